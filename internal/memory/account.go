@@ -1,0 +1,102 @@
+package memory
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// An Account is one holder's share of a budget. It is safe for concurrent use.
+// Closing it returns everything that it holds, so no error path can leak.
+type Account struct {
+	budget  *Budget
+	purpose string
+
+	mu         sync.Mutex
+	used, peak int64
+	blocks     map[*byte]int // start to capacity
+}
+
+// Reserve charges n bytes that the caller will hold on the Go heap.
+func (a *Account) Reserve(n int64) error {
+	if err := a.budget.reserve(n, a.purpose); err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.used += n
+	a.peak = max(a.peak, a.used)
+	return nil
+}
+
+// Release undoes a Reserve.
+func (a *Account) Release(n int64) {
+	a.mu.Lock()
+	a.used -= n
+	a.mu.Unlock()
+	a.budget.release(n)
+}
+
+// Alloc returns a block of n bytes with arbitrary contents, aligned for any type. Its capacity
+// is BlockSize(n), all of which is charged. Go pointers stored in it keep nothing alive.
+func (a *Account) Alloc(n int) ([]byte, error) {
+	size := BlockSize(n)
+	if err := a.Reserve(int64(size)); err != nil {
+		return nil, err
+	}
+	block, err := a.budget.pool.get(size)
+	if err != nil {
+		a.Release(int64(size))
+		return nil, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.blocks == nil {
+		a.blocks = map[*byte]int{}
+	}
+	a.blocks[&block[0]] = size
+	return block[:n], nil
+}
+
+// Free returns a block from Alloc, resliced to any length. Freeing nil does nothing.
+func (a *Account) Free(block []byte) { a.free(unsafe.SliceData(block)) }
+
+func (a *Account) free(start *byte) {
+	if start == nil {
+		return
+	}
+	a.mu.Lock()
+	size, ok := a.blocks[start]
+	delete(a.blocks, start)
+	a.mu.Unlock()
+	if !ok {
+		panic("memory: freed a block that the account does not hold")
+	}
+	a.budget.pool.put(unsafe.Slice(start, size))
+	a.Release(int64(size))
+}
+
+// Used returns the bytes now charged.
+func (a *Account) Used() int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.used
+}
+
+// Peak returns the most bytes that were charged at once.
+func (a *Account) Peak() int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.peak
+}
+
+// Close frees every block and releases every reservation. The account can be used again.
+func (a *Account) Close() {
+	a.mu.Lock()
+	blocks, used := a.blocks, a.used
+	a.blocks, a.used = nil, 0
+	a.mu.Unlock()
+	for start, size := range blocks {
+		a.budget.pool.put(unsafe.Slice(start, size))
+	}
+	a.budget.release(used)
+}

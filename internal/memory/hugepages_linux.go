@@ -1,0 +1,7 @@
+package memory
+
+import "golang.org/x/sys/unix"
+
+func adviseHugePages(block []byte) {
+	_ = unix.Madvise(block, unix.MADV_HUGEPAGE) // Only advice: a kernel without huge pages refuses it.
+}

@@ -1,0 +1,50 @@
+package types
+
+// A Layout is how the values of a type are held in memory. Kernels are written once for each layout.
+type Layout uint8
+
+// The layouts, with the Go type of one value. TINYINT and SMALLINT are int32, as in Parquet.
+const (
+	BoolLayout    Layout = iota // bool; also the NULL type, whose every row is NULL
+	Int32Layout                 // int32
+	Int64Layout                 // int64
+	Int128Layout                // decimal.Int128
+	Float32Layout               // float32
+	Float64Layout               // float64
+	BytesLayout                 // string, for STRING and BINARY
+	ListLayout                  // offsets into children, for ARRAY and MAP
+	StructLayout                // one child for each field
+)
+
+// Layout returns how values of t are held.
+func (t Type) Layout() Layout {
+	switch t.Kind {
+	case Byte, Short, Int, Date, YearMonthInterval:
+		return Int32Layout
+	case Long, Timestamp, TimestampNTZ, DayTimeInterval:
+		return Int64Layout
+	case Decimal:
+		if t.Precision <= MaxInt64Precision {
+			return Int64Layout
+		}
+		return Int128Layout
+	case Float:
+		return Float32Layout
+	case Double:
+		return Float64Layout
+	case String, Binary:
+		return BytesLayout
+	case Array, Map:
+		return ListLayout
+	case Struct:
+		return StructLayout
+	default:
+		return BoolLayout
+	}
+}
+
+// Width returns the bytes that one value takes in a vector: for BytesLayout the string
+// header without its text, and 0 for nested layouts.
+func (l Layout) Width() int {
+	return [...]int{1, 4, 8, 16, 4, 8, 16, 0, 0}[l]
+}

@@ -1,0 +1,158 @@
+// Package types describes Spark's SQL types, how each is held in memory, and single values of them.
+package types
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Kind is a SQL type without its parameters.
+type Kind uint8
+
+// The kinds. Numeric ones stand in Spark's order of precedence.
+const (
+	Null Kind = iota // the type of a bare NULL
+	Boolean
+	Byte
+	Short
+	Int
+	Long
+	Decimal
+	Float
+	Double
+	String
+	Binary
+	Date              // days since 1970-01-01, proleptic Gregorian
+	Timestamp         // microseconds since 1970-01-01 00:00 UTC
+	TimestampNTZ      // microseconds since 1970-01-01 00:00 on a wall clock
+	YearMonthInterval // months
+	DayTimeInterval   // microseconds
+	Array
+	Map
+	Struct
+)
+
+// Limits of DECIMAL.
+const (
+	MaxPrecision      = 38
+	MaxInt64Precision = 18 // a decimal up to this precision is held in an int64
+)
+
+// A Unit is a field of an interval type.
+type Unit uint8
+
+// The units, from the largest.
+const (
+	Year Unit = iota
+	Month
+	Day
+	Hour
+	Minute
+	Second
+)
+
+func (u Unit) String() string {
+	return [...]string{"year", "month", "day", "hour", "minute", "second"}[u]
+}
+
+// A Type is a SQL type. It is immutable.
+type Type struct {
+	Kind             Kind
+	Precision, Scale uint8   // Decimal
+	From, To         Unit    // intervals
+	Fields           []Field // Array: the element. Map: key and value. Struct: the fields.
+}
+
+// A Field is a named column, or a part of a nested type.
+type Field struct {
+	Name     string
+	Type     Type
+	Nullable bool
+}
+
+// Of returns the type of a kind that has no parameters.
+func Of(kind Kind) Type { return Type{Kind: kind} }
+
+// DecimalOf returns DECIMAL(precision, scale).
+func DecimalOf(precision, scale int) Type {
+	return Type{Kind: Decimal, Precision: uint8(precision), Scale: uint8(scale)}
+}
+
+// IntervalOf returns INTERVAL from TO to.
+func IntervalOf(from, to Unit) Type {
+	if from <= Month {
+		return Type{Kind: YearMonthInterval, From: from, To: to}
+	}
+	return Type{Kind: DayTimeInterval, From: from, To: to}
+}
+
+// ArrayOf returns ARRAY<element>.
+func ArrayOf(element Type, nullable bool) Type {
+	return Type{Kind: Array, Fields: []Field{{Name: "element", Type: element, Nullable: nullable}}}
+}
+
+// MapOf returns MAP<key, value>.
+func MapOf(key, value Type, nullable bool) Type {
+	return Type{Kind: Map, Fields: []Field{{Name: "key", Type: key}, {Name: "value", Type: value, Nullable: nullable}}}
+}
+
+// StructOf returns STRUCT<fields>.
+func StructOf(fields ...Field) Type { return Type{Kind: Struct, Fields: fields} }
+
+// Equal reports whether the types are the same, apart from the nullability of their parts.
+func (t Type) Equal(u Type) bool {
+	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.From == u.From && t.To == u.To &&
+		slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool {
+			return strings.EqualFold(a.Name, b.Name) && a.Type.Equal(b.Type)
+		})
+}
+
+// IsIntegral reports whether t is TINYINT, SMALLINT, INT or BIGINT.
+func (t Type) IsIntegral() bool { return Byte <= t.Kind && t.Kind <= Long }
+
+// IsFloating reports whether t is FLOAT or DOUBLE.
+func (t Type) IsFloating() bool { return t.Kind == Float || t.Kind == Double }
+
+// IsNumeric reports whether t is integral, decimal or floating.
+func (t Type) IsNumeric() bool { return Byte <= t.Kind && t.Kind <= Double }
+
+// IsDatetime reports whether t is DATE, TIMESTAMP or TIMESTAMP_NTZ.
+func (t Type) IsDatetime() bool { return Date <= t.Kind && t.Kind <= TimestampNTZ }
+
+// IsInterval reports whether t is an interval.
+func (t Type) IsInterval() bool { return t.Kind == YearMonthInterval || t.Kind == DayTimeInterval }
+
+// IsNested reports whether t is an array, a map or a struct.
+func (t Type) IsNested() bool { return t.Kind >= Array }
+
+// String returns the type as Spark's schemas spell it: "bigint", "decimal(12,2)", "array<int>".
+func (t Type) String() string {
+	switch t.Kind {
+	case Decimal:
+		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
+	case YearMonthInterval, DayTimeInterval:
+		if t.From == t.To {
+			return "interval " + t.From.String()
+		}
+		return fmt.Sprintf("interval %s to %s", t.From, t.To)
+	case Array:
+		return fmt.Sprintf("array<%s>", t.Fields[0].Type)
+	case Map:
+		return fmt.Sprintf("map<%s,%s>", t.Fields[0].Type, t.Fields[1].Type)
+	case Struct:
+		parts := make([]string, len(t.Fields))
+		for i, f := range t.Fields {
+			parts[i] = f.Name + ":" + f.Type.String()
+		}
+		return "struct<" + strings.Join(parts, ",") + ">"
+	}
+	return [...]string{
+		Null: "void", Boolean: "boolean", Byte: "tinyint", Short: "smallint", Int: "int", Long: "bigint",
+		Float: "float", Double: "double", String: "string", Binary: "binary",
+		Date: "date", Timestamp: "timestamp", TimestampNTZ: "timestamp_ntz",
+	}[t.Kind]
+}
+
+// SQL returns the type as error messages and generated SQL spell it: "BIGINT".
+func (t Type) SQL() string { return strings.ToUpper(t.String()) }

@@ -1,0 +1,48 @@
+package types
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+)
+
+// A Value is one scalar, as plain data. Its type is kept beside it, and the type's layout says which field holds it.
+type Value struct {
+	Null  bool
+	Int   int64          // BoolLayout (0 or 1), Int32Layout, Int64Layout
+	Wide  decimal.Int128 // Int128Layout
+	Float float64        // Float32Layout, Float64Layout
+	Str   string         // BytesLayout
+}
+
+// BoolValue returns b as a value.
+func BoolValue(b bool) Value {
+	if b {
+		return Value{Int: 1}
+	}
+	return Value{}
+}
+
+// Compare orders two values of type t that are not NULL, as Spark does.
+func Compare(t Type, a, b Value) int {
+	switch t.Layout() {
+	case Int128Layout:
+		return a.Wide.Compare(b.Wide)
+	case Float32Layout, Float64Layout:
+		return CompareFloats(a.Float, b.Float)
+	case BytesLayout:
+		return strings.Compare(a.Str, b.Str)
+	default:
+		return cmp.Compare(a.Int, b.Int)
+	}
+}
+
+// CompareFloats orders as Spark does: the zeros are equal, and NaN equals itself and is above all else.
+func CompareFloats(a, b float64) int {
+	if math.IsNaN(a) || math.IsNaN(b) {
+		return cmp.Compare(b, a) // Go puts NaN first.
+	}
+	return cmp.Compare(a, b)
+}
