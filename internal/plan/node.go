@@ -20,6 +20,7 @@ type Node interface {
 
 // Scan reads some fields of a table.
 type Scan struct {
+	Name    string // the table, view or path that the user wrote
 	Table   *dataset.Table
 	Columns []expr.Column
 	Fields  []int // for each column, its index in Table.Fields
@@ -64,10 +65,11 @@ type Aggregate struct {
 	Calls []aggregate.Call
 }
 
-// Sort orders all rows.
+// Sort orders rows.
 type Sort struct {
-	Input Node
-	Keys  []expr.SortKey
+	Input        Node
+	Keys         []expr.SortKey
+	PerPartition bool // SORT BY: each partition is ordered on its own
 }
 
 // NoLimit is the Count of a Limit that only skips rows.
