@@ -21,8 +21,10 @@ type Store interface {
 	MkdirAll(dir string) error
 	// Rename moves from to a path that does not exist.
 	Rename(from, to string) error
-	// Swap exchanges two paths in one step.
+	// Swap exchanges two paths in one step, or fails with errors.ErrUnsupported.
 	Swap(a, b string) error
+	// Remove removes a file or an empty folder.
+	Remove(path string) error
 	RemoveAll(path string) error
 	// Sync makes a file's bytes, or a folder's entries, durable.
 	Sync(path string) error
