@@ -34,6 +34,9 @@ type Arena struct {
 // NewArena returns an arena that charges the account. Closing the account ends the arena.
 func NewArena(account *memory.Account) *Arena { return &Arena{account: account} }
 
+// Sibling returns another arena on the same account, for what must outlive this one's next Reset.
+func (a *Arena) Sibling() *Arena { return NewArena(a.account) }
+
 // Reset ends the life of everything allocated so far, and fails if the budget cannot hold the arena.
 func (a *Arena) Reset() error {
 	clear(a.strings.used()) // Stale strings could point into blocks that are gone.

@@ -1,0 +1,161 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// An application evaluates every argument of a call, and then runs a kernel.
+type application struct {
+	typ     types.Type
+	span    sqlerr.Span
+	args    []Evaluator
+	kernel  kernel
+	strict  bool
+	lenient bool
+	null    constant
+
+	values  []*vector.Vector // of the arguments, for the batch at hand
+	frame   frame
+	entries entryResults
+}
+
+// entryResults is a strict kernel's result for each entry of one argument's dictionary, the others being constant.
+type entryResults struct {
+	reuse  vector.Reuse
+	inputs []*vector.Dictionary
+	known  bool
+	result *vector.Dictionary // nil if some entry fails, as only the rows can tell whether that matters
+
+	arena, parent *vector.Arena // The result outlives the batch, so it has an arena of its own.
+}
+
+func (c *compiler) apply(e *Expr, f *function) (Evaluator, error) {
+	args, err := c.compileAll(e.Args)
+	if err != nil {
+		return nil, err
+	}
+	null, err := newConstant(e.Type, types.Value{Null: true})
+	if err != nil {
+		return nil, err
+	}
+	k, err := f.kernel(e, c.env)
+	return &application{
+		typ: e.Type, span: e.Span, args: args, kernel: k, null: null,
+		strict: f.nullable == nil, lenient: f.lenient || c.lenient,
+		values:  make([]*vector.Vector, len(args)),
+		entries: entryResults{inputs: make([]*vector.Dictionary, len(args))},
+	}, err
+}
+
+func (p *application) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
+	v, err := p.eval(a, b)
+	if err != nil {
+		return nil, sqlerr.Locate(err, p.span)
+	}
+	return v, nil
+}
+
+func (p *application) eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
+	var nulls []bool
+	for i, arg := range p.args {
+		v, err := arg.Eval(a, b)
+		if err != nil {
+			return nil, err
+		}
+		if p.values[i] = v; p.strict {
+			nulls = vector.Either(a, nulls, v.Nulls)
+		}
+	}
+	if nulls != nil && vector.Count(nulls) == b.Len {
+		return vector.Coded(a, p.null.dict, vector.Zeroed[uint32](a, b.Len), nulls), nil
+	}
+	if coded := p.soleCoded(); coded != nil {
+		if v, err := p.evalByEntry(a, coded, nulls); v != nil || err != nil {
+			return v, err
+		}
+	}
+	for i, v := range p.values {
+		if !v.IsConstant() {
+			p.values[i] = vector.Flatten(a, v)
+		}
+	}
+	return p.run(a, b.Len, nulls, p.lenient)
+}
+
+func (p *application) run(a *vector.Arena, rows int, nulls []bool, lenient bool) (*vector.Vector, error) {
+	p.frame = frame{arena: a, typ: p.typ, rows: rows, args: p.values, nulls: nulls, lenient: lenient, scratch: p.frame.scratch}
+	return p.kernel(&p.frame)
+}
+
+// soleCoded returns the argument whose codes alone decide each row's result, if there is one.
+func (p *application) soleCoded() *vector.Vector {
+	if !p.strict {
+		return nil
+	}
+	var sole *vector.Vector
+	for _, v := range p.values {
+		switch {
+		case v.Dict == nil:
+			return nil
+		case sole == nil || sole.IsConstant():
+			sole = v
+		case !v.IsConstant():
+			return nil
+		}
+	}
+	return sole
+}
+
+// evalByEntry returns the result with the codes of an argument, or nil if it is better computed by row.
+func (p *application) evalByEntry(a *vector.Arena, coded *vector.Vector, nulls []bool) (*vector.Vector, error) {
+	r := &p.entries
+	for i, v := range p.values {
+		if r.inputs[i] != v.Dict || r.parent != a {
+			r.inputs[i], r.reuse, r.known = v.Dict, vector.Reuse{}, false
+		}
+	}
+	if r.parent != a {
+		r.arena, r.parent = a.Sibling(), a
+	}
+	if byCode, _ := r.reuse.Observe(coded); !byCode {
+		return nil, nil
+	}
+	if !r.known {
+		if err := p.computeEntries(coded.Dict.Values); err != nil {
+			return nil, err
+		}
+	}
+	if r.result == nil {
+		return nil, nil
+	}
+	if entryNulls := r.result.Values.Nulls; entryNulls != nil {
+		added := vector.Gather(vector.Alloc[bool](a, coded.Len), entryNulls, coded.Codes)
+		nulls = vector.Either(a, nulls, vector.NilIfNone(added))
+	}
+	return vector.Coded(a, r.result, coded.Codes, nulls), nil
+}
+
+func (p *application) computeEntries(entries *vector.Vector) error {
+	r := &p.entries
+	if err := r.arena.Reset(); err != nil {
+		return err
+	}
+	byRow := p.values
+	defer func() { p.values = byRow }()
+	p.values = slices.Clone(byRow)
+	for i, v := range byRow {
+		if p.values[i] = entries; v.Dict.Values != entries {
+			p.values[i] = repeat(r.arena, v.Dict, entries.Len)
+		}
+	}
+	result, err := p.run(r.arena, entries.Len, entries.Nulls, true)
+	r.known, r.result = true, nil
+	if err == nil && (p.lenient || !p.frame.failed) {
+		r.result = &vector.Dictionary{Values: vector.Flatten(r.arena, result)}
+	}
+	return nil // An error from an entry that a row uses comes again from that row.
+}

@@ -1,0 +1,100 @@
+package expr
+
+import (
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// Cast returns the cast of e to type t, or an error if ANSI mode has no such cast.
+func Cast(e *Expr, t types.Type, mode CastMode) (*Expr, error) {
+	switch from := e.Type; {
+	case from.IsNested() && from.Equal(t):
+	case from.IsNested() && (from.Kind == t.Kind || t.Kind == types.String), from.Kind == types.Null && t.IsNested():
+		return nil, sqlerr.Unsupported("a cast from %s to %s", from.SQL(), t.SQL())
+	case !canCast(from, t):
+		return nil, sqlerr.New("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", "cannot cast %s to %s", from.SQL(), t.SQL())
+	}
+	return newCast(e, t, mode), nil
+}
+
+func newCast(e *Expr, t types.Type, mode CastMode) *Expr {
+	cast := &Expr{Op: OpCast, Type: t, Mode: mode, Args: []*Expr{e}, Span: e.Span}
+	cast.Nullable = castIsNullable(cast)
+	return cast
+}
+
+func canCast(from, to types.Type) bool {
+	exact := func(t types.Type) bool { return t.IsIntegral() || t.Kind == types.Decimal }
+	switch {
+	case from.IsNested() || to.IsNested():
+		return false
+	case from.Kind == to.Kind || from.Kind == types.Null || to.Kind == types.String:
+		return true
+	case from.Kind == types.String:
+		return to.Kind != types.Null
+	case from.IsNumeric():
+		return to.IsNumeric() || to.Kind == types.Boolean || to.Kind == types.Timestamp || to.IsInterval() && exact(from)
+	case from.IsDatetime():
+		return to.IsDatetime() || from.Kind == types.Timestamp && to.IsNumeric()
+	}
+	return from.Kind == types.Boolean && to.IsNumeric() || from.IsInterval() && exact(to)
+}
+
+// castIsNullable follows Spark, which calls most casts that can fail nullable even in ANSI mode.
+func castIsNullable(e *Expr) bool {
+	from, to := e.Args[0].Type, e.Type
+	switch {
+	case e.Args[0].Nullable:
+		return true
+	case e.Mode == TryCast && castCanFail(from, to):
+		return true
+	case from.Equal(to) || to.Kind == types.String || to.Kind == types.Binary:
+		return false
+	case from.Kind == types.String:
+		return true
+	case to.Kind == types.Decimal:
+		return castCanFail(from, to)
+	case to.IsIntegral():
+		return from.IsNumeric() && !from.IsIntegral() || from.Kind == types.Timestamp && to.Kind != types.Long
+	}
+	return from.IsFloating() && to.Kind == types.Timestamp
+}
+
+// castCanFail reports whether some value of one type cannot be converted to the other.
+func castCanFail(from, to types.Type) bool {
+	switch {
+	case from.Kind == types.Null || from.Equal(to) || to.Kind == types.String || to.Kind == types.Binary:
+		return false
+	case from.Kind == types.String:
+		return true
+	case to.Kind == types.Decimal:
+		return !fitsDecimal(from, to)
+	case to.IsIntegral():
+		if from.Kind == types.Decimal {
+			return wholeDigits(from) >= min(wholeDigits(decimalFor(to)), 19)
+		}
+		return from.Kind > to.Kind
+	case to.IsInterval():
+		return from.Kind != to.Kind
+	case to.Kind == types.Timestamp && from.IsFloating():
+		return true
+	}
+	// A date can lie beyond the years of a timestamp, but none that a file or a literal spells in four digits.
+	return false
+}
+
+// fitsDecimal reports whether every value of a type is within a decimal type's range, once rounded to its scale.
+func fitsDecimal(from, to types.Type) bool {
+	switch {
+	case from.Kind == types.Boolean:
+		return wholeDigits(to) >= 1
+	case from.IsIntegral() || from.Kind == types.Decimal:
+		from = decimalFor(from)
+		return wholeDigits(to) > wholeDigits(from) || wholeDigits(to) == wholeDigits(from) && to.Scale >= from.Scale
+	}
+	return false
+}
+
+func castKernel(e *Expr, _ Env) (kernel, error) {
+	return nil, sqlerr.Unsupported("a cast to %s", e.Type.SQL())
+}

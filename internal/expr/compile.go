@@ -1,0 +1,152 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// An Evaluator computes an expression. It belongs to one goroutine, which gives it the same arena each time.
+type Evaluator interface {
+	// Eval returns the value for each row. It is valid until the arena is reset or Eval is called again.
+	Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error)
+}
+
+// Compile returns the evaluator of e over batches whose columns are input.
+func Compile(e *Expr, input []Column, env Env) (Evaluator, error) {
+	return newCompiler(input, env).compile(e)
+}
+
+type compiler struct {
+	input   []Column
+	env     Env
+	lenient bool // rows that fail are NULL instead
+}
+
+func newCompiler(input []Column, env Env) *compiler {
+	if env.Zone == nil {
+		env.Zone = time.UTC
+	}
+	return &compiler{input: input, env: env}
+}
+
+func (c *compiler) compile(e *Expr) (Evaluator, error) {
+	switch e.Op {
+	case OpColumn:
+		position := slices.IndexFunc(c.input, func(column Column) bool { return column.ID == e.Column })
+		if position < 0 {
+			return nil, fmt.Errorf("expr: column %s#%d is not in the input", e.Name, e.Column)
+		}
+		return columnAt(position), nil
+	case OpLiteral:
+		return newConstant(e.Type, e.Value)
+	case OpCast:
+		return c.compileCast(e)
+	default:
+		evaluator, err := c.compileCall(e)
+		return evaluator, sqlerr.Locate(err, e.Span)
+	}
+}
+
+func (c *compiler) compileAll(es []*Expr) ([]Evaluator, error) {
+	evaluators := make([]Evaluator, len(es))
+	for i, e := range es {
+		var err error
+		if evaluators[i], err = c.compile(e); err != nil {
+			return nil, err
+		}
+	}
+	return evaluators, nil
+}
+
+func (c *compiler) compileCast(e *Expr) (Evaluator, error) {
+	if e.Args[0].Type.Equal(e.Type) {
+		return c.compile(e.Args[0])
+	}
+	return c.apply(e, &function{kernel: castKernel, lenient: e.Mode == TryCast})
+}
+
+func (c *compiler) compileCall(e *Expr) (Evaluator, error) {
+	f := e.function()
+	if f == nil {
+		return nil, fmt.Errorf("expr: %s is not a scalar function", e.Name)
+	}
+	if f.form == nil {
+		return c.apply(e, f)
+	}
+	evaluator, err := f.form(c, e)
+	return located{evaluator, e.Span}, err
+}
+
+// located points the errors of an evaluator at a span, unless they have a closer one.
+type located struct {
+	Evaluator
+	span sqlerr.Span
+}
+
+func (l located) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
+	v, err := l.Evaluator.Eval(a, b)
+	if err != nil {
+		return nil, sqlerr.Locate(err, l.span)
+	}
+	return v, nil
+}
+
+type columnAt int
+
+func (c columnAt) Eval(_ *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
+	return b.Columns[c].Load()
+}
+
+type constant struct{ dict *vector.Dictionary }
+
+func newConstant(t types.Type, value types.Value) (constant, error) {
+	if t.IsNested() {
+		return constant{}, sqlerr.Unsupported("values of type %s in expressions", t.SQL())
+	}
+	return constant{vector.NewConstant(t, value)}, nil
+}
+
+func (c constant) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
+	return repeat(a, c.dict, b.Len), nil
+}
+
+// zeroCodes is the codes of every constant. Nothing writes it.
+var zeroCodes [vector.BatchRows]uint32
+
+func repeat(a *vector.Arena, dict *vector.Dictionary, n int) *vector.Vector {
+	if n > len(zeroCodes) || dict.Values.IsNull(0) {
+		return vector.Repeat(a, dict, n)
+	}
+	return vector.Coded(a, dict, zeroCodes[:n], nil)
+}
+
+// maxConstantBytes bounds the text that working out one constant may take.
+const maxConstantBytes = 256 << 20
+
+// Constant returns the value of an expression for which IsConstant holds.
+func Constant(e *Expr, env Env) (types.Value, error) { return newCompiler(nil, env).constant(e) }
+
+func (c *compiler) constant(e *Expr) (types.Value, error) {
+	if e.Op == OpLiteral {
+		return e.Value, nil
+	}
+	evaluator, err := c.compile(e)
+	if err != nil {
+		return types.Value{}, err
+	}
+	budget := memory.NewBudget(maxConstantBytes)
+	defer budget.Trim()
+	account := budget.NewAccount("a constant expression")
+	defer account.Close()
+	v, err := evaluator.Eval(vector.NewArena(account), &vector.Batch{Len: 1})
+	if err != nil {
+		return types.Value{}, err
+	}
+	return v.Value(0), nil
+}

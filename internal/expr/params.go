@@ -1,0 +1,106 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A param is the kinds that an argument may have. An argument of another kind is cast to the first
+// of them that Spark casts it to implicitly. The empty param takes anything as it is.
+type param []types.Kind
+
+var (
+	anyParam      = param{}
+	numericParam  = param{types.Double, types.Byte, types.Short, types.Int, types.Long, types.Decimal, types.Float}
+	integralParam = param{types.Int, types.Byte, types.Short, types.Long}
+)
+
+func (p param) cast(e *Expr) (*Expr, bool) {
+	if len(p) == 0 || slices.Contains(p, e.Type.Kind) {
+		return e, true
+	}
+	for _, kind := range p {
+		if t, ok := implicitType(e.Type, kind); ok {
+			return Coerce(e, t), true
+		}
+	}
+	return nil, false
+}
+
+func (p param) String() string {
+	names := make([]string, len(p))
+	for i, kind := range p {
+		names[i], _, _ = strings.Cut(defaultType(kind).SQL(), "(")
+	}
+	return strings.Join(names, " or ")
+}
+
+// implicitType returns the type of the wanted kind that a function's argument is cast to under ANSI rules.
+func implicitType(from types.Type, wanted types.Kind) (types.Type, bool) {
+	if wanted >= types.Array || from.IsNested() {
+		return from, false
+	}
+	to := defaultType(wanted)
+	if wanted == types.Decimal && from.IsNumeric() {
+		return decimalFor(from), true
+	}
+	return to, from.Kind == types.Null || from.Kind == types.String && !to.IsInterval() || wanted == types.String ||
+		from.IsNumeric() && to.IsNumeric() || from.IsDatetime() && to.IsDatetime()
+}
+
+// defaultType returns the type that stands for a scalar kind.
+func defaultType(kind types.Kind) types.Type {
+	switch kind {
+	case types.Decimal:
+		return types.DecimalOf(types.MaxPrecision, 18)
+	case types.YearMonthInterval:
+		return types.IntervalOf(types.Year, types.Month)
+	case types.DayTimeInterval:
+		return types.IntervalOf(types.Day, types.Second)
+	default:
+		return types.Of(kind)
+	}
+}
+
+// castArguments checks the arguments against f's params, and returns them, cast, in a new slice.
+func (f *function) castArguments(name string, args []*Expr) ([]*Expr, error) {
+	if len(args) < len(f.params)-f.optional || len(args) > len(f.params) && !f.variadic {
+		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` takes %s, not %d", name, f.arity(), len(args))
+	}
+	out := make([]*Expr, len(args))
+	for i, arg := range args {
+		p := f.params[min(i, len(f.params)-1)]
+		cast, ok := p.cast(arg)
+		if !ok {
+			return nil, wrongArgument(name, i, p.String(), arg)
+		}
+		if arg.Type.IsNested() && !f.nested {
+			return nil, sqlerr.Unsupported("`%s` on %s", name, arg.Type.SQL())
+		}
+		out[i] = cast
+	}
+	return out, nil
+}
+
+func (f *function) arity() string {
+	least := len(f.params) - f.optional
+	switch {
+	case f.variadic:
+		return fmt.Sprintf("%d or more arguments", least)
+	case f.optional > 0:
+		return fmt.Sprintf("%d to %d arguments", least, len(f.params))
+	case least == 1:
+		return "1 argument"
+	}
+	return fmt.Sprintf("%d arguments", least)
+}
+
+// wrongArgument returns the error for the argument at an index, which is not of the wanted type.
+func wrongArgument(name string, index int, wanted string, arg *Expr) error {
+	return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "argument %d of `%s` must be %s, not %s",
+		index+1, name, wanted, arg.Type.SQL()).At(arg.Span)
+}

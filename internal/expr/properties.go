@@ -1,0 +1,85 @@
+package expr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// WithArgs returns e over other arguments of the same types, with Nullable worked out again.
+func (e *Expr) WithArgs(args []*Expr) *Expr {
+	out := *e
+	out.Args = args
+	if e.Op == OpCast {
+		out.Nullable = castIsNullable(&out)
+	} else if f := e.function(); f != nil {
+		out.Nullable = f.isNullable(args)
+	}
+	return &out
+}
+
+// IsConstant reports whether e has the same value for every row of a query.
+func (e *Expr) IsConstant() bool {
+	if e.Op == OpColumn || e.Op == OpCall && e.function() == nil {
+		return false
+	}
+	return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.IsConstant() })
+}
+
+// Equal reports whether the expressions are the same, wherever they were written.
+func (e *Expr) Equal(other *Expr) bool {
+	if e == other {
+		return true
+	}
+	if e == nil || other == nil || e.Op != other.Op || !e.Type.Equal(other.Type) {
+		return false
+	}
+	switch e.Op {
+	case OpColumn:
+		return e.Column == other.Column
+	case OpLiteral:
+		return identical(e.Value, other.Value)
+	case OpCast:
+		return e.Mode.behaviour() == other.Mode.behaviour() && e.Args[0].Equal(other.Args[0])
+	default:
+		return e.Name == other.Name && slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
+	}
+}
+
+// behaviour forgets who asked for a cast.
+func (m CastMode) behaviour() CastMode {
+	if m == ImplicitCast {
+		return ExplicitCast
+	}
+	return m
+}
+
+// identical tells the zeros apart, and takes NaN for itself.
+func identical(a, b types.Value) bool {
+	sameBits := math.Float64bits(a.Float) == math.Float64bits(b.Float)
+	a.Float, b.Float = 0, 0
+	return a == b && sameBits
+}
+
+// CanFail reports whether evaluating e could raise an error for some row.
+func (e *Expr) CanFail() bool {
+	switch e.Op {
+	case OpCast:
+		if e.Mode == KeyCast || e.Mode != TryCast && castCanFail(e.Args[0].Type, e.Type) {
+			return true
+		}
+	case OpCall:
+		if f := e.function(); f == nil || f.fails != nil && !f.lenient && f.fails(e) {
+			return true
+		}
+	default:
+	}
+	return slices.ContainsFunc(e.Args, (*Expr).CanFail)
+}
+
+// Strict reports whether e is NULL whenever one of its arguments is.
+func (e *Expr) Strict() bool {
+	f := e.function()
+	return e.Op == OpCast || f != nil && f.nullable == nil
+}
