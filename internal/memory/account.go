@@ -16,6 +16,9 @@ type Account struct {
 	blocks     map[*byte]int // start to capacity
 }
 
+// Budget returns the budget that the account charges.
+func (a *Account) Budget() *Budget { return a.budget }
+
 // Reserve charges n bytes that the caller will hold on the Go heap.
 func (a *Account) Reserve(n int64) error {
 	if err := a.budget.reserve(n, a.purpose); err != nil {

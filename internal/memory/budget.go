@@ -6,6 +6,8 @@
 package memory
 
 import (
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -19,6 +21,15 @@ type Budget struct {
 	limit int64
 	used  atomic.Int64
 	pool  pool
+
+	mu         sync.Mutex // held while reclaiming
+	reclaimers []Reclaimer
+}
+
+// A Reclaimer holds memory that it can move to disk, on any goroutine and at any time.
+type Reclaimer interface {
+	// Reclaim frees about n bytes if it can, and reports whether it freed any. It must not charge the budget.
+	Reclaim(n int64) (freed bool, err error)
 }
 
 // NewBudget returns a budget of limit bytes.
@@ -40,18 +51,69 @@ func (b *Budget) NewAccount(purpose string) *Account {
 	return &Account{budget: b, purpose: purpose}
 }
 
+// AddReclaimer makes r the first to be asked for memory when the budget runs out. The newest
+// holder goes first because its data will be read last.
+func (b *Budget) AddReclaimer(r Reclaimer) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reclaimers = append(b.reclaimers, r)
+}
+
+// RemoveReclaimer undoes AddReclaimer. When it returns, r is not being called.
+func (b *Budget) RemoveReclaimer(r Reclaimer) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reclaimers = slices.DeleteFunc(b.reclaimers, func(other Reclaimer) bool { return other == r })
+}
+
+// Free returns the bytes that can be reserved without anything being moved to disk.
+func (b *Budget) Free() int64 { return b.limit - b.used.Load() }
+
+// IsExceeded reports whether err is the budget's refusal of a charge.
+func IsExceeded(err error) bool { return sqlerr.Class(err) == ExceededCondition }
+
 func (b *Budget) reserve(n int64, purpose string) error {
+	if b.tryReserve(n) {
+		return nil
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for freed := n <= b.limit; freed; {
+		if b.tryReserve(n) {
+			return nil
+		}
+		var err error
+		if freed, err = b.reclaim(n - b.Free()); err != nil {
+			return err
+		}
+	}
+	if b.tryReserve(n) { // A holder may have spilled by itself in the meantime.
+		return nil
+	}
+	return sqlerr.New(ExceededCondition,
+		"%s needs %s more, and %s of the %s memory budget is in use; raise --memory or lower --threads",
+		purpose, FormatSize(n), FormatSize(b.Used()), FormatSize(b.limit))
+}
+
+func (b *Budget) tryReserve(n int64) bool {
 	for {
 		used := b.used.Load()
 		if n > b.limit-used {
-			return sqlerr.New(ExceededCondition,
-				"%s needs %s more, and %s of the %s memory budget is in use; raise --memory or lower --threads",
-				purpose, FormatSize(n), FormatSize(used), FormatSize(b.limit))
+			return false
 		}
 		if b.used.CompareAndSwap(used, used+n) {
-			return nil
+			return true
 		}
 	}
+}
+
+func (b *Budget) reclaim(n int64) (bool, error) {
+	for _, r := range slices.Backward(b.reclaimers) {
+		if freed, err := r.Reclaim(n); freed || err != nil {
+			return freed, err
+		}
+	}
+	return false, nil
 }
 
 func (b *Budget) release(n int64) { b.used.Add(-n) }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	minBlockShift = 12
+	minBlockShift = 9
 	slabShift     = 21 // one huge page
 	minBlockSize  = 1 << minBlockShift
 	slabSize      = 1 << slabShift

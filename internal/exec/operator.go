@@ -1,0 +1,51 @@
+// Package exec and its subpackages are the operators. They know nothing of SQL, the catalog or where they run.
+//
+// Each worker of a stage has a tree of operators of its own, and runs one partition after another
+// through it. A batch is pushed from the leaf to the root on that worker's goroutine, while it is in cache.
+package exec
+
+import (
+	"context"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/spill"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// An Operator makes the rows of a plan node. Only one worker calls it.
+type Operator interface {
+	// Run pushes the rows of one partition to emit. It returns any error of emit as it is, and
+	// can be run again after one: that is how a limit stops its input.
+	Run(ctx context.Context, partition int, emit vector.Emit) error
+}
+
+// A Flusher is an operator that holds rows back from one partition to the next. It can only be the root of a stage.
+type Flusher interface {
+	// Flush pushes those rows, after the worker's last partition.
+	Flush(ctx context.Context, emit vector.Emit) error
+}
+
+// An Input is an operator and the columns that it returns.
+type Input struct {
+	Operator
+	Columns []expr.Column
+}
+
+// Resources is what one operator may use on one worker.
+type Resources struct {
+	Env expr.Env
+	// Account is the operator's own. The worker closes it, so operators need no Close.
+	Account *memory.Account
+	// Share is the memory that the operator can count on for what grows with the data.
+	Share int64
+	// Spill makes files for what does not fit in the share, and counts their bytes.
+	Spill *spill.Space
+	// BatchRows is the most rows in a batch.
+	BatchRows int
+	// ConstantHash makes every key of a hash table collide, for tests.
+	ConstantHash bool
+}
+
+// NewArena returns an arena that charges the operator.
+func (r Resources) NewArena() *vector.Arena { return vector.NewArena(r.Account) }

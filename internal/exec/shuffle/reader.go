@@ -1,0 +1,182 @@
+package shuffle
+
+import (
+	"context"
+
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/rows"
+	"github.com/dovetail/dovetail/internal/spill"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A Range is part of a store, as plain data: the partitions [From, To), or, if Pieces is above 1,
+// one of that many equal pieces of each.
+type Range struct {
+	From, To      int
+	Piece, Pieces int
+}
+
+// Whole returns the range of one whole partition.
+func Whole(partition int) Range { return Range{From: partition, To: partition + 1} }
+
+// Rows returns the numbers [first, end) of the range's rows in a partition that has the given count.
+func (r Range) Rows(count int64) (first, end int64) {
+	if r.Pieces <= 1 {
+		return 0, count
+	}
+	return count * int64(r.Piece) / int64(r.Pieces), count * int64(r.Piece+1) / int64(r.Pieces)
+}
+
+// readBufferBytes holds several extents, so that small ones still make full batches.
+const readBufferBytes = 2 * extentBytes
+
+// A Reader reads ranges of stores with the same columns, for one goroutine.
+type Reader struct {
+	account *memory.Account
+	layout  *rows.Layout
+	rows    *rows.Reader
+	extents []extent
+
+	// The batch being collected, and what its rows lie in.
+	addrs  []rows.Addr
+	bytes  int
+	pinned []pin
+	buffer []byte
+}
+
+type pin struct {
+	shard *shard
+	page  *page
+}
+
+// NewReader returns a reader for this store, and for others of the same columns.
+func (s *Store) NewReader(r exec.Resources) *Reader {
+	return &Reader{
+		account: r.Account, layout: s.layout, rows: s.layout.NewReader(r.NewArena()),
+		addrs: make([]rows.Addr, 0, r.BatchRows),
+	}
+}
+
+// Read pushes the rows of a range to emit. The rows stay in the store.
+func (r *Reader) Read(ctx context.Context, s *Store, part Range, emit vector.Emit) error {
+	defer r.discard()
+	r.rows.ExpectNulls(s.hasNulls)
+	checked := func(b *vector.Batch) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return emit(b)
+	}
+	for partition := part.From; partition < part.To; partition++ {
+		first, end := part.Rows(s.Size(partition).Rows)
+		for _, shard := range s.shards {
+			count := shard.chains[partition].size.Rows
+			if err := r.readChain(shard, partition, max(first, 0), min(end, count), checked); err != nil {
+				return err
+			}
+			first, end = first-count, end-count
+		}
+	}
+	return r.flush(checked)
+}
+
+func (r *Reader) readChain(s *shard, partition int, row, end int64, emit vector.Emit) error {
+	var (
+		file    *spill.File
+		extents []extent
+		err     error
+	)
+	for row < end {
+		if r.bytes >= vector.BatchBytes/4 {
+			if err := r.flush(emit); err != nil {
+				return err
+			}
+			r.discard()
+		}
+		if len(extents) == 0 {
+			if p := s.pin(partition, row); p != nil {
+				r.pinned = append(r.pinned, pin{s, p})
+				if err := r.collect(p.data, row-(p.end-int64(p.rows)), min(p.end, end)-row, emit); err != nil {
+					return err
+				}
+				row = p.end
+				continue
+			}
+			if r.extents, file, err = s.extents(r.extents, partition, row); err != nil {
+				return err
+			}
+			extents = r.extents
+		}
+		e := extents[0]
+		data, err := r.load(file, e.data, emit)
+		if err != nil {
+			return err
+		}
+		if err := r.collect(data, row-(e.end-e.rows), min(e.end, end)-row, emit); err != nil {
+			return err
+		}
+		row, extents = e.end, extents[1:]
+	}
+	return nil
+}
+
+// load reads an extent into the buffer, first emitting the rows that are there if it needs their room.
+func (r *Reader) load(file *spill.File, e spill.Extent, emit vector.Emit) ([]byte, error) {
+	size := int(e.Len)
+	if size > cap(r.buffer)-len(r.buffer) {
+		if err := r.flush(emit); err != nil {
+			return nil, err
+		}
+		r.discard()
+	}
+	if size > cap(r.buffer) {
+		r.account.Free(r.buffer)
+		block, err := r.account.Alloc(max(size, readBufferBytes))
+		if r.buffer = block[:0]; err != nil {
+			return nil, err
+		}
+	}
+	start := len(r.buffer)
+	r.buffer = r.buffer[:start+size]
+	return file.Read(r.buffer[start:], e)
+}
+
+// collect adds count rows of the data, after the first skip, emitting each batch that fills.
+func (r *Reader) collect(data []byte, skip, count int64, emit vector.Emit) error {
+	r.bytes += len(data)
+	for ; skip > 0; skip-- {
+		data = data[r.layout.Size(rows.AddrOf(data)):]
+	}
+	for count > 0 {
+		before := len(r.addrs)
+		var addrs []rows.Addr
+		addrs, data = r.layout.Walk(r.addrs[:before:min(int64(cap(r.addrs)), int64(before)+count)], data)
+		r.addrs, count = r.addrs[:len(addrs)], count-int64(len(addrs)-before)
+		if len(r.addrs) == cap(r.addrs) {
+			if err := r.flush(emit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Reader) flush(emit vector.Emit) error {
+	if len(r.addrs) == 0 {
+		return nil
+	}
+	batch, err := r.rows.Batch(r.addrs)
+	if r.addrs = r.addrs[:0]; err != nil {
+		return err
+	}
+	return emit(batch)
+}
+
+// discard lets go of the collected rows and of what they lie in.
+func (r *Reader) discard() {
+	for _, p := range r.pinned {
+		p.shard.unpin(p.page)
+	}
+	r.addrs, r.bytes, r.pinned, r.buffer = r.addrs[:0], 0, r.pinned[:0], r.buffer[:0]
+}

@@ -1,0 +1,129 @@
+// Package shuffle holds rows by partition, between the stage that writes them and those that read them.
+//
+// Rows stay in memory pages for as long as the budget has room. When anyone runs short, full
+// pages move to disk, so a store never stands in the way of an operator's working memory.
+package shuffle
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/rows"
+	"github.com/dovetail/dovetail/internal/spill"
+)
+
+// spillFiles is how many files a store's writers share. Writes to one file take turns in the
+// kernel, and a file for each writer would run out of descriptors.
+const spillFiles = 4
+
+// A Store is rows in partitions. It is written, by any number of writers, and then read, by any
+// number of readers. Within a partition rows keep one order, in which each writer's are as it wrote them.
+type Store struct {
+	columns    []expr.Column
+	layout     *rows.Layout
+	partitions int
+	account    *memory.Account
+	space      *spill.Space
+
+	mu       sync.Mutex
+	shards   []*shard
+	files    [spillFiles]*spill.File
+	hasNulls []bool
+	maxRow   int
+}
+
+// A Size is how much a part of a store holds.
+type Size struct {
+	Rows, Bytes int64
+}
+
+// Plus returns the sum of the sizes.
+func (s Size) Plus(other Size) Size { return Size{s.Rows + other.Rows, s.Bytes + other.Bytes} }
+
+// NewStore returns an empty store, which the caller must close. Its pages are charged to the account.
+func NewStore(columns []expr.Column, partitions int, account *memory.Account, space *spill.Space) (*Store, error) {
+	layout, err := rows.NewLayout(columns)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{
+		columns: columns, layout: layout, partitions: partitions, account: account, space: space,
+		hasNulls: make([]bool, len(columns)),
+	}
+	account.Budget().AddReclaimer(s)
+	return s, nil
+}
+
+// Columns returns the columns of the rows.
+func (s *Store) Columns() []expr.Column { return s.columns }
+
+// Partitions returns the number of partitions.
+func (s *Store) Partitions() int { return s.partitions }
+
+// HasNulls says, once writing has finished, which columns may hold a NULL.
+func (s *Store) HasNulls() []bool { return s.hasNulls }
+
+// LargestRow returns, once writing has finished, the bytes of the largest row.
+func (s *Store) LargestRow() int { return s.maxRow }
+
+// Size returns, once writing has finished, what the partition holds.
+func (s *Store) Size(partition int) Size {
+	var size Size
+	for _, shard := range s.shards {
+		size = size.Plus(shard.chains[partition].size)
+	}
+	return size
+}
+
+// Total returns, once writing has finished, what all partitions hold.
+func (s *Store) Total() Size {
+	var size Size
+	for partition := range s.partitions {
+		size = size.Plus(s.Size(partition))
+	}
+	return size
+}
+
+// Release frees the memory of a partition that nobody will read again.
+func (s *Store) Release(partition int) {
+	for _, shard := range s.shards {
+		shard.release(partition)
+	}
+}
+
+// Reclaim implements memory.Reclaimer.
+func (s *Store) Reclaim(n int64) (bool, error) {
+	s.mu.Lock()
+	shards := slices.Clone(s.shards)
+	s.mu.Unlock()
+	for _, shard := range shards {
+		if freed, err := shard.spill(n); freed || err != nil {
+			return freed, err
+		}
+	}
+	return false, nil
+}
+
+// Close frees all pages and files. No writer or reader may be running. It can be called again.
+func (s *Store) Close() {
+	s.account.Budget().RemoveReclaimer(s)
+	for _, shard := range s.shards {
+		shard.close()
+	}
+	for i, file := range s.files {
+		file.Close()
+		s.files[i] = nil
+	}
+}
+
+func (s *Store) file(shard int) (*spill.File, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var err error
+	if s.files[shard%spillFiles] == nil {
+		s.files[shard%spillFiles], err = s.space.Create()
+	}
+	return s.files[shard%spillFiles], err
+}

@@ -1,0 +1,208 @@
+package shuffle
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/keys"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/rows"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A writer has one open page for each partition, as large as its share allows within these bounds.
+const (
+	minPageBytes = 512
+	maxPageBytes = 32 << 10
+)
+
+// A Writer adds one goroutine's rows to a store.
+type Writer struct {
+	store     *Store
+	shard     *shard
+	account   *memory.Account
+	arena     *vector.Arena
+	prepared  rows.Prepared
+	pageBytes int
+
+	cursors []cursor // by partition; all that the loop over rows touches
+	open    []openPage
+	// full pages wait here until their rows are written: once in the shard, they can be spilled.
+	full      []fullPage
+	fullBytes int
+
+	hasNulls []bool
+	maxRow   int
+}
+
+// A cursor is the unused part of an open page.
+type cursor struct{ next, end rows.Addr }
+
+type openPage struct {
+	data []byte
+	rows int32 // counted only if rows differ in size
+}
+
+const openOverhead = int64(unsafe.Sizeof(cursor{}) + unsafe.Sizeof(openPage{}))
+
+// NewWriter returns a writer whose open pages take at most the share, or their least size.
+// It must be closed before the store is read or closed.
+func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
+	shard, err := s.newShard()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.Account.Reserve(int64(s.partitions) * openOverhead); err != nil {
+		return nil, err
+	}
+	perPartition := min(max(r.Share/int64(s.partitions), minPageBytes), maxPageBytes)
+	return &Writer{
+		store: s, shard: shard, account: r.Account, arena: r.NewArena(), pageBytes: 1 << (bits.Len64(uint64(perPartition)) - 1),
+		cursors: make([]cursor, s.partitions), open: make([]openPage, s.partitions),
+		hasNulls: make([]bool, len(s.columns)), maxRow: s.layout.Width(),
+	}, nil
+}
+
+// Write adds each row of the batch to its partition. With nil partitions all go to the first.
+func (w *Writer) Write(b *vector.Batch, partitions []uint32) error {
+	if err := w.arena.Reset(); err != nil {
+		return err
+	}
+	if err := w.store.layout.Prepare(w.arena, b, &w.prepared); err != nil {
+		return err
+	}
+	w.prepared.NoteNulls(w.hasNulls)
+	if partitions == nil {
+		partitions = vector.Zeroed[uint32](w.arena, b.Len)
+	}
+	addrs := vector.Alloc[rows.Addr](w.arena, b.Len)
+	for done := 0; done < b.Len; {
+		end, err := w.place(addrs, partitions, done)
+		if err != nil {
+			return err
+		}
+		if w.store.partitions > 1 {
+			rows.Prefetch(addrs[done:end])
+		}
+		w.prepared.Scatter(done, addrs[done:end])
+		w.handOver()
+		done = end
+	}
+	return nil
+}
+
+// place finds room for the rows from the given one on, and returns where it stopped: at the
+// end, or when so many pages are full that they should be handed over.
+func (w *Writer) place(addrs []rows.Addr, partitions []uint32, i int) (int, error) {
+	size := w.store.layout.Width()
+	for w.fullBytes < vector.BatchBytes {
+		if sizes := w.prepared.Sizes; sizes == nil {
+			i += placeFixed(addrs[i:], partitions[i:], w.cursors, rows.Addr(size))
+		} else if i += w.placeSized(addrs[i:], partitions[i:], sizes[i:]); i < len(addrs) {
+			size = sizes[i]
+		}
+		if i == len(addrs) {
+			break
+		}
+		if err := w.turnPage(int(partitions[i]), size); err != nil {
+			return 0, err
+		}
+	}
+	return i, nil
+}
+
+// placeFixed places rows until one does not fit, and returns how many it placed.
+//
+//go:noinline
+func placeFixed(addrs []rows.Addr, partitions []uint32, cursors []cursor, size rows.Addr) int {
+	partitions = partitions[:len(addrs)]
+	for i := range addrs {
+		c := &cursors[partitions[i]]
+		row := c.next
+		if row+size > c.end {
+			return i
+		}
+		addrs[i], c.next = row, row+size
+	}
+	return len(addrs)
+}
+
+func (w *Writer) placeSized(addrs []rows.Addr, partitions []uint32, sizes []int) int {
+	for i := range addrs {
+		c := &w.cursors[partitions[i]]
+		row, size := c.next, sizes[i]
+		if row+rows.Addr(size) > c.end {
+			return i
+		}
+		addrs[i], c.next = row, row+rows.Addr(size)
+		w.open[partitions[i]].rows++
+		w.maxRow = max(w.maxRow, size)
+		if size > w.pageBytes { // An open page this large would count against the share.
+			w.closePage(int(partitions[i]))
+		}
+	}
+	return len(addrs)
+}
+
+// turnPage gives the partition a new page with room for a row of the size.
+func (w *Writer) turnPage(partition, size int) error {
+	first := w.cursors[partition].end == 0
+	w.closePage(partition)
+	// Spilling its own pages, rather than waiting for the budget to ask, lets writers spill side by side.
+	if budget := w.account.Budget(); budget.Free() < int64(size)+budget.Limit()/64 {
+		if _, err := w.shard.spill(0); err != nil {
+			return err
+		}
+	}
+	data, err := w.store.allocPage(max(size, w.pageBytes))
+	if err != nil {
+		return err
+	}
+	room := len(data)
+	if first {
+		// Partitions fill at one pace. In step, their cursors would all compete for the same few cache sets.
+		room = size + keys.Partition(keys.Mix(uint64(partition)), room-size+1)
+	}
+	w.open[partition] = openPage{data: data}
+	w.cursors[partition] = cursor{next: rows.AddrOf(data), end: rows.AddrOf(data) + rows.Addr(room)}
+	return nil
+}
+
+func (w *Writer) closePage(partition int) {
+	open, c := &w.open[partition], &w.cursors[partition]
+	if open.data == nil {
+		return
+	}
+	data := open.data[:c.next-rows.AddrOf(open.data)]
+	if !w.store.layout.HasText() {
+		open.rows = int32(len(data) / w.store.layout.Width())
+	}
+	w.full, w.fullBytes = append(w.full, fullPage{partition, data, open.rows}), w.fullBytes+cap(data)
+	*open, c.end = openPage{}, c.next
+}
+
+func (w *Writer) handOver() {
+	if len(w.full) > 0 {
+		w.shard.add(w.full)
+		w.full, w.fullBytes = w.full[:0], 0
+	}
+}
+
+// Close hands the open pages to the store, which owns them from then on. Call it after errors too. It can be called again.
+func (w *Writer) Close() {
+	for partition := range w.open {
+		w.closePage(partition)
+	}
+	w.handOver()
+	w.account.Release(int64(len(w.open)) * openOverhead)
+	w.open, w.cursors = nil, nil
+
+	s := w.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.maxRow = max(s.maxRow, w.maxRow)
+	for i, has := range w.hasNulls {
+		s.hasNulls[i] = s.hasNulls[i] || has
+	}
+}

@@ -1,0 +1,70 @@
+package keys
+
+import (
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// nullWord is hashed in place of a NULL.
+const nullWord = 0x2545F4914F6CDD1D
+
+// Hash returns a hash of each of the n rows of the columns. It depends on the values and the seed
+// alone, never on how a vector is coded, the process or the CPU. Hashes under different seeds are
+// unrelated, so rows of one partition can be partitioned again.
+func Hash(a *vector.Arena, columns []*vector.Vector, n int, seed uint64) []uint64 {
+	hashes := vector.Fill(vector.Alloc[uint64](a, n), Mix(seed+nullWord))
+	for _, v := range columns {
+		if v.Type.Layout() == types.BytesLayout {
+			combine(hashes, textWords(a, v, seed), v.Nulls)
+			continue
+		}
+		for part := range WordCount(v.Type) {
+			combine(hashes, Word(a, v, part), v.Nulls)
+		}
+	}
+	return hashes
+}
+
+// Mix scrambles a word so that every bit of the result depends on all of it. No two words give the same result.
+func Mix(word uint64) uint64 {
+	word = (word ^ word>>32) * 0xD6E8FEB86659FD93
+	word = (word ^ word>>32) * 0x9E3779B97F4A7C15
+	return word ^ word>>32
+}
+
+// Partition returns which of count partitions a hash falls in. The partitions of a multiple of count subdivide those of count.
+func Partition(hash uint64, count int) int {
+	partition, _ := bits.Mul64(hash, uint64(count))
+	return int(partition)
+}
+
+func combine(hashes []uint64, words []int64, nulls []bool) {
+	words = words[:len(hashes)]
+	if nulls == nil {
+		for i, word := range words {
+			hashes[i] = Mix(hashes[i] + uint64(word))
+		}
+		return
+	}
+	for i, word := range words {
+		if nulls[i] {
+			word = nullWord
+		}
+		hashes[i] = Mix(hashes[i] + uint64(word))
+	}
+}
+
+func textWords(a *vector.Arena, v *vector.Vector, seed uint64) []int64 {
+	words := vector.Alloc[int64](a, v.Len)
+	if v.Dict != nil && v.Dict.Values.Len < v.Len {
+		return vector.Gather(words, textWords(a, v.Dict.Values, seed), v.Codes)
+	}
+	for i, text := range vector.Values[string](vector.Flatten(a, v)) {
+		words[i] = int64(xxh3.HashStringSeed(text, seed))
+	}
+	return words
+}

@@ -1,0 +1,115 @@
+package rows
+
+import (
+	"unsafe"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Gather fills a flat vector, from row first on, with a column of the rows. Strings point into the rows.
+func (l *Layout) Gather(out *vector.Vector, first, column int, addrs []Addr) {
+	f := &l.fields[column]
+	switch f.typ.Layout() {
+	case types.BoolLayout:
+		gather(vector.Values[bool](out)[first:], addrs, f.offset)
+	case types.Int32Layout, types.Float32Layout:
+		gather(vector.Values[uint32](out)[first:], addrs, f.offset)
+	case types.Int64Layout, types.Float64Layout:
+		gather(vector.Values[uint64](out)[first:], addrs, f.offset)
+	case types.Int128Layout:
+		gather(vector.Values[decimal.Int128](out)[first:], addrs, f.offset)
+	default:
+		texts := vector.Values[string](out)[first:][:len(addrs)]
+		for i, row := range addrs {
+			texts[i] = l.Text(row, column)
+		}
+	}
+}
+
+// Text returns a string column of the row, without copying it. A NULL is empty.
+func (l *Layout) Text(row Addr, column int) string {
+	f := &l.fields[column]
+	start, end := l.textStart(row, f), *at[uint32](row, f.offset)
+	if start == end {
+		return "" // The address could be one past the block.
+	}
+	return unsafe.String(at[byte](row, uintptr(start)), end-start)
+}
+
+// GatherNulls sets the NULL flags of a nullable column of the rows.
+func (l *Layout) GatherNulls(nulls []bool, column int, addrs []Addr) {
+	offset, mask := l.fields[column].nullAt, l.fields[column].nullMask
+	nulls = nulls[:len(addrs)]
+	for i, row := range addrs {
+		nulls[i] = *at[byte](row, offset)&mask != 0
+	}
+}
+
+//go:noinline
+func gather[T any](out []T, addrs []Addr, offset uintptr) {
+	out = out[:len(addrs)]
+	for i, row := range addrs {
+		out[i] = *at[T](row, offset)
+	}
+}
+
+// A Reader turns rows back into batches, for one goroutine.
+type Reader struct {
+	layout  *Layout
+	arena   *vector.Arena
+	addrs   []Addr
+	lazy    []lazyColumn
+	columns []vector.Column
+	batch   vector.Batch
+}
+
+// NewReader returns a reader that makes its vectors in the arena, which it resets for each batch.
+func (l *Layout) NewReader(a *vector.Arena) *Reader {
+	r := &Reader{layout: l, arena: a, lazy: make([]lazyColumn, len(l.fields))}
+	for i := range r.lazy {
+		r.lazy[i] = lazyColumn{reader: r, column: i, mayBeNull: l.fields[i].nullMask != 0}
+		r.columns = append(r.columns, &r.lazy[i])
+	}
+	return r
+}
+
+// ExpectNulls says which columns hold any NULL, which spares reading the flags of the others.
+func (r *Reader) ExpectNulls(hasNulls []bool) {
+	for i := range r.lazy {
+		r.lazy[i].mayBeNull = hasNulls[i]
+	}
+}
+
+// Batch returns the rows as a batch of lazy columns. It is valid until the next call, and
+// while the addresses and their pages stay as they are.
+func (r *Reader) Batch(addrs []Addr) (*vector.Batch, error) {
+	for i := range r.lazy {
+		r.lazy[i].loaded = nil
+	}
+	r.addrs, r.batch = addrs, vector.Batch{Len: len(addrs), Columns: r.columns}
+	return &r.batch, r.arena.Reset()
+}
+
+type lazyColumn struct {
+	reader    *Reader
+	column    int
+	mayBeNull bool
+	loaded    *vector.Vector
+}
+
+func (c *lazyColumn) Load() (*vector.Vector, error) {
+	if c.loaded != nil {
+		return c.loaded, nil
+	}
+	r := c.reader
+	c.loaded = vector.New(r.arena, r.layout.fields[c.column].typ, len(r.addrs))
+	r.layout.Gather(c.loaded, 0, c.column, r.addrs)
+	if c.mayBeNull {
+		nulls := vector.Alloc[bool](r.arena, len(r.addrs))
+		r.layout.GatherNulls(nulls, c.column, r.addrs)
+		c.loaded.Nulls = vector.NilIfNone(nulls)
+	}
+	return c.loaded, nil
+}

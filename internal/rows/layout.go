@@ -1,0 +1,123 @@
+// Package rows lays rows out one after another in pages, which is how exchanges, sorts and
+// spill files hold them. A row holds no pointer, so a page means the same anywhere.
+//
+//	| null bits | field | field | ... | text | text | ... |
+//
+// There is one null bit for each nullable column. A field is the value itself or, for a string,
+// the uint32 offset in the row where its text ends; it starts where the one before it ended. So
+// the last string's field is also the size of the row. Nothing is aligned.
+package rows
+
+import (
+	"unsafe"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// An Addr is where a row starts, in a block that its owner keeps from being freed.
+type Addr uintptr
+
+// AddrOf returns the address of the first byte of the page.
+func AddrOf(page []byte) Addr { return Addr(unsafe.Pointer(unsafe.SliceData(page))) }
+
+// Bytes returns the n bytes at the address.
+func (p Addr) Bytes(n int) []byte { return unsafe.Slice(at[byte](p, 0), n) }
+
+// at returns the field at an offset of a row.
+//
+//go:nocheckptr
+func at[T any](row Addr, offset uintptr) *T {
+	return (*T)(unsafe.Add(nil, uintptr(row)+offset))
+}
+
+// MaxRowBytes is the size of the largest row.
+const MaxRowBytes = 1<<31 - 1
+
+const (
+	offsetWidth = 4
+	none        = ^uintptr(0)
+)
+
+// A Layout says where each column lies in a row. It is immutable.
+type Layout struct {
+	fields    []field
+	nullBytes int
+	width     int     // of a row without its text
+	sizeAt    uintptr // the field that holds the row's size, or none
+}
+
+type field struct {
+	typ      types.Type
+	offset   uintptr
+	startAt  uintptr // for a string, the field of the string before it, or none
+	nullAt   uintptr
+	nullMask byte // 0 if the column is never NULL
+}
+
+// NewLayout returns the layout of rows with the columns.
+func NewLayout(columns []expr.Column) (*Layout, error) {
+	l := &Layout{fields: make([]field, len(columns)), sizeAt: none}
+	nullable := 0
+	for i, column := range columns {
+		if column.Type.IsNested() {
+			return nil, sqlerr.Unsupported("column `%s` of type %s", column.Name, column.Type.SQL())
+		}
+		l.fields[i].typ = column.Type
+		if column.Nullable {
+			l.fields[i].nullAt, l.fields[i].nullMask = uintptr(nullable/8), 1<<(nullable%8)
+			nullable++
+		}
+	}
+	l.nullBytes = (nullable + 7) / 8
+	l.width = l.nullBytes
+	for i := range l.fields {
+		f := &l.fields[i]
+		f.offset = uintptr(l.width)
+		if f.isText() {
+			f.startAt, l.sizeAt = l.sizeAt, f.offset
+			l.width += offsetWidth
+		} else {
+			l.width += f.typ.Layout().Width()
+		}
+	}
+	l.width = max(l.width, 1) // Rows of no columns are still counted.
+	return l, nil
+}
+
+func (f *field) isText() bool { return f.typ.Layout() == types.BytesLayout }
+
+// Width returns the size of a row without its text.
+func (l *Layout) Width() int { return l.width }
+
+// HasText reports whether rows differ in size.
+func (l *Layout) HasText() bool { return l.sizeAt != none }
+
+// Size returns the size of the row.
+func (l *Layout) Size(row Addr) int {
+	if !l.HasText() {
+		return l.width
+	}
+	return int(*at[uint32](row, l.sizeAt))
+}
+
+// Walk appends to addrs, up to its capacity, the addresses of the first rows of a page.
+// It returns them and the rest of the page.
+func (l *Layout) Walk(addrs []Addr, page []byte) ([]Addr, []byte) {
+	start, offset := AddrOf(page), 0
+	if l.HasText() {
+		for offset < len(page) && len(addrs) < cap(addrs) {
+			addrs = append(addrs, start+Addr(offset))
+			offset += int(*at[uint32](start+Addr(offset), l.sizeAt))
+		}
+		return addrs, page[offset:]
+	}
+	width := l.width
+	found := addrs[len(addrs):min(cap(addrs), len(addrs)+len(page)/width)]
+	for i := range found {
+		found[i] = start + Addr(offset)
+		offset += width
+	}
+	return addrs[:len(addrs)+len(found)], page[offset:]
+}

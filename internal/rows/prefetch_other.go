@@ -1,0 +1,6 @@
+//go:build !amd64
+
+package rows
+
+// Prefetch is a hint that only amd64 takes.
+func Prefetch([]Addr) {}
