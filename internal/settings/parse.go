@@ -1,0 +1,92 @@
+package settings
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+)
+
+// A parser checks the text of a setting, and returns what stores its value.
+type parser func(text string) (store func(*Values), err *sqlerr.Error)
+
+// A reader turns text into one type of value. Its error says what the text should have been.
+type reader[T any] func(text string) (T, *sqlerr.Error)
+
+func field[T any](place func(*Values) *T, read reader[T]) parser {
+	return func(text string) (func(*Values), *sqlerr.Error) {
+		value, err := read(strings.TrimSpace(text))
+		return func(v *Values) { *place(v) = value }, err
+	}
+}
+
+func fixed[T any](read reader[T]) reader[Tunable[T]] {
+	return func(text string) (Tunable[T], *sqlerr.Error) {
+		value, err := read(text)
+		return Tunable[T]{Value: value, Fixed: true}, err
+	}
+}
+
+func invalid(subclass, wanted string) *sqlerr.Error {
+	return sqlerr.New("INVALID_CONF_VALUE."+subclass, "it must be %s", wanted)
+}
+
+func boolean(text string) (bool, *sqlerr.Error) {
+	if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
+		return false, invalid("TYPE_MISMATCH", "true or false")
+	}
+	return strings.EqualFold(text, "true"), nil
+}
+
+func positiveInt(text string) (int, *sqlerr.Error) {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return 0, invalid("TYPE_MISMATCH", "a whole number that fits an INT")
+	}
+	if n <= 0 {
+		return 0, invalid("REQUIREMENT", "positive")
+	}
+	return int(n), nil
+}
+
+// sizeOrOff reads a size in bytes. Every negative size means off, and reads as -1.
+func sizeOrOff(text string) (int64, *sqlerr.Error) {
+	n, err := memory.ParseSize(text)
+	if err != nil {
+		return 0, invalid("TYPE_MISMATCH", "a whole number and a unit, such as 64MB, or -1")
+	}
+	return max(n, -1), nil
+}
+
+func oneOf[T ~string](options ...T) reader[T] {
+	return func(text string) (T, *sqlerr.Error) {
+		value := T(strings.ToLower(text))
+		if !slices.Contains(options, value) {
+			return "", invalid("OUT_OF_RANGE_OF_OPTIONS", fmt.Sprint("one of ", options))
+		}
+		return value, nil
+	}
+}
+
+func codec(text string) (string, *sqlerr.Error) {
+	switch strings.ToLower(text) {
+	case "none":
+		return "uncompressed", nil
+	case "lz4", "lz4_raw", "lzo", "brotli":
+		return "", sqlerr.Unsupported("writing that codec; use snappy, zstd, gzip or uncompressed")
+	}
+	return oneOf("snappy", "zstd", "gzip", "uncompressed")(text)
+}
+
+func zone(text string) (*time.Location, *sqlerr.Error) {
+	location, err := datetime.LoadZone(text)
+	if err != nil {
+		return nil, invalid("TIME_ZONE", "a region such as Europe/Helsinki, or an offset such as +02:00")
+	}
+	return location, nil
+}
