@@ -51,6 +51,15 @@ func (a *Arena) Reset() error {
 	return nil
 }
 
+// Close returns the arena's memory to an account that lives on. The arena can be used again.
+func (a *Arena) Close() {
+	for _, block := range a.textBlocks {
+		a.account.Free(block)
+	}
+	a.account.Release(a.charged)
+	*a = Arena{account: a.account}
+}
+
 // Alloc returns n values with arbitrary contents.
 func Alloc[T Fixed](a *Arena, n int) []T {
 	var zero T

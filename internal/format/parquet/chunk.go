@@ -1,0 +1,117 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Rows is the column that a scan yields for Len rows of a chunk from Start. It is valid for as
+// long as its batch is; a sink that wants the rows later keeps Chunk, Start and Len.
+type Rows struct {
+	Chunk      *Chunk
+	Start, Len int
+
+	cursor *cursor
+	loaded *vector.Vector
+}
+
+// Load decodes the rows, the first time that it is called.
+func (r *Rows) Load() (*vector.Vector, error) {
+	var err error
+	if r.loaded == nil {
+		r.loaded, err = r.cursor.load(r.Start, r.Len)
+	}
+	return r.loaded, err
+}
+
+// A Chunk is one column of one row group. It is immutable, its address is its identity,
+// and it stays usable after the scan that yielded it has ended.
+type Chunk struct {
+	column *Column
+	group  int
+}
+
+func (c *Chunk) meta() *chunkMeta { return c.column.meta(c.group) }
+
+// NumRows returns the number of rows in the chunk.
+func (c *Chunk) NumRows() int { return int(c.meta().Values) }
+
+// Stored describes the chunk as its file has it, with only the statistics that can be trusted.
+// It returns false unless the stored values are exactly the column's.
+func (c *Chunk) Stored() (element format.SchemaElement, meta format.ColumnMetaData, ok bool) {
+	if !c.column.exact() {
+		return element, meta, false
+	}
+	m := c.meta()
+	meta = format.ColumnMetaData{
+		Type: m.Type, PathInSchema: []string{c.column.field.Name}, Codec: m.Codec, NumValues: m.Values,
+		Encoding: slices.Clone(m.Encodings), EncodingStats: slices.Clone(m.EncodingStats),
+		TotalUncompressedSize: m.UncompressedSize, TotalCompressedSize: m.CompressedSize, DataPageOffset: m.DataOffset,
+	}
+	if m.start() < m.DataOffset {
+		meta.DictionaryPageOffset = m.start()
+	}
+	meta.Statistics.NullCount, _ = c.column.nullCount(m)
+	// The copy could not say that a bound is truncated, and a reader might take it for a value.
+	if c.column.Statistics(c.group).Bounded && !isTruncated(&m.Statistics) {
+		lo, hi := c.column.storedBounds(m)
+		meta.Statistics.MinValue, meta.Statistics.MaxValue = slices.Clone(lo), slices.Clone(hi)
+	}
+	return *c.column.element, meta, true
+}
+
+// NullCountKnown reports whether the null count that Stored gives means anything.
+func (c *Chunk) NullCountKnown() bool {
+	_, known := c.column.nullCount(c.meta())
+	return known
+}
+
+// CopyTo appends the chunk's pages to w as they are stored, once their headers have been
+// checked. It returns the offset in the source file of the first byte, and the number of bytes.
+func (c *Chunk) CopyTo(w storage.Writer) (start, length int64, err error) {
+	file := c.column.file
+	source, err := file.store.Open(file.path)
+	if err != nil {
+		return 0, 0, c.readError(err)
+	}
+	defer closeSource(source)
+	var pages pageReader
+	for pages.reset(source, c.meta()); pages.rowsLeft > 0; {
+		if _, err := pages.next(); err != nil {
+			return 0, 0, c.readError(err)
+		}
+	}
+	start, length = c.meta().start(), c.meta().CompressedSize
+	return start, length, w.CopyFrom(source, start, length)
+}
+
+// Decode emits the chunk's first rows, a batch at a time, independently of any scan.
+func (c *Chunk) Decode(account *memory.Account, rows int, emit func(*vector.Vector) error) error {
+	s := NewScanner(account, vector.BatchRows)
+	defer s.Close()
+	sources := []Source{{Column: c.column}}
+	return s.scan(context.Background(), c.group, min(rows, c.NumRows()), sources, func(b *vector.Batch) error {
+		v, err := b.Columns[0].Load()
+		if err != nil {
+			return err
+		}
+		return emit(v)
+	})
+}
+
+func (c *Chunk) readError(err error) error {
+	place := fmt.Sprintf("column `%s` of row group %d", c.column.field.Name, c.group)
+	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return ReadError(c.column.file.path, sqlerr.New(known.Condition, "%s: %s", place, known.Message))
+	}
+	return ReadError(c.column.file.path, fmt.Errorf("%s: %w", place, err))
+}

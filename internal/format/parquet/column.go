@@ -1,0 +1,215 @@
+package parquet
+
+import (
+	"strings"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// The digits that a decimal needs before its point to hold any INT, and any BIGINT, in Spark's reckoning.
+const (
+	intDigits  = 10
+	longDigits = 20
+)
+
+// A Column is a flat column of a file, read as the type that its table gives it. It is immutable.
+type Column struct {
+	*storedColumn
+	file    *File
+	target  types.Type
+	steps   []conversion // from the physical type to the target
+	rebased bool
+}
+
+// Column returns the column that has the field's name, in any case. It returns nil if there is
+// none, and so the field is NULL in every row. It fails if the column cannot be read as the field's type.
+func (f *File) Column(field types.Field) (*Column, error) {
+	c, err := f.reconcile(field)
+	if err != nil {
+		return nil, ReadError(f.path, err)
+	}
+	return c, nil
+}
+
+func (f *File) reconcile(field types.Field) (*Column, error) {
+	i, found := f.byName[strings.ToLower(field.Name)]
+	switch {
+	case i == ambiguous:
+		return nil, sqlerr.New("FAILED_READ_FILE.NO_HINT", "it has several columns named `%s`, ignoring case", field.Name)
+	case found && f.columns[i].refusal != nil:
+		return nil, f.columns[i].refusal
+	case field.Type.IsNested():
+		return nil, sqlerr.Unsupported("reading nested columns from Parquet, and `%s` is %s", field.Name, field.Type.SQL())
+	case !found || f.columns[i].field.Type.Kind == types.Null:
+		return nil, nil
+	}
+	c := &Column{storedColumn: &f.columns[i], file: f, target: field.Type}
+	if !c.readableAsTarget() {
+		return nil, sqlerr.New("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH",
+			"column `%s` is %s in this file and %s in the table", field.Name, c.field.Type.SQL(), field.Type.SQL())
+	}
+	return c, c.planConversion()
+}
+
+// readableAsTarget holds Spark's widenings. It leaves out the pairs that Spark reads by
+// cutting off or reinterpreting bits, such as INT as TINYINT or as DATE.
+func (c *Column) readableAsTarget() bool {
+	from, to := c.field.Type, c.target
+	physical := c.element.Type.V
+	switch {
+	case from.Equal(to):
+		return true
+	case to.IsIntegral():
+		return from.IsIntegral() && from.Kind < to.Kind
+	case to.IsInterval():
+		return from.Kind == to.Kind || holdsInterval(from, to)
+	}
+	switch to.Kind {
+	case types.Double:
+		return from.Kind == types.Float || from.IsIntegral() && from.Kind <= types.Int
+	case types.Decimal:
+		digits := wholeDigits(from)
+		return digits >= 0 && to.Scale >= from.Scale && wholeDigits(to) >= digits
+	case types.String, types.Binary:
+		return physical == format.ByteArray && from.Layout() == types.BytesLayout
+	case types.Timestamp:
+		return from.Kind == types.TimestampNTZ
+	case types.TimestampNTZ:
+		return from.IsDatetime()
+	default:
+		return false
+	}
+}
+
+// wholeDigits returns the digits that an exact number has before its point, and -1 for other types.
+func wholeDigits(t types.Type) int {
+	switch {
+	case t.Kind == types.Decimal:
+		return int(t.Precision) - int(t.Scale)
+	case t.Kind == types.Long:
+		return longDigits
+	case t.IsIntegral():
+		return intDigits
+	}
+	return -1
+}
+
+func (c *Column) planConversion() error {
+	c.planDecoding()
+	if err := c.planRebase(); err != nil {
+		return err
+	}
+	c.planWidening()
+	return nil
+}
+
+// planDecoding adds the step from the physical type to the type that the file gives the column.
+func (c *Column) planDecoding() {
+	from, physical := c.field.Type, c.element.Type.V
+	switch {
+	case physical == format.Int96:
+		c.steps = append(c.steps, fromInt96)
+	case inMillis(c.annotation):
+		c.steps = append(c.steps, timesExactly(microsPerMilli))
+	case isUnsigned(c.annotation) && from.Kind == types.Long:
+		c.steps = append(c.steps, cast[uint32, int64](types.Long))
+	case isUnsigned(c.annotation) && from.Kind == types.Decimal:
+		c.steps = append(c.steps, fromUint64)
+	case from.Kind == types.Decimal && physical == format.Int32:
+		c.steps = append(c.steps, cast[int32, int64](types.Long))
+	case from.Kind == types.Decimal && physical != format.Int64:
+		c.steps = append(c.steps, fromBigEndian(from))
+	}
+}
+
+func (c *Column) planRebase() error {
+	if !c.field.Type.IsDatetime() || !c.file.usesOldCalendar(c.element.Type.V == format.Int96) {
+		return nil
+	}
+	switch {
+	case c.field.Type.Kind == types.Date:
+		c.steps, c.rebased = append(c.steps, rebaseDays), true
+	case c.target.Kind == types.Timestamp: // TIMESTAMP_NTZ is younger than the change of calendar.
+		zone, err := c.file.writerZone()
+		if err != nil {
+			return err
+		}
+		c.steps, c.rebased = append(c.steps, rebaseMicros(zone)), true
+	}
+	return nil
+}
+
+// planWidening adds the steps from the type that the file gives the column to the target.
+func (c *Column) planWidening() {
+	from, to := c.field.Type.Layout(), c.target.Layout()
+	switch {
+	case from == types.Float32Layout && to == types.Float64Layout:
+		c.steps = append(c.steps, cast[float32, float64](types.Double))
+	case from == types.Int32Layout && to == types.Float64Layout:
+		c.steps = append(c.steps, cast[int32, float64](types.Double))
+	case from == types.Int32Layout && to != from:
+		c.steps = append(c.steps, cast[int32, int64](types.Long))
+	}
+	if c.field.Type.Kind == types.Date && c.target.Kind == types.TimestampNTZ {
+		c.steps = append(c.steps, timesExactly(datetime.MicrosPerDay))
+	}
+	if to == types.Int128Layout && from != to {
+		c.steps = append(c.steps, toInt128)
+	}
+	if places := int(c.target.Scale) - int(c.field.Type.Scale); places > 0 {
+		c.steps = append(c.steps, scaleUp(to, places))
+	}
+}
+
+// convert turns values of the physical type, none of them NULL, into the target type. It may change v.
+func (c *Column) convert(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
+	for _, step := range c.steps {
+		var err error
+		if v, err = step(a, v); err != nil {
+			return nil, err
+		}
+	}
+	v.Type = c.target
+	return v, nil
+}
+
+// exact reports whether the stored values are the column's values.
+func (c *Column) exact() bool {
+	return c.field.Type.Equal(c.target) && !c.rebased &&
+		c.element.Type.V != format.Int96 && !inMillis(c.annotation) && !isUnsigned(c.annotation)
+}
+
+func (c *Column) optional() bool { return c.element.RepetitionType.V == format.Optional }
+
+func (c *Column) isText() bool { return c.target.Layout() == types.BytesLayout }
+
+func (c *Column) meta(group int) *chunkMeta { return &c.file.meta.RowGroups[group].Chunks[c.leaf].Meta }
+
+// Sizes returns the bytes that the column takes in a row group, and an estimate of those that it takes once decoded.
+func (c *Column) Sizes(group int) (stored, decoded int64) {
+	meta := c.meta(group)
+	decoded = meta.Values * int64(c.target.Layout().Width())
+	if c.isText() {
+		decoded += c.textBytes(group)
+	}
+	return meta.CompressedSize, decoded
+}
+
+// maxTextEstimate keeps sums of sizes that a footer merely claims from overflowing.
+const maxTextEstimate = 1 << 40
+
+// textBytes estimates the text of a row group. Few writers record it, and the size of the
+// pages says nothing of what a dictionary's codes stand for, so the bounds serve as samples.
+func (c *Column) textBytes(group int) int64 {
+	meta := c.meta(group)
+	if meta.Sizes.Text > 0 {
+		return min(meta.Sizes.Text, maxTextEstimate)
+	}
+	sampled := meta.Values * int64(len(meta.Statistics.Min)+len(meta.Statistics.Max)) / 2
+	return min(max(meta.UncompressedSize, sampled), maxTextEstimate)
+}

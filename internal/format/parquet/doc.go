@@ -1,0 +1,21 @@
+// Package parquet reads Parquet files into vectors.
+//
+// A file is row groups, a row group has one chunk for each column, and a chunk is pages:
+//
+//	PAR1 | chunk | chunk | ... | footer | footer's length | PAR1
+//	chunk:     [header, dictionary page] header, data page, header, data page, ...
+//	data page: [definition levels: 0 for NULL, 1 for a value] the values, without the NULLs
+//
+// [Open] parses and checks a footer, and maps its schema to types as Spark does. [File.Column]
+// reconciles a stored column with the type that its table has; statistics are read only through
+// the result. A [Scanner] turns a row group into batches of [Rows], which are handles: a page is
+// read and decompressed when a row of it is first loaded, and not at all otherwise. Only the page
+// headers of text columns are read ahead, to keep the text of a batch near [vector.BatchBytes].
+//
+// A scanner holds one page and one dictionary of each column, charged to its account. Values are
+// views of the page wherever the page has them in a vector's layout, and dictionary pages give coded
+// vectors that share one dictionary for the chunk.
+//
+// No input is trusted. Whatever is wrong with a file is an error that names the file and the cause.
+// Nested columns have their types in the schema, but cannot be read.
+package parquet

@@ -1,0 +1,182 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/parquet-go/bitpack"
+
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A hybrid decodes Parquet's mix of repeated and bit-packed runs, which holds levels, booleans and
+// dictionary codes. Each run starts with a varint: a count of values, or of groups of 8, and a bit for which.
+type hybrid struct {
+	data  []byte // the runs after this one
+	width int    // bits in a value
+
+	left   int    // values left in this run
+	value  uint32 // of a repeated run
+	packed []byte // a bit-packed run, or nil
+	next   int    // the place in packed of the next value
+}
+
+// lengthPrefixed splits data into the runs whose length it starts with, and the rest.
+func lengthPrefixed(data []byte) (runs, rest []byte, err error) {
+	if len(data) < 4 || int(binary.LittleEndian.Uint32(data)) > len(data)-4 {
+		return nil, nil, errPageCut
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(data))
+	return data[4:end], data[end:], nil
+}
+
+// fill makes sure that the current run has values left.
+func (h *hybrid) fill() error {
+	for h.left == 0 {
+		header, n := binary.Uvarint(h.data)
+		if n <= 0 || header > math.MaxUint32 {
+			return errPageCut
+		}
+		count, data := int(header>>1), h.data[n:]
+		switch {
+		case header&1 == 0:
+			if err := h.startRepeated(count, data); err != nil {
+				return err
+			}
+		case h.width == 0:
+			h.left, h.value, h.packed, h.data = 8*count, 0, nil, data
+		case count*h.width <= len(data):
+			h.left, h.next, h.packed, h.data = 8*count, 0, data[:count*h.width], data[count*h.width:]
+		default: // Some writers do not pad the last run.
+			h.left, h.next, h.packed, h.data = 8*len(data)/h.width, 0, data, nil
+		}
+	}
+	return nil
+}
+
+func (h *hybrid) startRepeated(count int, data []byte) error {
+	size := (h.width + 7) / 8
+	if size > len(data) {
+		return errPageCut
+	}
+	var value uint64
+	for i, b := range data[:size] {
+		value |= uint64(b) << (8 * i)
+	}
+	if value>>h.width != 0 {
+		return errors.New("a run repeats a value that is out of range")
+	}
+	h.left, h.value, h.packed, h.data = count, uint32(value), nil, data[size:]
+	return nil
+}
+
+// skipOnes passes over the next n values if they are within one run of ones, and reports whether it did.
+func (h *hybrid) skipOnes(n int) bool {
+	if h.fill() != nil || h.packed != nil || h.value != 1 || h.left < n {
+		return false
+	}
+	h.left -= n
+	return true
+}
+
+// flags decodes values of one bit, setting those of out whose value is want.
+func (h *hybrid) flags(out []bool, want uint32) error {
+	for len(out) > 0 {
+		if err := h.fill(); err != nil {
+			return err
+		}
+		n := min(len(out), h.left)
+		if h.packed == nil {
+			vector.Fill(out[:n], h.value == want)
+		} else {
+			unpackFlags(out[:n], h.packed, h.next, byte(want-1))
+		}
+		out, h.left, h.next = out[n:], h.left-n, h.next+n
+	}
+	return nil
+}
+
+// unpackFlags sets out to the bits of packed from the first, each byte having been XORed with flip.
+func unpackFlags(out []bool, packed []byte, first int, flip byte) {
+	const ones, diagonal = 0x0101010101010101, 0x8040201008040201
+	dst := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(out))), len(out))
+	for ; len(dst) > 0 && first%8 != 0; first++ {
+		dst[0], dst = (packed[first/8]^flip)>>(first%8)&1, dst[1:]
+	}
+	packed = packed[first/8:]
+	whole := len(dst) / 8
+	for i, b := range packed[:whole] {
+		// Byte k of the word keeps bit k of b, which the addition carries to the top of that byte.
+		binary.LittleEndian.PutUint64(dst[8*i:], (uint64(b^flip)*ones&diagonal+0x7f*ones)>>7&ones)
+	}
+	for i := 8 * whole; i < len(dst); i++ {
+		dst[i] = (packed[whole] ^ flip) >> (i % 8) & 1
+	}
+}
+
+// codes decodes indexes into a dictionary of the given size.
+func (h *hybrid) codes(out []uint32, entries int) error {
+	for rest := out; len(rest) > 0; {
+		if err := h.fill(); err != nil {
+			return err
+		}
+		n := min(len(rest), h.left)
+		if h.packed == nil {
+			fillCodes(rest[:n], h.value)
+		} else {
+			h.unpack(rest[:n])
+		}
+		rest, h.left, h.next = rest[n:], h.left-n, h.next+n
+	}
+	if entries < 1<<h.width && !allBelow(out, uint32(entries)) {
+		return fmt.Errorf("a code is outside the dictionary of %d entries", entries)
+	}
+	return nil
+}
+
+func fillCodes(out []uint32, code uint32) {
+	const shortRun = 32 // Below this, stores are quicker than copies.
+	if len(out) >= shortRun {
+		vector.Fill(out, code)
+		return
+	}
+	for i := range out {
+		out[i] = code
+	}
+}
+
+// unpack decodes from the current bit-packed run. Only a whole group of 8 starts on a byte.
+func (h *hybrid) unpack(out []uint32) {
+	for next := h.next; len(out) > 0; {
+		src, n := h.packed[next/8*h.width:], len(out)&^7
+		if next%8 == 0 && n > 0 {
+			bitpack.Unpack(out[:n], src, uint(h.width))
+		} else {
+			var group [8]uint32
+			bitpack.Unpack(group[:], src, uint(h.width))
+			n = copy(out, group[next%8:])
+		}
+		out, next = out[n:], next+n
+	}
+}
+
+// allBelow reports whether every code is below limit, which is below 1<<31. It checks two codes
+// to a word: one is too large if its top bit is set, before or after adding 1<<31 - limit.
+func allBelow(codes []uint32, limit uint32) bool {
+	const lanes = 1<<32 | 1
+	bias := (1<<31 - uint64(limit)) * lanes
+	var over uint64
+	for ; len(codes) >= 8; codes = codes[8:] {
+		w := (*[4]uint64)(unsafe.Pointer(&codes[0]))
+		over |= w[0] | w[1] | w[2] | w[3] | (w[0] + bias) | (w[1] + bias) | (w[2] + bias) | (w[3] + bias)
+	}
+	for _, code := range codes {
+		if code >= limit {
+			return false
+		}
+	}
+	return over&(lanes<<31) == 0
+}
