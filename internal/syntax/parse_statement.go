@@ -1,0 +1,202 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+func (p *parser) statement() Statement {
+	start := p.pos
+	switch {
+	case p.peek(0).kind == endToken || p.at(";"):
+		p.fail(sqlerr.New("PARSE_EMPTY_STATEMENT", "the statement is empty"))
+	case p.at("CREATE"):
+		return p.createView()
+	case p.accept("DROP", "VIEW"):
+		ifExists := p.accept("IF", "EXISTS")
+		name := p.viewName()
+		return &DropView{Origin: p.origin(start), Name: name, IfExists: ifExists}
+	case p.at("SHOW", "TABLES") || p.at("SHOW", "VIEWS"):
+		return p.show()
+	case p.atAny("DESC", "DESCRIBE"):
+		return p.describe()
+	case p.at("EXPLAIN"):
+		return p.explain()
+	case p.accept("SET", "TIME", "ZONE"):
+		zone := p.timeZone()
+		return &SetTimeZone{Origin: p.origin(start), Zone: zone}
+	}
+	return p.queryStatement("")
+}
+
+// queryStatement parses a query, and refuses any other statement by its name after the prefix.
+func (p *parser) queryStatement(prefix string) *Query {
+	start, word := p.pos, p.peek(0).key
+	if slices.Contains(statementVerbs(), word) {
+		p.refuseStatement(prefix, start)
+	}
+	if !beginsQuery(word) && word != "(" {
+		best, ok := sqlerr.Closest(word, append([]string{"SELECT", "WITH", "VALUES"}, statementVerbs()...))
+		if ok && p.peek(0).kind == wordToken {
+			p.expected("a statement; did you mean `" + best + "`?")
+		}
+		p.expected("a statement, such as SELECT")
+	}
+	relation := p.query()
+	return &Query{Origin: p.origin(start), Relation: relation}
+}
+
+func (p *parser) refuseStatement(prefix string, start int) {
+	p.pos = start
+	words := []string{p.take().key}
+	for namesObjectKind(p.peek(0).key) {
+		words = append(words, p.take().key)
+	}
+	p.fail(sqlerr.Unsupported("%s%s", prefix, strings.Join(words, " ")).At(p.since(start)))
+}
+
+func (p *parser) createView() *CreateView {
+	start := p.pos
+	p.expect("CREATE")
+	view := &CreateView{Replace: p.accept("OR", "REPLACE")}
+	if p.at("VIEW") {
+		p.unsupported("CREATE VIEW; write CREATE TEMP VIEW")
+	}
+	if p.acceptAny("TEMP", "TEMPORARY") == "" || !p.accept("VIEW") {
+		p.refuseStatement("", start)
+	}
+	if p.at("IF", "NOT", "EXISTS") {
+		p.fail(syntaxError(p.here(), "a temporary view cannot have IF NOT EXISTS; write CREATE OR REPLACE"))
+	}
+	view.Name = p.viewName()
+	if p.at("USING") || p.at("(") && p.afterParentheses(0).key == "USING" {
+		p.viewOfFiles(view)
+	} else {
+		p.viewOfQuery(view)
+	}
+	view.Origin = p.origin(start)
+	return view
+}
+
+// afterParentheses returns the token after the ")" that closes the "(" ahead.
+func (p *parser) afterParentheses(ahead int) token { return p.peek(p.peek(ahead).closer + 1 - p.pos) }
+
+func (p *parser) viewName() string {
+	start := p.pos
+	parts := p.dotted(p.definedName)
+	if len(parts) > 1 {
+		p.fail(sqlerr.New("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "a temporary view's name has one part").At(p.since(start)))
+	}
+	return parts[0]
+}
+
+func (p *parser) viewOfQuery(view *CreateView) {
+	if p.at("(") {
+		view.Columns = enclosed(p, func() string {
+			name := p.definedName()
+			p.skipComment()
+			return name
+		})
+	}
+	p.skipComment()
+	p.expect("AS")
+	view.Query = p.query()
+}
+
+func (p *parser) skipComment() {
+	if p.accept("COMMENT") {
+		p.stringValue()
+	}
+}
+
+func (p *parser) viewOfFiles(view *CreateView) {
+	if p.at("(") {
+		view.Schema = enclosed(p, func() types.Field { return p.field(false) })
+	}
+	p.expect("USING")
+	view.Format = strings.ToLower(strings.Join(p.dotted(p.name), "."))
+	view.Options = map[string]string{}
+	if !p.accept("OPTIONS") {
+		return
+	}
+	enclosed(p, func() string {
+		start := p.pos
+		key := strings.ToLower(p.optionKey())
+		if _, repeated := view.Options[key]; repeated {
+			p.fail(sqlerr.New("DUPLICATE_KEY", "the option `%s` is given twice", key).At(p.since(start)))
+		}
+		p.accept("=")
+		view.Options[key] = p.optionValue()
+		return key
+	})
+}
+
+func (p *parser) optionKey() string {
+	if p.peek(0).kind == stringToken {
+		return unquoteString(p.source(p.take()))
+	}
+	return strings.Join(p.dotted(p.name), ".")
+}
+
+func (p *parser) optionValue() string {
+	if p.peek(0).kind == numberToken || p.atAny("TRUE", "FALSE") {
+		return strings.ToLower(p.source(p.take()))
+	}
+	return p.stringValue()
+}
+
+func (p *parser) show() *Show {
+	start := p.pos
+	p.expect("SHOW")
+	show := &Show{Views: p.take().key == "VIEWS", Pattern: "*"}
+	if p.atAny("FROM", "IN") {
+		p.unsupported("databases")
+	}
+	if p.accept("LIKE") || p.peek(0).kind == stringToken {
+		show.Pattern = p.stringValue()
+	}
+	show.Origin = p.origin(start)
+	return show
+}
+
+func (p *parser) describe() *Describe {
+	start := p.pos
+	p.take()
+	var query *Query
+	switch word := p.peek(0).key; {
+	case p.peek(1).endsItem():
+		query = p.describedTable()
+	case p.accept("QUERY") || word == "(" || beginsQuery(word) && word != "TABLE":
+		query = p.queryStatement("DESCRIBE of ")
+	case p.accept("TABLE") || !namesObjectKind(word) || p.peek(1).key == ".":
+		query = p.describedTable()
+	default:
+		p.refuseStatement("", start)
+	}
+	return &Describe{Origin: p.origin(start), Query: query}
+}
+
+func (p *parser) describedTable() *Query {
+	if p.atAny("EXTENDED", "FORMATTED") && p.peek(1).isName() {
+		p.unsupported("DESCRIBE " + p.peek(0).key)
+	}
+	table := p.table()
+	if p.peek(0).isName() {
+		p.unsupported("DESCRIBE of a column or a partition, or AS JSON")
+	}
+	return &Query{Origin: table.Origin, Relation: table}
+}
+
+func (p *parser) explain() *Explain {
+	start := p.pos
+	p.expect("EXPLAIN")
+	if p.atAny("CODEGEN", "LOGICAL") {
+		p.unsupported("EXPLAIN " + p.peek(0).key)
+	}
+	mode := ExplainMode(p.acceptAny("EXTENDED", "FORMATTED", "COST", "ANALYZE"))
+	query := p.queryStatement("EXPLAIN of ")
+	return &Explain{Origin: p.origin(start), Mode: mode, Query: query}
+}

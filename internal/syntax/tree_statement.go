@@ -1,0 +1,104 @@
+package syntax
+
+import "github.com/dovetail/dovetail/internal/types"
+
+// A Statement is a query or a command.
+type Statement interface {
+	Node
+	isStatement()
+}
+
+// Query returns the rows of a relation.
+type Query struct {
+	Origin
+	Relation Relation
+}
+
+// CreateView defines a temporary view of a query or, if Query is nil, of files.
+type CreateView struct {
+	Origin
+	Name    string
+	Replace bool
+
+	Query   Relation
+	Columns []string // new names for the query's columns, or nil
+
+	Format  string            // in lower case
+	Options map[string]string // keys in lower case
+	Schema  []types.Field     // nil takes the files' own
+}
+
+// DropView removes a temporary view.
+type DropView struct {
+	Origin
+	Name     string
+	IfExists bool
+}
+
+// Show is SHOW TABLES or SHOW VIEWS.
+type Show struct {
+	Origin
+	Views   bool
+	Pattern string // alternatives between bars, in which * matches anything; "*" if none was given
+}
+
+// Describe lists the columns of a query. DESCRIBE TABLE t has the query Table{t}.
+type Describe struct {
+	Origin
+	Query *Query
+}
+
+// An ExplainMode is the word after EXPLAIN.
+type ExplainMode string
+
+// The modes of EXPLAIN.
+const (
+	ExplainSimple    ExplainMode = ""
+	ExplainExtended  ExplainMode = "EXTENDED"
+	ExplainFormatted ExplainMode = "FORMATTED"
+	ExplainCost      ExplainMode = "COST"
+	ExplainAnalyze   ExplainMode = "ANALYZE"
+)
+
+// Explain shows the plan of a query.
+type Explain struct {
+	Origin
+	Mode  ExplainMode
+	Query *Query
+}
+
+// Set is SET key=value.
+type Set struct {
+	Origin
+	Key, Value string
+}
+
+// ShowSettings is SET, SET -v or SET key.
+type ShowSettings struct {
+	Origin
+	Key     string // "" lists them all
+	Verbose bool
+}
+
+// SetTimeZone is SET TIME ZONE.
+type SetTimeZone struct {
+	Origin
+	Zone string // a region or an offset such as "+08:00"; "" is LOCAL
+}
+
+// Reset returns a setting to its default.
+type Reset struct {
+	Origin
+	Key string // "" resets them all
+}
+
+func (*Query) isStatement()        {}
+func (*CreateView) isStatement()   {}
+func (*DropView) isStatement()     {}
+func (*Show) isStatement()         {}
+func (*Describe) isStatement()     {}
+func (*Explain) isStatement()      {}
+func (*Set) isStatement()          {}
+func (*ShowSettings) isStatement() {}
+func (*SetTimeZone) isStatement()  {}
+func (*Reset) isStatement()        {}
