@@ -18,6 +18,7 @@ type application struct {
 	lenient bool
 	null    constant
 
+	wary    bool
 	values  []*vector.Vector // of the arguments, for the batch at hand
 	frame   frame
 	entries entryResults
@@ -33,7 +34,7 @@ type entryResults struct {
 	arena, parent *vector.Arena // The result outlives the batch, so it has an arena of its own.
 }
 
-func (c *compiler) apply(e *Expr, f *function) (Evaluator, error) {
+func (c *compiler) apply(e *Expr, f *function) (*application, error) {
 	args, err := c.compileAll(e.Args)
 	if err != nil {
 		return nil, err
@@ -60,22 +61,30 @@ func (p *application) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, er
 }
 
 func (p *application) eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
-	var nulls []bool
-	for i, arg := range p.args {
-		v, err := arg.Eval(a, b)
-		if err != nil {
-			return nil, err
-		}
-		if p.values[i] = v; p.strict {
-			nulls = vector.Either(a, nulls, v.Nulls)
-		}
+	result, nulls, err := p.prepare(a, b)
+	if result != nil || err != nil {
+		return result, err
 	}
-	if nulls != nil && vector.Count(nulls) == b.Len {
-		return vector.Coded(a, p.null.dict, vector.Zeroed[uint32](a, b.Len), nulls), nil
+	return p.run(a, b.Len, nulls, p.lenient)
+}
+
+// prepare evaluates the arguments. It returns the result if that takes no run of the kernel over the
+// rows. Otherwise it leaves each value flat or constant, and returns the rows that are NULL.
+func (p *application) prepare(a *vector.Arena, b *vector.Batch) (result *vector.Vector, nulls []bool, err error) {
+	for i, arg := range p.args {
+		if p.values[i], err = p.evalArgument(a, b, arg, nulls); err != nil {
+			return nil, nil, err
+		}
+		if !p.strict || p.values[i].Nulls == nil {
+			continue
+		}
+		if nulls = vector.Either(a, nulls, p.values[i].Nulls); vector.Count(nulls) == b.Len {
+			return repeat(a, p.null.dict, b.Len), nil, nil
+		}
 	}
 	if coded := p.soleCoded(); coded != nil {
-		if v, err := p.evalByEntry(a, coded, nulls); v != nil || err != nil {
-			return v, err
+		if result, err = p.evalByEntry(a, coded, nulls); result != nil || err != nil {
+			return result, nil, err
 		}
 	}
 	for i, v := range p.values {
@@ -83,7 +92,25 @@ func (p *application) eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, er
 			p.values[i] = vector.Flatten(a, v)
 		}
 	}
-	return p.run(a, b.Len, nulls, p.lenient)
+	return nil, nulls, nil
+}
+
+// evalArgument raises no error for rows that an earlier argument made NULL, which in Spark do not
+// reach this one. Leaving them out costs a gather, so that starts only once an error has come.
+func (p *application) evalArgument(a *vector.Arena, b *vector.Batch, arg Evaluator, nulls []bool) (*vector.Vector, error) {
+	if nulls == nil || !p.wary {
+		v, err := arg.Eval(a, b)
+		if err == nil || nulls == nil {
+			return v, err
+		}
+		p.wary = true
+	}
+	rows := vector.Where(a, nulls, false)
+	v, err := arg.Eval(a, subset(a, b, rows))
+	if err != nil {
+		return nil, err
+	}
+	return spread(a, v, rows, b.Len), nil
 }
 
 func (p *application) run(a *vector.Arena, rows int, nulls []bool, lenient bool) (*vector.Vector, error) {

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"strings"
+
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -76,11 +78,10 @@ func castCanFail(from, to types.Type) bool {
 		return from.Kind > to.Kind
 	case to.IsInterval():
 		return from.Kind != to.Kind
-	case to.Kind == types.Timestamp && from.IsFloating():
-		return true
+	case to.Kind == types.Timestamp:
+		return !from.IsIntegral()
 	}
-	// A date can lie beyond the years of a timestamp, but none that a file or a literal spells in four digits.
-	return false
+	return from.Kind == types.Date // It can lie beyond the years of a timestamp.
 }
 
 // fitsDecimal reports whether every value of a type is within a decimal type's range, once rounded to its scale.
@@ -95,6 +96,21 @@ func fitsDecimal(from, to types.Type) bool {
 	return false
 }
 
-func castKernel(e *Expr, _ Env) (kernel, error) {
-	return nil, sqlerr.Unsupported("a cast to %s", e.Type.SQL())
+// castFunctions returns int(x), string(x) and the other casts that are spelt as functions.
+func castFunctions() []function {
+	targets := []types.Type{types.DecimalOf(10, 0)}
+	for kind := types.Boolean; kind <= types.Timestamp; kind++ {
+		if kind != types.Decimal {
+			targets = append(targets, types.Of(kind))
+		}
+	}
+	functions := make([]function, len(targets))
+	for i, t := range targets {
+		name, _, _ := strings.Cut(t.String(), "(")
+		functions[i] = function{
+			name: name, doc: name + "(x) is CAST(x AS " + t.SQL() + ").", params: []param{anyParam}, nested: true,
+			expand: func(args []*Expr) (*Expr, error) { return Cast(args[0], t, ExplicitCast) },
+		}
+	}
+	return functions
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -29,11 +30,12 @@ type compiler struct {
 }
 
 func newCompiler(input []Column, env Env) *compiler {
-	if env.Zone == nil {
-		env.Zone = time.UTC
-	}
+	env.Zone = env.zone()
 	return &compiler{input: input, env: env}
 }
+
+// zone is UTC in the zero Env.
+func (env Env) zone() *time.Location { return cmp.Or(env.Zone, time.UTC) }
 
 func (c *compiler) compile(e *Expr) (Evaluator, error) {
 	switch e.Op {

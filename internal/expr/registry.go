@@ -48,6 +48,9 @@ type function struct {
 // families lists every function. Each family is a function, not a variable, because entries refer back to Call.
 func families() [][]function {
 	return [][]function{
+		castFunctions(),
+		comparisonFunctions(),
+		logicFunctions(),
 		nullFunctions(),
 	}
 }

@@ -1,0 +1,306 @@
+package expr
+
+import (
+	"errors"
+	"math"
+	"strconv"
+
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Why a row failed. These cost nothing where the row just becomes NULL; explained gives them words where it does not.
+var (
+	errMalformed     = errors.New("malformed")
+	errOutOfRange    = errors.New("out of range")
+	errTooManyDigits = errors.New("too many digits")
+	errZeroDivisor   = errors.New("zero divisor")
+)
+
+// explained returns a maker whose kernel passes the error of a failing row, and its arguments as text, to explain.
+func explained(inner maker, explain func(e *Expr, cause error, args []string) error) maker {
+	return func(e *Expr, env Env) (kernel, error) {
+		k, err := inner(e, env)
+		return func(f *frame) (*vector.Vector, error) {
+			v, err := k(f)
+			if err == nil || !f.failed || f.lenient {
+				return v, err
+			}
+			args := make([]string, len(f.args))
+			for i, arg := range f.args {
+				args[i] = valueSQL(arg.Type, arg.Value(f.failedRow), env)
+			}
+			return nil, explain(e, err, args)
+		}, err
+	}
+}
+
+func castKernel(e *Expr, env Env) (kernel, error) {
+	k, err := explained(converter(e.Args[0].Type, e.Type, env), castError)(e, env)
+	if e.Mode == KeyCast {
+		k = guardKey(e, k)
+	}
+	return k, err
+}
+
+func castError(e *Expr, cause error, args []string) error {
+	condition, problem := "CAST_OVERFLOW", "it is out of range"
+	switch {
+	case errors.Is(cause, errMalformed) && e.Type.IsInterval():
+		condition, problem = "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING", "it is malformed"
+	case errors.Is(cause, errMalformed):
+		condition, problem = "CAST_INVALID_INPUT", "it is malformed"
+	case errors.Is(cause, errTooManyDigits):
+		condition, problem = "NUMERIC_OUT_OF_SUPPORTED_RANGE", "it has more than 38 digits"
+	case e.Type.Kind == types.Decimal:
+		condition = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
+	}
+	advice := "use TRY_CAST to get NULL instead"
+	if e.Mode != ExplicitCast {
+		advice = "the cast is implicit: write a CAST to another type, or a TRY_CAST to get NULL instead"
+	}
+	return sqlerr.New(condition, "cannot cast the %s %s to %s: %s; %s", e.Args[0].Type.SQL(), args[0], e.Type.SQL(), problem, advice)
+}
+
+// converter returns the kernel of a cast that canCast allows, between different types.
+func converter(from, to types.Type, env Env) maker {
+	switch {
+	case from.Kind == types.Null:
+		return fixed(func(f *frame) (*vector.Vector, error) { return nullVector(f.arena, to, f.rows), nil })
+	case to.Layout() == types.BytesLayout:
+		return toText(from, env)
+	case from.Kind == types.String:
+		return fromText(to, env)
+	case from.IsDatetime() && to.IsDatetime():
+		return betweenDatetimes(from, to, env)
+	case from.Kind == types.Float:
+		return fromFloating(to, func(x float32) float64 { return float64(x) })
+	case from.Kind == types.Double:
+		return fromFloating(to, func(x float64) float64 { return x })
+	case from.Kind == types.Timestamp && !to.IsIntegral():
+		return fromFloating(to, func(micros int64) float64 { return float64(micros) / datetime.MicrosPerSecond })
+	}
+	if loop := plainConverter(from, to); loop != nil {
+		return loop
+	}
+	switch scale := int(from.Scale); to.Kind {
+	case types.Boolean:
+		return fromExact(func(x decimal.Int128) bool { return !x.IsZero() })
+	case types.Float:
+		return fromExact(func(x decimal.Int128) float32 { return x.ToFloat32(scale) })
+	case types.Double:
+		return fromExact(func(x decimal.Int128) float64 { return x.ToFloat64(scale) })
+	default:
+		return exact1(within(to, exactConverter(from, to)))
+	}
+}
+
+func toText(from types.Type, env Env) maker {
+	switch {
+	case from.Layout() == types.BytesLayout:
+		return total1(func(s string) string { return s })
+	case from.Kind == types.Long:
+		return text1(appendInteger[int64])
+	case from.IsIntegral():
+		return text1(appendInteger[int32])
+	}
+	return fixed(func(f *frame) (*vector.Vector, error) {
+		return eachText(f, func(dst []byte, row int) ([]byte, error) {
+			return AppendText(dst, from, f.args[0].Value(row), env), nil
+		})
+	})
+}
+
+func appendInteger[T integer](dst []byte, x T) ([]byte, error) {
+	return strconv.AppendInt(dst, int64(x), 10), nil
+}
+
+// plainConverter returns a tight loop for a cast that is one conversion and one multiplication or division, or nil.
+func plainConverter(from, to types.Type) maker {
+	switch {
+	case !from.IsNumeric() || !to.IsNumeric() || castCanFail(from, to):
+		return nil
+	case from.Layout() == types.Int32Layout:
+		return plainConverterFrom[int32](from, to)
+	case from.Layout() == types.Int64Layout:
+		return plainConverterFrom[int64](from, to)
+	}
+	return nil
+}
+
+// maxDoubleDigits is the most digits with which every decimal number survives a trip through a double.
+const maxDoubleDigits = 15
+
+func plainConverterFrom[A integer](from, to types.Type) maker {
+	switch shift := int(to.Scale) - int(from.Scale); {
+	case to.Kind == types.Double && from.Precision <= maxDoubleDigits:
+		return scaling[A](1, math.Pow10(int(from.Scale)))
+	case to.Kind == types.Float && from.IsIntegral():
+		return scaling[A, float32](1, 1)
+	case shift < 0:
+		return nil
+	case to.Layout() == types.Int32Layout:
+		return scaling[A, int32](1, 1)
+	case to.Layout() == types.Int64Layout:
+		return scaling[A](pow10(shift), 1)
+	case to.Layout() == types.Int128Layout && shift <= types.MaxInt64Precision:
+		factor := pow10(shift)
+		return total1(func(x A) decimal.Int128 { return decimal.Mul64(int64(x), factor) })
+	}
+	return nil
+}
+
+// scaling converts each value, and then either multiplies or divides it.
+func scaling[A, R number](factor, divisor R) maker {
+	return fixed(func(f *frame) (*vector.Vector, error) {
+		x := flatValues[A](f.arena, f.args[0])
+		out := output[R](f)[:len(x)]
+		if divisor != 1 {
+			for i, v := range x {
+				out[i] = R(v) / divisor
+			}
+		} else {
+			for i, v := range x {
+				out[i] = R(v) * factor
+			}
+		}
+		return finish(f, out)
+	})
+}
+
+// within adds to a conversion the check that its result is in the range of type t.
+func within[A any](t types.Type, convert func(A) (decimal.Int128, bool)) func(A) (decimal.Int128, error) {
+	bounds := rangeOf(t)
+	return func(x A) (decimal.Int128, error) {
+		v, ok := convert(x)
+		if !ok || !bounds.holds(v) {
+			return v, errOutOfRange
+		}
+		return v, nil
+	}
+}
+
+// exactConverter converts between booleans, integers, decimals, intervals and timestamps.
+func exactConverter(from, to types.Type) func(decimal.Int128) (decimal.Int128, bool) {
+	scales := decimal.Scales{Left: int(from.Scale), Result: int(to.Scale)}
+	switch {
+	case from.IsInterval():
+		return fromInterval(from, to)
+	case to.IsInterval():
+		unit := decimal.FromInt64(datetime.UnitSize(to.To))
+		return func(x decimal.Int128) (decimal.Int128, bool) { return scales.Mul(x, unit) }
+	case from.Kind == types.Timestamp:
+		return func(micros decimal.Int128) (decimal.Int128, bool) {
+			return decimal.FromInt64(datetime.FloorDiv(int64(micros.Lo), datetime.MicrosPerSecond)), true
+		}
+	case to.Kind == types.Timestamp && from.Kind != types.Decimal:
+		return secondsToMicros
+	case to.Kind == types.Timestamp:
+		scales.Right = 6
+		fallthrough
+	case to.IsIntegral():
+		return func(x decimal.Int128) (decimal.Int128, bool) { return scales.Quo(x, decimal.FromInt64(1)) }
+	}
+	return func(x decimal.Int128) (decimal.Int128, bool) { return x.Rescale(scales.Left, scales.Result) }
+}
+
+// secondsToMicros saturates, as Spark does even in ANSI mode.
+func secondsToMicros(seconds decimal.Int128) (decimal.Int128, bool) {
+	micros := decimal.Mul64(int64(seconds.Lo), datetime.MicrosPerSecond)
+	if !micros.IsInt64() {
+		micros = decimal.FromInt64(math.MaxInt64 ^ micros.Hi>>63)
+	}
+	return micros, true
+}
+
+// fromInterval counts an interval in its last unit, or drops the units that the new interval type lacks.
+func fromInterval(from, to types.Type) func(decimal.Int128) (decimal.Int128, bool) {
+	unit, scale := datetime.UnitSize(from.To), 0
+	switch {
+	case to.IsInterval():
+		unit = datetime.UnitSize(to.To)
+		if to.To == types.Second {
+			unit = 1
+		}
+		return func(x decimal.Int128) (decimal.Int128, bool) { return decimal.Mul64(int64(x.Lo)/unit, unit), true }
+	case to.Kind == types.Decimal && from.To == types.Second:
+		unit, scale = 1, 6
+	}
+	return func(x decimal.Int128) (decimal.Int128, bool) {
+		return decimal.FromInt64(int64(x.Lo)/unit).Rescale(scale, int(to.Scale))
+	}
+}
+
+// fromFloating converts values that read gives as doubles.
+func fromFloating[A number](to types.Type, read func(A) float64) maker {
+	var convert func(float64) (decimal.Int128, error)
+	switch to.Kind {
+	case types.Boolean:
+		return total1(func(x A) bool { return x != 0 })
+	case types.Float:
+		return total1(func(x A) float32 { return float32(read(x)) })
+	case types.Double:
+		return total1(read)
+	case types.Decimal:
+		convert = finiteOr(errNull, within(to, func(x float64) (decimal.Int128, bool) { return decimal.FromFloat64(x, int(to.Scale)) }))
+	case types.Timestamp:
+		convert = finiteOr(errMalformed, within(to, func(x float64) (decimal.Int128, bool) { return wholePart(x * datetime.MicrosPerSecond) }))
+	default:
+		convert = within(to, wholePart)
+	}
+	return toExact(func(x A) (decimal.Int128, error) { return convert(read(x)) })
+}
+
+func finiteOr(err error, convert func(float64) (decimal.Int128, error)) func(float64) (decimal.Int128, error) {
+	return func(x float64) (decimal.Int128, error) {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return decimal.Int128{}, err
+		}
+		return convert(x)
+	}
+}
+
+// wholePart takes 2^63 for the greatest BIGINT, which rounds to it, as Spark does.
+func wholePart(x float64) (decimal.Int128, bool) {
+	if x == 1<<63 {
+		return decimal.FromInt64(math.MaxInt64), true
+	}
+	return decimal.FromInt64(int64(x)), math.Abs(x) <= 1<<63
+}
+
+func betweenDatetimes(from, to types.Type, env Env) maker {
+	toWall := func(x int64) int64 { return x }
+	fromWall := func(wall int64) (int64, bool) { return wall, true }
+	if from.Kind == types.Timestamp {
+		toWall = func(micros int64) int64 { return datetime.ToWall(micros, env.Zone) }
+	}
+	if to.Kind == types.Timestamp {
+		fromWall = func(wall int64) (int64, bool) { return datetime.Instant(wall, env.Zone) }
+	}
+	switch {
+	case to.Kind == types.Date:
+		return lift1(func(x int64) (int32, error) { return datetime.DateOf(toWall(x)), nil })
+	case from.Kind == types.Date:
+		return lift1(failingWith(errOutOfRange, func(days int32) (int64, bool) {
+			if wall, ok := datetime.At(days, 0); ok {
+				return fromWall(wall)
+			}
+			return 0, false
+		}))
+	}
+	return lift1(failingWith(errOutOfRange, func(x int64) (int64, bool) { return fromWall(toWall(x)) }))
+}
+
+// failingWith turns a function's false into an error.
+func failingWith[A, R any](err error, fn func(A) (R, bool)) func(A) (R, error) {
+	return func(x A) (R, error) {
+		v, ok := fn(x)
+		if !ok {
+			return v, err
+		}
+		return v, nil
+	}
+}

@@ -1,0 +1,248 @@
+package expr
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+func comparisonFunctions() []function {
+	pair := []param{anyParam, anyParam}
+	comparison := func(name, meaning string, aliases ...string) function {
+		r, _ := relationOf(name)
+		return function{
+			name: name, aliases: aliases, doc: "a " + name + " b is whether a is " + meaning + " b.",
+			params: pair, resolve: resolveComparison(name),
+			kernel: fixed(func(f *frame) (*vector.Vector, error) { return finish(f, r.flags(f.arena, f.args[0], f.args[1])) }),
+		}
+	}
+	return []function{
+		comparison(Equal, "equal to", "=="),
+		comparison(Less, "less than"),
+		comparison(LessEqual, "at most"),
+		comparison(Greater, "greater than"),
+		comparison(GreaterEqual, "at least"),
+		{
+			name: "!=", aliases: []string{"<>"}, doc: "a != b is NOT (a = b).", params: pair,
+			expand: func(args []*Expr) (*Expr, error) {
+				equal, err := Call(Equal, args...)
+				if err != nil {
+					return nil, err
+				}
+				return Call(Not, equal)
+			},
+		},
+		{
+			name: EqualNullSafe, aliases: []string{"equal_null"}, doc: "a <=> b is a = b, with NULL equal to NULL and to nothing else.",
+			params: pair, resolve: resolveComparison(EqualNullSafe), nullable: neverNull, kernel: fixed(equalNullSafe),
+		},
+	}
+}
+
+func resolveComparison(name string) func([]*Expr) (types.Type, error) {
+	return func(args []*Expr) (types.Type, error) {
+		written := []*Expr{args[0], args[1]}
+		matchDecimal(args)
+		common, ok := CommonType(args[0].Type, args[1].Type)
+		if !ok {
+			return common, differentTypes(name, written)
+		}
+		args[0], args[1] = Coerce(written[0], common), Coerce(written[1], common)
+		return types.Of(types.Boolean), nil
+	}
+}
+
+// matchDecimal casts an integer operand to a decimal if the other operand is one. A literal counts only its own digits.
+func matchDecimal(operands []*Expr) {
+	for i, e := range operands {
+		if !e.Type.IsIntegral() || operands[1-i].Type.Kind != types.Decimal {
+			continue
+		}
+		if e.Op == OpLiteral && !e.Value.Null && e.Type.Kind != types.Byte {
+			operands[i] = Literal(types.DecimalOf(decimal.FromInt64(e.Value.Int).Digits(), 0), types.Value{})
+			operands[i].Value = exactValue(operands[i].Type, decimal.FromInt64(e.Value.Int))
+		} else {
+			operands[i] = Coerce(e, decimalFor(e.Type))
+		}
+	}
+}
+
+// A relation is one of the six comparisons. Values are totally ordered, NaN included, so each is x = y or
+// x < y, perhaps with the operands swapped and the answer negated.
+type relation struct{ less, swapped, negated bool }
+
+var (
+	equalTo     = relation{}
+	lessThan    = relation{less: true}
+	greaterThan = relation{less: true, swapped: true}
+)
+
+func (r relation) not() relation {
+	r.negated = !r.negated
+	return r
+}
+
+func relationOf(name string) (relation, bool) {
+	switch name {
+	case Equal:
+		return equalTo, true
+	case Less:
+		return lessThan, true
+	case Greater:
+		return greaterThan, true
+	case LessEqual:
+		return greaterThan.not(), true
+	case GreaterEqual:
+		return lessThan.not(), true
+	}
+	return relation{}, false
+}
+
+// A pairing is two operands in a form that Go's operators order as Spark does.
+type pairing interface {
+	flags(r relation, out []bool)
+	rows(r relation, out []uint32) []uint32
+}
+
+// flags returns whether the relation holds in each row of two vectors, flat or constant. It ignores NULLs.
+func (r relation) flags(a *vector.Arena, x, y *vector.Vector) []bool {
+	out := vector.Alloc[bool](a, x.Len)
+	r, p := r.pair(a, x, y)
+	p.flags(r, out)
+	return out
+}
+
+// rows is flags as a list of rows.
+func (r relation) rows(a *vector.Arena, x, y *vector.Vector) []uint32 {
+	r, p := r.pair(a, x, y)
+	return p.rows(r, vector.Alloc[uint32](a, x.Len))
+}
+
+// pair returns the operands with the first of them flat, and unswapped if both are.
+func (r relation) pair(a *vector.Arena, x, y *vector.Vector) (relation, pairing) {
+	if x.IsConstant() || r.swapped && !y.IsConstant() {
+		x, y, r.swapped = y, x, !r.swapped
+	}
+	x = vector.Flatten(a, x)
+	switch x.Type.Layout() {
+	case types.BoolLayout:
+		return r, orderedPair[uint8]{vector.Values[uint8](x), operandOf[uint8](y)}
+	case types.Int32Layout:
+		return r, orderedPair[int32]{vector.Values[int32](x), operandOf[int32](y)}
+	case types.Int64Layout:
+		return r, orderedPair[int64]{vector.Values[int64](x), operandOf[int64](y)}
+	case types.Int128Layout:
+		return r, orderedPair[int32]{signs(a, x, y), operand[int32]{values: vector.Zeroed[int32](a, 1)}}
+	case types.Float32Layout, types.Float64Layout:
+		return r, orderedPair[int64]{floatRanks(a, x).values, floatRanks(a, y)}
+	default:
+		return r, orderedPair[string]{vector.Values[string](x), operandOf[string](y)}
+	}
+}
+
+func signs(a *vector.Arena, x, y *vector.Vector) []int32 {
+	out, ys := vector.Alloc[int32](a, x.Len), operandOf[decimal.Int128](y)
+	for i, v := range vector.Values[decimal.Int128](x) {
+		w := ys.at(i)
+		high := vector.Bit(v.Hi > w.Hi) - vector.Bit(v.Hi < w.Hi)
+		out[i] = int32(2*high + vector.Bit(v.Lo > w.Lo) - vector.Bit(v.Lo < w.Lo))
+	}
+	return out
+}
+
+// floatRanks returns integers in the order of the floats, where the zeros are one value and so are the NaNs, above all else.
+func floatRanks(a *vector.Arena, v *vector.Vector) operand[int64] {
+	if v.Type.Kind == types.Float {
+		return ranksOf(a, operandOf[float32](v))
+	}
+	return ranksOf(a, operandOf[float64](v))
+}
+
+func ranksOf[T floating](a *vector.Arena, o operand[T]) operand[int64] {
+	ranks := vector.Alloc[int64](a, len(o.values))
+	for i, v := range o.values {
+		bits := int64(math.Float64bits(float64(v)))
+		ranks[i] = (bits&math.MaxInt64 ^ bits>>63) - bits>>63
+		if math.IsNaN(float64(v)) {
+			ranks[i] = math.MaxInt64
+		}
+	}
+	return operand[int64]{values: ranks, mask: o.mask}
+}
+
+type orderedPair[T cmp.Ordered] struct {
+	x []T
+	y operand[T]
+}
+
+func (p orderedPair[T]) flags(r relation, out []bool) {
+	out, negated := out[:len(p.x)], r.negated
+	switch c, flat := p.y.values[0], p.y.mask != 0; {
+	case flat && r.less:
+		for i, y := range p.y.values[:len(p.x)] {
+			out[i] = (p.x[i] < y) != negated
+		}
+	case flat:
+		for i, y := range p.y.values[:len(p.x)] {
+			out[i] = (p.x[i] == y) != negated
+		}
+	case r.less && r.swapped:
+		for i, x := range p.x {
+			out[i] = (c < x) != negated
+		}
+	case r.less:
+		for i, x := range p.x {
+			out[i] = (x < c) != negated
+		}
+	default:
+		for i, x := range p.x {
+			out[i] = (x == c) != negated
+		}
+	}
+}
+
+func (p orderedPair[T]) rows(r relation, out []uint32) []uint32 {
+	n, negated := 0, r.negated
+	switch c, flat := p.y.values[0], p.y.mask != 0; {
+	case flat && r.less:
+		for i, y := range p.y.values[:len(p.x)] {
+			out[n] = uint32(i)
+			n += vector.Bit((p.x[i] < y) != negated)
+		}
+	case flat:
+		for i, y := range p.y.values[:len(p.x)] {
+			out[n] = uint32(i)
+			n += vector.Bit((p.x[i] == y) != negated)
+		}
+	case r.less && r.swapped:
+		for i, x := range p.x {
+			out[n] = uint32(i)
+			n += vector.Bit((c < x) != negated)
+		}
+	case r.less:
+		for i, x := range p.x {
+			out[n] = uint32(i)
+			n += vector.Bit((x < c) != negated)
+		}
+	default:
+		for i, x := range p.x {
+			out[n] = uint32(i)
+			n += vector.Bit((x == c) != negated)
+		}
+	}
+	return out[:n]
+}
+
+func equalNullSafe(f *frame) (*vector.Vector, error) {
+	x, y := f.args[0], f.args[1]
+	out := equalTo.flags(f.arena, x, y)
+	for row, null := range vector.Either(f.arena, x.Nulls, y.Nulls) {
+		if null {
+			out[row] = x.IsNull(row) && y.IsNull(row)
+		}
+	}
+	return finish(f, out)
+}

@@ -1,0 +1,123 @@
+package expr
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// GuardKeyCast returns a join key whose outermost implicit casts fail with LOSSY_JOIN_KEY_CAST if they
+// change a number. That is when the result is not exact, and its shortest spelling is another number:
+// 0.10 survives as a DOUBLE, and 9007199254740993 does not. The comparison names both keys in the error.
+func GuardKeyCast(key *Expr, comparison string) *Expr {
+	if key.Op != OpCast || key.Mode != ImplicitCast {
+		return key
+	}
+	guarded := key.WithArgs([]*Expr{GuardKeyCast(key.Args[0], comparison)})
+	if canChangeNumber(key.Args[0].Type, key.Type) {
+		guarded.Mode, guarded.Name = KeyCast, comparison
+	}
+	return guarded
+}
+
+func canChangeNumber(from, to types.Type) bool {
+	if to.Kind == types.Double {
+		return from.Kind == types.Long || from.Kind == types.String || from.Precision > maxDoubleDigits
+	}
+	return to.Kind == types.Decimal && to.Scale < from.Scale
+}
+
+// guardKey adds the check of a KeyCast to the kernel of the cast.
+func guardKey(e *Expr, cast kernel) kernel {
+	return func(f *frame) (*vector.Vector, error) {
+		out, err := cast(f)
+		if err != nil {
+			return nil, err
+		}
+		changed := changedRows(f.arena, f.args[0], out)
+		for row := range f.rows {
+			if !changed(row) || f.isNull(row) {
+				continue
+			}
+			if !f.lenient {
+				return nil, f.fail(row, lossyKeyError(e, f.args[0].Value(row), out.Value(row)))
+			}
+			_ = f.fail(row, errOutOfRange) // The row becomes NULL.
+		}
+		return out.WithNulls(f.arena, f.nulls), nil
+	}
+}
+
+// changedRows returns the test of whether a cast changed the number of a row.
+func changedRows(a *vector.Arena, in, out *vector.Vector) func(row int) bool {
+	scale := int(in.Type.Scale)
+	if out.Type.Kind == types.Decimal {
+		before, after := exactOperand(a, in), exactOperand(a, out)
+		return func(row int) bool {
+			back, _ := after.at(row).Rescale(int(out.Type.Scale), scale)
+			return back != before.at(row)
+		}
+	}
+	doubles := vector.Values[float64](out)
+	if in.Type.Kind == types.String {
+		texts := operandOf[string](in)
+		return func(row int) bool { return !survives(bareFloat(texts.at(row)), doubles[row]) }
+	}
+	numbers, safe := exactOperand(a, in), math.Pow10(maxDoubleDigits-scale)
+	return func(row int) bool {
+		if math.Abs(doubles[row]) < safe {
+			return false
+		}
+		var buffer [decimal.MaxDigits + 4]byte
+		return !survives(string(numbers.at(row).Append(buffer[:0], scale)), doubles[row])
+	}
+}
+
+// Facts of doubles.
+const (
+	leastNormalDouble = 0x1p-1022
+	maxExactDigits    = 767 // in the exact decimal spelling of any
+)
+
+// survives reports whether d, the double nearest to the text, is that number or is spelt as it.
+// Text that is no decimal number has nothing to lose.
+func survives(text string, d float64) bool {
+	normal := math.Abs(d) >= leastNormalDouble && !math.IsInf(d, 0)
+	if normal && len(text) <= maxDoubleDigits {
+		return true
+	}
+	written, ok := decimal.Scan(text)
+	if !ok || normal && written.Significant() <= maxDoubleDigits {
+		return true
+	}
+	spells := func(digits int) bool {
+		var buffer [32]byte
+		spelling, ok := decimal.Scan(string(strconv.AppendFloat(buffer[:0], d, 'e', digits, 64)))
+		return ok && spelling.Equal(written)
+	}
+	return spells(-1) || spells(maxExactDigits)
+}
+
+func lossyKeyError(e *Expr, before, after types.Value) error {
+	key := e.Args[0]
+	name := key.String()
+	if span := key.Span; !span.IsZero() {
+		name = span.Text[span.Start:span.End]
+	} else if key.Op == OpColumn {
+		name = key.Name
+	}
+	exact := key.Type
+	if exact.Kind == types.String {
+		written, _ := decimal.Scan(bareFloat(before.Str))
+		exact = types.DecimalOf(types.MaxPrecision, min(max(len(written.Fraction)-written.Exponent, 0), types.MaxPrecision))
+	}
+	return sqlerr.New("LOSSY_JOIN_KEY_CAST",
+		"the join on %s compares its keys as %s, which turns the %s %s of %s into %s, so different keys could match. "+
+			"To compare them exactly, write CAST(... AS %s) around each key. "+
+			"For Spark's behaviour, write CAST(%[5]s AS %[2]s) or set dovetail.join.allowLossyKeyCast=true",
+		e.Name, e.Type.SQL(), key.Type.SQL(), valueSQL(key.Type, before, Env{}), name, valueSQL(e.Type, after, Env{}), exact.SQL())
+}

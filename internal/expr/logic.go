@@ -1,0 +1,91 @@
+package expr
+
+import (
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+func logicFunctions() []function {
+	connective := func(name, doc string) function {
+		return function{
+			name: name, doc: doc, params: []param{{types.Boolean}, {types.Boolean}}, variadic: true,
+			result: types.Boolean, nullable: anyNullable, form: compileConnective,
+		}
+	}
+	return []function{
+		connective(And, "a AND b is false if either is, and otherwise NULL if either is."),
+		connective(Or, "a OR b is true if either is, and otherwise NULL if either is."),
+		{
+			name: Not, aliases: []string{"!"}, doc: "NOT a is the opposite of a.",
+			params: []param{{types.Boolean}}, result: types.Boolean, kernel: total1(func(x bool) bool { return !x }),
+		},
+	}
+}
+
+// A connective is AND or OR. An operand that can fail sees only the rows that those before it left open.
+type connective struct {
+	decisive bool // the value that settles a row
+	operands []Evaluator
+	canFail  []bool
+}
+
+func compileConnective(c *compiler, e *Expr) (Evaluator, error) {
+	operands, err := c.compileAll(e.Args)
+	canFail := make([]bool, len(e.Args))
+	for i, arg := range e.Args {
+		canFail[i] = i > 0 && arg.CanFail()
+	}
+	return connective{decisive: e.Name == Or, operands: operands, canFail: canFail}, err
+}
+
+func (c connective) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
+	var settled, nulls []bool
+	for i := range c.operands {
+		v, err := c.evalOperand(a, b, i, settled)
+		if err != nil {
+			return nil, err
+		}
+		settled, nulls = vector.Either(a, settled, flagsWhere(a, v, c.decisive)), vector.Either(a, nulls, v.Nulls)
+		if vector.Count(settled) == b.Len {
+			break
+		}
+	}
+	if nulls != nil {
+		nulls = vector.NilIfNone(matching(a, nulls, true, settled))
+	}
+	return vector.Wrap(a, types.Of(types.Boolean), matching(a, settled, c.decisive, nil), nulls), nil
+}
+
+func (c connective) evalOperand(a *vector.Arena, b *vector.Batch, i int, settled []bool) (*vector.Vector, error) {
+	if !c.canFail[i] {
+		return c.operands[i].Eval(a, b)
+	}
+	open := vector.Where(a, settled, false)
+	v, err := c.operands[i].Eval(a, subset(a, b, open))
+	if err != nil || v.Len == b.Len {
+		return v, err
+	}
+	return spread(a, v, open, b.Len), nil
+}
+
+// flagsWhere returns for each row of a boolean vector whether it is want, and so not NULL.
+func flagsWhere(a *vector.Arena, v *vector.Vector, want bool) []bool {
+	return matching(a, flatValues[bool](a, v), want, v.Nulls)
+}
+
+// matching returns whether each flag is want and is not set in except, which may be nil. It may return flags.
+func matching(a *vector.Arena, flags []bool, want bool, except []bool) []bool {
+	if want && except == nil {
+		return flags
+	}
+	out := vector.Alloc[bool](a, len(flags))
+	if except == nil {
+		for i, flag := range flags {
+			out[i] = !flag
+		}
+	}
+	for i, excepted := range except {
+		out[i] = vector.Bit(flags[i] == want) > vector.Bit(excepted)
+	}
+	return out
+}
