@@ -46,3 +46,8 @@ func Where(a *Arena, flags []bool, want bool) []uint32 {
 	}
 	return rows[:n]
 }
+
+// Flags views bytes that are each 0 or 1 as flags.
+func Flags(bits []uint8) []bool {
+	return unsafe.Slice((*bool)(unsafe.Pointer(unsafe.SliceData(bits))), len(bits))
+}

@@ -94,6 +94,9 @@ func Values[T any](v *Vector) []T {
 	return unsafe.Slice((*T)(v.data), v.Len)
 }
 
+// Bytes returns the memory of a flat vector of a fixed-width type.
+func (v *Vector) Bytes() []byte { return unsafe.Slice((*byte)(v.data), v.Len*v.Type.Layout().Width()) }
+
 // IsNull reports whether the row is NULL.
 func (v *Vector) IsNull(row int) bool { return v.Nulls != nil && v.Nulls[row] }
 
