@@ -33,6 +33,5 @@ func RebaseJulianMicros(micros int64, zone *time.Location) int64 {
 
 // standardOffset returns the zone's latest offset without summer time, which the old calendar uses before 1900.
 func standardOffset(zone *time.Location) int64 {
-	const afterAllChanges = 2100
-	return min(Offset(Days(afterAllChanges, 1, 1)*MicrosPerDay, zone), Offset(Days(afterAllChanges, 7, 1)*MicrosPerDay, zone))
+	return min(Offset(lastWinter, zone), Offset(lastSummer, zone))
 }

@@ -10,6 +10,12 @@ import (
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
+// Instants in January and July of 2100, when every zone follows its latest rules.
+const (
+	lastWinter = 47482 * MicrosPerDay
+	lastSummer = lastWinter + 181*MicrosPerDay
+)
+
 // Offset returns the microseconds by which the zone's clocks are ahead of UTC at an instant.
 func Offset(micros int64, zone *time.Location) int64 {
 	if zone == time.UTC {
