@@ -1,0 +1,131 @@
+// Command bench runs dovetail and its peers side by side:
+//
+//	go -C bench run . [flags] [workload...]
+//
+// It builds dovetail from the checkout, generates the tables that the workloads need, and runs
+// the engines in alternation as whole processes. Times are medians, and peak RSS is the highest
+// seen. An engine that fails is reported in its row; answers that differ fail the command.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/dovetail/dovetail/internal/memory"
+)
+
+type options struct {
+	scale         float64
+	runs, threads int
+	memory        int64
+	data          string
+	generateOnly  bool
+}
+
+func main() {
+	log.SetFlags(0)
+	var o options
+	flag.Float64Var(&o.scale, "scale", 1, "size of the tables, as a multiple of the full size")
+	flag.IntVar(&o.runs, "runs", 5, "timed runs of each engine, after one to warm up")
+	flag.IntVar(&o.threads, "threads", 0, "threads for each engine (default: all cores)")
+	flag.StringVar(&o.data, "data", "", "`folder` that keeps the tables between runs (default: dovetail-bench in the user's cache folder)")
+	flag.BoolVar(&o.generateOnly, "generate", false, "only make the tables")
+	flag.Func("memory", "memory limit of each engine, a `size` such as 128MB (default: the engine's own)", func(text string) (err error) {
+		o.memory, err = memory.ParseSize(text)
+		return err
+	})
+	flag.Usage = func() {
+		log.Printf("usage: go -C bench run . [flags] [workload...]\nworkloads: %v", workloadNames())
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, o, flag.Args())
+	stop()
+	if err != nil {
+		log.Fatal("error: ", err)
+	}
+}
+
+// complete checks the options and fills in the data folder.
+func (o *options) complete() (err error) {
+	if !(o.scale > 0) || math.IsInf(o.scale, 0) || o.runs < 1 || o.threads < 0 || o.memory < 0 {
+		return errors.New("-scale, -runs, -threads and -memory must be positive")
+	}
+	if o.data == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return fmt.Errorf("give -data: %w", err)
+		}
+		o.data = filepath.Join(cache, "dovetail-bench")
+	}
+	o.data, err = filepath.Abs(o.data)
+	return err
+}
+
+func (o options) tablesDir() string { return filepath.Join(o.data, fmt.Sprint("scale-", o.scale)) }
+
+func run(ctx context.Context, o options, names []string) error {
+	chosen, err := chooseWorkloads(names)
+	if err := errors.Join(err, o.complete()); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(o.tablesDir(), 0o755); err != nil {
+		return err
+	}
+	var db duckDB
+	if db.binary, err = build(ctx, ".", "./duckdb", filepath.Join(o.data, "bin"), "1"); err != nil {
+		return err
+	}
+	for _, w := range chosen {
+		for _, table := range w.tables {
+			if err := ensureTable(ctx, db, o.tablesDir(), table, o.scale); err != nil {
+				return err
+			}
+		}
+	}
+	if o.generateOnly {
+		return nil
+	}
+	return compareAll(ctx, o, db, chosen)
+}
+
+func compareAll(ctx context.Context, o options, db duckDB, chosen []workload) (err error) {
+	work, err := os.MkdirTemp(o.data, ".run-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
+	binary, err := build(ctx, "..", "./cmd/dovetail", work, "0")
+	if err != nil {
+		return err
+	}
+	fmt.Println(header())
+	var disagreements error
+	for _, w := range chosen {
+		j := job{data: o.tablesDir(), tables: w.tables, scratch: filepath.Join(work, "scratch"), memory: o.memory, threads: o.threads}
+		if j.sql, err = w.sql(); err != nil {
+			return err
+		}
+		if w.writes {
+			j.output = filepath.Join(work, "output")
+		}
+		outcomes := comparison{[]engine{dovetail{binary}, db}, j, o.runs, db.digest}.run(ctx)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		fmt.Println(report(w.name, outcomes))
+		if err := checkAgreement(outcomes); err != nil {
+			disagreements = errors.Join(disagreements, fmt.Errorf("%s: %w", w.name, err))
+		}
+	}
+	return disagreements
+}

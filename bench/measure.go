@@ -1,0 +1,162 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A sample is the cost of one whole process.
+type sample struct {
+	wall, cpu time.Duration
+	peakRSS   int64
+}
+
+// An outcome is how one engine did on one workload.
+type outcome struct {
+	engine  string
+	samples []sample
+	answer  string // the sorted rows, or the digest of written ones
+	written int64
+	err     error
+}
+
+func execute(ctx context.Context, args []string) (string, sample, error) {
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
+		return "", sample{}, fmt.Errorf("%w: %s", err, firstLine)
+	}
+	state := cmd.ProcessState
+	s := sample{time.Since(start), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss}
+	if runtime.GOOS == "linux" { // It counts in KiB, and macOS in bytes.
+		s.peakRSS <<= 10
+	}
+	return stdout.String(), s, nil
+}
+
+// A comparison runs one job on every engine.
+type comparison struct {
+	engines []engine
+	job     job
+	runs    int
+	digest  func(ctx context.Context, dir string) (string, error)
+}
+
+// run lets the engines take turns, so that a slow spell of the machine hits them alike.
+// The first round only warms the page cache. An engine that fails is not run again.
+func (c comparison) run(ctx context.Context) []outcome {
+	outcomes := make([]outcome, len(c.engines))
+	for round := 0; round <= c.runs; round++ {
+		for i, e := range c.engines {
+			if o := &outcomes[i]; o.err == nil {
+				o.engine = e.name()
+				o.err = c.runOnce(ctx, e, round, o)
+			}
+		}
+	}
+	return outcomes
+}
+
+func (c comparison) runOnce(ctx context.Context, e engine, round int, o *outcome) (err error) {
+	if c.job.output != "" {
+		defer func() { err = errors.Join(err, os.RemoveAll(c.job.output)) }()
+	}
+	printed, s, err := execute(ctx, e.command(c.job))
+	if err != nil {
+		return err
+	}
+	if round > 0 {
+		o.samples = append(o.samples, s)
+	}
+	if c.job.output == "" {
+		answer := strings.Join(slices.Sorted(strings.Lines(printed)), "")
+		if round > 0 && answer != o.answer {
+			return fmt.Errorf("%w between runs", errDisagree)
+		}
+		o.answer = answer
+	} else if round == c.runs { // Reading the output back takes as long as a run, so it is done once.
+		if o.answer, err = c.digest(ctx, c.job.output); err != nil {
+			return fmt.Errorf("%w: the output is unreadable: %w", errDisagree, err)
+		}
+		o.written, err = parquetBytes(c.job.output)
+	}
+	return err
+}
+
+func parquetBytes(dir string) (int64, error) {
+	entries, err := os.ReadDir(dir)
+	var total int64
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil {
+			return 0, err
+		}
+		if filepath.Ext(entry.Name()) == ".parquet" {
+			total += info.Size()
+		}
+	}
+	return total, err
+}
+
+var errDisagree = errors.New("the answers differ")
+
+// checkAgreement returns an error unless all engines that finished gave one answer.
+func checkAgreement(outcomes []outcome) error {
+	var first *outcome
+	for i, o := range outcomes {
+		switch {
+		case errors.Is(o.err, errDisagree):
+			return fmt.Errorf("%s: %w", o.engine, o.err)
+		case o.err != nil:
+		case first == nil:
+			first = &outcomes[i]
+		case o.answer != first.answer:
+			a, b := firstDifference(first.answer, o.answer)
+			return fmt.Errorf("%w: %s has %q where %s has %q", errDisagree, first.engine, a, o.engine, b)
+		}
+	}
+	return nil
+}
+
+// firstDifference returns the first lines at which two different texts differ.
+func firstDifference(a, b string) (string, string) {
+	for {
+		lineA, restA, _ := strings.Cut(a, "\n")
+		lineB, restB, _ := strings.Cut(b, "\n")
+		if lineA != lineB || restA+restB == "" {
+			return lineA, lineB
+		}
+		a, b = restA, restB
+	}
+}
+
+// summary returns the median times and the highest peak.
+func (o outcome) summary() sample {
+	return sample{
+		wall:    median(o.samples, func(s sample) time.Duration { return s.wall }),
+		cpu:     median(o.samples, func(s sample) time.Duration { return s.cpu }),
+		peakRSS: slices.MaxFunc(o.samples, func(a, b sample) int { return cmp.Compare(a.peakRSS, b.peakRSS) }).peakRSS,
+	}
+}
+
+func median(samples []sample, of func(sample) time.Duration) time.Duration {
+	var times []time.Duration
+	for _, s := range samples {
+		times = append(times, of(s))
+	}
+	slices.Sort(times)
+	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Columns have fixed widths because each workload's rows print as soon as it ends.
+const rowFormat = "%-14s %-9s %9s %9s %13s %11s %11s %11s"
+
+func header() string {
+	return fmt.Sprintf(rowFormat, "workload", "engine", "time s", "CPU s", "peak RSS MiB", "output MiB", "time ratio", "size ratio")
+}
+
+// report returns a row for each engine. Ratios are multiples of the first engine's figure.
+func report(workload string, outcomes []outcome) string {
+	var rows []string
+	base := outcomes[0]
+	for _, o := range outcomes {
+		if o.err != nil {
+			rows = append(rows, fmt.Sprintf("%-14s %-9s failed: %v", workload, o.engine, o.err))
+			continue
+		}
+		s := o.summary()
+		output, timeRatio, sizeRatio := "-", "-", "-"
+		if o.written > 0 {
+			output = mebibytes(o.written)
+		}
+		if base.err == nil {
+			timeRatio = fmt.Sprintf("%.2f", s.wall.Seconds()/base.summary().wall.Seconds())
+		}
+		if base.written > 0 {
+			sizeRatio = fmt.Sprintf("%.2f", float64(o.written)/float64(base.written))
+		}
+		rows = append(rows, fmt.Sprintf(rowFormat, workload, o.engine, fmt.Sprintf("%.3f", s.wall.Seconds()),
+			fmt.Sprintf("%.3f", s.cpu.Seconds()), mebibytes(s.peakRSS), output, timeRatio, sizeRatio))
+	}
+	return strings.Join(rows, "\n")
+}
+
+func mebibytes(n int64) string { return fmt.Sprintf("%.1f", float64(n)/(1<<20)) }

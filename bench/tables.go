@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"text/template"
+)
+
+//go:embed tables.sql
+var tablesTemplate string
+
+// definitionFile holds the SQL that made a table, so that a changed definition is made again.
+const definitionFile = "_definition.sql"
+
+// definition returns the CREATE VIEW statement of a table at a scale.
+func definition(table string, scale float64) (string, error) {
+	whole := func(x float64) int64 { return max(1, int64(math.Round(x))) }
+	parsed, err := template.New("tables.sql").Funcs(template.FuncMap{
+		"scaled": func(n float64) int64 { return whole(n * scale) },
+		"shrunk": func(n float64) int64 { return whole(n / scale) },
+	}).Parse(tablesTemplate)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	if err := parsed.Execute(&text, nil); err != nil {
+		return "", err
+	}
+	statement := regexp.MustCompile(`CREATE VIEW ` + table + ` AS[^;]*`).FindString(text.String())
+	if statement == "" {
+		return "", fmt.Errorf("tables.sql does not define %s", table)
+	}
+	return statement, nil
+}
+
+// ensureTable makes dir/table unless it is there. The folder gets its name only once it is whole.
+func ensureTable(ctx context.Context, db duckDB, dir, table string, scale float64) (err error) {
+	statement, err := definition(table, scale)
+	if err != nil {
+		return err
+	}
+	final := filepath.Join(dir, table)
+	made, err := os.ReadFile(filepath.Join(final, definitionFile))
+	if string(made) == statement {
+		return nil
+	}
+	if err == nil { // The marker shows that the folder is ours to replace.
+		if err := os.RemoveAll(final); err != nil {
+			return err
+		}
+	}
+	log.Printf("generating %s", final)
+	partial, err := os.MkdirTemp(dir, ".partial-"+table+"-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(partial)) }()
+	file := filepath.Join(partial, "data.parquet")
+	if _, err := db.query(ctx, statement, fmt.Sprintf("COPY %s TO %s (FORMAT parquet, COMPRESSION snappy)", table, quote(file))); err != nil {
+		return fmt.Errorf("generating %s: %w", table, err)
+	}
+	if err := errors.Join(syncFile(file), os.WriteFile(filepath.Join(partial, definitionFile), []byte(statement), 0o644)); err != nil {
+		return err
+	}
+	return os.Rename(partial, final)
+}
+
+func syncFile(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}

@@ -1,0 +1,50 @@
+-- The benchmark tables, in DuckDB's SQL. Each is written to <name>/ as snappy Parquet.
+-- Keys are scrambled with hash() wherever a real job's would be unordered.
+-- This is a Go template: `scaled` multiplies by the scale and `shrunk` divides by it. Comments give figures for scale 1.
+
+-- A fact table and two tiny dimensions. Store 99 does not exist, so 1,500,000 rows have no store.
+CREATE VIEW transactions AS
+SELECT i AS id, (hash(i) % 1000000) / 100 AS amount, i % 10 AS country_id, i % 100 AS store_id
+FROM range({{scaled 150000000}}) t(i);
+CREATE VIEW stores AS
+SELECT i AS id, (hash(i) % 100)::DOUBLE AS employees, i % 10 AS country_id, md5(i::VARCHAR)::UUID::VARCHAR AS name
+FROM range(99) t(i);
+CREATE VIEW countries AS SELECT i AS id, 'Country ' || i AS name FROM range(12) t(i);
+
+-- Two large tables on a sparse key. About 4% of payments have no order.
+CREATE VIEW orders AS
+SELECT (hash(i) >> 2)::BIGINT AS order_id, (hash(i + 1000000007) % {{scaled 5000000}})::BIGINT AS customer_id,
+       DATE '2026-01-01' + (hash(i * 3) % 365)::INT AS order_day, ((hash(i * 7) % 100000) / 100)::DECIMAL(12, 2) AS total
+FROM range({{scaled 50000000}}) t(i);
+CREATE VIEW payments AS
+SELECT (hash((hash(i + 77777777777) % {{scaled 52000000}})::BIGINT) >> 2)::BIGINT AS order_id,
+       ((hash(i * 11) % 100000) / 100)::DECIMAL(12, 2) AS amount
+FROM range({{scaled 60000000}}) t(i);
+
+-- The same, but 6,000,000 test payments share one placeholder order.
+CREATE VIEW payments_hot AS
+SELECT (hash(CASE WHEN i % 10 = 0 THEN 0::BIGINT ELSE (hash(i + 77777777777) % {{scaled 52000000}})::BIGINT END) >> 2)::BIGINT AS order_id,
+       ((hash(i * 11) % 100000) / 100)::DECIMAL(12, 2) AS amount
+FROM range({{scaled 60000000}}) t(i);
+
+-- Each side has a different key that holds 25,000,000 of its rows, so no choice of build side avoids a giant key.
+CREATE VIEW giant_left AS
+SELECT CASE WHEN i < {{scaled 25000000}} THEN -1 WHEN i = {{scaled 25000000}} THEN -2 ELSE i END AS k, (hash(i) >> 40)::BIGINT AS v
+FROM range({{scaled 30000000}}) t(i);
+CREATE VIEW giant_right AS
+SELECT CASE WHEN i < {{scaled 25000000}} THEN -2 WHEN i = {{scaled 25000000}} THEN -1 ELSE i END AS k, (hash(i + 1) >> 40)::BIGINT AS w
+FROM range({{scaled 30000000}}) t(i);
+
+-- Long text keys and a text payload.
+CREATE VIEW users AS
+SELECT md5(i::VARCHAR)::UUID::VARCHAR AS user_id, 'user' || i || '@example.com' AS email, (hash(i) % 40)::INT AS segment
+FROM range({{scaled 8000000}}) t(i);
+CREATE VIEW clicks AS
+SELECT md5((hash(i) % {{scaled 9000000}})::VARCHAR)::UUID::VARCHAR AS user_id, (hash(i + 1) % 1000)::INT AS millis
+FROM range({{scaled 25000000}}) t(i);
+
+-- Points and intervals, for a join with no equality.
+CREATE VIEW events AS SELECT i AS id, (hash(i) % 1000000000)::BIGINT AS ts FROM range({{scaled 100000}}) t(i);
+CREATE VIEW windows AS
+SELECT i AS id, (hash(i + 5000000) % 1000000000)::BIGINT AS lo, (hash(i + 5000000) % 1000000000)::BIGINT + {{shrunk 50000}} AS hi
+FROM range({{scaled 100000}}) t(i);
