@@ -1,9 +1,19 @@
 // Package aggregate is Spark's aggregate functions: their types, and their states for many groups at once.
+//
+// [Resolve] turns a name and arguments into a [Call]. A call's partial state is a few scalar
+// columns, so it passes through exchanges and spill files as ordinary rows. An [Accumulator] holds
+// that state for every group of a table.
+//
+// Exact sums are kept in 128 bits and checked when the result is made. So, unlike Spark's, a BIGINT
+// sum that strays out of range and comes back is not an error, and does not depend on the rows' order.
 package aggregate
 
 import (
+	"strings"
+
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
 )
 
 // A Call is one use of an aggregate function, as plain data.
@@ -14,4 +24,27 @@ type Call struct {
 	Distinct bool
 	Filter   *expr.Expr // FILTER (WHERE ...), or nil
 	Span     sqlerr.Span
+}
+
+// States returns the columns of the call's partial state.
+func (c Call) States() []types.Field { return lookup(c.Function).family.states(c) }
+
+// String returns the call as Spark's EXPLAIN shows it: "sum(distinct amount#3) FILTER (WHERE paid#4)".
+func (c Call) String() string {
+	args := "1"
+	if len(c.Args) > 0 {
+		texts := make([]string, len(c.Args))
+		for i, arg := range c.Args {
+			texts[i] = arg.String()
+		}
+		args = strings.Join(texts, ", ")
+	}
+	if c.Distinct {
+		args = "distinct " + args
+	}
+	text := c.Function + "(" + args + ")"
+	if c.Filter != nil {
+		text += " FILTER (WHERE " + c.Filter.String() + ")"
+	}
+	return text
 }

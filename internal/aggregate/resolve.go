@@ -1,0 +1,246 @@
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// counting is count and count_if.
+type counting struct{ onlyTrue bool }
+
+func (f counting) resolve(c *Call) error {
+	c.Result = expr.Column{Type: types.Of(types.Long)}
+	if f.onlyTrue {
+		return c.castArgs(1, types.Boolean)
+	}
+	return nil
+}
+
+func (counting) states(Call) []types.Field { return []types.Field{countField} }
+
+var countField = types.Field{Name: "count", Type: types.Of(types.Long)}
+
+// summing is sum, avg and their try_ variants.
+type summing struct{ mean, lenient bool }
+
+// The digits that Spark adds to a decimal for its sum, and to both its precision and scale for its mean.
+const (
+	sumDigits  = 10
+	meanDigits = 4
+)
+
+func (f summing) resolve(c *Call) error {
+	if err := c.checkArity(1); err != nil {
+		return err
+	}
+	if t := c.Args[0].Type; !t.IsNumeric() && !t.IsInterval() {
+		if c.castArgs(1, types.Double) != nil {
+			return c.wrongArgument(0, "a number or an interval")
+		}
+	}
+	c.Result.Type = sumType(c.Args[0].Type)
+	if f.mean {
+		c.Result.Type = meanType(c.Args[0].Type)
+	}
+	return nil
+}
+
+func sumType(t types.Type) types.Type {
+	switch {
+	case t.Kind == types.Decimal:
+		return boundedDecimal(t.Precision+sumDigits, t.Scale)
+	case t.IsIntegral():
+		return types.Of(types.Long)
+	case t.IsInterval():
+		return t
+	}
+	return types.Of(types.Double)
+}
+
+func meanType(t types.Type) types.Type {
+	switch t.Kind {
+	case types.Decimal:
+		return boundedDecimal(t.Precision+meanDigits, t.Scale+meanDigits)
+	case types.YearMonthInterval:
+		return types.IntervalOf(types.Year, types.Month)
+	case types.DayTimeInterval:
+		return types.IntervalOf(types.Day, types.Second)
+	default:
+		return types.Of(types.Double)
+	}
+}
+
+func boundedDecimal(precision, scale uint8) types.Type {
+	return types.DecimalOf(int(min(precision, types.MaxPrecision)), int(min(scale, types.MaxPrecision)))
+}
+
+// states has a sum that is NULL for no rows. An exact one uses all 128 bits, whatever its precision says.
+func (f summing) states(c Call) []types.Field {
+	sum := types.Field{Name: "sum", Type: types.Of(types.Double), Nullable: true}
+	if c.Result.Type.Kind != types.Double {
+		sum.Type = boundedDecimal(types.MaxPrecision, c.Args[0].Type.Scale)
+	}
+	if f.mean {
+		return []types.Field{sum, countField}
+	}
+	return []types.Field{sum}
+}
+
+// ranking is the functions that take the row with the greatest or least last argument.
+type ranking struct{ least, by, boolean bool }
+
+func (f ranking) resolve(c *Call) error {
+	switch {
+	case f.boolean:
+		c.Result.Type = types.Of(types.Boolean)
+		return c.castArgs(1, types.Boolean)
+	case f.by:
+		return c.resolveAsFirst(2)
+	}
+	return c.resolveAsFirst(1)
+}
+
+func (f ranking) states(c Call) []types.Field {
+	if f.by {
+		return []types.Field{c.argField(0, "value"), c.argField(1, "ordering")}
+	}
+	return []types.Field{c.argField(0, c.Function)}
+}
+
+// arriving is first, last and any_value. Their second argument is always there, and a literal.
+type arriving struct{ last bool }
+
+func (arriving) resolve(c *Call) error {
+	if len(c.Args) == 1 {
+		c.Args = append(c.Args, expr.Literal(types.Of(types.Boolean), types.BoolValue(false)))
+	}
+	if len(c.Args) != 2 {
+		return c.wrongArity("1 or 2 arguments")
+	}
+	if flag := c.Args[1]; flag.Op != expr.OpLiteral || flag.Type.Kind != types.Boolean || flag.Value.Null {
+		return c.wrongArgument(1, "the literal true or false")
+	}
+	return c.resolveAsFirst(2)
+}
+
+// states needs a marker, which is NULL for no rows, only if the value can be that of a NULL row.
+func (arriving) states(c Call) []types.Field {
+	if ignoresNulls := c.Args[1].Value.Int != 0; ignoresNulls {
+		return []types.Field{c.argField(0, c.Function)}
+	}
+	return []types.Field{c.argField(0, c.Function), c.argField(1, "valueSet")}
+}
+
+// bitwise is bit_and, bit_or and bit_xor.
+type bitwise uint8
+
+const (
+	bitAnd bitwise = iota
+	bitOr
+	bitXor
+)
+
+func (bitwise) resolve(c *Call) error {
+	if err := c.resolveAsFirst(1); err != nil {
+		return err
+	}
+	if !c.Result.Type.IsIntegral() {
+		return c.wrongArgument(0, "an integer")
+	}
+	return nil
+}
+
+func (bitwise) states(c Call) []types.Field { return []types.Field{c.argField(0, c.Function)} }
+
+// A statistic is a function of the second moments of one variable or two.
+type statistic struct {
+	measure measure
+	sample  bool
+}
+
+type measure uint8
+
+const (
+	variance measure = iota
+	deviation
+	covariance
+	correlation
+)
+
+func (f statistic) isPaired() bool { return f.measure >= covariance }
+
+func (f statistic) resolve(c *Call) error {
+	c.Result.Type = types.Of(types.Double)
+	if f.isPaired() {
+		return c.castArgs(2, types.Double)
+	}
+	return c.castArgs(1, types.Double)
+}
+
+func (f statistic) states(Call) []types.Field {
+	names := []string{"n", "avg", "m2"}
+	if f.isPaired() {
+		names = []string{"n", "xAvg", "xMk", "yAvg", "yMk", "ck"}
+	}
+	fields := make([]types.Field, len(names))
+	for i, name := range names {
+		fields[i] = types.Field{Name: name, Type: types.Of(types.Double)}
+	}
+	return fields
+}
+
+func (c Call) argField(index int, name string) types.Field {
+	return types.Field{Name: name, Type: c.Args[index].Type, Nullable: true}
+}
+
+// resolveAsFirst resolves a call of n scalars whose result has the type of the first.
+func (c *Call) resolveAsFirst(n int) error {
+	if err := c.checkArity(n); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(c.Args, func(arg *expr.Expr) bool { return arg.Type.IsNested() }); i >= 0 {
+		return sqlerr.Unsupported("`%s` on %s", c.Function, c.Args[i].Type.SQL()).At(c.Args[i].Span)
+	}
+	c.Result.Type = c.Args[0].Type
+	return nil
+}
+
+// castArgs casts n arguments to BOOLEAN or DOUBLE, as far as Spark does so implicitly.
+func (c *Call) castArgs(n int, kind types.Kind) error {
+	if err := c.checkArity(n); err != nil {
+		return err
+	}
+	to := types.Of(kind)
+	for i, arg := range c.Args {
+		from := arg.Type
+		castable := from.Kind == kind || from.Kind == types.Null || from.Kind == types.String || from.IsNumeric() && to.IsNumeric()
+		if !castable {
+			return c.wrongArgument(i, to.SQL())
+		}
+		c.Args[i] = expr.Coerce(arg, to)
+	}
+	return nil
+}
+
+func (c Call) checkArity(n int) error {
+	switch {
+	case len(c.Args) == n:
+		return nil
+	case n == 1:
+		return c.wrongArity("1 argument")
+	}
+	return c.wrongArity("2 arguments")
+}
+
+func (c Call) wrongArity(wanted string) error {
+	return sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` takes %s, not %d", c.Function, wanted, len(c.Args))
+}
+
+func (c Call) wrongArgument(index int, wanted string) error {
+	arg := c.Args[index]
+	return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "argument %d of `%s` must be %s, not %s",
+		index+1, c.Function, wanted, arg.Type.SQL()).At(arg.Span)
+}
