@@ -1,19 +1,49 @@
 // Package dataset turns a path into a table of files, and reads it split by split.
+//
+// A path is a Parquet file, a folder of them, a tree of key=value folders, or a glob of any of those.
+// [Files.Open] lists it by Spark's rules and settles its schema. [Files.Splits] cuts the table into row
+// groups, leaving out those that a filter cannot match, and a [Reader] turns a split into batches.
+// Tables and splits are plain data; footers live in the [Files] of a query.
+//
+// Where Spark would pass over data without a word, such as files in a plain subfolder, Open fails.
+// It also refuses the folders of Delta Lake, Iceberg and Hudi, whose files hold deleted rows.
 package dataset
 
-import "github.com/dovetail/dovetail/internal/types"
+import (
+	"slices"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/types"
+)
 
 // A Table is the files found at a path and the schema that they are read with, as plain data.
 type Table struct {
-	Path       string        // as the user gave it
-	Fields     []types.Field // the files' columns, then those of key=value folders
-	Partitions int           // how many of the last Fields come from folders
-	Files      []File        // in path order
+	Path string // as the user gave it
+	// Fields is the files' columns, then those of key=value folders. A column that is in
+	// both takes its type and values from the folders, and stays where the files have it.
+	Fields          []types.Field
+	PartitionFields []int  // the Fields that come from folders, outermost first
+	Files           []File // in path order
 }
 
 // A File is one data file of a table.
 type File struct {
 	Path      string
 	Size      int64
-	Partition []types.Value // one for each partition field
+	Partition []types.Value // one for each of the table's PartitionFields
+}
+
+// Options say how a path is read.
+type Options struct {
+	Schema      []types.Field  // if nil, it is that of the first file
+	MergeSchema bool           // with no Schema, take the columns of every file
+	Zone        *time.Location // of timestamps in the names of folders; nil is UTC
+}
+
+// partitionValue returns the file's value of a field, if the field comes from folders.
+func (t *Table) partitionValue(file, field int) (types.Value, bool) {
+	if i := slices.Index(t.PartitionFields, field); i >= 0 {
+		return t.Files[file].Partition[i], true
+	}
+	return types.Value{}, false
 }

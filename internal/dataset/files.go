@@ -1,0 +1,86 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/storage"
+)
+
+// maxCachedBytes bounds the footers that are kept, apart from the newest. It holds about 40,000 column chunks.
+const maxCachedBytes = 16 << 20
+
+// Files is one query's way to its files. It remembers the footers that it has parsed, and is safe for concurrent use.
+type Files struct {
+	store storage.Store
+
+	mu      sync.Mutex
+	footers map[string]func() (*parquet.File, error) // by path
+	cached  []cachedFooter                           // oldest first
+	bytes   int64
+}
+
+type cachedFooter struct {
+	path  string
+	bytes int64
+}
+
+// NewFiles returns a handle on the store's files.
+func NewFiles(store storage.Store) *Files {
+	return &Files{store: store, footers: map[string]func() (*parquet.File, error){}}
+}
+
+func (f *Files) footer(file *File) (*parquet.File, error) {
+	f.mu.Lock()
+	load, ok := f.footers[file.Path]
+	if !ok {
+		load = sync.OnceValues(func() (*parquet.File, error) {
+			footer, err := parquet.Open(f.store, file.Path, file.Size)
+			if err == nil {
+				f.admit(cachedFooter{file.Path, footer.Footprint()})
+			}
+			return footer, err
+		})
+		f.footers[file.Path] = load
+	}
+	f.mu.Unlock()
+	return load()
+}
+
+// admit counts a new footer, and forgets the oldest ones to make room for it.
+func (f *Files) admit(footer cachedFooter) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.cached, f.bytes = append(f.cached, footer), f.bytes+footer.bytes
+	for ; f.bytes > maxCachedBytes && len(f.cached) > 1; f.cached = f.cached[1:] {
+		delete(f.footers, f.cached[0].path)
+		f.bytes -= f.cached[0].bytes
+	}
+}
+
+// inParallel calls do for 0 to n-1 on all cores. It stops at a failure, and returns the one with the least index.
+func inParallel(ctx context.Context, n int, do func(i int) error) error {
+	var (
+		next    atomic.Int64
+		workers sync.WaitGroup
+	)
+	errs := make([]error, n)
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
+				if errs[i] = ctx.Err(); errs[i] == nil {
+					errs[i] = do(i)
+				}
+				if errs[i] != nil {
+					next.Store(int64(n))
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return cmp.Or(errs...)
+}

@@ -1,0 +1,189 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+)
+
+// A listedFile is a data file, and where it lies under what the path named.
+type listedFile struct {
+	path    string
+	size    int64
+	root    string   // what the path named or matched: a folder above the file, or the file itself
+	folders []string // those between root and the file
+}
+
+// A lister finds the data files at a path.
+type lister struct {
+	store   storage.Store
+	files   []listedFile
+	checked map[string]bool // folders known not to be in a table of another format
+}
+
+// list returns the data files at a path, in path order.
+func list(ctx context.Context, store storage.Store, path string) ([]listedFile, error) {
+	local, err := LocalPath(path)
+	if err != nil {
+		return nil, err
+	}
+	l := lister{store: store, checked: map[string]bool{}}
+	roots, err := l.glob(ctx, local)
+	if err != nil {
+		return nil, err
+	}
+	if len(roots) == 0 {
+		return nil, sqlerr.New("PATH_NOT_FOUND", "path does not exist: %s", path)
+	}
+	for _, root := range roots {
+		if err := l.addRoot(ctx, root); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(l.files, func(a, b listedFile) int { return strings.Compare(a.path, b.path) })
+	return slices.CompactFunc(l.files, func(a, b listedFile) bool { return a.path == b.path }), nil
+}
+
+// LocalPath returns the path without a file: scheme. It refuses every other scheme.
+func LocalPath(path string) (string, error) {
+	scheme, rest, ok := strings.Cut(path, ":/")
+	switch {
+	case !ok || scheme == "" || strings.Contains(scheme, "/"):
+		return path, nil
+	case !strings.EqualFold(scheme, "file"):
+		return "", sqlerr.Unsupported("%s:// paths, such as %s; copy the files to a local folder", scheme, path)
+	case !strings.HasPrefix(rest, "/"):
+		return "/" + rest, nil
+	}
+	host, rest, _ := strings.Cut(rest[1:], "/")
+	if host != "" && host != "localhost" {
+		return "", sqlerr.Unsupported("file:// paths on another host, such as %s", path)
+	}
+	return "/" + rest, nil
+}
+
+// child joins without cleaning, as ".." cannot be cancelled against a name that may be a link.
+func child(dir, name string) string {
+	if dir == "" || strings.HasSuffix(dir, "/") {
+		return dir + name
+	}
+	return dir + "/" + name
+}
+
+// isHidden is Spark's rule for markers, checksums and unfinished files.
+func isHidden(name string) bool {
+	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "._COPYING_")
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func (l *lister) addRoot(ctx context.Context, root string) error {
+	if err := l.add(ctx, listedFile{path: root, root: root}); err != nil {
+		return err
+	}
+	resolved, err := l.store.Resolve(root)
+	if err != nil {
+		return parquet.ReadError(root, err)
+	}
+	return l.checkAbove(filepath.Dir(resolved))
+}
+
+// add adds a file, or all that is under a folder. A loop of links ends in the system's error for one.
+func (l *lister) add(ctx context.Context, at listedFile) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	info, err := l.store.Stat(at.path)
+	switch {
+	case err != nil:
+		return parquet.ReadError(at.path, err)
+	case info.IsDir():
+		if at.path != at.root {
+			at.folders = append(slices.Clip(at.folders), filepath.Base(at.path))
+		}
+		return l.addFolder(ctx, at)
+	case !info.Mode().IsRegular(): // Opening a pipe would wait for ever.
+		return parquet.ReadError(at.path, errors.New("it is not a regular file"))
+	}
+	at.size = info.Size()
+	l.files = append(l.files, at)
+	return nil
+}
+
+func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
+	entries, err := l.store.List(dir.path)
+	if err != nil {
+		return parquet.ReadError(dir.path, err)
+	}
+	for _, entry := range entries {
+		if err := l.checkMarker(dir.path, entry.Name()); err != nil {
+			return err
+		}
+	}
+	for _, entry := range entries {
+		if isHidden(entry.Name()) {
+			continue
+		}
+		if err := l.add(ctx, listedFile{path: child(dir.path, entry.Name()), root: dir.root, folders: dir.folders}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// The folders that mark a table whose log, and not its listing, says which files and rows it has.
+const (
+	deltaMarker     = "_delta_log"
+	hudiMarker      = ".hoodie"
+	icebergMarker   = "metadata"
+	streamingMarker = "_spark_metadata"
+)
+
+// checkAbove refuses a folder that is, or is inside, a table of another format.
+func (l *lister) checkAbove(dir string) error {
+	for ; !l.checked[dir]; dir = filepath.Dir(dir) {
+		l.checked[dir] = true
+		for _, name := range []string{deltaMarker, hudiMarker, icebergMarker} {
+			if _, err := l.store.Stat(child(dir, name)); err != nil {
+				continue // It is absent, or in a folder that is none of the query's business.
+			}
+			if err := l.checkMarker(dir, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lister) checkMarker(dir, name string) error {
+	var format string
+	switch {
+	case name == deltaMarker:
+		format = "Delta Lake tables"
+	case name == hudiMarker:
+		format = "Hudi tables"
+	case name == streamingMarker:
+		format = "Structured Streaming sinks"
+	case name == icebergMarker && l.holdsIcebergMetadata(child(dir, name)):
+		format = "Iceberg tables"
+	default:
+		return nil
+	}
+	return sqlerr.Unsupported("%s, and %s marks one; read as plain Parquet, its files would give rows that are not in the table",
+		format, child(dir, name))
+}
+
+func (l *lister) holdsIcebergMetadata(dir string) bool {
+	entries, err := l.store.List(dir)
+	return err == nil && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.Contains(e.Name(), ".metadata.json") })
+}

@@ -1,0 +1,45 @@
+package dataset
+
+import (
+	"context"
+
+	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A Reader reads splits of a table on one goroutine. It reuses its memory, and holds at most one file open.
+type Reader struct {
+	files   *Files
+	table   *Table
+	fields  []int
+	scanner *parquet.Scanner
+
+	file    int // of the table; the one that footer and sources are for
+	footer  *parquet.File
+	sources []parquet.Source
+}
+
+// NewReader returns a reader of the given fields, which may be none. Its
+// batches have at most batchRows rows, or vector.BatchRows if that is 0.
+func (f *Files) NewReader(t *Table, fields []int, account *memory.Account, batchRows int) *Reader {
+	if batchRows <= 0 {
+		batchRows = vector.BatchRows
+	}
+	return &Reader{files: f, table: t, fields: fields, scanner: parquet.NewScanner(account, batchRows)}
+}
+
+// Read emits the split's rows in order. A column that the file has is a *parquet.Rows, and any other a constant.
+func (r *Reader) Read(ctx context.Context, split Split, emit vector.Emit) error {
+	if r.footer == nil || r.file != split.File {
+		var err error
+		if r.footer, r.sources, err = r.files.sources(r.table, split.File, r.fields); err != nil {
+			return err
+		}
+		r.file = split.File
+	}
+	return r.scanner.Scan(ctx, r.footer, split.RowGroup, r.sources, emit)
+}
+
+// Close closes the open file and returns the reader's memory. It must come before the closing of the account.
+func (r *Reader) Close() { r.scanner.Close() }

@@ -1,0 +1,140 @@
+package dataset
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A Split is one row group of a table: the unit of work of a scan.
+type Split struct {
+	File, RowGroup int
+	Rows           int64
+	Bytes          int64 // stored, of the fields read
+	RawBytes       int64 // an estimate of those fields once decoded
+}
+
+// Splits returns, in file order, the row groups that may have a row which meets all the filters. It
+// also counts what it skipped: each row group, and each file whose folders spared it from being opened.
+func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Predicate) (splits []Split, skipped int, err error) {
+	filter := Predicate{Op: And, Args: filters}
+	tested := slices.Compact(slices.Sorted(slices.Values(filter.fields(nil))))
+	kept, skips := make([][]Split, len(t.Files)), make([]int, len(t.Files))
+	err = inParallel(ctx, len(t.Files), func(file int) (err error) {
+		kept[file], skips[file], err = f.splitFile(t, file, fields, filter, tested)
+		return err
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, n := range skips {
+		skipped += n
+	}
+	return slices.Concat(kept...), skipped, nil
+}
+
+func (f *Files) splitFile(t *Table, file int, fields []int, filter Predicate, tested []int) (splits []Split, skipped int, err error) {
+	known := make(map[int]summary, len(tested))
+	for _, field := range tested {
+		if value, ok := t.partitionValue(file, field); ok {
+			known[field] = summaryOfConstant(value)
+		}
+	}
+	if !filter.mayHold(t.Fields, known) {
+		return nil, 1, nil
+	}
+	footer, sources, err := f.sources(t, file, slices.Concat(fields, tested))
+	if err != nil {
+		return nil, 0, err
+	}
+	for group := range footer.NumGroups() {
+		split := Split{File: file, RowGroup: group, Rows: int64(footer.NumRows(group))}
+		if split.Rows == 0 {
+			continue
+		}
+		for i, field := range tested {
+			known[field] = summarize(sources[len(fields)+i], t.Fields[field].Type, group)
+		}
+		if !filter.mayHold(t.Fields, known) {
+			skipped++
+			continue
+		}
+		split.measure(sources[:len(fields)])
+		splits = append(splits, split)
+	}
+	return splits, skipped, nil
+}
+
+func (s *Split) measure(sources []parquet.Source) {
+	for _, source := range sources {
+		if source.Column == nil {
+			constant := source.Constant.Values
+			s.RawBytes += s.Rows * int64(constant.Type.Layout().Width()+len(constant.Value(0).Str))
+			continue
+		}
+		stored, decoded := source.Column.Sizes(s.RowGroup)
+		s.Bytes, s.RawBytes = s.Bytes+stored, s.RawBytes+decoded
+	}
+}
+
+// sources reconciles a file with the table, and returns where each of the fields comes from.
+func (f *Files) sources(t *Table, file int, fields []int) (*parquet.File, []parquet.Source, error) {
+	footer, err := f.footer(&t.Files[file])
+	if err != nil {
+		return nil, nil, err
+	}
+	sources := make([]parquet.Source, len(fields))
+	for i, field := range fields {
+		value, inFolder := t.partitionValue(file, field)
+		if !inFolder {
+			value.Null = true
+			if sources[i].Column, err = footer.Column(t.Fields[field]); err != nil {
+				return nil, nil, err
+			}
+		}
+		if sources[i].Column == nil {
+			sources[i].Constant = vector.NewConstant(t.Fields[field].Type, value)
+		}
+	}
+	return footer, sources, nil
+}
+
+func summarize(source parquet.Source, t types.Type, group int) summary {
+	if source.Column == nil {
+		return summaryOfConstant(source.Constant.Values.Value(0))
+	}
+	return summary{Statistics: source.Column.Statistics(group), mayBeNaN: t.IsFloating()}
+}
+
+// Bounds returns the range of a field's values in the splits, apart from NULL and NaN, if the footers
+// give it. A file can lie, so it is for estimates and nothing that an answer depends on.
+func (f *Files) Bounds(t *Table, splits []Split, field int) (lo, hi types.Value, ok bool) {
+	fieldType := t.Fields[field].Type
+	var sources []parquet.Source
+	for i, split := range splits {
+		if i == 0 || split.File != splits[i-1].File {
+			var err error
+			if _, sources, err = f.sources(t, split.File, []int{field}); err != nil {
+				return lo, hi, false // Reading the split will report it.
+			}
+		}
+		s := summarize(sources[0], fieldType, split.RowGroup)
+		if s.AllNulls {
+			continue
+		}
+		if !s.Bounded {
+			return lo, hi, false
+		}
+		if !ok || types.Compare(fieldType, s.Min, lo) < 0 {
+			lo = s.Min
+		}
+		if !ok || types.Compare(fieldType, s.Max, hi) > 0 {
+			hi = s.Max
+		}
+		ok = true
+	}
+	return lo, hi, ok
+}
