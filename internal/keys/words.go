@@ -56,22 +56,30 @@ func widen[T uint8 | int32](words []int64, values []T) {
 func floatWords[T float32 | float64](words []int64, values []T) {
 	words = words[:len(values)]
 	for i, value := range values {
-		bits := int64(math.Float64bits(float64(value)))
-		sign := bits >> 63
-		// Sign and magnitude become two's complement, which has one zero.
-		words[i] = (bits&math.MaxInt64 ^ sign) - sign
-		if math.IsNaN(float64(value)) {
-			words[i] = int64(math.Float64bits(math.Inf(1))) + 1
-		}
+		words[i] = FloatWord(float64(value))
 	}
+}
+
+// FloatWord returns the word of one FLOAT or DOUBLE.
+func FloatWord(value float64) int64 {
+	if math.IsNaN(value) {
+		return int64(math.Float64bits(math.Inf(1))) + 1
+	}
+	bits := int64(math.Float64bits(value))
+	sign := bits >> 63
+	return (bits&math.MaxInt64 ^ sign) - sign // Sign and magnitude become two's complement, which has one zero.
+}
+
+// WideWord returns word number part of one 128-bit decimal.
+func WideWord(value decimal.Int128, part int) int64 {
+	if part == 0 {
+		return value.Hi
+	}
+	return int64(value.Lo) ^ math.MinInt64
 }
 
 func wideWords(words []int64, values []decimal.Int128, part int) {
 	for i, value := range values {
-		if part == 0 {
-			words[i] = value.Hi
-		} else {
-			words[i] = int64(value.Lo) ^ math.MinInt64
-		}
+		words[i] = WideWord(value, part)
 	}
 }

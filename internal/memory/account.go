@@ -42,10 +42,16 @@ func (a *Account) Release(n int64) {
 // Alloc returns a block of n bytes with arbitrary contents, aligned for any type. Its capacity
 // is BlockSize(n), all of which is charged. Go pointers stored in it keep nothing alive.
 func (a *Account) Alloc(n int) ([]byte, error) {
-	size := BlockSize(n)
-	if err := a.Reserve(int64(size)); err != nil {
+	if err := a.Reserve(int64(BlockSize(n))); err != nil {
 		return nil, err
 	}
+	return a.AllocReserved(n)
+}
+
+// AllocReserved is Alloc for a caller that has reserved BlockSize(n) already, so the budget cannot
+// refuse it. It takes that reservation over, also when it fails.
+func (a *Account) AllocReserved(n int) ([]byte, error) {
+	size := BlockSize(n)
 	block, err := a.budget.pool.get(size)
 	if err != nil {
 		a.Release(int64(size))

@@ -8,6 +8,8 @@ import (
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
+var errChanged = errors.New("its checksum is wrong, so the disk has changed the bytes")
+
 // A Space is one operator's use of a disk. It is safe for concurrent use.
 type Space struct {
 	disk    Disk
@@ -88,7 +90,7 @@ func (f *File) Read(buffer []byte, extent Extent) ([]byte, error) {
 		return nil, f.space.failure("read", err)
 	}
 	if Checksum(buffer) != extent.Checksum {
-		return nil, f.space.failure("read", errors.New("its checksum is wrong, so the disk has changed the bytes"))
+		return nil, f.space.failure("read", errChanged)
 	}
 	return buffer, nil
 }

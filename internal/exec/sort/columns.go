@@ -1,0 +1,76 @@
+package sort
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/rows"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// keyColumns makes every key a column, by adding those that are computed after the input's own.
+// A key is thus evaluated once for each row, however often the row is compared.
+type keyColumns struct {
+	order    *order
+	visible  int
+	computed *exec.Evaluators
+	arena    *vector.Arena
+
+	extended, hidden vector.Batch
+}
+
+func newKeyColumns(r exec.Resources, input []expr.Column, keys []expr.SortKey) (*keyColumns, error) {
+	if err := checkKeys(keys); err != nil {
+		return nil, err
+	}
+	columns, terms := slices.Clone(input), make([]term, len(keys))
+	var computed []*expr.Expr
+	for i, key := range keys {
+		e := key.Expr
+		column := slices.IndexFunc(input, func(c expr.Column) bool { return e.Op == expr.OpColumn && c.ID == e.Column })
+		if column < 0 {
+			column, computed = len(columns), append(computed, e)
+			columns = append(columns, expr.Column{Type: e.Type, Nullable: e.Nullable})
+		}
+		terms[i] = newTerm(key, column)
+	}
+	layout, err := rows.NewLayout(columns)
+	if err != nil {
+		return nil, err
+	}
+	evaluators, err := exec.NewEvaluators(computed, input, r.Env)
+	return &keyColumns{order: newOrder(layout, terms), visible: len(input), computed: evaluators, arena: r.NewArena()}, err
+}
+
+func checkKeys(keys []expr.SortKey) error {
+	for _, key := range keys {
+		if key.Expr.Type.IsNested() {
+			return sqlerr.Unsupported("sorting by a value of type %s", key.Expr.Type.SQL()).At(key.Expr.Span)
+		}
+	}
+	return nil
+}
+
+// extend returns the batch with its computed keys. It is valid until the next call.
+func (k *keyColumns) extend(b *vector.Batch) (*vector.Batch, error) {
+	if err := k.arena.Reset(); err != nil {
+		return nil, err
+	}
+	vectors, err := k.computed.Eval(k.arena, b)
+	if err != nil {
+		return nil, err
+	}
+	k.extended = vector.Batch{Len: b.Len, Columns: append(k.extended.Columns[:0], b.Columns...)}
+	for _, v := range vectors {
+		k.extended.Columns = append(k.extended.Columns, v)
+	}
+	return &k.extended, nil
+}
+
+// hide undoes extend.
+func (k *keyColumns) hide(b *vector.Batch) *vector.Batch {
+	k.hidden = vector.Batch{Len: b.Len, Columns: b.Columns[:k.visible:k.visible]}
+	return &k.hidden
+}

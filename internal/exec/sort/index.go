@@ -1,0 +1,251 @@
+package sort
+
+import (
+	"context"
+	"math"
+	"math/bits"
+
+	"github.com/dovetail/dovetail/internal/rows"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+const (
+	// windowBits is the low bits of an entry that are an offset. Those above them number a window of a page.
+	windowBits = 18
+	// comparedRows is the most tied rows that are sorted by comparing them.
+	comparedRows = 6
+	// prefixStep is how much of a common prefix is sought at once, and so the most that is read in vain.
+	prefixStep = 256
+)
+
+// A locator finds the row of an entry.
+type locator struct {
+	windows []rows.Addr
+	mask    uint64 // of the bits of an entry that say where its row is
+}
+
+func (l locator) row(entry uint64) rows.Addr {
+	return l.windows[entry&l.mask>>windowBits] + rows.Addr(entry&(1<<windowBits-1))
+}
+
+// An index puts the entries of a buffer's rows in order.
+type index struct {
+	radix
+	locator
+	order    *order
+	hasNulls []bool
+}
+
+// A position is one word of the keys: a part of a term's value, or whether it is NULL.
+type position struct{ term, part int }
+
+const nullPart = -1
+
+// build fills entries, which has one for each row of the buffer. Scratch is as long.
+func (x *index) build(ctx context.Context, buffer *rows.Buffer, entries, scratch []uint64) error {
+	x.pace, x.hasNulls, x.windows = pace{ctx: ctx}, buffer.HasNulls(), x.windows[:0]
+	rest := entries
+	for _, page := range buffer.Pages() {
+		n := listRows(rest, x.order.layout, page, uint64(len(x.windows))<<windowBits)
+		if rest = rest[n:]; !x.allows(n) {
+			return x.err
+		}
+		for offset := 0; offset < len(page); offset += 1 << windowBits {
+			x.windows = append(x.windows, rows.AddrOf(page[offset:]))
+		}
+	}
+	x.orderedBits = windowBits + bits.Len(uint(len(x.windows)))
+	x.mask = 1<<x.orderedBits - 1
+	x.refine(entries, scratch, x.start(0))
+	return x.err
+}
+
+// listRows writes the entries of a page's rows and returns their number.
+//
+//go:noinline
+func listRows(entries []uint64, layout *rows.Layout, page []byte, first uint64) int {
+	if !layout.HasText() {
+		width := layout.Width()
+		entries = entries[:len(page)/width]
+		for i := range entries {
+			entries[i] = first
+			first += uint64(width)
+		}
+		return len(entries)
+	}
+	n := 0
+	for offset := 0; offset < len(page); n++ {
+		entries[n] = first + uint64(offset)
+		offset += layout.Size(rows.AddrOf(page) + rows.Addr(offset))
+	}
+	return n
+}
+
+// start returns the first position of a term.
+func (x *index) start(term int) position {
+	if term < len(x.order.terms) && x.hasNulls[x.order.terms[term].column] {
+		return position{term, nullPart}
+	}
+	return position{term, 0}
+}
+
+// after returns the position that follows for rows with the given word.
+func (x *index) after(p position, word uint64) position {
+	t := &x.order.terms[p.term]
+	part, more := t.nextPart(word, p.part)
+	if p.part == nullPart {
+		part, more = 0, word == uint64(t.nullRank(false))
+	}
+	if more {
+		return position{p.term, part}
+	}
+	return x.start(p.term + 1)
+}
+
+// refine sorts entries that are in the order that they came, and whose keys are equal before the position.
+func (x *index) refine(entries, scratch []uint64, p position) {
+	for p.term < len(x.order.terms) && x.allows(1) {
+		if len(entries) <= comparedRows {
+			x.sortByComparing(entries, p.term)
+			return
+		}
+		if p.part >= 0 && x.order.terms[p.term].layout == types.BytesLayout {
+			p.part = x.skipCommonText(entries, p)
+		}
+		words := scratch[:len(entries)]
+		least, greatest := x.load(words, entries, p)
+		if least == greatest {
+			p = x.after(p, least)
+			continue
+		}
+		dropped := max(0, bits.Len64(greatest-least)+x.orderedBits-64)
+		for from, to := range x.steps(len(entries)) {
+			pack(entries[from:to], words[from:to], least, dropped, x.orderedBits)
+		}
+		x.sort(entries, scratch)
+		x.refineTies(entries, scratch, p, least, dropped == 0)
+		return
+	}
+}
+
+// refineTies sorts each group of entries that have the same bits of the word at p, which may be the whole word.
+func (x *index) refineTies(entries, scratch []uint64, p position, least uint64, whole bool) {
+	for len(entries) > 1 {
+		skipped := firstTie(entries[:min(len(entries), paceEntries)], x.mask)
+		if entries = entries[skipped:]; !x.allows(skipped + 1) {
+			return
+		}
+		n, next := groupLen(entries, x.orderedBits), p
+		if whole {
+			next = x.after(p, entries[0]>>x.orderedBits+least)
+		}
+		x.refine(entries[:n], scratch, next)
+		entries = entries[n:]
+	}
+}
+
+// firstTie returns the index of the first entry that differs from the next only within the mask, or else the last index.
+//
+//go:noinline
+func firstTie(entries []uint64, mask uint64) int {
+	previous := entries[0]
+	for i, e := range entries[1:] {
+		if e^previous <= mask {
+			return i
+		}
+		previous = e
+	}
+	return len(entries) - 1
+}
+
+//go:noinline
+func pack(entries, words []uint64, least uint64, dropped, rowBits int) {
+	words = words[:len(entries)]
+	scale := uint64(1) << (rowBits & 63) // Multiplying spares a second variable shift.
+	for i, e := range entries {
+		entries[i] = (words[i]-least)>>(dropped&63)*scale | e&(scale-1)
+	}
+}
+
+// load sets the word at p of each entry's row, and returns the range of the words.
+func (x *index) load(words, entries []uint64, p position) (least, greatest uint64) {
+	t := &x.order.terms[p.term]
+	least = math.MaxUint64
+	for from, to := range x.steps(len(entries)) {
+		var low, high uint64
+		switch {
+		case p.part != nullPart && t.layout == types.Int64Layout:
+			low, high = loadIntegers[int64](words[from:to], entries[from:to], x.locator, t)
+		case p.part != nullPart && t.layout == types.Int32Layout:
+			low, high = loadIntegers[int32](words[from:to], entries[from:to], x.locator, t)
+		default:
+			low, high = x.loadAny(words[from:to], entries[from:to], t, p.part)
+		}
+		least, greatest = min(least, low), max(greatest, high)
+	}
+	return least, greatest
+}
+
+//go:noinline
+func loadIntegers[T int32 | int64](words, entries []uint64, l locator, t *term) (least, greatest uint64) {
+	words, least = words[:len(entries)], math.MaxUint64
+	field, flip := t.field, t.flip^signBit
+	for i, e := range entries {
+		word := uint64(rows.Get[T](field, l.row(e))) ^ flip
+		words[i], least, greatest = word, min(least, word), max(greatest, word)
+	}
+	return least, greatest
+}
+
+func (x *index) loadAny(words, entries []uint64, t *term, part int) (least, greatest uint64) {
+	least = math.MaxUint64
+	for i, e := range entries {
+		var word uint64
+		if part == nullPart {
+			word = uint64(t.nullRank(t.field.IsNull(x.row(e))))
+		} else {
+			word = x.order.word(t, x.row(e), part)
+		}
+		words[i], least, greatest = word, min(least, word), max(greatest, word)
+	}
+	return least, greatest
+}
+
+// skipCommonText returns how far the strings, which are equal before p, are all equal.
+func (x *index) skipCommonText(entries []uint64, p position) int {
+	layout, column := x.order.layout, x.order.terms[p.term].column
+	first := layout.Text(x.row(entries[0]), column)
+	for offset := p.part; ; offset += prefixStep {
+		common := first[offset:min(len(first), offset+prefixStep)]
+		for _, e := range entries[1:] {
+			if common = commonPrefix(common, layout.Text(x.row(e), column)[offset:]); common == "" || !x.allows(1) {
+				return offset
+			}
+		}
+		if len(common) < prefixStep {
+			return offset + len(common)
+		}
+	}
+}
+
+func commonPrefix(a, b string) string {
+	a = a[:min(len(a), len(b))]
+	if a == b[:len(a)] {
+		return a
+	}
+	n := 0
+	for a[n] == b[n] {
+		n++
+	}
+	return a[:n]
+}
+
+func (x *index) sortByComparing(entries []uint64, term int) {
+	for i := 1; i < len(entries); i++ {
+		e, j := entries[i], i
+		for ; j > 0 && x.order.compare(x.row(entries[j-1]), x.row(e), term) > 0; j-- {
+			entries[j] = entries[j-1]
+		}
+		entries[j] = e
+	}
+}

@@ -1,0 +1,217 @@
+package sort
+
+import (
+	"context"
+	"iter"
+	"math/bits"
+)
+
+const (
+	// insertionEntries is the most entries that insertion sorts faster than counting does.
+	insertionEntries = 32
+	// maxDigitBits keeps a pass's counters, and the lines that it writes to, in cache.
+	maxDigitBits = 11
+	// spareBits is how many more bits are sorted at once than could number the entries, so that few of them tie.
+	spareBits = 3
+	// cachedEntries is the most that take two passes at once. More are first split by one.
+	cachedEntries = 1 << 20
+	// paceEntries is how much work is done between looks at the context.
+	paceEntries = 1 << 16
+)
+
+// A pace stops long work soon after a cancel. Work that it stopped leaves garbage, so err must be checked.
+type pace struct {
+	ctx  context.Context
+	work int
+	err  error
+}
+
+// allows reports whether to go on to n more entries.
+func (p *pace) allows(n int) bool {
+	if p.work += n; p.work >= paceEntries {
+		p.work, p.err = 0, p.ctx.Err()
+	}
+	return p.err == nil
+}
+
+// steps cuts [0, n) into ranges, and yields them until a cancel.
+func (p *pace) steps(n int) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		for from := 0; from < n; from += paceEntries {
+			if to := min(n, from+paceEntries); !p.allows(to-from) || !yield(from, to) {
+				return
+			}
+		}
+	}
+}
+
+const digitMask = 1<<maxDigitBits - 1
+
+// counters has, for each value of a digit, first how many entries have it and then where the next of them goes.
+type counters [digitMask + 1]uint32
+
+// A radix sorts distinct integers. Those that differ only in their lowest orderedBits come already in order.
+type radix struct {
+	pace
+	orderedBits int
+	low, high   counters
+}
+
+// sort orders the entries by as many leading bits as tell most of them apart, and then the groups that those leave.
+func (r *radix) sort(entries, scratch []uint64) {
+	if len(entries) <= insertionEntries {
+		insertionSort(entries)
+		return
+	}
+	var varying uint64
+	sorted := true
+	for from, to := range r.steps(len(entries)) {
+		step := entries[max(from-1, 0):to]
+		sorted = sorted && firstDescent(step) == len(step)
+		varying |= varyingBits(step)
+	}
+	if !sorted && r.err == nil {
+		r.sortBits(entries, scratch, max(r.orderedBits, bits.TrailingZeros64(varying>>r.orderedBits<<r.orderedBits)), bits.Len64(varying))
+	}
+}
+
+// sortBits sorts entries for which only the bits [low, high) matter.
+func (r *radix) sortBits(entries, scratch []uint64, low, high int) {
+	width := min(high-low, bits.Len(uint(len(entries)))+spareBits, 2*maxDigitBits)
+	if len(entries) > cachedEntries {
+		width = min(width, maxDigitBits)
+	}
+	if width <= maxDigitBits {
+		r.onePass(entries, scratch, high-width, width)
+	} else {
+		r.twoPasses(entries, scratch, high-width, width)
+	}
+	if high-width > low {
+		r.sortGroups(entries, scratch, high-width)
+	}
+}
+
+func (r *radix) onePass(entries, scratch []uint64, shift, width int) {
+	d := newDigit(&r.low, shift, width)
+	for from, to := range r.steps(len(entries)) {
+		d.count(entries[from:to])
+		copy(scratch[from:to], entries[from:to])
+	}
+	r.distribute(entries, scratch[:len(entries)], d)
+}
+
+func (r *radix) twoPasses(entries, scratch []uint64, shift, width int) {
+	low, high := newDigit(&r.low, shift, width/2), newDigit(&r.high, shift+width/2, width-width/2)
+	for from, to := range r.steps(len(entries)) {
+		low.count(entries[from:to])
+		high.count(entries[from:to])
+	}
+	r.distribute(scratch, entries, low)
+	r.distribute(entries, scratch[:len(entries)], high)
+}
+
+func (r *radix) distribute(out, entries []uint64, d digit) {
+	var start uint32
+	for i, count := range d.counters[:d.mask+1] {
+		d.counters[i], start = start, start+count
+	}
+	for from, to := range r.steps(len(entries)) {
+		d.scatter(out, entries[from:to])
+	}
+}
+
+// sortGroups finishes entries that are in order but for their bits below shift.
+func (r *radix) sortGroups(entries, scratch []uint64, shift int) {
+	for len(entries) > 1 {
+		step := entries[:min(len(entries), paceEntries)]
+		i := firstDescent(step)
+		if !r.allows(i) {
+			return
+		}
+		// The group that the step ends in is taken whole, since it may descend further on.
+		i = min(i, len(step)-1)
+		start, end := i, i+groupLen(entries[i:], shift)
+		for start > 0 && (entries[start-1]^entries[i])>>(shift&63) == 0 {
+			start--
+		}
+		r.sort(entries[start:end], scratch)
+		entries = entries[end:]
+	}
+}
+
+// A digit is some adjacent bits of the entries.
+type digit struct {
+	counters *counters
+	shift    uint
+	mask     uint64
+}
+
+func newDigit(c *counters, shift, width int) digit {
+	clear(c[:1<<width])
+	return digit{counters: c, shift: uint(shift), mask: 1<<width - 1}
+}
+
+//go:noinline
+func (d digit) count(entries []uint64) {
+	counts, shift, mask := d.counters, d.shift&63, d.mask&digitMask
+	for _, e := range entries {
+		counts[e>>shift&mask]++
+	}
+}
+
+//go:noinline
+func (d digit) scatter(out, entries []uint64) {
+	next, shift, mask := d.counters, d.shift&63, d.mask&digitMask
+	for _, e := range entries {
+		slot := &next[e>>shift&mask]
+		at := *slot
+		out[at], *slot = e, at+1
+	}
+}
+
+// firstDescent returns the index of the first entry that is less than the one before it, or else their number.
+func firstDescent(entries []uint64) int {
+	var previous uint64
+	for i, e := range entries {
+		if e < previous {
+			return i
+		}
+		previous = e
+	}
+	return len(entries)
+}
+
+func varyingBits(entries []uint64) (varying uint64) {
+	first := entries[0]
+	for _, e := range entries {
+		varying |= e ^ first
+	}
+	return varying
+}
+
+// groupLen returns how many entries start as the first does, above shift. It gallops, so a long group is cheap.
+func groupLen(entries []uint64, shift int) int {
+	last := entries[0] | (1<<(shift&63) - 1)
+	inside, outside := 0, 1
+	for outside < len(entries) && entries[outside] <= last {
+		inside, outside = outside, 2*outside
+	}
+	for outside = min(outside, len(entries)); outside-inside > 1; {
+		if middle := (inside + outside) / 2; entries[middle] <= last {
+			inside = middle
+		} else {
+			outside = middle
+		}
+	}
+	return outside
+}
+
+func insertionSort(entries []uint64) {
+	for i := 1; i < len(entries); i++ {
+		e, j := entries[i], i
+		for ; j > 0 && entries[j-1] > e; j-- {
+			entries[j] = entries[j-1]
+		}
+		entries[j] = e
+	}
+}
