@@ -1,0 +1,236 @@
+package parquetwrite
+
+import (
+	"iter"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+const (
+	minSlots = 1 << 10
+	// Up to sparseSlots a table is kept an eighth full, so that a lookup seldom takes a second probe; after that, half.
+	sparseSlots = 1 << 14
+	// pieceValues is how many values are hashed or looked up at a time.
+	pieceValues = 512
+
+	unmapped = math.MaxUint32
+	// entriesPerRow is how many entries of a remap may be cleared for each row seen, at less than the cost of hashing it.
+	entriesPerRow = 32
+)
+
+// A dictionary is the distinct values of a chunk, numbered in order of first use.
+type dictionary[T comparable] struct {
+	space *workspace
+	kind  *kind[T]
+
+	entries []T
+	bytes   int      // of the entries as PLAIN
+	text    segments // that string entries point into
+	slots   []uint32 // a hash table of id + 1, probed linearly
+
+	source     *vector.Dictionary // of the latest coded vector
+	sourceRows int
+	remap      []uint32 // the id of each of source's entries, or unmapped; empty until it is worth making
+}
+
+// idWidth returns the bits of an id.
+func (d *dictionary[T]) idWidth() int { return bits.Len(uint(max(len(d.entries), 2) - 1)) }
+
+// encode puts the ids of v's rows that are not NULL in ids, and returns how many. It fails when the dictionary is full.
+func (d *dictionary[T]) encode(ids []uint32, v *vector.Vector) (present int, ok bool) {
+	if v.Dict != nil && d.prepareRemap(v) {
+		return d.encodeCodes(ids, v)
+	}
+	values := presentValues[T](d.space.arena, v)
+	return len(values), d.intern(ids, values)
+}
+
+func (d *dictionary[T]) prepareRemap(v *vector.Vector) bool {
+	if v.Dict != d.source {
+		d.source, d.sourceRows, d.remap = v.Dict, 0, d.remap[:0]
+	}
+	d.sourceRows += v.Len
+	entries := v.Dict.Values.Len
+	if len(d.remap) == 0 && entries <= d.sourceRows*entriesPerRow &&
+		bytesOf[uint32](entries) <= 2*d.space.stepBytes && tryReserve(d.space, &d.remap, entries) {
+		d.remap = vector.Fill(d.remap[:entries], unmapped)
+	}
+	return len(d.remap) > 0
+}
+
+func (d *dictionary[T]) encodeCodes(ids []uint32, v *vector.Vector) (present int, ok bool) {
+	entries := vector.Values[T](v.Dict.Values)
+	for row := 0; ; {
+		var read, written int
+		if v.Nulls == nil {
+			read = remapAll(ids[present:], v.Codes[row:], d.remap)
+			written = read
+		} else {
+			read, written = remapPresent(ids[present:], v.Codes[row:], v.Nulls[row:], d.remap)
+		}
+		row, present = row+read, present+written
+		if row == v.Len {
+			return present, true
+		}
+		if code := v.Codes[row]; !d.intern(d.remap[code:], entries[code:code+1]) {
+			return 0, false
+		}
+	}
+}
+
+// remapAll maps codes to ids up to the first that is unmapped, and returns how many it mapped.
+//
+//go:noinline
+func remapAll(ids, codes, remap []uint32) int {
+	ids = ids[:len(codes)]
+	for i, code := range codes {
+		id := remap[code]
+		if id == unmapped {
+			return i
+		}
+		ids[i] = id
+	}
+	return len(codes)
+}
+
+// remapPresent is remapAll that drops NULL rows. It returns the rows read and the ids written.
+//
+//go:noinline
+func remapPresent(ids, codes []uint32, nulls []bool, remap []uint32) (read, written int) {
+	nulls = nulls[:len(codes)]
+	for i, code := range codes {
+		id, keep := remap[code], vector.Bit(nulls[i])^1
+		if id&-uint32(keep) == unmapped {
+			return i, written
+		}
+		ids[written] = id
+		written += keep
+	}
+	return len(codes), written
+}
+
+// intern puts the id of each value in ids, adding entries as needed. It fails when the dictionary is full.
+func (d *dictionary[T]) intern(ids []uint32, values []T) bool {
+	if len(d.slots) == 0 && !d.rehash(minSlots) {
+		return false
+	}
+	hashes := vector.Alloc[uint32](d.space.arena, len(values))
+	d.kind.hash(hashes, values)
+	for i := 0; ; i++ {
+		if i += find(ids[i:], values[i:], hashes[i:], d.entries, d.slots); i == len(values) {
+			return true
+		}
+		if !d.insert(values[i], hashes[i]) {
+			return false
+		}
+		ids[i] = uint32(len(d.entries) - 1)
+	}
+}
+
+// firstSlot scales a hash to the table by its high bits, which are the well mixed ones.
+func firstSlot(hash uint32, slots []uint32) int { return int(uint64(hash) * uint64(len(slots)) >> 32) }
+
+// find sets the ids of values up to the first that is not an entry, and returns how many it found.
+func find[T comparable](ids []uint32, values []T, hashes []uint32, entries []T, slots []uint32) int {
+	ids, hashes = ids[:len(values)], hashes[:len(values)]
+	for i, value := range values {
+		for slot := firstSlot(hashes[i], slots); ; slot = (slot + 1) & (len(slots) - 1) {
+			id := slots[slot]
+			if id == 0 {
+				return i
+			}
+			if entries[id-1] == value {
+				ids[i] = id - 1
+				break
+			}
+		}
+	}
+	return len(values)
+}
+
+func (d *dictionary[T]) insert(value T, hash uint32) bool {
+	n, slots := len(d.entries), len(d.slots)
+	if (2*n >= slots || 8*n >= slots && slots < sparseSlots) && !d.rehash(2*slots) || !tryReserve(d.space, &d.entries, n+1) {
+		return false
+	}
+	size := d.kind.width
+	text, isText := any(&value).(*string)
+	if isText {
+		size = lengthBytes + len(*text)
+	}
+	if d.bytes+size > d.space.dictionaryBytes || isText && !d.keepText(text) {
+		return false
+	}
+	d.entries, d.bytes = append(d.entries, value), d.bytes+size
+	d.place(hash, n)
+	return true
+}
+
+// keepText points a borrowed string at a copy of its text.
+func (d *dictionary[T]) keepText(text *string) bool {
+	n := len(*text)
+	if n == 0 {
+		*text = ""
+		return true
+	}
+	if d.text.room() < n && (!d.space.hasRoom(memory.BlockSize(n)) || d.text.extend(d.space, n) != nil) {
+		return false
+	}
+	*text = vector.AsString(d.text.put(vector.AsBytes(*text)))
+	return true
+}
+
+func (d *dictionary[T]) place(hash uint32, id int) {
+	slot := firstSlot(hash, d.slots)
+	for d.slots[slot] != 0 {
+		slot = (slot + 1) & (len(d.slots) - 1)
+	}
+	d.slots[slot] = uint32(id + 1)
+}
+
+func (d *dictionary[T]) rehash(slots int) bool {
+	release(d.space, &d.slots)
+	if !tryReserve(d.space, &d.slots, slots) {
+		return false
+	}
+	d.slots = d.slots[:slots]
+	hashes, id := vector.Alloc[uint32](d.space.arena, pieceValues), 0
+	for piece := range slices.Chunk(d.entries, pieceValues) {
+		d.kind.hash(hashes, piece)
+		for _, hash := range hashes[:len(piece)] {
+			d.place(hash, id)
+			id++
+		}
+	}
+	return true
+}
+
+// lookUp yields the entries at the ids, a piece at a time.
+func (d *dictionary[T]) lookUp(ids []uint32) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		values := make([]T, min(len(ids), pieceValues))
+		for piece := range slices.Chunk(ids, pieceValues) {
+			if !yield(vector.Gather(values, d.entries, piece)) {
+				return
+			}
+		}
+	}
+}
+
+// releaseIndex frees what only adding rows needs.
+func (d *dictionary[T]) releaseIndex() {
+	release(d.space, &d.slots)
+	release(d.space, &d.remap)
+	d.source = nil
+}
+
+func (d *dictionary[T]) release() {
+	d.releaseIndex()
+	release(d.space, &d.entries)
+	d.text.release(d.space)
+	d.bytes = 0
+}

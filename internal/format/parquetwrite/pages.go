@@ -1,0 +1,102 @@
+package parquetwrite
+
+import (
+	"math"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dovetail/dovetail/internal/format/codec"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+)
+
+// pages are the finished pages of one chunk. They wait in memory, because the dictionary goes before them.
+type pages struct {
+	space  *workspace
+	sealed segments
+	held   int64
+	meta   chunkMetaData
+}
+
+// addData keeps a data page.
+func (p *pages) addData(body []byte, rows int, encoding format.Encoding) error {
+	data := dataPageHeader{Values: int32(rows), Encoding: encoding, DefinitionEncoding: format.RLE, RepetitionEncoding: format.RLE}
+	header, compressed, err := p.compress(pageHeader{Type: format.DataPage, Data: thrift.New(data)}, encoding, body)
+	if err != nil {
+		return err
+	}
+	size := int64(len(header) + len(compressed))
+	p.held += size
+	p.space.sealedBytes += size
+	return p.sealed.write(p.space, header, compressed)
+}
+
+// writeDictionary starts the chunk in the file with its dictionary page.
+func (p *pages) writeDictionary(out *file, body []byte, entries int) error {
+	dictionary := format.DictionaryPageHeader{NumValues: int32(entries), Encoding: format.Plain}
+	header, compressed, err := p.compress(pageHeader{Type: format.DictionaryPage, Dictionary: thrift.New(dictionary)}, format.Plain, body)
+	if err != nil {
+		return err
+	}
+	p.meta.DictionaryOffset = out.offset
+	return out.write(header, compressed)
+}
+
+// writeData moves the data pages so far to the file.
+func (p *pages) writeData(out *file) error {
+	if !p.started() {
+		p.meta.DataOffset = out.offset
+	}
+	defer p.release()
+	return out.write(p.sealed...)
+}
+
+func (p *pages) started() bool { return p.meta.DataOffset != 0 }
+
+func (p *pages) release() {
+	p.sealed.release(p.space)
+	p.space.sealedBytes -= p.held
+	p.held = 0
+}
+
+// compress counts a page in the chunk's metadata and returns it as stored. The result is valid until the next page.
+func (p *pages) compress(header pageHeader, encoding format.Encoding, body []byte) (encoded, compressed []byte, err error) {
+	s := p.space
+	bound := codec.MaxCompressedLen(len(body))
+	if bound > math.MaxInt32 {
+		return nil, nil, sqlerr.Unsupported("writing a value of %d bytes to Parquet, whose pages end at 2 GiB", len(body))
+	}
+	if compressed = body; s.codec != format.Uncompressed {
+		if err := reserve(s, &s.compressed, bound); err != nil {
+			return nil, nil, err
+		}
+		if compressed, err = codec.Compress(s.codec, s.compressed, body); err != nil {
+			return nil, nil, err
+		}
+	}
+	header.UncompressedBytes, header.CompressedBytes = int32(len(body)), int32(len(compressed))
+	if encoded, err = thrift.Marshal(new(thrift.CompactProtocol), &header); err != nil {
+		return nil, nil, err
+	}
+	p.meta.UncompressedBytes += int64(len(encoded) + len(body))
+	p.meta.CompressedBytes += int64(len(encoded) + len(compressed))
+	p.count(header.Type, encoding)
+	return encoded, compressed, nil
+}
+
+func (p *pages) count(kind format.PageType, encoding format.Encoding) {
+	meta := &p.meta
+	for i, stats := range meta.EncodingStats {
+		if stats.PageType == kind && stats.Encoding == encoding {
+			meta.EncodingStats[i].Count++
+			return
+		}
+	}
+	meta.EncodingStats = append(meta.EncodingStats, format.PageEncodingStats{PageType: kind, Encoding: encoding, Count: 1})
+	for _, used := range []format.Encoding{format.RLE, encoding} {
+		if !slices.Contains(meta.Encodings, used) {
+			meta.Encodings = append(meta.Encodings, used)
+		}
+	}
+}

@@ -1,0 +1,187 @@
+package parquetwrite
+
+import (
+	"encoding/binary"
+
+	"github.com/parquet-go/bitpack"
+	"github.com/parquet-go/bitpack/unsafecast"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// Ids and definition levels are in Parquet's hybrid encoding, a series of runs of two kinds:
+//
+//	varint(count << 1)       the value, in whole bytes
+//	varint(groups << 1 | 1)  groups of 8 values, bit-packed
+//
+// Only the last group of a page may be padded, so a repeat is looked for only where a group ends.
+const (
+	groupValues = 8
+	// Shorter repeats save little, and cost a reader a mispredicted branch each.
+	minRepeatedIDs    = 32
+	minRepeatedLevels = 64
+	// maxRunHeader is the bytes of a run's varint, for pages of up to a million rows.
+	maxRunHeader = 3
+)
+
+func appendRepeat(dst []byte, count int, value uint32, width int) []byte {
+	dst = binary.AppendUvarint(dst, uint64(count)<<1)
+	return binary.LittleEndian.AppendUint32(dst, value)[:len(dst)+(width+7)/8]
+}
+
+func appendGroupsHeader(dst []byte, groups int) []byte {
+	return binary.AppendUvarint(dst, uint64(groups)<<1|1)
+}
+
+// appendPacked appends whole groups of values. dst must have room.
+func appendPacked[T bitpack.Int](dst []byte, values []T, width int) []byte {
+	end := len(dst) + len(values)*width/8
+	if end > len(dst) {
+		bitpack.Pack(dst[len(dst):end], values, uint(width))
+	}
+	return dst[:end]
+}
+
+func maxIDsSize(ids, width int) int {
+	runs := 2*ids/minRepeatedIDs + 2
+	return 1 + (ids+groupValues)*width/8 + runs*(maxRunHeader+4)
+}
+
+// appendIDs appends the values of a dictionary-encoded page. dst must have maxIDsSize bytes of room.
+func appendIDs(dst []byte, ids []uint32, width int) []byte {
+	dst = append(dst, byte(width))
+	for len(ids) > 0 {
+		start, end := nextRepeat(ids)
+		dst = appendIDGroups(dst, ids[:start], width)
+		if end > start {
+			dst = appendRepeat(dst, end-start, ids[start], width)
+		}
+		ids = ids[end:]
+	}
+	return dst
+}
+
+// nextRepeat returns the first long repeat that starts at a group, or an empty one at the end.
+func nextRepeat(ids []uint32) (start, end int) {
+	for ; start+minRepeatedIDs <= len(ids); start += groupValues {
+		window := (*[minRepeatedIDs]uint32)(ids[start:])
+		id := window[0]
+		if (id^window[1])|(id^window[7])|(id^window[18])|(id^window[minRepeatedIDs-1]) != 0 {
+			continue
+		}
+		for end = start; end < len(ids) && ids[end] == id; {
+			end++
+		}
+		if end-start >= minRepeatedIDs {
+			return start, end
+		}
+	}
+	return len(ids), len(ids)
+}
+
+func appendIDGroups(dst []byte, ids []uint32, width int) []byte {
+	if len(ids) == 0 {
+		return dst
+	}
+	whole := len(ids) &^ (groupValues - 1)
+	dst = appendPacked(appendGroupsHeader(dst, (len(ids)+groupValues-1)/groupValues), ids[:whole], width)
+	if whole < len(ids) {
+		var last [groupValues]uint32
+		copy(last[:], ids[whole:])
+		dst = appendPacked(dst, last[:], width)
+	}
+	return dst
+}
+
+// packFlags returns up to 64 bytes that are 0 or 1 as bits, the first lowest.
+func packFlags(flags []byte) (packed uint64) {
+	if len(flags) < 64 {
+		for i, flag := range flags {
+			packed |= uint64(flag) << i
+		}
+		return packed
+	}
+	all := (*[64]byte)(flags)
+	return packByte(all[0:]) | packByte(all[8:])<<8 | packByte(all[16:])<<16 | packByte(all[24:])<<24 |
+		packByte(all[32:])<<32 | packByte(all[40:])<<40 | packByte(all[48:])<<48 | packByte(all[56:])<<56
+}
+
+// packByte multiplies so that each of 8 flags lands on its own bit of the top byte.
+func packByte(flags []byte) uint64 {
+	return binary.LittleEndian.Uint64(flags) * 0x0102040810204080 >> 56
+}
+
+func appendBooleans(dst, flags []byte) ([]byte, format.Encoding) {
+	end := len(dst) + (len(flags)+7)/8
+	for i := 0; i < len(flags); i += 64 {
+		dst = binary.LittleEndian.AppendUint64(dst, packFlags(flags[i:]))
+	}
+	return dst[:end], format.Plain
+}
+
+// levels are the definition levels of the open page.
+type levels struct {
+	rows int
+	// nulls has a bit set for each NULL row. It ends after the last vector that had one, and is zero beyond.
+	nulls []uint64
+}
+
+func (l *levels) add(s *workspace, nulls []bool) error {
+	words := (l.rows+len(nulls))/64 + 2
+	if err := reserve(s, &l.nulls, words); err != nil {
+		return err
+	}
+	l.nulls = l.nulls[:words]
+	flags, out, shift := unsafecast.Slice[byte](nulls), l.nulls[l.rows/64:], uint(l.rows%64)
+	for i := 0; 64*i < len(flags); i++ {
+		packed := packFlags(flags[64*i:])
+		out[i] |= packed << shift
+		out[i+1] = packed >> 1 >> (63 - shift)
+	}
+	l.rows += len(nulls)
+	return nil
+}
+
+func (l *levels) reset() {
+	clear(l.nulls)
+	l.rows, l.nulls = 0, l.nulls[:0]
+}
+
+func maxLevelsSize(rows int) int { return 4 + (rows/minRepeatedLevels+2)*(8+maxRunHeader) }
+
+// appendTo appends the levels after their length. A word of one level is a repeat.
+func (l *levels) appendTo(dst []byte) []byte {
+	start := len(dst)
+	dst = append(dst, 0, 0, 0, 0)
+	words := l.nulls[:min(len(l.nulls), (l.rows+63)/64)]
+	left := l.rows
+	for len(words) > 0 {
+		n, first := 1, words[0]
+		for n < len(words) && (words[n] == first || isMixed(first) && isMixed(words[n])) {
+			n++
+		}
+		rows := min(64*n, left)
+		if isMixed(first) {
+			dst = appendLevelGroups(dst, words[:n], rows)
+		} else {
+			dst = appendRepeat(dst, rows, uint32(^first&1), 1)
+		}
+		words, left = words[n:], left-rows
+	}
+	if left > 0 {
+		dst = appendRepeat(dst, left, 1, 1)
+	}
+	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
+	return dst
+}
+
+func isMixed(word uint64) bool { return word+1 > 1 }
+
+func appendLevelGroups(dst []byte, nulls []uint64, rows int) []byte {
+	groups := (rows + groupValues - 1) / groupValues
+	dst = appendGroupsHeader(dst, groups)
+	end := len(dst) + groups
+	for _, word := range nulls {
+		dst = binary.LittleEndian.AppendUint64(dst, ^word)
+	}
+	return dst[:end]
+}

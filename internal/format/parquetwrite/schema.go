@@ -1,0 +1,142 @@
+package parquetwrite
+
+import (
+	"encoding/json"
+	"math"
+	"reflect"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+const maxInt32Precision = 9
+
+// CheckFields returns the error that NewWriter would, so that a query can be refused before it runs.
+func CheckFields(fields []types.Field) error {
+	if len(fields) == 0 {
+		return sqlerr.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "a Parquet file needs at least one column")
+	}
+	seen := make(map[string]bool, len(fields))
+	for _, field := range fields {
+		if field.Type.IsNested() {
+			return sqlerr.Unsupported("writing column `%s` of type %s to Parquet", field.Name, field.Type.SQL())
+		}
+		name := strings.ToLower(field.Name)
+		if seen[name] {
+			return sqlerr.New("COLUMN_ALREADY_EXISTS",
+				"the result has two columns named `%s`, and a file cannot; rename one with AS", field.Name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+// schemaElement returns how a scalar field is stored, which is as Spark stores it.
+func schemaElement(field types.Field) format.SchemaElement {
+	t := field.Type
+	e := format.SchemaElement{Name: field.Name, Type: thrift.New(physicalType(t)), RepetitionType: thrift.New(format.Required)}
+	if field.Nullable {
+		e.RepetitionType.Set(format.Optional)
+	}
+	annotate := func(logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
+		e.LogicalType.Value, e.ConvertedType = logical, thrift.New(converted)
+	}
+	micros := format.TimeUnit{Value: &format.MicroSeconds{}}
+	switch t.Kind {
+	case types.Null:
+		e.LogicalType.Value = &format.NullType{}
+	case types.Byte:
+		annotate(&format.IntType{BitWidth: 8, IsSigned: true}, deprecated.Int8)
+	case types.Short:
+		annotate(&format.IntType{BitWidth: 16, IsSigned: true}, deprecated.Int16)
+	case types.String:
+		annotate(&format.StringType{}, deprecated.UTF8)
+	case types.Date:
+		annotate(&format.DateType{}, deprecated.Date)
+	case types.Timestamp:
+		annotate(&format.TimestampType{IsAdjustedToUTC: true, Unit: micros}, deprecated.TimestampMicros)
+	case types.TimestampNTZ:
+		e.LogicalType.Value = &format.TimestampType{Unit: micros} // The converted type would say UTC.
+	case types.Decimal:
+		annotate(&format.DecimalType{Precision: int32(t.Precision), Scale: int32(t.Scale)}, deprecated.Decimal)
+		e.Precision, e.Scale = thrift.New(int32(t.Precision)), thrift.New(int32(t.Scale))
+		if e.Type.V == format.FixedLenByteArray {
+			bits := float64(t.Precision)*math.Log2(10) + 1
+			e.TypeLength.Set(int32(math.Ceil(bits / 8)))
+		}
+	default:
+	}
+	return e
+}
+
+func physicalType(t types.Type) format.Type {
+	if t.Kind == types.Decimal && t.Precision <= maxInt32Precision {
+		return format.Int32
+	}
+	return [...]format.Type{
+		types.BoolLayout: format.Boolean, types.Int32Layout: format.Int32, types.Int64Layout: format.Int64,
+		types.Int128Layout: format.FixedLenByteArray, types.Float32Layout: format.Float,
+		types.Float64Layout: format.Double, types.BytesLayout: format.ByteArray,
+	}[t.Layout()]
+}
+
+// storedAlike reports whether pages written under the element theirs mean the same under ours.
+func storedAlike(theirs, ours format.SchemaElement) bool {
+	if theirs.Type != ours.Type || theirs.RepetitionType != ours.RepetitionType ||
+		ours.TypeLength.Valid && theirs.TypeLength != ours.TypeLength {
+		return false
+	}
+	switch {
+	case isPlainInteger(theirs):
+		return isPlainInteger(ours)
+	case theirs.LogicalType.Value != nil:
+		return reflect.DeepEqual(theirs.LogicalType, ours.LogicalType)
+	case theirs.ConvertedType.Valid:
+		return theirs.ConvertedType == ours.ConvertedType && theirs.Precision.V == ours.Precision.V && theirs.Scale.V == ours.Scale.V
+	default:
+		return ours.LogicalType.Value == nil
+	}
+}
+
+// isPlainInteger reports whether e is a signed integer of 32 or 64 bits, which writers spell in three ways.
+func isPlainInteger(e format.SchemaElement) bool {
+	if e.LogicalType.Value != nil {
+		integer, ok := e.LogicalType.Value.(*format.IntType)
+		return ok && integer.IsSigned && integer.BitWidth >= 32
+	}
+	if converted, ok := e.ConvertedType.Get(); ok {
+		return converted == deprecated.Int32 || converted == deprecated.Int64
+	}
+	return e.Type.V == format.Int32 || e.Type.V == format.Int64
+}
+
+// sparkSchema returns the fields as Spark's JSON. Only from this can a reader tell an interval from an integer.
+func sparkSchema(fields []types.Field) (string, error) {
+	type structField struct {
+		Name     string   `json:"name"`
+		Type     string   `json:"type"`
+		Nullable bool     `json:"nullable"`
+		Metadata struct{} `json:"metadata"`
+	}
+	schema := struct {
+		Type   string        `json:"type"`
+		Fields []structField `json:"fields"`
+	}{Type: "struct"}
+	for _, field := range fields {
+		schema.Fields = append(schema.Fields, structField{Name: field.Name, Type: sparkTypeName(field.Type), Nullable: field.Nullable})
+	}
+	text, err := json.Marshal(schema)
+	return string(text), err
+}
+
+func sparkTypeName(t types.Type) string {
+	if t.IsIntegral() {
+		return [...]string{types.Byte: "byte", types.Short: "short", types.Int: "integer", types.Long: "long"}[t.Kind]
+	}
+	return t.String()
+}

@@ -1,0 +1,162 @@
+package parquetwrite
+
+import (
+	"cmp"
+	"math/bits"
+	"unsafe"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+const (
+	defaultBufferBytes   = 64 << 20
+	minBufferBytes       = 2 << 20
+	minColumnBufferBytes = 64 << 10
+	// maxPageBytes keeps a page in the second-level cache from its first value to its compression.
+	maxPageBytes = 128 << 10
+	// maxDictionaryBytes is the limit of other writers too, and so what readers plan for.
+	maxDictionaryBytes = 1 << 20
+	maxSegmentBytes    = 256 << 10
+)
+
+// A workspace is the memory that a writer's columns share, and its division.
+//
+// Rows are encoded in steps, and the row group ends after the step that fills half of the buffer.
+// Dictionaries, which can be done without, grow only up to five eighths. That leaves room for what
+// cannot be refused: a step, the open pages, and a page before and after compression, each at
+// most a sixteenth.
+type workspace struct {
+	account *memory.Account
+	codec   format.CompressionCodec
+	arena   *vector.Arena // for one column's share of one step
+
+	limit, held     int64
+	sealedBytes     int64 // of the compressed pages that are held
+	pageBytes       int
+	stepBytes       int
+	dictionaryBytes int
+
+	page, compressed []byte
+}
+
+func newWorkspace(account *memory.Account, options Options, columns int) *workspace {
+	limit := max(cmp.Or(options.BufferBytes, defaultBufferBytes), minBufferBytes, int64(columns)*minColumnBufferBytes)
+	sixteenth := int(limit / 16)
+	return &workspace{
+		account: account, codec: options.Codec, arena: vector.NewArena(account), limit: limit,
+		pageBytes:       min(1<<(bits.Len(uint(sixteenth/columns))-1), maxPageBytes),
+		stepBytes:       sixteenth,
+		dictionaryBytes: min(sixteenth, maxDictionaryBytes),
+	}
+}
+
+func (s *workspace) isFull() bool { return s.held >= s.limit/2 }
+
+// hasRoom reports whether the buffer can spare n more bytes.
+func (s *workspace) hasRoom(n int) bool { return s.held+int64(n) <= s.limit/8*5 }
+
+// stepEnd returns the end of the step that starts at row from, given a bound on the bytes of any rows.
+func (s *workspace) stepEnd(from, end int, bytes func(from, to int) int) int {
+	rows := min(end-from, vector.BatchRows)
+	for rows > 1 {
+		size := bytes(from, from+rows)
+		if size <= s.stepBytes {
+			break
+		}
+		rows = max(1, rows/(size/s.stepBytes+1))
+	}
+	return from + rows
+}
+
+// freeScratch gives back the buffers for compression, which one large value may have blown up.
+func (s *workspace) freeScratch() {
+	release(s, &s.page)
+	release(s, &s.compressed)
+}
+
+func bytesOf[T any](n int) int {
+	var zero T
+	return n * int(unsafe.Sizeof(zero))
+}
+
+// reserve makes room for n values in all in a buffer, keeping its length and values. New room is zero.
+func reserve[T any](s *workspace, buffer *[]T, n int) error {
+	old := *buffer
+	if n <= cap(old) {
+		return nil
+	}
+	grown, err := memory.Grow(s.account, old, n)
+	if err != nil {
+		return err
+	}
+	s.held += int64(bytesOf[T](cap(grown) - cap(old)))
+	*buffer = grown[:len(old)]
+	return nil
+}
+
+// tryReserve is reserve for a buffer that can be done without. It reports whether there was room.
+func tryReserve[T any](s *workspace, buffer *[]T, n int) bool {
+	return n <= cap(*buffer) || s.hasRoom(memory.BlockSize(bytesOf[T](n))) && reserve(s, buffer, n) == nil
+}
+
+func release[T any](s *workspace, buffer *[]T) {
+	s.held -= int64(bytesOf[T](cap(*buffer)))
+	memory.Free(s.account, *buffer)
+	*buffer = nil
+}
+
+// Segments are bytes in blocks that never move.
+type segments [][]byte
+
+// extend adds a block of at least n bytes. Blocks grow with the whole, so that little is wasted.
+func (g *segments) extend(s *workspace, n int) error {
+	block, err := s.account.Alloc(max(n, min(4<<10<<min(len(*g)/2, 8), 2*s.pageBytes, maxSegmentBytes)))
+	if err != nil {
+		return err
+	}
+	s.held += int64(cap(block))
+	*g = append(*g, block[:0])
+	return nil
+}
+
+// room returns the bytes left in the last block.
+func (g segments) room() int {
+	if len(g) == 0 {
+		return 0
+	}
+	return cap(g[len(g)-1]) - len(g[len(g)-1])
+}
+
+// put copies data, which the last block has room for, and returns the copy.
+func (g segments) put(data []byte) []byte {
+	last := &g[len(g)-1]
+	*last = append(*last, data...)
+	return (*last)[len(*last)-len(data):]
+}
+
+// write appends the parts, across blocks.
+func (g *segments) write(s *workspace, parts ...[]byte) error {
+	for _, data := range parts {
+		for len(data) > 0 {
+			if g.room() == 0 {
+				if err := g.extend(s, 0); err != nil {
+					return err
+				}
+			}
+			n := min(len(data), g.room())
+			g.put(data[:n])
+			data = data[n:]
+		}
+	}
+	return nil
+}
+
+func (g *segments) release(s *workspace) {
+	for i := range *g {
+		release(s, &(*g)[i])
+	}
+	*g = (*g)[:0]
+}

@@ -1,0 +1,211 @@
+// Package parquetwrite writes batches as a Parquet file that Spark, DuckDB and Arrow read with the same types and values.
+//
+// A file is
+//
+//	"PAR1" | row group... | footer | footer's length | "PAR1"
+//
+// A row group has one chunk for each column, and a chunk is an optional dictionary page and then
+// version 1 data pages. A chunk is made in one of two ways.
+//
+// It is encoded: values go into a dictionary for as long as that pays, and after that are PLAIN,
+// or DELTA_BINARY_PACKED on pages of integers that this shrinks. A coded vector is looked up once
+// for each entry that it uses, not for each row.
+//
+// Or it is copied: when the rows of an input chunk arrive whole and in order, and the chunk is
+// stored as this writer could have stored it, its compressed bytes go to the file unread. Until
+// that is certain the column is only a backlog, a count of rows, which is decoded at the first gap.
+package parquetwrite
+
+import (
+	"fmt"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// maxGroupRows keeps row groups small enough for a reader to share among its cores and to skip by statistics.
+const maxGroupRows = 1 << 20
+
+// Options say how to write a file.
+type Options struct {
+	Codec format.CompressionCodec
+	// BufferBytes is the most that the writer holds of a row group; 0 means 64 MiB. It is raised to
+	// 2 MiB and to 64 KiB for each column. A row larger than a sixteenth of it is written all the same.
+	BufferBytes int64
+}
+
+// Stats say what has gone to the file so far.
+type Stats struct {
+	Rows, Bytes                 int64
+	ChunksCopied, ChunksEncoded int64
+}
+
+// A Writer writes one file. It is for one goroutine, and after an error returns only that error.
+type Writer struct {
+	space   *workspace
+	file    *file
+	footer  *footer
+	columns []column
+	rows    int // in the open row group
+	stats   Stats
+	err     error
+}
+
+// A column is one field's part of the open row group: a backlog, or else what its encoder holds.
+type column struct {
+	field   types.Field
+	element format.SchemaElement
+	encoder encoder
+	backlog backlog
+	loaded  *vector.Vector // of the batch being written; nil if the backlog took it
+}
+
+// NewWriter starts a file with the fields as its columns. Closing the account frees the writer's memory.
+func NewWriter(out storage.Writer, fields []types.Field, account *memory.Account, options Options) (*Writer, error) {
+	if err := CheckFields(fields); err != nil {
+		return nil, err
+	}
+	w := &Writer{space: newWorkspace(account, options, len(fields)), file: newFile(out), footer: newFooter(fields, account)}
+	for _, field := range fields {
+		element := schemaElement(field)
+		w.columns = append(w.columns, column{field: field, element: element, encoder: newEncoder(w.space, field.Type, element)})
+	}
+	return w, w.file.write([]byte(magic))
+}
+
+// Write adds the batch's rows. The chunks of its scanned columns must stay usable until Close.
+func (w *Writer) Write(batch *vector.Batch) error {
+	if w.err == nil {
+		w.err = w.write(batch)
+	}
+	return w.err
+}
+
+// Close writes what is left and the footer. It does not close the file.
+func (w *Writer) Close() error {
+	if w.err != nil {
+		return w.err
+	}
+	err := w.flush()
+	if err == nil {
+		err = w.footer.writeTo(w.file)
+	}
+	if w.err = err; err == nil {
+		w.err = errClosed
+	}
+	return err
+}
+
+// Stats returns the writer's counts.
+func (w *Writer) Stats() Stats {
+	stats := w.stats
+	stats.Bytes = w.file.offset
+	return stats
+}
+
+func (w *Writer) write(batch *vector.Batch) error {
+	if err := w.prepareGroup(batch); err != nil {
+		return err
+	}
+	for from := 0; from < batch.Len; {
+		if err := w.load(batch); err != nil {
+			return err
+		}
+		to := w.stepEnd(from, batch.Len)
+		if err := w.encode(from, to); err != nil {
+			return err
+		}
+		w.rows += to - from
+		from = to
+		if w.space.isFull() || w.groupIsDone() {
+			if err := w.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// load loads the columns that have no backlog. A flush in the middle of a batch ends every backlog.
+func (w *Writer) load(batch *vector.Batch) error {
+	for i := range w.columns {
+		c := &w.columns[i]
+		if c.loaded = nil; c.backlog.chunk != nil {
+			continue
+		}
+		v, err := batch.Columns[i].Load()
+		if err != nil {
+			return err
+		}
+		if !c.field.Nullable && vector.NilIfNone(v.Nulls) != nil {
+			return fmt.Errorf("column `%s` is declared NOT NULL and holds a NULL", c.field.Name)
+		}
+		c.loaded = v
+	}
+	return nil
+}
+
+// stepEnd returns how far to encode before looking at the buffer again.
+func (w *Writer) stepEnd(from, end int) int {
+	return w.space.stepEnd(from, end, func(from, to int) (bytes int) {
+		for i := range w.columns {
+			if c := &w.columns[i]; c.loaded != nil {
+				bytes += c.encoder.plainBound(c.loaded, from, to)
+			}
+		}
+		return bytes
+	})
+}
+
+func (w *Writer) encode(from, to int) error {
+	for i := range w.columns {
+		if c := &w.columns[i]; c.loaded != nil {
+			if err := c.encoder.add(c.loaded, from, to); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// flush ends the open row group, if it has rows.
+func (w *Writer) flush() error {
+	if w.rows == 0 {
+		return nil
+	}
+	chunks := make([]columnChunk, len(w.columns))
+	for i := range w.columns {
+		c := &w.columns[i]
+		meta, err := w.writeChunk(c)
+		if err != nil {
+			return err
+		}
+		meta.Type, meta.Path, meta.Codec, meta.Values = c.element.Type.V, []string{c.field.Name}, w.space.codec, int64(w.rows)
+		chunks[i].MetaData = meta
+		c.backlog = backlog{}
+	}
+	rows := int64(w.rows)
+	w.rows = 0
+	w.stats.Rows += rows
+	w.space.freeScratch()
+	return w.footer.addRowGroup(rows, chunks)
+}
+
+func (w *Writer) writeChunk(c *column) (chunkMetaData, error) {
+	if c.backlog.isWhole(w.rows) {
+		w.stats.ChunksCopied++
+		return copyChunk(w.file, c.backlog.chunk)
+	}
+	w.stats.ChunksEncoded++
+	if c.backlog.chunk != nil {
+		// The chunks before this one are written, so a backlog of any size can stream to the file.
+		if err := w.replay(c, func() error { return c.encoder.drain(w.file) }); err != nil {
+			return chunkMetaData{}, err
+		}
+	}
+	return c.encoder.finish(w.file)
+}
