@@ -1,0 +1,177 @@
+// Package output makes a result folder that appears whole or not at all.
+//
+// Files are written in a hidden sibling of the folder, which gets a _SUCCESS marker and is then
+// renamed. To replace a folder, the new files are synced, the two folders are swapped in one step,
+// and only once that is durable are the old files removed. When nothing is replaced nothing is
+// synced, as in Spark: a crash can then lose only what running the query again restores.
+//
+// A run that is killed leaves its staging folder, .NAME.dovetail-ID. Readers of Spark's
+// conventions skip it, and it never hinders another run. It is not removed for the user, because
+// nothing tells it from that of a run on another machine.
+package output
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dovetail/dovetail/internal/format/codec"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+)
+
+const (
+	successMarker = "_SUCCESS"
+	stagingInfix  = ".dovetail-"
+	// maxStagingPrefix keeps a staging folder's name within the 255 bytes that file systems allow.
+	maxStagingPrefix = 128
+)
+
+var errEnded = errors.New("the output was already committed or aborted")
+
+// Options say what a result may replace.
+type Options struct {
+	Overwrite bool
+	Inputs    []string // the files that the query reads
+}
+
+// A Folder is a result in the making. It is safe for concurrent use.
+type Folder struct {
+	store   storage.Store
+	options Options
+	target  target
+	id      string
+	staging string
+
+	mu    sync.Mutex
+	files []*file
+	ended bool
+}
+
+// Begin starts a result that is to appear at dir. The caller must Commit or Abort it.
+func Begin(store storage.Store, dir string, options Options) (*Folder, error) {
+	t, err := inspect(store, dir, options)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{store: store, options: options, target: t, id: strings.ToLower(rand.Text())}
+	name := filepath.Base(t.path)
+	name = strings.ToValidUTF8(name[:min(len(name), maxStagingPrefix)], "")
+	f.staging = filepath.Join(filepath.Dir(t.path), "."+name+stagingInfix+f.id)
+	if err := store.MkdirAll(f.staging); err != nil {
+		f.Abort()
+		return nil, writeError(dir, fmt.Errorf("making a staging folder beside it: %w", withoutPath(err)))
+	}
+	return f, nil
+}
+
+// Create makes the file for a part, counted from 0. Names sort in the order of their parts.
+func (f *Folder) Create(part int, c format.CompressionCodec) (storage.Writer, error) {
+	return f.create(fmt.Sprintf("part-%s-%s%s.parquet", partNumber(part), f.id, codec.Extension(c)))
+}
+
+// partNumber has Spark's five digits. A longer number starts with a letter that grows with its length.
+func partNumber(part int) string {
+	const digits = 5
+	if n := len(strconv.Itoa(part)); n > digits {
+		return fmt.Sprintf("%c%d", 'a'+n-digits-1, part)
+	}
+	return fmt.Sprintf("%0*d", digits, part)
+}
+
+func (f *Folder) create(name string) (storage.Writer, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.ended {
+		return nil, errEnded
+	}
+	created := &file{staged: filepath.Join(f.staging, name), shown: filepath.Join(f.target.shown, name)}
+	var err error
+	if created.out, err = f.store.Create(created.staged); err != nil {
+		return nil, writeError(created.shown, withoutPath(err))
+	}
+	f.files = append(f.files, created)
+	return created, nil
+}
+
+// Commit closes any open files and puts the folder in its place. If it fails, the place is as it
+// was, unless the error says that the result is there.
+func (f *Folder) Commit() error {
+	_, err := f.create(successMarker)
+	if !f.end() {
+		return errEnded
+	}
+	if err = firstError(err, f.closeFiles()); err != nil {
+		f.discard()
+		return err
+	}
+	// The query may have run for hours, so what is there now is looked at again.
+	now, err := inspect(f.store, f.target.shown, f.options)
+	switch {
+	case err == nil && now.path != f.target.path:
+		err = writeError(f.target.shown, fmt.Errorf("it led to %s when the query began, and now leads to %s", f.target.path, now.path))
+	case err == nil && now.exists:
+		return f.replace()
+	case err == nil:
+		err = f.moveIn()
+	}
+	if err != nil {
+		f.discard()
+	}
+	return err
+}
+
+// Abort removes all that Begin and Create made. After Commit it does nothing, so it can be deferred.
+func (f *Folder) Abort() {
+	if f.end() {
+		_ = f.closeFiles() // Their contents no longer matter.
+		f.discard()
+	}
+}
+
+// end reports whether this is the first call.
+func (f *Folder) end() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	first := !f.ended
+	f.ended = true
+	return first
+}
+
+func (f *Folder) closeFiles() (err error) {
+	for _, file := range f.files {
+		err = firstError(err, file.Close())
+	}
+	return err
+}
+
+// discard is as thorough as it can be: the error that led here is the one to report.
+func (f *Folder) discard() {
+	_ = f.store.RemoveAll(f.staging)
+	for _, parent := range slices.Backward(f.target.missingParents) {
+		_ = f.store.Remove(parent) // It stays if another has put something in it.
+	}
+}
+
+func (f *Folder) moveIn() error {
+	err := f.store.Rename(f.staging, f.target.path)
+	if errors.Is(err, fs.ErrExist) {
+		return sqlerr.New(existsCondition, "something else made %s while the query ran", f.target.shown)
+	}
+	return writeError(f.target.shown, withoutPath(err))
+}
+
+func firstError(first, second error) error {
+	if first != nil {
+		return first
+	}
+	return second
+}
