@@ -1,0 +1,83 @@
+package arrowout
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+func copyAll(v *vector.Vector) (columns []arrow.Array, err error) {
+	schema := Schema([]types.Field{{Name: "c", Type: v.Type, Nullable: true}})
+	err = Copy(schema, &vector.Batch{Len: v.Len, Columns: []vector.Column{v}}, func(b arrow.RecordBatch) error {
+		columns = append(columns, b.Column(0))
+		return nil
+	})
+	return columns, err
+}
+
+func coded(v *vector.Vector, codes []uint32, nulls []bool) *vector.Vector {
+	return &vector.Vector{Type: v.Type, Len: len(codes), Codes: codes, Dict: &vector.Dictionary{Values: v}, Nulls: nulls}
+}
+
+func TestCopy(t *testing.T) {
+	of, second := types.Of, []bool{false, true, false}
+	ints := vector.Of(of(types.Int), []int32{1, 2, 3}, second)
+	texts := vector.Of(of(types.String), []string{"a", "b", ""}, nil)
+	lists := &vector.Vector{Type: types.ArrayOf(ints.Type, true), Len: 3, Children: []*vector.Vector{ints}, Offsets: []int64{1, 3, 3, 3}, Nulls: second}
+	pair := types.StructOf(types.Field{Name: "l", Type: lists.Type, Nullable: true}, types.Field{Name: "s", Type: texts.Type})
+	for _, c := range []struct {
+		v    *vector.Vector
+		want string
+	}{
+		{vector.Of(of(types.Null), []bool{false}, []bool{true}), `[null]`},
+		{vector.Of(of(types.Boolean), []bool{true, true, false}, second), `[true,null,false]`},
+		{vector.Of(of(types.Byte), []int32{-128, 127}, nil), `[-128,127]`},
+		{vector.Of(of(types.Short), []int32{-32768, 5}, nil), `[-32768,5]`},
+		{vector.Of(of(types.Long), []int64{-1 << 40}, nil), `[-1099511627776]`},
+		{vector.Of(of(types.Float), []float32{1.5}, nil), `[1.5]`},
+		{vector.Of(of(types.Double), []float64{-2.25}, nil), `[-2.25]`},
+		{vector.Of(types.DecimalOf(5, 2), []int64{-125}, nil), `["-1.25"]`},
+		{vector.Of(types.DecimalOf(38, 0), []decimal.Int128{{Hi: 1}}, nil), `["18446744073709551616"]`},
+		{vector.Of(of(types.Binary), []string{"\xff"}, nil), `["/w=="]`},
+		{vector.Of(of(types.Date), []int32{1}, nil), `["1970-01-02"]`},
+		{vector.Of(of(types.Timestamp), []int64{1e6}, nil), `["1970-01-01T00:00:01Z"]`},
+		{vector.Of(types.IntervalOf(types.Year, types.Month), []int32{14}, nil), `[{"months":14}]`},
+		{vector.Of(types.IntervalOf(types.Day, types.Second), []int64{7}, nil), `["7us"]`},
+		{coded(texts, []uint32{1, 0, 2}, second), `["b",null,""]`},
+		{lists, `[[null,3],null,[]]`},
+		{coded(lists, []uint32{0, 0, 0}, second), `[[null,3],null,[null,3]]`},
+		{&vector.Vector{Type: pair, Len: 3, Children: []*vector.Vector{lists, coded(texts, []uint32{0, 1, 2}, second)}, Nulls: second}, `[{"l":[null,3],"s":"a"},null,{"l":[],"s":""}]`},
+		{&vector.Vector{Type: types.MapOf(texts.Type, ints.Type, true), Len: 1, Children: []*vector.Vector{texts, ints}, Offsets: []int64{0, 2}},
+			`[[{"key":"a","value":1},{"key":"b","value":null}]]`},
+	} {
+		got, err := copyAll(c.v)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, _, err := array.FromJSON(memory.DefaultAllocator, got[0].DataType(), strings.NewReader(c.want))
+		if err != nil || !array.Equal(got[0], want) {
+			t.Errorf("%s: got %v, want %s (%v)", c.v.Type, got[0], c.want, err)
+		}
+	}
+}
+
+func TestLongValues(t *testing.T) {
+	long := vector.Of(types.Of(types.String), []string{strings.Repeat("x", targetBytes/2)}, nil)
+	got, err := copyAll(coded(long, make([]uint32, 5), nil))
+	if err != nil || len(got) != 3 || got[0].Len() != 2 || got[2].Len() != 1 {
+		t.Errorf("got %d batches, %v", len(got), err)
+	}
+	const copies = 1 << 32 / targetBytes
+	huge := &vector.Vector{Type: types.ArrayOf(long.Type, false), Len: 1, Offsets: []int64{0, copies},
+		Children: []*vector.Vector{coded(long, make([]uint32, copies), nil)}}
+	if _, err := copyAll(huge); err == nil || !strings.Contains(err.Error(), "2 GiB") {
+		t.Errorf("a row past the offsets' range gave %v", err)
+	}
+}
