@@ -6,6 +6,7 @@ package exec
 
 import (
 	"context"
+	"errors"
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/memory"
@@ -41,6 +42,8 @@ type Resources struct {
 	Share int64
 	// Spill makes files for what does not fit in the share, and counts their bytes.
 	Spill *spill.Space
+	// Events counts what the operator decided at run time, for the profile. It may be nil.
+	Events Events
 	// BatchRows is the most rows in a batch.
 	BatchRows int
 	// ConstantHash makes every key of a hash table collide, for tests.
@@ -49,3 +52,27 @@ type Resources struct {
 
 // NewArena returns an arena that charges the operator.
 func (r Resources) NewArena() *vector.Arena { return vector.NewArena(r.Account) }
+
+// Events counts things that happened, by a phrase that reads well after the count: "blocks".
+type Events map[string]int64
+
+// Add counts one event.
+func (e Events) Add(phrase string) {
+	if e != nil {
+		e[phrase]++
+	}
+}
+
+// A Stop is an error that an operator returns from emit to end its input early, and then swallows.
+// Each operator has its own, so that it does not swallow that of an operator above it.
+type Stop struct{ _ byte }
+
+func (*Stop) Error() string { return "no more rows are needed" }
+
+// Swallow returns err, unless it is this stop.
+func (s *Stop) Swallow(err error) error {
+	if errors.Is(err, s) {
+		return nil
+	}
+	return err
+}

@@ -19,6 +19,9 @@ type Account struct {
 // Budget returns the budget that the account charges.
 func (a *Account) Budget() *Budget { return a.budget }
 
+// Sibling opens another account for the same purpose, for what is to be closed sooner.
+func (a *Account) Sibling() *Account { return a.budget.NewAccount(a.purpose) }
+
 // Reserve charges n bytes that the caller will hold on the Go heap.
 func (a *Account) Reserve(n int64) error {
 	if err := a.budget.reserve(n, a.purpose); err != nil {

@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"math"
 	"math/bits"
 	"unsafe"
 
@@ -187,6 +188,16 @@ func (w *Writer) handOver() {
 		w.shard.add(w.full)
 		w.full, w.fullBytes = w.full[:0], 0
 	}
+}
+
+// Spill moves all rows written so far to disk.
+func (w *Writer) Spill() error {
+	for partition := range w.open {
+		w.closePage(partition)
+	}
+	w.handOver()
+	_, err := w.shard.spill(math.MaxInt64)
+	return err
 }
 
 // Close hands the open pages to the store, which owns them from then on. Call it after errors too. It can be called again.

@@ -1,0 +1,151 @@
+package join
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/exec/shuffle"
+	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A Broadcast is one table and index over all of a side, which every worker probes.
+//
+// If that side returns rows by themselves, the join has one more partition than its probe side:
+// the last waits for the others, merges their match flags, and returns those rows.
+type Broadcast struct {
+	spec  *Spec
+	side  int
+	table *table
+	index index
+
+	mu       sync.Mutex
+	joiners  []*joiner
+	probed   []bool // by partition
+	unprobed int
+	done     chan struct{} // closed when every partition has been probed
+}
+
+// MaxBroadcastRows is the most rows that can be broadcast.
+const MaxBroadcastRows = maxTableRows
+
+// rowsPerBuilder is the least work that is worth another goroutine.
+const rowsPerBuilder = 1 << 15
+
+// NewBroadcast builds on the rows of the store, with up to the given number of goroutines.
+// The table lasts until r.Account is closed.
+func NewBroadcast(ctx context.Context, r exec.Resources, spec *Spec, side int, store *shuffle.Store, probePartitions, workers int) (*Broadcast, error) {
+	t := newTable(r.Account, &spec.Sides[side])
+	b := &Broadcast{
+		spec: spec, side: side, table: t, index: newIndex(r, spec, t, side),
+		probed: make([]bool, probePartitions), unprobed: probePartitions, done: make(chan struct{}),
+	}
+	rows := int(store.Total().Rows)
+	if err := t.resize(rows); err != nil {
+		return nil, err
+	}
+	scratch := r
+	scratch.Account = r.Account.Sibling()
+	defer scratch.Account.Close()
+	arenas := make([]*vector.Arena, min(workers, 1+rows/rowsPerBuilder))
+	for i := range arenas {
+		arenas[i] = scratch.NewArena()
+	}
+	if err := b.load(ctx, scratch, store, len(arenas)); err != nil {
+		return nil, err
+	}
+	if err := t.seal(); err != nil {
+		return nil, err
+	}
+	if err := b.index.build(ctx, arenas); err != nil {
+		return nil, err
+	}
+	r.Events.Add(b.index.describe() + " tables")
+	return b, nil
+}
+
+func (b *Broadcast) load(ctx context.Context, r exec.Resources, store *shuffle.Store, workers int) error {
+	var claimed atomic.Int64
+	return parallel.Workers(ctx, workers, func(ctx context.Context, worker int) error {
+		l, err := newLoader(r, b.table, &b.spec.Sides[b.side])
+		if err != nil {
+			return err
+		}
+		part := shuffle.Range{To: store.Partitions(), Piece: worker, Pieces: workers}
+		return store.NewReader(r).Read(ctx, store, part, func(batch *vector.Batch) error {
+			if err := l.prepare(batch); err != nil {
+				return err
+			}
+			return l.put(int(claimed.Add(int64(batch.Len)))-batch.Len+1, 0, batch.Len)
+		})
+	})
+}
+
+// NewProbe returns one worker's operator over the other side.
+func (b *Broadcast) NewProbe(r exec.Resources, input exec.Operator) (exec.Operator, error) {
+	j, err := newJoiner(r, b.spec, b.table, b.side, b.index.newFinder(r))
+	if err != nil {
+		return nil, err
+	}
+	j.output.coded = true
+	if err := j.begin(b.spec.wholeDuty(b.side)); err != nil {
+		return nil, err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.joiners = append(b.joiners, j)
+	return &broadcastProbe{shared: b, joiner: j, input: input}, nil
+}
+
+type broadcastProbe struct {
+	shared *Broadcast
+	joiner *joiner
+	input  exec.Operator
+	stop   exec.Stop
+}
+
+func (p *broadcastProbe) Run(ctx context.Context, partition int, emit vector.Emit) error {
+	b := p.shared
+	if partition == len(b.probed) {
+		return p.finish(ctx, emit)
+	}
+	defer b.markProbed(partition) // Also when a limit above stops it, which then wants no later partition.
+	if b.spec.NullAware && b.table.columns[b.table.compared[0]].hasNulls {
+		return nil
+	}
+	return probeAll(ctx, p.joiner, sourceOf(p.input, partition), &p.stop, emit)
+}
+
+func (b *Broadcast) markProbed(partition int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.probed[partition] {
+		b.probed[partition] = true
+		if b.unprobed--; b.unprobed == 0 {
+			close(b.done)
+		}
+	}
+}
+
+func (p *broadcastProbe) finish(ctx context.Context, emit vector.Emit) error {
+	b := p.shared
+	select {
+	case <-b.done:
+	case <-ctx.Done():
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	b.mu.Lock()
+	for _, other := range b.joiners {
+		for row, matched := range other.tableMatched {
+			if matched {
+				p.joiner.tableMatched[row] = true
+			}
+		}
+	}
+	b.mu.Unlock()
+	return p.joiner.finish(ctx, emit)
+}

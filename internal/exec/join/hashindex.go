@@ -1,0 +1,209 @@
+package join
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A hashIndex chains the rows that have equal keys. It is one of three tables, chosen from the keys seen:
+//
+//   - direct: the keys span a small range, and index an array;
+//   - packed: the keys fit in one word, which is hashed and compared;
+//   - general: the word is a hash of the key, and the key of the row that it finds is compared.
+type hashIndex struct {
+	table        *table
+	constantHash bool
+
+	coder  keyCoder
+	slots  slots
+	chains chains
+	coded  []int64 // the rows' words, unless a column of the table holds them already
+	builds int
+}
+
+func newHashIndex(r exec.Resources, spec *Spec, t *table) *hashIndex {
+	return &hashIndex{table: t, constantHash: r.ConstantHash, coder: keyCoder{nullSafe: spec.NullSafe}}
+}
+
+// maxSeeds is how often a general table is built before giving up. Two of a billion keys share a
+// hash under one seed in 37.
+const maxSeeds = 16
+
+func (x *hashIndex) build(ctx context.Context, arenas []*vector.Arena) error {
+	x.builds++
+	if err := x.coder.choose(arenas[0], x.table); err != nil {
+		return err
+	}
+	for seed := range uint64(maxSeeds) {
+		x.coder.seed, x.coder.mask = ^seed, -1
+		if x.constantHash && seed == 0 {
+			x.coder.mask = 0
+		}
+		if err := x.link(ctx, arenas); err != nil || !x.coder.hashed || x.chains.unique {
+			return err
+		}
+		// A chain of one key lets a probe row compare keys once, not once for each pair.
+		if mixed, err := x.hasMixedChain(ctx, arenas); err != nil || !mixed {
+			return err
+		}
+	}
+	return errors.New("distinct join keys have the same hash under every seed")
+}
+
+func (x *hashIndex) link(ctx context.Context, arenas []*vector.Arena) error {
+	ownWords, err := x.allocate()
+	if err != nil {
+		return err
+	}
+	var skippedRows atomic.Int64
+	var duplicates atomic.Bool
+	err = x.table.eachChunk(ctx, arenas, func(a *vector.Arena, from, to int) {
+		words, skipped := x.coder.encode(a, x.table.comparedVectors(a, from, to))
+		if ownWords {
+			copy(x.coded[from:], words)
+		}
+		if x.slots.insert(a, x.chains.next, from, words, skipped, len(arenas) > 1) {
+			duplicates.Store(true)
+		}
+		skippedRows.Add(int64(vector.Count(skipped)))
+	})
+	x.chains.unique, x.chains.candidates = !duplicates.Load(), x.table.rows-int(skippedRows.Load())
+	return err
+}
+
+// allocate makes empty slots, and reports whether they need the rows' words in x.coded.
+func (x *hashIndex) allocate() (ownWords bool, err error) {
+	t := x.table
+	count := x.slots.plan(t.rows, &x.coder, x.constantHash)
+	if count <= cap(x.slots.rows) {
+		x.slots.rows = x.slots.rows[:count]
+		clear(x.slots.rows)
+	} else {
+		memory.Free(t.account, x.slots.rows)
+		if x.slots.rows, err = memory.Make[uint32](t.account, count); err != nil {
+			return false, err
+		}
+	}
+	if x.chains.next, err = memory.Grow(t.account, x.chains.next, t.rows+1); err != nil || x.slots.direct {
+		return false, err
+	}
+	if key := t.vector(t.compared[0]); x.coder.isIdentity() && key.Type.Layout() == types.Int64Layout {
+		x.slots.words = vector.Values[int64](key)
+		return false, nil
+	}
+	x.coded, err = memory.Grow(t.account, x.coded, t.rows+1)
+	x.slots.words = x.coded
+	return true, err
+}
+
+func (x *hashIndex) hasMixedChain(ctx context.Context, arenas []*vector.Arena) (bool, error) {
+	var mixed atomic.Bool
+	err := x.table.eachChunk(ctx, arenas, func(a *vector.Arena, from, to int) {
+		next := x.chains.next[from:to]
+		for i, unequal := range x.differFrom(a, x.table.comparedVectors(a, from, to), next) {
+			if unequal && next[i] != 0 {
+				mixed.Store(true)
+			}
+		}
+	})
+	return mixed.Load(), err
+}
+
+// differFrom flags the keys that are not those of the given table rows.
+func (x *hashIndex) differFrom(a *vector.Arena, columns []*vector.Vector, rows []uint32) []bool {
+	stored := make([]*vector.Vector, len(x.coder.nullSafe))
+	for i := range stored {
+		stored[i] = vector.Take(a, x.table.vector(x.table.compared[i]), rows)
+	}
+	unequal := vector.Zeroed[bool](a, len(rows))
+	markUnequal(a, unequal, stored, columns)
+	return unequal
+}
+
+// lookup returns the first row of the table with each key, or 0.
+func (x *hashIndex) lookup(a *vector.Arena, columns []*vector.Vector) []uint32 {
+	words, hopeless := x.coder.encode(a, columns)
+	heads := x.slots.find(a, words)
+	if x.coder.hashed {
+		dropFlagged(heads, x.differFrom(a, columns, heads))
+	}
+	dropFlagged(heads, hopeless)
+	return heads
+}
+
+func dropFlagged(heads []uint32, flags []bool) {
+	heads = heads[:len(flags)]
+	for i, flag := range flags {
+		heads[i] &= uint32(vector.Bit(flag) - 1)
+	}
+}
+
+func (x *hashIndex) newFinder(r exec.Resources) finder {
+	prober := &hashProber{index: x}
+	return &walker{chains: &x.chains, lookup: prober.lookup, account: r.Account, limit: r.BatchRows}
+}
+
+func (x *hashIndex) describe() string {
+	switch {
+	case x.slots.direct:
+		return "direct"
+	case x.coder.hashed:
+		return "general"
+	}
+	return "packed"
+}
+
+func (x *hashIndex) free() {
+	memory.Free(x.table.account, x.slots.rows)
+	memory.Free(x.table.account, x.chains.next)
+	memory.Free(x.table.account, x.coded)
+	x.slots, x.chains, x.coded = slots{}, chains{}, nil
+}
+
+// A hashProber looks a coded key up once for each entry of its dictionary.
+type hashProber struct {
+	index   *hashIndex
+	builds  int
+	reuse   vector.Reuse
+	byEntry []uint32
+}
+
+func (p *hashProber) lookup(a *vector.Arena, columns []*vector.Vector, rows int) []uint32 {
+	x, key := p.index, columns[0]
+	if p.builds != x.builds {
+		p.builds, p.reuse = x.builds, vector.Reuse{}
+	}
+	if len(x.coder.nullSafe) > 1 || x.coder.nullSafe[0] && key.Nulls != nil {
+		return x.lookup(a, columns)
+	}
+	byCode, fresh := p.reuse.Observe(key)
+	if !byCode {
+		return x.lookup(a, columns)
+	}
+	if fresh {
+		p.byEntry = append(p.byEntry[:0], x.lookup(a, []*vector.Vector{key.Dict.Values})...)
+	}
+	heads := vector.Gather(vector.Alloc[uint32](a, rows), p.byEntry, key.Codes)
+	dropFlagged(heads, key.Nulls)
+	return heads
+}
+
+// eachChunk visits the table's rows a batch at a time, from the last, on a goroutine for each arena.
+func (t *table) eachChunk(ctx context.Context, arenas []*vector.Arena, visit func(a *vector.Arena, from, to int)) error {
+	chunks := (t.rows + vector.BatchRows - 1) / vector.BatchRows
+	return parallel.For(ctx, len(arenas), chunks, func(_ context.Context, worker, chunk int) error {
+		to := t.rows + 1 - chunk*vector.BatchRows
+		if err := arenas[worker].Reset(); err != nil {
+			return err
+		}
+		visit(arenas[worker], max(1, to-vector.BatchRows), to)
+		return nil
+	})
+}

@@ -1,0 +1,166 @@
+package join
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/dovetail/dovetail/internal/keys"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A keyCoder turns a key of any number of columns into one word.
+//
+// If the ranges that the table's keys span multiply to less than 2^64, the word is the key itself,
+// written with one digit for each column. Otherwise it is a hash, and equal words only suggest equal keys.
+type keyCoder struct {
+	nullSafe []bool
+
+	hashed bool
+	seed   uint64
+	mask   int64 // of a hash: 0 to make all collide
+
+	digits  []digit
+	lowest  int64  // of the table's words
+	highest uint64 // above lowest
+}
+
+// A digit is one word of one key column.
+type digit struct {
+	column, part int
+	lowest       int64
+	highest      uint64 // above lowest
+	weight       uint64
+}
+
+// choose picks the coding for the keys of a sealed table.
+func (c *keyCoder) choose(a *vector.Arena, t *table) error {
+	c.hashed, c.digits, c.lowest = false, c.digits[:0], 0
+	for column := range c.nullSafe {
+		parts := keys.WordCount(t.columns[t.compared[column]].typ)
+		c.hashed = c.hashed || parts == 0
+		for part := range parts {
+			c.digits = append(c.digits, digit{column: column, part: part})
+		}
+	}
+	weight := uint64(1)
+	for i := 0; i < len(c.digits) && !c.hashed; i++ {
+		d := &c.digits[i]
+		if err := d.measure(a, t.vector(t.compared[d.column])); err != nil {
+			return err
+		}
+		if c.isIdentity() {
+			c.lowest, c.highest = d.lowest, d.highest
+			return nil
+		}
+		values, carry := bits.Add64(d.highest, 1+uint64(vector.Bit(c.nullSafe[d.column])), 0)
+		overflow, product := bits.Mul64(weight, values)
+		d.weight, weight, c.hashed = weight, product, carry|overflow != 0
+	}
+	c.highest = weight - 1
+	return nil
+}
+
+// isIdentity reports whether the key is one word that needs no coding.
+func (c *keyCoder) isIdentity() bool { return !c.hashed && len(c.digits) == 1 && !c.nullSafe[0] }
+
+func (d *digit) measure(a *vector.Arena, column *vector.Vector) error {
+	lowest, highest := int64(math.MaxInt64), int64(math.MinInt64)
+	for from := 1; from < column.Len; from += vector.BatchRows {
+		if err := a.Reset(); err != nil {
+			return err
+		}
+		v := column.Slice(a, from, min(from+vector.BatchRows, column.Len))
+		if v.Nulls != nil {
+			v = vector.Take(a, v, vector.Where(a, v.Nulls, false))
+		}
+		lowest, highest = widenRange(lowest, highest, keys.Word(a, v, d.part))
+	}
+	d.lowest, d.highest = lowest, uint64(max(highest, lowest))-uint64(lowest)
+	return nil
+}
+
+func widenRange(lowest, highest int64, words []int64) (int64, int64) {
+	for _, word := range words {
+		lowest, highest = min(lowest, word), max(highest, word)
+	}
+	return lowest, highest
+}
+
+// encode returns the word of each row, and flags the rows that can equal no key of the table.
+func (c *keyCoder) encode(a *vector.Arena, columns []*vector.Vector) (words []int64, hopeless []bool) {
+	columns = columns[:len(c.nullSafe)]
+	hopeless = strictNulls(a, columns, c.nullSafe)
+	rows := columns[0].Len
+	switch {
+	case c.isIdentity():
+		return keys.Word(a, columns[0], 0), hopeless
+	case c.hashed:
+		words = vector.Alloc[int64](a, rows)
+		for i, hash := range keys.Hash(a, columns, rows, c.seed) {
+			words[i] = int64(hash) & c.mask
+		}
+		return words, hopeless
+	}
+	words = vector.Zeroed[int64](a, rows)
+	outside := vector.Zeroed[uint8](a, rows)
+	for _, d := range c.digits {
+		d.add(words, outside, keys.Word(a, columns[d.column], d.part), columns[d.column].Nulls)
+	}
+	return words, vector.Either(a, hopeless, vector.NilIfNone(vector.Flags(outside)))
+}
+
+// strictNulls flags the rows with a NULL in a key that is not null-safe.
+func strictNulls(a *vector.Arena, columns []*vector.Vector, nullSafe []bool) (nulls []bool) {
+	for i, safe := range nullSafe {
+		if !safe {
+			nulls = vector.Either(a, nulls, columns[i].Nulls)
+		}
+	}
+	return nulls
+}
+
+// add adds the digit of each value to its word. A NULL's digit is one above the highest.
+func (d digit) add(words []int64, outside []uint8, values []int64, nulls []bool) {
+	words, outside = words[:len(values)], outside[:len(values)]
+	for i, value := range values {
+		offset := uint64(value - d.lowest)
+		if nulls != nil && nulls[i] {
+			offset = d.highest + 1
+		} else {
+			outside[i] |= uint8(vector.Bit(offset > d.highest))
+		}
+		words[i] += int64(offset * d.weight)
+	}
+}
+
+// markUnequal flags the rows in which two lists of keys differ, where NULL equals NULL.
+func markUnequal(a *vector.Arena, unequal []bool, xs, ys []*vector.Vector) {
+	for column, x := range xs {
+		y, differs := ys[column], unequal
+		hasNulls := x.Nulls != nil || y.Nulls != nil
+		if hasNulls {
+			differs = vector.Zeroed[bool](a, len(unequal))
+		}
+		if x.Type.Layout() == types.BytesLayout {
+			markDifferent(differs, vector.Values[string](vector.Flatten(a, x)), vector.Values[string](vector.Flatten(a, y)))
+		}
+		for part := range keys.WordCount(x.Type) {
+			markDifferent(differs, keys.Word(a, x, part), keys.Word(a, y, part))
+		}
+		if hasNulls {
+			for i := range unequal {
+				unequal[i] = unequal[i] || x.IsNull(i) != y.IsNull(i) || !x.IsNull(i) && differs[i]
+			}
+		}
+	}
+}
+
+func markDifferent[T int64 | string](differs []bool, xs, ys []T) {
+	differs, ys = differs[:len(xs)], ys[:len(xs)]
+	for i, x := range xs {
+		if x != ys[i] {
+			differs[i] = true
+		}
+	}
+}

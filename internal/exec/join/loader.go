@@ -1,0 +1,139 @@
+package join
+
+import (
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A loader copies batches into a table, for one goroutine.
+type loader struct {
+	table    *table
+	computed *exec.Evaluators
+	arena    *vector.Arena
+	text     *vector.Arena // holds the text of the rows that it copied
+
+	vectors []*vector.Vector // the prepared batch: flat, one for each column of the table
+	rows    int
+	lengths []int // the text in each of its rows; nil if the table has no text
+}
+
+func newLoader(r exec.Resources, t *table, side *Side) (*loader, error) {
+	computed, err := exec.NewEvaluators(t.computed, side.Columns, r.Env)
+	return &loader{table: t, computed: computed, arena: r.NewArena(), text: vector.NewArena(t.account)}, err
+}
+
+// prepare makes b the batch that the other methods take rows from.
+func (l *loader) prepare(b *vector.Batch) error {
+	if err := l.arena.Reset(); err != nil {
+		return err
+	}
+	computed, err := l.computed.Eval(l.arena, b)
+	if err != nil {
+		return err
+	}
+	if l.vectors, err = b.LoadAll(l.vectors); err != nil {
+		return err
+	}
+	l.vectors, l.rows, l.lengths = append(l.vectors, computed...), b.Len, nil
+	for i, v := range l.vectors {
+		l.vectors[i] = vector.Flatten(l.arena, v)
+		l.lengths = addTextLengths(l.arena, l.lengths, l.vectors[i])
+	}
+	return nil
+}
+
+// addTextLengths adds the lengths of v's strings, if it has any, to lengths, where nil is all zeros.
+func addTextLengths(a *vector.Arena, lengths []int, v *vector.Vector) []int {
+	if v.Type.Layout() != types.BytesLayout {
+		return lengths
+	}
+	if lengths == nil {
+		lengths = vector.Zeroed[int](a, v.Len)
+	}
+	for i, text := range vector.Values[string](vector.Flatten(a, v)) {
+		lengths[i] += len(text)
+	}
+	return lengths
+}
+
+// fitting returns the end of the rows, from the given one on, that the table can take without
+// passing limit bytes. An empty table takes at least one row.
+func (l *loader) fitting(from int, limit int64) int {
+	t := l.table
+	room, rowBytes := limit-t.bytes(), t.rowBytes
+	end := from + int(min(int64(l.rows-from), max(room, 0)/rowBytes, int64(maxTableRows-t.rows)))
+	if l.lengths != nil {
+		for i := from; i < end; i++ {
+			if room -= rowBytes + int64(l.lengths[i]); room < 0 {
+				end = i
+			}
+		}
+	}
+	if t.rows == 0 {
+		return max(end, from+1)
+	}
+	return end
+}
+
+// append adds the rows [from, to) to the end of the table.
+func (l *loader) append(from, to int) error {
+	before := l.table.rows
+	if err := l.table.resize(before + to - from); err != nil {
+		return err
+	}
+	return l.put(before+1, from, to)
+}
+
+// put copies the rows [from, to) into the table from its row at on.
+func (l *loader) put(at, from, to int) error {
+	t := l.table
+	total, longest := 0, 0
+	if l.lengths != nil {
+		for _, n := range l.lengths[from:to] {
+			total, longest = total+n, max(longest, n)
+		}
+	}
+	text, err := l.text.Bytes(total)
+	if err != nil {
+		return err
+	}
+	for i, v := range l.vectors {
+		c := &t.columns[i]
+		if c.typ.Layout() == types.BytesLayout {
+			stored := vector.Over(c.typ, t.rows+1, c.data, nil)
+			text = copyText(vector.Values[string](stored)[at:], vector.Values[string](v)[from:to], text)
+		} else {
+			width := c.typ.Layout().Width()
+			copy(c.data[at*width:], v.Bytes()[from*width:to*width])
+		}
+		if c.nullable && v.Nulls == nil {
+			clear(c.nulls[at : at+to-from])
+		} else if c.nullable {
+			copy(c.nulls[at:], v.Nulls[from:to])
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.textBytes, t.longestText = t.textBytes+int64(total), max(t.longestText, longest)
+	for i, v := range l.vectors {
+		t.columns[i].hasNulls = t.columns[i].hasNulls || v.Nulls != nil && vector.NilIfNone(v.Nulls[from:to]) != nil
+	}
+	return nil
+}
+
+// copyText sets out to copies of the values that lie in room, and returns the rest of room.
+func copyText(out, values []string, room []byte) []byte {
+	for i, value := range values {
+		if out[i] = ""; value != "" {
+			out[i], room = vector.AsString(room[:copy(room, value)]), room[len(value):]
+		}
+	}
+	return room
+}
+
+// empty drops the table's rows and their text.
+func (l *loader) empty() error {
+	l.table.empty()
+	return l.text.Reset()
+}

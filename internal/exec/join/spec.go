@@ -1,0 +1,75 @@
+// Package join is the join operators.
+//
+// Every algorithm only finds pairs. One side is held in a table, the other probes it a batch at a
+// time, and an index over the table yields runs of (probe row, table row):
+//
+//	probe  k        table  k        pairs
+//	  0    7          1    5        (0, 2)
+//	  1    9          2    7        (0, 3)
+//	  2    5          3    7        (2, 1)
+//
+// Table rows count from 1, so that 0 can mean no row. The rest of the condition, the join type and
+// the output are written once, over pairs, in the joiner. Either side can be the table.
+package join
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+)
+
+// Returns says which rows of one side a join returns by themselves, apart from those in pairs.
+type Returns uint8
+
+// What a join can return of one side.
+const (
+	NoRows    Returns = iota
+	Matched           // those in some pair, once each
+	Unmatched         // those in no pair
+	Marked            // all, with a column that says whether they are in some pair
+)
+
+// A Side is one input of a join.
+type Side struct {
+	Columns []expr.Column
+	Keys    []*expr.Expr // equal, one by one, to the other side's
+	Bounds  []*expr.Expr // compared, one by one, with the other side's
+	Returns Returns
+}
+
+// An Inequality is how a bound of the first side compares with that of the second.
+type Inequality struct {
+	Less    bool // or else greater
+	OrEqual bool
+}
+
+// A Spec describes a join.
+//
+// If it returns pairs, its columns are those of both sides, with NULLs beside a row that stands by
+// itself. If not, they are those of the one side that returns rows.
+type Spec struct {
+	Sides        [2]Side
+	Pairs        bool
+	NullSafe     []bool       // for each key, whether NULL equals NULL
+	Inequalities []Inequality // for each bound; at most two
+	Condition    *expr.Expr   // what else a pair must satisfy, or nil
+
+	// NullAware makes a NULL in the only key, on either side, match every row of the other, as NOT IN needs.
+	NullAware bool
+	// Single makes it an error for a row of the first side to be in more than one pair, as a scalar subquery needs.
+	Single bool
+}
+
+// compared returns the keys and then the bounds.
+func (s *Side) compared() []*expr.Expr { return slices.Concat(s.Keys, s.Bounds) }
+
+// A duty is what one pass over a table and its probe rows must return.
+type duty struct {
+	pairs        bool
+	probe, table Returns
+}
+
+// wholeDuty is the duty of a pass that sees all rows of both sides.
+func (s *Spec) wholeDuty(tableSide int) duty {
+	return duty{pairs: s.Pairs, probe: s.Sides[1-tableSide].Returns, table: s.Sides[tableSide].Returns}
+}
