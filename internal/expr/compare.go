@@ -3,6 +3,7 @@ package expr
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/types"
@@ -20,6 +21,7 @@ func comparisonFunctions() []function {
 		}
 	}
 	return []function{
+		inFunction(),
 		comparison(Equal, "equal to", "=="),
 		comparison(Less, "less than"),
 		comparison(LessEqual, "at most"),
@@ -44,27 +46,38 @@ func comparisonFunctions() []function {
 
 func resolveComparison(name string) func([]*Expr) (types.Type, error) {
 	return func(args []*Expr) (types.Type, error) {
-		written := []*Expr{args[0], args[1]}
-		matchDecimal(args)
 		common, ok := CommonType(args[0].Type, args[1].Type)
 		if !ok {
-			return common, differentTypes(name, written)
+			return common, differentTypes(name, args)
 		}
-		args[0], args[1] = Coerce(written[0], common), Coerce(written[1], common)
+		narrowest := slices.Clone(args)
+		matchDecimal(narrowest, common)
+		common, _ = CommonType(narrowest[0].Type, narrowest[1].Type)
+		for i, arg := range args {
+			if arg.Op == OpLiteral {
+				arg = narrowest[i] // Its cast is then known not to fail.
+			}
+			args[i] = Coerce(arg, common)
+		}
 		return types.Of(types.Boolean), nil
 	}
 }
 
-// matchDecimal casts an integer operand to a decimal if the other operand is one. A literal counts only its own digits.
-func matchDecimal(operands []*Expr) {
+// matchDecimal makes both operands decimals if their common type is one, each with no more
+// digits than it needs. An integer literal counts only its own.
+func matchDecimal(operands []*Expr, common types.Type) {
+	if common.Kind != types.Decimal {
+		return
+	}
 	for i, e := range operands {
-		if !e.Type.IsIntegral() || operands[1-i].Type.Kind != types.Decimal {
-			continue
-		}
-		if e.Op == OpLiteral && !e.Value.Null && e.Type.Kind != types.Byte {
-			operands[i] = Literal(types.DecimalOf(decimal.FromInt64(e.Value.Int).Digits(), 0), types.Value{})
-			operands[i].Value = exactValue(operands[i].Type, decimal.FromInt64(e.Value.Int))
-		} else {
+		switch {
+		case e.Type.Kind == types.Null:
+			operands[i] = Coerce(e, common)
+		case e.Op == OpLiteral && e.Type.IsIntegral() && e.Type.Kind != types.Byte && !e.Value.Null:
+			v := decimal.FromInt64(e.Value.Int)
+			t := types.DecimalOf(v.Digits(), 0)
+			operands[i] = Literal(t, exactValue(t, v))
+		default:
 			operands[i] = Coerce(e, decimalFor(e.Type))
 		}
 	}

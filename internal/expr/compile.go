@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -126,29 +125,4 @@ func repeat(a *vector.Arena, dict *vector.Dictionary, n int) *vector.Vector {
 		return vector.Repeat(a, dict, n)
 	}
 	return vector.Coded(a, dict, zeroCodes[:n], nil)
-}
-
-// maxConstantBytes bounds the text that working out one constant may take.
-const maxConstantBytes = 256 << 20
-
-// Constant returns the value of an expression for which IsConstant holds.
-func Constant(e *Expr, env Env) (types.Value, error) { return newCompiler(nil, env).constant(e) }
-
-func (c *compiler) constant(e *Expr) (types.Value, error) {
-	if e.Op == OpLiteral {
-		return e.Value, nil
-	}
-	evaluator, err := c.compile(e)
-	if err != nil {
-		return types.Value{}, err
-	}
-	budget := memory.NewBudget(maxConstantBytes)
-	defer budget.Trim()
-	account := budget.NewAccount("a constant expression")
-	defer account.Close()
-	v, err := evaluator.Eval(vector.NewArena(account), &vector.Batch{Len: 1})
-	if err != nil {
-		return types.Value{}, err
-	}
-	return v.Value(0), nil
 }

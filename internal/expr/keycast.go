@@ -104,12 +104,6 @@ func survives(text string, d float64) bool {
 
 func lossyKeyError(e *Expr, before, after types.Value) error {
 	key := e.Args[0]
-	name := key.String()
-	if span := key.Span; !span.IsZero() {
-		name = span.Text[span.Start:span.End]
-	} else if key.Op == OpColumn {
-		name = key.Name
-	}
 	exact := key.Type
 	if exact.Kind == types.String {
 		written, _ := decimal.Scan(bareFloat(before.Str))
@@ -119,5 +113,5 @@ func lossyKeyError(e *Expr, before, after types.Value) error {
 		"the join on %s compares its keys as %s, which turns the %s %s of %s into %s, so different keys could match. "+
 			"To compare them exactly, write CAST(... AS %s) around each key. "+
 			"For Spark's behaviour, write CAST(%[5]s AS %[2]s) or set dovetail.join.allowLossyKeyCast=true",
-		e.Name, e.Type.SQL(), key.Type.SQL(), valueSQL(key.Type, before, Env{}), name, valueSQL(e.Type, after, Env{}), exact.SQL())
+		e.Name, e.Type.SQL(), key.Type.SQL(), valueSQL(key.Type, before, Env{}), key.written(), valueSQL(e.Type, after, Env{}), exact.SQL())
 }

@@ -70,7 +70,7 @@ func literalOutOfRange(digits string, t types.Type) error {
 
 // ParseLiteral returns the literal of a datetime or interval type with the text, as in DATE'2024-02-29'.
 func ParseLiteral(t types.Type, text string, env Env) (*Expr, error) {
-	cast, err := Cast(Literal(types.Of(types.String), types.Value{Str: text}), t, TryCast)
+	cast, err := Cast(stringLiteral(text), t, TryCast)
 	if err != nil {
 		return nil, err
 	}

@@ -70,6 +70,9 @@ func (e *Expr) CanFail() bool {
 			return true
 		}
 	case OpCall:
+		if e.Name == tryEval {
+			return false
+		}
 		if f := e.function(); f == nil || f.fails != nil && !f.lenient && f.fails(e) {
 			return true
 		}

@@ -48,6 +48,10 @@ type function struct {
 // families lists every function. Each family is a function, not a variable, because entries refer back to Call.
 func families() [][]function {
 	return [][]function{
+		arithmeticFunctions(),
+		signFunctions(),
+		bitFunctions(),
+		conditionalFunctions(),
 		castFunctions(),
 		comparisonFunctions(),
 		logicFunctions(),
@@ -152,17 +156,11 @@ func allNullable(args []*Expr) bool {
 	return !slices.ContainsFunc(args, func(e *Expr) bool { return !e.Nullable })
 }
 
-func neverNull([]*Expr) bool { return false }
+func neverNull([]*Expr) bool      { return false }
+func alwaysNullable([]*Expr) bool { return true }
 
 // mayFail is the fails of a function that can fail whatever its arguments' types.
 func mayFail(*Expr) bool { return true }
 
 // typeOfFirst is the resolve of a function whose result has the type of its first argument.
 func typeOfFirst(args []*Expr) (types.Type, error) { return args[0].Type, nil }
-
-// try returns the variant of f that gives NULL where f fails.
-func (f function) try(name string) function {
-	f.doc = name + " is " + f.name + ", with NULL in place of an error."
-	f.name, f.aliases, f.lenient = name, nil, true
-	return f
-}

@@ -14,6 +14,17 @@ func (e *Expr) String() string {
 	return p.String()
 }
 
+// written returns e as the user wrote it, if that is known.
+func (e *Expr) written() string {
+	switch {
+	case !e.Span.IsZero():
+		return e.Span.Text[e.Span.Start:e.Span.End]
+	case e.Op == OpColumn:
+		return e.Name
+	}
+	return e.String()
+}
+
 type printer struct{ strings.Builder }
 
 func (p *printer) expr(e *Expr) {

@@ -1,0 +1,199 @@
+package expr
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// An operator is one of the arithmetic functions of two operands.
+type operator string
+
+const (
+	opAdd      operator = "+"
+	opSubtract operator = "-"
+	opMultiply operator = "*"
+	opDivide   operator = "/"
+	opDiv      operator = "div"
+	opRem      operator = "%"
+	opPmod     operator = "pmod"
+)
+
+// tryEval is the unlisted function that is its argument, or NULL where any part of that fails.
+const tryEval = "tryeval"
+
+func arithmeticFunctions() []function {
+	return []function{
+		opAdd.function("a + b is the sum."),
+		opSubtract.function("a - b is the difference."),
+		opMultiply.function("a * b is the product."),
+		opDivide.function("a / b is the quotient: a DECIMAL if an operand is one and neither is floating, and otherwise a DOUBLE."),
+		opDiv.function("a div b is the whole part of a / b, as a BIGINT."),
+		opRem.function("a % b is the remainder of a / b, with the sign of a.", "mod"),
+		opPmod.function("pmod(a, b) is a % b, moved up by a positive b if it is negative."),
+		opAdd.try("try_add"),
+		opSubtract.try("try_subtract"),
+		opMultiply.try("try_multiply"),
+		opDivide.try("try_divide"),
+		opRem.try("try_mod"),
+		{
+			name: tryEval, params: []param{anyParam}, resolve: typeOfFirst, lenient: true,
+			form: func(c *compiler, e *Expr) (Evaluator, error) {
+				lenient := *c
+				lenient.lenient = true
+				return lenient.compile(e.Args[0])
+			},
+		},
+	}
+}
+
+func (op operator) function(doc string, aliases ...string) function {
+	return function{
+		name: string(op), aliases: aliases, doc: doc, params: []param{anyParam, anyParam},
+		expand: func(args []*Expr) (*Expr, error) {
+			if op.isOverTime(args) {
+				return datetimeOperator(string(op), args)
+			}
+			return nil, nil
+		},
+		resolve: op.resolve, addsNulls: op.divides(), fails: op.canFail,
+		kernel: explained(op.kernel, op.explain),
+	}
+}
+
+// try returns the operator with NULL in place of its errors. As in Spark, that covers
+// the errors of its operands too, unless both are numbers.
+func (op operator) try(name string) function {
+	f := op.function(name + "(a, b) is a " + string(op) + " b, or NULL where that fails.")
+	f.name, f.lenient = name, true
+	f.expand = func(args []*Expr) (*Expr, error) {
+		if args[0].Type.IsNumeric() && args[1].Type.IsNumeric() {
+			return nil, nil
+		}
+		failing, err := Call(string(op), args...)
+		if err != nil {
+			return nil, err
+		}
+		return Call(tryEval, failing)
+	}
+	return f
+}
+
+func (op operator) divides() bool { return op != opAdd && op != opSubtract && op != opMultiply }
+
+func (op operator) isOverTime(args []*Expr) bool {
+	return (!op.divides() || op == opDivide) &&
+		slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.IsDatetime() || e.Type.IsInterval() })
+}
+
+func (op operator) resolve(args []*Expr) (types.Type, error) {
+	if x, y := args[0].Type, args[1].Type; op == opDiv && x.IsInterval() && x.Kind == y.Kind {
+		return types.Of(types.Long), nil
+	}
+	operandType, err := op.operandType(args)
+	if err != nil {
+		return operandType, err
+	}
+	if matchDecimal(args, operandType); operandType.Kind == types.Decimal {
+		return op.decimalType(args[0].Type, args[1].Type), nil
+	}
+	for i, arg := range args {
+		if arg.Type.Kind == types.String { // '1.5' / 2 fails, as the string first meets an integer.
+			common, _ := CommonType(arg.Type, args[1-i].Type)
+			args[i] = Coerce(arg, common)
+		}
+	}
+	args[0], args[1] = Coerce(args[0], operandType), Coerce(args[1], operandType)
+	return operandType, nil
+}
+
+// operandType returns the type in which the operator works. Decimals keep their own precisions and scales.
+func (op operator) operandType(args []*Expr) (types.Type, error) {
+	t, ok := CommonType(args[0].Type, args[1].Type)
+	switch {
+	case !ok:
+		return t, differentTypes(string(op), args)
+	case op == opDiv && (t.IsIntegral() || t.Kind == types.Null):
+		return types.Of(types.Long), nil
+	case t.Kind == types.Null || op == opDivide && t.IsNumeric() && t.Kind != types.Decimal:
+		return types.Of(types.Double), nil
+	case !t.IsNumeric() || op == opDiv && t.IsFloating():
+		return t, wrongOperands(string(op), t)
+	}
+	return t, nil
+}
+
+func wrongOperands(name string, t types.Type) error {
+	return sqlerr.New("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE", "`%s` does not apply to %s; add a CAST", name, t.SQL())
+}
+
+// minAdjustedScale is the scale that a result keeps when its digits pass 38.
+const minAdjustedScale = 6
+
+func (op operator) decimalType(x, y types.Type) types.Type {
+	if op == opDiv {
+		return types.Of(types.Long)
+	}
+	whole, scale := op.decimalDigits(x, y)
+	if whole+scale > types.MaxPrecision {
+		return types.DecimalOf(types.MaxPrecision, max(types.MaxPrecision-whole, min(scale, minAdjustedScale)))
+	}
+	return types.DecimalOf(whole+scale, scale)
+}
+
+// decimalDigits returns the digits that Spark wants for a result, before and after the point.
+func (op operator) decimalDigits(x, y types.Type) (whole, scale int) {
+	switch op {
+	case opAdd, opSubtract:
+		return max(wholeDigits(x), wholeDigits(y)) + 1, int(max(x.Scale, y.Scale))
+	case opMultiply:
+		return wholeDigits(x) + wholeDigits(y) + 1, int(x.Scale + y.Scale)
+	case opDivide:
+		return wholeDigits(x) + int(y.Scale), max(minAdjustedScale, int(x.Scale+y.Precision)+1)
+	default:
+		return min(wholeDigits(x), wholeDigits(y)), int(max(x.Scale, y.Scale))
+	}
+}
+
+func (op operator) canFail(e *Expr) bool {
+	divisor := e.Args[1]
+	if op.divides() && !isPositiveLiteral(divisor) {
+		return true
+	}
+	if divisor.Type.Kind != types.Decimal {
+		return !op.divides() && e.Type.IsIntegral()
+	}
+	whole, scale := op.decimalDigits(e.Args[0].Type, divisor.Type)
+	return op == opDiv || op == opPmod || whole+scale > types.MaxPrecision
+}
+
+// isPositiveLiteral looks through the casts that widen a literal.
+func isPositiveLiteral(e *Expr) bool {
+	for e.Op == OpCast && e.Mode == ImplicitCast && e.Type.Scale >= e.Args[0].Type.Scale {
+		e = e.Args[0]
+	}
+	return e.Op == OpLiteral && e.Type.IsNumeric() && !e.Value.Null && types.Compare(e.Type, e.Value, types.Value{}) > 0
+}
+
+func (op operator) explain(e *Expr, cause error, args []string) error {
+	text := args[0] + " " + string(op) + " " + args[1]
+	switch {
+	case errors.Is(cause, errZeroDivisor) && (op == opRem || op == opPmod):
+		return sqlerr.New("REMAINDER_BY_ZERO", "%s divides by zero; use try_mod, or nullif on the divisor, to get NULL instead", text)
+	case errors.Is(cause, errZeroDivisor):
+		return sqlerr.New("DIVIDE_BY_ZERO", "%s divides by zero; use try_divide, or nullif on the divisor, to get NULL instead", text)
+	}
+	condition := "ARITHMETIC_OVERFLOW"
+	if e.Type.Kind == types.Decimal {
+		condition = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
+	} else if e.Type.Kind < types.Int {
+		condition = "BINARY_ARITHMETIC_OVERFLOW"
+	}
+	advice := "cast an operand to a wider type"
+	if try, ok := map[operator]string{opAdd: "add", opSubtract: "subtract", opMultiply: "multiply", opDivide: "divide"}[op]; ok {
+		advice += ", or use try_" + try + " to get NULL instead"
+	}
+	return sqlerr.New(condition, "%s is out of the range of %s; %s", text, e.Type.SQL(), advice)
+}

@@ -1,0 +1,307 @@
+package expr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Each operator is defined row by row, for exact and for floating operands. Common cases first try a
+// loop, which covers NULL rows too and only gathers whether any row went wrong. If one did, the batch
+// is done again by the definition, which finds out whether that row matters.
+
+// A loop computes every row, and reports whether all are right. The slices are equally long.
+type loop[A, R vector.Element] func(out []R, x, y []A) bool
+
+// before returns the kernel that tries the loop, if there is one, before the definition.
+func (l loop[A, R]) before(definition maker) maker {
+	if l == nil {
+		return definition
+	}
+	return func(e *Expr, env Env) (kernel, error) {
+		byRow, err := definition(e, env)
+		return func(f *frame) (*vector.Vector, error) {
+			out := output[R](f)
+			if l(out, flatValues[A](f.arena, f.args[0]), flatValues[A](f.arena, f.args[1])) {
+				return finish(f, out)
+			}
+			return byRow(f)
+		}, err
+	}
+}
+
+func (op operator) kernel(e *Expr, env Env) (kernel, error) {
+	definition := exact2(op.onExact(e))
+	switch e.Args[0].Type.Kind {
+	case types.Float:
+		return floatKernel[float32](op)(e, env)
+	case types.Double:
+		return floatKernel[float64](op)(e, env)
+	case types.Int:
+		return integerLoop[int32](op).before(definition)(e, env)
+	case types.Long:
+		return integerLoop[int64](op).before(definition)(e, env)
+	case types.Decimal:
+		return op.decimalKernel(e, definition)(e, env)
+	default:
+		return definition(e, env)
+	}
+}
+
+// onExact returns the definition for integers, decimals and intervals.
+func (op operator) onExact(e *Expr) func(x, y decimal.Int128) (decimal.Int128, error) {
+	s := decimal.Scales{Left: int(e.Args[0].Type.Scale), Right: int(e.Args[1].Type.Scale), Result: int(e.Type.Scale)}
+	compute := s.Rem
+	switch op {
+	case opAdd:
+		compute = s.Add
+	case opSubtract:
+		compute = s.Sub
+	case opMultiply:
+		compute = s.Mul
+	case opDivide:
+		compute = s.Div
+	case opDiv:
+		compute = s.Quo
+	case opPmod:
+		compute = func(x, y decimal.Int128) (decimal.Int128, bool) {
+			r, ok := s.Rem(x, y)
+			if r.Sign() < 0 && y.Sign() > 0 {
+				return decimal.Scales{Left: s.Result, Right: s.Right, Result: s.Result}.Add(r, y)
+			}
+			return r, ok
+		}
+	case opRem:
+	}
+	bounds, divides := rangeOf(e.Type), op.divides()
+	return func(x, y decimal.Int128) (decimal.Int128, error) {
+		if divides && y.IsZero() {
+			return y, errZeroDivisor
+		}
+		v, ok := compute(x, y)
+		if !ok || !bounds.holds(v) {
+			return v, errOutOfRange
+		}
+		return v, nil
+	}
+}
+
+func integerLoop[T integer](op operator) loop[T, T] {
+	switch op {
+	case opAdd:
+		return addIntegers[T]
+	case opSubtract:
+		return subtractIntegers[T]
+	case opMultiply:
+		return multiplyIntegers[T]
+	case opDiv:
+		return divideIntegers[T]
+	default:
+		return func(out, x, y []T) bool { return remainderIntegers(out, x, y, -T(vector.Bit(op == opPmod))) }
+	}
+}
+
+func addIntegers[T integer](out, x, y []T) bool {
+	var wrapped T
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		sum := x[i] + y[i]
+		wrapped |= (x[i] ^ sum) & (y[i] ^ sum)
+		out[i] = sum
+	}
+	return wrapped >= 0
+}
+
+func subtractIntegers[T integer](out, x, y []T) bool {
+	var wrapped T
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		difference := x[i] - y[i]
+		wrapped |= (x[i] ^ y[i]) & (x[i] ^ difference)
+		out[i] = difference
+	}
+	return wrapped >= 0
+}
+
+func multiplyIntegers[T integer](out, x, y []T) bool {
+	var lost int64
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		product := decimal.Mul64(int64(x[i]), int64(y[i]))
+		kept := int64(T(product.Lo))
+		lost |= (kept ^ int64(product.Lo)) | (kept>>63 ^ product.Hi)
+		out[i] = T(kept)
+	}
+	return lost == 0
+}
+
+func divideIntegers[T integer](out, x, y []T) bool {
+	for i, divisor := range y {
+		if divisor == 0 || divisor == -1 {
+			return false
+		}
+		out[i] = x[i] / divisor
+	}
+	return true
+}
+
+// remainderIntegers gives pmod if raise is all ones, and % if it is 0.
+func remainderIntegers[T integer](out, x, y []T, raise T) bool {
+	for i, divisor := range y {
+		if divisor == 0 {
+			return false
+		}
+		r := x[i] % divisor
+		out[i] = r + max(divisor, 0)&raise&T(int64(r)>>63)
+	}
+	return true
+}
+
+// decimalKernel has loops for sums and products that need no rounding.
+func (op operator) decimalKernel(e *Expr, definition maker) maker {
+	x, y := e.Args[0].Type, e.Args[1].Type
+	if _, scale := op.decimalDigits(x, y); op.divides() || scale != int(e.Type.Scale) {
+		return definition
+	}
+	if op == opMultiply {
+		if e.Type.Layout() == types.Int64Layout {
+			return loop[int64, int64](multiplyUnchecked[int64]).before(definition)
+		}
+		return narrowing(multiplyWidening, definition)
+	}
+	xShift, yShift := int(e.Type.Scale-x.Scale), int(e.Type.Scale-y.Scale)
+	if max(xShift, yShift) > types.MaxInt64Precision {
+		return definition
+	}
+	sum := weightedSum{pow10(xShift), pow10(yShift)}
+	if op == opSubtract {
+		sum.y = -sum.y
+	}
+	if e.Type.Layout() == types.Int64Layout {
+		return loop[int64, int64](sum.narrow).before(definition)
+	}
+	return narrowing(sum.wide, definition)
+}
+
+// narrowing tries a loop if the operands' values fit 64 bits, as those of wide decimals mostly do.
+// Its results are below 2^126, and so within 38 digits.
+func narrowing(l func(out []decimal.Int128, x, y []int64), definition maker) maker {
+	return func(e *Expr, env Env) (kernel, error) {
+		byRow, err := definition(e, env)
+		return func(f *frame) (*vector.Vector, error) {
+			x, y := narrowed(f.arena, f.args[0]), narrowed(f.arena, f.args[1])
+			if x == nil || y == nil {
+				return byRow(f)
+			}
+			out := output[decimal.Int128](f)
+			l(out, x, y)
+			return finish(f, out)
+		}, err
+	}
+}
+
+// narrowed returns a decimal's values as int64s, or nil if some value is too large.
+func narrowed(a *vector.Arena, v *vector.Vector) []int64 {
+	if v.Type.Layout() == types.Int64Layout {
+		return flatValues[int64](a, v)
+	}
+	out := vector.Alloc[int64](a, v.Len)
+	var lost int64
+	for i, wide := range flatValues[decimal.Int128](a, v) {
+		out[i] = int64(wide.Lo)
+		lost |= wide.Hi ^ int64(wide.Lo)>>63
+	}
+	if lost != 0 {
+		return nil
+	}
+	return out
+}
+
+// A weightedSum multiplies each operand by a factor that aligns its scale and gives its sign.
+type weightedSum struct{ x, y int64 }
+
+func (w weightedSum) narrow(out, x, y []int64) bool {
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		out[i] = x[i]*w.x + y[i]*w.y
+	}
+	return true
+}
+
+func (w weightedSum) wide(out []decimal.Int128, x, y []int64) {
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		out[i] = decimal.Mul64(x[i], w.x).Add(decimal.Mul64(y[i], w.y))
+	}
+}
+
+func multiplyWidening(out []decimal.Int128, x, y []int64) {
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		out[i] = decimal.Mul64(x[i], y[i])
+	}
+}
+
+func multiplyUnchecked[T number](out, x, y []T) bool {
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		out[i] = x[i] * y[i]
+	}
+	return true
+}
+
+func floatKernel[T floating](op operator) maker {
+	var l loop[T, T]
+	switch op {
+	case opAdd:
+		l = addFloats[T]
+	case opSubtract:
+		l = subtractFloats[T]
+	case opMultiply:
+		l = multiplyUnchecked[T]
+	case opDivide:
+		l = divideFloats[T]
+	default:
+	}
+	// Only the operators that divide get as far as the definition.
+	return l.before(lift2(func(x, y T) (T, error) {
+		if y == 0 {
+			return 0, errZeroDivisor
+		}
+		if op == opDivide {
+			return x / y, nil
+		}
+		r := T(math.Mod(float64(x), float64(y)))
+		if op == opPmod && r < 0 {
+			r = T(math.Mod(float64(r+y), float64(y)))
+		}
+		return r, nil
+	}))
+}
+
+func addFloats[T floating](out, x, y []T) bool {
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		out[i] = x[i] + y[i]
+	}
+	return true
+}
+
+func subtractFloats[T floating](out, x, y []T) bool {
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		out[i] = x[i] - y[i]
+	}
+	return true
+}
+
+func divideFloats[T floating](out, x, y []T) bool {
+	x, y = x[:len(out)], y[:len(out)]
+	for i := range out {
+		out[i] = x[i] / y[i]
+	}
+	return !slices.Contains(y, 0)
+}

@@ -1,0 +1,128 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+func inFunction() function {
+	return function{
+		name: In, doc: "a IN (b, c, ...) is a = b OR a = c OR ...", params: []param{anyParam, anyParam}, variadic: true,
+		resolve: func(args []*Expr) (types.Type, error) {
+			_, err := unify("IN", args)
+			return types.Of(types.Boolean), err
+		},
+		nullable: anyNullable, form: compileIn,
+	}
+}
+
+// maxScannedList is the longest list that is compared value by value, which beats hashing up to about there.
+const maxScannedList = 12
+
+func compileIn(c *compiler, e *Expr) (Evaluator, error) {
+	value, list := e.Args[0], e.Args[1:]
+	if !slices.ContainsFunc(list, func(item *Expr) bool { return !item.IsConstant() }) {
+		// A constant that fails is left to do so when a row reaches it.
+		if constants, err := c.constants(list); err == nil {
+			test := &Expr{Op: OpCall, Type: e.Type, Args: []*Expr{value}}
+			return c.apply(test, &function{kernel: inConstants(value.Type, constants)})
+		}
+	}
+	return c.apply(e, &function{nullable: anyNullable, kernel: fixed(func(f *frame) (*vector.Vector, error) {
+		var nulls []bool
+		for _, arg := range f.args {
+			nulls = vector.Either(f.arena, nulls, arg.Nulls)
+		}
+		found := matching(f.arena, scanList(f.arena, f.args[0], f.args[1:]), true, f.args[0].Nulls)
+		if nulls != nil {
+			f.nulls = matching(f.arena, nulls, true, found)
+		}
+		return finish(f, found)
+	})})
+}
+
+// scanList returns whether each row's value equals an item that is not NULL.
+func scanList(a *vector.Arena, value *vector.Vector, list []*vector.Vector) []bool {
+	found := vector.Zeroed[bool](a, value.Len)
+	for _, item := range list {
+		found = vector.Either(a, found, matching(a, equalTo.flags(a, value, item), true, item.Nulls))
+	}
+	return found
+}
+
+// inConstants returns a kernel whose only argument is the value.
+func inConstants(t types.Type, list []types.Value) maker {
+	present := slices.DeleteFunc(list, func(v types.Value) bool { return v.Null })
+	hasNull := len(present) < len(list)
+	search := newSearch(t, present)
+	return fixed(func(f *frame) (*vector.Vector, error) {
+		found := search(f.arena, vector.Flatten(f.arena, f.args[0]))
+		if hasNull {
+			f.nulls = vector.Either(f.arena, f.nulls, matching(f.arena, found, false, nil))
+		}
+		return finish(f, found)
+	})
+}
+
+// A listSearch returns whether each row of a flat vector is in a list.
+type listSearch func(a *vector.Arena, v *vector.Vector) []bool
+
+func newSearch(t types.Type, list []types.Value) listSearch {
+	if len(list) <= maxScannedList {
+		return newScan(t, list)
+	}
+	items := vector.FromValues(t, list...)
+	switch t.Layout() {
+	case types.BoolLayout:
+		return newLookup(items, vector.Values[bool])
+	case types.Int32Layout:
+		return newLookup(items, vector.Values[int32])
+	case types.Int64Layout:
+		return newLookup(items, vector.Values[int64])
+	case types.Int128Layout:
+		return newLookup(items, vector.Values[decimal.Int128])
+	case types.Float32Layout:
+		return newLookup(items, vector.Values[float32])
+	case types.Float64Layout:
+		return newLookup(items, vector.Values[float64])
+	default:
+		return newLookup(items, vector.Values[string])
+	}
+}
+
+func newScan(t types.Type, list []types.Value) listSearch {
+	constants, items := make([]*vector.Dictionary, len(list)), make([]*vector.Vector, len(list))
+	for i, item := range list {
+		constants[i] = vector.NewConstant(t, item)
+	}
+	return func(a *vector.Arena, v *vector.Vector) []bool {
+		for i, item := range constants {
+			items[i] = repeat(a, item, v.Len)
+		}
+		return scanList(a, v, items)
+	}
+}
+
+func newLookup[T vector.Element](items *vector.Vector, values func(*vector.Vector) []T) listSearch {
+	set, hasNaN := make(map[T]struct{}, items.Len), false
+	for _, item := range values(items) {
+		set[item], hasNaN = struct{}{}, hasNaN || isUnequalToItself(item)
+	}
+	return func(a *vector.Arena, v *vector.Vector) []bool {
+		out := vector.Alloc[bool](a, v.Len)
+		for row, value := range values(v) {
+			_, found := set[value]
+			out[row] = found || hasNaN && isUnequalToItself(value)
+		}
+		return out
+	}
+}
+
+// isUnequalToItself holds for NaN alone, which a map therefore never finds.
+func isUnequalToItself[T comparable](v T) bool {
+	same := v
+	return v != same
+}

@@ -1,0 +1,46 @@
+package expr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+func signFunctions() []function {
+	signed := []param{slices.Concat(numericParam, param{types.YearMonthInterval, types.DayTimeInterval})}
+	change := func(name, doc string, onExact func(decimal.Int128) decimal.Int128, onFloat func(float64) float64) function {
+		return function{
+			name: name, doc: doc, params: signed, resolve: typeOfFirst,
+			fails:  func(e *Expr) bool { return e.Type.IsIntegral() || e.Type.IsInterval() },
+			kernel: explained(signKernel(onExact, onFloat), signOverflow),
+		}
+	}
+	return []function{
+		change("negative", "negative(x) is -x.", decimal.Int128.Neg, func(x float64) float64 { return -x }),
+		change("abs", "abs(x) is x without its sign.", decimal.Int128.Abs, math.Abs),
+		{
+			name: "positive", doc: "positive(x) is x.", params: signed,
+			expand: func(args []*Expr) (*Expr, error) { return args[0], nil },
+		},
+	}
+}
+
+func signKernel(onExact func(decimal.Int128) decimal.Int128, onFloat func(float64) float64) maker {
+	return func(e *Expr, env Env) (kernel, error) {
+		switch e.Type.Kind {
+		case types.Float:
+			return total1(func(x float32) float32 { return float32(onFloat(float64(x))) })(e, env)
+		case types.Double:
+			return total1(onFloat)(e, env)
+		default:
+			return exact1(within(e.Type, func(x decimal.Int128) (decimal.Int128, bool) { return onExact(x), true }))(e, env)
+		}
+	}
+}
+
+func signOverflow(e *Expr, _ error, args []string) error {
+	return sqlerr.New("ARITHMETIC_OVERFLOW", "%s(%s) is out of the range of %s; cast it to a wider type", e.Name, args[0], e.Type.SQL())
+}
