@@ -3,8 +3,8 @@ module github.com/dovetail/dovetail/bench
 go 1.26.0
 
 require (
+	github.com/docker/go-units v0.5.0
 	github.com/duckdb/duckdb-go/v2 v2.20000.0
-	github.com/dovetail/dovetail v0.0.0
 )
 
 require (
@@ -26,5 +26,3 @@ require (
 	golang.org/x/exp v0.0.0-20260112195511-716be5621a96 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 )
-
-replace github.com/dovetail/dovetail => ../

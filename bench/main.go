@@ -19,7 +19,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/docker/go-units"
 )
 
 type options struct {
@@ -39,7 +39,7 @@ func main() {
 	flag.StringVar(&o.data, "data", "", "`folder` that keeps the tables between runs (default: dovetail-bench in the user's cache folder)")
 	flag.BoolVar(&o.generateOnly, "generate", false, "only make the tables")
 	flag.Func("memory", "memory limit of each engine, a `size` such as 128MB (default: the engine's own)", func(text string) (err error) {
-		o.memory, err = memory.ParseSize(text)
+		o.memory, err = units.RAMInBytes(text)
 		return err
 	})
 	flag.Usage = func() {
