@@ -1,13 +1,12 @@
 package dataset
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
@@ -62,25 +61,7 @@ func (f *Files) admit(footer cachedFooter) {
 	}
 }
 
-// inParallel calls do for 0 to n-1 on all cores. It stops at a failure, and returns the one with the least index.
+// inParallel calls do for 0 to n-1 on all cores, and stops at a failure.
 func inParallel(ctx context.Context, n int, do func(i int) error) error {
-	var (
-		next    atomic.Int64
-		workers sync.WaitGroup
-	)
-	errs := make([]error, n)
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
-				if errs[i] = ctx.Err(); errs[i] == nil {
-					errs[i] = do(i)
-				}
-				if errs[i] != nil {
-					next.Store(int64(n))
-				}
-			}
-		})
-	}
-	workers.Wait()
-	return cmp.Or(errs...)
+	return parallel.For(ctx, runtime.GOMAXPROCS(0), n, func(_ context.Context, _, i int) error { return do(i) })
 }
