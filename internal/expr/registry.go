@@ -99,6 +99,9 @@ func FunctionNames() []string {
 	return names
 }
 
+// IsFunction reports whether Call knows the name, which is in lower case.
+func IsFunction(name string) bool { return functionsByName()[name] != nil }
+
 // FunctionDoc returns the line that describes one of FunctionNames.
 func FunctionDoc(name string) string {
 	if f := functionsByName()[name]; f != nil {

@@ -1,0 +1,147 @@
+// Package bind turns an unresolved tree into a logical plan, with Spark's rules for names, types,
+// nullability and errors. Names ignore case.
+//
+// One pass binds the tree from its leaves. Each relation becomes a plan node and the columns that
+// names can reach, which need not be all of the node's, nor in its order: so an alias or a USING
+// join changes names without adding an operator. Views and CTEs are bound anew at each use.
+//
+// A SELECT becomes these nodes, of which only the last Project is always there:
+//
+//	Aggregate   GROUP BY and the aggregate calls, wherever they were written
+//	Project...  items that later items or HAVING refer to, each computed once
+//	Filter      HAVING
+//	Project     the select list, and any input columns that ORDER BY needs
+//	Aggregate   DISTINCT
+//
+// MaxDepth and MaxSize bound the plan, so later passes may recurse over it and walk it as a tree.
+package bind
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// Limits of a query with its views and CTEs written out.
+const (
+	// MaxDepth is how deeply relations and expressions may nest. It lets through all that the parser does.
+	MaxDepth = 4 * syntax.MaxDepth
+	// MaxSize is how many columns and expression nodes there may be. A relation counts as 50.
+	MaxSize      = 5_000_000
+	relationSize = 50
+)
+
+// A Catalog is what names in FROM refer to.
+type Catalog interface {
+	// View returns the temporary view of a name, which is in lower case.
+	View(name string) (*View, bool)
+	ViewNames() []string
+	// OpenFiles finds a table's files. The format and the options' keys are in lower case,
+	// and "path" is among them. A nil schema takes the files' own.
+	OpenFiles(ctx context.Context, format string, options map[string]string, schema []types.Field) (*dataset.Table, error)
+}
+
+// Options are all that a query's meaning depends on.
+type Options struct {
+	Catalog    Catalog
+	Env        expr.Env
+	IDs        *expr.IDs
+	Named      map[string]*expr.Expr // the values of :name
+	Positional []*expr.Expr          // the values of question marks
+}
+
+// A Result is a bound query.
+type Result struct {
+	Plan     plan.Node // its Output has the names that the user sees
+	Warnings []string
+}
+
+// Query binds a query.
+func Query(ctx context.Context, query *syntax.Query, options Options) (Result, error) {
+	b := newBinder(ctx, options)
+	r, err := b.relation(query.Relation, frame{})
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Plan: b.exactly(r, r.visibleTypes()), Warnings: b.warnings}, nil
+}
+
+// A binder is the state of one query's binding.
+type binder struct {
+	Options
+	ctx      context.Context
+	depth    int
+	size     int
+	sizes    map[*expr.Expr]int
+	files    map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
+	defining string                       // the view being defined, in lower case
+	warnings []string
+	warned   map[string]bool
+}
+
+func newBinder(ctx context.Context, options Options) *binder {
+	return &binder{
+		Options: options,
+		ctx:     ctx,
+		sizes:   map[*expr.Expr]int{},
+		files:   map[[2]string]*dataset.Table{},
+		warned:  map[string]bool{},
+	}
+}
+
+func (b *binder) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !b.warned[warning] {
+		b.warned[warning] = true
+		b.warnings = append(b.warnings, warning)
+	}
+}
+
+// enter opens a level of nesting. The caller must leave it, even after an error.
+func (b *binder) enter() error {
+	if b.depth++; b.depth > MaxDepth {
+		return tooComplex("nests more than %d levels deep", MaxDepth)
+	}
+	return nil
+}
+
+func (b *binder) leave() { b.depth-- }
+
+// grow counts parts of the plan.
+func (b *binder) grow(size int) error {
+	b.size += size
+	return b.checkRoom(0)
+}
+
+func (b *binder) checkRoom(size int) error {
+	if b.size+size > MaxSize {
+		return tooComplex("has more than %d parts", MaxSize)
+	}
+	return nil
+}
+
+// sizeOf counts the nodes of e as a walk would, though operators such as BETWEEN share their operands.
+func (b *binder) sizeOf(e *expr.Expr) int {
+	if len(e.Args) == 0 {
+		return 1
+	}
+	size, known := b.sizes[e]
+	if !known {
+		size = 1
+		for _, arg := range e.Args {
+			size += b.sizeOf(arg)
+		}
+		b.sizes[e] = size
+	}
+	return size
+}
+
+func tooComplex(excess string, limit int) error {
+	return sqlerr.New("QUERY_TOO_COMPLEX", "with its views, CTEs and aliases written out, the query "+excess+
+		"; write a part of it to files first", limit)
+}

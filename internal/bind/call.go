@@ -1,0 +1,196 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// call returns the call of a scalar function that was written at the span.
+func call(span sqlerr.Span, function string, args ...*expr.Expr) (*expr.Expr, error) {
+	e, err := expr.Call(function, args...)
+	if err != nil {
+		return nil, sqlerr.Locate(err, span)
+	}
+	e.Span = span
+	return e, nil
+}
+
+func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
+	switch {
+	case n.Over != nil:
+		return nil, sqlerr.Unsupported("window functions")
+	case n.WithinGroup != nil:
+		return nil, sqlerr.Unsupported("WITHIN GROUP")
+	case aggregate.IsFunction(n.Name):
+		return s.aggregate(n)
+	}
+	if n.Name != "between" && !expr.IsFunction(n.Name) {
+		return nil, unknownFunction(n.Name)
+	}
+	if n.Distinct || n.Filter != nil || n.IgnoreNulls {
+		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+			"`%s` is not an aggregate function, so it takes no DISTINCT, FILTER or IGNORE NULLS", n.Name)
+	}
+	args, err := s.arguments(n)
+	switch {
+	case err != nil:
+		return nil, err
+	case n.Name == "between":
+		return between(n.Span, args)
+	case n.Name == "-" && len(args) == 1:
+		return call(n.Span, "negative", args...)
+	case n.Name == "+" && len(args) == 1:
+		return call(n.Span, "positive", args...)
+	}
+	return call(n.Span, n.Name, args...)
+}
+
+func between(span sqlerr.Span, args []*expr.Expr) (*expr.Expr, error) {
+	if len(args) != 3 {
+		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`between` takes 3 arguments, not %d", len(args))
+	}
+	value, low, high := args[0], args[1], args[2]
+	above, err := call(span, expr.GreaterEqual, value, low)
+	if err != nil {
+		return nil, err
+	}
+	below, err := call(span, expr.LessEqual, value, high)
+	if err != nil {
+		return nil, err
+	}
+	return call(span, expr.And, above, below)
+}
+
+func unknownFunction(name string) error {
+	switch name {
+	case "row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead", "nth_value":
+		return sqlerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "`%s` is a window function, and needs OVER", name)
+	case "struct":
+		return sqlerr.Unsupported("making structs, with struct(a, b) or (a, b)")
+	}
+	if isSparkFunction(name) {
+		return sqlerr.Unsupported("the function `%s`", name)
+	}
+	return sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`%s",
+		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), expr.FunctionNames())))
+}
+
+// arguments binds a call's arguments. A star is its columns, unless the call is of an operator.
+func (s *scope) arguments(n *syntax.Call) ([]*expr.Expr, error) {
+	args := make([]*expr.Expr, 0, len(n.Args))
+	for _, node := range n.Args {
+		if star, ok := node.(*syntax.Star); ok && !isInfix(n.Name) {
+			columns, err := s.input.expand(star)
+			if err = cmp.Or(err, s.checkRoom(len(args)+len(columns))); err != nil {
+				return nil, err
+			}
+			for _, c := range columns {
+				args = append(args, expr.Ref(c.Column))
+			}
+			continue
+		}
+		arg, err := s.part(node)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, arg)
+	}
+	return args, nil
+}
+
+func isStar(node syntax.Expr) bool {
+	_, ok := node.(*syntax.Star)
+	return ok
+}
+
+// countsRows reports whether the call is count(*).
+func countsRows(n *syntax.Call) bool {
+	if n.Name != "count" || len(n.Args) != 1 || n.Distinct {
+		return false
+	}
+	star, ok := n.Args[0].(*syntax.Star)
+	return ok && star.Qualifier == nil && star.Except == nil
+}
+
+// picksOneValue reports whether an aggregate function takes IGNORE NULLS, as its second argument.
+func picksOneValue(name string) bool {
+	return name == "first" || name == "last" || name == "first_value" || name == "last_value" || name == "any_value"
+}
+
+func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
+	if s.group == nil {
+		return nil, sqlerr.New(s.clause.condition, "the aggregate function `%s` cannot stand in %s", n.Name, s.clause.name)
+	}
+	inner := s.withinAggregate()
+	args, err := inner.aggregateArguments(n)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := aggregate.Resolve(n.Name, args)
+	if err != nil {
+		return nil, err
+	}
+	if n.Filter != nil {
+		inner.clause = clause{"FILTER", "INVALID_AGGREGATE_FILTER.CONTAINS_AGGREGATE"}
+		if resolved.Filter, err = inner.bind(n.Filter); err != nil {
+			return nil, err
+		}
+		if err := requireBoolean(resolved.Filter, n.Filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN"); err != nil {
+			return nil, err
+		}
+	}
+	for _, arg := range resolved.Args {
+		if err := s.grow(s.sizeOf(arg)); err != nil {
+			return nil, err
+		}
+	}
+	resolved.Distinct, resolved.Span = n.Distinct, n.Span
+	resolved.Result.ID, resolved.Result.Name = s.IDs.Next(), inner.defaultName(n)
+	return s.group.addCall(resolved), nil
+}
+
+// withinAggregate returns the scope of an aggregate call's arguments, which read the input alone.
+func (s *scope) withinAggregate() *scope {
+	inner := s.scope(s.input, clause{"another; aggregate in a subquery first", "NESTED_AGGREGATE_FUNCTION"})
+	if inner.bound = s.bound; s.bound == nil {
+		inner.bound = map[syntax.Expr]*expr.Expr{}
+	}
+	inner.fallback = func(ref *syntax.Column) (*expr.Expr, error) {
+		if e, err := firstOf(ref, s.prefer, s.fallback); e == nil {
+			return nil, err
+		}
+		return nil, sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC",
+			"an aggregate function cannot read the alias %s; repeat its expression", quoted(ref.Name))
+	}
+	return inner
+}
+
+func (s *scope) aggregateArguments(n *syntax.Call) ([]*expr.Expr, error) {
+	switch {
+	case n.IgnoreNulls && !picksOneValue(n.Name):
+		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "`%s` takes no IGNORE NULLS", n.Name)
+	case countsRows(n):
+		return nil, nil
+	}
+	if n.Name == "count" && len(n.Args) == 1 {
+		if star, ok := n.Args[0].(*syntax.Star); ok && star.Qualifier != nil {
+			return nil, sqlerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "write count(*) to count rows, or name the columns that must not be NULL")
+		}
+	}
+	args, err := s.arguments(n)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(args) == 0:
+		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` needs an argument", n.Name)
+	case n.IgnoreNulls:
+		args = append(args[:1], expr.Literal(types.Of(types.Boolean), types.BoolValue(true)))
+	}
+	return args, nil
+}

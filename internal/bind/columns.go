@@ -1,0 +1,268 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A column is one that a name can refer to.
+type column struct {
+	expr.Column
+	qualifier string // the alias or name of its relation, if that has one
+}
+
+func (c column) String() string {
+	if c.qualifier == "" {
+		return c.Name
+	}
+	return c.qualifier + "." + c.Name
+}
+
+// A relation is a bound one. Its node returns all of its columns, and perhaps others.
+type relation struct {
+	node    plan.Node
+	visible []column // what * stands for
+	hidden  []column // the keys that USING merged, which only a qualified name reaches
+	// source is the SELECT that made the columns, while clauses above it can still ask it for more.
+	source *selection
+
+	lookups int
+	index   map[string][]column // visible, by lower-case name
+}
+
+// over returns a relation with r's columns, for a node that passes on all that r's returns.
+func (r *relation) over(node plan.Node) *relation {
+	return &relation{node: node, visible: r.visible, hidden: r.hidden, source: r.source}
+}
+
+// leaf returns the relation of all of a node's columns.
+func leaf(node plan.Node) *relation {
+	output := node.Output()
+	visible := make([]column, len(output))
+	for i, c := range output {
+		visible[i].Column = c
+	}
+	return &relation{node: node, visible: visible}
+}
+
+// as returns r under a name that hides all others within it.
+func (r *relation) as(name string) *relation {
+	visible := slices.Clone(r.visible)
+	for i := range visible {
+		visible[i].qualifier = name
+	}
+	return &relation{node: r.node, visible: visible}
+}
+
+func (r *relation) visibleTypes() []types.Type {
+	all := make([]types.Type, len(r.visible))
+	for i, c := range r.visible {
+		all[i] = c.Type
+	}
+	return all
+}
+
+// scansBeforeIndex is about how many scans of the columns cost as much as indexing them.
+const scansBeforeIndex = 16
+
+// candidates returns visible columns, in order, among which are all that have the name.
+func (r *relation) candidates(name string) []column {
+	if r.lookups++; r.lookups <= scansBeforeIndex {
+		return r.visible
+	}
+	if r.index == nil {
+		r.index = make(map[string][]column, len(r.visible))
+		for _, c := range r.visible {
+			key := strings.ToLower(c.Name)
+			r.index[key] = append(r.index[key], c)
+		}
+	}
+	return r.index[strings.ToLower(name)]
+}
+
+// matches returns the different columns of a name. An empty qualifier matches any.
+func matches(columns []column, qualifier, name string) []column {
+	var found []column
+	for _, c := range columns {
+		if strings.EqualFold(c.Name, name) && (qualifier == "" || strings.EqualFold(c.qualifier, qualifier)) &&
+			!slices.ContainsFunc(found, func(f column) bool { return f.ID == c.ID }) {
+			if found = append(found, c); len(found) == maxListed {
+				break
+			}
+		}
+	}
+	return found
+}
+
+// find returns the column that a name refers to, spelt as the name is, or nil if there is none.
+func (r *relation) find(ref *syntax.Column) (*column, error) {
+	var found []column
+	used := 2
+	if len(ref.Name) > 1 {
+		if found = matches(r.candidates(ref.Name[1]), ref.Name[0], ref.Name[1]); found == nil {
+			found = matches(r.hidden, ref.Name[0], ref.Name[1])
+		}
+	}
+	if found == nil {
+		found, used = matches(r.candidates(ref.Name[0]), "", ref.Name[0]), 1
+	}
+	switch {
+	case found == nil:
+		return nil, nil
+	case len(found) > 1:
+		return nil, sqlerr.New("AMBIGUOUS_REFERENCE", "%s could be %s; use an alias to tell them apart",
+			quoted(ref.Name), listed(found, " or ")).At(ref.Span)
+	case used < len(ref.Name):
+		return nil, sqlerr.Locate(refuseExtraction(found[0].Type), ref.Span)
+	}
+	found[0].Name = ref.Name[used-1]
+	return &found[0], nil
+}
+
+// refuseExtraction returns the error for taking a field or an element from a value of type t.
+func refuseExtraction(t types.Type) error {
+	if t.IsNested() {
+		return sqlerr.Unsupported("fields and elements of %s", t.SQL())
+	}
+	return sqlerr.New("INVALID_EXTRACT_BASE_FIELD_TYPE", "a value of type %s has no fields or elements", t.SQL())
+}
+
+// unresolved returns the error for a name that is none of the columns.
+func unresolved(ref *syntax.Column, columns []column) error {
+	if len(columns) == 0 {
+		return sqlerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "no column %s", quoted(ref.Name)).At(ref.Span)
+	}
+	return sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "no column %s%s",
+		quoted(ref.Name), suggestColumn(ref.Name, columns)).At(ref.Span)
+}
+
+// suggestColumn returns the ending of a message about a name that is none of the columns.
+func suggestColumn(name []string, columns []column) string {
+	bare := make([]string, len(columns))
+	for i, c := range columns {
+		bare[i] = c.Name
+	}
+	best, ok := sqlerr.Closest(name[len(name)-1], bare)
+	if !ok || len(best) == 1 && !strings.EqualFold(best, name[len(name)-1]) {
+		return "; the columns are " + listed(columns, ", ")
+	}
+	if len(name) > 1 {
+		near := matches(columns, name[0], best)
+		if near == nil {
+			near = matches(columns, "", best)
+		}
+		best = near[0].String()
+	}
+	return "; did you mean `" + best + "`?"
+}
+
+// maxListed is how many columns a message names.
+const maxListed = 12
+
+func listed(columns []column, separator string) string {
+	var names []string
+	for _, c := range columns[:min(len(columns), maxListed)] {
+		names = append(names, "`"+c.String()+"`")
+	}
+	if len(columns) > maxListed {
+		names = append(names, "...")
+	}
+	return strings.Join(names, separator)
+}
+
+func quoted(name []string) string { return "`" + strings.Join(name, ".") + "`" }
+
+// expand returns the columns that a star stands for.
+func (r *relation) expand(star *syntax.Star) ([]column, error) {
+	columns := r.visible
+	if star.Qualifier != nil {
+		columns = slices.DeleteFunc(slices.Concat(r.hidden, r.visible), func(c column) bool {
+			return len(star.Qualifier) > 1 || !strings.EqualFold(c.qualifier, star.Qualifier[0])
+		})
+		if len(columns) == 0 {
+			return nil, r.refuseStar(star)
+		}
+	}
+	if star.Except == nil {
+		return columns, nil
+	}
+	all := &relation{visible: columns}
+	excepted := map[expr.ColumnID]bool{}
+	for _, ref := range star.Except {
+		c, err := all.find(ref)
+		switch {
+		case err != nil:
+			return nil, err
+		case c == nil:
+			return nil, unresolved(ref, columns)
+		case excepted[c.ID]:
+			return nil, sqlerr.New("EXCEPT_OVERLAPPING_COLUMNS", "EXCEPT names %s twice", quoted(ref.Name)).At(ref.Span)
+		}
+		excepted[c.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return excepted[c.ID] }), nil
+}
+
+func (r *relation) refuseStar(star *syntax.Star) error {
+	c, err := r.find(&syntax.Column{Origin: star.Origin, Name: star.Qualifier})
+	if err != nil {
+		return err
+	}
+	if c != nil && c.Type.Kind == types.Struct {
+		return sqlerr.Unsupported("expanding a struct with *").At(star.Span)
+	}
+	var qualifiers []string
+	for _, c := range r.visible {
+		qualifiers = append(qualifiers, c.qualifier)
+	}
+	return sqlerr.New("CANNOT_RESOLVE_STAR_EXPAND", "no relation %s%s", quoted(star.Qualifier),
+		sqlerr.DidYouMean(star.Qualifier[0], slices.Compact(qualifiers))).At(star.Span)
+}
+
+// define returns a new column that holds e.
+func (b *binder) define(name string, e *expr.Expr) expr.Named {
+	return expr.Named{ID: b.IDs.Next(), Name: name, Expr: e}
+}
+
+// exactly returns a node whose output is r's visible columns, as the given types, each with an id of its own.
+func (b *binder) exactly(r *relation, as []types.Type) plan.Node {
+	project := &plan.Project{Input: r.node, Columns: make([]expr.Named, len(r.visible))}
+	seen := make(map[expr.ColumnID]bool, len(r.visible))
+	for i, c := range r.visible {
+		project.Columns[i] = expr.Keep(c.Column)
+		if seen[c.ID] || !c.Type.Equal(as[i]) {
+			project.Columns[i] = b.define(c.Name, expr.Coerce(expr.Ref(c.Column), as[i]))
+		}
+		seen[c.ID] = true
+	}
+	same := func(c expr.Column, n expr.Named) bool { return c.ID == n.ID && c.Name == n.Name }
+	if slices.EqualFunc(r.node.Output(), project.Columns, same) {
+		return r.node
+	}
+	return project
+}
+
+// unique returns the first column of each id.
+func unique(columns []column) []column {
+	seen := make(map[expr.ColumnID]bool, len(columns))
+	return slices.DeleteFunc(slices.Clone(columns), func(c column) bool {
+		repeated := seen[c.ID]
+		seen[c.ID] = true
+		return repeated
+	})
+}
+
+// keepAll returns the Named that pass the columns on, each once.
+func keepAll(columns ...[]column) []expr.Named {
+	var kept []expr.Named
+	for _, c := range unique(slices.Concat(columns...)) {
+		kept = append(kept, expr.Keep(c.Column))
+	}
+	return kept
+}

@@ -1,0 +1,282 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A grouping is an Aggregate being built. Expressions over it are first bound over its input,
+// with each aggregate call as a column, and then lifted: their keys become columns too.
+type grouping struct {
+	input   *relation
+	node    *plan.Aggregate
+	uses    int // of aggregate functions
+	shapes  shapes
+	keys    map[shape]expr.Column
+	calls   map[string]expr.Column
+	results map[expr.ColumnID]bool
+}
+
+func newGrouping(input *relation) *grouping {
+	return &grouping{
+		input:   input,
+		node:    &plan.Aggregate{Input: input.node},
+		keys:    map[shape]expr.Column{},
+		calls:   map[string]expr.Column{},
+		results: map[expr.ColumnID]bool{},
+	}
+}
+
+func (g *grouping) addKey(key expr.Named) {
+	if s := g.shapes.of(key.Expr); !g.isKey(key.Expr) {
+		g.keys[s] = key.Column()
+		g.node.Keys = append(g.node.Keys, key)
+	}
+}
+
+func (g *grouping) isKey(e *expr.Expr) bool {
+	_, ok := g.keys[g.shapes.of(e)]
+	return ok
+}
+
+// addCall returns the result of the call, or of an equal one that came before it.
+func (g *grouping) addCall(call aggregate.Call) *expr.Expr {
+	g.uses++
+	signature := fmt.Sprint(call.Function, call.Distinct, g.shapes.ofAll(call.Args))
+	if call.Filter != nil {
+		signature += fmt.Sprint(g.shapes.of(call.Filter))
+	}
+	if _, ok := g.calls[signature]; !ok {
+		g.calls[signature], g.results[call.Result.ID] = call.Result, true
+		g.node.Calls = append(g.node.Calls, call)
+	}
+	return expr.Ref(g.calls[signature])
+}
+
+// lift returns e over the groups, and the first column of the input, if any, that it reads outside a key.
+func (sel *selection) lift(e *expr.Expr) (lifted, stray *expr.Expr) {
+	g := sel.group
+	if len(e.Args) == 0 && e.Op != expr.OpColumn {
+		return e, nil
+	}
+	if key, ok := g.keys[g.shapes.of(e)]; ok {
+		if e.Op == expr.OpColumn {
+			return e, nil
+		}
+		return expr.Ref(key), nil
+	}
+	if e.Op == expr.OpColumn {
+		if g.results[e.Column] || sel.defined[e.Column] != nil {
+			return e, nil
+		}
+		return e, e
+	}
+	clone := *e
+	clone.Args = make([]*expr.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		if clone.Args[i], stray = sel.lift(arg); stray != nil {
+			return e, stray
+		}
+	}
+	return &clone, nil
+}
+
+// liftAbove lifts an expression of a clause after the select list, where the input's columns are out of sight.
+func (sel *selection) liftAbove(e *expr.Expr) (*expr.Expr, error) {
+	lifted, stray := sel.lift(e)
+	if stray != nil {
+		return nil, sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
+			"`%s` is neither in the select list nor in GROUP BY; put it in an aggregate function", stray.Name).At(stray.Span)
+	}
+	return lifted, nil
+}
+
+// group binds GROUP BY, lifts the select list, and returns the condition of HAVING.
+func (b *binder) group(sel *selection, n *syntax.Select, output *relation) (*expr.Expr, error) {
+	all := n.GroupBy != nil && len(n.GroupBy.Keys) == 1 && meansAll(n.GroupBy.Keys[0], sel.input)
+	var err error
+	if all {
+		err = b.groupByAll(sel)
+	} else if n.GroupBy != nil {
+		err = b.groupBy(sel, n)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, it := range sel.items {
+		var stray *expr.Expr
+		if it.Expr, stray = sel.lift(it.Expr); stray != nil {
+			return nil, sqlerr.Locate(ungrouped(stray, all, len(sel.group.keys) > 0).At(stray.Span), it.span)
+		}
+	}
+	if n.Having == nil {
+		return nil, nil
+	}
+	return b.having(sel, n.Having, output)
+}
+
+func ungrouped(stray *expr.Expr, byAll, hasKeys bool) *sqlerr.Error {
+	switch {
+	case hasKeys:
+		return sqlerr.New("MISSING_AGGREGATION",
+			"`%s` is not in GROUP BY; add it there, or put it in an aggregate function such as any_value", stray.Name)
+	case byAll:
+		return sqlerr.New("UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL finds no item to group `%s` by; name the keys", stray.Name)
+	}
+	return sqlerr.New("MISSING_GROUP_BY",
+		"the query aggregates all rows, so `%s` has no one value; add GROUP BY, or put it in an aggregate function", stray.Name)
+}
+
+// meansAll reports whether a key is the word ALL, and no column has that name.
+func meansAll(key syntax.Expr, r *relation) bool {
+	ref, ok := key.(*syntax.Column)
+	return ok && len(ref.Name) == 1 && strings.EqualFold(ref.Name[0], "all") && matches(r.visible, "", "all") == nil
+}
+
+// ordinal returns the position that a key stands for, if it is an INT literal.
+func ordinal(key syntax.Expr) (int, bool) {
+	switch key := key.(type) {
+	case *syntax.Number:
+		position, err := strconv.ParseInt(key.Text, 10, 32)
+		return int(position), err == nil
+	case *syntax.Literal:
+		return int(key.Value.Int), key.Type.Kind == types.Int && !key.Value.Null
+	}
+	return 0, false
+}
+
+func (b *binder) groupByAll(sel *selection) error {
+	for _, it := range sel.items {
+		if it.aggregates {
+			continue
+		}
+		if err := cmp.Or(it.checkAsKey(""), b.addKey(sel, it.Name, it.Expr)); err != nil {
+			return sqlerr.Locate(err, it.span)
+		}
+	}
+	return nil
+}
+
+func (b *binder) groupBy(sel *selection, n *syntax.Select) error {
+	s := b.scope(sel.input, groupByClause)
+	s.fallback = func(ref *syntax.Column) (*expr.Expr, error) {
+		found := sel.aliases[strings.ToLower(ref.Name[0])]
+		if found == nil || len(ref.Name) > 1 {
+			return nil, nil
+		}
+		return found[0].Expr, found[0].checkAsKey(groupByClause.condition)
+	}
+	hasStar := slices.ContainsFunc(n.Items, isStar)
+	for _, node := range n.GroupBy.Keys {
+		var key expr.Named
+		var err error
+		if position, ok := ordinal(node); ok && n.GroupBy.Ordinals {
+			key, err = sel.keyAt(position, hasStar)
+		} else {
+			key, err = s.bindNamed(node)
+		}
+		if err == nil {
+			err = b.addKey(sel, key.Name, key.Expr)
+		}
+		if err != nil {
+			return sqlerr.Locate(err, node.Where())
+		}
+	}
+	return nil
+}
+
+func (sel *selection) keyAt(position int, hasStar bool) (expr.Named, error) {
+	switch {
+	case hasStar:
+		return expr.Named{}, sqlerr.New("STAR_GROUP_BY_POS", "GROUP BY cannot use positions when the select list has a *")
+	case position < 1 || position > len(sel.items):
+		return expr.Named{}, sqlerr.New("GROUP_BY_POS_OUT_OF_RANGE", "the select list has positions 1 to %d", len(sel.items))
+	}
+	it := sel.items[position-1]
+	return it.Named, it.checkAsKey("GROUP_BY_POS_AGGREGATE")
+}
+
+// checkAsKey refuses an item that cannot be grouped by. The condition is that for one that aggregates.
+func (it *item) checkAsKey(condition string) error {
+	switch {
+	case it.aggregates:
+		return sqlerr.New(condition, "`%s` has an aggregate function, so it cannot be in GROUP BY", it.Name)
+	case it.level > 0:
+		return sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY",
+			"`%s` reads another alias of the select list, so it cannot be in GROUP BY", it.Name)
+	}
+	return nil
+}
+
+func (b *binder) addKey(sel *selection, name string, e *expr.Expr) error {
+	if e.Op == expr.OpColumn {
+		sel.group.addKey(expr.Named{ID: e.Column, Name: e.Name, Expr: e})
+	} else {
+		sel.group.addKey(b.define(name, e))
+	}
+	return requireScalar(e.Type, "GROUP BY")
+}
+
+// having binds HAVING. A name that is part of a key is the input's column; any other is first sought in the select list.
+func (b *binder) having(sel *selection, node syntax.Expr, output *relation) (*expr.Expr, error) {
+	inKey := b.namesInKeys(sel, node, output)
+	s := b.havingScope(sel, output)
+	s.prefer = func(ref *syntax.Column) (*expr.Expr, error) {
+		if c, _ := sel.input.find(ref); inKey[ref] || c != nil && sel.group.isKey(expr.Ref(c.Column)) {
+			return nil, nil
+		}
+		e, err := refTo(output.find(ref))
+		if e != nil && sel.defined[e.Column] != nil {
+			sel.defined[e.Column].shared = true
+		}
+		return e, err
+	}
+	e, err := s.bind(node)
+	if err == nil && e.Type.Kind != types.Boolean {
+		e, err = expr.Cast(e, types.Of(types.Boolean), expr.ExplicitCast)
+	}
+	if err != nil {
+		return nil, sqlerr.Locate(err, node.Where())
+	}
+	return sel.liftAbove(e)
+}
+
+func (b *binder) havingScope(sel *selection, output *relation) *scope {
+	s := b.scope(sel.input, clause{})
+	s.group, s.alsoKnown = sel.group, output
+	return s
+}
+
+// namesInKeys binds HAVING once on trial, with the input's columns first, to see which names are then parts of keys.
+func (b *binder) namesInKeys(sel *selection, node syntax.Expr, output *relation) map[*syntax.Column]bool {
+	if !slices.ContainsFunc(sel.group.node.Keys, func(key expr.Named) bool { return len(key.Expr.Args) > 0 }) {
+		return nil
+	}
+	s := b.havingScope(sel, output)
+	s.fallback = func(ref *syntax.Column) (*expr.Expr, error) { return refTo(output.find(ref)) }
+	s.bound = map[syntax.Expr]*expr.Expr{}
+	_, _ = s.bind(node) // What was bound before an error still counts, and the real binding reports its own.
+	covered := map[*expr.Expr]bool{}
+	for _, e := range s.bound {
+		if sel.group.isKey(e) {
+			e.Walk(func(part *expr.Expr) bool { covered[part] = true; return true })
+		}
+	}
+	inKey := map[*syntax.Column]bool{}
+	for node, e := range s.bound {
+		if ref, ok := node.(*syntax.Column); ok && covered[e] {
+			inKey[ref] = true
+		}
+	}
+	return inKey
+}

@@ -1,0 +1,263 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A namer writes the name that Spark gives to a column with no alias.
+type namer struct {
+	strings.Builder
+	*scope
+}
+
+// defaultName names an expression whose parts the scope has recorded.
+func (s *scope) defaultName(node syntax.Expr) string {
+	if cast, ok := node.(*syntax.Cast); ok {
+		if ref, ok := cast.Value.(*syntax.Column); ok && s.bound[ref].Op == expr.OpColumn && !s.isLateral(ref) {
+			node = ref
+		}
+	}
+	w := &namer{scope: s}
+	w.write(node)
+	return w.String()
+}
+
+// isLateral reports whether a name that was bound to a column is not one of the input's.
+func (s *scope) isLateral(ref *syntax.Column) bool {
+	c, _ := s.input.find(ref)
+	return c == nil
+}
+
+// format writes the pattern with each % replaced by the next argument.
+func (w *namer) format(pattern string, args ...syntax.Expr) {
+	for _, arg := range args {
+		before, after, found := strings.Cut(pattern, "%")
+		if !found {
+			break
+		}
+		w.WriteString(before)
+		w.write(arg)
+		pattern = after
+	}
+	w.WriteString(pattern)
+}
+
+func (w *namer) write(node syntax.Expr) {
+	switch n := node.(type) {
+	case *syntax.Column:
+		w.column(n)
+	case *syntax.Star:
+		columns, _ := w.input.expand(n)
+		for i, c := range columns {
+			w.separate(i)
+			w.WriteString(c.Name)
+		}
+	case *syntax.Cast:
+		if n.Try {
+			w.WriteString("TRY_")
+		}
+		w.format("CAST(% AS "+n.Type.SQL()+")", n.Value)
+	case *syntax.Case:
+		w.caseWhen(n)
+	case *syntax.LikeMany:
+		w.likeMany(n)
+	case *syntax.Call:
+		w.call(n)
+	default:
+		w.constant(w.bound[node])
+	}
+}
+
+func (w *namer) separate(i int) {
+	if i > 0 {
+		w.WriteString(", ")
+	}
+}
+
+func (w *namer) list(args []syntax.Expr) {
+	for i, arg := range args {
+		w.separate(i)
+		w.write(arg)
+	}
+}
+
+func (w *namer) column(ref *syntax.Column) {
+	name := ref.Name[len(ref.Name)-1]
+	switch {
+	case !w.isLateral(ref):
+		w.WriteString(name)
+	case w.bound[ref].Op == expr.OpColumn:
+		w.WriteString("lateralAliasReference(" + name + ")")
+	case needsNoParentheses(ref):
+		w.WriteString(strings.ToLower(name) + "()")
+	default:
+		w.WriteString(name)
+	}
+}
+
+func (w *namer) constant(e *expr.Expr) {
+	value, err := expr.Constant(e, w.Env)
+	if err != nil || value.Null {
+		w.WriteString("NULL")
+		return
+	}
+	text := string(expr.AppendText(nil, e.Type, value, w.Env))
+	switch {
+	case e.Type.IsDatetime():
+		text = e.Type.SQL() + " '" + text + "'"
+	case e.Type.Kind == types.Binary:
+		text = fmt.Sprintf("X'%X'", value.Str)
+	case e.Type.Kind == types.Decimal:
+		text = javaDecimal(text)
+	}
+	w.WriteString(text)
+}
+
+// javaDecimal respells a plain decimal as Java does: with an exponent if it is below 0.000001.
+func javaDecimal(plain string) string {
+	sign, fraction, ok := strings.Cut(plain, "0.000000")
+	if !ok || sign != "" && sign != "-" || fraction == "" {
+		return plain
+	}
+	digits := cmp.Or(strings.TrimLeft(fraction, "0"), "0")
+	exponent := len(digits) - len(fraction) - 7
+	if len(digits) > 1 {
+		digits = digits[:1] + "." + digits[1:]
+	}
+	return sign + digits + "E" + strconv.Itoa(exponent)
+}
+
+func (w *namer) caseWhen(n *syntax.Case) {
+	w.WriteString("CASE")
+	for _, branch := range n.Branches {
+		if n.Operand == nil {
+			w.format(" WHEN % THEN %", branch.When, branch.Then)
+		} else {
+			w.format(" WHEN (% = %) THEN %", n.Operand, branch.When, branch.Then)
+		}
+	}
+	if n.Else != nil {
+		w.format(" ELSE %", n.Else)
+	}
+	w.WriteString(" END")
+}
+
+func (w *namer) likeMany(n *syntax.LikeMany) {
+	not, quantifier, operator := "", "any", " OR "
+	if n.Negated {
+		not = "not"
+	}
+	if n.All {
+		quantifier, operator = "all", " AND "
+	}
+	if !slices.ContainsFunc(n.Patterns, func(p syntax.Expr) bool { return !w.bound[p].IsConstant() }) {
+		value := "%"
+		if n.Function == "ilike" {
+			value = "lower(%)"
+		}
+		w.format(not+"like"+quantifier+"("+value+")", n.Value)
+		return
+	}
+	w.WriteString(strings.Repeat("(", len(n.Patterns)-1))
+	for i, pattern := range n.Patterns {
+		test := &syntax.Call{Name: n.Function, Args: []syntax.Expr{n.Value, pattern}}
+		if n.Negated {
+			test = &syntax.Call{Name: expr.Not, Args: []syntax.Expr{test}}
+		}
+		if i == 0 {
+			w.write(test)
+		} else {
+			w.format(operator+"%)", test)
+		}
+	}
+}
+
+// balanced writes a chain of AND or OR as the balanced tree that Spark makes of it.
+func (w *namer) balanced(operator string, args []syntax.Expr) {
+	if len(args) == 1 {
+		w.write(args[0])
+		return
+	}
+	half := (len(args) + 1) / 2
+	w.WriteString("(")
+	w.balanced(operator, args[:half])
+	w.WriteString(" " + operator + " ")
+	w.balanced(operator, args[half:])
+	w.WriteString(")")
+}
+
+func (w *namer) call(n *syntax.Call) {
+	switch pattern := spelling(n.Name, len(n.Args)); {
+	case slices.ContainsFunc(n.Args, isStar):
+		w.function(n)
+	case pattern != "":
+		w.format(pattern, n.Args...)
+	case n.Name == expr.And || n.Name == expr.Or:
+		w.balanced(strings.ToUpper(n.Name), n.Args)
+	case n.Name == expr.In:
+		w.format("(% IN (", n.Args[0])
+		w.list(n.Args[1:])
+		w.WriteString("))")
+	case isInfix(n.Name) && len(n.Args) == 2:
+		w.infix(n.Name, n.Args[0], n.Args[1])
+	default:
+		w.function(n)
+	}
+}
+
+// infix writes an operator. Spark replaces some on dates and times with functions before it names them.
+func (w *namer) infix(operator string, left, right syntax.Expr) {
+	if operator == "+" && w.bound[right].Type.IsDatetime() || operator == "*" && w.bound[right].Type.IsInterval() {
+		left, right = right, left
+	}
+	l, r := w.bound[left].Type, w.bound[right].Type
+	shifts := (operator == "+" || operator == "-") && l.IsDatetime()
+	days := l.Kind == types.Date && r.Equal(types.IntervalOf(types.Day, types.Day))
+	switch {
+	case shifts && r.IsIntegral() && operator == "+":
+		w.format("date_add(%, %)", left, right)
+	case shifts && r.IsIntegral():
+		w.format("date_sub(%, %)", left, right)
+	case shifts && days && operator == "+":
+		w.format("date_add(%, extractansiintervaldays(%))", left, right)
+	case shifts && days:
+		w.format("date_add(%, (- extractansiintervaldays(%)))", left, right)
+	case shifts && r.IsInterval():
+		w.format("% "+operator+" %", left, right)
+	default:
+		w.format("(% ", left)
+		w.WriteString(operator + " ") // It may be %.
+		w.format("%)", right)
+	}
+}
+
+func (w *namer) function(n *syntax.Call) {
+	name, args := printedName(n.Name), n.Args
+	if picksOneValue(n.Name) {
+		args = args[:1]
+	}
+	if n.IgnoreNulls && name != "any_value" {
+		name = strings.TrimSuffix(name, "_value")
+	}
+	w.WriteString(name + "(")
+	if n.Distinct {
+		w.WriteString("DISTINCT ")
+	}
+	if countsRows(n) {
+		w.WriteString("1")
+	} else {
+		w.list(args)
+	}
+	w.WriteString(omittedArguments(n.Name, len(args)) + ")")
+	if n.Filter != nil {
+		w.format(" FILTER (WHERE %)", n.Filter)
+	}
+}

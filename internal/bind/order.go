@@ -1,0 +1,152 @@
+package bind
+
+import (
+	"errors"
+	"math"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// bindAbove binds an expression over r. If r is a SELECT, it may also read what that SELECT could have returned.
+func (b *binder) bindAbove(r *relation, node syntax.Expr, in clause) (*expr.Expr, error) {
+	sel := r.source
+	if sel == nil {
+		return b.scope(r, in).bind(node)
+	}
+	s := b.scope(sel.input, in)
+	s.group, s.alsoKnown = sel.group, r
+	s.prefer = func(ref *syntax.Column) (*expr.Expr, error) {
+		c, err := r.find(ref)
+		if ambiguous, ok := errors.AsType[*sqlerr.Error](err); ok && ambiguous.Condition == "AMBIGUOUS_REFERENCE" {
+			// Spark takes a name that is ambiguous in the select list for one that is not there.
+			if c, _ = sel.input.find(ref); c == nil {
+				return nil, sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "%s", ambiguous.Message)
+			}
+			err = nil
+		}
+		return refTo(c, err)
+	}
+	e, err := s.bind(node)
+	if err == nil && sel.group != nil {
+		e, err = sel.liftAbove(e)
+	}
+	if err != nil {
+		return nil, err
+	}
+	sel.carry(e)
+	return e, nil
+}
+
+// bindKey binds a key that the rows of r are ordered or distributed by.
+func (b *binder) bindKey(r *relation, node syntax.Expr, clause string) (*expr.Expr, error) {
+	e, err := b.bindAbove(r, node, otherClause(clause+" here"))
+	if err != nil {
+		return nil, err
+	}
+	return e, sqlerr.Locate(requireScalar(e.Type, clause), node.Where())
+}
+
+func (b *binder) sort(n *syntax.Sort, f frame) (*relation, error) {
+	input, err := b.relation(n.Input, f)
+	if err != nil {
+		return nil, err
+	}
+	sort := &plan.Sort{Input: input.node, PerPartition: n.PerPartition}
+	for _, key := range n.Keys {
+		terms, err := b.sortTerms(n, key.Expr, input)
+		if err != nil {
+			return nil, sqlerr.Locate(err, key.Expr.Where())
+		}
+		for _, term := range terms {
+			sort.Keys = append(sort.Keys, expr.SortKey{Expr: term, Descending: key.Descending, NullsFirst: key.NullsFirst})
+		}
+	}
+	return input.over(sort), nil
+}
+
+// sortTerms returns what one key of an ordering stands for.
+func (b *binder) sortTerms(n *syntax.Sort, key syntax.Expr, input *relation) ([]*expr.Expr, error) {
+	columns := input.visible
+	if position, ok := ordinal(key); ok && n.Ordinals {
+		if position < 1 || position > len(columns) {
+			return nil, sqlerr.New("ORDER_BY_POS_OUT_OF_RANGE", "the select list has positions 1 to %d", len(columns))
+		}
+		columns = columns[position-1 : position]
+	} else if len(n.Keys) > 1 || !meansAll(key, input) || input.source != nil && !meansAll(key, input.source.input) {
+		e, err := b.bindKey(input, key, "ORDER BY")
+		return []*expr.Expr{e}, err
+	}
+	var terms []*expr.Expr
+	for _, c := range columns {
+		if err := requireScalar(c.Type, "ORDER BY"); err != nil {
+			return nil, err
+		}
+		terms = append(terms, expr.Ref(c.Column))
+	}
+	return terms, nil
+}
+
+func (b *binder) distribute(n *syntax.Distribute, f frame) (*relation, error) {
+	input, err := b.relation(n.Input, f)
+	if err != nil {
+		return nil, err
+	}
+	node := &plan.Repartition{Input: input.node, Keys: make([]*expr.Expr, len(n.Keys)), Shuffle: true}
+	for i, key := range n.Keys {
+		if node.Keys[i], err = b.bindKey(input, key, "DISTRIBUTE BY"); err != nil {
+			return nil, err
+		}
+	}
+	return input.over(node), nil
+}
+
+func (b *binder) limit(n *syntax.Limit, f frame) (*relation, error) {
+	input, err := b.relation(n.Input, f)
+	if err != nil {
+		return nil, err
+	}
+	limit := &plan.Limit{Input: input.node, Count: plan.NoLimit}
+	if n.Count != nil {
+		if limit.Count, err = b.rowCount(input, n.Count, "LIMIT"); err != nil {
+			return nil, err
+		}
+	}
+	if n.Offset != nil {
+		if limit.Offset, err = b.rowCount(input, n.Offset, "OFFSET"); err != nil {
+			return nil, err
+		}
+	}
+	if limit.Count+limit.Offset > math.MaxInt32 {
+		return nil, sqlerr.New("SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT", "LIMIT and OFFSET may add up to %d at most", math.MaxInt32)
+	}
+	return input.over(limit), nil
+}
+
+func (b *binder) rowCount(input *relation, node syntax.Expr, clause string) (int64, error) {
+	invalid := func(subclass, rule string) error {
+		return sqlerr.New("INVALID_LIMIT_LIKE_EXPRESSION."+subclass, "%s must %s", clause, rule).At(node.Where())
+	}
+	e, err := b.scope(input, otherClause(clause)).bind(node)
+	switch {
+	case err != nil:
+		return 0, err
+	case !e.IsConstant():
+		return 0, invalid("IS_UNFOLDABLE", "be a constant")
+	case e.Type.Kind != types.Int:
+		return 0, invalid("DATA_TYPE", "be an INT, not "+e.Type.SQL())
+	}
+	value, err := expr.Constant(e, b.Env)
+	switch {
+	case err != nil:
+		return 0, err
+	case value.Null:
+		return 0, invalid("IS_NULL", "not be NULL")
+	case value.Int < 0:
+		return 0, invalid("IS_NEGATIVE", "not be negative")
+	}
+	return value.Int, nil
+}

@@ -1,0 +1,210 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A frame is what a relation inherits from those around it.
+type frame struct {
+	ctes  *cteScope
+	hints []*joinHint // outermost first
+}
+
+func (b *binder) relation(node syntax.Relation, f frame) (*relation, error) {
+	defer b.leave()
+	if err := cmp.Or(b.enter(), b.grow(relationSize), b.ctx.Err()); err != nil {
+		return nil, sqlerr.Locate(err, node.Where())
+	}
+	r, err := b.dispatch(node, f)
+	return r, sqlerr.Locate(err, node.Where())
+}
+
+func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
+	switch n := node.(type) {
+	case *syntax.Table:
+		return b.table(n, f)
+	case *syntax.TableFunction:
+		return b.tableFunction(n)
+	case *syntax.Values:
+		return b.values(n)
+	case *syntax.Aliased:
+		return b.aliased(n, f)
+	case *syntax.With:
+		return b.with(n, f)
+	case *syntax.Join:
+		return b.join(n, f)
+	case *syntax.Filter:
+		return b.filter(n, f)
+	case *syntax.Select:
+		return b.selectList(n, f)
+	case *syntax.Sort:
+		return b.sort(n, f)
+	case *syntax.Distribute:
+		return b.distribute(n, f)
+	case *syntax.Limit:
+		return b.limit(n, f)
+	case *syntax.SetOperation:
+		return b.union(n, f)
+	case *syntax.Hint:
+		return b.hint(n, f)
+	}
+	return nil, sqlerr.Unsupported("%s", construct(node))
+}
+
+// construct names a part of the language that is parsed and not bound.
+func construct(node syntax.Node) string {
+	switch n := node.(type) {
+	case *syntax.WithWindows:
+		return "window functions"
+	case *syntax.LateralView:
+		return "LATERAL VIEW"
+	case *syntax.Pivot:
+		return "PIVOT"
+	case *syntax.Unpivot:
+		return "UNPIVOT"
+	case *syntax.Sample:
+		return "TABLESAMPLE with a share of the rows"
+	case *syntax.Subquery:
+		return "scalar subqueries"
+	case *syntax.Exists:
+		return "EXISTS subqueries"
+	case *syntax.InQuery:
+		return "IN subqueries"
+	case *syntax.Lambda:
+		return "lambda functions"
+	case *syntax.NamedArgument:
+		return "named arguments"
+	case *syntax.GroupingSets:
+		return n.Kind
+	}
+	return fmt.Sprintf("%T here", node)
+}
+
+func (b *binder) aliased(n *syntax.Aliased, f frame) (*relation, error) {
+	r, err := b.relation(n.Input, frame{ctes: f.ctes})
+	if err != nil {
+		return nil, err
+	}
+	if n.Columns != nil {
+		if len(n.Columns) != len(r.visible) {
+			condition := "ASSIGNMENT_ARITY_MISMATCH"
+			if _, ok := n.Input.(*syntax.TableFunction); ok {
+				condition = "NUM_TABLE_VALUE_ALIASES_MISMATCH"
+			}
+			return nil, sqlerr.New(condition, "`%s` has %d columns, and %d names for them", n.Name, len(r.visible), len(n.Columns))
+		}
+		project := &plan.Project{Input: r.node}
+		for i, c := range r.visible {
+			project.Columns = append(project.Columns, b.define(n.Columns[i], expr.Ref(c.Column)))
+		}
+		r = leaf(project)
+	}
+	return b.hinted(r.as(n.Name), n.Name, f), nil
+}
+
+func (b *binder) filter(n *syntax.Filter, f frame) (*relation, error) {
+	input, err := b.relation(n.Input, f)
+	if err != nil {
+		return nil, err
+	}
+	condition, err := b.bindAbove(input, n.Condition, whereClause)
+	if err != nil {
+		return nil, err
+	}
+	if err := requireBoolean(condition, n.Condition, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN"); err != nil {
+		return nil, err
+	}
+	return input.over(&plan.Filter{Input: input.node, Condition: condition}), nil
+}
+
+func requireBoolean(e *expr.Expr, node syntax.Expr, condition string) error {
+	if e.Type.Kind != types.Boolean {
+		return sqlerr.New(condition, "the condition is %s, not BOOLEAN", e.Type.SQL()).At(node.Where())
+	}
+	return nil
+}
+
+func (b *binder) union(n *syntax.SetOperation, f frame) (*relation, error) {
+	if n.Operator != syntax.Union {
+		return nil, sqlerr.Unsupported("%s", n.Operator)
+	}
+	left, right, err := b.both(n.Left, n.Right, f)
+	if err != nil {
+		return nil, err
+	}
+	common, err := unionTypes(left.visible, right.visible)
+	if err != nil {
+		return nil, err
+	}
+	union := &plan.Union{}
+	for _, side := range []*relation{left, right} {
+		branch := b.exactly(side, common)
+		if inner, ok := branch.(*plan.Union); ok {
+			union.Branches = append(union.Branches, inner.Branches...)
+		} else {
+			union.Branches = append(union.Branches, branch)
+		}
+	}
+	result := &relation{node: union, visible: slices.Clone(left.visible)}
+	for i := range result.visible {
+		c := &result.visible[i]
+		c.ID, c.Type = b.IDs.Next(), common[i]
+		c.Nullable = expr.Coerce(expr.Ref(left.visible[i].Column), c.Type).Nullable ||
+			expr.Coerce(expr.Ref(right.visible[i].Column), c.Type).Nullable
+		union.Columns = append(union.Columns, c.Column)
+	}
+	if n.All {
+		return result, nil
+	}
+	return distinct(result)
+}
+
+func (b *binder) both(leftNode, rightNode syntax.Relation, f frame) (left, right *relation, err error) {
+	if left, err = b.relation(leftNode, f); err == nil {
+		right, err = b.relation(rightNode, f)
+	}
+	return left, right, err
+}
+
+func unionTypes(left, right []column) ([]types.Type, error) {
+	if len(left) != len(right) {
+		return nil, sqlerr.New("NUM_COLUMNS_MISMATCH", "UNION has %d columns on its left and %d on its right", len(left), len(right))
+	}
+	common := make([]types.Type, len(left))
+	for i := range left {
+		var ok bool
+		if common[i], ok = expr.CommonType(left[i].Type, right[i].Type); !ok {
+			return nil, sqlerr.New("INCOMPATIBLE_COLUMN_TYPE", "column %d of UNION, `%s`, is %s on the left and %s on the right",
+				i+1, left[i].Name, left[i].Type.SQL(), right[i].Type.SQL())
+		}
+	}
+	return common, nil
+}
+
+func distinct(r *relation) (*relation, error) {
+	if len(r.visible) == 0 { // An Aggregate with no keys would make a row out of none.
+		return &relation{node: &plan.Limit{Input: r.node, Count: 1}}, nil
+	}
+	for _, c := range r.visible {
+		if err := requireScalar(c.Type, "DISTINCT"); err != nil {
+			return nil, err
+		}
+	}
+	return &relation{node: &plan.Aggregate{Input: r.node, Keys: keepAll(r.visible)}, visible: r.visible}, nil
+}
+
+// requireScalar refuses a nested type as the key of a clause.
+func requireScalar(t types.Type, clause string) error {
+	if t.IsNested() {
+		return sqlerr.Unsupported("%s on a value of type %s", clause, t.SQL())
+	}
+	return nil
+}

@@ -1,0 +1,196 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+)
+
+// An item is one column of a select list.
+type item struct {
+	expr.Named
+	qualifier  string
+	span       sqlerr.Span
+	aggregates bool // it calls an aggregate function itself
+	level      int  // the length of the longest chain of lateral aliases that it reads
+	shared     bool // a later item or HAVING reads it
+}
+
+func (it *item) column() column { return column{Column: it.Column(), qualifier: it.qualifier} }
+
+// A selection is a SELECT being bound. Its nodes may gain columns until the whole query is bound.
+type selection struct {
+	input   *relation
+	group   *grouping
+	items   []*item
+	defined map[expr.ColumnID]*item // the items that are more than a column
+	aliases map[string][]*item      // by lower-case name
+	layers  []*plan.Project
+	output  map[expr.ColumnID]bool // of the last layer
+}
+
+func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
+	input := oneRow()
+	if n.Input != nil {
+		var err error
+		if input, err = b.relation(n.Input, f); err != nil {
+			return nil, err
+		}
+	}
+	sel := &selection{input: input, group: newGrouping(input), defined: map[expr.ColumnID]*item{}, aliases: map[string][]*item{}}
+	for _, node := range n.Items {
+		if err := b.addItem(sel, node); err != nil {
+			return nil, sqlerr.Locate(err, node.Where())
+		}
+	}
+	result := &relation{source: sel}
+	for _, it := range sel.items {
+		result.visible = append(result.visible, it.column())
+	}
+	var having *expr.Expr
+	var err error
+	if n.GroupBy == nil && n.Having == nil && sel.group.uses == 0 {
+		sel.group = nil
+	} else if having, err = b.group(sel, n, result); err != nil {
+		return nil, err
+	}
+	if result.node, err = b.stack(sel, having); err != nil {
+		return nil, err
+	}
+	if n.Distinct {
+		return distinct(result)
+	}
+	return result, nil
+}
+
+func (b *binder) addItem(sel *selection, node syntax.Expr) error {
+	if star, ok := node.(*syntax.Star); ok {
+		columns, err := sel.input.expand(star)
+		for _, c := range columns {
+			it := &item{Named: expr.Keep(c.Column), qualifier: c.qualifier, span: star.Span}
+			sel.items = append(sel.items, it)
+		}
+		return cmp.Or(err, b.grow(len(columns)))
+	}
+	it := &item{span: node.Where()}
+	s := b.scope(sel.input, clause{})
+	s.group = sel.group
+	s.fallback = func(ref *syntax.Column) (*expr.Expr, error) { return sel.lateral(ref, it) }
+	uses := sel.group.uses
+	if err := s.bindItem(it, node); err != nil {
+		return err
+	}
+	it.aggregates = sel.group.uses > uses
+	sel.items = append(sel.items, it)
+	if it.Expr.Column != it.ID {
+		sel.defined[it.ID] = it
+	}
+	if _, ok := node.(*syntax.Alias); ok {
+		sel.aliases[strings.ToLower(it.Name)] = append(sel.aliases[strings.ToLower(it.Name)], it)
+	}
+	return nil
+}
+
+func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
+	alias, ok := node.(*syntax.Alias)
+	if !ok {
+		it.Named, err = s.bindNamed(node)
+		if ref, ok := node.(*syntax.Column); ok && err == nil {
+			if c, _ := s.input.find(ref); c != nil {
+				it.qualifier = c.qualifier
+			}
+		}
+		return err
+	}
+	e, err := s.bind(alias.Expr)
+	if err != nil {
+		return err
+	}
+	if len(alias.Names) > 1 {
+		return sqlerr.New("MULTI_ALIAS_WITHOUT_GENERATOR", "only a generator can have several names")
+	}
+	it.Named = s.define(alias.Names[0], e)
+	return nil
+}
+
+// lateral resolves a name, for the reader, to an alias that stands before it in the select list.
+func (sel *selection) lateral(ref *syntax.Column, reader *item) (*expr.Expr, error) {
+	found := sel.aliases[strings.ToLower(ref.Name[0])]
+	switch {
+	case found == nil:
+		return nil, nil
+	case len(found) > 1:
+		return nil, sqlerr.New("AMBIGUOUS_LATERAL_COLUMN_ALIAS", "the select list has %d items named `%s`", len(found), ref.Name[0])
+	case len(ref.Name) > 1:
+		return nil, refuseExtraction(found[0].Expr.Type)
+	}
+	found[0].shared = true
+	if reader.level = max(reader.level, found[0].level+1); reader.level > syntax.MaxDepth {
+		return nil, tooComplex("has a chain of more than %d aliases", syntax.MaxDepth)
+	}
+	c := found[0].Column()
+	c.Name = ref.Name[0]
+	return expr.Ref(c), nil
+}
+
+// stack builds the nodes above the input or the groups. Only shared items are computed before
+// HAVING, since the others may fail for a group that it drops.
+func (b *binder) stack(sel *selection, having *expr.Expr) (plan.Node, error) {
+	node := sel.input.node
+	if sel.group != nil {
+		node = sel.group.node
+	}
+	var levels [][]expr.Named
+	var last []expr.Named
+	sel.output = make(map[expr.ColumnID]bool, len(sel.items))
+	for _, it := range sel.items {
+		named := it.Named
+		if it.shared {
+			levels = append(levels, make([][]expr.Named, max(0, it.level+1-len(levels)))...)
+			levels[it.level] = append(levels[it.level], named)
+			named = expr.Keep(it.Column())
+		}
+		if !sel.output[it.ID] {
+			sel.output[it.ID] = true
+			last = append(last, named)
+		}
+	}
+	for _, level := range levels {
+		columns := append(keepAll(leaf(node).visible), level...)
+		if err := b.grow(relationSize + len(columns)); err != nil {
+			return nil, err
+		}
+		node = sel.addLayer(node, columns)
+	}
+	if having != nil {
+		node = &plan.Filter{Input: node, Condition: having}
+	}
+	return sel.addLayer(node, last), nil
+}
+
+func (sel *selection) addLayer(input plan.Node, columns []expr.Named) plan.Node {
+	layer := &plan.Project{Input: input, Columns: columns}
+	sel.layers = append(sel.layers, layer)
+	return layer
+}
+
+// carry makes the SELECT's node return every column that e reads, though no name will reach them.
+func (sel *selection) carry(e *expr.Expr) {
+	e.Walk(func(e *expr.Expr) bool {
+		if e.Op != expr.OpColumn || sel.output[e.Column] {
+			return true
+		}
+		sel.output[e.Column] = true
+		for i, layer := range sel.layers {
+			if i == len(sel.layers)-1 || !slices.ContainsFunc(layer.Columns, func(n expr.Named) bool { return n.ID == e.Column }) {
+				layer.Columns = append(layer.Columns, expr.Named{ID: e.Column, Name: e.Name, Expr: e})
+			}
+		}
+		return true
+	})
+}

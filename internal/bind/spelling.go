@@ -1,0 +1,89 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/expr"
+)
+
+// isInfix reports whether a call of the name is written between its operands.
+func isInfix(name string) bool {
+	switch name {
+	case "+", "-", "*", "/", "%", "div", "&", "|", "^", "<<", ">>", ">>>",
+		expr.Equal, expr.EqualNullSafe, expr.Less, expr.LessEqual, expr.Greater, expr.GreaterEqual:
+		return true
+	}
+	return false
+}
+
+// spelling returns how Spark writes a call that is not name(arguments), with % for each argument
+// in turn, or "". Arguments that it does not write are left off the end.
+func spelling(name string, arity int) string {
+	switch name + "/" + strconv.Itoa(arity) {
+	case "-/1":
+		return "(- %)"
+	case "+/1", "positive/1":
+		return "(+ %)"
+	case "~/1":
+		return "~%"
+	case "not/1":
+		return "(NOT %)"
+	case "isnull/1":
+		return "(% IS NULL)"
+	case "isnotnull/1":
+		return "(% IS NOT NULL)"
+	case "if/3":
+		return "(IF(%, %, %))"
+	case "like/2":
+		return "% LIKE %"
+	case "like/3":
+		return "% LIKE % ESCAPE '%'"
+	case "ilike/3":
+		return "ilike(%, %)"
+	case "trim/2":
+		return "TRIM(BOTH % FROM %)"
+	case "ltrim/2":
+		return "TRIM(LEADING % FROM %)"
+	case "rtrim/2":
+		return "TRIM(TRAILING % FROM %)"
+	case "extract/2":
+		return "extract(% FROM %)"
+	case "log/1":
+		return "LOG(E(), %)"
+	case "boolean/1", "tinyint/1", "smallint/1", "int/1", "bigint/1", "float/1", "double/1", "decimal/1",
+		"string/1", "binary/1", "date/1", "timestamp/1":
+		return "%"
+	}
+	return ""
+}
+
+// printedName returns a function's name in the case that Spark prints it in.
+func printedName(name string) string {
+	switch name {
+	case "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "cos", "cosh", "cot", "csc",
+		"degrees", "e", "exp", "expm1", "floor", "hypot", "log", "log10", "log1p", "log2", "pi", "power", "radians",
+		"regexp", "regexp_like", "rlike", "sec", "signum", "sin", "sinh", "sqrt", "tan", "tanh":
+		return strings.ToUpper(name)
+	}
+	return name
+}
+
+// omittedArguments returns the defaults that Spark prints after the arguments that were given.
+func omittedArguments(name string, arity int) string {
+	switch name + "/" + strconv.Itoa(arity) {
+	case "round/1", "bround/1":
+		return ", 0"
+	case "substr/2", "substring/2":
+		return ", 2147483647"
+	case "locate/2", "position/2", "regexp_extract/2", "regexp_replace/3":
+		return ", 1"
+	case "overlay/3", "split/2":
+		return ", -1"
+	case "lpad/2", "rpad/2":
+		return ",  "
+	case "replace/2":
+		return ", "
+	}
+	return ""
+}

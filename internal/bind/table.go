@@ -1,0 +1,134 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+)
+
+// A cte is a named query of WITH.
+type cte struct {
+	definition *syntax.Aliased
+	position   int
+	used       bool
+	binding    bool
+}
+
+// A cteScope is the first few CTEs of a WITH, and those of the WITHs around it.
+type cteScope struct {
+	byName    map[string]*cte
+	visible   int
+	recursive bool
+	outer     *cteScope
+}
+
+// seenBy returns the scope of a CTE's own query.
+func (s cteScope) seenBy(c *cte) *cteScope {
+	if s.visible = c.position; s.recursive {
+		s.visible++
+	}
+	return &s
+}
+
+func (b *binder) with(n *syntax.With, f frame) (*relation, error) {
+	if err := b.grow(len(n.CTEs)); err != nil {
+		return nil, err
+	}
+	scope := &cteScope{byName: map[string]*cte{}, visible: len(n.CTEs), recursive: n.Recursive, outer: f.ctes}
+	for i, definition := range n.CTEs {
+		name := strings.ToLower(definition.Name)
+		if scope.byName[name] != nil {
+			return nil, sqlerr.New("DUPLICATED_CTE_NAMES", "WITH defines `%s` twice", definition.Name).At(definition.Span)
+		}
+		scope.byName[name] = &cte{definition: definition, position: i}
+	}
+	body, err := b.relation(n.Body, frame{ctes: scope})
+	// A CTE that nothing reads must still be valid. Later ones go first, as they may read earlier ones.
+	for i := len(n.CTEs) - 1; i >= 0 && err == nil; i-- {
+		if c := scope.byName[strings.ToLower(n.CTEs[i].Name)]; !c.used {
+			_, err = b.cte(c, scope)
+		}
+	}
+	return body, err
+}
+
+func (b *binder) cte(c *cte, scope *cteScope) (*relation, error) {
+	if c.binding {
+		return nil, sqlerr.Unsupported("recursive CTEs")
+	}
+	c.used, c.binding = true, true
+	defer func() { c.binding = false }()
+	return b.relation(c.definition, frame{ctes: scope.seenBy(c)})
+}
+
+func (b *binder) table(n *syntax.Table, f frame) (*relation, error) {
+	if len(n.Name) == 2 && isFileFormat(strings.ToLower(n.Name[0])) {
+		return b.filesAt(strings.ToLower(n.Name[0]), n.Name[1])
+	}
+	if len(n.Name) > 1 {
+		return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND",
+			"no table or view %s; there are no databases, and files are named as in parquet.`path`", quoted(n.Name))
+	}
+	r, err := b.named(n.Name[0], f.ctes)
+	if err != nil {
+		return nil, err
+	}
+	return b.hinted(r.as(n.Name[0]), n.Name[0], f), nil
+}
+
+func (b *binder) named(name string, ctes *cteScope) (*relation, error) {
+	key := strings.ToLower(name)
+	for scope := ctes; scope != nil; scope = scope.outer {
+		if c := scope.byName[key]; c != nil && c.position < scope.visible {
+			return b.cte(c, scope)
+		}
+	}
+	if view, ok := b.Catalog.View(key); ok {
+		return b.view(view)
+	}
+	names := slices.Clone(b.Catalog.ViewNames())
+	for scope := ctes; scope != nil; scope = scope.outer {
+		for _, c := range scope.byName {
+			if c.position < scope.visible {
+				names = append(names, c.definition.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "no table or view `%s`%s", name, sqlerr.DidYouMean(name, names))
+}
+
+// isFileFormat reports whether Spark reads name.`path` as files. The catalog says if dovetail does.
+func isFileFormat(name string) bool {
+	switch name {
+	case "parquet", "csv", "json", "orc", "avro", "text", "xml", "binaryfile", "delta", "iceberg":
+		return true
+	}
+	return false
+}
+
+func (b *binder) filesAt(format, path string) (*relation, error) {
+	key := [2]string{format, path}
+	if b.files[key] == nil {
+		table, err := b.Catalog.OpenFiles(b.ctx, format, map[string]string{"path": path}, nil)
+		if err != nil {
+			return nil, err
+		}
+		b.files[key] = table
+	}
+	return b.scan(path, b.files[key])
+}
+
+func (b *binder) scan(name string, table *dataset.Table) (*relation, error) {
+	scan := &plan.Scan{Name: name, Table: table}
+	for i, field := range table.Fields {
+		scan.Columns = append(scan.Columns, expr.Column{ID: b.IDs.Next(), Name: field.Name, Type: field.Type, Nullable: field.Nullable})
+		scan.Fields = append(scan.Fields, i)
+	}
+	return leaf(scan), b.grow(len(table.Fields))
+}

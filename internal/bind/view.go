@@ -1,0 +1,159 @@
+package bind
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A View is a temporary view: a table of files, or a query that is bound anew at each use. It is immutable.
+type View struct {
+	Name   string
+	Fields []types.Field // its columns, as they were when it was defined
+
+	table *dataset.Table
+
+	query   syntax.Relation
+	sources []string // the query's name for each field
+	// The query means what it did when it was defined.
+	zone       *time.Location
+	named      map[string]*expr.Expr
+	positional []*expr.Expr
+}
+
+// FileView returns the view of a table of files.
+func FileView(name string, table *dataset.Table) *View {
+	return &View{Name: name, Fields: table.Fields, table: table}
+}
+
+// DefineView checks a view's definition against the catalog, and returns the view for the caller to add to it.
+func DefineView(ctx context.Context, definition *syntax.CreateView, options Options) (*View, error) {
+	if _, exists := options.Catalog.View(strings.ToLower(definition.Name)); exists && !definition.Replace {
+		return nil, sqlerr.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS",
+			"the view `%s` exists; write CREATE OR REPLACE to replace it", definition.Name).At(definition.Span)
+	}
+	define := (*binder).defineQueryView
+	if definition.Query == nil {
+		define = (*binder).defineFileView
+	}
+	view, err := define(newBinder(ctx, options), definition)
+	return view, sqlerr.Locate(err, definition.Span)
+}
+
+func (b *binder) defineFileView(definition *syntax.CreateView) (*View, error) {
+	if _, ok := definition.Options["path"]; !ok {
+		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the view names no files; add OPTIONS (path '...')")
+	}
+	names := make([]string, len(definition.Schema))
+	for i, field := range definition.Schema {
+		names[i] = field.Name
+	}
+	if err := requireUnique(names); err != nil {
+		return nil, err
+	}
+	table, err := b.Catalog.OpenFiles(b.ctx, definition.Format, definition.Options, definition.Schema)
+	if err != nil {
+		return nil, err
+	}
+	return FileView(definition.Name, table), nil
+}
+
+func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
+	b.defining = strings.ToLower(definition.Name)
+	r, err := b.relation(definition.Query, frame{})
+	if err != nil {
+		return nil, err
+	}
+	view := &View{Name: definition.Name, query: definition.Query, zone: b.Env.Zone, named: b.Named, positional: b.Positional}
+	for _, c := range r.visible {
+		view.sources = append(view.sources, c.Name)
+	}
+	names := definition.Columns
+	if names == nil {
+		names = view.sources
+	}
+	if len(names) != len(r.visible) {
+		return nil, sqlerr.New("CREATE_VIEW_COLUMN_ARITY_MISMATCH",
+			"the query has %d columns, and the view %d names for them", len(r.visible), len(names))
+	}
+	for i, c := range r.visible {
+		view.Fields = append(view.Fields, types.Field{Name: names[i], Type: c.Type, Nullable: c.Nullable})
+	}
+	if err := requireUnique(names); err != nil {
+		return nil, err
+	}
+	return view, nil
+}
+
+func requireUnique(names []string) error {
+	seen := map[string]bool{}
+	for _, name := range names {
+		if seen[strings.ToLower(name)] {
+			return sqlerr.New("COLUMN_ALREADY_EXISTS", "the view would have two columns named `%s`; rename one", name)
+		}
+		seen[strings.ToLower(name)] = true
+	}
+	return nil
+}
+
+func (b *binder) view(v *View) (*relation, error) {
+	if strings.ToLower(v.Name) == b.defining {
+		return nil, sqlerr.New("RECURSIVE_VIEW", "the view `%s` would read itself", v.Name)
+	}
+	if v.table != nil {
+		return b.scan(v.Name, v.table)
+	}
+	outer := b.Options
+	b.Env.Zone, b.Named, b.Positional = v.zone, v.named, v.positional
+	r, err := b.relation(v.query, frame{})
+	b.Options = outer
+	if err != nil {
+		return nil, err
+	}
+	return b.conform(r, v)
+}
+
+// conform gives a view the columns that it was defined with, though views under it may have been replaced since.
+func (b *binder) conform(r *relation, v *View) (*relation, error) {
+	byName := map[string][]column{}
+	for _, c := range r.visible {
+		byName[strings.ToLower(c.Name)] = append(byName[strings.ToLower(c.Name)], c)
+	}
+	project := &plan.Project{Input: r.node}
+	unchanged := len(r.visible) == len(v.Fields)
+	for i, field := range v.Fields {
+		key := strings.ToLower(v.sources[i])
+		if len(byName[key]) == 0 {
+			return nil, sqlerr.New("INCOMPATIBLE_VIEW_SCHEMA_CHANGE",
+				"the query of the view `%s` no longer has the column `%s`; define the view again", v.Name, v.sources[i])
+		}
+		c := byName[key][0]
+		byName[key] = byName[key][1:]
+		if !widensTo(c.Type, field.Type) {
+			return nil, sqlerr.New("CANNOT_UP_CAST_DATATYPE", "the column `%s` of the view `%s` was %s and is now %s; define the view again",
+				field.Name, v.Name, field.Type.SQL(), c.Type.SQL())
+		}
+		unchanged = unchanged && c.ID == r.visible[i].ID && c.Name == field.Name && c.Type.Equal(field.Type)
+		project.Columns = append(project.Columns, b.define(field.Name, expr.Coerce(expr.Ref(c.Column), field.Type)))
+	}
+	if unchanged {
+		return r, nil
+	}
+	return leaf(project), nil
+}
+
+// widensTo reports whether every value of one type has a value in the other.
+func widensTo(from, to types.Type) bool {
+	if to.Kind == types.String || from.Kind == types.String {
+		return to.Kind == types.String && !from.IsNested()
+	}
+	common, ok := expr.CommonType(from, to)
+	return ok && common.Equal(to)
+}
