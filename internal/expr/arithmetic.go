@@ -26,8 +26,8 @@ const tryEval = "tryeval"
 
 func arithmeticFunctions() []function {
 	return []function{
-		opAdd.function("a + b is the sum."),
-		opSubtract.function("a - b is the difference."),
+		opAdd.function("a + b is the sum.").orUnary("positive"),
+		opSubtract.function("a - b is the difference.").orUnary("negative"),
 		opMultiply.function("a * b is the product."),
 		opDivide.function("a / b is the quotient: a DECIMAL if an operand is one and neither is floating, and otherwise a DOUBLE."),
 		opDiv.function("a div b is the whole part of a / b, as a BIGINT."),
@@ -61,6 +61,18 @@ func (op operator) function(doc string, aliases ...string) function {
 		resolve: op.resolve, addsNulls: op.divides(), fails: op.canFail,
 		kernel: explained(op.kernel, op.explain),
 	}
+}
+
+// orUnary returns an operator that, given one operand, is the named function.
+func (f function) orUnary(name string) function {
+	binary := f.expand
+	f.optional, f.expand = 1, func(args []*Expr) (*Expr, error) {
+		if len(args) == 1 {
+			return Call(name, args...)
+		}
+		return binary(args)
+	}
+	return f
 }
 
 // try returns the operator with NULL in place of its errors. As in Spark, that covers
@@ -117,7 +129,7 @@ func (op operator) operandType(args []*Expr) (types.Type, error) {
 		return t, differentTypes(string(op), args)
 	case op == opDiv && (t.IsIntegral() || t.Kind == types.Null):
 		return types.Of(types.Long), nil
-	case t.Kind == types.Null || op == opDivide && t.IsNumeric() && t.Kind != types.Decimal:
+	case t.Kind == types.Null || op == opDivide && t.IsNumeric() && (t.Kind != types.Decimal || args[0].Type.Kind == types.Null):
 		return types.Of(types.Double), nil
 	case !t.IsNumeric() || op == opDiv && t.IsFloating():
 		return t, wrongOperands(string(op), t)

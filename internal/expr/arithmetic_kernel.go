@@ -35,6 +35,9 @@ func (l loop[A, R]) before(definition maker) maker {
 
 func (op operator) kernel(e *Expr, env Env) (kernel, error) {
 	definition := exact2(op.onExact(e))
+	if op == opPmod && e.Type.IsIntegral() {
+		definition = byWidth(lift2(pmodIntegers[int32]), lift2(pmodIntegers[int64]))
+	}
 	switch e.Args[0].Type.Kind {
 	case types.Float:
 		return floatKernel[float32](op)(e, env)
@@ -151,13 +154,24 @@ func divideIntegers[T integer](out, x, y []T) bool {
 // remainderIntegers gives pmod if raise is all ones, and % if it is 0.
 func remainderIntegers[T integer](out, x, y []T, raise T) bool {
 	for i, divisor := range y {
-		if divisor == 0 {
+		if divisor <= 0 {
 			return false
 		}
 		r := x[i] % divisor
-		out[i] = r + max(divisor, 0)&raise&T(int64(r)>>63)
+		out[i] = r + divisor&raise&T(int64(r)>>63)
 	}
 	return true
+}
+
+// pmodIntegers lets the sum of two negatives wrap, as Spark does even in ANSI mode.
+func pmodIntegers[T integer](x, y T) (T, error) {
+	if y == 0 {
+		return 0, errZeroDivisor
+	}
+	if r := x % y; r < 0 {
+		return (r + y) % y, nil
+	}
+	return x % y, nil
 }
 
 // decimalKernel has loops for sums and products that need no rounding.

@@ -27,7 +27,7 @@ func conditionalFunctions() []function {
 			kernel: fixed(func(f *frame) (*vector.Vector, error) { return finish(f, nanFlags(f.arena, f.args[0])) }),
 		},
 		{
-			name: "nanvl", doc: "nanvl(a, b) is b where a is NaN, and otherwise a.", params: []param{floatingParam, floatingParam},
+			name: "nanvl", doc: "nanvl(a, b) is b where a is NaN, and otherwise a.", params: []param{floatingParam, {types.Double, types.Float, types.Null}},
 			resolve:  func(args []*Expr) (types.Type, error) { return unify("nanvl", args) },
 			nullable: anyNullable, form: compileFallback(nanFlags),
 		},

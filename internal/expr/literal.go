@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -47,6 +48,12 @@ func NumberLiteral(text string) (*Expr, error) {
 
 func floatLiteral(digits string, t types.Type) (*Expr, error) {
 	v, err := strconv.ParseFloat(digits, bitWidth(t))
+	if err == nil && t.Kind == types.Float {
+		// Spark refuses what is above the greatest FLOAT even if it rounds to it.
+		if wide, _ := strconv.ParseFloat(digits, 64); math.Abs(wide) > math.MaxFloat32 {
+			err = strconv.ErrRange
+		}
+	}
 	if err != nil {
 		return nil, literalOutOfRange(digits, t)
 	}

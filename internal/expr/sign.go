@@ -42,5 +42,9 @@ func signKernel(onExact func(decimal.Int128) decimal.Int128, onFloat func(float6
 }
 
 func signOverflow(e *Expr, _ error, args []string) error {
-	return sqlerr.New("ARITHMETIC_OVERFLOW", "%s(%s) is out of the range of %s; cast it to a wider type", e.Name, args[0], e.Type.SQL())
+	condition := "ARITHMETIC_OVERFLOW"
+	if e.Type.IsInterval() && e.Name == "negative" {
+		condition = "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION"
+	}
+	return sqlerr.New(condition, "%s(%s) is out of the range of %s", e.Name, args[0], e.Type.SQL())
 }
