@@ -18,7 +18,7 @@ type application struct {
 	lenient bool
 	null    constant
 
-	wary    bool
+	wary    bool             // an argument has failed: see evalArgument
 	values  []*vector.Vector // of the arguments, for the batch at hand
 	frame   frame
 	entries entryResults

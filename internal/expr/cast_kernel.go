@@ -245,13 +245,21 @@ func fromFloating[A number](to types.Type, read func(A) float64) maker {
 	case types.Double:
 		return total1(read)
 	case types.Decimal:
-		convert = finiteOr(errNull, within(to, func(x float64) (decimal.Int128, bool) { return decimal.FromFloat64(x, int(to.Scale)) }))
+		convert = finiteOr(errNull, within(to, func(x float64) (decimal.Int128, bool) { return doubleToDecimal(x, int(to.Scale)) }))
 	case types.Timestamp:
 		convert = finiteOr(errMalformed, within(to, func(x float64) (decimal.Int128, bool) { return wholePart(x * datetime.MicrosPerSecond) }))
 	default:
 		convert = within(to, wholePart)
 	}
 	return toExact(func(x A) (decimal.Int128, error) { return convert(read(x)) })
+}
+
+// doubleToDecimal goes by the double's text, as Spark does.
+func doubleToDecimal(x float64, scale int) (decimal.Int128, bool) {
+	if whole, ok := longDigits(x, 64); ok {
+		return decimal.FromInt64(whole).Rescale(0, scale)
+	}
+	return decimal.FromFloat64(x, scale)
 }
 
 func finiteOr(err error, convert func(float64) (decimal.Int128, error)) func(float64) (decimal.Int128, error) {

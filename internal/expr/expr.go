@@ -1,5 +1,16 @@
 // Package expr is typed expressions: their tree, Spark's rules for their types, and their
 // evaluation over batches.
+//
+// Call, Cast and the literals build trees, adding the casts of Spark's ANSI mode. Every operator
+// and function is one entry of a registry (registry.go). Compile and CompileFilter turn a tree into
+// evaluators, which choose their kernels by type once.
+//
+// A kernel sees flat and constant vectors only (frame.go). Around it, an application (apply.go) finds
+// the NULL rows and, for a coded argument, runs the kernel once for each entry and keeps the codes.
+//
+// An error comes only from a row that reaches the expression: never from the value under a NULL, from an
+// entry that no row uses, or from a branch of CASE, COALESCE, AND or OR that the row did not take. Kernels
+// report a bad row through frame.fail alone, which is where the try_ functions make it NULL instead.
 package expr
 
 import (

@@ -46,9 +46,14 @@ func compileIn(c *compiler, e *Expr) (Evaluator, error) {
 
 // scanList returns whether each row's value equals an item that is not NULL.
 func scanList(a *vector.Arena, value *vector.Vector, list []*vector.Vector) []bool {
-	found := vector.Zeroed[bool](a, value.Len)
+	found, equal := vector.Zeroed[bool](a, value.Len), vector.Alloc[bool](a, value.Len)
+	value = vector.Flatten(a, value)
 	for _, item := range list {
-		found = vector.Either(a, found, matching(a, equalTo.flags(a, value, item), true, item.Nulls))
+		r, p := equalTo.pair(a, value, item)
+		p.flags(r, equal)
+		for row, flag := range matching(a, equal, true, item.Nulls) {
+			found[row] = vector.Bit(found[row])|vector.Bit(flag) != 0
+		}
 	}
 	return found
 }

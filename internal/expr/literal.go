@@ -63,11 +63,12 @@ func floatLiteral(digits string, t types.Type) (*Expr, error) {
 func decimalLiteral(text string, spelling decimal.Spelling) (*Expr, error) {
 	scale := max(len(spelling.Fraction)-spelling.Exponent, 0)
 	v, ok := spelling.Unscaled(scale)
-	if !ok || scale > types.MaxPrecision {
+	precision := max(v.Digits(), scale, 1+spelling.Exponent-len(spelling.Fraction))
+	if !ok || precision > types.MaxPrecision {
 		return nil, sqlerr.New("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
 			"%s has more digits than the %d of a DECIMAL; end it with D for a DOUBLE", text, types.MaxPrecision)
 	}
-	t := types.DecimalOf(max(v.Digits(), scale), scale)
+	t := types.DecimalOf(precision, scale)
 	return Literal(t, exactValue(t, v)), nil
 }
 

@@ -30,7 +30,7 @@ type printer struct{ strings.Builder }
 func (p *printer) expr(e *Expr) {
 	switch e.Op {
 	case OpColumn:
-		fmt.Fprintf(p, "%s#%d", e.Name, e.Column)
+		fmt.Fprintf(&p.Builder, "%s#%d", e.Name, e.Column)
 	case OpLiteral:
 		p.literal(e)
 	case OpCast:
@@ -48,7 +48,7 @@ func (p *printer) literal(e *Expr) {
 	case e.Value.Null:
 		p.WriteString("null")
 	case e.Type.Kind == types.Binary:
-		fmt.Fprintf(p, "0x%X", e.Value.Str)
+		fmt.Fprintf(&p.Builder, "0x%X", e.Value.Str)
 	default:
 		p.Write(AppendText(nil, e.Type, e.Value, Env{}))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
 )
 
 // AppendText appends a scalar value as CAST(v AS STRING) spells it, and NULL as "NULL".
@@ -37,8 +38,8 @@ func AppendText(dst []byte, t types.Type, v types.Value, env Env) []byte {
 	}
 }
 
-// appendJavaFloat spells f as Java has since version 19: with the fewest digits that read back
-// as f but at least two, and with an exponent unless it is from 0.001 up to 10^7.
+// appendJavaFloat spells f as Java does: with the fewest digits that read back as f but at least
+// two, and with an exponent unless it is from 0.001 up to 10^7. See also longDigits.
 func appendJavaFloat(dst []byte, f float64, bitSize int) []byte {
 	switch abs := math.Abs(f); {
 	case math.IsNaN(f):
@@ -53,6 +54,13 @@ func appendJavaFloat(dst []byte, f float64, bitSize int) []byte {
 		return strconv.AppendFloat(dst, f, 'f', -1, bitSize)
 	}
 	var buffer [32]byte
+	if whole, ok := longDigits(f, bitSize); ok {
+		digits := strconv.AppendInt(buffer[:0], whole, 10)
+		point := 1 + vector.Bit(whole < 0)
+		fraction := digits[point : point+max(len(bytes.TrimRight(digits[point:], "0")), 1)]
+		dst = append(append(append(dst, digits[:point]...), '.'), fraction...)
+		return strconv.AppendInt(append(dst, 'E'), int64(len(digits)-point), 10)
+	}
 	text := strconv.AppendFloat(buffer[:0], f, 'E', -1, bitSize)
 	if bytes.IndexByte(text, '.') < 0 {
 		text = strconv.AppendFloat(buffer[:0], f, 'E', 1, bitSize)
@@ -63,6 +71,28 @@ func appendJavaFloat(dst []byte, f float64, bitSize int) []byte {
 		dst = append(dst, '-')
 	}
 	return append(dst, bytes.TrimLeft(exponent[1:], "0")...)
+}
+
+// longDigits returns the integer that Java 17 spells a float as, if that is whole, from 10^7 and below 2^63.
+// It rounds away only the digits that lie within a quarter of the gap between floats, so it may keep one
+// or two more than it needs: the FLOAT 2^31 is 2.14748365E9.
+func longDigits(f float64, bitSize int) (int64, bool) {
+	abs := math.Abs(f)
+	if abs < 1e7 || abs >= 1<<63 || abs != math.Trunc(abs) {
+		return 0, false
+	}
+	mantissaBits := 53
+	if bitSize == 32 {
+		mantissaBits = 24
+	}
+	whole, unit := int64(abs), int64(1)
+	for noise := int64(1) << max(math.Ilogb(abs)-mantissaBits-1, 0); noise >= 10; noise /= 10 {
+		unit *= 10
+	}
+	if whole = (whole + unit/2) / unit * unit; f < 0 {
+		return -whole, true
+	}
+	return whole, true
 }
 
 // maxQuotedBytes is how much of a string a message shows.
