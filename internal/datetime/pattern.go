@@ -47,6 +47,9 @@ func newPattern(text, forbidden string) (*Pattern, error) {
 	return r.pattern, err
 }
 
+// String returns the text of the pattern.
+func (p *Pattern) String() string { return p.text }
+
 type patternReader struct {
 	scanner
 	pattern   *Pattern

@@ -1,0 +1,178 @@
+package expr
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+var (
+	dateParam         = param{types.Date}
+	timestampParam    = param{types.Timestamp}
+	anyTimestampParam = param{types.Timestamp, types.TimestampNTZ}
+	anyDatetimeParam  = param{types.Timestamp, types.TimestampNTZ, types.Date}
+)
+
+// zoneOf returns the zone in which values of a type are read. A wall time is what it is, as in UTC.
+func zoneOf(t types.Type, env Env) *time.Location {
+	if t.Kind == types.TimestampNTZ {
+		return time.UTC
+	}
+	return env.Zone
+}
+
+// wallTime returns a timestamp as the session's clocks show it.
+func wallTime(e *Expr) *Expr { return Coerce(e, types.Of(types.TimestampNTZ)) }
+
+// The unlisted functions that extract needs.
+const (
+	isoWeekYear   = "yearofweek"
+	isoDayOfWeek  = "dayofweek_iso"
+	exactSecond   = "second_with_fraction"
+	intervalField = "interval_field"
+)
+
+// dateFieldFunctions take a date or a timestamp apart.
+func dateFieldFunctions() []function {
+	return []function{
+		dateField("year", "the year", func(d int32) int { year, _, _ := datetime.Civil(d); return year }),
+		dateField("quarter", "the quarter, from 1 to 4", func(d int32) int { return (monthOf(d) + 2) / 3 }),
+		dateField("month", "the month, from 1 to 12", monthOf),
+		dateField("day", "the day of the month", func(d int32) int { _, _, day := datetime.Civil(d); return day }, "dayofmonth"),
+		dateField("dayofyear", "the day of the year", datetime.DayOfYear),
+		dateField("dayofweek", "the day of the week, from 1 for Sunday", func(d int32) int { return (datetime.Weekday(d)+1)%7 + 1 }),
+		dateField("weekday", "the day of the week, from 0 for Monday", datetime.Weekday),
+		dateField("weekofyear", "the week of ISO 8601", func(d int32) int { _, week := datetime.ISOWeek(d); return week }),
+		dateField(isoWeekYear, "", func(d int32) int { year, _ := datetime.ISOWeek(d); return year }),
+		dateField(isoDayOfWeek, "", func(d int32) int { return datetime.Weekday(d) + 1 }),
+		{
+			name: "dayname", doc: "dayname(date) is the day of the week, in three letters.", params: []param{dateParam}, result: types.String,
+			kernel: total1(func(d int32) string { return datetime.DayName(datetime.Weekday(d))[:3] }),
+		},
+		{
+			name: "monthname", doc: "monthname(date) is the month, in three letters.", params: []param{dateParam}, result: types.String,
+			kernel: total1(func(d int32) string { return datetime.MonthName(monthOf(d))[:3] }),
+		},
+		clockField("hour", "hour(timestamp) is the hour, from 0 to 23.", types.Of(types.Int),
+			total1(func(wall int64) int32 { return int32(datetime.TimeOfDay(wall) / datetime.MicrosPerHour) })),
+		clockField("minute", "minute(timestamp) is the minute, from 0 to 59.", types.Of(types.Int),
+			total1(func(wall int64) int32 { return int32(datetime.TimeOfDay(wall) / datetime.MicrosPerMinute % 60) })),
+		clockField("second", "second(timestamp) is the whole second, from 0 to 59.", types.Of(types.Int),
+			total1(func(wall int64) int32 { return int32(datetime.TimeOfDay(wall) / datetime.MicrosPerSecond % 60) })),
+		clockField(exactSecond, "", intervalFieldType(types.Second),
+			total1(func(wall int64) int64 { return datetime.TimeOfDay(wall) % datetime.MicrosPerMinute })),
+		{
+			name: "extract", aliases: []string{"date_part", "datepart"}, params: []param{stringParam, anyParam}, expand: expandExtract,
+			doc: "extract(field FROM x) is a field of a date, a timestamp or an interval: YEAR, QUARTER, MONTH, WEEK, DAY, DOW, DOY, HOUR and so on.",
+		},
+		{
+			name: intervalField, params: []param{intervalParam, intParam}, kernel: intervalFieldKernel,
+			resolve: func(args []*Expr) (types.Type, error) { return intervalFieldType(types.Unit(args[1].Value.Int)), nil },
+		},
+	}
+}
+
+func monthOf(days int32) int {
+	_, month, _ := datetime.Civil(days)
+	return month
+}
+
+// dateField is unlisted if it has no meaning.
+func dateField(name, meaning string, field func(days int32) int, aliases ...string) function {
+	f := function{
+		name: name, aliases: aliases, params: []param{dateParam}, result: types.Int,
+		kernel: total1(func(days int32) int32 { return int32(field(days)) }),
+	}
+	if meaning != "" {
+		f.doc = name + "(date) is " + meaning + "."
+	}
+	return f
+}
+
+func clockField(name, doc string, t types.Type, ofWall maker) function {
+	return function{
+		name: name, doc: doc, params: []param{anyTimestampParam}, kernel: ofWall,
+		resolve: func(args []*Expr) (types.Type, error) {
+			args[0] = wallTime(args[0])
+			return t, nil
+		},
+	}
+}
+
+// noUnit is the unit of a field that intervals lack.
+const noUnit = types.Second + 1
+
+// findField returns the function that extracts a field from a datetime, or "", and the field's unit in an interval.
+func findField(name string) (function string, unit types.Unit) {
+	for _, field := range []struct {
+		function string
+		unit     types.Unit
+		names    string
+	}{
+		{"year", types.Year, "YEAR Y YEARS YR YRS"},
+		{"month", types.Month, "MONTH MON MONS MONTHS"},
+		{"day", types.Day, "DAY D DAYS"},
+		{"hour", types.Hour, "HOUR H HOURS HR HRS"},
+		{"minute", types.Minute, "MINUTE M MIN MINS MINUTES"},
+		{exactSecond, types.Second, "SECOND S SEC SECONDS SECS"},
+		{isoWeekYear, noUnit, "YEAROFWEEK"},
+		{"quarter", noUnit, "QUARTER QTR"},
+		{"weekofyear", noUnit, "WEEK W WEEKS"},
+		{"dayofweek", noUnit, "DAYOFWEEK DOW"},
+		{isoDayOfWeek, noUnit, "DAYOFWEEK_ISO DOW_ISO"},
+		{"dayofyear", noUnit, "DOY"},
+	} {
+		if slices.Contains(strings.Fields(field.names), strings.ToUpper(name)) {
+			return field.function, field.unit
+		}
+	}
+	return "", noUnit
+}
+
+func expandExtract(args []*Expr) (*Expr, error) {
+	name, err := constantArgument("extract", args, 0)
+	if err != nil {
+		return nil, err
+	}
+	if name.Null {
+		return Literal(types.Of(types.Double), name), nil
+	}
+	function, unit := findField(name.Str)
+	switch t := args[1].Type; {
+	case t.IsInterval() && t.From <= unit && unit <= t.To:
+		return Call(intervalField, args[1], intLiteral(int(unit)))
+	case !t.IsInterval() && function != "":
+		return Call(function, args[1])
+	}
+	return nil, sqlerr.New("INVALID_EXTRACT_FIELD", "%s has no field `%s`", args[1].Type.SQL(), name.Str)
+}
+
+func intervalFieldType(unit types.Unit) types.Type {
+	switch unit {
+	case types.Year, types.Day:
+		return types.Of(types.Int)
+	case types.Second:
+		return types.DecimalOf(8, 6)
+	default:
+		return types.Of(types.Byte)
+	}
+}
+
+func intervalFieldKernel(e *Expr, env Env) (kernel, error) {
+	unit := types.Unit(e.Args[1].Value.Int)
+	return exact1(func(interval decimal.Int128) (decimal.Int128, error) {
+		v := int64(interval.Lo)
+		if unit != types.Year && unit != types.Day {
+			v %= datetime.UnitSize(unit - 1)
+		}
+		if unit != types.Second {
+			v /= datetime.UnitSize(unit)
+		}
+		return decimal.FromInt64(v), nil
+	})(e, env)
+}

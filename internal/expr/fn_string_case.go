@@ -1,0 +1,70 @@
+package expr
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+	"golang.org/x/text/transform"
+
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// letterCaseFunctions use Unicode's full mappings, with no language's rules: ß becomes SS, and a final Σ becomes ς.
+func letterCaseFunctions() []function {
+	mapping := func(name, doc string, newMapper func() textMapper, aliases ...string) function {
+		return function{
+			name: name, aliases: aliases, doc: doc, params: []param{stringParam}, result: types.String,
+			kernel: func(e *Expr, env Env) (kernel, error) { return eachExpanded(maxCaseGrowth, newMapper())(e, env) },
+		}
+	}
+	return []function{
+		mapping("upper", "upper(s) is s in capitals.", func() textMapper { return caseMapper('a', cases.Upper(language.Und)) }, "ucase"),
+		mapping("lower", "lower(s) is s in small letters.", newLowerMapper, "lcase"),
+		mapping("initcap", "initcap(s) is s in small letters, with a capital at its start and after each space.", newInitcapMapper),
+	}
+}
+
+// maxCaseGrowth is how many times longer a change of case can make a character.
+const maxCaseGrowth = 3
+
+type textMapper = func(dst []byte, s string) ([]byte, error)
+
+func newLowerMapper() textMapper { return caseMapper('A', cases.Lower(language.Und)) }
+
+// caseMapper changes the case of the 26 letters from first, and leaves text that is not ASCII to the caser.
+func caseMapper(first byte, caser cases.Caser) textMapper {
+	return func(dst []byte, s string) ([]byte, error) {
+		if !isASCII(s) {
+			dst, _, err := transform.Append(caser, dst, vector.AsBytes(strings.ToValidUTF8(s, "\ufffd")))
+			return dst, err
+		}
+		dst = append(dst, s...)
+		for i, text := 0, dst[len(dst)-len(s):]; i < len(text); i++ {
+			text[i] ^= byte(vector.Bit(text[i]-first < 26)) << 5
+		}
+		return dst, nil
+	}
+}
+
+func newInitcapMapper() textMapper {
+	lower, title := newLowerMapper(), caseMapper('a', cases.Title(language.Und))
+	return func(dst []byte, s string) (_ []byte, err error) {
+		for word := range strings.SplitAfterSeq(s, " ") {
+			_, size := utf8.DecodeRuneInString(word)
+			if dst, err = title(dst, word[:size]); err != nil {
+				return nil, err
+			}
+			// The rest is lowered with its first letter in view, since a final sigma depends on that.
+			start := len(dst)
+			first, _ := lower(dst, word[:size])
+			if dst, err = lower(dst, word); err != nil {
+				return nil, err
+			}
+			dst = append(dst[:start], dst[len(first):]...)
+		}
+		return dst, nil
+	}
+}

@@ -1,0 +1,175 @@
+package expr
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+func likeFunctions() []function {
+	params := []param{stringParam, stringParam, stringParam}
+	return []function{
+		{
+			name: "like", doc: "like(s, pattern[, escape]) is whether s matches a pattern in which % is any text and _ is any character.",
+			params: params, optional: 1, kernel: likeKernel,
+			resolve: func(args []*Expr) (types.Type, error) {
+				_, err := likeCompiler(args)
+				return types.Of(types.Boolean), err
+			},
+			fails: func(e *Expr) bool {
+				compile, err := likeCompiler(e.Args)
+				return err != nil || failsUnlessPrepared(1, compile)(e)
+			},
+		},
+		{
+			name: "ilike", doc: "ilike(s, pattern[, escape]) is like, in any letter case.", params: params, optional: 1,
+			expand: func(args []*Expr) (_ *Expr, err error) {
+				for i := range args[:2] {
+					if args[i], err = Call("lower", args[i]); err != nil {
+						return nil, err
+					}
+				}
+				return Call("like", args...)
+			},
+		},
+	}
+}
+
+// A likePattern is the segments between the % signs of a pattern.
+type likePattern []likeSegment
+
+// A likeSegment is the literals between the _ signs of a segment.
+type likeSegment []string
+
+// likeCompiler returns the function that reads patterns with a call's escape character.
+func likeCompiler(args []*Expr) (func(string) (likePattern, error), error) {
+	escape := '\\'
+	if len(args) == 3 {
+		value, err := constantArgument("like", args, 2)
+		if err != nil {
+			return nil, err
+		}
+		if characters.count(value.Str) != 1 {
+			return nil, sqlerr.New("INVALID_ESCAPE_CHAR", "the escape of LIKE must be one character")
+		}
+		escape, _ = utf8.DecodeRuneInString(value.Str)
+	}
+	return func(text string) (likePattern, error) { return compileLike(text, escape) }, nil
+}
+
+func compileLike(text string, escape rune) (likePattern, error) {
+	var pattern likePattern
+	var segment likeSegment
+	var literal []byte
+	escaped := false
+	for _, c := range text {
+		switch wildcard := c == '%' || c == '_'; {
+		case escaped && !wildcard && c != escape:
+			return nil, sqlerr.New("INVALID_FORMAT.ESC_IN_THE_MIDDLE", "in the pattern %q, the escape character cannot come before %q", text, c)
+		case !escaped && c == escape:
+			escaped = true
+		case escaped || !wildcard:
+			literal, escaped = utf8.AppendRune(literal, c), false
+		default:
+			if segment, literal = append(segment, string(literal)), literal[:0]; c == '%' {
+				pattern, segment = append(pattern, segment), nil
+			}
+		}
+	}
+	if escaped {
+		return nil, sqlerr.New("INVALID_FORMAT.ESC_AT_THE_END", "the pattern %q cannot end with the escape character", text)
+	}
+	return append(pattern, append(segment, string(literal))), nil
+}
+
+func likeKernel(e *Expr, env Env) (kernel, error) {
+	compile, err := likeCompiler(e.Args)
+	if err != nil {
+		return nil, err
+	}
+	if pattern, err := compile(e.Args[1].Value.Str); err == nil && e.Args[1].Op == OpLiteral {
+		if k := pattern.shortcut(); k != nil {
+			return k, nil
+		}
+	}
+	return liftPrepared(1, compile, func(s string, p likePattern) (bool, error) { return p.matches(s), nil })(e, env)
+}
+
+// shortcut returns the kernel of a pattern that is a prefix, a suffix or a part, and otherwise nil.
+func (p likePattern) shortcut() kernel {
+	for _, segment := range p {
+		if len(segment) > 1 {
+			return nil
+		}
+	}
+	var test func(s, literal string) bool
+	var literal string
+	switch {
+	case len(p) == 2 && p[1][0] == "":
+		test, literal = strings.HasPrefix, p[0][0]
+	case len(p) == 2 && p[0][0] == "":
+		test, literal = strings.HasSuffix, p[1][0]
+	case len(p) == 3 && p[0][0] == "" && p[2][0] == "":
+		test, literal = strings.Contains, p[1][0]
+	default:
+		return nil
+	}
+	return func(f *frame) (*vector.Vector, error) {
+		out, s := output[bool](f), operandOf[string](f.args[0])
+		for row := range out {
+			out[row] = test(s.at(row), literal)
+		}
+		return finish(f, out)
+	}
+}
+
+// matches needs no backtracking: the earliest place for a middle segment leaves the most for the rest.
+func (p likePattern) matches(s string) bool {
+	s, ok := p[0].cutPrefix(s)
+	if !ok || len(p) == 1 {
+		return ok && s == ""
+	}
+	s, ok = p[len(p)-1].cutSuffix(s)
+	for i := 1; ok && i < len(p)-1; i++ {
+		s, ok = p[i].cutThrough(s)
+	}
+	return ok
+}
+
+func (g likeSegment) cutPrefix(s string) (rest string, ok bool) {
+	s, ok = strings.CutPrefix(s, g[0])
+	for i := 1; ok && i < len(g); i++ {
+		_, size := utf8.DecodeRuneInString(s)
+		s, ok = strings.CutPrefix(s[size:], g[i])
+		ok = ok && size > 0
+	}
+	return s, ok
+}
+
+func (g likeSegment) cutSuffix(s string) (rest string, ok bool) {
+	s, ok = strings.CutSuffix(s, g[len(g)-1])
+	for i := len(g) - 2; ok && i >= 0; i-- {
+		_, size := utf8.DecodeLastRuneInString(s)
+		s, ok = strings.CutSuffix(s[:len(s)-size], g[i])
+		ok = ok && size > 0
+	}
+	return s, ok
+}
+
+// cutThrough returns what follows the segment's first match.
+func (g likeSegment) cutThrough(s string) (rest string, ok bool) {
+	for {
+		at := strings.Index(s, g[0])
+		if at < 0 {
+			return "", false
+		}
+		if rest, ok = g.cutPrefix(s[at:]); ok || at == len(s) {
+			return rest, ok
+		}
+		_, size := utf8.DecodeRuneInString(s[at:])
+		s = s[at+size:]
+	}
+}

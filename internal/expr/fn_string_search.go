@@ -1,0 +1,168 @@
+package expr
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// stringSearchFunctions look for one string in another, or compare two.
+func stringSearchFunctions() []function {
+	test := func(name, doc string, fn func(s, part string) bool) function {
+		return function{name: name, doc: doc, params: []param{textParam, textParam}, result: types.Boolean, kernel: total2(fn)}
+	}
+	return []function{
+		test("contains", "contains(s, part) is whether part is in s.", strings.Contains),
+		test("startswith", "startswith(s, prefix) is whether s starts with prefix.", strings.HasPrefix),
+		test("endswith", "endswith(s, suffix) is whether s ends with suffix.", strings.HasSuffix),
+		{
+			name: "instr", doc: "instr(s, part) is the position of the first part in s, counting from 1, or 0.",
+			params: []param{stringParam, stringParam}, result: types.Int,
+			kernel: total2(func(s, part string) int32 { return positionOf(part, s, 1) }),
+		},
+		{
+			name: "locate", aliases: []string{"position"}, doc: "locate(part, s[, start]) is the position of the first part in s from start, or 0.",
+			params: []param{stringParam, stringParam, intParam}, optional: 1, result: types.Int,
+			expand: func(args []*Expr) (*Expr, error) {
+				if len(args) == 3 {
+					return nil, nil
+				}
+				return Call("instr", args[1], args[0])
+			},
+			nullable: func(args []*Expr) bool { return anyNullable(args[:2]) }, kernel: fixed(locateKernel),
+		},
+		{
+			name: "find_in_set", doc: "find_in_set(s, list) is the position of s in a list with commas, counting from 1, or 0.",
+			params: []param{stringParam, stringParam}, result: types.Int, kernel: total2(findInSet),
+		},
+		{
+			name: "levenshtein", doc: "levenshtein(a, b[, limit]) is the edit distance of two strings, or -1 if that is over the limit.",
+			params: []param{stringParam, stringParam, intParam}, optional: 1, result: types.Int, kernel: fixed(levenshteinKernel), fails: mayFail,
+		},
+		{
+			name: "soundex", doc: "soundex(s) is the Soundex code of s, or s if it starts with no ASCII letter.",
+			params: []param{stringParam}, result: types.String, kernel: eachExpanded(1, appendSoundex),
+		},
+		{
+			name: "ascii", doc: "ascii(s) is the code point of the first character of s, or 0.", params: []param{stringParam}, result: types.Int,
+			kernel: total1(func(s string) int32 {
+				c, size := utf8.DecodeRuneInString(s)
+				return c * int32(min(size, 1))
+			}),
+		},
+	}
+}
+
+func positionOf(part, s string, start int32) int32 {
+	if start < 1 {
+		return 0
+	}
+	if part == "" {
+		return 1
+	}
+	s = s[characters.skip(s, int(start)-1):]
+	at := strings.Index(s, part)
+	if at < 0 {
+		return 0
+	}
+	return start + int32(characters.count(s[:at]))
+}
+
+// locateKernel gives 0 for a NULL start, whatever the other arguments are.
+func locateKernel(f *frame) (*vector.Vector, error) {
+	part, s, start := operandOf[string](f.args[0]), operandOf[string](f.args[1]), operandOf[int32](f.args[2])
+	return eachRow(f, func(row int) (int32, error) {
+		switch {
+		case f.args[2].IsNull(row):
+			return 0, nil
+		case f.args[0].IsNull(row) || f.args[1].IsNull(row):
+			return 0, errNull
+		}
+		return positionOf(part.at(row), s.at(row), start.at(row)), nil
+	})
+}
+
+func findInSet(s, list string) int32 {
+	var position int32
+	for item := range strings.SplitSeq(list, ",") {
+		if position++; item == s {
+			return position
+		}
+	}
+	return 0
+}
+
+// maxEditCells bounds the work on one row, which cannot be interrupted, to about a second.
+const maxEditCells = 1 << 29
+
+func levenshteinKernel(f *frame) (*vector.Vector, error) {
+	a, b, limit := operandOf[string](f.args[0]), operandOf[string](f.args[1]), operandOr[int32](f, 2, maxTextBytes)
+	var costs []int32
+	return eachRow(f, func(row int) (int32, error) {
+		long, short := a.at(row), b.at(row)
+		if len(long) < len(short) {
+			long, short = short, long
+		}
+		if len(long)*len(short) > maxEditCells {
+			return 0, sqlerr.Unsupported("`levenshtein` on strings of %d and %d bytes", len(long), len(short))
+		}
+		if len(costs) < len(short) {
+			costs = vector.Alloc[int32](f.arena, 2*len(short))
+		}
+		if distance := editDistance(long, short, costs); distance <= limit.at(row) {
+			return distance, nil
+		}
+		return -1, nil
+	})
+}
+
+// editDistance keeps in costs the distance from what it has read of a to each prefix of b.
+func editDistance(a, b string, costs []int32) int32 {
+	distance := int32(characters.count(b))
+	for i := range distance {
+		costs[i] = i + 1
+	}
+	var read int32
+	for _, x := range a {
+		diagonal, i := read, 0
+		read++
+		distance = read
+		for _, y := range b {
+			distance = min(distance+1, costs[i]+1, diagonal+int32(vector.Bit(x != y)))
+			diagonal, costs[i] = costs[i], distance
+			i++
+		}
+	}
+	return distance
+}
+
+func appendSoundex(dst []byte, s string) ([]byte, error) {
+	// A vowel, 0, separates equal codes. H and W do not.
+	const codes = "0123012-02245501262301-202"
+	codeOf := func(c byte) (code byte, isLetter bool) {
+		if i := (c | 0x20) - 'a'; i < 26 {
+			return codes[i], true
+		}
+		return '0', false
+	}
+	if s == "" {
+		return dst, nil
+	}
+	last, isLetter := codeOf(s[0])
+	if !isLetter {
+		return append(dst, s...), nil
+	}
+	dst = append(dst, s[0]&^0x20)
+	for i := 1; i < len(s) && len(dst) < 4; i++ {
+		if code, _ := codeOf(s[i]); code != '-' {
+			if code != '0' && code != last {
+				dst = append(dst, code)
+			}
+			last = code
+		}
+	}
+	return append(dst, "000"...)[:4], nil
+}
