@@ -19,6 +19,7 @@ package bind
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
@@ -32,8 +33,10 @@ import (
 const (
 	// MaxDepth is how deeply relations and expressions may nest. It lets through all that the parser does.
 	MaxDepth = 4 * syntax.MaxDepth
+	// MaxColumns is how long a select list may be.
+	MaxColumns = 100_000
 	// MaxSize is how many columns and expression nodes there may be. A relation counts as 50.
-	MaxSize      = 5_000_000
+	MaxSize      = 2_000_000
 	relationSize = 50
 )
 
@@ -75,23 +78,25 @@ func Query(ctx context.Context, query *syntax.Query, options Options) (Result, e
 // A binder is the state of one query's binding.
 type binder struct {
 	Options
-	ctx      context.Context
-	depth    int
-	size     int
-	sizes    map[*expr.Expr]int
-	files    map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
-	defining string                       // the view being defined, in lower case
-	warnings []string
-	warned   map[string]bool
+	ctx         context.Context
+	sessionZone *time.Location // Env.Zone is that of the view being bound
+	depth       int
+	size        int
+	sizes       map[*expr.Expr]int
+	files       map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
+	defining    string                       // the view being defined, in lower case
+	warnings    []string
+	warned      map[string]bool
 }
 
 func newBinder(ctx context.Context, options Options) *binder {
 	return &binder{
-		Options: options,
-		ctx:     ctx,
-		sizes:   map[*expr.Expr]int{},
-		files:   map[[2]string]*dataset.Table{},
-		warned:  map[string]bool{},
+		Options:     options,
+		ctx:         ctx,
+		sessionZone: options.Env.Zone,
+		sizes:       map[*expr.Expr]int{},
+		files:       map[[2]string]*dataset.Table{},
+		warned:      map[string]bool{},
 	}
 }
 

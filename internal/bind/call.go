@@ -27,12 +27,15 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 		return nil, sqlerr.Unsupported("window functions")
 	case n.WithinGroup != nil:
 		return nil, sqlerr.Unsupported("WITHIN GROUP")
+	case n.Name == "between" || expr.IsFunction(n.Name):
+		return s.scalar(n)
 	case aggregate.IsFunction(n.Name):
 		return s.aggregate(n)
 	}
-	if n.Name != "between" && !expr.IsFunction(n.Name) {
-		return nil, unknownFunction(n.Name)
-	}
+	return nil, unknownFunction(n.Name)
+}
+
+func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
 	if n.Distinct || n.Filter != nil || n.IgnoreNulls {
 		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
 			"`%s` is not an aggregate function, so it takes no DISTINCT, FILTER or IGNORE NULLS", n.Name)
@@ -74,7 +77,7 @@ func unknownFunction(name string) error {
 	case "struct":
 		return sqlerr.Unsupported("making structs, with struct(a, b) or (a, b)")
 	}
-	if isSparkFunction(name) {
+	if isSparkFunction(name) || name == "timestampadd" || name == "timestampdiff" { // Spark has these two as syntax alone.
 		return sqlerr.Unsupported("the function `%s`", name)
 	}
 	return sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`%s",
@@ -145,8 +148,8 @@ func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	for _, arg := range resolved.Args {
-		if err := s.grow(s.sizeOf(arg)); err != nil {
+	for i, arg := range resolved.Args {
+		if resolved.Args[i], err = s.finish(arg); err != nil {
 			return nil, err
 		}
 	}

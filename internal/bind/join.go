@@ -32,7 +32,7 @@ func (b *binder) join(n *syntax.Join, f frame) (*relation, error) {
 	case n.Natural && !join.Type.ReturnsPairs():
 		return nil, sqlerr.New("INCOMPATIBLE_JOIN_TYPES", "a semi or anti join cannot be NATURAL; write USING")
 	case n.Natural:
-		return b.using(join, sides, commonNames(left, right, n.Origin))
+		return b.using(join, sides, b.commonNames(left, right, n.Origin))
 	case n.Using != nil:
 		return b.using(join, sides, n.Using)
 	case n.On != nil:
@@ -68,8 +68,8 @@ func appendPadded(to []column, padded bool, columns ...column) []column {
 	return to
 }
 
-// commonNames returns the keys of a natural join.
-func commonNames(left, right *relation, origin syntax.Origin) []*syntax.Column {
+// commonNames returns the keys of a natural join. Here alone, as in Spark, case matters.
+func (b *binder) commonNames(left, right *relation, origin syntax.Origin) []*syntax.Column {
 	var names []*syntax.Column
 	unmatched := map[string]int{}
 	for _, c := range right.visible {
@@ -79,6 +79,8 @@ func commonNames(left, right *relation, origin syntax.Origin) []*syntax.Column {
 		if unmatched[c.Name] > 0 {
 			unmatched[c.Name]--
 			names = append(names, &syntax.Column{Origin: origin, Name: []string{c.Name}})
+		} else if other := matches(right.candidates(c.Name), "", c.Name); other != nil && other[0].Name != c.Name {
+			b.warn("NATURAL JOIN does not match `%s` with `%s`, as their case differs; write USING", c, other[0])
 		}
 	}
 	return names

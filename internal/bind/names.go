@@ -21,8 +21,8 @@ type namer struct {
 // defaultName names an expression whose parts the scope has recorded.
 func (s *scope) defaultName(node syntax.Expr) string {
 	if cast, ok := node.(*syntax.Cast); ok {
-		if ref, ok := cast.Value.(*syntax.Column); ok && s.bound[ref].Op == expr.OpColumn && !s.isLateral(ref) {
-			node = ref
+		if ref, ok := cast.Value.(*syntax.Column); ok && s.bound[ref].Op == expr.OpColumn {
+			return s.bound[ref].Name
 		}
 	}
 	w := &namer{scope: s}

@@ -45,7 +45,16 @@ func (s *scope) bind(node syntax.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e, sqlerr.Locate(s.grow(s.sizeOf(e)), node.Where())
+	e, err = s.finish(e)
+	return e, sqlerr.Locate(err, node.Where())
+}
+
+// finish readies an expression to stand in the plan.
+func (b *binder) finish(e *expr.Expr) (*expr.Expr, error) {
+	if err := b.grow(b.sizeOf(e)); err != nil {
+		return nil, err
+	}
+	return b.pinZone(e)
 }
 
 // bindNamed binds a whole expression as a column with Spark's default name. A bare column stays itself.
@@ -75,10 +84,8 @@ func (s *scope) part(node syntax.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, sqlerr.Locate(err, node.Where())
 	}
-	if e.Span.IsZero() && !node.Where().IsZero() {
-		located := *e
-		located.Span = node.Where()
-		e = &located
+	if e.Span.IsZero() {
+		e.Span = node.Where()
 	}
 	if s.bound != nil {
 		s.bound[node] = e
@@ -125,17 +132,16 @@ func (s *scope) extraction(from syntax.Expr) error {
 }
 
 func (s *scope) parameter(n *syntax.Parameter) (*expr.Expr, error) {
-	if n.Name == "" {
-		if n.Index >= len(s.Positional) {
-			return nil, sqlerr.New("UNBOUND_SQL_PARAMETER", "parameter %d has no value: %d were given", n.Index+1, len(s.Positional))
-		}
-		return s.Positional[n.Index], nil
-	}
-	if s.Named[n.Name] == nil {
+	switch {
+	case n.Name == "" && n.Index < len(s.Positional):
+		return new(*s.Positional[n.Index]), nil // A copy, since it gets a span.
+	case n.Name == "":
+		return nil, sqlerr.New("UNBOUND_SQL_PARAMETER", "parameter %d has no value: %d were given", n.Index+1, len(s.Positional))
+	case s.Named[n.Name] == nil:
 		return nil, sqlerr.New("UNBOUND_SQL_PARAMETER", "the parameter `%s` has no value%s",
 			n.Name, sqlerr.DidYouMean(n.Name, slices.Sorted(maps.Keys(s.Named))))
 	}
-	return s.Named[n.Name], nil
+	return new(*s.Named[n.Name]), nil
 }
 
 // refTo turns the result of find into that of a resolver.

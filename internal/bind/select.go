@@ -47,6 +47,9 @@ func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
 		if err := b.addItem(sel, node); err != nil {
 			return nil, sqlerr.Locate(err, node.Where())
 		}
+		if len(sel.items) > MaxColumns {
+			return nil, tooComplex("selects more than %d columns", MaxColumns)
+		}
 	}
 	result := &relation{source: sel}
 	for _, it := range sel.items {

@@ -45,7 +45,7 @@ func (b *binder) values(n *syntax.Values) (*relation, error) {
 		if n.Columns != nil {
 			c.Name = n.Columns[i]
 		}
-		if err := unifyColumn(&c, values.Rows, i); err != nil {
+		if err := b.unifyColumn(&c, values.Rows, i); err != nil {
 			return nil, err
 		}
 		values.Columns = append(values.Columns, c)
@@ -54,7 +54,7 @@ func (b *binder) values(n *syntax.Values) (*relation, error) {
 }
 
 // unifyColumn gives c the type of the i-th cells and casts them to it. Here a string meets no other type.
-func unifyColumn(c *expr.Column, rows [][]*expr.Expr, i int) error {
+func (b *binder) unifyColumn(c *expr.Column, rows [][]*expr.Expr, i int) error {
 	for _, row := range rows {
 		t := row[i].Type
 		common, ok := expr.CommonType(c.Type, t)
@@ -65,7 +65,10 @@ func unifyColumn(c *expr.Column, rows [][]*expr.Expr, i int) error {
 		c.Type = common
 	}
 	for _, row := range rows {
-		row[i] = expr.Coerce(row[i], c.Type)
+		var err error
+		if row[i], err = b.pinZone(expr.Coerce(row[i], c.Type)); err != nil {
+			return err
+		}
 		c.Nullable = c.Nullable || row[i].Nullable
 	}
 	return nil

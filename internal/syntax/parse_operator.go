@@ -13,7 +13,7 @@ func (p *parser) namedExpr() Expr {
 	start := p.pos
 	e := p.expr()
 	t, next := p.peek(0), p.peek(1)
-	isAlias := t.isName() && (!beginsClause(t.key) || next.endsItem() || next.key == "FROM" && !continuesQuery(t.key))
+	isAlias := t.isName() && (!beginsClause(t.key) || next.endsItem() || next.key == "FROM")
 	if !p.accept("AS") && !isAlias {
 		return e
 	}

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,8 +19,8 @@ func parseSetting(span sqlerr.Span) (Statement, bool, error) {
 		return nil, false, nil
 	}
 	second, third := l.next(), l.next()
-	if verb.key == "SET" && third.kind == wordToken && third.start > second.end {
-		return nil, false, nil // SET TIME ZONE, SET VARIABLE x, ...
+	if verb.key == "SET" && third.isName() && slices.Contains([]string{"TIME", "VAR", "VARIABLE", "CATALOG"}, second.key) {
+		return nil, false, nil
 	}
 	origin := Origin{Span: span}
 	rest := strings.TrimRight(span.Text[second.start:span.End], "; \t\r\n")
