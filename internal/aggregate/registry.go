@@ -23,6 +23,7 @@ type family interface {
 	// resolve checks and casts c.Args, and sets the type of c.Result.
 	resolve(c *Call) error
 	states(c Call) []types.Field
+	accumulator(c Call, q *Quota) Accumulator
 }
 
 var functions = sync.OnceValue(func() []function {

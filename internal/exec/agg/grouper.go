@@ -1,0 +1,197 @@
+package agg
+
+import (
+	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// New returns the aggregate of the input.
+func New(r exec.Resources, spec Spec, input exec.Input) (exec.Operator, error) {
+	if spec.Output == Partial {
+		return newPartial(r, spec, input)
+	}
+	return newComplete(r, spec, input)
+}
+
+// A grouper puts batches into a table and takes groups out: what both operators have in common.
+type grouper struct {
+	exec.Resources
+	input exec.Input
+	feed  *feed
+	table *table
+	keyed bool
+
+	// evict sends the table's groups on as states. The grouper then empties the table.
+	evict func() error
+	// absorbed counts the rows that went into the table's present groups.
+	absorbed int
+
+	keyArena, scratch, outArena *vector.Arena // of a batch, of a part of it, and of an emitted batch
+	restKeys, out               []*vector.Vector
+	outBatch                    vector.Batch
+}
+
+func newGrouper(r exec.Resources, spec Spec, input exec.Input, limit int64) (*grouper, error) {
+	table, err := newTable(r, spec, limit)
+	if err != nil {
+		return nil, err
+	}
+	feed, err := newFeed(spec, input.Columns, r.Env)
+	return &grouper{
+		Resources: r, input: input, feed: feed, table: table, keyed: len(spec.Keys) > 0,
+		keyArena: r.NewArena(), scratch: r.NewArena(), outArena: r.NewArena(),
+	}, err
+}
+
+// A taker deals with the rows of a batch from the given one on, whose keys it gets, and returns how many it took.
+type taker func(f *feed, b *vector.Batch, keys []*vector.Vector, from int) (int, error)
+
+// consume offers the batch to take until no row is left.
+func (g *grouper) consume(f *feed, b *vector.Batch, take taker) (err error) {
+	defer func() {
+		if err != nil {
+			g.table.free() // It may point into the batch.
+		}
+	}()
+	if err := g.reset(g.keyArena); err != nil {
+		return err
+	}
+	keys, err := f.keys.Eval(g.keyArena, b)
+	for from, taken := 0, 0; from < b.Len && err == nil; from += taken {
+		if err := g.reset(g.scratch); err != nil {
+			return err
+		}
+		g.restKeys = sliceAll(g.scratch, g.restKeys[:0], keys, from, b.Len)
+		taken, err = take(f, b, g.restKeys, from)
+	}
+	return err
+}
+
+// reset resets an arena, at the table's expense if the budget cannot hold both.
+func (g *grouper) reset(a *vector.Arena) error {
+	refusal := a.Reset()
+	if err := g.relieve(refusal); err != nil || refusal == nil {
+		return err
+	}
+	return a.Reset()
+}
+
+// relieve answers a refusal of memory by evicting and freeing the table. It returns any other error.
+func (g *grouper) relieve(err error) error {
+	if err == nil || !memory.IsExceeded(err) || g.table.groups() <= 1 {
+		return err
+	}
+	err = g.evict()
+	g.table.free()
+	g.absorbed = 0
+	return err
+}
+
+// absorb is the taker that adds rows to the table until it is full, and then evicts it.
+func (g *grouper) absorb(f *feed, b *vector.Batch, keys []*vector.Vector, from int) (taken int, err error) {
+	var groups []uint32
+	if g.keyed {
+		groups, err = g.table.find(g.scratch, keys)
+		taken = len(groups)
+	} else {
+		taken, err = b.Len, g.table.addOnlyGroup()
+	}
+	if err == nil && taken > 0 {
+		err = g.table.add(g.scratch, f, sliceBatch(g.scratch, b, from, from+taken), groups)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if g.absorbed += taken; from+taken == b.Len {
+		return taken, g.relieve(g.table.keep())
+	}
+	err = g.evict()
+	g.clear()
+	return taken, err
+}
+
+func (g *grouper) clear() {
+	g.table.clear()
+	g.absorbed = 0
+}
+
+// emitGroups emits every group of the table.
+func (g *grouper) emitGroups(output Output, emit vector.Emit) error {
+	for from, end := aggregate.FirstGroup, g.table.index.next; from < end; from += g.BatchRows {
+		to := min(from+g.BatchRows, end)
+		err := g.outArena.Reset()
+		if err != nil {
+			return err
+		}
+		if g.out, err = g.table.columns(g.outArena, g.out[:0], output, from, to); err != nil {
+			return err
+		}
+		if err := g.emitColumns(g.outArena, g.out, to-from, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// emitColumns emits n rows, in as many batches as their text needs.
+func (g *grouper) emitColumns(a *vector.Arena, columns []*vector.Vector, n int, emit vector.Emit) error {
+	sizes := textSizes(a, columns, n)
+	for from, to := 0, n; from < n; from, to = to, n {
+		if sizes != nil {
+			to = from + fittingRows(sizes[from:])
+		}
+		g.outBatch = vector.Batch{Len: to - from, Columns: a.Columns(len(columns))}
+		for i, v := range columns {
+			g.outBatch.Columns[i] = v.Slice(a, from, to)
+		}
+		if err := emit(&g.outBatch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// textSizes returns the bytes of text in each row, or nil if no column is text.
+func textSizes(a *vector.Arena, columns []*vector.Vector, n int) (sizes []int) {
+	for _, v := range columns {
+		if v.Type.Layout() != types.BytesLayout {
+			continue
+		}
+		if sizes == nil {
+			sizes = vector.Zeroed[int](a, n)
+		}
+		for i, text := range vector.Values[string](vector.Flatten(a, v)) {
+			sizes[i] += len(text)
+		}
+	}
+	return sizes
+}
+
+// fittingRows returns how many of the rows make a batch.
+func fittingRows(sizes []int) int {
+	bytes := 0
+	for i, size := range sizes {
+		if bytes += size; bytes > vector.BatchBytes {
+			return max(i, 1)
+		}
+	}
+	return len(sizes)
+}
+
+func sliceAll(a *vector.Arena, into, columns []*vector.Vector, from, to int) []*vector.Vector {
+	for _, v := range columns {
+		into = append(into, v.Slice(a, from, to))
+	}
+	return into
+}
+
+func sliceBatch(a *vector.Arena, b *vector.Batch, from, to int) *vector.Batch {
+	if to-from == b.Len {
+		return b
+	}
+	part := b.Select(a, vector.Sequence(vector.Alloc[uint32](a, to-from), uint32(from)))
+	return &part
+}
