@@ -1,4 +1,4 @@
-// Package codec compresses and decompresses Parquet pages. All of it is safe for concurrent use.
+// Package codec compresses and decompresses Parquet pages. Its functions are safe for concurrent use.
 //
 // It reads UNCOMPRESSED, SNAPPY, GZIP, ZSTD, BROTLI, LZ4 and LZ4_RAW, and writes the first four.
 package codec

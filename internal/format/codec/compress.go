@@ -24,7 +24,7 @@ var (
 )
 
 // MaxCompressedLen returns the most bytes that Compress makes of n, with any codec.
-func MaxCompressedLen(n int) int { return n + n/128 + 64 }
+func MaxCompressedLen(n int) int { return n + n/8 + 64 }
 
 // Compress appends the compressed src to dst, which stays where it is if it has MaxCompressedLen bytes to spare.
 func Compress(c format.CompressionCodec, dst, src []byte) ([]byte, error) {

@@ -2,30 +2,25 @@ package parquetwrite
 
 import (
 	"iter"
-	"math"
 	"math/bits"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
 const (
 	minSlots = 1 << 10
-	// Up to sparseSlots a table is kept an eighth full, so that a lookup seldom takes a second probe; after that, half.
-	sparseSlots = 1 << 14
 	// pieceValues is how many values are hashed or looked up at a time.
 	pieceValues = 512
 
-	unmapped = math.MaxUint32
 	// entriesPerRow is how many entries of a remap may be cleared for each row seen, at less than the cost of hashing it.
 	entriesPerRow = 32
 )
 
 // A dictionary is the distinct values of a chunk, numbered in order of first use.
 type dictionary[T comparable] struct {
-	space *workspace
-	kind  *kind[T]
+	share
+	kind *kind[T]
 
 	entries []T
 	bytes   int      // of the entries as PLAIN
@@ -56,7 +51,7 @@ func (d *dictionary[T]) prepareRemap(v *vector.Vector) bool {
 	d.sourceRows += v.Len
 	entries := v.Dict.Values.Len
 	if len(d.remap) == 0 && entries <= d.sourceRows*entriesPerRow &&
-		bytesOf[uint32](entries) <= 2*d.space.stepBytes && tryReserve(d.space, &d.remap, entries) {
+		bytesOf[uint32](entries) <= 2*d.space.stepBytes && grow(&d.share, &d.remap, entries) {
 		d.remap = vector.Fill(d.remap[:entries], unmapped)
 	}
 	return len(d.remap) > 0
@@ -65,13 +60,7 @@ func (d *dictionary[T]) prepareRemap(v *vector.Vector) bool {
 func (d *dictionary[T]) encodeCodes(ids []uint32, v *vector.Vector) (present int, ok bool) {
 	entries := vector.Values[T](v.Dict.Values)
 	for row := 0; ; {
-		var read, written int
-		if v.Nulls == nil {
-			read = remapAll(ids[present:], v.Codes[row:], d.remap)
-			written = read
-		} else {
-			read, written = remapPresent(ids[present:], v.Codes[row:], v.Nulls[row:], d.remap)
-		}
+		read, written := remapRows(ids[present:], v, row, d.remap)
 		row, present = row+read, present+written
 		if row == v.Len {
 			return present, true
@@ -80,37 +69,6 @@ func (d *dictionary[T]) encodeCodes(ids []uint32, v *vector.Vector) (present int
 			return 0, false
 		}
 	}
-}
-
-// remapAll maps codes to ids up to the first that is unmapped, and returns how many it mapped.
-//
-//go:noinline
-func remapAll(ids, codes, remap []uint32) int {
-	ids = ids[:len(codes)]
-	for i, code := range codes {
-		id := remap[code]
-		if id == unmapped {
-			return i
-		}
-		ids[i] = id
-	}
-	return len(codes)
-}
-
-// remapPresent is remapAll that drops NULL rows. It returns the rows read and the ids written.
-//
-//go:noinline
-func remapPresent(ids, codes []uint32, nulls []bool, remap []uint32) (read, written int) {
-	nulls = nulls[:len(codes)]
-	for i, code := range codes {
-		id, keep := remap[code], vector.Bit(nulls[i])^1
-		if id&-uint32(keep) == unmapped {
-			return i, written
-		}
-		ids[written] = id
-		written += keep
-	}
-	return len(codes), written
 }
 
 // intern puts the id of each value in ids, adding entries as needed. It fails when the dictionary is full.
@@ -153,8 +111,8 @@ func find[T comparable](ids []uint32, values []T, hashes []uint32, entries []T, 
 }
 
 func (d *dictionary[T]) insert(value T, hash uint32) bool {
-	n, slots := len(d.entries), len(d.slots)
-	if (2*n >= slots || 8*n >= slots && slots < sparseSlots) && !d.rehash(2*slots) || !tryReserve(d.space, &d.entries, n+1) {
+	n := len(d.entries)
+	if d.isCrowded() && !d.rehash(2*len(d.slots)) || !grow(&d.share, &d.entries, n+1) {
 		return false
 	}
 	size := d.kind.width
@@ -170,6 +128,15 @@ func (d *dictionary[T]) insert(value T, hash uint32) bool {
 	return true
 }
 
+// isCrowded keeps a table that is smaller than a page an eighth full, so that a lookup seldom
+// takes a second probe, and a larger one half full.
+func (d *dictionary[T]) isCrowded() bool {
+	if bytesOf[uint32](2*len(d.slots)) < d.space.pageBytes {
+		return 8*len(d.entries) >= len(d.slots)
+	}
+	return 2*len(d.entries) >= len(d.slots)
+}
+
 // keepText points a borrowed string at a copy of its text.
 func (d *dictionary[T]) keepText(text *string) bool {
 	n := len(*text)
@@ -177,7 +144,7 @@ func (d *dictionary[T]) keepText(text *string) bool {
 		*text = ""
 		return true
 	}
-	if d.text.room() < n && (!d.space.hasRoom(memory.BlockSize(n)) || d.text.extend(d.space, n) != nil) {
+	if d.text.room() < n && !d.try(n, func() error { return d.text.extend(d.space, n) }) {
 		return false
 	}
 	*text = vector.AsString(d.text.put(vector.AsBytes(*text)))
@@ -193,8 +160,8 @@ func (d *dictionary[T]) place(hash uint32, id int) {
 }
 
 func (d *dictionary[T]) rehash(slots int) bool {
-	release(d.space, &d.slots)
-	if !tryReserve(d.space, &d.slots, slots) {
+	giveUp(&d.share, &d.slots)
+	if !grow(&d.share, &d.slots, slots) {
 		return false
 	}
 	d.slots = d.slots[:slots]
@@ -223,14 +190,14 @@ func (d *dictionary[T]) lookUp(ids []uint32) iter.Seq[[]T] {
 
 // releaseIndex frees what only adding rows needs.
 func (d *dictionary[T]) releaseIndex() {
-	release(d.space, &d.slots)
-	release(d.space, &d.remap)
+	giveUp(&d.share, &d.slots)
+	giveUp(&d.share, &d.remap)
 	d.source = nil
 }
 
 func (d *dictionary[T]) release() {
 	d.releaseIndex()
-	release(d.space, &d.entries)
-	d.text.release(d.space)
+	giveUp(&d.share, &d.entries)
+	d.track(func() { d.text.release(d.space) })
 	d.bytes = 0
 }

@@ -3,6 +3,7 @@ package parquetwrite
 import (
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/format/codec"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -64,14 +65,16 @@ type chunkEncoder[T comparable] struct {
 }
 
 func newChunkEncoder[T comparable](space *workspace, optional bool, k *kind[T]) *chunkEncoder[T] {
-	e := &chunkEncoder[T]{space: space, kind: k, optional: optional, dictionary: dictionary[T]{space: space, kind: k}}
+	e := &chunkEncoder[T]{space: space, kind: k, optional: optional, dictionary: dictionary[T]{share: share{space}, kind: k}}
+	if e.pages.space = space; k.width == 8 {
+		e.pages.words = new(codec.WordCompressor)
+	}
 	e.reset()
 	return e
 }
 
 func (e *chunkEncoder[T]) reset() {
 	e.dictionary.release()
-	e.pages.space = e.space
 	e.pages.release()
 	release(e.space, &e.levels.nulls)
 	release(e.space, &e.ids)

@@ -134,10 +134,14 @@ func (f *footer) writeTo(out *file) error {
 	if len(encoded) > math.MaxInt32 {
 		return errors.New("the Parquet footer is over 2 GiB; raise --memory, for fewer row groups")
 	}
-	if err := out.write(encoded, binary.LittleEndian.AppendUint32(nil, uint32(len(encoded))), []byte(magic)); err != nil {
+	if err := out.write(encoded, trailer(len(encoded))); err != nil {
 		return err
 	}
 	return out.flush()
+}
+
+func trailer(footerBytes int) []byte {
+	return append(binary.LittleEndian.AppendUint32(nil, uint32(footerBytes)), magic...)
 }
 
 var errClosed = errors.New("the Parquet writer is closed")

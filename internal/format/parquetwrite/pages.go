@@ -17,6 +17,7 @@ type pages struct {
 	sealed segments
 	held   int64
 	meta   chunkMetaData
+	words  *codec.WordCompressor // if PLAIN values have 8 bytes; it learns from chunk to chunk
 }
 
 // addData keeps a data page.
@@ -71,7 +72,11 @@ func (p *pages) compress(header pageHeader, encoding format.Encoding, body []byt
 		if err := reserve(s, &s.compressed, bound); err != nil {
 			return nil, nil, err
 		}
-		if compressed, err = codec.Compress(s.codec, s.compressed, body); err != nil {
+		compress := codec.Compress
+		if p.words != nil && header.Type == format.DataPage && encoding == format.Plain {
+			compress = p.words.Compress
+		}
+		if compressed, err = compress(s.codec, s.compressed, body); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -43,7 +43,7 @@ func appendPacked[T bitpack.Int](dst []byte, values []T, width int) []byte {
 
 func maxIDsSize(ids, width int) int {
 	runs := 2*ids/minRepeatedIDs + 2
-	return 1 + (ids+groupValues)*width/8 + runs*(maxRunHeader+4)
+	return 1 + (ids+groupValues)*width/8 + runs*(maxRunHeader+4) + 8
 }
 
 // appendIDs appends the values of a dictionary-encoded page. dst must have maxIDsSize bytes of room.
@@ -68,14 +68,24 @@ func nextRepeat(ids []uint32) (start, end int) {
 		if (id^window[1])|(id^window[7])|(id^window[18])|(id^window[minRepeatedIDs-1]) != 0 {
 			continue
 		}
-		for end = start; end < len(ids) && ids[end] == id; {
-			end++
-		}
-		if end-start >= minRepeatedIDs {
+		if end = start + repeatLength(ids[start:]); end-start >= minRepeatedIDs {
 			return start, end
 		}
 	}
 	return len(ids), len(ids)
+}
+
+// repeatLength returns how many ids equal the first.
+func repeatLength(ids []uint32) int {
+	const stride = 64
+	n := 1
+	for n+stride <= len(ids) && *(*[stride]uint32)(ids[n-1:]) == *(*[stride]uint32)(ids[n:]) {
+		n += stride
+	}
+	for n < len(ids) && ids[n] == ids[0] {
+		n++
+	}
+	return n
 }
 
 func appendIDGroups(dst []byte, ids []uint32, width int) []byte {
@@ -83,13 +93,35 @@ func appendIDGroups(dst []byte, ids []uint32, width int) []byte {
 		return dst
 	}
 	whole := len(ids) &^ (groupValues - 1)
-	dst = appendPacked(appendGroupsHeader(dst, (len(ids)+groupValues-1)/groupValues), ids[:whole], width)
+	dst = appendGroupsHeader(dst, (len(ids)+groupValues-1)/groupValues)
+	if width <= 8 {
+		dst = appendNarrow(dst, ids[:whole], width)
+	} else {
+		dst = appendPacked(dst, ids[:whole], width)
+	}
 	if whole < len(ids) {
 		var last [groupValues]uint32
 		copy(last[:], ids[whole:])
 		dst = appendPacked(dst, last[:], width)
 	}
 	return dst
+}
+
+// appendNarrow is appendPacked for ids of up to 8 bits, two of which it moves with each instruction.
+// It needs 8 bytes more room.
+func appendNarrow(dst []byte, ids []uint32, width int) []byte {
+	at, room := len(dst), dst[:cap(dst)]
+	// Multiplying by a power of two is faster than shifting by a variable.
+	by1, by2, by4 := uint64(1)<<width, uint64(1)<<(2*width), uint64(1)<<(4*width)
+	merge := 1<<32 + by1 // It puts the odd ids, which are in the high half, between the even ones there.
+	pairs := unsafecast.Slice[byte](ids)
+	for i := 0; i+32 <= len(pairs); i, at = i+32, at+width {
+		group := (*[32]byte)(pairs[i : i+32])
+		first := binary.LittleEndian.Uint64(group[0:]) + binary.LittleEndian.Uint64(group[8:])*by2
+		second := binary.LittleEndian.Uint64(group[16:]) + binary.LittleEndian.Uint64(group[24:])*by2
+		binary.LittleEndian.PutUint64(room[at:at+8], first*merge>>32+second*merge>>32*by4)
+	}
+	return room[:at]
 }
 
 // packFlags returns up to 64 bytes that are 0 or 1 as bits, the first lowest.

@@ -25,15 +25,16 @@ const (
 // A workspace is the memory that a writer's columns share, and its division.
 //
 // Rows are encoded in steps, and the row group ends after the step that fills half of the buffer.
-// Dictionaries, which can be done without, grow only up to five eighths. That leaves room for what
-// cannot be refused: a step, the open pages, and a page before and after compression, each at
-// most a sixteenth.
+// Dictionaries, which can be done without, get a quarter at most, and nothing once five eighths are
+// held. That leaves room for what cannot be refused: a step, the open pages, and a page before and
+// after compression, each about a sixteenth.
 type workspace struct {
 	account *memory.Account
 	codec   format.CompressionCodec
 	arena   *vector.Arena // for one column's share of one step
 
 	limit, held     int64
+	dictionaryHeld  int64 // of held, by all dictionaries
 	sealedBytes     int64 // of the compressed pages that are held
 	pageBytes       int
 	stepBytes       int
@@ -97,11 +98,6 @@ func reserve[T any](s *workspace, buffer *[]T, n int) error {
 	return nil
 }
 
-// tryReserve is reserve for a buffer that can be done without. It reports whether there was room.
-func tryReserve[T any](s *workspace, buffer *[]T, n int) bool {
-	return n <= cap(*buffer) || s.hasRoom(memory.BlockSize(bytesOf[T](n))) && reserve(s, buffer, n) == nil
-}
-
 func release[T any](s *workspace, buffer *[]T) {
 	s.held -= int64(bytesOf[T](cap(*buffer)))
 	memory.Free(s.account, *buffer)
@@ -160,3 +156,29 @@ func (g *segments) release(s *workspace) {
 	}
 	*g = (*g)[:0]
 }
+
+// A share is the dictionaries' way to the workspace, which may refuse them.
+type share struct{ space *workspace }
+
+// try calls allocate if dictionaries may have n more bytes, and reports whether they got them.
+func (s *share) try(n int, allocate func() error) (ok bool) {
+	if n = memory.BlockSize(n); s.space.hasRoom(n) && s.space.dictionaryHeld+int64(n) <= s.space.limit/4 {
+		s.track(func() { ok = allocate() == nil })
+	}
+	return ok
+}
+
+// track counts what change allocates or frees as the dictionaries'.
+func (s *share) track(change func()) {
+	before := s.space.held
+	change()
+	s.space.dictionaryHeld += s.space.held - before
+}
+
+// grow is reserve for a dictionary. It reports whether there was room.
+func grow[T any](s *share, buffer *[]T, n int) bool {
+	return n <= cap(*buffer) || s.try(bytesOf[T](n), func() error { return reserve(s.space, buffer, n) })
+}
+
+// giveUp is release for a dictionary.
+func giveUp[T any](s *share, buffer *[]T) { s.track(func() { release(s.space, buffer) }) }
