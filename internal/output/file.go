@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -40,7 +41,7 @@ func (f *file) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.closed {
-		f.closed, f.err = true, firstError(f.err, f.describe(f.out.Close()))
+		f.closed, f.err = true, cmp.Or(f.err, f.describe(f.out.Close()))
 	}
 	return f.err
 }
@@ -49,7 +50,7 @@ func (f *file) fail(err error) error {
 	if err = f.describe(err); err != nil {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.err = firstError(f.err, err)
+		f.err = cmp.Or(f.err, err)
 	}
 	return err
 }

@@ -11,6 +11,7 @@
 package output
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -109,7 +110,7 @@ func (f *Folder) Commit() error {
 	if !f.end() {
 		return errEnded
 	}
-	if err = firstError(err, f.closeFiles()); err != nil {
+	if err = cmp.Or(err, f.closeFiles()); err != nil {
 		f.discard()
 		return err
 	}
@@ -148,7 +149,7 @@ func (f *Folder) end() bool {
 
 func (f *Folder) closeFiles() (err error) {
 	for _, file := range f.files {
-		err = firstError(err, file.Close())
+		err = cmp.Or(err, file.Close())
 	}
 	return err
 }
@@ -167,11 +168,4 @@ func (f *Folder) moveIn() error {
 		return sqlerr.New(existsCondition, "something else made %s while the query ran", f.target.shown)
 	}
 	return writeError(f.target.shown, withoutPath(err))
-}
-
-func firstError(first, second error) error {
-	if first != nil {
-		return first
-	}
-	return second
 }

@@ -87,6 +87,7 @@ type footer struct {
 	fields  []types.Field
 	groups  []rowGroup
 	account *memory.Account
+	charged int64
 }
 
 func newFooter(fields []types.Field, account *memory.Account) *footer {
@@ -106,8 +107,17 @@ func (f *footer) addRowGroup(rows int64, chunks []columnChunk) error {
 		group.CompressedBytes += meta.CompressedBytes
 		held += int(unsafe.Sizeof(*meta)) + len(meta.Statistics.Min) + len(meta.Statistics.Max)
 	}
-	f.groups = append(f.groups, group)
-	return f.account.Reserve(2 * int64(held)) // It is there twice while it is being written.
+	charge := 2 * int64(held) // It is there twice while it is being written.
+	if err := f.account.Reserve(charge); err != nil {
+		return err
+	}
+	f.groups, f.charged = append(f.groups, group), f.charged+charge
+	return nil
+}
+
+func (f *footer) release() {
+	f.account.Release(f.charged)
+	f.groups, f.charged = nil, 0
 }
 
 func (f *footer) writeTo(out *file) error {

@@ -69,8 +69,8 @@ func writeWith(t *testing.T, fields []types.Field, options Options, feed func(ve
 	must(t, feed(w.Write))
 	must(t, w.Close())
 	must(t, out.Close())
-	if w.space.held != 0 || w.space.sealedBytes != 0 || w.space.dictionaryHeld != 0 {
-		t.Errorf("after Close the buffer holds %d bytes, %d of them pages", w.space.held, w.space.sealedBytes)
+	if account.Used() != 0 || w.space.held != 0 || w.space.sealedBytes != 0 || w.space.dictionaryHeld != 0 {
+		t.Errorf("after Close the account holds %d bytes, and the buffer counts %d", account.Used(), w.space.held)
 	}
 	result.stats, result.peak = w.Stats(), account.Peak()
 

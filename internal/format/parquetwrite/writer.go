@@ -17,6 +17,7 @@
 package parquetwrite
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -64,7 +65,8 @@ type column struct {
 	loaded  *vector.Vector // of the batch being written; nil if the backlog took it
 }
 
-// NewWriter starts a file with the fields as its columns. Closing the account frees the writer's memory.
+// NewWriter starts a file with the fields as its columns. Its memory is freed by a
+// Close that succeeds, and otherwise with the account.
 func NewWriter(out storage.Writer, fields []types.Field, account *memory.Account, options Options) (*Writer, error) {
 	if err := CheckFields(fields); err != nil {
 		return nil, err
@@ -94,9 +96,9 @@ func (w *Writer) Close() error {
 	if err == nil {
 		err = w.footer.writeTo(w.file)
 	}
-	if w.err = err; err == nil {
-		w.err = errClosed
-	}
+	w.space.arena.Close()
+	w.footer.release()
+	w.err = cmp.Or(err, errClosed)
 	return err
 }
 
