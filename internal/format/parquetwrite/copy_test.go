@@ -5,12 +5,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -101,12 +103,23 @@ func TestBacklogLargerThanTheBuffer(t *testing.T) {
 	fields := []types.Field{nullable("a", text), nullable("b", wide), nullable("c", wide), nullable("d", text)}
 	source := generate(len(fields), func(i int) *vector.Vector {
 		return vector.FromValues(fields[i].Type, generate(rows, func(row int) types.Value {
-			return valueOf(fields[i].Type, r.Int64()>>(58*vector.Bit(row < 20_000)))
+			value := valueOf(fields[i].Type, r.Int64()>>(58*vector.Bit(row < 20_000)))
+			value.Str = strings.Repeat(value.Str, 1+4*vector.Bit(i == 0))
+			return value
 		})...)
 	})
 	input := writeWith(t, fields, Options{}, inBatches(vector.BatchRows, source...))
+	decoding := newAccount(t)
+	must(t, input.scan(t, func(b *vector.Batch) (err error) {
+		for _, column := range b.Columns {
+			if rows, ok := column.(*parquet.Rows); ok && rows.Start == 0 && err == nil {
+				err = rows.Chunk.Decode(decoding, rows.Chunk.NumRows(), func(*vector.Vector) error { return nil })
+			}
+		}
+		return err
+	}))
 	for name, keep := range map[string]func(int) bool{
-		"a gap":                        func(row int) bool { return row != 59_000 },
+		"a gap":                        func(row int) bool { return row != 15_000 },
 		"the last column ends a group": func(int) bool { return true },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -116,11 +129,9 @@ func TestBacklogLargerThanTheBuffer(t *testing.T) {
 				return input.scan(t, filter(arena, keep, &kept, emit))
 			})
 			file.expect(t, generate(len(source), func(i int) *vector.Vector { return vector.Take(arena, source[i], kept) })...)
-			const readerBytes = 1 << 20
-			if file.peak > minBufferBytes+readerBytes {
-				t.Errorf("held %d bytes", file.peak)
+			if file.peak > minBufferBytes+decoding.Peak() {
+				t.Errorf("held %d bytes, of which decoding takes %d", file.peak, decoding.Peak())
 			}
-			t.Log(file.peak, file.stats, file.groupRows())
 		})
 	}
 }

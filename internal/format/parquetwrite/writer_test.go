@@ -217,7 +217,6 @@ func TestBufferBytesIsKept(t *testing.T) {
 			if file.peak > minBufferBytes || len(file.groupRows()) < 2 {
 				t.Errorf("held %d bytes for row groups of %v rows", file.peak, file.groupRows())
 			}
-			t.Log(file.peak, file.groupRows())
 		})
 	}
 }
