@@ -47,7 +47,7 @@ func (n *Filter) WithInputs(inputs []Node) Node {
 }
 
 // Output implements Node.
-func (n *Project) Output() []expr.Column { return columnsOf(n.Columns) }
+func (n *Project) Output() []expr.Column { return expr.ColumnsOf(n.Columns) }
 
 // Inputs implements Node.
 func (n *Project) Inputs() []Node { return []Node{n.Input} }
@@ -76,7 +76,7 @@ func (n *Join) WithInputs(inputs []Node) Node {
 
 // Output implements Node.
 func (n *Aggregate) Output() []expr.Column {
-	columns := columnsOf(n.Keys)
+	columns := expr.ColumnsOf(n.Keys)
 	for _, call := range n.Calls {
 		columns = append(columns, call.Result)
 	}
@@ -148,10 +148,14 @@ func (t JoinType) Output(left, right []expr.Column) []expr.Column {
 	return columns
 }
 
-func columnsOf(named []expr.Named) []expr.Column {
-	columns := make([]expr.Column, len(named))
-	for i, n := range named {
-		columns[i] = n.Column()
+// Len returns the number of rows, which can pass the largest int64.
+func (n *Range) Len() uint64 {
+	span, step := uint64(n.End-n.Start), uint64(n.Step)
+	if n.Step < 0 {
+		span, step = -span, -step
 	}
-	return columns
+	if n.Start == n.End || (n.Start < n.End) != (n.Step > 0) {
+		return 0
+	}
+	return (span-1)/step + 1
 }

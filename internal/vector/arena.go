@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 // Fixed is the types that hold no pointers and that an arena can allocate.
@@ -29,6 +30,8 @@ type Arena struct {
 
 	text       []byte // what is left of the newest text block
 	textBlocks [][]byte
+	textBytes  int
+	textLimit  int
 }
 
 // NewArena returns an arena that charges the account. Closing the account ends the arena.
@@ -97,6 +100,9 @@ const (
 
 // Bytes returns room for n bytes of text.
 func (a *Arena) Bytes(n int) ([]byte, error) {
+	if a.textBytes += n; a.textLimit > 0 && a.textBytes > a.textLimit {
+		return nil, sqlerr.New(memory.ExceededCondition, "a batch makes more than %d bytes of text", a.textLimit)
+	}
 	if n > len(a.text) {
 		block, err := a.account.Alloc(max(n, minTextBlock<<min(len(a.textBlocks), 5)))
 		if err != nil {
@@ -110,6 +116,13 @@ func (a *Arena) Bytes(n int) ([]byte, error) {
 	return out, nil
 }
 
+// TextBytes returns how much text has been allocated since the last Reset.
+func (a *Arena) TextBytes() int { return a.textBytes }
+
+// LimitText makes Bytes fail, as if the budget had refused, past n bytes between resets.
+// It is for an owner who can then try fewer rows. 0 is no limit.
+func (a *Arena) LimitText(n int) { a.textLimit = n }
+
 // Text copies the bytes into the arena and returns them as a string.
 func (a *Arena) Text(text []byte) (string, error) {
 	out, err := a.Bytes(len(text))
@@ -120,7 +133,7 @@ func (a *Arena) Text(text []byte) (string, error) {
 // resetText keeps the newest block, unless it was for one large value.
 func (a *Arena) resetText() {
 	blocks := a.textBlocks
-	a.text, a.textBlocks = nil, blocks[:0]
+	a.text, a.textBlocks, a.textBytes = nil, blocks[:0], 0
 	for i, block := range blocks {
 		if i == len(blocks)-1 && len(block) <= maxKeptTextBlock {
 			a.text, a.textBlocks = block, append(a.textBlocks, block)

@@ -34,6 +34,15 @@ func (b *Batch) Select(a *Arena, rows []uint32) Batch {
 	return Batch{Len: len(rows), Columns: columns}
 }
 
+// Range returns the rows [from, to): the batch itself if that is all of them.
+func (b *Batch) Range(a *Arena, from, to int) *Batch {
+	if to-from == b.Len {
+		return b
+	}
+	rows := b.Select(a, Sequence(Alloc[uint32](a, to-from), uint32(from)))
+	return &rows
+}
+
 // LoadAll loads every column, appending the vectors to into[:0].
 func (b *Batch) LoadAll(into []*Vector) ([]*Vector, error) {
 	into = into[:0]

@@ -140,7 +140,7 @@ func (m *Merge) joinRows(ctx context.Context, b *vector.Batch, from, to int, hop
 	if m.large != nil && (hopeless == nil || !hopeless[to-1]) {
 		equal := m.streamedKeys.search(from, to, m.keys, 1, true)
 		if equal < to {
-			if err := m.large.add(1-m.buffered, rowsOf(a, b, equal, to), nil); err != nil {
+			if err := m.large.add(1-m.buffered, b.Range(a, equal, to), nil); err != nil {
 				return err
 			}
 		}
@@ -153,15 +153,7 @@ func (m *Merge) joinRows(ctx context.Context, b *vector.Batch, from, to int, hop
 	if hopeless != nil {
 		dropFlagged(m.heads, hopeless[from:to])
 	}
-	return m.joiner.probeWith(ctx, rowsOf(a, b, from, to), nil, emit)
-}
-
-func rowsOf(a *vector.Arena, b *vector.Batch, from, to int) *vector.Batch {
-	if to-from == b.Len {
-		return b
-	}
-	rows := b.Select(a, vector.Sequence(vector.Alloc[uint32](a, to-from), uint32(from)))
-	return &rows
+	return m.joiner.probeWith(ctx, b.Range(a, from, to), nil, emit)
 }
 
 // advance returns what the window still owes, and fills it anew.

@@ -106,7 +106,7 @@ func (m *Merge) buffer(from, to int) error {
 			return err
 		}
 	}
-	if err := m.large.add(m.buffered, rowsOf(m.loader.arena, m.pending, from, to), nil); err != nil {
+	if err := m.large.add(m.buffered, m.pending.Range(m.loader.arena, from, to), nil); err != nil {
 		return err
 	}
 	if m.unspilled += to - from; m.unspilled < m.limits.Spill {

@@ -1,0 +1,272 @@
+// Package estimate guesses how much each node of a logical plan returns. Guesses choose among
+// plans; no answer depends on one.
+package estimate
+
+import (
+	"math"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A Size is an estimate.
+type Size struct {
+	Rows   float64 // negative if unknown, as it mostly is to Spark
+	Bytes  float64
+	Source string // what it rests on, to follow "from": "file footers"
+}
+
+// A Model estimates the nodes of one query's plans.
+type Model interface {
+	Size(n plan.Node) Size
+}
+
+// Footers is the model that works from the files' row counts, sizes and ranges.
+type Footers struct {
+	scans *Scans
+	known map[plan.Node]*stats
+}
+
+// NewFooters returns the model.
+func NewFooters(scans *Scans) *Footers { return &Footers{scans: scans, known: map[plan.Node]*stats{}} }
+
+type stats struct {
+	rows    float64
+	columns map[expr.ColumnID]column
+	source  string
+}
+
+type column struct {
+	width    float64
+	distinct float64 // an upper bound
+	lo, hi   float64 // equal if the range is unknown
+}
+
+// Size implements Model.
+func (m *Footers) Size(n plan.Node) Size {
+	s, width := m.stats(n), 0.0
+	for _, c := range n.Output() {
+		width += s.columns[c.ID].width
+	}
+	return Size{Rows: math.Ceil(s.rows), Bytes: math.Ceil(s.rows) * max(width, 1), Source: s.source}
+}
+
+func (m *Footers) stats(n plan.Node) *stats {
+	s, ok := m.known[n]
+	if !ok {
+		s = m.derive(n)
+		s.rows = min(s.rows, math.MaxInt64)
+		m.known[n] = s
+	}
+	return s
+}
+
+func (m *Footers) derive(n plan.Node) *stats {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return m.scanned(n, nil)
+	case *plan.Values:
+		return unknown(n.Columns, float64(len(n.Rows)), "the query's text")
+	case *plan.Range:
+		s := unknown(n.Output(), float64(n.Len()), "the query's text")
+		s.columns[n.Column.ID] = column{width: 8, distinct: s.rows, lo: float64(min(n.Start, n.End)), hi: float64(max(n.Start, n.End))}
+		return s
+	case *plan.Filter:
+		return m.filtered(n)
+	case *plan.Project:
+		in := m.stats(n.Input)
+		return &stats{rows: in.rows, columns: in.define(n.Columns), source: in.source}
+	case *plan.Join:
+		return m.joined(n)
+	case *plan.Aggregate:
+		return m.grouped(n)
+	case *plan.Limit:
+		s := *m.stats(n.Input)
+		if s.rows = max(s.rows-float64(n.Offset), 0); n.Count != plan.NoLimit {
+			s.rows = min(s.rows, float64(n.Count))
+		}
+		return &s
+	case *plan.Union:
+		rows := 0.0
+		for _, branch := range n.Branches {
+			rows += m.stats(branch).rows
+		}
+		return unknown(n.Columns, rows, m.stats(n.Branches[0]).source)
+	}
+	return m.stats(n.Inputs()[0])
+}
+
+// textWidth is the guess for a string that no footer has measured, its header included.
+const textWidth = 36
+
+func widthOf(t types.Type) float64 {
+	if t.Layout() == types.BytesLayout || t.IsNested() {
+		return textWidth
+	}
+	return float64(t.Layout().Width())
+}
+
+func unknown(columns []expr.Column, rows float64, source string) *stats {
+	s := &stats{rows: rows, columns: map[expr.ColumnID]column{}, source: source}
+	for _, c := range columns {
+		s.columns[c.ID] = column{width: widthOf(c.Type), distinct: rows}
+	}
+	return s
+}
+
+// of estimates an expression over the rows.
+func (s *stats) of(e *expr.Expr) column {
+	if e.Op == expr.OpCast && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() {
+		e = e.Args[0]
+	}
+	if e.Op == expr.OpColumn {
+		c := s.columns[e.Column]
+		c.distinct = min(c.distinct, s.rows)
+		return c
+	}
+	distinct := 1.0
+	for id := range (expr.ColumnSet{}).AddReads(e) {
+		distinct *= s.columns[id].distinct
+	}
+	return column{width: widthOf(e.Type), distinct: min(distinct, s.rows)}
+}
+
+func (s *stats) define(named []expr.Named) map[expr.ColumnID]column {
+	columns := make(map[expr.ColumnID]column, len(named))
+	for _, c := range named {
+		columns[c.ID] = s.of(c.Expr)
+	}
+	return columns
+}
+
+func (m *Footers) scanned(n *plan.Scan, filter *expr.Expr) *stats {
+	scan := m.scans.Plan(n, filter)
+	var rows, bytes float64
+	for _, split := range scan.Splits {
+		rows, bytes = rows+float64(split.Rows), bytes+float64(split.RawBytes)
+	}
+	s := unknown(n.Columns, rows, "file footers")
+	var texts []expr.ColumnID
+	for i, c := range n.Columns {
+		known := s.columns[c.ID]
+		if c.Type.Layout() == types.BytesLayout {
+			texts = append(texts, c.ID)
+		} else {
+			bytes -= rows * known.width
+		}
+		if lo, hi, ok := m.scans.files.Bounds(n.Table, scan.Splits, n.Fields[i]); ok {
+			known.lo, known.hi = number(c.Type, lo), number(c.Type, hi)
+			if layout := c.Type.Layout(); layout <= types.Int64Layout {
+				known.distinct = min(rows, known.hi-known.lo+1)
+			}
+		}
+		s.columns[c.ID] = known
+	}
+	for _, id := range texts { // The strings share what the other columns do not account for.
+		known := s.columns[id]
+		known.width = max(bytes/max(rows, 1)/float64(len(texts)), textWidth/2)
+		s.columns[id] = known
+	}
+	return s
+}
+
+// number places a value on a line. Strings are all at 0.
+func number(t types.Type, v types.Value) float64 {
+	if t.Layout() == types.Int128Layout {
+		return math.Ldexp(float64(v.Wide.Hi), 64) + float64(v.Wide.Lo)
+	}
+	return float64(v.Int) + v.Float
+}
+
+func (m *Footers) filtered(n *plan.Filter) *stats {
+	var s stats
+	if scan, ok := n.Input.(*plan.Scan); ok {
+		s = *m.scanned(scan, n.Condition)
+	} else {
+		s = *m.stats(n.Input)
+	}
+	s.rows *= s.selectivity(n.Condition)
+	return &s
+}
+
+// Shares of rows that a condition is guessed to keep when nothing better is known.
+const (
+	anyCondition = 1.0 / 3
+	anyEquality  = 1.0 / 100
+)
+
+func (s *stats) selectivity(e *expr.Expr) float64 {
+	switch {
+	case e == nil || e.IsCall(expr.IsNotNull):
+		return 1
+	case e.IsCall(expr.And):
+		kept := 1.0
+		for _, arg := range e.Args {
+			kept *= s.selectivity(arg)
+		}
+		return kept
+	case e.IsCall(expr.Or):
+		dropped := 1.0
+		for _, arg := range e.Args {
+			dropped *= 1 - s.selectivity(arg)
+		}
+		return 1 - dropped
+	case e.IsCall(expr.Not):
+		return max(1-s.selectivity(e.Args[0]), anyEquality)
+	case e.IsCall(expr.Equal) || e.IsCall(expr.EqualNullSafe) || e.IsCall(expr.In):
+		return min(1, float64(len(e.Args)-1)*max(1/max(s.of(e.Args[0]).distinct, 1), anyEquality))
+	}
+	if op, operand, value, ok := comparison(e); ok {
+		if c := s.of(operand); c.hi > c.lo && operand.Op == expr.OpColumn {
+			below := min(max((number(operand.Type, value)-c.lo)/(c.hi-c.lo), anyEquality), 1-anyEquality)
+			if op == dataset.Less || op == dataset.LessEqual {
+				return below
+			}
+			return 1 - below
+		}
+	}
+	return anyCondition
+}
+
+// joined supposes that the side with fewer distinct keys finds each of them in the other.
+func (m *Footers) joined(n *plan.Join) *stats {
+	left, right := m.stats(n.Sides[plan.Left]), m.stats(n.Sides[plan.Right])
+	s := &stats{columns: map[expr.ColumnID]column{}, source: "a guess at a join"}
+	for side, input := range [2]*stats{left, right} {
+		for _, c := range n.Sides[side].Output() {
+			s.columns[c.ID] = input.of(expr.Ref(c))
+		}
+	}
+	keys, rest := n.Keys()
+	leftKeys, rightKeys := 1.0, 1.0
+	for _, key := range keys {
+		leftKeys, rightKeys = leftKeys*left.of(key.Sides[plan.Left]).distinct, rightKeys*right.of(key.Sides[plan.Right]).distinct
+	}
+	// The counts are upper bounds, and a key is usually unique on its smaller side.
+	distinct := min(max(leftKeys, rightKeys), left.rows, right.rows)
+	s.rows = left.rows * right.rows / max(distinct, 1)
+	s.rows *= s.selectivity(expr.Conjunction(rest...))
+	if !n.Type.ReturnsPairs() {
+		s.rows = min(s.rows, left.rows)
+	}
+	for side, input := range [2]*stats{left, right} {
+		if n.Type.KeepsUnmatched(plan.Side(side)) {
+			s.rows = max(s.rows, input.rows)
+		}
+	}
+	return s
+}
+
+func (m *Footers) grouped(n *plan.Aggregate) *stats {
+	in, groups := m.stats(n.Input), 1.0
+	for _, key := range n.Keys {
+		groups = min(groups*in.of(key.Expr).distinct, in.rows)
+	}
+	s := unknown(n.Output(), groups, "a guess at the groups")
+	for _, key := range n.Keys {
+		s.columns[key.ID] = in.of(key.Expr)
+	}
+	return s
+}

@@ -1,0 +1,105 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+)
+
+// pushFilters returns n filtered by the conditions, with every filter as near to the scans as it can go.
+func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
+	switch n := n.(type) {
+	case *plan.Filter:
+		return pushFilters(n.Input, append(expr.Conjuncts(n.Condition), conditions...))
+	case *plan.Join:
+		return pushIntoJoin(n, conditions)
+	case *plan.Project:
+		return pushBelow(n, n.Columns, conditions)
+	case *plan.Aggregate:
+		// A condition on the keys keeps or drops whole groups. A float key is the exception: its
+		// zeros share a group, and a condition can tell them apart.
+		keys := slices.DeleteFunc(slices.Clone(n.Keys), func(k expr.Named) bool { return k.Expr.Type.IsFloating() })
+		if len(keys) > 0 {
+			return pushBelow(n, keys, conditions)
+		}
+	case *plan.Union:
+		return pushIntoBranches(n, conditions)
+	case *plan.Sort, *plan.Hint, *plan.Repartition:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, conditions) })
+	}
+	return filtered(plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, nil) }), conditions)
+}
+
+// maxInlinedNodes stops a condition from growing without bound as it passes definitions that use each other twice.
+const maxInlinedNodes = 200
+
+// pushBelow moves the conditions that read only the defined columns below a node that defines them for each row.
+func pushBelow(n plan.Node, defined []expr.Named, conditions []*expr.Expr) plan.Node {
+	definitions, covered := expr.Definitions(defined), expr.SetOf(expr.ColumnsOf(defined))
+	var below, above []*expr.Expr
+	for _, condition := range conditions {
+		if covered.Covers(condition) && !overtakes(condition, above) {
+			if inlined := condition.Substitute(definitions); size(inlined) <= size(condition)+maxInlinedNodes {
+				below = append(below, inlined)
+				continue
+			}
+		}
+		above = append(above, condition)
+	}
+	return filtered(plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, below) }), above)
+}
+
+// overtakes reports whether a condition could fail on a row that earlier ones, which are staying behind, would have dropped.
+func overtakes(condition *expr.Expr, staying []*expr.Expr) bool {
+	return len(staying) > 0 && condition.CanFail()
+}
+
+func size(e *expr.Expr) int {
+	n := 1
+	for _, arg := range e.Args {
+		n += size(arg)
+	}
+	return n
+}
+
+func pushIntoBranches(union *plan.Union, conditions []*expr.Expr) plan.Node {
+	return plan.MapInputs(union, func(branch plan.Node) plan.Node {
+		definitions := map[expr.ColumnID]*expr.Expr{}
+		for i, c := range branch.Output() {
+			definitions[union.Columns[i].ID] = expr.Ref(c)
+		}
+		renamed := make([]*expr.Expr, len(conditions))
+		for i, condition := range conditions {
+			renamed[i] = condition.Substitute(definitions)
+		}
+		return pushFilters(branch, renamed)
+	})
+}
+
+// filtered returns n filtered by the conditions, less those that hold anyway. The ones that cannot
+// fail go first, which only takes rows away from the others.
+func filtered(n plan.Node, conditions []*expr.Expr) plan.Node {
+	if len(conditions) == 0 {
+		return n
+	}
+	nullable := expr.SetOf(slices.DeleteFunc(slices.Clone(n.Output()), func(c expr.Column) bool { return !c.Nullable }))
+	var nullTests, safe, failing []*expr.Expr
+	for _, c := range conditions {
+		switch {
+		case c.Op == expr.OpLiteral && (c.Value.Null || c.Value.Int == 0):
+			return &plan.Values{Columns: n.Output()}
+		case c.Op == expr.OpLiteral:
+		case c.IsCall(expr.IsNotNull) && c.Args[0].Op == expr.OpColumn:
+			if nullable.Has(c.Args[0].Column) {
+				delete(nullable, c.Args[0].Column)
+				nullTests = append(nullTests, c)
+			}
+		case c.CanFail():
+			failing = append(failing, c)
+		default:
+			safe = append(safe, c)
+		}
+	}
+	return plan.Where(n, slices.Concat(nullTests, safe, failing)...)
+}
