@@ -148,6 +148,24 @@ func (r *Reader) collect(data []byte, skip, count int64, emit vector.Emit) error
 	for ; skip > 0; skip-- {
 		data = data[r.layout.Size(rows.AddrOf(data)):]
 	}
+	if r.bytes <= vector.BatchBytes {
+		_, err := r.walk(data, count, emit)
+		return err
+	}
+	// Only a very large row takes a batch this far, and such a row ends its page or extent. It goes alone.
+	data, err := r.walk(data, count-1, emit)
+	if err != nil {
+		return err
+	}
+	if err := r.flush(emit); err != nil {
+		return err
+	}
+	_, err = r.walk(data, 1, emit)
+	return err
+}
+
+// walk adds the first count rows of the data, and returns the rest.
+func (r *Reader) walk(data []byte, count int64, emit vector.Emit) ([]byte, error) {
 	for count > 0 {
 		before := len(r.addrs)
 		var addrs []rows.Addr
@@ -155,11 +173,11 @@ func (r *Reader) collect(data []byte, skip, count int64, emit vector.Emit) error
 		r.addrs, count = r.addrs[:len(addrs)], count-int64(len(addrs)-before)
 		if len(r.addrs) == cap(r.addrs) {
 			if err := r.flush(emit); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return data, nil
 }
 
 func (r *Reader) flush(emit vector.Emit) error {
