@@ -56,7 +56,7 @@ func (b *Buffer) place(addrs []Addr, sizes []int) error {
 		page = b.pages[before-1]
 	}
 	original, size := page, b.layout.width
-	for i := range addrs {
+	for i := 0; i < len(addrs); {
 		if sizes != nil {
 			size = sizes[i]
 		}
@@ -71,11 +71,26 @@ func (b *Buffer) place(addrs []Addr, sizes []int) error {
 			page = block[:0]
 			b.pages, b.bytes = append(b.pages, page), b.bytes+int64(cap(page))
 		}
-		addrs[i] = AddrOf(page) + Addr(len(page))
-		page = page[:len(page)+size]
+		count, bytes := b.layout.fill(addrs, sizes, i, page[len(page):cap(page)])
+		i, page = i+count, page[:len(page)+bytes]
 	}
 	b.setLastPage(page)
 	return nil
+}
+
+// fill places as many rows from first on as fit in the room, and returns their number and bytes.
+func (l *Layout) fill(addrs []Addr, sizes []int, first int, room []byte) (count, bytes int) {
+	if sizes == nil {
+		placed, rest := l.Walk(addrs[first:first:len(addrs)], room)
+		return len(placed), len(room) - len(rest)
+	}
+	for i, size := range sizes[first:] {
+		if bytes+size > len(room) {
+			return i, bytes
+		}
+		addrs[first+i], bytes = AddrOf(room)+Addr(bytes), bytes+size
+	}
+	return len(addrs) - first, bytes
 }
 
 func (b *Buffer) setLastPage(page []byte) {

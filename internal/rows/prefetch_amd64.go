@@ -1,6 +1,7 @@
 package rows
 
-// Prefetch starts loading the rows into the cache, so that the misses of a whole batch overlap.
+// Prefetch starts loading the byte at an offset of each row into the cache,
+// so that the misses of a whole batch overlap.
 //
 //go:noescape
-func Prefetch(addrs []Addr)
+func Prefetch(addrs []Addr, offset int)

@@ -1,15 +1,16 @@
 #include "textflag.h"
 
-// func Prefetch(addrs []Addr)
-TEXT ·Prefetch(SB), NOSPLIT, $0-24
+// func Prefetch(addrs []Addr, offset int)
+TEXT ·Prefetch(SB), NOSPLIT, $0-32
 	MOVQ addrs_base+0(FP), SI
 	MOVQ addrs_len+8(FP), CX
+	MOVQ offset+24(FP), DX
 	LEAQ (SI)(CX*8), DI
 	JMP  test
 
 loop:
 	MOVQ       (SI), AX
-	PREFETCHT1 24(AX)
+	PREFETCHT1 (AX)(DX*1)
 	ADDQ       $8, SI
 
 test:

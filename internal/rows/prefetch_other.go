@@ -3,4 +3,4 @@
 package rows
 
 // Prefetch is a hint that only amd64 takes.
-func Prefetch([]Addr) {}
+func Prefetch([]Addr, int) {}

@@ -18,6 +18,9 @@ const (
 	maxPageBytes = 32 << 10
 )
 
+// prefetchOffset reaches past the start of a row, whose cache line the row before it has loaded.
+const prefetchOffset = 24
+
 // A Writer adds one goroutine's rows to a store.
 type Writer struct {
 	store     *Store
@@ -84,7 +87,7 @@ func (w *Writer) Write(b *vector.Batch, partitions []uint32) error {
 			return err
 		}
 		if w.store.partitions > 1 {
-			rows.Prefetch(addrs[done:end])
+			rows.Prefetch(addrs[done:end], prefetchOffset)
 		}
 		w.prepared.Scatter(done, addrs[done:end])
 		w.handOver()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/dovetail/dovetail/internal/rows"
 	"github.com/dovetail/dovetail/internal/types"
@@ -44,20 +45,40 @@ const nullPart = -1
 // build fills entries, which has one for each row of the buffer. Scratch is as long.
 func (x *index) build(ctx context.Context, buffer *rows.Buffer, entries, scratch []uint64) error {
 	x.pace, x.hasNulls, x.windows = pace{ctx: ctx}, buffer.HasNulls(), x.windows[:0]
-	rest := entries
 	for _, page := range buffer.Pages() {
-		n := listRows(rest, x.order.layout, page, uint64(len(x.windows))<<windowBits)
-		if rest = rest[n:]; !x.allows(n) {
-			return x.err
-		}
 		for offset := 0; offset < len(page); offset += 1 << windowBits {
 			x.windows = append(x.windows, rows.AddrOf(page[offset:]))
 		}
 	}
 	x.orderedBits = windowBits + bits.Len(uint(len(x.windows)))
 	x.mask = 1<<x.orderedBits - 1
-	x.refine(entries, scratch, x.start(0))
+
+	p, found, done, window := x.start(0), noWords(), 0, 0
+	for _, page := range buffer.Pages() {
+		n := listRows(entries[done:], x.order.layout, page, uint64(window)<<windowBits)
+		if len(x.order.terms) > 0 { // The page is in cache now.
+			found = found.with(x.load(scratch[done:done+n], entries[done:done+n], p))
+		}
+		if done, window = done+n, window+1+(len(page)-1)>>windowBits; !x.allows(n) {
+			return x.err
+		}
+	}
+	switch {
+	case found.least < found.greatest:
+		x.sortByWords(entries, scratch, p, found)
+	case found.least == found.greatest:
+		x.refine(entries, scratch, x.after(p, found.least))
+	}
 	return x.err
+}
+
+// A wordRange is the least and the greatest of some words.
+type wordRange struct{ least, greatest uint64 }
+
+func noWords() wordRange { return wordRange{least: math.MaxUint64} }
+
+func (r wordRange) with(other wordRange) wordRange {
+	return wordRange{min(r.least, other.least), max(r.greatest, other.greatest)}
 }
 
 // listRows writes the entries of a page's rows and returns their number.
@@ -112,20 +133,27 @@ func (x *index) refine(entries, scratch []uint64, p position) {
 		if p.part >= 0 && x.order.terms[p.term].layout == types.BytesLayout {
 			p.part = x.skipCommonText(entries, p)
 		}
-		words := scratch[:len(entries)]
-		least, greatest := x.load(words, entries, p)
-		if least == greatest {
-			p = x.after(p, least)
-			continue
-		}
-		dropped := max(0, bits.Len64(greatest-least)+x.orderedBits-64)
+		found := noWords()
 		for from, to := range x.steps(len(entries)) {
-			pack(entries[from:to], words[from:to], least, dropped, x.orderedBits)
+			found = found.with(x.load(scratch[from:to], entries[from:to], p))
 		}
-		x.sort(entries, scratch)
-		x.refineTies(entries, scratch, p, least, dropped == 0)
-		return
+		if found.least != found.greatest {
+			x.sortByWords(entries, scratch, p, found)
+			return
+		}
+		p = x.after(p, found.least)
 	}
+}
+
+// sortByWords goes on from refine once the words at p, which differ, are in scratch.
+func (x *index) sortByWords(entries, scratch []uint64, p position, found wordRange) {
+	dropped := max(0, bits.Len64(found.greatest-found.least)+x.orderedBits-64)
+	var varying uint64 // The least word packs as zeros, so the bits that vary are those that any entry has.
+	for from, to := range x.steps(len(entries)) {
+		varying |= pack(entries[from:to], scratch[from:to], found.least, dropped, x.orderedBits)
+	}
+	x.sortVarying(entries, scratch, varying)
+	x.refineTies(entries, scratch, p, found.least, dropped == 0)
 }
 
 // refineTies sorts each group of entries that have the same bits of the word at p, which may be the whole word.
@@ -158,57 +186,47 @@ func firstTie(entries []uint64, mask uint64) int {
 	return len(entries) - 1
 }
 
+// pack puts the words in the entries, and returns the union of the entries' bits.
+//
 //go:noinline
-func pack(entries, words []uint64, least uint64, dropped, rowBits int) {
+func pack(entries, words []uint64, least uint64, dropped, rowBits int) (union uint64) {
 	words = words[:len(entries)]
 	scale := uint64(1) << (rowBits & 63) // Multiplying spares a second variable shift.
 	for i, e := range entries {
-		entries[i] = (words[i]-least)>>(dropped&63)*scale | e&(scale-1)
+		e = (words[i]-least)>>(dropped&63)*scale | e&(scale-1)
+		entries[i], union = e, union|e
 	}
+	return union
 }
 
-// load sets the word at p of each entry's row, and returns the range of the words.
-func (x *index) load(words, entries []uint64, p position) (least, greatest uint64) {
-	t := &x.order.terms[p.term]
-	least = math.MaxUint64
-	for from, to := range x.steps(len(entries)) {
-		var low, high uint64
-		switch {
-		case p.part != nullPart && t.layout == types.Int64Layout:
-			low, high = loadIntegers[int64](words[from:to], entries[from:to], x.locator, t)
-		case p.part != nullPart && t.layout == types.Int32Layout:
-			low, high = loadIntegers[int32](words[from:to], entries[from:to], x.locator, t)
-		default:
-			low, high = x.loadAny(words[from:to], entries[from:to], t, p.part)
+// load sets the word at p of each entry's row.
+func (x *index) load(words, entries []uint64, p position) wordRange {
+	switch t := &x.order.terms[p.term]; {
+	case p.part == nullPart:
+		for i, e := range entries {
+			words[i] = uint64(t.nullRank(t.field.IsNull(x.row(e))))
 		}
-		least, greatest = min(least, low), max(greatest, high)
+	case t.layout == types.Int64Layout:
+		return loadIntegers[int64](words, entries, x.locator, t)
+	case t.layout == types.Int32Layout:
+		return loadIntegers[int32](words, entries, x.locator, t)
+	default:
+		for i, e := range entries {
+			words[i] = x.order.word(t, x.row(e), p.part)
+		}
 	}
-	return least, greatest
+	return wordRange{slices.Min(words), slices.Max(words)}
 }
 
 //go:noinline
-func loadIntegers[T int32 | int64](words, entries []uint64, l locator, t *term) (least, greatest uint64) {
-	words, least = words[:len(entries)], math.MaxUint64
-	field, flip := t.field, t.flip^signBit
+func loadIntegers[T int32 | int64](words, entries []uint64, l locator, t *term) wordRange {
+	words = words[:len(entries)]
+	field, flip, found := t.field, t.flip^signBit, noWords()
 	for i, e := range entries {
 		word := uint64(rows.Get[T](field, l.row(e))) ^ flip
-		words[i], least, greatest = word, min(least, word), max(greatest, word)
+		words[i], found = word, found.with(wordRange{word, word})
 	}
-	return least, greatest
-}
-
-func (x *index) loadAny(words, entries []uint64, t *term, part int) (least, greatest uint64) {
-	least = math.MaxUint64
-	for i, e := range entries {
-		var word uint64
-		if part == nullPart {
-			word = uint64(t.nullRank(t.field.IsNull(x.row(e))))
-		} else {
-			word = x.order.word(t, x.row(e), part)
-		}
-		words[i], least, greatest = word, min(least, word), max(greatest, word)
-	}
-	return least, greatest
+	return found
 }
 
 // skipCommonText returns how far the strings, which are equal before p, are all equal.

@@ -12,7 +12,7 @@ const (
 	// maxDigitBits keeps a pass's counters, and the lines that it writes to, in cache.
 	maxDigitBits = 11
 	// spareBits is how many more bits are sorted at once than could number the entries, so that few of them tie.
-	spareBits = 3
+	spareBits = 5
 	// cachedEntries is the most that take two passes at once. More are first split by one.
 	cachedEntries = 1 << 20
 	// paceEntries is how much work is done between looks at the context.
@@ -57,26 +57,29 @@ type radix struct {
 	low, high   counters
 }
 
-// sort orders the entries by as many leading bits as tell most of them apart, and then the groups that those leave.
 func (r *radix) sort(entries, scratch []uint64) {
 	if len(entries) <= insertionEntries {
 		insertionSort(entries)
 		return
 	}
 	var varying uint64
-	sorted := true
 	for from, to := range r.steps(len(entries)) {
-		step := entries[max(from-1, 0):to]
-		sorted = sorted && firstDescent(step) == len(step)
-		varying |= varyingBits(step)
+		varying |= varyingBits(entries[from:to], entries[0])
 	}
-	if !sorted && r.err == nil {
-		r.sortBits(entries, scratch, max(r.orderedBits, bits.TrailingZeros64(varying>>r.orderedBits<<r.orderedBits)), bits.Len64(varying))
-	}
+	r.sortVarying(entries, scratch, varying)
 }
 
-// sortBits sorts entries for which only the bits [low, high) matter.
-func (r *radix) sortBits(entries, scratch []uint64, low, high int) {
+// sortVarying sorts entries that differ only in the given bits: by as many of the leading ones as
+// tell most entries apart, and then each group that those leave.
+func (r *radix) sortVarying(entries, scratch []uint64, varying uint64) {
+	if len(entries) <= insertionEntries {
+		insertionSort(entries)
+		return
+	}
+	if r.isSorted(entries) || r.err != nil {
+		return
+	}
+	low, high := r.orderedBits+bits.TrailingZeros64(varying>>r.orderedBits), bits.Len64(varying)
 	width := min(high-low, bits.Len(uint(len(entries)))+spareBits, 2*maxDigitBits)
 	if len(entries) > cachedEntries {
 		width = min(width, maxDigitBits)
@@ -91,6 +94,15 @@ func (r *radix) sortBits(entries, scratch []uint64, low, high int) {
 	}
 }
 
+func (r *radix) isSorted(entries []uint64) bool {
+	for from, to := range r.steps(len(entries)) {
+		if step := entries[max(from-1, 0):to]; firstDescent(step) < len(step) {
+			return false
+		}
+	}
+	return true
+}
+
 func (r *radix) onePass(entries, scratch []uint64, shift, width int) {
 	d := newDigit(&r.low, shift, width)
 	for from, to := range r.steps(len(entries)) {
@@ -103,8 +115,7 @@ func (r *radix) onePass(entries, scratch []uint64, shift, width int) {
 func (r *radix) twoPasses(entries, scratch []uint64, shift, width int) {
 	low, high := newDigit(&r.low, shift, width/2), newDigit(&r.high, shift+width/2, width-width/2)
 	for from, to := range r.steps(len(entries)) {
-		low.count(entries[from:to])
-		high.count(entries[from:to])
+		countBoth(entries[from:to], &low, &high)
 	}
 	r.distribute(scratch, entries, low)
 	r.distribute(entries, scratch[:len(entries)], high)
@@ -160,6 +171,16 @@ func (d digit) count(entries []uint64) {
 }
 
 //go:noinline
+func countBoth(entries []uint64, low, high *digit) {
+	lows, lowShift, lowMask := low.counters, low.shift&63, low.mask&digitMask
+	highs, highShift, highMask := high.counters, high.shift&63, high.mask&digitMask
+	for _, e := range entries {
+		lows[e>>lowShift&lowMask]++
+		highs[e>>highShift&highMask]++
+	}
+}
+
+//go:noinline
 func (d digit) scatter(out, entries []uint64) {
 	next, shift, mask := d.counters, d.shift&63, d.mask&digitMask
 	for _, e := range entries {
@@ -181,8 +202,7 @@ func firstDescent(entries []uint64) int {
 	return len(entries)
 }
 
-func varyingBits(entries []uint64) (varying uint64) {
-	first := entries[0]
+func varyingBits(entries []uint64, first uint64) (varying uint64) {
 	for _, e := range entries {
 		varying |= e ^ first
 	}

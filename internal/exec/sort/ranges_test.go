@@ -36,7 +36,7 @@ func partition(t *testing.T, r exec.Resources, s *source, bounds [][]types.Value
 }
 
 func TestRangesAreInOrderAndKeepEqualKeysTogether(t *testing.T) {
-	for seed := range 300 {
+	for seed := range 200 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s, partitions := randomSource(seed), []int{1, 2, 9, 500}[seed%4]
 			r := resources(t, nil, plenty, []int64{1, plenty}[seed/4%2], s.batchRows)

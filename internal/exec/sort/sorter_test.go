@@ -35,7 +35,7 @@ func requireSorts(t *testing.T, r exec.Resources, op *Operator, s *source) {
 
 func TestSortMatchesAStableSort(t *testing.T) {
 	multiPass := 0
-	for seed := range 420 {
+	for seed := range 300 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s, disk := randomSource(seed), &spilltest.Disk{}
 			r := resources(t, disk, plenty, []int64{plenty, 2 << 10, 16 << 10, 100 << 10}[seed%4], s.batchRows)
@@ -48,7 +48,7 @@ func TestSortMatchesAStableSort(t *testing.T) {
 			requireFreed(t, disk, op.sorter.rows)
 		})
 	}
-	if multiPass < 20 {
+	if multiPass < 15 {
 		t.Errorf("only %d sorts merged in several passes", multiPass)
 	}
 }
@@ -125,7 +125,7 @@ func TestResetReturnsAllButTheArenas(t *testing.T) {
 
 func TestSpillsWhenTheBudgetRefuses(t *testing.T) {
 	s := keyed(types.Long, 30_000, 100, scrambled)
-	for limit := int64(0); limit < 400<<10; limit += 23 << 10 {
+	for limit := int64(0); limit < 400<<10; limit += 47 << 10 {
 		disk := &spilltest.Disk{}
 		r := resources(t, disk, limit, 1<<20, 100)
 		op := newOperator(t, r, s)

@@ -84,7 +84,8 @@ func (t *table) next(addrs []rows.Addr) []rows.Addr {
 	addrs = addrs[:min(len(addrs), len(t.entries))]
 	locate(addrs, t.entries, t.index.locator)
 	if t.buffer.Bytes() > cachedBytes {
-		rows.Prefetch(addrs)
+		rows.Prefetch(addrs, 0)
+		rows.Prefetch(addrs, t.index.order.layout.Width()-1)
 	}
 	if layout := t.index.order.layout; layout.HasText() && t.buffer.Bytes() > vector.BatchBytes {
 		bytes := 0

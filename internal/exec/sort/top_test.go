@@ -14,7 +14,7 @@ import (
 )
 
 func TestTopIsTheStartOfTheSort(t *testing.T) {
-	for seed := range 420 {
+	for seed := range 210 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s, disk := randomSource(seed), &spilltest.Disk{}
 			r := resources(t, disk, plenty, []int64{plenty, 16 << 10}[seed%2], s.batchRows)

@@ -1,0 +1,70 @@
+package keys
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/vector/vectortest"
+)
+
+func newArena() *vector.Arena { return vector.NewArena(memory.NewBudget(0).NewAccount("the test")) }
+
+func TestWordsAndHashesAgreeWithCompare(t *testing.T) {
+	rng, a := rand.New(rand.NewPCG(1, 2)), newArena()
+	for _, typ := range vectortest.Types() {
+		for range 20 {
+			values := vectortest.Values(rng, typ, 100, true)
+			v := vectortest.Vector(rng, typ, values)
+			words := make([][]int64, len(values))
+			for part := range WordCount(typ) {
+				for i, word := range Word(a, v, part) {
+					words[i] = append(words[i], word)
+				}
+			}
+			// The other side is coded by chance, and has other values under its NULLs.
+			hashes, others := Hash(a, []*vector.Vector{v}, v.Len, 7), Hash(a, []*vector.Vector{vectortest.Vector(rng, typ, values)}, v.Len, 7)
+			for i, x := range values {
+				for j, y := range values {
+					c := types.Compare(typ, x, y)
+					if !x.Null && !y.Null && WordCount(typ) > 0 && slices.Compare(words[i], words[j]) != c {
+						t.Fatalf("%s: %v and %v have the words %x and %x", typ, x, y, words[i], words[j])
+					}
+					if (hashes[i] == others[j]) != (x.Null == y.Null && c == 0) {
+						t.Fatalf("%s: %v and %v have the hashes %x and %x", typ, x, y, hashes[i], others[j])
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestOneZeroAndOneNaN(t *testing.T) {
+	if FloatWord(0) != FloatWord(math.Copysign(0, -1)) || FloatWord(math.NaN()) != FloatWord(math.Float64frombits(math.MaxUint64)) {
+		t.Error("equal floats have different words")
+	}
+}
+
+func TestAPartitionSplitsEvenlyUnderAnotherSeed(t *testing.T) {
+	const n, count = 64_000, 8
+	a, xs, ys := newArena(), make([]int64, n), make([]int32, n)
+	for i := range xs {
+		xs[i], ys[i] = int64(i/250)<<32, int32(i%250)
+	}
+	columns := []*vector.Vector{vector.Of(types.Of(types.Long), xs, nil), vector.Of(types.Of(types.Int), ys, nil)}
+	var cells [count * count]int
+	second := Hash(a, columns, n, 1)
+	for i, hash := range Hash(a, columns, n, 0) {
+		cells[Partition(hash, count)*count+Partition(second[i], count)]++
+		if Partition(hash, 3*count)/3 != Partition(hash, count) {
+			t.Fatalf("the partitions of %x do not nest", hash)
+		}
+	}
+	if least, most := slices.Min(cells[:]), slices.Max(cells[:]); least < 850 || most > 1150 {
+		t.Errorf("cells have %d to %d rows, want about 1000", least, most)
+	}
+}
