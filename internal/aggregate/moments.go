@@ -44,10 +44,7 @@ func (m *moments) addPair(x, y float64) {
 
 func (m *moments) merge(other *moments) {
 	n1, n2 := m[weight], other[weight]
-	if n1 == 0 || n2 == 0 { // A large mean would otherwise make infinity times zero.
-		if n1 == 0 {
-			*m = *other
-		}
+	if n2 == 0 {
 		return
 	}
 	dx, dy := other[meanX]-m[meanX], other[meanY]-m[meanY]

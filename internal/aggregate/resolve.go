@@ -36,10 +36,11 @@ func (f summing) resolve(c *Call) error {
 	if err := c.checkArity(1); err != nil {
 		return err
 	}
-	if t := c.Args[0].Type; !t.IsNumeric() && !t.IsInterval() {
-		if c.castArgs(1, types.Double) != nil {
-			return c.wrongArgument(0, "a number or an interval")
-		}
+	switch t := c.Args[0].Type; {
+	case t.Kind == types.Null || t.Kind == types.String || t.Kind == types.Timestamp:
+		c.Args[0] = expr.Coerce(c.Args[0], types.Of(types.Double))
+	case !t.IsNumeric() && !t.IsInterval():
+		return c.wrongArgument(0, "a number or an interval")
 	}
 	c.Result.Type = sumType(c.Args[0].Type)
 	if f.mean {
@@ -144,10 +145,13 @@ const (
 )
 
 func (bitwise) resolve(c *Call) error {
-	if err := c.resolveAsFirst(1); err != nil {
+	if err := c.checkArity(1); err != nil {
 		return err
 	}
-	if !c.Result.Type.IsIntegral() {
+	if c.Args[0].Type.Kind == types.Null {
+		c.Args[0] = expr.Coerce(c.Args[0], types.Of(types.Int))
+	}
+	if c.Result.Type = c.Args[0].Type; !c.Result.Type.IsIntegral() {
 		return c.wrongArgument(0, "an integer")
 	}
 	return nil

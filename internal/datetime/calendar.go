@@ -15,8 +15,6 @@ const (
 	MicrosPerMinute = 60 * MicrosPerSecond
 	MicrosPerHour   = 60 * MicrosPerMinute
 	MicrosPerDay    = 24 * MicrosPerHour
-
-	secondsPerDay = 86400
 )
 
 // The arithmetic counts years from 1 March, so that a leap day is the last of its year.

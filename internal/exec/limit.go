@@ -42,10 +42,10 @@ func (s Span) Limited(a *vector.Arena, stop *Stop, emit vector.Emit) vector.Emit
 
 // A Limit returns a span of each partition.
 type Limit struct {
-	input  Operator
-	span Span
-	arena  *vector.Arena
-	stop   Stop
+	input Operator
+	span  Span
+	arena *vector.Arena
+	stop  Stop
 }
 
 // NewLimit returns the operator.

@@ -38,14 +38,15 @@ func clockFunctions() []function {
 func epochFunctions() []function {
 	unix := func(name, units string, size int64) function {
 		return function{
-			name: name, doc: name + "(timestamp) is the whole " + units + " since 1970-01-01 00:00 UTC.", params: []param{timestampParam},
-			result: types.Long, kernel: total1(func(micros int64) int64 { return datetime.FloorDiv(micros, size) }),
+			name: name, doc: name + "(timestamp) is the whole " + units + " since 1970-01-01 00:00 UTC.", params: []param{anyParam},
+			resolve: withoutCast(name, types.Long, types.Timestamp), kernel: total1(func(micros int64) int64 { return datetime.FloorDiv(micros, size) }),
 		}
 	}
 	fromUnix := func(name, units string, size int64) function {
 		return function{
-			name: name, doc: name + "(n) is n " + units + " after 1970-01-01 00:00 UTC.", params: []param{longParam},
-			result: types.Timestamp, fails: mayFail, kernel: lift1(func(n int64) (int64, error) { return addMicros(0, n, size) }),
+			name: name, doc: name + "(n) is n " + units + " after 1970-01-01 00:00 UTC.", params: []param{anyParam},
+			resolve: withoutCast(name, types.Timestamp, types.Long, types.Int, types.Short, types.Byte),
+			fails:   mayFail, kernel: lift1(func(n int64) (int64, error) { return addMicros(0, n, size) }),
 		}
 	}
 	shift := func(name, doc string, convert func(int64, *time.Location) int64) function {
@@ -66,7 +67,10 @@ func epochFunctions() []function {
 			name: "timestamp_seconds", doc: "timestamp_seconds(x) is x seconds after 1970-01-01 00:00 UTC.",
 			params: []param{numericParam}, result: types.Timestamp, addsNulls: true, fails: mayFail, kernel: timestampSecondsKernel,
 		},
-		{name: "unix_date", doc: "unix_date(date) is the days since 1970-01-01.", params: []param{dateParam}, result: types.Int, kernel: same},
+		{
+			name: "unix_date", doc: "unix_date(date) is the days since 1970-01-01.",
+			params: []param{anyParam}, resolve: withoutCast("unix_date", types.Int, types.Date), kernel: same,
+		},
 		{name: "date_from_unix_date", doc: "date_from_unix_date(n) is n days after 1970-01-01.", params: []param{intParam}, result: types.Date, kernel: same},
 		shift("from_utc_timestamp", "from_utc_timestamp(timestamp, zone) moves the timestamp ahead by the zone's offset.", datetime.ToWall),
 		shift("to_utc_timestamp", "to_utc_timestamp(timestamp, zone) undoes from_utc_timestamp.", datetime.FromWall),
@@ -75,6 +79,17 @@ func epochFunctions() []function {
 			params: []param{stringParam, anyParam, anyParam}, optional: 1, fails: mayFail,
 			resolve: resolveConvertTimezone, kernel: convertTimezoneKernel,
 		},
+	}
+}
+
+// withoutCast is the resolve of a function whose argument must already be of one of the kinds. Its kernel reads the first.
+func withoutCast(name string, result types.Kind, kinds ...types.Kind) func([]*Expr) (types.Type, error) {
+	return func(args []*Expr) (types.Type, error) {
+		if kind := args[0].Type.Kind; kind != types.Null && !slices.Contains(kinds, kind) {
+			return types.Type{}, wrongArgument(name, 0, param(kinds).String(), args[0])
+		}
+		args[0] = Coerce(args[0], types.Of(kinds[0]))
+		return types.Of(result), nil
 	}
 }
 

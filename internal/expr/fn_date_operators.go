@@ -56,6 +56,9 @@ func datetimeOperator(name string, args []*Expr) (*Expr, error) {
 	case op == opAdd && (y.Type.IsDatetime() || y.Type.Kind == types.String):
 		return addToTime(op, y, x)
 	case op == opSubtract && !x.Type.IsInterval() && !y.Type.IsInterval() && !y.Type.IsNumeric():
+		if x.Type.IsDatetime() && y.Type.Kind == types.TimestampNTZ || x.Type.Kind == types.TimestampNTZ && y.Type.IsDatetime() {
+			return Call(subtractTimes, wallTime(x), wallTime(y))
+		}
 		if _, err := unify(name, args); err != nil {
 			return nil, err
 		}

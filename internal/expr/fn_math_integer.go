@@ -13,11 +13,6 @@ import (
 
 func integerFunctions() []function {
 	return []function{
-		shiftFunction("shiftleft", "<<", "x shifted left by n bits", func(x int64, n, _ uint) int64 { return x << n }),
-		shiftFunction("shiftright", ">>", "x shifted right by n bits, keeping its sign", func(x int64, n, _ uint) int64 { return x >> n }),
-		shiftFunction("shiftrightunsigned", ">>>", "x shifted right by n bits, with zeros coming in", func(x int64, n, width uint) int64 {
-			return int64(uint64(x) << (64 - width) >> (64 - width + n))
-		}),
 		{
 			name: "factorial", doc: "factorial(n) is the factorial of n from 0 to 20, and otherwise NULL.",
 			params: []param{intParam}, result: types.Long, addsNulls: true, kernel: lift1(factorial),
@@ -29,20 +24,6 @@ func integerFunctions() []function {
 		{
 			name: "conv", doc: "conv(s, from, to) is the 64-bit number s in another base. It is unsigned, unless to is negative.",
 			params: []param{stringParam, intParam, intParam}, result: types.String, addsNulls: true, fails: mayFail, kernel: text3(appendConverted),
-		},
-	}
-}
-
-// shiftFunction takes the distance modulo the width, as Java does.
-func shiftFunction(name, operator, meaning string, shift func(x int64, n, width uint) int64) function {
-	return function{
-		name: name, aliases: []string{operator}, doc: name + "(x, n) is " + meaning + ".",
-		params: []param{{types.Int, types.Long}, intParam}, resolve: typeOfFirst,
-		kernel: func(e *Expr, env Env) (kernel, error) {
-			if e.Type.Kind == types.Int {
-				return total2(func(x, n int32) int32 { return int32(shift(int64(x), uint(n&31), 32)) })(e, env)
-			}
-			return total2(func(x int64, n int32) int64 { return shift(x, uint(n&63), 64) })(e, env)
 		},
 	}
 }

@@ -17,7 +17,7 @@ func stringBuildingFunctions() []function {
 	return []function{
 		{
 			name: "concat", doc: "concat(s, ...) is the strings, or binary values, one after another.",
-			params: []param{textParam}, optional: 1, variadic: true, resolve: unifyText, kernel: fixed(concatKernel),
+			params: []param{{types.String, types.Binary, types.Array}}, optional: 1, variadic: true, resolve: unifyText, kernel: fixed(concatKernel),
 		},
 		{
 			name: "concat_ws", doc: "concat_ws(separator, s, ...) is the strings that are not NULL, with the separator between them.",

@@ -83,6 +83,7 @@ func (p *parser) folded(set charSet) charSet {
 	}
 	out := slices.Clone(set)
 	for _, r := range set {
+		p.charge(int(max(min(r.high, last)-r.low, 0)) / 64)
 		for c := r.low; c <= min(r.high, last); c++ {
 			for other := unicode.SimpleFold(c); other != c; other = unicode.SimpleFold(other) {
 				if other <= last {
@@ -178,6 +179,7 @@ func (p *parser) escapedSet() (charSet, bool) {
 	case 'p', 'P':
 		p.rest = after
 		set = p.property()
+		p.charge(len(set) / 4)
 		after = p.rest
 	default:
 		return nil, false

@@ -51,8 +51,11 @@ func (p *parser) unsupported(construct string) {
 	p.fail(sqlerr.Unsupported("%s in the regular expression %.200q", construct, p.pattern))
 }
 
-func (p *parser) tooLarge() {
-	p.unsupported("more than " + strconv.Itoa(maxSize) + " steps, with repetitions written out,")
+// charge counts work towards maxSize.
+func (p *parser) charge(size int) {
+	if p.size += size; p.size > maxSize {
+		p.unsupported("more than " + strconv.Itoa(maxSize) + " steps, with repetitions written out,")
+	}
 }
 
 // take reads the syntax s, if it is next.

@@ -22,7 +22,7 @@ import (
 // Limits of a pattern.
 const (
 	maxDepth = 200     // of groups and classes
-	maxSize  = 100_000 // steps, once repetitions are written out
+	maxSize  = 100_000 // of its text, its large classes and its steps, once repetitions are written out
 )
 
 // A Regexp is a compiled pattern and its latest match. It belongs to one goroutine.
@@ -38,9 +38,7 @@ type Regexp struct {
 func Compile(pattern string) (*Regexp, error) {
 	pattern = strings.Clone(pattern)
 	p := parser{pattern: pattern, rest: pattern, names: map[string]int{}}
-	if len(pattern) > maxSize {
-		p.tooLarge()
-	}
+	p.charge(len(pattern))
 	tree := p.alternation()
 	if p.rest != "" {
 		p.invalid("a ) closes nothing")
@@ -55,10 +53,7 @@ func Compile(pattern string) (*Regexp, error) {
 
 // compile returns the machine of a tree, or nil after an error.
 func (p *parser) compile(tree *syntax.Regexp) *machine {
-	if p.size += sizeOf(tree); p.size > maxSize {
-		p.tooLarge()
-	}
-	if p.err != nil {
+	if p.charge(sizeOf(tree)); p.err != nil {
 		return nil
 	}
 	prog, err := syntax.Compile(tree.Simplify())

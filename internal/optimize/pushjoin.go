@@ -37,7 +37,7 @@ func pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 		return staying
 	}
 	own = push(own, func(side plan.Side, c *expr.Expr) bool {
-		return !join.Type.KeepsUnmatched(side) && (exposed || !c.CanFail())
+		return !join.NullAware && !join.Type.KeepsUnmatched(side) && (exposed || !c.CanFail())
 	})
 	above = push(above, func(side plan.Side, c *expr.Expr) bool {
 		allRowsReachIt := join.Type.ReturnsPairs() && join.Type.KeepsUnmatched(side)
@@ -71,7 +71,7 @@ func hasFailingKey(join *plan.Join, conditions []*expr.Expr) (found bool) {
 // narrowOuterJoin stops padding a side if a filter above rejects NULL in one of its columns: the padded rows would all be dropped.
 func narrowOuterJoin(t plan.JoinType, columns plan.SideColumns, rejected expr.ColumnSet) plan.JoinType {
 	pads := [2]bool{t.Pads(plan.Left), t.Pads(plan.Right)}
-	if pads == [2]bool{} {
+	if pads == [2]bool{} || t == plan.LeftSingle {
 		return t
 	}
 	for id := range rejected {
@@ -87,7 +87,7 @@ func narrowOuterJoin(t plan.JoinType, columns plan.SideColumns, rejected expr.Co
 // dropNullKeys returns filters for the rows of a side that a NULL keeps from matching anything.
 // That is safe wherever unmatched rows are dropped, and spares hashing and spilling them.
 func dropNullKeys(join *plan.Join, side plan.Side) (conditions []*expr.Expr) {
-	if join.Type.KeepsUnmatched(side) {
+	if join.Type.KeepsUnmatched(side) || join.NullAware {
 		return nil
 	}
 	rejected := expr.NullRejected(join.Condition)

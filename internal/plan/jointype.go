@@ -26,22 +26,24 @@ const (
 	FullOuter
 	LeftSemi
 	LeftAnti
+	Existence  // each left row, and whether it has a match
+	LeftSingle // a left outer join in which a second match is an error
 )
 
 func (t JoinType) String() string {
-	return [...]string{"Inner", "Cross", "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti"}[t]
+	return [...]string{"Inner", "Cross", "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti", "ExistenceJoin", "LeftSingle"}[t]
 }
 
 // KeepsUnmatched reports whether rows of the side that match nothing are in the result.
 func (t JoinType) KeepsUnmatched(side Side) bool {
 	if side == Left {
-		return t == LeftOuter || t == FullOuter || t == LeftAnti
+		return t == LeftOuter || t == FullOuter || t == LeftAnti || t == Existence || t == LeftSingle
 	}
 	return t == RightOuter || t == FullOuter
 }
 
 // ReturnsPairs reports whether the result has the columns of both sides, rather than the left's alone.
-func (t JoinType) ReturnsPairs() bool { return t != LeftSemi && t != LeftAnti }
+func (t JoinType) ReturnsPairs() bool { return t != LeftSemi && t != LeftAnti && t != Existence }
 
 // Pads reports whether the side's columns are filled with NULLs beside unmatched rows of the other.
 func (t JoinType) Pads(side Side) bool { return t.ReturnsPairs() && t.KeepsUnmatched(side.Other()) }

@@ -56,6 +56,10 @@ type Join struct {
 	Type      JoinType
 	Sides     [2]Node
 	Condition *expr.Expr // nil matches every pair
+	// NullAware is for an anti join whose condition is one key, with a plain column on the right:
+	// a NULL on either side matches every row of the other, as in NOT IN.
+	NullAware bool
+	Mark      expr.Column // the last column of an Existence join
 }
 
 // Aggregate returns the keys and then the calls' results, for each group. With no keys it returns one row.

@@ -61,7 +61,7 @@ func (n *Project) WithInputs(inputs []Node) Node {
 
 // Output implements Node.
 func (n *Join) Output() []expr.Column {
-	return n.Type.Output(n.Sides[Left].Output(), n.Sides[Right].Output())
+	return n.Type.Output(n.Sides[Left].Output(), n.Sides[Right].Output(), n.Mark)
 }
 
 // Inputs implements Node.
@@ -133,7 +133,10 @@ func (n *Union) WithInputs(inputs []Node) Node {
 }
 
 // Output returns the columns of a join of this type over sides with the given columns.
-func (t JoinType) Output(left, right []expr.Column) []expr.Column {
+func (t JoinType) Output(left, right []expr.Column, mark expr.Column) []expr.Column {
+	if t == Existence {
+		return append(slices.Clip(left), mark)
+	}
 	if !t.ReturnsPairs() {
 		return left
 	}

@@ -43,15 +43,35 @@ func boolean(text string) (bool, *sqlerr.Error) {
 	return strings.EqualFold(text, "true"), nil
 }
 
-func positiveInt(text string) (int, *sqlerr.Error) {
+func count(text string) (int, *sqlerr.Error) { return intFrom(0, text) }
+
+func positiveInt(text string) (int, *sqlerr.Error) { return intFrom(1, text) }
+
+func intFrom(least int64, text string) (int, *sqlerr.Error) {
 	n, err := strconv.ParseInt(text, 10, 32)
 	if err != nil {
 		return 0, invalid("TYPE_MISMATCH", "a whole number that fits an INT")
 	}
-	if n <= 0 {
-		return 0, invalid("REQUIREMENT", "positive")
+	if n < least {
+		return 0, invalid("REQUIREMENT", fmt.Sprint("at least ", least))
 	}
 	return int(n), nil
+}
+
+func factor(text string) (float64, *sqlerr.Error) {
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(f >= 0) {
+		return 0, invalid("TYPE_MISMATCH", "a number that is not negative")
+	}
+	return f, nil
+}
+
+func size(text string) (int64, *sqlerr.Error) {
+	n, err := memory.ParseSize(text)
+	if err != nil || n < 0 {
+		return 0, invalid("TYPE_MISMATCH", "a whole number and a unit, such as 64MB")
+	}
+	return n, nil
 }
 
 // sizeOrOff reads a size in bytes. Every negative size means off, and reads as -1.

@@ -24,6 +24,26 @@ type Values struct {
 	MergeSchema        bool
 	BroadcastThreshold Tunable[int64] // in bytes; -1 is off
 	ShufflePartitions  Tunable[int]
+	PreferSortMerge    bool
+	ReuseExchanges     bool
+	MergeGroupInMemory int // rows
+	MergeGroupSpill    int // rows
+	Adaptive           Adaptive
+}
+
+// Adaptive is the settings of adaptive execution.
+type Adaptive struct {
+	Enabled            bool
+	BroadcastThreshold Tunable[int64]
+	Coalesce           bool
+	InitialPartitions  Tunable[int]
+	AdvisoryBytes      Tunable[int64]
+	LocalRead          bool
+	LocalMapThreshold  int64
+	SkewJoin           bool
+	SkewFactor         float64
+	SkewThreshold      Tunable[int64]
+	ForceSkewJoin      bool
 }
 
 // A Tunable is a setting that the auto planner works out unless the user gave it.
@@ -72,6 +92,51 @@ var table = []setting{
 	{"spark.sql.shuffle.partitions", derived, "200",
 		field(func(v *Values) *Tunable[int] { return &v.ShufflePartitions }, fixed(positiveInt)),
 		"The number of partitions of an exchange."},
+	{"spark.sql.join.preferSortMergeJoin", "false", "true",
+		field(func(v *Values) *bool { return &v.PreferSortMerge }, boolean),
+		"Sort and merge two large sides instead of hashing one."},
+	{"spark.sql.adaptive.enabled", "true", "true",
+		field(func(v *Values) *bool { return &v.Adaptive.Enabled }, boolean),
+		"Plan again from the sizes measured at each exchange. Steps that keep a query within the memory budget are taken regardless."},
+	{"spark.sql.adaptive.autoBroadcastJoinThreshold", derived, derived,
+		field(func(v *Values) *Tunable[int64] { return &v.Adaptive.BroadcastThreshold }, fixed(sizeOrOff)),
+		"The largest measured size of a side that turns a shuffled join into a broadcast. It follows `spark.sql.autoBroadcastJoinThreshold`."},
+	{"spark.sql.adaptive.coalescePartitions.enabled", "true", "true",
+		field(func(v *Values) *bool { return &v.Adaptive.Coalesce }, boolean),
+		"Merge neighbouring small partitions."},
+	{"spark.sql.adaptive.coalescePartitions.initialPartitionNum", derived, derived,
+		field(func(v *Values) *Tunable[int] { return &v.Adaptive.InitialPartitions }, fixed(positiveInt)),
+		"The number of partitions before they are merged. It follows `spark.sql.shuffle.partitions`."},
+	{"spark.sql.adaptive.advisoryPartitionSizeInBytes", derived, "64MB",
+		field(func(v *Values) *Tunable[int64] { return &v.Adaptive.AdvisoryBytes }, fixed(size)),
+		"The size that merged and split partitions aim at."},
+	{"spark.sql.adaptive.localShuffleReader.enabled", "true", "true",
+		field(func(v *Values) *bool { return &v.Adaptive.LocalRead }, boolean),
+		"Read an exchange in even pieces once its join has become a broadcast."},
+	{"spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold", "0b", "0b",
+		field(func(v *Values) *int64 { return &v.Adaptive.LocalMapThreshold }, size),
+		"Hash instead of merging if this is at least the advisory size and no partition of one side is larger."},
+	{"spark.sql.adaptive.skewJoin.enabled", "true", "true",
+		field(func(v *Values) *bool { return &v.Adaptive.SkewJoin }, boolean),
+		"Split a join's skewed partitions among tasks."},
+	{"spark.sql.adaptive.skewJoin.skewedPartitionFactor", "5.0", "5.0",
+		field(func(v *Values) *float64 { return &v.Adaptive.SkewFactor }, factor),
+		"How many times the median a skewed partition is."},
+	{"spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", derived, "256MB",
+		field(func(v *Values) *Tunable[int64] { return &v.Adaptive.SkewThreshold }, fixed(size)),
+		"How large a skewed partition is at least."},
+	{"spark.sql.adaptive.forceOptimizeSkewedJoin", "false", "false",
+		field(func(v *Values) *bool { return &v.Adaptive.ForceSkewJoin }, boolean),
+		"Split skewed partitions even if that takes another exchange."},
+	{"spark.sql.exchange.reuse", "true", "true",
+		field(func(v *Values) *bool { return &v.ReuseExchanges }, boolean),
+		"Run identical exchanges once."},
+	{"spark.sql.sortMergeJoinExec.buffer.in.memory.threshold", "2147483632", "2147483632",
+		field(func(v *Values) *int { return &v.MergeGroupInMemory }, count),
+		"The most rows of one key that a merge join holds ready; a larger group goes to pages that can spill. So does one that the budget cannot hold."},
+	{"spark.sql.sortMergeJoinExec.buffer.spill.threshold", "2147483647", "2147483647",
+		field(func(v *Values) *int { return &v.MergeGroupSpill }, positiveInt),
+		"The rows of such a group at which its pages are written to disk."},
 	{"spark.sql.parquet.compression.codec", "snappy", "snappy",
 		field(func(v *Values) *string { return &v.ParquetCodec }, codec),
 		"The compression of written Parquet: `snappy`, `zstd`, `gzip`, or `uncompressed` (also `none`)."},

@@ -34,7 +34,7 @@ type complete struct {
 	reserved int64
 
 	// The present pass over rows.
-	ctx   context.Context //nolint:containedctx // Evictions happen inside the input's calls to emit.
+	ctx   context.Context // Evictions happen inside the input's calls to emit.
 	depth int
 	spill *overflow // nil until the table is first evicted
 

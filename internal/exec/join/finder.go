@@ -33,9 +33,9 @@ func newIndex(r exec.Resources, spec *Spec, t *table, tableSide int) index {
 type need uint8
 
 const (
-	everyPair       need = iota
-	onePerProbeRow       // until each probe row is in a pair that holds
-	onePerTableRow       // until each table row is
+	everyPair      need = iota
+	onePerProbeRow      // until each probe row is in a pair that holds
+	onePerTableRow      // until each table row is
 )
 
 // pairs is a bounded run of pairs.

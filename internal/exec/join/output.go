@@ -40,7 +40,9 @@ func newOutput(r exec.Resources, spec *Spec, t *table, tableSide int) output {
 }
 
 // start makes b the probe batch. The arena lasts as long as it.
-func (o *output) start(a *vector.Arena, b *vector.Batch) { o.probe, o.probeArena, o.probeLengths = b, a, nil }
+func (o *output) start(a *vector.Arena, b *vector.Batch) {
+	o.probe, o.probeArena, o.probeLengths = b, a, nil
+}
 
 // pairs emits pairs whose probe rows ascend. Nil probe rows are all of them. If padded, a table row may be 0.
 func (o *output) pairs(probe, table []uint32, padded bool, emit vector.Emit) error {

@@ -51,6 +51,7 @@ type Spec struct {
 	Sides        [2]Side
 	Pairs        bool
 	NullSafe     []bool       // for each key, whether NULL equals NULL
+	Alternatives []int        // if not nil, the keys are groups of these lengths, and a pair needs only one group equal
 	Inequalities []Inequality // for each bound; at most two
 	Condition    *expr.Expr   // what else a pair must satisfy, or nil
 
@@ -58,6 +59,12 @@ type Spec struct {
 	NullAware bool
 	// Single makes it an error for a row of the first side to be in more than one pair, as a scalar subquery needs.
 	Single bool
+}
+
+// A Part is what one task leaves to others, when they share a partition.
+type Part struct {
+	OmitPairs bool
+	OmitRows  [2]bool // for each side, the rows that it returns by themselves
 }
 
 // compared returns the keys and then the bounds.

@@ -99,46 +99,57 @@ var errDecimalRange = errors.New("a decimal has more digits than its type")
 
 // fromBigEndian reads decimals of type t from two's complement bytes.
 func fromBigEndian(t types.Type) conversion {
+	if t.Layout() == types.Int64Layout {
+		return narrowFromBigEndian
+	}
 	return func(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
-		wide := vector.Alloc[decimal.Int128](a, v.Len)
-		for i, text := range vector.Values[string](v) {
-			var ok bool
-			if wide[i], ok = bigEndian(vector.AsBytes(text)); !ok {
+		out := vector.Alloc[decimal.Int128](a, v.Len)
+		for i, b := range vector.Values[string](v) {
+			switch b = trimSign(b, 16); {
+			case len(b) <= 8:
+				out[i] = decimal.FromInt64(bigEndian(b))
+			case len(b) <= 16:
+				out[i] = decimal.Int128{Lo: uint64(bigEndian(b[len(b)-8:])), Hi: bigEndian(b[:8]) >> (8 * (16 - len(b)))}
+			default:
 				return nil, errDecimalRange
 			}
 		}
-		if t.Layout() == types.Int128Layout {
-			return vector.Wrap(a, t, wide, nil), nil
-		}
-		narrow := vector.Alloc[int64](a, v.Len)
-		for i, x := range wide {
-			if !x.IsInt64() {
-				return nil, errDecimalRange
-			}
-			narrow[i] = int64(x.Lo)
-		}
-		return vector.Wrap(a, t, narrow, nil), nil
+		return vector.Wrap(a, t, out, nil), nil
 	}
 }
 
-func bigEndian(b []byte) (x decimal.Int128, ok bool) {
-	for ; len(b) > 16; b = b[1:] {
-		if int8(b[0]) != int8(b[1])>>7 { // Only copies of the sign may be dropped.
-			return x, false
+func narrowFromBigEndian(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
+	out := vector.Alloc[int64](a, v.Len)
+	for i, b := range vector.Values[string](v) {
+		if b = trimSign(b, 8); len(b) > 8 {
+			return nil, errDecimalRange
 		}
+		out[i] = bigEndian(b)
 	}
-	if len(b) > 8 {
-		hi := int64(binary.BigEndian.Uint64(b)) >> (8 * (16 - len(b)))
-		return decimal.Int128{Lo: binary.BigEndian.Uint64(b[len(b)-8:]), Hi: hi}, true
+	return vector.Wrap(a, types.Of(types.Long), out, nil), nil
+}
+
+// trimSign drops leading bytes that only repeat the sign, until width are left.
+func trimSign(b string, width int) string {
+	for len(b) > width && int8(b[0]) == int8(b[1])>>7 {
+		b = b[1:]
 	}
-	if len(b) == 0 {
-		return x, true
+	return b
+}
+
+// bigEndian reads a signed integer of up to 8 bytes. From 4 up it takes two loads, which may overlap.
+func bigEndian(b string) (x int64) {
+	if n := len(b); n >= 4 {
+		return int64(int32(bigEndian32(b)))<<(8*(n-4)&63) | int64(bigEndian32(b[n-4:]))
 	}
-	small := int64(int8(b[0]))
-	for _, digit := range b[1:] {
-		small = small<<8 | int64(digit)
+	for i := range len(b) {
+		x |= int64(b[i]) << (56 - 8*i)
 	}
-	return decimal.FromInt64(small), true
+	return x >> (64 - 8*len(b))
+}
+
+func bigEndian32(b string) uint32 {
+	return uint32(b[3]) | uint32(b[2])<<8 | uint32(b[1])<<16 | uint32(b[0])<<24
 }
 
 func rebaseDays(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {

@@ -82,15 +82,15 @@ func (h *hybrid) skipOnes(n int) bool {
 	return true
 }
 
-// flags decodes values of one bit, setting those of out whose value is want.
-func (h *hybrid) flags(out []bool, want uint32) error {
-	for len(out) > 0 {
+// flags decodes values of one bit, setting the flags whose value is want.
+func (h *hybrid) flags(flags []bool, want uint32) error {
+	for out := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags)); len(out) > 0; {
 		if err := h.fill(); err != nil {
 			return err
 		}
 		n := min(len(out), h.left)
 		if h.packed == nil {
-			vector.Fill(out[:n], h.value == want)
+			fillFlags(out, n, uint64(vector.Bit(h.value == want)))
 		} else {
 			unpackFlags(out[:n], h.packed, h.next, byte(want-1))
 		}
@@ -99,10 +99,23 @@ func (h *hybrid) flags(out []bool, want uint32) error {
 	return nil
 }
 
-// unpackFlags sets out to the bits of packed from the first, each byte having been XORed with flip.
-func unpackFlags(out []bool, packed []byte, first int, flip byte) {
-	const ones, diagonal = 0x0101010101010101, 0x8040201008040201
-	dst := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(out))), len(out))
+// ones has a 1 in every byte.
+const ones = 0x0101010101010101
+
+// fillFlags sets the first n bytes of dst to flag. Runs are often short, so it stores whole words and may set some more.
+func fillFlags(dst []byte, n int, flag uint64) {
+	i := 0
+	for ; i < n && i+8 <= len(dst); i += 8 {
+		binary.LittleEndian.PutUint64(dst[i:], flag*ones)
+	}
+	for ; i < n; i++ {
+		dst[i] = byte(flag)
+	}
+}
+
+// unpackFlags sets dst to the bits of packed from the first, each byte having been XORed with flip.
+func unpackFlags(dst, packed []byte, first int, flip byte) {
+	const diagonal = 0x8040201008040201
 	for ; len(dst) > 0 && first%8 != 0; first++ {
 		dst[0], dst = (packed[first/8]^flip)>>(first%8)&1, dst[1:]
 	}

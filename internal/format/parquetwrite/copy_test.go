@@ -103,7 +103,7 @@ func TestBacklogLargerThanTheBuffer(t *testing.T) {
 	fields := []types.Field{nullable("a", text), nullable("b", wide), nullable("c", wide), nullable("d", text)}
 	source := generate(len(fields), func(i int) *vector.Vector {
 		return vector.FromValues(fields[i].Type, generate(rows, func(row int) types.Value {
-			value := valueOf(fields[i].Type, r.Int64()>>(58*vector.Bit(row < 20_000)))
+			value := valueOf(fields[i].Type, r.Int64()>>(58*vector.Bit(row < 10_000)))
 			value.Str = strings.Repeat(value.Str, 1+4*vector.Bit(i == 0))
 			return value
 		})...)
@@ -119,7 +119,7 @@ func TestBacklogLargerThanTheBuffer(t *testing.T) {
 		return err
 	}))
 	for name, keep := range map[string]func(int) bool{
-		"a gap":                        func(row int) bool { return row != 15_000 },
+		"a gap":                        func(row int) bool { return row != 20_000 },
 		"the last column ends a group": func(int) bool { return true },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -148,7 +148,7 @@ func TestCopiedStatistics(t *testing.T) {
 			return input.scan(t, emit)
 		})
 		file.expect(t, v)
-		got, want := file.chunk(0, 0).Statistics, input.chunk(0, 0).Statistics
+		got, want := file.firstChunk().Statistics, input.firstChunk().Statistics
 		if file.stats.ChunksCopied != 1 || got.NullCount != want.NullCount || !bytes.Equal(got.Min, want.Min) || !bytes.Equal(got.Max, want.Max) {
 			t.Errorf("%+v: got %+v, want %+v", file.stats, got, want)
 		}

@@ -163,9 +163,7 @@ func identical(a, b types.Value) bool {
 	return same && a == b
 }
 
-func (w written) chunk(group, column int) chunkMetaData {
-	return w.meta.RowGroups[group].Columns[column].MetaData
-}
+func (w written) firstChunk() chunkMetaData { return w.meta.RowGroups[0].Columns[0].MetaData }
 
 func (w written) groupRows() []int64 {
 	return generate(len(w.meta.RowGroups), func(i int) int64 { return w.meta.RowGroups[i].Rows })

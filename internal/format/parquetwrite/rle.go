@@ -60,9 +60,9 @@ func appendIDs(dst []byte, ids []uint32, width int) []byte {
 	return dst
 }
 
-// nextRepeat returns the first long repeat that starts at a group, or an empty one at the end.
+// nextRepeat returns the first long repeat that starts at every other group, or an empty one at the end.
 func nextRepeat(ids []uint32) (start, end int) {
-	for ; start+minRepeatedIDs <= len(ids); start += groupValues {
+	for ; start+minRepeatedIDs <= len(ids); start += 2 * groupValues {
 		window := (*[minRepeatedIDs]uint32)(ids[start:])
 		id := window[0]
 		if (id^window[1])|(id^window[7])|(id^window[18])|(id^window[minRepeatedIDs-1]) != 0 {

@@ -52,7 +52,7 @@ func TestStatistics(t *testing.T) {
 		{"no greater value", binaries(ff), absent, absent, 0},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			stats := writeColumn(t, test.v).chunk(0, 0).Statistics
+			stats := writeColumn(t, test.v).firstChunk().Statistics
 			low, high := string(stats.Min), string(stats.Max)
 			if !stats.MinExact.Valid && stats.Min == nil && stats.Max == nil {
 				low, high = absent, absent
@@ -67,7 +67,7 @@ func TestStatistics(t *testing.T) {
 func TestStatisticsSpanDictionaryAndPlainPages(t *testing.T) {
 	values := generate(300_000, func(i int) int64 { return int64(max(0, i-50_000)) })
 	values[0] = -7
-	stats := writeColumn(t, vector.Of(types.Of(types.Long), values, nil)).chunk(0, 0).Statistics
+	stats := writeColumn(t, vector.Of(types.Of(types.Long), values, nil)).firstChunk().Statistics
 	low, high := int64(binary.LittleEndian.Uint64(stats.Min)), int64(binary.LittleEndian.Uint64(stats.Max))
 	if low != -7 || high != 249_999 {
 		t.Errorf("got %d to %d", low, high)

@@ -19,7 +19,6 @@ const (
 	maxPageBytes = 128 << 10
 	// maxDictionaryBytes is the limit of other writers too, and so what readers plan for.
 	maxDictionaryBytes = 1 << 20
-	maxSegmentBytes    = 256 << 10
 )
 
 // A workspace is the memory that a writer's columns share, and its division.
@@ -72,10 +71,12 @@ func (s *workspace) stepEnd(from, end int, bytes func(from, to int) int) int {
 	return from + rows
 }
 
-// freeScratch gives back the buffers for compression, which one large value may have blown up.
-func (s *workspace) freeScratch() {
-	release(s, &s.page)
-	release(s, &s.compressed)
+// trimScratch gives back the buffers for compression if they have grown past n bytes.
+func (s *workspace) trimScratch(n int) {
+	if cap(s.page) > n {
+		release(s, &s.page)
+		release(s, &s.compressed)
+	}
 }
 
 func bytesOf[T any](n int) int {
@@ -109,7 +110,7 @@ type segments [][]byte
 
 // extend adds a block of at least n bytes. Blocks grow with the whole, so that little is wasted.
 func (g *segments) extend(s *workspace, n int) error {
-	block, err := s.account.Alloc(max(n, min(4<<10<<min(len(*g)/2, 8), 2*s.pageBytes, maxSegmentBytes)))
+	block, err := s.account.Alloc(max(n, min(4<<10<<min(len(*g)/2, 8), 2*s.pageBytes)))
 	if err != nil {
 		return err
 	}

@@ -96,6 +96,7 @@ func (w *Writer) Close() error {
 	if err == nil {
 		err = w.footer.writeTo(w.file)
 	}
+	w.space.trimScratch(0)
 	w.space.arena.Close()
 	w.footer.release()
 	w.err = cmp.Or(err, errClosed)
@@ -193,7 +194,7 @@ func (w *Writer) flush() error {
 	rows := int64(w.rows)
 	w.rows = 0
 	w.stats.Rows += rows
-	w.space.freeScratch()
+	w.space.trimScratch(2 * w.space.pageBytes)
 	return w.footer.addRowGroup(rows, chunks)
 }
 

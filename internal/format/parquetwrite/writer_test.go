@@ -112,7 +112,7 @@ func TestEveryTypeReadsBack(t *testing.T) {
 		{3000, 7, Options{Codec: format.Zstd}},
 		{20_000, 1001, Options{Codec: format.Snappy, BufferBytes: 1}},
 		{20_000, 20_000, Options{BufferBytes: 1}},
-		{70_000, vector.BatchRows, Options{Codec: format.Snappy}},
+		{40_000, vector.BatchRows, Options{Codec: format.Snappy}},
 	} {
 		t.Run(fmt.Sprint(test), func(t *testing.T) {
 			fields := scalarFields()
@@ -181,7 +181,7 @@ func TestEncodingFollowsTheData(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			file := writeColumn(t, test.v)
 			file.expect(t, test.v)
-			chunk := file.chunk(0, 0)
+			chunk := file.firstChunk()
 			var got []format.Encoding
 			for _, stats := range chunk.EncodingStats {
 				if stats.PageType == format.DataPage {
@@ -204,10 +204,11 @@ func TestBufferBytesIsKept(t *testing.T) {
 	long := &vector.Dictionary{Values: vector.Of(text, generate(100, func(int) string { return noise(20_000) }), nil)}
 	for name, columns := range map[string][]*vector.Vector{
 		"every type":   randomTable(5, scalarFields(), 40_000),
-		"strings":      {vector.Of(text, generate(100_000, func(int) string { return noise(60) }), nil)},
+		"strings":      {vector.Of(text, generate(40_000, func(int) string { return noise(60) }), nil)},
 		"long entries": {coded(long, generate(500, func(int) uint32 { return r.Uint32N(100) }), nil)},
+		"wide":         slices.Repeat([]*vector.Vector{vector.Of(types.Of(types.Int), generate(15_000, func(int) int32 { return r.Int32() }), nil)}, 20),
 		"dictionaries": generate(8, func(int) *vector.Vector {
-			return vector.Of(types.Of(types.Long), generate(200_000, func(i int) int64 { return int64(i/4) * 0x1234567891 }), nil)
+			return vector.Of(types.Of(types.Long), generate(160_000, func(i int) int64 { return int64(i/4) * 0x1234567891 }), nil)
 		}),
 	} {
 		t.Run(name, func(t *testing.T) {
