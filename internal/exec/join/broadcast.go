@@ -21,11 +21,10 @@ type Broadcast struct {
 	table *table
 	index index
 
-	mu       sync.Mutex
-	joiners  []*joiner
-	probed   []bool // by partition
-	unprobed int
-	done     chan struct{} // closed when every partition has been probed
+	probePartitions int
+
+	mu      sync.Mutex
+	joiners []*joiner
 }
 
 // MaxBroadcastRows is the most rows that can be broadcast.
@@ -38,10 +37,7 @@ const rowsPerBuilder = 1 << 15
 // The table lasts until r.Account is closed.
 func NewBroadcast(ctx context.Context, r exec.Resources, spec *Spec, side int, store *shuffle.Store, probePartitions, workers int) (*Broadcast, error) {
 	t := newTable(r.Account, &spec.Sides[side])
-	b := &Broadcast{
-		spec: spec, side: side, table: t, index: newIndex(r, spec, t, side),
-		probed: make([]bool, probePartitions), unprobed: probePartitions, done: make(chan struct{}),
-	}
+	b := &Broadcast{spec: spec, side: side, table: t, index: newIndex(r, spec, t, side), probePartitions: probePartitions}
 	rows := int(store.Total().Rows)
 	if err := t.resize(rows); err != nil {
 		return nil, err
@@ -83,8 +79,9 @@ func (b *Broadcast) load(ctx context.Context, r exec.Resources, store *shuffle.S
 	})
 }
 
-// NewProbe returns one worker's operator over the other side.
-func (b *Broadcast) NewProbe(r exec.Resources, input exec.Operator) (exec.Operator, error) {
+// NewProbe returns one worker's operator over the other side. Its account must stay open until all workers have ended.
+// The last partition calls awaitOthers, which returns once no other can be probed any more.
+func (b *Broadcast) NewProbe(r exec.Resources, input exec.Operator, awaitOthers func(context.Context) error) (exec.Operator, error) {
 	j, err := newJoiner(r, b.spec, b.table, b.side, b.index.newFinder(r))
 	if err != nil {
 		return nil, err
@@ -96,7 +93,7 @@ func (b *Broadcast) NewProbe(r exec.Resources, input exec.Operator) (exec.Operat
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.joiners = append(b.joiners, j)
-	return &broadcastProbe{shared: b, joiner: j, input: input}, nil
+	return &broadcastProbe{shared: b, joiner: j, input: input, awaitOthers: awaitOthers}, nil
 }
 
 type broadcastProbe struct {
@@ -104,38 +101,24 @@ type broadcastProbe struct {
 	joiner *joiner
 	input  exec.Operator
 	stop   exec.Stop
+
+	awaitOthers func(context.Context) error
 }
 
 func (p *broadcastProbe) Run(ctx context.Context, partition int, emit vector.Emit) error {
 	b := p.shared
-	if partition == len(b.probed) {
+	if partition == b.probePartitions {
 		return p.finish(ctx, emit)
 	}
-	defer b.markProbed(partition) // Also when a limit above stops it, which then wants no later partition.
 	if b.spec.NullAware && b.table.columns[b.table.compared[0]].hasNulls {
 		return nil
 	}
 	return probeAll(ctx, p.joiner, sourceOf(p.input, partition), &p.stop, emit)
 }
 
-func (b *Broadcast) markProbed(partition int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !b.probed[partition] {
-		b.probed[partition] = true
-		if b.unprobed--; b.unprobed == 0 {
-			close(b.done)
-		}
-	}
-}
-
 func (p *broadcastProbe) finish(ctx context.Context, emit vector.Emit) error {
 	b := p.shared
-	select {
-	case <-b.done:
-	case <-ctx.Done():
-	}
-	if err := ctx.Err(); err != nil {
+	if err := p.awaitOthers(ctx); err != nil {
 		return err
 	}
 	b.mu.Lock()

@@ -23,8 +23,10 @@ func newIndex(r exec.Resources, spec *Spec, t *table, tableSide int) index {
 	switch {
 	case len(spec.Inequalities) > 0:
 		return newRangeIndex(r, spec, t, tableSide)
+	case spec.Alternatives != nil:
+		return newAnyIndex(r, spec, t)
 	case len(spec.NullSafe) > 0:
-		return newHashIndex(r, spec, t)
+		return newHashIndex(r, t, 0, spec.NullSafe)
 	}
 	return &loopIndex{table: t}
 }

@@ -19,6 +19,7 @@ import (
 //   - general: the word is a hash of the key, and the key of the row that it finds is compared.
 type hashIndex struct {
 	table        *table
+	first        int // the place of its first key among what the table compares
 	constantHash bool
 
 	coder  keyCoder
@@ -28,8 +29,18 @@ type hashIndex struct {
 	builds int
 }
 
-func newHashIndex(r exec.Resources, spec *Spec, t *table) *hashIndex {
-	return &hashIndex{table: t, constantHash: r.ConstantHash, coder: keyCoder{nullSafe: spec.NullSafe}}
+func newHashIndex(r exec.Resources, t *table, first int, nullSafe []bool) *hashIndex {
+	return &hashIndex{table: t, first: first, constantHash: r.ConstantHash, coder: keyCoder{nullSafe: nullSafe}}
+}
+
+// keys picks the index's own from all keys and bounds.
+func (x *hashIndex) keys(compared []*vector.Vector) []*vector.Vector {
+	return compared[x.first:][:len(x.coder.nullSafe)]
+}
+
+// stored returns a key of all the table's rows.
+func (x *hashIndex) stored(key int) *vector.Vector {
+	return x.table.vector(x.table.compared[x.first+key])
 }
 
 // maxSeeds is how often a general table is built before giving up. Two of a billion keys share a
@@ -38,7 +49,7 @@ const maxSeeds = 16
 
 func (x *hashIndex) build(ctx context.Context, arenas []*vector.Arena) error {
 	x.builds++
-	if err := x.coder.choose(arenas[0], x.table); err != nil {
+	if err := x.coder.choose(arenas[0], x.stored); err != nil {
 		return err
 	}
 	for seed := range uint64(maxSeeds) {
@@ -65,7 +76,7 @@ func (x *hashIndex) link(ctx context.Context, arenas []*vector.Arena) error {
 	var skippedRows atomic.Int64
 	var duplicates atomic.Bool
 	err = x.table.eachChunk(ctx, arenas, func(a *vector.Arena, from, to int) {
-		words, skipped := x.coder.encode(a, x.table.comparedVectors(a, from, to))
+		words, skipped := x.coder.encode(a, x.keys(x.table.comparedVectors(a, from, to)))
 		if ownWords {
 			copy(x.coded[from:], words)
 		}
@@ -94,7 +105,7 @@ func (x *hashIndex) allocate() (ownWords bool, err error) {
 	if x.chains.next, err = memory.Grow(t.account, x.chains.next, t.rows+1); err != nil || x.slots.direct {
 		return false, err
 	}
-	if key := t.vector(t.compared[0]); x.coder.isIdentity() && key.Type.Layout() == types.Int64Layout {
+	if key := x.stored(0); x.coder.isIdentity() && key.Type.Layout() == types.Int64Layout {
 		x.slots.words = vector.Values[int64](key)
 		return false, nil
 	}
@@ -107,7 +118,7 @@ func (x *hashIndex) hasMixedChain(ctx context.Context, arenas []*vector.Arena) (
 	var mixed atomic.Bool
 	err := x.table.eachChunk(ctx, arenas, func(a *vector.Arena, from, to int) {
 		next := x.chains.next[from:to]
-		for i, unequal := range x.differFrom(a, x.table.comparedVectors(a, from, to), next) {
+		for i, unequal := range x.differFrom(a, x.keys(x.table.comparedVectors(a, from, to)), next) {
 			if unequal && next[i] != 0 {
 				mixed.Store(true)
 			}
@@ -120,7 +131,7 @@ func (x *hashIndex) hasMixedChain(ctx context.Context, arenas []*vector.Arena) (
 func (x *hashIndex) differFrom(a *vector.Arena, columns []*vector.Vector, rows []uint32) []bool {
 	stored := make([]*vector.Vector, len(x.coder.nullSafe))
 	for i := range stored {
-		stored[i] = vector.Take(a, x.table.vector(x.table.compared[i]), rows)
+		stored[i] = vector.Take(a, x.stored(i), rows)
 	}
 	unequal := vector.Zeroed[bool](a, len(rows))
 	markUnequal(a, unequal, stored, columns)
@@ -175,8 +186,9 @@ type hashProber struct {
 	byEntry []uint32
 }
 
-func (p *hashProber) lookup(a *vector.Arena, columns []*vector.Vector, rows int) []uint32 {
-	x, key := p.index, columns[0]
+func (p *hashProber) lookup(a *vector.Arena, compared []*vector.Vector, rows int) []uint32 {
+	x, columns := p.index, p.index.keys(compared)
+	key := columns[0]
 	if p.builds != x.builds {
 		p.builds, p.reuse = x.builds, vector.Reuse{}
 	}

@@ -34,10 +34,10 @@ type digit struct {
 }
 
 // choose picks the coding for the keys of a sealed table.
-func (c *keyCoder) choose(a *vector.Arena, t *table) error {
+func (c *keyCoder) choose(a *vector.Arena, stored func(key int) *vector.Vector) error {
 	c.hashed, c.digits, c.lowest = false, c.digits[:0], 0
 	for column := range c.nullSafe {
-		parts := keys.WordCount(t.columns[t.compared[column]].typ)
+		parts := keys.WordCount(stored(column).Type)
 		c.hashed = c.hashed || parts == 0
 		for part := range parts {
 			c.digits = append(c.digits, digit{column: column, part: part})
@@ -46,7 +46,7 @@ func (c *keyCoder) choose(a *vector.Arena, t *table) error {
 	weight := uint64(1)
 	for i := 0; i < len(c.digits) && !c.hashed; i++ {
 		d := &c.digits[i]
-		if err := d.measure(a, t.vector(t.compared[d.column])); err != nil {
+		if err := d.measure(a, stored(d.column)); err != nil {
 			return err
 		}
 		if c.isIdentity() {
@@ -89,7 +89,6 @@ func widenRange(lowest, highest int64, words []int64) (int64, int64) {
 
 // encode returns the word of each row, and flags the rows that can equal no key of the table.
 func (c *keyCoder) encode(a *vector.Arena, columns []*vector.Vector) (words []int64, hopeless []bool) {
-	columns = columns[:len(c.nullSafe)]
 	hopeless = strictNulls(a, columns, c.nullSafe)
 	rows := columns[0].Len
 	switch {

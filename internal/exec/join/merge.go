@@ -51,6 +51,7 @@ type Merge struct {
 
 // NewMerge returns the operator. Both inputs must be partitioned alike by their keys.
 func NewMerge(r exec.Resources, spec *Spec, inputs [2]exec.Operator, buffered int, limits GroupLimits) (m *Merge, err error) {
+	spec = new(*spec)
 	withinGroup := *spec
 	withinGroup.Sides[0].Keys, withinGroup.Sides[1].Keys, withinGroup.NullSafe = nil, nil, nil
 	m = &Merge{
@@ -70,6 +71,8 @@ func NewMerge(r exec.Resources, spec *Spec, inputs [2]exec.Operator, buffered in
 
 // Run implements exec.Operator.
 func (m *Merge) Run(ctx context.Context, partition int, emit vector.Emit) error {
+	m.spec.enter(partition)
+	m.blocks.spec.enter(partition)
 	pull, stop := iter.Pull2(batches(ctx, m.inputs[m.buffered], partition))
 	defer stop()
 	defer m.dropLarge()
@@ -82,7 +85,7 @@ func (m *Merge) Run(ctx context.Context, partition int, emit vector.Emit) error 
 	}
 	err := m.inputs[1-m.buffered].Run(ctx, partition, func(b *vector.Batch) error { return m.stream(ctx, b, emit) })
 	for err == nil && m.window.rows > 0 {
-		if m.spec.Sides[m.buffered].Returns == NoRows {
+		if m.spec.returns(m.buffered) == NoRows {
 			m.pending = nil // The rest can pair with nothing.
 		}
 		err = m.advance(ctx, emit)

@@ -81,10 +81,12 @@ func (o *output) probeRows(returns Returns, matched []bool, emit vector.Emit) er
 	if returns == Marked {
 		return emit(o.withMark(o.probe, matched))
 	}
-	switch rows := vector.Where(o.arena, matched, returns == Matched); len(rows) {
-	case 0:
+	switch rows := vector.Where(o.probeArena, matched, returns == Matched); {
+	case len(rows) == 0:
 		return nil
-	case o.probe.Len:
+	case o.spec.Pairs: // Another task finds them.
+		return o.pairs(rows, vector.Zeroed[uint32](o.probeArena, len(rows)), true, emit)
+	case len(rows) == o.probe.Len:
 		return emit(o.probe)
 	default:
 		selected := o.probe.Select(o.arena, rows)

@@ -124,10 +124,10 @@ func (p *private) workspace(side int) (w *workspace, err error) {
 // and nothing need be remembered from one block to the next. So the blocks come from the side that
 // returns rows by themselves, and if both do, each side has its turn.
 func (p *private) byBlocks(ctx context.Context, sources [2]source, side int, emit vector.Emit) error {
-	if p.spec.Sides[side].Returns == NoRows && p.spec.Sides[1-side].Returns != NoRows {
+	if p.spec.returns(side) == NoRows && p.spec.returns(1-side) != NoRows {
 		side = 1 - side
 	}
-	if err := p.eachBlock(ctx, sources, side, p.spec.Pairs, emit); err != nil || p.spec.Sides[1-side].Returns == NoRows {
+	if err := p.eachBlock(ctx, sources, side, p.spec.findsPairs(), emit); err != nil || p.spec.returns(1-side) == NoRows {
 		return err
 	}
 	return p.eachBlock(ctx, sources, 1-side, false, emit)
@@ -140,7 +140,7 @@ func (p *private) eachBlock(ctx context.Context, sources [2]source, side int, pa
 	}
 	pass := func() error {
 		p.resources.Events.Add("blocks")
-		return w.pass(ctx, duty{pairs: pairs, table: p.spec.Sides[side].Returns}, sources[1-side], emit)
+		return w.pass(ctx, duty{pairs: pairs, table: p.spec.returns(side)}, sources[1-side], emit)
 	}
 	err = sources[side].run(ctx, func(b *vector.Batch) error {
 		if err := w.loader.prepare(b); err != nil {

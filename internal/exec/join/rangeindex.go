@@ -45,7 +45,7 @@ type bound struct {
 func newRangeIndex(r exec.Resources, spec *Spec, t *table, tableSide int) *rangeIndex {
 	x := &rangeIndex{table: t}
 	if len(spec.NullSafe) > 0 {
-		x.groups = newHashIndex(r, spec, t)
+		x.groups = newHashIndex(r, t, 0, spec.NullSafe)
 	}
 	for _, inequality := range spec.Inequalities {
 		x.bounds = append(x.bounds, bound{flip: -int64(vector.Bit(inequality.Less != (tableSide == 0))), strict: !inequality.OrEqual})
@@ -110,7 +110,7 @@ func sortFunc[T any](ctx context.Context, items []T, compare func(a, b T) int) e
 func (x *rangeIndex) encode(a *vector.Arena, compared []*vector.Vector) (groups []uint32, words [2][]int64) {
 	rows := compared[0].Len
 	if x.groups != nil {
-		groups = x.groups.lookup(a, compared)
+		groups = x.groups.lookup(a, x.groups.keys(compared))
 	} else {
 		groups = vector.Fill(vector.Alloc[uint32](a, rows), 1)
 	}

@@ -23,7 +23,7 @@ type Shuffled struct {
 
 // NewShuffled returns the operator. Both inputs must be partitioned alike by their keys.
 func NewShuffled(r exec.Resources, spec *Spec, inputs [2]exec.Operator, build int, swapFreely bool) *Shuffled {
-	return &Shuffled{private: private{resources: r, spec: spec}, inputs: inputs, build: build, swapFreely: swapFreely}
+	return &Shuffled{private: private{resources: r, spec: new(*spec)}, inputs: inputs, build: build, swapFreely: swapFreely}
 }
 
 const (
@@ -37,6 +37,7 @@ const (
 
 // Run implements exec.Operator.
 func (j *Shuffled) Run(ctx context.Context, partition int, emit vector.Emit) error {
+	j.spec.enter(partition)
 	return j.join(ctx, [2]source{sourceOf(j.inputs[0], partition), sourceOf(j.inputs[1], partition)}, 0, emit)
 }
 
@@ -89,7 +90,7 @@ func (j *Shuffled) join(ctx context.Context, sources [2]source, depth int, emit 
 // returnsNothing reports whether an empty side leaves nothing to return of the other.
 func (j *Shuffled) returnsNothing(sources [2]source) bool {
 	for side, s := range sources {
-		if other := j.spec.Sides[1-side].Returns; s.sized && s.size.Rows == 0 && (other == NoRows || other == Matched) {
+		if other := j.spec.returns(1 - side); s.sized && s.size.Rows == 0 && (other == NoRows || other == Matched) {
 			return true
 		}
 	}

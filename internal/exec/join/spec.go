@@ -59,6 +59,26 @@ type Spec struct {
 	NullAware bool
 	// Single makes it an error for a row of the first side to be in more than one pair, as a scalar subquery needs.
 	Single bool
+
+	// Parts, if not nil, has an entry for each partition of a shuffled or merge join.
+	Parts []Part
+	part  Part // of the partition being joined, in an operator's own copy of the spec
+}
+
+// enter makes the spec that of one partition.
+func (s *Spec) enter(partition int) {
+	if s.Parts != nil {
+		s.part = s.Parts[partition]
+	}
+}
+
+func (s *Spec) findsPairs() bool { return s.Pairs && !s.part.OmitPairs }
+
+func (s *Spec) returns(side int) Returns {
+	if s.part.OmitRows[side] {
+		return NoRows
+	}
+	return s.Sides[side].Returns
 }
 
 // A Part is what one task leaves to others, when they share a partition.
@@ -78,5 +98,5 @@ type duty struct {
 
 // wholeDuty is the duty of a pass that sees all rows of both sides.
 func (s *Spec) wholeDuty(tableSide int) duty {
-	return duty{pairs: s.Pairs, probe: s.Sides[1-tableSide].Returns, table: s.Sides[tableSide].Returns}
+	return duty{pairs: s.findsPairs(), probe: s.returns(1 - tableSide), table: s.returns(tableSide)}
 }

@@ -1,0 +1,128 @@
+package physical
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/dovetail/dovetail/internal/estimate"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/settings"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+)
+
+// Config is what a plan is made for.
+type Config struct {
+	settings.Values
+	Memory  int64
+	Threads int
+	// Collected says that the result is delivered in order to one consumer, not written as files.
+	Collected bool
+}
+
+func (c Config) isAuto() bool { return c.Planner == settings.PlannerAuto }
+
+// TableMemory is the most that the shared tables of one stage may hold.
+func (c Config) TableMemory() int64 { return c.Memory * 2 / 5 }
+
+// Sizes that the auto planner derives its defaults from.
+const (
+	// sharedTableBytes is about where one table for all workers starts to miss the cache so often that
+	// partitioning both sides is as fast, if they are of like size.
+	sharedTableBytes = 32 << 20
+	// lopsidedRatio is how much larger a probe side must be for sparing its exchange to pay regardless.
+	lopsidedRatio = 6
+	// partitionBytes keeps the table of a partition, with its index, in a core's second-level cache.
+	partitionBytes = 320 << 10
+	// maxAutoPartitions is where the pages being filled start to leave that cache.
+	maxAutoPartitions = 2048
+	// minPageBytes is the page that each partition should be able to have on every worker.
+	minPageBytes = 16 << 10
+)
+
+// MaxPartitions is the most partitions that an exchange or a range may have.
+const MaxPartitions = 1 << 20
+
+// broadcastLimit returns the largest side that is broadcast, given the size of the other, or -1.
+func (c Config) broadcastLimit(other float64) float64 {
+	if c.BroadcastThreshold.Fixed {
+		return float64(c.BroadcastThreshold.Value)
+	}
+	// A table and its index take about three times the bytes of narrow rows.
+	return min(max(sharedTableBytes, other/lopsidedRatio), float64(c.TableMemory()/3))
+}
+
+// partitions returns how many partitions an exchange gets if each is to hold a share of the given bytes.
+func (c Config) partitions(bytes float64) int {
+	if a := c.Adaptive; a.Enabled && a.Coalesce && a.InitialPartitions.Fixed {
+		return a.InitialPartitions.Value
+	}
+	affordable := float64(c.Memory / 4 / int64(c.Threads) / minPageBytes)
+	wanted := max(min(bytes/partitionBytes, maxAutoPartitions, affordable), float64(8*c.Threads))
+	return c.ShufflePartitions.Or(1 << bits.Len(uint(wanted)-1))
+}
+
+// A Planner holds the plan of one query as it runs. It is for one goroutine.
+type Planner struct {
+	config Config
+	model  estimate.Model
+	scans  *estimate.Scans
+	ids    *expr.IDs
+
+	root, initial *Node
+	lastID        int
+	identities    identities
+	warnings      []string
+	changes       []string
+	err           error
+}
+
+// NewPlanner plans the optimized logical plan.
+func NewPlanner(logical plan.Node, config Config, model estimate.Model, scans *estimate.Scans, ids *expr.IDs) (*Planner, error) {
+	p := &Planner{config: config, model: model, scans: scans, ids: ids, identities: identities{}}
+	p.root = p.require(p.lowerRoot(logical))
+	p.initial = p.root
+	p.root.Walk(func(n *Node) bool {
+		if _, isRange := n.Op.(*Range); (isRange || n.IsExchange()) && n.Partitioning.Count > MaxPartitions {
+			p.fail(sqlerr.New("TOO_MANY_PARTITIONS", "%d partitions were asked for; the limit is %d", n.Partitioning.Count, MaxPartitions))
+		}
+		return true
+	})
+	if err := scans.Err(); err != nil {
+		return nil, err
+	}
+	return p, p.err
+}
+
+// Root returns the plan as it now stands.
+func (p *Planner) Root() *Node { return p.root }
+
+// Config returns what the plan was made for.
+func (p *Planner) Config() Config { return p.config }
+
+// Warnings returns what the user asked for and did not get.
+func (p *Planner) Warnings() []string { return p.warnings }
+
+func (p *Planner) fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+// node returns a new node with the estimate of its first input.
+func (p *Planner) node(op Op, inputs ...*Node) *Node {
+	p.lastID++
+	n := &Node{ID: p.lastID}
+	if len(inputs) > 0 {
+		n.Estimate = inputs[0].Estimate
+	}
+	return n.with(op, inputs...)
+}
+
+func (p *Planner) noteChange(format string, args ...any) {
+	p.changes = append(p.changes, fmt.Sprintf(format, args...))
+}
+
+func formatBytes(bytes float64) string { return memory.FormatSize(int64(min(bytes, math.MaxInt64/2))) }

@@ -1,0 +1,143 @@
+package physical
+
+import (
+	"github.com/dovetail/dovetail/internal/exec/agg"
+	"github.com/dovetail/dovetail/internal/exec/shuffle"
+)
+
+// advisoryBytes is the size that merged and split partitions aim at.
+func (c Config) advisoryBytes() int64 { return c.Adaptive.AdvisoryBytes.Or(2 * partitionBytes) }
+
+// mergedBytes is the size up to which partitions are merged: less than the advisory size if that would leave cores idle.
+func (c Config) mergedBytes(total int64) int64 {
+	const leastWorthATask = 1 << 20 // Spark's coalescePartitions.minPartitionSize
+	return min(c.advisoryBytes(), max(total/int64(c.Threads), leastWorthATask))
+}
+
+// planReads chooses the ranges in which a stage, about to run, reads its exchanges.
+// Whole says that an operator above n needs rows with equal keys to stay in one partition.
+func (p *Planner) planReads(n *Node, whole bool) *Node {
+	if !p.config.Adaptive.Enabled {
+		return n
+	}
+	switch op := n.Op.(type) {
+	case *ShuffleRead:
+		return n
+	case *Exchange:
+		if n.Required && !whole && p.config.Adaptive.LocalRead && (op.Kind == ByHash || op.Kind == Everywhere) {
+			return p.readEvenly(n)
+		}
+		return p.coalesce(n)
+	case *Join:
+		if op.Movement == Shuffle {
+			return p.coalesce(n)
+		}
+		if op.Movement == Broadcast {
+			build := n.Inputs[op.Build]
+			return n.mapInputs(func(input *Node) *Node {
+				if input == build {
+					return input
+				}
+				return p.planReads(input, whole)
+			})
+		}
+	case *Aggregate:
+		whole = op.Spec.Output != agg.Partial
+	case *Sort, *Top, *Limit:
+		whole = true
+	}
+	return n.mapInputs(func(input *Node) *Node { return p.planReads(input, whole) })
+}
+
+// readEvenly reads an exchange whose partitioning is no longer needed in pieces of like size.
+func (p *Planner) readEvenly(exchange *Node) *Node {
+	written := exchange.Written()
+	total := written.Total().Bytes
+	target := max(p.config.mergedBytes(total), total/int64(tasksPerThread*p.config.Threads))
+	read := &ShuffleRead{How: "local"}
+	for _, r := range mergeSmall(bytesOf(written), target, nil) {
+		pieces := int(max(written.Sizes[r.From].Bytes/target, 1))
+		for piece := range pieces {
+			read.Ranges = append(read.Ranges, shuffle.Range{From: r.From, To: r.To, Piece: piece, Pieces: pieces})
+		}
+	}
+	return p.node(read, exchange)
+}
+
+// tasksPerThread is enough tasks that the last to finish keeps the other cores waiting only briefly.
+const tasksPerThread = 16
+
+// coalesce merges small partitions alike in all the exchanges that give n its partitions.
+func (p *Planner) coalesce(n *Node) *Node {
+	exchanges, sizes := map[*Node]bool{}, make([]int64, n.Partitioning.Count)
+	var total int64
+	for _, source := range partitionSources(n) {
+		exchange, ok := source.Op.(*Exchange)
+		if !ok || exchange.Exact || exchange.Count != len(sizes) {
+			return n
+		}
+		exchanges[source] = true
+		for i, size := range exchange.Output.Sizes {
+			sizes[i], total = sizes[i]+size.Bytes, total+size.Bytes
+		}
+	}
+	ranges := mergeSmall(sizes, p.config.mergedBytes(total), nil)
+	if !p.config.Adaptive.Coalesce || len(ranges) == len(sizes) {
+		return n
+	}
+	p.noteChange("merged %d partitions, of %s in all, into %d", len(sizes), formatBytes(float64(total)), len(ranges))
+	return n.transform(func(n *Node) *Node {
+		if exchanges[n] {
+			return p.node(&ShuffleRead{Ranges: ranges, How: "coalesced", Whole: true}, n)
+		}
+		return n
+	})
+}
+
+// HasExactPartitions reports whether the user said how many partitions n is to have.
+func (n *Node) HasExactPartitions() bool {
+	switch source := partitionSources(n)[0]; op := source.Op.(type) {
+	case *Exchange:
+		return op.Exact
+	case *Coalesce:
+		return !source.Required
+	}
+	return false
+}
+
+// partitionSources returns the nodes in n's stage whose partitions are n's.
+func partitionSources(n *Node) (sources []*Node) {
+	switch op := n.Op.(type) {
+	case *Exchange, *ShuffleRead, *Scan, *Values, *Range, *Union, *Coalesce:
+		return []*Node{n}
+	case *Join:
+		if op.Movement == Broadcast {
+			return partitionSources(n.Inputs[op.Build.Other()])
+		}
+	}
+	for _, input := range n.Inputs {
+		sources = append(sources, partitionSources(input)...)
+	}
+	return sources
+}
+
+func bytesOf(written *Output) []int64 {
+	sizes := make([]int64, len(written.Sizes))
+	for i, size := range written.Sizes {
+		sizes[i] = size.Bytes
+	}
+	return sizes
+}
+
+// mergeSmall returns ranges of neighbouring partitions that stay within the target size, unless
+// one partition passes it. Those that must be alone are.
+func mergeSmall(sizes []int64, target int64, alone map[int]bool) (ranges []shuffle.Range) {
+	var size int64
+	for i, next := range sizes {
+		if i == 0 || alone[i] || alone[i-1] || size+next > target && size > 0 && next > 0 || next > target {
+			ranges, size = append(ranges, shuffle.Range{From: i}), 0
+		}
+		ranges[len(ranges)-1].To, size = i+1, size+next
+	}
+	return ranges
+}

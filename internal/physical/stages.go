@@ -1,0 +1,99 @@
+package physical
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/plan"
+)
+
+// NextStage returns the node to run next: an exchange whose inputs have all run, or, last, the root
+// with final set. Everything in its stage is then settled.
+func (p *Planner) NextStage() (stage *Node, final bool) {
+	for {
+		stage = firstReady(p.root)
+		if stage == nil {
+			p.root = p.planReads(p.root, false)
+			return p.root, true
+		}
+		if written := p.identical(stage); written != nil {
+			p.Finish(stage, written)
+			continue
+		}
+		stage = stage.mapInputs(func(input *Node) *Node { return p.planReads(input, false) })
+		p.root = p.root.replace(stage.ID, stage)
+		return stage, false
+	}
+}
+
+// Finish records what the stage of an exchange wrote, and plans the rest again.
+func (p *Planner) Finish(stage *Node, written *Output) {
+	exchange := *stage.Op.(*Exchange)
+	exchange.Output = written
+	p.identities.remember(stage, written)
+	p.root = p.root.replace(stage.ID, stage.with(&exchange, stage.Inputs...))
+	p.adapt()
+}
+
+// firstReady returns an exchange that can run. Build sides come first: what is measured there can
+// spare the other side its exchange.
+func firstReady(n *Node) *Node {
+	if n.Written() != nil {
+		return nil
+	}
+	inputs := n.Inputs
+	if j, ok := n.Op.(*Join); ok && j.Build == plan.Right {
+		inputs = []*Node{inputs[plan.Right], inputs[plan.Left]}
+	}
+	for _, input := range inputs {
+		if ready := firstReady(input); ready != nil {
+			return ready
+		}
+	}
+	if n.IsExchange() {
+		return n
+	}
+	return nil
+}
+
+// PendingStages returns how many exchanges are yet to run.
+func (p *Planner) PendingStages() int {
+	return countPending(p.root, func(*Exchange) bool { return true })
+}
+
+func countPending(root *Node, counts func(*Exchange) bool) (count int) {
+	root.Walk(func(n *Node) bool {
+		if exchange, ok := n.Op.(*Exchange); ok && exchange.Output == nil && counts(exchange) {
+			count++
+		}
+		return n.Written() == nil
+	})
+	return count
+}
+
+// Readers returns, for each store, how many exchanges in the rest of the plan read it or may.
+func (p *Planner) Readers() map[int]int {
+	readers := map[int]int{}
+	p.root.Walk(func(n *Node) bool {
+		written := n.Written()
+		if written == nil && n.IsExchange() {
+			written = p.identical(n)
+		}
+		if written != nil {
+			readers[written.Store]++
+		}
+		return written == nil
+	})
+	p.identities.forget(func(written *Output) bool { return readers[written.Store] == 0 })
+	return readers
+}
+
+// identical returns what an exchange wrote that is the same as this one, if there is one.
+func (p *Planner) identical(exchange *Node) *Output {
+	if !p.config.ReuseExchanges {
+		return nil
+	}
+	return p.identities.find(exchange)
+}
+
+// median returns the middle one of the sizes.
+func median(sizes []int64) int64 { return slices.Sorted(slices.Values(sizes))[len(sizes)/2] }

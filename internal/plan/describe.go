@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/dovetail/dovetail/internal/expr"
+)
+
+// Describe returns a node's name and arguments, as Spark shows a logical plan.
+func Describe(n Node) (name, arguments string) {
+	switch n := n.(type) {
+	case *Scan:
+		return "Relation", fmt.Sprintf("%s[%s] parquet", n.Name, expr.List(n.Columns))
+	case *Values:
+		return "LocalRelation", fmt.Sprintf("[%s]", expr.List(n.Columns))
+	case *Range:
+		return "Range", fmt.Sprintf("(%d, %d, step=%d)", n.Start, n.End, n.Step)
+	case *Filter:
+		return "Filter", n.Condition.String()
+	case *Project:
+		return "Project", fmt.Sprintf("[%s]", expr.List(n.Columns))
+	case *Join:
+		if n.Condition == nil {
+			return "Join", n.Type.String()
+		}
+		return "Join", fmt.Sprintf("%s, %s", n.Type, n.Condition)
+	case *Aggregate:
+		return "Aggregate", fmt.Sprintf("[%s], [%s]", expr.List(n.Keys), expr.List(n.Calls))
+	case *Sort:
+		return "Sort", fmt.Sprintf("[%s], %t", expr.List(n.Keys), !n.PerPartition)
+	case *Limit:
+		if n.Count == NoLimit {
+			return "Offset", fmt.Sprint(n.Offset)
+		}
+		return "GlobalLimit", fmt.Sprintf("%d, %d", n.Count, n.Offset)
+	case *Hint:
+		return "ResolvedHint", fmt.Sprintf("(strategy=%s)", n.Name)
+	case *Repartition:
+		if len(n.Keys) > 0 {
+			return "RepartitionByExpression", fmt.Sprintf("[%s], %d", expr.List(n.Keys), n.Count)
+		}
+		return "Repartition", fmt.Sprintf("%d, %t", n.Count, n.Shuffle)
+	case *Union:
+		return "Union", ""
+	}
+	return fmt.Sprintf("%T", n), ""
+}

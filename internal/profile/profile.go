@@ -1,0 +1,72 @@
+// Package profile says what happened in a query, or what would: its plan, the estimates behind it,
+// and what was measured. A profile is plain data, and the package imports no part of the engine.
+package profile
+
+import "time"
+
+// A Profile is one query.
+type Profile struct {
+	Plan *Node
+	// Initial is the plan before anything was measured. It is nil unless the query has run.
+	Initial *Node
+	// Adaptive says that the plan could change as the query ran.
+	Adaptive bool
+	Changes  []string // what did change, and why
+
+	Elapsed    time.Duration
+	PeakMemory int64 // of the budget, with pages that could have been moved to disk
+	Budget     int64
+}
+
+// A Node is an operator.
+type Node struct {
+	ID        int
+	Name      string // in Spark's vocabulary
+	Arguments string
+	Columns   []string
+	// Pipeline numbers the operators that pass batches to each other within one task. It is 0 for an operator between pipelines.
+	Pipeline int
+	Reason   string   // why this operator and not another
+	Notes    []string // what the user asked for here and did not get
+	Inputs   []*Node
+
+	Estimate *Size
+	Metrics  *Metrics // nil if it has not run
+}
+
+// A Size is an amount of data.
+type Size struct {
+	Rows  float64 // negative if unknown
+	Bytes float64
+}
+
+// Metrics are what an operator did, over all its tasks.
+type Metrics struct {
+	Rows, Bytes int64
+	// Time is the workers' time in the operator itself. A column is decoded, and so timed, where it is first used.
+	Time       time.Duration
+	PeakMemory int64
+	Spilled    int64
+	// PartitionRows has the rows of each partition that ran, in no particular order.
+	PartitionRows []int64
+	// Events counts decisions made while running, by a phrase that reads well after the count.
+	Events map[string]int64
+}
+
+// Walk visits the node and then the trees of its inputs.
+func (n *Node) Walk(visit func(*Node)) {
+	visit(n)
+	for _, input := range n.Inputs {
+		input.Walk(visit)
+	}
+}
+
+// Spilled returns the bytes that all operators wrote to temporary files.
+func (p *Profile) Spilled() (bytes int64) {
+	p.Plan.Walk(func(n *Node) {
+		if n.Metrics != nil {
+			bytes += n.Metrics.Spilled
+		}
+	})
+	return bytes
+}
