@@ -210,3 +210,9 @@ func (n *Node) replace(id int, replacement *Node) *Node {
 	}
 	return n.mapInputs(func(input *Node) *Node { return input.replace(id, replacement) })
 }
+
+// Name returns the name of the node's operator.
+func (n *Node) Name() string {
+	name, _ := n.Op.describe(n)
+	return name
+}

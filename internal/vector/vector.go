@@ -209,3 +209,18 @@ func Repeat(a *Arena, constant *Dictionary, n int) *Vector {
 	}
 	return Coded(a, constant, Zeroed[uint32](a, n), nulls)
 }
+
+// TextBytes returns the length of all the strings in a vector of them.
+func (v *Vector) TextBytes() (total int64) {
+	if v.Dict == nil {
+		for _, text := range Values[string](v) {
+			total += int64(len(text))
+		}
+		return total
+	}
+	entries := Values[string](v.Dict.Values)
+	for _, code := range v.Codes {
+		total += int64(len(entries[code]))
+	}
+	return total
+}

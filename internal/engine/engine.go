@@ -1,0 +1,108 @@
+// Package engine joins the parts: it takes a statement from its text to its rows.
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/spill"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Options are an engine's resources. The zero value of each is a sound default.
+type Options struct {
+	Memory    int64
+	Threads   int
+	Warehouse string
+	Scratch   string
+	Store     storage.Store
+	Testing   Testing
+}
+
+// Testing makes rare paths common.
+type Testing struct {
+	BatchRows    int
+	ConstantHash bool
+	// Disk replaces the scratch folder.
+	Disk spill.Disk
+	// Budget replaces the engine's own. Plans are still made for Options.Memory.
+	Budget *memory.Budget
+}
+
+// MaxThreads is far past the cores of any machine.
+const MaxThreads = 4096
+
+// An Engine is a memory budget and a scratch folder, which its sessions share.
+type Engine struct {
+	options Options
+	budget  *memory.Budget
+	disk    spill.Disk
+}
+
+// New returns an engine, which the caller must close.
+func New(o Options) (*Engine, error) {
+	o.Memory, o.Threads = cmp.Or(o.Memory, defaultMemory()), cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
+	o.Testing.BatchRows = cmp.Or(o.Testing.BatchRows, vector.BatchRows)
+	if o.Store == nil {
+		o.Store = storage.Local{}
+	}
+	if o.Memory < schedule.MinMemory {
+		return nil, sqlerr.New("MEMORY_BUDGET_TOO_SMALL", "a memory budget of %s is too small; the least that works is %dMB",
+			memory.FormatSize(o.Memory), schedule.MinMemory>>20)
+	}
+	if o.Threads < 1 || o.Threads > MaxThreads {
+		return nil, fmt.Errorf("the number of threads must be from 1 to %d, not %d", MaxThreads, o.Threads)
+	}
+	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk}
+	if e.disk == nil {
+		folder := spill.Folder(cmp.Or(o.Scratch, defaultScratch()))
+		folder.Sweep()
+		e.disk = folder
+	}
+	return e, nil
+}
+
+// defaultMemory leaves room for the system's cache of the files being read.
+func defaultMemory() int64 {
+	const fallback = 1 << 30
+	limit, err := memlimit.FromSystem()
+	if err != nil {
+		return fallback
+	}
+	if container, err := memlimit.FromCgroup(); err == nil {
+		limit = min(limit, container)
+	}
+	return max(int64(limit/2), schedule.MinMemory)
+}
+
+// defaultScratch avoids the temporary folder where it can, because that is often memory.
+func defaultScratch() string {
+	if cache, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(cache, "dovetail", "scratch")
+	}
+	return os.TempDir()
+}
+
+// Memory returns the size of the budget.
+func (e *Engine) Memory() int64 { return e.options.Memory }
+
+// Reserved returns the bytes of the budget that are in use, which is none between queries.
+func (e *Engine) Reserved() int64 { return e.budget.Used() }
+
+// Close returns the memory that is kept for reuse. No query may be running.
+func (e *Engine) Close() error {
+	e.budget.Trim()
+	if reserved := e.Reserved(); reserved != 0 {
+		return fmt.Errorf("closed with %s still in use by a query", memory.FormatSize(reserved))
+	}
+	return nil
+}

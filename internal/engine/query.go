@@ -1,0 +1,217 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/estimate"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/format/codec"
+	"github.com/dovetail/dovetail/internal/format/parquetwrite"
+	"github.com/dovetail/dovetail/internal/optimize"
+	"github.com/dovetail/dovetail/internal/output"
+	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/settings"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A Query is a bound plan, which can be run any number of times.
+type Query struct {
+	statement *statement
+	plan      plan.Node
+	// explanation, if not nil, computes the one string that is the query's result.
+	explanation func(context.Context) (string, error)
+	asText      bool
+	state       *queryState
+}
+
+// queryState is what runs of a query leave for the caller to read.
+type queryState struct {
+	progress schedule.Progress
+
+	mu       sync.Mutex
+	warnings []string
+	profile  *profile.Profile
+}
+
+func (s *queryState) warn(warnings []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, warning := range warnings {
+		if !slices.Contains(s.warnings, warning) {
+			s.warnings = append(s.warnings, warning)
+		}
+	}
+}
+
+func (s *statement) newQuery(root plan.Node) *Query {
+	return &Query{statement: s, plan: root, state: &queryState{}}
+}
+
+// Fields returns the columns of the result. A command that gives no rows has none.
+func (q *Query) Fields() (fields []types.Field) {
+	for _, c := range q.plan.Output() {
+		if q.asText {
+			c.Type = types.Of(types.String)
+		}
+		fields = append(fields, types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable})
+	}
+	return fields
+}
+
+// AsText returns the query with every column cast to STRING. The two share their progress and warnings.
+func (q *Query) AsText() *Query {
+	changed := *q
+	changed.asText = true
+	return &changed
+}
+
+// Progress returns how far the running query is. The total is 0 until it has started.
+func (q *Query) Progress() (done, total int64) { return q.state.progress.Read() }
+
+// Warnings returns what the user asked for and did not get, as far as is known yet.
+func (q *Query) Warnings() []string {
+	q.state.mu.Lock()
+	defer q.state.mu.Unlock()
+	return slices.Clone(q.state.warnings)
+}
+
+// Profile returns what happened in the last run, or nil if there was none.
+func (q *Query) Profile() *profile.Profile {
+	q.state.mu.Lock()
+	defer q.state.mu.Unlock()
+	return q.state.profile
+}
+
+// Run pushes the rows to emit in order, from one goroutine at a time.
+func (q *Query) Run(ctx context.Context, emit vector.Emit) error {
+	return q.execute(ctx, collected, func(e *schedule.Execution) error { return e.Stream(ctx, emit) })
+}
+
+// Write puts the rows in a folder of Parquet files, which appears whole or not at all.
+func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written schedule.Written, err error) {
+	if dir, err = dataset.LocalPath(dir); err != nil {
+		return written, err
+	}
+	store, options := q.statement.session.engine.options.Store, output.Options{Overwrite: overwrite, Inputs: q.inputs()}
+	to := schedule.Destination{Fields: q.Fields(), Begin: func() (*output.Folder, error) { return output.Begin(store, dir, options) }}
+	if to.Options.Codec, err = codec.Parse(q.statement.values.ParquetCodec); err != nil {
+		return written, err
+	}
+	if err := parquetwrite.CheckFields(to.Fields); err != nil {
+		return written, err
+	}
+	if err := output.Check(store, dir, options); err != nil {
+		return written, err
+	}
+	err = q.execute(ctx, toFiles, func(e *schedule.Execution) (err error) {
+		written, err = e.Write(ctx, to)
+		return err
+	})
+	return written, err
+}
+
+func (q *Query) inputs() (paths []string) {
+	plan.Walk(q.plan, func(n plan.Node) {
+		if scan, ok := n.(*plan.Scan); ok {
+			for _, file := range scan.Table.Files {
+				paths = append(paths, file.Path)
+			}
+		}
+	})
+	return paths
+}
+
+// A purpose is what a query is planned for.
+type purpose uint8
+
+const (
+	collected purpose = iota
+	toFiles
+	analyzed
+)
+
+func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule.Execution) error) error {
+	return parallel.Guard(func() error {
+		planned, err := q.prepareRun(ctx, purpose)
+		if err != nil {
+			return err
+		}
+		engine := q.statement.session.engine
+		place := schedule.Place{
+			Budget: engine.budget, Disk: engine.disk, Files: planned.files, Env: q.statement.env, Progress: &q.state.progress,
+			BatchRows: engine.options.Testing.BatchRows, ConstantHash: engine.options.Testing.ConstantHash, MeasureText: purpose == analyzed,
+		}
+		place.Progress.Reset()
+		execution := schedule.New(planned.planner, place)
+		err = run(execution)
+		q.state.warn(planned.planner.Warnings())
+		if q.explanation == nil {
+			q.state.mu.Lock()
+			defer q.state.mu.Unlock()
+			q.state.profile = execution.Profile()
+		}
+		return err
+	})
+}
+
+// planned is a query's plans for one run.
+type planned struct {
+	optimized plan.Node
+	model     estimate.Model
+	planner   *physical.Planner
+	files     *dataset.Files
+}
+
+func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err error) {
+	s, root, ids := q.statement, q.plan, q.statement.ids
+	if q.explanation != nil {
+		explained, err := q.explanation(ctx)
+		if err != nil {
+			return p, err
+		}
+		root = &plan.Values{Columns: root.Output(), Rows: [][]*expr.Expr{{text(explained)}}}
+	}
+	if q.asText {
+		if root, err = castToText(root, &ids); err != nil {
+			return p, err
+		}
+	}
+	options := s.session.engine.options
+	p.optimized = optimize.Plan(root, optimize.Options{Env: s.env, IDs: &ids, AllowLossyKeyCast: s.values.AllowLossyKeyCast})
+	p.files = dataset.NewFiles(options.Store)
+	scans := estimate.NewScans(ctx, p.files)
+	if p.model = estimate.NewFooters(scans); s.values.Planner == settings.PlannerSpark {
+		p.model = estimate.NewSpark(scans)
+	}
+	config := physical.Config{Values: s.values, Memory: options.Memory, Threads: options.Threads, Collected: purpose != toFiles}
+	if p.planner, err = physical.NewPlanner(p.optimized, config, p.model, scans, &ids); err != nil {
+		return p, err
+	}
+	q.state.warn(p.planner.Warnings())
+	return p, nil
+}
+
+// castToText casts the columns to STRING. A limit stays on top, where it can stop the query.
+func castToText(n plan.Node, ids *expr.IDs) (plan.Node, error) {
+	if limit, ok := n.(*plan.Limit); ok {
+		input, err := castToText(limit.Input, ids)
+		return limit.WithInputs([]plan.Node{input}), err
+	}
+	project := &plan.Project{Input: n}
+	for _, c := range n.Output() {
+		cast, err := expr.Cast(expr.Ref(c), types.Of(types.String), expr.ExplicitCast)
+		if err != nil {
+			return nil, err
+		}
+		project.Columns = append(project.Columns, expr.Named{ID: ids.Next(), Name: c.Name, Expr: cast})
+	}
+	return project, nil
+}

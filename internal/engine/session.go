@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/settings"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+)
+
+// A Session is settings and temporary views. It is safe for concurrent use.
+type Session struct {
+	engine *Engine
+
+	mu       sync.Mutex
+	settings settings.Settings
+	views    map[string]*bind.View // by name in lower case
+}
+
+// NewSession returns a session with nothing set or defined.
+func (e *Engine) NewSession() *Session { return &Session{engine: e, views: map[string]*bind.View{}} }
+
+// Set changes a setting.
+func (s *Session) Set(key, value string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.settings.Set(key, value)
+}
+
+// AddTable makes the files at a path a view.
+func (s *Session) AddTable(ctx context.Context, name, path string) error {
+	table, err := s.newStatement(Params{}).OpenFiles(ctx, "parquet", map[string]string{"path": path}, nil)
+	if err != nil {
+		return err
+	}
+	return s.addView(bind.FileView(name, table), false)
+}
+
+func (s *Session) addView(view *bind.View, replace bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := strings.ToLower(view.Name)
+	if s.views[key] != nil && !replace {
+		return sqlerr.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "the view `%s` exists already; drop it, or use CREATE OR REPLACE", view.Name)
+	}
+	s.views[key] = view
+	return nil
+}
+
+// Names returns the words that an editor might complete.
+func (s *Session) Names() []string {
+	names := slices.Concat(syntax.Keywords(), expr.FunctionNames(), aggregate.Names(), settings.Names())
+	for _, view := range s.newStatement(Params{}).views {
+		names = append(names, view.Name)
+		for _, field := range view.Fields {
+			names = append(names, field.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Params are the values of a statement's parameter markers.
+type Params struct {
+	Named      map[string]*expr.Expr
+	Positional []*expr.Expr
+}
+
+// Prepare parses and binds a statement. A command is carried out at once; a query runs when its rows are asked for.
+func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) (q *Query, err error) {
+	err = parallel.Guard(func() error {
+		parsed, err := syntax.ParseSpan(text)
+		if err == nil {
+			q, err = s.newStatement(params).prepare(ctx, parsed)
+		}
+		return err
+	})
+	return q, err
+}
+
+// A statement sees the session as it was when the statement began.
+type statement struct {
+	session  *Session
+	settings settings.Settings
+	values   settings.Values
+	views    map[string]*bind.View
+	params   Params
+	env      expr.Env
+	ids      expr.IDs
+}
+
+func (s *Session) newStatement(params Params) *statement {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	values := s.settings.Resolve()
+	return &statement{
+		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params,
+		env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro()},
+	}
+}
+
+func (s *statement) bindOptions() bind.Options {
+	return bind.Options{Catalog: s, Env: s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional}
+}

@@ -1,0 +1,148 @@
+// Package schedule runs a physical plan, one stage after another.
+//
+// A stage is the operators between exchanges, and a task is a stage and a partition's number. Each
+// worker has its own tree of the stage's operators and takes tasks in order. When a stage has
+// written its exchange, the planner learns the sizes and plans the rest again.
+package schedule
+
+import (
+	"context"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/exec/shuffle"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/spill"
+)
+
+// A Place is where a query runs.
+type Place struct {
+	Budget   *memory.Budget
+	Disk     spill.Disk
+	Files    *dataset.Files
+	Env      expr.Env
+	Progress *Progress
+
+	BatchRows    int
+	ConstantHash bool
+	// MeasureText samples the strings that each operator returns, which may mean decoding them.
+	MeasureText bool
+}
+
+// An Execution is one run of a plan.
+type Execution struct {
+	place   Place
+	planner *physical.Planner
+	stores  map[int]*store // by the ID of the exchange that wrote them
+
+	elapsed    time.Duration
+	metrics    map[int]*profile.Metrics
+	peakMemory int64
+}
+
+// New returns an execution, which can run once.
+func New(planner *physical.Planner, place Place) *Execution {
+	return &Execution{place: place, planner: planner, stores: map[int]*store{}, metrics: map[int]*profile.Metrics{}}
+}
+
+// Profile returns what happened in the run.
+func (e *Execution) Profile() *profile.Profile {
+	p := e.planner.Profile(e.metrics)
+	p.Elapsed, p.PeakMemory = e.elapsed, e.peakMemory
+	return p
+}
+
+// run runs the stages that end in exchanges, and gives the last one to finish.
+func (e *Execution) run(ctx context.Context, finish func(root *physical.Node) error) error {
+	start := time.Now()
+	defer func() {
+		e.keepStores(nil)
+		e.elapsed = time.Since(start)
+	}()
+	for {
+		stage, final := e.planner.NextStage()
+		e.keepStores(e.planner.Readers())
+		e.place.Progress.beginStage(e.planner.PendingStages())
+		if final {
+			return finish(stage)
+		}
+		written, err := e.exchange(ctx, stage)
+		if err != nil {
+			return err
+		}
+		e.planner.Finish(stage, written)
+	}
+}
+
+// A store is the rows of an exchange.
+type store struct {
+	*shuffle.Store
+	account *memory.Account
+	space   *spill.Space
+	metrics *profile.Metrics
+	readers int // the exchanges in the plan that stand for it
+}
+
+// newStore opens the store with the given ID for the rows of an exchange.
+func (e *Execution) newStore(id int, exchange *physical.Node, partitions int) (*store, error) {
+	e.closeStore(id)
+	s := &store{account: e.place.Budget.NewAccount("an exchange"), space: spill.NewSpace(e.place.Disk), metrics: e.metricsOf(exchange)}
+	var err error
+	if s.Store, err = shuffle.NewStore(exchange.Columns, partitions, s.account, s.space); err != nil {
+		s.account.Close()
+		return nil, err
+	}
+	e.stores[id] = s
+	return s, nil
+}
+
+// keepStores closes the stores that have no readers left.
+func (e *Execution) keepStores(readers map[int]int) {
+	for id, s := range e.stores {
+		if s.readers = readers[id]; s.readers == 0 {
+			e.closeStore(id)
+		}
+	}
+}
+
+func (e *Execution) closeStore(id int) {
+	s := e.stores[id]
+	if s == nil {
+		return
+	}
+	s.Close()
+	s.metrics.PeakMemory += s.account.Peak()
+	s.metrics.Spilled += s.space.Written()
+	s.account.Close()
+	delete(e.stores, id)
+}
+
+func (e *Execution) metricsOf(n *physical.Node) *profile.Metrics {
+	if e.metrics[n.ID] == nil {
+		e.metrics[n.ID] = &profile.Metrics{Events: map[string]int64{}}
+	}
+	return e.metrics[n.ID]
+}
+
+// newResources returns resources with an account of their own, which settle closes.
+func (e *Execution) newResources(purpose string, share int64) exec.Resources {
+	return exec.Resources{
+		Env: e.place.Env, Account: e.place.Budget.NewAccount(purpose), Share: share, Spill: spill.NewSpace(e.place.Disk),
+		Events: exec.Events{}, BatchRows: e.place.BatchRows, ConstantHash: e.place.ConstantHash,
+	}
+}
+
+// settle books what was used of the resources to a node, and frees them.
+func (e *Execution) settle(n *physical.Node, r exec.Resources) {
+	m := e.metricsOf(n)
+	m.PeakMemory += r.Account.Peak()
+	m.Spilled += r.Spill.Written()
+	for phrase, count := range r.Events {
+		m.Events[phrase] += count
+	}
+	r.Account.Close()
+}

@@ -1,0 +1,110 @@
+package schedule
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/exec/agg"
+	"github.com/dovetail/dovetail/internal/exec/join"
+	"github.com/dovetail/dovetail/internal/exec/sort"
+	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/settings"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// build returns the worker's operator for a node of its stage.
+func (w *worker) build(n *physical.Node) (m *meter, err error) {
+	inputs := make([]exec.Input, len(n.Inputs))
+	for i, input := range n.Inputs {
+		if readsStore(n, i) {
+			continue
+		}
+		inputs[i].Columns = input.Columns
+		if inputs[i].Operator, err = w.build(input); err != nil {
+			return nil, err
+		}
+	}
+	m = w.newMeter(n, n.Name())
+	m.operator, err = w.newOperator(n, m.resources, inputs)
+	return m, err
+}
+
+// readsStore reports whether the node gets an input's rows from a store, and not from an operator.
+func readsStore(n *physical.Node, input int) bool {
+	switch op := n.Op.(type) {
+	case *physical.Exchange, *physical.ShuffleRead:
+		return true
+	case *physical.Join:
+		return op.HoldsTable() && input == int(op.Build)
+	}
+	return false
+}
+
+func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.Input) (exec.Operator, error) {
+	switch op := n.Op.(type) {
+	case *physical.Scan:
+		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, r.BatchRows)
+		w.scanners = append(w.scanners, reader)
+		return &scan{reader: reader, splits: op.Splits}, nil
+	case *physical.Values:
+		return &exec.Values{Resources: r, Columns: op.Columns, Rows: op.Rows}, nil
+	case *physical.Range:
+		return exec.NewRange(r, op.Start, op.Step, op.Count, op.Slices), nil
+	case *physical.Filter:
+		return exec.NewFilter(r, inputs[0], op.Condition)
+	case *physical.Project:
+		return exec.NewProject(r, inputs[0], op.Columns)
+	case *physical.Aggregate:
+		return agg.New(r, op.Spec, inputs[0])
+	case *physical.Sort:
+		return sort.New(r, inputs[0], op.Keys)
+	case *physical.Top:
+		return sort.NewTop(r, inputs[0], op.Keys, op.Count)
+	case *physical.Limit:
+		return exec.NewLimit(r, inputs[0], op.Span), nil
+	case *physical.Union:
+		union := &exec.Union{}
+		for i, input := range inputs {
+			union.Branches, union.Partitions = append(union.Branches, input), append(union.Partitions, n.Inputs[i].Partitioning.Count)
+		}
+		return union, nil
+	case *physical.Coalesce:
+		return &exec.Coalesce{Input: inputs[0], From: n.Inputs[0].Partitioning.Count, To: n.Partitioning.Count}, nil
+	case *physical.Exchange:
+		return w.newStoreRead(r, op.Output, nil), nil
+	case *physical.ShuffleRead:
+		return w.newStoreRead(r, n.Inputs[0].Written(), op.Ranges), nil
+	case *physical.Join:
+		return w.newJoin(n, op, r, [2]exec.Operator{inputs[plan.Left].Operator, inputs[plan.Right].Operator})
+	}
+	return nil, fmt.Errorf("no operator runs %s", n.Name())
+}
+
+func (w *worker) newJoin(n *physical.Node, j *physical.Join, r exec.Resources, inputs [2]exec.Operator) (exec.Operator, error) {
+	config := w.planner.Config()
+	switch {
+	case j.HoldsTable():
+		return w.broadcasts[n].NewProbe(r, inputs[j.Build.Other()], w.awaitTurn)
+	case j.Rereads():
+		return join.NewBlocked(r, j.Spec(n), inputs, n.Inputs[plan.Right].Partitioning.Count, int(j.Build)), nil
+	case j.Merge:
+		return join.NewMerge(r, j.Spec(n), inputs, int(j.Build), join.GroupLimits{InMemory: config.MergeGroupInMemory, Spill: config.MergeGroupSpill})
+	}
+	return join.NewShuffled(r, j.Spec(n), inputs, int(j.Build), config.Planner == settings.PlannerAuto && !j.Hinted), nil
+}
+
+// A scan has a partition for each split, or an empty one if there are none.
+type scan struct {
+	reader *dataset.Reader
+	splits []dataset.Split
+}
+
+func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
+	if len(s.splits) == 0 {
+		return nil
+	}
+	return s.reader.Read(ctx, s.splits[partition], emit)
+}

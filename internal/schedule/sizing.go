@@ -1,0 +1,44 @@
+package schedule
+
+import "github.com/dovetail/dovetail/internal/physical"
+
+// workerBytes is the least memory that makes another worker worth starting.
+const workerBytes = 24 << 20
+
+// MinMemory is the smallest budget: room for one worker, and for what the stages before it left.
+const MinMemory = 32 << 20
+
+func (e *Execution) affordableWorkers(each int64) int {
+	config := e.planner.Config()
+	return int(max(min(int64(config.Threads), config.Memory/each), 1))
+}
+
+// workersFor returns how many workers a job starts with.
+func (e *Execution) workersFor(j job) int {
+	// A worker holds a row a few times over: as read, in a table, and as written.
+	const copiesOfARow = 6
+	need := int64(workerBytes)
+	j.root.WalkStage(func(n *physical.Node) {
+		if written := n.Written(); written != nil {
+			need += copiesOfARow * int64(e.stores[written.Store].LargestRow())
+		}
+	})
+	return min(e.affordableWorkers(need), j.tasks)
+}
+
+// shareOf returns the memory of each operator that grows with the data, on each worker. Half of
+// what broadcast tables leave is theirs; the rest is for batches, file pages and exchanges.
+func (e *Execution) shareOf(root *physical.Node, workers int, tables int64) int64 {
+	growing := 1 // the sink
+	root.WalkStage(func(n *physical.Node) {
+		switch op := n.Op.(type) {
+		case *physical.Aggregate, *physical.Sort, *physical.Top:
+			growing++
+		case *physical.Join:
+			if !op.HoldsTable() {
+				growing++
+			}
+		}
+	})
+	return (e.planner.Config().Memory - tables) / 2 / int64(workers*growing)
+}

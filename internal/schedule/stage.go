@@ -1,0 +1,100 @@
+package schedule
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/exec/join"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/physical"
+)
+
+// A job is a stage to run, and where its rows go.
+type job struct {
+	root  *physical.Node
+	owner *physical.Node // whose metrics include the sink's
+	tasks int
+	sink  sink
+}
+
+// A sink takes the rows of a stage.
+type sink interface {
+	// purpose says what its memory is for.
+	purpose() string
+	// begin comes before each attempt at the stage, and drops the rows of any before it.
+	begin() error
+	// drain runs a worker's tasks, on its goroutine.
+	drain(ctx context.Context, w *worker, r exec.Resources) error
+}
+
+// A stage is one attempt at a job.
+type stage struct {
+	*Execution
+	job
+	queue      *queue
+	share      int64
+	broadcasts map[*physical.Node]*join.Broadcast
+	rereads    bool
+	// committed is set once the attempt has done what cannot be done again: freed input, or delivered rows.
+	committed atomic.Bool
+}
+
+// runJob runs a stage. If the budget cannot hold its workers, it tries again with fewer.
+func (e *Execution) runJob(ctx context.Context, j job) error {
+	for workers := e.workersFor(j); ; workers /= 2 {
+		s := &stage{Execution: e, job: j, queue: newQueue(j.tasks), broadcasts: map[*physical.Node]*join.Broadcast{}}
+		err := s.run(ctx, workers)
+		if !memory.IsExceeded(err) || workers == 1 || s.committed.Load() {
+			return err
+		}
+		j.root.WalkStage(func(n *physical.Node) {
+			if !n.IsExchange() {
+				delete(e.metrics, n.ID)
+			}
+		})
+		e.metricsOf(j.owner).Events["restarts with fewer workers"]++
+	}
+}
+
+func (s *stage) run(ctx context.Context, count int) error {
+	if err := s.sink.begin(); err != nil {
+		return err
+	}
+	s.place.Progress.beginTasks(s.tasks)
+	var joins []*physical.Node
+	s.root.WalkStage(func(n *physical.Node) {
+		if j, ok := n.Op.(*physical.Join); ok && j.HoldsTable() {
+			joins = append(joins, n)
+		} else if ok && j.Rereads() {
+			s.rereads = true
+		}
+	})
+	var tables int64
+	for _, n := range joins {
+		r := s.newResources("a broadcast join's table", 0)
+		defer s.settle(n, r)
+		if err := s.buildBroadcast(ctx, n, r); err != nil {
+			return err
+		}
+		tables += r.Account.Used()
+	}
+	s.share = s.shareOf(s.root, count, tables)
+
+	workers := make([]*worker, count)
+	for i := range workers {
+		workers[i] = &worker{stage: s}
+		defer workers[i].close()
+	}
+	return parallel.Workers(ctx, count, func(ctx context.Context, i int) error { return workers[i].run(ctx) })
+}
+
+func (s *stage) buildBroadcast(ctx context.Context, n *physical.Node, r exec.Resources) (err error) {
+	j, start := n.Op.(*physical.Join), time.Now()
+	rows, probe := s.stores[n.Inputs[j.Build].Written().Store], n.Inputs[j.Build.Other()]
+	s.broadcasts[n], err = join.NewBroadcast(ctx, r, j.Spec(n), int(j.Build), rows.Store, probe.Partitioning.Count, s.affordableWorkers(workerBytes))
+	s.metricsOf(n).Time += time.Since(start)
+	return err
+}

@@ -1,0 +1,82 @@
+package schedule
+
+import (
+	"context"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A worker runs tasks of a stage through operators of its own.
+type worker struct {
+	*stage
+	operator *meter
+	task     int
+
+	clock    clock
+	meters   []*meter
+	scanners []*dataset.Reader
+	spent    []spentRange // what the running task was the last to read
+}
+
+func (w *worker) run(ctx context.Context) (err error) {
+	if w.operator, err = w.build(w.root); err != nil {
+		return err
+	}
+	m := w.newMeter(w.owner, w.sink.purpose())
+	w.clock.start(m)
+	defer w.clock.switchTo(nil)
+	return w.sink.drain(ctx, w, m.resources)
+}
+
+// eachTask runs tasks until the stage has none left.
+func (w *worker) eachTask(ctx context.Context, run func(task int) error) error {
+	for {
+		var ok bool
+		if w.task, ok = w.queue.take(); !ok {
+			return nil
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := run(w.task); err != nil {
+			return err
+		}
+		w.releaseSpent()
+		w.queue.finish(w.task)
+		w.place.Progress.finishTask()
+	}
+}
+
+// eachPartition pushes all of the worker's rows to emit, for a stage that has a task for each partition.
+func (w *worker) eachPartition(ctx context.Context, emit vector.Emit) error {
+	if err := w.eachTask(ctx, func(task int) error { return w.operator.Run(ctx, task, emit) }); err != nil {
+		return err
+	}
+	return w.operator.Flush(ctx, emit)
+}
+
+// awaitTurn returns when all tasks before the worker's have finished.
+func (w *worker) awaitTurn(ctx context.Context) error {
+	defer w.clock.switchTo(w.clock.switchTo(nil))
+	return w.queue.awaitTurn(ctx, w.task)
+}
+
+func (w *worker) newMeter(n *physical.Node, purpose string) *meter {
+	m := &meter{node: n, clock: &w.clock, resources: w.newResources(purpose, w.share), place: &w.place}
+	w.meters = append(w.meters, m)
+	return m
+}
+
+// close frees the worker's memory and books its figures. No worker of the stage may be running.
+func (w *worker) close() {
+	for _, scanner := range w.scanners {
+		scanner.Close()
+	}
+	for _, m := range w.meters {
+		m.addTo(w.metricsOf(m.node))
+		w.settle(m.node, m.resources)
+		w.peakMemory = max(w.peakMemory, m.peakInUse)
+	}
+}
