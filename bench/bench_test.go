@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,6 +26,7 @@ func TestComparison(t *testing.T) {
 		{"another row", "echo a; echo c", true, "1.00"},
 		{"a missing row", "echo a", true, "1.00"},
 		{"unstable", "echo $$", true, "between runs"},
+		{"a warning first", "echo warning: no >&2; echo error: full >&2; exit 1", false, "status 1: error: full"},
 		{"failure", "echo out of memory >&2; exit 3", false, "failed: exit status 3: out of memory"},
 	} {
 		outcomes := comparison{engines: []engine{script("echo a; echo b"), script(c.peer)}, runs: 2}.run(t.Context())
@@ -33,6 +36,66 @@ func TestComparison(t *testing.T) {
 		if got := report("w", outcomes); !strings.Contains(got, c.row) || len(outcomes[0].samples) != 2 {
 			t.Errorf("%s: %d samples, and the report\n%s", c.name, len(outcomes[0].samples), got)
 		}
+	}
+}
+
+// A hungry engine fails under any memory limit.
+type hungry struct{ script }
+
+func (h hungry) command(j job) []string {
+	if j.memory > 0 {
+		return []string{"false"}
+	}
+	return h.script.command(j)
+}
+
+func TestAnswersAreCheckedWhenTheReferenceRunsOutOfMemory(t *testing.T) {
+	reference := hungry{"echo right"}
+	c := comparison{engines: []engine{script("echo wrong"), reference}, job: job{memory: 1}, runs: 1}
+	if err := checkAgreement(c.runCheckedBy(t.Context(), reference)); !errors.Is(err, errDisagree) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHintsNameAliasesOfTheQuery(t *testing.T) {
+	merge, err := chooseStrategies("merge")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, w := range workloads {
+		sql, err := w.sql()
+		if err != nil {
+			t.Fatal(err)
+		}
+		j := merge[0].force(job{sql: sql, buildSides: w.buildSides})
+		if !strings.Contains(j.sql, "SELECT /*+ MERGE("+w.buildSides+") */ ") || !slices.Contains(j.conf, noBroadcasts) {
+			t.Errorf("%s: got %+v", w.name, j)
+		}
+		for alias := range strings.SplitSeq(w.buildSides, ", ") {
+			if !regexp.MustCompile(`(FROM|JOIN) \w+ ` + alias + ` `).MatchString(sql) {
+				t.Errorf("%s has no table %s", w.name, alias)
+			}
+		}
+	}
+}
+
+func TestParseAnalysis(t *testing.T) {
+	const plan = `AdaptiveSparkPlan isFinalPlan=true
++- == Final Plan ==
+   *(2) BroadcastHashJoin [a#1], [b#2], Inner, BuildRight
+   :  reason: was a ShuffledHashJoin
+   +- *(1) BroadcastHashJoin [a#1], [c#3], Inner, BuildRight
++- == Initial Plan ==
+   SortMergeJoin [a#1], [b#2], Inner
+`
+	for size, want := range map[string]int64{"0 B": 0, "1.5 GiB": 3 << 29} {
+		got, err := parseAnalysis(plan + "Spilled: " + size + "\n")
+		if err != nil || got.spilled != want || !slices.Equal(got.joins, []string{"BroadcastHashJoin"}) {
+			t.Errorf("%s: got %+v, %v", size, got, err)
+		}
+	}
+	if _, err := parseAnalysis(plan); err == nil {
+		t.Error("a missing figure passed for no spill")
 	}
 }
 
@@ -50,10 +113,10 @@ func TestEveryWorkloadRunsOnDuckDB(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	db := duckDB{binary}
+	db, tables := duckDB{binary}, tableSet{dir: dir, scale: 0.0001, groupRows: 4096}
 	for _, w := range workloads {
 		for _, table := range w.tables {
-			if err := ensureTable(t.Context(), db, dir, table, 0.0001); err != nil {
+			if err := tables.ensure(t.Context(), db, table); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -72,10 +135,11 @@ func TestEveryWorkloadRunsOnDuckDB(t *testing.T) {
 			t.Errorf("star gave %q", o.answer)
 		}
 	}
-	if err := ensureTable(t.Context(), duckDB{"false"}, dir, "users", 0.0001); err != nil {
+	if err := tables.ensure(t.Context(), duckDB{"false"}, "users"); err != nil {
 		t.Errorf("a whole table was not reused: %v", err)
 	}
-	if err := ensureTable(t.Context(), duckDB{"false"}, dir, "users", 0.0002); err == nil {
+	tables.scale *= 2
+	if err := tables.ensure(t.Context(), duckDB{"false"}, "users"); err == nil {
 		t.Error("a table of another definition was reused")
 	}
 	if _, err := os.Stat(filepath.Join(dir, "users")); err == nil {

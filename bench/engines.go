@@ -8,17 +8,20 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A job is one run of a query, in terms that every engine understands.
 type job struct {
-	sql     string
-	data    string // holds a folder for each table
-	tables  []string
-	output  string // the folder to create with the result as snappy Parquet; "" to print it
-	scratch string
-	memory  int64 // in bytes; 0 for the engine's default
-	threads int   // 0 for the engine's default
+	sql        string
+	buildSides string   // the aliases that a join hint names
+	conf       []string // KEY=VALUE settings of dovetail and Spark
+	data       string   // holds a folder for each table
+	tables     []string
+	output     string // the folder to create with the result as snappy Parquet; "" to print it
+	scratch    string
+	memory     int64 // in bytes; 0 for the engine's default
+	threads    int   // 0 for the engine's default
 }
 
 // An engine is a program under test.
@@ -29,25 +32,72 @@ type engine interface {
 	command(j job) []string
 }
 
-type dovetail struct{ binary string }
+// A profiler is an engine that can say how it runs a job. It is asked after its last timed run.
+type profiler interface {
+	profile(ctx context.Context, j job) (*profile, error)
+}
 
-func (dovetail) name() string { return "dovetail" }
+// A selfTimer is an engine whose start-up is not counted.
+type selfTimer interface {
+	// queryTimes returns the times of the run that has just ended.
+	queryTimes(j job) (wall, cpu time.Duration, err error)
+}
 
-func (d dovetail) command(j job) []string {
-	args := []string{d.binary, "sql", "--scratch", j.scratch, "-e", j.sql}
+// commonFlags returns the flags that dovetail and run_spark.py spell alike.
+func (j job) commonFlags() []string {
+	args := []string{"--scratch", j.scratch}
 	for _, table := range j.tables {
 		args = append(args, "--table", table+"="+filepath.Join(j.data, table))
 	}
-	if j.memory > 0 {
-		args = append(args, "--memory", strconv.FormatInt(j.memory, 10))
+	for _, setting := range j.conf {
+		args = append(args, "--conf", setting)
 	}
 	if j.threads > 0 {
 		args = append(args, "--threads", strconv.Itoa(j.threads))
 	}
 	if j.output != "" {
-		return append(args, "--output", j.output)
+		args = append(args, "--output", j.output)
 	}
-	return append(args, "--format", "tsv")
+	return args
+}
+
+type dovetail struct {
+	binary   string
+	strategy strategy
+}
+
+func (d dovetail) name() string { return "dovetail " + d.strategy.name }
+
+func (d dovetail) command(j job) []string {
+	j = d.strategy.force(j)
+	args := append([]string{d.binary, "sql", "-e", j.sql}, j.commonFlags()...)
+	if j.memory > 0 {
+		args = append(args, "--memory", strconv.FormatInt(j.memory, 10))
+	}
+	if j.output == "" {
+		args = append(args, "--format", "tsv")
+	}
+	return args
+}
+
+// profile runs the query once more, and does not write its result.
+func (d dovetail) profile(ctx context.Context, j job) (*profile, error) {
+	j.sql, j.output = "EXPLAIN ANALYZE\n"+j.sql, ""
+	printed, _, err := execute(ctx, d.command(j))
+	if err != nil {
+		return nil, err
+	}
+	return parseAnalysis(printed)
+}
+
+// unlimited is an engine that is spared the job's memory limit.
+type unlimited struct{ engine }
+
+func (u unlimited) name() string { return u.engine.name() + " with no limit" }
+
+func (u unlimited) command(j job) []string {
+	j.memory = 0
+	return u.engine.command(j)
 }
 
 type duckDB struct{ binary string }

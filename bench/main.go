@@ -5,9 +5,11 @@
 // It builds dovetail from the checkout, generates the tables that the workloads need, and runs
 // the engines in alternation as whole processes. Times are medians, and peak RSS is the highest
 // seen. An engine that fails is reported in its row; answers that differ fail the command.
+// docs/benchmark.md describes the flags and the columns.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -15,6 +17,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"syscall"
@@ -23,24 +26,37 @@ import (
 )
 
 type options struct {
-	scale         float64
-	runs, threads int
-	memory        int64
-	data          string
-	generateOnly  bool
+	scale           float64
+	runs, threads   int
+	memory          int64
+	data            string
+	generateOnly    bool
+	groupRows       int
+	conf            []string
+	strategies      []strategy // of dovetail
+	sparkPython     string
+	sparkStrategies []strategy
 }
 
 func main() {
 	log.SetFlags(0)
-	var o options
+	o := options{strategies: strategies[:1], sparkStrategies: strategies[:1]}
 	flag.Float64Var(&o.scale, "scale", 1, "size of the tables, as a multiple of the full size")
 	flag.IntVar(&o.runs, "runs", 5, "timed runs of each engine, after one to warm up")
 	flag.IntVar(&o.threads, "threads", 0, "threads for each engine (default: all cores)")
 	flag.StringVar(&o.data, "data", "", "`folder` that keeps the tables between runs (default: dovetail-bench in the user's cache folder)")
 	flag.BoolVar(&o.generateOnly, "generate", false, "only make the tables")
-	flag.Func("memory", "memory limit of each engine, a `size` such as 128MB (default: the engine's own)", func(text string) (err error) {
+	flag.Func("memory", "memory limit of dovetail and DuckDB, a `size` such as 128MB (default: the engine's own)", func(text string) (err error) {
 		o.memory, err = units.RAMInBytes(text)
 		return err
+	})
+	flag.IntVar(&o.groupRows, "row-group", 0, "`rows` in each row group of the tables (default: DuckDB's 122,880)")
+	flag.StringVar(&o.sparkPython, "spark", "", "also run Spark, with this `python` that has pyspark")
+	strategyFlag("strategy", "dovetail", &o.strategies)
+	strategyFlag("spark-strategy", "Spark", &o.sparkStrategies)
+	flag.Func("conf", "a setting of dovetail and Spark, as `key=value`; repeatable", func(text string) error {
+		o.conf = append(o.conf, text)
+		return nil
 	})
 	flag.Usage = func() {
 		log.Printf("usage: go -C bench run . [flags] [workload...]\nworkloads: %v", workloadNames())
@@ -55,10 +71,23 @@ func main() {
 	}
 }
 
+func strategyFlag(name, engine string, chosen *[]strategy) {
+	usage := fmt.Sprintf("%s's join strategies: all, or a `list` with commas of %v (default auto)", engine, strategyNames())
+	flag.Func(name, usage, func(list string) (err error) {
+		*chosen, err = chooseStrategies(list)
+		return err
+	})
+}
+
 // complete checks the options and fills in the data folder.
 func (o *options) complete() (err error) {
-	if !(o.scale > 0) || math.IsInf(o.scale, 0) || o.runs < 1 || o.threads < 0 || o.memory < 0 {
-		return errors.New("-scale, -runs, -threads and -memory must be positive")
+	if !(o.scale > 0) || math.IsInf(o.scale, 0) || o.runs < 1 || o.threads < 0 || o.memory < 0 || o.groupRows < 0 {
+		return errors.New("-scale, -runs, -threads, -memory and -row-group must be positive")
+	}
+	if o.sparkPython != "" {
+		if _, err := exec.LookPath(o.sparkPython); err != nil {
+			return fmt.Errorf("-spark: %w", err)
+		}
 	}
 	if o.data == "" {
 		cache, err := os.UserCacheDir()
@@ -71,14 +100,36 @@ func (o *options) complete() (err error) {
 	return err
 }
 
-func (o options) tablesDir() string { return filepath.Join(o.data, fmt.Sprint("scale-", o.scale)) }
+func (o options) tablesOf(w workload) tableSet {
+	scale := o.scale * cmp.Or(w.growth, 1)
+	name := fmt.Sprint("scale-", scale)
+	if o.groupRows > 0 {
+		name += fmt.Sprint("-groups-", o.groupRows)
+	}
+	return tableSet{filepath.Join(o.data, name), scale, o.groupRows}
+}
+
+// engines returns the rows of a workload's table. Ratios are to the first.
+func (o options) engines(dovetailBinary string, db duckDB) []engine {
+	var engines []engine
+	for _, s := range o.strategies {
+		engines = append(engines, dovetail{dovetailBinary, s})
+	}
+	engines = append(engines, db)
+	if o.sparkPython != "" {
+		for _, s := range o.sparkStrategies {
+			engines = append(engines, spark{o.sparkPython, s})
+		}
+	}
+	return engines
+}
 
 func run(ctx context.Context, o options, names []string) error {
 	chosen, err := chooseWorkloads(names)
 	if err := errors.Join(err, o.complete()); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(o.tablesDir(), 0o755); err != nil {
+	if err := os.MkdirAll(o.data, 0o755); err != nil {
 		return err
 	}
 	var db duckDB
@@ -87,7 +138,7 @@ func run(ctx context.Context, o options, names []string) error {
 	}
 	for _, w := range chosen {
 		for _, table := range w.tables {
-			if err := ensureTable(ctx, db, o.tablesDir(), table, o.scale); err != nil {
+			if err := o.tablesOf(w).ensure(ctx, db, table); err != nil {
 				return err
 			}
 		}
@@ -111,14 +162,17 @@ func compareAll(ctx context.Context, o options, db duckDB, chosen []workload) (e
 	fmt.Println(header())
 	var disagreements error
 	for _, w := range chosen {
-		j := job{data: o.tablesDir(), tables: w.tables, scratch: filepath.Join(work, "scratch"), memory: o.memory, threads: o.threads}
+		j := job{
+			data: o.tablesOf(w).dir, tables: w.tables, buildSides: w.buildSides,
+			scratch: filepath.Join(work, "scratch"), conf: o.conf, memory: o.memory, threads: o.threads,
+		}
 		if j.sql, err = w.sql(); err != nil {
 			return err
 		}
 		if w.writes {
 			j.output = filepath.Join(work, "output")
 		}
-		outcomes := comparison{[]engine{dovetail{binary}, db}, j, o.runs, db.digest}.run(ctx)
+		outcomes := comparison{o.engines(binary, db), j, o.runs, db.digest}.runCheckedBy(ctx, db)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

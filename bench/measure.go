@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -27,6 +29,7 @@ type outcome struct {
 	samples []sample
 	answer  string // the sorted rows, or the digest of written ones
 	written int64
+	profile *profile // nil if the engine gave none
 	err     error
 }
 
@@ -36,8 +39,7 @@ func execute(ctx context.Context, args []string) (string, sample, error) {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		firstLine, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
-		return "", sample{}, fmt.Errorf("%w: %s", err, firstLine)
+		return "", sample{}, fmt.Errorf("%w: %s", err, complaint(stderr.String()))
 	}
 	state := cmd.ProcessState
 	s := sample{time.Since(start), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss}
@@ -45,6 +47,14 @@ func execute(ctx context.Context, args []string) (string, sample, error) {
 		s.peakRSS <<= 10
 	}
 	return stdout.String(), s, nil
+}
+
+var errorLine = regexp.MustCompile(`(?m)^(error|[\w. ]*(Error|Exception)): .*`)
+
+// complaint returns the line that says why a program failed. Warnings may come before it.
+func complaint(stderr string) string {
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(stderr), "\n")
+	return cmp.Or(errorLine.FindString(stderr), firstLine)
 }
 
 // A comparison runs one job on every engine.
@@ -70,6 +80,35 @@ func (c comparison) run(ctx context.Context) []outcome {
 	return outcomes
 }
 
+// runCheckedBy is run, but if the reference engine fails under the memory limit it runs
+// again without one, so that the other engines' answers are still checked.
+func (c comparison) runCheckedBy(ctx context.Context, reference engine) []outcome {
+	outcomes := c.run(ctx)
+	if c.job.memory > 0 && outcomes[slices.Index(c.engines, reference)].err != nil {
+		c.engines, c.runs = []engine{unlimited{reference}}, 1
+		outcomes = append(outcomes, c.run(ctx)...)
+	}
+	return outcomes
+}
+
+// finish gathers what takes as long as a run, and so is done only after the last.
+func (c comparison) finish(ctx context.Context, e engine, o *outcome) (err error) {
+	if c.job.output != "" {
+		if o.answer, err = c.digest(ctx, c.job.output); err != nil {
+			return fmt.Errorf("%w: the output is unreadable: %w", errDisagree, err)
+		}
+		if o.written, err = parquetBytes(c.job.output); err != nil {
+			return err
+		}
+	}
+	if p, ok := e.(profiler); ok {
+		if o.profile, err = p.profile(ctx, c.job); err != nil { // The times still stand.
+			log.Printf("no profile of %s: %v", e.name(), err)
+		}
+	}
+	return nil
+}
+
 func (c comparison) runOnce(ctx context.Context, e engine, round int, o *outcome) (err error) {
 	if c.job.output != "" {
 		defer func() { err = errors.Join(err, os.RemoveAll(c.job.output)) }()
@@ -77,6 +116,11 @@ func (c comparison) runOnce(ctx context.Context, e engine, round int, o *outcome
 	printed, s, err := execute(ctx, e.command(c.job))
 	if err != nil {
 		return err
+	}
+	if timer, ok := e.(selfTimer); ok {
+		if s.wall, s.cpu, err = timer.queryTimes(c.job); err != nil {
+			return err
+		}
 	}
 	if round > 0 {
 		o.samples = append(o.samples, s)
@@ -87,13 +131,11 @@ func (c comparison) runOnce(ctx context.Context, e engine, round int, o *outcome
 			return fmt.Errorf("%w between runs", errDisagree)
 		}
 		o.answer = answer
-	} else if round == c.runs { // Reading the output back takes as long as a run, so it is done once.
-		if o.answer, err = c.digest(ctx, c.job.output); err != nil {
-			return fmt.Errorf("%w: the output is unreadable: %w", errDisagree, err)
-		}
-		o.written, err = parquetBytes(c.job.output)
 	}
-	return err
+	if round == c.runs {
+		return c.finish(ctx, e, o)
+	}
+	return nil
 }
 
 func parquetBytes(dir string) (int64, error) {

@@ -6,10 +6,10 @@ import (
 )
 
 // Columns have fixed widths because each workload's rows print as soon as it ends.
-const rowFormat = "%-14s %-9s %9s %9s %13s %11s %11s %11s"
+const rowFormat = "%-14s %-21s %9s %9s %13s %10s %11s %11s %11s  %s"
 
 func header() string {
-	return fmt.Sprintf(rowFormat, "workload", "engine", "time s", "CPU s", "peak RSS MiB", "output MiB", "time ratio", "size ratio")
+	return fmt.Sprintf(rowFormat, "workload", "engine", "time s", "CPU s", "peak RSS MiB", "spill MiB", "output MiB", "time ratio", "size ratio", "joins")
 }
 
 // report returns a row for each engine. Ratios are multiples of the first engine's figure.
@@ -18,11 +18,15 @@ func report(workload string, outcomes []outcome) string {
 	base := outcomes[0]
 	for _, o := range outcomes {
 		if o.err != nil {
-			rows = append(rows, fmt.Sprintf("%-14s %-9s failed: %v", workload, o.engine, o.err))
+			rows = append(rows, fmt.Sprintf("%-14s %-21s failed: %v", workload, o.engine, o.err))
 			continue
 		}
 		s := o.summary()
 		output, timeRatio, sizeRatio := "-", "-", "-"
+		spill, joins := "-", "-"
+		if o.profile != nil {
+			spill, joins = mebibytes(o.profile.spilled), strings.Join(o.profile.joins, ", ")
+		}
 		if o.written > 0 {
 			output = mebibytes(o.written)
 		}
@@ -33,7 +37,7 @@ func report(workload string, outcomes []outcome) string {
 			sizeRatio = fmt.Sprintf("%.2f", float64(o.written)/float64(base.written))
 		}
 		rows = append(rows, fmt.Sprintf(rowFormat, workload, o.engine, fmt.Sprintf("%.3f", s.wall.Seconds()),
-			fmt.Sprintf("%.3f", s.cpu.Seconds()), mebibytes(s.peakRSS), output, timeRatio, sizeRatio))
+			fmt.Sprintf("%.3f", s.cpu.Seconds()), mebibytes(s.peakRSS), spill, output, timeRatio, sizeRatio, joins))
 	}
 	return strings.Join(rows, "\n")
 }

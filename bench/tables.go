@@ -41,13 +41,20 @@ func definition(table string, scale float64) (string, error) {
 	return statement, nil
 }
 
-// ensureTable makes dir/table unless it is there. The folder gets its name only once it is whole.
-func ensureTable(ctx context.Context, db duckDB, dir, table string, scale float64) (err error) {
-	statement, err := definition(table, scale)
+// A tableSet is a folder of tables that share a scale and a layout.
+type tableSet struct {
+	dir       string
+	scale     float64
+	groupRows int // in a row group; 0 for DuckDB's default
+}
+
+// ensure makes a table unless it is there. Its folder gets its name only once it is whole.
+func (s tableSet) ensure(ctx context.Context, db duckDB, table string) (err error) {
+	statement, err := definition(table, s.scale)
 	if err != nil {
 		return err
 	}
-	final := filepath.Join(dir, table)
+	final := filepath.Join(s.dir, table)
 	made, err := os.ReadFile(filepath.Join(final, definitionFile))
 	if string(made) == statement {
 		return nil
@@ -58,19 +65,30 @@ func ensureTable(ctx context.Context, db duckDB, dir, table string, scale float6
 		}
 	}
 	log.Printf("generating %s", final)
-	partial, err := os.MkdirTemp(dir, ".partial-"+table+"-")
+	if err := os.MkdirAll(s.dir, 0o755); err != nil {
+		return err
+	}
+	partial, err := os.MkdirTemp(s.dir, ".partial-"+table+"-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(partial)) }()
 	file := filepath.Join(partial, "data.parquet")
-	if _, err := db.query(ctx, statement, fmt.Sprintf("COPY %s TO %s (FORMAT parquet, COMPRESSION snappy)", table, quote(file))); err != nil {
+	if _, err := db.query(ctx, statement, fmt.Sprintf("COPY %s TO %s (%s)", table, quote(file), s.copyOptions())); err != nil {
 		return fmt.Errorf("generating %s: %w", table, err)
 	}
 	if err := errors.Join(syncFile(file), os.WriteFile(filepath.Join(partial, definitionFile), []byte(statement), 0o644)); err != nil {
 		return err
 	}
 	return os.Rename(partial, final)
+}
+
+func (s tableSet) copyOptions() string {
+	options := "FORMAT parquet, COMPRESSION snappy"
+	if s.groupRows > 0 {
+		options += fmt.Sprint(", ROW_GROUP_SIZE ", s.groupRows)
+	}
+	return options
 }
 
 func syncFile(path string) error {

@@ -48,3 +48,13 @@ CREATE VIEW events AS SELECT i AS id, (hash(i) % 1000000000)::BIGINT AS ts FROM 
 CREATE VIEW windows AS
 SELECT i AS id, (hash(i + 5000000) % 1000000000)::BIGINT AS lo, (hash(i + 5000000) % 1000000000)::BIGINT + {{shrunk 50000}} AS hi
 FROM range({{scaled 100000}}) t(i);
+
+-- Every row of both sides holds a string of 1 MiB.
+CREATE VIEW documents AS SELECT i AS id, repeat(md5(i::VARCHAR), 32768) AS body FROM range({{scaled 500}}) t(i);
+CREATE VIEW revisions AS
+SELECT (hash(i) % {{scaled 500}})::BIGINT AS document_id, repeat(md5('r' || i), 32768) AS body FROM range({{scaled 600}}) t(i);
+
+-- One key holds 10,000,000 rows of each side. A tenth as many other keys match nothing.
+CREATE VIEW same_left AS
+SELECT CASE WHEN i % 11 = 10 THEN i ELSE 0 END AS k, (hash(i) >> 40)::BIGINT AS v FROM range({{scaled 11000000}}) t(i);
+CREATE VIEW same_right AS SELECT CASE WHEN i % 11 = 10 THEN -i ELSE 0 END AS k FROM range({{scaled 11000000}}) t(i);

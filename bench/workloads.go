@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"slices"
@@ -9,25 +10,31 @@ import (
 //go:embed queries/*.sql
 var queries embed.FS
 
-// A workload is the query queries/<name>.sql.
+// A workload is a query over generated tables.
 type workload struct {
-	name   string
-	tables []string
-	writes bool // the result is written as Parquet, not printed
+	name       string
+	query      string // in queries/<query>.sql; by default the name
+	tables     []string
+	buildSides string  // the aliases that a join hint names
+	writes     bool    // the result is written as Parquet, not printed
+	growth     float64 // multiplies the scale; by default 1
 }
 
 var workloads = []workload{
-	{"star", []string{"transactions", "stores", "countries"}, true},
-	{"star_filtered", []string{"transactions", "stores", "countries"}, true},
-	{"big", []string{"orders", "payments"}, false},
-	{"hot", []string{"orders", "payments_hot"}, false},
-	{"strings", []string{"users", "clicks"}, false},
-	{"giant", []string{"giant_left", "giant_right"}, false},
-	{"range", []string{"events", "windows"}, false},
+	{name: "star", tables: []string{"transactions", "stores", "countries"}, buildSides: "s, c", writes: true},
+	{name: "star_filtered", tables: []string{"transactions", "stores", "countries"}, buildSides: "s, c", writes: true},
+	{name: "big", tables: []string{"orders", "payments"}, buildSides: "o"},
+	{name: "hot", tables: []string{"orders", "payments_hot"}, buildSides: "o"},
+	{name: "strings", tables: []string{"users", "clicks"}, buildSides: "u"},
+	{name: "giant", tables: []string{"giant_left", "giant_right"}, buildSides: "r"},
+	{name: "range", tables: []string{"events", "windows"}, buildSides: "w"},
+	{name: "range_10x", query: "range", tables: []string{"events", "windows"}, buildSides: "w", growth: 10},
+	{name: "wide", tables: []string{"documents", "revisions"}, buildSides: "d"},
+	{name: "semi", tables: []string{"same_left", "same_right"}, buildSides: "r"},
 }
 
 func (w workload) sql() (string, error) {
-	text, err := queries.ReadFile("queries/" + w.name + ".sql")
+	text, err := queries.ReadFile("queries/" + cmp.Or(w.query, w.name) + ".sql")
 	return string(text), err
 }
 

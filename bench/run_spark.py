@@ -1,0 +1,112 @@
+"""Run one query on Spark in local mode, and report what it cost without Spark's start-up.
+
+Rows are printed with tabs between values, or written to --output. The report is JSON.
+"""
+
+import argparse
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+DEFAULTS = {
+    "spark.driver.memory": "8g",
+    "spark.log.level": "OFF",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+}
+# Loads the classes of the planner, the code generator and the shuffle, which is part of starting.
+WARM_UP = "SELECT /*+ MERGE(b) */ count(*) FROM range(1000) a JOIN range(1000) b USING (id)"
+JOB_GROUP = "timed"
+
+
+def pair(text: str) -> tuple[str, str]:
+    key, value = text.split("=", 1)
+    return key, value
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sql", required=True)
+    parser.add_argument("--report", type=Path, required=True)
+    parser.add_argument("--scratch", type=Path, required=True)
+    parser.add_argument("--table", type=pair, action="append", default=[])
+    parser.add_argument("--conf", type=pair, action="append", default=[])
+    parser.add_argument("--threads", default="*")
+    parser.add_argument("--output")
+    return parser.parse_args()
+
+
+@contextmanager
+def start_spark(args: argparse.Namespace) -> Iterator[Any]:
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    folders = {
+        "spark.local.dir": str(args.scratch),
+        "spark.sql.warehouse.dir": str(args.scratch / "warehouse"),
+    }
+    builder = SparkSession.builder.master(f"local[{args.threads}]")
+    spark: Any = builder.config(map=DEFAULTS | folders | dict(args.conf)).getOrCreate()
+    jvm = spark.sparkContext._gateway.proc
+    try:
+        yield spark
+    finally:
+        spark.stop()
+        # The JVM ends with its input. Only a child that was waited for counts in our peak RSS.
+        jvm.stdin.close()
+        jvm.wait()
+
+
+def run_query(spark: Any, sql: str, output: str | None) -> list[tuple[str | None, ...]]:
+    frame = spark.sql(sql)
+    if output:
+        frame.write.parquet(output, compression="snappy")
+        return []
+    return list(frame.select([frame[name].cast("string") for name in frame.columns]).collect())
+
+
+def cpu_ns(spark: Any) -> int:
+    system = spark._jvm.java.lang.management.ManagementFactory.getOperatingSystemMXBean()
+    # The bean's own class is not exported, so the method is taken from its interface.
+    interface = spark._jvm.java.lang.Class.forName("com.sun.management.OperatingSystemMXBean")
+    return int(interface.getMethod("getProcessCpuTime", None).invoke(system, None))
+
+
+def spilled_bytes(spark: Any) -> int:
+    """What the timed query spilled to disk. Spark does not count its shuffle files as spill."""
+    tracker = spark.sparkContext.statusTracker()
+    store = spark._jsc.sc().statusStore()
+    jobs = (tracker.getJobInfo(job) for job in tracker.getJobIdsForGroup(JOB_GROUP))
+    stages = {stage for job in jobs for stage in job.stageIds}
+    return sum(store.lastStageAttempt(stage).diskBytesSpilled() for stage in stages)
+
+
+def last_plan(spark: Any) -> str:
+    executions = spark._jsparkSession.sharedState().statusStore().executionsList()
+    return str(executions.last().physicalPlanDescription())
+
+
+def main() -> None:
+    args = parse_arguments()
+    with start_spark(args) as spark:
+        for name, path in args.table:
+            spark.read.parquet(path).createTempView(name)
+        spark.sql(WARM_UP).collect()
+        spark.sparkContext.setJobGroup(JOB_GROUP, "the query")
+        cpu, wall = cpu_ns(spark), time.perf_counter_ns()
+        rows = run_query(spark, args.sql, args.output)
+        times = {"wall_ns": time.perf_counter_ns() - wall, "cpu_ns": cpu_ns(spark) - cpu}
+        spark._jsc.sc().listenerBus().waitUntilEmpty()
+        report = {**times, "spilled_bytes": spilled_bytes(spark), "plan": last_plan(spark)}
+    args.report.write_text(json.dumps(report))
+    for row in rows:
+        print("\t".join("NULL" if value is None else value for value in row))
+
+
+if __name__ == "__main__":
+    main()
