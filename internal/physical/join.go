@@ -147,7 +147,7 @@ func (j *Join) deriveShuffled(n *Node) {
 	for i, side := range intact {
 		if in := n.Inputs[side].Partitioning; j.Parts == nil && i == 0 {
 			n.Partitioning = in
-		} else if j.Parts == nil {
+		} else if j.Parts == nil && len(in.Keys) == len(n.Partitioning.Keys) { // They differ only until the exchanges are added.
 			n.Partitioning.Keys = slices.Clone(n.Partitioning.Keys)
 			for k := range n.Partitioning.Keys {
 				n.Partitioning.Keys[k] = slices.Concat(n.Partitioning.Keys[k], in.Keys[k])
