@@ -78,9 +78,14 @@ type Params struct {
 // Prepare parses and binds a statement. A command is carried out at once; a query runs when its rows are asked for.
 func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) (q *Query, err error) {
 	err = parallel.Guard(func() error {
+		statement := s.newStatement(params)
+		text, err := statement.substitute(text)
+		if err != nil {
+			return err
+		}
 		parsed, err := syntax.ParseSpan(text)
 		if err == nil {
-			q, err = s.newStatement(params).prepare(ctx, parsed)
+			q, err = statement.prepare(ctx, parsed)
 		}
 		return err
 	})

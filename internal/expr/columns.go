@@ -139,3 +139,27 @@ func (s ColumnSet) addPropagated(e *Expr) {
 func NotNull(e *Expr) *Expr {
 	return &Expr{Op: OpCall, Name: IsNotNull, Type: types.Of(types.Boolean), Args: []*Expr{e}}
 }
+
+// OnFailure returns e, but the fallback for a row in which e would fail. It may also give the
+// fallback for a NULL that no column's NULL explains.
+func OnFailure(e *Expr, fallback types.Value) *Expr {
+	if !e.CanFail() {
+		return e
+	}
+	call := func(name string, args ...*Expr) *Expr {
+		return &Expr{Op: OpCall, Name: name, Type: e.Type, Nullable: true, Args: args}
+	}
+	otherwise, propagated := Literal(e.Type, fallback), ColumnSet{}
+	propagated.addPropagated(e)
+	var present []*Expr
+	e.Walk(func(c *Expr) bool {
+		if c.Op == OpColumn && c.Nullable && propagated.Has(c.Column) {
+			present = append(present, NotNull(c))
+		}
+		return true
+	})
+	if present != nil {
+		otherwise = call(Case, Conjunction(present...), otherwise)
+	}
+	return call(Coalesce, call(tryEval, e), otherwise)
+}

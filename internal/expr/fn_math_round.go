@@ -164,7 +164,11 @@ func (r rounding) roundFloat(x float64, places int) float64 {
 // shortestDigits returns the fewest digits that spell a finite x, and the powers of ten of the last and the first.
 func shortestDigits(x float64) (digits int64, last, first int) {
 	var buffer [32]byte
-	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], math.Abs(x), 'e', -1, 64), []byte("e"))
+	text := strconv.AppendFloat(buffer[:0], math.Abs(x), 'e', -1, 64)
+	if x != 0 && math.Abs(x) < 1e-322 { // Java writes two digits, and only here does the second differ from 0.
+		text = strconv.AppendFloat(buffer[:0], math.Abs(x), 'e', 1, 64)
+	}
+	mantissa, exponent, _ := bytes.Cut(text, []byte("e"))
 	first, _ = strconv.Atoi(string(exponent))
 	last = first + 1
 	for _, c := range mantissa {

@@ -48,6 +48,7 @@ type Join struct {
 type Bound struct {
 	Sides [2]*expr.Expr
 	join.Inequality
+	Settles *expr.Expr // the part of the condition that holds just when it does, or nil
 }
 
 // Strategy returns the name of the algorithm.
@@ -90,7 +91,7 @@ func (j *Join) returns(side plan.Side) join.Returns {
 
 // Spec returns the join as its operators take it.
 func (j *Join) Spec(n *Node) *join.Spec {
-	spec := &join.Spec{Pairs: j.Type.ReturnsPairs(), Condition: j.Condition, NullAware: j.NullAware, Single: j.Type == plan.LeftSingle, Parts: j.Parts}
+	spec := &join.Spec{Pairs: j.Type.ReturnsPairs(), Condition: j.unsettled(), NullAware: j.NullAware, Single: j.Type == plan.LeftSingle, Parts: j.Parts}
 	for side := range spec.Sides {
 		spec.Sides[side] = join.Side{Columns: n.Inputs[side].Columns, Returns: j.returns(plan.Side(side))}
 	}

@@ -6,10 +6,11 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/join"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/types"
 )
 
-// findShortcuts looks in the rest of the condition for what an index can find pairs by. The whole
-// condition is still tested on each pair.
+// findShortcuts looks in the rest of the condition for what an index can find pairs by. What the index
+// does not settle is still tested on each pair.
 func (j *Join) findShortcuts(columns plan.SideColumns, rest []*expr.Expr) {
 	for _, conjunct := range rest {
 		if len(j.Keys) == 0 && conjunct.IsCall(expr.Or) {
@@ -25,7 +26,9 @@ func (j *Join) findShortcuts(columns plan.SideColumns, rest []*expr.Expr) {
 		}[conjunct.Name]
 		if sides, swapped, ok := columns.Operands(conjunct); ok && isInequality && !sides[0].Type.IsNested() {
 			inequality.Less = inequality.Less != swapped
-			bounds = append(bounds, Bound{Sides: sides, Inequality: inequality})
+			if bound := (Bound{Sides: sides, Inequality: inequality, Settles: conjunct}); !conjunct.CanFail() || bound.loosen() {
+				bounds = append(bounds, bound)
+			}
 		}
 	}
 	if len(bounds) > 2 { // Two that point opposite ways make an interval, which rules out the most.
@@ -33,6 +36,31 @@ func (j *Join) findShortcuts(columns plan.SideColumns, rest []*expr.Expr) {
 		bounds = []Bound{bounds[0], bounds[max(opposite, 1)]}
 	}
 	j.Bounds = bounds
+}
+
+// loosen makes a bound that can fail safe to compute for every row, if its type allows. Where it
+// would fail it rules out no pair, so the error comes only if a pair reaches the condition.
+func (b *Bound) loosen() bool {
+	least, greatest, ok := types.Extremes(b.Sides[0].Type)
+	if !ok {
+		return false
+	}
+	widest := [2]types.Value{greatest, least}
+	if b.Less {
+		widest = [2]types.Value{least, greatest}
+	}
+	for side, e := range b.Sides {
+		b.Sides[side] = expr.OnFailure(e, widest[side])
+	}
+	b.OrEqual, b.Settles = true, nil
+	return true
+}
+
+// unsettled returns the part of the condition that the keys and bounds leave to be tested.
+func (j *Join) unsettled() *expr.Expr {
+	return expr.Conjunction(slices.DeleteFunc(expr.Conjuncts(j.Condition), func(conjunct *expr.Expr) bool {
+		return slices.ContainsFunc(j.Bounds, func(b Bound) bool { return conjunct.Equal(b.Settles) })
+	})...)
 }
 
 // maxAlternatives bounds the tables of one join, each of which is checked against all before it.

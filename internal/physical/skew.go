@@ -34,6 +34,9 @@ func (p *Planner) splitSkew(n *Node, j *Join) *adaptation {
 		if j.Type != plan.Inner && j.Type != plan.Cross && min(pieces[0][i], pieces[1][i]) > 1 { // Only the larger is split.
 			pieces[min(max(sizes[0][i]-sizes[1][i], 0), 1)][i] = 1
 		}
+		if !j.Type.ReturnsPairs() { // Every piece reads all of the right, and that is most of the work.
+			pieces[0][i] = min(pieces[0][i], max(p.config.Threads, 2, int(sizes[0][i]/max(sizes[1][i], 1))))
+		}
 		if pieces[0][i]*pieces[1][i] > 1 {
 			skewed[i], largest = true, max(largest, both[i])
 		}

@@ -52,6 +52,13 @@ func Tree(root *Node) string {
 	return out.String()
 }
 
+func (s Size) String() string {
+	if s.Rows < 0 {
+		return FormatBytes(s.Bytes)
+	}
+	return fmt.Sprintf("%.0f rows, %s", s.Rows, FormatBytes(s.Bytes))
+}
+
 func (s Size) statistics(more string) string {
 	if s.Rows >= 0 {
 		more = fmt.Sprintf(", rowCount=%.0f%s", s.Rows, more)
@@ -99,21 +106,25 @@ func (n *Node) measurements() []string {
 	if m == nil {
 		return nil
 	}
-	lines := []string{"actual: " + Size{Rows: float64(m.Rows), Bytes: float64(m.Bytes)}.statistics(", isRuntime=true")}
+	actual := Size{Rows: float64(m.Rows), Bytes: float64(m.Bytes)}
+	line := "actual: " + actual.String()
 	if n.Estimate != nil {
-		lines = append(lines, "estimated: "+n.Estimate.statistics(""))
+		line += "; estimated: " + n.Estimate.String()
 	}
-	costs := fmt.Sprintf("time: %s, peak memory: %s, spill: %s", FormatDuration(m.Time), FormatBytes(float64(m.PeakMemory)), FormatBytes(float64(m.Spilled)))
-	if rows := slices.Sorted(slices.Values(m.PartitionRows)); len(rows) > 1 {
-		costs += fmt.Sprintf(", partitions: %d (rows: largest %d, median %d)", len(rows), rows[len(rows)-1], rows[len(rows)/2])
-	}
-	lines = append(lines, costs)
+	lines := []string{fmt.Sprintf("%s; time: %s; peak memory: %s; spill: %s",
+		line, FormatDuration(m.Time), FormatBytes(float64(m.PeakMemory)), FormatBytes(float64(m.Spilled)))}
 	var events []string
+	if strings.HasSuffix(n.Name, "Exchange") {
+		events = append(events, actual.statistics(", isRuntime=true"))
+	}
+	if rows := slices.Sorted(slices.Values(m.PartitionRows)); len(rows) > 1 {
+		events = append(events, fmt.Sprintf("partitions: %d (rows: largest %d, median %d)", len(rows), rows[len(rows)-1], rows[len(rows)/2]))
+	}
 	for _, phrase := range slices.Sorted(maps.Keys(m.Events)) {
 		events = append(events, fmt.Sprintf("%s: %d", phrase, m.Events[phrase]))
 	}
 	if events != nil {
-		lines = append(lines, strings.Join(events, ", "))
+		lines = append(lines, strings.Join(events, "; "))
 	}
 	return lines
 }

@@ -47,7 +47,6 @@ var pins = []pin{
 		"retainGroupColumns",
 		"sources.partitionColumnTypeInference.enabled",
 		"sources.validatePartitionColumns",
-		"variable.substitute",
 	}},
 	{"false", []string{
 		"ansi.doubleQuotedIdentifiers",

@@ -17,18 +17,19 @@ const (
 
 // Values is every setting that dovetail acts on, typed, with defaults filled in.
 type Values struct {
-	Planner            Planner
-	Zone               *time.Location
-	AllowLossyKeyCast  bool
-	ParquetCodec       string // "snappy", "zstd", "gzip" or "uncompressed"
-	MergeSchema        bool
-	BroadcastThreshold Tunable[int64] // in bytes; -1 is off
-	ShufflePartitions  Tunable[int]
-	PreferSortMerge    bool
-	ReuseExchanges     bool
-	MergeGroupInMemory int // rows
-	MergeGroupSpill    int // rows
-	Adaptive           Adaptive
+	Planner             Planner
+	Zone                *time.Location
+	AllowLossyKeyCast   bool
+	ParquetCodec        string // "snappy", "zstd", "gzip" or "uncompressed"
+	MergeSchema         bool
+	SubstituteVariables bool
+	BroadcastThreshold  Tunable[int64] // in bytes; -1 is off
+	ShufflePartitions   Tunable[int]
+	PreferSortMerge     bool
+	ReuseExchanges      bool
+	MergeGroupInMemory  int // rows
+	MergeGroupSpill     int // rows
+	Adaptive            Adaptive
 }
 
 // Adaptive is the settings of adaptive execution.
@@ -86,6 +87,9 @@ var table = []setting{
 	{"spark.sql.session.timeZone", systemZone, systemZone,
 		field(func(v *Values) **time.Location { return &v.Zone }, zone),
 		"The time zone in which timestamps are read and shown: a region such as `Europe/Helsinki`, or an offset such as `+02:00`."},
+	{"spark.sql.variable.substitute", "true", "true",
+		field(func(v *Values) *bool { return &v.SubstituteVariables }, boolean),
+		"Replace `${name}` in a statement by that setting's value, or by nothing, and `${env:NAME}` by that environment variable."},
 	{"spark.sql.autoBroadcastJoinThreshold", derived, "10485760b",
 		field(func(v *Values) *Tunable[int64] { return &v.BroadcastThreshold }, fixed(sizeOrOff)),
 		"The largest estimated size of a join side that is broadcast without a hint. -1 turns that off."},

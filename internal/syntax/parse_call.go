@@ -8,7 +8,7 @@ func (p *parser) function(start int, name string) *Call {
 	call := &Call{Name: name}
 	if !p.at(")") {
 		call.Distinct = p.quantifier()
-		call.Args = p.arguments(name)
+		p.arguments(call)
 	}
 	if name == "first" || name == "last" || name == "any_value" {
 		call.IgnoreNulls = p.accept("IGNORE", "NULLS")
@@ -35,22 +35,24 @@ func (p *parser) function(start int, name string) *Call {
 }
 
 // arguments parses a function's arguments, which some functions may separate with words.
-func (p *parser) arguments(function string) []Expr {
-	if function == "struct" {
-		return list(p, p.namedExpr)
+func (p *parser) arguments(call *Call) {
+	if call.Name == "struct" {
+		call.Args = list(p, p.namedExpr)
+		return
 	}
-	args := list(p, p.argument)
+	call.Args = list(p, p.argument)
 	var words []string
-	switch function {
+	switch call.Name {
 	case "substring", "substr":
 		words = []string{"FROM", "FOR"}
 	case "overlay":
 		words = []string{"PLACING", "FROM", "FOR"}
 	}
-	for len(args) <= len(words) && p.accept(words[len(args)-1]) {
-		args = append(args, p.expr())
+	for len(call.Args) <= len(words) && p.accept(words[len(call.Args)-1]) {
+		if call.Args = append(call.Args, p.expr()); call.Name == "substr" { // The standard's form has the standard's name.
+			call.Name = "substring"
+		}
 	}
-	return args
 }
 
 func (p *parser) argument() Expr {

@@ -46,3 +46,20 @@ func CompareFloats(a, b float64) int {
 	}
 	return cmp.Compare(a, b)
 }
+
+// Extremes returns values that no value of a fixed-width type is below, or above. They need not be valid values of it.
+func Extremes(t Type) (least, greatest Value, ok bool) {
+	switch t.Layout() {
+	case BoolLayout:
+		return BoolValue(false), BoolValue(true), true
+	case Int32Layout:
+		return Value{Int: math.MinInt32}, Value{Int: math.MaxInt32}, true
+	case Int64Layout:
+		return Value{Int: math.MinInt64}, Value{Int: math.MaxInt64}, true
+	case Int128Layout:
+		return Value{Wide: decimal.Int128{Hi: math.MinInt64}}, Value{Wide: decimal.Int128{Hi: math.MaxInt64}}, true
+	case Float32Layout, Float64Layout:
+		return Value{Float: math.Inf(-1)}, Value{Float: math.NaN()}, true
+	}
+	return least, greatest, false
+}

@@ -70,3 +70,13 @@ func (t *minTree) lastAtMost(from, to int, ceiling int64) int {
 	}
 	return -1
 }
+
+// touch brings the leaves into the cache all at once, which searching from one after another would not.
+//
+//go:noinline
+func (t *minTree) touch(leaves []uint32) (sum int64) {
+	for _, leaf := range leaves {
+		sum += t.nodes[leaf]
+	}
+	return sum
+}

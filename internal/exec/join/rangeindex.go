@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/bits"
 	"slices"
-	"sort"
 
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/keys"
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -19,16 +20,23 @@ import (
 // Bounds become words such that both inequalities read "table <= probe". A point in an interval,
 // an overlap and a band all take that form. Rows are sorted by group and first word, so the first
 // inequality holds for a prefix of the group, and a tree of minima finds in it those for which the second does.
+//
+// Rows are first counted into buckets, which spares most of the sort and of each search. A bucket
+// is a group or, if there are no keys, an equal slice of the range of the first words.
 type rangeIndex struct {
 	table  *table
 	groups *hashIndex // nil without keys
 	bounds []bound
 
+	starts  []uint32 // of each bucket's entries, and the end of the last
+	lowest  int64    // of the first words
+	shift   int      // from a first word's distance above the lowest to its bucket
 	entries []rangeEntry
 	tree    minTree
 }
 
 type rangeEntry struct {
+	// The second word moves to the tree. The least of those so far in the group takes its place, and ends a search early.
 	words      [2]int64
 	group, row uint32
 }
@@ -40,6 +48,7 @@ type bound struct {
 	// A value wider than a word is stood for by its rank among the table's.
 	values orderedKeys
 	sorted []uint32
+	arena  *vector.Arena
 }
 
 func newRangeIndex(r exec.Resources, spec *Spec, t *table, tableSide int) *rangeIndex {
@@ -65,29 +74,101 @@ func (x *rangeIndex) build(ctx context.Context, arenas []*vector.Arena) (err err
 			return err
 		}
 	}
-	if x.entries, err = memory.Grow(t.account, x.entries, t.rows); err != nil {
+	unsorted, err := memory.Make[rangeEntry](t.account, t.rows)
+	if err != nil {
 		return err
 	}
+	defer memory.Free(t.account, unsorted)
 	err = t.eachChunk(ctx, arenas, func(a *vector.Arena, from, to int) {
 		groups, words := x.encode(a, t.comparedVectors(a, from, to))
 		for i, group := range groups {
-			x.entries[from-1+i] = rangeEntry{words: [2]int64{words[0][i], words[1][i]}, group: group, row: uint32(from + i)}
+			unsorted[from-1+i] = rangeEntry{words: [2]int64{words[0][i], words[1][i]}, group: group, row: uint32(from + i)}
 		}
 	})
 	if err != nil {
 		return err
 	}
-	x.entries = slices.DeleteFunc(x.entries, func(e rangeEntry) bool { return e.group == 0 })
-	err = sortFunc(ctx, x.entries, func(a, b rangeEntry) int {
-		if a.group != b.group {
-			return cmp.Compare(a.group, b.group)
-		}
-		return cmp.Compare(a.words[0], b.words[0])
-	})
-	if err != nil {
+	if err := x.distribute(slices.DeleteFunc(unsorted, func(e rangeEntry) bool { return e.group == 0 })); err != nil {
 		return err
 	}
-	return x.tree.build(t.account, x.entries)
+	if err := x.sortBuckets(ctx, len(arenas)); err != nil {
+		return err
+	}
+	if err := x.tree.build(t.account, x.entries); err != nil {
+		return err
+	}
+	for i := 1; i < len(x.entries); i++ {
+		if e, before := &x.entries[i], &x.entries[i-1]; e.group == before.group {
+			e.words[1] = min(e.words[1], before.words[1])
+		}
+	}
+	return nil
+}
+
+// distribute copies the entries to their buckets.
+func (x *rangeIndex) distribute(unsorted []rangeEntry) (err error) {
+	const entriesPerBucket = 4
+	buckets := x.table.rows + 1
+	if x.groups == nil {
+		highest := int64(math.MinInt64)
+		x.lowest, buckets = math.MaxInt64, 1<<bits.Len(uint(len(unsorted)/entriesPerBucket))
+		for _, e := range unsorted {
+			x.lowest, highest = min(x.lowest, e.words[0]), max(highest, e.words[0])
+		}
+		x.shift = max(bits.Len64(uint64(highest-x.lowest))-bits.Len(uint(buckets-1)), 0)
+	}
+	if x.starts, err = memory.Grow(x.table.account, x.starts, buckets+1); err != nil {
+		return err
+	}
+	if x.entries, err = memory.Grow(x.table.account, x.entries, len(unsorted)); err != nil {
+		return err
+	}
+	clear(x.starts)
+	for _, e := range unsorted {
+		x.starts[x.bucket(e.group, e.words[0])]++
+	}
+	for b := 1; b <= buckets; b++ {
+		x.starts[b] += x.starts[b-1]
+	}
+	for _, e := range slices.Backward(unsorted) {
+		start := &x.starts[x.bucket(e.group, e.words[0])]
+		*start--
+		x.entries[*start] = e
+	}
+	return nil
+}
+
+func (x *rangeIndex) bucket(group uint32, word int64) uint32 {
+	if x.groups != nil {
+		return group
+	}
+	return uint32(min(uint64(max(word, x.lowest)-x.lowest)>>x.shift, uint64(len(x.starts)-2)))
+}
+
+func (x *rangeIndex) sortBuckets(ctx context.Context, workers int) error {
+	const bucketsPerJob, shortBucket = 1 << 12, 16
+	buckets := len(x.starts) - 1
+	return parallel.For(ctx, workers, (buckets+bucketsPerJob-1)/bucketsPerJob, func(ctx context.Context, _, job int) error {
+		for b := job * bucketsPerJob; b < min((job+1)*bucketsPerJob, buckets); b++ {
+			entries := x.entries[x.starts[b]:x.starts[b+1]]
+			if len(entries) <= shortBucket {
+				insertionSort(entries)
+			} else if err := sortFunc(ctx, entries, func(a, b rangeEntry) int { return cmp.Compare(a.words[0], b.words[0]) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func insertionSort(entries []rangeEntry) {
+	for i := 1; i < len(entries); i++ {
+		e, at := entries[i], i
+		for ; at > 0 && entries[at-1].words[0] > e.words[0]; at-- {
+			entries[at] = entries[at-1]
+		}
+		entries[at] = e
+	}
 }
 
 // sortFunc sorts the items, unless the context ends first.
@@ -130,7 +211,13 @@ func (b *bound) rank(ctx context.Context, account *memory.Account, column *vecto
 	if b.sorted, err = memory.Grow(account, b.sorted, column.Len); err != nil {
 		return err
 	}
-	b.values.set(vector.NewArena(account), column)
+	if b.arena == nil {
+		b.arena = vector.NewArena(account)
+	}
+	if err := b.arena.Reset(); err != nil {
+		return err
+	}
+	b.values.set(b.arena, column)
 	return sortFunc(ctx, vector.Sequence(b.sorted, 0), func(i, j uint32) int { return b.values.compare(int(i), b.values, int(j)) })
 }
 
@@ -151,18 +238,27 @@ func (b *bound) words(a *vector.Arena, v *vector.Vector) []int64 {
 	return words
 }
 
-// span returns the entries of a group whose first word is at most the given one.
-func (x *rangeIndex) span(group uint32, word int64) (from, to int) {
-	entries := x.entries
-	if x.groups != nil {
-		from = sort.Search(len(entries), func(i int) bool { return entries[i].group >= group })
+// spans returns, for each probe row, the entries of its group whose first word is at most its own.
+// It works in stages over the whole batch, so that the cache misses of many rows overlap.
+func (x *rangeIndex) spans(a *vector.Arena, groups []uint32, words []int64) (from, to []uint32) {
+	from, to = vector.Zeroed[uint32](a, len(groups)), vector.Alloc[uint32](a, len(groups))
+	left, searching, n := vector.Alloc[uint32](a, len(groups)), vector.Alloc[uint32](a, len(groups)), 0
+	for i, group := range groups {
+		b := x.bucket(group, words[i])
+		to[i], left[i], searching[n] = x.starts[b], x.starts[b+1]-x.starts[b], uint32(i)
+		n += vector.Bit(left[i] > 0)
 	}
-	to = from
-	for n := len(entries) - from; n > 0; {
-		half := n / 2
-		e := &entries[to+half]
-		below := vector.Bit(e.group == group) & vector.Bit(e.words[0] <= word)
-		to, n = to+(n-half)&-below, half
+	if x.groups != nil {
+		copy(from, to)
+	}
+	for entries := x.entries; n > 0; {
+		searching, n = searching[:n], 0
+		for _, i := range searching {
+			half := left[i] / 2
+			below := uint32(-vector.Bit(entries[to[i]+half].words[0] <= words[i]))
+			to[i], left[i], searching[n] = to[i]+(left[i]-half)&below, half, i
+			n += vector.Bit(half > 0)
+		}
 	}
 	return from, to
 }
@@ -175,93 +271,10 @@ func (x *rangeIndex) free() {
 	}
 	memory.Free(x.table.account, x.entries)
 	memory.Free(x.table.account, x.tree.nodes)
-	x.entries, x.tree = nil, minTree{}
+	memory.Free(x.table.account, x.starts)
+	x.entries, x.starts, x.tree = nil, nil, minTree{}
 }
 
 func (x *rangeIndex) newFinder(r exec.Resources) finder {
 	return &rangeFinder{index: x, account: r.Account, limit: r.BatchRows}
-}
-
-type rangeFinder struct {
-	index   *rangeIndex
-	account *memory.Account
-	limit   int
-
-	need need
-	tree *minTree
-	own  minTree // under onePerTableRow, a copy from which settled rows are removed
-
-	// For each probe row: the entries that are left to search, and the most that their second word may be.
-	from, to []int
-	ceilings []int64
-	active   []uint32 // the probe rows with entries left
-	quota    int
-}
-
-func (f *rangeFinder) begin(need need) (candidates int, err error) {
-	f.need, f.tree = need, &f.index.tree
-	if need == onePerTableRow {
-		f.own.levels = f.tree.levels
-		if f.own.nodes, err = memory.Grow(f.account, f.own.nodes, len(f.tree.nodes)); err != nil {
-			return 0, err
-		}
-		copy(f.own.nodes, f.tree.nodes)
-		f.tree = &f.own
-	}
-	return len(f.index.entries), nil
-}
-
-func (f *rangeFinder) start(a *vector.Arena, compared []*vector.Vector, rows int) {
-	groups, words := f.index.encode(a, compared)
-	for i, b := range f.index.bounds {
-		for row := 0; row < rows && b.strict; row++ {
-			if words[i][row]--; words[i][row] == math.MaxInt64 {
-				groups[row] = 0
-			}
-		}
-	}
-	f.from, f.to, f.ceilings = vector.Alloc[int](a, rows), vector.Alloc[int](a, rows), words[1]
-	f.active, f.quota = vector.Alloc[uint32](a, rows)[:0], 1
-	for row, group := range groups {
-		if group != 0 {
-			f.from[row], f.to[row] = f.index.span(group, words[0][row])
-			f.active = append(f.active, uint32(row))
-		}
-	}
-}
-
-func (f *rangeFinder) next(a *vector.Arena, settled []bool) pairs {
-	size := max(f.limit, len(f.to))
-	run := pairs{probe: vector.Alloc[uint32](a, size)[:0], table: vector.Alloc[uint32](a, size)[:0], through: len(f.to)}
-	if f.need == onePerProbeRow {
-		quota := min(size/max(len(f.active), 1), f.quota)
-		f.quota, f.active = 4*quota, slices.DeleteFunc(f.active, func(row uint32) bool {
-			return settled[row] || f.search(&run, row, len(run.probe)+quota, nil)
-		})
-	} else {
-		for len(f.active) > 0 && f.search(&run, f.active[0], size, settled) {
-			f.active = f.active[1:]
-		}
-	}
-	if len(f.active) > 0 {
-		run.through = int(f.active[0])
-	}
-	return run
-}
-
-// search adds pairs of a probe row until the run has the given length, and reports whether it has found them all.
-func (f *rangeFinder) search(run *pairs, row uint32, length int, settled []bool) bool {
-	for len(run.probe) < length {
-		at := f.tree.lastAtMost(f.from[row], f.to[row], f.ceilings[row])
-		if at < 0 {
-			return true
-		}
-		f.to[row] = at
-		if found := f.index.entries[at].row; f.need == onePerTableRow && settled[found] {
-			f.tree.remove(at)
-		} else {
-			run.probe, run.table = append(run.probe, row), append(run.table, found)
-		}
-	}
-	return false
 }

@@ -53,14 +53,14 @@ func newTable(account *memory.Account, side *Side) *table {
 		}
 		t.compared = append(t.compared, column)
 	}
-	t.rowBytes = indexBytesPerRow * int64(1+min(len(side.Bounds), 1))
+	t.rowBytes = indexBytesPerRow * int64(1+2*min(len(side.Bounds), 1))
 	for _, c := range t.columns {
 		t.rowBytes += int64(c.typ.Layout().Width() + vector.Bit(c.nullable))
 	}
 	return t
 }
 
-// indexBytesPerRow is about what an index and the match flags add to a row; twice that if it has bounds.
+// indexBytesPerRow is about what an index and the match flags add to a row; three times that if it has bounds.
 const indexBytesPerRow = 28
 
 func (t *table) bytes() int64 { return int64(t.rows)*t.rowBytes + t.textBytes }
