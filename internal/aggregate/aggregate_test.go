@@ -82,7 +82,7 @@ func TestString(t *testing.T) {
 	args := columnsOf(long, boolean)
 	for want, call := range map[string]Call{
 		"count(1)":                              {Function: "count"},
-		"sum(distinct x#1L) FILTER (WHERE x#2)": {Function: "sum", Args: args[:1], Distinct: true, Filter: args[1]},
+		"sum(distinct x#1) FILTER (WHERE x#2)": {Function: "sum", Args: args[:1], Distinct: true, Filter: args[1]},
 	} {
 		if got := call.String(); got != want {
 			t.Errorf("got %s, want %s", got, want)

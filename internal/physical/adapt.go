@@ -26,7 +26,8 @@ func (p *Planner) adapt() {
 		rules = append(rules, p.dropDecidedJoin, p.broadcastSmallSide, p.hashSmallPartitions, p.buildSmallerSide, p.splitSkew)
 	}
 	for _, rule := range rules {
-		for tried := map[int]bool{}; p.applyOnce(rule, tried); {
+		for tried, more := map[int]bool{}, true; more; {
+			more = p.applyOnce(rule, tried)
 		}
 	}
 }

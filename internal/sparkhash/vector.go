@@ -32,6 +32,11 @@ type algorithm[H int32 | int64] interface {
 	strings(hashes []H, values []string)
 }
 
+var (
+	_ algorithm[int32] = murmur3{}
+	_ algorithm[int64] = xxHash64{}
+)
+
 func mix[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v *vector.Vector) {
 	v = vector.Flatten(a, v)
 	if v.Nulls == nil {

@@ -251,7 +251,7 @@ func recordedQueries(t testing.TB) []string {
 			t.Fatal(err)
 		}
 		for _, record := range records {
-			if record.Kind != slt.Statement && record.Kind != slt.Error {
+			if record.Kind != slt.Statement && record.Kind != slt.Error && !strings.Contains(record.SQL, "${") { // Variables go before parsing.
 				queries = append(queries, record.SQL)
 			}
 		}

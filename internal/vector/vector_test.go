@@ -12,8 +12,8 @@ import (
 	"github.com/dovetail/dovetail/internal/vector/vectortest"
 )
 
-func newArena(t *testing.T, limit int64) (*vector.Arena, *memory.Account) {
-	account := memory.NewBudget(limit).NewAccount("the test")
+func newArena(t *testing.T) (*vector.Arena, *memory.Account) {
+	account := memory.NewBudget(1 << 20).NewAccount("the test")
 	t.Cleanup(account.Budget().Trim)
 	t.Cleanup(account.Close)
 	return vector.NewArena(account), account
@@ -32,7 +32,7 @@ func requireValues(t *testing.T, what string, v *vector.Vector, want []types.Val
 
 func TestEveryFormKeepsTheValues(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	a, _ := newArena(t, 1<<20)
+	a, _ := newArena(t)
 	for _, typ := range vectortest.Types() {
 		for range 50 {
 			values := vectortest.Values(rng, typ, 1+rng.IntN(20), true)
@@ -53,7 +53,7 @@ func TestEveryFormKeepsTheValues(t *testing.T) {
 }
 
 func TestTakeFromNestedVectors(t *testing.T) {
-	a, _ := newArena(t, 1<<20)
+	a, _ := newArena(t)
 	elements := vector.Of(types.Of(types.Int), []int32{1, 2, 3, 4, 5}, nil)
 	lists := &vector.Vector{Type: types.ArrayOf(elements.Type, false), Len: 4, Offsets: []int64{0, 1, 3, 3, 5}, Children: []*vector.Vector{elements}}
 	structs := &vector.Vector{Type: types.StructOf(types.Field{Name: "a", Type: lists.Type}), Len: 4, Children: []*vector.Vector{lists}}
@@ -71,7 +71,7 @@ func (c *counted) Load() (*vector.Vector, error) {
 }
 
 func TestSelectLoadsOnceAndOnlyWhenAsked(t *testing.T) {
-	a, _ := newArena(t, 1<<20)
+	a, _ := newArena(t)
 	read, unread := &counted{}, &counted{}
 	selected := (&vector.Batch{Len: 3, Columns: []vector.Column{read, unread}}).Select(a, []uint32{2, 0})
 	for range 2 {
@@ -87,7 +87,7 @@ func TestSelectLoadsOnceAndOnlyWhenAsked(t *testing.T) {
 }
 
 func TestFlags(t *testing.T) {
-	a, _ := newArena(t, 1<<20)
+	a, _ := newArena(t)
 	x, y := []bool{true, false, false}, []bool{false, false, true}
 	either := vector.Either(a, vector.Either(a, nil, x), vector.Either(a, y, nil))
 	if vector.Count(either) != 2 || !slices.Equal(vector.Where(a, either, true), []uint32{0, 2}) || !slices.Equal(vector.Where(a, either, false), []uint32{1}) {
@@ -99,7 +99,7 @@ func TestFlags(t *testing.T) {
 }
 
 func TestArenaSettlesAndIsCharged(t *testing.T) {
-	a, account := newArena(t, 1<<20)
+	a, account := newArena(t)
 	text := []byte(strings.Repeat("text", 2000))
 	batch := func() {
 		for range 10 {
@@ -132,7 +132,7 @@ func TestArenaSettlesAndIsCharged(t *testing.T) {
 }
 
 func TestReuseWaitsForAsManyRowsAsEntries(t *testing.T) {
-	a, _ := newArena(t, 1<<20)
+	a, _ := newArena(t)
 	flat := vector.Of(types.Of(types.Int), make([]int32, 5), nil)
 	first, second := &vector.Dictionary{Values: flat}, &vector.Dictionary{Values: flat}
 	var reuse vector.Reuse

@@ -155,7 +155,8 @@ func (c *complete) spillGroups() error {
 
 func (c *complete) startSpill() (err error) {
 	r := c.Resources
-	r.Account, r.Share = r.Account.Budget().NewAccount("the groups that an aggregate spills"), r.Share/writerParts
+	budget := r.Account.Budget() // It may have refused before the share was used up.
+	r.Account, r.Share = budget.NewAccount("the groups that an aggregate spills"), min(r.Share, 2*c.table.quota.Used(), budget.Limit()/2)/writerParts
 	fanOut := int(min(max(r.Share/spillPageBytes, minFanOut), maxFanOut))
 	store, err := shuffle.NewStore(c.merging.Columns(), fanOut, r.Account, r.Spill)
 	if err != nil {

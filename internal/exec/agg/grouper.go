@@ -60,7 +60,8 @@ func (g *grouper) consume(f *feed, b *vector.Batch, take taker) (err error) {
 		return err
 	}
 	keys, err := f.keys.Eval(g.keyArena, b)
-	for from, taken := 0, 0; from < b.Len && err == nil; from += taken {
+	var taken int
+	for from := 0; from < b.Len && err == nil; from += taken {
 		if err := g.reset(g.scratch); err != nil {
 			return err
 		}
