@@ -11,6 +11,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/schedule"
 	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -32,6 +33,10 @@ type Options struct {
 type Testing struct {
 	BatchRows    int
 	ConstantHash bool
+	// Share replaces the memory that each operator has for what grows with the data.
+	Share int64
+	// Plan steers the choice of joins.
+	Plan physical.Forced
 	// Disk replaces the scratch folder.
 	Disk spill.Disk
 	// Budget replaces the engine's own. Plans are still made for Options.Memory.

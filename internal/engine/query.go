@@ -145,9 +145,10 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 			return err
 		}
 		engine := q.statement.session.engine
+		testing := engine.options.Testing
 		place := schedule.Place{
 			Budget: engine.budget, Disk: engine.disk, Files: planned.files, Env: q.statement.env, Progress: &q.state.progress,
-			BatchRows: engine.options.Testing.BatchRows, ConstantHash: engine.options.Testing.ConstantHash, MeasureText: purpose == analyzed,
+			BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, Share: testing.Share, MeasureText: purpose == analyzed,
 		}
 		place.Progress.Reset()
 		execution := schedule.New(planned.planner, place)
@@ -191,7 +192,7 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 	if p.model = estimate.NewFooters(scans); s.values.Planner == settings.PlannerSpark {
 		p.model = estimate.NewSpark(scans)
 	}
-	config := physical.Config{Values: s.values, Memory: options.Memory, Threads: options.Threads, Collected: purpose != toFiles}
+	config := physical.Config{Values: s.values, Memory: options.Memory, Threads: options.Threads, Collected: purpose != toFiles, Forced: options.Testing.Plan}
 	if p.planner, err = physical.NewPlanner(p.optimized, config, p.model, scans, &ids); err != nil {
 		return p, err
 	}

@@ -21,6 +21,7 @@ type Budget struct {
 	limit int64
 	used  atomic.Int64
 	pool  pool
+	gate  func() error
 
 	mu         sync.Mutex // held while reclaiming
 	reclaimers []Reclaimer
@@ -35,6 +36,20 @@ type Reclaimer interface {
 // NewBudget returns a budget of limit bytes.
 func NewBudget(limit int64) *Budget {
 	return &Budget{limit: limit, pool: newPool(limit)}
+}
+
+// SetGate makes the budget, which must not be in use yet, call the gate before each charge, which fails with its error.
+// There a test can refuse the charge, cancel the query, or force a spill with ReclaimAll.
+func (b *Budget) SetGate(gate func() error) { b.gate = gate }
+
+// ReclaimAll moves to disk all that can be moved.
+func (b *Budget) ReclaimAll() (err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for freed := true; freed && err == nil; {
+		freed, err = b.reclaim(b.limit)
+	}
+	return err
 }
 
 // Limit returns the size of the budget.
@@ -73,6 +88,11 @@ func (b *Budget) Free() int64 { return b.limit - b.used.Load() }
 func IsExceeded(err error) bool { return sqlerr.Class(err) == ExceededCondition }
 
 func (b *Budget) reserve(n int64, purpose string) error {
+	if b.gate != nil {
+		if err := b.gate(); err != nil {
+			return err
+		}
+	}
 	if b.tryReserve(n) {
 		return nil
 	}

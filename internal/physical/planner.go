@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
@@ -20,12 +21,19 @@ type Config struct {
 	Threads int
 	// Collected says that the result is delivered in order to one consumer, not written as files.
 	Collected bool
+	Forced    Forced
+}
+
+// Forced makes rare plans common, for tests.
+type Forced struct {
+	Hints       [2]string // for the sides of each join that has no hint of its own
+	TableMemory int64
 }
 
 func (c Config) isAuto() bool { return c.Planner == settings.PlannerAuto }
 
 // TableMemory is the most that the shared tables of one stage may hold.
-func (c Config) TableMemory() int64 { return c.Memory * 2 / 5 }
+func (c Config) TableMemory() int64 { return cmp.Or(c.Forced.TableMemory, c.Memory*2/5) }
 
 // Sizes that the auto planner derives its defaults from.
 const (

@@ -17,6 +17,9 @@ func (p *Planner) lowerJoin(n *plan.Join) *Node {
 		inputs[side] = p.lower(input, &c.hints[side])
 		c.sizes[side] = inputs[side].Estimate
 	}
+	if c.hints == [2]string{} {
+		c.hints = p.config.Forced.Hints
+	}
 	j := c.join
 	keys, rest := n.Keys()
 	j.Keys, j.Condition = keys, expr.Conjunction(rest...)

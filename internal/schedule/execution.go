@@ -29,6 +29,7 @@ type Place struct {
 
 	BatchRows    int
 	ConstantHash bool
+	Share        int64 // if not 0, replaces the share that each operator would get
 	// MeasureText samples the strings that each operator returns, which may mean decoding them.
 	MeasureText bool
 }

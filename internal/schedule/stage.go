@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -81,7 +82,7 @@ func (s *stage) run(ctx context.Context, count int) error {
 		}
 		tables += r.Account.Used()
 	}
-	s.share = s.shareOf(s.root, count, tables)
+	s.share = cmp.Or(s.place.Share, s.shareOf(s.root, count, tables))
 
 	workers := make([]*worker, count)
 	for i := range workers {

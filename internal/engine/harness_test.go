@@ -1,0 +1,224 @@
+package engine_test
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/spill/spilltest"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Settings that many tests give, as "key=value".
+const (
+	sparkPlanner = "dovetail.planner=spark"
+	noBroadcasts = "spark.sql.autoBroadcastJoinThreshold=-1"
+	noAdaptation = "spark.sql.adaptive.enabled=false"
+	preferMerge  = "spark.sql.join.preferSortMergeJoin=true"
+)
+
+// splitEagerly makes a partition of a few rows skewed.
+var splitEagerly = []string{
+	"spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes=1", "spark.sql.adaptive.skewJoin.skewedPartitionFactor=1",
+	"spark.sql.adaptive.advisoryPartitionSizeInBytes=100", "spark.sql.adaptive.forceOptimizeSkewedJoin=true",
+}
+
+// testMemory and testThreads keep plans the same on every machine.
+const (
+	testMemory  = 256 << 20
+	testThreads = 3
+)
+
+// tinyShare holds a few dozen narrow rows.
+const tinyShare = 2 << 10
+
+// spillingBudget returns a budget that moves every full page of every store to disk.
+func spillingBudget() *memory.Budget {
+	budget := memory.NewBudget(testMemory)
+	budget.SetGate(budget.ReclaimAll)
+	return budget
+}
+
+// A client is a session on an engine of its own, which must hold nothing between queries.
+type client struct {
+	t       *testing.T
+	engine  *engine.Engine
+	session *engine.Session
+	disk    *spilltest.Disk // nil if the engine has a scratch folder
+}
+
+// connect returns a client that lasts for the test.
+func connect(t *testing.T, options engine.Options, settings ...string) *client {
+	c := newClient(t, options, settings...)
+	t.Cleanup(c.close)
+	return c
+}
+
+func newClient(t *testing.T, options engine.Options, settings ...string) *client {
+	options.Memory, options.Threads = cmp.Or(options.Memory, testMemory), cmp.Or(options.Threads, testThreads)
+	if options.Testing.Disk == nil && options.Scratch == "" {
+		options.Testing.Disk = &spilltest.Disk{}
+	}
+	e, err := engine.New(options)
+	noError(t, err)
+	c := &client{t: t, engine: e, session: e.NewSession()}
+	c.disk, _ = options.Testing.Disk.(*spilltest.Disk)
+	c.set(settings...)
+	return c
+}
+
+func (c *client) close() { noError(c.t, c.engine.Close()) }
+
+func (c *client) set(settings ...string) {
+	for _, setting := range settings {
+		key, value, _ := strings.Cut(setting, "=")
+		noError(c.t, c.session.Set(key, value))
+	}
+}
+
+func (c *client) prepare(ctx context.Context, sql string) (*engine.Query, error) {
+	return c.session.Prepare(ctx, sqlerr.Span{Text: sql, End: len(sql)}, engine.Params{})
+}
+
+// A result is what a query gave.
+type result struct {
+	rows     []string // with tabs between the columns
+	profile  *profile.Profile
+	warnings []string
+}
+
+// try runs a query, which may fail.
+func (c *client) try(ctx context.Context, sql string) (r result, err error) {
+	c.t.Helper()
+	ctx, cancel := context.WithTimeout(ctx, caseTimeout)
+	defer cancel()
+	q, err := c.prepare(ctx, sql)
+	if err != nil {
+		return r, err
+	}
+	err = q.AsText().Run(ctx, func(b *vector.Batch) error {
+		vectors, err := b.LoadAll(nil)
+		for row := 0; row < b.Len && err == nil; row++ {
+			r.rows = append(r.rows, strings.Clone(rowLine(vectors, row)))
+		}
+		return err
+	})
+	r.profile, r.warnings = q.Profile(), q.Warnings()
+	c.checkIdle(sql)
+	return r, err
+}
+
+func (c *client) run(sql string) result {
+	c.t.Helper()
+	r, err := c.try(c.t.Context(), sql)
+	if err != nil {
+		c.t.Fatalf("%v\n%s", err, sql)
+	}
+	return r
+}
+
+// tryWrite writes a query's rows to a folder, which may fail.
+func (c *client) tryWrite(ctx context.Context, sql, dir string, overwrite bool) (*profile.Profile, error) {
+	c.t.Helper()
+	ctx, cancel := context.WithTimeout(ctx, caseTimeout)
+	defer cancel()
+	q, err := c.prepare(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	_, err = q.Write(ctx, dir, overwrite)
+	c.checkIdle(sql)
+	return q.Profile(), err
+}
+
+// write puts a query's rows in a new folder, and returns that as a table for FROM.
+func (c *client) write(sql string) (table string) {
+	c.t.Helper()
+	dir := c.t.TempDir() + "/table"
+	if _, err := c.tryWrite(c.t.Context(), sql, dir, false); err != nil {
+		c.t.Fatalf("%v\n%s", err, sql)
+	}
+	return parquetAt(dir)
+}
+
+func parquetAt(dir string) string { return "parquet.`" + dir + "`" }
+
+func (c *client) checkIdle(after string) {
+	c.t.Helper()
+	if reserved := c.engine.Reserved(); reserved != 0 {
+		c.t.Fatalf("%d bytes are still reserved after\n%s", reserved, after)
+	}
+	if c.disk == nil {
+		return
+	}
+	if _, open, _ := c.disk.Files(); open != 0 {
+		c.t.Fatalf("%d spill files are still open after\n%s", open, after)
+	}
+}
+
+func sorted(rows []string) []string { return slices.Sorted(slices.Values(rows)) }
+
+// find returns the operators whose names start with the prefix, from the top.
+func find(plan *profile.Node, prefix string) (found []*profile.Node) {
+	plan.Walk(func(n *profile.Node) {
+		if strings.HasPrefix(n.Name, prefix) {
+			found = append(found, n)
+		}
+	})
+	return found
+}
+
+// joinsOf returns the joins of a plan, from the top.
+func joinsOf(plan *profile.Node) (joins []*profile.Node) {
+	plan.Walk(func(n *profile.Node) {
+		if strings.Contains(n.Name, "Join") || n.Name == "CartesianProduct" {
+			joins = append(joins, n)
+		}
+	})
+	return joins
+}
+
+// facts is what was seen to happen in some runs: operators, their build sides, events, and spills.
+type facts map[string]bool
+
+func (f facts) addPlan(plan *profile.Node) { plan.Walk(f.add) }
+
+func (f facts) add(n *profile.Node) {
+	f[n.Name] = true
+	for _, side := range []string{"BuildLeft", "BuildRight"} {
+		if strings.Contains(n.Arguments, side) {
+			f[n.Name+" "+side] = true
+		}
+	}
+	if n.Metrics == nil {
+		return
+	}
+	for event := range n.Metrics.Events {
+		f[event] = true
+	}
+	if n.Metrics.Spilled > 0 {
+		f[n.Name+" spilled"] = true
+	}
+}
+
+func (f facts) missing(wanted []string) (missing []string) {
+	for _, fact := range wanted {
+		if !f[fact] {
+			missing = append(missing, fact)
+		}
+	}
+	return missing
+}
+
+func (f facts) expect(t *testing.T, wanted ...string) {
+	t.Helper()
+	if missing := f.missing(wanted); missing != nil {
+		t.Errorf("never saw %q", missing)
+	}
+}
