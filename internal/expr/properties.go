@@ -21,10 +21,17 @@ func (e *Expr) WithArgs(args []*Expr) *Expr {
 
 // IsConstant reports whether e has the same value for every row of a query.
 func (e *Expr) IsConstant() bool {
-	if e.Op == OpColumn || e.Op == OpCall && e.function() == nil {
+	if e.Op == OpColumn || e.Op == OpCall && (e.function() == nil || e.function().volatile) {
 		return false
 	}
 	return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.IsConstant() })
+}
+
+// IsVolatile reports whether e may give another value when it is computed again, or for rows in another order.
+// Such an expression is never copied, merged with its like, or shown other rows.
+func (e *Expr) IsVolatile() bool {
+	f := e.function()
+	return f != nil && f.volatile || slices.ContainsFunc(e.Args, (*Expr).IsVolatile)
 }
 
 // Equal reports whether the expressions are the same, wherever they were written.

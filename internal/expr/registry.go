@@ -40,6 +40,8 @@ type function struct {
 	fails   func(e *Expr) bool // whether some row could fail; nil if none can
 	lenient bool               // a row that fails is NULL instead
 
+	volatile bool // two calls with the same arguments may differ
+
 	// One of these evaluates a call. A form chooses which arguments to evaluate, and for which rows.
 	kernel maker
 	form   func(c *compiler, e *Expr) (Evaluator, error)

@@ -1,0 +1,164 @@
+package nested
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Parts is a vector of a nested type, opened one level.
+type Parts struct {
+	Type  types.Type
+	Len   int
+	Nulls []bool
+	// A struct has a child of Len rows for each field. An array has one child and a map two, and
+	// their row i is the children's rows Offsets[i] to Offsets[i+1].
+	Children []*vector.Vector
+	Offsets  []int
+}
+
+// Span returns the children's rows that make up a row.
+func (p *Parts) Span(row int) (from, to int) {
+	if p.Type.Kind == types.Struct {
+		return row, row + 1
+	}
+	return p.Offsets[row], p.Offsets[row+1]
+}
+
+// Unpack opens a vector. A NULL, or the blank entry of a dictionary, has no elements and only NULL fields.
+func Unpack(a *vector.Arena, v *vector.Vector) (*Parts, error) {
+	p := &Parts{Type: v.Type, Len: v.Len, Nulls: v.Nulls}
+	values, fields := Values(a, v), v.Type.Fields
+	count := v.Len
+	if v.Type.Kind != types.Struct {
+		p.Offsets = vector.Zeroed[int](a, v.Len+1)
+		for row, value := range values {
+			p.Offsets[row+1] = p.Offsets[row] + Length(&v.Type, value)
+		}
+		count = p.Offsets[v.Len]
+	}
+	parts := make([][]string, len(fields))
+	for i := range parts {
+		parts[i] = a.Strings(count)
+	}
+	for row, rest := range values {
+		for at, end := p.Span(row); at < end && rest != ""; at++ {
+			for i := range fields {
+				parts[i][at], rest = CutPart(&fields[i].Type, rest)
+			}
+		}
+	}
+	for i, field := range fields {
+		child, err := Decode(a, field.Type, parts[i])
+		if err != nil {
+			return nil, err
+		}
+		p.Children = append(p.Children, child)
+	}
+	return p, nil
+}
+
+// Values returns the bytes of each row, and none for a NULL.
+func Values(a *vector.Arena, v *vector.Vector) []string {
+	values := vector.Values[string](vector.Flatten(a, v))
+	if v.Nulls == nil {
+		return values
+	}
+	present := a.Strings(v.Len)
+	for row, value := range values {
+		if !v.Nulls[row] {
+			present[row] = value
+		}
+	}
+	return present
+}
+
+// Length returns the number of elements of an array, or entries of a map.
+func Length(t *types.Type, value string) (n int) {
+	for ; value != "" && value[0] != End; n++ {
+		for i := range t.Fields {
+			_, value = CutPart(&t.Fields[i].Type, value)
+		}
+	}
+	return n
+}
+
+// Field returns one field of a vector of structs.
+func Field(a *vector.Arena, v *vector.Vector, field int) (*vector.Vector, error) {
+	parts := a.Strings(v.Len)
+	for row, rest := range Values(a, v) {
+		for i := 0; i <= field && rest != ""; i++ {
+			parts[row], rest = CutPart(&v.Type.Fields[i].Type, rest)
+		}
+	}
+	return Decode(a, v.Type.Fields[field].Type, parts)
+}
+
+// Pack undoes Unpack. The children may be coded.
+func Pack(a *vector.Arena, p *Parts) (*vector.Vector, error) {
+	isList, size := p.Type.Kind != types.Struct, p.Len
+	for row := range p.Len {
+		for at, end := p.Span(row); at < end && (p.Nulls == nil || !p.Nulls[row]); at++ {
+			for _, child := range p.Children {
+				size += PartSize(child, at)
+			}
+		}
+	}
+	room, err := a.Bytes(size)
+	if err != nil {
+		return nil, err
+	}
+	values := a.Strings(p.Len)
+	for row := range values {
+		if p.Nulls != nil && p.Nulls[row] {
+			continue
+		}
+		value := room[:0]
+		for at, end := p.Span(row); at < end; at++ {
+			for _, child := range p.Children {
+				value = AppendPart(value, child, at)
+			}
+		}
+		if isList {
+			value = append(value, End)
+		}
+		values[row], room = vector.AsString(value), room[len(value):]
+	}
+	return vector.Wrap(a, p.Type, values, p.Nulls), nil
+}
+
+// HasFloats reports whether a value of the type, or any part of one, is a FLOAT or a DOUBLE.
+func HasFloats(t types.Type) bool {
+	return t.IsFloating() || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return HasFloats(f.Type) })
+}
+
+// Normalize returns the values with every -0.0 in them as 0.0, so that equal values have equal bytes.
+func Normalize(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
+	switch {
+	case !HasFloats(v.Type):
+		return v, nil
+	case v.Type.Kind == types.Float:
+		return withoutNegativeZero[float32](a, v), nil
+	case v.Type.Kind == types.Double:
+		return withoutNegativeZero[float64](a, v), nil
+	}
+	p, err := Unpack(a, v)
+	for i := 0; err == nil && i < len(p.Children); i++ {
+		p.Children[i], err = Normalize(a, p.Children[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Pack(a, p)
+}
+
+func withoutNegativeZero[T float32 | float64](a *vector.Arena, v *vector.Vector) *vector.Vector {
+	values := vector.Zeroed[T](a, v.Len)
+	for i, x := range vector.Values[T](vector.Flatten(a, v)) {
+		if x != 0 {
+			values[i] = x
+		}
+	}
+	return vector.Wrap(a, v.Type, values, v.Nulls)
+}
