@@ -10,6 +10,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -41,7 +42,7 @@ func read(t *testing.T, path string, options Options, batchRows int) (r result, 
 	splits, _, err := files.Splits(t.Context(), table, fields, nil)
 	budget := memory.NewBudget(64 << 20)
 	defer budget.Trim()
-	reader := files.NewReader(table, fields, budget.NewAccount("the scan"), batchRows)
+	reader := files.NewReader(table, fields, budget.NewAccount("the scan"), parquet.Options{BatchRows: batchRows})
 	for i := 0; i < len(splits) && err == nil; i++ {
 		err = reader.Read(t.Context(), splits[i], r.add)
 	}

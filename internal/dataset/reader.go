@@ -20,13 +20,9 @@ type Reader struct {
 	sources []parquet.Source
 }
 
-// NewReader returns a reader of the given fields, which may be none. Its
-// batches have at most batchRows rows, or vector.BatchRows if that is 0.
-func (f *Files) NewReader(t *Table, fields []int, account *memory.Account, batchRows int) *Reader {
-	if batchRows <= 0 {
-		batchRows = vector.BatchRows
-	}
-	return &Reader{files: f, table: t, fields: fields, scanner: parquet.NewScanner(account, batchRows)}
+// NewReader returns a reader of the given fields, which may be none.
+func (f *Files) NewReader(t *Table, fields []int, account *memory.Account, options parquet.Options) *Reader {
+	return &Reader{files: f, table: t, fields: fields, scanner: parquet.NewScanner(account, options)}
 }
 
 // Read emits the split's rows in order. A column that the file has is a *parquet.Rows, and any other a constant.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -133,7 +134,7 @@ func TestSplitsArePrunedAndMeasured(t *testing.T) {
 func TestRowsAreCountedWithNoFields(t *testing.T) {
 	files, table := mustOpen(t, sparkFiles+"pages/v1")
 	splits, _, err := files.Splits(t.Context(), table, nil, nil)
-	reader, rows := files.NewReader(table, nil, memory.NewBudget(0).NewAccount("the scan"), 7), 0
+	reader, rows := files.NewReader(table, nil, memory.NewBudget(0).NewAccount("the scan"), parquet.Options{BatchRows: 7}), 0
 	defer reader.Close()
 	for i := 0; i < len(splits) && err == nil; i++ {
 		err = reader.Read(t.Context(), splits[i], func(b *vector.Batch) error { rows += b.Len; return nil })

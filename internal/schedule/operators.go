@@ -9,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/exec/join"
 	"github.com/dovetail/dovetail/internal/exec/sort"
+	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/settings"
@@ -46,7 +47,9 @@ func readsStore(n *physical.Node, input int) bool {
 func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.Input) (exec.Operator, error) {
 	switch op := n.Op.(type) {
 	case *physical.Scan:
-		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, r.BatchRows)
+		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
+			BatchRows: r.BatchRows, HoldBytes: parquet.HoldBytes(r.Share, len(op.Fields)), Spill: r.Spill,
+		})
 		w.scanners = append(w.scanners, reader)
 		return &scan{reader: reader, splits: op.Splits}, nil
 	case *physical.Values:

@@ -1,6 +1,7 @@
 // Package codec compresses and decompresses Parquet pages. Its functions are safe for concurrent use.
 //
 // It reads UNCOMPRESSED, SNAPPY, GZIP, ZSTD, BROTLI, LZ4 and LZ4_RAW, and writes the first four.
+// [Decompress] takes a page whole, and a [Stream] takes one that is too large for that.
 package codec
 
 import (

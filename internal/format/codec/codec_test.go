@@ -53,8 +53,14 @@ func hadoopFrame(t *testing.T, blocks ...[]byte) []byte {
 	return frame
 }
 
-func TestDecompress(t *testing.T) {
-	data := prices(rand.New(rand.NewPCG(1, 1)), 300)
+type compressed struct {
+	codec  format.CompressionCodec
+	stored []byte
+}
+
+// everyForm returns the data, of at least 900 bytes, in each form that can be read.
+func everyForm(t *testing.T, data []byte) map[string]compressed {
+	t.Helper()
 	compress := func(c format.CompressionCodec, data []byte) []byte {
 		out, err := Compress(c, nil, data)
 		must(t, err)
@@ -65,10 +71,7 @@ func TestDecompress(t *testing.T) {
 	_, err := writer.Write(data)
 	must(t, err)
 	must(t, writer.Close())
-	for name, test := range map[string]struct {
-		codec  format.CompressionCodec
-		stored []byte
-	}{
+	return map[string]compressed{
 		"none":         {format.Uncompressed, data},
 		"snappy":       {format.Snappy, compress(format.Snappy, data)},
 		"gzip":         {format.Gzip, compress(format.Gzip, data)},
@@ -78,7 +81,12 @@ func TestDecompress(t *testing.T) {
 		"lz4_raw":      {format.Lz4Raw, lz4Block(t, data)},
 		"Arrow's lz4":  {format.Lz4, lz4Block(t, data)},
 		"Hadoop's lz4": {format.Lz4, slices.Concat(hadoopFrame(t, data[:500], data[500:900]), hadoopFrame(t, data[900:]))},
-	} {
+	}
+}
+
+func TestDecompress(t *testing.T) {
+	data := prices(rand.New(rand.NewPCG(1, 1)), 300)
+	for name, test := range everyForm(t, data) {
 		t.Run(name, func(t *testing.T) {
 			decompress := func(n int, stored []byte) ([]byte, error) {
 				room := make([]byte, n+64)

@@ -45,10 +45,8 @@ func Decompress(c format.CompressionCodec, dst, src []byte) error {
 		decode = decodeLZ4
 	case format.Lz4Raw:
 		decode = decodeLZ4Block
-	case format.LZO:
-		return sqlerr.Unsupported("Parquet compressed with LZO")
 	default:
-		return sqlerr.Unsupported("Parquet compression codec number %d", int(c))
+		return unreadable(c)
 	}
 	if len(dst) == 0 && len(src) == 0 { // Some writers store nothing at all for a page without values.
 		return nil
@@ -57,6 +55,13 @@ func Decompress(c format.CompressionCodec, dst, src []byte) error {
 		return fmt.Errorf("corrupt %s data: %w", c, err)
 	}
 	return nil
+}
+
+func unreadable(c format.CompressionCodec) error {
+	if c == format.LZO {
+		return sqlerr.Unsupported("Parquet compressed with LZO")
+	}
+	return sqlerr.Unsupported("Parquet compression codec number %d", int(c))
 }
 
 func checkLength(dst []byte, n int, err error) error {

@@ -46,7 +46,7 @@ func BenchmarkScan(b *testing.B) {
 			spec := parquettest.Of(parquettest.Chunk{Element: c.element, Values: sequence(rows, c.value), Encodings: []format.Encoding{c.encoding}})
 			spec.Codec = c.codec
 			f := mustOpen(b, spec)
-			s, sources := NewScanner(memory.NewBudget(1<<30).NewAccount("the scan"), vector.BatchRows), []Source{{Column: firstColumn(b, f)}}
+			s, sources := NewScanner(memory.NewBudget(1<<30).NewAccount("the scan"), Options{}), []Source{{Column: firstColumn(b, f)}}
 			defer s.Close()
 			load := func(batch *vector.Batch) error { _, err := batch.Columns[0].Load(); return err }
 			b.ReportAllocs()

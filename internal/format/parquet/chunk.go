@@ -36,8 +36,9 @@ func (r *Rows) Load() (*vector.Vector, error) {
 // A Chunk is one column of one row group. It is immutable, its address is its identity,
 // and it stays usable after the scan that yielded it has ended.
 type Chunk struct {
-	column *Column
-	group  int
+	column  *Column
+	group   int
+	options Options // of the scan
 }
 
 func (c *Chunk) meta() *chunkMeta { return c.column.meta(c.group) }
@@ -96,7 +97,9 @@ func (c *Chunk) CopyTo(w storage.Writer) (start, length int64, err error) {
 
 // Decode emits the chunk's first rows, a batch at a time, independently of any scan.
 func (c *Chunk) Decode(account *memory.Account, rows int, emit func(*vector.Vector) error) error {
-	s := NewScanner(account, vector.BatchRows)
+	options := c.options
+	options.BatchRows = vector.BatchRows
+	s := NewScanner(account, options)
 	defer s.Close()
 	sources := []Source{{Column: c.column}}
 	return s.scan(context.Background(), c.group, min(rows, c.NumRows()), sources, func(b *vector.Batch) error {

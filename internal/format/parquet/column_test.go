@@ -93,7 +93,7 @@ func TestValuesAreConverted(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%s: %v", name, err)
 			}
-			got, err := readColumn(t, column, newBudget(t), 7)
+			got, err := readColumn(t, column, newBudget(t), Options{BatchRows: 7})
 			_, _, exact := (&Chunk{column: column}).Stored()
 			if err != nil || !slices.Equal(got, []types.Value{{Null: true}, c.want}) || exact != c.exact {
 				t.Errorf("%s, %s: got %v, exact %v, %v; want %v, exact %v", name, encoding, got, exact, err, c.want, c.exact)

@@ -24,7 +24,8 @@ func checkFailure(tb testing.TB, err error, cause string) {
 }
 
 // readEverything uses all of a file, and returns the last failure.
-func readEverything(tb testing.TB, data []byte, budget *memory.Budget) (failure error) {
+func readEverything(tb testing.TB, data []byte, budget *memory.Budget, options Options) (failure error) {
+	options.BatchRows = 29
 	f, err := openBytes(data)
 	if err != nil {
 		return err
@@ -40,7 +41,7 @@ func readEverything(tb testing.TB, data []byte, budget *memory.Budget) (failure 
 		if note(err); c == nil {
 			continue
 		}
-		note(scanColumn(tb, c, budget, 29, func(rows *Rows) error {
+		note(scanColumn(tb, c, budget, options, func(rows *Rows) error {
 			if rows.Start == 0 {
 				rows.Chunk.Stored()
 				_, _, err := rows.Chunk.CopyTo(new(memoryWriter))
@@ -58,6 +59,9 @@ func readEverything(tb testing.TB, data []byte, budget *memory.Budget) (failure 
 	}
 	return failure
 }
+
+// everyWay returns options under which small pages are held, streamed and spilled.
+func everyWay() []Options { return []Options{{}, {PageBytes: 9}, {HoldBytes: 9}} }
 
 func withFooter(footer []byte) []byte {
 	return slices.Concat([]byte(magic), footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(magic))
@@ -96,7 +100,11 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"too small for 101 rows": edited(func(m *format.FileMetaData, _ *format.ColumnMetaData) { m.RowGroups[0].NumRows++ }),
 		"end 1 rows early":       edited(func(m *format.FileMetaData, c *format.ColumnMetaData) { m.RowGroups[0].NumRows++; c.NumValues++ }),
 	} {
-		t.Run(cause, func(t *testing.T) { checkFailure(t, readEverything(t, data, newBudget(t)), cause) })
+		t.Run(cause, func(t *testing.T) {
+			for _, options := range everyWay() {
+				checkFailure(t, readEverything(t, data, newBudget(t), options), cause)
+			}
+		})
 	}
 }
 
@@ -153,14 +161,14 @@ func mutate(r *rand.Rand, file []byte) []byte {
 
 func TestDamagedFilesFailCleanly(t *testing.T) {
 	r, budget := rand.New(rand.NewPCG(3, 4)), newBudget(t)
-	const mutations = 400
+	const mutations = 600
 	for _, file := range seedFiles(r) {
-		if err := readEverything(t, file, budget); err != nil {
+		if err := readEverything(t, file, budget, Options{}); err != nil {
 			t.Fatal(err)
 		}
 		failures := 0
-		for range mutations {
-			if err := readEverything(t, mutate(r, file), budget); err != nil {
+		for i := range mutations {
+			if err := readEverything(t, mutate(r, file), budget, everyWay()[i%3]); err != nil {
 				checkFailure(t, err, "")
 				failures++
 			}
@@ -168,6 +176,6 @@ func TestDamagedFilesFailCleanly(t *testing.T) {
 		if failures < mutations/10 {
 			t.Errorf("only %d of %d mutations were noticed", failures, mutations)
 		}
-		checkFailure(t, readEverything(t, file[:r.IntN(len(file))], budget), "")
+		checkFailure(t, readEverything(t, file[:r.IntN(len(file))], budget, Options{}), "")
 	}
 }

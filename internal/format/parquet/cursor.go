@@ -19,10 +19,12 @@ type cursor struct {
 
 	row, pageEnd int
 	levels       hybrid
-	coded        bool // the page has codes, and not values
+	coded        bool // the page has codes into a dictionary that is held
 	codes        hybrid
 	values       decoder
 	dictionary   *vector.Dictionary // nil until a page needs it
+	spilled      spilledDictionary  // in its place, if it is too large to hold
+	streamed     streamedPage
 	pieces       []*vector.Vector
 
 	body, kept, dictionaryBody, entries buffer
@@ -30,15 +32,25 @@ type cursor struct {
 
 func newCursor(w *workspace) *cursor {
 	empty := buffer{account: w.account}
-	return &cursor{workspace: w, body: empty, kept: empty, dictionaryBody: empty, entries: empty}
+	return &cursor{workspace: w, streamed: streamedPage{workspace: w}, body: empty, kept: empty, dictionaryBody: empty, entries: empty}
 }
 
 func (c *cursor) reset(source io.ReaderAt, chunk *Chunk) {
-	c.pages.reset(source, chunk.meta())
-	c.chunk, c.err, c.row, c.pageEnd, c.dictionary = chunk, nil, 0, 0, nil
+	c.spilled.close()
+	c.chunk, c.pages.source, c.err, c.dictionary = chunk, source, nil, nil
+	c.rewind()
+}
+
+// rewind goes back to the first row, and keeps the dictionary.
+func (c *cursor) rewind() {
+	c.streamed.close()
+	c.pages.reset(c.pages.source, c.chunk.meta())
+	c.row, c.pageEnd = 0, 0
 }
 
 func (c *cursor) free() {
+	c.spilled.close()
+	c.streamed.close()
 	for _, b := range []*buffer{&c.body, &c.kept, &c.dictionaryBody, &c.entries} {
 		b.free()
 	}
@@ -60,7 +72,7 @@ func (c *cursor) load(start, n int) (*vector.Vector, error) {
 func (c *cursor) assemble(start, n int) (*vector.Vector, error) {
 	c.pieces = c.pieces[:0]
 	for row, end := start, start+n; row < end; row = c.row {
-		if err := c.seek(row, n); err != nil {
+		if err := c.seek(row); err != nil {
 			return nil, err
 		}
 		piece, err := c.read(c.batch, min(end, c.pageEnd)-row)
@@ -78,9 +90,8 @@ func (c *cursor) assemble(start, n int) (*vector.Vector, error) {
 	return concat(c.batch, c.pieces, n), nil
 }
 
-// seek moves to the row, leaving unread the pages that end before it. Within its page,
-// rows are decoded and dropped; text goes step rows at a time, as that many are known to fit.
-func (c *cursor) seek(row, step int) error {
+// seek moves to the row, leaving unread the pages that end before it.
+func (c *cursor) seek(row int) error {
 	for row >= c.pageEnd {
 		p, err := c.pages.next()
 		if err != nil {
@@ -92,72 +103,114 @@ func (c *cursor) seek(row, step int) error {
 			}
 		}
 	}
-	if !c.chunk.column.isText() {
-		step = vector.BatchRows
-	}
+	step := min(vector.BatchRows, 1+vector.BatchBytes/max(int(c.chunk.column.element.TypeLength.V), 1))
 	for c.row < row {
-		if err := c.scratch.Reset(); err != nil {
-			return err
-		}
-		if _, err := c.read(c.scratch, min(step, row-c.row)); err != nil {
+		if _, _, err := c.pass(min(step, row-c.row)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// open reads a data page and gets ready to decode it.
+// pass passes over the next n rows, all of the open page. If its decoder is
+// a textDecoder, it returns which rows are NULL and the lengths of the others.
+func (c *cursor) pass(n int) (nulls []bool, lengths []int32, err error) {
+	if err := c.scratch.Reset(); err != nil {
+		return nil, nil, err
+	}
+	text, ok := c.values.(textDecoder)
+	if !ok {
+		_, err := c.read(c.scratch, n)
+		return nil, nil, err
+	}
+	nulls, present, err := c.readLevels(c.scratch, n)
+	if err == nil {
+		lengths, err = text.pass(c.scratch, present)
+	}
+	return nulls, lengths, err
+}
+
+// open gets ready to decode a data page.
 func (c *cursor) open(p *page) error {
-	if c.coded = p.isCoded(); c.coded && c.dictionary == nil {
+	if p.isCoded() && c.dictionary == nil && c.spilled.values == nil {
 		if err := c.loadDictionary(); err != nil {
 			return err
 		}
 	}
-	body, err := c.pages.readBody(p, &c.body, &c.stored)
+	limit := c.options.PageBytes
+	if p.encoding == format.ByteStreamSplit {
+		limit = c.options.HoldBytes
+	}
+	in, err := c.openBody(p, limit, &c.body)
+	if err == nil {
+		err = c.openLevels(p, &in)
+	}
 	if err != nil {
 		return err
 	}
-	if body, err = c.openLevels(p, body); err != nil {
-		return err
-	}
-	switch {
-	case len(body) == 0: // A page of NULLs may have nothing more, not even its encoding's header.
-		c.codes, c.values = hybrid{}, newPlain(c.chunk.column.element, nil)
-	case !c.coded:
-		c.values, err = newDecoder(c.chunk.column.element, p.encoding, body, p.values, &c.kept)
-	case body[0] > 32:
-		err = fmt.Errorf("a page has codes of %d bits", body[0])
+	c.coded, c.values = p.isCoded() && c.dictionary != nil, nil
+	switch element := c.chunk.column.element; {
+	case in.len() == 0: // A page of NULLs may have nothing more, not even its encoding's header.
+		c.codes, c.values = hybrid{}, newPlain(element, input{})
+	case !p.isCoded():
+		c.values, err = newDecoder(element, p.encoding, in, p.values, &c.kept)
 	default:
-		c.codes = hybrid{data: body[1:], width: int(body[0])}
+		if c.codes, err = openCodes(in); !c.coded {
+			c.values = &lookups{codes: c.codes, dictionary: &c.spilled}
+		}
 	}
 	return err
 }
 
-// openLevels finds the page's definition levels, and returns what follows them.
-func (c *cursor) openLevels(p *page, body []byte) (rest []byte, err error) {
-	var runs []byte
+// openBody returns the bytes of a page, which it holds in the buffer unless they are more than limit.
+func (c *cursor) openBody(p *page, limit int, into *buffer) (input, error) {
+	if p.size() > limit {
+		return c.streamed.open(&c.pages, p)
+	}
+	c.streamed.close()
+	body, err := c.pages.readBody(p, into, &c.stored)
+	return input{data: body}, err
+}
+
+// openLevels takes the page's definition levels from the front of its bytes.
+func (c *cursor) openLevels(p *page, in *input) (err error) {
+	var runs input
 	switch {
 	case p.Type == format.DataPageV2:
-		runs, rest = body[p.V2.V.RepetitionBytes:p.levelBytes()], body[p.levelBytes():]
+		in.skip(int(p.V2.V.RepetitionBytes))
+		runs, err = in.split(int(p.V2.V.DefinitionBytes))
 	case !c.chunk.column.optional():
-		rest = body
 	case p.V1.V.LevelEncoding != format.RLE:
 		err = sqlerr.Unsupported("definition levels in the %s encoding", p.V1.V.LevelEncoding)
 	default:
-		runs, rest, err = lengthPrefixed(body)
+		runs, err = in.splitPrefixed()
 	}
-	c.levels = hybrid{data: runs, width: 1}
-	return rest, err
+	c.levels = hybrid{in: runs, width: 1}
+	return err
+}
+
+func openCodes(in input) (hybrid, error) {
+	width, err := in.borrow(1)
+	switch {
+	case err != nil:
+		return hybrid{}, err
+	case width[0] > 32:
+		return hybrid{}, fmt.Errorf("a page has codes of %d bits", width[0])
+	}
+	return hybrid{in: in, width: int(width[0])}, nil
 }
 
 func (c *cursor) loadDictionary() error {
 	column, p := c.chunk.column, &c.pages.dictionary
-	body, err := c.pages.readBody(p, &c.dictionaryBody, &c.stored)
-	if err != nil {
+	in, err := c.openBody(p, c.options.HoldBytes, &c.dictionaryBody)
+	switch {
+	case err != nil:
 		return err
-	}
-	if column.element.Type.V != format.Boolean && p.values*plainWidth(column.element) > len(body) {
+	case column.element.Type.V == format.Boolean: // Its entries are bits, and a sound one has two.
+	case p.values*plainWidth(column.element) > in.len():
 		return errPageCut
+	case !in.isHeld():
+		return c.spilled.load(c.workspace, column.element, p.values, &in)
 	}
 	count := max(p.values, 1) // The codes under NULLs must be in range too.
 	block, err := c.entries.take(count * column.target.Layout().Width())
@@ -165,7 +218,7 @@ func (c *cursor) loadDictionary() error {
 		return err
 	}
 	clear(block) // The garbage collector may look at a string that is overwritten.
-	entries, plain := vector.Over(column.target, count, block, nil), newPlain(column.element, body)
+	entries, plain := vector.Over(column.target, count, block, nil), newPlain(column.element, in)
 	for done := 0; done < p.values; done += vector.BatchRows {
 		if err := c.scratch.Reset(); err != nil {
 			return err
@@ -180,19 +233,26 @@ func (c *cursor) loadDictionary() error {
 	return nil
 }
 
-// read returns the next n rows, all of the open page.
-func (c *cursor) read(a *vector.Arena, n int) (*vector.Vector, error) {
+// readLevels moves over the next n rows, and returns which are NULL, or nil if none is, and how many are not.
+func (c *cursor) readLevels(a *vector.Arena, n int) (nulls []bool, present int, err error) {
 	c.row += n
-	var nulls []bool
 	if c.chunk.column.optional() && !c.levels.skipOnes(n) {
 		nulls = vector.Alloc[bool](a, n)
 		if err := c.levels.flags(nulls, 0); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
-	present := n - vector.Count(nulls)
-	if present == n {
+	if present = n - vector.Count(nulls); present == n {
 		nulls = nil
+	}
+	return nulls, present, nil
+}
+
+// read returns the next n rows, all of the open page.
+func (c *cursor) read(a *vector.Arena, n int) (*vector.Vector, error) {
+	nulls, present, err := c.readLevels(a, n)
+	if err != nil {
+		return nil, err
 	}
 	if c.coded {
 		return c.readCodes(a, present, nulls)

@@ -1,9 +1,9 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/parquet-go/bitpack"
 
@@ -13,63 +13,90 @@ import (
 
 var errBadDeltas = errors.New("a page's delta encoding is corrupt")
 
+// maxMiniblocks bounds the widths that are kept for a block. Writers use 4 or 8.
+const maxMiniblocks = 1 << 16
+
 // deltas decodes DELTA_BINARY_PACKED:
 //
 //	values in a block, miniblocks in a block, count, first value, blocks
 //	block: least delta, the bit width of each miniblock, the miniblocks' deltas above the least
 type deltas struct {
-	data                 []byte // after the current miniblock
+	in                   input
 	miniblocks, miniSize int
 	left                 int // values not yet unpacked
 	last, least          int64
 
-	widths   []byte // of the block's later miniblocks
-	packed   []byte // what is left of the current miniblock
+	widths   []byte // of the block's miniblocks
+	mini     int    // the next of them
 	width    int
-	miniLeft int
+	miniLeft int // values of the current miniblock not yet unpacked
 
 	ready    [128]int64
 	from, to int // the values of ready not yet returned
 }
 
-func (d *deltas) init(data []byte, limit int) error {
+func (d *deltas) init(in input, limit int) error {
 	var header [3]int
 	for i := range header {
-		x, n := binary.Uvarint(data)
-		if n <= 0 || x > math.MaxInt32 {
+		x, err := in.uvarint()
+		if err != nil {
+			return err
+		}
+		if x > math.MaxInt32 {
 			return errBadDeltas
 		}
-		header[i], data = int(x), data[n:]
+		header[i] = int(x)
 	}
 	blockSize, miniblocks, count := header[0], header[1], header[2]
-	first, n := binary.Varint(data)
-	if n <= 0 || count > limit || blockSize == 0 || miniblocks == 0 || blockSize%(8*miniblocks) != 0 {
+	first, err := in.varint()
+	if err != nil {
+		return err
+	}
+	if count > limit || blockSize == 0 || miniblocks == 0 || miniblocks > maxMiniblocks || blockSize%(8*miniblocks) != 0 {
 		return errBadDeltas
 	}
-	*d = deltas{data: data[n:], miniblocks: miniblocks, miniSize: blockSize / miniblocks, last: first}
+	*d = deltas{in: in, miniblocks: miniblocks, miniSize: blockSize / miniblocks, last: first}
 	if count > 0 {
 		d.ready[0], d.to, d.left = first, 1, count-1
 	}
 	return nil
 }
 
-func (d *deltas) nextMiniblock() error {
-	if len(d.widths) == 0 {
-		least, n := binary.Varint(d.data)
-		if n <= 0 || d.miniblocks > len(d.data)-n {
-			return errPageCut
-		}
-		d.least, d.widths, d.data = least, d.data[n:n+d.miniblocks], d.data[n+d.miniblocks:]
+// initAndPass is init for values that something follows. It moves in to that.
+func (d *deltas) initAndPass(in *input, limit int) error {
+	fork, err := in.fork(in.len())
+	if err == nil {
+		err = d.init(fork, limit)
 	}
-	d.width, d.widths, d.miniLeft = int(d.widths[0]), d.widths[1:], min(d.miniSize, d.left)
+	var ahead deltas
+	if err == nil {
+		err = ahead.init(*in, limit)
+	}
+	for ; err == nil && ahead.left > 0; ahead.left -= ahead.miniLeft {
+		err = ahead.nextMiniblock()
+		ahead.in.skip(ahead.miniSize * ahead.width / 8) // Some writers do not pad the last miniblock.
+	}
+	*in = ahead.in
+	return err
+}
+
+func (d *deltas) nextMiniblock() (err error) {
+	if d.mini == len(d.widths) {
+		if d.least, err = d.in.varint(); err != nil {
+			return err
+		}
+		d.widths, d.mini = slices.Grow(d.widths[:0], d.miniblocks)[:d.miniblocks], 0
+		if err := d.in.read(d.widths); err != nil {
+			return err
+		}
+	}
+	d.width, d.mini, d.miniLeft = int(d.widths[d.mini]), d.mini+1, min(d.miniSize, d.left)
 	if d.width > 64 {
 		return errBadDeltas
 	}
-	if d.miniLeft*d.width > 8*len(d.data) {
+	if d.miniLeft*d.width > 8*d.in.len() {
 		return errPageCut
 	}
-	size := min(d.miniSize*d.width/8, len(d.data)) // Some writers do not pad the last miniblock.
-	d.packed, d.data = d.data[:size], d.data[size:]
 	return nil
 }
 
@@ -83,29 +110,23 @@ func (d *deltas) refill() error {
 		}
 	}
 	n := min(d.miniLeft, len(d.ready))
+	packed, err := d.in.borrow((n*d.width + 7) / 8)
+	if err != nil {
+		return err
+	}
 	if d.width == 0 {
 		clear(d.ready[:n])
 	} else {
-		bitpack.Unpack(d.ready[:(n+7)&^7], d.packed, uint(d.width))
+		bitpack.Unpack(d.ready[:(n+7)&^7], packed, uint(d.width))
 	}
 	last, least := d.last, d.least
 	for i, delta := range d.ready[:n] {
 		last += least + delta
 		d.ready[i] = last
 	}
-	d.packed, d.last = d.packed[n*d.width/8:], last
+	d.last = last
 	d.from, d.to, d.left, d.miniLeft = 0, n, d.left-n, d.miniLeft-n
 	return nil
-}
-
-// rest returns the bytes after the values. It works on a copy, and so leaves them to be read.
-func (d deltas) rest() ([]byte, error) {
-	for ; d.left > 0; d.left -= d.miniLeft {
-		if err := d.nextMiniblock(); err != nil {
-			return nil, err
-		}
-	}
-	return d.data, nil
 }
 
 // readDeltas returns the next n values. Sums wrap, so cutting them to 32 bits gives what 32-bit sums would.
@@ -131,13 +152,13 @@ type deltaIntegers[T int32 | int64] struct {
 	values   deltas
 }
 
-func newDeltaIntegers(physical types.Type, data []byte, limit int) (decoder, error) {
+func newDeltaIntegers(physical types.Type, in input, limit int) (decoder, error) {
 	if physical.Kind == types.Int {
 		d := &deltaIntegers[int32]{physical: physical}
-		return d, d.values.init(data, limit)
+		return d, d.values.init(in, limit)
 	}
 	d := &deltaIntegers[int64]{physical: physical}
-	return d, d.values.init(data, limit)
+	return d, d.values.init(in, limit)
 }
 
 func (d *deltaIntegers[T]) decode(a *vector.Arena, n int) (*vector.Vector, error) {
@@ -148,32 +169,45 @@ func (d *deltaIntegers[T]) decode(a *vector.Arena, n int) (*vector.Vector, error
 // deltaLengths decodes DELTA_LENGTH_BYTE_ARRAY: all the lengths, then all the text.
 type deltaLengths struct {
 	lengths deltas
-	text    []byte
+	text    input
 }
 
-func newDeltaLengths(data []byte, limit int) (*deltaLengths, error) {
-	d := new(deltaLengths)
-	err := d.lengths.init(data, limit)
-	if err == nil {
-		d.text, err = d.lengths.rest()
+func newDeltaLengths(in input, limit int) (*deltaLengths, error) {
+	d := &deltaLengths{text: in}
+	return d, d.lengths.initAndPass(&d.text, limit)
+}
+
+// next returns the next n lengths and their sum, which the text has room for.
+func (d *deltaLengths) next(a *vector.Arena, n int) (lengths []int32, sum int, err error) {
+	if lengths, err = readDeltas[int32](a, &d.lengths, n); err != nil {
+		return nil, 0, err
 	}
-	return d, err
+	var signs int32
+	for _, length := range lengths {
+		signs, sum = signs|length, sum+int(length)
+	}
+	if signs < 0 || sum > d.text.len() {
+		return nil, 0, errPageCut
+	}
+	return lengths, sum, nil
 }
 
 func (d *deltaLengths) decode(a *vector.Arena, n int) (*vector.Vector, error) {
-	lengths, err := readDeltas[int32](a, &d.lengths, n)
+	lengths, sum, err := d.next(a, n)
 	if err != nil {
 		return nil, err
 	}
-	out, text := a.Strings(n), d.text
-	for i, length := range lengths {
-		if length < 0 || int(length) > len(text) {
-			return nil, errPageCut
-		}
-		out[i], text = vector.AsString(text[:length]), text[length:]
+	text, err := d.text.take(a, sum)
+	if err != nil {
+		return nil, err
 	}
-	d.text = text
-	return vector.Wrap(a, types.Of(types.Binary), out, nil), nil
+	return cutText(a, text, lengths), nil
+}
+
+func (d *deltaLengths) pass(a *vector.Arena, n int) ([]int32, error) {
+	lengths, sum, err := d.next(a, n)
+	d.text.skip(sum)
+	return lengths, err
 }
 
 // deltaPrefixes decodes DELTA_BYTE_ARRAY: how much of the value before each value starts with, then their suffixes.
@@ -184,16 +218,36 @@ type deltaPrefixes struct {
 	spare    *buffer
 }
 
-func newDeltaPrefixes(data []byte, limit int, spare *buffer) (decoder, error) {
+func newDeltaPrefixes(in input, limit int, spare *buffer) (_ decoder, err error) {
 	d := &deltaPrefixes{spare: spare}
-	if err := d.prefixes.init(data, limit); err != nil {
-		return nil, err
-	}
-	rest, err := d.prefixes.rest()
-	if err == nil {
-		d.suffixes, err = newDeltaLengths(rest, limit)
+	if err = d.prefixes.initAndPass(&in, limit); err == nil {
+		d.suffixes, err = newDeltaLengths(in, limit)
 	}
 	return d, err
+}
+
+func (d *deltaPrefixes) pass(a *vector.Arena, n int) ([]int32, error) {
+	prefixes, err := readDeltas[int32](a, &d.prefixes, n)
+	if err != nil {
+		return nil, err
+	}
+	lengths, _, err := d.suffixes.next(a, n)
+	if err != nil {
+		return nil, err
+	}
+	for i, prefix := range prefixes {
+		if prefix < 0 || int(prefix) > len(d.previous) {
+			return nil, errBadDeltas
+		}
+		lengths[i] += prefix // No value is longer than all the suffixes, so this cannot overflow.
+		if d.previous, err = d.spare.resize(int(lengths[i])); err != nil {
+			return nil, err
+		}
+		if err := d.suffixes.text.read(d.previous[prefix:]); err != nil {
+			return nil, err
+		}
+	}
+	return lengths, nil
 }
 
 func (d *deltaPrefixes) decode(a *vector.Arena, n int) (*vector.Vector, error) {
@@ -217,7 +271,7 @@ func (d *deltaPrefixes) decode(a *vector.Arena, n int) (*vector.Vector, error) {
 		}
 		values[i] = vector.AsString(previous)
 	}
-	d.previous, err = d.spare.take(len(previous))
+	d.previous, err = d.spare.resize(len(previous))
 	copy(d.previous, previous)
 	return v, err
 }

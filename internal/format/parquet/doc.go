@@ -16,6 +16,10 @@
 // views of the page wherever the page has them in a vector's layout, and dictionary pages give coded
 // vectors that share one dictionary for the chunk.
 //
+// The format puts no bound on a page, so [Options] do. A page above PageBytes is decompressed and decoded
+// through small windows. Above HoldBytes, a dictionary is decompressed to a spill file and gives flat
+// vectors, a page of BYTE_STREAM_SPLIT is spilled too, and text is read ahead for the lengths of its values.
+//
 // No input is trusted. Whatever is wrong with a file is an error that names the file and the cause.
 // Nested columns have their types in the schema, but cannot be read.
 package parquet

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"cmp"
+	"context"
 	"sort"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -9,8 +11,9 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// A gauge estimates how much text the rows of a row group hold, from page headers
-// alone: the size of a batch is settled before any of its columns is loaded.
+// A gauge estimates how much text the rows of a row group hold: the size of a batch is settled before any
+// of its columns is loaded. It goes by page headers. But a page's text may all be in a few rows,
+// so where that would be too much to hold, it reads the page ahead for the length of every value.
 type gauge struct {
 	account *memory.Account
 	pages   pageReader
@@ -18,7 +21,10 @@ type gauge struct {
 	current []int  // for each text column, its span that has the batch's first row
 }
 
-// A span is the rows of one page.
+// spanBytes is the most text in a measured span of several rows, and so how far off an estimate can be at either end.
+const spanBytes = vector.BatchBytes / 8
+
+// A span is the rows of one page, or some rows of a page that was measured.
 type span struct {
 	end, bytesPerRow int
 }
@@ -30,21 +36,64 @@ func (g *gauge) free() {
 	g.spans = nil
 }
 
-// add walks the headers of a text column's chunk.
-func (g *gauge) add(c *cursor) error {
-	meta := c.chunk.meta()
+// add gauges the first rows of a text column's chunk. The cursor is at its start before and after.
+func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
+	defer c.rewind()
 	g.current = append(g.current, len(g.spans))
-	for g.pages.reset(c.pages.source, meta); g.pages.rowsLeft > 0; {
+	g.pages.reset(c.pages.source, c.chunk.meta())
+	for start, end := 0, 0; start < rows; start = end {
 		p, err := g.pages.next()
+		end = start + p.values
+		switch element, hold := c.chunk.column.element, c.options.HoldBytes; {
+		case err != nil:
+		case element.Type.V == format.FixedLenByteArray:
+			err = g.addSpan(end, plainWidth(element))
+		case p.isCoded() && g.pages.dictionary.size() > hold, !p.isCoded() && p.size() > hold:
+			err = g.measure(ctx, c, start, min(end, rows))
+		default:
+			err = g.addSpan(end, g.bytesPerRow(&p, c.chunk.meta()))
+		}
 		if err != nil {
-			return c.chunk.readError(err)
+			return cmp.Or(ctx.Err(), c.chunk.readError(err))
 		}
-		if g.spans, err = memory.Grow(g.account, g.spans, len(g.spans)+1); err != nil {
-			return c.chunk.readError(err)
-		}
-		g.spans[len(g.spans)-1] = span{end: int(meta.Values) - g.pages.rowsLeft, bytesPerRow: g.bytesPerRow(&p, meta)}
 	}
 	return nil
+}
+
+func (g *gauge) addSpan(end, bytesPerRow int) (err error) {
+	if g.spans, err = memory.Grow(g.account, g.spans, len(g.spans)+1); err == nil {
+		g.spans[len(g.spans)-1] = span{end: end, bytesPerRow: bytesPerRow}
+	}
+	return err
+}
+
+// measure adds spans for the rows [start, end) of one page.
+func (g *gauge) measure(ctx context.Context, c *cursor, start, end int) error {
+	if err := c.seek(start); err != nil {
+		return err
+	}
+	text := 0 // of the rows from start
+	for row := start; row < end; {
+		n := min(end-row, vector.BatchRows)
+		nulls, lengths, err := c.pass(n)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		for i := 0; i < n; i, row = i+1, row+1 {
+			length := 0
+			if nulls == nil || !nulls[i] {
+				length, lengths = int(lengths[0]), lengths[1:]
+			}
+			if text+length > spanBytes && row > start {
+				if err := g.addSpan(row, text/(row-start)); err != nil {
+					return err
+				}
+				start, text = row, 0
+			}
+			text += length
+		}
+	}
+	return g.addSpan(end, text/(end-start))
 }
 
 func (g *gauge) bytesPerRow(p *page, meta *chunkMeta) int {

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/spill"
+	"github.com/dovetail/dovetail/internal/spill/spilltest"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -58,16 +61,19 @@ func firstColumn(tb testing.TB, f *File) *Column {
 }
 
 // scanColumn passes each batch of the column to visit, and checks that the scan leaves nothing behind.
-func scanColumn(tb testing.TB, c *Column, budget *memory.Budget, batchRows int, visit func(*Rows) error) (err error) {
+func scanColumn(tb testing.TB, c *Column, budget *memory.Budget, options Options, visit func(*Rows) error) (err error) {
 	tb.Helper()
-	s := NewScanner(budget.NewAccount("the scan"), batchRows)
+	disk := new(spilltest.Disk)
+	options.Spill = cmp.Or(options.Spill, spill.NewSpace(disk))
+	s := NewScanner(budget.NewAccount("the scan"), options)
 	for group := 0; group < c.file.NumGroups() && err == nil; group++ {
 		err = s.Scan(context.Background(), c.file, group, []Source{{Column: c}}, func(b *vector.Batch) error {
 			return visit(b.Columns[0].(*Rows))
 		})
 	}
 	s.Close()
-	if open := c.file.store.(*oneFile).open; budget.Used() != 0 || open != 0 {
+	_, open, _ := disk.Files()
+	if open += c.file.store.(*oneFile).open; budget.Used() != 0 || open != 0 {
 		tb.Fatalf("the scan left %d bytes charged and %d files open", budget.Used(), open)
 	}
 	return err
@@ -79,9 +85,9 @@ func newBudget(tb testing.TB) *memory.Budget {
 	return budget
 }
 
-func readColumn(tb testing.TB, c *Column, budget *memory.Budget, batchRows int) (values []types.Value, err error) {
+func readColumn(tb testing.TB, c *Column, budget *memory.Budget, options Options) (values []types.Value, err error) {
 	tb.Helper()
-	err = scanColumn(tb, c, budget, batchRows, func(rows *Rows) error {
+	err = scanColumn(tb, c, budget, options, func(rows *Rows) error {
 		v, err := rows.Load()
 		if err == nil {
 			values = appendValues(values, v)

@@ -15,61 +15,76 @@ import (
 // A hybrid decodes Parquet's mix of repeated and bit-packed runs, which holds levels, booleans and
 // dictionary codes. Each run starts with a varint: a count of values, or of groups of 8, and a bit for which.
 type hybrid struct {
-	data  []byte // the runs after this one
-	width int    // bits in a value
+	in     input // what follows packed
+	width  int   // bits in a value
+	groups int   // of a bit-packed run, that follow packed
 
-	left   int    // values left in this run
+	left   int    // values left in this run, or in packed
 	value  uint32 // of a repeated run
-	packed []byte // a bit-packed run, or nil
+	packed []byte // as much of a bit-packed run as is at hand, or nil
 	next   int    // the place in packed of the next value
+	err    error  // the first failure
 }
 
-// lengthPrefixed splits data into the runs whose length it starts with, and the rest.
-func lengthPrefixed(data []byte) (runs, rest []byte, err error) {
-	if len(data) < 4 || int(binary.LittleEndian.Uint32(data)) > len(data)-4 {
-		return nil, nil, errPageCut
-	}
-	end := 4 + int(binary.LittleEndian.Uint32(data))
-	return data[4:end], data[end:], nil
-}
-
-// fill makes sure that the current run has values left.
+// fill makes sure that there are values left.
 func (h *hybrid) fill() error {
-	for h.left == 0 {
-		header, n := binary.Uvarint(h.data)
-		if n <= 0 || header > math.MaxUint32 {
-			return errPageCut
+	for h.left == 0 && h.err == nil {
+		if h.groups > 0 {
+			h.err = h.nextGroups()
+		} else {
+			h.err = h.nextRun()
 		}
-		count, data := int(header>>1), h.data[n:]
-		switch {
-		case header&1 == 0:
-			if err := h.startRepeated(count, data); err != nil {
-				return err
-			}
-		case h.width == 0:
-			h.left, h.value, h.packed, h.data = 8*count, 0, nil, data
-		case count*h.width <= len(data):
-			h.left, h.next, h.packed, h.data = 8*count, 0, data[:count*h.width], data[count*h.width:]
-		default: // Some writers do not pad the last run.
-			h.left, h.next, h.packed, h.data = 8*len(data)/h.width, 0, data, nil
-		}
+	}
+	return h.err
+}
+
+func (h *hybrid) nextRun() error {
+	header, err := h.in.uvarint()
+	switch count := int(header >> 1); {
+	case err != nil:
+		return err
+	case header > math.MaxUint32:
+		return errPageCut
+	case header&1 == 0:
+		return h.startRepeated(count)
+	case h.width == 0:
+		h.left, h.value, h.packed = 8*count, 0, nil
+	default:
+		h.groups = count
 	}
 	return nil
 }
 
-func (h *hybrid) startRepeated(count int, data []byte) error {
-	size := (h.width + 7) / 8
-	if size > len(data) {
-		return errPageCut
+func (h *hybrid) nextGroups() error {
+	if err := h.in.need(h.width); err != nil {
+		return err
+	}
+	data, groups := h.in.data, h.groups
+	if groups*h.width > len(data) {
+		groups = len(data) / h.width
+	}
+	if groups == 0 { // Some writers do not pad the last run.
+		h.left, h.next, h.packed, h.in.data, h.groups = 8*len(data)/h.width, 0, data, nil, 0
+		return nil
+	}
+	size := groups * h.width
+	h.left, h.next, h.packed, h.in.data, h.groups = 8*groups, 0, data[:size], data[size:], h.groups-groups
+	return nil
+}
+
+func (h *hybrid) startRepeated(count int) error {
+	data, err := h.in.borrow((h.width + 7) / 8)
+	if err != nil {
+		return err
 	}
 	var value uint64
-	for i, b := range data[:size] {
+	for i, b := range data {
 		value |= uint64(b) << (8 * i)
 	}
 	if value>>h.width != 0 {
 		return errors.New("a run repeats a value that is out of range")
 	}
-	h.left, h.value, h.packed, h.data = count, uint32(value), nil, data[size:]
+	h.left, h.value, h.packed = count, uint32(value), nil
 	return nil
 }
 

@@ -27,6 +27,16 @@ func (p *page) isCoded() bool {
 	return p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary
 }
 
+// size returns the larger of the page's two sizes.
+func (p *page) size() int { return int(max(p.CompressedSize, p.UncompressedSize)) }
+
+func (p *page) checkSum(sum uint32) error {
+	if sum != uint32(p.CRC.V) {
+		return fmt.Errorf("the page at byte %d fails its checksum", p.offset)
+	}
+	return nil
+}
+
 // levelBytes returns how much of the body comes before what is compressed.
 func (p *page) levelBytes() int {
 	if p.Type != format.DataPageV2 {
@@ -137,9 +147,13 @@ func (r *pageReader) admitDictionary(p *page) error {
 	return nil
 }
 
+func (r *pageReader) isCompressed(p *page) bool {
+	return r.codec != format.Uncompressed && (p.Type != format.DataPageV2 || p.V2.V.Compressed != thrift.New(false))
+}
+
 // readBody returns the page's bytes, decompressed, in the buffer into. It uses spare for the stored bytes.
 func (r *pageReader) readBody(p *page, into, spare *buffer) ([]byte, error) {
-	if r.codec == format.Uncompressed || p.Type == format.DataPageV2 && p.V2.V.Compressed == thrift.New(false) {
+	if !r.isCompressed(p) {
 		return r.readStored(p, into)
 	}
 	stored, err := r.readStored(p, spare)
@@ -164,10 +178,10 @@ func (r *pageReader) readStored(p *page, into *buffer) ([]byte, error) {
 	if err := readAt(r.source, stored, p.offset); err != nil {
 		return nil, err
 	}
-	if p.CRC.Valid && crc32.ChecksumIEEE(stored) != uint32(p.CRC.V) {
-		return nil, fmt.Errorf("the page at byte %d fails its checksum", p.offset)
+	if p.CRC.Valid {
+		err = p.checkSum(crc32.ChecksumIEEE(stored))
 	}
-	return stored, nil
+	return stored, err
 }
 
 const (
@@ -195,6 +209,20 @@ func (b *buffer) take(n int) ([]byte, error) {
 		b.block = block
 	}
 	return b.block[start : start+n], nil
+}
+
+// resize returns the first n bytes of the block, and keeps what they were.
+func (b *buffer) resize(n int) ([]byte, error) {
+	if n > cap(b.block) {
+		block, err := b.account.Alloc(n)
+		if err != nil {
+			return nil, err
+		}
+		copy(block, b.block[:cap(b.block)])
+		b.free()
+		b.block = block
+	}
+	return b.block[:n], nil
 }
 
 func (b *buffer) free() {

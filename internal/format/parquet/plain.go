@@ -8,6 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -18,26 +19,29 @@ type decoder interface {
 	decode(a *vector.Arena, n int) (*vector.Vector, error)
 }
 
+// A textDecoder is a decoder that can tell how long values are without holding them. Those of BYTE_ARRAY all can.
+type textDecoder interface {
+	// pass passes over the next n values, and returns their lengths.
+	pass(a *vector.Arena, n int) ([]int32, error)
+}
+
 // newDecoder returns the decoder for a page of at most limit values that are not dictionary codes.
 // A decoder that must keep a value between calls keeps it in spare.
-func newDecoder(e *format.SchemaElement, encoding format.Encoding, data []byte, limit int, spare *buffer) (decoder, error) {
+func newDecoder(e *format.SchemaElement, encoding format.Encoding, in input, limit int, spare *buffer) (decoder, error) {
 	switch physical := e.Type.V; {
 	case encoding == format.Plain:
-		return newPlain(e, data), nil
+		return newPlain(e, in), nil
 	case encoding == format.RLE && physical == format.Boolean:
-		runs, _, err := lengthPrefixed(data)
-		return &booleans{hybrid{data: runs, width: 1}}, err
+		runs, err := in.splitPrefixed()
+		return &booleans{hybrid{in: runs, width: 1}}, err
 	case encoding == format.DeltaBinaryPacked && (physical == format.Int32 || physical == format.Int64):
-		return newDeltaIntegers(physicalType(physical), data, limit)
+		return newDeltaIntegers(physicalType(physical), in, limit)
 	case encoding == format.DeltaLengthByteArray && physical == format.ByteArray:
-		return newDeltaLengths(data, limit)
+		return newDeltaLengths(in, limit)
 	case encoding == format.DeltaByteArray && (physical == format.ByteArray || physical == format.FixedLenByteArray):
-		return newDeltaPrefixes(data, limit, spare)
+		return newDeltaPrefixes(in, limit, spare)
 	case encoding == format.ByteStreamSplit && physical != format.Boolean && physical != format.ByteArray:
-		if len(data)%plainWidth(e) != 0 {
-			return nil, errors.New("the byte streams of a page differ in length")
-		}
-		return &byteStreams{element: e, data: data}, nil
+		return newByteStreams(e, in)
 	}
 	return nil, fmt.Errorf("encoding %d (%s) is not one that %s values can have", encoding, encoding, e.Type.V)
 }
@@ -56,18 +60,18 @@ func plainWidth(e *format.SchemaElement) int {
 	}
 }
 
-func newPlain(e *format.SchemaElement, data []byte) decoder {
+func newPlain(e *format.SchemaElement, in input) decoder {
 	switch t := physicalType(e.Type.V); e.Type.V {
 	case format.Boolean:
-		return &booleans{hybrid{width: 1, packed: data, left: 8 * len(data)}}
+		return &booleans{hybrid{in: in, width: 1, groups: in.len()}}
 	case format.Int32, format.Float:
-		return &plainNumbers[int32]{t, data}
+		return &plainNumbers[int32]{t, in}
 	case format.Int64, format.Double:
-		return &plainNumbers[int64]{t, data}
+		return &plainNumbers[int64]{t, in}
 	case format.ByteArray:
-		return &plainText{data}
+		return &plainText{in}
 	default:
-		return &plainFixed{plainWidth(e), data}
+		return &plainFixed{plainWidth(e), in}
 	}
 }
 
@@ -81,88 +85,144 @@ func (d *booleans) decode(a *vector.Arena, n int) (*vector.Vector, error) {
 // plainNumbers views integers, and floats of the same width.
 type plainNumbers[T int32 | int64] struct {
 	physical types.Type
-	data     []byte
+	in       input
 }
 
 func (d *plainNumbers[T]) decode(a *vector.Arena, n int) (*vector.Vector, error) {
-	size := n * int(unsafe.Sizeof(T(0)))
-	if size > len(d.data) {
-		return nil, errPageCut
+	if !d.in.isHeld() {
+		v := vector.New(a, d.physical, n)
+		return v, d.in.read(v.Bytes())
 	}
-	values := view[T](d.data, n)
-	d.data = d.data[size:]
-	return vector.Wrap(a, d.physical, values, nil), nil
+	data, err := d.in.take(a, n*int(unsafe.Sizeof(T(0))))
+	if err != nil {
+		return nil, err
+	}
+	return vector.Wrap(a, d.physical, view[T](data, n), nil), nil
 }
 
 type plainFixed struct {
 	width int
-	data  []byte
+	in    input
 }
 
 func (d *plainFixed) decode(a *vector.Arena, n int) (*vector.Vector, error) {
-	if n*d.width > len(d.data) {
-		return nil, errPageCut
+	data, err := d.in.take(a, n*d.width)
+	if err != nil {
+		return nil, err
 	}
-	out, text, width := a.Strings(n), vector.AsString(d.data), d.width
+	out, text, width := a.Strings(n), vector.AsString(data), d.width
 	for i := range out {
 		out[i] = text[i*width:][:width]
 	}
-	d.data = d.data[n*width:]
 	return vector.Wrap(a, types.Of(types.Binary), out, nil), nil
 }
 
-type plainText struct{ data []byte }
+type plainText struct{ in input }
 
 func (d *plainText) decode(a *vector.Arena, n int) (*vector.Vector, error) {
 	out := a.Strings(n)
-	used, ok := splitText(out, d.data)
-	if !ok {
-		return nil, errPageCut
+	for rest := out; len(rest) > 0; rest = rest[1:] {
+		count, used := splitText(rest, d.in.data)
+		data, err := d.in.take(a, used)
+		if err != nil {
+			return nil, err
+		}
+		if !d.in.isHeld() { // The window will move on, so view the copy.
+			splitText(rest[:count], data)
+		}
+		if rest = rest[count:]; len(rest) == 0 {
+			break
+		}
+		if rest[0], err = d.takeOne(a); err != nil {
+			return nil, err
+		}
 	}
-	d.data = d.data[used:]
 	return vector.Wrap(a, types.Of(types.Binary), out, nil), nil
 }
 
-// splitText views strings that each follow their length, and returns the bytes that they took. Each
+// takeOne returns a value that is not all at hand.
+func (d *plainText) takeOne(a *vector.Arena) (string, error) {
+	length, err := d.in.length()
+	if err != nil {
+		return "", err
+	}
+	data, err := d.in.take(a, length)
+	return vector.AsString(data), err
+}
+
+func (d *plainText) pass(a *vector.Arena, n int) ([]int32, error) {
+	lengths := vector.Alloc[int32](a, n)
+	for i := range lengths {
+		length, err := d.in.length()
+		if err != nil {
+			return nil, err
+		}
+		d.in.skip(length)
+		lengths[i] = int32(length)
+	}
+	return lengths, nil
+}
+
+// splitText views strings that each follow their length, until out is full or one is not all there. Each
 // length leads to the next, so the loop is only as fast as that chain is short: slicing would double it.
-func splitText(out []string, data []byte) (used int, ok bool) {
+func splitText(out []string, data []byte) (count, used int) {
 	base := unsafe.Pointer(unsafe.SliceData(data))
 	for i := range out {
 		start := used + 4
 		if start > len(data) {
-			return 0, false
+			return i, used
 		}
 		length := int(binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(base, used))[:]))
 		if used = start + length; used > len(data) {
-			return 0, false
+			return i, start - 4
 		}
 		out[i] = unsafe.String((*byte)(unsafe.Add(base, start)), length)
 	}
-	return used, true
+	return len(out), used
 }
 
 // byteStreams decodes BYTE_STREAM_SPLIT: the first byte of every value, then the second of every value, and so on.
 type byteStreams struct {
 	element *format.SchemaElement
-	data    []byte
+	count   int
 	next    int
+	data    []byte      // if the page is held
+	spilled *spill.Blob // if it is not: a window for each stream would decompress it as many times
+}
+
+func newByteStreams(e *format.SchemaElement, in input) (_ decoder, err error) {
+	if in.len()%plainWidth(e) != 0 {
+		return nil, errors.New("the byte streams of a page differ in length")
+	}
+	d := &byteStreams{element: e, count: in.len() / plainWidth(e)}
+	if in.isHeld() {
+		d.data = in.data
+	} else {
+		d.spilled, err = in.window.page.spill(&in)
+	}
+	return d, err
 }
 
 func (d *byteStreams) decode(a *vector.Arena, n int) (*vector.Vector, error) {
-	width := plainWidth(d.element)
-	count := len(d.data) / width
-	if d.next+n > count {
+	if d.next+n > d.count {
 		return nil, errPageCut
 	}
+	width := plainWidth(d.element)
 	plain, err := a.Bytes(n * width)
 	if err != nil {
 		return nil, err
 	}
+	bytes := vector.Alloc[byte](a, n)
 	for stream := range width {
-		for i, b := range d.data[stream*count+d.next:][:n] {
+		if at := stream*d.count + d.next; d.spilled == nil {
+			bytes = d.data[at:][:n]
+		} else if err := d.spilled.Fill(bytes, at); err != nil {
+			return nil, err
+		}
+		for i, b := range bytes {
 			plain[i*width+stream] = b
 		}
 	}
 	d.next += n
-	return newPlain(d.element, plain).decode(a, n)
+	return newPlain(d.element, input{data: plain}).decode(a, n)
 }

@@ -17,6 +17,7 @@ type Source struct {
 
 // A workspace is the memory that the cursors of a scanner share.
 type workspace struct {
+	options Options
 	account *memory.Account
 	batch   *vector.Arena // lasts for a batch
 	scratch *vector.Arena // for rows that are passed over, and for decoding dictionaries
@@ -26,8 +27,7 @@ type workspace struct {
 // A Scanner reads row groups on one goroutine, reusing its memory. It keeps the last file open.
 type Scanner struct {
 	workspace
-	batchRows int
-	gauge     gauge
+	gauge gauge
 
 	file   *File
 	source storage.Reader
@@ -37,14 +37,14 @@ type Scanner struct {
 	columns []vector.Column
 }
 
-// NewScanner returns a scanner whose batches have at most batchRows rows.
-func NewScanner(account *memory.Account, batchRows int) *Scanner {
+// NewScanner returns a scanner that charges the account.
+func NewScanner(account *memory.Account, options Options) *Scanner {
 	return &Scanner{
 		workspace: workspace{
-			account: account, batch: vector.NewArena(account), scratch: vector.NewArena(account), stored: buffer{account: account},
+			options: options.withDefaults(), account: account,
+			batch: vector.NewArena(account), scratch: vector.NewArena(account), stored: buffer{account: account},
 		},
-		batchRows: batchRows,
-		gauge:     gauge{account: account},
+		gauge: gauge{account: account},
 	}
 }
 
@@ -60,7 +60,7 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 	if rows == 0 {
 		return nil
 	}
-	if err := s.prepare(group, sources); err != nil {
+	if err := s.prepare(ctx, group, rows, sources); err != nil {
 		return err
 	}
 	var batch vector.Batch
@@ -71,7 +71,7 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 		if err := s.batch.Reset(); err != nil {
 			return err
 		}
-		n = s.gauge.fit(start, min(s.batchRows, rows-start))
+		n = s.gauge.fit(start, min(s.options.BatchRows, rows-start))
 		for i, source := range sources {
 			if c := s.cursors[i]; source.Column != nil {
 				s.rows[i] = Rows{Chunk: c.chunk, Start: start, Len: n, cursor: c}
@@ -89,7 +89,7 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 }
 
 // prepare puts a cursor at the start of each chunk.
-func (s *Scanner) prepare(group int, sources []Source) error {
+func (s *Scanner) prepare(ctx context.Context, group, rows int, sources []Source) error {
 	for len(s.cursors) < len(sources) {
 		s.cursors, s.rows, s.columns = append(s.cursors, newCursor(&s.workspace)), append(s.rows, Rows{}), append(s.columns, nil)
 	}
@@ -101,9 +101,9 @@ func (s *Scanner) prepare(group int, sources []Source) error {
 		if err := s.open(source.Column.file); err != nil {
 			return err
 		}
-		s.cursors[i].reset(s.source, &Chunk{column: source.Column, group: group})
+		s.cursors[i].reset(s.source, &Chunk{column: source.Column, group: group, options: s.options})
 		if source.Column.isText() {
-			if err := s.gauge.add(s.cursors[i]); err != nil {
+			if err := s.gauge.add(ctx, s.cursors[i], rows); err != nil {
 				return err
 			}
 		}

@@ -31,8 +31,13 @@ func TestEveryEncodingReadsBack(t *testing.T) {
 					spec.V2, spec.Codec, spec.CRC = variant&4 != 0, format.CompressionCodec(variant/8), r.IntN(2) == 0
 					c := firstColumn(t, mustOpen(t, spec))
 					for _, batchRows := range []int{1, 2, 7, 100, vector.BatchRows} {
-						checkSomeBatches(t, c, budget, batchRows, chunk.Values, func() bool { return true })
-						checkSomeBatches(t, c, budget, batchRows, chunk.Values, func() bool { return r.IntN(5) == 0 })
+						// Pages are held, or streamed through windows of a few bytes, or spilled where they can be.
+						small := 1 + r.IntN(1<<r.IntN(10))
+						for _, options := range []Options{{}, {PageBytes: small}, {HoldBytes: small}} {
+							options.BatchRows = batchRows
+							checkSomeBatches(t, c, budget, options, chunk.Values, func() bool { return true })
+							checkSomeBatches(t, c, budget, options, chunk.Values, func() bool { return r.IntN(5) == 0 })
+						}
 					}
 				}
 			})
@@ -41,11 +46,11 @@ func TestEveryEncodingReadsBack(t *testing.T) {
 }
 
 // checkSomeBatches loads the batches that are wanted, and compares them with what was stored.
-func checkSomeBatches(t *testing.T, c *Column, budget *memory.Budget, batchRows int, stored []any, wanted func() bool) {
+func checkSomeBatches(t *testing.T, c *Column, budget *memory.Budget, options Options, stored []any, wanted func() bool) {
 	t.Helper()
 	next := 0
-	err := scanColumn(t, c, budget, batchRows, func(rows *Rows) error {
-		if rows.Start != next || rows.Len > batchRows {
+	err := scanColumn(t, c, budget, options, func(rows *Rows) error {
+		if rows.Start != next || rows.Len > options.withDefaults().BatchRows {
 			return fmt.Errorf("got %d rows from %d after row %d", rows.Len, rows.Start, next)
 		}
 		if next += rows.Len; !wanted() {
@@ -65,7 +70,7 @@ func checkSomeBatches(t *testing.T, c *Column, budget *memory.Budget, batchRows 
 		return nil
 	})
 	if err != nil || next != len(stored) {
-		t.Fatalf("batches of %d gave %d of %d rows: %v", batchRows, next, len(stored), err)
+		t.Fatalf("%+v gave %d of %d rows: %v", options, next, len(stored), err)
 	}
 }
 
@@ -88,12 +93,12 @@ func TestOnlyLoadedPagesAreRead(t *testing.T) {
 	c := firstColumn(t, mustOpen(t, parquettest.Of(longs(pages*pageRows, pageRows))))
 	store := c.file.store.(*oneFile)
 	store.read = 0
-	checkSomeBatches(t, c, newBudget(t), 1000, longs(pages*pageRows, 0).Values, func() bool { return false })
+	checkSomeBatches(t, c, newBudget(t), Options{BatchRows: 1000}, longs(pages*pageRows, 0).Values, func() bool { return false })
 	if store.read != 0 {
 		t.Errorf("read %d bytes with nothing loaded", store.read)
 	}
 	batch := 0
-	checkSomeBatches(t, c, newBudget(t), 1000, longs(pages*pageRows, 0).Values, func() bool { batch++; return batch == 30 })
+	checkSomeBatches(t, c, newBudget(t), Options{BatchRows: 1000}, longs(pages*pageRows, 0).Values, func() bool { batch++; return batch == 30 })
 	if limit := 8*pageRows + pages*headerWindow; store.read > limit {
 		t.Errorf("read %d bytes for one page, want at most %d", store.read, limit)
 	}
@@ -104,7 +109,7 @@ func TestEachChunkHasOneDictionary(t *testing.T) {
 	chunk.Encodings = []format.Encoding{format.RLEDictionary}
 	c := firstColumn(t, mustOpen(t, parquettest.File{Groups: [][]parquettest.Chunk{{chunk}, {chunk}}}))
 	owners := map[*vector.Dictionary]*Chunk{}
-	err := scanColumn(t, c, newBudget(t), 1000, func(rows *Rows) error {
+	err := scanColumn(t, c, newBudget(t), Options{BatchRows: 1000}, func(rows *Rows) error {
 		v, err := rows.Load()
 		if err == nil && (v.Dict == nil || v.Value(0).Int != int64(rows.Start)) {
 			return fmt.Errorf("the batch at row %d is flat or wrong", rows.Start)
@@ -121,9 +126,9 @@ func TestMemoryIsPageByPage(t *testing.T) {
 	spec := parquettest.Of(longs(400_000, 20_000))
 	spec.Codec = format.Snappy
 	c := firstColumn(t, mustOpen(t, spec))
-	checkSomeBatches(t, c, memory.NewBudget(1<<20), vector.BatchRows, spec.Groups[0][0].Values, func() bool { return true })
+	checkSomeBatches(t, c, memory.NewBudget(1<<20), Options{}, spec.Groups[0][0].Values, func() bool { return true })
 
-	_, err := readColumn(t, c, memory.NewBudget(100<<10), vector.BatchRows)
+	_, err := readColumn(t, c, memory.NewBudget(100<<10), Options{})
 	if sqlerr.Class(err) != memory.ExceededCondition || !strings.Contains(err.Error(), testPath) {
 		t.Errorf("with less than a page of memory got %v", err)
 	}
@@ -136,7 +141,7 @@ func TestBatchesAreBoundedInText(t *testing.T) {
 			Element: parquettest.Leaf("s", format.ByteArray, nil), PageRows: 4, Encodings: []format.Encoding{encoding},
 			Values: sequence(12, func(i int) any { return long + fmt.Sprint(i%2) }),
 		}
-		err := scanColumn(t, firstColumn(t, mustOpen(t, parquettest.Of(chunk))), newBudget(t), vector.BatchRows, func(rows *Rows) error {
+		err := scanColumn(t, firstColumn(t, mustOpen(t, parquettest.Of(chunk))), newBudget(t), Options{}, func(rows *Rows) error {
 			if rows.Len > 3 {
 				return fmt.Errorf("a batch has %d rows of 1 MB", rows.Len)
 			}
@@ -154,7 +159,7 @@ func TestOneLongStringDoesNotShrinkEveryBatch(t *testing.T) {
 	values[5000] = strings.Repeat("x", 2<<20)
 	chunk := parquettest.Chunk{Element: parquettest.Leaf("s", format.ByteArray, nil), Values: values, PageRows: 100}
 	batches := 0
-	checkSomeBatches(t, firstColumn(t, mustOpen(t, parquettest.Of(chunk))), newBudget(t), vector.BatchRows, values,
+	checkSomeBatches(t, firstColumn(t, mustOpen(t, parquettest.Of(chunk))), newBudget(t), Options{}, values,
 		func() bool { batches++; return true })
 	if batches > 10 {
 		t.Errorf("got %d batches", batches)
@@ -164,7 +169,7 @@ func TestOneLongStringDoesNotShrinkEveryBatch(t *testing.T) {
 func TestScanStopsWhenCancelled(t *testing.T) {
 	f := mustOpen(t, parquettest.Of(longs(100, 0)))
 	ctx, cancel := context.WithCancel(t.Context())
-	s, batches := NewScanner(newBudget(t).NewAccount("the scan"), 7), 0
+	s, batches := NewScanner(newBudget(t).NewAccount("the scan"), Options{BatchRows: 7}), 0
 	defer s.Close()
 	err := s.Scan(ctx, f, 0, nil, func(*vector.Batch) error { cancel(); batches++; return nil })
 	if !errors.Is(err, context.Canceled) || batches != 1 {

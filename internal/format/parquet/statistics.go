@@ -95,7 +95,7 @@ func (c *Column) decodeBound(a *vector.Arena, encoded []byte) (types.Value, bool
 	case len(encoded) != plainWidth(c.element):
 		return types.Value{}, false
 	default:
-		v, err = newPlain(c.element, encoded).decode(a, 1)
+		v, err = newPlain(c.element, input{data: encoded}).decode(a, 1)
 	}
 	if err == nil {
 		v, err = c.convert(a, v)

@@ -123,7 +123,7 @@ func (w written) scan(t *testing.T, emit vector.Emit) error {
 		must(t, err)
 		sources = append(sources, parquet.Source{Column: column, Constant: vector.NewConstant(field.Type, types.Value{Null: true})})
 	}
-	scanner := parquet.NewScanner(newAccount(t), vector.BatchRows)
+	scanner := parquet.NewScanner(newAccount(t), parquet.Options{})
 	defer scanner.Close()
 	for group := range file.NumGroups() {
 		if err := scanner.Scan(t.Context(), file, group, sources, emit); err != nil {

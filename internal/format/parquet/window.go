@@ -1,0 +1,120 @@
+package parquet
+
+import (
+	"hash/crc32"
+	"io"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dovetail/dovetail/internal/format/codec"
+	"github.com/dovetail/dovetail/internal/spill"
+)
+
+// windowBytes is the most of a streamed page that an input has at hand.
+const windowBytes = 32<<10 - padding
+
+// A streamedPage is a page that is too large to hold. Each of its parts that are read side by
+// side, such as levels and values, has a window, and decompresses the page from its start.
+type streamedPage struct {
+	*workspace
+	stored *io.SectionReader
+	codec  format.CompressionCodec
+	size   int
+	plain  int // how many of the first bytes are stored as they are
+	step   int // how far a window slides
+
+	windows []*window
+	spilled *spill.Blob
+}
+
+// open closes the last page and returns all of p. The checksum is checked first, so that no row of a bad page is used.
+func (s *streamedPage) open(pages *pageReader, p *page) (input, error) {
+	s.close()
+	s.stored, s.codec = io.NewSectionReader(pages.source, p.offset, int64(p.CompressedSize)), pages.codec
+	s.size, s.plain, s.step = int(p.UncompressedSize), p.levelBytes(), min(windowBytes, s.options.PageBytes)
+	if !pages.isCompressed(p) {
+		s.size, s.plain = int(p.CompressedSize), int(p.CompressedSize)
+	}
+	w, err := s.newWindow()
+	if err == nil && p.CRC.Valid {
+		err = s.check(p, w.room)
+	}
+	return input{window: w, after: s.size}, err
+}
+
+func (s *streamedPage) check(p *page, room []byte) error {
+	var sum uint32
+	for at := int64(0); at < s.stored.Size(); at += int64(len(room)) {
+		piece := room[:min(int64(len(room)), s.stored.Size()-at)]
+		if err := readAt(s.stored, piece, at); err != nil {
+			return err
+		}
+		sum = crc32.Update(sum, crc32.IEEETable, piece)
+	}
+	return p.checkSum(sum)
+}
+
+func (s *streamedPage) newWindow() (*window, error) {
+	block, err := s.account.Alloc(windowBytes + padding)
+	if err != nil {
+		return nil, err
+	}
+	w := &window{page: s, room: block[:windowBytes], at: s.plain}
+	s.windows = append(s.windows, w)
+	return w, nil
+}
+
+// spill moves the rest of an input of the page to a blob, which is closed with the page.
+func (s *streamedPage) spill(in *input) (_ *spill.Blob, err error) {
+	if s.spilled, err = s.options.Spill.NewBlob(s.account); err != nil {
+		return nil, err
+	}
+	if err := in.appendTo(s.spilled, in.len()); err != nil {
+		return nil, err
+	}
+	return s.spilled, s.spilled.Seal()
+}
+
+func (s *streamedPage) close() {
+	for _, w := range s.windows {
+		w.stream.Close()
+		s.account.Free(w.room)
+	}
+	s.spilled.Close()
+	s.windows, s.spilled = nil, nil
+}
+
+// A window is what one input needs to move through a streamed page.
+type window struct {
+	page   *streamedPage
+	room   []byte
+	stream *codec.Stream // nil until compressed bytes are needed
+	at     int           // the place in the page that the stream has reached
+	err    error         // the first failure
+}
+
+// fill fills dst from a place in the page. Calls must move forward.
+func (w *window) fill(dst []byte, from int) error {
+	if n := min(len(dst), w.page.plain-from); n > 0 && w.err == nil {
+		w.err = readAt(w.page.stored, dst[:n], int64(from))
+		dst, from = dst[n:], from+n
+	}
+	if len(dst) > 0 && w.err == nil {
+		w.err = w.decompress(dst, from)
+	}
+	return w.err
+}
+
+func (w *window) decompress(dst []byte, from int) (err error) {
+	if p := w.page; w.stream == nil {
+		compressed := io.NewSectionReader(p.stored, int64(p.plain), p.stored.Size()-int64(p.plain))
+		if w.stream, err = codec.NewStream(p.codec, p.account, compressed, p.size-p.plain); err != nil {
+			return err
+		}
+	}
+	if err := w.stream.Skip(from - w.at); err != nil {
+		return err
+	}
+	w.at = from + len(dst)
+	return w.stream.Fill(dst)
+}
