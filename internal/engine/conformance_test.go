@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/slt"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -30,15 +29,6 @@ const pendingHeader = `# Cases that wait for a feature, by file and line. Each m
 
 // caseTimeout turns a hang into a failure that names its case.
 const caseTimeout = 2 * time.Minute
-
-// modes are the ways in which every file is run. The first decides what is pending.
-var modes = []struct {
-	name    string
-	testing engine.Testing
-}{
-	{"default", engine.Testing{}},
-	{"tiny batches", engine.Testing{BatchRows: 3}},
-}
 
 // A suite is every .slt file under testdata, by its path from there.
 type suite struct {
@@ -57,9 +47,7 @@ func TestConformance(t *testing.T) {
 		return stale
 	})
 	for i, mode := range modes {
-		for _, file := range slices.Sorted(maps.Keys(s.files)) {
-			t.Run(mode.name+"/"+file, func(t *testing.T) { s.runFile(t, file, mode.testing, *updatePending && i == 0) })
-		}
+		t.Run(mode.name, func(t *testing.T) { s.runMode(t, mode, i == 0) })
 	}
 	if *updatePending {
 		noError(t, os.WriteFile(filepath.Join(s.root, "pending.txt"), []byte(pendingHeader+s.pending.String()), 0o644))
@@ -99,19 +87,33 @@ func loadSuite(t *testing.T) *suite {
 
 func (s *suite) folder(file string) string { return filepath.Dir(filepath.Join(s.root, file)) }
 
-func (s *suite) runFile(t *testing.T, file string, mode engine.Testing, update bool) {
+func (s *suite) runMode(t *testing.T, m mode, unforced bool) {
+	seen, left := facts{}, len(s.files)
+	for _, file := range slices.Sorted(maps.Keys(s.files)) {
+		t.Run(file, func(t *testing.T) {
+			if left--; m.takes(file, s.files[file]) {
+				s.runFile(t, file, m, unforced, seen)
+			}
+		})
+	}
+	if left == 0 { // Or else -run has picked some files.
+		m.check(t, seen)
+	}
+}
+
+func (s *suite) runFile(t *testing.T, file string, m mode, unforced bool, seen facts) {
 	t.Chdir(s.folder(file))
 	t.Setenv("TZ", "UTC")
-	e, err := engine.New(engine.Options{Warehouse: t.TempDir(), Scratch: t.TempDir(), Testing: mode})
-	noError(t, err)
-	defer func() { noError(t, e.Close()) }()
-	run := fileRun{session: e.NewSession()}
+	run := fileRun{client: m.connect(t), seen: seen}
 	// A few cases record what Spark does to a join key that an implicit cast damages.
-	noError(t, run.session.Set("dovetail.join.allowLossyKeyCast", "true"))
+	run.set("dovetail.join.allowLossyKeyCast=true")
 	for _, record := range s.files[file] {
+		if record.Kind == slt.Plan && !unforced {
+			continue
+		}
 		c := slt.Case{File: file, Line: record.Line}
 		v := run.judge(t.Context(), record)
-		if update {
+		if *updatePending && unforced {
 			if s.pending[c] = v.waitsFor; v.waitsFor == "" {
 				delete(s.pending, c)
 			}
@@ -122,9 +124,7 @@ func (s *suite) runFile(t *testing.T, file string, mode engine.Testing, update b
 		case v.problem != "" && (!listed || v.waitsFor == ""):
 			t.Errorf("%s: %s\n%s", c, v.problem, record.SQL)
 		}
-		if reserved := e.Reserved(); reserved != 0 {
-			t.Fatalf("%s left %d bytes reserved", c, reserved)
-		}
+		run.checkIdle(c.String())
 	}
 }
 
@@ -136,7 +136,8 @@ type verdict struct {
 
 // A fileRun is a session on its way through a file.
 type fileRun struct {
-	session *engine.Session
+	*client
+	seen facts
 	// What the last failed statement of each sort waits for. One that would only have added a name
 	// explains later errors. Any other leaves a state unlike Spark's, and so explains wrong rows too.
 	missingName, divergedState string
@@ -216,7 +217,7 @@ func (f *fileRun) plan(ctx context.Context, sql string) (summary []string, err e
 
 // query returns the schema line and the rows.
 func (f *fileRun) query(ctx context.Context, sql string) ([]string, error) {
-	q, err := f.session.Prepare(ctx, sqlerr.Span{Text: sql, End: len(sql)}, engine.Params{})
+	q, err := f.prepare(ctx, sql)
 	if err != nil {
 		return nil, err
 	}
@@ -226,12 +227,16 @@ func (f *fileRun) query(ctx context.Context, sql string) ([]string, error) {
 	}
 	lines := []string{"schema: " + strings.Join(columns, ", ")}
 	err = q.AsText().Run(ctx, func(b *vector.Batch) error {
+		f.seen[longBatches] = f.seen[longBatches] || b.Len > tinyBatchRows
 		vectors, err := b.LoadAll(nil)
 		for row := 0; row < b.Len && err == nil; row++ {
 			lines = append(lines, rowLine(vectors, row))
 		}
 		return err
 	})
+	if p := q.Profile(); p != nil {
+		f.seen.addPlan(p.Plan)
+	}
 	return lines, err
 }
 

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -184,23 +185,30 @@ func joinsOf(plan *profile.Node) (joins []*profile.Node) {
 	return joins
 }
 
-// facts is what was seen to happen in some runs: operators, their build sides, events, and spills.
+var (
+	joinTypeInPlan  = regexp.MustCompile(`\b(Inner|Cross|\w+Outer|LeftSemi|LeftAnti)\b`)
+	buildSideInPlan = regexp.MustCompile(`\bBuild(Left|Right)\b`)
+)
+
+// facts is what was seen in some runs: an operator's name, alone or followed by "spilled", by its
+// join type, or by its build side and join type; and the events of its metrics.
 type facts map[string]bool
 
 func (f facts) addPlan(plan *profile.Node) { plan.Walk(f.add) }
 
 func (f facts) add(n *profile.Node) {
 	f[n.Name] = true
-	for _, side := range []string{"BuildLeft", "BuildRight"} {
-		if strings.Contains(n.Arguments, side) {
-			f[n.Name+" "+side] = true
-		}
+	if typ := joinTypeInPlan.FindString(n.Arguments); typ != "" {
+		f[n.Name+" "+typ], f[n.Name+" "+buildSideInPlan.FindString(n.Arguments)+" "+typ] = true, true
 	}
 	if n.Metrics == nil {
 		return
 	}
 	for event := range n.Metrics.Events {
 		f[event] = true
+	}
+	if n.Metrics.Workers > 1 {
+		f["several workers"] = true
 	}
 	if n.Metrics.Spilled > 0 {
 		f[n.Name+" spilled"] = true

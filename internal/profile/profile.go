@@ -47,6 +47,7 @@ type Metrics struct {
 	Time       time.Duration
 	PeakMemory int64
 	Spilled    int64
+	Workers    int // that ran it side by side
 	// PartitionRows has the rows of each partition that ran, in no particular order.
 	PartitionRows []int64
 	// Events counts decisions made while running, by a phrase that reads well after the count.

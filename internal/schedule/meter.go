@@ -123,6 +123,9 @@ func (m *meter) addTo(metrics *profile.Metrics) {
 			width += float64(c.Type.Layout().Width())
 		}
 	}
+	if m.operator != nil {
+		metrics.Workers++
+	}
 	metrics.Rows += m.rows
 	metrics.Bytes += int64(width * float64(m.rows))
 	metrics.PartitionRows = append(metrics.PartitionRows, m.partitionRows...)
