@@ -1,8 +1,6 @@
 package aggregate
 
 import (
-	"slices"
-
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
@@ -200,13 +198,10 @@ func (c Call) argField(index int, name string) types.Field {
 	return types.Field{Name: name, Type: c.Args[index].Type, Nullable: true}
 }
 
-// resolveAsFirst resolves a call of n scalars whose result has the type of the first.
+// resolveAsFirst resolves a call of n arguments whose result has the type of the first.
 func (c *Call) resolveAsFirst(n int) error {
 	if err := c.checkArity(n); err != nil {
 		return err
-	}
-	if i := slices.IndexFunc(c.Args, func(arg *expr.Expr) bool { return arg.Type.IsNested() }); i >= 0 {
-		return sqlerr.Unsupported("`%s` on %s", c.Function, c.Args[i].Type.SQL()).At(c.Args[i].Span)
 	}
 	c.Result.Type = c.Args[0].Type
 	return nil

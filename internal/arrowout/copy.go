@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/dovetail/dovetail/internal/decimal"
+	budget "github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -25,6 +27,12 @@ func Copy(schema *arrow.Schema, b *vector.Batch, yield func(arrow.RecordBatch) e
 	if err != nil {
 		return err
 	}
+	unbounded := budget.NewBudget(math.MaxInt64)
+	defer unbounded.Trim()
+	account := unbounded.NewAccount("the parts of nested values")
+	defer account.Close()
+	a := vector.NewArena(account)
+
 	sizes := rowSizes(vectors, b.Len)
 	rows := vector.Sequence(make([]uint32, b.Len), 0)
 	for len(rows) > 0 {
@@ -37,9 +45,16 @@ func Copy(schema *arrow.Schema, b *vector.Batch, yield func(arrow.RecordBatch) e
 		}
 		columns := make([]arrow.Array, len(vectors))
 		for i, v := range vectors {
-			columns[i] = array.MakeFromData(copyRows(schema.Field(i).Type, v, rows[:n]))
+			data, err := copyRows(a, schema.Field(i).Type, v, rows[:n])
+			if err != nil {
+				return err
+			}
+			columns[i] = array.MakeFromData(data)
 		}
 		if err := yield(array.NewRecordBatch(schema, columns, int64(n))); err != nil {
+			return err
+		}
+		if err := a.Reset(); err != nil {
 			return err
 		}
 		rows = rows[n:]
@@ -50,46 +65,30 @@ func Copy(schema *arrow.Schema, b *vector.Batch, yield func(arrow.RecordBatch) e
 func rowSizes(vectors []*vector.Vector, n int) []int64 {
 	sizes := make([]int64, n)
 	for _, v := range vectors {
-		if v.Type.Layout() == types.BytesLayout || v.Type.IsNested() {
+		if v.Type.Layout() == types.BytesLayout {
 			for row := range sizes {
-				sizes[row] += variableSize(v, row)
+				sizes[row] += textSize(v, row)
 			}
 		}
 	}
 	return sizes
 }
 
-// elementBytes is what an element of a list counts for, besides its text.
-const elementBytes = 8
-
-// variableSize returns the bytes of text and of list elements that copyRows copies for a row.
-func variableSize(v *vector.Vector, row int) (size int64) {
-	layout := v.Type.Layout()
-	if v.IsNull(row) && layout != types.StructLayout { // The fields under a NULL struct are copied.
+// textSize returns the bytes of a row. Those of a nested value are at least its text and the number of its elements.
+func textSize(v *vector.Vector, row int) int64 {
+	if v.IsNull(row) {
 		return 0
 	}
 	if v.Dict != nil {
 		v, row = v.Dict.Values, int(v.Codes[row])
 	}
-	if layout == types.BytesLayout {
-		return int64(len(vector.Values[string](v)[row]))
-	}
-	for _, child := range v.Children {
-		if layout == types.StructLayout {
-			size += variableSize(child, row)
-			continue
-		}
-		for element := v.Offsets[row]; element < v.Offsets[row+1]; element++ {
-			size += elementBytes + variableSize(child, int(element))
-		}
-	}
-	return size
+	return int64(len(vector.Values[string](v)[row]))
 }
 
 // copyRows returns the given rows of v as Arrow data of type t.
-func copyRows(t arrow.DataType, v *vector.Vector, rows []uint32) arrow.ArrayData {
+func copyRows(a *vector.Arena, t arrow.DataType, v *vector.Vector, rows []uint32) (arrow.ArrayData, error) {
 	if t.ID() == arrow.NULL {
-		return array.NewData(t, len(rows), []*memory.Buffer{nil}, nil, len(rows), 0)
+		return array.NewData(t, len(rows), []*memory.Buffer{nil}, nil, len(rows), 0), nil
 	}
 	buffers := []*memory.Buffer{nil}
 	var nulls []bool
@@ -97,26 +96,48 @@ func copyRows(t arrow.DataType, v *vector.Vector, rows []uint32) arrow.ArrayData
 		nulls = gather(v.Nulls, rows)
 		buffers[0] = bitmap(nulls, false)
 	}
+	if v.Type.IsNested() {
+		return copyNested(a, t, vector.Take(a, v, rows), buffers)
+	}
 	if v.Dict != nil {
 		v, rows = v.Dict.Values, gather(v.Codes, rows)
 	}
-	var children []arrow.ArrayData
-	switch v.Type.Layout() {
-	case types.BytesLayout:
+	if v.Type.Layout() == types.BytesLayout {
 		offsets, text := copyText(vector.Values[string](v), rows, nulls)
 		buffers = append(buffers, buffer(offsets), buffer(text))
-	case types.ListLayout:
-		offsets, elements := listElements(v, rows, nulls)
-		buffers = append(buffers, buffer(offsets))
-		children = []arrow.ArrayData{copyRows(t.(arrow.ListLikeType).Elem(), elementVector(v), elements)}
-	case types.StructLayout:
-		for i, child := range v.Children {
-			children = append(children, copyRows(t.(*arrow.StructType).Field(i).Type, child, rows))
-		}
-	default:
+	} else {
 		buffers = append(buffers, copyFixed(v, rows))
 	}
-	return array.NewData(t, len(rows), buffers, children, vector.Count(nulls), 0)
+	return array.NewData(t, len(rows), buffers, nil, vector.Count(nulls), 0), nil
+}
+
+func copyNested(a *vector.Arena, t arrow.DataType, v *vector.Vector, buffers []*memory.Buffer) (arrow.ArrayData, error) {
+	parts, err := nested.Unpack(a, v)
+	if err != nil {
+		return nil, err
+	}
+	holder := t
+	if v.Type.Kind == types.Map { // Arrow has a struct for each entry.
+		holder = t.(*arrow.MapType).Elem()
+	}
+	elements := vector.Sequence(make([]uint32, parts.Count()), 0)
+	children := make([]arrow.ArrayData, len(parts.Children))
+	for i, child := range parts.Children {
+		if children[i], err = copyRows(a, holder.(arrow.NestedType).Fields()[i].Type, child, elements); err != nil {
+			return nil, err
+		}
+	}
+	if v.Type.Kind == types.Map {
+		children = []arrow.ArrayData{array.NewData(holder, len(elements), []*memory.Buffer{nil}, children, 0, 0)}
+	}
+	if v.Type.Kind != types.Struct {
+		offsets := make([]int32, len(parts.Offsets))
+		for i, offset := range parts.Offsets {
+			offsets[i] = int32(offset)
+		}
+		buffers = append(buffers, buffer(offsets))
+	}
+	return array.NewData(t, v.Len, buffers, children, vector.Count(v.Nulls), 0), nil
 }
 
 func copyFixed(v *vector.Vector, rows []uint32) *memory.Buffer {
@@ -149,28 +170,6 @@ func copyText(values []string, rows []uint32, nulls []bool) (offsets []int32, te
 		copy(text[offsets[i]:offsets[i+1]], values[row])
 	}
 	return offsets, text
-}
-
-// listElements returns the offsets of the copied lists, and the rows of v's children that they hold.
-func listElements(v *vector.Vector, rows []uint32, nulls []bool) (offsets []int32, elements []uint32) {
-	offsets = make([]int32, len(rows)+1)
-	for i, row := range rows {
-		if nulls == nil || !nulls[i] {
-			for element := v.Offsets[row]; element < v.Offsets[row+1]; element++ {
-				elements = append(elements, uint32(element))
-			}
-		}
-		offsets[i+1] = int32(len(elements))
-	}
-	return offsets, elements
-}
-
-// elementVector returns an array's elements, or a map's entries as Arrow has them: one struct each.
-func elementVector(v *vector.Vector) *vector.Vector {
-	if v.Type.Kind == types.Array {
-		return v.Children[0]
-	}
-	return &vector.Vector{Type: types.StructOf(v.Type.Fields...), Len: v.Children[0].Len, Children: v.Children}
 }
 
 func gather[T any](values []T, rows []uint32) []T {

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -28,9 +29,10 @@ func coded(v *vector.Vector, codes []uint32, nulls []bool) *vector.Vector {
 
 func TestCopy(t *testing.T) {
 	of, second := types.Of, []bool{false, true, false}
-	ints := vector.Of(of(types.Int), []int32{1, 2, 3}, second)
 	texts := vector.Of(of(types.String), []string{"a", "b", ""}, nil)
-	lists := &vector.Vector{Type: types.ArrayOf(ints.Type, true), Len: 3, Children: []*vector.Vector{ints}, Offsets: []int64{1, 3, 3, 3}, Nulls: second}
+	null, a, b := types.Value{Null: true}, texts.Value(0), texts.Value(1)
+	list, table := types.ArrayOf(of(types.Int), true), types.MapOf(texts.Type, of(types.Int), true)
+	lists := vector.FromValues(list, nested.Of(list, null, types.Value{Int: 3}), null, nested.Of(list))
 	pair := types.StructOf(types.Field{Name: "l", Type: lists.Type, Nullable: true}, types.Field{Name: "s", Type: texts.Type})
 	for _, c := range []struct {
 		v    *vector.Vector
@@ -53,8 +55,8 @@ func TestCopy(t *testing.T) {
 		{coded(texts, []uint32{1, 0, 2}, second), `["b",null,""]`},
 		{lists, `[[null,3],null,[]]`},
 		{coded(lists, []uint32{0, 0, 0}, second), `[[null,3],null,[null,3]]`},
-		{&vector.Vector{Type: pair, Len: 3, Children: []*vector.Vector{lists, coded(texts, []uint32{0, 1, 2}, second)}, Nulls: second}, `[{"l":[null,3],"s":"a"},null,{"l":[],"s":""}]`},
-		{&vector.Vector{Type: types.MapOf(texts.Type, ints.Type, true), Len: 1, Children: []*vector.Vector{texts, ints}, Offsets: []int64{0, 2}},
+		{vector.FromValues(pair, nested.Of(pair, lists.Value(0), a), null, nested.Of(pair, lists.Value(2), types.Value{})), `[{"l":[null,3],"s":"a"},null,{"l":[],"s":""}]`},
+		{vector.FromValues(table, nested.Of(table, a, types.Value{Int: 1}, b, null)),
 			`[[{"key":"a","value":1},{"key":"b","value":null}]]`},
 	} {
 		got, err := copyAll(c.v)
@@ -73,11 +75,5 @@ func TestLongValues(t *testing.T) {
 	got, err := copyAll(coded(long, make([]uint32, 5), nil))
 	if err != nil || len(got) != 3 || got[0].Len() != 2 || got[2].Len() != 1 {
 		t.Errorf("got %d batches, %v", len(got), err)
-	}
-	const copies = 1 << 32 / targetBytes
-	huge := &vector.Vector{Type: types.ArrayOf(long.Type, false), Len: 1, Offsets: []int64{0, copies},
-		Children: []*vector.Vector{coded(long, make([]uint32, copies), nil)}}
-	if _, err := copyAll(huge); err == nil || !strings.Contains(err.Error(), "2 GiB") {
-		t.Errorf("a row past the offsets' range gave %v", err)
 	}
 }

@@ -107,7 +107,7 @@ func parsePartitionValue(raw string, t types.Type, zone *time.Location) (v types
 		v.Float, ok = parseFloat(text, 8*t.Layout().Width())
 	case t.IsInterval():
 		v.Int, ok = datetime.ParseInterval(text, t)
-	case t.Layout() == types.BytesLayout:
+	case t.Kind == types.String || t.Kind == types.Binary:
 		v.Str, ok = text, true
 	case t.Kind == types.Boolean:
 		v = types.BoolValue(strings.EqualFold(text, "true"))

@@ -102,7 +102,7 @@ func (m *Footers) derive(n plan.Node) *stats {
 const textWidth = 36
 
 func widthOf(t types.Type) float64 {
-	if t.Layout() == types.BytesLayout || t.IsNested() {
+	if t.Layout() == types.BytesLayout {
 		return textWidth
 	}
 	return float64(t.Layout().Width())

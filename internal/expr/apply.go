@@ -39,13 +39,9 @@ func (c *compiler) apply(e *Expr, f *function) (*application, error) {
 	if err != nil {
 		return nil, err
 	}
-	null, err := newConstant(e.Type, types.Value{Null: true})
-	if err != nil {
-		return nil, err
-	}
 	k, err := f.kernel(e, c.env)
 	return &application{
-		typ: e.Type, span: e.Span, args: args, kernel: k, null: null,
+		typ: e.Type, span: e.Span, args: args, kernel: k, null: newConstant(e.Type, types.Value{Null: true}),
 		strict: f.nullable == nil, lenient: f.lenient || c.lenient,
 		values:  make([]*vector.Vector, len(args)),
 		entries: entryResults{inputs: make([]*vector.Dictionary, len(args))},

@@ -14,7 +14,7 @@ func Coerce(e *Expr, t types.Type) *Expr {
 	if e.Type.Equal(t) {
 		return e
 	}
-	if e.Op == OpLiteral && e.Type.Kind == types.Null && !t.IsNested() {
+	if e.Op == OpLiteral && e.Type.Kind == types.Null {
 		null := Literal(t, e.Value)
 		null.Span = e.Span
 		return null

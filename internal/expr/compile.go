@@ -45,7 +45,7 @@ func (c *compiler) compile(e *Expr) (Evaluator, error) {
 		}
 		return columnAt(position), nil
 	case OpLiteral:
-		return newConstant(e.Type, e.Value)
+		return newConstant(e.Type, e.Value), nil
 	case OpCast:
 		return c.compileCast(e)
 	default:
@@ -106,11 +106,8 @@ func (c columnAt) Eval(_ *vector.Arena, b *vector.Batch) (*vector.Vector, error)
 
 type constant struct{ dict *vector.Dictionary }
 
-func newConstant(t types.Type, value types.Value) (constant, error) {
-	if t.IsNested() {
-		return constant{}, sqlerr.Unsupported("values of type %s in expressions", t.SQL())
-	}
-	return constant{vector.NewConstant(t, value)}, nil
+func newConstant(t types.Type, value types.Value) constant {
+	return constant{vector.NewConstant(t, value)}
 }
 
 func (c constant) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {

@@ -17,7 +17,7 @@ import (
 func clockFunctions() []function {
 	clock := func(name, doc string, kind types.Kind, value func(Env) types.Value, aliases ...string) function {
 		return function{name: name, aliases: aliases, doc: doc, result: kind, form: func(c *compiler, e *Expr) (Evaluator, error) {
-			return newConstant(e.Type, value(c.env))
+			return newConstant(e.Type, value(c.env)), nil
 		}}
 	}
 	return []function{

@@ -45,11 +45,11 @@ func hashFunctions() []function {
 	}
 }
 
-func rowHash[H integer](name, doc string, result types.Kind, mix func(*vector.Arena, []H, *vector.Vector)) function {
+func rowHash[H integer](name, doc string, result types.Kind, mix func(*vector.Arena, []H, *vector.Vector) error) function {
 	return function{
 		name: name, doc: doc, params: []param{anyParam}, variadic: true, nested: true, nullable: neverNull,
 		resolve: func(args []*Expr) (types.Type, error) {
-			if slices.ContainsFunc(typesOf(args), holdsMap) {
+			if slices.ContainsFunc(typesOf(args), types.Type.HoldsMap) {
 				return types.Type{}, sqlerr.New("DATATYPE_MISMATCH.HASH_MAP_TYPE", "`%s` cannot take a map, since equal maps may differ in order", name)
 			}
 			return types.Of(result), nil
@@ -57,15 +57,13 @@ func rowHash[H integer](name, doc string, result types.Kind, mix func(*vector.Ar
 		kernel: fixed(func(f *frame) (*vector.Vector, error) {
 			hashes := vector.Fill(output[H](f), sparkhash.Seed)
 			for _, arg := range f.args {
-				mix(f.arena, hashes, arg)
+				if err := mix(f.arena, hashes, arg); err != nil {
+					return nil, err
+				}
 			}
 			return finish(f, hashes)
 		}),
 	}
-}
-
-func holdsMap(t types.Type) bool {
-	return t.Kind == types.Map || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsMap(f.Type) })
 }
 
 func appendSHA2(dst []byte, s string, bits int32) ([]byte, error) {

@@ -67,6 +67,7 @@ func families() [][]function {
 		formatFunctions(),
 		regexpFunctions(),
 		hashFunctions(),
+		keyFunctions(),
 		realFunctions(),
 		integerFunctions(),
 		roundingFunctions(),

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// AppendText appends a scalar value as CAST(v AS STRING) spells it, and NULL as "NULL".
+// AppendText appends a value as CAST(v AS STRING) spells it, and NULL as "NULL".
 func AppendText(dst []byte, t types.Type, v types.Value, env Env) []byte {
 	if v.Null {
 		return append(dst, "NULL"...)
@@ -33,9 +34,31 @@ func AppendText(dst []byte, t types.Type, v types.Value, env Env) []byte {
 		return datetime.AppendTimestamp(dst, v.Int)
 	case types.YearMonthInterval, types.DayTimeInterval:
 		return datetime.AppendInterval(dst, v.Int, t)
+	case types.Array, types.Map, types.Struct:
+		return appendNestedText(dst, t, v.Str, env)
 	default:
 		return append(dst, v.Str...)
 	}
+}
+
+// appendNestedText spells [1, null], {a -> 1, b -> 2} or {1, a}.
+func appendNestedText(dst []byte, t types.Type, value string, env Env) []byte {
+	brackets, separator := "{}", ""
+	if t.Kind == types.Array {
+		brackets = "[]"
+	}
+	dst = append(dst, brackets[0])
+	for i, part := range nested.All(t, value) {
+		if dst = append(dst, separator...); part.Null {
+			dst = append(dst, "null"...)
+		} else {
+			dst = AppendText(dst, t.Fields[i].Type, part, env)
+		}
+		if separator = ", "; t.Kind == types.Map && i == 0 {
+			separator = " -> "
+		}
+	}
+	return append(dst, brackets[1])
 }
 
 // appendJavaFloat spells f as Java does: with the fewest digits that read back as f but at least

@@ -15,7 +15,7 @@ func WordCount(t types.Type) int {
 	switch t.Layout() {
 	case types.Int128Layout:
 		return 2
-	case types.BytesLayout, types.ListLayout, types.StructLayout:
+	case types.BytesLayout:
 		return 0
 	default:
 		return 1

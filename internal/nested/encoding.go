@@ -169,19 +169,11 @@ func Decode(a *vector.Arena, t types.Type, parts []string) (*vector.Vector, erro
 	case types.Int64Layout:
 		decodeAll(out, parts, readInt64)
 	case types.Int128Layout:
-		decodeAll(out, parts, func(value string) decimal.Int128 {
-			return decimal.Int128{Hi: readInt64(value), Lo: binary.BigEndian.Uint64(vector.AsBytes(value[8:]))}
-		})
+		decodeAll(out, parts, readInt128)
 	case types.Float32Layout:
-		decodeAll(out, parts, func(value string) float32 {
-			bits := readInt32(value)
-			return math.Float32frombits(uint32(bits ^ bits>>31&math.MaxInt32))
-		})
+		decodeAll(out, parts, readFloat32)
 	case types.Float64Layout:
-		decodeAll(out, parts, func(value string) float64 {
-			bits := readInt64(value)
-			return math.Float64frombits(uint64(bits ^ bits>>63&math.MaxInt64))
-		})
+		decodeAll(out, parts, readFloat64)
 	default:
 		decodeAll(out, parts, func(value string) string { return value })
 		if !t.IsNested() {
@@ -209,6 +201,20 @@ func readInt64(value string) int64 {
 	return int64(binary.BigEndian.Uint64(vector.AsBytes(value)) ^ 1<<63)
 }
 
+func readInt128(value string) decimal.Int128 {
+	return decimal.Int128{Hi: readInt64(value), Lo: binary.BigEndian.Uint64(vector.AsBytes(value[8:]))}
+}
+
+func readFloat32(value string) float32 {
+	bits := readInt32(value)
+	return math.Float32frombits(uint32(bits ^ bits>>31&math.MaxInt32))
+}
+
+func readFloat64(value string) float64 {
+	bits := readInt64(value)
+	return math.Float64frombits(uint64(bits ^ bits>>63&math.MaxInt64))
+}
+
 func unescapeAll(a *vector.Arena, texts []string) error {
 	for i, text := range texts {
 		if texts[i] = strings.TrimSuffix(text, "\x00"); strings.IndexByte(text, escape) < 0 {
@@ -218,14 +224,17 @@ func unescapeAll(a *vector.Arena, texts []string) error {
 		if err != nil {
 			return err
 		}
-		plain = plain[:0]
-		for at := 0; text[at] != End; at++ {
-			if plain = append(plain, text[at]); text[at] == escape {
-				at++
-				plain[len(plain)-1] = text[at] - 1
-			}
-		}
-		texts[i] = vector.AsString(plain)
+		texts[i] = vector.AsString(appendUnescaped(plain[:0], text))
 	}
 	return nil
+}
+
+func appendUnescaped(dst []byte, text string) []byte {
+	for at := 0; text[at] != End; at++ {
+		if dst = append(dst, text[at]); text[at] == escape {
+			at++
+			dst[len(dst)-1] = text[at] - 1
+		}
+	}
+	return dst
 }

@@ -26,21 +26,33 @@ func (p *Parts) Span(row int) (from, to int) {
 	return p.Offsets[row], p.Offsets[row+1]
 }
 
+// Count returns the number of rows of each child.
+func (p *Parts) Count() int {
+	if p.Type.Kind == types.Struct {
+		return p.Len
+	}
+	return p.Offsets[p.Len]
+}
+
+// PartOverhead is what an unpacked part takes, besides its text: a string, a value and a flag.
+const PartOverhead = 32
+
 // Unpack opens a vector. A NULL, or the blank entry of a dictionary, has no elements and only NULL fields.
 func Unpack(a *vector.Arena, v *vector.Vector) (*Parts, error) {
 	p := &Parts{Type: v.Type, Len: v.Len, Nulls: v.Nulls}
 	values, fields := Values(a, v), v.Type.Fields
-	count := v.Len
 	if v.Type.Kind != types.Struct {
 		p.Offsets = vector.Zeroed[int](a, v.Len+1)
 		for row, value := range values {
 			p.Offsets[row+1] = p.Offsets[row] + Length(&v.Type, value)
 		}
-		count = p.Offsets[v.Len]
+		if err := a.Expect(p.Count() * len(fields) * PartOverhead); err != nil {
+			return nil, err
+		}
 	}
 	parts := make([][]string, len(fields))
 	for i := range parts {
-		parts[i] = a.Strings(count)
+		parts[i] = a.Strings(p.Count())
 	}
 	for row, rest := range values {
 		for at, end := p.Span(row); at < end && rest != ""; at++ {

@@ -12,7 +12,7 @@ import (
 func foldConstants(root plan.Node, env expr.Env) plan.Node {
 	isComputed := func(e *expr.Expr) bool { return e.Op != expr.OpLiteral }
 	fold := func(e *expr.Expr) *expr.Expr {
-		if !isComputed(e) || e.Type.IsNested() || slices.ContainsFunc(e.Args, isComputed) || !e.IsConstant() {
+		if !isComputed(e) || slices.ContainsFunc(e.Args, isComputed) || !e.IsConstant() {
 			return e
 		}
 		value, err := expr.Constant(e, env)

@@ -24,7 +24,7 @@ func (j *Join) findShortcuts(columns plan.SideColumns, rest []*expr.Expr) {
 		inequality, isInequality := map[string]join.Inequality{
 			expr.Less: {Less: true}, expr.LessEqual: {Less: true, OrEqual: true}, expr.Greater: {}, expr.GreaterEqual: {OrEqual: true},
 		}[conjunct.Name]
-		if sides, swapped, ok := columns.Operands(conjunct); ok && isInequality && !sides[0].Type.IsNested() {
+		if sides, swapped, ok := columns.Operands(conjunct); ok && isInequality {
 			inequality.Less = inequality.Less != swapped
 			if bound := (Bound{Sides: sides, Inequality: inequality, Settles: conjunct}); !conjunct.CanFail() || bound.loosen() {
 				bounds = append(bounds, bound)

@@ -12,7 +12,6 @@ import (
 	"unsafe"
 
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
@@ -57,13 +56,10 @@ type field struct {
 }
 
 // NewLayout returns the layout of rows with the columns.
-func NewLayout(columns []expr.Column) (*Layout, error) {
+func NewLayout(columns []expr.Column) *Layout {
 	l := &Layout{fields: make([]field, len(columns)), sizeAt: none}
 	nullable := 0
 	for i, column := range columns {
-		if column.Type.IsNested() {
-			return nil, sqlerr.Unsupported("column `%s` of type %s", column.Name, column.Type.SQL())
-		}
 		l.fields[i].typ = column.Type
 		if column.Nullable {
 			l.fields[i].nullAt, l.fields[i].nullMask = uintptr(nullable/8), 1<<(nullable%8)
@@ -83,7 +79,7 @@ func NewLayout(columns []expr.Column) (*Layout, error) {
 		}
 	}
 	l.width = max(l.width, 1) // Rows of no columns are still counted.
-	return l, nil
+	return l
 }
 
 func (f *field) isText() bool { return f.typ.Layout() == types.BytesLayout }

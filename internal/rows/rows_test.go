@@ -8,7 +8,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 	"github.com/dovetail/dovetail/internal/vector/vectortest"
@@ -27,8 +26,7 @@ func newBuffer(t *testing.T, fields []types.Field, limit int64) (*Buffer, []type
 	for _, f := range fields {
 		columns, columnTypes = append(columns, expr.Column{Type: f.Type, Nullable: f.Nullable}), append(columnTypes, f.Type)
 	}
-	layout, err := NewLayout(columns)
-	must(t, err)
+	layout := NewLayout(columns)
 	account := memory.NewBudget(limit).NewAccount("the test")
 	t.Cleanup(account.Budget().Trim)
 	t.Cleanup(account.Close)
@@ -98,11 +96,5 @@ func TestARefusedBatchLeavesTheBufferAsItWas(t *testing.T) {
 			want = append(want, part...)
 		}
 		vectortest.RequireRows(t, readCopies(t, b), want)
-	}
-}
-
-func TestNestedColumnsAreUnsupported(t *testing.T) {
-	if _, err := NewLayout([]expr.Column{{Type: types.StructOf()}}); sqlerr.Class(err) != "UNSUPPORTED_FEATURE" {
-		t.Errorf("the error is %v", err)
 	}
 }

@@ -27,11 +27,7 @@ func (e *Execution) Stream(ctx context.Context, emit vector.Emit) error {
 
 // deliver pushes a span of a stage's rows to emit in order, and stops the stage at its end.
 func (e *Execution) deliver(ctx context.Context, root, owner *physical.Node, span exec.Span, emit vector.Emit) error {
-	layout, err := rows.NewLayout(root.Columns)
-	if err != nil {
-		return err
-	}
-	s := &orderedSink{layout: layout}
+	s := &orderedSink{layout: rows.NewLayout(root.Columns)}
 	r := e.newResources(s.purpose(), 0)
 	defer e.settle(owner, r)
 	var stop exec.Stop

@@ -68,8 +68,8 @@ func (e *Execution) fill(ctx context.Context, root *physical.Node, s *storeSink)
 func (*storeSink) purpose() string { return "an exchange" }
 
 func (s *storeSink) begin() (err error) {
-	s.store, err = s.execution.newStore(s.id, s.exchange, s.partitions)
-	return err
+	s.store = s.execution.newStore(s.id, s.exchange, s.partitions)
+	return nil
 }
 
 func (s *storeSink) drain(ctx context.Context, w *worker, r exec.Resources) error {
@@ -95,10 +95,7 @@ func (s *storeSink) drain(ctx context.Context, w *worker, r exec.Resources) erro
 
 // exchangeInOrder writes the first rows of the input, in its order.
 func (e *Execution) exchangeInOrder(ctx context.Context, n *physical.Node, enough int64) error {
-	s, err := e.newStore(n.ID, n, 1)
-	if err != nil {
-		return err
-	}
+	s := e.newStore(n.ID, n, 1)
 	r := e.newResources("an exchange", vector.BatchBytes)
 	defer e.settle(n, r)
 	writer, err := s.NewWriter(r)

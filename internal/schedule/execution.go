@@ -89,16 +89,12 @@ type store struct {
 }
 
 // newStore opens the store with the given ID for the rows of an exchange.
-func (e *Execution) newStore(id int, exchange *physical.Node, partitions int) (*store, error) {
+func (e *Execution) newStore(id int, exchange *physical.Node, partitions int) *store {
 	e.closeStore(id)
 	s := &store{account: e.place.Budget.NewAccount("an exchange"), space: spill.NewSpace(e.place.Disk), metrics: e.metricsOf(exchange)}
-	var err error
-	if s.Store, err = shuffle.NewStore(exchange.Columns, partitions, s.account, s.space); err != nil {
-		s.account.Close()
-		return nil, err
-	}
+	s.Store = shuffle.NewStore(exchange.Columns, partitions, s.account, s.space)
 	e.stores[id] = s
-	return s, nil
+	return s
 }
 
 // keepStores closes the stores that have no readers left.

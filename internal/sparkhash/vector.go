@@ -12,6 +12,7 @@ import (
 	"math"
 
 	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -20,10 +21,14 @@ import (
 const Seed = 42
 
 // Murmur3 mixes each row of v into that row's hash, as Spark's hash does.
-func Murmur3(a *vector.Arena, hashes []int32, v *vector.Vector) { mix(a, murmur3{}, hashes, v) }
+func Murmur3(a *vector.Arena, hashes []int32, v *vector.Vector) error {
+	return mix(a, murmur3{}, hashes, v)
+}
 
 // XXHash64 mixes each row of v into that row's hash, as Spark's xxhash64 does.
-func XXHash64(a *vector.Arena, hashes []int64, v *vector.Vector) { mix(a, xxHash64{}, hashes, v) }
+func XXHash64(a *vector.Arena, hashes []int64, v *vector.Vector) error {
+	return mix(a, xxHash64{}, hashes, v)
+}
 
 // An algorithm replaces each hash with that of a value under it.
 type algorithm[H int32 | int64] interface {
@@ -37,11 +42,14 @@ var (
 	_ algorithm[int64] = xxHash64{}
 )
 
-func mix[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v *vector.Vector) {
+func mix[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v *vector.Vector) error {
+	if v.Type.IsNested() {
+		return mixNested(a, alg, hashes, v)
+	}
 	v = vector.Flatten(a, v)
 	if v.Nulls == nil {
 		mixValues(a, alg, hashes, v)
-		return
+		return nil
 	}
 	mixed := vector.Alloc[H](a, len(hashes))
 	copy(mixed, hashes)
@@ -51,6 +59,7 @@ func mix[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v *vect
 			hashes[row] = mixed[row]
 		}
 	}
+	return nil
 }
 
 func mixValues[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v *vector.Vector) {
@@ -69,32 +78,32 @@ func mixValues[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v
 		alg.longs(hashes, convert(a, v, doubleBits))
 	case types.BytesLayout:
 		alg.strings(hashes, vector.Values[string](v))
-	case types.StructLayout:
-		for _, field := range v.Children {
-			mix(a, alg, hashes, field)
-		}
-	case types.ListLayout:
-		mixLists(a, alg, hashes, v)
 	}
 }
 
-// mixLists mixes in the first element of every list, then the second of those that have one, and so on.
-func mixLists[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v *vector.Vector) {
+// mixNested mixes in the first element of every value, then the second of those that have one, and so on.
+func mixNested[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v *vector.Vector) error {
+	parts, err := nested.Unpack(a, v)
+	if err != nil {
+		return err
+	}
 	rows := vector.Sequence(vector.Alloc[uint32](a, v.Len), 0)
 	elements, partial := vector.Alloc[uint32](a, v.Len), vector.Alloc[H](a, v.Len)
-	for index := int64(0); ; index++ {
+	for index := 0; ; index++ {
 		n := 0
 		for _, row := range rows {
-			if element := v.Offsets[row] + index; element < v.Offsets[row+1] {
-				rows[n], elements[n], partial[n] = row, uint32(element), hashes[row]
+			if from, to := parts.Span(int(row)); from+index < to {
+				rows[n], elements[n], partial[n] = row, uint32(from+index), hashes[row]
 				n++
 			}
 		}
 		if rows = rows[:n]; n == 0 {
-			return
+			return nil
 		}
-		for _, child := range v.Children {
-			mix(a, alg, partial[:n], vector.Take(a, child, elements[:n]))
+		for _, child := range parts.Children {
+			if err := mix(a, alg, partial[:n], vector.Take(a, child, elements[:n])); err != nil {
+				return err
+			}
 		}
 		for i, row := range rows {
 			hashes[row] = partial[i]

@@ -1,10 +1,12 @@
 package sparkhash
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -12,14 +14,10 @@ import (
 // The answers are Spark's. Those for every scalar type are in testdata/conformance/hash.slt.
 func TestNestedValues(t *testing.T) {
 	ints, strings := types.Of(types.Int), types.Of(types.String)
-	lists := &vector.Vector{ // [1, 2], [2, 1], [1, NULL, 2], [] and NULL
-		Type: types.ArrayOf(ints, true), Len: 5, Offsets: []int64{0, 2, 4, 7, 7, 8}, Nulls: []bool{4: true},
-		Children: []*vector.Vector{vector.Of(ints, []int32{1, 2, 2, 1, 1, 9, 2, 9}, []bool{5: true, 7: false})},
-	}
-	structs := &vector.Vector{ // {1, x}, {NULL, x} and NULL
-		Type: types.StructOf(types.Field{Type: ints}, types.Field{Type: strings}), Len: 3, Nulls: []bool{2: true},
-		Children: []*vector.Vector{vector.Of(ints, []int32{1, 9, 9}, []bool{false, true, false}), vector.Of(strings, []string{"x", "x", "x"}, nil)},
-	}
+	null, one, two, x := types.Value{Null: true}, types.Value{Int: 1}, types.Value{Int: 2}, types.Value{Str: "x"}
+	list, pair := types.ArrayOf(ints, true), types.StructOf(types.Field{Type: ints}, types.Field{Type: strings})
+	lists := vector.FromValues(list, nested.Of(list, one, two), nested.Of(list, two, one), nested.Of(list, one, null, two), nested.Of(list), null)
+	structs := vector.FromValues(pair, nested.Of(pair, one, x), nested.Of(pair, null, x), null)
 	account := memory.NewBudget(1 << 20).NewAccount("a test")
 	defer account.Close()
 	for _, c := range []struct {
@@ -31,10 +29,9 @@ func TestNestedValues(t *testing.T) {
 		{structs, []int32{-1305545736, -80340190, 42}, []int64{8510603489595372987, -5636050478767222463, 42}},
 	} {
 		narrow, wide := slices.Repeat([]int32{Seed}, c.v.Len), slices.Repeat([]int64{Seed}, c.v.Len)
-		Murmur3(vector.NewArena(account), narrow, c.v)
-		XXHash64(vector.NewArena(account), wide, c.v)
-		if !slices.Equal(narrow, c.murmur3) || !slices.Equal(wide, c.xxHash) {
-			t.Errorf("%s hashes to %d and %d", c.v.Type, narrow, wide)
+		err := errors.Join(Murmur3(vector.NewArena(account), narrow, c.v), XXHash64(vector.NewArena(account), wide, c.v))
+		if err != nil || !slices.Equal(narrow, c.murmur3) || !slices.Equal(wide, c.xxHash) {
+			t.Errorf("%s hashes to %d and %d (%v)", c.v.Type, narrow, wide, err)
 		}
 	}
 }

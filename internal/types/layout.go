@@ -11,9 +11,7 @@ const (
 	Int128Layout                // decimal.Int128
 	Float32Layout               // float32
 	Float64Layout               // float64
-	BytesLayout                 // string, for STRING and BINARY
-	ListLayout                  // offsets into children, for ARRAY and MAP
-	StructLayout                // one child for each field
+	BytesLayout                 // string, for STRING and BINARY, and for nested types as package nested encodes them
 )
 
 // Layout returns how values of t are held.
@@ -32,19 +30,15 @@ func (t Type) Layout() Layout {
 		return Float32Layout
 	case Double:
 		return Float64Layout
-	case String, Binary:
+	case String, Binary, Array, Map, Struct:
 		return BytesLayout
-	case Array, Map:
-		return ListLayout
-	case Struct:
-		return StructLayout
 	default:
 		return BoolLayout
 	}
 }
 
 // Width returns the bytes that one value takes in a vector: for BytesLayout the string
-// header without its text, and 0 for nested layouts.
+// header without its text.
 func (l Layout) Width() int {
-	return [...]int{1, 4, 8, 16, 4, 8, 16, 0, 0}[l]
+	return [...]int{1, 4, 8, 16, 4, 8, 16}[l]
 }

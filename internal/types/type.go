@@ -126,6 +126,11 @@ func (t Type) IsInterval() bool { return t.Kind == YearMonthInterval || t.Kind =
 // IsNested reports whether t is an array, a map or a struct.
 func (t Type) IsNested() bool { return t.Kind >= Array }
 
+// HoldsMap reports whether t is a map or has one in it. Such values have no order and no equality.
+func (t Type) HoldsMap() bool {
+	return t.Kind == Map || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.HoldsMap() })
+}
+
 // String returns the type as Spark's schemas spell it: "bigint", "decimal(12,2)", "array<int>".
 func (t Type) String() string {
 	switch t.Kind {

@@ -33,12 +33,12 @@ func TestNamesAndLayouts(t *testing.T) {
 		{IntervalOf(Year, Month), "interval year to month", Int32Layout},
 		{IntervalOf(Month, Month), "interval month", Int32Layout},
 		{IntervalOf(Day, Second), "interval day to second", Int64Layout},
-		{ArrayOf(Of(Int), true), "array<int>", ListLayout},
-		{MapOf(Of(String), ArrayOf(Of(Date), true), true), "map<string,array<date>>", ListLayout},
-		{StructOf(Field{Name: "a", Type: Of(Int)}, Field{Name: "b", Type: Of(Long)}), "struct<a:int,b:bigint>", StructLayout},
+		{ArrayOf(Of(Int), true), "array<int>", BytesLayout},
+		{MapOf(Of(String), ArrayOf(Of(Date), true), true), "map<string,array<date>>", BytesLayout},
+		{StructOf(Field{Name: "a", Type: Of(Int)}, Field{Name: "b", Type: Of(Long)}), "struct<a:int,b:bigint>", BytesLayout},
 	}
 	for i, tc := range cases {
-		if tc.typ.String() != tc.name || tc.typ.Layout() != tc.layout || tc.typ.IsNested() != (tc.layout.Width() == 0) {
+		if tc.typ.String() != tc.name || tc.typ.Layout() != tc.layout || tc.typ.IsNested() != (tc.typ.Fields != nil) {
 			t.Errorf("%s has layout %d; want %s and %d", tc.typ, tc.typ.Layout(), tc.name, tc.layout)
 		}
 		for j, other := range cases {

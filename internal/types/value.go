@@ -8,7 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/decimal"
 )
 
-// A Value is one scalar, as plain data. Its type is kept beside it, and the type's layout says which field holds it.
+// A Value is one value, as plain data. Its type is kept beside it, and the type's layout says which field holds it.
 type Value struct {
 	Null  bool
 	Int   int64          // BoolLayout (0 or 1), Int32Layout, Int64Layout

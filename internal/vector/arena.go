@@ -19,8 +19,9 @@ type Fixed interface {
 // Allocations whose size follows from the number of rows cannot fail, which keeps kernels
 // simple; they are charged at the next Reset. Text has no such bound, so it is charged first.
 type Arena struct {
-	account *memory.Account
-	charged int64
+	account  *memory.Account
+	charged  int64
+	expected int64
 
 	words   bump[uint64]
 	strings bump[string]
@@ -45,6 +46,21 @@ func (a *Arena) Reset() error {
 	clear(a.strings.used()) // Stale strings could point into blocks that are gone.
 	size := a.words.reset() + a.strings.reset() + a.vectors.reset() + a.columns.reset() + a.lazy.reset()
 	a.resetText()
+	a.expected = 0
+	return a.charge(size)
+}
+
+// Expect charges ahead for n bytes of allocations whose size follows from the data, such as the
+// elements of arrays. They count as text.
+func (a *Arena) Expect(n int) error {
+	if err := a.countText(n); err != nil {
+		return err
+	}
+	a.expected += int64(n)
+	return a.charge(a.expected)
+}
+
+func (a *Arena) charge(size int64) error {
 	if size > a.charged {
 		if err := a.account.Reserve(size - a.charged); err != nil {
 			return err
@@ -100,8 +116,8 @@ const (
 
 // Bytes returns room for n bytes of text.
 func (a *Arena) Bytes(n int) ([]byte, error) {
-	if a.textBytes += n; a.textLimit > 0 && a.textBytes > a.textLimit {
-		return nil, sqlerr.New(memory.ExceededCondition, "a batch makes more than %d bytes of text", a.textLimit)
+	if err := a.countText(n); err != nil {
+		return nil, err
 	}
 	if n > len(a.text) {
 		block, err := a.account.Alloc(max(n, minTextBlock<<min(len(a.textBlocks), 5)))
@@ -114,6 +130,13 @@ func (a *Arena) Bytes(n int) ([]byte, error) {
 	out := a.text[:n:n]
 	a.text = a.text[n:]
 	return out, nil
+}
+
+func (a *Arena) countText(n int) error {
+	if a.textBytes += n; a.textLimit > 0 && a.textBytes > a.textLimit {
+		return sqlerr.New(memory.ExceededCondition, "a batch makes more than %d bytes of text", a.textLimit)
+	}
+	return nil
 }
 
 // TextBytes returns how much text has been allocated since the last Reset.

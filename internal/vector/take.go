@@ -31,9 +31,6 @@ func Flatten(a *Arena, v *Vector) *Vector {
 }
 
 func takeValues(a *Arena, v *Vector, rows []uint32, nulls []bool) *Vector {
-	if v.Type.IsNested() {
-		return takeNested(a, v, rows, nulls)
-	}
 	out := New(a, v.Type, len(rows))
 	out.Nulls = nulls
 	switch v.Type.Layout() {
@@ -49,32 +46,6 @@ func takeValues(a *Arena, v *Vector, rows []uint32, nulls []bool) *Vector {
 		Gather(Values[string](out), Values[string](v), rows)
 	}
 	return out
-}
-
-func takeNested(a *Arena, v *Vector, rows []uint32, nulls []bool) *Vector {
-	out := a.Vector()
-	out.Type, out.Len, out.Nulls = v.Type, len(rows), nulls
-	if v.Type.Layout() == types.ListLayout {
-		out.Offsets, rows = takeElements(a, v.Offsets, rows)
-	}
-	out.Children = make([]*Vector, len(v.Children))
-	for i, child := range v.Children {
-		out.Children[i] = Take(a, child, rows)
-	}
-	return out
-}
-
-// takeElements returns the offsets of the given lists once they are adjacent, and their elements' rows.
-func takeElements(a *Arena, offsets []int64, rows []uint32) ([]int64, []uint32) {
-	taken := Zeroed[int64](a, len(rows)+1)
-	for i, row := range rows {
-		taken[i+1] = taken[i] + offsets[row+1] - offsets[row]
-	}
-	elements := Alloc[uint32](a, int(taken[len(rows)]))
-	for i, row := range rows {
-		Sequence(elements[taken[i]:taken[i+1]], uint32(offsets[row]))
-	}
-	return taken, elements
 }
 
 // Gather sets out[i] to values[rows[i]] and returns out.

@@ -16,7 +16,7 @@ import (
 	"github.com/dovetail/dovetail/internal/types"
 )
 
-// An Element is the Go type of a value in one of the scalar layouts.
+// An Element is the Go type of a value in one of the layouts.
 type Element interface {
 	bool | int32 | int64 | decimal.Int128 | float32 | float64 | string
 }
@@ -34,12 +34,7 @@ type Vector struct {
 	Codes []uint32
 	Dict  *Dictionary
 
-	// A flat struct has one child of Len rows for each field. A flat array has one child and
-	// a flat map two, and their row i is the children's rows Offsets[i] to Offsets[i+1].
-	Children []*Vector
-	Offsets  []int64
-
-	data unsafe.Pointer // the first value of a flat scalar vector
+	data unsafe.Pointer // the first value of a flat vector
 }
 
 // A Dictionary is the flat vector, of at least one entry, that codes index. Entries may repeat,
@@ -64,7 +59,7 @@ func Over(t types.Type, n int, block []byte, nulls []bool) *Vector {
 	return new(Vector).setFlat(t, n, unsafe.Pointer(unsafe.SliceData(block[:n*t.Layout().Width()])), nulls)
 }
 
-// New returns a flat scalar vector of n rows with no NULLs, for the caller to fill.
+// New returns a flat vector of n rows with no NULLs, for the caller to fill.
 func New(a *Arena, t types.Type, n int) *Vector {
 	if t.Layout() == types.BytesLayout {
 		return Wrap(a, t, a.Strings(n), nil)
@@ -84,7 +79,7 @@ func (v *Vector) setFlat(t types.Type, n int, data unsafe.Pointer, nulls []bool)
 	return v
 }
 
-// Values returns the values of a flat scalar vector. T must be the Go type of its layout, or,
+// Values returns the values of a flat vector. T must be the Go type of its layout, or,
 // for kernels that only move or hash bits, another type of the same width.
 func Values[T any](v *Vector) []T {
 	var zero T
@@ -119,23 +114,16 @@ func (v *Vector) Slice(a *Arena, from, to int) *Vector {
 	if v.Nulls != nil {
 		out.Nulls = v.Nulls[from:to]
 	}
-	switch layout := v.Type.Layout(); {
+	switch {
 	case v.Dict != nil:
 		out.Codes = v.Codes[from:to]
-	case layout == types.ListLayout:
-		out.Offsets = v.Offsets[from : to+1]
-	case layout == types.StructLayout:
-		out.Children = make([]*Vector, len(v.Children))
-		for i, child := range v.Children {
-			out.Children[i] = child.Slice(a, from, to)
-		}
 	case from < to: // A pointer past the last value would hold on to the wrong object.
-		out.data = unsafe.Add(v.data, from*layout.Width())
+		out.data = unsafe.Add(v.data, from*v.Type.Layout().Width())
 	}
 	return out
 }
 
-// Value returns a copy of one row of a scalar vector. It is for planning, messages and tests, not for kernels.
+// Value returns a copy of one row of a vector. It is for planning, messages and tests, not for kernels.
 func (v *Vector) Value(row int) types.Value {
 	if v.IsNull(row) {
 		return types.Value{Null: true}
@@ -161,7 +149,7 @@ func (v *Vector) Value(row int) types.Value {
 	}
 }
 
-// FromValues returns a flat scalar vector of the values, on the Go heap.
+// FromValues returns a flat vector of the values, on the Go heap.
 func FromValues(t types.Type, values ...types.Value) *Vector {
 	switch t.Layout() {
 	case types.BoolLayout:
@@ -196,7 +184,7 @@ func fromValues[T Element](t types.Type, values []types.Value, get func(types.Va
 	return Of(t, elements, nulls)
 }
 
-// NewConstant returns the dictionary whose only entry is the scalar value. Make it once, and Repeat it for each batch.
+// NewConstant returns the dictionary whose only entry is the value. Make it once, and Repeat it for each batch.
 func NewConstant(t types.Type, value types.Value) *Dictionary {
 	return &Dictionary{Values: FromValues(t, value)}
 }

@@ -52,17 +52,6 @@ func TestEveryFormKeepsTheValues(t *testing.T) {
 	}
 }
 
-func TestTakeFromNestedVectors(t *testing.T) {
-	a, _ := newArena(t)
-	elements := vector.Of(types.Of(types.Int), []int32{1, 2, 3, 4, 5}, nil)
-	lists := &vector.Vector{Type: types.ArrayOf(elements.Type, false), Len: 4, Offsets: []int64{0, 1, 3, 3, 5}, Children: []*vector.Vector{elements}}
-	structs := &vector.Vector{Type: types.StructOf(types.Field{Name: "a", Type: lists.Type}), Len: 4, Children: []*vector.Vector{lists}}
-	got := vector.Take(a, structs.Slice(a, 1, 4), []uint32{2, 1, 0}).Children[0]
-	if values := vector.Values[int32](got.Children[0]); !slices.Equal(got.Offsets, []int64{0, 2, 2, 4}) || !slices.Equal(values, []int32{4, 5, 2, 3}) {
-		t.Errorf("got the offsets %v into %v", got.Offsets, values)
-	}
-}
-
 type counted struct{ loads int }
 
 func (c *counted) Load() (*vector.Vector, error) {

@@ -158,10 +158,7 @@ func (c *complete) startSpill() (err error) {
 	budget := r.Account.Budget() // It may have refused before the share was used up.
 	r.Account, r.Share = budget.NewAccount("the groups that an aggregate spills"), min(r.Share, 2*c.table.quota.Used(), budget.Limit()/2)/writerParts
 	fanOut := int(min(max(r.Share/spillPageBytes, minFanOut), maxFanOut))
-	store, err := shuffle.NewStore(c.merging.Columns(), fanOut, r.Account, r.Spill)
-	if err != nil {
-		return err
-	}
+	store := shuffle.NewStore(c.merging.Columns(), fanOut, r.Account, r.Spill)
 	c.spill = &overflow{account: r.Account, store: store}
 	if c.spill.writer, err = store.NewWriter(r); err != nil {
 		return err

@@ -195,11 +195,3 @@ func TestFilterGuardsArguments(t *testing.T) {
 		}
 	}
 }
-
-func TestRefusesNestedKeys(t *testing.T) {
-	q := &query{}
-	q.key(types.ArrayOf(types.Of(types.Int), true), true)
-	if _, err := New(exec.Resources{}, q.Spec, exec.Input{Columns: q.columns}); sqlerr.Class(err) != "UNSUPPORTED_FEATURE" {
-		t.Errorf("got %v", err)
-	}
-}

@@ -6,7 +6,6 @@ import (
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/keys"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -39,7 +38,7 @@ type packedKeys struct {
 	texts []string
 }
 
-func newPacking(columns []expr.Column) (*packing, error) {
+func newPacking(columns []expr.Column) *packing {
 	p := &packing{}
 	var used []uint
 	place := func(bits uint) bitField {
@@ -54,9 +53,6 @@ func newPacking(columns []expr.Column) (*packing, error) {
 		return bitField{word, used[word] - bits, math.MaxUint64 >> (64 - bits)}
 	}
 	for _, column := range columns {
-		if column.Type.IsNested() {
-			return nil, sqlerr.Unsupported("grouping by `%s` of type %s", column.Name, column.Type.SQL())
-		}
 		packed := packedColumn{Column: column, text: p.texts}
 		for range keys.WordCount(column.Type) {
 			packed.parts = append(packed.parts, place(wordBits(column.Type)))
@@ -70,7 +66,7 @@ func newPacking(columns []expr.Column) (*packing, error) {
 		p.columns = append(p.columns, packed)
 	}
 	p.words = len(used)
-	return p, nil
+	return p
 }
 
 // wordBits returns how many low bits of a keys.Word tell the type's values apart.

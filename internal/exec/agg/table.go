@@ -28,10 +28,7 @@ type table struct {
 }
 
 func newTable(r exec.Resources, spec Spec, limit int64) (*table, error) {
-	packing, err := newPacking(spec.keyColumns())
-	if err != nil {
-		return nil, err
-	}
+	packing := newPacking(spec.keyColumns())
 	t := &table{quota: aggregate.Quota{Account: r.Account}, limit: limit}
 	t.index = index{packing: packing, quota: &t.quota, constantHash: r.ConstantHash, text: aggregate.Text{Quota: &t.quota}}
 	t.direct = direct{quota: &t.quota, axes: make([]axis, len(spec.Keys))}

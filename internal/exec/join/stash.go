@@ -30,9 +30,7 @@ func (s *stash) add(side int, b *vector.Batch, parts []uint32) (err error) {
 	if s.stores[side] == nil {
 		s.endWriting()
 		r := s.resources
-		if s.stores[side], err = shuffle.NewStore(s.spec.Sides[side].Columns, s.parts, r.Account, r.Spill); err != nil {
-			return err
-		}
+		s.stores[side] = shuffle.NewStore(s.spec.Sides[side].Columns, s.parts, r.Account, r.Spill)
 		s.readers[side] = s.stores[side].NewReader(r)
 		if s.writer, err = s.stores[side].NewWriter(r); err != nil {
 			return err

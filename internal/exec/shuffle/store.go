@@ -43,17 +43,13 @@ type Size struct {
 func (s Size) Plus(other Size) Size { return Size{s.Rows + other.Rows, s.Bytes + other.Bytes} }
 
 // NewStore returns an empty store, which the caller must close. Its pages are charged to the account.
-func NewStore(columns []expr.Column, partitions int, account *memory.Account, space *spill.Space) (*Store, error) {
-	layout, err := rows.NewLayout(columns)
-	if err != nil {
-		return nil, err
-	}
+func NewStore(columns []expr.Column, partitions int, account *memory.Account, space *spill.Space) *Store {
 	s := &Store{
-		columns: columns, layout: layout, partitions: partitions, account: account, space: space,
+		columns: columns, layout: rows.NewLayout(columns), partitions: partitions, account: account, space: space,
 		hasNulls: make([]bool, len(columns)),
 	}
 	account.Budget().AddReclaimer(s)
-	return s, nil
+	return s
 }
 
 // Columns returns the columns of the rows.

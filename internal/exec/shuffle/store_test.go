@@ -50,9 +50,7 @@ func (w workload) start(t *testing.T, disk *spilltest.Disk) *fixture {
 	if w.textBytes != nil {
 		columns = append(columns, expr.Column{ID: 1, Type: types.Of(types.String), Nullable: true})
 	}
-	var err error
-	f.store, err = NewStore(columns, w.partitions, f.budget.NewAccount("the store"), f.space)
-	must(t, err)
+	f.store = NewStore(columns, w.partitions, f.budget.NewAccount("the store"), f.space)
 	t.Cleanup(func() {
 		f.store.Close()
 		f.store.Close()

@@ -6,7 +6,6 @@ import (
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/rows"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -22,9 +21,6 @@ type keyColumns struct {
 }
 
 func newKeyColumns(r exec.Resources, input []expr.Column, keys []expr.SortKey) (*keyColumns, error) {
-	if err := checkKeys(keys); err != nil {
-		return nil, err
-	}
 	columns, terms := slices.Clone(input), make([]term, len(keys))
 	var computed []*expr.Expr
 	for i, key := range keys {
@@ -36,21 +32,8 @@ func newKeyColumns(r exec.Resources, input []expr.Column, keys []expr.SortKey) (
 		}
 		terms[i] = newTerm(key, column)
 	}
-	layout, err := rows.NewLayout(columns)
-	if err != nil {
-		return nil, err
-	}
 	evaluators, err := exec.NewEvaluators(computed, input, r.Env)
-	return &keyColumns{order: newOrder(layout, terms), visible: len(input), computed: evaluators, arena: r.NewArena()}, err
-}
-
-func checkKeys(keys []expr.SortKey) error {
-	for _, key := range keys {
-		if key.Expr.Type.IsNested() {
-			return sqlerr.Unsupported("sorting by a value of type %s", key.Expr.Type.SQL()).At(key.Expr.Span)
-		}
-	}
-	return nil
+	return &keyColumns{order: newOrder(rows.NewLayout(columns), terms), visible: len(input), computed: evaluators, arena: r.NewArena()}, err
 }
 
 // extend returns the batch with its computed keys. It is valid until the next call.

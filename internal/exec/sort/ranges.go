@@ -40,9 +40,6 @@ func NewByRange(r exec.Resources, columns []expr.Column, keys []expr.SortKey, bo
 
 // compileKeys returns what computes the keys, and the terms over its results.
 func compileKeys(r exec.Resources, columns []expr.Column, keys []expr.SortKey) (*exec.Evaluators, []term, error) {
-	if err := checkKeys(keys); err != nil {
-		return nil, nil, err
-	}
 	exprs, terms := make([]*expr.Expr, len(keys)), make([]term, len(keys))
 	for i, key := range keys {
 		exprs[i], terms[i] = key.Expr, newTerm(key, i)

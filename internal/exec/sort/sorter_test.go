@@ -13,7 +13,6 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/spill/spilltest"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 	"github.com/dovetail/dovetail/internal/vector/vectortest"
@@ -205,17 +204,5 @@ func TestLiteralKeysAndNoColumns(t *testing.T) {
 	must(t, sorter.Add(t.Context(), &vector.Batch{Len: 50}))
 	if b, err := sorter.Next(t.Context()); err != nil || b.Len != 50 || len(b.Columns) != 0 {
 		t.Errorf("got %v, %v; want 50 rows of no columns", b, err)
-	}
-}
-
-func TestNestedKeysAreUnsupported(t *testing.T) {
-	columns := []expr.Column{{Type: types.ArrayOf(types.Of(types.Int), false)}}
-	r, keys := resources(t, nil, plenty, plenty, 1), []expr.SortKey{{Expr: expr.Ref(columns[0])}}
-	_, sortErr := NewSorter(r, columns, keys)
-	_, sampleErr := NewSampler(r, columns, keys, 1)
-	for _, err := range []error{sortErr, sampleErr} {
-		if sqlerr.Class(err) != "UNSUPPORTED_FEATURE" {
-			t.Errorf("the error is %v", err)
-		}
 	}
 }

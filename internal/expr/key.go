@@ -1,0 +1,35 @@
+package expr
+
+import (
+	"github.com/dovetail/dovetail/internal/nested"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+const normalize = "normalize_zeros"
+
+func keyFunctions() []function {
+	return []function{{
+		name: normalize, params: []param{anyParam}, nested: true, resolve: typeOfFirst,
+		kernel: fixed(func(f *frame) (*vector.Vector, error) { return nested.Normalize(f.arena, f.args[0]) }),
+	}}
+}
+
+// AsKey returns e in the form that is compared, hashed and sorted. Operators take a nested value for its
+// bytes, so one with floats in it must have one zero. Any other expression is its own key.
+func AsKey(e *Expr) *Expr {
+	if !e.Type.IsNested() || !nested.HasFloats(e.Type) || e.IsCall(normalize) {
+		return e
+	}
+	return &Expr{Op: OpCall, Name: normalize, Type: e.Type, Nullable: e.Nullable, Args: []*Expr{e}, Span: e.Span}
+}
+
+// RequireOrder returns Spark's error if the values of a type cannot be compared, as the user asks.
+func RequireOrder(user string, t types.Type) error {
+	if t.HoldsMap() {
+		return sqlerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
+			"%s cannot compare values of %s, since maps have no order; try array_sort(map_entries(...))", user, t.SQL())
+	}
+	return nil
+}
