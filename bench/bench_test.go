@@ -29,8 +29,9 @@ func TestComparison(t *testing.T) {
 		{"a warning first", "echo warning: no >&2; echo error: full >&2; exit 1", false, "status 1: error: full"},
 		{"failure", "echo out of memory >&2; exit 3", false, "failed: exit status 3: out of memory"},
 	} {
-		outcomes := comparison{engines: []engine{script("echo a; echo b"), script(c.peer)}, runs: 2}.run(t.Context())
-		if err := checkAgreement(outcomes); errors.Is(err, errDisagree) != c.differ {
+		pair := comparison{engines: []engine{script("echo a; echo b"), script(c.peer)}, runs: 2, judge: sameRows}
+		outcomes := pair.run(t.Context())
+		if err := pair.checkAgreement(outcomes); errors.Is(err, errDisagree) != c.differ {
 			t.Errorf("%s: got %v", c.name, err)
 		}
 		if got := report("w", outcomes); !strings.Contains(got, c.row) || len(outcomes[0].samples) != 2 {
@@ -51,8 +52,8 @@ func (h hungry) command(j job) []string {
 
 func TestAnswersAreCheckedWhenTheReferenceRunsOutOfMemory(t *testing.T) {
 	reference := hungry{"echo right"}
-	c := comparison{engines: []engine{script("echo wrong"), reference}, job: job{memory: 1}, runs: 1}
-	if err := checkAgreement(c.runCheckedBy(t.Context(), reference)); !errors.Is(err, errDisagree) {
+	c := comparison{engines: []engine{script("echo wrong"), reference}, job: job{memory: 1}, runs: 1, judge: sameRows}
+	if err := c.checkAgreement(c.runCheckedBy(t.Context(), reference)); !errors.Is(err, errDisagree) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -109,11 +110,7 @@ func TestDefinitionScales(t *testing.T) {
 
 func TestEveryWorkloadRunsOnDuckDB(t *testing.T) {
 	dir := t.TempDir()
-	binary, err := build(t.Context(), ".", "./duckdb", dir, "1")
-	if err != nil {
-		t.Fatal(err)
-	}
-	db, tables := duckDB{binary}, tableSet{dir: dir, scale: 0.0001, groupRows: 4096}
+	db, tables := buildDuckDB(t), tableSet{dir: dir, scale: 0.0001, groupRows: 4096}
 	for _, w := range workloads {
 		for _, table := range w.tables {
 			if err := tables.ensure(t.Context(), db, table); err != nil {
@@ -121,13 +118,14 @@ func TestEveryWorkloadRunsOnDuckDB(t *testing.T) {
 			}
 		}
 		j := job{data: dir, tables: w.tables, scratch: filepath.Join(dir, "scratch"), memory: 1 << 30, threads: 2}
-		if j.sql, err = w.sql(); err != nil {
+		var err error
+		if j.duckSQL, err = w.sql(); err != nil {
 			t.Fatal(err)
 		}
 		if w.writes {
 			j.output = filepath.Join(dir, "output")
 		}
-		o := comparison{[]engine{db}, j, 1, db.digest}.run(t.Context())[0]
+		o := comparison{[]engine{db}, j, 1, db.digest, sameRows}.run(t.Context())[0]
 		if o.err != nil || o.answer == "" || w.writes != (o.written > 0) {
 			t.Errorf("%s: got %+v", w.name, o)
 		}

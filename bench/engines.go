@@ -14,6 +14,7 @@ import (
 // A job is one run of a query, in terms that every engine understands.
 type job struct {
 	sql        string
+	duckSQL    string   // the query as DuckDB spells it
 	buildSides string   // the aliases that a join hint names
 	conf       []string // KEY=VALUE settings of dovetail and Spark
 	data       string   // holds a folder for each table
@@ -104,8 +105,10 @@ type duckDB struct{ binary string }
 
 func (duckDB) name() string { return "DuckDB" }
 
+const sparkNullOrder = "SET default_null_order = 'nulls_first_on_asc_last_on_desc'"
+
 func (d duckDB) command(j job) []string {
-	args := []string{d.binary, "SET temp_directory = " + quote(j.scratch)}
+	args := []string{d.binary, "SET temp_directory = " + quote(j.scratch), sparkNullOrder}
 	if j.memory > 0 {
 		args = append(args, fmt.Sprintf("SET memory_limit = '%dB'", j.memory))
 	}
@@ -117,9 +120,16 @@ func (d duckDB) command(j job) []string {
 	}
 	if j.output != "" {
 		// A file for each thread spares DuckDB the work of keeping the rows in order.
-		return append(args, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, COMPRESSION snappy, PER_THREAD_OUTPUT)", j.sql, quote(j.output)))
+		return append(args, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, COMPRESSION snappy, PER_THREAD_OUTPUT)", j.duckSQL, quote(j.output)))
 	}
-	return append(args, fmt.Sprintf("SELECT COLUMNS(*)::VARCHAR FROM (%s)", j.sql))
+	return append(args, fmt.Sprintf("SELECT COLUMNS(*)::VARCHAR FROM (%s)", j.duckSQL))
+}
+
+// run returns the rows of another query over the job's tables.
+func (d duckDB) run(ctx context.Context, j job, sql string) (string, error) {
+	j.duckSQL = sql
+	printed, _, err := execute(ctx, d.command(j))
+	return printed, err
 }
 
 func (d duckDB) query(ctx context.Context, statements ...string) (string, error) {

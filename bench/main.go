@@ -2,6 +2,9 @@
 //
 //	go -C bench run . [flags] [workload...]
 //
+// The names tpch and tpcds stand for all queries of TPC-H and TPC-DS, and tpch/q3 for one. Each is
+// also saved as a script, in tpch-SCALE/queries/q3.sql under the data folder.
+//
 // It builds dovetail from the checkout, generates the tables that the workloads need, and runs
 // the engines in alternation as whole processes. Times are medians, and peak RSS is the highest
 // seen. An engine that fails is reported in its row; answers that differ fail the command.
@@ -9,7 +12,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -30,6 +32,7 @@ type options struct {
 	runs, threads   int
 	memory          int64
 	data            string
+	work            string // a folder in data that lasts for one run of the command
 	generateOnly    bool
 	groupRows       int
 	conf            []string
@@ -42,7 +45,7 @@ func main() {
 	log.SetFlags(0)
 	o := options{strategies: strategies[:1], sparkStrategies: strategies[:1]}
 	flag.Float64Var(&o.scale, "scale", 1, "size of the tables, as a multiple of the full size")
-	flag.IntVar(&o.runs, "runs", 5, "timed runs of each engine, after one to warm up")
+	flag.IntVar(&o.runs, "runs", 5, "timed runs of each engine, after one to warm up; 0 times that one")
 	flag.IntVar(&o.threads, "threads", 0, "threads for each engine (default: all cores)")
 	flag.StringVar(&o.data, "data", "", "`folder` that keeps the tables between runs (default: dovetail-bench in the user's cache folder)")
 	flag.BoolVar(&o.generateOnly, "generate", false, "only make the tables")
@@ -59,7 +62,7 @@ func main() {
 		return nil
 	})
 	flag.Usage = func() {
-		log.Printf("usage: go -C bench run . [flags] [workload...]\nworkloads: %v", workloadNames())
+		log.Printf("usage: go -C bench run . [flags] [workload...]\nworkloads: %v", benchmarkNames())
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -81,7 +84,7 @@ func strategyFlag(name, engine string, chosen *[]strategy) {
 
 // complete checks the options and fills in the data folder.
 func (o *options) complete() (err error) {
-	if !(o.scale > 0) || math.IsInf(o.scale, 0) || o.runs < 1 || o.threads < 0 || o.memory < 0 || o.groupRows < 0 {
+	if !(o.scale > 0) || math.IsInf(o.scale, 0) || o.runs < 0 || o.threads < 0 || o.memory < 0 || o.groupRows < 0 {
 		return errors.New("-scale, -runs, -threads, -memory and -row-group must be positive")
 	}
 	if o.sparkPython != "" {
@@ -100,9 +103,8 @@ func (o *options) complete() (err error) {
 	return err
 }
 
-func (o options) tablesOf(w workload) tableSet {
-	scale := o.scale * cmp.Or(w.growth, 1)
-	name := fmt.Sprint("scale-", scale)
+func (o options) tableSet(family string, scale float64) tableSet {
+	name := fmt.Sprint(family, "-", scale)
 	if o.groupRows > 0 {
 		name += fmt.Sprint("-groups-", o.groupRows)
 	}
@@ -125,61 +127,70 @@ func (o options) engines(dovetailBinary string, db duckDB) []engine {
 }
 
 func run(ctx context.Context, o options, names []string) error {
-	chosen, err := chooseWorkloads(names)
+	var totals totals
+	var disagreements error
+	err := compareAll(ctx, o, names, func(title string, outcomes []outcome, disagreement error) {
+		if totals.tried == 0 {
+			fmt.Println(header())
+		}
+		fmt.Println(report(title, outcomes))
+		totals.add(outcomes)
+		if disagreement != nil {
+			disagreements = errors.Join(disagreements, fmt.Errorf("%s: %w", title, disagreement))
+		}
+	})
+	if totals.tried > 1 {
+		fmt.Println(totals.report())
+	}
+	return errors.Join(err, disagreements)
+}
+
+// compareAll runs the named benchmarks, and calls done as each ends.
+func compareAll(ctx context.Context, o options, names []string, done func(title string, outcomes []outcome, disagreement error)) (err error) {
+	chosen, err := chooseBenchmarks(names)
 	if err := errors.Join(err, o.complete()); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(o.data, 0o755); err != nil {
 		return err
 	}
+	if o.work, err = os.MkdirTemp(o.data, ".run-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(o.work)) }()
 	var db duckDB
 	if db.binary, err = build(ctx, ".", "./duckdb", filepath.Join(o.data, "bin"), "1"); err != nil {
 		return err
 	}
-	for _, w := range chosen {
-		for _, table := range w.tables {
-			if err := o.tablesOf(w).ensure(ctx, db, table); err != nil {
-				return err
-			}
-		}
+	jobs, err := prepareAll(ctx, o, db, chosen)
+	if err != nil || o.generateOnly {
+		return err
 	}
-	if o.generateOnly {
-		return nil
-	}
-	return compareAll(ctx, o, db, chosen)
-}
-
-func compareAll(ctx context.Context, o options, db duckDB, chosen []workload) (err error) {
-	work, err := os.MkdirTemp(o.data, ".run-")
+	binary, err := build(ctx, "..", "./cmd/dovetail", o.work, "0")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
-	binary, err := build(ctx, "..", "./cmd/dovetail", work, "0")
-	if err != nil {
-		return err
-	}
-	fmt.Println(header())
-	var disagreements error
-	for _, w := range chosen {
-		j := job{
-			data: o.tablesOf(w).dir, tables: w.tables, buildSides: w.buildSides,
-			scratch: filepath.Join(work, "scratch"), conf: o.conf, memory: o.memory, threads: o.threads,
-		}
-		if j.sql, err = w.sql(); err != nil {
-			return err
-		}
-		if w.writes {
-			j.output = filepath.Join(work, "output")
-		}
-		outcomes := comparison{o.engines(binary, db), j, o.runs, db.digest}.runCheckedBy(ctx, db)
+	for i, b := range chosen {
+		c := comparison{o.engines(binary, db), jobs[i], o.runs, db.digest, b.judge(ctx, db, jobs[i])}
+		outcomes := c.runCheckedBy(ctx, db)
+		disagreement := c.checkAgreement(outcomes)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		fmt.Println(report(w.name, outcomes))
-		if err := checkAgreement(outcomes); err != nil {
-			disagreements = errors.Join(disagreements, fmt.Errorf("%s: %w", w.name, err))
-		}
+		done(b.title(), outcomes, disagreement)
 	}
-	return disagreements
+	return nil
+}
+
+func prepareAll(ctx context.Context, o options, db duckDB, chosen []benchmark) ([]job, error) {
+	var jobs []job
+	for _, b := range chosen {
+		j, err := b.prepare(ctx, o, db)
+		if err != nil {
+			return nil, err
+		}
+		j.scratch, j.conf, j.memory, j.threads = filepath.Join(o.work, "scratch"), o.conf, o.memory, o.threads
+		jobs = append(jobs, j)
+	}
+	return jobs, nil
 }

@@ -27,7 +27,7 @@ type sample struct {
 type outcome struct {
 	engine  string
 	samples []sample
-	answer  string // the sorted rows, or the digest of written ones
+	answer  string // the printed rows, or the digest of written ones
 	written int64
 	profile *profile // nil if the engine gave none
 	err     error
@@ -63,10 +63,12 @@ type comparison struct {
 	job     job
 	runs    int
 	digest  func(ctx context.Context, dir string) (string, error)
+	judge   judge
 }
 
 // run lets the engines take turns, so that a slow spell of the machine hits them alike.
-// The first round only warms the page cache. An engine that fails is not run again.
+// The first round only warms the page cache, unless it is the only one.
+// An engine that fails is not run again.
 func (c comparison) run(ctx context.Context) []outcome {
 	outcomes := make([]outcome, len(c.engines))
 	for round := 0; round <= c.runs; round++ {
@@ -101,7 +103,7 @@ func (c comparison) finish(ctx context.Context, e engine, o *outcome) (err error
 			return err
 		}
 	}
-	if p, ok := e.(profiler); ok {
+	if p, ok := e.(profiler); ok && c.runs > 0 {
 		if o.profile, err = p.profile(ctx, c.job); err != nil { // The times still stand.
 			log.Printf("no profile of %s: %v", e.name(), err)
 		}
@@ -122,15 +124,16 @@ func (c comparison) runOnce(ctx context.Context, e engine, round int, o *outcome
 			return err
 		}
 	}
-	if round > 0 {
+	if round > 0 || c.runs == 0 {
 		o.samples = append(o.samples, s)
 	}
 	if c.job.output == "" {
-		answer := strings.Join(slices.Sorted(strings.Lines(printed)), "")
-		if round > 0 && answer != o.answer {
-			return fmt.Errorf("%w between runs", errDisagree)
+		if round > 0 {
+			if err := c.judge(o.answer, printed); err != nil {
+				return fmt.Errorf("between runs, %w", err)
+			}
 		}
-		o.answer = answer
+		o.answer = printed
 	}
 	if round == c.runs {
 		return c.finish(ctx, e, o)
@@ -153,10 +156,8 @@ func parquetBytes(dir string) (int64, error) {
 	return total, err
 }
 
-var errDisagree = errors.New("the answers differ")
-
 // checkAgreement returns an error unless all engines that finished gave one answer.
-func checkAgreement(outcomes []outcome) error {
+func (c comparison) checkAgreement(outcomes []outcome) error {
 	var first *outcome
 	for i, o := range outcomes {
 		switch {
@@ -165,24 +166,13 @@ func checkAgreement(outcomes []outcome) error {
 		case o.err != nil:
 		case first == nil:
 			first = &outcomes[i]
-		case o.answer != first.answer:
-			a, b := firstDifference(first.answer, o.answer)
-			return fmt.Errorf("%w: %s has %q where %s has %q", errDisagree, first.engine, a, o.engine, b)
+		default:
+			if err := c.judge(first.answer, o.answer); err != nil {
+				return fmt.Errorf("%s and %s: %w", first.engine, o.engine, err)
+			}
 		}
 	}
 	return nil
-}
-
-// firstDifference returns the first lines at which two different texts differ.
-func firstDifference(a, b string) (string, string) {
-	for {
-		lineA, restA, _ := strings.Cut(a, "\n")
-		lineB, restB, _ := strings.Cut(b, "\n")
-		if lineA != lineB || restA+restB == "" {
-			return lineA, lineB
-		}
-		a, b = restA, restB
-	}
 }
 
 // summary returns the median times and the highest peak.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -43,3 +44,32 @@ func report(workload string, outcomes []outcome) string {
 }
 
 func mebibytes(n int64) string { return fmt.Sprintf("%.1f", float64(n)/(1<<20)) }
+
+// totals sums each engine's times over the workloads that every engine finished.
+type totals struct {
+	tried, finished int
+	sums            []outcome // of one sample each
+}
+
+func (t *totals) add(outcomes []outcome) {
+	t.tried++
+	if slices.ContainsFunc(outcomes, func(o outcome) bool { return o.err != nil }) {
+		return
+	}
+	t.finished++
+	for i, o := range outcomes {
+		if i == len(t.sums) {
+			t.sums = append(t.sums, outcome{engine: o.engine, samples: make([]sample, 1)})
+		}
+		sum, s := &t.sums[i].samples[0], o.summary()
+		*sum = sample{sum.wall + s.wall, sum.cpu + s.cpu, max(sum.peakRSS, s.peakRSS)}
+	}
+}
+
+func (t *totals) report() string {
+	title := fmt.Sprintf("total %d/%d", t.finished, t.tried)
+	if t.finished == 0 {
+		return title
+	}
+	return report(title, t.sums)
+}

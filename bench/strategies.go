@@ -49,7 +49,7 @@ func chooseStrategies(list string) ([]strategy, error) {
 
 // force returns the job with the strategy's hint and settings. The job's own settings win.
 func (s strategy) force(j job) job {
-	if s.hint != "" {
+	if s.hint != "" && j.buildSides != "" {
 		j.sql = strings.Replace(j.sql, "SELECT ", fmt.Sprintf("SELECT /*+ %s(%s) */ ", s.hint, j.buildSides), 1)
 	}
 	j.conf = slices.Concat(s.conf, j.conf)

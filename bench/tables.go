@@ -48,13 +48,28 @@ type tableSet struct {
 	groupRows int // in a row group; 0 for DuckDB's default
 }
 
-// ensure makes a table unless it is there. Its folder gets its name only once it is whole.
-func (s tableSet) ensure(ctx context.Context, db duckDB, table string) (err error) {
+// ensure makes a table unless it is there.
+func (s tableSet) ensure(ctx context.Context, db duckDB, table string) error {
 	statement, err := definition(table, s.scale)
 	if err != nil {
 		return err
 	}
-	final := filepath.Join(s.dir, table)
+	return ensureFolder(filepath.Join(s.dir, table), statement, func(dir string) error {
+		return s.write(ctx, db, statement, table, dir)
+	})
+}
+
+// write copies a table, which exists after the setup statement, to a file in dir.
+func (s tableSet) write(ctx context.Context, db duckDB, setup, table, dir string) error {
+	file := filepath.Join(dir, "data.parquet")
+	if _, err := db.query(ctx, setup, fmt.Sprintf("COPY %s TO %s (%s)", table, quote(file), s.copyOptions())); err != nil {
+		return err
+	}
+	return syncFile(file)
+}
+
+// ensureFolder fills a folder unless the same statement made it. It gets its name only once it is whole.
+func ensureFolder(final, statement string, fill func(dir string) error) (err error) {
 	made, err := os.ReadFile(filepath.Join(final, definitionFile))
 	if string(made) == statement {
 		return nil
@@ -65,19 +80,19 @@ func (s tableSet) ensure(ctx context.Context, db duckDB, table string) (err erro
 		}
 	}
 	log.Printf("generating %s", final)
-	if err := os.MkdirAll(s.dir, 0o755); err != nil {
+	parent, name := filepath.Split(final)
+	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return err
 	}
-	partial, err := os.MkdirTemp(s.dir, ".partial-"+table+"-")
+	partial, err := os.MkdirTemp(parent, ".partial-"+name+"-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(partial)) }()
-	file := filepath.Join(partial, "data.parquet")
-	if _, err := db.query(ctx, statement, fmt.Sprintf("COPY %s TO %s (%s)", table, quote(file), s.copyOptions())); err != nil {
-		return fmt.Errorf("generating %s: %w", table, err)
+	if err := fill(partial); err != nil {
+		return fmt.Errorf("generating %s: %w", name, err)
 	}
-	if err := errors.Join(syncFile(file), os.WriteFile(filepath.Join(partial, definitionFile), []byte(statement), 0o644)); err != nil {
+	if err := os.WriteFile(filepath.Join(partial, definitionFile), []byte(statement), 0o644); err != nil {
 		return err
 	}
 	return os.Rename(partial, final)

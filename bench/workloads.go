@@ -2,9 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"embed"
-	"fmt"
-	"slices"
+	"path/filepath"
 )
 
 //go:embed queries/*.sql
@@ -38,26 +38,21 @@ func (w workload) sql() (string, error) {
 	return string(text), err
 }
 
-func workloadNames() []string {
-	var names []string
-	for _, w := range workloads {
-		names = append(names, w.name)
+func (w workload) title() string { return w.name }
+
+func (w workload) prepare(ctx context.Context, o options, db duckDB) (job, error) {
+	set := o.tableSet("scale", o.scale*cmp.Or(w.growth, 1))
+	for _, table := range w.tables {
+		if err := set.ensure(ctx, db, table); err != nil {
+			return job{}, err
+		}
 	}
-	return names
+	sql, err := w.sql()
+	j := job{sql: sql, duckSQL: sql, data: set.dir, tables: w.tables, buildSides: w.buildSides}
+	if w.writes {
+		j.output = filepath.Join(o.work, "output")
+	}
+	return j, err
 }
 
-// chooseWorkloads returns the named workloads, or all of them if there are no names.
-func chooseWorkloads(names []string) ([]workload, error) {
-	if len(names) == 0 {
-		return workloads, nil
-	}
-	var chosen []workload
-	for _, name := range names {
-		i := slices.Index(workloadNames(), name)
-		if i < 0 {
-			return nil, fmt.Errorf("no workload %q; choose from %v, after any flags", name, workloadNames())
-		}
-		chosen = append(chosen, workloads[i])
-	}
-	return chosen, nil
-}
+func (workload) judge(context.Context, duckDB, job) judge { return sameRows }
