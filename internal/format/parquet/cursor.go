@@ -236,11 +236,15 @@ func (c *cursor) loadDictionary() error {
 // readLevels moves over the next n rows, and returns which are NULL, or nil if none is, and how many are not.
 func (c *cursor) readLevels(a *vector.Arena, n int) (nulls []bool, present int, err error) {
 	c.row += n
-	if c.chunk.column.optional() && !c.levels.skipOnes(n) {
-		nulls = vector.Alloc[bool](a, n)
-		if err := c.levels.flags(nulls, 0); err != nil {
-			return nil, 0, err
-		}
+	if !c.chunk.column.optional() {
+		return nil, n, nil
+	}
+	if skipped, err := c.levels.skipOnes(n); skipped || err != nil {
+		return nil, n, err
+	}
+	nulls = vector.Alloc[bool](a, n)
+	if err := c.levels.flags(nulls, 0); err != nil {
+		return nil, 0, err
 	}
 	if present = n - vector.Count(nulls); present == n {
 		nulls = nil

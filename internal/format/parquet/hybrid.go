@@ -23,78 +23,69 @@ type hybrid struct {
 	value  uint32 // of a repeated run
 	packed []byte // as much of a bit-packed run as is at hand, or nil
 	next   int    // the place in packed of the next value
-	err    error  // the first failure
 }
 
-// fill makes sure that there are values left.
+// maxRunStart is the most bytes that a run's header and its first value or group take.
+const maxRunStart = binary.MaxVarintLen64 + 32
+
+// fill makes sure that there are values left. Runs are often short, so it asks the input for bytes only once.
 func (h *hybrid) fill() error {
-	for h.left == 0 && h.err == nil {
-		if h.groups > 0 {
-			h.err = h.nextGroups()
-		} else {
-			h.err = h.nextRun()
+	for h.left == 0 {
+		if err := h.in.need(maxRunStart); err != nil {
+			return err
+		}
+		data := h.in.data
+		if h.groups == 0 {
+			header, n := binary.Uvarint(data)
+			if n <= 0 || header > math.MaxUint32 {
+				return errPageCut
+			}
+			if data = data[n:]; header&1 == 0 {
+				if err := h.startRepeated(int(header>>1), data); err != nil {
+					return err
+				}
+				continue
+			}
+			h.groups = int(header >> 1)
+		}
+		switch size := h.groups * h.width; {
+		case size == 0:
+			h.left, h.groups, h.value, h.packed, h.in.data = 8*h.groups, 0, 0, nil, data
+		case size <= len(data):
+			h.left, h.groups, h.next, h.packed, h.in.data = 8*h.groups, 0, 0, data[:size], data[size:]
+		case h.in.after > 0:
+			groups := len(data) / h.width
+			h.left, h.groups, h.next, h.packed, h.in.data = 8*groups, h.groups-groups, 0, data[:groups*h.width], data[groups*h.width:]
+		default: // Some writers do not pad the last run.
+			h.left, h.groups, h.next, h.packed, h.in.data = 8*len(data)/h.width, 0, 0, data, nil
 		}
 	}
-	return h.err
+	return nil
 }
 
-func (h *hybrid) nextRun() error {
-	header, err := h.in.uvarint()
-	switch count := int(header >> 1); {
-	case err != nil:
-		return err
-	case header > math.MaxUint32:
+func (h *hybrid) startRepeated(count int, data []byte) error {
+	size := (h.width + 7) / 8
+	if size > len(data) {
 		return errPageCut
-	case header&1 == 0:
-		return h.startRepeated(count)
-	case h.width == 0:
-		h.left, h.value, h.packed = 8*count, 0, nil
-	default:
-		h.groups = count
-	}
-	return nil
-}
-
-func (h *hybrid) nextGroups() error {
-	if err := h.in.need(h.width); err != nil {
-		return err
-	}
-	data, groups := h.in.data, h.groups
-	if groups*h.width > len(data) {
-		groups = len(data) / h.width
-	}
-	if groups == 0 { // Some writers do not pad the last run.
-		h.left, h.next, h.packed, h.in.data, h.groups = 8*len(data)/h.width, 0, data, nil, 0
-		return nil
-	}
-	size := groups * h.width
-	h.left, h.next, h.packed, h.in.data, h.groups = 8*groups, 0, data[:size], data[size:], h.groups-groups
-	return nil
-}
-
-func (h *hybrid) startRepeated(count int) error {
-	data, err := h.in.borrow((h.width + 7) / 8)
-	if err != nil {
-		return err
 	}
 	var value uint64
-	for i, b := range data {
+	for i, b := range data[:size] {
 		value |= uint64(b) << (8 * i)
 	}
 	if value>>h.width != 0 {
 		return errors.New("a run repeats a value that is out of range")
 	}
-	h.left, h.value, h.packed = count, uint32(value), nil
+	h.left, h.value, h.packed, h.in.data = count, uint32(value), nil, data[size:]
 	return nil
 }
 
 // skipOnes passes over the next n values if they are within one run of ones, and reports whether it did.
-func (h *hybrid) skipOnes(n int) bool {
-	if h.fill() != nil || h.packed != nil || h.value != 1 || h.left < n {
-		return false
+func (h *hybrid) skipOnes(n int) (bool, error) {
+	if err := h.fill(); err != nil || h.packed != nil || h.value != 1 || h.left < n {
+		return false, err
 	}
 	h.left -= n
-	return true
+	return true, nil
 }
 
 // flags decodes values of one bit, setting the flags whose value is want.

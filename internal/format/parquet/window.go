@@ -90,19 +90,17 @@ type window struct {
 	room   []byte
 	stream *codec.Stream // nil until compressed bytes are needed
 	at     int           // the place in the page that the stream has reached
-	err    error         // the first failure
 }
 
 // fill fills dst from a place in the page. Calls must move forward.
 func (w *window) fill(dst []byte, from int) error {
-	if n := min(len(dst), w.page.plain-from); n > 0 && w.err == nil {
-		w.err = readAt(w.page.stored, dst[:n], int64(from))
+	if n := min(len(dst), w.page.plain-from); n > 0 {
+		if err := readAt(w.page.stored, dst[:n], int64(from)); err != nil || n == len(dst) {
+			return err
+		}
 		dst, from = dst[n:], from+n
 	}
-	if len(dst) > 0 && w.err == nil {
-		w.err = w.decompress(dst, from)
-	}
-	return w.err
+	return w.decompress(dst, from)
 }
 
 func (w *window) decompress(dst []byte, from int) (err error) {
