@@ -41,9 +41,9 @@ func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
 	defer c.rewind()
 	g.current = append(g.current, len(g.spans))
 	g.pages.reset(c.pages.source, c.chunk.meta())
-	for start, end := 0, 0; start < rows; start = end {
+	for start := 0; start < rows; {
 		p, err := g.pages.next()
-		end = start + p.values
+		end := start + p.values
 		switch element, hold := c.chunk.column.element, c.options.HoldBytes; {
 		case err != nil:
 		case element.Type.V == format.FixedLenByteArray:
@@ -56,6 +56,7 @@ func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
 		if err != nil {
 			return cmp.Or(ctx.Err(), c.chunk.readError(err))
 		}
+		start = end
 	}
 	return nil
 }

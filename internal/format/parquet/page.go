@@ -15,6 +15,9 @@ import (
 	"github.com/dovetail/dovetail/internal/memory"
 )
 
+// oldDictionary is what version 1 of the format calls the encoding of both a dictionary and its codes.
+const oldDictionary = format.PlainDictionary //nolint:staticcheck // DuckDB and Spark still write it.
+
 // A page is a checked page header, and the place of the body that follows it.
 type page struct {
 	pageHeader
@@ -24,7 +27,7 @@ type page struct {
 }
 
 func (p *page) isCoded() bool {
-	return p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary
+	return p.encoding == format.RLEDictionary || p.encoding == oldDictionary
 }
 
 // size returns the larger of the page's two sizes.
@@ -138,7 +141,7 @@ func (r *pageReader) admitDictionary(p *page) error {
 	switch {
 	case r.hasDictionary():
 		return errors.New("the chunk has a second dictionary")
-	case p.encoding != format.Plain && p.encoding != format.PlainDictionary:
+	case p.encoding != format.Plain && p.encoding != oldDictionary:
 		return fmt.Errorf("the dictionary has encoding %s", p.encoding)
 	case p.values < 0 || p.values/8 > int(p.UncompressedSize):
 		return fmt.Errorf("the page is too small for %d dictionary entries", p.values)

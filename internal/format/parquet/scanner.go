@@ -64,14 +64,14 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 		return err
 	}
 	var batch vector.Batch
-	for start, n := 0, 0; start < rows; start += n {
+	for start := 0; start < rows; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if err := s.batch.Reset(); err != nil {
 			return err
 		}
-		n = s.gauge.fit(start, min(s.options.BatchRows, rows-start))
+		n := s.gauge.fit(start, min(s.options.BatchRows, rows-start))
 		for i, source := range sources {
 			if c := s.cursors[i]; source.Column != nil {
 				s.rows[i] = Rows{Chunk: c.chunk, Start: start, Len: n, cursor: c}
@@ -84,6 +84,7 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 		if err := emit(&batch); err != nil {
 			return err
 		}
+		start += n
 	}
 	return nil
 }
