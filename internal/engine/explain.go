@@ -35,6 +35,7 @@ func (q *Query) explain(ctx context.Context, c *syntax.Explain) (string, error) 
 		return "", err
 	}
 	physical := p.planner.Profile(nil)
+	physical.AddNotes(q.Warnings())
 	switch c.Mode {
 	case syntax.ExplainFormatted:
 		return physical.Formatted(), nil

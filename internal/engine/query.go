@@ -158,6 +158,7 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 			q.state.mu.Lock()
 			defer q.state.mu.Unlock()
 			q.state.profile = execution.Profile()
+			q.state.profile.AddNotes(q.state.warnings)
 		}
 		return err
 	})

@@ -2,7 +2,10 @@
 // and what was measured. A profile is plain data, and the package imports no part of the engine.
 package profile
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Profile is one query.
 type Profile struct {
@@ -60,6 +63,15 @@ func (n *Node) Walk(visit func(*Node)) {
 	for _, input := range n.Inputs {
 		input.Walk(visit)
 	}
+}
+
+// AddNotes puts on the top operator those notes that no operator has.
+func (p *Profile) AddNotes(notes []string) {
+	notes = slices.Clone(notes)
+	p.Plan.Walk(func(n *Node) {
+		notes = slices.DeleteFunc(notes, func(note string) bool { return slices.Contains(n.Notes, note) })
+	})
+	p.Plan.Notes = slices.Concat(p.Plan.Notes, notes)
 }
 
 // Spilled returns the bytes that all operators wrote to temporary files.
