@@ -236,6 +236,7 @@ func (f *fileRun) query(ctx context.Context, sql string) ([]string, error) {
 	})
 	if p := q.Profile(); p != nil {
 		f.seen.addPlan(p.Plan)
+		checkReasons(f.t, p)
 	}
 	return lines, err
 }

@@ -39,9 +39,16 @@ const (
 // tinyShare holds a few dozen narrow rows.
 const tinyShare = 2 << 10
 
-// spillingBudget returns a budget that moves every full page of every store to disk.
-func spillingBudget() *memory.Budget {
+// newBudget returns a budget for one engine after another, which spares each of them mapping its memory.
+func newBudget(t *testing.T) *memory.Budget {
 	budget := memory.NewBudget(testMemory)
+	t.Cleanup(budget.Trim)
+	return budget
+}
+
+// spillingBudget returns a budget that moves every full page of every store to disk.
+func spillingBudget(t *testing.T) *memory.Budget {
+	budget := newBudget(t)
 	budget.SetGate(budget.ReclaimAll)
 	return budget
 }
@@ -57,10 +64,11 @@ type client struct {
 // connect returns a client that lasts for the test.
 func connect(t *testing.T, options engine.Options, settings ...string) *client {
 	c := newClient(t, options, settings...)
-	t.Cleanup(c.close)
+	t.Cleanup(func() { noError(t, c.engine.Close()) })
 	return c
 }
 
+// newClient is connect for a budget that outlives the client.
 func newClient(t *testing.T, options engine.Options, settings ...string) *client {
 	options.Memory, options.Threads = cmp.Or(options.Memory, testMemory), cmp.Or(options.Threads, testThreads)
 	if options.Testing.Disk == nil && options.Scratch == "" {
@@ -73,8 +81,6 @@ func newClient(t *testing.T, options engine.Options, settings ...string) *client
 	c.set(settings...)
 	return c
 }
-
-func (c *client) close() { noError(c.t, c.engine.Close()) }
 
 func (c *client) set(settings ...string) {
 	for _, setting := range settings {
@@ -125,7 +131,7 @@ func (c *client) run(sql string) result {
 }
 
 // tryWrite writes a query's rows to a folder, which may fail.
-func (c *client) tryWrite(ctx context.Context, sql, dir string, overwrite bool) (*profile.Profile, error) {
+func (c *client) tryWrite(ctx context.Context, sql, dir string) (*profile.Profile, error) {
 	c.t.Helper()
 	ctx, cancel := context.WithTimeout(ctx, caseTimeout)
 	defer cancel()
@@ -133,7 +139,7 @@ func (c *client) tryWrite(ctx context.Context, sql, dir string, overwrite bool) 
 	if err != nil {
 		return nil, err
 	}
-	_, err = q.Write(ctx, dir, overwrite)
+	_, err = q.Write(ctx, dir, false)
 	c.checkIdle(sql)
 	return q.Profile(), err
 }
@@ -142,7 +148,7 @@ func (c *client) tryWrite(ctx context.Context, sql, dir string, overwrite bool) 
 func (c *client) write(sql string) (table string) {
 	c.t.Helper()
 	dir := c.t.TempDir() + "/table"
-	if _, err := c.tryWrite(c.t.Context(), sql, dir, false); err != nil {
+	if _, err := c.tryWrite(c.t.Context(), sql, dir); err != nil {
 		c.t.Fatalf("%v\n%s", err, sql)
 	}
 	return parquetAt(dir)
@@ -228,5 +234,30 @@ func (f facts) expect(t *testing.T, wanted ...string) {
 	t.Helper()
 	if missing := f.missing(wanted); missing != nil {
 		t.Errorf("never saw %q", missing)
+	}
+}
+
+func sameRows(t *testing.T, got, want []string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Error(difference(got, want))
+	}
+}
+
+var operatorName = regexp.MustCompile(`Broadcast(Hash|Nested|Exchange)|ShuffledHash|SortMerge|Cartesian|RangeJoin|AQEShuffleRead|HashAggregate|\b(Exchange|Sort|Coalesce)\b`)
+
+// checkReasons checks that each join says why it was chosen. Users search plans for operator names, so no sentence may hold one.
+func checkReasons(t *testing.T, p *profile.Profile) {
+	t.Helper()
+	sentences := slices.Clone(p.Changes)
+	for _, join := range slices.Concat(joinsOf(p.Initial), joinsOf(p.Plan)) {
+		if sentences = append(append(sentences, join.Reason), join.Notes...); join.Reason == "" {
+			t.Errorf("%s gives no reason", join.Name)
+		}
+	}
+	for _, sentence := range sentences {
+		if operatorName.MatchString(sentence) {
+			t.Errorf("%q spells an operator", sentence)
+		}
 	}
 }

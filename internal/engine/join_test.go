@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/profile"
 )
 
@@ -98,9 +99,11 @@ func TestJoinsAgreeWithANestedLoop(t *testing.T) {
 			t.Run(s.name+"/"+typ.sql, func(t *testing.T) {
 				t.Parallel()
 				const patience = 200
+				roomy := newBudget(t)
+				budgets := []*memory.Budget{roomy, roomy, roomy, spillingBudget(t)}
 				seen, wanted := facts{}, append(slices.Clip(s.reaches), "the join ran")
 				for seed := 0; seed < *joinSeeds || seed < patience && seen.missing(wanted) != nil; seed++ {
-					s.check(t, typ, rand.New(rand.NewPCG(uint64(i*len(joinTypes)+j), uint64(seed))), seen)
+					s.check(t, typ, rand.New(rand.NewPCG(uint64(i*len(joinTypes)+j), uint64(seed))), budgets, seen)
 				}
 				seen.expect(t, wanted...)
 			})
@@ -109,12 +112,12 @@ func TestJoinsAgreeWithANestedLoop(t *testing.T) {
 }
 
 // check runs one random query, whose top join is of the type and the strategy, under random conditions.
-func (s strategy) check(t *testing.T, typ joinType, random *rand.Rand, seen facts) {
+func (s strategy) check(t *testing.T, typ joinType, random *rand.Rand, budgets []*memory.Budget, seen facts) {
 	var c *client
 	g := newGenerator(random, func(sql string) string { return "SELECT * FROM " + c.write(sql) })
 	options, settings := s.surroundings(g)
+	options.Testing.Budget = oneOf(g, budgets...)
 	c = newClient(t, options, settings...)
-	defer c.close()
 
 	tables := oneOf(g, [2]int{1, 1}, [2]int{1, 1}, [2]int{1, 1}, [2]int{2, 1}, [2]int{1, 2}, [2]int{3, 1}, [2]int{2, 2})
 	maxRows := map[int]int{2: 40, 3: 14, 4: 8}[tables[0]+tables[1]]
@@ -130,6 +133,7 @@ func (s strategy) check(t *testing.T, typ joinType, random *rand.Rand, seen fact
 	if err != nil {
 		mistake = err.Error()
 	} else if mistake = q.mistake(got.rows); mistake == "" {
+		checkReasons(t, got.profile)
 		mistake = s.mistakeInPlan(got.profile, seen)
 	}
 	if mistake == "" {
@@ -145,9 +149,6 @@ func (s strategy) check(t *testing.T, typ joinType, random *rand.Rand, seen fact
 func (s strategy) surroundings(g *generator) (engine.Options, []string) {
 	options := engine.Options{Threads: oneOf(g, 1, 2, 3, 5), Testing: s.testing}
 	options.Testing.BatchRows, options.Testing.ConstantHash = oneOf(g, 1, 2, 7, 0), g.oneIn(3)
-	if g.oneIn(4) {
-		options.Testing.Budget = spillingBudget()
-	}
 	if g.oneIn(4) && options.Testing.Share == 0 {
 		options.Testing.Share = tinyShare
 	}

@@ -85,7 +85,7 @@ func hinting(left, right string) engine.Options {
 
 func (m mode) connect(t *testing.T) *client {
 	if m.options.Warehouse = t.TempDir(); m.spills {
-		m.options.Testing.Budget = spillingBudget()
+		m.options.Testing.Budget = spillingBudget(t)
 	}
 	return connect(t, m.options, m.settings...)
 }
