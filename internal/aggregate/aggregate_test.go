@@ -81,7 +81,7 @@ func TestEveryFunctionHasADocAndChecksItsArity(t *testing.T) {
 func TestString(t *testing.T) {
 	args := columnsOf(long, boolean)
 	for want, call := range map[string]Call{
-		"count(1)":                              {Function: "count"},
+		"count(1)":                             {Function: "count"},
 		"sum(distinct x#1) FILTER (WHERE x#2)": {Function: "sum", Args: args[:1], Distinct: true, Filter: args[1]},
 	} {
 		if got := call.String(); got != want {

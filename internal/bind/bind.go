@@ -19,6 +19,7 @@ package bind
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/dataset"
@@ -27,6 +28,7 @@ import (
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/unnest"
 )
 
 // Limits of a query with its views and CTEs written out.
@@ -72,7 +74,11 @@ func Query(ctx context.Context, query *syntax.Query, options Options) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Plan: b.exactly(r, r.visibleTypes()), Warnings: b.warnings}, nil
+	root, err := b.subqueries.Replace(b.renewed(r))
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Plan: root, Warnings: b.warnings}, checkSize(root)
 }
 
 // A binder is the state of one query's binding.
@@ -80,6 +86,8 @@ type binder struct {
 	Options
 	ctx         context.Context
 	sessionZone *time.Location // Env.Zone is that of the view being bound
+	current     frame          // of the relation being bound
+	subqueries  *unnest.Subqueries
 	depth       int
 	size        int
 	sizes       map[*expr.Expr]int
@@ -93,6 +101,7 @@ func newBinder(ctx context.Context, options Options) *binder {
 	return &binder{
 		Options:     options,
 		ctx:         ctx,
+		subqueries:  unnest.New(options.IDs),
 		sessionZone: options.Env.Zone,
 		sizes:       map[*expr.Expr]int{},
 		files:       map[[2]string]*dataset.Table{},
@@ -144,6 +153,20 @@ func (b *binder) sizeOf(e *expr.Expr) int {
 		b.sizes[e] = size
 	}
 	return size
+}
+
+// checkSize counts the plan again once its subqueries are joins, some of which repeat their outer query.
+func checkSize(root plan.Node) error {
+	size := 0
+	var fits func(n plan.Node) bool
+	fits = func(n plan.Node) bool {
+		size += relationSize / 5
+		return size <= MaxSize && !slices.ContainsFunc(n.Inputs(), func(input plan.Node) bool { return !fits(input) })
+	}
+	if !fits(root) {
+		return tooComplex("has more than %d parts", MaxSize)
+	}
+	return nil
 }
 
 func tooComplex(excess string, limit int) error {

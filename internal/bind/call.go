@@ -29,6 +29,8 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 		return nil, sqlerr.Unsupported("WITHIN GROUP")
 	case n.Name == "between" || expr.IsFunction(n.Name):
 		return s.scalar(n)
+	case n.Name == groupingFunction || n.Name == groupingIDFunction:
+		return s.groupingCall(n)
 	case aggregate.IsFunction(n.Name):
 		return s.aggregate(n)
 	}
@@ -127,6 +129,9 @@ func picksOneValue(name string) bool {
 }
 
 func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
+	if e, err := s.outerAggregate(n); e != nil || err != nil {
+		return e, err
+	}
 	if s.group == nil {
 		return nil, sqlerr.New(s.clause.condition, "the aggregate function `%s` cannot stand in %s", n.Name, s.clause.name)
 	}
@@ -161,7 +166,7 @@ func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
 // withinAggregate returns the scope of an aggregate call's arguments, which read the input alone.
 func (s *scope) withinAggregate() *scope {
 	inner := s.scope(s.input, clause{"another; aggregate in a subquery first", "NESTED_AGGREGATE_FUNCTION"})
-	if inner.bound = s.bound; s.bound == nil {
+	if inner.around, inner.bound = s.around, s.bound; s.bound == nil {
 		inner.bound = map[syntax.Expr]*expr.Expr{}
 	}
 	inner.fallback = func(ref *syntax.Column) (*expr.Expr, error) {

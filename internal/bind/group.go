@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,6 +26,7 @@ type grouping struct {
 	keys    map[shape]expr.Column
 	calls   map[string]expr.Column
 	results map[expr.ColumnID]bool
+	sets    *groupingSets // nil with only one
 }
 
 func newGrouping(input *relation) *grouping {
@@ -63,42 +65,55 @@ func (g *grouping) addCall(call aggregate.Call) *expr.Expr {
 	return expr.Ref(g.calls[signature])
 }
 
-// lift returns e over the groups, and the first column of the input, if any, that it reads outside a key.
-func (sel *selection) lift(e *expr.Expr) (lifted, stray *expr.Expr) {
+// A stray is a column of the input that is read outside a key.
+type stray struct{ *expr.Expr }
+
+func (s stray) Error() string { return s.Name + " is not grouped by" }
+
+// lift returns e over the groups. Its error may be a stray.
+func (sel *selection) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 	g := sel.group
-	if len(e.Args) == 0 && e.Op != expr.OpColumn {
+	if isGroupingCall(e) {
+		lifted, err := g.resolveGrouping(e)
+		return lifted, sqlerr.Locate(err, e.Span)
+	}
+	if len(e.Args) == 0 && e.Op != expr.OpColumn && !e.IsVolatile() && (g.sets == nil || e.Op == expr.OpLiteral) {
 		return e, nil
 	}
 	if key, ok := g.keys[g.shapes.of(e)]; ok {
-		if e.Op == expr.OpColumn {
+		if e.Op == expr.OpColumn && key.ID == e.Column {
 			return e, nil
 		}
 		return expr.Ref(key), nil
 	}
 	if e.Op == expr.OpColumn {
-		if g.results[e.Column] || sel.defined[e.Column] != nil {
+		if it := sel.defined[e.Column]; it != nil {
+			padded := *e
+			padded.Nullable = it.Expr.Nullable
+			return &padded, nil
+		}
+		if g.results[e.Column] {
 			return e, nil
 		}
-		return e, e
+		return nil, stray{e}
 	}
-	clone := *e
-	clone.Args = make([]*expr.Expr, len(e.Args))
+	args := make([]*expr.Expr, len(e.Args))
 	for i, arg := range e.Args {
-		if clone.Args[i], stray = sel.lift(arg); stray != nil {
-			return e, stray
+		if args[i], err = sel.lift(arg); err != nil {
+			return nil, err
 		}
 	}
-	return &clone, nil
+	return e.WithArgs(args), nil
 }
 
 // liftAbove lifts an expression of a clause after the select list, where the input's columns are out of sight.
 func (sel *selection) liftAbove(e *expr.Expr) (*expr.Expr, error) {
-	lifted, stray := sel.lift(e)
-	if stray != nil {
+	lifted, err := sel.lift(e)
+	if stray, ok := errors.AsType[stray](err); ok {
 		return nil, sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
 			"`%s` is neither in the select list nor in GROUP BY; put it in an aggregate function", stray.Name).At(stray.Span)
 	}
-	return lifted, nil
+	return lifted, err
 }
 
 // group binds GROUP BY, lifts the select list, and returns the condition of HAVING.
@@ -113,11 +128,19 @@ func (b *binder) group(sel *selection, n *syntax.Select, output *relation) (*exp
 	if err != nil {
 		return nil, err
 	}
-	for _, it := range sel.items {
-		var stray *expr.Expr
-		if it.Expr, stray = sel.lift(it.Expr); stray != nil {
-			return nil, sqlerr.Locate(ungrouped(stray, all, len(sel.group.keys) > 0).At(stray.Span), it.span)
+	for i, it := range sel.items {
+		it.Expr, err = sel.lift(it.Expr)
+		if stray, ok := errors.AsType[stray](err); ok {
+			err = ungrouped(stray.Expr, all, len(sel.group.keys) > 0).At(stray.Span)
 		}
+		if err != nil {
+			return nil, sqlerr.Locate(err, it.span)
+		}
+		if sel.defined[it.ID] == nil && it.Expr.Column != it.ID { // Grouping sets have made its column into another.
+			it.ID = b.IDs.Next()
+			sel.defined[it.ID] = it
+		}
+		output.visible[i] = it.column()
 	}
 	if n.Having == nil {
 		return nil, nil
@@ -177,14 +200,17 @@ func (b *binder) groupBy(sel *selection, n *syntax.Select) error {
 		return found[0].Expr, found[0].checkAsKey(groupByClause.condition)
 	}
 	hasStar := slices.ContainsFunc(n.Items, isStar)
-	for _, node := range n.GroupBy.Keys {
-		var key expr.Named
-		var err error
+	bindKey := func(node syntax.Expr) (expr.Named, error) {
 		if position, ok := ordinal(node); ok && n.GroupBy.Ordinals {
-			key, err = sel.keyAt(position, hasStar)
-		} else {
-			key, err = s.bindNamed(node)
+			return sel.keyAt(position, hasStar)
 		}
+		return s.bindNamed(node)
+	}
+	if hasGroupingSets(n.GroupBy) {
+		return b.groupBySets(sel, n.GroupBy.Keys, bindKey)
+	}
+	for _, node := range n.GroupBy.Keys {
+		key, err := bindKey(node)
 		if err == nil {
 			err = b.addKey(sel, key.Name, key.Expr)
 		}
@@ -259,7 +285,7 @@ func (b *binder) havingScope(sel *selection, output *relation) *scope {
 
 // namesInKeys binds HAVING once on trial, with the input's columns first, to see which names are then parts of keys.
 func (b *binder) namesInKeys(sel *selection, node syntax.Expr, output *relation) map[*syntax.Column]bool {
-	if !slices.ContainsFunc(sel.group.node.Keys, func(key expr.Named) bool { return len(key.Expr.Args) > 0 }) {
+	if sel.group.sets == nil && !slices.ContainsFunc(sel.group.node.Keys, func(key expr.Named) bool { return len(key.Expr.Args) > 0 }) {
 		return nil
 	}
 	s := b.havingScope(sel, output)

@@ -20,7 +20,7 @@ func joinType(t syntax.JoinType) plan.JoinType {
 
 func (b *binder) join(n *syntax.Join, f frame) (*relation, error) {
 	if n.Lateral {
-		return nil, sqlerr.Unsupported("LATERAL joins")
+		return b.lateralJoin(n, f)
 	}
 	left, right, err := b.both(n.Left, n.Right, f)
 	if err != nil {
@@ -35,11 +35,17 @@ func (b *binder) join(n *syntax.Join, f frame) (*relation, error) {
 		return b.using(join, sides, b.commonNames(left, right, n.Origin))
 	case n.Using != nil:
 		return b.using(join, sides, n.Using)
-	case n.On != nil:
-		if join.Condition, err = b.scope(joined(plan.Inner, sides), otherClause("a join's condition")).bind(n.On); err != nil {
+	}
+	return b.on(join, sides, n.On)
+}
+
+// on finishes a join with a condition, which may be nil.
+func (b *binder) on(join *plan.Join, sides [2]*relation, condition syntax.Expr) (_ *relation, err error) {
+	if condition != nil {
+		if join.Condition, err = b.scope(joined(plan.Inner, sides), otherClause("a join's condition")).bind(condition); err != nil {
 			return nil, err
 		}
-		if err := requireBoolean(join.Condition, n.On, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE"); err != nil {
+		if err := requireBoolean(join.Condition, condition, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE"); err != nil {
 			return nil, err
 		}
 	}

@@ -67,6 +67,12 @@ func (w *namer) write(node syntax.Expr) {
 		w.format("CAST(% AS "+n.Type.SQL()+")", n.Value)
 	case *syntax.Case:
 		w.caseWhen(n)
+	case *syntax.Subquery:
+		w.subquery("scalarsubquery", w.bound[n], 0)
+	case *syntax.Exists:
+		w.subquery("exists", w.bound[n], 0)
+	case *syntax.InQuery:
+		w.inSubquery(n)
 	case *syntax.LikeMany:
 		w.likeMany(n)
 	case *syntax.Call:

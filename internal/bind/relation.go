@@ -3,7 +3,6 @@ package bind
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -15,6 +14,7 @@ import (
 // A frame is what a relation inherits from those around it.
 type frame struct {
 	ctes  *cteScope
+	outer *enclosure  // nil unless it is in a subquery
 	hints []*joinHint // outermost first
 }
 
@@ -23,7 +23,10 @@ func (b *binder) relation(node syntax.Relation, f frame) (*relation, error) {
 	if err := cmp.Or(b.enter(), b.grow(relationSize), b.ctx.Err()); err != nil {
 		return nil, sqlerr.Locate(err, node.Where())
 	}
+	around := b.current
+	b.current = f
 	r, err := b.dispatch(node, f)
+	b.current = around
 	return r, sqlerr.Locate(err, node.Where())
 }
 
@@ -52,7 +55,11 @@ func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
 	case *syntax.Limit:
 		return b.limit(n, f)
 	case *syntax.SetOperation:
-		return b.union(n, f)
+		return b.setOperation(n, f)
+	case *syntax.Pivot:
+		return b.pivot(n, f)
+	case *syntax.Unpivot:
+		return b.unpivot(n, f)
 	case *syntax.Hint:
 		return b.hint(n, f)
 	}
@@ -66,18 +73,8 @@ func construct(node syntax.Node) string {
 		return "window functions"
 	case *syntax.LateralView:
 		return "LATERAL VIEW"
-	case *syntax.Pivot:
-		return "PIVOT"
-	case *syntax.Unpivot:
-		return "UNPIVOT"
 	case *syntax.Sample:
 		return "TABLESAMPLE with a share of the rows"
-	case *syntax.Subquery:
-		return "scalar subqueries"
-	case *syntax.Exists:
-		return "EXISTS subqueries"
-	case *syntax.InQuery:
-		return "IN subqueries"
 	case *syntax.Lambda:
 		return "lambda functions"
 	case *syntax.NamedArgument:
@@ -89,10 +86,18 @@ func construct(node syntax.Node) string {
 }
 
 func (b *binder) aliased(n *syntax.Aliased, f frame) (*relation, error) {
-	r, err := b.relation(n.Input, frame{ctes: f.ctes})
+	r, err := b.relation(n.Input, frame{ctes: f.ctes, outer: f.outer})
 	if err != nil {
 		return nil, err
 	}
+	if r, err = b.alias(n, r); err != nil {
+		return nil, err
+	}
+	return b.hinted(r, n.Name, f), nil
+}
+
+// alias gives r the name and the column names of n.
+func (b *binder) alias(n *syntax.Aliased, r *relation) (*relation, error) {
 	if n.Columns != nil {
 		if len(n.Columns) != len(r.visible) {
 			condition := "ASSIGNMENT_ARITY_MISMATCH"
@@ -107,7 +112,7 @@ func (b *binder) aliased(n *syntax.Aliased, f frame) (*relation, error) {
 		}
 		r = leaf(project)
 	}
-	return b.hinted(r.as(n.Name), n.Name, f), nil
+	return r.as(n.Name), nil
 }
 
 func (b *binder) filter(n *syntax.Filter, f frame) (*relation, error) {
@@ -132,61 +137,11 @@ func requireBoolean(e *expr.Expr, node syntax.Expr, condition string) error {
 	return nil
 }
 
-func (b *binder) union(n *syntax.SetOperation, f frame) (*relation, error) {
-	if n.Operator != syntax.Union {
-		return nil, sqlerr.Unsupported("%s", n.Operator)
-	}
-	left, right, err := b.both(n.Left, n.Right, f)
-	if err != nil {
-		return nil, err
-	}
-	common, err := unionTypes(left.visible, right.visible)
-	if err != nil {
-		return nil, err
-	}
-	union := &plan.Union{}
-	for _, side := range []*relation{left, right} {
-		branch := b.exactly(side, common)
-		if inner, ok := branch.(*plan.Union); ok {
-			union.Branches = append(union.Branches, inner.Branches...)
-		} else {
-			union.Branches = append(union.Branches, branch)
-		}
-	}
-	result := &relation{node: union, visible: slices.Clone(left.visible)}
-	for i := range result.visible {
-		c := &result.visible[i]
-		c.ID, c.Type = b.IDs.Next(), common[i]
-		c.Nullable = expr.Coerce(expr.Ref(left.visible[i].Column), c.Type).Nullable ||
-			expr.Coerce(expr.Ref(right.visible[i].Column), c.Type).Nullable
-		union.Columns = append(union.Columns, c.Column)
-	}
-	if n.All {
-		return result, nil
-	}
-	return distinct(result)
-}
-
 func (b *binder) both(leftNode, rightNode syntax.Relation, f frame) (left, right *relation, err error) {
 	if left, err = b.relation(leftNode, f); err == nil {
 		right, err = b.relation(rightNode, f)
 	}
 	return left, right, err
-}
-
-func unionTypes(left, right []column) ([]types.Type, error) {
-	if len(left) != len(right) {
-		return nil, sqlerr.New("NUM_COLUMNS_MISMATCH", "UNION has %d columns on its left and %d on its right", len(left), len(right))
-	}
-	common := make([]types.Type, len(left))
-	for i := range left {
-		var ok bool
-		if common[i], ok = expr.CommonType(left[i].Type, right[i].Type); !ok {
-			return nil, sqlerr.New("INCOMPATIBLE_COLUMN_TYPE", "column %d of UNION, `%s`, is %s on the left and %s on the right",
-				i+1, left[i].Name, left[i].Type.SQL(), right[i].Type.SQL())
-		}
-	}
-	return common, nil
 }
 
 func distinct(r *relation) (*relation, error) {

@@ -27,6 +27,7 @@ type resolver func(*syntax.Column) (*expr.Expr, error)
 // A scope binds the expressions of one clause.
 type scope struct {
 	*binder
+	around           frame
 	input            *relation
 	prefer, fallback resolver  // asked before and after the input; either may be nil
 	alsoKnown        *relation // more columns to suggest, or nil
@@ -36,7 +37,7 @@ type scope struct {
 }
 
 func (b *binder) scope(input *relation, in clause) *scope {
-	return &scope{binder: b, input: input, clause: in}
+	return &scope{binder: b, around: b.current, input: input, clause: in}
 }
 
 // bind binds a whole expression.
@@ -117,6 +118,12 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 		return nil, s.extraction(n.Value)
 	case *syntax.Field:
 		return nil, s.extraction(n.Value)
+	case *syntax.Subquery:
+		return s.scalarSubquery(n)
+	case *syntax.Exists:
+		return s.exists(n)
+	case *syntax.InQuery:
+		return s.inSubquery(n)
 	case *syntax.Star:
 		return nil, sqlerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "* can only be an item of a select list or a function's argument")
 	}
@@ -155,7 +162,7 @@ func refTo(c *column, err error) (*expr.Expr, error) {
 func (s *scope) inputColumn(ref *syntax.Column) (*expr.Expr, error) { return refTo(s.input.find(ref)) }
 
 func (s *scope) column(ref *syntax.Column) (*expr.Expr, error) {
-	if e, err := firstOf(ref, s.prefer, s.inputColumn, s.fallback); e != nil || err != nil {
+	if e, err := firstOf(ref, s.prefer, s.inputColumn, s.fallback, s.outerColumn); e != nil || err != nil {
 		return e, err
 	}
 	if needsNoParentheses(ref) {

@@ -17,6 +17,7 @@ type cte struct {
 	position   int
 	used       bool
 	binding    bool
+	loop       *loop // while its step is being bound
 }
 
 // A cteScope is the first few CTEs of a WITH, and those of the WITHs around it.
@@ -25,6 +26,7 @@ type cteScope struct {
 	visible   int
 	recursive bool
 	outer     *cteScope
+	enclosure *enclosure // of the WITH
 }
 
 // seenBy returns the scope of a CTE's own query.
@@ -39,7 +41,7 @@ func (b *binder) with(n *syntax.With, f frame) (*relation, error) {
 	if err := b.grow(len(n.CTEs)); err != nil {
 		return nil, err
 	}
-	scope := &cteScope{byName: map[string]*cte{}, visible: len(n.CTEs), recursive: n.Recursive, outer: f.ctes}
+	scope := &cteScope{byName: map[string]*cte{}, visible: len(n.CTEs), recursive: n.Recursive, outer: f.ctes, enclosure: f.outer}
 	for i, definition := range n.CTEs {
 		name := strings.ToLower(definition.Name)
 		if scope.byName[name] != nil {
@@ -47,7 +49,7 @@ func (b *binder) with(n *syntax.With, f frame) (*relation, error) {
 		}
 		scope.byName[name] = &cte{definition: definition, position: i}
 	}
-	body, err := b.relation(n.Body, frame{ctes: scope})
+	body, err := b.relation(n.Body, frame{ctes: scope, outer: f.outer})
 	// A CTE that nothing reads must still be valid. Later ones go first, as they may read earlier ones.
 	for i := len(n.CTEs) - 1; i >= 0 && err == nil; i-- {
 		if c := scope.byName[strings.ToLower(n.CTEs[i].Name)]; !c.used {
@@ -59,11 +61,15 @@ func (b *binder) with(n *syntax.With, f frame) (*relation, error) {
 
 func (b *binder) cte(c *cte, scope *cteScope) (*relation, error) {
 	if c.binding {
-		return nil, sqlerr.Unsupported("recursive CTEs")
+		return b.lastLevel(c)
 	}
 	c.used, c.binding = true, true
 	defer func() { c.binding = false }()
-	return b.relation(c.definition, frame{ctes: scope.seenBy(c)})
+	f := frame{ctes: scope.seenBy(c), outer: scope.enclosure}
+	if scope.recursive {
+		return b.recursiveCTE(c, f)
+	}
+	return b.relation(c.definition, f)
 }
 
 func (b *binder) table(n *syntax.Table, f frame) (*relation, error) {

@@ -187,18 +187,29 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 		}
 	}
 	options := s.session.engine.options
-	p.optimized = optimize.Plan(root, optimize.Options{Env: s.env, IDs: &ids, AllowLossyKeyCast: s.values.AllowLossyKeyCast})
 	p.files = dataset.NewFiles(options.Store)
 	scans := estimate.NewScans(ctx, p.files)
-	if p.model = estimate.NewFooters(scans); s.values.Planner == settings.PlannerSpark {
-		p.model = estimate.NewSpark(scans)
+	rules := optimize.Options{Env: s.env, IDs: &ids, Off: !s.values.Optimize, AllowLossyKeyCast: s.values.AllowLossyKeyCast}
+	if p.model = estimate.NewSpark(scans); s.values.Planner == settings.PlannerAuto {
+		var sampler *estimate.Sampler
+		if hasJoin(root) { // No other choice is worth reading rows for.
+			sampler = estimate.NewSampler(ctx, p.files, s.session.engine.budget, s.env)
+		}
+		rules.Costs = estimate.NewFooters(scans, sampler)
+		p.model = rules.Costs
 	}
+	p.optimized = optimize.Plan(root, rules)
 	config := physical.Config{Values: s.values, Memory: options.Memory, Threads: options.Threads, Collected: purpose != toFiles, Forced: options.Testing.Plan}
 	if p.planner, err = physical.NewPlanner(p.optimized, config, p.model, scans, &ids); err != nil {
 		return p, err
 	}
 	q.state.warn(p.planner.Warnings())
 	return p, nil
+}
+
+func hasJoin(n plan.Node) bool {
+	_, ok := n.(*plan.Join)
+	return ok || slices.ContainsFunc(n.Inputs(), hasJoin)
 }
 
 // castToText casts the columns to STRING. A limit stays on top, where it can stop the query.

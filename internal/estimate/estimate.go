@@ -3,7 +3,9 @@
 package estimate
 
 import (
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
@@ -25,12 +27,17 @@ type Model interface {
 
 // Footers is the model that works from the files' row counts, sizes and ranges.
 type Footers struct {
-	scans *Scans
-	known map[plan.Node]*stats
+	scans   *Scans
+	sampler *Sampler
+	known   map[plan.Node]*stats
 }
 
-// NewFooters returns the model.
-func NewFooters(scans *Scans) *Footers { return &Footers{scans: scans, known: map[plan.Node]*stats{}} }
+// NewFooters returns the model. With a nil sampler it reads nothing but footers.
+func NewFooters(scans *Scans, sampler *Sampler) *Footers {
+	return &Footers{scans: scans, sampler: sampler, known: map[plan.Node]*stats{}}
+}
+
+const maxRows = math.MaxInt64
 
 type stats struct {
 	rows    float64
@@ -39,9 +46,9 @@ type stats struct {
 }
 
 type column struct {
-	width    float64
-	distinct float64 // an upper bound
-	lo, hi   float64 // equal if the range is unknown
+	width float64
+	Key
+	lo, hi float64 // equal if the range is unknown
 }
 
 // Size implements Model.
@@ -57,7 +64,7 @@ func (m *Footers) stats(n plan.Node) *stats {
 	s, ok := m.known[n]
 	if !ok {
 		s = m.derive(n)
-		s.rows = min(s.rows, math.MaxInt64)
+		s.rows = min(s.rows, maxRows)
 		m.known[n] = s
 	}
 	return s
@@ -66,12 +73,12 @@ func (m *Footers) stats(n plan.Node) *stats {
 func (m *Footers) derive(n plan.Node) *stats {
 	switch n := n.(type) {
 	case *plan.Scan:
-		return m.scanned(n, nil)
+		return m.scanned(n)
 	case *plan.Values:
 		return unknown(n.Columns, float64(len(n.Rows)), "the query's text")
 	case *plan.Range:
 		s := unknown(n.Output(), float64(n.Len()), "the query's text")
-		s.columns[n.Column.ID] = column{width: 8, distinct: s.rows, lo: float64(min(n.Start, n.End)), hi: float64(max(n.Start, n.End))}
+		s.columns[n.Column.ID] = column{width: 8, Key: s.columns[n.Column.ID].Key, lo: float64(min(n.Start, n.End)), hi: float64(max(n.Start, n.End))}
 		return s
 	case *plan.Filter:
 		return m.filtered(n)
@@ -94,9 +101,18 @@ func (m *Footers) derive(n plan.Node) *stats {
 			rows += m.stats(branch).rows
 		}
 		return unknown(n.Columns, rows, m.stats(n.Branches[0]).source)
+	case *plan.Expand:
+		return m.extended(n, float64(len(n.Rows)))
+	case *plan.Recursion:
+		return unknown(n.Columns, m.stats(n.Anchor).rows+m.stats(n.Step).rows, "a guess at a recursion")
+	case *plan.LastLevel:
+		return unknown(n.Columns, levelRows, "a guess at a recursion")
 	}
-	return m.stats(n.Inputs()[0])
+	return m.extended(n, 1)
 }
+
+// levelRows is the guess for a level of a recursion, which is usually far smaller than the tables that it meets.
+const levelRows = 1000
 
 // textWidth is the guess for a string that no footer has measured, its header included.
 const textWidth = 36
@@ -111,26 +127,25 @@ func widthOf(t types.Type) float64 {
 func unknown(columns []expr.Column, rows float64, source string) *stats {
 	s := &stats{rows: rows, columns: map[expr.ColumnID]column{}, source: source}
 	for _, c := range columns {
-		s.columns[c.ID] = column{width: widthOf(c.Type), distinct: rows}
+		s.columns[c.ID] = column{width: widthOf(c.Type), Key: Key{Distinct: rows, TableRows: rows, Present: rows, table: s}}
 	}
 	return s
 }
 
 // of estimates an expression over the rows.
 func (s *stats) of(e *expr.Expr) column {
-	if e.Op == expr.OpCast && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() {
-		e = e.Args[0]
-	}
 	if e.Op == expr.OpColumn {
-		c := s.columns[e.Column]
-		c.distinct = min(c.distinct, s.rows)
-		return c
+		return s.columns[e.Column]
 	}
-	distinct := 1.0
-	for id := range (expr.ColumnSet{}).AddReads(e) {
-		distinct *= s.columns[id].distinct
+	derived := column{width: widthOf(e.Type), Key: Key{Distinct: 1, TableRows: 1, Present: 1}}
+	for _, arg := range e.Args {
+		key := s.of(arg).Key
+		if key.Distinct = min(key.Distinct*derived.Distinct, maxRows); key.TableRows > derived.TableRows {
+			derived.Key = key
+		}
+		derived.Distinct = key.Distinct
 	}
-	return column{width: widthOf(e.Type), distinct: min(distinct, s.rows)}
+	return derived
 }
 
 func (s *stats) define(named []expr.Named) map[expr.ColumnID]column {
@@ -141,8 +156,8 @@ func (s *stats) define(named []expr.Named) map[expr.ColumnID]column {
 	return columns
 }
 
-func (m *Footers) scanned(n *plan.Scan, filter *expr.Expr) *stats {
-	scan := m.scans.Plan(n, filter)
+func (m *Footers) scanned(n *plan.Scan) *stats {
+	scan := m.scans.Plan(n, nil)
 	var rows, bytes float64
 	for _, split := range scan.Splits {
 		rows, bytes = rows+float64(split.Rows), bytes+float64(split.RawBytes)
@@ -159,7 +174,7 @@ func (m *Footers) scanned(n *plan.Scan, filter *expr.Expr) *stats {
 		if lo, hi, ok := m.scans.files.Bounds(n.Table, scan.Splits, n.Fields[i]); ok {
 			known.lo, known.hi = number(c.Type, lo), number(c.Type, hi)
 			if layout := c.Type.Layout(); layout <= types.Int64Layout {
-				known.distinct = min(rows, known.hi-known.lo+1)
+				known.Distinct = min(rows, known.hi-known.lo+1)
 			}
 		}
 		s.columns[c.ID] = known
@@ -181,13 +196,24 @@ func number(t types.Type, v types.Value) float64 {
 }
 
 func (m *Footers) filtered(n *plan.Filter) *stats {
-	var s stats
+	s := *m.stats(n.Input)
+	kept, sampled := 0.0, false
 	if scan, ok := n.Input.(*plan.Scan); ok {
-		s = *m.scanned(scan, n.Condition)
-	} else {
-		s = *m.stats(n.Input)
+		splits := m.scans.Plan(scan, n.Condition).Splits
+		s.rows = 0
+		for _, split := range splits {
+			s.rows += float64(split.Rows)
+		}
+		kept, sampled = m.sampler.kept(scan, splits, n.Condition)
 	}
-	s.rows *= s.selectivity(n.Condition)
+	if !sampled {
+		kept = s.selectivity(n.Condition)
+	}
+	s.rows, s.columns = s.rows*kept, maps.Clone(s.columns)
+	for id, c := range s.columns {
+		c.Present = min(c.Present, s.rows)
+		s.columns[id] = c
+	}
 	return &s
 }
 
@@ -216,7 +242,7 @@ func (s *stats) selectivity(e *expr.Expr) float64 {
 	case e.IsCall(expr.Not):
 		return max(1-s.selectivity(e.Args[0]), anyEquality)
 	case e.IsCall(expr.Equal) || e.IsCall(expr.EqualNullSafe) || e.IsCall(expr.In):
-		return min(1, float64(len(e.Args)-1)*max(1/max(s.of(e.Args[0]).distinct, 1), anyEquality))
+		return min(1, float64(len(e.Args)-1)*max(1/max(s.of(e.Args[0]).Distinct, 1), anyEquality))
 	}
 	if op, operand, value, ok := comparison(e); ok {
 		if c := s.of(operand); c.hi > c.lo && operand.Op == expr.OpColumn {
@@ -230,43 +256,29 @@ func (s *stats) selectivity(e *expr.Expr) float64 {
 	return anyCondition
 }
 
-// joined supposes that the side with fewer distinct keys finds each of them in the other.
-func (m *Footers) joined(n *plan.Join) *stats {
-	left, right := m.stats(n.Sides[plan.Left]), m.stats(n.Sides[plan.Right])
-	s := &stats{columns: map[expr.ColumnID]column{}, source: "a guess at a join"}
-	for side, input := range [2]*stats{left, right} {
-		for _, c := range n.Sides[side].Output() {
-			s.columns[c.ID] = input.of(expr.Ref(c))
-		}
+func (m *Footers) grouped(n *plan.Aggregate) *stats {
+	in, groups := m.stats(n.Input), 1.0
+	byTable := map[*stats]float64{} // Keys of one table have no more combinations than it has rows.
+	for _, key := range n.Keys {
+		c := in.of(key.Expr)
+		byTable[c.table] = min(max(byTable[c.table], 1)*c.Distinct, max(c.Present, 1))
 	}
-	keys, rest := n.Keys()
-	leftKeys, rightKeys := 1.0, 1.0
-	for _, key := range keys {
-		leftKeys, rightKeys = leftKeys*left.of(key.Sides[plan.Left]).distinct, rightKeys*right.of(key.Sides[plan.Right]).distinct
+	for _, combinations := range slices.Sorted(maps.Values(byTable)) {
+		groups = min(groups*combinations, in.rows)
 	}
-	// The counts are upper bounds, and a key is usually unique on its smaller side.
-	distinct := min(max(leftKeys, rightKeys), left.rows, right.rows)
-	s.rows = left.rows * right.rows / max(distinct, 1)
-	s.rows *= s.selectivity(expr.Conjunction(rest...))
-	if !n.Type.ReturnsPairs() {
-		s.rows = min(s.rows, left.rows)
-	}
-	for side, input := range [2]*stats{left, right} {
-		if n.Type.KeepsUnmatched(plan.Side(side)) {
-			s.rows = max(s.rows, input.rows)
-		}
+	s := unknown(n.Output(), groups, "a guess at the groups")
+	for _, key := range n.Keys {
+		c := in.of(key.Expr)
+		c.Key = Key{Distinct: c.Distinct, TableRows: max(groups, c.Distinct), Present: groups, table: s}
+		s.columns[key.ID] = c
 	}
 	return s
 }
 
-func (m *Footers) grouped(n *plan.Aggregate) *stats {
-	in, groups := m.stats(n.Input), 1.0
-	for _, key := range n.Keys {
-		groups = min(groups*in.of(key.Expr).distinct, in.rows)
-	}
-	s := unknown(n.Output(), groups, "a guess at the groups")
-	for _, key := range n.Keys {
-		s.columns[key.ID] = in.of(key.Expr)
-	}
+// extended returns the estimate of a node that has rows for each of its input's, and may add columns.
+func (m *Footers) extended(n plan.Node, rowsForEach float64) *stats {
+	in := m.stats(n.Inputs()[0])
+	s := unknown(n.Output(), in.rows*rowsForEach, in.source)
+	maps.Copy(s.columns, in.columns)
 	return s
 }

@@ -38,6 +38,8 @@ func (m *Spark) derive(n plan.Node) Size {
 		return scanSize(n, func(int) bool { return true })
 	case *plan.Values:
 		return counted(float64(len(n.Rows)))
+	case *plan.LastLevel:
+		return counted(levelRows)
 	case *plan.Range:
 		return Size{Rows: float64(n.Len()), Bytes: 8 * float64(n.Len()), Source: "the query's text"}
 	case *plan.Aggregate:

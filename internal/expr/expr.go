@@ -140,22 +140,32 @@ func (e *Expr) Rewrite(rewrite func(*Expr) *Expr) *Expr {
 }
 
 // Conjuncts returns the operands of e's top-level ANDs, in order. A nil condition has none.
-func Conjuncts(e *Expr) []*Expr {
+func Conjuncts(e *Expr) []*Expr { return operands(And, e) }
+
+// Disjuncts returns the operands of e's top-level ORs, in order.
+func Disjuncts(e *Expr) []*Expr { return operands(Or, e) }
+
+func operands(name string, e *Expr) []*Expr {
 	if e == nil {
 		return nil
 	}
-	if !e.IsCall(And) {
+	if !e.IsCall(name) {
 		return []*Expr{e}
 	}
 	var all []*Expr
 	for _, arg := range e.Args {
-		all = append(all, Conjuncts(arg)...)
+		all = append(all, operands(name, arg)...)
 	}
 	return all
 }
 
 // Conjunction returns the AND of the conditions, or nil if there are none.
-func Conjunction(conditions ...*Expr) *Expr {
+func Conjunction(conditions ...*Expr) *Expr { return connect(And, conditions) }
+
+// Disjunction returns the OR of the conditions, or nil if there are none.
+func Disjunction(conditions ...*Expr) *Expr { return connect(Or, conditions) }
+
+func connect(name string, conditions []*Expr) *Expr {
 	switch len(conditions) {
 	case 0:
 		return nil
@@ -163,7 +173,7 @@ func Conjunction(conditions ...*Expr) *Expr {
 		return conditions[0]
 	}
 	nullable := slices.ContainsFunc(conditions, func(e *Expr) bool { return e.Nullable })
-	return &Expr{Op: OpCall, Name: And, Type: types.Of(types.Boolean), Nullable: nullable, Args: conditions}
+	return &Expr{Op: OpCall, Name: name, Type: types.Of(types.Boolean), Nullable: nullable, Args: conditions}
 }
 
 // A Named is an expression and the column that it defines.

@@ -19,6 +19,17 @@ func pruneColumns(n plan.Node, wanted expr.ColumnSet) plan.Node {
 		return &scan
 	case *plan.Union:
 		return pruneUnion(n, positions(n.Columns, wanted))
+	case *plan.Expand:
+		kept := positions(n.Columns, wanted)
+		expand := &plan.Expand{Input: n.Input, Columns: pick(n.Columns, kept)}
+		for _, row := range n.Rows {
+			expand.Rows = append(expand.Rows, pick(row, kept))
+		}
+		return pruneInputs(expand, wanted)
+	case *plan.Recursion:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node {
+			return project(pruneColumns(input, expr.SetOf(input.Output())), input.Output())
+		})
 	case *plan.Project:
 		columns := pick(n.Columns, positions(n.Output(), wanted))
 		return pruneInputs(&plan.Project{Input: n.Input, Columns: columns}, nil)
@@ -113,6 +124,6 @@ func canInline(lower, upper *plan.Project) bool {
 		nested.AddReads(c.Expr.Args...)
 	}
 	return !slices.ContainsFunc(lower.Columns, func(c expr.Named) bool {
-		return len(c.Expr.Args) > 0 && (uses[c.ID] > 1 || nested.Has(c.ID) && size(c.Expr) > maxInlinedNodes)
+		return c.Expr.IsVolatile() || len(c.Expr.Args) > 0 && (uses[c.ID] > 1 || nested.Has(c.ID) && size(c.Expr) > maxInlinedNodes)
 	})
 }

@@ -11,11 +11,18 @@ import (
 func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 	switch n := n.(type) {
 	case *plan.Filter:
+		if n.Condition.IsVolatile() { // What it keeps depends on the rows that it sees, so only its own other conjuncts go below it.
+			own := expr.Conjuncts(n.Condition)
+			first := slices.IndexFunc(own, (*expr.Expr).IsVolatile)
+			return filtered(plan.Where(pushFilters(n.Input, own[:first:first]), own[first:]...), conditions)
+		}
 		return pushFilters(n.Input, append(expr.Conjuncts(n.Condition), conditions...))
 	case *plan.Join:
 		return pushIntoJoin(n, conditions)
 	case *plan.Project:
 		return pushBelow(n, n.Columns, conditions)
+	case *plan.Expand:
+		return pushBelow(n, expr.KeepAll(n.Input.Output()), conditions)
 	case *plan.Aggregate:
 		// A condition on the keys keeps or drops whole groups. A float key is the exception: its
 		// zeros share a group, and a condition can tell them apart.
@@ -37,6 +44,9 @@ const maxInlinedNodes = 200
 // pushBelow moves the conditions that read only the defined columns below a node that defines them for each row.
 func pushBelow(n plan.Node, defined []expr.Named, conditions []*expr.Expr) plan.Node {
 	definitions, covered := expr.Definitions(defined), expr.SetOf(expr.ColumnsOf(defined))
+	if slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) {
+		covered = nil
+	}
 	var below, above []*expr.Expr
 	for _, condition := range conditions {
 		if covered.Covers(condition) && !overtakes(condition, above) {
@@ -87,6 +97,7 @@ func filtered(n plan.Node, conditions []*expr.Expr) plan.Node {
 	var nullTests, safe, failing []*expr.Expr
 	for _, c := range conditions {
 		switch {
+		case slices.ContainsFunc(safe[:min(len(safe), maxFacts)], c.Equal):
 		case c.Op == expr.OpLiteral && (c.Value.Null || c.Value.Int == 0):
 			return &plan.Values{Columns: n.Output()}
 		case c.Op == expr.OpLiteral:

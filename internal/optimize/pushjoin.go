@@ -12,6 +12,9 @@ import (
 // A condition from above can go to a side that is never padded with NULLs. One of the join's own can
 // go to a side whose unmatched rows are dropped. For an inner join there is no difference between them.
 func pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
+	if n.Condition != nil && n.Condition.IsVolatile() {
+		return filtered(plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, nil) }), above)
+	}
 	join := *n
 	columns := join.Columns()
 	join.Type = narrowOuterJoin(join.Type, columns, expr.NullRejected(expr.Conjunction(above...)))
@@ -30,8 +33,13 @@ func pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 			}
 			if columns[side].Covers(c) && accepts(side, c) && (exposed || !overtakes(c, staying)) {
 				pushed[side] = append(pushed[side], c)
-			} else {
-				staying = append(staying, c)
+				continue
+			}
+			staying = append(staying, c)
+			for side := range pushed {
+				if weaker := weakened(c, columns[side]); weaker != nil && accepts(plan.Side(side), weaker) {
+					pushed[side] = append(pushed[side], expr.Conjuncts(weaker)...)
+				}
 			}
 		}
 		return staying
@@ -45,9 +53,12 @@ func pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 	})
 
 	join.Condition = expr.Conjunction(slices.DeleteFunc(own, isTrue)...)
-	for side, input := range join.Sides {
-		join.Sides[side] = pushFilters(input, append(dropNullKeys(&join, plan.Side(side)), pushed[side]...))
+	var sides [2]plan.Node
+	for i, input := range join.Sides {
+		side := plan.Side(i)
+		sides[side] = pushFilters(input, slices.Concat(dropNullKeys(&join, side), inferAcrossKeys(&join, side, pushed[side.Other()]), pushed[side]))
 	}
+	join.Sides = sides
 	return filtered(&join, above)
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
@@ -24,38 +23,6 @@ func (p *Planner) lowerAggregate(n *plan.Aggregate, input *Node) *Node {
 		spec, input = p.groupDistinct(spec, input)
 	}
 	return p.node(&Aggregate{Spec: spec}, input)
-}
-
-// groupDistinct groups by the keys and the DISTINCT arguments first. The aggregate that it returns
-// then sees each distinct value once, and merges the states of the other calls.
-func (p *Planner) groupDistinct(spec agg.Spec, input *Node) (agg.Spec, *Node) {
-	inner := agg.Spec{Keys: slices.Clone(spec.Keys), Output: agg.States}
-	outer := agg.Spec{Keys: expr.KeepAll(expr.ColumnsOf(spec.Keys)), Output: spec.Output}
-	var distinct []expr.Named
-	for _, step := range spec.Steps {
-		if !step.Call.Distinct {
-			inner.Steps = append(inner.Steps, step)
-			step.Merge = true
-			outer.Steps = append(outer.Steps, step)
-			continue
-		}
-		args := p.filteredArgs(step.Call)
-		for i := 0; len(inner.Keys) == len(spec.Keys) && i < len(args); i++ {
-			distinct = append(distinct, expr.Named{ID: p.ids.Next(), Name: "distinct", Expr: args[i]})
-		}
-		if len(inner.Keys) == len(spec.Keys) {
-			inner.Keys = append(inner.Keys, distinct...)
-		}
-		if !slices.EqualFunc(distinct, args, func(d expr.Named, arg *expr.Expr) bool { return d.Expr.Equal(arg) }) {
-			p.fail(sqlerr.Unsupported("DISTINCT aggregates of different arguments in one query").At(step.Call.Span))
-		}
-		step.Call.Args, step.Call.Filter = nil, nil
-		for _, d := range distinct {
-			step.Call.Args = append(step.Call.Args, expr.Ref(d.Column()))
-		}
-		outer.Steps = append(outer.Steps, step)
-	}
-	return outer, p.node(&Aggregate{Spec: inner}, input)
 }
 
 // filteredArgs returns the call's arguments, made NULL where its filter is not true.

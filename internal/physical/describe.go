@@ -67,7 +67,12 @@ func (op *Limit) describe(*Node) (name, arguments string) {
 	return [...]string{EachPartition: "LocalLimit", OnlyPartition: "GlobalLimit", Collected: "CollectLimit"}[op.Scope], arguments
 }
 
-func (op *Union) describe(*Node) (name, arguments string) { return "Union", "" }
+func (op *Union) describe(*Node) (name, arguments string) {
+	if op.Loops {
+		return "UnionLoop", ""
+	}
+	return "Union", ""
+}
 
 func (op *Coalesce) describe(*Node) (name, arguments string) { return "Coalesce", fmt.Sprint(op.Count) }
 

@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -59,6 +60,12 @@ func (p *Planner) lowerNode(n plan.Node, hint *string) *Node {
 		return p.node(&Union{Columns: n.Columns}, branches...)
 	case *plan.Repartition:
 		return p.lowerRepartition(n, p.lower(n.Input, hint))
+	case *plan.Expand:
+		return p.node(&Expand{Columns: n.Columns, Rows: n.Rows}, p.lower(n.Input, hint))
+	case *plan.Recursion:
+		return p.lowerRecursion(n, cmp.Or(p.limited[n], math.MaxInt64))
+	case *plan.LastLevel:
+		return p.lowerLastLevel(n)
 	case *plan.Hint:
 		return p.lowerHint(n, hint)
 	}
@@ -129,6 +136,9 @@ func (p *Planner) lowerLimit(n *plan.Limit, scope Scope, hint *string) *Node {
 		return top
 	} else if top != nil {
 		return p.node(&Limit{Span: span, Scope: scope}, top)
+	}
+	if recursion := limitedRecursion(n.Input); recursion != nil {
+		p.limited[recursion] = end
 	}
 	input := p.lower(n.Input, hint)
 	if scope == OnlyPartition {

@@ -52,6 +52,8 @@ type Scan struct {
 type Values struct {
 	Columns []expr.Column
 	Rows    [][]*expr.Expr
+	// StandsFor, if not 0, is the store of an earlier exchange, to whose columns these only give names.
+	StandsFor int
 }
 
 // Range returns an arithmetic sequence.
@@ -101,7 +103,10 @@ type Limit struct {
 }
 
 // Union has the partitions of each input in turn.
-type Union struct{ Columns []expr.Column }
+type Union struct {
+	Columns []expr.Column
+	Loops   bool // its inputs are the levels of a recursion so far
+}
 
 // Coalesce merges neighbouring partitions until there are at most Count.
 type Coalesce struct{ Count int }

@@ -82,6 +82,9 @@ type Planner struct {
 	root, initial *Node
 	lastID        int
 	identities    identities
+	recursions    map[int]recursion         // that have not ended, by the ID of their Union
+	lastLevels    map[expr.ColumnID]*Output // of those whose step is being lowered
+	limited       map[*plan.Recursion]int64
 	warnings      []string
 	changes       []string
 	err           error
@@ -89,7 +92,7 @@ type Planner struct {
 
 // NewPlanner plans the optimized logical plan.
 func NewPlanner(logical plan.Node, config Config, model estimate.Model, scans *estimate.Scans, ids *expr.IDs) (*Planner, error) {
-	p := &Planner{config: config, model: model, scans: scans, ids: ids, identities: identities{}}
+	p := &Planner{config: config, model: model, scans: scans, ids: ids, recursions: map[int]recursion{}, limited: map[*plan.Recursion]int64{}}
 	p.root = p.require(p.lowerRoot(logical))
 	p.initial = p.root
 	p.root.Walk(func(n *Node) bool {
@@ -103,6 +106,9 @@ func NewPlanner(logical plan.Node, config Config, model estimate.Model, scans *e
 	}
 	return p, p.err
 }
+
+// Err returns why the plan cannot go on, after a stage has finished.
+func (p *Planner) Err() error { return cmp.Or(p.err, p.scans.Err()) }
 
 // Root returns the plan as it now stands.
 func (p *Planner) Root() *Node { return p.root }

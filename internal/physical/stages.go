@@ -31,6 +31,7 @@ func (p *Planner) Finish(stage *Node, written *Output) {
 	exchange.Output = written
 	p.identities.remember(stage, written)
 	p.root = p.root.replace(stage.ID, stage.with(&exchange, stage.Inputs...))
+	p.unroll()
 	p.adapt()
 }
 

@@ -40,6 +40,12 @@ func Describe(n Node) (name, arguments string) {
 			return "RepartitionByExpression", fmt.Sprintf("[%s], %d", expr.List(n.Keys), n.Count)
 		}
 		return "Repartition", fmt.Sprintf("%d, %t", n.Count, n.Shuffle)
+	case *Expand:
+		return "Expand", fmt.Sprintf("%d rows of [%s]", len(n.Rows), expr.List(n.Columns))
+	case *Recursion:
+		return "UnionLoop", fmt.Sprint(n.ID)
+	case *LastLevel:
+		return "UnionLoopRef", fmt.Sprintf("%d, [%s]", n.Of, expr.List(n.Columns))
 	case *Union:
 		return "Union", ""
 	}

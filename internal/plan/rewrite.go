@@ -71,6 +71,8 @@ func MapExprs(n Node, rewrite func(*expr.Expr) *expr.Expr) Node {
 		for i, key := range n.Keys {
 			n.Keys[i].Expr = rewrite(key.Expr)
 		}
+	case *Expand:
+		n.Rows = mapEach(n.Rows, func(row []*expr.Expr) []*expr.Expr { return mapEach(row, rewrite) })
 	case *Repartition:
 		n.Keys = mapEach(n.Keys, rewrite)
 	}

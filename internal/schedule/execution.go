@@ -66,6 +66,9 @@ func (e *Execution) run(ctx context.Context, finish func(root *physical.Node) er
 	}()
 	for {
 		stage, final := e.planner.NextStage()
+		if err := e.planner.Err(); err != nil {
+			return err
+		}
 		e.keepStores(e.planner.Readers())
 		e.place.Progress.beginStage(e.planner.PendingStages())
 		if final {

@@ -68,6 +68,8 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 		return sort.NewTop(r, inputs[0], op.Keys, op.Count)
 	case *physical.Limit:
 		return exec.NewLimit(r, inputs[0], op.Span), nil
+	case *physical.Expand:
+		return exec.NewExpand(r, inputs[0], op.Rows)
 	case *physical.Union:
 		union := &exec.Union{}
 		for i, input := range inputs {

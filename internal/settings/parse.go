@@ -45,6 +45,8 @@ func boolean(text string) (bool, *sqlerr.Error) {
 
 func count(text string) (int, *sqlerr.Error) { return intFrom(0, text) }
 
+func countOrOff(text string) (int, *sqlerr.Error) { return intFrom(-1, text) }
+
 func positiveInt(text string) (int, *sqlerr.Error) { return intFrom(1, text) }
 
 func intFrom(least int64, text string) (int, *sqlerr.Error) {

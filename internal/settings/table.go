@@ -29,6 +29,10 @@ type Values struct {
 	ReuseExchanges      bool
 	MergeGroupInMemory  int // rows
 	MergeGroupSpill     int // rows
+	RecursionLevels     int // -1 is no limit
+	RecursionRows       int
+	Optimize            bool
+	RuntimeFilters      bool
 	Adaptive            Adaptive
 }
 
@@ -84,9 +88,21 @@ var table = []setting{
 	{"dovetail.join.allowLossyKeyCast", "false", "false",
 		field(func(v *Values) *bool { return &v.AllowLossyKeyCast }, boolean),
 		"Join as Spark does when an implicit cast changes a key's value, instead of stopping with `LOSSY_JOIN_KEY_CAST`."},
+	{"dovetail.optimizer.enabled", "true", "true",
+		field(func(v *Values) *bool { return &v.Optimize }, boolean),
+		"Move filters and reorder joins. Turn it off only to check whether the optimizer changes an answer."},
+	{"dovetail.join.runtimeFilters", "true", "false",
+		field(func(v *Values) *bool { return &v.RuntimeFilters }, boolean),
+		"Use the keys of a join's finished side to skip row groups and drop rows in the scans of its other side."},
 	{"spark.sql.session.timeZone", systemZone, systemZone,
 		field(func(v *Values) **time.Location { return &v.Zone }, zone),
 		"The time zone in which timestamps are read and shown: a region such as `Europe/Helsinki`, or an offset such as `+02:00`."},
+	{"spark.sql.cteRecursionLevelLimit", "100", "100",
+		field(func(v *Values) *int { return &v.RecursionLevels }, countOrOff),
+		"The most levels that a recursive CTE may have; -1 is no limit."},
+	{"spark.sql.cteRecursionRowLimit", "1000000", "1000000",
+		field(func(v *Values) *int { return &v.RecursionRows }, countOrOff),
+		"The most rows that a recursive CTE may have; -1 is no limit."},
 	{"spark.sql.variable.substitute", "true", "true",
 		field(func(v *Values) *bool { return &v.SubstituteVariables }, boolean),
 		"Replace `${name}` in a statement by that setting's value, or by nothing, and `${env:NAME}` by that environment variable."},

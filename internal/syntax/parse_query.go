@@ -195,7 +195,8 @@ func (p *parser) groupBy() *GroupBy {
 		sets.Origin = p.origin(start)
 		keys = []Expr{sets}
 	case p.at("GROUPING", "SETS"):
-		keys = []Expr{p.groupingKey()}
+		sets := p.groupingKey().(*GroupingSets)
+		sets.Declared, keys = keys, []Expr{sets}
 	}
 	return &GroupBy{Origin: p.origin(start), Keys: keys, Ordinals: true}
 }

@@ -145,8 +145,9 @@ type Lambda struct {
 // GroupingSets is GROUPING SETS, ROLLUP or CUBE, as a key of GroupBy.
 type GroupingSets struct {
 	Origin
-	Kind string   // "GROUPING SETS", "ROLLUP" or "CUBE"
-	Sets [][]Expr // a set of GROUPING SETS may be one nested GroupingSets
+	Kind     string   // "GROUPING SETS", "ROLLUP" or "CUBE"
+	Declared []Expr   // the keys of GROUP BY keys GROUPING SETS (...)
+	Sets     [][]Expr // a set of GROUPING SETS may be one nested GroupingSets
 }
 
 // A Window is what follows OVER: the name of a window, or its parts.

@@ -1,0 +1,159 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A pivoting is a PIVOT being bound: each aggregate is computed once for each value, over the rows that have it.
+type pivoting struct {
+	*binder
+	*selection
+	keys       []*expr.Expr
+	aggregates []expr.Named
+	calls      []aggregate.Call // that the aggregates read
+}
+
+func (b *binder) pivot(n *syntax.Pivot, f frame) (*relation, error) {
+	input, err := b.relation(n.Input, f)
+	if err != nil {
+		return nil, err
+	}
+	p := &pivoting{binder: b, selection: &selection{input: input, group: newGrouping(input)}}
+	if err := p.bindAggregates(n); err != nil {
+		return nil, err
+	}
+	used := expr.ColumnSet{}.AddReads(plan.Exprs(p.group.node)...).AddReads(p.keys...)
+	rest := slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool { return used.Has(c.ID) })
+	p.calls, p.group = p.group.node.Calls, newGrouping(input)
+	p.group.node.Keys = keepAll(rest)
+	project := &plan.Project{Input: p.group.node, Columns: keepAll(rest)}
+	result := &relation{node: project, visible: rest}
+	for _, value := range n.Values {
+		columns, err := p.columnsFor(value)
+		if err != nil {
+			return nil, sqlerr.Locate(err, value.Where())
+		}
+		for _, c := range columns {
+			project.Columns, result.visible = append(project.Columns, c), append(result.visible, column{Column: c.Column()})
+		}
+	}
+	return result, nil
+}
+
+func (p *pivoting) bindAggregates(n *syntax.Pivot) error {
+	s := p.scope(p.input, clause{})
+	for _, ref := range n.Columns {
+		key, err := s.bind(ref)
+		if err != nil {
+			return err
+		}
+		p.keys = append(p.keys, key)
+	}
+	s.group = p.group
+	for _, node := range n.Aggregates {
+		var it item
+		if err := s.bindItem(&it, node); err != nil {
+			return err
+		}
+		if _, err := p.lift(it.Expr); err != nil || !it.Expr.ReadsColumns() {
+			return sqlerr.New("PIVOT_AGGREGATE_REQUIRED", "PIVOT needs an aggregate function around every column here").At(node.Where())
+		}
+		p.aggregates = append(p.aggregates, it.Named)
+	}
+	return nil
+}
+
+func (p *pivoting) columnsFor(value syntax.Expr) ([]expr.Named, error) {
+	name, has, err := p.bindValue(value)
+	if err != nil {
+		return nil, err
+	}
+	results := map[expr.ColumnID]*expr.Expr{}
+	for _, c := range p.calls {
+		original := c.Result.ID
+		c.Result.ID, c.Filter = p.IDs.Next(), expr.Conjunction(append([]*expr.Expr{has}, expr.Conjuncts(c.Filter)...)...)
+		results[original] = p.group.addCall(c)
+	}
+	// Spark has a second method for numbers alone, under which a value with no rows is NULL even for a count.
+	allNumbers := !slices.ContainsFunc(p.aggregates, func(a expr.Named) bool { return !a.Expr.Type.IsNumeric() && a.Expr.Type.Kind != types.Boolean })
+	var columns []expr.Named
+	for _, a := range p.aggregates {
+		c := p.define(name, a.Expr.Substitute(results))
+		if len(p.aggregates) > 1 {
+			c.Name += "_" + a.Name
+		}
+		if allNumbers && (c.Expr.Op != expr.OpColumn || !c.Expr.Nullable) {
+			if c.Expr, err = p.nullWithoutRows(c.Expr, has); err != nil {
+				return nil, err
+			}
+		}
+		columns = append(columns, c)
+	}
+	return columns, p.grow(len(columns) + len(p.calls))
+}
+
+func (p *pivoting) nullWithoutRows(e, has *expr.Expr) (*expr.Expr, error) {
+	found, err := aggregate.Resolve("bool_or", []*expr.Expr{has})
+	if err != nil {
+		return nil, err
+	}
+	found.Result.ID, found.Result.Name = p.IDs.Next(), "found"
+	return expr.Call(expr.Case, p.group.addCall(found), e)
+}
+
+// bindValue returns the name of a value's column, and the condition that a row has the value.
+func (p *pivoting) bindValue(node syntax.Expr) (name string, has *expr.Expr, err error) {
+	alias, parts := splitAlias(node, len(p.keys))
+	if len(parts) != len(p.keys) {
+		return "", nil, sqlerr.New("PIVOT_VALUE_DATA_TYPE_MISMATCH", "PIVOT has %d columns, and this value %d parts", len(p.keys), len(parts))
+	}
+	texts, conditions := make([]string, len(parts)), make([]*expr.Expr, len(parts))
+	for i, part := range parts {
+		value, err := p.scope(p.input, otherClause("PIVOT's values")).bind(part)
+		if err != nil {
+			return "", nil, err
+		}
+		if !value.IsConstant() {
+			return "", nil, sqlerr.New("NON_LITERAL_PIVOT_VALUES", "a value of PIVOT must be a constant")
+		}
+		cast, err := expr.Cast(value, p.keys[i].Type, expr.ExplicitCast)
+		if err != nil {
+			return "", nil, sqlerr.New("PIVOT_VALUE_DATA_TYPE_MISMATCH", "a value of type %s cannot be one of a %s column", value.Type.SQL(), p.keys[i].Type.SQL())
+		}
+		constant, err := expr.Constant(value, p.Env)
+		if err != nil {
+			return "", nil, err
+		}
+		if texts[i] = "null"; !constant.Null {
+			texts[i] = string(expr.AppendText(nil, value.Type, constant, p.Env))
+		}
+		if conditions[i], err = expr.Call(expr.EqualNullSafe, p.keys[i], cast); err != nil {
+			return "", nil, err
+		}
+	}
+	if name = strings.Join(texts, ", "); alias != "" {
+		name = alias
+	} else if len(texts) > 1 {
+		name = "{" + name + "}"
+	}
+	return name, expr.Conjunction(conditions...), nil
+}
+
+// splitAlias takes apart `(a, b) AS name`, where a tuple is expected to have the given width.
+func splitAlias(node syntax.Expr, width int) (alias string, parts []syntax.Expr) {
+	if named, ok := node.(*syntax.Alias); ok {
+		alias, node = named.Names[0], named.Expr
+	}
+	if tuple, ok := node.(*syntax.Call); ok && tuple.Name == "struct" && width > 1 {
+		return alias, tuple.Args
+	}
+	return alias, []syntax.Expr{node}
+}

@@ -1,0 +1,95 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+func (b *binder) setOperation(n *syntax.SetOperation, f frame) (*relation, error) {
+	left, right, err := b.both(n.Left, n.Right, f)
+	if err != nil {
+		return nil, err
+	}
+	common, err := commonTypes(n.Operator, left.visible, right.visible)
+	if err != nil {
+		return nil, err
+	}
+	sides := [2]plan.Node{b.exactly(left, common), b.exactly(right, common)}
+	result := &relation{visible: slices.Clone(left.visible)}
+	if n.Operator == syntax.Union {
+		result.node = b.union(sides)
+	} else if result.node, err = b.intersectOrExcept(n, sides); err != nil {
+		return nil, err
+	}
+	for i, c := range result.node.Output()[:len(common)] {
+		result.visible[i].Column = c
+	}
+	if n.All {
+		return result, nil
+	}
+	return distinct(result)
+}
+
+func commonTypes(operator syntax.SetOperator, left, right []column) ([]types.Type, error) {
+	if len(left) != len(right) {
+		return nil, sqlerr.New("NUM_COLUMNS_MISMATCH", "%s has %d columns on its left and %d on its right", operator, len(left), len(right))
+	}
+	common := make([]types.Type, len(left))
+	for i := range left {
+		var ok bool
+		if common[i], ok = expr.CommonType(left[i].Type, right[i].Type); !ok {
+			return nil, sqlerr.New("INCOMPATIBLE_COLUMN_TYPE", "column %d of %s, `%s`, is %s on the left and %s on the right",
+				i+1, operator, left[i].Name, left[i].Type.SQL(), right[i].Type.SQL())
+		}
+	}
+	return common, nil
+}
+
+func (b *binder) union(sides [2]plan.Node) *plan.Union {
+	union := &plan.Union{Columns: slices.Clone(sides[plan.Left].Output())}
+	for _, branch := range sides {
+		if inner, ok := branch.(*plan.Union); ok {
+			union.Branches = append(union.Branches, inner.Branches...)
+		} else {
+			union.Branches = append(union.Branches, branch)
+		}
+	}
+	for i, other := range sides[plan.Right].Output() {
+		c := &union.Columns[i]
+		c.ID, c.Nullable = b.IDs.Next(), c.Nullable || other.Nullable
+	}
+	return union
+}
+
+// intersectOrExcept returns a semi or an anti join in which NULLs are equal. With ALL the copies of
+// a row are numbered first, so that each on the right matches only one on the left.
+func (b *binder) intersectOrExcept(n *syntax.SetOperation, sides [2]plan.Node) (plan.Node, error) {
+	join := &plan.Join{Type: plan.LeftSemi, Sides: sides}
+	if n.Operator == syntax.Except {
+		join.Type = plan.LeftAnti
+	}
+	for _, input := range sides {
+		if _, err := distinct(leaf(input)); err != nil {
+			return nil, err
+		}
+		if n.All {
+			return nil, sqlerr.Unsupported("%s ALL", n.Operator)
+		}
+	}
+	var conditions []*expr.Expr
+	right := join.Sides[plan.Right].Output()
+	for i, c := range join.Sides[plan.Left].Output() {
+		same, err := call(n.Span, expr.EqualNullSafe, expr.Ref(c), expr.Ref(right[i]))
+		if err != nil {
+			return nil, err
+		}
+		conditions = append(conditions, same)
+	}
+	join.Condition = expr.Conjunction(conditions...)
+	return join, nil
+}

@@ -1,0 +1,165 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/unnest"
+)
+
+// An enclosure is the clause around a subquery, and the values that the subquery has taken from it.
+type enclosure struct {
+	scope        *scope
+	values       []*expr.Expr
+	placeholders []*expr.Expr
+}
+
+// take returns what stands within the subquery for a value of the clause.
+func (o *enclosure) take(value *expr.Expr) *expr.Expr {
+	at := slices.IndexFunc(o.values, value.Equal)
+	if at < 0 {
+		at, o.values, o.placeholders = len(o.values), append(o.values, value), append(o.placeholders, o.scope.subqueries.Placeholder(value))
+	}
+	return new(*o.placeholders[at])
+}
+
+// outerColumn resolves a name in the clause around the subquery, if there is one.
+func (s *scope) outerColumn(ref *syntax.Column) (*expr.Expr, error) {
+	o := s.around.outer
+	if o == nil {
+		return nil, nil
+	}
+	e, err := firstOf(ref, o.scope.prefer, o.scope.inputColumn, o.scope.outerColumn)
+	if e == nil || err != nil {
+		return nil, err
+	}
+	return o.take(e), nil
+}
+
+// outerAggregate returns an aggregate call whose arguments all come from the clause around the
+// subquery, which is then the one to compute it. For any other it returns nil.
+func (s *scope) outerAggregate(n *syntax.Call) (*expr.Expr, error) {
+	o := s.around.outer
+	if o == nil || o.scope.group == nil {
+		return nil, nil
+	}
+	trial := &enclosure{scope: o.scope}
+	inner := s.withinAggregate()
+	inner.around.outer = trial
+	args, err := inner.aggregateArguments(n)
+	if err != nil || len(trial.values) == 0 || slices.ContainsFunc(args, (*expr.Expr).ReadsColumns) {
+		return nil, err
+	}
+	e, err := o.scope.aggregate(n)
+	if err != nil {
+		return nil, err
+	}
+	return o.take(e), nil
+}
+
+// within binds a query that can read the scope's columns.
+func (s *scope) within(query syntax.Relation, hints []*joinHint) (*relation, *enclosure, error) {
+	o := &enclosure{scope: s}
+	r, err := s.relation(query, frame{ctes: s.around.ctes, outer: o, hints: hints})
+	return r, o, err
+}
+
+func (s *scope) scalarSubquery(n *syntax.Subquery) (*expr.Expr, error) {
+	r, o, err := s.within(n.Query, nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(r.visible) != 1 {
+		return nil, sqlerr.New("INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN",
+			"a subquery that is used as a value must have one column, not %d", len(r.visible))
+	}
+	return s.subqueries.Add(&unnest.Subquery{Kind: unnest.Scalar, Plan: s.renewed(r), Outer: o.placeholders}, o.values), nil
+}
+
+// renewed returns a node with just the visible columns.
+func (b *binder) renewed(r *relation) plan.Node { return b.exactly(r, r.visibleTypes()) }
+
+func (s *scope) exists(n *syntax.Exists) (*expr.Expr, error) {
+	r, o, err := s.within(n.Query, nil)
+	if err != nil {
+		return nil, err
+	}
+	return s.subqueries.Add(&unnest.Subquery{Kind: unnest.Exists, Plan: r.node, Outer: o.placeholders}, o.values), nil
+}
+
+func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
+	nodes := []syntax.Expr{n.Value}
+	if tuple, ok := n.Value.(*syntax.Call); ok && tuple.Name == "struct" {
+		nodes = tuple.Args
+	}
+	values, err := s.parts(nodes)
+	if err != nil {
+		return nil, err
+	}
+	r, o, err := s.within(n.Query, nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(values) != len(r.visible) {
+		return nil, sqlerr.New("DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH", "IN has %d values on its left, and its subquery %d columns", len(values), len(r.visible))
+	}
+	q := &unnest.Subquery{Kind: unnest.In, Plan: r.node, Outer: o.placeholders}
+	for i, c := range r.visible {
+		common, ok := expr.CommonType(values[i].Type, c.Type)
+		if !ok || common.Kind == types.Map {
+			return nil, sqlerr.New("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", "IN cannot compare %s with `%s`, which is %s", values[i].Type.SQL(), c.Name, c.Type.SQL())
+		}
+		values[i], q.Compared = expr.Coerce(values[i], common), append(q.Compared, expr.Coerce(expr.Ref(c.Column), common))
+	}
+	return s.subqueries.Add(q, slices.Concat(o.values, values)), nil
+}
+
+// lateralJoin binds a join whose right side can read the columns of its left.
+func (b *binder) lateralJoin(n *syntax.Join, f frame) (*relation, error) {
+	join := &plan.Join{Type: joinType(n.Type)}
+	switch {
+	case join.Type != plan.Inner && join.Type != plan.Cross && join.Type != plan.LeftOuter:
+		return nil, sqlerr.New("INVALID_LATERAL_JOIN_TYPE", "LATERAL needs an inner, cross or left join")
+	case n.Natural || n.Using != nil:
+		return nil, sqlerr.New("INCOMPATIBLE_JOIN_TYPES", "a LATERAL join cannot be NATURAL or have USING; write ON")
+	}
+	left, err := b.relation(n.Left, f)
+	if err != nil {
+		return nil, err
+	}
+	right, o, err := b.scope(left, otherClause("FROM")).within(n.Right, f.hints)
+	if err != nil {
+		return nil, err
+	}
+	join.Sides = [2]plan.Node{left.node, right.node}
+	result, err := b.on(join, [2]*relation{left, right}, n.On)
+	if err != nil {
+		return nil, err
+	}
+	result.node, err = b.subqueries.Lateral(join, o.placeholders, o.values)
+	return result, err
+}
+
+// subquery writes Spark's name for a subquery, which lists the outer columns that it reads.
+func (w *namer) subquery(name string, e *expr.Expr, compared int) {
+	w.WriteString(name + "(")
+	for i, arg := range e.Args[:len(e.Args)-compared] {
+		w.separate(i)
+		w.WriteString(arg.Name)
+	}
+	w.WriteString(")")
+}
+
+func (w *namer) inSubquery(n *syntax.InQuery) {
+	compared := 1
+	if tuple, ok := n.Value.(*syntax.Call); ok && tuple.Name == "struct" {
+		compared = len(tuple.Args)
+	}
+	w.format("(% IN (", n.Value)
+	w.subquery("listquery", w.bound[n], compared)
+	w.WriteString("))")
+}

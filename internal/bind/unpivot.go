@@ -1,0 +1,63 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+func (b *binder) unpivot(n *syntax.Unpivot, f frame) (*relation, error) {
+	input, err := b.relation(n.Input, f)
+	if err != nil {
+		return nil, err
+	}
+	expand := &plan.Expand{Input: input.node, Columns: []expr.Column{{ID: b.IDs.Next(), Name: n.Name, Type: types.Of(types.String)}}}
+	for _, group := range n.Groups {
+		row, err := b.unpivotRow(input, group, len(n.Values))
+		if err != nil {
+			return nil, sqlerr.Locate(err, group.Where())
+		}
+		expand.Rows = append(expand.Rows, row)
+	}
+	used := expr.ColumnSet{}.AddReads(plan.Exprs(expand)...)
+	var present []*expr.Expr
+	for i, name := range n.Values {
+		c := expr.Column{ID: b.IDs.Next(), Name: name}
+		if err := b.unifyColumn(&c, expand.Rows, i+1); err != nil {
+			return nil, sqlerr.New("UNPIVOT_VALUE_DATA_TYPE_MISMATCH", "the columns that UNPIVOT puts in `%s` have no common type", name)
+		}
+		expand.Columns, present = append(expand.Columns, c), append(present, expr.NotNull(expr.Ref(c)))
+	}
+	result := &relation{node: expand, visible: slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool { return used.Has(c.ID) })}
+	for _, c := range expand.Columns {
+		result.visible = append(result.visible, column{Column: c})
+	}
+	if !n.IncludeNulls {
+		result.node = plan.Where(expand, expr.Disjunction(present...))
+	}
+	return result, nil
+}
+
+// unpivotRow returns a group's name and then its columns.
+func (b *binder) unpivotRow(input *relation, group syntax.Expr, width int) ([]*expr.Expr, error) {
+	alias, parts := splitAlias(group, width)
+	if len(parts) != width {
+		return nil, sqlerr.New("UNPIVOT_VALUE_SIZE_MISMATCH", "UNPIVOT has %d value columns, and this group %d", width, len(parts))
+	}
+	row, names := make([]*expr.Expr, 1, 1+width), make([]string, width)
+	for i, part := range parts {
+		named, err := b.scope(input, otherClause("UNPIVOT")).bindNamed(part)
+		if err != nil {
+			return nil, err
+		}
+		row, names[i] = append(row, named.Expr), named.Name
+	}
+	row[0] = expr.Literal(types.Of(types.String), types.Value{Str: cmp.Or(alias, strings.Join(names, "_"))})
+	return row, nil
+}

@@ -1,0 +1,87 @@
+package estimate
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+)
+
+// A Key is what is known of one side of an equality, from the table that it comes from.
+type Key struct {
+	Distinct  float64 // an upper bound, before any filter
+	TableRows float64
+	Present   float64 // the table's rows that its own filters leave
+	table     *stats
+}
+
+// Key estimates an expression over n's rows.
+func (m *Footers) Key(n plan.Node, e *expr.Expr) Key { return m.stats(n).of(e).Key }
+
+// Selectivity returns the share of the combinations of the nodes' rows for which the condition is true.
+func (m *Footers) Selectivity(condition *expr.Expr, nodes ...plan.Node) float64 {
+	all, reads := &stats{rows: maxRows, columns: map[expr.ColumnID]column{}}, expr.ColumnSet{}.AddReads(condition)
+	for _, n := range nodes {
+		for id := range reads {
+			if c, ok := m.stats(n).columns[id]; ok {
+				all.columns[id] = c
+			}
+		}
+	}
+	return all.selectivity(condition)
+}
+
+// Domain returns of how many pairs of rows one has equal keys.
+//
+// The smaller table is taken to hold every key of the larger. Keys between the same two tables
+// are taken to be parts of one, which has no more values than the smaller has rows.
+func Domain(keys [][2]Key) float64 {
+	domain := 1.0
+	for i, first := range keys {
+		sameTables := func(k [2]Key) bool { return k[0].table == first[0].table && k[1].table == first[1].table }
+		if slices.ContainsFunc(keys[:i], sameTables) {
+			continue
+		}
+		values := 1.0
+		for _, key := range keys[i:] {
+			small, large := key[0], key[1]
+			if small.TableRows > large.TableRows {
+				small, large = large, small
+			}
+			if sameTables(key) {
+				values *= max(min(small.Distinct, small.Present), min(small.Distinct, large.Distinct))
+			}
+		}
+		domain *= max(min(values, first[0].TableRows, first[1].TableRows), 1)
+	}
+	return domain
+}
+
+func (m *Footers) joined(n *plan.Join) *stats {
+	left, right := m.stats(n.Sides[plan.Left]), m.stats(n.Sides[plan.Right])
+	s := &stats{columns: maps.Clone(left.columns), source: "a guess at a join"}
+	maps.Copy(s.columns, right.columns)
+	keys, rest := n.Keys()
+	pairs := make([][2]Key, len(keys))
+	for i, key := range keys {
+		pairs[i] = [2]Key{left.of(key.Sides[plan.Left]).Key, right.of(key.Sides[plan.Right]).Key}
+	}
+	s.rows = left.rows * right.rows / Domain(pairs)
+	s.rows *= s.selectivity(expr.Conjunction(rest...))
+	switch n.Type {
+	case plan.LeftSemi:
+		s.rows = min(s.rows, left.rows)
+	case plan.LeftAnti:
+		s.rows = max(left.rows-s.rows, left.rows*anyCondition)
+	case plan.Existence, plan.LeftSingle:
+		s.rows, s.columns[n.Mark.ID] = left.rows, column{width: 1, Key: Key{Distinct: 2}}
+	default:
+		for side, input := range [2]*stats{left, right} {
+			if n.Type.KeepsUnmatched(plan.Side(side)) {
+				s.rows = max(s.rows, input.rows)
+			}
+		}
+	}
+	return s
+}

@@ -1,0 +1,78 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// simplify rewrites each expression of the plan into an equal one.
+func simplify(root plan.Node, env expr.Env) plan.Node {
+	rules := func(e *expr.Expr) *expr.Expr { return factorOr(dropDecided(foldConstant(e, env))) }
+	return plan.Transform(root, func(n plan.Node) plan.Node {
+		return plan.MapExprs(n, func(e *expr.Expr) *expr.Expr { return e.Rewrite(rules) })
+	})
+}
+
+// foldConstant evaluates, once, what is the same for every row. What fails is left as it is:
+// it is an error only if a row reaches it.
+func foldConstant(e *expr.Expr, env expr.Env) *expr.Expr {
+	isComputed := func(e *expr.Expr) bool { return e.Op != expr.OpLiteral }
+	if !isComputed(e) || slices.ContainsFunc(e.Args, isComputed) || !e.IsConstant() {
+		return e
+	}
+	value, err := expr.Constant(e, env)
+	if err != nil {
+		return e
+	}
+	return expr.Literal(e.Type, value)
+}
+
+// dropDecided removes the operands of AND and OR that change nothing, and the whole if one decides it.
+func dropDecided(e *expr.Expr) *expr.Expr {
+	if !e.IsCall(expr.And) && !e.IsCall(expr.Or) {
+		return e
+	}
+	decisive := types.BoolValue(e.IsCall(expr.Or))
+	var open []*expr.Expr
+	for _, arg := range e.Args {
+		if arg.Op != expr.OpLiteral || arg.Value.Null {
+			open = append(open, arg)
+		} else if arg.Value == decisive {
+			return arg
+		}
+	}
+	if len(open) == 1 {
+		return open[0]
+	}
+	return e.WithArgs(open)
+}
+
+// factorOr turns (a AND b) OR (a AND c) into a AND (b OR c), which can make a the key of a join.
+// The law holds with NULLs too. An a that can fail stays where it is, behind whatever guards it.
+func factorOr(e *expr.Expr) *expr.Expr {
+	if !e.IsCall(expr.Or) {
+		return e
+	}
+	branches := expr.Disjuncts(e)
+	common := slices.DeleteFunc(expr.Conjuncts(branches[0]), func(c *expr.Expr) bool {
+		return !canMove(c) || slices.ContainsFunc(branches[1:], func(branch *expr.Expr) bool {
+			return !slices.ContainsFunc(expr.Conjuncts(branch), c.Equal)
+		})
+	})
+	if len(common) == 0 {
+		return e
+	}
+	for i, branch := range branches {
+		rest := slices.DeleteFunc(expr.Conjuncts(branch), func(c *expr.Expr) bool { return slices.ContainsFunc(common, c.Equal) })
+		if branches[i] = expr.Conjunction(rest...); len(rest) == 0 {
+			return expr.Conjunction(common...)
+		}
+	}
+	return expr.Conjunction(append(common, expr.Disjunction(branches...))...)
+}
+
+// canMove reports whether an expression may be computed for other rows than the query asks, and more than once.
+func canMove(e *expr.Expr) bool { return !e.CanFail() && !e.IsVolatile() }

@@ -1,0 +1,202 @@
+// Package unnest turns subqueries into joins, so that nothing is run again for each row.
+//
+// The binder leaves a subquery in an expression as a call whose arguments are the values that it
+// takes from the query around it. Within the subquery each of those is a placeholder. There are three
+// ways to be rid of the placeholders, and the first that applies is taken:
+//
+//  1. a subquery of exactly one row is computed beside each outer row (single.go);
+//  2. conditions that read them move up into the join's condition (pull.go);
+//  3. the subquery is computed once for each distinct set of their values (domain.go).
+package unnest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A Kind is what a subquery in an expression stands for.
+type Kind uint8
+
+// The kinds.
+const (
+	Scalar Kind = iota
+	Exists
+	In
+)
+
+// A Subquery is a bound query within another.
+type Subquery struct {
+	Kind Kind
+	Plan plan.Node
+	// Outer has the placeholder for each of the call's first arguments.
+	Outer []*expr.Expr
+	// Compared has, for In, what each further argument is compared with: a column of Plan, perhaps cast.
+	Compared []*expr.Expr
+}
+
+// Subqueries are those of one query.
+type Subqueries struct {
+	ids    *expr.IDs
+	byName map[string]*Subquery
+	err    error
+}
+
+// New returns an empty set.
+func New(ids *expr.IDs) *Subqueries { return &Subqueries{ids: ids, byName: map[string]*Subquery{}} }
+
+// Placeholder returns what stands within a subquery for a value from outside it.
+func (s *Subqueries) Placeholder(value *expr.Expr) *expr.Expr {
+	return &expr.Expr{Op: expr.OpCall, Name: fmt.Sprint("outer#", s.ids.Next()), Type: value.Type, Nullable: value.Nullable}
+}
+
+// Add returns the expression that stands for a subquery.
+func (s *Subqueries) Add(q *Subquery, args []*expr.Expr) *expr.Expr {
+	e := &expr.Expr{Op: expr.OpCall, Name: fmt.Sprint("subquery#", s.ids.Next()), Type: types.Of(types.Boolean), Args: args}
+	switch q.Kind {
+	case Scalar:
+		e.Type, e.Nullable = q.Plan.Output()[0].Type, true
+	case In:
+		e.Nullable = slices.ContainsFunc(slices.Concat(args[len(q.Outer):], q.Compared), func(e *expr.Expr) bool { return e.Nullable })
+	}
+	s.byName[e.Name] = q
+	return e
+}
+
+// Replace returns the plan with joins in place of its subqueries.
+func (s *Subqueries) Replace(root plan.Node) (plan.Node, error) {
+	if len(s.byName) == 0 {
+		return root, nil
+	}
+	root = plan.Transform(root, s.replaceIn)
+	return root, s.err
+}
+
+func (s *Subqueries) fail(err error) { s.err = cmp.Or(s.err, err) }
+
+func (s *Subqueries) of(e *expr.Expr) *Subquery {
+	if e.Op != expr.OpCall {
+		return nil
+	}
+	return s.byName[e.Name]
+}
+
+func (s *Subqueries) occursIn(e *expr.Expr) bool {
+	return s.of(e) != nil || slices.ContainsFunc(e.Args, s.occursIn)
+}
+
+func (s *Subqueries) replaceIn(n plan.Node) plan.Node {
+	if s.err != nil || !slices.ContainsFunc(plan.Exprs(n), s.occursIn) {
+		return n
+	}
+	var replaced plan.Node
+	switch n := n.(type) {
+	case *plan.Filter:
+		replaced = s.filter(n.Input, expr.Conjuncts(n.Condition))
+	case *plan.Join:
+		replaced = s.join(n)
+	default:
+		if len(n.Inputs()) != 1 {
+			s.fail(sqlerr.Unsupported("a subquery here"))
+			return n
+		}
+		rows := s.over(n.Inputs()[0])
+		replaced = plan.MapExprs(n, rows.values).WithInputs([]plan.Node{rows.node})
+	}
+	if _, ok := replaced.(*plan.Project); ok {
+		return replaced
+	}
+	return &plan.Project{Input: replaced, Columns: expr.KeepAll(n.Output())}
+}
+
+// filter applies the plain conditions first, as Spark does.
+func (s *Subqueries) filter(input plan.Node, conditions []*expr.Expr) plan.Node {
+	rows := s.over(plan.Where(input, slices.DeleteFunc(slices.Clone(conditions), s.occursIn)...))
+	var others []*expr.Expr
+	for _, condition := range conditions {
+		test, kind := condition, plan.LeftSemi
+		if test.IsCall(expr.Not) {
+			test, kind = test.Args[0], plan.LeftAnti
+		}
+		if q := s.of(test); q != nil && q.Kind != Scalar {
+			rows.test(q, test, kind, kind == plan.LeftAnti)
+		} else if s.occursIn(condition) {
+			others = append(others, condition)
+		}
+	}
+	for i, condition := range others {
+		others[i] = rows.values(condition)
+	}
+	return plan.Where(rows.node, others...)
+}
+
+// join filters an inner join's result. For another it computes each subquery beside the side that it reads.
+func (s *Subqueries) join(n *plan.Join) plan.Node {
+	join, conditions := *n, expr.Conjuncts(n.Condition)
+	if n.Type == plan.Inner || n.Type == plan.Cross {
+		join.Condition = expr.Conjunction(slices.DeleteFunc(slices.Clone(conditions), s.occursIn)...)
+		return s.filter(&join, slices.DeleteFunc(conditions, func(e *expr.Expr) bool { return !s.occursIn(e) }))
+	}
+	columns, sides := n.Columns(), [2]*outerRows{s.over(n.Sides[plan.Left]), s.over(n.Sides[plan.Right])}
+	var replace func(e *expr.Expr) *expr.Expr
+	replace = func(e *expr.Expr) *expr.Expr {
+		switch {
+		case !s.occursIn(e):
+			return e
+		case columns[plan.Left].Covers(e):
+			return sides[plan.Left].values(e)
+		case columns[plan.Right].Covers(e):
+			return sides[plan.Right].values(e)
+		case s.of(e) != nil:
+			s.fail(sqlerr.Unsupported("a subquery that reads both sides of a %s join, in its condition", n.Type).At(e.Span))
+		}
+		return e.WithArgs(mapped(e.Args, replace))
+	}
+	join.Condition = replace(n.Condition)
+	join.Sides = [2]plan.Node{sides[plan.Left].node, sides[plan.Right].node}
+	return &join
+}
+
+// Lateral returns the join of each row on the left with the rows that the right has for it.
+// The placeholders in outer stand for the values.
+func (s *Subqueries) Lateral(join *plan.Join, outer, values []*expr.Expr) (plan.Node, error) {
+	rows := s.over(join.Sides[plan.Left])
+	c, right := rows.correlate(&Subquery{Plan: join.Sides[plan.Right], Outer: outer}, values)
+	if join.Type != plan.LeftOuter || join.Condition == nil {
+		if present, ok := c.besideEachRow(right); ok && join.Type == plan.LeftOuter {
+			return rows.node, s.err
+		} else if ok {
+			return plan.Where(rows.node, slices.Concat(expr.Conjuncts(present), expr.Conjuncts(join.Condition))...), s.err
+		}
+	}
+	right, conditions := c.detach(right)
+	condition := expr.Conjunction(append(conditions, expr.Conjuncts(join.Condition)...)...)
+	return &plan.Join{Type: join.Type, Sides: [2]plan.Node{rows.node, right}, Condition: condition}, s.err
+}
+
+// call is expr.Call for arguments whose types are known to fit.
+func (s *Subqueries) call(name string, args ...*expr.Expr) *expr.Expr {
+	e, err := expr.Call(name, args...)
+	if err != nil {
+		s.fail(err)
+		return args[0]
+	}
+	return e
+}
+
+func (s *Subqueries) define(name string, e *expr.Expr) expr.Named {
+	return expr.Named{ID: s.ids.Next(), Name: name, Expr: e}
+}
+
+func mapped[T, R any](items []T, f func(T) R) []R {
+	results := make([]R, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}
