@@ -15,7 +15,8 @@ import (
 // A pivoting is a PIVOT being bound: each aggregate is computed once for each value, over the rows that have it.
 type pivoting struct {
 	*binder
-	*selection
+	input *relation
+	groups *grouping
 	keys       []*expr.Expr
 	aggregates []expr.Named
 	calls      []aggregate.Call // that the aggregates read
@@ -26,15 +27,15 @@ func (b *binder) pivot(n *syntax.Pivot, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pivoting{binder: b, selection: &selection{input: input, group: newGrouping(input)}}
+	p := &pivoting{binder: b, input: input, groups: newGrouping(input)}
 	if err := p.bindAggregates(n); err != nil {
 		return nil, err
 	}
-	used := expr.ColumnSet{}.AddReads(plan.Exprs(p.group.node)...).AddReads(p.keys...)
+	used := expr.ColumnSet{}.AddReads(plan.Exprs(p.groups.node)...).AddReads(p.keys...)
 	rest := slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool { return used.Has(c.ID) })
-	p.calls, p.group = p.group.node.Calls, newGrouping(input)
-	p.group.node.Keys = keepAll(rest)
-	project := &plan.Project{Input: p.group.node, Columns: keepAll(rest)}
+	p.calls, p.groups = p.groups.node.Calls, newGrouping(input)
+	p.groups.node.Keys = keepAll(rest)
+	project := &plan.Project{Input: p.groups.node, Columns: keepAll(rest)}
 	result := &relation{node: project, visible: rest}
 	for _, value := range n.Values {
 		columns, err := p.columnsFor(value)
@@ -57,13 +58,13 @@ func (p *pivoting) bindAggregates(n *syntax.Pivot) error {
 		}
 		p.keys = append(p.keys, key)
 	}
-	s.group = p.group
+	s.group = p.groups
 	for _, node := range n.Aggregates {
 		var it item
 		if err := s.bindItem(&it, node); err != nil {
 			return err
 		}
-		if _, err := p.lift(it.Expr); err != nil || !it.Expr.ReadsColumns() {
+		if _, err := (&selection{group: p.groups}).lift(it.Expr); err != nil || !it.Expr.ReadsColumns() {
 			return sqlerr.New("PIVOT_AGGREGATE_REQUIRED", "PIVOT needs an aggregate function around every column here").At(node.Where())
 		}
 		p.aggregates = append(p.aggregates, it.Named)
@@ -80,7 +81,7 @@ func (p *pivoting) columnsFor(value syntax.Expr) ([]expr.Named, error) {
 	for _, c := range p.calls {
 		original := c.Result.ID
 		c.Result.ID, c.Filter = p.IDs.Next(), expr.Conjunction(append([]*expr.Expr{has}, expr.Conjuncts(c.Filter)...)...)
-		results[original] = p.group.addCall(c)
+		results[original] = p.groups.addCall(c)
 	}
 	// Spark has a second method for numbers alone, under which a value with no rows is NULL even for a count.
 	allNumbers := !slices.ContainsFunc(p.aggregates, func(a expr.Named) bool { return !a.Expr.Type.IsNumeric() && a.Expr.Type.Kind != types.Boolean })
@@ -106,7 +107,7 @@ func (p *pivoting) nullWithoutRows(e, has *expr.Expr) (*expr.Expr, error) {
 		return nil, err
 	}
 	found.Result.ID, found.Result.Name = p.IDs.Next(), "found"
-	return expr.Call(expr.Case, p.group.addCall(found), e)
+	return expr.Call(expr.Case, p.groups.addCall(found), e)
 }
 
 // bindValue returns the name of a value's column, and the condition that a row has the value.

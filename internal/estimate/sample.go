@@ -7,6 +7,7 @@ import (
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -70,7 +71,7 @@ func (s *Sampler) measure(n *plan.Scan, splits []dataset.Split, condition *expr.
 	}
 	account := s.budget.NewAccount("a sample of a table")
 	defer account.Close()
-	reader, arena := s.files.NewReader(n.Table, fields, account, vector.BatchRows), vector.NewArena(account)
+	reader, arena := s.files.NewReader(n.Table, fields, account, parquet.Options{}), vector.NewArena(account)
 	defer reader.Close()
 	var stop exec.Stop
 	seen, kept, samples := 0, 0, min(len(splits)/splitsPerSample+1, maxSamples)
