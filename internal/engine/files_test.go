@@ -52,7 +52,7 @@ func TestFilteredFilesAreWrittenRight(t *testing.T) {
 		}
 		for _, hint := range []string{"", "/*+ COALESCE(1) */"} {
 			out := filepath.Join(t.TempDir(), "out")
-			written, err := c.tryWrite(t.Context(), fmt.Sprintf("SELECT %s * FROM %s WHERE %s", hint, parquetAt(dir), condition), out, false)
+			written, err := c.tryWrite(t.Context(), fmt.Sprintf("SELECT %s * FROM %s WHERE %s", hint, parquetAt(dir), condition), out)
 			noError(t, err)
 			for _, n := range find(written.Plan, "") {
 				if n.Metrics != nil && n.Metrics.Events["column chunks copied"] > 0 {
