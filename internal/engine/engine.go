@@ -46,6 +46,9 @@ type Testing struct {
 // MaxThreads is far past the cores of any machine.
 const MaxThreads = 4096
 
+// maxOpenSpillFiles leaves room for the files being read and written under macOS's default limit of 256.
+const maxOpenSpillFiles = 96
+
 // An Engine is a memory budget and a scratch folder, which its sessions share.
 type Engine struct {
 	options Options
@@ -73,6 +76,7 @@ func New(o Options) (*Engine, error) {
 		folder.Sweep()
 		e.disk = folder
 	}
+	e.disk = spill.Limit(e.disk, maxOpenSpillFiles)
 	return e, nil
 }
 
