@@ -10,6 +10,8 @@ import (
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/storage/storagetest"
 )
 
 // leastMemory returns the budget that the refusal of a smaller one names.
@@ -64,8 +66,10 @@ func TestLeastBudgetRunsWhatDoesNotFitInIt(t *testing.T) {
 	}
 }
 
+const maxOpenFiles = 256
+
 func TestOpenFilesStayFewAtManyPartitions(t *testing.T) {
-	const rows, maxOpenFiles = 60_000, 256
+	const rows = 60_000
 	for _, hint := range []string{"SHUFFLE_HASH", "MERGE"} {
 		c := connect(t, engine.Options{Memory: 64 << 20}, "spark.sql.shuffle.partitions=13000", noAdaptation)
 		got := c.run(strings.NewReplacer("$hint", hint, "$t", fmt.Sprintf("(SELECT id, rpad(string(id), 600, 'x') s FROM range(0, %d, 1, 16))", rows)).Replace(
@@ -74,5 +78,31 @@ func TestOpenFilesStayFewAtManyPartitions(t *testing.T) {
 		if made, _, peak := c.disk.Files(); made == 0 || peak >= maxOpenFiles {
 			t.Errorf("%s: %d spill files were made, and %d open at once", hint, made, peak)
 		}
+	}
+}
+
+func TestUnionOfManyBranchesHoldsFewAtOnce(t *testing.T) {
+	const branches, rows = 300, 50
+	store, budget := storagetest.FailNth(storage.Local{}, 0), memory.NewBudget(leastMemory(t))
+	budget.SetGate(func() error {
+		if open := store.OpenFiles(); open > maxOpenFiles/8 {
+			return fmt.Errorf("%d data files are open", open)
+		}
+		return budget.ReclaimAll()
+	})
+	c := connect(t, engine.Options{Memory: budget.Limit(), Store: store, Testing: engine.Testing{Budget: budget}}, "spark.sql.shuffle.partitions=2")
+	table := c.write(fmt.Sprintf("SELECT id, string(id %% 10) s FROM range(0, %d, 1, 2)", rows))
+	for _, branch := range []string{"SELECT id + %d id, s FROM %s", "SELECT id + %d id, max(s) s FROM %s GROUP BY 1"} {
+		var selects, want []string
+		for i := range branches {
+			selects = append(selects, fmt.Sprintf(branch, i*rows, table))
+		}
+		for id := range branches * rows {
+			want = append(want, fmt.Sprint(id, "\t", id%10))
+		}
+		sameRows(t, c.run("SELECT * FROM "+c.write(strings.Join(selects, " UNION ALL "))+" ORDER BY id").rows, want)
+	}
+	if made, _, peak := c.disk.Files(); made == 0 || peak >= maxOpenFiles {
+		t.Errorf("%d spill files were made, and %d open at once", made, peak)
 	}
 }

@@ -325,7 +325,7 @@ func nestedLoop(left, right relation, t joinType, on predicate, hint string) rel
 	return joined
 }
 
-// chain returns any join of the given number of tables.
+// chain returns any join of the given number of tables, at times twice over.
 func (g *generator) chain(tables, maxRows int) relation {
 	if tables == 1 {
 		return g.table(maxRows)
@@ -333,7 +333,11 @@ func (g *generator) chain(tables, maxRows int) relation {
 	onLeft := 1 + g.IntN(tables-1)
 	left, right := g.chain(onLeft, maxRows), g.chain(tables-onLeft, maxRows)
 	hint := oneOf(g, "", "", "BROADCAST(l)", "BROADCAST(r)", "SHUFFLE_HASH(l)", "SHUFFLE_HASH(r)", "MERGE(l)", "SHUFFLE_REPLICATE_NL(l)")
-	return nestedLoop(left, right, oneOf(g, joinTypes...), g.condition(anyShape, left, right), hint)
+	joined := nestedLoop(left, right, oneOf(g, joinTypes...), g.condition(anyShape, left, right), hint)
+	if g.oneIn(6) {
+		joined.sql, joined.rows = joined.sql+" UNION ALL "+joined.sql, slices.Concat(joined.rows, joined.rows)
+	}
+	return joined
 }
 
 // A question is a query over a relation, and the answer.

@@ -116,8 +116,8 @@ func (j *Join) Spec(n *Node) *join.Spec {
 // HoldsTable reports whether the join holds all of its build side in one shared table.
 func (j *Join) HoldsTable() bool { return j.Movement == Broadcast && !j.Blocked }
 
-// hasLastPartition reports whether the join has a partition that waits for all the others.
-func (j *Join) hasLastPartition() bool { return j.HoldsTable() && j.returns(j.Build) != join.NoRows }
+// HasLastPartition reports whether the join has a partition that waits for all the others.
+func (j *Join) HasLastPartition() bool { return j.HoldsTable() && j.returns(j.Build) != join.NoRows }
 
 // Rereads reports whether the join runs partitions of its inputs more than once.
 func (j *Join) Rereads() bool { return j.Movement == Replicate || j.Blocked }
@@ -131,7 +131,7 @@ func (j *Join) derive(n *Node) {
 		n.Partitioning = Partitioning{Count: left.Partitioning.Count * right.Partitioning.Count}
 	case j.Movement == Shuffle:
 		j.deriveShuffled(n)
-	case j.hasLastPartition():
+	case j.HasLastPartition():
 		n.Partitioning = Partitioning{Count: probe.Partitioning.Count + 1}
 	case j.Blocked || len(j.Alternatives) > 0:
 		n.Partitioning = Partitioning{Count: probe.Partitioning.Count}

@@ -121,7 +121,7 @@ func (p *Planner) requireJoin(n *Node, j *Join) *Node {
 func hasLastPartition(n *Node) (found bool) {
 	n.WalkStage(func(n *Node) {
 		j, ok := n.Op.(*Join)
-		found = found || ok && j.hasLastPartition()
+		found = found || ok && j.HasLastPartition()
 	})
 	return found
 }

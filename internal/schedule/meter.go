@@ -34,7 +34,7 @@ func (c *clock) switchTo(m *meter) (previous *meter) {
 
 // A meter is one worker's operator for a node, and what it did.
 type meter struct {
-	operator  exec.Operator // nil for a sink
+	operator  exec.Operator // nil for a sink, and once released
 	node      *physical.Node
 	resources exec.Resources
 	place     *Place
@@ -122,9 +122,6 @@ func (m *meter) addTo(metrics *profile.Metrics) {
 		if c.Type.Layout() != types.BytesLayout {
 			width += float64(c.Type.Layout().Width())
 		}
-	}
-	if m.operator != nil {
-		metrics.Workers++
 	}
 	metrics.Rows += m.rows
 	metrics.Bytes += int64(width * float64(m.rows))

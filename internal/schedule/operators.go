@@ -16,11 +16,11 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// build returns the worker's operator for a node of its stage.
+// build returns the worker's operator for a node of its stage. After release, it makes it anew under the same meter.
 func (w *worker) build(n *physical.Node) (m *meter, err error) {
 	inputs := make([]exec.Input, len(n.Inputs))
 	for i, input := range n.Inputs {
-		if readsStore(n, i) {
+		if _, isUnion := n.Op.(*physical.Union); isUnion || readsStore(n, i) {
 			continue
 		}
 		inputs[i].Columns = input.Columns
@@ -28,9 +28,29 @@ func (w *worker) build(n *physical.Node) (m *meter, err error) {
 			return nil, err
 		}
 	}
-	m = w.newMeter(n, n.Name())
-	m.operator, err = w.newOperator(n, m.resources, inputs)
+	if m = w.meters[n]; m == nil {
+		m = w.newMeter(n, n.Name())
+		w.meters[n] = m
+	}
+	if m.operator == nil {
+		m.operator, err = w.newOperator(n, m.resources, inputs)
+	}
 	return m, err
+}
+
+// release frees the memory and files of the operators of a node's tree. None of them may be running.
+func (w *worker) release(n *physical.Node) {
+	n.WalkStage(func(n *physical.Node) {
+		m := w.meters[n]
+		if j, ok := n.Op.(*physical.Join); m == nil || ok && j.HasLastPartition() { // That partition needs each worker's match flags.
+			return
+		}
+		if s, ok := m.operator.(*scan); ok {
+			s.reader.Close()
+		}
+		m.operator = nil
+		m.resources.Account.Close()
+	})
 }
 
 // readsStore reports whether the node gets an input's rows from a store, and not from an operator.
@@ -50,7 +70,6 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
 			BatchRows: r.BatchRows, HoldBytes: parquet.HoldBytes(r.Share, len(op.Fields)), Spill: r.Spill,
 		})
-		w.scanners = append(w.scanners, reader)
 		return &scan{reader: reader, splits: op.Splits}, nil
 	case *physical.Values:
 		return &exec.Values{Resources: r, Columns: op.Columns, Rows: op.Rows}, nil
@@ -71,11 +90,7 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 	case *physical.Expand:
 		return exec.NewExpand(r, inputs[0], op.Rows)
 	case *physical.Union:
-		union := &exec.Union{}
-		for i, input := range inputs {
-			union.Branches, union.Partitions = append(union.Branches, input), append(union.Partitions, n.Inputs[i].Partitioning.Count)
-		}
-		return union, nil
+		return &union{worker: w, branches: n.Inputs}, nil
 	case *physical.Coalesce:
 		return &exec.Coalesce{Input: inputs[0], From: n.Inputs[0].Partitioning.Count, To: n.Partitioning.Count}, nil
 	case *physical.Exchange:

@@ -29,16 +29,29 @@ func (e *Execution) workersFor(j job) int {
 // shareOf returns the memory of each operator that grows with the data, on each worker. Half of
 // what broadcast tables leave is theirs; the rest is for batches, file pages and exchanges.
 func (e *Execution) shareOf(root *physical.Node, workers int, tables int64) int64 {
-	growing := 1 // the sink
-	root.WalkStage(func(n *physical.Node) {
-		switch op := n.Op.(type) {
-		case *physical.Aggregate, *physical.Sort, *physical.Top:
-			growing++
-		case *physical.Join:
-			if !op.HoldsTable() {
-				growing++
-			}
+	const sinks = 1
+	return (e.planner.Config().Memory - tables) / 2 / int64(workers*(sinks+growing(root)))
+}
+
+// growing returns the most operators that grow with the data in a task of n.
+func growing(n *physical.Node) (count int) {
+	if n.IsExchange() {
+		return 0
+	}
+	for _, input := range n.Inputs {
+		if _, isUnion := n.Op.(*physical.Union); isUnion {
+			count = max(count, growing(input))
+		} else {
+			count += growing(input)
 		}
-	})
-	return (e.planner.Config().Memory - tables) / 2 / int64(workers*growing)
+	}
+	switch op := n.Op.(type) {
+	case *physical.Aggregate, *physical.Sort, *physical.Top:
+		count++
+	case *physical.Join:
+		if !op.HoldsTable() {
+			count++
+		}
+	}
+	return count
 }

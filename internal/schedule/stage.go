@@ -86,7 +86,7 @@ func (s *stage) run(ctx context.Context, count int) error {
 
 	workers := make([]*worker, count)
 	for i := range workers {
-		workers[i] = &worker{stage: s}
+		workers[i] = newWorker(s)
 		defer workers[i].close()
 	}
 	return parallel.Workers(ctx, count, func(ctx context.Context, i int) error { return workers[i].run(ctx) })

@@ -3,7 +3,6 @@ package schedule
 import (
 	"context"
 
-	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -14,20 +13,25 @@ type worker struct {
 	operator *meter
 	task     int
 
-	clock    clock
-	meters   []*meter
-	scanners []*dataset.Reader
-	spent    []spentRange // what the running task was the last to read
+	clock     clock
+	meters    map[*physical.Node]*meter
+	sinkMeter *meter
+	spent     []spentRange // what the running task was the last to read
+}
+
+func newWorker(s *stage) *worker {
+	w := &worker{stage: s, meters: map[*physical.Node]*meter{}}
+	w.sinkMeter = w.newMeter(s.owner, s.sink.purpose())
+	return w
 }
 
 func (w *worker) run(ctx context.Context) (err error) {
 	if w.operator, err = w.build(w.root); err != nil {
 		return err
 	}
-	m := w.newMeter(w.owner, w.sink.purpose())
-	w.clock.start(m)
+	w.clock.start(w.sinkMeter)
 	defer w.clock.switchTo(nil)
-	return w.sink.drain(ctx, w, m.resources)
+	return w.sink.drain(ctx, w, w.sinkMeter.resources)
 }
 
 // eachTask runs tasks until the stage has none left.
@@ -64,19 +68,21 @@ func (w *worker) awaitTurn(ctx context.Context) error {
 }
 
 func (w *worker) newMeter(n *physical.Node, purpose string) *meter {
-	m := &meter{node: n, clock: &w.clock, resources: w.newResources(purpose, w.share), place: &w.place}
-	w.meters = append(w.meters, m)
-	return m
+	return &meter{node: n, clock: &w.clock, resources: w.newResources(purpose, w.share), place: &w.place}
 }
 
 // close frees the worker's memory and books its figures. No worker of the stage may be running.
 func (w *worker) close() {
-	for _, scanner := range w.scanners {
-		scanner.Close()
+	w.release(w.root)
+	for n, m := range w.meters {
+		w.metricsOf(n).Workers++
+		w.book(m)
 	}
-	for _, m := range w.meters {
-		m.addTo(w.metricsOf(m.node))
-		w.settle(m.node, m.resources)
-		w.peakMemory = max(w.peakMemory, m.peakInUse)
-	}
+	w.book(w.sinkMeter)
+}
+
+func (w *worker) book(m *meter) {
+	m.addTo(w.metricsOf(m.node))
+	w.settle(m.node, m.resources)
+	w.peakMemory = max(w.peakMemory, m.peakInUse)
 }

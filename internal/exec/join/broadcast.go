@@ -79,8 +79,8 @@ func (b *Broadcast) load(ctx context.Context, r exec.Resources, store *shuffle.S
 	})
 }
 
-// NewProbe returns one worker's operator over the other side. Its account must stay open until all workers have ended.
-// The last partition calls awaitOthers, which returns once no other can be probed any more.
+// NewProbe returns one worker's operator over the other side. If there is a last partition, the account must
+// stay open until that has run. It calls awaitOthers, which returns once no other can be probed any more.
 func (b *Broadcast) NewProbe(r exec.Resources, input exec.Operator, awaitOthers func(context.Context) error) (exec.Operator, error) {
 	j, err := newJoiner(r, b.spec, b.table, b.side, b.index.newFinder(r))
 	if err != nil {
@@ -90,9 +90,11 @@ func (b *Broadcast) NewProbe(r exec.Resources, input exec.Operator, awaitOthers 
 	if err := j.begin(b.spec.wholeDuty(b.side)); err != nil {
 		return nil, err
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.joiners = append(b.joiners, j)
+	if j.duty.table != NoRows {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.joiners = append(b.joiners, j)
+	}
 	return &broadcastProbe{shared: b, joiner: j, input: input, awaitOthers: awaitOthers}, nil
 }
 

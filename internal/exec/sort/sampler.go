@@ -57,7 +57,7 @@ func (s *Sampler) Add(b *vector.Batch) error {
 		return err
 	}
 	for row := range b.Len {
-		slot := len(s.sample) // Behind s.seen if the budget has refused a row.
+		slot := len(s.sample)         // Behind s.seen if the budget has refused a row.
 		if s.seen++; slot >= s.size { // Reservoir sampling: the nth row is kept with a chance of size/n.
 			slot = keys.Partition(keys.Mix(uint64(s.seen)), s.seen)
 		}
