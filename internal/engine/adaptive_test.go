@@ -167,6 +167,7 @@ func TestBroadcastThatDoesNotFitIsGivenUp(t *testing.T) {
 
 func TestIdenticalExchangesRunOnce(t *testing.T) {
 	const grouped = "(SELECT k, sum(id) s FROM " + allRows + " GROUP BY k)"
+	const regrouped = "(SELECT n k FROM (SELECT s % 7 r, count(*) n FROM " + grouped + " GROUP BY r) GROUP BY n)"
 	other := func(from, to string) string { return strings.Replace(allRows, from, to, 1) }
 	for _, c := range []struct {
 		name, sql string
@@ -174,6 +175,7 @@ func TestIdenticalExchangesRunOnce(t *testing.T) {
 	}{
 		{"a self join", joinOnK("MERGE(l)", allRows, "FULL", allRows), 1},
 		{"an aggregate", joinOnK("SHUFFLE_HASH(l)", grouped, "", grouped), 1},
+		{"several stages", joinOnK("SHUFFLE_HASH(l)", regrouped, "", regrouped), 1},
 		{"a broadcast", "SELECT * FROM range(5000) l JOIN " + coldRows + " a ON l.id = a.k LEFT JOIN " + coldRows + " b ON l.id = b.id", 1},
 		{"with a skew split", joinOnK("SHUFFLE_HASH(l)", hotRows, "SEMI", hotRows) + " AND l.id <> r.id", 1},
 		{"not another expression", joinOnK("MERGE(l)", allRows, "FULL", other("5000", "5001")), 0},

@@ -73,38 +73,43 @@ Project [id, id]
 Join Inner, (id = id)
 :- Filter (id > 4)
 :  +- Range (0, 1000, step=1)
-+- Range (0, 10, step=1)
++- Filter (id > 4)
+   +- Range (0, 10, step=1)
 
 == Physical Plan ==
 AdaptiveSparkPlan isFinalPlan=false
 +- BroadcastHashJoin [id], [id], Inner, BuildRight
-   : reason: right is 80 B (from the query's text), within the 32.0 MiB broadcast limit
+   : reason: right is 48 B (from the query's text), within the 32.0 MiB broadcast limit
    :- Filter (id > 4)
    :  +- Range (0, 1000, step=1, splits=1)
    +- BroadcastExchange
-      +- Range (0, 10, step=1, splits=1)`},
+      +- Filter (id > 4)
+         +- Range (0, 10, step=1, splits=1)`},
 		{name: "cost", mode: "COST", sql: broadcast, want: `
 == Optimized Logical Plan ==
-Join Inner, (id = id), Statistics(sizeInBytes=15.5 KiB, rowCount=990)
+Join Inner, (id = id), Statistics(sizeInBytes=9.3 KiB, rowCount=594)
 :- Filter (id > 4), Statistics(sizeInBytes=7.7 KiB, rowCount=990)
 :  +- Range (0, 1000, step=1), Statistics(sizeInBytes=7.8 KiB, rowCount=1000)
-+- Range (0, 10, step=1), Statistics(sizeInBytes=80 B, rowCount=10)
++- Filter (id > 4), Statistics(sizeInBytes=48 B, rowCount=6)
+   +- Range (0, 10, step=1), Statistics(sizeInBytes=80 B, rowCount=10)
 
 == Physical Plan ==
 AdaptiveSparkPlan isFinalPlan=false
 +- BroadcastHashJoin [id], [id], Inner, BuildRight
-   : reason: right is 80 B (from the query's text), within the 32.0 MiB broadcast limit
+   : reason: right is 48 B (from the query's text), within the 32.0 MiB broadcast limit
    :- Filter (id > 4)
    :  +- Range (0, 1000, step=1, splits=1)
    +- BroadcastExchange
-      +- Range (0, 10, step=1, splits=1)`},
+      +- Filter (id > 4)
+         +- Range (0, 10, step=1, splits=1)`},
 		{name: "formatted", mode: "FORMATTED", sql: broadcast, settings: []string{noAdaptation}, want: `
 == Physical Plan ==
-* BroadcastHashJoin (5)
+* BroadcastHashJoin (6)
 :- * Filter (2)
 :  +- * Range (1)
-+- BroadcastExchange (4)
-   +- * Range (3)
++- BroadcastExchange (5)
+   +- * Filter (4)
+      +- * Range (3)
 
 
 (1) Range [codegen id : 2]
@@ -119,13 +124,17 @@ Arguments: (id > 4)
 Output [1]: [id]
 Arguments: (0, 10, step=1, splits=1)
 
-(4) BroadcastExchange
+(4) Filter [codegen id : 1]
+Output [1]: [id]
+Arguments: (id > 4)
+
+(5) BroadcastExchange
 Output [1]: [id]
 
-(5) BroadcastHashJoin [codegen id : 2]
+(6) BroadcastHashJoin [codegen id : 2]
 Output [2]: [id, id]
 Arguments: [id], [id], Inner, BuildRight
-reason: right is 80 B (from the query's text), within the 32.0 MiB broadcast limit`},
+reason: right is 48 B (from the query's text), within the 32.0 MiB broadcast limit`},
 		{name: "analyze", mode: "ANALYZE", sql: "SELECT * FROM range(1000) a JOIN range(10) b ON a.id = b.id", settings: []string{noBroadcasts}, want: `
 == Physical Plan ==
 AdaptiveSparkPlan isFinalPlan=true

@@ -134,7 +134,9 @@ func (s strategy) check(t *testing.T, typ joinType, random *rand.Rand, budgets [
 		mistake = err.Error()
 	} else if mistake = q.mistake(got.rows); mistake == "" {
 		checkReasons(t, got.profile)
-		mistake = s.mistakeInPlan(got.profile, seen)
+		if s.hint != "" || tables == [2]int{1, 1} { // Or else the optimizer may have moved the join.
+			mistake = s.mistakeInPlan(got.profile, seen)
+		}
 	}
 	if mistake == "" {
 		return

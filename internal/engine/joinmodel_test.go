@@ -210,6 +210,10 @@ func keys(g *generator, l, r string) predicate {
 	case 2:
 		return both(g.equal(l, r, "j"), g.equal(l, r, "k"))
 	case 3:
+		return predicate{fmt.Sprintf("%s_id %% 2 = %s_id %% 2", l, r), func(x, y tuple) bool {
+			return x[l+"_id"].valid && y[r+"_id"].valid && x[l+"_id"].rank%2 == y[r+"_id"].rank%2
+		}}
+	case 4:
 		return predicate{fmt.Sprintf("%s_v + 1 = %s_id", l, r), func(x, y tuple) bool {
 			return x[l+"_v"].valid && y[r+"_id"].valid && x[l+"_v"].rank+1 == y[r+"_id"].rank
 		}}

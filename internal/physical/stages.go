@@ -9,20 +9,31 @@ import (
 // NextStage returns the node to run next: an exchange whose inputs have all run, or, last, the root
 // with final set. Everything in its stage is then settled.
 func (p *Planner) NextStage() (stage *Node, final bool) {
-	for {
-		stage = firstReady(p.root)
-		if stage == nil {
-			p.root = p.planReads(p.root, false)
-			return p.root, true
-		}
-		if written := p.identical(stage); written != nil {
-			p.Finish(stage, written)
-			continue
-		}
-		stage = stage.mapInputs(func(input *Node) *Node { return p.planReads(input, false) })
-		p.root = p.root.replace(stage.ID, stage)
-		return stage, false
+	for p.config.ReuseExchanges && p.reuseOne() {
 	}
+	if stage = firstReady(p.root); stage == nil {
+		p.root = p.planReads(p.root, false)
+		return p.root, true
+	}
+	stage = stage.mapInputs(func(input *Node) *Node { return p.planReads(input, false) })
+	p.root = p.root.replace(stage.ID, stage)
+	return stage, false
+}
+
+// reuseOne finishes an exchange that is the same as one that has run, and reports whether there was
+// one. It does not wait for the exchange's turn: by then the plan under it may have changed.
+func (p *Planner) reuseOne() bool {
+	var twin *Node
+	p.root.Walk(func(n *Node) bool {
+		if twin == nil && n.IsExchange() && n.Written() == nil && p.identities.find(n) != nil {
+			twin = n
+		}
+		return twin == nil && n.Written() == nil
+	})
+	if twin != nil {
+		p.Finish(twin, p.identities.find(twin))
+	}
+	return twin != nil
 }
 
 // Finish records what the stage of an exchange wrote, and plans the rest again.
@@ -71,14 +82,11 @@ func countPending(root *Node, counts func(*Exchange) bool) (count int) {
 	return count
 }
 
-// Readers returns, for each store, how many exchanges in the rest of the plan read it or may.
+// Readers returns, for each store, how many exchanges in the rest of the plan read it.
 func (p *Planner) Readers() map[int]int {
 	readers := map[int]int{}
 	p.root.Walk(func(n *Node) bool {
 		written := n.Written()
-		if written == nil && n.IsExchange() {
-			written = p.identical(n)
-		}
 		if written != nil {
 			readers[written.Store]++
 		}
@@ -86,14 +94,6 @@ func (p *Planner) Readers() map[int]int {
 	})
 	p.identities.forget(func(written *Output) bool { return readers[written.Store] == 0 })
 	return readers
-}
-
-// identical returns what an exchange wrote that is the same as this one, if there is one.
-func (p *Planner) identical(exchange *Node) *Output {
-	if !p.config.ReuseExchanges {
-		return nil
-	}
-	return p.identities.find(exchange)
 }
 
 // median returns the middle one of the sizes.
