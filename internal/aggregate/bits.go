@@ -24,16 +24,20 @@ func (f bitwise) accumulator(c Call, q *Quota) Accumulator {
 func (f *bitFolder) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
 	words := keys.Word(a, args[0], 0)
 	for i, group := range rows.without(a, args[0].Nulls) {
-		switch state := &f.all[group]; {
-		case !state.set:
-			*state = bitState{words[i], true}
-		case f.op == bitAnd:
-			state.bits &= words[i]
-		case f.op == bitOr:
-			state.bits |= words[i]
-		default:
-			state.bits ^= words[i]
-		}
+		f.all[group].add(f.op, words[i])
+	}
+}
+
+func (s *bitState) add(op bitwise, bits int64) {
+	switch {
+	case !s.set:
+		*s = bitState{bits, true}
+	case op == bitAnd:
+		s.bits &= bits
+	case op == bitOr:
+		s.bits |= bits
+	default:
+		s.bits ^= bits
 	}
 }
 

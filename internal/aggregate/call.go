@@ -9,6 +9,7 @@
 package aggregate
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -28,6 +29,18 @@ type Call struct {
 
 // States returns the columns of the call's partial state.
 func (c Call) States() []types.Field { return lookup(c.Function).family.states(c) }
+
+// MapExprs returns a copy of the call with its arguments and filter rewritten.
+func (c Call) MapExprs(rewrite func(*expr.Expr) *expr.Expr) Call {
+	c.Args = slices.Clone(c.Args)
+	for i, arg := range c.Args {
+		c.Args[i] = rewrite(arg)
+	}
+	if c.Filter != nil {
+		c.Filter = rewrite(c.Filter)
+	}
+	return c
+}
 
 // String returns the call as Spark's EXPLAIN shows it: "sum(distinct amount#3) FILTER (WHERE paid#4)".
 func (c Call) String() string {

@@ -25,6 +25,7 @@ type keptColumn interface {
 	Keep() error
 	// assign gives the group of each of the rows, in order, that row's value.
 	assign(a *vector.Arena, v *vector.Vector, rows, groups []uint32)
+	copyGroups(into, from []uint32)
 	vector(a *vector.Arena, from, to int) *vector.Vector
 }
 

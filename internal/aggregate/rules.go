@@ -15,6 +15,8 @@ type rule interface {
 	storage
 	// winners returns, in order, the rows that displace what their group had until then. None is of NoGroup.
 	winners(a *vector.Arena, by *vector.Vector, groups []uint32) []uint32
+	// choose is the rule's part of Combine. It sets which of each two groups has the row to keep.
+	choose(chosen, into, first, second []uint32)
 }
 
 func (f arriving) accumulator(c Call, q *Quota) Accumulator {

@@ -10,6 +10,7 @@
 //	Aggregate   GROUP BY and the aggregate calls, wherever they were written
 //	Project...  items that later items or HAVING refer to, each computed once
 //	Filter      HAVING
+//	Window...   window calls; before the Projects if there is no HAVING
 //	Project     the select list, and any input columns that ORDER BY needs
 //	Aggregate   DISTINCT
 //
@@ -95,6 +96,8 @@ type binder struct {
 	defining    string                       // the view being defined, in lower case
 	warnings    []string
 	warned      map[string]bool
+
+	namedWindows map[string]*syntax.Window // by lower-case name
 }
 
 func newBinder(ctx context.Context, options Options) *binder {

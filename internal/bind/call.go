@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
@@ -24,7 +25,7 @@ func call(span sqlerr.Span, function string, args ...*expr.Expr) (*expr.Expr, er
 func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case n.Over != nil:
-		return nil, sqlerr.Unsupported("window functions")
+		return s.windowCall(n)
 	case n.WithinGroup != nil:
 		return nil, sqlerr.Unsupported("WITHIN GROUP")
 	case n.Name == "between" || expr.IsFunction(n.Name):
@@ -73,9 +74,10 @@ func between(span sqlerr.Span, args []*expr.Expr) (*expr.Expr, error) {
 }
 
 func unknownFunction(name string) error {
-	switch name {
-	case "row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile", "lag", "lead", "nth_value":
+	if analytic.IsFunction(name) {
 		return sqlerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "`%s` is a window function, and needs OVER", name)
+	}
+	switch name {
 	case "struct":
 		return sqlerr.Unsupported("making structs, with struct(a, b) or (a, b)")
 	}
@@ -83,7 +85,7 @@ func unknownFunction(name string) error {
 		return sqlerr.Unsupported("the function `%s`", name)
 	}
 	return sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`%s",
-		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), expr.FunctionNames())))
+		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), analytic.Names(), expr.FunctionNames())))
 }
 
 // arguments binds a call's arguments. A star is its columns, unless the call is of an operator.
@@ -136,31 +138,36 @@ func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
 		return nil, sqlerr.New(s.clause.condition, "the aggregate function `%s` cannot stand in %s", n.Name, s.clause.name)
 	}
 	inner := s.withinAggregate()
-	args, err := inner.aggregateArguments(n)
+	resolved, err := inner.resolveAggregate(n)
 	if err != nil {
 		return nil, err
 	}
-	resolved, err := aggregate.Resolve(n.Name, args)
-	if err != nil {
-		return nil, err
-	}
-	if n.Filter != nil {
-		inner.clause = clause{"FILTER", "INVALID_AGGREGATE_FILTER.CONTAINS_AGGREGATE"}
-		if resolved.Filter, err = inner.bind(n.Filter); err != nil {
-			return nil, err
-		}
-		if err := requireBoolean(resolved.Filter, n.Filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN"); err != nil {
-			return nil, err
-		}
-	}
-	for i, arg := range resolved.Args {
-		if resolved.Args[i], err = s.finish(arg); err != nil {
-			return nil, err
-		}
-	}
-	resolved.Distinct, resolved.Span = n.Distinct, n.Span
 	resolved.Result.ID, resolved.Result.Name = s.IDs.Next(), inner.defaultName(n)
 	return s.group.addCall(resolved), nil
+}
+
+// resolveAggregate binds the call of an aggregate function, whose arguments are in this scope.
+func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
+	args, err := s.aggregateArguments(n)
+	if err != nil {
+		return c, err
+	}
+	if c, err = aggregate.Resolve(n.Name, args); err != nil {
+		return c, err
+	}
+	if n.Filter != nil {
+		filter := *s
+		filter.clause = clause{"FILTER", "INVALID_AGGREGATE_FILTER.CONTAINS_AGGREGATE"}
+		if c.Filter, err = filter.bind(n.Filter); err != nil {
+			return c, err
+		}
+		err = requireBoolean(c.Filter, n.Filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN")
+	}
+	for i := 0; err == nil && i < len(c.Args); i++ {
+		c.Args[i], err = s.finish(c.Args[i])
+	}
+	c.Distinct, c.Span = n.Distinct, n.Span
+	return c, err
 }
 
 // withinAggregate returns the scope of an aggregate call's arguments, which read the input alone.

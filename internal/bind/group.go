@@ -92,7 +92,7 @@ func (sel *selection) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 			padded.Nullable = it.Expr.Nullable
 			return &padded, nil
 		}
-		if g.results[e.Column] {
+		if g.results[e.Column] || sel.windows.defines(e.Column) {
 			return e, nil
 		}
 		return nil, stray{e}
@@ -128,12 +128,18 @@ func (b *binder) group(sel *selection, n *syntax.Select, output *relation) (*exp
 	if err != nil {
 		return nil, err
 	}
-	for i, it := range sel.items {
-		it.Expr, err = sel.lift(it.Expr)
+	lift := func(e *expr.Expr) (*expr.Expr, error) {
+		lifted, err := sel.lift(e)
 		if stray, ok := errors.AsType[stray](err); ok {
 			err = ungrouped(stray.Expr, all, len(sel.group.keys) > 0).At(stray.Span)
 		}
-		if err != nil {
+		return lifted, err
+	}
+	if err := sel.windows.rewrite(lift); err != nil {
+		return nil, err
+	}
+	for i, it := range sel.items {
+		if it.Expr, err = lift(it.Expr); err != nil {
 			return nil, sqlerr.Locate(err, it.span)
 		}
 		if sel.defined[it.ID] == nil && it.Expr.Column != it.ID { // Grouping sets have made its column into another.
@@ -237,6 +243,8 @@ func (it *item) checkAsKey(condition string) error {
 	switch {
 	case it.aggregates:
 		return sqlerr.New(condition, "`%s` has an aggregate function, so it cannot be in GROUP BY", it.Name)
+	case it.windowed:
+		return sqlerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR", "`%s` has a window function, so it cannot be in GROUP BY", it.Name)
 	case it.level > 0:
 		return sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY",
 			"`%s` reads another alias of the select list, so it cannot be in GROUP BY", it.Name)
@@ -263,6 +271,9 @@ func (b *binder) having(sel *selection, node syntax.Expr, output *relation) (*ex
 		}
 		e, err := refTo(output.find(ref))
 		if e != nil && sel.defined[e.Column] != nil {
+			if sel.defined[e.Column].windowed {
+				return nil, nil // It is computed after HAVING.
+			}
 			sel.defined[e.Column].shared = true
 		}
 		return e, err

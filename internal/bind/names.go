@@ -202,6 +202,8 @@ func (w *namer) balanced(operator string, args []syntax.Expr) {
 
 func (w *namer) call(n *syntax.Call) {
 	switch pattern := spelling(n.Name, len(n.Args)); {
+	case n.Over != nil:
+		w.windowCall(n)
 	case slices.ContainsFunc(n.Args, isStar):
 		w.function(n)
 	case pattern != "":

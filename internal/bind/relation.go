@@ -42,6 +42,8 @@ func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
 		return b.aliased(n, f)
 	case *syntax.With:
 		return b.with(n, f)
+	case *syntax.WithWindows:
+		return b.withWindows(n, f)
 	case *syntax.Join:
 		return b.join(n, f)
 	case *syntax.Filter:
@@ -69,8 +71,6 @@ func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
 // construct names a part of the language that is parsed and not bound.
 func construct(node syntax.Node) string {
 	switch n := node.(type) {
-	case *syntax.WithWindows:
-		return "window functions"
 	case *syntax.LateralView:
 		return "LATERAL VIEW"
 	case *syntax.Sample:

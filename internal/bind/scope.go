@@ -29,9 +29,10 @@ type scope struct {
 	*binder
 	around           frame
 	input            *relation
-	prefer, fallback resolver  // asked before and after the input; either may be nil
-	alsoKnown        *relation // more columns to suggest, or nil
-	group            *grouping // takes the aggregate calls; nil refuses them
+	prefer, fallback resolver   // asked before and after the input; either may be nil
+	alsoKnown        *relation  // more columns to suggest, or nil
+	group            *grouping  // takes the aggregate calls; nil refuses them
+	windows          *windowing // takes the window calls; nil refuses them
 	clause           clause
 	bound            map[syntax.Expr]*expr.Expr // if not nil, records each part
 }

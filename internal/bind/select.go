@@ -17,6 +17,7 @@ type item struct {
 	qualifier  string
 	span       sqlerr.Span
 	aggregates bool // it calls an aggregate function itself
+	windowed   bool // it calls a window function, or reads an alias that does
 	level      int  // the length of the longest chain of lateral aliases that it reads
 	shared     bool // a later item or HAVING reads it
 }
@@ -27,6 +28,7 @@ func (it *item) column() column { return column{Column: it.Column(), qualifier: 
 type selection struct {
 	input   *relation
 	group   *grouping
+	windows windowing
 	items   []*item
 	defined map[expr.ColumnID]*item // the items that are more than a column
 	aliases map[string][]*item      // by lower-case name
@@ -82,13 +84,13 @@ func (b *binder) addItem(sel *selection, node syntax.Expr) error {
 	}
 	it := &item{span: node.Where()}
 	s := b.scope(sel.input, clause{})
-	s.group = sel.group
+	s.group, s.windows = sel.group, &sel.windows
 	s.fallback = func(ref *syntax.Column) (*expr.Expr, error) { return sel.lateral(ref, it) }
-	uses := sel.group.uses
+	uses, windowUses := sel.group.uses, sel.windows.uses
 	if err := s.bindItem(it, node); err != nil {
 		return err
 	}
-	it.aggregates = sel.group.uses > uses
+	it.aggregates, it.windowed = sel.group.uses > uses, it.windowed || sel.windows.uses > windowUses
 	sel.items = append(sel.items, it)
 	if it.Expr.Column != it.ID {
 		sel.defined[it.ID] = it
@@ -132,7 +134,7 @@ func (sel *selection) lateral(ref *syntax.Column, reader *item) (*expr.Expr, err
 	case len(ref.Name) > 1:
 		return nil, refuseExtraction(found[0].Expr.Type)
 	}
-	found[0].shared = true
+	found[0].shared, reader.windowed = true, reader.windowed || found[0].windowed
 	if reader.level = max(reader.level, found[0].level+1); reader.level > syntax.MaxDepth {
 		return nil, tooComplex("has a chain of more than %d aliases", syntax.MaxDepth)
 	}
@@ -163,6 +165,16 @@ func (b *binder) stack(sel *selection, having *expr.Expr) (plan.Node, error) {
 			last = append(last, named)
 		}
 	}
+	if having != nil && slices.ContainsFunc(sel.items, func(it *item) bool { return it.shared && it.windowed }) {
+		return nil, sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING",
+			"in a query with HAVING, an item cannot read the alias of a window function; repeat its expression")
+	}
+	var err error
+	if having == nil {
+		if node, err = b.stackWindows(sel, node); err != nil {
+			return nil, err
+		}
+	}
 	for _, level := range levels {
 		columns := append(keepAll(leaf(node).visible), level...)
 		if err := b.grow(relationSize + len(columns)); err != nil {
@@ -171,9 +183,9 @@ func (b *binder) stack(sel *selection, having *expr.Expr) (plan.Node, error) {
 		node = sel.addLayer(node, columns)
 	}
 	if having != nil {
-		node = &plan.Filter{Input: node, Condition: having}
+		node, err = b.stackWindows(sel, &plan.Filter{Input: node, Condition: having})
 	}
-	return sel.addLayer(node, last), nil
+	return sel.addLayer(node, last), err
 }
 
 func (sel *selection) addLayer(input plan.Node, columns []expr.Named) plan.Node {

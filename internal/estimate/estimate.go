@@ -89,6 +89,11 @@ func (m *Footers) derive(n plan.Node) *stats {
 		return m.joined(n)
 	case *plan.Aggregate:
 		return m.grouped(n)
+	case *plan.Window:
+		in := m.stats(n.Input)
+		s := unknown(n.Output(), in.rows, in.source)
+		maps.Copy(s.columns, in.columns)
+		return s
 	case *plan.Limit:
 		s := *m.stats(n.Input)
 		if s.rows = max(s.rows-float64(n.Offset), 0); n.Count != plan.NoLimit {

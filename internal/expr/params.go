@@ -39,6 +39,15 @@ func (p param) String() string {
 	return strings.Join(names, " or ")
 }
 
+// CoerceArgument returns e as type t, if Spark casts a function's argument so without being asked.
+func CoerceArgument(e *Expr, t types.Type) (*Expr, bool) {
+	_, implicit := implicitType(e.Type, t.Kind)
+	if !e.Type.Equal(t) && (!implicit && e.Type.Kind != t.Kind && e.Type.Kind != types.Null || !canCast(e.Type, t)) {
+		return nil, false
+	}
+	return Coerce(e, t), true
+}
+
 // implicitType returns the type of the wanted kind that a function's argument is cast to under ANSI rules.
 func implicitType(from types.Type, wanted types.Kind) (types.Type, bool) {
 	if wanted >= types.Array || from.IsNested() {

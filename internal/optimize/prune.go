@@ -30,6 +30,8 @@ func pruneColumns(n plan.Node, wanted expr.ColumnSet) plan.Node {
 		return plan.MapInputs(n, func(input plan.Node) plan.Node {
 			return project(pruneColumns(input, expr.SetOf(input.Output())), input.Output())
 		})
+	case *plan.Window:
+		return pruneWindow(n, wanted)
 	case *plan.Project:
 		columns := pick(n.Columns, positions(n.Output(), wanted))
 		return pruneInputs(&plan.Project{Input: n.Input, Columns: columns}, nil)

@@ -30,6 +30,8 @@ func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 		if len(keys) > 0 {
 			return pushBelow(n, keys, conditions)
 		}
+	case *plan.Window:
+		return pushBelowWindow(n, conditions)
 	case *plan.Union:
 		return pushIntoBranches(n, conditions)
 	case *plan.Sort, *plan.Hint, *plan.Repartition:

@@ -48,6 +48,8 @@ func (p *Planner) lowerNode(n plan.Node, hint *string) *Node {
 		return p.lowerJoin(n)
 	case *plan.Aggregate:
 		return p.lowerAggregate(n, p.lower(n.Input, hint))
+	case *plan.Window:
+		return p.node(&Window{Spec: n.Spec}, p.lower(n.Input, hint))
 	case *plan.Sort:
 		return p.node(&Sort{Keys: n.Keys, Global: !n.PerPartition}, p.lower(n.Input, hint))
 	case *plan.Limit:

@@ -43,7 +43,7 @@ func (p *Planner) planReads(n *Node, whole bool) *Node {
 		}
 	case *Aggregate:
 		whole = op.Spec.Output != agg.Partial
-	case *Sort, *Top, *Limit:
+	case *Sort, *Top, *Limit, *Window:
 		whole = true
 	}
 	return n.mapInputs(func(input *Node) *Node { return p.planReads(input, whole) })

@@ -39,6 +39,8 @@ func (p *Planner) requireInputs(n *Node) *Node {
 		return p.requireJoin(n, op)
 	case *Aggregate:
 		return p.requireAggregate(n, op.Spec)
+	case *Window:
+		return p.requireWindow(n, op)
 	case *Sort:
 		input := n.Inputs[0]
 		if exchange, ok := input.Op.(*Exchange); op.Global && !p.isSingle(input) && (!ok || exchange.Kind != ByRange) {

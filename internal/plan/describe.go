@@ -26,6 +26,8 @@ func Describe(n Node) (name, arguments string) {
 		return "Join", fmt.Sprintf("%s, %s", n.Type, n.Condition)
 	case *Aggregate:
 		return "Aggregate", fmt.Sprintf("[%s], [%s]", expr.List(n.Keys), expr.List(n.Calls))
+	case *Window:
+		return "Window", n.Spec.String()
 	case *Sort:
 		return "Sort", fmt.Sprintf("[%s], %t", expr.List(n.Keys), !n.PerPartition)
 	case *Limit:

@@ -64,8 +64,10 @@ func MapExprs(n Node, rewrite func(*expr.Expr) *expr.Expr) Node {
 	case *Aggregate:
 		n.Keys, n.Calls = mapEach(n.Keys, named), slices.Clone(n.Calls)
 		for i, call := range n.Calls {
-			n.Calls[i].Args, n.Calls[i].Filter = mapEach(call.Args, rewrite), optional(call.Filter)
+			n.Calls[i] = call.MapExprs(rewrite)
 		}
+	case *Window:
+		n.Spec = n.Spec.MapExprs(rewrite)
 	case *Sort:
 		n.Keys = slices.Clone(n.Keys)
 		for i, key := range n.Keys {

@@ -9,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/exec/join"
 	"github.com/dovetail/dovetail/internal/exec/sort"
+	"github.com/dovetail/dovetail/internal/exec/window"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -81,6 +82,8 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 		return exec.NewProject(r, inputs[0], op.Columns)
 	case *physical.Aggregate:
 		return agg.New(r, op.Spec, inputs[0])
+	case *physical.Window:
+		return window.New(r, op.Spec, inputs[0])
 	case *physical.Sort:
 		return sort.New(r, inputs[0], op.Keys)
 	case *physical.Top:

@@ -46,7 +46,7 @@ func growing(n *physical.Node) (count int) {
 		}
 	}
 	switch op := n.Op.(type) {
-	case *physical.Aggregate, *physical.Sort, *physical.Top:
+	case *physical.Aggregate, *physical.Sort, *physical.Top, *physical.Window:
 		count++
 	case *physical.Join:
 		if !op.HoldsTable() {

@@ -63,6 +63,9 @@ func (c *correlation) forEachValue(n plan.Node) (plan.Node, []*expr.Expr) {
 		return n, values
 	case *plan.Aggregate:
 		return c.aggregateForEachValue(n, values)
+	case *plan.Window:
+		n.Spec.Partition = slices.Concat(values, n.Spec.Partition)
+		return n, values
 	case *plan.Sort:
 		return input, values
 	default: // It treats each row by itself, and passes its columns on.

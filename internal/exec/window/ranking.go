@@ -1,0 +1,81 @@
+package window
+
+import (
+	"math"
+
+	"github.com/dovetail/dovetail/internal/analytic"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A ranking is a function of where a row stands among its peers and in its partition.
+type ranking struct {
+	call  analytic.Call
+	dense int64 // the last row's dense rank
+}
+
+// looksAhead reports whether a function depends on rows after the current one, or on the values of any other.
+func looksAhead(c analytic.Call) bool {
+	return c.Function != analytic.RowNumber && c.Function != analytic.Rank && c.Function != analytic.DenseRank
+}
+
+func (*ranking) rewind() {}
+
+func (*ranking) most(rows *slab) int { return rows.len }
+
+func (r *ranking) compute(a *vector.Arena, rows *slab) (*vector.Vector, error) {
+	if r.call.Result.Type.Kind == types.Double {
+		return vector.Wrap(a, r.call.Result.Type, r.shares(a, rows), nil), nil
+	}
+	out, all := vector.Alloc[int32](a, rows.len), int64(0)
+	switch starts := rows.partition.lo[:len(out)]; r.call.Function {
+	case analytic.RowNumber:
+		for i, start := range starts {
+			number := rows.first + int64(i) - start + 1
+			out[i], all = int32(number), all|number
+		}
+	case analytic.Rank:
+		for i, start := range starts {
+			rank := rows.peers.lo[i] - start + 1
+			out[i], all = int32(rank), all|rank
+		}
+	case analytic.DenseRank:
+		rank := r.dense
+		for i, start := range starts {
+			row := rows.first + int64(i)
+			rank = rank*int64(vector.Bit(row != start)) + int64(vector.Bit(row == rows.peers.lo[i]))
+			out[i], all = int32(rank), all|rank
+		}
+		r.dense = rank
+	default:
+		tiles(out, rows, r.call.Args[0].Value.Int)
+	}
+	if all > math.MaxInt32 {
+		return nil, sqlerr.New("ARITHMETIC_OVERFLOW", "`%s` overflows INT; count(*) over the same rows is a BIGINT", r.call.Function).At(r.call.Span)
+	}
+	return vector.Wrap(a, r.call.Result.Type, out, nil), nil
+}
+
+// tiles deals each partition into n runs, of which the first are a row longer if they cannot be equal.
+func tiles(out []int32, rows *slab, n int64) {
+	for i := range out {
+		size, row := rows.partition.hi[i]-rows.partition.lo[i], rows.first+int64(i)-rows.partition.lo[i]
+		if short, longer := size/n, size%n; row < longer*(short+1) {
+			out[i] = int32(row/(short+1)) + 1
+		} else {
+			out[i] = int32((row-longer)/short) + 1
+		}
+	}
+}
+
+func (r *ranking) shares(a *vector.Arena, rows *slab) []float64 {
+	out, counted, less := vector.Alloc[float64](a, rows.len), rows.peers.hi, int64(0)
+	if r.call.Function == analytic.PercentRank {
+		counted, less = rows.peers.lo, 1
+	}
+	for i, start := range rows.partition.lo {
+		out[i] = float64(counted[i]-start) / float64(max(rows.partition.hi[i]-start-less, 1))
+	}
+	return out
+}

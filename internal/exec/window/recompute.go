@@ -1,0 +1,117 @@
+package window
+
+import (
+	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Frames are recomputed while that reads a row at most this often, on average. Where the order of
+// additions shows in the result, Spark's digits are worth more work.
+const (
+	narrowFrame         = 6
+	narrowRoundingFrame = 256
+)
+
+// recomputing aggregates each distinct frame from its rows.
+type recomputing struct {
+	*states
+	frames *framer
+	wide   *pivoting // takes the slabs whose frames are not narrow; or nil
+	narrow int64
+
+	// The results of the slab before, which are held for a frame that goes on.
+	held           *vector.Arena
+	results        *vector.Dictionary
+	lastLo, lastHi int64
+}
+
+func (f *recomputing) rewind() {
+	f.clearAll()
+	if f.results = nil; f.wide != nil {
+		f.wide.rewind()
+	}
+}
+
+// repeats returns how many of the first frames are the last one that was computed.
+func (f *recomputing) repeats(frames span) (n int) {
+	for f.results != nil && n < len(frames.lo) && frames.lo[n] == f.lastLo && frames.hi[n] == f.lastHi {
+		n++
+	}
+	return n
+}
+
+// most ends the slab with a large frame that has been computed, so that it is not computed again.
+func (f *recomputing) most(rows *slab) int {
+	if n := f.repeats(rows.framed(f.frames)); n > 0 && f.lastHi-f.lastLo > int64(rows.len) {
+		return n
+	}
+	return rows.len
+}
+
+func (f *recomputing) compute(a *vector.Arena, rows *slab) (*vector.Vector, error) {
+	frames, codes := rows.framed(f.frames), vector.Alloc[uint32](a, rows.len)
+	if f.repeats(frames) == rows.len {
+		vector.Fill(codes, uint32(f.results.Values.Len-1))
+	} else if err := f.aggregate(a, distinct(a, frames, codes)); err != nil {
+		return nil, err
+	}
+	var nulls []bool
+	if values := f.results.Values; values.Len == rows.len && codes[0] == 0 {
+		return values, nil
+	} else if values.Nulls != nil {
+		nulls = vector.NilIfNone(vector.Gather(vector.Alloc[bool](a, rows.len), values.Nulls, codes))
+	}
+	return vector.Coded(a, f.results, codes, nulls), nil
+}
+
+// distinct returns each frame once, and sets which of them each row has.
+func distinct(a *vector.Arena, frames span, codes []uint32) span {
+	out, last := newSpan(a, len(codes)), 0
+	out.lo[0], out.hi[0] = frames.lo[0], frames.hi[0]
+	for i, lo := range frames.lo {
+		last += vector.Bit(lo != out.lo[last] || frames.hi[i] != out.hi[last])
+		out.lo[last], out.hi[last], codes[i] = lo, frames.hi[i], uint32(last)
+	}
+	return out.slice(0, last+1)
+}
+
+func (f *recomputing) aggregate(a *vector.Arena, frames span) (err error) {
+	if f.held == nil {
+		f.held = f.NewArena()
+	}
+	f.results = nil
+	if err := f.held.Reset(); err != nil {
+		return err
+	}
+	var values *vector.Vector
+	if f.wide != nil && f.isWide(frames) {
+		values, err = f.wide.aggregate(a, f.held, frames)
+	} else {
+		values, err = f.fromRows(frames)
+	}
+	if last := len(frames.lo) - 1; err == nil {
+		f.results, f.lastLo, f.lastHi = &vector.Dictionary{Values: values}, frames.lo[last], frames.hi[last]
+	}
+	return err
+}
+
+func (f *recomputing) isWide(frames span) bool {
+	var reads int64
+	for i, lo := range frames.lo {
+		reads += frames.hi[i] - lo
+	}
+	last := len(frames.lo) - 1
+	return reads > f.narrow*max(int64(last+1), frames.lo[last]-frames.lo[0])
+}
+
+func (f *recomputing) fromRows(frames span) (*vector.Vector, error) {
+	end := aggregate.FirstGroup + len(frames.lo)
+	f.clearAll()
+	if err := f.need(end); err != nil {
+		return nil, err
+	}
+	if err := f.addRanges(f.reader, frames, aggregate.FirstGroup); err != nil {
+		return nil, err
+	}
+	return f.Results(f.held, aggregate.FirstGroup, end)
+}

@@ -1,0 +1,113 @@
+package window
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/keys"
+	"github.com/dovetail/dovetail/internal/nested"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A splitter finds the rows whose keys differ from those of the row before.
+type splitter struct {
+	keys *exec.Evaluators
+	last []types.Value // of the batch before; empty before the first
+}
+
+// mark sets the flags of those rows.
+func (s *splitter) mark(a *vector.Arena, b *vector.Batch, flags []bool) error {
+	columns, err := s.keys.Eval(a, b)
+	if err != nil {
+		return err
+	}
+	for k, v := range columns {
+		if v.Type.IsNested() {
+			if v, err = nested.Normalize(a, v); err != nil {
+				return err
+			}
+		}
+		if k == len(s.last) {
+			s.last = append(s.last, types.Value{})
+		} else if x, y := s.last[k], v.Value(0); x.Null != y.Null || !x.Null && types.Compare(v.Type, x, y) != 0 {
+			flags[0] = true
+		}
+		s.last[k] = v.Value(b.Len - 1)
+		if isText(&v.Type) {
+			markChanges(flags, vector.Values[string](vector.Flatten(a, v)), v.Nulls)
+		}
+		for part := range keys.WordCount(v.Type) {
+			markChanges(flags, keys.Word(a, v, part), v.Nulls)
+		}
+	}
+	return nil
+}
+
+func markChanges[T int64 | string](flags []bool, values []T, nulls []bool) {
+	if nulls == nil {
+		for i := 1; i < len(flags); i++ {
+			flags[i] = values[i] != values[i-1] || flags[i]
+		}
+		return
+	}
+	for i := 1; i < len(flags); i++ {
+		flags[i] = nulls[i] != nulls[i-1] || !nulls[i] && values[i] != values[i-1] || flags[i]
+	}
+}
+
+// A span is, for each of some rows, the range of rows [lo, hi). Both ends ascend.
+type span struct{ lo, hi []int64 }
+
+func newSpan(a *vector.Arena, n int) span {
+	return span{vector.Alloc[int64](a, n), vector.Alloc[int64](a, n)}
+}
+
+func (s span) slice(from, to int) span { return span{s.lo[from:to], s.hi[from:to]} }
+
+// runs finds the partition, or the peers, of one row after another. A flag on the tape marks the first row of each run.
+type runs struct {
+	column     int
+	ahead      *reader // nil if no function needs to know where runs end
+	start, end int64   // of the last row's run
+}
+
+// of returns the runs of the next rows, given the number of the first and the flag of each.
+func (r *runs) of(a *vector.Arena, first int64, flags []bool) (span, error) {
+	s, start := newSpan(a, len(flags)), r.start
+	for i, flag := range flags {
+		if flag {
+			start = first + int64(i)
+		}
+		s.lo[i] = start
+	}
+	if r.start = start; r.ahead == nil {
+		return s, nil
+	}
+	if err := r.findEnd(first + int64(len(flags))); err != nil {
+		return s, err
+	}
+	for i, end := len(flags)-1, r.end; i >= 0; i-- {
+		if s.hi[i] = end; flags[i] {
+			end = first + int64(i)
+		}
+	}
+	return s, nil
+}
+
+// findEnd moves the end to the first start of a run from a row on.
+func (r *runs) findEnd(row int64) error {
+	if r.end >= row {
+		return nil
+	}
+	for r.end = row; r.end < r.ahead.tape.len; r.end = r.ahead.end {
+		if err := r.ahead.seek(r.end); err != nil {
+			return err
+		}
+		if i := slices.Index(vector.Values[bool](r.ahead.column(r.column))[r.end-r.ahead.first:], true); i >= 0 {
+			r.end += int64(i)
+			break
+		}
+	}
+	return nil
+}
