@@ -15,8 +15,8 @@ import (
 // A pivoting is a PIVOT being bound: each aggregate is computed once for each value, over the rows that have it.
 type pivoting struct {
 	*binder
-	input *relation
-	groups *grouping
+	input      *relation
+	groups     *grouping
 	keys       []*expr.Expr
 	aggregates []expr.Named
 	calls      []aggregate.Call // that the aggregates read

@@ -18,7 +18,7 @@ type identity [sha256.Size]byte
 
 // identities remembers what each exchange that has run is, and what it wrote.
 type identities struct {
-	nodes   map[*Node]identity
+	nodes   map[int]identity // by ID: a node returns the same rows however the plan under it adapts
 	written map[identity]*Output
 }
 
@@ -45,10 +45,11 @@ func (all *identities) forget(isGone func(*Output) bool) {
 }
 
 func (all *identities) of(n *Node) identity {
-	if _, ok := n.Op.(*ShuffleRead); ok { // It only regroups rows, just before its stage runs.
+	switch n.Op.(type) {
+	case *ShuffleRead, *RuntimeFilter: // They are added just before their stage runs.
 		return all.of(n.Inputs[0])
 	}
-	if id, ok := all.nodes[n]; ok {
+	if id, ok := all.nodes[n.ID]; ok {
 		return id
 	}
 	e := encoder{places: map[expr.ColumnID]int{}}
@@ -62,10 +63,10 @@ func (all *identities) of(n *Node) identity {
 	e.bytes = append(e.bytes, reflect.TypeOf(n.Op).String()...)
 	e.encode(reflect.ValueOf(n.Op))
 	if all.nodes == nil {
-		all.nodes = map[*Node]identity{}
+		all.nodes = map[int]identity{}
 	}
-	all.nodes[n] = sha256.Sum256(e.bytes)
-	return all.nodes[n]
+	all.nodes[n.ID] = sha256.Sum256(e.bytes)
+	return all.nodes[n.ID]
 }
 
 type encoder struct {

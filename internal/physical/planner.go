@@ -94,7 +94,9 @@ type Planner struct {
 func NewPlanner(logical plan.Node, config Config, model estimate.Model, scans *estimate.Scans, ids *expr.IDs) (*Planner, error) {
 	p := &Planner{config: config, model: model, scans: scans, ids: ids, recursions: map[int]recursion{}, limited: map[*plan.Recursion]int64{}}
 	p.root = p.require(p.lowerRoot(logical))
-	p.initial = p.root
+	if p.initial = p.root; config.ReuseExchanges && p.PendingStages() > 1 {
+		p.identities.of(p.root)
+	}
 	p.root.Walk(func(n *Node) bool {
 		if _, isRange := n.Op.(*Range); (isRange || n.IsExchange()) && n.Partitioning.Count > MaxPartitions {
 			p.fail(sqlerr.New("TOO_MANY_PARTITIONS", "%d partitions were asked for; the limit is %d", n.Partitioning.Count, MaxPartitions))

@@ -12,10 +12,10 @@ func (p *Planner) NextStage() (stage *Node, final bool) {
 	for p.config.ReuseExchanges && p.reuseOne() {
 	}
 	if stage = firstReady(p.root); stage == nil {
-		p.root = p.planReads(p.root, false)
+		p.root = p.planReads(p.withRuntimeFilters(p.root), false)
 		return p.root, true
 	}
-	stage = stage.mapInputs(func(input *Node) *Node { return p.planReads(input, false) })
+	stage = p.withRuntimeFilters(stage).mapInputs(func(input *Node) *Node { return p.planReads(input, false) })
 	p.root = p.root.replace(stage.ID, stage)
 	return stage, false
 }
@@ -40,7 +40,9 @@ func (p *Planner) reuseOne() bool {
 func (p *Planner) Finish(stage *Node, written *Output) {
 	exchange := *stage.Op.(*Exchange)
 	exchange.Output = written
-	p.identities.remember(stage, written)
+	if !isFilteredFromAbove(stage) {
+		p.identities.remember(stage, written)
+	}
 	p.root = p.root.replace(stage.ID, stage.with(&exchange, stage.Inputs...))
 	p.unroll()
 	p.adapt()

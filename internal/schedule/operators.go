@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/exec/join"
+	"github.com/dovetail/dovetail/internal/exec/keyset"
 	"github.com/dovetail/dovetail/internal/exec/sort"
 	"github.com/dovetail/dovetail/internal/exec/window"
 	"github.com/dovetail/dovetail/internal/format/parquet"
@@ -71,7 +72,12 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
 			BatchRows: r.BatchRows, HoldBytes: parquet.HoldBytes(r.Share, len(op.Fields)), Spill: r.Spill,
 		})
-		return &scan{reader: reader, splits: op.Splits}, nil
+		return &scan{reader: reader, splits: op.Splits, skipped: w.skipped[n]}, nil
+	case *physical.RuntimeFilter:
+		if op.OnlySkips {
+			return inputs[0], nil
+		}
+		return keyset.NewFilter(r, inputs[0], w.keySets[n], op.Key, op.WholeKeys)
 	case *physical.Values:
 		return &exec.Values{Resources: r, Columns: op.Columns, Rows: op.Rows}, nil
 	case *physical.Range:
@@ -121,12 +127,13 @@ func (w *worker) newJoin(n *physical.Node, j *physical.Join, r exec.Resources, i
 
 // A scan has a partition for each split, or an empty one if there are none.
 type scan struct {
-	reader *dataset.Reader
-	splits []dataset.Split
+	reader  *dataset.Reader
+	splits  []dataset.Split
+	skipped []bool // by a runtime filter; may be nil
 }
 
 func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
-	if len(s.splits) == 0 {
+	if len(s.splits) == 0 || s.skipped != nil && s.skipped[partition] {
 		return nil
 	}
 	return s.reader.Read(ctx, s.splits[partition], emit)

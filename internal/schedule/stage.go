@@ -8,6 +8,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/join"
+	"github.com/dovetail/dovetail/internal/exec/keyset"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/physical"
@@ -38,6 +39,8 @@ type stage struct {
 	queue      *queue
 	share      int64
 	broadcasts map[*physical.Node]*join.Broadcast
+	keySets    map[*physical.Node]*keyset.Set
+	skipped    map[*physical.Node][]bool // the splits of each scan
 	rereads    bool
 	// committed is set once the attempt has done what cannot be done again: freed input, or delivered rows.
 	committed atomic.Bool
@@ -46,7 +49,7 @@ type stage struct {
 // runJob runs a stage. If the budget cannot hold its workers, it tries again with fewer.
 func (e *Execution) runJob(ctx context.Context, j job) error {
 	for workers := e.workersFor(j); ; workers /= 2 {
-		s := &stage{Execution: e, job: j, queue: newQueue(j.tasks), broadcasts: map[*physical.Node]*join.Broadcast{}}
+		s := &stage{Execution: e, job: j, queue: newQueue(j.tasks)}
 		err := s.run(ctx, workers)
 		if !memory.IsExceeded(err) || workers == 1 || s.committed.Load() {
 			return err
@@ -65,19 +68,27 @@ func (s *stage) run(ctx context.Context, count int) error {
 		return err
 	}
 	s.place.Progress.beginTasks(s.tasks)
-	var joins []*physical.Node
+	s.broadcasts, s.keySets, s.skipped = map[*physical.Node]*join.Broadcast{}, map[*physical.Node]*keyset.Set{}, map[*physical.Node][]bool{}
+	var shared []*physical.Node // the operators with state that all workers read
 	s.root.WalkStage(func(n *physical.Node) {
-		if j, ok := n.Op.(*physical.Join); ok && j.HoldsTable() {
-			joins = append(joins, n)
-		} else if ok && j.Rereads() {
-			s.rereads = true
+		switch op := n.Op.(type) {
+		case *physical.RuntimeFilter:
+			shared = append(shared, n)
+		case *physical.Join:
+			if s.rereads = s.rereads || op.Rereads(); op.HoldsTable() {
+				shared = append(shared, n)
+			}
 		}
 	})
 	var tables int64
-	for _, n := range joins {
-		r := s.newResources("a broadcast join's table", 0)
+	for _, n := range shared {
+		r := s.newResources(n.Name(), 0)
 		defer s.settle(n, r)
-		if err := s.buildBroadcast(ctx, n, r); err != nil {
+		build := s.buildBroadcast
+		if _, ok := n.Op.(*physical.RuntimeFilter); ok {
+			build = s.buildRuntimeFilter
+		}
+		if err := build(ctx, n, r); err != nil {
 			return err
 		}
 		tables += r.Account.Used()

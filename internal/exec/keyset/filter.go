@@ -1,0 +1,61 @@
+package keyset
+
+import (
+	"context"
+
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A filter that keeps more than three rows in four costs more than it saves. It then lets batches
+// through untested, twice as many each time up to maxRest, since later rows may be of another kind.
+const maxRest = 256
+
+// A Filter drops rows whose key is not in a set.
+type Filter struct {
+	input exec.Operator
+	set   *Set
+	key   expr.Evaluator
+	arena *vector.Arena
+
+	neverRests    bool
+	resting, rest int
+}
+
+// NewFilter returns the operator. With wholeKeys it tests every row.
+func NewFilter(r exec.Resources, input exec.Input, set *Set, key *expr.Expr, wholeKeys bool) (*Filter, error) {
+	evaluator, err := expr.Compile(key, input.Columns, r.Env)
+	return &Filter{input: input, set: set, key: evaluator, arena: r.NewArena(), neverRests: wholeKeys}, err
+}
+
+// Run implements exec.Operator.
+func (f *Filter) Run(ctx context.Context, partition int, emit vector.Emit) error {
+	return f.input.Run(ctx, partition, func(b *vector.Batch) error {
+		if f.resting > 0 {
+			f.resting--
+			return emit(b)
+		}
+		if err := f.arena.Reset(); err != nil {
+			return err
+		}
+		key, err := f.key.Eval(f.arena, b)
+		if err != nil {
+			return err
+		}
+		rows := f.set.Select(f.arena, key)
+		if len(rows) == b.Len && f.neverRests {
+			return emit(b)
+		}
+		if 4*len(rows) > 3*b.Len && !f.neverRests {
+			f.rest = min(2*f.rest+1, maxRest)
+			f.resting = f.rest
+			return emit(b)
+		}
+		if f.rest /= 2; len(rows) == 0 {
+			return nil
+		}
+		selected := b.Select(f.arena, rows)
+		return emit(&selected)
+	})
+}
