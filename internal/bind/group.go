@@ -77,7 +77,7 @@ func (sel *selection) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 		lifted, err := g.resolveGrouping(e)
 		return lifted, sqlerr.Locate(err, e.Span)
 	}
-	if len(e.Args) == 0 && e.Op != expr.OpColumn && !e.IsVolatile() && (g.sets == nil || e.Op == expr.OpLiteral) {
+	if len(e.Args) == 0 && e.Op != expr.OpColumn && !e.IsVolatile() && g.sets == nil {
 		return e, nil
 	}
 	if key, ok := g.keys[g.shapes.of(e)]; ok {

@@ -91,12 +91,16 @@ func (s *scope) exists(n *syntax.Exists) (*expr.Expr, error) {
 	return s.subqueries.Add(&unnest.Subquery{Kind: unnest.Exists, Plan: r.node, Outer: o.placeholders}, o.values), nil
 }
 
-func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
-	nodes := []syntax.Expr{n.Value}
+// comparedIn returns the values on the left of IN.
+func comparedIn(n *syntax.InQuery) []syntax.Expr {
 	if tuple, ok := n.Value.(*syntax.Call); ok && tuple.Name == "struct" {
-		nodes = tuple.Args
+		return tuple.Args
 	}
-	values, err := s.parts(nodes)
+	return []syntax.Expr{n.Value}
+}
+
+func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
+	values, err := s.parts(comparedIn(n))
 	if err != nil {
 		return nil, err
 	}
@@ -155,11 +159,17 @@ func (w *namer) subquery(name string, e *expr.Expr, compared int) {
 }
 
 func (w *namer) inSubquery(n *syntax.InQuery) {
-	compared := 1
-	if tuple, ok := n.Value.(*syntax.Call); ok && tuple.Name == "struct" {
-		compared = len(tuple.Args)
+	values := comparedIn(n)
+	if len(values) == 1 {
+		w.format("(% IN (", values[0])
+	} else {
+		w.WriteString("(named_struct(")
+		for i, value := range values {
+			w.separate(i)
+			w.format("'%', %", value, value)
+		}
+		w.WriteString(") IN (")
 	}
-	w.format("(% IN (", n.Value)
-	w.subquery("listquery", w.bound[n], compared)
+	w.subquery("listquery", w.bound[n], len(values))
 	w.WriteString("))")
 }
