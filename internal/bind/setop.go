@@ -73,12 +73,16 @@ func (b *binder) intersectOrExcept(n *syntax.SetOperation, sides [2]plan.Node) (
 	if n.Operator == syntax.Except {
 		join.Type = plan.LeftAnti
 	}
-	for _, input := range sides {
+	for side, input := range sides {
 		if _, err := distinct(leaf(input)); err != nil {
 			return nil, err
 		}
 		if n.All {
-			return nil, sqlerr.Unsupported("%s ALL", n.Operator)
+			var all []*expr.Expr
+			for _, c := range input.Output() {
+				all = append(all, expr.Ref(c))
+			}
+			join.Sides[side], _ = plan.Numbered(input, all, nil, b.IDs)
 		}
 	}
 	var conditions []*expr.Expr

@@ -6,6 +6,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
 )
 
 // domain returns the distinct values of the placeholders, in new columns. The outer rows' own
@@ -107,6 +108,24 @@ func (c *correlation) joinForEachValue(n *plan.Join) (plan.Node, []*expr.Expr) {
 		merged[i] = c.define("outer", c.call(expr.Coalesce, either...))
 	}
 	return &plan.Project{Input: &join, Columns: append(expr.KeepAll(n.Output()), merged...)}, refs(merged)
+}
+
+// limitForEachValue numbers the rows of each value, in the order of the sort under the limit if there is one.
+func (c *correlation) limitForEachValue(n *plan.Limit) (plan.Node, []*expr.Expr) {
+	sort, isSorted := n.Input.(*plan.Sort)
+	if !isSorted {
+		sort = &plan.Sort{Input: n.Input}
+	}
+	input, values := c.forEachValue(sort.Input)
+	numbered, number := plan.Numbered(input, values, plan.MapExprs(sort, c.with(values)).(*plan.Sort).Keys, c.ids)
+	compared := func(operator string, bound int64) *expr.Expr {
+		return c.call(operator, expr.Ref(number), expr.Literal(number.Type, types.Value{Int: bound}))
+	}
+	conditions := []*expr.Expr{compared(expr.Greater, n.Offset)}
+	if n.Count != plan.NoLimit {
+		conditions = append(conditions, compared(expr.LessEqual, n.Offset+n.Count))
+	}
+	return plan.Where(numbered, conditions...), values
 }
 
 func (c *correlation) unionForEachValue(n *plan.Union) (plan.Node, []*expr.Expr) {
