@@ -54,10 +54,18 @@ func declaredSchema(t *Table, declared, partitions []types.Field) ([]types.Field
 	var fields []types.Field
 	for _, field := range declared {
 		if indexOfName(partitions, field.Name) < 0 {
-			fields = append(fields, types.Field{Name: field.Name, Type: field.Type, Nullable: true})
+			fields = append(fields, types.Field{Name: field.Name, Type: withNullableParts(field.Type), Nullable: true})
 		}
 	}
 	return fields, checkDistinct(t.Path, declared)
+}
+
+func withNullableParts(t types.Type) types.Type {
+	t.Fields = slices.Clone(t.Fields)
+	for i := range t.Fields {
+		t.Fields[i].Type, t.Fields[i].Nullable = withNullableParts(t.Fields[i].Type), t.Kind != types.Map || i > 0
+	}
+	return t
 }
 
 func checkDistinct(path string, fields []types.Field) error {
@@ -68,6 +76,9 @@ func checkDistinct(path string, fields []types.Field) error {
 			return sqlerr.New("COLUMN_ALREADY_EXISTS", "%s has several columns named `%s`, ignoring case", path, field.Name)
 		}
 		seen[name] = true
+		if err := checkDistinct(path, field.Type.Fields); err != nil {
+			return err
+		}
 	}
 	return nil
 }

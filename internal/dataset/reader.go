@@ -25,7 +25,7 @@ func (f *Files) NewReader(t *Table, fields []int, account *memory.Account, optio
 	return &Reader{files: f, table: t, fields: fields, scanner: parquet.NewScanner(account, options)}
 }
 
-// Read emits the split's rows in order. A column that the file has is a *parquet.Rows, and any other a constant.
+// Read emits the split's rows in order. A flat column of the file is a *parquet.Rows, and one that it lacks a constant.
 func (r *Reader) Read(ctx context.Context, split Split, emit vector.Emit) error {
 	if r.footer == nil || r.file != split.File {
 		var err error

@@ -84,17 +84,3 @@ func TestSchemasFromSpark(t *testing.T) {
 		checkOutcome(t, sparkFiles+c.path, c.options, c.want)
 	}
 }
-
-func TestNestedColumnsHaveTypesButAreNotRead(t *testing.T) {
-	const schema = "id:int,st:struct<a:int,b:struct<c:string>>,arr:array<int>,m:map<string,int>," +
-		"items:array<struct<k:int,tags:array<string>>>,grid:array<array<int>>"
-	for _, folder := range []string{"standard", "legacy", "v2"} {
-		r, err := read(t, sparkFiles+"nested/"+folder, Options{}, 0)
-		if r.schema != schema || err == nil || !strings.Contains(err.Error(), "nested columns") {
-			t.Errorf("%s: got %s, %v", folder, r.schema, err)
-		}
-		if r, err = read(t, sparkFiles+"nested/"+folder, Options{Schema: r.fields[:1]}, 0); err != nil || r.rowText(0) != "1" {
-			t.Errorf("%s, its flat column: got %s, %v", folder, &r, err)
-		}
-	}
-}

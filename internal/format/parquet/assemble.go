@@ -1,105 +1,213 @@
 package parquet
 
 import (
-	"github.com/dovetail/dovetail/internal/decimal"
-	"github.com/dovetail/dovetail/internal/types"
+	"errors"
+	"io"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// A mover moves the values of flat vectors of one layout.
-type mover interface {
-	spread(dst, dense *vector.Vector, nulls []bool)
-	copyAt(dst *vector.Vector, row int, src *vector.Vector)
+var (
+	errLevels  = errors.New("its repetition and definition levels do not fit the schema, or those of the columns beside it")
+	errNullKey = errors.New("a map has a NULL key")
+)
+
+// An assembler makes the rows of a nested column from its leaves, and is the lazy column of the current
+// batch. It follows the column's shape, not the file's levels, so no file can make it build a malformed value.
+type assembler struct {
+	*workspace
+	column *Column
+	leaves []*leafReader // those past the column's are kept for another file
+	err    error         // the first failure, after which the positions mean nothing
+
+	start, end int
+	out        []byte // the batch's rows, each as a part
+	loaded     *vector.Vector
 }
 
-func moverOf(t types.Type) mover {
-	switch t.Layout() {
-	case types.BoolLayout:
-		return moves[bool]{}
-	case types.Int32Layout, types.Float32Layout:
-		return moves[uint32]{}
-	case types.Int64Layout, types.Float64Layout:
-		return moves[uint64]{}
-	case types.Int128Layout:
-		return moves[decimal.Int128]{}
-	default:
-		return moves[string]{}
-	}
-}
-
-type moves[T any] struct{}
-
-func (moves[T]) spread(dst, dense *vector.Vector, nulls []bool) {
-	spread(vector.Values[T](dst), vector.Values[T](dense), nulls)
-}
-
-func (moves[T]) copyAt(dst *vector.Vector, row int, src *vector.Vector) {
-	copy(vector.Values[T](dst)[row:], vector.Values[T](src))
-}
-
-// spread puts the dense values in the rows of out that are not NULL. To spare
-// a branch, a NULL row gets the value that comes next, if there is one.
-//
-//go:noinline
-func spread[T any](out, dense []T, nulls []bool) {
-	nulls = nulls[:len(out)]
-	row := 0
-	for next := uint(0); next < uint(len(dense)) && row < len(out); row++ {
-		out[row] = dense[next]
-		next += uint(vector.Bit(nulls[row]) ^ 1)
-	}
-	clear(out[row:])
-}
-
-// detach returns v with nothing that views a page.
-func detach(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
-	if v.Dict != nil {
-		return v, nil
-	}
-	out := vector.New(a, v.Type, v.Len)
-	out.Nulls = v.Nulls
-	if v.Type.Layout() != types.BytesLayout {
-		moverOf(v.Type).copyAt(out, 0, v)
-		return out, nil
-	}
-	copies := vector.Values[string](out)
-	for i, text := range vector.Values[string](v) {
-		if v.IsNull(i) {
-			continue
+func (a *assembler) reset(source io.ReaderAt, column *Column, group int) error {
+	a.column, a.err = column, nil
+	for i, l := range column.leaves {
+		if i == len(a.leaves) {
+			a.leaves = append(a.leaves, newLeafReader(a.workspace))
 		}
-		var err error
-		if copies[i], err = a.Text(vector.AsBytes(text)); err != nil {
-			return nil, err
+		if err := a.leaves[i].reset(source, l, group); err != nil {
+			return err
 		}
 	}
-	return out, nil
+	return nil
 }
 
-// concat joins pieces of one chunk, n rows in all. The result is coded if they all are.
-func concat(a *vector.Arena, pieces []*vector.Vector, n int) *vector.Vector {
-	var nulls []bool
-	coded, row := true, 0
-	for _, piece := range pieces {
-		if piece.Nulls != nil {
-			if nulls == nil {
-				nulls = vector.Zeroed[bool](a, n)
-			}
-			copy(nulls[row:], piece.Nulls)
+func (a *assembler) free() {
+	for _, l := range a.leaves {
+		l.free()
+	}
+	memory.Free(a.account, a.out)
+	a.leaves, a.out = nil, nil
+}
+
+// rows returns the column of n rows from start, which is not before the end of the last ones.
+func (a *assembler) rows(start, n int) vector.Column {
+	if cap(a.out) > 4*vector.BatchBytes { // It grew for one large row.
+		memory.Free(a.account, a.out)
+		a.out = nil
+	}
+	a.start, a.end, a.out, a.loaded = start, start+n, a.out[:0], nil
+	return a
+}
+
+// Load assembles the rows, the first time that it is called.
+func (a *assembler) Load() (*vector.Vector, error) {
+	if a.loaded == nil && a.err == nil {
+		a.loaded = a.assemble()
+	}
+	return a.loaded, a.err
+}
+
+func (a *assembler) assemble() *vector.Vector {
+	leaves := a.leaves[:len(a.column.leaves)]
+	for _, l := range leaves {
+		if err := l.seek(a.start); err != nil {
+			a.fail(l, err)
+			return nil
 		}
-		coded, row = coded && piece.Dict != nil, row+piece.Len
 	}
-	if coded {
-		codes := vector.Alloc[uint32](a, n)[:0]
-		for _, piece := range pieces {
-			codes = append(codes, piece.Codes...)
+	ends := vector.Alloc[int](a.batch, a.end-a.start)
+	for row := range ends {
+		if !a.appendPart(a.column.shape, 0) {
+			return nil
 		}
-		return vector.Coded(a, pieces[0].Dict, codes, nulls)
+		ends[row] = len(a.out)
 	}
-	out := vector.New(a, pieces[0].Type, n)
-	out.Nulls, row = nulls, 0
-	for _, piece := range pieces {
-		moverOf(out.Type).copyAt(out, row, vector.Flatten(a, piece))
-		row += piece.Len
+	for _, l := range leaves {
+		if a.hasEntry(l) {
+			a.fail(l, errLevels)
+		}
 	}
-	return out
+	if a.err != nil {
+		return nil
+	}
+	values, nulls, text, from := a.batch.Strings(len(ends)), vector.Alloc[bool](a.batch, len(ends)), vector.AsString(a.out), 0
+	for row, to := range ends {
+		if nulls[row] = text[from] == nested.Null; !nulls[row] {
+			values[row] = text[from+1 : to]
+		}
+		from = to
+	}
+	return vector.Wrap(a.batch, a.column.target, values, vector.NilIfNone(nulls))
+}
+
+// fail keeps the first failure. It returns false, as does every method below after one.
+func (a *assembler) fail(l *leafReader, err error) bool {
+	if a.err == nil {
+		a.err = l.cursor.chunk.readError(err)
+	}
+	return false
+}
+
+// hasEntry reports whether the leaf has another entry in the batch, and puts it in the window.
+func (a *assembler) hasEntry(l *leafReader) bool { return l.at < len(l.repetitions) || a.refill(l) }
+
+func (a *assembler) refill(l *leafReader) bool {
+	if a.err != nil {
+		return false
+	}
+	if err := l.fill(a.end); err != nil {
+		return a.fail(l, err)
+	}
+	return len(l.repetitions) > 0
+}
+
+// reserve makes room for n more bytes.
+func (a *assembler) reserve(n int) bool { return n <= cap(a.out)-len(a.out) || a.grow(n) }
+
+func (a *assembler) grow(n int) bool {
+	grown, err := memory.Grow(a.account, a.out, len(a.out)+n)
+	if err != nil {
+		return a.fail(a.leaves[0], err)
+	}
+	a.out = grown[:len(a.out)]
+	return true
+}
+
+func (a *assembler) appendByte(b byte) bool {
+	if len(a.out) == cap(a.out) && !a.grow(1) {
+		return false
+	}
+	a.out = append(a.out, b)
+	return true
+}
+
+// appendPart appends one part, whose first entry in each leaf must have the repetition level.
+func (a *assembler) appendPart(s *shape, repetition uint32) bool {
+	first := a.leaves[s.from]
+	if s.kind == absentShape {
+		return a.appendNull(s, first)
+	}
+	if !a.hasEntry(first) || first.repetitions[first.at] != repetition {
+		return a.fail(first, errLevels)
+	}
+	switch definition := first.definitions[first.at]; {
+	case definition < s.present:
+		return a.passEntry(s, levels{definition, repetition}) && a.appendNull(s, first)
+	case s.kind == valueShape:
+		return a.appendValue(first)
+	case s.kind == structShape:
+		return a.appendByte(nested.Present) && a.appendParts(s, repetition)
+	case s.kind == witnessShape:
+		for first.at++; a.hasEntry(first) && first.repetitions[first.at] > s.inner.repetition; {
+			first.at++
+		}
+		return a.err == nil
+	case definition < s.inner.definition:
+		return a.passEntry(s, levels{definition, repetition}) && a.appendByte(nested.Present) && a.appendByte(nested.End)
+	}
+	return a.appendByte(nested.Present) && a.appendElements(s, repetition) && a.appendByte(nested.End)
+}
+
+func (a *assembler) appendNull(s *shape, first *leafReader) bool {
+	if s.required {
+		return a.fail(first, errNullKey)
+	}
+	return a.appendByte(nested.Null)
+}
+
+func (a *assembler) appendParts(s *shape, repetition uint32) bool {
+	for i := range s.parts {
+		if !a.appendPart(&s.parts[i], repetition) {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *assembler) appendElements(s *shape, repetition uint32) bool {
+	for first := a.leaves[s.from]; a.appendParts(s, repetition); repetition = s.inner.repetition {
+		if !a.hasEntry(first) || first.repetitions[first.at] != s.inner.repetition {
+			return a.err == nil
+		}
+	}
+	return false
+}
+
+// passEntry passes over the one entry that a NULL or an empty list has in each of its leaves.
+func (a *assembler) passEntry(s *shape, want levels) bool {
+	for _, l := range a.leaves[s.from:s.to] {
+		if !a.hasEntry(l) || (levels{l.definitions[l.at], l.repetitions[l.at]}) != want {
+			return a.fail(l, errLevels)
+		}
+		l.at++
+	}
+	return true
+}
+
+func (a *assembler) appendValue(l *leafReader) bool {
+	if !a.reserve(nested.PartSize(l.values, l.next)) {
+		return false
+	}
+	a.out = nested.AppendPart(a.out, l.values, l.next)
+	l.at, l.next = l.at+1, l.next+1
+	return true
 }

@@ -112,7 +112,7 @@ func (c *Chunk) Decode(account *memory.Account, rows int, emit func(*vector.Vect
 }
 
 func (c *Chunk) readError(err error) error {
-	place := fmt.Sprintf("column `%s` of row group %d", c.column.field.Name, c.group)
+	place := fmt.Sprintf("column `%s` of row group %d", c.column.name, c.group)
 	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
 		return ReadError(c.column.file.path, sqlerr.New(known.Condition, "%s: %s", place, known.Message))
 	}

@@ -1,8 +1,6 @@
 package parquet
 
 import (
-	"strings"
-
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/datetime"
@@ -17,13 +15,17 @@ const (
 	longDigits = 20
 )
 
-// A Column is a flat column of a file, read as the type that its table gives it. It is immutable.
+// A Column is a column of a file, read as the type that its table gives it. It is immutable.
 type Column struct {
 	*storedColumn
 	file    *File
+	name    string // for messages; that of a leaf has the names above it
 	target  types.Type
 	steps   []conversion // from the physical type to the target
 	rebased bool
+
+	shape  *shape       // nil if the column is flat
+	leaves []nestedLeaf // what a nested column is assembled from
 }
 
 // Column returns the column that has the field's name, in any case. It returns nil if there is
@@ -37,21 +39,46 @@ func (f *File) Column(field types.Field) (*Column, error) {
 }
 
 func (f *File) reconcile(field types.Field) (*Column, error) {
-	i, found := f.byName[strings.ToLower(field.Name)]
+	stored, err := f.byName.find(f.columns, field.Name)
+	if err == nil {
+		stored, err = admit(stored, field.Name, field.Type)
+	}
 	switch {
-	case i == ambiguous:
-		return nil, sqlerr.New("FAILED_READ_FILE.NO_HINT", "it has several columns named `%s`, ignoring case", field.Name)
-	case found && f.columns[i].refusal != nil:
-		return nil, f.columns[i].refusal
+	case stored == nil || err != nil:
+		return nil, err
 	case field.Type.IsNested():
-		return nil, sqlerr.Unsupported("reading nested columns from Parquet, and `%s` is %s", field.Name, field.Type.SQL())
-	case !found || f.columns[i].field.Type.Kind == types.Null:
+		return f.nestedColumn(stored, field.Name, field.Type)
+	}
+	return f.leafColumn(stored, field.Name, field.Type)
+}
+
+// admit checks that a column, which may be nil, is of the target's sort. It returns nil if there are only NULLs to read.
+func admit(stored *storedColumn, name string, target types.Type) (*storedColumn, error) {
+	if stored == nil {
 		return nil, nil
 	}
-	c := &Column{storedColumn: &f.columns[i], file: f, target: field.Type}
+	switch t := stored.field.Type; {
+	case stored.refusal != nil:
+		return nil, stored.refusal
+	case t.Kind == types.Null:
+		return nil, nil
+	case t.Kind != target.Kind && (t.IsNested() || target.IsNested()):
+		return nil, mismatch(name, t, target)
+	case t.IsNested() && len(stored.leaves(nil)) == 0:
+		return nil, nil
+	}
+	return stored, nil
+}
+
+func mismatch(name string, stored, target types.Type) error {
+	return sqlerr.New("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH",
+		"column `%s` is %s in this file and %s in the table", name, stored.SQL(), target.SQL())
+}
+
+func (f *File) leafColumn(stored *storedColumn, name string, target types.Type) (*Column, error) {
+	c := &Column{storedColumn: stored, file: f, name: name, target: target}
 	if !c.readableAsTarget() {
-		return nil, sqlerr.New("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH",
-			"column `%s` is %s in this file and %s in the table", field.Name, c.field.Type.SQL(), field.Type.SQL())
+		return nil, mismatch(name, stored.field.Type, target)
 	}
 	return c, c.planConversion()
 }
@@ -184,7 +211,10 @@ func (c *Column) exact() bool {
 		c.element.Type.V != format.Int96 && !inMillis(c.annotation) && !isUnsigned(c.annotation)
 }
 
-func (c *Column) optional() bool { return c.element.RepetitionType.V == format.Optional }
+func (c *Column) optional() bool { return c.definition > 0 }
+
+// levelsOnly reports whether c is a leaf that is read only to learn about the parts above it.
+func (c *Column) levelsOnly() bool { return c.target.Kind == types.Null }
 
 func (c *Column) isText() bool { return c.target.Layout() == types.BytesLayout }
 
@@ -192,6 +222,9 @@ func (c *Column) meta(group int) *chunkMeta { return &c.file.meta.RowGroups[grou
 
 // Sizes returns the bytes that the column takes in a row group, and an estimate of those that it takes once decoded.
 func (c *Column) Sizes(group int) (stored, decoded int64) {
+	if c.shape != nil {
+		return c.nestedSizes(group)
+	}
 	meta := c.meta(group)
 	decoded = meta.Values * int64(c.target.Layout().Width())
 	if c.isText() {

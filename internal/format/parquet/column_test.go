@@ -121,7 +121,7 @@ func TestColumnsAreRefused(t *testing.T) {
 		{parquettest.FixedLeaf("c", 16, &format.UUIDType{}), types.Of(types.Binary), illegal, "UUID"},
 		{converted(format.Int32, deprecated.TimeMillis), types.Of(types.Int), illegal, "TIME"},
 		{leaf(format.Int32, digits(10, 0)), types.Of(types.Int), illegal, "DECIMAL"},
-		{leaf(format.Int32, nil), types.ArrayOf(types.Of(types.Int), true), "UNSUPPORTED_FEATURE", "nested"},
+		{leaf(format.Int32, nil), types.ArrayOf(types.Of(types.Int), true), mismatch, "ARRAY<INT> in the table"},
 	} {
 		f := mustOpen(t, parquettest.Of(parquettest.Chunk{Element: c.element, Values: []any{nil}}, longs(1, 0)))
 		_, err := f.Column(types.Field{Name: "c", Type: c.as})

@@ -14,6 +14,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/vector"
 )
 
 func checkFailure(tb testing.TB, err error, cause string) {
@@ -39,6 +40,19 @@ func readEverything(tb testing.TB, data []byte, budget *memory.Budget, options O
 	for _, field := range f.Fields() {
 		c, err := f.Column(field)
 		if note(err); c == nil {
+			continue
+		}
+		if field.Type.IsNested() {
+			note(scanBatches(tb, c, budget, options, func(start int, b *vector.Batch) error {
+				if start == 29 {
+					return nil
+				}
+				v, err := b.Columns[0].Load()
+				if err == nil {
+					checkWellFormed(tb, v)
+				}
+				return err
+			}))
 			continue
 		}
 		note(scanColumn(tb, c, budget, options, func(rows *Rows) error {
@@ -135,6 +149,12 @@ func seedFiles(r *rand.Rand) (files [][]byte) {
 			}
 			files = append(files, spec.Bytes())
 		}
+	}
+	for range 8 {
+		column := randomLayout(r, "c", 3, true)
+		spec, _ := column.file(r, 60)
+		spec.Codec = format.Uncompressed
+		files = append(files, spec.Bytes())
 	}
 	return files
 }

@@ -3,6 +3,7 @@ package parquet
 import (
 	"fmt"
 	"io"
+	"math/bits"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -11,6 +12,7 @@ import (
 )
 
 // A cursor moves forward through the rows of a chunk, one page at a time. It keeps its buffers from chunk to chunk.
+// Under a leafReader, what it counts as rows are the entries of the leaf.
 type cursor struct {
 	*workspace
 	chunk *Chunk
@@ -18,8 +20,9 @@ type cursor struct {
 	err   error // the first failure, after which the position means nothing
 
 	row, pageEnd int
-	levels       hybrid
-	coded        bool // the page has codes into a dictionary that is held
+	repetitions  hybrid
+	levels       hybrid // of definition
+	coded        bool   // the page has codes into a dictionary that is held
 	codes        hybrid
 	values       decoder
 	dictionary   *vector.Dictionary // nil until a page needs it
@@ -90,8 +93,8 @@ func (c *cursor) assemble(start, n int) (*vector.Vector, error) {
 	return concat(c.batch, c.pieces, n), nil
 }
 
-// seek moves to the row, leaving unread the pages that end before it.
-func (c *cursor) seek(row int) error {
+// turnTo opens the page that has the row, if it is a later one, leaving unread those between.
+func (c *cursor) turnTo(row int) error {
 	for row >= c.pageEnd {
 		p, err := c.pages.next()
 		if err != nil {
@@ -103,8 +106,20 @@ func (c *cursor) seek(row int) error {
 			}
 		}
 	}
-	step := min(vector.BatchRows, 1+vector.BatchBytes/max(int(c.chunk.column.element.TypeLength.V), 1))
-	for c.row < row {
+	return nil
+}
+
+// step returns how many values to decode at a time to pass over them.
+func (c *cursor) step() int {
+	return min(vector.BatchRows, 1+vector.BatchBytes/max(int(c.chunk.column.element.TypeLength.V), 1))
+}
+
+// seek moves to the row.
+func (c *cursor) seek(row int) error {
+	if err := c.turnTo(row); err != nil {
+		return err
+	}
+	for step := c.step(); c.row < row; {
 		if _, _, err := c.pass(min(step, row-c.row)); err != nil {
 			return err
 		}
@@ -132,7 +147,10 @@ func (c *cursor) pass(n int) (nulls []bool, lengths []int32, err error) {
 
 // open gets ready to decode a data page.
 func (c *cursor) open(p *page) error {
-	if p.isCoded() && c.dictionary == nil && c.spilled.values == nil {
+	if c.chunk.column.levelsOnly() {
+		return c.openOnlyLevels(p)
+	}
+	if p.isCoded() {
 		if err := c.loadDictionary(); err != nil {
 			return err
 		}
@@ -172,21 +190,38 @@ func (c *cursor) openBody(p *page, limit int, into *buffer) (input, error) {
 	return input{data: body}, err
 }
 
-// openLevels takes the page's definition levels from the front of its bytes.
-func (c *cursor) openLevels(p *page, in *input) (err error) {
-	var runs input
-	switch {
-	case p.Type == format.DataPageV2:
-		in.skip(int(p.V2.V.RepetitionBytes))
-		runs, err = in.split(int(p.V2.V.DefinitionBytes))
-	case !c.chunk.column.optional():
-	case p.V1.V.LevelEncoding != format.RLE:
-		err = sqlerr.Unsupported("definition levels in the %s encoding", p.V1.V.LevelEncoding)
-	default:
-		runs, err = in.splitPrefixed()
+// openOnlyLevels gets ready to decode a page's levels. They come first, so little else of it is decompressed.
+func (c *cursor) openOnlyLevels(p *page) error {
+	in, err := c.openBody(p, min(c.options.PageBytes, windowBytes), &c.body)
+	if err != nil {
+		return err
 	}
-	c.levels = hybrid{in: runs, width: 1}
+	return c.openLevels(p, &in)
+}
+
+// openLevels takes the page's levels from the front of its bytes.
+func (c *cursor) openLevels(p *page, in *input) (err error) {
+	most := c.chunk.column.levels
+	if c.repetitions, err = splitLevels(p, in, most.repetition, p.V2.V.RepetitionBytes, p.V1.V.RepetitionEncoding); err == nil {
+		c.levels, err = splitLevels(p, in, most.definition, p.V2.V.DefinitionBytes, p.V1.V.DefinitionEncoding)
+	}
 	return err
+}
+
+// splitLevels takes one kind of level. The header of a version 2 page has their size, and that of version 1 their encoding.
+func splitLevels(p *page, in *input, most uint32, size int32, encoding format.Encoding) (h hybrid, err error) {
+	switch h.width = bits.Len32(most); {
+	case p.Type == format.DataPageV2 && most == 0:
+		in.skip(int(size))
+	case p.Type == format.DataPageV2:
+		h.in, err = in.split(int(size))
+	case most == 0:
+	case encoding != format.RLE:
+		err = sqlerr.Unsupported("levels in the %s encoding", encoding)
+	default:
+		h.in, err = in.splitPrefixed()
+	}
+	return h, err
 }
 
 func openCodes(in input) (hybrid, error) {
@@ -200,7 +235,11 @@ func openCodes(in input) (hybrid, error) {
 	return hybrid{in: in, width: int(width[0])}, nil
 }
 
+// loadDictionary holds or spills the chunk's dictionary, unless that is done.
 func (c *cursor) loadDictionary() error {
+	if c.dictionary != nil || c.spilled.values != nil {
+		return nil
+	}
 	column, p := c.chunk.column, &c.pages.dictionary
 	in, err := c.openBody(p, c.options.HoldBytes, &c.dictionaryBody)
 	switch {

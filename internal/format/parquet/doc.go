@@ -20,6 +20,10 @@
 // through small windows. Above HoldBytes, a dictionary is decompressed to a spill file and gives flat
 // vectors, a page of BYTE_STREAM_SPLIT is spilled too, and text is read ahead for the lengths of its values.
 //
+// A nested column has a chunk for each leaf, whose pages start with repetition levels. A pair of levels is
+// an entry: a value, or the NULL or empty list above it. Only the leaves that the table's type has are
+// read, a window of entries at a time, and rows are assembled from them as package nested encodes them.
+// The size of a row shows only in its repetition levels, so these are read ahead.
+//
 // No input is trusted. Whatever is wrong with a file is an error that names the file and the cause.
-// Nested columns have their types in the schema, but cannot be read.
 package parquet

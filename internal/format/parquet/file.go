@@ -38,10 +38,8 @@ type File struct {
 	meta        fileMeta
 	footerBytes int64
 	columns     []storedColumn
-	byName      map[string]int // by lower-case name; ambiguous if several columns share it
+	byName      nameIndex
 }
-
-const ambiguous = -1
 
 // Open reads the footer of the file at path, which is size bytes long.
 func Open(store storage.Store, path string, size int64) (*File, error) {
@@ -125,15 +123,15 @@ func readAt(source io.ReaderAt, into []byte, offset int64) error {
 func closeSource(source storage.Reader) { _ = source.Close() }
 
 // checkGroup checks that a row group agrees with the schema, and that its chunks lie before dataEnd.
-func (f *File) checkGroup(group *groupMeta, leaves int, dataEnd int64) error {
+func (f *File) checkGroup(group *groupMeta, leaves []*storedColumn, dataEnd int64) error {
 	if group.Rows < 0 || group.Rows > MaxGroupRows {
 		return fmt.Errorf("it has %d rows, and the limit is %d", group.Rows, MaxGroupRows)
 	}
 	if group.Rows == 0 {
 		return nil
 	}
-	if len(group.Chunks) != leaves {
-		return fmt.Errorf("it has %d columns, and the schema has %d", len(group.Chunks), leaves)
+	if len(group.Chunks) != len(leaves) {
+		return fmt.Errorf("it has %d columns, and the schema has %d", len(group.Chunks), len(leaves))
 	}
 	for i := range group.Chunks {
 		chunk := &group.Chunks[i]
@@ -146,12 +144,10 @@ func (f *File) checkGroup(group *groupMeta, leaves int, dataEnd int64) error {
 			return fmt.Errorf("chunk %d is too small for %d rows", i, group.Rows)
 		}
 	}
-	for i := range f.columns {
-		if column := &f.columns[i]; column.flat {
-			if meta := &group.Chunks[column.leaf].Meta; meta.Type != column.element.Type.V || meta.Values != group.Rows {
-				return fmt.Errorf("column `%s` has %d values of type %s, not %d of type %s",
-					column.field.Name, meta.Values, meta.Type, group.Rows, column.element.Type.V)
-			}
+	for i, leaf := range leaves {
+		if meta := &group.Chunks[i].Meta; meta.Type != leaf.element.Type.V || leaf.repetition == 0 && meta.Values != group.Rows {
+			return fmt.Errorf("column `%s` has %d values of type %s, not %d of type %s",
+				leaf.element.Name, meta.Values, meta.Type, group.Rows, leaf.element.Type.V)
 		}
 	}
 	return nil
@@ -190,14 +186,32 @@ func (f *File) property(key string) (value string, ok bool) {
 	return "", false
 }
 
-func (f *File) indexNames() {
-	f.byName = make(map[string]int, len(f.columns))
-	for i := range f.columns {
-		name := strings.ToLower(f.columns[i].field.Name)
-		if _, taken := f.byName[name]; taken {
-			f.byName[name] = ambiguous
+// A nameIndex finds columns, or the fields of a struct, by lower-case name.
+type nameIndex map[string]int
+
+// ambiguous stands in a nameIndex for a name that several share.
+const ambiguous = -1
+
+func indexNames(columns []storedColumn) nameIndex {
+	index := make(nameIndex, len(columns))
+	for i := range columns {
+		name := strings.ToLower(columns[i].field.Name)
+		if _, taken := index[name]; taken {
+			index[name] = ambiguous
 		} else {
-			f.byName[name] = i
+			index[name] = i
 		}
 	}
+	return index
+}
+
+// find returns the one of the indexed columns that has the name, in any case, or nil.
+func (x nameIndex) find(columns []storedColumn, name string) (*storedColumn, error) {
+	switch i, found := x[strings.ToLower(name)]; {
+	case i == ambiguous:
+		return nil, fmt.Errorf("it has several columns named `%s`, ignoring case", name)
+	case found:
+		return &columns[i], nil
+	}
+	return nil, nil
 }

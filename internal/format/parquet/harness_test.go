@@ -60,15 +60,23 @@ func firstColumn(tb testing.TB, f *File) *Column {
 	return c
 }
 
-// scanColumn passes each batch of the column to visit, and checks that the scan leaves nothing behind.
-func scanColumn(tb testing.TB, c *Column, budget *memory.Budget, options Options, visit func(*Rows) error) (err error) {
+// scanColumn is scanBatches for a flat column.
+func scanColumn(tb testing.TB, c *Column, budget *memory.Budget, options Options, visit func(*Rows) error) error {
 	tb.Helper()
+	return scanBatches(tb, c, budget, options, func(_ int, b *vector.Batch) error { return visit(b.Columns[0].(*Rows)) })
+}
+
+// scanBatches passes each batch of the column, and its first row, to visit. It checks that the scan leaves nothing behind.
+func scanBatches(tb testing.TB, c *Column, budget *memory.Budget, options Options, visit func(int, *vector.Batch) error) (err error) {
+	tb.Helper()
+	end := 0
 	disk := new(spilltest.Disk)
 	options.Spill = cmp.Or(options.Spill, spill.NewSpace(disk))
 	s := NewScanner(budget.NewAccount("the scan"), options)
 	for group := 0; group < c.file.NumGroups() && err == nil; group++ {
 		err = s.Scan(context.Background(), c.file, group, []Source{{Column: c}}, func(b *vector.Batch) error {
-			return visit(b.Columns[0].(*Rows))
+			end += b.Len
+			return visit(end-b.Len, b)
 		})
 	}
 	s.Close()
@@ -87,8 +95,8 @@ func newBudget(tb testing.TB) *memory.Budget {
 
 func readColumn(tb testing.TB, c *Column, budget *memory.Budget, options Options) (values []types.Value, err error) {
 	tb.Helper()
-	err = scanColumn(tb, c, budget, options, func(rows *Rows) error {
-		v, err := rows.Load()
+	err = scanBatches(tb, c, budget, options, func(_ int, b *vector.Batch) error {
+		v, err := b.Columns[0].Load()
 		if err == nil {
 			values = appendValues(values, v)
 		}

@@ -138,6 +138,31 @@ func unpackFlags(dst, packed []byte, first int, flip byte) {
 
 // codes decodes indexes into a dictionary of the given size.
 func (h *hybrid) codes(out []uint32, entries int) error {
+	if err := h.decode(out); err != nil {
+		return err
+	}
+	if entries < 1<<h.width && !allBelow(out, uint32(entries)) {
+		return fmt.Errorf("a code is outside the dictionary of %d entries", entries)
+	}
+	return nil
+}
+
+// levels decodes levels of at most the given one. Where that is 0, none are stored.
+func (h *hybrid) levels(out []uint32, most uint32) error {
+	if most == 0 {
+		clear(out)
+		return nil
+	}
+	if err := h.decode(out); err != nil {
+		return err
+	}
+	if !allBelow(out, most+1) {
+		return fmt.Errorf("a level is above the schema's greatest, %d", most)
+	}
+	return nil
+}
+
+func (h *hybrid) decode(out []uint32) error {
 	for rest := out; len(rest) > 0; {
 		if err := h.fill(); err != nil {
 			return err
@@ -149,9 +174,6 @@ func (h *hybrid) codes(out []uint32, entries int) error {
 			h.unpack(rest[:n])
 		}
 		rest, h.left, h.next = rest[n:], h.left-n, h.next+n
-	}
-	if entries < 1<<h.width && !allBelow(out, uint32(entries)) {
-		return fmt.Errorf("a code is outside the dictionary of %d entries", entries)
 	}
 	return nil
 }

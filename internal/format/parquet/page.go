@@ -22,7 +22,7 @@ const oldDictionary = format.PlainDictionary //nolint:staticcheck // DuckDB and 
 type page struct {
 	pageHeader
 	offset   int64
-	values   int // rows of a data page, entries of a dictionary
+	values   int // of a data page, with its NULLs and empty lists; entries of a dictionary
 	encoding format.Encoding
 }
 

@@ -32,9 +32,15 @@ type Scanner struct {
 	file   *File
 	source storage.Reader
 
-	cursors []*cursor // these three have an entry for each source
-	rows    []Rows
+	readers []*reader // these two have an entry for each source
 	columns []vector.Column
+}
+
+// A reader is what one source needs, whether its column is flat or nested.
+type reader struct {
+	cursor    *cursor
+	rows      Rows
+	assembler assembler
 }
 
 // NewScanner returns a scanner that charges the account.
@@ -73,11 +79,14 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 		}
 		n := s.gauge.fit(start, min(s.options.BatchRows, rows-start))
 		for i, source := range sources {
-			if c := s.cursors[i]; source.Column != nil {
-				s.rows[i] = Rows{Chunk: c.chunk, Start: start, Len: n, cursor: c}
-				s.columns[i] = &s.rows[i]
-			} else {
+			switch r := s.readers[i]; {
+			case source.Column == nil:
 				s.columns[i] = vector.Repeat(s.batch, source.Constant, n)
+			case source.Column.shape != nil:
+				s.columns[i] = r.assembler.rows(start, n)
+			default:
+				r.rows = Rows{Chunk: r.cursor.chunk, Start: start, Len: n, cursor: r.cursor}
+				s.columns[i] = &r.rows
 			}
 		}
 		batch = vector.Batch{Len: n, Columns: s.columns[:len(sources)]}
@@ -91,8 +100,9 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 
 // prepare puts a cursor at the start of each chunk.
 func (s *Scanner) prepare(ctx context.Context, group, rows int, sources []Source) error {
-	for len(s.cursors) < len(sources) {
-		s.cursors, s.rows, s.columns = append(s.cursors, newCursor(&s.workspace)), append(s.rows, Rows{}), append(s.columns, nil)
+	for len(s.readers) < len(sources) {
+		r := &reader{cursor: newCursor(&s.workspace), assembler: assembler{workspace: &s.workspace}}
+		s.readers, s.columns = append(s.readers, r), append(s.columns, nil)
 	}
 	s.gauge.reset()
 	for i, source := range sources {
@@ -102,11 +112,27 @@ func (s *Scanner) prepare(ctx context.Context, group, rows int, sources []Source
 		if err := s.open(source.Column.file); err != nil {
 			return err
 		}
-		s.cursors[i].reset(s.source, &Chunk{column: source.Column, group: group, options: s.options})
-		if source.Column.isText() {
-			if err := s.gauge.add(ctx, s.cursors[i], rows); err != nil {
-				return err
-			}
+		if err := s.start(ctx, s.readers[i], source.Column, group, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Scanner) start(ctx context.Context, r *reader, column *Column, group, rows int) error {
+	if column.shape == nil {
+		r.cursor.reset(s.source, &Chunk{column: column, group: group, options: s.options})
+		if !column.isText() {
+			return nil
+		}
+		return s.gauge.add(ctx, r.cursor, rows)
+	}
+	if err := r.assembler.reset(s.source, column, group); err != nil {
+		return err
+	}
+	for _, l := range r.assembler.leaves[:len(column.leaves)] {
+		if err := s.gauge.addLeaf(ctx, l, rows); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -135,8 +161,9 @@ func (s *Scanner) closeFile() {
 // Close closes the open file and returns the scanner's memory. It must come before the closing of the account.
 func (s *Scanner) Close() {
 	s.closeFile()
-	for _, c := range s.cursors {
-		c.free()
+	for _, r := range s.readers {
+		r.cursor.free()
+		r.assembler.free()
 	}
 	s.stored.free()
 	s.gauge.free()

@@ -13,21 +13,48 @@ import (
 // MaxSchemaDepth is how deeply the groups of a schema may nest.
 const MaxSchemaDepth = 200
 
-// A storedColumn is a top-level column of a file.
+// A storedColumn is a column of a file, or a part of one at any depth.
 type storedColumn struct {
-	field      types.Field
-	element    *format.SchemaElement
+	field   types.Field
+	parts   []storedColumn // one for each of field.Type.Fields
+	levels                 // at which it is not NULL
+	inner   levels         // of an array or a map: at which it has an element, and one more
+	refusal error          // why it cannot be read; field.Type is then only the nearest type
+
+	element    *format.SchemaElement // these three are of a leaf
 	annotation format.LogicalTypeValue
-	leaf       int   // its first chunk in each row group
-	flat       bool  // it is neither a group nor repeated
-	refusal    error // why it cannot be read; field.Type is then only the nearest type
+	leaf       int // its chunk in each row group
+}
+
+// levels count the nodes from the root to a place in the schema that are not required, and that are repeated.
+type levels struct{ definition, repetition uint32 }
+
+// below returns the levels of a node whose parent has these.
+func (l levels) below(n node) levels {
+	if n.RepetitionType.V != format.Required {
+		l.definition++
+	}
+	if n.repeated() {
+		l.repetition++
+	}
+	return l
+}
+
+// leaves appends the leaves of c, in the order of their chunks.
+func (c *storedColumn) leaves(into []*storedColumn) []*storedColumn {
+	if c.element != nil {
+		return append(into, c)
+	}
+	for i := range c.parts {
+		into = c.parts[i].leaves(into)
+	}
+	return into
 }
 
 // A node is an element of the schema, which the footer lists depth first.
 type node struct {
 	*format.SchemaElement
 	children []node
-	leaves   int
 }
 
 func (n node) isGroup() bool  { return len(n.children) > 0 || !n.Type.Valid }
@@ -47,10 +74,9 @@ func parseNode(elements []format.SchemaElement, depth int) (node, []format.Schem
 		if err != nil {
 			return node{}, nil, err
 		}
-		n.children, n.leaves, rest = append(n.children, child), n.leaves+child.leaves, after
+		n.children, rest = append(n.children, child), after
 	}
 	if depth > 0 && !n.isGroup() {
-		n.leaves = 1
 		return n, rest, checkLeaf(n.SchemaElement)
 	}
 	return n, rest, nil
@@ -65,90 +91,101 @@ func checkLeaf(e *format.SchemaElement) error {
 	return nil
 }
 
-// mapSchema sets the file's columns, and returns how many chunks a row group has.
-func (f *File) mapSchema() (leaves int, err error) {
+// mapSchema sets the file's columns, and returns their leaves.
+func (f *File) mapSchema() (leaves []*storedColumn, err error) {
 	root, rest, err := parseNode(f.meta.Schema, 0)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	if len(rest) > 0 {
-		return 0, errors.New("the schema has more elements than it says")
+		return nil, errors.New("the schema has more elements than it says")
 	}
-	f.columns = make([]storedColumn, len(root.children))
-	for i, n := range root.children {
-		var m typeMapper
-		column := storedColumn{
-			field: m.field(n), element: n.SchemaElement, annotation: annotationOf(n.SchemaElement),
-			leaf: leaves, flat: !n.isGroup() && !n.repeated(),
-		}
-		if m.refused != "" {
-			column.refusal = sqlerr.New("PARQUET_TYPE_ILLEGAL",
-				"column `%s` has the Parquet type %s, which neither Spark nor dovetail reads", n.Name, m.refused)
-		}
-		f.columns[i] = column
-		leaves += n.leaves
+	whole := structOf(root, levels{})
+	f.columns, leaves = whole.parts, whole.leaves(nil)
+	for i, leaf := range leaves {
+		leaf.leaf = i
 	}
-	f.indexNames()
+	f.byName = indexNames(f.columns)
 	f.applySparkSchema()
 	return leaves, nil
 }
 
-// A typeMapper maps one column to its type. A part that has no type is refused only
-// when the column is read, so that the file's other columns can be.
-type typeMapper struct {
-	refused string
-}
-
-func (m *typeMapper) field(n node) types.Field {
-	t := m.typeOf(n)
+// fieldOf maps a node as a field of its parent. One that is repeated is an array, which is never NULL.
+func fieldOf(n node, parent levels) storedColumn {
+	c := occurrenceOf(n, parent.below(n))
 	if n.repeated() {
-		t = types.ArrayOf(t, true)
+		c = arrayOf(c, parent, parent.below(n))
 	}
-	return types.Field{Name: n.Name, Type: t, Nullable: true}
+	c.field.Name, c.field.Nullable = n.Name, true
+	return c
 }
 
-// typeOf returns the type of one occurrence of n.
-func (m *typeMapper) typeOf(n node) types.Type {
+// occurrenceOf maps one occurrence of a node. A part that has no type is
+// refused only when it is read, so that the rest of the file can be.
+func occurrenceOf(n node, at levels) storedColumn {
 	annotation := annotationOf(n.SchemaElement)
 	if !n.isGroup() {
 		t, ok := scalarType(n.SchemaElement, annotation)
+		c := storedColumn{field: types.Field{Type: t}, levels: at, element: n.SchemaElement, annotation: annotation}
 		if !ok {
-			m.refused = fmt.Sprintf("%s (%s)", n.Type.V, annotation)
+			c.refusal = illegalType(n, fmt.Sprintf("%s (%s)", n.Type.V, annotation))
 		}
-		return t
+		return c
 	}
 	wrapsRepeated := len(n.children) == 1 && n.children[0].repeated()
+	var fault string
 	switch annotation.(type) {
 	case nil:
-		return m.structOf(n)
+		return structOf(n, at)
 	case *format.ListType:
 		if wrapsRepeated {
-			return types.ArrayOf(m.elementOf(n), true)
+			inner := at.below(n.children[0])
+			return arrayOf(elementOf(n, inner), at, inner)
 		}
+		fault = " without a single repeated field"
 	case *format.MapType:
 		if wrapsRepeated && len(n.children[0].children) == 2 {
-			entry := n.children[0].children
-			return types.MapOf(m.field(entry[0]).Type, m.field(entry[1]).Type, true)
+			return mapOf(n.children[0], at)
 		}
+		fault = " without a repeated key and value"
 	}
-	m.refused = fmt.Sprintf("group (%s)", annotation)
-	return m.structOf(n)
+	c := structOf(n, at)
+	c.refusal = illegalType(n, fmt.Sprintf("group (%s)%s", annotation, fault))
+	return c
 }
 
-func (m *typeMapper) structOf(n node) types.Type {
-	fields := make([]types.Field, len(n.children))
+func illegalType(n node, description string) error {
+	return sqlerr.New("PARQUET_TYPE_ILLEGAL",
+		"column `%s` has the Parquet type %s, which neither Spark nor dovetail reads", n.Name, description)
+}
+
+func structOf(n node, at levels) storedColumn {
+	parts, fields := make([]storedColumn, len(n.children)), make([]types.Field, len(n.children))
 	for i, child := range n.children {
-		fields[i] = m.field(child)
+		parts[i] = fieldOf(child, at)
+		fields[i] = parts[i].field
 	}
-	return types.StructOf(fields...)
+	return storedColumn{field: types.Field{Type: types.StructOf(fields...)}, parts: parts, levels: at}
 }
 
-// elementOf returns the element type of a list. In the standard form the repeated
+func arrayOf(element storedColumn, at, inner levels) storedColumn {
+	t := types.ArrayOf(element.field.Type, true)
+	return storedColumn{field: types.Field{Type: t}, parts: []storedColumn{element}, levels: at, inner: inner}
+}
+
+// mapOf maps the repeated group of a map, whose two fields may have any names.
+func mapOf(entry node, at levels) storedColumn {
+	parts := structOf(entry, at.below(entry)).parts
+	t := types.MapOf(parts[0].field.Type, parts[1].field.Type, true)
+	return storedColumn{field: types.Field{Type: t}, parts: parts, levels: at, inner: at.below(entry)}
+}
+
+// elementOf maps the element of a list. In the standard form the repeated
 // node wraps the element; in the legacy forms it is the element.
-func (m *typeMapper) elementOf(list node) types.Type {
+func elementOf(list node, inner levels) storedColumn {
 	repeated := list.children[0]
 	if len(repeated.children) != 1 || repeated.Name == "array" || repeated.Name == list.Name+"_tuple" {
-		return m.typeOf(repeated)
+		return occurrenceOf(repeated, inner)
 	}
-	return m.field(repeated.children[0]).Type
+	return fieldOf(repeated.children[0], inner)
 }

@@ -51,15 +51,20 @@ func (f *File) applySparkSchema() {
 	if json.Unmarshal([]byte(text), &schema) != nil {
 		return
 	}
-	fields, _ := member(schema, "fields").([]any)
+	refineFields(f.columns, schema)
+}
+
+// refineFields changes the types of columns where a struct type of Spark's, as decoded JSON, says more.
+func refineFields(columns []storedColumn, spark any) {
+	index := indexNames(columns)
+	fields, _ := member(spark, "fields").([]any)
 	for _, field := range fields {
 		name, _ := member(field, "name").(string)
-		i, ok := f.byName[strings.ToLower(name)]
-		if !ok || i == ambiguous {
+		column, _ := index.find(columns, name) // An ambiguous name is refused when it is read.
+		if column == nil {
 			continue
 		}
-		column := &f.columns[i]
-		refine(&column.field.Type, member(field, "type"))
+		column.refine(member(field, "type"))
 		if collations, _ := member(member(field, "metadata"), sparkCollationsKey).(map[string]any); len(collations) > 0 {
 			column.refusal = sqlerr.Unsupported("collations, and column `%s` has one", name)
 		}
@@ -71,19 +76,16 @@ func member(object any, key string) any {
 	return members[key]
 }
 
-// refine changes t where Spark's type, as decoded JSON, says more.
-func refine(t *types.Type, spark any) {
+func (c *storedColumn) refine(spark any) {
+	t := &c.field.Type
 	switch t.Kind {
 	case types.Array:
-		refine(&t.Fields[0].Type, member(spark, "elementType"))
+		c.parts[0].refine(member(spark, "elementType"))
 	case types.Map:
-		refine(&t.Fields[0].Type, member(spark, "keyType"))
-		refine(&t.Fields[1].Type, member(spark, "valueType"))
+		c.parts[0].refine(member(spark, "keyType"))
+		c.parts[1].refine(member(spark, "valueType"))
 	case types.Struct:
-		fields, _ := member(spark, "fields").([]any)
-		for i := range min(len(fields), len(t.Fields)) {
-			refine(&t.Fields[i].Type, member(fields[i], "type"))
-		}
+		refineFields(c.parts, spark)
 	default:
 		name, _ := spark.(string)
 		if name == "void" {
@@ -91,6 +93,9 @@ func refine(t *types.Type, spark any) {
 		} else if interval, ok := intervalNamed(name); ok && holdsInterval(*t, interval) {
 			*t = interval
 		}
+	}
+	for i := range c.parts {
+		t.Fields[i].Type = c.parts[i].field.Type
 	}
 }
 

@@ -26,8 +26,11 @@ const (
 	firstModernMicro = firstModernDay * datetime.MicrosPerDay
 )
 
-// Statistics returns what the footer says of the column in a row group.
+// Statistics returns what the footer says of the column in a row group: nothing, if it is nested.
 func (c *Column) Statistics(group int) Statistics {
+	if c.shape != nil {
+		return Statistics{}
+	}
 	meta := c.meta(group)
 	nulls, known := c.nullCount(meta)
 	s := Statistics{NoNulls: known && nulls == 0, AllNulls: known && nulls == meta.Values}

@@ -82,9 +82,10 @@ type pageHeader struct {
 }
 
 type headerV1 struct {
-	Values        int32           `thrift:"1,required"`
-	Encoding      format.Encoding `thrift:"2,required"`
-	LevelEncoding format.Encoding `thrift:"3,required"`
+	Values             int32           `thrift:"1,required"`
+	Encoding           format.Encoding `thrift:"2,required"`
+	DefinitionEncoding format.Encoding `thrift:"3,required"`
+	RepetitionEncoding format.Encoding `thrift:"4,optional"`
 }
 
 type dictionaryMeta struct {

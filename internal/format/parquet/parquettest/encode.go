@@ -75,7 +75,7 @@ func withLength(data []byte) []byte {
 }
 
 // runs encodes repeats of 8 or more as repeated runs, and the rest in bit-packed runs of up to 256.
-func runs(width int, values []any, number func(any) int32) (out []byte) {
+func runs[T any](width int, values []T, number func(T) int32) (out []byte) {
 	repeats := func(from int) (n int) {
 		for from+n < len(values) && number(values[from+n]) == number(values[from]) {
 			n++
@@ -101,7 +101,7 @@ func runs(width int, values []any, number func(any) int32) (out []byte) {
 }
 
 // pack bit-packs whole groups of 8.
-func pack(width int, values []any, number func(any) int32) []byte {
+func pack[T any](width int, values []T, number func(T) int32) []byte {
 	numbers := make([]int32, (len(values)+7)&^7)
 	for i, v := range values {
 		numbers[i] = number(v)

@@ -25,6 +25,32 @@ type Chunk struct {
 	PageRows   int               // 0 for a single page
 	Encodings  []format.Encoding // of each page; the last serves for the rest, and none means PLAIN
 	Statistics format.Statistics // its null count is filled in
+
+	// Shred sets these for a leaf of a nested column. Values and PageRows are then of its entries.
+	groups []format.SchemaElement // those that start just before it in the schema
+	path   []string
+	levels []levels // of each value
+	most   levels
+	later  bool // it is not its column's first
+}
+
+// entryLevels returns the levels of each value, and the greatest that they could be.
+func (c Chunk) entryLevels() (each []levels, most levels) {
+	if c.path != nil {
+		return c.levels, c.most
+	}
+	most.definition = bit(c.Element.RepetitionType.V == format.Optional)
+	for _, v := range c.Values {
+		each = append(each, levels{definition: most.definition * bit(v != nil)})
+	}
+	return each, most
+}
+
+func countRows(entries []levels) (rows int32) {
+	for _, l := range entries {
+		rows += bit(l.repetition == 0)
+	}
+	return rows
 }
 
 // A File is row groups with the same columns.
@@ -73,16 +99,16 @@ func (f File) Write(tb testing.TB, path string) int64 {
 
 // Bytes returns the contents of the file.
 func (f File) Bytes() []byte {
-	meta := format.FileMetaData{
-		Version: 1, Schema: []format.SchemaElement{{Name: "root", NumChildren: thrift.New(int32(len(f.Groups[0])))}},
-	}
+	meta := format.FileMetaData{Version: 1, Schema: []format.SchemaElement{{Name: "root", NumChildren: thrift.New[int32](0)}}}
 	for _, c := range f.Groups[0] {
-		meta.Schema = append(meta.Schema, c.Element)
+		meta.Schema = append(append(meta.Schema, c.groups...), c.Element)
+		meta.Schema[0].NumChildren.V += bit(!c.later)
 		meta.ColumnOrders = append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}
 	w := writer{File: f, out: []byte("PAR1")}
 	for _, chunks := range f.Groups {
-		group := format.RowGroup{NumRows: int64(len(chunks[0].Values))}
+		entries, _ := chunks[0].entryLevels()
+		group := format.RowGroup{NumRows: int64(countRows(entries))}
 		for _, c := range chunks {
 			group.Columns = append(group.Columns, format.ColumnChunk{MetaData: w.chunk(c)})
 		}
@@ -110,7 +136,7 @@ func (w *writer) chunk(c Chunk) format.ColumnMetaData {
 	}
 	start := int64(len(w.out))
 	w.meta = format.ColumnMetaData{
-		Type: c.Element.Type.V, Encoding: c.Encodings, PathInSchema: []string{c.Element.Name},
+		Type: c.Element.Type.V, Encoding: c.Encodings, PathInSchema: append(slices.Clone(c.path), c.Element.Name),
 		Codec: w.Codec, NumValues: int64(len(c.Values)), Statistics: c.Statistics,
 	}
 	var codes map[any]int32
@@ -118,8 +144,9 @@ func (w *writer) chunk(c Chunk) format.ColumnMetaData {
 		w.meta.DictionaryPageOffset, codes = start, w.dictionary(c)
 	}
 	w.meta.DataPageOffset = int64(len(w.out))
+	entries, most := c.entryLevels()
 	for i, rows := range slices.Collect(slices.Chunk(c.Values, c.PageRows)) {
-		w.dataPage(c.Element, rows, c.Encodings[min(i, len(c.Encodings)-1)], codes)
+		w.dataPage(c.Element, rows, entries[i*c.PageRows:][:len(rows)], most, c.Encodings[min(i, len(c.Encodings)-1)], codes)
 	}
 	w.meta.TotalCompressedSize = int64(len(w.out)) - start
 	return w.meta
@@ -139,13 +166,16 @@ func (w *writer) dictionary(c Chunk) map[any]int32 {
 	return codes
 }
 
-func (w *writer) dataPage(e format.SchemaElement, rows []any, encoding format.Encoding, codes map[any]int32) {
+func (w *writer) dataPage(e format.SchemaElement, rows []any, entries []levels, most levels, encoding format.Encoding, codes map[any]int32) {
 	present := slices.DeleteFunc(slices.Clone(rows), func(v any) bool { return v == nil })
 	count, nulls := int32(len(rows)), int32(len(rows)-len(present))
 	w.meta.Statistics.NullCount += int64(nulls)
-	var levels, values []byte
-	if e.RepetitionType.V == format.Optional {
-		levels = runs(1, rows, func(v any) int32 { return bit(v != nil) })
+	var repetitions, definitions, values []byte
+	if most.repetition > 0 {
+		repetitions = runs(bits.Len32(uint32(most.repetition)), entries, func(l levels) int32 { return l.repetition })
+	}
+	if most.definition > 0 {
+		definitions = runs(bits.Len32(uint32(most.definition)), entries, func(l levels) int32 { return l.definition })
 	}
 	if encoding == format.RLEDictionary {
 		width := bits.Len(uint(max(len(codes), 1) - 1))
@@ -155,12 +185,15 @@ func (w *writer) dataPage(e format.SchemaElement, rows []any, encoding format.En
 	}
 	if w.V2 {
 		w.page(format.PageHeader{Type: format.DataPageV2, DataPageHeaderV2: thrift.New(format.DataPageHeaderV2{
-			NumValues: count, NumRows: count, NumNulls: nulls, Encoding: encoding, DefinitionLevelsByteLength: int32(len(levels)),
-		})}, levels, values)
+			NumValues: count, NumRows: countRows(entries), NumNulls: nulls, Encoding: encoding,
+			RepetitionLevelsByteLength: int32(len(repetitions)), DefinitionLevelsByteLength: int32(len(definitions)),
+		})}, slices.Concat(repetitions, definitions), values)
 		return
 	}
-	if levels != nil {
-		values = append(withLength(levels), values...)
+	for _, encoded := range [][]byte{definitions, repetitions} {
+		if encoded != nil {
+			values = append(withLength(encoded), values...)
+		}
 	}
 	w.page(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
 		NumValues: count, Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,

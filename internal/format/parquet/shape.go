@@ -1,0 +1,124 @@
+package parquet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A shape says how to assemble a nested value, or a part of one, from the leaves of its column.
+type shape struct {
+	kind     shapeKind
+	present  uint32 // the definition level from which it is not NULL
+	inner    levels // of a list
+	required bool   // it is the key of a map
+	parts    []shape
+	from, to int // its leaves, of which the first decides what is NULL and where a list ends
+}
+
+type shapeKind uint8
+
+const (
+	absentShape  shapeKind = iota // The file lacks it, so it is NULL.
+	valueShape                    // a leaf
+	structShape                   // its parts once
+	listShape                     // an array or a map: its parts any number of times
+	witnessShape                  // a leaf that is passed over, where all the parts that are wanted are absent
+)
+
+// A nestedLeaf is a chunk that a nested column is assembled from.
+type nestedLeaf struct {
+	*Column
+	marks int // the most bytes that an entry adds to a row, besides its value
+}
+
+// nestedColumn plans the reading of a stored column as a type of the same kind.
+func (f *File) nestedColumn(stored *storedColumn, name string, target types.Type) (*Column, error) {
+	c := &Column{storedColumn: stored, file: f, name: name, target: target}
+	whole, err := c.planShape(stored, name, target)
+	c.shape = &whole
+	return c, err
+}
+
+// planShape adds the leaves of a part, which may be nil, and returns its shape.
+func (c *Column) planShape(stored *storedColumn, name string, target types.Type) (shape, error) {
+	stored, err := admit(stored, name, target)
+	if stored == nil {
+		return shape{kind: absentShape}, err
+	}
+	s := shape{kind: valueShape, present: stored.definition, inner: stored.inner, from: len(c.leaves)}
+	if target.IsNested() {
+		err = c.planParts(&s, stored, name, target)
+	} else {
+		var column *Column
+		column, err = c.file.leafColumn(stored, name, target)
+		c.leaves = append(c.leaves, nestedLeaf{Column: column, marks: 2})
+	}
+	s.to = len(c.leaves)
+	return s, err
+}
+
+// planParts matches the fields of a struct by name, and the parts of an array or a map by place.
+func (c *Column) planParts(s *shape, stored *storedColumn, name string, target types.Type) (err error) {
+	s.kind, s.parts = listShape, make([]shape, len(target.Fields))
+	var index nameIndex
+	if target.Kind == types.Struct {
+		s.kind, index = structShape, indexNames(stored.parts)
+	}
+	marks := 2
+	for i, field := range target.Fields {
+		var part *storedColumn
+		if s.kind == listShape {
+			part = &stored.parts[i]
+		} else if part, err = index.find(stored.parts, field.Name); err != nil {
+			return err
+		}
+		if s.parts[i], err = c.planShape(part, name+"."+field.Name, field.Type); err != nil {
+			return err
+		}
+		s.parts[i].required = target.Kind == types.Map && i == 0
+		if s.parts[i].kind == absentShape {
+			marks++
+		}
+	}
+	if len(c.leaves) == s.from {
+		c.addWitness(s, stored, name)
+	}
+	c.leaves[s.from].marks += marks
+	return nil
+}
+
+// addWitness gives a part that has no leaf the one that is likely to be the smallest.
+func (c *Column) addWitness(s *shape, stored *storedColumn, name string) {
+	isText := func(leaf *storedColumn) bool { return leaf.element.Type.V == format.ByteArray }
+	witness := slices.MinFunc(stored.leaves(nil), func(a, b *storedColumn) int {
+		return cmp.Or(cmp.Compare(a.repetition, b.repetition), vector.Bit(isText(a))-vector.Bit(isText(b)))
+	})
+	deepest := levels{repetition: max(stored.repetition, stored.inner.repetition)}
+	s.parts = append(s.parts, shape{kind: witnessShape, inner: deepest, from: s.from, to: s.from + 1})
+	c.leaves = append(c.leaves, nestedLeaf{Column: &Column{storedColumn: witness, file: c.file, name: name, target: types.Of(types.Null)}})
+}
+
+func (c *Column) nestedSizes(group int) (stored, decoded int64) {
+	decoded = int64(c.file.NumRows(group) * types.BytesLayout.Width())
+	for _, l := range c.leaves {
+		meta := l.meta(group)
+		stored, decoded = stored+meta.CompressedSize, decoded+min(meta.Values, maxTextEstimate)*int64(l.fixedBytes())
+		if l.isText() {
+			decoded += l.textBytes(group)
+		}
+	}
+	return stored, decoded
+}
+
+// fixedBytes returns the most that an entry adds to a row, besides text.
+func (l nestedLeaf) fixedBytes() int {
+	if l.isText() {
+		return l.marks
+	}
+	return l.marks + l.target.Layout().Width()
+}
