@@ -57,7 +57,7 @@ func TestResolve(t *testing.T) {
 		{"collect_list", columnsOf(integer), "UNSUPPORTED_FEATURE"},
 		{"summ", columnsOf(integer), "UNRESOLVED_ROUTINE"},
 	} {
-		call, err := Resolve(c.name, c.args)
+		call, err := Resolve(expr.ANSI, c.name, c.args)
 		got := sqlerr.Class(err)
 		if err == nil {
 			got = call.Result.Type.String()
@@ -71,7 +71,7 @@ func TestResolve(t *testing.T) {
 func TestEveryFunctionHasADocAndChecksItsArity(t *testing.T) {
 	for _, name := range Names() {
 		for _, args := range [][]*expr.Expr{nil, columnsOf(long, long, long)} {
-			if _, err := Resolve(name, args); Doc(name) == "" || name != "count" && sqlerr.Class(err) != "WRONG_NUM_ARGS" {
+			if _, err := Resolve(expr.ANSI, name, args); Doc(name) == "" || name != "count" && sqlerr.Class(err) != "WRONG_NUM_ARGS" {
 				t.Errorf("%s has the doc %q, and for %d arguments gives %v", name, Doc(name), len(args), err)
 			}
 		}
@@ -180,7 +180,7 @@ func TestResults(t *testing.T) {
 		if c.y != nil {
 			args = append(args, vector.FromValues(c.typ, c.y...))
 		}
-		call, err := Resolve(c.name, columnsOf(c.typ, c.typ)[:len(args)])
+		call, err := Resolve(expr.ANSI, c.name, columnsOf(c.typ, c.typ)[:len(args)])
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -24,6 +24,7 @@ type Call struct {
 	Args     []*expr.Expr // count(*) has none
 	Distinct bool
 	Filter   *expr.Expr // FILTER (WHERE ...), or nil
+	Dialect  expr.Dialect
 	Span     sqlerr.Span
 }
 

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"math"
 
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -62,10 +63,11 @@ type momentKeeper struct {
 	statistic
 	columns int
 	span    sqlerr.Span
+	dialect expr.Dialect
 }
 
 func (f statistic) accumulator(c Call, q *Quota) Accumulator {
-	return &momentKeeper{perGroup[moments]{quota: q}, f, len(f.states(c)), c.Span}
+	return &momentKeeper{perGroup[moments]{quota: q}, f, len(f.states(c)), c.Span, c.Dialect}
 }
 
 func (k *momentKeeper) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
@@ -125,7 +127,7 @@ func (k *momentKeeper) Results(a *vector.Arena, from, to int) (*vector.Vector, e
 			values[i] = m[sumXY] / freedom
 		case correlation:
 			spread := math.Sqrt(m[sumXX] * m[sumYY])
-			if spread == 0 {
+			if nulls[i] = spread == 0; nulls[i] && k.dialect == expr.ANSI {
 				return nil, sqlerr.New("DIVIDE_BY_ZERO", "`corr` divides by zero: an argument has one value throughout a group").At(k.span)
 			}
 			values[i] = m[sumXY] / spread

@@ -108,7 +108,7 @@ func Doc(name string) string {
 
 // Resolve returns the call of a function, with the casts that Spark would add to its arguments and
 // the type of its result. count(*) is count of no arguments, and IGNORE NULLS is a last argument of true.
-func Resolve(name string, args []*expr.Expr) (Call, error) {
+func Resolve(d expr.Dialect, name string, args []*expr.Expr) (Call, error) {
 	f := lookup(name)
 	switch {
 	case f == nil && isUnsupported(name):
@@ -116,7 +116,7 @@ func Resolve(name string, args []*expr.Expr) (Call, error) {
 	case f == nil:
 		return Call{}, sqlerr.New("UNRESOLVED_ROUTINE", "no aggregate function `%s`%s", name, sqlerr.DidYouMean(name, Names()))
 	}
-	c := Call{Function: f.name, Args: slices.Clone(args), Result: expr.Column{Nullable: true}}
+	c := Call{Function: f.name, Dialect: d, Args: slices.Clone(args), Result: expr.Column{Nullable: true}}
 	if err := f.family.resolve(&c); err != nil {
 		return Call{}, err
 	}

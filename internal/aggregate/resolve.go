@@ -36,7 +36,7 @@ func (f summing) resolve(c *Call) error {
 	}
 	switch t := c.Args[0].Type; {
 	case t.Kind == types.Null || t.Kind == types.String || t.Kind == types.Timestamp:
-		c.Args[0] = expr.Coerce(c.Args[0], types.Of(types.Double))
+		c.Args[0] = c.Dialect.Coerce(c.Args[0], types.Of(types.Double))
 	case !t.IsNumeric() && !t.IsInterval():
 		return c.wrongArgument(0, "a number or an interval")
 	}
@@ -147,7 +147,7 @@ func (bitwise) resolve(c *Call) error {
 		return err
 	}
 	if c.Args[0].Type.Kind == types.Null {
-		c.Args[0] = expr.Coerce(c.Args[0], types.Of(types.Int))
+		c.Args[0] = c.Dialect.Coerce(c.Args[0], types.Of(types.Int))
 	}
 	if c.Result.Type = c.Args[0].Type; !c.Result.Type.IsIntegral() {
 		return c.wrongArgument(0, "an integer")
@@ -219,7 +219,7 @@ func (c *Call) castArgs(n int, kind types.Kind) error {
 		if !castable {
 			return c.wrongArgument(i, to.SQL())
 		}
-		c.Args[i] = expr.Coerce(arg, to)
+		c.Args[i] = c.Dialect.Coerce(arg, to)
 	}
 	return nil
 }

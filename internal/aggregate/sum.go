@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -187,7 +188,10 @@ func (s *exactSum) Results(a *vector.Arena, from, to int) (*vector.Vector, error
 		switch {
 		case ok:
 			values[i], nulls[i] = value, false
-		case !s.lenient:
+		case s.lenient:
+		case s.call.Dialect == expr.Legacy && t.IsIntegral():
+			values[i], nulls[i] = state.sum, false // Its low word is the sum that wraps.
+		case s.call.Dialect == expr.ANSI || t.IsInterval():
 			return nil, s.overflow(state.sum, sumType)
 		}
 	}

@@ -56,6 +56,7 @@ type Catalog interface {
 // Options are all that a query's meaning depends on.
 type Options struct {
 	Catalog    Catalog
+	Dialect    expr.Dialect
 	Env        expr.Env
 	IDs        *expr.IDs
 	Named      map[string]*expr.Expr // the values of :name
@@ -94,6 +95,7 @@ type binder struct {
 	sizes       map[*expr.Expr]int
 	files       map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
 	defining    string                       // the view being defined, in lower case
+	seeds       map[syntax.Node]int64
 	warnings    []string
 	warned      map[string]bool
 
@@ -108,6 +110,7 @@ func newBinder(ctx context.Context, options Options) *binder {
 		sessionZone: options.Env.Zone,
 		sizes:       map[*expr.Expr]int{},
 		files:       map[[2]string]*dataset.Table{},
+		seeds:       map[syntax.Node]int64{},
 		warned:      map[string]bool{},
 	}
 }

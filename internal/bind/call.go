@@ -12,9 +12,9 @@ import (
 	"github.com/dovetail/dovetail/internal/types"
 )
 
-// call returns the call of a scalar function that was written at the span.
-func call(span sqlerr.Span, function string, args ...*expr.Expr) (*expr.Expr, error) {
-	e, err := expr.Call(function, args...)
+// apply returns the call of a scalar function that was written at the span.
+func (b *binder) apply(span sqlerr.Span, function string, args ...*expr.Expr) (*expr.Expr, error) {
+	e, err := b.Dialect.Call(function, args...)
 	if err != nil {
 		return nil, sqlerr.Locate(err, span)
 	}
@@ -28,7 +28,7 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 		return s.windowCall(n)
 	case n.WithinGroup != nil:
 		return nil, sqlerr.Unsupported("WITHIN GROUP")
-	case n.Name == "between" || expr.IsFunction(n.Name):
+	case expr.IsFunction(n.Name):
 		return s.scalar(n)
 	case n.Name == groupingFunction || n.Name == groupingIDFunction:
 		return s.groupingCall(n)
@@ -47,30 +47,14 @@ func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case n.Name == "between":
-		return between(n.Span, args)
+	case expr.LacksSeed(n.Name, len(args)):
+		args = append(args, s.seedOf(n))
 	case n.Name == "-" && len(args) == 1:
-		return call(n.Span, "negative", args...)
+		return s.apply(n.Span, "negative", args...)
 	case n.Name == "+" && len(args) == 1:
-		return call(n.Span, "positive", args...)
+		return s.apply(n.Span, "positive", args...)
 	}
-	return call(n.Span, n.Name, args...)
-}
-
-func between(span sqlerr.Span, args []*expr.Expr) (*expr.Expr, error) {
-	if len(args) != 3 {
-		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`between` takes 3 arguments, not %d", len(args))
-	}
-	value, low, high := args[0], args[1], args[2]
-	above, err := call(span, expr.GreaterEqual, value, low)
-	if err != nil {
-		return nil, err
-	}
-	below, err := call(span, expr.LessEqual, value, high)
-	if err != nil {
-		return nil, err
-	}
-	return call(span, expr.And, above, below)
+	return s.apply(n.Span, n.Name, args...)
 }
 
 func unknownFunction(name string) error {
@@ -142,6 +126,10 @@ func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(resolved.Args, (*expr.Expr).IsVolatile) {
+		return nil, sqlerr.New("AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
+			"the argument of `%s` cannot call a function such as rand; compute it in a subquery first", n.Name)
+	}
 	resolved.Result.ID, resolved.Result.Name = s.IDs.Next(), inner.defaultName(n)
 	return s.group.addCall(resolved), nil
 }
@@ -152,7 +140,7 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 	if err != nil {
 		return c, err
 	}
-	if c, err = aggregate.Resolve(n.Name, args); err != nil {
+	if c, err = aggregate.Resolve(s.Dialect, n.Name, args); err != nil {
 		return c, err
 	}
 	if n.Filter != nil {

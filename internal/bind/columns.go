@@ -237,7 +237,7 @@ func (b *binder) exactly(r *relation, as []types.Type) plan.Node {
 	for i, c := range r.visible {
 		project.Columns[i] = expr.Keep(c.Column)
 		if seen[c.ID] || !c.Type.Equal(as[i]) {
-			project.Columns[i] = b.define(c.Name, expr.Coerce(expr.Ref(c.Column), as[i]))
+			project.Columns[i] = b.define(c.Name, b.Dialect.Coerce(expr.Ref(c.Column), as[i]))
 		}
 		seen[c.ID] = true
 	}

@@ -280,7 +280,7 @@ func (b *binder) having(sel *selection, node syntax.Expr, output *relation) (*ex
 	}
 	e, err := s.bind(node)
 	if err == nil && e.Type.Kind != types.Boolean {
-		e, err = expr.Cast(e, types.Of(types.Boolean), expr.ExplicitCast)
+		e, err = s.Dialect.Cast(e, types.Of(types.Boolean), expr.ExplicitCast)
 	}
 	if err != nil {
 		return nil, sqlerr.Locate(err, node.Where())

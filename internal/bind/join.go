@@ -48,6 +48,10 @@ func (b *binder) on(join *plan.Join, sides [2]*relation, condition syntax.Expr) 
 		if err := requireBoolean(join.Condition, condition, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE"); err != nil {
 			return nil, err
 		}
+		if join.Condition.IsVolatile() {
+			return nil, sqlerr.New("INVALID_NON_DETERMINISTIC_EXPRESSIONS",
+				"a join's condition cannot call a function such as rand; compute it in a subquery first").At(condition.Where())
+		}
 	}
 	result := joined(join.Type, sides)
 	result.node = join
@@ -102,7 +106,7 @@ func (b *binder) using(join *plan.Join, sides [2]*relation, names []*syntax.Colu
 		if err != nil {
 			return nil, err
 		}
-		equal, err := call(name.Span, expr.Equal, expr.Ref(pair[plan.Left].Column), expr.Ref(pair[plan.Right].Column))
+		equal, err := b.apply(name.Span, expr.Equal, expr.Ref(pair[plan.Left].Column), expr.Ref(pair[plan.Right].Column))
 		if err != nil {
 			return nil, err
 		}
@@ -150,7 +154,7 @@ func (b *binder) coalesceKeys(join *relation, keys [2][]column) ([]column, error
 	project := &plan.Project{Input: join.node, Columns: keepAll(join.visible, join.hidden)}
 	var merged []column
 	for i, left := range keys[plan.Left] {
-		e, err := expr.Call(expr.Coalesce, expr.Ref(left.Column), expr.Ref(keys[plan.Right][i].Column))
+		e, err := b.Dialect.Call(expr.Coalesce, expr.Ref(left.Column), expr.Ref(keys[plan.Right][i].Column))
 		if err != nil {
 			return nil, err
 		}

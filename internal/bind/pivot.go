@@ -102,7 +102,7 @@ func (p *pivoting) columnsFor(value syntax.Expr) ([]expr.Named, error) {
 }
 
 func (p *pivoting) nullWithoutRows(e, has *expr.Expr) (*expr.Expr, error) {
-	found, err := aggregate.Resolve("bool_or", []*expr.Expr{has})
+	found, err := aggregate.Resolve(expr.ANSI, "bool_or", []*expr.Expr{has})
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (p *pivoting) bindValue(node syntax.Expr) (name string, has *expr.Expr, err
 		if !value.IsConstant() {
 			return "", nil, sqlerr.New("NON_LITERAL_PIVOT_VALUES", "a value of PIVOT must be a constant")
 		}
-		cast, err := expr.Cast(value, p.keys[i].Type, expr.ExplicitCast)
+		cast, err := p.Dialect.Cast(value, p.keys[i].Type, expr.ExplicitCast)
 		if err != nil {
 			return "", nil, sqlerr.New("PIVOT_VALUE_DATA_TYPE_MISMATCH", "a value of type %s cannot be one of a %s column", value.Type.SQL(), p.keys[i].Type.SQL())
 		}

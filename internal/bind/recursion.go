@@ -41,7 +41,7 @@ func (b *binder) recursiveCTE(c *cte, f frame) (*relation, error) {
 	case !union.All:
 		return nil, sqlerr.New("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "a recursive CTE needs UNION ALL")
 	}
-	if err := l.checkStep(anchor, step); err != nil {
+	if err := l.checkStep(b, anchor, step); err != nil {
 		return nil, err
 	}
 	as := anchor.visibleTypes()
@@ -49,8 +49,8 @@ func (b *binder) recursiveCTE(c *cte, f frame) (*relation, error) {
 	return leaf(recursion).as(c.definition.Name), nil
 }
 
-func (l *loop) checkStep(anchor, step *relation) error {
-	common, err := commonTypes(syntax.Union, anchor.visible, step.visible)
+func (l *loop) checkStep(b *binder, anchor, step *relation) error {
+	common, err := b.commonTypes(syntax.Union, anchor.visible, step.visible)
 	if err != nil {
 		return err
 	}

@@ -62,6 +62,8 @@ func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
 		return b.pivot(n, f)
 	case *syntax.Unpivot:
 		return b.unpivot(n, f)
+	case *syntax.Sample:
+		return b.sample(n, f)
 	case *syntax.Hint:
 		return b.hint(n, f)
 	}
@@ -73,8 +75,6 @@ func construct(node syntax.Node) string {
 	switch n := node.(type) {
 	case *syntax.LateralView:
 		return "LATERAL VIEW"
-	case *syntax.Sample:
-		return "TABLESAMPLE with a share of the rows"
 	case *syntax.Lambda:
 		return "lambda functions"
 	case *syntax.NamedArgument:

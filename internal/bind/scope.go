@@ -206,7 +206,7 @@ func (s *scope) cast(n *syntax.Cast) (*expr.Expr, error) {
 	if n.Try {
 		mode = expr.TryCast
 	}
-	cast, err := expr.Cast(e, n.Type, mode)
+	cast, err := s.Dialect.Cast(e, n.Type, mode)
 	if err == nil && cast != e {
 		cast.Span = n.Span
 	}
@@ -230,12 +230,12 @@ func (s *scope) caseWhen(n *syntax.Case) (*expr.Expr, error) {
 	}
 	args, err := s.parts(nodes)
 	for i := 0; err == nil && operand != nil && i < len(n.Branches); i++ {
-		args[2*i], err = call(n.Branches[i].When.Where(), expr.Equal, operand, args[2*i])
+		args[2*i], err = s.apply(n.Branches[i].When.Where(), expr.Equal, operand, args[2*i])
 	}
 	if err != nil {
 		return nil, err
 	}
-	return call(n.Span, expr.Case, args...)
+	return s.apply(n.Span, expr.Case, args...)
 }
 
 func (s *scope) parts(nodes []syntax.Expr) ([]*expr.Expr, error) {
@@ -256,8 +256,8 @@ func (s *scope) likeMany(n *syntax.LikeMany) (*expr.Expr, error) {
 	}
 	tests, err := s.parts(n.Patterns)
 	for i := 0; err == nil && i < len(tests); i++ {
-		if tests[i], err = call(n.Span, n.Function, value, tests[i]); err == nil && n.Negated {
-			tests[i], err = call(n.Span, expr.Not, tests[i])
+		if tests[i], err = s.apply(n.Span, n.Function, value, tests[i]); err == nil && n.Negated {
+			tests[i], err = s.apply(n.Span, expr.Not, tests[i])
 		}
 	}
 	switch {
@@ -266,7 +266,7 @@ func (s *scope) likeMany(n *syntax.LikeMany) (*expr.Expr, error) {
 	case len(tests) == 1:
 		return tests[0], nil
 	case n.All:
-		return call(n.Span, expr.And, tests...)
+		return s.apply(n.Span, expr.And, tests...)
 	}
-	return call(n.Span, expr.Or, tests...)
+	return s.apply(n.Span, expr.Or, tests...)
 }

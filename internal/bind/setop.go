@@ -15,7 +15,7 @@ func (b *binder) setOperation(n *syntax.SetOperation, f frame) (*relation, error
 	if err != nil {
 		return nil, err
 	}
-	common, err := commonTypes(n.Operator, left.visible, right.visible)
+	common, err := b.commonTypes(n.Operator, left.visible, right.visible)
 	if err != nil {
 		return nil, err
 	}
@@ -35,14 +35,14 @@ func (b *binder) setOperation(n *syntax.SetOperation, f frame) (*relation, error
 	return distinct(result)
 }
 
-func commonTypes(operator syntax.SetOperator, left, right []column) ([]types.Type, error) {
+func (b *binder) commonTypes(operator syntax.SetOperator, left, right []column) ([]types.Type, error) {
 	if len(left) != len(right) {
 		return nil, sqlerr.New("NUM_COLUMNS_MISMATCH", "%s has %d columns on its left and %d on its right", operator, len(left), len(right))
 	}
 	common := make([]types.Type, len(left))
 	for i := range left {
 		var ok bool
-		if common[i], ok = expr.CommonType(left[i].Type, right[i].Type); !ok {
+		if common[i], ok = b.Dialect.CommonType(left[i].Type, right[i].Type); !ok {
 			return nil, sqlerr.New("INCOMPATIBLE_COLUMN_TYPE", "column %d of %s, `%s`, is %s on the left and %s on the right",
 				i+1, operator, left[i].Name, left[i].Type.SQL(), right[i].Type.SQL())
 		}
@@ -88,7 +88,7 @@ func (b *binder) intersectOrExcept(n *syntax.SetOperation, sides [2]plan.Node) (
 	var conditions []*expr.Expr
 	right := join.Sides[plan.Right].Output()
 	for i, c := range join.Sides[plan.Left].Output() {
-		same, err := call(n.Span, expr.EqualNullSafe, expr.Ref(c), expr.Ref(right[i]))
+		same, err := b.apply(n.Span, expr.EqualNullSafe, expr.Ref(c), expr.Ref(right[i]))
 		if err != nil {
 			return nil, err
 		}

@@ -10,7 +10,8 @@ import (
 )
 
 // A shape is a number that two expressions share if they differ at most in the order of
-// operands that commute, as a + 1 and 1 + a do.
+// operands that commute, as a + 1 and 1 + a do. Volatile calls with one seed share theirs, because
+// Spark lets a select list repeat the key of GROUP BY spark_partition_id().
 type shape int
 
 // shapes finds shapes in time linear in the expressions. Its zero value is ready.
@@ -22,6 +23,7 @@ type shapes struct {
 type shapeKey struct {
 	op       expr.Op
 	mode     expr.CastMode
+	dialect  expr.Dialect
 	column   expr.ColumnID
 	function string
 	typ      string
@@ -54,7 +56,7 @@ func (s *shapes) ofAll(args []*expr.Expr) []shape {
 }
 
 func (s *shapes) key(e *expr.Expr) shapeKey {
-	key := shapeKey{op: e.Op, column: e.Column, typ: e.Type.String(), value: e.Value, float: math.Float64bits(e.Value.Float)}
+	key := shapeKey{op: e.Op, dialect: e.Dialect, column: e.Column, typ: e.Type.String(), value: e.Value, float: math.Float64bits(e.Value.Float)}
 	key.value.Float = 0
 	args := s.ofAll(e.Args)
 	if e.Op == expr.OpCast && e.Mode == expr.TryCast {

@@ -49,6 +49,12 @@ func spelling(name string, arity int) string {
 		return "TRIM(TRAILING % FROM %)"
 	case "extract/2":
 		return "extract(% FROM %)"
+	case "uuid/1":
+		return "uuid()"
+	case "random/0":
+		return "rand()"
+	case "random/1":
+		return "rand(%)"
 	case "log/1":
 		return "LOG(E(), %)"
 	case "boolean/1", "tinyint/1", "smallint/1", "int/1", "bigint/1", "float/1", "double/1", "decimal/1",
@@ -63,7 +69,7 @@ func printedName(name string) string {
 	switch name {
 	case "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "cos", "cosh", "cot", "csc",
 		"degrees", "e", "exp", "expm1", "floor", "hypot", "log", "log10", "log1p", "log2", "pi", "power", "radians",
-		"regexp", "regexp_like", "rlike", "sec", "signum", "sin", "sinh", "sqrt", "tan", "tanh":
+		"regexp", "regexp_like", "rlike", "sec", "signum", "sin", "sinh", "spark_partition_id", "sqrt", "tan", "tanh":
 		return strings.ToUpper(name)
 	}
 	return name

@@ -113,11 +113,11 @@ func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
 	}
 	q := &unnest.Subquery{Kind: unnest.In, Plan: r.node, Outer: o.placeholders}
 	for i, c := range r.visible {
-		common, ok := expr.CommonType(values[i].Type, c.Type)
+		common, ok := s.Dialect.CommonType(values[i].Type, c.Type)
 		if !ok || common.Kind == types.Map {
 			return nil, sqlerr.New("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", "IN cannot compare %s with `%s`, which is %s", values[i].Type.SQL(), c.Name, c.Type.SQL())
 		}
-		values[i], q.Compared = expr.Coerce(values[i], common), append(q.Compared, expr.Coerce(expr.Ref(c.Column), common))
+		values[i], q.Compared = s.Dialect.Coerce(values[i], common), append(q.Compared, s.Dialect.Coerce(expr.Ref(c.Column), common))
 	}
 	return s.subqueries.Add(q, slices.Concat(o.values, values)), nil
 }

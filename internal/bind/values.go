@@ -57,7 +57,7 @@ func (b *binder) values(n *syntax.Values) (*relation, error) {
 func (b *binder) unifyColumn(c *expr.Column, rows [][]*expr.Expr, i int) error {
 	for _, row := range rows {
 		t := row[i].Type
-		common, ok := expr.CommonType(c.Type, t)
+		common, ok := b.Dialect.CommonType(c.Type, t)
 		if !ok || c.Type.Kind != types.Null && t.Kind != types.Null && (c.Type.Kind == types.String) != (t.Kind == types.String) {
 			return sqlerr.New("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
 				"the column `%s` of VALUES mixes %s and %s", c.Name, c.Type.SQL(), t.SQL()).At(row[i].Span)
@@ -66,7 +66,7 @@ func (b *binder) unifyColumn(c *expr.Column, rows [][]*expr.Expr, i int) error {
 	}
 	for _, row := range rows {
 		var err error
-		if row[i], err = b.pinZone(expr.Coerce(row[i], c.Type)); err != nil {
+		if row[i], err = b.pinZone(b.Dialect.Coerce(row[i], c.Type)); err != nil {
 			return err
 		}
 		c.Nullable = c.Nullable || row[i].Nullable
@@ -108,7 +108,7 @@ func (b *binder) rangeArgument(arg syntax.Expr) (int64, error) {
 		return 0, err
 	}
 	if e.IsConstant() && (e.Type.IsNumeric() || e.Type.Kind == types.String) {
-		value, err := expr.Constant(expr.Coerce(e, types.Of(types.Long)), b.Env)
+		value, err := expr.Constant(b.Dialect.Coerce(e, types.Of(types.Long)), b.Env)
 		if err != nil || !value.Null {
 			return value.Int, err
 		}

@@ -23,6 +23,7 @@ type View struct {
 	query   syntax.Relation
 	sources []string // the query's name for each field
 	// The query means what it did when it was defined.
+	dialect    expr.Dialect
 	zone       *time.Location
 	named      map[string]*expr.Expr
 	positional []*expr.Expr
@@ -71,7 +72,7 @@ func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := &View{Name: definition.Name, query: definition.Query, zone: b.Env.Zone, named: b.Named, positional: b.Positional}
+	view := &View{Name: definition.Name, query: definition.Query, dialect: b.Dialect, zone: b.Env.Zone, named: b.Named, positional: b.Positional}
 	for _, c := range r.visible {
 		view.sources = append(view.sources, c.Name)
 	}
@@ -110,10 +111,11 @@ func (b *binder) view(v *View) (*relation, error) {
 	if v.table != nil {
 		return b.scan(v.Name, v.table)
 	}
-	outer := b.Options
-	b.Env.Zone, b.Named, b.Positional = v.zone, v.named, v.positional
+	outer, seeds := b.Options, b.seeds
+	b.seeds = map[syntax.Node]int64{}
+	b.Dialect, b.Env.Zone, b.Named, b.Positional = v.dialect, v.zone, v.named, v.positional
 	r, err := b.relation(v.query, frame{})
-	b.Options = outer
+	b.Options, b.seeds = outer, seeds
 	if err != nil {
 		return nil, err
 	}

@@ -177,7 +177,7 @@ func (s *scope) frameBound(n syntax.Bound, side syntax.BoundKind) (analytic.Boun
 		err = sqlerr.New("DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE", "a frame's offset must be a constant").At(n.Offset.Where())
 	}
 	if err == nil && n.Kind == syntax.Preceding {
-		offset, err = call(n.Offset.Where(), "negative", offset)
+		offset, err = s.apply(n.Offset.Where(), "negative", offset)
 	}
 	return analytic.Bound{Offset: offset}, err
 }

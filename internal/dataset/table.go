@@ -10,6 +10,8 @@
 package dataset
 
 import (
+	"net/url"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -31,6 +33,15 @@ type File struct {
 	Path      string
 	Size      int64
 	Partition []types.Value // one for each of the table's PartitionFields
+}
+
+// URI returns the file's name as Spark's input_file_name gives it.
+func (f File) URI() string {
+	path, err := filepath.Abs(f.Path)
+	if err != nil {
+		path = f.Path
+	}
+	return (&url.URL{Scheme: "file", Path: path}).String()
 }
 
 // Options say how a path is read.

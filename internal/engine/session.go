@@ -114,5 +114,9 @@ func (s *Session) newStatement(params Params) *statement {
 }
 
 func (s *statement) bindOptions() bind.Options {
-	return bind.Options{Catalog: s, Env: s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional}
+	dialect := expr.ANSI
+	if !s.values.ANSI {
+		dialect = expr.Legacy
+	}
+	return bind.Options{Catalog: s, Dialect: dialect, Env: s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional}
 }

@@ -15,6 +15,7 @@ type Project struct {
 	passed     []int            // for each column, its place in the input, or -1
 	evaluators []expr.Evaluator // for each that is not passed
 	arena      *vector.Arena
+	task       *expr.Task
 	// pieceRows is the most rows to compute at once. It falls when they make too much text.
 	pieceRows int
 	batchRows int
@@ -22,7 +23,7 @@ type Project struct {
 
 // NewProject returns the operator.
 func NewProject(r Resources, input Input, columns []expr.Named) (*Project, error) {
-	p := &Project{input: input, evaluators: make([]expr.Evaluator, len(columns)), arena: r.NewArena(), pieceRows: r.BatchRows, batchRows: r.BatchRows}
+	p := &Project{input: input, evaluators: make([]expr.Evaluator, len(columns)), arena: r.NewArena(), task: r.Env.Task, pieceRows: r.BatchRows, batchRows: r.BatchRows}
 	for i, c := range columns {
 		place := slices.IndexFunc(input.Columns, func(in expr.Column) bool { return c.Expr.Op == expr.OpColumn && in.ID == c.Expr.Column })
 		if p.passed = append(p.passed, place); place < 0 {
@@ -40,8 +41,10 @@ func (p *Project) Run(ctx context.Context, partition int, emit vector.Emit) erro
 	return p.input.Run(ctx, partition, func(b *vector.Batch) error {
 		for from := 0; from < b.Len; {
 			rows := min(b.Len-from, p.pieceRows)
+			p.task.Mark()
 			out, err := p.compute(b, from, from+rows)
 			if memory.IsExceeded(err) && rows > 1 {
+				p.task.Rewind()
 				p.pieceRows = max(rows/8, 1)
 				continue
 			}

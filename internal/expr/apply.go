@@ -18,7 +18,7 @@ type application struct {
 	lenient bool
 	null    constant
 
-	wary    bool             // an argument has failed: see evalArgument
+	wary    bool             // an argument has failed, or is volatile: see evalArgument
 	values  []*vector.Vector // of the arguments, for the batch at hand
 	frame   frame
 	entries entryResults
@@ -43,6 +43,7 @@ func (c *compiler) apply(e *Expr, f *function) (*application, error) {
 	return &application{
 		typ: e.Type, span: e.Span, args: args, kernel: k, null: newConstant(e.Type, types.Value{Null: true}),
 		strict: f.nullable == nil, lenient: f.lenient || c.lenient,
+		wary:    slices.ContainsFunc(e.Args[min(1, len(args)):], (*Expr).IsVolatile),
 		values:  make([]*vector.Vector, len(args)),
 		entries: entryResults{inputs: make([]*vector.Dictionary, len(args))},
 	}, err

@@ -24,20 +24,20 @@ const (
 // tryEval is the unlisted function that is its argument, or NULL where any part of that fails.
 const tryEval = "tryeval"
 
-func arithmeticFunctions() []function {
+func arithmeticFunctions(d Dialect) []function {
 	return []function{
-		opAdd.function("a + b is the sum.").orUnary("positive"),
-		opSubtract.function("a - b is the difference.").orUnary("negative"),
-		opMultiply.function("a * b is the product."),
-		opDivide.function("a / b is the quotient: a DECIMAL if an operand is one and neither is floating, and otherwise a DOUBLE."),
-		opDiv.function("a div b is the whole part of a / b, as a BIGINT."),
-		opRem.function("a % b is the remainder of a / b, with the sign of a.", "mod"),
-		opPmod.function("pmod(a, b) is a % b, moved up by a positive b if it is negative."),
-		opAdd.try("try_add"),
-		opSubtract.try("try_subtract"),
-		opMultiply.try("try_multiply"),
-		opDivide.try("try_divide"),
-		opRem.try("try_mod"),
+		opAdd.function(d, "a + b is the sum.").orUnary(d, "positive"),
+		opSubtract.function(d, "a - b is the difference.").orUnary(d, "negative"),
+		opMultiply.function(d, "a * b is the product."),
+		opDivide.function(d, "a / b is the quotient: a DECIMAL if an operand is one and neither is floating, and otherwise a DOUBLE."),
+		opDiv.function(d, "a div b is the whole part of a / b, as a BIGINT."),
+		opRem.function(d, "a % b is the remainder of a / b, with the sign of a.", "mod"),
+		opPmod.function(d, "pmod(a, b) is a % b, moved up by a positive b if it is negative."),
+		opAdd.try(d, "try_add"),
+		opSubtract.try(d, "try_subtract"),
+		opMultiply.try(d, "try_multiply"),
+		opDivide.try(d, "try_divide"),
+		opRem.try(d, "try_mod"),
 		{
 			name: tryEval, params: []param{anyParam}, resolve: typeOfFirst, lenient: true,
 			form: func(c *compiler, e *Expr) (Evaluator, error) {
@@ -49,26 +49,30 @@ func arithmeticFunctions() []function {
 	}
 }
 
-func (op operator) function(doc string, aliases ...string) function {
+func (op operator) function(d Dialect, doc string, aliases ...string) function {
 	return function{
 		name: string(op), aliases: aliases, doc: doc, params: []param{anyParam, anyParam},
 		expand: func(args []*Expr) (*Expr, error) {
 			if op.isOverTime(args) {
-				return datetimeOperator(string(op), args)
+				return d.datetimeOperator(string(op), args)
 			}
 			return nil, nil
 		},
-		resolve: op.resolve, addsNulls: op.divides(), fails: op.canFail,
+		resolve:   func(args []*Expr) (types.Type, error) { return op.resolve(d, args) },
+		addsNulls: op.divides(), fails: op.canFail,
 		kernel: explained(op.kernel, op.explain),
+		legacy: func(f *function) {
+			f.lenient, f.total = true, func(args []*Expr) bool { return args[0].Type.Kind != types.Decimal }
+		},
 	}
 }
 
 // orUnary returns an operator that, given one operand, is the named function.
-func (f function) orUnary(name string) function {
+func (f function) orUnary(d Dialect, name string) function {
 	binary := f.expand
 	f.optional, f.expand = 1, func(args []*Expr) (*Expr, error) {
 		if len(args) == 1 {
-			return Call(name, args...)
+			return d.Call(name, args...)
 		}
 		return binary(args)
 	}
@@ -77,18 +81,21 @@ func (f function) orUnary(name string) function {
 
 // try returns the operator with NULL in place of its errors. As in Spark, that covers
 // the errors of its operands too, unless both are numbers.
-func (op operator) try(name string) function {
-	f := op.function(name + "(a, b) is a " + string(op) + " b, or NULL where that fails.")
-	f.name, f.lenient = name, true
+func (op operator) try(d Dialect, name string) function {
+	f := op.function(d, name+"(a, b) is a "+string(op)+" b, or NULL where that fails.")
+	f.name, f.lenient, f.legacy = name, true, nil
 	f.expand = func(args []*Expr) (*Expr, error) {
 		if args[0].Type.IsNumeric() && args[1].Type.IsNumeric() {
 			return nil, nil
 		}
-		failing, err := Call(string(op), args...)
+		failing, err := d.Call(string(op), args...)
 		if err != nil {
 			return nil, err
 		}
-		return Call(tryEval, failing)
+		if failing.Dialect == Legacy { // Its operands are read in that dialect, but it does not wrap.
+			failing.Dialect = ANSI
+		}
+		return d.Call(tryEval, failing)
 	}
 	return f
 }
@@ -100,11 +107,13 @@ func (op operator) isOverTime(args []*Expr) bool {
 		slices.ContainsFunc(args, func(e *Expr) bool { return e.Type.IsDatetime() || e.Type.IsInterval() })
 }
 
-func (op operator) resolve(args []*Expr) (types.Type, error) {
-	if x, y := args[0].Type, args[1].Type; op == opDiv && x.IsInterval() && x.Kind == y.Kind {
+func (op operator) resolve(d Dialect, args []*Expr) (types.Type, error) {
+	if t, _ := CommonType(typesOf(args)...); op == opDiv && t.IsInterval() {
+		args[0], args[1] = Coerce(args[0], t), Coerce(args[1], t)
 		return types.Of(types.Long), nil
 	}
-	operandType, err := op.operandType(args)
+	d.readNumbers(args)
+	operandType, err := op.operandType(d, args)
 	if err != nil {
 		return operandType, err
 	}
@@ -122,8 +131,8 @@ func (op operator) resolve(args []*Expr) (types.Type, error) {
 }
 
 // operandType returns the type in which the operator works. Decimals keep their own precisions and scales.
-func (op operator) operandType(args []*Expr) (types.Type, error) {
-	t, ok := CommonType(args[0].Type, args[1].Type)
+func (op operator) operandType(d Dialect, args []*Expr) (types.Type, error) {
+	t, ok := d.CommonType(args[0].Type, args[1].Type)
 	switch {
 	case !ok:
 		return t, differentTypes(string(op), args)

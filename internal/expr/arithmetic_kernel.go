@@ -38,15 +38,16 @@ func (op operator) kernel(e *Expr, env Env) (kernel, error) {
 	if op == opPmod && e.Type.IsIntegral() {
 		definition = byWidth(lift2(pmodIntegers[int32]), lift2(pmodIntegers[int64]))
 	}
+	wraps := e.Dialect == Legacy
 	switch e.Args[0].Type.Kind {
 	case types.Float:
 		return floatKernel[float32](op)(e, env)
 	case types.Double:
 		return floatKernel[float64](op)(e, env)
 	case types.Int:
-		return integerLoop[int32](op).before(definition)(e, env)
+		return integerLoop[int32](op, wraps).before(definition)(e, env)
 	case types.Long:
-		return integerLoop[int64](op).before(definition)(e, env)
+		return integerLoop[int64](op, wraps).before(definition)(e, env)
 	case types.Decimal:
 		return op.decimalKernel(e, definition)(e, env)
 	default:
@@ -79,12 +80,15 @@ func (op operator) onExact(e *Expr) func(x, y decimal.Int128) (decimal.Int128, e
 		}
 	case opRem:
 	}
-	bounds, divides := rangeOf(e.Type), op.divides()
+	bounds, divides, wraps := rangeOf(e.Type), op.divides(), e.Dialect == Legacy && e.Type.IsIntegral()
 	return func(x, y decimal.Int128) (decimal.Int128, error) {
 		if divides && y.IsZero() {
 			return y, errZeroDivisor
 		}
 		v, ok := compute(x, y)
+		if ok && wraps {
+			return lowBits(e.Type, int64(v.Lo)), nil
+		}
 		if !ok || !bounds.holds(v) {
 			return v, errOutOfRange
 		}
@@ -92,7 +96,14 @@ func (op operator) onExact(e *Expr) func(x, y decimal.Int128) (decimal.Int128, e
 	}
 }
 
-func integerLoop[T integer](op operator) loop[T, T] {
+func integerLoop[T integer](op operator, wraps bool) loop[T, T] {
+	if wraps && !op.divides() {
+		checked := integerLoop[T](op, false)
+		return func(out, x, y []T) bool {
+			checked(out, x, y)
+			return true
+		}
+	}
 	switch op {
 	case opAdd:
 		return addIntegers[T]

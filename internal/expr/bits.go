@@ -9,11 +9,11 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-func bitFunctions() []function {
+func bitFunctions(d Dialect) []function {
 	return []function{
-		bitwise("&", "a & b is the bits set in both.", func(x, y int64) int64 { return x & y }),
-		bitwise("|", "a | b is the bits set in either.", func(x, y int64) int64 { return x | y }),
-		bitwise("^", "a ^ b is the bits set in just one.", func(x, y int64) int64 { return x ^ y }),
+		d.bitwise("&", "a & b is the bits set in both.", func(x, y int64) int64 { return x & y }),
+		d.bitwise("|", "a | b is the bits set in either.", func(x, y int64) int64 { return x | y }),
+		d.bitwise("^", "a ^ b is the bits set in just one.", func(x, y int64) int64 { return x ^ y }),
 		{
 			name: "~", doc: "~a is a with every bit flipped.", params: []param{integralParam}, resolve: typeOfFirst,
 			kernel: byWidth(total1(func(x int32) int32 { return ^x }), total1(func(x int64) int64 { return ^x })),
@@ -46,14 +46,15 @@ func byWidth(narrow, wide maker) maker {
 	}
 }
 
-func bitwise(name, doc string, fn func(x, y int64) int64) function {
+func (d Dialect) bitwise(name, doc string, fn func(x, y int64) int64) function {
 	return function{
 		name: name, doc: doc, params: []param{anyParam, anyParam},
 		resolve: func(args []*Expr) (types.Type, error) {
 			if args[0].Type.Kind == types.Null && args[1].Type.Kind == types.Null {
 				args[0] = Coerce(args[0], types.Of(types.Int))
 			}
-			t, err := unify(name, args)
+			d.readNumbers(args)
+			t, err := d.unify(name, args)
 			if err == nil && !t.IsIntegral() {
 				err = wrongOperands(name, t)
 			}

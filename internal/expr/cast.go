@@ -7,20 +7,24 @@ import (
 	"github.com/dovetail/dovetail/internal/types"
 )
 
-// Cast returns the cast of e to type t, or an error if ANSI mode has no such cast.
-func Cast(e *Expr, t types.Type, mode CastMode) (*Expr, error) {
+// Cast returns the cast of e to type t, or an error if the dialect has no such cast.
+func (d Dialect) Cast(e *Expr, t types.Type, mode CastMode) (*Expr, error) {
 	switch from := e.Type; {
 	case from.IsNested() && from.Equal(t):
 	case from.IsNested() && (from.Kind == t.Kind || t.Kind == types.String), from.Kind == types.Null && t.IsNested():
 		return nil, sqlerr.Unsupported("a cast from %s to %s", from.SQL(), t.SQL())
+	case d == Legacy && mode != TryCast && onlyLegacyCasts(from, t):
 	case !canCast(from, t):
 		return nil, sqlerr.New("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", "cannot cast %s to %s", from.SQL(), t.SQL())
 	}
-	return newCast(e, t, mode), nil
+	return d.newCast(e, t, mode), nil
 }
 
-func newCast(e *Expr, t types.Type, mode CastMode) *Expr {
+func (d Dialect) newCast(e *Expr, t types.Type, mode CastMode) *Expr {
 	cast := &Expr{Op: OpCast, Type: t, Mode: mode, Args: []*Expr{e}, Span: e.Span}
+	if d == Legacy && mode != TryCast && castDiffersInLegacy(e.Type, t) {
+		cast.Dialect = Legacy
+	}
 	cast.Nullable = castIsNullable(cast)
 	return cast
 }
@@ -52,7 +56,7 @@ func castIsNullable(e *Expr) bool {
 		return true
 	case from.Equal(to) || to.Kind == types.String || to.Kind == types.Binary:
 		return false
-	case from.Kind == types.String:
+	case from.Kind == types.String || from.Kind == types.Date && !to.IsDatetime():
 		return true
 	case to.Kind == types.Decimal:
 		return castCanFail(from, to)
@@ -97,7 +101,7 @@ func fitsDecimal(from, to types.Type) bool {
 }
 
 // castFunctions returns int(x), string(x) and the other casts that are spelt as functions.
-func castFunctions() []function {
+func castFunctions(d Dialect) []function {
 	targets := []types.Type{types.DecimalOf(10, 0)}
 	for kind := types.Boolean; kind <= types.Timestamp; kind++ {
 		if kind != types.Decimal {
@@ -109,7 +113,7 @@ func castFunctions() []function {
 		name, _, _ := strings.Cut(t.String(), "(")
 		functions[i] = function{
 			name: name, doc: name + "(x) is CAST(x AS " + t.SQL() + ").", params: []param{anyParam}, nested: true,
-			expand: func(args []*Expr) (*Expr, error) { return Cast(args[0], t, ExplicitCast) },
+			expand: func(args []*Expr) (*Expr, error) { return d.Cast(args[0], t, ExplicitCast) },
 		}
 	}
 	return functions

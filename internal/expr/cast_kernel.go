@@ -39,7 +39,11 @@ func explained(inner maker, explain func(e *Expr, cause error, args []string) er
 }
 
 func castKernel(e *Expr, env Env) (kernel, error) {
-	k, err := explained(converter(e.Args[0].Type, e.Type, env), castError)(e, env)
+	choose := converter
+	if e.Dialect == Legacy {
+		choose = legacyConverter
+	}
+	k, err := explained(choose(e.Args[0].Type, e.Type, env), castError)(e, env)
 	if e.Mode == KeyCast {
 		k = guardKey(e, k)
 	}

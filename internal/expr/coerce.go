@@ -10,7 +10,7 @@ import (
 
 // Coerce returns e as type t, through an implicit cast if it has another type. The cast must be
 // one that exists, as it is to a type from CommonType.
-func Coerce(e *Expr, t types.Type) *Expr {
+func (d Dialect) Coerce(e *Expr, t types.Type) *Expr {
 	if e.Type.Equal(t) {
 		return e
 	}
@@ -19,27 +19,29 @@ func Coerce(e *Expr, t types.Type) *Expr {
 		null.Span = e.Span
 		return null
 	}
-	return newCast(e, t, ImplicitCast)
+	return d.newCast(e, t, ImplicitCast)
 }
 
-// CommonType returns the type that Spark widens all of the types to under ANSI rules, if there is one.
-func CommonType(ts ...types.Type) (types.Type, bool) {
+// CommonType returns the type that Spark widens all of the types to, if there is one.
+func (d Dialect) CommonType(ts ...types.Type) (types.Type, bool) {
 	common := types.Of(types.Null)
-	for _, t := range ts {
+	for _, t := range d.stringsFirst(ts) {
 		var ok bool
-		if common, ok = widerType(common, t); !ok {
+		if common, ok = d.widerType(common, t); !ok {
 			return types.Type{}, false
 		}
 	}
 	return common, true
 }
 
-func widerType(a, b types.Type) (types.Type, bool) {
+func (d Dialect) widerType(a, b types.Type) (types.Type, bool) {
 	if a.Kind > b.Kind {
 		a, b = b, a
 	}
 	switch {
 	case a.Kind == types.Null || a.Equal(b):
+		return b, true
+	case d == Legacy && a.IsIntegral() && b.Kind == types.Float:
 		return b, true
 	case a.IsNumeric() && b.IsNumeric():
 		return widerNumber(a, b), true
@@ -51,9 +53,9 @@ func widerType(a, b types.Type) (types.Type, bool) {
 	case a.IsInterval() && a.Kind == b.Kind:
 		return types.IntervalOf(min(a.From, b.From), max(a.To, b.To)), true
 	case a.Kind == types.String:
-		return promoteString(b)
+		return d.promoteString(b)
 	case b.Kind == types.String:
-		return promoteString(a)
+		return d.promoteString(a)
 	}
 	return types.Type{}, false
 }
@@ -73,8 +75,10 @@ func widerNumber(a, b types.Type) types.Type {
 }
 
 // promoteString returns the type in which a string meets a value of another type.
-func promoteString(other types.Type) (types.Type, bool) {
+func (d Dialect) promoteString(other types.Type) (types.Type, bool) {
 	switch {
+	case d == Legacy:
+		return types.Of(types.String), other.Kind != types.Boolean && other.Kind != types.Binary && !other.IsNested()
 	case other.IsIntegral():
 		return types.Of(types.Long), true
 	case other.IsNumeric():
@@ -106,13 +110,13 @@ func decimalFor(t types.Type) types.Type {
 func wholeDigits(t types.Type) int { return int(t.Precision) - int(t.Scale) }
 
 // unify casts the arguments, in place, to their common type.
-func unify(name string, args []*Expr) (types.Type, error) {
-	common, ok := CommonType(typesOf(args)...)
+func (d Dialect) unify(name string, args []*Expr) (types.Type, error) {
+	common, ok := d.CommonType(typesOf(args)...)
 	if !ok {
 		return common, differentTypes(name, args)
 	}
 	for i, arg := range args {
-		args[i] = Coerce(arg, common)
+		args[i] = d.Coerce(arg, common)
 	}
 	return common, nil
 }

@@ -10,18 +10,19 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-func comparisonFunctions() []function {
+func comparisonFunctions(d Dialect) []function {
 	pair := []param{anyParam, anyParam}
 	comparison := func(name, meaning string, aliases ...string) function {
 		r, _ := relationOf(name)
 		return function{
 			name: name, aliases: aliases, doc: "a " + name + " b is whether a is " + meaning + " b.",
-			params: pair, resolve: resolveComparison(name),
+			params: pair, resolve: d.resolveComparison(name),
 			kernel: fixed(func(f *frame) (*vector.Vector, error) { return finish(f, r.flags(f.arena, f.args[0], f.args[1])) }),
 		}
 	}
 	return []function{
-		inFunction(),
+		inFunction(d),
+		betweenFunction(d),
 		comparison(Equal, "equal to", "=="),
 		comparison(Less, "less than"),
 		comparison(LessEqual, "at most"),
@@ -30,29 +31,31 @@ func comparisonFunctions() []function {
 		{
 			name: "!=", aliases: []string{"<>"}, doc: "a != b is NOT (a = b).", params: pair,
 			expand: func(args []*Expr) (*Expr, error) {
-				equal, err := Call(Equal, args...)
+				equal, err := d.Call(Equal, args...)
 				if err != nil {
 					return nil, err
 				}
-				return Call(Not, equal)
+				return d.Call(Not, equal)
 			},
 		},
 		{
 			name: EqualNullSafe, aliases: []string{"equal_null"}, doc: "a <=> b is a = b, with NULL equal to NULL and to nothing else.",
-			params: pair, resolve: resolveComparison(EqualNullSafe), nullable: neverNull, kernel: fixed(equalNullSafe),
+			params: pair, resolve: d.resolveComparison(EqualNullSafe), nullable: neverNull, kernel: fixed(equalNullSafe),
 		},
 	}
 }
 
-func resolveComparison(name string) func([]*Expr) (types.Type, error) {
+func (d Dialect) resolveComparison(name string) func([]*Expr) (types.Type, error) {
 	return func(args []*Expr) (types.Type, error) {
-		common, ok := CommonType(args[0].Type, args[1].Type)
-		if !ok {
+		x, y := args[0].Type, args[1].Type
+		args[0], args[1] = Coerce(args[0], d.comparedAs(name, x, y)), Coerce(args[1], d.comparedAs(name, y, x))
+		common, ok := d.CommonType(args[0].Type, args[1].Type)
+		if !ok || common.Kind == types.String && (x.IsInterval() || y.IsInterval()) {
 			return common, differentTypes(name, args)
 		}
 		narrowest := slices.Clone(args)
 		matchDecimal(narrowest, common)
-		common, _ = CommonType(narrowest[0].Type, narrowest[1].Type)
+		common, _ = d.CommonType(narrowest[0].Type, narrowest[1].Type)
 		for i, arg := range args {
 			if arg.Op == OpLiteral {
 				arg = narrowest[i] // Its cast is then known not to fail.

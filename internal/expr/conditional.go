@@ -9,26 +9,26 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-func conditionalFunctions() []function {
+func conditionalFunctions(d Dialect) []function {
 	return []function{
 		{
 			name: Case, params: []param{anyParam, anyParam}, variadic: true,
-			resolve: resolveCase, nullable: caseIsNullable, form: compileCase,
+			resolve: d.resolveCase, nullable: caseIsNullable, form: compileCase,
 		},
 		{
 			name: "if", doc: "if(condition, a, b) is a where the condition is true, and otherwise b.",
 			params: []param{anyParam, anyParam, anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return Call(Case, args...) },
+			expand: func(args []*Expr) (*Expr, error) { return d.Call(Case, args...) },
 		},
-		extreme("greatest", "greatest(a, b, ...) is the greatest argument that is not NULL.", greaterThan),
-		extreme("least", "least(a, b, ...) is the least argument that is not NULL.", lessThan),
+		d.extreme("greatest", "greatest(a, b, ...) is the greatest argument that is not NULL.", greaterThan),
+		d.extreme("least", "least(a, b, ...) is the least argument that is not NULL.", lessThan),
 		{
 			name: "isnan", doc: "isnan(x) is whether x is NaN.", params: []param{floatingParam}, result: types.Boolean, nullable: neverNull,
 			kernel: fixed(func(f *frame) (*vector.Vector, error) { return finish(f, nanFlags(f.arena, f.args[0])) }),
 		},
 		{
 			name: "nanvl", doc: "nanvl(a, b) is b where a is NaN, and otherwise a.", params: []param{floatingParam, {types.Double, types.Float, types.Null}},
-			resolve:  func(args []*Expr) (types.Type, error) { return unify("nanvl", args) },
+			resolve:  func(args []*Expr) (types.Type, error) { return d.unify("nanvl", args) },
 			nullable: anyNullable, form: compileFallback(nanFlags),
 		},
 		{
@@ -41,7 +41,7 @@ func conditionalFunctions() []function {
 		},
 		{
 			name: "assert_true", doc: "assert_true(condition[, message]) is NULL where the condition is true, and otherwise fails.",
-			params: []param{anyParam, {types.String}}, optional: 1, expand: expandAssert,
+			params: []param{anyParam, {types.String}}, optional: 1, expand: d.expandAssert,
 		},
 	}
 }
@@ -63,8 +63,8 @@ func caseResults(args []*Expr) []*Expr {
 	return results
 }
 
-func resolveCase(args []*Expr) (types.Type, error) {
-	t, err := unify("CASE", caseResults(args))
+func (d Dialect) resolveCase(args []*Expr) (types.Type, error) {
+	t, err := d.unify("CASE", caseResults(args))
 	if err != nil {
 		return t, err
 	}
@@ -189,7 +189,7 @@ func nanFlags(a *vector.Arena, v *vector.Vector) []bool {
 }
 
 // extreme returns the function that keeps the first argument that no other beats.
-func extreme(name, doc string, beats relation) function {
+func (d Dialect) extreme(name, doc string, beats relation) function {
 	return function{
 		name: name, doc: doc, params: []param{anyParam, anyParam}, variadic: true, nullable: allNullable,
 		resolve: func(args []*Expr) (types.Type, error) {
@@ -197,7 +197,7 @@ func extreme(name, doc string, beats relation) function {
 			if t, _ := CommonType(typesOf(args)...); t.Kind != types.String && slices.ContainsFunc(args, isString) {
 				return t, differentTypes(name, args)
 			}
-			return unify(name, args)
+			return d.unify(name, args)
 		},
 		kernel: fixed(func(f *frame) (*vector.Vector, error) {
 			best := nullVector(f.arena, f.typ, f.rows)
@@ -218,13 +218,13 @@ func raiseError(f *frame) (*vector.Vector, error) {
 	})
 }
 
-func expandAssert(args []*Expr) (*Expr, error) {
+func (d Dialect) expandAssert(args []*Expr) (*Expr, error) {
 	if len(args) == 1 {
 		args = append(args, stringLiteral("'"+args[0].written()+"' is not true!"))
 	}
-	raise, err := Call("raise_error", args[1])
+	raise, err := d.Call("raise_error", args[1])
 	if err != nil {
 		return nil, err
 	}
-	return Call(Case, args[0], Literal(types.Of(types.Null), types.Value{Null: true}), raise)
+	return d.Call(Case, args[0], Literal(types.Of(types.Null), types.Value{Null: true}), raise)
 }

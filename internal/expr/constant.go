@@ -57,7 +57,7 @@ func (c *compiler) evalConstantRun(a *vector.Arena, list []*Expr) (*vector.Vecto
 	e, batch, inner := list[0], &vector.Batch{Len: 1}, compiler{env: c.env, lenient: c.lenient}
 	differs := func(item *Expr) bool {
 		return item.Op != OpCast || item.Args[0].Op != OpLiteral ||
-			item.Mode != e.Mode || !item.Type.Equal(e.Type) || !item.Args[0].Type.Equal(e.Args[0].Type)
+			item.Mode != e.Mode || item.Dialect != e.Dialect || !item.Type.Equal(e.Type) || !item.Args[0].Type.Equal(e.Args[0].Type)
 	}
 	if !differs(e) {
 		if n := slices.IndexFunc(list, differs); n >= 0 {

@@ -1,7 +1,7 @@
 // Package expr is typed expressions: their tree, Spark's rules for their types, and their
 // evaluation over batches.
 //
-// Call, Cast and the literals build trees, adding the casts of Spark's ANSI mode. Every operator
+// Call, Cast and the literals build trees, adding the casts of one of Spark's dialects. Every operator
 // and function is one entry of a registry (registry.go). Compile and CompileFilter turn a tree into
 // evaluators, which choose their kernels by type once.
 //
@@ -45,6 +45,7 @@ func (ids *IDs) Next() ColumnID {
 type Env struct {
 	Zone *time.Location
 	Now  int64 // the start of the query, as a TIMESTAMP
+	Task *Task // nil outside an operator
 }
 
 // An Op is a kind of expression.
@@ -96,6 +97,7 @@ type Expr struct {
 	Column   ColumnID    // OpColumn
 	Value    types.Value // OpLiteral
 	Mode     CastMode    // OpCast
+	Dialect  Dialect     // OpCast, OpCall: Legacy only if that changes what the node computes
 	Args     []*Expr
 	Span     sqlerr.Span // where an error at run time points
 }

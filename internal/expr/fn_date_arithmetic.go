@@ -12,10 +12,10 @@ import (
 )
 
 // dateArithmeticFunctions move, truncate and compare dates and timestamps.
-func dateArithmeticFunctions() []function {
+func dateArithmeticFunctions(d Dialect) []function {
 	return []function{
-		dayShift("date_add", "date_add(date, n) is the date n days later.", func(days, n int32) int32 { return days + n }, "dateadd"),
-		dayShift("date_sub", "date_sub(date, n) is the date n days earlier.", func(days, n int32) int32 { return days - n }),
+		d.dayShift("date_add", "date_add(date, n) is the date n days later.", func(days, n int32) int32 { return days + n }, "dateadd"),
+		d.dayShift("date_sub", "date_sub(date, n) is the date n days earlier.", func(days, n int32) int32 { return days - n }),
 		{
 			name: "datediff", aliases: []string{"date_diff"}, doc: "datediff(end, start) is the number of days from start to end.",
 			params: []param{dateParam, dateParam}, result: types.Int, kernel: total2(func(end, start int32) int32 { return end - start }),
@@ -38,7 +38,7 @@ func dateArithmeticFunctions() []function {
 		},
 		{
 			name: "next_day", doc: "next_day(date, day) is the first later date on that day of the week, such as 'Mon'.",
-			params: []param{dateParam, stringParam}, result: types.Date, addsNulls: true, fails: failsUnlessPrepared(1, findWeekday),
+			params: []param{dateParam, stringParam}, result: types.Date, addsNulls: true, fails: failsUnlessPrepared(1, findWeekday), legacy: givesNull,
 			kernel: liftPrepared(1, findWeekday, func(days int32, weekday int) (int32, error) {
 				return days + 1 + int32(weekday+6-datetime.Weekday(days))%7, nil
 			}),
@@ -81,11 +81,17 @@ func dateArithmeticFunctions() []function {
 }
 
 // dayShift wraps around, as in Spark, five million years from now.
-func dayShift(name, doc string, shift func(days, n int32) int32, aliases ...string) function {
+func (d Dialect) dayShift(name, doc string, shift func(days, n int32) int32, aliases ...string) function {
 	return function{
 		name: name, aliases: aliases, doc: doc, params: []param{dateParam, anyParam}, kernel: total2(shift),
 		resolve: func(args []*Expr) (types.Type, error) {
-			if n := args[1]; n.Type.Kind == types.Null || n.Type.Kind == types.String {
+			if n := args[1]; d == Legacy && n.Type.Kind == types.String && n.IsConstant() {
+				days, err := Constant(Coerce(n, types.Of(types.Int)), Env{})
+				if err != nil {
+					return types.Type{}, sqlerr.New("SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", "argument 2 of `%s` must be an integer", name).At(n.Span)
+				}
+				args[1] = Literal(types.Of(types.Int), days)
+			} else if n.Type.Kind == types.Null || d == ANSI && n.Type.Kind == types.String {
 				args[1] = Coerce(n, types.Of(types.Int))
 			} else if !n.Type.IsIntegral() || n.Type.Kind == types.Long {
 				return types.Type{}, wrongArgument(name, 1, "INT, SMALLINT or TINYINT", n)

@@ -38,7 +38,7 @@ const (
 )
 
 // dateFieldFunctions take a date or a timestamp apart.
-func dateFieldFunctions() []function {
+func dateFieldFunctions(d Dialect) []function {
 	return []function{
 		dateField("year", "the year", func(d int32) int { year, _, _ := datetime.Civil(d); return year }),
 		dateField("quarter", "the quarter, from 1 to 4", func(d int32) int { return (monthOf(d) + 2) / 3 }),
@@ -67,7 +67,7 @@ func dateFieldFunctions() []function {
 		clockField(exactSecond, "", intervalFieldType(types.Second),
 			total1(func(wall int64) int64 { return datetime.TimeOfDay(wall) % datetime.MicrosPerMinute })),
 		{
-			name: "extract", aliases: []string{"date_part", "datepart"}, params: []param{stringParam, anyParam}, expand: expandExtract,
+			name: "extract", aliases: []string{"date_part", "datepart"}, params: []param{stringParam, anyParam}, expand: d.expandExtract,
 			doc: "extract(field FROM x) is a field of a date, a timestamp or an interval: YEAR, QUARTER, MONTH, WEEK, DAY, DOW, DOY, HOUR and so on.",
 		},
 		{
@@ -134,7 +134,7 @@ func findField(name string) (function string, unit types.Unit) {
 	return "", noUnit
 }
 
-func expandExtract(args []*Expr) (*Expr, error) {
+func (d Dialect) expandExtract(args []*Expr) (*Expr, error) {
 	name, err := constantArgument("extract", args, 0)
 	if err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ func expandExtract(args []*Expr) (*Expr, error) {
 	case t.IsInterval() && t.From <= unit && unit <= t.To:
 		return Call(intervalField, args[1], intLiteral(int(unit)))
 	case !t.IsInterval() && function != "":
-		return Call(function, args[1])
+		return d.Call(function, args[1])
 	}
 	return nil, sqlerr.New("INVALID_EXTRACT_FIELD", "%s has no field `%s`", args[1].Type.SQL(), name.Str)
 }

@@ -35,7 +35,7 @@ func clockFunctions() []function {
 }
 
 // epochFunctions convert to and from counts since 1970, and between zones.
-func epochFunctions() []function {
+func epochFunctions(d Dialect) []function {
 	unix := func(name, units string, size int64) function {
 		return function{
 			name: name, doc: name + "(timestamp) is the whole " + units + " since 1970-01-01 00:00 UTC.", params: []param{anyParam},
@@ -77,7 +77,7 @@ func epochFunctions() []function {
 		{
 			name: "convert_timezone", doc: "convert_timezone([from, ]to, timestamp_ntz) is what one zone's clocks show when another's, or the session's, show that.",
 			params: []param{stringParam, anyParam, anyParam}, optional: 1, fails: mayFail,
-			resolve: resolveConvertTimezone, kernel: convertTimezoneKernel,
+			resolve: d.resolveConvertTimezone, kernel: convertTimezoneKernel,
 		},
 	}
 }
@@ -118,9 +118,9 @@ func timestampSecondsKernel(e *Expr, env Env) (kernel, error) {
 	})(e, env)
 }
 
-func resolveConvertTimezone(args []*Expr) (types.Type, error) {
+func (d Dialect) resolveConvertTimezone(args []*Expr) (types.Type, error) {
 	typed := function{params: append(slices.Repeat([]param{stringParam}, len(args)-1), param{types.TimestampNTZ})}
-	cast, err := typed.castArguments("convert_timezone", args)
+	cast, err := typed.castArguments(d, "convert_timezone", args)
 	copy(args, cast)
 	return types.Of(types.TimestampNTZ), err
 }
@@ -167,7 +167,7 @@ func dateMakingFunctions() []function {
 	functions := []function{
 		{
 			name: "make_date", doc: "make_date(year, month, day) is that date.",
-			params: []param{intParam, intParam, intParam}, result: types.Date, fails: mayFail, kernel: lift3(makeDate),
+			params: []param{intParam, intParam, intParam}, result: types.Date, fails: mayFail, kernel: lift3(makeDate), legacy: givesNull,
 		},
 		{
 			name: "make_ym_interval", doc: "make_ym_interval([years[, months]]) is that interval.",
@@ -229,6 +229,7 @@ func timestampMaker(name string, kind types.Kind) function {
 		name: name, doc: name + "(year, month, day, hour, minute, seconds) is that wall time.",
 		params:  []param{intParam, intParam, intParam, intParam, intParam, numericParam},
 		resolve: withSeconds(5, types.Of(kind)), fails: mayFail, kernel: makeTimestampKernel,
+		legacy: func(f *function) { f.addsNulls, f.fails = true, failsUnlessPrepared(6, datetime.LoadZone) },
 	}
 	if kind == types.Timestamp {
 		f.doc = name + "(year, month, day, hour, minute, seconds[, zone]) is that time in the zone, or in the session's."
@@ -246,14 +247,14 @@ func makeTimestampKernel(e *Expr, env Env) (kernel, error) {
 			days, dateErr := makeDate(year.at(row), month.at(row), day.at(row))
 			timeOfDay, timeErr := makeTimeOfDay(hour.at(row), minute.at(row), micros.at(row))
 			zone, zoneErr := zones.at(f, row)
-			if err := cmp.Or(zoneErr, dateErr, timeErr); err != nil {
+			if err := cmp.Or(zoneErr, e.failure(cmp.Or(dateErr, timeErr))); err != nil {
 				return 0, err
 			}
 			wall, fits := datetime.At(days, timeOfDay)
 			if instant, ok := datetime.Instant(wall, zone); ok && fits {
 				return instant, nil
 			}
-			return 0, timestampOverflow()
+			return 0, e.failure(timestampOverflow())
 		})
 	}, nil
 }

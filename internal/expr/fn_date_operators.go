@@ -44,54 +44,55 @@ func datetimeOperatorFunctions() []function {
 }
 
 // datetimeOperator returns "+", "-", "*" or "/" over two operands, of which at least one is a datetime or an interval.
-func datetimeOperator(name string, args []*Expr) (*Expr, error) {
+func (d Dialect) datetimeOperator(name string, args []*Expr) (*Expr, error) {
 	x, y := args[0], args[1]
 	switch op := operator(name); {
 	case op == opMultiply && y.Type.IsInterval():
-		return Call(intervalMultiply, y, x)
+		return d.Call(intervalMultiply, y, x)
 	case op == opMultiply && x.Type.IsInterval():
-		return Call(intervalMultiply, x, y)
+		return d.Call(intervalMultiply, x, y)
 	case op == opDivide && x.Type.IsInterval():
-		return Call(intervalDivide, x, y)
+		return d.Call(intervalDivide, x, y)
 	case op == opAdd && (y.Type.IsDatetime() || y.Type.Kind == types.String):
-		return addToTime(op, y, x)
+		return d.addToTime(op, y, x)
 	case op == opSubtract && !x.Type.IsInterval() && !y.Type.IsInterval() && !y.Type.IsNumeric():
 		if x.Type.IsDatetime() && y.Type.Kind == types.TimestampNTZ || x.Type.Kind == types.TimestampNTZ && y.Type.IsDatetime() {
-			return Call(subtractTimes, wallTime(x), wallTime(y))
+			return d.Call(subtractTimes, wallTime(x), wallTime(y))
 		}
-		if _, err := unify(name, args); err != nil {
-			return nil, err
+		common, ok := CommonType(x.Type, y.Type)
+		if !ok || d == Legacy && (y.Type.Kind == types.String || x.Type.Kind == types.String && y.Type.Kind != types.Date) {
+			return nil, differentTypes(name, args)
 		}
-		return Call(subtractTimes, args...)
+		return d.Call(subtractTimes, d.Coerce(x, common), d.Coerce(y, common))
 	case op == opAdd || op == opSubtract:
-		return addToTime(op, x, y)
+		return d.addToTime(op, x, y)
 	}
 	return nil, differentTypes(name, args)
 }
 
 // addToTime returns the sum or the difference of a time, or an interval, and an amount.
-func addToTime(op operator, x, amount *Expr) (*Expr, error) {
+func (d Dialect) addToTime(op operator, x, amount *Expr) (*Expr, error) {
 	byDays, byInterval, ofIntervals := "date_add", timeAdd, intervalAdd
 	if op == opSubtract {
 		byDays, byInterval, ofIntervals = "date_sub", timeSubtract, intervalSubtract
 	}
 	if x.Type.IsDatetime() && amount.Type.Kind == types.Null {
-		amount = Coerce(amount, defaultType(types.DayTimeInterval))
+		amount = d.Coerce(amount, defaultType(types.DayTimeInterval))
 	}
 	switch from, by := x.Type, amount.Type; {
 	case from.Kind == types.Date && by.IsNumeric():
-		return Call(byDays, x, amount)
+		return d.Call(byDays, x, amount)
 	case from.Kind == types.Date && by.IsInterval() && by.To <= types.Day, from.IsDatetime() && from.Kind != types.Date && by.IsInterval():
-		return Call(byInterval, x, amount)
+		return d.Call(byInterval, x, amount)
 	case (from.Kind == types.Date || from.Kind == types.String) && by.Kind == types.DayTimeInterval:
-		moved, err := Call(byInterval, Coerce(x, types.Of(types.Timestamp)), amount)
+		moved, err := d.Call(byInterval, d.Coerce(x, types.Of(types.Timestamp)), amount)
 		if err != nil || from.Kind == types.Date {
 			return moved, err
 		}
-		return Coerce(moved, from), nil
+		return d.Coerce(moved, from), nil
 	}
 	if t, ok := CommonType(x.Type, amount.Type); ok && t.IsInterval() {
-		return Call(ofIntervals, Coerce(x, t), Coerce(amount, t))
+		return d.Call(ofIntervals, d.Coerce(x, t), d.Coerce(amount, t))
 	}
 	return nil, sqlerr.New("DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", "`%s` does not apply to %s and %s", op, x.Type.SQL(), amount.Type.SQL())
 }

@@ -13,7 +13,7 @@ import (
 const defaultTimestampPattern = "yyyy-MM-dd HH:mm:ss"
 
 // dateTextFunctions format and parse with patterns.
-func dateTextFunctions() []function {
+func dateTextFunctions(d Dialect) []function {
 	return []function{
 		{
 			name: "date_format", doc: "date_format(timestamp, pattern) spells the timestamp in a pattern such as 'yyyy-MM-dd HH:mm'.",
@@ -23,22 +23,22 @@ func dateTextFunctions() []function {
 			name: "from_unixtime", doc: "from_unixtime(n[, pattern]) spells the time n seconds after 1970-01-01 00:00 UTC.",
 			params: []param{longParam, stringParam}, optional: 1,
 			expand: func(args []*Expr) (*Expr, error) {
-				instant, err := Call("timestamp_seconds", args[0])
+				instant, err := d.Call("timestamp_seconds", args[0])
 				if err != nil {
 					return nil, err
 				}
-				return Call("date_format", instant, patternOrDefault(args))
+				return d.Call("date_format", instant, patternOrDefault(args))
 			},
 		},
-		timestampParser("to_timestamp", types.Timestamp, ExplicitCast, "to_timestamp_ltz"),
-		timestampParser("to_timestamp_ntz", types.TimestampNTZ, ExplicitCast),
-		timestampParser("try_to_timestamp", types.Timestamp, TryCast),
-		dateParser("to_date", "to_timestamp", ExplicitCast),
-		dateParser("try_to_date", "try_to_timestamp", TryCast),
+		d.timestampParser("to_timestamp", types.Timestamp, ExplicitCast, "to_timestamp_ltz"),
+		d.timestampParser("to_timestamp_ntz", types.TimestampNTZ, ExplicitCast),
+		d.timestampParser("try_to_timestamp", types.Timestamp, TryCast),
+		d.dateParser("to_date", "to_timestamp", ExplicitCast),
+		d.dateParser("try_to_date", "try_to_timestamp", TryCast),
 		{
 			name: "unix_timestamp", aliases: []string{"to_unix_timestamp"},
 			doc:    "unix_timestamp([x[, pattern]]) is the seconds from 1970-01-01 00:00 UTC to x, or to the start of the query.",
-			params: []param{parsedParam, stringParam}, optional: 2, result: types.Long, expand: expandUnixTimestamp,
+			params: []param{parsedParam, stringParam}, optional: 2, result: types.Long, expand: d.expandUnixTimestamp,
 			kernel: total1(func(micros int64) int64 { return micros / datetime.MicrosPerSecond }),
 		},
 	}
@@ -76,30 +76,32 @@ func parserDoc(name string, kind types.Kind, mode CastMode) string {
 	return doc + "."
 }
 
-func timestampParser(name string, kind types.Kind, mode CastMode, aliases ...string) function {
+func (d Dialect) timestampParser(name string, kind types.Kind, mode CastMode, aliases ...string) function {
+	strict := func(e *Expr) bool { return mode != TryCast && e.Dialect == ANSI }
 	return function{
 		name: name, aliases: aliases, doc: parserDoc(name, kind, mode),
 		params: []param{anyParam, stringParam}, optional: 1, result: kind, addsNulls: true,
 		expand: func(args []*Expr) (*Expr, error) {
 			if len(args) == 1 || args[0].Type.Kind == types.Date {
-				return Cast(args[0], types.Of(kind), mode)
+				return d.Cast(args[0], types.Of(kind), mode)
 			}
-			args[0], _ = parsedParam.cast(args[0])
+			args[0], _ = parsedParam.cast(d, args[0])
 			return nil, nil
 		},
-		fails: func(e *Expr) bool { return mode != TryCast || failsUnlessPrepared(1, datetime.NewParser)(e) },
+		legacy: differs,
+		fails:  func(e *Expr) bool { return strict(e) || failsUnlessPrepared(1, datetime.NewParser)(e) },
 		kernel: func(e *Expr, env Env) (kernel, error) {
 			if e.Args[0].Type.Kind != types.String { // Spark keeps the count, whichever kind of timestamp it is.
 				return total1(func(micros int64) int64 { return micros })(e, env)
 			}
 			return liftPrepared(1, datetime.NewParser, func(s string, pattern *datetime.Pattern) (int64, error) {
-				return parseTimestamp(s, pattern, kind, mode, env.Zone)
+				return parseTimestamp(s, pattern, kind, strict(e), env.Zone)
 			})(e, env)
 		},
 	}
 }
 
-func parseTimestamp(s string, pattern *datetime.Pattern, kind types.Kind, mode CastMode, zone *time.Location) (micros int64, err error) {
+func parseTimestamp(s string, pattern *datetime.Pattern, kind types.Kind, strict bool, zone *time.Location) (micros int64, err error) {
 	var ok bool
 	if kind == types.TimestampNTZ {
 		micros, ok, err = pattern.ParseWall(s)
@@ -109,41 +111,41 @@ func parseTimestamp(s string, pattern *datetime.Pattern, kind types.Kind, mode C
 	switch {
 	case ok || err != nil:
 		return micros, err
-	case mode == TryCast:
+	case !strict:
 		return 0, errNull
 	}
 	return 0, sqlerr.New("CANNOT_PARSE_TIMESTAMP",
 		"%.200q is not a time in the pattern %q; use try_to_timestamp or try_to_date to get NULL instead", s, pattern)
 }
 
-func dateParser(name, timestampParser string, mode CastMode) function {
+func (d Dialect) dateParser(name, timestampParser string, mode CastMode) function {
 	return function{
 		name: name, doc: parserDoc(name, types.Date, mode), params: []param{parsedParam, stringParam}, optional: 1,
 		expand: func(args []*Expr) (_ *Expr, err error) {
 			if len(args) == 2 {
-				if args[0], err = Call(timestampParser, args...); err != nil {
+				if args[0], err = d.Call(timestampParser, args...); err != nil {
 					return nil, err
 				}
 			}
-			return Cast(args[0], types.Of(types.Date), mode)
+			return d.Cast(args[0], types.Of(types.Date), mode)
 		},
 	}
 }
 
 // expandUnixTimestamp reduces every form to that of one timestamp.
-func expandUnixTimestamp(args []*Expr) (*Expr, error) {
+func (d Dialect) expandUnixTimestamp(args []*Expr) (*Expr, error) {
 	var instant *Expr
 	var err error
 	switch {
 	case len(args) == 0:
-		instant, err = Call("current_timestamp")
+		instant, err = d.Call("current_timestamp")
 	case len(args) == 2 || args[0].Type.Kind == types.String || args[0].Type.Kind == types.Date:
-		instant, err = Call("to_timestamp", args[0], patternOrDefault(args))
+		instant, err = d.Call("to_timestamp", args[0], patternOrDefault(args))
 	default:
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return Call("unix_timestamp", instant)
+	return d.Call("unix_timestamp", instant)
 }

@@ -23,7 +23,8 @@ func integerFunctions() []function {
 		},
 		{
 			name: "conv", doc: "conv(s, from, to) is the 64-bit number s in another base. It is unsigned, unless to is negative.",
-			params: []param{stringParam, intParam, intParam}, result: types.String, addsNulls: true, fails: mayFail, kernel: text3(appendConverted),
+			params: []param{stringParam, intParam, intParam}, result: types.String, addsNulls: true, fails: mayFail, kernel: text3(ANSI.appendConverted),
+			legacy: func(f *function) { f.fails, f.kernel = nil, text3(Legacy.appendConverted) },
 		},
 	}
 }
@@ -40,7 +41,7 @@ func factorial(n int32) (int64, error) {
 }
 
 // appendConverted reads digits up to the first that is not of the base.
-func appendConverted(dst []byte, s string, from, to int32) ([]byte, error) {
+func (d Dialect) appendConverted(dst []byte, s string, from, to int32) ([]byte, error) {
 	base := max(int(to), -int(to))
 	if s = strings.Trim(s, " "); s == "" || from < 2 || from > 36 || base < 2 || base > 36 {
 		return nil, errNull
@@ -52,7 +53,7 @@ func appendConverted(dst []byte, s string, from, to int32) ([]byte, error) {
 		digits = digits[:end]
 	}
 	n, err := strconv.ParseUint(cmp.Or(digits, "0"), int(from), 64)
-	if err != nil {
+	if err != nil && d == ANSI { // Otherwise n is the greatest.
 		return nil, sqlerr.New("ARITHMETIC_OVERFLOW", "`conv` cannot hold %.200q in 64 bits", s)
 	}
 	switch high := n > math.MaxInt64; {

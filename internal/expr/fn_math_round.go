@@ -37,10 +37,10 @@ func (r rounding) function(name, doc string, aliases ...string) function {
 	return function{
 		name: name, aliases: aliases, doc: doc, params: []param{numericParam, intParam}, optional: 1, addsNulls: true,
 		resolve: func(args []*Expr) (types.Type, error) { return r.resolve(name, args) },
-		kernel:  r.kernel,
+		kernel:  r.kernel, legacy: differs,
 		fails: func(e *Expr) bool {
 			places, err := placesOf(name, e.Args)
-			return err != nil || places < 0 && !e.Type.IsFloating()
+			return err != nil || places < 0 && (e.Type.Kind == types.Decimal || e.Type.IsIntegral() && e.Dialect == ANSI)
 		},
 	}
 }
@@ -105,6 +105,9 @@ func (r rounding) exactRounder(e *Expr, places int) func(decimal.Int128) (decima
 		rounded, ok := r.dropDigits(x, int(from.Scale)-places), true
 		if places < 0 && !rounded.IsZero() {
 			rounded, ok = rounded.Mul(decimal.Pow10(min(-places, decimal.MaxDigits)))
+		}
+		if e.Dialect == Legacy && e.Type.IsIntegral() {
+			return lowBits(e.Type, int64(rounded.Lo)), nil
 		}
 		if !ok || !limits.holds(rounded) {
 			return x, sqlerr.New(condition, "`%s` of %s does not fit in %s", e.Name, x.Append(nil, int(from.Scale)), e.Type.SQL())

@@ -27,7 +27,7 @@ func stringBuildingFunctions() []function {
 		{
 			name: "elt", doc: "elt(n, s, ...) is the nth of the strings.", params: []param{intParam, textParam}, variadic: true,
 			resolve:  func(args []*Expr) (types.Type, error) { return unifyText(args[1:]) },
-			nullable: func([]*Expr) bool { return true }, fails: mayFail, kernel: fixed(eltKernel),
+			nullable: func([]*Expr) bool { return true }, fails: mayFail, kernel: fixed(eltKernel), legacy: givesNull,
 		},
 		padFunction("lpad", "lpad(s, length[, pad]) is s cut, or padded on the left, to the length.", true),
 		padFunction("rpad", "rpad(s, length[, pad]) is s cut, or padded on the right, to the length.", false),

@@ -16,7 +16,7 @@ import (
 )
 
 // codecFunctions turn bytes into text and back.
-func codecFunctions() []function {
+func codecFunctions(d Dialect) []function {
 	urlDecode := function{
 		name: "url_decode", doc: "url_decode(s) undoes url_encode.",
 		params: []param{stringParam}, result: types.String, fails: mayFail, kernel: lift1(decodeURL),
@@ -50,7 +50,7 @@ func codecFunctions() []function {
 		},
 		{
 			name: "decode", doc: "decode(b, charset) undoes encode. decode(x, key, value, ...[, default]) is the value of the first key that x equals.",
-			params: []param{anyParam, anyParam}, variadic: true, expand: expandDecode,
+			params: []param{anyParam, anyParam}, variadic: true, expand: d.expandDecode,
 			result: types.String, fails: mayFail, kernel: transcoder(charset.decode),
 		},
 		{
@@ -147,17 +147,17 @@ func decodeURL(s string) (string, error) {
 	return strings.ToValidUTF8(decoded, "\ufffd"), nil
 }
 
-func expandDecode(args []*Expr) (*Expr, error) {
+func (d Dialect) expandDecode(args []*Expr) (*Expr, error) {
 	if len(args) == 2 {
 		typed := function{params: []param{binaryParam, stringParam}}
-		cast, err := typed.castArguments("decode", args)
+		cast, err := typed.castArguments(d, "decode", args)
 		copy(args, cast)
 		return nil, err
 	}
 	var branches []*Expr
 	rest := args[1:]
 	for ; len(rest) >= 2; rest = rest[2:] {
-		matches, err := Call(EqualNullSafe, args[0], rest[0])
+		matches, err := d.Call(EqualNullSafe, args[0], rest[0])
 		if err != nil {
 			return nil, err
 		}
@@ -166,7 +166,7 @@ func expandDecode(args []*Expr) (*Expr, error) {
 	if len(rest) == 0 {
 		rest = []*Expr{Literal(types.Of(types.String), types.Value{Null: true})}
 	}
-	return Call(Case, append(branches, rest[0])...)
+	return d.Call(Case, append(branches, rest[0])...)
 }
 
 // A charset spells a character as one unit of some bytes or, in UTF-16, two. UTF-8 has no width.

@@ -16,6 +16,7 @@ import (
 type scope struct {
 	columns []expr.Column
 	env     expr.Env
+	dialect expr.Dialect
 }
 
 // scopeOf returns nullable columns a, b, c, ... of the types.
@@ -68,7 +69,7 @@ func (s scope) bind(node syntax.Expr) (*expr.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		return expr.Cast(value, n.Type, map[bool]expr.CastMode{true: expr.TryCast}[n.Try])
+		return s.dialect.Cast(value, n.Type, map[bool]expr.CastMode{true: expr.TryCast}[n.Try])
 	case *syntax.Case:
 		var args []syntax.Expr
 		for _, branch := range n.Branches {
@@ -86,7 +87,7 @@ func (s scope) bind(node syntax.Expr) (*expr.Expr, error) {
 				return nil, err
 			}
 		}
-		return expr.Call(n.Name, args...)
+		return s.dialect.Call(n.Name, args...)
 	}
 	return nil, fmt.Errorf("cannot bind %T", node)
 }

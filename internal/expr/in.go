@@ -8,11 +8,11 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-func inFunction() function {
+func inFunction(d Dialect) function {
 	return function{
 		name: In, doc: "a IN (b, c, ...) is a = b OR a = c OR ...", params: []param{anyParam, anyParam}, variadic: true,
 		resolve: func(args []*Expr) (types.Type, error) {
-			_, err := unify("IN", args)
+			_, err := d.unify("IN", args)
 			return types.Of(types.Boolean), err
 		},
 		nullable: anyNullable, form: compileIn,

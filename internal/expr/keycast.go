@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -18,13 +19,16 @@ func GuardKeyCast(key *Expr, comparison string) *Expr {
 		return key
 	}
 	guarded := key.WithArgs([]*Expr{GuardKeyCast(key.Args[0], comparison)})
-	if canChangeNumber(key.Args[0].Type, key.Type) {
+	if canChangeNumber(key.Args[0].Type, key.Type) || key.Dialect == Legacy && key.Type.IsIntegral() {
 		guarded.Mode, guarded.Name = KeyCast, comparison
 	}
 	return guarded
 }
 
 func canChangeNumber(from, to types.Type) bool {
+	if to.Kind == types.Float { // Only the legacy dialect compares so, and likewise cuts the fraction off a string.
+		return from.Kind == types.Int || from.Kind == types.Long || from.Kind == types.String
+	}
 	if to.Kind == types.Double {
 		return from.Kind == types.Long || from.Kind == types.String || from.Precision > maxDoubleDigits
 	}
@@ -62,41 +66,57 @@ func changedRows(a *vector.Arena, in, out *vector.Vector) func(row int) bool {
 			return back != before.at(row)
 		}
 	}
-	doubles := vector.Values[float64](out)
+	if out.Type.IsIntegral() {
+		texts := operandOf[string](in)
+		return func(row int) bool {
+			_, fraction, _ := strings.Cut(texts.at(row), ".")
+			return strings.ContainsAny(fraction, "123456789")
+		}
+	}
+	doubles, bitSize := realOperand(a, out).values, bitWidth(out.Type)
 	if in.Type.Kind == types.String {
 		texts := operandOf[string](in)
-		return func(row int) bool { return !survives(bareFloat(texts.at(row)), doubles[row]) }
+		return func(row int) bool { return !survives(bareFloat(texts.at(row)), doubles[row], bitSize) }
 	}
-	numbers, safe := exactOperand(a, in), math.Pow10(maxDoubleDigits-scale)
+	numbers, safe := exactOperand(a, in), math.Pow10(safeDigits(bitSize)-scale)
 	return func(row int) bool {
 		if math.Abs(doubles[row]) < safe {
 			return false
 		}
 		var buffer [decimal.MaxDigits + 4]byte
-		return !survives(string(numbers.at(row).Append(buffer[:0], scale)), doubles[row])
+		return !survives(string(numbers.at(row).Append(buffer[:0], scale)), doubles[row], bitSize)
 	}
 }
 
-// Facts of doubles.
+// Facts of floating numbers.
 const (
 	leastNormalDouble = 0x1p-1022
+	leastNormalFloat  = 0x1p-126
+	maxFloatDigits    = 6
 	maxExactDigits    = 767 // in the exact decimal spelling of any
 )
 
-// survives reports whether d, the double nearest to the text, is that number or is spelt as it.
+func safeDigits(bitSize int) int {
+	if bitSize == 32 {
+		return maxFloatDigits
+	}
+	return maxDoubleDigits
+}
+
+// survives reports whether d, the floating number nearest to the text, is that number or is spelt as it.
 // Text that is no decimal number has nothing to lose.
-func survives(text string, d float64) bool {
-	normal := math.Abs(d) >= leastNormalDouble && !math.IsInf(d, 0)
-	if normal && len(text) <= maxDoubleDigits {
+func survives(text string, d float64, bitSize int) bool {
+	normal := math.Abs(d) >= leastNormalDouble && !math.IsInf(d, 0) && (bitSize == 64 || math.Abs(d) >= leastNormalFloat)
+	if normal && len(text) <= safeDigits(bitSize) {
 		return true
 	}
 	written, ok := decimal.Scan(text)
-	if !ok || normal && written.Significant() <= maxDoubleDigits {
+	if !ok || normal && written.Significant() <= safeDigits(bitSize) {
 		return true
 	}
 	spells := func(digits int) bool {
 		var buffer [32]byte
-		spelling, ok := decimal.Scan(string(strconv.AppendFloat(buffer[:0], d, 'e', digits, 64)))
+		spelling, ok := decimal.Scan(string(strconv.AppendFloat(buffer[:0], d, 'e', digits, bitSize)))
 		return ok && spelling.Equal(written)
 	}
 	return spells(-1) || spells(maxExactDigits)

@@ -22,20 +22,20 @@ func logicFunctions() []function {
 	}
 }
 
-// A connective is AND or OR. An operand that can fail sees only the rows that those before it left open.
+// A connective is AND or OR. An operand that can fail, or is volatile, sees only the rows that those before it left open.
 type connective struct {
 	decisive bool // the value that settles a row
 	operands []Evaluator
-	canFail  []bool
+	guarded  []bool
 }
 
 func compileConnective(c *compiler, e *Expr) (Evaluator, error) {
 	operands, err := c.compileAll(e.Args)
-	canFail := make([]bool, len(e.Args))
+	guarded := make([]bool, len(e.Args))
 	for i, arg := range e.Args {
-		canFail[i] = i > 0 && arg.CanFail()
+		guarded[i] = i > 0 && (arg.CanFail() || arg.IsVolatile())
 	}
-	return connective{decisive: e.Name == Or, operands: operands, canFail: canFail}, err
+	return connective{decisive: e.Name == Or, operands: operands, guarded: guarded}, err
 }
 
 func (c connective) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
@@ -57,7 +57,7 @@ func (c connective) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, erro
 }
 
 func (c connective) evalOperand(a *vector.Arena, b *vector.Batch, i int, settled []bool) (*vector.Vector, error) {
-	if !c.canFail[i] {
+	if !c.guarded[i] {
 		return c.operands[i].Eval(a, b)
 	}
 	open := vector.Where(a, settled, false)

@@ -5,7 +5,7 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-func nullFunctions() []function {
+func nullFunctions(d Dialect) []function {
 	return []function{
 		{
 			name: IsNull, doc: "isnull(x) is whether x is NULL.",
@@ -17,78 +17,55 @@ func nullFunctions() []function {
 		},
 		{
 			name: Coalesce, doc: "coalesce(a, ...) is the first argument that is not NULL.", params: []param{anyParam}, variadic: true,
-			resolve:  func(args []*Expr) (types.Type, error) { return unify(Coalesce, args) },
+			resolve:  func(args []*Expr) (types.Type, error) { return d.unify(Coalesce, args) },
 			nullable: allNullable, form: compileFallback(func(_ *vector.Arena, v *vector.Vector) []bool { return v.Nulls }),
 		},
 		{
 			name: "nvl", aliases: []string{"ifnull"}, doc: "nvl(a, b) is coalesce(a, b).", params: []param{anyParam, anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return Call(Coalesce, args...) },
+			expand: func(args []*Expr) (*Expr, error) { return d.Call(Coalesce, args...) },
 		},
 		{
 			name: "nvl2", doc: "nvl2(a, b, c) is b where a is not NULL, and otherwise c.", params: []param{anyParam, anyParam, anyParam},
 			expand: func(args []*Expr) (*Expr, error) {
-				present, err := Call(IsNotNull, args[0])
+				present, err := d.Call(IsNotNull, args[0])
 				if err != nil {
 					return nil, err
 				}
-				return Call(Case, present, args[1], args[2])
+				return d.Call(Case, present, args[1], args[2])
 			},
 		},
 		{
 			name: "nullif", doc: "nullif(a, b) is NULL where a = b, and otherwise a.", params: []param{anyParam, anyParam},
 			resolve: func(args []*Expr) (types.Type, error) {
-				_, err := Call(Equal, args...)
+				_, err := d.Call(Equal, args...)
 				return args[0].Type, err
 			},
-			nullable: alwaysNullable, fails: nullIfCanFail, form: compileNullIf,
+			nullable: alwaysNullable, fails: condition(areEqual).canFail, form: compileNullIf, legacy: differs,
 		},
 		{
 			name: "nullifzero", doc: "nullifzero(a) is nullif(a, 0).", params: []param{anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return Call("nullif", args[0], zeroLiteral()) },
+			expand: func(args []*Expr) (*Expr, error) { return d.Call("nullif", args[0], zeroLiteral()) },
 		},
 		{
 			name: "zeroifnull", doc: "zeroifnull(a) is coalesce(a, 0).", params: []param{anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return Call(Coalesce, args[0], zeroLiteral()) },
+			expand: func(args []*Expr) (*Expr, error) { return d.Call(Coalesce, args[0], zeroLiteral()) },
 		},
 	}
 }
 
 func zeroLiteral() *Expr { return Literal(types.Of(types.Int), types.Value{}) }
 
-// A nullIf evaluates its value once, and then the comparison, for which that value is one more column.
-type nullIf struct{ value, equal Evaluator }
+func areEqual(d Dialect, args []*Expr) (*Expr, error) { return d.Call(Equal, args...) }
 
-// nullIfValue is the id of that column. IDs hands out only positive ones.
-const nullIfValue ColumnID = -1
-
-func nullIfCanFail(e *Expr) bool {
-	equal, err := Call(Equal, Ref(Column{Type: e.Args[0].Type}), Ref(Column{Type: e.Args[1].Type}))
-	return err != nil || equal.CanFail()
-}
+type nullIf struct{ tested }
 
 func compileNullIf(c *compiler, e *Expr) (Evaluator, error) {
-	value, err := c.compile(e.Args[0])
-	if err != nil {
-		return nil, err
-	}
-	column := Column{ID: nullIfValue, Type: e.Type}
-	comparison, err := Call(Equal, Ref(column), e.Args[1])
-	if err != nil {
-		return nil, err
-	}
-	wider := *c
-	wider.input = append([]Column{column}, c.input...)
-	equal, err := wider.compile(comparison)
-	return nullIf{value: value, equal: equal}, err
+	t, err := condition(areEqual).compile(c, e)
+	return nullIf{t}, err
 }
 
 func (n nullIf) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
-	v, err := n.value.Eval(a, b)
-	if err != nil {
-		return nil, err
-	}
-	columns := append(append(a.Columns(1 + len(b.Columns))[:0], v), b.Columns...)
-	equal, err := n.equal.Eval(a, &vector.Batch{Len: b.Len, Columns: columns})
+	v, equal, err := n.both(a, b)
 	if err != nil {
 		return nil, err
 	}

@@ -19,13 +19,13 @@ var (
 	integralParam = param{types.Int, types.Byte, types.Short, types.Long}
 )
 
-func (p param) cast(e *Expr) (*Expr, bool) {
+func (p param) cast(d Dialect, e *Expr) (*Expr, bool) {
 	if len(p) == 0 || slices.Contains(p, e.Type.Kind) {
 		return e, true
 	}
 	for _, kind := range p {
-		if t, ok := implicitType(e.Type, kind); ok {
-			return Coerce(e, t), true
+		if t, ok := d.implicitType(e.Type, kind); ok {
+			return d.Coerce(e, t), true
 		}
 	}
 	return nil, false
@@ -41,16 +41,16 @@ func (p param) String() string {
 
 // CoerceArgument returns e as type t, if Spark casts a function's argument so without being asked.
 func CoerceArgument(e *Expr, t types.Type) (*Expr, bool) {
-	_, implicit := implicitType(e.Type, t.Kind)
+	_, implicit := ANSI.implicitType(e.Type, t.Kind)
 	if !e.Type.Equal(t) && (!implicit && e.Type.Kind != t.Kind && e.Type.Kind != types.Null || !canCast(e.Type, t)) {
 		return nil, false
 	}
 	return Coerce(e, t), true
 }
 
-// implicitType returns the type of the wanted kind that a function's argument is cast to under ANSI rules.
-func implicitType(from types.Type, wanted types.Kind) (types.Type, bool) {
-	if wanted >= types.Array || from.IsNested() {
+// implicitType returns the type of the wanted kind that a function's argument is cast to.
+func (d Dialect) implicitType(from types.Type, wanted types.Kind) (types.Type, bool) {
+	if wanted >= types.Array || from.IsNested() || d == Legacy && from.Kind == types.String && wanted == types.Boolean {
 		return from, false
 	}
 	to := defaultType(wanted)
@@ -76,14 +76,14 @@ func defaultType(kind types.Kind) types.Type {
 }
 
 // castArguments checks the arguments against f's params, and returns them, cast, in a new slice.
-func (f *function) castArguments(name string, args []*Expr) ([]*Expr, error) {
+func (f *function) castArguments(d Dialect, name string, args []*Expr) ([]*Expr, error) {
 	if len(args) < len(f.params)-f.optional || len(args) > len(f.params) && !f.variadic {
 		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` takes %s, not %d", name, f.arity(), len(args))
 	}
 	out := make([]*Expr, len(args))
 	for i, arg := range args {
 		p := f.params[min(i, len(f.params)-1)]
-		cast, ok := p.cast(arg)
+		cast, ok := p.cast(d, arg)
 		if !ok {
 			return nil, wrongArgument(name, i, p.String(), arg)
 		}

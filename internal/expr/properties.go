@@ -30,8 +30,16 @@ func (e *Expr) IsConstant() bool {
 // IsVolatile reports whether e may give another value when it is computed again, or for rows in another order.
 // Such an expression is never copied, merged with its like, or shown other rows.
 func (e *Expr) IsVolatile() bool {
-	f := e.function()
-	return f != nil && f.volatile || slices.ContainsFunc(e.Args, (*Expr).IsVolatile)
+	return e.IsVolatileCall() || slices.ContainsFunc(e.Args, (*Expr).IsVolatile)
+}
+
+// IsVolatileCall reports whether e itself calls a volatile function.
+func (e *Expr) IsVolatileCall() bool { return e.Op == OpCall && IsVolatileFunction(e.Name) }
+
+// IsVolatileFunction reports whether two calls of the named function with the same arguments may differ.
+func IsVolatileFunction(name string) bool {
+	f := ANSI.functions()[name]
+	return f != nil && f.volatile
 }
 
 // Equal reports whether the expressions are the same, wherever they were written.
@@ -39,7 +47,7 @@ func (e *Expr) Equal(other *Expr) bool {
 	if e == other {
 		return true
 	}
-	if e == nil || other == nil || e.Op != other.Op || !e.Type.Equal(other.Type) {
+	if e == nil || other == nil || e.Op != other.Op || e.Dialect != other.Dialect || !e.Type.Equal(other.Type) {
 		return false
 	}
 	switch e.Op {
@@ -50,7 +58,7 @@ func (e *Expr) Equal(other *Expr) bool {
 	case OpCast:
 		return e.Mode.behaviour() == other.Mode.behaviour() && e.Args[0].Equal(other.Args[0])
 	default:
-		return e.Name == other.Name && slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
+		return e.Name == other.Name && !e.IsVolatileCall() && slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
 	}
 }
 
@@ -73,7 +81,7 @@ func identical(a, b types.Value) bool {
 func (e *Expr) CanFail() bool {
 	switch e.Op {
 	case OpCast:
-		if e.Mode == KeyCast || e.Mode != TryCast && castCanFail(e.Args[0].Type, e.Type) {
+		if e.Mode == KeyCast || e.Mode != TryCast && e.Dialect == ANSI && castCanFail(e.Args[0].Type, e.Type) {
 			return true
 		}
 	case OpCall:

@@ -81,8 +81,14 @@ func TestKeyCast(t *testing.T) {
 			[]string{"'9007199254740993'", "'1e999'", "'1e-999'", "'3e-324'", "'0.10000000000000001'"},
 		},
 		{"DECIMAL(5,2)", "DECIMAL(38,0)", []string{"1.00", "-128"}, []string{"0.50", "-0.01"}},
+		{"STRING", "INT", []string{"'07'", "'7.00'", "'x'", "'1.5x'"}, []string{"'1.5'", "'-0.01'"}},
+		{"STRING", "FLOAT", []string{"'0.1'", "'16777216'", "'x'"}, []string{"'16777217'", "'1e-46'", "'1e39'"}},
+		{"INT", "FLOAT", []string{"7", "16777216", "-2147483648"}, []string{"16777217"}},
 	} {
 		s, a := scopeOf(t, c.from, c.to), testArena(t)
+		if c.to == "INT" || c.to == "FLOAT" { // Only there are keys compared so.
+			s.dialect = expr.Legacy
+		}
 		key := s.mustParse(t, "a = b").Args[0]
 		guarded := expr.GuardKeyCast(key, "l.a = r.b")
 		if _, err := s.eval(a, guarded, batchOf(s.column(t, 0, c.survive...))); err != nil {

@@ -40,7 +40,15 @@ type function struct {
 	fails   func(e *Expr) bool // whether some row could fail; nil if none can
 	lenient bool               // a row that fails is NULL instead
 
+	// total says which calls of a lenient function add no NULLs after all. It may be nil.
+	total func(args []*Expr) bool
+
+	// legacy changes the entry for that dialect, if the function computes something else there.
+	legacy  func(f *function)
+	dialect Dialect // Legacy once it has
+
 	volatile bool // two calls with the same arguments may differ
+	seeded   bool // the last param is a seed, which the binder chooses if it is left out
 
 	// One of these evaluates a call. A form chooses which arguments to evaluate, and for which rows.
 	kernel maker
@@ -48,22 +56,23 @@ type function struct {
 }
 
 // families lists every function. Each family is a function, not a variable, because entries refer back to Call.
-func families() [][]function {
+// One that widens types, or is defined by other calls, takes the dialect.
+func families(d Dialect) [][]function {
 	return [][]function{
-		arithmeticFunctions(),
+		arithmeticFunctions(d),
 		signFunctions(),
-		bitFunctions(),
-		conditionalFunctions(),
-		castFunctions(),
-		comparisonFunctions(),
+		bitFunctions(d),
+		conditionalFunctions(d),
+		castFunctions(d),
+		comparisonFunctions(d),
 		logicFunctions(),
-		nullFunctions(),
+		nullFunctions(d),
 		substringFunctions(),
 		stringSearchFunctions(),
 		stringBuildingFunctions(),
 		letterCaseFunctions(),
 		likeFunctions(),
-		codecFunctions(),
+		codecFunctions(d),
 		formatFunctions(),
 		regexpFunctions(),
 		hashFunctions(),
@@ -71,12 +80,13 @@ func families() [][]function {
 		realFunctions(),
 		integerFunctions(),
 		roundingFunctions(),
-		dateFieldFunctions(),
-		dateArithmeticFunctions(),
-		dateTextFunctions(),
+		dateFieldFunctions(d),
+		dateArithmeticFunctions(d),
+		dateTextFunctions(d),
 		dateMakingFunctions(),
 		clockFunctions(),
-		epochFunctions(),
+		epochFunctions(d),
+		volatileFunctions(d),
 		datetimeOperatorFunctions(),
 	}
 }
@@ -84,21 +94,31 @@ func families() [][]function {
 // registry is filled on first use and only read afterwards.
 var registry struct {
 	once   sync.Once
-	byName map[string]*function
+	byName [dialects]map[string]*function
 }
 
-func functionsByName() map[string]*function {
+func (d Dialect) functions() map[string]*function {
 	registry.once.Do(func() {
-		registry.byName = map[string]*function{}
-		all := slices.Concat(families()...)
-		for i := range all {
-			registry.byName[all[i].name] = &all[i]
-			for _, alias := range all[i].aliases {
-				registry.byName[alias] = &all[i]
-			}
+		for d := range dialects {
+			registry.byName[d] = d.index(slices.Concat(families(d)...))
 		}
 	})
-	return registry.byName
+	return registry.byName[d]
+}
+
+func (d Dialect) index(all []function) map[string]*function {
+	byName := map[string]*function{}
+	for i := range all {
+		f := &all[i]
+		if d == Legacy && f.legacy != nil {
+			f.dialect = Legacy
+			f.legacy(f)
+		}
+		for _, name := range append([]string{f.name}, f.aliases...) {
+			byName[name] = f
+		}
+	}
+	return byName
 }
 
 // function returns the entry that e calls, or nil.
@@ -106,13 +126,13 @@ func (e *Expr) function() *function {
 	if e.Op != OpCall {
 		return nil
 	}
-	return functionsByName()[e.Name]
+	return e.Dialect.functions()[e.Name]
 }
 
 // FunctionNames returns the names and aliases of the scalar functions and operators, sorted.
 func FunctionNames() []string {
 	var names []string
-	for name, f := range functionsByName() {
+	for name, f := range ANSI.functions() {
 		if f.doc != "" {
 			names = append(names, name)
 		}
@@ -122,11 +142,11 @@ func FunctionNames() []string {
 }
 
 // IsFunction reports whether Call knows the name, which is in lower case.
-func IsFunction(name string) bool { return functionsByName()[name] != nil }
+func IsFunction(name string) bool { return ANSI.functions()[name] != nil }
 
 // FunctionDoc returns the line that describes one of FunctionNames.
 func FunctionDoc(name string) string {
-	if f := functionsByName()[name]; f != nil {
+	if f := ANSI.functions()[name]; f != nil {
 		return f.doc
 	}
 	return ""
@@ -134,13 +154,13 @@ func FunctionDoc(name string) string {
 
 // Call returns the call of a function or operator, with the casts that Spark would add to its arguments.
 // The node that it returns is new, so the caller may set its Span.
-func Call(name string, args ...*Expr) (*Expr, error) {
+func (d Dialect) Call(name string, given ...*Expr) (*Expr, error) {
 	name = strings.ToLower(name)
-	f := functionsByName()[name]
+	f := d.functions()[name]
 	if f == nil {
 		return nil, sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`%s", name, sqlerr.DidYouMean(name, FunctionNames()))
 	}
-	args, err := f.castArguments(name, args)
+	args, err := f.castArguments(d, name, given)
 	if err != nil {
 		return nil, err
 	}
@@ -160,11 +180,14 @@ func Call(name string, args ...*Expr) (*Expr, error) {
 			return nil, err
 		}
 	}
-	return &Expr{Op: OpCall, Name: f.name, Type: t, Nullable: f.isNullable(args), Args: args}, nil
+	for i := range min(len(args), len(given)) {
+		args[i] = d.adopt(args[i], given[i])
+	}
+	return &Expr{Op: OpCall, Name: f.name, Dialect: f.dialect, Type: t, Nullable: f.isNullable(args), Args: args}, nil
 }
 
 func (f *function) isNullable(args []*Expr) bool {
-	if f.lenient || f.addsNulls {
+	if f.addsNulls || f.lenient && (f.total == nil || !f.total(args)) {
 		return true
 	}
 	if f.nullable != nil {

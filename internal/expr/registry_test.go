@@ -7,7 +7,7 @@ import (
 
 func TestRegistryIsConsistent(t *testing.T) {
 	seen := map[string]bool{}
-	for _, f := range slices.Concat(families()...) {
+	for _, f := range slices.Concat(families(ANSI)...) {
 		for _, name := range append([]string{f.name}, f.aliases...) {
 			if seen[name] {
 				t.Errorf("%s is registered twice", name)

@@ -14,7 +14,8 @@ func signFunctions() []function {
 	change := func(name, doc string, onExact func(decimal.Int128) decimal.Int128, onFloat func(float64) float64) function {
 		return function{
 			name: name, doc: doc, params: signed, resolve: typeOfFirst,
-			fails:  func(e *Expr) bool { return e.Type.IsIntegral() || e.Type.IsInterval() },
+			fails:  func(e *Expr) bool { return e.Type.IsIntegral() && e.Dialect == ANSI || e.Type.IsInterval() },
+			legacy: differs,
 			kernel: explained(signKernel(onExact, onFloat), signOverflow),
 		}
 	}
@@ -36,6 +37,9 @@ func signKernel(onExact func(decimal.Int128) decimal.Int128, onFloat func(float6
 		case types.Double:
 			return total1(onFloat)(e, env)
 		default:
+			if e.Dialect == Legacy && e.Type.IsIntegral() {
+				return exact1(func(x decimal.Int128) (decimal.Int128, error) { return lowBits(e.Type, int64(onExact(x).Lo)), nil })(e, env)
+			}
 			return exact1(within(e.Type, func(x decimal.Int128) (decimal.Int128, bool) { return onExact(x), true }))(e, env)
 		}
 	}

@@ -26,6 +26,7 @@ type Options struct {
 // Plan returns the optimized plan. Its columns are those of the root, in order.
 func Plan(root plan.Node, o Options) plan.Node {
 	columns := root.Output()
+	root = plan.Transform(root, func(n plan.Node) plan.Node { return projectVolatileCalls(n, o.IDs) })
 	if !o.Off {
 		root = pushFilters(simplify(root, o.Env), nil)
 		root = pushFilters(avoidCrossJoins(root), nil)

@@ -3,6 +3,7 @@ package physical
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -61,7 +62,9 @@ func (all *identities) of(n *Node) identity {
 		}
 	}
 	e.bytes = append(e.bytes, reflect.TypeOf(n.Op).String()...)
-	e.encode(reflect.ValueOf(n.Op))
+	if e.encode(reflect.ValueOf(n.Op)); e.volatile { // Its rows depend on its partitions and their order, so it is like no other.
+		e.bytes = fmt.Appendf(e.bytes, "%p", n)
+	}
 	if all.nodes == nil {
 		all.nodes = map[int]identity{}
 	}
@@ -70,8 +73,9 @@ func (all *identities) of(n *Node) identity {
 }
 
 type encoder struct {
-	bytes  []byte
-	places map[expr.ColumnID]int
+	bytes    []byte
+	places   map[expr.ColumnID]int
+	volatile bool
 }
 
 // place numbers columns in the order that they are met.
@@ -119,6 +123,9 @@ func (e *encoder) encodeFields(v reflect.Value) {
 	t := v.Type()
 	isColumn := slices.Contains([]reflect.Type{reflect.TypeFor[expr.Column](), reflect.TypeFor[expr.Named]()}, t) ||
 		t == reflect.TypeFor[expr.Expr]() && expr.Op(v.FieldByName("Op").Uint()) != expr.OpCall
+	if t == reflect.TypeFor[expr.Expr]() && !isColumn && expr.IsVolatileFunction(v.FieldByName("Name").String()) {
+		e.volatile = true
+	}
 	for i := range t.NumField() {
 		field := t.Field(i)
 		if field.Tag.Get("identity") != "-" && field.Type != reflect.TypeFor[sqlerr.Span]() && (!isColumn || field.Name != "Name") {

@@ -51,6 +51,7 @@ type meter struct {
 // Run implements exec.Operator.
 func (m *meter) Run(ctx context.Context, partition int, emit vector.Emit) error {
 	before, caller := m.rows, m.clock.switchTo(m)
+	m.resources.Env.Task.Start(partition)
 	err := m.operator.Run(ctx, partition, m.counting(caller, emit))
 	m.clock.switchTo(caller)
 	m.partitionRows = append(m.partitionRows, m.rows-before)

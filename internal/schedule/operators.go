@@ -11,6 +11,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/keyset"
 	"github.com/dovetail/dovetail/internal/exec/sort"
 	"github.com/dovetail/dovetail/internal/exec/window"
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -50,7 +51,7 @@ func (w *worker) release(n *physical.Node) {
 		if s, ok := m.operator.(*scan); ok {
 			s.reader.Close()
 		}
-		m.operator = nil
+		m.operator, m.resources.Env.Task = nil, &expr.Task{File: &w.file}
 		m.resources.Account.Close()
 	})
 }
@@ -72,7 +73,7 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
 			BatchRows: r.BatchRows, HoldBytes: parquet.HoldBytes(r.Share, len(op.Fields)), Spill: r.Spill,
 		})
-		return &scan{reader: reader, splits: op.Splits, skipped: w.skipped[n]}, nil
+		return &scan{reader: reader, files: op.Table.Files, reading: &w.file, splits: op.Splits, skipped: w.skipped[n]}, nil
 	case *physical.RuntimeFilter:
 		if op.OnlySkips {
 			return inputs[0], nil
@@ -130,11 +131,15 @@ type scan struct {
 	reader  *dataset.Reader
 	splits  []dataset.Split
 	skipped []bool // by a runtime filter; may be nil
+	files   []dataset.File
+	reading *string // the worker's file
 }
 
 func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
 	if len(s.splits) == 0 || s.skipped != nil && s.skipped[partition] {
 		return nil
 	}
+	*s.reading = s.files[s.splits[partition].File].URI()
+	defer func() { *s.reading = "" }()
 	return s.reader.Read(ctx, s.splits[partition], emit)
 }

@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -12,6 +13,7 @@ type worker struct {
 	*stage
 	operator *meter
 	task     int
+	file     string // the URI of the file that a scan is reading
 
 	clock     clock
 	meters    map[*physical.Node]*meter
@@ -68,7 +70,9 @@ func (w *worker) awaitTurn(ctx context.Context) error {
 }
 
 func (w *worker) newMeter(n *physical.Node, purpose string) *meter {
-	return &meter{node: n, clock: &w.clock, resources: w.newResources(purpose, w.share), place: &w.place}
+	m := &meter{node: n, clock: &w.clock, resources: w.newResources(purpose, w.share), place: &w.place}
+	m.resources.Env.Task = &expr.Task{File: &w.file}
+	return m
 }
 
 // close frees the worker's memory and books its figures. No worker of the stage may be running.

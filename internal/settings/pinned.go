@@ -21,7 +21,6 @@ type pin struct {
 // whether a query fails. Each is pinned to Spark's default.
 var pins = []pin{
 	{"true", []string{
-		"ansi.enabled",
 		"chunkBase64String.enabled",
 		"crossJoin.enabled",
 		"csv.parser.columnPruning.enabled",
@@ -97,7 +96,7 @@ var pins = []pin{
 }
 
 // harmlessLegacy holds the beginnings of the legacy settings that cannot change an answer here:
-// they concern plans, other systems or Python, or have no effect in ANSI mode.
+// they concern plans, other systems or Python.
 var harmlessLegacy = []string{
 	"addSingleFileInAddFile", "allowUntypedScalaUDF", "avro.", "bucketedTableScan.outputOrdering", "db2.",
 	"emptyCurrentDBInCli", "execution.", "mssqlserver.", "mysql.", "oracle.", "postgres.",

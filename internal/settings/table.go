@@ -18,6 +18,7 @@ const (
 // Values is every setting that dovetail acts on, typed, with defaults filled in.
 type Values struct {
 	Planner             Planner
+	ANSI                bool
 	Zone                *time.Location
 	AllowLossyKeyCast   bool
 	ParquetCodec        string // "snappy", "zstd", "gzip" or "uncompressed"
@@ -94,6 +95,9 @@ var table = []setting{
 	{"dovetail.join.runtimeFilters", "true", "false",
 		field(func(v *Values) *bool { return &v.RuntimeFilters }, boolean),
 		"Use the keys of a join's finished side to skip row groups and drop rows in the scans of its other side."},
+	{"spark.sql.ansi.enabled", "true", "true",
+		field(func(v *Values) *bool { return &v.ANSI }, boolean),
+		"When false, integers wrap, bad casts and division by zero give NULL, and types meet as in Spark 3. A view keeps the value that it was defined under."},
 	{"spark.sql.session.timeZone", systemZone, systemZone,
 		field(func(v *Values) **time.Location { return &v.Zone }, zone),
 		"The time zone in which timestamps are read and shown: a region such as `Europe/Helsinki`, or an offset such as `+02:00`."},

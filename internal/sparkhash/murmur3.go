@@ -46,3 +46,10 @@ func murmurFinish(h, length uint32) int32 {
 	h = (h ^ h>>13) * 0xc2b2ae35
 	return int32(h ^ h>>16)
 }
+
+// Murmur3Long returns the hash of one BIGINT.
+func Murmur3Long(v int64, seed int32) int32 {
+	hashes := [1]int32{seed}
+	murmur3{}.longs(hashes[:], []int64{v})
+	return hashes[0]
+}

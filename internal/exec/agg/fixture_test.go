@@ -66,7 +66,7 @@ func (q *query) key(t types.Type, nullable bool) {
 }
 
 func (q *query) call(tb testing.TB, name string, args ...*expr.Expr) {
-	call, err := aggregate.Resolve(name, args)
+	call, err := aggregate.Resolve(expr.ANSI, name, args)
 	must(tb, err)
 	call.Result.ID = q.ids.Next()
 	step := Step{Call: call}

@@ -1,0 +1,128 @@
+package expr
+
+import (
+	"encoding/binary"
+	"math"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// onlyLegacyCasts reports whether a cast is one of those that ANSI mode took away.
+func onlyLegacyCasts(from, to types.Type) bool {
+	switch from.Kind {
+	case types.Date:
+		return to.IsNumeric() || to.Kind == types.Boolean
+	case types.Timestamp:
+		return to.Kind == types.Boolean
+	case types.Boolean:
+		return to.Kind == types.Timestamp
+	default:
+		return from.IsIntegral() && to.Kind == types.Binary
+	}
+}
+
+// castDiffersInLegacy reports whether the dialect matters to a cast. If so, the legacy one never fails.
+func castDiffersInLegacy(from, to types.Type) bool {
+	alwaysStrict := from.IsInterval() || to.IsInterval() || from.IsDatetime() && to.IsDatetime()
+	return onlyLegacyCasts(from, to) || castCanFail(from, to) && !alwaysStrict
+}
+
+// legacyConverter is converter for the casts of castDiffersInLegacy.
+func legacyConverter(from, to types.Type, env Env) maker {
+	switch {
+	case from.Kind == types.Date:
+		return fixed(func(f *frame) (*vector.Vector, error) { return nullVector(f.arena, to, f.rows), nil })
+	case from.Kind == types.Boolean && to.Kind == types.Timestamp:
+		return fromExact(func(x decimal.Int128) int64 { return int64(x.Lo) })
+	case to.Kind == types.Binary:
+		return bigEndian(bitWidth(from) / 8)
+	case from.Kind == types.String && to.IsIntegral():
+		return nulling(byWidth(lift1(truncatingText[int32](bitWidth(to))), lift1(truncatingText[int64](64))))
+	case from.IsNumeric() && (to.IsIntegral() || to.Kind == types.Timestamp):
+		return narrowingConverter(from, to)
+	}
+	return nulling(converter(from, to, env))
+}
+
+// nulling returns a maker whose kernel gives NULL for a row that fails, and leaves no sign of it in the frame.
+func nulling(inner maker) maker {
+	return func(e *Expr, env Env) (kernel, error) {
+		k, err := inner(e, env)
+		return func(f *frame) (*vector.Vector, error) {
+			lenient := f.lenient
+			f.lenient = true
+			v, err := k(f)
+			f.lenient, f.failed = lenient, false
+			return v, err
+		}, err
+	}
+}
+
+func bigEndian(size int) maker {
+	return fixed(func(f *frame) (*vector.Vector, error) {
+		x := exactOperand(f.arena, f.args[0])
+		return eachText(f, func(dst []byte, row int) ([]byte, error) {
+			return binary.BigEndian.AppendUint64(dst, x.at(row).Lo<<(64-8*size))[:size], nil
+		})
+	})
+}
+
+// truncatingText reads an integer that may have a fraction, but no exponent.
+func truncatingText[T integer](bitSize int) func(string) (T, error) {
+	parse := textToInteger[T](bitSize)
+	return func(s string) (T, error) {
+		whole, fraction, hasPoint := strings.Cut(trimControls(s), ".")
+		switch {
+		case !hasPoint:
+			return parse(whole)
+		case strings.Trim(fraction, "0123456789") != "" || whole != trimControls(whole):
+			return 0, errMalformed
+		case whole == "" || whole == "+" || whole == "-":
+			return 0, nil
+		}
+		return parse(whole)
+	}
+}
+
+// narrowingConverter takes a number to an integer or a timestamp as Java does: an exact one
+// keeps its low bits, and a floating one first stops at the limits of an INT or a BIGINT.
+func narrowingConverter(from, to types.Type) maker {
+	unit := int64(1)
+	if to.Kind == types.Timestamp {
+		unit = datetime.MicrosPerSecond
+	}
+	if !from.IsFloating() {
+		one, toUnits := decimal.Pow10(int(from.Scale)), exactConverter(from, to)
+		return exact1(func(x decimal.Int128) (decimal.Int128, error) {
+			if from.Scale == 0 {
+				return lowBits(to, int64(x.Lo)*unit), nil
+			}
+			whole, fraction := x.QuoRem(one)
+			rest, _ := toUnits(fraction)
+			return lowBits(to, int64(whole.Lo)*unit+int64(rest.Lo)), nil
+		})
+	}
+	return fixed(func(f *frame) (*vector.Vector, error) {
+		x := realOperand(f.arena, f.args[0])
+		return eachExact(f, func(row int) (decimal.Int128, error) {
+			if to.Kind == types.Timestamp && (math.IsNaN(x.at(row)) || math.IsInf(x.at(row), 0)) {
+				return decimal.Int128{}, errNull
+			}
+			n := saturate(x.at(row) * float64(unit))
+			if to.Layout() == types.Int32Layout {
+				n = max(math.MinInt32, min(n, math.MaxInt32))
+			}
+			return lowBits(to, n), nil
+		})
+	})
+}
+
+// lowBits returns the low bits of n that an integer type holds.
+func lowBits(t types.Type, n int64) decimal.Int128 {
+	spare := 64 - bitWidth(t)
+	return decimal.FromInt64(n << spare >> spare)
+}
