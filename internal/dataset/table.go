@@ -51,6 +51,14 @@ type Options struct {
 	Zone        *time.Location // of timestamps in the names of folders; nil is UTC
 }
 
+// Leaves returns how many chunks of a row group the fields are read from, at most.
+func (t *Table) Leaves(fields []int) (n int) {
+	for _, field := range fields {
+		n += t.Fields[field].Type.Leaves()
+	}
+	return n
+}
+
 // partitionValue returns the file's value of a field, if the field comes from folders.
 func (t *Table) partitionValue(file, field int) (types.Value, bool) {
 	if i := slices.Index(t.PartitionFields, field); i >= 0 {

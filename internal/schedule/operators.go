@@ -71,7 +71,7 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 	switch op := n.Op.(type) {
 	case *physical.Scan:
 		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
-			BatchRows: r.BatchRows, HoldBytes: parquet.HoldBytes(r.Share, len(op.Fields)), Spill: r.Spill,
+			BatchRows: r.BatchRows, HoldBytes: parquet.HoldBytes(r.Share, op.Table.Leaves(op.Fields)), Spill: r.Spill,
 		})
 		return &scan{reader: reader, files: op.Table.Files, reading: &w.file, splits: op.Splits, skipped: w.skipped[n]}, nil
 	case *physical.RuntimeFilter:

@@ -126,6 +126,17 @@ func (t Type) IsInterval() bool { return t.Kind == YearMonthInterval || t.Kind =
 // IsNested reports whether t is an array, a map or a struct.
 func (t Type) IsNested() bool { return t.Kind >= Array }
 
+// Leaves returns how many types that are not nested t is made of: the columns that a columnar file has for it.
+func (t Type) Leaves() (n int) {
+	if !t.IsNested() {
+		return 1
+	}
+	for _, field := range t.Fields {
+		n += field.Type.Leaves()
+	}
+	return n
+}
+
 // HoldsMap reports whether t is a map or has one in it. Such values have no order and no equality.
 func (t Type) HoldsMap() bool {
 	return t.Kind == Map || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.HoldsMap() })

@@ -102,7 +102,7 @@ func (w *Writer) startBacklog(i int, batch *vector.Batch) backlog {
 		return backlog{}
 	}
 	element, meta, ok := rows.Chunk.Stored()
-	if !ok || meta.Codec != w.space.codec || !storedAlike(element, w.columns[i].element) ||
+	if !ok || meta.Codec != w.space.codec || !storedAlike(element, w.columns[i].leaves[0].element) ||
 		slices.Contains(meta.Encoding, format.ByteStreamSplit) { // Spark's vectorized reader refuses it.
 		return backlog{}
 	}
@@ -124,7 +124,7 @@ func (w *Writer) encodeBacklogs() error {
 		if c := &w.columns[i]; !full {
 			c.backlog = backlog{}
 		} else if c.backlog.chunk != nil {
-			c.encoder.reset()
+			c.leaves[0].encoder.reset()
 		}
 	}
 	if full {
@@ -142,8 +142,8 @@ func (w *Writer) replay(c *column, makeRoom func() error) error {
 					return err
 				}
 			}
-			to := w.space.stepEnd(from, v.Len, func(from, to int) int { return c.encoder.plainBound(v, from, to) })
-			if err := c.encoder.add(v, from, to); err != nil {
+			to := w.space.stepEnd(from, v.Len, func(from, to int) int { return c.sink.plainBound(v, from, to) })
+			if err := c.sink.add(v, from, to); err != nil {
 				return err
 			}
 			from = to
@@ -163,7 +163,7 @@ func copyChunk(to *file, chunk *parquet.Chunk) (chunkMetaData, error) {
 	}
 	_, stored, _ := chunk.Stored()
 	meta := chunkMetaData{
-		Encodings: stored.Encoding, EncodingStats: stored.EncodingStats,
+		Values: stored.NumValues, Encodings: stored.Encoding, EncodingStats: stored.EncodingStats,
 		UncompressedBytes: stored.TotalUncompressedSize, CompressedBytes: length,
 		DataOffset: to.offset + max(0, stored.DataPageOffset-start),
 		Statistics: statistics{

@@ -8,12 +8,17 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// An encoder makes the chunks of one column, one after the other.
-type encoder interface {
+// A rowSink takes the rows of a column.
+type rowSink interface {
 	// plainBound returns at least the bytes that rows [from, to) of v take as PLAIN.
 	plainBound(v *vector.Vector, from, to int) int
 	// add appends rows [from, to) of v to the chunk.
 	add(v *vector.Vector, from, to int) error
+}
+
+// An encoder makes the chunks of one leaf, one after the other. If its column is nested, its rows are the leaf's entries.
+type encoder interface {
+	rowSink
 	// drain writes the chunk so far, which ends its use of a dictionary. Nothing else may be written until finish.
 	drain(out *file) error
 	// finish writes the rest of the chunk and resets the encoder.
@@ -22,36 +27,34 @@ type encoder interface {
 	reset()
 }
 
-func newEncoder(space *workspace, t types.Type, element format.SchemaElement) encoder {
-	optional := element.RepetitionType.V == format.Optional
+func newEncoder(space *workspace, t types.Type, element format.SchemaElement, levels pageLevels) encoder {
 	switch t.Layout() {
 	case types.BoolLayout:
-		return newChunkEncoder(space, optional, booleanKind())
+		return newChunkEncoder(space, levels, booleanKind())
 	case types.Int32Layout:
-		return newChunkEncoder(space, optional, integerKind[int32]())
+		return newChunkEncoder(space, levels, integerKind[int32]())
 	case types.Int64Layout:
 		if element.Type.V == format.Int32 {
-			return newChunkEncoder(space, optional, narrowDecimalKind())
+			return newChunkEncoder(space, levels, narrowDecimalKind())
 		}
-		return newChunkEncoder(space, optional, integerKind[int64]())
+		return newChunkEncoder(space, levels, integerKind[int64]())
 	case types.Int128Layout:
-		return newChunkEncoder(space, optional, wideDecimalKind(int(element.TypeLength.V)))
+		return newChunkEncoder(space, levels, wideDecimalKind(int(element.TypeLength.V)))
 	case types.Float32Layout:
-		return newChunkEncoder(space, optional, floatKind[int32](float32Infinity))
+		return newChunkEncoder(space, levels, floatKind[int32](float32Infinity))
 	case types.Float64Layout:
-		return newChunkEncoder(space, optional, floatKind[int64](float64Infinity))
+		return newChunkEncoder(space, levels, floatKind[int64](float64Infinity))
 	default:
-		return newChunkEncoder(space, optional, bytesKind(t.Kind == types.String))
+		return newChunkEncoder(space, levels, bytesKind(t.Kind == types.String))
 	}
 }
 
 // A chunkEncoder is the encoder of values held as T. The open page's values are ids while the
 // dictionary is open, and PLAIN bytes after that.
 type chunkEncoder[T comparable] struct {
-	space    *workspace
-	kind     *kind[T]
-	optional bool
-	text     textMeter
+	space *workspace
+	kind  *kind[T]
+	text  textMeter
 
 	dictionary dictionary[T]
 	trial      trial
@@ -59,13 +62,14 @@ type chunkEncoder[T comparable] struct {
 	nullCount  int64
 	pages      pages
 
-	levels levels
+	rows   int // of the open page
+	levels pageLevels
 	ids    []uint32
 	plain  []byte
 }
 
-func newChunkEncoder[T comparable](space *workspace, optional bool, k *kind[T]) *chunkEncoder[T] {
-	e := &chunkEncoder[T]{space: space, kind: k, optional: optional, dictionary: dictionary[T]{share: share{space}, kind: k}}
+func newChunkEncoder[T comparable](space *workspace, levels pageLevels, k *kind[T]) *chunkEncoder[T] {
+	e := &chunkEncoder[T]{space: space, kind: k, levels: levels, dictionary: dictionary[T]{share: share{space}, kind: k}}
 	if e.pages.space = space; k.width == 8 {
 		e.pages.words = new(codec.WordCompressor)
 	}
@@ -76,10 +80,10 @@ func newChunkEncoder[T comparable](space *workspace, optional bool, k *kind[T]) 
 func (e *chunkEncoder[T]) reset() {
 	e.dictionary.release()
 	e.pages.release()
-	release(e.space, &e.levels.nulls)
+	e.levels.release(e.space)
 	release(e.space, &e.ids)
 	release(e.space, &e.plain)
-	e.pages.meta, e.bounds, e.nullCount, e.levels = chunkMetaData{}, bounds[T]{}, 0, levels{}
+	e.pages.meta, e.bounds, e.nullCount, e.rows = chunkMetaData{}, bounds[T]{}, 0, 0
 	e.trial = e.trial.next(e.kind.hash != nil)
 }
 
@@ -124,7 +128,7 @@ func (e *chunkEncoder[T]) addPlain(v *vector.Vector) error {
 	if size > limit && v.Len > 1 {
 		return e.addInParts(v, (size+limit-1)/limit)
 	}
-	if len(e.plain)+size > limit || e.levels.rows+v.Len > e.pageRows() {
+	if len(e.plain)+size > limit || e.rows+v.Len > e.pageRows() {
 		if err := e.sealPage(); err != nil {
 			return err
 		}
@@ -147,35 +151,31 @@ func (e *chunkEncoder[T]) stagePlain(values []T, size int) error {
 }
 
 func (e *chunkEncoder[T]) addLevels(v *vector.Vector, present int) error {
+	nulls := v.Nulls
 	if present == v.Len {
-		e.levels.rows += v.Len
-		return nil
+		nulls = nil
 	}
-	e.nullCount += int64(v.Len - present)
-	return e.levels.add(e.space, v.Nulls)
+	e.rows, e.nullCount = e.rows+v.Len, e.nullCount+int64(v.Len-present)
+	return e.levels.add(e.space, v.Len, nulls)
 }
 
 // sealPage encodes and compresses the open page.
 func (e *chunkEncoder[T]) sealPage() error {
-	s, rows := e.space, e.levels.rows
+	s, rows := e.space, e.rows
 	if rows == 0 {
 		return nil
 	}
-	size := maxLevelsSize(rows) + max(len(e.plain)+packSlack, maxIDsSize(len(e.ids), e.dictionary.idWidth()))
+	size := e.levels.maxSize() + max(len(e.plain)+packSlack, maxIDsSize(len(e.ids), e.dictionary.idWidth()))
 	if err := reserve(s, &s.page, size); err != nil {
 		return err
 	}
-	body, encoding := s.page, format.RLEDictionary
-	if e.optional {
-		body = e.levels.appendTo(body)
-	}
+	body, encoding := e.levels.seal(s.page), format.RLEDictionary
 	if e.trial.open {
 		body, e.trial.used = appendIDs(body, e.ids, e.dictionary.idWidth()), true
 	} else {
 		body, encoding = e.kind.appendPage(body, e.plain)
 	}
-	e.levels.reset()
-	e.ids, e.plain = e.ids[:0], e.plain[:0]
+	e.rows, e.ids, e.plain = 0, e.ids[:0], e.plain[:0]
 	return e.pages.addData(body, rows, encoding)
 }
 

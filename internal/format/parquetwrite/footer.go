@@ -131,8 +131,10 @@ func (f *footer) writeTo(out *file) error {
 		KeyValues: []format.KeyValue{{Key: sparkVersionKey, Value: sparkVersion}, {Key: sparkSchemaKey, Value: schema}},
 	}
 	for _, field := range f.fields {
-		meta.Schema = append(meta.Schema, schemaElement(field))
-		meta.ColumnOrders = append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+		meta.Schema = appendSchema(meta.Schema, field)
+		for range field.Type.Leaves() {
+			meta.ColumnOrders = append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+		}
 	}
 	for _, group := range f.groups {
 		meta.Rows += group.Rows

@@ -29,6 +29,7 @@ func (p *pages) addData(body []byte, rows int, encoding format.Encoding) error {
 	}
 	size := int64(len(header) + len(compressed))
 	p.held += size
+	p.meta.Values += int64(rows)
 	p.space.sealedBytes += size
 	return p.sealed.write(p.space, header, compressed)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// Ids and definition levels are in Parquet's hybrid encoding, a series of runs of two kinds:
+// Ids and levels are in Parquet's hybrid encoding, a series of runs of two kinds:
 //
 //	varint(count << 1)       the value, in whole bytes
 //	varint(groups << 1 | 1)  groups of 8 values, bit-packed
@@ -48,7 +48,10 @@ func maxIDsSize(ids, width int) int {
 
 // appendIDs appends the values of a dictionary-encoded page. dst must have maxIDsSize bytes of room.
 func appendIDs(dst []byte, ids []uint32, width int) []byte {
-	dst = append(dst, byte(width))
+	return appendRuns(append(dst, byte(width)), ids, width)
+}
+
+func appendRuns(dst []byte, ids []uint32, width int) []byte {
 	for len(ids) > 0 {
 		start, end := nextRepeat(ids)
 		dst = appendIDGroups(dst, ids[:start], width)
@@ -148,72 +151,4 @@ func appendBooleans(dst, flags []byte) ([]byte, format.Encoding) {
 		dst = binary.LittleEndian.AppendUint64(dst, packFlags(flags[i:]))
 	}
 	return dst[:end], format.Plain
-}
-
-// levels are the definition levels of the open page.
-type levels struct {
-	rows int
-	// nulls has a bit set for each NULL row. It ends after the last vector that had one, and is zero beyond.
-	nulls []uint64
-}
-
-func (l *levels) add(s *workspace, nulls []bool) error {
-	words := (l.rows+len(nulls))/64 + 2
-	if err := reserve(s, &l.nulls, words); err != nil {
-		return err
-	}
-	l.nulls = l.nulls[:words]
-	flags, out, shift := unsafecast.Slice[byte](nulls), l.nulls[l.rows/64:], uint(l.rows%64)
-	for i := 0; 64*i < len(flags); i++ {
-		packed := packFlags(flags[64*i:])
-		out[i] |= packed << shift
-		out[i+1] = packed >> 1 >> (63 - shift)
-	}
-	l.rows += len(nulls)
-	return nil
-}
-
-func (l *levels) reset() {
-	clear(l.nulls)
-	l.rows, l.nulls = 0, l.nulls[:0]
-}
-
-func maxLevelsSize(rows int) int { return 4 + (rows/minRepeatedLevels+2)*(8+maxRunHeader) }
-
-// appendTo appends the levels after their length. A word of one level is a repeat.
-func (l *levels) appendTo(dst []byte) []byte {
-	start := len(dst)
-	dst = append(dst, 0, 0, 0, 0)
-	words := l.nulls[:min(len(l.nulls), (l.rows+63)/64)]
-	left := l.rows
-	for len(words) > 0 {
-		n, first := 1, words[0]
-		for n < len(words) && (words[n] == first || isMixed(first) && isMixed(words[n])) {
-			n++
-		}
-		rows := min(64*n, left)
-		if isMixed(first) {
-			dst = appendLevelGroups(dst, words[:n], rows)
-		} else {
-			dst = appendRepeat(dst, rows, uint32(^first&1), 1)
-		}
-		words, left = words[n:], left-rows
-	}
-	if left > 0 {
-		dst = appendRepeat(dst, left, 1, 1)
-	}
-	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
-	return dst
-}
-
-func isMixed(word uint64) bool { return word+1 > 1 }
-
-func appendLevelGroups(dst []byte, nulls []uint64, rows int) []byte {
-	groups := (rows + groupValues - 1) / groupValues
-	dst = appendGroupsHeader(dst, groups)
-	end := len(dst) + groups
-	for _, word := range nulls {
-		dst = binary.LittleEndian.AppendUint64(dst, ^word)
-	}
-	return dst[:end]
 }

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -17,32 +19,83 @@ import (
 const maxInt32Precision = 9
 
 // CheckFields returns the error that NewWriter would, so that a query can be refused before it runs.
-func CheckFields(fields []types.Field) error {
+func CheckFields(fields []types.Field) error { return checkFields(fields, 1) }
+
+// checkFields checks the parts of a type, which lie at the depth in the file's schema.
+func checkFields(fields []types.Field, depth int) error {
 	if len(fields) == 0 {
-		return sqlerr.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "a Parquet file needs at least one column")
+		return sqlerr.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "a Parquet file needs at least one column, and a struct in it one field")
+	}
+	if depth > parquet.MaxSchemaDepth {
+		return sqlerr.Unsupported("writing Parquet whose schema nests deeper than %d", parquet.MaxSchemaDepth)
 	}
 	seen := make(map[string]bool, len(fields))
 	for _, field := range fields {
-		if field.Type.IsNested() {
-			return sqlerr.Unsupported("writing column `%s` of type %s to Parquet", field.Name, field.Type.SQL())
-		}
 		name := strings.ToLower(field.Name)
 		if seen[name] {
 			return sqlerr.New("COLUMN_ALREADY_EXISTS",
 				"the result has two columns named `%s`, and a file cannot; rename one with AS", field.Name)
 		}
-		seen[name] = true
+		if seen[name] = true; !field.Type.IsNested() {
+			continue
+		}
+		repeated, parts := storedParts(field.Type)
+		if err := checkFields(parts, depth+1+len(repeated)); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// storedParts returns the parts of a nested type as they are stored, and the name of the repeated group around them, if any.
+func storedParts(t types.Type) (repeated []string, parts []types.Field) {
+	parts = slices.Clone(t.Fields)
+	for i := range parts {
+		parts[i].Nullable = true
+	}
+	switch t.Kind {
+	case types.Array:
+		repeated, parts[0].Name = []string{"list"}, "element"
+	case types.Map:
+		repeated, parts[0].Name, parts[0].Nullable, parts[1].Name = []string{"key_value"}, "key", false, "value"
+	default:
+	}
+	return repeated, parts
+}
+
+// appendSchema appends the elements of a field, depth first.
+func appendSchema(schema []format.SchemaElement, field types.Field) []format.SchemaElement {
+	if !field.Type.IsNested() {
+		return append(schema, schemaElement(field))
+	}
+	repeated, parts := storedParts(field.Type)
+	group := format.SchemaElement{Name: field.Name, RepetitionType: repetitionOf(field), NumChildren: thrift.New(int32(len(parts)))}
+	if repeated != nil {
+		outer := group
+		outer.NumChildren.V, outer.LogicalType.Value, outer.ConvertedType = 1, &format.ListType{}, thrift.New(deprecated.List)
+		if field.Type.Kind == types.Map {
+			outer.LogicalType.Value, outer.ConvertedType.V = &format.MapType{}, deprecated.Map
+		}
+		schema, group.Name, group.RepetitionType.V = append(schema, outer), repeated[0], format.Repeated
+	}
+	schema = append(schema, group)
+	for _, part := range parts {
+		schema = appendSchema(schema, part)
+	}
+	return schema
+}
+
+func repetitionOf(field types.Field) thrift.Null[format.FieldRepetitionType] {
+	if field.Nullable {
+		return thrift.New(format.Optional)
+	}
+	return thrift.New(format.Required)
 }
 
 // schemaElement returns how a scalar field is stored, which is as Spark stores it.
 func schemaElement(field types.Field) format.SchemaElement {
 	t := field.Type
-	e := format.SchemaElement{Name: field.Name, Type: thrift.New(physicalType(t)), RepetitionType: thrift.New(format.Required)}
-	if field.Nullable {
-		e.RepetitionType.Set(format.Optional)
-	}
+	e := format.SchemaElement{Name: field.Name, Type: thrift.New(physicalType(t)), RepetitionType: repetitionOf(field)}
 	annotate := func(logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
 		e.LogicalType.Value, e.ConvertedType = logical, thrift.New(converted)
 	}
@@ -117,9 +170,14 @@ func isPlainInteger(e format.SchemaElement) bool {
 
 // sparkSchema returns the fields as Spark's JSON. Only from this can a reader tell an interval from an integer.
 func sparkSchema(fields []types.Field) (string, error) {
+	text, err := json.Marshal(sparkStruct(fields))
+	return string(text), err
+}
+
+func sparkStruct(fields []types.Field) any {
 	type structField struct {
 		Name     string   `json:"name"`
-		Type     string   `json:"type"`
+		Type     any      `json:"type"`
 		Nullable bool     `json:"nullable"`
 		Metadata struct{} `json:"metadata"`
 	}
@@ -128,14 +186,20 @@ func sparkSchema(fields []types.Field) (string, error) {
 		Fields []structField `json:"fields"`
 	}{Type: "struct"}
 	for _, field := range fields {
-		schema.Fields = append(schema.Fields, structField{Name: field.Name, Type: sparkTypeName(field.Type), Nullable: field.Nullable})
+		schema.Fields = append(schema.Fields, structField{Name: field.Name, Type: sparkType(field.Type), Nullable: field.Nullable})
 	}
-	text, err := json.Marshal(schema)
-	return string(text), err
+	return schema
 }
 
-func sparkTypeName(t types.Type) string {
-	if t.IsIntegral() {
+func sparkType(t types.Type) any {
+	switch _, parts := storedParts(t); {
+	case t.Kind == types.Struct:
+		return sparkStruct(parts)
+	case t.Kind == types.Array:
+		return map[string]any{"type": "array", "elementType": sparkType(parts[0].Type), "containsNull": true}
+	case t.Kind == types.Map:
+		return map[string]any{"type": "map", "keyType": sparkType(parts[0].Type), "valueType": sparkType(parts[1].Type), "valueContainsNull": true}
+	case t.IsIntegral():
 		return [...]string{types.Byte: "byte", types.Short: "short", types.Int: "integer", types.Long: "long"}[t.Kind]
 	}
 	return t.String()

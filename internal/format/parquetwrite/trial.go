@@ -35,7 +35,7 @@ func (e *chunkEncoder[T]) addByDictionary(v *vector.Vector) error {
 	if v.Len > limit {
 		return e.addInParts(v, (v.Len+limit-1)/limit)
 	}
-	if e.levels.rows+v.Len > limit {
+	if e.rows+v.Len > limit {
 		if err := e.sealIDs(); err != nil {
 			return err
 		}

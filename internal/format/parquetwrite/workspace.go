@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -31,6 +32,8 @@ type workspace struct {
 	account *memory.Account
 	codec   format.CompressionCodec
 	arena   *vector.Arena // for one column's share of one step
+	windows *vector.Arena // for a shredder's windows
+	parts   *vector.Arena // for the values of one window
 
 	limit, held     int64
 	dictionaryHeld  int64 // of held, by all dictionaries
@@ -42,15 +45,32 @@ type workspace struct {
 	page, compressed []byte
 }
 
+// pagesOpen returns how many buffers of a page's size the fields need. A leaf has two more for its levels.
+func pagesOpen(fields []types.Field) (n int) {
+	for _, field := range fields {
+		if n++; field.Type.IsNested() {
+			n += 3*field.Type.Leaves() - 1
+		}
+	}
+	return n
+}
+
 func newWorkspace(account *memory.Account, options Options, columns int) *workspace {
 	limit := max(cmp.Or(options.BufferBytes, defaultBufferBytes), minBufferBytes, int64(columns)*minColumnBufferBytes)
 	sixteenth := int(limit / 16)
 	return &workspace{
-		account: account, codec: options.Codec, arena: vector.NewArena(account), limit: limit,
+		account: account, codec: options.Codec, limit: limit,
+		arena: vector.NewArena(account), windows: vector.NewArena(account), parts: vector.NewArena(account),
 		pageBytes:       min(1<<(bits.Len(uint(sixteenth/columns))-1), maxPageBytes),
 		stepBytes:       sixteenth,
 		dictionaryBytes: min(sixteenth, maxDictionaryBytes),
 	}
+}
+
+func (s *workspace) closeArenas() {
+	s.arena.Close()
+	s.windows.Close()
+	s.parts.Close()
 }
 
 func (s *workspace) isFull() bool { return s.held >= s.limit/2 }

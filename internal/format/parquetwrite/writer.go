@@ -4,7 +4,7 @@
 //
 //	"PAR1" | row group... | footer | footer's length | "PAR1"
 //
-// A row group has one chunk for each column, and a chunk is an optional dictionary page and then
+// A row group has one chunk for each leaf of the schema, and a chunk is an optional dictionary page and then
 // version 1 data pages. A chunk is made in one of two ways.
 //
 // It is encoded: values go into a dictionary for as long as that pays, and after that are PLAIN,
@@ -14,6 +14,9 @@
 // Or it is copied: when the rows of an input chunk arrive whole and in order, and the chunk is
 // stored as this writer could have stored it, its compressed bytes go to the file unread. Until
 // that is certain the column is only a backlog, a count of rows, which is decoded at the first gap.
+//
+// A nested column is shredded into the entries of its leaves, each of which is then encoded like a
+// flat column. Lists and maps have the three levels of the standard, and every part but a key is optional.
 package parquetwrite
 
 import (
@@ -35,7 +38,8 @@ const maxGroupRows = 1 << 20
 type Options struct {
 	Codec format.CompressionCodec
 	// BufferBytes is the most that the writer holds of a row group; 0 means 64 MiB. It is raised to
-	// 2 MiB and to 64 KiB for each column. A row larger than a sixteenth of it is written all the same.
+	// 2 MiB and to 64 KiB for each column, or 192 KiB for each of its leaves.
+	// A row larger than a sixteenth of it is written all the same.
 	BufferBytes int64
 }
 
@@ -56,13 +60,33 @@ type Writer struct {
 	err     error
 }
 
-// A column is one field's part of the open row group: a backlog, or else what its encoder holds.
+// A column is one field's part of the open row group: a backlog, or else what its encoders hold.
 type column struct {
 	field   types.Field
+	leaves  []leaf
+	sink    rowSink        // a shredder, or the encoder of a flat column's only leaf
+	backlog backlog        // only a flat column has one
+	loaded  *vector.Vector // of the batch being written; nil if the backlog took it
+}
+
+// A leaf is what has a chunk in each row group.
+type leaf struct {
+	path    []string
 	element format.SchemaElement
 	encoder encoder
-	backlog backlog
-	loaded  *vector.Vector // of the batch being written; nil if the backlog took it
+}
+
+func newColumn(space *workspace, field types.Field) column {
+	if field.Type.IsNested() {
+		s := newShredder(space, field)
+		return column{field: field, leaves: s.leaves, sink: s}
+	}
+	element, levels := schemaElement(field), pageLevels(noLevels{})
+	if field.Nullable {
+		levels = new(nullLevels)
+	}
+	e := newEncoder(space, field.Type, element, levels)
+	return column{field: field, leaves: []leaf{{path: []string{field.Name}, element: element, encoder: e}}, sink: e}
 }
 
 // NewWriter starts a file with the fields as its columns. Its memory is freed by a
@@ -71,10 +95,9 @@ func NewWriter(out storage.Writer, fields []types.Field, account *memory.Account
 	if err := CheckFields(fields); err != nil {
 		return nil, err
 	}
-	w := &Writer{space: newWorkspace(account, options, len(fields)), file: newFile(out), footer: newFooter(fields, account)}
+	w := &Writer{space: newWorkspace(account, options, pagesOpen(fields)), file: newFile(out), footer: newFooter(fields, account)}
 	for _, field := range fields {
-		element := schemaElement(field)
-		w.columns = append(w.columns, column{field: field, element: element, encoder: newEncoder(w.space, field.Type, element)})
+		w.columns = append(w.columns, newColumn(w.space, field))
 	}
 	return w, w.file.write([]byte(magic))
 }
@@ -97,7 +120,7 @@ func (w *Writer) Close() error {
 		err = w.footer.writeTo(w.file)
 	}
 	w.space.trimScratch(0)
-	w.space.arena.Close()
+	w.space.closeArenas()
 	w.footer.release()
 	w.err = cmp.Or(err, errClosed)
 	return err
@@ -157,7 +180,7 @@ func (w *Writer) stepEnd(from, end int) int {
 	return w.space.stepEnd(from, end, func(from, to int) (bytes int) {
 		for i := range w.columns {
 			if c := &w.columns[i]; c.loaded != nil {
-				bytes += c.encoder.plainBound(c.loaded, from, to)
+				bytes += c.sink.plainBound(c.loaded, from, to)
 			}
 		}
 		return bytes
@@ -167,7 +190,7 @@ func (w *Writer) stepEnd(from, end int) int {
 func (w *Writer) encode(from, to int) error {
 	for i := range w.columns {
 		if c := &w.columns[i]; c.loaded != nil {
-			if err := c.encoder.add(c.loaded, from, to); err != nil {
+			if err := c.sink.add(c.loaded, from, to); err != nil {
 				return err
 			}
 		}
@@ -180,15 +203,17 @@ func (w *Writer) flush() error {
 	if w.rows == 0 {
 		return nil
 	}
-	chunks := make([]columnChunk, len(w.columns))
+	var chunks []columnChunk
 	for i := range w.columns {
 		c := &w.columns[i]
-		meta, err := w.writeChunk(c)
-		if err != nil {
-			return err
+		for _, l := range c.leaves {
+			meta, err := w.writeChunk(c, l.encoder)
+			if err != nil {
+				return err
+			}
+			meta.Type, meta.Path, meta.Codec = l.element.Type.V, l.path, w.space.codec
+			chunks = append(chunks, columnChunk{MetaData: meta})
 		}
-		meta.Type, meta.Path, meta.Codec, meta.Values = c.element.Type.V, []string{c.field.Name}, w.space.codec, int64(w.rows)
-		chunks[i].MetaData = meta
 		c.backlog = backlog{}
 	}
 	rows := int64(w.rows)
@@ -198,7 +223,7 @@ func (w *Writer) flush() error {
 	return w.footer.addRowGroup(rows, chunks)
 }
 
-func (w *Writer) writeChunk(c *column) (chunkMetaData, error) {
+func (w *Writer) writeChunk(c *column, e encoder) (chunkMetaData, error) {
 	if c.backlog.isWhole(w.rows) {
 		w.stats.ChunksCopied++
 		return copyChunk(w.file, c.backlog.chunk)
@@ -206,9 +231,9 @@ func (w *Writer) writeChunk(c *column) (chunkMetaData, error) {
 	w.stats.ChunksEncoded++
 	if c.backlog.chunk != nil {
 		// The chunks before this one are written, so a backlog of any size can stream to the file.
-		if err := w.replay(c, func() error { return c.encoder.drain(w.file) }); err != nil {
+		if err := w.replay(c, func() error { return e.drain(w.file) }); err != nil {
 			return chunkMetaData{}, err
 		}
 	}
-	return c.encoder.finish(w.file)
+	return e.finish(w.file)
 }

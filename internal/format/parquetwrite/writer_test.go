@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -204,6 +205,7 @@ func TestBufferBytesIsKept(t *testing.T) {
 	long := &vector.Dictionary{Values: vector.Of(text, generate(100, func(int) string { return noise(20_000) }), nil)}
 	for name, columns := range map[string][]*vector.Vector{
 		"every type":   randomTable(5, scalarFields(), 40_000),
+		"nested":       {nestedColumn(r, types.MapOf(text, types.ArrayOf(types.StructOf(scalarFields()[:6]...), true), true), 20_000)},
 		"strings":      {vector.Of(text, generate(40_000, func(int) string { return noise(60) }), nil)},
 		"long entries": {coded(long, generate(500, func(int) uint32 { return r.Uint32N(100) }), nil)},
 		"wide":         slices.Repeat([]*vector.Vector{vector.Of(types.Of(types.Int), generate(15_000, func(int) int32 { return r.Int32() }), nil)}, 20),
@@ -235,7 +237,9 @@ func TestRefusedFields(t *testing.T) {
 	}{
 		{nil, "EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "column"},
 		{[]types.Field{nullable("id", integer), nullable("ID", integer)}, "COLUMN_ALREADY_EXISTS", "`ID`"},
-		{[]types.Field{nullable("tags", types.ArrayOf(integer, true))}, "UNSUPPORTED_FEATURE", "`tags` of type ARRAY<INT>"},
+		{[]types.Field{nullable("c", types.ArrayOf(types.StructOf(), true))}, "EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "struct"},
+		{[]types.Field{nullable("c", types.StructOf(nullable("a", integer), nullable("A", integer)))}, "COLUMN_ALREADY_EXISTS", "`A`"},
+		{[]types.Field{nullable("c", arraysDeep(parquet.MaxSchemaDepth/2))}, "UNSUPPORTED_FEATURE", "deeper"},
 	} {
 		_, err := NewWriter(nil, test.fields, newAccount(t), Options{})
 		if sqlerr.Class(err) != test.condition || !strings.Contains(err.Error(), test.mention) {
