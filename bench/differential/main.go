@@ -50,6 +50,7 @@ func run(ctx context.Context, first, count uint64) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, e.duck.Close()) }()
+	e.duck.SetMaxOpenConns(1) // A pragma holds for one connection.
 	tables := querygen.Tables()
 	for _, table := range tables {
 		if err := e.create(ctx, table, filepath.Join(dir, table.Name)); err != nil {
@@ -61,6 +62,10 @@ func run(ctx context.Context, first, count uint64) (err error) {
 		query := querygen.Query(tables, seed)
 		ours, ourErr := e.ourRows(ctx, query)
 		theirs, theirErr := e.duckRows(ctx, query)
+		if theirErr != nil {
+			fmt.Printf("seed %d: DuckDB failed, and runs it again without its optimizer\n", seed)
+			theirs, theirErr = e.unoptimizedDuckRows(ctx, query)
+		}
 		if ourErr != nil || theirErr != nil || !slices.Equal(ours, theirs) {
 			differing++
 			fmt.Printf("seed %d: dovetail has %d rows (error: %v), DuckDB %d (error: %v)\n%s\n", seed, len(ours), ourErr, len(theirs), theirErr, query)
@@ -104,6 +109,13 @@ func (e engines) ourRows(ctx context.Context, query string) (lines []string, err
 	}
 	slices.Sort(lines)
 	return lines, nil
+}
+
+func (e engines) unoptimizedDuckRows(ctx context.Context, query string) ([]string, error) {
+	_, offErr := e.duck.ExecContext(ctx, "PRAGMA disable_optimizer")
+	lines, err := e.duckRows(ctx, query)
+	_, onErr := e.duck.ExecContext(ctx, "PRAGMA enable_optimizer")
+	return lines, errors.Join(offErr, err, onErr)
 }
 
 func (e engines) duckRows(ctx context.Context, query string) (lines []string, err error) {
