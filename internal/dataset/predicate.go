@@ -56,6 +56,19 @@ func (p Predicate) fields(into []int) []int {
 	return into
 }
 
+// sorted returns p with the values of each In in order, and without NULLs, as mayHold needs.
+func (p Predicate) sorted(fields []types.Field) Predicate {
+	if p.Op == In {
+		p.Values = slices.DeleteFunc(slices.Clone(p.Values), func(v types.Value) bool { return v.Null })
+		slices.SortFunc(p.Values, func(a, b types.Value) int { return types.Compare(fields[p.Field].Type, a, b) })
+	}
+	p.Args = slices.Clone(p.Args)
+	for i, arg := range p.Args {
+		p.Args[i] = arg.sorted(fields)
+	}
+	return p
+}
+
 // mayHold reports whether p could be true of one of the rows that known summarizes, field by field.
 func (p Predicate) mayHold(fields []types.Field, known map[int]summary) bool {
 	switch p.Op {
@@ -69,6 +82,10 @@ func (p Predicate) mayHold(fields []types.Field, known map[int]summary) bool {
 		return !known[p.Field].AllNulls
 	}
 	s, t, nan := known[p.Field], fields[p.Field].Type, types.Value{Float: math.NaN()}
+	if p.Op == In && s.Bounded && !s.mayBeNaN { // Of the sorted values, only the first from the minimum on matters.
+		first, _ := slices.BinarySearchFunc(p.Values, s.Min, func(v, least types.Value) int { return types.Compare(t, v, least) })
+		p.Values = p.Values[first:min(first+1, len(p.Values))]
+	}
 	return !s.AllNulls && slices.ContainsFunc(p.Values, func(v types.Value) bool {
 		return !v.Null && (!s.Bounded || p.Op.holdsWithin(t, s.Min, s.Max, v) || s.mayBeNaN && p.Op.holdsWithin(t, nan, nan, v))
 	})

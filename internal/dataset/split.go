@@ -20,7 +20,7 @@ type Split struct {
 // Splits returns, in file order, the row groups that may have a row which meets all the filters. It
 // also counts what it skipped: each row group, and each file whose folders spared it from being opened.
 func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Predicate) (splits []Split, skipped int, err error) {
-	filter := Predicate{Op: And, Args: filters}
+	filter := Predicate{Op: And, Args: filters}.sorted(t.Fields)
 	tested := slices.Compact(slices.Sorted(slices.Values(filter.fields(nil))))
 	kept, skips := make([][]Split, len(t.Files)), make([]int, len(t.Files))
 	err = inParallel(ctx, len(t.Files), func(file int) (err error) {

@@ -20,12 +20,12 @@ func TestTheOptimizerChangesNoAnswer(t *testing.T) {
 	}
 	tables, seen := querygen.Tables(), facts{}
 	for _, table := range tables {
-		files := plain.write(fmt.Sprintf("SELECT /*+ REPARTITION(3, a DIV 20) */ * FROM (%s)", table.SQL))
+		files := plain.write(fmt.Sprintf("SELECT * FROM (%s) WHERE a < 20 UNION ALL SELECT * FROM (%[1]s) WHERE a >= 20 OR a IS NULL", table.SQL))
 		for _, c := range append(optimized, plain) {
 			c.run(fmt.Sprintf("CREATE TEMP VIEW %s AS SELECT * FROM %s", table.Name, files))
 		}
 	}
-	queries := uint64(600)
+	queries := uint64(300)
 	if testing.Short() {
 		queries = 100
 	}

@@ -48,7 +48,6 @@ type stats struct {
 type column struct {
 	width float64
 	Key
-	lo, hi float64 // equal if the range is unknown
 }
 
 // Size implements Model.
@@ -78,7 +77,9 @@ func (m *Footers) derive(n plan.Node) *stats {
 		return unknown(n.Columns, float64(len(n.Rows)), "the query's text")
 	case *plan.Range:
 		s := unknown(n.Output(), float64(n.Len()), "the query's text")
-		s.columns[n.Column.ID] = column{width: 8, Key: s.columns[n.Column.ID].Key, lo: float64(min(n.Start, n.End)), hi: float64(max(n.Start, n.End))}
+		id := s.columns[n.Column.ID]
+		id.lo, id.hi = float64(min(n.Start, n.End)), float64(max(n.Start, n.End))
+		s.columns[n.Column.ID] = id
 		return s
 	case *plan.Filter:
 		return m.filtered(n)
@@ -149,6 +150,9 @@ func (s *stats) of(e *expr.Expr) column {
 			derived.Key = key
 		}
 		derived.Distinct = key.Distinct
+	}
+	if e.Op != expr.OpCast || !e.Type.IsIntegral() || !e.Args[0].Type.IsIntegral() {
+		derived.lo, derived.hi = 0, 0
 	}
 	return derived
 }
@@ -274,7 +278,7 @@ func (m *Footers) grouped(n *plan.Aggregate) *stats {
 	s := unknown(n.Output(), groups, "a guess at the groups")
 	for _, key := range n.Keys {
 		c := in.of(key.Expr)
-		c.Key = Key{Distinct: c.Distinct, TableRows: max(groups, c.Distinct), Present: groups, table: s}
+		c.TableRows, c.Present, c.table = max(groups, c.Distinct), groups, s
 		s.columns[key.ID] = c
 	}
 	return s

@@ -14,6 +14,7 @@ type Key struct {
 	TableRows float64
 	Present   float64 // the table's rows that its own filters leave
 	table     *stats
+	lo, hi float64 // equal if the range is unknown
 }
 
 // Key estimates an expression over n's rows.
@@ -34,7 +35,7 @@ func (m *Footers) Selectivity(condition *expr.Expr, nodes ...plan.Node) float64 
 
 // Domain returns of how many pairs of rows one has equal keys.
 //
-// The smaller table is taken to hold every key of the larger. Keys between the same two tables
+// The smaller table is taken to hold every key of the larger that is within its range. Keys between the same two tables
 // are taken to be parts of one, which has no more values than the smaller has rows.
 func Domain(keys [][2]Key) float64 {
 	domain := 1.0
@@ -51,11 +52,20 @@ func Domain(keys [][2]Key) float64 {
 			}
 			if sameTables(key) {
 				values *= max(min(small.Distinct, small.Present), min(small.Distinct, large.Distinct))
+				domain /= large.shareWithin(small)
 			}
 		}
 		domain *= max(min(values, first[0].TableRows, first[1].TableRows), 1)
 	}
 	return domain
+}
+
+// shareWithin returns how much of k's range lies in the other's.
+func (k Key) shareWithin(other Key) float64 {
+	if k.hi <= k.lo || other.hi <= other.lo {
+		return 1
+	}
+	return max(min(k.hi, other.hi)-max(k.lo, other.lo), (k.hi-k.lo)/k.TableRows) / (k.hi - k.lo)
 }
 
 func (m *Footers) joined(n *plan.Join) *stats {

@@ -18,6 +18,9 @@ type fact struct {
 
 func factsIn(conditions []*expr.Expr) (facts []fact) {
 	for _, c := range conditions {
+		if len(c.Args) > maxInlinedNodes { // A runtime filter does as well as a copy of a long list.
+			continue
+		}
 		if reads := (expr.ColumnSet{}).AddReads(c); len(reads) == 1 && canMove(c) && !c.IsCall(expr.IsNotNull) {
 			for id := range reads {
 				facts = append(facts, fact{id, c})
@@ -44,9 +47,10 @@ func factsOf(n plan.Node) (facts []fact) {
 				facts = append(facts, factsOf(input)...)
 			}
 		}
-		if isInner(n) && len(facts) > 0 {
-			keys, _ := n.Keys()
-			facts = slices.Concat(facts, mirrored(facts, keys, plan.Left), mirrored(facts, keys, plan.Right))
+		for _, c := range expr.Conjuncts(n.Condition) {
+			if isInner(n) && c.IsCall(expr.Equal) {
+				facts = slices.Concat(facts, copied(facts, c.Args[0], c.Args[1]), copied(facts, c.Args[1], c.Args[0]))
+			}
 		}
 	}
 	return facts[:min(len(facts), maxFacts)]

@@ -23,6 +23,9 @@ func foldConstant(e *expr.Expr, env expr.Env) *expr.Expr {
 	if !isComputed(e) || slices.ContainsFunc(e.Args, isComputed) || !e.IsConstant() {
 		return e
 	}
+	if e.Op == expr.OpCast && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() && e.Args[0].Type.Kind <= e.Type.Kind { // Long lists are full of these.
+		return expr.Literal(e.Type, e.Args[0].Value)
+	}
 	value, err := expr.Constant(e, env)
 	if err != nil {
 		return e
