@@ -18,12 +18,20 @@ type Split struct {
 }
 
 // Splits returns, in file order, the row groups that may have a row which meets all the filters. It
-// also counts what it skipped: each row group, and each file whose folders spared it from being opened.
+// also counts what it skipped: each row group, and each file whose folders or bucket spared it from being opened.
 func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Predicate) (splits []Split, skipped int, err error) {
 	filter := Predicate{Op: And, Args: filters}.sorted(t.Fields)
 	tested := slices.Compact(slices.Sorted(slices.Values(filter.fields(nil))))
+	buckets, err := t.wantedBuckets(filter)
+	if err != nil {
+		return nil, 0, err
+	}
 	kept, skips := make([][]Split, len(t.Files)), make([]int, len(t.Files))
 	err = inParallel(ctx, len(t.Files), func(file int) (err error) {
+		if buckets != nil && !buckets[t.Files[file].Bucket] {
+			skips[file] = 1
+			return nil
+		}
 		kept[file], skips[file], err = f.splitFile(t, file, fields, filter, tested)
 		return err
 	})

@@ -26,6 +26,9 @@ type Table struct {
 	Fields          []types.Field
 	PartitionFields []int  // the Fields that come from folders, outermost first
 	Files           []File // in path order
+
+	Buckets    *Buckets    // or nil
+	Statistics *Statistics `identity:"-"` // or nil
 }
 
 // A File is one data file of a table.
@@ -33,6 +36,7 @@ type File struct {
 	Path      string
 	Size      int64
 	Partition []types.Value // one for each of the table's PartitionFields
+	Bucket    int
 }
 
 // URI returns the file's name as Spark's input_file_name gives it.

@@ -61,6 +61,7 @@ func logicalTree(n plan.Node, model estimate.Model) *profile.Node {
 	if model != nil {
 		size := model.Size(n)
 		described.Estimate = &profile.Size{Rows: size.Rows, Bytes: size.Bytes}
+		described.Reason = size.Source
 	}
 	for _, input := range n.Inputs() {
 		described.Inputs = append(described.Inputs, logicalTree(input, model))

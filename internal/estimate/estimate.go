@@ -152,7 +152,7 @@ func (s *stats) of(e *expr.Expr) column {
 		derived.Distinct = key.Distinct
 	}
 	if e.Op != expr.OpCast || !e.Type.IsIntegral() || !e.Args[0].Type.IsIntegral() {
-		derived.lo, derived.hi = 0, 0
+		derived.lo, derived.hi, derived.counted = 0, 0, nil
 	}
 	return derived
 }
@@ -193,7 +193,28 @@ func (m *Footers) scanned(n *plan.Scan) *stats {
 		known.width = max(bytes/max(rows, 1)/float64(len(texts)), textWidth/2)
 		s.columns[id] = known
 	}
+	if n.Table.Statistics != nil {
+		s.refine(n)
+	}
 	return s
+}
+
+// refine replaces guesses about a scan's columns by what ANALYZE TABLE counted.
+func (s *stats) refine(n *plan.Scan) {
+	for i, counted := range n.Table.Statistics.Columns {
+		place := slices.Index(n.Fields, counted.Field)
+		if place < 0 {
+			continue
+		}
+		c, t := s.columns[n.Columns[place].ID], n.Columns[place].Type
+		c.Distinct, c.counted, s.source = max(min(float64(counted.Distinct), s.rows), 1), &n.Table.Statistics.Columns[i], "table statistics"
+		if t.Layout() == types.BytesLayout {
+			c.width = float64(t.Layout().Width()) + counted.TextBytes
+		} else if !counted.Min.Null && !counted.Max.Null {
+			c.lo, c.hi = number(t, counted.Min), number(t, counted.Max)
+		}
+		s.columns[n.Columns[place].ID] = c
+	}
 }
 
 // number places a value on a line. Strings are all at 0.
@@ -276,8 +297,12 @@ func (m *Footers) grouped(n *plan.Aggregate) *stats {
 		groups = min(groups*combinations, in.rows)
 	}
 	s := unknown(n.Output(), groups, "a guess at the groups")
+	if len(n.Keys) > 0 && !slices.ContainsFunc(n.Keys, func(key expr.Named) bool { return in.of(key.Expr).counted == nil }) {
+		s.source = "table statistics"
+	}
 	for _, key := range n.Keys {
 		c := in.of(key.Expr)
+		c.counted = nil
 		c.TableRows, c.Present, c.table = max(groups, c.Distinct), groups, s
 		s.columns[key.ID] = c
 	}

@@ -4,8 +4,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/types"
 )
 
 // A Key is what is known of one side of an equality, from the table that it comes from.
@@ -14,7 +16,8 @@ type Key struct {
 	TableRows float64
 	Present   float64 // the table's rows that its own filters leave
 	table     *stats
-	lo, hi float64 // equal if the range is unknown
+	counted   *dataset.ColumnStatistics // or nil
+	lo, hi    float64                   // equal if the range is unknown
 }
 
 // Key estimates an expression over n's rows.
@@ -50,14 +53,40 @@ func Domain(keys [][2]Key) float64 {
 			if small.TableRows > large.TableRows {
 				small, large = large, small
 			}
-			if sameTables(key) {
+			if large.counted != nil && sameTables(key) { // Its count is no mere bound.
+				values *= max(min(small.Distinct, small.Present), large.Distinct)
+			} else if sameTables(key) {
 				values *= max(min(small.Distinct, small.Present), min(small.Distinct, large.Distinct))
 				domain /= large.shareWithin(small)
 			}
 		}
 		domain *= max(min(values, first[0].TableRows, first[1].TableRows), 1)
 	}
+	if len(keys) == 1 {
+		return 1 / (1/domain + keys[0][0].hotPairs(keys[0][1]))
+	}
 	return domain
+}
+
+// hotPairs returns the share of all pairs in which both rows have the same frequent value.
+func (k Key) hotPairs(other Key) (share float64) {
+	if k.counted == nil || other.counted == nil {
+		return 0
+	}
+	for _, own := range k.counted.Frequent {
+		if at := slices.IndexFunc(other.counted.Frequent, func(f dataset.Frequent) bool { return f.Value == own.Value }); at >= 0 {
+			share += float64(own.Rows) / max(k.TableRows, 1) * float64(other.counted.Frequent[at].Rows) / max(other.TableRows, 1)
+		}
+	}
+	return min(share, 1)
+}
+
+// Hottest returns the commonest value and its share of the table's rows, if that was counted.
+func (k Key) Hottest() (value types.Value, share float64) {
+	if k.counted == nil || len(k.counted.Frequent) == 0 {
+		return value, 0
+	}
+	return k.counted.Frequent[0].Value, min(float64(k.counted.Frequent[0].Rows)/max(k.TableRows, 1), 1)
 }
 
 // shareWithin returns how much of k's range lies in the other's.

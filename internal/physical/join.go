@@ -40,6 +40,7 @@ type Join struct {
 
 	Hinted   bool     `identity:"-"` // the strategy is the user's
 	TooLarge [2]bool  `identity:"-"` // the side was measured, and cannot be broadcast
+	HotKey   string   `identity:"-"`
 	Reason   string   `identity:"-"`
 	Notes    []string `identity:"-"` // hints that were not followed
 }

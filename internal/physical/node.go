@@ -37,15 +37,18 @@ type Op interface {
 	describe(n *Node) (name, arguments string)
 }
 
-// Scan reads splits of a table, one for each partition.
+// Scan reads splits of a table: one for each partition, unless they are grouped.
 type Scan struct {
-	Table   *dataset.Table
-	Name    string `identity:"-"`
-	Columns []expr.Column
-	Fields  []int
-	Splits  []dataset.Split
-	Skipped int
-	Pushed  []*expr.Expr `identity:"-"`
+	Table    *dataset.Table
+	Name     string `identity:"-"`
+	Columns  []expr.Column
+	Fields   []int
+	Splits   []dataset.Split
+	Skipped  int
+	Grouping *Grouping
+	// Ungrouped says why the table's buckets are not used, if an operator could have used them.
+	Ungrouped string       `identity:"-"`
+	Pushed    []*expr.Expr `identity:"-"`
 }
 
 // Values returns rows of constants.
@@ -116,6 +119,7 @@ type Exchange struct {
 	Kind  Kind
 	Count int
 	Keys  []*expr.Expr   // ByHash
+	Hash  dataset.Hash   // ByHash; 0 is our own
 	Seed  uint64         // ByHash
 	Order []expr.SortKey // ByRange
 	// Enough, if not 0, is how many rows a Single exchange needs. It keeps them in the input's order.

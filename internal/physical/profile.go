@@ -58,6 +58,9 @@ func (d *describer) node(n *Node, members *[]*profile.Node) *profile.Node {
 		members, joinsInputs = new([]*profile.Node), false
 	case *Join:
 		described.Reason, described.Notes, joinsInputs = op.Reason, op.Notes, op.HoldsTable()
+		if op.HotKey != "" {
+			described.Notes = append(slices.Clip(op.Notes), op.HotKey)
+		}
 	}
 	*members = append(*members, described)
 	for _, input := range n.Inputs {

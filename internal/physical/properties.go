@@ -3,6 +3,7 @@ package physical
 import (
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/expr"
 )
@@ -13,7 +14,7 @@ type Kind uint8
 // The kinds of partitioning.
 const (
 	Arbitrary  Kind = iota
-	ByHash          // our own hash, of keys of the types that they have in the plan
+	ByHash          // a hash of keys of the types that they have in the plan
 	ByRange         // ascending from partition to partition
 	RoundRobin      // evenly
 	Single
@@ -54,7 +55,10 @@ type Partitioning struct {
 
 // A Layout names how hashes map to partitions. Two sides are co-partitioned only if theirs are equal.
 type Layout struct {
+	Hash dataset.Hash // 0 is our own
 	Seed uint64
+	// ByValue, if not 0, is the ID of the join for which two scans list their folders' values alike.
+	ByValue int
 	// Hashed is the number of partitions that rows were hashed into, before any were merged.
 	Hashed int
 }
@@ -108,6 +112,15 @@ func (n *Node) inherit() {
 
 func (op *Scan) derive(n *Node) {
 	n.Columns, n.Partitioning.Count = op.Columns, max(len(op.Splits), 1)
+	if g := op.Grouping; g != nil {
+		n.Partitioning = Partitioning{Kind: ByHash, Count: g.Layout.Hashed, Layout: g.Layout}
+		for _, place := range g.Keys {
+			n.Partitioning.Keys = append(n.Partitioning.Keys, Equivalents{expr.Ref(op.Columns[place])})
+		}
+		for _, place := range g.SortedBy {
+			n.Ordering = append(n.Ordering, Ordered{By: Equivalents{expr.Ref(op.Columns[place])}, NullsFirst: true})
+		}
+	}
 }
 
 func (op *Values) derive(n *Node) { n.Columns, n.Partitioning.Count = op.Columns, 1 }
@@ -180,7 +193,7 @@ func (op *Coalesce) derive(n *Node) {
 
 func (op *Exchange) derive(n *Node) {
 	n.Columns = n.Inputs[0].Columns
-	n.Partitioning = Partitioning{Kind: op.Kind, Count: op.Count, Layout: Layout{Seed: op.Seed, Hashed: op.Count}}
+	n.Partitioning = Partitioning{Kind: op.Kind, Count: op.Count, Layout: Layout{Hash: op.Hash, Seed: op.Seed, Hashed: op.Count}}
 	for _, key := range op.Keys {
 		n.Partitioning.Keys = append(n.Partitioning.Keys, Equivalents{key})
 	}

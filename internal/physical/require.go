@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/exec/join"
 	"github.com/dovetail/dovetail/internal/expr"
@@ -72,6 +73,9 @@ func (p *Planner) requireAggregate(n *Node, spec agg.Spec) *Node {
 	if spec.Output == agg.Partial || !isSplit && (p.isSingle(input) || input.Partitioning.groups(keyExprs(spec.Keys))) {
 		return n
 	}
+	if bucketed := p.bucketedFor(input, keyExprs(spec.Keys)); !isSplit && bucketed != nil {
+		return n.with(n.Op, bucketed)
+	}
 	if !isSplit {
 		var partial agg.Spec
 		partial, spec = splitAggregate(spec)
@@ -108,6 +112,7 @@ func (p *Planner) requireJoin(n *Node, j *Join) *Node {
 		}
 	case Shuffle:
 		if j.Parts == nil {
+			p.useStoredLayouts(n.ID, inputs, j)
 			p.coPartition(inputs, j)
 		}
 		for side, input := range inputs {
@@ -139,13 +144,14 @@ func ascending(keys []*expr.Expr) []expr.SortKey {
 // coPartition puts exchanges under the inputs until equal keys are in partitions of the same number.
 // A side that is already partitioned by its keys stays, and the other follows it.
 func (p *Planner) coPartition(inputs []*Node, j *Join) {
-	orders := [2][]int{keyOrder(inputs[plan.Left], j.sideKeys(plan.Left)), keyOrder(inputs[plan.Right], j.sideKeys(plan.Right))}
-	leader := plan.Left
-	if orders[plan.Left] == nil || orders[plan.Right] != nil && inputs[plan.Right].Estimate.Bytes > inputs[plan.Left].Estimate.Bytes {
-		leader = plan.Right
+	if p.areAligned(inputs, j) {
+		return
 	}
-	order, layout := orders[leader], inputs[leader].Partitioning.Layout
-	if order == nil {
+	var order []int
+	var layout Layout
+	if leader, ok := p.leader(inputs, j); ok {
+		order, layout = p.keyOrder(inputs[leader], j, leader), inputs[leader].Partitioning.Layout
+	} else {
 		for i := range j.Keys {
 			order = append(order, i)
 		}
@@ -162,19 +168,43 @@ func (p *Planner) coPartition(inputs []*Node, j *Join) {
 		}
 		has := input.Partitioning
 		if has.Kind != ByHash || has.Layout != layout || has.Count != layout.Hashed || !slices.EqualFunc(has.Keys, keys, Equivalents.has) {
-			inputs[side] = p.required(&Exchange{Kind: ByHash, Keys: keys, Seed: layout.Seed, Count: layout.Hashed}, input)
+			inputs[side] = p.required(&Exchange{Kind: ByHash, Keys: keys, Hash: layout.Hash, Seed: layout.Seed, Count: layout.Hashed}, input)
 		}
 	}
 }
 
-// keyOrder returns, if n is partitioned by all the keys and no others, which key each of its own is.
-func keyOrder(n *Node, keys []*expr.Expr) (order []int) {
-	has := n.Partitioning
+// areAligned reports whether equal keys of both inputs are in partitions of the same number.
+func (p *Planner) areAligned(inputs []*Node, j *Join) bool {
+	order := p.keyOrder(inputs[plan.Left], j, plan.Left)
+	return order != nil && slices.Equal(order, p.keyOrder(inputs[plan.Right], j, plan.Right)) &&
+		inputs[plan.Left].Partitioning.Layout == inputs[plan.Right].Partitioning.Layout
+}
+
+// leader returns the larger of the sides that are partitioned in a way that an exchange can follow.
+// Spark takes the one with more partitions.
+func (p *Planner) leader(inputs []*Node, j *Join) (leader plan.Side, ok bool) {
+	for i, input := range inputs {
+		layout, best := input.Partitioning.Layout, inputs[leader]
+		if p.keyOrder(input, j, plan.Side(i)) == nil || layout.ByValue != 0 || layout.Hash == dataset.IcebergHash {
+			continue
+		}
+		if more := input.Partitioning.Count - best.Partitioning.Count; !ok || (p.config.isAuto() || more == 0) && input.Estimate.Bytes > best.Estimate.Bytes || !p.config.isAuto() && more > 0 {
+			leader, ok = plan.Side(i), true
+		}
+	}
+	return leader, ok
+}
+
+// keyOrder returns, if n is partitioned by all of a side's keys and no others, which key each of its own is.
+// The auto planner also takes a table's own layout by just some of them, which costs nothing.
+func (p *Planner) keyOrder(n *Node, j *Join, side plan.Side) (order []int) {
+	has, keys := n.Partitioning, j.sideKeys(side)
+	someSuffice := p.config.isAuto() && (has.Layout.Hash != 0 || has.Layout.ByValue != 0)
 	if has.Kind != ByHash || !has.groups(keys) || has.Count != has.Layout.Hashed {
 		return nil
 	}
 	for _, key := range keys {
-		if !slices.ContainsFunc(has.Keys, func(own Equivalents) bool { return own.has(key) }) {
+		if !someSuffice && !slices.ContainsFunc(has.Keys, func(own Equivalents) bool { return own.has(key) }) {
 			return nil
 		}
 	}

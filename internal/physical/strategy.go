@@ -29,8 +29,23 @@ func (p *Planner) lowerJoin(n *plan.Join) *Node {
 	} else if p.config.isAuto() && !j.Merge && (!j.Hinted || len(keys) == 0) {
 		j.findShortcuts(n.Columns(), rest)
 	}
+	j.HotKey = p.hotKey(n, keys)
 	p.warnings = append(p.warnings, j.Notes...)
 	return p.node(j, inputs...)
+}
+
+// hotKey describes a value of the key that statistics show in a large share of a side's rows, or is empty.
+func (p *Planner) hotKey(n *plan.Join, keys []plan.Key) string {
+	const hotShare = 0.05
+	model, ok := p.model.(*estimate.Footers)
+	for side := 0; ok && len(keys) == 1 && side < 2; side++ {
+		key := keys[0].Sides[side]
+		known := model.Key(n.Sides[side], key)
+		if value, share := known.Hottest(); share >= max(hotShare, 10/known.Distinct) {
+			return fmt.Sprintf("hot key: %.0f%% of the %s table has %s = %s (from table statistics)", 100*share, nameOf(plan.Side(side)), key, expr.Literal(key.Type, value))
+		}
+	}
+	return ""
 }
 
 // A choice picks a join's strategy, in Spark's order: hints, then sizes.

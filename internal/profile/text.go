@@ -40,12 +40,12 @@ func (n *Node) reasons() (lines []string) {
 	return lines
 }
 
-// Tree draws a logical plan, with each node's estimate if it has one.
+// Tree draws a logical plan, with each node's estimate if it has one. Its Reason is then the estimate's source.
 func Tree(root *Node) string {
 	var out strings.Builder
 	draw(&out, root, "", "", func(n *Node) (string, []string) {
 		if n.Estimate != nil {
-			return n.line() + ", " + n.Estimate.statistics(""), nil
+			return n.line() + ", " + n.Estimate.statistics("") + " from " + n.Reason, nil
 		}
 		return n.line(), nil
 	})

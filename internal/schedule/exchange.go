@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/exec/sort"
@@ -41,6 +42,9 @@ func partitionerOf(n *physical.Node, op *physical.Exchange) newPartitioner {
 	return func(r exec.Resources) (shuffle.Partitioner, error) {
 		switch op.Kind {
 		case physical.ByHash:
+			if op.Hash == dataset.SparkHash {
+				return shuffle.NewByBucket(r, n.Columns, op.Keys, op.Count)
+			}
 			return shuffle.NewByHash(r, n.Columns, op.Keys, op.Count, op.Seed)
 		case physical.RoundRobin:
 			return &shuffle.RoundRobin{Count: op.Count}, nil

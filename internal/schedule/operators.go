@@ -73,7 +73,7 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
 			BatchRows: r.BatchRows, HoldBytes: parquet.HoldBytes(r.Share, op.Table.Leaves(op.Fields)), Spill: r.Spill,
 		})
-		return &scan{reader: reader, files: op.Table.Files, reading: &w.file, splits: op.Splits, skipped: w.skipped[n]}, nil
+		return &scan{reader: reader, op: op, reading: &w.file, skipped: w.skipped[n]}, nil
 	case *physical.RuntimeFilter:
 		if op.OnlySkips {
 			return inputs[0], nil
@@ -126,20 +126,24 @@ func (w *worker) newJoin(n *physical.Node, j *physical.Join, r exec.Resources, i
 	return join.NewShuffled(r, j.Spec(n), inputs, int(j.Build), config.Planner == settings.PlannerAuto && !j.Hinted), nil
 }
 
-// A scan has a partition for each split, or an empty one if there are none.
+// A scan is the operator that reads files.
 type scan struct {
 	reader  *dataset.Reader
-	splits  []dataset.Split
-	skipped []bool // by a runtime filter; may be nil
-	files   []dataset.File
+	op      *physical.Scan
+	skipped []bool  // by a runtime filter; may be nil
 	reading *string // the worker's file
 }
 
 func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
-	if len(s.splits) == 0 || s.skipped != nil && s.skipped[partition] {
-		return nil
-	}
-	*s.reading = s.files[s.splits[partition].File].URI()
 	defer func() { *s.reading = "" }()
-	return s.reader.Read(ctx, s.splits[partition], emit)
+	for i, end := s.op.SplitsOf(partition); i < end; i++ {
+		if s.skipped != nil && s.skipped[i] {
+			continue
+		}
+		*s.reading = s.op.Table.Files[s.op.Splits[i].File].URI()
+		if err := s.reader.Read(ctx, s.op.Splits[i], emit); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -98,7 +98,7 @@ var pins = []pin{
 // harmlessLegacy holds the beginnings of the legacy settings that cannot change an answer here:
 // they concern plans, other systems or Python.
 var harmlessLegacy = []string{
-	"addSingleFileInAddFile", "allowUntypedScalaUDF", "avro.", "bucketedTableScan.outputOrdering", "db2.",
+	"addSingleFileInAddFile", "allowUntypedScalaUDF", "avro.", "db2.",
 	"emptyCurrentDBInCli", "execution.", "mssqlserver.", "mysql.", "oracle.", "postgres.",
 	"replaceDatabricksSparkAvro.", "sessionInitWithConfigDefaults", "setCommandRejectsSparkCoreConfs",
 	"sizeOfNull", "useV1Command",

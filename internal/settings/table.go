@@ -35,6 +35,14 @@ type Values struct {
 	Optimize            bool
 	RuntimeFilters      bool
 	Adaptive            Adaptive
+	Buckets             Buckets
+}
+
+// Buckets is the settings of joins that use how tables are stored.
+type Buckets struct {
+	Enabled, Coalesce, Ordered bool
+	MaxRatio                   int
+	Lake                       bool // the partitions of Iceberg tables and of key=value folders
 }
 
 // Adaptive is the settings of adaptive execution.
@@ -101,6 +109,21 @@ var table = []setting{
 	{"spark.sql.session.timeZone", systemZone, systemZone,
 		field(func(v *Values) **time.Location { return &v.Zone }, zone),
 		"The time zone in which timestamps are read and shown: a region such as `Europe/Helsinki`, or an offset such as `+02:00`."},
+	{"spark.sql.sources.bucketing.enabled", "true", "true",
+		field(func(v *Values) *bool { return &v.Buckets.Enabled }, boolean),
+		"Spare a bucketed table its exchange when it is joined or grouped by its bucket columns."},
+	{"spark.sql.bucketing.coalesceBucketsInJoin.enabled", "true", "false",
+		field(func(v *Values) *bool { return &v.Buckets.Coalesce }, boolean),
+		"Join tables without an exchange also when one's number of buckets divides the other's."},
+	{"spark.sql.bucketing.coalesceBucketsInJoin.maxBucketRatio", "4", "4",
+		field(func(v *Values) *int { return &v.Buckets.MaxRatio }, positiveInt),
+		"The most buckets that are merged into one for that."},
+	{"spark.sql.legacy.bucketedTableScan.outputOrdering", "true", "false",
+		field(func(v *Values) *bool { return &v.Buckets.Ordered }, boolean),
+		"Do not sort a table that is SORTED BY the keys, if no bucket has more than one file."},
+	{"spark.sql.sources.v2.bucketing.enabled", "true", "true",
+		field(func(v *Values) *bool { return &v.Buckets.Lake }, boolean),
+		"Join tables that are partitioned alike by their keys without an exchange: Iceberg's buckets and, under `auto`, partition values."},
 	{"spark.sql.cteRecursionLevelLimit", "100", "100",
 		field(func(v *Values) *int { return &v.RecursionLevels }, countOrOff),
 		"The most levels that a recursive CTE may have; -1 is no limit."},

@@ -147,3 +147,19 @@ func twosComplements(a *vector.Arena, values []decimal.Int128) []string {
 	}
 	return out
 }
+
+// Buckets returns which of count buckets Spark puts each row in, from its bucket columns.
+func Buckets(a *vector.Arena, columns []*vector.Vector, count int) ([]uint32, error) {
+	hashes := vector.Fill(vector.Alloc[int32](a, columns[0].Len), Seed)
+	for _, v := range columns {
+		if err := Murmur3(a, hashes, v); err != nil {
+			return nil, err
+		}
+	}
+	buckets, n := vector.Alloc[uint32](a, len(hashes)), int32(count)
+	for i, hash := range hashes {
+		remainder := hash % n
+		buckets[i] = uint32(remainder + n&(remainder>>31))
+	}
+	return buckets, nil
+}

@@ -4,6 +4,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/keys"
+	"github.com/dovetail/dovetail/internal/sparkhash"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -45,6 +46,27 @@ func (h *ByHash) Assign(b *vector.Batch) ([]uint32, error) {
 		partitions[i] = uint32(keys.Partition(hash, count))
 	}
 	return partitions, nil
+}
+
+// ByBucket sends rows to the buckets that Spark would.
+type ByBucket struct{ ByHash }
+
+// NewByBucket returns the partitioner into count buckets.
+func NewByBucket(r exec.Resources, input []expr.Column, keys []*expr.Expr, count int) (*ByBucket, error) {
+	h, err := NewByHash(r, input, keys, count, 0)
+	return &ByBucket{*h}, err
+}
+
+// Assign implements Partitioner.
+func (h *ByBucket) Assign(b *vector.Batch) ([]uint32, error) {
+	if err := h.arena.Reset(); err != nil {
+		return nil, err
+	}
+	columns, err := h.keys.Eval(h.arena, b)
+	if err != nil {
+		return nil, err
+	}
+	return sparkhash.Buckets(h.arena, columns, h.count)
 }
 
 // RoundRobin deals rows out in turn.
