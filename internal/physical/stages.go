@@ -44,8 +44,10 @@ func (p *Planner) Finish(stage *Node, written *Output) {
 		p.identities.remember(stage, written)
 	}
 	p.root = p.root.replace(stage.ID, stage.with(&exchange, stage.Inputs...))
+	p.forgetUnread() // The stage has freed what only it read, so no twin that turns up now can have that.
 	p.unroll()
 	p.adapt()
+	p.forgetUnread()
 }
 
 // firstReady returns an exchange that can run. Build sides come first: what is measured there can
@@ -94,8 +96,12 @@ func (p *Planner) Readers() map[int]int {
 		}
 		return written == nil
 	})
-	p.identities.forget(func(written *Output) bool { return readers[written.Store] == 0 })
 	return readers
+}
+
+func (p *Planner) forgetUnread() {
+	readers := p.Readers()
+	p.identities.forget(func(written *Output) bool { return readers[written.Store] == 0 })
 }
 
 // median returns the middle one of the sizes.
