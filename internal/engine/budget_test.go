@@ -32,6 +32,9 @@ func TestBudgetBelowTheLeastIsRefused(t *testing.T) {
 }
 
 func TestLeastBudgetRunsWhatDoesNotFitInIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs more data than the budget holds")
+	}
 	// Each of the tables is larger than the budget. The texts of `many` start with its ids, in the same order.
 	const rows, wideRows = 200_000, 40
 	with := fmt.Sprintf(`WITH many AS (SELECT id * 7919 %% %[1]d id, rpad(string(%[1]d * 10 + id * 7919 %% %[1]d), 200, 'x') s FROM range(0, %[1]d, 1, 8)),
@@ -69,6 +72,9 @@ func TestLeastBudgetRunsWhatDoesNotFitInIt(t *testing.T) {
 const maxOpenFiles = 256
 
 func TestOpenFilesStayFewAtManyPartitions(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs more data than the budget holds")
+	}
 	const rows = 60_000
 	for _, hint := range []string{"SHUFFLE_HASH", "MERGE"} {
 		c := connect(t, engine.Options{Memory: 64 << 20}, "spark.sql.shuffle.partitions=13000", noAdaptation)

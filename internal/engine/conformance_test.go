@@ -88,6 +88,9 @@ func loadSuite(t *testing.T) *suite {
 func (s *suite) folder(file string) string { return filepath.Dir(filepath.Join(s.root, file)) }
 
 func (s *suite) runMode(t *testing.T, m mode, unforced bool) {
+	if m.long && testing.Short() {
+		t.Skip("a long mode")
+	}
 	seen, left := facts{}, len(s.files)
 	for _, file := range slices.Sorted(maps.Keys(s.files)) {
 		t.Run(file, func(t *testing.T) {

@@ -121,7 +121,11 @@ func TestEveryFaultGivesAnErrorOrTheRightAnswer(t *testing.T) {
 
 func (w workload) failEach(t *testing.T, f fault, want []string) {
 	reader, budget, dir := connect(t, engine.Options{}), newBudget(t), filepath.Join(t.TempDir(), "out")
-	for n := 1; ; n++ {
+	step := 1
+	if testing.Short() {
+		step = 11
+	}
+	for n := 1; ; n += step {
 		r := newRig()
 		struck := f.arm(r, n)
 		got, err := w.run(t, r, budget, dir)

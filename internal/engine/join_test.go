@@ -102,7 +102,11 @@ func TestJoinsAgreeWithANestedLoop(t *testing.T) {
 				roomy := newBudget(t)
 				budgets := []*memory.Budget{roomy, roomy, roomy, spillingBudget(t)}
 				seen, wanted := facts{}, append(slices.Clip(s.reaches), "the join ran")
-				for seed := 0; seed < *joinSeeds || seed < patience && seen.missing(wanted) != nil; seed++ {
+				seeds := *joinSeeds
+				if testing.Short() {
+					seeds = 1
+				}
+				for seed := 0; seed < seeds || seed < patience && seen.missing(wanted) != nil; seed++ {
 					s.check(t, typ, rand.New(rand.NewPCG(uint64(i*len(joinTypes)+j), uint64(seed))), budgets, seen)
 				}
 				seen.expect(t, wanted...)

@@ -17,8 +17,10 @@ type mode struct {
 	options  engine.Options
 	settings []string
 	spills   bool // every full page of every store
-	// quadratic leaves out the files with large tables.
-	quadratic bool
+	// slow leaves out the files with large tables.
+	slow bool
+	// long leaves the mode out under -short, which is for the race detector.
+	long bool
 	// forces are facts that some case must show, and forbids those that none may.
 	forces, forbids []string
 }
@@ -31,33 +33,33 @@ const (
 // modes starts with the one that forces nothing. Only that runs `plan` records, and it decides what is pending.
 var modes = []mode{
 	{name: "default", forces: []string{longBatches, "several workers", "AQEShuffleRead", "BroadcastHashJoin", "RangeJoin", "direct tables"}},
-	{name: "tiny batches", options: engine.Options{Testing: engine.Testing{BatchRows: tinyBatchRows}}, forbids: []string{longBatches}},
+	{name: "tiny batches", long: true, options: engine.Options{Testing: engine.Testing{BatchRows: tinyBatchRows}}, forbids: []string{longBatches}},
 	{
-		name: "constant hash", options: engine.Options{Testing: engine.Testing{ConstantHash: true}}, quadratic: true,
+		name: "constant hash", long: true, options: engine.Options{Testing: engine.Testing{ConstantHash: true}}, slow: true,
 		forces: []string{"packed tables", "general tables"}, forbids: []string{"direct tables"},
 	},
-	{name: "one thread", options: engine.Options{Threads: 1}, forbids: []string{"several workers"}},
-	{name: "no adaptation", settings: []string{noAdaptation, noBroadcasts}, forces: []string{"Exchange"}, forbids: []string{"AQEShuffleRead"}},
-	{name: "Spark's planner", settings: []string{sparkPlanner}, forces: []string{"SortMergeJoin", "BroadcastNestedLoopJoin"}, forbids: []string{"RangeJoin"}},
+	{name: "one thread", long: true, options: engine.Options{Threads: 1}, forbids: []string{"several workers"}},
+	{name: "no adaptation", long: true, settings: []string{noAdaptation, noBroadcasts}, forces: []string{"Exchange"}, forbids: []string{"AQEShuffleRead"}},
+	{name: "Spark's planner", long: true, settings: []string{sparkPlanner}, forces: []string{"SortMergeJoin", "BroadcastNestedLoopJoin"}, forbids: []string{"RangeJoin"}},
 	{
 		name: "broadcast left", options: hinting(plan.BroadcastHint, ""),
 		forces: []string{"BroadcastHashJoin BuildLeft FullOuter", "BroadcastHashJoin BuildLeft LeftAnti", "BroadcastNestedLoopJoin BuildLeft LeftSemi"},
 	},
-	{name: "broadcast right", options: hinting("", plan.BroadcastHint), forces: []string{"BroadcastHashJoin BuildRight RightOuter"}},
-	{name: "hash left", options: hinting(plan.ShuffleHashHint, ""), forces: []string{"ShuffledHashJoin BuildLeft LeftAnti"}},
-	{name: "hash right", options: hinting("", plan.ShuffleHashHint), forces: []string{"ShuffledHashJoin BuildRight RightOuter"}},
+	{name: "broadcast right", long: true, options: hinting("", plan.BroadcastHint), forces: []string{"BroadcastHashJoin BuildRight RightOuter"}},
+	{name: "hash left", long: true, options: hinting(plan.ShuffleHashHint, ""), forces: []string{"ShuffledHashJoin BuildLeft LeftAnti"}},
+	{name: "hash right", long: true, options: hinting("", plan.ShuffleHashHint), forces: []string{"ShuffledHashJoin BuildRight RightOuter"}},
 	{
-		name: "merge", options: hinting(plan.MergeHint, ""),
+		name: "merge", options: hinting(plan.MergeHint, ""), slow: true,
 		settings: []string{"spark.sql.sortMergeJoinExec.buffer.in.memory.threshold=1", "spark.sql.sortMergeJoinExec.buffer.spill.threshold=2"},
 		forces:   []string{"SortMergeJoin FullOuter", "key groups too large to buffer", "SortMergeJoin spilled"},
 	},
-	{name: "cartesian", options: hinting(plan.ShuffleReplicateNLHint, ""), quadratic: true, forces: []string{"CartesianProduct", "blocks"}},
+	{name: "cartesian", long: true, options: hinting(plan.ShuffleReplicateNLHint, ""), slow: true, forces: []string{"CartesianProduct", "blocks"}},
 	{
 		name: "spill", options: engine.Options{Testing: engine.Testing{Share: tinyShare, Plan: physical.Forced{TableMemory: 1}}}, spills: true,
 		forces: []string{"Exchange spilled", "BroadcastExchange spilled", "HashAggregate spilled", "ShuffledHashJoin spilled", "blocks"},
 	},
 	{
-		name: "spilled merge", options: engine.Options{Testing: engine.Testing{Share: 4 * tinyShare}}, spills: true,
+		name: "spilled merge", long: true, options: engine.Options{Testing: engine.Testing{Share: 4 * tinyShare}}, spills: true,
 		settings: []string{noBroadcasts, preferMerge}, forces: []string{"Sort spilled", "SortMergeJoin spilled"},
 	},
 	{
@@ -70,7 +72,7 @@ var largeFiles = []string{"conformance/join_larger.slt", "spark-files/pages.slt"
 
 // takes reports whether a file is worth running in the mode.
 func (m mode) takes(file string, records []slt.Record) bool {
-	if m.quadratic && slices.Contains(largeFiles, file) {
+	if m.slow && slices.Contains(largeFiles, file) {
 		return false
 	}
 	return m.options.Testing.Plan.Hints == [2]string{} ||
