@@ -40,5 +40,5 @@ func (s *statement) OpenFiles(ctx context.Context, format string, options map[st
 			return nil, sqlerr.Unsupported("the Parquet option %s", key)
 		}
 	}
-	return dataset.NewFiles(s.session.engine.options.Store).Open(ctx, options["path"], read)
+	return dataset.NewFiles(s.store(ctx)).Open(ctx, options["path"], read)
 }

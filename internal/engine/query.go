@@ -100,7 +100,7 @@ func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written 
 	if dir, err = dataset.LocalPath(dir); err != nil {
 		return written, err
 	}
-	store, options := q.statement.session.engine.options.Store, output.Options{Overwrite: overwrite, Inputs: q.inputs()}
+	store, options := q.statement.store(ctx), output.Options{Overwrite: overwrite, Inputs: q.inputs()}
 	to := schedule.Destination{Fields: q.Fields(), Begin: func() (*output.Folder, error) { return output.Begin(store, dir, options) }}
 	if to.Options.Codec, err = codec.Parse(q.statement.values.ParquetCodec); err != nil {
 		return written, err
@@ -187,7 +187,7 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 		}
 	}
 	options := s.session.engine.options
-	p.files = dataset.NewFiles(options.Store)
+	p.files = dataset.NewFiles(s.store(ctx))
 	scans := estimate.NewScans(ctx, p.files)
 	rules := optimize.Options{Env: s.env, IDs: &ids, Off: !s.values.Optimize, AllowLossyKeyCast: s.values.AllowLossyKeyCast}
 	if p.model = estimate.NewSpark(scans); s.values.Planner == settings.PlannerAuto {
