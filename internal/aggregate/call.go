@@ -22,6 +22,7 @@ type Call struct {
 	Result   expr.Column
 	Function string
 	Args     []*expr.Expr // count(*) has none
+	Options  Options
 	Distinct bool
 	Filter   *expr.Expr // FILTER (WHERE ...), or nil
 	Dialect  expr.Dialect
@@ -30,6 +31,29 @@ type Call struct {
 
 // States returns the columns of the call's partial state.
 func (c Call) States() []types.Field { return lookup(c.Function).family.states(c) }
+
+// NeedsRanks reports whether the call would hold every distinct value of a group. It holds only a few once it is
+// Ranked, which gives it other Args. For mode they are the value and how often that occurs in the group. For
+// a percentile they are the value, its weight, the weight of the rows up to it in ascending order, and that of all.
+func (c Call) NeedsRanks() bool {
+	switch lookup(c.Function).family.(type) {
+	case quantile, voting:
+		return !c.Options.Ranked
+	}
+	return false
+}
+
+// ReadsOrder reports whether the call's result shows the order in which its rows came.
+func (c Call) ReadsOrder() bool {
+	switch lookup(c.Function).family.(type) {
+	case arriving, collecting, joining:
+		return true
+	}
+	return false
+}
+
+// SketchBytes returns the size of a group's state if that is large but fixed, and otherwise 0.
+func (c Call) SketchBytes() int64 { return int64(1) << c.Options.Precision &^ 1 }
 
 // MapExprs returns a copy of the call with its arguments and filter rewritten.
 func (c Call) MapExprs(rewrite func(*expr.Expr) *expr.Expr) Call {
@@ -56,7 +80,7 @@ func (c Call) String() string {
 	if c.Distinct {
 		args = "distinct " + args
 	}
-	text := c.Function + "(" + args + ")"
+	text := c.Function + "(" + args + c.Options.String() + ")"
 	if c.Filter != nil {
 		text += " FILTER (WHERE " + c.Filter.String() + ")"
 	}

@@ -63,19 +63,16 @@ func (f *bitFolder) Combine(_ *vector.Arena, into, first, second []uint32) {
 
 func (k *momentKeeper) Combine(_ *vector.Arena, into, first, second []uint32) {
 	for i, group := range into {
-		switch m, other := k.all[first[i]], &k.all[second[i]]; {
+		m, other := k.all[first[i]], &k.all[second[i]]
+		switch {
 		case m[weight] == 0:
-			k.all[group] = *other
-		case other[weight] != 1:
-			m.merge(other)
-			k.all[group] = m
-		case k.isPaired():
-			m.addPair(other[meanX], other[meanY])
-			k.all[group] = m
+			m = *other
+		case other[weight] == 1:
+			k.add(&m, other[meanX], other[meanY])
 		default:
-			m.add(other[meanX])
-			k.all[group] = m
+			k.merge(&m, other)
 		}
+		k.all[group] = m
 	}
 }
 

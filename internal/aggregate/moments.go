@@ -10,7 +10,7 @@ import (
 )
 
 // moments is a count, means, and sums of products of deviations from the means, in the order of
-// a statistic's states. One variable uses the first three.
+// a statistic's states. One variable uses the first three, and two more for its higher moments.
 //
 // The steps are Welford's and Chan's, in Spark's order of operations so that the last digits
 // agree. Products are converted to float64 to keep the compiler from fusing them with an addition.
@@ -23,6 +23,9 @@ const (
 	meanY
 	sumYY
 	sumXY
+
+	sumXXX  = meanY
+	sumXXXX = sumYY
 )
 
 func (m *moments) add(x float64) {
@@ -31,6 +34,37 @@ func (m *moments) add(x float64) {
 	step := dx / m[weight]
 	m[meanX] += step
 	m[sumXX] += float64(dx * (dx - step))
+}
+
+func (m *moments) addHigher(x float64) {
+	dx := x - m[meanX]
+	m.add(x)
+	step := dx / m[weight]
+	dx2, step2 := float64(dx*dx), float64(step*step)
+	m[sumXXX] = m[sumXXX] - float64(3*step*m[sumXX]) + float64(dx*(dx2-step2))
+	m[sumXXXX] = m[sumXXXX] - float64(4*step*m[sumXXX]) - float64(6*step2*m[sumXX]) + float64(dx*(float64(dx*dx2)-float64(step*step2)))
+}
+
+// addPoint is addPair for a line, whose x has the digits of a variance.
+func (m *moments) addPoint(x, y float64) {
+	alone := *m
+	alone.add(x)
+	m.addPair(x, y)
+	m[sumXX] = alone[sumXX]
+}
+
+func (m *moments) mergeHigher(other *moments) {
+	n1, n2 := m[weight], other[weight]
+	if n2 == 0 {
+		return
+	}
+	dx := other[meanX] - m[meanX]
+	step := dx / (n1 + n2)
+	third := m[sumXXX] + other[sumXXX] + float64(step*step*dx*n1*n2*(n1-n2)) + float64(3*step*(float64(n1*other[sumXX])-float64(n2*m[sumXX])))
+	fourth := m[sumXXXX] + other[sumXXXX] + float64(step*step*step*dx*n1*n2*(float64(n1*n1)-float64(n1*n2)+float64(n2*n2))) +
+		float64(6*step*step*(float64(n1*n1*other[sumXX])+float64(n2*n2*m[sumXX]))) + float64(4*step*(float64(n1*other[sumXXX])-float64(n2*m[sumXXX])))
+	m.merge(other)
+	m[sumXXX], m[sumXXXX], m[sumXY] = third, fourth, 0
 }
 
 func (m *moments) addPair(x, y float64) {
@@ -71,16 +105,41 @@ func (f statistic) accumulator(c Call, q *Quota) Accumulator {
 }
 
 func (k *momentKeeper) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
-	xs := flat[float64](a, args[0])
-	if !k.isPaired() {
-		for i, group := range rows.without(a, args[0].Nulls) {
+	first, last := args[0], args[len(args)-1]
+	if k.measure >= determination { // These take y first.
+		first, last = last, first
+	}
+	xs, groups := flat[float64](a, first), rows.without(a, vector.Either(a, first.Nulls, last.Nulls))
+	if k.measure <= deviation {
+		for i, group := range groups {
 			k.all[group].add(xs[i])
 		}
 		return
 	}
-	ys := flat[float64](a, args[1])
-	for i, group := range rows.without(a, vector.Either(a, args[0].Nulls, args[1].Nulls)) {
-		k.all[group].addPair(xs[i], ys[i])
+	for i, y := range flat[float64](a, last) {
+		k.add(&k.all[groups[i]], xs[i], y)
+	}
+}
+
+// add adds a row. A statistic of one variable ignores y.
+func (f statistic) add(m *moments, x, y float64) {
+	switch {
+	case f.measure >= slope:
+		m.addPoint(x, y)
+	case f.isPaired():
+		m.addPair(x, y)
+	case f.isHigher():
+		m.addHigher(x)
+	default:
+		m.add(x)
+	}
+}
+
+func (f statistic) merge(m, other *moments) {
+	if f.isHigher() {
+		m.mergeHigher(other)
+	} else {
+		m.merge(other)
 	}
 }
 
@@ -96,7 +155,7 @@ func (k *momentKeeper) Merge(a *vector.Arena, states []*vector.Vector, rows Rows
 		for c := range states {
 			other[c] = columns[c][i]
 		}
-		k.all[group].merge(&other)
+		k.merge(&k.all[group], &other)
 	}
 }
 
@@ -118,20 +177,42 @@ func (k *momentKeeper) Results(a *vector.Arena, from, to int) (*vector.Vector, e
 		if nulls[i] = freedom <= 0; nulls[i] {
 			continue
 		}
-		switch k.measure {
-		case variance:
-			values[i] = m[sumXX] / freedom
-		case deviation:
-			values[i] = math.Sqrt(m[sumXX] / freedom)
-		case covariance:
-			values[i] = m[sumXY] / freedom
-		case correlation:
-			spread := math.Sqrt(m[sumXX] * m[sumYY])
-			if nulls[i] = spread == 0; nulls[i] && k.dialect == expr.ANSI {
-				return nil, sqlerr.New("DIVIDE_BY_ZERO", "`corr` divides by zero: an argument has one value throughout a group").At(k.span)
-			}
-			values[i] = m[sumXY] / spread
+		if k.measure == correlation && m[sumXX]*m[sumYY] == 0 && k.dialect == expr.ANSI {
+			return nil, sqlerr.New("DIVIDE_BY_ZERO", "`corr` divides by zero: an argument has one value throughout a group").At(k.span)
 		}
+		values[i], nulls[i] = k.of(&m, freedom)
 	}
 	return vector.Wrap(a, types.Of(types.Double), values, vector.NilIfNone(nulls)), nil
+}
+
+func (f statistic) of(m *moments, freedom float64) (value float64, null bool) {
+	n, xx := m[weight], m[sumXX]
+	switch f.measure {
+	case variance:
+		return xx / freedom, false
+	case deviation:
+		return math.Sqrt(xx / freedom), false
+	case skewness:
+		return math.Sqrt(n) * m[sumXXX] / math.Sqrt(xx*xx*xx), xx == 0
+	case kurtosis:
+		return n*m[sumXXXX]/(xx*xx) - 3, xx == 0
+	case squaresX, squaresY:
+		return xx, false
+	case covariance:
+		return m[sumXY] / freedom, false
+	case products:
+		return m[sumXY], false
+	case slope:
+		return m[sumXY] / xx, xx == 0
+	case intercept:
+		return m[meanY] - float64(m[sumXY]/xx*m[meanX]), xx == 0
+	}
+	r := m[sumXY] / math.Sqrt(xx*m[sumYY])
+	if f.measure == correlation {
+		return r, xx*m[sumYY] == 0
+	}
+	if m[sumYY] == 0 {
+		r = 1
+	}
+	return r * r, xx == 0
 }

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/dovetail/dovetail/internal/memory"
@@ -19,6 +20,21 @@ type Quota struct {
 // Used returns the bytes that the quota's arrays and text take.
 func (q *Quota) Used() int64 { return q.used }
 
+// check refuses if more bytes would pass the limit.
+func (q *Quota) check(more int64) error {
+	if more > q.Limit-q.used {
+		return sqlerr.New(memory.ExceededCondition, "an aggregate needs more than its %s share of memory", memory.FormatSize(q.Limit))
+	}
+	return nil
+}
+
+// lift removes the limit until the function that it returns is called.
+func (q *Quota) lift() (restore func()) {
+	limit := q.Limit
+	q.Limit = math.MaxInt64
+	return func() { q.Limit = limit }
+}
+
 // Grow returns s, which is nil or from Grow, with at least n values, the new ones zero. After an
 // error it returns s. Callers choose their own steps: Grow does not round up to spare later copies.
 func Grow[T any](q *Quota, s []T, n int) ([]T, error) {
@@ -26,8 +42,8 @@ func Grow[T any](q *Quota, s []T, n int) ([]T, error) {
 		return s, nil
 	}
 	size := blockBytes[T](n)
-	if size-blockBytes[T](len(s)) > q.Limit-q.used {
-		return s, sqlerr.New(memory.ExceededCondition, "an aggregate needs more than its %s share of memory", memory.FormatSize(q.Limit))
+	if err := q.check(size - blockBytes[T](len(s))); err != nil {
+		return s, err
 	}
 	grown, err := memory.Make[T](q.Account, n)
 	if err != nil {
@@ -73,16 +89,25 @@ func (t *Text) Copy(s *string) error {
 		*s = "" // It may have pointed into a block that will be freed.
 		return nil
 	}
+	room, err := t.alloc(n)
+	if err == nil {
+		copy(room, *s)
+		*s = vector.AsString(room)
+	}
+	return err
+}
+
+func (t *Text) alloc(n int) ([]byte, error) {
 	if n > len(t.unused) {
 		block, err := Grow[byte](t.Quota, nil, max(n, min(t.held/2, maxTextBlock)))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		t.blocks, t.unused, t.held = append(t.blocks, block), block, t.held+len(block)
 	}
-	copy(t.unused, *s)
-	*s, t.unused = vector.AsString(t.unused[:n]), t.unused[n:]
-	return nil
+	room := t.unused[:n:n]
+	t.unused = t.unused[n:]
+	return room, nil
 }
 
 // Free ends all copies.

@@ -54,16 +54,35 @@ var functions = sync.OnceValue(func() []function {
 		{"covar_samp", nil, "covar_samp(x, y) is the covariance of a sample.", statistic{measure: covariance, sample: true}},
 		{"covar_pop", nil, "covar_pop(x, y) is the covariance of a population.", statistic{measure: covariance}},
 		{"corr", nil, "corr(x, y) is Pearson's coefficient of correlation.", statistic{measure: correlation, sample: true}},
+		{"skewness", nil, "skewness(x) is the skewness of a population.", statistic{measure: skewness}},
+		{"kurtosis", nil, "kurtosis(x) is the excess kurtosis of a population.", statistic{measure: kurtosis}},
+		{"regr_count", nil, "regr_count(y, x) is the number of rows where neither is NULL.", pairCounting{}},
+		{"regr_avgx", nil, "regr_avgx(y, x) is the mean of x where neither is NULL.", pairAveraging{of: 1}},
+		{"regr_avgy", nil, "regr_avgy(y, x) is the mean of y where neither is NULL.", pairAveraging{of: 0}},
+		{"regr_sxx", nil, "regr_sxx(y, x) is regr_count(y, x) times the variance of those x.", statistic{measure: squaresX}},
+		{"regr_syy", nil, "regr_syy(y, x) is regr_count(y, x) times the variance of those y.", statistic{measure: squaresY}},
+		{"regr_sxy", nil, "regr_sxy(y, x) is regr_count(y, x) times covar_pop(y, x).", statistic{measure: products}},
+		{"regr_slope", nil, "regr_slope(y, x) is the slope of the least-squares line.", statistic{measure: slope}},
+		{"regr_intercept", nil, "regr_intercept(y, x) is y of the least-squares line where x is 0.", statistic{measure: intercept}},
+		{"regr_r2", nil, "regr_r2(y, x) is the coefficient of determination of the least-squares line.", statistic{measure: determination}},
+		{"collect_list", []string{"array_agg"}, "collect_list(x) is an array of the values that are not NULL.", collecting{}},
+		{"collect_set", nil, "collect_set(x) is an array of the distinct values that are not NULL.", collecting{unique: true}},
+		{"listagg", []string{"string_agg"}, "listagg(x[, delimiter]) [WITHIN GROUP (ORDER BY ...)] joins strings.", joining{}},
+		{"mode", nil, "mode(x[, deterministic]), or mode() WITHIN GROUP (ORDER BY x), is the most common value; of several, the first in order.", voting{}},
+		{"median", nil, "median(x) is percentile(x, 0.5).", median},
+		{"percentile", nil, "percentile(x, p[, frequency]) interpolates the value at p, from 0 to 1, or at each of an array of them.", weighted},
+		{"percentile_cont", nil, "percentile_cont(p) WITHIN GROUP (ORDER BY x) is percentile(x, p).", continuous},
+		{"percentile_disc", nil, "percentile_disc(p) WITHIN GROUP (ORDER BY x) is the first x whose cume_dist is at least p.", discrete},
+		{"percentile_approx", []string{"approx_percentile"},
+			"percentile_approx(x, p[, accuracy]) is the first x whose cume_dist is at least p: the value that Spark's sketch approximates.", approximate},
+		{"approx_count_distinct", nil, "approx_count_distinct(x[, relativeError]) is Spark's HyperLogLog++ estimate of count(DISTINCT x).", sketching{}},
 	}
 })
 
 // unsupported is Spark's other aggregate functions.
-const unsupported = `approx_count_distinct approx_percentile approx_top_k approx_top_k_accumulate approx_top_k_combine
-	array_agg bitmap_and_agg bitmap_construct_agg bitmap_or_agg collect_list collect_set count_min_sketch
-	histogram_numeric hll_sketch_agg hll_union_agg kll_sketch_agg_bigint kll_sketch_agg_double kll_sketch_agg_float
-	kurtosis listagg median mode percentile percentile_approx percentile_cont percentile_disc regr_avgx regr_avgy
-	regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy schema_of_variant_agg skewness string_agg
-	theta_intersection_agg theta_sketch_agg theta_union_agg`
+const unsupported = `approx_top_k approx_top_k_accumulate approx_top_k_combine bitmap_and_agg bitmap_construct_agg
+	bitmap_or_agg count_min_sketch histogram_numeric hll_sketch_agg hll_union_agg kll_sketch_agg_bigint
+	kll_sketch_agg_double kll_sketch_agg_float schema_of_variant_agg theta_intersection_agg theta_sketch_agg theta_union_agg`
 
 func isUnsupported(name string) bool {
 	for other := range strings.FieldsSeq(unsupported) {
@@ -106,9 +125,14 @@ func Doc(name string) string {
 	return ""
 }
 
-// Resolve returns the call of a function, with the casts that Spark would add to its arguments and
-// the type of its result. count(*) is count of no arguments, and IGNORE NULLS is a last argument of true.
+// Resolve is Use.Resolve for a call that is only a name and arguments.
 func Resolve(d expr.Dialect, name string, args []*expr.Expr) (Call, error) {
+	return Use{Dialect: d, Name: name, Args: args}.Resolve()
+}
+
+// Resolve returns the call, with the casts that Spark would add to its arguments and the type of its result.
+func (u Use) Resolve() (Call, error) {
+	name := u.Name
 	f := lookup(name)
 	switch {
 	case f == nil && isUnsupported(name):
@@ -116,9 +140,13 @@ func Resolve(d expr.Dialect, name string, args []*expr.Expr) (Call, error) {
 	case f == nil:
 		return Call{}, sqlerr.New("UNRESOLVED_ROUTINE", "no aggregate function `%s`%s", name, sqlerr.DidYouMean(name, Names()))
 	}
-	c := Call{Function: f.name, Dialect: d, Args: slices.Clone(args), Result: expr.Column{Nullable: true}}
-	if err := f.family.resolve(&c); err != nil {
-		return Call{}, err
+	c := Call{Function: f.name, Dialect: u.Dialect, Args: slices.Clone(u.Args), Distinct: u.Distinct, Result: expr.Column{Nullable: true}}
+	err := u.refuseOrder()
+	if family, ok := f.family.(configured); ok {
+		err = family.configure(&c, u)
 	}
-	return c, nil
+	if err == nil {
+		err = f.family.resolve(&c)
+	}
+	return c, err
 }

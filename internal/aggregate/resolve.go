@@ -1,9 +1,13 @@
 package aggregate
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
 )
 
 // counting is count and count_if.
@@ -157,7 +161,7 @@ func (bitwise) resolve(c *Call) error {
 
 func (bitwise) states(c Call) []types.Field { return []types.Field{c.argField(0, c.Function)} }
 
-// A statistic is a function of the second moments of one variable or two.
+// A statistic is a function of the moments of one variable or two.
 type statistic struct {
 	measure measure
 	sample  bool
@@ -168,24 +172,77 @@ type measure uint8
 const (
 	variance measure = iota
 	deviation
-	covariance
+	skewness
+	kurtosis
+	squaresX
+	squaresY
+	covariance // This one and those after it keep the moments of two variables.
 	correlation
+	products
+	determination
+	slope
+	intercept
 )
 
 func (f statistic) isPaired() bool { return f.measure >= covariance }
 
+func (f statistic) isHigher() bool { return f.measure == skewness || f.measure == kurtosis }
+
 func (f statistic) resolve(c *Call) error {
 	c.Result.Type = types.Of(types.Double)
-	if f.isPaired() {
-		return c.castArgs(2, types.Double)
+	if f.measure < squaresX {
+		return c.castArgs(1, types.Double)
 	}
-	return c.castArgs(1, types.Double)
+	if err := c.castArgs(2, types.Double); err != nil || f.isPaired() {
+		return err
+	}
+	return c.keepOfPair(vector.Bit(f.measure == squaresX))
+}
+
+// keepOfPair replaces two arguments with one of them, which is NULL also where the other is.
+func (c *Call) keepOfPair(index int) error {
+	kept, err := expr.Call(expr.Case, expr.NotNull(c.Args[1-index]), c.Args[index])
+	c.Args = []*expr.Expr{kept}
+	return err
+}
+
+// castPair casts those of two arguments that are not numbers.
+func (c *Call) castPair() error {
+	args := slices.Clone(c.Args)
+	err := c.castArgs(2, types.Double)
+	for i, arg := range args {
+		if arg.Type.IsNumeric() {
+			c.Args[i] = arg
+		}
+	}
+	return err
+}
+
+// pairCounting is regr_count.
+type pairCounting struct{ counting }
+
+func (f pairCounting) resolve(c *Call) error { return cmp.Or(c.castPair(), f.counting.resolve(c)) }
+
+// pairAveraging is regr_avgx and regr_avgy, which become calls of avg.
+type pairAveraging struct {
+	summing
+	of int
+}
+
+func (f pairAveraging) resolve(c *Call) error {
+	if err := c.castPair(); err != nil {
+		return err
+	}
+	c.Function = "avg"
+	return cmp.Or(c.keepOfPair(f.of), summing{mean: true}.resolve(c))
 }
 
 func (f statistic) states(Call) []types.Field {
 	names := []string{"n", "avg", "m2"}
 	if f.isPaired() {
 		names = []string{"n", "xAvg", "xMk", "yAvg", "yMk", "ck"}
+	} else if f.isHigher() {
+		names = append(names, "m3", "m4")
 	}
 	fields := make([]types.Field, len(names))
 	for i, name := range names {

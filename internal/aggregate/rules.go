@@ -31,11 +31,10 @@ type byArrival struct {
 }
 
 func (r *byArrival) winners(a *vector.Arena, _ *vector.Vector, groups []uint32) []uint32 {
-	won, closed, first := vector.Alloc[uint32](a, len(groups))[:0], r.all, !r.last
-	closed[NoGroup] = true
+	won, seen, last := vector.Alloc[uint32](a, len(groups))[:0], r.all, r.last
 	for i, group := range groups {
-		if !closed[group] {
-			won, closed[group] = append(won, uint32(i)), first
+		if (last || !seen[group]) && group != NoGroup {
+			won, seen[group] = append(won, uint32(i)), true
 		}
 	}
 	return won

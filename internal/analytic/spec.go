@@ -18,7 +18,7 @@ type Spec struct {
 	Calls     []Call
 }
 
-// A Call is one use of a window function. It is never Distinct.
+// A Call is one use of a window function. It is never Distinct, and has no Filter.
 type Call struct {
 	aggregate.Call
 	IgnoreNulls bool // of lag, lead and nth_value
@@ -63,7 +63,7 @@ func (s Spec) SortKeys() []expr.SortKey {
 	return append(keys, s.Order...)
 }
 
-// MapExprs returns a copy of the spec with each key, argument and filter rewritten.
+// MapExprs returns a copy of the spec with each key and argument rewritten.
 func (s Spec) MapExprs(rewrite func(*expr.Expr) *expr.Expr) Spec {
 	s = Spec{slices.Clone(s.Partition), slices.Clone(s.Order), slices.Clone(s.Calls)}
 	for i, key := range s.Partition {

@@ -26,8 +26,6 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case n.Over != nil:
 		return s.windowCall(n)
-	case n.WithinGroup != nil:
-		return nil, sqlerr.Unsupported("WITHIN GROUP")
 	case expr.IsFunction(n.Name):
 		return s.scalar(n)
 	case n.Name == groupingFunction || n.Name == groupingIDFunction:
@@ -39,9 +37,9 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 }
 
 func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
-	if n.Distinct || n.Filter != nil || n.IgnoreNulls {
+	if n.Distinct || n.Filter != nil || n.IgnoreNulls || n.WithinGroup != nil {
 		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
-			"`%s` is not an aggregate function, so it takes no DISTINCT, FILTER or IGNORE NULLS", n.Name)
+			"`%s` is not an aggregate function, so it takes no DISTINCT, FILTER, WITHIN GROUP or IGNORE NULLS", n.Name)
 	}
 	args, err := s.arguments(n)
 	switch {
@@ -140,7 +138,11 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 	if err != nil {
 		return c, err
 	}
-	if c, err = aggregate.Resolve(s.Dialect, n.Name, args); err != nil {
+	order, err := s.sortKeys(n.WithinGroup)
+	if err != nil {
+		return c, err
+	}
+	if c, err = (aggregate.Use{Dialect: s.Dialect, Name: n.Name, Args: args, Distinct: n.Distinct, WithinGroup: order, Env: s.Env}).Resolve(); err != nil {
 		return c, err
 	}
 	if n.Filter != nil {
@@ -154,7 +156,7 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 	for i := 0; err == nil && i < len(c.Args); i++ {
 		c.Args[i], err = s.finish(c.Args[i])
 	}
-	c.Distinct, c.Span = n.Distinct, n.Span
+	c.Span = n.Span
 	return c, err
 }
 
@@ -190,7 +192,7 @@ func (s *scope) aggregateArguments(n *syntax.Call) ([]*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(args) == 0:
+	case len(args) == 0 && n.Name != "mode":
 		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` needs an argument", n.Name)
 	case n.IgnoreNulls:
 		args = append(args[:1], expr.Literal(types.Of(types.Boolean), types.BoolValue(true)))

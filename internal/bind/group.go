@@ -54,7 +54,7 @@ func (g *grouping) isKey(e *expr.Expr) bool {
 // addCall returns the result of the call, or of an equal one that came before it.
 func (g *grouping) addCall(call aggregate.Call) *expr.Expr {
 	g.uses++
-	signature := fmt.Sprint(call.Function, call.Distinct, g.shapes.ofAll(call.Args))
+	signature := fmt.Sprintf("%s %t %s %#v %v", call.Function, call.Distinct, call.Result.Type, call.Options, g.shapes.ofAll(call.Args))
 	if call.Filter != nil {
 		signature += fmt.Sprint(g.shapes.of(call.Filter))
 	}

@@ -248,8 +248,12 @@ func (w *namer) infix(operator string, left, right syntax.Expr) {
 }
 
 func (w *namer) function(n *syntax.Call) {
+	if n.WithinGroup != nil || n.Name == "mode" {
+		w.orderedAggregate(n)
+		return
+	}
 	name, args := printedName(n.Name), n.Args
-	if picksOneValue(n.Name) {
+	if picksOneValue(n.Name) || n.Name == "approx_count_distinct" {
 		args = args[:1]
 	}
 	if n.IgnoreNulls && name != "any_value" {

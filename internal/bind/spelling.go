@@ -71,6 +71,8 @@ func printedName(name string) string {
 		"degrees", "e", "exp", "expm1", "floor", "hypot", "log", "log10", "log1p", "log2", "pi", "power", "radians",
 		"regexp", "regexp_like", "rlike", "sec", "signum", "sin", "sinh", "spark_partition_id", "sqrt", "tan", "tanh":
 		return strings.ToUpper(name)
+	case "array_agg":
+		return "collect_list"
 	}
 	return name
 }
@@ -82,12 +84,16 @@ func omittedArguments(name string, arity int) string {
 		return ", 0"
 	case "substr/2", "substring/2":
 		return ", 2147483647"
-	case "locate/2", "position/2", "regexp_extract/2", "regexp_replace/3":
+	case "locate/2", "position/2", "regexp_extract/2", "regexp_replace/3", "percentile/2":
 		return ", 1"
 	case "overlay/3", "split/2":
 		return ", -1"
 	case "lpad/2", "rpad/2":
 		return ",  "
+	case "listagg/1", "string_agg/1":
+		return ", NULL"
+	case "percentile_approx/2", "approx_percentile/2":
+		return ", 10000"
 	case "replace/2":
 		return ", "
 	}

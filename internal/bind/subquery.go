@@ -51,6 +51,10 @@ func (s *scope) outerAggregate(n *syntax.Call) (*expr.Expr, error) {
 	inner := s.withinAggregate()
 	inner.around.outer = trial
 	args, err := inner.aggregateArguments(n)
+	order, _ := inner.sortKeys(n.WithinGroup) // The real binding reports its error.
+	for _, key := range order {
+		args = append(args, key.Expr)
+	}
 	if err != nil || len(trial.values) == 0 || slices.ContainsFunc(args, (*expr.Expr).ReadsColumns) {
 		return nil, err
 	}

@@ -63,12 +63,19 @@ func (s *scope) windowCall(n *syntax.Call) (*expr.Expr, error) {
 	if analytic.IsFunction(call.Function) && len(spec.Order) == 0 {
 		return nil, sqlerr.New("WINDOW_FUNCTION_FRAME_NOT_ORDERED", "`%s` needs a window with ORDER BY", n.Name)
 	}
+	if takesWholePartition(n) && (len(spec.Order) > 0 || window.Frame != nil) {
+		return nil, sqlerr.New("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", "the window of this `%s` can have neither ORDER BY nor a frame", n.Name)
+	}
 	if call.Frame, err = inner.windowFrame(call, window.Frame, spec.Order); err != nil {
 		return nil, sqlerr.Locate(err, window.Span)
 	}
-	call.Result.ID, call.Result.Name, call.Span = s.IDs.Next(), inner.defaultName(&syntax.Call{Name: n.Name, Args: n.Args}), n.Span
+	call.Result.ID, call.Result.Name, call.Span = s.IDs.Next(), n.Name, n.Span
 	spec.Calls = []analytic.Call{call}
 	return s.windows.add(spec), nil
+}
+
+func takesWholePartition(n *syntax.Call) bool {
+	return n.Name == "median" || n.WithinGroup != nil && n.Name != "mode"
 }
 
 // withinWindow returns the scope of a window call's arguments and keys, which cannot read an alias of the select list.

@@ -41,6 +41,44 @@ func (w *namer) windowCall(n *syntax.Call) {
 	w.WriteString(")")
 }
 
+// orderedAggregate writes mode, or a call with WITHIN GROUP. Spark writes the direction of a mode reversed.
+func (w *namer) orderedAggregate(n *syntax.Call) {
+	plain := syntax.Call{Name: n.Name, Args: n.Args, Distinct: n.Distinct}
+	switch {
+	case n.Name == "listagg" || n.Name == "string_agg":
+		plain.Name = "listagg"
+		w.function(&plain)
+		w.WriteString(" WITHIN GROUP (")
+		w.orderBy(n.WithinGroup)
+		w.WriteString(")")
+	case n.WithinGroup != nil:
+		w.format(n.Name+"("+strings.Repeat("%", len(n.Args))+")", n.Args...)
+		w.withinGroup(n.WithinGroup[0].Expr, n.WithinGroup[0].Descending != (n.Name == "mode"))
+	case len(n.Args) == 2 && w.isTrue(n.Args[1]):
+		w.WriteString("mode()")
+		w.withinGroup(n.Args[0], true)
+	case n.Distinct:
+		w.format("mode(DISTINCT %)", n.Args[0])
+	default:
+		w.format("mode(%)", n.Args[0])
+	}
+	if n.Filter != nil {
+		w.format(" FILTER (WHERE %)", n.Filter)
+	}
+}
+
+func (w *namer) isTrue(node syntax.Expr) bool {
+	value, _ := expr.Constant(w.bound[node], w.Env) // It was computed when the call was bound.
+	return value.Int != 0
+}
+
+func (w *namer) withinGroup(key syntax.Expr, descending bool) {
+	if w.format(" WITHIN GROUP (ORDER BY %", key); descending {
+		w.WriteString(" DESC")
+	}
+	w.WriteString(")")
+}
+
 func (w *namer) orderBy(keys []syntax.SortKey) {
 	w.WriteString("ORDER BY ")
 	for i, key := range keys {

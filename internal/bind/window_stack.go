@@ -25,7 +25,7 @@ func (w *windowing) add(spec analytic.Spec) *expr.Expr {
 		w.levelOf, w.results = map[expr.ColumnID]int{}, map[string]expr.Column{}
 	}
 	call, level := spec.Calls[0], 0
-	signature := fmt.Sprint(w.keysOf(spec), call.Function, call.IgnoreNulls, call.Frame, len(call.Args))
+	signature := fmt.Sprintf("%s %s %t %s %s %#v", w.keysOf(spec), call.Function, call.IgnoreNulls, call.Frame, call.Result.Type, call.Options)
 	spec.MapExprs(func(e *expr.Expr) *expr.Expr {
 		if signature += fmt.Sprint(" ", w.shapes.of(e)); e.IsVolatile() {
 			signature += fmt.Sprint("#", w.uses)

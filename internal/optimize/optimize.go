@@ -35,6 +35,7 @@ func Plan(root plan.Node, o Options) plan.Node {
 		}
 		root = plan.Transform(root, func(n plan.Node) plan.Node { return pushSemiJoin(n, o.Costs) })
 	}
+	root = plan.Transform(root, func(n plan.Node) plan.Node { return rankHolisticCalls(n, o.IDs) })
 	if !o.AllowLossyKeyCast {
 		root = plan.Transform(root, guardKeyCasts)
 	}

@@ -31,7 +31,7 @@ type offset struct {
 }
 
 func isOffset(c analytic.Call) bool {
-	return analytic.ReadsRow(c.Function) || (c.Function == "first" || c.Function == "last") && c.Filter == nil
+	return analytic.ReadsRow(c.Function) || c.Function == "first" || c.Function == "last"
 }
 
 func (o *Operator) newOffset(c analytic.Call, order []expr.SortKey) (_ *offset, err error) {

@@ -1,6 +1,8 @@
 package window
 
 import (
+	"cmp"
+
 	"github.com/dovetail/dovetail/internal/aggregate"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -15,9 +17,10 @@ const (
 // recomputing aggregates each distinct frame from its rows.
 type recomputing struct {
 	*states
-	frames *framer
-	wide   *pivoting // takes the slabs whose frames are not narrow; or nil
-	narrow int64
+	frames      *framer
+	wide        *pivoting // takes the slabs whose frames are not narrow; or nil
+	narrow      int64
+	sketchBytes int64 // the size of a state that is large but does not grow; or 0
 
 	// The results of the slab before, which are held for a frame that goes on.
 	held           *vector.Arena
@@ -40,10 +43,22 @@ func (f *recomputing) repeats(frames span) (n int) {
 	return n
 }
 
-// most ends the slab with a large frame that has been computed, so that it is not computed again.
+// most ends the slab with a large frame that has been computed, so that it is not computed again, or where large states fill the room.
 func (f *recomputing) most(rows *slab) int {
-	if n := f.repeats(rows.framed(f.frames)); n > 0 && f.lastHi-f.lastLo > int64(rows.len) {
+	frames := rows.framed(f.frames)
+	if n := f.repeats(frames); n > 0 && f.lastHi-f.lastLo > int64(rows.len) {
 		return n
+	}
+	if _, small := f.Accumulator.(aggregate.Combiner); small {
+		return rows.len
+	}
+	room, cost := f.room(), f.rowCost()
+	for i, lo := range frames.lo {
+		if i == 0 || lo != frames.lo[i-1] || frames.hi[i] != frames.hi[i-1] {
+			if room -= cmp.Or(f.sketchBytes, (frames.hi[i]-lo)*cost); room < 0 && i > 0 {
+				return i
+			}
+		}
 	}
 	return rows.len
 }
@@ -55,13 +70,18 @@ func (f *recomputing) compute(a *vector.Arena, rows *slab) (*vector.Vector, erro
 	} else if err := f.aggregate(a, distinct(a, frames, codes)); err != nil {
 		return nil, err
 	}
+	return spread(a, f.results, codes), nil
+}
+
+// spread returns the result of each row, given that of each distinct frame.
+func spread(a *vector.Arena, results *vector.Dictionary, codes []uint32) *vector.Vector {
 	var nulls []bool
-	if values := f.results.Values; values.Len == rows.len && codes[0] == 0 {
-		return values, nil
+	if values := results.Values; values.Len == len(codes) && codes[0] == 0 {
+		return values
 	} else if values.Nulls != nil {
-		nulls = vector.NilIfNone(vector.Gather(vector.Alloc[bool](a, rows.len), values.Nulls, codes))
+		nulls = vector.NilIfNone(vector.Gather(vector.Alloc[bool](a, len(codes)), values.Nulls, codes))
 	}
-	return vector.Coded(a, f.results, codes, nulls), nil
+	return vector.Coded(a, results, codes, nulls)
 }
 
 // distinct returns each frame once, and sets which of them each row has.
@@ -76,9 +96,6 @@ func distinct(a *vector.Arena, frames span, codes []uint32) span {
 }
 
 func (f *recomputing) aggregate(a *vector.Arena, frames span) (err error) {
-	if f.held == nil {
-		f.held = f.NewArena()
-	}
 	f.results = nil
 	if err := f.held.Reset(); err != nil {
 		return err

@@ -16,17 +16,17 @@ func (o *Operator) newAggregate(c analytic.Call, order []expr.SortKey) (function
 		return nil, err
 	}
 	s := o.newStates(c)
-	_, combines := s.Accumulator.(aggregate.Combiner)
-	switch {
-	case c.Frame.Start.Unbounded && c.Frame.End.Unbounded || !combines:
-		return &recomputing{states: s, frames: frames}, nil
-	case c.Frame.Start.Unbounded:
+	f := &recomputing{states: s, frames: frames, held: o.NewArena(), sketchBytes: c.SketchBytes(), narrow: narrowFrame}
+	switch _, combines := s.Accumulator.(aggregate.Combiner); {
+	case c.Frame.Start.Unbounded && c.Frame.End.Unbounded:
+	case c.Frame.Start.Unbounded && combines:
 		return &running{states: s, frames: frames}, nil
-	}
-	wide := &pivoting{states: o.newStates(c), leading: o.tape.newReader()}
-	f := &recomputing{states: s, frames: frames, wide: wide, narrow: narrowFrame}
-	if c.Rounds() {
-		f.narrow = narrowRoundingFrame
+	case c.Frame.Start.Unbounded:
+		return &growing{states: s, frames: frames, held: f.held}, nil
+	case combines:
+		if f.wide = (&pivoting{states: o.newStates(c), leading: o.tape.newReader()}); c.Rounds() {
+			f.narrow = narrowRoundingFrame
+		}
 	}
 	return f, nil
 }
@@ -36,7 +36,6 @@ type states struct {
 	aggregate.Accumulator
 	*Operator
 	args   []operand
-	filter *operand
 	reader *reader
 	groups int // none from this one on has rows
 	values []*vector.Vector
@@ -51,9 +50,6 @@ func (o *Operator) newStates(c analytic.Call) *states {
 	s := &states{Accumulator: aggregate.NewAccumulator(c.Call, quota), Operator: o, reader: o.tape.newReader()}
 	for _, arg := range c.Args {
 		s.args = append(s.args, o.operandOf(arg))
-	}
-	if c.Filter != nil {
-		s.filter = new(o.operandOf(c.Filter))
 	}
 	return s
 }
@@ -116,14 +112,6 @@ func (s *states) add(r *reader, rows, groups []uint32) error {
 	a := s.scratch
 	if err := cmp.Or(s.ctx.Err(), a.Reset()); err != nil || len(rows) == 0 {
 		return err
-	}
-	if s.filter != nil {
-		passed := vector.Flatten(a, r.take(a, *s.filter, rows))
-		for i, value := range vector.Values[uint8](passed) {
-			if value == 0 || passed.IsNull(i) {
-				groups[i] = aggregate.NoGroup
-			}
-		}
 	}
 	s.values = s.values[:0]
 	for _, arg := range s.args {
