@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -53,8 +54,9 @@ func TestResolve(t *testing.T) {
 		{"bit_and", columnsOf(text), "DATATYPE_MISMATCH"},
 		{"count_if", columnsOf(integer), "DATATYPE_MISMATCH"},
 		{"first", columnsOf(integer, boolean), "DATATYPE_MISMATCH"},
-		{"max", columnsOf(types.ArrayOf(integer, true)), "UNSUPPORTED_FEATURE"},
-		{"collect_list", columnsOf(integer), "UNSUPPORTED_FEATURE"},
+		{"max", columnsOf(types.ArrayOf(integer, true)), "array<int>"},
+		{"collect_list", columnsOf(integer), "array<int>"},
+		{"histogram_numeric", columnsOf(integer), "UNSUPPORTED_FEATURE"},
 		{"summ", columnsOf(integer), "UNRESOLVED_ROUTINE"},
 	} {
 		call, err := Resolve(expr.ANSI, c.name, c.args)
@@ -70,8 +72,9 @@ func TestResolve(t *testing.T) {
 
 func TestEveryFunctionHasADocAndChecksItsArity(t *testing.T) {
 	for _, name := range Names() {
-		for _, args := range [][]*expr.Expr{nil, columnsOf(long, long, long)} {
-			if _, err := Resolve(expr.ANSI, name, args); Doc(name) == "" || name != "count" && sqlerr.Class(err) != "WRONG_NUM_ARGS" {
+		for _, args := range [][]*expr.Expr{nil, columnsOf(long, long, long, long)} {
+			anyNumber := name == "count" || name == "mode" && args == nil
+			if _, err := Resolve(expr.ANSI, name, args); Doc(name) == "" || !anyNumber && sqlerr.Class(err) != "WRONG_NUM_ARGS" {
 				t.Errorf("%s has the doc %q, and for %d arguments gives %v", name, Doc(name), len(args), err)
 			}
 		}
@@ -173,6 +176,13 @@ func TestResults(t *testing.T) {
 		{name: "stddev_pop", typ: double, x: xs[:1], want: types.Value{}},
 		{name: "covar_samp", typ: double, x: xs, y: ys, want: types.Value{Float: 0.333333333}},
 		{name: "covar_pop", typ: double, x: xs, y: ys, want: types.Value{Float: 0.222222222}},
+		{name: "skewness", typ: double, x: xs, want: types.Value{Float: 0.656807734}},
+		{name: "regr_slope", typ: double, x: xs, y: ys, want: types.Value{Float: 0.142857143}},
+		{name: "median", typ: double, x: append(floats(8, 8), xs...), want: types.Value{Float: 6}},
+		{name: "mode", typ: long, x: append(ints(3, 1, 2, 3, 2), null, null, null), want: types.Value{Int: 2}},
+		{name: "approx_count_distinct", typ: long, x: append(ints(3, 1, 3), null), want: types.Value{Int: 2}},
+		{name: "collect_set", typ: long, x: append(ints(3, 1, 3), null), want: nested.Of(types.ArrayOf(long, false), ints(3, 1)...)},
+		{name: "collect_list", typ: long, x: append(ints(3, 1, 3), null), want: nested.Of(types.ArrayOf(long, false), ints(3, 1, 3)...)},
 		{name: "corr", typ: double, x: xs, y: ys, want: types.Value{Float: 0.142857143}},
 		{name: "corr", typ: double, x: floats(1, 1), y: floats(2, 3), condition: "DIVIDE_BY_ZERO"},
 	} {

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/types"
@@ -26,7 +25,7 @@ func (joining) configure(c *Call, u Use) error {
 	if c.Args[0].Type.Kind == types.Binary {
 		c.Result.Type = c.Args[0].Type
 	}
-	text, ok := expr.CoerceArgument(c.Args[0], c.Result.Type)
+	text, ok := c.Dialect.CoerceArgument(c.Args[0], c.Result.Type)
 	if !ok {
 		return c.wrongArgument(0, "STRING or BINARY")
 	}

@@ -18,7 +18,7 @@ func (voting) configure(c *Call, u Use) error {
 	switch err := c.checkArityBetween(0, 2); {
 	case err != nil:
 		return err
-	case len(c.Args) == 0:
+	case len(c.Args) == 0 || u.Distinct:
 		key, err := c.onlyKey(u)
 		c.Args = append(c.Args, key)
 		return err

@@ -106,7 +106,7 @@ func (f statistic) accumulator(c Call, q *Quota) Accumulator {
 
 func (k *momentKeeper) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
 	first, last := args[0], args[len(args)-1]
-	if k.measure >= determination { // These take y first.
+	if k.measure >= slope { // These take y first.
 		first, last = last, first
 	}
 	xs, groups := flat[float64](a, first), rows.without(a, vector.Either(a, first.Nulls, last.Nulls))
@@ -211,8 +211,8 @@ func (f statistic) of(m *moments, freedom float64) (value float64, null bool) {
 	if f.measure == correlation {
 		return r, xx*m[sumYY] == 0
 	}
-	if m[sumYY] == 0 {
+	if xx == 0 { // The first argument is the line's y.
 		r = 1
 	}
-	return r * r, xx == 0
+	return r * r, m[sumYY] == 0
 }

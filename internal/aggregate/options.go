@@ -72,7 +72,7 @@ func (u Use) wrongOrder(subclass, rule string) error {
 func (c *Call) onlyKey(u Use) (*expr.Expr, error) {
 	switch {
 	case u.Distinct:
-		return nil, u.wrongOrder("DISTINCT_UNSUPPORTED", "cannot have both DISTINCT and an order")
+		return nil, u.wrongOrder("DISTINCT_UNSUPPORTED", "takes no DISTINCT")
 	case len(u.WithinGroup) == 0:
 		return nil, u.wrongOrder("WITHIN_GROUP_MISSING", "needs WITHIN GROUP (ORDER BY ...)")
 	case len(u.WithinGroup) > 1:
@@ -93,7 +93,7 @@ func (c Call) checkArityBetween(least, most int) error {
 
 // takeConstant removes an argument, and returns its value as type t.
 func (c *Call) takeConstant(index int, t types.Type, env expr.Env) (types.Value, error) {
-	arg, ok := expr.CoerceArgument(c.Args[index], t)
+	arg, ok := c.Dialect.CoerceArgument(c.Args[index], t)
 	switch {
 	case !ok:
 		return types.Value{}, c.wrongArgument(index, t.SQL())

@@ -132,6 +132,15 @@ func readPoint(data []byte) point {
 	return point{math.Float64frombits(binary.LittleEndian.Uint64(data)), int64(binary.LittleEndian.Uint64(data[8:]))}
 }
 
+func (d *distribution) Merge(a *vector.Arena, states []*vector.Vector, rows Rows) {
+	partial := flat[string](a, states[0])
+	for i, group := range rows.without(a, nil) {
+		for data := vector.AsBytes(partial[i]); len(data) > 0 && group != NoGroup; data = data[pointBytes:] {
+			d.add(group, readPoint(data))
+		}
+	}
+}
+
 func (d *distribution) Results(a *vector.Arena, from, to int) (_ *vector.Vector, err error) {
 	var points []point
 	defer func() { memory.Free(d.quota.Account, points) }()

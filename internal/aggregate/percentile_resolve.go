@@ -104,7 +104,7 @@ func (quantile) resolve(c *Call) error {
 	if len(c.Args) == 1 {
 		return nil
 	}
-	weight, ok := expr.CoerceArgument(c.Args[1], types.Of(types.Long))
+	weight, ok := c.Dialect.CoerceArgument(c.Args[1], types.Of(types.Long))
 	if !ok {
 		return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "the frequency of `%s` must be an integer, not %s", c.Function, c.Args[1].Type.SQL()).At(c.Args[1].Span)
 	}

@@ -16,7 +16,7 @@ func ResolveFrame(f Frame, order []expr.SortKey, env expr.Env) (_ Frame, err err
 			continue
 		}
 		if !f.Rows {
-			bound.Offset, err = rangeOffset(bound.Offset, order)
+			bound.Offset, err = rangeOffset(f.Dialect, bound.Offset, order)
 		} else if t := bound.Offset.Type; t.Kind != types.Int {
 			err = mismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "a ROWS frame counts in INT, not %s", t.SQL())
 		}
@@ -32,14 +32,14 @@ func ResolveFrame(f Frame, order []expr.SortKey, env expr.Env) (_ Frame, err err
 	return f, checkOffsets(f.Start.Offset, f.End.Offset)
 }
 
-func rangeOffset(offset *expr.Expr, order []expr.SortKey) (*expr.Expr, error) {
+func rangeOffset(d expr.Dialect, offset *expr.Expr, order []expr.SortKey) (*expr.Expr, error) {
 	if len(order) > 1 {
 		return nil, mismatch("RANGE_FRAME_MULTI_ORDER", "a RANGE frame with an offset needs exactly one ORDER BY key")
 	}
 	key, t := order[0].Expr.Type, offset.Type
 	switch {
 	case key.IsNumeric() || key.IsInterval():
-		if cast, err := expr.Cast(offset, key, expr.ExplicitCast); err == nil {
+		if cast, err := d.Cast(offset, key, expr.ExplicitCast); err == nil {
 			return cast, nil
 		}
 	case key.Kind == types.Date:

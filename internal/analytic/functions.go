@@ -79,11 +79,11 @@ func (c Call) ReadsFrame() bool { return c.Function == NthValue || !IsFunction(c
 func ReadsRow(name string) bool { return name == Lag || name == Lead || name == NthValue }
 
 // Resolve returns the call of one of Names, with all its arguments and, unless it ReadsFrame, the only frame that Spark allows it.
-func Resolve(name string, args []*expr.Expr, env expr.Env) (Call, error) {
+func Resolve(d expr.Dialect, name string, args []*expr.Expr, env expr.Env) (Call, error) {
 	if f, _ := lookup(name); len(args) < f.least || len(args) > f.most {
 		return Call{}, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` cannot take %d arguments: %s", name, len(args), f.doc)
 	}
-	c := Call{Call: aggregate.Call{Function: name, Result: expr.Column{Type: types.Of(types.Int)}}, Frame: UpToCurrent(name != CumeDist)}
+	c := Call{Call: aggregate.Call{Function: name, Dialect: d, Result: expr.Column{Type: types.Of(types.Int)}}, Frame: UpToCurrent(name != CumeDist)}
 	var err error
 	switch name {
 	case PercentRank, CumeDist:
@@ -133,7 +133,7 @@ func (c *Call) resolveOffset(args []*expr.Expr, env expr.Env) error {
 	if err != nil {
 		return err
 	}
-	fallback, ok := expr.CoerceArgument(args[2], value.Type)
+	fallback, ok := c.Dialect.CoerceArgument(args[2], value.Type)
 	if !ok {
 		return c.wrongArgument(args[2], value.Type.SQL())
 	}

@@ -29,6 +29,7 @@ type Call struct {
 type Frame struct {
 	Rows       bool // offsets count rows; otherwise they are added to the ordering's key, and peers stay together
 	Start, End Bound
+	Dialect    expr.Dialect // of that addition
 }
 
 // A Bound is one end of a frame. The zero Bound is CURRENT ROW.

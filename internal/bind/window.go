@@ -115,7 +115,7 @@ func (s *scope) windowFunction(n *syntax.Call) (call analytic.Call, err error) {
 	if err != nil {
 		return call, err
 	}
-	call, err = analytic.Resolve(n.Name, args, s.Env)
+	call, err = analytic.Resolve(s.Dialect, n.Name, args, s.Env)
 	for i := 0; err == nil && i < len(call.Args); i++ {
 		call.Args[i], err = s.finish(call.Args[i])
 	}
@@ -161,7 +161,7 @@ func (s *scope) windowFrame(call analytic.Call, n *syntax.Frame, order []expr.So
 	if err := cmp.Or(startErr, endErr); err != nil {
 		return call.Frame, err
 	}
-	frame, err := analytic.ResolveFrame(analytic.Frame{Rows: n.Rows, Start: start, End: end}, order, s.Env)
+	frame, err := analytic.ResolveFrame(analytic.Frame{Rows: n.Rows, Start: start, End: end, Dialect: s.Dialect}, order, s.Env)
 	if err == nil && !call.ReadsFrame() && frame.String() != call.Frame.String() {
 		err = sqlerr.New("WINDOW_FRAME_NOT_ALLOWED", "`%s` has a frame of its own; remove this one", call.Function)
 	}

@@ -57,8 +57,6 @@ func (w *namer) orderedAggregate(n *syntax.Call) {
 	case len(n.Args) == 2 && w.isTrue(n.Args[1]):
 		w.WriteString("mode()")
 		w.withinGroup(n.Args[0], true)
-	case n.Distinct:
-		w.format("mode(DISTINCT %)", n.Args[0])
 	default:
 		w.format("mode(%)", n.Args[0])
 	}

@@ -40,12 +40,12 @@ func (p param) String() string {
 }
 
 // CoerceArgument returns e as type t, if Spark casts a function's argument so without being asked.
-func CoerceArgument(e *Expr, t types.Type) (*Expr, bool) {
-	_, implicit := ANSI.implicitType(e.Type, t.Kind)
+func (d Dialect) CoerceArgument(e *Expr, t types.Type) (*Expr, bool) {
+	_, implicit := d.implicitType(e.Type, t.Kind)
 	if !e.Type.Equal(t) && (!implicit && e.Type.Kind != t.Kind && e.Type.Kind != types.Null || !canCast(e.Type, t)) {
 		return nil, false
 	}
-	return Coerce(e, t), true
+	return d.Coerce(e, t), true
 }
 
 // implicitType returns the type of the wanted kind that a function's argument is cast to.

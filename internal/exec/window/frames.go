@@ -28,7 +28,7 @@ func (o *Operator) framerOf(frame analytic.Frame, order []expr.SortKey) (*framer
 	for side, bound := range []analytic.Bound{frame.Start, frame.End} {
 		if bound.Offset != nil && !frame.Rows {
 			var err error
-			if f.ranges[side], err = o.newRangeBound(order[0], bound.Offset); err != nil {
+			if f.ranges[side], err = o.newRangeBound(frame.Dialect, order[0], bound.Offset); err != nil {
 				return nil, err
 			}
 		}
@@ -91,7 +91,7 @@ type rangeBound struct {
 	keys   []decimal.Int128 // the places of the reader's page, from row on
 }
 
-func (o *Operator) newRangeBound(order expr.SortKey, offset *expr.Expr) (*rangeBound, error) {
+func (o *Operator) newRangeBound(d expr.Dialect, order expr.SortKey, offset *expr.Expr) (*rangeBound, error) {
 	b := &rangeBound{order: order, key: operand{column: o.columnOf(order.Expr)}, reader: o.tape.newReader()}
 	if order.Expr.Type.Kind == types.Decimal && !offset.Value.Null {
 		if b.limit, b.shift = b.key, offset.Value.Wide; offset.Type.Layout() == types.Int64Layout {
@@ -103,7 +103,7 @@ func (o *Operator) newRangeBound(order expr.SortKey, offset *expr.Expr) (*rangeB
 	if order.Descending {
 		operator = "-"
 	}
-	limit, err := expr.Call(operator, order.Expr, offset)
+	limit, err := d.Call(operator, order.Expr, offset)
 	if err != nil {
 		return nil, err
 	}
