@@ -180,7 +180,7 @@ func TestResults(t *testing.T) {
 		{name: "regr_slope", typ: double, x: xs, y: ys, want: types.Value{Float: 0.142857143}},
 		{name: "median", typ: double, x: append(floats(8, 8), xs...), want: types.Value{Float: 6}},
 		{name: "mode", typ: long, x: append(ints(3, 1, 2, 3, 2), null, null, null), want: types.Value{Int: 2}},
-		{name: "approx_count_distinct", typ: long, x: append(ints(3, 1, 3), null), want: types.Value{Int: 2}},
+		{name: "approx_count_distinct", typ: long, x: append(ints(3<<60, 1<<60, 3<<60), null), want: types.Value{Int: 2}}, // These are the hashes.
 		{name: "collect_set", typ: long, x: append(ints(3, 1, 3), null), want: nested.Of(types.ArrayOf(long, false), ints(3, 1)...)},
 		{name: "collect_list", typ: long, x: append(ints(3, 1, 3), null), want: nested.Of(types.ArrayOf(long, false), ints(3, 1, 3)...)},
 		{name: "corr", typ: double, x: xs, y: ys, want: types.Value{Float: 0.142857143}},

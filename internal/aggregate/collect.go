@@ -95,9 +95,10 @@ func (c *setCollector) Update(a *vector.Arena, args []*vector.Vector, rows Rows)
 func (c *setCollector) Merge(a *vector.Arena, states []*vector.Vector, rows Rows) {
 	partial, element := flat[string](a, states[0]), &c.result.Fields[0].Type
 	for i, group := range rows.without(a, nil) {
-		for part, rest := "", partial[i]; rest != "" && group != NoGroup; {
-			part, rest = nested.CutPart(element, rest)
+		for data := partial[i]; data != "" && group != NoGroup; {
+			part, rest := nested.CutPart(element, data)
 			c.add(group, vector.AsBytes(part))
+			data = rest
 		}
 	}
 }

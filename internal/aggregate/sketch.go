@@ -9,13 +9,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/sparkhash"
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// sketching is approx_count_distinct: HyperLogLog++ over xxhash64, which gives Spark's estimate exactly. A register is a byte.
+// sketching is approx_count_distinct: HyperLogLog++ over xxhash64, which gives Spark's estimate exactly.
+// Its argument becomes the hash, and a register is a byte.
 type sketching struct{}
 
 const (
@@ -45,7 +46,11 @@ func (sketching) configure(c *Call, u Use) error {
 
 func (sketching) resolve(c *Call) error {
 	c.Result.Type, c.Result.Nullable = types.Of(types.Long), false
-	return nil
+	hash, err := expr.Call("xxhash64", c.Args[0])
+	if err == nil {
+		c.Args[0], err = expr.Call(expr.Case, expr.NotNull(c.Args[0]), hash)
+	}
+	return err
 }
 
 func (sketching) states(Call) []types.Field { return listState }
@@ -69,8 +74,7 @@ func (s *sketch) registers(group int) []uint8 {
 }
 
 func (s *sketch) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
-	hashes, p := vector.Fill(vector.Alloc[int64](a, rows.Len), sparkhash.Seed), s.precision
-	sparkhash.XXHash64(a, hashes, args[0])
+	hashes, p := flat[int64](a, args[0]), s.precision
 	for i, group := range rows.without(a, args[0].Nulls) {
 		hash := uint64(hashes[i])
 		register := &s.all[uint64(group)<<p|hash>>(64-p)]
@@ -107,7 +111,7 @@ func (s *sketch) Results(a *vector.Arena, from, to int) (*vector.Vector, error) 
 func (s *sketch) estimate(registers []uint8) float64 {
 	var sum, zeros float64
 	for _, register := range registers {
-		sum, zeros = sum+1/float64(uint64(1)<<register), zeros+float64(vector.Bit(register == 0))
+		sum, zeros = sum+math.Float64frombits((1023-uint64(register))<<52), zeros+float64(vector.Bit(register == 0)) // 2^-register
 	}
 	m, row := float64(len(registers)), s.precision-minPrecision
 	alpha := 0.7213 / (1 + 1.079/m)

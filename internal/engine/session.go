@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/parallel"
@@ -58,7 +59,7 @@ func (s *Session) addView(view *bind.View, replace bool) error {
 
 // Names returns the words that an editor might complete.
 func (s *Session) Names() []string {
-	names := slices.Concat(syntax.Keywords(), expr.FunctionNames(), aggregate.Names(), settings.Names())
+	names := slices.Concat(syntax.Keywords(), expr.FunctionNames(), aggregate.Names(), analytic.Names(), settings.Names())
 	for _, view := range s.newStatement(Params{}).views {
 		names = append(names, view.Name)
 		for _, field := range view.Fields {

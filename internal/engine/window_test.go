@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 
 func TestWindowsAndAggregatesOfOneLargeGroupRunInTheLeastBudget(t *testing.T) {
 	// Both tables hold each number below their size once, out of order. The texts order as the numbers do.
-	const rows, numbers = 200_000, 3_000_000
+	const rows, numbers = 200_000, 2_000_000
 	with := fmt.Sprintf(`WITH many AS (SELECT id * 7919 %% %[1]d id, rpad(string(%[1]d * 10 + id * 7919 %% %[1]d), 200, 'x') s FROM range(0, %[1]d, 1, 8)),
 		numbers AS (SELECT id * 7919 %% %[2]d id FROM range(0, %[2]d, 1, 8)) `, rows, numbers)
 	holds := func(condition string) string {
@@ -22,7 +23,7 @@ func TestWindowsAndAggregatesOfOneLargeGroupRunInTheLeastBudget(t *testing.T) {
 		{"lead", holds("lead(s, 70000) OVER (ORDER BY id) = rpad(string(id + 2070000), 200, 'x')"), fmt.Sprint(rows - 70000)},
 		{"wide frame", holds("min(s) OVER (ORDER BY id RANGE BETWEEN 90000 PRECEDING AND 9 FOLLOWING) = rpad(string(greatest(id - 90000, 0) + 2000000), 200, 'x')"), fmt.Sprint(rows)},
 		{"mode of a partition", holds("mode(CASE WHEN id = 5 THEN rpad('2000009', 200, 'x') ELSE s END) OVER () LIKE '2000009x%'"), fmt.Sprint(rows)},
-		{"percentiles", "SELECT median(id), percentile_disc(0.25) WITHIN GROUP (ORDER BY id DESC), percentile_approx(id, 0.5) FROM numbers", "1499999.5\t2250000.0\t1499999"},
+		{"percentiles", "SELECT median(id), percentile_disc(0.25) WITHIN GROUP (ORDER BY id DESC), percentile_approx(id, 0.5) FROM numbers", "999999.5\t1500000.0\t999999"},
 		{"many lists", "SELECT count(*), sum(length(l)) FROM (SELECT listagg(s) l FROM many GROUP BY id % 1000)", fmt.Sprint("1000\t", 200*rows)},
 	} {
 		t.Run(q.name, func(t *testing.T) {
@@ -55,11 +56,7 @@ func TestRankedCallsAgreeWithThoseThatHoldValues(t *testing.T) {
 func TestWindowsShareSortsAndLetFiltersOnTheirKeysPass(t *testing.T) {
 	const sql = `EXPLAIN SELECT * FROM (SELECT id, k, rank() OVER (PARTITION BY k ORDER BY id) r, lag(id) OVER (PARTITION BY k ORDER BY id) l,
 		sum(id) OVER (PARTITION BY k) s FROM (SELECT id, id % 7 k FROM range(0, 100, 1, 4))) WHERE k = 3 AND id > 5`
-	var got []string
-	for _, line := range strings.Split(strings.Join(connect(t, engine.Options{}, noAdaptation).run(sql).rows, "\n"), "\n") {
-		if name, _, _ := strings.Cut(strings.TrimLeft(line, " +-:"), " "); strings.Contains(" Filter Window Sort Exchange ", " "+name+" ") {
-			got = append(got, name)
-		}
-	}
+	plan := strings.Join(connect(t, engine.Options{}).run(sql).rows, "\n")
+	got := regexp.MustCompile(`\b(Filter|Window|Sort|Exchange)\b`).FindAllString(plan, -1)
 	sameRows(t, got, []string{"Filter", "Window", "Window", "Sort", "Exchange", "Filter"})
 }

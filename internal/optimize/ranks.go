@@ -61,7 +61,7 @@ func rankWindow(n *plan.Window, r *ranker) plan.Node {
 	for _, call := range n.Spec.Calls {
 		if ranksPartition(call) {
 			call.Call = r.rank(call.Call)
-			r.over(nil, call)
+			r.node = &plan.Window{Input: r.node, Spec: analytic.Spec{Partition: r.keys, Calls: []analytic.Call{call}}}
 		}
 	}
 	return &plan.Project{Input: r.node, Columns: expr.KeepAll(n.Output())}
@@ -73,6 +73,7 @@ type ranker struct {
 	ids      *expr.IDs
 	keys     []*expr.Expr
 	computed []expr.Named
+	windows  []analytic.Spec
 }
 
 // column returns e as a column, so that it is computed once and sorted by once.
@@ -100,11 +101,23 @@ func (r *ranker) over(order []*expr.Expr, calls ...analytic.Call) (results []*ex
 	for _, key := range order {
 		spec.Order = append(spec.Order, expr.SortKey{Expr: key})
 	}
-	for _, call := range calls {
+	if i := slices.IndexFunc(r.windows, func(other analytic.Spec) bool { return countsAlike(spec, other) }); i >= 0 {
+		spec = r.windows[i]
+	} else {
+		r.node, r.windows = &plan.Window{Input: r.node, Spec: spec}, append(r.windows, spec)
+	}
+	for _, call := range spec.Calls {
 		results = append(results, expr.Ref(call.Result))
 	}
-	r.node = &plan.Window{Input: r.node, Spec: spec}
 	return results
+}
+
+// countsAlike reports whether two of a ranker's windows give the same results.
+func countsAlike(x, y analytic.Spec) bool {
+	return slices.EqualFunc(x.Order, y.Order, func(a, b expr.SortKey) bool { return a.Expr.Equal(b.Expr) }) &&
+		slices.EqualFunc(x.Calls, y.Calls, func(a, b analytic.Call) bool {
+			return a.Function == b.Function && a.Frame == b.Frame && slices.EqualFunc(a.Args, b.Args, (*expr.Expr).Equal)
+		})
 }
 
 // rank returns the call with the arguments that aggregate.Call.NeedsRanks asks for.
