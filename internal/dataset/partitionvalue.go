@@ -3,6 +3,7 @@ package dataset
 import (
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,27 @@ import (
 
 // nullPartition is the folder value for NULL.
 const nullPartition = "__HIVE_DEFAULT_PARTITION__"
+
+// FolderName returns Spark's name for the folder of a column's value, which is NULL if it is empty.
+// It is one name, whatever they hold.
+func FolderName(column, value string) string {
+	if value == "" {
+		return escape(column) + "=" + nullPartition
+	}
+	return escape(column) + "=" + escape(value)
+}
+
+func escape(text string) string {
+	var out strings.Builder
+	for _, c := range []byte(text) {
+		if c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7F{[]^", c) >= 0 {
+			fmt.Fprintf(&out, "%%%02X", c)
+		} else {
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}
 
 // unescape undoes %XX escapes, each of which is one character. Any other percent sign stands for itself.
 func unescape(text string) string {

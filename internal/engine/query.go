@@ -8,8 +8,6 @@ import (
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/estimate"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/format/codec"
-	"github.com/dovetail/dovetail/internal/format/parquetwrite"
 	"github.com/dovetail/dovetail/internal/optimize"
 	"github.com/dovetail/dovetail/internal/output"
 	"github.com/dovetail/dovetail/internal/parallel"
@@ -96,26 +94,8 @@ func (q *Query) Run(ctx context.Context, emit vector.Emit) error {
 }
 
 // Write puts the rows in a folder of Parquet files, which appears whole or not at all.
-func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written schedule.Written, err error) {
-	if dir, err = dataset.LocalPath(dir); err != nil {
-		return written, err
-	}
-	store, options := q.statement.store(ctx), output.Options{Overwrite: overwrite, Inputs: q.inputs()}
-	to := schedule.Destination{Fields: q.Fields(), Begin: func() (*output.Folder, error) { return output.Begin(store, dir, options) }}
-	if to.Options.Codec, err = codec.Parse(q.statement.values.ParquetCodec); err != nil {
-		return written, err
-	}
-	if err := parquetwrite.CheckFields(to.Fields); err != nil {
-		return written, err
-	}
-	if err := output.Check(store, dir, options); err != nil {
-		return written, err
-	}
-	err = q.execute(ctx, toFiles, func(e *schedule.Execution) (err error) {
-		written, err = e.Write(ctx, to)
-		return err
-	})
-	return written, err
+func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (schedule.Written, error) {
+	return q.writeFolder(ctx, dir, layout{format: "parquet"}, output.Options{Overwrite: overwrite, Inputs: q.inputs()})
 }
 
 func (q *Query) inputs() (paths []string) {

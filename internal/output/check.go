@@ -44,10 +44,10 @@ func inspect(store storage.Store, dir string, options Options) (target, error) {
 		return t, writeError(dir, err)
 	case !t.exists:
 		return t, nil
-	case !options.Overwrite:
+	case !options.Overwrite && options.Keeps == nil:
 		return t, sqlerr.New(existsCondition, "%s already exists; use --overwrite to replace it", dir)
 	}
-	reason, err := whyKeep(store, t.path, options.Inputs)
+	reason, err := whyKeep(store, t.path, options)
 	if reason != "" {
 		return t, sqlerr.New(overwriteCondition, "will not replace %s: %s; write to another folder", dir, reason)
 	}
@@ -101,7 +101,7 @@ func refuseBrokenLink(store storage.Store, dir, name string) error {
 }
 
 // whyKeep returns why what is at path must not be replaced, or "".
-func whyKeep(store storage.Store, path string, inputs []string) (reason string, err error) {
+func whyKeep(store storage.Store, path string, options Options) (reason string, err error) {
 	info, err := store.Stat(path)
 	if err != nil {
 		return "", err
@@ -117,7 +117,7 @@ func whyKeep(store storage.Store, path string, inputs []string) (reason string, 
 		return "it is a mount point, which cannot be renamed", nil
 	}
 	holds := holder{store: store, folder: info, known: map[string]bool{}}
-	for _, input := range inputs {
+	for _, input := range options.Inputs {
 		if held, err := holds.path(input); held || err != nil {
 			return reasonIf(held, "it holds %s, which the query reads", input), err
 		}
@@ -125,6 +125,9 @@ func whyKeep(store storage.Store, path string, inputs []string) (reason string, 
 	// A shell that stood there would be left in a folder that is gone.
 	if held, err := holds.path("."); held || err != nil {
 		return reasonIf(held, "it is or holds the %s", "working folder"), err
+	}
+	if !options.Overwrite {
+		return "", nil
 	}
 	stranger, err := findStranger(store, path, info)
 	return reasonIf(stranger != "", "it holds %s, which is not part of a result", stranger), err

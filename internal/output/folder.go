@@ -18,13 +18,9 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/dovetail/dovetail/internal/format/codec"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -42,6 +38,11 @@ var errEnded = errors.New("the output was already committed or aborted")
 type Options struct {
 	Overwrite bool
 	Inputs    []string // the files that the query reads
+	// Keeps, if not nil, adds the result to a folder that exists. It says which of the files there
+	// stay, by their path within it; the others are replaced, if Overwrite allows.
+	Keeps func(path string) bool
+	// Durable syncs the result even if it replaces nothing.
+	Durable bool
 }
 
 // A Folder is a result in the making. It is safe for concurrent use.
@@ -52,9 +53,10 @@ type Folder struct {
 	id      string
 	staging string
 
-	mu    sync.Mutex
-	files []*file
-	ended bool
+	mu         sync.Mutex
+	files      []*file
+	subfolders map[string]bool // of the staging folder, each with a slash after it
+	ended      bool
 }
 
 // Begin starts a result that is to appear at dir. The caller must Commit or Abort it.
@@ -63,7 +65,7 @@ func Begin(store storage.Store, dir string, options Options) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{store: store, options: options, target: t, id: strings.ToLower(rand.Text())}
+	f := &Folder{store: store, options: options, target: t, id: strings.ToLower(rand.Text()), subfolders: map[string]bool{}}
 	name := filepath.Base(t.path)
 	name = strings.ToValidUTF8(name[:min(len(name), maxStagingPrefix)], "")
 	f.staging = filepath.Join(filepath.Dir(t.path), "."+name+stagingInfix+f.id)
@@ -74,39 +76,46 @@ func Begin(store storage.Store, dir string, options Options) (*Folder, error) {
 	return f, nil
 }
 
-// Create makes the file for a part, counted from 0. Names sort in the order of their parts.
-func (f *Folder) Create(part int, c format.CompressionCodec) (storage.Writer, error) {
-	return f.create(fmt.Sprintf("part-%s-%s%s.parquet", partNumber(part), f.id, codec.Extension(c)))
+// Create makes the file for a part.
+func (f *Folder) Create(part Part) (storage.Writer, error) {
+	return f.create(part.Folder, part.Name(f.id))
 }
 
-// partNumber has Spark's five digits. A longer number starts with a letter that grows with its length.
-func partNumber(part int) string {
-	const digits = 5
-	if n := len(strconv.Itoa(part)); n > digits {
-		return fmt.Sprintf("%c%d", 'a'+n-digits-1, part)
-	}
-	return fmt.Sprintf("%0*d", digits, part)
-}
-
-func (f *Folder) create(name string) (storage.Writer, error) {
+func (f *Folder) create(folder, name string) (storage.Writer, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.ended {
 		return nil, errEnded
 	}
+	name = folder + name
 	created := &file{staged: filepath.Join(f.staging, name), shown: filepath.Join(f.target.shown, name)}
-	var err error
-	if created.out, err = f.store.Create(created.staged); err != nil {
+	err := f.makeSubfolder(folder)
+	if err == nil {
+		created.out, err = f.store.Create(created.staged)
+	}
+	if err != nil {
 		return nil, writeError(created.shown, withoutPath(err))
 	}
 	f.files = append(f.files, created)
 	return created, nil
 }
 
+func (f *Folder) makeSubfolder(folder string) error {
+	if folder == "" || f.subfolders[folder] {
+		return nil
+	}
+	for i, c := range folder {
+		if c == '/' {
+			f.subfolders[folder[:i+1]] = true
+		}
+	}
+	return f.store.MkdirAll(filepath.Join(f.staging, folder))
+}
+
 // Commit closes any open files and puts the folder in its place. If it fails, the place is as it
 // was, unless the error says that the result is there.
 func (f *Folder) Commit() error {
-	_, err := f.create(successMarker)
+	_, err := f.create("", successMarker)
 	if !f.end() {
 		return errEnded
 	}
@@ -121,6 +130,13 @@ func (f *Folder) Commit() error {
 		err = writeError(f.target.shown, fmt.Errorf("it led to %s when the query began, and now leads to %s", f.target.path, now.path))
 	case err == nil && now.exists:
 		return f.replace()
+	case err == nil && f.options.Durable:
+		if err = f.syncStaging(); err == nil {
+			err = f.moveIn()
+		}
+		if err == nil {
+			return writeError(f.target.shown, f.store.Sync(filepath.Dir(f.target.path)))
+		}
 	case err == nil:
 		err = f.moveIn()
 	}

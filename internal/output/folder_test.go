@@ -13,8 +13,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/parquet-go/parquet-go/format"
-
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/storagetest"
@@ -54,7 +52,7 @@ func tree(t *testing.T) string {
 }
 
 func result(dir string) string {
-	return fmt.Sprintf("%[1]s %[1]s/_SUCCESS %[1]s/part-00000.snappy.parquet %[1]s/part-00001.snappy.parquet", dir)
+	return fmt.Sprintf("%[1]s %[1]s/_SUCCESS %[1]s/part-00000.c000.snappy.parquet %[1]s/part-00001.c000.snappy.parquet", dir)
 }
 
 // run writes two parts, and leaves the second for Commit to close.
@@ -65,7 +63,7 @@ func run(store storage.Store, dir string, options Options, beforeCommit func()) 
 	}
 	defer folder.Abort()
 	for part := range 2 {
-		out, err := folder.Create(part, format.Snappy)
+		out, err := folder.Create(Part{Task: part, Bucket: -1, Extension: ".snappy.parquet"})
 		if err != nil {
 			return err
 		}
@@ -239,7 +237,7 @@ func TestWriteErrorNamesTheFileAndTheCause(t *testing.T) {
 	must(t, run(counted, "counted", Options{}, nil))
 	firstWrite := 1 + slices.IndexFunc(counted.Calls(), func(call storagetest.Call) bool { return call.Op == "Write" })
 	err := run(storagetest.FailNth(storage.Local{}, firstWrite), "out", Options{}, nil)
-	if !regexp.MustCompile(`cannot write out/part-00000-\w+\.snappy\.parquet: injected failure$`).MatchString(fmt.Sprint(err)) {
+	if !regexp.MustCompile(`cannot write out/part-00000-\w+\.c000\.snappy\.parquet: injected failure$`).MatchString(fmt.Sprint(err)) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -252,7 +250,7 @@ func TestPartsSortInOrder(t *testing.T) {
 	var workers sync.WaitGroup
 	for _, part := range parts {
 		workers.Go(func() {
-			out, err := folder.Create(part, format.Gzip)
+			out, err := folder.Create(Part{Task: part, Bucket: -1, Extension: ".gz.parquet"})
 			if err == nil {
 				_, err = fmt.Fprint(out, part)
 			}
@@ -270,7 +268,7 @@ func TestPartsSortInOrder(t *testing.T) {
 			t.Errorf("%s holds part %s, want %d (%v)", names[i], got, part, err)
 		}
 	}
-	if _, err := folder.Create(1, format.Gzip); err == nil || folder.Commit() == nil {
+	if _, err := folder.Create(Part{Task: 1, Bucket: -1, Extension: ".gz.parquet"}); err == nil || folder.Commit() == nil {
 		t.Error("a committed folder was used again")
 	}
 }

@@ -8,6 +8,15 @@ import (
 
 // replace exchanges the staging folder with the old result, and removes that.
 func (f *Folder) replace() error {
+	removeOld := f.store.RemoveAll
+	if f.options.Keeps != nil {
+		known, err := f.linkKept()
+		if err != nil {
+			f.discard()
+			return writeError(f.target.shown, err)
+		}
+		removeOld = func(old string) error { return f.removeKnown(old, known) }
+	}
 	if err := f.syncStaging(); err != nil {
 		f.discard()
 		return err
@@ -24,7 +33,7 @@ func (f *Folder) replace() error {
 		}
 		return f.leftoverError(old, err)
 	}
-	if err := f.store.RemoveAll(old); err != nil {
+	if err := removeOld(old); err != nil {
 		return f.leftoverError(old, err)
 	}
 	return nil
@@ -34,6 +43,11 @@ func (f *Folder) syncStaging() error {
 	for _, file := range f.files {
 		if err := f.store.Sync(file.staged); err != nil {
 			return writeError(file.shown, withoutPath(err))
+		}
+	}
+	for folder := range f.subfolders {
+		if err := f.store.Sync(filepath.Join(f.staging, folder)); err != nil {
+			return writeError(f.target.shown, withoutPath(err))
 		}
 	}
 	return writeError(f.target.shown, withoutPath(f.store.Sync(f.staging)))

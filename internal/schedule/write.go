@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/format/parquetwrite"
+	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/output"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -13,45 +13,61 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// A Destination is a folder of Parquet files to be written.
+// A Destination is a folder of files to be written.
+//
+// The plan's columns are the files', then those of the key=value folders, and then the bucket if there
+// is one. Each partition must be sorted by all but the files'.
 type Destination struct {
 	// Begin starts the folder. It is called again if the first attempt is given up.
-	Begin   func() (*output.Folder, error)
-	Fields  []types.Field
-	Options parquetwrite.Options
+	Begin  func() (Folder, error)
+	Format filewrite.Format
+
+	Fields     []types.Field // the files', then the folders'
+	Folders    int           // how many are the folders'
+	Bucketed   bool
+	NeverEmpty bool // a result of no rows gets a file, in which a reader finds its columns
+	Counted    bool // collect statistics on the way
+}
+
+// A Folder takes the files of a result. It is safe for concurrent use.
+type Folder interface {
+	Create(part output.Part) (storage.Writer, error)
+	// Abort removes them.
+	Abort()
 }
 
 // Written is what a write produced.
 type Written struct {
-	Rows, Bytes int64
-	Files       int
+	Counts
+	Bytes int64
+	Files int
 }
 
-// Write runs the plan and commits its rows to the destination. The files are in the order of the rows.
+// Write runs the plan and puts its rows in the destination's folder, which the caller must then
+// commit or abort. The files are in the order of the rows.
 func (e *Execution) Write(ctx context.Context, to Destination) (Written, error) {
 	s := &fileSink{Destination: to}
-	defer s.abort()
+	if to.Counted {
+		s.tally.fields = to.Fields
+	}
 	err := e.run(ctx, func(root *physical.Node) error {
 		return e.runJob(ctx, job{root: root, owner: root, tasks: e.filesFor(root), sink: s})
 	})
-	if err != nil {
-		return Written{}, err
-	}
-	if s.written.Files == 0 { // A reader finds the columns in a file of no rows.
+	if err == nil && s.written.Files == 0 && to.NeverEmpty {
 		r := e.newResources(s.purpose(), 0)
 		defer r.Account.Close()
-		file := &partFile{sink: s, resources: r}
-		if err := file.open(); err != nil {
-			return Written{}, err
-		}
-		if err := file.close(); err != nil {
-			return Written{}, err
+		files := &taskFiles{sink: s, resources: r}
+		if err = files.open(nil); err == nil {
+			err = files.close()
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return Written{}, err
+	if err == nil {
+		err = ctx.Err()
 	}
-	return s.written, s.folder.Commit()
+	if s.written.Counts = s.total; err != nil && s.folder != nil {
+		s.folder.Abort()
+	}
+	return s.written, err
 }
 
 // filesFor returns how many files a result gets: as many as the user asked for partitions, or else
@@ -65,81 +81,45 @@ func (e *Execution) filesFor(root *physical.Node) int {
 	return int(min(float64(partitions), max(float64(filesPerThread*e.planner.Config().Threads), root.Estimate.Bytes/fileBytes)))
 }
 
-// A fileSink gives each task a run of partitions, and a file if those have any rows.
+// A fileSink gives each task a run of partitions, and files if those have any rows.
 type fileSink struct {
 	Destination
-	folder *output.Folder
+	tally
+	folder Folder
 
-	mu      sync.Mutex
+	writing sync.Mutex
 	written Written
 }
 
-func (*fileSink) purpose() string { return "writing Parquet" }
+func (*fileSink) purpose() string { return "writing files" }
 
-func (s *fileSink) begin() (err error) {
-	s.abort()
-	s.folder, err = s.Begin()
-	return err
-}
-
-func (s *fileSink) abort() {
+func (s *fileSink) begin() error {
 	if s.folder != nil {
 		s.folder.Abort()
 	}
-	s.written = Written{}
+	folder, err := s.Begin()
+	if err != nil {
+		return err
+	}
+	s.folder, s.written = folder, Written{}
+	return s.tally.begin()
 }
 
 func (s *fileSink) drain(ctx context.Context, w *worker, r exec.Resources) error {
-	runs := exec.Coalesce{Input: w.operator, From: w.root.Partitioning.Count, To: w.tasks}
-	return w.eachTask(ctx, func(task int) error {
-		file := &partFile{sink: s, resources: r, part: task}
-		if err := runs.Run(ctx, task, file.write); err != nil || file.writer == nil {
-			return err
-		}
-		return file.close()
+	runs, arena := exec.Coalesce{Input: w.operator, From: w.root.Partitioning.Count, To: w.tasks}, r.NewArena()
+	return s.during(r, func(count vector.Emit) error {
+		return w.eachTask(ctx, func(task int) error {
+			files := &taskFiles{sink: s, resources: r, arena: arena, part: output.Part{Task: task}}
+			err := runs.Run(ctx, task, func(b *vector.Batch) error {
+				if err := count(b); err != nil {
+					return err
+				}
+				return files.write(b)
+			})
+			if err != nil {
+				return err
+			}
+			return files.close()
+		})
 	})
-}
-
-// A partFile is one file of a result, made when it gets its first row.
-type partFile struct {
-	sink      *fileSink
-	resources exec.Resources
-	part      int
-	out       storage.Writer
-	writer    *parquetwrite.Writer
-}
-
-// maxRowGroupBytes is Spark's size of a row group.
-const maxRowGroupBytes = 128 << 20
-
-func (f *partFile) open() (err error) {
-	options := f.sink.Options
-	options.BufferBytes = min(f.resources.Share+1, maxRowGroupBytes)
-	if f.out, err = f.sink.folder.Create(f.part, options.Codec); err != nil {
-		return err
-	}
-	f.writer, err = parquetwrite.NewWriter(f.out, f.sink.Fields, f.resources.Account, options)
-	return err
-}
-
-func (f *partFile) write(b *vector.Batch) error {
-	if f.writer == nil {
-		if err := f.open(); err != nil {
-			return err
-		}
-	}
-	return f.writer.Write(b)
-}
-
-func (f *partFile) close() error {
-	if err := f.writer.Close(); err != nil {
-		return err
-	}
-	stats, s := f.writer.Stats(), f.sink
-	f.resources.Events["column chunks copied"] += stats.ChunksCopied
-	f.resources.Events["column chunks encoded"] += stats.ChunksEncoded
-	s.mu.Lock()
-	s.written = Written{Rows: s.written.Rows + stats.Rows, Bytes: s.written.Bytes + stats.Bytes, Files: s.written.Files + 1}
-	s.mu.Unlock()
-	return f.out.Close()
 }

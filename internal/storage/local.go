@@ -115,3 +115,6 @@ func Copy(dst io.Writer, src io.ReaderAt, offset, n int64) error {
 	}
 	return err
 }
+
+// Link implements Store.
+func (Local) Link(from, to string) error { return os.Link(from, to) }

@@ -21,6 +21,8 @@ type Store interface {
 	MkdirAll(dir string) error
 	// Rename moves from to a path that does not exist.
 	Rename(from, to string) error
+	// Link gives a file a second name, which does not exist yet.
+	Link(from, to string) error
 	// Swap exchanges two paths in one step, or fails with errors.ErrUnsupported.
 	Swap(a, b string) error
 	// Remove removes a file or an empty folder.

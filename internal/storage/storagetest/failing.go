@@ -171,3 +171,8 @@ func (w *writer) Write(p []byte) (int, error) {
 func (w *writer) CopyFrom(src storage.Reader, offset, n int64) error {
 	return w.store.do("CopyFrom", w.path, func() error { return w.inner.CopyFrom(src, offset, n) })
 }
+
+// Link implements storage.Store.
+func (s *Store) Link(from, to string) error {
+	return s.do("Link", to, func() error { return s.inner.Link(from, to) })
+}

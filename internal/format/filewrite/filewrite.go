@@ -1,0 +1,61 @@
+// Package filewrite chooses the writer of a file format by its name and options.
+package filewrite
+
+import (
+	"cmp"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/format/codec"
+	"github.com/dovetail/dovetail/internal/format/parquetwrite"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// A Format is a way to write files of some fields.
+type Format struct {
+	Extension string // with its dots: ".snappy.parquet"
+	// NewWriter starts a file. The writer holds about bufferBytes at most, and frees its memory in a Close that succeeds.
+	NewWriter func(out storage.Writer, account *memory.Account, bufferBytes int64) (Writer, error)
+}
+
+// A Writer writes one file, which it does not close.
+type Writer interface {
+	Write(*vector.Batch) error
+	Close() error
+	Stats() Stats
+}
+
+// Stats say what has gone to a file. Only Parquet has chunks.
+type Stats = parquetwrite.Stats
+
+// Defaults are what the session says, where options do not.
+type Defaults struct {
+	ParquetCodec string
+	Env          expr.Env
+}
+
+// Choose returns a format. Its name and the options' keys are in lower case.
+func Choose(name string, options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
+	if name == "parquet" {
+		return parquetFormat(options, fields, defaults)
+	}
+	return Format{}, sqlerr.Unsupported("writing the format %s", name)
+}
+
+func parquetFormat(options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
+	for key := range options {
+		if key != "path" && key != "compression" && key != "mergeschema" {
+			return Format{}, sqlerr.Unsupported("the Parquet option %s", key)
+		}
+	}
+	c, err := codec.Parse(cmp.Or(options["compression"], defaults.ParquetCodec))
+	return Format{
+		Extension: codec.Extension(c) + ".parquet",
+		NewWriter: func(out storage.Writer, account *memory.Account, bufferBytes int64) (Writer, error) {
+			return parquetwrite.NewWriter(out, fields, account, parquetwrite.Options{Codec: c, BufferBytes: bufferBytes})
+		},
+	}, cmp.Or(err, parquetwrite.CheckFields(fields))
+}

@@ -1,0 +1,82 @@
+package schedule
+
+import (
+	"context"
+	"sync"
+
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/stats"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Counts are the statistics of a result's rows and of its first columns.
+type Counts struct {
+	Rows    int64
+	Columns []*stats.Column
+}
+
+func newCounts(fields []types.Field) (c Counts) {
+	for _, field := range fields {
+		c.Columns = append(c.Columns, stats.NewColumn(field.Type))
+	}
+	return c
+}
+
+// A tally gathers the counts of all workers.
+type tally struct {
+	fields []types.Field
+	mu     sync.Mutex
+	total  Counts
+}
+
+func (t *tally) begin() error {
+	t.total = newCounts(t.fields)
+	return nil
+}
+
+// during runs one worker's part, which passes its batches to count.
+func (t *tally) during(r exec.Resources, work func(count vector.Emit) error) error {
+	const columnBytes = 96 << 10
+	if err := r.Account.Reserve(int64(len(t.fields)) * columnBytes); err != nil {
+		return err
+	}
+	own, arena := newCounts(t.fields), r.NewArena()
+	err := work(func(b *vector.Batch) error {
+		own.Rows += int64(b.Len)
+		for i, column := range own.Columns {
+			v, err := b.Columns[i].Load()
+			if err == nil {
+				err = arena.Reset()
+			}
+			if err != nil {
+				return err
+			}
+			column.Add(arena, v)
+		}
+		return nil
+	})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.total.Rows += own.Rows
+	for i, column := range own.Columns {
+		t.total.Columns[i].Merge(column)
+	}
+	return err
+}
+
+func (*tally) purpose() string { return "counting a table's values" }
+
+func (t *tally) drain(ctx context.Context, w *worker, r exec.Resources) error {
+	return t.during(r, func(count vector.Emit) error { return w.eachPartition(ctx, count) })
+}
+
+// Count runs the plan for the statistics of its columns, which are the fields.
+func (e *Execution) Count(ctx context.Context, fields []types.Field) (Counts, error) {
+	t := &tally{fields: fields}
+	err := e.run(ctx, func(root *physical.Node) error {
+		return e.runJob(ctx, job{root: root, owner: root, tasks: root.Partitioning.Count, sink: t})
+	})
+	return t.total, err
+}

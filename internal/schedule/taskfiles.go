@@ -1,0 +1,110 @@
+package schedule
+
+import (
+	"sort"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/output"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// maxRowGroupBytes is Spark's size of a row group.
+const maxRowGroupBytes = 128 << 20
+
+// taskFiles are the files of one task. It has one open at a time, and starts another where the folder or the bucket changes.
+type taskFiles struct {
+	sink      *fileSink
+	resources exec.Resources
+	arena     *vector.Arena
+
+	part   output.Part
+	place  []types.Value // the open file's folder values and bucket
+	out    storage.Writer
+	writer filewrite.Writer
+}
+
+func (f *taskFiles) write(b *vector.Batch) error {
+	stored := len(f.sink.Fields) - f.sink.Folders
+	places, err := (&vector.Batch{Len: b.Len, Columns: b.Columns[stored:]}).LoadAll(nil)
+	if err != nil {
+		return err
+	}
+	belongs := func(row int) bool {
+		for i, v := range places {
+			if value := v.Value(row); value.Null != f.place[i].Null || !value.Null && types.Compare(v.Type, value, f.place[i]) != 0 {
+				return false
+			}
+		}
+		return true
+	}
+	data := &vector.Batch{Len: b.Len, Columns: b.Columns[:stored]}
+	for from := 0; from < b.Len && err == nil; {
+		if f.writer == nil || !belongs(from) {
+			place := make([]types.Value, len(places))
+			for i, v := range places {
+				place[i] = v.Value(from)
+			}
+			if err := f.open(place); err != nil {
+				return err
+			}
+		}
+		to := from + sort.Search(b.Len-from, func(i int) bool { return !belongs(from + i) })
+		if err = f.arena.Reset(); err == nil {
+			err = f.writer.Write(data.Range(f.arena, from, to))
+		}
+		from = to
+	}
+	return err
+}
+
+func (f *taskFiles) open(place []types.Value) (err error) {
+	if err := f.close(); err != nil {
+		return err
+	}
+	s := f.sink
+	f.place, f.part.Extension, f.part.Bucket, f.part.Folder = place, s.Format.Extension, -1, ""
+	if s.Bucketed {
+		f.part.Bucket = int(place[s.Folders].Int)
+	}
+	for i, field := range s.Fields[len(s.Fields)-s.Folders:] {
+		f.part.Folder += FolderOf(field, place[i], f.resources.Env)
+	}
+	if f.out, err = s.folder.Create(f.part); err != nil {
+		return err
+	}
+	f.part.Sequence++
+	f.writer, err = s.Format.NewWriter(f.out, f.resources.Account, min(f.resources.Share+1, maxRowGroupBytes))
+	return err
+}
+
+// FolderOf returns the name, with a slash after it, of the folder for a value of a partition column.
+func FolderOf(field types.Field, value types.Value, env expr.Env) string {
+	var text []byte
+	if !value.Null {
+		text = expr.AppendText(nil, field.Type, value, env)
+	}
+	return dataset.FolderName(field.Name, string(text)) + "/"
+}
+
+func (f *taskFiles) close() error {
+	if f.writer == nil {
+		return nil
+	}
+	if err := f.writer.Close(); err != nil {
+		return err
+	}
+	stats, s := f.writer.Stats(), f.sink
+	if f.writer = nil; stats.ChunksCopied+stats.ChunksEncoded > 0 {
+		f.resources.Events["column chunks copied"] += stats.ChunksCopied
+		f.resources.Events["column chunks encoded"] += stats.ChunksEncoded
+	}
+	s.writing.Lock()
+	s.written.Bytes, s.written.Files = s.written.Bytes+stats.Bytes, s.written.Files+1
+	s.writing.Unlock()
+	return f.out.Close()
+}
