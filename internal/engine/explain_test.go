@@ -87,11 +87,11 @@ AdaptiveSparkPlan isFinalPlan=false
          +- Range (0, 10, step=1, splits=1)`},
 		{name: "cost", mode: "COST", sql: broadcast, want: `
 == Optimized Logical Plan ==
-Join Inner, (id = id), Statistics(sizeInBytes=9.3 KiB, rowCount=594)
-:- Filter (id > 4), Statistics(sizeInBytes=7.7 KiB, rowCount=990)
-:  +- Range (0, 1000, step=1), Statistics(sizeInBytes=7.8 KiB, rowCount=1000)
-+- Filter (id > 4), Statistics(sizeInBytes=48 B, rowCount=6)
-   +- Range (0, 10, step=1), Statistics(sizeInBytes=80 B, rowCount=10)
+Join Inner, (id = id), Statistics(sizeInBytes=96 B, rowCount=6) from a guess at a join
+:- Filter (id > 4), Statistics(sizeInBytes=7.7 KiB, rowCount=990) from the query's text
+:  +- Range (0, 1000, step=1), Statistics(sizeInBytes=7.8 KiB, rowCount=1000) from the query's text
++- Filter (id > 4), Statistics(sizeInBytes=48 B, rowCount=6) from the query's text
+   +- Range (0, 10, step=1), Statistics(sizeInBytes=80 B, rowCount=10) from the query's text
 
 == Physical Plan ==
 AdaptiveSparkPlan isFinalPlan=false
@@ -140,7 +140,7 @@ reason: right is 48 B (from the query's text), within the 32.0 MiB broadcast lim
 AdaptiveSparkPlan isFinalPlan=true
 +- *(3) ShuffledHashJoin [id], [id], Inner, BuildRight
    : reason: broadcasts are off
-   : actual: 10 rows, 160 B; estimated: 1000 rows, 15.6 KiB; time: _; peak memory: _; spill: 0 B
+   : actual: 10 rows, 160 B; estimated: 10 rows, 160 B; time: _; peak memory: _; spill: 0 B
    : direct tables: 1
    :- AQEShuffleRead coalesced
    :  : actual: 1000 rows, 7.8 KiB; estimated: 1000 rows, 7.8 KiB; time: _; peak memory: _; spill: 0 B

@@ -9,7 +9,8 @@ import (
 // NextStage returns the node to run next: an exchange whose inputs have all run, or, last, the root
 // with final set. Everything in its stage is then settled.
 func (p *Planner) NextStage() (stage *Node, final bool) {
-	for p.config.ReuseExchanges && p.reuseOne() {
+	for more := p.config.ReuseExchanges; more; {
+		more = p.reuseOne()
 	}
 	if stage = firstReady(p.root); stage == nil {
 		p.root = p.planReads(p.withRuntimeFilters(p.root), false)
