@@ -6,6 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/nested"
+	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -142,16 +143,16 @@ func (a *assembler) appendByte(b byte) bool {
 
 // appendPart appends one part, whose first entry in each leaf must have the repetition level.
 func (a *assembler) appendPart(s *shape, repetition uint32) bool {
-	first := a.leaves[s.from]
 	if s.kind == absentShape {
-		return a.appendNull(s, first)
+		return a.appendNull(s)
 	}
+	first := a.leaves[s.from]
 	if !a.hasEntry(first) || first.repetitions[first.at] != repetition {
 		return a.fail(first, errLevels)
 	}
 	switch definition := first.definitions[first.at]; {
 	case definition < s.present:
-		return a.passEntry(s, levels{definition, repetition}) && a.appendNull(s, first)
+		return a.passEntry(s, levels{definition, repetition}) && a.appendNull(s)
 	case s.kind == valueShape:
 		return a.appendValue(first)
 	case s.kind == structShape:
@@ -167,9 +168,9 @@ func (a *assembler) appendPart(s *shape, repetition uint32) bool {
 	return a.appendByte(nested.Present) && a.appendElements(s, repetition) && a.appendByte(nested.End)
 }
 
-func (a *assembler) appendNull(s *shape, first *leafReader) bool {
+func (a *assembler) appendNull(s *shape) bool {
 	if s.required {
-		return a.fail(first, errNullKey)
+		return a.fail(a.leaves[s.from], errNullKey)
 	}
 	return a.appendByte(nested.Null)
 }
@@ -203,11 +204,29 @@ func (a *assembler) passEntry(s *shape, want levels) bool {
 	return true
 }
 
+// For room, a short string is taken to be all escapes, which spares counting them.
+const (
+	shortText     = 1 << 10
+	maxShortBytes = 2 + 2*shortText
+)
+
 func (a *assembler) appendValue(l *leafReader) bool {
-	if !a.reserve(nested.PartSize(l.values, l.next)) {
+	v, i, size := l.values, l.next, maxShortBytes
+	if l.layout == types.BytesLayout && len(vector.Values[string](v)[i]) > shortText {
+		size = nested.PartSize(v, i)
+	}
+	if !a.reserve(size) {
 		return false
 	}
-	a.out = nested.AppendPart(a.out, l.values, l.next)
-	l.at, l.next = l.at+1, l.next+1
+	switch l.at, l.next = l.at+1, i+1; l.layout {
+	case types.Int32Layout:
+		a.out = nested.AppendInt32(append(a.out, nested.Present), vector.Values[int32](v)[i])
+	case types.Int64Layout:
+		a.out = nested.AppendInt64(append(a.out, nested.Present), vector.Values[int64](v)[i])
+	case types.BytesLayout:
+		a.out = nested.AppendString(append(a.out, nested.Present), vector.Values[string](v)[i])
+	default:
+		a.out = nested.AppendPart(a.out, v, i)
+	}
 	return true
 }

@@ -71,3 +71,26 @@ func BenchmarkOpen(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkScanNested(b *testing.B) {
+	const rows, elements = 20_000, 5
+	r := rand.New(rand.NewPCG(5, 6))
+	item := parquettest.Group("c", nil, scalar("id", format.Int64, nil), scalar("tag", format.ByteArray, nil)).As(format.Repeated)
+	chunks := parquettest.Shred(item, sequence(rows, func(int) any {
+		return sequence(elements, func(int) any { return []any{r.Int64N(1e5), fmt.Sprint("tag", r.IntN(100))} })
+	})...)
+	chunks[1].Encodings = []format.Encoding{format.RLEDictionary}
+	spec := parquettest.Of(chunks...)
+	spec.Codec = format.Snappy
+	f := mustOpen(b, spec)
+	s, sources := NewScanner(memory.NewBudget(1<<30).NewAccount("the scan"), Options{}), []Source{{Column: firstColumn(b, f)}}
+	defer s.Close()
+	load := func(batch *vector.Batch) error { _, err := batch.Columns[0].Load(); return err }
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := s.Scan(b.Context(), f, 0, sources, load); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/(rows*elements*2), "ns/value")
+}

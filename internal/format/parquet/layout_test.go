@@ -69,14 +69,16 @@ func randomStruct(r *rand.Rand, name string, fields, depth int) layout {
 
 func randomList(r *rand.Rand, name string, depth int) layout {
 	var repeated layout
-	switch r.IntN(7) {
+	switch r.IntN(8) {
 	case 0: // The repeated field is the element if it is no group,
 		repeated = repeating(randomLayout(r, "item", 0, false))
 	case 1: // or has several fields,
 		repeated = repeating(randomStruct(r, "item", 2, depth))
 	case 2: // or has the name that Avro gave it,
 		repeated = repeating(randomLayout(r, "array", depth-1, false))
-	case 3: // or that Thrift did.
+	case 3: // or has a field that is repeated,
+		repeated = repeating(grouping("list", repeating(randomLayout(r, "item", depth-1, false))))
+	case 4: // or has the name that Thrift gave it.
 		repeated = repeating(randomStruct(r, name+"_tuple", 1, depth))
 	default:
 		repeated = repeating(wrapping([]string{"list", "bag"}[r.IntN(2)], nil, randomLayout(r, "element", depth-1, false)))

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -14,6 +15,7 @@ const windowEntries = 1024
 // so its values may view the page, and within the rows that are wanted, so they are no more than a batch.
 type leafReader struct {
 	nestedLeaf
+	layout types.Layout
 	cursor *cursor
 	arena  *vector.Arena // lasts for a window
 	room   []uint32      // for the repetition levels that are read ahead, and the window's definition levels
@@ -24,8 +26,8 @@ type leafReader struct {
 	begun int      // rows that have an entry in or before the window
 
 	repetitions, definitions []uint32
-	values                   *vector.Vector
-	at, next                 int // the window's next entry, and its next value
+	values                   *vector.Vector // flat
+	at, next                 int            // the window's next entry, and its next value
 }
 
 // A pageStart is how many entries come before a page, and how many rows they begin.
@@ -36,7 +38,7 @@ func newLeafReader(w *workspace) *leafReader {
 }
 
 func (l *leafReader) reset(source io.ReaderAt, of nestedLeaf, group int) (err error) {
-	l.nestedLeaf, l.index = of, l.index[:0]
+	l.nestedLeaf, l.layout, l.index = of, of.target.Layout(), l.index[:0]
 	l.cursor.reset(source, &Chunk{column: of.Column, group: group, options: l.cursor.options})
 	l.rewind()
 	l.room, err = memory.Grow(l.cursor.account, l.room, 2*windowEntries)
@@ -84,7 +86,9 @@ func (l *leafReader) fill(row int) error {
 	switch c := l.cursor; {
 	case err != nil || present == 0:
 	case c.coded:
-		l.values, err = c.readCodes(l.arena, present, nil)
+		if l.values, err = c.readCodes(l.arena, present, nil); err == nil {
+			l.values = vector.Flatten(l.arena, l.values)
+		}
 	default:
 		l.values, err = c.decode(l.arena, c.values, present)
 	}

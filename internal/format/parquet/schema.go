@@ -184,7 +184,7 @@ func mapOf(entry node, at levels) storedColumn {
 // node wraps the element; in the legacy forms it is the element.
 func elementOf(list node, inner levels) storedColumn {
 	repeated := list.children[0]
-	if len(repeated.children) != 1 || repeated.Name == "array" || repeated.Name == list.Name+"_tuple" {
+	if len(repeated.children) != 1 || repeated.children[0].repeated() || repeated.Name == "array" || repeated.Name == list.Name+"_tuple" {
 		return occurrenceOf(repeated, inner)
 	}
 	return fieldOf(repeated.children[0], inner)
