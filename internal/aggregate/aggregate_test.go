@@ -57,6 +57,7 @@ func TestResolve(t *testing.T) {
 		{"max", columnsOf(types.ArrayOf(integer, true)), "array<int>"},
 		{"collect_list", columnsOf(integer), "array<int>"},
 		{"histogram_numeric", columnsOf(integer), "UNSUPPORTED_FEATURE"},
+		{"max", columnsOf(types.MapOf(integer, integer, true)), "DATATYPE_MISMATCH"},
 		{"summ", columnsOf(integer), "UNRESOLVED_ROUTINE"},
 	} {
 		call, err := Resolve(expr.ANSI, c.name, c.args)

@@ -100,10 +100,12 @@ func (f ranking) resolve(c *Call) error {
 	case f.boolean:
 		c.Result.Type = types.Of(types.Boolean)
 		return c.castArgs(1, types.Boolean)
-	case f.by:
-		return c.resolveAsFirst(2)
 	}
-	return c.resolveAsFirst(1)
+	ranked := vector.Bit(f.by)
+	if err := c.resolveAsFirst(1 + ranked); err != nil {
+		return err
+	}
+	return expr.RequireOrder("`"+c.Function+"`", c.Args[ranked].Type)
 }
 
 func (f ranking) states(c Call) []types.Field {

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/aggregate"
@@ -24,6 +23,8 @@ func (b *binder) apply(span sqlerr.Span, function string, args ...*expr.Expr) (*
 
 func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 	switch {
+	case isGenerator(n.Name):
+		return nil, misplacedGenerator(n.Name)
 	case n.Over != nil:
 		return s.windowCall(n)
 	case expr.IsFunction(n.Name):
@@ -40,6 +41,9 @@ func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
 	if n.Distinct || n.Filter != nil || n.IgnoreNulls || n.WithinGroup != nil {
 		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
 			"`%s` is not an aggregate function, so it takes no DISTINCT, FILTER, WITHIN GROUP or IGNORE NULLS", n.Name)
+	}
+	if n.Name == "struct" {
+		return s.makeStruct(n)
 	}
 	args, err := s.arguments(n)
 	switch {
@@ -59,10 +63,6 @@ func unknownFunction(name string) error {
 	if analytic.IsFunction(name) {
 		return sqlerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "`%s` is a window function, and needs OVER", name)
 	}
-	switch name {
-	case "struct":
-		return sqlerr.Unsupported("making structs, with struct(a, b) or (a, b)")
-	}
 	if isSparkFunction(name) || name == "timestampadd" || name == "timestampdiff" { // Spark has these two as syntax alone.
 		return sqlerr.Unsupported("the function `%s`", name)
 	}
@@ -75,16 +75,16 @@ func (s *scope) arguments(n *syntax.Call) ([]*expr.Expr, error) {
 	args := make([]*expr.Expr, 0, len(n.Args))
 	for _, node := range n.Args {
 		if star, ok := node.(*syntax.Star); ok && !isInfix(n.Name) {
-			columns, err := s.input.expand(star)
-			if err = cmp.Or(err, s.checkRoom(len(args)+len(columns))); err != nil {
+			items, err := s.expand(star, len(args))
+			if err != nil {
 				return nil, err
 			}
-			for _, c := range columns {
-				args = append(args, expr.Ref(c.Column))
+			for _, it := range items {
+				args = append(args, it.value)
 			}
 			continue
 		}
-		arg, err := s.part(node)
+		arg, err := s.argument(n, args, node)
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,8 @@ import (
 // A column is one that a name can refer to.
 type column struct {
 	expr.Column
-	qualifier string // the alias or name of its relation, if that has one
+	qualifier string   // the alias or name of its relation, if that has one
+	path      []string // the rest of the name that found it, which is of fields
 }
 
 func (c column) String() string {
@@ -118,19 +119,9 @@ func (r *relation) find(ref *syntax.Column) (*column, error) {
 	case len(found) > 1:
 		return nil, sqlerr.New("AMBIGUOUS_REFERENCE", "%s could be %s; use an alias to tell them apart",
 			quoted(ref.Name), listed(found, " or ")).At(ref.Span)
-	case used < len(ref.Name):
-		return nil, sqlerr.Locate(refuseExtraction(found[0].Type), ref.Span)
 	}
-	found[0].Name = ref.Name[used-1]
+	found[0].Name, found[0].path = ref.Name[used-1], ref.Name[used:]
 	return &found[0], nil
-}
-
-// refuseExtraction returns the error for taking a field or an element from a value of type t.
-func refuseExtraction(t types.Type) error {
-	if t.IsNested() {
-		return sqlerr.Unsupported("fields and elements of %s", t.SQL())
-	}
-	return sqlerr.New("INVALID_EXTRACT_BASE_FIELD_TYPE", "a value of type %s has no fields or elements", t.SQL())
 }
 
 // unresolved returns the error for a name that is none of the columns.
@@ -177,53 +168,6 @@ func listed(columns []column, separator string) string {
 }
 
 func quoted(name []string) string { return "`" + strings.Join(name, ".") + "`" }
-
-// expand returns the columns that a star stands for.
-func (r *relation) expand(star *syntax.Star) ([]column, error) {
-	columns := r.visible
-	if star.Qualifier != nil {
-		columns = slices.DeleteFunc(slices.Concat(r.hidden, r.visible), func(c column) bool {
-			return len(star.Qualifier) > 1 || !strings.EqualFold(c.qualifier, star.Qualifier[0])
-		})
-		if len(columns) == 0 {
-			return nil, r.refuseStar(star)
-		}
-	}
-	if star.Except == nil {
-		return columns, nil
-	}
-	all := &relation{visible: columns}
-	excepted := map[expr.ColumnID]bool{}
-	for _, ref := range star.Except {
-		c, err := all.find(ref)
-		switch {
-		case err != nil:
-			return nil, err
-		case c == nil:
-			return nil, unresolved(ref, columns)
-		case excepted[c.ID]:
-			return nil, sqlerr.New("EXCEPT_OVERLAPPING_COLUMNS", "EXCEPT names %s twice", quoted(ref.Name)).At(ref.Span)
-		}
-		excepted[c.ID] = true
-	}
-	return slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return excepted[c.ID] }), nil
-}
-
-func (r *relation) refuseStar(star *syntax.Star) error {
-	c, err := r.find(&syntax.Column{Origin: star.Origin, Name: star.Qualifier})
-	if err != nil {
-		return err
-	}
-	if c != nil && c.Type.Kind == types.Struct {
-		return sqlerr.Unsupported("expanding a struct with *").At(star.Span)
-	}
-	var qualifiers []string
-	for _, c := range r.visible {
-		qualifiers = append(qualifiers, c.qualifier)
-	}
-	return sqlerr.New("CANNOT_RESOLVE_STAR_EXPAND", "no relation %s%s", quoted(star.Qualifier),
-		sqlerr.DidYouMean(star.Qualifier[0], slices.Compact(qualifiers))).At(star.Span)
-}
 
 // define returns a new column that holds e.
 func (b *binder) define(name string, e *expr.Expr) expr.Named {

@@ -89,8 +89,11 @@ func (sel *selection) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 	if e.Op == expr.OpColumn {
 		if it := sel.defined[e.Column]; it != nil {
 			padded := *e
-			padded.Nullable = it.Expr.Nullable
+			padded.Type, padded.Nullable = it.Expr.Type, it.Expr.Nullable
 			return &padded, nil
+		}
+		if c := sel.generatedColumn(e.Column); c != nil {
+			return expr.Ref(*c), nil
 		}
 		if g.results[e.Column] || sel.windows.defines(e.Column) {
 			return e, nil
@@ -135,7 +138,7 @@ func (b *binder) group(sel *selection, n *syntax.Select, output *relation) (*exp
 		}
 		return lifted, err
 	}
-	if err := sel.windows.rewrite(lift); err != nil {
+	if err := cmp.Or(sel.liftGenerator(lift), sel.windows.rewrite(lift)); err != nil {
 		return nil, err
 	}
 	for i, it := range sel.items {
@@ -189,9 +192,10 @@ func (b *binder) groupByAll(sel *selection) error {
 		if it.aggregates {
 			continue
 		}
-		if err := cmp.Or(it.checkAsKey(""), b.addKey(sel, it.Name, it.Expr)); err != nil {
+		if err := it.checkAsKey(""); err != nil {
 			return sqlerr.Locate(err, it.span)
 		}
+		b.addKey(sel, it.Name, it.Expr)
 	}
 	return nil
 }
@@ -217,12 +221,10 @@ func (b *binder) groupBy(sel *selection, n *syntax.Select) error {
 	}
 	for _, node := range n.GroupBy.Keys {
 		key, err := bindKey(node)
-		if err == nil {
-			err = b.addKey(sel, key.Name, key.Expr)
-		}
 		if err != nil {
 			return sqlerr.Locate(err, node.Where())
 		}
+		b.addKey(sel, key.Name, key.Expr)
 	}
 	return nil
 }
@@ -245,6 +247,8 @@ func (it *item) checkAsKey(condition string) error {
 		return sqlerr.New(condition, "`%s` has an aggregate function, so it cannot be in GROUP BY", it.Name)
 	case it.windowed:
 		return sqlerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR", "`%s` has a window function, so it cannot be in GROUP BY", it.Name)
+	case it.generated:
+		return sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "`%s` is made from the groups, so it cannot be in GROUP BY; use LATERAL VIEW", it.Name)
 	case it.level > 0:
 		return sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY",
 			"`%s` reads another alias of the select list, so it cannot be in GROUP BY", it.Name)
@@ -252,13 +256,12 @@ func (it *item) checkAsKey(condition string) error {
 	return nil
 }
 
-func (b *binder) addKey(sel *selection, name string, e *expr.Expr) error {
+func (b *binder) addKey(sel *selection, name string, e *expr.Expr) {
 	if e.Op == expr.OpColumn {
 		sel.group.addKey(expr.Named{ID: e.Column, Name: e.Name, Expr: e})
 	} else {
 		sel.group.addKey(b.define(name, e))
 	}
-	return requireScalar(e.Type, "GROUP BY")
 }
 
 // having binds HAVING. A name that is part of a key is the input's column; any other is first sought in the select list.
@@ -269,14 +272,14 @@ func (b *binder) having(sel *selection, node syntax.Expr, output *relation) (*ex
 		if c, _ := sel.input.find(ref); inKey[ref] || c != nil && sel.group.isKey(expr.Ref(c.Column)) {
 			return nil, nil
 		}
-		e, err := refTo(output.find(ref))
-		if e != nil && sel.defined[e.Column] != nil {
-			if sel.defined[e.Column].windowed {
+		c, err := output.find(ref)
+		if c != nil && sel.defined[c.ID] != nil {
+			if sel.defined[c.ID].windowed {
 				return nil, nil // It is computed after HAVING.
 			}
-			sel.defined[e.Column].shared = true
+			sel.defined[c.ID].shared = true
 		}
-		return e, err
+		return refTo(c, err)
 	}
 	e, err := s.bind(node)
 	if err == nil && e.Type.Kind != types.Boolean {

@@ -20,6 +20,9 @@ type namer struct {
 
 // defaultName names an expression whose parts the scope has recorded.
 func (s *scope) defaultName(node syntax.Expr) string {
+	if ref, ok := node.(*syntax.Column); ok && len(ref.Name) > 1 {
+		return ref.Name[len(ref.Name)-1]
+	}
 	if cast, ok := node.(*syntax.Cast); ok {
 		if ref, ok := cast.Value.(*syntax.Column); ok && s.bound[ref].Op == expr.OpColumn {
 			return s.bound[ref].Name
@@ -55,12 +58,20 @@ func (w *namer) write(node syntax.Expr) {
 	case *syntax.Column:
 		w.column(n)
 	case *syntax.Star:
-		columns, _ := w.input.expand(n)
-		for i, c := range columns {
-			w.separate(i)
-			w.WriteString(c.Name)
-		}
+		w.star(n)
+	case *syntax.Alias:
+		w.write(n.Expr)
+		w.WriteString(" AS " + n.Names[0])
+	case *syntax.Field:
+		w.write(n.Value)
+		w.path(w.bound[n], []string{n.Name})
+	case *syntax.Subscript:
+		w.subscript(n)
 	case *syntax.Cast:
+		if n.Type.IsNested() {
+			w.write(n.Value)
+			return
+		}
 		if n.Try {
 			w.WriteString("TRY_")
 		}
@@ -96,17 +107,22 @@ func (w *namer) list(args []syntax.Expr) {
 }
 
 func (w *namer) column(ref *syntax.Column) {
-	name := ref.Name[len(ref.Name)-1]
-	switch {
+	last := len(ref.Name) - 1
+	e, depth := holder(w.bound[ref], last)
+	switch name := ref.Name[last-depth]; {
+	case e.Op == expr.OpVariable:
+		w.WriteString(variableName)
 	case !w.isLateral(ref):
 		w.WriteString(name)
-	case w.bound[ref].Op == expr.OpColumn:
-		w.WriteString("lateralAliasReference(" + name + ")")
+	case e.Op == expr.OpColumn:
+		w.WriteString("lateralAliasReference(" + ref.Name[last] + ")")
+		return
 	case needsNoParentheses(ref):
 		w.WriteString(strings.ToLower(name) + "()")
 	default:
 		w.WriteString(name)
 	}
+	w.path(w.bound[ref], ref.Name[len(ref.Name)-depth:])
 }
 
 func (w *namer) constant(e *expr.Expr) {
@@ -206,6 +222,10 @@ func (w *namer) call(n *syntax.Call) {
 		w.windowCall(n)
 	case slices.ContainsFunc(n.Args, isStar):
 		w.function(n)
+	case n.Tuple && w.bound[n] != nil:
+		w.tuple(n, w.bound[n].Type)
+	case expr.TakesLambdas(n.Name):
+		w.higherOrder(n, w.bound[n])
 	case pattern != "":
 		w.format(pattern, n.Args...)
 	case n.Name == expr.And || n.Name == expr.Or:

@@ -43,11 +43,7 @@ func (b *binder) bindAbove(r *relation, node syntax.Expr, in clause) (*expr.Expr
 
 // bindKey binds a key that the rows of r are ordered or distributed by.
 func (b *binder) bindKey(r *relation, node syntax.Expr, clause string) (*expr.Expr, error) {
-	e, err := b.bindAbove(r, node, otherClause(clause+" here"))
-	if err != nil {
-		return nil, err
-	}
-	return e, sqlerr.Locate(requireScalar(e.Type, clause), node.Where())
+	return b.bindAbove(r, node, otherClause(clause+" here"))
 }
 
 func (b *binder) sort(n *syntax.Sort, f frame) (*relation, error) {
@@ -62,6 +58,9 @@ func (b *binder) sort(n *syntax.Sort, f frame) (*relation, error) {
 			return nil, sqlerr.Locate(err, key.Expr.Where())
 		}
 		for _, term := range terms {
+			if err := expr.RequireOrder("ORDER BY", term.Type); err != nil {
+				return nil, sqlerr.Locate(err, key.Expr.Where())
+			}
 			sort.Keys = append(sort.Keys, expr.SortKey{Expr: term, Descending: key.Descending, NullsFirst: key.NullsFirst})
 		}
 	}
@@ -82,9 +81,6 @@ func (b *binder) sortTerms(n *syntax.Sort, key syntax.Expr, input *relation) ([]
 	}
 	var terms []*expr.Expr
 	for _, c := range columns {
-		if err := requireScalar(c.Type, "ORDER BY"); err != nil {
-			return nil, err
-		}
 		terms = append(terms, expr.Ref(c.Column))
 	}
 	return terms, nil

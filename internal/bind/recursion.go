@@ -82,7 +82,7 @@ func (l *loop) isReadRowByRow(n plan.Node) bool {
 
 func (b *binder) levelColumns(l *loop) (columns []expr.Column) {
 	for _, c := range l.columns {
-		columns = append(columns, expr.Column{ID: b.IDs.Next(), Name: c.Name, Type: c.Type, Nullable: true})
+		columns = append(columns, expr.Column{ID: b.IDs.Next(), Name: c.Name, Type: c.Type.AsNullable(), Nullable: true})
 	}
 	return columns
 }

@@ -36,6 +36,8 @@ func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
 		return b.table(n, f)
 	case *syntax.TableFunction:
 		return b.tableFunction(n)
+	case *syntax.LateralView:
+		return b.lateralView(n, f)
 	case *syntax.Values:
 		return b.values(n)
 	case *syntax.Aliased:
@@ -73,10 +75,6 @@ func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
 // construct names a part of the language that is parsed and not bound.
 func construct(node syntax.Node) string {
 	switch n := node.(type) {
-	case *syntax.LateralView:
-		return "LATERAL VIEW"
-	case *syntax.Lambda:
-		return "lambda functions"
 	case *syntax.NamedArgument:
 		return "named arguments"
 	case *syntax.GroupingSets:
@@ -149,17 +147,10 @@ func distinct(r *relation) (*relation, error) {
 		return &relation{node: &plan.Limit{Input: r.node, Count: 1}}, nil
 	}
 	for _, c := range r.visible {
-		if err := requireScalar(c.Type, "DISTINCT"); err != nil {
-			return nil, err
+		if c.Type.HoldsMap() {
+			return nil, sqlerr.New("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE",
+				"DISTINCT and set operations cannot compare `%s`, which is %s; use GROUP BY, or map_entries", c.Name, c.Type.SQL())
 		}
 	}
 	return &relation{node: &plan.Aggregate{Input: r.node, Keys: keepAll(r.visible)}, visible: r.visible}, nil
-}
-
-// requireScalar refuses a nested type as the key of a clause.
-func requireScalar(t types.Type, clause string) error {
-	if t.IsNested() {
-		return sqlerr.Unsupported("%s on a value of type %s", clause, t.SQL())
-	}
-	return nil
 }

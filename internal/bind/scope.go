@@ -29,10 +29,11 @@ type scope struct {
 	*binder
 	around           frame
 	input            *relation
-	prefer, fallback resolver   // asked before and after the input; either may be nil
-	alsoKnown        *relation  // more columns to suggest, or nil
-	group            *grouping  // takes the aggregate calls; nil refuses them
-	windows          *windowing // takes the window calls; nil refuses them
+	prefer, fallback resolver     // asked before and after the input; either may be nil
+	alsoKnown        *relation    // more columns to suggest, or nil
+	group            *grouping    // takes the aggregate calls; nil refuses them
+	windows          *windowing   // takes the window calls; nil refuses them
+	variables        []*expr.Expr // the parameters of the lambdas around, outermost first
 	clause           clause
 	bound            map[syntax.Expr]*expr.Expr // if not nil, records each part
 }
@@ -116,9 +117,11 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 	case *syntax.LikeMany:
 		return s.likeMany(n)
 	case *syntax.Subscript:
-		return nil, s.extraction(n.Value)
+		return s.subscript(n)
 	case *syntax.Field:
-		return nil, s.extraction(n.Value)
+		return s.field(n)
+	case *syntax.Lambda:
+		return nil, sqlerr.New("INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION", "a lambda can only be the argument of a function such as transform")
 	case *syntax.Subquery:
 		return s.scalarSubquery(n)
 	case *syntax.Exists:
@@ -129,14 +132,6 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 		return nil, sqlerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "* can only be an item of a select list or a function's argument")
 	}
 	return nil, sqlerr.Unsupported("%s", construct(node))
-}
-
-func (s *scope) extraction(from syntax.Expr) error {
-	e, err := s.part(from)
-	if err != nil {
-		return err
-	}
-	return refuseExtraction(e.Type)
 }
 
 func (s *scope) parameter(n *syntax.Parameter) (*expr.Expr, error) {
@@ -157,13 +152,13 @@ func refTo(c *column, err error) (*expr.Expr, error) {
 	if c == nil {
 		return nil, err
 	}
-	return expr.Ref(c.Column), nil
+	return members(expr.Ref(c.Column), c.path)
 }
 
 func (s *scope) inputColumn(ref *syntax.Column) (*expr.Expr, error) { return refTo(s.input.find(ref)) }
 
 func (s *scope) column(ref *syntax.Column) (*expr.Expr, error) {
-	if e, err := firstOf(ref, s.prefer, s.inputColumn, s.fallback, s.outerColumn); e != nil || err != nil {
+	if e, err := firstOf(ref, s.variable, s.prefer, s.inputColumn, s.fallback, s.outerColumn); e != nil || err != nil {
 		return e, err
 	}
 	if needsNoParentheses(ref) {

@@ -18,6 +18,7 @@ type item struct {
 	span       sqlerr.Span
 	aggregates bool // it calls an aggregate function itself
 	windowed   bool // it calls a window function, or reads an alias that does
+	generated  bool // it is a column of a generator
 	level      int  // the length of the longest chain of lateral aliases that it reads
 	shared     bool // a later item or HAVING reads it
 }
@@ -26,14 +27,16 @@ func (it *item) column() column { return column{Column: it.Column(), qualifier: 
 
 // A selection is a SELECT being bound. Its nodes may gain columns until the whole query is bound.
 type selection struct {
-	input   *relation
-	group   *grouping
-	windows windowing
-	items   []*item
-	defined map[expr.ColumnID]*item // the items that are more than a column
-	aliases map[string][]*item      // by lower-case name
-	layers  []*plan.Project
-	output  map[expr.ColumnID]bool // of the last layer
+	input      *relation
+	group      *grouping
+	windows    windowing
+	generators []plan.Generator
+	generated  relation // their columns
+	items      []*item
+	defined    map[expr.ColumnID]*item // the items that are more than a column
+	aliases    map[string][]*item      // by lower-case name
+	layers     []*plan.Project
+	output     map[expr.ColumnID]bool // of the last layer
 }
 
 func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
@@ -75,12 +78,10 @@ func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
 
 func (b *binder) addItem(sel *selection, node syntax.Expr) error {
 	if star, ok := node.(*syntax.Star); ok {
-		columns, err := sel.input.expand(star)
-		for _, c := range columns {
-			it := &item{Named: expr.Keep(c.Column), qualifier: c.qualifier, span: star.Span}
-			sel.items = append(sel.items, it)
-		}
-		return cmp.Or(err, b.grow(len(columns)))
+		return b.addStar(sel, star)
+	}
+	if isGenerator, err := b.addGenerator(sel, node); isGenerator {
+		return err
 	}
 	it := &item{span: node.Where()}
 	s := b.scope(sel.input, clause{})
@@ -95,10 +96,24 @@ func (b *binder) addItem(sel *selection, node syntax.Expr) error {
 	if it.Expr.Column != it.ID {
 		sel.defined[it.ID] = it
 	}
-	if _, ok := node.(*syntax.Alias); ok {
+	_, isAlias := node.(*syntax.Alias)
+	if _, isName := node.(*syntax.Column); isAlias || isName && it.Expr.Op != expr.OpColumn { // A field is its own alias.
 		sel.aliases[strings.ToLower(it.Name)] = append(sel.aliases[strings.ToLower(it.Name)], it)
 	}
 	return nil
+}
+
+func (b *binder) addStar(sel *selection, star *syntax.Star) error {
+	expanded, err := b.scope(sel.input, clause{}).expand(star, 0)
+	for _, e := range expanded {
+		it := &item{Named: expr.Keep(e.Column), qualifier: e.qualifier, span: star.Span}
+		if e.value.Op != expr.OpColumn {
+			it.Named = b.define(e.Name, e.value)
+			sel.defined[it.ID] = it
+		}
+		sel.items = append(sel.items, it)
+	}
+	return cmp.Or(err, b.grow(len(expanded)))
 }
 
 func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
@@ -106,7 +121,7 @@ func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
 	if !ok {
 		it.Named, err = s.bindNamed(node)
 		if ref, ok := node.(*syntax.Column); ok && err == nil {
-			if c, _ := s.input.find(ref); c != nil {
+			if c, _ := s.input.find(ref); c != nil && len(c.path) == 0 {
 				it.qualifier = c.qualifier
 			}
 		}
@@ -131,8 +146,6 @@ func (sel *selection) lateral(ref *syntax.Column, reader *item) (*expr.Expr, err
 		return nil, nil
 	case len(found) > 1:
 		return nil, sqlerr.New("AMBIGUOUS_LATERAL_COLUMN_ALIAS", "the select list has %d items named `%s`", len(found), ref.Name[0])
-	case len(ref.Name) > 1:
-		return nil, refuseExtraction(found[0].Expr.Type)
 	}
 	found[0].shared, reader.windowed = true, reader.windowed || found[0].windowed
 	if reader.level = max(reader.level, found[0].level+1); reader.level > syntax.MaxDepth {
@@ -140,7 +153,7 @@ func (sel *selection) lateral(ref *syntax.Column, reader *item) (*expr.Expr, err
 	}
 	c := found[0].Column()
 	c.Name = ref.Name[0]
-	return expr.Ref(c), nil
+	return members(expr.Ref(c), ref.Name[1:])
 }
 
 // stack builds the nodes above the input or the groups. Only shared items are computed before
@@ -150,6 +163,7 @@ func (b *binder) stack(sel *selection, having *expr.Expr) (plan.Node, error) {
 	if sel.group != nil {
 		node = sel.group.node
 	}
+	node = sel.stackGenerators(node)
 	var levels [][]expr.Named
 	var last []expr.Named
 	sel.output = make(map[expr.ColumnID]bool, len(sel.items))

@@ -42,7 +42,7 @@ func (b *binder) commonTypes(operator syntax.SetOperator, left, right []column) 
 	common := make([]types.Type, len(left))
 	for i := range left {
 		var ok bool
-		if common[i], ok = b.Dialect.CommonType(left[i].Type, right[i].Type); !ok {
+		if common[i], ok = b.Dialect.CommonType(left[i].Type, right[i].Type.NamedAs(left[i].Type)); !ok {
 			return nil, sqlerr.New("INCOMPATIBLE_COLUMN_TYPE", "column %d of %s, `%s`, is %s on the left and %s on the right",
 				i+1, operator, left[i].Name, left[i].Type.SQL(), right[i].Type.SQL())
 		}
@@ -62,6 +62,7 @@ func (b *binder) union(sides [2]plan.Node) *plan.Union {
 	for i, other := range sides[plan.Right].Output() {
 		c := &union.Columns[i]
 		c.ID, c.Nullable = b.IDs.Next(), c.Nullable || other.Nullable
+		c.Type, _ = expr.CommonType(c.Type, other.Type) // They differ only in which parts may be NULL.
 	}
 	return union
 }

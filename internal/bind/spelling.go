@@ -84,7 +84,7 @@ func omittedArguments(name string, arity int) string {
 		return ", 0"
 	case "substr/2", "substring/2":
 		return ", 2147483647"
-	case "locate/2", "position/2", "regexp_extract/2", "regexp_replace/3", "percentile/2":
+	case "locate/2", "position/2", "regexp_extract/2", "regexp_extract_all/2", "regexp_replace/3", "percentile/2":
 		return ", 1"
 	case "overlay/3", "split/2":
 		return ", -1"
@@ -94,6 +94,12 @@ func omittedArguments(name string, arity int) string {
 		return ", NULL"
 	case "percentile_approx/2", "approx_percentile/2":
 		return ", 10000"
+	case "sort_array/1":
+		return ", true"
+	case "str_to_map/1":
+		return ", ,, :"
+	case "str_to_map/2":
+		return ", :"
 	case "replace/2":
 		return ", "
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
-	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/unnest"
 )
 
@@ -117,8 +116,8 @@ func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
 	}
 	q := &unnest.Subquery{Kind: unnest.In, Plan: r.node, Outer: o.placeholders}
 	for i, c := range r.visible {
-		common, ok := s.Dialect.CommonType(values[i].Type, c.Type)
-		if !ok || common.Kind == types.Map {
+		common, ok := s.Dialect.CommonType(values[i].Type.NamedAs(c.Type), c.Type)
+		if !ok || common.HoldsMap() {
 			return nil, sqlerr.New("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", "IN cannot compare %s with `%s`, which is %s", values[i].Type.SQL(), c.Name, c.Type.SQL())
 		}
 		values[i], q.Compared = s.Dialect.Coerce(values[i], common), append(q.Compared, s.Dialect.Coerce(expr.Ref(c.Column), common))
@@ -132,12 +131,15 @@ func (b *binder) lateralJoin(n *syntax.Join, f frame) (*relation, error) {
 	switch {
 	case join.Type != plan.Inner && join.Type != plan.Cross && join.Type != plan.LeftOuter:
 		return nil, sqlerr.New("INVALID_LATERAL_JOIN_TYPE", "LATERAL needs an inner, cross or left join")
-	case n.Natural || n.Using != nil:
-		return nil, sqlerr.New("INCOMPATIBLE_JOIN_TYPES", "a LATERAL join cannot be NATURAL or have USING; write ON")
+	case n.Using != nil:
+		return nil, sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_JOIN_USING", "a LATERAL join cannot have USING; write ON")
 	}
 	left, err := b.relation(n.Left, f)
 	if err != nil {
 		return nil, err
+	}
+	if r, err := b.lateralGenerator(n, left); r != nil || err != nil {
+		return r, err
 	}
 	right, o, err := b.scope(left, otherClause("FROM")).within(n.Right, f.hints)
 	if err != nil {

@@ -1,7 +1,9 @@
 package bind
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -57,8 +59,8 @@ func (b *binder) values(n *syntax.Values) (*relation, error) {
 func (b *binder) unifyColumn(c *expr.Column, rows [][]*expr.Expr, i int) error {
 	for _, row := range rows {
 		t := row[i].Type
-		common, ok := b.Dialect.CommonType(c.Type, t)
-		if !ok || c.Type.Kind != types.Null && t.Kind != types.Null && (c.Type.Kind == types.String) != (t.Kind == types.String) {
+		common, ok := b.Dialect.CommonTypeBy(expr.WithoutStrings, c.Type, t)
+		if !ok {
 			return sqlerr.New("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
 				"the column `%s` of VALUES mixes %s and %s", c.Name, c.Type.SQL(), t.SQL()).At(row[i].Span)
 		}
@@ -76,11 +78,13 @@ func (b *binder) unifyColumn(c *expr.Column, rows [][]*expr.Expr, i int) error {
 
 func (b *binder) tableFunction(n *syntax.TableFunction) (*relation, error) {
 	switch {
+	case isGenerator(n.Name):
+		return b.generated(oneRow(), callOf(n), false, "", nil)
 	case isSparkFunction(n.Name) && n.Name != "range":
 		return nil, sqlerr.Unsupported("`%s` in FROM", n.Name)
 	case n.Name != "range":
 		return nil, sqlerr.New("UNRESOLVABLE_TABLE_VALUED_FUNCTION", "no table function `%s`%s",
-			n.Name, sqlerr.DidYouMean(n.Name, []string{"range"}))
+			n.Name, sqlerr.DidYouMean(n.Name, append(slices.Sorted(maps.Keys(generatorFunctions())), "range")))
 	case len(n.Args) < 1 || len(n.Args) > 4:
 		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`range` takes (end) or (start, end[, step[, partitions]])")
 	}

@@ -39,11 +39,16 @@ func mayReadZone(e *expr.Expr) bool {
 	}
 	switch e.Name {
 	case expr.Equal, expr.EqualNullSafe, expr.Less, expr.LessEqual, expr.Greater, expr.GreaterEqual,
-		expr.IsNull, expr.IsNotNull, expr.In, expr.Case, expr.Coalesce, "greatest", "least":
+		expr.IsNull, expr.IsNotNull, expr.In, expr.Case, expr.Coalesce, "greatest", "least",
+		expr.GetField, expr.Subscript, expr.Arrow, "struct", "array", "size":
 		return false
 	case "unix_timestamp", "to_unix_timestamp", "from_unixtime", "current_date", "current_timezone", "localtimestamp":
 		return true
 	}
-	isInstant := func(e *expr.Expr) bool { return e.Type.Kind == types.Timestamp }
+	isInstant := func(e *expr.Expr) bool { return holdsInstant(e.Type) }
 	return isInstant(e) || slices.ContainsFunc(e.Args, isInstant)
+}
+
+func holdsInstant(t types.Type) bool {
+	return t.Kind == types.Timestamp || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsInstant(f.Type) })
 }

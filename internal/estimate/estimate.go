@@ -107,6 +107,8 @@ func (m *Footers) derive(n plan.Node) *stats {
 			rows += m.stats(branch).rows
 		}
 		return unknown(n.Columns, rows, m.stats(n.Branches[0]).source)
+	case *plan.Generate:
+		return m.extended(n, collectionEntries)
 	case *plan.Expand:
 		return m.extended(n, float64(len(n.Rows)))
 	case *plan.Recursion:
@@ -119,6 +121,9 @@ func (m *Footers) derive(n plan.Node) *stats {
 
 // levelRows is the guess for a level of a recursion, which is usually far smaller than the tables that it meets.
 const levelRows = 1000
+
+// collectionEntries is the guess for the length of an array or a map.
+const collectionEntries = 4
 
 // textWidth is the guess for a string that no footer has measured, its header included.
 const textWidth = 36

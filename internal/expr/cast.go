@@ -10,9 +10,7 @@ import (
 // Cast returns the cast of e to type t, or an error if the dialect has no such cast.
 func (d Dialect) Cast(e *Expr, t types.Type, mode CastMode) (*Expr, error) {
 	switch from := e.Type; {
-	case from.IsNested() && from.Equal(t):
-	case from.IsNested() && (from.Kind == t.Kind || t.Kind == types.String), from.Kind == types.Null && t.IsNested():
-		return nil, sqlerr.Unsupported("a cast from %s to %s", from.SQL(), t.SQL())
+	case d.canCastParts(from, t, mode):
 	case d == Legacy && mode != TryCast && onlyLegacyCasts(from, t):
 	case !canCast(from, t):
 		return nil, sqlerr.New("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", "cannot cast %s to %s", from.SQL(), t.SQL())
@@ -32,9 +30,11 @@ func (d Dialect) newCast(e *Expr, t types.Type, mode CastMode) *Expr {
 func canCast(from, to types.Type) bool {
 	exact := func(t types.Type) bool { return t.IsIntegral() || t.Kind == types.Decimal }
 	switch {
+	case from.Kind == types.Null || to.Kind == types.String:
+		return true
 	case from.IsNested() || to.IsNested():
 		return false
-	case from.Kind == to.Kind || from.Kind == types.Null || to.Kind == types.String:
+	case from.Kind == to.Kind:
 		return true
 	case from.Kind == types.String:
 		return to.Kind != types.Null
@@ -52,6 +52,8 @@ func castIsNullable(e *Expr) bool {
 	switch {
 	case e.Args[0].Nullable:
 		return true
+	case from.IsNested():
+		return false
 	case e.Mode == TryCast && castCanFail(from, to):
 		return true
 	case from.Equal(to) || to.Kind == types.String || to.Kind == types.Binary:
@@ -71,6 +73,8 @@ func castCanFail(from, to types.Type) bool {
 	switch {
 	case from.Kind == types.Null || from.Equal(to) || to.Kind == types.String || to.Kind == types.Binary:
 		return false
+	case from.IsNested():
+		return anyPart(from, to, castCanFail)
 	case from.Kind == types.String:
 		return true
 	case to.Kind == types.Decimal:
@@ -112,7 +116,7 @@ func castFunctions(d Dialect) []function {
 	for i, t := range targets {
 		name, _, _ := strings.Cut(t.String(), "(")
 		functions[i] = function{
-			name: name, doc: name + "(x) is CAST(x AS " + t.SQL() + ").", params: []param{anyParam}, nested: true,
+			name: name, doc: name + "(x) is CAST(x AS " + t.SQL() + ").", params: []param{anyParam},
 			expand: func(args []*Expr) (*Expr, error) { return d.Cast(args[0], t, ExplicitCast) },
 		}
 	}

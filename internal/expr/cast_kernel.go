@@ -104,7 +104,7 @@ func converter(from, to types.Type, env Env) maker {
 
 func toText(from types.Type, env Env) maker {
 	switch {
-	case from.Layout() == types.BytesLayout:
+	case from.Kind == types.String || from.Kind == types.Binary:
 		return total1(func(s string) string { return s })
 	case from.Kind == types.Long:
 		return text1(appendInteger[int64])

@@ -27,6 +27,9 @@ func onlyLegacyCasts(from, to types.Type) bool {
 
 // castDiffersInLegacy reports whether the dialect matters to a cast. If so, the legacy one never fails.
 func castDiffersInLegacy(from, to types.Type) bool {
+	if from.IsNested() {
+		return anyPart(from, to, castDiffersInLegacy)
+	}
 	alwaysStrict := from.IsInterval() || to.IsInterval() || from.IsDatetime() && to.IsDatetime()
 	return onlyLegacyCasts(from, to) || castCanFail(from, to) && !alwaysStrict
 }

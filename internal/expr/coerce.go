@@ -39,6 +39,8 @@ func (d Dialect) widerType(a, b types.Type) (types.Type, bool) {
 		a, b = b, a
 	}
 	switch {
+	case a.IsNested() && a.Kind == b.Kind:
+		return d.widerParts(a, b)
 	case a.Kind == types.Null || a.Equal(b):
 		return b, true
 	case d == Legacy && a.IsIntegral() && b.Kind == types.Float:

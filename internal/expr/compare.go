@@ -48,6 +48,9 @@ func comparisonFunctions(d Dialect) []function {
 func (d Dialect) resolveComparison(name string) func([]*Expr) (types.Type, error) {
 	return func(args []*Expr) (types.Type, error) {
 		x, y := args[0].Type, args[1].Type
+		if x.IsNested() || y.IsNested() {
+			return d.resolveNestedComparison(name, args)
+		}
 		args[0], args[1] = Coerce(args[0], d.comparedAs(name, x, y)), Coerce(args[1], d.comparedAs(name, y, x))
 		common, ok := d.CommonType(args[0].Type, args[1].Type)
 		if !ok || common.Kind == types.String && (x.IsInterval() || y.IsInterval()) {

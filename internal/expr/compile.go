@@ -38,7 +38,7 @@ func (env Env) zone() *time.Location { return cmp.Or(env.Zone, time.UTC) }
 
 func (c *compiler) compile(e *Expr) (Evaluator, error) {
 	switch e.Op {
-	case OpColumn:
+	case OpColumn, OpVariable:
 		position := slices.IndexFunc(c.input, func(column Column) bool { return column.ID == e.Column })
 		if position < 0 {
 			return nil, fmt.Errorf("expr: column %s#%d is not in the input", e.Name, e.Column)
@@ -66,6 +66,9 @@ func (c *compiler) compileAll(es []*Expr) ([]Evaluator, error) {
 }
 
 func (c *compiler) compileCast(e *Expr) (Evaluator, error) {
+	if e.Type.IsNested() && e.Args[0].Type.IsNested() {
+		return c.compileNestedCast(e)
+	}
 	if e.Args[0].Type.Equal(e.Type) {
 		return c.compile(e.Args[0])
 	}

@@ -1,9 +1,11 @@
 package expr
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -32,7 +34,7 @@ func conditionalFunctions(d Dialect) []function {
 			nullable: anyNullable, form: compileFallback(nanFlags),
 		},
 		{
-			name: "typeof", doc: "typeof(x) is the name of x's type.", params: []param{anyParam}, nested: true,
+			name: "typeof", doc: "typeof(x) is the name of x's type.", params: []param{anyParam},
 			expand: func(args []*Expr) (*Expr, error) { return stringLiteral(args[0].Type.String()), nil },
 		},
 		{
@@ -197,12 +199,18 @@ func (d Dialect) extreme(name, doc string, beats relation) function {
 			if t, _ := CommonType(typesOf(args)...); t.Kind != types.String && slices.ContainsFunc(args, isString) {
 				return t, differentTypes(name, args)
 			}
-			return d.unify(name, args)
+			t, err := d.unify(name, args)
+			return t, cmp.Or(err, RequireOrder("`"+name+"`", t))
 		},
 		kernel: fixed(func(f *frame) (*vector.Vector, error) {
 			best := nullVector(f.arena, f.typ, f.rows)
 			for _, v := range f.args {
-				better := vector.Either(f.arena, beats.flags(f.arena, v, best), best.Nulls)
+				key, keyErr := nested.Normalize(f.arena, v)
+				bestKey, err := nested.Normalize(f.arena, best)
+				if err := cmp.Or(keyErr, err); err != nil {
+					return nil, err
+				}
+				better := vector.Either(f.arena, beats.flags(f.arena, key, bestKey), best.Nulls)
 				rows := vector.Where(f.arena, matching(f.arena, better, true, v.Nulls), true)
 				scatter(f.arena, best, vector.Take(f.arena, v, rows), rows)
 			}

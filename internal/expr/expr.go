@@ -57,6 +57,7 @@ const (
 	OpLiteral
 	OpCast
 	OpCall
+	OpVariable // a parameter of a lambda around it, which is no column of a plan
 )
 
 // Names of the functions that the binder and the optimizer build and look for.
@@ -94,7 +95,7 @@ type Expr struct {
 	Type     types.Type
 	Nullable bool
 	Name     string      // OpColumn: the column. OpCall: the function. KeyCast: the comparison, for its error.
-	Column   ColumnID    // OpColumn
+	Column   ColumnID    // OpColumn, OpVariable
 	Value    types.Value // OpLiteral
 	Mode     CastMode    // OpCast
 	Dialect  Dialect     // OpCast, OpCall: Legacy only if that changes what the node computes

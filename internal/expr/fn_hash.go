@@ -47,7 +47,7 @@ func hashFunctions() []function {
 
 func rowHash[H integer](name, doc string, result types.Kind, mix func(*vector.Arena, []H, *vector.Vector) error) function {
 	return function{
-		name: name, doc: doc, params: []param{anyParam}, variadic: true, nested: true, nullable: neverNull,
+		name: name, doc: doc, params: []param{anyParam}, variadic: true, nullable: neverNull,
 		resolve: func(args []*Expr) (types.Type, error) {
 			if slices.ContainsFunc(typesOf(args), types.Type.HoldsMap) {
 				return types.Type{}, sqlerr.New("DATATYPE_MISMATCH.HASH_MAP_TYPE", "`%s` cannot take a map, since equal maps may differ in order", name)

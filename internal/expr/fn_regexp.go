@@ -97,6 +97,11 @@ func extractGroup(f *frame, row int, _ string, re *javaregexp.Regexp) (string, e
 	if found, err := re.Find(); !found {
 		return "", err
 	}
+	return chosenGroup(f, row, re)
+}
+
+// chosenGroup returns the group of the latest match that the third argument names.
+func chosenGroup(f *frame, row int, re *javaregexp.Regexp) (string, error) {
 	group := 1
 	if len(f.args) == 3 {
 		group = int(operandOf[int32](f.args[2]).at(row))

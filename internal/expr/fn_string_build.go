@@ -13,16 +13,16 @@ import (
 )
 
 // stringBuildingFunctions make new text. Those whose text can be much longer than their arguments size it first.
-func stringBuildingFunctions() []function {
+func stringBuildingFunctions(d Dialect) []function {
 	return []function{
-		{
-			name: "concat", doc: "concat(s, ...) is the strings, or binary values, one after another.",
+		function{
+			name: "concat", doc: "concat(s, ...) is the strings, binary values or arrays, one after another.",
 			params: []param{{types.String, types.Binary, types.Array}}, optional: 1, variadic: true, resolve: unifyText, kernel: fixed(concatKernel),
-		},
+		}.orOnArrays(func(args []*Expr) (types.Type, error) { return d.unify("concat", args) }, fixed(concatArrays)),
 		{
-			name: "concat_ws", doc: "concat_ws(separator, s, ...) is the strings that are not NULL, with the separator between them.",
-			params: []param{stringParam, {types.String, types.Array}}, optional: 1, variadic: true, result: types.String,
-			nullable: func(args []*Expr) bool { return args[0].Nullable }, kernel: fixed(concatWithSeparatorKernel),
+			name: "concat_ws", doc: "concat_ws(separator, s, ...) is the strings that are not NULL, also those in arrays, with the separator between them.",
+			params: []param{stringParam, {types.String, types.Array}}, optional: 1, variadic: true,
+			resolve: d.resolveJoin("concat_ws"), nullable: firstIsNullable, kernel: onParts(joinStringsAndArrays),
 		},
 		{
 			name: "elt", doc: "elt(n, s, ...) is the nth of the strings.", params: []param{intParam, textParam}, variadic: true,
@@ -57,10 +57,10 @@ func stringBuildingFunctions() []function {
 			params: slices.Repeat([]param{stringParam}, 5), optional: 4, resolve: resolveMask,
 			nullable: func([]*Expr) bool { return true }, kernel: maskKernel,
 		},
-		{
-			name: "reverse", doc: "reverse(s) is the characters of s from the last.",
+		function{
+			name: "reverse", doc: "reverse(s) is the characters of a string, or the elements of an array, from the last.",
 			params: []param{{types.String, types.Array}}, result: types.String, kernel: eachExpanded(1, appendReversed),
-		},
+		}.orOnArrays(typeOfFirst, rearranging(reverseParts)),
 		{
 			name: "chr", aliases: []string{"char"}, doc: "chr(n) is the character whose code is n modulo 256.",
 			params: []param{longParam}, result: types.String,
@@ -100,20 +100,6 @@ func concatKernel(f *frame) (*vector.Vector, error) {
 			parts[i] = arg.at(row)
 		}
 		return f.join("", parts...)
-	})
-}
-
-func concatWithSeparatorKernel(f *frame) (*vector.Vector, error) {
-	f.nulls = f.args[0].Nulls
-	args, parts := textOperands(f.args), f.arena.Strings(len(f.args))
-	return eachRow(f, func(row int) (string, error) {
-		parts = parts[:0]
-		for i := 1; i < len(args); i++ {
-			if !f.args[i].IsNull(row) {
-				parts = append(parts, args[i].at(row))
-			}
-		}
-		return f.join(args[0].at(row), parts...)
 	})
 }
 

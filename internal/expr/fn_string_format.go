@@ -19,7 +19,13 @@ func formatFunctions() []function {
 		{
 			name: "format_string", aliases: []string{"printf"},
 			doc:    "format_string(format, x, ...) is Java's String.format, with the conversions s, b, c, d, o, x, e, f, n and %.",
-			params: []param{stringParam, anyParam}, optional: 1, variadic: true, result: types.String,
+			params: []param{stringParam, anyParam}, optional: 1, variadic: true,
+			resolve: func(args []*Expr) (types.Type, error) {
+				if i := slices.IndexFunc(args, func(e *Expr) bool { return e.Type.IsNested() }); i >= 0 {
+					return types.Type{}, sqlerr.Unsupported("`format_string` on %s; cast it to STRING", args[i].Type.SQL())
+				}
+				return types.Of(types.String), nil
+			},
 			nullable: func(args []*Expr) bool { return args[0].Nullable }, fails: mayFail, kernel: formatStringKernel,
 		},
 		{

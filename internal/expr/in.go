@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/decimal"
@@ -12,8 +13,12 @@ func inFunction(d Dialect) function {
 	return function{
 		name: In, doc: "a IN (b, c, ...) is a = b OR a = c OR ...", params: []param{anyParam, anyParam}, variadic: true,
 		resolve: func(args []*Expr) (types.Type, error) {
-			_, err := d.unify("IN", args)
-			return types.Of(types.Boolean), err
+			alignNames(args)
+			t, err := d.unify("IN", args)
+			for i, arg := range args {
+				args[i] = AsKey(arg)
+			}
+			return types.Of(types.Boolean), cmp.Or(err, RequireOrder("IN", t))
 		},
 		nullable: anyNullable, form: compileIn,
 	}

@@ -7,19 +7,19 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-const normalize = "normalize_zeros"
+const normalize = "normalized"
 
 func keyFunctions() []function {
 	return []function{{
-		name: normalize, params: []param{anyParam}, nested: true, resolve: typeOfFirst,
+		name: normalize, params: []param{anyParam}, resolve: typeOfFirst,
 		kernel: fixed(func(f *frame) (*vector.Vector, error) { return nested.Normalize(f.arena, f.args[0]) }),
 	}}
 }
 
 // AsKey returns e in the form that is compared, hashed and sorted. Operators take a nested value for its
-// bytes, so one with floats in it must have one zero. Any other expression is its own key.
+// bytes, so its zeros must be one, and its maps in order. Any other expression is its own key.
 func AsKey(e *Expr) *Expr {
-	if !e.Type.IsNested() || !nested.HasFloats(e.Type) || e.IsCall(normalize) {
+	if !nested.NeedsNormalizing(e.Type) || e.IsCall(normalize) {
 		return e
 	}
 	return &Expr{Op: OpCall, Name: normalize, Type: e.Type, Nullable: e.Nullable, Args: []*Expr{e}, Span: e.Span}

@@ -15,6 +15,9 @@ import (
 // change a number. That is when the result is not exact, and its shortest spelling is another number:
 // 0.10 survives as a DOUBLE, and 9007199254740993 does not. The comparison names both keys in the error.
 func GuardKeyCast(key *Expr, comparison string) *Expr {
+	if key.IsCall(normalize) {
+		return key.WithArgs([]*Expr{GuardKeyCast(key.Args[0], comparison)})
+	}
 	if key.Op != OpCast || key.Mode != ImplicitCast {
 		return key
 	}
@@ -28,6 +31,9 @@ func GuardKeyCast(key *Expr, comparison string) *Expr {
 func canChangeNumber(from, to types.Type) bool {
 	if to.Kind == types.Float { // Only the legacy dialect compares so, and likewise cuts the fraction off a string.
 		return from.Kind == types.Int || from.Kind == types.Long || from.Kind == types.String
+	}
+	if from.IsNested() {
+		return anyPart(from, to, canChangeNumber)
 	}
 	if to.Kind == types.Double {
 		return from.Kind == types.Long || from.Kind == types.String || from.Precision > maxDoubleDigits

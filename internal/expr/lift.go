@@ -48,11 +48,16 @@ func eachText(f *frame, fn func(dst []byte, row int) ([]byte, error)) (*vector.V
 		if err != nil {
 			return nil, err
 		}
-		if cap(text) > cap(f.scratch) && cap(text) <= maxKeptScratch {
-			f.scratch = make([]byte, 0, cap(text))
-		}
+		f.keepScratch(text)
 	}
 	return finish(f, out)
+}
+
+// keepScratch makes the scratch buffer large enough for the next text like this one.
+func (f *frame) keepScratch(text []byte) {
+	if cap(text) > cap(f.scratch) && cap(text) <= maxKeptScratch {
+		f.scratch = make([]byte, 0, cap(text))
+	}
 }
 
 // total1 lifts a function that is defined for every value, those under NULLs included.

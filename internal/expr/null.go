@@ -9,11 +9,11 @@ func nullFunctions(d Dialect) []function {
 	return []function{
 		{
 			name: IsNull, doc: "isnull(x) is whether x is NULL.",
-			params: []param{anyParam}, nested: true, result: types.Boolean, nullable: neverNull, form: compileNullTest,
+			params: []param{anyParam}, result: types.Boolean, nullable: neverNull, form: compileNullTest,
 		},
 		{
 			name: IsNotNull, doc: "isnotnull(x) is whether x is not NULL.",
-			params: []param{anyParam}, nested: true, result: types.Boolean, nullable: neverNull, form: compileNullTest,
+			params: []param{anyParam}, result: types.Boolean, nullable: neverNull, form: compileNullTest,
 		},
 		{
 			name: Coalesce, doc: "coalesce(a, ...) is the first argument that is not NULL.", params: []param{anyParam}, variadic: true,

@@ -62,7 +62,7 @@ func (t tested) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
 // betweenFunction is two comparisons, unless the value would differ between them.
 func betweenFunction(d Dialect) function {
 	return function{
-		name: "between", doc: "a BETWEEN b AND c is a >= b AND a <= c.", params: []param{anyParam, anyParam, anyParam}, nested: true,
+		name: "between", doc: "a BETWEEN b AND c is a >= b AND a <= c.", params: []param{anyParam, anyParam, anyParam},
 		expand: func(args []*Expr) (*Expr, error) {
 			both, err := inRange(d, args)
 			if err == nil && args[0].IsVolatile() {

@@ -34,7 +34,9 @@ func (p param) cast(d Dialect, e *Expr) (*Expr, bool) {
 func (p param) String() string {
 	names := make([]string, len(p))
 	for i, kind := range p {
-		names[i], _, _ = strings.Cut(defaultType(kind).SQL(), "(")
+		if names[i] = map[types.Kind]string{types.Array: "ARRAY", types.Map: "MAP", types.Struct: "STRUCT"}[kind]; names[i] == "" {
+			names[i], _, _ = strings.Cut(defaultType(kind).SQL(), "(")
+		}
 	}
 	return strings.Join(names, " or ")
 }
@@ -50,7 +52,7 @@ func (d Dialect) CoerceArgument(e *Expr, t types.Type) (*Expr, bool) {
 
 // implicitType returns the type of the wanted kind that a function's argument is cast to.
 func (d Dialect) implicitType(from types.Type, wanted types.Kind) (types.Type, bool) {
-	if wanted >= types.Array || from.IsNested() || d == Legacy && from.Kind == types.String && wanted == types.Boolean {
+	if wanted >= types.Array || wanted == types.Null || from.IsNested() || d == Legacy && from.Kind == types.String && wanted == types.Boolean {
 		return from, false
 	}
 	to := defaultType(wanted)
@@ -86,9 +88,6 @@ func (f *function) castArguments(d Dialect, name string, args []*Expr) ([]*Expr,
 		cast, ok := p.cast(d, arg)
 		if !ok {
 			return nil, wrongArgument(name, i, p.String(), arg)
-		}
-		if arg.Type.IsNested() && !f.nested {
-			return nil, sqlerr.Unsupported("`%s` on %s", name, arg.Type.SQL())
 		}
 		out[i] = cast
 	}

@@ -10,18 +10,20 @@ import (
 // WithArgs returns e over other arguments of the same types, with Nullable worked out again.
 func (e *Expr) WithArgs(args []*Expr) *Expr {
 	out := *e
-	out.Args = args
+	if out.Args = args; (e.Type.IsNested() || slices.ContainsFunc(args, isLambda)) && !slices.EqualFunc(args, e.Args, hasNoMoreNulls) {
+		out = *out.loosened()
+	}
 	if e.Op == OpCast {
 		out.Nullable = castIsNullable(&out)
 	} else if f := e.function(); f != nil {
-		out.Nullable = f.isNullable(args)
+		out.Nullable = f.isNullable(out.Args)
 	}
 	return &out
 }
 
 // IsConstant reports whether e has the same value for every row of a query.
 func (e *Expr) IsConstant() bool {
-	if e.Op == OpColumn || e.Op == OpCall && (e.function() == nil || e.function().volatile) {
+	if e.Op == OpColumn || e.Op == OpVariable || e.Op == OpCall && (e.function() == nil || e.function().volatile) {
 		return false
 	}
 	return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.IsConstant() })
@@ -51,7 +53,7 @@ func (e *Expr) Equal(other *Expr) bool {
 		return false
 	}
 	switch e.Op {
-	case OpColumn:
+	case OpColumn, OpVariable:
 		return e.Column == other.Column
 	case OpLiteral:
 		return identical(e.Value, other.Value)
@@ -81,6 +83,9 @@ func identical(a, b types.Value) bool {
 func (e *Expr) CanFail() bool {
 	switch e.Op {
 	case OpCast:
+		if e.Type.IsNested() && e.Args[0].Type.IsNested() {
+			return e.Args[0].CanFail() || slices.ContainsFunc(partCasts(e), (*Expr).CanFail)
+		}
 		if e.Mode == KeyCast || e.Mode != TryCast && e.Dialect == ANSI && castCanFail(e.Args[0].Type, e.Type) {
 			return true
 		}

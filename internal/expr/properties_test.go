@@ -47,12 +47,11 @@ func TestWithArgsWorksOutNullable(t *testing.T) {
 func TestCallErrors(t *testing.T) {
 	s := scopeOf(t, "ARRAY<INT>")
 	for sql, want := range map[string]string{
-		"COALESE(1)":        "[UNRESOLVED_ROUTINE] no function `coalese`; did you mean `coalesce`?",
-		"nullif(1)":         "`nullif` takes 2 arguments, not 1",
-		"isnan(true)":       "argument 1 of `isnan` must be DOUBLE or FLOAT, not BOOLEAN",
-		"true = 1":          "`=` cannot mix BOOLEAN and INT",
-		"a = a":             "[UNSUPPORTED_FEATURE] dovetail does not support `=` on ARRAY<INT>",
-		"CAST(a AS STRING)": "[UNSUPPORTED_FEATURE]",
+		"COALESE(1)":  "[UNRESOLVED_ROUTINE] no function `coalese`; did you mean `coalesce`?",
+		"nullif(1)":   "`nullif` takes 2 arguments, not 1",
+		"isnan(true)": "argument 1 of `isnan` must be DOUBLE or FLOAT, not BOOLEAN",
+		"true = 1":    "`=` cannot mix BOOLEAN and INT",
+		"a = 1":       "[DATATYPE_MISMATCH.DATA_DIFF_TYPES] `=` cannot mix ARRAY<INT> and INT",
 	} {
 		if _, err := s.parse(sql); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s fails with %v, want %s", sql, err, want)

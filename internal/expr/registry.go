@@ -21,7 +21,10 @@ type function struct {
 	params   []param
 	optional int  // how many of the last params may be left out
 	variadic bool // the last param may repeat
-	nested   bool // arguments may be arrays, maps and structs
+
+	// A higher-order function takes some inputs and then lambdas, each with a signature that follows from the arguments before it.
+	inputs    int
+	signature func(before []*Expr) (Signature, error)
 
 	// The type of a call is result, unless there is a resolve. That sees the arguments after params
 	// has cast them, and may replace the slice's elements with further casts.
@@ -34,8 +37,9 @@ type function struct {
 
 	// A function is strict, unless it has a nullable: a row with a NULL argument is NULL, and its
 	// kernel skips that row. With a nullable, the kernel sees the NULLs and decides.
-	nullable  func(args []*Expr) bool
-	addsNulls bool // strict, and may be NULL for other rows too
+	nullable    func(args []*Expr) bool
+	addsNulls   bool                    // strict, and may be NULL for other rows too
+	addsNullsIf func(args []*Expr) bool // addsNulls, for some types of argument
 
 	fails   func(e *Expr) bool // whether some row could fail; nil if none can
 	lenient bool               // a row that fails is NULL instead
@@ -69,7 +73,7 @@ func families(d Dialect) [][]function {
 		nullFunctions(d),
 		substringFunctions(),
 		stringSearchFunctions(),
-		stringBuildingFunctions(),
+		stringBuildingFunctions(d),
 		letterCaseFunctions(),
 		likeFunctions(),
 		codecFunctions(d),
@@ -77,6 +81,14 @@ func families(d Dialect) [][]function {
 		regexpFunctions(),
 		hashFunctions(),
 		keyFunctions(),
+		structFunctions(),
+		elementFunctions(d),
+		arrayFunctions(d),
+		arraySetFunctions(d),
+		sequenceFunctions(d),
+		mapFunctions(d),
+		splitFunctions(d),
+		lambdaFunctions(d),
 		realFunctions(),
 		integerFunctions(),
 		roundingFunctions(),
@@ -187,7 +199,7 @@ func (d Dialect) Call(name string, given ...*Expr) (*Expr, error) {
 }
 
 func (f *function) isNullable(args []*Expr) bool {
-	if f.addsNulls || f.lenient && (f.total == nil || !f.total(args)) {
+	if f.addsNulls || f.addsNullsIf != nil && f.addsNullsIf(args) || f.lenient && (f.total == nil || !f.total(args)) {
 		return true
 	}
 	if f.nullable != nil {

@@ -31,6 +31,8 @@ func (p *printer) expr(e *Expr) {
 	switch e.Op {
 	case OpColumn:
 		fmt.Fprintf(&p.Builder, "%s#%d", e.Name, e.Column)
+	case OpVariable:
+		p.WriteString("lambda " + e.Name)
 	case OpLiteral:
 		p.literal(e)
 	case OpCast:
@@ -60,6 +62,12 @@ func (p *printer) call(e *Expr) {
 		p.list("(", e.Args, " "+strings.ToUpper(e.Name)+" ", ")")
 	case Equal, EqualNullSafe, Less, LessEqual, Greater, GreaterEqual, "+", "-", "*", "/", "%", "div", "&", "|", "^":
 		p.list("(", e.Args, " "+e.Name+" ", ")")
+	case Arrow:
+		p.list("lambdafunction(", e.Args, ", ", ")")
+	case GetField:
+		p.list("", e.Args[:1], "", "."+selectedField(e.Args).Name)
+	case Subscript:
+		p.list("", e.Args, "[", "]")
 	case Not:
 		p.list("NOT ", e.Args, "", "")
 	case "negative":

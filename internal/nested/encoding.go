@@ -1,8 +1,8 @@
 // Package nested holds arrays, maps and structs as strings of bytes.
 //
 // To every operator a nested value is one more string, so it is joined, sorted, grouped, spilled and
-// bounded in bytes with no code of its own. Functions on it [Unpack] a batch one level, into
-// vectors of its parts, and [Pack] their result. The cost is that reaching a part walks over those before it.
+// bounded in bytes with no code of its own. Functions on it move and compare its parts as bytes, or [Unpack]
+// a batch one level into vectors and [Pack] their result. The cost is that reaching a part walks over those before it.
 //
 //	struct   part part ...
 //	array    part part ... 00
@@ -11,8 +11,8 @@
 //	number   big-endian, with the sign bit flipped; a negative float has all bits flipped
 //	string   its bytes, with 00 as 01 01 and 01 as 01 02, and then 00
 //
-// Values of one type order as their bytes do, as Spark orders them. Only the two zeros of a float
-// differ here and are equal in Spark, so comparisons and keys take [Normalize] of a value that has floats.
+// Values of one type order as their bytes do, as Spark orders them. Only the two zeros of a float, and maps
+// with their entries in another order, differ here and are equal in Spark, so comparisons and keys take [Normalize].
 package nested
 
 import (
@@ -128,6 +128,20 @@ func PartSize(v *vector.Vector, row int) int {
 		return 1 + len(text)
 	}
 	return 2 + len(text) + escapes(text)
+}
+
+// Encode sets a part for each row of a vector, with its bytes in the arena.
+func Encode(a *vector.Arena, v *vector.Vector, parts []string) error {
+	size := 0
+	for row := range parts {
+		size += PartSize(v, row)
+	}
+	room, err := a.Bytes(size)
+	for row := 0; row < len(parts) && err == nil; row++ {
+		part := AppendPart(room[:0], v, row)
+		parts[row], room = vector.AsString(part), room[len(part):]
+	}
+	return err
 }
 
 // CutPart splits a part of the type off the start of data.

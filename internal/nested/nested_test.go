@@ -85,12 +85,22 @@ func compareTrees(t types.Type, x, y tree) int {
 	case !t.IsNested():
 		return types.Compare(t, x.Value, y.Value)
 	}
+	if t.Kind == types.Map {
+		x, y = sortEntries(t, x), sortEntries(t, y)
+	}
 	for i := range min(len(x.parts), len(y.parts)) {
 		if order := compareTrees(t.Fields[i%len(t.Fields)].Type, x.parts[i], y.parts[i]); order != 0 {
 			return order
 		}
 	}
 	return cmp.Compare(len(x.parts), len(y.parts))
+}
+
+func sortEntries(t types.Type, m tree) tree {
+	entries := slices.SortedFunc(slices.Chunk(m.parts, 2), func(x, y []tree) int {
+		return compareTrees(types.StructOf(t.Fields...), tree{parts: x}, tree{parts: y})
+	})
+	return tree{parts: slices.Concat(entries...)}
 }
 
 func forRandomVectors(t *testing.T, check func(a *vector.Arena, trees []tree, v *vector.Vector)) {

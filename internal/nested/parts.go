@@ -1,8 +1,6 @@
 package nested
 
 import (
-	"slices"
-
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -96,6 +94,18 @@ func Length(t *types.Type, value string) (n int) {
 	return n
 }
 
+// AppendParts appends the parts of a value, whose type has the fields.
+func AppendParts(parts []string, fields []types.Field, value string) []string {
+	for value != "" && value[0] != End {
+		for i := range fields {
+			var part string
+			part, value = CutPart(&fields[i].Type, value)
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
 // Field returns one field of a vector of structs.
 func Field(a *vector.Arena, v *vector.Vector, field int) (*vector.Vector, error) {
 	parts := a.Strings(v.Len)
@@ -138,39 +148,4 @@ func Pack(a *vector.Arena, p *Parts) (*vector.Vector, error) {
 		values[row], room = vector.AsString(value), room[len(value):]
 	}
 	return vector.Wrap(a, p.Type, values, p.Nulls), nil
-}
-
-// HasFloats reports whether a value of the type, or any part of one, is a FLOAT or a DOUBLE.
-func HasFloats(t types.Type) bool {
-	return t.IsFloating() || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return HasFloats(f.Type) })
-}
-
-// Normalize returns the values with every -0.0 in them as 0.0, so that equal values have equal bytes.
-func Normalize(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
-	switch {
-	case !HasFloats(v.Type):
-		return v, nil
-	case v.Type.Kind == types.Float:
-		return withoutNegativeZero[float32](a, v), nil
-	case v.Type.Kind == types.Double:
-		return withoutNegativeZero[float64](a, v), nil
-	}
-	p, err := Unpack(a, v)
-	for i := 0; err == nil && i < len(p.Children); i++ {
-		p.Children[i], err = Normalize(a, p.Children[i])
-	}
-	if err != nil {
-		return nil, err
-	}
-	return Pack(a, p)
-}
-
-func withoutNegativeZero[T float32 | float64](a *vector.Arena, v *vector.Vector) *vector.Vector {
-	values := vector.Zeroed[T](a, v.Len)
-	for i, x := range vector.Values[T](vector.Flatten(a, v)) {
-		if x != 0 {
-			values[i] = x
-		}
-	}
-	return vector.Wrap(a, v.Type, values, v.Nulls)
 }

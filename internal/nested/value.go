@@ -53,11 +53,16 @@ func PartValue(t types.Type, part string) types.Value {
 	case types.Float64Layout:
 		return types.Value{Float: readFloat64(value)}
 	}
-	switch {
-	case t.IsNested():
+	if t.IsNested() {
 		return types.Value{Str: value}
-	case strings.IndexByte(value, escape) < 0:
-		return types.Value{Str: value[:len(value)-1]}
 	}
-	return types.Value{Str: string(appendUnescaped(nil, value))}
+	return types.Value{Str: PartText(part)}
+}
+
+// PartText returns the STRING or BINARY of a part that is not NULL.
+func PartText(part string) string {
+	if strings.IndexByte(part, escape) < 0 {
+		return part[1 : len(part)-1]
+	}
+	return string(appendUnescaped(nil, part[1:]))
 }

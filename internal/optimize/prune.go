@@ -19,6 +19,11 @@ func pruneColumns(n plan.Node, wanted expr.ColumnSet) plan.Node {
 		return &scan
 	case *plan.Union:
 		return pruneUnion(n, positions(n.Columns, wanted))
+	case *plan.Generate:
+		generate := *pruneInputs(n, wanted).(*plan.Generate)
+		generate.Omitted = expr.SetOf(generate.Input.Output())
+		maps.DeleteFunc(generate.Omitted, func(id expr.ColumnID, _ struct{}) bool { return wanted.Has(id) })
+		return &generate
 	case *plan.Expand:
 		kept := positions(n.Columns, wanted)
 		expand := &plan.Expand{Input: n.Input, Columns: pick(n.Columns, kept)}
@@ -120,6 +125,10 @@ func canInline(lower, upper *plan.Project) bool {
 		c.Expr.Walk(func(e *expr.Expr) bool {
 			if e.Op == expr.OpColumn {
 				uses[e.Column]++
+			} else if e.IsCall(expr.Arrow) { // A lambda runs many times for a row.
+				for id := range (expr.ColumnSet{}).AddReads(e) {
+					uses[id]++
+				}
 			}
 			return true
 		})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/plan"
 )
 
@@ -21,12 +22,14 @@ func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 		return pushIntoJoin(n, conditions)
 	case *plan.Project:
 		return pushBelow(n, n.Columns, conditions)
+	case *plan.Generate:
+		return pushBelowGenerate(n, conditions)
 	case *plan.Expand:
 		return pushBelow(n, expr.KeepAll(n.Input.Output()), conditions)
 	case *plan.Aggregate:
-		// A condition on the keys keeps or drops whole groups. A float key is the exception: its
-		// zeros share a group, and a condition can tell them apart.
-		keys := slices.DeleteFunc(slices.Clone(n.Keys), func(k expr.Named) bool { return k.Expr.Type.IsFloating() })
+		// A condition on the keys keeps or drops whole groups. Floats and maps are the exception: values
+		// that share a group may differ, and a condition can tell them apart.
+		keys := slices.DeleteFunc(slices.Clone(n.Keys), func(k expr.Named) bool { return nested.HasFloats(k.Expr.Type) || k.Expr.Type.HoldsMap() })
 		if len(keys) > 0 {
 			return pushBelow(n, keys, conditions)
 		}
@@ -38,6 +41,20 @@ func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 		return plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, conditions) })
 	}
 	return filtered(plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, nil) }), conditions)
+}
+
+// pushBelowGenerate moves the conditions on the input's columns. One that can fail stays if some rows
+// make none, since it would then see those too.
+func pushBelowGenerate(n *plan.Generate, conditions []*expr.Expr) plan.Node {
+	var movable, staying []*expr.Expr
+	for _, condition := range conditions {
+		if condition.CanFail() && !n.Outer {
+			staying = append(staying, condition)
+		} else {
+			movable = append(movable, condition)
+		}
+	}
+	return filtered(pushBelow(n, expr.KeepAll(n.Passed()), movable), staying)
 }
 
 // maxInlinedNodes stops a condition from growing without bound as it passes definitions that use each other twice.

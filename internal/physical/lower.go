@@ -62,6 +62,8 @@ func (p *Planner) lowerNode(n plan.Node, hint *string) *Node {
 		return p.node(&Union{Columns: n.Columns}, branches...)
 	case *plan.Repartition:
 		return p.lowerRepartition(n, p.lower(n.Input, hint))
+	case *plan.Generate:
+		return p.lowerGenerate(n, p.lower(n.Input, hint))
 	case *plan.Expand:
 		return p.node(&Expand{Columns: n.Columns, Rows: n.Rows}, p.lower(n.Input, hint))
 	case *plan.Recursion:

@@ -93,7 +93,7 @@ type Planner struct {
 // NewPlanner plans the optimized logical plan.
 func NewPlanner(logical plan.Node, config Config, model estimate.Model, scans *estimate.Scans, ids *expr.IDs) (*Planner, error) {
 	p := &Planner{config: config, model: model, scans: scans, ids: ids, recursions: map[int]recursion{}, limited: map[*plan.Recursion]int64{}}
-	p.root = p.require(p.lowerRoot(logical))
+	p.root = p.require(p.lowerRoot(plan.Transform(logical, normalizeKeys)))
 	if p.initial = p.root; config.ReuseExchanges && p.PendingStages() > 1 {
 		p.identities.of(p.root)
 	}

@@ -42,6 +42,8 @@ func Describe(n Node) (name, arguments string) {
 			return "RepartitionByExpression", fmt.Sprintf("[%s], %d", expr.List(n.Keys), n.Count)
 		}
 		return "Repartition", fmt.Sprintf("%d, %t", n.Count, n.Shuffle)
+	case *Generate:
+		return "Generate", n.Generator.String()
 	case *Expand:
 		return "Expand", fmt.Sprintf("%d rows of [%s]", len(n.Rows), expr.List(n.Columns))
 	case *Recursion:

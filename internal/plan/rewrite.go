@@ -73,6 +73,8 @@ func MapExprs(n Node, rewrite func(*expr.Expr) *expr.Expr) Node {
 		for i, key := range n.Keys {
 			n.Keys[i].Expr = rewrite(key.Expr)
 		}
+	case *Generate:
+		n.Collection = rewrite(n.Collection)
 	case *Expand:
 		n.Rows = mapEach(n.Rows, func(row []*expr.Expr) []*expr.Expr { return mapEach(row, rewrite) })
 	case *Repartition:

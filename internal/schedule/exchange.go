@@ -71,7 +71,7 @@ func (e *Execution) fill(ctx context.Context, root *physical.Node, s *storeSink)
 
 func (*storeSink) purpose() string { return "an exchange" }
 
-func (s *storeSink) begin() (err error) {
+func (s *storeSink) begin() error {
 	s.store = s.execution.newStore(s.id, s.exchange, s.partitions)
 	return nil
 }

@@ -213,7 +213,11 @@ func (p *parser) postfix() Expr {
 			e = &Subscript{Origin: p.origin(start), Value: e, Index: index}
 		case p.accept("."):
 			name := p.name()
-			e = &Field{Origin: p.origin(start), Value: e, Name: name}
+			if column, ok := e.(*Column); ok { // It was in parentheses.
+				e = &Column{Origin: p.origin(start), Name: append(column.Name, name)}
+			} else {
+				e = &Field{Origin: p.origin(start), Value: e, Name: name}
+			}
 		case p.at("COLLATE") && p.peek(1).isName():
 			p.collation()
 		case p.at(":") && p.peek(1).isName():

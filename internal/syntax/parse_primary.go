@@ -125,7 +125,7 @@ func (p *parser) parenthesized() Expr {
 	}
 	items := enclosed(p, p.namedExpr)
 	if len(items) > 1 {
-		return p.call(start, "struct", items...)
+		return &Call{Origin: p.origin(start), Name: "struct", Args: items, Tuple: true}
 	}
 	if alias, ok := items[0].(*Alias); ok {
 		p.fail(syntaxError(alias.Span, "an alias cannot stand inside parentheses; is an operator or a comma missing?"))

@@ -61,6 +61,7 @@ type Call struct {
 	Origin
 	Name        string // in lower case
 	Args        []Expr
+	Tuple       bool // it was written (a, b)
 	Distinct    bool
 	IgnoreNulls bool
 	WithinGroup []SortKey

@@ -108,6 +108,30 @@ func (t Type) Equal(u Type) bool {
 		})
 }
 
+// NamedAs returns t with the names that u has for its fields, if they differ in no more than names. Otherwise it returns t.
+func (t Type) NamedAs(u Type) Type {
+	if !t.IsNested() || len(t.Fields) != len(u.Fields) {
+		return t
+	}
+	named := Type{Kind: t.Kind, Fields: slices.Clone(t.Fields)}
+	for i, f := range u.Fields {
+		named.Fields[i].Name, named.Fields[i].Type = f.Name, t.Fields[i].Type.NamedAs(f.Type)
+	}
+	if !named.Equal(u) {
+		return t
+	}
+	return named
+}
+
+// AsNullable returns t with NULL allowed for every part but the keys of maps.
+func (t Type) AsNullable() Type {
+	t.Fields = slices.Clone(t.Fields)
+	for i, f := range t.Fields {
+		t.Fields[i].Type, t.Fields[i].Nullable = f.Type.AsNullable(), t.Kind != Map || i > 0
+	}
+	return t
+}
+
 // IsIntegral reports whether t is TINYINT, SMALLINT, INT or BIGINT.
 func (t Type) IsIntegral() bool { return Byte <= t.Kind && t.Kind <= Long }
 

@@ -1,0 +1,57 @@
+package expr
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// Stack returns the array of structs that stack(n, value, ...) makes rows of.
+func Stack(args []*Expr) (*Expr, error) {
+	if len(args) < 2 {
+		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`stack` takes a number of rows and then values")
+	}
+	if args[0].Type.Kind != types.Int {
+		return nil, wrongArgument("stack", 0, "INT", args[0])
+	}
+	count, err := constantArgument("stack", args, 0)
+	if err != nil {
+		return nil, err
+	}
+	if count.Null || count.Int < 1 {
+		return nil, sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "`stack` must make at least one row").At(args[0].Span)
+	}
+	height, values := int(count.Int), args[1:]
+	names := make([]string, (len(values)+height-1)/height)
+	for i := range names {
+		names[i] = "col" + strconv.Itoa(i)
+	}
+	if err := checkStackTypes(values, len(names)); err != nil {
+		return nil, err
+	}
+	nulls := slices.Repeat([]*Expr{Literal(types.Of(types.Null), types.Value{Null: true})}, len(names))
+	var rows []*Expr
+	for row := range slices.Chunk(values, len(names)) {
+		rows = append(rows, Struct(names, slices.Concat(row, nulls[len(row):])))
+	}
+	array, err := Call("array", rows...)
+	if err != nil || len(rows) == height {
+		return array, err
+	}
+	return Call("array_insert", array, intLiteral(height), Struct(names, nulls))
+}
+
+func checkStackTypes(values []*Expr, width int) error {
+	columns := make([]types.Type, width)
+	for i, value := range values {
+		if t := &columns[i%width]; t.Kind == types.Null {
+			*t = value.Type
+		} else if value.Type.Kind != types.Null && !value.Type.Equal(*t) {
+			return sqlerr.New("DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES", "column %d of `stack` mixes %s and %s; add a CAST",
+				i%width+1, t.SQL(), value.Type.SQL()).At(value.Span)
+		}
+	}
+	return nil
+}
