@@ -98,17 +98,13 @@ func (d Dialect) resolveSubscript(args []*Expr) (types.Type, error) {
 		return typeOfElement(args)
 	}
 	wanted := mapKey(args[0]).Type
-	_, ok := d.implicitType(key.Type, wanted.Kind)
-	if !ok && key.Type.Kind != types.Null && key.Type.Kind != wanted.Kind || wanted.IsNested() && !d.canCoerce(key.Type, wanted) {
+	cast, ok := d.CoerceArgument(key, wanted.AsNullable())
+	if !ok {
 		return types.Type{}, sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
 			"the keys of the map are %s, not %s", wanted.SQL(), key.Type.SQL()).At(key.Span)
 	}
-	args[1] = d.Coerce(key, wanted)
+	args[1] = cast
 	return mapValue(args[0]).Type, nil
-}
-
-func (d Dialect) canCoerce(from, to types.Type) bool {
-	return from.Kind == types.Null || d.canCastParts(from, to.AsNullable(), ImplicitCast)
 }
 
 // exactInt makes an INT of the argument at an index, which Spark casts from nothing but a narrower integer.
@@ -130,7 +126,6 @@ func (d Dialect) resolveElementAt(args []*Expr) (types.Type, error) {
 // An indexing returns the place, from 0, that an index means in an array of a length.
 type indexing func(index, length int) (int, error)
 
-// These cost nothing where the row just becomes NULL.
 func fromZero(index, length int) (int, error) {
 	if index < 0 || index >= length {
 		return 0, errOutOfRange

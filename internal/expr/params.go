@@ -43,11 +43,18 @@ func (p param) String() string {
 
 // CoerceArgument returns e as type t, if Spark casts a function's argument so without being asked.
 func (d Dialect) CoerceArgument(e *Expr, t types.Type) (*Expr, bool) {
-	_, implicit := d.implicitType(e.Type, t.Kind)
-	if !e.Type.Equal(t) && (!implicit && e.Type.Kind != t.Kind && e.Type.Kind != types.Null || !canCast(e.Type, t)) {
+	if !d.castsImplicitly(e.Type, t) {
 		return nil, false
 	}
 	return d.Coerce(e, t), true
+}
+
+func (d Dialect) castsImplicitly(from, to types.Type) bool {
+	if from.IsNested() && from.Kind == to.Kind {
+		return slices.EqualFunc(from.Fields, to.Fields, func(x, y types.Field) bool { return d.castsImplicitly(x.Type, y.Type) })
+	}
+	_, implicit := d.implicitType(from, to.Kind)
+	return (implicit || from.Kind == to.Kind || from.Kind == types.Null) && canCast(from, to)
 }
 
 // implicitType returns the type of the wanted kind that a function's argument is cast to.
