@@ -1,6 +1,12 @@
 package dataset
 
 import (
+	"encoding/binary"
+	"math"
+
+	"github.com/twmb/murmur3"
+
+	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sparkhash"
 	"github.com/dovetail/dovetail/internal/types"
@@ -13,8 +19,8 @@ type Hash uint8
 
 // The hashes of tables.
 const (
-	SparkHash Hash = iota + 1
-	IcebergHash
+	SparkHash   Hash = iota + 1
+	IcebergHash      // of one field; NULLs count as bucket 0
 )
 
 // Buckets says that rows with equal values of some fields are in files of one File.Bucket.
@@ -28,7 +34,7 @@ type Buckets struct {
 // wantedBuckets flags the buckets that can hold a row that meets the filter. It is nil if all can.
 func (t *Table) wantedBuckets(p Predicate) (wanted []bool, err error) {
 	b := t.Buckets
-	if b == nil || b.Hash != SparkHash || len(b.Fields) != 1 || t.Fields[b.Fields[0]].Type.IsFloating() {
+	if b == nil || len(b.Fields) != 1 || t.Fields[b.Fields[0]].Type.IsFloating() {
 		return nil, nil
 	}
 	switch {
@@ -57,6 +63,13 @@ func (t *Table) wantedBuckets(p Predicate) (wanted []bool, err error) {
 }
 
 func (t *Table) bucketsOf(values []types.Value) ([]bool, error) {
+	if t.Buckets.Hash == IcebergHash {
+		wanted := make([]bool, t.Buckets.Count)
+		for _, value := range values {
+			wanted[icebergBucket(t.Fields[t.Buckets.Fields[0]].Type, value, len(wanted))] = true
+		}
+		return wanted, nil
+	}
 	const room = 256 << 20
 	budget := memory.NewBudget(room)
 	defer budget.Trim()
@@ -69,4 +82,23 @@ func (t *Table) bucketsOf(values []types.Value) ([]bool, error) {
 		wanted[bucket] = true
 	}
 	return wanted, err
+}
+
+func icebergBucket(t types.Type, v types.Value, count int) int {
+	var key []byte
+	switch {
+	case v.Null:
+		return 0
+	case t.Kind == types.Decimal: // the fewest big-endian bytes that hold it
+		unscaled := v.Wide.Add(decimal.FromInt64(v.Int))
+		key = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(unscaled.Hi)), unscaled.Lo)
+		for len(key) > 1 && int8(key[0]) == int8(key[1])>>7 {
+			key = key[1:]
+		}
+	case t.Layout() == types.BytesLayout:
+		key = []byte(v.Str)
+	default:
+		key = binary.LittleEndian.AppendUint64(nil, uint64(v.Int))
+	}
+	return int(murmur3.Sum32(key)&math.MaxInt32) % count
 }

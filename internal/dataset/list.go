@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/lake"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -95,7 +96,8 @@ func (l *lister) addRoot(ctx context.Context, root string) error {
 	if err != nil {
 		return parquet.ReadError(root, err)
 	}
-	return l.checkAbove(filepath.Dir(resolved))
+	table, err := lake.Around(l.store, storage.Dir(resolved), l.checked)
+	return requirePlain(root, table, err)
 }
 
 // add adds a file, or all that is under a folder. A loop of links ends in the system's error for one.
@@ -126,7 +128,8 @@ func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
 		return parquet.ReadError(dir.path, err)
 	}
 	for _, entry := range entries {
-		if err := l.checkMarker(dir.path, entry.Name()); err != nil {
+		table, err := lake.MarkedBy(l.store, dir.path, entry.Name())
+		if err := requirePlain(dir.path, table, err); err != nil {
 			return err
 		}
 	}
@@ -141,49 +144,17 @@ func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
 	return nil
 }
 
-// The folders that mark a table whose log, and not its listing, says which files and rows it has.
-const (
-	deltaMarker     = "_delta_log"
-	hudiMarker      = ".hoodie"
-	icebergMarker   = "metadata"
-	streamingMarker = "_spark_metadata"
-)
-
-// checkAbove refuses a folder that is, or is inside, a table of another format.
-func (l *lister) checkAbove(dir string) error {
-	for ; !l.checked[dir]; dir = filepath.Dir(dir) {
-		l.checked[dir] = true
-		for _, name := range []string{deltaMarker, hudiMarker, icebergMarker} {
-			if _, err := l.store.Stat(child(dir, name)); err != nil {
-				continue // It is absent, or in a folder that is none of the query's business.
-			}
-			if err := l.checkMarker(dir, name); err != nil {
-				return err
-			}
-		}
+// requirePlain fails if a look for a table of another format at a path found one, or failed.
+func requirePlain(path string, t *lake.Table, err error) error {
+	if err != nil {
+		return parquet.ReadError(path, err)
 	}
-	return nil
-}
-
-func (l *lister) checkMarker(dir, name string) error {
-	var format string
-	switch {
-	case name == deltaMarker:
-		format = "Delta Lake tables"
-	case name == hudiMarker:
-		format = "Hudi tables"
-	case name == streamingMarker:
-		format = "Structured Streaming sinks"
-	case name == icebergMarker && l.holdsIcebergMetadata(child(dir, name)):
-		format = "Iceberg tables"
-	default:
+	if t == nil {
 		return nil
 	}
-	return sqlerr.Unsupported("%s, and %s marks one; read as plain Parquet, its files would give rows that are not in the table",
-		format, child(dir, name))
-}
-
-func (l *lister) holdsIcebergMetadata(dir string) bool {
-	entries, err := l.store.List(dir)
-	return err == nil && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.Contains(e.Name(), ".metadata.json") })
+	advice := ""
+	if t.Format == lake.Delta || t.Format == lake.Iceberg {
+		advice = "; write " + string(t.Format) + ".`" + t.Dir + "`"
+	}
+	return sqlerr.Unsupported("reading %s as plain files, which would give rows that are not in it%s", t, advice)
 }

@@ -118,10 +118,16 @@ func parseFloat(text string, bits int) (float64, bool) {
 	return f, err == nil || errors.Is(err, strconv.ErrRange)
 }
 
-func parsePartitionValue(raw string, t types.Type, zone *time.Location) (v types.Value, ok bool) {
-	switch text := unescape(raw); {
-	case raw == nullPartition || t.Kind == types.Null:
+func parsePartitionValue(raw string, t types.Type, zone *time.Location) (types.Value, bool) {
+	if raw == nullPartition || t.Kind == types.Null {
 		return types.Value{Null: true}, !t.IsNested()
+	}
+	return ParseValue(unescape(raw), t, zone)
+}
+
+// ParseValue reads a value that is not NULL as folders and logs spell it.
+func ParseValue(text string, t types.Type, zone *time.Location) (v types.Value, ok bool) {
+	switch {
 	case t.IsIntegral():
 		n, err := strconv.ParseInt(text, 10, 8<<(t.Kind-types.Byte))
 		v.Int, ok = n, err == nil

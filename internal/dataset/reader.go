@@ -10,7 +10,13 @@ import (
 
 // A Reader reads splits of a table on one goroutine. It reuses its memory, and holds at most one file open.
 type Reader struct {
+	// Share is the memory that it may take for the keys of deleted rows; 0 is a small part of the budget.
+	Share int64
+
 	files   *Files
+	account *memory.Account
+	options parquet.Options
+	deleter *deleter // nil until a file has deletes
 	table   *Table
 	fields  []int
 	scanner *parquet.Scanner
@@ -22,7 +28,7 @@ type Reader struct {
 
 // NewReader returns a reader of the given fields, which may be none.
 func (f *Files) NewReader(t *Table, fields []int, account *memory.Account, options parquet.Options) *Reader {
-	return &Reader{files: f, table: t, fields: fields, scanner: parquet.NewScanner(account, options)}
+	return &Reader{files: f, table: t, fields: fields, account: account, options: options, scanner: parquet.NewScanner(account, options)}
 }
 
 // Read emits the split's rows in order. A flat column of the file is a *parquet.Rows, and one that it lacks a constant.
@@ -34,8 +40,16 @@ func (r *Reader) Read(ctx context.Context, split Split, emit vector.Emit) error 
 		}
 		r.file = split.File
 	}
+	if entry := r.table.Files[split.File].Entry; entry != nil && entry.Deletes != nil {
+		return r.readLive(ctx, split, entry.Deletes, emit)
+	}
 	return r.scanner.Scan(ctx, r.footer, split.RowGroup, r.sources, emit)
 }
 
 // Close closes the open file and returns the reader's memory. It must come before the closing of the account.
-func (r *Reader) Close() { r.scanner.Close() }
+func (r *Reader) Close() {
+	if r.scanner.Close(); r.deleter != nil {
+		r.deleter.close()
+		r.deleter = nil
+	}
+}

@@ -18,7 +18,7 @@ type Split struct {
 }
 
 // Splits returns, in file order, the row groups that may have a row which meets all the filters. It
-// also counts what it skipped: each row group, and each file whose folders or bucket spared it from being opened.
+// also counts what it skipped: each row group, and each file whose folders, bucket or log spared it from being opened.
 func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Predicate) (splits []Split, skipped int, err error) {
 	filter := Predicate{Op: And, Args: filters}.sorted(t.Fields)
 	tested := slices.Compact(slices.Sorted(slices.Values(filter.fields(nil))))
@@ -47,9 +47,7 @@ func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Pr
 func (f *Files) splitFile(t *Table, file int, fields []int, filter Predicate, tested []int) (splits []Split, skipped int, err error) {
 	known := make(map[int]summary, len(tested))
 	for _, field := range tested {
-		if value, ok := t.partitionValue(file, field); ok {
-			known[field] = summaryOfConstant(value)
-		}
+		known[field] = t.unopened(file, field)
 	}
 	if !filter.mayHold(t.Fields, known) {
 		return nil, 1, nil
@@ -96,18 +94,25 @@ func (f *Files) sources(t *Table, file int, fields []int) (*parquet.File, []parq
 	}
 	sources := make([]parquet.Source, len(fields))
 	for i, field := range fields {
-		value, inFolder := t.partitionValue(file, field)
-		if !inFolder {
-			value.Null = true
-			if sources[i].Column, err = footer.Column(t.Fields[field]); err != nil {
-				return nil, nil, err
-			}
-		}
-		if sources[i].Column == nil {
-			sources[i].Constant = vector.NewConstant(t.Fields[field].Type, value)
+		if sources[i], err = t.source(footer, file, field); err != nil {
+			return nil, nil, err
 		}
 	}
 	return footer, sources, nil
+}
+
+func (t *Table) source(footer *parquet.File, file, field int) (parquet.Source, error) {
+	if value, ok := t.constant(file, field); ok {
+		return parquet.Source{Constant: vector.NewConstant(t.Fields[field].Type, value)}, nil
+	}
+	return sourceOf(footer, t.Fields[field], t.column(field))
+}
+
+func sourceOf(footer *parquet.File, field types.Field, c Column) (source parquet.Source, err error) {
+	if source.Column, err = footer.ColumnAt(field, c.At); source.Column == nil {
+		source.Constant = vector.NewConstant(field.Type, c.Default)
+	}
+	return source, err
 }
 
 func summarize(source parquet.Source, t types.Type, group int) summary {
@@ -123,13 +128,18 @@ func (f *Files) Bounds(t *Table, splits []Split, field int) (lo, hi types.Value,
 	fieldType := t.Fields[field].Type
 	var sources []parquet.Source
 	for i, split := range splits {
-		if i == 0 || split.File != splits[i-1].File {
-			var err error
-			if _, sources, err = f.sources(t, split.File, []int{field}); err != nil {
-				return lo, hi, false // Reading the split will report it.
+		var s summary
+		if split.RowGroup == wholeFile {
+			s = t.unopened(split.File, field)
+		} else {
+			if i == 0 || split.File != splits[i-1].File {
+				var err error
+				if _, sources, err = f.sources(t, split.File, []int{field}); err != nil {
+					return lo, hi, false // Reading the split will report it.
+				}
 			}
+			s = summarize(sources[0], fieldType, split.RowGroup)
 		}
-		s := summarize(sources[0], fieldType, split.RowGroup)
 		if s.AllNulls {
 			continue
 		}

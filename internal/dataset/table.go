@@ -6,7 +6,8 @@
 // Tables and splits are plain data; footers live in the [Files] of a query.
 //
 // Where Spark would pass over data without a word, such as files in a plain subfolder, Open fails.
-// It also refuses the folders of Delta Lake, Iceberg and Hudi, whose files hold deleted rows.
+// It also refuses the folders of Delta Lake, Iceberg and Hudi, whose files hold deleted rows. The packages
+// under lake make a [Table] of a [Snapshot] of those, and a Reader leaves out the rows that its [Deletes] name.
 package dataset
 
 import (
@@ -27,6 +28,7 @@ type Table struct {
 	PartitionFields []int  // the Fields that come from folders, outermost first
 	Files           []File // in path order
 
+	Snapshot   *Snapshot   // or nil
 	Buckets    *Buckets    // or nil
 	Statistics *Statistics `identity:"-"` // or nil
 }
@@ -37,6 +39,7 @@ type File struct {
 	Size      int64
 	Partition []types.Value // one for each of the table's PartitionFields
 	Bucket    int
+	Entry     *Entry `identity:"-"` // nil unless the table is a Snapshot
 }
 
 // URI returns the file's name as Spark's input_file_name gives it.

@@ -171,12 +171,16 @@ func (s *stats) define(named []expr.Named) map[expr.ColumnID]column {
 }
 
 func (m *Footers) scanned(n *plan.Scan) *stats {
-	scan := m.scans.Plan(n, nil)
+	splits, logged := m.scans.files.Outline(n.Table, n.Fields)
+	source := "the table's log"
+	if !logged {
+		splits, source = m.scans.Plan(n, nil).Splits, "file footers"
+	}
 	var rows, bytes float64
-	for _, split := range scan.Splits {
+	for _, split := range splits {
 		rows, bytes = rows+float64(split.Rows), bytes+float64(split.RawBytes)
 	}
-	s := unknown(n.Columns, rows, "file footers")
+	s := unknown(n.Columns, rows, source)
 	var texts []expr.ColumnID
 	for i, c := range n.Columns {
 		known := s.columns[c.ID]
@@ -185,7 +189,7 @@ func (m *Footers) scanned(n *plan.Scan) *stats {
 		} else {
 			bytes -= rows * known.width
 		}
-		if lo, hi, ok := m.scans.files.Bounds(n.Table, scan.Splits, n.Fields[i]); ok {
+		if lo, hi, ok := m.scans.files.Bounds(n.Table, splits, n.Fields[i]); ok {
 			known.lo, known.hi = number(c.Type, lo), number(c.Type, hi)
 			if layout := c.Type.Layout(); layout <= types.Int64Layout {
 				known.Distinct = min(rows, known.hi-known.lo+1)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/dovetail/dovetail/internal/lake"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -39,9 +40,15 @@ func inspect(store storage.Store, dir string, options Options) (target, error) {
 		return target{}, sqlerr.New("INVALID_EMPTY_LOCATION", "the output folder's name is empty")
 	}
 	t, err := locate(store, dir)
+	var table *lake.Table
+	if err == nil {
+		table, err = lake.Around(store, t.path, map[string]bool{})
+	}
 	switch {
 	case err != nil:
 		return t, writeError(dir, err)
+	case table != nil:
+		return t, sqlerr.Unsupported("writing to %s, or inside it; write to another folder than %s", table, dir)
 	case !t.exists:
 		return t, nil
 	case !options.Overwrite && options.Keeps == nil:

@@ -127,7 +127,11 @@ func TestRefusals(t *testing.T) {
 		{"folder by a link", "link", overwrite("out/a.parquet"), []string{"out/a.parquet", "link -> out"}, "which the query reads"},
 		{"link to an input", "out", overwrite("out/a.parquet"), []string{"a.parquet", "out/a.parquet -> ../a.parquet"}, "which the query reads"},
 		{"notes", "out", overwrite(), []string{"out/k=1/notes.csv"}, "notes.csv, which is not part"},
-		{"other folder", "out", overwrite(), []string{"out/_delta_log/"}, "_delta_log, which is not part"},
+		{"other folder", "out", overwrite(), []string{"out/k=1/_delta_log/"}, "_delta_log, which is not part"},
+		{"a table", "out", overwrite(), []string{"out/_delta_log/"}, "writing to the Delta Lake table"},
+		{"new in a table", "t/a/out", Options{}, []string{"t/.hoodie/"}, "writing to the Hudi table"},
+		{"a table's partition", "t/data/k=1", overwrite(), []string{"t/data/k=1/a.parquet", "t/metadata/v1.metadata.json"}, "writing to the Iceberg table"},
+		{"a table by a link", "link/out", Options{}, []string{"t/_delta_log/", "t/k=1/", "link -> t/k=1"}, "writing to the Delta Lake table"},
 		{"linked partition", "out", overwrite(), []string{"far/", "out/k=1 -> ../far"}, "k=1, which is not part"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -11,8 +11,12 @@ import (
 )
 
 func (op *Scan) describe(*Node) (name, arguments string) {
+	location := op.Table.Path
+	if op.Table.Snapshot != nil {
+		location += " (" + op.Table.Snapshot.Name + ")"
+	}
 	return "FileScan", fmt.Sprintf("parquet %s[%s] Location: %s, Files: %d, RowGroups: %d, Skipped: %d, PushedFilters: [%s]%s",
-		op.Name, expr.List(op.Columns), op.Table.Path, len(op.Table.Files), len(op.Splits), op.Skipped, expr.List(op.Pushed), op.describeGrouping())
+		op.Name, expr.List(op.Columns), location, len(op.Table.Files), len(op.Splits), op.Skipped, expr.List(op.Pushed), op.describeGrouping())
 }
 
 func (op *Values) describe(*Node) (name, arguments string) {

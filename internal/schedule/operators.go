@@ -73,6 +73,7 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
 			BatchRows: r.BatchRows, HoldBytes: parquet.HoldBytes(r.Share, op.Table.Leaves(op.Fields)), Spill: r.Spill,
 		})
+		reader.Share = r.Share
 		return &scan{reader: reader, op: op, reading: &w.file, skipped: w.skipped[n]}, nil
 	case *physical.RuntimeFilter:
 		if op.OnlySkips {

@@ -30,16 +30,22 @@ type Column struct {
 
 // Column returns the column that has the field's name, in any case. It returns nil if there is
 // none, and so the field is NULL in every row. It fails if the column cannot be read as the field's type.
-func (f *File) Column(field types.Field) (*Column, error) {
-	c, err := f.reconcile(field)
+func (f *File) Column(field types.Field) (*Column, error) { return f.ColumnAt(field, Locator{}) }
+
+// ColumnAt is Column for a field that is where the locator says.
+func (f *File) ColumnAt(field types.Field, at Locator) (*Column, error) {
+	c, err := f.reconcile(field, at)
 	if err != nil {
 		return nil, ReadError(f.path, err)
 	}
 	return c, nil
 }
 
-func (f *File) reconcile(field types.Field) (*Column, error) {
-	stored, err := f.byName.find(f.columns, field.Name)
+func (f *File) reconcile(field types.Field, at Locator) (*Column, error) {
+	stored, err := f.locate(f.columns, f.byName, field.Name, at)
+	if isUUID(stored, at) {
+		return f.uuidColumn(stored, field.Name), nil
+	}
 	if err == nil {
 		stored, err = admit(stored, field.Name, field.Type)
 	}
@@ -47,7 +53,7 @@ func (f *File) reconcile(field types.Field) (*Column, error) {
 	case stored == nil || err != nil:
 		return nil, err
 	case field.Type.IsNested():
-		return f.nestedColumn(stored, field.Name, field.Type)
+		return f.nestedColumn(stored, field.Name, field.Type, at)
 	}
 	return f.leafColumn(stored, field.Name, field.Type)
 }

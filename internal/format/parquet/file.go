@@ -39,6 +39,7 @@ type File struct {
 	footerBytes int64
 	columns     []storedColumn
 	byName      nameIndex
+	hasIDs      bool
 }
 
 // Open reads the footer of the file at path, which is size bytes long.

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -16,6 +17,7 @@ const MaxSchemaDepth = 200
 // A storedColumn is a column of a file, or a part of one at any depth.
 type storedColumn struct {
 	field   types.Field
+	id      int32          // 0 if it has none
 	parts   []storedColumn // one for each of field.Type.Fields
 	levels                 // at which it is not NULL
 	inner   levels         // of an array or a map: at which it has an element, and one more
@@ -106,6 +108,7 @@ func (f *File) mapSchema() (leaves []*storedColumn, err error) {
 		leaf.leaf = i
 	}
 	f.byName = indexNames(f.columns)
+	f.hasIDs = slices.ContainsFunc(f.columns, func(c storedColumn) bool { return c.id != 0 })
 	f.applySparkSchema()
 	return leaves, nil
 }
@@ -116,7 +119,7 @@ func fieldOf(n node, parent levels) storedColumn {
 	if n.repeated() {
 		c = arrayOf(c, parent, parent.below(n))
 	}
-	c.field.Name, c.field.Nullable = n.Name, true
+	c.field.Name, c.field.Nullable, c.id = n.Name, true, n.FieldID
 	return c
 }
 

@@ -37,22 +37,26 @@ type nestedLeaf struct {
 }
 
 // nestedColumn plans the reading of a stored column as a type of the same kind.
-func (f *File) nestedColumn(stored *storedColumn, name string, target types.Type) (*Column, error) {
+func (f *File) nestedColumn(stored *storedColumn, name string, target types.Type, at Locator) (*Column, error) {
 	c := &Column{storedColumn: stored, file: f, name: name, target: target}
-	whole, err := c.planShape(stored, name, target)
+	whole, err := c.planShape(stored, name, target, at)
 	c.shape = &whole
 	return c, err
 }
 
 // planShape adds the leaves of a part, which may be nil, and returns its shape.
-func (c *Column) planShape(stored *storedColumn, name string, target types.Type) (shape, error) {
+func (c *Column) planShape(stored *storedColumn, name string, target types.Type, at Locator) (shape, error) {
+	if isUUID(stored, at) {
+		c.leaves = append(c.leaves, nestedLeaf{Column: c.file.uuidColumn(stored, name), marks: 2 + uuidTextBytes - uuidBytes})
+		return shape{kind: valueShape, present: stored.definition, from: len(c.leaves) - 1, to: len(c.leaves)}, nil
+	}
 	stored, err := admit(stored, name, target)
 	if stored == nil {
 		return shape{kind: absentShape}, err
 	}
 	s := shape{kind: valueShape, present: stored.definition, inner: stored.inner, from: len(c.leaves)}
 	if target.IsNested() {
-		err = c.planParts(&s, stored, name, target)
+		err = c.planParts(&s, stored, name, target, at)
 	} else {
 		var column *Column
 		column, err = c.file.leafColumn(stored, name, target)
@@ -62,8 +66,8 @@ func (c *Column) planShape(stored *storedColumn, name string, target types.Type)
 	return s, err
 }
 
-// planParts matches the fields of a struct by name, and the parts of an array or a map by place.
-func (c *Column) planParts(s *shape, stored *storedColumn, name string, target types.Type) (err error) {
+// planParts matches the fields of a struct by name or id, and the parts of an array or a map by place.
+func (c *Column) planParts(s *shape, stored *storedColumn, name string, target types.Type, at Locator) (err error) {
 	s.kind, s.parts = listShape, make([]shape, len(target.Fields))
 	var index nameIndex
 	if target.Kind == types.Struct {
@@ -74,10 +78,10 @@ func (c *Column) planParts(s *shape, stored *storedColumn, name string, target t
 		var part *storedColumn
 		if s.kind == listShape {
 			part = &stored.parts[i]
-		} else if part, err = index.find(stored.parts, field.Name); err != nil {
+		} else if part, err = c.file.locate(stored.parts, index, field.Name, at.part(i)); err != nil {
 			return err
 		}
-		if s.parts[i], err = c.planShape(part, name+"."+field.Name, field.Type); err != nil {
+		if s.parts[i], err = c.planShape(part, name+"."+field.Name, field.Type, at.part(i)); err != nil {
 			return err
 		}
 		s.parts[i].required = target.Kind == types.Map && i == 0

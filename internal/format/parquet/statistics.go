@@ -67,6 +67,7 @@ func (c *Column) storedBounds(meta *chunkMeta) (lo, hi []byte) {
 	orders := c.file.meta.Orders
 	switch {
 	case physical == format.Int96:
+	case physical == format.FixedLenByteArray && c.target.Kind == types.String: // UUIDs, whose text needs an arena.
 	case inBytes && c.field.Type.Kind == types.Decimal && (isTruncated(s) || c.file.missortsDecimals()):
 	case s.Min != nil && c.leaf < len(orders):
 		if orders[c.leaf].Value != nil {
