@@ -41,6 +41,9 @@ func Plan(root plan.Node, o Options) plan.Node {
 	}
 	root = plan.Transform(root, func(n plan.Node) plan.Node { return nameNullAwareKey(n, o.IDs) })
 	root = &plan.Project{Input: pruneColumns(root, expr.SetOf(columns)), Columns: expr.KeepAll(columns)}
+	if !o.Off {
+		root = pruneFields(root)
+	}
 	return plan.Transform(root, collapseProjects)
 }
 

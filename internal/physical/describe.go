@@ -3,11 +3,13 @@ package physical
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/types"
 )
 
 func (op *Scan) describe(*Node) (name, arguments string) {
@@ -15,8 +17,21 @@ func (op *Scan) describe(*Node) (name, arguments string) {
 	if op.Table.Snapshot != nil {
 		location += " (" + op.Table.Snapshot.Name + ")"
 	}
-	return "FileScan", fmt.Sprintf("parquet %s[%s] Location: %s, Files: %d, RowGroups: %d, Skipped: %d, PushedFilters: [%s]%s",
-		op.Name, expr.List(op.Columns), location, len(op.Table.Files), len(op.Splits), op.Skipped, expr.List(op.Pushed), op.describeGrouping())
+	return "FileScan", fmt.Sprintf("parquet %s[%s] Location: %s, Files: %d, RowGroups: %d, Skipped: %d, PushedFilters: [%s]%s%s",
+		op.Name, expr.List(op.Columns), location, len(op.Table.Files), len(op.Splits), op.Skipped, expr.List(op.Pushed),
+		op.describeGrouping(), op.describeNested())
+}
+
+// describeNested shows which fields are read, if any column has fields or elements.
+func (op *Scan) describeNested() string {
+	var fields []types.Field
+	for _, c := range op.Columns {
+		fields = append(fields, types.Field{Name: c.Name, Type: c.Type})
+	}
+	if !slices.ContainsFunc(fields, func(f types.Field) bool { return f.Type.IsNested() }) {
+		return ""
+	}
+	return ", ReadSchema: " + types.StructOf(fields...).String()
 }
 
 func (op *Values) describe(*Node) (name, arguments string) {
