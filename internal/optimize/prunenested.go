@@ -195,13 +195,13 @@ func (p *fieldPruner) retype(c expr.Column, t types.Type) expr.Column {
 	return c
 }
 
-// narrowScan gives the scan a table of its own, whose reader matches fields by name.
 func (p *fieldPruner) narrowScan(n *plan.Scan) plan.Node {
-	scan, table := *n, *n.Table
-	scan.Columns, table.Fields = slices.Clone(n.Columns), slices.Clone(table.Fields)
+	scan := *n
+	scan.Columns = slices.Clone(n.Columns)
 	for i, c := range n.Columns {
-		if t := p.uses[c.ID].narrow(c.Type); !t.Equal(c.Type) {
-			scan.Columns[i], table.Fields[n.Fields[i]].Type, scan.Table = p.retype(c, t), t, &table
+		if field := n.Fields[i]; c.Type.IsNested() {
+			scan.Table = scan.Table.Narrow(field, p.uses[c.ID].narrow(c.Type))
+			scan.Columns[i] = p.retype(c, scan.Table.Fields[field].Type)
 		}
 	}
 	return &scan
