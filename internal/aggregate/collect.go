@@ -2,8 +2,8 @@ package aggregate
 
 import (
 	"math"
-	"slices"
 
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
@@ -18,14 +18,10 @@ func (f collecting) resolve(c *Call) error {
 		return err
 	}
 	c.Result.Type, c.Result.Nullable = types.ArrayOf(c.Args[0].Type, false), false
-	if f.unique && hasMap(c.Args[0].Type) {
+	if f.unique && expr.RequireOrder(c.Function, c.Args[0].Type) != nil {
 		return sqlerr.New("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE", "`%s` cannot compare maps", c.Function).At(c.Args[0].Span)
 	}
 	return nil
-}
-
-func hasMap(t types.Type) bool {
-	return t.Kind == types.Map || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasMap(f.Type) })
 }
 
 func (collecting) states(Call) []types.Field { return listState }

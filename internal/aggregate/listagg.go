@@ -48,7 +48,7 @@ func (joining) configure(c *Call, u Use) error {
 	return nil
 }
 
-func (joining) resolve(c *Call) error { return c.checkOrderable(1) }
+func (joining) resolve(*Call) error { return nil }
 
 func (joining) states(Call) []types.Field { return listState }
 

@@ -39,7 +39,7 @@ func (voting) configure(c *Call, u Use) error {
 
 func (voting) resolve(c *Call) error {
 	c.Result.Type = c.Args[0].Type
-	return c.checkOrderable(0)
+	return expr.RequireOrder("`mode`", c.Result.Type)
 }
 
 func (voting) states(Call) []types.Field { return listState }

@@ -103,13 +103,3 @@ func (c *Call) takeConstant(index int, t types.Type, env expr.Env) (types.Value,
 	c.Args = slices.Delete(c.Args, index, index+1)
 	return expr.Constant(arg, env)
 }
-
-// checkOrderable refuses maps among the arguments from one on.
-func (c Call) checkOrderable(first int) error {
-	for _, arg := range c.Args[first:] {
-		if hasMap(arg.Type) {
-			return sqlerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "`%s` cannot order %s", c.Function, arg.Type.SQL()).At(arg.Span)
-		}
-	}
-	return nil
-}

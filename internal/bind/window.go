@@ -129,6 +129,9 @@ func (s *scope) windowKeys(window *syntax.Window) (spec analytic.Spec, err error
 		if err != nil {
 			return spec, err
 		}
+		if expr.RequireOrder("PARTITION BY", key.Type) != nil {
+			return spec, sqlerr.New("EXPRESSION_TYPE_IS_NOT_ORDERABLE", "PARTITION BY cannot compare %s", key.Type.SQL()).At(node.Where())
+		}
 		spec.Partition = append(spec.Partition, key)
 	}
 	spec.Order, err = s.sortKeys(window.OrderBy)
@@ -138,8 +141,11 @@ func (s *scope) windowKeys(window *syntax.Window) (spec analytic.Spec, err error
 func (s *scope) sortKeys(nodes []syntax.SortKey) (keys []expr.SortKey, err error) {
 	for _, node := range nodes {
 		key, err := s.bind(node.Expr)
+		if err == nil {
+			err = expr.RequireOrder("ORDER BY", key.Type)
+		}
 		if err != nil {
-			return nil, err
+			return nil, sqlerr.Locate(err, node.Expr.Where())
 		}
 		keys = append(keys, expr.SortKey{Expr: key, Descending: node.Descending, NullsFirst: node.NullsFirst})
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/keys"
-	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -23,11 +22,6 @@ func (s *splitter) mark(a *vector.Arena, b *vector.Batch, flags []bool) error {
 		return err
 	}
 	for k, v := range columns {
-		if v.Type.IsNested() {
-			if v, err = nested.Normalize(a, v); err != nil {
-				return err
-			}
-		}
 		if k == len(s.last) {
 			s.last = append(s.last, types.Value{})
 		} else if x, y := s.last[k], v.Value(0); x.Null != y.Null || !x.Null && types.Compare(v.Type, x, y) != 0 {
