@@ -1,0 +1,144 @@
+package delta
+
+import (
+	"context"
+	"reflect"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/nested"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// readCheckpoint adds the actions of a checkpoint's files, and of their sidecars. Its removes are of files that it does not add.
+func (l *log) readCheckpoint(ctx context.Context, paths []string, s *state) error {
+	var sidecars []string
+	use := func(a action) {
+		if s.add(a); a.Sidecar != nil {
+			sidecars = append(sidecars, a.Sidecar.Path)
+		}
+	}
+	for _, path := range paths {
+		var err error
+		if strings.HasSuffix(path, ".json") {
+			err = l.readJSON(path, use)
+		} else {
+			err = l.readParquet(ctx, path, use)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, sidecar := range sidecars {
+		path, err := locate(storage.Join(l.dir, "_sidecars"), sidecar)
+		if err == nil {
+			err = l.readParquet(ctx, path, s.add)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readParquet reads actions that have a column for each kind, with the names and nesting of their JSON.
+func (l *log) readParquet(ctx context.Context, path string, use func(action)) error {
+	info, err := l.Store.Stat(path)
+	if err != nil {
+		return parquet.ReadError(path, err)
+	}
+	footer, err := parquet.Open(l.Store, path, info.Size())
+	if err != nil {
+		return err
+	}
+	var sources []parquet.Source
+	var kinds []int // the field of an action that each source is
+	for i, field := range typeOf(reflect.TypeFor[action]()).Fields {
+		if field.Name == "remove" || field.Name == "commitInfo" {
+			continue
+		}
+		column, err := footer.Column(field)
+		if err != nil {
+			return err
+		}
+		if column != nil {
+			sources, kinds = append(sources, parquet.Source{Column: column}), append(kinds, i)
+		}
+	}
+	account := l.Budget.NewAccount("a checkpoint of " + l.table)
+	defer account.Close()
+	scanner := parquet.NewScanner(account, parquet.Options{})
+	defer scanner.Close()
+	emit := func(b *vector.Batch) error {
+		columns, err := b.LoadAll(nil)
+		for row := 0; row < b.Len && err == nil; row++ {
+			var a action
+			for i, column := range columns {
+				assign(reflect.ValueOf(&a).Elem().Field(kinds[i]), column.Type, column.Value(row))
+			}
+			use(a)
+		}
+		return err
+	}
+	for group := 0; group < footer.NumGroups() && err == nil; group++ {
+		err = scanner.Scan(ctx, footer, group, sources, emit)
+	}
+	return err
+}
+
+// typeOf returns the SQL type of a part of an action.
+func typeOf(t reflect.Type) types.Type {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return typeOf(t.Elem())
+	case reflect.String:
+		return types.Of(types.String)
+	case reflect.Slice:
+		return types.ArrayOf(typeOf(t.Elem()), true)
+	case reflect.Map:
+		return types.MapOf(typeOf(t.Key()), typeOf(t.Elem()), true)
+	case reflect.Struct:
+		var fields []types.Field
+		for field := range t.Fields() {
+			fields = append(fields, types.Field{Name: field.Tag.Get("json"), Type: typeOf(field.Type), Nullable: true})
+		}
+		return types.StructOf(fields...)
+	}
+	return types.Of(types.Long)
+}
+
+// assign sets a part of an action to a value of its typeOf.
+func assign(to reflect.Value, t types.Type, v types.Value) {
+	if v.Null {
+		return
+	}
+	switch to.Kind() {
+	case reflect.Pointer:
+		to.Set(reflect.New(to.Type().Elem()))
+		assign(to.Elem(), t, v)
+	case reflect.String:
+		to.SetString(v.Str)
+	case reflect.Slice:
+		for _, element := range nested.All(t, v.Str) {
+			to.Set(reflect.Append(to, reflect.ValueOf(element.Str)))
+		}
+	case reflect.Map:
+		entries, key := map[string]string{}, ""
+		for i, part := range nested.All(t, v.Str) {
+			if i == 0 {
+				key = part.Str
+			} else {
+				entries[key] = part.Str
+			}
+		}
+		to.Set(reflect.ValueOf(entries))
+	case reflect.Struct:
+		for i, part := range nested.All(t, v.Str) {
+			assign(to.Field(i), t.Fields[i].Type, part)
+		}
+	default:
+		to.SetInt(v.Int)
+	}
+}
