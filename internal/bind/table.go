@@ -73,6 +73,9 @@ func (b *binder) cte(c *cte, scope *cteScope) (*relation, error) {
 }
 
 func (b *binder) table(n *syntax.Table, f frame) (*relation, error) {
+	if r, err := b.lakeTable(n, f); r != nil || err != nil {
+		return r, err
+	}
 	if len(n.Name) == 2 && isFileFormat(strings.ToLower(n.Name[0])) {
 		return b.filesAt(strings.ToLower(n.Name[0]), n.Name[1])
 	}

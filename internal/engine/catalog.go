@@ -24,6 +24,9 @@ func (s *statement) ViewNames() []string { return slices.Sorted(maps.Keys(s.view
 
 // OpenFiles implements bind.Catalog.
 func (s *statement) OpenFiles(ctx context.Context, format string, options map[string]string, schema []types.Field) (*dataset.Table, error) {
+	if isLake(format) {
+		return s.openLake(ctx, format, options, schema)
+	}
 	if format != "parquet" {
 		return nil, sqlerr.Unsupported("the file format %s", format)
 	}

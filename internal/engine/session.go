@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -39,7 +40,8 @@ func (s *Session) Set(key, value string) error {
 
 // AddTable makes the files at a path a view.
 func (s *Session) AddTable(ctx context.Context, name, path string) error {
-	table, err := s.newStatement(Params{}).OpenFiles(ctx, "parquet", map[string]string{"path": path}, nil)
+	statement := s.newStatement(Params{})
+	table, err := statement.OpenFiles(ctx, cmp.Or(statement.lakeFormat(ctx, path), "parquet"), map[string]string{"path": path}, nil)
 	if err != nil {
 		return err
 	}

@@ -111,8 +111,10 @@ func (s Settings) List() []Entry {
 func looksSecret(text string) bool {
 	text = strings.ToLower(text)
 	words := []string{"secret", "password", "passwd", "token", "credential", "url", "accesskey", "access.key",
-		"access_key", "account.key", "apikey", "api.key", "api_key", "private.key", "private_key", "encryption.key"}
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+		"access_key", "account.key", "apikey", "api.key", "api_key", "private.key", "private_key", "encryption.key",
+		"access-key", ".header."}
+	_, address, _ := strings.Cut(text, "://") // It may start with a user and a password.
+	return strings.Contains(address, "@") || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // Names returns the settings that dovetail acts on.

@@ -109,8 +109,10 @@ func (p *parser) relationPrimary() Relation {
 		function.Origin = p.origin(start)
 		relation = function
 	default:
-		relation = p.table()
-		p.refuseTableClauses()
+		table := p.table()
+		if relation, table.AsOf = table, p.asOf(); p.at("WITH", "(") {
+			p.unsupported("options after a table's name")
+		}
 	}
 	relation = p.sample(relation)
 	if !p.atRelationAlias() {
@@ -126,15 +128,6 @@ func (p *parser) table() *Table {
 	}
 	name := p.dotted(p.definedName)
 	return &Table{Origin: p.origin(start), Name: name}
-}
-
-func (p *parser) refuseTableClauses() {
-	switch {
-	case p.at("WITH", "("):
-		p.unsupported("options after a table's name")
-	case p.peek(1).key == "AS" && p.peek(2).key == "OF", p.at("FOR") && p.peek(2).key == "AS":
-		p.unsupported("time travel (AS OF)")
-	}
 }
 
 func (p *parser) atRelationAlias() bool {

@@ -10,6 +10,7 @@ type Relation interface {
 type Table struct {
 	Origin
 	Name []string
+	AsOf *AsOf // or nil
 }
 
 // TableFunction is a call in FROM, such as range(10).

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/lake"
+	"github.com/dovetail/dovetail/internal/lake/delta"
+	"github.com/dovetail/dovetail/internal/lake/iceberg"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+func isLake(format string) bool {
+	return format == string(lake.Delta) || format == string(lake.Iceberg)
+}
+
+func (s *statement) lakeSource(ctx context.Context) lake.Source {
+	return lake.Source{Store: s.store(ctx), Budget: s.session.engine.budget, Zone: s.values.Zone}
+}
+
+// lakeFormat returns "delta" or "iceberg" if a path is such a table, and otherwise "".
+// Whatever is wrong with the path is reported when it is opened.
+func (s *statement) lakeFormat(ctx context.Context, path string) string {
+	if lake.IsIcebergMetadata(path) {
+		return string(lake.Iceberg)
+	}
+	if dir, err := dataset.LocalPath(path); err == nil {
+		if table, _ := lake.At(s.store(ctx), dir); table != nil && isLake(string(table.Format)) {
+			return string(table.Format)
+		}
+	}
+	return ""
+}
+
+// openLake is OpenFiles for Delta Lake and Iceberg.
+func (s *statement) openLake(ctx context.Context, format string, options map[string]string, schema []types.Field) (*dataset.Table, error) {
+	if schema != nil {
+		return nil, sqlerr.Unsupported("a list of columns with USING %s, as the table has its own", format)
+	}
+	asOf, err := s.asOf(lake.Format(format), options)
+	switch {
+	case err != nil:
+		return nil, err
+	case options["path"] == "":
+		return nil, sqlerr.New("INVALID_EMPTY_LOCATION", "the table's path is empty")
+	case format == string(lake.Delta):
+		return delta.Open(ctx, s.lakeSource(ctx), options["path"], asOf)
+	}
+	return iceberg.Open(ctx, s.lakeSource(ctx), options["path"], asOf)
+}
+
+// OpenElsewhere implements bind.Catalog.
+func (s *statement) OpenElsewhere(ctx context.Context, name []string, options map[string]string) (*dataset.Table, error) {
+	key := "spark.sql.catalog." + name[0]
+	catalog := iceberg.Catalog{Name: name[0], Properties: map[string]string{}}
+	catalog.Class, _ = s.settings.Get(key)
+	for _, entry := range s.settings.List() {
+		if property, ok := strings.CutPrefix(entry.Key, key+"."); ok {
+			catalog.Properties[property], _ = s.settings.Get(entry.Key)
+		}
+	}
+	if strings.EqualFold(name[0], "spark_catalog") || catalog.Class == "" && len(catalog.Properties) == 0 {
+		return nil, nil
+	}
+	asOf, err := s.asOf(lake.Iceberg, options)
+	if err != nil {
+		return nil, err
+	}
+	return catalog.Open(ctx, s.lakeSource(ctx), name[1:], asOf)
+}
+
+// asOf returns the snapshot that a table's options choose.
+func (s *statement) asOf(format lake.Format, options map[string]string) (asOf lake.AsOf, err error) {
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		if key == "path" {
+			continue
+		}
+		if asOf != (lake.AsOf{}) {
+			return asOf, sqlerr.New("INVALID_TIME_TRAVEL_SPEC", "the options choose more than one version of the table")
+		}
+		value, micros, valid := options[key], int64(0), true
+		switch {
+		case key == "versionasof", format == lake.Iceberg && (key == "snapshot-id" || key == "branch" || key == "tag"):
+			asOf.Version, valid = value, value != ""
+		case key == "timestampasof":
+			micros, valid = datetime.ParseTimestamp(value, s.values.Zone)
+			asOf.Time = new(time.UnixMicro(micros))
+		case format == lake.Iceberg && key == "as-of-timestamp":
+			millis, err := strconv.ParseInt(value, 10, 64)
+			asOf.Time, valid = new(time.UnixMilli(millis)), err == nil
+		default:
+			return asOf, sqlerr.Unsupported("the %s option %s", format, key)
+		}
+		if !valid {
+			return asOf, sqlerr.New("INVALID_OPTIONS", "%q is not a value for the option %s", value, key)
+		}
+	}
+	return asOf, nil
+}
