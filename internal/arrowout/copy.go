@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/decimal"
 	budget "github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/nested"
@@ -148,6 +149,8 @@ func copyFixed(v *vector.Vector, rows []uint32) *memory.Buffer {
 		return narrow[int8](vector.Values[int32](v), rows)
 	case v.Type.Kind == types.Short:
 		return narrow[int16](vector.Values[int32](v), rows)
+	case v.Type.Kind == types.CalendarInterval:
+		return calendarIntervals(gather(vector.Values[decimal.Int128](v), rows))
 	case layout == types.Int128Layout:
 		return buffer(gather(vector.Values[decimal.Int128](v), rows))
 	case v.Type.Kind == types.Decimal:
@@ -156,6 +159,18 @@ func copyFixed(v *vector.Vector, rows []uint32) *memory.Buffer {
 		return buffer(gather(vector.Values[uint32](v), rows))
 	}
 	return buffer(gather(vector.Values[uint64](v), rows))
+}
+
+// calendarIntervals counts in days the time that is too long for Arrow's nanoseconds, about 292 years.
+func calendarIntervals(packed []decimal.Int128) *memory.Buffer {
+	for i := range packed {
+		c := datetime.UnpackInterval(packed[i])
+		if c.Micros*1000/1000 != c.Micros {
+			c.Days, c.Micros = c.Days+int32(c.Micros/datetime.MicrosPerDay), c.Micros%datetime.MicrosPerDay
+		}
+		packed[i] = decimal.Int128{Lo: uint64(uint32(c.Months)) | uint64(c.Days)<<32, Hi: c.Micros * 1000}
+	}
+	return buffer(packed)
 }
 
 func copyText(values []string, rows []uint32, nulls []bool) (offsets []int32, text []byte) {

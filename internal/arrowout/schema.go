@@ -48,5 +48,6 @@ func arrowType(t types.Type) arrow.DataType {
 		types.TimestampNTZ:      &arrow.TimestampType{Unit: arrow.Microsecond},
 		types.YearMonthInterval: arrow.FixedWidthTypes.MonthInterval,
 		types.DayTimeInterval:   arrow.FixedWidthTypes.Duration_us,
+		types.CalendarInterval:  arrow.FixedWidthTypes.MonthDayNanoInterval,
 	}[t.Kind]
 }

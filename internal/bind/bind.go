@@ -63,6 +63,8 @@ type Options struct {
 	IDs        *expr.IDs
 	Named      map[string]*expr.Expr // the values of :name
 	Positional []*expr.Expr          // the values of question marks
+	// NullHasNoSize makes size(NULL) NULL in the legacy dialect too, where it is otherwise -1.
+	NullHasNoSize bool
 }
 
 // A Result is a bound query.

@@ -172,7 +172,7 @@ func TestMessages(t *testing.T) {
 		"SELECT xpath_int('', '')":               "not support the function `xpath_int`",
 		"FROM a NATURAL SEMI JOIN b":             "cannot be NATURAL",
 		"CREATE TEMP VIEW v USING parquet":       "add OPTIONS (path",
-		"WITH RECURSIVE w AS (TABLE w) TABLE w":  "not support recursive CTEs",
+		"WITH RECURSIVE w AS (TABLE w) TABLE w":  "can read itself only in the second half of a UNION ALL",
 	} {
 		if _, err := newSession(t).run(t.Context(), sql); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\n got %v\nwant %s", sql, err, want)

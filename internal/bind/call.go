@@ -13,7 +13,11 @@ import (
 
 // apply returns the call of a scalar function that was written at the span.
 func (b *binder) apply(span sqlerr.Span, function string, args ...*expr.Expr) (*expr.Expr, error) {
-	e, err := b.Dialect.Call(function, args...)
+	dialect := b.Dialect
+	if b.NullHasNoSize && (function == "size" || function == "cardinality") {
+		dialect = expr.ANSI
+	}
+	e, err := dialect.Call(function, args...)
 	if err != nil {
 		return nil, sqlerr.Locate(err, span)
 	}
@@ -49,6 +53,8 @@ func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case n.Name == expr.FromJSON:
+		return s.fromJSON(n.Span, args)
 	case expr.LacksSeed(n.Name, len(args)):
 		args = append(args, s.seedOf(n))
 	case n.Name == "-" && len(args) == 1:
@@ -63,7 +69,7 @@ func unknownFunction(name string) error {
 	if analytic.IsFunction(name) {
 		return sqlerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "`%s` is a window function, and needs OVER", name)
 	}
-	if isSparkFunction(name) || name == "timestampadd" || name == "timestampdiff" { // Spark has these two as syntax alone.
+	if isSparkFunction(name) {
 		return sqlerr.Unsupported("the function `%s`", name)
 	}
 	return sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`%s",

@@ -17,20 +17,23 @@ import (
 type generatorFunction struct {
 	doc string
 	plan.Generator
-	parameter  string                                      // the name of its one argument, which is the collection
-	collection func(args []*expr.Expr) (*expr.Expr, error) // if it has no parameter
+	collection func(args []*expr.Expr) (*expr.Expr, error) // nil if its one argument is the collection
 }
 
 func generatorFunctions() map[string]generatorFunction {
 	all := map[string]generatorFunction{
 		"explode": {
-			doc: "explode(c) is a row for each element of an array, or for each key and value of a map.", parameter: "collection",
+			doc: "explode(c) is a row for each element of an array, or for each key and value of a map.",
 		},
 		"posexplode": {
-			doc: "posexplode(c) is explode, with the position from 0 first.", parameter: "collection", Generator: plan.Generator{Positions: true},
+			doc: "posexplode(c) is explode, with the position from 0 first.", Generator: plan.Generator{Positions: true},
 		},
 		"inline": {
-			doc: "inline(array) is a row of the fields of each struct.", parameter: "input", Generator: plan.Generator{Inline: true},
+			doc: "inline(array) is a row of the fields of each struct.", Generator: plan.Generator{Inline: true},
+		},
+		"json_tuple": {
+			doc:        "json_tuple(json, name, ...) is one row with the text of each named member of an object.",
+			collection: expr.JSONTuple, Generator: plan.Generator{Inline: true},
 		},
 		"stack": {
 			doc: "stack(n, value, ...) lays the values out in n rows.", collection: expr.Stack, Generator: plan.Generator{Inline: true},
@@ -87,14 +90,6 @@ func (s *scope) generator(n *syntax.Call, outer bool, names []string) (g plan.Ge
 func (s *scope) collection(n *syntax.Call, f generatorFunction) (*expr.Expr, error) {
 	if n.Distinct || n.Filter != nil || n.IgnoreNulls || n.Over != nil || n.WithinGroup != nil {
 		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "`%s` takes only arguments", n.Name)
-	}
-	if len(n.Args) == 1 {
-		if named, ok := n.Args[0].(*syntax.NamedArgument); ok && f.parameter != "" {
-			if named.Name != f.parameter {
-				return nil, sqlerr.New("UNRECOGNIZED_PARAMETER_NAME", "the parameter of `%s` is `%s`", n.Name, f.parameter)
-			}
-			n = &syntax.Call{Origin: n.Origin, Name: n.Name, Args: []syntax.Expr{named.Value}}
-		}
 	}
 	args, err := s.arguments(n)
 	switch {

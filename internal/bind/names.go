@@ -1,10 +1,8 @@
 package bind
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -118,7 +116,7 @@ func (w *namer) column(ref *syntax.Column) {
 		w.WriteString("lateralAliasReference(" + ref.Name[last] + ")")
 		return
 	case needsNoParentheses(ref):
-		w.WriteString(strings.ToLower(name) + "()")
+		w.WriteString(bareCallName(strings.ToLower(name)) + "()")
 	default:
 		w.WriteString(name)
 	}
@@ -138,23 +136,9 @@ func (w *namer) constant(e *expr.Expr) {
 	case e.Type.Kind == types.Binary:
 		text = fmt.Sprintf("X'%X'", value.Str)
 	case e.Type.Kind == types.Decimal:
-		text = javaDecimal(text)
+		text = expr.JavaDecimal(text)
 	}
 	w.WriteString(text)
-}
-
-// javaDecimal respells a plain decimal as Java does: with an exponent if it is below 0.000001.
-func javaDecimal(plain string) string {
-	sign, fraction, ok := strings.Cut(plain, "0.000000")
-	if !ok || sign != "" && sign != "-" || fraction == "" {
-		return plain
-	}
-	digits := cmp.Or(strings.TrimLeft(fraction, "0"), "0")
-	exponent := len(digits) - len(fraction) - 7
-	if len(digits) > 1 {
-		digits = digits[:1] + "." + digits[1:]
-	}
-	return sign + digits + "E" + strconv.Itoa(exponent)
 }
 
 func (w *namer) caseWhen(n *syntax.Case) {
@@ -226,6 +210,8 @@ func (w *namer) call(n *syntax.Call) {
 		w.tuple(n, w.bound[n].Type)
 	case expr.TakesLambdas(n.Name):
 		w.higherOrder(n, w.bound[n])
+	case n.Name == expr.FromJSON && w.bound[n].Type.Kind == types.Map:
+		w.WriteString("entries")
 	case pattern != "":
 		w.format(pattern, n.Args...)
 	case n.Name == expr.And || n.Name == expr.Or:
@@ -243,7 +229,8 @@ func (w *namer) call(n *syntax.Call) {
 
 // infix writes an operator. Spark replaces some on dates and times with functions before it names them.
 func (w *namer) infix(operator string, left, right syntax.Expr) {
-	if operator == "+" && w.bound[right].Type.IsDatetime() || operator == "*" && w.bound[right].Type.IsInterval() {
+	isCalendar := func(operand syntax.Expr) bool { return w.bound[operand].Type.Kind == types.CalendarInterval }
+	if operator == "+" && w.bound[right].Type.IsDatetime() || operator == "*" && (w.bound[right].Type.IsInterval() || isCalendar(right)) {
 		left, right = right, left
 	}
 	l, r := w.bound[left].Type, w.bound[right].Type
@@ -258,7 +245,11 @@ func (w *namer) infix(operator string, left, right syntax.Expr) {
 		w.format("date_add(%, extractansiintervaldays(%))", left, right)
 	case shifts && days:
 		w.format("date_add(%, (- extractansiintervaldays(%)))", left, right)
-	case shifts && r.IsInterval():
+	case operator == "*" && isCalendar(left):
+		w.format("multiply_interval(%, %)", left, right)
+	case operator == "/" && isCalendar(left):
+		w.format("divide_interval(%, %)", left, right)
+	case shifts && r.IsInterval(), isCalendar(right) && !isCalendar(left):
 		w.format("% "+operator+" %", left, right)
 	default:
 		w.format("(% ", left)

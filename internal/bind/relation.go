@@ -75,8 +75,6 @@ func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
 // construct names a part of the language that is parsed and not bound.
 func construct(node syntax.Node) string {
 	switch n := node.(type) {
-	case *syntax.NamedArgument:
-		return "named arguments"
 	case *syntax.GroupingSets:
 		return n.Kind
 	}

@@ -128,6 +128,8 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 		return s.exists(n)
 	case *syntax.InQuery:
 		return s.inSubquery(n)
+	case *syntax.NamedArgument:
+		return nil, sqlerr.New("NAMED_PARAMETERS_NOT_SUPPORTED", "this function takes no arguments by name; leave out `%s =>`", n.Name)
 	case *syntax.Star:
 		return nil, sqlerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "* can only be an item of a select list or a function's argument")
 	}
@@ -174,7 +176,7 @@ func (s *scope) column(ref *syntax.Column) (*expr.Expr, error) {
 // needsNoParentheses reports whether a name that is no column is the call of a function.
 func needsNoParentheses(ref *syntax.Column) bool {
 	switch strings.ToLower(ref.Name[0]) {
-	case "current_date", "current_timestamp", "current_time", "current_user", "session_user":
+	case "current_date", "current_timestamp", "current_time", "current_user", "session_user", "user":
 		return len(ref.Name) == 1
 	}
 	return false

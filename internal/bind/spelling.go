@@ -49,6 +49,14 @@ func spelling(name string, arity int) string {
 		return "TRIM(TRAILING % FROM %)"
 	case "extract/2":
 		return "extract(% FROM %)"
+	case "current_database/0":
+		return "current_schema()"
+	case "make_interval/0":
+		return "make_interval(0" + omittedArguments(name, 1) + ")"
+	case "from_json/2", "from_json/3":
+		return "from_json(%)"
+	case "to_json/2":
+		return "to_json(%)"
 	case "uuid/1":
 		return "uuid()"
 	case "random/0":
@@ -79,6 +87,9 @@ func printedName(name string) string {
 
 // omittedArguments returns the defaults that Spark prints after the arguments that were given.
 func omittedArguments(name string, arity int) string {
+	if defaults := defaultArguments(name); 0 < arity && arity < len(defaults) {
+		return ", " + strings.Join(defaults[arity:], ", ")
+	}
 	switch name + "/" + strconv.Itoa(arity) {
 	case "round/1", "bround/1":
 		return ", 0"
@@ -104,4 +115,27 @@ func omittedArguments(name string, arity int) string {
 		return ", "
 	}
 	return ""
+}
+
+// defaultArguments has an entry for each parameter of the functions that may leave out many.
+func defaultArguments(name string) []string {
+	switch name {
+	case "mask":
+		return []string{"", "X", "x", "n", "NULL"}
+	case "make_interval", "try_make_interval":
+		return []string{"0", "0", "0", "0", "0", "0", "0.000000"}
+	case "aes_encrypt":
+		return []string{"", "", "GCM", "DEFAULT", "", ""}
+	case "aes_decrypt", "try_aes_decrypt":
+		return []string{"", "", "GCM", "DEFAULT", ""}
+	}
+	return nil
+}
+
+// bareCallName returns the name that Spark prints for a function that was written without parentheses.
+func bareCallName(name string) string {
+	if name == "user" || name == "session_user" {
+		return "current_user"
+	}
+	return name
 }

@@ -23,10 +23,11 @@ type View struct {
 	query   syntax.Relation
 	sources []string // the query's name for each field
 	// The query means what it did when it was defined.
-	dialect    expr.Dialect
-	zone       *time.Location
-	named      map[string]*expr.Expr
-	positional []*expr.Expr
+	dialect       expr.Dialect
+	nullHasNoSize bool
+	zone          *time.Location
+	named         map[string]*expr.Expr
+	positional    []*expr.Expr
 }
 
 // FileView returns the view of a table of files.
@@ -72,7 +73,10 @@ func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := &View{Name: definition.Name, query: definition.Query, dialect: b.Dialect, zone: b.Env.Zone, named: b.Named, positional: b.Positional}
+	view := &View{
+		Name: definition.Name, query: definition.Query, dialect: b.Dialect, nullHasNoSize: b.NullHasNoSize,
+		zone: b.Env.Zone, named: b.Named, positional: b.Positional,
+	}
 	for _, c := range r.visible {
 		view.sources = append(view.sources, c.Name)
 	}
@@ -114,6 +118,7 @@ func (b *binder) view(v *View) (*relation, error) {
 	outer, seeds := b.Options, b.seeds
 	b.seeds = map[syntax.Node]int64{}
 	b.Dialect, b.Env.Zone, b.Named, b.Positional = v.dialect, v.zone, v.named, v.positional
+	b.NullHasNoSize = v.nullHasNoSize
 	r, err := b.relation(v.query, frame{})
 	b.Options, b.seeds = outer, seeds
 	if err != nil {

@@ -121,5 +121,8 @@ func (s *statement) bindOptions() bind.Options {
 	if !s.values.ANSI {
 		dialect = expr.Legacy
 	}
-	return bind.Options{Catalog: s, Dialect: dialect, Env: s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional}
+	return bind.Options{
+		Catalog: s, Dialect: dialect, NullHasNoSize: !s.values.SizeOfNull,
+		Env: s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional,
+	}
 }

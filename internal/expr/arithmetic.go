@@ -53,6 +53,9 @@ func (op operator) function(d Dialect, doc string, aliases ...string) function {
 	return function{
 		name: string(op), aliases: aliases, doc: doc, params: []param{anyParam, anyParam},
 		expand: func(args []*Expr) (*Expr, error) {
+			if slices.ContainsFunc(args, isCalendarInterval) {
+				return d.calendarOperator(op, args[0], args[1])
+			}
 			if op.isOverTime(args) {
 				return d.datetimeOperator(string(op), args)
 			}

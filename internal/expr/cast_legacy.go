@@ -117,12 +117,15 @@ func narrowingConverter(from, to types.Type) maker {
 			}
 			n := saturate(x.at(row) * float64(unit))
 			if to.Layout() == types.Int32Layout {
-				n = max(math.MinInt32, min(n, math.MaxInt32))
+				n = saturateInt(x.at(row))
 			}
 			return lowBits(to, n), nil
 		})
 	})
 }
+
+// saturateInt is Java's cast of a double to an int.
+func saturateInt(x float64) int64 { return max(math.MinInt32, min(saturate(x), math.MaxInt32)) }
 
 // lowBits returns the low bits of n that an integer type holds.
 func lowBits(t types.Type, n int64) decimal.Int128 {

@@ -32,6 +32,11 @@ func fromText(to types.Type, env Env) maker {
 		return lift1(failingWith(errMalformed, func(s string) (int64, bool) { return datetime.ParseTimestamp(s, env.Zone) }))
 	case types.TimestampNTZ:
 		return lift1(failingWith(errMalformed, datetime.ParseTimestampNTZ))
+	case types.CalendarInterval: // Even in ANSI mode, other text is NULL.
+		return lift1(failingWith(errNull, func(s string) (decimal.Int128, bool) {
+			c, ok := datetime.ParseCalendarInterval(s)
+			return c.Pack(), ok
+		}))
 	default:
 		return toExact(failingWith(errMalformed, func(s string) (decimal.Int128, bool) {
 			v, ok := datetime.ParseInterval(s, to)

@@ -65,7 +65,7 @@ func (d Dialect) resolveComparison(name string) func([]*Expr) (types.Type, error
 			}
 			args[i] = Coerce(arg, common)
 		}
-		return types.Of(types.Boolean), nil
+		return types.Of(types.Boolean), RequireOrder("`"+name+"`", common)
 	}
 }
 

@@ -146,7 +146,9 @@ func (d Dialect) expandExtract(args []*Expr) (*Expr, error) {
 	switch t := args[1].Type; {
 	case t.IsInterval() && t.From <= unit && unit <= t.To:
 		return Call(intervalField, args[1], intLiteral(int(unit)))
-	case !t.IsInterval() && function != "":
+	case t.Kind == types.CalendarInterval && unit != noUnit:
+		return Call(calendarField, args[1], intLiteral(int(unit)))
+	case !t.IsInterval() && t.Kind != types.CalendarInterval && function != "":
 		return d.Call(function, args[1])
 	}
 	return nil, sqlerr.New("INVALID_EXTRACT_FIELD", "%s has no field `%s`", args[1].Type.SQL(), name.Str)
@@ -166,13 +168,17 @@ func intervalFieldType(unit types.Unit) types.Type {
 func intervalFieldKernel(e *Expr, env Env) (kernel, error) {
 	unit := types.Unit(e.Args[1].Value.Int)
 	return exact1(func(interval decimal.Int128) (decimal.Int128, error) {
-		v := int64(interval.Lo)
-		if unit != types.Year && unit != types.Day {
-			v %= datetime.UnitSize(unit - 1)
-		}
-		if unit != types.Second {
-			v /= datetime.UnitSize(unit)
-		}
-		return decimal.FromInt64(v), nil
+		return decimal.FromInt64(fieldOf(int64(interval.Lo), unit)), nil
 	})(e, env)
+}
+
+// fieldOf returns one field of so many months or microseconds. That of seconds is in microseconds.
+func fieldOf(v int64, unit types.Unit) int64 {
+	if unit != types.Year && unit != types.Day {
+		v %= datetime.UnitSize(unit - 1)
+	}
+	if unit != types.Second {
+		v /= datetime.UnitSize(unit)
+	}
+	return v
 }

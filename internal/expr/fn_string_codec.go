@@ -106,20 +106,21 @@ func appendBase64(dst []byte, s string) ([]byte, error) {
 	return base64.StdEncoding.AppendEncode(dst, vector.AsBytes(s)), nil
 }
 
+const base64Alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
 // appendUnbase64 is Java's MIME decoder: padding may be missing, but not wrong, and nothing may follow it.
 func appendUnbase64(dst []byte, s string) ([]byte, error) {
-	const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 	body, after, padded := strings.Cut(s, "=")
 	var window, bits uint
 	for _, c := range vector.AsBytes(body) {
-		if digit := strings.IndexByte(alphabet, c); digit >= 0 {
+		if digit := strings.IndexByte(base64Alphabet, c); digit >= 0 {
 			if window, bits = window<<6|uint(digit), bits+6; bits >= 8 {
 				bits -= 8
 				dst = append(dst, byte(window>>bits))
 			}
 		}
 	}
-	if bits == 6 || padded && (bits == 0 || bits == 4 && !strings.HasPrefix(after, "=") || strings.ContainsAny(after, alphabet)) {
+	if bits == 6 || padded && (bits == 0 || bits == 4 && !strings.HasPrefix(after, "=") || strings.ContainsAny(after, base64Alphabet)) {
 		return nil, sqlerr.New("CONVERSION_INVALID_INPUT", "%.200q is not base 64: it ends in the wrong place", s)
 	}
 	return dst, nil

@@ -43,6 +43,28 @@ func Stack(args []*Expr) (*Expr, error) {
 	return Call("array_insert", array, intLiteral(height), Struct(names, nulls))
 }
 
+// JSONTuple returns the array of the one struct that json_tuple(json, name, ...) makes a row of.
+func JSONTuple(args []*Expr) (*Expr, error) {
+	if len(args) < 2 {
+		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`json_tuple` takes JSON text and then names")
+	}
+	var names []string
+	var members []*Expr
+	for i, arg := range args {
+		if arg.Type.Kind != types.String {
+			return nil, wrongArgument("json_tuple", i, "STRING", arg)
+		}
+	}
+	for i, name := range args[1:] {
+		member, err := Call(jsonMember, args[0], name)
+		if err != nil {
+			return nil, err
+		}
+		names, members = append(names, "c"+strconv.Itoa(i)), append(members, member)
+	}
+	return Call("array", Struct(names, members))
+}
+
 func checkStackTypes(values []*Expr, width int) error {
 	columns := make([]types.Type, width)
 	for i, value := range values {

@@ -31,5 +31,8 @@ func RequireOrder(user string, t types.Type) error {
 		return sqlerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
 			"%s cannot compare values of %s, since maps have no order; try array_sort(map_entries(...))", user, t.SQL())
 	}
+	if t.Holds(types.CalendarInterval) {
+		return sqlerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "%s cannot compare calendar intervals, since a month has no one length", user)
+	}
 	return nil
 }

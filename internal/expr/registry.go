@@ -64,7 +64,7 @@ type function struct {
 func families(d Dialect) [][]function {
 	return [][]function{
 		arithmeticFunctions(d),
-		signFunctions(),
+		signFunctions(d),
 		bitFunctions(d),
 		conditionalFunctions(d),
 		castFunctions(d),
@@ -98,6 +98,13 @@ func families(d Dialect) [][]function {
 		dateMakingFunctions(),
 		clockFunctions(),
 		epochFunctions(d),
+		calendarIntervalFunctions(),
+		conversionFunctions(d),
+		checkingFunctions(),
+		cipherFunctions(),
+		urlFunctions(),
+		jsonFunctions(),
+		sessionFunctions(),
 		volatileFunctions(d),
 		datetimeOperatorFunctions(),
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/types"
 )
 
-func signFunctions() []function {
+func signFunctions(d Dialect) []function {
 	signed := []param{slices.Concat(numericParam, param{types.YearMonthInterval, types.DayTimeInterval})}
 	change := func(name, doc string, onExact func(decimal.Int128) decimal.Int128, onFloat func(float64) float64) function {
 		return function{
@@ -19,11 +19,19 @@ func signFunctions() []function {
 			kernel: explained(signKernel(onExact, onFloat), signOverflow),
 		}
 	}
+	orCalendar := []param{slices.Concat(signed[0], param{types.CalendarInterval})}
+	negative := change("negative", "negative(x) is -x.", decimal.Int128.Neg, func(x float64) float64 { return -x })
+	negative.params, negative.expand = orCalendar, func(args []*Expr) (*Expr, error) {
+		if isCalendarInterval(args[0]) {
+			return d.Call(calendarNegate, args[0])
+		}
+		return nil, nil
+	}
 	return []function{
-		change("negative", "negative(x) is -x.", decimal.Int128.Neg, func(x float64) float64 { return -x }),
+		negative,
 		change("abs", "abs(x) is x without its sign.", decimal.Int128.Abs, math.Abs),
 		{
-			name: "positive", doc: "positive(x) is x.", params: signed,
+			name: "positive", doc: "positive(x) is x.", params: orCalendar,
 			expand: func(args []*Expr) (*Expr, error) { return args[0], nil },
 		},
 	}

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -34,6 +35,8 @@ func AppendText(dst []byte, t types.Type, v types.Value, env Env) []byte {
 		return datetime.AppendTimestamp(dst, v.Int)
 	case types.YearMonthInterval, types.DayTimeInterval:
 		return datetime.AppendInterval(dst, v.Int, t)
+	case types.CalendarInterval:
+		return datetime.UnpackInterval(v.Wide).Append(dst)
 	case types.Array, types.Map, types.Struct:
 		return appendNestedText(dst, t, v.Str, env)
 	default:
@@ -116,6 +119,20 @@ func longDigits(f float64, bitSize int) (int64, bool) {
 		return -whole, true
 	}
 	return whole, true
+}
+
+// JavaDecimal respells a plain decimal as Java does: with an exponent if it is below 0.000001.
+func JavaDecimal(plain string) string {
+	sign, fraction, ok := strings.Cut(plain, "0.000000")
+	if !ok || sign != "" && sign != "-" || fraction == "" {
+		return plain
+	}
+	digits := cmp.Or(strings.TrimLeft(fraction, "0"), "0")
+	exponent := len(digits) - len(fraction) - 7
+	if len(digits) > 1 {
+		digits = digits[:1] + "." + digits[1:]
+	}
+	return sign + digits + "E" + strconv.Itoa(exponent)
 }
 
 // maxQuotedBytes is how much of a string a message shows.

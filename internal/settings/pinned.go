@@ -101,7 +101,7 @@ var harmlessLegacy = []string{
 	"addSingleFileInAddFile", "allowUntypedScalaUDF", "avro.", "db2.",
 	"emptyCurrentDBInCli", "execution.", "mssqlserver.", "mysql.", "oracle.", "postgres.",
 	"replaceDatabricksSparkAvro.", "sessionInitWithConfigDefaults", "setCommandRejectsSparkCoreConfs",
-	"sizeOfNull", "useV1Command",
+	"useV1Command",
 }
 
 // pinned returns the only value that the key may have, if it has one.

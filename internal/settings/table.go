@@ -19,6 +19,7 @@ const (
 type Values struct {
 	Planner             Planner
 	ANSI                bool
+	SizeOfNull          bool
 	Zone                *time.Location
 	AllowLossyKeyCast   bool
 	ParquetCodec        string // "snappy", "zstd", "gzip" or "uncompressed"
@@ -106,6 +107,9 @@ var table = []setting{
 	{"spark.sql.ansi.enabled", "true", "true",
 		field(func(v *Values) *bool { return &v.ANSI }, boolean),
 		"When false, integers wrap, bad casts and division by zero give NULL, and types meet as in Spark 3. A view keeps the value that it was defined under."},
+	{"spark.sql.legacy.sizeOfNull", "true", "true",
+		field(func(v *Values) *bool { return &v.SizeOfNull }, boolean),
+		"With ANSI mode off, `size(NULL)` is -1 and not NULL."},
 	{"spark.sql.session.timeZone", systemZone, systemZone,
 		field(func(v *Values) **time.Location { return &v.Zone }, zone),
 		"The time zone in which timestamps are read and shown: a region such as `Europe/Helsinki`, or an offset such as `+02:00`."},

@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/types"
@@ -63,6 +64,12 @@ func mix[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v *vect
 }
 
 func mixValues[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v *vector.Vector) {
+	if v.Type.Kind == types.CalendarInterval {
+		alg.longs(hashes, convert(a, v, func(c decimal.Int128) int64 { return datetime.UnpackInterval(c).Micros }))
+		alg.ints(hashes, convert(a, v, func(c decimal.Int128) int32 { return datetime.UnpackInterval(c).Days }))
+		alg.ints(hashes, convert(a, v, func(c decimal.Int128) int32 { return datetime.UnpackInterval(c).Months }))
+		return
+	}
 	switch v.Type.Layout() {
 	case types.BoolLayout:
 		alg.ints(hashes, convert(a, v, func(b bool) int32 { return int32(vector.Bit(b)) }))

@@ -9,6 +9,7 @@ func (p *parser) function(start int, name string) *Call {
 	if !p.at(")") {
 		call.Distinct = p.quantifier()
 		p.arguments(call)
+		call.Args = p.placeNamed(start, name, call.Args)
 	}
 	if name == "first" || name == "last" || name == "any_value" {
 		call.IgnoreNulls = p.accept("IGNORE", "NULLS")

@@ -106,6 +106,7 @@ func (p *parser) relationPrimary() Relation {
 		p.unsupported("the IDENTIFIER clause")
 	case p.peek(0).isName() && next.key == "(":
 		function := &TableFunction{Name: strings.ToLower(p.name()), Args: enclosedOrEmpty(p, p.argument)}
+		function.Args = p.placeNamed(start, function.Name, function.Args)
 		function.Origin = p.origin(start)
 		relation = function
 	default:

@@ -95,7 +95,7 @@ func (p *parser) amount() string {
 func (p *parser) intervalType() types.Type {
 	start := p.pos
 	if _, ok := unitOf(p.peek(0).key); !ok {
-		p.unsupported("INTERVAL without units")
+		return types.Of(types.CalendarInterval)
 	}
 	from := p.intervalField()
 	if !p.accept("TO") {

@@ -26,6 +26,8 @@ func (t Type) Layout() Layout {
 			return Int64Layout
 		}
 		return Int128Layout
+	case CalendarInterval:
+		return Int128Layout
 	case Float:
 		return Float32Layout
 	case Double:

@@ -28,6 +28,7 @@ const (
 	TimestampNTZ      // microseconds since 1970-01-01 00:00 on a wall clock
 	YearMonthInterval // months
 	DayTimeInterval   // microseconds
+	CalendarInterval  // months, days and microseconds, as datetime.CalendarInterval packs them
 	Array
 	Map
 	Struct
@@ -144,7 +145,7 @@ func (t Type) IsNumeric() bool { return Byte <= t.Kind && t.Kind <= Double }
 // IsDatetime reports whether t is DATE, TIMESTAMP or TIMESTAMP_NTZ.
 func (t Type) IsDatetime() bool { return Date <= t.Kind && t.Kind <= TimestampNTZ }
 
-// IsInterval reports whether t is an interval.
+// IsInterval reports whether t is an interval with units, which a calendar interval is not.
 func (t Type) IsInterval() bool { return t.Kind == YearMonthInterval || t.Kind == DayTimeInterval }
 
 // IsNested reports whether t is an array, a map or a struct.
@@ -162,8 +163,11 @@ func (t Type) Leaves() (n int) {
 }
 
 // HoldsMap reports whether t is a map or has one in it. Such values have no order and no equality.
-func (t Type) HoldsMap() bool {
-	return t.Kind == Map || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.HoldsMap() })
+func (t Type) HoldsMap() bool { return t.Holds(Map) }
+
+// Holds reports whether t, or a part of it, is of the kind.
+func (t Type) Holds(kind Kind) bool {
+	return t.Kind == kind || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Holds(kind) })
 }
 
 // String returns the type as Spark's schemas spell it: "bigint", "decimal(12,2)", "array<int>".
@@ -190,7 +194,7 @@ func (t Type) String() string {
 	return [...]string{
 		Null: "void", Boolean: "boolean", Byte: "tinyint", Short: "smallint", Int: "int", Long: "bigint",
 		Float: "float", Double: "double", String: "string", Binary: "binary",
-		Date: "date", Timestamp: "timestamp", TimestampNTZ: "timestamp_ntz",
+		Date: "date", Timestamp: "timestamp", TimestampNTZ: "timestamp_ntz", CalendarInterval: "interval",
 	}[t.Kind]
 }
 

@@ -31,6 +31,9 @@ func checkFields(fields []types.Field, depth int) error {
 	}
 	seen := make(map[string]bool, len(fields))
 	for _, field := range fields {
+		if field.Type.Holds(types.CalendarInterval) {
+			return sqlerr.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "Parquet cannot hold the calendar intervals of the column `%s`", field.Name)
+		}
 		name := strings.ToLower(field.Name)
 		if seen[name] {
 			return sqlerr.New("COLUMN_ALREADY_EXISTS",

@@ -1,0 +1,153 @@
+package expr
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+func cipherFunctions() []function {
+	decrypt := function{
+		name: "aes_decrypt", doc: "aes_decrypt(b, key[, mode[, padding[, aad]]]) undoes aes_encrypt.",
+		params: []param{binaryParam, binaryParam, stringParam, stringParam, binaryParam}, optional: 3,
+		result: types.Binary, addsNulls: true, fails: mayFail, kernel: cipherKernel(false),
+	}
+	return []function{
+		decrypt, decrypt.try("try_aes_decrypt"),
+		{
+			name:   "aes_encrypt",
+			doc:    "aes_encrypt(b, key[, mode[, padding[, iv[, aad]]]]) encrypts in 'GCM', the default, 'CBC' or 'ECB'. The result begins with the IV, by default a random one.",
+			params: []param{binaryParam, binaryParam, stringParam, stringParam, binaryParam, binaryParam}, optional: 4,
+			result: types.Binary, addsNulls: true, fails: mayFail, kernel: cipherKernel(true),
+		},
+	}
+}
+
+// An aesKey is a key, ready for each mode.
+type aesKey struct {
+	block cipher.Block
+	gcm   cipher.AEAD
+}
+
+func newAESKey(key string) (k aesKey, err error) {
+	if k.block, err = aes.NewCipher([]byte(key)); err != nil {
+		return k, sqlerr.New("INVALID_PARAMETER_VALUE.AES_KEY_LENGTH", "an AES key has 16, 24 or 32 bytes, not %d", len(key))
+	}
+	k.gcm, err = cipher.NewGCM(k.block)
+	return k, err
+}
+
+// An aesMode is known by the length of its IV.
+type aesMode int
+
+const (
+	ecb aesMode = 0
+	gcm aesMode = 12
+	cbc aesMode = aes.BlockSize
+)
+
+func findAESMode(name, padding, iv, aad string) (aesMode, error) {
+	mode, usual := gcm, "NONE"
+	switch {
+	case strings.EqualFold(name, "ECB"):
+		mode, usual = ecb, "PKCS"
+	case strings.EqualFold(name, "CBC"):
+		mode, usual = cbc, "PKCS"
+	}
+	switch {
+	case mode == gcm && !strings.EqualFold(name, "GCM") || !strings.EqualFold(padding, usual) && !strings.EqualFold(padding, "DEFAULT"):
+		return mode, sqlerr.New("UNSUPPORTED_FEATURE.AES_MODE", "there is no AES mode %.20q with the padding %.20q", name, padding)
+	case mode == ecb && iv != "":
+		return mode, sqlerr.New("UNSUPPORTED_FEATURE.AES_MODE_IV", "the AES mode ECB takes no IV")
+	case mode != gcm && aad != "":
+		return mode, sqlerr.New("UNSUPPORTED_FEATURE.AES_MODE_AAD", "only the AES mode GCM takes additional data")
+	case iv != "" && len(iv) != int(mode):
+		return mode, sqlerr.New("INVALID_PARAMETER_VALUE.AES_IV_LENGTH", "the IV of the AES mode %s has %d bytes, not %d", name, mode, len(iv))
+	}
+	return mode, nil
+}
+
+func cipherKernel(encrypts bool) maker {
+	return stateful(func() kernel {
+		keys := prepared[aesKey]{prepare: newAESKey}
+		return func(f *frame) (*vector.Vector, error) {
+			input, keyText := operandOf[string](f.args[0]), operandOf[string](f.args[1])
+			name, padding, iv, aad := operandOr(f, 2, "GCM"), operandOr(f, 3, "DEFAULT"), operandOr(f, 4, ""), operandOr(f, 5, "")
+			if !encrypts {
+				iv, aad = aad, iv
+			}
+			return eachText(f, func(dst []byte, row int) ([]byte, error) {
+				key, keyErr := keys.of(keyText.at(row))
+				mode, modeErr := findAESMode(name.at(row), padding.at(row), iv.at(row), aad.at(row))
+				dst, err := f.grow(dst, len(input.at(row))+2*aes.BlockSize)
+				if err := errors.Join(keyErr, modeErr, err); err != nil {
+					return nil, err
+				}
+				if encrypts {
+					return key.encrypt(dst, mode, vector.AsBytes(input.at(row)), iv.at(row), vector.AsBytes(aad.at(row))), nil
+				}
+				if dst, ok := key.decrypt(dst, mode, vector.AsBytes(input.at(row)), vector.AsBytes(aad.at(row))); ok {
+					return dst, nil
+				}
+				return nil, sqlerr.New("INVALID_PARAMETER_VALUE.AES_CRYPTO_ERROR",
+					"the bytes were not encrypted with this key and mode; use try_aes_decrypt to get NULL instead")
+			})
+		}
+	})
+}
+
+func (k aesKey) encrypt(dst []byte, mode aesMode, plain []byte, iv string, aad []byte) []byte {
+	if dst = slices.Grow(dst, int(mode))[:mode]; copy(dst, iv) == 0 {
+		_, _ = rand.Read(dst) // It never fails.
+	}
+	if mode == gcm {
+		return k.gcm.Seal(dst, dst, plain, aad)
+	}
+	dst = append(dst, plain...)
+	padding := aes.BlockSize - len(plain)%aes.BlockSize
+	for range padding {
+		dst = append(dst, byte(padding))
+	}
+	if mode == cbc {
+		cipher.NewCBCEncrypter(k.block, dst[:mode]).CryptBlocks(dst[mode:], dst[mode:])
+		return dst
+	}
+	for block := range slices.Chunk(dst, aes.BlockSize) {
+		k.block.Encrypt(block, block)
+	}
+	return dst
+}
+
+func (k aesKey) decrypt(dst []byte, mode aesMode, sealed, aad []byte) ([]byte, bool) {
+	if len(sealed) < int(mode) || mode != gcm && len(sealed)%aes.BlockSize != 0 {
+		return nil, false
+	}
+	iv, sealed := sealed[:mode], sealed[mode:]
+	if mode == gcm {
+		dst, err := k.gcm.Open(dst, iv, sealed, aad)
+		return dst, err == nil
+	}
+	if dst = append(dst, sealed...); len(dst) == 0 {
+		return dst, true
+	}
+	if mode == cbc {
+		cipher.NewCBCDecrypter(k.block, iv).CryptBlocks(dst, dst)
+	} else {
+		for block := range slices.Chunk(dst, aes.BlockSize) {
+			k.block.Decrypt(block, block)
+		}
+	}
+	padding := dst[len(dst)-1]
+	if padding == 0 || padding > aes.BlockSize {
+		return nil, false
+	}
+	end := len(dst) - int(padding)
+	return dst[:end], !slices.ContainsFunc(dst[end:], func(c byte) bool { return c != padding })
+}

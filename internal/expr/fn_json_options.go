@@ -1,0 +1,79 @@
+package expr
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/nested"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// jsonOptions are those of from_json, to_json and schema_of_json.
+type jsonOptions struct {
+	patterns      map[types.Kind]string // of the datetime kinds that were given one
+	zone          *time.Location
+	corruptColumn string
+	failFast      bool
+	nonNumbers    bool
+	ignoreNulls   bool
+}
+
+// jsonOptionsOf reads the constant map at an index of the arguments, if there is one.
+func jsonOptionsOf(name string, args []*Expr, index int, env Env) (jsonOptions, error) {
+	o := jsonOptions{patterns: map[types.Kind]string{}, zone: env.zone(), corruptColumn: "_corrupt_record", nonNumbers: true, ignoreNulls: true}
+	if index >= len(args) {
+		return o, nil
+	}
+	given, text := args[index], types.Of(types.String)
+	if !given.IsConstant() || !given.Type.Equal(types.MapOf(text, text, true)) {
+		return o, sqlerr.New("INVALID_OPTIONS.NON_MAP_FUNCTION", "the options of `%s` must be a constant map of strings, as in map('mode', 'FAILFAST')", name).At(given.Span)
+	}
+	entries, err := Constant(given, env)
+	if err != nil || entries.Null {
+		return o, err
+	}
+	var key string
+	for i, part := range nested.All(given.Type, entries.Str) {
+		if i == 0 {
+			key = part.Str
+		} else if err := o.set(key, part.Str); err != nil {
+			return o, sqlerr.Locate(err, given.Span)
+		}
+	}
+	return o, nil
+}
+
+func (o *jsonOptions) set(key, value string) (err error) {
+	flag := func(to *bool) {
+		if *to, err = strconv.ParseBool(strings.ToLower(value)); err != nil {
+			err = sqlerr.New("INVALID_OPTIONS.NON_BOOLEAN", "the option %s must be true or false, not %.200q", key, value)
+		}
+	}
+	switch strings.ToLower(key) {
+	case "dateformat":
+		o.patterns[types.Date] = value
+	case "timestampformat":
+		o.patterns[types.Timestamp] = value
+	case "timestampntzformat":
+		o.patterns[types.TimestampNTZ] = value
+	case "timezone":
+		o.zone, err = datetime.LoadZone(value)
+	case "columnnameofcorruptrecord":
+		o.corruptColumn = value
+	case "allownonnumericnumbers":
+		flag(&o.nonNumbers)
+	case "ignorenullfields":
+		flag(&o.ignoreNulls)
+	case "multiline": // A value is one record however many lines it has.
+	case "mode":
+		if o.failFast = strings.EqualFold(value, "FAILFAST"); strings.EqualFold(value, "DROPMALFORMED") {
+			return sqlerr.New("PARSE_MODE_UNSUPPORTED", "a function cannot drop rows; use the mode PERMISSIVE or FAILFAST")
+		}
+	default:
+		return sqlerr.Unsupported("the JSON option %s", key)
+	}
+	return err
+}

@@ -1,0 +1,134 @@
+package expr
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/jsontext"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+func schemaOfJSONFunction() function {
+	return function{
+		name: "schema_of_json", doc: "schema_of_json(json[, options]) is the type of a constant example, for from_json.",
+		params: []param{anyParam, anyParam}, optional: 1, expand: expandSchemaOfJSON,
+	}
+}
+
+func expandSchemaOfJSON(args []*Expr) (*Expr, error) {
+	const name = "schema_of_json"
+	options, err := jsonOptionsOf(name, args, 1, Env{})
+	if err != nil {
+		return nil, err
+	}
+	example, err := constantArgument(name, args, 0)
+	if err != nil {
+		return nil, err
+	}
+	if example.Null || args[0].Type.Kind != types.String {
+		return nil, wrongArgument(name, 0, "a STRING that is not NULL", args[0])
+	}
+	if jsontext.IsBlank(example.Str) {
+		example.Str = "null"
+	}
+	v, ok := jsontext.First(example.Str, options.nonNumbers)
+	if !ok {
+		return nil, sqlerr.New("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "%.200q is not JSON", example.Str)
+	}
+	return stringLiteral(spellSchema(withoutEmptyFields(jsonType(v)))), nil
+}
+
+func jsonType(v jsontext.Value) types.Type {
+	switch v.Kind() {
+	case jsontext.Object:
+		t := types.StructOf()
+		for name, value := range v.Members() {
+			t.Fields = append(t.Fields, types.Field{Name: name.Text(), Type: jsonType(value)})
+		}
+		slices.SortStableFunc(t.Fields, byName)
+		return t
+	case jsontext.Array:
+		var element types.Type
+		for value := range v.Elements() {
+			element = mergeJSONTypes(element, jsonType(value))
+		}
+		return types.ArrayOf(element, true)
+	case jsontext.Integer:
+		if _, err := strconv.ParseInt(string(v), 10, 64); err == nil {
+			return types.Of(types.Long)
+		}
+		if digits := len(strings.TrimPrefix(string(v), "-")); digits <= types.MaxPrecision {
+			return types.DecimalOf(digits, 0)
+		}
+		return types.Of(types.Double)
+	default:
+		return types.Of(map[jsontext.Kind]types.Kind{
+			jsontext.String: types.String, jsontext.Real: types.Double, jsontext.Boolean: types.Boolean, jsontext.Null: types.Null,
+		}[v.Kind()])
+	}
+}
+
+func byName(a, b types.Field) int { return strings.Compare(a.Name, b.Name) }
+
+// mergeJSONTypes returns a type that reads values of both, which at worst is STRING.
+func mergeJSONTypes(a, b types.Type) types.Type {
+	switch {
+	case a.Kind == types.Array && b.Kind == types.Array:
+		return types.ArrayOf(mergeJSONTypes(a.Fields[0].Type, b.Fields[0].Type), true)
+	case a.Kind == types.Struct && b.Kind == types.Struct:
+		fields := slices.Clone(a.Fields)
+		for _, field := range b.Fields {
+			if i, found := slices.BinarySearchFunc(fields, field, byName); found {
+				fields[i].Type = mergeJSONTypes(fields[i].Type, field.Type)
+			} else {
+				fields = slices.Insert(fields, i, field)
+			}
+		}
+		return types.StructOf(fields...)
+	}
+	if common, ok := Legacy.CommonType(a, b); ok {
+		return common
+	}
+	return types.Of(types.String)
+}
+
+// withoutEmptyFields drops the fields that hold only empty objects.
+func withoutEmptyFields(t types.Type) types.Type {
+	for i, field := range t.Fields {
+		t.Fields[i].Type = withoutEmptyFields(field.Type)
+	}
+	if t.Kind == types.Struct {
+		t.Fields = slices.DeleteFunc(t.Fields, func(field types.Field) bool {
+			for field.Type.Kind == types.Array {
+				field = field.Type.Fields[0]
+			}
+			return field.Type.Kind == types.Struct && len(field.Type.Fields) == 0
+		})
+	}
+	return t
+}
+
+var plainName = regexp.MustCompile(`^[a-zA-Z_]\w*$`)
+
+func spellSchema(t types.Type) string {
+	switch t.Kind {
+	case types.Null:
+		return "STRING"
+	case types.Array:
+		return "ARRAY<" + spellSchema(t.Fields[0].Type) + ">"
+	case types.Struct:
+		var fields []string
+		for _, field := range t.Fields {
+			if !plainName.MatchString(field.Name) {
+				field.Name = "`" + strings.ReplaceAll(field.Name, "`", "``") + "`"
+			}
+			fields = append(fields, field.Name+": "+spellSchema(field.Type))
+		}
+		return "STRUCT<" + strings.Join(fields, ", ") + ">"
+	default:
+		return t.SQL()
+	}
+}

@@ -1,0 +1,158 @@
+package expr
+
+import (
+	"cmp"
+	"encoding/base64"
+	"strconv"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/jsontext"
+	"github.com/dovetail/dovetail/internal/nested"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+func toJSONFunction() function {
+	return function{
+		name: "to_json", doc: "to_json(x[, options]) is a struct, an array or a map as JSON, without the fields that are NULL.",
+		params: []param{anyParam, anyParam}, optional: 1, addsNulls: true, kernel: toJSONKernel,
+		fails: func(e *Expr) bool { return len(e.Args) > 1 },
+		resolve: func(args []*Expr) (types.Type, error) {
+			if !args[0].Type.IsNested() {
+				return types.Type{}, wrongArgument("to_json", 0, "a struct, an array or a map", args[0])
+			}
+			if holdsNestedKeys(args[0].Type) {
+				return types.Type{}, sqlerr.Unsupported("`to_json` on a map whose keys are arrays or structs")
+			}
+			_, err := newJSONWriter(args, Env{})
+			return types.Of(types.String), err
+		},
+	}
+}
+
+func holdsNestedKeys(t types.Type) bool {
+	for _, field := range t.Fields {
+		if holdsNestedKeys(field.Type) {
+			return true
+		}
+	}
+	return t.Kind == types.Map && t.Fields[0].Type.IsNested()
+}
+
+type jsonWriter struct {
+	jsonOptions
+	formats map[types.Kind]*datetime.Pattern
+	frame   *frame
+	scratch []byte
+}
+
+func newJSONWriter(args []*Expr, env Env) (*jsonWriter, error) {
+	options, err := jsonOptionsOf("to_json", args, 1, env)
+	w := &jsonWriter{jsonOptions: options, formats: map[types.Kind]*datetime.Pattern{}}
+	for kind, pattern := range map[types.Kind]string{
+		types.Date: "yyyy-MM-dd", types.Timestamp: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", types.TimestampNTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS",
+	} {
+		if err == nil {
+			w.formats[kind], err = datetime.NewFormat(cmp.Or(options.patterns[kind], pattern))
+		}
+	}
+	return w, err
+}
+
+func toJSONKernel(e *Expr, env Env) (kernel, error) {
+	w, err := newJSONWriter(e.Args, env)
+	return func(f *frame) (*vector.Vector, error) {
+		w.frame = f
+		return eachText(f, func(dst []byte, row int) ([]byte, error) {
+			return w.value(dst, e.Args[0].Type, types.Value{Str: operandOf[string](f.args[0]).at(row)})
+		})
+	}, err
+}
+
+func (w *jsonWriter) value(dst []byte, t types.Type, v types.Value) (_ []byte, err error) {
+	const widestScalar = 64
+	if dst, err = w.frame.grow(dst, widestScalar); err != nil {
+		return nil, err
+	}
+	switch {
+	case v.Null:
+		return append(dst, "null"...), nil
+	case t.IsNested():
+		return w.nested(dst, t, v.Str)
+	case t.IsFloating():
+		return appendJSONFloat(dst, v.Float, bitWidth(t)), nil
+	case t.Kind == types.Decimal:
+		w.scratch = AppendText(w.scratch[:0], t, v, Env{})
+		return append(dst, JavaDecimal(vector.AsString(w.scratch))...), nil
+	case t.IsIntegral() || t.Kind == types.Boolean:
+		return AppendText(dst, t, v, Env{}), nil
+	case t.Kind == types.String:
+		return w.quoted(dst, v.Str)
+	case t.Kind == types.Binary:
+		if dst, err = w.frame.grow(dst, 2*len(v.Str)+widestScalar); err != nil {
+			return nil, err
+		}
+		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), vector.AsBytes(v.Str)), '"'), nil
+	case t.Kind == types.Timestamp:
+		w.scratch, err = w.formats[t.Kind].Append(w.scratch[:0], v.Int, w.zone)
+	case t.Kind == types.TimestampNTZ:
+		w.scratch, err = w.formats[t.Kind].Append(w.scratch[:0], v.Int, time.UTC)
+	case t.Kind == types.Date:
+		w.scratch, err = w.formats[t.Kind].Append(w.scratch[:0], v.Int*datetime.MicrosPerDay, time.UTC)
+	default:
+		w.scratch = AppendText(w.scratch[:0], t, v, Env{})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.quoted(dst, vector.AsString(w.scratch))
+}
+
+func (w *jsonWriter) quoted(dst []byte, text string) ([]byte, error) {
+	dst, err := w.frame.grow(dst, jsontext.MaxQuotedGrowth*len(text)+8)
+	if err != nil {
+		return nil, err
+	}
+	return jsontext.AppendQuoted(dst, text, false), nil
+}
+
+func (w *jsonWriter) nested(dst []byte, t types.Type, value string) (_ []byte, err error) {
+	brackets := "{}"
+	if t.Kind == types.Array {
+		brackets = "[]"
+	}
+	dst = append(dst, brackets[0])
+	for i, part := range nested.All(t, value) {
+		switch field := t.Fields[i]; {
+		case t.Kind == types.Array:
+			dst, err = w.value(separated(dst), field.Type, part)
+		case t.Kind == types.Map && i == 0:
+			dst, err = w.quoted(separated(dst), w.key(field.Type, part))
+		case t.Kind == types.Map:
+			dst, err = w.value(append(dst, ':'), field.Type, part)
+		case !part.Null || !w.ignoreNulls:
+			if dst, err = w.quoted(separated(dst), field.Name); err == nil {
+				dst, err = w.value(append(dst, ':'), field.Type, part)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return append(dst, brackets[1]), nil
+}
+
+// key spells a map's key. Spark gives that of a time or an interval as the number that it holds.
+func (w *jsonWriter) key(t types.Type, v types.Value) string {
+	switch {
+	case t.Layout() == types.BytesLayout:
+		return v.Str
+	case t.IsDatetime() || t.IsInterval():
+		w.scratch = strconv.AppendInt(w.scratch[:0], v.Int, 10)
+	default:
+		w.scratch = AppendText(w.scratch[:0], t, v, Env{})
+	}
+	return vector.AsString(w.scratch)
+}

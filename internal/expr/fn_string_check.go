@@ -1,0 +1,69 @@
+package expr
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// checkingFunctions test text, or make it safe.
+func checkingFunctions() []function {
+	text := []param{stringParam}
+	validate := function{
+		name: "validate_utf8", doc: "validate_utf8(s) is s, which must be valid UTF-8.", params: text, result: types.String, fails: mayFail,
+		kernel: explained(lift1(failingWith(errMalformed, func(s string) (string, bool) { return s, utf8.ValidString(s) })),
+			func(_ *Expr, _ error, args []string) error {
+				return sqlerr.New("INVALID_UTF8_STRING", "%s is not valid UTF-8", args[0])
+			}),
+	}
+	return []function{
+		validate, validate.try("try_validate_utf8"),
+		{
+			name: "make_valid_utf8", doc: "make_valid_utf8(s) is s with U+FFFD for each sequence that is not valid UTF-8.",
+			params: text, result: types.String, kernel: eachExpanded(3, appendValidUTF8),
+		},
+		{
+			name: "luhn_check", doc: "luhn_check(s) is whether s is digits with a valid Luhn checksum, as a card's number is.",
+			params: text, result: types.Boolean, kernel: total1(passesLuhn),
+		},
+		{
+			name: "quote", doc: "quote(s) is s in single quotes, with a backslash before each of its own.",
+			params: text, result: types.String, kernel: eachExpanded(2, appendQuoted),
+		},
+	}
+}
+
+// appendValidUTF8 replaces the longest start of a character as one, as Unicode recommends.
+func appendValidUTF8(dst []byte, s string) ([]byte, error) {
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		for r == utf8.RuneError && size < len(s) && !utf8.FullRuneInString(s[:size+1]) {
+			size++
+		}
+		dst, s = utf8.AppendRune(dst, r), s[size:]
+	}
+	return dst, nil
+}
+
+func passesLuhn(s string) bool {
+	sum := 0
+	for i, c := range vector.AsBytes(s) {
+		if c-'0' > 9 {
+			return false
+		}
+		term := int(c-'0') << ((len(s) - 1 - i) % 2)
+		sum += term/10 + term%10
+	}
+	return s != "" && sum%10 == 0
+}
+
+func appendQuoted(dst []byte, s string) ([]byte, error) {
+	dst = append(dst, '\'')
+	for part := range strings.SplitSeq(s, "'") {
+		dst = append(append(dst, part...), `\'`...)
+	}
+	return append(dst[:len(dst)-2], '\''), nil
+}
