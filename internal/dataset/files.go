@@ -61,7 +61,11 @@ func (f *Files) admit(footer cachedFooter) {
 	}
 }
 
-// inParallel calls do for 0 to n-1 on all cores, and stops at a failure.
-func inParallel(ctx context.Context, n int, do func(i int) error) error {
-	return parallel.For(ctx, runtime.GOMAXPROCS(0), n, func(_ context.Context, _, i int) error { return do(i) })
+// inParallel calls do for each file's index on all cores, or more if it will wait for requests, and stops at a failure.
+func inParallel(ctx context.Context, files []File, do func(i int) error) error {
+	workers := runtime.GOMAXPROCS(0)
+	if len(files) > 0 && storage.IsURL(files[0].Path) {
+		workers = max(workers, storage.ConcurrentRequests)
+	}
+	return parallel.For(ctx, workers, len(files), func(_ context.Context, _, i int) error { return do(i) })
 }

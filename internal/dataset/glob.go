@@ -8,6 +8,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 // Limits on a path.
@@ -23,7 +24,7 @@ func (l *lister) glob(ctx context.Context, pattern string) ([]string, error) {
 	if len(pattern) > MaxPathBytes {
 		return nil, sqlerr.New("INVALID_PATH", "a path has %d bytes, and the limit is %d", len(pattern), MaxPathBytes)
 	}
-	if _, err := l.store.Stat(pattern); err == nil {
+	if _, err := l.store.statTree(pattern); err == nil {
 		return []string{pattern}, nil
 	}
 	alternatives, err := expandBraces(pattern)
@@ -48,18 +49,18 @@ func (l *lister) glob(ctx context.Context, pattern string) ([]string, error) {
 func (l *lister) match(ctx context.Context, matches []string, dir, pattern string) ([]string, error) {
 	wild := strings.IndexAny(pattern, wildcards)
 	if wild < 0 {
-		found := child(dir, pattern)
-		if _, err := l.store.Stat(found); isAbsent(err) {
+		found := storage.Join(dir, pattern)
+		if _, err := l.store.statTree(found); isAbsent(err) {
 			return matches, nil
 		}
 		return append(matches, found), ctx.Err()
 	}
 	start := strings.LastIndexByte(pattern[:wild], '/') + 1
-	dir = child(dir, pattern[:start])
+	dir = storage.Join(dir, pattern[:start])
 	part, rest, more := strings.Cut(pattern[start:], "/")
 	names, err := l.namesMatching(dir, part)
 	for i := 0; i < len(names) && err == nil; i++ {
-		if found := child(dir, names[i]); more {
+		if found := storage.Join(dir, names[i]); more {
 			matches, err = l.match(ctx, matches, found, rest)
 		} else {
 			matches = append(matches, found)
@@ -73,7 +74,7 @@ func (l *lister) namesMatching(dir, part string) ([]string, error) {
 	if _, err := path.Match(pattern, ""); err != nil {
 		return nil, sqlerr.New("INVALID_PATH", "%s is not a valid glob", part)
 	}
-	entries, err := l.store.List(cmp.Or(dir, "."))
+	entries, err := l.store.listTrees(cmp.Or(dir, "."), part[:strings.IndexAny(part, wildcards)])
 	if err != nil && !isAbsent(err) {
 		return nil, parquet.ReadError(dir, err)
 	}

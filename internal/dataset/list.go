@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -13,19 +12,21 @@ import (
 	"github.com/dovetail/dovetail/internal/lake"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/storage/s3"
 )
 
 // A listedFile is a data file, and where it lies under what the path named.
 type listedFile struct {
 	path    string
 	size    int64
+	version string
 	root    string   // what the path named or matched: a folder above the file, or the file itself
 	folders []string // those between root and the file
 }
 
 // A lister finds the data files at a path.
 type lister struct {
-	store   storage.Store
+	store   *listedStore
 	files   []listedFile
 	checked map[string]bool // folders known not to be in a table of another format
 }
@@ -36,7 +37,7 @@ func list(ctx context.Context, store storage.Store, path string) ([]listedFile, 
 	if err != nil {
 		return nil, err
 	}
-	l := lister{store: store, checked: map[string]bool{}}
+	l := lister{store: &listedStore{Store: store, settled: map[string]bool{}}, checked: map[string]bool{}}
 	roots, err := l.glob(ctx, local)
 	if err != nil {
 		return nil, err
@@ -53,14 +54,17 @@ func list(ctx context.Context, store storage.Store, path string) ([]listedFile, 
 	return slices.CompactFunc(l.files, func(a, b listedFile) bool { return a.path == b.path }), nil
 }
 
-// LocalPath returns the path without a file: scheme. It refuses every other scheme.
+// LocalPath returns a path as a store takes it: an S3 URL as it is, and a file: URL as a path of the system. It refuses other schemes.
 func LocalPath(path string) (string, error) {
 	scheme, rest, ok := strings.Cut(path, ":/")
 	switch {
 	case !ok || scheme == "" || strings.Contains(scheme, "/"):
 		return path, nil
+	case s3.IsScheme(scheme):
+		_, _, err := s3.Parse(path)
+		return path, err
 	case !strings.EqualFold(scheme, "file"):
-		return "", sqlerr.Unsupported("%s:// paths, such as %s; copy the files to a local folder", scheme, path)
+		return "", sqlerr.Unsupported("%s:// paths; copy the files to a local folder or to S3", scheme)
 	case !strings.HasPrefix(rest, "/"):
 		return "/" + rest, nil
 	}
@@ -69,14 +73,6 @@ func LocalPath(path string) (string, error) {
 		return "", sqlerr.Unsupported("file:// paths on another host, such as %s", path)
 	}
 	return "/" + rest, nil
-}
-
-// child joins without cleaning, as ".." cannot be cancelled against a name that may be a link.
-func child(dir, name string) string {
-	if dir == "" || strings.HasSuffix(dir, "/") {
-		return dir + name
-	}
-	return dir + "/" + name
 }
 
 // isHidden is Spark's rule for markers, checksums and unfinished files.
@@ -96,6 +92,9 @@ func (l *lister) addRoot(ctx context.Context, root string) error {
 	if err != nil {
 		return parquet.ReadError(root, err)
 	}
+	if err := l.store.checkSettled(storage.Dir(resolved)); err != nil {
+		return err
+	}
 	table, err := lake.Around(l.store, storage.Dir(resolved), l.checked)
 	return requirePlain(root, table, err)
 }
@@ -111,18 +110,21 @@ func (l *lister) add(ctx context.Context, at listedFile) error {
 		return parquet.ReadError(at.path, err)
 	case info.IsDir():
 		if at.path != at.root {
-			at.folders = append(slices.Clip(at.folders), filepath.Base(at.path))
+			at.folders = append(slices.Clip(at.folders), storage.Base(at.path))
 		}
 		return l.addFolder(ctx, at)
 	case !info.Mode().IsRegular(): // Opening a pipe would wait for ever.
 		return parquet.ReadError(at.path, errors.New("it is not a regular file"))
 	}
-	at.size = info.Size()
+	at.size, at.version = info.Size(), storage.VersionOf(info)
 	l.files = append(l.files, at)
 	return nil
 }
 
 func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
+	if err := l.store.checkSettled(dir.path); err != nil {
+		return err
+	}
 	entries, err := l.store.List(dir.path)
 	if err != nil {
 		return parquet.ReadError(dir.path, err)
@@ -137,7 +139,7 @@ func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
 		if isHidden(entry.Name()) {
 			continue
 		}
-		if err := l.add(ctx, listedFile{path: child(dir.path, entry.Name()), root: dir.root, folders: dir.folders}); err != nil {
+		if err := l.add(ctx, listedFile{path: storage.Join(dir.path, entry.Name()), root: dir.root, folders: dir.folders}); err != nil {
 			return err
 		}
 	}

@@ -21,8 +21,9 @@ func (f *Files) Open(ctx context.Context, path string, options Options) (*Table,
 	}
 	t := &Table{Path: path, Files: make([]File, len(found))}
 	for i, file := range found {
-		t.Files[i] = File{Path: file.path, Size: file.size}
+		t.Files[i] = File{Path: file.path, Size: file.size, Version: file.version}
 	}
+	f.pin(t)
 	partitions, err := discoverPartitions(t, found, options)
 	if err != nil {
 		return nil, err
@@ -97,7 +98,7 @@ func (f *Files) inferSchema(ctx context.Context, t *Table, merge bool) ([]types.
 	var merged []types.Field
 	for wave := range slices.Chunk(files, mergeWave) {
 		schemas := make([][]types.Field, len(wave))
-		err := inParallel(ctx, len(wave), func(i int) error {
+		err := inParallel(ctx, wave, func(i int) error {
 			footer, err := f.footer(&wave[i])
 			if err != nil {
 				return err

@@ -57,7 +57,7 @@ func TestSchemes(t *testing.T) {
 	root := tree(t, "a")
 	for path, want := range map[string]string{
 		"file:" + root: "id:int; 0", "file://" + root: "id:int; 0", "file://elsewhere" + root: "[another host]",
-		"s3://bucket/a": "[s3://]", "": "[PATH_NOT_FOUND]",
+		"gs://bucket/a": "[gs://]", "": "[PATH_NOT_FOUND]",
 	} {
 		checkOutcome(t, path, Options{}, want)
 	}

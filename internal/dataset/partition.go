@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
@@ -24,7 +25,7 @@ func layoutOf(file listedFile) (layout, error) {
 	for start > 0 && strings.Contains(file.folders[start-1], "=") {
 		start--
 	}
-	l := layout{base: strings.TrimSuffix(child(file.root, strings.Join(file.folders[:start], "/")), "/")}
+	l := layout{base: strings.TrimSuffix(storage.Join(file.root, strings.Join(file.folders[:start], "/")), "/")}
 	for _, folder := range file.folders[start:end] {
 		key, value, _ := strings.Cut(folder, "=")
 		if key == "" || value == "" {
@@ -65,7 +66,7 @@ func straySubfolderError(path string, files []listedFile, stray listedFile) erro
 		condition = "CONFLICTING_DIRECTORY_STRUCTURES"
 	}
 	return sqlerr.New(condition, "%s is in a subfolder that is not named key=value; name the files with a glob such as %s",
-		stray.path, child(path, strings.Repeat("*/", len(stray.folders))+"*.parquet"))
+		stray.path, storage.Join(path, strings.Repeat("*/", len(stray.folders))+"*.parquet"))
 }
 
 // discoverPartitions returns the columns that the table's folders make, and gives each file its values.

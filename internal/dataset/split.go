@@ -26,8 +26,9 @@ func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Pr
 	if err != nil {
 		return nil, 0, err
 	}
+	f.pin(t)
 	kept, skips := make([][]Split, len(t.Files)), make([]int, len(t.Files))
-	err = inParallel(ctx, len(t.Files), func(file int) (err error) {
+	err = inParallel(ctx, t.Files, func(file int) (err error) {
 		if buckets != nil && !buckets[t.Files[file].Bucket] {
 			skips[file] = 1
 			return nil

@@ -14,8 +14,10 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
@@ -37,6 +39,7 @@ type Table struct {
 type File struct {
 	Path      string
 	Size      int64
+	Version   string        // in an object store, if known
 	Partition []types.Value // one for each of the table's PartitionFields
 	Bucket    int
 	Entry     *Entry `identity:"-"` // nil unless the table is a Snapshot
@@ -44,6 +47,11 @@ type File struct {
 
 // URI returns the file's name as Spark's input_file_name gives it.
 func (f File) URI() string {
+	if storage.IsURL(f.Path) {
+		scheme, rest, _ := strings.Cut(f.Path, "://")
+		bucket, key, _ := strings.Cut(rest, "/")
+		return (&url.URL{Scheme: scheme, Host: bucket, Path: "/" + key}).String()
+	}
 	path, err := filepath.Abs(f.Path)
 	if err != nil {
 		path = f.Path

@@ -16,6 +16,7 @@ import (
 	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/storage/s3"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -54,6 +55,7 @@ type Engine struct {
 	options Options
 	budget  *memory.Budget
 	disk    spill.Disk
+	s3      s3.Clients
 }
 
 // New returns an engine, which the caller must close.
@@ -109,6 +111,7 @@ func (e *Engine) Reserved() int64 { return e.budget.Used() }
 
 // Close returns the memory that is kept for reuse. No query may be running.
 func (e *Engine) Close() error {
+	e.s3.Close()
 	e.budget.Trim()
 	if reserved := e.Reserved(); reserved != 0 {
 		return fmt.Errorf("closed with %s still in use by a query", memory.FormatSize(reserved))

@@ -3,8 +3,14 @@ package engine
 import (
 	"context"
 
+	"github.com/dovetail/dovetail/internal/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/storage/s3"
 )
 
 // store returns the statement's way to every path that a user can name.
-func (s *statement) store(context.Context) storage.Store { return s.session.engine.options.Store }
+func (s *statement) store(ctx context.Context) storage.Store {
+	e := s.session.engine
+	options := s3.Options{Settings: s.settings.All(), Budget: e.budget, BufferBytes: schedule.RemoteBufferBytes(e.options.Memory, e.options.Threads)}
+	return storage.Router{Files: e.options.Store, Objects: e.s3.NewStore(ctx, options)}
+}

@@ -31,7 +31,7 @@ func (q *Query) writeFolder(ctx context.Context, dir string, l layout, options o
 	if err := output.Check(store, dir, options); err != nil {
 		return written, err
 	}
-	var folder *output.Folder
+	var folder output.Folder
 	written, err = q.writeFiles(ctx, l, func() (_ schedule.Folder, err error) {
 		folder, err = output.Begin(store, dir, options)
 		return folder, err

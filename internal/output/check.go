@@ -21,6 +21,13 @@ const (
 	separator          = string(filepath.Separator)
 )
 
+// Reasons to keep a folder.
+const (
+	isFileReason   = "it is a file, not a folder"
+	inputReason    = "it holds %s, which the query reads"
+	strangerReason = "it holds %s, which is not part of a result"
+)
+
 // A target is the place of a result.
 type target struct {
 	shown          string // as the user wrote it
@@ -31,8 +38,20 @@ type target struct {
 
 // Check returns the error with which Begin would refuse dir. It changes nothing.
 func Check(store storage.Store, dir string, options Options) error {
+	if objects, ok := storage.ObjectsAt(store, dir); ok {
+		_, err := inspectObjects(store, objects, dir, options)
+		return err
+	}
 	_, err := inspect(store, dir, options)
 	return err
+}
+
+func existsError(dir string) error {
+	return sqlerr.New(existsCondition, "%s already exists; use --overwrite to replace it", dir)
+}
+
+func keepError(dir, reason string) error {
+	return sqlerr.New(overwriteCondition, "will not replace %s: %s; write to another folder", dir, reason)
 }
 
 func inspect(store storage.Store, dir string, options Options) (target, error) {
@@ -52,11 +71,11 @@ func inspect(store storage.Store, dir string, options Options) (target, error) {
 	case !t.exists:
 		return t, nil
 	case !options.Overwrite && options.Keeps == nil:
-		return t, sqlerr.New(existsCondition, "%s already exists; use --overwrite to replace it", dir)
+		return t, existsError(dir)
 	}
 	reason, err := whyKeep(store, t.path, options)
 	if reason != "" {
-		return t, sqlerr.New(overwriteCondition, "will not replace %s: %s; write to another folder", dir, reason)
+		return t, keepError(dir, reason)
 	}
 	return t, writeError(dir, err)
 }
@@ -119,14 +138,14 @@ func whyKeep(store storage.Store, path string, options Options) (reason string, 
 	}
 	switch {
 	case !info.IsDir():
-		return "it is a file, not a folder", nil
+		return isFileReason, nil
 	case path == filepath.Dir(path) || !sameDevice(info, parent):
 		return "it is a mount point, which cannot be renamed", nil
 	}
 	holds := holder{store: store, folder: info, known: map[string]bool{}}
 	for _, input := range options.Inputs {
 		if held, err := holds.path(input); held || err != nil {
-			return reasonIf(held, "it holds %s, which the query reads", input), err
+			return reasonIf(held, inputReason, input), err
 		}
 	}
 	// A shell that stood there would be left in a folder that is gone.
@@ -137,7 +156,7 @@ func whyKeep(store storage.Store, path string, options Options) (reason string, 
 		return "", nil
 	}
 	stranger, err := findStranger(store, path, info)
-	return reasonIf(stranger != "", "it holds %s, which is not part of a result", stranger), err
+	return reasonIf(stranger != "", strangerReason, stranger), err
 }
 
 func reasonIf(condition bool, format, subject string) string {
@@ -163,6 +182,9 @@ type holder struct {
 
 // path reports whether the folder holds the path's file, or the link that names it.
 func (h holder) path(path string) (bool, error) {
+	if storage.IsURL(path) {
+		return false, nil
+	}
 	parent, _ := filepath.Split(path)
 	for _, name := range []string{path, parent + "."} {
 		resolved, err := h.store.Resolve(name)
@@ -207,7 +229,7 @@ func findStranger(store storage.Store, dir string, root fs.FileInfo) (string, er
 		if entry.Type().IsRegular() && (isDataFile(name) || isMarker(name)) {
 			continue
 		}
-		if !entry.IsDir() || strings.IndexByte(name, '=') < 1 {
+		if !entry.IsDir() || !isPartitionFolder(name) {
 			return path, nil
 		}
 		info, err := store.Stat(path)
@@ -223,6 +245,8 @@ func findStranger(store storage.Store, dir string, root fs.FileInfo) (string, er
 	}
 	return "", nil
 }
+
+func isPartitionFolder(name string) bool { return strings.IndexByte(name, '=') > 0 }
 
 // isDataFile accepts any Parquet file, and other formats only under the names that Spark gives its parts:
 // a notes.json or a budget.csv is more likely a person's than a job's.

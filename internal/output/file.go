@@ -62,10 +62,13 @@ func (f *file) describe(err error) error {
 	return writeError(f.shown, err)
 }
 
-// writeError returns nil for a nil cause.
+// writeError returns nil for a nil cause. A cause that has a condition keeps it.
 func writeError(path string, cause error) error {
 	if cause == nil {
 		return nil
+	}
+	if known, ok := errors.AsType[*sqlerr.Error](cause); ok {
+		return sqlerr.New(known.Condition, "cannot write %s: %s", path, known.Message)
 	}
 	return sqlerr.New("TASK_WRITE_FAILED", "cannot write %s: %w", path, cause)
 }

@@ -8,6 +8,8 @@
 // A run that is killed leaves its staging folder, .NAME.dovetail-ID. Readers of Spark's
 // conventions skip it, and it never hinders another run. It is not removed for the user, because
 // nothing tells it from that of a run on another machine.
+//
+// An object store has no renaming, so it has a protocol of its own: see objectFolder.
 package output
 
 import (
@@ -46,7 +48,18 @@ type Options struct {
 }
 
 // A Folder is a result in the making. It is safe for concurrent use.
-type Folder struct {
+type Folder interface {
+	// Create makes the file for a part.
+	Create(part Part) (storage.Writer, error)
+	// Commit closes any open files and puts the folder in its place. If it fails, the place is as it
+	// was, unless the error says otherwise.
+	Commit() error
+	// Abort removes all that Begin and Create made. After Commit it does nothing, so it can be deferred.
+	Abort()
+}
+
+// A stagedFolder is a Folder in a file system.
+type stagedFolder struct {
 	store   storage.Store
 	options Options
 	target  target
@@ -60,12 +73,20 @@ type Folder struct {
 }
 
 // Begin starts a result that is to appear at dir. The caller must Commit or Abort it.
-func Begin(store storage.Store, dir string, options Options) (*Folder, error) {
+func Begin(store storage.Store, dir string, options Options) (Folder, error) {
+	id := strings.ToLower(rand.Text())
+	if objects, ok := storage.ObjectsAt(store, dir); ok {
+		t, err := inspectObjects(store, objects, dir, options)
+		if err != nil {
+			return nil, err
+		}
+		return &objectFolder{objectTarget: t, id: id}, nil
+	}
 	t, err := inspect(store, dir, options)
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{store: store, options: options, target: t, id: strings.ToLower(rand.Text()), subfolders: map[string]bool{}}
+	f := &stagedFolder{store: store, options: options, target: t, id: id, subfolders: map[string]bool{}}
 	name := filepath.Base(t.path)
 	name = strings.ToValidUTF8(name[:min(len(name), maxStagingPrefix)], "")
 	f.staging = filepath.Join(filepath.Dir(t.path), "."+name+stagingInfix+f.id)
@@ -76,12 +97,12 @@ func Begin(store storage.Store, dir string, options Options) (*Folder, error) {
 	return f, nil
 }
 
-// Create makes the file for a part.
-func (f *Folder) Create(part Part) (storage.Writer, error) {
+// Create implements Folder.
+func (f *stagedFolder) Create(part Part) (storage.Writer, error) {
 	return f.create(part.Folder, part.Name(f.id))
 }
 
-func (f *Folder) create(folder, name string) (storage.Writer, error) {
+func (f *stagedFolder) create(folder, name string) (storage.Writer, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.ended {
@@ -100,7 +121,7 @@ func (f *Folder) create(folder, name string) (storage.Writer, error) {
 	return created, nil
 }
 
-func (f *Folder) makeSubfolder(folder string) error {
+func (f *stagedFolder) makeSubfolder(folder string) error {
 	if folder == "" || f.subfolders[folder] {
 		return nil
 	}
@@ -112,9 +133,8 @@ func (f *Folder) makeSubfolder(folder string) error {
 	return f.store.MkdirAll(filepath.Join(f.staging, folder))
 }
 
-// Commit closes any open files and puts the folder in its place. If it fails, the place is as it
-// was, unless the error says that the result is there.
-func (f *Folder) Commit() error {
+// Commit implements Folder.
+func (f *stagedFolder) Commit() error {
 	_, err := f.create("", successMarker)
 	if !f.end() {
 		return errEnded
@@ -146,8 +166,8 @@ func (f *Folder) Commit() error {
 	return err
 }
 
-// Abort removes all that Begin and Create made. After Commit it does nothing, so it can be deferred.
-func (f *Folder) Abort() {
+// Abort implements Folder.
+func (f *stagedFolder) Abort() {
 	if f.end() {
 		_ = f.closeFiles() // Their contents no longer matter.
 		f.discard()
@@ -155,7 +175,7 @@ func (f *Folder) Abort() {
 }
 
 // end reports whether this is the first call.
-func (f *Folder) end() bool {
+func (f *stagedFolder) end() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	first := !f.ended
@@ -163,7 +183,7 @@ func (f *Folder) end() bool {
 	return first
 }
 
-func (f *Folder) closeFiles() (err error) {
+func (f *stagedFolder) closeFiles() (err error) {
 	for _, file := range f.files {
 		err = cmp.Or(err, file.Close())
 	}
@@ -171,14 +191,14 @@ func (f *Folder) closeFiles() (err error) {
 }
 
 // discard is as thorough as it can be: the error that led here is the one to report.
-func (f *Folder) discard() {
+func (f *stagedFolder) discard() {
 	_ = f.store.RemoveAll(f.staging)
 	for _, parent := range slices.Backward(f.target.missingParents) {
 		_ = f.store.Remove(parent) // It stays if another has put something in it.
 	}
 }
 
-func (f *Folder) moveIn() error {
+func (f *stagedFolder) moveIn() error {
 	err := f.store.Rename(f.staging, f.target.path)
 	if errors.Is(err, fs.ErrExist) {
 		return sqlerr.New(existsCondition, "something else made %s while the query ran", f.target.shown)

@@ -30,7 +30,7 @@ func EachFile(store storage.Store, root string, visit func(path string) error) (
 
 // linkKept gives the staging folder a link to each old file that stays, so that one swap still
 // changes all or nothing. It returns all the old files.
-func (f *Folder) linkKept() (old []string, err error) {
+func (f *stagedFolder) linkKept() (old []string, err error) {
 	_, err = EachFile(f.store, f.target.path, func(path string) error {
 		if old = append(old, path); path == successMarker || !f.options.Keeps(path) {
 			return nil
@@ -45,7 +45,7 @@ func (f *Folder) linkKept() (old []string, err error) {
 }
 
 // removeKnown removes the old folder, unless it has gained a file since the known ones were listed.
-func (f *Folder) removeKnown(old string, known []string) error {
+func (f *stagedFolder) removeKnown(old string, known []string) error {
 	slices.Sort(known)
 	_, err := EachFile(f.store, old, func(path string) error {
 		if _, ok := slices.BinarySearch(known, path); !ok {

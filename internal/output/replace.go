@@ -7,7 +7,7 @@ import (
 )
 
 // replace exchanges the staging folder with the old result, and removes that.
-func (f *Folder) replace() error {
+func (f *stagedFolder) replace() error {
 	removeOld := f.store.RemoveAll
 	if f.options.Keeps != nil {
 		known, err := f.linkKept()
@@ -39,7 +39,7 @@ func (f *Folder) replace() error {
 	return nil
 }
 
-func (f *Folder) syncStaging() error {
+func (f *stagedFolder) syncStaging() error {
 	for _, file := range f.files {
 		if err := f.store.Sync(file.staged); err != nil {
 			return writeError(file.shown, withoutPath(err))
@@ -54,7 +54,7 @@ func (f *Folder) syncStaging() error {
 }
 
 // exchange puts the new folder in place and returns where the old one now is.
-func (f *Folder) exchange() (old string, err error) {
+func (f *stagedFolder) exchange() (old string, err error) {
 	path := f.target.path
 	if err = f.store.Swap(f.staging, path); !errors.Is(err, errors.ErrUnsupported) {
 		return f.staging, withoutPath(err)
@@ -70,6 +70,6 @@ func (f *Folder) exchange() (old string, err error) {
 	return old, err
 }
 
-func (f *Folder) leftoverError(old string, err error) error {
+func (f *stagedFolder) leftoverError(old string, err error) error {
 	return fmt.Errorf("the result is in %s, but what it replaced is left in %s: %w", f.target.shown, old, err)
 }

@@ -8,6 +8,12 @@ const workerBytes = 24 << 20
 // MinMemory is the smallest budget: room for one worker, and for what the stages before it left.
 const MinMemory = 32 << 20
 
+// RemoteBufferBytes returns how much one open file of an object store may hold: an eighth of a worker's
+// memory, and no more than two of Spark's row groups.
+func RemoteBufferBytes(memory int64, threads int) int64 {
+	return min(max(memory/int64(threads), workerBytes)/8, 256<<20)
+}
+
 func (e *Execution) affordableWorkers(each int64) int {
 	config := e.planner.Config()
 	return int(max(min(int64(config.Threads), config.Memory/each), 1))

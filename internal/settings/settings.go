@@ -11,10 +11,12 @@
 package settings
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/secret"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
@@ -92,7 +94,7 @@ func (s Settings) Show(key string) Entry {
 	switch {
 	case !ok:
 		value = "<undefined>"
-	case looksSecret(key) || looksSecret(value):
+	case secret.Likely(key) || secret.Likely(value):
 		value = "*********(redacted)"
 	}
 	return Entry{key, value}
@@ -107,14 +109,15 @@ func (s Settings) List() []Entry {
 	return entries
 }
 
-// looksSecret is a superset of Spark's default redaction patterns, which also apply to keys and values alike.
-func looksSecret(text string) bool {
-	text = strings.ToLower(text)
-	words := []string{"secret", "password", "passwd", "token", "credential", "url", "accesskey", "access.key",
-		"access_key", "account.key", "apikey", "api.key", "api_key", "private.key", "private_key", "encryption.key",
-		"access-key", ".header."}
-	_, address, _ := strings.Cut(text, "://") // It may start with a user and a password.
-	return strings.Contains(address, "@") || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+// All yields what the user set, secrets included, in any order.
+func (s Settings) All() iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		for key, g := range s.given {
+			if !yield(key, g.text) {
+				return
+			}
+		}
+	}
 }
 
 // Names returns the settings that dovetail acts on.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/dovetail/dovetail/internal/secret"
 )
 
 // A Span is the bytes [Start, End) of a SQL text. It carries the text because a
@@ -29,8 +31,9 @@ func (s Span) Position() (line, column int) {
 // excerptContext is how many characters an excerpt keeps on each side of a long line.
 const excerptContext = 80
 
-// Excerpt returns the span's first line with carets under the span.
+// Excerpt returns the span's first line with carets under the span, and stars for any credentials.
 func (s Span) Excerpt() string {
+	s.Text = secret.Mask(s.Text)
 	line, _ := s.Position()
 	before := []rune(s.Text[strings.LastIndexByte(s.Text[:s.Start], '\n')+1 : s.Start])
 	rest, _, _ := strings.Cut(s.Text[s.Start:], "\n")
@@ -61,7 +64,7 @@ type Error struct {
 // New returns an error with the condition. The format may wrap a cause with %w.
 func New(condition, format string, args ...any) *Error {
 	formatted := fmt.Errorf(format, args...)
-	return &Error{Condition: condition, Message: formatted.Error(), cause: errors.Unwrap(formatted)}
+	return &Error{Condition: condition, Message: secret.MaskURLs(formatted.Error()), cause: errors.Unwrap(formatted)}
 }
 
 // Unsupported returns the error for a construct that Spark has and dovetail does not.

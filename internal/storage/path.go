@@ -46,3 +46,6 @@ func Dir(p string) string {
 
 // Base returns the last name of a path, as path.Base does.
 func Base(p string) string { return path.Base(p) }
+
+// AsPrefix returns what the paths under a folder start with.
+func AsPrefix(dir string) string { return strings.TrimSuffix(dir, "/") + "/" }

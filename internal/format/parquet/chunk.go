@@ -85,6 +85,7 @@ func (c *Chunk) CopyTo(w storage.Writer) (start, length int64, err error) {
 		return 0, 0, c.readError(err)
 	}
 	defer closeSource(source)
+	expect(source, c.group, Source{Column: c.column})
 	var pages pageReader
 	for pages.reset(source, c.meta()); pages.rowsLeft > 0; {
 		if _, err := pages.next(); err != nil {

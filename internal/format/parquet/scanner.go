@@ -3,6 +3,7 @@ package parquet
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -66,6 +67,7 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 	if rows == 0 {
 		return nil
 	}
+	defer func() { expect(s.source, group) }() // What was fetched ahead is no longer wanted.
 	if err := s.prepare(ctx, group, rows, sources); err != nil {
 		return err
 	}
@@ -105,12 +107,15 @@ func (s *Scanner) prepare(ctx context.Context, group, rows int, sources []Source
 		s.readers, s.columns = append(s.readers, r), append(s.columns, nil)
 	}
 	s.gauge.reset()
+	if i := slices.IndexFunc(sources, func(s Source) bool { return s.Column != nil }); i >= 0 {
+		if err := s.open(sources[i].Column.file); err != nil {
+			return err
+		}
+		expect(s.source, group, sources...)
+	}
 	for i, source := range sources {
 		if source.Column == nil {
 			continue
-		}
-		if err := s.open(source.Column.file); err != nil {
-			return err
 		}
 		if err := s.start(ctx, s.readers[i], source.Column, group, rows); err != nil {
 			return err

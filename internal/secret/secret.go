@@ -1,0 +1,62 @@
+// Package secret keeps credentials out of what is shown.
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Likely reports whether a setting's key or value suggests a secret. It covers Spark's default redaction patterns.
+func Likely(text string) bool {
+	lower := strings.ToLower(text)
+	words := []string{"secret", "password", "passwd", "token", "credential", "url", "accesskey", "access.key", "access-key",
+		"access_key", "account.key", "apikey", "api.key", "api_key", "private.key", "private_key", "encryption.key", "header"}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) || MaskURLs(text) != text
+}
+
+// userInfo finds what comes before a URL's host. People paste keys there unescaped, so a password may hold slashes.
+var userInfo = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("://([^\\s'\"`/]*:[^\\s'\"`]*|[^\\s'\"`/]+)@")
+})
+
+// MaskURLs puts stars for the user names and passwords of URLs. Every byte keeps its place.
+func MaskURLs(text string) string {
+	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
+		return text
+	}
+	masked := []byte(text)
+	for _, match := range userInfo().FindAllStringSubmatchIndex(text, -1) {
+		star(masked[match[2]:match[3]])
+	}
+	return string(masked)
+}
+
+// assignment finds a setting's key and its value, in a SET statement or a list of options.
+var assignment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b((?:spark|fs)\.[\w.-]+)['"` + "`" + `]?[\s=]+('[^']*'|"[^"]*"|[^;\n]*)`)
+})
+
+// Mask is MaskURLs that also hides the values that SQL text gives to secret settings.
+func Mask(text string) string {
+	masked := []byte(MaskURLs(text))
+	for at := 0; ; {
+		match := assignment().FindStringSubmatchIndex(text[at:])
+		if match == nil {
+			return string(masked)
+		}
+		if Likely(text[at+match[2] : at+match[3]]) {
+			star(masked[at+match[4] : at+match[5]])
+		}
+		at += match[3] // An unquoted value runs on over any other key of its line.
+	}
+}
+
+func star(text []byte) {
+	for i, c := range text {
+		if c != '\n' {
+			text[i] = '*'
+		}
+	}
+}

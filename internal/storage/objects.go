@@ -1,0 +1,110 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"time"
+)
+
+// ErrChanged is the cause of a failed read of an object that is no longer the one that was first seen.
+var ErrChanged = errors.New("it was replaced after it was listed or first read")
+
+// ConcurrentRequests is how many independent requests are worth having under way, as each mostly waits.
+const ConcurrentRequests = 16
+
+// CommitMarker names the object that a folder holds while it has only part of a write.
+const CommitMarker = "_COMMITTING"
+
+// Objects is a store of whole objects under URLs, with no folders and no renaming. It serves one run of a
+// statement. Errors name the path, and match fs.ErrNotExist, fs.ErrExist or fs.ErrPermission where those apply.
+type Objects interface {
+	// Open returns a reader of the version that was pinned, or else of the present one. Any other gives ErrChanged.
+	Open(path string) (Reader, error)
+	// Pin says which version of an object is meant, and spares Open a request.
+	Pin(object Object)
+	// Head describes an object, and pins it.
+	Head(path string) (Object, error)
+	// List returns the objects whose paths start with the prefix, in path order.
+	List(prefix string, depth Depth) ([]Object, error)
+	// Upload starts an object that nobody sees until it is completed.
+	Upload(path string) (Upload, error)
+
+	// The calls below finish or undo a write, so they work even after the statement is cancelled.
+
+	// Put writes an empty object.
+	Put(path string) error
+	// Claim writes an object that holds the owner's name, unless there is one with another.
+	Claim(path, owner string) error
+	// Remove removes an object. A missing one is no error.
+	Remove(path string) error
+}
+
+// A Depth is how much a listing has.
+type Depth uint8
+
+// The depths.
+const (
+	Recursive Depth = iota
+	OneLevel        // a subfolder is one entry, whose path ends with a slash
+	FirstOnly       // enough to know that there is something
+)
+
+// An Upload is an object in the making. The caller must Complete or Abort it; both outlast a cancelled statement.
+type Upload interface {
+	// Close sends the last bytes and returns the memory.
+	Writer
+	// Complete makes the closed object appear.
+	Complete() error
+	// Abort discards what was sent, unless it is complete. It is safe at any time, and again.
+	Abort() error
+	// Abandon is Abort for when the store cannot be reached: it returns the memory, and makes no request.
+	Abandon()
+}
+
+// An Object is an entry of a listing.
+type Object struct {
+	Path     string
+	Size     int64
+	Version  string // changes when the object is replaced; may be empty
+	Modified time.Time
+}
+
+// IsFolderMarker reports whether the object only stands for a folder, as consoles and Hadoop write them.
+func (o Object) IsFolderMarker() bool {
+	return strings.HasSuffix(o.Path, "/") || o.Size == 0 && strings.HasSuffix(o.Path, "_$folder$")
+}
+
+// VersionOf returns the version of an object that Stat described, and "" for anything else.
+func VersionOf(info fs.FileInfo) string {
+	object, _ := info.Sys().(Object)
+	return object.Version
+}
+
+// objectInfo describes an object, or a folder if its path ends with a slash.
+type objectInfo struct{ object Object }
+
+func folderInfo(dir string) objectInfo { return objectInfo{Object{Path: AsPrefix(dir)}} }
+
+func (i objectInfo) Name() string       { return Base(i.object.Path) }
+func (i objectInfo) Size() int64        { return i.object.Size }
+func (i objectInfo) ModTime() time.Time { return i.object.Modified }
+func (i objectInfo) IsDir() bool        { return strings.HasSuffix(i.object.Path, "/") }
+func (i objectInfo) Sys() any           { return i.object }
+
+func (i objectInfo) Mode() fs.FileMode {
+	if i.IsDir() {
+		return fs.ModeDir
+	}
+	return 0
+}
+
+// A Span is a run of a file's bytes.
+type Span struct{ Offset, Length int64 }
+
+// A Prefetcher is a Reader for which each read would be a request, unless it knows what is coming.
+type Prefetcher interface {
+	// Expect says that the spans are about to be read side by side, each from its start, in place of
+	// any earlier ones. With none, it returns the memory that it holds.
+	Expect(spans ...Span)
+}

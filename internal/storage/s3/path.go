@@ -1,0 +1,32 @@
+package s3
+
+import (
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+)
+
+// IsScheme reports whether paths of a scheme are in S3.
+func IsScheme(scheme string) bool {
+	return strings.EqualFold(scheme, "s3") || strings.EqualFold(scheme, "s3a")
+}
+
+// Parse returns the bucket and key of a path. Its errors leave the path out, as it may hold a secret.
+func Parse(path string) (bucket, key string, err error) {
+	scheme, rest, ok := strings.Cut(path, "://")
+	bucket, key, _ = strings.Cut(rest, "/")
+	switch {
+	case ok && !IsScheme(scheme):
+		return "", "", sqlerr.Unsupported("%s:// paths", scheme)
+	case strings.ContainsAny(bucket, ":@"):
+		return "", "", sqlerr.New("INVALID_PATH", "an S3 path cannot hold credentials or a port; "+
+			"set %[1]saccess.key, %[1]ssecret.key and %[1]sendpoint", hadoopPrefix+s3aPrefix)
+	case bucket == "" || strings.ContainsFunc(bucket, isNotOfBucketName):
+		return "", "", sqlerr.New("INVALID_PATH", "an S3 path is s3://BUCKET/KEY, and a bucket's name has only letters, digits and . _ -")
+	}
+	return bucket, key, nil
+}
+
+func isNotOfBucketName(c rune) bool {
+	return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune("._-", c)
+}

@@ -1,0 +1,152 @@
+package s3
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	api "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// The wait before another attempt doubles from firstWait to longestWait, and is cut by up to half at random.
+const (
+	firstWait   = 20 * time.Millisecond
+	longestWait = 10 * time.Second
+)
+
+// errAdvanced is returned with the error of an attempt that did part of its work, and so does not count.
+var errAdvanced = errors.New("the connection broke off")
+
+// call makes a request that has no body either way.
+func call[In, Out any](ctx context.Context, at location, op string,
+	method func(*api.Client, context.Context, In, ...func(*api.Options)) (Out, error), in In) (out Out, err error) {
+	err = at.retry(ctx, op, func(client *api.Client) (err error) {
+		out, err = method(client, ctx, in)
+		return err
+	})
+	return out, err
+}
+
+// retry makes attempts until one succeeds, or fails in a way that waiting does not mend.
+func (at location) retry(ctx context.Context, op string, attempt func(*api.Client) error) error {
+	wait, redirected := firstWait, false
+	for attempts := 1; ; attempts++ {
+		client := at.client.Load()
+		err := attempt(client)
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, errAdvanced):
+			attempts, wait = 0, firstWait
+			continue
+		case !redirected && at.followRegion(client, err):
+			redirected = true
+			continue
+		case !isTransient(err):
+			return &fs.PathError{Op: op, Path: at.path, Err: describe(ctx, client, err)}
+		case attempts >= at.attempts:
+			return &fs.PathError{Op: op, Path: at.path, Err: fmt.Errorf("%w (after %d attempts)", describe(ctx, client, err), attempts)}
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait - rand.N(wait/2)):
+			wait = min(2*wait, longestWait)
+		}
+	}
+}
+
+// followRegion reports whether the answer names another region, and sends later requests there.
+func (b *bucket) followRegion(client *api.Client, err error) bool {
+	failure, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if !ok || failure.Response == nil || failure.Response.Response == nil {
+		return false
+	}
+	options, region := client.Options(), failure.Response.Header.Get("X-Amz-Bucket-Region")
+	if region == "" || region == options.Region {
+		return false
+	}
+	options.Region = region
+	b.client.Store(api.New(options))
+	return true
+}
+
+func isTransient(err error) bool {
+	status, code := statusOf(err), codeOf(err)
+	_, garbled := errors.AsType[*smithy.DeserializationError](err)
+	return retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool() ||
+		errors.Is(err, io.ErrUnexpectedEOF) || garbled && status == http.StatusOK ||
+		status == http.StatusTooManyRequests || code == "InternalError" || code == "ConditionalRequestConflict"
+}
+
+func statusOf(err error) int {
+	if failure, ok := errors.AsType[*refused](err); ok {
+		return failure.status
+	}
+	if failure, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failure.Response != nil && failure.Response.Response != nil {
+		return failure.HTTPStatusCode()
+	}
+	return 0
+}
+
+func codeOf(err error) string {
+	if failure, ok := errors.AsType[smithy.APIError](err); ok {
+		return failure.ErrorCode()
+	}
+	return ""
+}
+
+// refused is a store's answer of failure.
+type refused struct {
+	status        int
+	code, message string
+}
+
+func (e *refused) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("the store answered %d %s: %s", e.status, e.code, e.message), ": ")
+}
+
+func (e *refused) Is(target error) bool {
+	switch target {
+	case fs.ErrNotExist: // A missing bucket is not a missing file: nothing can be written there either.
+		return e.status == http.StatusNotFound && e.code != "NoSuchBucket"
+	case fs.ErrExist:
+		return e.status == http.StatusPreconditionFailed
+	}
+	return target == fs.ErrPermission && e.status == http.StatusForbidden
+}
+
+// describe drops the SDK's wrapping, and any credentials that the store has quoted.
+func describe(ctx context.Context, client *api.Client, err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	failure, ok := errors.AsType[smithy.APIError](err)
+	if !ok {
+		return withoutProcessOutput(err)
+	}
+	keys, keysErr := client.Options().Credentials.Retrieve(ctx)
+	message := failure.ErrorMessage()
+	for _, key := range []string{keys.SessionToken, keys.SecretAccessKey, keys.AccessKeyID} {
+		if key != "" {
+			message = strings.ReplaceAll(message, key, "***")
+		}
+	}
+	return cmp.Or[error](withoutProcessOutput(keysErr), &refused{statusOf(err), failure.ErrorCode(), message})
+}
+
+// closeBody closes what was only read, so that no failure to close it loses anything.
+func closeBody(body io.Closer) { _ = body.Close() }

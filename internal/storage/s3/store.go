@@ -1,0 +1,264 @@
+// Package s3 is the object store behind s3:// and s3a:// paths: Amazon S3, or anything that speaks its protocol.
+//
+// A [Clients] lasts as long as an engine and holds connections and credentials. A [Store] lasts for one run of
+// a statement, and has its settings, its context and the versions of the objects that it reads. Nothing of
+// the AWS configuration is read until a store is first used.
+package s3
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	api "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/storage"
+)
+
+// Options are what a statement gives its store.
+type Options struct {
+	Settings iter.Seq2[string, string] // the session's, of which those of Hadoop's S3 connectors count
+	Budget   *memory.Budget
+	// BufferBytes is the most that one reader holds, and one upload unless a single part is larger.
+	BufferBytes int64
+}
+
+// A Store implements storage.Objects. It is safe for concurrent use.
+type Store struct {
+	// ctx is kept because the calls of a file system, which this stands in for, take none.
+	ctx     context.Context
+	clients *Clients
+	options Options
+
+	mu      sync.Mutex
+	buckets map[string]func() (*bucket, error)
+	pinned  map[string]storage.Object // by path
+}
+
+// NewStore returns a store whose requests end with ctx.
+func (c *Clients) NewStore(ctx context.Context, options Options) *Store {
+	return &Store{
+		ctx: ctx, clients: c, options: options,
+		buckets: map[string]func() (*bucket, error){}, pinned: map[string]storage.Object{},
+	}
+}
+
+// A location is a path, taken apart.
+type location struct {
+	*bucket
+	path, key string
+}
+
+func (s *Store) locate(path string) (location, error) {
+	name, key, err := Parse(path)
+	if err != nil {
+		return location{}, err
+	}
+	s.mu.Lock()
+	open, ok := s.buckets[name]
+	if !ok {
+		open = sync.OnceValues(func() (*bucket, error) { return s.clients.bucket(s.ctx, name, maps.Collect(s.options.Settings)) })
+		s.buckets[name] = open
+	}
+	s.mu.Unlock()
+	b, err := open()
+	return location{b, path, key}, err
+}
+
+// lasting is the context of the requests that finish or undo a write.
+func (s *Store) lasting() context.Context { return context.WithoutCancel(s.ctx) }
+
+// Pin implements storage.Objects.
+func (s *Store) Pin(object storage.Object) { s.pin(object) }
+
+// pin records what is not yet known of an object, and returns what is.
+func (s *Store) pin(object storage.Object) storage.Object {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known, ok := s.pinned[object.Path]
+	if !ok {
+		known = object
+	}
+	known.Version = cmp.Or(known.Version, object.Version)
+	s.pinned[object.Path] = known
+	return known
+}
+
+// Open implements storage.Objects.
+func (s *Store) Open(path string) (storage.Reader, error) {
+	at, err := s.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	object, ok := s.pinned[path]
+	s.mu.Unlock()
+	if !ok {
+		if object, err = s.Head(path); err != nil {
+			return nil, err
+		}
+	}
+	fetch := func(ctx context.Context, p []byte, offset int64) error { return s.download(ctx, at, p, offset) }
+	return newReader(s.ctx, fetch, object.Size, s.options.Budget.NewAccount("reading ahead"), s.options.BufferBytes), nil
+}
+
+// Head implements storage.Objects.
+func (s *Store) Head(path string) (storage.Object, error) {
+	at, err := s.locate(path)
+	if err != nil {
+		return storage.Object{}, err
+	}
+	object, err := at.head(s.ctx)
+	if err != nil {
+		return object, err
+	}
+	return s.pin(object), nil
+}
+
+func (at location) head(ctx context.Context) (storage.Object, error) {
+	out, err := call(ctx, at, "stat", (*api.Client).HeadObject, &api.HeadObjectInput{Bucket: &at.name, Key: &at.key})
+	if err != nil {
+		return storage.Object{}, err
+	}
+	return storage.Object{Path: at.path, Size: aws.ToInt64(out.ContentLength), Version: version(out.ETag), Modified: aws.ToTime(out.LastModified)}, nil
+}
+
+// version is an ETag without the marks that listings and headers differ in.
+func version(etag *string) string {
+	return strings.Trim(strings.TrimPrefix(aws.ToString(etag), "W/"), `"`)
+}
+
+// List implements storage.Objects.
+func (s *Store) List(prefix string, depth storage.Depth) ([]storage.Object, error) {
+	at, err := s.locate(prefix)
+	if err != nil {
+		return nil, err
+	}
+	// XML cannot carry every character that a key can.
+	in := &api.ListObjectsV2Input{Bucket: &at.name, Prefix: &at.key, EncodingType: types.EncodingTypeUrl}
+	if depth == storage.OneLevel {
+		in.Delimiter = new("/")
+	}
+	if depth == storage.FirstOnly {
+		in.MaxKeys = new(int32(1))
+	}
+	var objects []storage.Object
+	for more := true; more; {
+		page, err := call(s.ctx, at, "list", (*api.Client).ListObjectsV2, in)
+		if err != nil {
+			return nil, err
+		}
+		if objects, err = at.appendPage(objects, page); err != nil {
+			return nil, &fs.PathError{Op: "list", Path: prefix, Err: err}
+		}
+		more = aws.ToBool(page.IsTruncated) && (depth != storage.FirstOnly || len(objects) == 0)
+		if next := aws.ToString(page.NextContinuationToken); more && (next == "" || next == aws.ToString(in.ContinuationToken)) {
+			return nil, &fs.PathError{Op: "list", Path: prefix, Err: errors.New("the store cut the listing short, and gave no way to go on")}
+		}
+		in.ContinuationToken = page.NextContinuationToken
+	}
+	// Not every store lists in order.
+	slices.SortFunc(objects, func(a, b storage.Object) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(objects, func(a, b storage.Object) bool { return a.Path == b.Path }), nil
+}
+
+func (at location) appendPage(objects []storage.Object, page *api.ListObjectsV2Output) (_ []storage.Object, err error) {
+	for _, folder := range page.CommonPrefixes {
+		page.Contents = append(page.Contents, types.Object{Key: folder.Prefix})
+	}
+	root := storage.AsPrefix(strings.TrimSuffix(at.path, at.key))
+	for _, entry := range page.Contents {
+		key := aws.ToString(entry.Key)
+		if page.EncodingType == types.EncodingTypeUrl {
+			if key, err = url.QueryUnescape(key); err != nil {
+				return nil, err
+			}
+		}
+		// What is listed may be removed next, so a store that takes a prefix loosely is not believed.
+		if strings.HasPrefix(key, at.key) {
+			objects = append(objects, storage.Object{
+				Path: root + key, Size: aws.ToInt64(entry.Size), Version: version(entry.ETag), Modified: aws.ToTime(entry.LastModified),
+			})
+		}
+	}
+	return objects, nil
+}
+
+// Put implements storage.Objects.
+func (s *Store) Put(path string) error {
+	at, err := s.locate(path)
+	if err != nil {
+		return err
+	}
+	return at.put(s.lasting(), "", nil)
+}
+
+func (at location) put(ctx context.Context, text string, ifNoneMatch *string) error {
+	return at.retry(ctx, "write", func(client *api.Client) error {
+		_, err := client.PutObject(ctx, &api.PutObjectInput{Bucket: &at.name, Key: &at.key, Body: strings.NewReader(text), IfNoneMatch: ifNoneMatch})
+		return err
+	})
+}
+
+// Claim implements storage.Objects.
+func (s *Store) Claim(path, owner string) error {
+	at, err := s.locate(path)
+	if err != nil {
+		return err
+	}
+	ctx := s.lasting()
+	err = at.put(ctx, owner, new("*"))
+	if statusOf(err) == http.StatusNotImplemented { // A store without conditional writes can only be asked first.
+		if _, err = at.head(ctx); errors.Is(err, fs.ErrNotExist) {
+			return at.put(ctx, owner, nil)
+		}
+		return cmp.Or[error](err, &fs.PathError{Op: "write", Path: path, Err: fs.ErrExist})
+	}
+	if err == nil {
+		return nil
+	}
+	// An attempt whose answer was lost may have made it.
+	var holder []byte
+	readErr := at.retry(ctx, "read", func(client *api.Client) error {
+		out, err := client.GetObject(ctx, &api.GetObjectInput{Bucket: &at.name, Key: &at.key})
+		if err != nil {
+			return err
+		}
+		defer closeBody(out.Body)
+		holder, err = io.ReadAll(io.LimitReader(out.Body, int64(len(owner))+1))
+		return err
+	})
+	if readErr == nil && string(holder) == owner {
+		return nil
+	}
+	return err
+}
+
+// Remove implements storage.Objects.
+func (s *Store) Remove(path string) error {
+	at, err := s.locate(path)
+	if err != nil {
+		return err
+	}
+	_, err = call(s.lasting(), at, "remove", (*api.Client).DeleteObject, &api.DeleteObjectInput{Bucket: &at.name, Key: &at.key})
+	return ignoreMissing(err)
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
