@@ -59,15 +59,12 @@ func inspect(store storage.Store, dir string, options Options) (target, error) {
 		return target{}, sqlerr.New("INVALID_EMPTY_LOCATION", "the output folder's name is empty")
 	}
 	t, err := locate(store, dir)
-	var table *lake.Table
-	if err == nil {
-		table, err = lake.Around(store, t.path, map[string]bool{})
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return t, writeError(dir, err)
-	case table != nil:
-		return t, sqlerr.Unsupported("writing to %s, or inside it; write to another folder than %s", table, dir)
+	}
+	switch err := refuseLake(store, t.path, dir); {
+	case err != nil:
+		return t, err
 	case !t.exists:
 		return t, nil
 	case !options.Overwrite && options.Keeps == nil:
@@ -78,6 +75,15 @@ func inspect(store storage.Store, dir string, options Options) (target, error) {
 		return t, keepError(dir, reason)
 	}
 	return t, writeError(dir, err)
+}
+
+// refuseLake fails if a resolved path is in a table whose log would not know of the write.
+func refuseLake(store storage.Store, path, shown string) error {
+	table, err := lake.Around(store, path, map[string]bool{})
+	if table != nil {
+		return sqlerr.Unsupported("writing to %s, or inside it; write to another folder than %s", table, shown)
+	}
+	return writeError(shown, err)
 }
 
 // locate resolves as much of dir as exists.

@@ -30,6 +30,9 @@ func inspectObjects(store storage.Store, objects storage.Objects, dir string, op
 	if err != nil {
 		return t, err
 	}
+	if err := refuseLake(store, t.dir, dir); err != nil {
+		return t, err
+	}
 	if slices.Contains(present, storage.CommitMarker) {
 		return t, t.busyError()
 	}

@@ -1,0 +1,165 @@
+package engine_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
+)
+
+const bucketURL = "s3://" + s3test.Bucket + "/"
+
+func (c *client) upload(sql, key string) {
+	c.t.Helper()
+	_, err := c.tryWrite(c.t.Context(), sql, bucketURL+key)
+	noError(c.t, err)
+}
+
+func (c *client) failsWith(sql, want string) string {
+	c.t.Helper()
+	_, err := c.try(c.t.Context(), sql)
+	if !strings.Contains(fmt.Sprint(err), want) {
+		c.t.Errorf("got %v, want %s\n%s", err, want, sql)
+	}
+	return fmt.Sprint(err)
+}
+
+// oneFile returns a Parquet file of the row id = 7.
+func oneFile(c *client, server *s3test.Server) []byte {
+	c.upload("SELECT 7 AS id", "one")
+	return server.Get(server.Keys()[1])
+}
+
+func TestPathsInAnObjectStore(t *testing.T) {
+	server, c := s3test.Start(t), connect(t, engine.Options{})
+	file := oneFile(c, server)
+	const folders = 2 * s3test.PageKeys
+	for i := range folders {
+		server.Put(fmt.Sprintf("t/a=%d/b=x y%%2F/part.parquet", i), file)
+	}
+	for _, key := range []string{"t/", "t/a=1/", "t/_SUCCESS", "t/_temporary/x", "t2/x", "delta/_delta_log/0.json", "busy/_COMMITTING"} {
+		server.Put(key, nil)
+	}
+	server.Put("delta/k=1/part.parquet", file)
+	server.Put("busy/k=1/part.parquet", file)
+	for path, want := range map[string]int{
+		"t": folders, "t/": folders, "t/a=1": 1, "t/a=1?": 10, "t/*/*/*.parquet": folders, "t/{a=1,a=2*}": 12, "t/a=3/b=x y%2F/part.parquet": 1,
+	} {
+		before := len(server.Requests("List"))
+		sameRows(t, c.run("SELECT sum(id) FROM "+parquetAt(bucketURL+path)).rows, []string{fmt.Sprint(7 * want)})
+		if lists := len(server.Requests("List")) - before; lists > 20 {
+			t.Errorf("%s took %d listings", path, lists)
+		}
+	}
+	before := len(server.Requests("Get"))
+	sameRows(t, c.run("SELECT *, input_file_name() FROM "+parquetAt("s3a://bucket/t")+" WHERE a = 5").rows,
+		[]string{"7\t5\tx y/\ts3a://bucket/t/a=5/b=x%20y%252F/part.parquet"})
+	if gets := len(server.Requests("Get")) - before; gets > 3 {
+		t.Errorf("the schema, and one file's footer and rows, took %d requests", gets)
+	}
+	for path, want := range map[string]string{
+		"t/a": "PATH_NOT_FOUND", "none/*": "PATH_NOT_FOUND", "delta": "Delta Lake", "delta/k=1": "Delta Lake", "delta/*/*": "Delta Lake",
+		"busy": "CONCURRENT_WRITE", "busy/k=1": "CONCURRENT_WRITE", "busy/*": "CONCURRENT_WRITE",
+	} {
+		c.failsWith("SELECT * FROM "+parquetAt(bucketURL+path), want)
+	}
+	c.failsWith("SELECT * FROM "+parquetAt("s3://other/t"), "NoSuchBucket")
+}
+
+func TestAViewNoticesAReplacedObject(t *testing.T) {
+	server, c := s3test.Start(t), connect(t, engine.Options{})
+	file := slices.Clone(oneFile(c, server))
+	noError(t, c.session.AddTable(t.Context(), "t", bucketURL+"one"))
+	file[0] = 'p' // It has the same size and rows.
+	server.Put(server.Keys()[1], file)
+	c.failsWith("SELECT * FROM t", "it was replaced")
+}
+
+func TestAJoinInTheLeastBudgetSurvivesAFlakyStore(t *testing.T) {
+	server, c := s3test.Start(t), connect(t, engine.Options{Memory: schedule.MinMemory})
+	const facts = "SELECT /*+ COALESCE(1) */ id, id % 100 AS k, xxhash64(id) AS a, array(id) AS list, CAST(xxhash64(id, 1) AS STRING) AS s FROM range(200000)"
+	join := func(left, right string) string { return "SELECT * FROM " + left + " LEFT JOIN " + right + " USING (k)" }
+	digest := func(from string) []string {
+		return c.run("SELECT count(*), sum(hash(id, k, a, list, s, name)) FROM " + from).rows
+	}
+	counts := map[string]int{}
+	server.Fail(func(r s3test.Request) s3test.Fault {
+		counts[r.Op]++
+		return []s3test.Fault{s3test.None, s3test.CutAnswer, s3test.None, s3test.LoseAnswer, s3test.None}[counts[r.Op]%5]
+	})
+	const names = "SELECT id AS k, concat('n', id) AS name FROM range(90)"
+	c.upload(facts, "facts")
+	c.upload(names, "names")
+	c.upload(join(parquetAt(bucketURL+"facts"), parquetAt(bucketURL+"names")), "out")
+	sameRows(t, digest(parquetAt(bucketURL+"out")), digest("("+join("("+facts+")", "("+names+")")+")"))
+	if open := server.OpenUploads(); open > 0 {
+		t.Errorf("%d uploads are open", open)
+	}
+}
+
+func TestAFailedWriteLeavesNoUpload(t *testing.T) {
+	server, c := s3test.Start(t), connect(t, engine.Options{})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	for _, fault := range []s3test.Fault{s3test.Deny, s3test.None} {
+		parts := 0
+		server.Fail(func(r s3test.Request) s3test.Fault {
+			if r.Op != "Part" {
+				return s3test.None
+			}
+			if parts++; parts < 3 {
+				return s3test.None
+			}
+			if fault == s3test.None {
+				cancel()
+			}
+			return fault
+		})
+		_, err := c.tryWrite(ctx, "SELECT /*+ REPARTITION(8) */ * FROM range(1000)", bucketURL+"out")
+		if err == nil || len(server.Keys())+server.OpenUploads() > 0 {
+			t.Errorf("got %v, %v and %d open uploads", err, server.Keys(), server.OpenUploads())
+		}
+	}
+}
+
+func TestEachStatementTakesTheSessionsStore(t *testing.T) {
+	other, standard, c := s3test.Start(t), s3test.Start(t), connect(t, engine.Options{})
+	c.upload("SELECT 1", "t")
+	c.run("SET spark.hadoop.fs.s3a.bucket.bucket.endpoint=" + other.URL)
+	c.upload("SELECT 2", "t")
+	query := "SELECT * FROM " + parquetAt(bucketURL+"t")
+	sameRows(t, c.run(query).rows, []string{"2"})
+	c.run("RESET")
+	sameRows(t, c.run(query).rows, []string{"1"})
+
+	before := len(standard.Requests("List"))
+	c.run("SET spark.hadoop.fs.s3a.encryption.algorithm=SSE-KMS")
+	c.failsWith(query, "fs.s3a.encryption.algorithm")
+	if len(standard.Requests("List")) != before {
+		t.Error("a request was made without the setting")
+	}
+	sameRows(t, c.run("SELECT * FROM "+c.write("SELECT 3")).rows, []string{"3"})
+}
+
+func TestNoSecretIsShown(t *testing.T) {
+	server := s3test.Start(t)
+	c := connect(t, engine.Options{}, "fs.s3a.access.key=hidden-1", "fs.s3a.secret.key=hidden-2", "fs.s3a.session.token=hidden-3",
+		"fs.s3a.bucket.other.endpoint="+strings.Replace(server.URL, "//", "//me:hidden-4@", 1))
+	oneFile(c, server)
+	shown := slices.Concat(c.run("SET").rows, c.run("EXPLAIN ANALYZE SELECT * FROM "+parquetAt(bucketURL+"one")).rows)
+	server.Fail(func(s3test.Request) s3test.Fault { return s3test.Deny })
+	for path, want := range map[string]string{
+		bucketURL + "one": "AccessDenied", "s3://other/t": "endpoint must be", "s3a://me:hid/hidden@bucket/t": "cannot hold credentials",
+		"s3://hidden@bucket/t": "cannot hold credentials", "file://me:hidden@host/t": "another host",
+	} {
+		shown = append(shown, c.failsWith("/* SET fs.s3a.secret.key=hidden; */ SELECT * FROM "+parquetAt(path), want))
+	}
+	if text := strings.Join(shown, "\n"); strings.Contains(text, "hidden") {
+		t.Error(text)
+	}
+}
