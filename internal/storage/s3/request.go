@@ -139,7 +139,7 @@ func describe(ctx context.Context, client *api.Client, err error) error {
 		return withoutProcessOutput(err)
 	}
 	keys, keysErr := client.Options().Credentials.Retrieve(ctx)
-	message := failure.ErrorMessage()
+	message := strings.TrimPrefix(failure.ErrorMessage(), "UnknownError") // The SDK's word for none.
 	for _, key := range []string{keys.SessionToken, keys.SecretAccessKey, keys.AccessKeyID} {
 		if key != "" {
 			message = strings.ReplaceAll(message, key, "***")
