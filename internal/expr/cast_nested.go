@@ -36,7 +36,7 @@ func partCasts(e *Expr) []*Expr {
 	for i, f := range e.Args[0].Type.Fields {
 		part := Variable(0, f)
 		cast := e.Dialect.newCast(part, e.Type.Fields[i].Type, e.Mode)
-		if cast.Name, cast.Span, part.Span = e.Name, e.Span, e.Args[0].Span; e.Mode == KeyCast && !canChangeNumber(f.Type, cast.Type) {
+		if cast.Name, cast.Span = e.Name, e.Span; e.Mode == KeyCast && !canChangeNumber(f.Type, cast.Type) {
 			cast.Mode = ImplicitCast
 		}
 		lambdas[i] = Lambda(cast, part)

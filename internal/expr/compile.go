@@ -23,9 +23,10 @@ func Compile(e *Expr, input []Column, env Env) (Evaluator, error) {
 }
 
 type compiler struct {
-	input   []Column
-	env     Env
-	lenient bool // rows that fail are NULL instead
+	input    []Column
+	env      Env
+	lenient  bool // rows that fail are NULL instead
+	inPieces bool // it is within a piecewise evaluator
 }
 
 func newCompiler(input []Column, env Env) *compiler {
@@ -37,6 +38,9 @@ func newCompiler(input []Column, env Env) *compiler {
 func (env Env) zone() *time.Location { return cmp.Or(env.Zone, time.UTC) }
 
 func (c *compiler) compile(e *Expr) (Evaluator, error) {
+	if !c.inPieces && makesCollections(e) {
+		return c.compilePiecewise(e)
+	}
 	switch e.Op {
 	case OpColumn, OpVariable:
 		position := slices.IndexFunc(c.input, func(column Column) bool { return column.ID == e.Column })

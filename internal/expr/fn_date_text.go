@@ -85,7 +85,11 @@ func (d Dialect) timestampParser(name string, kind types.Kind, mode CastMode, al
 			if len(args) == 1 || args[0].Type.Kind == types.Date {
 				return d.Cast(args[0], types.Of(kind), mode)
 			}
-			args[0], _ = parsedParam.cast(d, args[0])
+			parsed, ok := parsedParam.cast(d, args[0])
+			if !ok {
+				return nil, wrongArgument(name, 0, parsedParam.String(), args[0])
+			}
+			args[0] = parsed
 			return nil, nil
 		},
 		legacy: differs,

@@ -25,7 +25,7 @@ func (d Dialect) resolveSequence(args []*Expr) (types.Type, error) {
 		alike = args[:2]
 	}
 	t, err := d.unify("sequence", alike)
-	if err != nil || !(t.IsIntegral() && !byInterval || t.IsDatetime() && len(alike) == 2) {
+	if fits := t.IsIntegral() && !byInterval || t.IsDatetime() && len(alike) == 2; err != nil || !fits {
 		return t, sqlerr.New("DATATYPE_MISMATCH.SEQUENCE_WRONG_INPUT_TYPES",
 			"`sequence` takes integers, or two dates or timestamps and an interval")
 	}

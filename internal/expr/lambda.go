@@ -3,7 +3,6 @@ package expr
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -57,25 +56,11 @@ type lambda struct {
 	body      Evaluator
 	variables []Column
 	callers   *vector.Batch
-	work      sibling
-	chunk     int // the most calls in a batch. It falls when they make too much text.
-}
-
-// maxLambdaText is the most text that a batch of more than one call may make.
-const maxLambdaText = 2 * vector.BatchBytes
-
-// A sibling is an arena with a life of its own, on the account of another.
-type sibling struct{ arena, parent *vector.Arena }
-
-func (s *sibling) of(parent *vector.Arena) *vector.Arena {
-	if s.parent != parent {
-		s.arena, s.parent = parent.Sibling(), parent
-	}
-	return s.arena
+	pieces
 }
 
 func (c *compiler) compileLambda(e *Expr) (*lambda, error) {
-	l := &lambda{chunk: vector.BatchRows}
+	l := &lambda{}
 	for _, v := range e.Args[1:] {
 		l.variables = append(l.variables, Column{ID: v.Column, Type: v.Type})
 	}
@@ -89,32 +74,17 @@ func (c *compiler) compileLambda(e *Expr) (*lambda, error) {
 // call returns the result of each call as a part in a. It takes the row that makes each, and a list of parts for each variable.
 func (l *lambda) call(a *vector.Arena, rows []uint32, args ...[]string) ([]string, error) {
 	results := a.Strings(len(rows))
-	for from := 0; from < len(rows); {
-		to := min(from+l.chunk, len(rows))
-		v, err := l.evalChunk(rows, args, from, to)
-		if memory.IsExceeded(err) && to-from > 1 {
-			l.chunk = max((to-from)/8, 1)
-			continue
-		}
-		if err == nil {
-			err = nested.Encode(a, v, results[from:to])
-		}
-		if err != nil {
-			return nil, err
-		}
-		if from = to; l.work.arena.TextBytes() < maxLambdaText/8 {
-			l.chunk = min(2*l.chunk, vector.BatchRows)
-		}
+	eval := func(work *vector.Arena, from, to int) (*vector.Vector, error) {
+		return l.eval(work, rows, args, from, to)
+	}
+	keep := func(v *vector.Vector, from int) error { return nested.Encode(a, v, results[from:from+v.Len]) }
+	if err := l.each(len(rows), eval, keep); err != nil {
+		return nil, err
 	}
 	return results, nil
 }
 
-func (l *lambda) evalChunk(rows []uint32, args [][]string, from, to int) (*vector.Vector, error) {
-	work := l.work.arena
-	if err := work.Reset(); err != nil {
-		return nil, err
-	}
-	work.LimitText(maxLambdaText * min(to-from-1, 1))
+func (l *lambda) eval(work *vector.Arena, rows []uint32, args [][]string, from, to int) (*vector.Vector, error) {
 	columns := work.Columns(len(l.variables) + len(l.callers.Columns))[:0]
 	for i, variable := range l.variables {
 		v, err := nested.Decode(work, variable.Type, args[i][from:to])

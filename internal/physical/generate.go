@@ -30,5 +30,5 @@ func (op *Generate) derive(n *Node) {
 }
 
 func (op *Generate) describe(*Node) (name, arguments string) {
-	return "Generate", op.Generator.String()
+	return "Generate", op.String()
 }

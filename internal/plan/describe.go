@@ -43,7 +43,7 @@ func Describe(n Node) (name, arguments string) {
 		}
 		return "Repartition", fmt.Sprintf("%d, %t", n.Count, n.Shuffle)
 	case *Generate:
-		return "Generate", n.Generator.String()
+		return "Generate", n.String()
 	case *Expand:
 		return "Expand", fmt.Sprintf("%d rows of [%s]", len(n.Rows), expr.List(n.Columns))
 	case *Recursion:

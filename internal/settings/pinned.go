@@ -36,6 +36,7 @@ var pins = []pin{
 		"legacy.followThreeValuedLogicInArrayExists",
 		"legacy.histogramNumericPropagateInputType",
 		"legacy.literal.pickMinimumPrecision",
+		"legacy.sizeOfNull",
 		"legacy.viewSchemaBindingMode",
 		"legacy.viewSchemaCompensation",
 		"orderByOrdinal",
