@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/types"
@@ -47,6 +48,10 @@ func TestCopy(t *testing.T) {
 		{vector.Of(of(types.Double), []float64{-2.25}, nil), `[-2.25]`},
 		{vector.Of(types.DecimalOf(5, 2), []int64{-125}, nil), `["-1.25"]`},
 		{vector.Of(types.DecimalOf(38, 0), []decimal.Int128{{Hi: 1}}, nil), `["18446744073709551616"]`},
+		{
+			vector.Of(of(types.CalendarInterval), []decimal.Int128{datetime.CalendarInterval{Months: -1, Days: -2, Micros: 3}.Pack()}, nil),
+			`[{"months":-1,"days":-2,"nanoseconds":3000}]`,
+		},
 		{vector.Of(of(types.Binary), []string{"\xff"}, nil), `["/w=="]`},
 		{vector.Of(of(types.Date), []int32{1}, nil), `["1970-01-02"]`},
 		{vector.Of(of(types.Timestamp), []int64{1e6}, nil), `["1970-01-01T00:00:01Z"]`},

@@ -22,14 +22,19 @@ func GuardKeyCast(key *Expr, comparison string) *Expr {
 		return key
 	}
 	guarded := key.WithArgs([]*Expr{GuardKeyCast(key.Args[0], comparison)})
-	if canChangeNumber(key.Args[0].Type, key.Type) || key.Dialect == Legacy && key.Type.IsIntegral() {
+	if canChangeNumber(key.Args[0].Type, key.Type) || cutsFraction(key) {
 		guarded.Mode, guarded.Name = KeyCast, comparison
 	}
 	return guarded
 }
 
+// cutsFraction reports whether a cast reads '1.5' as 1.
+func cutsFraction(cast *Expr) bool {
+	return cast.Dialect == Legacy && cast.Type.IsIntegral() && cast.Args[0].Type.Kind == types.String
+}
+
 func canChangeNumber(from, to types.Type) bool {
-	if to.Kind == types.Float { // Only the legacy dialect compares so, and likewise cuts the fraction off a string.
+	if to.Kind == types.Float { // Only the legacy dialect compares so.
 		return from.Kind == types.Int || from.Kind == types.Long || from.Kind == types.String
 	}
 	if from.IsNested() {

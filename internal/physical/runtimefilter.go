@@ -59,7 +59,7 @@ type demand struct {
 
 // bareColumn returns the column that e is, or widens without changing its numbers.
 func bareColumn(e *expr.Expr) (expr.ColumnID, bool) {
-	if e.Op == expr.OpCast && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() && !e.CanFail() {
+	if e.Op == expr.OpCast && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() && e.Args[0].Type.Kind <= e.Type.Kind {
 		e = e.Args[0]
 	}
 	return e.Column, e.Op == expr.OpColumn
