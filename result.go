@@ -76,7 +76,8 @@ type Written struct {
 	Files       int
 }
 
-// WriteParquet runs the query and writes its rows as dir/*.parquet. The folder appears whole or not at all.
+// WriteParquet runs the query and writes its rows as dir/*.parquet. The folder appears whole or not at all;
+// docs/object-storage.md says how near an s3:// folder comes to that.
 func (r *Result) WriteParquet(ctx context.Context, dir string, options WriteOptions) (Written, error) {
 	written, err := r.query.Write(ctx, dir, options.Overwrite)
 	return Written{Rows: written.Rows, Bytes: written.Bytes, Files: written.Files}, err

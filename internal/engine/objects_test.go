@@ -67,6 +67,23 @@ func TestPathsInAnObjectStore(t *testing.T) {
 	c.failsWith("SELECT * FROM "+parquetAt("s3://other/t"), "NoSuchBucket")
 }
 
+func TestPlanningSparesTheFootersOfOtherFolders(t *testing.T) {
+	server, c := s3test.Start(t), connect(t, engine.Options{})
+	const files = 300
+	file := oneFile(c, server)
+	for i := range files {
+		server.Put(fmt.Sprintf("t/a=%d/part.parquet", i), file)
+	}
+	noError(t, c.session.AddTable(t.Context(), "t", bucketURL+"t"))
+	sameRows(t, c.run("SELECT x.id FROM t x JOIN t y USING (id) WHERE x.a = 5 AND y.a = 6").rows, []string{"7"})
+	if gets := len(server.Requests("Get")); gets > files/4 {
+		t.Errorf("reading two files took %d requests", gets)
+	}
+	if rows := c.run("SELECT id FROM t").profile.Initial.EstimatedRows; rows != files {
+		t.Errorf("estimated %v rows", rows)
+	}
+}
+
 func TestAViewNoticesAReplacedObject(t *testing.T) {
 	server, c := s3test.Start(t), connect(t, engine.Options{})
 	file := slices.Clone(oneFile(c, server))
