@@ -79,7 +79,7 @@ func TestPlanningSparesTheFootersOfOtherFolders(t *testing.T) {
 	if gets := len(server.Requests("Get")); gets > files/4 {
 		t.Errorf("reading two files took %d requests", gets)
 	}
-	if rows := c.run("SELECT id FROM t").profile.Initial.EstimatedRows; rows != files {
+	if rows := c.run("SELECT id FROM t").profile.Initial.Estimate.Rows; rows != files {
 		t.Errorf("estimated %v rows", rows)
 	}
 }
