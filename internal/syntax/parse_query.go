@@ -9,17 +9,23 @@ import (
 func (p *parser) query() Relation {
 	defer p.leave(p.enter())
 	start := p.pos
-	if !p.accept("WITH") {
+	if !p.at("WITH") {
 		return p.organized(start, p.unions())
 	}
-	with := &With{Recursive: p.peek(1).key != "AS" && p.peek(1).key != "(" && p.accept("RECURSIVE")}
-	with.CTEs = list(p, p.cte)
+	with := p.ctes()
 	if p.atAny("INSERT", "MERGE", "UPDATE", "DELETE") {
 		p.refuseStatement("", p.pos)
 	}
 	body := p.pos
 	with.Body = p.organized(body, p.unions())
 	with.Origin = p.origin(start)
+	return with
+}
+
+func (p *parser) ctes() *With {
+	p.expect("WITH")
+	with := &With{Recursive: p.peek(1).key != "AS" && p.peek(1).key != "(" && p.accept("RECURSIVE")}
+	with.CTEs = list(p, p.cte)
 	return with
 }
 

@@ -10,16 +10,15 @@ import (
 
 func (p *parser) statement() Statement {
 	start := p.pos
+	if statement := p.tableStatement(); statement != nil {
+		return statement
+	}
 	switch {
 	case p.peek(0).kind == endToken || p.at(";"):
 		p.fail(sqlerr.New("PARSE_EMPTY_STATEMENT", "the statement is empty"))
 	case p.at("CREATE"):
 		return p.createView()
-	case p.accept("DROP", "VIEW"):
-		ifExists := p.accept("IF", "EXISTS")
-		name := p.viewName()
-		return &DropView{Origin: p.origin(start), Name: name, IfExists: ifExists}
-	case p.at("SHOW", "TABLES") || p.at("SHOW", "VIEWS"):
+	case p.at("SHOW") && slices.Contains([]string{"TABLES", "VIEWS", "DATABASES", "SCHEMAS", "NAMESPACES"}, p.peek(1).key):
 		return p.show()
 	case p.atAny("DESC", "DESCRIBE"):
 		return p.describe()
@@ -62,17 +61,19 @@ func (p *parser) createView() *CreateView {
 	start := p.pos
 	p.expect("CREATE")
 	view := &CreateView{Replace: p.accept("OR", "REPLACE")}
-	if p.at("VIEW") {
-		p.unsupported("CREATE VIEW; write CREATE TEMP VIEW")
-	}
-	if p.acceptAny("TEMP", "TEMPORARY") == "" || !p.accept("VIEW") {
+	if view.Stored = p.acceptAny("TEMP", "TEMPORARY") == ""; !p.accept("VIEW") {
 		p.refuseStatement("", start)
 	}
-	if p.at("IF", "NOT", "EXISTS") {
-		p.fail(syntaxError(p.here(), "a temporary view cannot have IF NOT EXISTS; write CREATE OR REPLACE"))
+	if p.at("IF", "NOT", "EXISTS") && (!view.Stored || view.Replace) {
+		p.fail(syntaxError(p.here(), "a temporary view, or one with OR REPLACE, cannot have IF NOT EXISTS"))
 	}
-	view.Name = p.viewName()
-	if p.at("USING") || p.at("(") && p.afterParentheses(0).key == "USING" {
+	if view.IfNotExists = p.accept("IF", "NOT", "EXISTS"); view.Stored {
+		parts := p.tableName()
+		view.Database, view.Name = parts[:len(parts)-1], parts[len(parts)-1]
+	} else {
+		view.Name = p.viewName()
+	}
+	if !view.Stored && (p.at("USING") || p.at("(") && p.afterParentheses(0).key == "USING") {
 		p.viewOfFiles(view)
 	} else {
 		p.viewOfQuery(view)
@@ -103,7 +104,11 @@ func (p *parser) viewOfQuery(view *CreateView) {
 	}
 	p.skipComment()
 	p.expect("AS")
-	view.Query = p.query()
+	start := p.pos
+	if view.Query = p.query(); view.Stored {
+		text := p.since(start)
+		view.Text = text.Text[text.Start:text.End]
+	}
 }
 
 func (p *parser) skipComment() {
@@ -117,21 +122,26 @@ func (p *parser) viewOfFiles(view *CreateView) {
 		view.Schema = enclosed(p, func() types.Field { return p.field(false) })
 	}
 	p.expect("USING")
-	view.Format = strings.ToLower(strings.Join(p.dotted(p.name), "."))
-	view.Options = map[string]string{}
-	if !p.accept("OPTIONS") {
-		return
+	if view.Format, view.Options = p.formatName(), map[string]string{}; p.accept("OPTIONS") {
+		p.options(view.Options)
 	}
+}
+
+func (p *parser) options(into map[string]string) {
 	enclosed(p, func() string {
 		start := p.pos
 		key := strings.ToLower(p.optionKey())
-		if _, repeated := view.Options[key]; repeated {
-			p.fail(sqlerr.New("DUPLICATE_KEY", "the option `%s` is given twice", key).At(p.since(start)))
-		}
 		p.accept("=")
-		view.Options[key] = p.optionValue()
+		p.setOption(into, key, start, p.optionValue)
 		return key
 	})
+}
+
+func (p *parser) setOption(into map[string]string, key string, start int, value func() string) {
+	if _, repeated := into[key]; repeated {
+		p.fail(sqlerr.New("DUPLICATE_KEY", "the option `%s` is given twice", key).At(p.since(start)))
+	}
+	into[key] = value()
 }
 
 func (p *parser) optionKey() string {
@@ -151,9 +161,10 @@ func (p *parser) optionValue() string {
 func (p *parser) show() *Show {
 	start := p.pos
 	p.expect("SHOW")
-	show := &Show{Views: p.take().key == "VIEWS", Pattern: "*"}
-	if p.atAny("FROM", "IN") {
-		p.unsupported("databases")
+	kind := p.take().key
+	show := &Show{Views: kind == "VIEWS", Databases: kind != "VIEWS" && kind != "TABLES", Pattern: "*"}
+	if !show.Databases && p.acceptAny("FROM", "IN") != "" {
+		show.In = p.tableName()
 	}
 	if p.accept("LIKE") || p.peek(0).kind == stringToken {
 		show.Pattern = p.stringValue()
@@ -162,32 +173,26 @@ func (p *parser) show() *Show {
 	return show
 }
 
-func (p *parser) describe() *Describe {
+func (p *parser) describe() Statement {
 	start := p.pos
 	p.take()
-	var query *Query
 	switch word := p.peek(0).key; {
 	case p.peek(1).endsItem():
-		query = p.describedTable()
 	case p.accept("QUERY") || word == "(" || beginsQuery(word) && word != "TABLE":
-		query = p.queryStatement("DESCRIBE of ")
-	case p.accept("TABLE") || !namesObjectKind(word) || p.peek(1).key == ".":
-		query = p.describedTable()
-	default:
+		query := p.queryStatement("DESCRIBE of ")
+		return &Describe{Origin: p.origin(start), Query: query}
+	case !p.accept("TABLE") && namesObjectKind(word) && p.peek(1).key != ".":
 		p.refuseStatement("", start)
 	}
-	return &Describe{Origin: p.origin(start), Query: query}
-}
-
-func (p *parser) describedTable() *Query {
-	if p.atAny("EXTENDED", "FORMATTED") && p.peek(1).isName() {
-		p.unsupported("DESCRIBE " + p.peek(0).key)
+	d := &DescribeTable{Extended: p.peek(1).isName() && p.acceptAny("EXTENDED", "FORMATTED") != "", Table: p.table()}
+	if p.at("PARTITION", "(") || p.at("AS", "JSON") {
+		p.unsupported("DESCRIBE of a partition, or AS JSON")
 	}
-	table := p.table()
 	if p.peek(0).isName() {
-		p.unsupported("DESCRIBE of a column or a partition, or AS JSON")
+		d.Column = p.name()
 	}
-	return &Query{Origin: table.Origin, Relation: table}
+	d.Origin = p.origin(start)
+	return d
 }
 
 func (p *parser) explain() *Explain {

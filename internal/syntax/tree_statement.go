@@ -14,11 +14,16 @@ type Query struct {
 	Relation Relation
 }
 
-// CreateView defines a temporary view of a query or, if Query is nil, of files.
+// CreateView defines a view of a query or, if Query is nil, a temporary one of files.
 type CreateView struct {
 	Origin
 	Name    string
 	Replace bool
+
+	// A view that is not temporary is stored, as the text of its query.
+	Stored, IfNotExists bool
+	Database            []string
+	Text                string
 
 	Query   Relation
 	Columns []string // new names for the query's columns, or nil
@@ -28,21 +33,15 @@ type CreateView struct {
 	Schema  []types.Field     // nil takes the files' own
 }
 
-// DropView removes a temporary view.
-type DropView struct {
-	Origin
-	Name     string
-	IfExists bool
-}
-
-// Show is SHOW TABLES or SHOW VIEWS.
+// Show is SHOW TABLES, VIEWS or DATABASES.
 type Show struct {
 	Origin
-	Views   bool
-	Pattern string // alternatives between bars, in which * matches anything; "*" if none was given
+	Views, Databases bool
+	In               []string // the database, or nil
+	Pattern          string   // alternatives between bars, in which * matches anything; "*" if none was given
 }
 
-// Describe lists the columns of a query. DESCRIBE TABLE t has the query Table{t}.
+// Describe lists the columns of a query.
 type Describe struct {
 	Origin
 	Query *Query
@@ -94,7 +93,6 @@ type Reset struct {
 
 func (*Query) isStatement()        {}
 func (*CreateView) isStatement()   {}
-func (*DropView) isStatement()     {}
 func (*Show) isStatement()         {}
 func (*Describe) isStatement()     {}
 func (*Explain) isStatement()      {}
