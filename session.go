@@ -22,7 +22,7 @@ type Error = sqlerr.Error
 type Options struct {
 	Memory    int64  // the budget in bytes; by default a share of the machine's or the container's memory
 	Threads   int    // by default, one for each core
-	Warehouse string // the folder of saved tables
+	Warehouse string // the folder of saved tables; by default dovetail-warehouse, made at the first write
 	Scratch   string // the folder for temporary files
 }
 
@@ -44,7 +44,13 @@ func Open(options Options) (*Session, error) {
 }
 
 // Close returns the session's memory and removes its temporary files. No query may be running.
-func (s *Session) Close() error { return s.engine.Close() }
+func (s *Session) Close() error {
+	s.session.Close()
+	return s.engine.Close()
+}
+
+// Progress is [Result.Progress] for a command that is writing or counting rows, such as INSERT.
+func (s *Session) Progress() (done, total int64) { return s.session.Progress() }
 
 // Set changes a setting, as the SET statement does.
 func (s *Session) Set(key, value string) error { return s.session.Set(key, value) }

@@ -48,6 +48,9 @@ type Catalog interface {
 	// View returns the temporary view of a name, which is in lower case.
 	View(name string) (*View, bool)
 	ViewNames() []string
+	// Stored returns a table or a view of a database, or nil. The names are in lower case.
+	Stored(ctx context.Context, database, table string) (*View, error)
+	StoredNames(database string) []string
 	// OpenFiles finds a table's files. The format and the options' keys are in lower case,
 	// and "path" is among them. A nil schema takes the files' own.
 	OpenFiles(ctx context.Context, format string, options map[string]string, schema []types.Field) (*dataset.Table, error)
@@ -58,6 +61,7 @@ type Catalog interface {
 // Options are all that a query's meaning depends on.
 type Options struct {
 	Catalog    Catalog
+	Database   string // that a bare name is in
 	Dialect    expr.Dialect
 	Env        expr.Env
 	IDs        *expr.IDs
@@ -65,6 +69,9 @@ type Options struct {
 	Positional []*expr.Expr          // the values of question marks
 	// NullHasNoSize makes size(NULL) NULL in the legacy dialect too, where it is otherwise -1.
 	NullHasNoSize bool
+
+	// A stored view does not see temporary views, and cannot be defined while one hides a name that it uses.
+	inStoredView, storing bool
 }
 
 // A Result is a bound query.
@@ -90,32 +97,34 @@ func Query(ctx context.Context, query *syntax.Query, options Options) (Result, e
 // A binder is the state of one query's binding.
 type binder struct {
 	Options
-	ctx         context.Context
-	sessionZone *time.Location // Env.Zone is that of the view being bound
-	current     frame          // of the relation being bound
-	subqueries  *unnest.Subqueries
-	depth       int
-	size        int
-	sizes       map[*expr.Expr]int
-	files       map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
-	defining    string                       // the view being defined, in lower case
-	seeds       map[syntax.Node]int64
-	warnings    []string
-	warned      map[string]bool
+	ctx             context.Context
+	sessionZone     *time.Location // Env.Zone is that of the view being bound
+	sessionDatabase string         // Database is that of the view being bound
+	current         frame          // of the relation being bound
+	subqueries      *unnest.Subqueries
+	depth           int
+	size            int
+	sizes           map[*expr.Expr]int
+	files           map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
+	defining        string                       // the view being defined, in lower case
+	seeds           map[syntax.Node]int64
+	warnings        []string
+	warned          map[string]bool
 
 	namedWindows map[string]*syntax.Window // by lower-case name
 }
 
 func newBinder(ctx context.Context, options Options) *binder {
 	return &binder{
-		Options:     options,
-		ctx:         ctx,
-		subqueries:  unnest.New(options.IDs),
-		sessionZone: options.Env.Zone,
-		sizes:       map[*expr.Expr]int{},
-		files:       map[[2]string]*dataset.Table{},
-		seeds:       map[syntax.Node]int64{},
-		warned:      map[string]bool{},
+		Options:         options,
+		ctx:             ctx,
+		subqueries:      unnest.New(options.IDs),
+		sessionDatabase: options.Database,
+		sessionZone:     options.Env.Zone,
+		sizes:           map[*expr.Expr]int{},
+		files:           map[[2]string]*dataset.Table{},
+		seeds:           map[syntax.Node]int64{},
+		warned:          map[string]bool{},
 	}
 }
 

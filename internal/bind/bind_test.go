@@ -273,3 +273,7 @@ func TestCancel(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func (*session) Stored(context.Context, string, string) (*View, error) { return nil, nil }
+
+func (*session) StoredNames(string) []string { return nil }

@@ -33,6 +33,8 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 		return s.windowCall(n)
 	case expr.IsFunction(n.Name):
 		return s.scalar(n)
+	case (n.Name == "current_schema" || n.Name == "current_database") && len(n.Args) == 0:
+		return expr.Literal(types.Of(types.String), types.Value{Str: s.sessionDatabase}), nil
 	case n.Name == groupingFunction || n.Name == groupingIDFunction:
 		return s.groupingCall(n)
 	case aggregate.IsFunction(n.Name):

@@ -15,6 +15,7 @@ import (
 type column struct {
 	expr.Column
 	qualifier string   // the alias or name of its relation, if that has one
+	database  string   // of that relation, if it is a table under its own name
 	path      []string // the rest of the name that found it, which is of fields
 }
 
@@ -56,7 +57,7 @@ func leaf(node plan.Node) *relation {
 func (r *relation) as(name string) *relation {
 	visible := slices.Clone(r.visible)
 	for i := range visible {
-		visible[i].qualifier = name
+		visible[i].qualifier, visible[i].database = name, ""
 	}
 	return &relation{node: r.node, visible: visible}
 }
@@ -103,6 +104,9 @@ func matches(columns []column, qualifier, name string) []column {
 
 // find returns the column that a name refers to, spelt as the name is, or nil if there is none.
 func (r *relation) find(ref *syntax.Column) (*column, error) {
+	if within, rest := r.withinDatabase(ref.Name); len(rest) > 1 {
+		return within.find(&syntax.Column{Origin: ref.Origin, Name: rest})
+	}
 	var found []column
 	used := 2
 	if len(ref.Name) > 1 {

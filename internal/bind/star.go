@@ -27,6 +27,9 @@ func (s *scope) expand(star *syntax.Star, listed int) ([]starItem, error) {
 }
 
 func (r *relation) starItems(star *syntax.Star) ([]starItem, error) {
+	if within, rest := r.withinDatabase(star.Qualifier); within != nil {
+		return within.starItems(&syntax.Star{Origin: star.Origin, Qualifier: rest})
+	}
 	columns := r.visible
 	if star.Qualifier != nil {
 		columns = slices.DeleteFunc(slices.Concat(r.hidden, r.visible), func(c column) bool {

@@ -79,28 +79,30 @@ func (b *binder) table(n *syntax.Table, f frame) (*relation, error) {
 	if len(n.Name) == 2 && isFileFormat(strings.ToLower(n.Name[0])) {
 		return b.filesAt(strings.ToLower(n.Name[0]), n.Name[1])
 	}
-	if len(n.Name) > 1 {
-		return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND",
-			"no table or view %s; there are no databases, and files are named as in parquet.`path`", quoted(n.Name))
-	}
-	r, err := b.named(n.Name[0], f.ctes)
+	r, err := b.named(n.Name, f.ctes)
 	if err != nil {
 		return nil, err
 	}
-	return b.hinted(r.as(n.Name[0]), n.Name[0], f), nil
+	if len(n.Name) > 1 {
+		r = b.hinted(r, strings.Join(n.Name, "."), f)
+	}
+	return b.hinted(r, n.Name[len(n.Name)-1], f), nil
 }
 
-func (b *binder) named(name string, ctes *cteScope) (*relation, error) {
-	key := strings.ToLower(name)
-	for scope := ctes; scope != nil; scope = scope.outer {
-		if c := scope.byName[key]; c != nil && c.position < scope.visible {
-			return b.cte(c, scope)
+func (b *binder) named(parts []string, ctes *cteScope) (*relation, error) {
+	name := parts[len(parts)-1]
+	if len(parts) == 1 {
+		if r, err := b.local(strings.ToLower(name), ctes); err != nil {
+			return nil, err
+		} else if r != nil {
+			return r.as(name), nil
 		}
 	}
-	if view, ok := b.Catalog.View(key); ok {
-		return b.view(view)
+	if r, err := b.stored(parts); r != nil || err != nil {
+		return r, err
 	}
-	names := slices.Clone(b.Catalog.ViewNames())
+	database, _, _ := SplitName(parts, b.Database)
+	names := slices.Concat(b.Catalog.ViewNames(), b.Catalog.StoredNames(database))
 	for scope := ctes; scope != nil; scope = scope.outer {
 		for _, c := range scope.byName {
 			if c.position < scope.visible {
@@ -109,7 +111,24 @@ func (b *binder) named(name string, ctes *cteScope) (*relation, error) {
 		}
 	}
 	slices.Sort(names)
-	return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "no table or view `%s`%s", name, sqlerr.DidYouMean(name, names))
+	return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "no table or view %s%s", quoted(parts), sqlerr.DidYouMean(name, names))
+}
+
+// local returns the CTE or the temporary view of a name in lower case, or nil.
+func (b *binder) local(key string, ctes *cteScope) (*relation, error) {
+	for scope := ctes; scope != nil; scope = scope.outer {
+		if c := scope.byName[key]; c != nil && c.position < scope.visible {
+			return b.cte(c, scope)
+		}
+	}
+	switch view, ok := b.Catalog.View(key); {
+	case !ok || b.inStoredView:
+		return nil, nil
+	case b.storing:
+		return nil, sqlerr.New("INVALID_TEMP_OBJ_REFERENCE", "a view that is not temporary cannot read the temporary view `%s`", view.Name)
+	default:
+		return b.view(view)
+	}
 }
 
 // isFileFormat reports whether Spark reads name.`path` as files. The catalog says if dovetail does.

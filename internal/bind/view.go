@@ -13,7 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/types"
 )
 
-// A View is a temporary view: a table of files, or a query that is bound anew at each use. It is immutable.
+// A View is what a name in FROM stands for: a table of files, or a query that is bound anew at each use. It is immutable.
 type View struct {
 	Name   string
 	Fields []types.Field // its columns, as they were when it was defined
@@ -23,6 +23,8 @@ type View struct {
 	query   syntax.Relation
 	sources []string // the query's name for each field
 	// The query means what it did when it was defined.
+	database      string
+	stored        bool
 	dialect       expr.Dialect
 	nullHasNoSize bool
 	zone          *time.Location
@@ -34,6 +36,9 @@ type View struct {
 func FileView(name string, table *dataset.Table) *View {
 	return &View{Name: name, Fields: table.Fields, table: table}
 }
+
+// IsFiles reports whether the view is a table of files, and not a query.
+func (v *View) IsFiles() bool { return v.table != nil }
 
 // DefineView checks a view's definition against the catalog, and returns the view for the caller to add to it.
 func DefineView(ctx context.Context, definition *syntax.CreateView, options Options) (*View, error) {
@@ -74,7 +79,7 @@ func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
 		return nil, err
 	}
 	view := &View{
-		Name: definition.Name, query: definition.Query, dialect: b.Dialect, nullHasNoSize: b.NullHasNoSize,
+		Name: definition.Name, database: b.Database, query: definition.Query, dialect: b.Dialect, nullHasNoSize: b.NullHasNoSize,
 		zone: b.Env.Zone, named: b.Named, positional: b.Positional,
 	}
 	for _, c := range r.visible {
@@ -118,7 +123,7 @@ func (b *binder) view(v *View) (*relation, error) {
 	outer, seeds := b.Options, b.seeds
 	b.seeds = map[syntax.Node]int64{}
 	b.Dialect, b.Env.Zone, b.Named, b.Positional = v.dialect, v.zone, v.named, v.positional
-	b.NullHasNoSize = v.nullHasNoSize
+	b.NullHasNoSize, b.Database, b.inStoredView = v.nullHasNoSize, v.database, v.stored
 	r, err := b.relation(v.query, frame{})
 	b.Options, b.seeds = outer, seeds
 	if err != nil {

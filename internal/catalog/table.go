@@ -57,11 +57,12 @@ type Buckets struct {
 
 // A Query is that of a view, and the state of the session that gives it its meaning.
 type Query struct {
-	SQL      string   `json:"sql"`
-	Columns  []string `json:"columns"` // its own names for the view's
-	Database string   `json:"database"`
-	Zone     string   `json:"timeZone"`
-	ANSI     bool     `json:"ansi"`
+	SQL           string   `json:"sql"`
+	Columns       []string `json:"columns"` // its own names for the view's
+	Database      string   `json:"database"`
+	Zone          string   `json:"timeZone"`
+	ANSI          bool     `json:"ansi"`
+	NullHasNoSize bool     `json:"nullHasNoSize,omitempty"`
 }
 
 // Fields returns the columns, any of which can be NULL.

@@ -131,6 +131,9 @@ func (c *Catalog) removeIfGarbage(id string) error {
 	if err = errors.Join(err, failure); err != nil || present == id {
 		return err
 	}
+	if err := c.sync(c.path("tables", mark.Name.Database)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err // Its writer may have died before the new link was durable.
+	}
 	// A reader that comes too late must not find the definition of files that are gone.
 	if err := os.Remove(filepath.Join(dir, definitionFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -88,12 +88,16 @@ const noRows = -1
 
 // print runs a statement, and returns how many rows it printed.
 func (r runner) print(ctx context.Context, statement dovetail.Statement) (rows int64, err error) {
+	stopCommandProgress := showProgress(r.session.Progress)
 	result, err := r.session.Execute(ctx, statement)
-	if err != nil || result.Schema().NumFields() == 0 {
+	if stopCommandProgress(); err != nil {
 		return noRows, err
 	}
+	defer warn(result)
+	if result.Schema().NumFields() == 0 {
+		return noRows, nil
+	}
 	text := result.Text()
-	defer warn(text)
 	stopProgress := showProgress(text.Progress)
 	defer stopProgress()
 	var out io.Writer = interruptibleWriter{ctx, os.Stdout}

@@ -60,7 +60,7 @@ func sqlCommand() *cobra.Command {
 	flags.StringArrayVar(&f.confs, "conf", nil, "change a setting, as `KEY=VALUE` (repeatable)")
 	flags.StringVar(&f.memory, "memory", "", "the memory budget, a `SIZE` such as 512MB (default: a share of the machine's)")
 	flags.IntVar(&f.options.Threads, "threads", 0, "use `N` threads (default: one for each core)")
-	flags.StringVar(&f.options.Warehouse, "warehouse", "", "keep saved tables in `DIR`")
+	flags.StringVar(&f.options.Warehouse, "warehouse", "", "keep saved tables in `DIR` (default: ./dovetail-warehouse)")
 	flags.StringVar(&f.options.Scratch, "scratch", "", "keep temporary files in `DIR`")
 	flags.StringVar(&f.format, "format", string(render.Table), "print rows in this `FORMAT`: "+strings.Join(render.Formats(), ", "))
 	flags.StringVar(&f.output, "output", "", "write the last query's result as `DIR`/*.parquet")

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -19,10 +20,10 @@ const nullPartition = "__HIVE_DEFAULT_PARTITION__"
 // FolderName returns Spark's name for the folder of a column's value, which is NULL if it is empty.
 // It is one name, whatever they hold.
 func FolderName(column, value string) string {
-	if value == "" {
-		return escape(column) + "=" + nullPartition
+	if column = escape(column); strings.HasPrefix(column, ".") { // Readers would skip it as hidden.
+		column = "%2E" + column[1:]
 	}
-	return escape(column) + "=" + escape(value)
+	return column + "=" + cmp.Or(escape(value), nullPartition)
 }
 
 func escape(text string) string {

@@ -15,8 +15,13 @@ import (
 
 // View implements bind.Catalog.
 func (s *statement) View(name string) (*bind.View, bool) {
-	view, ok := s.views[name]
-	return view, ok
+	view := s.views[name]
+	s.viewsRead[name] = view
+	if entry := s.cached[name]; entry != nil && entry.isFresh(s) {
+		s.cachesRead = append(s.cachesRead, entry)
+		return entry.files, true
+	}
+	return view, view != nil
 }
 
 // ViewNames implements bind.Catalog.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/schedule"
@@ -56,6 +57,8 @@ type Engine struct {
 	budget  *memory.Budget
 	disk    spill.Disk
 	s3      s3.Clients
+	scratch string
+	catalog *catalog.Catalog
 }
 
 // New returns an engine, which the caller must close.
@@ -73,14 +76,20 @@ func New(o Options) (*Engine, error) {
 		return nil, fmt.Errorf("the number of threads must be from 1 to %d, not %d", MaxThreads, o.Threads)
 	}
 	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk}
-	if e.disk == nil {
-		folder := spill.Folder(cmp.Or(o.Scratch, defaultScratch()))
+	var err error
+	if e.catalog, err = catalog.Open(cmp.Or(o.Warehouse, defaultWarehouse), o.Store); err != nil {
+		return nil, err
+	}
+	if e.scratch = cmp.Or(o.Scratch, defaultScratch()); e.disk == nil {
+		folder := spill.Folder(e.scratch)
 		folder.Sweep()
 		e.disk = folder
 	}
 	e.disk = spill.Limit(e.disk, maxOpenSpillFiles)
 	return e, nil
 }
+
+const defaultWarehouse = "dovetail-warehouse"
 
 // defaultMemory leaves room for the system's cache of the files being read.
 func defaultMemory() int64 {

@@ -17,9 +17,14 @@ func (s *statement) explain(ctx context.Context, c *syntax.Explain) (*Query, err
 	if err != nil {
 		return nil, err
 	}
-	q := s.newQuery(s.listing(nil, "plan"))
-	q.state = explained.state
-	q.explanation = func(ctx context.Context) (string, error) { return explained.explain(ctx, c) }
+	q := s.list(nil, "plan")
+	q.explanation = func(ctx context.Context) (text string, err error) {
+		err = explained.onPresentTables(ctx, func(q *Query) error {
+			text, err = q.explain(ctx, c)
+			return err
+		})
+		return text, err
+	}
 	return q, nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/estimate"
 	"github.com/dovetail/dovetail/internal/expr"
@@ -16,6 +18,8 @@ import (
 	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/schedule"
 	"github.com/dovetail/dovetail/internal/settings"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -24,6 +28,7 @@ import (
 type Query struct {
 	statement *statement
 	plan      plan.Node
+	source    *syntax.Query // what was bound, or nil
 	// explanation, if not nil, computes the one string that is the query's result.
 	explanation func(context.Context) (string, error)
 	asText      bool
@@ -50,7 +55,7 @@ func (s *queryState) warn(warnings []string) {
 }
 
 func (s *statement) newQuery(root plan.Node) *Query {
-	return &Query{statement: s, plan: root, state: &queryState{}}
+	return &Query{statement: s, plan: root, state: s.state}
 }
 
 // Fields returns the columns of the result. A command that gives no rows has none.
@@ -90,17 +95,51 @@ func (q *Query) Profile() *profile.Profile {
 
 // Run pushes the rows to emit in order, from one goroutine at a time.
 func (q *Query) Run(ctx context.Context, emit vector.Emit) error {
-	return q.execute(ctx, collected, func(e *schedule.Execution) error { return e.Stream(ctx, emit) })
+	return q.onPresentTables(ctx, func(q *Query) error {
+		return q.execute(ctx, collected, func(e *schedule.Execution) error { return e.Stream(ctx, emit) })
+	})
+}
+
+// onPresentTables runs the query while the files of its tables are sure to stay. If one has changed
+// since the query was bound, it binds it again.
+func (q *Query) onPresentTables(ctx context.Context, run func(*Query) error) error {
+	if q.source == nil {
+		return run(q)
+	}
+	arePresent, release, err := q.statement.holdReadings()
+	defer release()
+	if err != nil {
+		return err
+	}
+	if arePresent {
+		return run(q)
+	}
+	again := *q.statement
+	again.readings, again.viewsRead, again.cachesRead = map[catalog.Name]*reading{}, map[string]*bind.View{}, nil
+	defer again.release()
+	rebound, err := again.bind(ctx, q.source)
+	if err != nil {
+		return err
+	}
+	if rebound.asText = q.asText; !sameFields(rebound.Fields(), q.Fields()) {
+		return sqlerr.New("CONCURRENT_WRITE", "a table has changed its columns since the query was analysed; run the statement again")
+	}
+	return run(rebound)
 }
 
 // Write puts the rows in a folder of Parquet files, which appears whole or not at all.
-func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (schedule.Written, error) {
-	return q.writeFolder(ctx, dir, layout{format: "parquet"}, output.Options{Overwrite: overwrite, Inputs: q.inputs()})
+func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written schedule.Written, err error) {
+	err = q.onPresentTables(ctx, func(q *Query) error {
+		written, err = q.writeFolder(ctx, dir, layout{format: "parquet"}, output.Options{Overwrite: overwrite, Inputs: inputsOf(q.plan, nil)})
+		return err
+	})
+	return written, err
 }
 
-func (q *Query) inputs() (paths []string) {
-	plan.Walk(q.plan, func(n plan.Node) {
-		if scan, ok := n.(*plan.Scan); ok {
+// inputsOf returns the files that a plan reads, but for those of one table.
+func inputsOf(root plan.Node, except *dataset.Table) (paths []string) {
+	plan.Walk(root, func(n plan.Node) {
+		if scan, ok := n.(*plan.Scan); ok && scan.Table != except {
 			for _, file := range scan.Table.Files {
 				paths = append(paths, file.Path)
 			}

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/aggregate"
 	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/settings"
@@ -26,10 +28,16 @@ type Session struct {
 	mu       sync.Mutex
 	settings settings.Settings
 	views    map[string]*bind.View // by name in lower case
+	cached   map[string]*cached    // likewise
+	database string
+
+	command atomic.Pointer[queryState] // of one that is being carried out
 }
 
 // NewSession returns a session with nothing set or defined.
-func (e *Engine) NewSession() *Session { return &Session{engine: e, views: map[string]*bind.View{}} }
+func (e *Engine) NewSession() *Session {
+	return &Session{engine: e, views: map[string]*bind.View{}, cached: map[string]*cached{}, database: catalog.DefaultDatabase}
+}
 
 // Set changes a setting.
 func (s *Session) Set(key, value string) error {
@@ -59,10 +67,45 @@ func (s *Session) addView(view *bind.View, replace bool) error {
 	return nil
 }
 
+// dropView reports whether there was such a view.
+func (s *Session) dropView(name string) (dropped bool) {
+	key := strings.ToLower(name)
+	s.setCached(func(all map[string]*cached) {
+		dropped = s.views[key] != nil
+		delete(all, key)
+		delete(s.views, key)
+	})
+	return dropped
+}
+
+func (s *Session) use(database string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.database = database
+}
+
+func (s *Session) reset(key string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.settings.Reset(key); key == "" {
+		s.settings = settings.Settings{}
+	}
+}
+
+// Progress returns how far a command that writes or counts rows is. The total is 0 if none is running.
+func (s *Session) Progress() (done, total int64) {
+	if state := s.command.Load(); state != nil {
+		return state.progress.Read()
+	}
+	return 0, 0
+}
+
 // Names returns the words that an editor might complete.
 func (s *Session) Names() []string {
 	names := slices.Concat(syntax.Keywords(), expr.FunctionNames(), aggregate.Names(), analytic.Names(), settings.Names())
-	for _, view := range s.newStatement(Params{}).views {
+	now := s.newStatement(Params{})
+	names = append(names, now.StoredNames(now.database)...)
+	for _, view := range now.views {
 		names = append(names, view.Name)
 		for _, field := range view.Fields {
 			names = append(names, field.Name)
@@ -82,6 +125,7 @@ type Params struct {
 func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) (q *Query, err error) {
 	err = parallel.Guard(func() error {
 		statement := s.newStatement(params)
+		defer statement.release()
 		text, err := statement.substitute(text)
 		if err != nil {
 			return err
@@ -104,6 +148,14 @@ type statement struct {
 	params   Params
 	env      expr.Env
 	ids      expr.IDs
+	cached   map[string]*cached
+	database string
+	state    *queryState
+
+	// What it has bound.
+	readings   map[catalog.Name]*reading
+	viewsRead  map[string]*bind.View // nil for a name that was no temporary view
+	cachesRead []*cached
 }
 
 func (s *Session) newStatement(params Params) *statement {
@@ -112,6 +164,7 @@ func (s *Session) newStatement(params Params) *statement {
 	values := s.settings.Resolve()
 	return &statement{
 		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params,
+		cached: maps.Clone(s.cached), database: s.database, state: &queryState{}, readings: map[catalog.Name]*reading{}, viewsRead: map[string]*bind.View{},
 		env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro()},
 	}
 }
@@ -122,7 +175,7 @@ func (s *statement) bindOptions() bind.Options {
 		dialect = expr.Legacy
 	}
 	return bind.Options{
-		Catalog: s, Dialect: dialect, NullHasNoSize: !s.values.SizeOfNull,
+		Catalog: s, Database: s.database, Dialect: dialect, NullHasNoSize: !s.values.SizeOfNull,
 		Env: s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional,
 	}
 }

@@ -22,6 +22,10 @@ type layout struct {
 	isTable bool             // its schema is kept elsewhere, and so are its statistics
 }
 
+func (s *statement) writeDefaults() filewrite.Defaults {
+	return filewrite.Defaults{ParquetCodec: s.values.ParquetCodec, Env: s.env}
+}
+
 // writeFolder writes the rows to a path.
 func (q *Query) writeFolder(ctx context.Context, dir string, l layout, options output.Options) (written schedule.Written, err error) {
 	if dir, err = dataset.LocalPath(dir); err != nil {
@@ -48,7 +52,7 @@ func (q *Query) writeFiles(ctx context.Context, l layout, begin func() (schedule
 	to := schedule.Destination{Begin: begin, Fields: q.Fields(), Folders: l.folders, Bucketed: l.buckets != nil, Counted: l.isTable}
 	to.NeverEmpty = !l.isTable && l.folders == 0
 	stored := to.Fields[:len(to.Fields)-l.folders]
-	if to.Format, err = filewrite.Choose(l.format, l.options, stored, filewrite.Defaults{ParquetCodec: s.values.ParquetCodec, Env: s.env}); err != nil {
+	if to.Format, err = filewrite.Choose(l.format, l.options, stored, s.writeDefaults()); err != nil {
 		return written, err
 	}
 	arranged := *q

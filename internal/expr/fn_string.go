@@ -21,6 +21,7 @@ func substringFunctions() []function {
 			params: []param{textParam}, result: types.Int,
 			kernel: byUnit(func(u textUnit) maker { return total1(func(s string) int32 { return int32(u.count(s)) }) }),
 		},
+		{name: CheckVarchar, params: []param{stringParam, intParam}, result: types.String, fails: mayFail, kernel: lift2(fitVarchar)},
 		{
 			name: "octet_length", doc: "octet_length(s) is the number of bytes of s.",
 			params: []param{textParam}, result: types.Int, kernel: total1(func(s string) int32 { return int32(len(s)) }),
@@ -202,4 +203,20 @@ func splitPart(s, delimiter string, n int32) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+// CheckVarchar is the unlisted function that readies a string for a VARCHAR of a length.
+const CheckVarchar = "varcharwritesidecheck"
+
+// fitVarchar drops the spaces past the length, as Spark does, and refuses anything else there.
+func fitVarchar(s string, length int32) (string, error) {
+	characters := int32(0)
+	for at := range s {
+		if characters++; characters > length && strings.TrimRight(s[at:], " ") != "" {
+			return "", sqlerr.New("EXCEED_LIMIT_LENGTH", "a string is too long for VARCHAR(%d)", length)
+		} else if characters > length {
+			return s[:at], nil
+		}
+	}
+	return s, nil
 }

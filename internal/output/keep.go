@@ -58,3 +58,6 @@ func (f *stagedFolder) removeKnown(old string, known []string) error {
 	}
 	return f.store.RemoveAll(old)
 }
+
+// Staging returns the local folders that are left behind if the process is killed.
+func (f *Folder) Staging() []string { return []string{f.staging} }

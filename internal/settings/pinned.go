@@ -86,7 +86,6 @@ var pins = []pin{
 	}},
 	{"ANSI", []string{"storeAssignmentPolicy"}},
 	{"EXCEPTION", []string{"mapKeyDedupPolicy"}},
-	{"STATIC", []string{"sources.partitionOverwriteMode"}},
 	{"TIMESTAMP_LTZ", []string{"timestampType"}},
 	{"UTF8_BINARY", []string{"session.collation.default"}},
 	{"_corrupt_record", []string{"columnNameOfCorruptRecord"}},

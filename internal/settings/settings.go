@@ -91,13 +91,18 @@ func (s Settings) Get(key string) (string, bool) {
 // Show returns the row that `SET key` prints. A secret is hidden.
 func (s Settings) Show(key string) Entry {
 	value, ok := s.Get(key)
-	switch {
-	case !ok:
-		value = "<undefined>"
-	case secret.Likely(key) || secret.Likely(value):
-		value = "*********(redacted)"
+	if !ok {
+		return Entry{key, "<undefined>"}
 	}
-	return Entry{key, value}
+	return Entry{key, Redact(key, value)}
+}
+
+// Redact returns the value of a setting or an option, unless it may be a secret.
+func Redact(key, value string) string {
+	if secret.Likely(key) || secret.Likely(value) {
+		return "*********(redacted)"
+	}
+	return value
 }
 
 // List returns the rows that `SET` prints: what the user set, by key. Secrets are hidden.

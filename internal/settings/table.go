@@ -34,6 +34,7 @@ type Values struct {
 	RecursionLevels     int // -1 is no limit
 	RecursionRows       int
 	Optimize            bool
+	OverwriteMode       string // "static" or "dynamic"
 	RuntimeFilters      bool
 	Adaptive            Adaptive
 	Buckets             Buckets
@@ -128,6 +129,9 @@ var table = []setting{
 	{"spark.sql.sources.v2.bucketing.enabled", "true", "true",
 		field(func(v *Values) *bool { return &v.Buckets.Lake }, boolean),
 		"Join tables that are partitioned alike by their keys without an exchange: Iceberg's buckets and, under `auto`, partition values."},
+	{"spark.sql.sources.partitionOverwriteMode", "static", "static",
+		field(func(v *Values) *string { return &v.OverwriteMode }, oneOf("static", "dynamic")),
+		"What INSERT OVERWRITE replaces: every partition that its PARTITION clause allows, or only those that get rows."},
 	{"spark.sql.cteRecursionLevelLimit", "100", "100",
 		field(func(v *Values) *int { return &v.RecursionLevels }, countOrOff),
 		"The most levels that a recursive CTE may have; -1 is no limit."},

@@ -47,7 +47,7 @@ func Choose(name string, options map[string]string, fields []types.Field, defaul
 
 func parquetFormat(options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
 	for key := range options {
-		if key != "path" && key != "compression" && key != "mergeschema" {
+		if key != "path" && key != "compression" && key != "mergeschema" && key != "partitionoverwritemode" {
 			return Format{}, sqlerr.Unsupported("the Parquet option %s", key)
 		}
 	}

@@ -163,7 +163,7 @@ func TestNestedRefusals(t *testing.T) {
 	f := mustOpen(t, parquettest.Of(parquettest.Shred(column, []any{nil, nil, nil, nil, []any{[]any{[]any{nil, int32(1)}}}})...))
 	for cause, as := range map[string]types.Type{
 		"`c.long` is BIGINT in this file and INT in the table": field("long", integer),
-		"`c.map` is MAP<INT,INT> in this file and ARRAY<INT>": field("map", types.ArrayOf(integer, true)),
+		"`c.map` is MAP<INT,INT> in this file and ARRAY<INT>":  field("map", types.ArrayOf(integer, true)),
 		"and INT in the table":                                 integer,
 		"several columns named `twin`":                         field("twin", integer),
 		"INT32 (TIME":                                          field("time", integer),

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+)
+
+func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
+	r, err := s.readTable(ctx, c.Name, "ANALYZE TABLE")
+	if err != nil {
+		return err
+	}
+	t := r.version.Table
+	t.Columns, t.Statistics = slices.Clone(t.Columns), catalog.SizeOf(r.files)
+	if !sameFields(t.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
+		t.Columns = columnsOf(r.files.Fields)
+	} else if r.version.Statistics.HoldFor(r.files) {
+		*t.Statistics = *r.version.Statistics
+	}
+	scan := &plan.Scan{Name: r.version.Name.String(), Table: r.files}
+	for place := 0; c.AllColumns && place < len(t.Columns); place++ {
+		scan.Fields = append(scan.Fields, place)
+	}
+	for _, name := range c.Columns {
+		if scan.Fields = append(scan.Fields, t.Place(name)); t.Place(name) < 0 {
+			return sqlerr.New("COLUMN_NOT_FOUND", "the table has no column `%s`", name)
+		}
+	}
+	if !c.NoScan {
+		if err := s.count(ctx, scan, t.Statistics); err != nil {
+			return err
+		}
+	}
+	return s.define(r.version.Name, func(present *catalog.Version) (catalog.Decision, error) {
+		return catalog.Decision{Table: t, Keeps: func(string) bool { return true }}, requireUnchanged(r, present)
+	})
+}
+
+// count fills in the rows, and the columns that are the scan's fields.
+func (s *statement) count(ctx context.Context, scan *plan.Scan, into *catalog.Statistics) error {
+	scan.Fields = slices.Compact(slices.Sorted(slices.Values(scan.Fields)))
+	for _, place := range scan.Fields {
+		field := scan.Table.Fields[place]
+		scan.Columns = append(scan.Columns, expr.Column{ID: s.ids.Next(), Name: field.Name, Type: field.Type, Nullable: true})
+	}
+	q := s.newQuery(scan)
+	return q.execute(ctx, toFiles, func(e *schedule.Execution) error {
+		counts, err := e.Count(ctx, q.Fields())
+		into.Rows = counts.Rows
+		for i, column := range counts.Columns {
+			into.SetColumn(scan.Fields[i], column)
+		}
+		return err
+	})
+}

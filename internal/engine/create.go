@@ -1,0 +1,293 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A creation is what CREATE does about a table or a view that has its name.
+type creation struct {
+	name                 catalog.Name
+	kind                 catalog.Kind
+	ifNotExists, replace bool
+}
+
+var errNothingToDo = errors.New("it exists already")
+
+// allows returns errNothingToDo where IF NOT EXISTS applies.
+func (c creation) allows(present *catalog.Version) error {
+	switch {
+	case present == nil:
+		return nil
+	case c.ifNotExists:
+		return errNothingToDo
+	case !c.replace:
+		return sqlerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "`%s` exists already; drop it, or write OR REPLACE or IF NOT EXISTS", c.name)
+	case (present.Kind == catalog.View) != (c.kind == catalog.View):
+		return sqlerr.New("EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE", "a view cannot replace a table, nor a table a view; drop `%s` first", c.name)
+	}
+	return nil
+}
+
+// checkEarly spares the work of a creation that its commit would refuse.
+func (s *statement) checkEarly(c creation) error {
+	if err := cmp.Or(catalog.CheckName(c.name.Table), s.catalog().RequireDatabase(c.name.Database)); err != nil {
+		return err
+	}
+	present, err := s.catalog().Load(c.name)
+	defer present.Release()
+	return cmp.Or(err, c.allows(present))
+}
+
+// define commits a definition that has no files of its own.
+func (s *statement) define(name catalog.Name, decide func(*catalog.Version) (catalog.Decision, error)) error {
+	change, err := s.catalog().Begin(name)
+	if err != nil {
+		return err
+	}
+	defer change.Abort()
+	defer s.release()
+	return change.Commit(decide)
+}
+
+func (s *statement) createView(ctx context.Context, c *syntax.CreateView) error {
+	name, err := s.nameOf(append(slices.Clip(c.Database), c.Name))
+	how := creation{name: name, kind: catalog.View, ifNotExists: c.IfNotExists, replace: c.Replace}
+	if err = cmp.Or(err, s.checkEarly(how)); err != nil {
+		return err
+	}
+	fields, q, err := bind.DefineStoredView(ctx, name.String(), c, s.bindOptions())
+	if err != nil {
+		return err
+	}
+	view := catalog.Table{Kind: catalog.View, Created: time.Now().UTC(), Columns: columnsOf(fields), Query: &catalog.Query{
+		SQL: q.Text, Columns: q.Sources, Database: q.Database, Zone: q.Zone.String(), ANSI: q.Dialect == expr.ANSI, NullHasNoSize: q.NullHasNoSize,
+	}}
+	return s.define(name, func(present *catalog.Version) (catalog.Decision, error) {
+		return catalog.Decision{Table: view}, how.allows(present)
+	})
+}
+
+func columnsOf(fields []types.Field) (columns []catalog.Column) {
+	for _, field := range fields {
+		columns = append(columns, catalog.Column{Name: field.Name, Type: catalog.Type{Type: field.Type}})
+	}
+	return columns
+}
+
+func sameFields(these, those []types.Field) bool {
+	return slices.EqualFunc(these, those, func(a, b types.Field) bool { return strings.EqualFold(a.Name, b.Name) && a.Type.Equal(b.Type) })
+}
+
+func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) error {
+	name, err := s.nameOf(c.Name)
+	if err != nil {
+		return err
+	}
+	t, err := s.newTable(name, c)
+	how := creation{name: name, kind: t.Kind, ifNotExists: c.IfNotExists, replace: c.Replace}
+	if err = cmp.Or(err, s.checkEarly(how)); err != nil {
+		return err
+	}
+	var query *Query
+	if c.Query != nil {
+		if query, err = s.bind(ctx, c.Query); err != nil {
+			return err
+		}
+	}
+	if err := s.settleColumns(ctx, &t, c, query); err != nil {
+		return err
+	}
+	if err := settleBuckets(&t, c); err != nil {
+		return err
+	}
+	if query != nil {
+		return s.fillNewTable(ctx, how, t, query)
+	}
+	if t.Kind == catalog.Managed {
+		t.Statistics = &catalog.Statistics{}
+		_, err = filewrite.Choose(t.Format, t.Options, t.Fields()[:len(t.Columns)-t.Folders], s.writeDefaults())
+	} else {
+		_, err = s.filesOf(ctx, &catalog.Version{Table: t, Name: name})
+	}
+	if err != nil {
+		return err
+	}
+	return s.define(name, func(present *catalog.Version) (catalog.Decision, error) {
+		return catalog.Decision{Table: t}, how.allows(present)
+	})
+}
+
+func (s *statement) newTable(name catalog.Name, c *syntax.CreateTable) (catalog.Table, error) {
+	t := catalog.Table{
+		Kind: catalog.Managed, Created: time.Now().UTC(), Comment: c.Comment, Properties: c.Properties,
+		Format: cmp.Or(c.Format, "parquet"), Options: maps.Clone(c.Options),
+	}
+	location, isExternal := t.Options["path"]
+	switch delete(t.Options, "path"); {
+	case !isExternal && c.External:
+		return t, sqlerr.New("INVALID_EMPTY_LOCATION", "an EXTERNAL table needs a LOCATION")
+	case !isExternal:
+		return t, nil
+	case location == "":
+		return t, sqlerr.New("INVALID_EMPTY_LOCATION", "the table's LOCATION is empty")
+	}
+	location, err := dataset.LocalPath(location)
+	if t.Kind, t.Location = catalog.External, location; !storage.IsURL(location) && !filepath.IsAbs(location) {
+		t.Location = filepath.Join(s.catalog().Folder(name.Database), location)
+	}
+	return t, err
+}
+
+// settleColumns takes the columns from the statement, the query or the files, and moves the partition columns to the end.
+func (s *statement) settleColumns(ctx context.Context, t *catalog.Table, c *syntax.CreateTable, query *Query) error {
+	for _, d := range slices.Concat(c.Columns, c.PartitionedBy) {
+		if d.Type != nil {
+			t.Columns = append(t.Columns, catalog.Column{Name: d.Name, Type: catalog.Type{Type: *d.Type}, MaxLength: d.MaxLength, Comment: d.Comment})
+		}
+	}
+	switch {
+	case query != nil && t.Columns != nil:
+		return sqlerr.New("INVALID_SQL_SYNTAX.CREATE_TABLE_AS_SELECT", "CREATE TABLE AS takes its columns and their types from the query")
+	case query != nil:
+		t.Columns = columnsOf(query.Fields())
+	case t.Columns == nil && t.Kind == catalog.Managed:
+		return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the table needs columns, a query or a LOCATION")
+	case t.Columns == nil:
+		files, err := s.openFolder(ctx, t, t.Location)
+		if err != nil {
+			return err
+		}
+		t.Columns = columnsOf(files.Fields)
+		for i := 0; c.PartitionedBy == nil && !describesItself(t.Format) && i < len(files.PartitionFields); i++ {
+			if err := partitionBy(t, files.Fields[files.PartitionFields[i]].Name); err != nil {
+				return err
+			}
+		}
+	}
+	for _, d := range c.PartitionedBy {
+		if err := partitionBy(t, d.Name); err != nil {
+			return err
+		}
+	}
+	for i, column := range t.Columns {
+		if t.Place(column.Name) != i {
+			return sqlerr.New("COLUMN_ALREADY_EXISTS", "the table would have two columns named `%s`; rename one", column.Name)
+		}
+	}
+	return nil
+}
+
+func partitionBy(t *catalog.Table, name string) error {
+	place := t.Place(name)
+	if place < 0 {
+		return undefinedColumn("PARTITIONED BY", name)
+	}
+	switch column := t.Columns[place]; {
+	case place >= len(t.Columns)-t.Folders:
+		return sqlerr.New("COLUMN_ALREADY_EXISTS", "PARTITIONED BY has `%s` twice", name)
+	case t.Folders == len(t.Columns)-1:
+		return sqlerr.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "PARTITIONED BY must leave a column for the files")
+	case column.Type.IsNested() || column.Type.Kind == types.Null || column.Type.Kind == types.Binary:
+		return sqlerr.New("INVALID_PARTITION_COLUMN_DATA_TYPE", "a table cannot be partitioned by `%s`, which is %s", name, column.Type.SQL())
+	default:
+		t.Columns, t.Folders = append(slices.Delete(t.Columns, place, place+1), column), t.Folders+1
+	}
+	return nil
+}
+
+func undefinedColumn(clause, name string) error {
+	return sqlerr.New("COLUMN_NOT_DEFINED_IN_TABLE", "%s has `%s`, which is no column of the table", clause, name)
+}
+
+func settleBuckets(t *catalog.Table, c *syntax.CreateTable) error {
+	if c.ClusteredBy == nil {
+		return nil
+	}
+	if describesItself(t.Format) {
+		return sqlerr.Unsupported("CLUSTERED BY for the format %s, which says itself how it is laid out", t.Format)
+	}
+	if c.Buckets < 1 || c.Buckets > catalog.MaxBuckets {
+		return sqlerr.New("INVALID_BUCKET_COUNT", "a table can have 1 to %d buckets", catalog.MaxBuckets)
+	}
+	var places []int
+	for _, name := range slices.Concat(c.ClusteredBy, c.SortedBy) {
+		switch place := t.Place(name); {
+		case place < 0:
+			return undefinedColumn("CLUSTERED BY or SORTED BY", name)
+		case place >= len(t.Columns)-t.Folders || t.Columns[place].Type.Kind == types.Map:
+			return sqlerr.New("INVALID_BUCKET_COLUMN_DATA_TYPE", "a partition column or a map cannot be in CLUSTERED BY or SORTED BY, and `%s` is one", name)
+		default:
+			places = append(places, place)
+		}
+	}
+	t.Buckets = &catalog.Buckets{Count: c.Buckets, Columns: places[:len(c.ClusteredBy)], SortedBy: places[len(c.ClusteredBy):]}
+	return nil
+}
+
+func (s *statement) drop(c *syntax.TableCommand) error {
+	if len(c.Name) == 1 && s.session.dropView(c.Name[0]) {
+		return nil
+	}
+	name, err := s.nameOf(c.Name)
+	if err != nil {
+		return err
+	}
+	return s.catalog().Drop(name, func(present *catalog.Version) error {
+		switch {
+		case present == nil && !c.IfExists:
+			return s.notFound(name)
+		case present != nil && (present.Kind == catalog.View) != (c.Verb == syntax.DropView):
+			return sqlerr.New("WRONG_COMMAND_FOR_OBJECT_TYPE", "%s cannot drop `%s`, whose kind is %s", c.Verb, name, present.Kind)
+		}
+		return nil
+	})
+}
+
+func databaseName(parts []string) (string, error) {
+	database, _, err := bind.SplitName(append(slices.Clip(parts), ""), "")
+	return database, err
+}
+
+func (s *statement) changeDatabases(command syntax.Statement) error {
+	switch c := command.(type) {
+	case *syntax.CreateDatabase:
+		database, err := databaseName(c.Name)
+		if err != nil {
+			return err
+		}
+		return s.catalog().CreateDatabase(database, c.IfNotExists)
+	case *syntax.DropDatabase:
+		database, err := databaseName(c.Name)
+		if err == nil {
+			err = s.catalog().DropDatabase(database, c.Cascade)
+		}
+		if c.IfExists && sqlerr.Class(err) == "SCHEMA_NOT_FOUND" {
+			return nil
+		}
+		return err
+	case *syntax.Use:
+		database, err := databaseName(c.Name)
+		if err = cmp.Or(err, s.catalog().RequireDatabase(database)); err != nil {
+			return err
+		}
+		s.session.use(database)
+	}
+	return nil
+}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"regexp"
+	"strconv"
+
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+)
+
+// A reading is a table of the catalog as a statement first saw it.
+type reading struct {
+	version *catalog.Version
+	view    *bind.View
+	files   *dataset.Table // nil for a view
+}
+
+func (s *statement) catalog() *catalog.Catalog { return s.session.engine.catalog }
+
+func (s *statement) nameOf(parts []string) (name catalog.Name, err error) {
+	name.Database, name.Table, err = bind.SplitName(parts, s.database)
+	return name, err
+}
+
+// Stored implements bind.Catalog.
+func (s *statement) Stored(ctx context.Context, database, table string) (*bind.View, error) {
+	r, err := s.read(ctx, catalog.Name{Database: database, Table: table})
+	if r == nil {
+		return nil, err
+	}
+	return r.view, nil
+}
+
+// StoredNames implements bind.Catalog.
+func (s *statement) StoredNames(database string) []string {
+	names, _ := s.catalog().Tables(database) // They are only suggestions.
+	return names
+}
+
+// read returns a table or a view, or nil if there is none. Its files stay until the statement releases them.
+func (s *statement) read(ctx context.Context, name catalog.Name) (*reading, error) {
+	if r := s.readings[name]; r != nil {
+		return r, nil
+	}
+	version, err := s.catalog().Load(name)
+	if version == nil {
+		return nil, err
+	}
+	r := &reading{version: version}
+	if version.Kind == catalog.View {
+		r.view, err = storedView(version)
+	} else if r.files, err = s.filesOf(ctx, version); err == nil {
+		r.view = bind.FileView(name.String(), r.files)
+	}
+	if err != nil {
+		version.Release()
+		return nil, err
+	}
+	s.readings[name] = r
+	return r, nil
+}
+
+// readTable is read for a statement that needs a table, and not a view.
+func (s *statement) readTable(ctx context.Context, parts []string, purpose string) (*reading, error) {
+	name, err := s.nameOf(parts)
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.read(ctx, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(parts) == 1 && s.views[name.Table] != nil || r != nil && r.files == nil:
+		return nil, sqlerr.New("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", "%s needs a table, and `%s` is a view", purpose, name.Table)
+	case r == nil:
+		return nil, s.notFound(name)
+	}
+	return r, nil
+}
+
+func (s *statement) notFound(name catalog.Name) error {
+	return sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "no table or view `%s`%s", name, sqlerr.DidYouMean(name.Table, s.StoredNames(name.Database)))
+}
+
+// release lets go of all the versions that the statement has read.
+func (s *statement) release() {
+	for _, r := range s.readings {
+		r.version.Release()
+	}
+}
+
+// holdReadings keeps the versions that the statement read until release is called, and reports whether they are still the present ones.
+func (s *statement) holdReadings() (arePresent bool, release func(), err error) {
+	var held []*catalog.Version
+	release = func() {
+		for _, version := range held {
+			version.Release()
+		}
+	}
+	for name, r := range s.readings {
+		present, err := s.catalog().Load(name)
+		if held = append(held, present); err != nil || !present.Same(r.version) {
+			return false, release, err
+		}
+	}
+	return true, release, nil
+}
+
+func storedView(v *catalog.Version) (*bind.View, error) {
+	zone, err := datetime.LoadZone(v.Query.Zone)
+	if err != nil {
+		return nil, err
+	}
+	q := bind.StoredQuery{Text: v.Query.SQL, Sources: v.Query.Columns, Database: v.Query.Database, Zone: zone, Dialect: expr.Legacy, NullHasNoSize: v.Query.NullHasNoSize}
+	if v.Query.ANSI {
+		q.Dialect = expr.ANSI
+	}
+	return bind.StoredView(v.Name.String(), v.Fields(), q)
+}
+
+func folderOf(v *catalog.Version) string {
+	if v.Kind == catalog.Managed {
+		return v.Dir
+	}
+	return v.Location
+}
+
+// filesOf lists a table's files, and adds what the catalog knows of them.
+func (s *statement) filesOf(ctx context.Context, v *catalog.Version) (*dataset.Table, error) {
+	fields, folder := v.Fields(), folderOf(v)
+	files, err := s.openFolder(ctx, &v.Table, folder)
+	if err != nil {
+		return nil, err
+	}
+	if !describesItself(v.Format) && len(files.Files) > 0 && !sameFields(files.Fields, fields) {
+		return nil, sqlerr.New("CONFLICTING_PARTITION_COLUMN_NAMES", "the key=value folders in %s are not those of the table %s", folder, v.Name)
+	}
+	if v.Kind == catalog.Managed {
+		files.Path = storage.Join(s.catalog().Folder(v.Name.Database), v.Name.Table)
+	}
+	if v.Statistics.HoldFor(files) && sameFields(files.Fields, fields) {
+		files.Statistics = v.Statistics.ForPlanning(fields)
+	}
+	if v.Buckets == nil {
+		return files, nil
+	}
+	files.Buckets = bucketsOf(&v.Table)
+	number := regexp.MustCompile(`_(\d+)(\.[^_]*)?$`)
+	for i := range files.Files {
+		file := &files.Files[i]
+		match := number.FindStringSubmatch(storage.Base(file.Path))
+		if match != nil {
+			file.Bucket, err = strconv.Atoi(match[1])
+		}
+		if match == nil || err != nil || file.Bucket >= v.Buckets.Count {
+			return nil, sqlerr.New("INVALID_BUCKET_FILE", "the name of %s has none of the %d buckets of the table %s", file.Path, v.Buckets.Count, v.Name)
+		}
+	}
+	return files, nil
+}
+
+// openFolder lists the files of a definition. As in Spark, a location that does not exist yet has none.
+func (s *statement) openFolder(ctx context.Context, t *catalog.Table, folder string) (*dataset.Table, error) {
+	options, schema := maps.Clone(t.Options), t.Fields()
+	if options == nil {
+		options = map[string]string{}
+	}
+	options["path"] = folder
+	delete(options, "partitionoverwritemode")
+	if len(schema) == 0 || describesItself(t.Format) {
+		return s.OpenFiles(ctx, t.Format, options, nil)
+	}
+	files, err := s.OpenFiles(ctx, t.Format, options, schema)
+	if err != nil && t.Kind == catalog.External {
+		if _, missing := s.store(ctx).Stat(folder); errors.Is(missing, fs.ErrNotExist) && sqlerr.Class(err) == "PATH_NOT_FOUND" {
+			return &dataset.Table{Path: folder, Fields: schema}, nil
+		}
+	}
+	return files, err
+}
+
+// describesItself reports whether tables of a format have a schema of their own, which can change.
+func describesItself(format string) bool { return format == "iceberg" || format == "delta" }
+
+func bucketsOf(t *catalog.Table) *dataset.Buckets {
+	if t.Buckets == nil {
+		return nil
+	}
+	return &dataset.Buckets{Hash: dataset.SparkHash, Count: t.Buckets.Count, Fields: t.Buckets.Columns, SortedBy: t.Buckets.SortedBy}
+}
