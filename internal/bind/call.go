@@ -31,10 +31,10 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 		return nil, misplacedGenerator(n.Name)
 	case n.Over != nil:
 		return s.windowCall(n)
-	case expr.IsFunction(n.Name):
-		return s.scalar(n)
 	case (n.Name == "current_schema" || n.Name == "current_database") && len(n.Args) == 0:
 		return expr.Literal(types.Of(types.String), types.Value{Str: s.sessionDatabase}), nil
+	case expr.IsFunction(n.Name):
+		return s.scalar(n)
 	case n.Name == groupingFunction || n.Name == groupingIDFunction:
 		return s.groupingCall(n)
 	case aggregate.IsFunction(n.Name):

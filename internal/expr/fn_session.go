@@ -16,7 +16,7 @@ func sessionFunctions() []function {
 	}
 	return []function{
 		fact("current_catalog", "'spark_catalog'", func() string { return "spark_catalog" }),
-		fact("current_schema", "'default'", func() string { return "default" }, "current_database"),
+		fact("current_schema", "the database that USE chose, and at first 'default'", func() string { return "default" }, "current_database"),
 		fact("current_user", "the name of the user who runs the process", userName, "user", "session_user"),
 		fact("version", "the version of Spark whose answers dovetail gives, and 'dovetail'", func() string { return "4.1.2 dovetail" }),
 	}
