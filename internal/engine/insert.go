@@ -35,7 +35,7 @@ type tableWrite struct {
 	replaces    func(folders []string) bool
 
 	change   *catalog.Change
-	external *output.Folder
+	external output.Folder
 	gone     map[string]bool // the files that replaces picked, by their path within the table
 
 	mu      sync.Mutex
@@ -234,7 +234,7 @@ func (w *tableWrite) begin(ctx context.Context, options output.Options) (err err
 	if w.external, err = output.Begin(w.store(ctx), w.table.Location, options); err != nil {
 		return err
 	}
-	return w.change.Owns(w.external.Staging()...)
+	return w.change.Owns(output.Staging(w.external)...)
 }
 
 // Create implements schedule.Folder.

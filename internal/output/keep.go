@@ -59,5 +59,10 @@ func (f *stagedFolder) removeKnown(old string, known []string) error {
 	return f.store.RemoveAll(old)
 }
 
-// Staging returns the local folders that are left behind if the process is killed.
-func (f *Folder) Staging() []string { return []string{f.staging} }
+// Staging returns the local folders that a result leaves behind if its process is killed.
+func Staging(f Folder) []string {
+	if staged, ok := f.(*stagedFolder); ok {
+		return []string{staged.staging}
+	}
+	return nil
+}
