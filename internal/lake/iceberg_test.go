@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
+	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
 )
 
 func all(table fmt.Stringer, clauses ...string) string {
@@ -232,4 +234,27 @@ func TestIcebergPrunes(t *testing.T) {
 		LowerBoundValues(bound).UpperBoundValues(bound).NullValueCounts(map[int]int64{1: 0, 2: 5}).Build())
 	c.gives(all(i, "WHERE k > -7 OR k IS NULL OR v = 'a'"), "1,NULL")
 	c.refuses(all(i, "WHERE k = -7"), "FILE_NOT_EXIST")
+}
+
+func TestTablesInAnObjectStore(t *testing.T) {
+	server, c := s3test.Start(t), connect(t, engine.Options{})
+	i, d := newIceberg(t), newDelta(t)
+	file := i.data(nil, longs("k", 1, 1, 2, 3))
+	i.commit(file, i.deletePositions(nil, file, 0))
+	d.start(d.add("p=a b%/f", object{}, longs("id", 0, 1, 2)))
+	for name, dir := range map[string]string{"i": i.dir, "d": d.dir} {
+		must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			contents, err := os.ReadFile(path)
+			server.Put(name+strings.TrimPrefix(path, dir), contents)
+			return err
+		}))
+		must(t, os.RemoveAll(dir))
+		must(t, c.session.AddTable(t.Context(), name, "s3a://"+s3test.Bucket+"/"+name))
+	}
+	c.gives("SELECT k FROM i JOIN d ON k = id", "2")
+	c.refuses("SELECT * FROM parquet.`s3://"+s3test.Bucket+"/i/data`", "Iceberg table")
+	c.refuses("SELECT * FROM parquet.`s3://"+s3test.Bucket+"/d`", "Delta Lake table")
 }

@@ -128,7 +128,7 @@ func scalarType(t iceberg.Type, column string) (types.Type, error) {
 
 // keyColumn returns the column of a field id by which rows are deleted. It may have been dropped since, or be in a struct.
 func (r *reader) keyColumn(id int) (dataset.KeyColumn, error) {
-	if place, ok := r.columns.places[id]; ok {
+	if place, ok := r.columns.places[id]; ok && !r.columns.fields[place].Type.IsNested() { // A query may narrow a struct.
 		return dataset.KeyColumn{Field: r.columns.fields[place], At: r.columns.stored[place].At, Place: place}, nil
 	}
 	for _, s := range slices.Backward(r.schemas()) {
