@@ -85,7 +85,9 @@ func (s *statement) asOf(format lake.Format, options map[string]string) (asOf la
 		if asOf != (lake.AsOf{}) {
 			return asOf, sqlerr.New("INVALID_TIME_TRAVEL_SPEC", "the options choose more than one version of the table")
 		}
-		value, micros, valid := options[key], int64(0), true
+		var micros int64
+		var valid bool
+		value := options[key]
 		switch {
 		case key == "versionasof", format == lake.Iceberg && (key == "snapshot-id" || key == "branch" || key == "tag"):
 			asOf.Version, valid = value, value != ""
