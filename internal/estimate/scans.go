@@ -3,6 +3,7 @@ package estimate
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/dataset"
@@ -31,10 +32,31 @@ type scanKey struct {
 	filter *expr.Expr
 }
 
+// A splitting is one pass over a table's footers. Rewritten plans and self-joins ask for the
+// same one again, and the footers of many files are not all kept.
+type splitting struct {
+	table   *dataset.Table
+	fields  []int
+	filters []dataset.Predicate
+	splits  []dataset.Split
+	skipped int
+}
+
 // NewScans returns the scans of a query that reads through files.
 func NewScans(ctx context.Context, files *dataset.Files) *Scans {
-	splits := func(t *dataset.Table, fields []int, filters []dataset.Predicate) ([]dataset.Split, int, error) {
-		return files.Splits(ctx, t, fields, filters)
+	var asked []splitting
+	splits := func(t *dataset.Table, fields []int, filters []dataset.Predicate) (_ []dataset.Split, _ int, err error) {
+		i := slices.IndexFunc(asked, func(s splitting) bool {
+			return s.table == t && slices.Equal(s.fields, fields) && reflect.DeepEqual(s.filters, filters)
+		})
+		if i < 0 {
+			s := splitting{table: t, fields: fields, filters: filters}
+			if s.splits, s.skipped, err = files.Splits(ctx, t, fields, filters); err != nil {
+				return nil, 0, err
+			}
+			i, asked = len(asked), append(asked, s)
+		}
+		return slices.Clone(asked[i].splits), asked[i].skipped, nil
 	}
 	return &Scans{splits: splits, files: files, known: map[scanKey]*Scan{}}
 }
