@@ -33,7 +33,7 @@ type lister struct {
 
 // list returns the data files at a path, in path order.
 func list(ctx context.Context, store storage.Store, path string) ([]listedFile, error) {
-	local, err := LocalPath(path)
+	local, err := StorePath(path)
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +54,8 @@ func list(ctx context.Context, store storage.Store, path string) ([]listedFile, 
 	return slices.CompactFunc(l.files, func(a, b listedFile) bool { return a.path == b.path }), nil
 }
 
-// LocalPath returns a path as a store takes it: an S3 URL as it is, and a file: URL as a path of the system. It refuses other schemes.
-func LocalPath(path string) (string, error) {
+// StorePath returns a path as a store takes it: an S3 URL as it is, and a file: URL as a path of the system. It refuses other schemes.
+func StorePath(path string) (string, error) {
 	scheme, rest, ok := strings.Cut(path, ":/")
 	switch {
 	case !ok || scheme == "" || strings.Contains(scheme, "/"):

@@ -72,6 +72,9 @@ func New(o Options) (*Engine, error) {
 		return nil, sqlerr.New("MEMORY_BUDGET_TOO_SMALL", "a memory budget of %s is too small; the least that works is %dMB",
 			memory.FormatSize(o.Memory), schedule.MinMemory>>20)
 	}
+	if storage.IsURL(o.Warehouse) || storage.IsURL(o.Scratch) {
+		return nil, sqlerr.Unsupported("a URL as the warehouse or the scratch folder; name a local folder, and give a table an s3:// LOCATION")
+	}
 	if o.Threads < 1 || o.Threads > MaxThreads {
 		return nil, fmt.Errorf("the number of threads must be from 1 to %d, not %d", MaxThreads, o.Threads)
 	}

@@ -31,7 +31,7 @@ func (s *statement) lakeFormat(ctx context.Context, path string) string {
 	if lake.IsIcebergMetadata(path) {
 		return string(lake.Iceberg)
 	}
-	if dir, err := dataset.LocalPath(path); err == nil {
+	if dir, err := dataset.StorePath(path); err == nil {
 		if table, _ := lake.At(s.store(ctx), dir); table != nil && isLake(string(table.Format)) {
 			return string(table.Format)
 		}

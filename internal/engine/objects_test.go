@@ -84,6 +84,33 @@ func TestPlanningSparesTheFootersOfOtherFolders(t *testing.T) {
 	}
 }
 
+func TestAnExternalTableInAnObjectStore(t *testing.T) {
+	server, c := s3test.Start(t), connect(t, engine.Options{Warehouse: t.TempDir()})
+	for _, step := range []struct{ sql, want string }{
+		{"CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p) CLUSTERED BY (id) INTO 2 BUCKETS LOCATION '" + bucketURL + "t'", ""},
+		{"INSERT INTO t VALUES (1, 'a'), (2, 'b/c')", "1a 2b/c"},
+		{"INSERT INTO t SELECT id + 2, p FROM t", "1a 2b/c 3a 4b/c"},
+		{"INSERT OVERWRITE t PARTITION (p = 'b/c') VALUES (5)", "1a 3a 5b/c"},
+		{"SET spark.sql.sources.partitionOverwriteMode=dynamic", "1a 3a 5b/c"},
+		{"INSERT OVERWRITE t VALUES (6, 'a'), (7, 'd')", "5b/c 6a 7d"},
+		{"RESET", "5b/c 6a 7d"},
+		{"INSERT OVERWRITE t SELECT id, 'e' FROM t WHERE id > 5", "6e 7e"},
+		{"CREATE TABLE u LOCATION '" + bucketURL + "u' AS SELECT * FROM t", "6e 7e"},
+		{"INSERT OVERWRITE t SELECT * FROM u WHERE id = 0", ""},
+	} {
+		c.run(step.sql)
+		if got := strings.Join(sorted(c.run("SELECT concat(id, p) FROM t").rows), " "); got != step.want {
+			t.Errorf("after %s: got %s", step.sql, got)
+		}
+	}
+	c.failsWith("CREATE TABLE v LOCATION '"+bucketURL+"u' AS SELECT 1", "LOCATION_ALREADY_EXISTS")
+	c.run("DROP TABLE u")
+	sameRows(t, c.run("SELECT sum(id) FROM "+parquetAt(bucketURL+"u")).rows, []string{"13"})
+	if _, err := engine.New(engine.Options{Warehouse: bucketURL + "w"}); err == nil || server.OpenUploads() > 0 {
+		t.Errorf("got %v for a warehouse in the store, and %d open uploads", err, server.OpenUploads())
+	}
+}
+
 func TestAViewNoticesAReplacedObject(t *testing.T) {
 	server, c := s3test.Start(t), connect(t, engine.Options{})
 	file := slices.Clone(oneFile(c, server))

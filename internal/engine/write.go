@@ -28,7 +28,7 @@ func (s *statement) writeDefaults() filewrite.Defaults {
 
 // writeFolder writes the rows to a path.
 func (q *Query) writeFolder(ctx context.Context, dir string, l layout, options output.Options) (written schedule.Written, err error) {
-	if dir, err = dataset.LocalPath(dir); err != nil {
+	if dir, err = dataset.StorePath(dir); err != nil {
 		return written, err
 	}
 	store := q.statement.store(ctx)

@@ -22,7 +22,7 @@ import (
 
 // Open returns a version of the table in a folder.
 func Open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) (*dataset.Table, error) {
-	dir, err := dataset.LocalPath(path)
+	dir, err := dataset.StorePath(path)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (l *log) dataFile(t *dataset.Table, add *fileAction) (file dataset.File, er
 func locate(dir, uri string) (string, error) {
 	path := unescape(uri)
 	if scheme, _, ok := strings.Cut(uri, ":/"); ok && !strings.Contains(scheme, "/") || strings.HasPrefix(uri, "/") {
-		return dataset.LocalPath(path)
+		return dataset.StorePath(path)
 	}
 	return storage.Join(dir, path), nil
 }

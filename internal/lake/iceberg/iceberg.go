@@ -19,7 +19,7 @@ import (
 
 // Open returns a snapshot of the table that has a folder, or a metadata file.
 func Open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) (*dataset.Table, error) {
-	file, err := dataset.LocalPath(path)
+	file, err := dataset.StorePath(path)
 	if err != nil {
 		return nil, err
 	}
@@ -86,5 +86,5 @@ func (r *reader) locate(location string) (string, error) {
 	if below, ok := strings.CutPrefix(location, strings.TrimSuffix(r.Location, "/")+"/"); ok && r.foundAt != "" {
 		return storage.Join(r.foundAt, below), nil
 	}
-	return dataset.LocalPath(location)
+	return dataset.StorePath(location)
 }
