@@ -111,6 +111,19 @@ func TestAnExternalTableInAnObjectStore(t *testing.T) {
 	}
 }
 
+func TestADeltaTableInAnObjectStore(t *testing.T) {
+	server, c := s3test.Start(t), connect(t, engine.Options{})
+	file := oneFile(c, server)
+	server.Put("t/live one.parquet", file)
+	server.Put("t/unlisted.parquet", file)
+	const schema = `{"type":"struct","fields":[{"name":"id","type":"integer","nullable":true,"metadata":{}}]}`
+	server.Put("t/_delta_log/00000000000000000000.json", fmt.Appendf(nil, `{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
+{"metaData":{"id":"t","format":{"provider":"parquet"},"schemaString":%q,"partitionColumns":[],"configuration":{}}}
+{"add":{"path":"live%%20one.parquet","partitionValues":{},"size":%d,"modificationTime":0,"dataChange":true}}
+`, schema, len(file)))
+	sameRows(t, c.run("SELECT * FROM delta.`"+bucketURL+"t`").rows, []string{"7"})
+}
+
 func TestAViewNoticesAReplacedObject(t *testing.T) {
 	server, c := s3test.Start(t), connect(t, engine.Options{})
 	file := slices.Clone(oneFile(c, server))
