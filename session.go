@@ -55,7 +55,8 @@ func (s *Session) Progress() (done, total int64) { return s.session.Progress() }
 // Set changes a setting, as the SET statement does.
 func (s *Session) Set(key, value string) error { return s.session.Set(key, value) }
 
-// AddTable makes the Parquet file, folder or glob at path a view with the given name.
+// AddTable makes the file, folder or glob at path a view with the given name. Files that are named
+// as CSV or JSON are read through for their layout and types, and all others are taken for Parquet.
 func (s *Session) AddTable(ctx context.Context, name, path string) error {
 	return s.session.AddTable(ctx, name, path)
 }

@@ -116,7 +116,11 @@ func (d duckDB) command(j job) []string {
 		args = append(args, fmt.Sprintf("SET threads = %d", j.threads))
 	}
 	for _, table := range j.tables {
-		args = append(args, fmt.Sprintf("CREATE VIEW %s AS FROM %s", table, readParquet(filepath.Join(j.data, table))))
+		source := readParquet(filepath.Join(j.data, table))
+		if isCSV(table) {
+			source = "read_csv(" + quote(filepath.Join(j.data, table, "*.csv")) + ")"
+		}
+		args = append(args, fmt.Sprintf("CREATE VIEW %s AS FROM %s", table, source))
 	}
 	if j.output != "" {
 		// A file for each thread spares DuckDB the work of keeping the rows in order.

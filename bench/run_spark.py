@@ -95,7 +95,10 @@ def main() -> None:
     args = parse_arguments()
     with start_spark(args) as spark:
         for name, path in args.table:
-            spark.read.parquet(path).createTempView(name)
+            if name.endswith("_csv"):
+                spark.read.csv(path, header=True, inferSchema=True).createTempView(name)
+            else:
+                spark.read.parquet(path).createTempView(name)
         spark.sql(WARM_UP).collect()
         spark.sparkContext.setJobGroup(JOB_GROUP, "the query")
         cpu, wall = cpu_ns(spark), time.perf_counter_ns()

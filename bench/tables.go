@@ -61,12 +61,18 @@ func (s tableSet) ensure(ctx context.Context, db duckDB, table string) error {
 
 // write copies a table, which exists after the setup statement, to a file in dir.
 func (s tableSet) write(ctx context.Context, db duckDB, setup, table, dir string) error {
-	file := filepath.Join(dir, "data.parquet")
-	if _, err := db.query(ctx, setup, fmt.Sprintf("COPY %s TO %s (%s)", table, quote(file), s.copyOptions())); err != nil {
+	file, options := filepath.Join(dir, "data.parquet"), s.copyOptions()
+	if isCSV(table) {
+		file, options = filepath.Join(dir, "data.csv"), "FORMAT csv, HEADER"
+	}
+	if _, err := db.query(ctx, setup, fmt.Sprintf("COPY %s TO %s (%s)", table, quote(file), options)); err != nil {
 		return err
 	}
 	return syncFile(file)
 }
+
+// isCSV reports whether a table is kept as CSV with a header. Each engine finds its types in every run.
+func isCSV(table string) bool { return strings.HasSuffix(table, "_csv") }
 
 // ensureFolder fills a folder unless the same statement made it. It gets its name only once it is whole.
 func ensureFolder(final, statement string, fill func(dir string) error) (err error) {

@@ -1,4 +1,4 @@
--- The benchmark tables, in DuckDB's SQL. Each is written to <name>/ as snappy Parquet.
+-- The benchmark tables, in DuckDB's SQL. Each is written to <name>/ as snappy Parquet, or as CSV if its name ends in _csv.
 -- Keys are scrambled with hash() wherever a real job's would be unordered.
 -- This is a Go template: `scaled` multiplies by the scale and `shrunk` divides by it. Comments give figures for scale 1.
 
@@ -10,6 +10,14 @@ CREATE VIEW stores AS
 SELECT i AS id, (hash(i) % 100)::DOUBLE AS employees, i % 10 AS country_id, md5(i::VARCHAR)::UUID::VARCHAR AS name
 FROM range(99) t(i);
 CREATE VIEW countries AS SELECT i AS id, 'Country ' || i AS name FROM range(12) t(i);
+
+-- 1 GB of CSV. A tenth of the notes are quoted.
+CREATE VIEW sales_csv AS
+SELECT i AS id, hash(i) % 100 AS store_id, (hash(i + 1) % 5000000)::BIGINT AS customer_id, DATE '2026-01-01' + (hash(i * 3) % 365)::INT AS day,
+       TIMESTAMP '2026-01-01' + to_seconds((hash(i * 5) % 31536000)::BIGINT) AS paid_at, hash(i * 11) % 20 + 1 AS quantity,
+       ((hash(i * 7) % 100000) / 100)::DECIMAL(12, 2) AS price,
+       CASE WHEN i % 10 = 0 THEN 'gift, wrapped ' ELSE 'item ' END || md5(i::VARCHAR)[:12] AS note
+FROM range({{scaled 12500000}}) t(i);
 
 -- Two large tables on a sparse key. About 4% of payments have no order.
 CREATE VIEW orders AS

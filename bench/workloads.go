@@ -30,6 +30,7 @@ var workloads = []workload{
 	{name: "range", tables: []string{"events", "windows"}, buildSides: "w"},
 	{name: "range_10x", query: "range", tables: []string{"events", "windows"}, buildSides: "w", growth: 10},
 	{name: "wide", tables: []string{"documents", "revisions"}, buildSides: "d"},
+	{name: "csv", tables: []string{"sales_csv", "stores"}, buildSides: "s"},
 	{name: "semi", tables: []string{"same_left", "same_right"}, buildSides: "r"},
 }
 

@@ -95,6 +95,6 @@ func nextSteps(program string) string {
   PROGRAM sql --output numbers -e 'SELECT id, id * id AS square FROM range(1000000)'
   PROGRAM sql --table n=numbers -e 'SELECT count(*) FROM n a JOIN n b ON a.square = b.id'
 
-  # Explore it in the shell. --table takes any Parquet file, folder or glob.
+  # Explore it in the shell. --table takes any Parquet, CSV or JSON file, folder or glob.
   PROGRAM sql --table n=numbers`, "PROGRAM", program)
 }

@@ -56,7 +56,7 @@ func sqlCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.texts, "execute", "e", nil, "run this `SQL`")
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "run the SQL in `FILE`")
-	flags.StringArrayVar(&f.tables, "table", nil, "make a Parquet file, folder or glob a view, as `NAME=PATH` (repeatable)")
+	flags.StringArrayVar(&f.tables, "table", nil, "make a Parquet, CSV or JSON file, folder or glob a view, as `NAME=PATH` (repeatable)")
 	flags.StringArrayVar(&f.confs, "conf", nil, "change a setting, as `KEY=VALUE` (repeatable)")
 	flags.StringVar(&f.memory, "memory", "", "the memory budget, a `SIZE` such as 512MB (default: a share of the machine's)")
 	flags.IntVar(&f.options.Threads, "threads", 0, "use `N` threads (default: one for each core)")

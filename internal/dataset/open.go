@@ -28,12 +28,7 @@ func (f *Files) Open(ctx context.Context, path string, options Options) (*Table,
 	if err != nil {
 		return nil, err
 	}
-	if options.Schema == nil {
-		t.Fields, err = f.inferSchema(ctx, t, options.MergeSchema)
-	} else {
-		t.Fields, err = declaredSchema(t, options.Schema, partitions)
-	}
-	if err != nil {
+	if t.Fields, err = f.settleSchema(ctx, t, options, partitions); err != nil {
 		return nil, err
 	}
 	for _, partition := range partitions {
@@ -46,13 +41,34 @@ func (f *Files) Open(ctx context.Context, path string, options Options) (*Table,
 	return t, nil
 }
 
+// settleSchema returns the fields that are read from files.
+func (f *Files) settleSchema(ctx context.Context, t *Table, options Options, partitions []types.Field) (fields []types.Field, err error) {
+	if options.Schema != nil {
+		fields, err = declaredSchema(t, options.Schema, partitions)
+	} else if len(t.Files) == 0 {
+		err = sqlerr.New("UNABLE_TO_INFER_SCHEMA", "%s has no data files to take a schema from", t.Path)
+	}
+	if options.ByName && err == nil {
+		options.Text, err = savedOptions(t, options)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case options.Text != nil:
+		return f.openText(ctx, t, options, fields)
+	case options.Schema == nil:
+		return f.inferSchema(ctx, t, options.MergeSchema)
+	}
+	return fields, nil
+}
+
 func indexOfName(fields []types.Field, name string) int {
 	return slices.IndexFunc(fields, func(f types.Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
 // declaredSchema returns the declared fields that are read from files. Any of them may be absent, and so NULL.
 func declaredSchema(t *Table, declared, partitions []types.Field) ([]types.Field, error) {
-	var fields []types.Field
+	fields := []types.Field{}
 	for _, field := range declared {
 		if indexOfName(partitions, field.Name) < 0 {
 			fields = append(fields, types.Field{Name: field.Name, Type: withNullableParts(field.Type), Nullable: true})
@@ -88,9 +104,6 @@ func checkDistinct(path string, fields []types.Field) error {
 const mergeWave = 256
 
 func (f *Files) inferSchema(ctx context.Context, t *Table, merge bool) ([]types.Field, error) {
-	if len(t.Files) == 0 {
-		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "%s has no data files to take a schema from", t.Path)
-	}
 	files := t.Files
 	if !merge {
 		files = files[:1]

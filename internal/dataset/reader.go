@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -24,6 +25,9 @@ type Reader struct {
 	file    int // of the table; the one that footer and sources are for
 	footer  *parquet.File
 	sources []parquet.Source
+
+	text        *textfile.Scanner // nil until a text file is read
+	textSources []textfile.Source
 }
 
 // NewReader returns a reader of the given fields, which may be none.
@@ -33,6 +37,9 @@ func (f *Files) NewReader(t *Table, fields []int, account *memory.Account, optio
 
 // Read emits the split's rows in order. A flat column of the file is a *parquet.Rows, and one that it lacks a constant.
 func (r *Reader) Read(ctx context.Context, split Split, emit vector.Emit) error {
+	if r.table.Text != nil {
+		return r.readText(ctx, split, emit)
+	}
 	if r.footer == nil || r.file != split.File {
 		var err error
 		if r.footer, r.sources, err = r.files.sources(r.table, split.File, r.fields); err != nil {
@@ -48,6 +55,9 @@ func (r *Reader) Read(ctx context.Context, split Split, emit vector.Emit) error 
 
 // Close closes the open file and returns the reader's memory. It must come before the closing of the account.
 func (r *Reader) Close() {
+	if r.text != nil {
+		r.text.Close()
+	}
 	if r.scanner.Close(); r.deleter != nil {
 		r.deleter.close()
 		r.deleter = nil

@@ -5,14 +5,16 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// A Split is one row group of a table: the unit of work of a scan.
+// A Split is one row group of a table, or one range of a text file: the unit of work of a scan.
 type Split struct {
 	File, RowGroup int
-	Rows           int64
+	Text           textfile.Range
+	Rows           int64 // an estimate, in a text file
 	Bytes          int64 // stored, of the fields read
 	RawBytes       int64 // an estimate of those fields once decoded
 }
@@ -52,6 +54,9 @@ func (f *Files) splitFile(t *Table, file int, fields []int, filter Predicate, te
 	}
 	if !filter.mayHold(t.Fields, known) {
 		return nil, 1, nil
+	}
+	if t.Text != nil {
+		return t.splitText(file, fields), 0, nil
 	}
 	footer, sources, err := f.sources(t, file, slices.Concat(fields, tested))
 	if err != nil {
@@ -130,7 +135,7 @@ func (f *Files) Bounds(t *Table, splits []Split, field int) (lo, hi types.Value,
 	var sources []parquet.Source
 	for i, split := range splits {
 		var s summary
-		if split.RowGroup == wholeFile {
+		if split.RowGroup == wholeFile || t.Text != nil {
 			s = t.unopened(split.File, field)
 		} else {
 			if i == 0 || split.File != splits[i-1].File {

@@ -1,8 +1,8 @@
 // Package dataset turns a path into a table of files, and reads it split by split.
 //
-// A path is a Parquet file, a folder of them, a tree of key=value folders, or a glob of any of those.
-// [Files.Open] lists it by Spark's rules and settles its schema. [Files.Splits] cuts the table into row
-// groups, leaving out those that a filter cannot match, and a [Reader] turns a split into batches.
+// A path is a Parquet, CSV or JSON file, a folder of them, a tree of key=value folders, or a glob of any of those.
+// [Files.Open] lists it by Spark's rules and settles its schema. [Files.Splits] cuts the table into row groups or
+// ranges of bytes, leaving out those that a filter cannot match, and a [Reader] turns a split into batches.
 // Tables and splits are plain data; footers live in the [Files] of a query.
 //
 // Where Spark would pass over data without a word, such as files in a plain subfolder, Open fails.
@@ -17,6 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -30,9 +32,10 @@ type Table struct {
 	PartitionFields []int  // the Fields that come from folders, outermost first
 	Files           []File // in path order
 
-	Snapshot   *Snapshot   // or nil
-	Buckets    *Buckets    // or nil
-	Statistics *Statistics `identity:"-"` // or nil
+	Text       *textfile.Format // nil for Parquet
+	Snapshot   *Snapshot        // or nil
+	Buckets    *Buckets         // or nil
+	Statistics *Statistics      `identity:"-"` // or nil
 }
 
 // A File is one data file of a table.
@@ -42,7 +45,8 @@ type File struct {
 	Version   string        // in an object store, if known
 	Partition []types.Value // one for each of the table's PartitionFields
 	Bucket    int
-	Entry     *Entry `identity:"-"` // nil unless the table is a Snapshot
+	Cuts      []int64 // those of textfile.File
+	Entry     *Entry  `identity:"-"` // nil unless the table is a Snapshot
 }
 
 // URI returns the file's name as Spark's input_file_name gives it.
@@ -64,6 +68,10 @@ type Options struct {
 	Schema      []types.Field  // if nil, it is that of the first file
 	MergeSchema bool           // with no Schema, take the columns of every file
 	Zone        *time.Location // of timestamps in the names of folders; nil is UTC
+
+	Text   *textfile.Options // nil for Parquet
+	ByName bool              // take files that are named as CSV or JSON for those, as people save them
+	Budget *memory.Budget    // for reading text files for their schema
 }
 
 // Leaves returns how many chunks of a row group the fields are read from, at most.

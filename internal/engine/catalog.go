@@ -9,6 +9,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -32,21 +33,39 @@ func (s *statement) OpenFiles(ctx context.Context, format string, options map[st
 	if isLake(format) {
 		return s.openLake(ctx, format, options, schema)
 	}
-	if format != "parquet" {
-		return nil, sqlerr.Unsupported("the file format %s", format)
+	read := dataset.Options{Schema: schema, MergeSchema: s.values.MergeSchema, Zone: s.values.Zone, Budget: s.session.engine.budget}
+	var err error
+	switch format {
+	case "parquet":
+		err = setParquetOptions(&read, options)
+	case textfile.CSV, textfile.JSON:
+		read.Text, err = textfile.ReadOptions(format, options, s.values.Zone)
+	case formatByName:
+		read.ByName = true
+	default:
+		err = sqlerr.Unsupported("the file format %s", format)
 	}
-	read := dataset.Options{Schema: schema, MergeSchema: s.values.MergeSchema, Zone: s.values.Zone}
+	if err != nil {
+		return nil, err
+	}
+	return dataset.NewFiles(s.store(ctx)).Open(ctx, options["path"], read)
+}
+
+// formatByName stands for the format that the files' names say, which by default is Parquet.
+const formatByName = ""
+
+func setParquetOptions(read *dataset.Options, options map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		switch value := options[key]; key {
 		case "path", "compression":
 		case "mergeschema":
 			var err error
 			if read.MergeSchema, err = strconv.ParseBool(strings.ToLower(value)); err != nil {
-				return nil, sqlerr.New("INVALID_OPTIONS", "the option mergeSchema must be true or false, not %q", value)
+				return sqlerr.New("INVALID_OPTIONS", "the option mergeSchema must be true or false, not %q", value)
 			}
 		default:
-			return nil, sqlerr.Unsupported("the Parquet option %s", key)
+			return sqlerr.Unsupported("the Parquet option %s", key)
 		}
 	}
-	return dataset.NewFiles(s.store(ctx)).Open(ctx, options["path"], read)
+	return nil
 }

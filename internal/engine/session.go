@@ -49,7 +49,7 @@ func (s *Session) Set(key, value string) error {
 // AddTable makes the files at a path a view.
 func (s *Session) AddTable(ctx context.Context, name, path string) error {
 	statement := s.newStatement(Params{})
-	table, err := statement.OpenFiles(ctx, cmp.Or(statement.lakeFormat(ctx, path), "parquet"), map[string]string{"path": path}, nil)
+	table, err := statement.OpenFiles(ctx, cmp.Or(statement.lakeFormat(ctx, path), formatByName), map[string]string{"path": path}, nil)
 	if err != nil {
 		return err
 	}

@@ -179,6 +179,9 @@ func (m *Footers) scanned(n *plan.Scan) *stats {
 	if !logged && splits == nil {
 		splits, source = m.scans.Plan(n, nil).Splits, "file footers"
 	}
+	if n.Table.Text != nil {
+		source = "file sizes"
+	}
 	var rows, bytes float64
 	for _, split := range splits {
 		rows, bytes = rows+float64(split.Rows), bytes+float64(split.RawBytes)

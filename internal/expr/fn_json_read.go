@@ -67,6 +67,9 @@ type jsonRecord struct {
 	jsonOptions
 	frame   *frame
 	damaged bool // some field did not fit its type
+
+	verbatim    bool // a STRING takes other values as they are written
+	emptyIsNull bool
 }
 
 func (r *jsonRecord) newReader(t types.Type) (reader *jsonReader, err error) {
@@ -161,7 +164,7 @@ func (r *jsonReader) withText(value []byte, field int, text string) ([]byte, err
 func (r *jsonReader) part(dst []byte, v jsontext.Value) ([]byte, error) {
 	const widestScalar = 16
 	dst, err := r.frame.grow(dst, 2+widestScalar)
-	if err != nil || v == "" || v.Kind() == jsontext.Null {
+	if err != nil || v == "" || v.Kind() == jsontext.Null || r.emptyIsNull && v == `""` && r.typ.Kind != types.String && r.typ.Kind != types.Binary {
 		return append(dst, nested.Null), err
 	}
 	return r.value(append(dst, nested.Present), v)
@@ -220,6 +223,8 @@ func (r *jsonReader) text(dst []byte, v jsontext.Value) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case v.Kind() != jsontext.String && r.verbatim:
+		return nested.AppendString(dst, string(v)), nil
 	case v.Kind() != jsontext.String: // JSON has no bytes that need an escape.
 		return append(appendJSONCopy(dst, v), nested.End), nil
 	case r.typ.Kind == types.String:

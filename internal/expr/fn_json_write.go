@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"strconv"
-	"time"
 
-	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/jsontext"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -23,42 +21,36 @@ func toJSONFunction() function {
 			if !args[0].Type.IsNested() {
 				return types.Type{}, wrongArgument("to_json", 0, "a struct, an array or a map", args[0])
 			}
-			if holdsNestedKeys(args[0].Type) {
-				return types.Type{}, sqlerr.Unsupported("`to_json` on a map whose keys are arrays or structs")
-			}
 			_, err := newJSONWriter(args, Env{})
-			return types.Of(types.String), err
+			return types.Of(types.String), cmp.Or(checkJSONKeys(args[0].Type), err)
 		},
 	}
 }
 
-func holdsNestedKeys(t types.Type) bool {
-	for _, field := range t.Fields {
-		if holdsNestedKeys(field.Type) {
-			return true
-		}
+func checkJSONKeys(t types.Type) (err error) {
+	if t.Kind == types.Map && t.Fields[0].Type.IsNested() {
+		return sqlerr.Unsupported("JSON of a map whose keys are arrays or structs")
 	}
-	return t.Kind == types.Map && t.Fields[0].Type.IsNested()
+	for _, field := range t.Fields {
+		err = cmp.Or(err, checkJSONKeys(field.Type))
+	}
+	return err
 }
 
 type jsonWriter struct {
-	jsonOptions
-	formats map[types.Kind]*datetime.Pattern
-	frame   *frame
-	scratch []byte
+	ignoreNulls bool
+	times       *TimeFormats
+	frame       *frame
+	scratch     []byte
 }
 
 func newJSONWriter(args []*Expr, env Env) (*jsonWriter, error) {
 	options, err := jsonOptionsOf("to_json", args, 1, env)
-	w := &jsonWriter{jsonOptions: options, formats: map[types.Kind]*datetime.Pattern{}}
-	for kind, pattern := range map[types.Kind]string{
-		types.Date: "yyyy-MM-dd", types.Timestamp: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", types.TimestampNTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS",
-	} {
-		if err == nil {
-			w.formats[kind], err = datetime.NewFormat(cmp.Or(options.patterns[kind], pattern))
-		}
+	if err != nil {
+		return nil, err
 	}
-	return w, err
+	times, err := NewTimeFormats(options.patterns, options.zone)
+	return &jsonWriter{ignoreNulls: options.ignoreNulls, times: times}, err
 }
 
 func toJSONKernel(e *Expr, env Env) (kernel, error) {
@@ -95,12 +87,8 @@ func (w *jsonWriter) value(dst []byte, t types.Type, v types.Value) (_ []byte, e
 			return nil, err
 		}
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), vector.AsBytes(v.Str)), '"'), nil
-	case t.Kind == types.Timestamp:
-		w.scratch, err = w.formats[t.Kind].Append(w.scratch[:0], v.Int, w.zone)
-	case t.Kind == types.TimestampNTZ:
-		w.scratch, err = w.formats[t.Kind].Append(w.scratch[:0], v.Int, time.UTC)
-	case t.Kind == types.Date:
-		w.scratch, err = w.formats[t.Kind].Append(w.scratch[:0], v.Int*datetime.MicrosPerDay, time.UTC)
+	case t.IsDatetime():
+		w.scratch, err = w.times.Append(w.scratch[:0], t.Kind, v.Int)
 	default:
 		w.scratch = AppendText(w.scratch[:0], t, v, Env{})
 	}

@@ -24,6 +24,18 @@ func First(text string, nonNumbers bool) (Value, bool) {
 	return v, v.Kind() <= String || len(skipBlanks(s.rest)) < len(s.rest) || s.rest == ""
 }
 
+// A Member is a name, which is a string, and its value.
+type Member struct{ Name, Value Value }
+
+// Split returns the value at the start of a text and the rest, and sets members to its own if it is an object.
+// If there is no valid value, the rest starts at the flaw.
+func Split(text string, nonNumbers bool, members *[]Member) (v Value, rest string, ok bool) {
+	text, *members = skipBlanks(text), (*members)[:0]
+	s := scanner{rest: text, nonNumbers: nonNumbers, members: members}
+	ok = s.value(0)
+	return Value(text[:len(text)-len(s.rest)]), s.rest, ok
+}
+
 // IsBlank reports whether a text has nothing but white space.
 func IsBlank(text string) bool { return skipBlanks(text) == "" }
 
@@ -37,6 +49,7 @@ func skipBlanks(s string) string {
 type scanner struct {
 	rest       string
 	nonNumbers bool
+	members    *[]Member // if not nil, takes those of the outermost object
 }
 
 // accept takes a symbol, and any blanks before it.
@@ -61,8 +74,11 @@ func (s *scanner) value(depth int) bool {
 	}
 	end := wordEnd(s.rest)
 	word := s.rest[:end]
+	if !isNumber(word) && word != "true" && word != "false" && word != "null" && (!s.nonNumbers || !IsNonNumber(word)) {
+		return false
+	}
 	s.rest = s.rest[end:]
-	return isNumber(word) || word == "true" || word == "false" || word == "null" || s.nonNumbers && IsNonNumber(word)
+	return true
 }
 
 func (s *scanner) list(closer byte, depth int) bool {
@@ -73,13 +89,31 @@ func (s *scanner) list(closer byte, depth int) bool {
 		return true
 	}
 	for {
-		if s.rest = skipBlanks(s.rest); closer == '}' && (!s.quoted() || !s.accept(':')) || !s.value(depth) {
+		if closer == '}' && !s.member(depth) || closer == ']' && !s.value(depth) {
 			return false
 		}
 		if !s.accept(',') {
 			return s.accept(closer)
 		}
 	}
+}
+
+func (s *scanner) member(depth int) bool {
+	name := skipBlanks(s.rest)
+	if s.rest = name; !s.quoted() {
+		return false
+	}
+	if name = name[:len(name)-len(s.rest)]; !s.accept(':') {
+		return false
+	}
+	value := skipBlanks(s.rest)
+	if !s.value(depth) {
+		return false
+	}
+	if depth == 1 && s.members != nil {
+		*s.members = append(*s.members, Member{Value(name), Value(value[:len(value)-len(s.rest)])})
+	}
+	return true
 }
 
 func (s *scanner) quoted() bool {

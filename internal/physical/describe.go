@@ -13,12 +13,15 @@ import (
 )
 
 func (op *Scan) describe(*Node) (name, arguments string) {
-	location := op.Table.Path
+	location, unit := op.Table.Path, "RowGroups"
+	if op.Table.Text != nil {
+		unit = "Ranges"
+	}
 	if op.Table.Snapshot != nil {
 		location += " (" + op.Table.Snapshot.Name + ")"
 	}
-	return "FileScan", fmt.Sprintf("parquet %s[%s] Location: %s, Files: %d, RowGroups: %d, Skipped: %d, PushedFilters: [%s]%s%s",
-		op.Name, expr.List(op.Columns), location, len(op.Table.Files), len(op.Splits), op.Skipped, expr.List(op.Pushed),
+	return "FileScan", fmt.Sprintf("%s %s[%s] Location: %s, Files: %d, %s: %d, Skipped: %d, PushedFilters: [%s]%s%s",
+		op.Table.Format(), op.Name, expr.List(op.Columns), location, len(op.Table.Files), unit, len(op.Splits), op.Skipped, expr.List(op.Pushed),
 		op.describeGrouping(), op.describeNested())
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/format/codec"
 	"github.com/dovetail/dovetail/internal/format/parquetwrite"
+	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -41,6 +42,9 @@ type Defaults struct {
 func Choose(name string, options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
 	if name == "parquet" {
 		return parquetFormat(options, fields, defaults)
+	}
+	if name == textfile.CSV || name == textfile.JSON {
+		return textFormat(name, options, fields, defaults)
 	}
 	return Format{}, sqlerr.Unsupported("writing the format %s", name)
 }

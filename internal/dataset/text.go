@@ -1,0 +1,106 @@
+package dataset
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/format/csv"
+	"github.com/dovetail/dovetail/internal/format/json"
+	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// Format returns the name of the files' format.
+func (t *Table) Format() string {
+	if t.Text != nil {
+		return t.Text.Name
+	}
+	return "parquet"
+}
+
+func (f File) text() textfile.File { return textfile.File{Path: f.Path, Size: f.Size, Cuts: f.Cuts} }
+
+// savedOptions returns the options for files as people save them, if the first one is named as CSV or JSON.
+func savedOptions(t *Table, options Options) (*textfile.Options, error) {
+	if len(t.Files) == 0 || textfile.FormatOf(t.Files[0].Path) == "" {
+		return nil, nil
+	}
+	return textfile.ReadOptions(textfile.FormatOf(t.Files[0].Path), map[string]string{"detect": "true"}, options.Zone)
+}
+
+// openText settles the table's format, and returns the files' fields: the declared ones, unless those are nil.
+func (f *Files) openText(ctx context.Context, t *Table, options Options, declared []types.Field) (_ []types.Field, err error) {
+	site := &textfile.Site{Store: f.store, Budget: options.Budget}
+	for _, file := range t.Files {
+		site.Files = append(site.Files, file.text())
+	}
+	open := csv.Open
+	if options.Text.Name == textfile.JSON {
+		open = json.Open
+	}
+	if t.Text, err = open(ctx, site, options.Text, declared); err != nil {
+		return nil, err
+	}
+	for i, file := range site.Files {
+		t.Files[i].Cuts = file.Cuts
+	}
+	return slices.Clone(t.Text.Fields), checkDistinct(t.Path, t.Text.Fields)
+}
+
+// splitText cuts a file without opening it. The rows are estimates, and each field counts for an equal share of a record.
+func (t *Table) splitText(file int, fields []int) (splits []Split) {
+	text := t.Files[file].text()
+	var rowBytes float64
+	for _, field := range fields {
+		layout := t.Fields[field].Type.Layout()
+		if rowBytes += float64(layout.Width()); layout == types.BytesLayout {
+			rowBytes += t.Text.RecordBytes / float64(max(len(t.Text.Fields), 1))
+		}
+	}
+	for i, r := range t.Text.Ranges(text) {
+		stored, decoded := t.Text.Sizes(text, r)
+		rows := math.Ceil(float64(decoded) / t.Text.RecordBytes)
+		splits = append(splits, Split{File: file, RowGroup: i, Text: r, Rows: int64(rows), Bytes: stored, RawBytes: int64(rows * rowBytes)})
+	}
+	return splits
+}
+
+// readText is Read for a table of text files.
+func (r *Reader) readText(ctx context.Context, split Split, emit vector.Emit) error {
+	if r.text == nil {
+		if err := r.startText(); err != nil {
+			return err
+		}
+	}
+	for i, field := range r.fields {
+		if value, ok := r.table.partitionValue(split.File, field); ok {
+			r.textSources[i].Constant = vector.NewConstant(r.table.Fields[field].Type, value)
+		}
+	}
+	return r.text.Scan(ctx, r.table.Files[split.File].text(), split.Text, r.textSources, emit)
+}
+
+func (r *Reader) startText() error {
+	format := *r.table.Text
+	format.Fields = slices.Clone(format.Fields)
+	var read []int
+	r.textSources = make([]textfile.Source, len(r.fields))
+	for i, field := range r.fields {
+		if !slices.Contains(r.table.PartitionFields, field) {
+			at := indexOfName(format.Fields, r.table.Fields[field].Name)
+			r.textSources[i].Field, read = at, append(read, at)
+			format.Fields[at].Type = r.table.Fields[field].Type // It may have been narrowed.
+		}
+	}
+	newDecoder := csv.NewDecoder
+	if format.Name == textfile.JSON {
+		newDecoder = json.NewDecoder
+	}
+	decoder, err := newDecoder(&format, read)
+	if err == nil {
+		r.text = textfile.NewScanner(r.files.store, &format, decoder, r.account, r.options.BatchRows)
+	}
+	return err
+}

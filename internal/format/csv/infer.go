@@ -1,0 +1,246 @@
+package csv
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// Open returns the format of the files. Its fields are the declared ones, unless those are nil.
+func Open(ctx context.Context, site *textfile.Site, o *textfile.Options, declared []types.Field) (*textfile.Format, error) {
+	f, err := site.Begin(ctx, o, declared)
+	if err == nil {
+		_, err = newParser(o, textfile.Spelling{})
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Detect:
+		err = detect(ctx, site, f)
+	case declared == nil:
+		err = infer(ctx, site, f)
+	}
+	if !o.EnforceSchema && f.Names == nil {
+		for _, field := range f.Fields {
+			if field.Name != f.CorruptColumn {
+				f.Names = append(f.Names, field.Name)
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f, CheckFields(f.Fields)
+}
+
+// A sampleRow is one of a file's first records.
+type sampleRow struct {
+	line       int // how many lines are above it
+	offset     int64
+	cells      []string
+	afterBlank bool
+}
+
+// A sampler keeps a file's first records, whatever their shape.
+type sampler struct {
+	records
+	wanted, line int
+	afterBlank   bool
+	rows         []sampleRow
+}
+
+// sampleBytes ends a sample of long records.
+const sampleBytes = 256 << 10
+
+// sample returns up to n records of the first file that has any, and that file.
+func sample(ctx context.Context, site *textfile.Site, f *textfile.Format, n int) ([]sampleRow, textfile.File, error) {
+	for _, file := range site.Files {
+		s := &sampler{records: newRecords(f, 0), wanted: n}
+		if file.Size == 0 {
+			continue
+		}
+		if err := site.Peek(ctx, file, &f.Options, s); err != nil || s.rows != nil {
+			return s.rows, file, err
+		}
+	}
+	return nil, textfile.File{}, nil
+}
+
+func (s *sampler) Cut(b *textfile.Batch) (at int, err error) {
+	for at < len(b.Text) {
+		end := s.lineEnd(b.Text, at)
+		switch {
+		case len(s.rows) == s.wanted || len(s.rows) > 2 && b.Offset > sampleBytes:
+			return 0, textfile.ErrEnough
+		case s.line < s.format.SkipRows || b.Text[at] == s.format.Comment && s.format.Comment != 0:
+		case end == at || s.isEmpty(b.Text[at:end]):
+			s.afterBlank = true
+		default:
+			row := sampleRow{line: s.line, offset: b.Offset + int64(at), afterBlank: s.afterBlank}
+			if row.cells, end, err = s.split(b, at); err != nil || end == incomplete {
+				return at, err
+			}
+			if s.rows == nil && s.format.Mode == textfile.FailFast {
+				err = b.CheckEncoding(end)
+			}
+			s.rows, s.afterBlank = append(s.rows, row), false
+			s.line += strings.Count(b.Text[at:end], "\n")
+		}
+		if s.line, at = s.line+1, end+1; err != nil {
+			return 0, err
+		}
+		if strings.HasPrefix(b.Text[end:], "\r\n") {
+			at++
+		}
+	}
+	return at, nil
+}
+
+func noRecords(site *textfile.Site) error {
+	return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "%s is empty, so it has no columns; declare a schema", site.Files[0].Path)
+}
+
+// fieldsOf returns STRING fields for the cells of the first record, with the names that Spark gives them.
+func fieldsOf(cells []string, o *textfile.Options) []types.Field {
+	uses := map[string]int{}
+	for _, cell := range cells {
+		uses[strings.ToLower(cell)]++
+	}
+	fields := make([]types.Field, len(cells))
+	for i, name := range cells {
+		if !o.Header || name == "" || name == o.NullValue {
+			name = "_c" + strconv.Itoa(i)
+		} else if uses[strings.ToLower(name)] > 1 {
+			name += strconv.Itoa(i)
+		}
+		fields[i] = types.Field{Name: name, Type: types.Of(types.String), Nullable: true}
+	}
+	return fields
+}
+
+// infer finds the fields as Spark does.
+func infer(ctx context.Context, site *textfile.Site, f *textfile.Format) error {
+	rows, _, err := sample(ctx, site, f, 1)
+	if err != nil {
+		return err
+	} else if rows == nil {
+		return noRecords(site)
+	}
+	if f.Fields = fieldsOf(rows[0].cells, &f.Options); !f.InferSchema {
+		return nil
+	}
+	found, lenient := make([]types.Type, len(f.Fields)), *f
+	lenient.Mode = textfile.Permissive // A malformed record is reported when it is read.
+	p, err := newParser(&f.Options, textfile.Spelling{})
+	if err != nil {
+		return err
+	}
+	err = textfile.Survey(ctx, site, &lenient, func() *inference {
+		return &inference{records: newRecords(&lenient, len(found)), parser: *p, found: make([]types.Type, len(found))}
+	}, func(_ int, part *inference) error {
+		for i, t := range part.found {
+			found[i] = commonType(found[i], t)
+		}
+		return nil
+	})
+	for i, t := range found {
+		if t.Kind != types.Null {
+			f.Fields[i].Type = t
+		}
+	}
+	f.RecordBytes = lenient.RecordBytes
+	return err
+}
+
+// An inference widens each column's type until it holds the values of a range.
+type inference struct {
+	records
+	parser parser
+	found  []types.Type
+}
+
+func (n *inference) Observe(b *textfile.Batch) error {
+	for column := range n.found {
+		found := &n.found[column]
+		if found.Kind == types.String {
+			continue
+		}
+		texts, nulls, err := n.column(b, column)
+		if err != nil {
+			return err
+		}
+		for row, text := range texts {
+			if nulls[row] || text == "" || isPlainly(found.Kind, text) {
+				continue
+			}
+			if *found = commonType(*found, n.parser.typeOf(text, found.Kind)); found.Kind == types.String {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// isPlainly reports, without much work, that a text is a value of a kind.
+func isPlainly(kind types.Kind, text string) bool {
+	const intDigits = 9
+	_, whole, scale, ok := plainNumber(text)
+	return ok && (kind == types.Double || scale == 0 && (kind == types.Long || kind == types.Int && whole <= intDigits))
+}
+
+// typeOf returns the first type that holds a text, in Spark's order and from the column's type so far.
+func (p *parser) typeOf(text string, soFar types.Kind) types.Type {
+	order := [...]types.Kind{types.Int, types.Long, types.Decimal, types.Double, types.Date, types.Timestamp, types.Boolean}
+	for _, kind := range order[max(slices.Index(order[:], soFar), 0):] {
+		var ok bool
+		switch kind {
+		case types.Int, types.Long:
+			_, err := strconv.ParseInt(text, 10, 8<<(kind-types.Byte))
+			ok = err == nil
+		case types.Decimal:
+			if s, ok := decimal.Scan(text); ok && len(s.Fraction) == s.Exponent {
+				if digits := len(strings.TrimLeft(s.Whole+s.Fraction, "0")); digits <= types.MaxPrecision {
+					return types.DecimalOf(max(digits, 1), 0)
+				}
+			}
+		case types.Double:
+			_, ok = p.float(text, 64)
+		case types.Date:
+			if _, ok = p.byPattern(text, kind, kind); p.DateFormat == "" && len(text) == isoDateBytes {
+				_, ok = isoDate(text)
+			}
+			ok = ok && p.PreferDate
+		case types.Timestamp:
+			if _, rest, usual := isoTime(text); usual && rest == "" && p.TimestampFormat == "" {
+				return types.Of(kind)
+			}
+			_, ok = p.time(text, types.Of(kind))
+		default:
+			_, ok = parseBoolean(text)
+		}
+		if ok {
+			return types.Of(kind)
+		}
+	}
+	return types.Of(types.String)
+}
+
+func commonType(a, b types.Type) types.Type {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case b.Kind == types.Decimal && a.IsNumeric():
+		const intPrecision, longPrecision = 10, 20
+		b.Precision = max(a.Precision, b.Precision, [types.Decimal + 1]uint8{types.Int: intPrecision, types.Long: longPrecision}[a.Kind])
+	case a.Kind != types.Null && a.Kind != b.Kind && (!a.IsNumeric() || !b.IsNumeric()) && !a.IsDatetime():
+		return types.Of(types.String)
+	}
+	return b
+}

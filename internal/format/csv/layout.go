@@ -1,0 +1,168 @@
+package csv
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// layoutRows is how many records show a file's layout.
+const layoutRows = 200
+
+// A layout is the start of a saved file, as one separator cuts it.
+type layout struct {
+	site   *textfile.Site
+	format *textfile.Format
+	file   textfile.File
+	rows   []sampleRow
+
+	width, agreeing int // the commonest number of cells, and how many rows have it
+}
+
+// findLayout sets the separator and the rows to skip, where they are not given. The rows that it returns start with the header.
+func findLayout(ctx context.Context, site *textfile.Site, f *textfile.Format) (*layout, error) {
+	best, err := chooseSeparator(ctx, site, f)
+	if err != nil || best.rows == nil {
+		return best, err
+	}
+	if !f.Has("skiprows") {
+		if err := best.skipTitles(); err != nil {
+			return nil, err
+		}
+	}
+	return best, best.checkHeader()
+}
+
+func chooseSeparator(ctx context.Context, site *textfile.Site, f *textfile.Format) (best *layout, err error) {
+	separators := []string{",", "\t", ";", "|"}
+	if f.Has("sep") {
+		separators = []string{f.Separator}
+	}
+	for _, f.Separator = range separators {
+		l := &layout{site: site, format: f}
+		if l.file, err = l.measure(ctx); err != nil {
+			return nil, err
+		}
+		if l.rows == nil {
+			return l, nil
+		}
+		// Excel takes a first line of sep=; for an order.
+		if order, ok := strings.CutPrefix(strings.Join(l.rows[0].cells, f.Separator), "sep="); ok && len(order) == 1 && !f.Has("sep") {
+			f.Separator, f.SkipRows, f.Given = order, l.rows[0].line+1, append(f.Given, "sep")
+			return chooseSeparator(ctx, site, f)
+		}
+		if best == nil || l.beats(best) {
+			best, separators[0] = l, f.Separator
+		}
+	}
+	f.Separator = separators[0]
+	return best, nil
+}
+
+func (l *layout) measure(ctx context.Context) (file textfile.File, err error) {
+	l.rows, file, err = sample(ctx, l.site, l.format, layoutRows)
+	counts := map[int]int{}
+	for _, row := range l.rows {
+		n := len(row.cells)
+		if counts[n]++; counts[n] > l.agreeing || counts[n] == l.agreeing && n > l.width {
+			l.width, l.agreeing = n, counts[n]
+		}
+	}
+	return file, err
+}
+
+// beats reports whether l's separator explains the file better.
+func (l *layout) beats(other *layout) bool {
+	return l.width > 1 && (other.width == 1 || l.agreeing > other.agreeing || l.agreeing == other.agreeing && l.width > other.width)
+}
+
+func (l *layout) doubt(row sampleRow, format string, args ...any) error {
+	return ambiguous(l.site.Place(l.file, &l.format.Options, row.offset), l.file, format, args...)
+}
+
+func ambiguous(place string, file textfile.File, format string, args ...any) *sqlerr.Error {
+	return sqlerr.New("AMBIGUOUS_FILE_FORMAT", "%s: "+format+". Options go in CREATE TEMP VIEW name USING csv OPTIONS (path '%s', detect true, ...)",
+		slices.Concat([]any{place}, args, []any{file.Path})...)
+}
+
+func filledCells(cells []string) (n int) {
+	for _, cell := range cells {
+		n += vector.Bit(cell != "")
+	}
+	return n
+}
+
+// skipTitles drops the rows above the header: those that fill at most the first two cells of a wider table.
+func (l *layout) skipTitles() error {
+	width := 0
+	for _, row := range l.rows {
+		width = max(width, min(len(withoutTrailingBlanks(row.cells)), l.width))
+	}
+	header := slices.IndexFunc(l.rows, func(row sampleRow) bool {
+		used := len(withoutTrailingBlanks(row.cells))
+		return used > 2 || used >= width
+	})
+	if header <= 0 || !l.format.Header {
+		return nil
+	}
+	title, rows := l.rows[0], l.rows[header:]
+	if typed, headed := l.compare(rows[0], rows[1:]); headed == 0 && (typed > 0 || !rows[0].afterBlank) {
+		if len(title.cells) == l.width && header == 1 && typed > 0 {
+			return nil // It is the header, and leaves columns without a name.
+		}
+		return l.doubt(title, "%.60q has fewer fields than the rows below it, with sep %q; set the option skipRows to the number of lines above the header, or set sep",
+			strings.Join(title.cells, l.format.Separator), l.format.Separator)
+	}
+	l.rows, l.format.SkipRows = rows, rows[0].line
+	return nil
+}
+
+// compare counts the columns that are not text in some rows, and those of them in which one row has a word.
+func (l *layout) compare(row sampleRow, below []sampleRow) (typed, worded int) {
+	p, _ := newParser(&l.format.Options, textfile.Spelling{}) // Open has checked the options.
+	for column, cell := range row.cells {
+		var g guess
+		for _, other := range below {
+			if column < len(other.cells) {
+				g.observe(p, other.cells[column:column+1], []bool{other.cells[column] == p.NullValue})
+			}
+		}
+		if g.traits == 0 || g.isText() || cell == "" || cell == p.NullValue {
+			continue
+		}
+		g.observe(p, []string{cell}, []bool{false})
+		typed, worded = typed+1, worded+vector.Bit(g.isText() && !isPlaceholder(cell))
+	}
+	return typed, worded
+}
+
+// isPlaceholder reports whether a text is one that people write for a missing value, or an identifier of digits.
+func isPlaceholder(text string) bool {
+	_, rest := cutDigits(text)
+	return rest == "" || text[0] == '#' && strings.HasSuffix(text, "!") || slices.Contains([]string{"na", "n/a", "#n/a", "null", "none", "nan", "-", "?", `\n`}, strings.ToLower(text))
+}
+
+// checkHeader fails if the first row looks like values, or the second like more of the header.
+func (l *layout) checkHeader() error {
+	f, rows := l.format, l.rows
+	if !f.Header || len(rows) <= f.HeaderRows {
+		return nil
+	}
+	if typed, worded := l.compare(rows[0], rows[f.HeaderRows:]); typed > 0 && worded == 0 && !f.Has("header") {
+		return l.doubt(rows[0], "the first row looks like values, not names; set the option header to false, or to true")
+	}
+	if typed, worded := l.compare(rows[1], rows[2:]); worded > 1 && worded == typed && !f.Has("headerrows") && !f.Has("skiprows") || l.hasUnitsRow() {
+		return l.doubt(rows[1], "this row looks like a second row of the header; set the option headerRows to 2 to skip it or to 1 to keep it, or skipRows to %d to take the names from it", rows[1].line)
+	}
+	return nil
+}
+
+// hasUnitsRow reports whether the second row has a word above some numbers, and nothing else.
+func (l *layout) hasUnitsRow() bool {
+	typed, worded := l.compare(l.rows[1], l.rows[2:])
+	return typed == 1 && worded == 1 && len(l.rows[1].cells) > 1 && filledCells(l.rows[1].cells) == 1 && !l.format.Has("headerrows")
+}

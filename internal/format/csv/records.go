@@ -1,0 +1,245 @@
+package csv
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// batchCells bounds the batches of a wide file, so that the places of their cells stay in the cache.
+const batchCells = 128 << 10
+
+// records cuts a file into rows of cells.
+type records struct {
+	tokenizer
+	format *textfile.Format
+	width  int
+	// A record of fewer than least cells is malformed, and so is one of more than width.
+	least       int
+	checksWidth bool
+
+	skipLines, headerRows int // that are still to be passed over
+
+	starts []uint32 // for each row, of width+1 cells; a missing cell starts where the next does
+	ends   []uint32 // for each row
+}
+
+func newRecords(f *textfile.Format, width int) records {
+	r := records{tokenizer: newTokenizer(&f.Options), format: f, width: width, least: width, checksWidth: true}
+	if f.Detect && f.Names != nil {
+		r.least = min(len(f.Names), width)
+	}
+	return r
+}
+
+// Begin implements textfile.Cutter.
+func (r *records) Begin(first bool) {
+	r.skipLines, r.headerRows = r.format.SkipRows*vector.Bit(first), r.format.HeaderRows*vector.Bit(first && r.format.Header)
+}
+
+// Cut implements textfile.Cutter.
+func (r *records) Cut(b *textfile.Batch) (at int, err error) {
+	stride := r.width + 1
+	room := min(len(b.Damaged), batchCells/stride+1, b.Stop)
+	r.starts, r.ends = vector.Alloc[uint32](b.Arena, room*stride), vector.Alloc[uint32](b.Arena, room)
+	r.quoted, r.intricate = false, false
+	for ; r.skipLines > 0 && at < len(b.Text); r.skipLines-- {
+		if at = r.lineEnd(b.Text, at) + 1; strings.HasPrefix(b.Text[at-1:], "\r\n") {
+			at++
+		}
+	}
+	for b.Len < room && at < b.Stop {
+		c := b.Text[at]
+		if r.endsLine(c) {
+			at++
+			continue
+		}
+		if c == r.format.Comment && c != 0 {
+			at = r.lineEnd(b.Text, at) + 1
+			continue
+		}
+		starts := r.starts[b.Len*stride:][:stride]
+		r.flaw = ""
+		cells, end := r.record(b, at, starts)
+		if end == incomplete {
+			break
+		}
+		for i := cells; i < stride; i++ {
+			starts[i] = uint32(end + len(r.separator))
+		}
+		switch r.ends[b.Len] = uint32(end); {
+		case (c <= ' ' || c == r.separator[0] || c == r.quote) && r.isEmpty(b.Text[at:end]):
+		case r.headerRows > 0:
+			err = r.passHeader(b, at)
+		case cells != r.width || r.flaw != "":
+			err = r.checkShape(b, cells, end)
+			fallthrough
+		default:
+			b.Len++
+		}
+		if at = end + 1; err != nil {
+			return 0, err
+		}
+	}
+	return at, nil
+}
+
+func (r *records) lineEnd(text string, at int) int {
+	for !r.endsLine(text[at]) {
+		at++
+	}
+	return at
+}
+
+// isEmpty reports whether a line is no record. In a saved file, neither is a row of empty cells.
+func (r *records) isEmpty(line string) bool {
+	if !r.format.Detect {
+		return !r.multiLine && trimLeft(line) == ""
+	}
+	for line = trimLeft(line); line != ""; line = trimLeft(line) {
+		switch {
+		case strings.HasPrefix(line, r.separator):
+			line = line[len(r.separator):]
+		case r.width != 1 && len(line) > 1 && line[0] == r.quote && line[1] == r.quote && (len(line) == 2 || line[2] != r.quote):
+			line = line[2:]
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+func (r *records) checkShape(b *textfile.Batch, cells, end int) error {
+	starts := r.starts[b.Len*(r.width+1):]
+	switch {
+	case r.flaw != "" && r.format.Mode == textfile.FailFast:
+		return b.Reject(b.Len, r.flawAt, "%s", r.flaw)
+	case !r.checksWidth || cells >= r.least && cells <= r.width:
+		return nil
+	case cells > r.width && r.format.Detect && r.isEmpty(b.Text[starts[r.width]:end]):
+		return nil
+	}
+	at := end
+	if cells > r.width {
+		at = int(starts[r.width])
+	}
+	return b.Reject(b.Len, at, "the record %.80q should have %d fields and has %d, with sep %q", b.Text[starts[0]:end], r.width, cells, r.separator)
+}
+
+// passHeader checks the first row of a header against the names that the format expects.
+func (r *records) passHeader(b *textfile.Batch, at int) error {
+	if r.headerRows--; r.format.Names == nil || r.headerRows != r.format.HeaderRows-1 {
+		return nil
+	}
+	names, _, err := r.split(b, at)
+	if names = withoutTrailingBlanks(names); err == nil && !slices.EqualFunc(names, r.format.Names, strings.EqualFold) {
+		return b.Malformed(at, "the header has %.40q, and the table has %.40q", names, r.format.Names)
+	}
+	return err
+}
+
+func withoutTrailingBlanks(cells []string) []string {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
+// split returns copies of the values of the record at a place, however many they are, and its end.
+func (r *records) split(b *textfile.Batch, at int) (values []string, end int, err error) {
+	cells, end := r.record(b, at, nil)
+	if end == incomplete {
+		return nil, end, nil
+	}
+	one := *r
+	one.width, one.starts, one.ends = cells, make([]uint32, cells+1), []uint32{uint32(end)}
+	one.record(b, at, one.starts)
+	one.starts[cells] = uint32(end + len(r.separator))
+	values = make([]string, cells)
+	for i := 0; i < cells && err == nil; i++ {
+		err = one.values(b, i, values[i:i+1], []bool{false})
+		values[i] = strings.Clone(values[i])
+	}
+	return values, end, err
+}
+
+// cellAt returns where a cell starts.
+func (r *records) cellAt(row, column int) int {
+	return int(min(r.starts[row*(r.width+1)+column], r.ends[row]))
+}
+
+// values fills in a column's texts, and flags those that are NULL.
+func (r *records) values(b *textfile.Batch, column int, texts []string, nulls []bool) (err error) {
+	o := r.format
+	if r.rawValues(b.Text, column, texts, nulls) {
+		r.trimAll(texts, nulls)
+		err = r.unquoteAll(b, texts, nulls)
+	}
+	for row := 0; o.NullValue != "" && row < len(texts); row++ {
+		nulls[row] = nulls[row] || texts[row] == o.NullValue
+	}
+	return err
+}
+
+// rawValues fills in a column's cells as they are written, and reports whether any starts or ends with a quote or white space.
+func (r *records) rawValues(text string, column int, texts []string, nulls []bool) (dressed bool) {
+	step, stride, starts, marks := uint32(len(r.separator)), r.width+1, r.starts, uint8(0)
+	for row, at := 0, column; row < len(texts); row, at = row+1, at+stride {
+		from, next := starts[at], starts[at+1]
+		if from+step >= next {
+			texts[row], nulls[row] = "", true
+			continue
+		}
+		cell := text[from : next-step]
+		texts[row], nulls[row] = cell, false
+		marks |= r.dressing[cell[0]] | r.dressing[cell[len(cell)-1]]
+	}
+	return marks != 0
+}
+
+func (r *records) trimAll(texts []string, nulls []bool) {
+	trimsLeft, trimsRight := r.format.TrimLeading, r.format.TrimTrailing
+	for row, cell := range texts {
+		for trimsLeft && cell != "" && r.padding[cell[0]] {
+			cell = cell[1:]
+		}
+		for trimsRight && cell != "" && r.padding[cell[len(cell)-1]] {
+			cell = cell[:len(cell)-1]
+		}
+		texts[row], nulls[row] = cell, cell == ""
+	}
+}
+
+func (r *records) unquoteAll(b *textfile.Batch, texts []string, nulls []bool) (err error) {
+	o, intricate := r.format, r.intricate
+	for row, cell := range texts {
+		switch {
+		case cell == "" || cell[0] != r.quote:
+			continue
+		case !intricate:
+			cell = cell[1 : len(cell)-1]
+		default:
+			if cell, err = r.unquote(b.Arena, cell, b.Text[r.ends[row]] == '\r'); err != nil {
+				return err
+			}
+		}
+		if cell == "" {
+			cell, nulls[row] = o.EmptyValue, o.EmptyValue == o.NullValue && !o.Detect
+		}
+		texts[row] = cell
+	}
+	return nil
+}
+
+// column is values, in the batch's arena.
+func (r *records) column(b *textfile.Batch, column int) (texts []string, nulls []bool, err error) {
+	texts, nulls = b.Arena.Strings(b.Len), vector.Alloc[bool](b.Arena, b.Len)
+	return texts, nulls, r.values(b, column, texts, nulls)
+}
+
+// Record implements textfile.Decoder.
+func (r *records) Record(b *textfile.Batch, row int) string {
+	return b.Text[r.cellAt(row, 0):r.ends[row]]
+}

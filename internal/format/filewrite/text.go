@@ -1,0 +1,35 @@
+package filewrite
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/format/csv"
+	"github.com/dovetail/dovetail/internal/format/json"
+	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+func textFormat(name string, given map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
+	options, err := textfile.WriteOptions(name, given, cmp.Or(defaults.Env.Zone, time.UTC))
+	if err != nil {
+		return Format{}, err
+	}
+	newEncoder := csv.NewEncoder
+	if name == textfile.JSON {
+		newEncoder = json.NewEncoder
+	}
+	_, err = newEncoder(options, fields)
+	return Format{
+		Extension: options.Extension(),
+		NewWriter: func(out storage.Writer, account *memory.Account, _ int64) (Writer, error) {
+			encoder, err := newEncoder(options, fields)
+			if err != nil {
+				return nil, err
+			}
+			return textfile.NewWriter(out, options, encoder, account)
+		},
+	}, err
+}

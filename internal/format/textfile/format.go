@@ -1,0 +1,124 @@
+// Package textfile is what CSV and JSON files have in common: their options, their compression and
+// encoding, the byte ranges that are read in parallel, and what becomes of a malformed record.
+//
+// A record belongs to the range in which it starts. A reader passes over the line that is under way
+// at the start of its range, and reads past the end to finish its last record. Line numbers are
+// counted only for a message, by reading the file again.
+package textfile
+
+import (
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// The names of the formats.
+const (
+	CSV  = "csv"
+	JSON = "json"
+)
+
+// A Format is all that is needed to read a table's files, as plain data.
+type Format struct {
+	Options
+	Fields      []types.Field // of the files, and perhaps the column for corrupt records
+	Names       []string      // what each file's header must say; nil to take any
+	Spellings   []Spelling    // for each field, if they were detected
+	RecordBytes float64       // the average length of a record, for estimates
+}
+
+// A Spelling is how a column of a saved file writes its values, where that is not Spark's way.
+type Spelling struct {
+	DecimalMark byte // of numbers that may have their digits in groups; 0 for plain numbers
+	MonthFirst  bool
+	Doubt       string // why the column cannot be read without an option
+}
+
+// A File is one file of a table.
+type File struct {
+	Path string
+	Size int64
+	// Cuts are offsets in the decoded text at which records start, from 0 to the end of the last record.
+	// They are nil unless the file has been read through.
+	Cuts []int64
+}
+
+// A Range is the records that start from one offset of a file's decoded text up to another.
+type Range struct{ From, To int64 }
+
+// Whole is all of any file.
+func Whole() Range { return Range{0, math.MaxInt64} }
+
+const (
+	// rangeBytes takes some 20 ms to read: long enough to hide opening the file, short enough to keep all cores busy.
+	rangeBytes = 8 << 20
+	// usualRatio is by how much gzip and zstd shrink a table's text.
+	usualRatio = 4
+)
+
+// Ranges returns the parts of a file that can be read independently.
+func (o *Options) Ranges(file File) (ranges []Range) {
+	if file.Cuts == nil {
+		return o.evenRanges(file, !o.MultiLine)
+	}
+	for i, to := range file.Cuts[1:] {
+		ranges = append(ranges, Range{file.Cuts[i], to})
+	}
+	return ranges
+}
+
+func (o *Options) evenRanges(file File, atLines bool) (ranges []Range) {
+	if file.Size > 0 && (!atLines || !o.isSeekable(file)) {
+		return []Range{Whole()}
+	}
+	for from := int64(0); from < file.Size; from += rangeBytes {
+		ranges = append(ranges, Range{from, min(from+rangeBytes, file.Size)})
+	}
+	return ranges
+}
+
+// isSeekable reports whether the file's bytes are its text.
+func (o *Options) isSeekable(file File) bool {
+	return compressionOf(file.Path) == "" && o.Encoding == ""
+}
+
+// Sizes estimates the bytes of a range as they are stored, and as text.
+func (o *Options) Sizes(file File, r Range) (stored, text int64) {
+	switch {
+	case r != Whole() && o.isSeekable(file):
+		return r.To - r.From, r.To - r.From
+	case r != Whole():
+		return file.Size, r.To - r.From
+	case compressionOf(file.Path) != "":
+		return file.Size, file.Size * usualRatio
+	}
+	return file.Size, file.Size
+}
+
+// compressionOf returns the ending that marks a file as compressed, if it has one.
+func compressionOf(name string) string {
+	ending := strings.ToLower(path.Ext(name))
+	if slices.Contains([]string{".gz", ".zst", ".zstd", ".bz2", ".deflate", ".snappy", ".lz4", ".xz", ".zip"}, ending) {
+		return ending
+	}
+	return ""
+}
+
+// FormatOf returns the format that a file's name stands for, or "".
+func FormatOf(name string) string {
+	switch strings.ToLower(path.Ext(name[:len(name)-len(compressionOf(name))])) {
+	case ".csv", ".tsv":
+		return CSV
+	case ".json", ".jsonl", ".ndjson":
+		return JSON
+	}
+	return ""
+}
+
+// CorruptField returns the index of the field that takes the text of malformed records, or -1.
+func (f *Format) CorruptField() int {
+	return slices.IndexFunc(f.Fields, func(field types.Field) bool { return field.Name == f.CorruptColumn })
+}

@@ -1,0 +1,77 @@
+package textfile
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// exactDigits is how many digits a DOUBLE always keeps.
+const exactDigits = 15
+
+// Numbers is what is known of a column's numbers, for finding a type that changes none of them.
+type Numbers struct {
+	Whole, Scale int  // the most digits before the point, and after it
+	Real         bool // some number has a point or an exponent
+	Huge         bool // some number is past BIGINT
+	Inexact      bool // a DOUBLE would change some number
+	NonFinite    bool
+}
+
+// AddShort notes a number of digits and perhaps a point, if it is short enough to need no closer look.
+func (n *Numbers) AddShort(whole, scale int) bool {
+	if whole+scale > exactDigits {
+		return false
+	}
+	n.Whole, n.Scale, n.Real = max(n.Whole, whole), max(n.Scale, scale), n.Real || scale > 0
+	return true
+}
+
+// Add notes a number, and reports whether the text is one.
+func (n *Numbers) Add(text string) bool {
+	s, ok := decimal.Scan(text)
+	if !ok {
+		return false
+	}
+	n.Whole = max(n.Whole, len(strings.TrimLeft(s.Whole, "0"))+s.Exponent)
+	if len(s.Whole) == len(text)-vector.Bit(s.Negative) {
+		if len(s.Whole) > types.MaxInt64Precision {
+			_, err := strconv.ParseInt(text, 10, 64)
+			n.Huge = n.Huge || err != nil
+		}
+		n.Inexact = n.Inexact || len(s.Whole) > exactDigits
+		return true
+	}
+	n.Real, n.Scale = true, max(n.Scale, len(s.Fraction)-s.Exponent)
+	if !n.Inexact && (s.Exponent != 0 || s.Significant() > exactDigits) {
+		var buffer [32]byte
+		x, _ := strconv.ParseFloat(text, 64)
+		shortest, ok := decimal.Scan(vector.AsString(strconv.AppendFloat(buffer[:0], x, 'e', -1, 64)))
+		n.Inexact = !ok || !shortest.Equal(s)
+	}
+	return true
+}
+
+// Merge notes the numbers of other.
+func (n *Numbers) Merge(other Numbers) {
+	*n = Numbers{
+		Whole: max(n.Whole, other.Whole), Scale: max(n.Scale, other.Scale), Real: n.Real || other.Real,
+		Huge: n.Huge || other.Huge, Inexact: n.Inexact || other.Inexact, NonFinite: n.NonFinite || other.NonFinite,
+	}
+}
+
+// Type returns the first of BIGINT, DOUBLE, DECIMAL and STRING that keeps every number.
+func (n *Numbers) Type() types.Type {
+	switch {
+	case !n.Real && !n.NonFinite && !n.Huge:
+		return types.Of(types.Long)
+	case !n.Inexact:
+		return types.Of(types.Double)
+	case !n.NonFinite && n.Whole+n.Scale <= types.MaxPrecision:
+		return types.DecimalOf(n.Whole+n.Scale, n.Scale)
+	}
+	return types.Of(types.String)
+}

@@ -1,0 +1,222 @@
+package textfile
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A Mode says what becomes of a malformed record.
+type Mode uint8
+
+// The modes.
+const (
+	FailFast      Mode = iota // it is an error
+	Permissive                // what cannot be read of it is NULL
+	DropMalformed             // it is left out
+)
+
+// Options are Spark's options of a format, and those of Detect. A character of 0 is none.
+type Options struct {
+	Name  string   // CSV or JSON
+	Given []string // the options that were set, by their main names in lower case
+
+	Mode                                            Mode
+	CorruptColumn                                   string
+	MultiLine, InferSchema                          bool
+	LineEnd                                         string // "" for any of LF, CRLF and CR
+	Encoding                                        string // "" for UTF-8
+	Compression                                     string
+	Zone                                            string
+	DateFormat, TimestampFormat, TimestampNTZFormat string
+
+	// Detect takes files as people save them: what is not Given is found from the text.
+	Detect               bool
+	SkipRows, HeaderRows int
+	Footer               bool
+	DecimalMark          byte
+
+	// CSV
+	Separator                                  string
+	Quote, Escape, Comment                     byte
+	Header, EnforceSchema, PreferDate          bool
+	TrimLeading, TrimTrailing                  bool
+	QuoteAll, EscapeQuotes                     bool
+	NullValue, EmptyValue, NaN, PosInf, NegInf string
+
+	// JSON
+	PrimitivesAsString, PrefersDecimal, InferTimestamp bool
+	DropFieldIfAllNull, NonNumbers, IgnoreNullFields   bool
+}
+
+// ReadOptions parses the options of reading a format. Their keys are in lower case.
+func ReadOptions(name string, given map[string]string, zone *time.Location) (*Options, error) {
+	o := defaults(name, zone)
+	if strings.EqualFold(given["detect"], "true") && name == CSV {
+		o.Header, o.InferSchema, o.MultiLine, o.TrimLeading, o.TrimTrailing, o.Escape = true, true, true, true, true, '"'
+	}
+	return o, o.parse(given)
+}
+
+// WriteOptions parses the options of writing a format. Their keys are in lower case.
+func WriteOptions(name string, given map[string]string, zone *time.Location) (*Options, error) {
+	o := defaults(name, zone)
+	o.TrimLeading, o.TrimTrailing, o.EmptyValue, o.Comment = true, true, `""`, '#'
+	if err := o.parse(given); err != nil {
+		return nil, err
+	}
+	if o.Detect || o.SkipRows > 0 || o.HeaderRows > 1 {
+		return nil, sqlerr.Unsupported("writing with the options detect, skipRows and headerRows")
+	}
+	_, err := o.compressedEnding()
+	return o, err
+}
+
+func defaults(name string, zone *time.Location) *Options {
+	return &Options{
+		Name: name, CorruptColumn: "_corrupt_record", Zone: zone.String(), HeaderRows: 1,
+		Separator: ",", Quote: '"', Escape: '\\', EnforceSchema: true, PreferDate: true, EscapeQuotes: true,
+		NaN: "NaN", PosInf: "Inf", NegInf: "-Inf", NonNumbers: true, IgnoreNullFields: true,
+	}
+}
+
+// Has reports whether an option was given.
+func (o *Options) Has(key string) bool { return slices.Contains(o.Given, key) }
+
+// A fixed is an option that is supported only with this value, its default.
+type fixed string
+
+// An ignored is an option that changes no value: a limit, or a way to go faster.
+type ignored struct{}
+
+// targets returns where each option of the format goes.
+func (o *Options) targets() map[string]any {
+	targets := map[string]any{
+		"mode": &o.Mode, "columnnameofcorruptrecord": &o.CorruptColumn, "multiline": &o.MultiLine, "linesep": &o.LineEnd,
+		"encoding": &o.Encoding, "compression": &o.Compression, "timezone": &o.Zone, "dateformat": &o.DateFormat,
+		"timestampformat": &o.TimestampFormat, "timestampntzformat": &o.TimestampNTZFormat, "detect": &o.Detect,
+		"inferschema": &o.InferSchema, "path": ignored{}, "samplingratio": ignored{}, "mergeschema": ignored{},
+		"locale": fixed("en-US"), "ignorecorruptfiles": fixed("false"), "ignoremissingfiles": fixed("false"),
+		"recursivefilelookup": fixed("false"),
+	}
+	if o.Name == JSON {
+		maps.Copy(targets, map[string]any{
+			"primitivesasstring": &o.PrimitivesAsString, "prefersdecimal": &o.PrefersDecimal, "infertimestamp": &o.InferTimestamp,
+			"dropfieldifallnull": &o.DropFieldIfAllNull, "allownonnumericnumbers": &o.NonNumbers, "ignorenullfields": &o.IgnoreNullFields,
+			"allowsinglequotes": fixed("true"), "allowcomments": fixed("false"), "allowunquotedfieldnames": fixed("false"),
+			"allownumericleadingzeros": fixed("false"), "allowbackslashescapinganycharacter": fixed("false"),
+			"allowunquotedcontrolchars": fixed("false"), "pretty": fixed("false"), "header": ignored{},
+		})
+		return targets
+	}
+	maps.Copy(targets, map[string]any{
+		"sep": &o.Separator, "quote": &o.Quote, "escape": &o.Escape, "comment": &o.Comment, "header": &o.Header,
+		"enforceschema": &o.EnforceSchema, "preferdate": &o.PreferDate, "quoteall": &o.QuoteAll, "escapequotes": &o.EscapeQuotes,
+		"ignoreleadingwhitespace": &o.TrimLeading, "ignoretrailingwhitespace": &o.TrimTrailing, "nullvalue": &o.NullValue,
+		"emptyvalue": &o.EmptyValue, "nanvalue": &o.NaN, "positiveinf": &o.PosInf, "negativeinf": &o.NegInf,
+		"skiprows": &o.SkipRows, "headerrows": &o.HeaderRows, "footer": &o.Footer, "decimalmark": &o.DecimalMark,
+		"maxcolumns": ignored{}, "maxcharspercolumn": ignored{}, "inputbuffersize": ignored{},
+		"unescapedquotehandling": fixed("STOP_AT_DELIMITER"), "columnpruning": fixed("true"),
+	})
+	return targets
+}
+
+func (o *Options) parse(given map[string]string) error {
+	targets, mainNames := o.targets(), map[string]string{"delimiter": "sep", "charset": "encoding", "codec": "compression"}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		name := key
+		if main, ok := mainNames[key]; ok {
+			if _, both := given[main]; both {
+				continue
+			}
+			name = main
+		}
+		if targets[name] == nil {
+			return sqlerr.Unsupported("the %s option %s%s", strings.ToUpper(o.Name), key, sqlerr.DidYouMean(key, slices.Sorted(maps.Keys(targets))))
+		}
+		if err := set(targets[name], key, given[key]); err != nil {
+			return err
+		}
+		o.Given = append(o.Given, name)
+	}
+	return o.settle()
+}
+
+func set(target any, key, value string) error {
+	wanted, ok := "", true
+	switch to := target.(type) {
+	case fixed:
+		if !strings.EqualFold(value, string(to)) {
+			return sqlerr.Unsupported("the option %s with a value other than %s", key, to)
+		}
+	case *string:
+		*to = value
+	case *bool:
+		*to = strings.EqualFold(value, "true")
+		wanted, ok = "true or false", *to || strings.EqualFold(value, "false")
+	case *int:
+		n, err := strconv.Atoi(value)
+		*to, wanted, ok = n, "a count", err == nil && n >= 0
+	case *byte:
+		*to, wanted, ok = (value + "\x00")[0], "one ASCII character", len(value) <= 1
+	case *Mode:
+		i := slices.Index([]string{"FAILFAST", "PERMISSIVE", "DROPMALFORMED"}, strings.ToUpper(value))
+		*to, wanted, ok = Mode(i), "FAILFAST, PERMISSIVE or DROPMALFORMED", i >= 0
+	}
+	if !ok {
+		return invalid("the option %s must be %s, not %.80q", key, wanted, value)
+	}
+	return nil
+}
+
+func invalid(format string, args ...any) error { return sqlerr.New("INVALID_OPTIONS", format, args...) }
+
+// settle checks the options against each other, and gives each its one spelling.
+func (o *Options) settle() (err error) {
+	o.Separator = strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\b`, "\b", `\f`, "\f", `\"`, `"`, `\'`, "'", `\u0000`, "\x00").Replace(o.Separator)
+	switch ends := o.LineEnds(); {
+	case len(o.LineEnd) != 1 && o.LineEnd != "\r\n" && o.Has("linesep"):
+		return sqlerr.Unsupported("a lineSep other than one ASCII character or CRLF")
+	case o.Name == CSV && (o.Separator == "" || strings.ContainsAny(o.Separator, string(ends[:]))):
+		return invalid("the option sep cannot be empty or hold a line end")
+	case o.Quote != 0 && o.Separator[0] == o.Quote || o.Quote == ends[0] || o.Quote == ends[1]:
+		return invalid("the option quote must differ from sep and lineSep")
+	case o.Has("decimalmark") && o.DecimalMark != '.' && o.DecimalMark != ',':
+		return invalid("the option decimalMark must be '.' or ','")
+	case o.HeaderRows == 0:
+		return invalid("the option headerRows must be at least 1; for a file without a header, set header false")
+	case !o.Detect && (o.Has("footer") || o.Has("decimalmark")):
+		return invalid("the options footer and decimalMark need detect true")
+	}
+	if o.Encoding = strings.ToLower(o.Encoding); o.Encoding == "utf-8" || o.Encoding == "utf8" || o.Encoding == "us-ascii" {
+		o.Encoding = ""
+	}
+	if _, err = o.charset(); err == nil {
+		_, err = o.Location()
+	}
+	return err
+}
+
+// LineEnds returns the two bytes, perhaps the same, that end a line. CRLF is a line end and an empty line.
+func (o *Options) LineEnds() [2]byte {
+	if len(o.LineEnd) == 1 {
+		return [2]byte{o.LineEnd[0], o.LineEnd[0]}
+	}
+	return [2]byte{'\n', '\r'}
+}
+
+// Location returns the zone of timestamps that name none.
+func (o *Options) Location() (*time.Location, error) { return datetime.LoadZone(o.Zone) }
+
+// Patterns returns the patterns that were given for kinds of datetime.
+func (o *Options) Patterns() map[types.Kind]string {
+	patterns := map[types.Kind]string{types.Date: o.DateFormat, types.Timestamp: o.TimestampFormat, types.TimestampNTZ: o.TimestampNTZFormat}
+	maps.DeleteFunc(patterns, func(_ types.Kind, pattern string) bool { return pattern == "" })
+	return patterns
+}
