@@ -30,7 +30,7 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 	case isGenerator(n.Name):
 		return nil, misplacedGenerator(n.Name)
 	case n.Over != nil:
-		return s.windowCall(n)
+		return s.sealing().windowCall(n)
 	case (n.Name == "current_schema" || n.Name == "current_database") && len(n.Args) == 0:
 		return expr.Literal(types.Of(types.String), types.Value{Str: s.sessionDatabase}), nil
 	case expr.IsFunction(n.Name):
@@ -171,6 +171,7 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 // withinAggregate returns the scope of an aggregate call's arguments, which read the input alone.
 func (s *scope) withinAggregate() *scope {
 	inner := s.scope(s.input, clause{"another; aggregate in a subquery first", "NESTED_AGGREGATE_FUNCTION"})
+	inner.variables, inner.sealed = s.variables, len(s.variables)
 	if inner.around, inner.bound = s.around, s.bound; s.bound == nil {
 		inner.bound = map[syntax.Expr]*expr.Expr{}
 	}

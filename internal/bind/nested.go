@@ -89,12 +89,23 @@ func fieldName(node syntax.Expr) string {
 
 // variable resolves a name to a parameter of the innermost lambda that has it.
 func (s *scope) variable(ref *syntax.Column) (*expr.Expr, error) {
-	for _, v := range slices.Backward(s.variables) {
-		if strings.EqualFold(v.Name, ref.Name[0]) {
+	for level, v := range slices.Backward(s.variables) {
+		switch {
+		case !strings.EqualFold(v.Name, ref.Name[0]):
+		case level < s.sealed:
+			return nil, sqlerr.Unsupported("an aggregate or window function of `%s`, which is the parameter of a lambda", v.Name)
+		default:
 			return members(new(*v), ref.Name[1:])
 		}
 	}
 	return nil, nil
+}
+
+// sealing returns the scope for a call that is computed before the lambdas around it run.
+func (s *scope) sealing() *scope {
+	inner := *s
+	inner.sealed = len(s.variables)
+	return &inner
 }
 
 // argument binds one of a call's, which follows those before it.

@@ -34,6 +34,7 @@ type scope struct {
 	group            *grouping    // takes the aggregate calls; nil refuses them
 	windows          *windowing   // takes the window calls; nil refuses them
 	variables        []*expr.Expr // the parameters of the lambdas around, outermost first
+	sealed           int          // how many of them are around the aggregate or window call being bound
 	clause           clause
 	bound            map[syntax.Expr]*expr.Expr // if not nil, records each part
 }

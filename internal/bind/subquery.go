@@ -66,6 +66,9 @@ func (s *scope) outerAggregate(n *syntax.Call) (*expr.Expr, error) {
 
 // within binds a query that can read the scope's columns.
 func (s *scope) within(query syntax.Relation, hints []*joinHint) (*relation, *enclosure, error) {
+	if len(s.variables) > 0 {
+		return nil, nil, sqlerr.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION", "a lambda cannot hold a subquery; join its result first")
+	}
 	o := &enclosure{scope: s}
 	r, err := s.relation(query, frame{ctes: s.around.ctes, outer: o, hints: hints})
 	return r, o, err

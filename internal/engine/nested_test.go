@@ -44,12 +44,14 @@ func TestFiltersPassGenerators(t *testing.T) {
 	}
 }
 
-// Spark fails on these too, with no condition that could be recorded.
+// Spark has no condition of its own for these, which could be recorded.
 func TestErrorsOfNestedValues(t *testing.T) {
 	c := connect(t, engine.Options{})
 	for sql, want := range map[string]string{
-		"SELECT a.* FROM (SELECT array(1) a)":                "CANNOT_RESOLVE_STAR_EXPAND",
-		"SELECT array_sort(array(1, NULL), (l, r) -> l - r)": "COMPARATOR_RETURNS_NULL",
+		"SELECT transform(array(1), id -> sum(id)) FROM range(2)":         "UNSUPPORTED_FEATURE",
+		"SELECT transform(array(1), id -> sum(id) OVER ()) FROM range(2)": "UNSUPPORTED_FEATURE",
+		"SELECT a.* FROM (SELECT array(1) a)":                             "CANNOT_RESOLVE_STAR_EXPAND",
+		"SELECT array_sort(array(1, NULL), (l, r) -> l - r)":              "COMPARATOR_RETURNS_NULL",
 	} {
 		if _, err := c.try(t.Context(), sql); sqlerr.Class(err) != want {
 			t.Errorf("%s gives %v", sql, err)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
@@ -20,7 +21,7 @@ func sequenceFunctions(d Dialect) []function {
 }
 
 func (d Dialect) resolveSequence(args []*Expr) (types.Type, error) {
-	byInterval, alike := len(args) == 3 && args[2].Type.IsInterval(), args
+	byInterval, alike := len(args) == 3 && (args[2].Type.IsInterval() || isCalendarInterval(args[2])), args
 	if byInterval {
 		alike = args[:2]
 	}
@@ -61,27 +62,46 @@ func (s sequencer) integer(arg, row int) int64 {
 
 func (s sequencer) row(row int) (string, error) {
 	start, stop := s.integer(0, row), s.integer(1, row)
-	step, byMonths := int64(cmp.Or(cmp.Compare(stop, start), 1)), false
+	step := int64(cmp.Or(cmp.Compare(stop, start), 1))
+	if s.element.IsIntegral() {
+		if len(s.args) == 3 {
+			step = s.integer(2, row)
+		}
+		return s.evenly(start, stop, step)
+	}
+	by := datetime.CalendarInterval{Days: int32(step)}
 	if len(s.args) == 3 {
-		step, byMonths = s.integer(2, row), s.args[2].Type.Kind == types.YearMonthInterval
-	} else if s.element.IsDatetime() {
-		step *= datetime.MicrosPerDay
+		by = s.interval(row)
 	}
-	isDate, days := s.element.Kind == types.Date, step/datetime.MicrosPerDay
-	switch {
-	case start != stop && cmp.Compare(step, 0) != cmp.Compare(stop, start):
-		return "", sqlerr.New("ILLEGAL_SEQUENCE_BOUNDARIES", "the step of `sequence` does not lead from %s to %s",
-			valueSQL(s.element, types.Value{Int: start}, Env{Zone: s.zone}), valueSQL(s.element, types.Value{Int: stop}, Env{Zone: s.zone}))
-	case isDate && (step == 0 || !byMonths && days == 0):
-		return "", sqlerr.New("ILLEGAL_SEQUENCE_BOUNDARIES", "the step of a `sequence` of dates must be a day or more")
-	case byMonths && step != 0:
-		return s.byCalendar(start, stop, step, 0)
-	case isDate && step%datetime.MicrosPerDay == 0:
-		return s.evenly(start, stop, days)
-	case s.element.IsDatetime() && days != 0:
-		return s.byCalendar(start, stop, 0, step)
+	switch isDate := s.element.Kind == types.Date; {
+	case by.Months == 0 && by.Days == 0 && isDate:
+		return "", sqlerr.New(illegalSequence, "the step of a `sequence` of dates must be a day or more")
+	case by.Months == 0 && by.Days == 0:
+		return s.evenly(start, stop, by.Micros)
+	case by.Months == 0 && by.Micros == 0 && isDate:
+		return s.evenly(start, stop, int64(by.Days))
 	}
-	return s.evenly(start, stop, step)
+	return s.byCalendar(start, stop, by)
+}
+
+// interval reads a step of any kind of interval.
+func (s sequencer) interval(row int) datetime.CalendarInterval {
+	switch s.args[2].Type.Kind {
+	case types.YearMonthInterval:
+		return datetime.CalendarInterval{Months: int32(s.integer(2, row))}
+	case types.DayTimeInterval:
+		micros := s.integer(2, row)
+		return datetime.CalendarInterval{Days: int32(micros / datetime.MicrosPerDay), Micros: micros % datetime.MicrosPerDay}
+	default:
+		return datetime.UnpackInterval(operandOf[decimal.Int128](s.args[2]).at(row))
+	}
+}
+
+const illegalSequence = "ILLEGAL_SEQUENCE_BOUNDARIES"
+
+func (s sequencer) leadsAway(start, stop int64) error {
+	spell := func(x int64) string { return valueSQL(s.element, types.Value{Int: x}, Env{Zone: s.zone}) }
+	return sqlerr.New(illegalSequence, "the step of `sequence` does not lead from %s to %s", spell(start), spell(stop))
 }
 
 // steps returns how many whole steps lead from start to stop, or one more than an array can have.
@@ -98,6 +118,9 @@ func (s sequencer) room(n uint64) ([]byte, error) {
 }
 
 func (s sequencer) evenly(start, stop, step int64) (string, error) {
+	if start != stop && cmp.Compare(step, 0) != cmp.Compare(stop, start) {
+		return "", s.leadsAway(start, stop)
+	}
 	n := steps(start, stop, step) + 1
 	list, err := s.room(n)
 	if err != nil {
@@ -117,25 +140,32 @@ func appendIntegerPart(list []byte, x int64, wide bool) []byte {
 	return nested.AppendInt32(list, int32(x))
 }
 
-// byCalendar steps by months, or by days and a rest, each time from the start: days and months differ in length.
-func (s sequencer) byCalendar(start, stop, months, micros int64) (string, error) {
-	const shortestMonth, spare = 28, 3 // A zone's offset can add a step or two.
+// byCalendar takes each element from the start, since days and months differ in length.
+func (s sequencer) byCalendar(start, stop int64, by datetime.CalendarInterval) (string, error) {
+	const shortestMonth, spare = 28, 2 // A zone's offset can add a step.
 	unit := int64(1)
 	if s.element.Kind == types.Date {
 		unit = datetime.MicrosPerDay
 	}
-	start, startErr := addMicros(0, start, unit)
-	stop, stopErr := addMicros(0, stop, unit)
-	if err := cmp.Or(startErr, stopErr); err != nil {
+	first, firstErr := addMicros(0, start, unit)
+	last, lastErr := addMicros(0, stop, unit)
+	least, stepErr := addMicros(by.Micros, int64(by.Months)*shortestMonth+int64(by.Days), datetime.MicrosPerDay)
+	if err := cmp.Or(firstErr, lastErr, stepErr); err != nil {
 		return "", err
 	}
-	days, rest := micros/datetime.MicrosPerDay, micros%datetime.MicrosPerDay
-	most := steps(start/datetime.MicrosPerDay, stop/datetime.MicrosPerDay, days+months*shortestMonth) + spare
+	direction := cmp.Compare(least, 0)
+	if direction == 0 || direction == cmp.Compare(first, last) {
+		return "", s.leadsAway(start, stop)
+	}
+	most := steps(first, last, least) + 1 + spare
 	list, err := s.room(most)
-	for i, at := int64(1), start; err == nil && cmp.Compare(at, stop) != cmp.Compare(months+micros, 0); i++ {
+	for i, at := int64(1), first; err == nil && cmp.Compare(at, last) != direction; i++ {
+		if uint64(i) > most { // Its months and its days pull different ways.
+			return "", s.leadsAway(start, stop)
+		}
 		list = appendIntegerPart(list, datetime.FloorDiv(at, unit), unit == 1)
-		if at, err = moveDate(start, i*months, i*days, s.zone); err == nil {
-			at, err = addMicros(at, i, rest)
+		if at, err = moveDate(first, i*int64(by.Months), i*int64(by.Days), s.zone); err == nil {
+			at, err = addMicros(at, i, by.Micros)
 		}
 	}
 	return endList(list), err
