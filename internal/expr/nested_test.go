@@ -134,9 +134,11 @@ func checkRowByRow(t *testing.T, s scope, a *vector.Arena, e *expr.Expr, batch *
 			failure = err
 		}
 	}
+	var v *vector.Vector
 	evaluator, err := expr.Compile(e, s.columns, s.env)
-	must(t, err)
-	v, err := evaluator.Eval(a, batch)
+	if err == nil {
+		v, err = evaluator.Eval(a, batch)
+	}
 	if (err == nil) != (failure == nil) || err != nil && !e.CanFail() || err == nil && !slices.Equal(s.texts(v), want) {
 		t.Fatalf("%s of %v fails with %v, or differs from %q, %v", e, s.columns, err, want, failure)
 	}

@@ -36,7 +36,6 @@ var pins = []pin{
 		"legacy.followThreeValuedLogicInArrayExists",
 		"legacy.histogramNumericPropagateInputType",
 		"legacy.literal.pickMinimumPrecision",
-		"legacy.sizeOfNull",
 		"legacy.viewSchemaBindingMode",
 		"legacy.viewSchemaCompensation",
 		"orderByOrdinal",

@@ -24,7 +24,7 @@ func TestSet(t *testing.T) {
 		{"my.own", "x", ""},
 		{"spark.sql.groupByOrdinal", " TRUE", ""},
 		{"spark.sql.legacy.useV1Command", "true", ""},
-		{"spark.sql.legacy.sizeOfNull", "false", "only true"},
+		{"spark.sql.legacy.sizeOfNull", "false", ""},
 		{"spark.sql.legacy.timeParserPolicy", "corrected", ""},
 		{"spark.sql.legacy.bangEqualsNot", "false", ""},
 		{"spark.sql.legacy.bangEqualsNot", "true", "[UNSUPPORTED_FEATURE]"},
