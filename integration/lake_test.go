@@ -3,7 +3,6 @@
 package integration_test
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -35,10 +34,10 @@ func (l lake) must(err error) {
 	}
 }
 
-func writeLake(t *testing.T, env, script string) lake {
-	l, dir := lake{t: t}, t.TempDir()
+func writeLake(t *testing.T, variable, script string) lake {
+	l, dir, env := lake{t: t}, t.TempDir(), os.Getenv(variable)
 	if env == "" {
-		t.Fatal("DOVETAIL_LAKE_ENV is not set; run integration/run")
+		t.Fatalf("%s is not set; run integration/run", variable)
 	}
 	if out, err := exec.CommandContext(t.Context(), filepath.Join(env, "bin", "python"), "-B", filepath.Join("lake", script), dir).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, out)
@@ -112,14 +111,13 @@ func (l lake) checkSkips(name, filter string) {
 }
 
 func TestDeltaWrittenByDeltalake(t *testing.T) {
-	// conda-forge may have the two libraries for different versions of Python.
-	l := writeLake(t, cmp.Or(os.Getenv("DOVETAIL_DELTA_ENV"), os.Getenv("DOVETAIL_LAKE_ENV")), "write_delta.py")
+	l := writeLake(t, "DOVETAIL_DELTA_ENV", "write_delta.py")
 	l.checkCases()
 	l.checkSkips("plain", "id = 7")
 }
 
 func TestIcebergWrittenByPyiceberg(t *testing.T) {
-	l := writeLake(t, os.Getenv("DOVETAIL_LAKE_ENV"), "write_iceberg.py")
+	l := writeLake(t, "DOVETAIL_LAKE_ENV", "write_iceberg.py")
 	l.checkCases()
 	l.checkSkips("buckets", "id = 7")
 

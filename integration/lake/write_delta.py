@@ -4,9 +4,8 @@ import sys
 from pathlib import Path
 
 import pyarrow as pa
-from deltalake import DeltaTable, QueryBuilder, write_deltalake
-
 from cases import Cases, rows
+from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
 
 def note(cases: Cases, name: str, path: Path, version: int | None = None) -> None:

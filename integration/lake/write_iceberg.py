@@ -8,11 +8,10 @@ from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from cases import SCHEMA, Cases, rows
 from pyiceberg import transforms
 from pyiceberg.catalog.memory import InMemoryCatalog
 from pyiceberg.types import DoubleType, LongType, StringType
-
-from cases import SCHEMA, Cases, rows
 
 
 def by_value(transform: Any, source: Any) -> Callable[[Any], Any]:

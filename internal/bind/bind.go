@@ -54,8 +54,9 @@ type Catalog interface {
 	// OpenFiles finds a table's files. The format and the options' keys are in lower case,
 	// and "path" is among them. A nil schema takes the files' own.
 	OpenFiles(ctx context.Context, format string, options map[string]string, schema []types.Field) (*dataset.Table, error)
-	// OpenElsewhere finds the files of a table whose name starts with that of another catalog. It returns nil if it does not.
-	OpenElsewhere(ctx context.Context, name []string, options map[string]string) (*dataset.Table, error)
+	// OpenNamed finds a snapshot of a table whose name starts with its catalog. The options choose it. It returns
+	// nil if there is no such catalog, and for the session's unless there are options and the table has snapshots.
+	OpenNamed(ctx context.Context, name []string, options map[string]string) (*dataset.Table, error)
 }
 
 // Options are all that a query's meaning depends on.

@@ -6,6 +6,6 @@ import (
 	"github.com/dovetail/dovetail/internal/dataset"
 )
 
-func (*session) OpenElsewhere(context.Context, []string, map[string]string) (*dataset.Table, error) {
+func (*session) OpenNamed(context.Context, []string, map[string]string) (*dataset.Table, error) {
 	return nil, nil
 }

@@ -56,8 +56,11 @@ func (s *statement) openLake(ctx context.Context, format string, options map[str
 	return iceberg.Open(ctx, s.lakeSource(ctx), options["path"], asOf)
 }
 
-// OpenElsewhere implements bind.Catalog.
-func (s *statement) OpenElsewhere(ctx context.Context, name []string, options map[string]string) (*dataset.Table, error) {
+// OpenNamed implements bind.Catalog.
+func (s *statement) OpenNamed(ctx context.Context, name []string, options map[string]string) (*dataset.Table, error) {
+	if strings.EqualFold(name[0], "spark_catalog") {
+		return s.openPast(ctx, name, options)
+	}
 	key := "spark.sql.catalog." + name[0]
 	catalog := iceberg.Catalog{Name: name[0], Properties: map[string]string{}}
 	catalog.Class, _ = s.settings.Get(key)
@@ -66,7 +69,7 @@ func (s *statement) OpenElsewhere(ctx context.Context, name []string, options ma
 			catalog.Properties[property], _ = s.settings.Get(entry.Key)
 		}
 	}
-	if strings.EqualFold(name[0], "spark_catalog") || catalog.Class == "" && len(catalog.Properties) == 0 {
+	if catalog.Class == "" && len(catalog.Properties) == 0 {
 		return nil, nil
 	}
 	asOf, err := s.asOf(lake.Iceberg, options)
@@ -74,6 +77,20 @@ func (s *statement) OpenElsewhere(ctx context.Context, name []string, options ma
 		return nil, err
 	}
 	return catalog.Open(ctx, s.lakeSource(ctx), name[1:], asOf)
+}
+
+// openPast returns the snapshot that options choose of a table of the warehouse, or nil if they or it have none.
+func (s *statement) openPast(ctx context.Context, parts []string, options map[string]string) (*dataset.Table, error) {
+	if len(options) == 0 {
+		return nil, nil
+	}
+	r, err := s.readTable(ctx, parts[1:], "AS OF")
+	if err != nil || !isLake(r.version.Format) {
+		return nil, err
+	}
+	options = maps.Clone(options)
+	options["path"] = folderOf(r.version)
+	return s.openLake(ctx, r.version.Format, options, nil)
 }
 
 // asOf returns the snapshot that a table's options choose.

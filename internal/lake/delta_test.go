@@ -115,6 +115,24 @@ func TestDeltaVersions(t *testing.T) {
 	c.refuses(fmt.Sprint("SELECT * FROM ", d), "commit 1 is gone")
 }
 
+func TestDeltaTableOfTheWarehouse(t *testing.T) {
+	d, c := newDelta(t), connect(t, engine.Options{})
+	d.start(d.add("a", object{}, longs("id", 0, 1)))
+	c.gives("CREATE TABLE t USING delta LOCATION '"+d.dir+"'", "")
+	d.commit(remove("a", nil), d.add("b", object{}, longs("id", 0, 2)))
+	c.gives("SELECT * FROM spark_catalog.default.t", "2")
+	for _, name := range []string{"t", "default.T", "spark_catalog.default.t"} {
+		c.gives("SELECT t.id FROM "+name+" VERSION AS OF 0", "1")
+	}
+	c.refuses("WITH t AS (SELECT 1) SELECT * FROM t VERSION AS OF 0", "TIME_TRAVEL")
+	c.refuses("SELECT * FROM parquet.`"+d.dir+"` VERSION AS OF 0", "TIME_TRAVEL")
+	c.refuses("SELECT * FROM other VERSION AS OF 0", "TABLE_OR_VIEW_NOT_FOUND")
+	c.refuses("INSERT INTO t VALUES (3)", "does not support")
+	c.refuses("CREATE TABLE inside USING parquet LOCATION '"+d.dir+"/in' AS SELECT 1 AS id", "Delta Lake table")
+	c.gives("DROP TABLE t", "")
+	c.gives(fmt.Sprint("SELECT * FROM ", d), "2")
+}
+
 func TestDeltaCheckpoints(t *testing.T) {
 	d, c := newDelta(t), connect(t, engine.Options{})
 	leaf := func(chunk parquettest.Chunk) parquettest.Node { return parquettest.Node{Element: chunk.Element} }
