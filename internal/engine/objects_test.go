@@ -124,6 +124,20 @@ func TestADeltaTableInAnObjectStore(t *testing.T) {
 	sameRows(t, c.run("SELECT * FROM delta.`"+bucketURL+"t`").rows, []string{"7"})
 }
 
+func TestTextFilesInAnObjectStore(t *testing.T) {
+	server, c := s3test.Start(t), connect(t, engine.Options{})
+	const rows = 200_000
+	for _, format := range []string{"csv", "json"} {
+		c.run(fmt.Sprintf("INSERT OVERWRITE DIRECTORY '%s' USING %s SELECT /*+ COALESCE(1) */ id, xxhash64(id) h FROM range(%d)", bucketURL+"out", format, rows))
+		c.run(fmt.Sprintf("CREATE OR REPLACE TEMP VIEW t (id BIGINT, h BIGINT) USING %s OPTIONS (path '%s')", format, bucketURL+"out"))
+		before := len(server.Requests("Get"))
+		sameRows(t, c.run("SELECT count(*) FROM t WHERE h = xxhash64(id)").rows, []string{fmt.Sprint(rows)})
+		if gets := len(server.Requests("Get")) - before; gets > 12 {
+			t.Errorf("%s took %d requests", format, gets)
+		}
+	}
+}
+
 func TestAViewNoticesAReplacedObject(t *testing.T) {
 	server, c := s3test.Start(t), connect(t, engine.Options{})
 	file := slices.Clone(oneFile(c, server))
