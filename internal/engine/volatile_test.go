@@ -49,6 +49,6 @@ func TestInputFileName(t *testing.T) {
 		noError(t, err)
 		want = append(want, part+"\tfile://"+strings.ReplaceAll(url.PathEscape(files[0]), "%2F", "/")+"\t3")
 	}
-	sameRows(t, c.run("SELECT p, input_file_name(), count(*) FROM "+parquetAt(dir)+" GROUP BY 1, 2").rows, want)
+	sameRows(t, sorted(c.run("SELECT p, input_file_name(), count(*) FROM "+parquetAt(dir)+" GROUP BY 1, 2").rows), want)
 	sameRows(t, c.run("SELECT DISTINCT input_file_name() FROM (SELECT /*+ REPARTITION(2) */ * FROM "+parquetAt(dir)+")").rows, []string{"(empty)"})
 }
