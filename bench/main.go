@@ -8,7 +8,7 @@
 // It builds dovetail from the checkout, generates the tables that the workloads need, and runs
 // the engines in alternation as whole processes. Times are medians, and peak RSS is the highest
 // seen. An engine that fails is reported in its row; answers that differ fail the command.
-// docs/benchmark.md describes the flags and the columns.
+// The flag -h lists the others.
 package main
 
 import (
