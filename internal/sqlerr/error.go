@@ -79,6 +79,13 @@ func (e *Error) At(span Span) *Error {
 	return &located
 }
 
+// Prefixed returns a copy of the error whose message starts by saying what failed.
+func (e *Error) Prefixed(what string) *Error {
+	prefixed := *e
+	prefixed.Message = secret.MaskURLs(what) + ": " + e.Message
+	return &prefixed
+}
+
 // Locate points err at the span, if it is an Error that has no place yet.
 func Locate(err error, span Span) error {
 	if e, ok := errors.AsType[*Error](err); ok && e.Span.IsZero() {

@@ -113,9 +113,12 @@ func (c *Chunk) Decode(account *memory.Account, rows int, emit func(*vector.Vect
 }
 
 func (c *Chunk) readError(err error) error {
+	if isNotOfFile(err) {
+		return err
+	}
 	place := fmt.Sprintf("column `%s` of row group %d", c.column.name, c.group)
 	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
-		return ReadError(c.column.file.path, sqlerr.New(known.Condition, "%s: %s", place, known.Message))
+		return ReadError(c.column.file.path, known.Prefixed(place))
 	}
 	return ReadError(c.column.file.path, fmt.Errorf("%s: %w", place, err))
 }

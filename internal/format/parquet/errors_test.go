@@ -1,0 +1,25 @@
+package parquet_test
+
+import (
+	"errors"
+	"io"
+	"testing"
+
+	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/spill"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+)
+
+func TestReadErrorBlamesTheFileOnlyForItsOwnFaults(t *testing.T) {
+	for condition, want := range map[string]string{
+		memory.ExceededCondition: "failed: EOF",
+		spill.FailedCondition:    "failed: EOF",
+		"FAILED_READ_FILE":       "cannot read f: failed: EOF",
+	} {
+		err := parquet.ReadError("f", sqlerr.New(condition, "failed: %w", io.EOF))
+		if err.Error() != "["+condition+"] "+want || !errors.Is(err, io.EOF) {
+			t.Errorf("got %v, caused by %v; want %s, caused by EOF", err, errors.Unwrap(err), want)
+		}
+	}
+}
