@@ -11,11 +11,18 @@ import (
 
 // findShortcuts looks in the rest of the condition for what an index can find pairs by. What the index
 // does not settle is still tested on each pair.
-func (j *Join) findShortcuts(columns plan.SideColumns, rest []*expr.Expr) {
+func (j *Join) findShortcuts(columns plan.SideColumns, rest []*expr.Expr) (err error) {
+	if loose := looseKeys(columns, rest); len(loose) > 0 && len(j.Keys) == 0 {
+		j.Alternatives, err = looseAlternatives(loose)
+		return err
+	} else if len(loose) > 0 {
+		j.Bounds, err = looseBounds(loose[0])
+		return err
+	}
 	for _, conjunct := range rest {
 		if len(j.Keys) == 0 && conjunct.IsCall(expr.Or) {
 			if j.Alternatives = alternatives(columns, conjunct); j.Alternatives != nil {
-				return
+				return nil
 			}
 		}
 	}
@@ -36,6 +43,7 @@ func (j *Join) findShortcuts(columns plan.SideColumns, rest []*expr.Expr) {
 		bounds = []Bound{bounds[0], bounds[max(opposite, 1)]}
 	}
 	j.Bounds = bounds
+	return nil
 }
 
 // loosen makes a bound that can fail safe to compute for every row, if its type allows. Where it

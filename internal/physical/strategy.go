@@ -27,7 +27,7 @@ func (p *Planner) lowerJoin(n *plan.Join) *Node {
 	if j.Movement == Replicate {
 		j.Keys, j.Condition = nil, n.Condition
 	} else if p.config.isAuto() && !j.Merge && (!j.Hinted || len(keys) == 0) {
-		j.findShortcuts(n.Columns(), rest)
+		p.fail(j.findShortcuts(n.Columns(), rest))
 	}
 	j.HotKey = p.hotKey(n, keys)
 	p.warnings = append(p.warnings, j.Notes...)
