@@ -21,6 +21,8 @@ func TestNotInOverNullsUsesAnIndex(t *testing.T) {
 		{"a NOT IN (SELECT a FROM $r WHERE r.g > l.g)", "BroadcastHashJoin"},
 		{"(id, a) NOT IN (SELECT id, a FROM $r)", "RangeJoin"},
 		{"b NOT IN (SELECT b FROM $r WHERE r.g = l.g)", "RangeJoin"},
+		{"a NOT IN (SELECT b FROM $r WHERE r.g = l.g)", "RangeJoin"},
+		{"int(if(g = 10, 'x', b)) NOT IN (SELECT int(a) FROM $r WHERE r.g = l.g)", "RangeJoin"},
 		{"c NOT IN (SELECT -c FROM $r WHERE r.g = l.g)", "RangeJoin"},
 		{"id = 7 OR d NOT IN (SELECT d FROM $r WHERE r.g = l.g)", "RangeJoin"},
 	} {

@@ -11,13 +11,16 @@ import (
 )
 
 // looseKeys returns the keys in which a NULL matches everything. NOT IN writes each as `a = b OR (a = b) IS NULL`.
-// An index computes them for every row, so those that can fail are left out.
+// An index computes them for every row, so a value that fails counts as NULL: the error comes only if a pair reaches the condition.
 func looseKeys(columns plan.SideColumns, conjuncts []*expr.Expr) (keys []plan.Key) {
 	for _, c := range conjuncts {
-		if !c.IsCall(expr.Or) || len(c.Args) != 2 || !c.Args[1].IsCall(expr.IsNull) || !c.Args[1].Args[0].Equal(c.Args[0]) || c.CanFail() {
+		if !c.IsCall(expr.Or) || len(c.Args) != 2 || !c.Args[1].IsCall(expr.IsNull) || !c.Args[1].Args[0].Equal(c.Args[0]) || c.IsVolatile() {
 			continue
 		}
 		if key, ok := columns.Key(c.Args[0]); ok {
+			for side, e := range key.Sides {
+				key.Sides[side] = expr.OnFailure(e, types.Value{Null: true})
+			}
 			keys = append(keys, key)
 		}
 	}
