@@ -82,6 +82,27 @@ func (c *Catalog) Folder(database string) string {
 	return filepath.Join(c.root, database+".db")
 }
 
+// CheckLocation refuses a place for an external table's files that is a managed table's, whose files go
+// with their version, or that holds the warehouse, which a write would swap away with its locks.
+func (c *Catalog) CheckLocation(location string) error {
+	if storage.IsURL(location) {
+		return nil
+	}
+	path := c.resolved(location)
+	if strings.Contains(path, "/.dovetail/") || strings.HasPrefix(c.resolved(c.root), path) {
+		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s belongs to a managed table or holds the warehouse; give the table another LOCATION", location)
+	}
+	return nil
+}
+
+// resolved follows the links in as much of an absolute path as exists, and puts a slash after it.
+func (c *Catalog) resolved(path string) string {
+	if found, err := c.store.Resolve(path); err == nil || filepath.Dir(path) == path {
+		return strings.TrimSuffix(found, "/") + "/"
+	}
+	return c.resolved(filepath.Dir(filepath.Clean(path))) + filepath.Base(path) + "/"
+}
+
 // checkFormat reports whether the warehouse exists, and refuses one that a later release wrote.
 func (c *Catalog) checkFormat() (exists bool, err error) {
 	text, err := os.ReadFile(c.path("format"))

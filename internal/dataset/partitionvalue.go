@@ -23,7 +23,10 @@ func FolderName(column, value string) string {
 	if column = escape(column); strings.HasPrefix(column, ".") { // Readers would skip it as hidden.
 		column = "%2E" + column[1:]
 	}
-	return column + "=" + cmp.Or(escape(value), nullPartition)
+	if value = escape(value); strings.HasSuffix(value, "._COPYING_") { // Likewise.
+		value = strings.TrimSuffix(value, "_") + "%5F"
+	}
+	return column + "=" + cmp.Or(value, nullPartition)
 }
 
 func escape(text string) string {

@@ -105,6 +105,11 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	if err = cmp.Or(err, s.checkEarly(how)); err != nil {
 		return err
 	}
+	if t.Kind == catalog.External && c.Replace { // The table that goes would take the files with it.
+		if err := s.catalog().CheckLocation(t.Location); err != nil {
+			return err
+		}
+	}
 	var query *Query
 	if c.Query != nil {
 		if query, err = s.bind(ctx, c.Query); err != nil {
@@ -169,12 +174,16 @@ func (s *statement) settleColumns(ctx context.Context, t *catalog.Table, c *synt
 		t.Columns = columnsOf(query.Fields())
 	case t.Columns == nil && t.Kind == catalog.Managed:
 		return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the table needs columns, a query or a LOCATION")
-	case t.Columns == nil:
+	case t.Columns == nil || t.Kind == catalog.External && c.PartitionedBy == nil && !describesItself(t.Format):
 		files, err := s.openFolder(ctx, t, t.Location)
 		if err != nil {
 			return err
 		}
-		t.Columns = columnsOf(files.Fields)
+		for _, column := range columnsOf(files.Fields) {
+			if t.Place(column.Name) < 0 {
+				t.Columns = append(t.Columns, column)
+			}
+		}
 		for i := 0; c.PartitionedBy == nil && !describesItself(t.Format) && i < len(files.PartitionFields); i++ {
 			if err := partitionBy(t, files.Fields[files.PartitionFields[i]].Name); err != nil {
 				return err

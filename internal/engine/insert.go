@@ -193,6 +193,9 @@ func (w *tableWrite) overwrite(fixed map[int]types.Value) {
 func (w *tableWrite) run(ctx context.Context, query *Query) error {
 	defer w.Abort()
 	defer w.release() // Before the sweep, so that what it has replaced can go.
+	if err := w.checkLocation(); err != nil {
+		return err
+	}
 	options := output.Options{Overwrite: w.replacesAll || w.replaces != nil, Durable: true}
 	if !w.replacesAll {
 		options.Keeps = func(path string) bool { return !w.gone[path] }
@@ -206,6 +209,7 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 		return err
 	}
 	return w.change.Commit(func(present *catalog.Version) (d catalog.Decision, err error) {
+		defer output.TakeTurn(w.external)() // A table of another warehouse can have the same folder.
 		if err := w.allows(present); err != nil {
 			return d, err
 		}
@@ -215,6 +219,19 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 		}
 		return d, errors.Join(w.external.Commit(), w.change.Owns()) // What a failed commit leaves, it leaves on purpose.
 	})
+}
+
+// checkLocation refuses an external table that has no folder of its own to write to.
+func (w *tableWrite) checkLocation() error {
+	if w.table.Kind != catalog.External {
+		return nil
+	}
+	if r := w.readings[w.name]; r != nil && r.files != nil && r.version.Location == w.table.Location && strings.ContainsAny(w.table.Location, `*?[{\`) {
+		if slices.ContainsFunc(r.files.Files, func(f dataset.File) bool { return !strings.HasPrefix(f.Path, w.table.Location) }) {
+			return sqlerr.Unsupported("writing to the table %s, whose LOCATION is a pattern", w.name)
+		}
+	}
+	return w.catalog().CheckLocation(w.table.Location)
 }
 
 // inputsApartFromItself leaves out what the query reads through the table's own name, as that is read before it is replaced.

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"regexp"
+	"slices"
 	"strconv"
+	"syscall"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
@@ -137,11 +140,11 @@ func folderOf(v *catalog.Version) string {
 // filesOf lists a table's files, and adds what the catalog knows of them.
 func (s *statement) filesOf(ctx context.Context, v *catalog.Version) (*dataset.Table, error) {
 	fields, folder := v.Fields(), folderOf(v)
-	files, err := s.openFolder(ctx, &v.Table, folder)
+	files, err := s.openWhole(ctx, &v.Table, folder)
 	if err != nil {
 		return nil, err
 	}
-	if !describesItself(v.Format) && len(files.Files) > 0 && !sameFields(files.Fields, fields) {
+	if !describesItself(v.Format) && len(files.Files) > 0 && (!sameFields(files.Fields, fields) || len(files.PartitionFields) != v.Folders) {
 		return nil, sqlerr.New("CONFLICTING_PARTITION_COLUMN_NAMES", "the key=value folders in %s are not those of the table %s", folder, v.Name)
 	}
 	if v.Kind == catalog.Managed {
@@ -150,7 +153,7 @@ func (s *statement) filesOf(ctx context.Context, v *catalog.Version) (*dataset.T
 	if v.Statistics.HoldFor(files) && sameFields(files.Fields, fields) {
 		files.Statistics = v.Statistics.ForPlanning(fields)
 	}
-	if v.Buckets == nil {
+	if v.Buckets == nil || !keepsBucketValues(&v.Table) {
 		return files, nil
 	}
 	files.Buckets = bucketsOf(&v.Table)
@@ -166,6 +169,35 @@ func (s *statement) filesOf(ctx context.Context, v *catalog.Version) (*dataset.T
 		}
 	}
 	return files, nil
+}
+
+// keepsBucketValues reports whether the values that placed each row are those that are read back.
+// CSV and JSON can trim strings and round times.
+func keepsBucketValues(t *catalog.Table) bool {
+	return t.Format == "parquet" || !slices.ContainsFunc(slices.Concat(t.Buckets.Columns, t.Buckets.SortedBy), func(place int) bool {
+		return !t.Columns[place].Type.IsIntegral()
+	})
+}
+
+// openWhole is openFolder, but starts again if a write swapped the folder meanwhile, as the list could then have part of that write.
+func (s *statement) openWhole(ctx context.Context, t *catalog.Table, folder string) (*dataset.Table, error) {
+	if t.Kind == catalog.Managed || storage.IsURL(folder) || describesItself(t.Format) {
+		return s.openFolder(ctx, t, folder)
+	}
+	const attempts = 20
+	for range attempts {
+		before, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY, 0) // While it is open, no other folder gets its number.
+		if err != nil {
+			return s.openFolder(ctx, t, folder)
+		}
+		files, err := s.openFolder(ctx, t, folder)
+		was, _ := before.Stat()
+		is, _ := os.Stat(folder)
+		if _ = before.Close(); os.SameFile(was, is) {
+			return files, err
+		}
+	}
+	return nil, sqlerr.New("CONCURRENT_WRITE", "%s was replaced each of the %d times that it was listed; try again", folder, attempts)
 }
 
 // openFolder lists the files of a definition. As in Spark, a location that does not exist yet has none.

@@ -3,8 +3,10 @@ package output
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -57,6 +59,23 @@ func (f *stagedFolder) removeKnown(old string, known []string) error {
 		return err
 	}
 	return f.store.RemoveAll(old)
+}
+
+// TakeTurn waits until no other caller is committing beside a local folder, and holds them off until done is called.
+// Where the parent cannot be locked, removeKnown still keeps another writer's files.
+func TakeTurn(f Folder) (done func()) {
+	staged, ok := f.(*stagedFolder)
+	if !ok {
+		return func() {}
+	}
+	parent, err := os.Open(filepath.Dir(staged.target.path))
+	if err != nil {
+		return func() {}
+	}
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		err = syscall.Flock(int(parent.Fd()), syscall.LOCK_EX)
+	}
+	return func() { _ = parent.Close() } // Nothing was written through it.
 }
 
 // Staging returns the local folders that a result leaves behind if its process is killed.

@@ -3,6 +3,7 @@ package output
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 )
 
@@ -16,6 +17,9 @@ func (f *stagedFolder) replace() error {
 			return writeError(f.target.shown, err)
 		}
 		removeOld = func(old string) error { return f.removeKnown(old, known) }
+	}
+	if info, err := f.store.Stat(f.target.path); err == nil { // A private folder stays private.
+		_ = os.Chmod(f.staging, info.Mode()|0o700) // Some file systems have no modes.
 	}
 	if err := f.syncStaging(); err != nil {
 		f.discard()
