@@ -126,7 +126,7 @@ type correlation struct {
 
 // correlate also returns the subquery's plan, with no subqueries left in it.
 func (r *outerRows) correlate(q *Subquery, args []*expr.Expr) (*correlation, plan.Node) {
-	return &correlation{outerRows: r, outer: q.Outer, args: mapped(args[:len(q.Outer)], r.values)}, plan.Transform(q.Plan, r.replaceIn)
+	return &correlation{outerRows: r, outer: q.Outer, args: mapped(args[:len(q.Outer)], r.values)}, r.replaceAll(q.Plan)
 }
 
 func (c *correlation) place(e *expr.Expr) int {

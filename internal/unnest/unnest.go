@@ -73,8 +73,12 @@ func (s *Subqueries) Replace(root plan.Node) (plan.Node, error) {
 	if len(s.byName) == 0 {
 		return root, nil
 	}
-	root = plan.Transform(root, s.replaceIn)
+	root = s.replaceAll(root)
 	return root, s.err
+}
+
+func (s *Subqueries) replaceAll(root plan.Node) plan.Node {
+	return plan.Transform(plan.Transform(root, s.negateAtSource), s.replaceIn)
 }
 
 func (s *Subqueries) fail(err error) { s.err = cmp.Or(s.err, err) }
@@ -94,6 +98,7 @@ func (s *Subqueries) replaceIn(n plan.Node) plan.Node {
 	if s.err != nil || !slices.ContainsFunc(plan.Exprs(n), s.occursIn) {
 		return n
 	}
+	n = plan.MapExprs(n, s.lowerNots)
 	var replaced plan.Node
 	switch n := n.(type) {
 	case *plan.Filter:
@@ -148,16 +153,25 @@ func (s *Subqueries) join(n *plan.Join) plan.Node {
 		switch {
 		case !s.occursIn(e):
 			return e
+		case s.of(e) == nil: // As in Spark, NOT IN minds NULLs here only where it filters a side.
 		case columns[plan.Left].Covers(e):
 			return sides[plan.Left].values(e)
 		case columns[plan.Right].Covers(e):
 			return sides[plan.Right].values(e)
-		case s.of(e) != nil:
+		default:
 			s.fail(sqlerr.Unsupported("a subquery that reads both sides of a %s join, in its condition", n.Type).At(e.Span))
 		}
 		return e.WithArgs(mapped(e.Args, replace))
 	}
-	join.Condition = replace(n.Condition)
+	for i, c := range conditions {
+		for side, rows := range sides {
+			if columns[side].Covers(c) && !n.Type.KeepsUnmatched(plan.Side(side)) {
+				c = rows.values(c)
+			}
+		}
+		conditions[i] = replace(c)
+	}
+	join.Condition = expr.Conjunction(conditions...)
 	join.Sides = [2]plan.Node{sides[plan.Left].node, sides[plan.Right].node}
 	return &join
 }
