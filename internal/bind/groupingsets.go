@@ -20,6 +20,7 @@ const (
 const (
 	groupingFunction   = "grouping"
 	groupingIDFunction = "grouping_id"
+	hiveGroupingID     = "grouping__id" // grouping_id(), written as a column
 )
 
 // groupingSets is the keys of a GROUP BY with several sets, and the column that says which are left out of a row's.

@@ -45,7 +45,7 @@ func (b *binder) recursiveCTE(c *cte, f frame) (*relation, error) {
 		return nil, err
 	}
 	as := anchor.visibleTypes()
-	recursion := &plan.Recursion{ID: l.id, Anchor: b.exactly(anchor, as), Step: b.exactly(step, as), Columns: b.levelColumns(l)}
+	recursion := &plan.Recursion{ID: l.id, Anchor: b.exactly(anchor, as), Step: b.exactly(step, as), Columns: b.levelColumns(l), Levels: c.definition.Levels}
 	return leaf(recursion).as(c.definition.Name), nil
 }
 

@@ -167,6 +167,9 @@ func (s *scope) column(ref *syntax.Column) (*expr.Expr, error) {
 	if needsNoParentheses(ref) {
 		return s.call(&syntax.Call{Origin: ref.Origin, Name: strings.ToLower(ref.Name[0])})
 	}
+	if len(ref.Name) == 1 && strings.EqualFold(ref.Name[0], hiveGroupingID) && s.group != nil {
+		return s.groupingCall(&syntax.Call{Origin: ref.Origin, Name: groupingIDFunction})
+	}
 	known := slices.Concat(s.input.visible, s.input.hidden)
 	if s.alsoKnown != nil {
 		known = slices.Concat(s.alsoKnown.visible, known)

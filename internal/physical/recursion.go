@@ -56,7 +56,7 @@ func (p *Planner) unroll() {
 		for _, level := range n.Inputs {
 			rows += level.Written().Total().Rows
 		}
-		if err := p.checkRecursion(len(n.Inputs), rows, r.enough); last.Total().Rows == 0 || rows >= r.enough || err != nil {
+		if err := p.checkRecursion(r, len(n.Inputs), rows); last.Total().Rows == 0 || rows >= r.enough || err != nil {
 			if delete(p.recursions, n.ID); last.Total().Rows > 0 && rows < r.enough {
 				p.fail(err)
 			}
@@ -75,15 +75,19 @@ func (p *Planner) unroll() {
 	}
 }
 
-func (p *Planner) checkRecursion(levels int, rows, enough int64) error {
+func (p *Planner) checkRecursion(r recursion, levels int, rows int64) error {
 	exceeded := func(condition, what, setting string, limit int) error {
-		return sqlerr.New(condition, "%s", fmt.Sprintf("a recursive CTE has more than %d %s; give it an end, or raise spark.sql.%s", limit, what, setting))
+		return sqlerr.New(condition, "%s", fmt.Sprintf("a recursive CTE has more than %d %s; give it an end, or raise %s", limit, what, setting))
 	}
-	if limit := p.config.RecursionLevels; limit >= 0 && levels > limit {
-		return exceeded("RECURSION_LEVEL_LIMIT_EXCEEDED", "levels", "cteRecursionLevelLimit", limit)
+	most, setting := p.config.RecursionLevels, "spark.sql.cteRecursionLevelLimit"
+	if r.Levels != nil {
+		most, setting = *r.Levels, "its MAX RECURSION LEVEL"
 	}
-	if limit := p.config.RecursionRows; limit >= 0 && rows > int64(limit) && enough == math.MaxInt64 {
-		return exceeded("RECURSION_ROW_LIMIT_EXCEEDED", "rows", "cteRecursionRowLimit", limit)
+	if most >= 0 && levels > most {
+		return exceeded("RECURSION_LEVEL_LIMIT_EXCEEDED", "levels", setting, most)
+	}
+	if limit := p.config.RecursionRows; limit >= 0 && rows > int64(limit) && r.enough == math.MaxInt64 {
+		return exceeded("RECURSION_ROW_LIMIT_EXCEEDED", "rows", "spark.sql.cteRecursionRowLimit", limit)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ type Recursion struct {
 	Anchor, Step Node
 	Columns      []expr.Column
 	ID           expr.ColumnID // tells it from the recursions around it
+	Levels       *int          // the most that it may have, if not the session's limit
 }
 
 // LastLevel is, within a Recursion's step, the rows that the step or the anchor returned last.

@@ -36,8 +36,8 @@ func (p *parser) cte() *Aliased {
 		cte.Columns = enclosed(p, p.definedName)
 	}
 	cte.Origin = p.origin(start)
-	if p.at("MAX", "RECURSION") {
-		p.unsupported("MAX RECURSION LEVEL")
+	if p.accept("MAX", "RECURSION", "LEVEL") {
+		cte.Levels = new(p.size())
 	}
 	p.accept("AS")
 	cte.Input = p.subquery()

@@ -241,8 +241,33 @@ func (p *parser) insert() Statement {
 		insert.Columns = enclosed(p, p.name)
 	}
 	insert.Query = query()
+	fillDefaults(insert.Query.Relation)
 	insert.Origin = p.origin(start)
 	return insert
+}
+
+// fillDefaults puts NULL, which is every column's default, for each DEFAULT in rows that an INSERT writes out.
+func fillDefaults(rows Relation) {
+	switch rows := rows.(type) {
+	case *Values:
+		for _, row := range rows.Rows {
+			fillRowDefaults(row)
+		}
+	case *Aliased:
+		fillDefaults(rows.Input)
+	case *Select:
+		if rows.Input == nil {
+			fillRowDefaults(rows.Items)
+		}
+	}
+}
+
+func fillRowDefaults(row []Expr) {
+	for i, cell := range row {
+		if c, ok := cell.(*Column); ok && len(c.Name) == 1 && strings.EqualFold(c.Name[0], "default") {
+			row[i] = &Literal{Origin: c.Origin, Value: types.Value{Null: true}}
+		}
+	}
 }
 
 func (p *parser) partitionValue() PartitionValue {

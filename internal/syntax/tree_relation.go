@@ -33,6 +33,7 @@ type Aliased struct {
 	Input   Relation
 	Name    string   // "" for a subquery with no alias
 	Columns []string // nil keeps the input's
+	Levels  *int     // a CTE's MAX RECURSION LEVEL
 }
 
 // A JoinType is the words before JOIN.
