@@ -261,6 +261,37 @@ func (c *Catalog) Drop(name Name, allow func(*Version) error) error {
 	})
 }
 
+// Rename gives a table or a view another name in its database, in one step, if allow returns no error.
+// That is told the versions that have the names, or nil.
+func (c *Catalog) Rename(from Name, table string, allow func(present, taken *Version) error) error {
+	to := Name{from.Database, table}
+	if exists, err := c.checkFormat(); !exists {
+		return cmp.Or(err, allow(nil, nil))
+	}
+	return c.locked(func() error {
+		c.sweep()
+		present, err := c.Load(from)
+		defer present.Release()
+		taken, failure := c.Load(to)
+		defer taken.Release()
+		if err = cmp.Or(err, failure, to.check(), allow(present, taken)); err != nil {
+			return err
+		}
+		// A mark has the old name, by which a sweep would take the version for garbage.
+		err = cmp.Or(os.RemoveAll(c.path("pending", present.id)), os.MkdirAll(c.path("pending"), 0o777), c.sync(c.path("pending")))
+		if err == nil && present.Kind == Managed {
+			err = c.show(to)
+		}
+		if err == nil {
+			err = os.Rename(c.path("tables", from.Database, from.Table), c.path("tables", to.Database, to.Table))
+		}
+		if err != nil {
+			return err
+		}
+		return cmp.Or(c.sync(c.path("tables", from.Database)), c.hide(from))
+	})
+}
+
 func (c *Catalog) unlink(name Name) error {
 	id, err := c.presentID(name)
 	if err = cmp.Or(err, os.MkdirAll(c.path("pending"), 0o777)); err != nil {

@@ -18,6 +18,9 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 		return err
 	}
 	t := r.version.Table
+	if _, err := s.partitionValues(ctx, &t, c.Partition); err != nil { // Statistics are the whole table's, so all of it is counted.
+		return err
+	}
 	t.Columns, t.Statistics = slices.Clone(t.Columns), catalog.SizeOf(r.files)
 	if !sameFields(t.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
 		t.Columns = columnsOf(r.files.Fields)

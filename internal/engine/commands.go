@@ -27,8 +27,13 @@ func (s *statement) prepare(ctx context.Context, parsed syntax.Statement) (*Quer
 	case *syntax.ShowSettings:
 		return s.showSettings(c), nil
 	case *syntax.TableCommand:
-		if c.Verb == syntax.ShowColumns || c.Verb == syntax.ShowPartitions {
+		switch c.Verb {
+		case syntax.ShowColumns, syntax.ShowPartitions:
 			return s.showParts(ctx, c)
+		case syntax.ShowCreate:
+			return s.showCreate(ctx, c)
+		case syntax.DescribeDatabase:
+			return s.describeDatabase(c)
 		}
 	}
 	s.session.command.Store(s.state)
@@ -81,8 +86,18 @@ func (s *statement) actOnTable(ctx context.Context, c *syntax.TableCommand) erro
 	switch c.Verb {
 	case syntax.DropTable, syntax.DropView:
 		return s.drop(c)
-	case syntax.Truncate:
-		return s.truncate(ctx, c)
+	case syntax.Truncate, syntax.DropPartition:
+		return s.removeRows(ctx, c)
+	case syntax.Rename:
+		return s.rename(c)
+	case syntax.AddColumns:
+		return s.addColumns(ctx, c)
+	case syntax.AddPartition: // A partition exists when it has files.
+		r, err := s.readTable(ctx, c.Name, string(c.Verb))
+		if err == nil {
+			_, err = s.partitionTests(ctx, &r.version.Table, c.Partitions)
+		}
+		return err
 	}
 	// A table's files are listed for each statement, so all that there is to refresh is a cache.
 	return s.uncache(ctx, c)

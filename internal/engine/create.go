@@ -100,6 +100,11 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	if err != nil {
 		return err
 	}
+	if c.Like != nil {
+		if c, err = s.spellOutLike(ctx, *c); err != nil {
+			return err
+		}
+	}
 	t, err := s.newTable(name, c)
 	how := creation{name: name, kind: t.Kind, ifNotExists: c.IfNotExists, replace: c.Replace}
 	if err = cmp.Or(err, s.checkEarly(how)); err != nil {
@@ -139,6 +144,41 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	})
 }
 
+// spellOutLike returns the statement with the columns and the layout of the table that it is like.
+func (s *statement) spellOutLike(ctx context.Context, c syntax.CreateTable) (*syntax.CreateTable, error) {
+	r, err := s.readTable(ctx, c.Like, "CREATE TABLE LIKE")
+	if err != nil {
+		return nil, err
+	}
+	source := r.version.Table
+	if !sameFields(source.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
+		source.Columns = columnsOf(r.files.Fields)
+	}
+	for place, column := range source.Columns {
+		c.Columns = append(c.Columns, syntax.ColumnDefinition{Name: column.Name, Type: &column.Type.Type, MaxLength: column.MaxLength, Comment: column.Comment})
+		if place >= len(source.Columns)-source.Folders {
+			c.PartitionedBy = append(c.PartitionedBy, syntax.ColumnDefinition{Name: column.Name})
+		}
+	}
+	if b := source.Buckets; b != nil {
+		c.Buckets, c.ClusteredBy, c.SortedBy = b.Count, namesAt(&source, b.Columns), namesAt(&source, b.SortedBy)
+	}
+	if c.Format = cmp.Or(c.Format, source.Format); c.Format == source.Format {
+		given := c.Options
+		c.Options = map[string]string{}
+		maps.Copy(c.Options, source.Options)
+		maps.Copy(c.Options, given)
+	}
+	return &c, nil
+}
+
+func namesAt(t *catalog.Table, places []int) (names []string) {
+	for _, place := range places {
+		names = append(names, t.Columns[place].Name)
+	}
+	return names
+}
+
 func (s *statement) newTable(name catalog.Name, c *syntax.CreateTable) (catalog.Table, error) {
 	t := catalog.Table{
 		Kind: catalog.Managed, Created: time.Now().UTC(), Comment: c.Comment, Properties: c.Properties,
@@ -164,7 +204,7 @@ func (s *statement) newTable(name catalog.Name, c *syntax.CreateTable) (catalog.
 func (s *statement) settleColumns(ctx context.Context, t *catalog.Table, c *syntax.CreateTable, query *Query) error {
 	for _, d := range slices.Concat(c.Columns, c.PartitionedBy) {
 		if d.Type != nil {
-			t.Columns = append(t.Columns, catalog.Column{Name: d.Name, Type: catalog.Type{Type: *d.Type}, MaxLength: d.MaxLength, Comment: d.Comment})
+			t.Columns = append(t.Columns, definedColumn(d))
 		}
 	}
 	switch {
@@ -195,6 +235,14 @@ func (s *statement) settleColumns(ctx context.Context, t *catalog.Table, c *synt
 			return err
 		}
 	}
+	return requireDistinctColumns(t)
+}
+
+func definedColumn(d syntax.ColumnDefinition) catalog.Column {
+	return catalog.Column{Name: d.Name, Type: catalog.Type{Type: *d.Type}, MaxLength: d.MaxLength, Comment: d.Comment}
+}
+
+func requireDistinctColumns(t *catalog.Table) error {
 	for i, column := range t.Columns {
 		if t.Place(column.Name) != i {
 			return sqlerr.New("COLUMN_ALREADY_EXISTS", "the table would have two columns named `%s`; rename one", column.Name)

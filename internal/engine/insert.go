@@ -125,26 +125,11 @@ func (s *statement) insert(ctx context.Context, c *syntax.Insert) error {
 // writeTo returns a write that adds to a table.
 func (s *statement) writeTo(target *catalog.Version) *tableWrite {
 	return &tableWrite{statement: s, name: target.Name, table: target.Table, allows: func(present *catalog.Version) error {
-		if present == nil || !present.Created.Equal(target.Created) {
+		if present == nil || !present.Created.Equal(target.Created) || len(present.Columns) != len(target.Columns) {
 			return concurrentWrite(target.Name)
 		}
 		return nil
 	}}
-}
-
-func (s *statement) truncate(ctx context.Context, c *syntax.TableCommand) error {
-	target, err := s.readTable(ctx, c.Name, "TRUNCATE TABLE")
-	if err != nil {
-		return err
-	}
-	if target.version.Kind == catalog.External {
-		return sqlerr.New("UNSUPPORTED_FEATURE.TABLE_OPERATION", "TRUNCATE TABLE does not remove the files of an external table")
-	}
-	w := s.writeTo(target.version)
-	w.table.Statistics = &catalog.Statistics{}
-	return s.define(w.name, func(present *catalog.Version) (catalog.Decision, error) {
-		return catalog.Decision{Table: w.table}, w.allows(present)
-	})
 }
 
 func (s *statement) partitionValues(ctx context.Context, t *catalog.Table, values []syntax.PartitionValue) (map[int]types.Value, error) {
@@ -173,8 +158,6 @@ func (s *statement) partitionValues(ctx context.Context, t *catalog.Table, value
 
 // overwrite replaces the partitions that have the fixed values or, in dynamic mode, those that get rows.
 func (w *tableWrite) overwrite(fixed map[int]types.Value) {
-	fields := w.table.Fields()
-	first := len(fields) - w.table.Folders
 	mode := cmp.Or(w.table.Options["partitionoverwritemode"], w.values.OverwriteMode)
 	switch {
 	case len(fixed) < w.table.Folders && strings.EqualFold(mode, "dynamic"):
@@ -182,12 +165,28 @@ func (w *tableWrite) overwrite(fixed map[int]types.Value) {
 	case len(fixed) == 0:
 		w.replacesAll = true
 	default:
-		w.replaces = func(folders []string) bool {
-			return !slices.ContainsFunc(slices.Collect(maps.Keys(fixed)), func(place int) bool {
-				return folders[place-first] != schedule.FolderOf(fields[place], fixed[place], w.env)
-			})
-		}
+		w.replaces = w.partitionTest(&w.table, fixed)
 	}
+}
+
+// partitionTest returns whether a partition, given by its folders, has the fixed values.
+func (s *statement) partitionTest(t *catalog.Table, fixed map[int]types.Value) func(folders []string) bool {
+	fields := t.Fields()
+	first := len(fields) - t.Folders
+	return func(folders []string) bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(fixed)), func(place int) bool {
+			return folders[place-first] != schedule.FolderOf(fields[place], fixed[place], s.env)
+		})
+	}
+}
+
+// foldersOf returns the names that a write would give a file's key=value folders.
+func (s *statement) foldersOf(files *dataset.Table, file dataset.File) []string {
+	folders := make([]string, len(files.PartitionFields))
+	for k, field := range files.PartitionFields {
+		folders[k] = schedule.FolderOf(files.Fields[field], file.Partition[k], s.env)
+	}
+	return folders
 }
 
 func (w *tableWrite) run(ctx context.Context, query *Query) error {
@@ -307,10 +306,7 @@ func (w *tableWrite) follow(ctx context.Context, present *catalog.Version, writt
 func (w *tableWrite) findGone(files *dataset.Table, root string) {
 	w.gone = map[string]bool{}
 	for i := 0; w.replaces != nil && i < len(files.Files); i++ {
-		file, folders := files.Files[i], make([]string, len(files.PartitionFields))
-		for k, field := range files.PartitionFields {
-			folders[k] = schedule.FolderOf(files.Fields[field], file.Partition[k], w.env)
-		}
+		file, folders := files.Files[i], w.foldersOf(files, files.Files[i])
 		if len(folders) == w.table.Folders && w.replaces(folders) {
 			steps := strings.Split(strings.TrimPrefix(file.Path, root), "/")
 			w.gone[strings.Join(steps[max(len(steps)-len(folders)-1, 0):], "/")] = true

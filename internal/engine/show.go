@@ -13,7 +13,6 @@ import (
 	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/schedule"
 	"github.com/dovetail/dovetail/internal/settings"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -127,12 +126,15 @@ func (l *listing) addDetails(r *reading) {
 	case counted != nil:
 		add("Statistics", fmt.Sprintf("%d bytes, %d rows", counted.Bytes, counted.Rows))
 	}
-	if location := r.files.Path; storage.IsURL(location) {
-		add("Location", location)
-	} else {
-		add("Location", "file:"+location)
-	}
+	add("Location", locationURL(r.files.Path))
 	add("Storage Properties", pairs(v.Options))
+}
+
+func locationURL(path string) string {
+	if storage.IsURL(path) {
+		return path
+	}
+	return "file:" + path
 }
 
 func quotedColumns(t *catalog.Table, places []int) string {
@@ -256,18 +258,32 @@ func (s *statement) showParts(ctx context.Context, c *syntax.TableCommand) (*Que
 	if r.version.Folders+len(r.files.PartitionFields) == 0 {
 		return nil, sqlerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", "the table %s is not partitioned", r.version.Name)
 	}
+	if c.Partitions != nil && describesItself(r.version.Format) {
+		return nil, sqlerr.Unsupported("SHOW PARTITIONS with PARTITION for the format %s", r.version.Format)
+	}
+	tests, err := s.partitionTests(ctx, &r.version.Table, c.Partitions)
+	if err != nil {
+		return nil, err
+	}
 	folders := map[string]bool{}
 	for _, file := range r.files.Files {
-		folder := ""
-		for k, field := range r.files.PartitionFields {
-			folder += schedule.FolderOf(r.files.Fields[field], file.Partition[k], s.env)
+		if names := s.foldersOf(r.files, file); tests == nil || tests[0](names) {
+			folders[strings.TrimSuffix(strings.Join(names, ""), "/")] = true
 		}
-		folders[strings.TrimSuffix(folder, "/")] = true
 	}
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
 		rows.add(folder)
 	}
 	return s.list(rows, "partition"), nil
+}
+
+func (s *statement) describeDatabase(c *syntax.TableCommand) (*Query, error) {
+	database, err := databaseName(c.Name)
+	var rows listing
+	rows.add("Catalog Name", "spark_catalog")
+	rows.add("Namespace Name", database)
+	rows.add("Location", locationURL(s.catalog().Folder(database)))
+	return s.list(rows, "info_name", "info_value"), cmp.Or(err, s.catalog().RequireDatabase(database))
 }
 
 func (s *statement) showSettings(c *syntax.ShowSettings) *Query {

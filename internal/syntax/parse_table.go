@@ -43,7 +43,7 @@ func (p *parser) tableStatement() Statement {
 
 func (p *parser) tableCommand() Statement {
 	start, c := p.pos, &TableCommand{}
-	for _, verb := range []Verb{DropTable, DropView, Truncate, Refresh, Uncache, ClearCache, ShowPartitions, ShowColumns} {
+	for _, verb := range []Verb{DropTable, DropView, Truncate, Refresh, Uncache, ClearCache, ShowPartitions, ShowColumns, ShowCreate} {
 		if c.Verb == "" && p.accept(strings.Fields(string(verb))...) {
 			c.Verb = verb
 		}
@@ -57,8 +57,13 @@ func (p *parser) tableCommand() Statement {
 	case p.accept("MSCK", "REPAIR", "TABLE") || p.accept("REPAIR", "TABLE"):
 		c.Verb = Refresh
 	case p.accept("ALTER", "TABLE"):
-		if c.Name, c.Verb = p.tableName(), Refresh; !p.accept("RECOVER", "PARTITIONS") {
-			p.refuseStatement("", start)
+		c.Name = p.tableName()
+		p.alteration(c)
+	case p.atAny("DESC", "DESCRIBE") && p.atDatabase(1) && p.peek(2).isName():
+		p.take()
+		p.take()
+		if c.Verb = DescribeDatabase; p.peek(1).isName() {
+			p.accept("EXTENDED")
 		}
 	default:
 		return nil
@@ -66,14 +71,63 @@ func (p *parser) tableCommand() Statement {
 	if c.Name == nil && c.Verb != ClearCache {
 		c.Name = p.tableName()
 	}
-	if c.Verb == DropTable {
+	if c.Verb == DropTable || c.Verb == DropPartition {
 		p.accept("PURGE")
 	}
-	if p.at("PARTITION") {
-		p.unsupported(string(c.Verb) + " of one partition")
+	if (c.Verb == Truncate || c.Verb == ShowPartitions) && p.at("PARTITION") {
+		c.Partitions = append(c.Partitions, p.wholePartition())
+	}
+	if c.Verb == ShowCreate && p.at("AS", "SERDE") {
+		p.unsupported("SHOW CREATE TABLE AS SERDE")
 	}
 	c.Origin = p.origin(start)
 	return c
+}
+
+// alteration parses what follows ALTER TABLE and the name.
+func (p *parser) alteration(c *TableCommand) {
+	switch {
+	case p.accept("RECOVER", "PARTITIONS"):
+		c.Verb = Refresh
+	case p.accept("RENAME", "TO"):
+		c.Verb, c.NewName = Rename, p.tableName()
+	case p.accept("ADD", "COLUMNS") || p.accept("ADD", "COLUMN"):
+		c.Verb = AddColumns
+		isEnclosed := p.accept("(")
+		if c.Columns = list(p, func() ColumnDefinition { return p.columnDefinition(false) }); p.atAny("FIRST", "AFTER") {
+			p.unsupported("adding a column with " + p.peek(0).key)
+		}
+		if isEnclosed {
+			p.expect(")")
+		}
+	case p.at("ADD", "PARTITION") || p.at("ADD", "IF"):
+		p.take()
+		p.accept("IF", "NOT", "EXISTS")
+		for c.Verb = AddPartition; c.Partitions == nil || p.at("PARTITION"); {
+			c.Partitions = append(c.Partitions, p.wholePartition())
+		}
+		if p.at("LOCATION") {
+			p.unsupported("a partition with a LOCATION of its own")
+		}
+	case p.at("DROP", "PARTITION") || p.at("DROP", "IF"):
+		p.take()
+		c.Verb, c.IfExists = DropPartition, p.accept("IF", "EXISTS")
+		c.Partitions = list(p, p.wholePartition)
+	default:
+		p.unsupported(strings.TrimSpace("ALTER TABLE with " + p.peek(0).key + " " + p.peek(1).key))
+	}
+}
+
+// wholePartition parses a PARTITION (...) in which each column has a value.
+func (p *parser) wholePartition() []PartitionValue {
+	p.expect("PARTITION")
+	return enclosed(p, func() PartitionValue {
+		value := p.partitionValue()
+		if value.Value == nil {
+			p.expected("`=`")
+		}
+		return value
+	})
 }
 
 func (p *parser) databaseStatement() Statement {
@@ -104,12 +158,14 @@ func (p *parser) createTable() *CreateTable {
 	t := &CreateTable{Replace: p.accept("OR", "REPLACE"), External: p.accept("EXTERNAL"), Options: map[string]string{}}
 	p.expect("TABLE")
 	t.IfNotExists, t.Name = !t.Replace && p.accept("IF", "NOT", "EXISTS"), p.tableName()
-	if p.at("(") && !p.atSubquery() {
+	if p.accept("LIKE") {
+		t.Like = p.tableName()
+	} else if p.at("(") && !p.atSubquery() {
 		t.Columns = enclosed(p, func() ColumnDefinition { return p.columnDefinition(false) })
 	}
 	for seen := map[string]bool{}; ; {
 		at, clause := p.here(), p.peek(0).key
-		if !p.tableClause(t) {
+		if t.Like != nil && p.atAny("PARTITIONED", "CLUSTERED") || !p.tableClause(t) {
 			break
 		}
 		if seen[clause] {
@@ -117,7 +173,7 @@ func (p *parser) createTable() *CreateTable {
 		}
 		seen[clause] = true
 	}
-	if p.accept("AS") || beginsQuery(p.peek(0).key) || p.at("(") {
+	if t.Like == nil && (p.accept("AS") || beginsQuery(p.peek(0).key) || p.at("(")) {
 		t.Query = p.queryStatement("CREATE TABLE AS ")
 	}
 	t.Origin = p.origin(start)
@@ -148,7 +204,7 @@ func (p *parser) tableClause(t *CreateTable) bool {
 		p.expect("INTO")
 		t.Buckets = p.size()
 		p.expect("BUCKETS")
-	case p.atAny("STORED", "ROW", "SKEWED", "CLUSTER", "LIKE"):
+	case p.atAny("STORED", "ROW", "SKEWED", "CLUSTER"):
 		p.unsupported("CREATE TABLE with " + p.peek(0).key + " " + p.peek(1).key)
 	default:
 		return false
@@ -298,8 +354,8 @@ func (p *parser) analyze() *Analyze {
 	start := p.pos
 	p.expect("ANALYZE", "TABLE")
 	a := &Analyze{Name: p.tableName()}
-	if p.at("PARTITION") {
-		p.unsupported("ANALYZE TABLE of one partition")
+	if p.accept("PARTITION") {
+		a.Partition = enclosed(p, p.partitionValue)
 	}
 	p.expect("COMPUTE", "STATISTICS")
 	if a.NoScan, a.AllColumns = p.accept("NOSCAN"), p.accept("FOR", "ALL", "COLUMNS"); p.accept("FOR", "COLUMNS") {

@@ -22,6 +22,7 @@ type CreateTable struct {
 	Comment                        string
 	ClusteredBy, SortedBy          []string
 	Buckets                        int
+	Like                           []string // the table whose columns and layout it gets
 	Query                          *Query
 }
 
@@ -54,22 +55,32 @@ type Verb string
 
 // The verbs. MSCK REPAIR TABLE and ALTER TABLE ... RECOVER PARTITIONS are Refresh.
 const (
-	DropTable      Verb = "DROP TABLE"
-	DropView       Verb = "DROP VIEW"
-	Truncate       Verb = "TRUNCATE TABLE"
-	Refresh        Verb = "REFRESH TABLE"
-	Uncache        Verb = "UNCACHE TABLE"
-	ClearCache     Verb = "CLEAR CACHE"
-	ShowPartitions Verb = "SHOW PARTITIONS"
-	ShowColumns    Verb = "SHOW COLUMNS"
+	DropTable        Verb = "DROP TABLE"
+	DropView         Verb = "DROP VIEW"
+	Truncate         Verb = "TRUNCATE TABLE"
+	Refresh          Verb = "REFRESH TABLE"
+	Uncache          Verb = "UNCACHE TABLE"
+	ClearCache       Verb = "CLEAR CACHE"
+	ShowPartitions   Verb = "SHOW PARTITIONS"
+	ShowColumns      Verb = "SHOW COLUMNS"
+	ShowCreate       Verb = "SHOW CREATE TABLE"
+	DescribeDatabase Verb = "DESCRIBE DATABASE"
+	Rename           Verb = "ALTER TABLE RENAME TO"
+	AddColumns       Verb = "ALTER TABLE ADD COLUMNS"
+	AddPartition     Verb = "ALTER TABLE ADD PARTITION"
+	DropPartition    Verb = "ALTER TABLE DROP PARTITION"
 )
 
-// TableCommand is a statement that is no more than a verb and a name.
+// TableCommand is a statement that is little more than a verb and a name.
 type TableCommand struct {
 	Origin
 	Verb     Verb
 	Name     []string
 	IfExists bool
+
+	Partitions [][]PartitionValue // each PARTITION (...)
+	Columns    []ColumnDefinition // to be added
+	NewName    []string
 }
 
 // Cache is CACHE TABLE. With a query it defines a temporary view first.
@@ -84,6 +95,7 @@ type Analyze struct {
 	Origin
 	Name               []string
 	NoScan, AllColumns bool
+	Partition          []PartitionValue
 	Columns            []string
 }
 

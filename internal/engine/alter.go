@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+)
+
+func (s *statement) rename(c *syntax.TableCommand) error {
+	from, err := s.nameOf(c.Name)
+	if err != nil {
+		return err
+	}
+	database, table, err := bind.SplitName(c.NewName, from.Database)
+	switch {
+	case err != nil:
+		return err
+	case len(c.Name) == 1 && s.views[from.Table] != nil:
+		return sqlerr.Unsupported("renaming a temporary view")
+	case database != from.Database:
+		return sqlerr.Unsupported("renaming a table into another database")
+	}
+	return s.catalog().Rename(from, table, func(present, taken *catalog.Version) error {
+		switch {
+		case present == nil:
+			return s.notFound(from)
+		case taken != nil:
+			return sqlerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "`%s` exists already; drop it first", taken.Name)
+		}
+		return nil
+	})
+}
+
+// addColumns puts the columns before the partition columns. The files that lack them give NULL.
+func (s *statement) addColumns(ctx context.Context, c *syntax.TableCommand) error {
+	r, err := s.readTable(ctx, c.Name, string(c.Verb))
+	if err != nil {
+		return err
+	}
+	t := r.version.Table
+	if t.Format != "parquet" && t.Format != textfile.JSON {
+		return sqlerr.Unsupported("%s for the format %s", c.Verb, t.Format)
+	}
+	t.Columns = slices.Clone(t.Columns)
+	for _, d := range c.Columns {
+		t.Columns = slices.Insert(t.Columns, len(t.Columns)-t.Folders, definedColumn(d))
+	}
+	if err := requireDistinctColumns(&t); err != nil {
+		return err
+	}
+	if t.Kind == catalog.Managed {
+		if _, err := filewrite.Choose(t.Format, t.Options, t.Fields()[:len(t.Columns)-t.Folders], s.writeDefaults()); err != nil {
+			return err
+		}
+	}
+	if old := t.Statistics; old != nil { // Those of columns go by their places, which have moved.
+		t.Statistics = &catalog.Statistics{Files: old.Files, Bytes: old.Bytes, Rows: old.Rows}
+	}
+	isSameTable := s.writeTo(r.version).allows
+	return s.define(r.version.Name, func(present *catalog.Version) (catalog.Decision, error) {
+		return catalog.Decision{Table: t, Keeps: func(string) bool { return true }}, isSameTable(present)
+	})
+}
+
+// partitionTests returns a partitionTest for each PARTITION (...).
+func (s *statement) partitionTests(ctx context.Context, t *catalog.Table, partitions [][]syntax.PartitionValue) (tests []func([]string) bool, err error) {
+	for _, values := range partitions {
+		fixed, err := s.partitionValues(ctx, t, values)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, s.partitionTest(t, fixed))
+	}
+	return tests, nil
+}
+
+// removeRows is TRUNCATE TABLE and DROP PARTITION.
+func (s *statement) removeRows(ctx context.Context, c *syntax.TableCommand) error {
+	target, err := s.readTable(ctx, c.Name, string(c.Verb))
+	if err != nil {
+		return err
+	}
+	if target.version.Kind == catalog.External {
+		return sqlerr.New("UNSUPPORTED_FEATURE.TABLE_OPERATION", "%s does not remove the files of an external table", c.Verb)
+	}
+	w := s.writeTo(target.version)
+	tests, err := s.partitionTests(ctx, &w.table, c.Partitions)
+	if err != nil {
+		return err
+	}
+	for i, test := range tests {
+		if c.Verb == syntax.DropPartition && len(c.Partitions[i]) < w.table.Folders { // What Spark then drops depends on its catalog.
+			return sqlerr.Unsupported("DROP PARTITION without a value for each partition column; write TRUNCATE TABLE ... PARTITION")
+		}
+		exists := slices.ContainsFunc(target.files.Files, func(file dataset.File) bool { return test(s.foldersOf(target.files, file)) })
+		if !exists && c.Verb == syntax.DropPartition && !c.IfExists {
+			return sqlerr.New("PARTITIONS_NOT_FOUND", "the table %s has no such partition; write IF EXISTS to allow that", w.name)
+		}
+	}
+	w.replacesAll = tests == nil
+	w.replaces = func(folders []string) bool {
+		return slices.ContainsFunc(tests, func(test func([]string) bool) bool { return test(folders) })
+	}
+	return s.define(w.name, func(present *catalog.Version) (d catalog.Decision, err error) {
+		if err := w.allows(present); err != nil {
+			return d, err
+		}
+		if d.Table, err = w.follow(ctx, present, schedule.Written{}); w.replacesAll {
+			return d, err
+		}
+		if d.Keeps = func(path string) bool { return !w.gone[path] }; len(w.gone) == 0 {
+			return d, cmp.Or(err, errNothingToDo)
+		}
+		return d, err
+	})
+}

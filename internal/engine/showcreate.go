@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/settings"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+func (s *statement) showCreate(ctx context.Context, c *syntax.TableCommand) (*Query, error) {
+	r, err := s.readTable(ctx, c.Name, string(c.Verb))
+	if sqlerr.Class(err) == "EXPECT_TABLE_NOT_VIEW" {
+		return nil, sqlerr.Unsupported("SHOW CREATE TABLE of a view; DESCRIBE EXTENDED shows its text")
+	}
+	if err != nil {
+		return nil, err
+	}
+	var rows listing
+	rows.add(createText(r.version))
+	return s.list(rows, "createtab_stmt"), nil
+}
+
+// createText returns the statement that defines a table, laid out as by Spark, with secrets hidden.
+func createText(v *catalog.Version) string {
+	var out strings.Builder
+	clause := func(format string, items []string, separator string) {
+		if text := strings.Join(items, separator); text != "" {
+			fmt.Fprintf(&out, format, text)
+		}
+	}
+	var columns, partitions []string
+	for place, column := range v.Columns {
+		text := typeText(column.Type.Type)
+		if column.MaxLength > 0 {
+			text = fmt.Sprintf("VARCHAR(%d)", column.MaxLength)
+		}
+		if column.Comment != "" {
+			text += " COMMENT " + stringText(column.Comment)
+		}
+		if columns = append(columns, nameText(column.Name)+" "+text); place >= len(v.Columns)-v.Folders {
+			partitions = append(partitions, column.Name)
+		}
+	}
+	fmt.Fprintf(&out, "CREATE TABLE spark_catalog.%s.%s", nameText(v.Name.Database), nameText(v.Name.Table))
+	if !describesItself(v.Format) {
+		clause(" (\n  %s)", columns, ",\n  ")
+	}
+	fmt.Fprintf(&out, "\nUSING %s\n", v.Format)
+	clause("OPTIONS (\n  %s)\n", pairTexts(v.Options), ",\n  ")
+	clause("PARTITIONED BY (%s)\n", nameTexts(partitions), ", ")
+	if b := v.Buckets; b != nil {
+		clause("CLUSTERED BY (%s)\n", nameTexts(namesAt(&v.Table, b.Columns)), ", ")
+		clause("SORTED BY (%s)\n", nameTexts(namesAt(&v.Table, b.SortedBy)), ", ")
+		fmt.Fprintf(&out, "INTO %d BUCKETS\n", b.Count)
+	}
+	if v.Comment != "" {
+		fmt.Fprintf(&out, "COMMENT %s\n", stringText(v.Comment))
+	}
+	if v.Location != "" {
+		fmt.Fprintf(&out, "LOCATION %s\n", stringText(locationURL(v.Location)))
+	}
+	clause("TBLPROPERTIES (\n  %s)\n", pairTexts(v.Properties), ",\n  ")
+	return out.String()
+}
+
+func stringText(s string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(s) + "'"
+}
+
+func nameText(name string) string {
+	if isPlain, _ := regexp.MatchString(`^[a-zA-Z_]\w*$`, name); isPlain {
+		return name
+	}
+	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+}
+
+func nameTexts(names []string) (texts []string) {
+	for _, name := range names {
+		texts = append(texts, nameText(name))
+	}
+	return texts
+}
+
+func pairTexts(values map[string]string) (texts []string) {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		texts = append(texts, stringText(key)+" = "+stringText(settings.Redact(key, values[key])))
+	}
+	return texts
+}
+
+// typeText keeps the case of a struct's field names, and quotes them where they need it.
+func typeText(t types.Type) string {
+	if !t.IsNested() {
+		return t.SQL()
+	}
+	parts := make([]string, len(t.Fields))
+	for i, field := range t.Fields {
+		if parts[i] = typeText(field.Type); t.Kind == types.Struct {
+			parts[i] = nameText(field.Name) + ": " + parts[i]
+		}
+	}
+	kind, _, _ := strings.Cut(t.SQL(), "<")
+	return kind + "<" + strings.Join(parts, ", ") + ">"
+}
