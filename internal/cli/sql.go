@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ import (
 
 // maxScriptBytes stops a data file or an endless pipe from being read as SQL.
 const maxScriptBytes = 64 << 20
+
+// Under a small budget, garbage that waits for the collector would be much of the process's memory.
+const smallBudget, thriftyGCPercent = 512 << 20, 25
 
 type sqlFlags struct {
 	texts, files  []string // at most one between them
@@ -135,6 +139,9 @@ func withSession(ctx context.Context, signals []os.Signal, options dovetail.Opti
 			return err
 		}
 		defer func() { err = errors.Join(err, session.Close()) }()
+		if 0 < options.Memory && options.Memory <= smallBudget {
+			debug.SetGCPercent(thriftyGCPercent)
+		}
 		return work(ctx, session)
 	})
 }

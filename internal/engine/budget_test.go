@@ -51,6 +51,7 @@ func TestLeastBudgetRunsWhatDoesNotFitInIt(t *testing.T) {
 		of := func(rest string) string { return "SELECT /*+ " + hint + "(b) */ " + rest }
 		queries = append(queries,
 			query{hint, of("count(*), count_if(a.s < b.s) FROM many a FULL JOIN many b ON a.id + 1 = b.id"), fmt.Sprint(rows+1, "\t", rows-1)},
+			query{hint + " of computed keys", of("count(*) FROM many a JOIN range(400000) b ON left(a.s, 7) || repeat('x', 190) = rpad(string(b.id + 2000000), 197, 'x')"), fmt.Sprint(rows)},
 			query{hint + " of one key", of("count(*) FROM many a SEMI JOIN many b ON a.id * 0 = b.id * 0 AND a.s <> b.s"), fmt.Sprint(rows)},
 			query{hint + " of wide rows", of("count(*), count_if(a.s = b.s) FROM wide a JOIN wide b ON a.id % 20 = b.id % 20"), fmt.Sprint(2*wideRows, "\t", wideRows)})
 	}

@@ -3,13 +3,11 @@ package engine_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,37 +18,19 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-var updatePending = flag.Bool("update-pending", false, "rewrite testdata/pending.txt for the files that run")
-
-const pendingHeader = `# Cases that wait for a feature, by file and line. Each must fail with an error, never with
-# wrong rows, and one that passes fails the test. To rewrite the list:
-#   go test ./internal/engine -run TestConformance -update-pending
-`
-
 // caseTimeout turns a hang into a failure that names its case.
 const caseTimeout = 2 * time.Minute
 
 // A suite is every .slt file under testdata, by its path from there.
 type suite struct {
-	root    string
-	files   map[string][]slt.Record
-	pending slt.Pending
+	root  string
+	files map[string][]slt.Record
 }
 
 func TestConformance(t *testing.T) {
 	s := loadSuite(t)
-	maps.DeleteFunc(s.pending, func(c slt.Case, _ string) bool {
-		stale := !slices.ContainsFunc(s.files[c.File], func(r slt.Record) bool { return r.Line == c.Line })
-		if stale && !*updatePending {
-			t.Errorf("pending.txt lists %s, which is no case", c)
-		}
-		return stale
-	})
 	for i, mode := range modes {
 		t.Run(mode.name, func(t *testing.T) { s.runMode(t, mode, i == 0) })
-	}
-	if *updatePending {
-		noError(t, os.WriteFile(filepath.Join(s.root, "pending.txt"), []byte(pendingHeader+s.pending.String()), 0o644))
 	}
 }
 
@@ -65,10 +45,6 @@ func loadSuite(t *testing.T) *suite {
 	root, err := filepath.Abs("../../testdata")
 	noError(t, err)
 	s := &suite{root: root, files: map[string][]slt.Record{}}
-	list, err := os.ReadFile(filepath.Join(root, "pending.txt"))
-	noError(t, err)
-	s.pending, err = slt.ParsePending(string(list))
-	noError(t, err)
 	noError(t, fs.WalkDir(os.DirFS(root), ".", func(file string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(file) != ".slt" {
 			return err
@@ -114,82 +90,36 @@ func (s *suite) runFile(t *testing.T, file string, m mode, unforced bool, seen f
 		if record.Kind == slt.Plan && !unforced {
 			continue
 		}
-		c := slt.Case{File: file, Line: record.Line}
-		v := run.judge(t.Context(), record)
-		if *updatePending && unforced {
-			if s.pending[c] = v.waitsFor; v.waitsFor == "" {
-				delete(s.pending, c)
-			}
+		place := fmt.Sprintf("%s:%d", file, record.Line)
+		if problem := run.judge(t.Context(), record); problem != "" {
+			t.Errorf("%s: %s\n%s", place, problem, record.SQL)
 		}
-		switch _, listed := s.pending[c]; {
-		case v.problem == "" && listed:
-			t.Errorf("%s passes; take it off the list with -update-pending", c)
-		case v.problem != "" && (!listed || v.waitsFor == ""):
-			t.Errorf("%s: %s\n%s", c, v.problem, record.SQL)
-		}
-		run.checkIdle(c.String())
+		run.checkIdle(place)
 	}
-}
-
-// A verdict is how a case went. The zero verdict is a pass.
-type verdict struct {
-	problem  string
-	waitsFor string // the missing feature that explains the problem; "" for a bug, which cannot be pending
 }
 
 // A fileRun is a session on its way through a file.
 type fileRun struct {
 	*client
 	seen facts
-	// What the last failed statement of each sort waits for. One that would only have added a name
-	// explains later errors. Any other leaves a state unlike Spark's, and so explains wrong rows too.
-	missingName, divergedState string
 }
 
-func (f *fileRun) judge(ctx context.Context, r slt.Record) verdict {
+// judge returns what is wrong with the answer to a record, if anything is.
+func (f *fileRun) judge(ctx context.Context, r slt.Record) string {
 	ctx, cancel := context.WithTimeout(ctx, caseTimeout)
 	defer cancel()
 	got, err := f.answer(ctx, r)
 	switch {
 	case r.Kind == slt.Error && err != nil && sqlerr.Class(err) == r.Condition:
-		return verdict{}
+		return ""
 	case err != nil:
-		v := verdict{"got the error " + err.Error(), f.explain(err)}
-		if r.Kind == slt.Statement {
-			f.noteFailed(r.SQL, v.waitsFor)
-		}
-		return v
+		return "got the error " + err.Error()
 	case r.Kind == slt.Error:
-		return verdict{"succeeded, and should fail with " + r.Condition, f.divergedState}
+		return "succeeded, and should fail with " + r.Condition
 	case r.Kind == slt.Statement || slices.Equal(got, r.Want):
-		return verdict{}
-	case r.Kind == slt.Plan:
-		return verdict{difference(got, r.Want), "Spark's choice of join strategy"}
-	}
-	return verdict{difference(got, r.Want), f.divergedState}
-}
-
-func (f *fileRun) noteFailed(sql, waitsFor string) {
-	if regexp.MustCompile(`(?i)^CREATE (TEMP|TABLE|VIEW)`).MatchString(sql) {
-		f.missingName = waitsFor
-	} else {
-		f.divergedState = waitsFor
-	}
-}
-
-// explain returns the missing feature behind an error, or "" if the error is a bug.
-func (f *fileRun) explain(err error) string {
-	e, ok := errors.AsType[*sqlerr.Error](err)
-	if !ok {
 		return ""
 	}
-	if _, feature, ok := strings.Cut(e.Message, "dovetail does not support "); ok {
-		return feature[:strings.IndexAny(feature+";", ";\n")]
-	}
-	if sqlerr.Class(err) == "TABLE_OR_VIEW_NOT_FOUND" && f.missingName != "" {
-		return f.missingName
-	}
-	return f.divergedState
+	return difference(got, r.Want)
 }
 
 // answer runs a record, and returns the lines that would follow its "----".

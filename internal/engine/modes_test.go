@@ -30,7 +30,7 @@ const (
 	longBatches   = "results in long batches"
 )
 
-// modes starts with the one that forces nothing. Only that runs `plan` records, and it decides what is pending.
+// modes starts with the one that forces nothing. Only that runs `plan` records.
 var modes = []mode{
 	{name: "default", forces: []string{longBatches, "several workers", "AQEShuffleRead", "BroadcastHashJoin", "RangeJoin", "direct tables"}},
 	{name: "tiny batches", long: true, options: engine.Options{Testing: engine.Testing{BatchRows: tinyBatchRows}}, forbids: []string{longBatches}},

@@ -29,8 +29,8 @@ func TestFilesOfOtherWriters(t *testing.T) {
 	for _, batchRows := range []int{3, 0} {
 		run.client = connect(t, engine.Options{Testing: engine.Testing{BatchRows: batchRows}})
 		for _, record := range records {
-			if v := run.judge(t.Context(), record); v.problem != "" {
-				t.Errorf("%s\n%s", v.problem, record.SQL)
+			if problem := run.judge(t.Context(), record); problem != "" {
+				t.Errorf("%s\n%s", problem, record.SQL)
 			}
 		}
 	}

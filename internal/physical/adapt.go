@@ -102,7 +102,7 @@ func (p *Planner) fitInMemory(n *Node, j *Join) *adaptation {
 		}
 	})
 	written := n.Inputs[j.Build].Written()
-	if total <= p.config.TableMemory() && written.Total().Rows <= join.MaxBroadcastRows {
+	if total <= p.config.TableMemory() && !p.overflowed[n.ID] && written.Total().Rows <= join.MaxBroadcastRows {
 		return nil
 	}
 	c := p.choiceFor(n, j)

@@ -80,6 +80,8 @@ type Planner struct {
 	ids    *expr.IDs
 
 	root, initial *Node
+	unsettled     *Node        // the root before the running stage was settled
+	overflowed    map[int]bool // joins whose tables outgrew their measured rows, by ID
 	lastID        int
 	identities    identities
 	recursions    map[int]recursion         // that have not ended, by the ID of their Union
@@ -92,7 +94,10 @@ type Planner struct {
 
 // NewPlanner plans the optimized logical plan.
 func NewPlanner(logical plan.Node, config Config, model estimate.Model, scans *estimate.Scans, ids *expr.IDs) (*Planner, error) {
-	p := &Planner{config: config, model: model, scans: scans, ids: ids, recursions: map[int]recursion{}, limited: map[*plan.Recursion]int64{}}
+	p := &Planner{
+		config: config, model: model, scans: scans, ids: ids,
+		overflowed: map[int]bool{}, recursions: map[int]recursion{}, limited: map[*plan.Recursion]int64{},
+	}
 	p.root = p.require(p.lowerRoot(plan.Transform(logical, normalizeKeys)))
 	if p.initial = p.root; config.ReuseExchanges && p.PendingStages() > 1 {
 		p.identities.of(p.root)

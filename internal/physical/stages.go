@@ -12,6 +12,7 @@ func (p *Planner) NextStage() (stage *Node, final bool) {
 	for more := p.config.ReuseExchanges; more; {
 		more = p.reuseOne()
 	}
+	p.unsettled = p.root
 	if stage = firstReady(p.root); stage == nil {
 		p.root = p.planReads(p.withRuntimeFilters(p.root), false)
 		return p.root, true
@@ -49,6 +50,17 @@ func (p *Planner) Finish(stage *Node, written *Output) {
 	p.unroll()
 	p.adapt()
 	p.forgetUnread()
+}
+
+// Overflowed takes back the stage that NextStage gave, because the table of one of its joins did not
+// fit after all, and plans that join another way. It reports whether there is one.
+func (p *Planner) Overflowed(join *Node) bool {
+	if p.overflowed[join.ID] {
+		return false
+	}
+	p.root, p.overflowed[join.ID] = p.unsettled, true
+	p.adapt()
+	return true
 }
 
 // firstReady returns an exchange that can run. Build sides come first: what is measured there can

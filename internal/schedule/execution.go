@@ -7,6 +7,7 @@ package schedule
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/dataset"
@@ -71,11 +72,20 @@ func (e *Execution) run(ctx context.Context, finish func(root *physical.Node) er
 		}
 		e.keepStores(e.planner.Readers())
 		e.place.Progress.beginStage(e.planner.PendingStages())
+		var written *physical.Output
+		var err error
 		if final {
-			return finish(stage)
+			err = finish(stage)
+		} else {
+			written, err = e.exchange(ctx, stage)
 		}
-		written, err := e.exchange(ctx, stage)
-		if err != nil {
+		if o, ok := errors.AsType[*overflow](err); ok {
+			if e.planner.Overflowed(o.join) {
+				continue
+			}
+			err = o.cause
+		}
+		if err != nil || final {
 			return err
 		}
 		e.planner.Finish(stage, written)

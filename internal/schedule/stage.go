@@ -42,6 +42,7 @@ type stage struct {
 	keySets    map[*physical.Node]*keyset.Set
 	skipped    map[*physical.Node][]bool // the splits of each scan
 	rereads    bool
+	ledger     readLedger
 	// committed is set once the attempt has done what cannot be done again: freed input, or delivered rows.
 	committed atomic.Bool
 }
@@ -108,5 +109,17 @@ func (s *stage) buildBroadcast(ctx context.Context, n *physical.Node, r exec.Res
 	rows, probe := s.stores[n.Inputs[j.Build].Written().Store], n.Inputs[j.Build.Other()]
 	s.broadcasts[n], err = join.NewBroadcast(ctx, r, j.Spec(n), int(j.Build), rows.Store, probe.Partitioning.Count, s.affordableWorkers(workerBytes))
 	s.metricsOf(n).Time += time.Since(start)
+	if memory.IsExceeded(err) {
+		return &overflow{n, err}
+	}
 	return err
 }
+
+// An overflow is a shared table that did not fit. Keys that are computed as it is built can be far
+// larger than the rows that were measured, and other queries may hold the memory.
+type overflow struct {
+	join  *physical.Node
+	cause error
+}
+
+func (o *overflow) Error() string { return o.cause.Error() }

@@ -2,6 +2,8 @@ package schedule
 
 import (
 	"context"
+	"slices"
+	"sync"
 
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
@@ -31,21 +33,25 @@ func (r *storeRead) rangeOf(partition int) shuffle.Range {
 
 // Run implements exec.Operator.
 func (r *storeRead) Run(ctx context.Context, partition int, emit vector.Emit) error {
-	part := r.rangeOf(partition)
-	if r.isOnlyReader(partition) {
-		r.worker.spent = append(r.worker.spent, spentRange{r.store, part})
+	if read := (finishedRead{r, partition}); r.store.readers == 1 && !r.worker.rereads && !slices.Contains(r.worker.reads, read) {
+		r.worker.reads = append(r.worker.reads, read)
 	}
-	return r.reader.Read(ctx, r.store.Store, part, emit)
+	return r.reader.Read(ctx, r.store.Store, r.rangeOf(partition), emit)
 }
 
-// isOnlyReader reports whether no other task reads a partition's range. Ranges that overlap are neighbours.
-func (r *storeRead) isOnlyReader(partition int) bool {
-	if r.store.readers != 1 || r.worker.rereads {
-		return false
+// sharersOf returns how many partitions read the range of the given one. They are neighbours.
+func (r *storeRead) sharersOf(partition int) int {
+	if r.ranges == nil {
+		return 1
 	}
-	from := r.rangeOf(partition).From
-	return r.ranges == nil ||
-		(partition == 0 || r.ranges[partition-1].From != from) && (partition == len(r.ranges)-1 || r.ranges[partition+1].From != from)
+	from, first, end := r.ranges[partition].From, partition, partition
+	for first > 0 && r.ranges[first-1].From == from {
+		first--
+	}
+	for end < len(r.ranges) && r.ranges[end].From == from {
+		end++
+	}
+	return end - first
 }
 
 // Size implements join.Sized.
@@ -60,18 +66,46 @@ func (r *storeRead) Size(partition int) (size shuffle.Size, known bool) {
 	return size, true
 }
 
-type spentRange struct {
-	store *store
-	shuffle.Range
+// A finishedRead is a partition of a read that no later task of the stage will ask for.
+type finishedRead struct {
+	*storeRead
+	partition int
 }
 
-// releaseSpent frees what the task that has just ended was the only one to read.
+// A readLedger counts the reads of each range of a store that have finished.
+type readLedger struct {
+	mu       sync.Mutex
+	finished map[storeRange]int
+}
+
+type storeRange struct {
+	store *store
+	from  int
+}
+
+// add books a read, and reports whether it was the last of its range.
+func (l *readLedger) add(read finishedRead) bool {
+	key := storeRange{read.store, read.rangeOf(read.partition).From}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.finished == nil {
+		l.finished = map[storeRange]int{}
+	}
+	l.finished[key]++
+	return l.finished[key] == read.sharersOf(read.partition)
+}
+
+// releaseSpent frees what the task that has just ended was the last to read.
 func (w *worker) releaseSpent() {
-	for _, spent := range w.spent {
+	for _, read := range w.reads {
+		if !w.ledger.add(read) {
+			continue
+		}
 		w.committed.Store(true)
+		spent := read.rangeOf(read.partition)
 		for p := spent.From; p < spent.To; p++ {
-			spent.store.Release(p)
+			read.store.Release(p)
 		}
 	}
-	w.spent = w.spent[:0]
+	w.reads = w.reads[:0]
 }

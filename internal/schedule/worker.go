@@ -18,7 +18,7 @@ type worker struct {
 	clock     clock
 	meters    map[*physical.Node]*meter
 	sinkMeter *meter
-	spent     []spentRange // what the running task was the last to read
+	reads     []finishedRead // of the running task
 }
 
 func newWorker(s *stage) *worker {

@@ -48,7 +48,7 @@ type Written struct {
 func (e *Execution) Write(ctx context.Context, to Destination) (Written, error) {
 	s := &fileSink{Destination: to}
 	if to.Counted {
-		s.tally.fields = to.Fields
+		s.fields = to.Fields
 	}
 	err := e.run(ctx, func(root *physical.Node) error {
 		return e.runJob(ctx, job{root: root, owner: root, tasks: e.filesFor(root), sink: s})

@@ -35,16 +35,3 @@ func TestSummarizePlan(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
-
-func TestPending(t *testing.T) {
-	const text = "\n[arrays]\na.slt 3 20\nb.slt 1\n\n[windows]\na.slt 9\n"
-	got, err := ParsePending("# comment\n" + text)
-	if err != nil || got[Case{"a.slt", 9}] != "windows" || got.String() != text {
-		t.Errorf("got %q, %v", got, err)
-	}
-	for _, text := range []string{"a.slt 1", "[f]\na.slt", "[f]\na.slt x", "[f]\na.slt 1\n[g]\na.slt 1"} {
-		if _, err := ParsePending(text); err == nil {
-			t.Errorf("%q was accepted", text)
-		}
-	}
-}
