@@ -9,6 +9,15 @@ import (
 
 // A Profile is one query.
 type Profile struct {
+	ID          int    // within its application
+	Description string // what the job called it, or the start of its SQL
+	SQL         string // "" if unknown
+	Start       time.Time
+	State       State
+	Failure     string            // the message, if it failed
+	Settings    map[string]string // those on the allow-list that differ from the application's
+	Stages      []*Stage
+
 	Plan *Node
 	// Initial is the plan before anything was measured. It is nil unless the query has run.
 	Initial *Node
@@ -33,8 +42,35 @@ type Node struct {
 	Notes    []string // what the user asked for here and did not get
 	Inputs   []*Node
 
+	Role  Role
+	Table string // that a scan reads: its name or, if it has none, its path
+	Join  *Join  // of a join
+
 	Estimate *Size
 	Metrics  *Metrics // nil if it has not run
+}
+
+// A Role is what an operator is for, whatever an engine calls it.
+type Role string
+
+// The roles that a diagnosis looks at. Any other operator has none.
+const (
+	Scanning     Role = "scan"
+	Shuffling    Role = "shuffle"
+	Broadcasting Role = "broadcast"
+	Sorting      Role = "sort"
+	Joining      Role = "join"
+	Aggregating  Role = "aggregate"
+)
+
+// A Join is what a join operator does. Its node's inputs are the left side and the right.
+type Join struct {
+	Strategy  string      // as plain Spark names the operator, or RangeJoin
+	Type      string      // in Spark's words: Inner, LeftOuter, LeftAnti, ...
+	Keys      [2][]string // of the left and the right, as the plan prints them
+	Condition string      // whatever else a pair must satisfy
+	Build     string      // "left", "right", or "" if neither side is built
+	SkewSplit bool        // adaptive execution split its large partitions
 }
 
 // A Size is an amount of data.

@@ -1,0 +1,23 @@
+package doctor
+
+// Data is what the tables themselves say of a join.
+type Data struct {
+	Relationship string // one-to-one, one-to-many, many-to-one or many-to-many
+	Rows         int64  // that the join will give
+	Sides        [2]KeyCounts
+	HotKeys      []Key    // those with far more rows than others, the largest first
+	Multipliers  []Key    // those that repeat on both sides, by the rows that they give
+	NearMisses   []string // sentences on keys that differ only by case, spaces or leading zeros
+}
+
+// KeyCounts describes the keys of one side.
+type KeyCounts struct {
+	Rows, Distinct, Nulls, Placeholders int64
+}
+
+// A Key is one value of a join's keys, and its rows on each side.
+type Key struct {
+	Value       string // as SQL literals
+	Rows        [2]int64
+	Placeholder bool // it looks like a stand-in for no value
+}
