@@ -82,17 +82,24 @@ func (c *Catalog) Folder(database string) string {
 	return filepath.Join(c.root, database+".db")
 }
 
-// CheckLocation refuses a place for an external table's files that is a managed table's, whose files go
-// with their version, or that holds the warehouse, which a write would swap away with its locks.
+// CheckLocation is CheckUnmanaged for an external table, which must not hold the warehouse either: a write would swap that away with its locks.
 func (c *Catalog) CheckLocation(location string) error {
-	if storage.IsURL(location) {
+	if !storage.IsURL(location) && strings.HasPrefix(c.resolved(c.root), c.resolved(location)) {
+		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s holds the warehouse; give the table another LOCATION", location)
+	}
+	return c.CheckUnmanaged(location)
+}
+
+// CheckUnmanaged refuses a path in a managed table of any warehouse. A version never changes, and its files go with it.
+func (c *Catalog) CheckUnmanaged(path string) error {
+	if storage.IsURL(path) {
 		return nil
 	}
-	path := c.resolved(location)
-	if strings.Contains(path, "/.dovetail/") || strings.HasPrefix(c.resolved(c.root), path) {
-		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s belongs to a managed table or holds the warehouse; give the table another LOCATION", location)
+	absolute, err := filepath.Abs(path)
+	if err == nil && strings.Contains(c.resolved(absolute), "/.dovetail/versions/") {
+		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s belongs to a managed table; use INSERT on that table, or another folder", path)
 	}
-	return nil
+	return err
 }
 
 // resolved follows the links in as much of an absolute path as exists, and puts a slash after it.

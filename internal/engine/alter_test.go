@@ -57,6 +57,7 @@ func TestWhatAlterTableRefuses(t *testing.T) {
 		"ALTER TABLE m ADD COLUMN x INT":                   "UNSUPPORTED_FEATURE",
 		"ALTER TABLE m DROP COLUMN n":                      "UNSUPPORTED_FEATURE",
 		"ALTER TABLE m RENAME TO `../x`":                   "INVALID_SCHEMA_OR_RELATION_NAME",
+		"ALTER TABLE m":                                    "PARSE_SYNTAX_ERROR",
 		"DESCRIBE DATABASE nowhere":                        "SCHEMA_NOT_FOUND",
 		"SHOW CREATE TABLE v":                              "UNSUPPORTED_FEATURE",
 	} {

@@ -21,6 +21,7 @@ func TestExternalTablesNeedAFolderOfTheirOwn(t *testing.T) {
 	c.expectError("CREATE OR REPLACE TABLE m LOCATION 'm'", "LOCATION_ALREADY_EXISTS")
 	c.expectError("CREATE TABLE nested PARTITIONED BY (p) LOCATION 'm/new' AS SELECT 1 AS n, 2 AS p", "LOCATION_ALREADY_EXISTS")
 	c.expectError("INSERT INTO early VALUES (2)", "LOCATION_ALREADY_EXISTS")
+	c.expectError("INSERT OVERWRITE DIRECTORY '"+root+"/w/m/p=1' USING parquet SELECT 2 AS n", "LOCATION_ALREADY_EXISTS")
 	c.expect("SELECT * FROM m", "1")
 
 	c.script("INSERT OVERWRITE DIRECTORY '"+root+"/day1' USING parquet SELECT 1 AS n", "CREATE TABLE days LOCATION '"+root+"/day*'")

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -32,7 +33,7 @@ func (q *Query) writeFolder(ctx context.Context, dir string, l layout, options o
 		return written, err
 	}
 	store := q.statement.store(ctx)
-	if err := output.Check(store, dir, options); err != nil {
+	if err := cmp.Or(output.Check(store, dir, options), q.statement.catalog().CheckUnmanaged(dir)); err != nil {
 		return written, err
 	}
 	var folder output.Folder

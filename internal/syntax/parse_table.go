@@ -113,6 +113,8 @@ func (p *parser) alteration(c *TableCommand) {
 		p.take()
 		c.Verb, c.IfExists = DropPartition, p.accept("IF", "EXISTS")
 		c.Partitions = list(p, p.wholePartition)
+	case p.peek(0).kind != wordToken:
+		p.expected("a change to the table, such as RENAME TO")
 	default:
 		p.unsupported(strings.TrimSpace("ALTER TABLE with " + p.peek(0).key + " " + p.peek(1).key))
 	}
