@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -13,8 +14,13 @@ func guardKeyCasts(n plan.Node) plan.Node {
 	if !ok {
 		return n
 	}
+	keys, _ := join.Keys()
+	sides := join.Sides
+	for _, key := range keys {
+		sides[plan.Right] = guardGroupKey(sides[plan.Right], key.Sides[plan.Right], key.Sides[plan.Left])
+	}
 	columns := join.Columns()
-	return plan.MapExprs(join, func(condition *expr.Expr) *expr.Expr {
+	return plan.MapExprs(join.WithInputs(sides[:]), func(condition *expr.Expr) *expr.Expr {
 		return condition.Rewrite(func(e *expr.Expr) *expr.Expr {
 			if _, ok := columns.Key(e); !ok {
 				return e
@@ -23,6 +29,32 @@ func guardKeyCasts(n plan.Node) plan.Node {
 			return e.WithArgs([]*expr.Expr{expr.GuardKeyCast(e.Args[0], comparison), expr.GuardKeyCast(e.Args[1], comparison)})
 		})
 	})
+}
+
+// guardGroupKey guards a key that n groups by. A correlated aggregate casts its key there, below the join.
+func guardGroupKey(n plan.Node, key, other *expr.Expr) plan.Node {
+	if key.Op != expr.OpColumn {
+		return n
+	}
+	switch n := n.(type) {
+	case *plan.Project, *plan.Filter, *plan.Hint, *plan.Join:
+		return plan.MapInputs(n, func(input plan.Node) plan.Node {
+			if !expr.SetOf(input.Output()).Has(key.Column) {
+				return input
+			}
+			return guardGroupKey(input, key, other)
+		})
+	case *plan.Aggregate:
+		guarded := *n
+		guarded.Keys = slices.Clone(n.Keys)
+		for i, k := range n.Keys {
+			if k.ID == key.Column {
+				guarded.Keys[i].Expr = expr.GuardKeyCast(k.Expr, spelling(other)+" = "+spelling(k.Expr))
+			}
+		}
+		return &guarded
+	}
+	return n
 }
 
 // spelling returns a key as the user wrote it, if that is known.

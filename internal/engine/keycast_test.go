@@ -1,0 +1,31 @@
+package engine_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+)
+
+func TestLossyKeyCastIsFoundInEveryKindOfJoin(t *testing.T) {
+	c := connect(t, engine.Options{}, "dovetail.join.allowLossyKeyCast=false")
+	c.run("CREATE TEMP VIEW l AS SELECT * FROM VALUES (9007199254740993L, 1), (9007199254740992L, 2), (NULL, 3) AS t(k, g)")
+	c.run("CREATE TEMP VIEW d AS SELECT * FROM VALUES (9007199254740992D, 1), (NULL, 7) AS t(k, g)")
+	for _, sql := range []string{
+		"SELECT * FROM l JOIN d USING (k)",
+		"SELECT * FROM l, range(3) r, d WHERE r.id = l.g AND l.k = d.k",
+		"SELECT * FROM l JOIN d ON l.k = d.k OR l.g = d.g",
+		"SELECT * FROM l WHERE k IN (SELECT k FROM d)",
+		"SELECT * FROM l WHERE (k, g) NOT IN (SELECT k, g FROM d)",
+		"SELECT (SELECT count(*) FROM d WHERE d.k = l.k) FROM l",
+		"SELECT (SELECT count(*) FROM l WHERE d.k = l.k) FROM d",
+		"SELECT * FROM d WHERE g < (SELECT max(g) FROM l WHERE d.k = l.k)",
+		"SELECT * FROM d, LATERAL (SELECT g, count(*) FROM l WHERE d.k = l.k GROUP BY g)",
+		"SELECT * FROM d WHERE EXISTS (SELECT 1 FROM l WHERE d.k = l.k GROUP BY g HAVING count(*) = 1)",
+	} {
+		if _, err := c.try(t.Context(), sql); sqlerr.Class(err) != "LOSSY_JOIN_KEY_CAST" || !strings.Contains(err.Error(), "BIGINT 9007199254740993 of ") {
+			t.Errorf("%s gives %v", sql, err)
+		}
+	}
+}
