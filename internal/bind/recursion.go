@@ -18,9 +18,20 @@ type loop struct {
 
 // recursiveCTE binds a CTE that may read itself, which it can only in the second half of a UNION ALL.
 func (b *binder) recursiveCTE(c *cte, f frame) (*relation, error) {
-	union, ok := c.definition.Input.(*syntax.SetOperation)
+	if r, err := b.recursion(c, c.definition.Input, f); r != nil || err != nil {
+		return r, err
+	}
+	return b.relation(c.definition, f)
+}
+
+// recursion returns nil if the CTE's query is no union that reads the CTE.
+func (b *binder) recursion(c *cte, query syntax.Relation, f frame) (*relation, error) {
+	if with, ok := query.(*syntax.With); ok {
+		return b.underCTEs(with, f, func(body syntax.Relation, f frame) (*relation, error) { return b.recursion(c, body, f) })
+	}
+	union, ok := query.(*syntax.SetOperation)
 	if !ok || union.Operator != syntax.Union {
-		return b.relation(c.definition, f)
+		return nil, nil
 	}
 	anchor, err := b.relation(union.Left, f)
 	if err != nil {
@@ -37,7 +48,7 @@ func (b *binder) recursiveCTE(c *cte, f frame) (*relation, error) {
 	case err != nil:
 		return nil, err
 	case l.read == nil:
-		return b.relation(c.definition, f)
+		return nil, nil
 	case !union.All:
 		return nil, sqlerr.New("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "a recursive CTE needs UNION ALL")
 	}

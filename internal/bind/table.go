@@ -38,6 +38,11 @@ func (s cteScope) seenBy(c *cte) *cteScope {
 }
 
 func (b *binder) with(n *syntax.With, f frame) (*relation, error) {
+	return b.underCTEs(n, f, b.relation)
+}
+
+// underCTEs binds the body of a WITH by the given function.
+func (b *binder) underCTEs(n *syntax.With, f frame, bindBody func(syntax.Relation, frame) (*relation, error)) (*relation, error) {
 	if err := b.grow(len(n.CTEs)); err != nil {
 		return nil, err
 	}
@@ -49,7 +54,7 @@ func (b *binder) with(n *syntax.With, f frame) (*relation, error) {
 		}
 		scope.byName[name] = &cte{definition: definition, position: i}
 	}
-	body, err := b.relation(n.Body, frame{ctes: scope, outer: f.outer})
+	body, err := bindBody(n.Body, frame{ctes: scope, outer: f.outer})
 	// A CTE that nothing reads must still be valid. Later ones go first, as they may read earlier ones.
 	for i := len(n.CTEs) - 1; i >= 0 && err == nil; i-- {
 		if c := scope.byName[strings.ToLower(n.CTEs[i].Name)]; !c.used {

@@ -54,23 +54,32 @@ func (s *Subqueries) hasNullableIn(e *expr.Expr) bool {
 // negateAtSource computes NOT of a column beside the IN that defines it. Spark brings the two
 // together when it pushes a filter down or merges projections.
 func (s *Subqueries) negateAtSource(n plan.Node) plan.Node {
-	_, isFilter := n.(*plan.Filter)
-	if _, isProject := n.(*plan.Project); !isFilter && !isProject {
-		return n
-	}
-	input := n.Inputs()[0]
-	changed := plan.MapExprs(n, func(e *expr.Expr) *expr.Expr {
-		return s.lowerNots(e).Rewrite(func(e *expr.Expr) *expr.Expr {
+	var input plan.Node
+	rewrite := func(e *expr.Expr, filtered expr.ColumnSet) *expr.Expr {
+		return e.Rewrite(func(e *expr.Expr) *expr.Expr {
 			if e.IsCall(expr.Not) && e.Args[0].Op == expr.OpColumn {
 				negation := expr.Column{ID: s.ids.Next(), Name: "not", Type: e.Type, Nullable: true}
-				if with := s.withNegation(input, e.Args[0].Column, negation, isFilter); with != nil {
+				if with := s.withNegation(input, e.Args[0].Column, negation, filtered); with != nil {
 					input = with
 					return expr.Ref(negation)
 				}
 			}
 			return e
 		})
-	})
+	}
+	var changed plan.Node
+	switch n := n.(type) {
+	case *plan.Filter:
+		input = n.Input
+		changed = plan.Where(n.Input, mapped(expr.Conjuncts(s.lowerNots(n.Condition)), func(e *expr.Expr) *expr.Expr {
+			return rewrite(e, expr.ColumnSet{}.AddReads(e))
+		})...)
+	case *plan.Project, *plan.Aggregate:
+		input = n.Inputs()[0]
+		changed = plan.MapExprs(n, func(e *expr.Expr) *expr.Expr { return rewrite(s.lowerNots(e), nil) })
+	default:
+		return n
+	}
 	if input == n.Inputs()[0] {
 		return n
 	}
@@ -78,13 +87,18 @@ func (s *Subqueries) negateAtSource(n plan.Node) plan.Node {
 }
 
 // withNegation returns n with one more column, the negation of another, or nil if no IN within n defines that.
-func (s *Subqueries) withNegation(n plan.Node, of expr.ColumnID, negation expr.Column, crossesJoins bool) plan.Node {
+// Only a filter passes a join, if all the columns that it reads are of one side.
+func (s *Subqueries) withNegation(n plan.Node, of expr.ColumnID, negation expr.Column, filtered expr.ColumnSet) plan.Node {
 	switch n := n.(type) {
 	case *plan.Project:
-		input, added := n.Input, expr.Keep(negation)
-		switch e := expr.Definitions(n.Columns)[of]; {
+		input, added, definitions := n.Input, expr.Keep(negation), expr.Definitions(n.Columns)
+		switch e := definitions[of]; {
 		case e != nil && e.Op == expr.OpColumn:
-			input = s.withNegation(input, e.Column, negation, crossesJoins)
+			below := expr.ColumnSet{}
+			for id := range filtered {
+				below.AddReads(definitions[id])
+			}
+			input = s.withNegation(input, e.Column, negation, below)
 		case e != nil && s.hasNullableIn(e) && !e.IsVolatile():
 			added.Expr = s.negated(s.lowerNots(e))
 		default:
@@ -96,12 +110,25 @@ func (s *Subqueries) withNegation(n plan.Node, of expr.ColumnID, negation expr.C
 		return &plan.Project{Input: input, Columns: append(slices.Clip(n.Columns), added)}
 	case *plan.Filter, *plan.Hint, *plan.Join:
 		inputs := slices.Clone(n.Inputs())
-		for i := 0; i < len(inputs) && (crossesJoins || len(inputs) == 1); i++ {
-			if with := s.withNegation(inputs[i], of, negation, crossesJoins); with != nil {
+		for i, input := range inputs {
+			if len(inputs) > 1 && (len(filtered) == 0 || !hasAll(input, filtered)) {
+				continue
+			}
+			if with := s.withNegation(input, of, negation, filtered); with != nil {
 				inputs[i] = with
 				return n.WithInputs(inputs)
 			}
 		}
 	}
 	return nil
+}
+
+func hasAll(n plan.Node, columns expr.ColumnSet) bool {
+	own := expr.SetOf(n.Output())
+	for id := range columns {
+		if !own.Has(id) {
+			return false
+		}
+	}
+	return true
 }
