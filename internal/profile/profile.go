@@ -17,6 +17,10 @@ type Profile struct {
 	Failure     string            // the message, if it failed
 	Settings    map[string]string // those on the allow-list that differ from the application's
 	Stages      []*Stage
+	// Hints are the join hints in the query's text. Those that the plan shows are in each Join.
+	Hints []Hint
+	// Abridged says that the plan and the stages were dropped, to bound memory. Plan is then its top operator alone.
+	Abridged bool
 
 	Plan *Node
 	// Initial is the plan before anything was measured. It is nil unless the query has run.
@@ -30,12 +34,19 @@ type Profile struct {
 	Budget     int64
 }
 
+// A Hint asks for a strategy in the join of a table.
+type Hint struct {
+	Name  string // BROADCAST, MERGE, SHUFFLE_HASH or SHUFFLE_REPLICATE_NL
+	Table string // "" if unknown
+}
+
 // A Node is an operator.
 type Node struct {
 	ID        int
 	Name      string // in Spark's vocabulary
 	Arguments string
 	Columns   []string
+	Types     []string // of a scan's Columns, in Spark's words; nil or "" where unknown
 	// Pipeline numbers the operators that pass batches to each other within one task. It is 0 for an operator between pipelines.
 	Pipeline int
 	Reason   string   // why this operator and not another
@@ -45,10 +56,15 @@ type Node struct {
 	Role  Role
 	Table string // that a scan reads: its name or, if it has none, its path
 	Join  *Join  // of a join
+	// Reuses is, for a node named Reused, the ID of the operator whose result it reads. It has no inputs of its own.
+	Reuses int
 
 	Estimate *Size
-	Metrics  *Metrics // nil if it has not run
+	Metrics  *Metrics // nil if it has not run, or the engine measures nothing of it
 }
+
+// Reused is the name of a node that stands for an exchange, a subquery or a cached plan shown elsewhere.
+const Reused = "ReusedExchange"
 
 // A Role is what an operator is for, whatever an engine calls it.
 type Role string
@@ -61,6 +77,7 @@ const (
 	Sorting      Role = "sort"
 	Joining      Role = "join"
 	Aggregating  Role = "aggregate"
+	Subquerying  Role = "subquery" // it gives its parent a value, not rows
 )
 
 // A Join is what a join operator does. Its node's inputs are the left side and the right.
@@ -70,6 +87,7 @@ type Join struct {
 	Keys      [2][]string // of the left and the right, as the plan prints them
 	Condition string      // whatever else a pair must satisfy
 	Build     string      // "left", "right", or "" if neither side is built
+	Hints     [2]string   // the name of the hint on each side, where the plan shows it
 	SkewSplit bool        // adaptive execution split its large partitions
 }
 
@@ -81,13 +99,14 @@ type Size struct {
 
 // Metrics are what an operator did, over all its tasks.
 type Metrics struct {
-	Rows, Bytes int64
+	Rows, Bytes int64 // -1 if not measured. In a Spark log, a scan's Bytes are the size of its files.
 	// Time is the workers' time in the operator itself. A column is decoded, and so timed, where it is first used.
 	Time       time.Duration
 	PeakMemory int64
 	Spilled    int64
 	Workers    int // that ran it side by side
 	// PartitionRows has the rows of each partition that ran, in no particular order.
+	// In a Spark log, an exchange has the rows that each task read from it, if any, sampled as Stage.Tasks are.
 	PartitionRows []int64
 	// Events counts decisions made while running, by a phrase that reads well after the count.
 	Events map[string]int64
