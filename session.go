@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 )
@@ -51,6 +52,14 @@ func (s *Session) Close() error {
 
 // Progress is [Result.Progress] for a command that is writing or counting rows, such as INSERT.
 func (s *Session) Progress() (done, total int64) { return s.session.Progress() }
+
+// A Profile is what happened in one query: its plan, and what was measured. Its Text method gives
+// what EXPLAIN ANALYZE prints. Its fields may change from one release to the next.
+type Profile = profile.Profile
+
+// Observe has the observer told of each query, also one within a command, when it starts and when it ends.
+// The two profiles have the same ID. It is called on the query's goroutine, and must not change them.
+func (s *Session) Observe(observer func(*Profile)) { s.session.Observe(observer) }
 
 // Set changes a setting, as the SET statement does.
 func (s *Session) Set(key, value string) error { return s.session.Set(key, value) }

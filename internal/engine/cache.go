@@ -40,9 +40,9 @@ func (s *statement) cache(ctx context.Context, c *syntax.Cache) error {
 		if err := s.defineView(ctx, &syntax.CreateView{Origin: c.Origin, Name: strings.Join(c.Name, "."), Query: c.Query.Relation}); err != nil {
 			return err
 		}
-		state := s.state
+		state, text := s.state, s.text
 		s = s.session.newStatement(s.params)
-		s.state = state
+		s.state, s.text = state, text
 		defer s.release()
 	}
 	key := strings.ToLower(c.Name[0])

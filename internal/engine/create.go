@@ -100,6 +100,11 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	if err != nil {
 		return err
 	}
+	for _, given := range []map[string]string{c.Options, c.Properties} {
+		for key, value := range given {
+			s.session.noteSecret(key, value)
+		}
+	}
 	if c.Like != nil {
 		if c, err = s.spellOutLike(ctx, *c); err != nil {
 			return err

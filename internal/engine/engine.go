@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -59,6 +60,7 @@ type Engine struct {
 	s3      s3.Clients
 	scratch string
 	catalog *catalog.Catalog
+	queries atomic.Int64 // that have started
 }
 
 // New returns an engine, which the caller must close.

@@ -315,6 +315,9 @@ func (w *tableWrite) findGone(files *dataset.Table, root string) {
 }
 
 func (s *statement) insertDirectory(ctx context.Context, c *syntax.InsertDirectory) error {
+	for key, value := range c.Options {
+		s.session.noteSecret(key, value)
+	}
 	query, err := s.bind(ctx, c.Query)
 	if err != nil {
 		return err

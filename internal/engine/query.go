@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
@@ -93,6 +94,13 @@ func (q *Query) Profile() *profile.Profile {
 	return q.state.profile
 }
 
+// Discard runs the query for its profile. Every value is computed, and none is kept.
+func (q *Query) Discard(ctx context.Context) error {
+	return q.onPresentTables(ctx, func(q *Query) error {
+		return q.execute(ctx, analyzed, func(e *schedule.Execution) error { return e.Discard(ctx) })
+	})
+}
+
 // Run pushes the rows to emit in order, from one goroutine at a time.
 func (q *Query) Run(ctx context.Context, emit vector.Emit) error {
 	return q.onPresentTables(ctx, func(q *Query) error {
@@ -159,6 +167,7 @@ const (
 
 func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule.Execution) error) error {
 	return parallel.Guard(func() error {
+		start := time.Now()
 		planned, err := q.prepareRun(ctx, purpose)
 		if err != nil {
 			return err
@@ -171,14 +180,13 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 		}
 		place.Progress.Reset()
 		execution := schedule.New(planned.planner, place)
-		err = run(execution)
-		q.state.warn(planned.planner.Warnings())
-		if q.explanation == nil {
-			q.state.mu.Lock()
-			defer q.state.mu.Unlock()
-			q.state.profile = execution.Profile()
-			q.state.profile.AddNotes(q.state.warnings)
+		if q.source == nil && purpose == collected { // These are the rows of a command, such as SHOW or EXPLAIN.
+			return run(execution)
 		}
+		record := q.startRecord(start, planned.planner)
+		err = parallel.Guard(func() error { return run(execution) })
+		q.state.warn(planned.planner.Warnings())
+		record.end(execution.Profile(), err)
 		return err
 	})
 }

@@ -30,6 +30,8 @@ type Session struct {
 	views    map[string]*bind.View // by name in lower case
 	cached   map[string]*cached    // likewise
 	database string
+	observer Observer
+	secrets  []string // that statements have spelt out
 
 	command atomic.Pointer[queryState] // of one that is being carried out
 }
@@ -130,6 +132,7 @@ func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) 
 		if err != nil {
 			return err
 		}
+		statement.text = text.Text[text.Start:text.End]
 		parsed, err := syntax.ParseSpan(text)
 		if err == nil {
 			q, err = statement.prepare(ctx, parsed)
@@ -142,6 +145,7 @@ func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) 
 // A statement sees the session as it was when the statement began.
 type statement struct {
 	session  *Session
+	text     string
 	settings settings.Settings
 	values   settings.Values
 	views    map[string]*bind.View

@@ -32,6 +32,7 @@ func (s *statement) substitute(span sqlerr.Span) (sqlerr.Span, error) {
 			if !ok || room < 0 {
 				return whole
 			}
+			s.session.noteSecret(parts[2], value)
 			return expand(value, depth+1)
 		})
 	}

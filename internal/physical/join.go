@@ -38,11 +38,12 @@ type Join struct {
 	// Parts, if a skewed partition was split, says what each task returns.
 	Parts []join.Part `identity:"-"`
 
-	Hinted   bool     `identity:"-"` // the strategy is the user's
-	TooLarge [2]bool  `identity:"-"` // the side was measured, and cannot be broadcast
-	HotKey   string   `identity:"-"`
-	Reason   string   `identity:"-"`
-	Notes    []string `identity:"-"` // hints that were not followed
+	Hints    [2]string `identity:"-"` // the user's, followed or not
+	Hinted   bool      `identity:"-"` // the strategy is the user's
+	TooLarge [2]bool   `identity:"-"` // the side was measured, and cannot be broadcast
+	HotKey   string    `identity:"-"`
+	Reason   string    `identity:"-"`
+	Notes    []string  `identity:"-"` // hints that were not followed
 }
 
 // A Bound is an inequality between the sides of a join.

@@ -3,6 +3,7 @@ package physical
 import (
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/profile"
 )
 
@@ -45,18 +46,25 @@ func (d *describer) pipeline(top *Node) *profile.Node {
 func (d *describer) node(n *Node, members *[]*profile.Node) *profile.Node {
 	described := &profile.Node{ID: n.ID, Estimate: &profile.Size{Rows: n.Estimate.Rows, Bytes: n.Estimate.Bytes}, Metrics: d.metrics[n.ID]}
 	described.Name, described.Arguments = n.Op.describe(n)
+	described.Role = roleOf(n.Op)
 	for _, c := range n.Columns {
 		described.Columns = append(described.Columns, c.String())
 	}
 	if written := n.Written(); written != nil && written.Store != n.ID {
-		described.Name, described.Arguments = "ReusedExchange", described.Name+" "+described.Arguments
+		described.Name, described.Arguments, described.Reuses = profile.Reused, described.Name+" "+described.Arguments, written.Store
 		return described
 	}
 	joinsInputs := true
 	switch op := n.Op.(type) {
 	case *Exchange, *ShuffleRead, *Union, *Coalesce:
 		members, joinsInputs = new([]*profile.Node), false
+	case *Scan:
+		described.Table = op.Name
+		for _, c := range n.Columns {
+			described.Types = append(described.Types, c.Type.String())
+		}
 	case *Join:
+		described.Join = op.profile()
 		described.Reason, described.Notes, joinsInputs = op.Reason, op.Notes, op.HoldsTable()
 		if op.HotKey != "" {
 			described.Notes = append(slices.Clip(op.Notes), op.HotKey)
@@ -69,6 +77,41 @@ func (d *describer) node(n *Node, members *[]*profile.Node) *profile.Node {
 		} else {
 			described.Inputs = append(described.Inputs, d.pipeline(input))
 		}
+	}
+	return described
+}
+
+func roleOf(op Op) profile.Role {
+	switch op := op.(type) {
+	case *Scan, *Range, *Values:
+		return profile.Scanning
+	case *Exchange:
+		if op.Kind == Everywhere {
+			return profile.Broadcasting
+		}
+		return profile.Shuffling
+	case *Sort:
+		return profile.Sorting
+	case *Join:
+		return profile.Joining
+	case *Aggregate:
+		return profile.Aggregating
+	}
+	return ""
+}
+
+func (j *Join) profile() *profile.Join {
+	described := &profile.Join{Strategy: j.Strategy(), Type: j.Type.String(), Hints: j.Hints, SkewSplit: j.Parts != nil}
+	for _, key := range j.Keys {
+		for side, e := range key.Sides {
+			described.Keys[side] = append(described.Keys[side], e.String())
+		}
+	}
+	if j.Condition != nil {
+		described.Condition = j.Condition.String()
+	}
+	if !j.Merge && j.Movement != Replicate {
+		described.Build = [...]string{plan.Left: "left", plan.Right: "right"}[j.Build]
 	}
 	return described
 }

@@ -17,7 +17,7 @@ func (p *Planner) lowerJoin(n *plan.Join) *Node {
 		inputs[side] = p.lower(input, &c.hints[side])
 		c.sizes[side] = inputs[side].Estimate
 	}
-	if c.hints == [2]string{} {
+	if c.join.Hints = c.hints; c.hints == [2]string{} {
 		c.hints = p.config.Forced.Hints
 	}
 	j := c.join

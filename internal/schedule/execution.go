@@ -43,6 +43,7 @@ type Execution struct {
 
 	elapsed    time.Duration
 	metrics    map[int]*profile.Metrics
+	stages     []*profile.Stage
 	peakMemory int64
 }
 
@@ -55,6 +56,7 @@ func New(planner *physical.Planner, place Place) *Execution {
 func (e *Execution) Profile() *profile.Profile {
 	p := e.planner.Profile(e.metrics)
 	p.Elapsed, p.PeakMemory = e.elapsed, e.peakMemory
+	p.Stages = stagesIn(p.Plan, e.stages)
 	return p
 }
 

@@ -74,7 +74,7 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 			BatchRows: r.BatchRows, HoldBytes: parquet.HoldBytes(r.Share, op.Table.Leaves(op.Fields)), Spill: r.Spill,
 		})
 		reader.Share = r.Share
-		return &scan{reader: reader, op: op, reading: &w.file, skipped: w.skipped[n]}, nil
+		return &scan{reader: reader, op: op, reading: &w.file, bytesRead: &w.bytesRead, skipped: w.skipped[n]}, nil
 	case *physical.RuntimeFilter:
 		if op.OnlySkips {
 			return inputs[0], nil
@@ -132,10 +132,11 @@ func (w *worker) newJoin(n *physical.Node, j *physical.Join, r exec.Resources, i
 
 // A scan is the operator that reads files.
 type scan struct {
-	reader  *dataset.Reader
-	op      *physical.Scan
-	skipped []bool  // by a runtime filter; may be nil
-	reading *string // the worker's file
+	reader    *dataset.Reader
+	op        *physical.Scan
+	skipped   []bool  // by a runtime filter; may be nil
+	reading   *string // the worker's file
+	bytesRead *int64  // and its count
 }
 
 func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
@@ -145,6 +146,7 @@ func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
 			continue
 		}
 		*s.reading = s.op.Table.Files[s.op.Splits[i].File].URI()
+		*s.bytesRead += s.op.Splits[i].Bytes
 		if err := s.reader.Read(ctx, s.op.Splits[i], emit); err != nil {
 			return err
 		}

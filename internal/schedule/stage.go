@@ -12,6 +12,7 @@ import (
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/profile"
 )
 
 // A job is a stage to run, and where its rows go.
@@ -43,15 +44,18 @@ type stage struct {
 	skipped    map[*physical.Node][]bool // the splits of each scan
 	rereads    bool
 	ledger     readLedger
+	ran        []profile.Task
 	// committed is set once the attempt has done what cannot be done again: freed input, or delivered rows.
 	committed atomic.Bool
 }
 
 // runJob runs a stage. If the budget cannot hold its workers, it tries again with fewer.
 func (e *Execution) runJob(ctx context.Context, j job) error {
+	record := e.recordStage(j)
 	for workers := e.workersFor(j); ; workers /= 2 {
-		s := &stage{Execution: e, job: j, queue: newQueue(j.tasks)}
+		s, start := &stage{Execution: e, job: j, queue: newQueue(j.tasks)}, time.Now()
 		err := s.run(ctx, workers)
+		recordAttempt(record, s.ran, time.Since(start), err)
 		if !memory.IsExceeded(err) || workers == 1 || s.committed.Load() {
 			return err
 		}

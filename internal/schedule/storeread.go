@@ -36,6 +36,8 @@ func (r *storeRead) Run(ctx context.Context, partition int, emit vector.Emit) er
 	if read := (finishedRead{r, partition}); r.store.readers == 1 && !r.worker.rereads && !slices.Contains(r.worker.reads, read) {
 		r.worker.reads = append(r.worker.reads, read)
 	}
+	size, _ := r.Size(partition)
+	r.worker.bytesRead += size.Bytes
 	return r.reader.Read(ctx, r.store.Store, r.rangeOf(partition), emit)
 }
 

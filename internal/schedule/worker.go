@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -19,6 +20,10 @@ type worker struct {
 	meters    map[*physical.Node]*meter
 	sinkMeter *meter
 	reads     []finishedRead // of the running task
+
+	bytesRead int64
+	recorded  profile.Task // the sum of done
+	done      []profile.Task
 }
 
 func newWorker(s *stage) *worker {
@@ -46,7 +51,8 @@ func (w *worker) eachTask(ctx context.Context, run func(task int) error) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := run(w.task); err != nil {
+		err := run(w.task)
+		if w.recordTask(); err != nil {
 			return err
 		}
 		w.releaseSpent()
@@ -83,6 +89,7 @@ func (w *worker) close() {
 		w.book(m)
 	}
 	w.book(w.sinkMeter)
+	w.ran = append(w.ran, w.done...)
 }
 
 func (w *worker) book(m *meter) {

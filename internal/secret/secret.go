@@ -60,3 +60,17 @@ func star(text []byte) {
 		}
 	}
 }
+
+// Hider returns MaskURLs that also hides the known secrets. One of only a few bytes is left, as it
+// would be found within other words.
+func Hider(secrets []string) func(string) string {
+	const shortest = 6
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return len(s) < shortest })
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // One may hold another.
+	return func(text string) string {
+		for _, s := range secrets {
+			text = strings.ReplaceAll(text, s, "*********")
+		}
+		return MaskURLs(text)
+	}
+}

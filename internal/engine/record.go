@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/secret"
+)
+
+// An Observer is told of each query, also one within a command, when it has a plan and starts, and
+// again when it ends. The first profile is Unfinished, and the second has its ID, which no other
+// query of the engine has. It is called on the query's goroutine, and may keep the profiles.
+type Observer func(*profile.Profile)
+
+// Observe sets the session's observer, or removes it if that is nil.
+func (s *Session) Observe(observer Observer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.observer = observer
+}
+
+// noteSecret keeps a value out of later profiles, if its name suggests a secret.
+func (s *Session) noteSecret(name, value string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if secret.Likely(name) && !slices.Contains(s.secrets, value) {
+		s.secrets = append(s.secrets, value)
+	}
+}
+
+// A record makes the profiles of one run of a query.
+type record struct {
+	query    *Query
+	id       int
+	start    time.Time
+	observer Observer
+	secrets  []string
+}
+
+func (q *Query) startRecord(start time.Time, planner *physical.Planner) *record {
+	session := q.statement.session
+	r := &record{query: q, id: int(session.engine.queries.Add(1)) - 1, start: start}
+	session.mu.Lock()
+	r.observer, r.secrets = session.observer, slices.Clone(session.secrets)
+	session.mu.Unlock()
+	for key, value := range q.statement.settings.All() {
+		if secret.Likely(key) {
+			r.secrets = append(r.secrets, value)
+		}
+	}
+	if r.observer != nil {
+		p := planner.Profile(nil)
+		p.State = profile.Unfinished
+		r.observer(r.complete(p))
+	}
+	return r
+}
+
+func (r *record) end(p *profile.Profile, err error) {
+	if p.State = profile.Succeeded; err != nil {
+		p.State, p.Failure = profile.Failed, secret.Mask(err.Error())
+	}
+	r.complete(p)
+	state := r.query.state
+	state.mu.Lock()
+	state.profile = p
+	state.mu.Unlock()
+	if r.observer != nil {
+		r.observer(p)
+	}
+}
+
+// complete adds what only the statement knows, and takes out secrets.
+func (r *record) complete(p *profile.Profile) *profile.Profile {
+	s := r.query.statement
+	p.ID, p.Start, p.SQL = r.id, r.start, secret.Mask(strings.TrimSpace(s.text))
+	given := maps.Collect(s.settings.All())
+	given[plannerKey] = string(s.values.Planner)
+	p.Settings = profile.Allowed(given)
+	p.AddNotes(r.query.Warnings())
+	p.Rewrite(secret.Hider(r.secrets))
+	p.Description = firstWords(p.SQL)
+	return p
+}
+
+const plannerKey = "dovetail.planner"
+
+// firstWords returns the start of a statement, on one line.
+func firstWords(sql string) string {
+	const most = 100
+	var line []rune
+	for word := range strings.FieldsSeq(sql) {
+		if line = append(append(line, []rune(word)...), ' '); len(line) > most+1 {
+			return string(line[:most]) + "..."
+		}
+	}
+	return strings.TrimSpace(string(line))
+}

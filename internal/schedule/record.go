@@ -1,0 +1,60 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/profile"
+)
+
+// recordStage starts the record of a job. Its nodes include the exchanges that it reads and writes.
+func (e *Execution) recordStage(j job) *profile.Stage {
+	record := &profile.Stage{ID: len(e.stages)}
+	if j.owner != j.root {
+		record.Nodes = append(record.Nodes, j.owner.ID)
+	}
+	j.root.WalkStage(func(n *physical.Node) { record.Nodes = append(record.Nodes, n.ID) })
+	e.stages = append(e.stages, record)
+	return record
+}
+
+func recordAttempt(record *profile.Stage, tasks []profile.Task, elapsed time.Duration, err error) {
+	slices.SortFunc(tasks, func(a, b profile.Task) int { return a.Partition - b.Partition })
+	record.Tasks, record.Elapsed = tasks, record.Elapsed+elapsed
+	if memory.IsExceeded(err) {
+		record.Failures++
+		record.OutOfMemory++
+	}
+}
+
+// recordTask books to the task that has just ended what the meters have gained since the one before.
+// So a batch costs nothing more, and the time leaves out waiting for a turn.
+func (w *worker) recordTask() {
+	w.clock.switchTo(w.clock.running)
+	sum := profile.Task{Bytes: w.bytesRead, Time: w.sinkMeter.time, Spilled: w.sinkMeter.resources.Spill.Written()}
+	for n, m := range w.meters {
+		sum.Time += m.time
+		sum.Spilled += m.resources.Spill.Written()
+		if len(n.Inputs) == 0 || len(n.Inputs) == 1 && readsStore(n, 0) {
+			sum.Rows += m.rows
+		}
+	}
+	before := w.recorded
+	w.recorded, w.done = sum, append(w.done, profile.Task{
+		Partition: w.task, Time: sum.Time - before.Time, Rows: sum.Rows - before.Rows, Bytes: sum.Bytes - before.Bytes, Spilled: sum.Spilled - before.Spilled,
+	})
+}
+
+// stagesIn returns the stages with only those of their nodes that the final plan has.
+func stagesIn(plan *profile.Node, stages []*profile.Stage) (kept []*profile.Stage) {
+	present := map[int]bool{}
+	plan.Walk(func(n *profile.Node) { present[n.ID] = true })
+	for _, stage := range stages {
+		stage := *stage
+		stage.Nodes = slices.DeleteFunc(slices.Clone(stage.Nodes), func(id int) bool { return !present[id] })
+		kept = append(kept, &stage)
+	}
+	return kept
+}
