@@ -40,6 +40,9 @@ const DefaultDatabase = "default"
 type Catalog struct {
 	root  string
 	store storage.Store // for the files of versions
+
+	original *Catalog // nil unless this is a shadow
+	overlay  Overlay
 }
 
 // Open returns the catalog in a local folder.
@@ -75,7 +78,9 @@ func CheckName(name string) error {
 func (n Name) check() error { return errors.Join(CheckName(n.Database), CheckName(n.Table)) }
 
 // Folder returns where the managed tables of a database can be read, and what a relative LOCATION is relative to.
-func (c *Catalog) Folder(database string) string {
+func (c *Catalog) Folder(database string) string { return c.visible().folder(database) }
+
+func (c *Catalog) folder(database string) string {
 	if database == DefaultDatabase {
 		return c.root
 	}
@@ -84,7 +89,7 @@ func (c *Catalog) Folder(database string) string {
 
 // CheckLocation is CheckUnmanaged for an external table, which must not hold the warehouse either: a write would swap that away with its locks.
 func (c *Catalog) CheckLocation(location string) error {
-	if !storage.IsURL(location) && strings.HasPrefix(c.resolved(c.root), c.resolved(location)) {
+	if !storage.IsURL(location) && strings.HasPrefix(c.resolved(c.visible().root), c.resolved(location)) {
 		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s holds the warehouse; give the table another LOCATION", location)
 	}
 	return c.CheckUnmanaged(location)
@@ -270,7 +275,7 @@ func (c *Catalog) DropDatabase(database string, cascade bool) error {
 		if err != nil {
 			return err
 		}
-		_ = os.Remove(c.Folder(database)) // It stays if it holds the files of an external table.
+		_ = os.Remove(c.folder(database)) // It stays if it holds the files of an external table.
 		return c.sync(c.path("tables"))
 	})
 }

@@ -219,7 +219,7 @@ func (c *Catalog) shownLink(name Name) (path, target string) {
 	if target = filepath.Join(".dovetail", "tables", name.Database, name.Table); name.Database != DefaultDatabase {
 		target = filepath.Join("..", target)
 	}
-	return filepath.Join(c.Folder(name.Database), name.Table), target
+	return filepath.Join(c.folder(name.Database), name.Table), target
 }
 
 func (c *Catalog) show(name Name) error {
@@ -227,8 +227,12 @@ func (c *Catalog) show(name Name) error {
 	if has, _ := os.Readlink(path); has == target {
 		return nil
 	}
-	err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.Symlink(target, path))
+	err := fs.ErrExist
+	if c.redirect(name) {
+		err = cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.Symlink(target, path))
+	}
 	if errors.Is(err, fs.ErrExist) {
+		path, _ = c.visible().shownLink(name)
 		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s is in the way of the table %s; move it, or make it the table's LOCATION", path, name)
 	}
 	return err
@@ -237,6 +241,7 @@ func (c *Catalog) show(name Name) error {
 func (c *Catalog) hide(name Name) error {
 	path, target := c.shownLink(name)
 	if has, _ := os.Readlink(path); has != target {
+		c.redirect(name) // A shadow has no link for a table that it has only borrowed.
 		return nil
 	}
 	return os.Remove(path)

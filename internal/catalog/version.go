@@ -99,6 +99,9 @@ type pendingMark struct {
 // sweep removes what dead writers and finished readers left. The catalog must be locked. What it
 // cannot remove stays marked, for the next sweep.
 func (c *Catalog) sweep() {
+	if c.original != nil {
+		return
+	}
 	entries, _ := os.ReadDir(c.path("pending"))
 	for _, entry := range entries {
 		if c.removeIfGarbage(entry.Name()) == nil {

@@ -113,5 +113,10 @@ func (s *Session) setCached(change func(map[string]*cached)) {
 	}
 }
 
-// Close removes the files of the session's cached views.
-func (s *Session) Close() { s.setCached(func(all map[string]*cached) { clear(all) }) }
+// Close removes the files of the session's cached views, and all that a rehearsal has written.
+func (s *Session) Close() {
+	s.setCached(func(all map[string]*cached) { clear(all) })
+	if s.rehearsal != nil {
+		_ = s.rehearsal.overlay.Close() // What stays, the next rehearsal removes.
+	}
+}

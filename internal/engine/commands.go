@@ -108,6 +108,7 @@ func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error 
 	if err != nil {
 		return err
 	}
+	s.noteView()
 	return s.session.addView(view, c.Replace)
 }
 

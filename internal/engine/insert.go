@@ -203,6 +203,11 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 		options.Inputs = w.inputsApartFromItself(query.plan)
 	}
 	l := layout{format: w.table.Format, options: w.table.Options, folders: w.table.Folders, buckets: bucketsOf(&w.table), isTable: true}
+	if w.table.Kind == catalog.Managed {
+		l.discards = w.isUnread(&w.name)
+	} else {
+		l.discards = w.isUnread(nil)
+	}
 	written, err := query.writeFiles(ctx, l, func() (schedule.Folder, error) { return w, w.begin(ctx, options) })
 	if err != nil {
 		return err
@@ -247,7 +252,7 @@ func (w *tableWrite) begin(ctx context.Context, options output.Options) (err err
 	if w.change, err = w.catalog().Begin(w.name); err != nil || w.table.Kind == catalog.Managed {
 		return err
 	}
-	if w.external, err = output.Begin(w.store(ctx), w.table.Location, options); err != nil {
+	if w.external, err = w.beginFolder(ctx, w.table.Location, options); err != nil {
 		return err
 	}
 	return w.change.Owns(output.Staging(w.external)...)

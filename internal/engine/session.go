@@ -23,22 +23,24 @@ import (
 
 // A Session is settings and temporary views. It is safe for concurrent use.
 type Session struct {
-	engine *Engine
+	engine  *Engine
+	catalog *catalog.Catalog
 
-	mu       sync.Mutex
-	settings settings.Settings
-	views    map[string]*bind.View // by name in lower case
-	cached   map[string]*cached    // likewise
-	database string
-	observer Observer
-	secrets  []string // that statements have spelt out
+	mu        sync.Mutex
+	settings  settings.Settings
+	views     map[string]*bind.View // by name in lower case
+	cached    map[string]*cached    // likewise
+	database  string
+	rehearsal *rehearsal // nil if the session really writes
+	observer  Observer
+	secrets   []string // that statements have spelt out
 
 	command atomic.Pointer[queryState] // of one that is being carried out
 }
 
 // NewSession returns a session with nothing set or defined.
 func (e *Engine) NewSession() *Session {
-	return &Session{engine: e, views: map[string]*bind.View{}, cached: map[string]*cached{}, database: catalog.DefaultDatabase}
+	return &Session{engine: e, catalog: e.catalog, views: map[string]*bind.View{}, cached: map[string]*cached{}, database: catalog.DefaultDatabase}
 }
 
 // Set changes a setting.
@@ -144,17 +146,18 @@ func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) 
 
 // A statement sees the session as it was when the statement began.
 type statement struct {
-	session  *Session
-	text     string
-	settings settings.Settings
-	values   settings.Values
-	views    map[string]*bind.View
-	params   Params
-	env      expr.Env
-	ids      expr.IDs
-	cached   map[string]*cached
-	database string
-	state    *queryState
+	session   *Session
+	text      string
+	settings  settings.Settings
+	values    settings.Values
+	views     map[string]*bind.View
+	params    Params
+	env       expr.Env
+	ids       expr.IDs
+	cached    map[string]*cached
+	database  string
+	state     *queryState
+	rehearsal rehearsal // zero if the session really writes
 
 	// What it has bound.
 	readings   map[catalog.Name]*reading
@@ -166,8 +169,12 @@ func (s *Session) newStatement(params Params) *statement {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	values := s.settings.Resolve()
+	var rehearsing rehearsal
+	if s.rehearsal != nil {
+		rehearsing, s.rehearsal.later = *s.rehearsal, nil
+	}
 	return &statement{
-		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params,
+		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params, rehearsal: rehearsing,
 		cached: maps.Clone(s.cached), database: s.database, state: &queryState{}, readings: map[catalog.Name]*reading{}, viewsRead: map[string]*bind.View{},
 		env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro()},
 	}

@@ -12,5 +12,9 @@ import (
 func (s *statement) store(ctx context.Context) storage.Store {
 	e := s.session.engine
 	options := s3.Options{Settings: s.settings.All(), Budget: e.budget, BufferBytes: schedule.RemoteBufferBytes(e.options.Memory, e.options.Threads)}
-	return storage.Router{Files: e.options.Store, Objects: e.s3.NewStore(ctx, options)}
+	objects := e.s3.NewStore(ctx, options)
+	if o := s.rehearsal.overlay; o != nil {
+		return storage.Router{Files: o, Objects: o.Objects(objects)}
+	}
+	return storage.Router{Files: e.options.Store, Objects: objects}
 }

@@ -27,7 +27,7 @@ type reading struct {
 	files   *dataset.Table // nil for a view
 }
 
-func (s *statement) catalog() *catalog.Catalog { return s.session.engine.catalog }
+func (s *statement) catalog() *catalog.Catalog { return s.session.catalog }
 
 func (s *statement) nameOf(parts []string) (name catalog.Name, err error) {
 	name.Database, name.Table, err = bind.SplitName(parts, s.database)

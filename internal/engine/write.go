@@ -16,11 +16,12 @@ import (
 
 // A layout is how rows are put in files.
 type layout struct {
-	format  string
-	options map[string]string
-	folders int              // how many of the last columns go to key=value folders
-	buckets *dataset.Buckets // or nil
-	isTable bool             // its schema is kept elsewhere, and so are its statistics
+	format   string
+	options  map[string]string
+	folders  int              // how many of the last columns go to key=value folders
+	buckets  *dataset.Buckets // or nil
+	isTable  bool             // its schema is kept elsewhere, and so are its statistics
+	discards bool             // a rehearsal has no use for the files
 }
 
 func (s *statement) writeDefaults() filewrite.Defaults {
@@ -37,8 +38,9 @@ func (q *Query) writeFolder(ctx context.Context, dir string, l layout, options o
 		return written, err
 	}
 	var folder output.Folder
+	l.discards = q.statement.isUnread(nil)
 	written, err = q.writeFiles(ctx, l, func() (_ schedule.Folder, err error) {
-		folder, err = output.Begin(store, dir, options)
+		folder, err = q.statement.beginFolder(ctx, dir, options)
 		return folder, err
 	})
 	if err != nil {
@@ -51,6 +53,12 @@ func (q *Query) writeFolder(ctx context.Context, dir string, l layout, options o
 func (q *Query) writeFiles(ctx context.Context, l layout, begin func() (schedule.Folder, error)) (written schedule.Written, err error) {
 	s := q.statement
 	to := schedule.Destination{Begin: begin, Fields: q.Fields(), Folders: l.folders, Bucketed: l.buckets != nil, Counted: l.isTable}
+	if l.discards {
+		to.Begin = func() (schedule.Folder, error) {
+			folder, err := begin()
+			return discardingFolder{folder}, err
+		}
+	}
 	to.NeverEmpty = !l.isTable && l.folders == 0
 	stored := to.Fields[:len(to.Fields)-l.folders]
 	if to.Format, err = filewrite.Choose(l.format, l.options, stored, s.writeDefaults()); err != nil {

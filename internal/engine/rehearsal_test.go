@@ -1,0 +1,196 @@
+package engine_test
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
+)
+
+// snapshot returns all that can be seen of a tree: each entry's mode, time, and bytes or target.
+func snapshot(t *testing.T, root string) map[string]string {
+	entries := map[string]string{}
+	noError(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		noError(t, err)
+		info, err := entry.Info()
+		noError(t, err)
+		content, _ := os.Readlink(path)
+		if info.Mode().IsRegular() {
+			bytes, err := os.ReadFile(path)
+			noError(t, err)
+			content = string(bytes)
+		}
+		entries[path] = fmt.Sprint(info.Mode(), info.ModTime(), content)
+		return nil
+	}))
+	return entries
+}
+
+// rehearse returns a client of a rehearsal on the same engine.
+func (c *client) rehearse() *client {
+	session, err := c.engine.NewRehearsal()
+	noError(c.t, err)
+	return &client{t: c.t, engine: c.engine, session: session}
+}
+
+// outcome returns a statement's rows in order, or its error's condition.
+func (c *client) outcome(sql string) string {
+	r, err := c.try(c.t.Context(), sql)
+	if err != nil {
+		return "error " + sqlerr.Class(err)
+	}
+	slices.Sort(r.rows)
+	return strings.Join(r.rows, "|")
+}
+
+// In these scripts WH is the warehouse, and OUT a folder beside it or in an object store.
+const (
+	beforeRehearsal = `CREATE TABLE t AS SELECT id FROM range(3)
+CREATE TABLE p PARTITIONED BY (k) AS SELECT id, id % 3 AS k FROM range(9)
+CREATE TABLE gone AS SELECT 1 AS one
+CREATE VIEW v AS SELECT sum(id) AS total FROM t
+CREATE DATABASE old
+CREATE TABLE old.t AS SELECT 5 AS id
+CREATE TABLE e USING parquet PARTITIONED BY (k) LOCATION 'OUT/e' AS SELECT id, id % 2 AS k FROM range(4)
+INSERT OVERWRITE DIRECTORY 'OUT/all/a' USING parquet SELECT 1L AS id`
+
+	rehearsed = `INSERT INTO t SELECT id + 10 FROM t
+INSERT INTO t VALUES (100)
+SELECT * FROM v
+SELECT * FROM parquet.~WH/t~
+INSERT OVERWRITE t SELECT id * 2 FROM t
+SELECT * FROM t
+INSERT OVERWRITE p PARTITION (k = 1) VALUES (77)
+TRUNCATE TABLE p PARTITION (k = 0)
+SELECT * FROM p
+ALTER TABLE p DROP PARTITION (k = 2)
+ALTER TABLE p ADD COLUMNS (more INT)
+ANALYZE TABLE p COMPUTE STATISTICS FOR ALL COLUMNS
+ALTER TABLE p RENAME TO q
+SELECT * FROM q
+SELECT * FROM parquet.~WH/q~
+!SELECT * FROM parquet.~WH/p~
+DROP TABLE gone
+!SELECT * FROM gone
+!SELECT * FROM parquet.~WH/gone~
+CREATE OR REPLACE VIEW v AS SELECT count(*) AS n FROM q
+SELECT * FROM v
+DROP VIEW v
+CREATE DATABASE new
+CREATE TABLE new.t AS SELECT * FROM old.t
+DROP DATABASE old CASCADE
+SHOW DATABASES
+SELECT * FROM parquet.~WH/new.db/*~
+CREATE TABLE relative USING csv LOCATION 'near' AS SELECT 8 AS id
+SELECT * FROM csv.~WH/near~
+!CREATE TABLE near AS SELECT 1 AS id
+CREATE TABLE empty (id INT)
+TRUNCATE TABLE t
+SHOW TABLES
+INSERT INTO e SELECT id + 20, k FROM e
+INSERT INTO e VALUES (30, 5)
+INSERT OVERWRITE e PARTITION (k = 0) VALUES (40)
+SELECT * FROM e
+SELECT * FROM parquet.~OUT/e/k=1~
+INSERT OVERWRITE e SELECT id, 9 FROM e
+SELECT * FROM parquet.~OUT/e~
+!INSERT OVERWRITE DIRECTORY 'OUT/e' USING parquet SELECT * FROM e
+!INSERT OVERWRITE DIRECTORY 'WH/t' USING parquet SELECT 1 AS id
+INSERT OVERWRITE DIRECTORY 'OUT/all/b' USING parquet SELECT 2L AS id
+SELECT * FROM parquet.~OUT/all/*~
+!INSERT OVERWRITE DIRECTORY 'OUT/all/a' USING parquet SELECT 1 DIV (id - 1) AS id FROM range(3)
+SELECT * FROM parquet.~OUT/all/a~
+INSERT OVERWRITE DIRECTORY 'OUT/all/a' USING parquet SELECT 3L AS id
+INSERT OVERWRITE DIRECTORY 'OUT/deep/er/still' USING json SELECT * FROM parquet.~OUT/all/*~
+SELECT * FROM json.~OUT/d*/*/*~
+CACHE TABLE c AS SELECT id FROM e
+SELECT * FROM c`
+)
+
+func TestRehearsalGivesTheRealRowsAndChangesNothing(t *testing.T) {
+	for _, place := range []string{"folder", "bucket"} {
+		t.Run(place, func(t *testing.T) {
+			root, scratch, server := t.TempDir(), t.TempDir(), s3test.Start(t)
+			spell := strings.NewReplacer("~", "`", "WH", root+"/wh", "OUT", map[string]string{"folder": root + "/out", "bucket": bucketURL + "out"}[place]).Replace
+			real := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: scratch})
+			defer real.session.Close()
+			for sql := range strings.SplitSeq(spell(beforeRehearsal), "\n") {
+				real.run(sql)
+			}
+			files, objects := snapshot(t, root), server.Keys()
+			script, rehearsal := strings.Split(spell(rehearsed), "\n"), real.rehearse()
+			var got []string
+			for i, sql := range script {
+				rehearsal.session.Foresee(strings.Join(script[i+1:], ";"))
+				got = append(got, rehearsal.outcome(strings.TrimPrefix(sql, "!")))
+				if !maps.Equal(snapshot(t, root), files) || !slices.Equal(server.Keys(), objects) {
+					t.Fatalf("something was changed by %s", sql)
+				}
+			}
+			rehearsal.session.Close()
+			if left, _ := filepath.Glob(scratch + "/.dovetail-overlay*"); len(left) > 0 || !maps.Equal(snapshot(t, root), files) {
+				t.Errorf("closing left %v, or changed something", left)
+			}
+			for i, sql := range script {
+				if want := real.outcome(strings.TrimPrefix(sql, "!")); got[i] != want || strings.HasPrefix(want, "error") != (sql[0] == '!') {
+					t.Errorf("%s\nrehearsed: %s\nreal: %s", sql, got[i], want)
+				}
+			}
+		})
+	}
+}
+
+func TestRehearsalKeepsOnlyRowsThatMayBeRead(t *testing.T) {
+	root, scratch := t.TempDir(), t.TempDir()
+	real := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: scratch})
+	for _, c := range []struct {
+		before, sql, later string
+		kept               bool
+	}{
+		{"SELECT 1", "CREATE TABLE t AS SELECT 1 AS a", "", false},
+		{"SELECT 1", "CREATE TABLE t AS SELECT 1 AS a", "SELECT * FROM other", false},
+		{"SELECT 1", "CREATE TABLE t AS SELECT 1 AS a", "SELECT * FROM T", true},
+		{"CREATE TABLE t (a INT); CREATE TEMP VIEW v AS SELECT * FROM t", "INSERT INTO t VALUES (1)", "SELECT * FROM v", true},
+		{"CREATE TABLE t (a INT); CREATE VIEW v AS SELECT * FROM t", "INSERT INTO t VALUES (1)", "SELECT * FROM v", true},
+		{"SELECT 1", "INSERT OVERWRITE DIRECTORY '" + root + "/out' USING parquet SELECT 1 AS a", "", false},
+	} {
+		rehearsal := real.rehearse()
+		for sql := range strings.SplitSeq(c.before, ";") {
+			rehearsal.run(sql)
+		}
+		seen := rehearsal.observed()
+		rehearsal.session.Foresee(c.later)
+		rehearsal.run(c.sql)
+		kept := slices.ContainsFunc(slices.Collect(maps.Keys(snapshot(t, scratch))), func(path string) bool { return strings.HasSuffix(path, ".parquet") })
+		if rehearsal.session.Close(); kept != c.kept || (*seen)[1].State != profile.Succeeded {
+			t.Errorf("%+v: kept is %t", c, kept)
+		}
+	}
+	if left := snapshot(t, root); len(left) != 1 {
+		t.Errorf("made %v", left)
+	}
+}
+
+func TestRehearsedAnalyzeInformsOnlyItsOwnPlans(t *testing.T) {
+	root := t.TempDir()
+	real := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: t.TempDir()}, sparkPlanner)
+	real.run("INSERT OVERWRITE DIRECTORY '" + root + "/e' USING parquet SELECT id FROM range(1234)")
+	real.run("CREATE TABLE e USING parquet LOCATION '" + root + "/e'")
+	rehearsal := real.rehearse()
+	defer rehearsal.session.Close()
+	rehearsal.run("ANALYZE TABLE e COMPUTE STATISTICS")
+	for c, want := range map[*client]bool{real: false, rehearsal: true} {
+		if described := c.outcome("DESCRIBE EXTENDED e"); strings.Contains(described, "1234 rows") != want {
+			t.Errorf("rehearsal is %t, and the table is %s", want, described)
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package overlay
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dovetail/dovetail/internal/storage"
+)
+
+// An object is one that was written, as a private file.
+type object struct {
+	file string
+	info fs.FileInfo
+}
+
+func (o *object) at(path string) storage.Object {
+	return storage.Object{Path: path, Size: o.info.Size(), Version: o.file, Modified: o.info.ModTime()}
+}
+
+// Objects returns an object store that reads another through the overlay, and never writes to it.
+func (o *Overlay) Objects(under storage.Objects) storage.Objects { return objects{o, under} }
+
+type objects struct {
+	overlay *Overlay
+	under   storage.Objects
+}
+
+// keyOf is what the s3:// and s3a:// paths of one object have in common.
+func keyOf(path string) string {
+	_, key, _ := strings.Cut(path, "://")
+	return key
+}
+
+// find returns the object that was written at a path, or nil, and an error if it was removed.
+func (s objects) find(path string) (*object, error) {
+	s.overlay.mu.RLock()
+	defer s.overlay.mu.RUnlock()
+	found, changed := s.overlay.objects[keyOf(path)]
+	if changed && found == nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
+	}
+	return found, nil
+}
+
+func (s objects) set(path string, to *object) {
+	s.overlay.mu.Lock()
+	defer s.overlay.mu.Unlock()
+	s.overlay.objects[keyOf(path)] = to
+}
+
+func (s objects) Open(path string) (storage.Reader, error) {
+	switch found, err := s.find(path); {
+	case err != nil:
+		return nil, err
+	case found != nil:
+		return s.overlay.Open(found.file)
+	}
+	return s.under.Open(path)
+}
+
+func (s objects) Pin(pinned storage.Object) { s.under.Pin(pinned) }
+
+func (s objects) Head(path string) (storage.Object, error) {
+	switch found, err := s.find(path); {
+	case err != nil:
+		return storage.Object{}, err
+	case found != nil:
+		return found.at(path), nil
+	}
+	return s.under.Head(path)
+}
+
+// List may give more than the depth asks for.
+func (s objects) List(prefix string, depth storage.Depth) ([]storage.Object, error) {
+	var written []storage.Object
+	changed := map[string]bool{}
+	s.overlay.mu.RLock()
+	for key, found := range s.overlay.objects {
+		if rest, ok := strings.CutPrefix(key, keyOf(prefix)); ok {
+			if changed[prefix+rest] = true; found != nil {
+				written = append(written, found.at(prefix+rest))
+			}
+		}
+	}
+	s.overlay.mu.RUnlock()
+	if len(changed) > len(written) && depth == storage.OneLevel { // A folder may have lost all that it had.
+		depth = storage.Recursive
+	}
+	listed, err := s.under.List(prefix, depth)
+	listed = append(slices.DeleteFunc(listed, func(o storage.Object) bool { return changed[o.Path] }), written...)
+	slices.SortFunc(listed, func(a, b storage.Object) int { return strings.Compare(a.Path, b.Path) })
+	return listed, err
+}
+
+func (s objects) Upload(path string) (storage.Upload, error) {
+	file := s.overlay.NewPlace()
+	w, err := s.overlay.Create(file)
+	if err != nil {
+		return nil, err
+	}
+	return &upload{Writer: w, close: sync.OnceValue(w.Close), store: s, path: path, file: file}, nil
+}
+
+func (s objects) Put(path string) error {
+	u, err := s.Upload(path)
+	if err != nil {
+		return err
+	}
+	return u.Complete()
+}
+
+func (s objects) Claim(path, _ string) error { return s.Put(path) }
+
+func (s objects) Remove(path string) error {
+	s.set(path, nil)
+	return nil
+}
+
+// An upload's file stays until the overlay is closed.
+type upload struct {
+	storage.Writer
+	close      func() error
+	store      objects
+	path, file string
+}
+
+func (u *upload) Close() error { return u.close() }
+
+func (u *upload) Complete() error {
+	if err := u.Close(); err != nil {
+		return err
+	}
+	info, err := u.store.overlay.Stat(u.file)
+	if err == nil {
+		u.store.set(u.path, &object{u.file, info})
+	}
+	return err
+}
+
+func (u *upload) Abort() error {
+	u.Abandon()
+	return nil
+}
+
+func (u *upload) Abandon() { _ = u.Close() } // Its contents no longer matter.
