@@ -79,6 +79,7 @@ type Options struct {
 type Result struct {
 	Plan     plan.Node // its Output has the names that the user sees
 	Warnings []string
+	Joins    []WrittenJoin // once for each time that it was bound
 }
 
 // Query binds a query.
@@ -92,7 +93,7 @@ func Query(ctx context.Context, query *syntax.Query, options Options) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Plan: root, Warnings: b.warnings}, checkSize(root)
+	return Result{Plan: root, Warnings: b.warnings, Joins: b.joins}, checkSize(root)
 }
 
 // A binder is the state of one query's binding.
@@ -109,6 +110,7 @@ type binder struct {
 	files           map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
 	defining        string                       // the view being defined, in lower case
 	seeds           map[syntax.Node]int64
+	joins           []WrittenJoin
 	warnings        []string
 	warned          map[string]bool
 

@@ -15,6 +15,7 @@ import (
 // A joinHint looks for the relations that it names among those of its SELECT.
 type joinHint struct {
 	name    string
+	source  *syntax.Hint
 	matched map[string]bool // has each name, in lower case
 }
 
@@ -55,7 +56,7 @@ func partitionHints() []string {
 }
 
 func (b *binder) hintByName(n *syntax.Hint, strategy string, f frame) (*relation, error) {
-	hint := &joinHint{name: strategy, matched: map[string]bool{}}
+	hint := &joinHint{name: strategy, source: n, matched: map[string]bool{}}
 	var names []string
 	for _, arg := range n.Args {
 		name, ok := hintedName(arg)

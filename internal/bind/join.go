@@ -28,6 +28,7 @@ func (b *binder) join(n *syntax.Join, f frame) (*relation, error) {
 	}
 	join := &plan.Join{Type: joinType(n.Type), Sides: [2]plan.Node{left.node, right.node}}
 	sides := [2]*relation{left, right}
+	b.joins = append(b.joins, WrittenJoin{Syntax: n, Block: f.block, sides: sides, hints: f.hints})
 	switch {
 	case n.Natural && !join.Type.ReturnsPairs():
 		return nil, sqlerr.New("INCOMPATIBLE_JOIN_TYPES", "a semi or anti join cannot be NATURAL; write USING")

@@ -16,6 +16,7 @@ type frame struct {
 	ctes  *cteScope
 	outer *enclosure  // nil unless it is in a subquery
 	hints []*joinHint // outermost first
+	block *Block      // nil unless the relation's columns reach a SELECT under their own names
 }
 
 func (b *binder) relation(node syntax.Relation, f frame) (*relation, error) {
@@ -24,6 +25,7 @@ func (b *binder) relation(node syntax.Relation, f frame) (*relation, error) {
 		return nil, sqlerr.Locate(err, node.Where())
 	}
 	around := b.current
+	f.block = f.block.enter(node)
 	b.current = f
 	r, err := b.dispatch(node, f)
 	b.current = around

@@ -19,6 +19,7 @@ type starItem struct {
 
 // expand returns what a star stands for, in a list that has some items already.
 func (s *scope) expand(star *syntax.Star, listed int) ([]starItem, error) {
+	s.around.block.noteStar(star)
 	items, err := s.input.starItems(star)
 	if err == nil && star.Except != nil {
 		items, err = except(items, star.Except)

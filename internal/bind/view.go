@@ -19,6 +19,7 @@ type View struct {
 	Fields []types.Field // its columns, as they were when it was defined
 
 	table *dataset.Table
+	plan  plan.Node
 
 	query   syntax.Relation
 	sources []string // the query's name for each field
@@ -36,6 +37,9 @@ type View struct {
 func FileView(name string, table *dataset.Table) *View {
 	return &View{Name: name, Fields: table.Fields, table: table}
 }
+
+// PlanView returns the view of a bound plan. A query may read it once, and must go on from the plan's column ids.
+func PlanView(name string, node plan.Node) *View { return &View{Name: name, plan: node} }
 
 // IsFiles reports whether the view is a table of files, and not a query.
 func (v *View) IsFiles() bool { return v.table != nil }
@@ -119,6 +123,9 @@ func (b *binder) view(v *View) (*relation, error) {
 	}
 	if v.table != nil {
 		return b.scan(v.Name, v.table)
+	}
+	if v.plan != nil {
+		return leaf(v.plan), nil
 	}
 	outer, seeds := b.Options, b.seeds
 	b.seeds = map[syntax.Node]int64{}

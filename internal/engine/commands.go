@@ -118,7 +118,7 @@ func (s *statement) bind(ctx context.Context, query *syntax.Query) (*Query, erro
 		return nil, err
 	}
 	q := s.newQuery(bound.Plan)
-	q.source = query
+	q.source, q.written = query, bound.Joins
 	q.state.warn(bound.Warnings)
 	return q, nil
 }

@@ -30,6 +30,7 @@ type Query struct {
 	statement *statement
 	plan      plan.Node
 	source    *syntax.Query // what was bound, or nil
+	written   []bind.WrittenJoin
 	// explanation, if not nil, computes the one string that is the query's result.
 	explanation func(context.Context) (string, error)
 	asText      bool
@@ -194,6 +195,7 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 // planned is a query's plans for one run.
 type planned struct {
 	optimized plan.Node
+	ids       *expr.IDs
 	model     estimate.Model
 	planner   *physical.Planner
 	files     *dataset.Files
@@ -225,7 +227,7 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 		rules.Costs = estimate.NewFooters(scans, sampler)
 		p.model = rules.Costs
 	}
-	p.optimized = optimize.Plan(root, rules)
+	p.optimized, p.ids = optimize.Plan(root, rules), &ids
 	config := physical.Config{Values: s.values, Memory: options.Memory, Threads: options.Threads, Collected: purpose != toFiles, Forced: options.Testing.Plan}
 	if p.planner, err = physical.NewPlanner(p.optimized, config, p.model, scans, &ids); err != nil {
 		return p, err

@@ -9,24 +9,26 @@ import (
 
 // from parses what follows FROM. A comma binds as tightly as JOIN, so a condition can read all that is to its left.
 func (p *parser) from() Relation {
+	first := p.pos
 	_, relation := p.lateralPrimary()
-	relation = p.extended(relation)
+	relation = p.extended(first, relation)
 	for start := p.pos; p.accept(","); start = p.pos {
 		join := &Join{Left: relation}
 		join.Lateral, join.Right = p.lateralPrimary()
 		join.Origin = p.origin(start)
+		join.Text.Sides = [2]sqlerr.Span{p.between(first, start), p.since(start + 1)}
 		p.link()
-		relation = p.extended(join)
+		relation = p.extended(first, join)
 	}
-	return p.extended(p.lateralViews(relation))
+	return p.extended(first, p.lateralViews(relation))
 }
 
-// extended parses the joins and pivots that follow a relation.
-func (p *parser) extended(relation Relation) Relation {
+// extended parses the joins and pivots that follow a relation, which began at the token first.
+func (p *parser) extended(first int, relation Relation) Relation {
 	for {
 		switch {
 		case p.atAny("JOIN", "NATURAL", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"):
-			relation = p.join(relation)
+			relation = p.join(first, relation)
 		case p.at("PIVOT", "("):
 			relation = p.pivot(relation)
 		case p.at("UNPIVOT"):
@@ -38,18 +40,22 @@ func (p *parser) extended(relation Relation) Relation {
 	}
 }
 
-func (p *parser) join(left Relation) *Join {
+func (p *parser) join(first int, left Relation) *Join {
 	start := p.pos
 	join := &Join{Left: left, Natural: p.accept("NATURAL"), Type: p.joinType()}
 	p.expect("JOIN")
 	join.Origin = p.origin(start)
+	right := p.pos
 	join.Lateral, join.Right = p.lateralPrimary()
-	switch {
+	join.Text.Sides = [2]sqlerr.Span{p.between(first, start), p.since(right)}
+	switch condition := p.pos + 1; {
 	case join.Natural:
 	case p.accept("ON"):
 		join.On = p.expr()
+		join.Text.Condition = p.since(condition)
 	case p.accept("USING"):
 		join.Using = enclosed(p, p.simpleColumn)
+		join.Text.Condition = p.since(condition)
 	}
 	switch {
 	case join.Natural && join.Type == CrossJoin:
@@ -98,7 +104,7 @@ func (p *parser) relationPrimary() Relation {
 		return p.aliased(start, p.sample(p.subquery()))
 	case p.accept("("):
 		_, relation = p.lateralPrimary()
-		relation = p.extended(relation)
+		relation = p.extended(start+1, relation)
 		p.expect(")")
 	case p.at("VALUES") && !next.endsItem() && !beginsClause(next.key) && !joinsRelations(next.key) && next.key != "AS":
 		return p.values()

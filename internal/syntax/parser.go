@@ -100,8 +100,11 @@ func (p *parser) here() sqlerr.Span {
 }
 
 // since returns the text from the token at start to the last one taken.
-func (p *parser) since(start int) sqlerr.Span {
-	return sqlerr.Span{Text: p.text, Start: p.tokens[start].start, End: p.tokens[max(start, p.pos-1)].end}
+func (p *parser) since(start int) sqlerr.Span { return p.between(start, p.pos) }
+
+// between returns the text of the tokens from start up to, but not including, end.
+func (p *parser) between(start, end int) sqlerr.Span {
+	return sqlerr.Span{Text: p.text, Start: p.tokens[start].start, End: p.tokens[max(start, end-1)].end}
 }
 
 func (p *parser) origin(start int) Origin { return Origin{Span: p.since(start)} }

@@ -43,7 +43,7 @@ func dump(node any) string {
 	case reflect.Struct:
 		for field, value := range v.Fields() {
 			switch {
-			case field.Name == "Origin" || value.IsZero():
+			case field.Name == "Origin" || field.Type == reflect.TypeFor[JoinText]() || value.IsZero():
 			case value.Kind() == reflect.Bool:
 				parts = append(parts, field.Name)
 			default:

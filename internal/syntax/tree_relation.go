@@ -1,5 +1,7 @@
 package syntax
 
+import "github.com/dovetail/dovetail/internal/sqlerr"
+
 // A Relation is anything that has rows.
 type Relation interface {
 	Node
@@ -59,6 +61,13 @@ type Join struct {
 	Using       []*Column
 	Natural     bool
 	Lateral     bool // Right may read the columns of Left
+	Text        JoinText
+}
+
+// JoinText is where the parts of a join are written, with their parentheses and aliases.
+type JoinText struct {
+	Sides     [2]sqlerr.Span
+	Condition sqlerr.Span // what follows ON or USING
 }
 
 // Filter is WHERE.
