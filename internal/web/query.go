@@ -1,0 +1,164 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/doctor"
+	"github.com/dovetail/dovetail/internal/profile"
+)
+
+const maxTopOperators = 10
+
+type queryView struct {
+	*query
+	Findings  []findingView
+	Joins     []joinView
+	Operators []*operator // in the order of the plan
+	Top       []*operator // the slowest
+	Time      time.Duration
+	Spilled   int64
+	Graph     *graph
+	Change    *planChange // nil if the plan stayed as it was
+	Stages    stageList
+	Picker    *picker
+}
+
+// An operator is a node of the final plan.
+type operator struct {
+	*profile.Node
+	Anchor string // of its box in the graph
+	Causes []doctor.Cause
+	// Original is the operator whose result this one reads again, if any.
+	Original *operator
+}
+
+type joinView struct {
+	*doctor.Join
+	Operator *operator // nil if the plan lacks it
+	Anchor   string
+}
+
+type findingView struct {
+	*doctor.Finding
+	Join joinView
+}
+
+func (s *site) queryPage(q *query, picker *picker) page {
+	v, p := &queryView{query: q, Picker: picker}, q.Profile
+	operators, byID := map[*profile.Node]*operator{}, map[int]*operator{}
+	if p.Plan != nil {
+		p.Plan.Walk(func(n *profile.Node) {
+			o := &operator{Node: n, Anchor: fmt.Sprintf("%s-op-%d", q.Page, len(v.Operators))}
+			operators[n], byID[n.ID], v.Operators = o, o, append(v.Operators, o)
+			if o.Time() > 0 {
+				v.Top, v.Time = append(v.Top, o), v.Time+o.Time()
+			}
+		})
+		v.Spilled = p.Spilled()
+	}
+	for _, o := range v.Operators {
+		if o.Name == profile.Reused && byID[o.Reuses] != o {
+			o.Original = byID[o.Reuses]
+		}
+	}
+	slices.SortStableFunc(v.Top, func(a, b *operator) int { return cmp.Compare(b.Time(), a.Time()) })
+	v.Top = first(v.Top, maxTopOperators)
+
+	joins := map[*doctor.Join]joinView{}
+	for i, j := range q.Joins {
+		joins[j] = joinView{j, operators[j.Node], fmt.Sprintf("%s-join-%d", q.Page, i)}
+		v.Joins = append(v.Joins, joins[j])
+	}
+	for _, f := range q.Findings {
+		j := joins[f.Join]
+		v.Findings = append(v.Findings, findingView{f, j})
+		if j.Operator != nil && !slices.Contains(j.Operator.Causes, f.Cause) {
+			j.Operator.Causes = append(j.Operator.Causes, f.Cause)
+		}
+	}
+	if p.Plan != nil {
+		v.Graph, v.Change = measuredGraph(v.Operators), comparePlans(p.Initial, p.Plan)
+	}
+	v.Stages = listStages(p.Stages, byID)
+	return page{ID: q.Page, Title: q.Title, Home: s.home(), Parent: q.Application, Query: v, running: q.Running}
+}
+
+// Time is 0 if it was not measured.
+func (o *operator) Time() time.Duration {
+	if o.Metrics == nil {
+		return 0
+	}
+	return o.Metrics.Time
+}
+
+// Tone is the gravest tone of the operator's causes, or "" if it has none.
+func (o *operator) Tone() (gravest string) {
+	for _, cause := range o.Causes {
+		if gravest != fault {
+			gravest = tone(cause)
+		}
+	}
+	return gravest
+}
+
+// Subject says in a line what the operator works on.
+func (o *operator) Subject() string {
+	switch {
+	case o.Join != nil:
+		return describeJoin(o.Join)
+	case o.Table != "":
+		return o.Table
+	}
+	return o.Arguments
+}
+
+// Measures says in a line what came out of the operator or, if it has not run, what is expected to.
+func (o *operator) Measures() string {
+	var parts []string
+	if m := o.Metrics; m != nil {
+		if m.Rows >= 0 {
+			parts = append(parts, shortCount(m.Rows)+" "+noun(m.Rows, "row", "rows"))
+		}
+		if m.Bytes > 0 {
+			parts = append(parts, formatBytes(m.Bytes))
+		}
+		if m.Time > 0 {
+			parts = append(parts, formatDuration(m.Time))
+		}
+	} else if o.Estimate != nil {
+		parts = append(parts, "estimated "+o.Estimate.String())
+	}
+	return strings.Join(parts, " · ")
+}
+
+func describeJoin(j *profile.Join) string {
+	var terms []string
+	for i := range min(len(j.Keys[0]), len(j.Keys[1])) {
+		terms = append(terms, j.Keys[0][i]+" = "+j.Keys[1][i])
+	}
+	if j.Condition != "" {
+		terms = append(terms, j.Condition)
+	}
+	if terms == nil {
+		return j.Type
+	}
+	return j.Type + " on " + strings.Join(terms, " AND ")
+}
+
+// sideName names a side by its first few tables.
+func sideName(s doctor.Side) string {
+	const shown = 3
+	var names []string
+	for _, table := range first(s.Tables, shown) {
+		names = append(names, clipStart(table, 60))
+	}
+	name := cmp.Or(strings.Join(names, ", "), "(no table)")
+	if len(s.Tables) > shown {
+		name += fmt.Sprintf(" and %d more", len(s.Tables)-shown)
+	}
+	return name
+}
