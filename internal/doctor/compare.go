@@ -1,0 +1,120 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/profile"
+)
+
+// A Comparison is two reports, join by join.
+type Comparison struct {
+	Before, After *Report
+	Pairs         []Pair // in the order of After's joins, and then those that only Before has
+}
+
+// A Pair is one join in both reports. Either is nil if that report does not have it.
+type Pair struct{ Before, After *Outcome }
+
+// An Outcome is how a join went. Time, LargestTask and Spilled are those of the stages that ran it, and -1 if unknown.
+type Outcome struct {
+	Query       *Query
+	Join        *Join
+	Findings    []*Finding
+	Time        time.Duration
+	LargestTask int64 // in rows read
+	Spilled     int64
+}
+
+// Compare matches the joins of two reports by their tables and keys, as strategies and the order of sides are what fixes change.
+// To compare two queries, give it reports that have only those.
+func Compare(before, after *Report) *Comparison {
+	c, unmatched := &Comparison{Before: before, After: after}, outcomesOf(before)
+	for _, outcome := range outcomesOf(after) {
+		c.Pairs = append(c.Pairs, Pair{After: outcome})
+	}
+	ids := regexp.MustCompile(`#\d+L?`)
+	keys := func(j *Join) string {
+		sides := j.Node.Join.Keys
+		return eitherWayRound(ids.ReplaceAllString(strings.Join(sides[0], ","), ""), ids.ReplaceAllString(strings.Join(sides[1], ","), ""))
+	}
+	sides := func(j *Join) string { return eitherWayRound(tableSet(j.Sides[0].Tables), tableSet(j.Sides[1].Tables)) }
+	likenesses := []func(*Join) string{ // the closest first; "" is like nothing
+		func(j *Join) string { return fmt.Sprint(sides(j), keys(j), j.Node.Join.Type) },
+		sides,
+		func(j *Join) string { return tableSet(slices.Concat(j.Sides[0].Tables, j.Sides[1].Tables)) },
+		keys,
+	}
+	if len(unmatched) == 1 && len(c.Pairs) == 1 {
+		likenesses = append(likenesses, func(*Join) string { return "the only one" })
+	}
+	matched := map[*Outcome]bool{}
+	for _, likeness := range likenesses {
+		waiting := map[string][]*Outcome{}
+		for _, outcome := range unmatched {
+			key := likeness(outcome.Join)
+			waiting[key] = append(waiting[key], outcome)
+		}
+		for i := range c.Pairs {
+			pair := &c.Pairs[i]
+			if key := likeness(pair.After.Join); pair.Before == nil && key != "" && len(waiting[key]) > 0 {
+				pair.Before, waiting[key] = waiting[key][0], waiting[key][1:]
+				matched[pair.Before] = true
+			}
+		}
+		unmatched = slices.DeleteFunc(unmatched, func(o *Outcome) bool { return matched[o] })
+	}
+	for _, outcome := range unmatched {
+		c.Pairs = append(c.Pairs, Pair{Before: outcome})
+	}
+	return c
+}
+
+func eitherWayRound(a, b string) string {
+	if a == "" && b == "" {
+		return ""
+	}
+	return min(a, b) + "|" + max(a, b)
+}
+
+// tableSet spells tables without their databases and folders, which differ from one engine or day to another.
+func tableSet(tables []string) string {
+	var names []string
+	for _, table := range tables {
+		name := strings.ToLower(path.Base(table))
+		if extension := path.Ext(name); slices.Contains([]string{".parquet", ".csv", ".json"}, extension) {
+			name = strings.TrimSuffix(name, extension)
+		}
+		names = append(names, name[strings.LastIndexByte(name, '.')+1:])
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), ",")
+}
+
+func outcomesOf(report *Report) (outcomes []*Outcome) {
+	for _, q := range report.Queries {
+		for _, j := range q.Joins {
+			outcomes = append(outcomes, q.Outcome(j))
+		}
+	}
+	return outcomes
+}
+
+// Outcome returns how one of the query's joins went.
+func (q *Query) Outcome(j *Join) *Outcome {
+	o := &Outcome{Query: q, Join: j, Time: -1, LargestTask: -1, Spilled: -1}
+	o.Findings = slices.DeleteFunc(slices.Clone(q.Findings), func(f *Finding) bool { return f.Join != j })
+	for _, stage := range q.Profile.Stages {
+		if len(stage.Tasks) == 0 || !slices.Contains(stage.Nodes, j.Node.ID) {
+			continue
+		}
+		largest := slices.MaxFunc(stage.Tasks, func(a, b profile.Task) int { return cmp.Compare(a.Rows, b.Rows) })
+		o.Time, o.LargestTask, o.Spilled = max(o.Time, 0)+stage.Elapsed, max(o.LargestTask, largest.Rows), max(o.Spilled, 0)+stage.Sum().Spilled
+	}
+	return o
+}
