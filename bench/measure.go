@@ -37,6 +37,7 @@ func execute(ctx context.Context, args []string) (string, sample, error) {
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), "DOVETAIL_KEEP_RUNS=0") // These would push out the user's own.
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return "", sample{}, fmt.Errorf("%w: %s", err, complaint(stderr.String()))

@@ -45,7 +45,7 @@ func TestEndings(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			var stderr strings.Builder
 			cmd := exec.CommandContext(t.Context(), "dovetail", append([]string{"sql", "--format", "tsv", "--scratch", "."}, c.args...)...)
-			cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
+			cmd.Dir, cmd.Stderr, cmd.Env = t.TempDir(), &stderr, append(os.Environ(), keepRunsVariable+"=0")
 			stdout := startAndReadLine(t, cmd)
 			time.Sleep(100 * time.Millisecond) // Any moment must do; this makes a late one likely.
 			stop := func() error { return cmd.Process.Signal(c.signal) }

@@ -17,11 +17,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/dovetail/dovetail"
+	"github.com/dovetail/dovetail/internal/runstore"
 	"github.com/dovetail/dovetail/internal/syntax"
 )
 
 // shell reads and runs statements until the user leaves. An error or Ctrl-C ends only what was entered.
-func (r runner) shell(ctx context.Context) error {
+func (r runner) shell(ctx context.Context, kept keeper) error {
 	// A Ctrl-C just before or after a query must not end the shell.
 	late := make(chan os.Signal, 1)
 	signal.Notify(late, os.Interrupt)
@@ -42,7 +43,7 @@ func (r runner) shell(ctx context.Context) error {
 			return err
 		}
 		err = untilSignal(ctx, []os.Signal{os.Interrupt}, func(ctx context.Context) error { return r.printTimed(ctx, entry) })
-		if ctx.Err() != nil || errors.Is(err, syscall.EPIPE) {
+		if kept.save(); ctx.Err() != nil || errors.Is(err, syscall.EPIPE) {
 			return errors.Join(ctx.Err(), err)
 		}
 		if err != nil {
@@ -105,15 +106,10 @@ func lastWord(line []rune) string {
 
 // historyFile returns the history's path, in a folder that only the user can enter. The editor creates the file 0600.
 func historyFile() (string, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		state = filepath.Join(home, ".local", "state")
+	dir, err := runstore.StateFolder()
+	if err != nil {
+		return "", err
 	}
-	dir := filepath.Join(state, "dovetail")
 	return filepath.Join(dir, "history"), os.MkdirAll(dir, 0o700)
 }
 

@@ -116,9 +116,11 @@ func (f *sqlFlags) run(ctx context.Context) error {
 		if err := f.configure(ctx, session); err != nil {
 			return err
 		}
-		r := runner{session, render.Format(f.format)}
+		r, kept := runner{session, render.Format(f.format)}, newKeeper(f.newRun("sql"))
+		session.Observe(kept.observe)
+		defer kept.save()
 		if f.interactive() {
-			return r.shell(ctx)
+			return r.shell(ctx, kept)
 		}
 		script, err := interruptible(ctx, f.readScript)
 		if err != nil {

@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"math"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/plan"
@@ -44,7 +45,7 @@ func (d *describer) pipeline(top *Node) *profile.Node {
 }
 
 func (d *describer) node(n *Node, members *[]*profile.Node) *profile.Node {
-	described := &profile.Node{ID: n.ID, Estimate: &profile.Size{Rows: n.Estimate.Rows, Bytes: n.Estimate.Bytes}, Metrics: d.metrics[n.ID]}
+	described := &profile.Node{ID: n.ID, Estimate: &profile.Size{Rows: min(n.Estimate.Rows, math.MaxFloat64), Bytes: min(n.Estimate.Bytes, math.MaxFloat64)}, Metrics: d.metrics[n.ID]}
 	described.Name, described.Arguments = n.Op.describe(n)
 	described.Role = roleOf(n.Op)
 	for _, c := range n.Columns {
