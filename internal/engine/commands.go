@@ -13,6 +13,9 @@ import (
 const timeZoneKey = "spark.sql.session.timeZone"
 
 func (s *statement) prepare(ctx context.Context, parsed syntax.Statement) (*Query, error) {
+	if query := queryOf(parsed); query != nil && s.session.isDryRun() {
+		return s.newQuery(&plan.Values{}), s.planOnly(ctx, parsed, query)
+	}
 	switch c := parsed.(type) {
 	case *syntax.Query:
 		return s.bind(ctx, c)

@@ -9,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/secret"
 	"github.com/dovetail/dovetail/internal/settings"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
@@ -23,15 +24,33 @@ type Probe struct {
 	Text    sqlerr.Span
 
 	statement statement
+	secrets []string
 }
 
 // NewProbe returns a probe of the session's tables.
-func (s *Session) NewProbe() *Probe { return &Probe{statement: *s.newStatement(Params{})} }
+func (s *Session) NewProbe() *Probe { return s.newStatement(Params{}).probe() }
+
+func (s *statement) probe() *Probe {
+	p := &Probe{statement: *s, secrets: s.secrets()}
+	p.statement.session = s.fork()
+	return p
+}
+
+// fork returns an unobserved session that is as the statement saw its own. It owns nothing, and is not to be closed.
+func (s *statement) fork() *Session {
+	fork := &Session{
+		engine: s.session.engine, catalog: s.session.catalog, settings: s.settings, views: maps.Clone(s.views), cached: maps.Clone(s.cached), database: s.database,
+	}
+	if s.rehearsal.overlay != nil {
+		fork.rehearsal = &rehearsal{overlay: s.rehearsal.overlay}
+	}
+	return fork
+}
 
 // Probe returns a probe of the query, which need not have run.
 func (q *Query) Probe(ctx context.Context) (*Probe, error) {
-	p := &Probe{Written: q.written, statement: *q.statement}
-	if q.source != nil {
+	p := q.statement.probe()
+	if p.Written = q.written; q.source != nil {
 		p.Text = q.source.Span
 	}
 	return p, parallel.Guard(func() error {
@@ -45,6 +64,9 @@ func (q *Query) Probe(ctx context.Context) (*Probe, error) {
 
 // Env returns what the values of expressions depend on.
 func (p *Probe) Env() expr.Env { return p.statement.env }
+
+// Hide takes out of a text the secrets that profiles leave out.
+func (p *Probe) Hide(text string) string { return secret.Hider(p.secrets)(secret.Mask(text)) }
 
 // NewID returns a column id that none of the probe's plans has.
 func (p *Probe) NewID() expr.ColumnID { return p.statement.ids.Next() }
@@ -72,12 +94,15 @@ func (p *Probe) Over(ctx context.Context, sql string, plans map[string]plan.Node
 // statement's query, which writes nothing and has the probe's current time.
 func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 	from := &p.statement
-	session := &Session{engine: from.session.engine, settings: from.settings, views: maps.Clone(from.views), cached: maps.Clone(from.cached), database: from.database}
+	session := from.fork()
 	statements := syntax.Split(script)
 	if len(statements) == 0 {
 		return nil, errNoQuery
 	}
 	for _, text := range statements[:len(statements)-1] {
+		if err := session.isolate(text); err != nil {
+			return nil, err
+		}
 		if _, err := session.Prepare(ctx, text, from.params); err != nil {
 			return nil, err
 		}
@@ -86,6 +111,23 @@ func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 	defer s.release()
 	s.env.Now = from.env.Now
 	return s.bindRows(ctx, statements[len(statements)-1])
+}
+
+// isolate makes sure that what a statement changes in a fork is seen by no other session.
+func (s *Session) isolate(text sqlerr.Span) error {
+	parsed, err := syntax.ParseSpan(text)
+	if err != nil {
+		return err
+	}
+	view, isView := parsed.(*syntax.CreateView)
+	if _, isSet := parsed.(*syntax.Set); isSet || isView && !view.Stored {
+		return nil
+	}
+	if _, analyzes := parsed.(*syntax.Analyze); !analyzes || s.rehearsal == nil {
+		return sqlerr.Unsupported("trying a statement that changes tables")
+	}
+	s.catalog, err = s.catalog.Shadow(s.rehearsal.overlay.NewPlace(), s.rehearsal.overlay)
+	return err
 }
 
 var errNoQuery = sqlerr.Unsupported("trying a statement that has no query")
@@ -100,21 +142,7 @@ func (s *statement) bindRows(ctx context.Context, text sqlerr.Span) (q *Query, e
 		if err != nil {
 			return err
 		}
-		var query *syntax.Query
-		switch c := parsed.(type) {
-		case *syntax.Query:
-			query = c
-		case *syntax.Insert:
-			query = c.Query
-		case *syntax.InsertDirectory:
-			query = c.Query
-		case *syntax.CreateTable:
-			query = c.Query
-		case *syntax.Cache:
-			query = c.Query
-		case *syntax.Explain:
-			query = c.Query
-		}
+		query := queryOf(parsed)
 		if query == nil {
 			return errNoQuery
 		}
@@ -122,4 +150,23 @@ func (s *statement) bindRows(ctx context.Context, text sqlerr.Span) (q *Query, e
 		return err
 	})
 	return q, err
+}
+
+// queryOf returns the query that a statement runs, or nil.
+func queryOf(parsed syntax.Statement) *syntax.Query {
+	switch c := parsed.(type) {
+	case *syntax.Query:
+		return c
+	case *syntax.Insert:
+		return c.Query
+	case *syntax.InsertDirectory:
+		return c.Query
+	case *syntax.CreateTable:
+		return c.Query
+	case *syntax.Cache:
+		return c.Query
+	case *syntax.Explain:
+		return c.Query
+	}
+	return nil
 }

@@ -32,6 +32,19 @@ func (s *Session) noteSecret(name, value string) {
 	}
 }
 
+// secrets returns the values that the statement's profiles leave out.
+func (s *statement) secrets() []string {
+	s.session.mu.Lock()
+	defer s.session.mu.Unlock()
+	secrets := slices.Clone(s.session.secrets)
+	for key, value := range s.settings.All() {
+		if secret.Likely(key) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
 // A record makes the profiles of one run of a query.
 type record struct {
 	query    *Query
@@ -45,13 +58,12 @@ func (q *Query) startRecord(start time.Time, planner *physical.Planner) *record 
 	session := q.statement.session
 	r := &record{query: q, id: int(session.engine.queries.Add(1)) - 1, start: start}
 	session.mu.Lock()
-	r.observer, r.secrets = session.observer, slices.Clone(session.secrets)
-	session.mu.Unlock()
-	for key, value := range q.statement.settings.All() {
-		if secret.Likely(key) {
-			r.secrets = append(r.secrets, value)
-		}
+	r.observer = session.observer
+	if session.kept != nil {
+		session.kept[r.id] = q
 	}
+	session.mu.Unlock()
+	r.secrets = q.statement.secrets()
 	if r.observer != nil {
 		p := planner.Profile(nil)
 		p.State = profile.Unfinished
@@ -64,6 +76,10 @@ func (r *record) end(p *profile.Profile, err error) {
 	if p.State = profile.Succeeded; err != nil {
 		p.State, p.Failure = profile.Failed, secret.Mask(err.Error())
 	}
+	r.publish(p)
+}
+
+func (r *record) publish(p *profile.Profile) {
 	r.complete(p)
 	state := r.query.state
 	state.mu.Lock()
