@@ -24,7 +24,7 @@ type Probe struct {
 	Text    sqlerr.Span
 
 	statement statement
-	secrets []string
+	secrets   []string
 }
 
 // NewProbe returns a probe of the session's tables.

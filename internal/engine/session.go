@@ -33,8 +33,8 @@ type Session struct {
 	database  string
 	rehearsal *rehearsal // nil if the session really writes
 	observer  Observer
-	kept map[int]*Query // by the ID of its profile; nil unless queries are kept
-	dryRun bool
+	kept      map[int]*Query // by the ID of its profile; nil unless queries are kept
+	dryRun    bool
 	secrets   []string // that statements have spelt out
 
 	command atomic.Pointer[queryState] // of one that is being carried out
