@@ -1,84 +1,126 @@
 package web
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/doctor"
+	"github.com/dovetail/dovetail/internal/profile"
 )
 
 type comparisonView struct {
-	Pairs  []queryPair
-	Picker *picker
-}
-
-// A queryPair is a query in two runs. One that only one run has is nil in the other.
-type queryPair struct {
-	Runs    [2]*query
+	Runs    [2]comparedRun
 	Longest time.Duration
 	Change  string
-	Joins   []joinPair
+	Joins   []comparedJoin
+	Picker  *picker
 }
 
-type joinPair struct {
-	Join *doctor.Join // of either run, to name it
-	Rows []comparedRow
+// A comparedRun is a query, or a whole application.
+type comparedRun struct {
+	Title, Link string
+	Application *application
+	Elapsed     time.Duration
+	Status      string
+	Findings    int
+}
+
+type comparedJoin struct {
+	Join    *doctor.Join // of either run, to name it
+	Queries [2]*query    // nil for a run that lacks the join
+	Change  string
+	Rows    []comparedRow
 }
 
 type comparedRow struct {
-	Name   string
-	Values [2]string
+	Name    string
+	Values  [2]string
+	Differs bool
 }
 
+// pickedComparison compares the queries of two pages.
 func (s *site) pickedComparison(before, after string) (page, bool) {
-	a, b := s.query(before), s.query(after)
-	if a == nil || b == nil {
-		return page{}, false
-	}
-	return s.comparisonPage([]queryPair{pairQueries(a, b)}, s.picker(before, after)), true
-}
-
-func (s *site) comparisonPage(pairs []queryPair, picker *picker) page {
-	return page{ID: comparisonID, Title: "Comparison", Home: s.home(), Comparison: &comparisonView{pairs, picker}}
-}
-
-func pairQueries(before, after *query) queryPair {
-	p := queryPair{Runs: [2]*query{before, after}, Longest: max(before.Profile.Elapsed, after.Profile.Elapsed)}
-	p.Change = speedup(before.Profile.Elapsed, after.Profile.Elapsed)
-	left := slices.Clone(after.Joins)
-	for _, j := range before.Joins {
-		pair := [2]*doctor.Join{j}
-		if i := slices.IndexFunc(left, func(other *doctor.Join) bool {
-			return slices.Equal(j.Sides[0].Tables, other.Sides[0].Tables) && slices.Equal(j.Sides[1].Tables, other.Sides[1].Tables)
-		}); i >= 0 {
-			pair[1], left = left[i], slices.Delete(left, i, i+1)
+	var runs [2]comparedRun
+	var reports [2]*doctor.Report
+	for i, id := range []string{before, after} {
+		q := s.query(id)
+		if q == nil {
+			return page{}, false
 		}
-		p.add(pair)
+		runs[i] = comparedRun{q.Title, q.Link, q.Application, q.Profile.Elapsed, q.Status(), len(q.Findings)}
+		reports[i] = &doctor.Report{Application: q.Application.Application, Queries: []*doctor.Query{q.Query}}
 	}
-	for _, j := range left {
-		p.add([2]*doctor.Join{nil, j})
-	}
-	return p
+	return s.comparisonPage(doctor.Compare(reports[0], reports[1]), runs, s.picker(before, after)), true
 }
 
-func (p *queryPair) add(joins [2]*doctor.Join) {
-	pair := joinPair{Rows: []comparedRow{{Name: "Strategy"}, {Name: "Left rows"}, {Name: "Right rows"}, {Name: "Rows out"}, {Name: "Findings"}}}
-	for run, j := range joins {
-		if j == nil {
-			pair.Rows[0].Values[run] = "not in this run"
-			continue
-		}
-		var causes []string
-		for _, f := range p.Runs[run].Findings {
-			if f.Join == j {
-				causes = append(causes, string(f.Cause))
+// wholeComparison compares two of the site's reports, by the time in their queries.
+func (s *site) wholeComparison(c *doctor.Comparison) page {
+	var runs [2]comparedRun
+	for i, report := range []*doctor.Report{c.Before, c.After} {
+		a := find(s.Applications, func(a *application) bool { return a.Application == report.Application })
+		runs[i] = comparedRun{Title: "All its queries", Link: a.Link, Application: a, Status: string(profile.Succeeded), Findings: a.Findings}
+		for _, q := range a.Queries {
+			if runs[i].Elapsed += q.Profile.Elapsed; q.Profile.State != profile.Succeeded {
+				runs[i].Status = q.Status()
 			}
 		}
-		pair.Join = j
-		for i, value := range []string{j.Node.Name, formatCount(j.Sides[0].Rows), formatCount(j.Sides[1].Rows), formatCount(j.Rows), strings.Join(causes, ", ")} {
-			pair.Rows[i].Values[run] = value
-		}
 	}
-	p.Joins = append(p.Joins, pair)
+	return s.comparisonPage(c, runs, nil)
+}
+
+func (s *site) comparisonPage(c *doctor.Comparison, runs [2]comparedRun, picker *picker) page {
+	v := &comparisonView{Runs: runs, Longest: max(runs[0].Elapsed, runs[1].Elapsed), Picker: picker}
+	// A run that stopped early is not the faster one.
+	finished := runs[0].Status == string(profile.Succeeded) && runs[1].Status == string(profile.Succeeded)
+	if finished {
+		v.Change = speedup(runs[0].Elapsed, runs[1].Elapsed)
+	}
+	queries := map[*doctor.Query]*query{}
+	for _, q := range s.Queries {
+		queries[q.Query] = q
+	}
+	for _, pair := range c.Pairs {
+		j := comparedJoin{Join: cmp.Or(pair.Before, pair.After).Join, Rows: compareOutcomes(pair)}
+		for i, outcome := range []*doctor.Outcome{pair.Before, pair.After} {
+			if outcome != nil {
+				j.Queries[i] = queries[outcome.Query]
+			}
+		}
+		if finished && pair.Before != nil && pair.After != nil {
+			j.Change = speedup(pair.Before.Time, pair.After.Time)
+		}
+		v.Joins = append(v.Joins, j)
+	}
+	return page{ID: comparisonID, Title: "Comparison", Home: s.home(), Comparison: v}
+}
+
+func compareOutcomes(pair doctor.Pair) (rows []comparedRow) {
+	add := func(name string, value func(*doctor.Outcome) string) {
+		row := comparedRow{Name: name, Values: [2]string{unknown, unknown}}
+		for i, outcome := range []*doctor.Outcome{pair.Before, pair.After} {
+			if outcome != nil {
+				row.Values[i] = value(outcome)
+			}
+		}
+		row.Differs = pair.Before != nil && pair.After != nil && row.Values[0] != row.Values[1]
+		rows = append(rows, row)
+	}
+	add("Strategy", func(o *doctor.Outcome) string { return o.Join.Node.Name })
+	add("Type", func(o *doctor.Outcome) string { return o.Join.Node.Join.Type })
+	add("Findings", func(o *doctor.Outcome) string {
+		var causes []string
+		for _, f := range o.Findings {
+			causes = append(causes, string(f.Cause))
+		}
+		return cmp.Or(strings.Join(causes, ", "), "none")
+	})
+	add("Time of its stages", func(o *doctor.Outcome) string { return formatDuration(o.Time) })
+	add("Rows of the largest task", func(o *doctor.Outcome) string { return formatCount(o.LargestTask) })
+	add("Spilled", func(o *doctor.Outcome) string { return formatBytes(o.Spilled) })
+	for i, name := range []string{"Left", "Right"} {
+		add(name, func(o *doctor.Outcome) string { return sideName(o.Join.Sides[i]) + ": " + sideSize(o.Join.Sides[i]) })
+	}
+	add("Rows out", func(o *doctor.Outcome) string { return formatCount(o.Join.Rows) })
+	return rows
 }

@@ -13,25 +13,16 @@ import (
 const maxFileQueries = 200
 
 // WriteFile writes reports as one HTML file that needs nothing else.
-func WriteFile(w io.Writer, reports []*doctor.Report) error {
-	return newSite(reports, "#", false).writeFile(w, nil)
-}
-
-// WriteComparison is WriteFile for two runs. The file opens on their comparison.
-func WriteComparison(w io.Writer, before, after *doctor.Report) error {
-	s := newSite([]*doctor.Report{before, after}, "#", false)
-	var pairs []queryPair
-	for i := range min(len(before.Queries), len(after.Queries)) {
-		of := func(r *doctor.Report) *query {
-			return find(s.Queries, func(q *query) bool { return q.Query == r.Queries[i] })
+// Given a comparison, the file opens on it, and has the pages of its two reports too.
+func WriteFile(w io.Writer, reports []*doctor.Report, comparison *doctor.Comparison) error {
+	if comparison != nil {
+		for _, report := range []*doctor.Report{comparison.Before, comparison.After} {
+			if !slices.Contains(reports, report) {
+				reports = append(slices.Clip(reports), report)
+			}
 		}
-		pairs = append(pairs, pairQueries(of(before), of(after)))
 	}
-	comparison := s.comparisonPage(pairs, nil)
-	return s.writeFile(w, &comparison)
-}
-
-func (s *site) writeFile(w io.Writer, comparison *page) error {
+	s := newSite(reports, "#", false)
 	queries := slices.Clone(s.Queries)
 	slices.SortStableFunc(queries, func(a, b *query) int { return cmp.Compare(min(len(b.Findings), 1), min(len(a.Findings), 1)) })
 	for _, q := range queries[min(len(queries), maxFileQueries):] {
@@ -44,7 +35,7 @@ func (s *site) writeFile(w io.Writer, comparison *page) error {
 		d.Title = s.Applications[0].Title
 	}
 	if comparison != nil {
-		d.Pages = append(d.Pages, *comparison, s.overviewPage(nil, "#"+comparisonID))
+		d.Pages = append(d.Pages, s.wholeComparison(comparison), s.overviewPage(nil, "#"+comparisonID))
 	} else {
 		d.Pages = append(d.Pages, s.overviewPage(nil, ""))
 	}

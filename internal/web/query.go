@@ -162,3 +162,14 @@ func sideName(s doctor.Side) string {
 	}
 	return name
 }
+
+func sideSize(s doctor.Side) string {
+	var parts []string
+	if s.Rows >= 0 {
+		parts = append(parts, formatCount(s.Rows)+" "+noun(s.Rows, "row", "rows"))
+	}
+	if s.Bytes >= 0 {
+		parts = append(parts, formatBytes(s.Bytes))
+	}
+	return cmp.Or(strings.Join(parts, " · "), "size unknown")
+}

@@ -61,7 +61,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"clip":     clip,
 		"tone":     tone,
 		"side":     sideName,
-		"describe": describeJoin,
+		"size":     sideSize,
 		"join":     strings.Join,
 		"add":      func(a, b int) int { return a + b },
 		"sub":      func(a, b int) int { return a - b },

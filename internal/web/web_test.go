@@ -66,7 +66,7 @@ func TestWhoIsServed(t *testing.T) {
 
 // sparse has only what every report has.
 func sparse() *doctor.Report {
-	join := &doctor.Join{Node: &profile.Node{}}
+	join := &doctor.Join{Node: &profile.Node{Join: &profile.Join{}}}
 	return &doctor.Report{Application: &profile.Application{}, Queries: []*doctor.Query{
 		{Profile: &profile.Profile{State: profile.Failed, Failure: markup}, Findings: []*doctor.Finding{{}}},
 		{Profile: &profile.Profile{Plan: join.Node, Stages: []*profile.Stage{{}, {Tasks: []profile.Task{{}}}}}, Joins: []*doctor.Join{join}},
@@ -130,7 +130,7 @@ func TestFileHasPagesForFindingsFirst(t *testing.T) {
 		report.Queries = append(report.Queries, &doctor.Query{Profile: &profile.Profile{ID: 2 + i, Elapsed: 1 << 50}})
 	}
 	var file strings.Builder
-	if err := WriteFile(&file, []*doctor.Report{report}); err != nil {
+	if err := WriteFile(&file, []*doctor.Report{report}, nil); err != nil {
 		t.Fatal(err)
 	}
 	checkDocument(t, file.String())
@@ -170,7 +170,27 @@ func TestErrorsAreReported(t *testing.T) {
 	}
 	reader, writer := io.Pipe()
 	_ = reader.Close()
-	if err := WriteFile(writer, nil); !errors.Is(err, io.ErrClosedPipe) {
+	if err := WriteFile(writer, nil, nil); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("writing to a closed pipe gave %v", err)
+	}
+}
+
+func TestComparisonShowsWhatDiffers(t *testing.T) {
+	before, after := webtest.Report("monday", "payments"), webtest.Report("tuesday", "payments")
+	fixed := after.Queries[0]
+	fixed.Profile.Elapsed, fixed.Joins[0].Node.Name, fixed.Findings = fixed.Profile.Elapsed/3, "BroadcastHashJoin", nil
+	for _, state := range []profile.State{profile.Succeeded, profile.Failed} {
+		fixed.Profile.State = state
+		var file strings.Builder
+		if err := WriteFile(&file, Fixed{after}, doctor.Compare(before, after)); err != nil {
+			t.Fatal(err)
+		}
+		checkDocument(t, file.String())
+		if differ := strings.Join(matches(`class="differs"><th scope="row">([^<]*)`, file.String()), ","); differ != "Strategy,Findings" {
+			t.Errorf("these differ: %s", differ)
+		}
+		if strings.Contains(file.String(), "3.0× faster") != (state == profile.Succeeded) {
+			t.Errorf("a run that %s is called faster, or not, wrongly", state)
+		}
 	}
 }
