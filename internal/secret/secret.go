@@ -53,6 +53,33 @@ func Mask(text string) string {
 	}
 }
 
+// labelled finds a value after a word that names a secret: in a connection string, a link, a header or a list of options.
+var labelled = sync.OnceValue(func() *regexp.Regexp {
+	const label = `(?:password|passwd|pwd|secret|token|credentials?|signature|\bsig|(?:access|account|api|private|secret)[._-]?key)`
+	return regexp.MustCompile(`(?i)` + label + `['"]?\s*(?:=>?|:|->|\s)\s*('[^']*'?|"[^"]*"?)|` +
+		label + `(?:=|: ?| -> )([^\s,;&'")\]]+)|\b(?:bearer|authorization: basic) ([\w.~+/=-]{8,})`)
+})
+
+// MaskProse is Mask for text that is only shown, such as a job's description or a failure. It also hides
+// whatever follows a word like password.
+func MaskProse(text string) string {
+	lower := strings.ToLower(text)
+	words := []string{"pass", "pwd", "secret", "token", "credential", "sig", "key", "bearer", "authorization"}
+	if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) &&
+		!strings.Contains(text, "spark.") && !strings.Contains(text, "fs.") {
+		return MaskURLs(text)
+	}
+	masked := []byte(Mask(text))
+	for _, match := range labelled().FindAllStringSubmatchIndex(text, -1) {
+		for group := 2; group < len(match); group += 2 {
+			if match[group] >= 0 {
+				star(masked[match[group]:match[group+1]])
+			}
+		}
+	}
+	return string(masked)
+}
+
 func star(text []byte) {
 	for i, c := range text {
 		if c != '\n' {
