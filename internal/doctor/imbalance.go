@@ -1,0 +1,194 @@
+package doctor
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/profile"
+)
+
+// An imbalance is the largest task of a join against a typical one.
+type imbalance struct {
+	hot, typical profile.Task
+	runnerUp     int64 // the rows of the next largest
+	tasks        int
+	total        int64
+	// inferred says that the hot task never finished, and partition that typical is a partition before merging.
+	inferred, partition bool
+	side                int // that has the hot rows, or -1 if unknown
+	sideRows            int64
+}
+
+// loads returns the tasks of the join that read anything, by rows.
+func (j *subject) loads() []profile.Task {
+	tasks := slices.Clone(j.stage.Tasks)
+	if j.stageHas("Union") { // Most tasks then belong to other branches, so only the join's own exchanges tell.
+		tasks = j.branchLoads()
+	}
+	tasks = slices.DeleteFunc(tasks, func(t profile.Task) bool { return t.Rows <= 0 })
+	slices.SortFunc(tasks, func(a, b profile.Task) int { return cmp.Compare(a.Rows, b.Rows) })
+	return tasks
+}
+
+// branchLoads has the rows that each task read from the larger side. The largest is matched with its task.
+func (j *subject) branchLoads() (tasks []profile.Task) {
+	side := 0
+	if j.Sides[1].Rows > j.Sides[0].Rows {
+		side = 1
+	}
+	for _, rows := range slices.Sorted(slices.Values(j.reads(side))) {
+		tasks = append(tasks, profile.Task{Rows: rows})
+	}
+	if len(tasks) == 0 {
+		return nil
+	}
+	hot, closest := &tasks[len(tasks)-1], profile.Task{Rows: math.MaxInt64}
+	for _, t := range j.stage.Tasks {
+		if t.Rows >= hot.Rows && t.Rows < closest.Rows {
+			closest = t
+		}
+	}
+	closest.Rows = hot.Rows
+	*hot = closest
+	return tasks
+}
+
+func (j *subject) stageHas(parts ...string) bool {
+	return slices.ContainsFunc(j.stage.Nodes, func(id int) bool { return j.q.nodes[id] != nil && named(j.q.nodes[id], parts...) })
+}
+
+// reads returns the rows that each task took from a side's exchange.
+func (j *subject) reads(side int) []int64 {
+	if j.shuffle(side) == nil {
+		return nil
+	}
+	for n := j.moved[side]; n != nil && n != j.Node; n = j.q.parents[n] {
+		if n.Metrics != nil && len(n.Metrics.PartitionRows) > 0 {
+			return n.Metrics.PartitionRows
+		}
+	}
+	return nil
+}
+
+// imbalance returns nil if there is nothing to compare.
+func (j *subject) imbalance() *imbalance {
+	s, tasks := j.stage, j.loads()
+	b := &imbalance{tasks: s.Count() + s.Missing, total: s.Sum().Rows, side: -1}
+	if s.Missing > 0 {
+		if j.shuffle(0) == nil || j.shuffle(1) == nil || j.stageHas("Union", "Limit") {
+			return nil
+		}
+		// The rows that no finished task has read are with the others, and one of those has at least their mean.
+		written := j.Sides[0].Rows + j.Sides[1].Rows
+		b.hot = profile.Task{Rows: max((written-b.total)/int64(s.Missing), s.LargestFailure.Rows)}
+		if b.total = max(written, b.total); len(tasks) > 0 && tasks[len(tasks)-1].Rows >= b.hot.Rows {
+			b.hot, tasks = tasks[len(tasks)-1], tasks[:len(tasks)-1]
+		} else {
+			b.inferred = true
+		}
+		if b.typical.Rows = b.total / int64(b.tasks); len(tasks) > 0 && s.Count() >= s.Missing {
+			b.typical = tasks[(len(tasks)-1)/2]
+		}
+		return b
+	}
+	if len(tasks) == 0 {
+		return nil
+	}
+	if b.hot, tasks = tasks[len(tasks)-1], tasks[:len(tasks)-1]; len(tasks) > 0 {
+		b.typical, b.runnerUp = tasks[len(tasks)/2], tasks[len(tasks)-1].Rows
+	}
+	if partitions := j.partitionsBeforeMerging(); partitions > b.tasks && b.hot.Bytes > j.largestMergedBytes() && b.hot.Rows > 2*b.typical.Rows {
+		// Merging stops at a target size, so this task is a single partition. The others hide the usual size of one.
+		b.typical, b.partition = profile.Task{Rows: (b.total - b.hot.Rows) / int64(partitions-1)}, true
+	}
+	if b.tasks < 2 && !b.partition {
+		return nil
+	}
+	return b
+}
+
+// partitionsBeforeMerging returns the partitions of the join's exchanges if adaptive execution merged them, or 0.
+func (j *subject) partitionsBeforeMerging() int {
+	if j.q.isDovetail() || j.stage.Count() < 2 || !j.isMerged() {
+		return 0
+	}
+	return max(partitionsOf(j.shuffle(0)), partitionsOf(j.shuffle(1)))
+}
+
+func (j *subject) isMerged() bool {
+	return slices.ContainsFunc(j.moved[:], func(n *profile.Node) bool {
+		return j.q.parents[n] != nil && strings.Contains(j.q.parents[n].Arguments, "coalesced")
+	})
+}
+
+// partitionsOf reads the n of hashpartitioning(keys, n), or returns 0.
+func partitionsOf(exchange *profile.Node) int {
+	if exchange == nil {
+		return 0
+	}
+	open := strings.IndexByte(exchange.Arguments, '(')
+	end := closer(exchange.Arguments, max(open, 0))
+	if end < 0 {
+		return 0
+	}
+	keys := exchange.Arguments[:end]
+	n, _ := strconv.Atoi(keys[strings.LastIndexByte(keys, ' ')+1:])
+	return n
+}
+
+// largestMergedBytes bounds a task of merged partitions: Spark's target, and a small neighbour on either side.
+func (j *subject) largestMergedBytes() int64 {
+	q := j.q
+	target := q.bytes(advisoryKey, defaultAdvisoryBytes)
+	parallelism := q.bytes("spark.default.parallelism", 0)
+	if q.text("spark.sql.adaptive.coalescePartitions.parallelismFirst") != "false" && q.app.Cores > 1 {
+		target = min(target, j.stage.Sum().Bytes/cmp.Or(parallelism, 2))
+	}
+	least := q.bytes("spark.sql.adaptive.coalescePartitions.minPartitionSize", 1<<20)
+	return max(target, least) + least
+}
+
+// findHotSide reports whether the hot rows come from this join's own inputs. A stage can hold several joins.
+func (j *subject) findHotSide(b *imbalance) bool {
+	var excess [2]int64
+	for side := range excess {
+		rows := j.reads(side)
+		switch {
+		case b.inferred && j.stage.Omitted == 0:
+			excess[side] = j.Sides[side].Rows
+			for _, n := range rows {
+				excess[side] -= n
+			}
+			excess[side] /= int64(j.stage.Missing)
+		case len(rows) > 0:
+			excess[side] = slices.Max(rows)
+		case j.sharesStageWithJoin(side):
+		default: // Not measured by task, as a bucketed table is not. It cannot hold more than all of its rows.
+			excess[side] = -1
+		}
+	}
+	if side := slices.Index(excess[:], max(excess[0], excess[1])); excess[side] >= b.hot.Rows/3 || b.inferred && excess[side] > 0 {
+		b.side, b.sideRows = side, excess[side]
+		return true
+	}
+	var candidates []int
+	for side := range excess {
+		if excess[side] < 0 && (j.Sides[side].Rows < 0 || j.Sides[side].Rows >= b.hot.Rows/2) {
+			candidates = append(candidates, side)
+		}
+	}
+	if len(candidates) == 1 {
+		b.side = candidates[0]
+	}
+	return len(candidates) > 0
+}
+
+// sharesStageWithJoin reports whether a side comes, without an exchange, from a shuffled join.
+func (j *subject) sharesStageWithJoin(side int) bool {
+	return j.moved[side] == nil && slices.ContainsFunc(j.q.joins, func(other *subject) bool {
+		return other != j && other.stage == j.stage && other.isShuffled() && slices.Contains(j.q.below(j.Node.Inputs[side]), other.Node)
+	})
+}
