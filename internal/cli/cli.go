@@ -1,7 +1,7 @@
 // Package cli is the dovetail command, built on the public Go API.
 //
 // Rows go to standard output and everything else to standard error. The exit status is 0, 1 after
-// an error, or 128 plus the signal's number after a signal or a closed pipe. Whichever way a command
+// an error, 2 if the doctor finds what --fail-on names, or 128 plus the signal's number after a signal or a closed pipe. Whichever way a command
 // ends, it first closes its session, which removes temporary files.
 package cli
 
@@ -31,6 +31,10 @@ func Main(args []string) int {
 	}
 	if errors.Is(err, syscall.EPIPE) {
 		return signalled(syscall.SIGPIPE).status()
+	}
+	if causes, ok := errors.AsType[found](err); ok {
+		note("%v", causes)
+		return foundStatus
 	}
 	report(err)
 	if s, ok := errors.AsType[signalled](err); ok {
@@ -65,7 +69,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), sqlCommand(), &cobra.Command{
+	root.AddCommand(demoCommand(), sqlCommand(), doctorCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

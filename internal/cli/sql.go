@@ -50,12 +50,19 @@ func sqlCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := f.check(cmd.Flags().Changed); err != nil {
+			if err := f.check(cmd.Flags().Changed, render.Formats()); err != nil {
 				return err
 			}
 			return f.run(cmd.Context())
 		},
 	}
+	cmd.Flags().StringVar(&f.format, "format", string(render.Table), "print rows in this `FORMAT`: "+strings.Join(render.Formats(), ", "))
+	f.register(cmd, render.Formats())
+	return cmd
+}
+
+// register adds the flags that sql and doctor share. Each has a --format of its own, with the given values.
+func (f *sqlFlags) register(cmd *cobra.Command, formats []string) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.texts, "execute", "e", nil, "run this `SQL`")
@@ -66,14 +73,12 @@ func sqlCommand() *cobra.Command {
 	flags.IntVar(&f.options.Threads, "threads", 0, "use `N` threads (default: one for each core)")
 	flags.StringVar(&f.options.Warehouse, "warehouse", "", "keep saved tables in `DIR` (default: ./dovetail-warehouse)")
 	flags.StringVar(&f.options.Scratch, "scratch", "", "keep temporary files in `DIR`")
-	flags.StringVar(&f.format, "format", string(render.Table), "print rows in this `FORMAT`: "+strings.Join(render.Formats(), ", "))
 	flags.StringVar(&f.output, "output", "", "write the last query's result as `DIR`/*.parquet")
 	flags.BoolVar(&f.overwrite, "overwrite", false, "let --output replace a folder of data files")
 	cobra.CheckErr(errors.Join(
-		cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(render.Formats(), cobra.ShellCompDirectiveNoFileComp)),
+		cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)),
 		cmd.MarkFlagDirname("warehouse"), cmd.MarkFlagDirname("scratch"), cmd.MarkFlagDirname("output"),
 	))
-	return cmd
 }
 
 func (f *sqlFlags) interactive() bool { return len(f.texts)+len(f.files) == 0 && isTerminal(os.Stdin) }
@@ -81,7 +86,7 @@ func (f *sqlFlags) interactive() bool { return len(f.texts)+len(f.files) == 0 &&
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // check refuses flags that cannot work before any work is done, and fills in the memory budget.
-func (f *sqlFlags) check(given func(flag string) bool) (err error) {
+func (f *sqlFlags) check(given func(flag string) bool, formats []string) (err error) {
 	if given("memory") {
 		if f.options.Memory, err = memory.ParseSize(f.memory); err != nil {
 			return fmt.Errorf("--memory: %w", err)
@@ -94,8 +99,8 @@ func (f *sqlFlags) check(given func(flag string) bool) (err error) {
 		return errors.New("--memory must be positive")
 	case given("threads") && f.options.Threads <= 0:
 		return errors.New("--threads must be positive")
-	case !slices.Contains(render.Formats(), f.format):
-		return fmt.Errorf("--format must be one of %s, not %q", strings.Join(render.Formats(), ", "), f.format)
+	case !slices.Contains(formats, f.format):
+		return fmt.Errorf("--format must be one of %s, not %q", strings.Join(formats, ", "), f.format)
 	case f.output == "" && (given("output") || f.overwrite):
 		return errors.New("name the folder to write with --output DIR")
 	case f.output != "" && f.interactive():
@@ -141,15 +146,25 @@ func withSession(ctx context.Context, signals []os.Signal, options dovetail.Opti
 			return err
 		}
 		defer func() { err = errors.Join(err, session.Close()) }()
-		if 0 < options.Memory && options.Memory <= smallBudget {
-			debug.SetGCPercent(thriftyGCPercent)
-		}
+		tuneCollector(options.Memory)
 		return work(ctx, session)
 	})
 }
 
+func tuneCollector(budget int64) {
+	if 0 < budget && budget <= smallBudget {
+		debug.SetGCPercent(thriftyGCPercent)
+	}
+}
+
+// A configurable is a session of the public API, or the doctor's own.
+type configurable interface {
+	Set(key, value string) error
+	AddTable(ctx context.Context, name, path string) error
+}
+
 // configure applies --conf and then --table, since settings can change how a table is read.
-func (f *sqlFlags) configure(ctx context.Context, session *dovetail.Session) error {
+func (f *sqlFlags) configure(ctx context.Context, session configurable) error {
 	for _, conf := range f.confs {
 		key, value, ok := strings.Cut(conf, "=")
 		if !ok {

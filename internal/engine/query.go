@@ -98,7 +98,11 @@ func (q *Query) Profile() *profile.Profile {
 // Discard runs the query for its profile. Every value is computed, and none is kept.
 func (q *Query) Discard(ctx context.Context) error {
 	return q.onPresentTables(ctx, func(q *Query) error {
-		return q.execute(ctx, analyzed, func(e *schedule.Execution) error { return e.Discard(ctx) })
+		purpose := analyzed
+		if q.source == nil {
+			purpose = collected
+		}
+		return q.execute(ctx, purpose, func(e *schedule.Execution) error { return e.Discard(ctx) })
 	})
 }
 

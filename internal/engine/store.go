@@ -18,3 +18,8 @@ func (s *statement) store(ctx context.Context) storage.Store {
 	}
 	return storage.Router{Files: e.options.Store, Objects: objects}
 }
+
+// Store returns the session's way to paths, with its present settings for object stores.
+func (s *Session) Store(ctx context.Context) storage.Store {
+	return s.newStatement(Params{}).store(ctx)
+}
