@@ -25,9 +25,10 @@ func TestProfileDescribesJoinAndTasks(t *testing.T) {
 	var join *profile.Node
 	var tables []string
 	p.Plan.Walk(func(n *profile.Node) {
-		if n.Role == profile.Joining {
+		switch n.Role {
+		case profile.Joining:
 			join = n
-		} else if n.Role == profile.Scanning {
+		case profile.Scanning:
 			tables = append(tables, n.Table)
 		}
 	})

@@ -121,13 +121,13 @@ func TestRehearsalGivesTheRealRowsAndChangesNothing(t *testing.T) {
 		t.Run(place, func(t *testing.T) {
 			root, scratch, server := t.TempDir(), t.TempDir(), s3test.Start(t)
 			spell := strings.NewReplacer("~", "`", "WH", root+"/wh", "OUT", map[string]string{"folder": root + "/out", "bucket": bucketURL + "out"}[place]).Replace
-			real := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: scratch})
-			defer real.session.Close()
+			actual := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: scratch})
+			defer actual.session.Close()
 			for sql := range strings.SplitSeq(spell(beforeRehearsal), "\n") {
-				real.run(sql)
+				actual.run(sql)
 			}
 			files, objects := snapshot(t, root), server.Keys()
-			script, rehearsal := strings.Split(spell(rehearsed), "\n"), real.rehearse()
+			script, rehearsal := strings.Split(spell(rehearsed), "\n"), actual.rehearse()
 			var got []string
 			for i, sql := range script {
 				rehearsal.session.Foresee(strings.Join(script[i+1:], ";"))
@@ -141,7 +141,7 @@ func TestRehearsalGivesTheRealRowsAndChangesNothing(t *testing.T) {
 				t.Errorf("closing left %v, or changed something", left)
 			}
 			for i, sql := range script {
-				if want := real.outcome(strings.TrimPrefix(sql, "!")); got[i] != want || strings.HasPrefix(want, "error") != (sql[0] == '!') {
+				if want := actual.outcome(strings.TrimPrefix(sql, "!")); got[i] != want || strings.HasPrefix(want, "error") != (sql[0] == '!') {
 					t.Errorf("%s\nrehearsed: %s\nreal: %s", sql, got[i], want)
 				}
 			}
@@ -151,7 +151,7 @@ func TestRehearsalGivesTheRealRowsAndChangesNothing(t *testing.T) {
 
 func TestRehearsalKeepsOnlyRowsThatMayBeRead(t *testing.T) {
 	root, scratch := t.TempDir(), t.TempDir()
-	real := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: scratch})
+	actual := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: scratch})
 	for _, c := range []struct {
 		before, sql, later string
 		kept               bool
@@ -163,7 +163,7 @@ func TestRehearsalKeepsOnlyRowsThatMayBeRead(t *testing.T) {
 		{"CREATE TABLE t (a INT); CREATE VIEW v AS SELECT * FROM t", "INSERT INTO t VALUES (1)", "SELECT * FROM v", true},
 		{"SELECT 1", "INSERT OVERWRITE DIRECTORY '" + root + "/out' USING parquet SELECT 1 AS a", "", false},
 	} {
-		rehearsal := real.rehearse()
+		rehearsal := actual.rehearse()
 		for sql := range strings.SplitSeq(c.before, ";") {
 			rehearsal.run(sql)
 		}
@@ -182,13 +182,13 @@ func TestRehearsalKeepsOnlyRowsThatMayBeRead(t *testing.T) {
 
 func TestRehearsedAnalyzeInformsOnlyItsOwnPlans(t *testing.T) {
 	root := t.TempDir()
-	real := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: t.TempDir()}, sparkPlanner)
-	real.run("INSERT OVERWRITE DIRECTORY '" + root + "/e' USING parquet SELECT id FROM range(1234)")
-	real.run("CREATE TABLE e USING parquet LOCATION '" + root + "/e'")
-	rehearsal := real.rehearse()
+	actual := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: t.TempDir()}, sparkPlanner)
+	actual.run("INSERT OVERWRITE DIRECTORY '" + root + "/e' USING parquet SELECT id FROM range(1234)")
+	actual.run("CREATE TABLE e USING parquet LOCATION '" + root + "/e'")
+	rehearsal := actual.rehearse()
 	defer rehearsal.session.Close()
 	rehearsal.run("ANALYZE TABLE e COMPUTE STATISTICS")
-	for c, want := range map[*client]bool{real: false, rehearsal: true} {
+	for c, want := range map[*client]bool{actual: false, rehearsal: true} {
 		if described := c.outcome("DESCRIBE EXTENDED e"); strings.Contains(described, "1234 rows") != want {
 			t.Errorf("rehearsal is %t, and the table is %s", want, described)
 		}
