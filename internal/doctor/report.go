@@ -53,6 +53,11 @@ const (
 	OversizedBroadcast Cause = "oversized-broadcast"
 )
 
+// Causes returns all the causes.
+func Causes() []Cause {
+	return []Cause{MissedBroadcast, NoEquiKey, Skew, SkewHandled, Spill, RowExplosion, RepeatedShuffle, HintIgnored, KeyCast, OversizedBroadcast}
+}
+
 // A Finding is one cause at one join.
 type Finding struct {
 	Cause    Cause
