@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/dovetail/dovetail"
+	"github.com/dovetail/dovetail/internal/doctor"
+	"github.com/dovetail/dovetail/internal/doctorout"
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/render"
 )
 
@@ -22,12 +26,13 @@ const (
 	demoJoin   = `SELECT region, count(*) AS sales, sum(amount) AS revenue
 FROM sales LEFT JOIN stores USING (store_id)
 GROUP BY region ORDER BY region`
+	demoMistake = "SET spark.sql.autoBroadcastJoinThreshold=-1"
 )
 
 func demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Make two tables in a temporary folder, join them, and show the plan and the time",
+		Short: "Make two tables in a temporary folder, join them, and show the plan, the time and a diagnosis",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withSession(cmd.Context(), append(endSignals(), os.Interrupt), dovetail.Options{}, demo)
@@ -52,13 +57,37 @@ func demo(ctx context.Context, session *dovetail.Session) (err error) {
 		func() error { return r.printScript(ctx, "EXPLAIN "+demoJoin) },
 		func() error { return say("\nIts result:\n") },
 		func() error { start = time.Now(); return r.printScript(ctx, demoJoin) },
-		func() error { return say("Read, joined and summed in %s.\n\n%s", since(start), nextSteps(os.Args[0])) },
+		func() error { return say("Read, joined and summed in %s.", since(start)) },
+		func() error {
+			return say("\nThe same query after a setting that many Spark jobs have:\n\n%s;\n\nIts diagnosis:\n", demoMistake)
+		},
+		func() error { return diagnoseDemo(ctx, session) },
+		func() error { return say("\n%s", nextSteps(os.Args[0])) },
 	} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// diagnoseDemo runs the join again, the slow way, and prints what the doctor makes of that run.
+func diagnoseDemo(ctx context.Context, session *dovetail.Session) error {
+	run := profile.Application{Name: "dovetail demo", Engine: profile.Dovetail, Cores: runtime.GOMAXPROCS(0)}
+	session.Observe(func(p *dovetail.Profile) { run.Queries, run.Elapsed = []*profile.Profile{p}, p.Elapsed })
+	if _, err := session.SQL(ctx, demoMistake); err != nil {
+		return err
+	}
+	result, err := session.SQL(ctx, demoJoin)
+	if err != nil {
+		return err
+	}
+	for _, err := range result.Batches(ctx) {
+		if err != nil {
+			return err
+		}
+	}
+	return doctorout.Text(os.Stdout, []*doctor.Report{doctor.Diagnose(&run)}, nil)
 }
 
 func say(format string, args ...any) error {
@@ -95,6 +124,9 @@ func nextSteps(program string) string {
   PROGRAM sql --output numbers -e 'SELECT id, id * id AS square FROM range(1000000)'
   PROGRAM sql --table n=numbers -e 'SELECT count(*) FROM n a JOIN n b ON a.square = b.id'
 
-  # Explore it in the shell. --table takes any Parquet, CSV or JSON file, folder or glob.
+  # Diagnose that join. The doctor also reads Spark's event logs.
+  PROGRAM doctor
+
+  # Explore the table in the shell. --table takes any Parquet, CSV or JSON file, folder or glob.
   PROGRAM sql --table n=numbers`, "PROGRAM", program)
 }

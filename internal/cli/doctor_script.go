@@ -13,7 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/syntax"
 )
 
-// diagnoseScript rehearses the statements, and diagnoses each while the tables are as it left them.
+// diagnoseScript rehearses the statements, and diagnoses their queries.
 // A query that fails as it runs ends the script, and is diagnosed. Any other error leaves nothing to diagnose.
 func (f *doctorFlags) diagnoseScript(ctx context.Context, session *engine.Session) (*doctor.Report, error) {
 	script, err := interruptible(ctx, f.readScript)
@@ -27,7 +27,7 @@ func (f *doctorFlags) diagnoseScript(ctx context.Context, session *engine.Sessio
 		}
 	}
 	run := f.newRun("doctor")
-	report, kept := &doctor.Report{Application: &run}, newKeeper(run)
+	kept := newKeeper(run)
 	defer kept.save()
 	for i, statement := range statements {
 		later := ""
@@ -44,15 +44,12 @@ func (f *doctorFlags) diagnoseScript(ctx context.Context, session *engine.Sessio
 		if err != nil && (!hasFailed || ctx.Err() != nil) {
 			return nil, err
 		}
-		part := run
-		part.Queries, run.Queries = profiles, append(run.Queries, profiles...)
-		report.Queries = append(report.Queries, doctor.Diagnose(&part).Queries...)
-		if hasFailed {
+		if run.Queries = append(run.Queries, profiles...); hasFailed {
 			note("warning: the script stopped at a query that failed: %v", err)
 			break
 		}
 	}
-	return report, nil
+	return doctor.Diagnose(&run), nil
 }
 
 // rehearse runs a statement without printing its rows, and returns the profiles of its queries.

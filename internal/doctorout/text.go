@@ -77,7 +77,7 @@ func (p *page) report(report *doctor.Report) {
 
 func applicationTitle(a *profile.Application) string {
 	parts := []string{strings.TrimSpace(a.Engine + " " + a.Version)}
-	if a.Engine == profile.Dovetail {
+	if a.Engine == profile.Dovetail && a.ID != "" {
 		parts = []string{"@" + a.ID}
 	} else if a.Source != "" {
 		parts = append(parts, a.Source)
@@ -271,7 +271,7 @@ func (p *page) comparison(c *doctor.Comparison) {
 
 func outcomeRow(name string, o *doctor.Outcome) []string {
 	if o == nil {
-		return []string{name, "no such join"}
+		return []string{name, "absent"}
 	}
 	q := o.Query.Profile
 	return []string{
