@@ -3,6 +3,7 @@
 package integration_test
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -244,4 +246,59 @@ func TestWebPageOfARunningQueryRefreshes(t *testing.T) {
 	b.until(`location.hash && document.querySelector("h1 .running")`)
 	source.ended.Store(true)
 	b.until(`!document.querySelector(".running, .live")`)
+}
+
+func TestWebCommandServesLogsAndStoredRuns(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "dovetail")
+	if out, err := exec.Command("go", "build", "-o", binary, "../cmd/dovetail").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	serve := func(t *testing.T, logs ...string) browser {
+		server := exec.Command(binary, append([]string{"ui"}, logs...)...)
+		server.Stderr = t.Output()
+		out, err := server.StdoutPipe()
+		if err != nil || server.Start() != nil {
+			t.Fatal("dovetail ui did not start", err)
+		}
+		t.Cleanup(func() {
+			if _ = server.Process.Signal(syscall.SIGTERM); server.Wait() != nil {
+				t.Errorf("dovetail ui ended with %v", server.ProcessState)
+			}
+		})
+		link, err := bufio.NewReader(out).ReadString('\n')
+		if err != nil || !strings.HasPrefix(link, "http://127.0.0.1:") {
+			t.Fatalf("the link is %q: %v", link, err)
+		}
+		return openBrowser(t, strings.TrimSpace(link))
+	}
+
+	t.Run("logs", func(t *testing.T) {
+		b := serve(t, "../testdata/eventlogs/skew-full-outer.zstd", "../testdata/eventlogs/skew-handled.zstd")
+		b.sees("2 applications")
+		b.click(".findings li:has(.fault) a")
+		b.sees("skew", "FullOuter", "Bytes read")
+		b.click(".node.fault")
+		b.sees("Close")
+		b.click(".drawer .button")
+		b.click(".picker button")
+		b.sees("Comparison", "SortMergeJoin")
+	})
+	t.Run("runs", func(t *testing.T) {
+		const table = "<img src=x onerror=alert(1)>"
+		b := serve(t)
+		b.sees("No runs yet")
+		folder := filepath.Join(t.TempDir(), table)
+		for _, args := range [][]string{
+			{"--output", folder, "-e", "SELECT id FROM range(100)"},
+			{"-e", "SELECT count(*) FROM parquet.`" + folder + "` a JOIN range(10) b USING (id)"},
+		} {
+			if out, err := exec.Command(binary, append([]string{"sql", "--warehouse", t.TempDir()}, args...)...).CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, out)
+			}
+		}
+		b.do(chromedp.Reload())
+		b.until(`[...document.querySelectorAll(".queries a")].find(a => a.textContent.includes("count")).click() ?? true`)
+		b.sees("Nothing found.", "BroadcastHashJoin", table)
+	})
 }
