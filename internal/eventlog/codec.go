@@ -14,8 +14,12 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
-// maxBlockBytes bounds a codec's block or window. It is lz4-java's largest block; Spark's are 32 KiB to 2 MiB.
-const maxBlockBytes = 32 << 20
+const (
+	// maxBlockBytes is lz4-java's largest block. Spark's are 32 KiB.
+	maxBlockBytes = 32 << 20
+	// maxWindowBytes is what the zstd command accepts. Spark's windows are 512 KiB.
+	maxWindowBytes = 128 << 20
+)
 
 const (
 	lz4Magic    = "LZ4Block"
@@ -32,7 +36,7 @@ func decompress(in *bufio.Reader) (io.ReadCloser, error) {
 	b := &blocks{in: in}
 	switch {
 	case starts("\x28\xb5\x2f\xfd"):
-		decoder, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxBlockBytes), zstd.WithDecoderLowmem(false))
+		decoder, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes), zstd.WithDecoderLowmem(false))
 		if err != nil {
 			return nil, err
 		}

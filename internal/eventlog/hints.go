@@ -36,7 +36,7 @@ var (
 	sideHint    = pattern(`(left|right)Hint=\(strategy=(\w+)`)
 	hintComment = pattern(`(?s)'(?:[^'\\]|\\.)*'|--[^\n]*|/\*\+(.*?)\*/`) // Strings and comments hold no hints.
 	hintCall    = pattern(`(\w+)\s*\(([^)]*)\)`)
-	aliasedName = pattern("(?i)(?:\\bFROM|\\bJOIN|,)\\s+([\\w.`/:-]+)\\s+(?:AS\\s+)?`?(\\w+)")
+	sqlWord     = pattern("(?:[\\w.]|`[^`]*`)+|[,()]")
 	requestSQL  = pattern(`(?s)\b(?:query|sql): "((?:[^"\\]|\\.)*)`)
 	requestHint = pattern(`\bname: "(\w+)"`)
 )
@@ -98,11 +98,7 @@ func hintsInSQL(sql string) (hints []profile.Hint) {
 	if !strings.Contains(sql, "/*+") {
 		return nil
 	}
-	tables := map[string]string{}
-	for _, match := range aliasedName().FindAllStringSubmatch(sql, -1) {
-		alias := strings.ToLower(match[2])
-		tables[alias] = cmp.Or(tables[alias], match[1])
-	}
+	tables := tablesByAlias(sql)
 	for _, comment := range hintComment().FindAllStringSubmatch(sql, -1) {
 		for _, call := range hintCall().FindAllStringSubmatch(comment[1], -1) {
 			for _, relation := range profile.SplitList(call[2]) {
@@ -115,6 +111,21 @@ func hintsInSQL(sql string) (hints []profile.Hint) {
 		}
 	}
 	return hints
+}
+
+// tablesByAlias maps the word after each table in a FROM clause to that table. Most such words are aliases.
+func tablesByAlias(sql string) map[string]string {
+	tables := map[string]string{}
+	words := slices.DeleteFunc(sqlWord().FindAllString(sql, -1), func(word string) bool { return strings.EqualFold(word, "AS") })
+	for i, inFrom := 0, false; i+2 < len(words); i++ {
+		word := strings.ToUpper(words[i])
+		inFrom = word == "FROM" || word == "JOIN" || inFrom && word != "SELECT"
+		if word == "FROM" || word == "JOIN" || word == "," && inFrom {
+			alias := strings.ToLower(strings.Trim(words[i+2], "`"))
+			tables[alias] = cmp.Or(tables[alias], words[i+1])
+		}
+	}
+	return tables
 }
 
 // hintsInRequest returns the hints of a Spark Connect request, which is printed as a protocol buffer.

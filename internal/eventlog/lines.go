@@ -3,6 +3,7 @@ package eventlog
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,22 +48,18 @@ func (l *lines) next() ([]byte, error) {
 	return nil, errLongLine
 }
 
-// A source remembers that the store failed, which is an error, and not damage to the log.
-type source struct {
-	ctx     context.Context
-	file    io.Reader
-	failure error
+// A stickyReader keeps its first error, which a buffer's Peek would report only once.
+type stickyReader struct {
+	ctx  context.Context
+	from io.Reader
+	err  error
 }
 
-func (s *source) Read(dst []byte) (int, error) {
-	if s.failure = s.ctx.Err(); s.failure != nil {
-		return 0, s.failure
+func (s *stickyReader) Read(dst []byte) (n int, _ error) {
+	if s.err = cmp.Or(s.err, s.ctx.Err()); s.err == nil {
+		n, s.err = s.from.Read(dst)
 	}
-	n, err := s.file.Read(dst)
-	if _, isStored := s.file.(storedFile); isStored && err != nil && !errors.Is(err, io.EOF) {
-		s.failure = err
-	}
-	return n, err
+	return n, s.err
 }
 
 // readPart gives the events of one file to the recorder.
@@ -72,23 +69,24 @@ func (r *reader) readPart(ctx context.Context, part entry, rec *recorder) error 
 		return fmt.Errorf("cannot read %s: %w", part.path, err)
 	}
 	defer func() { _ = file.Close() }()
-	l, from := &r.lines, &source{ctx: ctx, file: file}
+	l, from := &r.lines, &stickyReader{ctx: ctx, from: file}
 	if l.stored == nil {
 		l.stored, l.plain = bufio.NewReaderSize(nil, readBytes), bufio.NewReaderSize(nil, 1<<20)
 	}
 	l.stored.Reset(from)
 	plain, err := decompress(l.stored)
 	if err != nil {
-		err = fmt.Errorf("%s is %w: %w", part.path, ErrNoLog, err)
+		err = fmt.Errorf("%s %w: %w", part.path, errUnreadable, err)
 	} else {
 		defer func() { _ = plain.Close() }()
-		l.plain.Reset(struct{ io.Reader }{plain})
-		err = l.feed(ctx, part, rec)
+		l.plain.Reset(&stickyReader{ctx: ctx, from: plain})
+		err = l.feed(part, rec)
 	}
-	if from.failure != nil {
-		return fmt.Errorf("cannot read %s: %w", part.path, from.failure)
+	// A store that fails is no damage to the log. A zip that does is.
+	if _, isStored := file.(storedFile); isStored && from.err != nil && !errors.Is(from.err, io.EOF) {
+		return fmt.Errorf("cannot read %s: %w", part.path, from.err)
 	}
-	return err
+	return cmp.Or(ctx.Err(), err)
 }
 
 // checkStart refuses what is not JSON without looking for the end of its first line.
@@ -102,7 +100,7 @@ func (l *lines) checkStart(part entry) error {
 	case len(head) == 0 && errors.Is(err, io.EOF):
 		return fmt.Errorf("%s is %w: it is empty", part.path, ErrNoLog)
 	case len(head) == 0:
-		return fmt.Errorf("%s is %w, or is damaged at its start: %w", part.path, ErrNoLog, err)
+		return fmt.Errorf("%s %w: %w", part.path, errUnreadable, err)
 	case bytes.IndexByte(head, 0) >= 0:
 		return fmt.Errorf("%s is %w: it is not UTF-8 text", part.path, ErrNoLog)
 	case !bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")):
@@ -111,12 +109,12 @@ func (l *lines) checkStart(part entry) error {
 	return nil
 }
 
-func (l *lines) feed(ctx context.Context, part entry, rec *recorder) error {
+func (l *lines) feed(part entry, rec *recorder) error {
 	if err := l.checkStart(part); err != nil {
 		return err
 	}
 	var unpacked int64
-	for number, damaged, before := 1, 0, rec.events; ctx.Err() == nil; number++ {
+	for number, damaged, before := 1, 0, rec.events; ; number++ {
 		line, err := l.next()
 		at := place{part.name, number}
 		if unpacked += int64(len(line)); (unpacked-freeBytes)/maxExpansion > part.size {
@@ -149,7 +147,6 @@ func (l *lines) feed(ctx context.Context, part entry, rec *recorder) error {
 			rec.noteDamage(fmt.Sprintf("%s is damaged, and was skipped", at))
 		}
 	}
-	return ctx.Err()
 }
 
 // A place is a line of a file.

@@ -78,7 +78,7 @@ func parseJoin(name, arguments string) *profile.Join {
 	for _, argument := range profile.SplitList(arguments) {
 		word, _, _ := strings.Cut(argument, "(")
 		switch {
-		case j.Type == "" && strings.HasPrefix(argument, "[") && strings.HasSuffix(argument, "]"):
+		case strings.HasPrefix(argument, "[") && strings.HasSuffix(argument, "]"):
 			lists = append(lists, profile.SplitList(argument[1:len(argument)-1]))
 		case j.Type == "" && slices.Contains(joinTypes, word):
 			j.Type = word
@@ -100,8 +100,12 @@ func parseJoin(name, arguments string) *profile.Join {
 
 // describeScan reads text such as "parquet db.orders[id#1L,note#2] Batched: true, Location: InMemoryFileIndex[file:/orders]".
 func describeScan(n *profile.Node, op *operator) {
-	head, _, _ := strings.Cut(n.Arguments, "[")
-	n.Columns = columnsOf(n.Arguments)
+	text := n.Arguments
+	if strings.HasPrefix(text, "[native_") { // Comet names its reader first.
+		_, text, _ = strings.Cut(text, "] ")
+	}
+	head, _, _ := strings.Cut(text, "[")
+	n.Columns = columnsOf(text)
 	schema := cmp.Or(op.schema, field(n.Arguments, "ReadSchema: "))
 	types := map[string]string{}
 	for _, column := range profile.SplitList(strings.NewReplacer("<", "[", ">", "]").Replace(strings.TrimSuffix(strings.TrimPrefix(schema, "struct<"), ">"))) {

@@ -17,6 +17,8 @@ import (
 var (
 	ErrNoLog = errors.New("not a Spark event log")
 	ErrLimit = errors.New("past a limit")
+
+	errUnreadable = errors.New("is compressed, and not even its start can be unpacked")
 )
 
 // Read returns the applications at the paths. A path is a log's file or folder, a zip, or a folder of those.
@@ -58,7 +60,8 @@ func (r *reader) readLog(ctx context.Context, source string, parts []entry, amon
 		err := r.readPart(ctx, part, rec)
 		switch {
 		case err == nil:
-		case errors.Is(err, ErrNoLog) && len(parts) > 1, errors.Is(err, ErrLimit) && amongOthers:
+		case len(parts) > 1 && (errors.Is(err, ErrNoLog) || errors.Is(err, errUnreadable)),
+			amongOthers && (errors.Is(err, ErrLimit) || errors.Is(err, errUnreadable)):
 			rec.noteDamage(err.Error())
 		case errors.Is(err, ErrNoLog) && amongOthers:
 			return nil

@@ -53,8 +53,13 @@ func Tree(root *Node) string {
 }
 
 func (s Size) String() string {
-	if s.Rows < 0 {
+	switch {
+	case s.Rows < 0 && s.Bytes < 0:
+		return "not counted"
+	case s.Rows < 0:
 		return FormatBytes(s.Bytes)
+	case s.Bytes < 0:
+		return fmt.Sprintf("%.0f rows", s.Rows)
 	}
 	return fmt.Sprintf("%.0f rows, %s", s.Rows, FormatBytes(s.Bytes))
 }
