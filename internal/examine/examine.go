@@ -156,7 +156,7 @@ func (j *examined) examine(ctx context.Context, reportOf func(*plan.Join) *docto
 	j.keys, j.condition = j.plan.Keys()
 	var err error
 	for side, input := range j.plan.Sides {
-		j.inputs[side] = j.withNullKeys(plan.Side(side), input)
+		j.inputs[side] = withNulls(input, j.dropsNullsOf(plan.Side(side)))
 		plan.Walk(input, func(n plan.Node) {
 			if below, ok := n.(*plan.Join); ok && err == nil {
 				err = checkAffordable(reportOf(below), j.query.Profile.State == profile.Planned)
@@ -211,18 +211,33 @@ func readsOuterLevel(n plan.Node, within expr.ColumnSet) bool {
 	return slices.ContainsFunc(n.Inputs(), func(input plan.Node) bool { return readsOuterLevel(input, within) })
 }
 
-// withNullKeys undoes the filters that Spark adds to drop NULL keys early, so that those can be counted.
-// That is safe where the join drops them too.
-func (j *examined) withNullKeys(side plan.Side, n plan.Node) plan.Node {
-	if j.plan.Type.KeepsUnmatched(side) || j.plan.NullAware {
-		return n
+// dropsNullsOf returns the keys of a side in which a NULL makes the join drop the row.
+func (j *examined) dropsNullsOf(side plan.Side) (keys []*expr.Expr) {
+	for _, key := range j.keys {
+		if !key.NullSafe && !j.plan.Type.KeepsUnmatched(side) && !j.plan.NullAware {
+			keys = append(keys, key.Sides[side])
+		}
 	}
+	return keys
+}
+
+// withNulls undoes the filters that a planner adds to drop NULL keys early, so that those can be counted.
+func withNulls(n plan.Node, keys []*expr.Expr) plan.Node {
 	switch n := n.(type) {
+	case *plan.Hint:
+		return withNulls(n.Input, keys)
 	case *plan.Project:
-		return n.WithInputs([]plan.Node{j.withNullKeys(side, n.Input)})
+		definitions := expr.Definitions(n.Columns)
+		below := mapEach(keys, func(key *expr.Expr) *expr.Expr {
+			if defined := definitions[key.Column]; key.Op == expr.OpColumn && defined != nil {
+				return defined
+			}
+			return key
+		})
+		return n.WithInputs([]plan.Node{withNulls(n.Input, below)})
 	case *plan.Filter:
-		return plan.Where(j.withNullKeys(side, n.Input), slices.DeleteFunc(expr.Conjuncts(n.Condition), func(e *expr.Expr) bool {
-			return e.IsCall(expr.IsNotNull) && slices.ContainsFunc(j.keys, func(k plan.Key) bool { return !k.NullSafe && k.Sides[side].Equal(e.Args[0]) })
+		return plan.Where(withNulls(n.Input, keys), slices.DeleteFunc(expr.Conjuncts(n.Condition), func(e *expr.Expr) bool {
+			return e.IsCall(expr.IsNotNull) && slices.ContainsFunc(keys, e.Args[0].Equal)
 		})...)
 	}
 	return n
