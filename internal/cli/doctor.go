@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 
 type doctorFlags struct {
 	sqlFlags
+	dataFlags
 	compare string
 	failOn  []string
 	list    bool
@@ -54,6 +56,7 @@ func doctorCommand() *cobra.Command {
 	flags.StringVar(&f.compare, "compare", "", "set an earlier log or run, `OTHER`, beside this one, join by join")
 	flags.StringSliceVar(&f.failOn, "fail-on", nil, fmt.Sprintf("exit with status %d if a finding has one of these `CAUSES`, separated by commas", foundStatus))
 	flags.BoolVar(&f.list, "list", false, "list the stored runs")
+	f.registerData(cmd)
 	f.register(cmd, formats)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(causeNames(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
@@ -86,7 +89,7 @@ func (f *doctorFlags) check(sources []string, given func(flag string) bool) erro
 	case f.list && (f.hasScript() || len(sources) > 0 || slices.ContainsFunc([]string{"format", "compare", "fail-on"}, given)):
 		return errors.New("--list goes alone")
 	}
-	return f.sqlFlags.check(given, slices.Sorted(maps.Keys(reportWriters())))
+	return cmp.Or(f.checkData(), f.sqlFlags.check(given, slices.Sorted(maps.Keys(reportWriters()))))
 }
 
 func (f *doctorFlags) run(ctx context.Context, sources []string) error {
@@ -129,7 +132,11 @@ func (f *doctorFlags) diagnose(ctx context.Context, session *engine.Session, sou
 	if len(sources) == 0 {
 		sources = []string{"@1"}
 	}
-	return diagnoseSources(ctx, session, sources...)
+	reports, err := diagnoseSources(ctx, session, sources...)
+	if err != nil {
+		return nil, err
+	}
+	return reports, f.examineRecords(ctx, session, reports)
 }
 
 func requireOne(reports []*doctor.Report, source string) error {

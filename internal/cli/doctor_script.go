@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail"
 	"github.com/dovetail/dovetail/internal/doctor"
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/examine"
 	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
@@ -29,6 +30,7 @@ func (f *doctorFlags) diagnoseScript(ctx context.Context, session *engine.Sessio
 	run := f.newRun("doctor")
 	kept := newKeeper(run)
 	defer kept.save()
+	session.KeepQueries(f.dryRun)
 	for i, statement := range statements {
 		later := ""
 		if i+1 < len(statements) {
@@ -49,7 +51,8 @@ func (f *doctorFlags) diagnoseScript(ctx context.Context, session *engine.Sessio
 			break
 		}
 	}
-	return doctor.Diagnose(&run), nil
+	report := doctor.Diagnose(&run)
+	return report, examine.Run(ctx, session, report, f.verify)
 }
 
 // rehearse runs a statement without printing its rows, and returns the profiles of its queries.

@@ -1,5 +1,8 @@
 package doctor
 
+// KeysNotChecked is what a log cannot show unless its tables are given.
+const KeysNotChecked = "Which keys are hot, NULL or repeated: a log holds no values. Give its tables with --table."
+
 // Data is what the tables themselves say of a join.
 type Data struct {
 	Relationship string // one-to-one, one-to-many, many-to-one or many-to-many; "" if no keys match

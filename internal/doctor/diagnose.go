@@ -128,7 +128,7 @@ func (q *queryCase) notChecked() (unknown []string) {
 	if q.isDovetail() {
 		return unknown
 	}
-	unknown = append(unknown, "Which keys are hot, NULL or repeated: a log holds no values.")
+	unknown = append(unknown, KeysNotChecked)
 	if mode := q.text("spark.sql.ui.explainMode"); mode != "extended" && mode != "cost" && p.SQL == "" && len(p.Hints) == 0 {
 		unknown = append(unknown, "Hints: a log shows them only in SQL text, or with spark.sql.ui.explainMode=extended.")
 	}

@@ -74,6 +74,7 @@ type Fix struct {
 	SQL, PySpark string
 	ChangesRows  bool   // so it is never applied for the user
 	Action       Action // the same as data, for a proof
+	ForNullKey   bool   // it helps only if the hot key is NULL
 	Proof        *Proof // nil unless it was tried
 }
 

@@ -12,10 +12,17 @@ const (
 	mostSalt  = 256
 )
 
+const splittingTitle = "Let adaptive execution split the hot partition"
+
+// SplittingFix returns the settings under which a partition of the given size is split, for skew that only the data shows.
+func SplittingFix(bytes int64) *Fix {
+	return settingsFix(splittingTitle, map[string]string{skewThresholdKey: roundSize(bytes / 8), advisoryKey: roundSize(bytes / 16)})
+}
+
 // skewFixes never has more partitions: all rows of a key go to one, however many there are.
 func (j *subject) skewFixes(b *imbalance, values map[string]string) (fixes []*Fix) {
 	if values != nil {
-		fixes = append(fixes, settingsFix("Let adaptive execution split the hot partition", values))
+		fixes = append(fixes, settingsFix(splittingTitle, values))
 	}
 	s, side := j.sketch(), b.side
 	if len(s.nullSafe) == 0 {
@@ -106,7 +113,9 @@ func (s *sketch) nullsApart(side int) *Fix {
 	keyed.relations[side], keyed.frames[side] = s.where(side, hasKey)
 	rest.relations[side], rest.frames[side] = s.where(side, "NOT ("+hasKey+")")
 	rest.relations[1-side], rest.frames[1-side] = s.where(1-side, "false")
-	return s.fix("If the hot key is NULL, join only the rows that have a key, and append the rest", keyed, rest)
+	fix := s.fix("If the hot key is NULL, join only the rows that have a key, and append the rest", keyed, rest)
+	fix.ForNullKey = true
+	return fix
 }
 
 // topKeys lists the commonest keys, for the user to judge.

@@ -9,7 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/syntax"
 )
 
-// KeepQueries has the session keep each query that gets a profile, for Kept. With dryRun, a query is only
+// KeepQueries has the session keep each query that gets a profile from now on, and no earlier one, for Kept. With dryRun, a query is only
 // planned and gives no rows, unless a statement writes its rows and a later one may read them.
 func (s *Session) KeepQueries(dryRun bool) {
 	s.mu.Lock()

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
@@ -25,6 +26,7 @@ type Probe struct {
 
 	statement statement
 	secrets   []string
+	files     []string // that the query reads
 }
 
 // NewProbe returns a probe of the session's tables.
@@ -50,7 +52,7 @@ func (s *statement) fork() *Session {
 // Probe returns a probe of the query, which need not have run.
 func (q *Query) Probe(ctx context.Context) (*Probe, error) {
 	p := q.statement.probe()
-	if p.Written = q.written; q.source != nil {
+	if p.Written, p.files = q.written, filesOf(q.plan); q.source != nil {
 		p.Text = q.source.Span
 	}
 	return p, parallel.Guard(func() error {
@@ -91,7 +93,7 @@ func (p *Probe) Over(ctx context.Context, sql string, plans map[string]plan.Node
 }
 
 // Try carries out a script, but for its last statement, in a copy of the session. It returns that
-// statement's query, which writes nothing and has the probe's current time.
+// statement's query, which writes nothing and has the files and the current time of the probe's.
 func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 	from := &p.statement
 	session := from.fork()
@@ -109,8 +111,18 @@ func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 	}
 	s := session.newStatement(from.params)
 	defer s.release()
-	s.env.Now = from.env.Now
-	return s.bindRows(ctx, statements[len(statements)-1])
+	if s.env.Now = from.env.Now; session.catalog == from.session.catalog && session.rehearsal != nil {
+		s.readings, s.pinned = maps.Clone(from.readings), true // A rehearsal keeps the files of old versions.
+	}
+	q, err := s.bindRows(ctx, statements[len(statements)-1])
+	if err == nil && !slices.Equal(filesOf(q.plan), p.files) {
+		return nil, sqlerr.New("CONCURRENT_WRITE", "the files that the query read have since been changed")
+	}
+	return q, err
+}
+
+func filesOf(root plan.Node) []string {
+	return slices.Compact(slices.Sorted(slices.Values(inputsOf(root, nil))))
 }
 
 // isolate makes sure that what a statement changes in a fork is seen by no other session.

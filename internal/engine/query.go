@@ -116,7 +116,7 @@ func (q *Query) Run(ctx context.Context, emit vector.Emit) error {
 // onPresentTables runs the query while the files of its tables are sure to stay. If one has changed
 // since the query was bound, it binds it again.
 func (q *Query) onPresentTables(ctx context.Context, run func(*Query) error) error {
-	if q.source == nil {
+	if q.source == nil || q.statement.pinned {
 		return run(q)
 	}
 	arePresent, release, err := q.statement.holdReadings()

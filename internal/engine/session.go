@@ -165,6 +165,7 @@ type statement struct {
 	readings   map[catalog.Name]*reading
 	viewsRead  map[string]*bind.View // nil for a name that was no temporary view
 	cachesRead []*cached
+	pinned     bool // it reads those versions, whatever has been written since
 }
 
 func (s *Session) newStatement(params Params) *statement {

@@ -66,7 +66,10 @@ func Run(ctx context.Context, session *engine.Session, report *doctor.Report, ve
 }
 
 func examineRun(ctx context.Context, probe *engine.Probe, query *doctor.Query, verify bool) {
-	source, _ := newSource(ctx, probe) // Without it, fixes keep their general form.
+	source, err := newSource(ctx, probe)
+	if err != nil && verify && len(query.Findings) > 0 { // Without it, fixes keep their general form.
+		query.NotChecked = append(query.NotChecked, probe.Hide("The fixes: "+err.Error()+"."))
+	}
 	joins, byPlan := map[*doctor.Join]*examined{}, map[*plan.Join]*doctor.Join{}
 	for _, report := range inputsFirst(query) {
 		j := &examined{probe: probe, source: source, query: query, report: report, plan: planOf(probe.Plan, report.Node, byPlan)}
@@ -91,6 +94,7 @@ func examineRun(ctx context.Context, probe *engine.Probe, query *doctor.Query, v
 func Log(ctx context.Context, session *engine.Session, report *doctor.Report, tables []Table) error {
 	columns := columnPattern()
 	for _, query := range report.Queries {
+		query.NotChecked = slices.DeleteFunc(query.NotChecked, func(s string) bool { return s == doctor.KeysNotChecked })
 		for _, join := range inputsFirst(query) {
 			r := &replay{probe: session.NewProbe(), tables: tables, root: query.Profile.Plan, columns: columns, joins: map[*plan.Join]int{}}
 			j := &examined{probe: r.probe, query: query, report: join, isRecord: true}

@@ -215,6 +215,7 @@ func TestSaltingKeepsTheRows(t *testing.T) {
 		"CREATE TEMP VIEW v AS SELECT * FROM paid JOIN renamed ON k = ok; SELECT count(*), sum(pid) FROM v",
 		"CREATE TABLE p USING parquet AS TABLE paid; SELECT default.p.pid FROM default.p JOIN renamed ON default.p.k = ok",
 		"CREATE TABLE out USING parquet AS SELECT pid AS _salt, oid FROM paid CROSS JOIN renamed WHERE k = ok",
+		"CREATE TABLE own USING parquet AS SELECT pid, k FROM paid; INSERT OVERWRITE own SELECT pid, k FROM own JOIN renamed ON k = ok",
 		"SET dovetail.planner=auto; SELECT * FROM renamed JOIN paid ON k = ok",
 	) {
 		fix := salted(c.verify(sql))

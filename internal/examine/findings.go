@@ -20,6 +20,8 @@ const (
 	// explosionFactor is how many times its larger side a join must give to have exploded.
 	explosionFactor = 10
 	maxEvidenceKeys = 3
+
+	skewThresholdKey = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"
 )
 
 // diagnose names the keys in the findings that the profile gave, and adds those that only the counts show.
@@ -87,6 +89,10 @@ func (j *examined) explainSkew(ctx context.Context) (err error) {
 	if j.salting, err = j.newSalting(ctx, side, hot); err != nil {
 		return err
 	}
+	// The guesses that a profile alone allows give way to the keys themselves.
+	f.Fixes = slices.DeleteFunc(f.Fixes, func(fix *doctor.Fix) bool {
+		return fix.ChangesRows || fix.ForNullKey && !slices.ContainsFunc(hot, group.hasNull)
+	})
 	j.offerSalting(f)
 	if stand := slices.DeleteFunc(slices.Clone(hot), func(g group) bool { return !g.hasNull() && !j.tally.isPlaceholder(g) }); len(stand) > 0 {
 		j.offerDropping(f, side, stand)
@@ -104,7 +110,7 @@ func (j *examined) newSkew(side int, hottest group) *doctor.Finding {
 		}
 	}
 	f := j.addFinding(doctor.Skew, cost, fmt.Sprintf("One task gets all %s of %s with %s.", countRows(hottest.rank), j.sideLabel(side), j.equation(side, hottest)))
-	const rule = "it splits a partition only if that is over both spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes and a multiple of the median"
+	const rule = "it splits only a partition that is over both " + skewThresholdKey + " and a multiple of the median, and only if that needs no further shuffle"
 	switch p := j.query.Profile; {
 	case !p.Adaptive:
 		f.Evidence = []string{"Adaptive execution is off, so nothing splits the key's partition."}
@@ -113,9 +119,21 @@ func (j *examined) newSkew(side int, hottest group) *doctor.Finding {
 	case p.State == profile.Planned:
 		f.Evidence = []string{"Adaptive execution may spread the key, but " + rule + "."}
 	default:
-		f.Evidence = []string{"Adaptive execution did not spread the key: " + rule + ", and no further shuffle is needed."}
+		f.Evidence = []string{"Adaptive execution did not spread the key: " + rule + "."}
+		j.offerSplitting(f, side, hottest)
 	}
 	return f
+}
+
+// offerSplitting lowers Spark's thresholds to well under the size of the key's partition.
+func (j *examined) offerSplitting(f *doctor.Finding, side int, hottest group) {
+	moved := j.report.Sides[side]
+	if moved.Bytes <= 0 || moved.Rows <= 0 {
+		return
+	}
+	bytes := float64(moved.Bytes) * min(float64(hottest.rank)/float64(moved.Rows), 1)
+	f.Evidence = append(f.Evidence, fmt.Sprintf("The key's rows are about %s of the shuffle.", profile.FormatBytes(bytes)))
+	f.Fixes = append(f.Fixes, doctor.SplittingFix(int64(bytes)))
 }
 
 // offerSalting puts the salting of the keys that the data shows in place of any general one.
@@ -133,16 +151,11 @@ func (j *examined) offerSalting(f *doctor.Finding) {
 	} else if j.source == nil {
 		return
 	}
-	place(f, fix, func(old *doctor.Fix) bool { return old.Action.Salt > 0 })
-}
-
-// place puts a fix where the first that it replaces was, or else last.
-func place(f *doctor.Finding, fix *doctor.Fix, replaces func(*doctor.Fix) bool) {
-	at := slices.IndexFunc(f.Fixes, replaces)
-	if at < 0 {
-		at = len(f.Fixes)
+	if at := slices.IndexFunc(f.Fixes, func(old *doctor.Fix) bool { return old.Action.Salt > 0 }); at >= 0 {
+		f.Fixes[at] = fix
+	} else {
+		f.Fixes = append(f.Fixes, fix)
 	}
-	f.Fixes = slices.Insert(slices.DeleteFunc(f.Fixes, replaces), at, fix)
 }
 
 func (j *examined) offerDropping(f *doctor.Finding, side int, groups []group) {
@@ -151,12 +164,12 @@ func (j *examined) offerDropping(f *doctor.Finding, side int, groups []group) {
 		return
 	}
 	keep := "(" + j.tally.test(keys, groups) + ") IS NOT TRUE"
-	place(f, &doctor.Fix{
+	f.Fixes = append(f.Fixes, &doctor.Fix{
 		Title:       fmt.Sprintf("If %s stands for no value, leave its rows out of %s", j.equation(side, groups[0]), j.sideLabel(side)),
 		SQL:         "-- Join this in place of the " + sideName(side) + " side.\nSELECT * FROM " + j.tableOf(side) + " WHERE " + keep,
 		PySpark:     fmt.Sprintf("%[1]s = %[1]s.where(%s)", sideName(side), python(keep)),
 		ChangesRows: true,
-	}, func(old *doctor.Fix) bool { return old.ChangesRows })
+	})
 }
 
 func (j *examined) explainExplosion() {
