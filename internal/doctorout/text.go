@@ -181,10 +181,11 @@ func (p *page) joins(joins []located[*doctor.Join]) {
 			p.line(1, "Query %s", queryTitle(last.Profile))
 		}
 		p.line(2, "%s", joinTitle(j))
+		if max(j.Rows, j.Sides[0].Rows, j.Sides[1].Rows) >= 0 {
+			p.line(3, "rows: %s left, %s right, %s out", count(j.Sides[0].Rows), count(j.Sides[1].Rows), count(j.Rows))
+		}
 		if j.Data != nil {
 			p.data(j.Data)
-		} else if max(j.Rows, j.Sides[0].Rows, j.Sides[1].Rows) >= 0 {
-			p.line(3, "rows: %s left, %s right, %s out", count(j.Sides[0].Rows), count(j.Sides[1].Rows), count(j.Rows))
 		}
 	}
 	if omitted > 0 {

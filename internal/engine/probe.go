@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
-	"slices"
+	"path"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
@@ -26,7 +26,7 @@ type Probe struct {
 
 	statement statement
 	secrets   []string
-	files     []string // that the query reads
+	files     map[fileIdentity]bool // that the query reads
 }
 
 // NewProbe returns a probe of the session's tables.
@@ -115,14 +115,28 @@ func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 		s.readings, s.pinned = maps.Clone(from.readings), true // A rehearsal keeps the files of old versions.
 	}
 	q, err := s.bindRows(ctx, statements[len(statements)-1])
-	if err == nil && !slices.Equal(filesOf(q.plan), p.files) {
+	if err == nil && !maps.Equal(filesOf(q.plan), p.files) {
 		return nil, sqlerr.New("CONCURRENT_WRITE", "the files that the query read have since been changed")
 	}
 	return q, err
 }
 
-func filesOf(root plan.Node) []string {
-	return slices.Compact(slices.Sorted(slices.Values(inputsOf(root, nil))))
+// filesOf identifies the files that a plan reads. A new version of a table has the same files in another folder.
+func filesOf(root plan.Node) map[fileIdentity]bool {
+	files := map[fileIdentity]bool{}
+	plan.Walk(root, func(n plan.Node) {
+		if scan, ok := n.(*plan.Scan); ok {
+			for _, file := range scan.Table.Files {
+				files[fileIdentity{path.Base(file.Path), file.Size}] = true
+			}
+		}
+	})
+	return files
+}
+
+type fileIdentity struct {
+	name string
+	size int64
 }
 
 // isolate makes sure that what a statement changes in a fork is seen by no other session.
