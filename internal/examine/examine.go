@@ -74,7 +74,7 @@ func examineRun(ctx context.Context, probe *engine.Probe, query *doctor.Query, v
 	for _, report := range inputsFirst(query) {
 		j := &examined{probe: probe, source: source, query: query, report: report, plan: planOf(probe.Plan, report.Node, byPlan)}
 		if j.plan == nil {
-			j.skip(errors.New("it is not in the logical plan"))
+			j.skip(errors.New("it is not in the plan as written, like the later steps of a recursion"))
 			continue
 		}
 		joins[report], byPlan[j.plan] = j, report
@@ -189,6 +189,8 @@ func (j *examined) examine(ctx context.Context, reportOf func(*plan.Join) *docto
 func checkAffordable(below *doctor.Join, dryRun bool) error {
 	switch {
 	case below == nil:
+		return nil
+	case below.Data == nil && !dryRun && 0 <= below.Rows && below.Rows <= maxInputRows:
 		return nil
 	case below.Data == nil:
 		return errors.New("a side is a join whose size is unknown")

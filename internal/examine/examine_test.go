@@ -311,14 +311,15 @@ func TestRecordsAreReplayedOverGivenTables(t *testing.T) {
 	c := newClinic(t, "")
 	tables := c.files(map[string]string{
 		"o": `{"id":1,"state":"a AND b"}` + "\n" + `{"id":2,"state":"new"}` + "\n" + `{"id":3,"state":"007"}` + "\n" + `{"state":"new"}`,
-		"p": `{"oid":1,"paid":5}` + "\n" + `{"oid":1,"paid":6}` + "\n" + `{"oid":2,"paid":7}` + "\n" + `{"oid":3,"paid":8}`,
+		"p": `{"oid":1,"paid":5}` + "\n" + `{"oid":1,"paid":6}` + "\n" + `{"oid":2,"paid":7}` + "\n" + `{"oid":3,"paid":8}` + "\n" + `{"oid":3,"paid":9}`,
 	})
+	scanFilters := "PartitionFilters: [(paid#4L < 9)]"
 	examined := func(table, filter string) *doctor.Query {
 		left := &profile.Node{ID: 1, Name: "Filter", Arguments: filter, Inputs: []*profile.Node{
 			{ID: 2, Name: "FileScan", Role: profile.Scanning, Table: table, Arguments: "parquet [id#1L,state#2] Batched: true"},
 		}}
 		right := &profile.Node{ID: 3, Name: "Project", Arguments: "[(oid#3L + 0) AS key#9L]", Inputs: []*profile.Node{
-			{ID: 4, Name: "FileScan", Role: profile.Scanning, Table: "sales.p", Arguments: "parquet [oid#3L,paid#4L] PartitionFilters: [(paid#4L > 0)]"},
+			{ID: 4, Name: "FileScan", Role: profile.Scanning, Table: "sales.p", Arguments: "parquet [oid#3L,paid#4L] " + scanFilters},
 		}}
 		join := &profile.Node{Name: "SortMergeJoin", Role: profile.Joining, Inputs: []*profile.Node{left, right},
 			Join: &profile.Join{Strategy: "SortMergeJoin", Type: "Inner", Keys: [2][]string{{"id#1L"}, {"key#9L"}}}}
@@ -341,6 +342,11 @@ func TestRecordsAreReplayedOverGivenTables(t *testing.T) {
 	}
 	if data := examined("s3://bucket/other", "isnotnull(id#1L)").Joins[0].Data; data.Sides[0].Nulls != 1 || !strings.Contains(data.Notes[0], "same columns") {
 		t.Errorf("by columns: %+v", data)
+	}
+	for _, scanFilters = range []string{"PartitionFilters: [isnotnull(paid#4L), (paid#4L >..., PushedFilters: []", "[filters=paid > 5, groupedBy=]"} {
+		if data := examined("o", "isnotnull(id#1L)").Joins[0].Data; data.Bound == "" || !strings.Contains(data.Notes[0], "of the scan of sales.p") {
+			t.Errorf("%s: %+v", scanFilters, data)
+		}
 	}
 	// The record's own path exists, and must not be read.
 	at := slices.IndexFunc(tables, func(table examine.Table) bool { return table.Name == "o" })

@@ -145,7 +145,9 @@ func (j *examined) describe() *doctor.Data {
 			data.Sides[side].Distinct = 0
 		}
 	}
-	if len(j.keys) > 0 {
+	if len(j.keys) == 0 {
+		data.Notes = append(data.Notes, "The join has no equal keys, so every row is counted as matching every other.")
+	} else {
 		data.HotKeys = t.listed(slices.Concat(t.sides[0].hot(), t.sides[1].hot()), func(rows [2]int64) int64 { return max(rows[0], rows[1]) })
 	}
 	if len(j.keys) > 0 && j.plan.Type.ReturnsPairs() {

@@ -142,8 +142,18 @@ func (r *replay) scan(ctx context.Context, n *profile.Node) (replayed, error) {
 			scan.printed[match[0]], r.scanned = expr.Ref(c), append(r.scanned, c.ID)
 		}
 	}
-	for _, condition := range listAfter(n.Arguments, "PartitionFilters: ") { // No operator repeats them.
-		scan.node = r.filter(scan, condition)
+	for _, label := range []string{"PartitionFilters: ", "RequiredDataFilters: "} { // No operator repeats these.
+		conditions := listAfter(n.Arguments, label)
+		for _, condition := range conditions {
+			scan.node = r.filter(scan, condition)
+		}
+		if conditions == nil && strings.Contains(n.Arguments, label) && !strings.Contains(n.Arguments, label+"[]") {
+			r.leaveOut("of the scan of " + n.Table)
+		}
+	}
+	// A source such as Iceberg or JDBC can take a filter over, and prints it in words of its own.
+	if taken := regexp.MustCompile(`filters=[^,\]]|PushedFilters: \[[^\]]*\*`); taken.MatchString(n.Arguments) {
+		r.leaveOut("of the scan of " + n.Table)
 	}
 	return scan, nil
 }
@@ -200,11 +210,15 @@ func (r *replay) filter(input replayed, condition string) plan.Node {
 		if e, err := r.reader(input).read(text); err == nil && e.Type.Kind == types.Boolean {
 			readable = append(readable, e)
 		} else {
-			r.loose = true
-			r.note("The filter %s could not be read, so the counts include the rows that it dropped.", shorten(text))
+			r.leaveOut(text)
 		}
 	}
 	return plan.Where(input.node, readable...)
+}
+
+func (r *replay) leaveOut(filter string) {
+	r.loose = true
+	r.note("The filter %s could not be read, so the counts include the rows that it dropped.", shorten(filter))
 }
 
 // project adds the columns that a projection computes. It keeps the others, since the list may have been cut short.

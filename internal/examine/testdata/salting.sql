@@ -2,6 +2,7 @@
 SET dovetail.planner=spark;
 SET spark.sql.autoBroadcastJoinThreshold=-1;
 SET spark.sql.shuffle.partitions=4;
+SET spark.sql.adaptive.enabled=false;
 CREATE OR REPLACE TEMP VIEW paid AS SELECT id AS pid,
   CASE WHEN id % 4 = 0 THEN 7 WHEN id % 4 = 1 THEN NULL ELSE id % 300 END AS k,
   CASE WHEN id % 3 = 0 THEN concat('O\'Br"ien \\ $', '{x}\n;') WHEN id % 7 = 0 THEN NULL ELSE concat('n', id % 200) END AS `the name`,
