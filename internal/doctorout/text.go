@@ -137,7 +137,7 @@ func (p *page) fix(place int, fix *doctor.Fix) {
 	if fix.SQL != "" {
 		p.code(2, fix.SQL)
 	}
-	if fix.PySpark != "" {
+	if fix.PySpark != "" && (place == 0 || fix.SQL == "") { // Every alternative in both languages would fill the screen.
 		p.code(2, "# PySpark\n"+fix.PySpark)
 	}
 	if fix.Proof != nil {
