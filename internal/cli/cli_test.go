@@ -22,7 +22,9 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
 		env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 		env.Setenv("TZ", "UTC")
-		return nil
+		logs, err := filepath.Abs("../../testdata/eventlogs")
+		env.Setenv("LOGS", logs)
+		return err
 	}})
 }
 
