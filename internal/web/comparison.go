@@ -14,6 +14,7 @@ type comparisonView struct {
 	Longest time.Duration
 	Change  string
 	Joins   []comparedJoin
+	Lone    []loneJoin
 	Picker  *picker
 }
 
@@ -27,17 +28,19 @@ type comparedRun struct {
 }
 
 type comparedJoin struct {
-	Join    *doctor.Join // of either run, to name it
-	Queries [2]*query    // nil for a run that lacks the join
+	Join    *doctor.Join // to name it
+	Queries [2]*query
 	Change  string
 	Rows    []comparedRow
 }
 
-type comparedRow struct {
-	Name    string
-	Values  [2]string
-	Differs bool
+// A loneJoin is in one run only.
+type loneJoin struct {
+	*doctor.Outcome
+	Run string
 }
+
+type comparedRow struct{ Name, Before, After string }
 
 // pickedComparison compares the queries of two pages.
 func (s *site) pickedComparison(before, after string) (page, bool) {
@@ -81,30 +84,25 @@ func (s *site) comparisonPage(c *doctor.Comparison, runs [2]comparedRun, picker 
 		queries[q.Query] = q
 	}
 	for _, pair := range c.Pairs {
-		j := comparedJoin{Join: cmp.Or(pair.Before, pair.After).Join, Rows: compareOutcomes(pair)}
-		for i, outcome := range []*doctor.Outcome{pair.Before, pair.After} {
-			if outcome != nil {
-				j.Queries[i] = queries[outcome.Query]
+		switch {
+		case pair.After == nil:
+			v.Lone = append(v.Lone, loneJoin{pair.Before, "Before"})
+		case pair.Before == nil:
+			v.Lone = append(v.Lone, loneJoin{pair.After, "After"})
+		default:
+			j := comparedJoin{Join: pair.Before.Join, Queries: [2]*query{queries[pair.Before.Query], queries[pair.After.Query]}, Rows: compareOutcomes(pair)}
+			if finished {
+				j.Change = speedup(pair.Before.Time, pair.After.Time)
 			}
+			v.Joins = append(v.Joins, j)
 		}
-		if finished && pair.Before != nil && pair.After != nil {
-			j.Change = speedup(pair.Before.Time, pair.After.Time)
-		}
-		v.Joins = append(v.Joins, j)
 	}
 	return page{ID: comparisonID, Title: "Comparison", Home: s.home(), Comparison: v}
 }
 
 func compareOutcomes(pair doctor.Pair) (rows []comparedRow) {
 	add := func(name string, value func(*doctor.Outcome) string) {
-		row := comparedRow{Name: name, Values: [2]string{unknown, unknown}}
-		for i, outcome := range []*doctor.Outcome{pair.Before, pair.After} {
-			if outcome != nil {
-				row.Values[i] = value(outcome)
-			}
-		}
-		row.Differs = pair.Before != nil && pair.After != nil && row.Values[0] != row.Values[1]
-		rows = append(rows, row)
+		rows = append(rows, comparedRow{name, value(pair.Before), value(pair.After)})
 	}
 	add("Strategy", func(o *doctor.Outcome) string { return o.Join.Node.Name })
 	add("Type", func(o *doctor.Outcome) string { return o.Join.Node.Join.Type })

@@ -3,6 +3,7 @@ package web
 import (
 	"hash/maphash"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/profile"
@@ -70,7 +71,11 @@ func measuredGraph(operators []*operator) *graph {
 }
 
 // A planChange is the initial plan beside the final one.
-type planChange struct{ Initial, Final outline }
+type planChange struct {
+	Initial, Final outline
+	// Notable says that the plans are short, and differ in more than Spark's conversions between rows and columns.
+	Notable bool
+}
 
 // An outline is a plan's operators by name alone.
 type outline struct {
@@ -96,7 +101,9 @@ func comparePlans(initial, final *profile.Node) *planChange {
 	if !removed && !added {
 		return nil
 	}
-	return &planChange{a, b}
+	const short = 40
+	matters := func(n outlineNode) bool { return n.Changed && n.node.Role != "" }
+	return &planChange{a, b, len(b.Nodes) <= short && slices.ContainsFunc(slices.Concat(a.Nodes, b.Nodes), matters)}
 }
 
 // An identity tells an operator across plans, whose IDs and arguments differ: by its name and the tables below it.

@@ -25,7 +25,8 @@ type box struct {
 	// Edge is the SVG path from the box to the operator that reads it. It is "" for the top one.
 	Edge string
 	// Side names the box's side of a join, where its place does not.
-	Side string
+	Side  string
+	SideY int
 
 	node    *profile.Node
 	inputs  []*box
@@ -95,12 +96,14 @@ func (l *layout) place(b *box, column, top int) {
 	for i, input := range b.inputs {
 		if i != b.spine {
 			l.place(input, column+1, below)
+			input.SideY = input.Y - 6
 			input.Edge, stacked = l.sideEdge(input, b, stacked), true
 		}
 	}
 	if len(b.inputs) > 0 {
 		input := b.inputs[b.spine]
 		l.place(input, column, below)
+		input.SideY = below - 6
 		input.Edge = fmt.Sprintf("M%d %dV%dm-4 6l4-5l4 5", input.Centre(), input.Y, b.Y+b.Height+1)
 	}
 }

@@ -3,20 +3,29 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/doctor"
 	"github.com/dovetail/dovetail/internal/profile"
 )
 
-const maxTopOperators = 10
+const (
+	maxTopOperators = 10
+	openJoins       = 6 // Further joins are folded away, unless they have findings.
+)
 
 type queryView struct {
 	*query
-	Findings  []findingView
-	Joins     []joinView
+	Findings []findingView
+	Joins    []joinView
+	// OpenJoins and FoldedJoins divide Joins.
+	OpenJoins, FoldedJoins []joinView
+
 	Operators []*operator // in the order of the plan
 	Top       []*operator // the slowest
 	Time      time.Duration
@@ -80,6 +89,13 @@ func (s *site) queryPage(q *query, picker *picker) page {
 			j.Operator.Causes = append(j.Operator.Causes, f.Cause)
 		}
 	}
+	for _, j := range v.Joins {
+		if len(v.OpenJoins) < openJoins || j.Operator != nil && j.Operator.Causes != nil {
+			v.OpenJoins = append(v.OpenJoins, j)
+		} else {
+			v.FoldedJoins = append(v.FoldedJoins, j)
+		}
+	}
 	if p.Plan != nil {
 		v.Graph, v.Change = measuredGraph(v.Operators), comparePlans(p.Initial, p.Plan)
 	}
@@ -109,11 +125,11 @@ func (o *operator) Tone() (gravest string) {
 func (o *operator) Subject() string {
 	switch {
 	case o.Join != nil:
-		return describeJoin(o.Join)
+		return withoutIDs(describeJoin(o.Join))
 	case o.Table != "":
 		return o.Table
 	}
-	return o.Arguments
+	return withoutIDs(o.Arguments)
 }
 
 // Measures says in a line what came out of the operator or, if it has not run, what is expected to.
@@ -135,6 +151,11 @@ func (o *operator) Measures() string {
 	return strings.Join(parts, " · ")
 }
 
+var columnID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b#\d+L?\b`) })
+
+// withoutIDs makes room for the names in a line. An operator's details keep its columns' IDs.
+func withoutIDs(text string) string { return columnID().ReplaceAllString(clip(text, 400), "") }
+
 func describeJoin(j *profile.Join) string {
 	var terms []string
 	for i := range min(len(j.Keys[0]), len(j.Keys[1])) {
@@ -149,16 +170,28 @@ func describeJoin(j *profile.Join) string {
 	return j.Type + " on " + strings.Join(terms, " AND ")
 }
 
-// sideName names a side by its first few tables.
-func sideName(s doctor.Side) string {
-	const shown = 3
+func sideName(s doctor.Side) string { return cmp.Or(tableNames(s.Tables), "(no table)") }
+
+// tableNames lists the first few tables, without their folders. A scan's details have the whole path.
+func tableNames(tables []string) string {
+	const shown = 4
 	var names []string
-	for _, table := range first(s.Tables, shown) {
-		names = append(names, clipStart(table, 60))
+	for _, table := range tables {
+		if name := clipStart(shortPath(table), 60); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
-	name := cmp.Or(strings.Join(names, ", "), "(no table)")
-	if len(s.Tables) > shown {
-		name += fmt.Sprintf(" and %d more", len(s.Tables)-shown)
+	list := strings.Join(first(names, shown), ", ")
+	if len(names) > shown {
+		list += fmt.Sprintf(" and %d more", len(names)-shown)
+	}
+	return list
+}
+
+// shortPath drops the folders of an absolute path or a URL. Any other name stays whole.
+func shortPath(name string) string {
+	if strings.HasPrefix(name, "/") || strings.Contains(name, ":/") {
+		return path.Base(name)
 	}
 	return name
 }

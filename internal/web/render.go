@@ -61,6 +61,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"clip":     clip,
 		"tone":     tone,
 		"side":     sideName,
+		"table":    shortPath,
 		"size":     sideSize,
 		"join":     strings.Join,
 		"add":      func(a, b int) int { return a + b },

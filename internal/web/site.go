@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"path"
 	"slices"
 	"time"
 
@@ -56,12 +57,19 @@ func newSite(reports []*doctor.Report, linkPrefix string, live bool) *site {
 		}
 		return id
 	}
+	names := map[string]int{}
+	for _, report := range reports {
+		names[report.Application.Name]++
+	}
 	for _, report := range reports {
 		recorded := report.Application
 		// An address comes from what the application is, so that it outlasts a change in the list.
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", recorded.ID, recorded.Source, recorded.Start.UnixNano()))
 		a := &application{Application: recorded, Page: unique(fmt.Sprintf("app-%x", sum[:5]))}
 		a.Link, a.Title = linkPrefix+a.Page, clip(cmp.Or(recorded.Name, recorded.ID, "Unnamed application"), maxTitle)
+		if names[recorded.Name] > 1 && recorded.Name != "" { // as the runs of a nightly job have
+			a.Title += " (" + clipStart(path.Base(cmp.Or(recorded.Source, recorded.ID)), 40) + ")"
+		}
 		for _, diagnosed := range report.Queries {
 			p := diagnosed.Profile
 			q := &query{Query: diagnosed, Application: a, Page: unique(fmt.Sprintf("%s-query-%d", a.Page, p.ID))}
@@ -114,6 +122,15 @@ func (q *query) Causes() (causes []doctor.Cause) {
 		}
 	}
 	return causes
+}
+
+// Tables names what the query joins, which its title seldom does.
+func (q *query) Tables() string {
+	var tables []string
+	for _, j := range q.Joins {
+		tables = append(append(tables, j.Sides[0].Tables...), j.Sides[1].Tables...)
+	}
+	return tableNames(tables)
 }
 
 // A queryTable lists queries with bars to one scale.

@@ -60,7 +60,7 @@ func Report(name, table string) *doctor.Report {
 	return &doctor.Report{
 		Application: &profile.Application{
 			ID: name, Name: name, Engine: profile.Spark, Version: "4.1.2", Source: "logs/" + table, Elapsed: time.Minute,
-			Start: time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC), Settings: p.Settings, Queries: []*profile.Profile{p}, Damage: "It ends within " + table + ".",
+			Start: time.Date(2026, 3, 1, 2, 0, 0, 0, time.UTC), Settings: p.Settings, Queries: []*profile.Profile{p}, Damage: "it ends within " + table,
 		},
 		Queries: []*doctor.Query{{Profile: p, Joins: []*doctor.Join{j}, Findings: []*doctor.Finding{finding}, NotChecked: []string{"the buckets of " + table}}},
 	}
