@@ -10,16 +10,20 @@ import (
 	"github.com/dovetail/dovetail/internal/profile"
 )
 
+// fewTasks is the most tasks that are too few for statistics.
+const fewTasks = 6
+
 // An imbalance is the largest task of a join against a typical one.
 type imbalance struct {
 	hot, typical profile.Task
 	runnerUp     int64 // the rows of the next largest
 	tasks        int
 	total        int64
-	// inferred says that the hot task never finished, and partition that typical is a partition before merging.
-	inferred, partition bool
-	side                int // that has the hot rows, or -1 if unknown
-	sideRows            int64
+	heavy        int    // the tasks that are like the largest, if they have nearly all rows between them
+	inferred     bool   // the hot task never finished
+	typicalIs    string // what typical stands for, as a sentence has it
+	side         int    // that has the hot rows, or -1 if unknown
+	sideRows     int64
 }
 
 // loads returns the tasks of the join that read anything, by rows.
@@ -76,9 +80,9 @@ func (j *subject) reads(side int) []int64 {
 // imbalance returns nil if there is nothing to compare.
 func (j *subject) imbalance() *imbalance {
 	s, tasks := j.stage, j.loads()
-	b := &imbalance{tasks: s.Count() + s.Missing, total: s.Sum().Rows, side: -1}
+	b := &imbalance{tasks: s.Count() + s.Missing, total: s.Sum().Rows, side: -1, typicalIs: "the median task has"}
 	if s.Missing > 0 {
-		if j.shuffle(0) == nil || j.shuffle(1) == nil || j.stageHas("Union", "Limit") {
+		if b.tasks < 2 || j.shuffle(0) == nil || j.shuffle(1) == nil || j.stageHas("Union", "Limit") {
 			return nil
 		}
 		// The rows that no finished task has read are with the others, and one of those has at least their mean.
@@ -89,30 +93,51 @@ func (j *subject) imbalance() *imbalance {
 		} else {
 			b.inferred = true
 		}
-		if b.typical.Rows = b.total / int64(b.tasks); len(tasks) > 0 && s.Count() >= s.Missing {
+		if len(tasks) > 0 && s.Count() >= s.Missing {
 			b.typical = tasks[(len(tasks)-1)/2]
+		} else {
+			b.spreadRest(b.tasks, "the others have on average")
 		}
 		return b
 	}
-	if len(tasks) == 0 {
+	if len(tasks) == 0 || len(s.Tasks) < 2 {
 		return nil
 	}
+	b.heavy = heavyTasks(tasks) * s.Count() / len(s.Tasks)
 	if b.hot, tasks = tasks[len(tasks)-1], tasks[:len(tasks)-1]; len(tasks) > 0 {
 		b.typical, b.runnerUp = tasks[len(tasks)/2], tasks[len(tasks)-1].Rows
 	}
 	if partitions := j.partitionsBeforeMerging(); partitions > b.tasks && b.hot.Bytes > j.largestMergedBytes() && b.hot.Rows > 2*b.typical.Rows {
 		// Merging stops at a target size, so this task is a single partition. The others hide the usual size of one.
-		b.typical, b.partition = profile.Task{Rows: (b.total - b.hot.Rows) / int64(partitions-1)}, true
-	}
-	if b.tasks < 2 && !b.partition {
-		return nil
+		b.spreadRest(partitions, "before they were merged, the other partitions had on average")
 	}
 	return b
 }
 
-// partitionsBeforeMerging returns the partitions of the join's exchanges if adaptive execution merged them, or 0.
+// spreadRest takes as typical an even share of the rows outside the hot task.
+func (b *imbalance) spreadRest(parts int, is string) {
+	b.typical, b.typicalIs = profile.Task{Rows: (b.total - b.hot.Rows) / int64(parts-1)}, is
+}
+
+// heavyTasks counts the tasks with a quarter of the last one's rows or more, if those have nine tenths of all rows.
+// A few equally common keys give that, as hashing puts up to three or four in one task.
+func heavyTasks(tasks []profile.Task) (heavy int) {
+	var theirs, all int64
+	for _, t := range tasks {
+		if all += t.Rows; t.Rows >= tasks[len(tasks)-1].Rows/4 {
+			heavy, theirs = heavy+1, theirs+t.Rows
+		}
+	}
+	if ratio(theirs, all) < 0.9 {
+		return 0
+	}
+	return heavy
+}
+
+// partitionsBeforeMerging returns the partitions of the join's exchanges if adaptive execution merged them
+// into too few tasks for a median to mean much, or 0.
 func (j *subject) partitionsBeforeMerging() int {
-	if j.q.isDovetail() || j.stage.Count() < 2 || !j.isMerged() {
+	if j.q.isAuto() || j.stage.Count() > fewTasks || !j.isMerged() {
 		return 0
 	}
 	return max(partitionsOf(j.shuffle(0)), partitionsOf(j.shuffle(1)))
@@ -143,9 +168,9 @@ func partitionsOf(exchange *profile.Node) int {
 func (j *subject) largestMergedBytes() int64 {
 	q := j.q
 	target := q.bytes(advisoryKey, defaultAdvisoryBytes)
-	parallelism := q.bytes("spark.default.parallelism", 0)
-	if q.text("spark.sql.adaptive.coalescePartitions.parallelismFirst") != "false" && q.app.Cores > 1 {
-		target = min(target, j.stage.Sum().Bytes/cmp.Or(parallelism, 2))
+	if q.text("spark.sql.adaptive.coalescePartitions.parallelismFirst") != "false" {
+		parallelism := min(q.bytes("spark.default.parallelism", int64(q.app.Cores)), int64(j.stage.Count()))
+		target = min(target, j.stage.Sum().Bytes/max(parallelism, 1))
 	}
 	least := q.bytes("spark.sql.adaptive.coalescePartitions.minPartitionSize", 1<<20)
 	return max(target, least) + least
@@ -162,7 +187,7 @@ func (j *subject) findHotSide(b *imbalance) bool {
 			for _, n := range rows {
 				excess[side] -= n
 			}
-			excess[side] /= int64(j.stage.Missing)
+			excess[side] = slices.Max(append([]int64{excess[side] / int64(j.stage.Missing)}, rows...))
 		case len(rows) > 0:
 			excess[side] = slices.Max(rows)
 		case j.sharesStageWithJoin(side):

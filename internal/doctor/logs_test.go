@@ -119,6 +119,21 @@ func TestTaskThatNeverFinishes(t *testing.T) {
 	}
 }
 
+func TestFewEvenKeysAreNoHotKey(t *testing.T) {
+	for cores, want := range map[int]int{2: 0, 64: 1} {
+		app := readSample(t, "skew-full-outer.zstd")
+		_, stage := joinStage(app)
+		for i := range stage.Tasks {
+			if stage.Tasks[i].Rows = 10; i < 6 {
+				stage.Tasks[i].Rows = int64(200_000 * (1 + i%2))
+			}
+		}
+		if app.Cores = cores; len(findingsOf(app)) != want {
+			t.Errorf("six busy tasks on %d cores give:\n%s", cores, wording(findingsOf(app)))
+		}
+	}
+}
+
 func TestPartitionsAreSizedForTheData(t *testing.T) {
 	app := readSample(t, "spill")
 	q, _ := joinStage(app)

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// muchSmaller is Spark's own measure of one side against the other.
-	muchSmaller = 3
+	// muchSmaller is the difference at which a broadcast, which every executor gets, clearly moves less than a shuffle.
+	muchSmaller = 8
 	// lopsided is the difference at which a side over the threshold is still worth broadcasting.
 	lopsided = 100
 	// leastShuffleBytes is the size under which a shuffle costs nothing worth a fix.

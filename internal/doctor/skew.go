@@ -39,6 +39,8 @@ func (j *subject) isSkewed(b *imbalance) bool {
 	switch {
 	case !matters || ratio(b.hot.Rows, b.typical.Rows) <= defaultSkewFactor:
 		return false
+	case b.heavy >= max(q.app.Cores, fewTasks): // No key stands out, and every core has such a task.
+		return false
 	case q.isAuto() && b.hot.Rows <= b.total/int64(max(q.app.Cores, 2)): // The other workers are busy for as long.
 		return false
 	case j.plan.SkewSplit: // The pieces are larger than other partitions, but alike.
@@ -60,11 +62,7 @@ func (j *subject) skewEvidence(b *imbalance) []string {
 	if b.inferred {
 		largest = fmt.Sprintf("Of %s tasks, %s did not finish, and one of those has at least %s rows", count(int64(b.tasks)), count(int64(j.stage.Missing)), count(b.hot.Rows))
 	}
-	usual := fmt.Sprintf("the median task has %s", count(b.typical.Rows))
-	if b.partition {
-		usual = fmt.Sprintf("before they were merged, the other partitions had %s on average", count(b.typical.Rows))
-	}
-	evidence := []string{largest + "; " + usual + "."}
+	evidence := []string{fmt.Sprintf("%s; %s %s.", largest, b.typicalIs, count(b.typical.Rows))}
 	if b.sideRows > 0 && !b.inferred {
 		evidence = append(evidence, fmt.Sprintf("The largest partition of %s has %s of its %s rows.", j.title(b.side), count(b.sideRows), count(j.Sides[b.side].Rows)))
 	}

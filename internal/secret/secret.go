@@ -63,10 +63,7 @@ var labelled = sync.OnceValue(func() *regexp.Regexp {
 // MaskProse is Mask for text that is only shown, such as a job's description or a failure. It also hides
 // whatever follows a word like password.
 func MaskProse(text string) string {
-	lower := strings.ToLower(text)
-	words := []string{"pass", "pwd", "secret", "token", "credential", "sig", "key", "bearer", "authorization"}
-	if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) &&
-		!strings.Contains(text, "spark.") && !strings.Contains(text, "fs.") {
+	if !mayHoldSecret(strings.ToLower(text)) {
 		return MaskURLs(text)
 	}
 	masked := []byte(Mask(text))
@@ -78,6 +75,18 @@ func MaskProse(text string) string {
 		}
 	}
 	return string(masked)
+}
+
+// mayHoldSecret spares most of a plan's text, where such words are parts of column names, the regular expressions.
+func mayHoldSecret(lower string) bool {
+	for _, end := range [...]string{"password", "passwd", "pwd", "secret", "token", "credential", "credentials", "signature", "sig", "key", "bearer", "authorization"} {
+		for _, rest, found := strings.Cut(lower, end); found && rest != ""; _, rest, found = strings.Cut(rest, end) {
+			if strings.IndexByte("=:-'\" \t\r\n", rest[0]) >= 0 {
+				return true
+			}
+		}
+	}
+	return strings.Contains(lower, "spark.") || strings.Contains(lower, "fs.")
 }
 
 func star(text []byte) {

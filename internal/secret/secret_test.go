@@ -16,3 +16,17 @@ func TestMask(t *testing.T) {
 		}
 	}
 }
+
+func TestMaskProse(t *testing.T) {
+	for text, want := range map[string]string{
+		"jdbc:x://h?user=a&Password=p4&ssl=true":    "jdbc:x://h?user=a&Password=**&ssl=true",
+		`OPTIONS (api_key 'k', "token": "t")`:       `OPTIONS (api_key ***, "token": ***)`,
+		"Authorization: Bearer abcdefgh.1 was sent": "Authorization: Bearer ********** was sent",
+		"SET fs.azure.account.key.a=k":              "SET fs.azure.account.key.a=*",
+		"(token#1 = access_key#2) AND a.token = b":  "(token#1 = access_key#2) AND a.token = b",
+	} {
+		if got := MaskProse(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
