@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import Counter
+from contextlib import redirect_stdout
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -22,16 +23,17 @@ def drop_copies(spark: SparkSession) -> None:
 
 def check(spark: SparkSession, fix: dict[str, str]) -> str:
     """Runs both forms of a fix. If it has an original, they must give the rows of that."""
-    frames = [spark.sql(statement) for statement in fix["SQL"].removesuffix(";").split(";\n")][-1:]
+    frames = [spark.sql(statement) for statement in fix["SQL"].removesuffix(";").split(";\n")]
     drop_copies(spark)
     names: dict[str, Any] = {"spark": spark}
-    exec(fix["PySpark"], names)
+    with redirect_stdout(sys.stderr):
+        exec(fix["PySpark"], names)
     drop_copies(spark)
     if not fix["Original"]:
-        frames[0].collect()
+        frames[-1].collect()
         return ""
     want = rows_of(spark.sql(fix["Original"]))
-    got = [rows_of(frame) for frame in (frames[0], names["joined"])]
+    got = [rows_of(frame) for frame in (frames[-1], names["joined"])]
     if want and got == [want, want]:
         return ""
     return f"{want.total()} rows became {got[0].total()} in SQL and {got[1].total()} in PySpark"

@@ -19,23 +19,29 @@ import (
 // onSpark runs the statements in one session of real Spark, and returns the rows of each.
 func onSpark(t *testing.T, warehouse string, statements []string) (results [][]string) {
 	t.Helper()
+	runOnSpark(t, "run_spark.py", warehouse, statements, &results)
+	return results
+}
+
+// runOnSpark gives JSON to a PySpark script, and decodes what it prints.
+func runOnSpark(t *testing.T, script, warehouse string, work, results any) {
+	t.Helper()
 	env := os.Getenv("DOVETAIL_SPARK_ENV")
 	if env == "" {
 		t.Fatal("DOVETAIL_SPARK_ENV is not set; run integration/run")
 	}
-	input, _ := json.Marshal(statements)
+	input, _ := json.Marshal(work)
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), filepath.Join(env, "bin/python"), "run_spark.py", warehouse)
+	cmd := exec.CommandContext(t.Context(), filepath.Join(env, "bin/python"), script, warehouse)
 	cmd.Env = append(os.Environ(), "JAVA_HOME="+filepath.Join(env, "lib/jvm"), "SPARK_LOCAL_IP=127.0.0.1", "PATH="+filepath.Join(env, "bin")+":"+os.Getenv("PATH"))
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr
 	out, err := cmd.Output()
 	if err == nil {
-		err = json.Unmarshal(out, &results)
+		err = json.Unmarshal(out, results)
 	}
 	if err != nil {
 		t.Fatalf("%v\n%s", err, stderr.Bytes())
 	}
-	return results
 }
 
 // inWarehouse runs the statements in a new session, and returns the rows of the last.

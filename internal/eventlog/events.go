@@ -27,6 +27,28 @@ func eventName(line []byte) []byte {
 // decode reports whether the line is JSON of the event's shape. The library refuses more than 10,000 levels.
 func decode(line []byte, event any) bool { return json.Unmarshal(line, event) == nil }
 
+// withoutPlanText empties the printed plan of a line, in place, unless it shows hints. It can be most of the
+// line, and decoding would copy it twice.
+func withoutPlanText(line []byte) []byte {
+	_, text, found := bytes.Cut(line, []byte(`"physicalPlanDescription":"`))
+	for end := 0; found; end++ {
+		quote := bytes.IndexByte(text[end:], '"')
+		if quote < 0 {
+			break
+		}
+		end += quote
+		if backslashes := end - len(bytes.TrimRight(text[:end], `\`)); backslashes%2 == 1 {
+			continue
+		}
+		if bytes.Contains(text[:end], []byte("Hint=(")) {
+			break
+		}
+		copy(text, text[end:])
+		return line[:len(line)-end]
+	}
+	return line
+}
+
 type applicationEvent struct {
 	Version    string            `json:"Spark Version"`
 	Name       string            `json:"App Name"`

@@ -62,6 +62,17 @@ func TestHintsInText(t *testing.T) {
 	}
 }
 
+func TestPlanTextIsDroppedWhole(t *testing.T) {
+	const start = `{"physicalPlanDescription":"`
+	for rest, want := range map[string]string{
+		`a \"b\" \\","c":"d"}`: `","c":"d"}`, `"}`: `"}`, `cut \"`: `cut \"`, `leftHint=("}`: `leftHint=("}`,
+	} {
+		if got := string(withoutPlanText([]byte(start + rest))); got != start+want {
+			t.Errorf("%s gives %s", rest, got)
+		}
+	}
+}
+
 func TestSampleKeepsWhatRulesRead(t *testing.T) {
 	s := &profile.Stage{}
 	for i := range 10_000 {

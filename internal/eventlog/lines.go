@@ -37,10 +37,10 @@ func (l *lines) next() ([]byte, error) {
 	if !errors.Is(err, bufio.ErrBufferFull) {
 		return line, err
 	}
-	if l.long == nil {
-		l.long = make([]byte, 0, maxLineBytes) // Only the pages that get used cost memory.
-	}
 	for l.long = l.long[:0]; len(l.long)+len(line) <= maxLineBytes; line, err = l.plain.ReadSlice('\n') {
+		if need := len(l.long) + len(line); need > cap(l.long) { // Few steps leave little garbage.
+			l.long = append(make([]byte, 0, min(4*need, maxLineBytes)), l.long...)
+		}
 		if l.long = append(l.long, line...); !errors.Is(err, bufio.ErrBufferFull) {
 			return l.long, err
 		}

@@ -71,9 +71,9 @@ func (r *recorder) dispatch(name, line []byte) bool {
 	case "JobEnd":
 		return handle(line, r.endJob)
 	case "SQLExecutionStart":
-		return handle(line, r.startExecution)
+		return handle(withoutPlanText(line), r.startExecution)
 	case "SQLAdaptiveExecutionUpdate", "DriverAccumUpdates":
-		return handle(line, r.updateExecution)
+		return handle(withoutPlanText(line), r.updateExecution)
 	case "SQLExecutionEnd":
 		return handle(line, r.endExecution)
 	case "LogStart", "DBCEventLoggingListenerMetadata", "ApplicationStart", "EnvironmentUpdate", "ExecutorAdded", "ExecutorRemoved":
