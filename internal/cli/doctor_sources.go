@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/doctor"
@@ -12,6 +13,9 @@ import (
 	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/runstore"
 )
+
+// logReadingBytes is the memory that the collector aims to stay under while logs are read.
+const logReadingBytes = 208 << 20
 
 // diagnoseSources returns a report for each application in event logs, files of stored runs, and stored runs named @N or @ID.
 func diagnoseSources(ctx context.Context, session *engine.Session, sources ...string) (reports []*doctor.Report, err error) {
@@ -29,7 +33,10 @@ func diagnoseSources(ctx context.Context, session *engine.Session, sources ...st
 		}
 	}
 	if logs != nil {
+		// Very long lines leave much garbage, which would otherwise wait until the heap had doubled.
+		limit := debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), logReadingBytes))
 		read, err := eventlog.Read(ctx, session.Store(ctx), logs...)
+		debug.SetMemoryLimit(limit)
 		if err != nil {
 			return nil, err
 		}

@@ -81,9 +81,10 @@ func toSQL(text string, columns map[string]column) (string, bool) {
 func closer(text string, open int) int {
 	depth := 0
 	for i := open; i < len(text); i++ {
-		if text[i] == '(' {
+		switch text[i] {
+		case '(':
 			depth++
-		} else if text[i] == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return i
 			}

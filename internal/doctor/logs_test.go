@@ -138,9 +138,10 @@ func TestPartitionsAreSizedForTheData(t *testing.T) {
 	app := readSample(t, "spill")
 	q, _ := joinStage(app)
 	q.Plan.Walk(func(n *profile.Node) {
-		if n.Role == profile.Shuffling {
+		switch n.Role {
+		case profile.Shuffling:
 			n.Metrics.Bytes = 1.3e12
-		} else if n.Role == profile.Sorting {
+		case profile.Sorting:
 			n.Metrics.Spilled = 1e12
 		}
 	})

@@ -76,7 +76,7 @@ func (j *subject) missedBroadcastOf(side int, small int64) *Finding {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("Without statistics the estimate is the size of its files, %s, whatever the filters leave.", size(scan.Metrics.Bytes)))
 	}
 	title := "Set the broadcast threshold"
-	if !q.query.Adaptive && !q.isBefore(3, 0) && (len(values) == 0 || scan == nil || j.isFiltered(side)) {
+	if !q.query.Adaptive && !q.isBefore("3.0") && (len(values) == 0 || scan == nil || j.isFiltered(side)) {
 		title, values[adaptiveKey] = "Let adaptive execution choose by the measured size", "true"
 	}
 	if len(values) > 0 {

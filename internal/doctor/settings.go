@@ -57,10 +57,8 @@ func (s settings) isDovetail() bool { return s.app.Engine == profile.Dovetail }
 func (s settings) isAuto() bool { return s.isDovetail() && s.text("dovetail.planner") != "spark" }
 
 // isBefore reports whether the engine is a Spark older than the version.
-func (s settings) isBefore(major, minor int) bool {
-	var has [2]int
-	_, err := fmt.Sscanf(s.app.Version, "%d.%d", &has[0], &has[1])
-	return err == nil && !s.isDovetail() && slices.Compare(has[:], []int{major, minor}) < 0
+func (s settings) isBefore(version string) bool {
+	return !s.isDovetail() && s.app.Version != "" && s.app.Version < version // Each part has had one digit.
 }
 
 // smallBytes is the size up to which a side counts as small: the broadcast threshold or, where that is off, the one before.

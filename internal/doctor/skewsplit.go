@@ -44,7 +44,7 @@ func (j *subject) whyNotSplit(b *imbalance) (reasons []string, values map[string
 	}
 	if j.partitioningIsUsed() && q.text(forceSkewKey) != "true" {
 		because("an operator above needs the rows grouped by key, so a split would take another shuffle")
-		if values[forceSkewKey] = "true"; q.isBefore(3, 3) {
+		if values[forceSkewKey] = "true"; q.isBefore("3.3") {
 			return reasons, nil
 		}
 	}
@@ -59,7 +59,7 @@ func (j *subject) whyNotSplit(b *imbalance) (reasons []string, values map[string
 func (j *subject) splitObstacle(side int) string {
 	q := j.q
 	switch {
-	case q.isBefore(3, 0), q.isBefore(3, 2) && j.plan.Strategy == "ShuffledHashJoin":
+	case q.isBefore("3.0"), q.isBefore("3.2") && j.plan.Strategy == "ShuffledHashJoin":
 		return fmt.Sprintf("Spark %s cannot split this kind of join", q.app.Version)
 	case j.shuffle(0) == nil || j.shuffle(1) == nil:
 		return "both sides must come straight from a shuffle, and one is bucketed or already partitioned"

@@ -118,7 +118,7 @@ func (j *subject) spillFixes(input, spilled int64, tasks int) (fixes []*Fix) {
 	switch side, small := j.smallerSide(); {
 	case j.plan.Strategy == "ShuffledHashJoin" && j.stage.OutOfMemory > 0:
 		fixes = append(fixes, j.sketch().hintFix("Merge instead of hashing, since a sort can spill and Spark's hash table cannot", "MERGE", side))
-	case j.plan.Strategy == "SortMergeJoin" && j.canCopy(side) && !q.isBefore(3, 0) && small >= 0 && float64(small) <= held*float64(input)/8:
+	case j.plan.Strategy == "SortMergeJoin" && j.canCopy(side) && !q.isBefore("3.0") && small >= 0 && float64(small) <= held*float64(input)/8:
 		fixes = append(fixes, j.sketch().hintFix(fmt.Sprintf("Hash %s, about %s a task, so that nothing is sorted", j.title(side), size(small/int64(tasks))), "SHUFFLE_HASH", side))
 	}
 	memory := roundSize(2 * q.bytes("spark.executor.memory", 1<<30))
