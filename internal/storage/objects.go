@@ -32,6 +32,9 @@ type Objects interface {
 
 	// The calls below finish or undo a write, so they work even after the statement is cancelled.
 
+	// AbortUploads discards the unfinished uploads whose paths start with the prefix, whoever began them.
+	AbortUploads(prefix string) error
+
 	// Put writes an empty object.
 	Put(path string) error
 	// Claim writes an object that holds the owner's name, unless there is one with another.

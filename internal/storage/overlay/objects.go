@@ -62,6 +62,9 @@ func (s objects) Open(path string) (storage.Reader, error) {
 
 func (s objects) Pin(pinned storage.Object) { s.under.Pin(pinned) }
 
+// AbortUploads has none to abort: an upload here is a private file.
+func (objects) AbortUploads(string) error { return nil }
+
 func (s objects) Head(path string) (storage.Object, error) {
 	switch found, err := s.find(path); {
 	case err != nil:

@@ -89,5 +89,14 @@ func (o *Overlay) NewPlace() string {
 	return filepath.Join(o.root, strconv.FormatInt(o.places.Add(1), 10))
 }
 
+// Holds reports whether a file is one that was written, and so is not really at its path.
+func (o *Overlay) Holds(path string) bool {
+	if storage.IsURL(path) {
+		found, _ := objects{overlay: o}.find(path)
+		return found != nil
+	}
+	return o.isPrivate(o.source(path))
+}
+
 // Close removes all that was written.
 func (o *Overlay) Close() error { return errors.Join(os.RemoveAll(o.root), o.lock.Close()) }

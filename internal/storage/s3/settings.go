@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"iter"
 	"maps"
 	"net/url"
 	"slices"
@@ -54,6 +55,19 @@ func optionsFor(bucket string, settings map[string]string) (map[string]option, e
 	maps.Copy(options, own)
 	maps.DeleteFunc(options, func(_ string, o option) bool { return o.value == "" })
 	return options, nil
+}
+
+// WithoutCredentials returns the settings that say where a store is, for a process that has credentials of its own.
+func WithoutCredentials(settings iter.Seq2[string, string]) map[string]string {
+	kept := map[string]string{}
+	for key, value := range settings {
+		isPlace := slices.ContainsFunc([]string{".endpoint", ".endpoint.region", ".path.style.access", ".connection.ssl.enabled"},
+			func(end string) bool { return strings.HasSuffix(key, end) })
+		if isPlace && strings.HasPrefix(strings.TrimPrefix(key, hadoopPrefix), s3aPrefix) && !strings.ContainsAny(value, "@?") {
+			kept[key] = value
+		}
+	}
+	return kept
 }
 
 // isOfOtherConnector reports whether a key may give credentials or encryption in a way that is not S3A's own.

@@ -111,7 +111,13 @@ func (s *Store) Open(path string) (storage.Reader, error) {
 		}
 	}
 	fetch := func(ctx context.Context, p []byte, offset int64) error { return s.download(ctx, at, p, offset) }
-	return newReader(s.ctx, fetch, object.Size, s.options.Budget.NewAccount("reading ahead"), s.options.BufferBytes), nil
+	return &openObject{newReader(s.ctx, fetch, object.Size, s.options.Budget.NewAccount("reading ahead"), s.options.BufferBytes), at}, nil
+}
+
+// An openObject is a reader that knows where it reads from.
+type openObject struct {
+	*reader
+	at location
 }
 
 // Head implements storage.Objects.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -75,6 +76,9 @@ func (u *upload) Write(p []byte) (int, error) {
 }
 
 func (u *upload) CopyFrom(src storage.Reader, offset, n int64) error {
+	if from, ok := src.(*openObject); ok && n >= minPartBytes && u.filling.size == 0 && from.at.client.Load() == u.at.client.Load() {
+		return u.copyInStore(from.at, offset, n)
+	}
 	section := io.NewSectionReader(src, offset, n)
 	return u.fill(n, func(room []byte) error {
 		_, err := io.ReadFull(section, room)
@@ -112,17 +116,22 @@ func (u *upload) partBytes() int64 {
 
 // send starts the part on its way, and waits until there is room to fill another.
 func (u *upload) send() error {
+	p := u.filling
+	u.filling = &part{}
+	return u.start(p, u.sendPart)
+}
+
+func (u *upload) start(p *part, send func(p *part, number int32) error) error {
 	if u.id == nil {
 		if err := u.create(); err != nil {
 			return err
 		}
 	}
-	p, number := u.filling, int32(len(u.sent)+len(u.sending)+1)
-	p.done = make(chan struct{})
-	u.filling, u.sending = &part{}, append(u.sending, p)
+	number := int32(len(u.sent) + len(u.sending) + 1)
+	p.done, u.sending = make(chan struct{}), append(u.sending, p)
 	go func() {
 		defer close(p.done)
-		p.err = parallel.Guard(func() error { return u.sendPart(p, number) })
+		p.err = parallel.Guard(func() error { return send(p, number) })
 	}()
 	return u.await(int(min(maxPartsSending, max(0, u.store.options.BufferBytes/u.partBytes()-1))))
 }
@@ -277,4 +286,30 @@ func (b *partBody) detach() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.part = nil
+}
+
+// AbortUploads implements storage.Objects.
+func (s *Store) AbortUploads(prefix string) error {
+	at, err := s.locate(prefix)
+	if err != nil {
+		return err
+	}
+	in := &api.ListMultipartUploadsInput{Bucket: &at.name, Prefix: &at.key}
+	for more := true; more; {
+		page, err := call(s.lasting(), at, "list", (*api.Client).ListMultipartUploads, in)
+		if err != nil {
+			return err
+		}
+		for _, found := range page.Uploads {
+			if other := at; strings.HasPrefix(aws.ToString(found.Key), at.key) {
+				other.key = *found.Key
+				if err := (&upload{store: s, at: other}).abort(found.UploadId); err != nil {
+					return err
+				}
+			}
+		}
+		more = aws.ToBool(page.IsTruncated) && aws.ToString(page.NextUploadIdMarker) != aws.ToString(in.UploadIdMarker)
+		in.KeyMarker, in.UploadIdMarker = page.NextKeyMarker, page.NextUploadIdMarker
+	}
+	return nil
 }

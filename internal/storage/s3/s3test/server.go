@@ -78,11 +78,14 @@ type Server struct {
 }
 
 type object struct {
-	data []byte
-	etag string
+	data     []byte
+	etag     string
+	modified time.Time
 }
 
-func newObject(data []byte) object { return object{data, fmt.Sprintf(`"%x"`, sha256.Sum256(data))} }
+func newObject(data []byte) object {
+	return object{data, fmt.Sprintf(`"%x"`, sha256.Sum256(data)), time.Now().UTC()}
+}
 
 type upload struct {
 	key   string
@@ -248,7 +251,8 @@ func (s *Server) list(w io.Writer, query url.Values) {
 		len(entries) > limit, start+limit)
 	for _, key := range entries[:min(limit, len(entries))] {
 		if o, ok := s.objects[key]; ok {
-			say(w, "<Contents><Key>%s</Key><Size>%d</Size><ETag>%s</ETag></Contents>", url.QueryEscape(key), len(o.data), o.etag)
+			say(w, "<Contents><Key>%s</Key><Size>%d</Size><ETag>%s</ETag><LastModified>%s</LastModified></Contents>",
+				url.QueryEscape(key), len(o.data), o.etag, o.modified.Format(time.RFC3339Nano))
 		} else {
 			say(w, "<CommonPrefixes><Prefix>%s</Prefix></CommonPrefixes>", url.QueryEscape(key))
 		}
@@ -272,6 +276,12 @@ func (s *Server) serveUpload(w http.ResponseWriter, query url.Values, request Re
 		refuse(w, http.StatusNotFound, "NoSuchUpload", "")
 	case request.Op == "Part":
 		number, _ := strconv.Atoi(query.Get("partNumber"))
+		if source, _ := url.PathUnescape(request.Header.Get("X-Amz-Copy-Source")); source != "" {
+			var first, last int
+			_, _ = fmt.Sscanf(request.Header.Get("X-Amz-Copy-Source-Range"), "bytes=%d-%d", &first, &last)
+			body = s.objects[strings.TrimPrefix(source, Bucket+"/")].data[first : last+1]
+			say(w, "<CopyPartResult><ETag>%s</ETag></CopyPartResult>", newObject(body).etag)
+		}
 		s.uploads[id].parts[number] = newObject(body)
 		w.Header().Set("ETag", s.uploads[id].parts[number].etag)
 	case request.Op == "Abort":
