@@ -70,6 +70,9 @@ func (r *Reader) Read(ctx context.Context, s *Store, part Range, emit vector.Emi
 	}
 	for partition := part.From; partition < part.To; partition++ {
 		first, end := part.Rows(s.Size(partition).Rows)
+		if s.absent != nil {
+			first, end = first-s.absent[partition].before, end-s.absent[partition].before
+		}
 		for _, shard := range s.shards {
 			count := shard.chains[partition].size.Rows
 			if err := r.readChain(shard, partition, max(first, 0), min(end, count), checked); err != nil {

@@ -32,6 +32,7 @@ type Store struct {
 	files    [spillFiles]*spill.File
 	hasNulls []bool
 	maxRow   int
+	absent   []absence // by partition; nil if all rows are here
 }
 
 // A Size is how much a part of a store holds.
@@ -67,6 +68,9 @@ func (s *Store) LargestRow() int { return s.maxRow }
 // Size returns, once writing has finished, what the partition holds.
 func (s *Store) Size(partition int) Size {
 	var size Size
+	if s.absent != nil {
+		size = s.absent[partition].Size
+	}
 	for _, shard := range s.shards {
 		size = size.Plus(shard.chains[partition].size)
 	}
