@@ -25,6 +25,12 @@ type Options struct {
 	Threads   int    // by default, one for each core
 	Warehouse string // the folder of saved tables; by default dovetail-warehouse, made at the first write
 	Scratch   string // the folder for temporary files
+
+	// Master is the connection string of a Spark Connect server, on whose cluster large stages then run.
+	// Scratch must be a folder that its executors share with this process, or an s3:// prefix.
+	Master string
+	// Worker is the path of the dovetail command for the executors to run. By default it is the running program.
+	Worker string
 }
 
 // A Session holds settings, views and a memory budget.
@@ -37,6 +43,7 @@ type Session struct {
 func Open(options Options) (*Session, error) {
 	e, err := engine.New(engine.Options{
 		Memory: options.Memory, Threads: options.Threads, Warehouse: options.Warehouse, Scratch: options.Scratch,
+		Master: options.Master, Worker: options.Worker,
 	})
 	if err != nil {
 		return nil, err

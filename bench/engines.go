@@ -21,8 +21,9 @@ type job struct {
 	tables     []string
 	output     string // the folder to create with the result as snappy Parquet; "" to print it
 	scratch    string
-	memory     int64 // in bytes; 0 for the engine's default
-	threads    int   // 0 for the engine's default
+	master     string // "" for this machine
+	memory     int64  // in bytes; 0 for the engine's default
+	threads    int    // 0 for the engine's default
 }
 
 // An engine is a program under test.
@@ -55,6 +56,9 @@ func (j job) commonFlags() []string {
 	}
 	if j.threads > 0 {
 		args = append(args, "--threads", strconv.Itoa(j.threads))
+	}
+	if j.master != "" {
+		args = append(args, "--master", j.master)
 	}
 	if j.output != "" {
 		args = append(args, "--output", j.output)

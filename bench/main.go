@@ -37,6 +37,7 @@ type options struct {
 	groupRows       int
 	conf            []string
 	strategies      []strategy // of dovetail
+	master          string
 	sparkPython     string
 	sparkStrategies []strategy
 }
@@ -55,6 +56,7 @@ func main() {
 	})
 	flag.IntVar(&o.groupRows, "row-group", 0, "`rows` in each row group of the tables (default: DuckDB's 122,880)")
 	flag.StringVar(&o.sparkPython, "spark", "", "also run Spark, with this `python` that has pyspark")
+	flag.StringVar(&o.master, "master", "", "run dovetail and Spark on the cluster at this `sc://HOST:PORT`, which must see the data folder")
 	strategyFlag("strategy", "dovetail", &o.strategies)
 	strategyFlag("spark-strategy", "Spark", &o.sparkStrategies)
 	flag.Func("conf", "a setting of dovetail and Spark, as `key=value`; repeatable", func(text string) error {
@@ -189,7 +191,7 @@ func prepareAll(ctx context.Context, o options, db duckDB, chosen []benchmark) (
 		if err != nil {
 			return nil, err
 		}
-		j.scratch, j.conf, j.memory, j.threads = filepath.Join(o.work, "scratch"), o.conf, o.memory, o.threads
+		j.scratch, j.master, j.conf, j.memory, j.threads = filepath.Join(o.work, "scratch"), o.master, o.conf, o.memory, o.threads
 		jobs = append(jobs, j)
 	}
 	return jobs, nil

@@ -1,6 +1,7 @@
-"""Run one query on Spark in local mode, and report what it cost without Spark's start-up.
+"""Run one query on Spark, and report what it cost without Spark's start-up.
 
 Rows are printed with tabs between values, or written to --output. The report is JSON.
+Spark is in local mode, or is the cluster at --master, of which only the time is known.
 """
 
 import argparse
@@ -25,6 +26,8 @@ DEFAULTS = {
 WARM_UP = "SELECT /*+ MERGE(b) */ count(*) FROM range(1000) a JOIN range(1000) b USING (id)"
 JOB_GROUP = "timed"
 
+Rows = list[tuple[str | None, ...]]
+
 
 def pair(text: str) -> tuple[str, str]:
     key, value = text.split("=", 1)
@@ -40,6 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--conf", type=pair, action="append", default=[])
     parser.add_argument("--threads", default="*")
     parser.add_argument("--output")
+    parser.add_argument("--master")
     return parser.parse_args()
 
 
@@ -62,7 +66,7 @@ def start_spark(args: argparse.Namespace) -> Iterator[Any]:
         jvm.wait()
 
 
-def run_query(spark: Any, sql: str, output: str | None) -> list[tuple[str | None, ...]]:
+def run_query(spark: Any, sql: str, output: str | None) -> Rows:
     frame = spark.sql(sql)
     if output:
         frame.write.parquet(output, compression="snappy")
@@ -91,21 +95,40 @@ def last_plan(spark: Any) -> str:
     return str(executions.last().physicalPlanDescription())
 
 
-def main() -> None:
-    args = parse_arguments()
+def prepare(spark: Any, tables: list[tuple[str, str]]) -> None:
+    for name, path in tables:
+        if name.endswith("_csv"):
+            spark.read.csv(path, header=True, inferSchema=True).createTempView(name)
+        else:
+            spark.read.parquet(path).createTempView(name)
+    spark.sql(WARM_UP).collect()
+
+
+def run_locally(args: argparse.Namespace) -> tuple[Rows, dict[str, int | str]]:
     with start_spark(args) as spark:
-        for name, path in args.table:
-            if name.endswith("_csv"):
-                spark.read.csv(path, header=True, inferSchema=True).createTempView(name)
-            else:
-                spark.read.parquet(path).createTempView(name)
-        spark.sql(WARM_UP).collect()
+        prepare(spark, args.table)
         spark.sparkContext.setJobGroup(JOB_GROUP, "the query")
         cpu, wall = cpu_ns(spark), time.perf_counter_ns()
         rows = run_query(spark, args.sql, args.output)
         times = {"wall_ns": time.perf_counter_ns() - wall, "cpu_ns": cpu_ns(spark) - cpu}
         spark._jsc.sc().listenerBus().waitUntilEmpty()
-        report = {**times, "spilled_bytes": spilled_bytes(spark), "plan": last_plan(spark)}
+        return rows, {**times, "spilled_bytes": spilled_bytes(spark), "plan": last_plan(spark)}
+
+
+def run_on_cluster(args: argparse.Namespace) -> tuple[Rows, dict[str, int | str]]:
+    spark: Any = SparkSession.builder.remote(args.master).config(map=dict(args.conf)).getOrCreate()
+    try:
+        prepare(spark, args.table)
+        wall = time.perf_counter_ns()
+        rows = run_query(spark, args.sql, args.output)
+        return rows, {"wall_ns": time.perf_counter_ns() - wall}
+    finally:
+        spark.stop()
+
+
+def main() -> None:
+    args = parse_arguments()
+    rows, report = run_on_cluster(args) if args.master else run_locally(args)
     args.report.write_text(json.dumps(report))
     for row in rows:
         print("\t".join("NULL" if value is None else value for value in row))

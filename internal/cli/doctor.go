@@ -149,7 +149,7 @@ func requireOne(reports []*doctor.Report, source string) error {
 // withEngineSession gives work a configured session which, if there is SQL to run, only rehearses.
 func (f *doctorFlags) withEngineSession(ctx context.Context, work func(*engine.Session) error) (err error) {
 	o := f.options
-	e, err := engine.New(engine.Options{Memory: o.Memory, Threads: o.Threads, Warehouse: o.Warehouse, Scratch: o.Scratch})
+	e, err := engine.New(engine.Options{Memory: o.Memory, Threads: o.Threads, Warehouse: o.Warehouse, Scratch: o.Scratch, Master: o.Master, Worker: o.Worker})
 	if err != nil {
 		return err
 	}

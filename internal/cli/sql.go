@@ -72,7 +72,9 @@ func (f *sqlFlags) register(cmd *cobra.Command, formats []string) {
 	flags.StringVar(&f.memory, "memory", "", "the memory budget, a `SIZE` such as 512MB (default: a share of the machine's)")
 	flags.IntVar(&f.options.Threads, "threads", 0, "use `N` threads (default: one for each core)")
 	flags.StringVar(&f.options.Warehouse, "warehouse", "", "keep saved tables in `DIR` (default: ./dovetail-warehouse)")
-	flags.StringVar(&f.options.Scratch, "scratch", "", "keep temporary files in `DIR`")
+	flags.StringVar(&f.options.Scratch, "scratch", "", "keep temporary files in `DIR`; with --master, a folder that executors share, or an s3:// prefix")
+	flags.StringVar(&f.options.Master, "master", "", "run large stages on the Spark cluster at `URL`, sc://HOST:PORT")
+	flags.StringVar(&f.options.Worker, "worker", "", "the dovetail `PROGRAM` for executors of another architecture (default: this one)")
 	flags.StringVar(&f.output, "output", "", "write the last query's result as `DIR`/*.parquet")
 	flags.BoolVar(&f.overwrite, "overwrite", false, "let --output replace a folder of data files")
 	cobra.CheckErr(errors.Join(

@@ -28,8 +28,10 @@ type Options struct {
 	Threads   int
 	Warehouse string
 	Scratch   string
-	Store     storage.Store
-	Testing   Testing
+	// Master is the connection string of a Spark cluster, whose executors run the program at Worker and share Scratch.
+	Master, Worker string
+	Store          storage.Store
+	Testing        Testing
 }
 
 // Testing makes rare paths common.
@@ -44,6 +46,9 @@ type Testing struct {
 	Disk spill.Disk
 	// Budget replaces the engine's own. Plans are still made for Options.Memory.
 	Budget *memory.Budget
+	// Runner replaces Spark, and MaxFanIn the point from which an exchange's files are merged.
+	Runner   schedule.Runner
+	MaxFanIn int
 }
 
 // MaxThreads is far past the cores of any machine.
@@ -60,6 +65,7 @@ type Engine struct {
 	s3      s3.Clients
 	scratch string
 	catalog *catalog.Catalog
+	link    *link        // nil without a cluster
 	queries atomic.Int64 // that have started
 }
 
@@ -74,14 +80,17 @@ func New(o Options) (*Engine, error) {
 		return nil, sqlerr.New("MEMORY_BUDGET_TOO_SMALL", "a memory budget of %s is too small; the least that works is %dMB",
 			memory.FormatSize(o.Memory), schedule.MinMemory>>20)
 	}
+	link, err := newLink(&o)
+	if err != nil {
+		return nil, err
+	}
 	if storage.IsURL(o.Warehouse) || storage.IsURL(o.Scratch) {
-		return nil, sqlerr.Unsupported("a URL as the warehouse or the scratch folder; name a local folder, and give a table an s3:// LOCATION")
+		return nil, sqlerr.Unsupported("a URL as the warehouse or, without a master, as the scratch folder; name a local folder, and give a table an s3:// LOCATION")
 	}
 	if o.Threads < 1 || o.Threads > MaxThreads {
 		return nil, fmt.Errorf("the number of threads must be from 1 to %d, not %d", MaxThreads, o.Threads)
 	}
-	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk}
-	var err error
+	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk, link: link}
 	if e.catalog, err = catalog.Open(cmp.Or(o.Warehouse, defaultWarehouse), o.Store); err != nil {
 		return nil, err
 	}
@@ -125,6 +134,7 @@ func (e *Engine) Reserved() int64 { return e.budget.Used() }
 
 // Close returns the memory that is kept for reuse. No query may be running.
 func (e *Engine) Close() error {
+	e.link.close()
 	e.s3.Close()
 	e.budget.Trim()
 	if reserved := e.Reserved(); reserved != 0 {

@@ -17,6 +17,7 @@ type mode struct {
 	options  engine.Options
 	settings []string
 	spills   bool // every full page of every store
+	cluster  bool // runs every stage
 	// slow leaves out the files with large tables.
 	slow bool
 	// long leaves the mode out under -short, which is for the race detector.
@@ -63,6 +64,10 @@ var modes = []mode{
 		settings: []string{noBroadcasts, preferMerge}, forces: []string{"Sort spilled", "SortMergeJoin spilled"},
 	},
 	{
+		name: "cluster", long: true, cluster: true, slow: true, settings: slices.Concat(smallTasks, splitEagerly),
+		forces: []string{"tasks on the cluster", "tasks that merged its files", "ShuffledHashJoin(skew=true) FullOuter", "BroadcastHashJoin"},
+	},
+	{
 		name: "skew", settings: slices.Concat(splitEagerly, []string{noBroadcasts}),
 		forces: []string{"ShuffledHashJoin(skew=true) Inner", "ShuffledHashJoin(skew=true) FullOuter", "ShuffledHashJoin(skew=true) LeftAnti"},
 	},
@@ -88,6 +93,9 @@ func hinting(left, right string) engine.Options {
 func (m mode) connect(t *testing.T) *client {
 	if m.options.Warehouse = t.TempDir(); m.spills {
 		m.options.Testing.Budget = spillingBudget(t)
+	}
+	if m.cluster {
+		m.options = onCluster(t, m.options, &standIn{})
 	}
 	return connect(t, m.options, m.settings...)
 }

@@ -180,8 +180,11 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 		engine := q.statement.session.engine
 		testing := engine.options.Testing
 		place := schedule.Place{
-			Budget: engine.budget, Disk: engine.disk, Files: planned.files, Env: q.statement.env, Progress: &q.state.progress,
-			BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, Share: testing.Share, MeasureText: purpose == analyzed,
+			Budget: engine.budget, Memory: engine.options.Memory, Threads: engine.options.Threads, Disk: engine.disk,
+			Files: planned.files, Progress: &q.state.progress, Cluster: planned.cluster,
+			Conditions: schedule.Conditions{
+				Env: q.statement.env, BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, Share: testing.Share, MeasureText: purpose == analyzed,
+			},
 		}
 		place.Progress.Reset()
 		execution := schedule.New(planned.planner, place)
@@ -203,6 +206,7 @@ type planned struct {
 	model     estimate.Model
 	planner   *physical.Planner
 	files     *dataset.Files
+	cluster   *schedule.Cluster // or nil
 }
 
 func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err error) {
@@ -233,6 +237,9 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 	}
 	p.optimized, p.ids = optimize.Plan(root, rules), &ids
 	config := physical.Config{Values: s.values, Memory: options.Memory, Threads: options.Threads, Collected: purpose != toFiles, Forced: options.Testing.Plan}
+	if p.cluster, err = s.cluster(ctx, &config); err != nil {
+		return p, err
+	}
 	if p.planner, err = physical.NewPlanner(p.optimized, config, p.model, scans, &ids); err != nil {
 		return p, err
 	}

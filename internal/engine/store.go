@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"iter"
 
 	"github.com/dovetail/dovetail/internal/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -10,13 +11,16 @@ import (
 
 // store returns the statement's way to every path that a user can name.
 func (s *statement) store(ctx context.Context) storage.Store {
-	e := s.session.engine
-	options := s3.Options{Settings: s.settings.All(), Budget: e.budget, BufferBytes: schedule.RemoteBufferBytes(e.options.Memory, e.options.Threads)}
-	objects := e.s3.NewStore(ctx, options)
+	store := s.session.engine.store(ctx, s.settings.All())
 	if o := s.rehearsal.overlay; o != nil {
-		return storage.Router{Files: o, Objects: o.Objects(objects)}
+		return storage.Router{Files: o, Objects: o.Objects(store.Objects)}
 	}
-	return storage.Router{Files: e.options.Store, Objects: objects}
+	return store
+}
+
+func (e *Engine) store(ctx context.Context, settings iter.Seq2[string, string]) storage.Router {
+	options := s3.Options{Settings: settings, Budget: e.budget, BufferBytes: schedule.RemoteBufferBytes(e.options.Memory, e.options.Threads)}
+	return storage.Router{Files: e.options.Store, Objects: e.s3.NewStore(ctx, options)}
 }
 
 // Store returns the session's way to paths, with its present settings for object stores.

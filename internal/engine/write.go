@@ -52,16 +52,17 @@ func (q *Query) writeFolder(ctx context.Context, dir string, l layout, options o
 // writeFiles leaves the rows in the folder that begin returned last, for the caller to commit.
 func (q *Query) writeFiles(ctx context.Context, l layout, begin func() (schedule.Folder, error)) (written schedule.Written, err error) {
 	s := q.statement
-	to := schedule.Destination{Begin: begin, Fields: q.Fields(), Folders: l.folders, Bucketed: l.buckets != nil, Counted: l.isTable}
+	to := schedule.Destination{Begin: begin, FileLayout: schedule.FileLayout{
+		Format: l.format, Options: l.options, Defaults: s.writeDefaults(), Fields: q.Fields(), Folders: l.folders,
+		Bucketed: l.buckets != nil, Counted: l.isTable, NeverEmpty: !l.isTable && l.folders == 0,
+	}}
 	if l.discards {
 		to.Begin = func() (schedule.Folder, error) {
 			folder, err := begin()
 			return discardingFolder{folder}, err
 		}
 	}
-	to.NeverEmpty = !l.isTable && l.folders == 0
-	stored := to.Fields[:len(to.Fields)-l.folders]
-	if to.Format, err = filewrite.Choose(l.format, l.options, stored, s.writeDefaults()); err != nil {
+	if _, err = to.Choose(); err != nil {
 		return written, err
 	}
 	arranged := *q

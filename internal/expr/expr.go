@@ -45,7 +45,7 @@ func (ids *IDs) Next() ColumnID {
 type Env struct {
 	Zone *time.Location
 	Now  int64 // the start of the query, as a TIMESTAMP
-	Task *Task // nil outside an operator
+	Task *Task `wire:"-"` // nil outside an operator
 }
 
 // An Op is a kind of expression.

@@ -19,6 +19,8 @@ type Config struct {
 	settings.Values
 	Memory  int64
 	Threads int
+	// OnCluster says that each of the threads is a process with that much memory of its own.
+	OnCluster bool
 	// Collected says that the result is delivered in order to one consumer, not written as files.
 	Collected bool
 	Forced    Forced
@@ -67,8 +69,12 @@ func (c Config) partitions(bytes float64) int {
 	if a := c.Adaptive; a.Enabled && a.Coalesce && a.InitialPartitions.Fixed {
 		return a.InitialPartitions.Value
 	}
-	affordable := float64(c.Memory / 4 / int64(c.Threads) / minPageBytes)
-	wanted := max(min(bytes/partitionBytes, maxAutoPartitions, affordable), float64(8*c.Threads))
+	threads, most := c.Threads, float64(maxAutoPartitions)
+	if c.OnCluster { // A task loads its partitions whole, so each must be a small part of its memory.
+		threads, most = c.Cluster.TaskThreads, max(most, bytes/float64(c.Memory/8))
+	}
+	affordable := float64(c.Memory / 4 / int64(threads) / minPageBytes)
+	wanted := max(min(bytes/partitionBytes, most, affordable), float64(8*c.Threads))
 	return c.ShufflePartitions.Or(1 << bits.Len(uint(wanted)-1))
 }
 

@@ -54,11 +54,11 @@ func (p *Planner) Finish(stage *Node, written *Output) {
 
 // Overflowed takes back the stage that NextStage gave, because the table of one of its joins did not
 // fit after all, and plans that join another way. It reports whether there is one.
-func (p *Planner) Overflowed(join *Node) bool {
-	if p.overflowed[join.ID] {
+func (p *Planner) Overflowed(join int) bool {
+	if p.overflowed[join] {
 		return false
 	}
-	p.root, p.overflowed[join.ID] = p.unsettled, true
+	p.root, p.overflowed[join] = p.unsettled, true
 	p.adapt()
 	return true
 }

@@ -98,7 +98,8 @@ func (c *choice) smallest(qualifies func(plan.Side) bool) (side plan.Side, ok bo
 // canBroadcast reports whether the side may be broadcast. Spark's tasks cannot pool their match
 // flags, so it cannot hash a broadcast side that returns rows by themselves.
 func (c *choice) canBroadcast(side plan.Side) bool {
-	return !c.join.TooLarge[side] && (c.config.isAuto() || len(c.join.Keys) == 0 || c.join.returns(side) == join.NoRows)
+	// The tasks of a cluster cannot share which rows of the table have matched.
+	return !c.join.TooLarge[side] && (c.config.isAuto() && !c.config.OnCluster || len(c.join.Keys) == 0 || c.join.returns(side) == join.NoRows)
 }
 
 func (c *choice) canHash(side plan.Side) bool {

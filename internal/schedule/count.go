@@ -57,13 +57,34 @@ func (t *tally) during(r exec.Resources, work func(count vector.Emit) error) err
 		}
 		return nil
 	})
+	t.add(own)
+	return err
+}
+
+func (t *tally) add(counts Counts) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.total.Rows += own.Rows
-	for i, column := range own.Columns {
+	t.total.Rows += counts.Rows
+	for i, column := range counts.Columns {
 		t.total.Columns[i].Merge(column)
 	}
+}
+
+// A counting has a task count its rows and their values.
+type counting struct{ Fields []types.Field }
+
+func (t *tally) delegate(*assignment) (order, error) { return counting{t.fields}, t.begin() }
+
+func (c counting) fulfil(ctx context.Context, a *attempt) error {
+	t := &tally{fields: c.Fields}
+	err := a.runInto(ctx, t)
+	a.report.Written.Counts = t.total
 	return err
+}
+
+func (t *tally) absorb(_ context.Context, _ int, r *report) error {
+	t.add(r.Written.Counts)
+	return nil
 }
 
 func (*tally) purpose() string { return "counting a table's values" }

@@ -1,10 +1,14 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"math"
 
 	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/exec/shuffle"
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/rows"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -27,19 +31,28 @@ func (e *Execution) Stream(ctx context.Context, emit vector.Emit) error {
 
 // deliver pushes a span of a stage's rows to emit in order, and stops the stage at its end.
 func (e *Execution) deliver(ctx context.Context, root, owner *physical.Node, span exec.Span, emit vector.Emit) error {
-	s := &orderedSink{layout: rows.NewLayout(root.Columns)}
+	return e.inOrder(owner, root.Columns, span, emit, func(s sink) error {
+		return e.runJob(ctx, job{root: root, owner: owner, tasks: root.Partitioning.Count, sink: s})
+	})
+}
+
+func (e *Execution) inOrder(owner *physical.Node, columns []expr.Column, span exec.Span, emit vector.Emit, run func(sink) error) error {
+	s := &orderedSink{execution: e, columns: columns, layout: rows.NewLayout(columns), enough: span.Skip + min(span.Take, math.MaxInt64-span.Skip)}
 	r := e.newResources(s.purpose(), 0)
 	defer e.settle(owner, r)
 	var stop exec.Stop
 	s.emit = span.Limited(r.NewArena(), &stop, emit)
-	return stop.Swallow(e.runJob(ctx, job{root: root, owner: owner, tasks: root.Partitioning.Count, sink: s}))
+	return stop.Swallow(run(s))
 }
 
 // An orderedSink emits the rows of the first unfinished task as they come. Later tasks run ahead
 // into buffers, and wait for their turn when those are full.
 type orderedSink struct {
-	layout *rows.Layout
-	emit   vector.Emit
+	execution *Execution
+	columns   []expr.Column
+	layout    *rows.Layout
+	enough    int64
+	emit      vector.Emit
 }
 
 // maxAheadBytes holds the rows of a usual row group.
@@ -63,6 +76,34 @@ func (s *orderedSink) drain(ctx context.Context, w *worker, r exec.Resources) er
 		}
 		return err
 	})
+}
+
+// A delivery has a task write its rows in order, until it alone has enough.
+type delivery struct{ Enough int64 }
+
+func (s *orderedSink) delegate(*assignment) (order, error) { return delivery{s.enough}, nil }
+
+func (d delivery) fulfil(ctx context.Context, a *attempt) error {
+	s := a.newStore(0, &physical.Node{ID: a.Owner.ID, Columns: a.Root.Columns}, 1)
+	err := a.writeInOrder(a.Owner, s, func(write vector.Emit) error {
+		return a.inOrder(a.Owner, a.Root.Columns, exec.Span{Take: d.Enough}, write, func(to sink) error { return a.runInto(ctx, to) })
+	})
+	if _, isOverflow := errors.AsType[*overflow](err); isOverflow || ctx.Err() != nil {
+		return err
+	}
+	return cmp.Or(a.handOver(ctx, s), err) // The rows before an error may be all that a limit wants.
+}
+
+func (s *orderedSink) absorb(ctx context.Context, _ int, reported *report) error {
+	e, owner := s.execution, &physical.Node{Columns: s.columns}
+	arrived, r := e.newStore(0, owner, 1), e.newResources(s.purpose(), 0)
+	defer e.closeStore(0)
+	defer e.settle(owner, r)
+	arrived.files, arrived.isAway = []shuffle.File{reported.Rows}, true
+	if err := cmp.Or(arrived.Declare(0, reported.Summary), e.fetch(ctx, arrived)); err != nil {
+		return err
+	}
+	return arrived.NewReader(r).Read(ctx, arrived.Store, shuffle.Whole(0), s.emit)
 }
 
 // ahead is one worker's rows whose turn has not come.

@@ -2,13 +2,13 @@ package schedule
 
 import (
 	"context"
-	"sync"
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/exec/sort"
 	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -20,7 +20,7 @@ func (e *Execution) exchange(ctx context.Context, n *physical.Node) (written *ph
 	case op.Enough > 0:
 		err = e.exchangeInOrder(ctx, n, op.Enough)
 	default:
-		err = e.fill(ctx, n.Inputs[0], &storeSink{exchange: n, id: n.ID, partitions: op.Count, partitioner: partitionerOf(n, op)})
+		err = e.fill(ctx, n.Inputs[0], &storeSink{routing: routing{Exchange: op}, exchange: n, id: n.ID})
 	}
 	if err != nil {
 		return nil, err
@@ -35,30 +35,20 @@ func (e *Execution) exchange(ctx context.Context, n *physical.Node) (written *ph
 	return written, nil
 }
 
-// A newPartitioner returns a worker's partitioner, or nil if all rows go to the first partition.
-type newPartitioner func(r exec.Resources) (shuffle.Partitioner, error)
-
-func partitionerOf(n *physical.Node, op *physical.Exchange) newPartitioner {
-	return func(r exec.Resources) (shuffle.Partitioner, error) {
-		switch op.Kind {
-		case physical.ByHash:
-			if op.Hash == dataset.SparkHash {
-				return shuffle.NewByBucket(r, n.Columns, op.Keys, op.Count)
-			}
-			return shuffle.NewByHash(r, n.Columns, op.Keys, op.Count, op.Seed)
-		case physical.RoundRobin:
-			return &shuffle.RoundRobin{Count: op.Count}, nil
-		}
-		return nil, nil
-	}
+// A routing says which partition of a store each row goes to.
+type routing struct {
+	Exchange *physical.Exchange
+	// An exchange by range first holds its rows back in one partition, while it samples that many. Then it has bounds.
+	SampleSize int
+	Bounds     [][]types.Value
 }
 
 // A storeSink writes a stage's rows to a new store.
 type storeSink struct {
-	exchange    *physical.Node
-	id          int
-	partitions  int
-	partitioner newPartitioner
+	routing
+	exchange *physical.Node
+	id       int
+	sampler  *sharedSampler
 
 	execution *Execution
 	store     *store
@@ -72,8 +62,64 @@ func (e *Execution) fill(ctx context.Context, root *physical.Node, s *storeSink)
 func (*storeSink) purpose() string { return "an exchange" }
 
 func (s *storeSink) begin() error {
-	s.store = s.execution.newStore(s.id, s.exchange, s.partitions)
+	partitions := s.Exchange.Count
+	if s.SampleSize > 0 {
+		partitions = 1
+	}
+	s.store = s.execution.newStore(s.id, s.exchange, partitions)
 	return nil
+}
+
+// partitioner returns a worker's, or nil if all rows go to the first partition.
+func (s *storeSink) partitioner(r exec.Resources) (shuffle.Partitioner, error) {
+	switch op, columns := s.Exchange, s.exchange.Columns; {
+	case s.SampleSize > 0:
+		return s.sampler, nil
+	case op.Kind == physical.ByRange:
+		return sort.NewByRange(r, columns, op.Order, s.Bounds)
+	case op.Kind == physical.ByHash && op.Hash == dataset.SparkHash:
+		return shuffle.NewByBucket(r, columns, op.Keys, op.Count)
+	case op.Kind == physical.ByHash:
+		return shuffle.NewByHash(r, columns, op.Keys, op.Count, op.Seed)
+	case op.Kind == physical.RoundRobin:
+		return &shuffle.RoundRobin{Count: op.Count}, nil
+	}
+	return nil, nil
+}
+
+func (s *storeSink) delegate(a *assignment) (order, error) {
+	const leastSample = 8
+	partitions, order := s.Exchange.Count, s.routing
+	if s.SampleSize > 0 { // The rows that a task holds back are a partition, so that they can be read without any other file.
+		partitions, order.SampleSize = len(a.Spans), max(s.SampleSize/len(a.Spans), leastSample)
+	}
+	s.store = s.execution.newStore(s.id, s.exchange, partitions)
+	s.store.prefixes, s.store.isAway = []string{a.Prefix}, true
+	return order, nil
+}
+
+func (r routing) fulfil(ctx context.Context, a *attempt) error {
+	s := &storeSink{routing: r, exchange: a.Owner, execution: a.Execution}
+	return s.sampling(func() error {
+		if err := a.runInto(ctx, s); err != nil {
+			return err
+		}
+		if s.sampler != nil {
+			a.report.Sample = s.sampler.Sample()
+		}
+		return a.handOver(ctx, s.store)
+	})
+}
+
+func (s *storeSink) absorb(_ context.Context, task int, r *report) error {
+	if s.SampleSize > 0 {
+		r.Rows.From, r.Rows.To = task, task+1
+		if err := s.sampler.Merge(r.Sample); err != nil {
+			return err
+		}
+	}
+	s.store.files = append(s.store.files, r.Rows)
+	return s.store.Declare(r.Rows.From, r.Summary)
 }
 
 func (s *storeSink) drain(ctx context.Context, w *worker, r exec.Resources) error {
@@ -99,63 +145,19 @@ func (s *storeSink) drain(ctx context.Context, w *worker, r exec.Resources) erro
 
 // exchangeInOrder writes the first rows of the input, in its order.
 func (e *Execution) exchangeInOrder(ctx context.Context, n *physical.Node, enough int64) error {
-	s := e.newStore(n.ID, n, 1)
+	return e.writeInOrder(n, e.newStore(n.ID, n, 1), func(write vector.Emit) error {
+		return e.deliver(ctx, n.Inputs[0], n, exec.Span{Take: enough}, write)
+	})
+}
+
+// writeInOrder fills a store of one partition with what run writes, from one goroutine at a time.
+func (e *Execution) writeInOrder(owner *physical.Node, s *store, run func(write vector.Emit) error) error {
 	r := e.newResources("an exchange", vector.BatchBytes)
-	defer e.settle(n, r)
+	defer e.settle(owner, r)
 	writer, err := s.NewWriter(r)
 	if err != nil {
 		return err
 	}
 	defer writer.Close()
-	return e.deliver(ctx, n.Inputs[0], n, exec.Span{Take: enough}, func(b *vector.Batch) error { return writer.Write(b, nil) })
-}
-
-// exchangeByRange holds all rows back while it samples them, and then partitions them by the sample.
-func (e *Execution) exchangeByRange(ctx context.Context, n *physical.Node, op *physical.Exchange) error {
-	const samplesPerPartition, maxSamples = 20, 1 << 15
-	r := e.newResources("the sample of a sort", vector.BatchBytes)
-	defer e.settle(n, r)
-	sampler, err := sort.NewSampler(r, n.Columns, op.Order, min(samplesPerPartition*op.Count, maxSamples))
-	if err != nil {
-		return err
-	}
-	held := &storeSink{exchange: n, id: -n.ID, partitions: 1}
-	shared := &sharedSampler{sampler: sampler}
-	held.partitioner = func(exec.Resources) (shuffle.Partitioner, error) { return shared, nil }
-	if err := e.fill(ctx, n.Inputs[0], held); err != nil {
-		return err
-	}
-	bounds := sampler.Bounds(op.Count)
-	return e.fill(ctx, e.readInPieces(held), &storeSink{
-		exchange: n, id: n.ID, partitions: op.Count,
-		partitioner: func(r exec.Resources) (shuffle.Partitioner, error) {
-			return sort.NewByRange(r, n.Columns, op.Order, bounds)
-		},
-	})
-}
-
-// A sharedSampler sees the rows of all workers, and leaves them in one partition.
-type sharedSampler struct {
-	mu      sync.Mutex
-	sampler *sort.Sampler
-}
-
-func (s *sharedSampler) Assign(b *vector.Batch) ([]uint32, error) {
-	if _, err := b.LoadAll(nil); err != nil { // Decoding needs no lock.
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return nil, s.sampler.Add(b)
-}
-
-// readInPieces returns a node, outside the plan, that reads a store of one partition on all workers.
-func (e *Execution) readInPieces(written *storeSink) *physical.Node {
-	pieces := int(min(written.store.Total().Bytes/vector.BatchBytes+1, int64(8*e.planner.Config().Threads)))
-	read := &physical.ShuffleRead{}
-	for piece := range pieces {
-		read.Ranges = append(read.Ranges, shuffle.Range{To: 1, Piece: piece, Pieces: pieces})
-	}
-	source := &physical.Node{Op: &physical.Exchange{Output: &physical.Output{Store: written.id}}}
-	return &physical.Node{Op: read, Inputs: []*physical.Node{source}, Columns: written.exchange.Columns, Partitioning: physical.Partitioning{Count: pieces}}
+	return run(func(b *vector.Batch) error { return writer.Write(b, nil) })
 }

@@ -3,6 +3,10 @@
 // A stage is the operators between exchanges, and a task is a stage and a partition's number. Each
 // worker has its own tree of the stage's operators and takes tasks in order. When a stage has
 // written its exchange, the planner learns the sizes and plans the rest again.
+//
+// With a cluster, the driver cuts a large stage's tasks into spans, and a worker process runs each span
+// in just that way. It first loads the ranges of stores that its span reads from files in scratch
+// storage, and afterwards writes the store that it has filled to one.
 package schedule
 
 import (
@@ -23,11 +27,18 @@ import (
 // A Place is where a query runs.
 type Place struct {
 	Budget   *memory.Budget
+	Memory   int64 // what operators are sized for
+	Threads  int
 	Disk     spill.Disk
 	Files    *dataset.Files
-	Env      expr.Env
 	Progress *Progress
+	Cluster  *Cluster // or nil
+	Conditions
+}
 
+// Conditions are what is the same wherever a part of the query runs.
+type Conditions struct {
+	Env          expr.Env
 	BatchRows    int
 	ConstantHash bool
 	Share        int64 // if not 0, replaces the share that each operator would get
@@ -38,8 +49,10 @@ type Place struct {
 // An Execution is one run of a plan.
 type Execution struct {
 	place   Place
-	planner *physical.Planner
-	stores  map[int]*store // by the ID of the exchange that wrote them
+	config  physical.Config
+	planner *physical.Planner // nil in a worker, which has one stage
+	remote  *remote           // nil without a cluster
+	stores  map[int]*store    // by the ID of the exchange that wrote them
 
 	elapsed    time.Duration
 	metrics    map[int]*profile.Metrics
@@ -49,7 +62,15 @@ type Execution struct {
 
 // New returns an execution, which can run once.
 func New(planner *physical.Planner, place Place) *Execution {
-	return &Execution{place: place, planner: planner, stores: map[int]*store{}, metrics: map[int]*profile.Metrics{}}
+	e := newExecution(planner.Config(), place)
+	if e.planner = planner; place.Cluster != nil {
+		e.remote = &remote{Cluster: place.Cluster}
+	}
+	return e
+}
+
+func newExecution(config physical.Config, place Place) *Execution {
+	return &Execution{place: place, config: config, stores: map[int]*store{}, metrics: map[int]*profile.Metrics{}}
 }
 
 // Profile returns what happened in the run.
@@ -64,6 +85,7 @@ func (e *Execution) Profile() *profile.Profile {
 func (e *Execution) run(ctx context.Context, finish func(root *physical.Node) error) error {
 	start := time.Now()
 	defer func() {
+		e.remote.close()
 		e.keepStores(nil)
 		e.elapsed = time.Since(start)
 	}()
@@ -101,6 +123,10 @@ type store struct {
 	space   *spill.Space
 	metrics *profile.Metrics
 	readers int // the exchanges in the plan that stand for it
+
+	files    []shuffle.File // that have its rows, once a cluster has written or needed them
+	prefixes []string       // of their names, and of those of other attempts
+	isAway   bool           // the rows are only there
 }
 
 // newStore opens the store with the given ID for the rows of an exchange.
@@ -126,7 +152,9 @@ func (e *Execution) closeStore(id int) {
 	if s == nil {
 		return
 	}
-	s.Close()
+	if s.Close(); e.remote != nil && e.remote.run != nil {
+		e.remote.discard(s.prefixes)
+	}
 	s.metrics.PeakMemory += s.account.Peak()
 	s.metrics.Spilled += s.space.Written()
 	s.account.Close()

@@ -118,7 +118,7 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 }
 
 func (w *worker) newJoin(n *physical.Node, j *physical.Join, r exec.Resources, inputs [2]exec.Operator) (exec.Operator, error) {
-	config := w.planner.Config()
+	config := w.config
 	switch {
 	case j.HoldsTable():
 		return w.broadcasts[n].NewProbe(r, inputs[j.Build.Other()], w.awaitTurn)

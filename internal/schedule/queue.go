@@ -8,7 +8,7 @@ import (
 
 // A queue hands out a stage's tasks in order, and knows which is the first that has not finished.
 type queue struct {
-	tasks int
+	end   int
 	taken atomic.Int64
 	first atomic.Int64
 
@@ -17,18 +17,23 @@ type queue struct {
 	advanced chan struct{} // closed when first changes, if anyone waits for that
 }
 
-func newQueue(tasks int) *queue { return &queue{tasks: tasks, finished: make([]bool, tasks)} }
+func newQueue(tasks span) *queue {
+	q := &queue{end: tasks.To, finished: make([]bool, tasks.To)}
+	q.taken.Store(int64(tasks.From))
+	q.first.Store(int64(tasks.From))
+	return q
+}
 
 func (q *queue) take() (task int, ok bool) {
 	task = int(q.taken.Add(1)) - 1
-	return task, task < q.tasks
+	return task, task < q.end
 }
 
 func (q *queue) finish(task int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.finished[task] = true
-	for q.isFirst(task) && task < q.tasks && q.finished[task] {
+	for q.isFirst(task) && task < q.end && q.finished[task] {
 		task++
 		q.first.Store(int64(task))
 		if q.advanced != nil {

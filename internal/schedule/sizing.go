@@ -15,28 +15,27 @@ func RemoteBufferBytes(memory int64, threads int) int64 {
 }
 
 func (e *Execution) affordableWorkers(each int64) int {
-	config := e.planner.Config()
-	return int(max(min(int64(config.Threads), config.Memory/each), 1))
+	return int(max(min(int64(e.place.Threads), e.place.Memory/each), 1))
 }
 
 // workersFor returns how many workers a job starts with.
-func (e *Execution) workersFor(j job) int {
+func (e *Execution) workersFor(j job, tasks span) int {
 	// A worker holds a row a few times over: as read, in a table, and as written.
 	const copiesOfARow = 6
 	need := int64(workerBytes)
 	j.root.WalkStage(func(n *physical.Node) {
-		if written := n.Written(); written != nil {
+		if written := n.Written(); written != nil && e.stores[written.Store] != nil {
 			need += copiesOfARow * int64(e.stores[written.Store].LargestRow())
 		}
 	})
-	return min(e.affordableWorkers(need), j.tasks)
+	return min(e.affordableWorkers(need), tasks.To-tasks.From)
 }
 
 // shareOf returns the memory of each operator that grows with the data, on each worker. Half of
 // what broadcast tables leave is theirs; the rest is for batches, file pages and exchanges.
 func (e *Execution) shareOf(root *physical.Node, workers int, tables int64) int64 {
 	const sinks = 1
-	return (e.planner.Config().Memory - tables) / 2 / int64(workers*(sinks+growing(root)))
+	return (e.place.Memory - tables) / 2 / int64(workers*(sinks+growing(root)))
 }
 
 // growing returns the most operators that grow with the data in a task of n.

@@ -31,6 +31,11 @@ type sink interface {
 	begin() error
 	// drain runs a worker's tasks, on its goroutine.
 	drain(ctx context.Context, w *worker, r exec.Resources) error
+
+	// delegate is begin for a stage that is to run on a cluster. It returns what the workers are to do with the rows.
+	delegate(a *assignment) (order, error)
+	// absorb takes what one of those made. It is called in the order of their tasks.
+	absorb(ctx context.Context, task int, r *report) error
 }
 
 // A stage is one attempt at a job.
@@ -49,11 +54,11 @@ type stage struct {
 	committed atomic.Bool
 }
 
-// runJob runs a stage. If the budget cannot hold its workers, it tries again with fewer.
-func (e *Execution) runJob(ctx context.Context, j job) error {
+// runHere runs tasks of a stage in this process. If the budget cannot hold its workers, it tries again with fewer.
+func (e *Execution) runHere(ctx context.Context, j job, tasks span) error {
 	record := e.recordStage(j)
-	for workers := e.workersFor(j); ; workers /= 2 {
-		s, start := &stage{Execution: e, job: j, queue: newQueue(j.tasks)}, time.Now()
+	for workers := e.workersFor(j, tasks); ; workers /= 2 {
+		s, start := &stage{Execution: e, job: j, queue: newQueue(tasks)}, time.Now()
 		err := s.run(ctx, workers)
 		recordAttempt(record, s.ran, time.Since(start), err)
 		if !memory.IsExceeded(err) || workers == 1 || s.committed.Load() {
@@ -114,7 +119,7 @@ func (s *stage) buildBroadcast(ctx context.Context, n *physical.Node, r exec.Res
 	s.broadcasts[n], err = join.NewBroadcast(ctx, r, j.Spec(n), int(j.Build), rows.Store, probe.Partitioning.Count, s.affordableWorkers(workerBytes))
 	s.metricsOf(n).Time += time.Since(start)
 	if memory.IsExceeded(err) {
-		return &overflow{n, err}
+		return &overflow{n.ID, err}
 	}
 	return err
 }
@@ -122,7 +127,7 @@ func (s *stage) buildBroadcast(ctx context.Context, n *physical.Node, r exec.Res
 // An overflow is a shared table that did not fit. Keys that are computed as it is built can be far
 // larger than the rows that were measured, and other queries may hold the memory.
 type overflow struct {
-	join  *physical.Node
+	join  int
 	cause error
 }
 

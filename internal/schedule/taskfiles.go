@@ -67,7 +67,7 @@ func (f *taskFiles) open(place []types.Value) (err error) {
 		return err
 	}
 	s := f.sink
-	f.place, f.part.Extension, f.part.Bucket, f.part.Folder = place, s.Format.Extension, -1, ""
+	f.place, f.part.Extension, f.part.Bucket, f.part.Folder = place, s.format.Extension, -1, ""
 	if s.Bucketed {
 		f.part.Bucket = int(place[s.Folders].Int)
 	}
@@ -78,7 +78,7 @@ func (f *taskFiles) open(place []types.Value) (err error) {
 		return err
 	}
 	f.part.Sequence++
-	f.writer, err = s.Format.NewWriter(f.out, f.resources.Account, min(f.resources.Share+1, maxRowGroupBytes))
+	f.writer, err = s.format.NewWriter(f.out, f.resources.Account, min(f.resources.Share+1, maxRowGroupBytes))
 	return err
 }
 

@@ -19,14 +19,26 @@ import (
 // is one. Each partition must be sorted by all but the files'.
 type Destination struct {
 	// Begin starts the folder. It is called again if the first attempt is given up.
-	Begin  func() (Folder, error)
-	Format filewrite.Format
+	Begin func() (Folder, error)
+	FileLayout
+}
+
+// A FileLayout is how rows are put in files.
+type FileLayout struct {
+	Format   string
+	Options  map[string]string
+	Defaults filewrite.Defaults
 
 	Fields     []types.Field // the files', then the folders'
 	Folders    int           // how many are the folders'
 	Bucketed   bool
 	NeverEmpty bool // a result of no rows gets a file, in which a reader finds its columns
 	Counted    bool // collect statistics on the way
+}
+
+// Choose returns the writer of the files, or why there is none.
+func (l FileLayout) Choose() (filewrite.Format, error) {
+	return filewrite.Choose(l.Format, l.Options, l.Fields[:len(l.Fields)-l.Folders], l.Defaults)
 }
 
 // A Folder takes the files of a result. It is safe for concurrent use.
@@ -46,12 +58,15 @@ type Written struct {
 // Write runs the plan and puts its rows in the destination's folder, which the caller must then
 // commit or abort. The files are in the order of the rows.
 func (e *Execution) Write(ctx context.Context, to Destination) (Written, error) {
-	s := &fileSink{Destination: to}
-	if to.Counted {
-		s.fields = to.Fields
+	s, err := newFileSink(to)
+	if err != nil {
+		return Written{}, err
 	}
-	err := e.run(ctx, func(root *physical.Node) error {
-		return e.runJob(ctx, job{root: root, owner: root, tasks: e.filesFor(root), sink: s})
+	err = e.run(ctx, func(root *physical.Node) error {
+		if err := e.runJob(ctx, job{root: root, owner: root, tasks: e.filesFor(root), sink: s}); err != nil {
+			return err
+		}
+		return e.adopt(ctx, s)
 	})
 	if err == nil && s.written.Files == 0 && to.NeverEmpty {
 		r := e.newResources(s.purpose(), 0)
@@ -78,17 +93,27 @@ func (e *Execution) filesFor(root *physical.Node) int {
 	if root.HasExactPartitions() {
 		return partitions
 	}
-	return int(min(float64(partitions), max(float64(filesPerThread*e.planner.Config().Threads), root.Estimate.Bytes/fileBytes)))
+	return int(min(float64(partitions), max(float64(filesPerThread*e.config.Threads), root.Estimate.Bytes/fileBytes)))
 }
 
 // A fileSink gives each task a run of partitions, and files if those have any rows.
 type fileSink struct {
 	Destination
 	tally
+	format filewrite.Format
 	folder Folder
+	made   []madeFile // by a cluster
 
 	writing sync.Mutex
 	written Written
+}
+
+func newFileSink(to Destination) (s *fileSink, err error) {
+	if s = (&fileSink{Destination: to}); to.Counted {
+		s.fields = to.Fields
+	}
+	s.format, err = to.Choose()
+	return s, err
 }
 
 func (*fileSink) purpose() string { return "writing files" }
@@ -101,7 +126,7 @@ func (s *fileSink) begin() error {
 	if err != nil {
 		return err
 	}
-	s.folder, s.written = folder, Written{}
+	s.folder, s.written, s.made = folder, Written{}, nil
 	return s.tally.begin()
 }
 

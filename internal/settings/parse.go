@@ -77,6 +77,16 @@ func size(text string) (int64, *sqlerr.Error) {
 }
 
 // sizeOrOff reads a size in bytes. Every negative size means off, and reads as -1.
+func sizeFrom(least int64) reader[int64] {
+	return func(text string) (int64, *sqlerr.Error) {
+		bytes, err := size(text)
+		if err == nil && bytes < least {
+			return 0, invalid("REQUIREMENT", "at least "+memory.FormatSize(least))
+		}
+		return bytes, err
+	}
+}
+
 func sizeOrOff(text string) (int64, *sqlerr.Error) {
 	n, err := memory.ParseSize(text)
 	if err != nil {

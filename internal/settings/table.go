@@ -38,6 +38,16 @@ type Values struct {
 	RuntimeFilters      bool
 	Adaptive            Adaptive
 	Buckets             Buckets
+	Cluster             Cluster
+}
+
+// Cluster is the settings of the tasks that run on one.
+type Cluster struct {
+	TaskMemory  int64
+	TaskThreads int
+	TaskBytes   Tunable[int64]
+	DriverBytes int64
+	Slots       Tunable[int]
 }
 
 // Buckets is the settings of joins that use how tables are stored.
@@ -105,6 +115,21 @@ var table = []setting{
 	{"dovetail.join.runtimeFilters", "true", "false",
 		field(func(v *Values) *bool { return &v.RuntimeFilters }, boolean),
 		"Use the keys of a join's finished side to skip row groups and drop rows in the scans of its other side."},
+	{"dovetail.cluster.taskMemory", "1GB", "1GB",
+		field(func(v *Values) *int64 { return &v.Cluster.TaskMemory }, sizeFrom(64<<20)),
+		"The memory budget of each task on a cluster. It lies outside the executor's heap."},
+	{"dovetail.cluster.taskThreads", "1", "1",
+		field(func(v *Values) *int { return &v.Cluster.TaskThreads }, positiveInt),
+		"The threads of each task on a cluster. Give it the value of `spark.task.cpus`."},
+	{"dovetail.cluster.taskBytes", derived, derived,
+		field(func(v *Values) *Tunable[int64] { return &v.Cluster.TaskBytes }, fixed(sizeFrom(1))),
+		"About how much decoded input a task on a cluster gets. Derived, it is a quarter of the task's memory."},
+	{"dovetail.cluster.driverBytes", "32MB", "32MB",
+		field(func(v *Values) *int64 { return &v.Cluster.DriverBytes }, size),
+		"A stage that reads no more than this runs on the driver."},
+	{"dovetail.cluster.slots", derived, derived,
+		field(func(v *Values) *Tunable[int] { return &v.Cluster.Slots }, fixed(positiveInt)),
+		"How many tasks the cluster runs at once. Derived, it is Spark's default parallelism, which is too low before dynamic allocation has begun."},
 	{"spark.sql.ansi.enabled", "true", "true",
 		field(func(v *Values) *bool { return &v.ANSI }, boolean),
 		"When false, integers wrap, bad casts and division by zero give NULL, and types meet as in Spark 3. A view keeps the value that it was defined under."},

@@ -41,7 +41,7 @@ type Column struct {
 	Sketch    []byte      // Registers long
 	Frequent  []dataset.Frequent
 
-	candidates map[uint64]dataset.Frequent
+	candidates map[uint64]dataset.Frequent `wire:"-"` // Merge settles them
 }
 
 // NewColumn returns the counts of no rows.

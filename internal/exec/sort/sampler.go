@@ -32,7 +32,13 @@ type Sampler struct {
 	textBytes  int
 
 	seen   int
-	sample [][]types.Value
+	sample []Sampled
+}
+
+// A Sampled is the keys of a row, and how many rows it stands for beside the others of its sample.
+type Sampled struct {
+	Keys   []types.Value
+	Weight float64
 }
 
 // NewSampler returns a sampler that keeps the keys of at most size rows.
@@ -81,11 +87,11 @@ func (s *Sampler) keep(slot int, vectors []*vector.Vector, row int) error {
 		return err
 	}
 	if slot == len(s.sample) {
-		s.sample = append(s.sample, values)
+		s.sample = append(s.sample, Sampled{values, 1})
 		return nil
 	}
-	s.account.Release(heapBytes(s.sample[slot]))
-	s.sample[slot] = values
+	s.account.Release(heapBytes(s.sample[slot].Keys))
+	s.sample[slot].Keys = values
 	return nil
 }
 
@@ -97,14 +103,39 @@ func heapBytes(values []types.Value) int64 {
 	return bytes
 }
 
+// Sample returns the sample, weighted by the rows that were offered.
+func (s *Sampler) Sample() []Sampled {
+	sample := slices.Clone(s.sample)
+	for i := range sample {
+		sample[i].Weight = float64(s.seen) / float64(len(sample))
+	}
+	return sample
+}
+
+// Merge adds the sample of other rows, whole, to a sampler that is offered none itself.
+func (s *Sampler) Merge(sample []Sampled) error {
+	for _, sampled := range sample {
+		if err := s.account.Reserve(heapBytes(sampled.Keys)); err != nil {
+			return err
+		}
+		s.sample = append(s.sample, sampled)
+	}
+	return nil
+}
+
 // Bounds returns the bounds for [NewByRange] of that many partitions, or of fewer if the sample has too few distinct keys.
-func (s *Sampler) Bounds(partitions int) [][]types.Value {
-	sorted := slices.SortedStableFunc(slices.Values(s.sample), s.compare)
-	partitions = min(partitions, len(sorted))
-	var bounds [][]types.Value
-	for i, last := 1, 0; i < partitions; i++ {
-		if at := i * len(sorted) / partitions; s.compare(sorted[last], sorted[at]) < 0 {
-			bounds, last = append(bounds, sorted[at]), at
+func (s *Sampler) Bounds(partitions int) (bounds [][]types.Value) {
+	sorted := slices.SortedStableFunc(slices.Values(s.sample), func(a, b Sampled) int { return s.compare(a.Keys, b.Keys) })
+	var total, upTo float64
+	for _, sampled := range sorted {
+		total += sampled.Weight
+	}
+	for i, last, at := 1, 0, 0; i < partitions && len(sorted) > 0; i++ {
+		for ; at < len(sorted)-1 && upTo+sorted[at].Weight <= total*float64(i)/float64(partitions); at++ {
+			upTo += sorted[at].Weight
+		}
+		if s.compare(sorted[last].Keys, sorted[at].Keys) < 0 {
+			bounds, last = append(bounds, sorted[at].Keys), at
 		}
 	}
 	return bounds

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/dovetail/dovetail/internal/cluster"
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/storage/s3"
+)
+
+// A link is an engine's way to a cluster. It connects when the first query is planned.
+type link struct {
+	master, worker string
+	scratch        string
+
+	mu     sync.Mutex
+	runner schedule.Runner
+	spark  *cluster.Spark
+}
+
+// newLink takes the scratch folder from the options if there is a cluster. The driver then spills to the default one.
+func newLink(o *Options) (*link, error) {
+	if o.Master == "" && o.Testing.Runner == nil {
+		if o.Worker != "" {
+			return nil, errors.New("a worker program needs a master")
+		}
+		return nil, nil
+	}
+	if o.Scratch == "" {
+		return nil, errors.New("a master needs a scratch folder that this machine and the executors share, or an s3:// prefix")
+	}
+	scratch, err := dataset.StorePath(o.Scratch)
+	if err == nil && !storage.IsURL(scratch) {
+		scratch, err = filepath.Abs(scratch)
+	}
+	o.Scratch = ""
+	return &link{master: o.Master, worker: o.Worker, scratch: scratch, runner: o.Testing.Runner}, err
+}
+
+func (l *link) connect(ctx context.Context) (_ schedule.Runner, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.runner == nil {
+		if l.spark, err = cluster.Connect(ctx, l.master, l.worker); err != nil {
+			return nil, err
+		}
+		l.runner = l.spark
+	}
+	return l.runner, nil
+}
+
+func (l *link) close() {
+	if l != nil && l.spark != nil {
+		_ = l.spark.Close() // Nothing depends on a farewell.
+	}
+}
+
+// cluster returns the engine's cluster, if it has one, and makes the plan's resources those of its tasks.
+func (s *statement) cluster(ctx context.Context, config *physical.Config) (*schedule.Cluster, error) {
+	e := s.session.engine
+	if e.link == nil {
+		return nil, nil
+	}
+	runner, err := e.link.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.Getwd()
+	tasks := config.Cluster
+	config.OnCluster, config.Memory, config.Threads = true, tasks.TaskMemory, tasks.Slots.Or(runner.Slots())
+	return &schedule.Cluster{
+		Runner: runner, Scratch: e.link.scratch, Store: e.store(context.WithoutCancel(ctx), s.settings.All()),
+		Access: s3.WithoutCredentials(s.settings.All()), Dir: dir, IsPrivate: s.isPrivate, MaxFanIn: e.options.Testing.MaxFanIn,
+	}, err
+}
+
+// isPrivate reports whether a file is a cached view's or a rehearsal's.
+func (s *statement) isPrivate(file dataset.File) bool {
+	return strings.HasPrefix(file.Path, storage.AsPrefix(s.session.engine.scratch)) || s.rehearsal.overlay != nil && s.rehearsal.overlay.Holds(file.Path)
+}
+
+// Work carries out a task of a cluster, and returns the line to print. The task sets the memory and the threads.
+// An error means that another attempt may do better.
+func Work(ctx context.Context, line string, o Options) (answer string, err error) {
+	task, err := schedule.ParseTask(line)
+	if err != nil {
+		return "", err
+	}
+	o.Memory, o.Threads = task.Memory, task.Threads
+	e, err := New(o)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, e.Close()) }()
+	place := schedule.Place{
+		Budget: e.budget, Memory: o.Memory, Threads: o.Threads, Disk: e.disk,
+		Files: dataset.NewFiles(e.store(ctx, maps.All(task.Access))), Progress: &schedule.Progress{},
+	}
+	return task.Run(ctx, place, e.store(context.WithoutCancel(ctx), maps.All(task.Access)))
+}
