@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -99,7 +100,7 @@ func (r *record) complete(p *profile.Profile) *profile.Profile {
 	p.Settings = profile.Allowed(given)
 	p.AddNotes(r.query.Warnings())
 	p.Rewrite(secret.Hider(r.secrets))
-	p.Description = firstWords(p.SQL)
+	p.Description = firstWords(cmp.Or(p.SQL, secret.Hider(r.secrets)(secret.Mask(s.description))))
 	return p
 }
 

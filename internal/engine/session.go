@@ -161,6 +161,8 @@ type statement struct {
 	state     *queryState
 	rehearsal rehearsal // zero if the session really writes
 
+	description string // stands for the text of a statement that has none
+
 	// What it has bound.
 	readings   map[catalog.Name]*reading
 	viewsRead  map[string]*bind.View // nil for a name that was no temporary view
