@@ -62,6 +62,7 @@ type Catalog interface {
 // Options are all that a query's meaning depends on.
 type Options struct {
 	Catalog    Catalog
+	Sources    Sources
 	Database   string // that a bare name is in
 	Dialect    expr.Dialect
 	Env        expr.Env
@@ -110,6 +111,7 @@ type binder struct {
 	files           map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
 	defining        string                       // the view being defined, in lower case
 	seeds           map[syntax.Node]int64
+	viewsBound      []any // what tells each from any other
 	joins           []WrittenJoin
 	warnings        []string
 	warned          map[string]bool

@@ -36,6 +36,14 @@ func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
 	switch n := node.(type) {
 	case *syntax.Table:
 		return b.table(n, f)
+	case *syntax.Files:
+		return b.paths(n)
+	case *syntax.Rows:
+		return b.rows(n)
+	case *syntax.Kept:
+		return b.kept(n)
+	case *syntax.Cached:
+		return b.cached(n, f)
 	case *syntax.TableFunction:
 		return b.tableFunction(n)
 	case *syntax.LateralView:

@@ -46,7 +46,7 @@ func StoredView(name string, fields []types.Field, q StoredQuery) (*View, error)
 	if !ok {
 		return nil, sqlerr.New("INVALID_VIEW_TEXT", "the stored query of the view `%s` is no query: %v", name, err)
 	}
-	return &View{Name: name, Fields: fields, query: query.Relation, sources: q.Sources, database: q.Database, stored: true, zone: q.Zone, dialect: q.Dialect, nullHasNoSize: q.NullHasNoSize}, nil
+	return &View{Name: name, Fields: fields, query: query.Relation, sources: q.Sources, database: q.Database, stored: true, text: q.Text, zone: q.Zone, dialect: q.Dialect, nullHasNoSize: q.NullHasNoSize}, nil
 }
 
 // DefineStoredView checks the definition of a view that is to have the name, and returns what to keep of it.

@@ -26,6 +26,8 @@ type View struct {
 	// The query means what it did when it was defined.
 	database      string
 	stored        bool
+	text          string              // of a stored one
+	frozen        map[[2]string]*View // the temporary views under it, unless they are looked up anew
 	dialect       expr.Dialect
 	nullHasNoSize bool
 	zone          *time.Location
@@ -77,14 +79,18 @@ func (b *binder) defineFileView(definition *syntax.CreateView) (*View, error) {
 }
 
 func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
-	b.defining = strings.ToLower(definition.Name)
+	var frozen map[[2]string]*View
+	if b.defining = strings.ToLower(definition.Name); definition.Frozen {
+		frozen, b.defining = map[[2]string]*View{}, ""
+		b.Catalog = frozenViews{Catalog: b.Catalog, views: frozen, recording: true}
+	}
 	r, err := b.relation(definition.Query, frame{})
 	if err != nil {
 		return nil, err
 	}
 	view := &View{
 		Name: definition.Name, database: b.Database, query: definition.Query, dialect: b.Dialect, nullHasNoSize: b.NullHasNoSize,
-		zone: b.Env.Zone, named: b.Named, positional: b.Positional,
+		zone: b.Env.Zone, named: b.Named, positional: b.Positional, frozen: frozen,
 	}
 	for _, c := range r.visible {
 		view.sources = append(view.sources, c.Name)
@@ -100,7 +106,7 @@ func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
 	for i, c := range r.visible {
 		view.Fields = append(view.Fields, types.Field{Name: names[i], Type: c.Type, Nullable: c.Nullable})
 	}
-	if err := requireUnique(names); err != nil {
+	if err := requireUnique(names); err != nil && !definition.Frozen {
 		return nil, err
 	}
 	return view, nil
@@ -118,7 +124,7 @@ func requireUnique(names []string) error {
 }
 
 func (b *binder) view(v *View) (*relation, error) {
-	if strings.ToLower(v.Name) == b.defining {
+	if b.defining != "" && strings.ToLower(v.Name) == b.defining {
 		return nil, sqlerr.New("RECURSIVE_VIEW", "the view `%s` would read itself", v.Name)
 	}
 	if v.table != nil {
@@ -131,6 +137,14 @@ func (b *binder) view(v *View) (*relation, error) {
 	b.seeds = map[syntax.Node]int64{}
 	b.Dialect, b.Env.Zone, b.Named, b.Positional = v.dialect, v.zone, v.named, v.positional
 	b.NullHasNoSize, b.Database, b.inStoredView = v.nullHasNoSize, v.database, v.stored
+	if v.frozen != nil {
+		b.Catalog = frozenViews{Catalog: b.Catalog, views: v.frozen}
+	}
+	if v.stored {
+		b.viewsBound = append(b.viewsBound, v.text)
+	} else {
+		b.viewsBound = append(b.viewsBound, v)
+	}
 	r, err := b.relation(v.query, frame{})
 	b.Options, b.seeds = outer, seeds
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/lake"
@@ -20,6 +21,7 @@ type listedFile struct {
 	path    string
 	size    int64
 	version string
+	changed time.Time
 	root    string   // what the path named or matched: a folder above the file, or the file itself
 	folders []string // those between root and the file
 }
@@ -32,26 +34,39 @@ type lister struct {
 }
 
 // list returns the data files at a path, in path order.
-func list(ctx context.Context, store storage.Store, path string) ([]listedFile, error) {
-	local, err := StorePath(path)
-	if err != nil {
-		return nil, err
-	}
+func list(ctx context.Context, store storage.Store, path string, listing Listing) (_ []listedFile, err error) {
 	l := lister{store: &listedStore{Store: store, settled: map[string]bool{}}, checked: map[string]bool{}}
-	roots, err := l.glob(ctx, local)
-	if err != nil {
-		return nil, err
-	}
-	if len(roots) == 0 {
-		return nil, sqlerr.New("PATH_NOT_FOUND", "path does not exist: %s", path)
-	}
-	for _, root := range roots {
-		if err := l.addRoot(ctx, root); err != nil {
+	for _, path := range append([]string{path}, listing.More...) {
+		first := len(l.files)
+		if err := l.addPath(ctx, path); err != nil {
 			return nil, err
 		}
+		l.files = append(l.files[:first], inOrder(l.files[first:])...)
 	}
-	slices.SortStableFunc(l.files, func(a, b listedFile) int { return strings.Compare(a.path, b.path) })
-	return slices.CompactFunc(l.files, func(a, b listedFile) bool { return a.path == b.path }), nil
+	slices.SortStableFunc(l.files, byPath) // As in Spark, a file that two of the paths name is read twice.
+	return listing.choose(l.files)
+}
+
+func (l *lister) addPath(ctx context.Context, path string) error {
+	local, err := StorePath(path)
+	if err != nil {
+		return err
+	}
+	roots, err := l.glob(ctx, local)
+	if err == nil && len(roots) == 0 {
+		return sqlerr.New("PATH_NOT_FOUND", "path does not exist: %s", path)
+	}
+	for i := 0; i < len(roots) && err == nil; i++ {
+		err = l.addRoot(ctx, roots[i])
+	}
+	return err
+}
+
+func byPath(a, b listedFile) int { return strings.Compare(a.path, b.path) }
+
+func inOrder(files []listedFile) []listedFile {
+	slices.SortStableFunc(files, byPath)
+	return slices.CompactFunc(files, func(a, b listedFile) bool { return a.path == b.path })
 }
 
 // StorePath returns a path as a store takes it: an S3 URL as it is, and a file: URL as a path of the system. It refuses other schemes.
@@ -116,7 +131,7 @@ func (l *lister) add(ctx context.Context, at listedFile) error {
 	case !info.Mode().IsRegular(): // Opening a pipe would wait for ever.
 		return parquet.ReadError(at.path, errors.New("it is not a regular file"))
 	}
-	at.size, at.version = info.Size(), storage.VersionOf(info)
+	at.size, at.version, at.changed = info.Size(), storage.VersionOf(info), info.ModTime()
 	l.files = append(l.files, at)
 	return nil
 }

@@ -15,7 +15,7 @@ func (f *Files) Open(ctx context.Context, path string, options Options) (*Table,
 	if options.Zone == nil {
 		options.Zone = time.UTC
 	}
-	found, err := list(ctx, f.store, path)
+	found, err := list(ctx, f.store, path, options.Listing)
 	if err != nil {
 		return nil, err
 	}

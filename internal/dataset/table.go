@@ -35,7 +35,15 @@ type Table struct {
 	Text       *textfile.Format // nil for Parquet
 	Snapshot   *Snapshot        // or nil
 	Buckets    *Buckets         // or nil
+	Partitions *Partitions      // or nil
 	Statistics *Statistics      `identity:"-"` // or nil
+}
+
+// Partitions say that a table's files are a query's result, to be read in the partitions that it had.
+// Each file's Bucket is its partition.
+type Partitions struct {
+	Count int
+	Exact bool // the user asked for that many
 }
 
 // A File is one data file of a table.
@@ -65,6 +73,7 @@ func (f File) URI() string {
 
 // Options say how a path is read.
 type Options struct {
+	Listing
 	Schema      []types.Field  // if nil, it is that of the first file
 	MergeSchema bool           // with no Schema, take the columns of every file
 	Zone        *time.Location // of timestamps in the names of folders; nil is UTC

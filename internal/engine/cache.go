@@ -3,15 +3,12 @@ package engine
 import (
 	"context"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/schedule"
-	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/syntax"
 )
 
@@ -35,7 +32,12 @@ func (c *cached) isFresh(s *statement) bool {
 	return arePresent && !slices.ContainsFunc(c.source.cachesRead, func(under *cached) bool { return !under.isFresh(s) })
 }
 
-func (s *statement) cache(ctx context.Context, c *syntax.Cache) error {
+func (s *statement) cache(ctx context.Context, c *syntax.Cache) (err error) {
+	defer func() {
+		if err == nil {
+			s.session.markCached(c.Name, true)
+		}
+	}()
 	if c.Query != nil {
 		if err := s.defineView(ctx, &syntax.CreateView{Origin: c.Origin, Name: strings.Join(c.Name, "."), Query: c.Query.Relation}); err != nil {
 			return err
@@ -63,16 +65,8 @@ func (s *statement) cache(ctx context.Context, c *syntax.Cache) error {
 }
 
 func (c *cached) fill(ctx context.Context, q *Query, name string) (*bind.View, error) {
-	dir := filepath.Join(c.source.session.engine.scratch, "cache")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	caches, err := catalog.Open(dir, storage.Local{})
-	if err != nil {
-		return nil, err
-	}
-	_, err = q.writeFiles(ctx, layout{format: "parquet"}, func() (_ schedule.Folder, err error) {
-		c.change, err = caches.Begin(catalog.Name{Database: catalog.DefaultDatabase, Table: "cache"})
+	_, err := q.writeFiles(ctx, layout{format: "parquet"}, func() (_ schedule.Folder, err error) {
+		c.change, err = c.source.session.engine.beginScratch()
 		return c.change, err
 	})
 	if err != nil {
@@ -88,12 +82,21 @@ func (c *cached) fill(ctx context.Context, q *Query, name string) (*bind.View, e
 func (s *statement) uncache(ctx context.Context, c *syntax.TableCommand) error {
 	if c.Verb == syntax.ClearCache {
 		s.session.setCached(func(all map[string]*cached) { clear(all) })
+		s.session.unpersistAll()
 		return nil
 	}
-	if !c.IfExists {
-		if _, err := s.bind(ctx, &syntax.Query{Origin: c.Origin, Relation: &syntax.Table{Origin: c.Origin, Name: c.Name}}); err != nil {
-			return err
+	q, err := s.bind(ctx, &syntax.Query{Origin: c.Origin, Relation: &syntax.Table{Origin: c.Origin, Name: c.Name}})
+	switch {
+	case err != nil && !c.IfExists:
+		return err
+	case c.Verb == syntax.Uncache:
+		s.session.markCached(c.Name, false)
+	case err == nil:
+		files := map[string]bool{}
+		for _, path := range filesUnder(q.plan) {
+			files[path] = true
 		}
+		s.session.Refresh(func(path string) bool { return files[path] })
 	}
 	s.session.setCached(func(all map[string]*cached) { delete(all, strings.ToLower(strings.Join(c.Name, "."))) })
 	return nil
@@ -116,6 +119,7 @@ func (s *Session) setCached(change func(map[string]*cached)) {
 // Close removes the files of the session's cached views, and all that a rehearsal has written.
 func (s *Session) Close() {
 	s.setCached(func(all map[string]*cached) { clear(all) })
+	s.closeFrames()
 	if s.rehearsal != nil {
 		_ = s.rehearsal.overlay.Close() // What stays, the next rehearsal removes.
 	}

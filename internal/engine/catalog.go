@@ -30,11 +30,22 @@ func (s *statement) ViewNames() []string { return slices.Sorted(maps.Keys(s.view
 
 // OpenFiles implements bind.Catalog.
 func (s *statement) OpenFiles(ctx context.Context, format string, options map[string]string, schema []types.Field) (*dataset.Table, error) {
+	return s.openAll(ctx, format, options, schema, nil)
+}
+
+// openAll is OpenFiles with more paths.
+func (s *statement) openAll(ctx context.Context, format string, options map[string]string, schema []types.Field, more []string) (*dataset.Table, error) {
+	if isLake(format) && len(more) > 0 {
+		return nil, sqlerr.Unsupported("several paths with the format %s", format)
+	}
 	if isLake(format) {
 		return s.openLake(ctx, format, options, schema)
 	}
-	read := dataset.Options{Schema: schema, MergeSchema: s.values.MergeSchema, Zone: s.values.Zone, Budget: s.session.engine.budget}
-	var err error
+	listing, options, err := takeListing(options, more)
+	if err != nil {
+		return nil, err
+	}
+	read := dataset.Options{Listing: listing, Schema: schema, MergeSchema: s.values.MergeSchema, Zone: s.values.Zone, Budget: s.session.engine.budget}
 	switch format {
 	case "parquet":
 		err = setParquetOptions(&read, options)
@@ -48,6 +59,9 @@ func (s *statement) OpenFiles(ctx context.Context, format string, options map[st
 	if err != nil {
 		return nil, err
 	}
+	if read.Text != nil {
+		return s.openText(ctx, options["path"], read)
+	}
 	return dataset.NewFiles(s.store(ctx)).Open(ctx, options["path"], read)
 }
 
@@ -57,7 +71,7 @@ const formatByName = ""
 func setParquetOptions(read *dataset.Options, options map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		switch value := options[key]; key {
-		case "path", "compression":
+		case "path", "compression", "header", "inferschema": // Jobs often pass the last two to every reader, and Parquet has its own schema.
 		case "mergeschema":
 			var err error
 			if read.MergeSchema, err = strconv.ParseBool(strings.ToLower(value)); err != nil {

@@ -62,6 +62,8 @@ func (s *statement) carryOut(ctx context.Context, command syntax.Statement) erro
 		return s.insert(ctx, c)
 	case *syntax.InsertDirectory:
 		return s.insertDirectory(ctx, c)
+	case *syntax.Save:
+		return s.save(ctx, c)
 	case *syntax.Analyze:
 		return s.analyze(ctx, c)
 	case *syntax.Cache:
@@ -104,15 +106,6 @@ func (s *statement) actOnTable(ctx context.Context, c *syntax.TableCommand) erro
 	}
 	// A table's files are listed for each statement, so all that there is to refresh is a cache.
 	return s.uncache(ctx, c)
-}
-
-func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error {
-	view, err := bind.DefineView(ctx, c, s.bindOptions())
-	if err != nil {
-		return err
-	}
-	s.noteView()
-	return s.session.addView(view, c.Replace)
 }
 
 func (s *statement) bind(ctx context.Context, query *syntax.Query) (*Query, error) {

@@ -311,6 +311,10 @@ func (s *statement) drop(c *syntax.TableCommand) error {
 	if err != nil {
 		return err
 	}
+	if name.Database == bind.GlobalViews && s.session.DropView(name.Table, true) {
+		return nil
+	}
+	s.session.markCached(c.Name, false)
 	return s.catalog().Drop(name, func(present *catalog.Version) error {
 		switch {
 		case present == nil && !c.IfExists:
@@ -333,6 +337,9 @@ func (s *statement) changeDatabases(command syntax.Statement) error {
 		database, err := databaseName(c.Name)
 		if err != nil {
 			return err
+		}
+		if database == bind.GlobalViews {
+			return sqlerr.New("RESERVED_DATABASE_NAME", "%s is kept for global temporary views; choose another name", database)
 		}
 		return s.catalog().CreateDatabase(database, c.IfNotExists)
 	case *syntax.DropDatabase:

@@ -65,6 +65,8 @@ type Engine struct {
 	s3      s3.Clients
 	scratch string
 	catalog *catalog.Catalog
+	keeper  keeper
+	global  globalViews
 	link    *link        // nil without a cluster
 	queries atomic.Int64 // that have started
 }
@@ -91,6 +93,7 @@ func New(o Options) (*Engine, error) {
 		return nil, fmt.Errorf("the number of threads must be from 1 to %d, not %d", MaxThreads, o.Threads)
 	}
 	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk, link: link}
+	e.global.views = map[string]globalView{}
 	if e.catalog, err = catalog.Open(cmp.Or(o.Warehouse, defaultWarehouse), o.Store); err != nil {
 		return nil, err
 	}
@@ -134,6 +137,9 @@ func (e *Engine) Reserved() int64 { return e.budget.Used() }
 
 // Close returns the memory that is kept for reuse. No query may be running.
 func (e *Engine) Close() error {
+	for _, name := range e.globalViewNames() {
+		e.dropGlobalView(name)
+	}
 	e.link.close()
 	e.s3.Close()
 	e.budget.Trim()

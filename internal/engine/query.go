@@ -129,6 +129,7 @@ func (q *Query) onPresentTables(ctx context.Context, run func(*Query) error) err
 	}
 	again := *q.statement
 	again.readings, again.viewsRead, again.cachesRead = map[catalog.Name]*reading{}, map[string]*bind.View{}, nil
+	again.keptRead, again.opened = nil, map[*syntax.Files]*dataset.Table{}
 	defer again.release()
 	rebound, err := again.bind(ctx, q.source)
 	if err != nil {
@@ -149,10 +150,26 @@ func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written 
 	return written, err
 }
 
-// inputsOf returns the files that a plan reads, but for those of one table.
-func inputsOf(root plan.Node, except *dataset.Table) (paths []string) {
+// inputsOf returns the files that a plan reads, but for those of one table. A cached DataFrame reads its cache.
+func inputsOf(n plan.Node, except *dataset.Table) (paths []string) {
+	switch n := n.(type) {
+	case *plan.Cached:
+		return nil
+	case *plan.Scan:
+		if n.Table != except {
+			return filesUnder(n)
+		}
+	}
+	for _, input := range n.Inputs() {
+		paths = append(paths, inputsOf(input, except)...)
+	}
+	return paths
+}
+
+// filesUnder returns all the files that a plan's rows come from.
+func filesUnder(root plan.Node) (paths []string) {
 	plan.Walk(root, func(n plan.Node) {
-		if scan, ok := n.(*plan.Scan); ok && scan.Table != except {
+		if scan, ok := n.(*plan.Scan); ok {
 			for _, file := range scan.Table.Files {
 				paths = append(paths, file.Path)
 			}
@@ -172,6 +189,11 @@ const (
 
 func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule.Execution) error) error {
 	return parallel.Guard(func() error {
+		q, release, err := q.withCaches(ctx, true)
+		if err != nil {
+			return err
+		}
+		defer release()
 		start := time.Now()
 		planned, err := q.prepareRun(ctx, purpose)
 		if err != nil {
@@ -210,6 +232,11 @@ type planned struct {
 }
 
 func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err error) {
+	q, release, err := q.withCaches(ctx, false) // for a plan that is only shown
+	if err != nil {
+		return p, err
+	}
+	defer release()
 	s, root, ids := q.statement, q.plan, q.statement.ids
 	if q.explanation != nil {
 		explained, err := q.explanation(ctx)

@@ -14,6 +14,7 @@ import (
 	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/settings"
@@ -30,6 +31,7 @@ type Session struct {
 	settings  settings.Settings
 	views     map[string]*bind.View // by name in lower case
 	cached    map[string]*cached    // likewise
+	frames    frameState
 	database  string
 	rehearsal *rehearsal // nil if the session really writes
 	observer  Observer
@@ -42,7 +44,10 @@ type Session struct {
 
 // NewSession returns a session with nothing set or defined.
 func (e *Engine) NewSession() *Session {
-	return &Session{engine: e, catalog: e.catalog, views: map[string]*bind.View{}, cached: map[string]*cached{}, database: catalog.DefaultDatabase}
+	return &Session{
+		engine: e, catalog: e.catalog, views: map[string]*bind.View{}, cached: map[string]*cached{}, database: catalog.DefaultDatabase,
+		frames: frameState{persisted: map[string]*persisted{}, viewHolds: map[*bind.View][]*keptRows{}, marked: map[string]any{}},
+	}
 }
 
 // Set changes a setting.
@@ -62,14 +67,16 @@ func (s *Session) AddTable(ctx context.Context, name, path string) error {
 	return s.addView(bind.FileView(name, table), false)
 }
 
-func (s *Session) addView(view *bind.View, replace bool) error {
+// addView takes over the holds on what the view reads, unless it fails.
+func (s *Session) addView(view *bind.View, replace bool, holds ...*keptRows) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := strings.ToLower(view.Name)
 	if s.views[key] != nil && !replace {
 		return sqlerr.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "the view `%s` exists already; drop it, or use CREATE OR REPLACE", view.Name)
 	}
-	s.views[key] = view
+	s.forgetView(key, s.views[key], view)
+	s.views[key], s.frames.viewHolds[view] = view, holds
 	return nil
 }
 
@@ -78,6 +85,7 @@ func (s *Session) dropView(name string) (dropped bool) {
 	key := strings.ToLower(name)
 	s.setCached(func(all map[string]*cached) {
 		dropped = s.views[key] != nil
+		s.forgetView(key, s.views[key], nil)
 		delete(all, key)
 		delete(s.views, key)
 	})
@@ -167,6 +175,8 @@ type statement struct {
 	readings   map[catalog.Name]*reading
 	viewsRead  map[string]*bind.View // nil for a name that was no temporary view
 	cachesRead []*cached
+	keptRead   []*keptRows
+	opened     map[*syntax.Files]*dataset.Table
 	pinned     bool // it reads those versions, whatever has been written since
 }
 
@@ -181,7 +191,7 @@ func (s *Session) newStatement(params Params) *statement {
 	return &statement{
 		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params, rehearsal: rehearsing,
 		cached: maps.Clone(s.cached), database: s.database, state: &queryState{}, readings: map[catalog.Name]*reading{}, viewsRead: map[string]*bind.View{},
-		env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro()},
+		opened: map[*syntax.Files]*dataset.Table{}, env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro()},
 	}
 }
 
@@ -191,7 +201,7 @@ func (s *statement) bindOptions() bind.Options {
 		dialect = expr.Legacy
 	}
 	return bind.Options{
-		Catalog: s, Database: s.database, Dialect: dialect, NullHasNoSize: !s.values.SizeOfNull,
+		Catalog: s, Sources: s, Database: s.database, Dialect: dialect, NullHasNoSize: !s.values.SizeOfNull,
 		Env: s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -213,7 +214,7 @@ func (s *statement) show(c *syntax.Show) (*Query, error) {
 	stored, err := s.storedNames(in.Database, c.Views)
 	add := func(database string, names []string) {
 		for _, name := range matching(names, c.Pattern) {
-			rows = append(rows, []*expr.Expr{text(database), text(name), expr.Literal(types.Of(types.Boolean), types.BoolValue(database == ""))})
+			rows = append(rows, []*expr.Expr{text(database), text(name), expr.Literal(types.Of(types.Boolean), types.BoolValue(database == "" || database == bind.GlobalViews))})
 		}
 	}
 	add(in.Database, stored)
@@ -227,6 +228,9 @@ func (s *statement) show(c *syntax.Show) (*Query, error) {
 }
 
 func (s *statement) storedNames(database string, onlyViews bool) ([]string, error) {
+	if database == bind.GlobalViews {
+		return s.session.engine.globalViewNames(), nil
+	}
 	names, err := s.catalog().Tables(database)
 	return slices.DeleteFunc(names, func(name string) bool {
 		if !onlyViews || err != nil {

@@ -36,6 +36,9 @@ func (s *statement) nameOf(parts []string) (name catalog.Name, err error) {
 
 // Stored implements bind.Catalog.
 func (s *statement) Stored(ctx context.Context, database, table string) (*bind.View, error) {
+	if database == bind.GlobalViews {
+		return s.session.engine.globalView(table), nil
+	}
 	r, err := s.read(ctx, catalog.Name{Database: database, Table: table})
 	if r == nil {
 		return nil, err

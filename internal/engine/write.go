@@ -16,12 +16,13 @@ import (
 
 // A layout is how rows are put in files.
 type layout struct {
-	format   string
-	options  map[string]string
-	folders  int              // how many of the last columns go to key=value folders
-	buckets  *dataset.Buckets // or nil
-	isTable  bool             // its schema is kept elsewhere, and so are its statistics
-	discards bool             // a rehearsal has no use for the files
+	format          string
+	options         map[string]string
+	folders         int              // how many of the last columns go to key=value folders
+	buckets         *dataset.Buckets // or nil
+	isTable         bool             // its schema is kept elsewhere, and so are its statistics
+	keepsPartitions bool             // each gets a file
+	discards        bool             // a rehearsal has no use for the files
 }
 
 func (s *statement) writeDefaults() filewrite.Defaults {
@@ -54,7 +55,7 @@ func (q *Query) writeFiles(ctx context.Context, l layout, begin func() (schedule
 	s := q.statement
 	to := schedule.Destination{Begin: begin, FileLayout: schedule.FileLayout{
 		Format: l.format, Options: l.options, Defaults: s.writeDefaults(), Fields: q.Fields(), Folders: l.folders,
-		Bucketed: l.buckets != nil, Counted: l.isTable, NeverEmpty: !l.isTable && l.folders == 0,
+		Bucketed: l.buckets != nil, Counted: l.isTable, PerPartition: l.keepsPartitions, NeverEmpty: !l.isTable && l.folders == 0,
 	}}
 	if l.discards {
 		to.Begin = func() (schedule.Folder, error) {
@@ -130,6 +131,8 @@ func bucketOf(columns []expr.Named, buckets *dataset.Buckets) (*expr.Expr, error
 func arrangesItself(n plan.Node) bool {
 	switch n := n.(type) {
 	case *plan.Project:
+		return arrangesItself(n.Input)
+	case *plan.Cached:
 		return arrangesItself(n.Input)
 	case *plan.Sort, *plan.Repartition:
 		return true

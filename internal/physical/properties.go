@@ -112,6 +112,9 @@ func (n *Node) inherit() {
 
 func (op *Scan) derive(n *Node) {
 	n.Columns, n.Partitioning.Count = op.Columns, max(len(op.Splits), 1)
+	if kept := op.Table.Partitions; kept != nil {
+		n.Partitioning.Count = kept.Count
+	}
 	if g := op.Grouping; g != nil {
 		n.Partitioning = Partitioning{Kind: ByHash, Count: g.Layout.Hashed, Layout: g.Layout}
 		for _, place := range g.Keys {

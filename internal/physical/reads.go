@@ -99,6 +99,8 @@ func (n *Node) HasExactPartitions() bool {
 	switch source := partitionSources(n)[0]; op := source.Op.(type) {
 	case *Exchange:
 		return op.Exact
+	case *Scan:
+		return op.Table.Partitions != nil && op.Table.Partitions.Exact
 	case *Coalesce:
 		return !source.Required
 	}

@@ -24,6 +24,13 @@ func (op *Scan) SplitsOf(partition int) (from, to int) {
 	if op.Grouping != nil {
 		return op.Grouping.Starts[partition], op.Grouping.Starts[partition+1]
 	}
+	if op.Table.Partitions != nil {
+		first := func(partition int) int {
+			i, _ := slices.BinarySearchFunc(op.Splits, partition, func(s dataset.Split, p int) int { return op.Table.Files[s.File].Bucket - p })
+			return i
+		}
+		return first(partition), first(partition + 1)
+	}
 	return partition, min(partition+1, len(op.Splits))
 }
 

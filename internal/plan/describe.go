@@ -35,6 +35,8 @@ func Describe(n Node) (name, arguments string) {
 			return "Offset", fmt.Sprint(n.Offset)
 		}
 		return "GlobalLimit", fmt.Sprintf("%d, %d", n.Count, n.Offset)
+	case *Cached:
+		return "InMemoryRelation", fmt.Sprintf("[%s]", expr.List(n.Columns))
 	case *Hint:
 		return "ResolvedHint", fmt.Sprintf("(strategy=%s)", n.Name)
 	case *Repartition:

@@ -29,11 +29,12 @@ type FileLayout struct {
 	Options  map[string]string
 	Defaults filewrite.Defaults
 
-	Fields     []types.Field // the files', then the folders'
-	Folders    int           // how many are the folders'
-	Bucketed   bool
-	NeverEmpty bool // a result of no rows gets a file, in which a reader finds its columns
-	Counted    bool // collect statistics on the way
+	Fields       []types.Field // the files', then the folders'
+	Folders      int           // how many are the folders'
+	Bucketed     bool
+	NeverEmpty   bool // a result of no rows gets a file, in which a reader finds its columns
+	PerPartition bool // each partition gets a file of its own
+	Counted      bool // collect statistics on the way
 }
 
 // Choose returns the writer of the files, or why there is none.
@@ -53,6 +54,8 @@ type Written struct {
 	Counts
 	Bytes int64
 	Files int
+	Tasks int  // that the partitions were divided among
+	Exact bool // the user asked for that many partitions
 }
 
 // Write runs the plan and puts its rows in the destination's folder, which the caller must then
@@ -63,9 +66,14 @@ func (e *Execution) Write(ctx context.Context, to Destination) (Written, error) 
 		return Written{}, err
 	}
 	err = e.run(ctx, func(root *physical.Node) error {
-		if err := e.runJob(ctx, job{root: root, owner: root, tasks: e.filesFor(root), sink: s}); err != nil {
+		tasks := e.filesFor(root)
+		if to.PerPartition {
+			tasks = root.Partitioning.Count
+		}
+		if err := e.runJob(ctx, job{root: root, owner: root, tasks: tasks, sink: s}); err != nil {
 			return err
 		}
+		s.written.Tasks, s.written.Exact = tasks, root.HasExactPartitions()
 		return e.adopt(ctx, s)
 	})
 	if err == nil && s.written.Files == 0 && to.NeverEmpty {

@@ -19,6 +19,8 @@ type CreateView struct {
 	Origin
 	Name    string
 	Replace bool
+	Global  bool // all sessions see it
+	Frozen  bool // the temporary views that it reads stay the ones of now, as for a DataFrame
 
 	// A view that is not temporary is stored, as the text of its query.
 	Stored, IfNotExists bool

@@ -1,0 +1,108 @@
+package bind
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// Sources are the rows that a DataFrame can start from, and that have no name.
+type Sources interface {
+	OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.Table, error)
+	// KeptRows returns the files of a syntax.Kept, and the columns that their fields stand for.
+	KeptRows(id int64) (*dataset.Table, []types.Field, error)
+	IsCached(key string) bool
+}
+
+func (b *binder) paths(n *syntax.Files) (*relation, error) {
+	table, err := b.Sources.OpenPaths(b.ctx, n)
+	if err != nil {
+		return nil, err
+	}
+	return b.scan(table.Path, table)
+}
+
+func (b *binder) rows(n *syntax.Rows) (*relation, error) {
+	if err := b.grow((len(n.Values) + 1) * len(n.Fields)); err != nil {
+		return nil, err
+	}
+	values := &plan.Values{Columns: b.columnsFor(n.Fields), Rows: make([][]*expr.Expr, len(n.Values))}
+	for i, row := range n.Values {
+		values.Rows[i] = make([]*expr.Expr, len(row))
+		for k, value := range row {
+			values.Rows[i][k] = expr.Literal(n.Fields[k].Type, value)
+		}
+	}
+	return leaf(values), nil
+}
+
+func (b *binder) columnsFor(fields []types.Field) []expr.Column {
+	columns := make([]expr.Column, len(fields))
+	for i, field := range fields {
+		columns[i] = expr.Column{ID: b.IDs.Next(), Name: field.Name, Type: field.Type, Nullable: field.Nullable}
+	}
+	return columns
+}
+
+func (b *binder) kept(n *syntax.Kept) (*relation, error) {
+	table, fields, err := b.Sources.KeptRows(n.ID)
+	if err != nil {
+		return nil, err
+	}
+	return leaf(plan.ScanAs(table, b.columnsFor(fields))), b.grow(len(fields))
+}
+
+// cached leaves the names as they are, so that a query means the same with a cache and without.
+func (b *binder) cached(n *syntax.Cached, f frame) (*relation, error) {
+	first := len(b.viewsBound)
+	r, err := b.relation(n.Input, f)
+	if err != nil || !b.Sources.IsCached(n.Key) {
+		return r, err
+	}
+	meaning := append([]any{b.Dialect, b.Env.Zone.String(), b.NullHasNoSize}, b.viewsBound[first:]...)
+	marked := *r
+	marked.node = &plan.Cached{Input: r.node, Key: n.Key, Columns: slices.Clone(r.node.Output()), Meaning: meaning}
+	return &marked, nil
+}
+
+// GlobalViews is the database of the temporary views that all sessions share.
+const GlobalViews = "global_temp"
+
+// frozenViews is a catalog whose temporary views are those that a DataFrame had when it was made a view.
+type frozenViews struct {
+	Catalog
+	views     map[[2]string]*View // by database and name
+	recording bool
+}
+
+func (c frozenViews) View(name string) (*View, bool) {
+	key := [2]string{"", name}
+	if c.recording {
+		c.views[key], _ = c.Catalog.View(name)
+	}
+	return c.views[key], c.views[key] != nil
+}
+
+func (c frozenViews) Stored(ctx context.Context, database, table string) (_ *View, err error) {
+	if database != GlobalViews {
+		return c.Catalog.Stored(ctx, database, table)
+	}
+	key := [2]string{database, table}
+	if c.recording {
+		c.views[key], err = c.Catalog.Stored(ctx, database, table)
+	}
+	return c.views[key], err
+}
+
+// CacheKey returns the key under which the whole of a DataFrame's view is cached, or "" for any other view.
+func (v *View) CacheKey() string {
+	if cached, ok := v.query.(*syntax.Cached); ok {
+		return cached.Key
+	}
+	return ""
+}

@@ -1,0 +1,265 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/output"
+	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// keptRows are rows in Parquet files under the scratch folder. Those go when the last holder lets go.
+type keptRows struct {
+	id      int64
+	change  *catalog.Change
+	table   *dataset.Table
+	fields  []types.Field // what the table's stand for
+	holders int           // the keeper's lock guards it
+}
+
+// A keeper has the kept rows of all an engine's sessions.
+type keeper struct {
+	mu   sync.Mutex
+	last int64
+	rows map[int64]*keptRows
+}
+
+// add gives the rows their number and their first holder.
+func (k *keeper) add(rows *keptRows) *keptRows {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.rows == nil {
+		k.rows = map[int64]*keptRows{}
+	}
+	k.last++
+	rows.id, rows.holders, k.rows[k.last] = k.last, 1, rows
+	return rows
+}
+
+func (k *keeper) find(id int64) *keptRows {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.rows[id]
+}
+
+// hold adds a holder to all of the rows or, if some are gone, to none.
+func (k *keeper) hold(all ...*keptRows) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if slices.ContainsFunc(all, func(rows *keptRows) bool { return rows == nil || rows.holders == 0 }) {
+		return rowsAreGone()
+	}
+	for _, rows := range all {
+		rows.holders++
+	}
+	return nil
+}
+
+func rowsAreGone() error {
+	return sqlerr.New("CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND", "the rows of a checkpoint or a local relation have been released; compute them again")
+}
+
+func (k *keeper) release(all ...*keptRows) {
+	var unheld []*keptRows
+	k.mu.Lock()
+	for _, rows := range all {
+		if rows == nil {
+			continue
+		}
+		if rows.holders--; rows.holders == 0 {
+			delete(k.rows, rows.id)
+			unheld = append(unheld, rows)
+		}
+	}
+	k.mu.Unlock()
+	for _, rows := range unheld {
+		rows.change.Abort()
+	}
+}
+
+// beginScratch starts a folder that goes when the change is aborted or its process is dead.
+func (e *Engine) beginScratch() (*catalog.Change, error) {
+	dir := filepath.Join(e.scratch, "cache")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	caches, err := catalog.Open(dir, storage.Local{})
+	if err != nil {
+		return nil, err
+	}
+	return caches.Begin(catalog.Name{Database: catalog.DefaultDatabase, Table: "cache"})
+}
+
+// storedFields names fields by their place, since a file cannot have the same name twice.
+func storedFields(fields []types.Field) []types.Field {
+	stored := slices.Clone(fields)
+	for i := range stored {
+		stored[i].Name = fmt.Sprint("c", i)
+	}
+	return stored
+}
+
+func keptFormat(fields []types.Field) (filewrite.Format, error) {
+	return filewrite.Choose("parquet", nil, storedFields(fields), filewrite.Defaults{ParquetCodec: "snappy"})
+}
+
+// CanKeep reports whether Keep takes rows of the fields.
+func CanKeep(fields []types.Field) bool {
+	_, err := keptFormat(fields)
+	return err == nil
+}
+
+// openKept returns the files of a change as rows of the fields. It aborts the change if it fails.
+func (s *statement) openKept(ctx context.Context, change *catalog.Change, fields []types.Field, name string) (*keptRows, error) {
+	table, err := s.OpenFiles(ctx, "parquet", map[string]string{"path": change.Dir()}, storedFields(fields))
+	if err != nil {
+		change.Abort()
+		return nil, err
+	}
+	table.Path, table.Fields = name, storedFields(fields)
+	return s.session.engine.keeper.add(&keptRows{change: change, table: table, fields: fields}), nil
+}
+
+// Keep holds the batches that produce emits, until Release or the session's end. They take no memory meanwhile.
+func (s *Session) Keep(ctx context.Context, fields []types.Field, produce func(*vector.Arena, vector.Emit) error) (*syntax.Kept, error) {
+	change, err := s.engine.beginScratch()
+	if err != nil {
+		return nil, err
+	}
+	if err := parallel.Guard(func() error { return s.engine.writeBatches(ctx, change, fields, produce) }); err != nil {
+		change.Abort()
+		return nil, err
+	}
+	return s.own(s.newStatement(Params{}).openKept(ctx, change, fields, "local rows"))
+}
+
+func (e *Engine) writeBatches(ctx context.Context, to schedule.Folder, fields []types.Field, produce func(*vector.Arena, vector.Emit) error) error {
+	const maxRowGroupBytes = 16 << 20
+	format, err := keptFormat(fields)
+	if err != nil {
+		return err
+	}
+	out, err := to.Create(output.Part{Bucket: -1, Extension: format.Extension})
+	if err != nil {
+		return err
+	}
+	account := e.budget.NewAccount("rows from the client")
+	defer account.Close()
+	writer, err := format.NewWriter(out, account, min(e.options.Memory/16, maxRowGroupBytes))
+	if err == nil {
+		err = produce(vector.NewArena(account), func(b *vector.Batch) error { return cmp.Or(ctx.Err(), writer.Write(b)) })
+	}
+	if err == nil {
+		err = writer.Close()
+	}
+	return cmp.Or(err, out.Close())
+}
+
+// Checkpoint runs the query and holds its rows, in their order and partitions, until Release or the session's end.
+func (q *Query) Checkpoint(ctx context.Context) (kept *syntax.Kept, err error) {
+	err = q.onPresentTables(ctx, func(q *Query) error {
+		kept, err = q.statement.session.own(q.keep(ctx, "checkpoint"))
+		return err
+	})
+	return kept, err
+}
+
+// A taskFolder notes which tasks make a file.
+type taskFolder struct {
+	*catalog.Change
+	mu    sync.Mutex
+	tasks []int
+}
+
+func (f *taskFolder) Create(part output.Part) (storage.Writer, error) {
+	f.mu.Lock()
+	f.tasks = append(f.tasks, part.Task)
+	f.mu.Unlock()
+	return f.Change.Create(part)
+}
+
+func (q *Query) keep(ctx context.Context, name string) (*keptRows, error) {
+	s, fields := q.statement, q.Fields()
+	project := &plan.Project{Input: q.plan}
+	for i, field := range storedFields(fields) {
+		project.Columns = append(project.Columns, expr.Named{ID: s.ids.Next(), Name: field.Name, Expr: expr.Ref(q.plan.Output()[i])})
+	}
+	renamed := *q
+	renamed.plan = project
+	var folder *taskFolder
+	written, err := renamed.writeFiles(ctx, layout{format: "parquet", keepsPartitions: true}, func() (schedule.Folder, error) {
+		change, err := s.session.engine.beginScratch()
+		if err == nil {
+			folder = &taskFolder{Change: change}
+		}
+		return folder, err
+	})
+	if err != nil {
+		if folder != nil {
+			folder.Abort()
+		}
+		return nil, err
+	}
+	rows, err := s.openKept(ctx, folder.Change, fields, name)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(folder.tasks) // as the files are
+	rows.table.Partitions = &dataset.Partitions{Count: max(written.Tasks, 1), Exact: written.Exact}
+	for i, task := range folder.tasks {
+		rows.table.Files[i].Bucket = task
+	}
+	return rows, nil
+}
+
+// own makes the session the holder of new rows.
+func (s *Session) own(rows *keptRows, err error) (*syntax.Kept, error) {
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.frames.closed {
+		s.engine.keeper.release(rows)
+		return nil, errors.New("the session is closed")
+	}
+	s.frames.owned = append(s.frames.owned, rows)
+	return &syntax.Kept{ID: rows.id}, nil
+}
+
+// Release lets go of kept rows. Their files stay while a view or a running query reads them.
+func (s *Session) Release(kept *syntax.Kept) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.IndexFunc(s.frames.owned, func(rows *keptRows) bool { return rows.id == kept.ID }); i >= 0 {
+		s.engine.keeper.release(s.frames.owned[i])
+		s.frames.owned = slices.Delete(s.frames.owned, i, i+1)
+	}
+}
+
+// KeptRows implements bind.Sources.
+func (s *statement) KeptRows(id int64) (*dataset.Table, []types.Field, error) {
+	rows := s.session.engine.keeper.find(id)
+	if rows == nil {
+		return nil, nil, rowsAreGone()
+	}
+	s.keptRead = append(slices.Clip(s.keptRead), rows)
+	return rows.table, rows.fields, nil
+}

@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/output"
+	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/syntax"
+)
+
+const overwriteModeOption = "partitionoverwritemode"
+
+func (s *statement) save(ctx context.Context, c *syntax.Save) error {
+	for key, value := range c.Options {
+		s.session.noteSecret(key, value)
+	}
+	mode, isGiven := c.Options[overwriteModeOption]
+	switch {
+	case isGiven && !strings.EqualFold(mode, "static") && !strings.EqualFold(mode, "dynamic"):
+		return sqlerr.New("INVALID_OPTIONS", "the option partitionOverwriteMode must be static or dynamic, not %q", mode)
+	case c.SortedBy != nil && c.ClusteredBy == nil:
+		return sqlerr.New("SORT_BY_WITHOUT_BUCKETING", "sortBy needs bucketBy")
+	case isLake(c.Format):
+		return sqlerr.Unsupported("writing the format %s", c.Format)
+	case c.Table != nil:
+		return s.saveAsTable(ctx, c)
+	case c.ClusteredBy != nil:
+		return sqlerr.New("_LEGACY_ERROR_TEMP_1312", "a folder has no place to record buckets; use saveAsTable with bucketBy")
+	}
+	query, err := s.bind(ctx, c.Query)
+	switch {
+	case err != nil:
+		return err
+	case c.Format == "noop":
+		return query.execute(ctx, toFiles, func(e *schedule.Execution) error { return e.Discard(ctx) })
+	}
+	err = s.saveToPath(ctx, c, query, strings.EqualFold(cmp.Or(mode, s.values.OverwriteMode), "dynamic"))
+	if sqlerr.Class(err) != "PATH_ALREADY_EXISTS" || c.Mode > syntax.SkipIfExists {
+		return err
+	}
+	if c.Mode == syntax.SkipIfExists {
+		return nil
+	}
+	return sqlerr.New("PATH_ALREADY_EXISTS", `%s already exists; use mode("overwrite") to replace it`, c.Options["path"])
+}
+
+// A touchedFolder notes the key=value folders that get a file.
+type touchedFolder struct {
+	output.Folder
+	mu      sync.Mutex
+	touched map[string]bool
+}
+
+func (f *touchedFolder) Create(part output.Part) (storage.Writer, error) {
+	f.mu.Lock()
+	f.touched[part.Folder] = true
+	f.mu.Unlock()
+	return f.Folder.Create(part)
+}
+
+// keeps reports whether an old file is in none of those folders.
+func (f *touchedFolder) keeps(path string) bool {
+	for i, c := range path {
+		if c == '/' && f.touched[path[:i+1]] {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *statement) saveToPath(ctx context.Context, c *syntax.Save, query *Query, isDynamic bool) error {
+	query, err := query.withLast(c.PartitionedBy)
+	if err != nil {
+		return err
+	}
+	dir, err := dataset.StorePath(c.Options["path"])
+	if err != nil {
+		return err
+	}
+	folder, options := &touchedFolder{}, output.Options{Overwrite: c.Mode == syntax.Overwrite}
+	if options.Overwrite {
+		options.Inputs = inputsOf(query.plan, nil)
+	}
+	if c.Mode == syntax.Append {
+		options.Keeps = func(string) bool { return true }
+	} else if options.Overwrite && isDynamic && c.PartitionedBy != nil {
+		options.Keeps = folder.keeps
+	}
+	if err := cmp.Or(output.Check(s.store(ctx), dir, options), s.catalog().CheckUnmanaged(dir)); err != nil {
+		return err
+	}
+	l := layout{format: cmp.Or(c.Format, "parquet"), options: maps.Clone(c.Options), folders: len(c.PartitionedBy)}
+	delete(l.options, overwriteModeOption)
+	_, err = query.writeFiles(ctx, l, func() (_ schedule.Folder, err error) {
+		folder.touched = map[string]bool{}
+		folder.Folder, err = s.beginFolder(ctx, dir, options)
+		return folder, err
+	})
+	if err != nil {
+		return err
+	}
+	defer output.TakeTurn(folder.Folder)() // so that two appends both land
+	return folder.Commit()
+}
+
+// withLast returns the query with the partition columns at its end.
+func (q *Query) withLast(partitionedBy []string) (*Query, error) {
+	t := &catalog.Table{Columns: columnsOf(q.Fields())}
+	a := assignment{table: t}
+	for _, column := range t.Columns {
+		a.names = append(a.names, column.Name)
+	}
+	if err := requireDistinctColumns(t); err != nil || partitionedBy == nil {
+		return q, err
+	}
+	for _, name := range partitionedBy {
+		if err := partitionBy(t, name); err != nil {
+			return nil, err
+		}
+	}
+	return a.apply(q)
+}
+
+func (s *statement) saveAsTable(ctx context.Context, c *syntax.Save) error {
+	name, err := s.nameOf(c.Table)
+	if err != nil {
+		return err
+	}
+	if c.Mode == syntax.Append {
+		present, err := s.catalog().Load(name)
+		defer present.Release()
+		if err != nil {
+			return err
+		}
+		if present != nil {
+			return s.appendToTable(ctx, c, present)
+		}
+	}
+	create := &syntax.CreateTable{
+		Name: c.Table, IfNotExists: c.Mode == syntax.SkipIfExists, Replace: c.Mode == syntax.Overwrite, Format: c.Format,
+		Options: maps.Clone(c.Options), ClusteredBy: c.ClusteredBy, SortedBy: c.SortedBy, Buckets: c.Buckets, Query: c.Query,
+	}
+	for _, column := range c.PartitionedBy {
+		create.PartitionedBy = append(create.PartitionedBy, syntax.ColumnDefinition{Name: column})
+	}
+	return s.createTable(ctx, create)
+}
+
+// appendToTable refuses a writer that describes another table than the one there is.
+func (s *statement) appendToTable(ctx context.Context, c *syntax.Save, present *catalog.Version) error {
+	t := &present.Table
+	wanted, err := s.newTable(present.Name, &syntax.CreateTable{Options: c.Options})
+	if err != nil {
+		return err
+	}
+	var partitionedBy []string
+	for _, column := range t.Columns[len(t.Columns)-t.Folders:] {
+		partitionedBy = append(partitionedBy, column.Name)
+	}
+	same := func(a, b []string) bool { return slices.EqualFunc(a, b, strings.EqualFold) }
+	var differs string
+	switch b := t.Buckets; {
+	case t.Kind == catalog.View: // The insert refuses it.
+	case c.Format != "" && c.Format != t.Format:
+		differs = "format"
+	case wanted.Location != "" && strings.TrimSuffix(wanted.Location, "/") != strings.TrimSuffix(t.Location, "/"):
+		differs = "path"
+	case c.PartitionedBy != nil && !same(c.PartitionedBy, partitionedBy):
+		differs = "partitioning"
+	case c.ClusteredBy != nil && (b == nil || b.Count != c.Buckets || !same(c.ClusteredBy, namesAt(t, b.Columns)) || !same(c.SortedBy, namesAt(t, b.SortedBy))):
+		differs = "bucketing"
+	}
+	for key, value := range wanted.Options {
+		if value != t.Options[key] && !slices.Contains([]string{"compression", "mergeschema", overwriteModeOption}, key) {
+			differs = cmp.Or(differs, "option "+key)
+		}
+	}
+	if differs != "" {
+		return sqlerr.New("INCOMPATIBLE_DATA_FOR_TABLE", "the writer's %s is not that of the table %s; leave it out", differs, present.Name)
+	}
+	q, err := s.bind(ctx, c.Query)
+	if err != nil {
+		return err
+	}
+	if given := len(q.Fields()); given != len(t.Columns) {
+		return sqlerr.New("_LEGACY_ERROR_TEMP_1161", "the table %s has %d columns, and the DataFrame %d", present.Name, len(t.Columns), given)
+	}
+	return s.insert(ctx, &syntax.Insert{Name: []string{present.Name.Database, present.Name.Table}, ByName: true, Query: c.Query})
+}
