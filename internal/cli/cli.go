@@ -69,7 +69,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), sqlCommand(), doctorCommand(), uiCommand(), workerCommand(), &cobra.Command{
+	root.AddCommand(demoCommand(), sqlCommand(), serveCommand(), doctorCommand(), uiCommand(), workerCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

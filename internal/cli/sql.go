@@ -67,6 +67,19 @@ func (f *sqlFlags) register(cmd *cobra.Command, formats []string) {
 	flags.SortFlags = false
 	flags.StringArrayVarP(&f.texts, "execute", "e", nil, "run this `SQL`")
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "run the SQL in `FILE`")
+	f.registerResources(cmd)
+	flags.StringVar(&f.output, "output", "", "write the last query's result as `DIR`/*.parquet")
+	flags.BoolVar(&f.overwrite, "overwrite", false, "let --output replace a folder of data files")
+	cobra.CheckErr(errors.Join(
+		cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)),
+		cmd.MarkFlagDirname("output"),
+	))
+}
+
+// registerResources adds the flags of every command that runs queries.
+func (f *sqlFlags) registerResources(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
 	flags.StringArrayVar(&f.tables, "table", nil, "make a Parquet, CSV or JSON file, folder or glob a view, as `NAME=PATH` (repeatable)")
 	flags.StringArrayVar(&f.confs, "conf", nil, "change a setting, as `KEY=VALUE` (repeatable)")
 	flags.StringVar(&f.memory, "memory", "", "the memory budget, a `SIZE` such as 512MB (default: a share of the machine's)")
@@ -75,32 +88,37 @@ func (f *sqlFlags) register(cmd *cobra.Command, formats []string) {
 	flags.StringVar(&f.options.Scratch, "scratch", "", "keep temporary files in `DIR`; with --master, a folder that executors share, or an s3:// prefix")
 	flags.StringVar(&f.options.Master, "master", "", "run large stages on the Spark cluster at `URL`, sc://HOST:PORT")
 	flags.StringVar(&f.options.Worker, "worker", "", "the dovetail `PROGRAM` for executors of another architecture (default: this one)")
-	flags.StringVar(&f.output, "output", "", "write the last query's result as `DIR`/*.parquet")
-	flags.BoolVar(&f.overwrite, "overwrite", false, "let --output replace a folder of data files")
-	cobra.CheckErr(errors.Join(
-		cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)),
-		cmd.MarkFlagDirname("warehouse"), cmd.MarkFlagDirname("scratch"), cmd.MarkFlagDirname("output"),
-	))
+	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("warehouse"), cmd.MarkFlagDirname("scratch")))
 }
 
 func (f *sqlFlags) interactive() bool { return len(f.texts)+len(f.files) == 0 && isTerminal(os.Stdin) }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-// check refuses flags that cannot work before any work is done, and fills in the memory budget.
-func (f *sqlFlags) check(given func(flag string) bool, formats []string) (err error) {
+// checkResources also fills in the memory budget.
+func (f *sqlFlags) checkResources(given func(flag string) bool) (err error) {
 	if given("memory") {
 		if f.options.Memory, err = memory.ParseSize(f.memory); err != nil {
 			return fmt.Errorf("--memory: %w", err)
 		}
 	}
 	switch {
-	case len(f.texts)+len(f.files) > 1:
-		return errors.New("give one -e or one -f; semicolons separate statements")
 	case given("memory") && f.options.Memory <= 0:
 		return errors.New("--memory must be positive")
 	case given("threads") && f.options.Threads <= 0:
 		return errors.New("--threads must be positive")
+	}
+	return nil
+}
+
+// check refuses flags that cannot work before any work is done.
+func (f *sqlFlags) check(given func(flag string) bool, formats []string) error {
+	if err := f.checkResources(given); err != nil {
+		return err
+	}
+	switch {
+	case len(f.texts)+len(f.files) > 1:
+		return errors.New("give one -e or one -f; semicolons separate statements")
 	case !slices.Contains(formats, f.format):
 		return fmt.Errorf("--format must be one of %s, not %q", strings.Join(formats, ", "), f.format)
 	case f.output == "" && (given("output") || f.overwrite):

@@ -59,16 +59,17 @@ const maxOpenSpillFiles = 96
 
 // An Engine is a memory budget and a scratch folder, which its sessions share.
 type Engine struct {
-	options Options
-	budget  *memory.Budget
-	disk    spill.Disk
-	s3      s3.Clients
-	scratch string
-	catalog *catalog.Catalog
-	keeper  keeper
-	global  globalViews
-	link    *link        // nil without a cluster
-	queries atomic.Int64 // that have started
+	options   Options
+	budget    *memory.Budget
+	disk      spill.Disk
+	s3        s3.Clients
+	scratch   string
+	catalog   *catalog.Catalog
+	admission *admission
+	keeper    keeper
+	global    globalViews
+	link      *link        // nil without a cluster
+	queries   atomic.Int64 // that have started
 }
 
 // New returns an engine, which the caller must close.
@@ -92,7 +93,7 @@ func New(o Options) (*Engine, error) {
 	if o.Threads < 1 || o.Threads > MaxThreads {
 		return nil, fmt.Errorf("the number of threads must be from 1 to %d, not %d", MaxThreads, o.Threads)
 	}
-	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk, link: link}
+	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk, link: link, admission: newAdmission(o.Memory)}
 	e.global.views = map[string]globalView{}
 	if e.catalog, err = catalog.Open(cmp.Or(o.Warehouse, defaultWarehouse), o.Store); err != nil {
 		return nil, err
@@ -131,6 +132,9 @@ func defaultScratch() string {
 
 // Memory returns the size of the budget.
 func (e *Engine) Memory() int64 { return e.options.Memory }
+
+// Scratch returns a new space for temporary files.
+func (e *Engine) Scratch() *spill.Space { return spill.NewSpace(e.disk) }
 
 // Reserved returns the bytes of the budget that are in use, which is none between queries.
 func (e *Engine) Reserved() int64 { return e.budget.Used() }

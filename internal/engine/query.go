@@ -194,15 +194,23 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 			return err
 		}
 		defer release()
+		engine := q.statement.session.engine
+		isCommand := q.source == nil && purpose == collected // Its rows, such as those of SHOW or EXPLAIN, are at hand.
+		if !isCommand {
+			release, err := engine.admit(ctx)
+			if err != nil {
+				return err
+			}
+			defer release()
+		}
 		start := time.Now()
 		planned, err := q.prepareRun(ctx, purpose)
 		if err != nil {
 			return err
 		}
-		engine := q.statement.session.engine
 		testing := engine.options.Testing
 		place := schedule.Place{
-			Budget: engine.budget, Memory: engine.options.Memory, Threads: engine.options.Threads, Disk: engine.disk,
+			Budget: engine.budget, Memory: engine.granted(ctx), Threads: engine.options.Threads, Disk: engine.disk,
 			Files: planned.files, Progress: &q.state.progress, Cluster: planned.cluster,
 			Conditions: schedule.Conditions{
 				Env: q.statement.env, BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, Share: testing.Share, MeasureText: purpose == analyzed,
@@ -210,7 +218,7 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 		}
 		place.Progress.Reset()
 		execution := schedule.New(planned.planner, place)
-		if q.source == nil && purpose == collected { // These are the rows of a command, such as SHOW or EXPLAIN.
+		if isCommand {
 			return run(execution)
 		}
 		record := q.startRecord(start, planned.planner)
@@ -263,7 +271,7 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 		p.model = rules.Costs
 	}
 	p.optimized, p.ids = optimize.Plan(root, rules), &ids
-	config := physical.Config{Values: s.values, Memory: options.Memory, Threads: options.Threads, Collected: purpose != toFiles, Forced: options.Testing.Plan}
+	config := physical.Config{Values: s.values, Memory: s.session.engine.granted(ctx), Threads: options.Threads, Collected: purpose != toFiles, Forced: options.Testing.Plan}
 	if p.cluster, err = s.cluster(ctx, &config); err != nil {
 		return p, err
 	}

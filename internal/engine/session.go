@@ -57,6 +57,29 @@ func (s *Session) Set(key, value string) error {
 	return s.settings.Set(key, value)
 }
 
+// Unset returns a setting to its default.
+func (s *Session) Unset(key string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.settings.Reset(key)
+}
+
+// Settings returns those of the moment.
+func (s *Session) Settings() settings.Settings {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.settings
+}
+
+// Clone returns a session that starts with the settings, views and database of s.
+func (s *Session) Clone() *Session {
+	clone := s.engine.NewSession()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clone.settings, clone.views, clone.database, clone.secrets = s.settings, maps.Clone(s.views), s.database, slices.Clone(s.secrets)
+	return clone
+}
+
 // AddTable makes the files at a path a view.
 func (s *Session) AddTable(ctx context.Context, name, path string) error {
 	statement := s.newStatement(Params{})

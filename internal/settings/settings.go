@@ -88,6 +88,15 @@ func (s Settings) Get(key string) (string, bool) {
 	return only, ok && only != unset
 }
 
+// Literal is Get for a program, which parses the value. For one that the planner derives it returns Spark's default, if there is one.
+func (s Settings) Literal(key string) (string, bool) {
+	value, ok := s.Get(key)
+	if row, isOurs := lookup(key); isOurs && value == derived {
+		return row.spark, row.spark != derived
+	}
+	return value, ok
+}
+
 // Show returns the row that `SET key` prints. A secret is hidden.
 func (s Settings) Show(key string) Entry {
 	value, ok := s.Get(key)
