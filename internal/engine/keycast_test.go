@@ -15,6 +15,8 @@ func TestLossyKeyCastIsFoundInEveryKindOfJoin(t *testing.T) {
 	for _, sql := range []string{
 		"SELECT * FROM l JOIN d USING (k)",
 		"SELECT * FROM l, range(3) r, d WHERE r.id = l.g AND l.k = d.k",
+		"SELECT * FROM l JOIN d ON l.k IN (d.k)",
+		"SELECT * FROM l WHERE EXISTS (SELECT 1 FROM d WHERE l.k IN (d.k))",
 		"SELECT * FROM l JOIN d ON l.k = d.k OR l.g = d.g",
 		"SELECT * FROM l WHERE k IN (SELECT k FROM d)",
 		"SELECT * FROM l WHERE (k, g) NOT IN (SELECT k, g FROM d)",
@@ -26,6 +28,19 @@ func TestLossyKeyCastIsFoundInEveryKindOfJoin(t *testing.T) {
 	} {
 		if _, err := c.try(t.Context(), sql); sqlerr.Class(err) != "LOSSY_JOIN_KEY_CAST" || !strings.Contains(err.Error(), "BIGINT 9007199254740993 of ") {
 			t.Errorf("%s gives %v", sql, err)
+		}
+	}
+}
+
+func TestListOfOneIsAKey(t *testing.T) {
+	c := connect(t, engine.Options{})
+	for key, want := range map[string]string{
+		"nullif(id, 1)": "3", "if(id = 1, double('NaN'), id * -0D)": "10", "array(nullif(id % 2, 1))": "8", "named_struct('a', nullif(id, 1))": "4",
+	} {
+		sql := "WITH v AS (SELECT " + key + " k FROM range(4)) SELECT count(*) FROM v a JOIN v b ON a.k IN (b.k)"
+		sameRows(t, c.run(sql).rows, []string{want})
+		if plan := c.run("EXPLAIN " + sql).rows[0]; !strings.Contains(plan, "HashJoin") {
+			t.Errorf("%s has the plan\n%s", sql, plan)
 		}
 	}
 }

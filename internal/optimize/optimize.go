@@ -27,6 +27,7 @@ type Options struct {
 func Plan(root plan.Node, o Options) plan.Node {
 	columns := root.Output()
 	root = plan.Transform(root, func(n plan.Node) plan.Node { return projectVolatileCalls(n, o.IDs) })
+	root = plan.Transform(root, equateSoleItems)
 	if !o.Off {
 		root = pushFilters(simplify(root, o.Env), nil)
 		root = pushFilters(avoidCrossJoins(root), nil)

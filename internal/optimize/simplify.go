@@ -16,6 +16,20 @@ func simplify(root plan.Node, env expr.Env) plan.Node {
 	})
 }
 
+// equateSoleItems turns a IN (b) into a = b, which can be the key of a join. The two have one type by now.
+func equateSoleItems(n plan.Node) plan.Node {
+	return plan.MapExprs(n, func(whole *expr.Expr) *expr.Expr {
+		return whole.Rewrite(func(e *expr.Expr) *expr.Expr {
+			if !e.IsCall(expr.In) || len(e.Args) != 2 {
+				return e
+			}
+			equal := *e
+			equal.Name = expr.Equal
+			return &equal
+		})
+	})
+}
+
 // foldConstant evaluates, once, what is the same for every row. What fails is left as it is:
 // it is an error only if a row reaches it.
 func foldConstant(e *expr.Expr, env expr.Env) *expr.Expr {
