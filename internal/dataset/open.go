@@ -23,7 +23,7 @@ func (f *Files) Open(ctx context.Context, path string, options Options) (*Table,
 	for i, file := range found {
 		t.Files[i] = File{Path: file.path, Size: file.size, Version: file.version}
 	}
-	f.pin(t)
+	f.Pin(t)
 	partitions, err := discoverPartitions(t, found, options)
 	if err != nil {
 		return nil, err

@@ -18,8 +18,11 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/spill/spilltest"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
 )
 
@@ -129,6 +132,76 @@ func TestWorkersErrorIsTheLocalOne(t *testing.T) {
 	sameRows(t, c.run(failing+" LIMIT 2 OFFSET 3500").rows, []string{"0", "0"})
 }
 
+func TestBroadcastThatOverflowsInTheLastTaskRepeatsNoRow(t *testing.T) {
+	const join = `SELECT /*+ BROADCAST(b) */ a.id, length(concat(s, a.id)) n FROM range(0, 900, 1, 9) a
+		JOIN (SELECT id, repeat(string(id), 200) s FROM range(20000)) b ON a.id = b.id`
+	var runner *standIn
+	starved := false
+	runner = &standIn{attempt: func(ctx context.Context, work func(context.Context) (string, error)) (string, error) {
+		if runner.options.Testing.Budget = nil; runner.jobs.Load() == 2 && !starved {
+			runner.options.Testing.Budget, starved = memory.NewBudget(8<<20), true
+		}
+		return work(ctx)
+	}}
+	c := connect(t, onCluster(t, engine.Options{}, runner), smallTasks...)
+	got, err := c.try(t.Context(), join)
+	if distinct := len(slices.Compact(slices.Sorted(slices.Values(got.rows)))); !memory.IsExceeded(err) || distinct == 0 || distinct != len(got.rows) {
+		t.Errorf("got %d rows, %d of them distinct, and the error %v", len(got.rows), distinct, err)
+	}
+
+	// Rows that only reached an exchange can be taken back.
+	starved = false
+	runner.jobs.Store(0)
+	got = c.run("SELECT count(n), sum(id) FROM (" + join + ")")
+	sameRows(t, got.rows, []string{"900\t404550"})
+	got.profile.Plan.Walk(func(n *profile.Node) {
+		if n.Join != nil && (n.Join.Strategy == "BroadcastHashJoin" || n.Metrics.Rows != 900) {
+			t.Errorf("a %s counts %d rows", n.Join.Strategy, n.Metrics.Rows)
+		}
+	})
+}
+
+// twelveFiles makes a table t in an object store, each file of which has a hundred ids.
+func twelveFiles(t *testing.T, runner *standIn) (*client, *s3test.Server) {
+	server := s3test.Start(t)
+	for file := range 12 {
+		_, err := connect(t, engine.Options{}).tryWrite(t.Context(), fmt.Sprintf("SELECT id FROM range(%d00, %d00, 1, 1)", file, file+1), fmt.Sprint("s3://bucket/t/f=", file))
+		noError(t, err)
+	}
+	c := connect(t, onCluster(t, engine.Options{}, runner), append(slices.Clone(smallTasks), "dovetail.cluster.slots=12")...)
+	c.run("CREATE TEMP VIEW t AS SELECT * FROM parquet.`s3://bucket/t`")
+	return c, server
+}
+
+func TestRuntimeFilterOpensOnlyTheTasksFiles(t *testing.T) {
+	c, server := twelveFiles(t, &standIn{})
+	before := len(server.Requests("Get"))
+	got := c.run("SELECT /*+ BROADCAST(d) */ sum(t.id) FROM t JOIN (SELECT id * 1000 + 7 id FROM range(2)) d ON t.id = d.id")
+	sameRows(t, got.rows, []string{"1014"})
+	var skipped int64
+	got.profile.Plan.Walk(func(n *profile.Node) {
+		if n.Metrics != nil {
+			skipped += n.Metrics.Events["row groups skipped"]
+		}
+	})
+	if gets := len(server.Requests("Get")) - before; skipped != 10 || gets > 4*12 {
+		t.Errorf("%d row groups were skipped, in %d requests", skipped, gets)
+	}
+}
+
+func TestWorkersReadTheVersionThatTheDriverListed(t *testing.T) {
+	runner := &standIn{}
+	c, server := twelveFiles(t, runner)
+	keys := slices.DeleteFunc(server.Keys(), func(key string) bool { return !strings.HasSuffix(key, ".parquet") })
+	runner.attempt = func(ctx context.Context, work func(context.Context) (string, error)) (string, error) {
+		server.Put(keys[2], server.Get(keys[3]))
+		return work(ctx)
+	}
+	if got, err := c.try(t.Context(), "SELECT sum(id) FROM t"); err == nil || !strings.Contains(err.Error(), storage.ErrChanged.Error()) {
+		t.Errorf("got %q and the error %v", got.rows, err)
+	}
+}
+
 func TestWhatExecutorsCannotSeeIsNamed(t *testing.T) {
 	dir, runner := filepath.Join(t.TempDir(), "input"), &standIn{}
 	_, err := connect(t, engine.Options{}).tryWrite(t.Context(), "SELECT * FROM range(10)", dir)
@@ -164,7 +237,7 @@ func TestScratchIsPrivateAndHoldsNoCredential(t *testing.T) {
 		}))
 	}
 	c := connect(t, options, append(slices.Clone(smallTasks), "spark.hadoop.fs.s3a.secret.key="+password)...)
-	if c.run("/* SET fs.s3a.secret.key=" + password + "; */ SELECT sum(10 div (id + 1)) FROM range(100)"); runner.jobs.Load() == 0 {
+	if c.run("/* SET fs.s3a.secret.key=" + password + "; SET db_password=" + password + "; */ SELECT sum(10 div (id + 1)) FROM range(100)"); runner.jobs.Load() == 0 {
 		t.Error("no job ran")
 	}
 }

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/scratch"
@@ -75,16 +77,16 @@ func enter(dir string, root *physical.Node) (err error) {
 		return nil
 	}
 	root.WalkStage(func(n *physical.Node) {
-		if scan, ok := n.Op.(*physical.Scan); ok && len(scan.Table.Files) > 0 && err == nil {
-			if path := scan.Table.Files[0].Path; !filepath.IsAbs(path) && !storage.IsURL(path) {
-				if err = os.Chdir(dir); err != nil {
-					err = fmt.Errorf("cannot read %s: %w", path, err)
-				}
+		if scan, ok := n.Op.(*physical.Scan); ok && err == nil && slices.ContainsFunc(scan.Table.Files, isRelative) {
+			if err = os.Chdir(dir); err != nil {
+				err = fmt.Errorf("cannot read %s: %w", scan.Table.Path, err)
 			}
 		}
 	})
 	return err
 }
+
+func isRelative(f dataset.File) bool { return !filepath.IsAbs(f.Path) && !storage.IsURL(f.Path) }
 
 func (a *attempt) runWhileWanted(ctx context.Context, plan string) (written scratch.File, err error) {
 	working, stop := context.WithCancelCause(ctx)
@@ -132,6 +134,11 @@ func (a *attempt) runInto(ctx context.Context, to sink) error {
 			return err
 		}
 	}
+	a.Root.WalkStage(func(n *physical.Node) {
+		if scan, ok := n.Op.(*physical.Scan); ok { // Or else two tasks could each read another version of a file.
+			a.place.Files.Pin(scan.Table)
+		}
+	})
 	j, tasks := job{root: a.Root, owner: a.Owner, tasks: a.Tasks, sink: to}, a.Spans[a.number]
 	for id, ranges := range a.readsOf(j, tasks) {
 		if err := a.load(ctx, a.folder, a.stores[id], ranges); err != nil {

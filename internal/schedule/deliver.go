@@ -17,15 +17,28 @@ import (
 // Stream runs the plan and pushes its rows to emit in order, from one goroutine at a time.
 func (e *Execution) Stream(ctx context.Context, emit vector.Emit) error {
 	return e.run(ctx, func(root *physical.Node) error {
-		limit, ok := root.Op.(*physical.Limit)
-		if !ok || limit.Scope != physical.Collected {
-			return e.deliver(ctx, root, root, exec.Span{Take: math.MaxInt64}, emit)
-		}
-		metrics := e.metricsOf(root)
-		return e.deliver(ctx, root.Inputs[0], root, limit.Span, func(b *vector.Batch) error {
-			metrics.Rows += int64(b.Len)
+		hasEmitted := false
+		err := e.deliverResult(ctx, root, func(b *vector.Batch) error {
+			hasEmitted = true
 			return emit(b)
 		})
+		// On a cluster each task builds its own table, so one can overflow late. Another plan would give the first rows again.
+		if o, ok := errors.AsType[*overflow](err); ok && hasEmitted {
+			return o.cause
+		}
+		return err
+	})
+}
+
+func (e *Execution) deliverResult(ctx context.Context, root *physical.Node, emit vector.Emit) error {
+	limit, ok := root.Op.(*physical.Limit)
+	if !ok || limit.Scope != physical.Collected {
+		return e.deliver(ctx, root, root, exec.Span{Take: math.MaxInt64}, emit)
+	}
+	metrics := e.metricsOf(root)
+	return e.deliver(ctx, root.Inputs[0], root, limit.Span, func(b *vector.Batch) error {
+		metrics.Rows += int64(b.Len)
+		return emit(b)
 	})
 }
 

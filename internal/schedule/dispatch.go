@@ -111,10 +111,13 @@ func (e *Execution) dispatch(ctx context.Context, j job, spans []span) (err erro
 				return err
 			}
 		}
-		if r.Failure != nil {
-			return r.Failure.err()
+		if r.Failure == nil {
+			return nil
 		}
-		return nil
+		if r.Failure.Overflowed != 0 {
+			e.forgetMetrics(j)
+		}
+		return r.Failure.err()
 	})
 }
 

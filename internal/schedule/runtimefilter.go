@@ -30,19 +30,25 @@ func (s *stage) buildRuntimeFilter(ctx context.Context, n *physical.Node, r exec
 	if predicates == nil || filter.WholeKeys && !set.Exact {
 		return nil
 	}
-	kept, _, err := s.place.Files.Splits(ctx, scan.Table, nil, predicates)
+	// A task of a cluster must not read the footers of the files that are other tasks'.
+	files, part := s.filesOf(scanNode, s.own), *scan.Table
+	part.Files = make([]dataset.File, len(files))
+	for i, file := range files {
+		part.Files[i] = scan.Table.Files[file]
+	}
+	kept, _, err := s.place.Files.Splits(ctx, &part, nil, predicates)
 	if err != nil {
 		return err
 	}
 	isKept := map[[2]int]bool{}
 	for _, split := range kept {
-		isKept[[2]int{split.File, split.RowGroup}] = true
+		isKept[[2]int{files[split.File], split.RowGroup}] = true
 	}
 	if s.skipped[scanNode] == nil {
 		s.skipped[scanNode] = make([]bool, len(scan.Splits))
 	}
 	for i, split := range scan.Splits {
-		if !isKept[[2]int{split.File, split.RowGroup}] && !s.skipped[scanNode][i] {
+		if _, isOwn := slices.BinarySearch(files, split.File); isOwn && !isKept[[2]int{split.File, split.RowGroup}] && !s.skipped[scanNode][i] {
 			s.skipped[scanNode][i] = true
 			r.Events.Add("row groups skipped")
 		}

@@ -1,6 +1,9 @@
 package schedule
 
 import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -69,6 +72,25 @@ func rangesOf(leaf *physical.Node, s span) (store int, ranges []shuffle.Range) {
 	return 0, nil
 }
 
+func splitsOf(scan *physical.Scan, partitions span) []dataset.Split {
+	first, _ := scan.SplitsOf(partitions.From)
+	_, end := scan.SplitsOf(partitions.To - 1)
+	return scan.Splits[min(first, end):end]
+}
+
+// filesOf returns the places, in its table, of the files that some tasks of a job read in a scan.
+func (j job) filesOf(scan *physical.Node, tasks span) (files []int) {
+	j.walkSources(tasks, func(leaf *physical.Node, s span) {
+		if leaf == scan {
+			for _, split := range splitsOf(scan.Op.(*physical.Scan), s) {
+				files = append(files, split.File)
+			}
+		}
+	})
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
 // wholeStores returns those from which every task builds a table or a filter.
 func (j job) wholeStores() (ids []int) {
 	j.root.WalkStage(func(n *physical.Node) {
@@ -103,9 +125,7 @@ func (e *Execution) bytesOf(j job, task int) (bytes float64) {
 	j.walkSources(span{task, task + 1}, func(leaf *physical.Node, s span) {
 		switch op := leaf.Op.(type) {
 		case *physical.Scan:
-			first, _ := op.SplitsOf(s.From)
-			_, end := op.SplitsOf(s.To - 1)
-			for _, split := range op.Splits[min(first, end):end] {
+			for _, split := range splitsOf(op, s) {
 				bytes += float64(max(split.RawBytes, split.Bytes, split.Rows))
 			}
 		case *physical.Range:

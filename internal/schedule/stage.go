@@ -42,6 +42,7 @@ type sink interface {
 type stage struct {
 	*Execution
 	job
+	own        span // the tasks that run in this process
 	queue      *queue
 	share      int64
 	broadcasts map[*physical.Node]*join.Broadcast
@@ -58,19 +59,24 @@ type stage struct {
 func (e *Execution) runHere(ctx context.Context, j job, tasks span) error {
 	record := e.recordStage(j)
 	for workers := e.workersFor(j, tasks); ; workers /= 2 {
-		s, start := &stage{Execution: e, job: j, queue: newQueue(tasks)}, time.Now()
+		s, start := &stage{Execution: e, job: j, own: tasks, queue: newQueue(tasks)}, time.Now()
 		err := s.run(ctx, workers)
 		recordAttempt(record, s.ran, time.Since(start), err)
 		if !memory.IsExceeded(err) || workers == 1 || s.committed.Load() {
 			return err
 		}
-		j.root.WalkStage(func(n *physical.Node) {
-			if !n.IsExchange() {
-				delete(e.metrics, n.ID)
-			}
-		})
+		e.forgetMetrics(j)
 		e.metricsOf(j.owner).Events["restarts with fewer workers"]++
 	}
+}
+
+// forgetMetrics drops those of a stage that will run again.
+func (e *Execution) forgetMetrics(j job) {
+	j.root.WalkStage(func(n *physical.Node) {
+		if !n.IsExchange() {
+			delete(e.metrics, n.ID)
+		}
+	})
 }
 
 func (s *stage) run(ctx context.Context, count int) error {

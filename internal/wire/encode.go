@@ -72,7 +72,7 @@ func (e *encoder) value(v reflect.Value) {
 func (e *encoder) withoutSecrets(span sqlerr.Span) sqlerr.Span {
 	at := textAt{unsafe.StringData(span.Text), len(span.Text)}
 	if _, ok := e.masked[at]; !ok {
-		e.masked[at] = secret.Mask(span.Text)
+		e.masked[at] = secret.MaskProse(span.Text)
 	}
 	span.Text = e.masked[at]
 	return span
