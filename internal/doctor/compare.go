@@ -50,7 +50,7 @@ func Compare(before, after *Report) *Comparison {
 		func(j *Join) string { return tableSet(slices.Concat(j.Sides[0].Tables, j.Sides[1].Tables)) },
 		keys,
 	}
-	if len(unmatched) == 1 && len(c.Pairs) == 1 {
+	if len(unmatched) == 1 && len(c.Pairs) == 1 && shareATable(unmatched[0].Join, c.Pairs[0].After.Join) { // A fix may have copied the other.
 		likenesses = append(likenesses, func(*Join) string { return "the only one" })
 	}
 	matched := map[*Outcome]bool{}
@@ -75,6 +75,11 @@ func Compare(before, after *Report) *Comparison {
 	return c
 }
 
+func shareATable(a, b *Join) bool {
+	theirs := tableNames(slices.Concat(b.Sides[0].Tables, b.Sides[1].Tables))
+	return slices.ContainsFunc(tableNames(slices.Concat(a.Sides[0].Tables, a.Sides[1].Tables)), func(name string) bool { return slices.Contains(theirs, name) })
+}
+
 func eitherWayRound(a, b string) string {
 	if a == "" && b == "" {
 		return ""
@@ -82,9 +87,10 @@ func eitherWayRound(a, b string) string {
 	return min(a, b) + "|" + max(a, b)
 }
 
-// tableSet spells tables without their databases and folders, which differ from one engine or day to another.
-func tableSet(tables []string) string {
-	var names []string
+func tableSet(tables []string) string { return strings.Join(tableNames(tables), ",") }
+
+// tableNames spells tables without their databases and folders, which differ from one engine or day to another.
+func tableNames(tables []string) (names []string) {
 	for _, table := range tables {
 		name := strings.ToLower(path.Base(table))
 		if extension := path.Ext(name); slices.Contains([]string{".parquet", ".csv", ".json"}, extension) {
@@ -93,7 +99,7 @@ func tableSet(tables []string) string {
 		names = append(names, name[strings.LastIndexByte(name, '.')+1:])
 	}
 	slices.Sort(names)
-	return strings.Join(slices.Compact(names), ",")
+	return slices.Compact(names)
 }
 
 func outcomesOf(report *Report) (outcomes []*Outcome) {

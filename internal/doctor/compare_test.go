@@ -31,7 +31,8 @@ func TestCompareMatchesJoins(t *testing.T) {
 		"salted":                                   {[]string{"a,b,x,x", "c,d,z,z"}, []string{"a,b,x salt,x salt"}, "1=1 2=0"},
 		"reordered":                                {[]string{"a b,c,x,x", "a,b,y,y"}, []string{"a c,b,y,y", "e,f,z,z"}, "1=1 0=2 2=0"},
 		"nothing in common but having no names":    {[]string{",,x,x", ",,y,y"}, []string{",,z,z"}, "0=1 1=0 2=0"},
-		"only one each":                            {[]string{"a,b,x,x"}, []string{"c,d,y,y"}, "1=1"},
+		"only one each, unrelated":                 {[]string{"a,b,x,x"}, []string{"c,d,y,y"}, "0=1 1=0"},
+		"only one each, with a table in common":    {[]string{"a,b,x,x"}, []string{"db.a,b_retyped,y,y"}, "1=1"},
 	} {
 		var got []string
 		for _, pair := range doctor.Compare(reportOfJoins(c.before...), reportOfJoins(c.after...)).Pairs {

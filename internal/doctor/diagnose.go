@@ -120,6 +120,10 @@ func (q *queryCase) notChecked() (unknown []string) {
 		}
 	}
 	switch {
+	case p.State == profile.Planned:
+		unknown = append(unknown, "Times, spill and the sizes of tasks: the joins were planned and not run.")
+	case idle == len(q.joins):
+		unknown = append(unknown, "Sizes, skew and spill: no task of a join finished in this query.")
 	case idle > 0:
 		unknown = append(unknown, fmt.Sprintf("Sizes, skew and spill of %d of the %d joins: no task of theirs finished in this query.", idle, len(q.joins)))
 	case p.State == profile.Failed || p.State == profile.Unfinished:

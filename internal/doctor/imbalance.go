@@ -107,11 +107,34 @@ func (j *subject) imbalance() *imbalance {
 	if b.hot, tasks = tasks[len(tasks)-1], tasks[:len(tasks)-1]; len(tasks) > 0 {
 		b.typical, b.runnerUp = tasks[len(tasks)/2], tasks[len(tasks)-1].Rows
 	}
-	if partitions := j.partitionsBeforeMerging(); partitions > b.tasks && b.hot.Bytes > j.largestMergedBytes() && b.hot.Rows > 2*b.typical.Rows {
+	if measured := j.measuredPartitions(); len(measured) > b.tasks && measured[len(measured)-1].Rows >= max(b.hot.Rows/2, b.typical.Rows+leastHotRows) {
+		// One partition outlasts the tasks that the others were merged into.
+		b.heavy, b.typical, b.typicalIs = heavyTasks(measured), measured[(len(measured)-1)/2], "before they were merged, the median partition had"
+	} else if partitions := j.partitionsBeforeMerging(); partitions > b.tasks && b.hot.Bytes > j.largestMergedBytes() && b.hot.Rows > 2*b.typical.Rows {
 		// Merging stops at a target size, so this task is a single partition. The others hide the usual size of one.
 		b.spreadRest(partitions, "before they were merged, the other partitions had on average")
 	}
 	return b
+}
+
+// measuredPartitions returns, by rows, the join's partitions that had any, as they were before merging. A log does not have them.
+func (j *subject) measuredPartitions() (partitions []profile.Task) {
+	if !j.q.isDovetail() || j.q.isAuto() || j.plan.SkewSplit {
+		return nil
+	}
+	var sides [2][]int64
+	for side := range sides {
+		if exchange := j.shuffle(side); exchange != nil && exchange.Metrics != nil {
+			sides[side] = exchange.Metrics.PartitionRows
+		}
+	}
+	for i := range min(len(sides[0]), len(sides[1])) {
+		if rows := sides[0][i] + sides[1][i]; rows > 0 {
+			partitions = append(partitions, profile.Task{Rows: rows})
+		}
+	}
+	slices.SortFunc(partitions, func(a, b profile.Task) int { return cmp.Compare(a.Rows, b.Rows) })
+	return partitions
 }
 
 // spreadRest takes as typical an even share of the rows outside the hot task.

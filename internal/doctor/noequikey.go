@@ -162,7 +162,7 @@ func (j *subject) binnedRange(s *sketch) *Fix {
 		v.frames[at] = fmt.Sprintf(`%[1]s.crossJoin(bins).selectExpr("%[1]s.*", %[2]q)`, aliases[at], extra)
 	}
 	sql, python := s.write(v)
-	return s.wrap("Add an equality on bins as wide as the mean range; this adds the columns bin",
+	return s.wrap("Add an equality on bins as wide as the mean range; this adds columns named bin",
 		fmt.Sprintf("WITH bins AS (SELECT %s AS bin_width FROM %s %s)\n%s;", width, s.relations[side], alias, sql),
 		lines(fmt.Sprintf("bins = %s.selectExpr(%q)", alias, width+" AS bin_width"), "joined = "+python))
 }

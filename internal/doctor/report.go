@@ -30,10 +30,23 @@ type Join struct {
 	Data  *Data // nil unless the tables were looked at
 }
 
+// Terms returns the parts of the join's condition: each pair of keys, less the calls that Spark wraps them in, and then the rest.
+func (j *Join) Terms() (terms []string) {
+	described := j.Node.Join
+	for i := range min(len(described.Keys[0]), len(described.Keys[1])) {
+		terms = append(terms, unnormalized(described.Keys[0][i])+" = "+unnormalized(described.Keys[1][i]))
+	}
+	if described.Condition != "" {
+		terms = append(terms, described.Condition)
+	}
+	return terms
+}
+
 // A Side is one input of a join.
 type Side struct {
 	Tables      []string
-	Rows, Bytes int64 // -1 if unknown
+	Generated   []string // its sources that are no table, such as range(0, 100)
+	Rows, Bytes int64    // -1 if unknown
 }
 
 // A Cause is a kind of finding.

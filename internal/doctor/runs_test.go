@@ -85,6 +85,24 @@ func TestOwnRuns(t *testing.T) {
 	}
 }
 
+func TestHotKeyAmongMergedPartitions(t *testing.T) {
+	e, err := engine.New(engine.Options{Scratch: t.TempDir(), Memory: 512 << 20, Threads: 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = e.Close() }()
+	for hot, want := range map[int]string{300_000: "[skew]", 120_000: "[]"} { // A merged task has up to 150,000 rows.
+		findings := diagnoseRun(t, e, "SET dovetail.planner=spark", "SET spark.sql.autoBroadcastJoinThreshold=1k", "SET spark.sql.adaptive.advisoryPartitionSizeInBytes=1200k",
+			fmt.Sprintf("SELECT count(*) FROM (SELECT if(id < %d, 0, id %% 400000) k FROM range(1500000)) JOIN range(400000) ON k = id", hot))
+		if text := wording(findings); fmt.Sprint(causesOf(findings)) != want || len(findings) > 0 && !strings.Contains(text, "the median partition had") {
+			t.Errorf("a key of %d rows gives %v:\n%s", hot, causesOf(findings), text)
+		}
+		if len(findings) > 0 && findings[0].Join.Sides[1].Name() != "range(0, 400000)" {
+			t.Errorf("the right side is %s", findings[0].Join.Sides[1].Name())
+		}
+	}
+}
+
 func TestOwnSpillAsksForMemory(t *testing.T) {
 	e, err := engine.New(engine.Options{Scratch: t.TempDir(), Memory: 64 << 20, Threads: 2})
 	if err != nil {

@@ -1,7 +1,9 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -72,6 +74,9 @@ func (q *queryCase) measure(input *profile.Node) (Side, *profile.Node) {
 		if n.Table != "" && !slices.Contains(side.Tables, n.Table) {
 			side.Tables = append(side.Tables, n.Table)
 		}
+		if name := generatedName(n); name != "" && !slices.Contains(side.Generated, name) {
+			side.Generated = append(side.Generated, name)
+		}
 	}
 	n := input
 	for onlyCarries(n) {
@@ -87,6 +92,40 @@ func (q *queryCase) measure(input *profile.Node) (Side, *profile.Node) {
 		side.Bytes = source.Metrics.Bytes
 	}
 	return side, moved
+}
+
+// generatedName names a source of rows that is no table. Any other operator has no such name.
+func generatedName(n *profile.Node) string {
+	switch {
+	case n.Role != profile.Scanning || n.Table != "" || len(n.Inputs) > 0:
+		return ""
+	case n.Name == "Range":
+		bounds, _, _ := strings.Cut(n.Arguments, ", step=")
+		return "range" + strings.TrimSuffix(bounds, ")") + ")"
+	case named(n, "LocalTableScan"):
+		return "inline rows"
+	case strings.Contains(n.Arguments, "RDD") || strings.HasPrefix(n.Arguments, "[obj#"):
+		return "an RDD"
+	}
+	return n.Name
+}
+
+// Name lists the first few sources of the side. A path's folders are left out.
+func (s Side) Name() string {
+	const most = 4
+	var names []string
+	for _, name := range s.Tables {
+		if strings.HasPrefix(name, "/") || strings.Contains(name, ":/") {
+			name = path.Base(name)
+		}
+		if name = strings.TrimPrefix(name, "spark_catalog."); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if names = append(names, s.Generated...); len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return cmp.Or(strings.Join(names, ", "), "unnamed rows")
 }
 
 // rowsOf returns the rows that an operator gave, or -1. Spark does not count them where they cannot change.

@@ -82,7 +82,7 @@ func (s *sketch) salted(side int, b *imbalance) *Fix {
 		v.frames[at] = fmt.Sprintf(`%[1]s.join(F.broadcast(hot), %[2]s, "left").selectExpr("%[1]s.*", %[3]q)`, alias, pyExpr(match), extras[at])
 	}
 	sql, python := s.write(v)
-	fix := s.wrap(fmt.Sprintf("Salt the hot keys of the %s side over %d values; this adds the columns salt", sideNames[side], salt),
+	fix := s.wrap(fmt.Sprintf("Salt the hot keys of the %s side over %d values; this adds columns named salt", sideNames[side], salt),
 		fmt.Sprintf("WITH hot AS (\n  SELECT %s, count(*) AS hot_rows FROM %s %s GROUP BY %s HAVING count(*) > %d)\n%s;",
 			strings.Join(named, ", "), s.relations[side], aliases[side], strings.Join(s.keys[side], ", "), least, sql),
 		lines(fmt.Sprintf(`hot = %s.groupBy(%s).agg(F.count("*").alias("hot_rows")).where("hot_rows > %d")`, aliases[side], pyList(named, pyExpr), least),

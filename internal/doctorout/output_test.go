@@ -76,3 +76,21 @@ func TestEveryJSONKeyIsDocumented(t *testing.T) {
 		}
 	}
 }
+
+func TestTextSaysEachThingOnce(t *testing.T) {
+	join := &doctor.Join{
+		Node:  &profile.Node{Join: &profile.Join{Keys: [2][]string{{"knownfloatingpointnormalized(normalizenanandzero(x#1))"}, {"y#2"}}}},
+		Sides: [2]doctor.Side{{Tables: []string{"s3://lake/sales", "spark_catalog.db.days"}}, {Generated: []string{"range(0, 9)"}}},
+	}
+	finding := &doctor.Finding{Join: join, Fixes: []*doctor.Fix{{SQL: "best"}, {SQL: "second", PySpark: "python"}}}
+	query := &doctor.Query{Profile: &profile.Profile{}, Findings: []*doctor.Finding{finding, finding}}
+	var out strings.Builder
+	if err := Text(&out, []*doctor.Report{{Application: &profile.Application{}, Queries: []*doctor.Query{query}}}, nil); err != nil {
+		t.Fatal(err)
+	}
+	for want, times := range map[string]int{"(sales, db.days) with range(0, 9) on x = y": 2, "best": 1, "as for finding 1": 1, "python": 0, "as PySpark too": 1} {
+		if got := strings.Count(out.String(), want); got != times {
+			t.Errorf("%s is there %d times in\n%s", want, got, out.String())
+		}
+	}
+}

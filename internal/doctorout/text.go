@@ -64,6 +64,12 @@ func (p *page) report(report *doctor.Report) {
 	for i, f := range findings {
 		if i < findingsInFull {
 			p.finding(i+1, f.query, f.item)
+			if earlier := slices.IndexFunc(findings[:i], func(other located[*doctor.Finding]) bool { return sameFixes(other.item, f.item) }); earlier >= 0 {
+				p.WriteString("\n")
+				p.line(1, "Fix: as for finding %d", earlier+1)
+			} else {
+				p.fixes(f.item.Fixes)
+			}
 			continue
 		}
 		if i == findingsInFull {
@@ -119,10 +125,28 @@ func (p *page) finding(number int, q *doctor.Query, f *doctor.Finding) {
 	for _, evidence := range f.Evidence {
 		p.line(1, "- %s", evidence)
 	}
-	for i, fix := range f.Fixes {
+}
+
+func sameFixes(a, b *doctor.Finding) bool {
+	return len(a.Fixes) > 0 && slices.EqualFunc(a.Fixes, b.Fixes, func(x, y *doctor.Fix) bool {
+		return x.Title == y.Title && x.SQL == y.SQL && x.PySpark == y.PySpark && x.Proof == nil && y.Proof == nil
+	})
+}
+
+func (p *page) fixes(fixes []*doctor.Fix) {
+	leftOut := false
+	for i, fix := range fixes {
 		p.fix(i, fix)
+		leftOut = leftOut || fix.PySpark != "" && !showsPySpark(i, fix)
+	}
+	if leftOut {
+		p.WriteString("\n")
+		p.line(1, "--format html or json has every fix as PySpark too.")
 	}
 }
+
+// showsPySpark is false for most alternatives, which in both languages would fill the screen.
+func showsPySpark(place int, fix *doctor.Fix) bool { return place == 0 || fix.SQL == "" }
 
 func (p *page) fix(place int, fix *doctor.Fix) {
 	lead, warning := "Fix", ""
@@ -137,7 +161,7 @@ func (p *page) fix(place int, fix *doctor.Fix) {
 	if fix.SQL != "" {
 		p.code(2, fix.SQL)
 	}
-	if fix.PySpark != "" && (place == 0 || fix.SQL == "") { // Every alternative in both languages would fill the screen.
+	if fix.PySpark != "" && showsPySpark(place, fix) {
 		p.code(2, "# PySpark\n"+fix.PySpark)
 	}
 	if fix.Proof != nil {
@@ -194,29 +218,21 @@ func (p *page) joins(joins []located[*doctor.Join]) {
 }
 
 func joinTitle(j *doctor.Join) string {
-	described := j.Node.Join
-	var terms []string
-	for i := range min(len(described.Keys[0]), len(described.Keys[1])) {
-		terms = append(terms, described.Keys[0][i]+" = "+described.Keys[1][i])
-	}
-	if described.Condition != "" {
-		terms = append(terms, described.Condition)
-	}
-	on := ""
-	if terms != nil {
+	described, on := j.Node.Join, ""
+	if terms := j.Terms(); terms != nil {
 		on = " on " + clip(withoutIDs(strings.Join(terms, " AND ")))
 	}
 	return fmt.Sprintf("%s with %s%s (%s, %s)", sideName(j.Sides[0]), sideName(j.Sides[1]), on, described.Type, described.Strategy)
 }
 
 func sideName(side doctor.Side) string {
-	switch len(side.Tables) {
+	switch sources := slices.Concat(side.Tables, side.Generated); len(sources) {
 	case 0:
-		return "(no table)"
+		return side.Name()
 	case 1:
-		return clip(side.Tables[0])
+		return clip(sources[0])
 	}
-	return "(" + clip(strings.Join(side.Tables, ", ")) + ")"
+	return "(" + clip(side.Name()) + ")"
 }
 
 func (p *page) data(d *doctor.Data) {

@@ -19,8 +19,11 @@ import (
 
 	"github.com/dovetail/dovetail/internal/doctor"
 	"github.com/dovetail/dovetail/internal/eventlog"
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/storage/s3"
+	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
 )
 
 const samples = "../../testdata/eventlogs/"
@@ -342,5 +345,51 @@ func BenchmarkRead(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		read(b, path)
+	}
+}
+
+func TestLogsInAnObjectStore(t *testing.T) {
+	server := s3test.Start(t)
+	plain, packed := sample("spill"), sample("skew-handled.zstd")
+	half := strings.Index(plain[len(plain)/2:], "\n") + len(plain)/2 + 1
+	for key, content := range map[string]string{
+		"logs/a.zstd": packed, "logs/b.zip": zipOf(map[string]string{"app": plain}), "logs/notes.txt": "no log",
+		"logs/rolling/events_1_app": plain[:half], "logs/rolling/events_2_app": plain[half:],
+	} {
+		server.Put(key, []byte(content))
+	}
+	budget := memory.NewBudget(64 << 20)
+	store := storage.Router{Files: storage.Local{}, Objects: new(s3.Clients).NewStore(t.Context(), s3.Options{
+		Settings: func(func(string, string) bool) {}, Budget: budget, BufferBytes: 1 << 20,
+	})}
+	for path, want := range map[string][]string{
+		"logs": {packed, plain, plain}, "logs/a.zstd": {packed}, "logs/b.zip": {plain}, "logs/rolling/": {plain},
+	} {
+		apps, err := eventlog.Read(t.Context(), store, "s3://bucket/"+path)
+		if err != nil || len(apps) != len(want) {
+			t.Fatalf("%s gives %d applications and the error %v", path, len(apps), err)
+		}
+		for i, app := range apps {
+			if app.Damage != "" || !reflect.DeepEqual(app.Queries, readText(t, want[i]).Queries) {
+				t.Errorf("%s is not read as from a disk: %s", app.Source, app.Damage)
+			}
+		}
+	}
+	if _, err := eventlog.Read(t.Context(), store, "s3://bucket/logs/notes.txt"); !errors.Is(err, eventlog.ErrNoLog) {
+		t.Errorf("a file that is no log gives %v", err)
+	}
+	server.Fail(func(r s3test.Request) s3test.Fault {
+		if r.Op == "Get" {
+			return s3test.Deny
+		}
+		return s3test.None
+	})
+	for _, path := range []string{"logs", "logs/a.zstd", "logs/rolling"} {
+		if _, err := eventlog.Read(t.Context(), store, "s3://bucket/"+path); !errors.Is(err, os.ErrPermission) || strings.Contains(err.Error(), s3test.AccessKey) {
+			t.Errorf("%s, which may not be read, gives %v", path, err)
+		}
+	}
+	if budget.Used() != 0 {
+		t.Errorf("%d bytes are still in use", budget.Used())
 	}
 }

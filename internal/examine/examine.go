@@ -8,13 +8,12 @@
 package examine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dovetail/dovetail/internal/doctor"
 	"github.com/dovetail/dovetail/internal/engine"
@@ -57,7 +56,7 @@ func Run(ctx context.Context, session *engine.Session, report *doctor.Report, ve
 			continue
 		}
 		if probe, err := q.Probe(ctx); err != nil {
-			query.NotChecked = append(query.NotChecked, "The keys in the data: "+session.NewProbe().Hide(err.Error()))
+			query.NotChecked = append(query.NotChecked, "The keys in the data: "+session.NewProbe().Hide(reason(err))+".")
 		} else {
 			examineRun(ctx, probe, query, verify)
 		}
@@ -151,8 +150,16 @@ func planOf(root plan.Node, n *profile.Node, taken map[*plan.Join]*doctor.Join) 
 }
 
 func (j *examined) skip(why error) {
-	names := mapEach(j.report.Sides[:], func(s doctor.Side) string { return cmp.Or(strings.Join(s.Tables, ", "), "rows of no table") })
-	j.query.NotChecked = append(j.query.NotChecked, j.probe.Hide(fmt.Sprintf("The keys of the join of %s with %s: %v.", names[0], names[1], why)))
+	names := mapEach(j.report.Sides[:], doctor.Side.Name)
+	j.query.NotChecked = append(j.query.NotChecked, j.probe.Hide(fmt.Sprintf("The keys of the join of %s with %s: %s.", names[0], names[1], reason(why))))
+}
+
+// reason words why data was not examined. A file that only the rehearsal has dropped must not sound lost.
+func reason(err error) string {
+	if errors.Is(err, fs.ErrNotExist) {
+		return "a file that the query read is out of view, as when a later statement replaces its path in the doctor's scratch copy"
+	}
+	return err.Error()
 }
 
 // examine counts the join's keys, and adds what they show to the diagnosis.

@@ -329,7 +329,7 @@ func TestRecordsAreReplayedOverGivenTables(t *testing.T) {
 	}
 	for filter, want := range map[string]int64{
 		"isnotnull(id#1L)": 4, "(isnotnull(state#2) AND (state#2 = a AND b))": 2, "(state#2 = 007)": 1, "(state#2 = 7)": 0,
-		"state#2 IN (new,007)": 2, "id#1L INSET 1, 3": 3, "NOT (cast(id#1L as string) = 1)": 2, "((id#1L > 2) OR StartsWith(state#2, ne))": 2,
+		"state#2 IN (new,007)": 2, "id#1L INSET 1, 3, 4": 3, "NOT (cast(id#1L as string) = 1)": 2, "((id#1L > 2) OR StartsWith(state#2, ne))": 2,
 		"(substring(state#2, 1, 1) = n)": 1,
 	} {
 		if q := examined("o", filter); q.Joins[0].Data == nil || q.Joins[0].Data.Rows != want || q.Joins[0].Data.Bound != "" {
@@ -339,6 +339,11 @@ func TestRecordsAreReplayedOverGivenTables(t *testing.T) {
 	if data := examined("file:/elsewhere/o_files.json", "((id#1L < 3) AND udf(state#2))").Joins[0].Data; data.Rows != 3 || data.Bound == "" ||
 		len(data.Notes) != 1 || !strings.Contains(data.Notes[0], "udf(state#2) could not be read") {
 		t.Errorf("with an unreadable filter: %+v", data)
+	}
+	for _, filter := range []string{"state#2 IN (new,007,x)", "NOT state#2 INSET a, new, x"} { // One of the commas may be in a string.
+		if data := examined("o", filter).Joins[0].Data; data.Rows != 4 || data.Bound == "" || !strings.Contains(data.Notes[0], "could not be read") {
+			t.Errorf("%s: %+v", filter, data)
+		}
 	}
 	if data := examined("s3://bucket/other", "isnotnull(id#1L)").Joins[0].Data; data.Sides[0].Nulls != 1 || !strings.Contains(data.Notes[0], "same columns") {
 		t.Errorf("by columns: %+v", data)
@@ -354,5 +359,17 @@ func TestRecordsAreReplayedOverGivenTables(t *testing.T) {
 	tables = slices.Delete(tables, at, at+1)
 	if q := examined(path, "isnotnull(id#1L)"); q.Joins[0].Data != nil || !strings.Contains(q.NotChecked[0], "add --table") {
 		t.Errorf("with no table: %q", q.NotChecked)
+	}
+}
+
+func TestReplacedInputDoesNotSoundLost(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "t")
+	overwrite := "INSERT OVERWRITE DIRECTORY '" + dir + "' USING parquet SELECT * FROM range(9); SELECT 1"
+	c := newClinic(t, overwrite)
+	report := c.report("SELECT * FROM parquet.`" + dir + "` JOIN range(5) USING (id)")
+	c.run(overwrite)
+	must(t, examine.Run(t.Context(), c.session, report, true))
+	if got := report.Queries[0].NotChecked; len(got) != 1 || !strings.Contains(got[0], "a later statement replaces its path") {
+		t.Errorf("got %q", got)
 	}
 }

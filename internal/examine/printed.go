@@ -97,11 +97,11 @@ func (r reader) read(text string) (*expr.Expr, error) {
 	}
 	if parts := cut(text, " IN "); len(parts) == 2 {
 		if list, rest, ok := enclosed(parts[1]); ok && rest == "" {
-			return r.call(expr.In, append(parts[:1], cut(list, ",")...), true)
+			return r.in(parts[0], list, ",")
 		}
 	}
 	if parts := cut(text, " INSET "); len(parts) == 2 {
-		return r.call(expr.In, append(parts[:1], cut(parts[1], ", ")...), true)
+		return r.in(parts[0], parts[1], ", ")
 	}
 	name, _, _ := strings.Cut(text, "(")
 	if inside, rest, ok := enclosed(text[len(name):]); ok && rest == "" {
@@ -114,6 +114,17 @@ func (r reader) read(text string) (*expr.Expr, error) {
 		}
 	}
 	return nil, errUnreadable
+}
+
+// in reads a test against a list. A string may hold the separator, so only a list with one of those
+// is certain: it has two items, as a list of one is printed as an equality.
+func (r reader) in(value, list, separator string) (*expr.Expr, error) {
+	e, err := r.call(expr.In, append([]string{value}, cut(list, separator)...), true)
+	isString := func(item *expr.Expr) bool { return item.Op == expr.OpLiteral && item.Type.Kind == types.String }
+	if err == nil && strings.Count(list, separator) > 1 && slices.ContainsFunc(e.Args[1:], isString) {
+		return nil, errUnreadable
+	}
+	return e, err
 }
 
 // infix reads operands around the first operator, since a string after it may hold another.

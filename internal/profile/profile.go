@@ -105,7 +105,7 @@ type Metrics struct {
 	PeakMemory int64
 	Spilled    int64
 	Workers    int // that ran it side by side
-	// PartitionRows has the rows of each partition that ran, in no particular order.
+	// PartitionRows has the rows of each partition that ran, in no particular order but for an exchange of ours.
 	// In a Spark log, an exchange has the rows that each task read from it, if any, sampled as Stage.Tasks are.
 	PartitionRows []int64
 	// Events counts decisions made while running, by a phrase that reads well after the count.

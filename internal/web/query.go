@@ -170,7 +170,12 @@ func describeJoin(j *profile.Join) string {
 	return j.Type + " on " + strings.Join(terms, " AND ")
 }
 
-func sideName(s doctor.Side) string { return cmp.Or(tableNames(s.Tables), "(no table)") }
+func sideName(s doctor.Side) string {
+	if len(s.Generated) == 0 && len(s.Tables) > 0 {
+		return tableNames(s.Tables)
+	}
+	return clip(s.Name(), 240)
+}
 
 // tableNames lists the first few tables, without their folders. A scan's details have the whole path.
 func tableNames(tables []string) string {
