@@ -4,6 +4,7 @@ import json
 import sys
 from collections import Counter
 from contextlib import redirect_stdout
+from functools import cache
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -14,6 +15,11 @@ HELPER_COLUMNS = ("salt", "bin")
 def rows_of(frame: DataFrame) -> Counter[tuple[Any, ...]]:
     kept = [i for i, name in enumerate(frame.columns) if name not in HELPER_COLUMNS]
     return Counter(tuple(row[i] for i in kept) for row in frame.collect())
+
+
+@cache
+def rows_of_query(spark: SparkSession, sql: str) -> Counter[tuple[Any, ...]]:
+    return rows_of(spark.sql(sql))
 
 
 def drop_copies(spark: SparkSession) -> None:
@@ -32,7 +38,7 @@ def check(spark: SparkSession, fix: dict[str, str]) -> str:
     if not fix["Original"]:
         frames[-1].collect()
         return ""
-    want = rows_of(spark.sql(fix["Original"]))
+    want = rows_of_query(spark, fix["Original"])
     got = [rows_of(frame) for frame in (frames[-1], names["joined"])]
     if want and got == [want, want]:
         return ""

@@ -59,7 +59,7 @@ func TestSaltedQueriesGiveTheSameRowsOnSpark(t *testing.T) {
 		t.Fatal(err)
 	}
 	tables, queries, _ := strings.Cut(string(text), "\n\n")
-	var statements []string
+	statements := []string{"SET spark.sql.codegen.wholeStage=false"} // Compiling takes longer than running.
 	for _, s := range syntax.Split(tables) {
 		statements = append(statements, s.Text[s.Start:s.End])
 	}

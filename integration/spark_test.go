@@ -34,6 +34,8 @@ func runOnSpark(t *testing.T, script, warehouse string, work, results any) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), filepath.Join(env, "bin/python"), script, warehouse)
 	cmd.Env = append(os.Environ(), "JAVA_HOME="+filepath.Join(env, "lib/jvm"), "SPARK_LOCAL_IP=127.0.0.1", "PATH="+filepath.Join(env, "bin")+":"+os.Getenv("PATH"))
+	// On a few rows, the JVM's optimizing compiler costs more than it saves.
+	cmd.Env = append(cmd.Env, "SPARK_SUBMIT_OPTS=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC")
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr
 	out, err := cmd.Output()
 	if err == nil {
