@@ -14,6 +14,9 @@
 //	Project     the select list, and any input columns that ORDER BY needs
 //	Aggregate   DISTINCT
 //
+// A DataFrame's column may name the relation that it was taken from (trace.go), and its filters and
+// sorts may read columns that were dropped on the way (order.go).
+//
 // MaxDepth and MaxSize bound the plan, so later passes may recurse over it and walk it as a tree.
 package bind
 
@@ -79,6 +82,7 @@ type Options struct {
 // A Result is a bound query.
 type Result struct {
 	Plan     plan.Node // its Output has the names that the user sees
+	Metadata []string  // of each column, as JSON, or ""
 	Warnings []string
 	Joins    []WrittenJoin // once for each time that it was bound
 }
@@ -94,7 +98,11 @@ func Query(ctx context.Context, query *syntax.Query, options Options) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Plan: root, Warnings: b.warnings, Joins: b.joins}, checkSize(root)
+	metadata := make([]string, len(r.visible))
+	for i, c := range r.visible {
+		metadata[i] = c.metadata
+	}
+	return Result{Plan: root, Metadata: metadata, Warnings: b.warnings, Joins: b.joins}, checkSize(root)
 }
 
 // A binder is the state of one query's binding.
@@ -113,6 +121,7 @@ type binder struct {
 	seeds           map[syntax.Node]int64
 	viewsBound      []any // what tells each from any other
 	joins           []WrittenJoin
+	traces          []*trace // of the tagged relations that have been bound within the innermost open one
 	warnings        []string
 	warned          map[string]bool
 
@@ -142,7 +151,12 @@ func (b *binder) warn(format string, args ...any) {
 
 // enter opens a level of nesting. The caller must leave it, even after an error.
 func (b *binder) enter() error {
-	if b.depth++; b.depth > MaxDepth {
+	b.depth++
+	return b.checkDepth()
+}
+
+func (b *binder) checkDepth() error {
+	if b.depth > MaxDepth {
 		return tooComplex("nests more than %d levels deep", MaxDepth)
 	}
 	return nil

@@ -16,6 +16,7 @@ type column struct {
 	expr.Column
 	qualifier string   // the alias or name of its relation, if that has one
 	database  string   // of that relation, if it is a table under its own name
+	metadata  string   // JSON that a DataFrame has given it
 	path      []string // the rest of the name that found it, which is of fields
 }
 
@@ -33,6 +34,9 @@ type relation struct {
 	hidden  []column // the keys that USING merged, which only a qualified name reaches
 	// source is the SELECT that made the columns, while clauses above it can still ask it for more.
 	source *selection
+	traces []*trace // of the tagged relations that it is, or is a join of
+	// extensible is the node, if that is a projection which may take more columns that read only its input.
+	extensible *extension
 
 	lookups int
 	index   map[string][]column // visible, by lower-case name
@@ -40,7 +44,7 @@ type relation struct {
 
 // over returns a relation with r's columns, for a node that passes on all that r's returns.
 func (r *relation) over(node plan.Node) *relation {
-	return &relation{node: node, visible: r.visible, hidden: r.hidden, source: r.source}
+	return &relation{node: node, visible: r.visible, hidden: r.hidden, source: r.source, traces: r.traces}
 }
 
 // leaf returns the relation of all of a node's columns.
@@ -104,6 +108,9 @@ func matches(columns []column, qualifier, name string) []column {
 
 // find returns the column that a name refers to, spelt as the name is, or nil if there is none.
 func (r *relation) find(ref *syntax.Column) (*column, error) {
+	if ref.PlanID != nil {
+		return r.findTraced(ref)
+	}
 	if within, rest := r.withinDatabase(ref.Name); len(rest) > 1 {
 		return within.find(&syntax.Column{Origin: ref.Origin, Name: rest})
 	}

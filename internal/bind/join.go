@@ -66,6 +66,7 @@ func joined(t plan.JoinType, sides [2]*relation) *relation {
 		if side := plan.Side(side); side == plan.Left || t.ReturnsPairs() {
 			result.visible = appendPadded(result.visible, t.Pads(side), r.visible...)
 			result.hidden = appendPadded(result.hidden, t.Pads(side), r.hidden...)
+			result.traces = append(result.traces, r.traces...)
 		}
 	}
 	return result

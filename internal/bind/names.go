@@ -24,6 +24,11 @@ func (s *scope) defaultName(node syntax.Expr) string {
 	if cast, ok := node.(*syntax.Cast); ok {
 		if ref, ok := cast.Value.(*syntax.Column); ok && s.bound[ref].Op == expr.OpColumn {
 			return s.bound[ref].Name
+		} else if ok && ref.Span.IsZero() && len(ref.Name) > 1 { // A DataFrame's name for a field is an alias.
+			return ref.Name[len(ref.Name)-1]
+		}
+		if alias, ok := cast.Value.(*syntax.Alias); ok {
+			return alias.Names[0]
 		}
 	}
 	w := &namer{scope: s}
@@ -63,6 +68,8 @@ func (w *namer) write(node syntax.Expr) {
 	case *syntax.Field:
 		w.write(n.Value)
 		w.path(w.bound[n], []string{n.Name})
+	case *syntax.UpdateField:
+		w.updateField(n)
 	case *syntax.Subscript:
 		w.subscript(n)
 	case *syntax.Cast:

@@ -19,6 +19,9 @@ func (b *binder) bindAbove(r *relation, node syntax.Expr, in clause) (*expr.Expr
 	}
 	s := b.scope(sel.input, in)
 	s.group, s.alsoKnown = sel.group, r
+	if sel.group == nil {
+		s.fallback = sel.input.recall
+	}
 	s.prefer = func(ref *syntax.Column) (*expr.Expr, error) {
 		c, err := r.find(ref)
 		if ambiguous, ok := errors.AsType[*sqlerr.Error](err); ok && ambiguous.Condition == "AMBIGUOUS_REFERENCE" {
@@ -39,6 +42,21 @@ func (b *binder) bindAbove(r *relation, node syntax.Expr, in clause) (*expr.Expr
 	}
 	sel.carry(e)
 	return e, nil
+}
+
+// recall resolves a name to a column that some projection under r dropped, and has each of them pass it on.
+func (r *relation) recall(ref *syntax.Column) (*expr.Expr, error) {
+	var passed []*selection
+	for sel := r.source; sel != nil && sel.group == nil; sel = sel.input.source {
+		passed = append(passed, sel)
+		if e, err := refTo(sel.input.find(ref)); e != nil || err != nil {
+			for i := 0; err == nil && i < len(passed); i++ {
+				passed[i].carry(e)
+			}
+			return e, err
+		}
+	}
+	return nil, nil
 }
 
 // bindKey binds a key that the rows of r are ordered or distributed by.
@@ -91,7 +109,7 @@ func (b *binder) distribute(n *syntax.Distribute, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	node := &plan.Repartition{Input: input.node, Keys: make([]*expr.Expr, len(n.Keys)), Shuffle: true}
+	node := &plan.Repartition{Input: input.node, Keys: make([]*expr.Expr, len(n.Keys)), Count: n.Count, Shuffle: !n.Merge}
 	for i, key := range n.Keys {
 		if node.Keys[i], err = b.bindKey(input, key, "DISTRIBUTE BY"); err != nil {
 			return nil, err

@@ -34,7 +34,11 @@ func (b *binder) pivot(n *syntax.Pivot, f frame) (*relation, error) {
 	used := expr.ColumnSet{}.AddReads(plan.Exprs(p.groups.node)...).AddReads(p.keys...)
 	rest := slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool { return used.Has(c.ID) })
 	p.calls, p.groups = p.groups.node.Calls, newGrouping(input)
-	p.groups.node.Keys = keepAll(rest)
+	if p.groups.node.Keys = keepAll(rest); n.GroupBy != nil {
+		if p.groups.node.Keys, rest, err = b.namedColumns(input, n.GroupBy.Keys, groupByClause); err != nil {
+			return nil, err
+		}
+	}
 	project := &plan.Project{Input: p.groups.node, Columns: keepAll(rest)}
 	result := &relation{node: project, visible: rest}
 	for _, value := range n.Values {
@@ -47,6 +51,20 @@ func (b *binder) pivot(n *syntax.Pivot, f frame) (*relation, error) {
 		}
 	}
 	return result, nil
+}
+
+// namedColumns binds expressions as the columns of a result, and returns their definitions, each once.
+func (b *binder) namedColumns(input *relation, nodes []syntax.Expr, in clause) (defined []expr.Named, columns []column, err error) {
+	for _, node := range nodes {
+		var it item
+		if err := b.scope(input, in).bindItem(&it, node); err != nil {
+			return nil, nil, err
+		}
+		if columns = append(columns, it.column()); !slices.ContainsFunc(defined, func(n expr.Named) bool { return n.ID == it.ID }) {
+			defined = append(defined, it.Named)
+		}
+	}
+	return defined, columns, nil
 }
 
 func (p *pivoting) bindAggregates(n *syntax.Pivot) error {

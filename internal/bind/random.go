@@ -25,7 +25,7 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !(0 <= n.Fraction && n.Fraction <= 1) {
+	if !(0 <= n.Fraction && n.Fraction <= 1+roundingSlack) {
 		return nil, sqlerr.New("INVALID_SAMPLE_FRACTION", "a sample must be from 0 to 100 percent of the rows, not %v", 100*n.Fraction)
 	}
 	seed := b.seedOf(n)
@@ -38,6 +38,30 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept, err := b.apply(n.Span, expr.Less, random, expr.Literal(random.Type, types.Value{Float: n.Fraction}))
-	return input.over(&plan.Filter{Input: input.node, Condition: kept}), err
+	node := input.node
+	if n.Sorted {
+		sort := &plan.Sort{Input: node, PerPartition: true}
+		for _, c := range unique(input.visible) {
+			if expr.RequireOrder("", c.Type) == nil {
+				sort.Keys = append(sort.Keys, expr.SortKey{Expr: expr.Ref(c.Column), NullsFirst: true})
+			}
+		}
+		if sort.Keys != nil {
+			node = sort
+		}
+	}
+	bound := func(share float64) *expr.Expr { return expr.Literal(random.Type, types.Value{Float: share}) }
+	kept, err := b.apply(n.Span, expr.Less, random, bound(min(n.Fraction, 1)))
+	if err != nil || n.From == 0 {
+		return input.over(&plan.Filter{Input: node, Condition: kept}), err
+	}
+	// Both bounds must see the same draw.
+	draw := b.define("draw", random)
+	node = &plan.Project{Input: node, Columns: append(expr.KeepAll(node.Output()), draw)}
+	reached, err := b.apply(n.Span, expr.GreaterEqual, expr.Ref(draw.Column()), bound(n.From))
+	node = plan.Where(node, reached, kept.WithArgs([]*expr.Expr{expr.Ref(draw.Column()), kept.Args[1]}))
+	return &relation{node: node, visible: input.visible, hidden: input.hidden}, err
 }
+
+// roundingSlack is how far the sum of the shares of a split may pass 1.
+const roundingSlack = 1e-6

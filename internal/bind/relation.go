@@ -20,8 +20,16 @@ type frame struct {
 }
 
 func (b *binder) relation(node syntax.Relation, f frame) (*relation, error) {
-	defer b.leave()
-	if err := cmp.Or(b.enter(), b.grow(relationSize), b.ctx.Err()); err != nil {
+	// These add no depth, so that a DataFrame may be a long chain of calls. MaxSize bounds it.
+	switch n := node.(type) {
+	case *syntax.Tagged:
+		return b.tagged(n, f)
+	case *syntax.WithColumns, *syntax.Renaming, *syntax.Drop:
+	default:
+		b.depth++
+		defer b.leave()
+	}
+	if err := cmp.Or(b.checkDepth(), b.grow(relationSize), b.ctx.Err()); err != nil {
 		return nil, sqlerr.Locate(err, node.Where())
 	}
 	around := b.current
@@ -78,6 +86,20 @@ func (b *binder) dispatch(node syntax.Relation, f frame) (*relation, error) {
 		return b.sample(n, f)
 	case *syntax.Hint:
 		return b.hint(n, f)
+	case *syntax.Parameterized:
+		return b.parameterized(n, f)
+	case *syntax.WithColumns:
+		return b.withColumns(n, f)
+	case *syntax.Renaming:
+		return b.renaming(n, f)
+	case *syntax.ToNames:
+		return b.toNames(n, f)
+	case *syntax.Drop:
+		return b.drop(n, f)
+	case *syntax.ToSchema:
+		return b.toSchema(n, f)
+	case *syntax.Deduplicate:
+		return b.deduplicate(n, f)
 	}
 	return nil, sqlerr.Unsupported("%s", construct(node))
 }
@@ -134,6 +156,25 @@ func (b *binder) filter(n *syntax.Filter, f frame) (*relation, error) {
 		return nil, err
 	}
 	return input.over(&plan.Filter{Input: input.node, Condition: condition}), nil
+}
+
+func (b *binder) parameterized(n *syntax.Parameterized, f frame) (_ *relation, err error) {
+	s := b.scope(&relation{}, otherClause("a parameter's value"))
+	named, positional := map[string]*expr.Expr{}, make([]*expr.Expr, len(n.Positional))
+	for name, node := range n.Named {
+		if named[name], err = s.bind(node); err != nil {
+			return nil, err
+		}
+	}
+	for i, node := range n.Positional {
+		if positional[i], err = s.bind(node); err != nil {
+			return nil, err
+		}
+	}
+	outer := b.Options
+	defer func() { b.Options = outer }()
+	b.Named, b.Positional = named, positional
+	return b.relation(n.Input, f)
 }
 
 func requireBoolean(e *expr.Expr, node syntax.Expr, condition string) error {

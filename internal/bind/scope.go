@@ -121,6 +121,10 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 		return s.subscript(n)
 	case *syntax.Field:
 		return s.field(n)
+	case *syntax.Alias:
+		return s.part(n.Expr)
+	case *syntax.UpdateField:
+		return s.updateField(n)
 	case *syntax.Lambda:
 		return nil, sqlerr.New("INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION", "a lambda can only be the argument of a function such as transform")
 	case *syntax.Subquery:
@@ -169,6 +173,9 @@ func (s *scope) column(ref *syntax.Column) (*expr.Expr, error) {
 	}
 	if len(ref.Name) == 1 && strings.EqualFold(ref.Name[0], hiveGroupingID) && s.group != nil {
 		return s.groupingCall(&syntax.Call{Origin: ref.Origin, Name: groupingIDFunction})
+	}
+	if ref.PlanID != nil && !s.input.derivesFrom(*ref.PlanID) && (s.alsoKnown == nil || !s.alsoKnown.derivesFrom(*ref.PlanID)) {
+		return nil, foreignColumn(quoted(ref.Name))
 	}
 	known := slices.Concat(s.input.visible, s.input.hidden)
 	if s.alsoKnown != nil {

@@ -15,6 +15,7 @@ import (
 type item struct {
 	expr.Named
 	qualifier  string
+	metadata   string
 	span       sqlerr.Span
 	aggregates bool // it calls an aggregate function itself
 	windowed   bool // it calls a window function, or reads an alias that does
@@ -23,7 +24,9 @@ type item struct {
 	shared     bool // a later item or HAVING reads it
 }
 
-func (it *item) column() column { return column{Column: it.Column(), qualifier: it.qualifier} }
+func (it *item) column() column {
+	return column{Column: it.Column(), qualifier: it.qualifier, metadata: it.metadata}
+}
 
 // A selection is a SELECT being bound. Its nodes may gain columns until the whole query is bound.
 type selection struct {
@@ -36,7 +39,11 @@ type selection struct {
 	defined    map[expr.ColumnID]*item // the items that are more than a column
 	aliases    map[string][]*item      // by lower-case name
 	layers     []*plan.Project
-	output     map[expr.ColumnID]bool // of the last layer
+	output     map[expr.ColumnID]bool // of the last layer; nil until it is needed
+}
+
+func newSelection(input *relation) *selection {
+	return &selection{input: input, group: newGrouping(input), defined: map[expr.ColumnID]*item{}, aliases: map[string][]*item{}}
 }
 
 func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
@@ -47,7 +54,7 @@ func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
 			return nil, err
 		}
 	}
-	sel := &selection{input: input, group: newGrouping(input), defined: map[expr.ColumnID]*item{}, aliases: map[string][]*item{}}
+	sel := newSelection(input)
 	for _, node := range n.Items {
 		if err := b.addItem(sel, node); err != nil {
 			return nil, sqlerr.Locate(err, node.Where())
@@ -56,6 +63,11 @@ func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
 			return nil, tooComplex("selects more than %d columns", MaxColumns)
 		}
 	}
+	return b.finishSelection(sel, n)
+}
+
+// finishSelection binds the rest of a SELECT whose items have been bound.
+func (b *binder) finishSelection(sel *selection, n *syntax.Select) (*relation, error) {
 	result := &relation{source: sel}
 	for _, it := range sel.items {
 		result.visible = append(result.visible, it.column())
@@ -72,6 +84,12 @@ func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
 	}
 	if n.Distinct {
 		return distinct(result)
+	}
+	if sel.input.traces != nil && sel.group == nil { // A DataFrame keeps the keys that USING merged.
+		result.hidden = sel.input.hidden
+		for _, c := range result.hidden {
+			sel.carry(expr.Ref(c.Column))
+		}
 	}
 	return result, nil
 }
@@ -106,7 +124,7 @@ func (b *binder) addItem(sel *selection, node syntax.Expr) error {
 func (b *binder) addStar(sel *selection, star *syntax.Star) error {
 	expanded, err := b.scope(sel.input, clause{}).expand(star, 0)
 	for _, e := range expanded {
-		it := &item{Named: expr.Keep(e.Column), qualifier: e.qualifier, span: star.Span}
+		it := &item{Named: expr.Keep(e.Column), qualifier: e.qualifier, metadata: e.metadata, span: star.Span}
 		if e.value.Op != expr.OpColumn {
 			it.Named = b.define(e.Name, e.value)
 			sel.defined[it.ID] = it
@@ -120,10 +138,8 @@ func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
 	alias, ok := node.(*syntax.Alias)
 	if !ok {
 		it.Named, err = s.bindNamed(node)
-		if ref, ok := node.(*syntax.Column); ok && err == nil {
-			if c, _ := s.input.find(ref); c != nil && len(c.path) == 0 {
-				it.qualifier = c.qualifier
-			}
+		if c := s.bareColumn(node); c != nil {
+			it.qualifier, it.metadata = c.qualifier, c.metadata
 		}
 		return err
 	}
@@ -134,7 +150,20 @@ func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
 	if len(alias.Names) > 1 {
 		return sqlerr.New("MULTI_ALIAS_WITHOUT_GENERATOR", "only a generator can have several names")
 	}
-	it.Named = s.define(alias.Names[0], e)
+	it.Named, it.metadata = s.define(alias.Names[0], e), alias.Metadata
+	if c := s.bareColumn(alias.Expr); c != nil && it.metadata == "" {
+		it.metadata = c.metadata
+	}
+	return nil
+}
+
+// bareColumn returns the input's column if the node is no more than its name.
+func (s *scope) bareColumn(node syntax.Expr) *column {
+	if ref, ok := node.(*syntax.Column); ok {
+		if c, _ := s.input.find(ref); c != nil && len(c.path) == 0 {
+			return c
+		}
+	}
 	return nil
 }
 
@@ -142,7 +171,7 @@ func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
 func (sel *selection) lateral(ref *syntax.Column, reader *item) (*expr.Expr, error) {
 	found := sel.aliases[strings.ToLower(ref.Name[0])]
 	switch {
-	case found == nil:
+	case found == nil || ref.PlanID != nil:
 		return nil, nil
 	case len(found) > 1:
 		return nil, sqlerr.New("AMBIGUOUS_LATERAL_COLUMN_ALIAS", "the select list has %d items named `%s`", len(found), ref.Name[0])
@@ -210,6 +239,15 @@ func (sel *selection) addLayer(input plan.Node, columns []expr.Named) plan.Node 
 
 // carry makes the SELECT's node return every column that e reads, though no name will reach them.
 func (sel *selection) carry(e *expr.Expr) {
+	if len(sel.layers) == 0 {
+		return
+	}
+	if sel.output == nil {
+		sel.output = map[expr.ColumnID]bool{}
+		for _, c := range sel.layers[len(sel.layers)-1].Columns {
+			sel.output[c.ID] = true
+		}
+	}
 	e.Walk(func(e *expr.Expr) bool {
 		if e.Op != expr.OpColumn || sel.output[e.Column] {
 			return true

@@ -11,9 +11,18 @@ import (
 )
 
 func (b *binder) setOperation(n *syntax.SetOperation, f frame) (*relation, error) {
+	traced := len(b.traces)
 	left, right, err := b.both(n.Left, n.Right, f)
 	if err != nil {
 		return nil, err
+	}
+	if n.Operator == syntax.Union { // As in Spark, no column can name a DataFrame within a union.
+		b.traces = b.traces[:traced]
+	}
+	if n.ByName {
+		if left, right, err = b.alignByName(left, right, n.AllowMissing); err != nil {
+			return nil, err
+		}
 	}
 	common, err := b.commonTypes(n.Operator, left.visible, right.visible)
 	if err != nil {

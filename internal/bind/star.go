@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/javaregexp"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 	"github.com/dovetail/dovetail/internal/types"
@@ -21,6 +22,9 @@ type starItem struct {
 func (s *scope) expand(star *syntax.Star, listed int) ([]starItem, error) {
 	s.around.block.noteStar(star)
 	items, err := s.input.starItems(star)
+	if err == nil && star.Pattern != "" {
+		items, err = matching(items, star.Pattern)
+	}
 	if err == nil && star.Except != nil {
 		items, err = except(items, star.Except)
 	}
@@ -32,7 +36,12 @@ func (r *relation) starItems(star *syntax.Star) ([]starItem, error) {
 		return within.starItems(&syntax.Star{Origin: star.Origin, Qualifier: rest})
 	}
 	columns := r.visible
-	if star.Qualifier != nil {
+	if star.PlanID != nil {
+		var err error
+		if columns, err = r.tracedColumns(*star.PlanID); err != nil {
+			return nil, err
+		}
+	} else if star.Qualifier != nil {
 		columns = slices.DeleteFunc(slices.Concat(r.hidden, r.visible), func(c column) bool {
 			return len(star.Qualifier) > 1 || !strings.EqualFold(c.qualifier, star.Qualifier[0])
 		})
@@ -63,6 +72,23 @@ func (r *relation) structItems(star *syntax.Star) ([]starItem, error) {
 	}
 	return nil, sqlerr.New("CANNOT_RESOLVE_STAR_EXPAND", "no relation %s%s", quoted(star.Qualifier),
 		sqlerr.DidYouMean(star.Qualifier[0], slices.Compact(qualifiers))).At(star.Span)
+}
+
+// matching returns the items whose whole names match a regular expression, in any case.
+func matching(items []starItem, pattern string) (kept []starItem, err error) {
+	re, err := javaregexp.Compile("(?i)^(?:" + pattern + `)\z`)
+	if err != nil {
+		return nil, sqlerr.New("INVALID_PARAMETER_VALUE.PATTERN", "the pattern for columns: %w", err)
+	}
+	for _, it := range items {
+		re.Reset(it.Name)
+		if found, err := re.Find(); err != nil {
+			return nil, err
+		} else if found {
+			kept = append(kept, it)
+		}
+	}
+	return kept, nil
 }
 
 // fieldItems returns the fields of a struct, as columns whose ids only tell them apart.

@@ -69,8 +69,9 @@ func (s *scope) within(query syntax.Relation, hints []*joinHint) (*relation, *en
 	if len(s.variables) > 0 {
 		return nil, nil, sqlerr.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION", "a lambda cannot hold a subquery; join its result first")
 	}
-	o := &enclosure{scope: s}
+	o, traces := &enclosure{scope: s}, s.traces
 	r, err := s.relation(query, frame{ctes: s.around.ctes, outer: o, hints: hints})
+	s.traces = traces
 	return r, o, err
 }
 
@@ -148,7 +149,7 @@ func (b *binder) lateralJoin(n *syntax.Join, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	join.Sides = [2]plan.Node{left.node, right.node}
+	join.Sides, b.traces = [2]plan.Node{left.node, right.node}, append(b.traces, right.traces...)
 	result, err := b.on(join, [2]*relation{left, right}, n.On)
 	if err != nil {
 		return nil, err

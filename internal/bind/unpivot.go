@@ -18,12 +18,29 @@ func (b *binder) unpivot(n *syntax.Unpivot, f frame) (*relation, error) {
 		return nil, err
 	}
 	expand := &plan.Expand{Input: input.node, Columns: []expr.Column{{ID: b.IDs.Next(), Name: n.Name, Type: types.Of(types.String)}}}
+	var kept []column
+	var computed []expr.Named
+	if n.Kept != nil {
+		if computed, kept, err = b.namedColumns(input, *n.Kept, otherClause("UNPIVOT")); err != nil {
+			return nil, err
+		}
+		computed = slices.DeleteFunc(computed, func(c expr.Named) bool { return c.Expr.Column == c.ID })
+		expand.Input = &plan.Project{Input: input.node, Columns: append(keepAll(input.visible), computed...)}
+	}
+	for _, c := range input.visible {
+		if n.Groups == nil && !slices.ContainsFunc(kept, func(k column) bool { return k.ID == c.ID }) {
+			expand.Rows = append(expand.Rows, []*expr.Expr{expr.Literal(types.Of(types.String), types.Value{Str: c.Name}), expr.Ref(c.Column)})
+		}
+	}
 	for _, group := range n.Groups {
 		row, err := b.unpivotRow(input, group, len(n.Values))
 		if err != nil {
 			return nil, sqlerr.Locate(err, group.Where())
 		}
 		expand.Rows = append(expand.Rows, row)
+	}
+	if expand.Rows == nil {
+		return nil, sqlerr.New("UNPIVOT_REQUIRES_VALUE_COLUMNS", "unpivot needs a column to take values from")
 	}
 	used := expr.ColumnSet{}.AddReads(plan.Exprs(expand)...)
 	var present []*expr.Expr
@@ -35,6 +52,9 @@ func (b *binder) unpivot(n *syntax.Unpivot, f frame) (*relation, error) {
 		expand.Columns, present = append(expand.Columns, c), append(present, expr.NotNull(expr.Ref(c)))
 	}
 	result := &relation{node: expand, visible: slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool { return used.Has(c.ID) })}
+	if n.Kept != nil {
+		result.visible = kept
+	}
 	for _, c := range expand.Columns {
 		result.visible = append(result.visible, column{Column: c})
 	}

@@ -133,7 +133,7 @@ func (b *binder) view(v *View) (*relation, error) {
 	if v.plan != nil {
 		return leaf(v.plan), nil
 	}
-	outer, seeds := b.Options, b.seeds
+	outer, seeds, traces := b.Options, b.seeds, b.traces
 	b.seeds = map[syntax.Node]int64{}
 	b.Dialect, b.Env.Zone, b.Named, b.Positional = v.dialect, v.zone, v.named, v.positional
 	b.NullHasNoSize, b.Database, b.inStoredView = v.nullHasNoSize, v.database, v.stored
@@ -146,7 +146,7 @@ func (b *binder) view(v *View) (*relation, error) {
 		b.viewsBound = append(b.viewsBound, v)
 	}
 	r, err := b.relation(v.query, frame{})
-	b.Options, b.seeds = outer, seeds
+	b.Options, b.seeds, b.traces = outer, seeds, traces
 	if err != nil {
 		return nil, err
 	}

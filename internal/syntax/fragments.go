@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"strings"
+
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -26,4 +28,40 @@ func ParseSchema(text string) (types.Type, error) {
 		return types.Type{}, err
 	}
 	return types.StructOf(fields...), asColumns
+}
+
+// ParseColumnName splits a DataFrame's name for a column at the dots that are outside backticks.
+func ParseColumnName(text string) ([]string, error) {
+	var parts []string
+	for rest := text; ; rest = rest[1:] {
+		end := strings.IndexAny(rest+".", ".`")
+		part := rest[:end]
+		if strings.HasPrefix(rest, "`") {
+			if end = closingBacktick(rest) + 1; end == 0 {
+				break
+			}
+			part = unquoteName(rest[:end])
+		} else if end == 0 && text != "" {
+			break
+		}
+		if parts, rest = append(parts, part), rest[end:]; rest == "" {
+			return parts, nil
+		}
+		if rest[0] != '.' {
+			break
+		}
+	}
+	return nil, sqlerr.New("INVALID_ATTRIBUTE_NAME_SYNTAX", "%q is no column's name: a dot needs a name on each side, and backticks go around a whole name", text)
+}
+
+// closingBacktick returns where the quoted name at the start of the text ends, or -1.
+func closingBacktick(text string) int {
+	for i := 1; i < len(text); i++ {
+		if strings.HasPrefix(text[i:], "``") {
+			i++
+		} else if text[i] == '`' {
+			return i
+		}
+	}
+	return -1
 }

@@ -237,7 +237,7 @@ func (p *parser) pivot(input Relation) Relation {
 	p.expect("PIVOT", "(")
 	pivot := &Pivot{Input: input, Aggregates: list(p, p.namedExpr)}
 	p.expect("FOR")
-	pivot.Columns = oneOrEnclosed(p, p.simpleColumn)
+	pivot.Columns = oneOrEnclosed(p, func() Expr { return p.simpleColumn() })
 	p.expect("IN")
 	pivot.Values = enclosed(p, p.namedExpr)
 	p.expect(")")

@@ -24,8 +24,7 @@ const MaxDepth = 1000
 // An Origin says where a node came from.
 type Origin struct {
 	Span sqlerr.Span
-	// PlanID is, on a relation, the id that a DataFrame client gave it, and on a column, the id
-	// of the relation that it was taken from. It is nil in SQL.
+	// PlanID is, on a column or a star, the id of the Tagged relation that it was taken from. It is nil in SQL.
 	PlanID *int64
 }
 

@@ -46,13 +46,15 @@ type Star struct {
 	Origin
 	Qualifier []string
 	Except    []*Column
+	Pattern   string // if not empty, a regular expression that the whole of each name must match
 }
 
 // Alias names an expression, or each column of a generator.
 type Alias struct {
 	Origin
-	Expr  Expr
-	Names []string
+	Expr     Expr
+	Names    []string
+	Metadata string // JSON that a DataFrame's schema shows; "" keeps that of a bare column
 }
 
 // Call applies a function. An operator is a call of its symbol or word: "+", "and", "in", "like",

@@ -115,6 +115,8 @@ type Distribute struct {
 	Origin
 	Input Relation
 	Keys  []Expr
+	Count int  // of partitions; 0 leaves it to the planner
+	Merge bool // partitions are only joined to their neighbours
 }
 
 // Limit is LIMIT and OFFSET. Either may be nil.
@@ -140,6 +142,9 @@ type SetOperation struct {
 	Operator    SetOperator
 	All         bool
 	Left, Right Relation
+
+	ByName       bool // columns and fields are matched by name
+	AllowMissing bool // and one that a side lacks is NULL
 }
 
 // With names relations for its body. Each can also be read by those after it.
@@ -180,8 +185,9 @@ type Pivot struct {
 	Origin
 	Input      Relation
 	Aggregates []Expr
-	Columns    []*Column
+	Columns    []Expr
 	Values     []Expr
+	GroupBy    *GroupBy // nil groups by the columns that nothing else reads
 }
 
 // Unpivot is UNPIVOT (values FOR name IN (groups)).
@@ -191,7 +197,8 @@ type Unpivot struct {
 	IncludeNulls bool
 	Values       []string
 	Name         string
-	Groups       []Expr // each a column or a call of struct, perhaps with an alias
+	Groups       []Expr  // each a column or a call of struct, perhaps with an alias; nil is each column that is not kept
+	Kept         *[]Expr // what stands before the name; nil keeps the columns that are in no group
 }
 
 // Sample is TABLESAMPLE with a share of the rows. One with a count of rows is a Limit.
@@ -200,6 +207,10 @@ type Sample struct {
 	Input    Relation
 	Fraction float64
 	Seed     Expr // nil without REPEATABLE
+
+	// Samples with one seed split the rows if each starts From the Fraction of the last, and all are Sorted first.
+	From   float64
+	Sorted bool
 }
 
 func (*Table) isRelation()         {}
