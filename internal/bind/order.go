@@ -69,6 +69,10 @@ func (b *binder) sort(n *syntax.Sort, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.sorted(n, input)
+}
+
+func (b *binder) sorted(n *syntax.Sort, input *relation) (*relation, error) {
 	sort := &plan.Sort{Input: input.node, PerPartition: n.PerPartition}
 	for _, key := range n.Keys {
 		terms, err := b.sortTerms(n, key.Expr, input)
@@ -109,6 +113,9 @@ func (b *binder) distribute(n *syntax.Distribute, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	if n.Ranges != nil {
+		return b.byRange(n, input)
+	}
 	node := &plan.Repartition{Input: input.node, Keys: make([]*expr.Expr, len(n.Keys)), Count: n.Count, Shuffle: !n.Merge}
 	for i, key := range n.Keys {
 		if node.Keys[i], err = b.bindKey(input, key, "DISTRIBUTE BY"); err != nil {
@@ -116,6 +123,15 @@ func (b *binder) distribute(n *syntax.Distribute, f frame) (*relation, error) {
 		}
 	}
 	return input.over(node), nil
+}
+
+// byRange sorts the rows, which leaves them in ranges, and joins neighbours until there are few enough.
+func (b *binder) byRange(n *syntax.Distribute, input *relation) (*relation, error) {
+	r, err := b.sorted(&syntax.Sort{Keys: n.Ranges}, input)
+	if err != nil || n.Count == 0 {
+		return r, err
+	}
+	return r.over(&plan.Repartition{Input: r.node, Count: n.Count}), nil
 }
 
 func (b *binder) limit(n *syntax.Limit, f frame) (*relation, error) {

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -159,15 +160,14 @@ func (b *binder) filter(n *syntax.Filter, f frame) (*relation, error) {
 }
 
 func (b *binder) parameterized(n *syntax.Parameterized, f frame) (_ *relation, err error) {
-	s := b.scope(&relation{}, otherClause("a parameter's value"))
 	named, positional := map[string]*expr.Expr{}, make([]*expr.Expr, len(n.Positional))
 	for name, node := range n.Named {
-		if named[name], err = s.bind(node); err != nil {
+		if named[name], err = b.parameterValue(node); err != nil {
 			return nil, err
 		}
 	}
 	for i, node := range n.Positional {
-		if positional[i], err = s.bind(node); err != nil {
+		if positional[i], err = b.parameterValue(node); err != nil {
 			return nil, err
 		}
 	}
@@ -175,6 +175,19 @@ func (b *binder) parameterized(n *syntax.Parameterized, f frame) (_ *relation, e
 	defer func() { b.Options = outer }()
 	b.Named, b.Positional = named, positional
 	return b.relation(n.Input, f)
+}
+
+// Argument binds the value of a parameter marker.
+func Argument(ctx context.Context, node syntax.Expr, options Options) (*expr.Expr, error) {
+	return newBinder(ctx, options).parameterValue(node)
+}
+
+func (b *binder) parameterValue(node syntax.Expr) (*expr.Expr, error) {
+	e, err := b.scope(&relation{}, otherClause("a parameter's value")).bind(node)
+	if err == nil && !e.IsConstant() {
+		return nil, sqlerr.New("INVALID_SQL_ARG", "a parameter's value must be a constant")
+	}
+	return e, err
 }
 
 func requireBoolean(e *expr.Expr, node syntax.Expr, condition string) error {

@@ -13,7 +13,7 @@ import (
 const timeZoneKey = "spark.sql.session.timeZone"
 
 func (s *statement) prepare(ctx context.Context, parsed syntax.Statement) (*Query, error) {
-	if query := queryOf(parsed); query != nil && s.session.isDryRun() {
+	if query := syntax.QueryOf(parsed); query != nil && s.session.isDryRun() {
 		return s.newQuery(&plan.Values{}), s.planOnly(ctx, parsed, query)
 	}
 	switch c := parsed.(type) {
@@ -114,7 +114,7 @@ func (s *statement) bind(ctx context.Context, query *syntax.Query) (*Query, erro
 		return nil, err
 	}
 	q := s.newQuery(bound.Plan)
-	q.source, q.written = query, bound.Joins
+	q.source, q.written, q.metadata = query, bound.Joins, bound.Metadata
 	q.state.warn(bound.Warnings)
 	return q, nil
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -53,7 +54,7 @@ func (q *Query) explain(ctx context.Context, c *syntax.Explain) (string, error) 
 		}
 		span := c.Query.Span
 		return fmt.Sprintf("== Parsed Logical Plan ==\n%s\n\n== Analyzed Logical Plan ==\n%s\n%s\n== Optimized Logical Plan ==\n%s\n%s",
-			span.Text[span.Start:span.End], strings.Join(schema, ", "), profile.Tree(logicalTree(q.plan, nil)),
+			cmp.Or(span.Text[span.Start:span.End], q.statement.description), strings.Join(schema, ", "), profile.Tree(logicalTree(q.plan, nil)),
 			profile.Tree(logicalTree(p.optimized, nil)), physical.Text()), nil
 	}
 	return physical.Text(), nil

@@ -168,7 +168,7 @@ func (s *statement) bindRows(ctx context.Context, text sqlerr.Span) (q *Query, e
 		if err != nil {
 			return err
 		}
-		query := queryOf(parsed)
+		query := syntax.QueryOf(parsed)
 		if query == nil {
 			return errNoQuery
 		}
@@ -176,23 +176,4 @@ func (s *statement) bindRows(ctx context.Context, text sqlerr.Span) (q *Query, e
 		return err
 	})
 	return q, err
-}
-
-// queryOf returns the query that a statement runs, or nil.
-func queryOf(parsed syntax.Statement) *syntax.Query {
-	switch c := parsed.(type) {
-	case *syntax.Query:
-		return c
-	case *syntax.Insert:
-		return c.Query
-	case *syntax.InsertDirectory:
-		return c.Query
-	case *syntax.CreateTable:
-		return c.Query
-	case *syntax.Cache:
-		return c.Query
-	case *syntax.Explain:
-		return c.Query
-	}
-	return nil
 }

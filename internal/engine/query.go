@@ -31,6 +31,7 @@ type Query struct {
 	plan      plan.Node
 	source    *syntax.Query // what was bound, or nil
 	written   []bind.WrittenJoin
+	metadata  []string
 	// explanation, if not nil, computes the one string that is the query's result.
 	explanation func(context.Context) (string, error)
 	asText      bool

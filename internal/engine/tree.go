@@ -2,8 +2,12 @@ package engine
 
 import (
 	"context"
+	"crypto/sha256"
 
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 )
@@ -27,4 +31,20 @@ func (s *Session) Parse(text string) (syntax.Statement, error) {
 		return nil, err
 	}
 	return syntax.ParseSpan(span)
+}
+
+// Metadata returns the JSON that a DataFrame has attached to each column, or "". It is nil for a command.
+func (q *Query) Metadata() []string { return q.metadata }
+
+// Identity returns a digest that is equal for queries which compute the same thing in the same way, under any names.
+func (q *Query) Identity() [sha256.Size]byte { return physical.LogicalIdentity(q.plan) }
+
+// InputFiles returns the paths of the files that the query's tables have.
+func (q *Query) InputFiles() []string { return inputsOf(q.plan, nil) }
+
+// Argument binds the value of a parameter marker.
+func (s *Session) Argument(ctx context.Context, value syntax.Expr) (*expr.Expr, error) {
+	statement := s.newStatement(Params{})
+	defer statement.release()
+	return bind.Argument(ctx, value, statement.bindOptions())
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
@@ -104,6 +105,11 @@ func (e *encoder) encode(v reflect.Value) {
 		} else if e.number(1); kind == reflect.Pointer {
 			e.encode(v.Elem())
 		}
+	case v.Type() == reflect.TypeFor[plan.Node]():
+		e.bytes = append(e.bytes, v.Elem().Type().String()...)
+		e.encode(v.Elem())
+	case v.Type() == reflect.TypeFor[expr.ColumnSet](): // Only the optimizer fills one.
+		e.number(uint64(v.Len()))
 	case kind == reflect.String:
 		e.number(uint64(v.Len()))
 		e.bytes = append(e.bytes, v.String()...)
@@ -132,4 +138,11 @@ func (e *encoder) encodeFields(v reflect.Value) {
 			e.encode(v.Field(i))
 		}
 	}
+}
+
+// LogicalIdentity returns a digest that is equal for logical plans which differ only in the names and ids of their columns.
+func LogicalIdentity(root plan.Node) [sha256.Size]byte {
+	e := encoder{places: map[expr.ColumnID]int{}}
+	e.encode(reflect.ValueOf(&root).Elem())
+	return sha256.Sum256(e.bytes)
 }

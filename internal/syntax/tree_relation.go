@@ -113,10 +113,11 @@ type Sort struct {
 // Distribute is DISTRIBUTE BY. CLUSTER BY is a Sort over it.
 type Distribute struct {
 	Origin
-	Input Relation
-	Keys  []Expr
-	Count int  // of partitions; 0 leaves it to the planner
-	Merge bool // partitions are only joined to their neighbours
+	Input  Relation
+	Keys   []Expr
+	Count  int       // of partitions; 0 leaves it to the planner
+	Merge  bool      // partitions are only joined to their neighbours
+	Ranges []SortKey // in place of Keys: each partition has the next rows in this order
 }
 
 // Limit is LIMIT and OFFSET. Either may be nil.

@@ -102,3 +102,22 @@ func (*Set) isStatement()          {}
 func (*ShowSettings) isStatement() {}
 func (*SetTimeZone) isStatement()  {}
 func (*Reset) isStatement()        {}
+
+// QueryOf returns the query that a statement runs or explains, or nil.
+func QueryOf(parsed Statement) *Query {
+	switch c := parsed.(type) {
+	case *Query:
+		return c
+	case *Insert:
+		return c.Query
+	case *InsertDirectory:
+		return c.Query
+	case *CreateTable:
+		return c.Query
+	case *Cache:
+		return c.Query
+	case *Explain:
+		return c.Query
+	}
+	return nil
+}

@@ -31,6 +31,9 @@ func (s *Session) Close() error { return s.tables.close() }
 // Query binds a relation. It runs when its rows are asked for.
 func (s *Session) Query(ctx context.Context, relation *pb.Relation) (*engine.Query, error) {
 	t := s.translator(ctx)
+	if sql := relation.GetSql(); sql != nil { // With its text, a profile can point into it.
+		return t.prepareText(sql)
+	}
 	tree, err := t.relation(relation)
 	if err != nil {
 		return nil, err
@@ -50,10 +53,13 @@ func (s *Session) Command(ctx context.Context, command *pb.Command) ([]*pb.Execu
 type translator struct {
 	ctx     context.Context
 	session *Session
+	depth   int
+	// references are the relations that subqueries can name by their ids.
+	references map[int64]*reference
 }
 
 func (s *Session) translator(ctx context.Context) *translator {
-	return &translator{ctx: ctx, session: s}
+	return &translator{ctx: ctx, session: s, references: map[int64]*reference{}}
 }
 
 // prepare binds a tree.
