@@ -39,6 +39,7 @@ type options struct {
 	strategies      []strategy // of dovetail
 	master          string
 	sparkPython     string
+	clientPython    string
 	sparkStrategies []strategy
 }
 
@@ -56,6 +57,7 @@ func main() {
 	})
 	flag.IntVar(&o.groupRows, "row-group", 0, "`rows` in each row group of the tables (default: DuckDB's 122,880)")
 	flag.StringVar(&o.sparkPython, "spark", "", "also run Spark, with this `python` that has pyspark")
+	flag.StringVar(&o.clientPython, "pyspark", "", "also run dovetail as a Spark Connect server, with this `python` as its client")
 	flag.StringVar(&o.master, "master", "", "run dovetail and Spark on the cluster at this `sc://HOST:PORT`, which must see the data folder")
 	strategyFlag("strategy", "dovetail", &o.strategies)
 	strategyFlag("spark-strategy", "Spark", &o.sparkStrategies)
@@ -118,6 +120,9 @@ func (o options) engines(dovetailBinary string, db duckDB) []engine {
 	var engines []engine
 	for _, s := range o.strategies {
 		engines = append(engines, dovetail{dovetailBinary, s})
+	}
+	if o.clientPython != "" {
+		engines = append(engines, served{dovetail{dovetailBinary, o.strategies[0]}, o.clientPython})
 	}
 	engines = append(engines, db)
 	if o.sparkPython != "" {

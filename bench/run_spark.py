@@ -2,6 +2,7 @@
 
 Rows are printed with tabs between values, or written to --output. The report is JSON.
 Spark is in local mode, or is the cluster at --master, of which only the time is known.
+With --submitted the query runs on the server of `dovetail submit`.
 """
 
 import argparse
@@ -44,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", default="*")
     parser.add_argument("--output")
     parser.add_argument("--master")
+    parser.add_argument("--submitted", action="store_true")
     return parser.parse_args()
 
 
@@ -95,12 +97,16 @@ def last_plan(spark: Any) -> str:
     return str(executions.last().physicalPlanDescription())
 
 
-def prepare(spark: Any, tables: list[tuple[str, str]]) -> None:
+def add_views(spark: Any, tables: list[tuple[str, str]]) -> None:
     for name, path in tables:
         if name.endswith("_csv"):
             spark.read.csv(path, header=True, inferSchema=True).createTempView(name)
         else:
             spark.read.parquet(path).createTempView(name)
+
+
+def prepare(spark: Any, tables: list[tuple[str, str]]) -> None:
+    add_views(spark, tables)
     spark.sql(WARM_UP).collect()
 
 
@@ -126,9 +132,20 @@ def run_on_cluster(args: argparse.Namespace) -> tuple[Rows, dict[str, int | str]
         spark.stop()
 
 
+def run_submitted(args: argparse.Namespace) -> tuple[Rows, dict[str, int | str]]:
+    """The tables are opened within the time, as they are for `dovetail sql`."""
+    spark: Any = SparkSession.builder.config(map=dict(args.conf)).getOrCreate()
+    spark.sql("SELECT 1").collect()  # Finishes the client's imports, which are part of starting.
+    wall = time.perf_counter_ns()
+    add_views(spark, args.table)
+    rows = run_query(spark, args.sql, args.output)
+    return rows, {"wall_ns": time.perf_counter_ns() - wall}
+
+
 def main() -> None:
     args = parse_arguments()
-    rows, report = run_on_cluster(args) if args.master else run_locally(args)
+    run = run_submitted if args.submitted else run_on_cluster if args.master else run_locally
+    rows, report = run(args)
     args.report.write_text(json.dumps(report))
     for row in rows:
         print("\t".join("NULL" if value is None else value for value in row))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 )
 
@@ -22,6 +23,27 @@ func (s spark) command(j job) []string {
 	args := []string{s.python, "run_spark.py", "--sql=" + j.sql, "--report", sparkReportPath(j)}
 	return append(args, j.commonFlags()...)
 }
+
+// served is dovetail as a Spark Connect server, with PySpark as its client.
+type served struct {
+	server dovetail
+	python string // has pyspark
+}
+
+func (s served) name() string { return s.server.name() + " through PySpark" }
+
+func (s served) command(j job) []string {
+	j = s.server.strategy.force(j)
+	server := job{scratch: j.scratch, threads: j.threads, master: j.master}
+	args := append([]string{"env", "PYSPARK_PYTHON=" + s.python, s.server.binary, "submit"}, server.commonFlags()...)
+	if j.memory > 0 {
+		args = append(args, "--memory", strconv.FormatInt(j.memory, 10))
+	}
+	args = append(args, "run_spark.py", "--submitted", "--sql="+j.sql, "--report", sparkReportPath(j))
+	return append(args, j.commonFlags()...)
+}
+
+func (served) queryTimes(j job) (wall, cpu time.Duration, err error) { return spark{}.queryTimes(j) }
 
 func sparkReportPath(j job) string { return j.scratch + "-spark.json" }
 

@@ -36,6 +36,9 @@ func Main(args []string) int {
 		note("%v", causes)
 		return foundStatus
 	}
+	if status, ok := err.(exited); ok { //nolint:errorlint // If the server failed too, that is reported.
+		return int(status)
+	}
 	report(err)
 	if s, ok := errors.AsType[signalled](err); ok {
 		return s.status()
@@ -69,7 +72,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), sqlCommand(), serveCommand(), doctorCommand(), uiCommand(), workerCommand(), &cobra.Command{
+	root.AddCommand(demoCommand(), sqlCommand(), serveCommand(), submitCommand(), doctorCommand(), uiCommand(), workerCommand(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

@@ -98,7 +98,11 @@ func (f *serveFlags) withServer(ctx context.Context, token string, queries *hist
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, e.Close()) }()
+	defer func() {
+		if leak := e.Close(); leak != nil {
+			err = errors.Join(err, leak)
+		}
+	}()
 	tuneCollector(o.Memory)
 	options.Template = e.NewSession()
 	if err := f.configure(ctx, options.Template); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -84,28 +85,39 @@ func (h *history) observer(session *engine.Session) engine.Observer {
 
 // Reports returns one for each session, the newest first.
 func (h *history) Reports(context.Context) (reports []*doctor.Report, err error) {
-	for _, app := range h.applications() {
-		slices.SortFunc(app.Queries, func(a, b *profile.Profile) int { return cmp.Compare(a.ID, b.ID) })
+	sessions := map[string]*profile.Application{}
+	for _, q := range h.snapshot() {
+		if sessions[q.session.ID] == nil {
+			sessions[q.session.ID] = q.session
+		}
+		app := sessions[q.session.ID]
+		app.Queries = append(app.Queries, q.profile)
+	}
+	for _, app := range sessions {
 		reports = append(reports, doctor.Diagnose(app))
 	}
 	slices.SortFunc(reports, func(a, b *doctor.Report) int { return b.Application.Start.Compare(a.Application.Start) })
 	return reports, nil
 }
 
-func (h *history) applications() map[string]*profile.Application {
+// whole returns the queries of all sessions as one application.
+func (h *history) whole() *profile.Application {
+	app := h.server
+	app.Elapsed = time.Since(app.Start)
+	for _, q := range h.snapshot() {
+		app.Queries = append(app.Queries, q.profile)
+	}
+	return &app
+}
+
+// snapshot returns the queries in the order in which they started, each with a copy of its session.
+func (h *history) snapshot() []keptQuery {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	all := slices.Concat(h.joins.queries, h.others.queries)
-	for _, q := range h.running {
-		all = append(all, q)
+	all := slices.AppendSeq(slices.Concat(h.joins.queries, h.others.queries), maps.Values(h.running))
+	for i, q := range all {
+		all[i].session = new(*q.session)
 	}
-	apps := map[string]*profile.Application{}
-	for _, q := range all {
-		id := q.session.ID
-		if apps[id] == nil {
-			apps[id] = new(*q.session)
-		}
-		apps[id].Queries = append(apps[id].Queries, q.profile)
-	}
-	return apps
+	slices.SortFunc(all, func(a, b keptQuery) int { return cmp.Compare(a.profile.ID, b.profile.ID) })
+	return all
 }

@@ -1,0 +1,103 @@
+"""Lets a job that was written for spark-submit run on the server of `dovetail submit`.
+
+Python imports this file as sitecustomize. PySpark is changed only if and when the job imports it.
+"""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+# What a job tells a SparkContext about logs, labels and folders has no bearing on its rows.
+IGNORED = {
+    "setCheckpointDir",
+    "setJobDescription",
+    "setJobGroup",
+    "setLocalProperty",
+    "setLogLevel",
+}
+
+
+class Context:
+    """The harmless part of a SparkContext. The rest fails as it does with any Connect server."""
+
+    def __init__(self, session: Any) -> None:
+        self._session = session
+
+    def __getattr__(self, name: str) -> Any:
+        if name in IGNORED:
+            return lambda *args, **kwargs: None
+        if name in ("stop", "version"):
+            return getattr(self._session, name)
+        if name == "appName":
+            return self._session.conf.get("spark.app.name", os.path.basename(sys.argv[0]))
+        if name == "applicationId":
+            return self._session.session_id
+        from pyspark.errors import PySparkAttributeError
+
+        raise PySparkAttributeError(
+            errorClass="JVM_ATTRIBUTE_NOT_SUPPORTED",
+            messageParameters={"attr_name": f"sparkContext.{name}"},
+        )
+
+
+def adapt_builder(module: Any) -> None:
+    def forget_urls(builder: Any) -> None:
+        builder._options.pop("spark.master", None)
+        builder._options.pop("spark.remote", None)
+
+    module.SparkSession.Builder._validate_startup_urls = forget_urls
+
+
+def adapt_session(module: Any) -> None:
+    module.SparkSession.sparkContext = property(Context)
+    module.SparkSession.Builder.enableHiveSupport = lambda builder: builder
+
+
+ADAPTERS = {"pyspark.sql.session": adapt_builder, "pyspark.sql.connect.session": adapt_session}
+
+
+class AdaptingLoader:
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._loader.exec_module(module)
+        ADAPTERS[module.__name__](module)
+
+
+class AdaptingFinder:
+    def find_spec(
+        self, name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
+        if name not in ADAPTERS:
+            return None
+        for finder in sys.meta_path:
+            spec: Any = finder is not self and finder.find_spec(name, path, target)
+            if spec:
+                spec.loader = AdaptingLoader(spec.loader)
+                return spec  # type: ignore[no-any-return]
+        return None
+
+
+def run_the_users_own() -> None:
+    """Takes this folder off the path, and imports the sitecustomize that it was hiding."""
+    sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
+    this = sys.modules.pop(__name__)
+    try:
+        importlib.import_module(__name__)
+    except ModuleNotFoundError as error:
+        if error.name != __name__:
+            raise
+    finally:
+        sys.modules.setdefault(__name__, this)
+
+
+sys.meta_path.insert(0, AdaptingFinder())
+run_the_users_own()
