@@ -312,3 +312,36 @@ func TestDriverStaysSmallForAHugeExchange(t *testing.T) {
 		t.Errorf("the heap reached %d MiB, for %d tasks", runner.peakHeap>>20, len(got.profile.Stages[0].Tasks))
 	}
 }
+
+func TestStoredLayoutsAndRelativePathsOnTheCluster(t *testing.T) {
+	t.Chdir(t.TempDir())
+	warehouse := t.TempDir()
+	local := connect(t, engine.Options{Warehouse: warehouse})
+	for _, sql := range []string{
+		"INSERT OVERWRITE DIRECTORY 'text' USING csv OPTIONS (header true) SELECT id % 40 k, concat('a,', id) s FROM range(0, 300, 1, 5)",
+		"CREATE TABLE a CLUSTERED BY (k) SORTED BY (k) INTO 8 BUCKETS AS SELECT id % 5 k, id FROM range(200)",
+		"CREATE TABLE b CLUSTERED BY (k) INTO 4 BUCKETS AS SELECT id k FROM range(3, 60)",
+		"CREATE TABLE p PARTITIONED BY (k) AS SELECT id, id % 7 k FROM range(70)",
+	} {
+		local.run(sql)
+	}
+	const text = "CREATE TEMP VIEW text (k INT, s STRING) USING csv OPTIONS (path 'text', header true)"
+	local.run(text)
+	for _, setting := range []string{noBroadcasts, "spark.sql.adaptive.enabled=true"} {
+		c := connect(t, onCluster(t, engine.Options{Warehouse: warehouse}, &standIn{}), append(slices.Clone(smallTasks), setting)...)
+		c.run(text)
+		for _, sql := range []string{
+			"SELECT k, s, input_file_name() FROM text",
+			"SELECT * FROM text FULL JOIN b USING (k)",
+			"SELECT * FROM a FULL JOIN b USING (k)",
+			"SELECT * FROM a JOIN b USING (k) WHERE k = 4",
+			"SELECT k, count(*) FROM p x JOIN p y USING (k) GROUP BY k UNION ALL SELECT k, id FROM p WHERE k = 9",
+			"SELECT /*+ SHUFFLE_REPLICATE_NL(b) */ * FROM p JOIN b ON p.id > b.k + 50",
+		} {
+			want, got := slices.Sorted(slices.Values(local.run(sql).rows)), slices.Sorted(slices.Values(c.run(sql).rows))
+			if len(want) == 0 || !slices.Equal(got, want) {
+				t.Errorf("%s: %s", sql, difference(got, want))
+			}
+		}
+	}
+}

@@ -209,14 +209,14 @@ func TestDeltaDeletionVectors(t *testing.T) {
 	// This vector and the next one's name are the examples of the protocol.
 	inline := object{"storageType": "i", "pathOrInlineDv": "wi5b=000010000siXQKl0rr91000f55c8Xg0@@D72lkbi5=-{L", "sizeInBytes": 40, "cardinality": 6}
 	d.commit(add(inline), remove("f", nil))
-	c.gives(missing, "11 18 29 3 4 7")
+	c.givesOnACluster(missing, "11 18 29 3 4 7")
 
 	first, second := framedVector(t, 5), framedVector(t, 0, 1, 2, 3, 9, 10)
 	path := filepath.Join(d.dir, "ab", "deletion_vector_d2c639aa-8816-431a-aaf6-d3fe2512ff61.bin")
 	write(t, path, slices.Concat([]byte{1}, first, second))
 	stored := object{"storageType": "u", "pathOrInlineDv": "ab^-aqEH.-t@S}K{vb[*k^", "offset": 1 + len(first), "sizeInBytes": len(second) - 8, "cardinality": 6}
 	d.commit(remove("f", inline), add(stored))
-	c.gives(missing, "0 1 10 2 3 9")
+	c.givesOnACluster(missing, "0 1 10 2 3 9")
 	c.gives(fmt.Sprint("SELECT count(*) FROM ", d), "24")
 	c.gives(fmt.Sprint("SELECT count(*) FROM ", d, " VERSION AS OF 0"), "30")
 

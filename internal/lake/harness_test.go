@@ -2,7 +2,9 @@ package lake_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,6 +89,30 @@ func (c *client) gives(sql, want string) {
 	if got, err := c.try(sql); got != want || err != nil {
 		c.t.Errorf("%s\n got %.500s, %v\nwant %.500s", sql, got, err, want)
 	}
+}
+
+// givesOnACluster is gives, here and then with every scan in tasks that have only the plan to go by.
+func (c *client) givesOnACluster(sql, want string) {
+	c.t.Helper()
+	c.gives(sql, want)
+	c.t.Setenv("XDG_CACHE_HOME", c.t.TempDir())
+	driver := connect(c.t, engine.Options{Scratch: c.t.TempDir(), Testing: engine.Testing{Runner: inProcess{}}}, "dovetail.cluster.driverBytes=0")
+	driver.gives(sql, want)
+	driver.planHas("tasks on the cluster")
+}
+
+type inProcess struct{}
+
+func (inProcess) Slots() int { return 3 }
+
+func (inProcess) Run(ctx context.Context, ticket string, from, to int, done func(line string) error) (err error) {
+	for task := from; task < to && err == nil; task++ {
+		var line string
+		if line, err = engine.Work(ctx, fmt.Sprint(ticket, " ", task), engine.Options{Testing: engine.Testing{Disk: &spilltest.Disk{}}}); err == nil {
+			err = done(line)
+		}
+	}
+	return err
 }
 
 func (c *client) refuses(sql, want string) {

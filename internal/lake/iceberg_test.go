@@ -123,7 +123,7 @@ func TestIcebergDeletes(t *testing.T) {
 	a2, b := i.data("a", longs("k", 1, 5, 6)), i.data("b", longs("k", 1, 1, 2, nil))
 	// Positions apply within their commit, and keys only to those before.
 	i.commit(a, a2, b, i.deletePositions("a", a, 3, a2, 0), i.deleteKeys("b", []int{1}, longs("k", 1, 1)))
-	c.gives(all(i), "1,a 1,b 2,a 2,b 3,a 6,a NULL,a NULL,b")
+	c.givesOnACluster(all(i), "1,a 1,b 2,a 2,b 3,a 6,a NULL,a NULL,b")
 
 	i.commit(i.deleteKeys("a", []int{1}, longs("k", 1, 2, nil, 7)), i.data("a", longs("k", 1, 2, 7)))
 	c.gives(all(i), "1,a 1,b 2,a 2,b 3,a 6,a 7,a NULL,b")
@@ -131,12 +131,12 @@ func TestIcebergDeletes(t *testing.T) {
 
 	i.partitionBy(0, nil)
 	i.commit(i.deleteKeys(nil, []int{2, 1}, longs("k", 1, 1, 7, 6), texts("v", 2, "b", "a", "b")))
-	c.gives(all(i), "1,a 2,a 2,b 3,a 6,a NULL,b")
+	c.givesOnACluster(all(i), "1,a 2,a 2,b 3,a 6,a NULL,b")
 	failEachCall(t, all(i, "WHERE v = 'b'"), "2,b NULL,b")
 
 	i.evolve(column(2, "v", text))
 	i.publish()
-	c.gives(all(i), "a a a a b b")
+	c.givesOnACluster(all(i), "a a a a b b")
 	c.gives(all(i, "VERSION AS OF 1 WHERE v = 'a' AND k > 2"), "3,a 6,a")
 }
 
