@@ -16,6 +16,9 @@ import (
 const (
 	minPageBytes = 512
 	maxPageBytes = 32 << 10
+	// Pages start at firstPageBytes and grow with their partition, so that the last, half empty, is a small part of it.
+	firstPageBytes = 4 << 10
+	pagesPerGrowth = 4
 )
 
 // prefetchOffset reaches past the start of a row, whose cache line the row before it has loaded.
@@ -44,8 +47,9 @@ type Writer struct {
 type cursor struct{ next, end rows.Addr }
 
 type openPage struct {
-	data []byte
-	rows int32 // counted only if rows differ in size
+	data  []byte
+	rows  int32 // counted only if rows differ in size
+	turns int32 // the pages before it
 }
 
 const openOverhead = int64(unsafe.Sizeof(cursor{}) + unsafe.Sizeof(openPage{}))
@@ -151,7 +155,7 @@ func (w *Writer) placeSized(addrs []rows.Addr, partitions []uint32, sizes []int)
 
 // turnPage gives the partition a new page with room for a row of the size.
 func (w *Writer) turnPage(partition, size int) error {
-	first := w.cursors[partition].end == 0
+	turns := w.open[partition].turns
 	w.closePage(partition)
 	// Spilling its own pages, rather than waiting for the budget to ask, lets writers spill side by side.
 	if budget := w.account.Budget(); budget.Free() < int64(size)+budget.Limit()/64 {
@@ -159,16 +163,16 @@ func (w *Writer) turnPage(partition, size int) error {
 			return err
 		}
 	}
-	data, err := w.store.allocPage(max(size, w.pageBytes))
+	data, err := w.store.allocPage(max(size, min(firstPageBytes<<min(turns/pagesPerGrowth, 8), w.pageBytes)))
 	if err != nil {
 		return err
 	}
 	room := len(data)
-	if first {
+	if turns == 0 {
 		// Partitions fill at one pace. In step, their cursors would all compete for the same few cache sets.
 		room = size + keys.Partition(keys.Mix(uint64(partition)), room-size+1)
 	}
-	w.open[partition] = openPage{data: data}
+	w.open[partition] = openPage{data: data, turns: turns + 1}
 	w.cursors[partition] = cursor{next: rows.AddrOf(data), end: rows.AddrOf(data) + rows.Addr(room)}
 	return nil
 }
@@ -183,7 +187,7 @@ func (w *Writer) closePage(partition int) {
 		open.rows = int32(len(data) / w.store.layout.Width())
 	}
 	w.full, w.fullBytes = append(w.full, fullPage{partition, data, open.rows}), w.fullBytes+cap(data)
-	*open, c.end = openPage{}, c.next
+	*open, c.end = openPage{turns: open.turns}, c.next
 }
 
 func (w *Writer) handOver() {
