@@ -15,6 +15,7 @@ import (
 type job struct {
 	sql        string
 	duckSQL    string   // the query as DuckDB spells it
+	reading    string   // a script that only reads what the query does
 	buildSides string   // the aliases that a join hint names
 	conf       []string // KEY=VALUE settings of dovetail and Spark
 	data       string   // holds a folder for each table

@@ -38,6 +38,8 @@ type options struct {
 	conf            []string
 	strategies      []strategy // of dovetail
 	master          string
+	polarsPython    string
+	floor           bool
 	sparkPython     string
 	clientPython    string
 	sparkStrategies []strategy
@@ -59,6 +61,8 @@ func main() {
 	flag.StringVar(&o.sparkPython, "spark", "", "also run Spark, with this `python` that has pyspark")
 	flag.StringVar(&o.clientPython, "pyspark", "", "also run dovetail as a Spark Connect server, with this `python` as its client")
 	flag.StringVar(&o.master, "master", "", "run dovetail and Spark on the cluster at this `sc://HOST:PORT`, which must see the data folder")
+	flag.StringVar(&o.polarsPython, "polars", "", "also run Polars, with this `python` that has it")
+	flag.BoolVar(&o.floor, "floor", false, "also time dovetail only decoding the columns that the query names")
 	strategyFlag("strategy", "dovetail", &o.strategies)
 	strategyFlag("spark-strategy", "Spark", &o.sparkStrategies)
 	flag.Func("conf", "a setting of dovetail and Spark, as `key=value`; repeatable", func(text string) error {
@@ -91,9 +95,9 @@ func (o *options) complete() (err error) {
 	if !(o.scale > 0) || math.IsInf(o.scale, 0) || o.runs < 0 || o.threads < 0 || o.memory < 0 || o.groupRows < 0 {
 		return errors.New("-scale, -runs, -threads, -memory and -row-group must be positive")
 	}
-	if o.sparkPython != "" {
-		if _, err := exec.LookPath(o.sparkPython); err != nil {
-			return fmt.Errorf("-spark: %w", err)
+	for name, python := range map[string]string{"spark": o.sparkPython, "polars": o.polarsPython} {
+		if _, err := exec.LookPath(python); python != "" && err != nil {
+			return fmt.Errorf("-%s: %w", name, err)
 		}
 	}
 	if o.data == "" {
@@ -124,11 +128,16 @@ func (o options) engines(dovetailBinary string, db duckDB) []engine {
 	if o.clientPython != "" {
 		engines = append(engines, served{dovetail{dovetailBinary, o.strategies[0]}, o.clientPython})
 	}
-	engines = append(engines, db)
+	if engines = append(engines, db); o.polarsPython != "" {
+		engines = append(engines, polars{o.polarsPython})
+	}
 	if o.sparkPython != "" {
 		for _, s := range o.sparkStrategies {
 			engines = append(engines, spark{o.sparkPython, s})
 		}
+	}
+	if o.floor {
+		engines = append(engines, floor{dovetailBinary})
 	}
 	return engines
 }
@@ -197,6 +206,11 @@ func prepareAll(ctx context.Context, o options, db duckDB, chosen []benchmark) (
 			return nil, err
 		}
 		j.scratch, j.master, j.conf, j.memory, j.threads = filepath.Join(o.work, "scratch"), o.master, o.conf, o.memory, o.threads
+		if o.floor {
+			if j.reading, err = readingOf(ctx, db, j); err != nil {
+				return nil, err
+			}
+		}
 		jobs = append(jobs, j)
 	}
 	return jobs, nil

@@ -25,12 +25,13 @@ type sample struct {
 
 // An outcome is how one engine did on one workload.
 type outcome struct {
-	engine  string
-	samples []sample
-	answer  string // the printed rows, or the digest of written ones
-	written int64
-	profile *profile // nil if the engine gave none
-	err     error
+	engine     string
+	samples    []sample
+	answer     string // the printed rows, or the digest of written ones
+	unanswered bool   // the engine was not asked the query
+	written    int64
+	profile    *profile // nil if the engine gave none
+	err        error
 }
 
 func execute(ctx context.Context, args []string) (string, sample, error) {
@@ -128,6 +129,10 @@ func (c comparison) runOnce(ctx context.Context, e engine, round int, o *outcome
 	if round > 0 || c.runs == 0 {
 		o.samples = append(o.samples, s)
 	}
+	if _, isFloor := e.(floor); isFloor {
+		o.unanswered = true
+		return nil
+	}
 	if c.job.output == "" {
 		if round > 0 {
 			if err := c.judge(o.answer, printed); err != nil {
@@ -164,7 +169,7 @@ func (c comparison) checkAgreement(outcomes []outcome) error {
 		switch {
 		case errors.Is(o.err, errDisagree):
 			return fmt.Errorf("%s: %w", o.engine, o.err)
-		case o.err != nil:
+		case o.err != nil || o.unanswered:
 		case first == nil:
 			first = &outcomes[i]
 		default:

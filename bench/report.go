@@ -34,7 +34,7 @@ func report(workload string, outcomes []outcome) string {
 		if base.err == nil {
 			timeRatio = fmt.Sprintf("%.2f", s.wall.Seconds()/base.summary().wall.Seconds())
 		}
-		if base.written > 0 {
+		if base.written > 0 && o.written > 0 {
 			sizeRatio = fmt.Sprintf("%.2f", float64(o.written)/float64(base.written))
 		}
 		rows = append(rows, fmt.Sprintf(rowFormat, workload, o.engine, fmt.Sprintf("%.3f", s.wall.Seconds()),

@@ -66,3 +66,33 @@ SELECT (hash(i) % {{scaled 500}})::BIGINT AS document_id, repeat(md5('r' || i), 
 CREATE VIEW same_left AS
 SELECT CASE WHEN i % 11 = 10 THEN i ELSE 0 END AS k, (hash(i) >> 40)::BIGINT AS v FROM range({{scaled 11000000}}) t(i);
 CREATE VIEW same_right AS SELECT CASE WHEN i % 11 = 10 THEN -i ELSE 0 END AS k FROM range({{scaled 11000000}}) t(i);
+
+-- A key of two columns. A fifth of the orders have a visit on their day.
+CREATE VIEW visits AS
+SELECT (hash(i * 5 + i % 2 + 1000000007) % {{scaled 5000000}})::BIGINT AS customer_id, DATE '2026-01-01' + (hash(i * 15) % 365)::INT AS day
+FROM range({{scaled 20000000}}) t(i);
+
+-- About four rows of each side for each key, which give 80,000,000.
+CREATE VIEW tags AS
+SELECT (hash(hash(i) % {{scaled 5000000}}) >> 2)::BIGINT AS item_id, (hash(i + 1) % 50)::INT AS kind, (hash(i + 2) % 100)::INT AS weight
+FROM range({{scaled 20000000}}) t(i);
+CREATE VIEW ratings AS
+SELECT (hash(hash(i + 99999999999) % {{scaled 5000000}}) >> 2)::BIGINT AS item_id, (hash(i + 3) % 5 + 1)::INT AS stars
+FROM range({{scaled 20000000}}) t(i);
+
+-- Twenty columns each: numbers, dates, a few short lists of words, and one free text.
+CREATE VIEW ledger AS
+SELECT i AS entry_id, (hash(hash(i) % {{scaled 10000000}}) >> 2)::BIGINT AS account, {{template "eighteen" "l"}}
+FROM range({{scaled 20000000}}) t(i);
+CREATE VIEW accounts AS
+SELECT (hash(i::UBIGINT) >> 2)::BIGINT AS account_id, i AS serial, {{template "eighteen" "a"}}
+FROM range({{scaled 10000000}}) t(i);
+{{define "eighteen"}}{{$table := .}}
+{{- range 3}}
+       (hash(i, '{{$table}}a{{.}}') % 1000)::INT AS {{$table}}_count{{.}}, (hash(i, '{{$table}}b{{.}}') % 1000000000)::BIGINT AS {{$table}}_ref{{.}},
+       ((hash(i, '{{$table}}c{{.}}') % 1000000) / 100)::DECIMAL(12, 2) AS {{$table}}_amount{{.}},
+       DATE '2020-01-01' + (hash(i, '{{$table}}d{{.}}') % 2000)::INT AS {{$table}}_day{{.}}, 'status ' || hash(i, '{{$table}}e{{.}}') % 12 AS {{$table}}_status{{.}},
+{{- end}}
+       (hash(i, '{{$table}}f') % 100000) / 8 AS {{$table}}_rate, CASE WHEN i % 7 > 0 THEN i % 3 = 0 END AS {{$table}}_flag,
+       'note ' || md5('{{$table}}' || i)[:12] AS {{$table}}_note
+{{- end}}

@@ -32,6 +32,9 @@ var workloads = []workload{
 	{name: "wide", tables: []string{"documents", "revisions"}, buildSides: "d"},
 	{name: "csv", tables: []string{"sales_csv", "stores"}, buildSides: "s"},
 	{name: "semi", tables: []string{"same_left", "same_right"}, buildSides: "r"},
+	{name: "anti", tables: []string{"orders", "visits"}, buildSides: "v"},
+	{name: "many", tables: []string{"tags", "ratings"}, buildSides: "r"},
+	{name: "forty", tables: []string{"ledger", "accounts"}, buildSides: "a", writes: true},
 }
 
 func (w workload) sql() (string, error) {
