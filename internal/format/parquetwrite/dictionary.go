@@ -27,9 +27,10 @@ type dictionary[T comparable] struct {
 	text    segments // that string entries point into
 	slots   []uint32 // a hash table of id + 1, probed linearly
 
-	source     *vector.Dictionary // of the latest coded vector
-	sourceRows int
-	remap      []uint32 // the id of each of source's entries, or unmapped; empty until it is worth making
+	source        *vector.Dictionary // of the latest coded vector
+	sourceRows    int
+	sourceChanges int      // from one that lasted for less than a full sample
+	remap         []uint32 // the id of each of source's entries, or unmapped; empty until it is worth making
 }
 
 // idWidth returns the bits of an id.
@@ -46,6 +47,9 @@ func (d *dictionary[T]) encode(ids []uint32, v *vector.Vector) (present int, ok 
 
 func (d *dictionary[T]) prepareRemap(v *vector.Vector) bool {
 	if v.Dict != d.source {
+		if d.source != nil && d.sourceRows < fullSample {
+			d.sourceChanges++
+		}
 		d.source, d.sourceRows, d.remap = v.Dict, 0, d.remap[:0]
 	}
 	d.sourceRows += v.Len
@@ -58,17 +62,25 @@ func (d *dictionary[T]) prepareRemap(v *vector.Vector) bool {
 }
 
 func (d *dictionary[T]) encodeCodes(ids []uint32, v *vector.Vector) (present int, ok bool) {
-	entries := vector.Values[T](v.Dict.Values)
-	for row := 0; ; {
-		read, written := remapRows(ids[present:], v, row, d.remap)
-		row, present = row+read, present+written
-		if row == v.Len {
-			return present, true
-		}
-		if code := v.Codes[row]; !d.intern(d.remap[code:], entries[code:code+1]) {
-			return 0, false
+	read, present := remapRows(ids, v, 0, d.remap)
+	if read == v.Len {
+		return present, true
+	}
+	// The codes that are new are looked up together, so that their cache misses overlap.
+	fresh := vector.Alloc[uint32](d.space.arena, v.Len-read)[:0]
+	for row := read; row < v.Len; row++ {
+		if code := v.Codes[row]; !v.IsNull(row) && d.remap[code] == unmapped {
+			fresh, d.remap[code] = append(fresh, code), 0
 		}
 	}
+	if !d.intern(ids[present:], vector.Values[T](vector.Take(d.space.arena, v.Dict.Values, fresh))) {
+		return 0, false
+	}
+	for i, code := range fresh {
+		d.remap[code] = ids[present+i]
+	}
+	_, more := remapRows(ids[present:], v, read, d.remap)
+	return present + more, true
 }
 
 // intern puts the id of each value in ids, adding entries as needed. It fails when the dictionary is full.
@@ -192,7 +204,7 @@ func (d *dictionary[T]) lookUp(ids []uint32) iter.Seq[[]T] {
 func (d *dictionary[T]) releaseIndex() {
 	giveUp(&d.share, &d.slots)
 	giveUp(&d.share, &d.remap)
-	d.source = nil
+	d.source, d.sourceChanges = nil, 0
 }
 
 func (d *dictionary[T]) release() {

@@ -10,15 +10,33 @@ const (
 	quickSample, retryPeriod = 1 << 10, 8
 	// minSample is the fewest values to judge by while more may come.
 	minSample = 256
+	// lastingSources is how often the source of a chunk's codes may change soon, if mapping them is to count as cheap.
+	lastingSources = 2
 )
 
 // A trial is the state of a chunk's dictionary. The dictionary is judged once, before a page refers
-// to any entry, so that one that does not pay leaves no trace. One that pays serves until it is full.
+// to any entry, so that one that does not pay leaves no trace. One that pays serves until it is
+// full, or is seen to grow with no end in sight.
 type trial struct {
 	open     bool // new rows go into the dictionary
 	judged   bool
 	used     bool // a sealed page needs a dictionary page
 	failures int  // chunks in a row whose dictionary did not pay
+
+	values, entries int     // seen since the last look at the growth, and held at that time
+	growth          float64 // the new entries for each value before it
+}
+
+// isEndless looks, once in a full sample, whether new entries still come as often as before. So they do where
+// values repeat only near each other, as after a join. Snappy finds those repeats for much less.
+func (t *trial) isEndless(values, entries int) bool {
+	const leastGrowth, leastSlowing = 0.2, 0.9
+	if t.values += values; t.values < fullSample {
+		return false
+	}
+	before := t.growth
+	t.growth, t.values, t.entries = float64(entries-t.entries)/float64(t.values), 0, entries
+	return before > 0 && t.growth > max(leastGrowth, leastSlowing*before)
 }
 
 func (t trial) next(possible bool) trial { return trial{open: possible, failures: t.failures} }
@@ -56,8 +74,14 @@ func (e *chunkEncoder[T]) addByDictionary(v *vector.Vector) error {
 	if err := e.addLevels(v, present); err != nil {
 		return err
 	}
-	// Codes are cheap to map, so they get a whole page to show their repeats.
-	if v.Dict == nil && len(e.ids) >= e.trial.sample() {
+	// The codes of a lasting source are cheap to map, so they get a whole page to show their repeats.
+	if v.Dict != nil && e.dictionary.sourceChanges <= lastingSources {
+		return nil
+	}
+	if e.trial.isEndless(present, len(e.dictionary.entries)) {
+		return e.closeDictionary()
+	}
+	if len(e.ids) >= e.trial.sample() {
 		return e.judge()
 	}
 	return nil

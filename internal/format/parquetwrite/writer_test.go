@@ -174,6 +174,7 @@ func TestEncodingFollowsTheData(t *testing.T) {
 		{"all NULL", column(types.Null, func(int) int64 { return 0 }), []format.Encoding{plain}, 0.02},
 		{"few entries of many", through(unique, func(int) uint32 { return 777 * r.Uint32N(16) }), []format.Encoding{dictionary}, 4.1},
 		{"every entry once", through(unique, func(i int) uint32 { return uint32(i) }), []format.Encoding{plain}, 64.1},
+		{"each twice in a row", column(types.Double, func(i int) int64 { return int64(i / 3) }), []format.Encoding{dictionary, plain}, 56},
 		{
 			"few, then unique", column(types.Double, func(i int) int64 { return int64(vector.Bit(i > 40_000)) * r.Int64() }),
 			[]format.Encoding{dictionary, plain}, 70,
