@@ -113,7 +113,7 @@ func (duckDB) name() string { return "DuckDB" }
 const sparkNullOrder = "SET default_null_order = 'nulls_first_on_asc_last_on_desc'"
 
 func (d duckDB) command(j job) []string {
-	args := []string{d.binary, "SET temp_directory = " + quote(j.scratch), sparkNullOrder}
+	args := []string{d.binary, "SET temp_directory = " + quote(j.scratch), sparkNullOrder, sparkRound}
 	if j.memory > 0 {
 		args = append(args, fmt.Sprintf("SET memory_limit = '%dB'", j.memory))
 	}

@@ -34,6 +34,13 @@ func adaptToSpark(sql string) string {
 	return sql
 }
 
+// roundAsSpark has DuckDB round a number's decimal spelling, as Spark does. By itself it takes 23/40 down to 0.57.
+func roundAsSpark(sql string) string {
+	return regexp.MustCompile(`(?i)\bround\(`).ReplaceAllString(sql, "spark_round(")
+}
+
+const sparkRound = "CREATE MACRO spark_round(x) AS round(x), (x, digits) AS round(TRY_CAST(x::VARCHAR AS DECIMAL(38, 18)), digits)::DOUBLE"
+
 // A suiteQuery is one query of a suite, counted from 1.
 type suiteQuery struct {
 	suite  suite
@@ -61,7 +68,7 @@ func (q suiteQuery) prepare(ctx context.Context, o options, db duckDB) (job, err
 		return job{}, err
 	}
 	text = strings.TrimRight(text, "; \n")
-	j := job{sql: adaptToSpark(text), duckSQL: text, data: set.dir}
+	j := job{sql: adaptToSpark(text), duckSQL: roundAsSpark(text), data: set.dir}
 	for _, table := range tables {
 		if regexp.MustCompile(`(?i)\b` + table + `\b`).MatchString(text) {
 			j.tables = append(j.tables, table)
