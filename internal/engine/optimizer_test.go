@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/querygen"
 )
 
@@ -82,5 +83,21 @@ func TestRuntimeFiltersSkipRowGroupsAndDropRows(t *testing.T) {
 		if r.rows[0] != "300" || filter.Events["row groups skipped"] != tc.skipped || scanned != tc.scanned || filter.Rows > 1000 {
 			t.Errorf("%s: got %s, with %d rows scanned and the filter's metrics %+v", tc.on, r.rows, scanned, filter)
 		}
+	}
+}
+
+func TestGroupingSetsCopyGroupsAndNotRows(t *testing.T) {
+	const query = `SELECT a, b, grouping_id(), count(*), avg(id), max(string(id)) FILTER (WHERE id % 2 = 0)
+		FROM (SELECT id, nullif(id % 3, 0) a, id % 4 b FROM range(0, 6000, 1, 5)) GROUP BY CUBE (a, b)`
+	got := connect(t, engine.Options{}).run(query)
+	sameRows(t, got.rows, connect(t, engine.Options{}, sparkPlanner).run(query).rows)
+	var copies int64
+	got.profile.Plan.Walk(func(n *profile.Node) {
+		if n.Name == "Expand" {
+			copies = n.Metrics.Rows
+		}
+	})
+	if copies != 4*3*4 {
+		t.Errorf("four sets of twelve groups took %d rows", copies)
 	}
 }

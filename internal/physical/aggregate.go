@@ -21,9 +21,49 @@ func (p *Planner) lowerAggregate(n *plan.Aggregate, input *Node) *Node {
 	}
 	if slices.ContainsFunc(n.Calls, func(c aggregate.Call) bool { return c.Distinct }) {
 		spec, input = p.groupDistinct(spec, input)
+	} else if p.config.isAuto() {
+		spec, input = p.groupBeforeExpanding(spec, input)
 	}
 	return p.node(&Aggregate{Spec: spec}, input)
 }
+
+// groupBeforeExpanding aggregates the input of grouping sets once, by all their keys, and then copies
+// groups in place of rows. That is safe because the rows of such a group fall into the same group of each set.
+func (p *Planner) groupBeforeExpanding(spec agg.Spec, input *Node) (agg.Spec, *Node) {
+	under := input
+	if project, ok := input.Op.(*Project); ok && !slices.ContainsFunc(project.Columns, isComputed) {
+		under = input.Inputs[0]
+	}
+	expand, ok := under.Op.(*Expand)
+	if !ok || len(spec.Keys) == 0 {
+		return spec, input
+	}
+	rows := under.Inputs[0]
+	present, copied := expr.SetOf(rows.Columns), map[expr.ColumnID]bool{}
+	for _, e := range slices.Concat(slices.Concat(expand.Rows...), keyExprs(spec.Keys)) {
+		ok = ok && (e.Op == expr.OpColumn || e.Op == expr.OpLiteral)
+		copied[e.Column] = copied[e.Column] || e.Op == expr.OpColumn
+	}
+	for _, step := range spec.Steps {
+		for _, e := range p.filteredArgs(step.Call) {
+			e.Walk(func(e *expr.Expr) bool {
+				ok = ok && (e.Op != expr.OpColumn || present.Has(e.Column))
+				return ok
+			})
+		}
+		ok = ok && (step.Call.Filter == nil || len(step.Call.Args) > 0)
+	}
+	keys := slices.DeleteFunc(slices.Clone(rows.Columns), func(c expr.Column) bool { return !copied[c.ID] })
+	if !ok || len(keys) == 0 {
+		return spec, input
+	}
+	_, merging := splitAggregate(spec)
+	merging.Keys = spec.Keys
+	finest := p.node(&Aggregate{Spec: agg.Spec{Keys: expr.KeepAll(keys), Steps: spec.Steps, Output: agg.States}}, rows)
+	return merging, p.node(expand, finest)
+}
+
+func isComputed(c expr.Named) bool { return c.Expr.Op != expr.OpColumn || c.Expr.Column != c.ID }
 
 // filteredArgs returns the call's arguments, made NULL where its filter is not true.
 func (p *Planner) filteredArgs(call aggregate.Call) []*expr.Expr {
