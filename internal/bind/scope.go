@@ -101,6 +101,9 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 	switch n := node.(type) {
 	case *syntax.Literal:
 		return expr.Literal(n.Type, n.Value), nil
+	case *syntax.ColumnAt:
+		c, err := s.input.at(n.Place)
+		return expr.Ref(c.Column), err
 	case *syntax.Number:
 		return expr.NumberLiteral(n.Text)
 	case *syntax.TypedLiteral:

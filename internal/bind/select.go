@@ -98,6 +98,9 @@ func (b *binder) addItem(sel *selection, node syntax.Expr) error {
 	if star, ok := node.(*syntax.Star); ok {
 		return b.addStar(sel, star)
 	}
+	if at, ok := node.(*syntax.ColumnAt); ok {
+		return sel.addColumnAt(at.Place)
+	}
 	if isGenerator, err := b.addGenerator(sel, node); isGenerator {
 		return err
 	}

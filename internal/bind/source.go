@@ -2,11 +2,15 @@ package bind
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -68,6 +72,27 @@ func (b *binder) cached(n *syntax.Cached, f frame) (*relation, error) {
 	marked := *r
 	marked.node = &plan.Cached{Input: r.node, Key: n.Key, Columns: slices.Clone(r.node.Output()), Meaning: meaning}
 	return &marked, nil
+}
+
+// at returns a column by its place, which was taken from an earlier binding.
+func (r *relation) at(place int) (column, error) {
+	if place >= len(r.visible) {
+		return column{}, sqlerr.New("INCOMPATIBLE_VIEW_SCHEMA_CHANGE", "a DataFrame has lost columns since it was made; make it again")
+	}
+	return r.visible[place], nil
+}
+
+func (sel *selection) addColumnAt(place int) error {
+	c, err := sel.input.at(place)
+	sel.items = append(sel.items, &item{Named: expr.Keep(c.Column), qualifier: c.qualifier})
+	return err
+}
+
+// FunctionNames returns the names of the functions that a query can call, sorted.
+func FunctionNames() []string {
+	names := slices.Concat(expr.FunctionNames(), aggregate.Names(), analytic.Names(), slices.Collect(maps.Keys(generatorFunctions())))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // GlobalViews is the database of the temporary views that all sessions share.

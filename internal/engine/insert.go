@@ -117,7 +117,7 @@ func (s *statement) insert(ctx context.Context, c *syntax.Insert) error {
 		w.allows = func(present *catalog.Version) error {
 			return cmp.Or(isSameTable(present), requireUnchanged(source, present))
 		}
-		w.overwrite(a.fixed)
+		w.overwrite(a.fixed, c.OverwriteMode)
 	}
 	return w.run(ctx, query)
 }
@@ -157,8 +157,8 @@ func (s *statement) partitionValues(ctx context.Context, t *catalog.Table, value
 }
 
 // overwrite replaces the partitions that have the fixed values or, in dynamic mode, those that get rows.
-func (w *tableWrite) overwrite(fixed map[int]types.Value) {
-	mode := cmp.Or(w.table.Options["partitionoverwritemode"], w.values.OverwriteMode)
+func (w *tableWrite) overwrite(fixed map[int]types.Value, mode string) {
+	mode = cmp.Or(mode, w.table.Options["partitionoverwritemode"], w.values.OverwriteMode)
 	switch {
 	case len(fixed) < w.table.Folders && strings.EqualFold(mode, "dynamic"):
 		w.replaces = func(folders []string) bool { return w.touched[strings.Join(folders, "")] }

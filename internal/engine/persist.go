@@ -86,7 +86,14 @@ func (s *Session) StorageLevel(key string) (level any, ok bool) {
 	return nil, false
 }
 
-// Refresh has every DataFrame that was cached from a file under a path, or from a table, computed again.
+// CacheKeys returns the keys for which Persist holds.
+func (s *Session) CacheKeys() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.frames.persisted))
+}
+
+// Refresh has every DataFrame that was cached from one of some files computed again.
 func (s *Session) Refresh(isUnder func(path string) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -79,6 +79,9 @@ func (q *Query) AsText() *Query {
 	return &changed
 }
 
+// Env returns the time zone and the time that the query's values are computed and spelt with.
+func (q *Query) Env() expr.Env { return q.statement.env }
+
 // Progress returns how far the running query is. The total is 0 until it has started.
 func (q *Query) Progress() (done, total int64) { return q.state.progress.Read() }
 

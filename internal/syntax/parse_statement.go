@@ -61,7 +61,8 @@ func (p *parser) createView() *CreateView {
 	start := p.pos
 	p.expect("CREATE")
 	view := &CreateView{Replace: p.accept("OR", "REPLACE")}
-	if view.Stored = p.acceptAny("TEMP", "TEMPORARY") == ""; !p.accept("VIEW") {
+	view.Global = p.accept("GLOBAL")
+	if view.Stored = p.acceptAny("TEMP", "TEMPORARY") == ""; view.Global && view.Stored || !p.accept("VIEW") {
 		p.refuseStatement("", start)
 	}
 	if p.at("IF", "NOT", "EXISTS") && (!view.Stored || view.Replace) {

@@ -31,6 +31,12 @@ type Cached struct {
 	Key   string
 }
 
+// ColumnAt is the column at a place among those of a relation's input, whose names may repeat.
+type ColumnAt struct {
+	Origin
+	Place int
+}
+
 // A SaveMode says what a Save does if its target exists.
 type SaveMode uint8
 
@@ -60,3 +66,4 @@ func (*Rows) isRelation()   {}
 func (*Kept) isRelation()   {}
 func (*Cached) isRelation() {}
 func (*Save) isStatement()  {}
+func (*ColumnAt) isExpr()   {}

@@ -31,6 +31,7 @@ type Insert struct {
 	Origin
 	Name              []string
 	Overwrite, ByName bool
+	OverwriteMode     string // "static" or "dynamic"; "" is the table's or the session's
 	Partition         []PartitionValue
 	Columns           []string
 	Query             *Query

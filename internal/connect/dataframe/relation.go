@@ -30,10 +30,13 @@ func (t *translator) relation(r *pb.Relation) (syntax.Relation, error) {
 		return nil, err
 	}
 	tree, err := t.untagged(r)
-	if err != nil || r.GetCommon() == nil || r.GetCommon().PlanId == nil {
-		return tree, err
+	if err != nil {
+		return nil, err
 	}
-	return &syntax.Tagged{Input: tree, ID: r.GetCommon().GetPlanId()}, nil
+	if r.GetCommon() != nil && r.GetCommon().PlanId != nil {
+		tree = &syntax.Tagged{Input: tree, ID: r.GetCommon().GetPlanId()}
+	}
+	return t.markCached(r, tree), nil
 }
 
 func (t *translator) untagged(r *pb.Relation) (syntax.Relation, error) {

@@ -56,6 +56,7 @@ type translator struct {
 	depth   int
 	// references are the relations that subqueries can name by their ids.
 	references map[int64]*reference
+	caches     cacheMatcher
 }
 
 func (s *Session) translator(ctx context.Context) *translator {
