@@ -69,9 +69,14 @@ func (b *binder) cached(n *syntax.Cached, f frame) (*relation, error) {
 		return r, err
 	}
 	meaning := append([]any{b.Dialect, b.Env.Zone.String(), b.NullHasNoSize}, b.viewsBound[first:]...)
-	marked := *r
-	marked.node = &plan.Cached{Input: r.node, Key: n.Key, Columns: slices.Clone(r.node.Output()), Meaning: meaning}
-	return &marked, nil
+	marked := r.over(r.node)
+	if r.source == nil || r.source.group == nil { // The node may still return columns that were dropped.
+		if marked, err = b.extend(marked, r.visible, nil); err != nil {
+			return nil, err
+		}
+		marked.traces = r.traces
+	}
+	return marked.over(&plan.Cached{Input: marked.node, Key: n.Key, Columns: slices.Clone(marked.node.Output()), Meaning: meaning}), nil
 }
 
 // at returns a column by its place, which was taken from an earlier binding.
@@ -84,7 +89,7 @@ func (r *relation) at(place int) (column, error) {
 
 func (sel *selection) addColumnAt(place int) error {
 	c, err := sel.input.at(place)
-	sel.items = append(sel.items, &item{Named: expr.Keep(c.Column), qualifier: c.qualifier})
+	sel.items = append(sel.items, &item{Named: expr.Keep(c.Column), qualifier: c.qualifier, metadata: c.metadata})
 	return err
 }
 

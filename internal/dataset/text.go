@@ -7,6 +7,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/format/csv"
 	"github.com/dovetail/dovetail/internal/format/json"
+	"github.com/dovetail/dovetail/internal/format/lines"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -37,8 +38,11 @@ func (f *Files) openText(ctx context.Context, t *Table, options Options, declare
 		site.Files = append(site.Files, file.text())
 	}
 	open := csv.Open
-	if options.Text.Name == textfile.JSON {
+	switch options.Text.Name {
+	case textfile.JSON:
 		open = json.Open
+	case textfile.Text:
+		open = lines.Open
 	}
 	if t.Text, err = open(ctx, site, options.Text, declared); err != nil {
 		return nil, err
@@ -95,8 +99,11 @@ func (r *Reader) startText() error {
 		}
 	}
 	newDecoder := csv.NewDecoder
-	if format.Name == textfile.JSON {
+	switch format.Name {
+	case textfile.JSON:
 		newDecoder = json.NewDecoder
+	case textfile.Text:
+		newDecoder = lines.NewDecoder
 	}
 	decoder, err := newDecoder(&format, read)
 	if err == nil {

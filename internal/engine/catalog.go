@@ -49,7 +49,7 @@ func (s *statement) openAll(ctx context.Context, format string, options map[stri
 	switch format {
 	case "parquet":
 		err = setParquetOptions(&read, options)
-	case textfile.CSV, textfile.JSON:
+	case textfile.CSV, textfile.JSON, textfile.Text:
 		read.Text, err = textfile.ReadOptions(format, options, s.values.Zone)
 	case formatByName:
 		read.ByName = true

@@ -165,9 +165,6 @@ func (r *cacheReader) replace(ctx context.Context, n plan.Node) (_ plan.Node, er
 			return replaced
 		}), err
 	}
-	if hint, ok := cached.Input.(*plan.Hint); ok { // It is meant for a join above.
-		return r.replace(ctx, hint.WithInputs([]plan.Node{cached.WithInputs(hint.Inputs())}))
-	}
 	rows, err := r.rowsOf(ctx, cached)
 	switch {
 	case err != nil:
@@ -176,7 +173,18 @@ func (r *cacheReader) replace(ctx context.Context, n plan.Node) (_ plan.Node, er
 		return r.replace(ctx, cached.Input)
 	}
 	r.held = append(r.held, rows)
-	return plan.ScanAs(rows.table, cached.Output()), nil
+	return withHintOf(cached.Input, plan.ScanAs(rows.table, cached.Output())), nil
+}
+
+// withHintOf gives a scan the hint at the top of the plan that it stands for, as that is meant for a join above.
+func withHintOf(n, scan plan.Node) plan.Node {
+	switch n.(type) {
+	case *plan.Hint:
+		return n.WithInputs([]plan.Node{scan})
+	case *plan.Project, *plan.Filter:
+		return withHintOf(n.Inputs()[0], scan)
+	}
+	return scan
 }
 
 // rowsOf returns the rows of a node, held, or nil if they are to be computed with the rest of the query.

@@ -31,6 +31,7 @@ const (
 // localRows are rows that the client has sent.
 type localRows struct {
 	read, declared []types.Field // as they are held, and as the DataFrame has them
+	metadata       []string      // of each column, or nil
 	values         [][]types.Value
 	kept           *syntax.Kept // nil if they are the values
 }
@@ -108,12 +109,19 @@ func (l *localRows) tree() syntax.Relation {
 	if l.kept != nil {
 		rows = &syntax.Kept{ID: l.kept.ID}
 	}
-	if slices.EqualFunc(l.read, l.declared, func(a, b types.Field) bool { return a.Type.Equal(b.Type) }) {
+	if l.metadata == nil && slices.EqualFunc(l.read, l.declared, func(a, b types.Field) bool { return a.Type.Equal(b.Type) }) {
 		return rows
 	}
 	casts := &syntax.Select{Input: rows}
 	for i, field := range l.declared {
-		casts.Items = append(casts.Items, aliasOf(&syntax.Cast{Value: &syntax.ColumnAt{Place: i}, Type: field.Type}, field.Name))
+		item := &syntax.Alias{Expr: &syntax.ColumnAt{Place: i}, Names: []string{field.Name}}
+		if !field.Type.Equal(l.read[i].Type) {
+			item.Expr = &syntax.Cast{Value: item.Expr, Type: field.Type}
+		}
+		if i < len(l.metadata) {
+			item.Metadata = l.metadata[i]
+		}
+		casts.Items = append(casts.Items, item)
 	}
 	return casts
 }
@@ -121,7 +129,7 @@ func (l *localRows) tree() syntax.Relation {
 var errTooMany = errors.New("too many values for constants")
 
 func (t *translator) receive(chunks []chunk, schema string) (*localRows, error) {
-	l := &localRows{}
+	l := &localRows{metadata: schemaMetadata(schema)}
 	size, err := l.settleFields(chunks, schema)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,21 @@ func schemaFields(text string) ([]types.Field, error) {
 	return append([]types.Field{}, t.Fields...), err
 }
 
+// schemaMetadata returns the JSON of each column's metadata, or nil if none has any.
+func schemaMetadata(text string) (all []string) {
+	var schema struct {
+		Fields []struct{ Metadata map[string]json.RawMessage }
+	}
+	_ = json.Unmarshal([]byte(text), &schema) // A list of columns has none.
+	for i, field := range schema.Fields {
+		if metadata, err := json.Marshal(field.Metadata); err == nil && len(field.Metadata) > 0 {
+			all = append(all, make([]string, len(schema.Fields)-len(all))...)
+			all[i] = string(metadata)
+		}
+	}
+	return all
+}
+
 // describedType returns the type that decoded JSON describes.
 func describedType(described any) (t types.Type, err error) {
 	if name, ok := described.(string); ok {

@@ -10,6 +10,8 @@ import (
 	"github.com/dovetail/dovetail/internal/syntax"
 )
 
+const overwriteModeOption = "partitionoverwritemode"
+
 // written returns the query and the options of a write.
 func (t *translator) written(input *pb.Relation, given map[string]string, clusteredBy []string) (*syntax.Query, map[string]string, error) {
 	if len(clusteredBy) > 0 {
@@ -61,16 +63,17 @@ func (t *translator) insertInto(save *syntax.Save) error {
 		return sqlerr.New("_LEGACY_ERROR_TEMP_1309", "insertInto takes no partitionBy, bucketBy or sortBy, as the table has its own")
 	}
 	insert := &syntax.Insert{Name: save.Table, Overwrite: save.Mode == syntax.Overwrite, Query: save.Query}
+	if mode, ok := save.Options[overwriteModeOption]; ok && insert.Overwrite && !strings.EqualFold(mode, t.session.engine.OverwriteMode()) {
+		return sqlerr.New("INVALID_OPTIONS", "Spark's insertInto passes over the option partitionOverwriteMode, and would overwrite "+
+			"other partitions than it says; set spark.sql.sources.partitionOverwriteMode instead")
+	}
+	delete(save.Options, overwriteModeOption)
 	return t.insert(insert, save.Options, "insertInto")
 }
 
-// insert refuses options. Spark passes over them, so that with partitionOverwriteMode a job would lose the partitions it meant to keep.
+// insert refuses the options that could change the data, as the table has its own.
 func (t *translator) insert(insert *syntax.Insert, options map[string]string, description string) error {
 	delete(options, "compression")
-	if mode, ok := options["partitionoverwritemode"]; ok {
-		insert.OverwriteMode = strings.ToLower(mode)
-		delete(options, "partitionoverwritemode")
-	}
 	if len(options) > 0 {
 		return sqlerr.Unsupported("the option %s when rows are put in a table that exists; it has its own options", slices.Min(slices.Collect(maps.Keys(options))))
 	}
@@ -90,12 +93,12 @@ func (t *translator) writeTo(w *pb.WriteOperationV2) error {
 	switch w.GetMode() {
 	case pb.WriteOperationV2_MODE_APPEND:
 	case pb.WriteOperationV2_MODE_OVERWRITE_PARTITIONS:
-		insert.Overwrite, options["partitionoverwritemode"] = true, "dynamic"
+		insert.Overwrite, insert.OverwriteMode = true, "dynamic"
 	case pb.WriteOperationV2_MODE_OVERWRITE:
 		if !w.GetOverwriteCondition().GetLiteral().GetBoolean() {
 			return sqlerr.Unsupported("overwrite with a condition other than lit(True); use overwritePartitions")
 		}
-		insert.Overwrite, options["partitionoverwritemode"] = true, "static"
+		insert.Overwrite, insert.OverwriteMode = true, "static"
 	default:
 		return t.createFrom(w, &syntax.CreateTable{Name: name, Options: options, Query: query})
 	}

@@ -43,7 +43,7 @@ func Choose(name string, options map[string]string, fields []types.Field, defaul
 	if name == "parquet" {
 		return parquetFormat(options, fields, defaults)
 	}
-	if name == textfile.CSV || name == textfile.JSON {
+	if name == textfile.CSV || name == textfile.JSON || name == textfile.Text {
 		return textFormat(name, options, fields, defaults)
 	}
 	return Format{}, sqlerr.Unsupported("writing the format %s", name)

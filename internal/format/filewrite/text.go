@@ -6,6 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/format/csv"
 	"github.com/dovetail/dovetail/internal/format/json"
+	"github.com/dovetail/dovetail/internal/format/lines"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -18,8 +19,11 @@ func textFormat(name string, given map[string]string, fields []types.Field, defa
 		return Format{}, err
 	}
 	newEncoder := csv.NewEncoder
-	if name == textfile.JSON {
+	switch name {
+	case textfile.JSON:
 		newEncoder = json.NewEncoder
+	case textfile.Text:
+		newEncoder = lines.NewEncoder
 	}
 	_, err = newEncoder(options, fields)
 	return Format{

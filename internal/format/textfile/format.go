@@ -19,6 +19,7 @@ import (
 const (
 	CSV  = "csv"
 	JSON = "json"
+	Text = "text"
 )
 
 // A Format is all that is needed to read a table's files, as plain data.

@@ -117,7 +117,13 @@ func (in *Input) seekRecord(r Range) error {
 			in.use(len(text) - len(bytes.TrimPrefix(text, []byte(byteOrderMark))))
 			return nil
 		}
+		if in.options.Name == Text { // An empty line is a record, so a CRLF must not be parted.
+			text = in.buffer[in.start:in.linesEnd()]
+		}
 		for i, c := range text {
+			if in.options.Name == Text && ends[0] != ends[1] && bytes.HasPrefix(text[i:], []byte("\r\n")) {
+				continue
+			}
 			if c == ends[0] || c == ends[1] {
 				in.use(i + 1)
 				return nil
@@ -188,7 +194,7 @@ func (in *Input) readMore(r Range) error {
 		return parquet.ReadError(in.file.Path, err)
 	}
 	in.end, in.ended = kept+n, ended
-	if lineEnd := in.options.LineEnds()[0]; ended && (in.end == 0 || in.buffer[in.end-1] != lineEnd) {
+	if lineEnd := in.options.LineEnds()[0]; ended && (in.end == 0 && in.options.Name != Text || in.end > 0 && in.buffer[in.end-1] != lineEnd) {
 		in.buffer[in.end] = lineEnd
 		in.end++
 	}

@@ -61,6 +61,9 @@ func ReadOptions(name string, given map[string]string, zone *time.Location) (*Op
 	if strings.EqualFold(given["detect"], "true") && name == CSV {
 		o.Header, o.InferSchema, o.MultiLine, o.TrimLeading, o.TrimTrailing, o.Escape = true, true, true, true, true, '"'
 	}
+	if name == Text && given["linesep"] == "\r\n" { // A lone CR or LF would end a line too.
+		return nil, sqlerr.Unsupported("reading text with the lineSep CRLF; without the option, CRLF ends a line")
+	}
 	return o, o.parse(given)
 }
 
@@ -97,6 +100,12 @@ type ignored struct{}
 
 // targets returns where each option of the format goes.
 func (o *Options) targets() map[string]any {
+	if o.Name == Text {
+		return map[string]any{
+			"linesep": &o.LineEnd, "compression": &o.Compression, "path": ignored{}, "wholetext": fixed("false"), "encoding": fixed("utf-8"),
+			"ignorecorruptfiles": fixed("false"), "ignoremissingfiles": fixed("false"),
+		}
+	}
 	targets := map[string]any{
 		"mode": &o.Mode, "columnnameofcorruptrecord": &o.CorruptColumn, "multiline": &o.MultiLine, "linesep": &o.LineEnd,
 		"encoding": &o.Encoding, "compression": &o.Compression, "timezone": &o.Zone, "dateformat": &o.DateFormat,

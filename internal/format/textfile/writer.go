@@ -22,7 +22,7 @@ const (
 	zstdWindow           = 512 << 10
 )
 
-// An Encoder spells the records of one format, without their line ends. A line that is empty is not written.
+// An Encoder spells the records of one format, without their line ends. Only Text has lines that are empty.
 type Encoder interface {
 	AppendHeader(dst []byte) []byte
 	// AppendRecord may use the arena until it returns.
@@ -41,16 +41,20 @@ func (o *Options) compressedEnding() (string, error) {
 // Extension returns the ending of a written file's name, such as ".csv.gz".
 func (o *Options) Extension() string {
 	ending, _ := o.compressedEnding() // WriteOptions has checked it.
+	if o.Name == Text {
+		return ".txt" + ending
+	}
 	return "." + o.Name + ending
 }
 
 // A Writer writes one file. It is for one goroutine.
 type Writer struct {
-	encoder Encoder
-	lineEnd string
-	file    countingWriter
-	out     io.Writer
-	layers  []io.Closer // between out and the file, innermost first
+	encoder    Encoder
+	lineEnd    string
+	keepsEmpty bool // an empty record is a line
+	file       countingWriter
+	out        io.Writer
+	layers     []io.Closer // between out and the file, innermost first
 
 	account      *memory.Account
 	reserved     int64
@@ -74,7 +78,9 @@ func NewWriter(out io.Writer, o *Options, encoder Encoder, account *memory.Accou
 	if err := w.addLayers(o); err != nil {
 		return nil, err
 	}
-	return w, w.endLine(encoder.AppendHeader(nil))
+	err := w.endLine(encoder.AppendHeader(nil))
+	w.keepsEmpty = o.Name == Text
+	return w, err
 }
 
 func (w *Writer) addLayers(o *Options) error {
@@ -149,7 +155,7 @@ func (w *Writer) writeRecord() error {
 
 // endLine takes the text that has not been written, with one more line in it.
 func (w *Writer) endLine(text []byte) error {
-	if len(text) > len(w.text) {
+	if len(text) > len(w.text) || w.keepsEmpty {
 		w.text = append(text, w.lineEnd...)
 	}
 	if more := cap(w.text) - w.textReserved; more > 0 {
