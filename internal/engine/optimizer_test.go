@@ -88,7 +88,7 @@ func TestRuntimeFiltersSkipRowGroupsAndDropRows(t *testing.T) {
 
 func TestGroupingSetsCopyGroupsAndNotRows(t *testing.T) {
 	const query = `SELECT a, b, grouping_id(), count(*), avg(id), max(string(id)) FILTER (WHERE id % 2 = 0)
-		FROM (SELECT id, nullif(id % 3, 0) a, id % 4 b FROM range(0, 6000, 1, 5)) GROUP BY CUBE (a, b)`
+		FROM (SELECT id, nullif(id % 3, 0) a, id % 4 b FROM range(0, 6000, 1, 5)) GROUP BY CUBE (a, b) ORDER BY 1, 2, 3`
 	got := connect(t, engine.Options{}).run(query)
 	sameRows(t, got.rows, connect(t, engine.Options{}, sparkPlanner).run(query).rows)
 	var copies int64
