@@ -59,12 +59,23 @@ func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
 		return s.fromJSON(n.Span, args)
 	case expr.LacksSeed(n.Name, len(args)):
 		args = append(args, s.seedOf(n))
+	case n.Name == expr.In && len(args) == 1:
+		return s.inNothing(args[0])
 	case n.Name == "-" && len(args) == 1:
 		return s.apply(n.Span, "negative", args...)
 	case n.Name == "+" && len(args) == 1:
 		return s.apply(n.Span, "positive", args...)
 	}
 	return s.apply(n.Span, n.Name, args...)
+}
+
+// inNothing binds IN with an empty list, which only a DataFrame can write. Without ANSI a NULL stays NULL.
+func (b *binder) inNothing(value *expr.Expr) (*expr.Expr, error) {
+	no := expr.Literal(types.Of(types.Boolean), types.BoolValue(false))
+	if b.Dialect == expr.ANSI {
+		return no, nil
+	}
+	return nullWith(value, no)
 }
 
 func unknownFunction(name string) error {

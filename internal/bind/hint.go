@@ -132,6 +132,14 @@ func (b *binder) partitionHint(n *syntax.Hint, input *relation) (*relation, erro
 		return nil, invalidHint("the hint COALESCE takes a number of partitions")
 	case n.Name == "REPARTITION_BY_RANGE" && node.Keys == nil:
 		return nil, invalidHint("the hint REPARTITION_BY_RANGE needs columns")
+	case n.Name == "REPARTITION_BY_RANGE":
+		for _, key := range node.Keys {
+			if err := expr.RequireOrder("the hint "+n.Name, key.Type); err != nil {
+				return nil, err
+			}
+			node.Order = append(node.Order, expr.SortKey{Expr: key, NullsFirst: true})
+		}
+		node.Keys = nil
 	}
 	return input.over(node), nil
 }

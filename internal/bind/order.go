@@ -69,11 +69,11 @@ func (b *binder) sort(n *syntax.Sort, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.sorted(n, input)
+	keys, err := b.ordering(n, input)
+	return input.over(&plan.Sort{Input: input.node, Keys: keys, PerPartition: n.PerPartition}), err
 }
 
-func (b *binder) sorted(n *syntax.Sort, input *relation) (*relation, error) {
-	sort := &plan.Sort{Input: input.node, PerPartition: n.PerPartition}
+func (b *binder) ordering(n *syntax.Sort, input *relation) (keys []expr.SortKey, err error) {
 	for _, key := range n.Keys {
 		terms, err := b.sortTerms(n, key.Expr, input)
 		if err != nil {
@@ -83,10 +83,10 @@ func (b *binder) sorted(n *syntax.Sort, input *relation) (*relation, error) {
 			if err := expr.RequireOrder("ORDER BY", term.Type); err != nil {
 				return nil, sqlerr.Locate(err, key.Expr.Where())
 			}
-			sort.Keys = append(sort.Keys, expr.SortKey{Expr: term, Descending: key.Descending, NullsFirst: key.NullsFirst})
+			keys = append(keys, expr.SortKey{Expr: term, Descending: key.Descending, NullsFirst: key.NullsFirst})
 		}
 	}
-	return input.over(sort), nil
+	return keys, nil
 }
 
 // sortTerms returns what one key of an ordering stands for.
@@ -113,25 +113,14 @@ func (b *binder) distribute(n *syntax.Distribute, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if n.Ranges != nil {
-		return b.byRange(n, input)
-	}
 	node := &plan.Repartition{Input: input.node, Keys: make([]*expr.Expr, len(n.Keys)), Count: n.Count, Shuffle: !n.Merge}
 	for i, key := range n.Keys {
 		if node.Keys[i], err = b.bindKey(input, key, "DISTRIBUTE BY"); err != nil {
 			return nil, err
 		}
 	}
-	return input.over(node), nil
-}
-
-// byRange sorts the rows, which leaves them in ranges, and joins neighbours until there are few enough.
-func (b *binder) byRange(n *syntax.Distribute, input *relation) (*relation, error) {
-	r, err := b.sorted(&syntax.Sort{Keys: n.Ranges}, input)
-	if err != nil || n.Count == 0 {
-		return r, err
-	}
-	return r.over(&plan.Repartition{Input: r.node, Count: n.Count}), nil
+	node.Order, err = b.ordering(&syntax.Sort{Keys: n.Ranges}, input)
+	return input.over(node), err
 }
 
 func (b *binder) limit(n *syntax.Limit, f frame) (*relation, error) {

@@ -74,15 +74,26 @@ func (r *relation) structItems(star *syntax.Star) ([]starItem, error) {
 		sqlerr.DidYouMean(star.Qualifier[0], slices.Compact(qualifiers))).At(star.Span)
 }
 
-// matching returns the items whose whole names match a regular expression, in any case.
+// matching returns the items whose whole names match a regular expression, in any case. Columns are
+// usually left out with (a|b)?+.+, so that one possessive group is matched on its own, first.
 func matching(items []starItem, pattern string) (kept []starItem, err error) {
-	re, err := javaregexp.Compile("(?i)^(?:" + pattern + `)\z`)
-	if err != nil {
-		return nil, sqlerr.New("INVALID_PARAMETER_VALUE.PATTERN", "the pattern for columns: %w", err)
+	start := ""
+	if group, rest, ok := strings.Cut(pattern, ")?+"); ok && strings.LastIndex(group, "(") == 0 && !strings.Contains(rest, "|") {
+		start, pattern = group+")?", rest
+	}
+	first, firstErr := javaregexp.Compile("(?i)^" + start)
+	rest, restErr := javaregexp.Compile("(?i)^(?:" + pattern + `)\z`)
+	if err := cmp.Or(firstErr, restErr); err != nil {
+		return nil, err
 	}
 	for _, it := range items {
-		re.Reset(it.Name)
-		if found, err := re.Find(); err != nil {
+		first.Reset(it.Name)
+		if _, err := first.Find(); err != nil {
+			return nil, err
+		}
+		_, end := first.Span()
+		rest.Reset(it.Name[end:])
+		if found, err := rest.Find(); err != nil {
 			return nil, err
 		} else if found {
 			kept = append(kept, it)

@@ -9,7 +9,6 @@ import (
 
 	pb "github.com/dovetail/dovetail/internal/connect/connectpb"
 	"github.com/dovetail/dovetail/internal/connect/dataframe"
-	"github.com/dovetail/dovetail/internal/types"
 )
 
 type responseStream = grpc.ServerStreamingServer[pb.ExecutePlanResponse]
@@ -70,7 +69,7 @@ func (s *session) execute(ctx context.Context, plan *pb.Plan, chunking *pb.Resul
 	if err != nil {
 		return err
 	}
-	if err := send(&pb.ExecutePlanResponse{Schema: dataframe.ProtoType(types.Type{Kind: types.Struct, Fields: q.Fields()})}); err != nil {
+	if err := send(&pb.ExecutePlanResponse{Schema: dataframe.Schema(q)}); err != nil {
 		return err
 	}
 	zone, _ := s.engine.Settings().Get("spark.sql.session.timeZone")

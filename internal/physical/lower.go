@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -118,8 +119,13 @@ func (p *Planner) lowerRepartition(n *plan.Repartition, input *Node) *Node {
 	if n.Count == 0 {
 		exchange.Count = p.config.partitions(input.Estimate.Bytes)
 	}
-	if len(n.Keys) == 0 {
+	switch {
+	case len(n.Order) > 0:
+		exchange.Kind, exchange.Order = ByRange, n.Order
+	case len(n.Keys) == 0:
 		exchange.Kind = RoundRobin
+	case exchange.Exact: // The user can see which partition a row is in.
+		exchange.Hash = dataset.SparkHash
 	}
 	return p.node(exchange, input)
 }

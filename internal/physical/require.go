@@ -44,7 +44,7 @@ func (p *Planner) requireInputs(n *Node) *Node {
 		return p.requireWindow(n, op)
 	case *Sort:
 		input := n.Inputs[0]
-		if exchange, ok := input.Op.(*Exchange); op.Global && !p.isSingle(input) && (!ok || exchange.Kind != ByRange) {
+		if exchange, ok := input.Op.(*Exchange); op.Global && !p.isSingle(input) && (!ok || exchange.Kind != ByRange || !input.Required) {
 			count := p.config.partitions(input.Estimate.Bytes)
 			return n.with(op, p.required(&Exchange{Kind: ByRange, Order: op.Keys, Count: count}, input))
 		}

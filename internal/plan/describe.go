@@ -40,6 +40,9 @@ func Describe(n Node) (name, arguments string) {
 	case *Hint:
 		return "ResolvedHint", fmt.Sprintf("(strategy=%s)", n.Name)
 	case *Repartition:
+		if len(n.Order) > 0 {
+			return "RepartitionByExpression", fmt.Sprintf("[%s], %d", expr.List(n.Order), n.Count)
+		}
 		if len(n.Keys) > 0 {
 			return "RepartitionByExpression", fmt.Sprintf("[%s], %d", expr.List(n.Keys), n.Count)
 		}

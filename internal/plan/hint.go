@@ -21,9 +21,10 @@ type Hint struct {
 // Repartition returns its input's rows in other partitions.
 type Repartition struct {
 	Input   Node
-	Count   int          // 0 leaves the number of partitions to the planner
-	Keys    []*expr.Expr // rows with equal keys share a partition
-	Shuffle bool         // false only merges partitions, as COALESCE does
+	Count   int            // 0 leaves the number of partitions to the planner
+	Keys    []*expr.Expr   // rows with equal keys share a partition
+	Order   []expr.SortKey // in place of Keys: each partition has the next rows in this order
+	Shuffle bool           // false only merges partitions, as COALESCE does
 }
 
 // Output implements Node.

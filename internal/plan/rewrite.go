@@ -79,6 +79,10 @@ func MapExprs(n Node, rewrite func(*expr.Expr) *expr.Expr) Node {
 		n.Rows = mapEach(n.Rows, func(row []*expr.Expr) []*expr.Expr { return mapEach(row, rewrite) })
 	case *Repartition:
 		n.Keys = mapEach(n.Keys, rewrite)
+		n.Order = slices.Clone(n.Order)
+		for i, key := range n.Order {
+			n.Order[i].Expr = rewrite(key.Expr)
+		}
 	}
 	return n
 }

@@ -131,7 +131,7 @@ func (s *Sampler) Bounds(partitions int) (bounds [][]types.Value) {
 		total += sampled.Weight
 	}
 	for i, last, at := 1, 0, 0; i < partitions && len(sorted) > 0; i++ {
-		for ; at < len(sorted)-1 && upTo+sorted[at].Weight <= total*float64(i)/float64(partitions); at++ {
+		for ; at < len(sorted)-1 && upTo < total*float64(i)/float64(partitions); at++ {
 			upTo += sorted[at].Weight
 		}
 		if s.compare(sorted[last].Keys, sorted[at].Keys) < 0 {
