@@ -23,6 +23,7 @@ import fnmatch
 import importlib
 import io
 import json
+import logging
 import os
 import signal
 import sys
@@ -178,6 +179,7 @@ def main() -> None:
         parser.error("give --url or set SPARK_REMOTE")
 
     warnings.simplefilter("ignore")
+    logging.disable()  # The client logs every error as a long line of JSON.
     os.environ["TZ"] = "UTC"
     time.tzset()
     signal.signal(signal.SIGALRM, time_out)
