@@ -53,7 +53,12 @@ func (c Call) ReadsOrder() bool {
 }
 
 // SketchBytes returns the size of a group's state if that is large but fixed, and otherwise 0.
-func (c Call) SketchBytes() int64 { return int64(1) << c.Options.Precision &^ 1 }
+func (c Call) SketchBytes() int64 {
+	if _, ok := lookup(c.Function).family.(mapping); ok {
+		return expr.BitmapBytes
+	}
+	return int64(1) << c.Options.Precision &^ 1
+}
 
 // MapExprs returns a copy of the call with its arguments and filter rewritten.
 func (c Call) MapExprs(rewrite func(*expr.Expr) *expr.Expr) Call {

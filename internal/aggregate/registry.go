@@ -46,6 +46,9 @@ var functions = sync.OnceValue(func() []function {
 		{"bit_and", nil, "bit_and(x) is the bitwise AND of integers.", bitAnd},
 		{"bit_or", nil, "bit_or(x) is the bitwise OR of integers.", bitOr},
 		{"bit_xor", nil, "bit_xor(x) is the bitwise XOR of integers.", bitXor},
+		{"bitmap_construct_agg", nil, "bitmap_construct_agg(position) is the bitmap of 4,096 bytes with those bits set.", mapping{positions: true}},
+		{"bitmap_or_agg", nil, "bitmap_or_agg(b) is the bitwise OR of bitmaps.", mapping{}},
+		{"bitmap_and_agg", nil, "bitmap_and_agg(b) is the bitwise AND of bitmaps.", mapping{and: true}},
 		{"var_samp", []string{"variance"}, "var_samp(x) is the variance of a sample.", statistic{sample: true}},
 		{"var_pop", nil, "var_pop(x) is the variance of a population.", statistic{}},
 		{"stddev_samp", []string{"stddev", "std"}, "stddev_samp(x) is the standard deviation of a sample.",
@@ -80,8 +83,8 @@ var functions = sync.OnceValue(func() []function {
 })
 
 // unsupported is Spark's other aggregate functions.
-const unsupported = `approx_top_k approx_top_k_accumulate approx_top_k_combine bitmap_and_agg bitmap_construct_agg
-	bitmap_or_agg count_min_sketch histogram_numeric hll_sketch_agg hll_union_agg kll_sketch_agg_bigint
+const unsupported = `approx_top_k approx_top_k_accumulate approx_top_k_combine
+	count_min_sketch histogram_numeric hll_sketch_agg hll_union_agg kll_sketch_agg_bigint
 	kll_sketch_agg_double kll_sketch_agg_float schema_of_variant_agg theta_intersection_agg theta_sketch_agg theta_union_agg`
 
 func isUnsupported(name string) bool {

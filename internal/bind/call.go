@@ -33,6 +33,8 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 		return s.sealing().windowCall(n)
 	case (n.Name == "current_schema" || n.Name == "current_database") && len(n.Args) == 0:
 		return expr.Literal(types.Of(types.String), types.Value{Str: s.sessionDatabase}), nil
+	case n.Name == expr.TimeWindow:
+		return s.timeWindow(n)
 	case expr.IsFunction(n.Name):
 		return s.scalar(n)
 	case n.Name == groupingFunction || n.Name == groupingIDFunction:
@@ -55,8 +57,8 @@ func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case n.Name == expr.FromJSON:
-		return s.fromJSON(n.Span, args)
+	case n.Name == expr.FromJSON || n.Name == expr.FromCSV:
+		return s.withSchema(n, args)
 	case expr.LacksSeed(n.Name, len(args)):
 		args = append(args, s.seedOf(n))
 	case n.Name == expr.In && len(args) == 1:
@@ -182,7 +184,7 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 // withinAggregate returns the scope of an aggregate call's arguments, which read the input alone.
 func (s *scope) withinAggregate() *scope {
 	inner := s.scope(s.input, clause{"another; aggregate in a subquery first", "NESTED_AGGREGATE_FUNCTION"})
-	inner.variables, inner.sealed = s.variables, len(s.variables)
+	inner.variables, inner.sealed, inner.selection = s.variables, len(s.variables), s.selection
 	if inner.around, inner.bound = s.around, s.bound; s.bound == nil {
 		inner.bound = map[syntax.Expr]*expr.Expr{}
 	}

@@ -111,7 +111,7 @@ func (b *binder) withColumns(n *syntax.WithColumns, f frame) (*relation, error) 
 	if len(visible) > MaxColumns {
 		return nil, tooComplex("selects more than %d columns", MaxColumns)
 	}
-	if !slices.ContainsFunc(sel.items, func(it *item) bool { return it.aggregates || it.windowed || it.generated || it.shared }) {
+	if sel.timeWindow == nil && !slices.ContainsFunc(sel.items, func(it *item) bool { return it.aggregates || it.windowed || it.generated || it.shared }) {
 		r, err := b.extend(input, visible, defined)
 		if !isShared {
 			err = cmp.Or(err, b.grow(len(visible)/4))

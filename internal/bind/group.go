@@ -202,6 +202,7 @@ func (b *binder) groupByAll(sel *selection) error {
 
 func (b *binder) groupBy(sel *selection, n *syntax.Select) error {
 	s := b.scope(sel.input, groupByClause)
+	s.selection = sel
 	s.fallback = func(ref *syntax.Column) (*expr.Expr, error) {
 		found := sel.aliases[strings.ToLower(ref.Name[0])]
 		if found == nil || len(ref.Name) > 1 {
@@ -293,7 +294,7 @@ func (b *binder) having(sel *selection, node syntax.Expr, output *relation) (*ex
 
 func (b *binder) havingScope(sel *selection, output *relation) *scope {
 	s := b.scope(sel.input, clause{})
-	s.group, s.alsoKnown = sel.group, output
+	s.group, s.alsoKnown, s.selection = sel.group, output, sel
 	return s
 }
 

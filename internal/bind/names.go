@@ -3,6 +3,7 @@ package bind
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -236,6 +237,9 @@ func (w *namer) call(n *syntax.Call) {
 
 // infix writes an operator. Spark replaces some on dates and times with functions before it names them.
 func (w *namer) infix(operator string, left, right syntax.Expr) {
+	if w.comparesWithBit(operator, left, right) || w.comparesWithBit(operator, right, left) {
+		return
+	}
 	isCalendar := func(operand syntax.Expr) bool { return w.bound[operand].Type.Kind == types.CalendarInterval }
 	if operator == "+" && w.bound[right].Type.IsDatetime() || operator == "*" && (w.bound[right].Type.IsInterval() || isCalendar(right)) {
 		left, right = right, left
@@ -263,6 +267,24 @@ func (w *namer) infix(operator string, left, right syntax.Expr) {
 		w.WriteString(operator + " ") // It may be %.
 		w.format("%)", right)
 	}
+}
+
+// comparesWithBit writes the equality of a BOOLEAN and a literal 0 or 1, which ANSI mode refuses, as Spark simplifies it.
+func (w *namer) comparesWithBit(operator string, flag, number syntax.Expr) bool {
+	bit := w.bound[number]
+	if operator != expr.Equal && operator != expr.EqualNullSafe || w.bound[flag].Type.Kind != types.Boolean || bit.Op != expr.OpLiteral || !bit.Type.IsNumeric() {
+		return false
+	}
+	value, err := strconv.ParseFloat(string(expr.AppendText(nil, bit.Type, bit.Value, w.Env)), 64)
+	pattern := map[float64]string{0: "(NOT %)", 1: "%"}[value]
+	if err != nil || pattern == "" {
+		return false
+	}
+	if operator == expr.EqualNullSafe {
+		pattern = "((% IS NOT NULL) AND " + pattern + ")"
+	}
+	w.format(pattern, flag, flag)
+	return true
 }
 
 func (w *namer) function(n *syntax.Call) {

@@ -1,17 +1,15 @@
 package bind
 
 import (
-	"strings"
-
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
-// fromJSON binds the call whose type its second argument spells, as a type or as a list of columns.
-func (b *binder) fromJSON(span sqlerr.Span, args []*expr.Expr) (*expr.Expr, error) {
-	call, err := b.apply(span, expr.FromJSON, args...)
+// withSchema binds a call whose type its second argument spells.
+func (b *binder) withSchema(n *syntax.Call, args []*expr.Expr) (*expr.Expr, error) {
+	call, err := b.apply(n.Span, n.Name, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -21,17 +19,14 @@ func (b *binder) fromJSON(span sqlerr.Span, args []*expr.Expr) (*expr.Expr, erro
 			return nil, err
 		}
 	}
-	switch {
-	case schema.Null:
+	if schema.Null {
 		return nil, sqlerr.New("INVALID_SCHEMA.NON_STRING_LITERAL", "a schema must be a constant string").At(args[1].Span)
-	case strings.HasPrefix(strings.TrimSpace(schema.Str), "{"):
-		return nil, sqlerr.Unsupported("a schema in JSON; write it as 'a INT, b STRING'").At(args[1].Span)
 	}
-	t, err := syntax.ParseType(schema.Str)
-	if err != nil {
-		if t, err = syntax.ParseType("STRUCT<" + schema.Str + " >"); err != nil {
-			return nil, sqlerr.New("PARSE_SYNTAX_ERROR", "the schema is neither a type nor columns such as 'a INT, b STRING'").At(args[1].Span)
-		}
+	t, err := syntax.ParseSchema(schema.Str)
+	if class := sqlerr.Class(err); class == "PARSE_SYNTAX_ERROR" || class == "UNSUPPORTED_DATATYPE" {
+		return nil, sqlerr.New("PARSE_SYNTAX_ERROR", "the schema is neither a type nor columns such as 'a INT, b STRING'").At(args[1].Span)
+	} else if err != nil {
+		return nil, sqlerr.Locate(err, args[1].Span)
 	}
 	return call.WithSchema(t)
 }

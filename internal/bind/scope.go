@@ -33,6 +33,7 @@ type scope struct {
 	alsoKnown        *relation    // more columns to suggest, or nil
 	group            *grouping    // takes the aggregate calls; nil refuses them
 	windows          *windowing   // takes the window calls; nil refuses them
+	selection        *selection   // takes a call of `window`; nil refuses it
 	variables        []*expr.Expr // the parameters of the lambdas around, outermost first
 	sealed           int          // how many of them are around the aggregate or window call being bound
 	clause           clause
@@ -168,7 +169,7 @@ func refTo(c *column, err error) (*expr.Expr, error) {
 func (s *scope) inputColumn(ref *syntax.Column) (*expr.Expr, error) { return refTo(s.input.find(ref)) }
 
 func (s *scope) column(ref *syntax.Column) (*expr.Expr, error) {
-	if e, err := firstOf(ref, s.variable, s.prefer, s.inputColumn, s.fallback, s.outerColumn); e != nil || err != nil {
+	if e, err := firstOf(ref, s.variable, s.prefer, s.inputColumn, s.fallback, s.timeWindowColumn, s.outerColumn); e != nil || err != nil {
 		return e, err
 	}
 	if needsNoParentheses(ref) {

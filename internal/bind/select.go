@@ -33,6 +33,7 @@ type selection struct {
 	input      *relation
 	group      *grouping
 	windows    windowing
+	timeWindow *timeWindow
 	generators []plan.Generator
 	generated  relation // their columns
 	items      []*item
@@ -43,6 +44,7 @@ type selection struct {
 }
 
 func newSelection(input *relation) *selection {
+	input = new(*input) // A call of `window` changes its node.
 	return &selection{input: input, group: newGrouping(input), defined: map[expr.ColumnID]*item{}, aliases: map[string][]*item{}}
 }
 
@@ -55,6 +57,9 @@ func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
 		}
 	}
 	sel := newSelection(input)
+	if err := b.groupByTimeWindow(sel, n.GroupBy); err != nil {
+		return nil, err
+	}
 	for _, node := range n.Items {
 		if err := b.addItem(sel, node); err != nil {
 			return nil, sqlerr.Locate(err, node.Where())
@@ -106,7 +111,7 @@ func (b *binder) addItem(sel *selection, node syntax.Expr) error {
 	}
 	it := &item{span: node.Where()}
 	s := b.scope(sel.input, clause{})
-	s.group, s.windows = sel.group, &sel.windows
+	s.group, s.windows, s.selection = sel.group, &sel.windows, sel
 	s.fallback = func(ref *syntax.Column) (*expr.Expr, error) { return sel.lateral(ref, it) }
 	uses, windowUses := sel.group.uses, sel.windows.uses
 	if err := s.bindItem(it, node); err != nil {

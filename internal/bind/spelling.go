@@ -53,10 +53,10 @@ func spelling(name string, arity int) string {
 		return "current_schema()"
 	case "make_interval/0":
 		return "make_interval(0" + omittedArguments(name, 1) + ")"
-	case "from_json/2", "from_json/3":
-		return "from_json(%)"
-	case "to_json/2":
-		return "to_json(%)"
+	case "from_json/2", "from_json/3", "from_csv/2", "from_csv/3", "to_json/2", "to_csv/2", "schema_of_json/2", "schema_of_csv/2":
+		return name + "(%)"
+	case "window/2", "window/3", "window/4":
+		return name
 	case "uuid/1":
 		return "uuid()"
 	case "random/0":

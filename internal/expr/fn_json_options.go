@@ -21,37 +21,62 @@ type jsonOptions struct {
 	ignoreNulls   bool
 }
 
-// jsonOptionsOf reads the constant map at an index of the arguments, if there is one.
+func defaultJSONOptions(env Env) jsonOptions {
+	return jsonOptions{patterns: map[types.Kind]string{}, zone: env.zone(), corruptColumn: "_corrupt_record", nonNumbers: true, ignoreNulls: true}
+}
+
 func jsonOptionsOf(name string, args []*Expr, index int, env Env) (jsonOptions, error) {
-	o := jsonOptions{patterns: map[types.Kind]string{}, zone: env.zone(), corruptColumn: "_corrupt_record", nonNumbers: true, ignoreNulls: true}
+	o := defaultJSONOptions(env)
+	err := eachOption(name, args, index, env, o.set)
+	return o, err
+}
+
+// eachOption reads the constant map at an index of the arguments, if there is one.
+func eachOption(name string, args []*Expr, index int, env Env, set func(key, value string) error) error {
 	if index >= len(args) {
-		return o, nil
+		return nil
 	}
 	given, text := args[index], types.Of(types.String)
 	if !given.IsConstant() || !given.Type.Equal(types.MapOf(text, text, true)) {
-		return o, sqlerr.New("INVALID_OPTIONS.NON_MAP_FUNCTION", "the options of `%s` must be a constant map of strings, as in map('mode', 'FAILFAST')", name).At(given.Span)
+		return sqlerr.New("INVALID_OPTIONS.NON_MAP_FUNCTION", "the options of `%s` must be a constant map of strings, as in map('mode', 'FAILFAST')", name).At(given.Span)
 	}
 	entries, err := Constant(given, env)
 	if err != nil || entries.Null {
-		return o, err
+		return err
 	}
 	var key string
 	for i, part := range nested.All(given.Type, entries.Str) {
 		if i == 0 {
 			key = part.Str
-		} else if err := o.set(key, part.Str); err != nil {
-			return o, sqlerr.Locate(err, given.Span)
+		} else if err := set(key, part.Str); err != nil {
+			return sqlerr.Locate(err, given.Span)
 		}
 	}
-	return o, nil
+	return nil
+}
+
+func booleanOption(key, value string) (bool, error) {
+	flag, err := strconv.ParseBool(strings.ToLower(value))
+	if err != nil {
+		return false, sqlerr.New("INVALID_OPTIONS.NON_BOOLEAN", "the option %s must be true or false, not %.200q", key, value)
+	}
+	return flag, nil
 }
 
 func (o *jsonOptions) set(key, value string) (err error) {
-	flag := func(to *bool) {
-		if *to, err = strconv.ParseBool(strings.ToLower(value)); err != nil {
-			err = sqlerr.New("INVALID_OPTIONS.NON_BOOLEAN", "the option %s must be true or false, not %.200q", key, value)
-		}
+	switch strings.ToLower(key) {
+	case "allownonnumericnumbers":
+		o.nonNumbers, err = booleanOption(key, value)
+	case "ignorenullfields":
+		o.ignoreNulls, err = booleanOption(key, value)
+	default:
+		err = o.setShared("JSON", key, value)
 	}
+	return err
+}
+
+// setShared sets an option that CSV has too.
+func (o *jsonOptions) setShared(format, key, value string) (err error) {
 	switch strings.ToLower(key) {
 	case "dateformat":
 		o.patterns[types.Date] = value
@@ -63,17 +88,13 @@ func (o *jsonOptions) set(key, value string) (err error) {
 		o.zone, err = datetime.LoadZone(value)
 	case "columnnameofcorruptrecord":
 		o.corruptColumn = value
-	case "allownonnumericnumbers":
-		flag(&o.nonNumbers)
-	case "ignorenullfields":
-		flag(&o.ignoreNulls)
 	case "multiline": // A value is one record however many lines it has.
 	case "mode":
 		if o.failFast = strings.EqualFold(value, "FAILFAST"); strings.EqualFold(value, "DROPMALFORMED") {
 			return sqlerr.New("PARSE_MODE_UNSUPPORTED", "a function cannot drop rows; use the mode PERMISSIVE or FAILFAST")
 		}
 	default:
-		return sqlerr.Unsupported("the JSON option %s", key)
+		return sqlerr.Unsupported("the %s option %s", format, key)
 	}
 	return err
 }

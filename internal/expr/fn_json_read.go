@@ -22,7 +22,7 @@ const FromJSON = "from_json"
 
 func fromJSONFunction() function {
 	return function{
-		name: FromJSON, doc: "from_json(json, schema[, options]) reads a struct, an array or a map, with a schema such as 'a INT, b ARRAY<STRING>'.",
+		name: FromJSON, doc: "from_json(json, schema[, options]) reads a struct, an array or a map, with a schema such as 'a INT, b ARRAY<STRING>' or one in Spark's JSON.",
 		params: []param{anyParam, anyParam, anyParam}, optional: 1, addsNulls: true, kernel: fromJSONKernel,
 		resolve: func(args []*Expr) (types.Type, error) { return types.StructOf(), requireStrings(FromJSON, args[:1]) },
 		fails: func(e *Expr) bool {
@@ -32,14 +32,17 @@ func fromJSONFunction() function {
 	}
 }
 
-// WithSchema returns a call of FromJSON with its type.
+// WithSchema returns a call of FromJSON or FromCSV with its type.
 func (e *Expr) WithSchema(t types.Type) (*Expr, error) {
+	if e.Name == FromCSV && t.Kind != types.Struct {
+		return nil, sqlerr.New("INVALID_SCHEMA.NON_STRUCT_TYPE", "the schema must be a struct, not %s", t.SQL())
+	}
 	if !t.IsNested() {
 		return nil, sqlerr.New("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA", "the schema must be a struct, an array or a map, not %s", t.SQL())
 	}
 	typed := *e
 	typed.Type = withNullableParts(t)
-	_, err := fromJSONKernel(&typed, Env{})
+	_, err := e.function().kernel(&typed, Env{})
 	return &typed, err
 }
 
@@ -97,17 +100,26 @@ func fromJSONKernel(e *Expr, env Env) (kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	corrupt, ok := root.places[options.corruptColumn]
-	if delete(root.places, options.corruptColumn); !ok {
-		corrupt = -1
-	} else if e.Type.Fields[corrupt].Type.Kind != types.String {
-		return nil, sqlerr.New("INVALID_CORRUPT_RECORD_TYPE", "the field `%s` must be a STRING", options.corruptColumn)
+	corrupt, err := root.takeCorruptField()
+	if err != nil {
+		return nil, err
 	}
 	return func(f *frame) (*vector.Vector, error) {
 		text := operandOf[string](f.args[0])
 		root.frame = f
 		return eachText(f, func(dst []byte, row int) ([]byte, error) { return root.record(dst, text.at(row), corrupt) })
 	}, nil
+}
+
+// takeCorruptField returns the index of the field for the text of a malformed record, or -1. No member goes there.
+func (r *jsonReader) takeCorruptField() (int, error) {
+	corrupt, ok := r.places[r.corruptColumn]
+	if delete(r.places, r.corruptColumn); !ok {
+		return -1, nil
+	} else if r.typ.Fields[corrupt].Type.Kind != types.String {
+		return 0, sqlerr.New("INVALID_CORRUPT_RECORD_TYPE", "the field `%s` must be a STRING", r.corruptColumn)
+	}
+	return corrupt, nil
 }
 
 // record reads a whole text. If that is damaged, a struct keeps what could be read, and the text in its field at an index.

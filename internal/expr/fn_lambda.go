@@ -188,7 +188,11 @@ func zipWith(f *frame, lambdas []*lambda) (*vector.Vector, error) {
 }
 
 func (d Dialect) mapZipSignature(args []*Expr) (Signature, error) {
-	key, ok := d.CommonTypeBy(WithoutStrings, mapKey(args[0]).Type, mapKey(args[1]).Type)
+	left, right := mapKey(args[0]).Type, mapKey(args[1]).Type
+	key, ok := d.CommonTypeBy(WithoutStrings, left, right)
+	if d == Legacy {
+		key, ok = d.CommonType(left, right)
+	}
 	if !ok {
 		return Signature{}, sqlerr.New("DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES",
 			"`map_zip_with` cannot match the keys of %s and %s; add a CAST", args[0].Type.SQL(), args[1].Type.SQL())

@@ -15,8 +15,11 @@ func ParseExpr(text string) (Expr, error) { return parse(whole(text), (*parser).
 // ParseTableName parses a name with dots, such as "sales.orders".
 func ParseTableName(text string) ([]string, error) { return parse(whole(text), (*parser).tableName) }
 
-// ParseSchema parses columns such as "id INT, name STRING" as a struct, or else a type.
+// ParseSchema parses columns such as "id INT, name STRING" as a struct, or else a type, which may be in JSON.
 func ParseSchema(text string) (types.Type, error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return ParseJSONType(text)
+	}
 	t, err := ParseType(text)
 	if err == nil {
 		return t, nil

@@ -3,6 +3,7 @@ package csv
 import (
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/types"
@@ -138,7 +139,7 @@ func (g *guess) traitsOf(p *parser, text string) trait {
 			return traits
 		}
 	}
-	if _, ok := parseBoolean(text); ok {
+	if _, ok := csvtext.ParseBoolean(text); ok {
 		return isBoolean
 	}
 	if traits := g.numberTraits(p, text); traits != 0 {

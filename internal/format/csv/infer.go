@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
@@ -204,10 +204,8 @@ func (p *parser) typeOf(text string, soFar types.Kind) types.Type {
 			_, err := strconv.ParseInt(text, 10, 8<<(kind-types.Byte))
 			ok = err == nil
 		case types.Decimal:
-			if s, ok := decimal.Scan(text); ok && len(s.Fraction) == s.Exponent {
-				if digits := len(strings.TrimLeft(s.Whole+s.Fraction, "0")); digits <= types.MaxPrecision {
-					return types.DecimalOf(max(digits, 1), 0)
-				}
+			if t, ok := csvtext.WholeDecimal(text); ok {
+				return t
 			}
 		case types.Double:
 			_, ok = p.float(text, 64)
@@ -222,7 +220,7 @@ func (p *parser) typeOf(text string, soFar types.Kind) types.Type {
 			}
 			_, ok = p.time(text, types.Of(kind))
 		default:
-			_, ok = parseBoolean(text)
+			_, ok = csvtext.ParseBoolean(text)
 		}
 		if ok {
 			return types.Of(kind)

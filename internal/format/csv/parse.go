@@ -1,12 +1,11 @@
 package csv
 
 import (
-	"errors"
-	"math"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/format/textfile"
@@ -117,27 +116,10 @@ func (p *parser) convertDoubles(out []float64, texts []string, nulls, unfit []bo
 
 // float reads a number as Java does, or a name for NaN or an infinity.
 func (p *parser) float(text string, bitSize int) (float64, bool) {
-	switch text {
-	case p.NaN:
-		return math.NaN(), true
-	case p.PosInf:
-		return math.Inf(1), true
-	case p.NegInf:
-		return math.Inf(-1), true
+	if x, ok := p.NonFinite(text); ok {
+		return x, true
 	}
-	text = trimRight(trimLeft(p.bare(text)))
-	switch last := len(text) - 1; {
-	case last < 0 || strings.IndexByte(text, '_') >= 0:
-		return 0, false
-	case text == "+NaN" || text == "-NaN":
-		return math.NaN(), true
-	case last > 0 && (text[last]|0x20 == 'f' || text[last]|0x20 == 'd') && (text[last-1] == '.' || text[last-1]-'0' <= 9):
-		text = text[:last]
-	case text[last] > '9' && !p.Detect && text != "NaN" && strings.TrimLeft(text, "+-") != "Infinity":
-		return 0, false
-	}
-	x, err := strconv.ParseFloat(text, bitSize)
-	return x, !errors.Is(err, strconv.ErrSyntax) // One that is too large is infinite.
+	return csvtext.ParseFloat(p.bare(text), bitSize, p.Detect)
 }
 
 func (p *parser) convertDecimals(out []int64, t types.Type, texts []string, nulls, unfit []bool) {
@@ -156,8 +138,7 @@ func (p *parser) convertDecimals(out []int64, t types.Type, texts []string, null
 }
 
 func (p *parser) decimal(text string, t types.Type) (decimal.Int128, bool) {
-	x, err := decimal.Parse(strings.ReplaceAll(p.bare(text), ",", ""), int(t.Scale))
-	return x, err == nil && x.FitsPrecision(int(t.Precision))
+	return csvtext.ParseDecimal(p.bare(text), t)
 }
 
 // bare returns a number as Spark spells it. It is valid until the next call.
@@ -177,7 +158,7 @@ func (p *parser) bare(text string) string {
 func (p *parser) convertOthers(out *vector.Vector, texts []string, nulls, unfit []bool) {
 	switch t := out.Type; t.Layout() {
 	case types.BoolLayout:
-		convertEach(vector.Values[bool](out), texts, nulls, unfit, parseBoolean)
+		convertEach(vector.Values[bool](out), texts, nulls, unfit, csvtext.ParseBoolean)
 	case types.Float32Layout:
 		convertEach(vector.Values[float32](out), texts, nulls, unfit, func(text string) (float32, bool) {
 			x, ok := p.float(text, 32)
@@ -199,9 +180,4 @@ func convertEach[T any](out []T, texts []string, nulls, unfit []bool, parse func
 			out[row], unfit[row] = x, !ok
 		}
 	}
-}
-
-func parseBoolean(text string) (value, ok bool) {
-	value = len(text) == len("true") && strings.EqualFold(text, "true")
-	return value, value || strings.EqualFold(text, "false")
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -96,9 +97,9 @@ func (r *records) lineEnd(text string, at int) int {
 // isEmpty reports whether a line is no record. In a saved file, neither is a row of empty cells.
 func (r *records) isEmpty(line string) bool {
 	if !r.format.Detect {
-		return !r.multiLine && trimLeft(line) == ""
+		return !r.multiLine && csvtext.TrimLeft(line) == ""
 	}
-	for line = trimLeft(line); line != ""; line = trimLeft(line) {
+	for line = csvtext.TrimLeft(line); line != ""; line = csvtext.TrimLeft(line) {
 		switch {
 		case strings.HasPrefix(line, r.separator):
 			line = line[len(r.separator):]

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/datetime"
 )
 
@@ -137,7 +138,7 @@ func respellClock(dst []byte, text string) (_ []byte, ok bool) {
 		if hour %= 12; rest[at]|0x20 == 'p' {
 			hour += 12
 		}
-		rest = trimRight(rest[:at])
+		rest = csvtext.TrimRight(rest[:at])
 	}
 	return append(append(dst, ' ', byte('0'+hour/10), byte('0'+hour%10)), rest...), err == nil && hour < 24
 }

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -143,7 +144,7 @@ func (t *tokenizer) closingQuote(text string) int {
 // In a record that ends with CRLF, that becomes LF.
 func (t *tokenizer) unquote(a *vector.Arena, cell string, crlf bool) (string, error) {
 	end := t.closingQuote(cell)
-	inner, stray := cell[1:end], end < len(cell) && trimRight(cell[end+1:]) != ""
+	inner, stray := cell[1:end], end < len(cell) && csvtext.TrimRight(cell[end+1:]) != ""
 	if !stray && strings.IndexByte(inner, t.escape) < 0 && (!crlf || strings.IndexByte(inner, '\r') < 0) {
 		return inner, nil
 	}
@@ -165,18 +166,4 @@ func (t *tokenizer) unquote(a *vector.Arena, cell string, crlf bool) (string, er
 		out = append(out, cell[end:]...)
 	}
 	return vector.AsString(out), nil
-}
-
-func trimLeft(s string) string {
-	for s != "" && s[0] <= ' ' {
-		s = s[1:]
-	}
-	return s
-}
-
-func trimRight(s string) string {
-	for s != "" && s[len(s)-1] <= ' ' {
-		s = s[:len(s)-1]
-	}
-	return s
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
@@ -43,12 +44,8 @@ type Options struct {
 	DecimalMark          byte
 
 	// CSV
-	Separator                                  string
-	Quote, Escape, Comment                     byte
-	Header, EnforceSchema, PreferDate          bool
-	TrimLeading, TrimTrailing                  bool
-	QuoteAll, EscapeQuotes                     bool
-	NullValue, EmptyValue, NaN, PosInf, NegInf string
+	csvtext.Syntax
+	Header, EnforceSchema, PreferDate bool
 
 	// JSON
 	PrimitivesAsString, PrefersDecimal, InferTimestamp bool
@@ -70,7 +67,7 @@ func ReadOptions(name string, given map[string]string, zone *time.Location) (*Op
 // WriteOptions parses the options of writing a format. Their keys are in lower case.
 func WriteOptions(name string, given map[string]string, zone *time.Location) (*Options, error) {
 	o := defaults(name, zone)
-	o.TrimLeading, o.TrimTrailing, o.EmptyValue, o.Comment = true, true, `""`, '#'
+	o.Syntax = csvtext.ForWriting()
 	if err := o.parse(given); err != nil {
 		return nil, err
 	}
@@ -84,8 +81,7 @@ func WriteOptions(name string, given map[string]string, zone *time.Location) (*O
 func defaults(name string, zone *time.Location) *Options {
 	return &Options{
 		Name: name, CorruptColumn: "_corrupt_record", Zone: zone.String(), HeaderRows: 1,
-		Separator: ",", Quote: '"', Escape: '\\', EnforceSchema: true, PreferDate: true, EscapeQuotes: true,
-		NaN: "NaN", PosInf: "Inf", NegInf: "-Inf", NonNumbers: true, IgnoreNullFields: true,
+		Syntax: csvtext.ForReading(), EnforceSchema: true, PreferDate: true, NonNumbers: true, IgnoreNullFields: true,
 	}
 }
 
@@ -124,11 +120,9 @@ func (o *Options) targets() map[string]any {
 		})
 		return targets
 	}
+	maps.Copy(targets, o.Targets())
 	maps.Copy(targets, map[string]any{
-		"sep": &o.Separator, "quote": &o.Quote, "escape": &o.Escape, "comment": &o.Comment, "header": &o.Header,
-		"enforceschema": &o.EnforceSchema, "preferdate": &o.PreferDate, "quoteall": &o.QuoteAll, "escapequotes": &o.EscapeQuotes,
-		"ignoreleadingwhitespace": &o.TrimLeading, "ignoretrailingwhitespace": &o.TrimTrailing, "nullvalue": &o.NullValue,
-		"emptyvalue": &o.EmptyValue, "nanvalue": &o.NaN, "positiveinf": &o.PosInf, "negativeinf": &o.NegInf,
+		"header": &o.Header, "enforceschema": &o.EnforceSchema, "preferdate": &o.PreferDate,
 		"skiprows": &o.SkipRows, "headerrows": &o.HeaderRows, "footer": &o.Footer, "decimalmark": &o.DecimalMark,
 		"maxcolumns": ignored{}, "maxcharspercolumn": ignored{}, "inputbuffersize": ignored{},
 		"unescapedquotehandling": fixed("STOP_AT_DELIMITER"), "columnpruning": fixed("true"),
@@ -188,7 +182,7 @@ func invalid(format string, args ...any) error { return sqlerr.New("INVALID_OPTI
 
 // settle checks the options against each other, and gives each its one spelling.
 func (o *Options) settle() (err error) {
-	o.Separator = strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\b`, "\b", `\f`, "\f", `\"`, `"`, `\'`, "'", `\u0000`, "\x00").Replace(o.Separator)
+	o.Separator = csvtext.UnescapeSeparator(o.Separator)
 	switch ends := o.LineEnds(); {
 	case len(o.LineEnd) != 1 && o.LineEnd != "\r\n" && o.Has("linesep"):
 		return sqlerr.Unsupported("a lineSep other than one ASCII character or CRLF")

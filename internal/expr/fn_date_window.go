@@ -1,0 +1,129 @@
+package expr
+
+import (
+	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/nested"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+const (
+	// TimeWindow is the function that gives a row once for each window of time that holds it. A call of it is
+	// the array of those windows, latest first, and whoever makes the call must make the rows.
+	TimeWindow = "window"
+	// MaxOverlappingWindows is how many windows may hold one row.
+	MaxOverlappingWindows = 1 << 20
+)
+
+func timeWindowFunctions() []function {
+	return []function{
+		{
+			name: TimeWindow,
+			doc: "window(time, duration[, slide[, offset]]) is the start and end of a window such as '5 minutes' that holds the time. " +
+				"A row is repeated for each such window, of at most 1,048,576, and dropped if there is none.",
+			params: []param{anyParam, anyParam, anyParam, anyParam}, optional: 2, resolve: resolveTimeWindow, kernel: timeWindowKernel,
+		},
+		{
+			name: "window_time", doc: "window_time(window) is the last microsecond of a window.",
+			params: []param{anyParam}, expand: expandWindowTime,
+		},
+	}
+}
+
+// windowing is the lengths of a call of TimeWindow, in microseconds.
+type windowing struct{ duration, slide, offset int64 }
+
+func windowingOf(args []*Expr) (w windowing, err error) {
+	for i, to := range []*int64{&w.duration, &w.slide, &w.offset}[:len(args)-1] {
+		if *to, err = windowLength(args, i+1); err != nil {
+			return w, err
+		}
+	}
+	if len(args) == 2 {
+		w.slide = w.duration
+	}
+	switch {
+	case w.duration <= 0 || w.slide <= 0:
+		err = sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "a window's duration and slide must be positive")
+	case w.slide > w.duration || w.offset >= w.slide || w.offset <= -w.slide:
+		err = sqlerr.New("DATATYPE_MISMATCH.PARAMETER_CONSTRAINT_VIOLATION", "a window's slide must be at most its duration, and its offset less than its slide")
+	case w.overlapping() > MaxOverlappingWindows:
+		err = sqlerr.Unsupported("more than %d overlapping windows; use a longer slide", MaxOverlappingWindows)
+	}
+	return w, err
+}
+
+func (w windowing) overlapping() int64 { return (w.duration-1)/w.slide + 1 }
+
+func windowLength(args []*Expr, index int) (int64, error) {
+	switch arg := args[index]; {
+	case arg.Op != OpLiteral || arg.Value.Null:
+	case arg.Type.Kind == types.Int || arg.Type.Kind == types.Long:
+		return arg.Value.Int, nil
+	case arg.Type.Kind == types.String:
+		const maxDays = 100_000_000 // so that their microseconds fit
+		c, ok := datetime.ParseCalendarInterval(arg.Value.Str)
+		if !ok || c.Months != 0 || c.Days > maxDays || c.Days < -maxDays {
+			return 0, sqlerr.New("CANNOT_PARSE_INTERVAL", "%.80q is not a length such as '10 minutes', in weeks or smaller units", arg.Value.Str).At(arg.Span)
+		}
+		return int64(c.Days)*datetime.MicrosPerDay + c.Micros, nil
+	}
+	return 0, wrongArgument(TimeWindow, index, "a literal such as '10 minutes'", args[index])
+}
+
+func isTimeWindow(t types.Type) bool {
+	return t.Kind == types.Struct && len(t.Fields) == 2 && t.Fields[0].Name == "start" && t.Fields[1].Name == "end" &&
+		t.Fields[1].Type.IsDatetime() && t.Fields[1].Type.Kind != types.Date
+}
+
+func resolveTimeWindow(args []*Expr) (t types.Type, err error) {
+	if isTimeWindow(args[0].Type) {
+		if args[0], err = expandWindowTime(args); err != nil {
+			return t, err
+		}
+	}
+	time, ok := param{types.Timestamp, types.TimestampNTZ}.cast(ANSI, args[0])
+	if !ok {
+		return t, wrongArgument(TimeWindow, 0, "a TIMESTAMP or a window", args[0])
+	}
+	args[0] = time
+	w, err := windowingOf(args)
+	window := types.StructOf(types.Field{Name: "start", Type: time.Type, Nullable: true}, types.Field{Name: "end", Type: time.Type, Nullable: true})
+	return types.ArrayOf(window, w.slide != w.duration), err // None is NULL, but Spark says so of those that overlap.
+}
+
+func timeWindowKernel(e *Expr, _ Env) (kernel, error) {
+	const windowBytes = 3 + 2*8
+	w, err := windowingOf(e.Args)
+	return func(f *frame) (*vector.Vector, error) {
+		times := operandOf[int64](f.args[0])
+		return eachText(f, func(dst []byte, row int) ([]byte, error) {
+			dst, err := f.grow(dst, int(w.overlapping())*windowBytes+1)
+			if err != nil {
+				return nil, err
+			}
+			time := times.at(row)
+			age := (time - w.offset) % w.slide
+			if age < 0 {
+				age += w.slide
+			}
+			for ; 0 <= age && age < w.duration; age += w.slide {
+				dst = nested.AppendInt64(append(dst, nested.Present, nested.Present), time-age)
+				dst = nested.AppendInt64(append(dst, nested.Present), time-age+w.duration)
+			}
+			return append(dst, nested.End), nil
+		})
+	}, err
+}
+
+func expandWindowTime(args []*Expr) (*Expr, error) {
+	if !isTimeWindow(args[0].Type) {
+		return nil, wrongArgument("window_time", 0, "the result of `window`", args[0])
+	}
+	end, err := Member(args[0], "end")
+	if err != nil {
+		return nil, err
+	}
+	return ANSI.Call("-", end, Literal(types.IntervalOf(types.Day, types.Second), types.Value{Int: 1}))
+}
