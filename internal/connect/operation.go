@@ -3,7 +3,6 @@ package connect
 import (
 	"context"
 	"errors"
-	"io"
 	"sync"
 	"time"
 
@@ -40,7 +39,7 @@ func (o *operation) run(ctx context.Context, work func(context.Context) error) {
 	close(o.done)
 	switch {
 	case err == nil:
-		o.responses.finish(io.EOF)
+		o.responses.finish(errComplete)
 	case ctx.Err() != nil:
 		o.responses.discard(o.session.failure(context.Cause(ctx)))
 	default:
@@ -64,7 +63,7 @@ func (o *operation) stream(ctx context.Context, lastID string, send func(*pb.Exe
 			err = send(message)
 		}
 	}
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, errComplete) {
 		return nil
 	}
 	return err

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"sync"
 	"time"
@@ -19,6 +20,8 @@ const (
 	behindBytes = 10 << 20 // that are kept after they are sent, for a client that attaches again
 )
 
+var errComplete = errors.New("the operation has no more responses")
+
 // responses is the queue between an operation and its reader. A response's ID is its position, from 1.
 //
 // A full queue makes the query wait, with its memory. If that keeps others from running, the queue goes on
@@ -35,7 +38,7 @@ type responses struct {
 	ahead, behind int64 // bytes in memory
 	spool         *spill.File
 	reader        int   // counts attachments; only the latest may read
-	end           error // io.EOF after the last response; nil while more can come
+	end           error // errComplete after the last response; nil while more can come
 }
 
 type response struct {
@@ -157,7 +160,7 @@ func (r *responses) attach(lastID string) (reader int, err error) {
 	return r.reader, nil
 }
 
-// next returns the reader's next response, or io.EOF after the last.
+// next returns the reader's next response, or errComplete after the last.
 func (r *responses) next(ctx context.Context, reader int) (*pb.ExecutePlanResponse, error) {
 	for {
 		message, changed, err := r.tryNext(reader)
