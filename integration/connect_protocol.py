@@ -1,4 +1,4 @@
-"""Checks the transport with the stock client. The server has 128 MB, so one query runs at a time."""
+"""Checks the transport with the stock client. In 128 MB, the server runs one query at a time."""
 
 import os
 import threading
@@ -39,11 +39,18 @@ class Protocol(unittest.TestCase):
             ("TABLE no", errors.AnalysisException, "TABLE_OR_VIEW_NOT_FOUND", "42P01"),
             ("SELECT 1 / 0", errors.ArithmeticException, "DIVIDE_BY_ZERO", "22012"),
             ("SELECT int('x')", errors.NumberFormatException, "CAST_INVALID_INPUT", "22018"),
+            ("SELECT date('x')", errors.DateTimeException, "CAST_INVALID_INPUT", "22018"),
         ]:
             with self.subTest(sql), self.assertRaises(kind) as raised:
                 self.spark.sql(sql).collect()
             error = raised.exception
             self.assertEqual((error.getCondition(), error.getSqlState()), (condition, state))
+
+    def test_message_parameters(self) -> None:
+        with self.assertRaises(errors.AnalysisException) as raised:
+            self.spark.table("default.no").collect()
+        parameters = raised.exception.getMessageParameters()
+        self.assertEqual(parameters, {"relationName": "`default`.`no`"})
 
     def test_long_message_arrives_whole(self) -> None:
         with self.assertRaisesRegex(errors.SparkRuntimeException, "ä{9000}"):

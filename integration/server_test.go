@@ -5,22 +5,40 @@ package integration_test
 import (
 	"bufio"
 	"bytes"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 )
 
+// dovetailPath is where the command is built, once for all tests.
+var dovetailPath string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "dovetail-integration-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	dovetailPath = filepath.Join(dir, "dovetail")
+	m.Run()
+}
+
+var build = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-o", dovetailPath, "../cmd/dovetail").CombinedOutput()
+})
+
 // buildDovetail returns the path of the command.
 func buildDovetail(t *testing.T) string {
 	t.Helper()
-	binary := filepath.Join(t.TempDir(), "dovetail")
-	if out, err := exec.Command("go", "build", "-o", binary, "../cmd/dovetail").CombinedOutput(); err != nil {
+	if out, err := build(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	return binary
+	return dovetailPath
 }
 
 // A server is a running `dovetail serve`, whose working folder and warehouse are its own.

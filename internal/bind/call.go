@@ -88,7 +88,7 @@ func unknownFunction(name string) error {
 		return sqlerr.Unsupported("the function `%s`", name)
 	}
 	return sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`%s",
-		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), analytic.Names(), expr.FunctionNames())))
+		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), analytic.Names(), expr.FunctionNames()))).With("routineName", sqlerr.Identifier(name))
 }
 
 // arguments binds a call's arguments. A star is its columns, unless the call is of an operator.

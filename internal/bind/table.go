@@ -116,7 +116,8 @@ func (b *binder) named(parts []string, ctes *cteScope) (*relation, error) {
 		}
 	}
 	slices.Sort(names)
-	return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "no table or view %s%s", quoted(parts), sqlerr.DidYouMean(name, names))
+	return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "no table or view %s%s", quoted(parts), sqlerr.DidYouMean(name, names)).
+		With("relationName", sqlerr.Identifier(parts...))
 }
 
 // local returns the CTE or the temporary view of a name in lower case, or nil.

@@ -3,6 +3,8 @@ package connect
 import (
 	_ "embed"
 	"strings"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 //go:embed conditions.txt
@@ -12,6 +14,18 @@ var conditions string
 type condition struct {
 	state string // its SQLSTATE
 	class exception
+}
+
+// conditionFor also knows that the class of a malformed cast follows the type that was asked for.
+func conditionFor(err *sqlerr.Error) condition {
+	c, _ := conditionOf(err.Condition)
+	switch strings.Trim(err.Parameters["targetType"], `"`) {
+	case "DATE", "TIMESTAMP", "TIMESTAMP_NTZ":
+		c.class = "DateTime"
+	case "BOOLEAN":
+		c.class = "Runtime"
+	}
+	return c
 }
 
 // conditionOf looks up a name with or without its subclass. An unknown one is a SparkException with no state.

@@ -30,8 +30,11 @@ func describe(err error) *pb.FetchErrorDetailsResponse_Error {
 	if !ok {
 		return &pb.FetchErrorDetailsResponse_Error{ErrorTypeHierarchy: sparkException.hierarchy(), Message: clip(secret.MaskURLs(err.Error()), maxDetailBytes)}
 	}
-	c, _ := conditionOf(known.Condition)
-	throwable := &pb.FetchErrorDetailsResponse_SparkThrowable{ErrorClass: &known.Condition}
+	c := conditionFor(known)
+	throwable := &pb.FetchErrorDetailsResponse_SparkThrowable{ErrorClass: &known.Condition, MessageParameters: map[string]string{}}
+	for name, value := range known.Parameters {
+		throwable.MessageParameters[name] = clip(value, maxDetailBytes)
+	}
 	message := "[" + known.Condition + "] " + clip(known.Message, maxDetailBytes)
 	if c.state != "" {
 		throwable.SqlState, message = &c.state, message+" SQLSTATE: "+c.state

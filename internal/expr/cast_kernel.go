@@ -66,7 +66,12 @@ func castError(e *Expr, cause error, args []string) error {
 	if e.Mode != ExplicitCast {
 		advice = "the cast is implicit: write a CAST to another type, or a TRY_CAST to get NULL instead"
 	}
-	return sqlerr.New(condition, "cannot cast the %s %s to %s: %s; %s", e.Args[0].Type.SQL(), args[0], e.Type.SQL(), problem, advice)
+	from, to := e.Args[0].Type.SQL(), e.Type.SQL()
+	err := sqlerr.New(condition, "cannot cast the %s %s to %s: %s; %s", from, args[0], to, problem, advice)
+	if condition == "CAST_INVALID_INPUT" {
+		return err.With("expression", args[0]).With("sourceType", `"`+from+`"`).With("targetType", `"`+to+`"`)
+	}
+	return err
 }
 
 // converter returns the kernel of a cast that canCast allows, between different types.

@@ -222,7 +222,8 @@ func (d Dialect) extreme(name, doc string, beats relation) function {
 
 func raiseError(f *frame) (*vector.Vector, error) {
 	return eachRow(f, func(row int) (bool, error) {
-		return false, sqlerr.New("USER_RAISED_EXCEPTION", "%s", AppendText(nil, f.args[0].Type, f.args[0].Value(row), Env{}))
+		message := string(AppendText(nil, f.args[0].Type, f.args[0].Value(row), Env{}))
+		return false, sqlerr.New("USER_RAISED_EXCEPTION", "%s", message).With("errorMessage", message)
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 type failure struct {
 	Condition, Message string
 	Span               sqlerr.Span
+	Parameters         map[string]string
 	Overflowed         int // the ID of the join, if it is an overflow
 }
 
@@ -24,7 +25,7 @@ func failureOf(err error) *failure {
 		f.Overflowed, err = o.join, o.cause
 	}
 	if e, ok := errors.AsType[*sqlerr.Error](err); ok {
-		f.Condition, f.Message, f.Span = e.Condition, e.Message, e.Span
+		f.Condition, f.Message, f.Span, f.Parameters = e.Condition, e.Message, e.Span, e.Parameters
 	}
 	if memory.IsExceeded(err) {
 		f.Message += "; on a cluster, a task's budget is the setting dovetail.cluster.taskMemory"
@@ -38,7 +39,7 @@ func failureOf(err error) *failure {
 
 func (f *failure) err() (err error) {
 	if err = errors.New(f.Message); f.Condition != "" {
-		err = &sqlerr.Error{Condition: f.Condition, Message: f.Message, Span: f.Span}
+		err = &sqlerr.Error{Condition: f.Condition, Message: f.Message, Span: f.Span, Parameters: f.Parameters}
 	}
 	if f.Overflowed != 0 {
 		return &overflow{f.Overflowed, err}

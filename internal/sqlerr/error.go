@@ -5,6 +5,7 @@ package sqlerr
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"unicode/utf8"
 
@@ -58,7 +59,9 @@ type Error struct {
 	Condition string // such as "UNRESOLVED_COLUMN.WITH_SUGGESTION"
 	Message   string
 	Span      Span
-	cause     error
+	// Parameters are those of Spark's message, by its names. Only the conditions that programs commonly inspect have them.
+	Parameters map[string]string
+	cause      error
 }
 
 // New returns an error with the condition. The format may wrap a cause with %w.
@@ -77,6 +80,23 @@ func (e *Error) At(span Span) *Error {
 	located := *e
 	located.Span = span
 	return &located
+}
+
+// With returns a copy of the error that has one more parameter.
+func (e *Error) With(name, value string) *Error {
+	changed := *e
+	changed.Parameters = map[string]string{name: secret.MaskURLs(value)}
+	maps.Copy(changed.Parameters, e.Parameters)
+	return &changed
+}
+
+// Identifier spells a name as Spark does in a parameter: `a`.`b`.
+func Identifier(parts ...string) string {
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = "`" + strings.ReplaceAll(part, "`", "``") + "`"
+	}
+	return strings.Join(quoted, ".")
 }
 
 // Prefixed returns a copy of the error whose message starts by saying what failed.
