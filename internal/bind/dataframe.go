@@ -16,7 +16,7 @@ import (
 // calls shares one for as long as none reads another's result, so that its plan is not quadratic.
 type extension struct {
 	selection // with that one layer
-	defined   expr.ColumnSet
+	defined   map[expr.ColumnID]*expr.Expr
 }
 
 // passedPerPart is how many columns that an extension only passes on count as one part of the plan.
@@ -24,19 +24,18 @@ const passedPerPart = 16
 
 // extend returns a relation of the visible columns, which are the input's and those defined over it.
 func (b *binder) extend(input *relation, visible []column, defined []expr.Named) (*relation, error) {
-	e, reads := input.extensible, expr.ColumnSet{}
-	for _, c := range defined {
-		reads.AddReads(c.Expr)
-	}
-	for id := range reads {
-		if e != nil && e.defined.Has(id) {
+	e := input.extensible
+	if e != nil {
+		if rewritten, ok := b.overInputOf(e, defined, len(visible) > wideExtension); ok {
+			defined = rewritten
+		} else {
 			e = nil
 		}
 	}
 	// The layer passes on all that the input has, so only the first relation over it needs to ask it for more.
 	source := &selection{input: input}
 	if e == nil {
-		e = &extension{selection: selection{input: input}, defined: expr.ColumnSet{}}
+		e = &extension{selection: selection{input: input}, defined: map[expr.ColumnID]*expr.Expr{}}
 		e.addLayer(input.node, input.passedOn())
 		source = &e.selection
 		if err := b.grow(len(input.visible) / passedPerPart); err != nil {
@@ -46,11 +45,42 @@ func (b *binder) extend(input *relation, visible []column, defined []expr.Named)
 	layer := e.layers[0]
 	layer.Columns = append(layer.Columns, defined...)
 	for _, c := range defined {
-		if e.defined[c.ID] = struct{}{}; e.output != nil {
+		if e.defined[c.ID] = c.Expr; e.output != nil {
 			e.output[c.ID] = true
 		}
 	}
 	return &relation{node: layer, visible: visible, hidden: input.hidden, source: source, extensible: e}, nil
+}
+
+// Past wideExtension columns, another layer costs more than repeating up to maxRepeated nodes of arithmetic.
+const (
+	wideExtension = 256
+	maxRepeated   = 32
+)
+
+// overInputOf returns definitions that read only the extension's input, if they do or may be made to.
+func (b *binder) overInputOf(e *extension, defined []expr.Named, mayRepeat bool) ([]expr.Named, bool) {
+	defined = slices.Clone(defined)
+	for i, c := range defined {
+		for id := range (expr.ColumnSet{}).AddReads(c.Expr) {
+			under := e.defined[id]
+			if under == nil {
+				continue
+			}
+			if !mayRepeat || !isArithmetic(under) {
+				return nil, false
+			}
+			if defined[i].Expr = c.Expr.Substitute(e.defined); b.sizeOf(defined[i].Expr) > maxRepeated {
+				return nil, false
+			}
+		}
+	}
+	return defined, true
+}
+
+func isArithmetic(e *expr.Expr) bool {
+	isPlain := e.Op != expr.OpCall || isInfix(e.Name) || e.Name == expr.Case || e.Name == expr.Coalesce
+	return isPlain && !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return !isArithmetic(arg) })
 }
 
 // passedOn is keepAll of r's columns. Over an extension it shares the references that that has made.

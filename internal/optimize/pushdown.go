@@ -60,6 +60,9 @@ func pushBelowGenerate(n *plan.Generate, conditions []*expr.Expr) plan.Node {
 // maxInlinedNodes stops a condition from growing without bound as it passes definitions that use each other twice.
 const maxInlinedNodes = 200
 
+// maxInlinedDepth does so for a long chain of definitions, each of which adds a little.
+const maxInlinedDepth = 24
+
 // pushBelow moves the conditions that read only the defined columns below a node that defines them for each row.
 func pushBelow(n plan.Node, defined []expr.Named, conditions []*expr.Expr) plan.Node {
 	definitions, covered := expr.Definitions(defined), expr.SetOf(expr.ColumnsOf(defined))
@@ -69,7 +72,8 @@ func pushBelow(n plan.Node, defined []expr.Named, conditions []*expr.Expr) plan.
 	var below, above []*expr.Expr
 	for _, condition := range conditions {
 		if covered.Covers(condition) && !overtakes(condition, above) {
-			if inlined := condition.Substitute(definitions); size(inlined) <= size(condition)+maxInlinedNodes {
+			if inlined := condition.Substitute(definitions); size(inlined) <= size(condition)+maxInlinedNodes &&
+				depth(inlined) <= max(depth(condition), maxInlinedDepth) {
 				below = append(below, inlined)
 				continue
 			}
@@ -90,6 +94,13 @@ func size(e *expr.Expr) int {
 		n += size(arg)
 	}
 	return n
+}
+
+func depth(e *expr.Expr) (n int) {
+	for _, arg := range e.Args {
+		n = max(n, depth(arg))
+	}
+	return n + 1
 }
 
 func pushIntoBranches(union *plan.Union, conditions []*expr.Expr) plan.Node {
