@@ -29,8 +29,10 @@ func elementFunctions(d Dialect) []function {
 		},
 		{
 			name: "element_at", doc: "element_at(array, i) is the element at an index from 1, or from -1 at the end. element_at(map, key) is map[key].",
-			params: []param{collectionParam, anyParam}, resolve: d.resolveElementAt, addsNulls: true,
-			fails: onArray, kernel: onParts(lookUp(fromOne)), legacy: func(f *function) { f.kernel = onParts(lookUp(fromOneOrNull)) },
+			params: []param{collectionParam, anyParam}, resolve: d.resolveElementAt,
+			addsNullsIf: func(args []*Expr) bool { return args[0].Type.Kind != types.Array || args[0].Type.Fields[0].Nullable },
+			fails:       onArray, kernel: onParts(lookUp(fromOne)),
+			legacy: func(f *function) { f.kernel, f.addsNulls = onParts(lookUp(fromOneOrNull)), true },
 		},
 		{
 			name: "try_element_at", doc: "try_element_at is element_at, with NULL for an index past either end.",

@@ -58,6 +58,10 @@ func (s *Session) Analyze(ctx context.Context, request *pb.AnalyzePlanRequest) (
 		var t types.Type
 		t, err = syntax.ParseSchema(a.DdlParse.GetDdlString())
 		response.Result = &pb.AnalyzePlanResponse_DdlParse{DdlParse: &pb.AnalyzePlanResponse_DDLParse{Parsed: ProtoType(t)}}
+	case *pb.AnalyzePlanRequest_JsonToDdl:
+		var fields []types.Field
+		fields, err = schemaFields(a.JsonToDdl.GetJsonString())
+		response.Result = &pb.AnalyzePlanResponse_JsonToDdl{JsonToDdl: &pb.AnalyzePlanResponse_JsonToDDL{DdlString: fieldsDDL(fields, " ", ",")}}
 	default:
 		return s.tableAnalysis(ctx, request)
 	}
