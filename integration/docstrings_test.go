@@ -8,7 +8,7 @@ import (
 )
 
 func TestPySparkDocstrings(t *testing.T) {
-	s := startServer(t, buildDovetail(t), "--conf", "spark.default.parallelism=4", "--conf", "spark.sql.session.timeZone=UTC")
+	s := startServer(t, buildDovetail(t), "--threads", "4", "--conf", "spark.sql.session.timeZone=UTC")
 	var results []struct{ Group, Name, Verdict, Reason, Differences string }
 	if err := json.Unmarshal([]byte(stdoutOf(t, s.python(t, "-B", "run_docstrings.py", "--json"))), &results); err != nil {
 		t.Fatal(err)
@@ -29,7 +29,7 @@ func TestPySparkDocstrings(t *testing.T) {
 	for _, group := range []string{"DataFrame", "Column", "GroupedData", "Window", "readwriter", "functions", "Catalog", "SparkSession"} {
 		counts := verdicts[group]
 		passes := counts["passes"]
-		eligible := passes + counts["undefined"] + counts["unsupported"] + counts["wrong"]
+		eligible := passes + counts["undefined"] + counts["differs"] + counts["unsupported"] + counts["wrong"]
 		t.Logf("%s: %d of %d pass: %v", group, passes, eligible, counts)
 		if passes == 0 || float64(passes) < least[group]*float64(eligible) {
 			t.Errorf("too few docstrings of %s pass", group)

@@ -3,11 +3,12 @@
     run_docstrings.py [--url sc://...] [--show VERDICT,...] [--json] [GROUP or NAME ...]
 
 A name is such as `DataFrame.join` or `functions.round`, and may have `*` in it. The server must see
-this machine's files, have a warehouse of its own, and run with the time zone UTC and
-spark.default.parallelism=4, as Spark's tests do. Each docstring gets a new session and one verdict:
+this machine's files, have a warehouse of its own, and run with four threads, as Spark's tests do,
+and in UTC. Each docstring gets a new session and one verdict:
 
     passes       every example prints what the docstring says
     undefined    an example differs in what Spark does not define; see docstring_verdicts.py
+    differs      an example shows one of the differences from Spark that dovetail documents
     unsupported  an example stops with an error that names what dovetail lacks
     refused      it needs Python UDFs, streaming or ML, or what the Connect client itself lacks
     outside      not run, since it reads a file outside the temporary folder
@@ -36,7 +37,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from docstring_verdicts import OUTSIDE, VERDICTS, judge_error, judge_output
+from docstring_verdicts import CHAINED, OUTSIDE, VERDICTS, judge_error, judge_output
 from pyspark.sql import SparkSession
 
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -74,7 +75,9 @@ def docstrings(group: str) -> Iterator[tuple[str, doctest.DocTest]]:
     module = importlib.import_module(GROUPS[group])
     for test in doctest.DocTestFinder().find(module):
         name = test.name.removeprefix(module.__name__ + ".")
-        test.examples = [e for e in test.examples if not e.options.get(doctest.SKIP)]
+        kept = [e for e in test.examples if not e.options.get(doctest.SKIP)]
+        # Where PySpark skips all that has output, the rest only prepares, and would prove nothing.
+        test.examples = kept if kept == test.examples or any(e.want for e in kept) else []
         # These make sessions of their own, which are not the server's.
         builds = name == "SparkSession" or name.startswith("SparkSession.Builder")
         if test.examples and not builds:
@@ -115,7 +118,7 @@ def run_examples(test: doctest.DocTest, result: Result) -> None:
         if verdict == "wrong" and is_expected(error, example):
             continue
         result.add(verdict, reason, example, got + describe(error))
-        if not example.want or isinstance(error, TimeoutError):
+        if not example.want or result.name in CHAINED or isinstance(error, TimeoutError):
             return  # It was there for its effect, which the later examples need.
 
 

@@ -34,6 +34,7 @@ var functions = sync.OnceValue(func() []function {
 		{"try_sum", nil, "try_sum(x) is sum(x), with NULL in place of an overflow.", summing{lenient: true}},
 		{"avg", []string{"mean"}, "avg(x) is the mean of numbers or intervals.", summing{mean: true}},
 		{"try_avg", nil, "try_avg(x) is avg(x), with NULL in place of an overflow.", summing{mean: true, lenient: true}},
+		{"product", nil, "product(x) is the product of numbers, as a DOUBLE. Spark has it only for DataFrames.", multiplying{}},
 		{"min", nil, "min(x) is the least value.", ranking{least: true}},
 		{"max", nil, "max(x) is the greatest value; NaN is above all numbers.", ranking{}},
 		{"min_by", nil, "min_by(x, y) is x of a row with the least y.", ranking{least: true, by: true}},

@@ -220,6 +220,8 @@ func (w *namer) call(n *syntax.Call) {
 		w.higherOrder(n, w.bound[n])
 	case n.Name == expr.FromJSON && w.bound[n].Type.Kind == types.Map:
 		w.WriteString("entries")
+	case n.Name == "assert_true" && len(n.Args) == 1:
+		w.format("assert_true(%, '%' is not true!)", n.Args[0], n.Args[0])
 	case pattern != "":
 		w.format(pattern, n.Args...)
 	case n.Name == expr.And || n.Name == expr.Or:

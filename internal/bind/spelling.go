@@ -57,6 +57,14 @@ func spelling(name string, arity int) string {
 		return name + "(%)"
 	case "window/2", "window/3", "window/4":
 		return name
+	case "ceil/2", "floor/2":
+		return name + "(%, %)"
+	case "shuffle/2":
+		return "shuffle(%)"
+	case "try_make_timestamp/7":
+		return name + "(%, %, %, %, %, %)"
+	case "unix_timestamp/0":
+		return name + "(current_timestamp()" + omittedArguments(name, 1) + ")"
 	case "uuid/1":
 		return "uuid()"
 	case "random/0":
@@ -79,6 +87,8 @@ func printedName(name string) string {
 		"degrees", "e", "exp", "expm1", "floor", "hypot", "log", "log10", "log1p", "log2", "pi", "power", "radians",
 		"regexp", "regexp_like", "rlike", "sec", "signum", "sin", "sinh", "spark_partition_id", "sqrt", "tan", "tanh":
 		return strings.ToUpper(name)
+	case "dateadd":
+		return "date_add"
 	case "array_agg":
 		return "collect_list"
 	}
@@ -91,8 +101,10 @@ func omittedArguments(name string, arity int) string {
 		return ", " + strings.Join(defaults[arity:], ", ")
 	}
 	switch name + "/" + strconv.Itoa(arity) {
-	case "round/1", "bround/1":
+	case "round/1", "bround/1", "regexp_instr/2":
 		return ", 0"
+	case "unix_timestamp/1", "to_unix_timestamp/1", "from_unixtime/1":
+		return ", yyyy-MM-dd HH:mm:ss"
 	case "substr/2", "substring/2":
 		return ", 2147483647"
 	case "locate/2", "position/2", "regexp_extract/2", "regexp_extract_all/2", "regexp_replace/3", "percentile/2":

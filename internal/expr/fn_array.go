@@ -2,7 +2,6 @@ package expr
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,12 +90,12 @@ func arrayFunctions(d Dialect) []function {
 			}),
 		},
 		{
-			name: "shuffle", doc: "shuffle(array) is the array in a random order.", params: []param{arrayParam},
-			resolve: typeOfFirst, nullable: anyNullable, volatile: true,
-			kernel: rearranging(func(parts []string) []string {
-				rand.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
-				return parts
-			}),
+			name: "shuffle", doc: "shuffle(array[, seed]) is the array in a random order.", params: []param{arrayParam, anyParam},
+			nullable: firstIsNullable, volatile: true, seeded: true, kernel: shuffleKernel,
+			resolve: func(args []*Expr) (types.Type, error) {
+				_, err := withSeed("shuffle", types.Array)(args)
+				return args[0].Type, err
+			},
 		},
 	}
 }

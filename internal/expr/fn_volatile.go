@@ -144,6 +144,17 @@ func randomStringKernel(e *Expr, env Env) (kernel, error) {
 	}, nil
 }
 
+func shuffleKernel(e *Expr, env Env) (kernel, error) {
+	random := generator(e, env, sparkrand.NewTwister)
+	return rearranging(func(parts []string) []string {
+		for i := len(parts) - 1; i > 0; i-- {
+			j := random.Below(i + 1)
+			parts[i], parts[j] = parts[j], parts[i]
+		}
+		return parts
+	})(e, env)
+}
+
 func uuidKernel(e *Expr, env Env) (kernel, error) {
 	random := generator(e, env, sparkrand.NewTwister)
 	return func(f *frame) (*vector.Vector, error) {

@@ -45,3 +45,15 @@ func (t *Twister) next() uint64 {
 
 // Uint64 returns any uint64.
 func (t *Twister) Uint64() uint64 { return t.next()<<32 | t.next() }
+
+// Below returns a number from 0 up to n, which is positive and fits an int32, as Apache Commons Math draws it.
+func (t *Twister) Below(n int) int {
+	if n&(n-1) == 0 {
+		return int(uint64(n) * (t.next() >> 1) >> 31)
+	}
+	for {
+		if bits := int(t.next() >> 1); bits-bits%n+n <= 1<<31 {
+			return bits % n
+		}
+	}
+}

@@ -38,7 +38,7 @@ func jsonType(node any, depth int) (types.Type, error) {
 			return jsonStruct(fields, depth+1)
 		}
 	case "udt":
-		return types.Type{}, sqlerr.Unsupported("user-defined types")
+		return types.Type{}, sqlerr.Unsupported("the user-defined type %v", object["pyClass"])
 	}
 	return types.Type{}, sqlerr.New("INVALID_JSON_DATA_TYPE", "a type in JSON is a name, or an object whose type is array, map or struct")
 }

@@ -70,6 +70,12 @@ func (t *translator) tableCommand(c *pb.Command) ([]*pb.ExecutePlanResponse, err
 		}
 		return nil, nil
 	}
+	if c.GetWriteStreamOperationStart() != nil {
+		return nil, sqlerr.Unsupported("streaming: writeStream")
+	}
+	if f := c.GetRegisterFunction(); f.GetPythonUdf() != nil {
+		return nil, sqlerr.Unsupported("Python UDFs: registering the function `%s`", f.GetFunctionName())
+	}
 	return nil, sqlerr.Unsupported("the command %s", kindOf(c, "command_type"))
 }
 
