@@ -156,13 +156,18 @@ func (e *Engine) writeBatches(ctx context.Context, to schedule.Folder, fields []
 	if err != nil {
 		return err
 	}
+	release, err := e.admit(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	out, err := to.Create(output.Part{Bucket: -1, Extension: format.Extension})
 	if err != nil {
 		return err
 	}
 	account := e.budget.NewAccount("rows from the client")
 	defer account.Close()
-	writer, err := format.NewWriter(out, account, min(e.options.Memory/16, maxRowGroupBytes))
+	writer, err := format.NewWriter(out, account, min(e.granted(ctx)/8, maxRowGroupBytes))
 	if err == nil {
 		err = produce(vector.NewArena(account), func(b *vector.Batch) error { return cmp.Or(ctx.Err(), writer.Write(b)) })
 	}

@@ -88,10 +88,10 @@ func (s *Session) FindTable(parts []string) (TableInfo, error) {
 		return TableInfo{}, err
 	}
 	if view := now.views[name.Table]; view != nil && len(parts) == 1 {
-		return TableInfo{Name: view.Name, Kind: Temporary, view: view}, nil
+		return TableInfo{Name: name.Table, Kind: Temporary, view: view}, nil
 	}
 	if view := s.engine.globalView(name.Table); view != nil && name.Database == bind.GlobalViews {
-		return TableInfo{Database: name.Database, Name: view.Name, Kind: Temporary, view: view}, nil
+		return TableInfo{Database: name.Database, Name: name.Table, Kind: Temporary, view: view}, nil
 	}
 	version, err := s.catalog.Load(name)
 	if version == nil {

@@ -19,9 +19,6 @@ import (
 
 const overwriteModeOption = "partitionoverwritemode"
 
-// OverwriteMode returns the setting that says which partitions an overwrite replaces.
-func (s *Session) OverwriteMode() string { return s.newStatement(Params{}).values.OverwriteMode }
-
 func (s *statement) save(ctx context.Context, c *syntax.Save) error {
 	for key, value := range c.Options {
 		s.session.noteSecret(key, value)

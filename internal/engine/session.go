@@ -77,6 +77,10 @@ func (s *Session) Clone() *Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clone.settings, clone.views, clone.database, clone.secrets = s.settings, maps.Clone(s.views), s.database, slices.Clone(s.secrets)
+	for view, holds := range s.frames.viewHolds {
+		_ = s.engine.keeper.hold(holds...) // s holds them, so they are not gone.
+		clone.frames.viewHolds[view] = holds
+	}
 	return clone
 }
 

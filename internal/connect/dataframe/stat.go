@@ -73,13 +73,16 @@ func (t *translator) summary(input *pb.Relation, names, statistics []string) (sy
 		if err != nil {
 			return nil, err
 		}
-		row := callOf("named_struct", text("summary"), text(name))
+		label := &syntax.Case{Branches: []syntax.Branch{{When: callOf("isnotnull", text(name)), Then: text(name)}}} // Spark's is nullable.
+		row := callOf("named_struct", text("summary"), label)
 		for k, column := range columns {
 			number := column
 			if fields[k].Type.Kind == types.String {
 				number = &syntax.Cast{Value: column, Type: types.Of(types.Double), Try: true}
 			}
-			if isSummarized(fields[k].Type) {
+			if fields[k].Type.Kind == types.Decimal && strings.HasSuffix(name, "%") {
+				row.Args = append(row.Args, text(strconv.Itoa(k)), shortestDigits(of(column, number)))
+			} else if isSummarized(fields[k].Type) {
 				row.Args = append(row.Args, text(strconv.Itoa(k)), castTo(of(column, number), types.String))
 			}
 		}
@@ -91,6 +94,13 @@ func (t *translator) summary(input *pb.Relation, names, statistics []string) (sy
 	}
 	result.Input = &syntax.Select{Input: one, Items: []syntax.Expr{callOf("inline", &syntax.ColumnAt{})}}
 	return result, nil
+}
+
+// shortestDigits spells a decimal with the digits of the nearest DOUBLE, which Spark's percentiles pass through.
+func shortestDigits(value syntax.Expr) syntax.Expr {
+	asDouble := castTo(castTo(value, types.Double), types.String)
+	plain := callOf("regexp_replace", castTo(value, types.String), text(`(\.\d*[1-9])0+$|\.0+$`), text("$1"))
+	return callOf("if", callOf("contains", asDouble, text("E")), plain, asDouble)
 }
 
 func isSummarized(t types.Type) bool { return t.IsNumeric() || t.Kind == types.String }

@@ -63,7 +63,8 @@ func (t *translator) insertInto(save *syntax.Save) error {
 		return sqlerr.New("_LEGACY_ERROR_TEMP_1309", "insertInto takes no partitionBy, bucketBy or sortBy, as the table has its own")
 	}
 	insert := &syntax.Insert{Name: save.Table, Overwrite: save.Mode == syntax.Overwrite, Query: save.Query}
-	if mode, ok := save.Options[overwriteModeOption]; ok && insert.Overwrite && !strings.EqualFold(mode, t.session.engine.OverwriteMode()) {
+	session := t.session.engine.Settings()
+	if mode, ok := save.Options[overwriteModeOption]; ok && insert.Overwrite && !strings.EqualFold(mode, session.Resolve().OverwriteMode) {
 		return sqlerr.New("INVALID_OPTIONS", "Spark's insertInto passes over the option partitionOverwriteMode, and would overwrite "+
 			"other partitions than it says; set spark.sql.sources.partitionOverwriteMode instead")
 	}
