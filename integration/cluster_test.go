@@ -55,13 +55,12 @@ func startCluster(t *testing.T) sparkCluster {
 	return c
 }
 
-func (c sparkCluster) command(name string, args ...string) string {
+func (c sparkCluster) command(name string, args ...string) {
 	c.t.Helper()
 	out, err := exec.CommandContext(c.t.Context(), name, args...).CombinedOutput()
 	if err != nil {
 		c.t.Fatalf("%v\n%s", err, out)
 	}
-	return string(out)
 }
 
 func (c sparkCluster) in(t *testing.T) sparkCluster {

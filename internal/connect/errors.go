@@ -61,7 +61,7 @@ func clip(text string, bytes int) string {
 // isStatus reports whether err is nil or ready for the client. One that only wraps a status is not: it
 // may be a cluster's UNAVAILABLE, which the client would retry.
 func isStatus(err error) bool {
-	_, ok := err.(interface{ GRPCStatus() *status.Status }) //nolint:errorlint // as said above
+	_, ok := err.(interface{ GRPCStatus() *status.Status })
 	return ok || err == nil
 }
 

@@ -35,10 +35,7 @@ type grouper struct {
 }
 
 func newGrouper(r exec.Resources, spec Spec, input exec.Input, limit int64) (*grouper, error) {
-	table, err := newTable(r, spec, limit)
-	if err != nil {
-		return nil, err
-	}
+	table := newTable(r, spec, limit)
 	feed, err := newFeed(spec, input.Columns, r.Env)
 	return &grouper{
 		Resources: r, input: input, feed: feed, table: table, keyed: len(spec.Keys) > 0,

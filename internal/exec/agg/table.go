@@ -27,7 +27,7 @@ type table struct {
 	missedKeys   []*vector.Vector
 }
 
-func newTable(r exec.Resources, spec Spec, limit int64) (*table, error) {
+func newTable(r exec.Resources, spec Spec, limit int64) *table {
 	packing := newPacking(spec.keyColumns())
 	t := &table{quota: aggregate.Quota{Account: r.Account}, limit: limit}
 	t.index = index{packing: packing, quota: &t.quota, constantHash: r.ConstantHash, text: aggregate.Text{Quota: &t.quota}}
@@ -36,7 +36,7 @@ func newTable(r exec.Resources, spec Spec, limit int64) (*table, error) {
 		t.accumulators = append(t.accumulators, aggregate.NewAccumulator(step.Call, &t.quota))
 	}
 	t.free()
-	return t, nil
+	return t
 }
 
 // groups returns how many groups there are. Their numbers start at aggregate.FirstGroup.

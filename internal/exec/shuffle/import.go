@@ -143,8 +143,9 @@ type loader struct {
 
 func (l *loader) load(ctx context.Context, s *source) error {
 	isSkipped := func(i int) bool { return !s.wanted[i] && s.entries[i+1].size.Rows > 0 }
-	for first, end := 0, 0; first < len(s.wanted); first = end + 1 {
-		for end = first; end < len(s.wanted) && !isSkipped(end); {
+	for first := 0; first < len(s.wanted); {
+		end := first
+		for end < len(s.wanted) && !isSkipped(end) {
 			end++
 		}
 		if s.entries[end].end > s.entries[first].end {
@@ -152,6 +153,7 @@ func (l *loader) load(ctx context.Context, s *source) error {
 				return err
 			}
 		}
+		first = end + 1
 	}
 	return nil
 }
