@@ -35,7 +35,8 @@ def main() -> None:
             out.write(files.SerializeToString())
         command = ["protoc", f"--descriptor_set_in={descriptors}"]
         for name, module in PLUGINS.items():
-            subprocess.run(["go", "install", module], env={**os.environ, "GOBIN": folder}, check=True)
+            env = {**os.environ, "GOBIN": folder}
+            subprocess.run(["go", "install", module], env=env, check=True)
             command += [f"--plugin={folder}/protoc-gen-{name}", f"--{name}_out=module={PACKAGE}:."]
         subprocess.run(command + [file.name for file in ours], check=True)
 
