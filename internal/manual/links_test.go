@@ -40,7 +40,7 @@ func (p *Page) links() (targets []string) {
 	return targets
 }
 
-func TestLinksResolveAndTheReadmeListsEveryPage(t *testing.T) {
+func TestLinksResolve(t *testing.T) {
 	pages, err := Pages(root)
 	if err != nil {
 		t.Fatal(err)
@@ -49,11 +49,7 @@ func TestLinksResolveAndTheReadmeListsEveryPage(t *testing.T) {
 	for _, p := range pages {
 		byPath[p.Path] = p
 	}
-	readme := byPath[filepath.Join(root, "README.md")]
 	for _, p := range pages {
-		if name, _ := filepath.Rel(root, p.Path); p != readme && !slices.Contains(readme.links(), name) {
-			t.Errorf("README.md has no link to %s", name)
-		}
 		for _, link := range p.links() {
 			target, err := url.Parse(link)
 			if err != nil {

@@ -28,7 +28,7 @@ time zone of the machine, or 'TZ'. Any other 'dovetail.*' key is an error.
 %s
 ## Settings with one accepted value
 
-These change Spark's answers. dovetail implements Spark's default, and refuses any other value. Names omit 'spark.sql.'.
+These change the answers that Spark gives. dovetail implements the default, and refuses any other value. Names omit 'spark.sql.'.
 
 | Value | Settings |
 |---|---|
