@@ -117,7 +117,7 @@ func schemaElement(field types.Field) format.SchemaElement {
 	case types.Timestamp:
 		annotate(&format.TimestampType{IsAdjustedToUTC: true, Unit: micros}, deprecated.TimestampMicros)
 	case types.TimestampNTZ:
-		e.LogicalType.Value = &format.TimestampType{Unit: micros} // The converted type would say UTC.
+		annotate(&format.TimestampType{Unit: micros}, deprecated.TimestampMicros) // The format requires both, though the older says UTC.
 	case types.Decimal:
 		annotate(&format.DecimalType{Precision: int32(t.Precision), Scale: int32(t.Scale)}, deprecated.Decimal)
 		e.Precision, e.Scale = thrift.New(int32(t.Precision)), thrift.New(int32(t.Scale))

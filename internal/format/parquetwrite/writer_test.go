@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/decimal"
@@ -309,5 +310,13 @@ func TestSmallBudgetIsAnError(t *testing.T) {
 		if sqlerr.Class(err) != memory.ExceededCondition {
 			t.Fatalf("with %d bytes: %v", limit, err)
 		}
+	}
+}
+
+func TestLocalTimestampsHaveBothAnnotations(t *testing.T) {
+	e := writeColumn(t, vector.Of(types.Of(types.TimestampNTZ), []int64{1}, nil)).meta.Schema[1]
+	logical, ok := e.LogicalType.Value.(*format.TimestampType)
+	if !ok || logical.IsAdjustedToUTC || e.ConvertedType.V != deprecated.TimestampMicros {
+		t.Errorf("got %v and %v", e.LogicalType, e.ConvertedType)
 	}
 }
