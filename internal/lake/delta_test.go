@@ -241,18 +241,77 @@ func TestDeltaStatisticsPrune(t *testing.T) {
 	stats := func(least, greatest object) object {
 		return object{"stats": toJSON(t, object{"numRecords": 1, "minValues": least, "maxValues": greatest, "nullCount": object{"id": 0}})}
 	}
-	at := longs("at", 0, 1_500_999)
-	at.Element = parquettest.Leaf("at", format.Int64, &format.TimestampType{IsAdjustedToUTC: true, Unit: format.TimeUnit{Value: &format.MicroSeconds{}}})
-	cut := object{"id": 1, "s": "abc", "at": "1970-01-01T00:00:01.500Z"}
+	at := instant("at", time.UnixMicro(1_000_000_001_500_999))
+	cut := object{"id": 1, "s": "abc", "at": "2001-09-09T01:46:41.500Z"}
 	far := object{"id": 9, "s": "z", "at": "1970-01-01T00:00:00.000Z"}
 	d.commit(protocol(), d.metadata(object{}, deltaField("id", "long", nil), deltaField("s", "string", nil), deltaField("at", "timestamp", nil)),
 		d.add("near", stats(cut, cut), longs("id", 0, 1), texts("s", 0, "abcdef"), at), d.add("far", stats(far, far), longs("id", 0, 9)))
 	must(t, os.Remove(filepath.Join(d.dir, "far")))
-	for _, filter := range []string{"id < 5", "id IN (1, 2) OR id IS NULL", "s = 'abcdef'", "at > TIMESTAMP '1970-01-01 00:00:01.5005'"} {
+	for _, filter := range []string{"id < 5", "id IN (1, 2) OR id IS NULL", "s = 'abcdef'", "at > TIMESTAMP '2001-09-09 01:46:41.5005'"} {
 		c.gives(fmt.Sprint("SELECT id FROM ", d, " WHERE ", filter), "1")
 		c.planHas("Skipped: 1")
 	}
 	c.refuses(fmt.Sprint("SELECT id FROM ", d), "FILE_NOT_EXIST")
+}
+
+func instant(name string, at time.Time) parquettest.Chunk {
+	micros := &format.TimestampType{IsAdjustedToUTC: true, Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}
+	return parquettest.Chunk{Element: parquettest.Leaf(name, format.Int64, micros), Values: []any{at.UnixMicro()}}
+}
+
+func TestDeltaStatisticsLackTheSecondsOfAnOffset(t *testing.T) {
+	c := connect(t, engine.Options{})
+	for written, meant := range map[string]time.Time{
+		"1850-01-01T01:00:00.000+00:53": time.Date(1850, 1, 1, 0, 6, 32, 0, time.UTC),  // +00:53:28
+		"1971-06-01T00:00:00.000-00:44": time.Date(1971, 6, 1, 0, 44, 30, 0, time.UTC), // -00:44:30
+	} {
+		d, bound := newDelta(t), object{"at": written}
+		d.commit(protocol(), d.metadata(object{}, deltaField("at", "timestamp", nil)),
+			d.add("f", object{"stats": toJSON(t, object{"minValues": bound, "maxValues": bound})}, instant("at", meant)))
+		c.gives(all(d, "WHERE at = TIMESTAMP '"+meant.Format(time.DateTime)+"'"), meant.Format(time.DateTime))
+	}
+}
+
+func TestDeltaTimesInCommitsOutrankThoseOfFiles(t *testing.T) {
+	d, c := newDelta(t), connect(t, engine.Options{})
+	month := func(n time.Month) time.Time { return time.Date(2024, n, 1, 0, 0, 0, 0, time.UTC) }
+	d.start(object{"commitInfo": "any JSON"}, d.add("a", object{}, longs("id", 0, 1)))
+	d.commit()
+	must(t, os.Chtimes(d.logFile(0, "json"), month(1), month(1)))
+	must(t, os.Chtimes(d.logFile(1, "json"), month(2), month(2)))
+	c.gives(all(d, "TIMESTAMP AS OF '2024-02-01'"), "1")
+
+	d.commit(d.add("b", object{}, longs("id", 0, 2))) // Its file was copied here long after.
+	for _, n := range []time.Month{4, 6} {
+		d.commit(object{"commitInfo": object{"inCommitTimestamp": month(n).UnixMilli()}}, d.add(n.String(), object{}, longs("id", 0, int(n))))
+	}
+	for at, want := range map[string]string{"2024-03-15": "1", "2024-04-01": "1 2 4", "2024-05-15": "1 2 4", "2024-06-01": "1 2 4 6"} {
+		c.gives(all(d, "TIMESTAMP AS OF '"+at+"'"), want)
+	}
+	c.refuses(all(d, "TIMESTAMP AS OF '2024-06-02'"), "after the last commit")
+}
+
+func TestDeltaRemovesAFileByAnySpelling(t *testing.T) {
+	d, c := newDelta(t), connect(t, engine.Options{})
+	d.start(d.add("kept", object{}, longs("id", 0, 1)))
+	for _, schemes := range [][2]string{{"", "file:"}, {"file://", ""}, {"file:", "file://"}} {
+		add := d.add("a b", object{}, longs("id", 0, 2))
+		add["add"].(object)["path"] = schemes[0] + d.dir + "/a%20b"
+		d.commit(add)
+		c.gives(all(d), "1 2")
+		d.commit(remove(schemes[1]+d.dir+"/a%20b", nil))
+		c.gives(all(d), "1")
+	}
+}
+
+func TestDeltaEmptyPartitionValueIsNull(t *testing.T) {
+	d, c := newDelta(t), connect(t, engine.Options{})
+	required := deltaField("p", "string", nil)
+	required["nullable"] = false
+	d.commit(protocol(), d.metadata(object{"partitionColumns": []string{"p"}}, deltaField("id", "long", nil), required),
+		d.add("a", object{"partitionValues": object{"p": ""}}, longs("id", 0, 1)), d.add("b", object{"partitionValues": object{"p": "x"}}, longs("id", 0, 2)))
+	c.gives(all(d, "WHERE p IS NULL"), "1,NULL")
+	c.gives(fmt.Sprint("SELECT count(p) FROM ", d), "1")
 }
 
 func TestDeltaRefusesByName(t *testing.T) {

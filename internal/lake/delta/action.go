@@ -11,14 +11,11 @@ import (
 
 // An action is one line of a commit, or one row of a checkpoint. Those that a reader needs are here.
 type action struct {
-	Add        *fileAction `json:"add"`
-	Remove     *fileAction `json:"remove"`
-	Sidecar    *fileAction `json:"sidecar"`
-	Metadata   *metadata   `json:"metaData"`
-	Protocol   *protocol   `json:"protocol"`
-	CommitInfo *struct {
-		Millis *int64 `json:"inCommitTimestamp"`
-	} `json:"commitInfo"`
+	Add      *fileAction `json:"add"`
+	Remove   *fileAction `json:"remove"`
+	Sidecar  *fileAction `json:"sidecar"`
+	Metadata *metadata   `json:"metaData"`
+	Protocol *protocol   `json:"protocol"`
 }
 
 type fileAction struct {
@@ -44,7 +41,12 @@ func (f *fileAction) partitionValue(column string) string {
 type fileKey struct{ path, vector string }
 
 func (f *fileAction) key() fileKey {
-	key := fileKey{path: unescape(f.Path)}
+	// An add and its remove may spell an absolute path differently, as /a and file:///a.
+	path, err := locate("", f.Path)
+	if err != nil { // It is refused if it is still in the table.
+		path = f.Path
+	}
+	key := fileKey{path: path}
 	if v := f.Vector; v != nil {
 		key.vector = fmt.Sprintf("%s%s@%d", v.Storage, v.Place, v.Offset)
 	}

@@ -56,7 +56,7 @@ func (l *log) readParquet(ctx context.Context, path string, use func(action)) er
 	var sources []parquet.Source
 	var kinds []int // the field of an action that each source is
 	for i, field := range typeOf(reflect.TypeFor[action]()).Fields {
-		if field.Name == "remove" || field.Name == "commitInfo" {
+		if field.Name == "remove" {
 			continue
 		}
 		column, err := footer.Column(field)

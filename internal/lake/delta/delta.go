@@ -75,6 +75,8 @@ func (l *log) dataFile(t *dataset.Table, add *fileAction) (file dataset.File, er
 		if !ok {
 			return file, sqlerr.New("INVALID_PARTITION_VALUE", "%s=%s of %s is not a value of type %s", field.Name, text, file.Path, field.Type.SQL())
 		}
+		// An empty string, which NOT NULL lets in, is read as NULL.
+		t.Fields[place].Nullable = field.Nullable || value.Null
 		file.Partition = append(file.Partition, value)
 	}
 	if add.Vector == nil {

@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/lake"
@@ -86,67 +84,6 @@ func checkpointParts(words []string, entry fs.DirEntry) (parts int64) {
 
 func (l *log) damaged(format string, args ...any) error {
 	return sqlerr.New("DELTA_INVALID_LOG", "the log of %s is damaged: %s", l.table, fmt.Sprintf(format, args...))
-}
-
-func (l *log) choose(asOf lake.AsOf) (int64, error) {
-	switch {
-	case asOf.Time != nil:
-		return l.versionAt(*asOf.Time)
-	case asOf.Version == "":
-		return l.latest, nil
-	}
-	version, err := strconv.ParseInt(asOf.Version, 10, 64)
-	if err != nil || version < 0 || version > l.latest {
-		return 0, sqlerr.New("DELTA_VERSION_NOT_FOUND", "%s has no version %s; its latest is %d", l.table, asOf.Version, l.latest)
-	}
-	return version, nil
-}
-
-// versionAt returns the last version that was committed by a time.
-func (l *log) versionAt(at time.Time) (int64, error) {
-	versions := slices.Sorted(maps.Keys(l.commits))
-	millis, err := l.commitTimes(versions)
-	if err != nil {
-		return 0, err
-	}
-	spell := func(millis int64) string { return time.UnixMilli(millis).In(l.Zone).Format(time.DateTime + ".999") }
-	i, exact := slices.BinarySearch(millis, at.UnixMilli())
-	switch {
-	case exact:
-		return versions[i], nil
-	case i == 0:
-		return 0, sqlerr.New("DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION", "%s has no commit as early as %s", l.table, spell(at.UnixMilli()))
-	case i == len(versions):
-		return 0, sqlerr.New("DELTA_TIMESTAMP_GREATER_THAN_COMMIT", "%s is after the last commit to %s, at %s", spell(at.UnixMilli()), l.table, spell(millis[i-1]))
-	}
-	return versions[i-1], nil
-}
-
-// commitTimes returns the rising times of versions: those of their files, until commits carry their own.
-func (l *log) commitTimes(versions []int64) ([]int64, error) {
-	millis, carried := make([]int64, len(versions)), true
-	for i, version := range slices.Backward(versions) {
-		entry := l.commits[version]
-		if carried {
-			var first action
-			if err := l.Read(storage.Join(l.dir, entry.Name()), func(r *bufio.Reader) error { return json.NewDecoder(r).Decode(&first) }); err != nil {
-				return nil, err
-			}
-			if carried = first.CommitInfo != nil && first.CommitInfo.Millis != nil; carried {
-				millis[i] = *first.CommitInfo.Millis
-				continue
-			}
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return nil, parquet.ReadError(l.dir, err)
-		}
-		millis[i] = info.ModTime().UnixMilli()
-	}
-	for i := 1; i < len(millis); i++ {
-		millis[i] = max(millis[i], millis[i-1]+1)
-	}
-	return millis, nil
 }
 
 // commitWave is how many commits are read at a time. They are small, so their cost is the store's latency.

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -35,7 +36,8 @@ func entryOf(t *dataset.Table, text string) *dataset.Entry {
 		least, hasLeast := parseBound(stats.Least[name], field.Type)
 		greatest, hasGreatest := parseBound(stats.Greatest[name], field.Type)
 		if hasLeast && hasGreatest {
-			known.Bounded, known.Min, known.Max = true, least, beforeCutting(greatest, field.Type)
+			known.Bounded = true
+			known.Min, known.Max = beforeCutting(least, greatest, field.Type)
 		}
 		entry.Summaries = entry.Summaries.With(i, field.Type, known)
 	}
@@ -55,13 +57,25 @@ func parseBound(raw json.RawMessage, t types.Type) (types.Value, bool) {
 	return v, ok && !math.IsNaN(v.Float)
 }
 
-// beforeCutting returns a bound of the values that a greatest one may have been cut from.
-func beforeCutting(v types.Value, t types.Type) types.Value {
+// wholeMinuteZonesFrom is the start of 1973, in microseconds. No zone's offset has had seconds since.
+const wholeMinuteZonesFrom = 1096 * datetime.MicrosPerDay
+
+// beforeCutting returns bounds of the values that a least and a greatest one may have been cut from.
+func beforeCutting(least, greatest types.Value, t types.Type) (lo, hi types.Value) {
 	switch t.Kind {
 	case types.String: // a prefix, perhaps with a character added that was meant to be the greatest
-		v.Str = strings.TrimRight(v.Str, "\x7f"+string(utf8.RuneError)) + "\xff"
+		greatest.Str = strings.TrimRight(greatest.Str, "\x7f"+string(utf8.RuneError)) + "\xff"
 	case types.Timestamp, types.TimestampNTZ: // whole milliseconds
-		v.Int = min(v.Int, math.MaxInt64-999) + 999
+		greatest.Int = min(greatest.Int, math.MaxInt64-999) + 999
 	}
-	return v
+	if t.Kind == types.Timestamp { // Delta Lake 3 writes a local time, and an offset without its seconds.
+		minute := time.Minute.Microseconds()
+		if least.Int < wholeMinuteZonesFrom {
+			least.Int = max(least.Int, math.MinInt64+minute) - minute
+		}
+		if greatest.Int < wholeMinuteZonesFrom {
+			greatest.Int += minute
+		}
+	}
+	return least, greatest
 }
