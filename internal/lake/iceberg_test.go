@@ -104,6 +104,14 @@ func TestIcebergColumns(t *testing.T) {
 	c.refuses(all(i), "Iceberg type time, which `at` has")
 }
 
+func TestIcebergPartitionFieldWithAListOfSources(t *testing.T) {
+	i := newIceberg(t)
+	i.partitionBy(2, iceberg.IdentityTransform{})
+	i.extra["partition-specs"] = []object{{"spec-id": 1, "fields": []object{{"field-id": 1001, "source-ids": []int{2}, "transform": "identity"}}}}
+	i.commit(i.data("a", longs("k", 1, 1)))
+	connect(t, engine.Options{}).gives(all(i), "1,a")
+}
+
 func TestIcebergRefusesByName(t *testing.T) {
 	i, c := newIceberg(t), connect(t, engine.Options{})
 	i.commit(i.entry(iceberg.EntryContentData, i.dir+"/a.orc", iceberg.OrcFile, nil, 1, 1).Build())

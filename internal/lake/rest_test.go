@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"path"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -89,6 +91,77 @@ func TestRESTCatalog(t *testing.T) {
 			if rows, err := c.try(sql); strings.Contains(fmt.Sprint(rows, err, c.plan), hush) {
 				t.Errorf("with %s, %s shows a secret: %s %v", setting, sql, rows, err)
 			}
+		}
+	}
+}
+
+// catalogOf returns a client whose catalog `lake` has the defaults, and leaves requests for a table to load.
+func catalogOf(t *testing.T, defaults object, load http.HandlerFunc) *client {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/v1/config", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprint(w, toJSON(t, object{"defaults": defaults}))
+	})
+	mux.HandleFunc("/v1/namespaces/", load)
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	return connect(t, engine.Options{}, "spark.sql.catalog.lake.type=rest", "spark.sql.catalog.lake.uri="+server.URL)
+}
+
+func TestRESTCatalogsDemandsAreMetOrRefused(t *testing.T) {
+	table := newIceberg(t)
+	table.commit(table.data(nil, longs("k", 1, 1)))
+	restricted := func(key string, value any) object { return object{"read-restrictions": object{key: value}} }
+	onServer, onClient := object{"scan-planning-mode": "server"}, object{"scan-planning-mode": "client"}
+	for _, test := range []struct {
+		defaults, answer object
+		refusal          string
+	}{
+		{nil, restricted("required-row-filter", object{"type": "eq", "term": "k", "value": 2}), "row filter"},
+		{nil, restricted("required-row-filter", false), "row filter"},
+		{nil, restricted("required-column-projections", []object{{"field-id": 1, "action": "replace-with-null"}}), "column masks"},
+		{nil, restricted("required-row-filter", true), ""},
+		{nil, restricted("required-row-filter", object{"type": "true"}), ""},
+		{nil, restricted("required-column-projections", []object{}), ""},
+		{nil, object{"config": onServer}, "server-side scan planning"},
+		{onServer, object{}, "server-side scan planning"},
+		{onServer, object{"config": onClient}, ""},
+	} {
+		test.answer["metadata"] = table.metadata()
+		c := catalogOf(t, test.defaults, func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, toJSON(t, test.answer)) })
+		if test.refusal == "" {
+			c.gives("SELECT k FROM lake.db.t", "1")
+		} else {
+			c.refuses("SELECT k FROM lake.db.t", test.refusal)
+		}
+	}
+}
+
+func TestRESTCatalogRequests(t *testing.T) {
+	table := newIceberg(t)
+	table.commit(table.data(nil, longs("k", 1, 1)))
+	var requests atomic.Int32
+	c := catalogOf(t, nil, func(w http.ResponseWriter, r *http.Request) {
+		first := requests.Add(1) == 1
+		switch name, _ := url.QueryUnescape(path.Base(r.URL.EscapedPath())); {
+		case name == "closed":
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case name == "huge":
+			w.Header().Set("Content-Length", fmt.Sprint(1<<30))
+		case name == "slow" && first:
+			w.WriteHeader(http.StatusRequestTimeout)
+		case name == "slow" || name == "a+b c":
+			_, _ = fmt.Fprint(w, toJSON(t, object{"metadata": table.metadata()}))
+		default:
+			w.WriteHeader(http.StatusNotFound)
+		}
+	})
+	c.gives("SELECT k FROM lake.db.slow", "1")
+	c.gives("SELECT k FROM lake.db.`a+b c`", "1")
+	for name, refusal := range map[string]string{"closed": "503", "huge": "over the limit of 256"} {
+		requests.Store(0)
+		if c.refuses("SELECT k FROM lake.db."+name, refusal); requests.Load() != 1 {
+			t.Errorf("%s was asked for %d times", name, requests.Load())
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -24,6 +25,20 @@ type partitionField struct {
 	ID        int    `json:"field-id"`
 	Source    int    `json:"source-id"`
 	Transform string `json:"transform"`
+}
+
+// UnmarshalJSON also takes a list of one source, as version 3 may have. A transform of several keeps the source 0.
+func (f *partitionField) UnmarshalJSON(text []byte) error {
+	type plain partitionField
+	listed := struct {
+		*plain
+		Sources []int `json:"source-ids"`
+	}{plain: (*plain)(f)}
+	err := json.Unmarshal(text, &listed)
+	if len(listed.Sources) == 1 {
+		f.Source = listed.Sources[0]
+	}
+	return err
 }
 
 const (

@@ -10,14 +10,17 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 const (
 	requestTimeout   = time.Minute
+	longestPause     = time.Minute // that a catalog may ask for
 	attempts         = 3
 	firstPause       = 100 * time.Millisecond
 	maxResponseBytes = 256 << 20
@@ -51,20 +54,48 @@ func (c Catalog) load(ctx context.Context, name []string) (*metadata, error) {
 	setting := func(key string) string { return cmp.Or(config.Overrides[key], c.Properties[key], config.Defaults[key]) }
 	levels, table := slices.Clone(name[:len(name)-1]), name[len(name)-1]
 	for i, level := range levels {
-		levels[i] = url.PathEscape(level)
+		levels[i] = escape(level)
 	}
 	namespace := strings.Join(levels, cmp.Or(setting("namespace-separator"), "%1F"))
-	var loaded struct{ Metadata *metadata }
+	var loaded loadedTable
 	subject := "the table `" + strings.Join(name, ".") + "`"
-	status, err := talk.ask(ctx, subject, endpoint(setting("uri"), setting("prefix"), "namespaces", namespace, "tables", url.PathEscape(table)), nil, &loaded)
+	status, err := talk.ask(ctx, subject, endpoint(setting("uri"), setting("prefix"), "namespaces", namespace, "tables", escape(table)), nil, &loaded)
 	switch {
 	case status == http.StatusNotFound:
 		return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "the catalog `%s` does not have %s", c.Name, subject)
-	case err == nil && loaded.Metadata == nil:
+	case err != nil:
+		return nil, err
+	case loaded.Metadata == nil:
 		return nil, talk.failure(subject, "its answer has no metadata")
+	case loaded.isRestricted():
+		return nil, sqlerr.Unsupported("the row filter or column masks that the catalog `%s` requires for %s", c.Name, subject)
+	case strings.EqualFold(cmp.Or(loaded.Config[planningMode], setting(planningMode)), "server"):
+		return nil, sqlerr.Unsupported("server-side scan planning, which the catalog `%s` requires for %s", c.Name, subject)
 	}
-	return loaded.Metadata, err
+	return loaded.Metadata, nil
 }
+
+const planningMode = "scan-planning-mode"
+
+type loadedTable struct {
+	Metadata     *metadata
+	Config       map[string]string
+	Restrictions struct {
+		Filter any   `json:"required-row-filter"`
+		Masks  []any `json:"required-column-projections"`
+	} `json:"read-restrictions"`
+}
+
+// isRestricted reports whether the catalog trusts its client to hide some of what the files hold.
+func (t *loadedTable) isRestricted() bool {
+	filter := t.Restrictions.Filter
+	expression, _ := filter.(map[string]any)
+	keepsAll := filter == nil || filter == true || expression["type"] == "true"
+	return !keepsAll || len(t.Restrictions.Masks) > 0
+}
+
+// escape makes a name one part of a path. Some catalogs decode those as forms, in which + is a space.
+func escape(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "+", "%20") }
 
 func endpoint(uri string, parts ...string) string {
 	return strings.TrimRight(uri, "/") + "/v1/" + strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "/")
@@ -114,15 +145,16 @@ func (c *conversation) ask(ctx context.Context, subject, address string, form ur
 		if err != nil {
 			return 0, err
 		}
-		if status, err = exchange(request, answer); err == nil || ctx.Err() != nil {
-			return status, ctx.Err()
+		got, err := exchange(request, answer)
+		if err == nil || ctx.Err() != nil {
+			return got.status, ctx.Err()
 		}
-		if attempt == attempts || status != 0 && status != http.StatusTooManyRequests && status < http.StatusInternalServerError {
-			return status, c.failure(subject, err.Error())
+		if attempt == attempts || !got.mayPass() {
+			return got.status, c.failure(subject, err.Error())
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(pause):
+		case <-time.After(max(pause, got.pause)):
 		}
 	}
 }
@@ -145,21 +177,51 @@ func (c *conversation) request(ctx context.Context, address string, form url.Val
 	return request, nil
 }
 
-func exchange(request *http.Request, answer any) (status int, err error) {
+// An outcome is how a request ended. Its status is 0 if no whole answer came.
+type outcome struct {
+	status int
+	pause  time.Duration // that the catalog asks for before another attempt
+}
+
+func (o outcome) mayPass() bool {
+	isBusy := o.status == http.StatusRequestTimeout || o.status == http.StatusTooManyRequests || o.status >= http.StatusInternalServerError
+	return o.status == 0 || isBusy && o.pause <= longestPause
+}
+
+// retryAfter reads the header of that name, which has seconds or a date.
+func retryAfter(header http.Header) time.Duration {
+	text := header.Get("Retry-After")
+	if date, err := http.ParseTime(text); err == nil {
+		return time.Until(date)
+	}
+	seconds, _ := strconv.ParseInt(text, 10, 32) // Anything else asks for no pause.
+	return time.Duration(seconds) * time.Second
+}
+
+func exchange(request *http.Request, answer any) (outcome, error) {
 	// A redirect would take the headers to a host that the user did not name.
 	client := http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return 0, failed.Err // without the address
+		return outcome{}, failed.Err // without the address
 	} else if err != nil {
-		return 0, err
+		return outcome{}, err
 	}
 	defer func() { _ = response.Body.Close() }() // It was only read.
-	if response.StatusCode == http.StatusOK {
-		if err := json.NewDecoder(io.LimitReader(response.Body, maxResponseBytes)).Decode(answer); err != nil {
-			return 0, fmt.Errorf("its answer is not valid: %w", err)
+	got := outcome{response.StatusCode, retryAfter(response.Header)}
+	if got.status == http.StatusOK {
+		body := &io.LimitedReader{R: response.Body, N: maxResponseBytes}
+		if response.ContentLength > maxResponseBytes {
+			body.N = 0
 		}
-		return response.StatusCode, nil
+		switch err := json.NewDecoder(body).Decode(answer); {
+		case err == nil:
+			return got, nil
+		case body.N == 0:
+			return got, fmt.Errorf("its answer is over the limit of %s", memory.FormatSize(maxResponseBytes))
+		default:
+			return outcome{}, fmt.Errorf("its answer is not valid: %w", err)
+		}
 	}
 	var refusal struct {
 		Error       struct{ Message string }
@@ -167,7 +229,7 @@ func exchange(request *http.Request, answer any) (status int, err error) {
 	}
 	_ = json.NewDecoder(io.LimitReader(response.Body, maxErrorBytes)).Decode(&refusal) // The status will do.
 	reason := fmt.Sprintf("it answered %d %s: %s", response.StatusCode, http.StatusText(response.StatusCode), cmp.Or(refusal.Error.Message, refusal.Description))
-	return response.StatusCode, errors.New(strings.TrimSuffix(reason, ": "))
+	return got, errors.New(strings.TrimSuffix(reason, ": "))
 }
 
 func (c *conversation) failure(subject, reason string) error {
