@@ -38,10 +38,10 @@ func startCluster(t *testing.T) sparkCluster {
 	}
 	master, connect := c.listen(), c.listen()
 	c.must(errors.Join(master.Close(), connect.Close()))
-	// Speculation starts a twin of a stage's only task.
+	// Speculation starts a twin of a stage's only task. Short streams make the driver reattach to its jobs.
 	script := exec.CommandContext(t.Context(), "./start-cluster", env, c.dir, fmt.Sprint(portOf(master)), fmt.Sprint(portOf(connect)),
 		"--conf", "spark.speculation=true", "--conf", "spark.speculation.task.duration.threshold=500ms", "--conf", "spark.speculation.minTaskRuntime=500ms",
-		"--conf", "spark.connect.authenticate.token="+clusterToken)
+		"--conf", "spark.connect.execute.reattachable.senderMaxStreamDuration=500ms", "--conf", "spark.connect.authenticate.token="+clusterToken)
 	script.Cancel, script.Stderr = func() error { return script.Process.Signal(syscall.SIGTERM) }, os.Stderr
 	out, err := script.StdoutPipe()
 	c.must(errors.Join(err, script.Start()))

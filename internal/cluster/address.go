@@ -9,10 +9,12 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
 
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
@@ -22,6 +24,8 @@ const (
 	tokenVariable = "SPARK_CONNECT_AUTHENTICATE_TOKEN"
 	// maxMessageBytes is PySpark's limit.
 	maxMessageBytes = 128 << 20
+	// pingAfter is the silence after which a connection is tested. Java's gRPC hangs up on a client that pings sooner.
+	pingAfter = 5 * time.Minute
 )
 
 // An address is Spark's connection string, sc://HOST[:PORT][/;NAME=VALUE...], taken apart.
@@ -82,7 +86,7 @@ func (a address) dial() (*grpc.ClientConn, error) {
 		transport = credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12})
 	}
 	return grpc.NewClient("passthrough:///"+a.endpoint, grpc.WithTransportCredentials(transport), grpc.WithPerRPCCredentials(a),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes)))
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingAfter}), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes)))
 }
 
 // GetRequestMetadata implements credentials.PerRPCCredentials.

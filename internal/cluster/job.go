@@ -45,7 +45,7 @@ func (s *Spark) Run(ctx context.Context, ticket string, from, to int, done func(
 		if err == nil {
 			_ = s.countSlots(ctx, in) // Executors come and go. The last count will do if this fails.
 		}
-		if err == nil || lost != nil || !strings.Contains(err.Error(), "INVALID_HANDLE.SESSION_") { // Spark closes a session that is idle.
+		if err == nil || lost != nil || !mentions(err, "INVALID_HANDLE.SESSION_") { // Spark closes a session that is idle.
 			return s.failure(ctx, err)
 		}
 		lost = in
@@ -58,27 +58,72 @@ type job struct {
 	id      string
 	done    func(line string) error
 
-	started bool
-	refused error // what done returned
+	last    *string // the ID of the latest response
+	started bool    // lines have been delivered
+	refused error   // what done returned
 }
 
+// run follows the job through as many streams as it takes. Spark ends each after two minutes, and a network may sooner.
 func (j *job) run(ctx context.Context, query string) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer func() {
-		if err != nil {
-			j.interrupt(ctx)
+	defer func() { j.release(ctx, err != nil) }()
+	attempts := retrier{patience: j.patience}
+	for sent := false; ; {
+		before := j.last
+		if sent {
+			err = j.receive(j.reattach(ctx))
+		} else {
+			err = j.receive(j.execute(ctx, query))
 		}
-	}()
-	stream, err := j.service.ExecutePlan(ctx, &pb.ExecutePlanRequest{
+		ended := errors.Is(err, errStreamEnded)
+		if ended || j.last != before {
+			attempts.waited = 0
+		}
+		switch {
+		case err == nil || j.refused != nil:
+			return err
+		case sent && j.last == nil && mentions(err, "INVALID_HANDLE.OPERATION_NOT_FOUND"): // The request never arrived.
+			sent = false
+		case ended || attempts.again(ctx, err):
+			sent = true
+		default:
+			return err
+		}
+	}
+}
+
+type responses = pb.SparkConnectService_ExecutePlanClient
+
+func (j *job) execute(ctx context.Context, query string) (responses, error) {
+	reattachable := &pb.ExecutePlanRequest_RequestOption_ReattachOptions{ReattachOptions: &pb.ReattachOptions{Reattachable: true}}
+	return j.service.ExecutePlan(ctx, &pb.ExecutePlanRequest{
 		SessionId: j.session.id, ClientObservedServerSideSessionId: j.session.serverID, UserContext: j.user(),
 		ClientType: &j.address.userAgent, OperationId: &j.id, Plan: sqlPlan(query),
+		RequestOptions: []*pb.ExecutePlanRequest_RequestOption{{RequestOption: reattachable}},
 	})
+}
+
+func (j *job) reattach(ctx context.Context) (responses, error) {
+	return j.service.ReattachExecute(ctx, &pb.ReattachExecuteRequest{
+		SessionId: j.session.id, ClientObservedServerSideSessionId: j.session.serverID, UserContext: j.user(),
+		ClientType: &j.address.userAgent, OperationId: j.id, LastResponseId: j.last,
+	})
+}
+
+var errStreamEnded = errors.New("the stream ended before the job")
+
+// receive delivers the lines of a stream, unless it could not be opened. It returns nil once the job is complete.
+func (j *job) receive(stream responses, err error) error {
 	for err == nil {
 		var answer *pb.ExecutePlanResponse
-		if answer, err = stream.Recv(); errors.Is(err, io.EOF) {
-			return nil
+		switch answer, err = stream.Recv(); {
+		case errors.Is(err, io.EOF):
+			return errStreamEnded
+		case err != nil || answer.GetResultComplete() != nil:
+			return err
 		}
+		j.last = new(answer.GetResponseId())
 		if batch := answer.GetArrowBatch(); batch != nil {
 			j.started, err = true, j.deliver(batch.GetData())
 		}
@@ -108,12 +153,18 @@ func (j *job) deliver(batch []byte) error {
 	return reader.Err()
 }
 
-// interrupt keeps Spark from starting the rest of the tasks.
-func (j *job) interrupt(ctx context.Context) {
+// release lets Spark forget the job, and keeps it from starting the rest of an unfinished one's tasks.
+func (j *job) release(ctx context.Context, unfinished bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
 	defer cancel()
-	_, _ = j.service.Interrupt(ctx, &pb.InterruptRequest{ // Any that it starts find that they are not wanted.
-		SessionId: j.session.id, UserContext: j.user(), InterruptType: pb.InterruptRequest_INTERRUPT_TYPE_OPERATION_ID,
-		Interrupt: &pb.InterruptRequest_OperationId{OperationId: j.id},
+	if unfinished {
+		_, _ = j.service.Interrupt(ctx, &pb.InterruptRequest{ // Any that it starts find that they are not wanted.
+			SessionId: j.session.id, UserContext: j.user(), InterruptType: pb.InterruptRequest_INTERRUPT_TYPE_OPERATION_ID,
+			Interrupt: &pb.InterruptRequest_OperationId{OperationId: j.id},
+		})
+	}
+	_, _ = j.service.ReleaseExecute(ctx, &pb.ReleaseExecuteRequest{ // Or else it expires.
+		SessionId: j.session.id, UserContext: j.user(), OperationId: j.id,
+		Release: &pb.ReleaseExecuteRequest_ReleaseAll_{ReleaseAll: &pb.ReleaseExecuteRequest_ReleaseAll{}},
 	})
 }

@@ -62,6 +62,9 @@ func (s *Spark) readySession(ctx context.Context, lost *session) (*session, erro
 	}
 	if s.session.artifact == "" {
 		shipped, err := s.ship(ctx, s.session.id)
+		for attempts := (retrier{patience: s.patience}); attempts.again(ctx, err); { // Spark takes the same file twice.
+			shipped, err = s.ship(ctx, s.session.id)
+		}
 		if err != nil {
 			return s.session, err
 		}

@@ -42,6 +42,8 @@ type Spark struct {
 	conn    *grpc.ClientConn
 	service pb.SparkConnectServiceClient
 	slots   atomic.Int64
+	// patience is how long a server that has answered before is waited for.
+	patience time.Duration
 
 	mu      sync.Mutex
 	session *session
@@ -58,7 +60,7 @@ type session struct {
 
 // Connect reaches the cluster at a connection string. The program is the path of the dovetail that its executors are to run.
 func Connect(ctx context.Context, master, programPath string) (_ *Spark, err error) {
-	s := &Spark{session: &session{id: uuid.NewString()}}
+	s := &Spark{session: &session{id: uuid.NewString()}, patience: defaultPatience}
 	if s.address, err = parseAddress(master); err != nil {
 		return nil, err
 	}
