@@ -1,8 +1,9 @@
 package s3
 
 import (
-	"errors"
 	"fmt"
+	"io/fs"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -29,11 +30,11 @@ func (u *upload) copyInStore(from location, offset, n int64) error {
 		u.err = u.start(&part{}, func(p *part, number int32) error {
 			in.UploadId, in.PartNumber = u.id, &number
 			out, err := call(u.ctx, u.at, "write", (*api.Client).UploadPartCopy, &in)
+			if statusOf(err) == http.StatusPreconditionFailed {
+				return &fs.PathError{Op: "read", Path: from.path, Err: storage.ErrChanged}
+			}
 			if err != nil {
 				return err
-			}
-			if out.CopyPartResult == nil {
-				return errors.New("the store did not confirm the copy of " + from.path)
 			}
 			p.result = types.CompletedPart{PartNumber: &number, ETag: out.CopyPartResult.ETag}
 			return nil

@@ -32,10 +32,39 @@ var errAdvanced = errors.New("the connection broke off")
 func call[In, Out any](ctx context.Context, at location, op string,
 	method func(*api.Client, context.Context, In, ...func(*api.Options)) (Out, error), in In) (out Out, err error) {
 	err = at.retry(ctx, op, func(client *api.Client) (err error) {
-		out, err = method(client, ctx, in)
+		out, err = whole(method(client, ctx, in))
 		return err
 	})
 	return out, err
+}
+
+var errHollow = errors.New("the store's answer lacks what was asked for")
+
+// whole fails a success that lacks what every real one has. S3 sends the status 200 before it does slow work, a
+// proxy may send a page of its own, and the SDK takes any such body for a result whose fields are all absent.
+func whole[Out any](out Out, err error) (Out, error) {
+	if err != nil {
+		return out, err
+	}
+	ok := true
+	switch out := any(out).(type) {
+	case *api.ListObjectsV2Output:
+		ok = out.IsTruncated != nil || out.Name != nil
+	case *api.HeadObjectOutput:
+		ok = out.ContentLength != nil
+	case *api.CreateMultipartUploadOutput:
+		ok = out.UploadId != nil
+	case *api.UploadPartOutput:
+		ok = out.ETag != nil
+	case *api.UploadPartCopyOutput:
+		ok = out.CopyPartResult != nil && out.CopyPartResult.ETag != nil
+	case *api.CompleteMultipartUploadOutput:
+		ok = out.ETag != nil || out.Key != nil
+	}
+	if !ok {
+		return out, errHollow
+	}
+	return out, nil
 }
 
 // retry makes attempts until one succeeds, or fails in a way that waiting does not mend.
@@ -88,7 +117,7 @@ func isTransient(err error) bool {
 	status, code := statusOf(err), codeOf(err)
 	_, garbled := errors.AsType[*smithy.DeserializationError](err)
 	return retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool() ||
-		errors.Is(err, io.ErrUnexpectedEOF) || garbled && status == http.StatusOK ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errHollow) || garbled && status == http.StatusOK ||
 		status == http.StatusTooManyRequests || code == "InternalError" || code == "ConditionalRequestConflict"
 }
 

@@ -146,6 +146,8 @@ func version(etag *string) string {
 	return strings.Trim(strings.TrimPrefix(aws.ToString(etag), "W/"), `"`)
 }
 
+var errListingStuck = errors.New("the store cut the listing short, and gave no way to go on")
+
 // List implements storage.Objects.
 func (s *Store) List(prefix string, depth storage.Depth) ([]storage.Object, error) {
 	at, err := s.locate(prefix)
@@ -171,7 +173,7 @@ func (s *Store) List(prefix string, depth storage.Depth) ([]storage.Object, erro
 		}
 		more = aws.ToBool(page.IsTruncated) && (depth != storage.FirstOnly || len(objects) == 0)
 		if next := aws.ToString(page.NextContinuationToken); more && (next == "" || next == aws.ToString(in.ContinuationToken)) {
-			return nil, &fs.PathError{Op: "list", Path: prefix, Err: errors.New("the store cut the listing short, and gave no way to go on")}
+			return nil, &fs.PathError{Op: "list", Path: prefix, Err: errListingStuck}
 		}
 		in.ContinuationToken = page.NextContinuationToken
 	}
@@ -180,17 +182,15 @@ func (s *Store) List(prefix string, depth storage.Depth) ([]storage.Object, erro
 	return slices.CompactFunc(objects, func(a, b storage.Object) bool { return a.Path == b.Path }), nil
 }
 
-func (at location) appendPage(objects []storage.Object, page *api.ListObjectsV2Output) (_ []storage.Object, err error) {
+func (at location) appendPage(objects []storage.Object, page *api.ListObjectsV2Output) ([]storage.Object, error) {
 	for _, folder := range page.CommonPrefixes {
 		page.Contents = append(page.Contents, types.Object{Key: folder.Prefix})
 	}
 	root := storage.AsPrefix(strings.TrimSuffix(at.path, at.key))
 	for _, entry := range page.Contents {
-		key := aws.ToString(entry.Key)
-		if page.EncodingType == types.EncodingTypeUrl {
-			if key, err = url.QueryUnescape(key); err != nil {
-				return nil, err
-			}
+		key, err := decodeKey(entry.Key, page.EncodingType)
+		if err != nil {
+			return nil, err
 		}
 		// What is listed may be removed next, so a store that takes a prefix loosely is not believed.
 		if strings.HasPrefix(key, at.key) {
@@ -200,6 +200,14 @@ func (at location) appendPage(objects []storage.Object, page *api.ListObjectsV2O
 		}
 	}
 	return objects, nil
+}
+
+// decodeKey returns a key of a listing. Not every store encodes them when it is asked to.
+func decodeKey(key *string, encoding types.EncodingType) (string, error) {
+	if encoding == types.EncodingTypeUrl {
+		return url.QueryUnescape(aws.ToString(key))
+	}
+	return aws.ToString(key), nil
 }
 
 // Put implements storage.Objects.

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
@@ -252,5 +254,86 @@ func TestOnlyOneOwnerClaims(t *testing.T) {
 	must(t, store.Claim(root+"k", "first"))
 	if err := store.Claim(root+"k", "firs"); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func write(store *Store, key string, fill func(storage.Upload) error) error {
+	upload, err := store.Upload(root + key)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(upload), upload.Close(), upload.Complete(), upload.Abort())
+}
+
+func copyOf(store *Store, key string, size int64) func(storage.Upload) error {
+	return func(upload storage.Upload) error {
+		source, err := store.Open(root + key)
+		if err != nil {
+			return err
+		}
+		return errors.Join(upload.CopyFrom(source, 0, size), source.Close())
+	}
+}
+
+func TestAStatusOf200IsNotEnough(t *testing.T) {
+	server, data := s3test.Start(t), noise(minPartBytes)
+	for i := range s3test.PageKeys + 1 {
+		server.Put(fmt.Sprint("t/", i), nil)
+	}
+	server.Put("source", data)
+	for _, fault := range []s3test.Fault{s3test.Blank, s3test.WebPage, s3test.LateError} {
+		store, key := plain(t), fmt.Sprint("copy", fault)
+		server.Fail(inTurn(fault))
+		if listed, err := store.List(root+"t/", storage.Recursive); len(listed) != s3test.PageKeys+1 {
+			t.Errorf("fault %d: got %d objects, %v", fault, len(listed), err)
+		}
+		must(t, write(store, key, func(upload storage.Upload) error {
+			copyErr := copyOf(store, "source", minPartBytes)(upload)
+			_, err := upload.Write([]byte("end"))
+			return errors.Join(copyErr, err)
+		}))
+		if got := server.Get(key); string(got) != string(data)+"end" || server.OpenUploads() > 0 {
+			t.Errorf("fault %d: %d bytes were written, and %d uploads are open", fault, len(got), server.OpenUploads())
+		}
+	}
+}
+
+func TestACopyOfAChangedObjectIsAnError(t *testing.T) {
+	server, store := s3test.Start(t), plain(t)
+	server.Put("source", make([]byte, minPartBytes))
+	_, err := store.Head(root + "source")
+	must(t, err)
+	server.Put("source", noise(minPartBytes))
+	if err := write(store, "copy", copyOf(store, "source", minPartBytes)); !errors.Is(err, storage.ErrChanged) || errors.Is(err, fs.ErrExist) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTooManyPartsAreRefused(t *testing.T) {
+	s3test.Start(t)
+	err := write(plain(t), "k", func(u storage.Upload) error {
+		u.(*upload).sent = make([]types.CompletedPart, maxParts)
+		_, err := u.Write([]byte("x"))
+		return err
+	})
+	if !strings.Contains(fmt.Sprint(err), "more than the 10000 parts") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUploadsAreAbortedOnEveryPage(t *testing.T) {
+	server, store := s3test.Start(t), plain(t)
+	begin := func(key string) {
+		u, err := store.Upload(root + key)
+		must(t, err)
+		must(t, u.(*upload).create())
+		u.Abandon()
+	}
+	begin("other")
+	for i := range 2 * s3test.PageKeys {
+		begin(fmt.Sprint("run +\x01/", i))
+	}
+	if must(t, store.AbortUploads(root+"run +\x01/")); server.OpenUploads() != 1 {
+		t.Errorf("%d uploads are open", server.OpenUploads())
 	}
 }

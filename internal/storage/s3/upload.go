@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 	"sync"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	api "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
@@ -21,7 +20,9 @@ import (
 const (
 	// minPartBytes is S3's least for every part but the last.
 	minPartBytes = 5 << 20
-	// partsPerSize is how many parts go by before their size doubles. S3 allows 10,000, which then hold 4.9 TiB.
+	// maxParts is S3's limit.
+	maxParts = 10_000
+	// partsPerSize is how many parts go by before their size doubles, so that maxParts hold 4.9 TiB.
 	partsPerSize = 1000
 	// blockBytes is the step in which a part takes memory, so that a small file takes little.
 	blockBytes = 256 << 10
@@ -128,6 +129,9 @@ func (u *upload) start(p *part, send func(p *part, number int32) error) error {
 		}
 	}
 	number := int32(len(u.sent) + len(u.sending) + 1)
+	if number > maxParts {
+		return &fs.PathError{Op: "write", Path: u.at.path, Err: fmt.Errorf("it needs more than the %d parts that S3 allows", maxParts)}
+	}
 	p.done, u.sending = make(chan struct{}), append(u.sending, p)
 	go func() {
 		defer close(p.done)
@@ -140,10 +144,10 @@ func (u *upload) sendPart(p *part, number int32) error {
 	return u.at.retry(u.ctx, "write", func(client *api.Client) error {
 		body := &partBody{part: p}
 		defer body.detach()
-		out, err := client.UploadPart(u.ctx, &api.UploadPartInput{
+		out, err := whole(client.UploadPart(u.ctx, &api.UploadPartInput{
 			Bucket: &u.at.name, Key: &u.at.key, UploadId: u.id, PartNumber: &number,
 			Body: io.NewSectionReader(body, 0, p.size), ContentLength: &p.size,
-		})
+		}))
 		if err == nil {
 			p.result = types.CompletedPart{PartNumber: &number, ETag: out.ETag}
 		}
@@ -168,35 +172,22 @@ func (u *upload) await(limit int) (err error) {
 
 // create is not cancelled midway, which would leave an upload whose ID nobody knows.
 func (u *upload) create() error {
-	ctx, attempts := u.store.lasting(), 0
+	attempts := 0
 	err := u.at.retry(u.ctx, "write", func(client *api.Client) error {
 		if err := u.ctx.Err(); err != nil {
 			return err
 		}
 		attempts++
-		out, err := client.CreateMultipartUpload(ctx, &api.CreateMultipartUploadInput{Bucket: &u.at.name, Key: &u.at.key})
+		out, err := whole(client.CreateMultipartUpload(u.store.lasting(), &api.CreateMultipartUploadInput{Bucket: &u.at.name, Key: &u.at.key}))
 		if err == nil {
 			u.id = out.UploadId
 		}
 		return err
 	})
-	if attempts > 1 && err == nil {
-		u.abortOthers(ctx)
+	if attempts > 1 && err == nil { // Attempts whose answers were lost may have left uploads. They have no parts, so a failure costs nothing.
+		_ = u.store.abortListed(u.at, func(key, id string) bool { return key == u.at.key && id != *u.id })
 	}
 	return err
-}
-
-// abortOthers ends the uploads of attempts whose answers were lost. They have no parts, so a failure costs nothing.
-func (u *upload) abortOthers(ctx context.Context) {
-	out, err := call(ctx, u.at, "list", (*api.Client).ListMultipartUploads, &api.ListMultipartUploadsInput{Bucket: &u.at.name, Prefix: &u.at.key})
-	if err != nil {
-		return
-	}
-	for _, other := range out.Uploads {
-		if aws.ToString(other.Key) == u.at.key && aws.ToString(other.UploadId) != aws.ToString(u.id) {
-			_ = u.abort(other.UploadId)
-		}
-	}
 }
 
 func (u *upload) Close() error {
@@ -253,13 +244,7 @@ func (u *upload) Abort() error {
 	if u.Abandon(); id == nil {
 		return nil
 	}
-	return u.abort(id)
-}
-
-func (u *upload) abort(id *string) error {
-	in := &api.AbortMultipartUploadInput{Bucket: &u.at.name, Key: &u.at.key, UploadId: id}
-	_, err := call(u.store.lasting(), u.at, "abort", (*api.Client).AbortMultipartUpload, in)
-	return ignoreMissing(err)
+	return u.store.abort(u.at, id)
 }
 
 // A partBody reads a part for one request. net/http can go on reading a body after
@@ -286,30 +271,4 @@ func (b *partBody) detach() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.part = nil
-}
-
-// AbortUploads implements storage.Objects.
-func (s *Store) AbortUploads(prefix string) error {
-	at, err := s.locate(prefix)
-	if err != nil {
-		return err
-	}
-	in := &api.ListMultipartUploadsInput{Bucket: &at.name, Prefix: &at.key}
-	for more := true; more; {
-		page, err := call(s.lasting(), at, "list", (*api.Client).ListMultipartUploads, in)
-		if err != nil {
-			return err
-		}
-		for _, found := range page.Uploads {
-			if other := at; strings.HasPrefix(aws.ToString(found.Key), at.key) {
-				other.key = *found.Key
-				if err := (&upload{store: s, at: other}).abort(found.UploadId); err != nil {
-					return err
-				}
-			}
-		}
-		more = aws.ToBool(page.IsTruncated) && aws.ToString(page.NextUploadIdMarker) != aws.ToString(in.UploadIdMarker)
-		in.KeyMarker, in.UploadIdMarker = page.NextKeyMarker, page.NextUploadIdMarker
-	}
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/xml"
 	"fmt"
-	"html"
 	"io"
 	"maps"
 	"net/http"
@@ -64,6 +63,9 @@ const (
 	LoseAnswer       // do the work, and drop the connection
 	CutAnswer        // do the work, and drop the connection halfway through the body
 	Moved            // 301 to the region "elsewhere"
+	Blank            // 200 and white space, without doing the work
+	WebPage          // 200 and a page of HTML, as from a proxy
+	LateError        // 200, and then an error in the body
 )
 
 // A Server holds one bucket. It is safe for concurrent use.
@@ -178,6 +180,12 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, body []byte) (fa
 		refuse(w, http.StatusForbidden, "AccessDenied", "not for "+AccessKey+r.Header.Get("X-Amz-Security-Token"))
 	case fault == SlowDown:
 		refuse(w, http.StatusServiceUnavailable, "SlowDown", "")
+	case fault == Blank:
+		say(w, " \n")
+	case fault == WebPage:
+		say(w, "<html><body>Please wait</body></html>")
+	case fault == LateError:
+		refuse(w, http.StatusOK, "InternalError", "")
 	case fault == Moved:
 		w.Header().Set("X-Amz-Bucket-Region", "elsewhere")
 		refuse(w, http.StatusMovedPermanently, "PermanentRedirect", "")
@@ -267,19 +275,20 @@ func (s *Server) serveUpload(w http.ResponseWriter, query url.Values, request Re
 		s.uploads[id] = &upload{request.Key, map[int]object{}}
 		say(w, "<InitiateMultipartUploadResult><UploadId>%s</UploadId></InitiateMultipartUploadResult>", id)
 	case request.Op == "Uploads":
-		say(w, "<ListMultipartUploadsResult>")
-		for id, u := range s.uploads {
-			say(w, "<Upload><Key>%s</Key><UploadId>%s</UploadId></Upload>", html.EscapeString(u.key), id)
-		}
-		say(w, "</ListMultipartUploadsResult>")
+		s.listUploads(w, query)
 	case s.uploads[id] == nil:
 		refuse(w, http.StatusNotFound, "NoSuchUpload", "")
 	case request.Op == "Part":
 		number, _ := strconv.Atoi(query.Get("partNumber"))
 		if source, _ := url.PathUnescape(request.Header.Get("X-Amz-Copy-Source")); source != "" {
+			stored := s.objects[strings.TrimPrefix(source, Bucket+"/")]
+			if wanted := request.Header.Get("X-Amz-Copy-Source-If-Match"); wanted != "" && wanted != stored.etag {
+				refuse(w, http.StatusPreconditionFailed, "PreconditionFailed", "")
+				return
+			}
 			var first, last int
 			_, _ = fmt.Sscanf(request.Header.Get("X-Amz-Copy-Source-Range"), "bytes=%d-%d", &first, &last)
-			body = s.objects[strings.TrimPrefix(source, Bucket+"/")].data[first : last+1]
+			body = stored.data[first : last+1]
 			say(w, "<CopyPartResult><ETag>%s</ETag></CopyPartResult>", newObject(body).etag)
 		}
 		s.uploads[id].parts[number] = newObject(body)
@@ -289,6 +298,24 @@ func (s *Server) serveUpload(w http.ResponseWriter, query url.Values, request Re
 	default:
 		s.complete(w, id, body)
 	}
+}
+
+// listUploads has PageKeys keys in a page and, like a directory bucket, marks its end by a key alone. It ignores the prefix.
+func (s *Server) listUploads(w io.Writer, query url.Values) {
+	ids := map[string][]string{}
+	for id, u := range s.uploads {
+		if u.key > query.Get("key-marker") {
+			ids[u.key] = append(ids[u.key], id)
+		}
+	}
+	keys, last := slices.Sorted(maps.Keys(ids)), ""
+	say(w, "<ListMultipartUploadsResult><EncodingType>url</EncodingType><IsTruncated>%t</IsTruncated>", len(keys) > PageKeys)
+	for _, last = range keys[:min(PageKeys, len(keys))] {
+		for _, id := range ids[last] {
+			say(w, "<Upload><Key>%s</Key><UploadId>%s</UploadId></Upload>", url.QueryEscape(last), id)
+		}
+	}
+	say(w, "<NextKeyMarker>%s</NextKeyMarker></ListMultipartUploadsResult>", url.QueryEscape(last))
 }
 
 func (s *Server) complete(w http.ResponseWriter, id string, body []byte) {

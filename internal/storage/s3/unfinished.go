@@ -1,0 +1,54 @@
+package s3
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	api "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+)
+
+// AbortUploads implements storage.Objects.
+func (s *Store) AbortUploads(prefix string) error {
+	at, err := s.locate(prefix)
+	if err != nil {
+		return err
+	}
+	return s.abortListed(at, func(key, _ string) bool { return strings.HasPrefix(key, at.key) })
+}
+
+// abortListed aborts the chosen ones of the unfinished uploads that the store lists under a prefix.
+func (s *Store) abortListed(at location, chosen func(key, id string) bool) error {
+	in := &api.ListMultipartUploadsInput{Bucket: &at.name, Prefix: &at.key, EncodingType: types.EncodingTypeUrl}
+	for {
+		page, err := call(s.lasting(), at, "list", (*api.Client).ListMultipartUploads, in)
+		if err != nil {
+			return err
+		}
+		for _, found := range page.Uploads {
+			other := at
+			if other.key, err = decodeKey(found.Key, page.EncodingType); err == nil && chosen(other.key, aws.ToString(found.UploadId)) {
+				err = s.abort(other, found.UploadId)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if !aws.ToBool(page.IsTruncated) {
+			return nil
+		}
+		// A directory bucket goes on from a key alone.
+		key, err := decodeKey(page.NextKeyMarker, page.EncodingType)
+		if err != nil || key == aws.ToString(in.KeyMarker) && aws.ToString(page.NextUploadIdMarker) == aws.ToString(in.UploadIdMarker) {
+			return &fs.PathError{Op: "list", Path: at.path, Err: errors.Join(errListingStuck, err)}
+		}
+		in.KeyMarker, in.UploadIdMarker = &key, page.NextUploadIdMarker
+	}
+}
+
+func (s *Store) abort(at location, id *string) error {
+	_, err := call(s.lasting(), at, "abort", (*api.Client).AbortMultipartUpload, &api.AbortMultipartUploadInput{Bucket: &at.name, Key: &at.key, UploadId: id})
+	return ignoreMissing(err)
+}
