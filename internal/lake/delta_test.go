@@ -311,7 +311,10 @@ func TestDeltaEmptyPartitionValueIsNull(t *testing.T) {
 	d.commit(protocol(), d.metadata(object{"partitionColumns": []string{"p"}}, deltaField("id", "long", nil), required),
 		d.add("a", object{"partitionValues": object{"p": ""}}, longs("id", 0, 1)), d.add("b", object{"partitionValues": object{"p": "x"}}, longs("id", 0, 2)))
 	c.gives(all(d, "WHERE p IS NULL"), "1,NULL")
-	c.gives(fmt.Sprint("SELECT count(p) FROM ", d), "1")
+	c.gives(fmt.Sprint("SELECT id FROM range(3) WHERE string(id) NOT IN (SELECT p FROM ", d, ")"), "")
+	out := filepath.Join(t.TempDir(), "out")
+	c.write(all(d), out)
+	c.gives("SELECT * FROM parquet.`"+out+"`", "1,NULL 2,x")
 }
 
 func TestDeltaRefusesByName(t *testing.T) {
