@@ -98,6 +98,32 @@ func (l *Layout) Size(row Addr) int {
 	return int(*at[uint32](row, l.sizeAt))
 }
 
+// Holds reports whether a page from elsewhere is exactly count rows, each with its texts inside it.
+// All that reads rows relies on that, and checks no bounds.
+func (l *Layout) Holds(page []byte, count int64) bool {
+	if !l.HasText() {
+		return int64(len(page)) == count*int64(l.width)
+	}
+	var texts []uintptr
+	for i := range l.fields {
+		if l.fields[i].isText() {
+			texts = append(texts, l.fields[i].offset)
+		}
+	}
+	for ; len(page) >= l.width; count-- {
+		size := l.width
+		for _, offset := range texts {
+			end := int(*at[uint32](AddrOf(page), offset))
+			if end < size || end > len(page) {
+				return false
+			}
+			size = end
+		}
+		page = page[size:]
+	}
+	return len(page) == 0 && count == 0
+}
+
 // Walk appends to addrs, up to its capacity, the addresses of the first rows of a page.
 // It returns them and the rest of the page.
 func (l *Layout) Walk(addrs []Addr, page []byte) ([]Addr, []byte) {

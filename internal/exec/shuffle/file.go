@@ -30,13 +30,18 @@ const (
 	blockBytes = 128 << 10
 )
 
-// ErrDamaged is the error for a file that fails its checksums.
+// ErrDamaged is the error for a file that fails its checksums, or whose parts do not fit together.
 var ErrDamaged = errors.New("it is damaged")
 
 // An entry is where a partition ends in a file, and what it holds there.
 type entry struct {
 	end  int64
 	size Size
+}
+
+// follows reports whether e can be the entry after another: it has rows exactly if it has blocks.
+func (e entry) follows(before entry) bool {
+	return e.end > before.end && e.size.Rows > 0 || e.end == before.end && e.size == Size{}
 }
 
 func appendEntry(b []byte, e entry) []byte {

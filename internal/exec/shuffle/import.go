@@ -91,7 +91,7 @@ func (im *importer) readIndex(s *source) error {
 	s.entries, s.wanted = make([]entry, count), make([]bool, count-1)
 	for i := range s.entries {
 		var ok bool
-		if s.entries[i], ok = parseEntry(index[i*entryBytes:]); !ok {
+		if s.entries[i], ok = parseEntry(index[i*entryBytes:]); !ok || i > 0 && !s.entries[i].follows(s.entries[i-1]) {
 			return s.failure(ErrDamaged)
 		}
 	}
@@ -210,7 +210,7 @@ func (l *loader) loadBlock(in io.Reader, partition int, left *Size) (err error) 
 	if err != nil {
 		return err
 	}
-	if _, err := s2.Decode(data, l.compressed); err != nil {
+	if _, err := s2.Decode(data, l.compressed); err != nil || !l.store.layout.Holds(data[:length], size.Rows) {
 		l.store.freePage(data)
 		return ErrDamaged
 	}

@@ -37,14 +37,14 @@ type fixture struct {
 	filler string
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func (w workload) start(t *testing.T, disk *spilltest.Disk) *fixture {
+func (w workload) start(t testing.TB, disk *spilltest.Disk) *fixture {
 	f := &fixture{workload: w, budget: memory.NewBudget(w.limit), space: spill.NewSpace(disk), filler: strings.Repeat("0123456789", 110_000)}
 	columns := []expr.Column{{Type: types.Of(types.Long)}}
 	if w.textBytes != nil {
