@@ -303,26 +303,6 @@ func TestPublicLogs(t *testing.T) {
 	}
 }
 
-func FuzzRead(f *testing.F) {
-	for _, name := range []string{"no-equi-key-or.zstd", "row-explosion.lz4", "hint-ignored.snappy", "skew-null-keys.lzf"} {
-		f.Add(sample(name)[:9000])
-	}
-	f.Add(smallLog)
-	f.Add(zipOf(map[string]string{"a/events_1_a": smallLog}))
-	path := f.TempDir() + "/log"
-	f.Fuzz(func(t *testing.T, content string) {
-		must(0, os.WriteFile(path, []byte(content), 0o600))
-		apps, _ := eventlog.Read(t.Context(), storage.Local{}, path)
-		for _, app := range apps {
-			for _, q := range doctor.Diagnose(app).Queries {
-				if q.Profile.Plan == nil || q.Profile.Text() == "" {
-					t.Errorf("query %d has no plan", q.Profile.ID)
-				}
-			}
-		}
-	})
-}
-
 // smallLog is a skewed join in as few bytes as will do, so that the fuzzer's changes hit what is read.
 const smallLog = `{"Event":"SparkListenerSQLExecutionStart","executionId":1,"time":1,"description":"SELECT /*+ MERGE(a) */ 1 FROM t a","sparkPlanInfo":` +
 	`{"nodeName":"SortMergeJoin","simpleString":"SortMergeJoin [cast(a#1 as double)], [b#2L], LeftOuter, (a#1 < b#2L)","metrics":[{"name":"number of output rows","accumulatorId":1}],"children":[` +

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/fuzztest"
 	"github.com/dovetail/dovetail/internal/slt"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
@@ -274,7 +275,12 @@ func FuzzParse(f *testing.F) {
 			f.Add(query[:len(query)*(i%7+1)/7])
 		}
 	}
+	f.Add("CREATE OR REPLACE TABLE d.t (a DECIMAL(9, 2) NOT NULL COMMENT 'c', b MAP<INT, STRUCT<x: DATE>>) USING csv OPTIONS (sep ';') " +
+		"PARTITIONED BY (a) CLUSTERED BY (b) SORTED BY (b) INTO 4 BUCKETS LOCATION 'p'; INSERT OVERWRITE t PARTITION (a = 1) VALUES (1)")
+	f.Add("SET k=v; RESET k; USE d; CACHE LAZY TABLE t; ANALYZE TABLE t COMPUTE STATISTICS FOR COLUMNS a; SHOW TABLES IN d LIKE '*'; " +
+		"DESCRIBE EXTENDED t; ALTER TABLE t RENAME TO u; DROP VIEW IF EXISTS v; CREATE TEMP VIEW v (a) AS FROM t; EXPLAIN COST TABLE t -- c")
 	f.Fuzz(func(t *testing.T, script string) {
+		fuzztest.LimitHeap(t, 16<<20+uint64(len(script))<<11)
 		for _, span := range append(Split(script), sqlerr.Span{Text: script, End: len(script)}) {
 			if _, err := ParseSpan(span); err != nil && !strings.HasPrefix(err.Error(), "[") {
 				t.Errorf("%q: %v has no condition", script, err)

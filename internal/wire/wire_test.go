@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/dovetail/dovetail/internal/fuzztest"
 )
 
 type tree struct {
@@ -73,9 +75,13 @@ func TestHiddenFieldsAreNotDropped(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	codec := treeCodec()
-	data := codec.Encode(sample())
+	small := sample()
+	small.Text = small.Text[:minSharedText]
+	small.Children[0].Text, small.Children[3].Text = small.Text, "a"
+	data := codec.Encode(small)
 	f.Add(data[shapeBytes : len(data)-checksumBytes])
 	f.Fuzz(func(t *testing.T, body []byte) {
+		fuzztest.LimitHeap(t, 16<<20+uint64(len(body))<<8)
 		framed := slices.Concat(data[:shapeBytes], body)
 		if _, err := codec.Decode(binary.LittleEndian.AppendUint32(framed, checksum(framed))); err != nil && !errors.Is(err, ErrDamaged) {
 			t.Error(err)

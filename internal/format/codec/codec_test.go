@@ -35,7 +35,7 @@ func prices(r *rand.Rand, n int) []byte {
 	return words(n, func(int) uint64 { return math.Float64bits(float64(r.IntN(1e6)) / 100) })
 }
 
-func lz4Block(t *testing.T, data []byte) []byte {
+func lz4Block(t testing.TB, data []byte) []byte {
 	t.Helper()
 	block := make([]byte, lz4.CompressBlockBound(len(data)))
 	n, err := lz4.CompressBlock(data, block, nil)
@@ -43,7 +43,7 @@ func lz4Block(t *testing.T, data []byte) []byte {
 	return block[:n]
 }
 
-func hadoopFrame(t *testing.T, blocks ...[]byte) []byte {
+func hadoopFrame(t testing.TB, blocks ...[]byte) []byte {
 	t.Helper()
 	frame := binary.BigEndian.AppendUint32(nil, uint32(len(slices.Concat(blocks...))))
 	for _, data := range blocks {
@@ -59,7 +59,7 @@ type compressed struct {
 }
 
 // everyForm returns the data, of at least 900 bytes, in each form that can be read.
-func everyForm(t *testing.T, data []byte) map[string]compressed {
+func everyForm(t testing.TB, data []byte) map[string]compressed {
 	t.Helper()
 	compress := func(c format.CompressionCodec, data []byte) []byte {
 		out, err := Compress(c, nil, data)
