@@ -190,7 +190,7 @@ func (d *deleter) scanList(ctx context.Context, list DeleteFile, columns []KeyCo
 	scanner := parquet.NewScanner(d.account, d.options)
 	defer scanner.Close()
 	for group := 0; group < footer.NumGroups() && err == nil; group++ {
-		if footer.NumRows(group) > 0 && wanted(sources[0].Column.Statistics(group)) {
+		if wanted(sources[0].Column.Statistics(group)) {
 			err = scanner.Scan(ctx, footer, group, sources, emit)
 		}
 	}

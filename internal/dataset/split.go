@@ -64,9 +64,6 @@ func (f *Files) splitFile(t *Table, file int, fields []int, filter Predicate, te
 	}
 	for group := range footer.NumGroups() {
 		split := Split{File: file, RowGroup: group, Rows: int64(footer.NumRows(group))}
-		if split.Rows == 0 {
-			continue
-		}
 		for i, field := range tested {
 			known[field] = summarize(sources[len(fields)+i], t.Fields[field].Type, group)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -78,6 +79,8 @@ func (f *File) load(size int64) error {
 			return fmt.Errorf("row group %d: %w", i, err)
 		}
 	}
+	// An empty group need not have a chunk for each column.
+	f.meta.RowGroups = slices.DeleteFunc(f.meta.RowGroups, func(g groupMeta) bool { return g.Rows == 0 })
 	return nil
 }
 
@@ -163,7 +166,7 @@ func (f *File) Fields() []types.Field {
 	return fields
 }
 
-// NumGroups returns the number of row groups.
+// NumGroups returns the number of row groups. Those with no rows are left out.
 func (f *File) NumGroups() int { return len(f.meta.RowGroups) }
 
 // NumRows returns the number of rows in a row group.

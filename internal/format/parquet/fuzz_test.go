@@ -80,6 +80,8 @@ func FuzzFile(f *testing.F) {
 			c, err := file.Column(field)
 			if err != nil {
 				checkFailure(t, err, "")
+			}
+			if c == nil {
 				continue
 			}
 			for group := range file.NumGroups() {
