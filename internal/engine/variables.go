@@ -11,6 +11,7 @@ import (
 // Limits of substitution. Variables that refer to each other could otherwise grow without end.
 const (
 	maxVariableDepth = 32
+	maxReferences    = 100_000
 	maxAddedBytes    = 16 << 20
 )
 
@@ -20,13 +21,13 @@ func (s *statement) substitute(span sqlerr.Span) (sqlerr.Span, error) {
 	if !s.values.SubstituteVariables || !strings.Contains(text, "${") {
 		return span, nil
 	}
-	reference, room := regexp.MustCompile(`\$\{(?:(\w+?):)?(\S+?)\}`), maxAddedBytes
+	reference, room, references := regexp.MustCompile(`\$\{(?:(\w+?):)?(\S+?)\}`), maxAddedBytes, 0
 	var expand func(text string, depth int) string
 	expand = func(text string, depth int) string {
 		return reference.ReplaceAllStringFunc(text, func(whole string) string {
 			parts := reference.FindStringSubmatch(whole)
 			value, ok := s.variable(parts[1], parts[2])
-			if room -= len(value); depth == maxVariableDepth {
+			if room, references = room-len(value), references+1; depth == maxVariableDepth || references > maxReferences {
 				room = -1
 			}
 			if !ok || room < 0 {
@@ -37,7 +38,8 @@ func (s *statement) substitute(span sqlerr.Span) (sqlerr.Span, error) {
 		})
 	}
 	if text = expand(text, 0); room < 0 {
-		return span, sqlerr.New("INVALID_VARIABLE_REFERENCE", "a ${variable} refers to itself, or the variables add more than %d MiB", maxAddedBytes>>20).At(span)
+		return span, sqlerr.New("INVALID_VARIABLE_REFERENCE",
+			"a ${variable} refers to itself, or the variables are used more than %d times or add more than %d MiB", maxReferences, maxAddedBytes>>20).At(span)
 	}
 	return sqlerr.Span{Text: span.Text[:span.Start] + text, Start: span.Start, End: span.Start + len(text)}, nil
 }

@@ -26,7 +26,9 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 		f.Names = first[:named]
 	}
 	if !declared {
-		f.Fields = fieldsOf(first, &f.Options)
+		if f.Fields, err = fieldsOf(l.file, first, &f.Options); err != nil {
+			return err
+		}
 	}
 	if f.Footer {
 		if err := cutFooters(ctx, site, *f); err != nil {

@@ -107,7 +107,10 @@ func noRecords(site *textfile.Site) error {
 }
 
 // fieldsOf returns STRING fields for the cells of the first record, with the names that Spark gives them.
-func fieldsOf(cells []string, o *textfile.Options) []types.Field {
+func fieldsOf(file textfile.File, cells []string, o *textfile.Options) ([]types.Field, error) {
+	if len(cells) > maxColumns {
+		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "%s has more than %d columns with sep %q", file.Path, maxColumns, o.Separator)
+	}
 	uses := map[string]int{}
 	for _, cell := range cells {
 		uses[strings.ToLower(cell)]++
@@ -121,19 +124,19 @@ func fieldsOf(cells []string, o *textfile.Options) []types.Field {
 		}
 		fields[i] = types.Field{Name: name, Type: types.Of(types.String), Nullable: true}
 	}
-	return fields
+	return fields, nil
 }
 
 // infer finds the fields as Spark does.
 func infer(ctx context.Context, site *textfile.Site, f *textfile.Format) error {
-	rows, _, err := sample(ctx, site, f, 1)
+	rows, file, err := sample(ctx, site, f, 1)
 	if err != nil {
 		return err
 	} else if rows == nil {
 		return noRecords(site)
 	}
-	if f.Fields = fieldsOf(rows[0].cells, &f.Options); !f.InferSchema {
-		return nil
+	if f.Fields, err = fieldsOf(file, rows[0].cells, &f.Options); err != nil || !f.InferSchema {
+		return err
 	}
 	found, lenient := make([]types.Type, len(f.Fields)), *f
 	lenient.Mode = textfile.Permissive // A malformed record is reported when it is read.

@@ -12,6 +12,9 @@ import (
 // batchCells bounds the batches of a wide file, so that the places of their cells stay in the cache.
 const batchCells = 128 << 10
 
+// maxColumns bounds what is kept for each column of a file, which no budget is charged for.
+const maxColumns = 100_000
+
 // records cuts a file into rows of cells.
 type records struct {
 	tokenizer
@@ -148,16 +151,17 @@ func withoutTrailingBlanks(cells []string) []string {
 	return cells
 }
 
-// split returns copies of the values of the record at a place, however many they are, and its end.
+// split returns copies of the values of the record at a place, and its end. It stops at one more than maxColumns.
 func (r *records) split(b *textfile.Batch, at int) (values []string, end int, err error) {
 	cells, end := r.record(b, at, nil)
 	if end == incomplete {
 		return nil, end, nil
 	}
 	one := *r
+	cells = min(cells, maxColumns+1)
 	one.width, one.starts, one.ends = cells, make([]uint32, cells+1), []uint32{uint32(end)}
-	one.record(b, at, one.starts)
 	one.starts[cells] = uint32(end + len(r.separator))
+	one.record(b, at, one.starts)
 	values = make([]string, cells)
 	for i := 0; i < cells && err == nil; i++ {
 		err = one.values(b, i, values[i:i+1], []bool{false})
