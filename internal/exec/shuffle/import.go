@@ -90,10 +90,11 @@ func (im *importer) readIndex(s *source) error {
 	}
 	s.entries, s.wanted = make([]entry, count), make([]bool, count-1)
 	for i := range s.entries {
-		var ok bool
-		if s.entries[i], ok = parseEntry(index[i*entryBytes:]); !ok || i > 0 && !s.entries[i].follows(s.entries[i-1]) {
+		e, ok := parseEntry(index[i*entryBytes:])
+		if !ok || e.end < 0 || e.end > s.IndexAt || i > 0 && !e.follows(s.entries[i-1]) {
 			return s.failure(ErrDamaged)
 		}
+		s.entries[i] = e
 	}
 	return nil
 }
