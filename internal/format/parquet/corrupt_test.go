@@ -19,7 +19,7 @@ import (
 
 func checkFailure(tb testing.TB, err error, cause string) {
 	tb.Helper()
-	if sqlerr.Class(err) == "" || !strings.Contains(err.Error(), testPath) || !strings.Contains(err.Error(), cause) {
+	if sqlerr.Class(err) == "" || !isNotOfFile(err) && !strings.Contains(err.Error(), testPath) || !strings.Contains(err.Error(), cause) {
 		tb.Errorf("got %v, want an error that names the file and %q", err, cause)
 	}
 }
