@@ -1,5 +1,6 @@
 """Checks the transport with the stock client. In 128 MB, the server runs one query at a time."""
 
+import gc
 import os
 import threading
 import time
@@ -120,4 +121,5 @@ class Protocol(unittest.TestCase):
 
 
 if __name__ == "__main__":
+    gc.disable()  # The client can deadlock when it collects an old session; see run_docstrings.py.
     unittest.main()

@@ -21,6 +21,7 @@ import argparse
 import contextlib
 import doctest
 import fnmatch
+import gc
 import importlib
 import io
 import json
@@ -181,6 +182,8 @@ def main() -> None:
     if not args.url:
         parser.error("give --url or set SPARK_REMOTE")
 
+    # The client deadlocks if it collects an old session on the thread that gives a call its token.
+    gc.disable()
     warnings.simplefilter("ignore")
     logging.disable()  # The client logs every error as a long line of JSON.
     os.environ["TZ"] = "UTC"

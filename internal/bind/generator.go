@@ -78,11 +78,12 @@ func (s *scope) generator(n *syntax.Call, outer bool, names []string) (g plan.Ge
 		return g, sqlerr.New("UDTF_ALIAS_NUMBER_MISMATCH", "`%s` makes %d columns, and has %d names for them", n.Name, len(fields), len(names)).At(n.Span)
 	}
 	g.Outer = f.Outer
+	nullable := g.Outer || n.Name == "stack" // Spark does not look whether its last row is full.
 	for i, field := range fields {
 		if names != nil {
 			field.Name = names[i]
 		}
-		g.Columns = append(g.Columns, expr.Column{ID: s.IDs.Next(), Name: field.Name, Type: field.Type, Nullable: field.Nullable || g.Outer})
+		g.Columns = append(g.Columns, expr.Column{ID: s.IDs.Next(), Name: field.Name, Type: field.Type, Nullable: field.Nullable || nullable})
 	}
 	return g, s.grow(relationSize + len(fields))
 }

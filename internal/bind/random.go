@@ -25,7 +25,7 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !(0 <= n.Fraction && n.Fraction <= 1+roundingSlack) {
+	if !(0 <= n.Fraction && (n.Replaces || n.Fraction <= 1+roundingSlack)) {
 		return nil, sqlerr.New("INVALID_SAMPLE_FRACTION", "a sample must be from 0 to 100 percent of the rows, not %v", 100*n.Fraction)
 	}
 	seed := b.seedOf(n)
@@ -33,6 +33,9 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 		if seed, err = b.scope(&relation{}, otherClause("REPEATABLE")).bind(n.Seed); err != nil {
 			return nil, err
 		}
+	}
+	if n.Replaces {
+		return b.sampleWithReplacement(n, input, seed)
 	}
 	random, err := b.apply(n.Span, "rand", seed)
 	if err != nil {
@@ -60,6 +63,21 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 	node = &plan.Project{Input: node, Columns: append(expr.KeepAll(node.Output()), draw)}
 	reached, err := b.apply(n.Span, expr.GreaterEqual, expr.Ref(draw.Column()), bound(n.From))
 	node = plan.Where(node, reached, kept.WithArgs([]*expr.Expr{expr.Ref(draw.Column()), kept.Args[1]}))
+	return &relation{node: node, visible: input.visible, hidden: input.hidden}, err
+}
+
+// sampleWithReplacement draws a count for each row, and explodes an array of that length.
+func (b *binder) sampleWithReplacement(n *syntax.Sample, input *relation, seed *expr.Expr) (*relation, error) {
+	count, err := b.apply(n.Span, expr.Poisson, expr.Literal(types.Of(types.Double), types.Value{Float: n.Fraction}), seed)
+	if err != nil {
+		return nil, err
+	}
+	draw, filler := b.define("draw", count), expr.Literal(types.Of(types.Boolean), types.BoolValue(true))
+	copies, err := b.apply(n.Span, "array_repeat", filler, expr.Ref(draw.Column()))
+	node := &plan.Generate{
+		Input:     &plan.Project{Input: input.node, Columns: append(expr.KeepAll(input.node.Output()), draw)},
+		Generator: plan.Generator{Collection: copies, Columns: []expr.Column{b.define("copy", filler).Column()}},
+	}
 	return &relation{node: node, visible: input.visible, hidden: input.hidden}, err
 }
 

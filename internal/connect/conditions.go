@@ -38,6 +38,9 @@ func conditionOf(name string) (_ condition, known bool) {
 			return condition{state, exception(thrown)}, true
 		}
 	}
+	if strings.HasPrefix(name, "_LEGACY_ERROR_TEMP_1") { // Spark's unnamed errors of analysis, which have no state.
+		return condition{class: "Analysis"}, true
+	}
 	return condition{class: sparkException}, false
 }
 

@@ -41,6 +41,8 @@ func clientDefault(key string) (value string, ok bool) {
 		return "10485760", true
 	case "connect.session.planCompression.defaultAlgorithm":
 		return "ZSTD", true
+	case "sql.files.maxPartitionBytes":
+		return "134217728b", true
 	case "sql.sources.default":
 		return "parquet", true
 	case "sql.timestampType":

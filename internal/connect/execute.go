@@ -55,6 +55,17 @@ func (s *session) execute(ctx context.Context, plan *pb.Plan, chunking *pb.Resul
 	if err := expand(plan); err != nil {
 		return err
 	}
+	observed, err := s.frames.Observe(ctx, plan)
+	if err == nil {
+		err = s.carryOut(ctx, plan, chunking, send)
+	}
+	if err != nil || observed == nil {
+		return err
+	}
+	return send(&pb.ExecutePlanResponse{ObservedMetrics: observed})
+}
+
+func (s *session) carryOut(ctx context.Context, plan *pb.Plan, chunking *pb.ResultChunkingOptions, send func(*pb.ExecutePlanResponse) error) error {
 	if command := plan.GetCommand(); command != nil {
 		messages, err := s.frames.Command(ctx, command)
 		for i := 0; err == nil && i < len(messages); i++ {

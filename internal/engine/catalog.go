@@ -71,7 +71,7 @@ const formatByName = ""
 func setParquetOptions(read *dataset.Options, options map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		switch value := options[key]; key {
-		case "path", "compression", "header", "inferschema": // Jobs often pass the last two to every reader, and Parquet has its own schema.
+		case "path", "compression", "header", "inferschema", "overwriteschema": // Jobs often pass the last three whatever the format, and Parquet has its own schema.
 		case "mergeschema":
 			var err error
 			if read.MergeSchema, err = strconv.ParseBool(strings.ToLower(value)); err != nil {

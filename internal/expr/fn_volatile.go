@@ -10,6 +10,9 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
+// Poisson is the function of a mean and a seed that says how often a sample with replacement has a row.
+const Poisson = "poisson draw"
+
 // volatileFunctions depend on the Task.
 func volatileFunctions(d Dialect) []function {
 	functions := []function{
@@ -37,6 +40,7 @@ func volatileFunctions(d Dialect) []function {
 			name: "monotonically_increasing_id", result: types.Long, kernel: increasingIDKernel,
 			doc: "monotonically_increasing_id() is the partition's number times 2^33, plus the row's number in it.",
 		},
+		{name: Poisson, params: []param{{types.Double}, anyParam}, resolve: resolvePoisson, kernel: poissonKernel},
 		{name: "spark_partition_id", doc: "spark_partition_id() is the number of the row's partition.", result: types.Int, kernel: partitionKernel},
 		{
 			name: "input_file_name", doc: "input_file_name() is the URI of the file being read, or the empty string once rows are shuffled.",
@@ -88,6 +92,26 @@ func drawing(draw func(*sparkrand.XORShift) float64) maker {
 			return finish(f, out)
 		}, nil
 	}
+}
+
+func resolvePoisson(args []*Expr) (types.Type, error) {
+	if args[0].Value.Float >= sparkrand.MaxPoissonMean {
+		return types.Type{}, sqlerr.Unsupported("a sample with replacement whose fraction is %d or more", sparkrand.MaxPoissonMean)
+	}
+	return withSeed("sample", types.Int)(args)
+}
+
+func poissonKernel(e *Expr, env Env) (kernel, error) {
+	random := newState(env.Task, func(partition int) sparkrand.Poisson {
+		return sparkrand.NewPoisson(e.Args[0].Value.Float, e.Args[1].Value.Int, partition)
+	})
+	return func(f *frame) (*vector.Vector, error) {
+		out := output[int32](f)
+		for row := range out {
+			out[row] = random.Count()
+		}
+		return finish(f, out)
+	}, nil
 }
 
 func (d Dialect) expandUniform(args []*Expr) (*Expr, error) {

@@ -16,7 +16,8 @@ import (
 // maxRowGroupBytes is Spark's size of a row group.
 const maxRowGroupBytes = 128 << 20
 
-// taskFiles are the files of one task. It has one open at a time, and starts another where the folder or the bucket changes.
+// taskFiles are the files of one task. It has one open at a time, and starts another where the folder or the bucket changes,
+// or where one is full.
 type taskFiles struct {
 	sink      *fileSink
 	resources exec.Resources
@@ -24,6 +25,7 @@ type taskFiles struct {
 
 	part   output.Part
 	place  []types.Value // the open file's folder values and bucket
+	room   int           // for more rows in the open file
 	out    storage.Writer
 	writer filewrite.Writer
 }
@@ -44,7 +46,7 @@ func (f *taskFiles) write(b *vector.Batch) error {
 	}
 	data := &vector.Batch{Len: b.Len, Columns: b.Columns[:stored]}
 	for from := 0; from < b.Len && err == nil; {
-		if f.writer == nil || !belongs(from) {
+		if f.writer == nil || f.room == 0 || !belongs(from) {
 			place := make([]types.Value, len(places))
 			for i, v := range places {
 				place[i] = v.Value(from)
@@ -53,11 +55,11 @@ func (f *taskFiles) write(b *vector.Batch) error {
 				return err
 			}
 		}
-		to := from + sort.Search(b.Len-from, func(i int) bool { return !belongs(from + i) })
+		to := from + sort.Search(min(b.Len-from, f.room), func(i int) bool { return !belongs(from + i) })
 		if err = f.arena.Reset(); err == nil {
 			err = f.writer.Write(data.Range(f.arena, from, to))
 		}
-		from = to
+		f.room, from = f.room-(to-from), to
 	}
 	return err
 }
@@ -77,7 +79,7 @@ func (f *taskFiles) open(place []types.Value) (err error) {
 	if f.out, err = s.folder.Create(f.part); err != nil {
 		return err
 	}
-	f.part.Sequence++
+	f.part.Sequence, f.room = f.part.Sequence+1, s.format.MaxRows
 	f.writer, err = s.format.NewWriter(f.out, f.resources.Account, min(f.resources.Share+1, maxRowGroupBytes))
 	return err
 }

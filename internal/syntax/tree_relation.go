@@ -208,6 +208,7 @@ type Sample struct {
 	Input    Relation
 	Fraction float64
 	Seed     Expr // nil without REPEATABLE
+	Replaces bool // a row can be drawn again, and Fraction is how often on average
 
 	// Samples with one seed split the rows if each starts From the Fraction of the last, and all are Sorted first.
 	From   float64

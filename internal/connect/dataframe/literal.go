@@ -1,6 +1,9 @@
 package dataframe
 
 import (
+	"slices"
+	"strings"
+
 	pb "github.com/dovetail/dovetail/internal/connect/connectpb"
 	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/expr"
@@ -150,4 +153,72 @@ func nestedLiteral(l *pb.Expression_Literal) (*syntax.Literal, error) {
 		}
 	}
 	return &syntax.Literal{Type: t, Value: nested.Of(t, values...)}, nil
+}
+
+// protoLiteral is the reverse of literalOf.
+func protoLiteral(t types.Type, v types.Value) (*pb.Expression_Literal, error) {
+	l := &pb.Expression_Literal{}
+	switch kind := t.Kind; {
+	case v.Null:
+		l.LiteralType = &pb.Expression_Literal_Null{Null: ProtoType(t)}
+	case kind == types.Boolean:
+		l.LiteralType = &pb.Expression_Literal_Boolean{Boolean: v.Int != 0}
+	case kind == types.Byte:
+		l.LiteralType = &pb.Expression_Literal_Byte{Byte: int32(v.Int)}
+	case kind == types.Short:
+		l.LiteralType = &pb.Expression_Literal_Short{Short: int32(v.Int)}
+	case kind == types.Int:
+		l.LiteralType = &pb.Expression_Literal_Integer{Integer: int32(v.Int)}
+	case kind == types.Long:
+		l.LiteralType = &pb.Expression_Literal_Long{Long: v.Int}
+	case kind == types.Float:
+		l.LiteralType = &pb.Expression_Literal_Float{Float: float32(v.Float)}
+	case kind == types.Double:
+		l.LiteralType = &pb.Expression_Literal_Double{Double: v.Float}
+	case kind == types.Decimal:
+		l.LiteralType = &pb.Expression_Literal_Decimal_{Decimal: &pb.Expression_Literal_Decimal{
+			Value: string(expr.AppendText(nil, t, v, expr.Env{})), Precision: new(int32(t.Precision)), Scale: new(int32(t.Scale)),
+		}}
+	case kind == types.String:
+		l.LiteralType = &pb.Expression_Literal_String_{String_: strings.ToValidUTF8(v.Str, "\uFFFD")}
+	case kind == types.Binary:
+		l.LiteralType = &pb.Expression_Literal_Binary{Binary: []byte(v.Str)}
+	case kind == types.Date:
+		l.LiteralType = &pb.Expression_Literal_Date{Date: int32(v.Int)}
+	case kind == types.Timestamp:
+		l.LiteralType = &pb.Expression_Literal_Timestamp{Timestamp: v.Int}
+	case kind == types.TimestampNTZ:
+		l.LiteralType = &pb.Expression_Literal_TimestampNtz{TimestampNtz: v.Int}
+	case t.IsNested():
+		return protoNested(t, v)
+	default:
+		return nil, sqlerr.Unsupported("a metric of the type %s; cast it to a number or a string", t.SQL())
+	}
+	return l, nil
+}
+
+// protoNested also gives the type in the deprecated fields, which are those that PySpark reads.
+func protoNested(t types.Type, v types.Value) (*pb.Expression_Literal, error) {
+	var parts []*pb.Expression_Literal
+	for field, value := range nested.All(t, v.Str) {
+		part, err := protoLiteral(t.Fields[field].Type, value)
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	l := &pb.Expression_Literal{DataType: ProtoType(t)}
+	switch t.Kind {
+	case types.Array:
+		l.LiteralType = &pb.Expression_Literal_Array_{Array: &pb.Expression_Literal_Array{Elements: parts, ElementType: ProtoType(t.Fields[0].Type)}}
+	case types.Map:
+		entries := &pb.Expression_Literal_Map{KeyType: ProtoType(t.Fields[0].Type), ValueType: ProtoType(t.Fields[1].Type)}
+		for pair := range slices.Chunk(parts, 2) {
+			entries.Keys, entries.Values = append(entries.Keys, pair[0]), append(entries.Values, pair[1])
+		}
+		l.LiteralType = &pb.Expression_Literal_Map_{Map: entries}
+	default:
+		l.LiteralType = &pb.Expression_Literal_Struct_{Struct: &pb.Expression_Literal_Struct{Elements: parts, StructType: l.DataType}}
+	}
+	return l, nil
 }

@@ -65,10 +65,9 @@ func (t *translator) repartitionBy(r *pb.RepartitionByExpression, input syntax.R
 }
 
 func sample(s *pb.Sample, input syntax.Relation) (syntax.Relation, error) {
-	if s.GetWithReplacement() {
-		return nil, sqlerr.Unsupported("sample with replacement")
+	tree := &syntax.Sample{
+		Input: input, From: s.GetLowerBound(), Fraction: s.GetUpperBound(), Sorted: s.GetDeterministicOrder(), Replaces: s.GetWithReplacement(),
 	}
-	tree := &syntax.Sample{Input: input, From: s.GetLowerBound(), Fraction: s.GetUpperBound(), Sorted: s.GetDeterministicOrder()}
 	if s.Seed != nil {
 		tree.Seed = long(s.GetSeed())
 	}

@@ -106,6 +106,8 @@ func (t *translator) untagged(r *pb.Relation) (syntax.Relation, error) {
 	case *pb.Relation_Offset:
 		input, err := t.relation(k.Offset.GetInput())
 		return &syntax.Limit{Input: input, Offset: integer(k.Offset.GetOffset())}, err
+	case *pb.Relation_CollectMetrics: // See Observe.
+		return t.relation(k.CollectMetrics.GetInput())
 	case *pb.Relation_WithWatermark: // It means nothing to rows that are all there.
 		return t.relation(k.WithWatermark.GetInput())
 	}
@@ -129,8 +131,6 @@ func refusedRelation(r *pb.Relation) string {
 		return "ML: pyspark.ml"
 	case *pb.Relation_AsOfJoin:
 		return "as-of joins"
-	case *pb.Relation_CollectMetrics:
-		return "observe; compute the metrics with agg"
 	}
 	switch {
 	case r.GetRead().GetIsStreaming():

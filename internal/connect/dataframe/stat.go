@@ -73,8 +73,7 @@ func (t *translator) summary(input *pb.Relation, names, statistics []string) (sy
 		if err != nil {
 			return nil, err
 		}
-		label := &syntax.Case{Branches: []syntax.Branch{{When: callOf("isnotnull", text(name)), Then: text(name)}}} // Spark's is nullable.
-		row := callOf("named_struct", text("summary"), label)
+		row := callOf("named_struct", text("summary"), asNullable(text(name)))
 		for k, column := range columns {
 			number := column
 			if fields[k].Type.Kind == types.String {
@@ -94,6 +93,11 @@ func (t *translator) summary(input *pb.Relation, names, statistics []string) (sy
 	}
 	result.Input = &syntax.Select{Input: one, Items: []syntax.Expr{callOf("inline", &syntax.ColumnAt{})}}
 	return result, nil
+}
+
+// asNullable is for a column that has no NULLs, though Spark's schema says that it can.
+func asNullable(e syntax.Expr) syntax.Expr {
+	return &syntax.Case{Branches: []syntax.Branch{{When: callOf("isnotnull", e), Then: e}}}
 }
 
 // shortestDigits spells a decimal with the digits of the nearest DOUBLE, which Spark's percentiles pass through.
@@ -187,7 +191,7 @@ func (t *translator) crosstab(r *pb.StatCrosstab) (syntax.Relation, error) {
 		return callOf("coalesce", castTo(e, types.String), text("null"))
 	}
 	labels := &syntax.Select{Input: tree, Items: []syntax.Expr{
-		aliasOf(label(columns[0]), "down"), aliasOf(callOf("replace", label(columns[1]), text("`"), text("")), "across"),
+		aliasOf(asNullable(label(columns[0])), "down"), aliasOf(callOf("replace", label(columns[1]), text("`"), text("")), "across"),
 	}}
 	down, across := &syntax.Column{Name: []string{"down"}}, &syntax.Column{Name: []string{"across"}}
 	sorted := &syntax.Sort{Input: &syntax.Select{Input: labels, Distinct: true, Items: []syntax.Expr{across}}, Keys: []syntax.SortKey{{Expr: across}}}

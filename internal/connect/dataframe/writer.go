@@ -75,6 +75,7 @@ func (t *translator) insertInto(save *syntax.Save) error {
 // insert refuses the options that could change the data, as the table has its own.
 func (t *translator) insert(insert *syntax.Insert, options map[string]string, description string) error {
 	delete(options, "compression")
+	delete(options, "mergeschema") // Only a reader heeds it.
 	if len(options) > 0 {
 		return sqlerr.Unsupported("the option %s when rows are put in a table that exists; it has its own options", slices.Min(slices.Collect(maps.Keys(options))))
 	}

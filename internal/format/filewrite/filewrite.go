@@ -3,6 +3,9 @@ package filewrite
 
 import (
 	"cmp"
+	"maps"
+	"math"
+	"strconv"
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/format/codec"
@@ -18,6 +21,7 @@ import (
 // A Format is a way to write files of some fields.
 type Format struct {
 	Extension string // with its dots: ".snappy.parquet"
+	MaxRows   int    // of one file
 	// NewWriter starts a file. The writer holds about bufferBytes at most, and frees its memory in a Close that succeeds.
 	NewWriter func(out storage.Writer, account *memory.Account, bufferBytes int64) (Writer, error)
 }
@@ -38,8 +42,25 @@ type Defaults struct {
 	Env          expr.Env
 }
 
+// MaxRowsOption bounds the rows of a file of any format, unless it is 0 or less.
+const MaxRowsOption = "maxrecordsperfile"
+
 // Choose returns a format. Its name and the options' keys are in lower case.
 func Choose(name string, options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
+	maxRows, err := strconv.Atoi(cmp.Or(options[MaxRowsOption], "0"))
+	if err != nil {
+		return Format{}, sqlerr.New("INVALID_OPTIONS", "the option maxRecordsPerFile must be a whole number, not %q", options[MaxRowsOption])
+	}
+	options = maps.Clone(options)
+	delete(options, MaxRowsOption)
+	format, err := formatOf(name, options, fields, defaults)
+	if format.MaxRows = maxRows; maxRows <= 0 {
+		format.MaxRows = math.MaxInt
+	}
+	return format, err
+}
+
+func formatOf(name string, options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
 	if name == "parquet" {
 		return parquetFormat(options, fields, defaults)
 	}
@@ -51,7 +72,10 @@ func Choose(name string, options map[string]string, fields []types.Field, defaul
 
 func parquetFormat(options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
 	for key := range options {
-		if key != "path" && key != "compression" && key != "mergeschema" && key != "partitionoverwritemode" {
+		switch key {
+		case "path", "compression", "partitionoverwritemode":
+		case "header", "mergeschema", "overwriteschema": // Jobs often pass these to every writer, and Spark's Parquet writer reads none.
+		default:
 			return Format{}, sqlerr.Unsupported("the Parquet option %s", key)
 		}
 	}
