@@ -29,9 +29,6 @@ DIFFERENT = {
     "Catalog.refreshTable": (".count()", "a table has no rows of files that were deleted"),
 }
 
-# Docstrings in which an example that prints also has an effect that the later ones need.
-CHAINED = {"DataFrame.observe"}
-
 CLIENT_LACKS = {"NOT_IMPLEMENTED", "JVM_ATTRIBUTE_NOT_SUPPORTED", "PACKAGE_NOT_INSTALLED"}
 REFUSED = re.compile(r"Python (UD|user-defined|function)|\bUDT?Fs?\b|[Ss]treaming|\bML\b")
 FLOAT_SUMS = re.compile(r"\.(describe|summary|kurtosis)\(")
@@ -44,6 +41,8 @@ SHUFFLES = re.compile(
 
 
 def judge_error(error: Exception) -> tuple[str, str]:
+    if isinstance(error, NameError) and isinstance(error.__context__, SparkConnectException):
+        error = error.__context__  # A finally clause named what the failed call was to give.
     message = str(error).strip().split("\n")[0]
     condition = (error.getCondition() if isinstance(error, PySparkException) else None) or ""
     if not isinstance(error, SparkConnectException):

@@ -38,7 +38,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from docstring_verdicts import CHAINED, OUTSIDE, VERDICTS, judge_error, judge_output
+from docstring_verdicts import OUTSIDE, VERDICTS, judge_error, judge_output
 from pyspark.sql import SparkSession
 
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -119,7 +119,7 @@ def run_examples(test: doctest.DocTest, result: Result) -> None:
         if verdict == "wrong" and is_expected(error, example):
             continue
         result.add(verdict, reason, example, got + describe(error))
-        if not example.want or result.name in CHAINED or isinstance(error, TimeoutError):
+        if not example.want or isinstance(error, TimeoutError):
             return  # It was there for its effect, which the later examples need.
 
 

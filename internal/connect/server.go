@@ -103,7 +103,10 @@ func (s *Server) Serve(listener net.Listener) error {
 // Close ends every session, and returns when their memory and files are released.
 func (s *Server) Close() {
 	const timeToHear = time.Second // A client that hears why its query ended does not retry it.
-	s.sessions.close()
+	if s.sessions.close() {
+		// PySpark asks for details and settings before it raises an error, and retries those calls if the server is gone.
+		time.Sleep(timeToHear)
+	}
 	defer time.AfterFunc(timeToHear, s.grpc.Stop).Stop()
 	s.grpc.GracefulStop()
 	s.sessions.ending.Wait()

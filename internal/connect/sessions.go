@@ -180,15 +180,17 @@ func (t *sessions) end(s *session, cause error, condition func() bool) {
 
 func always() bool { return true }
 
-// close ends every session, and refuses new ones.
-func (t *sessions) close() {
+// close ends every session, and refuses new ones. It reports whether one was in use.
+func (t *sessions) close() (wasInUse bool) {
 	t.mu.Lock()
 	t.isClosed = true
 	open := slices.Collect(maps.Values(t.open))
+	wasInUse = slices.ContainsFunc(open, func(s *session) bool { return s.users > 0 })
 	t.mu.Unlock()
 	for _, s := range open {
 		t.end(s, errStopping(), always)
 	}
+	return wasInUse
 }
 
 func errStopping() error {

@@ -171,7 +171,7 @@ func randomStringKernel(e *Expr, env Env) (kernel, error) {
 func shuffleKernel(e *Expr, env Env) (kernel, error) {
 	random := generator(e, env, sparkrand.NewTwister)
 	return rearranging(func(parts []string) []string {
-		for i := len(parts) - 1; i > 0; i-- {
+		for i := range parts {
 			j := random.Below(i + 1)
 			parts[i], parts[j] = parts[j], parts[i]
 		}
