@@ -81,9 +81,6 @@ func (b *binder) stackWindows(sel *selection, node plan.Node) (plan.Node, error)
 		if err := b.grow((len(specs) + 1) * (relationSize + len(node.Output()) + len(level))); err != nil {
 			return nil, err
 		}
-		if len(specs) > MaxDepth {
-			return nil, tooComplex("has more than %d different windows in one select list", MaxDepth)
-		}
 		if len(computed) > 0 {
 			node = sel.addLayer(node, append(expr.KeepAll(node.Output()), computed...))
 		}
