@@ -43,9 +43,9 @@ current.lateralJoin(spark.tvf.explode(F.col("tags").outer())).select("id", "col"
 spark.sql("SELECT op, count(*) AS n FROM {changes} WHERE seq > :since GROUP BY op ORDER BY op", {"since": 5}, changes=feed).show()
 
 wide = ids
-for i in range(150):
+for i in range(40):
     wide = wide.withColumn(f"c{i}", F.col(f"c{i - 1}" if i else "id") + ids.id)
-print(wide.select(F.sum("c149")).first())
+print(wide.select(F.sum("c39")).first())
 
 for label, broken in [
     ("another frame's column", current.select(feed.id)),

@@ -11,7 +11,7 @@ start = F.lit(datetime.datetime(2024, 5, 1, tzinfo=datetime.timezone.utc))
 clicks = spark.range(600, numPartitions=3).select(
     (F.col("id") % 7).alias("user"),
     F.timestamp_seconds(F.unix_timestamp(start) + F.col("id") * F.col("id") % 7919 * 40 + F.col("id")).alias("at"),
-    F.element_at(F.array(*map(F.lit, ["home", "search", "cart", "pay"])), (F.col("id") % 11 % 4 + 1).cast("int")).alias("page"),
+    F.element_at(F.array(*map(F.lit, ["home", "search", "cart", "pay"])), F.coalesce(F.col("id") % 11 % 4 + 1, F.lit(1)).cast("int")).alias("page"),
     F.when(F.col("id") % 5 != 0, F.col("id") % 13).alias("spent"),
 )
 
@@ -44,7 +44,7 @@ totals.where("user < 3").transpose().show()
 
 train, test = spark.range(40, numPartitions=2).randomSplit([3.0, 1.0], seed=11)
 print(train.count(), [r.id for r in test.collect()])
-print([r.id for r in spark.range(100, numPartitions=4).sample(0.1, seed=5).collect()])
+print([r.id for r in spark.range(100, numPartitions=4).sample(fraction=0.1, seed=5).collect()])
 placed = clicks.repartition(3, "user").select("user", F.spark_partition_id().alias("part")).distinct()
 print(sorted(tuple(r) for r in placed.collect()))
 spark.stop()
