@@ -38,6 +38,8 @@ type Options struct {
 type Testing struct {
 	BatchRows    int
 	ConstantHash bool
+	// LargeTables lays every join table out as one past the cache.
+	LargeTables bool
 	// Share replaces the memory that each operator has for what grows with the data.
 	Share int64
 	// Plan steers the choice of joins.

@@ -155,6 +155,7 @@ func (s strategy) check(t *testing.T, typ joinType, random *rand.Rand, budgets [
 func (s strategy) surroundings(g *generator) (engine.Options, []string) {
 	options := engine.Options{Threads: oneOf(g, 1, 2, 3, 5), Testing: s.testing}
 	options.Testing.BatchRows, options.Testing.ConstantHash = oneOf(g, 1, 2, 7, 0), g.oneIn(3)
+	options.Testing.LargeTables = g.oneIn(3)
 	if g.oneIn(4) && options.Testing.Share == 0 {
 		options.Testing.Share = tinyShare
 	}

@@ -43,6 +43,10 @@ var modes = []mode{
 	{name: "no adaptation", long: true, settings: []string{noAdaptation, noBroadcasts}, forces: []string{"Exchange"}, forbids: []string{"AQEShuffleRead"}},
 	{name: "Spark's planner", long: true, settings: []string{sparkPlanner}, forces: []string{"SortMergeJoin", "BroadcastNestedLoopJoin"}, forbids: []string{"RangeJoin"}},
 	{
+		name: "large tables", long: true, slow: true, forces: []string{"tables of rows in place"},
+		options: engine.Options{Testing: engine.Testing{LargeTables: true, Plan: physical.Forced{Hints: [2]string{plan.BroadcastHint, plan.BroadcastHint}}}},
+	},
+	{
 		name: "broadcast left", options: hinting(plan.BroadcastHint, ""),
 		forces: []string{"BroadcastHashJoin BuildLeft FullOuter", "BroadcastHashJoin BuildLeft LeftAnti", "BroadcastNestedLoopJoin BuildLeft LeftSemi"},
 	},

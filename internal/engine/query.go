@@ -217,7 +217,8 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 			Budget: engine.budget, Memory: engine.granted(ctx), Threads: engine.options.Threads, Disk: engine.disk,
 			Files: planned.files, Progress: &q.state.progress, Cluster: planned.cluster,
 			Conditions: schedule.Conditions{
-				Env: q.statement.env, BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, Share: testing.Share, MeasureText: purpose == analyzed,
+				Env: q.statement.env, BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, LargeTables: testing.LargeTables,
+				Share: testing.Share, MeasureText: purpose == analyzed,
 			},
 		}
 		place.Progress.Reset()

@@ -48,6 +48,8 @@ type Resources struct {
 	BatchRows int
 	// ConstantHash makes every key of a hash table collide, for tests.
 	ConstantHash bool
+	// LargeTables lays every join table out as one past the cache, for tests.
+	LargeTables bool
 }
 
 // NewArena returns an arena that charges the operator.

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/dovetail/dovetail/internal/estimate"
+	"github.com/dovetail/dovetail/internal/exec/join"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -44,6 +45,8 @@ const (
 	sharedTableBytes = 32 << 20
 	// lopsidedRatio is how much larger a probe side must be for sparing its exchange to pay regardless.
 	lopsidedRatio = 6
+	// missBytes is how much can pass through an exchange in the time of a cache miss, when many overlap.
+	missBytes = 10
 	// partitionBytes keeps the table of a partition, with its index, in a core's second-level cache.
 	partitionBytes = 320 << 10
 	// maxAutoPartitions is where the pages being filled start to leave that cache.
@@ -55,13 +58,18 @@ const (
 // MaxPartitions is the most partitions that an exchange or a range may have.
 const MaxPartitions = 1 << 20
 
-// broadcastLimit returns the largest side that is broadcast, given the size of the other, or -1.
-func (c Config) broadcastLimit(other float64) float64 {
+// broadcastLimit returns the most bytes that are broadcast of a side with rows like these, given the other side, or -1.
+func (c Config) broadcastLimit(side, other estimate.Size) float64 {
 	if c.BroadcastThreshold.Fixed {
 		return float64(c.BroadcastThreshold.Value)
 	}
-	// A table and its index take about three times the bytes of narrow rows.
-	return min(max(sharedTableBytes, other/lopsidedRatio), float64(c.TableMemory()/3))
+	rowBytes, pays := max(side.Bytes, 1)/max(side.Rows, 1), max(sharedTableBytes, other.Bytes/lopsidedRatio)
+	if !c.OnCluster { // There, each task builds the table again.
+		// Sparing the other side its exchange costs a miss for each of its rows, and two for each that is built.
+		pays = max(pays, (other.Bytes/missBytes-other.Rows)/2*rowBytes)
+	}
+	const margin = 1.25 // for strings' headers and NULL flags
+	return min(pays, float64(c.TableMemory())*rowBytes/(margin*rowBytes+join.IndexBytesPerRow))
 }
 
 // partitions returns how many partitions an exchange gets if each is to hold a share of the given bytes.

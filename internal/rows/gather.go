@@ -8,6 +8,18 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
+// Column returns a column of the rows, whose strings point into them.
+func (l *Layout) Column(a *vector.Arena, column int, addrs []Addr, mayBeNull bool) *vector.Vector {
+	v := vector.New(a, l.fields[column].typ, len(addrs))
+	l.Gather(v, 0, column, addrs)
+	if mayBeNull {
+		nulls := vector.Alloc[bool](a, len(addrs))
+		l.GatherNulls(nulls, column, addrs)
+		v.Nulls = vector.NilIfNone(nulls)
+	}
+	return v
+}
+
 // Gather fills a flat vector, from row first on, with a column of the rows. Strings point into the rows.
 func (l *Layout) Gather(out *vector.Vector, first, column int, addrs []Addr) {
 	f := &l.fields[column]
@@ -92,6 +104,9 @@ func (r *Reader) Batch(addrs []Addr) (*vector.Batch, error) {
 	return &r.batch, r.arena.Reset()
 }
 
+// Addrs returns the rows of the last batch.
+func (r *Reader) Addrs() []Addr { return r.addrs }
+
 type lazyColumn struct {
 	reader    *Reader
 	column    int
@@ -104,12 +119,6 @@ func (c *lazyColumn) Load() (*vector.Vector, error) {
 		return c.loaded, nil
 	}
 	r := c.reader
-	c.loaded = vector.New(r.arena, r.layout.fields[c.column].typ, len(r.addrs))
-	r.layout.Gather(c.loaded, 0, c.column, r.addrs)
-	if c.mayBeNull {
-		nulls := vector.Alloc[bool](r.arena, len(r.addrs))
-		r.layout.GatherNulls(nulls, c.column, r.addrs)
-		c.loaded.Nulls = vector.NilIfNone(nulls)
-	}
+	c.loaded = r.layout.Column(r.arena, c.column, r.addrs, c.mayBeNull)
 	return c.loaded, nil
 }

@@ -124,6 +124,17 @@ func (l *Layout) Holds(page []byte, count int64) bool {
 	return len(page) == 0 && count == 0
 }
 
+// Blank makes Width zeroed bytes a row with no text, in which every column that can be NULL is.
+func (l *Layout) Blank(zeroed []byte) Addr {
+	row := AddrOf(zeroed[:l.width])
+	for _, f := range l.fields {
+		if *at[byte](row, f.nullAt) |= f.nullMask; f.isText() {
+			*at[uint32](row, f.offset) = uint32(l.width)
+		}
+	}
+	return row
+}
+
 // Walk appends to addrs, up to its capacity, the addresses of the first rows of a page.
 // It returns them and the rest of the page.
 func (l *Layout) Walk(addrs []Addr, page []byte) ([]Addr, []byte) {

@@ -5,3 +5,8 @@ package rows
 //
 //go:noescape
 func Prefetch(addrs []Addr, offset int)
+
+// PrefetchRows does so for the first bytes of each row.
+//
+//go:noescape
+func PrefetchRows(addrs []Addr, bytes int)

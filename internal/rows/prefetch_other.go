@@ -4,3 +4,6 @@ package rows
 
 // Prefetch is a hint that only amd64 takes.
 func Prefetch([]Addr, int) {}
+
+// PrefetchRows is another.
+func PrefetchRows([]Addr, int) {}

@@ -41,6 +41,7 @@ type Conditions struct {
 	Env          expr.Env
 	BatchRows    int
 	ConstantHash bool
+	LargeTables  bool
 	Share        int64 // if not 0, replaces the share that each operator would get
 	// MeasureText samples the strings that each operator returns, which may mean decoding them.
 	MeasureText bool
@@ -172,7 +173,7 @@ func (e *Execution) metricsOf(n *physical.Node) *profile.Metrics {
 func (e *Execution) newResources(purpose string, share int64) exec.Resources {
 	return exec.Resources{
 		Env: e.place.Env, Account: e.place.Budget.NewAccount(purpose), Share: share, Spill: spill.NewSpace(e.place.Disk),
-		Events: exec.Events{}, BatchRows: e.place.BatchRows, ConstantHash: e.place.ConstantHash,
+		Events: exec.Events{}, BatchRows: e.place.BatchRows, ConstantHash: e.place.ConstantHash, LargeTables: e.place.LargeTables,
 	}
 }
 

@@ -108,6 +108,10 @@ func (s *stage) run(ctx context.Context, count int) error {
 			return err
 		}
 		tables += r.Account.Used()
+		if b := s.broadcasts[n]; b != nil {
+			defer b.Close()
+			tables += b.HeldBytes()
+		}
 	}
 	s.share = cmp.Or(s.place.Share, s.shareOf(s.root, count, tables))
 

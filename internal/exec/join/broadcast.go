@@ -22,6 +22,7 @@ type Broadcast struct {
 	index index
 
 	probePartitions int
+	letGo           func() // of the store, if the rows stay in it
 
 	mu      sync.Mutex
 	joiners []*joiner
@@ -34,13 +35,46 @@ const MaxBroadcastRows = maxTableRows
 const rowsPerBuilder = 1 << 15
 
 // NewBroadcast builds on the rows of the store, with up to the given number of goroutines.
-// The table lasts until r.Account is closed.
+// It must be closed before the store, and lasts no longer than r.Account.
 func NewBroadcast(ctx context.Context, r exec.Resources, spec *Spec, side int, store *shuffle.Store, probePartitions, workers int) (*Broadcast, error) {
 	t := newTable(r.Account, &spec.Sides[side])
 	b := &Broadcast{spec: spec, side: side, table: t, index: newIndex(r, spec, t, side), probePartitions: probePartitions}
-	rows := int(store.Total().Rows)
-	if err := t.resize(rows); err != nil {
+	if err := b.build(ctx, r, store, workers); err != nil {
+		b.Close()
 		return nil, err
+	}
+	return b, nil
+}
+
+// Close lets go of the store.
+func (b *Broadcast) Close() {
+	if b.letGo != nil {
+		b.letGo()
+		b.letGo = nil
+	}
+}
+
+// HeldBytes returns how much of the store the table keeps in memory.
+func (b *Broadcast) HeldBytes() int64 {
+	if b.table.inPlace == nil {
+		return 0
+	}
+	return b.table.inPlace.store.Total().Bytes
+}
+
+func (b *Broadcast) build(ctx context.Context, r exec.Resources, store *shuffle.Store, workers int) error {
+	t, rows := b.table, int(store.Total().Rows)
+	if r.LargeTables || isWorthLeaving(store.Total()) {
+		b.letGo = store.Hold()
+	}
+	if b.letGo != nil {
+		if err := t.leaveIn(store, b.spec); err != nil {
+			return err
+		}
+		r.Events.Add("tables of rows in place")
+	}
+	if err := t.resize(rows); err != nil {
+		return err
 	}
 	scratch := r
 	scratch.Account = r.Account.Sibling()
@@ -50,16 +84,16 @@ func NewBroadcast(ctx context.Context, r exec.Resources, spec *Spec, side int, s
 		arenas[i] = scratch.NewArena()
 	}
 	if err := b.load(ctx, scratch, store, len(arenas)); err != nil {
-		return nil, err
+		return err
 	}
 	if err := t.seal(); err != nil {
-		return nil, err
+		return err
 	}
 	if err := b.index.build(ctx, arenas); err != nil {
-		return nil, err
+		return err
 	}
 	r.Events.Add(b.index.describe() + " tables")
-	return b, nil
+	return nil
 }
 
 func (b *Broadcast) load(ctx context.Context, r exec.Resources, store *shuffle.Store, workers int) error {
@@ -70,11 +104,16 @@ func (b *Broadcast) load(ctx context.Context, r exec.Resources, store *shuffle.S
 			return err
 		}
 		part := shuffle.Range{To: store.Partitions(), Piece: worker, Pieces: workers}
-		return store.NewReader(r).Read(ctx, store, part, func(batch *vector.Batch) error {
+		reader := store.NewReader(r)
+		return reader.Read(ctx, store, part, func(batch *vector.Batch) error {
 			if err := l.prepare(batch); err != nil {
 				return err
 			}
-			return l.put(int(claimed.Add(int64(batch.Len)))-batch.Len+1, 0, batch.Len)
+			at := int(claimed.Add(int64(batch.Len))) - batch.Len + 1
+			if b.table.inPlace != nil {
+				copy(b.table.inPlace.addrs[at:], reader.Addrs())
+			}
+			return l.put(at, 0, batch.Len)
 		})
 	})
 }

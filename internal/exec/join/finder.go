@@ -67,6 +67,20 @@ type chains struct {
 	candidates int      // the rows that are in some chain
 }
 
+// touch brings the first links of the chains into the cache, a level at a time, so that their misses overlap.
+func (c *chains) touch(a *vector.Arena, heads []uint32) {
+	const levels = 8
+	rows := append(vector.Alloc[uint32](a, len(heads))[:0], heads...)
+	for range levels {
+		n := 0
+		for _, row := range vector.Gather(rows, c.next, rows) {
+			rows[n] = row
+			n += vector.Bit(row != 0)
+		}
+		rows = rows[:n]
+	}
+}
+
 // A walker is the finder of every index that leads a probe row to a chain.
 type walker struct {
 	chains  *chains
@@ -96,6 +110,9 @@ func (w *walker) begin(need need) (int, error) {
 
 func (w *walker) start(a *vector.Arena, compared []*vector.Vector, rows int) {
 	w.heads, w.row = w.lookup(a, compared, rows), 0
+	if w.need == everyPair && !w.chains.unique && len(w.chains.next) > largeRows {
+		w.chains.touch(a, w.heads)
+	}
 	if w.need == onePerProbeRow && !w.chains.unique {
 		w.active, w.quota = vector.Sequence(vector.Alloc[uint32](a, rows), 0), 1
 	}

@@ -21,6 +21,7 @@ type hashIndex struct {
 	table        *table
 	first        int // the place of its first key among what the table compares
 	constantHash bool
+	alwaysLarge  bool
 
 	coder  keyCoder
 	slots  slots
@@ -30,7 +31,7 @@ type hashIndex struct {
 }
 
 func newHashIndex(r exec.Resources, t *table, first int, nullSafe []bool) *hashIndex {
-	return &hashIndex{table: t, first: first, constantHash: r.ConstantHash, coder: keyCoder{nullSafe: nullSafe}}
+	return &hashIndex{table: t, first: first, constantHash: r.ConstantHash, alwaysLarge: r.LargeTables, coder: keyCoder{nullSafe: nullSafe}}
 }
 
 // keys picks the index's own from all keys and bounds.
@@ -38,10 +39,8 @@ func (x *hashIndex) keys(compared []*vector.Vector) []*vector.Vector {
 	return compared[x.first:][:len(x.coder.nullSafe)]
 }
 
-// stored returns a key of all the table's rows.
-func (x *hashIndex) stored(key int) *vector.Vector {
-	return x.table.vector(x.table.compared[x.first+key])
-}
+// columns returns the table's columns that are the keys.
+func (x *hashIndex) columns() []int { return x.table.compared[x.first:][:len(x.coder.nullSafe)] }
 
 // maxSeeds is how often a general table is built before giving up. Two of a billion keys share a
 // hash under one seed in 37.
@@ -49,7 +48,7 @@ const maxSeeds = 16
 
 func (x *hashIndex) build(ctx context.Context, arenas []*vector.Arena) error {
 	x.builds++
-	if err := x.coder.choose(arenas[0], x.stored); err != nil {
+	if err := x.coder.choose(arenas[0], x.table, x.columns()); err != nil {
 		return err
 	}
 	for seed := range uint64(maxSeeds) {
@@ -92,7 +91,7 @@ func (x *hashIndex) link(ctx context.Context, arenas []*vector.Arena) error {
 // allocate makes empty slots, and reports whether they need the rows' words in x.coded.
 func (x *hashIndex) allocate() (ownWords bool, err error) {
 	t := x.table
-	count := x.slots.plan(t.rows, &x.coder, x.constantHash)
+	count := x.slots.plan(t.rows, &x.coder, x.constantHash, x.alwaysLarge || t.rows > largeRows)
 	if count <= cap(x.slots.rows) {
 		x.slots.rows = x.slots.rows[:count]
 		clear(x.slots.rows)
@@ -105,8 +104,8 @@ func (x *hashIndex) allocate() (ownWords bool, err error) {
 	if x.chains.next, err = memory.Grow(t.account, x.chains.next, t.rows+1); err != nil || x.slots.direct {
 		return false, err
 	}
-	if key := x.stored(0); x.coder.isIdentity() && key.Type.Layout() == types.Int64Layout {
-		x.slots.words = vector.Values[int64](key)
+	if key := x.columns()[0]; x.coder.isIdentity() && t.columns[key].typ.Layout() == types.Int64Layout {
+		x.slots.words = vector.Values[int64](t.vector(key))
 		return false, nil
 	}
 	x.coded, err = memory.Grow(t.account, x.coded, t.rows+1)
@@ -129,23 +128,51 @@ func (x *hashIndex) hasMixedChain(ctx context.Context, arenas []*vector.Arena) (
 
 // differFrom flags the keys that are not those of the given table rows.
 func (x *hashIndex) differFrom(a *vector.Arena, columns []*vector.Vector, rows []uint32) []bool {
-	stored := make([]*vector.Vector, len(x.coder.nullSafe))
-	for i := range stored {
-		stored[i] = vector.Take(a, x.stored(i), rows)
-	}
 	unequal := vector.Zeroed[bool](a, len(rows))
-	markUnequal(a, unequal, stored, columns)
+	markUnequal(a, unequal, x.table.take(a, x.columns(), rows), columns)
 	return unequal
 }
 
 // lookup returns the first row of the table with each key, or 0.
 func (x *hashIndex) lookup(a *vector.Arena, columns []*vector.Vector) []uint32 {
 	words, hopeless := x.coder.encode(a, columns)
-	heads := x.slots.find(a, words)
-	if x.coder.hashed {
-		dropFlagged(heads, x.differFrom(a, columns, heads))
+	var heads []uint32
+	switch {
+	case !x.coder.hashed:
+		heads = x.slots.find(a, words)
+	case x.slots.tagMask == 0:
+		heads = x.findByHash(a, columns, words)
+	default:
+		heads = x.findByTag(a, columns, words)
 	}
 	dropFlagged(heads, hopeless)
+	return heads
+}
+
+func (x *hashIndex) findByHash(a *vector.Arena, columns []*vector.Vector, hashes []int64) []uint32 {
+	heads := x.slots.find(a, hashes)
+	dropFlagged(heads, x.differFrom(a, columns, heads))
+	return heads
+}
+
+// findByTag goes from a tag straight to comparing keys, and looks at whole hashes only for the few rows that it misled.
+func (x *hashIndex) findByTag(a *vector.Arena, columns []*vector.Vector, hashes []int64) []uint32 {
+	heads := x.slots.findTagged(a, hashes, x.slots.homes(a, hashes))
+	isMisled := x.differFrom(a, columns, heads)
+	for i, head := range heads {
+		isMisled[i] = vector.Bit(isMisled[i])&vector.Bit(head != 0) != 0
+	}
+	misled := vector.Where(a, isMisled, true)
+	if len(misled) == 0 {
+		return heads
+	}
+	keys := make([]*vector.Vector, len(columns))
+	for i, column := range columns {
+		keys[i] = vector.Take(a, column, misled)
+	}
+	for i, head := range x.findByHash(a, keys, vector.Gather(vector.Alloc[int64](a, len(misled)), hashes, misled)) {
+		heads[misled[i]] = head
+	}
 	return heads
 }
 

@@ -34,10 +34,10 @@ type digit struct {
 }
 
 // choose picks the coding for the keys of a sealed table.
-func (c *keyCoder) choose(a *vector.Arena, stored func(key int) *vector.Vector) error {
+func (c *keyCoder) choose(a *vector.Arena, t *table, columns []int) error {
 	c.hashed, c.digits, c.lowest = false, c.digits[:0], 0
 	for column := range c.nullSafe {
-		parts := keys.WordCount(stored(column).Type)
+		parts := keys.WordCount(t.columns[columns[column]].typ)
 		c.hashed = c.hashed || parts == 0
 		for part := range parts {
 			c.digits = append(c.digits, digit{column: column, part: part})
@@ -46,7 +46,7 @@ func (c *keyCoder) choose(a *vector.Arena, stored func(key int) *vector.Vector) 
 	weight := uint64(1)
 	for i := 0; i < len(c.digits) && !c.hashed; i++ {
 		d := &c.digits[i]
-		if err := d.measure(a, stored(d.column)); err != nil {
+		if err := d.measure(a, t.vector(columns[d.column])); err != nil {
 			return err
 		}
 		if c.isIdentity() {

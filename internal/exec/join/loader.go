@@ -13,7 +13,7 @@ type loader struct {
 	arena    *vector.Arena
 	text     *vector.Arena // holds the text of the rows that it copied
 
-	vectors []*vector.Vector // the prepared batch: flat, one for each column of the table
+	vectors []*vector.Vector // the prepared batch: flat, one for each column of the table, or nil for one that is left
 	rows    int
 	lengths []int // the text in each of its rows; nil if the table has no text
 }
@@ -32,13 +32,22 @@ func (l *loader) prepare(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	if l.vectors, err = b.LoadAll(l.vectors); err != nil {
-		return err
-	}
-	l.vectors, l.rows, l.lengths = append(l.vectors, computed...), b.Len, nil
-	for i, v := range l.vectors {
-		l.vectors[i] = vector.Flatten(l.arena, v)
-		l.lengths = addTextLengths(l.arena, l.lengths, l.vectors[i])
+	l.vectors, l.rows, l.lengths = l.vectors[:0], b.Len, nil
+	for i, c := range l.table.columns {
+		var v *vector.Vector
+		if i >= len(b.Columns) {
+			v = computed[i-len(b.Columns)]
+		} else if !c.left {
+			if v, err = b.Columns[i].Load(); err != nil {
+				return err
+			}
+		}
+		if v != nil {
+			v = vector.Flatten(l.arena, v)
+		}
+		if l.vectors = append(l.vectors, v); l.table.ownsText(i) {
+			l.lengths = addTextLengths(l.arena, l.lengths, v)
+		}
 	}
 	return nil
 }
@@ -100,7 +109,10 @@ func (l *loader) put(at, from, to int) error {
 	}
 	for i, v := range l.vectors {
 		c := &t.columns[i]
-		if c.typ.Layout() == types.BytesLayout {
+		if c.left {
+			continue
+		}
+		if t.ownsText(i) {
 			stored := vector.Over(c.typ, t.rows+1, c.data, nil)
 			text = copyText(vector.Values[string](stored)[at:], vector.Values[string](v)[from:to], text)
 		} else {
@@ -117,7 +129,7 @@ func (l *loader) put(at, from, to int) error {
 	defer t.mu.Unlock()
 	t.textBytes, t.longestText = t.textBytes+int64(total), max(t.longestText, longest)
 	for i, v := range l.vectors {
-		t.columns[i].hasNulls = t.columns[i].hasNulls || v.Nulls != nil && vector.NilIfNone(v.Nulls[from:to]) != nil
+		t.columns[i].hasNulls = t.columns[i].hasNulls || v != nil && v.Nulls != nil && vector.NilIfNone(v.Nulls[from:to]) != nil
 	}
 	return nil
 }

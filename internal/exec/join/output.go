@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/rows"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -20,6 +21,7 @@ type output struct {
 	coded bool
 
 	lazy      []gathered
+	addrs     []rows.Addr          // of their rows, once a column that is left in place has needed them
 	blanks    []*vector.Dictionary // a NULL for each column of the probe side
 	probeText []int                // the probe side's columns that are strings
 
@@ -157,6 +159,7 @@ func (o *output) newPairBatch(rows []uint32, missing []bool) (b *vector.Batch, p
 }
 
 func (o *output) gather(columns []vector.Column, rows []uint32, missing []bool) {
+	o.addrs = nil
 	for i := range columns {
 		o.lazy[i] = gathered{output: o, column: i, rows: rows, missing: missing}
 		columns[i] = &o.lazy[i]
@@ -177,6 +180,13 @@ func (g *gathered) Load() (*vector.Vector, error) {
 		return g.loaded, nil
 	}
 	o := g.output
+	if o.table.columns[g.column].left {
+		if o.addrs == nil {
+			o.addrs = o.table.inPlace.locate(o.arena, g.rows)
+		}
+		g.loaded = o.table.inPlace.column(o.arena, g.column, o.addrs, g.missing)
+		return g.loaded, nil
+	}
 	all, nulls := o.table.columns[g.column].sealed, g.missing
 	if all.Values.Nulls != nil { // Row 0 is NULL there.
 		nulls = vector.NilIfNone(vector.Gather(vector.Alloc[bool](o.arena, len(g.rows)), all.Values.Nulls, g.rows))

@@ -67,6 +67,10 @@ func (o *output) textLengths(probe, table []uint32) ([]int, error) {
 	if repeats {
 		vector.Gather(lengths, o.probeLengths, probe)
 	}
+	if o.table.inPlace != nil {
+		o.table.inPlace.addTextLengths(lengths, table)
+		return lengths, nil
+	}
 	for column := range o.table.inputs {
 		if v := o.table.vector(column); v.Type.Layout() == types.BytesLayout {
 			texts := vector.Values[string](v)

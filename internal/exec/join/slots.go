@@ -21,6 +21,7 @@ type slots struct {
 	words      []int64 // by row
 	multiplier uint64
 	shift      uint8
+	tagMask    uint32 // the bits of a slot that are not its row; 0 in a small table
 }
 
 const (
@@ -28,16 +29,22 @@ const (
 
 	// Up to cachedSlots, empty slots cost little, and a sparse table spares nearly all collisions.
 	cachedSlots = 1 << 17
+	// Past largeRows, the words have left the cache too.
+	largeRows = 1 << 19
 )
 
 // plan chooses the kind of table, and returns how many slots it needs.
-func (s *slots) plan(rows int, coder *keyCoder, constantHash bool) int {
+func (s *slots) plan(rows int, coder *keyCoder, constantHash, large bool) int {
+	s.tagMask = 0
 	s.direct = !coder.hashed && !constantHash && coder.highest < uint64(max(4*rows, min(64*rows, 2*cachedSlots)))
 	if s.direct {
 		s.lowest = coder.lowest
 		return int(coder.highest) + 2
 	}
 	size := bits.Len(uint(max(2*rows, min(4*rows, cachedSlots)-1, 2)))
+	if large {
+		size, s.tagMask = bits.Len(uint(rows+rows/2+1)), ^uint32(0)<<bits.Len(uint(rows))
+	}
 	s.shift, s.multiplier = uint8(64-size), golden*uint64(1-vector.Bit(constantHash))
 	return 1 << size
 }
@@ -67,8 +74,10 @@ func (s *slots) homes(a *vector.Arena, words []int64) []uint32 {
 // no branch on the data, so that the cache misses of many rows are under way at once.
 func (s *slots) find(a *vector.Arena, words []int64) []uint32 {
 	homes := s.homes(a, words)
-	found := vector.Gather(vector.Alloc[uint32](a, len(words)), s.rows, homes)
-	if s.direct {
+	var found []uint32
+	if s.tagMask != 0 {
+		found = s.findTagged(a, words, homes)
+	} else if found = vector.Gather(vector.Alloc[uint32](a, len(words)), s.rows, homes); s.direct {
 		return found
 	}
 	pending := collisions(vector.Alloc[uint32](a, len(words)), found, words, s.words)
@@ -92,10 +101,10 @@ func collisions(pending, found []uint32, words, stored []int64) []uint32 {
 
 // advance moves each pending probe row to its next slot, and returns those that collide there too.
 func (s *slots) advance(pending, homes, found []uint32, words []int64) []uint32 {
-	rows, stored, mask, n := s.rows, s.words, uint32(len(s.rows)-1), 0
+	rows, stored, mask, rowMask, n := s.rows, s.words, uint32(len(s.rows)-1), ^s.tagMask, 0
 	for _, i := range pending {
 		slot := (homes[i] + 1) & mask
-		row := rows[slot]
+		row := rows[slot] & rowMask
 		homes[i], found[i], pending[n] = slot, row, i
 		n += vector.Bit(stored[row] != words[i]) & vector.Bit(row != 0)
 	}
@@ -108,6 +117,9 @@ func (s *slots) insert(a *vector.Arena, next []uint32, first int, words []int64,
 	homes := s.homes(a, words)
 	if len(s.rows) > cachedSlots {
 		touch(s.rows, homes)
+	}
+	if s.tagMask != 0 {
+		return s.insertTagged(next, first, words, homes, s.tags(a, words), skipped)
 	}
 	rows, stored, mask, direct := s.rows, s.words, uint32(len(s.rows)-1), s.direct
 	var linked uint32

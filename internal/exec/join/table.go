@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/rows"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -24,6 +25,7 @@ type table struct {
 	computed []*expr.Expr  // the columns past inputs
 	rowBytes int64         // of one row, with its part of the index but without its text
 	rows     int
+	inPlace  *inPlace // or nil, if all columns are copied
 
 	mu          sync.Mutex // guards what loaders note when they work side by side
 	textBytes   int64
@@ -36,6 +38,7 @@ type tableColumn struct {
 	data     []byte
 	nulls    []bool
 	hasNulls bool
+	left     bool // it is only in the rows that stay in place
 
 	sealed *vector.Dictionary // all rows, row 0 included
 }
@@ -53,15 +56,20 @@ func newTable(account *memory.Account, side *Side) *table {
 		}
 		t.compared = append(t.compared, column)
 	}
-	t.rowBytes = indexBytesPerRow * int64(1+2*min(len(side.Bounds), 1))
+	t.rowBytes = IndexBytesPerRow * int64(1+2*min(len(side.Bounds), 1))
 	for _, c := range t.columns {
 		t.rowBytes += int64(c.typ.Layout().Width() + vector.Bit(c.nullable))
 	}
 	return t
 }
 
-// indexBytesPerRow is about what an index and the match flags add to a row; three times that if it has bounds.
-const indexBytesPerRow = 28
+// IndexBytesPerRow is about what an index and the match flags add to a row; three times that if it has bounds.
+const IndexBytesPerRow = 28
+
+// ownsText reports whether a column is of strings whose text the table must copy.
+func (t *table) ownsText(column int) bool {
+	return t.columns[column].typ.Layout() == types.BytesLayout && (t.inPlace == nil || column >= t.inputs)
+}
 
 func (t *table) bytes() int64 { return int64(t.rows)*t.rowBytes + t.textBytes }
 
@@ -82,6 +90,9 @@ func (s *Side) TableBytes(size shuffle.Size) int64 {
 func (t *table) resize(rows int) error {
 	for i := range t.columns {
 		c := &t.columns[i]
+		if c.left {
+			continue
+		}
 		var err error
 		if c.data, err = memory.Grow(t.account, c.data, (rows+1)*c.typ.Layout().Width()); err != nil {
 			return err
@@ -103,6 +114,9 @@ func (t *table) seal() error {
 	}
 	for i := range t.columns {
 		c := &t.columns[i]
+		if c.left {
+			continue
+		}
 		var nulls []bool
 		if c.hasNulls {
 			nulls, c.nulls[0] = c.nulls, true
@@ -118,7 +132,28 @@ func (t *table) vector(column int) *vector.Vector { return t.columns[column].sea
 func (t *table) comparedVectors(a *vector.Arena, from, to int) []*vector.Vector {
 	vectors := make([]*vector.Vector, len(t.compared))
 	for i, column := range t.compared {
-		vectors[i] = t.vector(column).Slice(a, from, to)
+		if t.columns[column].left {
+			vectors[i] = t.inPlace.column(a, column, t.inPlace.addrs[from:to], nil)
+		} else {
+			vectors[i] = t.vector(column).Slice(a, from, to)
+		}
+	}
+	return vectors
+}
+
+// take returns some rows of some columns.
+func (t *table) take(a *vector.Arena, columns []int, picks []uint32) []*vector.Vector {
+	var addrs []rows.Addr
+	vectors := make([]*vector.Vector, len(columns))
+	for i, column := range columns {
+		if !t.columns[column].left {
+			vectors[i] = vector.Take(a, t.vector(column), picks)
+			continue
+		}
+		if addrs == nil {
+			addrs = t.inPlace.locate(a, picks)
+		}
+		vectors[i] = t.inPlace.column(a, column, addrs, nil)
 	}
 	return vectors
 }

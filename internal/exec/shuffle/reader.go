@@ -84,6 +84,9 @@ func (r *Reader) Read(ctx context.Context, s *Store, part Range, emit vector.Emi
 	return r.flush(checked)
 }
 
+// Addrs returns the rows of the batch that is being emitted. They outlast it only in a store that is held.
+func (r *Reader) Addrs() []rows.Addr { return r.rows.Addrs() }
+
 func (r *Reader) readChain(s *shard, partition int, row, end int64, emit vector.Emit) error {
 	var (
 		file    *spill.File

@@ -33,6 +33,7 @@ type Store struct {
 	hasNulls []bool
 	maxRow   int
 	absent   []absence // by partition; nil if all rows are here
+	holds    int
 }
 
 // A Size is how much a part of a store holds.
@@ -55,6 +56,9 @@ func NewStore(columns []expr.Column, partitions int, account *memory.Account, sp
 
 // Columns returns the columns of the rows.
 func (s *Store) Columns() []expr.Column { return s.columns }
+
+// Layout returns how the rows lie in memory.
+func (s *Store) Layout() *rows.Layout { return s.layout }
 
 // Partitions returns the number of partitions.
 func (s *Store) Partitions() int { return s.partitions }
@@ -91,6 +95,24 @@ func (s *Store) Release(partition int) {
 	for _, shard := range s.shards {
 		shard.release(partition)
 	}
+}
+
+// Hold keeps the rows of a written store where they are until letGo is called, which is nil if some are on disk.
+// It must not be called while the store is being held or let go elsewhere.
+func (s *Store) Hold() (letGo func()) {
+	budget := s.account.Budget()
+	budget.RemoveReclaimer(s)
+	s.holds++
+	letGo = func() {
+		if s.holds--; s.holds == 0 {
+			budget.AddReclaimer(s)
+		}
+	}
+	if slices.ContainsFunc(s.shards, func(s *shard) bool { return s.file != nil }) {
+		letGo()
+		return nil
+	}
+	return letGo
 }
 
 // Reclaim implements memory.Reclaimer.

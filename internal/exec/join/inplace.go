@@ -1,0 +1,77 @@
+package join
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/exec/shuffle"
+	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/rows"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// inPlace is the rows of a table that stay where a store has them. Past the cache, a row then costs
+// a miss or two however many columns it has, and the table takes no second copy of them.
+type inPlace struct {
+	store *shuffle.Store
+	addrs []rows.Addr // by the table's row
+	reach int         // how much of a row to prefetch
+}
+
+const (
+	// Below cachedTableBytes, copied columns are as quick to read, and can leave the join as codes.
+	cachedTableBytes = 16 << 20
+	// Below wideRowBytes, a row's address is a large part of what it spares.
+	wideRowBytes = 32
+	// maxReach keeps the prefetched part of a batch's rows within the cache.
+	maxReach = 256
+)
+
+func isWorthLeaving(size shuffle.Size) bool {
+	return size.Bytes > cachedTableBytes && size.Bytes >= wideRowBytes*size.Rows
+}
+
+// leaveIn makes an empty table copy only what its index reads as whole columns, and no text, from a store that is held.
+func (t *table) leaveIn(store *shuffle.Store, spec *Spec) error {
+	layout, size := store.Layout(), store.Total()
+	addrs, err := memory.Make[rows.Addr](t.account, int(size.Rows)+1)
+	if err != nil {
+		return err
+	}
+	blank, err := memory.Make[byte](t.account, layout.Width())
+	if err != nil {
+		return err
+	}
+	addrs[0] = layout.Blank(blank)
+	t.inPlace = &inPlace{store: store, addrs: addrs, reach: int(min(size.Bytes/max(size.Rows, 1)+1, maxReach))}
+	t.longestText = store.LargestRow() - layout.Width()
+	for i := range t.inputs {
+		isHashed := t.columns[i].typ.Layout() == types.BytesLayout && len(spec.Inequalities) == 0 && !spec.NullAware
+		t.columns[i].left = isHashed || !slices.Contains(t.compared, i)
+	}
+	return nil
+}
+
+// locate returns the addresses of some rows, which it starts to bring into the cache.
+func (p *inPlace) locate(a *vector.Arena, picks []uint32) []rows.Addr {
+	addrs := vector.Gather(vector.Alloc[rows.Addr](a, len(picks)), p.addrs, picks)
+	rows.PrefetchRows(addrs, p.reach)
+	return addrs
+}
+
+// column returns a column of the rows. Missing flags those that are the table's row 0.
+func (p *inPlace) column(a *vector.Arena, column int, addrs []rows.Addr, missing []bool) *vector.Vector {
+	v := p.store.Layout().Column(a, column, addrs, p.store.HasNulls()[column])
+	if v.Nulls == nil {
+		v.Nulls = missing
+	}
+	return v
+}
+
+// addTextLengths adds the text in each of the rows to its length.
+func (p *inPlace) addTextLengths(lengths []int, picks []uint32) {
+	layout := p.store.Layout()
+	for i, row := range picks {
+		lengths[i] += layout.Size(p.addrs[row]) - layout.Width()
+	}
+}
