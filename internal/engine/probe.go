@@ -40,9 +40,9 @@ func (s *statement) probe() *Probe {
 
 // fork returns an unobserved session that is as the statement saw its own. It owns nothing, and is not to be closed.
 func (s *statement) fork() *Session {
-	fork := &Session{
-		engine: s.session.engine, catalog: s.session.catalog, settings: s.settings, views: maps.Clone(s.views), cached: maps.Clone(s.cached), database: s.database,
-	}
+	fork := s.session.engine.NewSession()
+	fork.catalog, fork.settings, fork.database = s.session.catalog, s.settings, s.database
+	fork.views, fork.cached = maps.Clone(s.views), maps.Clone(s.cached)
 	if s.rehearsal.overlay != nil {
 		fork.rehearsal = &rehearsal{overlay: s.rehearsal.overlay}
 	}

@@ -47,7 +47,7 @@ func realImports(t *testing.T) map[string][]string {
 	err := fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
-		} else if file == "bench" || entry.Name() == "testdata" || entry.IsDir() && file != "." && entry.Name()[0] == '.' {
+		} else if file == "bench" || entry.Name() == "testdata" || entry.IsDir() && file != "." && strings.ContainsAny(entry.Name()[:1], "._") {
 			return fs.SkipDir
 		} else if !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
 			return nil

@@ -3,6 +3,7 @@ package output
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -20,6 +21,9 @@ func (f *stagedFolder) replace() error {
 	}
 	if info, err := f.store.Stat(f.target.path); err == nil { // A private folder stays private.
 		_ = os.Chmod(f.staging, info.Mode()|0o700) // Some file systems have no modes.
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		f.discard()
+		return writeError(f.target.shown, err)
 	}
 	if err := f.syncStaging(); err != nil {
 		f.discard()

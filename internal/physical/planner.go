@@ -68,8 +68,8 @@ func (c Config) broadcastLimit(side, other estimate.Size) float64 {
 		// Sparing the other side its exchange costs a miss for each of its rows, and two for each that is built.
 		pays = max(pays, (other.Bytes/missBytes-other.Rows)/2*rowBytes)
 	}
-	const margin = 1.25 // for strings' headers and NULL flags
-	return min(pays, float64(c.TableMemory())*rowBytes/(margin*rowBytes+join.IndexBytesPerRow))
+	// A table and its index take about three times the bytes of narrow rows, and little more than those of wide ones.
+	return min(pays, float64(c.TableMemory())/min(3, 1.25+join.IndexBytesPerRow/rowBytes))
 }
 
 // partitions returns how many partitions an exchange gets if each is to hold a share of the given bytes.
