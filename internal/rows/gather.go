@@ -8,6 +8,20 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
+// Collect copies the rows, which have about the usual size, one after another into the room, and points addrs at the copies.
+func (l *Layout) Collect(room []byte, addrs []Addr, usual int) {
+	const tile = 16 // rows that are asked for while those before them are copied
+	prefetchRows(addrs[:min(tile, len(addrs))], usual)
+	for from := 0; from < len(addrs); from += tile {
+		to := min(from+tile, len(addrs))
+		prefetchRows(addrs[to:min(to+tile, len(addrs))], usual)
+		for i, row := range addrs[from:to] {
+			addrs[from+i] = AddrOf(room)
+			room = room[copy(room, row.Bytes(l.Size(row))):]
+		}
+	}
+}
+
 // Column returns a column of the rows, whose strings point into them.
 func (l *Layout) Column(a *vector.Arena, column int, addrs []Addr, mayBeNull bool) *vector.Vector {
 	v := vector.New(a, l.fields[column].typ, len(addrs))

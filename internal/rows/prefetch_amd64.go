@@ -6,7 +6,7 @@ package rows
 //go:noescape
 func Prefetch(addrs []Addr, offset int)
 
-// PrefetchRows does so for the first bytes of each row.
+// prefetchRows does so for the first bytes of each row.
 //
 //go:noescape
-func PrefetchRows(addrs []Addr, bytes int)
+func prefetchRows(addrs []Addr, bytes int)

@@ -18,8 +18,8 @@ test:
 	JB   loop
 	RET
 
-// func PrefetchRows(addrs []Addr, bytes int)
-TEXT ·PrefetchRows(SB), NOSPLIT, $0-32
+// func prefetchRows(addrs []Addr, bytes int)
+TEXT ·prefetchRows(SB), NOSPLIT, $0-32
 	MOVQ addrs_base+0(FP), SI
 	MOVQ addrs_len+8(FP), CX
 	MOVQ bytes+24(FP), DX

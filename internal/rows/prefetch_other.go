@@ -5,5 +5,5 @@ package rows
 // Prefetch is a hint that only amd64 takes.
 func Prefetch([]Addr, int) {}
 
-// PrefetchRows is another.
-func PrefetchRows([]Addr, int) {}
+// prefetchRows is another.
+func prefetchRows([]Addr, int) {}

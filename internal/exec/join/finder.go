@@ -38,6 +38,7 @@ const (
 	everyPair      need = iota
 	onePerProbeRow      // until each probe row is in a pair that holds
 	onePerTableRow      // until each table row is
+	firstPair           // of each probe row, when every pair holds
 )
 
 // pairs is a bounded run of pairs.
@@ -119,7 +120,7 @@ func (w *walker) start(a *vector.Arena, compared []*vector.Vector, rows int) {
 }
 
 func (w *walker) next(a *vector.Arena, settled []bool) pairs {
-	if w.chains.unique {
+	if w.chains.unique || w.need == firstPair {
 		return pairs{table: w.heads, through: len(w.heads)}
 	}
 	size := max(w.limit, len(w.heads))
@@ -128,7 +129,7 @@ func (w *walker) next(a *vector.Arena, settled []bool) pairs {
 	switch w.need {
 	case everyPair:
 		n = w.walkAll(p.probe, p.table)
-	case onePerProbeRow:
+	case onePerProbeRow, firstPair:
 		n = w.walkRound(p.probe, p.table, settled)
 	case onePerTableRow:
 		n = w.walkUnsettled(p.probe, p.table, settled)

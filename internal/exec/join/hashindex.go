@@ -157,7 +157,7 @@ func (x *hashIndex) findByHash(a *vector.Arena, columns []*vector.Vector, hashes
 
 // findByTag goes from a tag straight to comparing keys, and looks at whole hashes only for the few rows that it misled.
 func (x *hashIndex) findByTag(a *vector.Arena, columns []*vector.Vector, hashes []int64) []uint32 {
-	heads := x.slots.findTagged(a, hashes, x.slots.homes(a, hashes))
+	heads := x.slots.findByTag(a, hashes)
 	isMisled := x.differFrom(a, columns, heads)
 	for i, head := range heads {
 		isMisled[i] = vector.Bit(isMisled[i])&vector.Bit(head != 0) != 0

@@ -13,9 +13,9 @@ import (
 // inPlace is the rows of a table that stay where a store has them. Past the cache, a row then costs
 // a miss or two however many columns it has, and the table takes no second copy of them.
 type inPlace struct {
-	store *shuffle.Store
-	addrs []rows.Addr // by the table's row
-	reach int         // how much of a row to prefetch
+	store    *shuffle.Store
+	addrs    []rows.Addr // by the table's row
+	usualRow int         // bytes
 }
 
 const (
@@ -23,8 +23,8 @@ const (
 	cachedTableBytes = 16 << 20
 	// Below wideRowBytes, a row's address is a large part of what it spares.
 	wideRowBytes = 32
-	// maxReach keeps the prefetched part of a batch's rows within the cache.
-	maxReach = 256
+	// maxCopiedRow bounds the copy of a batch's rows.
+	maxCopiedRow = 512
 )
 
 func isWorthLeaving(size shuffle.Size) bool {
@@ -43,7 +43,7 @@ func (t *table) leaveIn(store *shuffle.Store, spec *Spec) error {
 		return err
 	}
 	addrs[0] = layout.Blank(blank)
-	t.inPlace = &inPlace{store: store, addrs: addrs, reach: int(min(size.Bytes/max(size.Rows, 1)+1, maxReach))}
+	t.inPlace = &inPlace{store: store, addrs: addrs, usualRow: int(size.Bytes/max(size.Rows, 1)) + 1}
 	t.longestText = store.LargestRow() - layout.Width()
 	for i := range t.inputs {
 		isHashed := t.columns[i].typ.Layout() == types.BytesLayout && len(spec.Inequalities) == 0 && !spec.NullAware
@@ -52,10 +52,13 @@ func (t *table) leaveIn(store *shuffle.Store, spec *Spec) error {
 	return nil
 }
 
-// locate returns the addresses of some rows, which it starts to bring into the cache.
+// locate returns the addresses of some rows. Short ones are first copied side by side: a batch's rows lie in more
+// pages than the processor keeps translations for, so each column that was read from them would miss again.
 func (p *inPlace) locate(a *vector.Arena, picks []uint32) []rows.Addr {
 	addrs := vector.Gather(vector.Alloc[rows.Addr](a, len(picks)), p.addrs, picks)
-	rows.PrefetchRows(addrs, p.reach)
+	if largest := p.store.LargestRow(); largest <= maxCopiedRow {
+		p.store.Layout().Collect(vector.Alloc[byte](a, largest*len(addrs)), addrs, p.usualRow)
+	}
 	return addrs
 }
 

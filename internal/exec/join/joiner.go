@@ -55,6 +55,8 @@ func (j *joiner) begin(d duty) (err error) {
 	switch {
 	case d.pairs:
 		j.need = everyPair
+	case d.table == NoRows && j.condition == nil && !j.spec.Single:
+		j.need = firstPair
 	case d.table == NoRows:
 		j.need = onePerProbeRow
 	default:
@@ -126,6 +128,10 @@ func (j *joiner) takeRun(run pairs, emit vector.Emit) error {
 		if j.condition == nil && j.duty == (duty{pairs: true, probe: Unmatched}) {
 			return j.output.pairs(nil, run.table, true, emit) // Each probe row comes out once, as it is.
 		}
+		if j.need == firstPair {
+			flagNonzeros(j.probeMatched, run.table)
+			return nil
+		}
 		run = compact(j.runArena, run)
 	}
 	if j.condition != nil && len(run.probe) > 0 {
@@ -142,6 +148,13 @@ func (j *joiner) takeRun(run pairs, emit vector.Emit) error {
 		run = j.padUnmatched(run)
 	}
 	return j.output.pairs(run.probe, run.table, j.duty.probe == Unmatched, emit)
+}
+
+func flagNonzeros(flags []bool, rows []uint32) {
+	flags = flags[:len(rows)]
+	for i, row := range rows {
+		flags[i] = row != 0
+	}
 }
 
 // compact turns an aligned run into its pairs.

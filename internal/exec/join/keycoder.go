@@ -122,9 +122,18 @@ func strictNulls(a *vector.Arena, columns []*vector.Vector, nullSafe []bool) (nu
 // add adds the digit of each value to its word. A NULL's digit is one above the highest.
 func (d digit) add(words []int64, outside []uint8, values []int64, nulls []bool) {
 	words, outside = words[:len(values)], outside[:len(values)]
+	if nulls == nil {
+		lowest, highest, weight := d.lowest, d.highest, d.weight
+		for i, value := range values {
+			offset := uint64(value - lowest)
+			outside[i] |= uint8(vector.Bit(offset > highest))
+			words[i] += int64(offset * weight)
+		}
+		return
+	}
 	for i, value := range values {
 		offset := uint64(value - d.lowest)
-		if nulls != nil && nulls[i] {
+		if nulls[i] {
 			offset = d.highest + 1
 		} else {
 			outside[i] |= uint8(vector.Bit(offset > d.highest))

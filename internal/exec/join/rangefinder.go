@@ -68,7 +68,7 @@ func (f *rangeFinder) mayHaveMore(row uint32) bool {
 func (f *rangeFinder) next(a *vector.Arena, settled []bool) pairs {
 	size := max(f.limit, len(f.to))
 	run := pairs{probe: vector.Alloc[uint32](a, size)[:0], table: vector.Alloc[uint32](a, size)[:0], through: len(f.to)}
-	if f.need == onePerProbeRow {
+	if f.need == onePerProbeRow || f.need == firstPair {
 		quota := min(size/max(len(f.active), 1), f.quota)
 		f.quota, f.active = 4*quota, slices.DeleteFunc(f.active, func(row uint32) bool {
 			return settled[row] || f.search(&run, row, len(run.probe)+quota, nil)

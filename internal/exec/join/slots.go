@@ -73,11 +73,12 @@ func (s *slots) homes(a *vector.Arena, words []int64) []uint32 {
 // find returns the first row with each word, or 0. It works in stages over the whole batch, with
 // no branch on the data, so that the cache misses of many rows are under way at once.
 func (s *slots) find(a *vector.Arena, words []int64) []uint32 {
-	homes := s.homes(a, words)
-	var found []uint32
 	if s.tagMask != 0 {
-		found = s.findTagged(a, words, homes)
-	} else if found = vector.Gather(vector.Alloc[uint32](a, len(words)), s.rows, homes); s.direct {
+		return s.findTagged(a, words)
+	}
+	homes := s.homes(a, words)
+	found := vector.Gather(vector.Alloc[uint32](a, len(words)), s.rows, homes)
+	if s.direct {
 		return found
 	}
 	pending := collisions(vector.Alloc[uint32](a, len(words)), found, words, s.words)
@@ -101,10 +102,10 @@ func collisions(pending, found []uint32, words, stored []int64) []uint32 {
 
 // advance moves each pending probe row to its next slot, and returns those that collide there too.
 func (s *slots) advance(pending, homes, found []uint32, words []int64) []uint32 {
-	rows, stored, mask, rowMask, n := s.rows, s.words, uint32(len(s.rows)-1), ^s.tagMask, 0
+	rows, stored, mask, n := s.rows, s.words, uint32(len(s.rows)-1), 0
 	for _, i := range pending {
 		slot := (homes[i] + 1) & mask
-		row := rows[slot] & rowMask
+		row := rows[slot]
 		homes[i], found[i], pending[n] = slot, row, i
 		n += vector.Bit(stored[row] != words[i]) & vector.Bit(row != 0)
 	}
@@ -115,11 +116,11 @@ func (s *slots) advance(pending, homes, found []uint32, words []int64) []uint32 
 // skipped ones. It reports whether any chain has more than one row.
 func (s *slots) insert(a *vector.Arena, next []uint32, first int, words []int64, skipped []bool, shared bool) bool {
 	homes := s.homes(a, words)
-	if len(s.rows) > cachedSlots {
-		touch(s.rows, homes)
-	}
 	if s.tagMask != 0 {
 		return s.insertTagged(next, first, words, homes, s.tags(a, words), skipped)
+	}
+	if len(s.rows) > cachedSlots {
+		touch(s.rows, homes)
 	}
 	rows, stored, mask, direct := s.rows, s.words, uint32(len(s.rows)-1), s.direct
 	var linked uint32

@@ -20,64 +20,70 @@ func (s *slots) tags(a *vector.Arena, words []int64) []uint32 {
 	return tags
 }
 
-// findTagged returns for each word the first row with its tag, or 0, and moves its home to that slot.
-func (s *slots) findTagged(a *vector.Arena, words []int64, homes []uint32) []uint32 {
-	tags := s.tags(a, words)
-	found := vector.Gather(vector.Alloc[uint32](a, len(words)), s.rows, homes)
-	pending := otherTags(vector.Alloc[uint32](a, len(words)), found, tags, s.tagMask)
-	for len(pending) > 0 {
-		pending = s.advanceByTag(pending, homes, found, tags)
+// findByTag returns for each word the first row with its tag, or 0.
+func (s *slots) findByTag(a *vector.Arena, words []int64) []uint32 {
+	found := vector.Alloc[uint32](a, len(words))
+	seek(found, s.homes(a, words), s.tags(a, words), s.rows, s.tagMask)
+	return found
+}
+
+// findTagged is find for slots with tags.
+func (s *slots) findTagged(a *vector.Arena, words []int64) []uint32 {
+	found := s.findByTag(a, words)
+	seen := vector.Gather(vector.Alloc[int64](a, len(words)), s.words, found)
+	misled, n := vector.Alloc[uint32](a, len(words)), 0
+	for i, row := range found {
+		misled[n] = uint32(i)
+		n += vector.Bit(seen[i] != words[i]) & vector.Bit(row != 0)
 	}
-	for i, rowMask := 0, ^s.tagMask; i < len(found); i++ {
-		found[i] &= rowMask
+	for _, i := range misled[:n] {
+		_, slot := s.slotOf(words[i], home(words[i], s.multiplier, s.shift), home(words[i], s.multiplier, s.shift-32)&s.tagMask)
+		found[i] = slot &^ s.tagMask
 	}
 	return found
 }
 
-// otherTags returns the probe rows that found a slot with another tag.
-//
-//go:noinline
-func otherTags(pending, found, tags []uint32, mask uint32) []uint32 {
-	tags, n := tags[:len(found)], 0
-	for i, slot := range found {
-		pending[n] = uint32(i)
-		n += vector.Bit(slot&mask != tags[i]) & vector.Bit(slot != 0)
+// slotOf returns the first slot from a place on that is empty or has the word, and its place.
+func (s *slots) slotOf(word int64, from, tag uint32) (at, slot uint32) {
+	for at = from; ; at = (at + 1) & uint32(len(s.rows)-1) {
+		if slot = atomic.LoadUint32(&s.rows[at]); slot == 0 || slot&s.tagMask == tag && s.words[slot&^s.tagMask] == word {
+			return at, slot
+		}
 	}
-	return pending[:n]
-}
-
-// advanceByTag moves each pending probe row to its next slot, and returns those that find another tag there too.
-func (s *slots) advanceByTag(pending, homes, found, tags []uint32) []uint32 {
-	rows, last, mask, n := s.rows, uint32(len(s.rows)-1), s.tagMask, 0
-	for _, i := range pending {
-		at := (homes[i] + 1) & last
-		slot := rows[at]
-		homes[i], found[i], pending[n] = at, slot, i
-		n += vector.Bit(slot&mask != tags[i]) & vector.Bit(slot != 0)
-	}
-	return pending[:n]
 }
 
 // insertTagged is insert for slots with tags.
 func (s *slots) insertTagged(next []uint32, first int, words []int64, homes, tags []uint32, skipped []bool) bool {
-	rows, stored, last, mask := s.rows, s.words, uint32(len(s.rows)-1), s.tagMask
+	// More rows at once would lie in more pages than the processor keeps translations for.
+	const tile = 128
 	var linked uint32
 	for i := len(words) - 1; i >= 0; i-- {
+		if (len(words)-1-i)%tile == 0 {
+			touch(s.rows, homes[max(i+1-tile, 0):i+1])
+		}
 		row := uint32(first + i)
 		if next[row] = 0; skipped != nil && skipped[i] {
 			continue
 		}
-		for at := homes[i]; ; {
-			slot := atomic.LoadUint32(&rows[at])
-			head := slot &^ mask
-			if slot != 0 && (slot&mask != tags[i] || stored[head] != words[i]) {
-				at = (at + 1) & last
-			} else if atomic.CompareAndSwapUint32(&rows[at], slot, tags[i]|row) {
-				next[row] = head
-				linked |= head
-				break
-			}
+		at, slot := s.slotOf(words[i], homes[i], tags[i])
+		for !atomic.CompareAndSwapUint32(&s.rows[at], slot, tags[i]|row) {
+			at, slot = s.slotOf(words[i], at, tags[i])
 		}
+		next[row] = slot &^ s.tagMask
+		linked |= slot
 	}
 	return linked != 0
+}
+
+// seekEach sets each of found to the row of the first slot, from its home on, that is empty or has its tag.
+func seekEach(found, homes, tags, slots []uint32, tagMask uint32) {
+	vector.Gather(found, slots, homes) // The misses overlap here, which they would not in a loop that branches.
+	for i, at := range homes {
+		slot := found[i]
+		for slot != 0 && slot&tagMask != tags[i] {
+			at = (at + 1) & uint32(len(slots)-1)
+			slot = slots[at]
+		}
+		found[i] = slot &^ tagMask
+	}
 }
