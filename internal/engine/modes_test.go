@@ -33,7 +33,7 @@ const (
 
 // modes starts with the one that forces nothing. Only that runs `plan` records.
 var modes = []mode{
-	{name: "default", forces: []string{longBatches, "several workers", "AQEShuffleRead", "BroadcastHashJoin", "RangeJoin", "direct tables"}},
+	{name: "default", forces: []string{longBatches, "several workers", "AQEShuffleRead", "BroadcastHashJoin", "RangeJoin", "direct tables", "bitmap tables"}},
 	{name: "tiny batches", long: true, options: engine.Options{Testing: engine.Testing{BatchRows: tinyBatchRows}}, forbids: []string{longBatches}},
 	{
 		name: "constant hash", long: true, options: engine.Options{Testing: engine.Testing{ConstantHash: true}}, slow: true,

@@ -26,7 +26,9 @@ func newIndex(r exec.Resources, spec *Spec, t *table, tableSide int) index {
 	case spec.Alternatives != nil:
 		return newAnyIndex(r, spec, t)
 	case len(spec.NullSafe) > 0:
-		return newHashIndex(r, t, 0, spec.NullSafe)
+		x := newHashIndex(r, t, 0, spec.NullSafe)
+		x.onlyPresence = spec.asksOnlyPresence(tableSide)
+		return x
 	}
 	return &loopIndex{table: t}
 }

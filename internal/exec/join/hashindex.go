@@ -12,8 +12,9 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// A hashIndex chains the rows that have equal keys. It is one of three tables, chosen from the keys seen:
+// A hashIndex chains the rows that have equal keys. It is one of four tables, chosen from the keys seen:
 //
+//   - bitmap: the join asks only whether a key is there, and the keys span a modest range;
 //   - direct: the keys span a small range, and index an array;
 //   - packed: the keys fit in one word, which is hashed and compared;
 //   - general: the word is a hash of the key, and the key of the row that it finds is compared.
@@ -22,12 +23,15 @@ type hashIndex struct {
 	first        int // the place of its first key among what the table compares
 	constantHash bool
 	alwaysLarge  bool
+	onlyPresence bool
 
-	coder  keyCoder
-	slots  slots
-	chains chains
-	coded  []int64 // the rows' words, unless a column of the table holds them already
-	builds int
+	coder    keyCoder
+	slots    slots
+	chains   chains
+	coded    []int64 // the rows' words, unless a column of the table holds them already
+	bits     []uint32
+	isBitmap bool
+	builds   int
 }
 
 func newHashIndex(r exec.Resources, t *table, first int, nullSafe []bool) *hashIndex {
@@ -51,6 +55,9 @@ func (x *hashIndex) build(ctx context.Context, arenas []*vector.Arena) error {
 	if err := x.coder.choose(arenas[0], x.table, x.columns()); err != nil {
 		return err
 	}
+	if x.isBitmap = x.fitsBitmap(); x.isBitmap {
+		return x.setBits(ctx, arenas)
+	}
 	for seed := range uint64(maxSeeds) {
 		x.coder.seed, x.coder.mask = ^seed, -1
 		if x.constantHash && seed == 0 {
@@ -68,7 +75,7 @@ func (x *hashIndex) build(ctx context.Context, arenas []*vector.Arena) error {
 }
 
 func (x *hashIndex) link(ctx context.Context, arenas []*vector.Arena) error {
-	ownWords, err := x.allocate()
+	ownWords, err := x.allocate(ctx, len(arenas))
 	if err != nil {
 		return err
 	}
@@ -89,17 +96,11 @@ func (x *hashIndex) link(ctx context.Context, arenas []*vector.Arena) error {
 }
 
 // allocate makes empty slots, and reports whether they need the rows' words in x.coded.
-func (x *hashIndex) allocate() (ownWords bool, err error) {
+func (x *hashIndex) allocate(ctx context.Context, workers int) (ownWords bool, err error) {
 	t := x.table
 	count := x.slots.plan(t.rows, &x.coder, x.constantHash, x.alwaysLarge || t.rows > largeRows)
-	if count <= cap(x.slots.rows) {
-		x.slots.rows = x.slots.rows[:count]
-		clear(x.slots.rows)
-	} else {
-		memory.Free(t.account, x.slots.rows)
-		if x.slots.rows, err = memory.Make[uint32](t.account, count); err != nil {
-			return false, err
-		}
+	if x.slots.rows, err = x.zeroed(ctx, x.slots.rows, count, workers); err != nil {
+		return false, err
 	}
 	if x.chains.next, err = memory.Grow(t.account, x.chains.next, t.rows+1); err != nil || x.slots.direct {
 		return false, err
@@ -111,6 +112,22 @@ func (x *hashIndex) allocate() (ownWords bool, err error) {
 	x.coded, err = memory.Grow(t.account, x.coded, t.rows+1)
 	x.slots.words = x.coded
 	return true, err
+}
+
+// zeroed returns count zeros in the room of old, or in its place. It writes them also to new pages,
+// which would fault twice if they were read first.
+func (x *hashIndex) zeroed(ctx context.Context, old []uint32, count, workers int) (zeros []uint32, err error) {
+	const piece = 1 << 19
+	if zeros = old[:min(count, cap(old))]; count > cap(old) {
+		memory.Free(x.table.account, old)
+		if zeros, err = memory.Make[uint32](x.table.account, count); err != nil {
+			return nil, err
+		}
+	}
+	return zeros, parallel.For(ctx, workers, (count+piece-1)/piece, func(_ context.Context, _, i int) error {
+		clear(zeros[i*piece : min((i+1)*piece, count)])
+		return nil
+	})
 }
 
 func (x *hashIndex) hasMixedChain(ctx context.Context, arenas []*vector.Arena) (bool, error) {
@@ -138,6 +155,8 @@ func (x *hashIndex) lookup(a *vector.Arena, columns []*vector.Vector) []uint32 {
 	words, hopeless := x.coder.encode(a, columns)
 	var heads []uint32
 	switch {
+	case x.isBitmap:
+		heads = x.testBits(a, words)
 	case !x.coder.hashed:
 		heads = x.slots.find(a, words)
 	case x.slots.tagMask == 0:
@@ -190,6 +209,8 @@ func (x *hashIndex) newFinder(r exec.Resources) finder {
 
 func (x *hashIndex) describe() string {
 	switch {
+	case x.isBitmap:
+		return "bitmap"
 	case x.slots.direct:
 		return "direct"
 	case x.coder.hashed:
@@ -202,7 +223,8 @@ func (x *hashIndex) free() {
 	memory.Free(x.table.account, x.slots.rows)
 	memory.Free(x.table.account, x.chains.next)
 	memory.Free(x.table.account, x.coded)
-	x.slots, x.chains, x.coded = slots{}, chains{}, nil
+	memory.Free(x.table.account, x.bits)
+	x.slots, x.chains, x.coded, x.bits = slots{}, chains{}, nil, nil
 }
 
 // A hashProber looks a coded key up once for each entry of its dictionary.

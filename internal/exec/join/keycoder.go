@@ -53,7 +53,7 @@ func (c *keyCoder) choose(a *vector.Arena, t *table, columns []int) error {
 			c.lowest, c.highest = d.lowest, d.highest
 			return nil
 		}
-		values, carry := bits.Add64(d.highest, 1+uint64(vector.Bit(c.nullSafe[d.column])), 0)
+		values, carry := bits.Add64(d.highest, 2+uint64(vector.Bit(c.nullSafe[d.column])), 0)
 		overflow, product := bits.Mul64(weight, values)
 		d.weight, weight, c.hashed = weight, product, carry|overflow != 0
 	}
@@ -87,7 +87,7 @@ func widenRange(lowest, highest int64, words []int64) (int64, int64) {
 	return lowest, highest
 }
 
-// encode returns the word of each row, and flags the rows that can equal no key of the table.
+// encode returns the word of each row, and flags those whose NULL lets them equal no key.
 func (c *keyCoder) encode(a *vector.Arena, columns []*vector.Vector) (words []int64, hopeless []bool) {
 	hopeless = strictNulls(a, columns, c.nullSafe)
 	rows := columns[0].Len
@@ -102,11 +102,10 @@ func (c *keyCoder) encode(a *vector.Arena, columns []*vector.Vector) (words []in
 		return words, hopeless
 	}
 	words = vector.Zeroed[int64](a, rows)
-	outside := vector.Zeroed[uint8](a, rows)
 	for _, d := range c.digits {
-		d.add(words, outside, keys.Word(a, columns[d.column], d.part), columns[d.column].Nulls)
+		d.add(words, keys.Word(a, columns[d.column], d.part), columns[d.column].Nulls)
 	}
-	return words, vector.Either(a, hopeless, vector.NilIfNone(vector.Flags(outside)))
+	return words, hopeless
 }
 
 // strictNulls flags the rows with a NULL in a key that is not null-safe.
@@ -119,26 +118,23 @@ func strictNulls(a *vector.Arena, columns []*vector.Vector, nullSafe []bool) (nu
 	return nulls
 }
 
-// add adds the digit of each value to its word. A NULL's digit is one above the highest.
-func (d digit) add(words []int64, outside []uint8, values []int64, nulls []bool) {
-	words, outside = words[:len(values)], outside[:len(values)]
+// add adds the digit of each value to its word. One above the highest is the digit of all values outside
+// the table's range, and the next is that of NULL.
+func (d digit) add(words, values []int64, nulls []bool) {
+	words = words[:len(values)]
+	lowest, outside, weight := d.lowest, d.highest+1, d.weight
 	if nulls == nil {
-		lowest, highest, weight := d.lowest, d.highest, d.weight
 		for i, value := range values {
-			offset := uint64(value - lowest)
-			outside[i] |= uint8(vector.Bit(offset > highest))
-			words[i] += int64(offset * weight)
+			words[i] += int64(min(uint64(value-lowest), outside) * weight)
 		}
 		return
 	}
 	for i, value := range values {
-		offset := uint64(value - d.lowest)
+		offset := min(uint64(value-lowest), outside)
 		if nulls[i] {
-			offset = d.highest + 1
-		} else {
-			outside[i] |= uint8(vector.Bit(offset > d.highest))
+			offset = outside + 1
 		}
-		words[i] += int64(offset * d.weight)
+		words[i] += int64(offset * weight)
 	}
 }
 

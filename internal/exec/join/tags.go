@@ -10,6 +10,10 @@ import (
 // its row does not need hold a tag, which is more bits of the word's hash, and only a row with the
 // right tag is looked at.
 
+// tileRows is how many rows are brought into the cache at a time. More would lie in more pages than
+// the processor keeps translations for.
+const tileRows = 128
+
 // tags returns the tag of each word.
 func (s *slots) tags(a *vector.Arena, words []int64) []uint32 {
 	tags := vector.Alloc[uint32](a, len(words))[:len(words)]
@@ -54,12 +58,10 @@ func (s *slots) slotOf(word int64, from, tag uint32) (at, slot uint32) {
 
 // insertTagged is insert for slots with tags.
 func (s *slots) insertTagged(next []uint32, first int, words []int64, homes, tags []uint32, skipped []bool) bool {
-	// More rows at once would lie in more pages than the processor keeps translations for.
-	const tile = 128
 	var linked uint32
 	for i := len(words) - 1; i >= 0; i-- {
-		if (len(words)-1-i)%tile == 0 {
-			touch(s.rows, homes[max(i+1-tile, 0):i+1])
+		if (len(words)-1-i)%tileRows == 0 {
+			touch(s.rows, homes[max(i+1-tileRows, 0):i+1])
 		}
 		row := uint32(first + i)
 		if next[row] = 0; skipped != nil && skipped[i] {

@@ -90,14 +90,31 @@ func (w *Writer) Write(b *vector.Batch, partitions []uint32) error {
 		if err != nil {
 			return err
 		}
-		if w.store.partitions > 1 {
-			rows.Prefetch(addrs[done:end], prefetchOffset)
-		}
-		w.prepared.Scatter(done, addrs[done:end])
+		w.scatter(addrs[:end], done)
 		w.handOver()
 		done = end
 	}
 	return nil
+}
+
+// scatter writes the rows from the given one on. It goes column by column, so it takes only as many
+// rows at a time as stay in the first-level cache, and asks for the next ones' memory meanwhile.
+func (w *Writer) scatter(addrs []rows.Addr, from int) {
+	const cacheLine, tileLines, maxRowLines = 64, 256, 8
+	size := w.store.layout.Width()
+	if sizes := w.prepared.Sizes; sizes != nil && from < len(addrs) {
+		size = sizes[from]
+	}
+	lines := min(1+size/cacheLine, maxRowLines)
+	tile := tileLines / lines
+	for at := from - tile; at < len(addrs); at += tile {
+		for line := 0; line < lines && w.store.partitions > 1; line++ {
+			rows.Prefetch(addrs[min(at+tile, len(addrs)):min(at+2*tile, len(addrs))], prefetchOffset+line*cacheLine)
+		}
+		if at >= from {
+			w.prepared.Scatter(at, addrs[at:min(at+tile, len(addrs))])
+		}
+	}
 }
 
 // place finds room for the rows from the given one on, and returns where it stopped: at the
