@@ -59,14 +59,19 @@ const (
 const MaxPartitions = 1 << 20
 
 // broadcastLimit returns the most bytes that are broadcast of a side with rows like these, given the other side, or -1.
-func (c Config) broadcastLimit(side, other estimate.Size) float64 {
+func (c Config) broadcastLimit(side, other estimate.Size, returnsPairs bool) float64 {
 	if c.BroadcastThreshold.Fixed {
 		return float64(c.BroadcastThreshold.Value)
 	}
 	rowBytes, pays := max(side.Bytes, 1)/max(side.Rows, 1), max(sharedTableBytes, other.Bytes/lopsidedRatio)
 	if !c.OnCluster { // There, each task builds the table again.
-		// Sparing the other side its exchange costs a miss for each of its rows, and two for each that is built.
-		pays = max(pays, (other.Bytes/missBytes-other.Rows)/2*rowBytes)
+		// Sparing the other side its exchange costs a miss for each of its rows, another to fetch
+		// that row's pair, and two for each row that is built.
+		misses := other.Rows
+		if returnsPairs {
+			misses *= 2
+		}
+		pays = max(pays, (other.Bytes/missBytes-misses)/2*rowBytes)
 	}
 	// A table and its index take about three times the bytes of narrow rows, and little more than those of wide ones.
 	return min(pays, float64(c.TableMemory())/min(3, 1.25+join.IndexBytesPerRow/rowBytes))

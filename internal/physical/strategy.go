@@ -167,7 +167,7 @@ func (c *choice) describeSize(side plan.Side) string {
 }
 
 func (c *choice) limit(side plan.Side) float64 {
-	return c.config.broadcastLimit(c.sizes[side], c.sizes[side.Other()])
+	return c.config.broadcastLimit(c.sizes[side], c.sizes[side.Other()], c.join.Type.ReturnsPairs())
 }
 
 func (c *choice) isSmall(side plan.Side) bool {

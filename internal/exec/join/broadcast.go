@@ -64,7 +64,7 @@ func (b *Broadcast) HeldBytes() int64 {
 
 func (b *Broadcast) build(ctx context.Context, r exec.Resources, store *shuffle.Store, workers int) error {
 	t, rows := b.table, int(store.Total().Rows)
-	if r.LargeTables || isWorthLeaving(store.Total()) {
+	if r.LargeTables || isWorthLeaving(store) {
 		b.letGo = store.Hold()
 	}
 	if b.letGo != nil {

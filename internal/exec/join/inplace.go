@@ -21,14 +21,15 @@ type inPlace struct {
 const (
 	// Below cachedTableBytes, copied columns are as quick to read, and can leave the join as codes.
 	cachedTableBytes = 16 << 20
-	// Below wideRowBytes, a row's address is a large part of what it spares.
+	// Below wideRowBytes, a row's address is a large part of what it spares, unless that is a string's header.
 	wideRowBytes = 32
 	// maxCopiedRow bounds the copy of a batch's rows.
 	maxCopiedRow = 512
 )
 
-func isWorthLeaving(size shuffle.Size) bool {
-	return size.Bytes > cachedTableBytes && size.Bytes >= wideRowBytes*size.Rows
+func isWorthLeaving(store *shuffle.Store) bool {
+	size := store.Total()
+	return size.Bytes > cachedTableBytes && (size.Bytes >= wideRowBytes*size.Rows || store.Layout().HasText())
 }
 
 // leaveIn makes an empty table copy only what its index reads as whole columns, and no text, from a store that is held.
