@@ -140,6 +140,11 @@ func NotNull(e *Expr) *Expr {
 	return &Expr{Op: OpCall, Name: IsNotNull, Type: types.Of(types.Boolean), Args: []*Expr{e}}
 }
 
+// TestsNotNull reports whether e is a column's IS NOT NULL.
+func (e *Expr) TestsNotNull() bool {
+	return e.IsCall(IsNotNull) && e.Args[0].Op == OpColumn
+}
+
 // OnFailure returns e, but the fallback for a row in which e would fail. It may also give the
 // fallback for a NULL that no column's NULL explains.
 func OnFailure(e *Expr, fallback types.Value) *Expr {

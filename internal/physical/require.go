@@ -167,10 +167,29 @@ func (p *Planner) coPartition(inputs []*Node, j *Join) {
 			keys[i] = j.Keys[key].Sides[side]
 		}
 		has := input.Partitioning
-		if has.Kind != ByHash || has.Layout != layout || has.Count != layout.Hashed || !slices.EqualFunc(has.Keys, keys, Equivalents.has) {
+		if has.Kind != ByHash || has.Layout != layout || has.Count != layout.Hashed || !slices.EqualFunc(has.Keys, keys, Equivalents.has) ||
+			plan.Side(side) == j.Build && p.mayAdapt(j) && filtersGroups(input) {
 			inputs[side] = p.required(&Exchange{Kind: ByHash, Keys: keys, Hash: layout.Hash, Seed: layout.Seed, Count: layout.Hashed}, input)
 		}
 	}
+}
+
+// mayAdapt reports whether the auto planner can still choose another strategy for a join once it has measured a side.
+func (p *Planner) mayAdapt(j *Join) bool {
+	return p.config.isAuto() && p.config.Adaptive.Enabled && !j.Hinted
+}
+
+// filtersGroups reports whether n is the result of a HAVING. Nothing foretells how much that keeps, so it
+// is worth an exchange that it does not need: a small result spares the other side its own.
+func filtersGroups(n *Node) bool {
+	switch op := n.Op.(type) {
+	case *Project:
+		return filtersGroups(n.Inputs[0])
+	case *Filter:
+		_, isGrouped := n.Inputs[0].Op.(*Aggregate)
+		return isGrouped && !op.onlyDropsNulls()
+	}
+	return false
 }
 
 // areAligned reports whether equal keys of both inputs are in partitions of the same number.

@@ -3,7 +3,7 @@ package physical
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/expr"
 )
 
 // NextStage returns the node to run next: an exchange whose inputs have all run, or, last, the root
@@ -13,7 +13,7 @@ func (p *Planner) NextStage() (stage *Node, final bool) {
 		more = p.reuseOne()
 	}
 	p.unsettled = p.root
-	if stage = firstReady(p.root); stage == nil {
+	if stage = p.firstReady(p.root); stage == nil {
 		p.root = p.planReads(p.withRuntimeFilters(p.root), false)
 		return p.root, true
 	}
@@ -64,17 +64,21 @@ func (p *Planner) Overflowed(join int) bool {
 }
 
 // firstReady returns an exchange that can run. Build sides come first: what is measured there can
-// spare the other side its exchange.
-func firstReady(n *Node) *Node {
+// spare the other side its exchange. But a whole table holds no surprise, so it waits for a side that might.
+func (p *Planner) firstReady(n *Node) *Node {
 	if n.Written() != nil {
 		return nil
 	}
 	inputs := n.Inputs
-	if j, ok := n.Op.(*Join); ok && j.Build == plan.Right {
-		inputs = []*Node{inputs[plan.Right], inputs[plan.Left]}
+	if j, ok := n.Op.(*Join); ok {
+		first := j.Build
+		if j.Movement == Shuffle && p.mayAdapt(j) && isWholeTable(inputs[first]) && !isWholeTable(inputs[first.Other()]) {
+			first = first.Other()
+		}
+		inputs = []*Node{inputs[first], inputs[first.Other()]}
 	}
 	for _, input := range inputs {
-		if ready := firstReady(input); ready != nil {
+		if ready := p.firstReady(input); ready != nil {
 			return ready
 		}
 	}
@@ -82,6 +86,24 @@ func firstReady(n *Node) *Node {
 		return n
 	}
 	return nil
+}
+
+// isWholeTable reports whether n returns the rows of one scan, but for those with a NULL.
+func isWholeTable(n *Node) bool {
+	switch op := n.Op.(type) {
+	case *Scan:
+		return true
+	case *Exchange, *Project, *Sort:
+		return isWholeTable(n.Inputs[0])
+	case *Filter:
+		return op.onlyDropsNulls() && isWholeTable(n.Inputs[0])
+	}
+	return false
+}
+
+// onlyDropsNulls reports whether the filter keeps every row that has no NULL.
+func (f *Filter) onlyDropsNulls() bool {
+	return !slices.ContainsFunc(expr.Conjuncts(f.Condition), func(e *expr.Expr) bool { return !e.TestsNotNull() })
 }
 
 // PendingStages returns how many exchanges are yet to run.
