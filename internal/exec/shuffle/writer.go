@@ -19,6 +19,8 @@ const (
 	// Pages start at firstPageBytes and grow with their partition, so that the last, half empty, is a small part of it.
 	firstPageBytes = 4 << 10
 	pagesPerGrowth = 4
+	// Pages of several sizes leave holes as they spill, which a budget below this has no room for.
+	minGrowthBudget = 512 << 20
 )
 
 // prefetchOffset reaches past the start of a row, whose cache line the row before it has loaded.
@@ -26,12 +28,13 @@ const prefetchOffset = 24
 
 // A Writer adds one goroutine's rows to a store.
 type Writer struct {
-	store     *Store
-	shard     *shard
-	account   *memory.Account
-	arena     *vector.Arena
-	prepared  rows.Prepared
-	pageBytes int
+	store      *Store
+	shard      *shard
+	account    *memory.Account
+	arena      *vector.Arena
+	prepared   rows.Prepared
+	pageBytes  int
+	firstBytes int // of a partition's first page
 
 	cursors []cursor // by partition; all that the loop over rows touches
 	open    []openPage
@@ -65,8 +68,12 @@ func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
 		return nil, err
 	}
 	perPartition := min(max(r.Share/int64(s.partitions), minPageBytes), maxPageBytes)
+	pageBytes, firstBytes := 1<<(bits.Len64(uint64(perPartition))-1), firstPageBytes
+	if r.Account.Budget().Limit() < minGrowthBudget {
+		firstBytes = pageBytes
+	}
 	return &Writer{
-		store: s, shard: shard, account: r.Account, arena: r.NewArena(), pageBytes: 1 << (bits.Len64(uint64(perPartition)) - 1),
+		store: s, shard: shard, account: r.Account, arena: r.NewArena(), pageBytes: pageBytes, firstBytes: firstBytes,
 		cursors: make([]cursor, s.partitions), open: make([]openPage, s.partitions),
 		hasNulls: make([]bool, len(s.columns)), maxRow: s.layout.Width(),
 	}, nil
@@ -180,7 +187,7 @@ func (w *Writer) turnPage(partition, size int) error {
 			return err
 		}
 	}
-	data, err := w.store.allocPage(max(size, min(firstPageBytes<<min(turns/pagesPerGrowth, 8), w.pageBytes)))
+	data, err := w.store.allocPage(max(size, min(w.firstBytes<<min(turns/pagesPerGrowth, 8), w.pageBytes)))
 	if err != nil {
 		return err
 	}
