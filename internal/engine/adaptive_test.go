@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -58,6 +59,18 @@ var adaptations = []adaptation{
 		settings: []string{"spark.sql.autoBroadcastJoinThreshold=1KB"},
 		from:     []string{"ShuffledHashJoin", "hashpartitioning(k#2"}, to: []string{"BroadcastHashJoin"},
 		change: "switched to a broadcast", off: "spark.sql.adaptive.autoBroadcastJoinThreshold=-1",
+	},
+	{
+		name: "broadcast what a HAVING leaves", settings: []string{"spark.sql.autoBroadcastJoinThreshold=1KB"},
+		sql:  joinOnK("", allRows, "SEMI", "(SELECT k FROM "+allRows+" GROUP BY k HAVING min(id) * min(id) < 100)"),
+		from: []string{"ShuffledHashJoin"}, to: []string{"BroadcastHashJoin"},
+		change: "switched to a broadcast", off: "spark.sql.adaptive.autoBroadcastJoinThreshold=-1",
+	},
+	{
+		name:     "split a full outer merge whose buffered side has large groups",
+		sql:      joinOnK("MERGE(r)", hotRows, "FULL", "(SELECT id, id % 500 * 2 k FROM range(0, 2000, 1, 2))"),
+		settings: slices.Concat(skewAbove10KB, []string{"spark.sql.sortMergeJoinExec.buffer.in.memory.threshold=2"}),
+		to:       []string{"SortMergeJoin(skew=true)"}, change: "split 1 skewed",
 	},
 	{
 		name: "hash instead of merging", sql: joinOnK("", allRows, "FULL", coldRows),
@@ -162,6 +175,27 @@ func TestBroadcastThatDoesNotFitIsGivenUp(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAJoinsNullTestKeepsAnAggregateFromNullKeysButNotFromReuse(t *testing.T) {
+	const query = "WITH g AS (SELECT k, sum(10 div d) s FROM %s GROUP BY k) SELECT k FROM g JOIN range(3) ON k = id WHERE s = (SELECT max(s) FROM g)"
+	c := connect(t, engine.Options{})
+	whole := c.write("SELECT nullif(id % 3, 9) k, id % 3 + 1 d FROM range(0, 30, 1, 2)")
+	if got := c.run(fmt.Sprintf(query, whole)); len(find(got.profile.Plan, "ReusedExchange")) != 1 || len(got.rows) != 1 {
+		t.Errorf("got %v from\n%s", got.rows, got.profile.Text())
+	}
+	withNulls := c.write("SELECT nullif(id % 3, 0) k, id % 3 d FROM range(0, 30, 1, 2)")
+	c.expect("SELECT sum(10 div d) FROM "+withNulls+" GROUP BY k HAVING k IS NOT NULL ORDER BY k", "100", "50")
+}
+
+func TestWideRowsAreSparedTheirExchange(t *testing.T) {
+	c := connect(t, engine.Options{Memory: 8 << 30})
+	for columns, want := range map[string]string{"id": "ShuffledHashJoin", "id, id a, id b, id c, id d, id e": "BroadcastHashJoin"} {
+		side := "(SELECT " + strings.ReplaceAll(columns, " id ", " -id ") + " FROM range(%d))"
+		if plan := c.explain("", "SELECT * FROM "+fmt.Sprintf(side, 30_000_000)+" JOIN "+fmt.Sprintf(side, 20_000_000)+" USING (id)"); !strings.Contains(plan, want) {
+			t.Errorf("no %s in\n%s", want, plan)
+		}
 	}
 }
 

@@ -82,6 +82,16 @@ func (s *Scans) Plan(n *plan.Scan, filter *expr.Expr) *Scan {
 	return scan
 }
 
+// HasNoNulls reports whether the footers show that a column of the scan has no NULL. It does not ask those of many files.
+func (s *Scans) HasNoNulls(n *plan.Scan, column *expr.Expr) bool {
+	const maxFiles = 256
+	if len(n.Table.Files) > maxFiles {
+		return false
+	}
+	isNull := &expr.Expr{Op: expr.OpCall, Name: expr.IsNull, Type: types.Of(types.Boolean), Args: []*expr.Expr{column}}
+	return len(s.Plan(n, isNull).Splits) == 0
+}
+
 // predicate returns a test, of a kind that statistics can answer, that every row with a true condition meets.
 func predicate(n *plan.Scan, e *expr.Expr) (p dataset.Predicate, ok bool) {
 	var operand *expr.Expr

@@ -31,7 +31,7 @@ func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 		// that share a group may differ, and a condition can tell them apart.
 		keys := slices.DeleteFunc(slices.Clone(n.Keys), func(k expr.Named) bool { return nested.HasFloats(k.Expr.Type) || k.Expr.Type.HoldsMap() })
 		if len(keys) > 0 {
-			return pushBelowGroups(n, keys, conditions)
+			return pushBelow(n, keys, conditions)
 		}
 	case *plan.Window:
 		return pushBelowWindow(n, conditions)
@@ -41,29 +41,6 @@ func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 		return plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, conditions) })
 	}
 	return filtered(plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, nil) }), conditions)
-}
-
-// pushBelowGroups moves the conditions on the keys. IS NOT NULL stays unless a join below can use it: it would
-// drop one group, and make two uses of one aggregate differ, so that they could not share an exchange.
-func pushBelowGroups(n *plan.Aggregate, keys []expr.Named, conditions []*expr.Expr) plan.Node {
-	movesAll := slices.ContainsFunc(conditions, (*expr.Expr).CanFail)
-	plan.Walk(n, func(n plan.Node) {
-		_, isJoin := n.(*plan.Join)
-		movesAll = movesAll || isJoin
-	})
-	var moving, staying []*expr.Expr
-	for _, condition := range conditions {
-		if movesAll || !condition.TestsNotNull() {
-			moving = append(moving, condition)
-		} else {
-			staying = append(staying, condition)
-		}
-	}
-	pushed := pushBelow(n, keys, moving)
-	if filter, ok := pushed.(*plan.Filter); ok {
-		pushed, staying = filter.Input, append(staying, expr.Conjuncts(filter.Condition)...)
-	}
-	return filtered(pushed, staying)
 }
 
 // pushBelowGenerate moves the conditions on the input's columns. One that can fail stays if some rows

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/exec"
@@ -48,7 +49,7 @@ func (p *Planner) lowerNode(n plan.Node, hint *string) *Node {
 	case *plan.Join:
 		return p.lowerJoin(n)
 	case *plan.Aggregate:
-		return p.lowerAggregate(n, p.lower(n.Input, hint))
+		return p.lowerAggregate(n, p.lower(p.dropIdleNullTests(n.Input), hint))
 	case *plan.Window:
 		return p.node(&Window{Spec: n.Spec}, p.lower(n.Input, hint))
 	case *plan.Sort:
@@ -76,6 +77,22 @@ func (p *Planner) lowerNode(n plan.Node, hint *string) *Node {
 	}
 	p.fail(sqlerr.Unsupported("the plan node %T", n))
 	return p.node(&Values{Columns: n.Output()})
+}
+
+// dropIdleNullTests removes an IS NOT NULL on a scan whose footers show no NULL. Joins add such tests to
+// one use of an aggregate and not to another, and the two could then not share their exchange.
+func (p *Planner) dropIdleNullTests(n plan.Node) plan.Node {
+	switch n := n.(type) {
+	case *plan.Project:
+		return plan.MapInputs(n, p.dropIdleNullTests)
+	case *plan.Filter:
+		if scan, ok := n.Input.(*plan.Scan); ok && p.config.isAuto() {
+			return plan.Where(scan, slices.DeleteFunc(slices.Clone(expr.Conjuncts(n.Condition)), func(e *expr.Expr) bool {
+				return e.TestsNotNull() && p.scans.HasNoNulls(scan, e.Args[0])
+			})...)
+		}
+	}
+	return n
 }
 
 func (p *Planner) lowerScan(n *plan.Scan, filter *expr.Expr) *Node {

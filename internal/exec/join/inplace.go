@@ -57,8 +57,11 @@ func (t *table) leaveIn(store *shuffle.Store, spec *Spec) error {
 // pages than the processor keeps translations for, so each column that was read from them would miss again.
 func (p *inPlace) locate(a *vector.Arena, picks []uint32) []rows.Addr {
 	addrs := vector.Gather(vector.Alloc[rows.Addr](a, len(picks)), p.addrs, picks)
-	if largest := p.store.LargestRow(); largest <= maxCopiedRow {
-		p.store.Layout().Collect(vector.Alloc[byte](a, largest*len(addrs)), addrs, p.usualRow)
+	if largest := p.store.LargestRow(); largest <= maxCopiedRow && len(addrs) <= vector.BatchRows {
+		// Addresses keep nothing alive, so the copies must be in a block. Without one, the rows are read where they are.
+		if room, err := a.Bytes(largest * len(addrs)); err == nil {
+			p.store.Layout().Collect(room, addrs, p.usualRow)
+		}
 	}
 	return addrs
 }

@@ -55,7 +55,7 @@ func (j *joiner) begin(d duty) (err error) {
 	switch {
 	case d.pairs:
 		j.need = everyPair
-	case d.table == NoRows && j.condition == nil && !j.spec.Single:
+	case d.table == NoRows && d.probe != NoRows && j.condition == nil && !j.spec.Single:
 		j.need = firstPair
 	case d.table == NoRows:
 		j.need = onePerProbeRow

@@ -98,7 +98,7 @@ func (s *Store) Release(partition int) {
 }
 
 // Hold keeps the rows of a written store where they are until letGo is called, which is nil if some are on disk.
-// It must not be called while the store is being held or let go elsewhere.
+// Holds may nest, but one goroutine must make and end them all.
 func (s *Store) Hold() (letGo func()) {
 	budget := s.account.Budget()
 	budget.RemoveReclaimer(s)
