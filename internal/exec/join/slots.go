@@ -151,9 +151,8 @@ func (s *slots) insert(a *vector.Arena, next []uint32, first int, words []int64,
 // touch brings the slots into the cache all at once, which inserting one by one would not.
 //
 //go:noinline
-func touch(rows, homes []uint32) (sum uint32) {
+func touch(rows, homes []uint32) {
 	for _, slot := range homes {
-		sum += atomic.LoadUint32(&rows[slot])
+		atomic.LoadUint32(&rows[slot]) // The compiler keeps an atomic load.
 	}
-	return sum
 }
