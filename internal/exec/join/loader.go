@@ -33,11 +33,11 @@ func (l *loader) prepare(b *vector.Batch) error {
 		return err
 	}
 	l.vectors, l.rows, l.lengths = l.vectors[:0], b.Len, nil
-	for i, c := range l.table.columns {
+	for i := range l.table.columns {
 		var v *vector.Vector
 		if i >= len(b.Columns) {
 			v = computed[i-len(b.Columns)]
-		} else if !c.left {
+		} else if !l.table.columns[i].left {
 			if v, err = b.Columns[i].Load(); err != nil {
 				return err
 			}
