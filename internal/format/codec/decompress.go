@@ -81,8 +81,7 @@ func decodeSnappy(dst, src []byte) error {
 	if err = checkLength(dst, n, err); err != nil {
 		return err
 	}
-	_, err = s2.Decode(dst, src)
-	return err
+	return decodeSnappyBlock(dst, src)
 }
 
 func decodeZstd(dst, src []byte) error {

@@ -29,41 +29,63 @@ func (snappyElements) start(r *lzReader) error {
 }
 
 func (snappyElements) parse(r *lzReader) error {
-	// Both are read or written up to slack bytes past their length.
-	in, out := r.in[:cap(r.in)], r.out[:cap(r.out)]
-	inEnd, outEnd := len(r.in), len(r.out)
-	from, to := 0, r.end
-	for from < inEnd {
-		tag, after := int(in[from]), int(binary.LittleEndian.Uint32(in[from+1:from+5]))
-		length, offset, header := tag>>2+1, 0, 1
-		switch tag & 3 {
-		case 0:
-			if length <= 16 && from+length < inEnd && to+length <= outEnd {
-				*(*[16]byte)(out[to : to+16]) = *(*[16]byte)(in[from+1 : from+17])
-				from, to = from+1+length, to+length
-				continue
-			}
-			if extra := length - maxTagLiteral; extra > 0 {
-				length, header = after&(1<<(8*extra)-1)+1, 1+extra
-			}
-		case 1:
+	var from int
+	from, r.end = expand(r.out, r.in, 0, r.end)
+	if r.in = r.in[from:]; len(r.in) == 0 {
+		return nil
+	}
+	e := snappyElementAt(r.in)
+	switch {
+	case e.header > len(r.in):
+		return r.need(e.header)
+	case e.isLiteral:
+		r.literal = e.length
+	default:
+		r.match, r.offset = e.length, e.offset
+	}
+	r.in = r.in[e.header:]
+	return nil
+}
+
+type snappyElement struct {
+	isLiteral              bool
+	header, length, offset int
+}
+
+// snappyElementAt reads the header that in starts with, taking any bytes that it lacks as zeros.
+func snappyElementAt(in []byte) snappyElement {
+	var rest [4]byte
+	copy(rest[:], in[1:])
+	tag, after := int(in[0]), int(binary.LittleEndian.Uint32(rest[:]))
+	length := tag>>2 + 1
+	switch extra := length - maxTagLiteral; {
+	case tag&3 == 1:
+		return snappyElement{header: 2, length: tag>>2&7 + minCopy, offset: tag>>5<<8 | after&0xFF}
+	case tag&3 == 2:
+		return snappyElement{header: 3, length: length, offset: after & 0xFFFF}
+	case tag&3 == 3:
+		return snappyElement{header: 5, length: length, offset: after}
+	case extra > 0:
+		return snappyElement{isLiteral: true, header: 1 + extra, length: after&(1<<(8*extra)-1) + 1}
+	}
+	return snappyElement{isLiteral: true, header: 1, length: length}
+}
+
+// expandPortably writes the elements at in[from:] to out[to:], and may write past them. It stops at one
+// that is rare or wrong, or near the end of either slice, and returns how far it came in each.
+func expandPortably(out, in []byte, from, to int) (newFrom, newTo int) {
+	for from+slack < len(in) && to+slack < len(out) {
+		tag, after := int(in[from]), int(binary.LittleEndian.Uint16(in[from+1:from+3]))
+		length, offset, header := tag>>2+1, after, 3
+		if tag&3 == 0 && length <= 16 {
+			*(*[16]byte)(out[to : to+16]) = *(*[16]byte)(in[from+1 : from+17])
+			from, to = from+1+length, to+length
+			continue
+		}
+		if tag&3 == 1 {
 			length, offset, header = tag>>2&7+minCopy, tag>>5<<8|after&0xFF, 2
-		case 2:
-			offset, header = after&0xFFFF, 3
-		default:
-			offset, header = after, 5
 		}
-		if from+header > inEnd {
-			r.in, r.end = r.in[from:], to
-			return r.need(header)
-		}
-		from += header
-		if tag&3 == 0 {
-			r.literal = length
-			break
-		}
-		if offset == 0 || offset > to || to+length > outEnd {
-			r.match, r.offset = length, offset
+		if tag&3 == 0 || tag&3 == 3 || offset == 0 || offset > to {
 			break
 		}
 		if offset >= 8 && length <= 16 {
@@ -72,8 +94,7 @@ func (snappyElements) parse(r *lzReader) error {
 		} else {
 			repeat(out, to, offset, length)
 		}
-		to += length
+		from, to = from+header, to+length
 	}
-	r.in, r.end = r.in[from:], to
-	return nil
+	return from, to
 }
