@@ -42,6 +42,27 @@ func Partition(hash uint64, count int) int {
 	return int(partition)
 }
 
+// Partitions returns the partition of each row's Hash.
+func Partitions(a *vector.Arena, columns []*vector.Vector, n int, seed uint64, count int) []uint32 {
+	partitions := vector.Alloc[uint32](a, n)
+	if len(columns) == 1 && WordCount(columns[0].Type) == 1 && columns[0].Nulls == nil {
+		partitionWords(partitions, Word(a, columns[0], 0), Mix(seed+nullWord), count)
+		return partitions
+	}
+	for i, hash := range Hash(a, columns, n, seed) {
+		partitions[i] = uint32(Partition(hash, count))
+	}
+	return partitions
+}
+
+//go:noinline
+func partitionWords(partitions []uint32, words []int64, start uint64, count int) {
+	words = words[:len(partitions)]
+	for i, word := range words {
+		partitions[i] = uint32(Partition(Mix(start+uint64(word)), count))
+	}
+}
+
 func combine(hashes []uint64, words []int64, nulls []bool) {
 	words = words[:len(hashes)]
 	if nulls == nil {

@@ -28,7 +28,14 @@ func TestWordsAndHashesAgreeWithCompare(t *testing.T) {
 			}
 			// The other side is coded by chance, and has other values under its NULLs.
 			hashes, others := Hash(a, []*vector.Vector{v}, v.Len, 7), Hash(a, []*vector.Vector{vectortest.Vector(rng, typ, values)}, v.Len, 7)
+			partitions := Partitions(a, []*vector.Vector{vectortest.Vector(rng, typ, present(values))}, len(present(values)), 7, 1000)
 			for i, x := range values {
+				if !x.Null {
+					if int(partitions[0]) != Partition(hashes[i], 1000) {
+						t.Fatalf("%s: %v has another partition where there is no NULL", typ, x)
+					}
+					partitions = partitions[1:]
+				}
 				for j, y := range values {
 					c := types.Compare(typ, x, y)
 					if !x.Null && !y.Null && WordCount(typ) > 0 && slices.Compare(words[i], words[j]) != c {
@@ -41,6 +48,10 @@ func TestWordsAndHashesAgreeWithCompare(t *testing.T) {
 			}
 		}
 	}
+}
+
+func present(values []types.Value) []types.Value {
+	return slices.DeleteFunc(slices.Clone(values), func(v types.Value) bool { return v.Null })
 }
 
 func TestOneZeroAndOneNaN(t *testing.T) {

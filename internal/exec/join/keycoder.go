@@ -46,7 +46,7 @@ func (c *keyCoder) choose(a *vector.Arena, t *table, columns []int) error {
 	weight := uint64(1)
 	for i := 0; i < len(c.digits) && !c.hashed; i++ {
 		d := &c.digits[i]
-		if err := d.measure(a, t.vector(columns[d.column])); err != nil {
+		if err := d.measure(a, t.vector(columns[d.column]), c.isIdentity()); err != nil {
 			return err
 		}
 		if c.isIdentity() {
@@ -64,7 +64,8 @@ func (c *keyCoder) choose(a *vector.Arena, t *table, columns []int) error {
 // isIdentity reports whether the key is one word that needs no coding.
 func (c *keyCoder) isIdentity() bool { return !c.hashed && len(c.digits) == 1 && !c.nullSafe[0] }
 
-func (d *digit) measure(a *vector.Arena, column *vector.Vector) error {
+// measure finds the digit's range. If it is the whole key, a range too wide to index an array is of no use, and counts as all words.
+func (d *digit) measure(a *vector.Arena, column *vector.Vector, isWholeKey bool) error {
 	lowest, highest := int64(math.MaxInt64), int64(math.MinInt64)
 	for from := 1; from < column.Len; from += vector.BatchRows {
 		if err := a.Reset(); err != nil {
@@ -75,6 +76,10 @@ func (d *digit) measure(a *vector.Arena, column *vector.Vector) error {
 			v = vector.Take(a, v, vector.Where(a, v.Nulls, false))
 		}
 		lowest, highest = widenRange(lowest, highest, keys.Word(a, v, d.part))
+		if isWholeKey && lowest < highest && uint64(highest-lowest) > maxBitsPerRow*uint64(column.Len) {
+			lowest, highest = math.MinInt64, math.MaxInt64
+			break
+		}
 	}
 	d.lowest, d.highest = lowest, uint64(max(highest, lowest))-uint64(lowest)
 	return nil

@@ -122,13 +122,17 @@ func (s *slots) insert(a *vector.Arena, next []uint32, first int, words []int64,
 	if len(s.rows) > cachedSlots {
 		touch(s.rows, homes)
 	}
+	clear(next[first:][:len(words)])
+	pending := vector.Alloc[uint32](a, len(words))
+	if shared || skipped != nil {
+		pending = unskipped(pending, skipped)
+	} else {
+		pending = claimEmpty(pending, s.rows, homes, uint32(first))
+	}
 	rows, stored, mask, direct := s.rows, s.words, uint32(len(s.rows)-1), s.direct
 	var linked uint32
-	for i := len(words) - 1; i >= 0; i-- {
-		row := uint32(first + i)
-		if next[row] = 0; skipped != nil && skipped[i] {
-			continue
-		}
+	for _, i := range pending {
+		row := uint32(first) + i
 		for slot := homes[i]; ; {
 			head := atomic.LoadUint32(&rows[slot])
 			if head != 0 && !direct && stored[head] != words[i] {
@@ -146,6 +150,32 @@ func (s *slots) insert(a *vector.Arena, next []uint32, first int, words []int64,
 		}
 	}
 	return linked != 0
+}
+
+// unskipped lists the rows that are not skipped, last to first.
+func unskipped(pending []uint32, skipped []bool) []uint32 {
+	n := 0
+	for i := len(pending) - 1; i >= 0; i-- {
+		pending[n] = uint32(i)
+		n += vector.Bit(skipped == nil || !skipped[i])
+	}
+	return pending[:n]
+}
+
+// claimEmpty puts rows, last to first, in their home slots if those are empty, and lists the
+// others. It has no branch, which would wait for each slot to come from the cache.
+//
+//go:noinline
+func claimEmpty(pending, rows, homes []uint32, first uint32) []uint32 {
+	n := 0
+	for i := len(homes) - 1; i >= 0; i-- {
+		slot := &rows[homes[i]]
+		head := *slot
+		isTaken := vector.Bit(head != 0)
+		*slot, pending[n] = head|(first+uint32(i))&uint32(isTaken-1), uint32(i)
+		n += isTaken
+	}
+	return pending[:n]
 }
 
 // touch brings the slots into the cache all at once, which inserting one by one would not.

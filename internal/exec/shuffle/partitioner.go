@@ -40,12 +40,7 @@ func (h *ByHash) Assign(b *vector.Batch) ([]uint32, error) {
 	if err != nil {
 		return nil, err
 	}
-	hashes, count := keys.Hash(h.arena, columns, b.Len, h.seed), h.count
-	partitions := vector.Alloc[uint32](h.arena, len(hashes))
-	for i, hash := range hashes {
-		partitions[i] = uint32(keys.Partition(hash, count))
-	}
-	return partitions, nil
+	return keys.Partitions(h.arena, columns, b.Len, h.seed, h.count), nil
 }
 
 // ByBucket sends rows to the buckets that Spark would.
