@@ -37,6 +37,10 @@ func (l *Layout) Column(a *vector.Arena, column int, addrs []Addr, mayBeNull boo
 // Gather fills a flat vector, from row first on, with a column of the rows. Strings point into the rows.
 func (l *Layout) Gather(out *vector.Vector, first, column int, addrs []Addr) {
 	f := &l.fields[column]
+	if f.isHalved {
+		gatherHalved(out, first, addrs, f.offset)
+		return
+	}
 	switch f.typ.Layout() {
 	case types.BoolLayout:
 		gather(vector.Values[bool](out)[first:], addrs, f.offset)
@@ -100,6 +104,9 @@ func (l *Layout) NewReader(a *vector.Arena) *Reader {
 	}
 	return r
 }
+
+// Use says that the rows of later batches have another layout of the same columns.
+func (r *Reader) Use(l *Layout) { r.layout = l }
 
 // ExpectNulls says which columns hold any NULL, which spares reading the flags of the others.
 func (r *Reader) ExpectNulls(hasNulls []bool) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
 )
 
 // An Addr is where a row starts, in a block that its owner keeps from being freed.
@@ -48,7 +49,10 @@ type Layout struct {
 }
 
 type field struct {
-	typ      types.Type
+	typ        types.Type
+	isNullable bool
+	isHalved   bool // an integer in half its width
+
 	offset   uintptr
 	startAt  uintptr // for a string, the field of the string before it, or none
 	nullAt   uintptr
@@ -57,12 +61,21 @@ type field struct {
 
 // NewLayout returns the layout of rows with the columns.
 func NewLayout(columns []expr.Column) *Layout {
-	l := &Layout{fields: make([]field, len(columns)), sizeAt: none}
-	nullable := 0
+	fields := make([]field, len(columns))
 	for i, column := range columns {
-		l.fields[i].typ = column.Type
-		if column.Nullable {
-			l.fields[i].nullAt, l.fields[i].nullMask = uintptr(nullable/8), 1<<(nullable%8)
+		fields[i] = field{typ: column.Type, isNullable: column.Nullable}
+	}
+	return layOut(fields)
+}
+
+// layOut gives each of the fields its place.
+func layOut(fields []field) *Layout {
+	l := &Layout{fields: fields, sizeAt: none}
+	nullable := 0
+	for i := range l.fields {
+		f := &l.fields[i]
+		if f.nullAt, f.nullMask = 0, 0; f.isNullable {
+			f.nullAt, f.nullMask = uintptr(nullable/8), 1<<(nullable%8)
 			nullable++
 		}
 	}
@@ -75,7 +88,7 @@ func NewLayout(columns []expr.Column) *Layout {
 			f.startAt, l.sizeAt = l.sizeAt, f.offset
 			l.width += offsetWidth
 		} else {
-			l.width += f.typ.Layout().Width()
+			l.width += f.typ.Layout().Width() >> vector.Bit(f.isHalved)
 		}
 	}
 	l.width = max(l.width, 1) // Rows of no columns are still counted.

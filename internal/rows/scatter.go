@@ -66,6 +66,10 @@ func (p *Prepared) Scatter(first int, addrs []Addr) {
 			nulls = v.Nulls[first:]
 			scatterNulls(addrs, f, nulls)
 		}
+		if f.isHalved {
+			scatterHalved(addrs, f.offset, v, first)
+			continue
+		}
 		switch f.typ.Layout() {
 		case types.BoolLayout:
 			scatter(addrs, f.offset, vector.Values[bool](v)[first:])

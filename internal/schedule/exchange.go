@@ -67,6 +67,9 @@ func (s *storeSink) begin() error {
 		partitions = 1
 	}
 	s.store = s.execution.newStore(s.id, s.exchange, partitions)
+	if s.Exchange.Kind == physical.ByHash && s.execution.isAlone {
+		s.store.KeepNarrow()
+	}
 	return nil
 }
 

@@ -53,6 +53,7 @@ type Execution struct {
 	config  physical.Config
 	planner *physical.Planner // nil in a worker, which has one stage
 	remote  *remote           // nil without a cluster
+	isAlone bool              // neither a cluster's driver nor one of its tasks
 	stores  map[int]*store    // by the ID of the exchange that wrote them
 
 	elapsed    time.Duration
@@ -67,6 +68,7 @@ func New(planner *physical.Planner, place Place) *Execution {
 	if e.planner = planner; place.Cluster != nil {
 		e.remote = &remote{Cluster: place.Cluster}
 	}
+	e.isAlone = e.remote == nil
 	return e
 }
 

@@ -14,6 +14,9 @@ import (
 
 // Export writes the partitions [from, to) as a File, and returns it without a name.
 func (s *Store) Export(ctx context.Context, out io.Writer, from, to int) (File, error) {
+	if s.narrow != nil {
+		panic("shuffle: export of narrow rows")
+	}
 	e := exporter{out: bufio.NewWriterSize(out, 2*blockBytes), account: s.account.Sibling()}
 	defer e.account.Close()
 	index := appendEntry(nil, entry{})

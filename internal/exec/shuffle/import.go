@@ -40,7 +40,7 @@ func (s *Store) Import(ctx context.Context, open Opener, files []File, ranges []
 	im.choose(ranges)
 	shards := make([]*shard, min(readers, len(im.sources)))
 	for i := range shards {
-		if shards[i], err = s.newShard(); err != nil {
+		if shards[i], err = s.newShard(s.layout); err != nil {
 			return err
 		}
 	}

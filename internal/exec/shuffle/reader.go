@@ -93,6 +93,13 @@ func (r *Reader) readChain(s *shard, partition int, row, end int64, emit vector.
 		extents []extent
 		err     error
 	)
+	if row < end && s.layout != r.layout {
+		if err := r.flush(emit); err != nil {
+			return err
+		}
+		r.layout = s.layout
+		r.rows.Use(s.layout)
+	}
 	for row < end {
 		if r.bytes >= vector.BatchBytes/4 {
 			if err := r.flush(emit); err != nil {
@@ -151,6 +158,9 @@ func (r *Reader) load(file *spill.File, e spill.Extent, emit vector.Emit) ([]byt
 // collect adds count rows of the data, after the first skip, emitting each batch that fills.
 func (r *Reader) collect(data []byte, skip, count int64, emit vector.Emit) error {
 	r.bytes += len(data)
+	if !r.layout.HasText() {
+		data, skip = data[int(skip)*r.layout.Width():], 0
+	}
 	for ; skip > 0; skip-- {
 		data = data[r.layout.Size(rows.AddrOf(data)):]
 	}

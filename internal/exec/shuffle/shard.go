@@ -5,13 +5,15 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/dovetail/dovetail/internal/rows"
 	"github.com/dovetail/dovetail/internal/spill"
 )
 
-// A shard is the full pages of one writer.
+// A shard is the full pages that one writer wrote in one layout.
 type shard struct {
-	store *Store
-	index int
+	store  *Store
+	index  int
+	layout *rows.Layout
 
 	mu       sync.Mutex
 	chains   []chain // by partition
@@ -42,13 +44,13 @@ const (
 	pageOverhead  = 96
 )
 
-func (s *Store) newShard() (*shard, error) {
+func (s *Store) newShard(layout *rows.Layout) (*shard, error) {
 	if err := s.account.Reserve(int64(s.partitions) * chainOverhead); err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	created := &shard{store: s, index: len(s.shards), chains: make([]chain, s.partitions)}
+	created := &shard{store: s, index: len(s.shards), layout: layout, chains: make([]chain, s.partitions)}
 	s.shards = append(s.shards, created)
 	return created, nil
 }
@@ -79,9 +81,10 @@ type fullPage struct {
 func (s *shard) add(pages []fullPage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	spared := int64(s.store.layout.Width() - s.layout.Width())
 	for _, p := range pages {
 		c := &s.chains[p.partition]
-		c.size = c.size.Plus(Size{int64(p.rows), int64(len(p.data))})
+		c.size = c.size.Plus(Size{int64(p.rows), int64(len(p.data)) + int64(p.rows)*spared})
 		c.pages = append(c.pages, &page{data: p.data, rows: p.rows, end: c.size.Rows})
 		s.resident += int64(cap(p.data))
 	}

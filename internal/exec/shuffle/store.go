@@ -34,6 +34,9 @@ type Store struct {
 	maxRow   int
 	absent   []absence // by partition; nil if all rows are here
 	holds    int
+
+	narrow    *rows.Layout // has room for all rows so far; nil unless KeepNarrow
+	widenings int
 }
 
 // A Size is how much a part of a store holds.
@@ -97,7 +100,7 @@ func (s *Store) Release(partition int) {
 	}
 }
 
-// Hold keeps the rows of a written store where they are until letGo is called, which is nil if some are on disk.
+// Hold keeps the rows of a written store where they are until letGo is called, which is nil if some are on disk or narrow.
 // Holds may nest, but one goroutine must make and end them all.
 func (s *Store) Hold() (letGo func()) {
 	budget := s.account.Budget()
@@ -108,7 +111,7 @@ func (s *Store) Hold() (letGo func()) {
 			budget.AddReclaimer(s)
 		}
 	}
-	if slices.ContainsFunc(s.shards, func(s *shard) bool { return s.file != nil }) {
+	if slices.ContainsFunc(s.shards, func(s *shard) bool { return s.file != nil || s.layout != s.store.layout }) {
 		letGo()
 		return nil
 	}

@@ -42,8 +42,9 @@ type Writer struct {
 	full      []fullPage
 	fullBytes int
 
-	hasNulls []bool
-	maxRow   int
+	hasNulls   []bool
+	maxRow     int
+	hasWritten bool
 }
 
 // A cursor is the unused part of an open page.
@@ -60,7 +61,7 @@ const openOverhead = int64(unsafe.Sizeof(cursor{}) + unsafe.Sizeof(openPage{}))
 // NewWriter returns a writer whose open pages take at most the share, or their least size.
 // It must be closed before the store is read or closed.
 func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
-	shard, err := s.newShard()
+	shard, err := s.newShard(s.firstLayout(r.Share))
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +92,12 @@ func (w *Writer) Write(b *vector.Batch, partitions []uint32) error {
 	if partitions == nil {
 		partitions = vector.Zeroed[uint32](w.arena, b.Len)
 	}
+	if err := w.fitLayout(); err != nil {
+		return err
+	}
+	if w.dealsRows() {
+		return w.dealOut(partitions[:b.Len])
+	}
 	addrs := vector.Alloc[rows.Addr](w.arena, b.Len)
 	for done := 0; done < b.Len; {
 		end, err := w.place(addrs, partitions, done)
@@ -108,7 +115,7 @@ func (w *Writer) Write(b *vector.Batch, partitions []uint32) error {
 // rows at a time as stay in the first-level cache, and asks for the next ones' memory meanwhile.
 func (w *Writer) scatter(addrs []rows.Addr, from int) {
 	const cacheLine, tileLines, maxRowLines = 64, 256, 8
-	size := w.store.layout.Width()
+	size := w.shard.layout.Width()
 	if sizes := w.prepared.Sizes; sizes != nil && from < len(addrs) {
 		size = sizes[from]
 	}
@@ -127,7 +134,7 @@ func (w *Writer) scatter(addrs []rows.Addr, from int) {
 // place finds room for the rows from the given one on, and returns where it stopped: at the
 // end, or when so many pages are full that they should be handed over.
 func (w *Writer) place(addrs []rows.Addr, partitions []uint32, i int) (int, error) {
-	size := w.store.layout.Width()
+	size := w.shard.layout.Width()
 	for w.fullBytes < vector.BatchBytes {
 		if sizes := w.prepared.Sizes; sizes == nil {
 			i += placeFixed(addrs[i:], partitions[i:], w.cursors, rows.Addr(size))
@@ -208,10 +215,18 @@ func (w *Writer) closePage(partition int) {
 	}
 	data := open.data[:c.next-rows.AddrOf(open.data)]
 	if !w.store.layout.HasText() {
-		open.rows = int32(len(data) / w.store.layout.Width())
+		open.rows = int32(len(data) / w.shard.layout.Width())
 	}
 	w.full, w.fullBytes = append(w.full, fullPage{partition, data, open.rows}), w.fullBytes+cap(data)
 	*open, c.end = openPage{turns: open.turns}, c.next
+}
+
+// closePages hands all open pages to the shard.
+func (w *Writer) closePages() {
+	for partition := range w.open {
+		w.closePage(partition)
+	}
+	w.handOver()
 }
 
 func (w *Writer) handOver() {
@@ -223,20 +238,14 @@ func (w *Writer) handOver() {
 
 // Spill moves all rows written so far to disk.
 func (w *Writer) Spill() error {
-	for partition := range w.open {
-		w.closePage(partition)
-	}
-	w.handOver()
+	w.closePages()
 	_, err := w.shard.spill(math.MaxInt64)
 	return err
 }
 
 // Close hands the open pages to the store, which owns them from then on. Call it after errors too. It can be called again.
 func (w *Writer) Close() {
-	for partition := range w.open {
-		w.closePage(partition)
-	}
-	w.handOver()
+	w.closePages()
 	w.account.Release(int64(len(w.open)) * openOverhead)
 	w.open, w.cursors = nil, nil
 
