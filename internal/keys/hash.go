@@ -5,6 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -18,15 +19,29 @@ const nullWord = 0x2545F4914F6CDD1D
 func Hash(a *vector.Arena, columns []*vector.Vector, n int, seed uint64) []uint64 {
 	hashes := vector.Fill(vector.Alloc[uint64](a, n), Mix(seed+nullWord))
 	for _, v := range columns {
-		if v.Type.Layout() == types.BytesLayout {
-			combine(hashes, textWords(a, v, seed), v.Nulls)
-			continue
-		}
-		for part := range WordCount(v.Type) {
-			combine(hashes, Word(a, v, part), v.Nulls)
-		}
+		combine(hashes, hashedWords(a, v, seed), v.Nulls)
 	}
 	return hashes
+}
+
+// hashedWords returns a word for each value: the value itself if that is one word, and else a hash of it.
+func hashedWords(a *vector.Arena, v *vector.Vector, seed uint64) []int64 {
+	switch v.Type.Layout() {
+	case types.BytesLayout:
+		return textWords(a, v, seed)
+	case types.Int128Layout:
+		return foldWide(vector.Alloc[int64](a, v.Len), vector.Values[decimal.Int128](vector.Flatten(a, v)), Mix(seed+nullWord))
+	}
+	return Word(a, v, 0)
+}
+
+//go:noinline
+func foldWide(words []int64, values []decimal.Int128, start uint64) []int64 {
+	values = values[:len(words)]
+	for i, value := range values {
+		words[i] = int64(Mix(start+uint64(value.Hi)) + value.Lo)
+	}
+	return words
 }
 
 // Mix scrambles a word so that every bit of the result depends on all of it. No two words give the same result.
@@ -45,8 +60,8 @@ func Partition(hash uint64, count int) int {
 // Partitions returns the partition of each row's Hash.
 func Partitions(a *vector.Arena, columns []*vector.Vector, n int, seed uint64, count int) []uint32 {
 	partitions := vector.Alloc[uint32](a, n)
-	if len(columns) == 1 && WordCount(columns[0].Type) == 1 && columns[0].Nulls == nil {
-		partitionWords(partitions, Word(a, columns[0], 0), Mix(seed+nullWord), count)
+	if len(columns) == 1 && columns[0].Nulls == nil {
+		partitionWords(partitions, hashedWords(a, columns[0], seed), Mix(seed+nullWord), count)
 		return partitions
 	}
 	for i, hash := range Hash(a, columns, n, seed) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -77,5 +78,23 @@ func TestAPartitionSplitsEvenlyUnderAnotherSeed(t *testing.T) {
 	}
 	if least, most := slices.Min(cells[:]), slices.Max(cells[:]); least < 850 || most > 1150 {
 		t.Errorf("cells have %d to %d rows, want about 1000", least, most)
+	}
+}
+
+// A warehouse keeps sketches of these hashes, so a change to one is a change of its format.
+func TestHashesStayAsTheyAre(t *testing.T) {
+	for _, test := range []struct {
+		typ   types.Type
+		value types.Value
+		want  uint64
+	}{
+		{types.Of(types.Long), types.Value{Int: -7}, 0xFF5995C0DEDEF876},
+		{types.Of(types.Double), types.Value{Float: 1.5}, 0x5E390DAED843D163},
+		{types.DecimalOf(38, 0), types.Value{Wide: decimal.Int128{Lo: 1, Hi: 2}}, 0x995861EE1EAC9BD1},
+		{types.Of(types.String), types.Value{Str: "dovetail"}, 0x9730CB99BFA762E2},
+	} {
+		if got := Hash(newArena(), []*vector.Vector{vector.FromValues(test.typ, test.value)}, 1, 7)[0]; got != test.want {
+			t.Errorf("%s: got %#X, want %#X", test.typ, got, test.want)
+		}
 	}
 }

@@ -78,8 +78,16 @@ func WideWord(value decimal.Int128, part int) int64 {
 	return int64(value.Lo) ^ math.MinInt64
 }
 
+//go:noinline
 func wideWords(words []int64, values []decimal.Int128, part int) {
-	for i, value := range values {
-		words[i] = WideWord(value, part)
+	words = words[:len(values)]
+	if part == 0 {
+		for i := range values {
+			words[i] = WideWord(values[i], 0)
+		}
+		return
+	}
+	for i := range values {
+		words[i] = WideWord(values[i], 1)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Collect copies the rows, which have about the usual size, one after another into the room, and points addrs at the copies.
 func (l *Layout) Collect(room []byte, addrs []Addr, usual int) {
-	const tile = 16 // rows that are asked for while those before them are copied
+	const tile = 48 // rows that are asked for while those before them are copied
 	prefetchRows(addrs[:min(tile, len(addrs))], usual)
 	for from := 0; from < len(addrs); from += tile {
 		to := min(from+tile, len(addrs))
@@ -51,17 +51,28 @@ func (l *Layout) Gather(out *vector.Vector, first, column int, addrs []Addr) {
 	case types.Int128Layout:
 		gather(vector.Values[decimal.Int128](out)[first:], addrs, f.offset)
 	default:
-		texts := vector.Values[string](out)[first:][:len(addrs)]
-		for i, row := range addrs {
-			texts[i] = l.Text(row, column)
+		gatherTexts(vector.Values[string](out)[first:], addrs, uint32(l.width), f.startAt, f.offset)
+	}
+}
+
+//go:noinline
+func gatherTexts(texts []string, addrs []Addr, start uint32, startAt, endAt uintptr) {
+	texts = texts[:len(addrs)]
+	for i, row := range addrs {
+		if startAt != none {
+			start = *at[uint32](row, startAt)
 		}
+		texts[i] = textBetween(row, start, *at[uint32](row, endAt))
 	}
 }
 
 // Text returns a string column of the row, without copying it. A NULL is empty.
 func (l *Layout) Text(row Addr, column int) string {
 	f := &l.fields[column]
-	start, end := l.textStart(row, f), *at[uint32](row, f.offset)
+	return textBetween(row, l.textStart(row, f), *at[uint32](row, f.offset))
+}
+
+func textBetween(row Addr, start, end uint32) string {
 	if start == end {
 		return "" // The address could be one past the block.
 	}

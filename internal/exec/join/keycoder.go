@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/keys"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -151,11 +152,13 @@ func markUnequal(a *vector.Arena, unequal []bool, xs, ys []*vector.Vector) {
 		if hasNulls {
 			differs = vector.Zeroed[bool](a, len(unequal))
 		}
-		if x.Type.Layout() == types.BytesLayout {
+		switch x.Type.Layout() {
+		case types.BytesLayout:
 			markDifferent(differs, vector.Values[string](vector.Flatten(a, x)), vector.Values[string](vector.Flatten(a, y)))
-		}
-		for part := range keys.WordCount(x.Type) {
-			markDifferent(differs, keys.Word(a, x, part), keys.Word(a, y, part))
+		case types.Int128Layout:
+			markDifferent(differs, vector.Values[decimal.Int128](vector.Flatten(a, x)), vector.Values[decimal.Int128](vector.Flatten(a, y)))
+		default:
+			markDifferent(differs, keys.Word(a, x, 0), keys.Word(a, y, 0))
 		}
 		if hasNulls {
 			for i := range unequal {
@@ -165,7 +168,7 @@ func markUnequal(a *vector.Arena, unequal []bool, xs, ys []*vector.Vector) {
 	}
 }
 
-func markDifferent[T int64 | string](differs []bool, xs, ys []T) {
+func markDifferent[T int64 | decimal.Int128 | string](differs []bool, xs, ys []T) {
 	differs, ys = differs[:len(xs)], ys[:len(xs)]
 	for i, x := range xs {
 		if x != ys[i] {

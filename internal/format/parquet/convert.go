@@ -102,20 +102,22 @@ func fromBigEndian(t types.Type) conversion {
 	if t.Layout() == types.Int64Layout {
 		return narrowFromBigEndian
 	}
-	return func(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
-		out := vector.Alloc[decimal.Int128](a, v.Len)
-		for i, b := range vector.Values[string](v) {
-			switch b = trimSign(b, 16); {
-			case len(b) <= 8:
-				out[i] = decimal.FromInt64(bigEndian(b))
-			case len(b) <= 16:
-				out[i] = decimal.Int128{Lo: uint64(bigEndian(b[len(b)-8:])), Hi: bigEndian(b[:8]) >> (8 * (16 - len(b)))}
-			default:
-				return nil, errDecimalRange
-			}
+	return func(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) { return wideFromBigEndian(a, v, t) }
+}
+
+func wideFromBigEndian(a *vector.Arena, v *vector.Vector, t types.Type) (*vector.Vector, error) {
+	out := vector.Alloc[decimal.Int128](a, v.Len)
+	for i, b := range vector.Values[string](v) {
+		switch b = trimSign(b, 16); {
+		case len(b) <= 8:
+			out[i] = decimal.FromInt64(bigEndian(b))
+		case len(b) <= 16:
+			out[i] = decimal.Int128{Lo: bigEndian64(b[len(b)-8:]), Hi: int64(bigEndian64(b)) >> (8 * (16 - len(b)) & 63)}
+		default:
+			return nil, errDecimalRange
 		}
-		return vector.Wrap(a, t, out, nil), nil
 	}
+	return vector.Wrap(a, t, out, nil), nil
 }
 
 func narrowFromBigEndian(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
@@ -148,9 +150,9 @@ func bigEndian(b string) (x int64) {
 	return x >> (64 - 8*len(b))
 }
 
-func bigEndian32(b string) uint32 {
-	return uint32(b[3]) | uint32(b[2])<<8 | uint32(b[1])<<16 | uint32(b[0])<<24
-}
+func bigEndian32(b string) uint32 { return binary.BigEndian.Uint32([]byte(b[:4])) }
+
+func bigEndian64(b string) uint64 { return binary.BigEndian.Uint64([]byte(b[:8])) }
 
 func rebaseDays(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
 	out := vector.Alloc[int32](a, v.Len)
