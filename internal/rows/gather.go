@@ -79,7 +79,7 @@ func textBetween(row Addr, start, end uint32) string {
 	return unsafe.String(at[byte](row, uintptr(start)), end-start)
 }
 
-// GatherNulls sets the NULL flags of a nullable column of the rows.
+// GatherNulls sets the NULL flags of a column of the rows. One with no null bit has none.
 func (l *Layout) GatherNulls(nulls []bool, column int, addrs []Addr) {
 	offset, mask := l.fields[column].nullAt, l.fields[column].nullMask
 	nulls = nulls[:len(addrs)]

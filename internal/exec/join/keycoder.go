@@ -65,7 +65,8 @@ func (c *keyCoder) choose(a *vector.Arena, t *table, columns []int) error {
 // isIdentity reports whether the key is one word that needs no coding.
 func (c *keyCoder) isIdentity() bool { return !c.hashed && len(c.digits) == 1 && !c.nullSafe[0] }
 
-// measure finds the digit's range. If it is the whole key, a range too wide to index an array is of no use, and counts as all words.
+// measure finds the digit's range. If it is the whole key, only a bitmap and a direct table need that.
+// A bitmap takes the wider range of the two, so any past it counts as all words.
 func (d *digit) measure(a *vector.Arena, column *vector.Vector, isWholeKey bool) error {
 	lowest, highest := int64(math.MaxInt64), int64(math.MinInt64)
 	for from := 1; from < column.Len; from += vector.BatchRows {

@@ -5,10 +5,10 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// Each visit to a row among many partitions misses the first-level cache and its table of pages. So
-// narrow rows are put together side by side, and then dealt out whole, with one visit each.
+// Each visit to a row among many partitions misses the first-level cache, and often the TLB. So
+// short rows are put together side by side, and then dealt out whole, with one visit each.
 const (
-	// dealtBytes is moved for a row, or half of it, so it is the widest row, and what a page must have left.
+	// dealtBytes is the widest such row. Any may be moved as that many bytes, so a page must have them left.
 	dealtBytes = 32
 	// stagedRows stay in the first-level cache.
 	stagedRows = 512

@@ -2,8 +2,13 @@ package shuffle
 
 import "github.com/dovetail/dovetail/internal/rows"
 
-// maxWidenings bounds the shards of a writer, as the rows of a shard have one layout.
-const maxWidenings = 4
+const (
+	// Each widening costs every writer a new shard. The last of maxWidenings goes to whole rows.
+	maxWidenings = 5
+	// shardShare is the part of a writer's share that those may take. It is small because a shard's chains
+	// cannot spill and last as long as the store, so those of a query's many stores add up.
+	shardShare = 64
+)
 
 // KeepNarrow lets writers lay rows out as narrowly as their values allow. Sizes still count whole rows.
 // The store cannot be held or exported then.
@@ -17,7 +22,7 @@ func (s *Store) KeepNarrow() {
 func (s *Store) firstLayout(share int64) *rows.Layout {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.narrow == nil || (maxWidenings+1)*chainOverhead*int64(s.partitions) > share/4 {
+	if s.narrow == nil || maxWidenings*chainOverhead*int64(s.partitions) > share/shardShare {
 		return s.layout
 	}
 	return s.narrow
@@ -28,7 +33,7 @@ func (s *Store) widenFor(p *rows.Prepared) *rows.Layout {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if wider := s.narrow.WidenedFor(p); wider != s.narrow {
-		if s.narrow, s.widenings = wider, s.widenings+1; s.widenings > maxWidenings {
+		if s.narrow, s.widenings = wider, s.widenings+1; s.widenings == maxWidenings {
 			s.narrow = s.layout
 		}
 	}

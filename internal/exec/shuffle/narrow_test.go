@@ -41,7 +41,7 @@ func TestNarrowRowsWidenAsTheirValuesDo(t *testing.T) {
 			columns = append(columns, expr.Column{Type: columnTypes[i], Nullable: true})
 		}
 		budget, partitions := memory.NewBudget(1<<30), []int{3, minDealtPartitions}[seed%2]
-		r := exec.Resources{Account: budget.NewAccount("a worker"), Share: 1 << 20, BatchRows: 50}
+		r := exec.Resources{Account: budget.NewAccount("a worker"), Share: 2 << 20, BatchRows: 50}
 		store := NewStore(columns, partitions, budget.NewAccount("the store"), spill.NewSpace(&spilltest.Disk{}))
 		store.KeepNarrow()
 		w, err := store.NewWriter(r)
@@ -75,12 +75,21 @@ func TestNarrowRowsWidenAsTheirValuesDo(t *testing.T) {
 			return err
 		}))
 		vectortest.RequireRows(t, got, slices.Concat(want...))
-		if size := store.Total(); size.Bytes != size.Rows*int64(store.layout.Width()) || len(store.shards) > maxWidenings+2 || store.Hold() != nil {
+		if size := store.Total(); size.Bytes != size.Rows*int64(store.layout.Width()) || len(store.shards) > maxWidenings+1 || store.Hold() != nil {
 			t.Errorf("seed %d: the store counts %v in %d shards, or can be held", seed, size, len(store.shards))
 		}
 		store.Close()
 		r.Account.Close()
 		budget.Trim()
+	}
+}
+
+func TestRowsStayWholeWhereWideningWouldCostMuchOfTheShare(t *testing.T) {
+	f := workload{limit: 64 << 20, partitions: 13_000, writers: 1, rows: 10, batchRows: 10}.start(t, &spilltest.Disk{})
+	f.store.KeepNarrow()
+	must(t, f.write(0))
+	if f.store.shards[0].layout != f.store.layout {
+		t.Error("the rows are narrow")
 	}
 }
 

@@ -39,7 +39,7 @@ type Store struct {
 	widenings int
 }
 
-// A Size is how much a part of a store holds.
+// A Size is how much a part of a store holds, with narrow rows counted as whole ones.
 type Size struct {
 	Rows, Bytes int64
 }
@@ -60,7 +60,7 @@ func NewStore(columns []expr.Column, partitions int, account *memory.Account, sp
 // Columns returns the columns of the rows.
 func (s *Store) Columns() []expr.Column { return s.columns }
 
-// Layout returns how the rows lie in memory.
+// Layout returns that of whole rows, which is how those of a store that is held lie in memory.
 func (s *Store) Layout() *rows.Layout { return s.layout }
 
 // Partitions returns the number of partitions.

@@ -236,7 +236,7 @@ func (w *Writer) handOver() {
 	}
 }
 
-// Spill moves all rows written so far to disk.
+// Spill moves all rows written so far to disk, in a store that does not keep them narrow.
 func (w *Writer) Spill() error {
 	w.closePages()
 	_, err := w.shard.spill(math.MaxInt64)

@@ -27,7 +27,7 @@ func decodeSnappyBlock(dst, src []byte) error {
 	}
 }
 
-// expand is expandPortably with no branch on the kind of element. It stops further from the ends.
+// expand does the work of expandPortably with no branch on the kind of element, and may stop at other places.
 func expand(out, in []byte, from, to int) (newFrom, newTo int) {
 	return expandByTable(out, in, from, to, &tagMeanings)
 }
