@@ -32,7 +32,7 @@ func TestWordsAndHashesAgreeWithCompare(t *testing.T) {
 			partitions := Partitions(a, []*vector.Vector{vectortest.Vector(rng, typ, present(values))}, len(present(values)), 7, 1000)
 			for i, x := range values {
 				if !x.Null {
-					if int(partitions[0]) != Partition(hashes[i], 1000) {
+					if int(partitions[0]) != Partition(hashes[i]>>32<<32, 1000) {
 						t.Fatalf("%s: %v has another partition where there is no NULL", typ, x)
 					}
 					partitions = partitions[1:]
@@ -53,6 +53,20 @@ func TestWordsAndHashesAgreeWithCompare(t *testing.T) {
 
 func present(values []types.Value) []types.Value {
 	return slices.DeleteFunc(slices.Clone(values), func(v types.Value) bool { return v.Null })
+}
+
+func TestTheWordsOfAKeyCannotTradePlaces(t *testing.T) {
+	var smalls []int64
+	var wides []decimal.Int128
+	for i := range int64(27) {
+		smalls, wides = append(smalls, i%3), append(wides, decimal.Int128{Hi: i / 3 % 3, Lo: uint64(i / 9)})
+	}
+	small, wide := vector.Of(types.Of(types.Long), smalls, nil), vector.Of(types.DecimalOf(38, 0), wides, nil)
+	for _, columns := range [][]*vector.Vector{{small, wide}, {wide, small}} {
+		if hashes := slices.Sorted(slices.Values(Hash(newArena(), columns, 27, 7))); len(slices.Compact(hashes)) != 27 {
+			t.Errorf("keys that start with %s share hashes", columns[0].Type)
+		}
+	}
 }
 
 func TestOneZeroAndOneNaN(t *testing.T) {
@@ -90,7 +104,7 @@ func TestHashesStayAsTheyAre(t *testing.T) {
 	}{
 		{types.Of(types.Long), types.Value{Int: -7}, 0xFF5995C0DEDEF876},
 		{types.Of(types.Double), types.Value{Float: 1.5}, 0x5E390DAED843D163},
-		{types.DecimalOf(38, 0), types.Value{Wide: decimal.Int128{Lo: 1, Hi: 2}}, 0x995861EE1EAC9BD1},
+		{types.DecimalOf(38, 0), types.Value{Wide: decimal.Int128{Lo: 1, Hi: 2}}, 0xB34E9159B39F0671},
 		{types.Of(types.String), types.Value{Str: "dovetail"}, 0x9730CB99BFA762E2},
 	} {
 		if got := Hash(newArena(), []*vector.Vector{vector.FromValues(test.typ, test.value)}, 1, 7)[0]; got != test.want {
