@@ -73,10 +73,9 @@ func (l *Layout) Text(row Addr, column int) string {
 }
 
 func textBetween(row Addr, start, end uint32) string {
-	if start == end {
-		return "" // The address could be one past the block.
-	}
-	return unsafe.String(at[byte](row, uintptr(start)), end-start)
+	length := end - start
+	// An empty text points at the row, as its own place could be one past the block.
+	return unsafe.String(at[byte](row, uintptr(start)&-uintptr(vector.Bit(length != 0))), length)
 }
 
 // GatherNulls sets the NULL flags of a column of the rows. One with no null bit has none.

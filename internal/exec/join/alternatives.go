@@ -94,7 +94,7 @@ func (x *hashIndex) dropEqual(a *vector.Arena, compared []*vector.Vector, run pa
 	for i, key := range x.keys(compared) {
 		columns[i] = vector.Take(a, key, run.probe)
 	}
-	kept := vector.Where(a, vector.Either(a, x.differFrom(a, columns, run.table), strictNulls(a, columns, x.coder.nullSafe)), true)
+	kept := vector.Where(a, vector.Either(a, x.differFrom(a, columns, run.table, nil), strictNulls(a, columns, x.coder.nullSafe)), true)
 	run.probe = vector.Gather(vector.Alloc[uint32](a, len(kept)), run.probe, kept)
 	run.table = vector.Gather(vector.Alloc[uint32](a, len(kept)), run.table, kept)
 	return run

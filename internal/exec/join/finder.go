@@ -90,6 +90,7 @@ type walker struct {
 	lookup  func(a *vector.Arena, compared []*vector.Vector, rows int) []uint32
 	account *memory.Account
 	limit   int
+	sighted *sighted // by lookup, or nil
 
 	need   need
 	heads  []uint32 // for each probe row, the next table row to pair it with

@@ -134,7 +134,7 @@ func (x *hashIndex) hasMixedChain(ctx context.Context, arenas []*vector.Arena) (
 	var mixed atomic.Bool
 	err := x.table.eachChunk(ctx, arenas, func(a *vector.Arena, from, to int) {
 		next := x.chains.next[from:to]
-		for i, unequal := range x.differFrom(a, x.keys(x.table.comparedVectors(a, from, to)), next) {
+		for i, unequal := range x.differFrom(a, x.keys(x.table.comparedVectors(a, from, to)), next, nil) {
 			if unequal && next[i] != 0 {
 				mixed.Store(true)
 			}
@@ -144,14 +144,14 @@ func (x *hashIndex) hasMixedChain(ctx context.Context, arenas []*vector.Arena) (
 }
 
 // differFrom flags the keys that are not those of the given table rows.
-func (x *hashIndex) differFrom(a *vector.Arena, columns []*vector.Vector, rows []uint32) []bool {
+func (x *hashIndex) differFrom(a *vector.Arena, columns []*vector.Vector, rows []uint32, s *sighted) []bool {
 	unequal := vector.Zeroed[bool](a, len(rows))
-	markUnequal(a, unequal, x.table.take(a, x.columns(), rows), columns)
+	markUnequal(a, unequal, x.table.take(a, x.columns(), rows, s), columns)
 	return unequal
 }
 
-// lookup returns the first row of the table with each key, or 0.
-func (x *hashIndex) lookup(a *vector.Arena, columns []*vector.Vector) []uint32 {
+// lookup returns the first row of the table with each key, or 0. It notes in s, unless that is nil, the rows that it fetched.
+func (x *hashIndex) lookup(a *vector.Arena, columns []*vector.Vector, s *sighted) []uint32 {
 	words, hopeless := x.coder.encode(a, columns)
 	var heads []uint32
 	switch {
@@ -160,24 +160,24 @@ func (x *hashIndex) lookup(a *vector.Arena, columns []*vector.Vector) []uint32 {
 	case !x.coder.hashed:
 		heads = x.slots.find(a, words)
 	case x.slots.tagMask == 0:
-		heads = x.findByHash(a, columns, words)
+		heads = x.findByHash(a, columns, words, s)
 	default:
-		heads = x.findByTag(a, columns, words)
+		heads = x.findByTag(a, columns, words, s)
 	}
 	dropFlagged(heads, hopeless)
 	return heads
 }
 
-func (x *hashIndex) findByHash(a *vector.Arena, columns []*vector.Vector, hashes []int64) []uint32 {
+func (x *hashIndex) findByHash(a *vector.Arena, columns []*vector.Vector, hashes []int64, s *sighted) []uint32 {
 	heads := x.slots.find(a, hashes)
-	dropFlagged(heads, x.differFrom(a, columns, heads))
+	dropFlagged(heads, x.differFrom(a, columns, heads, s))
 	return heads
 }
 
 // findByTag goes from a tag straight to comparing keys, and looks at whole hashes only for the few rows that it misled.
-func (x *hashIndex) findByTag(a *vector.Arena, columns []*vector.Vector, hashes []int64) []uint32 {
+func (x *hashIndex) findByTag(a *vector.Arena, columns []*vector.Vector, hashes []int64, s *sighted) []uint32 {
 	heads := x.slots.findByTag(a, hashes)
-	isMisled := x.differFrom(a, columns, heads)
+	isMisled := x.differFrom(a, columns, heads, s)
 	for i, head := range heads {
 		isMisled[i] = vector.Bit(isMisled[i])&vector.Bit(head != 0) != 0
 	}
@@ -189,7 +189,7 @@ func (x *hashIndex) findByTag(a *vector.Arena, columns []*vector.Vector, hashes 
 	for i, column := range columns {
 		keys[i] = vector.Take(a, column, misled)
 	}
-	for i, head := range x.findByHash(a, keys, vector.Gather(vector.Alloc[int64](a, len(misled)), hashes, misled)) {
+	for i, head := range x.findByHash(a, keys, vector.Gather(vector.Alloc[int64](a, len(misled)), hashes, misled), nil) {
 		heads[misled[i]] = head
 	}
 	return heads
@@ -204,7 +204,7 @@ func dropFlagged(heads []uint32, flags []bool) {
 
 func (x *hashIndex) newFinder(r exec.Resources) finder {
 	prober := &hashProber{index: x}
-	return &walker{chains: &x.chains, lookup: prober.lookup, account: r.Account, limit: r.BatchRows}
+	return &walker{chains: &x.chains, lookup: prober.lookup, sighted: &prober.sighted, account: r.Account, limit: r.BatchRows}
 }
 
 func (x *hashIndex) describe() string {
@@ -233,23 +233,25 @@ type hashProber struct {
 	builds  int
 	reuse   vector.Reuse
 	byEntry []uint32
+	sighted sighted
 }
 
 func (p *hashProber) lookup(a *vector.Arena, compared []*vector.Vector, rows int) []uint32 {
 	x, columns := p.index, p.index.keys(compared)
 	key := columns[0]
+	p.sighted = sighted{}
 	if p.builds != x.builds {
 		p.builds, p.reuse = x.builds, vector.Reuse{}
 	}
 	if len(x.coder.nullSafe) > 1 || x.coder.nullSafe[0] && key.Nulls != nil {
-		return x.lookup(a, columns)
+		return x.lookup(a, columns, &p.sighted)
 	}
 	byCode, fresh := p.reuse.Observe(key)
 	if !byCode {
-		return x.lookup(a, columns)
+		return x.lookup(a, columns, &p.sighted)
 	}
 	if fresh {
-		p.byEntry = append(p.byEntry[:0], x.lookup(a, []*vector.Vector{key.Dict.Values})...)
+		p.byEntry = append(p.byEntry[:0], x.lookup(a, []*vector.Vector{key.Dict.Values}, nil)...)
 	}
 	heads := vector.Gather(vector.Alloc[uint32](a, rows), p.byEntry, key.Codes)
 	dropFlagged(heads, key.Nulls)

@@ -66,6 +66,40 @@ func (p *inPlace) locate(a *vector.Arena, picks []uint32) []rows.Addr {
 	return addrs
 }
 
+// sighted is the table row whose key was compared with each probe row's, and where locate put it.
+// It lasts as long as the probe batch.
+type sighted struct {
+	picks []uint32
+	addrs []rows.Addr
+}
+
+// relocate is locate for the table rows of pairs. It fetches none again if nearly all were sighted.
+// Nil probe rows are all of them.
+func (p *inPlace) relocate(a *vector.Arena, s *sighted, probe, picks []uint32) []rows.Addr {
+	const sightedPerMiss = 8
+	if s == nil || s.addrs == nil {
+		return p.locate(a, picks)
+	}
+	seen, addrs := s.picks, vector.Alloc[rows.Addr](a, len(picks))
+	if probe == nil {
+		copy(addrs, s.addrs)
+	} else {
+		seen = vector.Gather(vector.Alloc[uint32](a, len(picks)), s.picks, probe)
+		vector.Gather(addrs, s.addrs, probe)
+	}
+	misses := 0
+	for i, row := range picks {
+		if row == seen[i] {
+			continue
+		}
+		if misses++; misses*sightedPerMiss > len(picks) {
+			return p.locate(a, picks)
+		}
+		addrs[i] = p.addrs[row]
+	}
+	return addrs
+}
+
 // column returns a column of the rows. Missing flags those that are the table's row 0.
 func (p *inPlace) column(a *vector.Arena, column int, addrs []rows.Addr, missing []bool) *vector.Vector {
 	v := p.store.Layout().Column(a, column, addrs, p.store.HasNulls()[column])

@@ -43,6 +43,9 @@ func newJoiner(r exec.Resources, spec *Spec, t *table, tableSide int, f finder) 
 		spec: spec, table: t, finder: f, compared: compared, output: newOutput(r, spec, t, tableSide),
 		account: r.Account, batchArena: r.NewArena(), runArena: r.NewArena(),
 	}
+	if w, ok := f.(*walker); ok {
+		j.output.sighted = w.sighted
+	}
 	if spec.Condition != nil {
 		j.condition, err = expr.CompileFilter(spec.Condition, slices.Concat(spec.Sides[0].Columns, spec.Sides[1].Columns), r.Env)
 	}

@@ -20,13 +20,16 @@ type output struct {
 	// coded makes the table's columns leave as codes into it, which pays if it lasts for many batches.
 	coded bool
 
-	lazy      []gathered
-	addrs     []rows.Addr          // of their rows, once a column that is left in place has needed them
-	blanks    []*vector.Dictionary // a NULL for each column of the probe side
-	probeText []int                // the probe side's columns that are strings
+	lazy       []gathered
+	arePairs   bool // their rows pair with those of pairedWith
+	pairedWith []uint32
+	addrs      []rows.Addr          // of their rows, once a column that is left in place has needed them
+	blanks     []*vector.Dictionary // a NULL for each column of the probe side
+	probeText  []int                // the probe side's columns that are strings
 
 	probe        *vector.Batch
 	probeArena   *vector.Arena
+	sighted      *sighted
 	probeLengths []int // the text in each probe row, once measured
 }
 
@@ -142,6 +145,7 @@ func (o *output) withMark(b *vector.Batch, marks []bool) *vector.Batch {
 
 func (o *output) pairBatch(probe, table []uint32, missing []bool) *vector.Batch {
 	b, probeColumns := o.newPairBatch(table, missing)
+	o.arePairs, o.pairedWith = true, probe
 	for i, column := range o.probe.Columns {
 		if probeColumns[i] = column; probe != nil {
 			probeColumns[i] = vector.Select(o.arena, column, probe)
@@ -159,7 +163,7 @@ func (o *output) newPairBatch(rows []uint32, missing []bool) (b *vector.Batch, p
 }
 
 func (o *output) gather(columns []vector.Column, rows []uint32, missing []bool) {
-	o.addrs = nil
+	o.addrs, o.arePairs = nil, false
 	for i := range columns {
 		o.lazy[i] = gathered{output: o, column: i, rows: rows, missing: missing}
 		columns[i] = &o.lazy[i]
@@ -181,7 +185,9 @@ func (g *gathered) Load() (*vector.Vector, error) {
 	}
 	o := g.output
 	if o.table.columns[g.column].left {
-		if o.addrs == nil {
+		if o.addrs == nil && o.arePairs {
+			o.addrs = o.table.inPlace.relocate(o.arena, o.sighted, o.pairedWith, g.rows)
+		} else if o.addrs == nil {
 			o.addrs = o.table.inPlace.locate(o.arena, g.rows)
 		}
 		g.loaded = o.table.inPlace.column(o.arena, g.column, o.addrs, g.missing)

@@ -191,7 +191,7 @@ func sortFunc[T any](ctx context.Context, items []T, compare func(a, b T) int) e
 func (x *rangeIndex) encode(a *vector.Arena, compared []*vector.Vector) (groups []uint32, words [2][]int64) {
 	rows := compared[0].Len
 	if x.groups != nil {
-		groups = x.groups.lookup(a, x.groups.keys(compared))
+		groups = x.groups.lookup(a, x.groups.keys(compared), nil)
 	} else {
 		groups = vector.Fill(vector.Alloc[uint32](a, rows), 1)
 	}

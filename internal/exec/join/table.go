@@ -141,8 +141,8 @@ func (t *table) comparedVectors(a *vector.Arena, from, to int) []*vector.Vector 
 	return vectors
 }
 
-// take returns some rows of some columns.
-func (t *table) take(a *vector.Arena, columns []int, picks []uint32) []*vector.Vector {
+// take returns some rows of some columns. It notes in s, unless that is nil, those that it has to locate.
+func (t *table) take(a *vector.Arena, columns []int, picks []uint32, s *sighted) []*vector.Vector {
 	var addrs []rows.Addr
 	vectors := make([]*vector.Vector, len(columns))
 	for i, column := range columns {
@@ -154,6 +154,9 @@ func (t *table) take(a *vector.Arena, columns []int, picks []uint32) []*vector.V
 			addrs = t.inPlace.locate(a, picks)
 		}
 		vectors[i] = t.inPlace.column(a, column, addrs, nil)
+	}
+	if s != nil && addrs != nil {
+		s.picks, s.addrs = append(vector.Alloc[uint32](a, len(picks))[:0], picks...), addrs
 	}
 	return vectors
 }

@@ -17,8 +17,8 @@ const (
 	minPageBytes = 512
 	maxPageBytes = 32 << 10
 	// Pages start at firstPageBytes and grow with their partition, so that the last, half empty, is a small part of it.
-	firstPageBytes = 4 << 10
-	pagesPerGrowth = 4
+	firstPageBytes = 8 << 10
+	pagesPerGrowth = 8
 	// Pages of several sizes leave holes as they spill, which a budget below this has no room for.
 	minGrowthBudget = 512 << 20
 )
