@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/exec/join"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/exec/sort"
 	"github.com/dovetail/dovetail/internal/physical"
@@ -67,7 +68,8 @@ func (s *storeSink) begin() error {
 		partitions = 1
 	}
 	s.store = s.execution.newStore(s.id, s.exchange, partitions)
-	if s.Exchange.Kind == physical.ByHash && s.execution.isAlone {
+	kind := s.Exchange.Kind
+	if s.execution.isAlone && (kind == physical.ByHash || kind == physical.Everywhere && !join.MayLeaveInPlace(s.store.Layout())) {
 		s.store.KeepNarrow()
 	}
 	return nil

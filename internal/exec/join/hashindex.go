@@ -52,7 +52,7 @@ const maxSeeds = 16
 
 func (x *hashIndex) build(ctx context.Context, arenas []*vector.Arena) error {
 	x.builds++
-	if err := x.coder.choose(arenas[0], x.table, x.columns()); err != nil {
+	if err := x.coder.choose(ctx, arenas, x.table, x.columns()); err != nil {
 		return err
 	}
 	if x.isBitmap = x.fitsBitmap(); x.isBitmap {

@@ -27,9 +27,11 @@ const (
 	maxCopiedRow = 512
 )
 
+// MayLeaveInPlace reports whether a table would leave rows of the layout in their store, if there were many.
+func MayLeaveInPlace(l *rows.Layout) bool { return l.Width() >= wideRowBytes || l.HasText() }
+
 func isWorthLeaving(store *shuffle.Store) bool {
-	size := store.Total()
-	return size.Bytes > cachedTableBytes && (size.Bytes >= wideRowBytes*size.Rows || store.Layout().HasText())
+	return store.Total().Bytes > cachedTableBytes && MayLeaveInPlace(store.Layout())
 }
 
 // leaveIn makes an empty table copy only what its index reads as whole columns, and no text, from a store that is held.

@@ -1,8 +1,11 @@
 package join
 
 import (
+	"context"
 	"math"
 	"math/bits"
+	"sync"
+	"sync/atomic"
 
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/keys"
@@ -35,7 +38,7 @@ type digit struct {
 }
 
 // choose picks the coding for the keys of a sealed table.
-func (c *keyCoder) choose(a *vector.Arena, t *table, columns []int) error {
+func (c *keyCoder) choose(ctx context.Context, arenas []*vector.Arena, t *table, columns []int) error {
 	c.hashed, c.digits, c.lowest = false, c.digits[:0], 0
 	for column := range c.nullSafe {
 		parts := keys.WordCount(t.columns[columns[column]].typ)
@@ -47,7 +50,7 @@ func (c *keyCoder) choose(a *vector.Arena, t *table, columns []int) error {
 	weight := uint64(1)
 	for i := 0; i < len(c.digits) && !c.hashed; i++ {
 		d := &c.digits[i]
-		if err := d.measure(a, t.vector(columns[d.column]), c.isIdentity()); err != nil {
+		if err := d.measure(ctx, arenas, t, t.vector(columns[d.column]), c.isIdentity()); err != nil {
 			return err
 		}
 		if c.isIdentity() {
@@ -67,27 +70,33 @@ func (c *keyCoder) isIdentity() bool { return !c.hashed && len(c.digits) == 1 &&
 
 // measure finds the digit's range. If it is the whole key, only a bitmap and a direct table need that.
 // A bitmap takes the wider range of the two, so any past it counts as all words.
-func (d *digit) measure(a *vector.Arena, column *vector.Vector, isWholeKey bool) error {
+func (d *digit) measure(ctx context.Context, arenas []*vector.Arena, t *table, column *vector.Vector, isWholeKey bool) error {
+	var mu sync.Mutex
+	var isTooWide atomic.Bool
 	lowest, highest := int64(math.MaxInt64), int64(math.MinInt64)
-	for from := 1; from < column.Len; from += vector.BatchRows {
-		if err := a.Reset(); err != nil {
-			return err
+	err := t.eachChunk(ctx, arenas, func(a *vector.Arena, from, to int) {
+		if isTooWide.Load() {
+			return
 		}
-		v := column.Slice(a, from, min(from+vector.BatchRows, column.Len))
+		v := column.Slice(a, from, to)
 		if v.Nulls != nil {
 			v = vector.Take(a, v, vector.Where(a, v.Nulls, false))
 		}
-		lowest, highest = widenRange(lowest, highest, keys.Word(a, v, d.part))
-		if isWholeKey && lowest < highest && uint64(highest-lowest) > maxBitsPerRow*uint64(column.Len) {
+		low, high := rangeOf(keys.Word(a, v, d.part))
+		mu.Lock()
+		defer mu.Unlock()
+		lowest, highest = min(lowest, low), max(highest, high)
+		if isWholeKey && lowest < highest && uint64(highest-lowest) > maxBitsPerRow*uint64(t.rows) {
 			lowest, highest = math.MinInt64, math.MaxInt64
-			break
+			isTooWide.Store(true)
 		}
-	}
+	})
 	d.lowest, d.highest = lowest, uint64(max(highest, lowest))-uint64(lowest)
-	return nil
+	return err
 }
 
-func widenRange(lowest, highest int64, words []int64) (int64, int64) {
+func rangeOf(words []int64) (lowest, highest int64) {
+	lowest, highest = math.MaxInt64, math.MinInt64
 	for _, word := range words {
 		lowest, highest = min(lowest, word), max(highest, word)
 	}
@@ -110,7 +119,11 @@ func (c *keyCoder) encode(a *vector.Arena, columns []*vector.Vector) (words []in
 	}
 	words = vector.Zeroed[int64](a, rows)
 	for _, d := range c.digits {
-		d.add(words, keys.Word(a, columns[d.column], d.part), columns[d.column].Nulls)
+		if v := columns[d.column]; v.Type.Layout() == types.Int32Layout {
+			addDigit(d, words, vector.Values[int32](vector.Flatten(a, v)), v.Nulls)
+		} else {
+			addDigit(d, words, keys.Word(a, v, d.part), v.Nulls)
+		}
 	}
 	return words, hopeless
 }
@@ -125,19 +138,19 @@ func strictNulls(a *vector.Arena, columns []*vector.Vector, nullSafe []bool) (nu
 	return nulls
 }
 
-// add adds the digit of each value to its word. One above the highest is the digit of all values outside
+// addDigit adds the digit of each value to its word. One above the highest is the digit of all values outside
 // the table's range, and the next is that of NULL.
-func (d digit) add(words, values []int64, nulls []bool) {
+func addDigit[T int32 | int64](d digit, words []int64, values []T, nulls []bool) {
 	words = words[:len(values)]
 	lowest, outside, weight := d.lowest, d.highest+1, d.weight
 	if nulls == nil {
 		for i, value := range values {
-			words[i] += int64(min(uint64(value-lowest), outside) * weight)
+			words[i] += int64(min(uint64(int64(value)-lowest), outside) * weight)
 		}
 		return
 	}
 	for i, value := range values {
-		offset := min(uint64(value-lowest), outside)
+		offset := min(uint64(int64(value)-lowest), outside)
 		if nulls[i] {
 			offset = outside + 1
 		}
