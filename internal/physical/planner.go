@@ -53,6 +53,8 @@ const (
 	maxAutoPartitions = 2048
 	// minPageBytes is the page that each partition should be able to have on every worker.
 	minPageBytes = 16 << 10
+	// partitionsInShare times a partition's bytes is about the memory that a worker needs to join it whole.
+	partitionsInShare = 32
 )
 
 // MaxPartitions is the most partitions that an exchange or a range may have.
@@ -87,6 +89,8 @@ func (c Config) partitions(bytes float64) int {
 		threads, most = c.Cluster.TaskThreads, max(most, bytes/float64(c.Memory/8))
 	}
 	affordable := float64(c.Memory / 4 / int64(threads) / minPageBytes)
+	// Pages of half that size cost less than splitting every partition again because its table does not fit.
+	affordable = min(max(affordable, bytes/float64(c.Memory/int64(threads)/partitionsInShare)), 2*affordable)
 	wanted := max(min(bytes/partitionBytes, most, affordable), float64(8*c.Threads))
 	return c.ShufflePartitions.Or(1 << bits.Len(uint(wanted)-1))
 }

@@ -7,7 +7,7 @@ const (
 	maxWidenings = 5
 	// shardShare is the part of a writer's share that those may take. It is small because a shard's chains
 	// cannot spill and last as long as the store, so those of a query's many stores add up.
-	shardShare = 64
+	shardShare = 32
 )
 
 // KeepNarrow lets writers lay rows out as narrowly as their values allow. Sizes still count whole rows.
