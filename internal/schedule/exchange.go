@@ -69,7 +69,7 @@ func (s *storeSink) begin() error {
 	}
 	s.store = s.execution.newStore(s.id, s.exchange, partitions)
 	kind := s.Exchange.Kind
-	if s.execution.isAlone && (kind == physical.ByHash || kind == physical.Everywhere && !join.MayLeaveInPlace(s.store.Layout())) {
+	if s.execution.isAlone() && (kind == physical.ByHash || kind == physical.Everywhere && !join.MayLeaveInPlace(s.store.Layout())) {
 		s.store.KeepNarrow()
 	}
 	return nil

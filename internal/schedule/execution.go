@@ -53,7 +53,6 @@ type Execution struct {
 	config  physical.Config
 	planner *physical.Planner // nil in a worker, which has one stage
 	remote  *remote           // nil without a cluster
-	isAlone bool              // neither a cluster's driver nor one of its tasks
 	stores  map[int]*store    // by the ID of the exchange that wrote them
 
 	elapsed    time.Duration
@@ -68,9 +67,11 @@ func New(planner *physical.Planner, place Place) *Execution {
 	if e.planner = planner; place.Cluster != nil {
 		e.remote = &remote{Cluster: place.Cluster}
 	}
-	e.isAlone = e.remote == nil
 	return e
 }
+
+// isAlone reports whether this is neither a cluster's driver nor one of its tasks.
+func (e *Execution) isAlone() bool { return e.planner != nil && e.remote == nil }
 
 func newExecution(config physical.Config, place Place) *Execution {
 	return &Execution{place: place, config: config, stores: map[int]*store{}, metrics: map[int]*profile.Metrics{}}
