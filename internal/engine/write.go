@@ -7,7 +7,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/output"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/schedule"
@@ -23,10 +22,6 @@ type layout struct {
 	isTable         bool             // its schema is kept elsewhere, and so are its statistics
 	keepsPartitions bool             // each gets a file
 	discards        bool             // a rehearsal has no use for the files
-}
-
-func (s *statement) writeDefaults() filewrite.Defaults {
-	return filewrite.Defaults{ParquetCodec: s.values.ParquetCodec, Env: s.env}
 }
 
 // writeFolder writes the rows to a path.

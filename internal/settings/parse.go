@@ -43,6 +43,14 @@ func boolean(text string) (bool, *sqlerr.Error) {
 	return strings.EqualFold(text, "true"), nil
 }
 
+func wholeNumber(text string) (int, *sqlerr.Error) {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, invalid("TYPE_MISMATCH", "a whole number")
+	}
+	return n, nil
+}
+
 func count(text string) (int, *sqlerr.Error) { return intFrom(0, text) }
 
 func countOrOff(text string) (int, *sqlerr.Error) { return intFrom(-1, text) }

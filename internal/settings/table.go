@@ -23,6 +23,8 @@ type Values struct {
 	Zone                *time.Location
 	AllowLossyKeyCast   bool
 	ParquetCodec        string // "snappy", "zstd", "gzip" or "uncompressed"
+	ParquetTimestamps   string // "timestamp_micros", "timestamp_millis" or "int96"
+	MaxRowsPerFile      int    // 0 or less is no limit
 	MergeSchema         bool
 	SubstituteVariables bool
 	BroadcastThreshold  Tunable[int64] // in bytes; -1 is off
@@ -220,6 +222,12 @@ var table = []setting{
 	{"spark.sql.parquet.compression.codec", "snappy", "snappy",
 		field(func(v *Values) *string { return &v.ParquetCodec }, codec),
 		"The compression of written Parquet: `snappy`, `zstd`, `gzip`, or `uncompressed` (also `none`)."},
+	{"spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS", "TIMESTAMP_MICROS",
+		field(func(v *Values) *string { return &v.ParquetTimestamps }, oneOf("timestamp_micros", "timestamp_millis", "int96")),
+		"How written Parquet stores a TIMESTAMP: also `TIMESTAMP_MILLIS`, or `INT96`, which is Spark's default."},
+	{"spark.sql.files.maxRecordsPerFile", "0", "0",
+		field(func(v *Values) *int { return &v.MaxRowsPerFile }, wholeNumber),
+		"The most rows of a written file, unless its writer has the option `maxRecordsPerFile`. 0 is no limit."},
 	{"spark.sql.parquet.mergeSchema", "false", "false",
 		field(func(v *Values) *bool { return &v.MergeSchema }, boolean),
 		"Take a table's columns from all of its Parquet files instead of from one."},

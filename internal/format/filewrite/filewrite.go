@@ -38,8 +38,10 @@ type Stats = parquetwrite.Stats
 
 // Defaults are what the session says, where options do not.
 type Defaults struct {
-	ParquetCodec string
-	Env          expr.Env
+	ParquetCodec      string
+	ParquetTimestamps parquetwrite.TimestampType
+	MaxRows           int // of one file; 0 or less is no limit
+	Env               expr.Env
 }
 
 // MaxRowsOption bounds the rows of a file of any format, unless it is 0 or less.
@@ -47,7 +49,7 @@ const MaxRowsOption = "maxrecordsperfile"
 
 // Choose returns a format. Its name and the options' keys are in lower case.
 func Choose(name string, options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
-	maxRows, err := strconv.Atoi(cmp.Or(options[MaxRowsOption], "0"))
+	maxRows, err := strconv.Atoi(cmp.Or(options[MaxRowsOption], strconv.Itoa(defaults.MaxRows)))
 	if err != nil {
 		return Format{}, sqlerr.New("INVALID_OPTIONS", "the option maxRecordsPerFile must be a whole number, not %q", options[MaxRowsOption])
 	}
@@ -83,7 +85,8 @@ func parquetFormat(options map[string]string, fields []types.Field, defaults Def
 	return Format{
 		Extension: codec.Extension(c) + ".parquet",
 		NewWriter: func(out storage.Writer, account *memory.Account, bufferBytes int64) (Writer, error) {
-			return parquetwrite.NewWriter(out, fields, account, parquetwrite.Options{Codec: c, BufferBytes: bufferBytes})
+			how := parquetwrite.Options{Codec: c, Timestamps: defaults.ParquetTimestamps, BufferBytes: bufferBytes}
+			return parquetwrite.NewWriter(out, fields, account, how)
 		},
 	}, cmp.Or(err, parquetwrite.CheckFields(fields))
 }

@@ -168,7 +168,7 @@ func (w *written) rewriteFooter(t *testing.T) {
 }
 
 func TestStoredAlike(t *testing.T) {
-	element := func(t types.Type) format.SchemaElement { return schemaElement(nullable("c", t)) }
+	element := func(t types.Type) format.SchemaElement { return schemaElement(nullable("c", t), "") }
 	legacy := func(t types.Type, converted deprecated.ConvertedType) format.SchemaElement {
 		e := element(t)
 		e.LogicalType, e.ConvertedType = format.LogicalType{}, thrift.New(converted)
@@ -191,7 +191,7 @@ func TestStoredAlike(t *testing.T) {
 		{element(long), timestamp, false},
 		{element(types.Of(types.TimestampNTZ)), timestamp, false},
 		{element(types.Of(types.Int)), long, false},
-		{schemaElement(types.Field{Type: long}), long, false},
+		{schemaElement(types.Field{Type: long}, ""), long, false},
 		{padded, types.DecimalOf(20, 0), false},
 	} {
 		if got := storedAlike(test.theirs, element(test.ours)); got != test.want {

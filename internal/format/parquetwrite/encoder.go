@@ -34,8 +34,13 @@ func newEncoder(space *workspace, t types.Type, element format.SchemaElement, le
 	case types.Int32Layout:
 		return newChunkEncoder(space, levels, integerKind[int32]())
 	case types.Int64Layout:
-		if element.Type.V == format.Int32 {
+		switch {
+		case element.Type.V == format.Int32:
 			return newChunkEncoder(space, levels, narrowDecimalKind())
+		case element.Type.V == format.Int96:
+			return newChunkEncoder(space, levels, int96Kind())
+		case t.Kind == types.Timestamp && space.timestamps == TimestampMillis:
+			return newChunkEncoder(space, levels, millisKind())
 		}
 		return newChunkEncoder(space, levels, integerKind[int64]())
 	case types.Int128Layout:

@@ -120,7 +120,7 @@ func (f *footer) release() {
 	f.groups, f.charged = nil, 0
 }
 
-func (f *footer) writeTo(out *file) error {
+func (f *footer) writeTo(out *file, timestamps TimestampType) error {
 	schema, err := sparkSchema(f.fields)
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (f *footer) writeTo(out *file) error {
 		KeyValues: []format.KeyValue{{Key: sparkVersionKey, Value: sparkVersion}, {Key: sparkSchemaKey, Value: schema}},
 	}
 	for _, field := range f.fields {
-		meta.Schema = appendSchema(meta.Schema, field)
+		meta.Schema = appendSchema(meta.Schema, field, timestamps)
 		for range field.Type.Leaves() {
 			meta.ColumnOrders = append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 		}

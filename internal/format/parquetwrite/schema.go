@@ -67,9 +67,9 @@ func storedParts(t types.Type) (repeated []string, parts []types.Field) {
 }
 
 // appendSchema appends the elements of a field, depth first.
-func appendSchema(schema []format.SchemaElement, field types.Field) []format.SchemaElement {
+func appendSchema(schema []format.SchemaElement, field types.Field, timestamps TimestampType) []format.SchemaElement {
 	if !field.Type.IsNested() {
-		return append(schema, schemaElement(field))
+		return append(schema, schemaElement(field, timestamps))
 	}
 	repeated, parts := storedParts(field.Type)
 	group := format.SchemaElement{Name: field.Name, RepetitionType: repetitionOf(field), NumChildren: thrift.New(int32(len(parts)))}
@@ -83,7 +83,7 @@ func appendSchema(schema []format.SchemaElement, field types.Field) []format.Sch
 	}
 	schema = append(schema, group)
 	for _, part := range parts {
-		schema = appendSchema(schema, part)
+		schema = appendSchema(schema, part, timestamps)
 	}
 	return schema
 }
@@ -96,7 +96,7 @@ func repetitionOf(field types.Field) thrift.Null[format.FieldRepetitionType] {
 }
 
 // schemaElement returns how a scalar field is stored, which is as Spark stores it.
-func schemaElement(field types.Field) format.SchemaElement {
+func schemaElement(field types.Field, timestamps TimestampType) format.SchemaElement {
 	t := field.Type
 	e := format.SchemaElement{Name: field.Name, Type: thrift.New(physicalType(t)), RepetitionType: repetitionOf(field)}
 	annotate := func(logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
@@ -115,7 +115,15 @@ func schemaElement(field types.Field) format.SchemaElement {
 	case types.Date:
 		annotate(&format.DateType{}, deprecated.Date)
 	case types.Timestamp:
-		annotate(&format.TimestampType{IsAdjustedToUTC: true, Unit: micros}, deprecated.TimestampMicros)
+		switch timestamps {
+		case TimestampInt96:
+			e.Type.Set(format.Int96)
+		case TimestampMillis:
+			millis := format.TimeUnit{Value: &format.MilliSeconds{}}
+			annotate(&format.TimestampType{IsAdjustedToUTC: true, Unit: millis}, deprecated.TimestampMillis)
+		default:
+			annotate(&format.TimestampType{IsAdjustedToUTC: true, Unit: micros}, deprecated.TimestampMicros)
+		}
 	case types.TimestampNTZ:
 		annotate(&format.TimestampType{Unit: micros}, deprecated.TimestampMicros) // The format requires both, though the older says UTC.
 	case types.Decimal:

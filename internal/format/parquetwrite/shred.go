@@ -65,7 +65,7 @@ func (s *shredder) plan(field types.Field, path []string, definition, repetition
 			part.parts = append(part.parts, s.plan(inner, slices.Concat(path, repeated), definition+uint32(len(repeated)), part.repetition))
 		}
 	} else {
-		w, element := &window{t: field.Type}, schemaElement(field)
+		w, element := &window{t: field.Type}, schemaElement(field, s.space.timestamps)
 		w.levels.repetitions.most, w.levels.definitions.most = repetition, definition
 		w.encoder = newEncoder(s.space, field.Type, element, &w.levels)
 		s.leaves, s.windows = append(s.leaves, leaf{path: path, element: element, encoder: w.encoder}), append(s.windows, w)

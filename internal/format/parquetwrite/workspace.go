@@ -29,11 +29,12 @@ const (
 // held. That leaves room for what cannot be refused: a step, the open pages, and a page before and
 // after compression, each about a sixteenth.
 type workspace struct {
-	account *memory.Account
-	codec   format.CompressionCodec
-	arena   *vector.Arena // for one column's share of one step
-	windows *vector.Arena // for a shredder's windows
-	parts   *vector.Arena // for the values of one window
+	account    *memory.Account
+	codec      format.CompressionCodec
+	timestamps TimestampType
+	arena      *vector.Arena // for one column's share of one step
+	windows    *vector.Arena // for a shredder's windows
+	parts      *vector.Arena // for the values of one window
 
 	limit, held     int64
 	dictionaryHeld  int64 // of held, by all dictionaries
@@ -59,7 +60,7 @@ func newWorkspace(account *memory.Account, options Options, columns int) *worksp
 	limit := max(cmp.Or(options.BufferBytes, defaultBufferBytes), minBufferBytes, int64(columns)*minColumnBufferBytes)
 	sixteenth := int(limit / 16)
 	return &workspace{
-		account: account, codec: options.Codec, limit: limit,
+		account: account, codec: options.Codec, timestamps: options.Timestamps, limit: limit,
 		arena: vector.NewArena(account), windows: vector.NewArena(account), parts: vector.NewArena(account),
 		pageBytes:       min(1<<(bits.Len(uint(sixteenth/columns))-1), maxPageBytes),
 		stepBytes:       sixteenth,

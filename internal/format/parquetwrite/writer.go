@@ -36,7 +36,8 @@ const maxGroupRows = 1 << 20
 
 // Options say how to write a file.
 type Options struct {
-	Codec format.CompressionCodec
+	Codec      format.CompressionCodec
+	Timestamps TimestampType
 	// BufferBytes is the most that the writer holds of a row group; 0 means 64 MiB. It is raised to
 	// 2 MiB and to 64 KiB for each column, or 192 KiB for each of its leaves.
 	// A row larger than a sixteenth of it is written all the same.
@@ -81,7 +82,7 @@ func newColumn(space *workspace, field types.Field) column {
 		s := newShredder(space, field)
 		return column{field: field, leaves: s.leaves, sink: s}
 	}
-	element, levels := schemaElement(field), pageLevels(noLevels{})
+	element, levels := schemaElement(field, space.timestamps), pageLevels(noLevels{})
 	if field.Nullable {
 		levels = new(nullLevels)
 	}
@@ -117,7 +118,7 @@ func (w *Writer) Close() error {
 	}
 	err := w.flush()
 	if err == nil {
-		err = w.footer.writeTo(w.file)
+		err = w.footer.writeTo(w.file, w.space.timestamps)
 	}
 	w.space.trimScratch(0)
 	w.space.closeArenas()
