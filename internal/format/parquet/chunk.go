@@ -10,7 +10,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -55,15 +54,14 @@ func (c *Chunk) Stored() (element format.SchemaElement, meta format.ColumnMetaDa
 	m := c.meta()
 	meta = format.ColumnMetaData{
 		Type: m.Type, PathInSchema: []string{c.column.field.Name}, Codec: m.Codec, NumValues: m.Values,
-		Encoding: slices.Clone(m.Encodings), EncodingStats: slices.Clone(m.EncodingStats),
-		TotalUncompressedSize: m.UncompressedSize, TotalCompressedSize: m.CompressedSize, DataPageOffset: m.DataOffset,
-	}
-	if m.start() < m.DataOffset {
-		meta.DictionaryPageOffset = m.start()
+		Encoding:              slices.Clone(m.Encodings),
+		TotalUncompressedSize: m.UncompressedSize, TotalCompressedSize: m.CompressedSize,
 	}
 	meta.Statistics.NullCount, _ = c.column.nullCount(m)
 	// The copy could not say that a bound is truncated, and a reader might take it for a value.
-	if c.column.Statistics(c.group).Bounded && !isTruncated(&m.Statistics) {
+	// Most writers leave NaN out of the bounds of floats, and Spark would then skip rows that match.
+	isFloat := m.Type == format.Float || m.Type == format.Double
+	if c.column.Statistics(c.group).Bounded && !isTruncated(&m.Statistics) && !isFloat {
 		lo, hi := c.column.storedBounds(m)
 		meta.Statistics.MinValue, meta.Statistics.MaxValue = slices.Clone(lo), slices.Clone(hi)
 	}
@@ -74,26 +72,6 @@ func (c *Chunk) Stored() (element format.SchemaElement, meta format.ColumnMetaDa
 func (c *Chunk) NullCountKnown() bool {
 	_, known := c.column.nullCount(c.meta())
 	return known
-}
-
-// CopyTo appends the chunk's pages to w as they are stored, once their headers have been
-// checked. It returns the offset in the source file of the first byte, and the number of bytes.
-func (c *Chunk) CopyTo(w storage.Writer) (start, length int64, err error) {
-	file := c.column.file
-	source, err := file.store.Open(file.path)
-	if err != nil {
-		return 0, 0, c.readError(err)
-	}
-	defer closeSource(source)
-	expect(source, c.group, Source{Column: c.column})
-	var pages pageReader
-	for pages.reset(source, c.meta()); pages.rowsLeft > 0; {
-		if _, err := pages.next(); err != nil {
-			return 0, 0, c.readError(err)
-		}
-	}
-	start, length = c.meta().start(), c.meta().CompressedSize
-	return start, length, w.CopyFrom(source, start, length)
 }
 
 // Decode emits the chunk's first rows, a batch at a time, independently of any scan.

@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"encoding/binary"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -58,7 +59,7 @@ func readEverything(tb testing.TB, data []byte, budget *memory.Budget, options O
 		note(scanColumn(tb, c, budget, options, func(rows *Rows) error {
 			if rows.Start == 0 {
 				rows.Chunk.Stored()
-				_, _, err := rows.Chunk.CopyTo(new(memoryWriter))
+				err := rows.Chunk.CopyTo(io.Discard, make([]byte, 1<<10), func(CopiedPage) {})
 				note(err)
 			}
 			if rows.Start == 29 {

@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -107,7 +108,7 @@ func firstValues(t *testing.T, c *Column, budget *memory.Budget, options Options
 	err := scanBatches(t, c, budget, options, func(start int, b *vector.Batch) error {
 		if rows, ok := b.Columns[0].(*Rows); ok && start == 0 && options.PageBytes > 0 {
 			rows.Chunk.Stored()
-			if _, _, err := rows.Chunk.CopyTo(new(memoryWriter)); err != nil {
+			if err := rows.Chunk.CopyTo(io.Discard, make([]byte, 1<<10), func(CopiedPage) {}); err != nil {
 				checkFailure(t, err, "")
 			}
 		}

@@ -36,17 +36,16 @@ type chunkEntry struct {
 }
 
 type chunkMeta struct {
-	Type             format.Type                            `thrift:"1,required"`
-	Encodings        thrift.Slice[format.Encoding]          `thrift:"2,optional"`
-	Codec            format.CompressionCodec                `thrift:"4,required"`
-	Values           int64                                  `thrift:"5,required"`
-	UncompressedSize int64                                  `thrift:"6,required"`
-	CompressedSize   int64                                  `thrift:"7,required"`
-	DataOffset       int64                                  `thrift:"9,required"`
-	DictionaryOffset int64                                  `thrift:"11,optional"`
-	Statistics       statisticsMeta                         `thrift:"12,optional"`
-	EncodingStats    thrift.Slice[format.PageEncodingStats] `thrift:"13,optional"`
-	Sizes            sizesMeta                              `thrift:"16,optional"`
+	Type             format.Type                   `thrift:"1,required"`
+	Encodings        thrift.Slice[format.Encoding] `thrift:"2,optional"`
+	Codec            format.CompressionCodec       `thrift:"4,required"`
+	Values           int64                         `thrift:"5,required"`
+	UncompressedSize int64                         `thrift:"6,required"`
+	CompressedSize   int64                         `thrift:"7,required"`
+	DataOffset       int64                         `thrift:"9,required"`
+	DictionaryOffset int64                         `thrift:"11,optional"`
+	Statistics       statisticsMeta                `thrift:"12,optional"`
+	Sizes            sizesMeta                     `thrift:"16,optional"`
 }
 
 // start returns the offset of the chunk's first page. Some writers give 0 for a dictionary that is not there.
@@ -95,6 +94,8 @@ type dictionaryMeta struct {
 
 type headerV2 struct {
 	Values          int32             `thrift:"1,required"`
+	Nulls           int32             `thrift:"2,required"`
+	Rows            int32             `thrift:"3,required"`
 	Encoding        format.Encoding   `thrift:"4,required"`
 	DefinitionBytes int32             `thrift:"5,required"`
 	RepetitionBytes int32             `thrift:"6,required"`

@@ -18,6 +18,9 @@ const (
 	minGroupBytes = 4 << 20
 )
 
+// maxCopyBufferBytes holds the pages of most writers, which are then read only once. Small pages use only its start.
+const maxCopyBufferBytes = 4 << 20
+
 // A backlog stands for the first rows of an input chunk: as many as the open row group has.
 type backlog struct {
 	chunk *parquet.Chunk // nil if there is no backlog
@@ -153,27 +156,37 @@ func (w *Writer) replay(c *column, makeRoom func() error) error {
 }
 
 // copyChunk appends the chunk to the file. Its page indexes and Bloom filter stay behind.
-func copyChunk(to *file, chunk *parquet.Chunk) (chunkMetaData, error) {
-	if err := to.flush(); err != nil {
-		return chunkMetaData{}, err
-	}
-	start, length, err := chunk.CopyTo(to.out)
+func (w *Writer) copyChunk(chunk *parquet.Chunk) (chunkMetaData, error) {
+	// No page is being encoded or compressed meanwhile, so the copy takes their two sixteenths of the buffer.
+	buffer, err := w.space.account.Alloc(int(min(w.space.limit/8, maxCopyBufferBytes)))
 	if err != nil {
 		return chunkMetaData{}, err
 	}
+	defer w.space.account.Free(buffer)
+	if err := w.file.flush(); err != nil {
+		return chunkMetaData{}, err
+	}
+
 	_, stored, _ := chunk.Stored()
 	meta := chunkMetaData{
-		Values: stored.NumValues, Encodings: stored.Encoding, EncodingStats: stored.EncodingStats,
-		UncompressedBytes: stored.TotalUncompressedSize, CompressedBytes: length,
-		DataOffset: to.offset + max(0, stored.DataPageOffset-start),
+		Values:     stored.NumValues,
+		Encodings:  stored.Encoding,
+		DataOffset: w.file.offset,
 		Statistics: statistics{
-			Min: stored.Statistics.MinValue, Max: stored.Statistics.MaxValue,
+			Min:       stored.Statistics.MinValue,
+			Max:       stored.Statistics.MaxValue,
 			NullCount: thrift.Null[int64]{V: stored.Statistics.NullCount, Valid: chunk.NullCountKnown()},
 		},
 	}
-	if meta.DataOffset > to.offset {
-		meta.DictionaryOffset = to.offset
-	}
-	to.offset += length
-	return meta, nil
+	err = chunk.CopyTo(w.file.out, buffer, func(page parquet.CopiedPage) {
+		if page.Type == format.DictionaryPage {
+			meta.DictionaryOffset = meta.DataOffset
+			meta.DataOffset += page.StoredBytes
+		}
+		meta.CompressedBytes += page.StoredBytes
+		meta.UncompressedBytes += page.UncompressedBytes
+		meta.countPage(page.Type, page.Encoding)
+	})
+	w.file.offset += meta.CompressedBytes
+	return meta, err
 }

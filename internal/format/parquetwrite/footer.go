@@ -77,6 +77,7 @@ type (
 		Type              format.PageType                          `thrift:"1,required"`
 		UncompressedBytes int32                                    `thrift:"2,required"`
 		CompressedBytes   int32                                    `thrift:"3,required"`
+		CRC               int32                                    `thrift:"4,required"` // optional in the format, but 0 is a checksum too
 		Data              thrift.Null[dataPageHeader]              `thrift:"5,optional"`
 		Dictionary        thrift.Null[format.DictionaryPageHeader] `thrift:"7,optional"`
 	}

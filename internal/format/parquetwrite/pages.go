@@ -1,6 +1,7 @@
 package parquetwrite
 
 import (
+	"hash/crc32"
 	"math"
 	"slices"
 
@@ -82,17 +83,17 @@ func (p *pages) compress(header pageHeader, encoding format.Encoding, body []byt
 		}
 	}
 	header.UncompressedBytes, header.CompressedBytes = int32(len(body)), int32(len(compressed))
+	header.CRC = int32(crc32.ChecksumIEEE(compressed))
 	if encoded, err = thrift.Marshal(new(thrift.CompactProtocol), &header); err != nil {
 		return nil, nil, err
 	}
 	p.meta.UncompressedBytes += int64(len(encoded) + len(body))
 	p.meta.CompressedBytes += int64(len(encoded) + len(compressed))
-	p.count(header.Type, encoding)
+	p.meta.countPage(header.Type, encoding)
 	return encoded, compressed, nil
 }
 
-func (p *pages) count(kind format.PageType, encoding format.Encoding) {
-	meta := &p.meta
+func (meta *chunkMetaData) countPage(kind format.PageType, encoding format.Encoding) {
 	for i, stats := range meta.EncodingStats {
 		if stats.PageType == kind && stats.Encoding == encoding {
 			meta.EncodingStats[i].Count++

@@ -5,14 +5,14 @@
 //	"PAR1" | row group... | footer | footer's length | "PAR1"
 //
 // A row group has one chunk for each leaf of the schema, and a chunk is an optional dictionary page and then
-// version 1 data pages. A chunk is made in one of two ways.
+// data pages, each with a CRC-32 of its stored bytes. A chunk is made in one of two ways.
 //
 // It is encoded: values go into a dictionary for as long as that pays, and after that are PLAIN,
 // or DELTA_BINARY_PACKED on pages of integers that this shrinks. A coded vector is looked up once
 // for each entry that it uses, not for each row.
 //
 // Or it is copied: when the rows of an input chunk arrive whole and in order, and the chunk is
-// stored as this writer could have stored it, its compressed bytes go to the file unread. Until
+// stored as this writer could have stored it, its pages go to the file still compressed. Until
 // that is certain the column is only a backlog, a count of rows, which is decoded at the first gap.
 //
 // A nested column is shredded into the entries of its leaves, each of which is then encoded like a
@@ -227,7 +227,7 @@ func (w *Writer) flush() error {
 func (w *Writer) writeChunk(c *column, e encoder) (chunkMetaData, error) {
 	if c.backlog.isWhole(w.rows) {
 		w.stats.ChunksCopied++
-		return copyChunk(w.file, c.backlog.chunk)
+		return w.copyChunk(c.backlog.chunk)
 	}
 	w.stats.ChunksEncoded++
 	if c.backlog.chunk != nil {
