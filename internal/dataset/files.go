@@ -15,16 +15,17 @@ const maxCachedBytes = 16 << 20
 
 // Files is one query's way to its files. It remembers the footers that it has parsed, and is safe for concurrent use.
 type Files struct {
-	store storage.Store
+	store           storage.Store
+	listedElsewhere bool
 
 	mu      sync.Mutex
-	footers map[string]func() (*parquet.File, error) // by path
+	footers map[string]func() (*parquet.File, error) // by path and version
 	cached  []cachedFooter                           // oldest first
 	bytes   int64
 }
 
 type cachedFooter struct {
-	path  string
+	key   string
 	bytes int64
 }
 
@@ -34,17 +35,18 @@ func NewFiles(store storage.Store) *Files {
 }
 
 func (f *Files) footer(file *File) (*parquet.File, error) {
+	key := file.Path + "\x00" + file.Version
 	f.mu.Lock()
-	load, ok := f.footers[file.Path]
+	load, ok := f.footers[key]
 	if !ok {
 		load = sync.OnceValues(func() (*parquet.File, error) {
-			footer, err := parquet.Open(f.store, file.Path, file.Size)
+			footer, err := parquet.Open(f.pinned(file), file.Path, file.Size)
 			if err == nil {
-				f.admit(cachedFooter{file.Path, footer.Footprint()})
+				f.admit(cachedFooter{key, footer.Footprint()})
 			}
 			return footer, err
 		})
-		f.footers[file.Path] = load
+		f.footers[key] = load
 	}
 	f.mu.Unlock()
 	return load()
@@ -56,7 +58,7 @@ func (f *Files) admit(footer cachedFooter) {
 	defer f.mu.Unlock()
 	f.cached, f.bytes = append(f.cached, footer), f.bytes+footer.bytes
 	for ; f.bytes > maxCachedBytes && len(f.cached) > 1; f.cached = f.cached[1:] {
-		delete(f.footers, f.cached[0].path)
+		delete(f.footers, f.cached[0].key)
 		f.bytes -= f.cached[0].bytes
 	}
 }

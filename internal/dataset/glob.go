@@ -81,7 +81,7 @@ func (l *lister) namesMatching(dir, part string) ([]string, error) {
 	var names []string
 	for _, entry := range entries {
 		// A hidden name matches only a pattern that asks for it.
-		if ok, _ := path.Match(pattern, entry.Name()); ok && (!isHidden(entry.Name()) || isHidden(part)) {
+		if ok, _ := path.Match(pattern, entry.Name()); ok && (isListed(entry) || isHidden(part)) {
 			names = append(names, entry.Name())
 		}
 	}

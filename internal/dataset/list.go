@@ -33,7 +33,7 @@ type lister struct {
 	checked map[string]bool // folders known not to be in a table of another format
 }
 
-// list returns the data files at a path, in path order.
+// list returns the data files and the summaries at a path, in path order.
 func list(ctx context.Context, store storage.Store, path string, listing Listing) (_ []listedFile, err error) {
 	l := lister{store: &listedStore{Store: store, settled: map[string]bool{}}, checked: map[string]bool{}}
 	for _, path := range append([]string{path}, listing.More...) {
@@ -95,6 +95,11 @@ func isHidden(name string) bool {
 	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "._COPYING_")
 }
 
+// isListed reports whether an entry of a folder has a table's rows or its schema.
+func isListed(entry fs.DirEntry) bool {
+	return !isHidden(entry.Name()) || isSummary(entry.Name()) && !entry.IsDir()
+}
+
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
@@ -151,7 +156,7 @@ func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
 		}
 	}
 	for _, entry := range entries {
-		if isHidden(entry.Name()) {
+		if !isListed(entry) {
 			continue
 		}
 		if err := l.add(ctx, listedFile{path: storage.Join(dir.path, entry.Name()), root: dir.root, folders: dir.folders}); err != nil {

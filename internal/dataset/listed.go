@@ -110,12 +110,3 @@ func (s *listedStore) checkSettled(dir string) error {
 	}
 	return nil
 }
-
-// Pin tells an object store which versions of a table's files were listed.
-func (f *Files) Pin(t *Table) {
-	for _, file := range t.Files {
-		if objects, ok := storage.ObjectsAt(f.store, file.Path); ok {
-			objects.Pin(storage.Object{Path: file.Path, Size: file.Size, Version: file.Version})
-		}
-	}
-}

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
@@ -15,20 +17,23 @@ func (f *Files) Open(ctx context.Context, path string, options Options) (*Table,
 	if options.Zone == nil {
 		options.Zone = time.UTC
 	}
-	found, err := list(ctx, f.store, path, options.Listing)
+	listed, err := list(ctx, f.store, path, options.Listing)
 	if err != nil {
 		return nil, err
+	}
+	found, summaries := separateSummaries(listed)
+	if len(listed) > 0 && len(found)+len(summaries) == 0 && (options.Text != nil || options.ByName) {
+		found = listed // Empty text is still text, and has a schema.
 	}
 	t := &Table{Path: path, Files: make([]File, len(found))}
 	for i, file := range found {
 		t.Files[i] = File{Path: file.path, Size: file.size, Version: file.version}
 	}
-	f.Pin(t)
 	partitions, err := discoverPartitions(t, found, options)
 	if err != nil {
 		return nil, err
 	}
-	if t.Fields, err = f.settleSchema(ctx, t, options, partitions); err != nil {
+	if t.Fields, err = f.settleSchema(ctx, t, summaries, options, partitions); err != nil {
 		return nil, err
 	}
 	for _, partition := range partitions {
@@ -42,10 +47,11 @@ func (f *Files) Open(ctx context.Context, path string, options Options) (*Table,
 }
 
 // settleSchema returns the fields that are read from files.
-func (f *Files) settleSchema(ctx context.Context, t *Table, options Options, partitions []types.Field) (fields []types.Field, err error) {
+func (f *Files) settleSchema(ctx context.Context, t *Table, summaries []File, options Options,
+	partitions []types.Field) (fields []types.Field, err error) {
 	if options.Schema != nil {
 		fields, err = declaredSchema(t, options.Schema, partitions)
-	} else if len(t.Files) == 0 {
+	} else if len(t.Files) == 0 && (len(summaries) == 0 || options.Text != nil) {
 		err = sqlerr.New("UNABLE_TO_INFER_SCHEMA", "%s has no data files to take a schema from", t.Path)
 	}
 	if options.ByName && err == nil {
@@ -57,7 +63,7 @@ func (f *Files) settleSchema(ctx context.Context, t *Table, options Options, par
 	case options.Text != nil:
 		return f.openText(ctx, t, options, fields)
 	case options.Schema == nil:
-		return f.inferSchema(ctx, t, options.MergeSchema)
+		return f.inferSchema(ctx, schemaFiles(t.Files, summaries, options.MergeSchema))
 	}
 	return fields, nil
 }
@@ -103,20 +109,16 @@ func checkDistinct(path string, fields []types.Field) error {
 // mergeWave is how many files' schemas are held at a time while they are merged.
 const mergeWave = 256
 
-func (f *Files) inferSchema(ctx context.Context, t *Table, merge bool) ([]types.Field, error) {
-	files := t.Files
-	if !merge {
-		files = files[:1]
-	}
+func (f *Files) inferSchema(ctx context.Context, files []File) ([]types.Field, error) {
 	var merged []types.Field
 	for wave := range slices.Chunk(files, mergeWave) {
 		schemas := make([][]types.Field, len(wave))
 		err := inParallel(ctx, wave, func(i int) error {
-			footer, err := f.footer(&wave[i])
+			fields, err := f.fieldsOf(&wave[i])
 			if err != nil {
 				return err
 			}
-			schemas[i] = footer.Fields()
+			schemas[i] = fields
 			return checkDistinct(wave[i].Path, schemas[i])
 		})
 		for i := 0; i < len(wave) && err == nil; i++ {
@@ -127,6 +129,17 @@ func (f *Files) inferSchema(ctx context.Context, t *Table, merge bool) ([]types.
 		}
 	}
 	return merged, nil
+}
+
+func (f *Files) fieldsOf(file *File) ([]types.Field, error) {
+	if isSummary(storage.Base(file.Path)) {
+		return parquet.SummaryFields(f.pinned(file), file.Path, file.Size)
+	}
+	footer, err := f.footer(file)
+	if err != nil {
+		return nil, err
+	}
+	return footer.Fields(), nil
 }
 
 // mergeFields returns known with the fields of the file at path merged in, and its new ones after them.

@@ -65,9 +65,9 @@ func TestSchemes(t *testing.T) {
 
 func TestBadFilesAreNamed(t *testing.T) {
 	for want, spoil := range map[string]func(path string) error{
-		"[/b: the file is empty]": func(path string) error { return os.WriteFile(path, nil, 0o600) },
-		"[FILE_NOT_EXIST]":        func(path string) error { return os.Symlink("gone", path) },
-		"[symbolic links]":        func(path string) error { return os.Symlink(".", path) },
+		"[/b: 1 bytes are too few]": func(path string) error { return os.WriteFile(path, []byte{0}, 0o600) },
+		"[FILE_NOT_EXIST]":          func(path string) error { return os.Symlink("gone", path) },
+		"[symbolic links]":          func(path string) error { return os.Symlink(".", path) },
 	} {
 		root := tree(t, "a")
 		if err := spoil(filepath.Join(root, "b")); err != nil {

@@ -28,7 +28,6 @@ func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Pr
 	if err != nil {
 		return nil, 0, err
 	}
-	f.Pin(t)
 	kept, skips := make([][]Split, len(t.Files)), make([]int, len(t.Files))
 	err = inParallel(ctx, t.Files, func(file int) (err error) {
 		if buckets != nil && !buckets[t.Files[file].Bucket] {

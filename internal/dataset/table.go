@@ -50,7 +50,7 @@ type Partitions struct {
 type File struct {
 	Path      string
 	Size      int64
-	Version   string        // in an object store, if known
+	Version   string        // as storage.VersionOf gives it, if known
 	Partition []types.Value // one for each of the table's PartitionFields
 	Bucket    int
 	Cuts      []int64 // those of textfile.File

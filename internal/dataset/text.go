@@ -21,7 +21,9 @@ func (t *Table) Format() string {
 	return "parquet"
 }
 
-func (f File) text() textfile.File { return textfile.File{Path: f.Path, Size: f.Size, Cuts: f.Cuts} }
+func (f File) text() textfile.File {
+	return textfile.File{Path: f.Path, Size: f.Size, Version: f.Version, Cuts: f.Cuts}
+}
 
 // savedOptions returns the options for files as people save them, if the first one is named as CSV or JSON.
 func savedOptions(t *Table, options Options) (*textfile.Options, error) {
@@ -83,7 +85,10 @@ func (r *Reader) readText(ctx context.Context, split Split, emit vector.Emit) er
 			r.textSources[i].Constant = vector.NewConstant(r.table.Fields[field].Type, value)
 		}
 	}
-	return r.text.Scan(ctx, r.table.Files[split.File].text(), split.Text, r.textSources, emit)
+	file := &r.table.Files[split.File]
+	text := file.text()
+	text.Version = r.files.listed(file).Version
+	return r.text.Scan(ctx, text, split.Text, r.textSources, emit)
 }
 
 func (r *Reader) startText() error {

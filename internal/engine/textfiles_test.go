@@ -143,7 +143,7 @@ func TestATextFileThatHasChangedIsNotRead(t *testing.T) {
 		c, path := connect(t, engine.Options{}), saveText(t, "t.csv", "k\n1\n2")
 		noError(t, c.session.AddTable(t.Context(), "t", path))
 		noError(t, os.WriteFile(path, []byte(text), 0o600))
-		if _, err := c.try(t.Context(), "SELECT k FROM t"); err == nil || !strings.Contains(err.Error(), "size has changed") {
+		if _, err := c.try(t.Context(), "SELECT k FROM t"); err == nil || !strings.Contains(err.Error(), "replaced or rewritten") {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}

@@ -134,11 +134,6 @@ func (a *attempt) runInto(ctx context.Context, to sink) error {
 			return err
 		}
 	}
-	a.Root.WalkStage(func(n *physical.Node) {
-		if scan, ok := n.Op.(*physical.Scan); ok { // Or else two tasks could each read another version of a file.
-			a.place.Files.Pin(scan.Table)
-		}
-	})
 	j, tasks := job{root: a.Root, owner: a.Owner, tasks: a.Tasks, sink: to}, a.Spans[a.number]
 	for id, ranges := range a.readsOf(j, tasks) {
 		if err := a.load(ctx, a.folder, a.stores[id], ranges); err != nil {

@@ -32,11 +32,9 @@ func (o object) Close() error {
 func (o object) Abort() { _ = o.Upload.Abort() }
 
 func (p prefix) Open(name string, size int64) (storage.Reader, error) {
-	p.objects.Pin(storage.Object{Path: p.text + name, Size: size})
-	return p.objects.Open(p.text + name)
+	return p.objects.OpenPinned(storage.NewPin(storage.Object{Path: p.text + name, Size: size}))
 }
 
-// stat lists, because a store's Head gives an object as it was first seen.
 func (p prefix) stat(name string) (storage.Object, error) {
 	found, err := p.objects.List(p.text+name, storage.FirstOnly)
 	if err != nil {

@@ -92,6 +92,9 @@ func linkError(op, from, to string, err error) error {
 type localWriter struct{ *os.File }
 
 func (w localWriter) CopyFrom(src Reader, offset, n int64) error {
+	if pinned, ok := src.(*pinnedFile); ok {
+		return pinned.copyTo(w, offset, n)
+	}
 	var copied int64
 	if file, ok := src.(*os.File); ok {
 		copied = copyInKernel(w.File, file, offset, n)

@@ -1,14 +1,10 @@
 package storage
 
 import (
-	"errors"
 	"io/fs"
 	"strings"
 	"time"
 )
-
-// ErrChanged is the cause of a failed read of an object that is no longer the one that was first seen.
-var ErrChanged = errors.New("it was replaced after it was listed or first read")
 
 // ConcurrentRequests is how many independent requests are worth having under way, as each mostly waits.
 const ConcurrentRequests = 16
@@ -19,11 +15,11 @@ const CommitMarker = "_COMMITTING"
 // Objects is a store of whole objects under URLs, with no folders and no renaming. It serves one run of a
 // statement. Errors name the path, and match fs.ErrNotExist, fs.ErrExist or fs.ErrPermission where those apply.
 type Objects interface {
-	// Open returns a reader of the version that was pinned, or else of the present one. Any other gives ErrChanged.
+	// Open returns a reader of the present version. If that is replaced, reads give ErrChanged.
 	Open(path string) (Reader, error)
-	// Pin says which version of an object is meant, and spares Open a request.
-	Pin(object Object)
-	// Head describes an object, and pins it.
+	// OpenPinned is Open for the pinned version, and makes no request.
+	OpenPinned(pin *Pin) (Reader, error)
+	// Head describes an object.
 	Head(path string) (Object, error)
 	// List returns the objects whose paths start with the prefix, in path order.
 	List(prefix string, depth Depth) ([]Object, error)
@@ -76,12 +72,6 @@ type Object struct {
 // IsFolderMarker reports whether the object only stands for a folder, as consoles and Hadoop write them.
 func (o Object) IsFolderMarker() bool {
 	return strings.HasSuffix(o.Path, "/") || o.Size == 0 && strings.HasSuffix(o.Path, "_$folder$")
-}
-
-// VersionOf returns the version of an object that Stat described, and "" for anything else.
-func VersionOf(info fs.FileInfo) string {
-	object, _ := info.Sys().(Object)
-	return object.Version
 }
 
 // objectInfo describes an object, or a folder if its path ends with a slash.

@@ -52,25 +52,30 @@ func Open(store storage.Store, path string, size int64) (*File, error) {
 	return f, nil
 }
 
-func (f *File) load(size int64) error {
+// loadSchema decodes the footer, and returns the schema's leaves.
+func (f *File) loadSchema(size int64) ([]*storedColumn, error) {
 	source, err := f.store.Open(f.path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer closeSource(source)
 	footer, err := readFooter(source, size)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	f.footerBytes = int64(len(footer))
 	input := new(thrift.CompactProtocol).NewReaderFromBytes(footer)
 	if err := decodeThrift(input, input.(discarder), f.footerBytes, &f.meta); err != nil {
-		return fmt.Errorf("the footer is corrupt: %w", err)
+		return nil, fmt.Errorf("the footer is corrupt: %w", err)
 	}
 	if f.meta.Encryption.Value != nil {
-		return sqlerr.Unsupported("encrypted Parquet files")
+		return nil, sqlerr.Unsupported("encrypted Parquet files")
 	}
-	leaves, err := f.mapSchema()
+	return f.mapSchema()
+}
+
+func (f *File) load(size int64) error {
+	leaves, err := f.loadSchema(size)
 	if err != nil {
 		return err
 	}

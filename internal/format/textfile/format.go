@@ -40,8 +40,9 @@ type Spelling struct {
 
 // A File is one file of a table.
 type File struct {
-	Path string
-	Size int64
+	Path    string
+	Size    int64
+	Version string // as storage.VersionOf gives it, if known
 	// Cuts are offsets in the decoded text at which records start, from 0 to the end of the last record.
 	// They are nil unless the file has been read through.
 	Cuts []int64

@@ -54,7 +54,7 @@ func openStream(store storage.Store, file File, o *Options, from int64, account 
 	if err != nil {
 		return nil, err
 	}
-	opened, err := store.Open(file.Path)
+	opened, err := storage.NewPin(storage.Object{Path: file.Path, Size: file.Size, Version: file.Version}).Open(store)
 	if err != nil {
 		return nil, err
 	}
@@ -134,8 +134,6 @@ func (s *stream) close() {
 	_ = s.file.Close() // Nothing was written.
 }
 
-var errChanged = errors.New("its size has changed since the table was opened; create the view again")
-
 // storedBytes reads a file to its end, which must be where it was when the file was listed.
 type storedBytes struct {
 	file     io.ReaderAt
@@ -145,7 +143,7 @@ type storedBytes struct {
 func (s *storedBytes) Read(dst []byte) (int, error) {
 	n, err := s.file.ReadAt(dst[:min(int64(len(dst)), s.size+1-s.at)], s.at)
 	if s.at += int64(n); s.at > s.size || errors.Is(err, io.EOF) && s.at < s.size {
-		return 0, errChanged
+		return 0, storage.ErrChanged
 	}
 	return n, err
 }

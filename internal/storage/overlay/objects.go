@@ -60,7 +60,15 @@ func (s objects) Open(path string) (storage.Reader, error) {
 	return s.under.Open(path)
 }
 
-func (s objects) Pin(pinned storage.Object) { s.under.Pin(pinned) }
+func (s objects) OpenPinned(pin *storage.Pin) (storage.Reader, error) {
+	switch found, err := s.find(pin.Object().Path); {
+	case err != nil:
+		return nil, err
+	case found != nil:
+		return s.overlay.Open(found.file)
+	}
+	return s.under.OpenPinned(pin)
+}
 
 // AbortUploads has none to abort: an upload here is a private file.
 func (objects) AbortUploads(string) error { return nil }

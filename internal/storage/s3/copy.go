@@ -17,10 +17,11 @@ import (
 const copiedPartBytes = 256 << 20
 
 // copyInStore appends at least a part's worth of another object, whose bytes never leave the store.
-func (u *upload) copyInStore(from location, offset, n int64) error {
+func (u *upload) copyInStore(source *openObject, offset, n int64) error {
+	from := source.at
 	in := api.UploadPartCopyInput{Bucket: &u.at.name, Key: &u.at.key}
 	in.CopySource = new(from.name + "/" + strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(from.key)))
-	if pinned := u.store.pin(storage.Object{Path: from.path}); pinned.Version != "" {
+	if pinned := source.pin.Object(); pinned.Version != "" {
 		in.CopySourceIfMatch = new(`"` + pinned.Version + `"`)
 	}
 	parts := (n-1)/copiedPartBytes + 1

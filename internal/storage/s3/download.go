@@ -13,8 +13,11 @@ import (
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
+var errBodyCut = errors.New("the answer had no body")
+
 // download fills p from a pinned object. After a connection breaks off, it asks for the rest.
-func (s *Store) download(ctx context.Context, at location, p []byte, offset int64) error {
+func (o *openObject) download(ctx context.Context, p []byte, offset int64) error {
+	at := o.at
 	return at.retry(ctx, "read", func(client *api.Client) error {
 		span := fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(p))-1)
 		out, err := client.GetObject(ctx, &api.GetObjectInput{Bucket: &at.name, Key: &at.key, Range: &span})
@@ -25,7 +28,7 @@ func (s *Store) download(ctx context.Context, at location, p []byte, offset int6
 			return err
 		}
 		defer closeBody(out.Body)
-		if err := s.checkAnswer(at, out, offset); err != nil {
+		if err := checkAnswer(o.pin, out, offset); err != nil {
 			return err
 		}
 		n, err := io.ReadFull(out.Body, p)
@@ -36,24 +39,21 @@ func (s *Store) download(ctx context.Context, at location, p []byte, offset int6
 		case n > 0:
 			return errAdvanced
 		}
-		return fmt.Errorf("%w: %w", io.ErrUnexpectedEOF, err)
+		return fmt.Errorf("%w: %w", errBodyCut, err)
 	})
 }
 
 // checkAnswer checks that a body starts at the offset, and is of the version that every other read had.
-func (s *Store) checkAnswer(at location, out *api.GetObjectOutput, offset int64) error {
+func checkAnswer(pin *storage.Pin, out *api.GetObjectOutput, offset int64) error {
 	var first, last int64
-	got := storage.Object{Path: at.path, Size: aws.ToInt64(out.ContentLength), Version: version(out.ETag)}
+	size := aws.ToInt64(out.ContentLength)
 	if out.ContentRange != nil {
-		if _, err := fmt.Sscanf(*out.ContentRange, "bytes %d-%d/%d", &first, &last, &got.Size); err != nil {
+		if _, err := fmt.Sscanf(*out.ContentRange, "bytes %d-%d/%d", &first, &last, &size); err != nil {
 			return fmt.Errorf("the store answered with the range %q", *out.ContentRange)
 		}
 	}
 	if first != offset {
 		return errors.New("the store does not serve ranges of an object")
 	}
-	if known := s.pin(got); known.Size != got.Size || got.Version != "" && known.Version != got.Version {
-		return storage.ErrChanged
-	}
-	return nil
+	return pin.Check(size, version(out.ETag))
 }

@@ -1,7 +1,6 @@
 package s3
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +17,8 @@ import (
 	api "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 // The wait before another attempt doubles from firstWait to longestWait, and is cut by up to half at random.
@@ -87,7 +89,8 @@ func (at location) retry(ctx context.Context, op string, attempt func(*api.Clien
 		case !isTransient(err):
 			return &fs.PathError{Op: op, Path: at.path, Err: describe(ctx, client, err)}
 		case attempts >= at.attempts:
-			return &fs.PathError{Op: op, Path: at.path, Err: fmt.Errorf("%w (after %d attempts)", describe(ctx, client, err), attempts)}
+			err = fmt.Errorf("%w (after %d attempts)", describe(ctx, client, err), attempts)
+			return &fs.PathError{Op: op, Path: at.path, Err: err}
 		}
 		select {
 		case <-ctx.Done():
@@ -117,7 +120,8 @@ func isTransient(err error) bool {
 	status, code := statusOf(err), codeOf(err)
 	_, garbled := errors.AsType[*smithy.DeserializationError](err)
 	return retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool() ||
-		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errHollow) || garbled && status == http.StatusOK ||
+		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errBodyCut) ||
+		errors.Is(err, errHollow) || garbled && status == http.StatusOK ||
 		status == http.StatusTooManyRequests || code == "InternalError" || code == "ConditionalRequestConflict"
 }
 
@@ -158,23 +162,47 @@ func (e *refused) Is(target error) bool {
 	return target == fs.ErrPermission && e.status == http.StatusForbidden
 }
 
+// unanswered is a failure to get the store's answer. It matches no error that would say something of the object,
+// though a closed connection gives io.EOF, and a missing file of credentials fs.ErrNotExist.
+type unanswered struct{ cause error }
+
+func (e unanswered) Is(target error) bool {
+	ofObject := []error{io.EOF, io.ErrUnexpectedEOF, fs.ErrNotExist, fs.ErrExist, fs.ErrPermission}
+	return !slices.Contains(ofObject, target) && errors.Is(e.cause, target)
+}
+
+func (e unanswered) As(target any) bool { return errors.As(e.cause, target) }
+
+func (e unanswered) Error() string {
+	if errors.Is(e.cause, io.EOF) || errors.Is(e.cause, io.ErrUnexpectedEOF) {
+		return "the connection broke off: " + e.cause.Error()
+	}
+	return e.cause.Error()
+}
+
 // describe drops the SDK's wrapping, and any credentials that the store has quoted.
 func describe(ctx context.Context, client *api.Client, err error) error {
+	if errors.Is(err, storage.ErrChanged) {
+		return err
+	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
+		return unanswered{failure.Err}
 	}
 	failure, ok := errors.AsType[smithy.APIError](err)
 	if !ok {
-		return withoutProcessOutput(err)
+		return unanswered{withoutProcessOutput(err)}
 	}
 	keys, keysErr := client.Options().Credentials.Retrieve(ctx)
+	if keysErr != nil {
+		return unanswered{withoutProcessOutput(keysErr)}
+	}
 	message := strings.TrimPrefix(failure.ErrorMessage(), "UnknownError") // The SDK's word for none.
 	for _, key := range []string{keys.SessionToken, keys.SecretAccessKey, keys.AccessKeyID} {
 		if key != "" {
 			message = strings.ReplaceAll(message, key, "***")
 		}
 	}
-	return cmp.Or[error](withoutProcessOutput(keysErr), &refused{statusOf(err), failure.ErrorCode(), message})
+	return &refused{statusOf(err), failure.ErrorCode(), message}
 }
 
 // closeBody closes what was only read, so that no failure to close it loses anything.

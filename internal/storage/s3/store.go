@@ -1,8 +1,8 @@
 // Package s3 is the object store behind s3:// and s3a:// paths: Amazon S3, or anything that speaks its protocol.
 //
 // A [Clients] lasts as long as an engine and holds connections and credentials. A [Store] lasts for one run of
-// a statement, and has its settings, its context and the versions of the objects that it reads. Nothing of
-// the AWS configuration is read until a store is first used.
+// a statement, and has its settings and its context. Nothing of the AWS
+// configuration is read until a store is first used.
 package s3
 
 import (
@@ -44,14 +44,13 @@ type Store struct {
 
 	mu      sync.Mutex
 	buckets map[string]func() (*bucket, error)
-	pinned  map[string]storage.Object // by path
 }
 
 // NewStore returns a store whose requests end with ctx.
 func (c *Clients) NewStore(ctx context.Context, options Options) *Store {
 	return &Store{
 		ctx: ctx, clients: c, options: options,
-		buckets: map[string]func() (*bucket, error){}, pinned: map[string]storage.Object{},
+		buckets: map[string]func() (*bucket, error){},
 	}
 }
 
@@ -80,44 +79,33 @@ func (s *Store) locate(path string) (location, error) {
 // lasting is the context of the requests that finish or undo a write.
 func (s *Store) lasting() context.Context { return context.WithoutCancel(s.ctx) }
 
-// Pin implements storage.Objects.
-func (s *Store) Pin(object storage.Object) { s.pin(object) }
-
-// pin records what is not yet known of an object, and returns what is.
-func (s *Store) pin(object storage.Object) storage.Object {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	known, ok := s.pinned[object.Path]
-	if !ok {
-		known = object
-	}
-	known.Version = cmp.Or(known.Version, object.Version)
-	s.pinned[object.Path] = known
-	return known
-}
-
 // Open implements storage.Objects.
 func (s *Store) Open(path string) (storage.Reader, error) {
-	at, err := s.locate(path)
+	object, err := s.Head(path)
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	object, ok := s.pinned[path]
-	s.mu.Unlock()
-	if !ok {
-		if object, err = s.Head(path); err != nil {
-			return nil, err
-		}
-	}
-	fetch := func(ctx context.Context, p []byte, offset int64) error { return s.download(ctx, at, p, offset) }
-	return &openObject{newReader(s.ctx, fetch, object.Size, s.options.Budget.NewAccount("reading ahead"), s.options.BufferBytes), at}, nil
+	return s.OpenPinned(storage.NewPin(object))
 }
 
-// An openObject is a reader that knows where it reads from.
+// OpenPinned implements storage.Objects.
+func (s *Store) OpenPinned(pin *storage.Pin) (storage.Reader, error) {
+	object := pin.Object()
+	at, err := s.locate(object.Path)
+	if err != nil {
+		return nil, err
+	}
+	opened := &openObject{at: at, pin: pin}
+	account := s.options.Budget.NewAccount("reading ahead")
+	opened.reader = newReader(s.ctx, opened.download, object.Size, account, s.options.BufferBytes)
+	return opened, nil
+}
+
+// An openObject is a reader that knows what it reads.
 type openObject struct {
 	*reader
-	at location
+	at  location
+	pin *storage.Pin
 }
 
 // Head implements storage.Objects.
@@ -126,11 +114,7 @@ func (s *Store) Head(path string) (storage.Object, error) {
 	if err != nil {
 		return storage.Object{}, err
 	}
-	object, err := at.head(s.ctx)
-	if err != nil {
-		return object, err
-	}
-	return s.pin(object), nil
+	return at.head(s.ctx)
 }
 
 func (at location) head(ctx context.Context) (storage.Object, error) {

@@ -131,17 +131,21 @@ func TestAChangedObjectIsAnError(t *testing.T) {
 	server := s3test.Start(t)
 	for _, changed := range []string{"after!", "longer still", ""} {
 		server.Put("k", []byte("before"))
-		listed, unversioned := plain(t), plain(t)
-		objects, err := listed.List(root, storage.Recursive)
+		store := plain(t)
+		objects, err := store.List(root, storage.Recursive)
 		must(t, err)
-		listed.Pin(objects[0])
-		unversioned.Pin(storage.Object{Path: root + "k", Size: 6})
-		_, err = readAll(unversioned, root+"k", 6)
-		must(t, err)
+		read := func(pin *storage.Pin) error {
+			reader, err := store.OpenPinned(pin)
+			must(t, err)
+			_, err = reader.ReadAt(make([]byte, 6), 0)
+			return errors.Join(err, reader.Close())
+		}
+		unversioned := storage.NewPin(storage.Object{Path: root + "k", Size: 6})
+		must(t, read(unversioned))
 		server.Put("k", []byte(changed))
-		for _, store := range []*Store{listed, unversioned} {
-			if got, err := readAll(store, root+"k", 6); !errors.Is(err, storage.ErrChanged) {
-				t.Errorf("got %q, %v", got, err)
+		for _, pin := range []*storage.Pin{storage.NewPin(objects[0]), unversioned} {
+			if err := read(pin); !errors.Is(err, storage.ErrChanged) {
+				t.Errorf("got %v", err)
 			}
 		}
 	}
@@ -301,10 +305,13 @@ func TestAStatusOf200IsNotEnough(t *testing.T) {
 func TestACopyOfAChangedObjectIsAnError(t *testing.T) {
 	server, store := s3test.Start(t), plain(t)
 	server.Put("source", make([]byte, minPartBytes))
-	_, err := store.Head(root + "source")
+	source, err := store.Open(root + "source")
 	must(t, err)
 	server.Put("source", noise(minPartBytes))
-	if err := write(store, "copy", copyOf(store, "source", minPartBytes)); !errors.Is(err, storage.ErrChanged) || errors.Is(err, fs.ErrExist) {
+	copyAll := func(upload storage.Upload) error {
+		return errors.Join(upload.CopyFrom(source, 0, minPartBytes), source.Close())
+	}
+	if err := write(store, "copy", copyAll); !errors.Is(err, storage.ErrChanged) || errors.Is(err, fs.ErrExist) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -78,7 +78,7 @@ func (u *upload) Write(p []byte) (int, error) {
 
 func (u *upload) CopyFrom(src storage.Reader, offset, n int64) error {
 	if from, ok := src.(*openObject); ok && n >= minPartBytes && u.filling.size == 0 && from.at.client.Load() == u.at.client.Load() {
-		return u.copyInStore(from.at, offset, n)
+		return u.copyInStore(from, offset, n)
 	}
 	section := io.NewSectionReader(src, offset, n)
 	return u.fill(n, func(room []byte) error {

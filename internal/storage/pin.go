@@ -1,0 +1,136 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// ErrChanged is the cause of a failed read of a file that is no longer the one that was first seen.
+var ErrChanged = errors.New(
+	"it was replaced or rewritten after it was listed; run the query again, and make its view or DataFrame anew")
+
+// VersionOf returns a text that changes when the file that Stat described is replaced or rewritten.
+//
+// An object's is its ETag. A local file's is the time of its last write and its inode. The time of the inode's own last
+// change is left out, because a new hard link or a chmod moves it.
+func VersionOf(info fs.FileInfo) string {
+	switch sys := info.Sys().(type) {
+	case Object:
+		return sys.Version
+	case *syscall.Stat_t:
+		return strconv.FormatInt(info.ModTime().UnixNano(), 36) + inodeMark + strconv.FormatUint(sys.Ino, 36)
+	}
+	return ""
+}
+
+const inodeMark = "\x00" // No ETag has it.
+
+// Portable returns the part of a version on which all machines agree. Each mount may number inodes in its own way.
+func Portable(version string) string {
+	portable, _, _ := strings.Cut(version, inodeMark)
+	return portable
+}
+
+// A Pin holds all the reads of a file to one version of it. It is safe for concurrent use.
+type Pin struct {
+	mu     sync.Mutex
+	object Object
+}
+
+// NewPin returns a pin of an object or a local file. What its Version leaves open, the first read settles.
+func NewPin(object Object) *Pin { return &Pin{object: object} }
+
+// Object returns what is known of the pinned version.
+func (p *Pin) Object() Object {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.object
+}
+
+// Check returns ErrChanged unless a read saw the pinned version. The version is empty if the store gave none.
+func (p *Pin) Check(size int64, version string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch pinned := p.object.Version; {
+	case size != p.object.Size:
+		return ErrChanged
+	case version == "" || version == pinned:
+		return nil
+	case pinned == "" || pinned == Portable(version):
+		p.object.Version = version
+		return nil
+	}
+	return ErrChanged
+}
+
+// Open opens the file. Either it or a read fails with ErrChanged, rather than give a byte of another version.
+func (p *Pin) Open(store Store) (Reader, error) {
+	path := p.Object().Path
+	if objects, ok := ObjectsAt(store, path); ok {
+		return objects.OpenPinned(p)
+	}
+	file, err := store.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if local, ok := file.(localReader); ok {
+		return &pinnedFile{localReader: local, pin: p}, nil
+	}
+	return file, nil
+}
+
+// In returns a store for the readers of the pinned file, whose Open is the pin's.
+func (p *Pin) In(store Store) Store { return pinnedStore{Store: store, pin: p} }
+
+type pinnedStore struct {
+	Store
+	pin *Pin
+}
+
+func (s pinnedStore) Open(path string) (Reader, error) {
+	if path != s.pin.Object().Path {
+		return s.Store.Open(path)
+	}
+	return s.pin.Open(s.Store)
+}
+
+type localReader interface {
+	Reader
+	Stat() (fs.FileInfo, error)
+}
+
+// A pinnedFile checks a local file after each read, since it can be rewritten while it is open.
+// The system moves a file's time before it changes its bytes.
+type pinnedFile struct {
+	localReader
+	pin *Pin
+}
+
+func (f *pinnedFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.localReader.ReadAt(p, offset)
+	if err := f.check(); err != nil {
+		return 0, err
+	}
+	return n, err
+}
+
+func (f *pinnedFile) check() error {
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	return f.pin.Check(info.Size(), VersionOf(info))
+}
+
+// copyTo is CopyFrom with the file itself as the source, which lets the kernel copy it.
+func (f *pinnedFile) copyTo(w Writer, offset, n int64) error {
+	err := w.CopyFrom(f.localReader, offset, n)
+	if changed := f.check(); changed != nil {
+		return &fs.PathError{Op: "read", Path: f.pin.Object().Path, Err: changed}
+	}
+	return err
+}
