@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -97,7 +98,7 @@ func (p *application) prepare(a *vector.Arena, b *vector.Batch) (result *vector.
 func (p *application) evalArgument(a *vector.Arena, b *vector.Batch, arg Evaluator, nulls []bool) (*vector.Vector, error) {
 	if nulls == nil || !p.wary {
 		v, err := arg.Eval(a, b)
-		if err == nil || nulls == nil {
+		if err == nil || nulls == nil || memory.IsExceeded(err) && b.Len > 1 {
 			return v, err
 		}
 		p.wary = true
@@ -176,10 +177,21 @@ func (p *application) computeEntries(entries *vector.Vector) error {
 			p.values[i] = repeat(r.arena, v.Dict, entries.Len)
 		}
 	}
+	r.arena.LimitText(maxEntryText(entries.Len))
 	result, err := p.run(r.arena, entries.Len, entries.Nulls, true)
 	r.known, r.result = true, nil
-	if err == nil && (p.lenient || !p.frame.failed) {
-		r.result = &vector.Dictionary{Values: vector.Flatten(r.arena, result)}
+	if err != nil || p.frame.failed && !p.lenient {
+		return r.arena.Reset() // An error from an entry that a row uses comes again from that row.
 	}
-	return nil // An error from an entry that a row uses comes again from that row.
+	r.result = &vector.Dictionary{Values: vector.Flatten(r.arena, result)}
+	return nil
+}
+
+// maxEntryText returns the limit on the results for the entries of a dictionary. Past it they are computed by row.
+func maxEntryText(entries int) int {
+	const usualText = 128
+	if entries == 1 {
+		return 0
+	}
+	return MaxPieceText/2 + entries*usualText
 }

@@ -71,6 +71,21 @@ func (f function) calling(inputs int, k lambdaKernel) function {
 	return f.callingWithState(inputs, func() lambdaKernel { return k })
 }
 
+// callingInRounds is calling for a kernel that takes turns among the rows of a batch.
+func (f function) callingInRounds(inputs int, newKernel func() lambdaKernel) function {
+	f = f.callingWithState(inputs, newKernel)
+	compile := f.form
+	f.form = func(c *compiler, e *Expr) (Evaluator, error) {
+		evaluator, err := compile(c, e)
+		if slices.ContainsFunc(e.Args[inputs:], (*Expr).IsVolatile) {
+			// One row at a time, or the draws of a row would depend on which others share its batch.
+			evaluator = &piecewise{inner: evaluator, pieces: c.newPieces(e, 1)}
+		}
+		return evaluator, err
+	}
+	return f
+}
+
 func (f function) callingWithState(inputs int, newKernel func() lambdaKernel) function {
 	if f.inputs = inputs; f.nullable == nil {
 		f.nullable = firstIsNullable

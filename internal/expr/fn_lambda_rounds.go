@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
@@ -21,6 +22,7 @@ type rounds struct {
 func (r *rounds) next(f *frame) (*vector.Arena, error) {
 	r.turn = 1 - r.turn
 	a := r.arenas[r.turn].of(f.arena)
+	a.LimitText(f.arena.TextLimit())
 	return a, a.Reset()
 }
 
@@ -57,7 +59,7 @@ func quantifier(name, doc string, decisive bool) function {
 		resolve: func(args []*Expr) (types.Type, error) {
 			return types.Of(types.Boolean), returning(name, args, 1, types.Of(types.Boolean))
 		},
-	}.callingWithState(1, func() lambdaKernel {
+	}.callingInRounds(1, func() lambdaKernel {
 		q := &quantification{decisive: truePart, otherwise: falsePart}
 		if !decisive {
 			q.decisive, q.otherwise = falsePart, truePart
@@ -75,8 +77,12 @@ type quantification struct {
 
 func (q *quantification) run(f *frame, lambdas []*lambda) (*vector.Vector, error) {
 	answers := vector.Fill(f.arena.Strings(f.rows), q.otherwise)
+	q.wary = q.wary || lambdas[0].isVolatile // Elements after a decisive one must not draw.
 	if !q.wary {
 		c, results, err := callOnEntries(f, lambdas[0])
+		if memory.IsExceeded(err) && f.rows > 1 {
+			return nil, err // Fewer rows will be tried.
+		}
 		if q.wary = err != nil; !q.wary {
 			q.note(answers, c.rows, results)
 		}
@@ -132,7 +138,7 @@ func reduceFunction() function {
 			}
 			return args[3].Type, nil
 		},
-	}.callingWithState(2, func() lambdaKernel { return new(reduction).run })
+	}.callingInRounds(2, func() lambdaKernel { return new(reduction).run })
 }
 
 type reduction struct{ rounds rounds }
@@ -188,7 +194,7 @@ func arraySortFunction() function {
 			return args[0].Type, returning("array_sort", args, 1, types.Of(types.Int))
 		},
 		fails: func(e *Expr) bool { return len(e.Args) == 2 && e.Args[1].Nullable },
-	}.callingWithState(1, func() lambdaKernel { return new(mergeSort).run })
+	}.callingInRounds(1, func() lambdaKernel { return new(mergeSort).run })
 }
 
 // A mergeSort sorts all the arrays of a batch at once. A round takes one element for every merge of two runs.

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -49,6 +50,9 @@ func (f *frame) setNull(row int) {
 // goes on, or it returns an error for the kernel to return.
 func (f *frame) fail(row int, err error) error {
 	if !errors.Is(err, errNull) {
+		if memory.IsExceeded(err) { // That is no fault of the row, so it never becomes NULL.
+			return err
+		}
 		if f.failed, f.failedRow = true, row; !f.lenient {
 			return err
 		}

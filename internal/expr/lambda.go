@@ -53,14 +53,15 @@ func (d Dialect) LambdaSignature(name string, before []*Expr) (*Signature, error
 // A lambda evaluates its body for many calls at once: a batch has a row for each, with the
 // variables before the columns of the row that makes the call.
 type lambda struct {
-	body      Evaluator
-	variables []Column
-	callers   *vector.Batch
+	body       Evaluator
+	variables  []Column
+	callers    *vector.Batch
+	isVolatile bool
 	pieces
 }
 
 func (c *compiler) compileLambda(e *Expr) (*lambda, error) {
-	l := &lambda{}
+	l := &lambda{isVolatile: e.IsVolatile(), pieces: c.newPieces(e, vector.BatchRows)}
 	for _, v := range e.Args[1:] {
 		l.variables = append(l.variables, Column{ID: v.Column, Type: v.Type})
 	}

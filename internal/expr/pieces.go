@@ -1,10 +1,8 @@
 package expr
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -19,48 +17,38 @@ func (s *sibling) of(parent *vector.Arena) *vector.Arena {
 	return s.arena
 }
 
-// maxPieceText is the most text that a piece of more than one row may make on the way to its result.
-const maxPieceText = 2 * vector.BatchBytes
-
-// pieces works through rows in an arena that it reuses, with fewer at a time while they make too much text.
+// pieces works through rows within an expression, in an arena that it reuses.
 type pieces struct {
-	work sibling
-	size int // the most rows in a piece
+	work   sibling
+	cutter Cutter
+}
+
+// newPieces returns those in which e is evaluated, of at most maxRows rows.
+func (c *compiler) newPieces(e *Expr, maxRows int) pieces {
+	var task *Task
+	if e.IsVolatile() {
+		task = c.env.Task
+	}
+	return pieces{cutter: newCutter(task, MaxPieceText/2, maxRows)}
 }
 
 // each passes the result for each piece of n rows to use. It is valid until the next piece starts.
-func (p *pieces) each(n int, eval func(work *vector.Arena, from, to int) (*vector.Vector, error), use func(v *vector.Vector, from int) error) error {
-	work := p.work.arena
-	for from := 0; from < n; {
-		p.size = cmp.Or(p.size, vector.BatchRows)
-		rows := min(p.size, n-from)
-		if err := work.Reset(); err != nil {
-			return err
-		}
-		work.LimitText(maxPieceText * min(rows-1, 1))
-		v, err := eval(work, from, from+rows)
-		if memory.IsExceeded(err) && rows > 1 {
-			p.size = max(rows/8, 1)
-			continue
-		}
-		if err == nil {
-			err = use(v, from)
-		}
-		if err != nil {
-			return err
-		}
-		if from += rows; work.TextBytes() < maxPieceText/4 {
-			p.size = min(2*p.size, vector.BatchRows)
-		}
+func (p *pieces) each(
+	n int, eval func(work *vector.Arena, from, to int) (*vector.Vector, error), use func(v *vector.Vector, from int) error,
+) error {
+	var result *vector.Vector
+	compute := func(from, to int) (err error) {
+		result, err = eval(p.work.arena, from, to)
+		return err
 	}
-	return nil
+	return p.cutter.eachRange(p.work.arena, n, compute, func(from int) error { return use(result, from) })
 }
 
 // makesCollections reports whether a call works on more elements than its batch has: those that an argument makes, or a lambda's calls.
 func makesCollections(e *Expr) bool {
 	return slices.ContainsFunc(e.Args, func(arg *Expr) bool {
 		return isLambda(arg) || arg.Type.IsNested() && len(arg.Args) > 0 && !arg.IsCall(GetField)
-	}) && !e.IsVolatile()
+	})
 }
 
 // A piecewise evaluator keeps only the results of a batch's rows, and not what they made on the way.
@@ -73,7 +61,7 @@ func (c *compiler) compilePiecewise(e *Expr) (Evaluator, error) {
 	within := *c
 	within.inPieces = true
 	inner, err := within.compile(e)
-	return &piecewise{inner: inner}, err
+	return &piecewise{inner: inner, pieces: c.newPieces(e, vector.BatchRows)}, err
 }
 
 func (p *piecewise) Eval(a *vector.Arena, b *vector.Batch) (out *vector.Vector, err error) {
@@ -85,7 +73,7 @@ func (p *piecewise) Eval(a *vector.Arena, b *vector.Batch) (out *vector.Vector, 
 		isText := v.Type.Layout() == types.BytesLayout
 		if v.Len == b.Len {
 			if out = v; isText {
-				err = a.Expect(int(v.TextBytes())) // The owner of the arena may limit its batches by it.
+				err = a.CountText(v.TextBound()) // The owner of the arena may limit its batches by it.
 			}
 			return err
 		}

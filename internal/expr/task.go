@@ -13,40 +13,51 @@ type Task struct {
 
 type taskState interface {
 	start(partition int)
-	mark()
-	rewind()
+	// save returns the function that brings the present state back.
+	save() (restore func())
 }
 
-// Start begins a partition. Like the other methods, it does nothing on a nil Task.
+// Start begins a partition. It does nothing on a nil Task.
 func (t *Task) Start(partition int) {
-	if t != nil {
-		t.partition = partition
-		t.each(func(s taskState) { s.start(partition) })
+	if t == nil {
+		return
+	}
+	t.partition = partition
+	for _, s := range t.states {
+		s.start(partition)
 	}
 }
 
-// Mark notes the point that Rewind goes back to.
-func (t *Task) Mark() { t.each(taskState.mark) }
+// A checkpoint lets the rows since it was saved be evaluated again.
+type checkpoint []func()
 
-// Rewind lets the rows since Mark be evaluated again.
-func (t *Task) Rewind() { t.each(taskState.rewind) }
+func (t *Task) save() (saved checkpoint) {
+	if t == nil {
+		return nil
+	}
+	for _, s := range t.states {
+		saved = append(saved, s.save())
+	}
+	return saved
+}
 
-func (t *Task) each(do func(taskState)) {
-	if t != nil {
-		for _, s := range t.states {
-			do(s)
-		}
+func (c checkpoint) restore() {
+	for _, restore := range c {
+		restore()
 	}
 }
 
 type stateOf[T any] struct {
-	now, marked T
-	first       func(partition int) T
+	now   T
+	first func(partition int) T
 }
 
 func (s *stateOf[T]) start(partition int) { s.now = s.first(partition) }
-func (s *stateOf[T]) mark()               { s.marked = s.now }
-func (s *stateOf[T]) rewind()             { s.now = s.marked }
+
+func (s *stateOf[T]) save() func() {
+	saved := s.now
+	return func() { s.now = saved }
+}
 
 // newState returns a variable that is set to first at the start of each partition.
 func newState[T any](t *Task, first func(partition int) T) *T {

@@ -44,6 +44,10 @@ func (a *Arena) Sibling() *Arena { return NewArena(a.account) }
 // Reset ends the life of everything allocated so far, and fails if the budget cannot hold the arena.
 func (a *Arena) Reset() error {
 	clear(a.strings.used()) // Stale strings could point into blocks that are gone.
+	if a.expected > maxKeptExpected {
+		a.Close() // Slabs that grew for one long array would stay charged for good.
+		return nil
+	}
 	size := a.words.reset() + a.strings.reset() + a.vectors.reset() + a.columns.reset() + a.lazy.reset()
 	a.resetText()
 	a.expected = 0
@@ -53,7 +57,7 @@ func (a *Arena) Reset() error {
 // Expect charges ahead for n bytes of allocations whose size follows from the data, such as the
 // elements of arrays. They count as text.
 func (a *Arena) Expect(n int) error {
-	if err := a.countText(n); err != nil {
+	if err := a.CountText(n); err != nil {
 		return err
 	}
 	a.expected += int64(n)
@@ -76,7 +80,7 @@ func (a *Arena) Close() {
 		a.account.Free(block)
 	}
 	a.account.Release(a.charged)
-	*a = Arena{account: a.account}
+	*a = Arena{account: a.account, textLimit: a.textLimit}
 }
 
 // Alloc returns n values with arbitrary contents.
@@ -112,11 +116,12 @@ func (a *Arena) scratch(bytes int) unsafe.Pointer {
 const (
 	minTextBlock     = 32 << 10
 	maxKeptTextBlock = 1 << 20
+	maxKeptExpected  = 4 << 20
 )
 
 // Bytes returns room for n bytes of text.
 func (a *Arena) Bytes(n int) ([]byte, error) {
-	if err := a.countText(n); err != nil {
+	if err := a.CountText(n); err != nil {
 		return nil, err
 	}
 	if n > len(a.text) {
@@ -132,8 +137,10 @@ func (a *Arena) Bytes(n int) ([]byte, error) {
 	return out, nil
 }
 
-func (a *Arena) countText(n int) error {
-	if a.textBytes += n; a.textLimit > 0 && a.textBytes > a.textLimit {
+// CountText counts n bytes of text that lie elsewhere against the limit.
+func (a *Arena) CountText(n int) error {
+	a.textBytes += n
+	if a.textLimit > 0 && a.textBytes > a.textLimit {
 		return sqlerr.New(memory.ExceededCondition, "a batch makes more than %d bytes of text", a.textLimit)
 	}
 	return nil
@@ -145,6 +152,9 @@ func (a *Arena) TextBytes() int { return a.textBytes }
 // LimitText makes Bytes fail, as if the budget had refused, past n bytes between resets.
 // It is for an owner who can then try fewer rows. 0 is no limit.
 func (a *Arena) LimitText(n int) { a.textLimit = n }
+
+// TextLimit returns what LimitText has set.
+func (a *Arena) TextLimit() int { return a.textLimit }
 
 // Text copies the bytes into the arena and returns them as a string.
 func (a *Arena) Text(text []byte) (string, error) {

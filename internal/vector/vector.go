@@ -212,3 +212,18 @@ func (v *Vector) TextBytes() (total int64) {
 	}
 	return total
 }
+
+// TextBound is TextBytes, or a small number above it where that is quicker to find.
+func (v *Vector) TextBound() int {
+	const smallBound = BatchBytes / 8
+	if v.Dict != nil && v.Dict.Values.Len < v.Len {
+		longest := 0
+		for _, text := range Values[string](v.Dict.Values) {
+			longest = max(longest, len(text))
+		}
+		if longest*v.Len <= smallBound {
+			return longest * v.Len
+		}
+	}
+	return int(v.TextBytes())
+}

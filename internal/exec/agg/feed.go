@@ -1,6 +1,8 @@
 package agg
 
 import (
+	"slices"
+
 	"github.com/dovetail/dovetail/internal/aggregate"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
@@ -9,14 +11,22 @@ import (
 
 // A feed is how the keys and what each step adds are read from batches of some columns.
 type feed struct {
-	keys  *exec.Evaluators
-	steps []stepFeed
+	keys   *exec.Evaluators
+	steps  []stepFeed
+	cutter expr.Cutter
+
+	keyValues []*vector.Vector // of the piece at hand
 }
 
 type stepFeed struct {
 	inputs *exec.Evaluators
 	filter expr.Evaluator // or nil
 	merge  bool
+
+	// Of the piece at hand: the rows that pass the filter, if there is one, and the inputs of those rows.
+	passed []uint32
+	values []*vector.Vector
+	sliced []*vector.Vector // some rows of values
 }
 
 func newFeed(spec Spec, input []expr.Column, env expr.Env) (*feed, error) {
@@ -24,7 +34,7 @@ func newFeed(spec Spec, input []expr.Column, env expr.Env) (*feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &feed{keys: keys, steps: make([]stepFeed, len(spec.Steps))}
+	f := &feed{keys: keys, steps: make([]stepFeed, len(spec.Steps)), cutter: expr.NewCutter(env)}
 	for i, step := range spec.Steps {
 		if f.steps[i], err = newStepFeed(step, input, env); err != nil {
 			return nil, err
@@ -49,28 +59,60 @@ func newStepFeed(step Step, input []expr.Column, env expr.Env) (f stepFeed, err 
 	return f, err
 }
 
-// add adds the batch's rows to their groups. Arguments can fail, so they see only the rows that pass the filter.
-func (f *stepFeed) add(a *vector.Arena, to aggregate.Accumulator, b *vector.Batch, groups []uint32) error {
-	if f.filter != nil {
-		passed, err := f.passing(a, b)
-		if len(passed) == 0 {
-			return err
+// each evaluates the keys and inputs for one piece of the batch after another, and passes the piece to use.
+func (f *feed) each(a *vector.Arena, b *vector.Batch, use vector.Emit) error {
+	compute := func(piece *vector.Batch) (err error) {
+		f.keyValues, err = f.keys.Eval(a, piece)
+		for i := 0; i < len(f.steps) && err == nil; i++ {
+			err = f.steps[i].eval(a, piece)
 		}
-		selected := b.Select(a, passed)
-		if b = &selected; groups != nil {
-			groups = vector.Gather(vector.Alloc[uint32](a, len(passed)), groups, passed)
-		}
-	}
-	inputs, err := f.inputs.Eval(a, b)
-	if err != nil {
 		return err
 	}
-	if rows := (aggregate.Rows{Len: b.Len, Groups: groups}); f.merge {
-		to.Merge(a, inputs, rows)
-	} else {
-		to.Update(a, inputs, rows)
+	return f.cutter.Each(a, b, compute, use)
+}
+
+// eval computes the inputs. Arguments can fail, so they see only the rows that pass the filter.
+func (f *stepFeed) eval(a *vector.Arena, b *vector.Batch) (err error) {
+	if f.filter != nil {
+		f.passed, err = f.passing(a, b)
+		if len(f.passed) == 0 {
+			return err
+		}
+		b = new(b.Select(a, f.passed))
 	}
-	return nil
+	f.values, err = f.inputs.Eval(a, b)
+	return err
+}
+
+// add adds the rows [from, to) of the piece at hand to their groups, which are nil if there are no keys.
+func (f *stepFeed) add(a *vector.Arena, accumulator aggregate.Accumulator, from, to int, groups []uint32) {
+	first, end := from, to // among the values
+	if f.filter != nil {
+		first, _ = slices.BinarySearch(f.passed, uint32(from))
+		end, _ = slices.BinarySearch(f.passed, uint32(to))
+		if first == end {
+			return
+		}
+		if groups != nil {
+			groups = groupsOf(a, f.passed[first:end], groups, uint32(from))
+		}
+	}
+	f.sliced = sliceAll(a, f.sliced[:0], f.values, first, end)
+	rows := aggregate.Rows{Len: end - first, Groups: groups}
+	if f.merge {
+		accumulator.Merge(a, f.sliced, rows)
+	} else {
+		accumulator.Update(a, f.sliced, rows)
+	}
+}
+
+// groupsOf returns the groups of some rows, given those of all rows from the first on.
+func groupsOf(a *vector.Arena, rows, groups []uint32, first uint32) []uint32 {
+	out := vector.Alloc[uint32](a, len(rows))
+	for i, row := range rows {
+		out[i] = groups[row-first]
+	}
+	return out
 }
 
 func (f *stepFeed) passing(a *vector.Arena, b *vector.Batch) ([]uint32, error) {

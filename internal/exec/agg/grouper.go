@@ -29,9 +29,9 @@ type grouper struct {
 	// absorbed counts the rows that went into the table's present groups.
 	absorbed int
 
-	keyArena, scratch, outArena *vector.Arena // of a batch, of a part of it, and of an emitted batch
-	restKeys, out               []*vector.Vector
-	outBatch                    vector.Batch
+	feedArena, scratch, outArena *vector.Arena // of a batch, of a part of it, and of an emitted batch
+	restKeys, out                []*vector.Vector
+	outBatch                     vector.Batch
 }
 
 func newGrouper(r exec.Resources, spec Spec, input exec.Input, limit int64) (*grouper, error) {
@@ -39,7 +39,7 @@ func newGrouper(r exec.Resources, spec Spec, input exec.Input, limit int64) (*gr
 	feed, err := newFeed(spec, input.Columns, r.Env)
 	return &grouper{
 		Resources: r, input: input, feed: feed, table: table, keyed: len(spec.Keys) > 0,
-		keyArena: r.NewArena(), scratch: r.NewArena(), outArena: r.NewArena(),
+		feedArena: r.NewArena(), scratch: r.NewArena(), outArena: r.NewArena(),
 	}, err
 }
 
@@ -53,19 +53,20 @@ func (g *grouper) consume(f *feed, b *vector.Batch, take taker) (err error) {
 			g.table.free() // It may point into the batch.
 		}
 	}()
-	if err := g.reset(g.keyArena); err != nil {
-		return err
-	}
-	keys, err := f.keys.Eval(g.keyArena, b)
-	var taken int
-	for from := 0; from < b.Len && err == nil; from += taken {
-		if err := g.reset(g.scratch); err != nil {
-			return err
+	return f.each(g.feedArena, b, func(piece *vector.Batch) error {
+		for from := 0; from < piece.Len; {
+			if err := g.reset(g.scratch); err != nil {
+				return err
+			}
+			g.restKeys = sliceAll(g.scratch, g.restKeys[:0], f.keyValues, from, piece.Len)
+			taken, err := take(f, piece, g.restKeys, from)
+			if err != nil {
+				return err
+			}
+			from += taken
 		}
-		g.restKeys = sliceAll(g.scratch, g.restKeys[:0], keys, from, b.Len)
-		taken, err = take(f, b, g.restKeys, from)
-	}
-	return err
+		return g.reset(g.feedArena) // The feed's own reset could not evict the table.
+	})
 }
 
 // reset resets an arena, at the table's expense if the budget cannot hold both.
@@ -97,11 +98,11 @@ func (g *grouper) absorb(f *feed, b *vector.Batch, keys []*vector.Vector, from i
 	} else {
 		taken, err = b.Len, g.table.addOnlyGroup()
 	}
-	if err == nil && taken > 0 {
-		err = g.table.add(g.scratch, f, sliceBatch(g.scratch, b, from, from+taken), groups)
-	}
 	if err != nil {
 		return 0, err
+	}
+	if taken > 0 {
+		g.table.add(g.scratch, f, from, from+taken, groups)
 	}
 	if g.absorbed += taken; from+taken == b.Len {
 		return taken, g.relieve(g.table.keep())
@@ -184,12 +185,4 @@ func sliceAll(a *vector.Arena, into, columns []*vector.Vector, from, to int) []*
 		into = append(into, v.Slice(a, from, to))
 	}
 	return into
-}
-
-func sliceBatch(a *vector.Arena, b *vector.Batch, from, to int) *vector.Batch {
-	if to-from == b.Len {
-		return b
-	}
-	part := b.Select(a, vector.Sequence(vector.Alloc[uint32](a, to-from), uint32(from)))
-	return &part
 }

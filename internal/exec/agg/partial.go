@@ -71,9 +71,7 @@ func (p *partial) take(f *feed, b *vector.Batch, keys []*vector.Vector, from int
 	}
 	n = min(n, t.index.room-aggregate.FirstGroup)
 	groups := vector.Sequence(vector.Alloc[uint32](a, n), aggregate.FirstGroup)
-	if err := t.add(a, f, sliceBatch(a, b, from, from+n), groups); err != nil {
-		return 0, err
-	}
+	t.add(a, f, from, from+n, groups)
 	defer t.clearStates(aggregate.FirstGroup + n)
 	p.passing -= n
 	p.out = t.appendStates(a, sliceAll(a, p.out[:0], keys, 0, n), aggregate.FirstGroup, aggregate.FirstGroup+n)

@@ -125,14 +125,11 @@ func (t *table) probe(a *vector.Arena, columns []*vector.Vector) ([]uint32, erro
 	}
 }
 
-// add adds the rows of a batch to their groups, which are nil if there are no keys.
-func (t *table) add(a *vector.Arena, f *feed, b *vector.Batch, groups []uint32) error {
+// add adds the rows [from, to) of the feed's piece to their groups, which are nil if there are no keys.
+func (t *table) add(a *vector.Arena, f *feed, from, to int, groups []uint32) {
 	for i, accumulator := range t.accumulators {
-		if err := f.steps[i].add(a, accumulator, b, groups); err != nil {
-			return err
-		}
+		f.steps[i].add(a, accumulator, from, to, groups)
 	}
-	return nil
 }
 
 // keep copies the text that the table took from a batch. After an error the table can be read

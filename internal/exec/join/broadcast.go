@@ -106,14 +106,15 @@ func (b *Broadcast) load(ctx context.Context, r exec.Resources, store *shuffle.S
 		part := shuffle.Range{To: store.Partitions(), Piece: worker, Pieces: workers}
 		reader := store.NewReader(r)
 		return reader.Read(ctx, store, part, func(batch *vector.Batch) error {
-			if err := l.prepare(batch); err != nil {
-				return err
-			}
 			at := int(claimed.Add(int64(batch.Len))) - batch.Len + 1
 			if b.table.inPlace != nil {
 				copy(b.table.inPlace.addrs[at:], reader.Addrs())
 			}
-			return l.put(at, 0, batch.Len)
+			return l.each(batch, func(piece *vector.Batch) error {
+				first := at
+				at += piece.Len
+				return l.put(first, 0, piece.Len)
+			})
 		})
 	})
 }

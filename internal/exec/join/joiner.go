@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -17,7 +16,7 @@ type joiner struct {
 	table     *table
 	finder    finder
 	compared  *exec.Evaluators // of the probe side
-	condition expr.Filter      // nil if every pair holds
+	condition *exec.Condition  // nil if every pair holds
 	output    output
 
 	account    *memory.Account
@@ -47,7 +46,7 @@ func newJoiner(r exec.Resources, spec *Spec, t *table, tableSide int, f finder) 
 		j.output.sighted = w.sighted
 	}
 	if spec.Condition != nil {
-		j.condition, err = expr.CompileFilter(spec.Condition, slices.Concat(spec.Sides[0].Columns, spec.Sides[1].Columns), r.Env)
+		j.condition, err = exec.NewCondition(r, spec.Condition, slices.Concat(spec.Sides[0].Columns, spec.Sides[1].Columns))
 	}
 	return j, err
 }
@@ -82,14 +81,9 @@ func (j *joiner) settled() bool {
 
 // probe joins a batch with the table.
 func (j *joiner) probe(ctx context.Context, b *vector.Batch, emit vector.Emit) error {
-	if err := j.batchArena.Reset(); err != nil {
-		return err
-	}
-	compared, err := j.compared.Eval(j.batchArena, b)
-	if err != nil {
-		return err
-	}
-	return j.probeWith(ctx, b, compared, emit)
+	return j.compared.Each(j.batchArena, b, func(piece *vector.Batch, compared []*vector.Vector) error {
+		return j.probeWith(ctx, piece, compared, emit)
+	})
 }
 
 // probeWith is probe for a caller that has the batch's keys, and has reset the batch arena.

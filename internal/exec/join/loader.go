@@ -1,6 +1,8 @@
 package join
 
 import (
+	"context"
+
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -23,15 +25,23 @@ func newLoader(r exec.Resources, t *table, side *Side) (*loader, error) {
 	return &loader{table: t, computed: computed, arena: r.NewArena(), text: vector.NewArena(t.account)}, err
 }
 
-// prepare makes b the batch that the other methods take rows from.
-func (l *loader) prepare(b *vector.Batch) error {
-	if err := l.arena.Reset(); err != nil {
-		return err
-	}
-	computed, err := l.computed.Eval(l.arena, b)
-	if err != nil {
-		return err
-	}
+// each passes the batch to use, in as many pieces as its computed keys need.
+// During that call, the other methods take their rows from the piece.
+func (l *loader) each(b *vector.Batch, use vector.Emit) error {
+	return l.computed.Each(l.arena, b, func(piece *vector.Batch, computed []*vector.Vector) error {
+		if err := l.prepare(piece, computed); err != nil {
+			return err
+		}
+		return use(piece)
+	})
+}
+
+// run is each for all batches of a source.
+func (l *loader) run(ctx context.Context, s source, use vector.Emit) error {
+	return s.run(ctx, func(b *vector.Batch) error { return l.each(b, use) })
+}
+
+func (l *loader) prepare(b *vector.Batch, computed []*vector.Vector) (err error) {
 	l.vectors, l.rows, l.lengths = l.vectors[:0], b.Len, nil
 	for i := range l.table.columns {
 		var v *vector.Vector

@@ -73,7 +73,7 @@ func NewMerge(r exec.Resources, spec *Spec, inputs [2]exec.Operator, buffered in
 func (m *Merge) Run(ctx context.Context, partition int, emit vector.Emit) error {
 	m.spec.enter(partition)
 	m.blocks.spec.enter(partition)
-	pull, stop := iter.Pull2(batches(ctx, m.inputs[m.buffered], partition))
+	pull, stop := iter.Pull2(m.bufferedBatches(ctx, partition))
 	defer stop()
 	defer m.dropLarge()
 	m.pull = pull
@@ -83,7 +83,10 @@ func (m *Merge) Run(ctx context.Context, partition int, emit vector.Emit) error 
 	if err := m.fill(); err != nil {
 		return err
 	}
-	err := m.inputs[1-m.buffered].Run(ctx, partition, func(b *vector.Batch) error { return m.stream(ctx, b, emit) })
+	stream := func(b *vector.Batch, keys []*vector.Vector) error { return m.stream(ctx, b, keys, emit) }
+	err := m.inputs[1-m.buffered].Run(ctx, partition, func(b *vector.Batch) error {
+		return m.joiner.compared.Each(m.streamArena, b, stream)
+	})
 	for err == nil && m.window.rows > 0 {
 		if m.spec.returns(m.buffered) == NoRows {
 			m.pending = nil // The rest can pair with nothing.
@@ -93,10 +96,11 @@ func (m *Merge) Run(ctx context.Context, partition int, emit vector.Emit) error 
 	return err
 }
 
-func batches(ctx context.Context, input exec.Operator, partition int) iter.Seq2[*vector.Batch, error] {
+// bufferedBatches yields the batches of the buffered side, each while it is in the loader.
+func (m *Merge) bufferedBatches(ctx context.Context, partition int) iter.Seq2[*vector.Batch, error] {
 	return func(yield func(*vector.Batch, error) bool) {
 		stop, wanted := new(exec.Stop), true
-		err := input.Run(ctx, partition, func(b *vector.Batch) error {
+		err := m.loader.run(ctx, sourceOf(m.inputs[m.buffered], partition), func(b *vector.Batch) error {
 			if wanted = yield(b, nil); !wanted {
 				return stop
 			}
@@ -108,15 +112,8 @@ func batches(ctx context.Context, input exec.Operator, partition int) iter.Seq2[
 	}
 }
 
-// stream joins a batch of the streamed side, moving the window along with it.
-func (m *Merge) stream(ctx context.Context, b *vector.Batch, emit vector.Emit) error {
-	if err := m.streamArena.Reset(); err != nil {
-		return err
-	}
-	columns, err := m.joiner.compared.Eval(m.streamArena, b)
-	if err != nil {
-		return err
-	}
+// stream joins a batch of the streamed side, whose keys are the columns, moving the window along with it.
+func (m *Merge) stream(ctx context.Context, b *vector.Batch, columns []*vector.Vector, emit vector.Emit) error {
 	m.streamedKeys.set(m.streamArena, columns...)
 	hopeless := strictNulls(m.streamArena, columns, m.spec.NullSafe)
 	for from := 0; ; {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/rows"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -64,18 +63,29 @@ func (o *output) pairs(probe, table []uint32, padded bool, emit vector.Emit) err
 }
 
 // filter returns the pairs for which the condition is true.
-func (o *output) filter(a *vector.Arena, condition expr.Filter, run pairs) (pairs, error) {
+func (o *output) filter(a *vector.Arena, condition *exec.Condition, run pairs) (pairs, error) {
 	kept := pairs{probe: vector.Alloc[uint32](a, len(run.probe))[:0], table: vector.Alloc[uint32](a, len(run.probe))[:0], through: run.through}
 	err := o.eachPiece(run.probe, run.table, func(probe, table []uint32) error {
-		rows, all, err := condition.Select(o.arena, o.pairBatch(probe, table, nil))
-		if !all {
-			probe = vector.Gather(vector.Alloc[uint32](o.arena, len(rows)), probe, rows)
-			table = vector.Gather(vector.Alloc[uint32](o.arena, len(rows)), table, rows)
-		}
-		kept.probe, kept.table = append(kept.probe, probe...), append(kept.table, table...)
-		return err
+		return condition.Each(o.pairBatch(probe, table, nil), func(piece *vector.Batch, rows []uint32, all bool) error {
+			if all {
+				kept.probe = append(kept.probe, probe[:piece.Len]...)
+				kept.table = append(kept.table, table[:piece.Len]...)
+			} else {
+				kept.probe = appendGathered(kept.probe, probe, rows)
+				kept.table = appendGathered(kept.table, table, rows)
+			}
+			probe = probe[piece.Len:]
+			table = table[piece.Len:]
+			return nil
+		})
 	})
 	return kept, err
+}
+
+// appendGathered appends some of the values to a slice that has the capacity for them.
+func appendGathered(to, values, rows []uint32) []uint32 {
+	vector.Gather(to[len(to):cap(to)], values, rows)
+	return to[:len(to)+len(rows)]
 }
 
 // probeRows emits the probe rows that a join without pairs returns.

@@ -142,10 +142,7 @@ func (p *private) eachBlock(ctx context.Context, sources [2]source, side int, pa
 		p.resources.Events.Add("blocks")
 		return w.pass(ctx, duty{pairs: pairs, table: p.spec.returns(side)}, sources[1-side], emit)
 	}
-	err = sources[side].run(ctx, func(b *vector.Batch) error {
-		if err := w.loader.prepare(b); err != nil {
-			return err
-		}
+	err = w.loader.run(ctx, sources[side], func(b *vector.Batch) error {
 		for from := 0; ; {
 			to := w.loader.fitting(from, p.tableLimit())
 			if err := w.loader.append(from, to); err != nil || to == b.Len {

@@ -62,12 +62,9 @@ func (j *Shuffled) join(ctx context.Context, sources [2]source, depth int, emit 
 			overflow.close()
 		}
 	}()
-	err = sources[side].run(ctx, func(b *vector.Batch) error {
-		if overflow != nil {
+	load := func(b *vector.Batch) error {
+		if overflow != nil { // An earlier piece of the same batch did not fit.
 			return overflow.write(side, b)
-		}
-		if err := w.loader.prepare(b); err != nil {
-			return err
 		}
 		if fits || w.loader.fitting(0, j.tableLimit()) == b.Len {
 			return w.loader.append(0, b.Len)
@@ -77,6 +74,12 @@ func (j *Shuffled) join(ctx context.Context, sources [2]source, depth int, emit 
 			return err
 		}
 		return overflow.start(side, w, b)
+	}
+	err = sources[side].run(ctx, func(b *vector.Batch) error {
+		if overflow != nil {
+			return overflow.write(side, b)
+		}
+		return w.loader.each(b, load)
 	})
 	switch {
 	case err != nil:
@@ -109,6 +112,9 @@ func (j *Shuffled) chooseSide(sources [2]source) (side int, fits bool) {
 		if bytes > j.tableLimit() && otherBytes < bytes || j.swapFreely && bytes > vector.BatchBytes && otherBytes*swapRatio < bytes {
 			side, bytes = other, otherBytes
 		}
+	}
+	if j.spec.Sides[side].computesText() {
+		return side, false
 	}
 	return side, bytes <= j.tableLimit() && sources[side].size.Rows <= maxTableRows
 }

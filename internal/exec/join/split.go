@@ -62,7 +62,11 @@ func (s *split) findDominant(side int, w *workspace, b *vector.Batch) error {
 		sample := w.table.slice(a, 1, rows+1).Select(a, picks)
 		b = &sample
 	}
-	hashes, err := s.hash(side, b)
+	var hashes []uint64
+	err := s.hash(side, b, func(_ *vector.Batch, some []uint64) error {
+		hashes = append(hashes, some...)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -73,27 +77,22 @@ func (s *split) findDominant(side int, w *workspace, b *vector.Batch) error {
 	return nil
 }
 
-func (s *split) hash(side int, b *vector.Batch) ([]uint64, error) {
-	if err := s.arena.Reset(); err != nil {
-		return nil, err
-	}
-	columns, err := s.keys[side].Eval(s.arena, b)
-	if err != nil {
-		return nil, err
-	}
-	return keys.Hash(s.arena, columns, b.Len, golden+uint64(s.depth)), nil
+// hash passes the batch to use, piece by piece, with the hashes of its keys.
+func (s *split) hash(side int, b *vector.Batch, use func(piece *vector.Batch, hashes []uint64) error) error {
+	return s.keys[side].Each(s.arena, b, func(piece *vector.Batch, columns []*vector.Vector) error {
+		return use(piece, keys.Hash(s.arena, columns, piece.Len, golden+uint64(s.depth)))
+	})
 }
 
 func (s *split) write(side int, b *vector.Batch) error {
-	hashes, err := s.hash(side, b)
-	if err != nil {
-		return err
-	}
-	parts := vector.Alloc[uint32](s.arena, b.Len)
-	for i, hash := range hashes {
-		if parts[i] = uint32(keys.Partition(hash, fanOut)); s.hasDominant && hash == s.dominant {
-			parts[i] = fanOut
+	return s.hash(side, b, func(piece *vector.Batch, hashes []uint64) error {
+		parts := vector.Alloc[uint32](s.arena, piece.Len)
+		for i, hash := range hashes {
+			parts[i] = uint32(keys.Partition(hash, fanOut))
+			if s.hasDominant && hash == s.dominant {
+				parts[i] = fanOut
+			}
 		}
-	}
-	return s.add(side, b, parts)
+		return s.add(side, piece, parts)
+	})
 }

@@ -86,6 +86,12 @@ func (s *Side) TableBytes(size shuffle.Size) int64 {
 	return size.Rows*perRow + max(text, 0)
 }
 
+// computesText reports whether the side's table holds computed text, which TableBytes knows nothing of.
+func (s *Side) computesText() bool {
+	isComputedText := func(e *expr.Expr) bool { return e.Op != expr.OpColumn && e.Type.Layout() == types.BytesLayout }
+	return slices.ContainsFunc(s.Keys, isComputedText) || slices.ContainsFunc(s.Bounds, isComputedText)
+}
+
 // resize makes room for the rows, keeping those that are there.
 func (t *table) resize(rows int) error {
 	for i := range t.columns {

@@ -49,9 +49,6 @@ func (m *Merge) pullPending() (err error) {
 	if m.pending, err, _ = m.pull(); m.pending == nil {
 		return err
 	}
-	if err := m.loader.prepare(m.pending); err != nil {
-		return err
-	}
 	columns := make([]*vector.Vector, len(m.window.compared))
 	for i, column := range m.window.compared {
 		columns[i] = m.loader.vectors[column]

@@ -16,7 +16,7 @@ const maxRest = 256
 type Filter struct {
 	input exec.Operator
 	set   *Set
-	key   expr.Evaluator
+	key   *exec.Evaluators
 	arena *vector.Arena
 
 	neverRests    bool
@@ -25,7 +25,7 @@ type Filter struct {
 
 // NewFilter returns the operator. With wholeKeys it tests every row.
 func NewFilter(r exec.Resources, input exec.Input, set *Set, key *expr.Expr, wholeKeys bool) (*Filter, error) {
-	evaluator, err := expr.Compile(key, input.Columns, r.Env)
+	evaluator, err := exec.NewEvaluators([]*expr.Expr{key}, input.Columns, r.Env)
 	return &Filter{input: input, set: set, key: evaluator, arena: r.NewArena(), neverRests: wholeKeys}, err
 }
 
@@ -36,26 +36,27 @@ func (f *Filter) Run(ctx context.Context, partition int, emit vector.Emit) error
 			f.resting--
 			return emit(b)
 		}
-		if err := f.arena.Reset(); err != nil {
-			return err
-		}
-		key, err := f.key.Eval(f.arena, b)
-		if err != nil {
-			return err
-		}
-		rows := f.set.Select(f.arena, key)
-		if len(rows) == b.Len && f.neverRests {
-			return emit(b)
-		}
-		if 4*len(rows) > 3*b.Len && !f.neverRests {
-			f.rest = min(2*f.rest+1, maxRest)
-			f.resting = f.rest
-			return emit(b)
-		}
-		if f.rest /= 2; len(rows) == 0 {
-			return nil
-		}
-		selected := b.Select(f.arena, rows)
-		return emit(&selected)
+		return f.key.Each(f.arena, b, func(piece *vector.Batch, key []*vector.Vector) error {
+			return f.test(piece, key[0], emit)
+		})
 	})
+}
+
+// test emits the rows whose key may be in the set.
+func (f *Filter) test(b *vector.Batch, key *vector.Vector, emit vector.Emit) error {
+	rows := f.set.Select(f.arena, key)
+	if len(rows) == b.Len && f.neverRests {
+		return emit(b)
+	}
+	if 4*len(rows) > 3*b.Len && !f.neverRests {
+		f.rest = min(2*f.rest+1, maxRest)
+		f.resting = f.rest
+		return emit(b)
+	}
+	f.rest /= 2
+	if len(rows) == 0 {
+		return nil
+	}
+	selected := b.Select(f.arena, rows)
+	return emit(&selected)
 }

@@ -45,7 +45,7 @@ type Set struct {
 
 // Build returns the set of the keys that are not NULL among all rows of a store. It lasts until r.Account is closed.
 func Build(ctx context.Context, r exec.Resources, store *shuffle.Store, key *expr.Expr) (*Set, error) {
-	evaluator, err := expr.Compile(key, store.Columns(), r.Env)
+	evaluator, err := exec.NewEvaluators([]*expr.Expr{key}, store.Columns(), r.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -55,17 +55,14 @@ func Build(ctx context.Context, r exec.Resources, store *shuffle.Store, key *exp
 	reader, a := store.NewReader(r), r.NewArena()
 	eachBatch := func(visit func(*vector.Vector)) error {
 		return reader.Read(ctx, store, shuffle.Range{To: store.Partitions()}, func(b *vector.Batch) error {
-			if err := a.Reset(); err != nil {
-				return err
-			}
-			v, err := evaluator.Eval(a, b)
-			if err == nil && v.Nulls != nil {
-				v = vector.Take(a, v, vector.Where(a, v.Nulls, false))
-			}
-			if err == nil {
+			return evaluator.Each(a, b, func(_ *vector.Batch, key []*vector.Vector) error {
+				v := key[0]
+				if v.Nulls != nil {
+					v = vector.Take(a, v, vector.Where(a, v.Nulls, false))
+				}
 				visit(v)
-			}
-			return err
+				return nil
+			})
 		})
 	}
 	s, total := &Set{Lowest: math.MaxInt64, Highest: math.MinInt64}, store.Total()
@@ -82,9 +79,18 @@ func Build(ctx context.Context, r exec.Resources, store *shuffle.Store, key *exp
 	if s.words, err = memory.Make[uint64](account, size); err != nil {
 		return nil, err
 	}
+	isListed, listedText := total.Rows <= maxListed, int64(0)
 	return s, eachBatch(func(v *vector.Vector) {
 		s.add(a, v)
-		for row := 0; row < v.Len && total.Rows <= maxListed && total.Bytes <= vector.BatchBytes; row++ {
+		if isListed && key.Type.Layout() == types.BytesLayout {
+			listedText += v.TextBytes()
+			isListed = listedText <= vector.BatchBytes
+		}
+		if !isListed {
+			s.Listed = nil
+			return
+		}
+		for row := range v.Len {
 			s.Listed = append(s.Listed, v.Value(row))
 		}
 	})

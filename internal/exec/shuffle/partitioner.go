@@ -14,18 +14,47 @@ type Partitioner interface {
 	Assign(b *vector.Batch) ([]uint32, error)
 }
 
+// Keys computes the keys by which a partitioner places rows.
+type Keys struct {
+	evaluators *exec.Evaluators
+	arena      *vector.Arena
+	partitions []uint32 // of a batch that takes several pieces
+}
+
+// NewKeys compiles the keys over batches with the input columns.
+func NewKeys(r exec.Resources, input []expr.Column, keys []*expr.Expr) (*Keys, error) {
+	evaluators, err := exec.NewEvaluators(keys, input, r.Env)
+	return &Keys{evaluators: evaluators, arena: r.NewArena()}, err
+}
+
+// A Placer returns the partitions of n rows that have the keys.
+type Placer func(a *vector.Arena, keys []*vector.Vector, n int) ([]uint32, error)
+
+// Assign returns the partition of each row, in a slice that the next call reuses.
+func (k *Keys) Assign(b *vector.Batch, place Placer) (partitions []uint32, err error) {
+	k.partitions = k.partitions[:0]
+	err = k.evaluators.Each(k.arena, b, func(piece *vector.Batch, keys []*vector.Vector) (err error) {
+		partitions, err = place(k.arena, keys, piece.Len)
+		if piece != b {
+			k.partitions = append(k.partitions, partitions...)
+			partitions = k.partitions
+		}
+		return err
+	})
+	return partitions, err
+}
+
 // ByHash sends equal keys to the same partition.
 type ByHash struct {
-	keys  *exec.Evaluators
-	arena *vector.Arena
+	keys  *Keys
 	count int
 	seed  uint64
 }
 
 // NewByHash returns the partitioner into count partitions by the hash of the keys under the seed.
 func NewByHash(r exec.Resources, input []expr.Column, keys []*expr.Expr, count int, seed uint64) (*ByHash, error) {
-	evaluators, err := exec.NewEvaluators(keys, input, r.Env)
-	return &ByHash{keys: evaluators, arena: r.NewArena(), count: count, seed: seed}, err
+	compiled, err := NewKeys(r, input, keys)
+	return &ByHash{keys: compiled, count: count, seed: seed}, err
 }
 
 // Reseed changes the seed and the number of partitions, to split a partition again.
@@ -33,14 +62,9 @@ func (h *ByHash) Reseed(count int, seed uint64) { h.count, h.seed = count, seed 
 
 // Assign implements Partitioner.
 func (h *ByHash) Assign(b *vector.Batch) ([]uint32, error) {
-	if err := h.arena.Reset(); err != nil {
-		return nil, err
-	}
-	columns, err := h.keys.Eval(h.arena, b)
-	if err != nil {
-		return nil, err
-	}
-	return keys.Partitions(h.arena, columns, b.Len, h.seed, h.count), nil
+	return h.keys.Assign(b, func(a *vector.Arena, columns []*vector.Vector, n int) ([]uint32, error) {
+		return keys.Partitions(a, columns, n, h.seed, h.count), nil
+	})
 }
 
 // ByBucket sends rows to the buckets that Spark would.
@@ -54,14 +78,9 @@ func NewByBucket(r exec.Resources, input []expr.Column, keys []*expr.Expr, count
 
 // Assign implements Partitioner.
 func (h *ByBucket) Assign(b *vector.Batch) ([]uint32, error) {
-	if err := h.arena.Reset(); err != nil {
-		return nil, err
-	}
-	columns, err := h.keys.Eval(h.arena, b)
-	if err != nil {
-		return nil, err
-	}
-	return sparkhash.Buckets(h.arena, columns, h.count)
+	return h.keys.Assign(b, func(a *vector.Arena, columns []*vector.Vector, _ int) ([]uint32, error) {
+		return sparkhash.Buckets(a, columns, h.count)
+	})
 }
 
 // RoundRobin deals rows out in turn.

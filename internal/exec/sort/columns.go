@@ -36,20 +36,15 @@ func newKeyColumns(r exec.Resources, input []expr.Column, keys []expr.SortKey) (
 	return &keyColumns{order: newOrder(rows.NewLayout(columns), terms), visible: len(input), computed: evaluators, arena: r.NewArena()}, err
 }
 
-// extend returns the batch with its computed keys. It is valid until the next call.
-func (k *keyColumns) extend(b *vector.Batch) (*vector.Batch, error) {
-	if err := k.arena.Reset(); err != nil {
-		return nil, err
-	}
-	vectors, err := k.computed.Eval(k.arena, b)
-	if err != nil {
-		return nil, err
-	}
-	k.extended = vector.Batch{Len: b.Len, Columns: append(k.extended.Columns[:0], b.Columns...)}
-	for _, v := range vectors {
-		k.extended.Columns = append(k.extended.Columns, v)
-	}
-	return &k.extended, nil
+// extend emits the batch with its computed keys, in as many pieces as those need.
+func (k *keyColumns) extend(b *vector.Batch, emit vector.Emit) error {
+	return k.computed.Each(k.arena, b, func(piece *vector.Batch, vectors []*vector.Vector) error {
+		k.extended = vector.Batch{Len: piece.Len, Columns: append(k.extended.Columns[:0], piece.Columns...)}
+		for _, v := range vectors {
+			k.extended.Columns = append(k.extended.Columns, v)
+		}
+		return emit(&k.extended)
+	})
 }
 
 // hide undoes extend.

@@ -14,19 +14,19 @@ import (
 
 // byRange is the partitioner by the range that a row's keys fall in.
 type byRange struct {
-	keys   *exec.Evaluators
-	arena  *vector.Arena
+	keys   *shuffle.Keys
 	ranges *ranges
 }
 
 // NewByRange returns the partitioner into len(bounds)+1 ranges, in order. Each bound has a value for
 // each key and is the first that its range can hold, so equal keys stay together. Bounds must be in order.
 func NewByRange(r exec.Resources, columns []expr.Column, keys []expr.SortKey, bounds [][]types.Value) (shuffle.Partitioner, error) {
-	evaluators, terms, err := compileKeys(r, columns, keys)
+	exprs, terms := splitKeys(keys)
+	compiled, err := shuffle.NewKeys(r, columns, exprs)
 	if err != nil {
 		return nil, err
 	}
-	p := &byRange{keys: evaluators, arena: r.NewArena(), ranges: newRanges(r, terms)}
+	p := &byRange{keys: compiled, ranges: newRanges(r, terms)}
 	vectors := make([]*vector.Vector, len(keys))
 	for i, key := range keys {
 		values := make([]types.Value, len(bounds))
@@ -38,30 +38,24 @@ func NewByRange(r exec.Resources, columns []expr.Column, keys []expr.SortKey, bo
 	return p, p.ranges.setBounds(vectors, len(bounds))
 }
 
-// compileKeys returns what computes the keys, and the terms over its results.
-func compileKeys(r exec.Resources, columns []expr.Column, keys []expr.SortKey) (*exec.Evaluators, []term, error) {
-	exprs, terms := make([]*expr.Expr, len(keys)), make([]term, len(keys))
+// splitKeys returns the keys' expressions, and the terms over their results.
+func splitKeys(keys []expr.SortKey) (exprs []*expr.Expr, terms []term) {
 	for i, key := range keys {
-		exprs[i], terms[i] = key.Expr, newTerm(key, i)
+		exprs = append(exprs, key.Expr)
+		terms = append(terms, newTerm(key, i))
 	}
-	evaluators, err := exec.NewEvaluators(exprs, columns, r.Env)
-	return evaluators, terms, err
+	return exprs, terms
 }
 
 // Assign implements shuffle.Partitioner.
 func (p *byRange) Assign(b *vector.Batch) ([]uint32, error) {
-	if err := p.arena.Reset(); err != nil {
-		return nil, err
-	}
-	vectors, err := p.keys.Eval(p.arena, b)
-	if err != nil {
-		return nil, err
-	}
-	columns := p.arena.Columns(len(vectors))
-	for i, v := range vectors {
-		columns[i] = v
-	}
-	return p.ranges.assign(p.arena, &vector.Batch{Len: b.Len, Columns: columns})
+	return p.keys.Assign(b, func(a *vector.Arena, vectors []*vector.Vector, n int) ([]uint32, error) {
+		columns := a.Columns(len(vectors))
+		for i, v := range vectors {
+			columns[i] = v
+		}
+		return p.ranges.assign(a, &vector.Batch{Len: n, Columns: columns})
+	})
 }
 
 // ranges places rows among bounds, one word of the keys at a time. Each row has a span of bounds

@@ -43,7 +43,8 @@ type Sampled struct {
 
 // NewSampler returns a sampler that keeps the keys of at most size rows.
 func NewSampler(r exec.Resources, columns []expr.Column, keys []expr.SortKey, size int) (*Sampler, error) {
-	evaluators, terms, err := compileKeys(r, columns, keys)
+	exprs, terms := splitKeys(keys)
+	evaluators, err := exec.NewEvaluators(exprs, columns, r.Env)
 	if err != nil {
 		return nil, err
 	}
@@ -54,14 +55,9 @@ func NewSampler(r exec.Resources, columns []expr.Column, keys []expr.SortKey, si
 }
 
 // Add offers the rows to the sample.
-func (s *Sampler) Add(b *vector.Batch) error {
-	if err := s.arena.Reset(); err != nil {
-		return err
-	}
-	vectors, err := s.evaluators.Eval(s.arena, b)
-	if err != nil {
-		return err
-	}
+func (s *Sampler) Add(b *vector.Batch) error { return s.evaluators.Each(s.arena, b, s.offer) }
+
+func (s *Sampler) offer(b *vector.Batch, vectors []*vector.Vector) error {
 	for row := range b.Len {
 		slot := len(s.sample)         // Behind s.seen if the budget has refused a row.
 		if s.seen++; slot >= s.size { // Reservoir sampling: the nth row is kept with a chance of size/n.

@@ -41,11 +41,7 @@ func NewSorter(r exec.Resources, columns []expr.Column, keys []expr.SortKey) (*S
 
 // Add copies the batch. It must not be called between Next and Reset.
 func (s *Sorter) Add(ctx context.Context, b *vector.Batch) error {
-	b, err := s.keys.extend(b)
-	if err != nil {
-		return err
-	}
-	return s.rows.add(ctx, b)
+	return s.keys.extend(b, func(extended *vector.Batch) error { return s.rows.add(ctx, extended) })
 }
 
 // Next returns the next rows in order, or nil after the last. The first call ends the input.

@@ -52,17 +52,14 @@ func (t *top) Run(ctx context.Context, partition int, emit vector.Emit) error {
 		return nil
 	}
 	defer t.reset()
-	if err := t.input.Run(ctx, partition, func(b *vector.Batch) error { return t.add(ctx, b) }); err != nil {
+	add := func(extended *vector.Batch) error { return t.add(ctx, extended) }
+	if err := t.input.Run(ctx, partition, func(b *vector.Batch) error { return t.keys.extend(b, add) }); err != nil {
 		return err
 	}
 	return t.drain(ctx, func(b *vector.Batch) error { return emit(t.keys.hide(b)) })
 }
 
-func (t *top) add(ctx context.Context, b *vector.Batch) error {
-	b, err := t.keys.extend(b)
-	if err != nil {
-		return err
-	}
+func (t *top) add(ctx context.Context, b *vector.Batch) (err error) {
 	if t.cutoffBytes > 0 {
 		if b, err = t.beforeCutoff(b); err != nil {
 			return err

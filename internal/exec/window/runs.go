@@ -3,7 +3,6 @@ package window
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/keys"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -11,23 +10,19 @@ import (
 
 // A splitter finds the rows whose keys differ from those of the row before.
 type splitter struct {
-	keys *exec.Evaluators
+	keys int           // how many
 	last []types.Value // of the batch before; empty before the first
 }
 
-// mark sets the flags of those rows.
-func (s *splitter) mark(a *vector.Arena, b *vector.Batch, flags []bool) error {
-	columns, err := s.keys.Eval(a, b)
-	if err != nil {
-		return err
-	}
+// mark sets the flags of those rows, given their keys.
+func (s *splitter) mark(a *vector.Arena, columns []*vector.Vector, flags []bool) {
 	for k, v := range columns {
 		if k == len(s.last) {
 			s.last = append(s.last, types.Value{})
 		} else if x, y := s.last[k], v.Value(0); x.Null != y.Null || !x.Null && types.Compare(v.Type, x, y) != 0 {
 			flags[0] = true
 		}
-		s.last[k] = v.Value(b.Len - 1)
+		s.last[k] = v.Value(v.Len - 1)
 		if isText(&v.Type) {
 			markChanges(flags, vector.Values[string](vector.Flatten(a, v)), v.Nulls)
 		}
@@ -35,7 +30,6 @@ func (s *splitter) mark(a *vector.Arena, b *vector.Batch, flags []bool) error {
 			markChanges(flags, keys.Word(a, v, part), v.Nulls)
 		}
 	}
-	return nil
 }
 
 func markChanges[T int64 | string](flags []bool, values []T, nulls []bool) {

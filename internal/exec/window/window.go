@@ -70,11 +70,11 @@ type Operator struct {
 	// The tape's columns are the input's, the flags of the runs, and what is computed for the functions.
 	tape      *tape
 	computed  []*expr.Expr
-	operands  []int // the columns that functions read
-	evaluator *exec.Evaluators
-	current   *reader // nil if there is no need for the tape
-	streamed  int64   // rows so far, in that case
-	slabRows  int     // the most rows of this tape to work on at once
+	operands  []int            // the columns that functions read
+	evaluator *exec.Evaluators // of the splitters' keys, and then of computed
+	current   *reader          // nil if there is no need for the tape
+	streamed  int64            // rows so far, in that case
+	slabRows  int              // the most rows of this tape to work on at once
 
 	ctx                              context.Context // Functions may read much of the tape for one slab.
 	inArena, pageArena, out, scratch *vector.Arena
@@ -108,12 +108,8 @@ func New(r exec.Resources, spec analytic.Spec, input exec.Input) (_ *Operator, e
 	for _, key := range spec.Order {
 		order = append(order, key.Expr)
 	}
-	for i, keys := range [][]*expr.Expr{spec.Partition, order} {
-		if o.splitters[i].keys, err = exec.NewEvaluators(keys, input.Columns, r.Env); err != nil {
-			return nil, err
-		}
-	}
-	o.evaluator, err = exec.NewEvaluators(o.computed, input.Columns, r.Env)
+	o.splitters = [2]splitter{{keys: len(spec.Partition)}, {keys: len(order)}}
+	o.evaluator, err = exec.NewEvaluators(slices.Concat(spec.Partition, order, o.computed), input.Columns, r.Env)
 	return o, err
 }
 
@@ -151,36 +147,32 @@ func (o *Operator) Run(ctx context.Context, partition int, emit vector.Emit) err
 	defer o.rewind()
 	o.ctx, o.streamed = ctx, 0
 	started := false
-	err := o.input.Run(ctx, partition, func(b *vector.Batch) error {
-		flags, err := o.mark(b, started)
-		if started = true; err != nil {
-			return err
-		}
+	take := func(b *vector.Batch, values []*vector.Vector) error {
+		flags, computed := o.mark(b.Len, values, started)
+		started = true
 		if o.current == nil {
 			return o.stream(b, flags, emit)
 		}
-		return o.record(b, flags, emit)
-	})
+		return o.record(b, flags, computed, emit)
+	}
+	err := o.input.Run(ctx, partition, func(b *vector.Batch) error { return o.evaluator.Each(o.inArena, b, take) })
 	if err != nil || o.current == nil {
 		return err
 	}
 	return o.play(emit)
 }
 
-// mark returns which rows start a partition, and which a run of peers.
-func (o *Operator) mark(b *vector.Batch, started bool) (flags [2][]bool, err error) {
-	if err := o.inArena.Reset(); err != nil {
-		return flags, err
-	}
+// mark returns which of n rows start a partition and which a run of peers, and the values after their keys.
+func (o *Operator) mark(n int, values []*vector.Vector, started bool) (flags [2][]bool, rest []*vector.Vector) {
 	for i := range flags {
-		flags[i] = vector.Zeroed[bool](o.inArena, b.Len)
+		s := &o.splitters[i]
+		flags[i] = vector.Zeroed[bool](o.inArena, n)
 		copy(flags[i], flags[0])
-		if err := o.splitters[i].mark(o.inArena, b, flags[i]); err != nil {
-			return flags, err
-		}
+		s.mark(o.inArena, values[:s.keys], flags[i])
+		values = values[s.keys:]
 		flags[i][0] = flags[i][0] || !started
 	}
-	return flags, nil
+	return flags, values
 }
 
 func (o *Operator) stream(b *vector.Batch, flags [2][]bool, emit vector.Emit) error {
@@ -193,12 +185,8 @@ func (o *Operator) stream(b *vector.Batch, flags [2][]bool, emit vector.Emit) er
 }
 
 // record puts the batch on the tape, which it plays at the last point where that holds whole partitions.
-func (o *Operator) record(b *vector.Batch, flags [2][]bool, emit vector.Emit) (err error) {
+func (o *Operator) record(b *vector.Batch, flags [2][]bool, computed []*vector.Vector, emit vector.Emit) (err error) {
 	if o.vectors, err = b.LoadAll(o.vectors); err != nil {
-		return err
-	}
-	computed, err := o.evaluator.Eval(o.inArena, b)
-	if err != nil {
 		return err
 	}
 	for _, f := range flags {
