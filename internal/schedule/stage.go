@@ -45,6 +45,8 @@ type stage struct {
 	own        span // the tasks that run in this process
 	queue      *queue
 	share      int64
+	scanBytes  int64 // for the pages of each scan
+	batchRows  int
 	broadcasts map[*physical.Node]*join.Broadcast
 	keySets    map[*physical.Node]*keyset.Set
 	skipped    map[*physical.Node][]bool // the splits of each scan
@@ -114,6 +116,9 @@ func (s *stage) run(ctx context.Context, count int) error {
 		}
 	}
 	s.share = cmp.Or(s.place.Share, s.shareOf(s.root, count, tables))
+	each := (s.place.Memory - tables) / int64(count)
+	s.scanBytes = cmp.Or(s.place.Share, scanBytesOf(s.root, each))
+	s.batchRows = min(s.place.BatchRows, batchRowsOf(s.root, each))
 
 	workers := make([]*worker, count)
 	for i := range workers {

@@ -39,6 +39,14 @@ func (s *Space) NewBlob(account *memory.Account) (*Blob, error) {
 // Len returns the number of bytes appended.
 func (b *Blob) Len() int { return b.size }
 
+// HeldBytes returns the memory that the blob takes. A nil Blob takes none.
+func (b *Blob) HeldBytes() int64 {
+	if b == nil {
+		return 0
+	}
+	return int64(cap(b.buffer) + 4*cap(b.sums))
+}
+
 // Append adds bytes to a blob that is not sealed.
 func (b *Blob) Append(data []byte) error {
 	for b.size += len(data); len(data) > 0; {

@@ -82,6 +82,17 @@ func (s *Stream) Skip(n int) (err error) {
 	return s.failure(err)
 }
 
+// HeldBytes returns the memory that the stream takes. A nil Stream takes none.
+func (s *Stream) HeldBytes() int64 {
+	if s == nil {
+		return 0
+	}
+	if lz, ok := s.reader.(*lzReader); ok {
+		return int64(cap(lz.inBlock) + cap(lz.out))
+	}
+	return s.reserved
+}
+
 // Close returns the stream's memory. It does nothing to a nil Stream.
 func (s *Stream) Close() {
 	if s != nil {

@@ -70,7 +70,7 @@ func (a *assembler) Load() (*vector.Vector, error) {
 func (a *assembler) assemble() *vector.Vector {
 	leaves := a.leaves[:len(a.column.leaves)]
 	for _, l := range leaves {
-		if err := l.seek(a.start); err != nil {
+		if err := l.startBatch(); err != nil {
 			a.fail(l, err)
 			return nil
 		}
@@ -103,7 +103,7 @@ func (a *assembler) assemble() *vector.Vector {
 // fail keeps the first failure. It returns false, as does every method below after one.
 func (a *assembler) fail(l *leafReader, err error) bool {
 	if a.err == nil {
-		a.err = l.cursor.chunk.readError(err)
+		a.err = l.cursor.failure(err)
 	}
 	return false
 }

@@ -75,8 +75,8 @@ func readEverything(tb testing.TB, data []byte, budget *memory.Budget, options O
 	return failure
 }
 
-// everyWay returns options under which small pages are held, streamed and spilled.
-func everyWay() []Options { return []Options{{}, {PageBytes: 9}, {HoldBytes: 9}} }
+// everyWay returns options under which small pages are held, streamed and spilled, and leaves are spooled.
+func everyWay() []Options { return []Options{{}, {PageBytes: 9}, {HoldBytes: 9}, {ScanBytes: 1}} }
 
 func withFooter(footer []byte) []byte {
 	return slices.Concat([]byte(magic), footer, binary.LittleEndian.AppendUint32(nil, uint32(len(footer))), []byte(magic))

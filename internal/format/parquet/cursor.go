@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math/bits"
@@ -30,17 +31,30 @@ type cursor struct {
 	streamed     streamedPage
 	pieces       []*vector.Vector
 
-	body, kept, dictionaryBody, entries buffer
+	body, kept, dictionaryBody, entries, convertedText buffer
+
+	held       int64 // as the spooler last counted it
+	largestRow int   // as the gauge estimates it
+	spool      spool
 }
 
 func newCursor(w *workspace) *cursor {
-	empty := buffer{account: w.account}
-	return &cursor{workspace: w, streamed: streamedPage{workspace: w}, body: empty, kept: empty, dictionaryBody: empty, entries: empty}
+	c := &cursor{workspace: w, streamed: streamedPage{workspace: w}}
+	for _, b := range c.buffers() {
+		b.account = w.account
+	}
+	return c
+}
+
+func (c *cursor) buffers() [5]*buffer {
+	return [...]*buffer{&c.body, &c.kept, &c.dictionaryBody, &c.entries, &c.convertedText}
 }
 
 func (c *cursor) reset(source io.ReaderAt, chunk *Chunk) {
 	c.spilled.close()
 	c.chunk, c.pages.source, c.err, c.dictionary = chunk, source, nil, nil
+	c.spool = spool{}
+	c.largestRow = 0
 	c.rewind()
 }
 
@@ -54,33 +68,65 @@ func (c *cursor) rewind() {
 func (c *cursor) free() {
 	c.spilled.close()
 	c.streamed.close()
-	for _, b := range []*buffer{&c.body, &c.kept, &c.dictionaryBody, &c.entries} {
+	for _, b := range c.buffers() {
 		b.free()
 	}
+	c.spooler.held -= c.held
+	c.held = 0
 }
 
-// load returns n rows from start, which is not before the end of those last loaded.
+// release frees the page and the dictionary. To read on, the cursor must seek from the first row.
+func (c *cursor) release() {
+	c.free()
+	c.dictionary = nil
+	c.rewind()
+}
+
+// load returns the rows of the current batch, which are n from start.
 func (c *cursor) load(start, n int) (*vector.Vector, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	v, err := c.assemble(start, n)
+	v, err := c.loadRows(start, n)
 	if err != nil {
-		c.err = c.chunk.readError(err)
+		c.err = c.failure(err)
 		return nil, c.err
 	}
 	return v, nil
 }
 
-func (c *cursor) assemble(start, n int) (*vector.Vector, error) {
+// failure returns the error to report for a load that failed.
+func (c *cursor) failure(err error) error {
+	return cmp.Or(c.spooler.cancelled(), c.chunk.readError(err))
+}
+
+func (c *cursor) loadRows(start, n int) (v *vector.Vector, err error) {
+	var rows record
+	if c.isSpooled() {
+		rows, err = c.readSpool()
+	} else {
+		v, err = c.assemble(c.batch, start, n)
+		if err != nil || !c.holdsTooMuch() {
+			return v, err
+		}
+		rows, err = c.spoolRows(v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return rows.takeVector(c.batch, c.chunk.column.target), nil
+}
+
+// assemble decodes n rows from start, which is not before the cursor's row.
+func (c *cursor) assemble(a *vector.Arena, start, n int) (*vector.Vector, error) {
 	c.pieces = c.pieces[:0]
 	for row, end := start, start+n; row < end; row = c.row {
 		if err := c.seek(row); err != nil {
 			return nil, err
 		}
-		piece, err := c.read(c.batch, min(end, c.pageEnd)-row)
+		piece, err := c.read(a, min(end, c.pageEnd)-row)
 		if err == nil && c.row < end {
-			piece, err = detach(c.batch, piece)
+			piece, err = detach(a, piece)
 		}
 		if err != nil {
 			return nil, err
@@ -90,7 +136,7 @@ func (c *cursor) assemble(start, n int) (*vector.Vector, error) {
 	if len(c.pieces) == 1 {
 		return c.pieces[0], nil
 	}
-	return concat(c.batch, c.pieces, n), nil
+	return concat(a, c.pieces, n), nil
 }
 
 // turnTo opens the page that has the row, if it is a later one, leaving unread those between.
@@ -251,6 +297,17 @@ func (c *cursor) loadDictionary() error {
 	case !in.isHeld():
 		return c.spilled.load(c.workspace, column.element, p.values, &in)
 	}
+	if err := c.decodeDictionary(in); err != nil {
+		return err
+	}
+	if !column.isText() { // Only strings view the page.
+		c.dictionaryBody.free()
+	}
+	return nil
+}
+
+func (c *cursor) decodeDictionary(in input) error {
+	column, p := c.chunk.column, &c.pages.dictionary
 	count := max(p.values, 1) // The codes under NULLs must be in range too.
 	block, err := c.entries.take(count * column.target.Layout().Width())
 	if err != nil {
@@ -258,6 +315,12 @@ func (c *cursor) loadDictionary() error {
 	}
 	clear(block) // The garbage collector may look at a string that is overwritten.
 	entries, plain := vector.Over(column.target, count, block, nil), newPlain(column.element, in)
+	var text []byte // room for the text that a conversion makes, which is only that of UUIDs
+	if column.isText() && len(column.steps) > 0 {
+		if text, err = c.convertedText.take(p.values * uuidTextBytes); err != nil {
+			return err
+		}
+	}
 	for done := 0; done < p.values; done += vector.BatchRows {
 		if err := c.scratch.Reset(); err != nil {
 			return err
@@ -266,10 +329,23 @@ func (c *cursor) loadDictionary() error {
 		if err != nil {
 			return err
 		}
+		if text != nil {
+			text = moveText(text, vector.Values[string](v))
+		}
 		moverOf(v.Type).copyAt(entries, done, v)
 	}
 	c.dictionary = &vector.Dictionary{Values: entries}
 	return nil
+}
+
+// moveText copies the values to the room, points them at the copies, and returns the rest of the room.
+func moveText(room []byte, values []string) []byte {
+	for i, value := range values {
+		n := copy(room, value)
+		values[i] = vector.AsString(room[:n])
+		room = room[n:]
+	}
+	return room
 }
 
 // readLevels moves over the next n rows, and returns which are NULL, or nil if none is, and how many are not.

@@ -20,6 +20,9 @@
 // through small windows. Above HoldBytes, a dictionary is decompressed to a spill file and gives flat
 // vectors, a page of BYTE_STREAM_SPLIT is spilled too, and text is read ahead for the lengths of its values.
 //
+// Nor is there a bound on the number of columns. Those whose pages do not fit in ScanBytes are spooled: they take
+// turns to decode their coming batches to a spill file, and hold nothing in between.
+//
 // A nested column has a chunk for each leaf, whose pages start with repetition levels. A pair of levels is
 // an entry: a value, or the NULL or empty list above it. Only the leaves that the table's type has are
 // read, a window of entries at a time, and rows are assembled from them as package nested encodes them.

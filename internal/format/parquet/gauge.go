@@ -38,7 +38,13 @@ func (g *gauge) free() {
 
 // add gauges the first rows of a text column's chunk. The cursor is at its start before and after.
 func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
-	defer c.rewind()
+	defer func() {
+		c.rewind()
+		c.largestRow = g.largestRow()
+		if c.holdsTooMuch() {
+			c.release()
+		}
+	}()
 	g.current = append(g.current, len(g.spans))
 	g.pages.reset(c.pages.source, c.chunk.meta())
 	for start := 0; start < rows; {
@@ -59,6 +65,14 @@ func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
 		start = end
 	}
 	return nil
+}
+
+// largestRow returns the most bytes for a row in any span of the column that was added last.
+func (g *gauge) largestRow() (bytes int) {
+	for _, s := range g.spans[g.current[len(g.current)-1]:] {
+		bytes = max(bytes, s.bytesPerRow)
+	}
+	return bytes
 }
 
 func (g *gauge) addSpan(end, bytesPerRow int) (err error) {

@@ -27,7 +27,13 @@ type leafGauge struct {
 
 // addLeaf gauges a leaf of a row group. Its reader is at the start before and after.
 func (g *gauge) addLeaf(ctx context.Context, l *leafReader, rows int) error {
-	defer l.rewind()
+	defer func() {
+		l.rewind()
+		l.cursor.largestRow = g.largestRow()
+		if l.cursor.holdsTooMuch() {
+			l.release()
+		}
+	}()
 	g.current = append(g.current, len(g.spans))
 	lg := leafGauge{gauge: g, leaf: l, longest: -1}
 	if err := lg.addPages(ctx, rows); err != nil {

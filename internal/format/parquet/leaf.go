@@ -28,6 +28,8 @@ type leafReader struct {
 	repetitions, definitions []uint32
 	values                   *vector.Vector // flat
 	at, next                 int            // the window's next entry, and its next value
+
+	replayed record // the rest of the batch's windows, if the leaf is spooled
 }
 
 // A pageStart is how many entries come before a page, and how many rows they begin.
@@ -48,6 +50,29 @@ func (l *leafReader) reset(source io.ReaderAt, of nestedLeaf, group int) (err er
 func (l *leafReader) rewind() {
 	l.cursor.rewind()
 	l.starts, l.ahead, l.begun, l.repetitions, l.at = l.index, nil, 0, nil, 0
+	l.replayed = nil
+}
+
+// release frees what decoding takes. To read on, the reader must seek from the first row.
+func (l *leafReader) release() {
+	l.cursor.release()
+	l.arena.Close()
+	l.rewind()
+}
+
+// startBatch moves to the first entry of the current batch.
+func (l *leafReader) startBatch() (err error) {
+	c := l.cursor
+	l.repetitions, l.replayed = nil, nil
+	if c.isSpooled() {
+		l.replayed, err = c.readSpool()
+		return err
+	}
+	if err := l.seek(c.batches.start); err != nil || !c.holdsTooMuch() {
+		return err
+	}
+	l.replayed, err = l.spoolWindows()
+	return err
 }
 
 func (l *leafReader) free() {
@@ -82,6 +107,14 @@ func (l *leafReader) seek(row int) error {
 
 // fill moves to the next window before a row, with its values. The window is empty if that row is next.
 func (l *leafReader) fill(row int) error {
+	if l.replayed != nil {
+		l.replayWindow()
+		return nil
+	}
+	return l.decodeWindow(row)
+}
+
+func (l *leafReader) decodeWindow(row int) error {
 	present, err := l.slide(row)
 	switch c := l.cursor; {
 	case err != nil || present == 0:

@@ -57,6 +57,8 @@ func (d *spilledDictionary) loadText(w *workspace, in *input) (err error) {
 	}
 }
 
+func (d *spilledDictionary) heldBytes() int64 { return d.values.HeldBytes() + d.bounds.HeldBytes() }
+
 func (d *spilledDictionary) close() {
 	d.values.Close()
 	d.bounds.Close()

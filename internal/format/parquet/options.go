@@ -24,6 +24,9 @@ type Options struct {
 	// HoldBytes is the size above which not even a page that is read out of order is held; 0 is no limit.
 	// Such a page, a dictionary or one of BYTE_STREAM_SPLIT, goes to Spill, which must then be set.
 	HoldBytes int
+	// ScanBytes is about the most that the pages and dictionaries of all columns take together; 0 is no limit.
+	// The columns past it are spooled to Spill, which must then be set.
+	ScanBytes int64
 	Spill     *spill.Space
 }
 

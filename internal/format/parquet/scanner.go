@@ -23,12 +23,13 @@ type workspace struct {
 	batch   *vector.Arena // lasts for a batch
 	scratch *vector.Arena // for rows that are passed over, and for decoding dictionaries
 	stored  buffer        // a page before it is decompressed
+	batches batches
+	spooler spooler
 }
 
 // A Scanner reads row groups on one goroutine, reusing its memory. It keeps the last file open.
 type Scanner struct {
 	workspace
-	gauge gauge
 
 	file   *File
 	source storage.Reader
@@ -46,13 +47,20 @@ type reader struct {
 
 // NewScanner returns a scanner that charges the account.
 func NewScanner(account *memory.Account, options Options) *Scanner {
-	return &Scanner{
-		workspace: workspace{
-			options: options.withDefaults(), account: account,
-			batch: vector.NewArena(account), scratch: vector.NewArena(account), stored: buffer{account: account},
+	options = options.withDefaults()
+	return &Scanner{workspace: workspace{
+		options: options,
+		account: account,
+		batch:   vector.NewArena(account),
+		scratch: vector.NewArena(account),
+		stored:  buffer{account: account},
+		batches: batches{account: account, gauge: gauge{account: account}, maxRows: options.BatchRows},
+		spooler: spooler{
+			recorder: recorder{account: account},
+			arena:    vector.NewArena(account),
+			buffer:   buffer{account: account},
 		},
-		gauge: gauge{account: account},
-	}
+	}}
 }
 
 // Scan emits the rows of a row group in order. The sources' columns must be of the file.
@@ -68,18 +76,22 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 		return nil
 	}
 	defer func() { expect(s.source, group) }() // What was fetched ahead is no longer wanted.
+	defer s.spooler.closeFile()
 	if err := s.prepare(ctx, group, rows, sources); err != nil {
 		return err
 	}
 	var batch vector.Batch
-	for start := 0; start < rows; {
+	for s.batches.next() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if err := s.batch.Reset(); err != nil {
 			return err
 		}
-		n := s.gauge.fit(start, min(s.options.BatchRows, rows-start))
+		if !s.batches.isPlanned() { // No spool has a record left.
+			s.spooler.closeFile()
+		}
+		start, n := s.batches.start, s.batches.end-s.batches.start
 		for i, source := range sources {
 			switch r := s.readers[i]; {
 			case source.Column == nil:
@@ -95,7 +107,6 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 		if err := emit(&batch); err != nil {
 			return err
 		}
-		start += n
 	}
 	return nil
 }
@@ -106,7 +117,8 @@ func (s *Scanner) prepare(ctx context.Context, group, rows int, sources []Source
 		r := &reader{cursor: newCursor(&s.workspace), assembler: assembler{workspace: &s.workspace}}
 		s.readers, s.columns = append(s.readers, r), append(s.columns, nil)
 	}
-	s.gauge.reset()
+	s.batches.reset(rows)
+	s.spooler.reset(ctx, sources)
 	if i := slices.IndexFunc(sources, func(s Source) bool { return s.Column != nil }); i >= 0 {
 		if err := s.open(sources[i].Column.file); err != nil {
 			return err
@@ -130,13 +142,13 @@ func (s *Scanner) start(ctx context.Context, r *reader, column *Column, group, r
 		if !column.isText() {
 			return nil
 		}
-		return s.gauge.add(ctx, r.cursor, rows)
+		return s.batches.gauge.add(ctx, r.cursor, rows)
 	}
 	if err := r.assembler.reset(s.source, column, group); err != nil {
 		return err
 	}
 	for _, l := range r.assembler.leaves[:len(column.leaves)] {
-		if err := s.gauge.addLeaf(ctx, l, rows); err != nil {
+		if err := s.batches.gauge.addLeaf(ctx, l, rows); err != nil {
 			return err
 		}
 	}
@@ -171,7 +183,8 @@ func (s *Scanner) Close() {
 		r.assembler.free()
 	}
 	s.stored.free()
-	s.gauge.free()
+	s.batches.free()
+	s.spooler.free()
 	s.batch.Close()
 	s.scratch.Close()
 }

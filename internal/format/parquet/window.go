@@ -75,6 +75,14 @@ func (s *streamedPage) spill(in *input) (_ *spill.Blob, err error) {
 	return s.spilled, s.spilled.Seal()
 }
 
+func (s *streamedPage) heldBytes() int64 {
+	held := s.spilled.HeldBytes()
+	for _, w := range s.windows {
+		held += int64(cap(w.room)) + w.stream.HeldBytes()
+	}
+	return held
+}
+
 func (s *streamedPage) close() {
 	for _, w := range s.windows {
 		w.stream.Close()
