@@ -52,6 +52,21 @@ func (c Call) ReadsOrder() bool {
 	return false
 }
 
+// DependsOnOrder reports whether the same rows in another order may give another result, if only in its last digit.
+func (c Call) DependsOnOrder() bool {
+	switch family := lookup(c.Function).family.(type) {
+	case ranking:
+		return family.by
+	case statistic, multiplying, pairAveraging:
+		return true
+	case summing:
+		arg := c.Args[0]
+		isWhole := arg.Op == expr.OpCast && arg.Args[0].Type.IsIntegral()
+		return arg.Type.IsFloating() && !isWhole
+	}
+	return c.ReadsOrder()
+}
+
 // SketchBytes returns the size of a group's state if that is large but fixed, and otherwise 0.
 func (c Call) SketchBytes() int64 {
 	if _, ok := lookup(c.Function).family.(mapping); ok {

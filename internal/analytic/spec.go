@@ -25,6 +25,15 @@ type Call struct {
 	Frame       Frame
 }
 
+// DependsOnOrder reports whether the call's result may change if rows that tie in the window's ordering change places.
+func (c Call) DependsOnOrder() bool {
+	if IsFunction(c.Function) {
+		return !slices.Contains([]string{Rank, DenseRank, PercentRank, CumeDist}, c.Function)
+	}
+	cutsPeers := c.Frame.Rows && c.Frame != WholePartition()
+	return cutsPeers || c.Call.DependsOnOrder()
+}
+
 // A Frame is the rows of a partition that a call reads for the current row.
 type Frame struct {
 	Rows       bool // offsets count rows; otherwise they are added to the ordering's key, and peers stay together

@@ -20,14 +20,11 @@ func TestVolatileValuesSurviveARetriedBatch(t *testing.T) {
 	sameRows(t, query("20000"), query("1"))
 }
 
-func TestAnExchangeOfRandomRowsIsNotReused(t *testing.T) {
-	c := connect(t, engine.Options{}, "spark.sql.autoBroadcastJoinThreshold=-1")
-	for key, want := range map[string]int{"sqrt(id)": 1, "rand(1)": 0} {
+func TestOnlyRandomRowsOfOneSeedAreReused(t *testing.T) {
+	c := connect(t, engine.Options{}, noBroadcasts)
+	for key, want := range map[string]string{"uuid(1)": "100", "uuid()": "0"} {
 		side := "(SELECT " + key + " k FROM range(0, 100, 1, 2))"
-		r := c.run("SELECT count(*) FROM " + side + " a JOIN " + side + " b USING (k)")
-		if got := len(find(r.profile.Plan, "ReusedExchange")); got != want || r.rows[0] != "100" {
-			t.Errorf("%s: %d reused exchanges, and the rows %v", key, got, r.rows)
-		}
+		sameRows(t, c.run("SELECT count(*) FROM "+side+" a JOIN "+side+" b USING (k)").rows, []string{want})
 	}
 }
 

@@ -173,7 +173,7 @@ func (j *examined) examine(ctx context.Context, reportOf func(*plan.Join) *docto
 				err = checkAffordable(reportOf(below), j.query.Profile.State == profile.Planned)
 			}
 		})
-		if readsOuterLevel(input, expr.ColumnSet{}) {
+		if plan.ReadsOuterLevel(input) {
 			err = errors.New("it is part of a recursive step")
 		}
 	}
@@ -211,17 +211,6 @@ func checkAffordable(below *doctor.Join, dryRun bool) error {
 		return fmt.Errorf("counting them would run a join below it of up to %s", countRows(rows))
 	}
 	return nil
-}
-
-func readsOuterLevel(n plan.Node, within expr.ColumnSet) bool {
-	switch n := n.(type) {
-	case *plan.Recursion:
-		within[n.ID] = struct{}{}
-	case *plan.LastLevel:
-		_, ok := within[n.Of]
-		return !ok
-	}
-	return slices.ContainsFunc(n.Inputs(), func(input plan.Node) bool { return readsOuterLevel(input, within) })
 }
 
 // dropsNullsOf returns the keys of a side in which a NULL makes the join drop the row.

@@ -3,6 +3,8 @@ package expr
 import (
 	"encoding/binary"
 	"encoding/hex"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/dovetail/dovetail/internal/sparkrand"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -12,6 +14,19 @@ import (
 
 // Poisson is the function of a mean and a seed that says how often a sample with replacement has a row.
 const Poisson = "poisson draw"
+
+// RowPosition is a number that grows from row to row and from partition to partition. Only its order has a meaning.
+const RowPosition = "row position"
+
+// PartitionID is the function that gives the number of the row's partition.
+const PartitionID = "spark_partition_id"
+
+const inputFileName = "input_file_name"
+
+// DependsOnOrder reports whether e is a call whose value for a row depends on how many rows came before it.
+func (e *Expr) DependsOnOrder() bool {
+	return e.IsVolatileCall() && e.Name != RowPosition && e.Name != PartitionID && e.Name != inputFileName
+}
 
 // volatileFunctions depend on the Task.
 func volatileFunctions(d Dialect) []function {
@@ -41,9 +56,10 @@ func volatileFunctions(d Dialect) []function {
 			doc: "monotonically_increasing_id() is the partition's number times 2^33, plus the row's number in it.",
 		},
 		{name: Poisson, params: []param{{types.Double}, anyParam}, resolve: resolvePoisson, kernel: poissonKernel},
-		{name: "spark_partition_id", doc: "spark_partition_id() is the number of the row's partition.", result: types.Int, kernel: partitionKernel},
+		{name: RowPosition, result: types.Long, kernel: increasingIDKernel},
+		{name: PartitionID, doc: "spark_partition_id() is the number of the row's partition.", result: types.Int, kernel: partitionKernel},
 		{
-			name: "input_file_name", doc: "input_file_name() is the URI of the file being read, or the empty string once rows are shuffled.",
+			name: inputFileName, doc: "input_file_name() is the URI of the file being read, or the empty string once rows are shuffled.",
 			result: types.String, kernel: fileNameKernel,
 		},
 	}
@@ -57,6 +73,24 @@ func volatileFunctions(d Dialect) []function {
 func LacksSeed(name string, args int) bool {
 	f := ANSI.functions()[name]
 	return f != nil && f.seeded && args == len(f.params)-1
+}
+
+// AtLevel returns e as the step of a recursive CTE computes it the nth time, from 0: with new seeds.
+func (e *Expr) AtLevel(n int) *Expr {
+	return e.Rewrite(func(e *Expr) *Expr {
+		if !e.DependsOnOrder() || len(e.Args) == 0 {
+			return e
+		}
+		args := slices.Clone(e.Args)
+		seed := args[len(args)-1].Value.Int + int64(n)
+		// That sum is Spark's seed. But a partition's number is added too, so the next level would repeat the
+		// next partition's values. It is kept only where the user can compare, and needs no unique values.
+		if n > 0 && e.Name == "uuid" {
+			seed = rand.New(rand.NewPCG(uint64(seed), uint64(n))).Int64()
+		}
+		args[len(args)-1] = Literal(types.Of(types.Long), types.Value{Int: seed})
+		return e.WithArgs(args)
+	})
 }
 
 // withSeed is the resolve of a function whose last argument is a seed. That becomes a BIGINT literal.

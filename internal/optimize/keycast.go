@@ -37,7 +37,7 @@ func guardGroupKey(n plan.Node, key, other *expr.Expr) plan.Node {
 		return n
 	}
 	switch n := n.(type) {
-	case *plan.Project, *plan.Filter, *plan.Hint, *plan.Join:
+	case *plan.Project, *plan.Filter, *plan.Hint, *plan.Join, *plan.Shared:
 		return plan.MapInputs(n, func(input plan.Node) plan.Node {
 			if !expr.SetOf(input.Output()).Has(key.Column) {
 				return input

@@ -27,10 +27,15 @@ type Options struct {
 func Plan(root plan.Node, o Options) plan.Node {
 	columns := root.Output()
 	root = plan.Transform(root, func(n plan.Node) plan.Node { return projectVolatileCalls(n, o.IDs) })
+	root = plan.Transform(root, func(n plan.Node) plan.Node { return fixRowOrder(n, o.IDs) })
+	root, shared := shareNondeterministic(root)
 	root = plan.Transform(root, equateSoleItems)
 	if !o.Off {
 		root = pushFilters(simplify(root, o.Env), nil)
 		root = pushFilters(avoidCrossJoins(root), nil)
+		for id := 1; id <= shared; id++ {
+			root = filterShared(root, id)
+		}
 		if o.Costs != nil {
 			root = orderJoinsByCost(root, o.Costs)
 		}
@@ -42,6 +47,9 @@ func Plan(root plan.Node, o Options) plan.Node {
 	}
 	root = plan.Transform(root, func(n plan.Node) plan.Node { return nameNullAwareKey(n, o.IDs) })
 	root = &plan.Project{Input: pruneColumns(root, expr.SetOf(columns)), Columns: expr.KeepAll(columns)}
+	for id := 1; id <= shared; id++ {
+		root = pruneShared(root, id)
+	}
 	if !o.Off {
 		root = pruneFields(root)
 	}

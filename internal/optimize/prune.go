@@ -35,6 +35,8 @@ func pruneColumns(n plan.Node, wanted expr.ColumnSet) plan.Node {
 		return plan.MapInputs(n, func(input plan.Node) plan.Node {
 			return project(pruneColumns(input, expr.SetOf(input.Output())), input.Output())
 		})
+	case *plan.Shared: // Its other uses may want more, so pruneShared goes on from here.
+		return &plan.Project{Input: n, Columns: expr.KeepAll(pick(n.Columns, positions(n.Columns, wanted)))}
 	case *plan.Window:
 		return pruneWindow(n, wanted)
 	case *plan.Project:

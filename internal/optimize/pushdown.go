@@ -66,7 +66,8 @@ const maxInlinedDepth = 24
 // pushBelow moves the conditions that read only the defined columns below a node that defines them for each row.
 func pushBelow(n plan.Node, defined []expr.Named, conditions []*expr.Expr) plan.Node {
 	definitions, covered := expr.Definitions(defined), expr.SetOf(expr.ColumnsOf(defined))
-	if slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) {
+	// Only the order of row positions matters, and a filter keeps that.
+	if hasCall(n, func(e *expr.Expr) bool { return !e.IsCall(expr.RowPosition) }) {
 		covered = nil
 	}
 	var below, above []*expr.Expr
@@ -105,13 +106,9 @@ func depth(e *expr.Expr) (n int) {
 
 func pushIntoBranches(union *plan.Union, conditions []*expr.Expr) plan.Node {
 	return plan.MapInputs(union, func(branch plan.Node) plan.Node {
-		definitions := map[expr.ColumnID]*expr.Expr{}
-		for i, c := range branch.Output() {
-			definitions[union.Columns[i].ID] = expr.Ref(c)
-		}
 		renamed := make([]*expr.Expr, len(conditions))
 		for i, condition := range conditions {
-			renamed[i] = condition.Substitute(definitions)
+			renamed[i] = byPosition(condition, union.Columns, branch.Output())
 		}
 		return pushFilters(branch, renamed)
 	})

@@ -102,6 +102,8 @@ func (op *Exchange) describe(n *Node) (name, arguments string) {
 	origin := "ENSURE_REQUIREMENTS"
 	if op.Exact {
 		origin = "REPARTITION_BY_NUM"
+	} else if op.Repeatable {
+		origin = "REPEATABLE_ORDER"
 	} else if !n.Required {
 		origin = "REPARTITION_BY_COL"
 	}
@@ -112,6 +114,8 @@ func (op *Exchange) describe(n *Node) (name, arguments string) {
 		return "Exchange", fmt.Sprintf("hashpartitioning(%s, %d), %s", expr.List(op.Keys), op.Count, origin)
 	case ByRange:
 		return "Exchange", fmt.Sprintf("rangepartitioning(%s, %d), %s", expr.List(op.Order), op.Count, origin)
+	case Unchanged:
+		return "Exchange", fmt.Sprintf("SamePartitions, COMPUTE_ONCE(%d)", op.Shared)
 	case RoundRobin:
 		return "Exchange", fmt.Sprintf("RoundRobinPartitioning(%d), %s", op.Count, origin)
 	}

@@ -72,6 +72,8 @@ func (p *Planner) lowerNode(n plan.Node, hint *string) *Node {
 		return p.lowerRecursion(n, cmp.Or(p.limited[n], math.MaxInt64))
 	case *plan.LastLevel:
 		return p.lowerLastLevel(n)
+	case *plan.Shared:
+		return p.lowerShared(n, hint)
 	case *plan.Hint:
 		return p.lowerHint(n, hint)
 	}
@@ -128,9 +130,15 @@ func (p *Planner) lowerHint(n *plan.Hint, hint *string) *Node {
 	return p.lower(n.Input, hint)
 }
 
+// repeatablePartitions cannot follow from an estimate, which changes with the columns that a query reads.
+const repeatablePartitions = 128
+
 func (p *Planner) lowerRepartition(n *plan.Repartition, input *Node) *Node {
 	if !n.Shuffle {
 		return p.node(&Coalesce{Count: n.Count}, input)
+	}
+	if n.Repeatable {
+		return p.node(&Exchange{Kind: ByHash, Keys: n.Keys, Count: repeatablePartitions, Repeatable: true}, input)
 	}
 	exchange := &Exchange{Kind: ByHash, Keys: n.Keys, Count: n.Count, Exact: n.Count > 0}
 	if n.Count == 0 {

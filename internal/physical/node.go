@@ -126,6 +126,10 @@ type Exchange struct {
 	Enough int64
 	// Exact means that the user asked for this many partitions, so they are read as they are.
 	Exact bool
+	// Repeatable means that small partitions are merged by their rows, which do not depend on what is pruned.
+	Repeatable bool
+	// Shared, if not 0, is the ID of the plan.Shared that this is a use of.
+	Shared int
 
 	Output *Output `identity:"-"` // nil until the stage has run
 }

@@ -110,6 +110,7 @@ type Planner struct {
 	recursions    map[int]recursion         // that have not ended, by the ID of their Union
 	lastLevels    map[expr.ColumnID]*Output // of those whose step is being lowered
 	limited       map[*plan.Recursion]int64
+	shared        map[int]*Output // the rows of each plan.Shared that has run
 	warnings      []string
 	changes       []string
 	err           error
@@ -120,6 +121,7 @@ func NewPlanner(logical plan.Node, config Config, model estimate.Model, scans *e
 	p := &Planner{
 		config: config, model: model, scans: scans, ids: ids,
 		overflowed: map[int]bool{}, recursions: map[int]recursion{}, limited: map[*plan.Recursion]int64{},
+		shared: map[int]*Output{},
 	}
 	p.root = p.require(p.lowerRoot(plan.Transform(logical, normalizeKeys)))
 	if p.initial = p.root; config.ReuseExchanges && p.PendingStages() > 1 {

@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/dataset"
@@ -19,6 +20,7 @@ const (
 	RoundRobin      // evenly
 	Single
 	Everywhere // all rows, for each task that reads them
+	Unchanged  // of an exchange: each row stays in its partition, and in its place there
 )
 
 // Equivalents are expressions that have the same value in every row.
@@ -196,6 +198,11 @@ func (op *Coalesce) derive(n *Node) {
 
 func (op *Exchange) derive(n *Node) {
 	n.Columns = n.Inputs[0].Columns
+	if op.Kind == Unchanged || op.Repeatable {
+		// Nothing above may rely on a repeatable hash: a join would merge its partitions by their bytes.
+		n.Partitioning = Partitioning{Count: cmp.Or(op.Count, n.Inputs[0].Partitioning.Count)}
+		return
+	}
 	n.Partitioning = Partitioning{Kind: op.Kind, Count: op.Count, Layout: Layout{Hash: op.Hash, Seed: op.Seed, Hashed: op.Count}}
 	for _, key := range op.Keys {
 		n.Partitioning.Keys = append(n.Partitioning.Keys, Equivalents{key})

@@ -17,8 +17,11 @@ func (c Config) mergedBytes(total int64) int64 {
 // planReads chooses the ranges in which a stage, about to run, reads its exchanges.
 // Whole says that an operator above n needs rows with equal keys to stay in one partition.
 func (p *Planner) planReads(n *Node, whole bool) *Node {
+	if exchange, ok := n.Op.(*Exchange); ok && exchange.Repeatable {
+		return p.readRepeatably(n)
+	}
 	if !p.config.Adaptive.Enabled {
-		return n
+		return n.mapInputs(func(input *Node) *Node { return p.planReads(input, whole) })
 	}
 	switch op := n.Op.(type) {
 	case *ShuffleRead:
@@ -47,6 +50,15 @@ func (p *Planner) planReads(n *Node, whole bool) *Node {
 		whole = true
 	}
 	return n.mapInputs(func(input *Node) *Node { return p.planReads(input, whole) })
+}
+
+// readRepeatably merges partitions by a rule that no setting changes. Few rows make one partition, as in Spark.
+func (p *Planner) readRepeatably(exchange *Node) *Node {
+	var rows []int64
+	for _, size := range exchange.Written().Sizes {
+		rows = append(rows, size.Rows)
+	}
+	return p.node(&ShuffleRead{Ranges: mergeSmall(rows, rowsPerSlice, nil), How: "coalesced", Whole: true}, exchange)
 }
 
 // readEvenly reads an exchange whose partitioning is no longer needed in pieces of like size.
@@ -98,6 +110,9 @@ func (p *Planner) coalesce(n *Node) *Node {
 func (n *Node) HasExactPartitions() bool {
 	switch source := partitionSources(n)[0]; op := source.Op.(type) {
 	case *Exchange:
+		if op.Kind == Unchanged {
+			return source.Inputs[0].HasExactPartitions()
+		}
 		return op.Exact
 	case *Scan:
 		return op.Table.Partitions != nil && op.Table.Partitions.Exact

@@ -28,6 +28,18 @@ func (p *Planner) level(n plan.Node) *Node {
 	return p.node(&Exchange{Kind: RoundRobin, Count: 1, Exact: true}, p.lower(n, nil))
 }
 
+// atLevel returns a step with the seeds for its nth run. What it shares with the rest of the query keeps its own.
+func atLevel(step plan.Node, n int) plan.Node {
+	if _, ok := step.(*plan.Shared); ok {
+		return step
+	}
+	step = plan.MapInputs(step, func(input plan.Node) plan.Node { return atLevel(input, n) })
+	if !slices.ContainsFunc(plan.Exprs(step), (*expr.Expr).IsVolatile) {
+		return step
+	}
+	return plan.MapExprs(step, func(e *expr.Expr) *expr.Expr { return e.AtLevel(n) })
+}
+
 // lowerLastLevel reads the exchange of the level before.
 func (p *Planner) lowerLastLevel(n *plan.LastLevel) *Node {
 	written := p.lastLevels[n.Of]
@@ -66,7 +78,7 @@ func (p *Planner) unroll() {
 		for id, level := range r.around {
 			p.lastLevels[id] = level
 		}
-		next := p.level(r.Step)
+		next := p.level(atLevel(r.Step, len(n.Inputs)-1))
 		next.Estimate = estimate.Size{Rows: float64(last.Total().Rows), Bytes: float64(last.Total().Bytes), Source: "the level before"}
 		return n.with(n.Op, append(slices.Clip(n.Inputs), next)...)
 	})

@@ -18,6 +18,7 @@ func (p *Planner) NextStage() (stage *Node, final bool) {
 		return p.root, true
 	}
 	stage = p.withRuntimeFilters(stage).mapInputs(func(input *Node) *Node { return p.planReads(input, false) })
+	stage = withTaskCount(stage)
 	p.root = p.root.replace(stage.ID, stage)
 	return stage, false
 }
@@ -46,6 +47,9 @@ func (p *Planner) Finish(stage *Node, written *Output) {
 		p.identities.remember(stage, written)
 	}
 	p.root = p.root.replace(stage.ID, stage.with(&exchange, stage.Inputs...))
+	if exchange.Shared != 0 {
+		p.finishUses(exchange.Shared, written)
+	}
 	p.forgetUnread() // The stage has freed what only it read, so no twin that turns up now can have that.
 	p.unroll()
 	p.adapt()
@@ -131,6 +135,11 @@ func (p *Planner) Readers() map[int]int {
 		}
 		return written == nil
 	})
+	if len(p.recursions) > 0 { // A level that is not planned yet may read these.
+		for _, written := range p.shared {
+			readers[written.Store]++
+		}
+	}
 	return readers
 }
 

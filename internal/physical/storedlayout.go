@@ -55,8 +55,14 @@ func sourceScan(n *Node) *Node {
 	switch op := n.Op.(type) {
 	case *Scan:
 		return n
-	case *Filter, *Project:
-		return sourceScan(n.Inputs[0])
+	case *Filter:
+		if !op.Condition.IsVolatile() { // Its values would change with the partitions.
+			return sourceScan(n.Inputs[0])
+		}
+	case *Project:
+		if !slices.ContainsFunc(keyExprs(op.Columns), (*expr.Expr).IsVolatile) {
+			return sourceScan(n.Inputs[0])
+		}
 	case *Join:
 		if op.HoldsTable() && !op.HasLastPartition() {
 			return sourceScan(n.Inputs[op.Build.Other()])

@@ -37,6 +37,8 @@ func Describe(n Node) (name, arguments string) {
 		return "GlobalLimit", fmt.Sprintf("%d, %d", n.Count, n.Offset)
 	case *Cached:
 		return "InMemoryRelation", fmt.Sprintf("[%s]", expr.List(n.Columns))
+	case *Shared:
+		return "CTERelationRef", fmt.Sprintf("%d, [%s]", n.ID, expr.List(n.Columns))
 	case *Hint:
 		return "ResolvedHint", fmt.Sprintf("(strategy=%s)", n.Name)
 	case *Repartition:

@@ -76,7 +76,7 @@ func (s *storeSink) begin() error {
 }
 
 // partitioner returns a worker's, or nil if all rows go to the first partition.
-func (s *storeSink) partitioner(r exec.Resources) (shuffle.Partitioner, error) {
+func (s *storeSink) partitioner(w *worker, r exec.Resources) (shuffle.Partitioner, error) {
 	switch op, columns := s.Exchange, s.exchange.Columns; {
 	case s.SampleSize > 0:
 		return s.sampler, nil
@@ -86,10 +86,27 @@ func (s *storeSink) partitioner(r exec.Resources) (shuffle.Partitioner, error) {
 		return shuffle.NewByBucket(r, columns, op.Keys, op.Count)
 	case op.Kind == physical.ByHash:
 		return shuffle.NewByHash(r, columns, op.Keys, op.Count, op.Seed)
+	case op.Kind == physical.Unchanged:
+		return &byTask{worker: w}, nil
 	case op.Kind == physical.RoundRobin:
 		return &shuffle.RoundRobin{Count: op.Count}, nil
 	}
 	return nil, nil
+}
+
+// byTask sends rows to the partition whose number is that of the task which made them.
+type byTask struct {
+	worker     *worker
+	partitions []uint32
+}
+
+// Assign implements shuffle.Partitioner.
+func (t *byTask) Assign(b *vector.Batch) ([]uint32, error) {
+	t.partitions = t.partitions[:0]
+	for range b.Len {
+		t.partitions = append(t.partitions, uint32(t.worker.task))
+	}
+	return t.partitions, nil
 }
 
 func (s *storeSink) delegate(a *assignment) (order, error) {
@@ -128,7 +145,7 @@ func (s *storeSink) absorb(_ context.Context, task int, r *report) error {
 }
 
 func (s *storeSink) drain(ctx context.Context, w *worker, r exec.Resources) error {
-	partitioner, err := s.partitioner(r)
+	partitioner, err := s.partitioner(w, r)
 	if err != nil {
 		return err
 	}

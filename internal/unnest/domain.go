@@ -17,8 +17,9 @@ func (c *correlation) domain() (plan.Node, []*expr.Expr) {
 		rows = c.node
 	}
 	plan.Walk(rows, func(n plan.Node) {
-		if slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) {
-			c.fail(sqlerr.Unsupported("a subquery of this shape over rows with random values; write those to files first"))
+		// The optimizer computes nondeterministic rows once for both of their uses, except within a recursion's step.
+		if slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) && plan.ReadsOuterLevel(n) {
+			c.fail(sqlerr.Unsupported("a subquery of this shape over random values in the step of a recursive CTE"))
 		}
 	})
 	keys := mapped(c.args, func(e *expr.Expr) expr.Named { return c.define("outer", e) })

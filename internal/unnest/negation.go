@@ -89,6 +89,9 @@ func (s *Subqueries) negateAtSource(n plan.Node) plan.Node {
 // withNegation returns n with one more column, the negation of another, or nil if no IN within n defines that.
 // Only a filter passes a join, if all the columns that it reads are of one side.
 func (s *Subqueries) withNegation(n plan.Node, of expr.ColumnID, negation expr.Column, filtered expr.ColumnSet) plan.Node {
+	if slices.ContainsFunc(plan.Exprs(n), (*expr.Expr).IsVolatile) { // It must stay equal to its copies, to be shared.
+		return nil
+	}
 	switch n := n.(type) {
 	case *plan.Project:
 		input, added, definitions := n.Input, expr.Keep(negation), expr.Definitions(n.Columns)
@@ -99,7 +102,7 @@ func (s *Subqueries) withNegation(n plan.Node, of expr.ColumnID, negation expr.C
 				below.AddReads(definitions[id])
 			}
 			input = s.withNegation(input, e.Column, negation, below)
-		case e != nil && s.hasNullableIn(e) && !e.IsVolatile():
+		case e != nil && s.hasNullableIn(e):
 			added.Expr = s.negated(s.lowerNots(e))
 		default:
 			return nil
