@@ -12,6 +12,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/settings"
@@ -270,7 +271,8 @@ func (s *statement) showParts(ctx context.Context, c *syntax.TableCommand) (*Que
 		return nil, err
 	}
 	folders := map[string]bool{}
-	for _, file := range r.files.Files {
+	for i := range r.files.NumFiles() {
+		file := dataset.File{Partition: r.files.PartitionOf(i)}
 		if names := s.foldersOf(r.files, file); tests == nil || tests[0](names) {
 			folders[strings.TrimSuffix(strings.Join(names, ""), "/")] = true
 		}

@@ -16,21 +16,21 @@ const (
 // sample returns the splits of evenly spaced files, the first and last among them, grown to stand for
 // the whole table. They serve estimates and Bounds, and cannot be read. A table of few files has none.
 func (s *Scans) sample(n *plan.Scan) []dataset.Split {
-	files := n.Table.Files
-	if len(files) <= sampledFiles || len(files) <= manyLocalFiles && !storage.IsURL(files[0].Path) {
+	count := n.Table.NumFiles()
+	if count <= sampledFiles || count <= manyLocalFiles && !storage.IsURL(n.Table.Whereabouts()[0].Path) {
 		return nil
 	}
-	place := func(i int) int { return i * (len(files) - 1) / (sampledFiles - 1) }
-	some := *n.Table
-	some.Files = make([]dataset.File, sampledFiles)
-	for i := range some.Files {
-		some.Files[i] = files[place(i)]
+	place := func(i int) int { return i * (count - 1) / (sampledFiles - 1) }
+	chosen := make([]int, sampledFiles)
+	for i := range chosen {
+		chosen[i] = place(i)
 	}
-	splits, _, err := s.splits(&some, n.Fields, nil)
+	some := n.Table.Subset(chosen)
+	splits, _, err := s.splits(some, n.Fields, nil)
 	if err != nil {
 		return nil
 	}
-	scale := totalBytes(files) / totalBytes(some.Files)
+	scale := float64(n.Table.Bytes()) / float64(some.Bytes())
 	var exact float64 // Rounding the running total keeps files of a few rows from all rounding one way.
 	for i, split := range splits {
 		before := int64(exact + 0.5)
@@ -38,11 +38,4 @@ func (s *Scans) sample(n *plan.Scan) []dataset.Split {
 		splits[i].File, splits[i].Rows, splits[i].RawBytes = place(split.File), int64(exact+0.5)-before, int64(float64(split.RawBytes)*scale)
 	}
 	return splits
-}
-
-func totalBytes(files []dataset.File) (total float64) {
-	for _, file := range files {
-		total += float64(file.Size)
-	}
-	return total
 }

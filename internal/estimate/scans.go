@@ -85,7 +85,7 @@ func (s *Scans) Plan(n *plan.Scan, filter *expr.Expr) *Scan {
 // HasNoNulls reports whether the footers show that a column of the scan has no NULL. It does not ask those of many files.
 func (s *Scans) HasNoNulls(n *plan.Scan, column *expr.Expr) bool {
 	const maxFiles = 256
-	if len(n.Table.Files) > maxFiles {
+	if n.Table.NumFiles() > maxFiles {
 		return false
 	}
 	isNull := &expr.Expr{Op: expr.OpCall, Name: expr.IsNull, Type: types.Of(types.Boolean), Args: []*expr.Expr{column}}

@@ -80,9 +80,9 @@ func (m *Spark) derive(n plan.Node) Size {
 // scanSize is the size of the chosen files, scaled to the columns that are read.
 func scanSize(n *plan.Scan, chosen func(file int) bool) Size {
 	bytes, whole := 0.0, sparkRowBytes(nil)
-	for i, file := range n.Table.Files {
-		if chosen(i) {
-			bytes += float64(file.Size)
+	for file := range n.Table.NumFiles() {
+		if chosen(file) {
+			bytes += float64(n.Table.SizeOf(file))
 		}
 	}
 	for _, field := range n.Table.Fields {

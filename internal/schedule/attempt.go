@@ -77,7 +77,7 @@ func enter(dir string, root *physical.Node) (err error) {
 		return nil
 	}
 	root.WalkStage(func(n *physical.Node) {
-		if scan, ok := n.Op.(*physical.Scan); ok && err == nil && slices.ContainsFunc(scan.Table.Files, isRelative) {
+		if scan, ok := n.Op.(*physical.Scan); ok && err == nil && slices.ContainsFunc(scan.Table.Whereabouts(), isRelative) {
 			if err = os.Chdir(dir); err != nil {
 				err = fmt.Errorf("cannot read %s: %w", scan.Table.Path, err)
 			}

@@ -46,7 +46,7 @@ func (e *Execution) cut(j job) []span {
 	j.root.WalkStage(func(n *physical.Node) {
 		switch op := n.Op.(type) {
 		case *physical.Scan:
-			isPrivate = isPrivate || slices.ContainsFunc(op.Table.Files, e.remote.IsPrivate)
+			isPrivate = isPrivate || slices.ContainsFunc(op.Table.Whereabouts(), e.remote.IsPrivate)
 		case *physical.Join:
 			isOneTask = isOneTask || op.HasLastPartition() // That partition needs the match flags of all others.
 			if len(op.Keys) == 0 {

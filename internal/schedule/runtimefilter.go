@@ -31,12 +31,8 @@ func (s *stage) buildRuntimeFilter(ctx context.Context, n *physical.Node, r exec
 		return nil
 	}
 	// A task of a cluster must not read the footers of the files that are other tasks'.
-	files, part := s.filesOf(scanNode, s.own), *scan.Table
-	part.Files = make([]dataset.File, len(files))
-	for i, file := range files {
-		part.Files[i] = scan.Table.Files[file]
-	}
-	kept, _, err := s.place.Files.Splits(ctx, &part, nil, predicates)
+	files := s.filesOf(scanNode, s.own)
+	kept, _, err := s.place.Files.Splits(ctx, scan.Table.Subset(files), nil, predicates)
 	if err != nil {
 		return err
 	}
