@@ -189,10 +189,15 @@ func (d *deleter) scanList(ctx context.Context, list DeleteFile, columns []KeyCo
 	}
 	scanner := parquet.NewScanner(d.account, d.options)
 	defer scanner.Close()
-	for group := 0; group < footer.NumGroups() && err == nil; group++ {
-		if wanted(sources[0].Column.Statistics(group)) {
-			err = scanner.Scan(ctx, footer, group, sources, emit)
+	var groups parquet.GroupReader
+	for number := range footer.NumGroups() {
+		group, err := groups.Read(footer, number)
+		if err == nil && wanted(sources[0].Column.Statistics(group)) {
+			err = scanner.Scan(ctx, footer, number, sources, emit)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -6,17 +6,20 @@ import (
 	"sync"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
-// maxCachedBytes bounds the footers that are kept, apart from the newest. It holds about 40,000 column chunks.
-const maxCachedBytes = 16 << 20
+// The footers that are kept, apart from the newest, take a sixteenth of a query's memory, within these bounds.
+// A mebibyte holds about 3,000 column chunks.
+const minCachedBytes, maxCachedBytes = 4 << 20, 64 << 20
 
 // Files is one query's way to its files. It remembers the footers that it has parsed, and is safe for concurrent use.
 type Files struct {
 	store           storage.Store
 	listedElsewhere bool
+	cacheBytes      int64
 
 	mu      sync.Mutex
 	footers map[string]func() (*parquet.File, error) // by path and version
@@ -31,7 +34,30 @@ type cachedFooter struct {
 
 // NewFiles returns a handle on the store's files.
 func NewFiles(store storage.Store) *Files {
-	return &Files{store: store, footers: map[string]func() (*parquet.File, error){}}
+	return &Files{store: store, cacheBytes: minCachedBytes, footers: map[string]func() (*parquet.File, error){}}
+}
+
+// Within lets f, which must not be in use yet, keep as many footers as suit a query that has so much memory.
+func (f *Files) Within(budget int64) *Files {
+	f.cacheBytes = min(max(budget/16, minCachedBytes), maxCachedBytes)
+	return f
+}
+
+// Charge charges the account for the footers that are kept. If the budget has no room for them, it forgets them.
+func (f *Files) Charge(account *memory.Account) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.bytes == 0 {
+		return nil
+	}
+	err := account.Reserve(f.bytes)
+	if !memory.IsExceeded(err) {
+		return err
+	}
+	for len(f.cached) > 0 {
+		f.forgetOldest()
+	}
+	return nil
 }
 
 func (f *Files) footer(file *File) (*parquet.File, error) {
@@ -40,7 +66,8 @@ func (f *Files) footer(file *File) (*parquet.File, error) {
 	load, ok := f.footers[key]
 	if !ok {
 		load = sync.OnceValues(func() (*parquet.File, error) {
-			footer, err := parquet.Open(f.pinned(file), file.Path, file.Size)
+			// Many footers are opened at once, and each takes a few times its size.
+			footer, err := parquet.OpenHolding(f.pinned(file), file.Path, file.Size, f.cacheBytes/16)
 			if err == nil {
 				f.admit(cachedFooter{key, footer.Footprint()})
 			}
@@ -57,10 +84,15 @@ func (f *Files) admit(footer cachedFooter) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.cached, f.bytes = append(f.cached, footer), f.bytes+footer.bytes
-	for ; f.bytes > maxCachedBytes && len(f.cached) > 1; f.cached = f.cached[1:] {
-		delete(f.footers, f.cached[0].key)
-		f.bytes -= f.cached[0].bytes
+	for f.bytes > f.cacheBytes && len(f.cached) > 1 {
+		f.forgetOldest()
 	}
+}
+
+func (f *Files) forgetOldest() {
+	delete(f.footers, f.cached[0].key)
+	f.bytes -= f.cached[0].bytes
+	f.cached = f.cached[1:]
 }
 
 // inParallel calls do for each file's index on all cores, or more if it will wait for requests, and stops at a failure.

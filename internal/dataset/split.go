@@ -61,8 +61,13 @@ func (f *Files) splitFile(t *Table, file int, fields []int, filter Predicate, te
 	if err != nil {
 		return nil, 0, err
 	}
-	for group := range footer.NumGroups() {
-		split := Split{File: file, RowGroup: group, Rows: int64(footer.NumRows(group))}
+	var groups parquet.GroupReader
+	for number := range footer.NumGroups() {
+		group, err := groups.Read(footer, number)
+		if err != nil {
+			return nil, 0, err
+		}
+		split := Split{File: file, RowGroup: number, Rows: int64(footer.NumRows(number))}
 		for i, field := range tested {
 			known[field] = summarize(sources[len(fields)+i], t.Fields[field].Type, group)
 		}
@@ -70,20 +75,20 @@ func (f *Files) splitFile(t *Table, file int, fields []int, filter Predicate, te
 			skipped++
 			continue
 		}
-		split.measure(sources[:len(fields)])
+		split.measure(sources[:len(fields)], group)
 		splits = append(splits, split)
 	}
 	return splits, skipped, nil
 }
 
-func (s *Split) measure(sources []parquet.Source) {
+func (s *Split) measure(sources []parquet.Source, group parquet.Group) {
 	for _, source := range sources {
 		if source.Column == nil {
 			constant := source.Constant.Values
 			s.RawBytes += s.Rows * int64(constant.Type.Layout().Width()+len(constant.Value(0).Str))
 			continue
 		}
-		stored, decoded := source.Column.Sizes(s.RowGroup)
+		stored, decoded := source.Column.Sizes(group)
 		s.Bytes, s.RawBytes = s.Bytes+stored, s.RawBytes+decoded
 	}
 }
@@ -117,44 +122,9 @@ func sourceOf(footer *parquet.File, field types.Field, c Column) (source parquet
 	return source, err
 }
 
-func summarize(source parquet.Source, t types.Type, group int) summary {
+func summarize(source parquet.Source, t types.Type, group parquet.Group) summary {
 	if source.Column == nil {
 		return summaryOfConstant(source.Constant.Values.Value(0))
 	}
 	return summary{Statistics: source.Column.Statistics(group), mayBeNaN: t.IsFloating()}
-}
-
-// Bounds returns the range of a field's values in the splits, apart from NULL and NaN, if the footers
-// give it. A file can lie, so it is for estimates and nothing that an answer depends on.
-func (f *Files) Bounds(t *Table, splits []Split, field int) (lo, hi types.Value, ok bool) {
-	fieldType := t.Fields[field].Type
-	var sources []parquet.Source
-	for i, split := range splits {
-		var s summary
-		if split.RowGroup == wholeFile || t.Text != nil {
-			s = t.unopened(split.File, field)
-		} else {
-			if i == 0 || split.File != splits[i-1].File {
-				var err error
-				if _, sources, err = f.sources(t, split.File, []int{field}); err != nil {
-					return lo, hi, false // Reading the split will report it.
-				}
-			}
-			s = summarize(sources[0], fieldType, split.RowGroup)
-		}
-		if s.AllNulls {
-			continue
-		}
-		if !s.Bounded {
-			return lo, hi, false
-		}
-		if !ok || types.Compare(fieldType, s.Min, lo) < 0 {
-			lo = s.Min
-		}
-		if !ok || types.Compare(fieldType, s.Max, hi) > 0 {
-			hi = s.Max
-		}
-		ok = true
-	}
-	return lo, hi, ok
 }

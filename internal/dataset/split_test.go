@@ -124,7 +124,8 @@ func TestSplitsArePrunedAndMeasured(t *testing.T) {
 				t.Errorf("got %+v", s)
 			}
 		}
-		lo, hi, ok := files.Bounds(table, splits, 0)
+		bounds := files.Bounds(table, splits, []int{0})[0]
+		lo, hi, ok := bounds.Min, bounds.Max, bounds.Known
 		if got := fmt.Sprint(groups, lo.Int, hi.Int); err != nil || got != c.want || skipped != 4-len(splits) || ok != (groups != nil) {
 			t.Errorf("op %d: got %s with %d skipped, %v; want %s", c.op, got, skipped, err, c.want)
 		}

@@ -103,7 +103,8 @@ func Work(ctx context.Context, line string, o Options) (answer string, err error
 	defer func() { err = errors.Join(err, e.Close()) }()
 	place := schedule.Place{
 		Budget: e.budget, Memory: o.Memory, Threads: o.Threads, Disk: e.disk,
-		Files: dataset.NewFiles(e.store(ctx, maps.All(task.Access))).OnAnotherMachine(), Progress: &schedule.Progress{},
+		Files:    dataset.NewFiles(e.store(ctx, maps.All(task.Access))).OnAnotherMachine().Within(e.options.Memory),
+		Progress: &schedule.Progress{},
 	}
 	return task.Run(ctx, place, e.store(context.WithoutCancel(ctx), maps.All(task.Access)))
 }

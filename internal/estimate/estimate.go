@@ -187,6 +187,7 @@ func (m *Footers) scanned(n *plan.Scan) *stats {
 		rows, bytes = rows+float64(split.Rows), bytes+float64(split.RawBytes)
 	}
 	s := unknown(n.Columns, rows, source)
+	ranges := m.scans.files.Bounds(n.Table, splits, n.Fields)
 	var texts []expr.ColumnID
 	for i, c := range n.Columns {
 		known := s.columns[c.ID]
@@ -195,8 +196,8 @@ func (m *Footers) scanned(n *plan.Scan) *stats {
 		} else {
 			bytes -= rows * known.width
 		}
-		if lo, hi, ok := m.scans.files.Bounds(n.Table, splits, n.Fields[i]); ok {
-			known.lo, known.hi = number(c.Type, lo), number(c.Type, hi)
+		if r := ranges[i]; r.Known {
+			known.lo, known.hi = number(c.Type, r.Min), number(c.Type, r.Max)
 			if layout := c.Type.Layout(); layout <= types.Int64Layout {
 				known.Distinct = min(rows, known.hi-known.lo+1)
 			}

@@ -98,7 +98,12 @@ func (s *stage) run(ctx context.Context, count int) error {
 			}
 		}
 	})
-	var tables int64
+	footers := s.place.Budget.NewAccount("the footers of files")
+	defer footers.Close()
+	if err := s.place.Files.Charge(footers); err != nil {
+		return err
+	}
+	tables := footers.Used()
 	for _, n := range shared {
 		r := s.newResources(n.Name(), 0)
 		defer s.settle(n, r)

@@ -28,7 +28,7 @@ type assembler struct {
 	loaded     *vector.Vector
 }
 
-func (a *assembler) reset(source io.ReaderAt, column *Column, group int) error {
+func (a *assembler) reset(source io.ReaderAt, column *Column, group Group) error {
 	a.column, a.err = column, nil
 	for i, l := range column.leaves {
 		if i == len(a.leaves) {

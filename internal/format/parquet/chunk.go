@@ -36,7 +36,7 @@ func (r *Rows) Load() (*vector.Vector, error) {
 // and it stays usable after the scan that yielded it has ended.
 type Chunk struct {
 	column  *Column
-	group   int
+	group   Group
 	options Options // of the scan
 }
 
@@ -94,7 +94,7 @@ func (c *Chunk) readError(err error) error {
 	if isNotOfFile(err) {
 		return err
 	}
-	place := fmt.Sprintf("column `%s` of row group %d", c.column.name, c.group)
+	place := fmt.Sprintf("column `%s` of row group %d", c.column.name, c.group.number)
 	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
 		return ReadError(c.column.file.path, known.Prefixed(place))
 	}

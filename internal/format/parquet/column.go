@@ -224,10 +224,10 @@ func (c *Column) levelsOnly() bool { return c.target.Kind == types.Null }
 
 func (c *Column) isText() bool { return c.target.Layout() == types.BytesLayout }
 
-func (c *Column) meta(group int) *chunkMeta { return &c.file.meta.RowGroups[group].Chunks[c.leaf].Meta }
+func (c *Column) meta(group Group) *chunkMeta { return &group.meta.Chunks[c.leaf].Meta }
 
 // Sizes returns the bytes that the column takes in a row group, and an estimate of those that it takes once decoded.
-func (c *Column) Sizes(group int) (stored, decoded int64) {
+func (c *Column) Sizes(group Group) (stored, decoded int64) {
 	if c.shape != nil {
 		return c.nestedSizes(group)
 	}
@@ -244,7 +244,7 @@ const maxTextEstimate = 1 << 40
 
 // textBytes estimates the text of a row group. Few writers record it, and the size of the
 // pages says nothing of what a dictionary's codes stand for, so the bounds serve as samples.
-func (c *Column) textBytes(group int) int64 {
+func (c *Column) textBytes(group Group) int64 {
 	meta := c.meta(group)
 	if meta.Sizes.Text > 0 {
 		return min(meta.Sizes.Text, maxTextEstimate)

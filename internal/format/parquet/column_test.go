@@ -94,7 +94,7 @@ func TestValuesAreConverted(t *testing.T) {
 				t.Fatalf("%s: %v", name, err)
 			}
 			got, err := readColumn(t, column, newBudget(t), Options{BatchRows: 7})
-			_, _, exact := (&Chunk{column: column}).Stored()
+			_, _, exact := firstChunk(column).Stored()
 			if err != nil || !slices.Equal(got, []types.Value{{Null: true}, c.want}) || exact != c.exact {
 				t.Errorf("%s, %s: got %v, exact %v, %v; want %v, exact %v", name, encoding, got, exact, err, c.want, c.exact)
 			}
@@ -185,11 +185,11 @@ func TestStatisticsAreTrustedOnlyWhenSound(t *testing.T) {
 			c.edit(&f.meta)
 		}
 		column := firstColumn(t, f)
-		s := column.Statistics(0)
+		s := column.Statistics(firstChunk(column).group)
 		if s.Bounded != (c.want != nil) || s.Bounded && !slices.Equal([]types.Value{s.Min, s.Max}, valuesOf(c.want)) {
 			t.Errorf("%s: got %+v, want %v", name, s, c.want)
 		}
-		if _, meta, _ := (&Chunk{column: column}).Stored(); !s.Bounded && (meta.Statistics.MinValue != nil || meta.Statistics.Min != nil) {
+		if _, meta, _ := firstChunk(column).Stored(); !s.Bounded && (meta.Statistics.MinValue != nil || meta.Statistics.Min != nil) {
 			t.Errorf("%s: a copy would carry %+v", name, meta.Statistics)
 		}
 	}
@@ -197,11 +197,11 @@ func TestStatisticsAreTrustedOnlyWhenSound(t *testing.T) {
 
 func TestAbsentNullCountIsNotZero(t *testing.T) {
 	column := firstColumn(t, mustOpen(t, parquettest.Of(longs(3, 0))))
-	if !column.Statistics(0).NoNulls {
+	if !column.Statistics(firstChunk(column).group).NoNulls {
 		t.Error("a count of 0 was not believed")
 	}
-	column.meta(0).Statistics.Nulls.Reset()
-	if column.Statistics(0).NoNulls || (&Chunk{column: column}).NullCountKnown() {
+	firstChunk(column).meta().Statistics.Nulls.Reset()
+	if column.Statistics(firstChunk(column).group).NoNulls || firstChunk(column).NullCountKnown() {
 		t.Error("an absent count passed for 0")
 	}
 }

@@ -31,7 +31,7 @@ func copyFirstChunk(t *testing.T, data []byte, out io.Writer, bufferBytes int) (
 	if err != nil {
 		t.Fatal(err)
 	}
-	chunk := &Chunk{column: firstColumn(t, file)}
+	chunk := firstChunk(firstColumn(t, file))
 	err = chunk.CopyTo(out, make([]byte, bufferBytes), func(p CopiedPage) { storedBytes += p.StoredBytes })
 	return storedBytes, err
 }
@@ -61,7 +61,7 @@ func TestCopyGivesEveryPageItsChecksum(t *testing.T) {
 		spec.V2 = variant&1 != 0
 		spec.CRC = variant&2 != 0
 		data := spec.Bytes()
-		meta := firstColumn(t, mustOpen(t, spec)).meta(0)
+		meta := firstChunk(firstColumn(t, mustOpen(t, spec))).meta()
 		want := splitPages(t, data[meta.start():][:meta.CompressedSize])
 		for i := range want {
 			want[i].header.CRC = int32(crc32.ChecksumIEEE(want[i].body))
@@ -84,7 +84,7 @@ func TestCopyGivesEveryPageItsChecksum(t *testing.T) {
 // withDamagedPage returns the file with a bit flipped in its dictionary, and with one flipped in its last page.
 func withDamagedPage(t *testing.T, spec parquettest.File) (files [][]byte) {
 	t.Helper()
-	meta := firstColumn(t, mustOpen(t, spec)).meta(0)
+	meta := firstChunk(firstColumn(t, mustOpen(t, spec))).meta()
 	for _, end := range []int64{meta.DataOffset, meta.start() + meta.CompressedSize} {
 		data := spec.Bytes()
 		data[end-1] ^= 1

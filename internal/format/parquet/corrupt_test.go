@@ -123,16 +123,6 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	}
 }
 
-func TestFooterPastTheLimitIsNotRead(t *testing.T) {
-	data := withFooter(make([]byte, MaxFooterBytes+1))
-	store := &oneFile{data: data}
-	_, err := Open(store, testPath, int64(len(data)))
-	checkFailure(t, err, "the limit is")
-	if store.read > trailerBytes {
-		t.Errorf("read %d bytes", store.read)
-	}
-}
-
 // seedFiles returns small files with every encoding. Most are uncompressed, so that damage reaches the decoders.
 func seedFiles(r *rand.Rand) (files [][]byte) {
 	wide := sample{

@@ -8,7 +8,9 @@
 //
 // [Open] parses and checks a footer, and maps its schema to types as Spark does. [File.Column]
 // reconciles a stored column with the type that its table has; statistics are read only through
-// the result. A [Scanner] turns a row group into batches of [Rows], which are handles: a page is
+// the result. A large footer is not held: a [GroupReader] decodes its row groups from the file as they are wanted.
+//
+// A [Scanner] turns a row group into batches of [Rows], which are handles: a page is
 // read and decompressed when a row of it is first loaded, and not at all otherwise. Only the page
 // headers of text columns are read ahead, to keep the text of a batch near [vector.BatchBytes].
 //

@@ -1,18 +1,15 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strings"
-	"unsafe"
 
-	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
@@ -20,8 +17,9 @@ import (
 
 // Limits on a file.
 const (
-	MaxFooterBytes = 64 << 20
-	MaxGroupRows   = math.MaxInt32
+	// MaxFooterPartBytes bounds what a footer says of one row group, what comes before those, and what comes after.
+	MaxFooterPartBytes = 64 << 20
+	MaxGroupRows       = math.MaxInt32
 )
 
 const (
@@ -32,89 +30,91 @@ const (
 
 var errCutShort = errors.New("the file is cut short, or was changed while it was being read")
 
+const (
+	// usualHeldBytes is a footer of about 2,500 column chunks.
+	usualHeldBytes = 256 << 10
+	// footerWindowBytes is enough to be worth a request to an object store.
+	footerWindowBytes = 256 << 10
+)
+
 // A File is the footer of a Parquet file. It is immutable, and keeps nothing open.
 type File struct {
-	store       storage.Store
-	path        string
-	meta        fileMeta
-	footerBytes int64
-	columns     []storedColumn
-	byName      nameIndex
-	hasIDs      bool
+	store  storage.Store
+	path   string
+	footer storage.Span
+
+	meta        fileMeta     // without the row groups, if they are indexed
+	metaBytes   int64        // that it was decoded from, and views
+	index       []groupEntry // nil if the row groups are held
+	windowBytes int64        // how much of an indexed footer is read at a time
+
+	columns []storedColumn
+	leaves  []*storedColumn
+	byName  nameIndex
+	hasIDs  bool
 }
 
-// Open reads the footer of the file at path, which is size bytes long.
+// Open reads the footer of the file at path, which is size bytes long. It holds only a small footer whole.
 func Open(store storage.Store, path string, size int64) (*File, error) {
+	return OpenHolding(store, path, size, usualHeldBytes)
+}
+
+// OpenHolding is Open that holds a footer of up to heldBytes, which takes about three times that in memory.
+// Of the row groups of a larger one it keeps only an index, by which a [GroupReader] finds them.
+func OpenHolding(store storage.Store, path string, size, heldBytes int64) (*File, error) {
 	f := &File{store: store, path: path}
-	if err := f.load(size); err != nil {
+	if err := f.load(size, heldBytes); err != nil {
 		return nil, ReadError(path, err)
 	}
 	return f, nil
 }
 
-// loadSchema decodes the footer, and returns the schema's leaves.
-func (f *File) loadSchema(size int64) ([]*storedColumn, error) {
+// loadSchema decodes the footer, and checks all but its row groups.
+func (f *File) loadSchema(size, heldBytes int64) error {
 	source, err := f.store.Open(f.path)
-	if err != nil {
-		return nil, err
-	}
-	defer closeSource(source)
-	footer, err := readFooter(source, size)
-	if err != nil {
-		return nil, err
-	}
-	f.footerBytes = int64(len(footer))
-	input := new(thrift.CompactProtocol).NewReaderFromBytes(footer)
-	if err := decodeThrift(input, input.(discarder), f.footerBytes, &f.meta); err != nil {
-		return nil, fmt.Errorf("the footer is corrupt: %w", err)
-	}
-	if f.meta.Encryption.Value != nil {
-		return nil, sqlerr.Unsupported("encrypted Parquet files")
-	}
-	return f.mapSchema()
-}
-
-func (f *File) load(size int64) error {
-	leaves, err := f.loadSchema(size)
 	if err != nil {
 		return err
 	}
+	defer closeSource(source)
+	if f.footer, err = locateFooter(source, size); err != nil {
+		return err
+	}
+	var data []byte
+	if f.footer.Length <= min(heldBytes, MaxFooterPartBytes) {
+		data, err = f.readFooter(source, 0, f.footer.Length)
+	} else {
+		f.windowBytes = min(heldBytes, footerWindowBytes)
+		data, err = f.indexFooter(source)
+	}
+	if err != nil {
+		return err
+	}
+	f.metaBytes = int64(len(data))
+	if _, err := f.decodeFooter(data, &f.meta); err != nil {
+		return err
+	}
+	if f.index != nil && len(f.meta.RowGroups) > 0 {
+		return corruptFooter(errors.New("it has two lists of row groups"))
+	}
+	if f.meta.Encryption.Value != nil {
+		return sqlerr.Unsupported("encrypted Parquet files")
+	}
+	f.leaves, err = f.mapSchema()
+	return err
+}
+
+func (f *File) load(size, heldBytes int64) error {
+	if err := f.loadSchema(size, heldBytes); err != nil {
+		return err
+	}
 	for i := range f.meta.RowGroups {
-		if err := f.checkGroup(&f.meta.RowGroups[i], leaves, size-f.footerBytes-int64(trailerBytes)); err != nil {
+		if err := f.checkGroup(&f.meta.RowGroups[i]); err != nil {
 			return fmt.Errorf("row group %d: %w", i, err)
 		}
 	}
 	// An empty group need not have a chunk for each column.
 	f.meta.RowGroups = slices.DeleteFunc(f.meta.RowGroups, func(g groupMeta) bool { return g.Rows == 0 })
 	return nil
-}
-
-func readFooter(source io.ReaderAt, size int64) ([]byte, error) {
-	room := size - int64(len(magic)+trailerBytes)
-	if size == 0 {
-		return nil, errors.New("the file is empty")
-	}
-	if room < 0 {
-		return nil, fmt.Errorf("%d bytes are too few for a Parquet file", size)
-	}
-	var trailer [trailerBytes]byte
-	if err := readAt(source, trailer[:], size-int64(trailerBytes)); err != nil {
-		return nil, err
-	}
-	switch length, mark := int64(binary.LittleEndian.Uint32(trailer[:])), string(trailer[4:]); {
-	case mark == encryptedMagic:
-		return nil, sqlerr.Unsupported("encrypted Parquet files")
-	case mark != magic:
-		return nil, errors.New("it does not end with " + magic + ", so it is cut short or is not a Parquet file")
-	case length > room:
-		return nil, fmt.Errorf("a footer of %d bytes cannot be in a file of %d", length, size)
-	case length > MaxFooterBytes:
-		return nil, fmt.Errorf("its footer is %s, and the limit is %s",
-			memory.FormatSize(length), memory.FormatSize(MaxFooterBytes))
-	default:
-		footer := make([]byte, length)
-		return footer, readAt(source, footer, size-int64(trailerBytes)-length)
-	}
 }
 
 func readAt(source io.ReaderAt, into []byte, offset int64) error {
@@ -131,37 +131,6 @@ func readAt(source io.ReaderAt, into []byte, offset int64) error {
 // closeSource closes a file that was only read, so that no failure to close it loses anything.
 func closeSource(source storage.Reader) { _ = source.Close() }
 
-// checkGroup checks that a row group agrees with the schema, and that its chunks lie before dataEnd.
-func (f *File) checkGroup(group *groupMeta, leaves []*storedColumn, dataEnd int64) error {
-	if group.Rows < 0 || group.Rows > MaxGroupRows {
-		return fmt.Errorf("it has %d rows, and the limit is %d", group.Rows, MaxGroupRows)
-	}
-	if group.Rows == 0 {
-		return nil
-	}
-	if len(group.Chunks) != len(leaves) {
-		return fmt.Errorf("it has %d columns, and the schema has %d", len(group.Chunks), len(leaves))
-	}
-	for i := range group.Chunks {
-		chunk := &group.Chunks[i]
-		switch meta := &chunk.Meta; {
-		case chunk.OtherFile != "":
-			return fmt.Errorf("its data is in another file, %s", chunk.OtherFile)
-		case meta.start() < int64(len(magic)) || meta.CompressedSize <= 0 || meta.CompressedSize > dataEnd-meta.start():
-			return fmt.Errorf("chunk %d lies outside the file's data", i)
-		case meta.Values < group.Rows || meta.UncompressedSize < 0:
-			return fmt.Errorf("chunk %d is too small for %d rows", i, group.Rows)
-		}
-	}
-	for i, leaf := range leaves {
-		if meta := &group.Chunks[i].Meta; meta.Type != leaf.element.Type.V || leaf.repetition == 0 && meta.Values != group.Rows {
-			return fmt.Errorf("column `%s` has %d values of type %s, not %d of type %s",
-				leaf.element.Name, meta.Values, meta.Type, group.Rows, leaf.element.Type.V)
-		}
-	}
-	return nil
-}
-
 // Fields returns the file's columns. As in Spark, they and all their parts are nullable.
 func (f *File) Fields() []types.Field {
 	fields := make([]types.Field, len(f.columns))
@@ -171,19 +140,14 @@ func (f *File) Fields() []types.Field {
 	return fields
 }
 
-// NumGroups returns the number of row groups. Those with no rows are left out.
-func (f *File) NumGroups() int { return len(f.meta.RowGroups) }
-
-// NumRows returns the number of rows in a row group.
-func (f *File) NumRows(group int) int { return int(f.meta.RowGroups[group].Rows) }
-
 // Footprint estimates the memory that f holds.
 func (f *File) Footprint() int64 {
-	size := f.footerBytes + int64(len(f.meta.Schema))*int64(unsafe.Sizeof(f.meta.Schema[0])+unsafe.Sizeof(f.columns[0]))
-	for _, group := range f.meta.RowGroups {
-		size += int64(len(group.Chunks)) * int64(unsafe.Sizeof(group.Chunks[0]))
-	}
-	return size
+	// What a column has in the index of names and in lists, and a chunk in its list of encodings.
+	const columnExtra, chunkExtra = 128, 16
+	size := widthOf[File]() + len(f.index)*widthOf[groupEntry]()
+	size += len(f.meta.Schema) * (widthOf[format.SchemaElement]() + widthOf[storedColumn]() + columnExtra)
+	size += len(f.meta.RowGroups) * (widthOf[groupMeta]() + len(f.leaves)*(widthOf[chunkEntry]()+chunkExtra))
+	return f.metaBytes + int64(size)
 }
 
 func (f *File) property(key string) (value string, ok bool) {

@@ -72,7 +72,9 @@ func FuzzFile(f *testing.F) {
 	budget := newBudget(f)
 	f.Fuzz(func(t *testing.T, pages, footer []byte) {
 		fuzztest.LimitHeap(t, 64<<20)
-		file, err := openBytes(slices.Concat([]byte(magic), pages, withFooter(footer)[len(magic):]))
+		data := slices.Concat([]byte(magic), pages, withFooter(footer)[len(magic):])
+		heldBytes := []int64{usualHeldBytes, 16}[len(pages)%2] // Half of the footers are indexed.
+		file, err := OpenHolding(&oneFile{data: data}, testPath, int64(len(data)), heldBytes)
 		if err != nil {
 			checkFailure(t, err, "")
 			return
@@ -85,9 +87,11 @@ func FuzzFile(f *testing.F) {
 			if c == nil {
 				continue
 			}
-			for group := range file.NumGroups() {
-				c.Statistics(group)
-				c.Sizes(group)
+			for number := range file.NumGroups() {
+				if group, err := new(GroupReader).Read(file, number); err == nil {
+					c.Statistics(group)
+					c.Sizes(group)
+				}
 			}
 			held := firstValues(t, c, budget, Options{})
 			for _, options := range everyWay()[1:] {

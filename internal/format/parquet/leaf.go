@@ -39,7 +39,7 @@ func newLeafReader(w *workspace) *leafReader {
 	return &leafReader{cursor: newCursor(w), arena: vector.NewArena(w.account)}
 }
 
-func (l *leafReader) reset(source io.ReaderAt, of nestedLeaf, group int) (err error) {
+func (l *leafReader) reset(source io.ReaderAt, of nestedLeaf, group Group) (err error) {
 	l.nestedLeaf, l.layout, l.index = of, of.target.Layout(), l.index[:0]
 	l.cursor.reset(source, &Chunk{column: of.Column, group: group, options: l.cursor.options})
 	l.rewind()

@@ -7,7 +7,7 @@ func (m *chunkMeta) span() storage.Span {
 }
 
 // expect tells a file for which each read is a request that a row group of the sources' columns is about to be read.
-func expect(file storage.Reader, group int, sources ...Source) {
+func expect(file storage.Reader, group Group, sources ...Source) {
 	remote, ok := file.(storage.Prefetcher)
 	if !ok {
 		return

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/memory"
@@ -33,6 +32,7 @@ type Scanner struct {
 
 	file   *File
 	source storage.Reader
+	groups GroupReader
 
 	readers []*reader // these two have an entry for each source
 	columns []vector.Column
@@ -65,13 +65,14 @@ func NewScanner(account *memory.Account, options Options) *Scanner {
 
 // Scan emits the rows of a row group in order. The sources' columns must be of the file.
 func (s *Scanner) Scan(ctx context.Context, file *File, group int, sources []Source, emit vector.Emit) error {
-	if group < 0 || group >= file.NumGroups() {
-		return ReadError(file.path, fmt.Errorf("it has no row group %d, so it was changed while it was being read", group))
+	described, err := s.groups.Read(file, group)
+	if err != nil {
+		return err
 	}
-	return s.scan(ctx, group, file.NumRows(group), sources, emit)
+	return s.scan(ctx, described, file.NumRows(group), sources, emit)
 }
 
-func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, emit vector.Emit) error {
+func (s *Scanner) scan(ctx context.Context, group Group, rows int, sources []Source, emit vector.Emit) error {
 	if rows == 0 {
 		return nil
 	}
@@ -112,7 +113,7 @@ func (s *Scanner) scan(ctx context.Context, group, rows int, sources []Source, e
 }
 
 // prepare puts a cursor at the start of each chunk.
-func (s *Scanner) prepare(ctx context.Context, group, rows int, sources []Source) error {
+func (s *Scanner) prepare(ctx context.Context, group Group, rows int, sources []Source) error {
 	for len(s.readers) < len(sources) {
 		r := &reader{cursor: newCursor(&s.workspace), assembler: assembler{workspace: &s.workspace}}
 		s.readers, s.columns = append(s.readers, r), append(s.columns, nil)
@@ -136,7 +137,7 @@ func (s *Scanner) prepare(ctx context.Context, group, rows int, sources []Source
 	return nil
 }
 
-func (s *Scanner) start(ctx context.Context, r *reader, column *Column, group, rows int) error {
+func (s *Scanner) start(ctx context.Context, r *reader, column *Column, group Group, rows int) error {
 	if column.shape == nil {
 		r.cursor.reset(s.source, &Chunk{column: column, group: group, options: s.options})
 		if !column.isText() {

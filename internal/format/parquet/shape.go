@@ -107,8 +107,8 @@ func (c *Column) addWitness(s *shape, stored *storedColumn, name string) {
 	c.leaves = append(c.leaves, nestedLeaf{Column: &Column{storedColumn: witness, file: c.file, name: name, target: types.Of(types.Null)}})
 }
 
-func (c *Column) nestedSizes(group int) (stored, decoded int64) {
-	decoded = int64(c.file.NumRows(group) * types.BytesLayout.Width())
+func (c *Column) nestedSizes(group Group) (stored, decoded int64) {
+	decoded = group.meta.Rows * int64(types.BytesLayout.Width())
 	for _, l := range c.leaves {
 		meta := l.meta(group)
 		stored, decoded = stored+meta.CompressedSize, decoded+min(meta.Values, maxTextEstimate)*int64(l.fixedBytes())

@@ -27,7 +27,7 @@ const (
 )
 
 // Statistics returns what the footer says of the column in a row group: nothing, if it is nested.
-func (c *Column) Statistics(group int) Statistics {
+func (c *Column) Statistics(group Group) Statistics {
 	if c.shape != nil {
 		return Statistics{}
 	}

@@ -8,7 +8,7 @@ import (
 // SummaryFields returns the columns of a summary file, whose row groups lie in other files and are not looked at.
 func SummaryFields(store storage.Store, path string, size int64) ([]types.Field, error) {
 	f := &File{store: store, path: path}
-	if _, err := f.loadSchema(size); err != nil {
+	if err := f.loadSchema(size, usualHeldBytes); err != nil {
 		return nil, ReadError(path, err)
 	}
 	return f.Fields(), nil
