@@ -89,6 +89,7 @@ func (w *worker) close() {
 		w.metricsOf(n).Workers++
 		w.book(m)
 	}
+	w.sinkMeter.resources.Spill.Close() // The writer of a file is closed only if all went well.
 	w.book(w.sinkMeter)
 	w.ran = append(w.ran, w.done...)
 }

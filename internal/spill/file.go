@@ -3,6 +3,7 @@ package spill
 import (
 	"errors"
 	"hash/crc32"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -17,6 +18,7 @@ var errChanged = errors.New("its checksum is wrong, so the disk has changed the 
 type Space struct {
 	disk    Disk
 	written atomic.Int64
+	open    sync.Map // its files, as keys
 }
 
 // NewSpace returns a space on the disk.
@@ -31,7 +33,17 @@ func (s *Space) Create() (*File, error) {
 	if err != nil {
 		return nil, s.failure("make", err)
 	}
-	return &File{space: s, raw: raw}, nil
+	file := &File{space: s, raw: raw}
+	s.open.Store(file, nil)
+	return file, nil
+}
+
+// Close closes the files that are still open, for a user that an error may have cut short. None may be in use.
+func (s *Space) Close() {
+	for key := range s.open.Range {
+		file, _ := key.(*File)
+		file.Close()
+	}
 }
 
 func (s *Space) failure(verb string, cause error) error {
@@ -101,6 +113,7 @@ func (f *File) Read(buffer []byte, extent Extent) ([]byte, error) {
 // Close removes the file. It does nothing to a nil File.
 func (f *File) Close() {
 	if f != nil {
+		f.space.open.Delete(f)
 		_ = f.raw.Close() // Nothing in it is wanted any more.
 	}
 }

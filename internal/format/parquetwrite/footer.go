@@ -2,15 +2,17 @@ package parquetwrite
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math"
-	"unsafe"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -67,6 +69,12 @@ type (
 		CreatedBy    string                             `thrift:"6,optional"`
 		ColumnOrders thrift.Slice[format.ColumnOrder]   `thrift:"7,optional"`
 	}
+	// A footerStart is the fields of a fileMetaData that come before its row groups.
+	footerStart struct {
+		Version int32                              `thrift:"1,required"`
+		Schema  thrift.Slice[format.SchemaElement] `thrift:"2,required"`
+		Rows    int64                              `thrift:"3,required"`
+	}
 	dataPageHeader struct {
 		Values             int32           `thrift:"1,required"`
 		Encoding           format.Encoding `thrift:"2,required"`
@@ -83,17 +91,24 @@ type (
 	}
 )
 
-// A footer collects the descriptions of the row groups.
+// A footer collects the descriptions of the row groups, already encoded.
 type footer struct {
-	fields  []types.Field
-	groups  []rowGroup
-	account *memory.Account
-	charged int64
+	fields []types.Field
+	space  *workspace
+
+	groups     int
+	rows       int64
+	groupBytes int
+	earlier    []spill.Extent // the descriptions that have gone to disk
+	latest     []byte         // those after them
+	overflow   overflow
 }
 
-func newFooter(fields []types.Field, account *memory.Account) *footer {
-	return &footer{fields: fields, account: account}
+func newFooter(fields []types.Field, space *workspace) *footer {
+	return &footer{fields: fields, space: space, overflow: overflow{space: space}}
 }
+
+func marshal(value any) ([]byte, error) { return thrift.Marshal(new(thrift.CompactProtocol), value) }
 
 func (f *footer) addRowGroup(rows int64, chunks []columnChunk) error {
 	first := chunks[0].MetaData
@@ -101,56 +116,98 @@ func (f *footer) addRowGroup(rows int64, chunks []columnChunk) error {
 	if first.DictionaryOffset > 0 {
 		group.Offset = first.DictionaryOffset
 	}
-	held := 0
 	for i := range chunks {
 		meta := &chunks[i].MetaData
 		group.UncompressedBytes += meta.UncompressedBytes
 		group.CompressedBytes += meta.CompressedBytes
-		held += int(unsafe.Sizeof(*meta)) + len(meta.Statistics.Min) + len(meta.Statistics.Max)
 	}
-	charge := 2 * int64(held) // It is there twice while it is being written.
-	if err := f.account.Reserve(charge); err != nil {
-		return err
-	}
-	f.groups, f.charged = append(f.groups, group), f.charged+charge
-	return nil
-}
-
-func (f *footer) release() {
-	f.account.Release(f.charged)
-	f.groups, f.charged = nil, 0
-}
-
-func (f *footer) writeTo(out *file, timestamps TimestampType) error {
-	schema, err := sparkSchema(f.fields)
+	encoded, err := marshal(&group)
 	if err != nil {
 		return err
 	}
+	f.groups++
+	f.rows += rows
+	f.groupBytes += len(encoded)
+	return f.keep(encoded)
+}
+
+// keep adds a description. Those in memory go to disk when they pass a sixteenth of the buffer.
+func (f *footer) keep(encoded []byte) (err error) {
+	held := len(f.latest)
+	if f.space.spill != nil && int64(held+len(encoded)) > f.space.limit/16 {
+		extent, err := f.overflow.add(f.latest, encoded)
+		f.earlier = append(f.earlier, extent)
+		f.latest = f.latest[:0]
+		return err
+	}
+	if f.latest, err = memory.Grow(f.space.account, f.latest, held+len(encoded)); err == nil {
+		copy(f.latest[held:], encoded)
+	}
+	return err
+}
+
+func (f *footer) release() {
+	f.overflow.close()
+	memory.Free(f.space.account, f.latest)
+	f.latest = nil
+}
+
+func (f *footer) writeTo(out *file) error {
+	head, tail, err := f.aroundGroups()
+	if err != nil {
+		return err
+	}
+	size := len(head) + f.groupBytes + len(tail)
+	if size > math.MaxInt32 {
+		return errors.New("the Parquet footer is over 2 GiB; write the rows to more files")
+	}
+	if err := out.write(head); err != nil {
+		return err
+	}
+	if err := f.overflow.writeTo(out, f.earlier); err != nil {
+		return err
+	}
+	if err := out.write(f.latest, tail, trailer(size)); err != nil {
+		return err
+	}
+	return out.flush()
+}
+
+// aroundGroups returns the bytes of the footer that come before the descriptions of the row groups, and after them.
+func (f *footer) aroundGroups() (head, tail []byte, err error) {
+	meta, err := f.withoutGroups()
+	if err != nil {
+		return nil, nil, err
+	}
+	whole, err := marshal(&meta)
+	if err != nil {
+		return nil, nil, err
+	}
+	start, err := marshal(&footerStart{Version: meta.Version, Schema: meta.Schema, Rows: meta.Rows})
+	if err != nil {
+		return nil, nil, err
+	}
+	// Where start has its end mark, whole has the header of the field of row groups. The next byte is an empty list.
+	before := bytes.NewBuffer(slices.Clone(whole[:len(start)]))
+	list := thrift.List{Size: int32(f.groups), Type: thrift.STRUCT}
+	err = new(thrift.CompactProtocol).NewWriter(before).WriteList(list)
+	return before.Bytes(), whole[len(start)+1:], err
+}
+
+func (f *footer) withoutGroups() (fileMetaData, error) {
+	schema, err := sparkSchema(f.fields)
 	meta := fileMetaData{
-		Version: 1, RowGroups: f.groups, CreatedBy: createdBy,
+		Version: 1, Rows: f.rows, CreatedBy: createdBy,
 		Schema:    []format.SchemaElement{{Name: "spark_schema", NumChildren: thrift.New(int32(len(f.fields)))}},
 		KeyValues: []format.KeyValue{{Key: sparkVersionKey, Value: sparkVersion}, {Key: sparkSchemaKey, Value: schema}},
 	}
 	for _, field := range f.fields {
-		meta.Schema = appendSchema(meta.Schema, field, timestamps)
+		meta.Schema = appendSchema(meta.Schema, field, f.space.timestamps)
 		for range field.Type.Leaves() {
 			meta.ColumnOrders = append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 		}
 	}
-	for _, group := range f.groups {
-		meta.Rows += group.Rows
-	}
-	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), &meta)
-	if err != nil {
-		return err
-	}
-	if len(encoded) > math.MaxInt32 {
-		return errors.New("the Parquet footer is over 2 GiB; raise --memory, for fewer row groups")
-	}
-	if err := out.write(encoded, trailer(len(encoded))); err != nil {
-		return err
-	}
-	return out.flush()
+	return meta, err
 }
 
 func trailer(footerBytes int) []byte {

@@ -60,13 +60,18 @@ type written struct {
 
 func writeWith(t *testing.T, fields []types.Field, options Options, feed func(vector.Emit) error) written {
 	t.Helper()
+	return writeWithWriter(t, fields, options, func(w *Writer) error { return feed(w.Write) })
+}
+
+func writeWithWriter(t *testing.T, fields []types.Field, options Options, feed func(*Writer) error) written {
+	t.Helper()
 	result := written{path: filepath.Join(t.TempDir(), "out.parquet")}
 	out, err := storage.Local{}.Create(result.path)
 	must(t, err)
 	account := newAccount(t)
 	w, err := NewWriter(out, fields, account, options)
 	must(t, err)
-	must(t, feed(w.Write))
+	must(t, feed(w))
 	must(t, w.Close())
 	must(t, out.Close())
 	if account.Used() != 0 || w.space.held != 0 || w.space.sealedBytes != 0 || w.space.dictionaryHeld != 0 {

@@ -9,13 +9,15 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/format/codec"
+	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
-// pages are the finished pages of one chunk. They wait in memory, because the dictionary goes before them.
+// pages are the finished pages of one chunk. They wait, because the dictionary goes before them.
 type pages struct {
 	space  *workspace
 	sealed segments
+	later  []spill.Extent // the pages after those, on disk
 	held   int64
 	meta   chunkMetaData
 	words  *codec.WordCompressor // if PLAIN values have 8 bytes; it learns from chunk to chunk
@@ -32,7 +34,12 @@ func (p *pages) addData(body []byte, rows int, encoding format.Encoding) error {
 	p.held += size
 	p.meta.Values += int64(rows)
 	p.space.sealedBytes += size
-	return p.sealed.write(p.space, header, compressed)
+	if len(p.later) == 0 && !p.space.spillsPages() {
+		return p.sealed.write(p.space, header, compressed)
+	}
+	extent, err := p.space.waitingPages.add(header, compressed)
+	p.later = append(p.later, extent)
+	return err
 }
 
 // writeDictionary starts the chunk in the file with its dictionary page.
@@ -52,7 +59,10 @@ func (p *pages) writeData(out *file) error {
 		p.meta.DataOffset = out.offset
 	}
 	defer p.release()
-	return out.write(p.sealed...)
+	if err := out.write(p.sealed...); err != nil {
+		return err
+	}
+	return p.space.waitingPages.writeTo(out, p.later)
 }
 
 func (p *pages) started() bool { return p.meta.DataOffset != 0 }
@@ -61,6 +71,7 @@ func (p *pages) release() {
 	p.sealed.release(p.space)
 	p.space.sealedBytes -= p.held
 	p.held = 0
+	p.later = nil
 }
 
 // compress counts a page in the chunk's metadata and returns it as stored. The result is valid until the next page.
@@ -84,7 +95,7 @@ func (p *pages) compress(header pageHeader, encoding format.Encoding, body []byt
 	}
 	header.UncompressedBytes, header.CompressedBytes = int32(len(body)), int32(len(compressed))
 	header.CRC = int32(crc32.ChecksumIEEE(compressed))
-	if encoded, err = thrift.Marshal(new(thrift.CompactProtocol), &header); err != nil {
+	if encoded, err = marshal(&header); err != nil {
 		return nil, nil, err
 	}
 	p.meta.UncompressedBytes += int64(len(encoded) + len(body))

@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -15,7 +16,11 @@ import (
 const (
 	defaultBufferBytes   = 64 << 20
 	minBufferBytes       = 2 << 20
-	minColumnBufferBytes = 64 << 10
+	minColumnBufferBytes = 16 << 10
+	// A buffer that would cut chunks smaller than smallChunkBytes is cramped.
+	smallChunkBytes = 64 << 10
+	// The row groups of a cramped buffer grow on disk to chunks of goodChunkBytes, or to the size that is usual.
+	goodChunkBytes, usualGroupBytes = 256 << 10, 64 << 20
 	// maxPageBytes keeps a page in the second-level cache from its first value to its compression.
 	maxPageBytes = 128 << 10
 	// maxDictionaryBytes is the limit of other writers too, and so what readers plan for.
@@ -28,6 +33,9 @@ const (
 // Dictionaries, which can be done without, get a quarter at most, and nothing once five eighths are
 // held. That leaves room for what cannot be refused: a step, the open pages, and a page before and
 // after compression, each about a sixteenth.
+//
+// With many columns that would make row groups of a few hundred rows, and a footer to match. So where the
+// buffer is cramped, the open pages get an eighth, and pages that are sealed once it is full wait on disk.
 type workspace struct {
 	account    *memory.Account
 	codec      format.CompressionCodec
@@ -36,9 +44,13 @@ type workspace struct {
 	windows    *vector.Arena // for a shredder's windows
 	parts      *vector.Arena // for the values of one window
 
+	spill        *spill.Space // may be nil
+	waitingPages overflow
+	groupBytes   int64 // the size of a row group whose pages wait on disk; 0 if none do
+
 	limit, held     int64
 	dictionaryHeld  int64 // of held, by all dictionaries
-	sealedBytes     int64 // of the compressed pages that are held
+	sealedBytes     int64 // of the compressed pages that are held or wait on disk
 	pageBytes       int
 	stepBytes       int
 	dictionaryBytes int
@@ -59,13 +71,21 @@ func pagesOpen(fields []types.Field) (n int) {
 func newWorkspace(account *memory.Account, options Options, columns int) *workspace {
 	limit := max(cmp.Or(options.BufferBytes, defaultBufferBytes), minBufferBytes, int64(columns)*minColumnBufferBytes)
 	sixteenth := int(limit / 16)
-	return &workspace{
+	s := &workspace{
 		account: account, codec: options.Codec, timestamps: options.Timestamps, limit: limit,
 		arena: vector.NewArena(account), windows: vector.NewArena(account), parts: vector.NewArena(account),
-		pageBytes:       min(1<<(bits.Len(uint(sixteenth/columns))-1), maxPageBytes),
+		spill:           options.Spill,
 		stepBytes:       sixteenth,
 		dictionaryBytes: min(sixteenth, maxDictionaryBytes),
 	}
+	s.waitingPages.space = s
+	openBytes := sixteenth
+	if s.spill != nil && limit/2 < min(int64(columns)*smallChunkBytes, usualGroupBytes) {
+		s.groupBytes = min(int64(columns)*goodChunkBytes, usualGroupBytes)
+		openBytes *= 2
+	}
+	s.pageBytes = min(1<<(bits.Len(uint(openBytes/columns))-1), maxPageBytes)
+	return s
 }
 
 func (s *workspace) closeArenas() {
@@ -75,6 +95,18 @@ func (s *workspace) closeArenas() {
 }
 
 func (s *workspace) isFull() bool { return s.held >= s.limit/2 }
+
+// spillsPages reports whether a page that is sealed now should wait on disk.
+func (s *workspace) spillsPages() bool { return s.groupBytes > 0 && s.isFull() }
+
+// endsGroup reports whether the open row group must be written.
+func (s *workspace) endsGroup() bool {
+	if s.groupBytes == 0 {
+		return s.isFull()
+	}
+	// Open pages that long values have grown cannot go to disk.
+	return s.sealedBytes >= s.groupBytes || s.held >= s.limit/8*7
+}
 
 // hasRoom reports whether the buffer can spare n more bytes.
 func (s *workspace) hasRoom(n int) bool { return s.held+int64(n) <= s.limit/8*5 }
@@ -94,7 +126,7 @@ func (s *workspace) stepEnd(from, end int, bytes func(from, to int) int) int {
 
 // trimScratch gives back the buffers for compression if they have grown past n bytes.
 func (s *workspace) trimScratch(n int) {
-	if cap(s.page) > n {
+	if cap(s.page) > n || cap(s.compressed) > 2*n {
 		release(s, &s.page)
 		release(s, &s.compressed)
 	}

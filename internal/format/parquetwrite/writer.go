@@ -26,6 +26,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -39,9 +40,12 @@ type Options struct {
 	Codec      format.CompressionCodec
 	Timestamps TimestampType
 	// BufferBytes is the most that the writer holds of a row group; 0 means 64 MiB. It is raised to
-	// 2 MiB and to 64 KiB for each column, or 192 KiB for each of its leaves.
+	// 2 MiB and to 16 KiB for each column, or 48 KiB for each of its leaves.
 	// A row larger than a sixteenth of it is written all the same.
 	BufferBytes int64
+	// Spill, if it is set, takes a large footer, and the pages of a row group of many columns.
+	// A Close that succeeds leaves no file in it.
+	Spill *spill.Space
 }
 
 // Stats say what has gone to the file so far.
@@ -96,7 +100,8 @@ func NewWriter(out storage.Writer, fields []types.Field, account *memory.Account
 	if err := CheckFields(fields); err != nil {
 		return nil, err
 	}
-	w := &Writer{space: newWorkspace(account, options, pagesOpen(fields)), file: newFile(out), footer: newFooter(fields, account)}
+	space := newWorkspace(account, options, pagesOpen(fields))
+	w := &Writer{space: space, file: newFile(out), footer: newFooter(fields, space)}
 	for _, field := range fields {
 		w.columns = append(w.columns, newColumn(w.space, field))
 	}
@@ -118,7 +123,7 @@ func (w *Writer) Close() error {
 	}
 	err := w.flush()
 	if err == nil {
-		err = w.footer.writeTo(w.file, w.space.timestamps)
+		err = w.footer.writeTo(w.file)
 	}
 	w.space.trimScratch(0)
 	w.space.closeArenas()
@@ -148,7 +153,7 @@ func (w *Writer) write(batch *vector.Batch) error {
 		}
 		w.rows += to - from
 		from = to
-		if w.space.isFull() || w.groupIsDone() {
+		if w.space.endsGroup() || w.groupIsDone() {
 			if err := w.flush(); err != nil {
 				return err
 			}
@@ -220,6 +225,7 @@ func (w *Writer) flush() error {
 	rows := int64(w.rows)
 	w.rows = 0
 	w.stats.Rows += rows
+	w.space.waitingPages.close()
 	w.space.trimScratch(2 * w.space.pageBytes)
 	return w.footer.addRowGroup(rows, chunks)
 }
