@@ -83,8 +83,8 @@ func emitRecord(record arrow.RecordBatch, fields []types.Field, a *vector.Arena,
 			if err != nil {
 				return err
 			}
-			if v.Nulls != nil && !field.Nullable {
-				return sqlerr.New("NULLABLE_COLUMN_OR_FIELD", "the column `%s` has a NULL, and its schema allows none", field.Name)
+			if err := checkNulls(field, v); err != nil {
+				return err
 			}
 			b.Columns = append(b.Columns, v)
 		}

@@ -169,8 +169,8 @@ func (a *assembler) appendPart(s *shape, repetition uint32) bool {
 }
 
 func (a *assembler) appendNull(s *shape) bool {
-	if s.required {
-		return a.fail(a.leaves[s.from], errNullKey)
+	if s.ifNull != nil {
+		return a.fail(a.leaves[s.from], s.ifNull)
 	}
 	return a.appendByte(nested.Null)
 }

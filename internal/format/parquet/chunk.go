@@ -25,11 +25,18 @@ type Rows struct {
 
 // Load decodes the rows, the first time that it is called.
 func (r *Rows) Load() (*vector.Vector, error) {
-	var err error
-	if r.loaded == nil {
-		r.loaded, err = r.cursor.load(r.Start, r.Len)
+	if r.loaded != nil {
+		return r.loaded, nil
 	}
-	return r.loaded, err
+	v, err := r.cursor.load(r.Start, r.Len)
+	if err != nil {
+		return nil, err
+	}
+	if column := r.Chunk.column; column.required && hasNull(v) {
+		return nil, ReadError(column.file.path, NullError(column.name))
+	}
+	r.loaded = v
+	return v, nil
 }
 
 // A Chunk is one column of one row group. It is immutable, its address is its identity,

@@ -18,11 +18,12 @@ const (
 // A Column is a column of a file, read as the type that its table gives it. It is immutable.
 type Column struct {
 	*storedColumn
-	file    *File
-	name    string // for messages; that of a leaf has the names above it
-	target  types.Type
-	steps   []conversion // from the physical type to the target
-	rebased bool
+	file     *File
+	name     string // for messages; that of a leaf has the names above it
+	target   types.Type
+	steps    []conversion // from the physical type to the target
+	rebased  bool
+	required bool // it is flat and the file lets it be NULL, but its table does not
 
 	shape  *shape       // nil if the column is flat
 	leaves []nestedLeaf // what a nested column is assembled from
@@ -37,6 +38,9 @@ func (f *File) ColumnAt(field types.Field, at Locator) (*Column, error) {
 	c, err := f.reconcile(field, at)
 	if err != nil {
 		return nil, ReadError(f.path, err)
+	}
+	if c != nil {
+		c.require(at)
 	}
 	return c, nil
 }

@@ -25,7 +25,9 @@ type Locator struct {
 	UUID bool
 	// Refusal, if it is set, is why a file that lacks the field cannot be read.
 	Refusal string
-	Parts   []Locator // nil, or one for each part of the field's type
+	// Required makes a NULL in it an error.
+	Required bool
+	Parts    []Locator // nil, or one for each part of the field's type
 }
 
 func (l Locator) part(i int) Locator {

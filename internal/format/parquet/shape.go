@@ -15,7 +15,7 @@ type shape struct {
 	kind     shapeKind
 	present  uint32 // the definition level from which it is not NULL
 	inner    levels // of a list
-	required bool   // it is the key of a map
+	ifNull   error  // nil if it may be NULL
 	parts    []shape
 	from, to int // its leaves, of which the first decides what is NULL and where a list ends
 }
@@ -84,7 +84,10 @@ func (c *Column) planParts(s *shape, stored *storedColumn, name string, target t
 		if s.parts[i], err = c.planShape(part, name+"."+field.Name, field.Type, at.part(i)); err != nil {
 			return err
 		}
-		s.parts[i].required = target.Kind == types.Map && i == 0
+		s.parts[i].ifNull = at.part(i).ifNull(name + "." + field.Name)
+		if target.Kind == types.Map && i == 0 {
+			s.parts[i].ifNull = errNullKey
+		}
 		if s.parts[i].kind == absentShape {
 			marks++
 		}

@@ -43,6 +43,9 @@ type sparkField struct {
 	} `json:"metadata"`
 }
 
+// void is the type of a column that has only NULLs, and that no file has.
+const void = "void"
+
 // A mapping is how files name columns: "name" or "id" for physical ones, and otherwise as the table does.
 type mapping string
 
@@ -89,6 +92,7 @@ func (m mapping) convert(t *sparkType, column string) (converted types.Type, at 
 		return m.convertStruct(t.Fields, column)
 	case t.Name == "array" && t.Element != nil:
 		element, elementAt, err := m.convert(t.Element, column)
+		elementAt.Required = !t.NullElements
 		return types.ArrayOf(element, t.NullElements), parquet.Locator{Parts: []parquet.Locator{elementAt}}, err
 	case t.Name == "map" && t.Key != nil && t.Value != nil:
 		key, keyAt, err := m.convert(t.Key, column)
@@ -96,6 +100,7 @@ func (m mapping) convert(t *sparkType, column string) (converted types.Type, at 
 			return converted, at, err
 		}
 		value, valueAt, err := m.convert(t.Value, column)
+		valueAt.Required = !t.NullMapValues
 		return types.MapOf(key, value, t.NullMapValues), parquet.Locator{Parts: []parquet.Locator{keyAt, valueAt}}, err
 	}
 	converted, ok := scalarType(t.Name)
@@ -108,29 +113,31 @@ func (m mapping) convert(t *sparkType, column string) (converted types.Type, at 
 func (m mapping) convertStruct(fields []sparkField, column string) (converted types.Type, at parquet.Locator, err error) {
 	var parts []types.Field
 	for _, field := range fields {
+		field.Nullable = field.Nullable || field.Type.Name == void
 		name, notes := strings.TrimPrefix(column+"."+field.Name, "."), field.Metadata
+		isMapped := m != "" && (field.Type.Name != void || notes.PhysicalName != "")
 		switch {
-		case field.Type.Name == "void": // Delta Lake hides these.
-			continue
 		case len(notes.Collations) > 0:
 			return converted, at, sqlerr.Unsupported("collations, which `%s` has", name)
 		case strings.Contains(strings.ReplaceAll(notes.Declared, "varchar(", ""), "char("): // Its comparisons pad.
 			return converted, at, sqlerr.Unsupported("the Delta Lake type %s, which `%s` has", notes.Declared, name)
-		case m != "" && notes.PhysicalName == "", m == "id" && notes.ID == 0:
+		case isMapped && (notes.PhysicalName == "" || m == "id" && notes.ID == 0):
 			return converted, at, sqlerr.New("DELTA_INVALID_LOG", "the table maps its columns, and `%s` has no physical name or id", name)
 		}
 		t, part, err := m.convert(&field.Type, name)
 		if err != nil {
 			return converted, at, err
 		}
-		if part.Names = []string{field.Name}; m != "" {
+		part.Names = []string{field.Name}
+		if isMapped {
 			part.Names[0] = notes.PhysicalName
 		}
-		if m == "id" {
+		if isMapped && m == "id" {
 			part.ID, part.Unnamed = notes.ID, true
 		}
 		if !field.Nullable {
 			part.Refusal = "the table says that it is never NULL"
+			part.Required = true
 		}
 		parts, at.Parts = append(parts, types.Field{Name: field.Name, Type: t, Nullable: field.Nullable}), append(at.Parts, part)
 	}
@@ -141,7 +148,7 @@ func scalarType(name string) (types.Type, bool) {
 	kind, ok := map[string]types.Kind{
 		"boolean": types.Boolean, "byte": types.Byte, "short": types.Short, "integer": types.Int, "long": types.Long,
 		"float": types.Float, "double": types.Double, "string": types.String, "binary": types.Binary,
-		"date": types.Date, "timestamp": types.Timestamp, "timestamp_ntz": types.TimestampNTZ,
+		"date": types.Date, "timestamp": types.Timestamp, "timestamp_ntz": types.TimestampNTZ, void: types.Null,
 	}[name]
 	if ok {
 		return types.Of(kind), true

@@ -27,7 +27,7 @@ func entryOf(t *dataset.Table, text string) *dataset.Entry {
 	}
 	entry := &dataset.Entry{Rows: stats.Rows}
 	for i, field := range t.Fields {
-		if field.Type.IsNested() {
+		if field.Type.IsNested() || field.Type.Kind == types.Null {
 			continue
 		}
 		name := storedName(t, i)

@@ -74,7 +74,7 @@ func (r *reader) columnsOf(schemaID int) (*columns, error) {
 func (m nameMapping) convert(source iceberg.NestedField, parent string) (field types.Field, at parquet.Locator, err error) {
 	name := strings.TrimPrefix(parent+"."+source.Name, ".")
 	field = types.Field{Name: source.Name, Nullable: !source.Required}
-	at = parquet.Locator{ID: int32(source.ID), Names: m[source.ID], Unnamed: m == nil}
+	at = parquet.Locator{ID: int32(source.ID), Names: m[source.ID], Unnamed: m == nil, Required: source.Required}
 	switch {
 	case source.ID == 0 || source.Type == nil:
 		return field, at, sqlerr.Unsupported("Iceberg fields with the id 0 or no type, such as `%s`", name)

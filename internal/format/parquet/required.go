@@ -1,0 +1,41 @@
+package parquet
+
+import (
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/vector"
+)
+
+// NullError is the error for a NULL in a column, or a part of one, that its table declares NOT NULL.
+func NullError(name string) error {
+	return sqlerr.New("NOT_NULL_CONSTRAINT_VIOLATION", "`%s` has a NULL, and its table declares it NOT NULL", name)
+}
+
+// ifNull returns the error for a NULL in the field, or nil if it may have some.
+func (l Locator) ifNull(name string) error {
+	if !l.Required {
+		return nil
+	}
+	return NullError(name)
+}
+
+// require makes a NULL in the column an error, if the locator asks for that and the file can have one.
+func (c *Column) require(at Locator) {
+	if c.shape != nil {
+		c.shape.ifNull = at.ifNull(c.name)
+		return
+	}
+	c.required = at.Required && c.optional()
+}
+
+// CheckNulls fails if the footer counts NULLs that the column must not have in a row group.
+func (c *Column) CheckNulls(group Group) error {
+	if !c.required {
+		return nil
+	}
+	if nulls, _ := c.nullCount(c.meta(group)); nulls > 0 {
+		return ReadError(c.file.path, NullError(c.name))
+	}
+	return nil
+}
+
+func hasNull(v *vector.Vector) bool { return vector.NilIfNone(v.Nulls) != nil }
