@@ -10,6 +10,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/fileoption"
 	"github.com/dovetail/dovetail/internal/lake"
 	"github.com/dovetail/dovetail/internal/lake/delta"
 	"github.com/dovetail/dovetail/internal/lake/iceberg"
@@ -94,7 +95,11 @@ func (s *statement) openPast(ctx context.Context, parts []string, options map[st
 }
 
 // asOf returns the snapshot that a table's options choose.
-func (s *statement) asOf(format lake.Format, options map[string]string) (asOf lake.AsOf, err error) {
+func (s *statement) asOf(format lake.Format, given map[string]string) (asOf lake.AsOf, err error) {
+	options, err := fileoption.Keep(string(format), fileoption.Reading, given)
+	if err != nil {
+		return asOf, err
+	}
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		if key == "path" {
 			continue
@@ -105,17 +110,15 @@ func (s *statement) asOf(format lake.Format, options map[string]string) (asOf la
 		var micros int64
 		var valid bool
 		value := options[key]
-		switch {
-		case key == "versionasof", format == lake.Iceberg && (key == "snapshot-id" || key == "branch" || key == "tag"):
+		switch key {
+		case "versionasof", "snapshot-id", "branch", "tag":
 			asOf.Version, valid = value, value != ""
-		case key == "timestampasof":
+		case "timestampasof":
 			micros, valid = datetime.ParseTimestamp(value, s.values.Zone)
 			asOf.Time = new(time.UnixMicro(micros))
-		case format == lake.Iceberg && key == "as-of-timestamp":
+		case "as-of-timestamp":
 			millis, err := strconv.ParseInt(value, 10, 64)
 			asOf.Time, valid = new(time.UnixMilli(millis)), err == nil
-		default:
-			return asOf, sqlerr.Unsupported("the %s option %s", format, key)
 		}
 		if !valid {
 			return asOf, sqlerr.New("INVALID_OPTIONS", "%q is not a value for the option %s", value, key)

@@ -61,9 +61,9 @@ func csvOptionsOf(name string, args []*Expr, index int, env Env) (*csvOptions, e
 		o.Syntax = csvtext.ForWriting()
 	}
 	targets := o.Targets()
-	targets["delimiter"], targets["preferdate"] = &o.Separator, &o.preferDate
-	err := eachOption(name, args, index, env, func(key, value string) (err error) {
-		switch to := targets[strings.ToLower(key)].(type) {
+	targets["preferdate"] = &o.preferDate
+	err := eachOption("csv", name, args, index, env, func(key, value string) (err error) {
+		switch to := targets[key].(type) {
 		case *string:
 			*to = value
 		case *bool:
@@ -73,9 +73,7 @@ func csvOptionsOf(name string, args []*Expr, index int, env Env) (*csvOptions, e
 				err = sqlerr.New("INVALID_OPTIONS", "the option %s must be one ASCII character, not %.80q", key, value)
 			}
 		default:
-			if !slices.Contains([]string{"header", "inferschema"}, strings.ToLower(key)) { // These are for files.
-				err = o.setShared("CSV", key, value)
-			}
+			err = o.setShared(key, value)
 		}
 		return err
 	})

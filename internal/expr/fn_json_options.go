@@ -1,11 +1,14 @@
 package expr
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/fileoption"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
@@ -27,12 +30,13 @@ func defaultJSONOptions(env Env) jsonOptions {
 
 func jsonOptionsOf(name string, args []*Expr, index int, env Env) (jsonOptions, error) {
 	o := defaultJSONOptions(env)
-	err := eachOption(name, args, index, env, o.set)
+	err := eachOption("json", name, args, index, env, o.set)
 	return o, err
 }
 
 // eachOption reads the constant map at an index of the arguments, if there is one.
-func eachOption(name string, args []*Expr, index int, env Env, set func(key, value string) error) error {
+// It passes on the format's honoured options, by their main names in lower case.
+func eachOption(format, name string, args []*Expr, index int, env Env, set func(key, value string) error) error {
 	if index >= len(args) {
 		return nil
 	}
@@ -44,11 +48,21 @@ func eachOption(name string, args []*Expr, index int, env Env, set func(key, val
 	if err != nil || entries.Null {
 		return err
 	}
+	all := map[string]string{}
 	var key string
 	for i, part := range nested.All(given.Type, entries.Str) {
 		if i == 0 {
-			key = part.Str
-		} else if err := set(key, part.Str); err != nil {
+			key = strings.ToLower(part.Str)
+		} else {
+			all[key] = part.Str
+		}
+	}
+	kept, err := fileoption.Keep(format, fileoption.Function, all)
+	if err != nil {
+		return sqlerr.Locate(err, given.Span)
+	}
+	for _, key := range slices.Sorted(maps.Keys(kept)) {
+		if err := set(key, kept[key]); err != nil {
 			return sqlerr.Locate(err, given.Span)
 		}
 	}
@@ -64,20 +78,20 @@ func booleanOption(key, value string) (bool, error) {
 }
 
 func (o *jsonOptions) set(key, value string) (err error) {
-	switch strings.ToLower(key) {
+	switch key {
 	case "allownonnumericnumbers":
 		o.nonNumbers, err = booleanOption(key, value)
 	case "ignorenullfields":
 		o.ignoreNulls, err = booleanOption(key, value)
 	default:
-		err = o.setShared("JSON", key, value)
+		err = o.setShared(key, value)
 	}
 	return err
 }
 
 // setShared sets an option that CSV has too.
-func (o *jsonOptions) setShared(format, key, value string) (err error) {
-	switch strings.ToLower(key) {
+func (o *jsonOptions) setShared(key, value string) (err error) {
+	switch key {
 	case "dateformat":
 		o.patterns[types.Date] = value
 	case "timestampformat":
@@ -88,13 +102,12 @@ func (o *jsonOptions) setShared(format, key, value string) (err error) {
 		o.zone, err = datetime.LoadZone(value)
 	case "columnnameofcorruptrecord":
 		o.corruptColumn = value
-	case "multiline": // A value is one record however many lines it has.
 	case "mode":
 		if o.failFast = strings.EqualFold(value, "FAILFAST"); strings.EqualFold(value, "DROPMALFORMED") {
 			return sqlerr.New("PARSE_MODE_UNSUPPORTED", "a function cannot drop rows; use the mode PERMISSIVE or FAILFAST")
 		}
 	default:
-		return sqlerr.Unsupported("the %s option %s", format, key)
+		return sqlerr.Unsupported("the option %s", key)
 	}
 	return err
 }

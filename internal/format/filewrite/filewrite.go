@@ -3,11 +3,12 @@ package filewrite
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/fileoption"
 	"github.com/dovetail/dovetail/internal/format/codec"
 	"github.com/dovetail/dovetail/internal/format/parquetwrite"
 	"github.com/dovetail/dovetail/internal/format/textfile"
@@ -48,39 +49,37 @@ type Defaults struct {
 const MaxRowsOption = "maxrecordsperfile"
 
 // Choose returns a format. Its name and the options' keys are in lower case.
-func Choose(name string, options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
+func Choose(name string, given map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
+	choose := textFormat
+	switch name {
+	case textfile.CSV, textfile.JSON, textfile.Text:
+	case "parquet":
+		choose = parquetFormat
+	default:
+		return Format{}, sqlerr.Unsupported("writing the format %s", name)
+	}
+	options, err := fileoption.Keep(name, fileoption.Writing, given)
+	if err != nil {
+		return Format{}, err
+	}
+	// A misspelt mode must not pass for static, which deletes the most.
+	mode, hasMode := options["partitionoverwritemode"]
+	if hasMode && !strings.EqualFold(mode, "static") && !strings.EqualFold(mode, "dynamic") {
+		return Format{}, sqlerr.New("INVALID_OPTIONS", "the option partitionOverwriteMode must be static or dynamic, not %q", mode)
+	}
 	maxRows, err := strconv.Atoi(cmp.Or(options[MaxRowsOption], strconv.Itoa(defaults.MaxRows)))
 	if err != nil {
 		return Format{}, sqlerr.New("INVALID_OPTIONS", "the option maxRecordsPerFile must be a whole number, not %q", options[MaxRowsOption])
 	}
-	options = maps.Clone(options)
-	delete(options, MaxRowsOption)
-	format, err := formatOf(name, options, fields, defaults)
-	if format.MaxRows = maxRows; maxRows <= 0 {
-		format.MaxRows = math.MaxInt
+	if maxRows <= 0 {
+		maxRows = math.MaxInt
 	}
+	format, err := choose(name, options, fields, defaults)
+	format.MaxRows = maxRows
 	return format, err
 }
 
-func formatOf(name string, options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
-	if name == "parquet" {
-		return parquetFormat(options, fields, defaults)
-	}
-	if name == textfile.CSV || name == textfile.JSON || name == textfile.Text {
-		return textFormat(name, options, fields, defaults)
-	}
-	return Format{}, sqlerr.Unsupported("writing the format %s", name)
-}
-
-func parquetFormat(options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
-	for key := range options {
-		switch key {
-		case "path", "compression", "partitionoverwritemode":
-		case "header", "mergeschema", "overwriteschema": // Jobs often pass these to every writer, and Spark's Parquet writer reads none.
-		default:
-			return Format{}, sqlerr.Unsupported("the Parquet option %s", key)
-		}
-	}
+func parquetFormat(_ string, options map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
 	c, err := codec.Parse(cmp.Or(options["compression"], defaults.ParquetCodec))
 	return Format{
 		Extension: codec.Extension(c) + ".parquet",

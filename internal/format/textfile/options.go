@@ -9,6 +9,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/fileoption"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -61,18 +62,15 @@ func ReadOptions(name string, given map[string]string, zone *time.Location) (*Op
 	if name == Text && given["linesep"] == "\r\n" { // A lone CR or LF would end a line too.
 		return nil, sqlerr.Unsupported("reading text with the lineSep CRLF; without the option, CRLF ends a line")
 	}
-	return o, o.parse(given)
+	return o, o.parse(fileoption.Reading, given)
 }
 
 // WriteOptions parses the options of writing a format. Their keys are in lower case.
 func WriteOptions(name string, given map[string]string, zone *time.Location) (*Options, error) {
 	o := defaults(name, zone)
 	o.Syntax = csvtext.ForWriting()
-	if err := o.parse(given); err != nil {
+	if err := o.parse(fileoption.Writing, given); err != nil {
 		return nil, err
-	}
-	if o.Detect || o.SkipRows > 0 || o.HeaderRows > 1 {
-		return nil, sqlerr.Unsupported("writing with the options detect, skipRows and headerRows")
 	}
 	_, err := o.compressedEnding()
 	return o, err
@@ -88,65 +86,38 @@ func defaults(name string, zone *time.Location) *Options {
 // Has reports whether an option was given.
 func (o *Options) Has(key string) bool { return slices.Contains(o.Given, key) }
 
-// A fixed is an option that is supported only with this value, its default.
-type fixed string
-
-// An ignored is an option that changes no value: a limit, or a way to go faster.
-type ignored struct{}
-
-// targets returns where each option of the format goes.
+// targets returns where each option goes. Package fileoption says which of them a format has.
 func (o *Options) targets() map[string]any {
-	if o.Name == Text {
-		return map[string]any{
-			"linesep": &o.LineEnd, "compression": &o.Compression, "path": ignored{}, "wholetext": fixed("false"), "encoding": fixed("utf-8"),
-			"ignorecorruptfiles": fixed("false"), "ignoremissingfiles": fixed("false"),
-		}
-	}
 	targets := map[string]any{
 		"mode": &o.Mode, "columnnameofcorruptrecord": &o.CorruptColumn, "multiline": &o.MultiLine, "linesep": &o.LineEnd,
 		"encoding": &o.Encoding, "compression": &o.Compression, "timezone": &o.Zone, "dateformat": &o.DateFormat,
 		"timestampformat": &o.TimestampFormat, "timestampntzformat": &o.TimestampNTZFormat, "detect": &o.Detect,
-		"inferschema": &o.InferSchema, "path": ignored{}, "samplingratio": ignored{}, "mergeschema": ignored{},
-		"locale": fixed("en-US"), "ignorecorruptfiles": fixed("false"), "ignoremissingfiles": fixed("false"),
-		"recursivefilelookup": fixed("false"),
-	}
-	if o.Name == JSON {
-		maps.Copy(targets, map[string]any{
-			"primitivesasstring": &o.PrimitivesAsString, "prefersdecimal": &o.PrefersDecimal, "infertimestamp": &o.InferTimestamp,
-			"dropfieldifallnull": &o.DropFieldIfAllNull, "allownonnumericnumbers": &o.NonNumbers, "ignorenullfields": &o.IgnoreNullFields,
-			"allowsinglequotes": fixed("true"), "allowcomments": fixed("false"), "allowunquotedfieldnames": fixed("false"),
-			"allownumericleadingzeros": fixed("false"), "allowbackslashescapinganycharacter": fixed("false"),
-			"allowunquotedcontrolchars": fixed("false"), "pretty": fixed("false"), "header": ignored{},
-		})
-		return targets
+		// CSV
+		"inferschema": &o.InferSchema, "header": &o.Header, "enforceschema": &o.EnforceSchema, "preferdate": &o.PreferDate,
+		"skiprows": &o.SkipRows, "headerrows": &o.HeaderRows, "footer": &o.Footer, "decimalmark": &o.DecimalMark,
+		// JSON
+		"primitivesasstring": &o.PrimitivesAsString, "prefersdecimal": &o.PrefersDecimal,
+		"infertimestamp": &o.InferTimestamp, "dropfieldifallnull": &o.DropFieldIfAllNull,
+		"allownonnumericnumbers": &o.NonNumbers, "ignorenullfields": &o.IgnoreNullFields,
 	}
 	maps.Copy(targets, o.Targets())
-	maps.Copy(targets, map[string]any{
-		"header": &o.Header, "enforceschema": &o.EnforceSchema, "preferdate": &o.PreferDate,
-		"skiprows": &o.SkipRows, "headerrows": &o.HeaderRows, "footer": &o.Footer, "decimalmark": &o.DecimalMark,
-		"maxcolumns": ignored{}, "maxcharspercolumn": ignored{}, "inputbuffersize": ignored{},
-		"unescapedquotehandling": fixed("STOP_AT_DELIMITER"), "columnpruning": fixed("true"),
-	})
 	return targets
 }
 
-func (o *Options) parse(given map[string]string) error {
-	targets, mainNames := o.targets(), map[string]string{"delimiter": "sep", "charset": "encoding", "codec": "compression"}
-	for _, key := range slices.Sorted(maps.Keys(given)) {
-		name := key
-		if main, ok := mainNames[key]; ok {
-			if _, both := given[main]; both {
-				continue
-			}
-			name = main
+func (o *Options) parse(use fileoption.Use, given map[string]string) error {
+	kept, err := fileoption.Keep(o.Name, use, given)
+	if err != nil {
+		return err
+	}
+	targets := o.targets()
+	for _, key := range slices.Sorted(maps.Keys(kept)) {
+		if targets[key] == nil { // It is one of those that all formats have, which the caller acts on.
+			continue
 		}
-		if targets[name] == nil {
-			return sqlerr.Unsupported("the %s option %s%s", strings.ToUpper(o.Name), key, sqlerr.DidYouMean(key, slices.Sorted(maps.Keys(targets))))
-		}
-		if err := set(targets[name], key, given[key]); err != nil {
+		if err := set(targets[key], key, kept[key]); err != nil {
 			return err
 		}
-		o.Given = append(o.Given, name)
+		o.Given = append(o.Given, key)
 	}
 	return o.settle()
 }
@@ -154,10 +125,6 @@ func (o *Options) parse(given map[string]string) error {
 func set(target any, key, value string) error {
 	wanted, ok := "", true
 	switch to := target.(type) {
-	case fixed:
-		if !strings.EqualFold(value, string(to)) {
-			return sqlerr.Unsupported("the option %s with a value other than %s", key, to)
-		}
 	case *string:
 		*to = value
 	case *bool:
@@ -197,7 +164,7 @@ func (o *Options) settle() (err error) {
 	case !o.Detect && (o.Has("footer") || o.Has("decimalmark")):
 		return invalid("the options footer and decimalMark need detect true")
 	}
-	if o.Encoding = strings.ToLower(o.Encoding); o.Encoding == "utf-8" || o.Encoding == "utf8" || o.Encoding == "us-ascii" {
+	if o.Encoding = strings.ToLower(o.Encoding); o.Encoding == "utf-8" || o.Encoding == "utf8" {
 		o.Encoding = ""
 	}
 	if _, err = o.charset(); err == nil {

@@ -32,10 +32,11 @@ func (o *Options) charset() (encoding.Encoding, error) {
 	charset, ok := map[string]encoding.Encoding{
 		"": nil, "iso-8859-1": charmap.ISO8859_1, "latin1": charmap.ISO8859_1, "windows-1252": charmap.Windows1252, "cp1252": charmap.Windows1252,
 		"utf-16": unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "utf-32": utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+		"us-ascii": ascii{},
 		"utf-16be": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "utf-16le": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
 	}[o.Encoding]
 	if !ok {
-		return nil, sqlerr.Unsupported("the encoding %s; there are UTF-8, UTF-16, UTF-16BE, UTF-16LE, UTF-32, ISO-8859-1 and windows-1252", o.Encoding)
+		return nil, sqlerr.Unsupported("the encoding %s; there are UTF-8, US-ASCII, UTF-16, UTF-16BE, UTF-16LE, UTF-32, ISO-8859-1 and windows-1252", o.Encoding)
 	}
 	return charset, nil
 }
