@@ -75,6 +75,9 @@ type Options struct {
 	// NullHasNoSize makes size(NULL) NULL in the legacy dialect too, where it is otherwise -1.
 	NullHasNoSize bool
 
+	// NextSeed chooses the seed of a random function at a position in its text. If nil, seeds are random.
+	NextSeed func(position int) int64
+
 	// A stored view does not see temporary views, and cannot be defined while one hides a name that it uses.
 	inStoredView, storing bool
 }
@@ -83,6 +86,7 @@ type Options struct {
 type Result struct {
 	Plan     plan.Node // its Output has the names that the user sees
 	Metadata []string  // of each column, as JSON, or ""
+	Outline  *Outline
 	Warnings []string
 	Joins    []WrittenJoin // once for each time that it was bound
 }
@@ -94,6 +98,7 @@ func Query(ctx context.Context, query *syntax.Query, options Options) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
+	outline := &Outline{visible: r.visible, hidden: r.hidden, traces: r.traces, ids: *b.IDs}
 	root, err := b.subqueries.Replace(b.renewed(r))
 	if err != nil {
 		return Result{}, err
@@ -102,7 +107,8 @@ func Query(ctx context.Context, query *syntax.Query, options Options) (Result, e
 	for i, c := range r.visible {
 		metadata[i] = c.metadata
 	}
-	return Result{Plan: root, Metadata: metadata, Warnings: b.warnings, Joins: b.joins}, checkSize(root)
+	result := Result{Plan: root, Metadata: metadata, Outline: outline, Warnings: b.warnings, Joins: b.joins}
+	return result, checkSize(root)
 }
 
 // A binder is the state of one query's binding.
@@ -115,11 +121,11 @@ type binder struct {
 	subqueries      *unnest.Subqueries
 	depth           int
 	size            int
+	filesScanned    int
 	sizes           map[*expr.Expr]int
 	files           map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
 	defining        string                       // the view being defined, in lower case
 	seeds           map[syntax.Node]int64
-	viewsBound      []any // what tells each from any other
 	joins           []WrittenJoin
 	traces          []*trace // of the tagged relations that have been bound within the innermost open one
 	warnings        []string

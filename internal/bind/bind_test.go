@@ -197,7 +197,6 @@ func TestViewsKeepTheirParameters(t *testing.T) {
 func TestViewsKeepTheirTimeZone(t *testing.T) {
 	s := newSession(t)
 	s.must(t, "CREATE TEMP VIEW epoch AS VALUES (TIMESTAMP'1970-01-01', '1970-01-01'::timestamp), (DATE'1970-01-01', NULL) v(p, q)")
-	s.must(t, "CREATE TEMP VIEW days AS SELECT p::date FROM epoch WHERE p = q")
 	s.zone = time.FixedZone("+09:00", 9*60*60)
 	for _, row := range s.must(t, "TABLE epoch").Plan.(*plan.Values).Rows {
 		for _, cell := range row {
@@ -205,9 +204,6 @@ func TestViewsKeepTheirTimeZone(t *testing.T) {
 				t.Errorf("got %d microseconds, %v", value.Int, err)
 			}
 		}
-	}
-	if _, err := s.run(t.Context(), "TABLE days"); err == nil || !strings.Contains(err.Error(), "another time zone") {
-		t.Errorf("got %v", err)
 	}
 }
 

@@ -22,7 +22,7 @@ func (b *binder) apply(span sqlerr.Span, function string, args ...*expr.Expr) (*
 		return nil, sqlerr.Locate(err, span)
 	}
 	e.Span = span
-	return e, nil
+	return b.pinZone(e), nil
 }
 
 func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {

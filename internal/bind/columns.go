@@ -182,7 +182,7 @@ func quoted(name []string) string { return "`" + strings.Join(name, ".") + "`" }
 
 // define returns a new column that holds e.
 func (b *binder) define(name string, e *expr.Expr) expr.Named {
-	return expr.Named{ID: b.IDs.Next(), Name: name, Expr: e}
+	return expr.Named{ID: b.IDs.Next(), Name: name, Expr: b.pinZone(e)}
 }
 
 // exactly returns a node whose output is r's visible columns, as the given types, each with an id of its own.

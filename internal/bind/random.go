@@ -1,8 +1,6 @@
 package bind
 
 import (
-	"math/rand/v2"
-
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -14,7 +12,7 @@ import (
 // gets the same seeds, and each use of a view its own.
 func (b *binder) seedOf(node syntax.Node) *expr.Expr {
 	if _, ok := b.seeds[node]; !ok {
-		b.seeds[node] = rand.Int64()
+		b.seeds[node] = b.newSeed(node)
 	}
 	return expr.Literal(types.Of(types.Long), types.Value{Int: b.seeds[node]})
 }

@@ -25,6 +25,10 @@ func (b *binder) relation(node syntax.Relation, f frame) (*relation, error) {
 	switch n := node.(type) {
 	case *syntax.Tagged:
 		return b.tagged(n, f)
+	case *syntax.Pinned:
+		return b.pinned(n, f)
+	case *syntax.Outlined:
+		return b.outlined(n), nil
 	case *syntax.WithColumns, *syntax.Renaming, *syntax.Drop:
 	default:
 		b.depth++

@@ -59,7 +59,7 @@ func (b *binder) finish(e *expr.Expr) (*expr.Expr, error) {
 	if err := b.grow(b.sizeOf(e)); err != nil {
 		return nil, err
 	}
-	return b.pinZone(e)
+	return b.pinZone(e), nil
 }
 
 // bindNamed binds a whole expression as a column with Spark's default name. A bare column stays itself.
@@ -89,6 +89,7 @@ func (s *scope) part(node syntax.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, sqlerr.Locate(err, node.Where())
 	}
+	e = s.pinZone(e)
 	if e.Span.IsZero() {
 		e.Span = node.Where()
 	}

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -21,6 +22,8 @@ type Sources interface {
 	// KeptRows returns the files of a syntax.Kept, and the columns that their fields stand for.
 	KeptRows(id int64) (*dataset.Table, []types.Field, error)
 	IsCached(key string) bool
+	// StepOptions returns the options under which the Step of a syntax.Pinned was made.
+	StepOptions(step any) Options
 }
 
 func (b *binder) paths(n *syntax.Files) (*relation, error) {
@@ -28,7 +31,7 @@ func (b *binder) paths(n *syntax.Files) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.scan(table.Path, table)
+	return b.scan(cmp.Or(n.Name, table.Path), table)
 }
 
 func (b *binder) rows(n *syntax.Rows) (*relation, error) {
@@ -58,17 +61,15 @@ func (b *binder) kept(n *syntax.Kept) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return leaf(plan.ScanAs(table, b.columnsFor(fields))), b.grow(len(fields))
+	return leaf(plan.ScanAs(table, b.columnsFor(fields), b.IDs)), b.grow(len(fields))
 }
 
 // cached leaves the names as they are, so that a query means the same with a cache and without.
 func (b *binder) cached(n *syntax.Cached, f frame) (*relation, error) {
-	first := len(b.viewsBound)
 	r, err := b.relation(n.Input, f)
 	if err != nil || !b.Sources.IsCached(n.Key) {
 		return r, err
 	}
-	meaning := append([]any{b.Dialect, b.Env.Zone.String(), b.NullHasNoSize}, b.viewsBound[first:]...)
 	marked := r.over(r.node)
 	if r.source == nil || r.source.group == nil { // The node may still return columns that were dropped.
 		if marked, err = b.extend(marked, r.visible, nil); err != nil {
@@ -76,7 +77,7 @@ func (b *binder) cached(n *syntax.Cached, f frame) (*relation, error) {
 		}
 		marked.traces = r.traces
 	}
-	return marked.over(&plan.Cached{Input: marked.node, Key: n.Key, Columns: slices.Clone(marked.node.Output()), Meaning: meaning}), nil
+	return marked.over(&plan.Cached{Input: marked.node, Key: n.Key, Columns: slices.Clone(marked.node.Output())}), nil
 }
 
 // at returns a column by its place, which was taken from an earlier binding.

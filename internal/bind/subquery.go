@@ -124,7 +124,8 @@ func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
 		if !ok || common.HoldsMap() {
 			return nil, sqlerr.New("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", "IN cannot compare %s with `%s`, which is %s", values[i].Type.SQL(), c.Name, c.Type.SQL())
 		}
-		values[i], q.Compared = s.Dialect.Coerce(values[i], common), append(q.Compared, s.Dialect.Coerce(expr.Ref(c.Column), common))
+		values[i] = s.pinZone(s.Dialect.Coerce(values[i], common))
+		q.Compared = append(q.Compared, s.pinZone(s.Dialect.Coerce(expr.Ref(c.Column), common)))
 	}
 	return s.subqueries.Add(q, slices.Concat(o.values, values)), nil
 }

@@ -164,5 +164,6 @@ func (b *binder) scan(name string, table *dataset.Table) (*relation, error) {
 		scan.Columns = append(scan.Columns, expr.Column{ID: b.IDs.Next(), Name: field.Name, Type: field.Type, Nullable: field.Nullable})
 		scan.Fields = append(scan.Fields, i)
 	}
+	b.filesScanned += table.NumFiles()
 	return leaf(scan), b.grow(len(table.Fields))
 }

@@ -22,7 +22,7 @@ func (b *binder) tagged(n *syntax.Tagged, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &trace{id: n.ID, columns: &relation{visible: r.visible, hidden: r.hidden}, inputs: b.traces}
+	t := &trace{id: n.ID, columns: r.withoutIndex(), inputs: b.traces}
 	b.traces = append(beside, t)
 	tagged := r.over(r.node)
 	tagged.traces, tagged.extensible = []*trace{t}, r.extensible
@@ -93,7 +93,8 @@ func (r *relation) asItHas(columns []column) (present []column) {
 // findTraced is find for a name that was taken from a DataFrame.
 func (r *relation) findTraced(ref *syntax.Column) (*column, error) {
 	found, err := search(r.traces, *ref.PlanID, true, quoted(ref.Name), func(origin *relation) ([]column, error) {
-		c, err := origin.find(&syntax.Column{Name: ref.Name})
+		// Several queries may share the traces of an outline.
+		c, err := origin.withoutIndex().find(&syntax.Column{Name: ref.Name})
 		if c == nil {
 			return nil, err
 		}

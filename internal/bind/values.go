@@ -67,10 +67,7 @@ func (b *binder) unifyColumn(c *expr.Column, rows [][]*expr.Expr, i int) error {
 		c.Type = common
 	}
 	for _, row := range rows {
-		var err error
-		if row[i], err = b.pinZone(b.Dialect.Coerce(row[i], c.Type)); err != nil {
-			return err
-		}
+		row[i] = b.pinZone(b.Dialect.Coerce(row[i], c.Type))
 		c.Nullable = c.Nullable || row[i].Nullable
 	}
 	return nil

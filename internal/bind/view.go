@@ -18,8 +18,12 @@ type View struct {
 	Name   string
 	Fields []types.Field // its columns, as they were when it was defined
 
-	table *dataset.Table
-	plan  plan.Node
+	table  *dataset.Table
+	plan   plan.Node
+	source syntax.Relation // what is read in place of the table or the query, or nil
+
+	parts int
+	files int
 
 	query   syntax.Relation
 	sources []string // the query's name for each field
@@ -37,14 +41,24 @@ type View struct {
 
 // FileView returns the view of a table of files.
 func FileView(name string, table *dataset.Table) *View {
-	return &View{Name: name, Fields: table.Fields, table: table}
+	return &View{Name: name, Fields: table.Fields, table: table, files: table.NumFiles()}
 }
 
 // PlanView returns the view of a bound plan. A query may read it once, and must go on from the plan's column ids.
 func PlanView(name string, node plan.Node) *View { return &View{Name: name, plan: node} }
 
-// IsFiles reports whether the view is a table of files, and not a query.
-func (v *View) IsFiles() bool { return v.table != nil }
+// Through returns the view with its rows read from another relation, which has the same columns.
+func (v *View) Through(source syntax.Relation) *View {
+	redirected := *v
+	redirected.source = source
+	return &redirected
+}
+
+// Size returns how many columns and expression nodes the view has, and how many files it reads.
+func (v *View) Size() (parts, files int) { return v.parts, v.files }
+
+// Table returns the files of the view as they were when it was defined, or nil if it is a query.
+func (v *View) Table() *dataset.Table { return v.table }
 
 // DefineView checks a view's definition against the catalog, and returns the view for the caller to add to it.
 func DefineView(ctx context.Context, definition *syntax.CreateView, options Options) (*View, error) {
@@ -90,7 +104,7 @@ func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
 	}
 	view := &View{
 		Name: definition.Name, database: b.Database, query: definition.Query, dialect: b.Dialect, nullHasNoSize: b.NullHasNoSize,
-		zone: b.Env.Zone, named: b.Named, positional: b.Positional, frozen: frozen,
+		zone: b.Env.Zone, named: b.Named, positional: b.Positional, frozen: frozen, parts: b.size, files: b.filesScanned,
 	}
 	for _, c := range r.visible {
 		view.sources = append(view.sources, c.Name)
@@ -127,6 +141,9 @@ func (b *binder) view(v *View) (*relation, error) {
 	if b.defining != "" && strings.ToLower(v.Name) == b.defining {
 		return nil, sqlerr.New("RECURSIVE_VIEW", "the view `%s` would read itself", v.Name)
 	}
+	if v.source != nil {
+		return b.relation(v.source, frame{})
+	}
 	if v.table != nil {
 		return b.scan(v.Name, v.table)
 	}
@@ -139,11 +156,6 @@ func (b *binder) view(v *View) (*relation, error) {
 	b.NullHasNoSize, b.Database, b.inStoredView = v.nullHasNoSize, v.database, v.stored
 	if v.frozen != nil {
 		b.Catalog = frozenViews{Catalog: b.Catalog, views: v.frozen}
-	}
-	if v.stored {
-		b.viewsBound = append(b.viewsBound, v.text)
-	} else {
-		b.viewsBound = append(b.viewsBound, v)
 	}
 	r, err := b.relation(v.query, frame{})
 	b.Options, b.seeds, b.traces = outer, seeds, traces

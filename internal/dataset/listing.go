@@ -1,9 +1,6 @@
 package dataset
 
 import (
-	"context"
-	"crypto/sha256"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -80,15 +77,4 @@ func Within(folder, path string) (string, bool) {
 	}
 	rest, ok := strings.CutPrefix(full(path), full(folder))
 	return strings.TrimSuffix(rest, "/"), ok
-}
-
-// Stamp returns a value that changes when the files at a path do.
-func (f *Files) Stamp(ctx context.Context, path string, listing Listing) (string, error) {
-	found, err := list(ctx, f.store, path, listing)
-	var text []byte
-	for _, file := range found {
-		text = fmt.Appendf(text, "%q %d %q %d\n", file.path, file.size, file.version, file.changed.UnixNano())
-	}
-	sum := sha256.Sum256(text)
-	return string(sum[:]), err
 }

@@ -7,28 +7,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
-// View implements bind.Catalog.
-func (s *statement) View(name string) (*bind.View, bool) {
-	view := s.views[name]
-	s.viewsRead[name] = view
-	if entry := s.cached[name]; entry != nil && entry.isFresh(s) {
-		s.cachesRead = append(s.cachesRead, entry)
-		return entry.files, true
-	}
-	return view, view != nil
-}
-
 // ViewNames implements bind.Catalog.
 func (s *statement) ViewNames() []string { return slices.Sorted(maps.Keys(s.views)) }
 
-// OpenFiles implements bind.Catalog.
+// OpenFiles lists the files at the path among the options.
 func (s *statement) OpenFiles(ctx context.Context, format string, options map[string]string, schema []types.Field) (*dataset.Table, error) {
 	return s.openAll(ctx, format, options, schema, nil)
 }
@@ -58,9 +46,6 @@ func (s *statement) openAll(ctx context.Context, format string, options map[stri
 	}
 	if err != nil {
 		return nil, err
-	}
-	if read.Text != nil {
-		return s.openText(ctx, options["path"], read)
 	}
 	return dataset.NewFiles(s.store(ctx)).Open(ctx, options["path"], read)
 }

@@ -41,7 +41,11 @@ func (s *statement) prepare(ctx context.Context, parsed syntax.Statement) (*Quer
 	}
 	s.session.command.Store(s.state)
 	defer s.session.command.CompareAndSwap(s.state, nil)
+	s.params.Step = nil // A command is carried out now, whenever its text was first seen.
 	err := s.carryOut(ctx, parsed)
+	if err == nil {
+		s.refreshAfter(parsed)
+	}
 	if errors.Is(err, errNothingToDo) {
 		err = nil
 	}
@@ -103,18 +107,27 @@ func (s *statement) actOnTable(ctx context.Context, c *syntax.TableCommand) erro
 			_, err = s.partitionTests(ctx, &r.version.Table, c.Partitions)
 		}
 		return err
+	case syntax.Refresh:
+		return s.refresh(ctx, c)
+	case syntax.ClearCache:
+		s.session.caches.clear()
+		return nil
 	}
-	// A table's files are listed for each statement, so all that there is to refresh is a cache.
 	return s.uncache(ctx, c)
 }
 
 func (s *statement) bind(ctx context.Context, query *syntax.Query) (*Query, error) {
-	bound, err := bind.Query(ctx, query, s.bindOptions())
+	pinned := *query
+	if s.params.Step != nil {
+		pinned.Relation = &syntax.Pinned{Input: query.Relation, Step: s.params.Step}
+	}
+	bound, err := bind.Query(ctx, &pinned, s.bindOptions())
 	if err != nil {
 		return nil, err
 	}
 	q := s.newQuery(bound.Plan)
 	q.source, q.written, q.metadata = query, bound.Joins, bound.Metadata
+	q.outline = bound.Outline
 	q.state.warn(bound.Warnings)
 	return q, nil
 }

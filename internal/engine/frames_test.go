@@ -43,6 +43,14 @@ func (f framer) define(name string, tree syntax.Relation) {
 	noError(f.t, err)
 }
 
+// defineCached defines a view of a query that is cached under the key "key".
+func (f framer) defineCached(name, sql string) {
+	f.t.Helper()
+	tree := f.tree(sql)
+	noError(f.t, f.session.Persist(f.t.Context(), "key", tree, nil))
+	f.define(name, &syntax.Cached{Key: "key", Input: tree})
+}
+
 func (f framer) expect(sql string, rows ...string) {
 	f.t.Helper()
 	if got := f.run(sql).rows; !slices.Equal(got, rows) {
@@ -64,8 +72,7 @@ func (f framer) expectKept(want bool) {
 
 func TestACacheIsFilledOnceAndKeepsItsPartitions(t *testing.T) {
 	f := newFramer(t)
-	f.session.Persist("key", nil)
-	f.define("c", &syntax.Cached{Key: "key", Input: f.tree("SELECT id, uuid() AS u, spark_partition_id() AS p FROM range(0, 100, 1, 40) WHERE id > 10")})
+	f.defineCached("c", "SELECT id, uuid() AS u, spark_partition_id() AS p FROM range(0, 100, 1, 40) WHERE id > 10")
 	f.run("EXPLAIN SELECT * FROM c")
 	f.expectKept(false)
 	first := f.run("SELECT * FROM c").rows
@@ -83,8 +90,7 @@ func TestACacheIsFilledOnceAndKeepsItsPartitions(t *testing.T) {
 func TestACacheFollowsItsTable(t *testing.T) {
 	f := newFramer(t)
 	f.run("CREATE TABLE t AS SELECT 1 AS a")
-	f.session.Persist("key", nil)
-	f.define("c", &syntax.Cached{Key: "key", Input: f.tree("SELECT sum(a) AS total FROM t")})
+	f.defineCached("c", "SELECT sum(a) AS total FROM t")
 	f.expect("SELECT * FROM c", "1")
 	f.run("INSERT INTO t VALUES (2)")
 	f.expect("SELECT * FROM c", "3")
@@ -157,18 +163,4 @@ func TestSaveModesOfAFolder(t *testing.T) {
 	f.expect("SELECT sum(p), sum(a) FROM some", "4\t13")
 	noError(t, f.save(syntax.Overwrite, dir, "SELECT 5 AS p, 5 AS a"))
 	f.expect(all, "5:5")
-}
-
-func TestARememberedSchemaFollowsItsFile(t *testing.T) {
-	f, path := newFramer(t), filepath.Join(t.TempDir(), "a.csv")
-	for _, step := range [][2]string{{"1\n", "int"}, {"1\n", "int"}, {"one\n", "string"}} {
-		if old, _ := os.ReadFile(path); string(old) != step[0] {
-			noError(t, os.WriteFile(path, []byte(step[0]), 0o600))
-		}
-		q, err := f.do(&syntax.Query{Relation: &syntax.Files{Format: "csv", Paths: []string{path}, Options: map[string]string{"inferschema": "true"}}})
-		noError(t, err)
-		if got := q.Fields()[0].Type.String(); got != step[1] {
-			t.Errorf("%q is %s", step[0], got)
-		}
-	}
 }

@@ -6,11 +6,36 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 )
+
+// frameState is what a session holds for DataFrames. The session's lock guards all but the steps.
+type frameState struct {
+	steps      stepTable
+	owned      []*keptRows
+	viewHolds  map[*bind.View][]*keptRows // what each temporary view reads
+	staleFlags map[tableKey]*atomic.Bool
+	isFork     bool // its caches are another session's
+	closed     bool
+}
+
+func (s *Session) closeFrames() {
+	s.ForgetSteps()
+	s.caches.close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.engine.keeper.release(s.frames.owned...)
+	for _, holds := range s.frames.viewHolds {
+		s.engine.keeper.release(holds...)
+	}
+	clear(s.frames.viewHolds)
+	s.frames.owned = nil
+	s.frames.closed = true
+}
 
 // globalViews are the temporary views that all an engine's sessions see.
 type globalViews struct {
@@ -66,22 +91,47 @@ func (s *Session) DropView(name string, global bool) bool {
 	if view != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.forgetView(bind.GlobalViews+"."+strings.ToLower(name), view, nil)
+		s.forgetView(view, nil)
 	}
 	return view != nil
 }
 
 // forgetView frees what was held for a view that has gone. The caller has the lock.
-func (s *Session) forgetView(key string, old, successor *bind.View) {
+func (s *Session) forgetView(old, successor *bind.View) {
 	if old == nil {
 		return
 	}
-	if successor == nil || successor.CacheKey() != old.CacheKey() {
-		s.unpersist(old.CacheKey())
-	}
 	s.engine.keeper.release(s.frames.viewHolds[old]...)
 	delete(s.frames.viewHolds, old)
-	delete(s.frames.marked, key)
+	s.frames.steps.growth.Add(viewBytes(old))
+	isFrame := old.CacheKey() != ""
+	if s.frames.isFork || isFrame && successor != nil && successor.CacheKey() == old.CacheKey() {
+		return
+	}
+	// As in Spark, the caches over the view go too, unless it is a DataFrame's that is only dropped.
+	cascades := successor != nil || !isFrame
+	s.caches.remove(func(entry *cacheEntry) bool {
+		return entry.key == old.CacheKey() || cascades && entry.sources.views[old]
+	})
+}
+
+// hasView reports whether a temporary view still has its name.
+func (s *Session) hasView(view *bind.View) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.views[strings.ToLower(view.Name)] == view || s.engine.globalView(view.Name) == view
+}
+
+// holdsOf returns the kept rows that a temporary view reads.
+func (s *Session) holdsOf(name tableKey, view *bind.View) []*keptRows {
+	if name.Database == bind.GlobalViews {
+		s.engine.global.mu.Lock()
+		defer s.engine.global.mu.Unlock()
+		return s.engine.global.views[name.Table].holds
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.frames.viewHolds[view]
 }
 
 func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error {
@@ -89,12 +139,12 @@ func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error 
 	if c.Global { // It is not among the session's views, and cannot depend on them.
 		definition.Replace, definition.Frozen = true, true
 	}
-	if definition.Frozen { // It would outlive the files of CACHE TABLE.
-		s.cached = nil
-	}
 	view, err := bind.DefineView(ctx, &definition, s.bindOptions())
 	if err != nil {
 		return err
+	}
+	if c.Query == nil {
+		view = s.session.refreshable(view, &syntax.Files{Format: c.Format, Options: c.Options, Schema: c.Schema})
 	}
 	s.noteView()
 	keeper := &s.session.engine.keeper

@@ -72,6 +72,12 @@ func (k *keeper) hold(all ...*keptRows) error {
 	return nil
 }
 
+func (k *keeper) holdersOf(rows *keptRows) int {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return rows.holders
+}
+
 func rowsAreGone() error {
 	return sqlerr.New("CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND", "the rows of a checkpoint or a local relation have been released; compute them again")
 }
@@ -107,17 +113,31 @@ func (e *Engine) beginScratch() (*catalog.Change, error) {
 	return caches.Begin(catalog.Name{Database: catalog.DefaultDatabase, Table: "cache"})
 }
 
-// storedFields names fields by their place, since a file cannot have the same name twice.
+// namedByPlace renames fields, since a file cannot have the same name twice.
+func namedByPlace(fields []types.Field) []types.Field {
+	named := slices.Clone(fields)
+	for i := range named {
+		named[i].Name = fmt.Sprint("c", i)
+	}
+	return named
+}
+
+// storedFields returns the columns of the files. A value that Parquet has no type for is stored as its bytes.
 func storedFields(fields []types.Field) []types.Field {
-	stored := slices.Clone(fields)
+	stored := namedByPlace(fields)
 	for i := range stored {
-		stored[i].Name = fmt.Sprint("c", i)
+		switch t := stored[i].Type; {
+		case t.Kind == types.CalendarInterval:
+			stored[i].Type = types.DecimalOf(types.MaxPrecision, 0)
+		case t.IsNested() && !CanKeep(stored[i:i+1]):
+			stored[i].Type = types.Of(types.Binary)
+		}
 	}
 	return stored
 }
 
 func keptFormat(fields []types.Field) (filewrite.Format, error) {
-	return filewrite.Choose("parquet", nil, storedFields(fields), filewrite.Defaults{ParquetCodec: "snappy"})
+	return filewrite.Choose("parquet", nil, namedByPlace(fields), filewrite.Defaults{ParquetCodec: "snappy"})
 }
 
 // CanKeep reports whether Keep takes rows of the fields.
@@ -201,12 +221,22 @@ func (f *taskFolder) Create(part output.Part) (storage.Writer, error) {
 }
 
 func (q *Query) keep(ctx context.Context, name string) (*keptRows, error) {
-	s, fields := q.statement, q.Fields()
+	fields := q.Fields()
+	// The session's settings for files are not meant for these, and one would round their times.
+	s := new(*q.statement)
+	s.values.ParquetTimestamps = ""
+	s.values.MaxRowsPerFile = 0
 	project := &plan.Project{Input: q.plan}
+	columns := q.plan.Output()
 	for i, field := range storedFields(fields) {
-		project.Columns = append(project.Columns, expr.Named{ID: s.ids.Next(), Name: field.Name, Expr: expr.Ref(q.plan.Output()[i])})
+		value := expr.Ref(columns[i])
+		if field.Type.Kind != value.Type.Kind {
+			value = expr.Reinterpret(value, field.Type)
+		}
+		project.Columns = append(project.Columns, expr.Named{ID: s.ids.Next(), Name: field.Name, Expr: value})
 	}
 	renamed := *q
+	renamed.statement = s
 	renamed.plan = project
 	var folder *taskFolder
 	written, err := renamed.writeFiles(ctx, layout{format: "parquet", keepsPartitions: true}, func() (schedule.Folder, error) {

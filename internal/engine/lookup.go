@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
@@ -108,7 +107,7 @@ func (t TableInfo) parts() []string {
 	return []string{t.Database, t.Name}
 }
 
-func (t TableInfo) key() string { return strings.ToLower(strings.Join(t.parts(), ".")) }
+func (t TableInfo) key() tableKey { return tableKey{Database: t.Database, Table: t.Name} }
 
 // Columns describes the columns of a table or a view.
 func (s *Session) Columns(ctx context.Context, table TableInfo) (columns []ColumnInfo, err error) {
@@ -129,50 +128,5 @@ func (s *Session) Columns(ctx context.Context, table TableInfo) (columns []Colum
 	return columns, nil
 }
 
-// CacheTable is CACHE TABLE, with a level for TableLevel to return. A DataFrame's view is computed when it is first read.
-func (s *Session) CacheTable(ctx context.Context, table TableInfo, level any) error {
-	if table.view != nil && table.view.CacheKey() != "" {
-		s.Persist(table.view.CacheKey(), level)
-		return nil
-	}
-	if _, isCached := s.TableLevel(table); isCached {
-		return nil
-	}
-	if _, err := s.PrepareTree(ctx, &syntax.Cache{Name: table.parts()}, "cacheTable", Params{}); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.frames.marked[table.key()] = level
-	return nil
-}
-
-// TableLevel reports whether a table or a view is cached. The level is nil after CACHE TABLE.
-func (s *Session) TableLevel(table TableInfo) (level any, ok bool) {
-	if table.view != nil {
-		if level, ok := s.StorageLevel(table.view.CacheKey()); ok {
-			return level, true
-		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	level, ok = s.frames.marked[table.key()]
-	return level, ok
-}
-
-// markCached notes CACHE TABLE or UNCACHE TABLE.
-func (s *Session) markCached(name []string, isCached bool) {
-	table, err := s.FindTable(name)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case err != nil: // It is files, or has gone.
-	case isCached:
-		s.frames.marked[table.key()] = nil
-	case table.view != nil:
-		s.unpersist(table.view.CacheKey())
-		fallthrough
-	default:
-		delete(s.frames.marked, table.key())
-	}
-}
+// markCached has no effect, as dropping a table ends its caches.
+func (s *Session) markCached([]string, bool) {}

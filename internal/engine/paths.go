@@ -2,9 +2,7 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,11 +11,8 @@ import (
 	"github.com/dovetail/dovetail/internal/syntax"
 )
 
-// OpenPaths implements bind.Sources.
-func (s *statement) OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
-	if s.opened[files] != nil { // Every use sees the same files.
-		return s.opened[files], nil
-	}
+// openPaths lists a reader's files.
+func (s *statement) openPaths(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
 	options, paths := map[string]string{}, files.Paths
 	maps.Copy(options, files.Options)
 	for key, value := range options {
@@ -34,11 +29,7 @@ func (s *statement) OpenPaths(ctx context.Context, files *syntax.Files) (*datase
 		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the reader has no path to take a schema from")
 	}
 	options["path"] = paths[0]
-	table, err := s.openAll(ctx, files.Format, options, files.Schema, paths[1:])
-	if err == nil {
-		s.opened[files] = table
-	}
-	return table, err
+	return s.openAll(ctx, files.Format, options, files.Schema, paths[1:])
 }
 
 // takeListing moves the options that choose files out of a copy of the options.
@@ -54,47 +45,4 @@ func takeListing(given map[string]string, more []string) (listing dataset.Listin
 		delete(options, key)
 	}
 	return listing, options, err
-}
-
-// An inferredTable is text files that have been read for their schema.
-type inferredTable struct {
-	how, stamp string
-	table      *dataset.Table
-}
-
-// maxInferredTables bounds how many a session remembers.
-const maxInferredTables = 32
-
-// openText reads files for their schema only if they have changed, since a DataFrame's are opened for each question about it.
-func (s *statement) openText(ctx context.Context, path string, read dataset.Options) (*dataset.Table, error) {
-	files := dataset.NewFiles(s.store(ctx))
-	if s.text != "" {
-		return files.Open(ctx, path, read)
-	}
-	stamp, err := files.Stamp(ctx, path, read.Listing)
-	if err != nil {
-		return nil, err
-	}
-	how := fmt.Sprintf("%q %#v %#v %#v %s", path, read.Listing, *read.Text, read.Schema, read.Zone)
-	isSame := func(t inferredTable) bool { return t.how == how }
-	session := s.session
-	session.mu.Lock()
-	known := slices.Clone(session.frames.inferred)
-	session.mu.Unlock()
-	if i := slices.IndexFunc(known, isSame); i >= 0 && known[i].stamp == stamp {
-		table := *known[i].table
-		table.Files = slices.Clone(table.Files)
-		return &table, nil
-	}
-	table, err := files.Open(ctx, path, read)
-	if err != nil {
-		return nil, err
-	}
-	remembered := *table
-	remembered.Files = slices.Clone(table.Files)
-	session.mu.Lock()
-	defer session.mu.Unlock()
-	known = append(slices.DeleteFunc(session.frames.inferred, isSame), inferredTable{how, stamp, &remembered})
-	session.frames.inferred = known[max(len(known)-maxInferredTables, 0):]
-	return table, nil
 }

@@ -3,84 +3,71 @@ package engine
 import (
 	"context"
 	"maps"
-	"reflect"
 	"slices"
+	"sync"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/syntax"
 )
 
-// frameState is what a session holds for DataFrames. The session's lock guards it.
-type frameState struct {
-	owned     []*keptRows
-	persisted map[string]*persisted      // by the key of a syntax.Cached
-	viewHolds map[*bind.View][]*keptRows // what each temporary view reads
-	marked    map[string]any             // the level of each table or view that was cached by its name
-	inferred  []inferredTable            // the newest last
-	closed    bool
+// A cacheSet is a session's cached DataFrames, views and tables. Each is a snapshot: its rows are computed when a
+// query first needs them, and again only after a refresh (refresh.go).
+type cacheSet struct {
+	keeper *keeper
+
+	mu      sync.Mutex
+	entries map[string]*cacheEntry // by the key of a syntax.Cached
+	closed  bool
 }
 
-// persisted is the cache of a DataFrame.
-type persisted struct {
+type cacheEntry struct {
+	key   string
 	level any
-	rows  *keptRows // nil until a query has needed them
-	from  provenance
+	tree  syntax.Relation // has a syntax.Cached of the key in it
+	// Only CACHE TABLE has a name, and a step that records what the name meant.
+	name tableKey
+	step *Step
+
+	// The set's lock guards the rest.
+	sources   *sources
+	holds     []*keptRows // that the tree reads
+	rows      *keptRows   // nil until a query has needed them
+	refreshes int
 }
 
-// A provenance is what rows were computed from.
-type provenance struct {
-	meaning []any
-	files   [][]dataset.File
+// Persist has the rows under each syntax.Cached of the key computed once, from the tree.
+// The level is only for StorageLevel to return.
+func (s *Session) Persist(ctx context.Context, key string, tree syntax.Relation, level any) error {
+	return s.persist(ctx, &cacheEntry{key: key, tree: &syntax.Cached{Key: key, Input: tree}, level: level})
 }
 
-func provenanceOf(n *plan.Cached) provenance {
-	p := provenance{meaning: slices.Clone(n.Meaning)}
-	for _, c := range n.Columns {
-		p.meaning = append(p.meaning, c.Type.String())
+func (s *Session) persist(ctx context.Context, entry *cacheEntry) error {
+	q, err := s.PrepareTree(ctx, &syntax.Query{Relation: entry.tree}, "cache", Params{})
+	if err != nil {
+		return err
 	}
-	plan.Walk(n, func(n plan.Node) {
-		if scan, ok := n.(*plan.Scan); ok {
-			p.files = append(p.files, scan.Table.Files)
-		}
-	})
-	return p
-}
-
-func (p provenance) equal(q provenance) bool {
-	return slices.Equal(p.meaning, q.meaning) && reflect.DeepEqual(p.files, q.files)
-}
-
-// Persist has the rows under each syntax.Cached of the key computed once, when a query first needs them, and
-// again when a view or a file under them has changed. The level is only for StorageLevel to return.
-func (s *Session) Persist(key string, level any) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.frames.persisted[key] == nil && !s.frames.closed {
-		s.frames.persisted[key] = &persisted{level: level}
+	c := s.caches
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries[entry.key] != nil || c.closed {
+		return nil
 	}
+	if err := c.keeper.hold(q.statement.keptRead...); err != nil {
+		return err
+	}
+	entry.holds = q.statement.keptRead
+	entry.sources = q.statement.sources
+	c.entries[entry.key] = entry
+	return nil
 }
 
 // Unpersist undoes Persist.
 func (s *Session) Unpersist(key string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.unpersist(key)
-}
-
-func (s *Session) unpersist(key string) {
-	if entry := s.frames.persisted[key]; entry != nil {
-		s.engine.keeper.release(entry.rows)
-		delete(s.frames.persisted, key)
-	}
+	s.caches.remove(func(entry *cacheEntry) bool { return entry.key == key })
 }
 
 // StorageLevel returns what Persist was given with a key, if that still holds.
 func (s *Session) StorageLevel(key string) (level any, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if entry := s.frames.persisted[key]; entry != nil {
+	if entry := s.caches.find(key); entry != nil {
 		return entry.level, true
 	}
 	return nil, false
@@ -88,148 +75,103 @@ func (s *Session) StorageLevel(key string) (level any, ok bool) {
 
 // CacheKeys returns the keys for which Persist holds.
 func (s *Session) CacheKeys() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.frames.persisted))
-}
-
-// Refresh has every DataFrame that was cached from one of some files computed again.
-func (s *Session) Refresh(isUnder func(path string) bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, entry := range s.frames.persisted {
-		if slices.ContainsFunc(slices.Concat(entry.from.files...), func(f dataset.File) bool { return isUnder(f.Path) }) {
-			s.engine.keeper.release(entry.rows)
-			entry.rows, entry.from = nil, provenance{}
-		}
-	}
-}
-
-func (s *Session) unpersistAll() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for key := range s.frames.persisted {
-		s.unpersist(key)
-	}
-	clear(s.frames.marked)
-}
-
-func (s *Session) closeFrames() {
-	s.mu.Lock()
-	s.engine.keeper.release(slices.Concat(append(slices.Collect(maps.Values(s.frames.viewHolds)), s.frames.owned)...)...)
-	clear(s.frames.viewHolds)
-	s.frames.owned, s.frames.inferred, s.frames.closed = nil, nil, true
-	s.mu.Unlock()
-	s.unpersistAll()
+	s.caches.mu.Lock()
+	defer s.caches.mu.Unlock()
+	return slices.Collect(maps.Keys(s.caches.entries))
 }
 
 // IsCached implements bind.Sources.
-func (s *statement) IsCached(key string) bool {
-	_, ok := s.session.StorageLevel(key)
-	return ok
+func (s *statement) IsCached(key string) bool { return s.session.caches.find(key) != nil }
+
+func (c *cacheSet) find(key string) *cacheEntry {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.entries[key]
 }
 
-// A cacheReader puts scans of kept rows in place of a plan's Cached nodes, and holds those rows.
-type cacheReader struct {
-	query *Query
-	fills bool // it computes the rows that are missing
-	held  []*keptRows
-}
-
-// withCaches returns the query without Cached nodes. All the kept rows that it reads stay until release is called.
-func (q *Query) withCaches(ctx context.Context, fills bool) (_ *Query, release func(), err error) {
-	keeper, r := &q.statement.session.engine.keeper, &cacheReader{query: q, fills: fills}
-	if err := keeper.hold(q.statement.keptRead...); err != nil {
-		return nil, nil, err
-	}
-	release = func() { keeper.release(slices.Concat(r.held, q.statement.keptRead)...) }
-	changed := *q
-	if changed.plan, err = r.replace(ctx, q.plan); err != nil {
-		release()
-		return nil, nil, err
-	}
-	return &changed, release, nil
-}
-
-func (r *cacheReader) replace(ctx context.Context, n plan.Node) (_ plan.Node, err error) {
-	cached, ok := n.(*plan.Cached)
-	if !ok {
-		return plan.MapInputs(n, func(input plan.Node) plan.Node {
-			if err != nil {
-				return input
-			}
-			var replaced plan.Node
-			if replaced, err = r.replace(ctx, input); err != nil {
-				return input
-			}
-			return replaced
-		}), err
-	}
-	rows, err := r.rowsOf(ctx, cached)
-	switch {
-	case err != nil:
-		return nil, err
-	case rows == nil:
-		return r.replace(ctx, cached.Input)
-	}
-	r.held = append(r.held, rows)
-	return withHintOf(cached.Input, plan.ScanAs(rows.table, cached.Output())), nil
-}
-
-// withHintOf gives a scan the hint at the top of the plan that it stands for, as that is meant for a join above.
-func withHintOf(n, scan plan.Node) plan.Node {
-	switch n.(type) {
-	case *plan.Hint:
-		return n.WithInputs([]plan.Node{scan})
-	case *plan.Project, *plan.Filter:
-		return withHintOf(n.Inputs()[0], scan)
-	}
-	return scan
-}
-
-// rowsOf returns the rows of a node, held, or nil if they are to be computed with the rest of the query.
-func (r *cacheReader) rowsOf(ctx context.Context, n *plan.Cached) (*keptRows, error) {
-	source := r.query.statement.newQuery(n.Input)
-	if !slices.EqualFunc(n.Columns, n.Output(), func(a, b expr.Column) bool { return a.ID == b.ID }) {
-		return nil, nil
-	}
-	if !CanKeep(source.Fields()) {
-		source.state.warn([]string{"a DataFrame is not cached, as Parquet cannot hold its columns"})
-		return nil, nil
-	}
-	session, from := r.query.statement.session, provenanceOf(n)
-	rows, isWanted := session.exchangeCached(n.Key, from, nil)
-	if rows != nil || !isWanted || !r.fills {
-		return rows, nil
-	}
-	computed, err := source.keep(ctx, "cache")
-	if err != nil {
-		return nil, err
-	}
-	if rows, isWanted = session.exchangeCached(n.Key, from, computed); !isWanted {
-		return computed, nil
-	}
-	if rows != computed { // Another query was quicker, and all must see the same rows.
-		session.engine.keeper.release(computed)
-	}
-	return rows, nil
-}
-
-// exchangeCached returns a cache's rows, held, if they have the provenance. Otherwise it takes over those offered, if any.
-func (s *Session) exchangeCached(key string, from provenance, offered *keptRows) (rows *keptRows, isWanted bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	entry := s.frames.persisted[key]
-	if entry == nil {
-		return nil, false
-	}
-	if entry.rows == nil || !entry.from.equal(from) {
-		if offered == nil {
-			return nil, true
+// named returns what CACHE TABLE has made for a name, or nil.
+func (c *cacheSet) named(name tableKey) *cacheEntry {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, entry := range c.entries {
+		if entry.step != nil && entry.name == name {
+			return entry
 		}
-		s.engine.keeper.release(entry.rows)
-		entry.rows, entry.from = offered, from
 	}
-	_ = s.engine.keeper.hold(entry.rows) // The entry holds them, so they are not gone.
-	return entry.rows, true
+	return nil
+}
+
+// remove ends the caches that match. The test is called under the lock.
+func (c *cacheSet) remove(matches func(*cacheEntry) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, entry := range c.entries {
+		if matches(entry) {
+			c.keeper.release(entry.rows)
+			c.keeper.release(entry.holds...)
+			delete(c.entries, key)
+		}
+	}
+}
+
+func (c *cacheSet) clear() { c.remove(func(*cacheEntry) bool { return true }) }
+
+func (c *cacheSet) close() {
+	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+	c.clear()
+}
+
+// refresh has the caches that match computed again. The test is called under the lock.
+func (c *cacheSet) refresh(matches func(*cacheEntry) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, entry := range c.entries {
+		if matches(entry) {
+			c.keeper.release(entry.rows)
+			entry.rows = nil
+			entry.refreshes++
+		}
+	}
+}
+
+// sourcesOf returns what the caches that match have read. The test is called under the lock.
+func (c *cacheSet) sourcesOf(matches func(*cacheEntry) bool) (all []*sources) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, entry := range c.entries {
+		if matches(entry) {
+			all = append(all, entry.sources)
+		}
+	}
+	return all
+}
+
+// holdRows returns an entry's rows, held, or nil if they must be computed. The number is for offer.
+func (c *cacheSet) holdRows(entry *cacheEntry) (rows *keptRows, refreshes int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries[entry.key] != entry || entry.rows == nil {
+		return nil, entry.refreshes
+	}
+	_ = c.keeper.hold(entry.rows) // The entry holds them, so they are not gone.
+	return entry.rows, entry.refreshes
+}
+
+// offer takes held rows that were computed for an entry, and returns the rows to read, held.
+func (c *cacheSet) offer(entry *cacheEntry, refreshes int, computed *keptRows, from *sources) *keptRows {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries[entry.key] != entry || entry.refreshes != refreshes {
+		return computed // They are out of date for any later query.
+	}
+	if entry.rows == nil {
+		entry.rows = computed
+		entry.sources = from
+	} else { // Another query was quicker, and all must see the same rows.
+		c.keeper.release(computed)
+	}
+	_ = c.keeper.hold(entry.rows)
+	return entry.rows
 }

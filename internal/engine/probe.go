@@ -6,7 +6,6 @@ import (
 	"path"
 
 	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -42,7 +41,9 @@ func (s *statement) probe() *Probe {
 func (s *statement) fork() *Session {
 	fork := s.session.engine.NewSession()
 	fork.catalog, fork.settings, fork.database = s.session.catalog, s.settings, s.database
-	fork.views, fork.cached = maps.Clone(s.views), maps.Clone(s.cached)
+	fork.views = maps.Clone(s.views)
+	fork.caches = s.session.caches
+	fork.frames.isFork = true
 	if s.rehearsal.overlay != nil {
 		fork.rehearsal = &rehearsal{overlay: s.rehearsal.overlay}
 	}
@@ -83,8 +84,11 @@ func (p *Probe) Table(ctx context.Context, name string) (plan.Node, error) {
 // settings, since those of the session may be the very ones that are slow.
 func (p *Probe) Over(ctx context.Context, sql string, plans map[string]plan.Node) (*Query, error) {
 	s := p.statement
-	s.views, s.cached, s.state, s.values = map[string]*bind.View{}, nil, &queryState{}, settings.Settings{}.Resolve()
-	s.readings, s.viewsRead, s.cachesRead = map[catalog.Name]*reading{}, map[string]*bind.View{}, nil
+	s.views = map[string]*bind.View{}
+	s.state = &queryState{}
+	s.values = settings.Settings{}.Resolve()
+	s.params.Step = nil
+	s.resetBindings()
 	s.values.AllowLossyKeyCast = p.statement.values.AllowLossyKeyCast
 	for name, node := range plans {
 		s.views[name] = bind.PlanView(name, node)

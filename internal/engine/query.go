@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/estimate"
 	"github.com/dovetail/dovetail/internal/expr"
@@ -32,6 +31,7 @@ type Query struct {
 	source    *syntax.Query // what was bound, or nil
 	written   []bind.WrittenJoin
 	metadata  []string
+	outline   *bind.Outline
 	// explanation, if not nil, computes the one string that is the query's result.
 	explanation func(context.Context) (string, error)
 	asText      bool
@@ -132,8 +132,7 @@ func (q *Query) onPresentTables(ctx context.Context, run func(*Query) error) err
 		return run(q)
 	}
 	again := *q.statement
-	again.readings, again.viewsRead, again.cachesRead = map[catalog.Name]*reading{}, map[string]*bind.View{}, nil
-	again.keptRead, again.opened = nil, map[*syntax.Files]*dataset.Table{}
+	again.resetBindings()
 	defer again.release()
 	rebound, err := again.bind(ctx, q.source)
 	if err != nil {
@@ -174,7 +173,7 @@ func inputsOf(n plan.Node, except *dataset.Table) (paths []string) {
 func filesUnder(root plan.Node) (paths []string) {
 	plan.Walk(root, func(n plan.Node) {
 		if scan, ok := n.(*plan.Scan); ok {
-			for _, file := range scan.Table.Files {
+			for _, file := range scan.Table.Whereabouts() {
 				paths = append(paths, file.Path)
 			}
 		}
@@ -192,6 +191,9 @@ const (
 )
 
 func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule.Execution) error) error {
+	if q.statement.params.Over != nil {
+		return sqlerr.New("INTERNAL_ERROR", "a query over an outline has no rows")
+	}
 	return parallel.Guard(func() error {
 		q, release, err := q.withCaches(ctx, true)
 		if err != nil {
@@ -264,7 +266,7 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 		}
 	}
 	options := s.session.engine.options
-	p.files = dataset.NewFiles(s.store(ctx))
+	p.files = dataset.NewFiles(s.store(ctx)).Within(s.session.engine.granted(ctx))
 	scans := estimate.NewScans(ctx, p.files)
 	rules := optimize.Options{Env: s.env, IDs: &ids, Off: !s.values.Optimize, AllowLossyKeyCast: s.values.AllowLossyKeyCast}
 	if p.model = estimate.NewSpark(scans); s.values.Planner == settings.PlannerAuto {

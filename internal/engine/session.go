@@ -26,11 +26,11 @@ import (
 type Session struct {
 	engine  *Engine
 	catalog *catalog.Catalog
+	caches  *cacheSet
 
 	mu        sync.Mutex
 	settings  settings.Settings
 	views     map[string]*bind.View // by name in lower case
-	cached    map[string]*cached    // likewise
 	frames    frameState
 	database  string
 	rehearsal *rehearsal // nil if the session really writes
@@ -44,9 +44,25 @@ type Session struct {
 
 // NewSession returns a session with nothing set or defined.
 func (e *Engine) NewSession() *Session {
-	return &Session{
-		engine: e, catalog: e.catalog, views: map[string]*bind.View{}, cached: map[string]*cached{}, database: catalog.DefaultDatabase,
-		frames: frameState{persisted: map[string]*persisted{}, viewHolds: map[*bind.View][]*keptRows{}, marked: map[string]any{}},
+	s := &Session{
+		engine:   e,
+		catalog:  e.catalog,
+		caches:   &cacheSet{keeper: &e.keeper, entries: map[string]*cacheEntry{}},
+		views:    map[string]*bind.View{},
+		database: catalog.DefaultDatabase,
+	}
+	s.frames.viewHolds = map[*bind.View][]*keptRows{}
+	s.frames.steps.limit = maxStepBytes
+	s.frames.steps.live = map[int64]*usedStep{}
+	s.frames.steps.expired = map[int64]uint64{}
+	return s
+}
+
+// Close removes the files of the session's caches and checkpoints, and all that a rehearsal has written.
+func (s *Session) Close() {
+	s.closeFrames()
+	if s.rehearsal != nil {
+		_ = s.rehearsal.overlay.Close() // What stays, the next rehearsal removes.
 	}
 }
 
@@ -87,11 +103,15 @@ func (s *Session) Clone() *Session {
 // AddTable makes the files at a path a view.
 func (s *Session) AddTable(ctx context.Context, name, path string) error {
 	statement := s.newStatement(Params{})
-	table, err := statement.OpenFiles(ctx, cmp.Or(statement.lakeFormat(ctx, path), formatByName), map[string]string{"path": path}, nil)
+	files := &syntax.Files{
+		Format:  cmp.Or(statement.lakeFormat(ctx, path), formatByName),
+		Options: map[string]string{"path": path},
+	}
+	table, err := statement.openPaths(ctx, files)
 	if err != nil {
 		return err
 	}
-	return s.addView(bind.FileView(name, table), false)
+	return s.addView(s.refreshable(bind.FileView(name, table), files), false)
 }
 
 // addView takes over the holds on what the view reads, unless it fails.
@@ -102,21 +122,20 @@ func (s *Session) addView(view *bind.View, replace bool, holds ...*keptRows) err
 	if s.views[key] != nil && !replace {
 		return sqlerr.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "the view `%s` exists already; drop it, or use CREATE OR REPLACE", view.Name)
 	}
-	s.forgetView(key, s.views[key], view)
+	s.forgetView(s.views[key], view)
 	s.views[key], s.frames.viewHolds[view] = view, holds
 	return nil
 }
 
 // dropView reports whether there was such a view.
-func (s *Session) dropView(name string) (dropped bool) {
+func (s *Session) dropView(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	key := strings.ToLower(name)
-	s.setCached(func(all map[string]*cached) {
-		dropped = s.views[key] != nil
-		s.forgetView(key, s.views[key], nil)
-		delete(all, key)
-		delete(s.views, key)
-	})
-	return dropped
+	view := s.views[key]
+	s.forgetView(view, nil)
+	delete(s.views, key)
+	return view != nil
 }
 
 func (s *Session) use(database string) {
@@ -156,10 +175,14 @@ func (s *Session) Names() []string {
 	return slices.Compact(names)
 }
 
-// Params are the values of a statement's parameter markers.
+// Params are what a statement takes besides its text: above all, the values of its parameter markers.
 type Params struct {
 	Named      map[string]*expr.Expr
 	Positional []*expr.Expr
+	// Step gives a query its meaning, if it is a DataFrame's.
+	Step *Step
+	// Over is the outline in a tree that has a syntax.Outlined. The query cannot be run.
+	Over *bind.Outline
 }
 
 // Prepare parses and binds a statement. A command is carried out at once; a query runs when its rows are asked for.
@@ -167,7 +190,7 @@ func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) 
 	err = parallel.Guard(func() error {
 		statement := s.newStatement(params)
 		defer statement.release()
-		text, err := statement.substitute(text)
+		text, err := statement.substituteAsMade(text)
 		if err != nil {
 			return err
 		}
@@ -191,7 +214,6 @@ type statement struct {
 	params    Params
 	env       expr.Env
 	ids       expr.IDs
-	cached    map[string]*cached
 	database  string
 	state     *queryState
 	rehearsal rehearsal // zero if the session really writes
@@ -199,12 +221,11 @@ type statement struct {
 	description string // stands for the text of a statement that has none
 
 	// What it has bound.
-	readings   map[catalog.Name]*reading
-	viewsRead  map[string]*bind.View // nil for a name that was no temporary view
-	cachesRead []*cached
-	keptRead   []*keptRows
-	opened     map[*syntax.Files]*dataset.Table
-	pinned     bool // it reads those versions, whatever has been written since
+	readings  map[catalog.Name]*reading
+	sources   *sources
+	keptRead  []*keptRows
+	snapshots map[string]*dataset.Table // of lake tables, by what names them
+	pinned    bool                      // it reads those versions, whatever has been written since
 }
 
 func (s *Session) newStatement(params Params) *statement {
@@ -215,11 +236,24 @@ func (s *Session) newStatement(params Params) *statement {
 	if s.rehearsal != nil {
 		rehearsing, s.rehearsal.later = *s.rehearsal, nil
 	}
-	return &statement{
-		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params, rehearsal: rehearsing,
-		cached: maps.Clone(s.cached), database: s.database, state: &queryState{}, readings: map[catalog.Name]*reading{}, viewsRead: map[string]*bind.View{},
-		opened: map[*syntax.Files]*dataset.Table{}, env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro()},
+	begun := &statement{
+		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params,
+		rehearsal: rehearsing, database: s.database, state: &queryState{},
+		env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro()},
 	}
+	begun.resetBindings()
+	if params.Over != nil {
+		begun.ids = params.Over.IDs()
+	}
+	return begun
+}
+
+// resetBindings forgets what the statement has bound, so that a copy of it shares none of that.
+func (s *statement) resetBindings() {
+	s.readings = map[catalog.Name]*reading{}
+	s.sources = newSources()
+	s.keptRead = nil
+	s.snapshots = map[string]*dataset.Table{}
 }
 
 func (s *statement) bindOptions() bind.Options {
@@ -228,7 +262,7 @@ func (s *statement) bindOptions() bind.Options {
 		dialect = expr.Legacy
 	}
 	return bind.Options{
-		Catalog: s, Sources: s, Database: s.database, Dialect: dialect, NullHasNoSize: !s.values.SizeOfNull,
+		Catalog: resolver{statement: s}, Sources: resolver{statement: s}, Database: s.database, Dialect: dialect, NullHasNoSize: !s.values.SizeOfNull,
 		Env: s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional,
 	}
 }

@@ -24,14 +24,26 @@ func (s *Session) PrepareTree(ctx context.Context, tree syntax.Statement, descri
 	return q, err
 }
 
-// Parse returns the tree of a statement, after the session's variables have been put into it.
-func (s *Session) Parse(text string) (syntax.Statement, error) {
-	span, err := s.newStatement(Params{}).substitute(sqlerr.Span{Text: text, End: len(text)})
+// Parse returns the tree of a statement, after variables have been put into it: those of a step or,
+// if that is nil, the session's.
+func (s *Session) Parse(text string, step *Step) (syntax.Statement, error) {
+	span, err := s.newStatement(Params{Step: step}).substituteAsMade(sqlerr.Span{Text: text, End: len(text)})
 	if err != nil {
 		return nil, err
 	}
 	return syntax.ParseSpan(span)
 }
+
+// substituteAsMade is substitute with the variables of the statement's step, if it has one.
+func (s *statement) substituteAsMade(text sqlerr.Span) (sqlerr.Span, error) {
+	if s.params.Step != nil {
+		return s.asOfStep(s.params.Step).substitute(text)
+	}
+	return s.substitute(text)
+}
+
+// Outline returns the query's columns, for the next step of a DataFrame to be checked over. It is nil for a command.
+func (q *Query) Outline() *bind.Outline { return q.outline }
 
 // Metadata returns the JSON that a DataFrame has attached to each column, or "". It is nil for a command.
 func (q *Query) Metadata() []string { return q.metadata }

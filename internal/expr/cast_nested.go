@@ -39,7 +39,7 @@ func partCasts(e *Expr) []*Expr {
 		if cast.Name, cast.Span = e.Name, e.Span; e.Mode == KeyCast && !canChangeNumber(f.Type, cast.Type) {
 			cast.Mode = ImplicitCast
 		}
-		lambdas[i] = Lambda(cast, part)
+		lambdas[i] = Lambda(cast.InZone(e.Zone), part)
 	}
 	return lambdas
 }

@@ -23,21 +23,26 @@ func Compile(e *Expr, input []Column, env Env) (Evaluator, error) {
 }
 
 type compiler struct {
-	input    []Column
-	env      Env
-	lenient  bool // rows that fail are NULL instead
-	inPieces bool // it is within a piecewise evaluator
+	input     []Column
+	env       Env // with the zone of the node at hand
+	queryZone *time.Location
+	lenient   bool // rows that fail are NULL instead
+	inPieces  bool // it is within a piecewise evaluator
 }
 
 func newCompiler(input []Column, env Env) *compiler {
 	env.Zone = env.zone()
-	return &compiler{input: input, env: env}
+	return &compiler{input: input, env: env, queryZone: env.Zone}
 }
 
 // zone is UTC in the zero Env.
 func (env Env) zone() *time.Location { return cmp.Or(env.Zone, time.UTC) }
 
 func (c *compiler) compile(e *Expr) (Evaluator, error) {
+	c, err := c.inZoneOf(e)
+	if err != nil {
+		return nil, err
+	}
 	if !c.inPieces && makesCollections(e) {
 		return c.compilePiecewise(e)
 	}

@@ -54,9 +54,9 @@ func (c *compiler) constants(list []*Expr) ([]types.Value, error) {
 // evalConstantRun evaluates the first constant of a list. If that is a cast of a literal,
 // it does those like it that follow in the same batch.
 func (c *compiler) evalConstantRun(a *vector.Arena, list []*Expr) (*vector.Vector, error) {
-	e, batch, inner := list[0], &vector.Batch{Len: 1}, compiler{env: c.env, lenient: c.lenient}
+	e, batch, inner := list[0], &vector.Batch{Len: 1}, compiler{env: c.env, queryZone: c.queryZone, lenient: c.lenient}
 	differs := func(item *Expr) bool {
-		return item.Op != OpCast || item.Args[0].Op != OpLiteral ||
+		return item.Op != OpCast || item.Args[0].Op != OpLiteral || item.Zone != e.Zone ||
 			item.Mode != e.Mode || item.Dialect != e.Dialect || !item.Type.Equal(e.Type) || !item.Args[0].Type.Equal(e.Args[0].Type)
 	}
 	if !differs(e) {

@@ -99,6 +99,7 @@ type Expr struct {
 	Value    types.Value // OpLiteral
 	Mode     CastMode    // OpCast
 	Dialect  Dialect     // OpCast, OpCall: Legacy only if that changes what the node computes
+	Zone     string      // OpCast, OpCall: the time zone that the node reads, or "" for the query's
 	Args     []*Expr
 	Span     sqlerr.Span // where an error at run time points
 }

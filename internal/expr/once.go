@@ -40,7 +40,7 @@ func (build condition) compile(c *compiler, e *Expr) (tested, error) {
 	}
 	wider := *c
 	wider.input = append([]Column{column}, c.input...)
-	evaluator, err := wider.compile(test)
+	evaluator, err := wider.compile(test.InZone(e.Zone))
 	return tested{value: value, test: evaluator}, err
 }
 

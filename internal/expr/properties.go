@@ -52,6 +52,9 @@ func (e *Expr) Equal(other *Expr) bool {
 	if e == nil || other == nil || e.Op != other.Op || e.Dialect != other.Dialect || !e.Type.Equal(other.Type) {
 		return false
 	}
+	if e.Zone != other.Zone {
+		return false
+	}
 	switch e.Op {
 	case OpColumn, OpVariable:
 		return e.Column == other.Column

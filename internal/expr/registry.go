@@ -110,6 +110,7 @@ func families(d Dialect) [][]function {
 		sessionFunctions(),
 		volatileFunctions(d),
 		datetimeOperatorFunctions(),
+		reinterpretFunctions(),
 	}
 }
 

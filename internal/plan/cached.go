@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
 )
@@ -11,8 +13,6 @@ type Cached struct {
 	Key   string
 	// Columns are those that the cache has. A clause above may since have asked Input for more.
 	Columns []expr.Column
-	// Meaning is all that the rows depend on besides the key and the files, as comparable values.
-	Meaning []any
 }
 
 // Output implements Node.
@@ -28,11 +28,20 @@ func (n *Cached) WithInputs(inputs []Node) Node {
 	return &clone
 }
 
-// ScanAs returns a scan of the first fields of a table, as the columns.
-func ScanAs(table *dataset.Table, columns []expr.Column) *Scan {
-	scan := &Scan{Name: table.Path, Table: table, Columns: columns, Fields: make([]int, len(columns))}
-	for i := range scan.Fields {
+// ScanAs returns a scan of the first fields of a table, as the columns. A field whose type has another
+// kind than its column's holds the bytes of that column's values.
+func ScanAs(table *dataset.Table, columns []expr.Column, ids *expr.IDs) Node {
+	scan := &Scan{Name: table.Path, Table: table, Columns: slices.Clone(columns), Fields: make([]int, len(columns))}
+	project := &Project{Input: scan, Columns: expr.KeepAll(columns)}
+	var top Node = scan
+	for i, column := range columns {
 		scan.Fields[i] = i
+		if stored := table.Fields[i].Type; stored.Kind != column.Type.Kind {
+			scan.Columns[i].ID = ids.Next()
+			scan.Columns[i].Type = stored
+			project.Columns[i].Expr = expr.Reinterpret(expr.Ref(scan.Columns[i]), column.Type)
+			top = project
+		}
 	}
-	return scan
+	return top
 }

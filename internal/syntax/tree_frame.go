@@ -11,6 +11,19 @@ type Tagged struct {
 	ID    int64
 }
 
+// Pinned is one step of a DataFrame, which means what it meant when it was made.
+type Pinned struct {
+	Origin
+	Input Relation
+	Step  any // the engine's record of that meaning
+}
+
+// Outlined stands for a relation that has been bound before, in a query that is checked and never run.
+type Outlined struct {
+	Origin
+	Outline any // a *bind.Outline
+}
+
 // Parameterized gives values to the parameter markers within its input.
 type Parameterized struct {
 	Origin
@@ -72,6 +85,8 @@ type UpdateField struct {
 }
 
 func (*Tagged) isRelation()        {}
+func (*Pinned) isRelation()        {}
+func (*Outlined) isRelation()      {}
 func (*Parameterized) isRelation() {}
 func (*WithColumns) isRelation()   {}
 func (*Renaming) isRelation()      {}

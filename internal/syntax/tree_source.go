@@ -5,6 +5,7 @@ import "github.com/dovetail/dovetail/internal/types"
 // Files is the files at some paths, as a DataFrame's reader names them.
 type Files struct {
 	Origin
+	Name    string // for plans to show in place of the path, or ""
 	Format  string // in lower case
 	Paths   []string
 	Options map[string]string // keys in lower case

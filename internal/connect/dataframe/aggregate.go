@@ -73,7 +73,7 @@ func (t *translator) pivot(p *pb.Aggregate_Pivot, tree *syntax.Pivot) (syntax.Re
 		return tree, nil
 	}
 	distinct := &syntax.Select{Input: tree.Input, Items: tree.Columns, Distinct: true}
-	fields, rows, err := t.collect(firstInOrder(distinct, maxPivotValues+1), "values for pivot")
+	fields, rows, err := t.collectOnce(firstInOrder(distinct, maxPivotValues+1), "values for pivot")
 	if len(rows) > maxPivotValues {
 		return nil, sqlerr.New("PIVOT_VALUES_EXCEED_LIMIT", "the column to pivot has more than %d values; pass the ones that are wanted", maxPivotValues)
 	}
@@ -156,7 +156,7 @@ func (t *translator) transpose(p *pb.Transpose, input syntax.Relation) (syntax.R
 		tree.Rows = append(tree.Rows, []syntax.Expr{text(field.Name)})
 	}
 	named := &syntax.Filter{Input: input, Condition: &syntax.Call{Name: expr.IsNotNull, Args: index}}
-	fields, rows, err := t.collect(firstInOrder(&syntax.Select{Input: named, Items: items}, maxTransposeValues+1), "transpose")
+	fields, rows, err := t.collectOnce(firstInOrder(&syntax.Select{Input: named, Items: items}, maxTransposeValues+1), "transpose")
 	if len(rows) > maxTransposeValues {
 		return nil, sqlerr.New("TRANSPOSE_EXCEED_ROW_LIMIT", "transpose takes %d rows at most", maxTransposeValues)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/bind"
 	pb "github.com/dovetail/dovetail/internal/connect/connectpb"
-	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -105,14 +104,7 @@ func (t *translator) changeCatalog(c *pb.Catalog) error {
 	case *pb.Catalog_RecoverPartitions:
 		return t.actOnTable(syntax.Refresh, k.RecoverPartitions.GetTableName())
 	case *pb.Catalog_RefreshByPath:
-		folder, err := dataset.StorePath(k.RefreshByPath.GetPath())
-		if err == nil {
-			t.session.engine.Refresh(func(path string) bool {
-				_, isUnder := dataset.Within(folder, path)
-				return isUnder
-			})
-		}
-		return err
+		return t.session.engine.RefreshPath(k.RefreshByPath.GetPath())
 	}
 	return sqlerr.Unsupported("the catalog call %s", kindOf(c, "cat_type"))
 }

@@ -35,10 +35,12 @@ func (t *translator) expression(e *pb.Expression) (syntax.Expr, error) {
 		if k.UnresolvedAttribute.GetIsMetadataColumn() {
 			return nil, sqlerr.Unsupported("metadataColumn")
 		}
+		t.noteNamed(k.UnresolvedAttribute.PlanId)
 		return columnOf(k.UnresolvedAttribute.GetUnparsedIdentifier(), k.UnresolvedAttribute.PlanId)
 	case *pb.Expression_UnresolvedNamedLambdaVariable_:
 		return &syntax.Column{Name: []string{variableName(k.UnresolvedNamedLambdaVariable)}}, nil
 	case *pb.Expression_UnresolvedStar_:
+		t.noteNamed(k.UnresolvedStar.PlanId)
 		return starOf(k.UnresolvedStar)
 	case *pb.Expression_UnresolvedRegex_:
 		return regexOf(k.UnresolvedRegex)

@@ -51,12 +51,18 @@ func (t *translator) writeShape(out io.Writer, m protoreflect.Message) {
 	})
 }
 
-// cacheKey returns a relation's shape, and then a digest of which of its plan ids are equal. So two
-// DataFrames that were built alike have one key, unless their columns are taken from different parts.
+// cacheKey returns a relation's shape, and then a digest of which of its plan ids are equal and of what its
+// steps mean. So two DataFrames that were built alike have one key, unless their columns are taken from different
+// parts, or their views, settings or seeds differ. The relation must have been bound.
 func (t *translator) cacheKey(r *pb.Relation) string {
 	digest, numbers := sha256.New(), map[int64]int{}
 	var walk func(m protoreflect.Message)
 	walk = func(m protoreflect.Message) {
+		if relation, ok := m.Interface().(*pb.Relation); ok {
+			if step := t.metStep(relation); step != nil {
+				_, _ = io.WriteString(digest, step.Identity())
+			}
+		}
 		eachValue(m, func(field protoreflect.FieldDescriptor, _ string, value protoreflect.Value) {
 			switch v := value.Interface().(type) {
 			case protoreflect.Message:

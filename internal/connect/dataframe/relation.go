@@ -29,7 +29,10 @@ func (t *translator) relation(r *pb.Relation) (syntax.Relation, error) {
 	if err := t.enter(); err != nil {
 		return nil, err
 	}
-	tree, err := t.untagged(r)
+	if t.isCheck && r.GetUnknown() != nil {
+		return t.outlined(r)
+	}
+	tree, err := t.pinned(r)
 	if err != nil {
 		return nil, err
 	}
@@ -273,7 +276,10 @@ func (t *translator) lateralJoin(j *pb.LateralJoin) (syntax.Relation, error) {
 
 func withoutTag(r syntax.Relation) syntax.Relation {
 	if tagged, ok := r.(*syntax.Tagged); ok {
-		return tagged.Input
+		r = tagged.Input
+	}
+	if pinned, ok := r.(*syntax.Pinned); ok {
+		r = pinned.Input
 	}
 	return r
 }

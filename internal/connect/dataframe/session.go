@@ -1,11 +1,13 @@
 // Package dataframe carries out the plans of Spark Connect's clients. It turns each into the
 // unresolved tree that SQL is parsed to, with no SQL text in between, and leaves names and types to the binder.
+// Each relation is a step (engine.Step), which keeps the meaning that it had when its plan id was first seen.
 // It knows the protocol's messages and nothing of how they travel.
 package dataframe
 
 import (
 	"context"
 
+	"github.com/dovetail/dovetail/internal/bind"
 	pb "github.com/dovetail/dovetail/internal/connect/connectpb"
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/syntax"
@@ -18,11 +20,12 @@ type Session struct {
 
 	engine *engine.Session
 	tables tableState
+	checks *checkState
 }
 
 // NewSession returns a session that runs its plans in the engine's.
 func NewSession(session *engine.Session) *Session {
-	return &Session{engine: session, Artifact: func(string) ([]byte, bool) { return nil, false }}
+	return &Session{engine: session, checks: newCheckState(), Artifact: func(string) ([]byte, bool) { return nil, false }}
 }
 
 // Close frees what the session holds.
@@ -30,9 +33,20 @@ func (s *Session) Close() error { return s.tables.close() }
 
 // Query binds a relation. It runs when its rows are asked for.
 func (s *Session) Query(ctx context.Context, relation *pb.Relation) (*engine.Query, error) {
-	t := s.translator(ctx)
-	if sql := relation.GetSql(); sql != nil { // With its text, a profile can point into it.
-		return t.prepareText(sql)
+	if hint := relation.GetHint(); hint.GetName() == checkHint {
+		return s.check(ctx, hint)
+	}
+	return s.translator(ctx).query(relation)
+}
+
+func (t *translator) query(relation *pb.Relation) (*engine.Query, error) {
+	// With its text, a profile can point into it. The outline of a check needs the tag of a tree.
+	if sql := relation.GetSql(); sql != nil && !t.isCheck && !t.mayBeCached(relation) {
+		step, err := t.stepFor(relation)
+		if err != nil {
+			return nil, err
+		}
+		return t.prepareText(sql, step)
 	}
 	tree, err := t.relation(relation)
 	if err != nil {
@@ -57,13 +71,21 @@ type translator struct {
 	// references are the relations that subqueries can name by their ids.
 	references map[int64]*reference
 	caches     cacheMatcher
+
+	steps  map[int64]*engine.Step // that it has met
+	step   *engine.Step           // being translated, or nil
+	newest *engine.Step           // the last that it was the first to meet
+
+	isCheck bool
+	outline *bind.Outline // that the checked step reads, or nil
 }
 
 func (s *Session) translator(ctx context.Context) *translator {
-	return &translator{ctx: ctx, session: s, references: map[int64]*reference{}}
+	return &translator{ctx: ctx, session: s, references: map[int64]*reference{}, steps: map[int64]*engine.Step{}}
 }
 
 // prepare binds a tree.
 func (t *translator) prepare(tree syntax.Relation, description string) (*engine.Query, error) {
-	return t.session.engine.PrepareTree(t.ctx, &syntax.Query{Relation: tree}, description, engine.Params{})
+	params := engine.Params{Step: t.step, Over: t.outline}
+	return t.session.engine.PrepareTree(t.ctx, &syntax.Query{Relation: tree}, description, params)
 }

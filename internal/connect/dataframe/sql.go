@@ -16,7 +16,7 @@ import (
 
 // sql translates a query of spark.sql, which can read the DataFrames by their aliases.
 func (t *translator) sql(r *pb.SQL, frames []*pb.Relation) (syntax.Relation, error) {
-	statement, err := t.session.engine.Parse(r.GetQuery())
+	statement, err := t.session.engine.Parse(r.GetQuery(), t.step)
 	if err != nil {
 		return nil, err
 	}
@@ -74,12 +74,13 @@ func (t *translator) params(r *pb.SQL) (params engine.Params, err error) {
 	return params, err
 }
 
-// prepareText prepares a statement that reads no DataFrame.
-func (t *translator) prepareText(r *pb.SQL) (*engine.Query, error) {
+// prepareText prepares a statement that reads no DataFrame. The step may be nil.
+func (t *translator) prepareText(r *pb.SQL, step *engine.Step) (*engine.Query, error) {
 	params, err := t.params(r)
 	if err != nil {
 		return nil, err
 	}
+	params.Step = step
 	return t.session.engine.Prepare(t.ctx, sqlerr.Span{Text: r.GetQuery(), End: len(r.GetQuery())}, params)
 }
 
@@ -111,15 +112,15 @@ func (t *translator) sqlCommand(c *pb.SqlCommand) ([]*pb.ExecutePlanResponse, er
 	if sql == nil {
 		sql = result.GetWithRelations().GetRoot().GetSql()
 	}
-	statement, err := t.session.engine.Parse(sql.GetQuery())
-	var q *engine.Query
-	if err == nil && len(frames) == 0 {
-		q, err = t.prepareText(sql)
-	} else if err == nil {
-		q, err = t.prepareWithFrames(sql, statement, frames)
+	statement, err := t.session.engine.Parse(sql.GetQuery(), nil)
+	if err != nil {
+		return nil, err
 	}
-	if _, isQuery := statement.(*syntax.Query); err == nil && !isQuery {
-		result, err = t.commandRows(q)
+	if _, isQuery := statement.(*syntax.Query); isQuery {
+		keepStepID(result)
+		_, err = t.query(result)
+	} else {
+		result, err = t.commandRows(sql, statement, frames)
 	}
 	if err != nil {
 		return nil, err
@@ -129,12 +130,23 @@ func (t *translator) sqlCommand(c *pb.SqlCommand) ([]*pb.ExecutePlanResponse, er
 	}}}, nil
 }
 
-// commandRows returns the rows of a command such as SHOW, which the client sends back when it wants them.
-func (t *translator) commandRows(q *engine.Query) (*pb.Relation, error) {
+// commandRows carries out a command. It returns the rows of one such as SHOW, which the client sends back
+// when it wants them.
+func (t *translator) commandRows(sql *pb.SQL, statement syntax.Statement, frames []*pb.Relation) (*pb.Relation, error) {
+	var q *engine.Query
+	var err error
+	if len(frames) == 0 {
+		q, err = t.prepareText(sql, nil)
+	} else {
+		q, err = t.prepareWithFrames(sql, statement, frames)
+	}
+	if err != nil {
+		return nil, err
+	}
 	var data bytes.Buffer
 	schema := arrowout.Schema(q.Fields())
 	writer := ipc.NewWriter(&data, ipc.WithSchema(schema))
-	err := q.Run(t.ctx, func(b *vector.Batch) error {
+	err = q.Run(t.ctx, func(b *vector.Batch) error {
 		return arrowout.Copy(schema, b, func(batch arrow.RecordBatch) error { return writer.Write(batch) })
 	})
 	if err == nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
 )
 
 func (t *translator) statRelation(r *pb.Relation) (syntax.Relation, error) {
@@ -195,22 +194,24 @@ func (t *translator) crosstab(r *pb.StatCrosstab) (syntax.Relation, error) {
 	}}
 	down, across := &syntax.Column{Name: []string{"down"}}, &syntax.Column{Name: []string{"across"}}
 	sorted := &syntax.Sort{Input: &syntax.Select{Input: labels, Distinct: true, Items: []syntax.Expr{across}}, Keys: []syntax.SortKey{{Expr: across}}}
-	q, err := t.prepare(&syntax.Limit{Input: sorted, Count: integer(maxCrosstabColumns + 1)}, "the columns of crosstab")
+	first := &syntax.Limit{Input: sorted, Count: integer(maxCrosstabColumns + 1)}
+	_, rows, err := t.collectOnce(first, "the columns of crosstab")
 	if err != nil {
 		return nil, err
 	}
+	if len(rows) > maxCrosstabColumns {
+		return nil, illegalArgument("%s has more than %d values, and crosstab makes a column of each",
+			r.GetCol2(), maxCrosstabColumns)
+	}
 	counts := &syntax.Select{Input: labels, GroupBy: &syntax.GroupBy{Keys: []syntax.Expr{down}}, Items: []syntax.Expr{down}}
 	result := &syntax.Aliased{Input: counts, Columns: []string{r.GetCol1() + "_" + r.GetCol2()}}
-	return result, q.Run(t.ctx, func(b *vector.Batch) error {
-		return eachRow(b, func(row []types.Value) error {
-			if len(counts.Items) > maxCrosstabColumns {
-				return illegalArgument("%s has more than %d values, and crosstab makes a column of each", r.GetCol2(), maxCrosstabColumns)
-			}
-			count := callOf("count", &syntax.Case{Operand: across, Branches: []syntax.Branch{{When: text(row[0].Str), Then: integer(1)}}})
-			counts.Items, result.Columns = append(counts.Items, count), append(result.Columns, row[0].Str)
-			return nil
-		})
-	})
+	for _, row := range rows {
+		isInColumn := syntax.Branch{When: text(row[0].Str), Then: integer(1)}
+		count := callOf("count", &syntax.Case{Operand: across, Branches: []syntax.Branch{isInColumn}})
+		counts.Items = append(counts.Items, count)
+		result.Columns = append(result.Columns, row[0].Str)
+	}
+	return result, nil
 }
 
 // frequentItems returns the 1/support most frequent values of each column, among which are all that have the support.

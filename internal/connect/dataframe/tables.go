@@ -97,7 +97,8 @@ func (s *Session) tableAnalysis(ctx context.Context, request *pb.AnalyzePlanRequ
 		err = t.unpersist(a.Unpersist.GetRelation())
 		response.Result = &pb.AnalyzePlanResponse_Unpersist_{Unpersist: &pb.AnalyzePlanResponse_Unpersist{}}
 	case *pb.AnalyzePlanRequest_GetStorageLevel_:
-		level := &pb.AnalyzePlanResponse_GetStorageLevel{StorageLevel: t.storageLevel(a.GetStorageLevel.GetRelation())}
+		level := &pb.AnalyzePlanResponse_GetStorageLevel{}
+		level.StorageLevel, err = t.storageLevel(a.GetStorageLevel.GetRelation())
 		response.Result = &pb.AnalyzePlanResponse_GetStorageLevel_{GetStorageLevel: level}
 	default:
 		return nil, sqlerr.Unsupported("the analysis %s", kindOf(request, "analyze"))

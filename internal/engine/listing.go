@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A fileListing is the files that a DataFrame's reader found. They are listed again only after a refresh, and the
+// columns stay even then.
+type fileListing struct {
+	roots []string
+
+	mu      sync.Mutex
+	table   *dataset.Table // nil until it has been listed
+	isStale bool
+}
+
+// open returns the files, which it lists if it must.
+func (l *fileListing) open(files *syntax.Files, list func(*syntax.Files) (*dataset.Table, error)) (*dataset.Table, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.table != nil && !l.isStale {
+		return l.table, nil
+	}
+	table, err := list(files)
+	if l.table != nil && (err != nil || !sameFields(table.Fields, l.table.Fields)) {
+		withColumns := *files
+		withColumns.Schema = l.table.Fields
+		table, err = list(&withColumns)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.table = table
+	l.isStale = false
+	return table, nil
+}
+
+func (l *fileListing) markStale() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.isStale = true
+}
+
+// contents returns the columns and the files, or none if it has not been listed.
+func (l *fileListing) contents() ([]types.Field, []dataset.File) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.table == nil {
+		return nil, nil
+	}
+	return l.table.Fields, l.table.Files
+}
+
+// rootsOf returns the paths that a reader was given.
+func rootsOf(files *syntax.Files) []string {
+	if path, ok := files.Options["path"]; ok {
+		return []string{path}
+	}
+	return files.Paths
+}
+
+// inZone returns text files that are read in a time zone, unless their options name one.
+// Spark parses them in the zone of the action, whenever they were listed.
+func inZone(table *dataset.Table, zone *time.Location) *dataset.Table {
+	if table.Text == nil || table.Text.Zone == zone.String() || slices.Contains(table.Text.Given, "timezone") {
+		return table
+	}
+	text := *table.Text
+	text.Zone = zone.String()
+	zoned := *table
+	zoned.Text = &text
+	return &zoned
+}
+
+// refreshable returns a view of files that a refresh lists again, as it does a DataFrame's.
+func (s *Session) refreshable(view *bind.View, files *syntax.Files) *bind.View {
+	if isLake(files.Format) {
+		return view
+	}
+	files.Name = view.Name
+	step := s.NewStep(nil)
+	recordOnce(&step.listings, listingKey(files), &fileListing{roots: rootsOf(files), table: view.Table()})
+	return view.Through(&syntax.Pinned{Step: step, Input: files})
+}
+
+// listingKey is equal for readers that are alike.
+func listingKey(files *syntax.Files) string {
+	return fmt.Sprintf("%q %q %q %s", files.Format, files.Paths, files.Options, types.StructOf(files.Schema...))
+}

@@ -1,0 +1,218 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/syntax"
+)
+
+// sources is all that a statement has read while it was bound. It decides which refreshes reach a cache.
+type sources struct {
+	paths    map[string]bool // as readers and tables name them
+	tables   map[catalog.Name]bool
+	views    map[*bind.View]bool
+	listings map[*fileListing]bool
+}
+
+func newSources() *sources {
+	return &sources{
+		paths:    map[string]bool{},
+		tables:   map[catalog.Name]bool{},
+		views:    map[*bind.View]bool{},
+		listings: map[*fileListing]bool{},
+	}
+}
+
+func (s *sources) addPaths(paths ...string) {
+	for _, path := range paths {
+		s.paths[path] = true
+	}
+}
+
+func (s *sources) addTable(name catalog.Name, location string) {
+	s.tables[name] = true
+	if location != "" {
+		s.addPaths(location)
+	}
+}
+
+// isWithin reports whether a reader's path is a folder or lies under it. A glob does if its fixed start lies on the way.
+func isWithin(folder, path string) bool {
+	path, err := dataset.StorePath(path)
+	if err != nil {
+		return false
+	}
+	if _, ok := dataset.Within(folder, path); ok {
+		return true
+	}
+	wildcard := strings.IndexAny(path, "*?[{")
+	if wildcard < 0 {
+		return false
+	}
+	_, ok := dataset.Within(path[:strings.LastIndex(path[:wildcard], "/")+1], folder)
+	return ok
+}
+
+// RefreshPath has the caches that read a folder, or a path under it, list it again and compute their rows again.
+// As in Spark, a DataFrame that no cache is made from keeps its files.
+func (s *Session) RefreshPath(path string) error {
+	folder, err := dataset.StorePath(path)
+	if err != nil {
+		return err
+	}
+	s.refreshReaders(func(path string) bool { return isWithin(folder, path) })
+	return nil
+}
+
+// refreshReaders refreshes the caches that read a path which matches, and their listings of it.
+func (s *Session) refreshReaders(matches func(path string) bool) {
+	isAffected := func(entry *cacheEntry) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(entry.sources.paths)), matches)
+	}
+	for _, read := range s.caches.sourcesOf(isAffected) {
+		for l := range read.listings {
+			if slices.ContainsFunc(l.roots, matches) {
+				l.markStale()
+			}
+		}
+		for name := range read.tables {
+			if location := s.locationOf(name); location != "" && matches(location) {
+				s.markTableStale(name)
+			}
+		}
+	}
+	s.caches.refresh(isAffected) // Last, or a query could fill one from the old listings.
+}
+
+// locationOf returns where an external table is, or "".
+func (s *Session) locationOf(name catalog.Name) string {
+	version, _ := s.catalog.Load(name) // Whoever reads the table next reports what is wrong with it.
+	if version == nil {
+		return ""
+	}
+	defer version.Release()
+	return version.Location
+}
+
+// staleFlag returns a flag that is set when the session next writes or refreshes a table.
+func (s *Session) staleFlag(name catalog.Name) *atomic.Bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return recordOnce(&s.frames.staleFlags, name, &atomic.Bool{})
+}
+
+func (s *Session) markTableStale(name catalog.Name) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if flag := s.frames.staleFlags[name]; flag != nil {
+		flag.Store(true)
+		delete(s.frames.staleFlags, name)
+	}
+}
+
+// refreshTable has every DataFrame and cache that reads a table see its present rows.
+func (s *Session) refreshTable(name catalog.Name) {
+	s.markTableStale(name)
+	s.caches.refresh(func(entry *cacheEntry) bool { return entry.sources.tables[name] })
+}
+
+// refresh is REFRESH TABLE. For a view it reaches all that the view reads.
+func (s *statement) refresh(ctx context.Context, c *syntax.TableCommand) error {
+	if _, err := s.bindTable(ctx, c.Origin, c.Name); err != nil {
+		return err
+	}
+	read := s.sources
+	for name := range read.tables {
+		s.session.refreshTable(name)
+	}
+	for l := range read.listings {
+		l.markStale()
+	}
+	s.session.refreshReaders(func(path string) bool { return read.paths[path] })
+	return nil
+}
+
+// refreshAfter refreshes what a command that has succeeded has changed. One that only writes
+// what is not there yet changes nothing that was read.
+func (s *statement) refreshAfter(command syntax.Statement) {
+	switch c := command.(type) {
+	case *syntax.Save:
+		if c.Mode == syntax.SkipIfExists {
+			return
+		}
+		if c.Table != nil {
+			s.refreshWritten(c.Table)
+		} else if path := c.Options["path"]; path != "" && c.Format != "noop" {
+			_ = s.session.RefreshPath(path) // The write has checked the path.
+		}
+	case *syntax.InsertDirectory:
+		_ = s.session.RefreshPath(c.Options["path"])
+	case *syntax.Insert:
+		s.refreshWritten(c.Name)
+	case *syntax.CreateTable:
+		if !c.IfNotExists && (c.Query != nil || c.Replace) {
+			s.refreshWritten(c.Name)
+		}
+	case *syntax.CreateView:
+		if c.Stored && c.Replace {
+			s.uncacheStored(append(slices.Clip(c.Database), c.Name))
+		}
+	case *syntax.DropDatabase:
+		s.uncacheDatabase(c.Name)
+	case *syntax.TableCommand:
+		switch c.Verb {
+		case syntax.Truncate, syntax.DropPartition, syntax.AddPartition, syntax.AddColumns:
+			s.refreshWritten(c.Name)
+		case syntax.DropTable, syntax.DropView, syntax.Rename:
+			if len(c.Name) > 1 || s.views[strings.ToLower(c.Name[0])] == nil {
+				s.uncacheStored(c.Name)
+			}
+		}
+	}
+}
+
+func (s *statement) refreshWritten(parts []string) {
+	name, err := s.nameOf(parts)
+	if err != nil {
+		return
+	}
+	s.session.refreshTable(name)
+	if len(s.session.CacheKeys()) == 0 {
+		return
+	}
+	if location := s.session.locationOf(name); location != "" {
+		_ = s.session.RefreshPath(location)
+	}
+}
+
+// uncacheStored ends the caches that read a table or a view which has gone.
+func (s *statement) uncacheStored(parts []string) {
+	name, err := s.nameOf(parts)
+	if err != nil {
+		return
+	}
+	s.session.markTableStale(name)
+	s.session.caches.remove(func(entry *cacheEntry) bool { return entry.sources.tables[name] })
+}
+
+func (s *statement) uncacheDatabase(parts []string) {
+	database, err := databaseName(parts)
+	if err != nil {
+		return
+	}
+	s.session.caches.remove(func(entry *cacheEntry) bool {
+		for name := range entry.sources.tables {
+			if name.Database == database {
+				return true
+			}
+		}
+		return false
+	})
+}

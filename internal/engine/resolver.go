@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A resolver is the binder's catalog. It is the statement's, but for what CACHE TABLE has cached and what the
+// step being bound has recorded.
+type resolver struct {
+	*statement
+	step *Step // nil outside a DataFrame
+}
+
+// StepOptions implements bind.Sources.
+func (s *statement) StepOptions(pinned any) bind.Options {
+	step := pinned.(*Step)
+	options := s.asOfStep(step).bindOptions()
+	options.Catalog = resolver{s, step}
+	options.Sources = resolver{s, step}
+	options.IDs = &s.ids
+	drawn := map[int]int{}
+	options.NextSeed = func(position int) int64 {
+		drawn[position]++
+		return step.seedAt(position, drawn[position])
+	}
+	return options
+}
+
+// View implements bind.Catalog.
+func (r resolver) View(name string) (*bind.View, bool) {
+	key := tableKey{Table: name}
+	view := r.temporaryView(key)
+	if view == nil {
+		return nil, false
+	}
+	r.sources.views[view] = true
+	return r.throughCache(key, view), true
+}
+
+// Stored implements bind.Catalog.
+func (r resolver) Stored(ctx context.Context, database, table string) (*bind.View, error) {
+	name := catalog.Name{Database: database, Table: table}
+	if database == bind.GlobalViews {
+		view := r.temporaryView(name)
+		if view == nil {
+			return nil, nil
+		}
+		r.sources.views[view] = true
+		return r.throughCache(name, view), nil
+	}
+	found, err := r.read(ctx, name)
+	if found == nil {
+		return nil, err
+	}
+	r.sources.addTable(name, found.version.Location)
+	if r.step == nil {
+		return r.throughCache(name, found.view), nil
+	}
+	if r.views[table] == nil { // No temporary view that is made later may hide the table.
+		r.recordView(tableKey{Table: table}, nil)
+	}
+	return r.throughCache(name, r.listedTable(name, found)), nil
+}
+
+// temporaryView returns the view that a name means, or nil.
+func (r resolver) temporaryView(name tableKey) *bind.View {
+	present := r.views[name.Table]
+	if name.Database == bind.GlobalViews {
+		present = r.session.engine.globalView(name.Table)
+	}
+	if r.step == nil {
+		return present
+	}
+	r.step.mu.Lock()
+	recorded, isRecorded := r.step.views[name]
+	r.step.mu.Unlock()
+	if isRecorded || present == nil {
+		return recorded
+	}
+	return r.recordView(name, present)
+}
+
+// recordView returns what the step has recorded for a name, which is the view unless another query was quicker.
+func (r resolver) recordView(name tableKey, view *bind.View) *bind.View {
+	holds := r.session.holdsOf(name, view)
+	step := r.step
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	// If the rows have just gone, reading them says so.
+	if !step.released && r.session.engine.keeper.hold(holds...) == nil {
+		step.holds = append(step.holds, holds...)
+	}
+	return recordOnce(&step.views, name, view)
+}
+
+// A tableListing is the files that a step found for a table at a location. Other programs may add to those.
+type tableListing struct {
+	version *catalog.Version
+	files   *dataset.Table
+	isStale *atomic.Bool // the session has written or refreshed the table since
+}
+
+// listedTable returns a table with the files that the step first found in it.
+func (r resolver) listedTable(name catalog.Name, found *reading) *bind.View {
+	if found.version.Kind != catalog.External || describesItself(found.version.Format) {
+		return found.view
+	}
+	present := &tableListing{version: found.version, files: found.files, isStale: r.session.staleFlag(name)}
+	step := r.step
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	recorded := recordOnce(&step.tables, name, present)
+	if recorded.isStale.Load() || !recorded.version.Same(found.version) {
+		step.tables[name] = present
+		recorded = present
+	}
+	if recorded == present {
+		r.session.frames.steps.growth.Add(int64(len(found.files.Files) * bytesPerFile))
+	}
+	// A write knows the table that it replaces by its address.
+	if reflect.DeepEqual(recorded.files.Files, found.files.Files) {
+		return found.view
+	}
+	return bind.FileView(found.view.Name, recorded.files)
+}
+
+// OpenFiles implements bind.Catalog.
+func (r resolver) OpenFiles(
+	ctx context.Context, format string, options map[string]string, schema []types.Field,
+) (*dataset.Table, error) {
+	return r.OpenPaths(ctx, &syntax.Files{Format: format, Options: options, Schema: schema})
+}
+
+// OpenPaths implements bind.Sources. It returns the files that the step first found, but opens a table of
+// Delta Lake or Iceberg for each statement.
+func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
+	r.sources.addPaths(rootsOf(files)...)
+	if r.step == nil {
+		return r.openPaths(ctx, files)
+	}
+	key := listingKey(files)
+	if isLake(files.Format) {
+		return r.openSnapshot(ctx, key, files)
+	}
+	r.step.mu.Lock()
+	l := recordOnce(&r.step.listings, key, &fileListing{roots: rootsOf(files)})
+	r.step.mu.Unlock()
+	r.sources.listings[l] = true
+	table, err := l.open(files, func(files *syntax.Files) (*dataset.Table, error) {
+		then := r.asOfStep(r.step)
+		then.settings = r.settings // Credentials may have been renewed.
+		table, err := then.openPaths(ctx, files)
+		if err == nil {
+			r.session.frames.steps.growth.Add(int64(len(table.Files) * bytesPerFile))
+		}
+		return table, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return inZone(table, r.values.Zone), nil
+}
+
+// openSnapshot gives every use of a lake table within a statement the same snapshot.
+func (r resolver) openSnapshot(ctx context.Context, key string, files *syntax.Files) (*dataset.Table, error) {
+	if r.snapshots[key] != nil {
+		return r.snapshots[key], nil
+	}
+	table, err := r.openPaths(ctx, files)
+	if err == nil {
+		r.snapshots[key] = table
+	}
+	return table, err
+}
+
+// OpenNamed implements bind.Catalog.
+func (r resolver) OpenNamed(ctx context.Context, name []string, options map[string]string) (*dataset.Table, error) {
+	key := fmt.Sprintf("%q %q", name, options)
+	if r.snapshots[key] != nil {
+		return r.snapshots[key], nil
+	}
+	table, err := r.statement.OpenNamed(ctx, name, options)
+	if table != nil {
+		r.snapshots[key] = table
+		r.sources.addPaths(table.Path)
+	}
+	return table, err
+}
+
+// throughCache returns the view that reads the rows which CACHE TABLE has for a name, or else the view itself.
+func (r resolver) throughCache(name tableKey, view *bind.View) *bind.View {
+	entry := r.session.caches.named(name)
+	if entry == nil || r.step == entry.step {
+		return view
+	}
+	for name, cachedFrom := range entry.step.recordedViews() {
+		if cachedFrom != nil && r.temporaryView(name) != cachedFrom {
+			return view
+		}
+	}
+	return view.Through(entry.tree)
+}

@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/settings"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// A Step is what one call of the DataFrame API meant when it was made. Spark resolves a DataFrame once, and here it is
+// bound for each action. So the first binding of a syntax.Pinned records what it finds, and later ones find that again.
+//
+// The session's own tables, and those of Delta Lake and Iceberg, are not recorded: a DataFrame sees their
+// present rows, as in Spark.
+type Step struct {
+	moment *moment
+	seed   uint64
+
+	mu       sync.Mutex
+	views    map[tableKey]*bind.View // nil for a name that was no temporary view
+	listings map[string]*fileListing // by format, paths and options
+	tables   map[catalog.Name]*tableListing
+	answers  map[string]Answer
+	holds    []*keptRows // that the views read
+	isRandom bool
+	released bool
+	identity string // once it has been asked for
+}
+
+// A tableKey is the name of a table or a view. A session's temporary view has no database.
+type tableKey = catalog.Name
+
+// A moment is the state of a session that gives a query its meaning, apart from its views.
+type moment struct {
+	settings settings.Settings
+	values   settings.Values
+	env      expr.Env
+	database string
+}
+
+// NewStep returns a step that has no id, and so keeps no checkpoint from being released.
+// It has the settings of another step or, if that is nil, the session's present ones.
+func (s *Session) NewStep(like *Step) *Step {
+	step := &Step{seed: rand.Uint64(), released: true}
+	if like != nil {
+		step.moment = like.moment
+		return step
+	}
+	now := s.newStatement(Params{})
+	step.moment = &moment{settings: now.settings, values: now.values, env: now.env, database: now.database}
+	return step
+}
+
+// asOfStep returns a copy of the statement that has the step's settings.
+func (s *statement) asOfStep(step *Step) *statement {
+	then := *s
+	then.settings = step.moment.settings
+	then.values = step.moment.values
+	then.database = step.moment.database
+	then.env = step.moment.env
+	then.env.Now = s.env.Now // The current time is that of each action.
+	return &then
+}
+
+// An Answer is the result of a query that decides a step's columns, as that for the values of a pivot does.
+type Answer struct {
+	Fields []types.Field
+	Rows   [][]types.Value
+}
+
+// Answer returns what ask returned the first time that it succeeded for the question.
+func (step *Step) Answer(question string, ask func() (Answer, error)) (Answer, error) {
+	step.mu.Lock()
+	answer, known := step.answers[question]
+	step.mu.Unlock()
+	if known {
+		return answer, nil
+	}
+	answer, err := ask()
+	if err != nil {
+		return Answer{}, err
+	}
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	return recordOnce(&step.answers, question, answer), nil
+}
+
+// recordOnce returns the value of a key, which is the one offered unless it has one. Most steps record
+// nothing, so their maps are made here.
+func recordOnce[K comparable, V any](records *map[K]V, key K, offered V) V {
+	if earlier, ok := (*records)[key]; ok {
+		return earlier
+	}
+	if *records == nil {
+		*records = map[K]V{}
+	}
+	(*records)[key] = offered
+	return offered
+}
+
+// seedAt returns the seed of the nth random function that is bound at a position of the step's text.
+func (step *Step) seedAt(position, nth int) int64 {
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	step.isRandom = true
+	digest := sha256.Sum256(fmt.Append(nil, step.seed, position, nth))
+	return int64(rand.NewChaCha8(digest).Uint64())
+}
+
+func (step *Step) recordedViews() map[tableKey]*bind.View {
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	return maps.Clone(step.views)
+}
+
+// Identity is equal for steps that gave the same call the same meaning. The step must have been bound.
+// As in Spark, two listings of one path count as the same if their columns are.
+func (step *Step) Identity() string {
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	if step.identity != "" {
+		return step.identity
+	}
+	values := step.moment.values
+	facts := []string{fmt.Sprint(values.ANSI, values.SizeOfNull, values.Zone)}
+	if step.isRandom {
+		facts = append(facts, fmt.Sprint("seed ", step.seed))
+	}
+	for name, view := range step.views {
+		if view == nil {
+			facts = append(facts, fmt.Sprintf("%v in %s", name, step.moment.database))
+		} else { // Whoever keeps the identity keeps the step, so no other view gets this address.
+			facts = append(facts, fmt.Sprintf("%v is %p", name, view))
+		}
+	}
+	for _, l := range step.listings {
+		fields, _ := l.contents()
+		facts = append(facts, types.StructOf(fields...).String())
+	}
+	slices.Sort(facts)
+	step.identity = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))
+	return step.identity
+}
+
+// HasIdentity reports whether Identity has been called, and so needs no binding.
+func (step *Step) HasIdentity() bool {
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	return step.identity != ""
+}
+
+// StillMeans reports whether a bound step that reads one name found what that name now stands for.
+func (step *Step) StillMeans(table TableInfo, database string) bool {
+	recorded := step.recordedViews()
+	if table.view != nil {
+		return recorded[table.key()] == table.view
+	}
+	return recorded[tableKey{Table: table.Name}] == nil && step.moment.database == database
+}
+
+// release lets go of the checkpoints that the step's views read. A view that has the step in it holds them itself.
+func (step *Step) release(k *keeper) {
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	k.release(step.holds...)
+	step.holds = nil
+	step.released = true
+}
