@@ -32,7 +32,7 @@ func (r *outerRows) values(e *expr.Expr) *expr.Expr {
 		return e
 	}
 	if e.IsCall(expr.Not) && r.of(e.Args[0]) != nil && r.of(e.Args[0]).Kind == In {
-		return r.call(expr.Not, r.test(r.of(e.Args[0]), e.Args[0], plan.Existence, true))
+		return r.call(expr.Not, r.test(r.of(e.Args[0]), e.Args[0], plan.Existence, nullMatchesAll))
 	}
 	switch q := r.of(e); {
 	case q == nil:
@@ -43,7 +43,7 @@ func (r *outerRows) values(e *expr.Expr) *expr.Expr {
 	case q.Kind == Scalar:
 		r.known[e.Name] = r.scalar(q, e.Args)
 	default:
-		r.known[e.Name] = r.test(q, e, plan.Existence, false)
+		r.known[e.Name] = r.test(q, e, plan.Existence, nullMatchesNothing)
 	}
 	return r.known[e.Name]
 }
@@ -76,9 +76,21 @@ func hasOneRow(n plan.Node) bool {
 	return false
 }
 
-// test adds the join for EXISTS or IN, and returns its mark. With unknownMatches, as NOT IN needs, a
-// comparison that is NULL counts as true. Otherwise it counts as false, so as in Spark IN is never NULL.
-func (r *outerRows) test(q *Subquery, call *expr.Expr, kind plan.JoinType, unknownMatches bool) *expr.Expr {
+// A nullRule says what a NULL on either side of IN matches.
+type nullRule uint8
+
+const (
+	nullMatchesNothing nullRule = iota
+	nullMatchesAll              // as NOT IN needs
+	nullsAreEqual
+)
+
+// test adds the join for EXISTS or IN, and returns its mark, which is never NULL.
+func (r *outerRows) test(q *Subquery, call *expr.Expr, kind plan.JoinType, nulls nullRule) *expr.Expr {
+	operator := expr.Equal
+	if nulls == nullsAreEqual {
+		operator = expr.EqualNullSafe
+	}
 	c, right := r.correlate(q, call.Args)
 	if q.Kind == Exists {
 		right = anyRowOf(right, len(q.Outer) == 0)
@@ -86,10 +98,10 @@ func (r *outerRows) test(q *Subquery, call *expr.Expr, kind plan.JoinType, unkno
 	right, conditions := c.detach(right)
 	join := &plan.Join{Type: kind, Mark: expr.Column{ID: r.ids.Next(), Name: "exists", Type: types.Of(types.Boolean)}}
 	for i, compared := range q.Compared {
-		equal := r.call(expr.Equal, r.values(call.Args[len(q.Outer)+i]), compared)
+		equal := r.call(operator, r.values(call.Args[len(q.Outer)+i]), compared)
 		_, isKey := (&plan.Join{Sides: [2]plan.Node{r.node, right}}).Columns().Key(equal)
 		switch equal.Span = call.Span; {
-		case !unknownMatches || !equal.Nullable:
+		case nulls != nullMatchesAll || !equal.Nullable:
 		case isKey && kind == plan.LeftAnti && len(call.Args) == 1:
 			join.NullAware = true
 		default:

@@ -36,6 +36,8 @@ type Subquery struct {
 	Plan plan.Node
 	// Outer has the placeholder for each of the call's first arguments.
 	Outer []*expr.Expr
+	// OuterNames has the name of an outer column for each time that the subquery reads one.
+	OuterNames []string
 	// Compared has, for In, what each further argument is compared with: a column of Plan, perhaps cast.
 	Compared []*expr.Expr
 }
@@ -90,6 +92,17 @@ func (s *Subqueries) of(e *expr.Expr) *Subquery {
 	return s.byName[e.Name]
 }
 
+// isTest reports whether e is an EXISTS or an IN.
+func (s *Subqueries) isTest(e *expr.Expr) bool { return s.of(e) != nil && s.of(e).Kind != Scalar }
+
+// OuterNames returns the OuterNames of the outermost subquery in e.
+func (s *Subqueries) OuterNames(e *expr.Expr) []string {
+	if q := s.of(e); q != nil {
+		return q.OuterNames
+	}
+	return s.OuterNames(e.Args[slices.IndexFunc(e.Args, s.occursIn)])
+}
+
 func (s *Subqueries) occursIn(e *expr.Expr) bool {
 	return s.of(e) != nil || slices.ContainsFunc(e.Args, s.occursIn)
 }
@@ -124,12 +137,10 @@ func (s *Subqueries) filter(input plan.Node, conditions []*expr.Expr) plan.Node 
 	rows := s.over(plan.Where(input, slices.DeleteFunc(slices.Clone(conditions), s.occursIn)...))
 	var others []*expr.Expr
 	for _, condition := range conditions {
-		test, kind := condition, plan.LeftSemi
-		if test.IsCall(expr.Not) {
-			test, kind = test.Args[0], plan.LeftAnti
-		}
-		if q := s.of(test); q != nil && q.Kind != Scalar {
-			rows.test(q, test, kind, kind == plan.LeftAnti)
+		if s.isTest(condition) {
+			rows.test(s.of(condition), condition, plan.LeftSemi, nullMatchesNothing)
+		} else if condition.IsCall(expr.Not) && s.isTest(condition.Args[0]) {
+			rows.test(s.of(condition.Args[0]), condition.Args[0], plan.LeftAnti, nullMatchesAll)
 		} else if s.occursIn(condition) {
 			others = append(others, condition)
 		}
@@ -138,42 +149,6 @@ func (s *Subqueries) filter(input plan.Node, conditions []*expr.Expr) plan.Node 
 		others[i] = rows.values(condition)
 	}
 	return plan.Where(rows.node, others...)
-}
-
-// join filters an inner join's result. For another it computes each subquery beside the side that it reads.
-func (s *Subqueries) join(n *plan.Join) plan.Node {
-	join, conditions := *n, expr.Conjuncts(n.Condition)
-	if n.Type == plan.Inner || n.Type == plan.Cross {
-		join.Condition = expr.Conjunction(slices.DeleteFunc(slices.Clone(conditions), s.occursIn)...)
-		return s.filter(&join, slices.DeleteFunc(conditions, func(e *expr.Expr) bool { return !s.occursIn(e) }))
-	}
-	columns, sides := n.Columns(), [2]*outerRows{s.over(n.Sides[plan.Left]), s.over(n.Sides[plan.Right])}
-	var replace func(e *expr.Expr) *expr.Expr
-	replace = func(e *expr.Expr) *expr.Expr {
-		switch {
-		case !s.occursIn(e):
-			return e
-		case s.of(e) == nil: // As in Spark, NOT IN minds NULLs here only where it filters a side.
-		case columns[plan.Left].Covers(e):
-			return sides[plan.Left].values(e)
-		case columns[plan.Right].Covers(e):
-			return sides[plan.Right].values(e)
-		default:
-			s.fail(sqlerr.Unsupported("a subquery that reads both sides of a %s join, in its condition", n.Type).At(e.Span))
-		}
-		return e.WithArgs(mapped(e.Args, replace))
-	}
-	for i, c := range conditions {
-		for side, rows := range sides {
-			if columns[side].Covers(c) && !n.Type.KeepsUnmatched(plan.Side(side)) {
-				c = rows.values(c)
-			}
-		}
-		conditions[i] = replace(c)
-	}
-	join.Condition = expr.Conjunction(conditions...)
-	join.Sides = [2]plan.Node{sides[plan.Left].node, sides[plan.Right].node}
-	return &join
 }
 
 // Lateral returns the join of each row on the left with the rows that the right has for it.

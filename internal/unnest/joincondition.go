@@ -1,0 +1,180 @@
+package unnest
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+// What IN gives when there is only a NULL to match depends, in Spark, on where its optimizer leaves it:
+//
+//	                                      x IN (...)   x NOT IN (...)
+//	in a filter or a select list          false        false
+//	in a join's condition, x a column     false        true
+//	in a join's condition, x a constant   NULL         true, unless x may be NULL itself
+//
+// A part of the condition that only filters one side counts as a filter.
+
+// join computes the subqueries of a join's condition: over its result if it is an inner join, and
+// otherwise beside the side that each reads.
+func (s *Subqueries) join(n *plan.Join) plan.Node {
+	if n.Type == plan.Inner || n.Type == plan.Cross {
+		return s.innerJoin(n)
+	}
+	columns := n.Columns()
+	sides := [2]*outerRows{s.over(n.Sides[plan.Left]), s.over(n.Sides[plan.Right])}
+	rowsFor := func(subquery *expr.Expr) *outerRows {
+		if columns[plan.Left].Covers(subquery) {
+			return sides[plan.Left]
+		}
+		if !columns[plan.Right].Covers(subquery) {
+			s.fail(sqlerr.Unsupported("a subquery that reads both sides of a %s join, in its condition", n.Type).
+				At(subquery.Span))
+		}
+		return sides[plan.Right]
+	}
+	conditions := slices.Clone(expr.Conjuncts(n.Condition))
+	for i, condition := range conditions {
+		if !s.occursIn(condition) {
+			continue
+		}
+		if placed, side, filters := place(n, condition); filters {
+			conditions[i] = sides[side].values(placed)
+		} else {
+			conditions[i] = s.inJoinCondition(placed, rowsFor)
+		}
+	}
+	join := *n
+	join.Condition = expr.Conjunction(conditions...)
+	join.Sides = [2]plan.Node{sides[plan.Left].node, sides[plan.Right].node}
+	return &join
+}
+
+func (s *Subqueries) innerJoin(n *plan.Join) plan.Node {
+	var plain, filters, others []*expr.Expr
+	for _, condition := range expr.Conjuncts(n.Condition) {
+		if !s.occursIn(condition) {
+			plain = append(plain, condition)
+			continue
+		}
+		// Spark refuses a subquery that reads both sides. It has the meaning that it would have in WHERE.
+		if placed, _, isFilter := place(n, condition); isFilter || s.readsBothSides(n, condition) {
+			filters = append(filters, condition)
+		} else {
+			others = append(others, placed)
+		}
+	}
+	join := *n
+	join.Condition = expr.Conjunction(plain...)
+	rows := s.over(s.filter(&join, filters))
+	for i, condition := range others {
+		others[i] = s.inJoinCondition(condition, func(*expr.Expr) *outerRows { return rows })
+	}
+	return plan.Where(rows.node, others...)
+}
+
+func (s *Subqueries) readsBothSides(join *plan.Join, e *expr.Expr) bool {
+	if s.of(e) == nil {
+		return slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return s.readsBothSides(join, arg) })
+	}
+	columns := join.Columns()
+	return !columns[plan.Left].Covers(e) && !columns[plan.Right].Covers(e)
+}
+
+// place returns a part of a join's condition as Spark's optimizer leaves it, and the side that it filters, if any.
+func place(join *plan.Join, condition *expr.Expr) (placed *expr.Expr, side plan.Side, filters bool) {
+	constants := constantsOf(join.Sides[plan.Left])
+	maps.Copy(constants, constantsOf(join.Sides[plan.Right]))
+	columns := join.Columns()
+	for _, placed = range []*expr.Expr{condition, condition.Substitute(constants)} {
+		side = plan.Left
+		if !columns[side].Covers(placed) {
+			side = plan.Right
+		}
+		if columns[side].Covers(placed) && !join.Type.KeepsUnmatched(side) {
+			return placed, side, true
+		}
+	}
+	return placed, side, false
+}
+
+// constantsOf returns the columns of n that Spark's optimizer knows to be constants.
+func constantsOf(n plan.Node) map[expr.ColumnID]*expr.Expr {
+	constants := map[expr.ColumnID]*expr.Expr{}
+	switch n := n.(type) {
+	case *plan.Project:
+		if isComputedEarly(n) {
+			break
+		}
+		below := constantsOf(n.Input)
+		for _, c := range n.Columns {
+			if e := c.Expr.Substitute(below); e.IsConstant() {
+				constants[c.ID] = e
+			}
+		}
+	case *plan.Join:
+		for side, input := range n.Sides {
+			if !n.Type.Pads(plan.Side(side)) {
+				maps.Copy(constants, constantsOf(input))
+			}
+		}
+	case *plan.Filter, *plan.Aggregate, *plan.Window, *plan.Sort, *plan.Limit, *plan.Hint, *plan.Repartition:
+		return constantsOf(n.Inputs()[0])
+	}
+	return constants
+}
+
+// isComputedEarly reports whether Spark turns n into a table of values before it looks for constants.
+func isComputedEarly(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Values:
+		return len(n.Columns) > 0
+	case *plan.Project, *plan.Filter, *plan.Limit:
+		return isComputedEarly(n.Inputs()[0])
+	}
+	return false
+}
+
+// inJoinCondition returns e with a column, of the rows that rowsFor chooses, in place of each subquery.
+func (s *Subqueries) inJoinCondition(e *expr.Expr, rowsFor func(subquery *expr.Expr) *outerRows) *expr.Expr {
+	if !s.occursIn(e) {
+		return e
+	}
+	args := e.Args
+	switch {
+	case s.isConstantIn(e):
+		return rowsFor(e).constantIn(e, true)
+	case s.of(e) != nil:
+		return rowsFor(e).values(e)
+	case e.IsCall(expr.Not) && s.isConstantIn(args[0]):
+		return s.call(expr.Not, rowsFor(args[0]).constantIn(args[0], args[0].Args[0].Nullable))
+	case (e.IsCall(expr.IsNull) || e.IsCall(expr.IsNotNull)) && args[0].IsCall(expr.Not):
+		args = args[0].Args // NOT x is NULL just when x is.
+	}
+	return e.WithArgs(mapped(args, func(arg *expr.Expr) *expr.Expr { return s.inJoinCondition(arg, rowsFor) }))
+}
+
+// isConstantIn reports whether e is an IN that has one result for all rows.
+func (s *Subqueries) isConstantIn(e *expr.Expr) bool {
+	q := s.of(e)
+	return q != nil && q.Kind == In && len(q.Outer) == 0 && !e.ReadsColumns()
+}
+
+// constantIn adds the joins for such an IN. With mayBeNull, it is NULL if only a NULL could be a match.
+func (r *outerRows) constantIn(call *expr.Expr, mayBeNull bool) *expr.Expr {
+	q := r.of(call)
+	if len(q.Compared) > 1 { // Spark compares two structs, in which NULLs are equal.
+		return r.test(q, call, plan.Existence, nullsAreEqual)
+	}
+	found := r.test(q, call, plan.Existence, nullMatchesNothing)
+	if !mayBeNull || !call.Nullable {
+		return found
+	}
+	possible := r.test(q, call, plan.Existence, nullMatchesAll)
+	unknown := expr.Literal(found.Type, types.Value{Null: true})
+	return r.call(expr.Or, found, r.call(expr.And, possible, unknown))
+}
