@@ -1,8 +1,6 @@
 package aggregate
 
 import (
-	"strings"
-
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -129,7 +127,7 @@ func (r *byWide) choose(chosen, into, first, second []uint32) {
 func (r *byText) choose(chosen, into, first, second []uint32) {
 	for i, group := range into {
 		x, y := r.holders.all[first[i]], r.holders.all[second[i]]
-		if chosen[i] = first[i]; y.valid && (!x.valid || r.displaces(strings.Compare(y.value, x.value))) {
+		if chosen[i] = first[i]; y.valid && r.beats(r.rank(y.value), x) {
 			chosen[i], x = second[i], y
 		}
 		r.holders.all[group], r.all[group] = x, r.all[chosen[i]]

@@ -28,8 +28,14 @@ func (voting) configure(c *Call, u Use) error {
 		return nil
 	case !c.Args[1].IsConstant():
 		return sqlerr.New("NON_FOLDABLE_ARGUMENT", "argument 2 of `mode` must be a constant").At(c.Args[1].Span)
+	case c.Args[1].Type.Kind != types.Boolean && c.Args[1].Type.Kind != types.Null:
+		return sqlerr.New("UNEXPECTED_INPUT_TYPE", "argument 2 of `mode` must be BOOLEAN, not %s", c.Args[1].Type.SQL()).
+			At(c.Args[1].Span)
 	}
 	ordered, err := c.takeConstant(1, types.Of(types.Boolean), u.Env)
+	if err == nil && ordered.Null {
+		return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_NULL", "argument 2 of `mode` cannot be NULL")
+	}
 	if err == nil && ordered.Int != 0 {
 		u.WithinGroup = []expr.SortKey{{Expr: c.Args[0]}}
 		_, err = c.onlyKey(u)

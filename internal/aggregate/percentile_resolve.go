@@ -67,6 +67,9 @@ func (c *Call) takeAccuracy(env expr.Env) error {
 	if c.Options.Accuracy = defaultAccuracy; len(c.Args) < 3 {
 		return nil
 	}
+	if t := c.Args[2].Type; !t.IsIntegral() && t.Kind != types.Null {
+		return c.wrongArgument(2, "an integer")
+	}
 	accuracy, err := c.takeConstant(2, types.Of(types.Long), env)
 	if c.Options.Accuracy = accuracy.Int; err == nil && (accuracy.Int <= 0 || accuracy.Int > math.MaxInt32) {
 		return sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "the accuracy of `%s` must be from 1 to %d", c.Function, math.MaxInt32)
@@ -77,6 +80,9 @@ func (c *Call) takeAccuracy(env expr.Env) error {
 func (c *Call) takeFractions(env expr.Env) error {
 	arg, t := c.Args[1], types.Of(types.Double)
 	if arg.Type.Kind == types.Array {
+		if arg.Type.Fields[0].Type.Kind == types.String { // Spark casts a string, but none within an array.
+			return c.wrongArgument(1, "a number or an array of numbers")
+		}
 		t, c.Result.Type = types.ArrayOf(t, true), types.ArrayOf(c.Result.Type, false)
 	}
 	value, err := c.takeConstant(1, t, env)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/keys"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -44,7 +45,7 @@ func (f ranking) accumulator(c Call, q *Quota) Accumulator {
 	p := newPicker(f.states(c), q)
 	switch by := p.columns[len(p.columns)-1].(type) {
 	case *textCells:
-		p.rule = &byText{perGroup[uint64]{quota: q}, f, by.cells}
+		p.rule = &byText{perGroup[uint64]{quota: q}, f, by.cells, nested.NeedsNormalizing(by.typ)}
 	case *cells[decimal.Int128]:
 		p.rule = &byWide{perGroup[cell[decimal.Int128]]{quota: q}, f}
 	default:
@@ -104,20 +105,43 @@ func (r *byWide) winners(a *vector.Arena, by *vector.Vector, groups []uint32) []
 type byText struct {
 	perGroup[uint64]
 	ranking
-	holders *cells[string]
+	holders   *cells[string]
+	hasFloats bool // the strings are nested values, in which -0.0 must rank as 0.0
+}
+
+// rank returns the bytes that order a value.
+func (r *byText) rank(value string) string {
+	if r.hasFloats {
+		return nested.NormalValue(&r.holders.typ, value)
+	}
+	return value
+}
+
+// beats reports whether a value of the given rank displaces the holder.
+func (r *byText) beats(rank string, holder cell[string]) bool {
+	return !holder.valid || r.displaces(strings.Compare(rank, r.rank(holder.value)))
 }
 
 func (r *byText) winners(a *vector.Arena, by *vector.Vector, groups []uint32) []uint32 {
 	won, prefixes, flip := vector.Alloc[uint32](a, len(groups))[:0], r.all, uint64(r.flip())
 	prefixes[NoGroup] = math.MaxUint64
 	texts := flat[string](a, by)
+	ranks := texts
+	if r.hasFloats {
+		ranks = make([]string, len(texts))
+		for i, text := range texts {
+			if groups[i] != NoGroup {
+				ranks[i] = r.rank(text)
+			}
+		}
+	}
 	for i := 0; ; i++ {
-		if i += nextContender(texts[i:], groups[i:], prefixes, flip); i == len(texts) {
+		if i += nextContender(ranks[i:], groups[i:], prefixes, flip); i == len(texts) {
 			return won
 		}
 		group := groups[i]
-		if holder := &r.holders.all[group]; group != NoGroup && (!holder.valid || r.displaces(strings.Compare(texts[i], holder.value))) {
-			holder.value, holder.valid, prefixes[group] = texts[i], true, prefix(texts[i])^flip
+		if holder := &r.holders.all[group]; group != NoGroup && r.beats(ranks[i], *holder) {
+			holder.value, holder.valid, prefixes[group] = texts[i], true, prefix(ranks[i])^flip
 			won = append(won, uint32(i))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/syntax"
 	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/unnest"
 )
 
 // A namer writes the name that Spark gives to a column with no alias.
@@ -19,12 +20,14 @@ type namer struct {
 
 // defaultName names an expression whose parts the scope has recorded.
 func (s *scope) defaultName(node syntax.Expr) string {
-	if ref, ok := node.(*syntax.Column); ok && len(ref.Name) > 1 {
+	if ref, ok := node.(*syntax.Column); ok && (len(ref.Name) > 1 || unnest.IsPlaceholder(s.bound[ref])) {
 		return ref.Name[len(ref.Name)-1]
 	}
 	if cast, ok := node.(*syntax.Cast); ok {
 		if ref, ok := cast.Value.(*syntax.Column); ok && s.bound[ref].Op == expr.OpColumn {
 			return s.bound[ref].Name
+		} else if ok && unnest.IsPlaceholder(s.bound[ref]) {
+			return ref.Name[len(ref.Name)-1]
 		} else if ok && ref.Span.IsZero() && len(ref.Name) > 1 { // A DataFrame's name for a field is an alias.
 			return ref.Name[len(ref.Name)-1]
 		}
@@ -113,6 +116,9 @@ func (w *namer) list(args []syntax.Expr) {
 }
 
 func (w *namer) column(ref *syntax.Column) {
+	if unnest.IsPlaceholder(w.bound[ref]) && w.outerColumn(ref) {
+		return
+	}
 	last := len(ref.Name) - 1
 	e, depth := holder(w.bound[ref], last)
 	switch name := ref.Name[last-depth]; {
@@ -129,6 +135,26 @@ func (w *namer) column(ref *syntax.Column) {
 		w.WriteString(name)
 	}
 	w.path(w.bound[ref], ref.Name[len(ref.Name)-depth:])
+}
+
+// outerColumn writes a column of a query around the subquery, and reports whether the name is one.
+func (w *namer) outerColumn(ref *syntax.Column) bool {
+	for o := w.around.outer; o != nil; o = o.scope.around.outer {
+		c, _ := o.scope.input.find(ref)
+		if c == nil {
+			continue
+		}
+		name := c.String()
+		if c.database != "" {
+			name = sessionCatalog + "." + c.database + "." + name
+		}
+		w.WriteString("outer(" + name + ")")
+		if len(c.path) > 0 {
+			w.WriteString("." + strings.Join(c.path, ".") + " AS " + c.path[len(c.path)-1])
+		}
+		return true
+	}
+	return false
 }
 
 func (w *namer) constant(e *expr.Expr) {
@@ -209,9 +235,17 @@ func (w *namer) balanced(operator string, args []syntax.Expr) {
 }
 
 func (w *namer) call(n *syntax.Call) {
-	switch pattern := spelling(n.Name, len(n.Args)); {
+	pattern := spelling(n.Name, len(n.Args))
+	if pattern == "" && len(n.Args) > 0 && w.bound[n.Args[0]] != nil && w.bound[n] != nil {
+		pattern = spellingByType(n.Name, len(n.Args), w.bound[n.Args[0]].Type, w.bound[n])
+	}
+	switch {
 	case n.Over != nil:
 		w.windowCall(n)
+	case n.Name == expr.In:
+		w.format("(% IN (", n.Args[0])
+		w.list(n.Args[1:])
+		w.WriteString("))")
 	case slices.ContainsFunc(n.Args, isStar):
 		w.function(n)
 	case n.Tuple && w.bound[n] != nil:
@@ -226,10 +260,6 @@ func (w *namer) call(n *syntax.Call) {
 		w.format(pattern, n.Args...)
 	case n.Name == expr.And || n.Name == expr.Or:
 		w.balanced(strings.ToUpper(n.Name), n.Args)
-	case n.Name == expr.In:
-		w.format("(% IN (", n.Args[0])
-		w.list(n.Args[1:])
-		w.WriteString("))")
 	case isInfix(n.Name) && len(n.Args) == 2:
 		w.infix(n.Name, n.Args[0], n.Args[1])
 	default:
@@ -243,7 +273,11 @@ func (w *namer) infix(operator string, left, right syntax.Expr) {
 		return
 	}
 	isCalendar := func(operand syntax.Expr) bool { return w.bound[operand].Type.Kind == types.CalendarInterval }
-	if operator == "+" && w.bound[right].Type.IsDatetime() || operator == "*" && (w.bound[right].Type.IsInterval() || isCalendar(right)) {
+	isShiftedText := func(text, by syntax.Expr) bool {
+		return w.bound[text].Type.Kind == types.String && w.bound[by].Type.Kind == types.DayTimeInterval
+	}
+	if operator == "+" && (w.bound[right].Type.IsDatetime() || isShiftedText(right, left)) ||
+		operator == "*" && (w.bound[right].Type.IsInterval() || isCalendar(right)) {
 		left, right = right, left
 	}
 	l, r := w.bound[left].Type, w.bound[right].Type
@@ -262,7 +296,9 @@ func (w *namer) infix(operator string, left, right syntax.Expr) {
 		w.format("multiply_interval(%, %)", left, right)
 	case operator == "/" && isCalendar(left):
 		w.format("divide_interval(%, %)", left, right)
-	case shifts && r.IsInterval(), isCalendar(right) && !isCalendar(left):
+	case shifts && r.IsInterval(), isCalendar(right) && !isCalendar(left),
+		shifts && operator == "+" && r.Kind == types.Null,
+		(operator == "+" || operator == "-") && isShiftedText(left, right):
 		w.format("% "+operator+" %", left, right)
 	default:
 		w.format("(% ", left)

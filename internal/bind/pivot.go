@@ -95,14 +95,20 @@ func (p *pivoting) columnsFor(value syntax.Expr) ([]expr.Named, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Spark has a second method for numbers alone, under which a value with no rows is NULL even for a count.
+	allNumbers := !slices.ContainsFunc(p.aggregates, func(a expr.Named) bool {
+		return !a.Expr.Type.IsNumeric() && a.Expr.Type.Kind != types.Boolean
+	})
 	results := map[expr.ColumnID]*expr.Expr{}
 	for _, c := range p.calls {
+		// Its first method makes NULL of the rows of other values, so first and last must pass over NULLs.
+		if !allNumbers && (c.Function == "first" || c.Function == "last") {
+			c.Args = []*expr.Expr{c.Args[0], expr.Literal(types.Of(types.Boolean), types.BoolValue(true))}
+		}
 		original := c.Result.ID
 		c.Result.ID, c.Filter = p.IDs.Next(), expr.Conjunction(append([]*expr.Expr{has}, expr.Conjuncts(c.Filter)...)...)
 		results[original] = p.groups.addCall(c)
 	}
-	// Spark has a second method for numbers alone, under which a value with no rows is NULL even for a count.
-	allNumbers := !slices.ContainsFunc(p.aggregates, func(a expr.Named) bool { return !a.Expr.Type.IsNumeric() && a.Expr.Type.Kind != types.Boolean })
 	var columns []expr.Named
 	for _, a := range p.aggregates {
 		c := p.define(name, a.Expr.Substitute(results))

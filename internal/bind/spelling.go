@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/types"
 )
 
 // isInfix reports whether a call of the name is written between its operands.
@@ -47,12 +48,14 @@ func spelling(name string, arity int) string {
 		return "TRIM(LEADING % FROM %)"
 	case "rtrim/2":
 		return "TRIM(TRAILING % FROM %)"
-	case "extract/2":
-		return "extract(% FROM %)"
+	case "extract/2", "datepart/2":
+		return name + "(% FROM %)"
+	case "convert_timezone/2":
+		return name + "(current_timezone(), %, %)"
 	case "current_database/0":
 		return "current_schema()"
-	case "make_interval/0":
-		return "make_interval(0" + omittedArguments(name, 1) + ")"
+	case "make_interval/0", "make_dt_interval/0", "make_ym_interval/0":
+		return name + "(0" + omittedArguments(name, 1) + ")"
 	case "from_json/2", "from_json/3", "from_csv/2", "from_csv/3", "to_json/2", "to_csv/2", "schema_of_json/2", "schema_of_csv/2":
 		return name + "(%)"
 	case "window/2", "window/3", "window/4":
@@ -76,6 +79,26 @@ func spelling(name string, arity int) string {
 	case "boolean/1", "tinyint/1", "smallint/1", "int/1", "bigint/1", "float/1", "double/1", "decimal/1",
 		"string/1", "binary/1", "date/1", "timestamp/1":
 		return "%"
+	}
+	return ""
+}
+
+// spellingByType is spelling for the calls that Spark replaces, by the type of the first argument, before it names them.
+func spellingByType(name string, arity int, first types.Type, call *expr.Expr) string {
+	switch name + "/" + strconv.Itoa(arity) {
+	case "lpad/2", "rpad/2":
+		if first.Kind == types.Binary {
+			return name + "(%, %, X'00')"
+		}
+	case "to_char/2", "to_varchar/2":
+		switch {
+		case first.IsDatetime():
+			return "date_format(%, %)"
+		case first.Kind != types.Binary:
+			return "to_char(%, %)"
+		case call.IsCall("hex") || call.IsCall("base64"):
+			return call.Name + "(%)"
+		}
 	}
 	return ""
 }
@@ -117,7 +140,7 @@ func omittedArguments(name string, arity int) string {
 		return ", NULL"
 	case "percentile_approx/2", "approx_percentile/2":
 		return ", 10000"
-	case "sort_array/1":
+	case "sort_array/1", "months_between/2":
 		return ", true"
 	case "str_to_map/1":
 		return ", ,, :"
@@ -136,6 +159,10 @@ func defaultArguments(name string) []string {
 		return []string{"", "X", "x", "n", "NULL"}
 	case "make_interval", "try_make_interval":
 		return []string{"0", "0", "0", "0", "0", "0", "0.000000"}
+	case "make_dt_interval":
+		return []string{"0", "0", "0", "0.000000"}
+	case "make_ym_interval":
+		return []string{"0", "0"}
 	case "aes_encrypt":
 		return []string{"", "", "GCM", "DEFAULT", "", ""}
 	case "aes_decrypt", "try_aes_decrypt":

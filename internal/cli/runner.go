@@ -26,12 +26,28 @@ type runner struct {
 }
 
 func (r runner) printScript(ctx context.Context, script string) error {
-	return r.printAll(ctx, dovetail.Split(script))
+	statements := dovetail.Split(script)
+	if len(statements) == 0 {
+		return nil
+	}
+	last := len(statements) - 1
+	if err := r.printAll(ctx, statements[:last]); err != nil {
+		return err
+	}
+	_, err := r.print(ctx, statements[last])
+	return err
 }
 
+// printAll runs the statements around the one that is a script's result. There, SET key=value prints nothing.
 func (r runner) printAll(ctx context.Context, statements []dovetail.Statement) error {
 	for _, statement := range statements {
-		if _, err := r.print(ctx, statement); err != nil {
+		result, err := r.execute(ctx, statement)
+		if err != nil {
+			return err
+		}
+		if isAssignment(statement, result.Schema()) {
+			warn(result)
+		} else if _, err := r.printResult(ctx, statement, result); err != nil {
 			return err
 		}
 	}
@@ -88,11 +104,22 @@ const noRows = -1
 
 // print runs a statement, and returns how many rows it printed.
 func (r runner) print(ctx context.Context, statement dovetail.Statement) (rows int64, err error) {
-	stopCommandProgress := showProgress(r.session.Progress)
-	result, err := r.session.Execute(ctx, statement)
-	if stopCommandProgress(); err != nil {
+	result, err := r.execute(ctx, statement)
+	if err != nil {
 		return noRows, err
 	}
+	return r.printResult(ctx, statement, result)
+}
+
+func (r runner) execute(ctx context.Context, statement dovetail.Statement) (*dovetail.Result, error) {
+	stopProgress := showProgress(r.session.Progress)
+	defer stopProgress()
+	return r.session.Execute(ctx, statement)
+}
+
+func (r runner) printResult(
+	ctx context.Context, statement dovetail.Statement, result *dovetail.Result,
+) (rows int64, err error) {
 	defer warn(result)
 	if result.Schema().NumFields() == 0 {
 		return noRows, nil
@@ -127,6 +154,18 @@ func isExplain(statement dovetail.Statement, schema *arrow.Schema) bool {
 	tree, _ := syntax.Parse(statement.String())
 	_, ok := tree.(*syntax.Explain)
 	return ok
+}
+
+func isAssignment(statement dovetail.Statement, schema *arrow.Schema) bool {
+	if schema.NumFields() == 0 || schema.Field(0).Name != "key" {
+		return false
+	}
+	tree, _ := syntax.Parse(statement.String())
+	switch tree.(type) {
+	case *syntax.Set, *syntax.SetTimeZone:
+		return true
+	}
+	return false
 }
 
 // A planPrinter prints the one column of EXPLAIN as the lines of text that it is.

@@ -74,26 +74,42 @@ func NewWriter(s Syntax, lineEnd byte) *Writer {
 
 // AppendNull appends the cell of a NULL in a column.
 func (w *Writer) AppendNull(dst []byte, column int) []byte {
-	switch {
-	case w.NullValue != "":
-		return w.AppendCell(dst, w.NullValue, column)
-	case w.QuoteAll:
-		return append(dst, w.Quote, w.Quote)
-	}
-	return dst
+	return w.appendSpelling(dst, w.NullValue, column)
 }
 
 // AppendCell appends the cell of a text in a column.
 func (w *Writer) AppendCell(dst []byte, text string, column int) []byte {
+	text = w.trim(text)
+	if text == "" {
+		return w.appendSpelling(dst, w.EmptyValue, column)
+	}
+	return w.appendText(dst, text, column)
+}
+
+// appendSpelling appends the cell of an option's spelling of NULL or the empty string. That is quoted
+// like any other, unless it has its quotes already, as the default `""` does.
+func (w *Writer) appendSpelling(dst []byte, spelling string, column int) []byte {
+	if len(spelling) >= 2 && spelling[0] == w.Quote && spelling[len(spelling)-1] == w.Quote {
+		return append(dst, spelling...)
+	}
+	spelling = w.trim(spelling)
+	if spelling == "" && !w.QuoteAll {
+		return dst
+	}
+	return w.appendText(dst, spelling, column)
+}
+
+func (w *Writer) trim(text string) string {
 	if w.TrimLeading {
 		text = TrimLeft(text)
 	}
 	if w.TrimTrailing {
 		text = TrimRight(text)
 	}
-	if text == "" {
-		return append(dst, w.EmptyValue...)
-	}
+	return text
+}
+
+func (w *Writer) appendText(dst []byte, text string, column int) []byte {
 	if !w.needsQuotes(text, column) {
 		return append(dst, text...)
 	}

@@ -83,7 +83,7 @@ func arrayFunctions(d Dialect) []function {
 		},
 		{
 			name: "sort_array", doc: "sort_array(array[, ascending]) is the array in order, with NULL as the least value.",
-			params: []param{arrayParam, {types.Boolean, types.Null}}, optional: 1, resolve: resolveSortArray,
+			params: []param{arrayParam, {types.Boolean, types.Null, noCast}}, optional: 1, resolve: resolveSortArray,
 			kernel: onParts(func(f *frame) (*vector.Vector, error) {
 				sign := 2*vector.Bit(operandOr(f, 1, true).at(0)) - 1
 				return sortArrays(f, sign, -sign)

@@ -38,7 +38,8 @@ func dateTextFunctions(d Dialect) []function {
 		{
 			name: "unix_timestamp", aliases: []string{"to_unix_timestamp"},
 			doc:    "unix_timestamp([x[, pattern]]) is the seconds from 1970-01-01 00:00 UTC to x, or to the start of the query.",
-			params: []param{parsedParam, stringParam}, optional: 2, result: types.Long, expand: d.expandUnixTimestamp,
+			params: []param{parsedParam.uncast(), stringParam.uncast()}, optional: 2,
+			result: types.Long, expand: d.expandUnixTimestamp,
 			kernel: total1(func(micros int64) int64 { return micros / datetime.MicrosPerSecond }),
 		},
 	}
@@ -90,6 +91,9 @@ func (d Dialect) timestampParser(name string, kind types.Kind, mode CastMode, al
 				return nil, wrongArgument(name, 0, parsedParam.String(), args[0])
 			}
 			args[0] = parsed
+			if parsed.Type.Kind != types.String { // The pattern is not used, so it may be NULL.
+				args[1] = stringLiteral(defaultTimestampPattern)
+			}
 			return nil, nil
 		},
 		legacy: differs,

@@ -34,8 +34,12 @@ const (
 const mostRoundedPlaces = 400
 
 func (r rounding) function(name, doc string, aliases ...string) function {
+	placesParam := intParam
+	if r >= upwards {
+		placesParam = anyParam // checkPlaces casts nothing.
+	}
 	return function{
-		name: name, aliases: aliases, doc: doc, params: []param{numericParam, intParam}, optional: 1, addsNulls: true,
+		name: name, aliases: aliases, doc: doc, params: []param{numericParam, placesParam}, optional: 1, addsNulls: true,
 		resolve: func(args []*Expr) (types.Type, error) { return r.resolve(name, args) },
 		kernel:  r.kernel, legacy: differs,
 		fails: func(e *Expr) bool {
@@ -53,7 +57,23 @@ func placesOf(name string, args []*Expr) (int, error) {
 	return int(max(-mostRoundedPlaces, min(places.Int, mostRoundedPlaces))), err
 }
 
+// checkPlaces refuses the places of ceil or floor as Spark does, with one condition whatever is wrong.
+func checkPlaces(name string, places *Expr) error {
+	if places.IsConstant() && places.Type.Kind == types.Int {
+		if value, err := Constant(places, Env{}); err != nil || !value.Null {
+			return err
+		}
+	}
+	return sqlerr.New("NON_FOLDABLE_ARGUMENT", "the places of `%s` must be a constant INT that is not NULL", name).
+		At(places.Span)
+}
+
 func (r rounding) resolve(name string, args []*Expr) (types.Type, error) {
+	if r >= upwards && len(args) == 2 {
+		if err := checkPlaces(name, args[1]); err != nil {
+			return types.Type{}, err
+		}
+	}
 	places, err := placesOf(name, args)
 	t, directed := args[0].Type, r >= upwards
 	switch {

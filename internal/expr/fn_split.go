@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -27,12 +28,14 @@ func splitFunctions(d Dialect) []function {
 		{
 			name:   "str_to_map",
 			doc:    "str_to_map(s[, between[, within]]) is the map of the pairs in s. The separators are regexps, by default ',' and ':'.",
-			params: []param{stringParam, stringParam, stringParam}, optional: 2, resolve: resultType(types.MapOf(text, text, true)),
-			fails: mayFail, kernel: stateful(newPairSplitter),
+			params: slices.Repeat([]param{stringParam.uncast()}, 3), optional: 2,
+			resolve: resultType(types.MapOf(text, text, true)),
+			fails:   mayFail, kernel: stateful(newPairSplitter),
 		},
 		{
 			name: "array_join", doc: "array_join(array, separator[, null]) is the elements with the separator between them. A NULL is left out or replaced.",
-			params: []param{arrayParam, stringParam, stringParam}, optional: 1, resolve: d.resolveJoin("array_join"), kernel: onParts(joinElements),
+			params: []param{arrayParam, stringParam.uncast(), stringParam.uncast()}, optional: 1,
+			resolve: d.resolveJoin("array_join"), kernel: onParts(joinElements),
 		},
 	}
 }

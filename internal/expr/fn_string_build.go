@@ -54,7 +54,7 @@ func stringBuildingFunctions(d Dialect) []function {
 		},
 		{
 			name: "mask", doc: "mask(s[, upper[, lower[, digit[, other]]]]) hides each class of characters, by default as X, x and n. NULL keeps a class.",
-			params: slices.Repeat([]param{stringParam}, 5), optional: 4, resolve: resolveMask,
+			params: slices.Repeat([]param{stringParam.uncast()}, 5), optional: 4, resolve: resolveMask,
 			nullable: func([]*Expr) bool { return true }, kernel: maskKernel,
 		},
 		function{

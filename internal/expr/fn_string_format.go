@@ -30,7 +30,8 @@ func formatFunctions() []function {
 		},
 		{
 			name: "format_number", doc: "format_number(x, places) is x with commas between thousands, rounded half to even.",
-			params: []param{numericParam, {types.Int, types.String}}, addsNulls: true, kernel: fixed(formatNumberKernel),
+			params: []param{numericParam.uncast(), {types.Int, types.String}}, addsNulls: true,
+			kernel: fixed(formatNumberKernel),
 			resolve: func(args []*Expr) (types.Type, error) {
 				if args[1].Type.Kind == types.String {
 					return types.Type{}, sqlerr.Unsupported("`format_number` with a pattern; give the number of decimal places")

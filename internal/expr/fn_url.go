@@ -6,12 +6,13 @@ import (
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
+	"slices"
 )
 
 func urlFunctions() []function {
 	parse := function{
 		name: "parse_url", doc: "parse_url(url, part[, key]) is its PROTOCOL, HOST, PATH, QUERY, REF, FILE, AUTHORITY or USERINFO, or one key's value in its QUERY.",
-		params: []param{stringParam, stringParam, stringParam}, optional: 1, result: types.String, addsNulls: true,
+		params: slices.Repeat([]param{stringParam.uncast()}, 3), optional: 1, result: types.String, addsNulls: true,
 		fails: mayFail, legacy: givesNull, kernel: stateful(newParseURLKernel),
 	}
 	return []function{parse, parse.try("try_parse_url")}

@@ -40,8 +40,8 @@ func volatileFunctions(d Dialect) []function {
 			params: []param{anyParam}, seeded: true, resolve: withSeed("randn", types.Double), kernel: drawing((*sparkrand.XORShift).Normal),
 		},
 		{
-			name: "uniform", doc: "uniform(least, bound[, seed]) is a random number from one constant up to another, in their common type.",
-			params: []param{numericParam, numericParam, anyParam}, seeded: true, expand: d.expandUniform,
+			name: "uniform", doc: "uniform(least, bound[, seed]) is a random number from one constant up to another, in the type of the wider.",
+			params: []param{numericParam.uncast(), numericParam.uncast(), anyParam}, seeded: true, expand: d.expandUniform,
 		},
 		{
 			name: "randstr", doc: "randstr(length[, seed]) is a random string of letters and digits.",
@@ -150,7 +150,7 @@ func poissonKernel(e *Expr, env Env) (kernel, error) {
 
 func (d Dialect) expandUniform(args []*Expr) (*Expr, error) {
 	var bounds [2]float64
-	t, _ := Legacy.CommonType(args[0].Type, args[1].Type) // An integer and a FLOAT give a FLOAT in both dialects.
+	t := uniformType(args[0].Type, args[1].Type)
 	double := types.Of(types.Double)
 	for i := range bounds {
 		bound, err := constantArgument("uniform", []*Expr{Coerce(args[0], double), Coerce(args[1], double)}, i)
@@ -170,6 +170,26 @@ func (d Dialect) expandUniform(args []*Expr) (*Expr, error) {
 		return nil, err
 	}
 	return d.Coerce(e, t), nil
+}
+
+// uniformType returns the type of one of the bounds: Spark makes no wider one for the two.
+func uniformType(least, bound types.Type) types.Type {
+	if least.Kind == types.Decimal && bound.Kind == types.Decimal {
+		if least.Scale >= bound.Scale && wholeDigits(least) >= wholeDigits(bound) {
+			return least
+		}
+		return bound
+	}
+	for _, kind := range []types.Kind{types.Double, types.Float, types.Decimal} {
+		if least.Kind == kind {
+			return least
+		}
+		if bound.Kind == kind {
+			return bound
+		}
+	}
+	integer, _ := CommonType(least, bound)
+	return integer
 }
 
 func resolveRandomString(args []*Expr) (types.Type, error) {

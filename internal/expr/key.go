@@ -25,6 +25,9 @@ func AsKey(e *Expr) *Expr {
 	return &Expr{Op: OpCall, Name: normalize, Type: e.Type, Nullable: e.Nullable, Args: []*Expr{e}, Span: e.Span}
 }
 
+// IsAsKey reports whether e is what AsKey has made of its only argument.
+func IsAsKey(e *Expr) bool { return e.IsCall(normalize) }
+
 // RequireOrder returns Spark's error if the values of a type cannot be compared, as the user asks.
 func RequireOrder(user string, t types.Type) error {
 	if t.HoldsMap() {

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -19,9 +20,17 @@ var (
 	integralParam = param{types.Int, types.Byte, types.Short, types.Long}
 )
 
+// noCast, as the last kind of a param, marks one for which Spark casts nothing but a bare NULL.
+const noCast types.Kind = math.MaxUint8
+
+func (p param) uncast() param { return append(slices.Clip(p), noCast) }
+
 func (p param) cast(d Dialect, e *Expr) (*Expr, bool) {
 	if len(p) == 0 || slices.Contains(p, e.Type.Kind) {
 		return e, true
+	}
+	if p[len(p)-1] == noCast && e.Type.Kind != types.Null {
+		return nil, false
 	}
 	for _, kind := range p {
 		if t, ok := d.implicitType(e.Type, kind); ok {
@@ -32,6 +41,9 @@ func (p param) cast(d Dialect, e *Expr) (*Expr, bool) {
 }
 
 func (p param) String() string {
+	if p[len(p)-1] == noCast {
+		p = p[:len(p)-1]
+	}
 	names := make([]string, len(p))
 	for i, kind := range p {
 		if names[i] = map[types.Kind]string{types.Array: "ARRAY", types.Map: "MAP", types.Struct: "STRUCT"}[kind]; names[i] == "" {

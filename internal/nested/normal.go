@@ -54,6 +54,16 @@ func NormalPart(t *types.Type, part string) string {
 	return vector.AsString(data)
 }
 
+// NormalValue is NormalPart for a whole value.
+func NormalValue(t *types.Type, value string) string {
+	if !strings.Contains(value, negativeZero[:4]) {
+		return value
+	}
+	data := []byte(value)
+	normalize(t, data)
+	return vector.AsString(data)
+}
+
 // normalizePart changes the part at the start of data, and returns what follows it.
 func normalizePart(t *types.Type, data []byte) []byte {
 	if t.IsNested() && data[0] == Present {

@@ -17,7 +17,9 @@ func guardKeyCasts(n plan.Node) plan.Node {
 	keys, _ := join.Keys()
 	sides := join.Sides
 	for _, key := range keys {
-		sides[plan.Right] = guardGroupKey(sides[plan.Right], key.Sides[plan.Right], key.Sides[plan.Left])
+		for side := range sides {
+			sides[side] = guardDefinition(sides[side], key.Sides[side], key.Sides[plan.Side(side).Other()])
+		}
 	}
 	columns := join.Columns()
 	return plan.MapExprs(join.WithInputs(sides[:]), func(condition *expr.Expr) *expr.Expr {
@@ -31,30 +33,39 @@ func guardKeyCasts(n plan.Node) plan.Node {
 	})
 }
 
-// guardGroupKey guards a key that n groups by. A correlated aggregate casts its key there, below the join.
-func guardGroupKey(n plan.Node, key, other *expr.Expr) plan.Node {
+// guardDefinition guards a key that is cast below the join. A correlated aggregate groups by its cast key,
+// and INTERSECT and EXCEPT widen their columns in a projection.
+func guardDefinition(n plan.Node, key, other *expr.Expr) plan.Node {
 	if key.Op != expr.OpColumn {
+		if expr.IsAsKey(key) {
+			return guardDefinition(n, key.Args[0], other)
+		}
 		return n
 	}
-	switch n := n.(type) {
-	case *plan.Project, *plan.Filter, *plan.Hint, *plan.Join, *plan.Shared:
-		return plan.MapInputs(n, func(input plan.Node) plan.Node {
-			if !expr.SetOf(input.Output()).Has(key.Column) {
-				return input
-			}
-			return guardGroupKey(input, key, other)
-		})
-	case *plan.Aggregate:
-		guarded := *n
-		guarded.Keys = slices.Clone(n.Keys)
-		for i, k := range n.Keys {
-			if k.ID == key.Column {
-				guarded.Keys[i].Expr = expr.GuardKeyCast(k.Expr, spelling(other)+" = "+spelling(k.Expr))
+	guarded := func(columns []expr.Named) []expr.Named {
+		columns = slices.Clone(columns)
+		for i, c := range columns {
+			if c.ID == key.Column {
+				columns[i].Expr = expr.GuardKeyCast(c.Expr, spelling(other)+" = "+spelling(c.Expr))
 			}
 		}
-		return &guarded
+		return columns
 	}
-	return n
+	switch typed := n.(type) {
+	case *plan.Aggregate:
+		return &plan.Aggregate{Input: typed.Input, Keys: guarded(typed.Keys), Calls: typed.Calls}
+	case *plan.Project:
+		n = &plan.Project{Input: typed.Input, Columns: guarded(typed.Columns)}
+	case *plan.Filter, *plan.Hint, *plan.Join, *plan.Window, *plan.Shared:
+	default:
+		return n
+	}
+	return plan.MapInputs(n, func(input plan.Node) plan.Node {
+		if !expr.SetOf(input.Output()).Has(key.Column) {
+			return input
+		}
+		return guardDefinition(input, key, other)
+	})
 }
 
 // spelling returns a key as the user wrote it, if that is known.

@@ -17,7 +17,7 @@ import (
 //	in a join's condition, x a column     false        true
 //	in a join's condition, x a constant   NULL         true, unless x may be NULL itself
 //
-// A part of the condition that only filters one side counts as a filter.
+// A part of the condition that only filters one side, perhaps through equal keys, counts as a filter.
 
 // join computes the subqueries of a join's condition: over its result if it is an inner join, and
 // otherwise beside the side that each reads.
@@ -90,16 +90,31 @@ func place(join *plan.Join, condition *expr.Expr) (placed *expr.Expr, side plan.
 	constants := constantsOf(join.Sides[plan.Left])
 	maps.Copy(constants, constantsOf(join.Sides[plan.Right]))
 	columns := join.Columns()
-	for _, placed = range []*expr.Expr{condition, condition.Substitute(constants)} {
+	folded := condition.Substitute(constants)
+	acrossKeys := []*expr.Expr{onSide(join, plan.Left, folded), onSide(join, plan.Right, folded)}
+	for _, form := range append([]*expr.Expr{condition, folded}, acrossKeys...) {
 		side = plan.Left
-		if !columns[side].Covers(placed) {
+		if !columns[side].Covers(form) {
 			side = plan.Right
 		}
-		if columns[side].Covers(placed) && !join.Type.KeepsUnmatched(side) {
-			return placed, side, true
+		if columns[side].Covers(form) && !join.Type.KeepsUnmatched(side) {
+			return form, side, true
 		}
 	}
-	return placed, side, false
+	return folded, side, false
+}
+
+// onSide returns e with each column that is a key of the other side replaced by the key that it equals.
+func onSide(join *plan.Join, side plan.Side, e *expr.Expr) *expr.Expr {
+	keys, _ := join.Keys()
+	equals := map[expr.ColumnID]*expr.Expr{}
+	for _, key := range keys {
+		own, other := key.Sides[side], key.Sides[side.Other()]
+		if own.Op == expr.OpColumn && other.Op == expr.OpColumn {
+			equals[other.Column] = own
+		}
+	}
+	return e.Substitute(equals)
 }
 
 // constantsOf returns the columns of n that Spark's optimizer knows to be constants.

@@ -13,6 +13,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -52,9 +53,16 @@ type Subqueries struct {
 // New returns an empty set.
 func New(ids *expr.IDs) *Subqueries { return &Subqueries{ids: ids, byName: map[string]*Subquery{}} }
 
+const placeholderPrefix = "outer#"
+
+// IsPlaceholder reports whether Placeholder has made e.
+func IsPlaceholder(e *expr.Expr) bool {
+	return e.Op == expr.OpCall && strings.HasPrefix(e.Name, placeholderPrefix)
+}
+
 // Placeholder returns what stands within a subquery for a value from outside it.
 func (s *Subqueries) Placeholder(value *expr.Expr) *expr.Expr {
-	return &expr.Expr{Op: expr.OpCall, Name: fmt.Sprint("outer#", s.ids.Next()), Type: value.Type, Nullable: value.Nullable}
+	return &expr.Expr{Op: expr.OpCall, Name: fmt.Sprint(placeholderPrefix, s.ids.Next()), Type: value.Type, Nullable: value.Nullable}
 }
 
 // Add returns the expression that stands for a subquery.
