@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"math"
 	"strings"
+	"unsafe"
 
 	"github.com/dovetail/dovetail/internal/keys"
 	"github.com/dovetail/dovetail/internal/memory"
@@ -17,7 +18,7 @@ import (
 // lists is a string of bytes for each group, which is also its partial state. Entries are appended to it.
 //
 // Update cannot fail, so lists grow past the quota's limit, and onto the Go heap if the budget refuses.
-// Keep then reports the refusal, and the caller lets go of the states.
+// Keep then reports the refusal, and the caller lets go of the states. What is too large for the heap is a failure.
 type lists struct {
 	perGroup[list]
 	small  Text
@@ -55,18 +56,46 @@ var listState = []types.Field{{Name: "buf", Type: types.Of(types.Binary)}}
 
 // extend adds n bytes to a group's list, for the caller to fill. A list always has room for one more.
 func (l *lists) extend(group uint32, n int) []byte {
+	if !l.makeRoom(group, n) {
+		return make([]byte, n)
+	}
+	s := &l.all[group]
+	s.data = s.data[:len(s.data)+n]
+	return s.data[len(s.data)-n:]
+}
+
+// makeRoom lets a group's list take n more bytes. It reports false after a failure.
+func (l *lists) makeRoom(group uint32, n int) bool {
 	s := &l.all[group]
 	size := len(s.data)
-	if size+n >= cap(s.data) {
-		if size+n > maxListBytes {
-			l.failure = sqlerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED", "an aggregate's list for one group would pass 2 GiB")
-			return make([]byte, n)
-		}
+	switch {
+	case size+n < cap(s.data):
+		return true
+	case l.failure != nil:
+	case size+n > maxListBytes:
+		l.failure = sqlerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED", "an aggregate's list for one group would pass 2 GiB")
+	default:
 		l.move(s, max(size+n+1, size+size/2, min(2*size, maxSmallList)))
 	}
-	s.data = s.data[:size+n]
-	return s.data[size:]
+	return l.failure == nil
 }
+
+// mayStray notes the budget's refusal of some bytes, and reports whether they can go on the Go heap.
+func (l *lists) mayStray(refusal error, bytes int) bool {
+	const strayShare = 8
+	if int64(bytes) > l.quota.Account.Budget().Limit()/strayShare {
+		l.failure = &Incomplete{explainRefusal(refusal)}
+		return false
+	}
+	l.refusal = cmp.Or(l.refusal, refusal)
+	return true
+}
+
+// Incomplete is a refusal of memory after which the states lack some rows, so that evicting them is no way out.
+type Incomplete struct{ error }
+
+// Unwrap returns the refusal.
+func (e *Incomplete) Unwrap() error { return e.error }
 
 func (l *lists) move(s *list, size int) {
 	defer l.quota.lift()()
@@ -78,8 +107,11 @@ func (l *lists) move(s *list, size int) {
 		moved.data, err = l.small.alloc(size)
 	}
 	if err != nil {
+		if !l.mayStray(err, size) {
+			return
+		}
 		moved = list{data: make([]byte, size)}
-		l.refusal, l.strays = cmp.Or(l.refusal, err), append(l.strays, moved.data)
+		l.strays = append(l.strays, moved.data)
 	}
 	moved.data = append(moved.data[:0], s.data...)
 	l.release(s)
@@ -96,8 +128,11 @@ func (l *lists) release(s *list) {
 // find returns the bytes after the key in the group's entry that starts with it. If there is none, it adds one with that many zeros.
 // No key may be the start of another.
 func (l *lists) find(group uint32, key []byte, extra int) []byte {
-	if 2*l.indexed >= len(l.slots) {
+	if l.failure == nil && 2*l.indexed >= len(l.slots) {
 		l.growIndex()
+	}
+	if l.failure != nil {
+		return make([]byte, extra)
 	}
 	hash, mask := uint32(keys.Mix(maphash.Bytes(l.seed, key)+uint64(group))), uint32(len(l.slots)-1)
 	data, i := l.all[group].data, hash&mask
@@ -117,7 +152,10 @@ func (l *lists) growIndex() {
 	n := max(2*len(l.slots), minSlots)
 	slots, err := Grow[slot](l.quota, nil, n)
 	if err != nil {
-		l.refusal, slots = cmp.Or(l.refusal, err), make([]slot, n)
+		if !l.mayStray(err, n*int(unsafe.Sizeof(slot{}))) {
+			return
+		}
+		slots = make([]slot, n)
 	}
 	for _, s := range l.slots {
 		if s.group != NoGroup {
@@ -140,7 +178,10 @@ func (l *lists) freeIndex() {
 }
 
 func (l *lists) Keep() error {
-	err := cmp.Or(l.failure, l.refusal, l.quota.check(0))
+	return cmp.Or(l.failure, explainRefusal(cmp.Or(l.refusal, l.quota.check(0))))
+}
+
+func explainRefusal(err error) error {
 	if memory.IsExceeded(err) {
 		return sqlerr.New(memory.ExceededCondition, "the values that an aggregate collects for one group must fit in memory together: %s",
 			strings.TrimPrefix(err.Error(), "["+memory.ExceededCondition+"] "))
@@ -152,7 +193,7 @@ func (l *lists) Keep() error {
 func (l *lists) Merge(a *vector.Arena, states []*vector.Vector, rows Rows) {
 	partial := flat[string](a, states[0])
 	for i, group := range rows.without(a, nil) {
-		if group != NoGroup && partial[i] != "" {
+		if group != NoGroup && partial[i] != "" && l.makeRoom(group, len(partial[i])) {
 			copy(l.extend(group, len(partial[i])), partial[i])
 		}
 	}

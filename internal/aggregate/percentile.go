@@ -144,6 +144,9 @@ func (d *distribution) Merge(a *vector.Arena, states []*vector.Vector, rows Rows
 func (d *distribution) Results(a *vector.Arena, from, to int) (_ *vector.Vector, err error) {
 	var points []point
 	defer func() { memory.Free(d.quota.Account, points) }()
+	if err := a.Expect((to - from) * len(d.Fractions) * pointBytes); err != nil {
+		return nil, err
+	}
 	values, offsets, nulls := vector.Alloc[float64](a, (to-from)*len(d.Fractions))[:0], vector.Zeroed[int](a, to-from+1), vector.Alloc[bool](a, to-from)
 	for i, s := range d.all[from:to] {
 		if points, err = memory.Grow(d.quota.Account, points[:0], len(s.data)/pointBytes); err != nil {

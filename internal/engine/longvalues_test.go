@@ -1,10 +1,13 @@
 package engine_test
 
 import (
+	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
@@ -62,6 +65,62 @@ func TestTheFirstRowThatFailsGivesTheError(t *testing.T) {
 	} {
 		if _, err := c.try(t.Context(), withLongText(sql)); sqlerr.Class(err) != "CAST_INVALID_INPUT" {
 			t.Errorf("%s: got the error %v", sql, err)
+		}
+	}
+}
+
+func TestLongSequencesAreNeverBuilt(t *testing.T) {
+	// Each array would be larger than the budget.
+	c := connect(t, engine.Options{Memory: leastMemory(t), Scratch: t.TempDir()})
+	for sql, want := range map[string]string{
+		"SELECT count(*) FROM (SELECT explode(sequence(1, 10000000)))":                                              "10000000",
+		"SELECT max(p), min(x) FROM range(1) LATERAL VIEW posexplode(sequence(id, -5000000)) AS p, x":               "5000000\t-5000000",
+		"SELECT count(*) FROM (SELECT explode_outer(s) FROM (SELECT sequence(id, 5e6::INT) s FROM range(1)))":       "5000001",
+		`SELECT count(*) FROM explode(sequence(TIMESTAMP '2001-01-01', TIMESTAMP '2001-03-01', INTERVAL 1 SECOND))`: "5097601",
+	} {
+		sameRows(t, c.run(sql).rows, []string{want})
+	}
+}
+
+func TestExplodedSequencesHaveTheElementsOfTheirArrays(t *testing.T) {
+	c := connect(t, engine.Options{Testing: engine.Testing{BatchRows: 7}}, "spark.sql.session.timeZone=Europe/Berlin")
+	for _, call := range []string{
+		"sequence(n, 14)", "sequence(tinyint(n), -9Y)", "sequence(smallint(n), 50S, 7S)",
+		"sequence(DATE '2020-01-31' + n, DATE '2020-02-10')",
+		"sequence(DATE '2020-01-31' + n, DATE '2021-04-01', INTERVAL 1 MONTH)",
+		"sequence(TIMESTAMP '2020-03-20 02:30', TIMESTAMP '2020-04-02', make_interval(0, 0, 0, 1, n))",
+		"sequence(TIMESTAMP_NTZ '2020-03-29', TIMESTAMP_NTZ '2020-03-28', make_dt_interval(0, -1 - n))",
+	} {
+		const query = `SELECT n, p, x FROM (SELECT int(nullif(id, 3)) n FROM range(0, 20, 1, 1))
+			LATERAL VIEW OUTER posexplode(%s) AS p, x`
+		built := c.run(fmt.Sprintf(query, "reverse(reverse("+call+"))"))
+		sameRows(t, c.run(fmt.Sprintf(query, call)).rows, built.rows)
+	}
+}
+
+func TestValuesTooLargeForTheBudgetStayOffTheHeap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("under the race detector, the budget's blocks are on the heap too")
+	}
+	budget := leastMemory(t)
+	c := connect(t, engine.Options{Memory: budget, Scratch: t.TempDir()})
+	for _, sql := range []string{
+		"size(sequence(1, 20000000))",
+		"length(repeat('a', 100000000))",
+		"size(array_distinct(sequence(1, 900000)))",
+		"length(string(array_repeat(NULL, 20000000)))",
+		"'a' LIKE repeat('%_', 5000000)",
+		"size(collect_list(id)) FROM range(0, 50000000, 1, 1)",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := c.try(t.Context(), "SELECT "+sql)
+		runtime.ReadMemStats(&after)
+		if !memory.IsExceeded(err) {
+			t.Errorf("%s: got the error %v", sql, err)
+		}
+		if heap := int64(after.TotalAlloc - before.TotalAlloc); heap > budget/2 {
+			t.Errorf("%s took %s of the heap", sql, memory.FormatSize(heap))
 		}
 	}
 }

@@ -18,6 +18,9 @@ type GenerateSpec struct {
 	Outer      bool // a collection that is empty or NULL makes one row of NULLs
 	Positions  bool
 	Inline     bool // the parts are the fields of an element
+
+	// Sequence is the type of the elements if the collection is from expr.AsProgression, and otherwise nil.
+	Sequence *types.Type
 }
 
 // A Generate returns a row for each entry of an array or a map, in batches of the usual bounds however long that is.
@@ -26,18 +29,17 @@ type Generate struct {
 	input      Operator
 	collection int
 	passed     []int
-	fields     []types.Field // of the parts
+	entries    entrySource
 	batchRows  int
 
 	inputArena, arena *vector.Arena
-	parts             [][]string
+	columns           []vector.Column // of the batch that is being emitted
 
 	// How far it has come in the input's batch.
 	collections []string
 	textBytes   []int // of each row's passed columns
 	row         int
-	offset      int
-	position    int32
+	position    int32 // of the next entry of that row
 }
 
 // NewGenerate returns the operator.
@@ -52,10 +54,11 @@ func NewGenerate(r Resources, input Input, spec GenerateSpec) *Generate {
 	for _, c := range spec.Passed {
 		g.passed = append(g.passed, place(c.ID))
 	}
-	if g.fields = input.Columns[g.collection].Type.Fields; spec.Inline {
-		g.fields = g.fields[0].Type.Fields
+	if spec.Sequence != nil {
+		g.entries = &sequenceEntries{element: *spec.Sequence, progression: expr.NewProgression(*spec.Sequence)}
+	} else {
+		g.entries = newStoredEntries(input.Columns[g.collection].Type, spec.Inline)
 	}
-	g.parts = make([][]string, len(g.fields))
 	return g
 }
 
@@ -81,7 +84,7 @@ func (g *Generate) start(b *vector.Batch) error {
 		return err
 	}
 	g.collections, g.textBytes = nested.Values(g.inputArena, collections), vector.Zeroed[int](g.inputArena, b.Len)
-	g.row, g.offset, g.position = 0, 0, 0
+	g.row, g.position = 0, 0
 	for i, place := range g.passed {
 		if g.Passed[i].Type.Layout() != types.BytesLayout {
 			continue
@@ -98,62 +101,74 @@ func (g *Generate) start(b *vector.Batch) error {
 }
 
 func (g *Generate) emitNext(b *vector.Batch, emit vector.Emit) error {
-	rows, positions := g.advance()
-	if len(rows) == 0 {
-		return nil
+	rows, positions, err := g.advance()
+	if err != nil || len(rows) == 0 {
+		return err
 	}
-	columns := g.arena.Columns(len(g.passed) + 1 + len(g.fields))[:0]
+	var padded []bool
+	if g.Outer {
+		padded = vector.Alloc[bool](g.arena, len(rows))
+		for i, position := range positions {
+			padded[i] = position < 0
+		}
+		padded = vector.NilIfNone(padded)
+	}
+	columns := g.columns[:0]
 	for _, place := range g.passed {
 		columns = append(columns, vector.Select(g.arena, b.Columns[place], rows))
 	}
 	if g.Positions {
-		padded := vector.Alloc[bool](g.arena, len(rows))
-		for i, position := range positions {
-			padded[i] = position < 0
-		}
-		columns = append(columns, vector.Wrap(g.arena, types.Of(types.Int), positions, vector.NilIfNone(padded)))
+		columns = append(columns, vector.Wrap(g.arena, types.Of(types.Int), positions, padded))
 	}
-	for i, field := range g.fields {
-		v, err := nested.Decode(g.arena, field.Type, g.parts[i][:len(rows)])
+	if g.columns, err = g.entries.appendColumns(g.arena, columns, len(rows), padded); err != nil {
+		return err
+	}
+	return emit(&vector.Batch{Len: len(rows), Columns: g.columns})
+}
+
+// advance takes a batch's worth of entries, and returns the input row and the position of each. That of padding is -1.
+func (g *Generate) advance() (rows []uint32, positions []int32, err error) {
+	rows = vector.Alloc[uint32](g.arena, g.batchRows)[:0]
+	positions = vector.Alloc[int32](g.arena, g.batchRows)[:0]
+	g.entries.begin(g.arena, g.batchRows)
+	for room := vector.BatchBytes; g.row < len(g.collections) && len(rows) < g.batchRows && room > 0; {
+		t, err := g.take(len(rows), room)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		columns = append(columns, v)
-	}
-	return emit(&vector.Batch{Len: len(rows), Columns: columns})
-}
-
-// advance cuts a batch's worth of entries into g.parts, and returns the input row and the position of each. That of padding is -1.
-func (g *Generate) advance() (rows []uint32, positions []int32) {
-	rows, positions = vector.Alloc[uint32](g.arena, g.batchRows)[:0], vector.Alloc[int32](g.arena, g.batchRows)[:0]
-	for i := range g.parts {
-		g.parts[i] = g.arena.Strings(g.batchRows)
-	}
-	for bytes := 0; g.row < len(g.collections) && len(rows) < g.batchRows && bytes < vector.BatchBytes; {
-		if rest := g.collections[g.row][g.offset:]; rest != "" && rest[0] != nested.End {
-			size := g.cutEntry(len(rows), rest)
-			rows, positions = append(rows, uint32(g.row)), append(positions, g.position)
-			bytes, g.offset, g.position = bytes+size+g.textBytes[g.row], g.offset+size, g.position+1
-			continue
+		before := len(rows)
+		for i := range int32(t.entries) {
+			rows = append(rows, uint32(g.row))
+			positions = append(positions, g.position+i)
 		}
+		g.position += int32(t.entries)
 		if g.Outer && g.position == 0 {
-			rows, positions, bytes = append(rows, uint32(g.row)), append(positions, -1), bytes+g.textBytes[g.row]
+			rows = append(rows, uint32(g.row))
+			positions = append(positions, -1)
 		}
-		g.row, g.offset, g.position = g.row+1, 0, 0
+		room -= t.bytes + (len(rows)-before)*g.textBytes[g.row]
+		if t.wereLast {
+			g.row++
+			g.position = 0
+		}
 	}
-	return rows, positions
+	return rows, positions, nil
 }
 
-// cutEntry makes the entry at the start of data a row of g.parts, and returns its size.
-func (g *Generate) cutEntry(row int, data string) int {
-	rest := data
-	if g.Inline {
-		if rest = data[1:]; data[0] == nested.Null {
-			return 1
+// take puts entries of the input row at hand in the batch from a row on, with about room bytes of text at most.
+func (g *Generate) take(at, room int) (taken, error) {
+	collection := g.collections[g.row]
+	if collection == "" {
+		return taken{wereLast: true}, nil
+	}
+	if g.position == 0 {
+		if err := g.entries.open(collection); err != nil {
+			return taken{}, err
 		}
 	}
-	for i := range g.fields {
-		g.parts[i][row], rest = nested.CutPart(&g.fields[i].Type, rest)
+	end := g.batchRows
+	if repeated := g.textBytes[g.row]; repeated*(end-at) > room {
+		end = at + max(room/repeated, 1)
 	}
-	return len(data) - len(rest)
+	return g.entries.take(at, end, room)
 }

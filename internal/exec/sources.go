@@ -3,7 +3,6 @@ package exec
 import (
 	"context"
 	"math/bits"
-	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/types"
@@ -68,24 +67,50 @@ type Values struct {
 
 // Run implements Operator.
 func (v *Values) Run(ctx context.Context, _ int, emit vector.Emit) error {
-	for rows := range slices.Chunk(v.Rows, v.Resources.BatchRows) {
+	for rows := v.Rows; len(rows) > 0; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		batch := &vector.Batch{Len: len(rows)}
-		values := make([]types.Value, len(rows))
-		for column, c := range v.Columns {
-			for i, row := range rows {
-				var err error
-				if values[i], err = expr.Constant(row[column], v.Resources.Env); err != nil {
-					return err
-				}
-			}
-			batch.Columns = append(batch.Columns, vector.FromValues(c.Type, values...))
-		}
-		if err := emit(batch); err != nil {
+		emitted, err := v.emitFirst(rows, emit)
+		if err != nil {
 			return err
 		}
+		rows = rows[emitted:]
 	}
 	return nil
+}
+
+// emitFirst emits as many of the rows as make a batch, and returns how many that is.
+func (v *Values) emitFirst(rows [][]*expr.Expr, emit vector.Emit) (n int, err error) {
+	text := v.Resources.NewArena()
+	defer text.Close()
+	columns, bytes := make([][]types.Value, len(v.Columns)), 0
+	for ; n < min(len(rows), v.Resources.BatchRows) && bytes < vector.BatchBytes; n++ {
+		for i := range columns {
+			value, err := v.compute(text, rows[n][i])
+			if err != nil {
+				return 0, err
+			}
+			columns[i] = append(columns[i], value)
+			bytes += len(value.Str)
+		}
+	}
+	batch := &vector.Batch{Len: n}
+	for i, c := range v.Columns {
+		batch.Columns = append(batch.Columns, vector.FromValues(c.Type, columns[i]...))
+	}
+	return n, emit(batch)
+}
+
+// compute returns the value of a cell. Text that is not in the plan goes in the arena.
+func (v *Values) compute(text *vector.Arena, e *expr.Expr) (kept types.Value, err error) {
+	if e.Op == expr.OpLiteral {
+		return e.Value, nil
+	}
+	err = expr.ConstantWithin(v.Resources.Account.Budget(), e, v.Resources.Env, func(value types.Value) (err error) {
+		kept = value
+		kept.Str, err = text.Text(vector.AsBytes(value.Str))
+		return err
+	})
+	return kept, err
 }

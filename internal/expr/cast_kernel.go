@@ -118,6 +118,9 @@ func toText(from types.Type, env Env) maker {
 	}
 	return fixed(func(f *frame) (*vector.Vector, error) {
 		return eachText(f, func(dst []byte, row int) ([]byte, error) {
+			if from.IsNested() {
+				return appendNestedText(dst, from, operandOf[string](f.args[0]).at(row), env, f.grow)
+			}
 			return AppendText(dst, from, f.args[0].Value(row), env), nil
 		})
 	})

@@ -29,6 +29,9 @@ func newCutter(task *Task, maxText, maxRows int) Cutter {
 	return Cutter{task: task, maxText: maxText, maxRows: maxRows, rows: maxRows}
 }
 
+// OfAtMost returns the cutter with another bound on the rows of a piece.
+func (c Cutter) OfAtMost(rows int) Cutter { return newCutter(c.task, c.maxText, rows) }
+
 // Each passes one piece of the batch after another to compute, and then to use. It resets the arena before
 // each piece. A call of compute may be thrown away, so it must only evaluate expressions in that arena.
 func (c *Cutter) Each(a *vector.Arena, b *vector.Batch, compute, use vector.Emit) error {
@@ -37,11 +40,11 @@ func (c *Cutter) Each(a *vector.Arena, b *vector.Batch, compute, use vector.Emit
 		piece = b.Range(a, from, to)
 		return compute(piece)
 	}
-	return c.eachRange(a, b.Len, computeRange, func(int) error { return use(piece) })
+	return c.EachRange(a, b.Len, computeRange, func(int) error { return use(piece) })
 }
 
-// eachRange is Each for the numbers of n rows.
-func (c *Cutter) eachRange(a *vector.Arena, n int, compute func(from, to int) error, use func(from int) error) error {
+// EachRange is Each for the numbers of n rows.
+func (c *Cutter) EachRange(a *vector.Arena, n int, compute func(from, to int) error, use func(from int) error) error {
 	const shrinkage = 8
 	var failure error // Once it is set, pieces are computed only to find the first row that fails.
 	for from := 0; from < n; {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -56,16 +57,22 @@ func (d Dialect) matchElements(name string, args []*Expr) (types.Type, error) {
 	return t, RequireOrder("`"+name+"`", t)
 }
 
-// setFor returns a set for the elements of an array. Spark's tell the zeros apart, unless those are within the elements.
-func setFor(array *vector.Vector) *partSet {
-	if t := array.Type.Fields[0].Type; t.IsNested() {
-		return &partSet{ordering: orderingOf(t)}
+// setFor returns a set for the elements of arrays.
+// Spark's tell the zeros apart, unless those are within the elements.
+func setFor(f *frame, arrays ...*vector.Vector) (*partSet, error) {
+	var order ordering
+	if t := arrays[0].Type.Fields[0].Type; t.IsNested() {
+		order = orderingOf(t)
 	}
-	return &partSet{}
+	return f.newPartSet(order, f.longPartsOf(arrays...))
 }
 
 func unionKernel(f *frame) (*vector.Vector, error) {
-	lists, seen := allPartsOf(f.args), setFor(f.args[0])
+	seen, err := setFor(f, f.args...)
+	if err != nil {
+		return nil, err
+	}
+	lists := allPartsOf(f.args)
 	return eachList(f, func(out []string, row int) ([]string, error) {
 		seen.reset()
 		for _, list := range lists {
@@ -94,7 +101,12 @@ func (m memberSet) at(row int) *partSet {
 
 func selectByMembership(wanted bool) kernel {
 	return func(f *frame) (*vector.Vector, error) {
-		lists, seen, others := partsOf(f.args[0]), setFor(f.args[0]), memberSet{partsOf(f.args[1]), setFor(f.args[1])}
+		seen, seenErr := setFor(f, f.args[0])
+		set, err := setFor(f, f.args[1])
+		if err := cmp.Or(seenErr, err); err != nil {
+			return nil, err
+		}
+		lists, others := partsOf(f.args[0]), memberSet{partsOf(f.args[1]), set}
 		return eachList(f, func(out []string, row int) ([]string, error) {
 			seen.reset()
 			members := others.at(row)
@@ -109,7 +121,11 @@ func selectByMembership(wanted bool) kernel {
 }
 
 func overlapKernel(f *frame) (*vector.Vector, error) {
-	lists, others := partsOf(f.args[0]), memberSet{partsOf(f.args[1]), setFor(f.args[1])}
+	set, err := setFor(f, f.args[1])
+	if err != nil {
+		return nil, err
+	}
+	lists, others := partsOf(f.args[0]), memberSet{partsOf(f.args[1]), set}
 	return eachRow(f, func(row int) (bool, error) {
 		parts, members := lists.at(row), others.at(row)
 		for _, part := range parts {

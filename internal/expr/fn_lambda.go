@@ -221,7 +221,11 @@ func mapZipWith(f *frame, lambdas []*lambda) (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps, keys := allPartsOf(f.args), partSet{ordering: orderingOf(f.typ.Fields[0].Type)}
+	keys, err := f.newPartSet(orderingOf(f.typ.Fields[0].Type), f.longParts/2)
+	if err != nil {
+		return nil, err
+	}
+	maps := allPartsOf(f.args)
 	for row := range f.rows {
 		keys.reset()
 		for side := 0; side < 2 && !f.isNull(row); side++ {

@@ -67,6 +67,25 @@ func liftPrepared[A, R vector.Element, T any](index int, prepare func(string) (T
 	})
 }
 
+// chargingPatterns returns a kernel that first charges for what will be made of a long pattern at an index,
+// which has a piece for each % or _.
+func chargingPatterns(index int, k kernel) kernel {
+	const bytesPerPiece = 256
+	return func(f *frame) (*vector.Vector, error) {
+		most := 0
+		for _, pattern := range operandOf[string](f.args[index]).values {
+			if len(pattern) > maxKeptScratch {
+				pieces := strings.Count(pattern, "%") + strings.Count(pattern, "_")
+				most = max(most, pieces*bytesPerPiece+2*len(pattern))
+			}
+		}
+		if err := f.arena.Charge(most); err != nil {
+			return nil, err
+		}
+		return k(f)
+	}
+}
+
 // failsUnlessPrepared is the fails of a function that can fail only in preparing the text at an index.
 func failsUnlessPrepared[T any](index int, prepare func(string) (T, error)) func(*Expr) bool {
 	return func(e *Expr) bool {

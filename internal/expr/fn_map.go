@@ -84,7 +84,10 @@ func (d Dialect) resolveMap(args []*Expr) (types.Type, error) {
 // eachMap is eachList for a function whose keys may be NULL or repeat, which are errors.
 func eachMap(f *frame, fn func(out []string, row int) ([]string, error)) (*vector.Vector, error) {
 	t := f.typ.Fields[0].Type
-	keys := partSet{ordering: orderingOf(t)}
+	keys, err := f.newPartSet(orderingOf(t), f.longParts/2)
+	if err != nil {
+		return nil, err
+	}
 	return eachList(f, func(out []string, row int) ([]string, error) {
 		out, err := fn(out, row)
 		keys.reset()
@@ -117,6 +120,9 @@ func mapFromArrays(f *frame) (*vector.Vector, error) {
 }
 
 func mapFromEntries(f *frame) (*vector.Vector, error) {
+	if err := f.expectParts(f.longParts); err != nil { // Each entry becomes two.
+		return nil, err
+	}
 	lists := partsOf(f.args[0])
 	return eachMap(f, func(out []string, row int) ([]string, error) {
 		for _, entry := range lists.at(row) {
@@ -164,7 +170,9 @@ func mapHalf(name, doc string, part int) function {
 func mapEntries(f *frame) (*vector.Vector, error) {
 	maps := partsOf(f.args[0])
 	return eachList(f, func(out []string, row int) ([]string, error) {
-		for entry := range slices.Chunk(maps.at(row), 2) {
+		parts := maps.at(row)
+		out = slices.Grow(out, len(parts)/2*3+1)
+		for entry := range slices.Chunk(parts, 2) {
 			out = append(out, structStart, entry[0], entry[1])
 		}
 		return out, nil

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/decimal"
@@ -17,6 +16,9 @@ func sequenceFunctions(d Dialect) []function {
 		name:   "sequence",
 		doc:    "sequence(start, stop[, step]) is the integers, dates or timestamps from start up to and including stop. The step is 1, or a day, towards stop.",
 		params: []param{anyParam, anyParam, anyParam}, optional: 1, resolve: d.resolveSequence, fails: mayFail, kernel: sequenceKernel,
+	}, {
+		name: progressionName, params: []param{anyParam, anyParam, anyParam}, optional: 1,
+		result: types.Binary, fails: mayFail, kernel: progressionKernel,
 	}}
 }
 
@@ -33,23 +35,54 @@ func (d Dialect) resolveSequence(args []*Expr) (types.Type, error) {
 	return types.ArrayOf(t, false), nil
 }
 
-// A sequencer makes the sequence of one row after another.
+// A sequencer reads the arguments of one row after another.
 type sequencer struct {
 	*frame
-	element types.Type
-	zone    *time.Location
+	*Progression
+}
+
+// progressionOf returns the state for the rows of a call.
+func progressionOf(e *Expr, env Env) *Progression {
+	p := NewProgression(e.Args[0].Type)
+	if p.element.Kind == types.Timestamp {
+		p.zone = env.Zone
+	}
+	return p
 }
 
 func sequenceKernel(e *Expr, env Env) (kernel, error) {
-	t := element(e).Type
-	zone := time.UTC
-	if t.Kind == types.Timestamp {
-		zone = env.Zone
-	}
+	const elementsAtOnce = 256
+	p, elements := progressionOf(e, env), make([]int64, elementsAtOnce)
 	return func(f *frame) (*vector.Vector, error) {
-		s := sequencer{f, t, zone}
-		return eachRow(f, s.row)
+		return eachRow(f, func(row int) (string, error) { return sequencer{f, p}.array(row, elements) })
 	}, nil
+}
+
+func progressionKernel(e *Expr, env Env) (kernel, error) {
+	p := progressionOf(e, env)
+	return func(f *frame) (*vector.Vector, error) {
+		return eachText(f, func(dst []byte, row int) ([]byte, error) {
+			err := sequencer{f, p}.open(row)
+			return p.appendTo(dst), err
+		})
+	}, nil
+}
+
+// array returns the sequence of a row, which it makes through the buffer.
+func (s sequencer) array(row int, buffer []int64) (string, error) {
+	if err := s.open(row); err != nil {
+		return "", err
+	}
+	width := s.element.Layout().Width()
+	list, err := s.listRoom(uint64(s.most), uint64(s.most)*uint64(1+width))
+	for done := false; !done && err == nil; {
+		var n int
+		n, done, err = s.Next(buffer)
+		for _, element := range buffer[:n] {
+			list = appendIntegerPart(list, element, width == 8)
+		}
+	}
+	return endList(list), err
 }
 
 // integer reads an argument of either integer layout.
@@ -60,14 +93,15 @@ func (s sequencer) integer(arg, row int) int64 {
 	return operandOf[int64](s.args[arg]).at(row)
 }
 
-func (s sequencer) row(row int) (string, error) {
-	start, stop := s.integer(0, row), s.integer(1, row)
-	step := int64(cmp.Or(cmp.Compare(stop, start), 1))
+// open makes the progression that of a row.
+func (s sequencer) open(row int) error {
+	*s.Progression = Progression{element: s.element, zone: s.zone, start: s.integer(0, row), stop: s.integer(1, row)}
+	step := int64(cmp.Or(cmp.Compare(s.stop, s.start), 1))
 	if s.element.IsIntegral() {
 		if len(s.args) == 3 {
 			step = s.integer(2, row)
 		}
-		return s.evenly(start, stop, step)
+		return s.stepEvenly(step)
 	}
 	by := datetime.CalendarInterval{Days: int32(step)}
 	if len(s.args) == 3 {
@@ -75,13 +109,13 @@ func (s sequencer) row(row int) (string, error) {
 	}
 	switch isDate := s.element.Kind == types.Date; {
 	case by.Months == 0 && by.Days == 0 && isDate:
-		return "", sqlerr.New(illegalSequence, "the step of a `sequence` of dates must be a day or more")
+		return sqlerr.New(illegalSequence, "the step of a `sequence` of dates must be a day or more")
 	case by.Months == 0 && by.Days == 0:
-		return s.evenly(start, stop, by.Micros)
+		return s.stepEvenly(by.Micros)
 	case by.Months == 0 && by.Micros == 0 && isDate:
-		return s.evenly(start, stop, int64(by.Days))
+		return s.stepEvenly(int64(by.Days))
 	}
-	return s.byCalendar(start, stop, by)
+	return s.stepByCalendar(by)
 }
 
 // interval reads a step of any kind of interval.
@@ -97,76 +131,9 @@ func (s sequencer) interval(row int) datetime.CalendarInterval {
 	}
 }
 
-const illegalSequence = "ILLEGAL_SEQUENCE_BOUNDARIES"
-
-func (s sequencer) leadsAway(start, stop int64) error {
-	spell := func(x int64) string { return valueSQL(s.element, types.Value{Int: x}, Env{Zone: s.zone}) }
-	return sqlerr.New(illegalSequence, "the step of `sequence` does not lead from %s to %s", spell(start), spell(stop))
-}
-
-// steps returns how many whole steps lead from start to stop, or one more than an array can have.
-func steps(start, stop, step int64) uint64 {
-	span, size := uint64(stop-start), uint64(step)
-	if step < 0 {
-		span, size = -span, -size
-	}
-	return min(span/max(size, 1), maxArrayLength)
-}
-
-func (s sequencer) room(n uint64) ([]byte, error) {
-	return s.listRoom(n, n*uint64(1+s.element.Layout().Width()))
-}
-
-func (s sequencer) evenly(start, stop, step int64) (string, error) {
-	if start != stop && cmp.Compare(step, 0) != cmp.Compare(stop, start) {
-		return "", s.leadsAway(start, stop)
-	}
-	n := steps(start, stop, step) + 1
-	list, err := s.room(n)
-	if err != nil {
-		return "", err
-	}
-	wide := s.element.Layout() == types.Int64Layout
-	for i := range int64(n) {
-		list = appendIntegerPart(list, start+i*step, wide)
-	}
-	return endList(list), nil
-}
-
 func appendIntegerPart(list []byte, x int64, wide bool) []byte {
 	if list = append(list, nested.Present); wide {
 		return nested.AppendInt64(list, x)
 	}
 	return nested.AppendInt32(list, int32(x))
-}
-
-// byCalendar takes each element from the start, since days and months differ in length.
-func (s sequencer) byCalendar(start, stop int64, by datetime.CalendarInterval) (string, error) {
-	const shortestMonth, spare = 28, 2 // A zone's offset can add a step.
-	unit := int64(1)
-	if s.element.Kind == types.Date {
-		unit = datetime.MicrosPerDay
-	}
-	first, firstErr := addMicros(0, start, unit)
-	last, lastErr := addMicros(0, stop, unit)
-	least, stepErr := addMicros(by.Micros, int64(by.Months)*shortestMonth+int64(by.Days), datetime.MicrosPerDay)
-	if err := cmp.Or(firstErr, lastErr, stepErr); err != nil {
-		return "", err
-	}
-	direction := cmp.Compare(least, 0)
-	if direction == 0 || direction == cmp.Compare(first, last) {
-		return "", s.leadsAway(start, stop)
-	}
-	most := steps(first, last, least) + 1 + spare
-	list, err := s.room(most)
-	for i, at := int64(1), first; err == nil && cmp.Compare(at, last) != direction; i++ {
-		if uint64(i) > most { // Its months and its days pull different ways.
-			return "", s.leadsAway(start, stop)
-		}
-		list = appendIntegerPart(list, datetime.FloorDiv(at, unit), unit == 1)
-		if at, err = moveDate(first, i*int64(by.Months), i*int64(by.Days), s.zone); err == nil {
-			at, err = addMicros(at, i, by.Micros)
-		}
-	}
-	return endList(list), err
 }

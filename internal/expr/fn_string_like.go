@@ -95,7 +95,8 @@ func likeKernel(e *Expr, env Env) (kernel, error) {
 			return k, nil
 		}
 	}
-	return liftPrepared(1, compile, func(s string, p likePattern) (bool, error) { return p.matches(s), nil })(e, env)
+	match, err := liftPrepared(1, compile, func(s string, p likePattern) (bool, error) { return p.matches(s), nil })(e, env)
+	return chargingPatterns(1, match), err
 }
 
 // shortcut returns the kernel of a pattern that is a prefix, a suffix or a part, and otherwise nil.

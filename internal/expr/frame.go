@@ -25,6 +25,8 @@ type frame struct {
 	nulls     []bool
 	ownsNulls bool
 
+	longParts int // of one row, if its values are long: see expectParts
+
 	lenient   bool
 	failed    bool
 	failedRow int    // the last

@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
@@ -26,24 +24,41 @@ func mapValue(e *Expr) types.Field { return e.Type.Fields[1] }
 // onParts is fixed for a kernel that reads partLists. Those of long values are charged first.
 func onParts(k kernel) maker {
 	return fixed(func(f *frame) (*vector.Vector, error) {
-		for _, v := range f.args {
-			if !v.Type.IsNested() {
-				continue
-			}
-			longest := ""
-			for row, value := range operandOf[string](v).values {
-				if len(value) > len(longest) && !f.isNull(row) && !v.IsNull(row) {
-					longest = value
-				}
-			}
-			if len(longest) > maxKeptScratch && v.Type.Kind != types.Struct {
-				if err := f.arena.Expect(nested.Length(&v.Type, longest) * len(v.Type.Fields) * nested.PartOverhead); err != nil {
-					return nil, err
-				}
-			}
+		if err := f.expectParts(f.longPartsOf(f.args...)); err != nil {
+			return nil, err
 		}
 		return k(f)
 	})
+}
+
+// longPartsOf counts the parts in the longest value of each array or map among the arguments, if that is long.
+func (f *frame) longPartsOf(args ...*vector.Vector) (parts int) {
+	for _, v := range args {
+		if !v.Type.IsNested() || v.Type.Kind == types.Struct {
+			continue
+		}
+		longest := ""
+		for row, value := range operandOf[string](v).values {
+			if len(value) > len(longest) && (v.IsConstant() || !f.isNull(row) && !v.IsNull(row)) {
+				longest = value
+			}
+		}
+		if len(longest) > maxKeptScratch {
+			parts += countParts(v.Type.Fields, longest)
+		}
+	}
+	return parts
+}
+
+// expectParts charges for n more parts of a long value, which eachList and newPartSet then make room for.
+func (f *frame) expectParts(n int) error {
+	f.longParts += n
+	return f.arena.Charge(n * nested.PartOverhead)
+}
+
+// countParts returns the number of parts in an array or a map whose type has the fields.
+func countParts(fields []types.Field, list string) int {
+	return nested.Length(&types.Type{Fields: fields}, list) * len(fields)
 }
 
 // A partList reads an argument one row at a time, as its fields, its elements, or its keys and values in turn.
@@ -69,6 +84,10 @@ func allPartsOf(args []*vector.Vector) []*partList {
 // at returns the parts of a row that is not NULL. They are not to be changed, and last until the next call.
 func (l *partList) at(row int) []string {
 	if value := l.values.at(row); value != l.last {
+		if len(value) > maxKeptScratch && len(l.parts) == 0 {
+			// Growing step by step would leave several times as much garbage.
+			l.parts = make([]string, 0, countParts(l.fields, value))
+		}
 		l.last, l.parts = value, nested.AppendParts(l.parts[:0], l.fields, value)
 	}
 	return l.parts
@@ -87,7 +106,7 @@ func asParts(a *vector.Arena, v *vector.Vector) (operand[string], error) {
 // eachList is eachRow for a function that appends the parts of a nested result to out, which is empty.
 func eachList(f *frame, fn func(out []string, row int) ([]string, error)) (*vector.Vector, error) {
 	values := output[string](f)
-	var parts []string
+	parts := make([]string, 0, f.longParts+1)
 	for row := range values {
 		if f.isNull(row) {
 			continue
@@ -128,10 +147,18 @@ func eachPart(f *frame, fn func(row int) (string, error)) (*vector.Vector, error
 // maxArrayLength is the most elements that an array of Spark's can have.
 const maxArrayLength = 1<<31 - 16
 
+func checkArrayLength(elements uint64) error {
+	if elements > maxArrayLength {
+		return sqlerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER",
+			"an array cannot have more than %d elements", maxArrayLength)
+	}
+	return nil
+}
+
 // listRoom returns an empty buffer for an array of a number of elements that take a number of bytes.
 func (f *frame) listRoom(elements, bytes uint64) ([]byte, error) {
-	if elements > maxArrayLength {
-		return nil, sqlerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER", "an array cannot have more than %d elements", maxArrayLength)
+	if err := checkArrayLength(elements); err != nil {
+		return nil, err
 	}
 	return f.textRoom(int64(bytes) + 1)
 }
@@ -164,49 +191,6 @@ func (o ordering) index(parts []string, stride int, wanted string) int {
 		}
 	}
 	return -1
-}
-
-// A partSet numbers the distinct parts that it is given.
-type partSet struct {
-	ordering
-	keys   []string
-	places map[string]int // once there are too many to scan
-}
-
-func (s *partSet) reset() { s.keys, s.places = s.keys[:0], nil }
-
-// find returns the number of a part, or -1.
-func (s *partSet) find(part string) int {
-	if s.places == nil {
-		return slices.Index(s.keys, s.key(part))
-	}
-	return s.places[s.key(part)] - 1
-}
-
-// add reports whether the part is new.
-func (s *partSet) add(part string) bool {
-	const maxScanned = 32
-	if s.find(part) >= 0 {
-		return false
-	}
-	if s.keys = append(s.keys, s.key(part)); len(s.keys) <= maxScanned {
-		return true
-	}
-	if s.places == nil {
-		s.places = map[string]int{}
-	}
-	for i := len(s.places); i < len(s.keys); i++ {
-		s.places[s.keys[i]] = i + 1
-	}
-	return true
-}
-
-// fill makes the parts all that the set has.
-func (s *partSet) fill(parts []string) {
-	s.reset()
-	for _, part := range parts {
-		s.add(part)
-	}
 }
 
 // keepNulls makes the result NULL where one of the arguments is, for a function that is not strict in all.

@@ -41,7 +41,7 @@ func (p *pieces) each(
 		result, err = eval(p.work.arena, from, to)
 		return err
 	}
-	return p.cutter.eachRange(p.work.arena, n, compute, func(from int) error { return use(result, from) })
+	return p.cutter.EachRange(p.work.arena, n, compute, func(from int) error { return use(result, from) })
 }
 
 // makesCollections reports whether a call works on more elements than its batch has: those that an argument makes, or a lambda's calls.

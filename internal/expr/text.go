@@ -38,30 +38,44 @@ func AppendText(dst []byte, t types.Type, v types.Value, env Env) []byte {
 	case types.CalendarInterval:
 		return datetime.UnpackInterval(v.Wide).Append(dst)
 	case types.Array, types.Map, types.Struct:
-		return appendNestedText(dst, t, v.Str, env)
+		dst, _ = appendNestedText(dst, t, v.Str, env, func(dst []byte, _ int) ([]byte, error) { return dst, nil })
+		return dst
 	default:
 		return append(dst, v.Str...)
 	}
 }
 
-// appendNestedText spells [1, null], {a -> 1, b -> 2} or {1, a}.
-func appendNestedText(dst []byte, t types.Type, value string, env Env) []byte {
+// appendNestedText spells [1, null], {a -> 1, b -> 2} or {1, a}. It asks grow for the room of each part.
+func appendNestedText(
+	dst []byte, t types.Type, value string, env Env, grow func(dst []byte, n int) ([]byte, error),
+) (_ []byte, err error) {
+	const widestScalar = 128 // with the brackets and the separator around it
 	brackets, separator := "{}", ""
 	if t.Kind == types.Array {
 		brackets = "[]"
 	}
 	dst = append(dst, brackets[0])
 	for i, part := range nested.All(t, value) {
-		if dst = append(dst, separator...); part.Null {
-			dst = append(dst, "null"...)
-		} else {
-			dst = AppendText(dst, t.Fields[i].Type, part, env)
+		if dst, err = grow(dst, len(part.Str)+widestScalar); err != nil {
+			return nil, err
 		}
-		if separator = ", "; t.Kind == types.Map && i == 0 {
+		dst = append(dst, separator...)
+		switch field := t.Fields[i].Type; {
+		case part.Null:
+			dst = append(dst, "null"...)
+		case field.IsNested():
+			if dst, err = appendNestedText(dst, field, part.Str, env, grow); err != nil {
+				return nil, err
+			}
+		default:
+			dst = AppendText(dst, field, part, env)
+		}
+		separator = ", "
+		if t.Kind == types.Map && i == 0 {
 			separator = " -> "
 		}
 	}
-	return append(dst, brackets[1])
+	return append(dst, brackets[1]), nil
 }
 
 // appendJavaFloat spells f as Java does: with the fewest digits that read back as f but at least

@@ -24,6 +24,20 @@ func (a *Account) Sibling() *Account { return a.budget.NewAccount(a.purpose) }
 
 // Reserve charges n bytes that the caller will hold on the Go heap.
 func (a *Account) Reserve(n int64) error {
+	if err := a.reserve(n); err != nil {
+		return err
+	}
+	if n >= minTrimmingBytes {
+		// Freed blocks stay in the process for reuse, but the heap cannot reuse them.
+		a.budget.pool.trimIdle(a.budget.Free() + 2*slabSize)
+	}
+	return nil
+}
+
+// minTrimmingBytes spares the small reservations, which are many, the pool's lock.
+const minTrimmingBytes = 64 << 10
+
+func (a *Account) reserve(n int64) error {
 	if err := a.budget.reserve(n, a.purpose); err != nil {
 		return err
 	}
@@ -45,7 +59,7 @@ func (a *Account) Release(n int64) {
 // Alloc returns a block of n bytes with arbitrary contents, aligned for any type. Its capacity
 // is BlockSize(n), all of which is charged. Go pointers stored in it keep nothing alive.
 func (a *Account) Alloc(n int) ([]byte, error) {
-	if err := a.Reserve(int64(BlockSize(n))); err != nil {
+	if err := a.reserve(int64(BlockSize(n))); err != nil {
 		return nil, err
 	}
 	return a.AllocReserved(n)

@@ -129,6 +129,14 @@ func (p *pool) trim() {
 	p.unmapFreeSlabs(0)
 }
 
+// trimIdle gives back unused slabs until at most keep bytes of them are left.
+func (p *pool) trimIdle(keep int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	idle := int64(len(p.free[slabOrder])) * slabSize
+	p.unmapFreeSlabs(p.mapped - idle + keep)
+}
+
 // unmapFreeSlabs gives back unused slabs until at most target bytes are mapped.
 func (p *pool) unmapFreeSlabs(target int64) {
 	for p.mapped > target && len(p.free[slabOrder]) > 0 {

@@ -2,15 +2,26 @@ package optimize
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
+// The plan is outside the memory budget, so long constants are folded only up to maxFoldedBytes in all.
+// The rest are computed as the query runs.
+const (
+	maxFoldedBytes   = 4 << 20
+	maxShortConstant = 1 << 10
+)
+
 // simplify rewrites each expression of the plan into an equal one.
 func simplify(root plan.Node, env expr.Env) plan.Node {
-	rules := func(e *expr.Expr) *expr.Expr { return factorOr(dropDecided(foldConstant(e, env))) }
+	f := &folder{env: env, budget: memory.NewBudget(maxFoldedBytes)}
+	defer f.budget.Trim()
+	rules := func(e *expr.Expr) *expr.Expr { return factorOr(dropDecided(f.foldConstant(e))) }
 	return plan.Transform(root, func(n plan.Node) plan.Node {
 		return plan.MapExprs(n, func(e *expr.Expr) *expr.Expr { return e.Rewrite(rules) })
 	})
@@ -30,9 +41,16 @@ func equateSoleItems(n plan.Node) plan.Node {
 	})
 }
 
+// A folder turns the constants of one plan into literals.
+type folder struct {
+	env       expr.Env
+	budget    *memory.Budget // for working out one of them
+	longBytes int            // of the long ones so far
+}
+
 // foldConstant evaluates, once, what is the same for every row. What fails is left as it is:
 // it is an error only if a row reaches it.
-func foldConstant(e *expr.Expr, env expr.Env) *expr.Expr {
+func (f *folder) foldConstant(e *expr.Expr) *expr.Expr {
 	isComputed := func(e *expr.Expr) bool { return e.Op != expr.OpLiteral }
 	if !isComputed(e) || slices.ContainsFunc(e.Args, isComputed) || !e.IsConstant() {
 		return e
@@ -40,11 +58,19 @@ func foldConstant(e *expr.Expr, env expr.Env) *expr.Expr {
 	if e.Op == expr.OpCast && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() && e.Args[0].Type.Kind <= e.Type.Kind { // Long lists are full of these.
 		return expr.Literal(e.Type, e.Args[0].Value)
 	}
-	value, err := expr.Constant(e, env)
-	if err != nil {
-		return e
-	}
-	return expr.Literal(e.Type, value)
+	folded := e
+	_ = expr.ConstantWithin(f.budget, e, f.env, func(value types.Value) error {
+		if size := len(value.Str); size > maxShortConstant {
+			if f.longBytes+size > maxFoldedBytes {
+				return nil
+			}
+			f.longBytes += size
+		}
+		value.Str = strings.Clone(value.Str)
+		folded = expr.Literal(e.Type, value)
+		return nil
+	})
+	return folded
 }
 
 // dropDecided removes the operands of AND and OR that change nothing, and the whole if one decides it.

@@ -102,7 +102,10 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 	case *physical.Limit:
 		return exec.NewLimit(r, inputs[0], op.Span), nil
 	case *physical.Generate:
-		spec := exec.GenerateSpec{Collection: op.Collection.Column, Passed: op.Passed, Outer: op.Outer, Positions: op.Positions, Inline: op.Inline}
+		spec := exec.GenerateSpec{
+			Collection: op.Collection.Column, Passed: op.Passed, Sequence: op.Sequence,
+			Outer: op.Outer, Positions: op.Positions, Inline: op.Inline,
+		}
 		return exec.NewGenerate(r, inputs[0], spec), nil
 	case *physical.Expand:
 		return exec.NewExpand(r, inputs[0], op.Rows)

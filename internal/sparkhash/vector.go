@@ -108,7 +108,8 @@ func mixNested[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v
 			return nil
 		}
 		for _, child := range parts.Children {
-			if err := mix(a, alg, partial[:n], vector.Take(a, child, elements[:n])); err != nil {
+			mixChild := func() error { return mix(a, alg, partial[:n], vector.Take(a, child, elements[:n])) }
+			if err := a.Borrow(mixChild); err != nil {
 				return err
 			}
 		}

@@ -60,6 +60,11 @@ func (a *Arena) Expect(n int) error {
 	if err := a.CountText(n); err != nil {
 		return err
 	}
+	return a.Charge(n)
+}
+
+// Charge is Expect for what would be no smaller with fewer rows, such as room for the longest of them.
+func (a *Arena) Charge(n int) error {
 	a.expected += int64(n)
 	return a.charge(a.expected)
 }
@@ -72,6 +77,16 @@ func (a *Arena) charge(size int64) error {
 		a.charged = size
 	}
 	return nil
+}
+
+// Borrow calls work, and then takes back the vectors and slices that it allocated. Its text stays.
+func (a *Arena) Borrow(work func() error) error {
+	words, strings, vectors := a.words, a.strings, a.vectors
+	err := work()
+	a.words.rewind(words)
+	a.vectors.rewind(vectors)
+	clear(a.strings.rewind(strings))
+	return err
 }
 
 // Close returns the arena's memory to an account that lives on. The arena can be used again.
@@ -97,7 +112,12 @@ func Zeroed[T Fixed](a *Arena, n int) []T {
 }
 
 // Strings returns n empty strings.
-func (a *Arena) Strings(n int) []string { return a.strings.take(n) }
+func (a *Arena) Strings(n int) []string {
+	if a.expected > maxKeptExpected && n > BatchRows {
+		return make([]string, n) // A slab would not be kept, and its room to grow was not charged.
+	}
+	return a.strings.take(n)
+}
 
 // Columns returns room for the n columns of a batch.
 func (a *Arena) Columns(n int) []Column { return a.columns.take(n) }
@@ -195,6 +215,16 @@ func (b *bump[T]) take(n int) []T {
 	}
 	b.next += n
 	return b.slab[b.next-n : b.next : b.next]
+}
+
+// rewind frees the runs that were taken since b was copied, and returns them.
+func (b *bump[T]) rewind(earlier bump[T]) []T {
+	end := b.next
+	b.next = 0
+	if len(b.slab) == len(earlier.slab) { // A newer slab is longer, and holds only later runs.
+		b.next = earlier.next
+	}
+	return b.slab[b.next:end]
 }
 
 func (b *bump[T]) used() []T { return b.slab[:b.next] }

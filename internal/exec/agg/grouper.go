@@ -1,8 +1,11 @@
 package agg
 
 import (
+	"errors"
+
 	"github.com/dovetail/dovetail/internal/aggregate"
 	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -31,6 +34,7 @@ type grouper struct {
 
 	feedArena, scratch, outArena *vector.Arena // of a batch, of a part of it, and of an emitted batch
 	restKeys, out                []*vector.Vector
+	outCutter                    expr.Cutter // Results can be far larger than states.
 	outBatch                     vector.Batch
 }
 
@@ -40,6 +44,7 @@ func newGrouper(r exec.Resources, spec Spec, input exec.Input, limit int64) (*gr
 	return &grouper{
 		Resources: r, input: input, feed: feed, table: table, keyed: len(spec.Keys) > 0,
 		feedArena: r.NewArena(), scratch: r.NewArena(), outArena: r.NewArena(),
+		outCutter: expr.NewCutter(r.Env).OfAtMost(r.BatchRows),
 	}, err
 }
 
@@ -83,6 +88,9 @@ func (g *grouper) relieve(err error) error {
 	if err == nil || !memory.IsExceeded(err) || g.table.groups() <= 1 {
 		return err
 	}
+	if _, isIncomplete := errors.AsType[*aggregate.Incomplete](err); isIncomplete {
+		return err
+	}
 	err = g.evict()
 	g.table.free()
 	g.absorbed = 0
@@ -119,20 +127,15 @@ func (g *grouper) clear() {
 
 // emitGroups emits every group of the table.
 func (g *grouper) emitGroups(output Output, emit vector.Emit) error {
-	for from, end := aggregate.FirstGroup, g.table.index.next; from < end; from += g.BatchRows {
-		to := min(from+g.BatchRows, end)
-		err := g.outArena.Reset()
-		if err != nil {
-			return err
-		}
-		if g.out, err = g.table.columns(g.outArena, g.out[:0], output, from, to); err != nil {
-			return err
-		}
-		if err := g.emitColumns(g.outArena, g.out, to-from, emit); err != nil {
-			return err
-		}
+	const first = aggregate.FirstGroup
+	var rows int
+	compute := func(from, to int) (err error) {
+		rows = to - from
+		g.out, err = g.table.columns(g.outArena, g.out[:0], output, first+from, first+to)
+		return err
 	}
-	return nil
+	use := func(int) error { return g.emitColumns(g.outArena, g.out, rows, emit) }
+	return g.outCutter.EachRange(g.outArena, g.table.index.next-first, compute, use)
 }
 
 // emitColumns emits n rows, in as many batches as their text needs.
