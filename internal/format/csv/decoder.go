@@ -2,6 +2,7 @@ package csv
 
 import (
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/dovetail/dovetail/internal/format/textfile"
@@ -46,7 +47,11 @@ func (d *decoder) columnOf(field int) int {
 // Column implements textfile.Decoder.
 func (d *decoder) Column(b *textfile.Batch, field int) (*vector.Vector, error) {
 	column, t := d.columnOf(field), d.format.Fields[field].Type
-	texts, nulls, err := d.column(b, column)
+	unquoted := d.trimming
+	if t.Layout() == types.BytesLayout {
+		unquoted = d.textTrimming(b)
+	}
+	texts, nulls, err := d.column(b, column, unquoted)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +71,9 @@ func (d *decoder) Column(b *textfile.Batch, field int) (*vector.Vector, error) {
 	if vector.Count(unfit) > 0 {
 		for _, row := range vector.Where(b.Arena, unfit, true) {
 			nulls[row] = true
-			err := b.Reject(int(row), d.cellAt(int(row), column), "%.80q is not a value of `%s`, which is %s%s", texts[row], d.format.Fields[field].Name, t.SQL(), d.advice(b, row, t))
+			advice := d.advice(b, row, texts[row], d.format.Fields[field])
+			err := b.Reject(int(row), d.cellAt(int(row), column), "%.80q is not a value of `%s`, which is %s%s",
+				texts[row], d.format.Fields[field].Name, t.SQL(), advice)
 			if err != nil {
 				return nil, err
 			}
@@ -77,11 +84,13 @@ func (d *decoder) Column(b *textfile.Batch, field int) (*vector.Vector, error) {
 }
 
 // advice names the option that would most likely make a value fit.
-func (d *decoder) advice(b *textfile.Batch, row uint32, t types.Type) string {
+func (d *decoder) advice(b *textfile.Batch, row uint32, text string, field types.Field) string {
 	switch {
 	case b.Offset == 0 && row == 0 && !d.format.Header:
 		return "; if this line is a header, set the option header to true"
-	case t.IsDatetime():
+	case d.format.Header && strings.EqualFold(text, field.Name):
+		return "; if this line repeats the header, the option detect true leaves it out"
+	case field.Type.IsDatetime():
 		return "; the options dateFormat and timestampFormat take other spellings"
 	}
 	return ""

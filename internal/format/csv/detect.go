@@ -1,12 +1,15 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
 )
 
 // detect settles the format of saved files. It reads them through, so no late value can fail to fit its column.
@@ -25,6 +28,9 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 	if f.Header {
 		f.Names = first[:named]
 	}
+	if f.Header && l.hasWords() {
+		f.RepeatedHeader = l.rows[0].text
+	}
 	if !declared {
 		if f.Fields, err = fieldsOf(l.file, first, &f.Options); err != nil {
 			return err
@@ -35,18 +41,39 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 			return err
 		}
 	}
-	guesses, lasts, err := surveySaved(ctx, site, f)
+	guesses, files, err := surveySaved(ctx, site, f)
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(lasts, func(last lastRow) bool { return last.isTotal }); i >= 0 && !f.Has("footer") {
-		return ambiguous(site.Place(site.Files[i], &f.Options, lasts[i].offset), site.Files[i],
+	if i := slices.IndexFunc(files, func(file fileSurvey) bool { return file.last.isTotal }); i >= 0 && !f.Has("footer") {
+		return ambiguous(site.Place(site.Files[i], &f.Options, files[i].last.offset), site.Files[i],
 			"the last row looks like totals; set the option footer to true to skip it, or to false to keep it")
+	}
+	if err := settleRepeats(site, f, guesses, files); err != nil {
+		return err
+	}
+	if err := findPaddedFiles(ctx, site, f, files, len(guesses)); err != nil {
+		return err
 	}
 	for n := len(guesses); !declared && f.Header && n > named && guesses[n-1].traits == 0; n-- {
 		f.Fields, guesses = f.Fields[:n-1], guesses[:n-1] // Lines end with a separator.
 	}
 	settleColumns(site, f, guesses, declared)
+	return nil
+}
+
+// settleRepeats decides whether lines that repeat the header are left out. Among text alone, they may be values.
+func settleRepeats(site *textfile.Site, f *textfile.Format, guesses []guess, files []fileSurvey) error {
+	i := slices.IndexFunc(files, func(file fileSurvey) bool { return file.repeatOffset > 0 })
+	if i < 0 || !slices.ContainsFunc(guesses, func(g guess) bool { return g.isTyped() }) {
+		f.RepeatedHeader = ""
+		return nil
+	}
+	if f.SkipRows > 0 || f.HeaderRows > 1 || f.Footer {
+		return sqlerr.New("AMBIGUOUS_FILE_FORMAT", "%s: the header comes again here, perhaps with its titles, units or "+
+			"totals, which cannot be told from records; put each part in a file of its own",
+			site.Place(site.Files[i], &f.Options, files[i].repeatOffset))
+	}
 	return nil
 }
 
@@ -74,9 +101,9 @@ func settleColumns(site *textfile.Site, f *textfile.Format, guesses []guess, dec
 // cutFooters ends each file before its last record.
 func cutFooters(ctx context.Context, site *textfile.Site, f textfile.Format) error {
 	f.Mode = textfile.Permissive
-	_, lasts, err := surveySaved(ctx, site, &f)
-	for i := 0; i < len(lasts) && err == nil; i++ {
-		if cuts, end := site.Files[i].Cuts, lasts[i].offset; lasts[i].found {
+	_, files, err := surveySaved(ctx, site, &f)
+	for i := 0; i < len(files) && err == nil; i++ {
+		if cuts, end := site.Files[i].Cuts, files[i].last.offset; files[i].last.found {
 			at, _ := slices.BinarySearch(cuts, end)
 			site.Files[i].Cuts = append(cuts[:at], end)
 		}
@@ -90,7 +117,24 @@ type lastRow struct {
 	found, isTotal bool
 }
 
-func surveySaved(ctx context.Context, site *textfile.Site, f *textfile.Format) (guesses []guess, lasts []lastRow, err error) {
+// A fileSurvey is what has been found of one file, apart from its columns.
+type fileSurvey struct {
+	last         lastRow
+	paddedWidths []int // of its first row
+	repeatOffset int64 // of the first line that repeats the header; 0 if there is none
+}
+
+func (s *fileSurvey) merge(part *savedSurvey) {
+	if part.last.found {
+		s.last = part.last
+	}
+	if part.firstWidths != nil {
+		s.paddedWidths = part.firstWidths
+	}
+	s.repeatOffset = cmp.Or(s.repeatOffset, part.repeatOffset)
+}
+
+func surveySaved(ctx context.Context, site *textfile.Site, f *textfile.Format) ([]guess, []fileSurvey, error) {
 	p, err := newParser(&f.Options, textfile.Spelling{})
 	if err != nil {
 		return nil, nil, err
@@ -99,17 +143,16 @@ func surveySaved(ctx context.Context, site *textfile.Site, f *textfile.Format) (
 	if f.CorruptField() >= 0 {
 		width--
 	}
-	guesses, lasts = make([]guess, width), make([]lastRow, len(site.Files))
-	return guesses, lasts, textfile.Survey(ctx, site, f, func() *savedSurvey {
+	guesses := make([]guess, width)
+	files := make([]fileSurvey, len(site.Files))
+	return guesses, files, textfile.Survey(ctx, site, f, func() *savedSurvey {
 		return &savedSurvey{records: newRecords(f, width), parser: *p, guesses: make([]guess, width)}
 	}, func(file int, part *savedSurvey) error {
 		for i := range guesses {
 			part.guesses[i].example.file = file
 			guesses[i].merge(&part.guesses[i])
 		}
-		if part.last.found {
-			lasts[file] = part.last
-		}
+		files[file].merge(part)
 		return nil
 	})
 }
@@ -129,20 +172,32 @@ func (s *savedSurvey) Observe(b *textfile.Batch) error {
 		}
 	}
 	s.last = lastRow{offset: b.Offset + int64(s.cellAt(b.Len-1, 0)), found: true, isTotal: s.isTotal(s.Record(b, b.Len-1))}
-	texts, nulls, err := s.column(b, 0)
-	for column := 0; column < len(s.guesses) && err == nil; column++ {
+	labels := labelCheck{records: &s.records, parser: &s.parser}
+	if err := labels.checkBelowHeaders(b); err != nil {
+		return err
+	}
+	texts := b.Arena.Strings(b.Len)
+	nulls := vector.Alloc[bool](b.Arena, b.Len)
+	for column := range s.guesses {
 		g := &s.guesses[column]
 		if g.isText() {
 			continue
 		}
-		if column > 0 {
-			err = s.values(b, column, texts, nulls)
+		if err := s.values(b, column, texts, nulls); err != nil {
+			return err
 		}
-		if row := g.observe(&s.parser, texts, nulls); row >= 0 {
+		row, breakRow := g.observe(&s.parser, texts, nulls)
+		if row >= 0 {
 			g.example = example{text: strings.Clone(texts[row]), offset: b.Offset + int64(s.cellAt(row, column))}
 		}
+		if breakRow < 0 {
+			continue
+		}
+		if err := labels.checkBreak(b, breakRow, texts[breakRow]); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // isTotal reports whether the first cell that a record fills names a sum.

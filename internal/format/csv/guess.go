@@ -59,6 +59,9 @@ func (g *guess) isText() bool {
 	return g.has(isText) || kinds&(kinds-1) != 0 || g.has(notPoint) && g.has(notComma) || g.has(notDayFirst) && g.has(notMonthFirst)
 }
 
+// isTyped reports whether there are values, and they need no STRING.
+func (g *guess) isTyped() bool { return g.traits != 0 && !g.isText() }
+
 func (g *guess) merge(other *guess) {
 	if g.example.text == "" {
 		g.example = other.example
@@ -68,9 +71,11 @@ func (g *guess) merge(other *guess) {
 	g.comma.Merge(other.comma)
 }
 
-// observe notes the texts that are not NULL. It returns the row of the first example, or -1.
-func (g *guess) observe(p *parser, texts []string, nulls []bool) (exampleRow int) { //nolint:unparam // savedSurvey uses it.
+// observe notes the texts that are not NULL. It returns the row of the first example, and that of a text which
+// follows values of another type. Each is -1 if there is none.
+func (g *guess) observe(p *parser, texts []string, nulls []bool) (exampleRow, breakRow int) {
 	exampleRow = -1
+	breakRow = -1
 	var plain textfile.Numbers
 	patterned := p.DateFormat != "" || p.TimestampFormat != "" || p.TimestampNTZFormat != ""
 	for row, text := range texts {
@@ -93,13 +98,18 @@ func (g *guess) observe(p *parser, texts []string, nulls []bool) (exampleRow int
 		if traits&doubtful != 0 && !g.has(doubtful) || traits&oddSign != 0 {
 			exampleRow = row
 		}
-		if g.traits |= traits; g.isText() {
+		wasTyped := g.isTyped()
+		g.traits |= traits
+		if g.isText() {
+			if wasTyped {
+				breakRow = row
+			}
 			break
 		}
 	}
 	g.point.Merge(plain)
 	g.comma.Merge(textfile.Numbers{Whole: plain.Whole})
-	return exampleRow
+	return exampleRow, breakRow
 }
 
 // plainTraits is the short way for numbers such as -12.5. It returns 0 for any other text.

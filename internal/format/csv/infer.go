@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -43,6 +44,7 @@ func Open(ctx context.Context, site *textfile.Site, o *textfile.Options, declare
 type sampleRow struct {
 	line       int // how many lines are above it
 	offset     int64
+	text       string
 	cells      []string
 	afterBlank bool
 }
@@ -58,9 +60,11 @@ type sampler struct {
 // sampleBytes ends a sample of long records.
 const sampleBytes = 256 << 10
 
-// sample returns up to n records of the first file that has any, and that file.
-func sample(ctx context.Context, site *textfile.Site, f *textfile.Format, n int) ([]sampleRow, textfile.File, error) {
-	for _, file := range site.Files {
+// sample returns up to n records of the first of the files that has any, and that file.
+func sample(
+	ctx context.Context, site *textfile.Site, files []textfile.File, f *textfile.Format, n int,
+) ([]sampleRow, textfile.File, error) {
+	for _, file := range files {
 		s := &sampler{records: newRecords(f, 0), wanted: n}
 		if file.Size == 0 {
 			continue
@@ -86,6 +90,7 @@ func (s *sampler) Cut(b *textfile.Batch) (at int, err error) {
 			if row.cells, end, err = s.split(b, at); err != nil || end == incomplete {
 				return at, err
 			}
+			row.text = strings.Clone(b.Text[at:end])
 			if s.rows == nil && s.format.Mode == textfile.FailFast {
 				err = b.CheckEncoding(end)
 			}
@@ -129,23 +134,49 @@ func fieldsOf(file textfile.File, cells []string, o *textfile.Options) ([]types.
 
 // infer finds the fields as Spark does.
 func infer(ctx context.Context, site *textfile.Site, f *textfile.Format) error {
-	rows, file, err := sample(ctx, site, f, 1)
+	// The first line that Spark comes to is that of the largest file.
+	bySize := slices.Clone(site.Files)
+	slices.SortStableFunc(bySize, func(a, b textfile.File) int { return cmp.Compare(b.Size, a.Size) })
+	rows, file, err := sample(ctx, site, bySize, f, 1)
 	if err != nil {
 		return err
 	} else if rows == nil {
 		return noRecords(site)
 	}
+	if f.Header && f.EnforceSchema && !asksForSpark(&f.Options) {
+		// Spark would silently drop or misplace the columns of a file with another header.
+		f.Names = withoutTrailingBlanks(rows[0].cells)
+	}
 	if f.Fields, err = fieldsOf(file, rows[0].cells, &f.Options); err != nil || !f.InferSchema {
 		return err
 	}
-	found, lenient := make([]types.Type, len(f.Fields)), *f
+	return inferTypes(ctx, site, f, rows[0].text)
+}
+
+// asksForSpark reports whether the options ask for Spark's reading of headers that differ or repeat.
+func asksForSpark(o *textfile.Options) bool {
+	return o.Has("mode") || o.Has("enforceschema") && o.EnforceSchema
+}
+
+// inferTypes widens the type of each field until it holds the column's values.
+func inferTypes(ctx context.Context, site *textfile.Site, f *textfile.Format, firstLine string) error {
+	lenient := *f
 	lenient.Mode = textfile.Permissive // A malformed record is reported when it is read.
+	// Spark passes over the lines that equal its header, and no others. With multiLine, it passes over each file's first.
+	asSpark := asksForSpark(&f.Options) && !f.Has("headerrows")
+	if f.Header && (!asSpark || !f.MultiLine) {
+		lenient.RepeatedHeader = firstLine
+		lenient.Header = !asSpark
+	}
 	p, err := newParser(&f.Options, textfile.Spelling{})
 	if err != nil {
 		return err
 	}
+	found := make([]types.Type, len(f.Fields))
 	err = textfile.Survey(ctx, site, &lenient, func() *inference {
-		return &inference{records: newRecords(&lenient, len(found)), parser: *p, found: make([]types.Type, len(found))}
+		n := &inference{records: newRecords(&lenient, len(found)), parser: *p, found: make([]types.Type, len(found))}
+		n.exactRepeats = asSpark
+		return n
 	}, func(_ int, part *inference) error {
 		for i, t := range part.found {
 			found[i] = commonType(found[i], t)
@@ -169,12 +200,16 @@ type inference struct {
 }
 
 func (n *inference) Observe(b *textfile.Batch) error {
+	labels := labelCheck{records: &n.records, parser: &n.parser}
+	if err := labels.checkBelowHeaders(b); err != nil {
+		return err
+	}
 	for column := range n.found {
 		found := &n.found[column]
 		if found.Kind == types.String {
 			continue
 		}
-		texts, nulls, err := n.column(b, column)
+		texts, nulls, err := n.column(b, column, n.trimming)
 		if err != nil {
 			return err
 		}
@@ -182,9 +217,18 @@ func (n *inference) Observe(b *textfile.Batch) error {
 			if nulls[row] || text == "" || isPlainly(found.Kind, text) {
 				continue
 			}
-			if *found = commonType(*found, n.parser.typeOf(text, found.Kind)); found.Kind == types.String {
-				break
+			wasTyped := found.Kind != types.Null
+			*found = commonType(*found, n.parser.typeOf(text, found.Kind))
+			if found.Kind != types.String {
+				continue
 			}
+			if wasTyped {
+				err = labels.checkBreak(b, row, text)
+			}
+			break
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

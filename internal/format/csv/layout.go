@@ -64,7 +64,7 @@ func chooseSeparator(ctx context.Context, site *textfile.Site, f *textfile.Forma
 }
 
 func (l *layout) measure(ctx context.Context) (file textfile.File, err error) {
-	l.rows, file, err = sample(ctx, l.site, l.format, layoutRows)
+	l.rows, file, err = sample(ctx, l.site, l.site.Files, l.format, layoutRows)
 	counts := map[int]int{}
 	for _, row := range l.rows {
 		n := len(row.cells)
@@ -87,13 +87,6 @@ func (l *layout) doubt(row sampleRow, format string, args ...any) error {
 func ambiguous(place string, file textfile.File, format string, args ...any) *sqlerr.Error {
 	return sqlerr.New("AMBIGUOUS_FILE_FORMAT", "%s: "+format+". Options go in CREATE TEMP VIEW name USING csv OPTIONS (path '%s', detect true, ...)",
 		slices.Concat([]any{place}, args, []any{file.Path})...)
-}
-
-func filledCells(cells []string) (n int) {
-	for _, cell := range cells {
-		n += vector.Bit(cell != "")
-	}
-	return n
 }
 
 // skipTitles drops the rows above the header: those that fill at most the first two cells of a wider table.
@@ -131,7 +124,7 @@ func (l *layout) compare(row sampleRow, below []sampleRow) (typed, worded int) {
 				g.observe(p, other.cells[column:column+1], []bool{other.cells[column] == p.NullValue})
 			}
 		}
-		if g.traits == 0 || g.isText() || cell == "" || cell == p.NullValue {
+		if !g.isTyped() || cell == "" || cell == p.NullValue {
 			continue
 		}
 		g.observe(p, []string{cell}, []bool{false})
@@ -140,29 +133,20 @@ func (l *layout) compare(row sampleRow, below []sampleRow) (typed, worded int) {
 	return typed, worded
 }
 
-// isPlaceholder reports whether a text is one that people write for a missing value, or an identifier of digits.
-func isPlaceholder(text string) bool {
-	_, rest := cutDigits(text)
-	return rest == "" || text[0] == '#' && strings.HasSuffix(text, "!") || slices.Contains([]string{"na", "n/a", "#n/a", "null", "none", "nan", "-", "?", `\n`}, strings.ToLower(text))
-}
-
-// checkHeader fails if the first row looks like values, or the second like more of the header.
+// checkHeader fails if the first row looks like values.
 func (l *layout) checkHeader() error {
 	f, rows := l.format, l.rows
-	if !f.Header || len(rows) <= f.HeaderRows {
+	if !f.Header || f.Has("header") || len(rows) <= f.HeaderRows {
 		return nil
 	}
-	if typed, worded := l.compare(rows[0], rows[f.HeaderRows:]); typed > 0 && worded == 0 && !f.Has("header") {
+	if typed, worded := l.compare(rows[0], rows[f.HeaderRows:]); typed > 0 && worded == 0 {
 		return l.doubt(rows[0], "the first row looks like values, not names; set the option header to false, or to true")
-	}
-	if typed, worded := l.compare(rows[1], rows[2:]); worded > 1 && worded == typed && !f.Has("headerrows") && !f.Has("skiprows") || l.hasUnitsRow() {
-		return l.doubt(rows[1], "this row looks like a second row of the header; set the option headerRows to 2 to skip it or to 1 to keep it, or skipRows to %d to take the names from it", rows[1].line)
 	}
 	return nil
 }
 
-// hasUnitsRow reports whether the second row has a word above some numbers, and nothing else.
-func (l *layout) hasUnitsRow() bool {
-	typed, worded := l.compare(l.rows[1], l.rows[2:])
-	return typed == 1 && worded == 1 && len(l.rows[1].cells) > 1 && filledCells(l.rows[1].cells) == 1 && !l.format.Has("headerrows")
+// hasWords reports whether any name of the header could not be a value of a typed column.
+func (l *layout) hasWords() bool {
+	p, _ := newParser(&l.format.Options, textfile.Spelling{}) // Open has checked the options.
+	return slices.ContainsFunc(l.rows[0].cells, func(cell string) bool { return cell != "" && p.isWord(cell) })
 }

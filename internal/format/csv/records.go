@@ -1,7 +1,7 @@
 package csv
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/csvtext"
@@ -21,10 +21,18 @@ type records struct {
 	format *textfile.Format
 	width  int
 	// A record of fewer than least cells is malformed, and so is one of more than width.
-	least       int
-	checksWidth bool
+	least        int
+	checksWidth  bool
+	trimming     trimming // as the options have it
+	exactRepeats bool     // only the very same line repeats the header
 
 	skipLines, headerRows int // that are still to be passed over
+
+	// What a survey wants to know of a range's headers.
+	isAtFirstRow bool
+	firstWidths  []int // the paddedWidths of the file's first row, if the range has it
+	repeatOffset int64 // of a repeated header; 0 if there is none
+	belowHeaders []int // the rows of the batch that follow a header
 
 	starts []uint32 // for each row, of width+1 cells; a missing cell starts where the next does
 	ends   []uint32 // for each row
@@ -32,6 +40,7 @@ type records struct {
 
 func newRecords(f *textfile.Format, width int) records {
 	r := records{tokenizer: newTokenizer(&f.Options), format: f, width: width, least: width, checksWidth: true}
+	r.trimming = trimming{left: f.TrimLeading, right: f.TrimTrailing}
 	if f.Detect && f.Names != nil {
 		r.least = min(len(f.Names), width)
 	}
@@ -41,6 +50,7 @@ func newRecords(f *textfile.Format, width int) records {
 // Begin implements textfile.Cutter.
 func (r *records) Begin(first bool) {
 	r.skipLines, r.headerRows = r.format.SkipRows*vector.Bit(first), r.format.HeaderRows*vector.Bit(first && r.format.Header)
+	r.isAtFirstRow = first
 }
 
 // Cut implements textfile.Cutter.
@@ -49,6 +59,7 @@ func (r *records) Cut(b *textfile.Batch) (at int, err error) {
 	room := min(len(b.Damaged), batchCells/stride+1, b.Stop)
 	r.starts, r.ends = vector.Alloc[uint32](b.Arena, room*stride), vector.Alloc[uint32](b.Arena, room)
 	r.quoted, r.intricate = false, false
+	r.belowHeaders = r.belowHeaders[:0]
 	for ; r.skipLines > 0 && at < len(b.Text); r.skipLines-- {
 		if at = r.lineEnd(b.Text, at) + 1; strings.HasPrefix(b.Text[at-1:], "\r\n") {
 			at++
@@ -73,10 +84,22 @@ func (r *records) Cut(b *textfile.Batch) (at int, err error) {
 		for i := cells; i < stride; i++ {
 			starts[i] = uint32(end + len(r.separator))
 		}
-		switch r.ends[b.Len] = uint32(end); {
-		case (c <= ' ' || c == r.separator[0] || c == r.quote) && r.isEmpty(b.Text[at:end]):
+		r.ends[b.Len] = uint32(end)
+		if (c <= ' ' || c == r.separator[0] || c == r.quote) && r.isEmpty(b.Text[at:end]) {
+			at = end + 1
+			continue
+		}
+		if r.isAtFirstRow {
+			r.isAtFirstRow = false
+			r.firstWidths = r.paddedWidths(b, b.Len)
+		}
+		switch {
 		case r.headerRows > 0:
+			r.belowHeaders = append(r.belowHeaders, b.Len)
 			err = r.passHeader(b, at)
+		case r.format.RepeatedHeader != "" && r.repeatsHeader(b.Text[at:end]):
+			r.belowHeaders = append(r.belowHeaders, b.Len)
+			r.repeatOffset = cmp.Or(r.repeatOffset, b.Offset+int64(at))
 		case cells != r.width || r.flaw != "":
 			err = r.checkShape(b, cells, end)
 			fallthrough
@@ -132,25 +155,6 @@ func (r *records) checkShape(b *textfile.Batch, cells, end int) error {
 	return b.Reject(b.Len, at, "the record %.80q should have %d fields and has %d, with sep %q", b.Text[starts[0]:end], r.width, cells, r.separator)
 }
 
-// passHeader checks the first row of a header against the names that the format expects.
-func (r *records) passHeader(b *textfile.Batch, at int) error {
-	if r.headerRows--; r.format.Names == nil || r.headerRows != r.format.HeaderRows-1 {
-		return nil
-	}
-	names, _, err := r.split(b, at)
-	if names = withoutTrailingBlanks(names); err == nil && !slices.EqualFunc(names, r.format.Names, strings.EqualFold) {
-		return b.Malformed(at, "the header has %.40q, and the table has %.40q", names, r.format.Names)
-	}
-	return err
-}
-
-func withoutTrailingBlanks(cells []string) []string {
-	for len(cells) > 0 && cells[len(cells)-1] == "" {
-		cells = cells[:len(cells)-1]
-	}
-	return cells
-}
-
 // split returns copies of the values of the record at a place, and its end. It stops at one more than maxColumns.
 func (r *records) split(b *textfile.Batch, at int) (values []string, end int, err error) {
 	cells, end := r.record(b, at, nil)
@@ -176,11 +180,26 @@ func (r *records) cellAt(row, column int) int {
 }
 
 // values fills in a column's texts, and flags those that are NULL.
-func (r *records) values(b *textfile.Batch, column int, texts []string, nulls []bool) (err error) {
+func (r *records) values(b *textfile.Batch, column int, texts []string, nulls []bool) error {
+	return r.valuesFrom(b, 0, column, r.trimming, texts, nulls)
+}
+
+// value returns the text of one cell, which is empty for NULL.
+func (r *records) value(b *textfile.Batch, row, column int) (string, error) {
+	var text [1]string
+	var null [1]bool
+	if err := r.valuesFrom(b, row, column, r.trimming, text[:], null[:]); err != nil || null[0] {
+		return "", err
+	}
+	return text[0], nil
+}
+
+// valuesFrom is values for the rows from first on, with a trimming of their own for cells that have no quotes.
+func (r *records) valuesFrom(b *textfile.Batch, first, column int, unquoted trimming, texts []string, nulls []bool) (err error) {
 	o := r.format
-	if r.rawValues(b.Text, column, texts, nulls) {
-		r.trimAll(texts, nulls)
-		err = r.unquoteAll(b, texts, nulls)
+	if r.rawValues(b.Text, first*(r.width+1)+column, texts, nulls) {
+		r.trimAll(texts, nulls, unquoted)
+		err = r.unquoteAll(b, r.ends[first:], texts, nulls)
 	}
 	for row := 0; o.NullValue != "" && row < len(texts); row++ {
 		nulls[row] = nulls[row] || texts[row] == o.NullValue
@@ -188,10 +207,11 @@ func (r *records) values(b *textfile.Batch, column int, texts []string, nulls []
 	return err
 }
 
-// rawValues fills in a column's cells as they are written, and reports whether any starts or ends with a quote or white space.
-func (r *records) rawValues(text string, column int, texts []string, nulls []bool) (dressed bool) {
+// rawValues fills in a column's cells as they are written, from an index of starts on. It reports whether any starts or
+// ends with a quote or white space.
+func (r *records) rawValues(text string, firstCell int, texts []string, nulls []bool) (dressed bool) {
 	step, stride, starts, marks := uint32(len(r.separator)), r.width+1, r.starts, uint8(0)
-	for row, at := 0, column; row < len(texts); row, at = row+1, at+stride {
+	for row, at := 0, firstCell; row < len(texts); row, at = row+1, at+stride {
 		from, next := starts[at], starts[at+1]
 		if from+step >= next {
 			texts[row], nulls[row] = "", true
@@ -204,20 +224,7 @@ func (r *records) rawValues(text string, column int, texts []string, nulls []boo
 	return marks != 0
 }
 
-func (r *records) trimAll(texts []string, nulls []bool) {
-	trimsLeft, trimsRight := r.format.TrimLeading, r.format.TrimTrailing
-	for row, cell := range texts {
-		for trimsLeft && cell != "" && r.padding[cell[0]] {
-			cell = cell[1:]
-		}
-		for trimsRight && cell != "" && r.padding[cell[len(cell)-1]] {
-			cell = cell[:len(cell)-1]
-		}
-		texts[row], nulls[row] = cell, cell == ""
-	}
-}
-
-func (r *records) unquoteAll(b *textfile.Batch, texts []string, nulls []bool) (err error) {
+func (r *records) unquoteAll(b *textfile.Batch, ends []uint32, texts []string, nulls []bool) (err error) {
 	o, intricate := r.format, r.intricate
 	for row, cell := range texts {
 		switch {
@@ -226,7 +233,7 @@ func (r *records) unquoteAll(b *textfile.Batch, texts []string, nulls []bool) (e
 		case !intricate:
 			cell = cell[1 : len(cell)-1]
 		default:
-			if cell, err = r.unquote(b.Arena, cell, b.Text[r.ends[row]] == '\r'); err != nil {
+			if cell, err = r.unquote(b.Arena, cell, b.Text[ends[row]] == '\r'); err != nil {
 				return err
 			}
 		}
@@ -239,9 +246,9 @@ func (r *records) unquoteAll(b *textfile.Batch, texts []string, nulls []bool) (e
 }
 
 // column is values, in the batch's arena.
-func (r *records) column(b *textfile.Batch, column int) (texts []string, nulls []bool, err error) {
+func (r *records) column(b *textfile.Batch, column int, unquoted trimming) (texts []string, nulls []bool, err error) {
 	texts, nulls = b.Arena.Strings(b.Len), vector.Alloc[bool](b.Arena, b.Len)
-	return texts, nulls, r.values(b, column, texts, nulls)
+	return texts, nulls, r.valuesFrom(b, 0, column, unquoted, texts, nulls)
 }
 
 // Record implements textfile.Decoder.

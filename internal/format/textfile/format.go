@@ -29,6 +29,9 @@ type Format struct {
 	Names       []string      // what each file's header must say; nil to take any
 	Spellings   []Spelling    // for each field, if they were detected
 	RecordBytes float64       // the average length of a record, for estimates
+
+	RepeatedHeader string   // a header line that is left out wherever it comes again; "" for none
+	PaddedFiles    []string // the sorted paths of the saved files in which spaces around text are padding
 }
 
 // A Spelling is how a column of a saved file writes its values, where that is not Spark's way.

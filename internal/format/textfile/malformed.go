@@ -29,8 +29,14 @@ func (b *Batch) Malformed(at int, format string, args ...any) error {
 	if b.input.tentative {
 		return errTentative
 	}
-	return sqlerr.New(MalformedCondition, "%s: %s", b.input.Place(b.input.file, b.Offset+int64(at)), fmt.Sprintf(format, args...))
+	return sqlerr.New(MalformedCondition, "%s: %s", b.Place(at), fmt.Sprintf(format, args...))
 }
+
+// File returns the file that the batch is from.
+func (b *Batch) File() File { return b.input.file }
+
+// Place is Input.Place for a place in b.Text.
+func (b *Batch) Place(at int) string { return b.input.Place(b.input.file, b.Offset+int64(at)) }
 
 // CheckEncoding fails unless the first n bytes of b.Text are UTF-8.
 func (b *Batch) CheckEncoding(n int) error {
