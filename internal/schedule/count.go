@@ -38,11 +38,15 @@ func (t *tally) begin() error {
 
 // during runs one worker's part, which passes its batches to count.
 func (t *tally) during(r exec.Resources, work func(count vector.Emit) error) error {
-	const columnBytes = 96 << 10
-	if err := r.Account.Reserve(int64(len(t.fields)) * columnBytes); err != nil {
+	const leastBytes = 2 << 20 // is all that twenty columns can use
+	own, arena := newCounts(t.fields), r.NewArena()
+	var bytes int64
+	for _, column := range own.Columns {
+		bytes += column.KeepWithin(max(r.Share/4, leastBytes) / int64(len(own.Columns)))
+	}
+	if err := r.Account.Reserve(bytes); err != nil {
 		return err
 	}
-	own, arena := newCounts(t.fields), r.NewArena()
 	err := work(func(b *vector.Batch) error {
 		own.Rows += int64(b.Len)
 		for i, column := range own.Columns {

@@ -23,9 +23,10 @@ const (
 
 	// After exactRows, one row in sampleStride is looked at for frequent values.
 	exactRows, sampleStride = 1 << 14, 31
-	// Candidates for frequent values are pruned to half when they reach maxCandidates.
-	maxCandidates = 256
-	maxFrequent   = 8
+	// Candidates for frequent values are pruned to half when they reach a limit within these bounds.
+	minCandidates, maxCandidates = 16, 256
+	candidateBytes               = 384
+	maxFrequent                  = 8
 	// A value is frequent from this share of the rows on. Longer strings than maxValueBytes never are.
 	frequentShare = 0.01
 	maxValueBytes = 256
@@ -42,11 +43,19 @@ type Column struct {
 	Frequent  []dataset.Frequent
 
 	candidates map[uint64]dataset.Frequent `wire:"-"` // Merge settles them
+	limit      int                         `wire:"-"` // of candidates; 0 is the most
 }
 
 // NewColumn returns the counts of no rows.
 func NewColumn(t types.Type) *Column {
 	return &Column{Type: t, Min: types.Value{Null: true}, Max: types.Value{Null: true}, Sketch: make([]byte, Registers)}
+}
+
+// KeepWithin makes a new column take about so many bytes, and returns what it will take.
+// With fewer, it finds only the values that are more frequent.
+func (c *Column) KeepWithin(bytes int64) int64 {
+	c.limit = int(min(max(bytes/candidateBytes, minCandidates), maxCandidates))
+	return int64(c.limit) * candidateBytes
 }
 
 // Add counts the rows of a vector.
@@ -109,8 +118,8 @@ func (c *Column) note(hash uint64, v *vector.Vector, row int, weight int64) {
 		if c.candidates == nil {
 			c.candidates = map[uint64]dataset.Frequent{}
 		}
-		if len(c.candidates) == maxCandidates {
-			median := commonestFirst(slices.Collect(maps.Values(c.candidates)))[maxCandidates/2].Rows
+		if len(c.candidates) == cmp.Or(c.limit, maxCandidates) {
+			median := commonestFirst(slices.Collect(maps.Values(c.candidates)))[len(c.candidates)/2].Rows
 			maps.DeleteFunc(c.candidates, func(_ uint64, f dataset.Frequent) bool { return f.Rows <= median })
 		}
 	}
