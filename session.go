@@ -68,8 +68,9 @@ type Profile = profile.Profile
 // The two profiles have the same ID. It is called on the query's goroutine, and must not change them.
 func (s *Session) Observe(observer func(*Profile)) { s.session.Observe(observer) }
 
-// Set changes a setting, as the SET statement does.
-func (s *Session) Set(key, value string) error { return s.session.Set(key, value) }
+// Set changes a setting, as the SET statement does. Before the first statement or table it acts as --conf does:
+// the setting may be one of Spark's static ones, and RESET goes back to it.
+func (s *Session) Set(key, value string) error { return s.session.Configure(key, value) }
 
 // AddTable makes the file, folder or glob at path a view with the given name. Files that are named
 // as CSV or JSON are read through for their layout and types, and all others are taken for Parquet.

@@ -162,7 +162,14 @@ func (f *doctorFlags) withEngineSession(ctx context.Context, work func(*engine.S
 		}
 	}
 	defer session.Close()
-	if err := f.configure(ctx, session); err != nil {
+	// A setting that only running a query would refuse must not stop the reading of a log.
+	var defaults []startSetting
+	if f.hasScript() || len(f.tables) > 0 {
+		if defaults, err = sparkDefaults(ctx, ""); err != nil {
+			return err
+		}
+	}
+	if err := f.configure(ctx, defaults, configurable{session.Configure, session.AddTable}); err != nil {
 		return err
 	}
 	return work(session)

@@ -27,6 +27,7 @@ type serveFlags struct {
 	listen    string
 	cert, key string
 	uiPort    uint16
+	python    string // the job's, under submit
 }
 
 func serveCommand() *cobra.Command {
@@ -105,7 +106,12 @@ func (f *serveFlags) withServer(ctx context.Context, token string, queries *hist
 	}()
 	tuneCollector(o.Memory)
 	options.Template = e.NewSession()
-	if err := f.configure(ctx, options.Template); err != nil {
+	defaults, err := sparkDefaults(ctx, f.python)
+	if err != nil {
+		return err
+	}
+	template := configurable{options.Template.Configure, options.Template.AddTable}
+	if err := f.configure(ctx, defaults, template); err != nil {
 		return err
 	}
 	server, err := connect.New(e, options)

@@ -84,7 +84,7 @@ func (f *sqlFlags) registerResources(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.confs, "conf", nil, "change a setting, as `KEY=VALUE` (repeatable)")
 	flags.StringVar(&f.memory, "memory", "", "the memory budget, a `SIZE` such as 512MB (default: a share of the machine's)")
 	flags.IntVar(&f.options.Threads, "threads", 0, "use `N` threads (default: one for each core)")
-	flags.StringVar(&f.options.Warehouse, "warehouse", "", "keep saved tables in `DIR` (default: ./dovetail-warehouse)")
+	flags.StringVar(&f.options.Warehouse, "warehouse", "", "keep saved tables in `DIR` (default: spark.sql.warehouse.dir, or ./dovetail-warehouse)")
 	flags.StringVar(&f.options.Scratch, "scratch", "", "keep temporary files in `DIR`; with --master, a folder that executors share, or an s3:// prefix")
 	flags.StringVar(&f.options.Master, "master", "", "run large stages on the Spark cluster at `URL`, sc://HOST:PORT")
 	flags.StringVar(&f.options.Worker, "worker", "", "the dovetail `PROGRAM` for executors of another architecture (default: this one)")
@@ -137,8 +137,12 @@ func (f *sqlFlags) run(ctx context.Context) error {
 	if !f.interactive() {
 		signals = append(signals, os.Interrupt)
 	}
+	defaults, err := sparkDefaults(ctx, "")
+	if err != nil {
+		return err
+	}
 	return withSession(ctx, signals, f.options, func(ctx context.Context, session *dovetail.Session) error {
-		if err := f.configure(ctx, session); err != nil {
+		if err := f.configure(ctx, defaults, configurable{session.Set, session.AddTable}); err != nil {
 			return err
 		}
 		r, kept := runner{session, render.Format(f.format)}, newKeeper(f.newRun("sql"))
@@ -177,20 +181,39 @@ func tuneCollector(budget int64) {
 	}
 }
 
-// A configurable is a session of the public API, or the doctor's own.
-type configurable interface {
-	Set(key, value string) error
-	AddTable(ctx context.Context, name, path string) error
+// A configurable is a session of the public API, or of the engine, before its first statement.
+type configurable struct {
+	set      func(key, value string) error
+	addTable func(ctx context.Context, name, path string) error
 }
 
-// configure applies --conf and then --table, since settings can change how a table is read.
-func (f *sqlFlags) configure(ctx context.Context, session configurable) error {
+// startSettings returns the defaults that no --conf replaces, and then each --conf.
+func (f *sqlFlags) startSettings(defaults []startSetting) ([]startSetting, error) {
+	all := slices.Clone(defaults)
 	for _, conf := range f.confs {
 		key, value, ok := strings.Cut(conf, "=")
 		if !ok {
-			return fmt.Errorf("--conf takes KEY=VALUE, not %q", conf)
+			return nil, fmt.Errorf("--conf takes KEY=VALUE, not %q", conf)
 		}
-		if err := session.Set(strings.TrimSpace(key), value); err != nil {
+		key = strings.TrimSpace(key)
+		all = slices.DeleteFunc(all, func(s startSetting) bool { return s.key == key && s.origin != "" })
+		all = append(all, startSetting{key: key, value: value})
+	}
+	return all, nil
+}
+
+// configure applies the defaults, --conf and then --table, since settings can change how a table is read.
+func (f *sqlFlags) configure(ctx context.Context, defaults []startSetting, session configurable) error {
+	all, err := f.startSettings(defaults)
+	if err != nil {
+		return err
+	}
+	for _, s := range all {
+		err := session.set(s.key, s.value)
+		if err != nil && s.origin != "" {
+			return fmt.Errorf("%s: %w", s.origin, err)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -204,7 +227,7 @@ func (f *sqlFlags) configure(ctx context.Context, session configurable) error {
 			return fmt.Errorf("--table names %q twice", name)
 		}
 		seen[strings.ToLower(name)] = true
-		if err := session.AddTable(ctx, name, path); err != nil {
+		if err := session.addTable(ctx, name, path); err != nil {
 			return err
 		}
 	}

@@ -61,6 +61,7 @@ func (f *serveFlags) submit(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	f.python = python
 	run, token := f.newRun("submit "+args[0]), rand.Text()
 	stored := newKeeper(run)
 	queries := newHistory(run, stored)

@@ -5,6 +5,7 @@ Python imports this file as sitecustomize. PySpark is changed only if and when t
 
 import importlib
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
@@ -44,6 +45,22 @@ class Context:
         )
 
 
+def submit_settings() -> dict[str, str]:
+    """Returns the settings in PYSPARK_SUBMIT_ARGS, which a job may set up to its first session."""
+    settings = {}
+    words = iter(shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", "")))
+    for word in words:
+        flag, _, attached = word.partition("=")
+        if flag in ("--conf", "-c"):
+            key, _, value = (attached or next(words, "")).partition("=")
+            settings[key] = value
+        elif flag == "--driver-java-options":
+            settings["spark.driver.extraJavaOptions"] = attached or next(words, "")
+        elif flag == "--properties-file":
+            raise ValueError("--properties-file in PYSPARK_SUBMIT_ARGS is not supported; set SPARK_CONF_DIR")
+    return settings
+
+
 def adapt_builder(module: Any) -> None:
     def forget_urls(builder: Any) -> None:
         builder._options.pop("spark.master", None)
@@ -55,6 +72,13 @@ def adapt_builder(module: Any) -> None:
 def adapt_session(module: Any) -> None:
     module.SparkSession.sparkContext = property(Context)
     module.SparkSession.Builder.enableHiveSupport = lambda builder: builder
+    create = module.SparkSession.Builder.create
+
+    def create_with_submit_settings(builder: Any) -> Any:
+        builder._options = submit_settings() | builder._options
+        return create(builder)
+
+    module.SparkSession.Builder.create = create_with_submit_settings
 
 
 ADAPTERS = {"pyspark.sql.session": adapt_builder, "pyspark.sql.connect.session": adapt_session}

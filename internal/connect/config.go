@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	pb "github.com/dovetail/dovetail/internal/connect/connectpb"
@@ -12,55 +13,15 @@ import (
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
-// clientDefault returns Spark's default of a setting that the client or common jobs read, and the engine does not.
-func clientDefault(key string) (value string, ok bool) {
-	switch strings.TrimPrefix(key, "spark.") {
-	case "sql.execution.pyspark.binaryAsBytes", "sql.execution.pandas.convertToArrowArraySafely",
-		"sql.execution.arrow.pyspark.fallback.enabled":
-		return "true", true
-	case "sql.pyspark.jvmStacktrace.enabled", "sql.execution.arrow.pyspark.enabled", "sql.execution.arrow.pyspark.selfDestruct.enabled",
-		"sql.execution.arrow.useLargeVarTypes", "sql.execution.pandas.inferPandasDictAsMap", "sql.execution.pythonUDF.arrow.enabled",
-		"sql.execution.pythonUDTF.arrow.enabled", "sql.pyspark.inferNestedDictAsStruct.enabled", "sql.repl.eagerEval.enabled",
-		"sql.pyspark.legacy.inferArrayTypeFromFirstElement.enabled", "sql.pyspark.legacy.inferMapTypeFromFirstPair.enabled":
-		return "false", true
-	case "sql.connect.serverStacktrace.enabled": // Unlike in Spark, as there is no JVM's trace to show.
-		return "false", true
-	case "sql.repl.eagerEval.maxNumRows", "sql.repl.eagerEval.truncate":
-		return "20", true
-	case "sql.execution.pandas.structHandlingMode":
-		return "legacy", true
-	case "sql.execution.arrow.maxRecordsPerBatch", "sql.session.localRelationChunkSizeRows":
-		return "10000", true
-	case "sql.session.localRelationCacheThreshold":
-		return "1048576", true
-	case "sql.session.localRelationChunkSizeBytes":
-		return "16777216", true
-	case "sql.session.localRelationBatchOfChunksSizeBytes":
-		return "1073741824", true
-	case "connect.session.planCompression.threshold":
-		return "10485760", true
-	case "connect.session.planCompression.defaultAlgorithm":
-		return "ZSTD", true
-	case "sql.files.maxPartitionBytes":
-		return "134217728b", true
-	case "sql.sources.default":
-		return "parquet", true
-	case "sql.timestampType":
-		return "TIMESTAMP_LTZ", true
-	}
-	return "", false
-}
-
 // valueOf returns nil for a setting with neither a value nor a default.
 func valueOf(given settings.Settings, key string) *string {
-	value, ok := given.Literal(key)
-	if !ok && strings.HasPrefix(key, "spark.") {
-		value, ok = clientDefault(key)
+	if key == "spark.sql.connect.serverStacktrace.enabled" {
+		return new("false") // There is no JVM's trace to show.
 	}
-	if !ok {
-		return nil
+	if value, ok := given.Literal(key); ok {
+		return &value
 	}
-	return &value
+	return nil
 }
 
 const (
@@ -76,7 +37,7 @@ func (v *service) Config(ctx context.Context, r *pb.ConfigRequest) (*pb.ConfigRe
 			response.Warnings, err = s.set(op.GetSet())
 		case op.GetUnset() != nil:
 			for _, key := range op.GetUnset().GetKeys() {
-				s.engine.Unset(key)
+				err = cmp.Or(err, s.engine.Unset(key))
 			}
 		default:
 			response.Pairs, err = read(s.engine.Settings(), op)
@@ -85,21 +46,25 @@ func (v *service) Config(ctx context.Context, r *pb.ConfigRequest) (*pb.ConfigRe
 	})
 }
 
-// set with Silent is how a session's builder applies its options. What is refused is then a warning, as in Spark.
+// set with Silent is how a session's builder applies its options.
 func (s *session) set(op *pb.ConfigRequest_Set) (warnings []string, err error) {
+	apply := s.engine.Set
+	if op.GetSilent() {
+		apply = s.engine.Configure
+	}
 	present := maps.Collect(s.engine.Settings().All())
 	for _, pair := range op.GetPairs() {
 		key, value := pair.GetKey(), pair.GetValue()
 		if present[key] = value; len(present) > maxSettings || len(key)+len(value) > maxSettingBytes {
 			return nil, sqlerr.New("INVALID_CONF_VALUE.REQUIREMENT", "a session may have %d settings of up to %d KiB each", maxSettings, maxSettingBytes>>10)
 		}
-		err := s.engine.Set(key, value)
-		// To go on without a setting that changes answers would give other rows than Spark does.
-		if err != nil && (!op.GetSilent() || sqlerr.Class(err) == "UNSUPPORTED_FEATURE") {
-			return nil, err
-		}
-		if err != nil {
+		err := apply(key, value)
+		switch {
+		case op.GetSilent() && sqlerr.Class(err) == "CANNOT_MODIFY_STATIC_CONFIG":
+			// A builder that finds a session running only warns of these, as in Spark.
 			warnings = append(warnings, clip(err.Error(), maxStatusBytes))
+		case err != nil:
+			return nil, err
 		}
 	}
 	return warnings, nil
@@ -111,7 +76,7 @@ func read(given settings.Settings, op *pb.ConfigRequest_Operation) (pairs []*pb.
 	case *pb.ConfigRequest_Operation_Get:
 		for _, key := range op.Get.GetKeys() {
 			value := valueOf(given, key)
-			if value == nil {
+			if _, isSparks := settings.FindSpark(key); value == nil && !isSparks {
 				return nil, sqlerr.New("SQL_CONF_NOT_FOUND", "the setting `%s` has no value; give spark.conf.get a default", key)
 			}
 			add(key, value)
@@ -136,9 +101,7 @@ func read(given settings.Settings, op *pb.ConfigRequest_Operation) (pairs []*pb.
 		}
 	case *pb.ConfigRequest_Operation_IsModifiable:
 		for _, key := range op.IsModifiable.GetKeys() {
-			if add(key, new("false")); valueOf(settings.Settings{}, key) != nil {
-				pairs[len(pairs)-1].Value = new("true")
-			}
+			add(key, new(strconv.FormatBool(settings.IsModifiable(key))))
 		}
 	default:
 		return nil, invalidRequest("the request names no operation on settings")

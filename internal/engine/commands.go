@@ -6,11 +6,10 @@ import (
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/settings"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 )
-
-const timeZoneKey = "spark.sql.session.timeZone"
 
 func (s *statement) prepare(ctx context.Context, parsed syntax.Statement) (*Query, error) {
 	if query := syntax.QueryOf(parsed); query != nil && s.session.isDryRun() {
@@ -80,15 +79,14 @@ func (s *statement) carryOut(ctx context.Context, command syntax.Statement) erro
 		return s.session.Set(c.Key, c.Value)
 	case *syntax.SetTimeZone:
 		if c.Zone != "" {
-			return s.session.Set(timeZoneKey, c.Zone)
+			return s.session.Set(settings.ZoneKey, c.Zone)
 		}
-		s.session.reset(timeZoneKey)
+		return s.session.Unset(settings.ZoneKey)
 	case *syntax.Reset:
-		s.session.reset(c.Key)
+		return s.session.reset(c.Key)
 	default:
 		return sqlerr.Unsupported("the statement %T", c)
 	}
-	return nil
 }
 
 func (s *statement) actOnTable(ctx context.Context, c *syntax.TableCommand) error {

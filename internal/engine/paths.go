@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"maps"
-	"strconv"
-	"strings"
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -30,19 +28,4 @@ func (s *statement) openPaths(ctx context.Context, files *syntax.Files) (*datase
 	}
 	options["path"] = paths[0]
 	return s.openAll(ctx, files.Format, options, files.Schema, paths[1:])
-}
-
-// takeListing moves the options that choose files out of a copy of the options.
-func takeListing(given map[string]string, more []string) (listing dataset.Listing, options map[string]string, err error) {
-	options = maps.Clone(given)
-	listing = dataset.Listing{More: more, Base: options["basepath"], Names: options["pathglobfilter"]}
-	if value, ok := options["recursivefilelookup"]; ok {
-		if listing.Recursive, err = strconv.ParseBool(strings.ToLower(value)); err != nil {
-			err = sqlerr.New("INVALID_OPTIONS", "the option recursiveFileLookup must be true or false, not %q", value)
-		}
-	}
-	for _, key := range []string{"basepath", "pathglobfilter", "recursivefilelookup"} {
-		delete(options, key)
-	}
-	return listing, options, err
 }

@@ -28,7 +28,7 @@ func (s *Session) Observe(observer Observer) {
 func (s *Session) noteSecret(name, value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if secret.Likely(name) && !slices.Contains(s.secrets, value) {
+	if s.settings.IsSecret(name) && !slices.Contains(s.secrets, value) {
 		s.secrets = append(s.secrets, value)
 	}
 }
@@ -39,7 +39,7 @@ func (s *statement) secrets() []string {
 	defer s.session.mu.Unlock()
 	secrets := slices.Clone(s.session.secrets)
 	for key, value := range s.settings.All() {
-		if secret.Likely(key) {
+		if s.settings.IsSecret(key) {
 			secrets = append(secrets, value)
 		}
 	}

@@ -30,6 +30,7 @@ type Session struct {
 
 	mu        sync.Mutex
 	settings  settings.Settings
+	started   bool                  // it has begun a statement, so its static settings and its catalog are fixed
 	views     map[string]*bind.View // by name in lower case
 	frames    frameState
 	database  string
@@ -51,6 +52,7 @@ func (e *Engine) NewSession() *Session {
 		views:    map[string]*bind.View{},
 		database: catalog.DefaultDatabase,
 	}
+	s.settings.Warehouse = warehouseURL(e.catalog)
 	s.frames.viewHolds = map[*bind.View][]*keptRows{}
 	s.frames.steps.limit = maxStepBytes
 	s.frames.steps.live = map[int64]*usedStep{}
@@ -66,32 +68,12 @@ func (s *Session) Close() {
 	}
 }
 
-// Set changes a setting.
-func (s *Session) Set(key, value string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.settings.Set(key, value)
-}
-
-// Unset returns a setting to its default.
-func (s *Session) Unset(key string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.settings.Reset(key)
-}
-
-// Settings returns those of the moment.
-func (s *Session) Settings() settings.Settings {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.settings
-}
-
-// Clone returns a session that starts with the settings, views and database of s.
+// Clone returns a session that starts with the settings, warehouse, views and database of s.
 func (s *Session) Clone() *Session {
 	clone := s.engine.NewSession()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	clone.catalog = s.catalog
 	clone.settings, clone.views, clone.database, clone.secrets = s.settings, maps.Clone(s.views), s.database, slices.Clone(s.secrets)
 	for view, holds := range s.frames.viewHolds {
 		_ = s.engine.keeper.hold(holds...) // s holds them, so they are not gone.
@@ -142,14 +124,6 @@ func (s *Session) use(database string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.database = database
-}
-
-func (s *Session) reset(key string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.settings.Reset(key); key == "" {
-		s.settings = settings.Settings{}
-	}
 }
 
 // Progress returns how far a command that writes or counts rows is. The total is 0 if none is running.
@@ -231,6 +205,7 @@ type statement struct {
 func (s *Session) newStatement(params Params) *statement {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.started = true
 	values := s.settings.Resolve()
 	var rehearsing rehearsal
 	if s.rehearsal != nil {

@@ -89,12 +89,12 @@ func (s *statement) describeTable(ctx context.Context, c *syntax.DescribeTable) 
 		rows.addColumns(t.Columns[len(t.Columns)-t.Folders:])
 	}
 	if c.Extended && r != nil {
-		rows.addDetails(r)
+		rows.addDetails(r, s.settings)
 	}
 	return s.list(rows, "col_name", "data_type", "comment"), nil
 }
 
-func (l *listing) addDetails(r *reading) {
+func (l *listing) addDetails(r *reading, given settings.Settings) {
 	v := r.version
 	l.add("", "", "")
 	l.add("# Detailed Table Information", "", "")
@@ -115,7 +115,7 @@ func (l *listing) addDetails(r *reading) {
 		add("Sort Columns", quotedColumns(&v.Table, b.SortedBy))
 	}
 	add("Comment", v.Comment)
-	add("Table Properties", pairs(v.Properties))
+	add("Table Properties", pairs(v.Properties, given))
 	if r.files == nil {
 		add("View Text", v.Query.SQL)
 		return
@@ -129,7 +129,7 @@ func (l *listing) addDetails(r *reading) {
 		add("Statistics", fmt.Sprintf("%d bytes, %d rows", counted.Bytes, counted.Rows))
 	}
 	add("Location", locationURL(r.files.Path))
-	add("Storage Properties", pairs(v.Options))
+	add("Storage Properties", pairs(v.Options, given))
 }
 
 func locationURL(path string) string {
@@ -147,10 +147,10 @@ func quotedColumns(t *catalog.Table, places []int) string {
 	return "[" + strings.Join(names, ", ") + "]"
 }
 
-func pairs(values map[string]string) string {
+func pairs(values map[string]string, given settings.Settings) string {
 	var all []string
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		all = append(all, key+"="+settings.Redact(key, values[key]))
+		all = append(all, key+"="+given.Redact(key, values[key]))
 	}
 	return "[" + strings.Join(all, ", ") + "]"
 }

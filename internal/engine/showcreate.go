@@ -24,12 +24,12 @@ func (s *statement) showCreate(ctx context.Context, c *syntax.TableCommand) (*Qu
 		return nil, err
 	}
 	var rows listing
-	rows.add(createText(r.version))
+	rows.add(createText(r.version, s.settings))
 	return s.list(rows, "createtab_stmt"), nil
 }
 
 // createText returns the statement that defines a table, laid out as by Spark, with secrets hidden.
-func createText(v *catalog.Version) string {
+func createText(v *catalog.Version, given settings.Settings) string {
 	var out strings.Builder
 	clause := func(format string, items []string, separator string) {
 		if text := strings.Join(items, separator); text != "" {
@@ -54,7 +54,7 @@ func createText(v *catalog.Version) string {
 		clause(" (\n  %s)", columns, ",\n  ")
 	}
 	fmt.Fprintf(&out, "\nUSING %s\n", v.Format)
-	clause("OPTIONS (\n  %s)\n", pairTexts(v.Options), ",\n  ")
+	clause("OPTIONS (\n  %s)\n", pairTexts(v.Options, given), ",\n  ")
 	clause("PARTITIONED BY (%s)\n", nameTexts(partitions), ", ")
 	if b := v.Buckets; b != nil {
 		clause("CLUSTERED BY (%s)\n", nameTexts(namesAt(&v.Table, b.Columns)), ", ")
@@ -67,7 +67,7 @@ func createText(v *catalog.Version) string {
 	if v.Location != "" {
 		fmt.Fprintf(&out, "LOCATION %s\n", stringText(locationURL(v.Location)))
 	}
-	clause("TBLPROPERTIES (\n  %s)\n", pairTexts(v.Properties), ",\n  ")
+	clause("TBLPROPERTIES (\n  %s)\n", pairTexts(v.Properties, given), ",\n  ")
 	return out.String()
 }
 
@@ -89,9 +89,9 @@ func nameTexts(names []string) (texts []string) {
 	return texts
 }
 
-func pairTexts(values map[string]string) (texts []string) {
+func pairTexts(values map[string]string, given settings.Settings) (texts []string) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		texts = append(texts, stringText(key)+" = "+stringText(settings.Redact(key, values[key])))
+		texts = append(texts, stringText(key)+" = "+stringText(given.Redact(key, values[key])))
 	}
 	return texts
 }

@@ -3,7 +3,9 @@ package settings
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -15,8 +17,23 @@ const pageFormat = `# Settings
 <!-- Generated: go test ./internal/settings -update -->
 
 Give a setting with 'SET key=value' or '--conf key=value'. 'SET key' shows one, 'SET' lists those given, and 'RESET key'
-undoes one. Keys are case-sensitive. Listings hide a value if it or its key looks like a secret. Sizes are binary, as in
-Spark: '64MB' is 64 MiB.
+returns one to the value that the session started with. Keys are case-sensitive. Listings hide a value if it or its key
+looks like a secret. Sizes are binary, as in Spark: '64MB' is 64 MiB.
+
+## Where settings come from
+
+A session starts with these, and each wins over those before it:
+
+1. '-Duser.timezone' and '-Dspark.*' in 'spark.driver.extraJavaOptions', 'spark.driver.defaultJavaOptions',
+   'SPARK_SUBMIT_OPTS' and the JVM's own variables, such as 'JAVA_TOOL_OPTIONS'.
+2. The 'spark.*' and 'dovetail.*' lines of 'spark-defaults.conf'. The file is in 'SPARK_CONF_DIR', or else in
+   'SPARK_HOME/conf', or else in the 'conf' folder of the Spark on the 'PATH' or of the installed 'pyspark'.
+3. '--conf'.
+4. Under 'dovetail submit', each '--conf' in 'PYSPARK_SUBMIT_ARGS'.
+5. A job's builder.
+
+Spark's static settings cannot change after that. The Go API reads no file. 'spark-env.sh' is not run, and Hadoop's and
+Hive's XML files are not read.
 
 ## Settings that dovetail acts on
 
@@ -33,12 +50,16 @@ These change the answers that Spark gives. dovetail implements the default, and 
 | Value | Settings |
 |---|---|
 %s
-Every other 'spark.sql.legacy.*' setting must be 'false', except those that cannot change an answer here, which begin with:
+So it is with nearly all of 'spark.sql.legacy.*'. 'extensions' and 'catalog.spark_catalog' may name the classes of Delta
+Lake, Iceberg and a few other projects, which have no effect.
+
+These settings of Spark's libraries are refused likewise, with or without 'spark.hadoop.' before them:
 %s.
 
 ## All other settings
 
 Any other key, such as 'spark.executor.memory', is kept and listed and has no effect.
+[spark.txt](../internal/settings/spark.txt) gives the class and the default of every SQL setting of Spark 4.1.2.
 `
 
 func page() string {
@@ -46,15 +67,22 @@ func page() string {
 	for _, row := range table {
 		fmt.Fprintf(&acted, "| `%s` | `%s` | `%s` | %s |\n", row.name, row.auto, row.spark, row.meaning)
 	}
-	for _, p := range pins {
-		value := "`" + p.value + "`"
-		if p.value == unset {
-			value = "not set"
+	byDefault := map[string][]string{}
+	for _, s := range SparkSettings() {
+		name := strings.TrimPrefix(s.Key, "spark.sql.")
+		if s.Class == Refused && s.Scope != "removed" && !strings.HasPrefix(name, "legacy.") {
+			byDefault[s.Default] = append(byDefault[s.Default], name)
 		}
-		fmt.Fprintf(&fixed, "| %s | `%s` |\n", value, strings.Join(p.names, "`, `"))
 	}
-	harmless := "`" + strings.Join(harmlessLegacy, "`, `") + "`"
-	return fmt.Sprintf(strings.ReplaceAll(pageFormat, "'", "`"), acted.String(), fixed.String(), harmless)
+	for _, value := range slices.Sorted(maps.Keys(byDefault)) {
+		fmt.Fprintf(&fixed, "| `%s` | `%s` |\n", value, strings.Join(byDefault[value], "`, `"))
+	}
+	var libraries []string
+	for _, s := range librarySettings {
+		libraries = append(libraries, "`"+s.Key+"`")
+	}
+	format := strings.NewReplacer("'s ", "'s ", "'s\n", "'s\n", "'", "`").Replace(pageFormat)
+	return fmt.Sprintf(format, acted.String(), fixed.String(), strings.Join(libraries, ", "))
 }
 
 func TestPageIsCurrent(t *testing.T) {

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,27 @@ func field[T any](place func(*Values) *T, read reader[T]) parser {
 		value, err := read(strings.TrimSpace(text))
 		return func(v *Values) { *place(v) = value }, err
 	}
+}
+
+// checked is the parser of a setting that is used as text, and has no field in Values.
+func checked(check func(text string) *sqlerr.Error) parser {
+	return func(text string) (func(*Values), *sqlerr.Error) {
+		return func(*Values) {}, check(strings.TrimSpace(text))
+	}
+}
+
+func folder(text string) *sqlerr.Error {
+	if strings.Contains(text, "${") {
+		return sqlerr.Unsupported("a variable in it; spell the folder out")
+	}
+	return nil
+}
+
+func pattern(text string) *sqlerr.Error {
+	if _, err := regexp.Compile(text); err != nil {
+		return invalid("TYPE_MISMATCH", "a regular expression without lookaround or backreferences")
+	}
+	return nil
 }
 
 func fixed[T any](read reader[T]) reader[Tunable[T]] {

@@ -79,7 +79,7 @@ func TestResolve(t *testing.T) {
 func TestDefaultsParse(t *testing.T) {
 	for _, row := range table {
 		for _, text := range []string{row.defaultFor(PlannerAuto), row.defaultFor(PlannerSpark)} {
-			if _, err := row.parse(text); err != nil && text != derived {
+			if _, err := row.parse(text); err != nil && text != derived && text != Undefined {
 				t.Errorf("%s: default %q: %v", row.name, text, err)
 			}
 		}
@@ -89,7 +89,9 @@ func TestDefaultsParse(t *testing.T) {
 func TestCopiesAreIndependent(t *testing.T) {
 	original := mustSet(t, "a=1", "b=2")
 	changed := original
-	changed.Reset("a")
+	if err := changed.Reset("a"); err != nil {
+		t.Fatal(err)
+	}
 	if err := changed.Set("b", "3"); err != nil {
 		t.Fatal(err)
 	}

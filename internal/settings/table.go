@@ -33,6 +33,8 @@ type Values struct {
 	ReuseExchanges      bool
 	MergeGroupInMemory  int // rows
 	MergeGroupSpill     int // rows
+	PivotValues         int
+	TransposeRows       int
 	RecursionLevels     int // -1 is no limit
 	RecursionRows       int
 	Optimize            bool
@@ -98,11 +100,20 @@ type setting struct {
 
 // Defaults that are no text a user could set.
 const (
-	derived    = "<derived>"
-	systemZone = "<system>"
+	derived = "<derived>"
+	// System is a default that depends on the machine.
+	System = "<system>"
 )
 
-const plannerKey = "dovetail.planner"
+// Keys that code refers to.
+const (
+	ZoneKey      = "spark.sql.session.timeZone"
+	WarehouseKey = "spark.sql.warehouse.dir"
+
+	plannerKey         = "dovetail.planner"
+	redactionKey       = "spark.redaction.regex"
+	optionRedactionKey = "spark.sql.redaction.options.regex"
+)
 
 var table = []setting{
 	{plannerKey, "auto", "auto",
@@ -138,7 +149,7 @@ var table = []setting{
 	{"spark.sql.legacy.sizeOfNull", "true", "true",
 		field(func(v *Values) *bool { return &v.SizeOfNull }, boolean),
 		"With ANSI mode off, `size(NULL)` is -1 and not NULL."},
-	{"spark.sql.session.timeZone", systemZone, systemZone,
+	{ZoneKey, System, System,
 		field(func(v *Values) **time.Location { return &v.Zone }, zone),
 		"The time zone in which timestamps are read and shown: a region such as `Europe/Helsinki`, or an offset such as `+02:00`."},
 	{"spark.sql.sources.bucketing.enabled", "true", "true",
@@ -165,6 +176,17 @@ var table = []setting{
 	{"spark.sql.cteRecursionRowLimit", "1000000", "1000000",
 		field(func(v *Values) *int { return &v.RecursionRows }, countOrOff),
 		"The most rows that a recursive CTE may have; -1 is no limit."},
+	{"spark.sql.pivotMaxValues", "10000", "10000",
+		field(func(v *Values) *int { return &v.PivotValues }, count),
+		"The most values that `pivot` finds by itself."},
+	{"spark.sql.transposeMaxValues", "500", "500",
+		field(func(v *Values) *int { return &v.TransposeRows }, count),
+		"The most rows that `transpose` takes."},
+	{WarehouseKey, Undefined, Undefined, checked(folder),
+		"The local folder of saved tables, unless `--warehouse` names one. It is fixed when a session starts."},
+	{redactionKey, Undefined, Undefined, checked(pattern),
+		"Also hide the settings and options whose key or value matches this regular expression."},
+	{optionRedactionKey, Undefined, Undefined, checked(pattern), "The same."},
 	{"spark.sql.variable.substitute", "true", "true",
 		field(func(v *Values) *bool { return &v.SubstituteVariables }, boolean),
 		"Replace `${name}` in a statement by that setting's value, or by nothing, and `${env:NAME}` by that environment variable."},
@@ -244,7 +266,7 @@ func lookup(key string) (setting, bool) {
 
 func (s setting) defaultFor(planner Planner) string {
 	switch {
-	case s.auto == systemZone:
+	case s.auto == System:
 		return datetime.SystemZone()
 	case planner == PlannerSpark:
 		return s.spark

@@ -1,6 +1,7 @@
 package dataframe
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -10,12 +11,6 @@ import (
 	"github.com/dovetail/dovetail/internal/syntax"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
-)
-
-// Limits of the values that become columns, which are Spark's defaults.
-const (
-	maxPivotValues     = 10_000
-	maxTransposeValues = 500
 )
 
 func (t *translator) aggregate(a *pb.Aggregate, input syntax.Relation) (syntax.Relation, error) {
@@ -73,9 +68,10 @@ func (t *translator) pivot(p *pb.Aggregate_Pivot, tree *syntax.Pivot) (syntax.Re
 		return tree, nil
 	}
 	distinct := &syntax.Select{Input: tree.Input, Items: tree.Columns, Distinct: true}
-	fields, rows, err := t.collectOnce(firstInOrder(distinct, maxPivotValues+1), "values for pivot")
-	if len(rows) > maxPivotValues {
-		return nil, sqlerr.New("PIVOT_VALUES_EXCEED_LIMIT", "the column to pivot has more than %d values; pass the ones that are wanted", maxPivotValues)
+	most := t.session.engine.Settings().Resolve().PivotValues
+	fields, rows, err := t.collectOnce(firstInOrder(distinct, oneMore(most)), "values for pivot")
+	if len(rows) > most {
+		return nil, sqlerr.New("PIVOT_VALUES_EXCEED_LIMIT", "the column to pivot has more than %d values; pass the ones that are wanted", most)
 	}
 	for _, row := range rows {
 		tree.Values = append(tree.Values, &syntax.Literal{Type: fields[0].Type, Value: row[0]})
@@ -156,9 +152,10 @@ func (t *translator) transpose(p *pb.Transpose, input syntax.Relation) (syntax.R
 		tree.Rows = append(tree.Rows, []syntax.Expr{text(field.Name)})
 	}
 	named := &syntax.Filter{Input: input, Condition: &syntax.Call{Name: expr.IsNotNull, Args: index}}
-	fields, rows, err := t.collectOnce(firstInOrder(&syntax.Select{Input: named, Items: items}, maxTransposeValues+1), "transpose")
-	if len(rows) > maxTransposeValues {
-		return nil, sqlerr.New("TRANSPOSE_EXCEED_ROW_LIMIT", "transpose takes %d rows at most", maxTransposeValues)
+	most := t.session.engine.Settings().Resolve().TransposeRows
+	fields, rows, err := t.collectOnce(firstInOrder(&syntax.Select{Input: named, Items: items}, oneMore(most)), "transpose")
+	if len(rows) > most {
+		return nil, sqlerr.New("TRANSPOSE_EXCEED_ROW_LIMIT", "transpose takes %d rows at most", most)
 	}
 	for _, row := range rows {
 		tree.Columns = append(tree.Columns, row[1].Str)
@@ -169,3 +166,6 @@ func (t *translator) transpose(p *pb.Transpose, input syntax.Relation) (syntax.R
 	}
 	return tree, err
 }
+
+// oneMore is the limit that shows whether there are more than n rows. Jobs set n to the largest INT.
+func oneMore(n int) int32 { return int32(min(n+1, math.MaxInt32)) }
