@@ -34,9 +34,15 @@ func (r *Range) include(t types.Type, s summary) {
 // A file can lie, so it is for estimates and nothing that an answer depends on.
 func (f *Files) Bounds(t *Table, splits []Split, fields []int) []Range {
 	ranges := make([]Range, len(fields))
+	if len(splits) > 0 && splits[0].RowGroup == wholeTable {
+		for i, field := range fields {
+			ranges[i] = t.loggedRange(field)
+		}
+		return ranges
+	}
 	walk := splitWalk{files: f, table: t, fields: fields}
 	for _, split := range splits {
-		isOpened := split.RowGroup != wholeFile && t.Text == nil
+		isOpened := t.Text == nil
 		if isOpened && walk.moveTo(split) != nil {
 			return make([]Range, len(fields)) // Reading the split will report it.
 		}
@@ -47,7 +53,7 @@ func (f *Files) Bounds(t *Table, splits []Split, fields []int) []Range {
 			case isOpened:
 				ranges[i].include(fieldType, summarize(walk.sources[i], fieldType, walk.group))
 			default:
-				ranges[i].include(fieldType, t.unopened(split.File, field))
+				ranges[i].include(fieldType, t.unopened(&t.Files[split.File], field))
 			}
 			isWanted = isWanted || !ranges[i].unbounded
 		}
@@ -73,7 +79,11 @@ type splitWalk struct {
 
 func (w *splitWalk) moveTo(split Split) (err error) {
 	if w.footer == nil || w.file != split.File {
-		if w.footer, w.sources, err = w.files.sources(w.table, split.File, w.fields); err != nil {
+		file, err := w.table.File(split.File)
+		if err != nil {
+			return err
+		}
+		if w.footer, w.sources, err = w.files.sources(w.table, &file, w.fields); err != nil {
 			return err
 		}
 		w.file = split.File

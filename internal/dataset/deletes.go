@@ -22,8 +22,8 @@ type Deletes struct {
 
 // A DeleteFile is a Parquet file that lists deleted rows.
 type DeleteFile struct {
-	Path           string
-	Size, Sequence int64
+	Path                 string
+	Size, Rows, Sequence int64
 }
 
 // A rowSet has a bit for each row of a file.
@@ -174,7 +174,7 @@ func (d *deleter) markListed(ctx context.Context, list DeleteFile, name string) 
 
 // scanList emits columns of a delete file, in the row groups that are wanted for the statistics of the first.
 func (d *deleter) scanList(ctx context.Context, list DeleteFile, columns []KeyColumn, wanted func(parquet.Statistics) bool, emit vector.Emit) error {
-	footer, err := d.files.footer(&File{Path: list.Path, Size: list.Size})
+	footer, err := d.files.footerOf(&File{Path: list.Path, Size: list.Size, Entry: &Entry{Rows: list.Rows}})
 	if err != nil {
 		return err
 	}

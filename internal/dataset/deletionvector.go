@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -48,7 +47,7 @@ func (v *DeletionVector) mark(store storage.Store, account *memory.Account, dead
 		}
 		defer account.Release(copies * v.Size)
 		if bitmap, err = v.read(store); err != nil {
-			return v.failure(err)
+			return err
 		}
 	}
 	rows, err := markBitmap(bitmap, dead)
@@ -68,16 +67,20 @@ func (v *DeletionVector) failure(err error) error {
 func (v *DeletionVector) read(store storage.Store) ([]byte, error) {
 	file, err := store.Open(v.Path)
 	if err != nil {
-		return nil, err
+		return nil, parquet.ReadError(v.Path, err)
 	}
 	defer func() { _ = file.Close() }() // It was only read.
 	framed := make([]byte, v.Size+VectorFraming)
-	if n, err := file.ReadAt(framed, v.Offset); n < len(framed) {
-		return nil, cmp.Or(err, io.ErrUnexpectedEOF)
+	switch n, err := file.ReadAt(framed, v.Offset); {
+	case n == len(framed):
+	case errors.Is(err, io.EOF):
+		return nil, v.failure(errors.New("its file is cut short"))
+	default:
+		return nil, parquet.ReadError(v.Path, err)
 	}
 	bitmap := framed[4:][:v.Size]
 	if int64(binary.BigEndian.Uint32(framed)) != v.Size || binary.BigEndian.Uint32(framed[4+v.Size:]) != crc32.ChecksumIEEE(bitmap) {
-		return nil, errors.New("its length or its checksum is wrong")
+		return nil, v.failure(errors.New("its length or its checksum is wrong"))
 	}
 	return bitmap, nil
 }

@@ -89,7 +89,7 @@ func (d *deleter) probe(ctx context.Context, split Split, key []KeyColumn, keys 
 	sources := make([]parquet.Source, len(key))
 	for i, c := range key {
 		if c.Place >= 0 {
-			sources[i], err = d.table.source(d.footer, split.File, c.Place)
+			sources[i], err = d.table.source(d.footer, &d.file, c.Place)
 		} else {
 			sources[i], err = sourceOf(d.footer, c.Field, Column{At: c.At, Default: types.Value{Null: true}})
 		}

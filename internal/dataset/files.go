@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
@@ -20,11 +21,13 @@ type Files struct {
 	store           storage.Store
 	listedElsewhere bool
 	cacheBytes      int64
+	budget          int64 // of the query; 0 if it is not known
 
 	mu      sync.Mutex
 	footers map[string]func() (*parquet.File, error) // by path and version
 	cached  []cachedFooter                           // oldest first
 	bytes   int64
+	lists   map[*spill.Buffer]int64 // the memory of each FileList that it reads, by its records
 }
 
 type cachedFooter struct {
@@ -34,19 +37,29 @@ type cachedFooter struct {
 
 // NewFiles returns a handle on the store's files.
 func NewFiles(store storage.Store) *Files {
-	return &Files{store: store, cacheBytes: minCachedBytes, footers: map[string]func() (*parquet.File, error){}}
+	return &Files{
+		store: store, cacheBytes: minCachedBytes,
+		footers: map[string]func() (*parquet.File, error){}, lists: map[*spill.Buffer]int64{},
+	}
 }
 
 // Within lets f, which must not be in use yet, keep as many footers as suit a query that has so much memory.
 func (f *Files) Within(budget int64) *Files {
+	f.budget = budget
 	f.cacheBytes = min(max(budget/16, minCachedBytes), maxCachedBytes)
 	return f
 }
 
-// Charge charges the account for the footers that are kept. If the budget has no room for them, it forgets them.
+// Charge charges the account for the lists of files that the query holds, and for the footers that are kept.
+// If the budget has no room for the footers, it forgets them.
 func (f *Files) Charge(account *memory.Account) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if len(f.lists) > 0 {
+		if err := account.Reserve(f.listBytes()); err != nil {
+			return err
+		}
+	}
 	if f.bytes == 0 {
 		return nil
 	}
@@ -95,11 +108,12 @@ func (f *Files) forgetOldest() {
 	f.cached = f.cached[1:]
 }
 
-// inParallel calls do for each file's index on all cores, or more if it will wait for requests, and stops at a failure.
-func inParallel(ctx context.Context, files []File, do func(i int) error) error {
+// inParallel calls do for n files that lie near some others, on all cores or, if it will wait for requests, on more.
+// It stops at a failure.
+func inParallel(ctx context.Context, near []File, n int, do func(i int) error) error {
 	workers := runtime.GOMAXPROCS(0)
-	if len(files) > 0 && storage.IsURL(files[0].Path) {
+	if len(near) > 0 && storage.IsURL(near[0].Path) {
 		workers = max(workers, storage.ConcurrentRequests)
 	}
-	return parallel.For(ctx, workers, len(files), func(_ context.Context, _, i int) error { return do(i) })
+	return parallel.For(ctx, workers, n, func(_ context.Context, _, i int) error { return do(i) })
 }

@@ -22,7 +22,8 @@ type Reader struct {
 	fields  []int
 	scanner *parquet.Scanner
 
-	file    int // of the table; the one that footer and sources are for
+	place   int // in the table, of the file that footer and sources are for
+	file    File
 	footer  *parquet.File
 	sources []parquet.Source
 
@@ -40,17 +41,25 @@ func (r *Reader) Read(ctx context.Context, split Split, emit vector.Emit) error 
 	if r.table.Text != nil {
 		return r.readText(ctx, split, emit)
 	}
-	if r.footer == nil || r.file != split.File {
-		var err error
-		if r.footer, r.sources, err = r.files.sources(r.table, split.File, r.fields); err != nil {
+	if r.footer == nil || r.place != split.File {
+		if err := r.open(split.File); err != nil {
 			return err
 		}
-		r.file = split.File
 	}
-	if entry := r.table.Files[split.File].Entry; entry != nil && entry.Deletes != nil {
+	if entry := r.file.Entry; entry != nil && entry.Deletes != nil {
 		return r.readLive(ctx, split, entry.Deletes, emit)
 	}
 	return r.scanner.Scan(ctx, r.footer, split.RowGroup, r.sources, emit)
+}
+
+func (r *Reader) open(place int) (err error) {
+	r.footer = nil
+	r.place = place
+	if r.file, err = r.table.File(place); err != nil {
+		return err
+	}
+	r.footer, r.sources, err = r.files.sources(r.table, &r.file, r.fields)
+	return err
 }
 
 // Close closes the open file and returns the reader's memory. It must come before the closing of the account.

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
@@ -10,10 +11,12 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// A Snapshot is the state of a table whose files a log lists. Each of the table's files has an Entry.
+// A Snapshot is the state of a table whose files a log lists.
 type Snapshot struct {
-	Name    string   // such as "Delta version 3"; with the table's path, it settles the entries
-	Columns []Column // one for each of the table's fields
+	Name    string    // such as "Delta version 3"
+	Digest  uint64    // of the files' paths and sizes; with the name, it settles the rows
+	Columns []Column  // one for each of the table's fields
+	Files   *FileList `identity:"-"`
 }
 
 // A Column says how files hold a field.
@@ -24,10 +27,18 @@ type Column struct {
 
 // An Entry is what a log says of a data file.
 type Entry struct {
-	Rows      int64      // less those that are known to be deleted; negative if it does not say
+	Rows      int64      // deleted ones too; negative if it does not say
 	Constants []Constant // partition values that are not those of the table's PartitionFields
 	Summaries Summaries
 	Deletes   *Deletes // or nil
+}
+
+// liveRows returns the rows that are not known to be deleted.
+func (e *Entry) liveRows() int64 {
+	if e.Deletes == nil || e.Deletes.Vector == nil {
+		return e.Rows
+	}
+	return max(e.Rows-e.Deletes.Vector.Rows, 0)
 }
 
 // A Constant is a field's value in all the rows of a file.
@@ -62,44 +73,68 @@ func (s Summaries) With(field int, t types.Type, known parquet.Statistics) Summa
 	return s
 }
 
+// A packedSummary is one field's part of Summaries.
+type packedSummary struct {
+	flags           byte
+	least, greatest string
+}
+
+func (s Summaries) all(fields []types.Field) iter.Seq2[int, packedSummary] {
+	return func(yield func(int, packedSummary) bool) {
+		for rest := vector.AsString(s); rest != ""; {
+			field, n := binary.Uvarint(vector.AsBytes(rest))
+			packed := packedSummary{flags: rest[n]}
+			rest = rest[n+1:]
+			if packed.flags&boundedFlag != 0 {
+				packed.least, rest = nested.CutPart(&fields[field].Type, rest)
+				packed.greatest, rest = nested.CutPart(&fields[field].Type, rest)
+			}
+			if !yield(int(field), packed) {
+				return
+			}
+		}
+	}
+}
+
+func (p packedSummary) unpack(t types.Type) summary {
+	known := parquet.Statistics{NoNulls: p.flags&noNullsFlag != 0, AllNulls: p.flags&allNullsFlag != 0}
+	if p.flags&boundedFlag != 0 {
+		known.Bounded = true
+		known.Min = nested.PartValue(t, p.least)
+		known.Max = nested.PartValue(t, p.greatest)
+	}
+	return summary{Statistics: known, mayBeNaN: t.IsFloating()}
+}
+
 func (s Summaries) of(fields []types.Field, wanted int) summary {
-	for rest := vector.AsString(s); rest != ""; {
-		field, n := binary.Uvarint(vector.AsBytes(rest))
-		t, flags := &fields[field].Type, rest[n]
-		var least, greatest string
-		if rest = rest[n+1:]; flags&boundedFlag != 0 {
-			least, rest = nested.CutPart(t, rest)
-			greatest, rest = nested.CutPart(t, rest)
+	for field, packed := range s.all(fields) {
+		if field == wanted {
+			return packed.unpack(fields[field].Type)
 		}
-		if int(field) != wanted {
-			continue
-		}
-		known := parquet.Statistics{NoNulls: flags&noNullsFlag != 0, AllNulls: flags&allNullsFlag != 0, Bounded: least != ""}
-		if known.Bounded {
-			known.Min, known.Max = nested.PartValue(*t, least), nested.PartValue(*t, greatest)
-		}
-		return summary{Statistics: known, mayBeNaN: t.IsFloating()}
 	}
 	return summary{}
 }
 
 // constant returns a field's value if the file's partition gives it.
-func (t *Table) constant(file, field int) (types.Value, bool) {
-	if entry := t.Files[file].Entry; entry != nil {
-		if i := slices.IndexFunc(entry.Constants, func(c Constant) bool { return c.Field == field }); i >= 0 {
-			return entry.Constants[i].Value, true
+func (t *Table) constant(file *File, field int) (types.Value, bool) {
+	if i := slices.Index(t.PartitionFields, field); i >= 0 {
+		return file.Partition[i], true
+	}
+	if file.Entry != nil {
+		if i := slices.IndexFunc(file.Entry.Constants, func(c Constant) bool { return c.Field == field }); i >= 0 {
+			return file.Entry.Constants[i].Value, true
 		}
 	}
-	return t.partitionValue(file, field)
+	return types.Value{}, false
 }
 
 // unopened returns what is known of a field in a file without its footer.
-func (t *Table) unopened(file, field int) summary {
+func (t *Table) unopened(file *File, field int) summary {
 	if value, ok := t.constant(file, field); ok {
 		return summaryOfConstant(value)
 	}
-	if entry := t.Files[file].Entry; entry != nil {
-		return entry.Summaries.of(t.Fields, field)
+	if file.Entry != nil {
+		return file.Entry.Summaries.of(t.Fields, field)
 	}
 	return summary{}
 }
@@ -111,32 +146,42 @@ func (t *Table) column(field int) Column {
 	return t.Snapshot.Columns[field]
 }
 
-// wholeFile is the RowGroup of a split of an outline.
-const wholeFile = -1
+// wholeTable is the RowGroup of the split of an outline.
+const wholeTable = -1
 
-// Outline returns a split for each file, if the table's log counts their rows. They serve estimates and
-// Bounds, and cannot be read. Only the largest file is opened, for the width of the fields.
+// Outline returns one split for the whole table, if its log counts the rows and there are any. It serves estimates
+// and Bounds, and cannot be read. Only the largest file is opened, for the width of the fields.
 func (f *Files) Outline(t *Table, fields []int) (splits []Split, ok bool) {
-	if t.Snapshot == nil || slices.ContainsFunc(t.Files, func(file File) bool { return file.Entry.Rows < 0 }) {
+	if t.Snapshot == nil || t.Snapshot.Files.Rows < 0 {
 		return nil, false
 	}
-	largest := 0
-	for i, file := range t.Files {
-		if file.Entry.Rows > 0 {
-			splits = append(splits, Split{File: i, RowGroup: wholeFile, Rows: file.Entry.Rows})
-		}
-		if file.Size > t.Files[largest].Size {
-			largest = i
-		}
-	}
-	if splits == nil {
+	whole := Split{RowGroup: wholeTable, Rows: t.Snapshot.Files.Rows}
+	if whole.Rows == 0 {
 		return nil, true
+	}
+	largest := 0
+	for file := range t.NumFiles() {
+		if t.SizeOf(file) > t.SizeOf(largest) {
+			largest = file
+		}
 	}
 	// A failure is reported when the file is read, which a filter may spare.
 	if groups, _, err := f.splitFile(t, largest, fields, Predicate{Op: And}, nil); err == nil && groups != nil {
-		for i := range splits {
-			splits[i].RawBytes = splits[i].Rows * (groups[0].RawBytes / groups[0].Rows)
-		}
+		whole.RawBytes = whole.Rows * (groups[0].RawBytes / groups[0].Rows)
 	}
-	return splits, true
+	return []Split{whole}, true
+}
+
+// loggedRange returns the range of a field's values in a Snapshot, as its log gives it.
+func (t *Table) loggedRange(field int) (r Range) {
+	fieldType := t.Fields[field].Type
+	place := slices.Index(t.PartitionFields, field)
+	if place < 0 {
+		r.include(fieldType, t.Snapshot.Files.Summaries.of(t.Fields, field))
+		return r
+	}
+	for _, partition := range t.Snapshot.Files.Partitions {
+		r.include(fieldType, summaryOfConstant(partition.Values[place]))
+	}
+	return r
 }

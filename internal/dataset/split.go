@@ -28,36 +28,58 @@ func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Pr
 	if err != nil {
 		return nil, 0, err
 	}
-	kept, skips := make([][]Split, len(t.Files)), make([]int, len(t.Files))
-	err = inParallel(ctx, t.Files, func(file int) (err error) {
-		if buckets != nil && !buckets[t.Files[file].Bucket] {
-			skips[file] = 1
-			return nil
+	var waves [][]Split
+	count := 0
+	for first := 0; first < t.NumFiles(); first += splitWave {
+		kept := make([][]Split, min(splitWave, t.NumFiles()-first))
+		skips := make([]int, len(kept))
+		err = inParallel(ctx, t.Whereabouts(), len(kept), func(i int) (err error) {
+			if buckets != nil && !buckets[t.BucketOf(first+i)] {
+				skips[i] = 1
+				return nil
+			}
+			kept[i], skips[i], err = f.splitFile(t, first+i, fields, filter, tested)
+			return err
+		})
+		if err != nil {
+			return nil, 0, err
 		}
-		kept[file], skips[file], err = f.splitFile(t, file, fields, filter, tested)
-		return err
-	})
+		for _, n := range skips {
+			skipped += n
+		}
+		wave := slices.Concat(kept...)
+		waves = append(waves, wave)
+		count += len(wave)
+		if err := f.holdList(t, count); err != nil {
+			return nil, 0, err
+		}
+	}
+	return slices.Concat(waves...), skipped, nil
+}
+
+// splitWave is how many files are split at a time, so that those which a filter skips take no memory for long.
+const splitWave = 4096
+
+func (f *Files) splitFile(t *Table, place int, fields []int, filter Predicate, tested []int) (splits []Split, skipped int, err error) {
+	file, err := t.File(place)
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, n := range skips {
-		skipped += n
-	}
-	return slices.Concat(kept...), skipped, nil
-}
-
-func (f *Files) splitFile(t *Table, file int, fields []int, filter Predicate, tested []int) (splits []Split, skipped int, err error) {
 	known := make(map[int]summary, len(tested))
 	for _, field := range tested {
-		known[field] = t.unopened(file, field)
+		known[field] = t.unopened(&file, field)
 	}
 	if !filter.mayHold(t.Fields, known) {
 		return nil, 1, nil
 	}
 	if t.Text != nil {
-		return t.splitText(file, fields), 0, nil
+		return t.splitText(place, fields), 0, nil
 	}
-	footer, sources, err := f.sources(t, file, slices.Concat(fields, tested))
+	footer, sources, err := f.sources(t, &file, slices.Concat(fields, tested))
+	if err != nil {
+		return nil, 0, err
+	}
+	required, err := t.requiredColumns(footer, &file)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -67,13 +89,18 @@ func (f *Files) splitFile(t *Table, file int, fields []int, filter Predicate, te
 		if err != nil {
 			return nil, 0, err
 		}
-		split := Split{File: file, RowGroup: number, Rows: int64(footer.NumRows(number))}
+		split := Split{File: place, RowGroup: number, Rows: int64(footer.NumRows(number))}
 		for i, field := range tested {
 			known[field] = summarize(sources[len(fields)+i], t.Fields[field].Type, group)
 		}
 		if !filter.mayHold(t.Fields, known) {
 			skipped++
 			continue
+		}
+		for _, column := range required {
+			if err := column.CheckNulls(group); err != nil {
+				return nil, 0, err
+			}
 		}
 		split.measure(sources[:len(fields)], group)
 		splits = append(splits, split)
@@ -94,8 +121,8 @@ func (s *Split) measure(sources []parquet.Source, group parquet.Group) {
 }
 
 // sources reconciles a file with the table, and returns where each of the fields comes from.
-func (f *Files) sources(t *Table, file int, fields []int) (*parquet.File, []parquet.Source, error) {
-	footer, err := f.footer(&t.Files[file])
+func (f *Files) sources(t *Table, file *File, fields []int) (*parquet.File, []parquet.Source, error) {
+	footer, err := f.footerOf(file)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -108,11 +135,16 @@ func (f *Files) sources(t *Table, file int, fields []int) (*parquet.File, []parq
 	return footer, sources, nil
 }
 
-func (t *Table) source(footer *parquet.File, file, field int) (parquet.Source, error) {
+func (t *Table) source(footer *parquet.File, file *File, field int) (source parquet.Source, err error) {
 	if value, ok := t.constant(file, field); ok {
-		return parquet.Source{Constant: vector.NewConstant(t.Fields[field].Type, value)}, nil
+		source.Constant = vector.NewConstant(t.Fields[field].Type, value)
+	} else {
+		source, err = sourceOf(footer, t.Fields[field], t.column(field))
 	}
-	return sourceOf(footer, t.Fields[field], t.column(field))
+	if err == nil && source.Column == nil && t.isRequired(field) && source.Constant.Values.IsNull(0) {
+		err = parquet.ReadError(file.Path, parquet.NullError(t.Fields[field].Name))
+	}
+	return source, err
 }
 
 func sourceOf(footer *parquet.File, field types.Field, c Column) (source parquet.Source, err error) {

@@ -13,7 +13,6 @@ package dataset
 import (
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +29,7 @@ type Table struct {
 	// both takes its type and values from the folders, and stays where the files have it.
 	Fields          []types.Field
 	PartitionFields []int  // the Fields that come from folders, outermost first
-	Files           []File // in path order
+	Files           []File // in path order; nil for a Snapshot, so most code asks NumFiles and File
 
 	Text       *textfile.Format // nil for Parquet
 	Snapshot   *Snapshot        // or nil
@@ -89,12 +88,4 @@ func (t *Table) Leaves(fields []int) (n int) {
 		n += t.Fields[field].Type.Leaves()
 	}
 	return n
-}
-
-// partitionValue returns the file's value of a field, if the field comes from folders.
-func (t *Table) partitionValue(file, field int) (types.Value, bool) {
-	if i := slices.Index(t.PartitionFields, field); i >= 0 {
-		return t.Files[file].Partition[i], true
-	}
-	return types.Value{}, false
 }

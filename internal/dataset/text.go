@@ -81,7 +81,7 @@ func (r *Reader) readText(ctx context.Context, split Split, emit vector.Emit) er
 		}
 	}
 	for i, field := range r.fields {
-		if value, ok := r.table.partitionValue(split.File, field); ok {
+		if value, ok := r.table.constant(&r.table.Files[split.File], field); ok {
 			r.textSources[i].Constant = vector.NewConstant(r.table.Fields[field].Type, value)
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,12 @@ func isLake(format string) bool {
 }
 
 func (s *statement) lakeSource(ctx context.Context) lake.Source {
-	return lake.Source{Store: s.store(ctx), Budget: s.session.engine.budget, Zone: s.values.Zone}
+	e := s.session.engine
+	held := e.options.Memory / 16
+	if e.link != nil { // A list of files goes to a cluster's workers within their plan.
+		held = math.MaxInt64
+	}
+	return lake.Source{Store: s.store(ctx), Budget: e.budget, Zone: s.values.Zone, Disk: e.disk, HeldBytes: held}
 }
 
 // lakeFormat returns "delta" or "iceberg" if a path is such a table, and otherwise "".

@@ -1,6 +1,8 @@
 package estimate
 
 import (
+	"slices"
+
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -30,6 +32,7 @@ func (s *Scans) sample(n *plan.Scan) []dataset.Split {
 	if err != nil {
 		return nil
 	}
+	splits = slices.Clone(splits)
 	scale := float64(n.Table.Bytes()) / float64(some.Bytes())
 	var exact float64 // Rounding the running total keeps files of a few rows from all rounding one way.
 	for i, split := range splits {

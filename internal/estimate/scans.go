@@ -14,9 +14,9 @@ import (
 
 // A Scan is what must be read of a table.
 type Scan struct {
-	Splits  []dataset.Split
-	Skipped int          // row groups and files that the filter rules out
-	Pushed  []*expr.Expr // the parts of the filter that they were tried against
+	Splits  []dataset.Split // shared, so not to be changed
+	Skipped int             // row groups and files that the filter rules out
+	Pushed  []*expr.Expr    // the parts of the filter that they were tried against
 }
 
 // Scans works out what each scan of one query must read, for as long as it is being planned.
@@ -56,7 +56,7 @@ func NewScans(ctx context.Context, files *dataset.Files) *Scans {
 			}
 			i, asked = len(asked), append(asked, s)
 		}
-		return slices.Clone(asked[i].splits), asked[i].skipped, nil
+		return asked[i].splits, asked[i].skipped, nil
 	}
 	return &Scans{splits: splits, files: files, known: map[scanKey]*Scan{}}
 }

@@ -71,6 +71,24 @@ func (d *deltaTable) add(name string, more object, chunks ...parquettest.Chunk) 
 	return object{"add": more}
 }
 
+// checkpoint writes a classic checkpoint of a table that was made with start.
+func (d *deltaTable) checkpoint(version int, adds ...object) {
+	leaf := func(name string, of format.Type) parquettest.Node {
+		return parquettest.Node{Element: parquettest.Leaf(name, of, nil)}
+	}
+	files, metadata, protocols := make([]any, 1+len(adds)), make([]any, 1+len(adds)), make([]any, 1+len(adds))
+	metadata[0] = []any{d.metadata(object{}, deltaField("id", "long", nil))["metaData"].(object)["schemaString"]}
+	protocols[0] = []any{int32(1)}
+	for i, add := range adds {
+		files[1+i] = []any{add["add"].(object)["path"], add["add"].(object)["size"]}
+	}
+	parquettest.Of(slices.Concat(
+		parquettest.Shred(parquettest.Group("add", nil, leaf("path", format.ByteArray), leaf("size", format.Int64)), files...),
+		parquettest.Shred(parquettest.Group("metaData", nil, leaf("schemaString", format.ByteArray)), metadata...),
+		parquettest.Shred(parquettest.Group("protocol", nil, leaf("minReaderVersion", format.Int32)), protocols...),
+	)...).Write(d.t, d.logFile(version, "checkpoint.parquet"))
+}
+
 func remove(path string, vector any) object {
 	return object{"remove": object{"path": path, "deletionVector": vector}}
 }
@@ -276,7 +294,7 @@ func TestDeltaTimesInCommitsOutrankThoseOfFiles(t *testing.T) {
 	d, c := newDelta(t), connect(t, engine.Options{})
 	month := func(n time.Month) time.Time { return time.Date(2024, n, 1, 0, 0, 0, 0, time.UTC) }
 	d.start(object{"commitInfo": "any JSON"}, d.add("a", object{}, longs("id", 0, 1)))
-	d.commit()
+	d.commit(object{"commitInfo": object{}})
 	must(t, os.Chtimes(d.logFile(0, "json"), month(1), month(1)))
 	must(t, os.Chtimes(d.logFile(1, "json"), month(2), month(2)))
 	c.gives(all(d, "TIMESTAMP AS OF '2024-02-01'"), "1")

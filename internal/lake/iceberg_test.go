@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -251,16 +250,10 @@ func TestTablesInAnObjectStore(t *testing.T) {
 	i.commit(file, i.deletePositions(nil, file, 0))
 	d.start(d.add("p=a b%/f", object{}, longs("id", 0, 1, 2)))
 	for name, dir := range map[string]string{"i": i.dir, "d": d.dir} {
-		must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			contents, err := os.ReadFile(path)
-			server.Put(name+strings.TrimPrefix(path, dir), contents)
-			return err
-		}))
+		url := upload(t, server, dir, name)
+		server.Put(name+"_$folder$", nil)
 		must(t, os.RemoveAll(dir))
-		must(t, c.session.AddTable(t.Context(), name, "s3a://"+s3test.Bucket+"/"+name))
+		must(t, c.session.AddTable(t.Context(), name, url))
 	}
 	c.gives("SELECT k FROM i JOIN d ON k = id", "2")
 	c.refuses("SELECT * FROM parquet.`s3://"+s3test.Bucket+"/i/data`", "Iceberg table")

@@ -21,7 +21,7 @@ func (op *Scan) describe(*Node) (name, arguments string) {
 		location += " (" + op.Table.Snapshot.Name + ")"
 	}
 	return "FileScan", fmt.Sprintf("%s %s[%s] Location: %s, Files: %d, %s: %d, Skipped: %d, PushedFilters: [%s]%s%s",
-		op.Table.Format(), op.Name, expr.List(op.Columns), location, len(op.Table.Files), unit, len(op.Splits), op.Skipped, expr.List(op.Pushed),
+		op.Table.Format(), op.Name, expr.List(op.Columns), location, op.Table.NumFiles(), unit, len(op.Splits), op.Skipped, expr.List(op.Pushed),
 		op.describeGrouping(), op.describeNested())
 }
 

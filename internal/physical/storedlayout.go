@@ -26,7 +26,7 @@ func (op *Scan) SplitsOf(partition int) (from, to int) {
 	}
 	if op.Table.Partitions != nil {
 		first := func(partition int) int {
-			i, _ := slices.BinarySearchFunc(op.Splits, partition, func(s dataset.Split, p int) int { return op.Table.Files[s.File].Bucket - p })
+			i, _ := slices.BinarySearchFunc(op.Splits, partition, func(s dataset.Split, p int) int { return op.Table.BucketOf(s.File) - p })
 			return i
 		}
 		return first(partition), first(partition + 1)
@@ -124,7 +124,7 @@ func (p *Planner) bucketed(n *Node, count int) *Node {
 	if allowed.Ordered {
 		g.SortedBy = scan.places(b.SortedBy)
 	}
-	return withScan(n, func(scan *Scan) { scan.group(g, func(file int) int { return scan.Table.Files[file].Bucket % count }) })
+	return withScan(n, func(scan *Scan) { scan.group(g, func(file int) int { return scan.Table.BucketOf(file) % count }) })
 }
 
 // bucketedFor returns n in buckets if those keep equal keys together, and are enough to keep the cores busy.
@@ -244,7 +244,7 @@ func (l *valueList) add(scan *Scan, places []int) map[int]int {
 	for _, split := range scan.Splits {
 		values := make([]types.Value, len(places))
 		for i, place := range places {
-			if values[i] = scan.Table.Files[split.File].Partition[slices.Index(scan.Table.PartitionFields, scan.Fields[place])]; values[i].Null {
+			if values[i] = scan.Table.PartitionOf(split.File)[slices.Index(scan.Table.PartitionFields, scan.Fields[place])]; values[i].Null {
 				values[i] = types.Value{Null: true}
 			}
 		}

@@ -151,7 +151,11 @@ func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
 		if s.skipped != nil && s.skipped[i] {
 			continue
 		}
-		*s.reading = s.op.Table.Files[s.op.Splits[i].File].URI()
+		file, err := s.op.Table.File(s.op.Splits[i].File)
+		if err != nil {
+			return err
+		}
+		*s.reading = file.URI()
 		*s.bytesRead += s.op.Splits[i].Bytes
 		if err := s.reader.Read(ctx, s.op.Splits[i], emit); err != nil {
 			return err

@@ -1,8 +1,6 @@
 package delta
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -38,25 +36,6 @@ func (f *fileAction) partitionValue(column string) string {
 	return ""
 }
 
-type fileKey struct{ path, vector string }
-
-func (f *fileAction) key() fileKey {
-	// An add and its remove may spell an absolute path differently, as /a and file:///a.
-	path, err := locate("", f.Path)
-	if err != nil { // It is refused if it is still in the table.
-		path = f.Path
-	}
-	key := fileKey{path: path}
-	if v := f.Vector; v != nil {
-		key.vector = fmt.Sprintf("%s%s@%d", v.Storage, v.Place, v.Offset)
-	}
-	return key
-}
-
-func (k fileKey) compare(other fileKey) int {
-	return cmp.Or(strings.Compare(k.path, other.path), strings.Compare(k.vector, other.vector))
-}
-
 type metadata struct {
 	Format struct {
 		Provider string `json:"provider"`
@@ -90,29 +69,4 @@ func (p *protocol) check() error {
 
 func (p *protocol) mapsColumns() bool {
 	return p.ReaderVersion == 2 || slices.Contains(p.ReaderFeatures, columnMapping)
-}
-
-// A state is the sum of some actions.
-type state struct {
-	protocol *protocol
-	metadata *metadata
-	files    map[fileKey]*fileAction
-}
-
-// apply adds a commit. Its actions have no order, so its removes do not touch its own adds.
-func (s *state) apply(commit []action) {
-	for _, a := range commit {
-		if a.Remove != nil {
-			delete(s.files, a.Remove.key())
-		}
-	}
-	for _, a := range commit {
-		s.add(a)
-	}
-}
-
-func (s *state) add(a action) {
-	if s.protocol, s.metadata = cmp.Or(a.Protocol, s.protocol), cmp.Or(a.Metadata, s.metadata); a.Add != nil {
-		s.files[a.Add.key()] = a.Add
-	}
 }

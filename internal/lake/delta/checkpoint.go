@@ -12,44 +12,67 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// readCheckpoint adds the actions of a checkpoint's files, and of their sidecars. Its removes are of files that it does not add.
-func (l *log) readCheckpoint(ctx context.Context, paths []string, s *state) error {
+// A checkpoint is the sum of the commits up to a version.
+type checkpoint struct {
+	version int64
+	paths   []string
+}
+
+// readCheckpoint adds the actions of a checkpoint's files, and of their sidecars. Its removes are of files that it
+// does not add.
+func (l *log) readCheckpoint(ctx context.Context, c checkpoint, s *state) error {
+	var head head
+	var adds int64
 	var sidecars []string
-	use := func(a action) {
-		if s.add(a); a.Sidecar != nil {
+	use := func(a *action) error {
+		head.note(a, c.version)
+		if a.Sidecar != nil {
 			sidecars = append(sidecars, a.Sidecar.Path)
 		}
-	}
-	for _, path := range paths {
-		var err error
-		if strings.HasSuffix(path, ".json") {
-			err = l.readJSON(path, use)
-		} else {
-			err = l.readParquet(ctx, path, use)
+		if a.Add == nil {
+			return nil
 		}
-		if err != nil {
+		adds++
+		return s.add(a.Add, c.version)
+	}
+	for _, path := range c.paths {
+		if err := l.readActions(ctx, path, use); err != nil {
 			return err
 		}
 	}
 	for _, sidecar := range sidecars {
 		path, err := locate(storage.Join(l.dir, "_sidecars"), sidecar)
 		if err == nil {
-			err = l.readParquet(ctx, path, s.add)
+			err = l.readParquet(ctx, path, use)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	if head.protocol == nil || head.metadata == nil {
+		return l.damaged("the checkpoint %s has no protocol or no metadata", c.paths[0])
+	}
+	if err := l.checkCheckpoint(c, adds); err != nil {
+		return err
+	}
+	s.note(&action{Protocol: head.protocol, Metadata: head.metadata}, c.version)
 	return nil
 }
 
-// readParquet reads actions that have a column for each kind, with the names and nesting of their JSON.
-func (l *log) readParquet(ctx context.Context, path string, use func(action)) error {
-	info, err := l.Store.Stat(path)
-	if err != nil {
-		return parquet.ReadError(path, err)
+func (l *log) readActions(ctx context.Context, path string, use func(*action) error) error {
+	if strings.HasSuffix(path, ".json") {
+		return readJSON(l, path, use)
 	}
-	footer, err := parquet.Open(l.Store, path, info.Size())
+	return l.readParquet(ctx, path, use)
+}
+
+// readParquet reads actions that have a column for each kind, with the names and nesting of their JSON.
+func (l *log) readParquet(ctx context.Context, path string, use func(*action) error) error {
+	pin, err := l.Pin(path)
+	if err != nil {
+		return err
+	}
+	footer, err := parquet.Open(pin.In(l.Store), path, pin.Object().Size)
 	if err != nil {
 		return err
 	}
@@ -78,7 +101,7 @@ func (l *log) readParquet(ctx context.Context, path string, use func(action)) er
 			for i, column := range columns {
 				assign(reflect.ValueOf(&a).Elem().Field(kinds[i]), column.Type, column.Value(row))
 			}
-			use(a)
+			err = use(&a)
 		}
 		return err
 	}

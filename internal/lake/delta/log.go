@@ -2,20 +2,17 @@ package delta
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/lake"
-	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -25,7 +22,9 @@ type log struct {
 	lake.Source
 	table, dir  string
 	commits     map[int64]fs.DirEntry
-	checkpoints map[int64][]string // the files of one whole checkpoint of the version
+	checkpoints map[int64][]checkpoint // those of which all files are there
+	checksums   map[int64]string       // the paths of the files that sum up a version
+	hasLast     bool                   // there is a _last_checkpoint
 	latest      int64
 }
 
@@ -34,7 +33,8 @@ const versionDigits = 20
 func listLog(source lake.Source, table string) (*log, error) {
 	l := &log{
 		Source: source, table: table, dir: storage.Join(table, lake.DeltaFolder),
-		commits: map[int64]fs.DirEntry{}, checkpoints: map[int64][]string{}, latest: -1,
+		commits: map[int64]fs.DirEntry{}, checkpoints: map[int64][]checkpoint{}, checksums: map[int64]string{},
+		latest: -1,
 	}
 	entries, err := source.Store.List(l.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
@@ -42,17 +42,26 @@ func listLog(source lake.Source, table string) (*log, error) {
 	}
 	partial := map[[2]int64][]string{} // by version and number of parts
 	for _, entry := range entries {
+		l.hasLast = l.hasLast || entry.Name() == lastCheckpointName
 		words := strings.Split(entry.Name(), ".")
 		version, err := strconv.ParseInt(words[0], 10, 64)
 		if err != nil || len(words[0]) != versionDigits || len(words) < 2 {
 			continue
 		}
-		if len(words) == 2 && words[1] == "json" {
-			l.commits[version], l.latest = entry, max(l.latest, version)
-		} else if parts := checkpointParts(words[1:], entry); parts > 0 {
+		path := storage.Join(l.dir, entry.Name())
+		switch parts := checkpointParts(words[1:], entry); {
+		case len(words) == 2 && words[1] == "json":
+			l.commits[version] = entry
+			l.latest = max(l.latest, version)
+		case len(words) == 2 && words[1] == "crc":
+			l.checksums[version] = path
+		case parts > 0:
 			key := [2]int64{version, parts}
-			if partial[key] = append(partial[key], storage.Join(l.dir, entry.Name())); int64(len(partial[key])) == parts {
-				l.checkpoints[version], l.latest = partial[key], max(l.latest, version)
+			partial[key] = append(partial[key], path)
+			if int64(len(partial[key])) == parts {
+				l.checkpoints[version] = append(l.checkpoints[version], checkpoint{version, partial[key]})
+				l.latest = max(l.latest, version)
+				delete(partial, key)
 			}
 		}
 	}
@@ -86,49 +95,24 @@ func (l *log) damaged(format string, args ...any) error {
 	return sqlerr.New("DELTA_INVALID_LOG", "the log of %s is damaged: %s", l.table, fmt.Sprintf(format, args...))
 }
 
-// commitWave is how many commits are read at a time. They are small, so their cost is the store's latency.
-const commitWave = 16
+func (l *log) commitPath(version int64) string { return storage.Join(l.dir, l.commits[version].Name()) }
 
-func (l *log) replay(ctx context.Context, version int64) (*state, error) {
-	var commits []string
-	base := version
-	for ; base >= 0 && l.checkpoints[base] == nil; base-- {
-		if l.commits[base] == nil {
-			return nil, sqlerr.New("DELTA_TRUNCATED_TRANSACTION_LOG",
-				"version %d of %s cannot be rebuilt: commit %d is gone from its log", version, l.table, base)
-		}
-		commits = append(commits, storage.Join(l.dir, l.commits[base].Name()))
-	}
-	slices.Reverse(commits)
-	s := &state{files: map[fileKey]*fileAction{}}
-	if err := l.readCheckpoint(ctx, l.checkpoints[base], s); err != nil {
-		return nil, err
-	}
-	for wave := range slices.Chunk(commits, commitWave) {
-		actions := make([][]action, len(wave))
-		err := parallel.For(ctx, len(wave), len(wave), func(_ context.Context, _, i int) error {
-			return l.readJSON(wave[i], func(a action) { actions[i] = append(actions[i], a) })
-		})
-		if err != nil {
-			return nil, err
-		}
-		for _, commit := range actions {
-			s.apply(commit)
-		}
-	}
-	return s, nil
-}
-
-func (l *log) readJSON(path string, use func(action)) error {
+// readJSON calls use with each line of a file, as a T.
+func readJSON[T any](l *log, path string, use func(*T) error) error {
 	return l.Read(path, func(r *bufio.Reader) error {
-		for decoder := json.NewDecoder(r); ; {
-			var a action
-			if err := decoder.Decode(&a); errors.Is(err, io.EOF) {
+		decoder := json.NewDecoder(r)
+		for {
+			var line T
+			err := decoder.Decode(&line)
+			if errors.Is(err, io.EOF) {
 				return nil
-			} else if err != nil {
+			}
+			if err == nil {
+				err = use(&line)
+			}
+			if err != nil {
 				return err
 			}
-			use(a)
 		}
 	})
 }

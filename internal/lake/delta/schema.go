@@ -49,7 +49,7 @@ const void = "void"
 // A mapping is how files name columns: "name" or "id" for physical ones, and otherwise as the table does.
 type mapping string
 
-func (l *log) setColumns(t *dataset.Table, s *state) error {
+func (l *log) setColumns(t *dataset.Table, s head) error {
 	if provider := s.metadata.Format.Provider; provider != "" && !strings.EqualFold(provider, "parquet") {
 		return sqlerr.Unsupported("Delta Lake tables of %s files", provider)
 	}

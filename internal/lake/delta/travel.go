@@ -13,7 +13,6 @@ import (
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/lake"
 	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/storage"
 )
 
 func (l *log) choose(asOf lake.AsOf) (int64, error) {
@@ -78,7 +77,7 @@ func (l *log) fileTimes(versions []int64) ([]int64, error) {
 // inCommitTime returns the time that a commit carries, or nil. Without one, its commitInfo may be any JSON.
 func (l *log) inCommitTime(version int64) (*int64, error) {
 	var text json.RawMessage
-	err := l.Read(storage.Join(l.dir, l.commits[version].Name()), func(r *bufio.Reader) error {
+	err := l.Read(l.commitPath(version), func(r *bufio.Reader) error {
 		if err := json.NewDecoder(r).Decode(&text); !errors.Is(err, io.EOF) {
 			return err
 		}

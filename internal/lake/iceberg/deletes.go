@@ -19,7 +19,8 @@ func isVector(file iceberg.DataFile) bool {
 
 // A scope is the delete files of one data file, one partition or the whole table.
 type scope struct {
-	vector          *listed
+	vector          *dataset.DeletionVector
+	vectorSequence  int64
 	positions       []dataset.DeleteFile
 	newestPositions int64
 	equality        []*equalityList
@@ -39,36 +40,69 @@ type deleteIndex struct {
 	byFile      map[string]*scope
 }
 
-// attachDeletes gives each data file the delete files that apply to it.
-func (r *reader) attachDeletes(data, deletes []listed) error {
-	if len(deletes) == 0 {
-		return nil
-	}
-	index := deleteIndex{byPartition: map[string]*scope{}, byFile: map[string]*scope{}}
-	for i := range deletes {
-		if err := r.addTo(index.scopeOf(&deletes[i]), &deletes[i]); err != nil {
-			return err
-		}
-	}
-	for _, file := range data {
-		if file.Entry.Deletes = index.deletesOf(file); file.Entry.Deletes != nil && file.Entry.Deletes.Vector != nil {
-			file.Entry.Rows = max(file.Entry.Rows-file.Entry.Deletes.Vector.Rows, 0)
-		}
-	}
-	return nil
+// A deleteFile is what is kept of a delete file's entry until it is in the index.
+type deleteFile struct {
+	dataset.DeleteFile
+	vector      *dataset.DeletionVector // or nil
+	isEquality  bool
+	equalityIDs []int
+
+	// It applies to one data file, or else to one partition, or else to the whole table.
+	dataFile, partition string
 }
 
-func (x *deleteIndex) scopeOf(file *listed) *scope {
-	scopes, key := x.byPartition, file.partition.key()
-	switch lower, upper := file.deletes.LowerBoundValues()[filePathID], file.deletes.UpperBoundValues()[filePathID]; {
-	case file.deletes.ContentType() == iceberg.EntryContentEqDeletes:
-		if file.partition.isWholeTable() {
-			return &x.table
-		}
-	case file.deletes.ReferencedDataFile() != nil:
-		scopes, key = x.byFile, *file.deletes.ReferencedDataFile()
+// bytes returns about what the file takes in memory, here and in the index.
+func (d *deleteFile) bytes() int64 {
+	const overhead = 400
+	return int64(overhead + len(d.Path) + len(d.dataFile) + len(d.partition))
+}
+
+func (r *reader) deleteFileOf(file listed, entry iceberg.DataFile) (deleteFile, error) {
+	d := deleteFile{
+		DeleteFile: dataset.DeleteFile{Path: file.Path, Size: file.Size, Rows: entry.Count(), Sequence: file.sequence},
+		isEquality: entry.ContentType() == iceberg.EntryContentEqDeletes,
+	}
+	switch lower, upper := entry.LowerBoundValues()[filePathID], entry.UpperBoundValues()[filePathID]; {
+	case d.isEquality:
+		d.equalityIDs = slices.Sorted(slices.Values(entry.EqualityFieldIDs()))
+	case entry.ReferencedDataFile() != nil:
+		d.dataFile = *entry.ReferencedDataFile()
 	case lower != nil && bytes.Equal(lower, upper):
-		scopes, key = x.byFile, string(lower)
+		d.dataFile = string(lower)
+	}
+	if !d.isEquality || !file.partition.isWholeTable() {
+		d.partition = file.partition.key()
+	}
+	switch {
+	case isVector(entry):
+		if entry.ReferencedDataFile() == nil || entry.ContentOffset() == nil || entry.ContentSizeInBytes() == nil {
+			return d, r.damaged("a deletion vector in %s lacks its place", file.name)
+		}
+		size := *entry.ContentSizeInBytes() - dataset.VectorFraming
+		d.vector = &dataset.DeletionVector{Path: d.Path, Offset: *entry.ContentOffset(), Size: size, Rows: d.Rows}
+	case slices.Contains(file.partition.values, any(unknownValue{})):
+		return d, r.damaged("%s lacks its partition", file.name)
+	}
+	return d, nil
+}
+
+func (r *reader) indexDeletes(files []deleteFile) (*deleteIndex, error) {
+	index := &deleteIndex{byPartition: map[string]*scope{}, byFile: map[string]*scope{}}
+	for _, file := range files {
+		if err := r.addTo(index.scopeOf(file), file); err != nil {
+			return nil, err
+		}
+	}
+	return index, nil
+}
+
+func (x *deleteIndex) scopeOf(file deleteFile) *scope {
+	scopes, key := x.byFile, file.dataFile
+	if key == "" {
+		scopes, key = x.byPartition, file.partition
+	}
+	if key == "" {
+		return &x.table
 	}
 	if scopes[key] == nil {
 		scopes[key] = &scope{}
@@ -76,24 +110,23 @@ func (x *deleteIndex) scopeOf(file *listed) *scope {
 	return scopes[key]
 }
 
-func (r *reader) addTo(s *scope, file *listed) error {
-	list := dataset.DeleteFile{Path: file.Path, Size: file.Size, Sequence: file.sequence}
-	switch d := file.deletes; {
-	case isVector(d):
-		if d.ReferencedDataFile() == nil || d.ContentOffset() == nil || d.ContentSizeInBytes() == nil || s.vector != nil {
-			return r.damaged("a deletion vector in %s lacks its place, or is the second of its data file", file.name)
-		}
-		s.vector = file
-	case slices.Contains(file.partition.values, any(unknownValue{})):
-		return r.damaged("%s lacks its partition", file.name)
-	case d.ContentType() == iceberg.EntryContentPosDeletes:
-		s.positions, s.newestPositions = append(s.positions, list), max(s.newestPositions, file.sequence)
+func (r *reader) addTo(s *scope, file deleteFile) error {
+	switch {
+	case file.vector != nil && s.vector != nil:
+		return r.damaged("a deletion vector in %s is the second of its data file", file.Path)
+	case file.vector != nil:
+		s.vector = file.vector
+		s.vectorSequence = file.Sequence
+	case !file.isEquality:
+		s.positions = append(s.positions, file.DeleteFile)
+		s.newestPositions = max(s.newestPositions, file.Sequence)
 	default:
-		equality, err := r.equalityOf(s, slices.Sorted(slices.Values(d.EqualityFieldIDs())))
+		equality, err := r.equalityOf(s, file.equalityIDs)
 		if err != nil {
 			return err
 		}
-		equality.Files, equality.newest = append(equality.Files, list), max(equality.newest, file.sequence)
+		equality.Files = append(equality.Files, file.DeleteFile)
+		equality.newest = max(equality.newest, file.Sequence)
 	}
 	return nil
 }
@@ -118,16 +151,14 @@ func (r *reader) equalityOf(s *scope, ids []int) (*equalityList, error) {
 }
 
 // deletesOf returns what applies to a data file, or nil. Positions apply to rows of their own commit too, and keys do not.
-func (x *deleteIndex) deletesOf(file listed) *dataset.Deletes {
+func (x *deleteIndex) deletesOf(file listed, partitionKey string) *dataset.Deletes {
 	d := &dataset.Deletes{Name: file.name, Sequence: file.sequence}
-	for _, s := range []*scope{x.byFile[file.name], x.byPartition[file.partition.key()], &x.table} {
+	for _, s := range []*scope{x.byFile[file.name], x.byPartition[partitionKey], &x.table} {
 		if s == nil {
 			continue
 		}
-		if v := s.vector; v != nil && v.sequence >= file.sequence {
-			d.Vector = &dataset.DeletionVector{
-				Path: v.Path, Offset: *v.deletes.ContentOffset(), Size: *v.deletes.ContentSizeInBytes() - dataset.VectorFraming, Rows: v.deletes.Count(),
-			}
+		if s.vector != nil && s.vectorSequence >= file.sequence {
+			d.Vector = s.vector
 		}
 		if s.positions != nil && s.newestPositions >= file.sequence && d.Vector == nil { // A vector takes in the lists before it.
 			d.Positions = append(d.Positions, s.positions)

@@ -65,19 +65,10 @@ func (r *reader) table(ctx context.Context, asOf lake.AsOf) (*dataset.Table, err
 		return nil, err
 	}
 	t := &dataset.Table{Path: r.name, Fields: r.columns.fields, Snapshot: &dataset.Snapshot{Name: "Iceberg, no snapshot", Columns: r.columns.stored}}
-	if snapshot == nil {
-		return t, nil
+	if snapshot != nil {
+		t.Snapshot.Name = fmt.Sprintf("Iceberg snapshot %d", snapshot.ID)
 	}
-	t.Snapshot.Name = fmt.Sprintf("Iceberg snapshot %d", snapshot.ID)
-	data, deletes, err := r.readManifests(ctx, snapshot)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.attachDeletes(data, deletes); err != nil {
-		return nil, err
-	}
-	r.layOut(t, data)
-	return t, nil
+	return t, r.setFiles(ctx, t, snapshot)
 }
 
 // locate returns the path of a location in the metadata. Those are absolute, so a table

@@ -2,17 +2,14 @@ package iceberg
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/apache/iceberg-go"
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/format/parquet"
-	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
@@ -22,32 +19,6 @@ type listed struct {
 	name      string // as the manifest spells it
 	sequence  int64
 	partition partition
-	deletes   iceberg.DataFile // nil for a data file
-}
-
-// manifestReaders is how many manifests are read at a time: more than the cores, for the latency of an object store.
-const manifestReaders = 8
-
-// readManifests returns a snapshot's data files in path order, and its delete files.
-func (r *reader) readManifests(ctx context.Context, s *snapshot) (data, deletes []listed, err error) {
-	manifests, err := r.readList(s)
-	if err != nil {
-		return nil, nil, err
-	}
-	files := make([][]listed, len(manifests))
-	err = parallel.For(ctx, manifestReaders, len(manifests), func(_ context.Context, _, i int) (err error) {
-		files[i], err = r.readManifest(manifests[i])
-		return err
-	})
-	for i, manifest := range manifests {
-		if manifest.ManifestContent() == iceberg.ManifestContentData {
-			data = append(data, files[i]...)
-		} else {
-			deletes = append(deletes, files[i]...)
-		}
-	}
-	slices.SortStableFunc(data, func(a, b listed) int { return strings.Compare(a.Path, b.Path) })
-	return data, deletes, err
 }
 
 func (r *reader) readList(s *snapshot) (manifests []iceberg.ManifestFile, err error) {
@@ -68,46 +39,61 @@ func (r *reader) readList(s *snapshot) (manifests []iceberg.ManifestFile, err er
 	return manifests, err
 }
 
-func (r *reader) readManifest(manifest iceberg.ManifestFile) (files []listed, err error) {
+// readManifest calls use with each live file of a manifest.
+func (r *reader) readManifest(manifest iceberg.ManifestFile, use func(listed, iceberg.DataFile) error) error {
 	if len(manifest.KeyMetadata()) > 0 {
-		return nil, sqlerr.Unsupported("encrypted Iceberg tables")
+		return sqlerr.Unsupported("encrypted Iceberg tables")
 	}
 	spec, err := r.spec(int(manifest.PartitionSpecID()))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	path, err := r.locate(manifest.FilePath())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	err = r.Read(path, func(file *bufio.Reader) error {
-		entries, err := iceberg.NewManifestReader(manifest, file)
+	pin, err := r.Pin(path)
+	if err != nil {
+		return err
+	}
+	var files int64
+	return r.ReadPinned(pin, func(contents *bufio.Reader) error {
+		entries, err := iceberg.NewManifestReader(manifest, contents)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = entries.Close() }() // It was only read.
 		for {
 			entry, err := entries.ReadEntry()
-			if errors.Is(err, io.EOF) {
-				return checkCount(manifest, len(files))
+			switch {
+			case errors.Is(err, io.EOF):
+				return checkWhole(manifest, files, pin.Object().Size)
+			case err != nil:
+				return err
+			case entry.Status() == iceberg.EntryStatusDELETED:
+				continue
 			}
-			if err == nil && entry.Status() != iceberg.EntryStatusDELETED {
-				var file listed
-				file, err = r.list(entry, spec)
-				files = append(files, file)
-			}
+			file, err := r.list(entry, spec)
 			if err != nil {
+				return err
+			}
+			files++
+			if err := use(file, entry.DataFile()); err != nil {
 				return err
 			}
 		}
 	})
-	return files, err
 }
 
-// checkCount notices a manifest that was cut between two blocks. Version 1 need not count files.
-func checkCount(manifest iceberg.ManifestFile, files int) error {
-	if files < int(manifest.AddedDataFiles())+int(manifest.ExistingDataFiles()) {
+// checkWhole notices a manifest that was cut between two blocks. Its length counts only where version 1 does
+// not count its files, since tools that move a table rewrite the paths in its manifests and leave the lengths stale.
+func checkWhole(manifest iceberg.ManifestFile, files, size int64) error {
+	added, existing := int64(manifest.AddedDataFiles()), int64(manifest.ExistingDataFiles())
+	switch {
+	case files < max(added, 0)+max(existing, 0):
 		return errors.New("it has fewer files than its manifest list says")
+	case (added < 0 || existing < 0) && size < manifest.Length():
+		return errors.New("it is shorter than its manifest list says")
 	}
 	return nil
 }
@@ -122,15 +108,8 @@ func (r *reader) list(entry iceberg.ManifestEntry, spec *spec) (l listed, err er
 		return l, sqlerr.Unsupported("Iceberg's %s files, such as %s", format, l.name)
 	}
 	l.Size = file.FileSizeBytes()
-	if l.Path, err = r.locate(l.name); err != nil {
-		return l, err
-	}
-	if file.ContentType() != iceberg.EntryContentData {
-		l.deletes = file
-		return l, nil
-	}
-	l.Entry = &dataset.Entry{Rows: file.Count(), Summaries: r.summarize(file)}
-	return l, r.notePartition(&l)
+	l.Path, err = r.locate(l.name)
+	return l, err
 }
 
 func (r *reader) summarize(file iceberg.DataFile) (summaries dataset.Summaries) {

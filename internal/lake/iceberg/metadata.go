@@ -6,19 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
 	"slices"
 	"strconv"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/apache/iceberg-go"
 
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/lake"
 	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/storage"
 )
 
 // metadata is what a reader needs of a metadata file.
@@ -74,6 +69,13 @@ type snapshot struct {
 	Schema       *int   `json:"schema-id"`
 	ManifestList string `json:"manifest-list"`
 	KeyID        string `json:"key-id"`
+	Summary      struct {
+		DataFiles        lake.Count `json:"total-data-files"`
+		DeleteFiles      lake.Count `json:"total-delete-files"`
+		Records          lake.Count `json:"total-records"`
+		AddedDataFiles   lake.Count `json:"added-data-files"`
+		AddedDeleteFiles lake.Count `json:"added-delete-files"`
+	} `json:"summary"`
 }
 
 func readMetadata(source lake.Source, path string) (*metadata, error) {
@@ -87,48 +89,6 @@ func readMetadata(source lake.Source, path string) (*metadata, error) {
 		}
 		return json.NewDecoder(text).Decode(m)
 	})
-}
-
-// currentMetadata returns the metadata file of a table's folder that has the highest number, unless a hint names one.
-func currentMetadata(source lake.Source, table string) (string, error) {
-	dir := storage.Join(table, lake.IcebergFolder)
-	entries, err := source.Store.List(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		return "", parquet.ReadError(dir, err)
-	}
-	var hint []byte
-	numbered, highest := map[int][]string{}, -1
-	for _, entry := range entries {
-		name := entry.Name()
-		digits, _, _ := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(name, "v"), "-", "."), ".")
-		// Hadoop's tables write theirs under a UUID first, and a UUID may start with eight digits.
-		if n, err := strconv.Atoi(digits); err == nil && lake.IsIcebergMetadata(name) && (name[0] == 'v' || len(digits) < 8) {
-			numbered[n], highest = append(numbered[n], name), max(highest, n)
-		} else if name == "version-hint.text" {
-			if err := source.Read(storage.Join(dir, name), func(r *bufio.Reader) (err error) { hint, err = io.ReadAll(r); return err }); err != nil {
-				return "", err
-			}
-		}
-	}
-	// A hint that is a number may lag, as a file named vN is committed by being there.
-	for _, entry := range entries {
-		if hinted := strings.TrimSpace(string(hint)); lake.IsIcebergMetadata(entry.Name()) && (entry.Name() == hinted || entry.Name() == hinted+".metadata.json") {
-			return storage.Join(dir, entry.Name()), nil
-		}
-	}
-	if highest < 0 {
-		if _, err := source.Store.Stat(table); errors.Is(err, fs.ErrNotExist) {
-			return "", sqlerr.New("PATH_NOT_FOUND", "path does not exist: %s", table)
-		}
-		return "", sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "%s is not an Iceberg table: there is no metadata file in %s", table, dir)
-	}
-	for _, n := range []int{highest, 0} { // Two at the start are two tables, of which the dropped one may have got further.
-		if len(numbered[n]) > 1 {
-			return "", sqlerr.New("ICEBERG_AMBIGUOUS_METADATA", "%s has both %s and %s, and only a catalog knows which counts; "+
-				"give the path of the current metadata file", dir, numbered[n][0], numbered[n][1])
-		}
-	}
-	return storage.Join(dir, numbered[highest][0]), nil
 }
 
 // choose returns a snapshot, which is nil if the table has never had rows, and the schema that it is read

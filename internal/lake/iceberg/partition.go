@@ -105,25 +105,32 @@ func (p partition) valueOf(like partitionField) (value any, ok bool) {
 	return p.values[i], true
 }
 
-// notePartition adds to a data file's entry what its partition says of its columns.
-func (r *reader) notePartition(file *listed) error {
+// withRanges adds to a data file's summaries what the transforms of its partition say of its columns.
+func (r *reader) withRanges(summaries dataset.Summaries, p partition) dataset.Summaries {
+	for i, field := range p.spec.Fields {
+		if place, ok := r.columns.places[field.Source]; ok && field.Transform != identity {
+			t := r.columns.fields[place].Type
+			summaries = summaries.With(place, t, field.sourceRange(p.values[i], t))
+		}
+	}
+	return summaries
+}
+
+// constantsOf returns the columns that a data file's partition gives.
+func (r *reader) constantsOf(file listed) (constants []dataset.Constant, _ error) {
 	for i, field := range file.partition.spec.Fields {
 		place, ok := r.columns.places[field.Source]
-		if !ok || field.Transform == "void" {
+		if !ok || field.Transform != identity {
 			continue
 		}
-		column, plain := r.columns.fields[place], file.partition.values[i]
-		if field.Transform != identity {
-			file.Entry.Summaries = file.Entry.Summaries.With(place, column.Type, field.sourceRange(plain, column.Type))
-			continue
-		}
-		value, ok := partitionValue(plain, column.Type, r.columns.stored[place].At.UUID)
+		column := r.columns.fields[place]
+		value, ok := partitionValue(file.partition.values[i], column.Type, r.columns.stored[place].At.UUID)
 		if !ok {
-			return fmt.Errorf("the partition of %s has no value of type %s for `%s`", file.name, column.Type.SQL(), column.Name)
+			return nil, fmt.Errorf("the partition of %s has no value of type %s for `%s`", file.name, column.Type.SQL(), column.Name)
 		}
-		file.Entry.Constants = append(file.Entry.Constants, dataset.Constant{Field: place, Value: value})
+		constants = append(constants, dataset.Constant{Field: place, Value: value})
 	}
-	return nil
+	return constants, nil
 }
 
 // sourceRange returns the range of the values of type t that the transform makes a plain value of.
@@ -165,44 +172,53 @@ func (f partitionField) sourceRange(plain any, t types.Type) (known parquet.Stat
 	return known
 }
 
-// layOut gives the table its files, and the partition columns and buckets that all of them share.
-func (r *reader) layOut(t *dataset.Table, data []listed) {
-	if len(data) == 0 {
+// layOut gives the table the partition columns and buckets that all its files share. The partitions are those of
+// its list of files.
+func (r *reader) layOut(t *dataset.Table, partitions []partition) {
+	if len(partitions) == 0 {
 		return
 	}
-	for _, field := range data[0].partition.spec.Fields {
+	listed := t.Snapshot.Files.Partitions
+	oldest := slices.MinFunc(partitions, func(a, b partition) int { return a.spec.ID - b.spec.ID })
+	for _, field := range oldest.spec.Fields {
 		place, ok := r.columns.places[field.Source]
-		if !ok || slices.ContainsFunc(data, func(file listed) bool { _, ok := file.partition.valueOf(field); return !ok }) {
+		lacksField := func(p partition) bool { _, ok := p.valueOf(field); return !ok }
+		if !ok || slices.ContainsFunc(partitions, lacksField) {
 			continue
 		}
+		count := field.argument("bucket")
 		// A UUID is a string here, but is not hashed as one.
-		if count := field.argument("bucket"); count > 0 && t.Buckets == nil && !r.columns.stored[place].At.UUID && setBuckets(data, field, count) {
+		mayBucket := count > 0 && t.Buckets == nil && !r.columns.stored[place].At.UUID
+		if mayBucket && setBuckets(listed, partitions, field, count) {
 			t.Buckets = &dataset.Buckets{Hash: dataset.IcebergHash, Count: count, Fields: []int{place}}
 		} else if field.Transform == identity && !slices.Contains(t.PartitionFields, place) {
 			t.PartitionFields = append(t.PartitionFields, place)
 		}
 	}
-	for _, file := range data {
+	for i := range listed {
+		p := &listed[i]
 		for _, place := range t.PartitionFields {
-			i := slices.IndexFunc(file.Entry.Constants, func(c dataset.Constant) bool { return c.Field == place })
-			file.Partition = append(file.Partition, file.Entry.Constants[i].Value)
-			file.Entry.Constants = slices.Delete(file.Entry.Constants, i, i+1)
+			at := slices.IndexFunc(p.Constants, func(c dataset.Constant) bool { return c.Field == place })
+			p.Values = append(p.Values, p.Constants[at].Value)
+			p.Constants = slices.Delete(p.Constants, at, at+1)
 		}
-		t.Files = append(t.Files, file.File)
+		if len(p.Constants) == 0 {
+			p.Constants = nil
+		}
 	}
 }
 
 // maxBuckets bounds the tasks of a join by buckets, which has one for each.
 const maxBuckets = 1 << 20
 
-func setBuckets(data []listed, field partitionField, count int) bool {
-	for i := range data {
-		value, _ := data[i].partition.valueOf(field)
+func setBuckets(listed []dataset.Partition, partitions []partition, field partitionField, count int) bool {
+	for i, p := range partitions {
+		value, _ := p.valueOf(field)
 		bucket, ok := value.(int64)
 		if !ok && value != nil || bucket < 0 || bucket >= int64(count) || count > maxBuckets {
 			return false
 		}
-		data[i].Bucket = int(bucket)
+		listed[i].Bucket = int(bucket)
 	}
 	return true
 }

@@ -86,6 +86,9 @@ func (at location) retry(ctx context.Context, op string, attempt func(*api.Clien
 		case !redirected && at.followRegion(client, err):
 			redirected = true
 			continue
+		case op == "list" && statusOf(err) == http.StatusNotFound && codeOf(err) != "NoSuchKey":
+			// A store lists nothing as an empty page, so this is the answer of something in between.
+			return &fs.PathError{Op: op, Path: at.path, Err: unanswered{describe(ctx, client, err)}}
 		case !isTransient(err):
 			return &fs.PathError{Op: op, Path: at.path, Err: describe(ctx, client, err)}
 		case attempts >= at.attempts:
