@@ -88,20 +88,30 @@ func TestEveryCSVFilesHeaderIsChecked(t *testing.T) {
 		{"k,v\n,kg\n2,3\n", "detect true", "b.csv, line 2, column 1: this row looks like units"},
 		{"k, v\nx, y\n", "detect true", "1\t100000000000 x\ty"},
 	} {
-		folder := filepath.Dir(saveText(t, "a.csv", largest))
-		noError(t, os.WriteFile(filepath.Join(folder, "b.csv"), []byte(tc.other), 0o600))
-		c := connect(t, engine.Options{})
-		var r result
-		_, err := c.try(t.Context(), "CREATE TEMP VIEW t USING csv OPTIONS (path '"+folder+"', "+tc.options+")")
-		if err == nil {
-			r, err = c.try(t.Context(), "SELECT * FROM t ORDER BY k")
-		}
-		got := strings.Join(r.rows, " ")
-		if err != nil {
-			got = err.Error()
-		}
-		if !strings.Contains(got, tc.want) {
+		if got := readTwoFiles(t, largest, tc.other, tc.options); !strings.Contains(got, tc.want) {
 			t.Errorf("%q with %s:\n got %s\nwant %s", tc.other, tc.options, got, tc.want)
 		}
 	}
+}
+
+func TestOneFilesTitleHidesNoRowsOfAnother(t *testing.T) {
+	got := readTwoFiles(t, "Sales\n\nk,v\n1,2\n", "k,v\n3,4\n", "detect true")
+	if !strings.Contains(got, "b.csv: there is no header below line 2") {
+		t.Errorf("got %s", got)
+	}
+}
+
+// readTwoFiles returns the rows of a folder with a.csv and b.csv, or its error.
+func readTwoFiles(t *testing.T, a, b, options string) string {
+	folder := filepath.Dir(saveText(t, "a.csv", a))
+	noError(t, os.WriteFile(filepath.Join(folder, "b.csv"), []byte(b), 0o600))
+	c := connect(t, engine.Options{})
+	if _, err := c.try(t.Context(), "CREATE TEMP VIEW t USING csv OPTIONS (path '"+folder+"', "+options+")"); err != nil {
+		return err.Error()
+	}
+	r, err := c.try(t.Context(), "SELECT * FROM t ORDER BY k")
+	if err != nil {
+		return err.Error()
+	}
+	return strings.Join(r.rows, " ")
 }

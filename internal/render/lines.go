@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"strings"
@@ -94,8 +95,9 @@ func appendCSVField(dst []byte, value string) []byte {
 }
 
 type jsonMember struct {
-	key  []byte // with the comma before it and the colon after
-	bare bool
+	key      []byte // with the comma before it and the colon after
+	bare     bool
+	isBinary bool
 }
 
 func newJSON(w io.Writer, schema *arrow.Schema) *lines {
@@ -105,7 +107,11 @@ func newJSON(w io.Writer, schema *arrow.Schema) *lines {
 		if i > 0 {
 			key = []byte{','}
 		}
-		members[i] = jsonMember{append(appendJSONString(key, field.Name), ':'), isNumber(field.Type) || field.Type.ID() == arrow.BOOL}
+		members[i] = jsonMember{
+			key:      append(appendJSONString(key, field.Name), ':'),
+			bare:     isNumber(field.Type) || field.Type.ID() == arrow.BOOL,
+			isBinary: field.Type.ID() == arrow.BINARY,
+		}
 	}
 	return &lines{w: w, appendRow: func(dst []byte, columns []*array.String, row int) []byte {
 		dst = append(dst, '{')
@@ -116,6 +122,10 @@ func newJSON(w io.Writer, schema *arrow.Schema) *lines {
 				dst = append(dst, "null"...)
 			case members[i].bare && value != "NaN" && !strings.HasSuffix(value, "Infinity"):
 				dst = append(dst, value...)
+			case members[i].isBinary:
+				dst = append(dst, '"')
+				dst = base64.StdEncoding.AppendEncode(dst, []byte(value))
+				dst = append(dst, '"')
 			default:
 				dst = appendJSONString(dst, value)
 			}

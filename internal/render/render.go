@@ -2,7 +2,7 @@
 //
 //   - tsv: no header; NULL is "NULL"; nothing is escaped.
 //   - csv: RFC 4180 with a header and LF line ends; NULL is nothing, and the empty string is "".
-//   - json: one object a line; finite numbers and booleans are bare, and all else is a string.
+//   - json: one object a line; finite numbers and booleans are bare, BINARY is Base64, and all else is a string.
 //   - table: aligned columns for people, with control characters escaped.
 //
 // Every format streams, in memory that does not grow with the number of rows.

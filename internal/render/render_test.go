@@ -87,6 +87,15 @@ func TestJSONStringsRoundTrip(t *testing.T) {
 	}
 }
 
+func TestJSONKeepsEveryByteOfBinary(t *testing.T) {
+	var out strings.Builder
+	fields := []arrow.Field{{Name: "a", Type: arrow.BinaryTypes.Binary}, {Name: "b", Type: arrow.BinaryTypes.Binary}}
+	err := New(JSON, &out, arrow.NewSchema(fields, nil)).Print(batchOf([2]string{"\xff\x00", null}))
+	if want := `{"a":"/wA=","b":null}` + "\n"; err != nil || out.String() != want {
+		t.Errorf("got %q, %v, want %q", out.String(), err, want)
+	}
+}
+
 func TestTableStreamsAndWidens(t *testing.T) {
 	var out strings.Builder
 	p := New(Table, &out, testSchema())

@@ -45,9 +45,8 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(files, func(file fileSurvey) bool { return file.last.isTotal }); i >= 0 && !f.Has("footer") {
-		return ambiguous(site.Place(site.Files[i], &f.Options, files[i].last.offset), site.Files[i],
-			"the last row looks like totals; set the option footer to true to skip it, or to false to keep it")
+	if err := checkEnds(site, f, files); err != nil {
+		return err
 	}
 	if err := settleRepeats(site, f, guesses, files); err != nil {
 		return err
@@ -59,6 +58,22 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 		f.Fields, guesses = f.Fields[:n-1], guesses[:n-1] // Lines end with a separator.
 	}
 	settleColumns(site, f, guesses, declared)
+	return nil
+}
+
+// checkEnds fails if a file may lose rows at its start, or have one too many at its end.
+func checkEnds(site *textfile.Site, f *textfile.Format, files []fileSurvey) error {
+	for i, found := range files {
+		file := site.Files[i]
+		if f.SkipRows > 0 && !f.Has("skiprows") && file.Size > 0 && !found.hasFirstRow {
+			return ambiguous(file.Path, file, "there is no header below line %d, where the first file has it; "+
+				"set the option skipRows to the number of lines above the header", f.SkipRows)
+		}
+		if found.last.isTotal && !f.Has("footer") {
+			return ambiguous(site.Place(file, &f.Options, found.last.offset), file,
+				"the last row looks like totals; set the option footer to true to skip it, or to false to keep it")
+		}
+	}
 	return nil
 }
 
@@ -119,6 +134,7 @@ type lastRow struct {
 
 // A fileSurvey is what has been found of one file, apart from its columns.
 type fileSurvey struct {
+	hasFirstRow  bool
 	last         lastRow
 	paddedWidths []int // of its first row
 	repeatOffset int64 // of the first line that repeats the header; 0 if there is none
@@ -128,7 +144,8 @@ func (s *fileSurvey) merge(part *savedSurvey) {
 	if part.last.found {
 		s.last = part.last
 	}
-	if part.firstWidths != nil {
+	if part.hasFirstRow {
+		s.hasFirstRow = true
 		s.paddedWidths = part.firstWidths
 	}
 	s.repeatOffset = cmp.Or(s.repeatOffset, part.repeatOffset)

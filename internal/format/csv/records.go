@@ -30,7 +30,8 @@ type records struct {
 
 	// What a survey wants to know of a range's headers.
 	isAtFirstRow bool
-	firstWidths  []int // the paddedWidths of the file's first row, if the range has it
+	hasFirstRow  bool  // of the file, be it a header or a record
+	firstWidths  []int // the paddedWidths of that row
 	repeatOffset int64 // of a repeated header; 0 if there is none
 	belowHeaders []int // the rows of the batch that follow a header
 
@@ -91,6 +92,7 @@ func (r *records) Cut(b *textfile.Batch) (at int, err error) {
 		}
 		if r.isAtFirstRow {
 			r.isAtFirstRow = false
+			r.hasFirstRow = true
 			r.firstWidths = r.paddedWidths(b, b.Len)
 		}
 		switch {
