@@ -80,7 +80,7 @@ type Written struct {
 // docs/object-storage.md says how near an s3:// folder comes to that.
 func (r *Result) WriteParquet(ctx context.Context, dir string, options WriteOptions) (Written, error) {
 	written, err := r.query.Write(ctx, dir, options.Overwrite)
-	return Written{Rows: written.Rows, Bytes: written.Bytes, Files: written.Files}, err
+	return Written{Rows: written.Rows, Bytes: written.Bytes(), Files: len(written.Files)}, err
 }
 
 // Progress returns how far the running query is, in units that mean nothing apart from each other.

@@ -1,17 +1,18 @@
 // Package catalog keeps databases, tables and views in a warehouse folder that several processes can share.
 //
 //	.dovetail/format             the format's version
-//	.dovetail/versions/ID/       one state of a table, never changed: _table.json, and a managed table's files
+//	.dovetail/versions/ID/       a table: _table.json, and a managed table's files
 //	.dovetail/tables/DB/NAME     a link to the table's present version
-//	.dovetail/pending/ID         says that a version may be garbage
+//	.dovetail/pending/ID         says that a version may be garbage, or hold some
 //	NAME, DB.db/NAME             for a managed table, a link to that link, for other programs to read
 //
-// A change makes a new version, in which the files that stay are hard links, syncs it, and renames a
-// new link over the old. So a crash leaves the old table or the new one, and so does every reader see.
-// Commits take turns under a lock on .dovetail.
+// To create or replace a table, a change makes a new version, syncs it, and renames a new link over the old.
+// Any other change amends the present version: package commit adds and removes its files, and _table.json
+// is replaced. So a crash leaves the old table or the new one, and so does every reader see. Changes take
+// turns under a lock on .dovetail.
 //
-// Whoever reads or writes a version holds a shared lock on its folder. A version is removed only if it
-// is marked as pending, no link leads to it, and nobody holds it.
+// Whoever reads or writes a version holds a shared lock on its folder. A version, or a file that was
+// removed from it, goes only if the version is marked as pending and nobody holds it.
 package catalog
 
 import (
@@ -87,7 +88,7 @@ func (c *Catalog) folder(database string) string {
 	return filepath.Join(c.root, database+".db")
 }
 
-// CheckLocation is CheckUnmanaged for an external table, which must not hold the warehouse either: a write would swap that away with its locks.
+// CheckLocation is CheckUnmanaged for an external table, which must not hold the warehouse either.
 func (c *Catalog) CheckLocation(location string) error {
 	if !storage.IsURL(location) && strings.HasPrefix(c.resolved(c.visible().root), c.resolved(location)) {
 		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s holds the warehouse; give the table another LOCATION", location)
@@ -95,7 +96,7 @@ func (c *Catalog) CheckLocation(location string) error {
 	return c.CheckUnmanaged(location)
 }
 
-// CheckUnmanaged refuses a path in a managed table of any warehouse. A version never changes, and its files go with it.
+// CheckUnmanaged refuses a path in a managed table of any warehouse. Only the catalog changes those.
 func (c *Catalog) CheckUnmanaged(path string) error {
 	if storage.IsURL(path) {
 		return nil
@@ -136,7 +137,7 @@ func (c *Catalog) locked(change func() error) error {
 	if err := os.MkdirAll(c.path(), 0o777); err != nil {
 		return fmt.Errorf("cannot make the warehouse: %w", err)
 	}
-	lock, err := lockFolder(c.path(), syscall.LOCK_EX)
+	lock, err := storage.LockFolder(c.path(), syscall.LOCK_EX)
 	if err != nil {
 		return err
 	}
@@ -177,22 +178,6 @@ func (c *Catalog) sync(paths ...string) error {
 		}
 	}
 	return nil
-}
-
-// lockFolder returns a lock that lasts until unlock, or until the process ends.
-func lockFolder(dir string, how int) (*os.File, error) {
-	lock, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		err = syscall.Flock(int(lock.Fd()), how)
-	}
-	if err != nil {
-		unlock(lock)
-		return nil, fmt.Errorf("cannot lock %s: %w", dir, err)
-	}
-	return lock, nil
 }
 
 func unlock(lock *os.File) { _ = lock.Close() } // Nothing was written through it.

@@ -8,10 +8,12 @@ import (
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
-// An Overlay is a store in which one path can be read in place of another. Its Link must leave the file alone.
+// An Overlay is a store in which one path can be read in place of another.
 type Overlay interface {
 	storage.Store
 	Redirect(path, to string)
+	// Mirror makes a copy of a folder, in which a change leaves the original alone.
+	Mirror(from, to string) error
 }
 
 // Shadow returns a catalog in a new folder that starts with the same tables, and whose changes stay there.
@@ -49,6 +51,29 @@ func (c *Catalog) borrow(name Name) error {
 		return nil
 	}
 	return errors.Join(os.Symlink(c.original.path("versions", id), c.path("versions", id)), os.Symlink("../../versions/"+id, entry))
+}
+
+// unshare gives a shadow a copy of its own of a table's present version, so that it can amend that.
+func (c *Catalog) unshare(name Name) error {
+	if c.original == nil {
+		return nil
+	}
+	dir := c.presentDir(name)
+	borrowed, err := os.Readlink(dir)
+	if err != nil { // It has none, or its own.
+		return nil
+	}
+	if err := os.Remove(dir); err != nil {
+		return err
+	}
+	if err := c.overlay.Mirror(borrowed, dir); err != nil {
+		return err
+	}
+	path, target := c.original.shownLink(name)
+	if has, _ := os.Readlink(path); has != target { // It is not a managed table.
+		return nil
+	}
+	return c.show(name)
 }
 
 // visible returns the catalog whose folders the user knows.

@@ -86,11 +86,7 @@ func (s *Statistics) Column(place int, t types.Type) *stats.Column {
 
 // SizeOf returns the statistics that need no file to be read.
 func SizeOf(files *dataset.Table) *Statistics {
-	s := &Statistics{Files: len(files.Files), Rows: -1}
-	for _, file := range files.Files {
-		s.Bytes += file.Size
-	}
-	return s
+	return &Statistics{Files: files.NumFiles(), Bytes: files.Bytes(), Rows: -1}
 }
 
 // HoldFor reports whether there are statistics, and the files have not outdated them.

@@ -38,6 +38,8 @@ type Table struct {
 	Statistics *Statistics       `json:"statistics,omitempty"`
 
 	Query *Query `json:"query,omitempty"`
+
+	Revision int `json:"revision,omitempty"` // counts the changes that amended the version
 }
 
 // A Column is one of a table's.
@@ -73,6 +75,9 @@ func (t *Table) Fields() []types.Field {
 	}
 	return fields
 }
+
+// PartitionFields returns the columns that are in key=value folders.
+func (t *Table) PartitionFields() []types.Field { return t.Fields()[len(t.Columns)-t.Folders:] }
 
 // Place returns the place of the column with a name, or -1.
 func (t *Table) Place(name string) int {

@@ -7,13 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
+
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 const definitionFile = "_table.json"
 
-// A Version is one state of a table. Its files stay until it is released.
+// A Version is a table as it was when it was loaded. The files that are listed in it stay until it is released.
 type Version struct {
 	Table
 	Name Name
@@ -33,7 +34,7 @@ func (v *Version) Release() {
 
 // Same reports whether the versions, of which either may be nil, are one.
 func (v *Version) Same(other *Version) bool {
-	return v == other || v != nil && other != nil && v.id == other.id
+	return v == other || v != nil && other != nil && v.id == other.id && v.Revision == other.Revision
 }
 
 // presentID returns the version that a name leads to, or "".
@@ -69,7 +70,7 @@ func (c *Catalog) Load(name Name) (*Version, error) {
 }
 
 func (v *Version) read() (err error) {
-	if v.lock, err = lockFolder(v.Dir, syscall.LOCK_SH); err != nil {
+	if v.lock, err = storage.LockFolder(v.Dir, syscall.LOCK_SH); err != nil {
 		return err
 	}
 	text, err := os.ReadFile(filepath.Join(v.Dir, definitionFile))
@@ -80,66 +81,4 @@ func (v *Version) read() (err error) {
 		err = v.validate()
 	}
 	return err
-}
-
-// mark says that a version of a table may become garbage, and with it any other paths.
-func (c *Catalog) mark(id string, name Name, paths ...string) error {
-	text, err := json.Marshal(pendingMark{name, paths})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(c.path("pending", id), text, 0o666)
-}
-
-type pendingMark struct {
-	Name  Name
-	Paths []string
-}
-
-// sweep removes what dead writers and finished readers left. The catalog must be locked. What it
-// cannot remove stays marked, for the next sweep.
-func (c *Catalog) sweep() {
-	if c.original != nil {
-		return
-	}
-	entries, _ := os.ReadDir(c.path("pending"))
-	for _, entry := range entries {
-		if c.removeIfGarbage(entry.Name()) == nil {
-			_ = os.Remove(c.path("pending", entry.Name()))
-		}
-	}
-}
-
-func (c *Catalog) removeIfGarbage(id string) error {
-	dir := c.path("versions", id)
-	lock, err := lockFolder(dir, syscall.LOCK_EX|syscall.LOCK_NB)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer unlock(lock)
-	var mark pendingMark
-	text, err := os.ReadFile(c.path("pending", id))
-	if err != nil || json.Unmarshal(text, &mark) != nil || mark.Name.check() != nil {
-		return err // A mark is whole before anything is done on its word.
-	}
-	for _, path := range mark.Paths {
-		if strings.Contains(filepath.Base(path), ".dovetail-") {
-			err = errors.Join(err, c.store.RemoveAll(path))
-		}
-	}
-	present, failure := c.presentID(mark.Name)
-	if err = errors.Join(err, failure); err != nil || present == id {
-		return err
-	}
-	if err := c.sync(c.path("tables", mark.Name.Database)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err // Its writer may have died before the new link was durable.
-	}
-	// A reader that comes too late must not find the definition of files that are gone.
-	if err := os.Remove(filepath.Join(dir, definitionFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return c.store.RemoveAll(dir)
 }

@@ -50,7 +50,7 @@ func (l *lister) match(ctx context.Context, matches []string, dir, pattern strin
 	wild := strings.IndexAny(pattern, wildcards)
 	if wild < 0 {
 		found := storage.Join(dir, pattern)
-		if _, err := l.store.statTree(found); isAbsent(err) {
+		if _, err := l.store.statTree(found); storage.IsAbsent(err) {
 			return matches, nil
 		}
 		return append(matches, found), ctx.Err()
@@ -75,7 +75,7 @@ func (l *lister) namesMatching(dir, part string) ([]string, error) {
 		return nil, sqlerr.New("INVALID_PATH", "%s is not a valid glob", part)
 	}
 	entries, err := l.store.listTrees(cmp.Or(dir, "."), part[:strings.IndexAny(part, wildcards)])
-	if err != nil && !isAbsent(err) {
+	if err != nil && !storage.IsAbsent(err) {
 		return nil, parquet.ReadError(dir, err)
 	}
 	var names []string

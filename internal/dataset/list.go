@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/commit"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/lake"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -26,25 +26,49 @@ type listedFile struct {
 	folders []string // those between root and the file
 }
 
-// A lister finds the data files at a path.
+// Identity implements commit.File.
+func (f listedFile) Identity() (path, version string) { return f.path, f.version }
+
+// A lister makes one pass over the data files at a path.
 type lister struct {
-	store   *listedStore
-	files   []listedFile
-	checked map[string]bool // folders known not to be in a table of another format
+	store      *listedStore
+	files      []listedFile
+	committing map[string]bool // the folders whose commits can reach the files, if they have any
+	byName bool // each path so far has named a file
+
+	// What earlier passes have found.
+	checked map[string]bool // folders that are not in a table of another format
+	earlier []listedFile
 }
 
-// list returns the data files and the summaries at a path, in path order.
-func list(ctx context.Context, store storage.Store, path string, listing Listing) (_ []listedFile, err error) {
-	l := lister{store: &listedStore{Store: store, settled: map[string]bool{}}, checked: map[string]bool{}}
-	for _, path := range append([]string{path}, listing.More...) {
+// list returns the data files and the summaries at a path, in path order. They have each write whole or not at all.
+func list(ctx context.Context, store storage.Store, path string, listing Listing) ([]listedFile, error) {
+	l := lister{checked: map[string]bool{}}
+	paths := append([]string{path}, listing.More...)
+	files, err := commit.Snapshot(ctx, store, func() (commit.Listing[listedFile], error) {
+		return l.pass(ctx, store, paths)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return listing.choose(files)
+}
+
+func (l *lister) pass(ctx context.Context, store storage.Store, paths []string) (commit.Listing[listedFile], error) {
+	l.store = &listedStore{Store: store}
+	l.files = make([]listedFile, 0, len(l.earlier))
+	l.committing = map[string]bool{}
+	l.byName = true
+	for _, path := range paths {
 		first := len(l.files)
 		if err := l.addPath(ctx, path); err != nil {
-			return nil, err
+			return commit.Listing[listedFile]{}, err
 		}
 		l.files = append(l.files[:first], inOrder(l.files[first:])...)
 	}
 	slices.SortStableFunc(l.files, byPath) // As in Spark, a file that two of the paths name is read twice.
-	return listing.choose(l.files)
+	l.earlier = l.files
+	return commit.Listing[listedFile]{Files: l.files, Folders: l.committing, ByName: l.byName}, nil
 }
 
 func (l *lister) addPath(ctx context.Context, path string) error {
@@ -57,7 +81,7 @@ func (l *lister) addPath(ctx context.Context, path string) error {
 		return sqlerr.New("PATH_NOT_FOUND", "path does not exist: %s", path)
 	}
 	for i := 0; i < len(roots) && err == nil; i++ {
-		err = l.addRoot(ctx, roots[i])
+		err = l.addRoot(ctx, roots[i], roots[i] == local)
 	}
 	return err
 }
@@ -100,11 +124,9 @@ func isListed(entry fs.DirEntry) bool {
 	return !isHidden(entry.Name()) || isSummary(entry.Name()) && !entry.IsDir()
 }
 
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-func (l *lister) addRoot(ctx context.Context, root string) error {
+// addRoot adds what a path names or, unless isNamed, one of its matches.
+func (l *lister) addRoot(ctx context.Context, root string, isNamed bool) error {
+	first := len(l.files)
 	if err := l.add(ctx, listedFile{path: root, root: root}); err != nil {
 		return err
 	}
@@ -112,17 +134,42 @@ func (l *lister) addRoot(ctx context.Context, root string) error {
 	if err != nil {
 		return parquet.ReadError(root, err)
 	}
-	if err := l.store.checkSettled(storage.Dir(resolved)); err != nil {
-		return err
+	isFile := len(l.files) == first+1 && l.files[first].path == root
+	l.byName = l.byName && isFile && isNamed
+	switch {
+	case isFile && isNamed:
+	case isFile:
+		l.watch(storage.Dir(resolved))
+	case isNamed:
+		l.committing[root] = true
+		fallthrough
+	default:
+		l.watch(resolved)
 	}
 	table, err := lake.Around(l.store, storage.Dir(resolved), l.checked)
 	return requirePlain(root, table, err)
+}
+
+// watch notes a resolved folder, and those whose commits can reach into it.
+func (l *lister) watch(dir string) {
+	for _, folder := range append(commit.Enclosing(dir), dir) {
+		if l.store.mayHaveMarker(folder) {
+			l.committing[folder] = true
+		}
+	}
 }
 
 // add adds a file, or all that is under a folder. A loop of links ends in the system's error for one.
 func (l *lister) add(ctx context.Context, at listedFile) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if i, ok := slices.BinarySearchFunc(l.earlier, at, byPath); ok && !storage.IsURL(at.path) {
+		known := l.earlier[i] // A later pass is only about which files there are.
+		known.root = at.root
+		known.folders = at.folders
+		l.files = append(l.files, known)
+		return nil
 	}
 	info, err := l.store.Stat(at.path)
 	switch {
@@ -142,14 +189,14 @@ func (l *lister) add(ctx context.Context, at listedFile) error {
 }
 
 func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
-	if err := l.store.checkSettled(dir.path); err != nil {
-		return err
-	}
 	entries, err := l.store.List(dir.path)
 	if err != nil {
 		return parquet.ReadError(dir.path, err)
 	}
 	for _, entry := range entries {
+		if entry.Name() == commit.Marker {
+			l.committing[dir.path] = true
+		}
 		table, err := lake.MarkedBy(l.store, dir.path, entry.Name())
 		if err := requirePlain(dir.path, table, err); err != nil {
 			return err

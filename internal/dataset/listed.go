@@ -1,11 +1,10 @@
 package dataset
 
 import (
-	"errors"
 	"io/fs"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/commit"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
@@ -14,7 +13,6 @@ import (
 type listedStore struct {
 	storage.Store
 	listings []listing
-	settled  map[string]bool // folders known to have no commit under way
 }
 
 // A listing is all the objects that start with a prefix, or why they are not known.
@@ -88,25 +86,13 @@ func (s *listedStore) List(dir string) ([]fs.DirEntry, error) {
 	}
 }
 
-// checkSettled refuses a folder of an object store if it, or one above it, has only part of a write.
-func (s *listedStore) checkSettled(dir string) error {
-	objects, ok := storage.ObjectsAt(s.Store, dir)
-	for dir = strings.TrimSuffix(dir, "/"); ok && !s.settled[dir]; dir = storage.Dir(dir) {
-		s.settled[dir] = true
-		marker := storage.Join(dir, storage.CommitMarker)
-		var err error
-		if _, covered := s.covering(marker); covered {
-			_, err = s.Stat(marker)
-		} else {
-			_, err = objects.Head(marker)
-		}
-		if err == nil {
-			return sqlerr.New("CONCURRENT_WRITE", "%s marks a write that has not ended, so its folder may mix old and new files; "+
-				"try again or, if that write was killed, remove the marker and write the folder again", marker)
-		}
-		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-			return err
-		}
+// mayHaveMarker reports whether a commit may be under way in a folder, as far as the listings tell.
+func (s *listedStore) mayHaveMarker(dir string) bool {
+	marker := storage.Join(dir, commit.Marker)
+	l, covered := s.covering(marker)
+	if !covered {
+		return true
 	}
-	return nil
+	_, err := l.objects.Stat(marker)
+	return err == nil
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -96,4 +97,23 @@ func discoverPartitions(t *Table, files []listedFile, options Options) ([]types.
 		fields = append(fields, field)
 	}
 	return fields, checkDistinct(t.Path, fields)
+}
+
+// PartitionValues returns the values that key=value folders, each with a slash after it, give the fields.
+// It reports false if they are not folders of those fields.
+func PartitionValues(folders string, fields []types.Field, zone *time.Location) ([]types.Value, bool) {
+	names := strings.Split(strings.TrimSuffix(folders, "/"), "/")
+	if len(names) != len(fields) {
+		return nil, false
+	}
+	values := make([]types.Value, len(fields))
+	for i, field := range fields {
+		key, text, _ := strings.Cut(names[i], "=")
+		var ok bool
+		values[i], ok = parsePartitionValue(text, field.Type, zone)
+		if !ok || !strings.EqualFold(unescape(key), field.Name) {
+			return nil, false
+		}
+	}
+	return values, true
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -10,7 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/output"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 )
@@ -62,12 +61,15 @@ func (s *statement) addColumns(ctx context.Context, c *syntax.TableCommand) erro
 			return err
 		}
 	}
-	if old := t.Statistics; old != nil { // Those of columns go by their places, which have moved.
-		t.Statistics = &catalog.Statistics{Files: old.Files, Bytes: old.Bytes, Rows: old.Rows}
-	}
-	isSameTable := s.writeTo(r.version).allows
-	return s.define(r.version.Name, func(present *catalog.Version) (catalog.Decision, error) {
-		return catalog.Decision{Table: t, Keeps: func(string) bool { return true }}, isSameTable(present)
+	return s.catalog().Amend(r.version.Name, func(present *catalog.Version) (catalog.Table, error) {
+		if err := requireSameTable(r.version, present); err != nil {
+			return t, err
+		}
+		t.Statistics = nil
+		if old := present.Statistics; old != nil { // Those of columns go by their places, which have moved.
+			t.Statistics = &catalog.Statistics{Files: old.Files, Bytes: old.Bytes, Rows: old.Rows}
+		}
+		return t, nil
 	})
 }
 
@@ -101,25 +103,18 @@ func (s *statement) removeRows(ctx context.Context, c *syntax.TableCommand) erro
 		if c.Verb == syntax.DropPartition && len(c.Partitions[i]) < w.table.Folders { // What Spark then drops depends on its catalog.
 			return sqlerr.Unsupported("DROP PARTITION without a value for each partition column; write TRUNCATE TABLE ... PARTITION")
 		}
-		exists := slices.ContainsFunc(target.files.Files, func(file dataset.File) bool { return test(s.foldersOf(target.files, file)) })
+		isIn := func(file dataset.File) bool { return test(s.foldersOf(target.files, file)) }
+		exists := slices.ContainsFunc(target.files.Files, isIn)
 		if !exists && c.Verb == syntax.DropPartition && !c.IfExists {
 			return sqlerr.New("PARTITIONS_NOT_FOUND", "the table %s has no such partition; write IF EXISTS to allow that", w.name)
 		}
 	}
-	w.replacesAll = tests == nil
+	w.options.Mode = output.ReplacePartitions
+	if tests == nil {
+		w.options.Mode = output.Replace
+	}
 	w.replaces = func(folders []string) bool {
 		return slices.ContainsFunc(tests, func(test func([]string) bool) bool { return test(folders) })
 	}
-	return s.define(w.name, func(present *catalog.Version) (d catalog.Decision, err error) {
-		if err := w.allows(present); err != nil {
-			return d, err
-		}
-		if d.Table, err = w.follow(ctx, present, schedule.Written{}); w.replacesAll {
-			return d, err
-		}
-		if d.Keeps = func(path string) bool { return !w.gone[path] }; len(w.gone) == 0 {
-			return d, cmp.Or(err, errNothingToDo)
-		}
-		return d, err
-	})
+	return w.runWithoutRows(ctx)
 }

@@ -41,8 +41,11 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 			return err
 		}
 	}
-	return s.define(r.version.Name, func(present *catalog.Version) (catalog.Decision, error) {
-		return catalog.Decision{Table: t, Keeps: func(string) bool { return true }}, requireUnchanged(r, present)
+	return s.catalog().Amend(r.version.Name, func(present *catalog.Version) (catalog.Table, error) {
+		if !r.version.Same(present) {
+			return t, concurrentWrite(r.version.Name)
+		}
+		return t, nil
 	})
 }
 

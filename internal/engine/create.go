@@ -139,7 +139,11 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 		t.Statistics = &catalog.Statistics{}
 		_, err = filewrite.Choose(t.Format, t.Options, t.Fields()[:len(t.Columns)-t.Folders], s.writeDefaults())
 	} else {
-		_, err = s.filesOf(ctx, &catalog.Version{Table: t, Name: name})
+		var files *dataset.Table
+		files, err = s.filesOf(ctx, &catalog.Version{Table: t, Name: name})
+		if err == nil && files.NumFiles() == 0 { // From here on, each write adds to the statistics.
+			t.Statistics = &catalog.Statistics{}
+		}
 	}
 	if err != nil {
 		return err

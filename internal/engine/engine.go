@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -48,6 +49,8 @@ type Testing struct {
 	Disk spill.Disk
 	// Budget replaces the engine's own. Plans are still made for Options.Memory.
 	Budget *memory.Budget
+	// Lease replaces how long a commit to an object store may be silent.
+	Lease time.Duration
 	// Runner replaces Spark, and MaxFanIn the point from which an exchange's files are merged.
 	Runner   schedule.Runner
 	MaxFanIn int

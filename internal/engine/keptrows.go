@@ -110,7 +110,7 @@ func (e *Engine) beginScratch() (*catalog.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	return caches.Begin(catalog.Name{Database: catalog.DefaultDatabase, Table: "cache"})
+	return caches.BeginScratch(catalog.Name{Database: catalog.DefaultDatabase, Table: "cache"})
 }
 
 // namedByPlace renames fields, since a file cannot have the same name twice.
@@ -206,20 +206,6 @@ func (q *Query) Checkpoint(ctx context.Context) (kept *syntax.Kept, err error) {
 	return kept, err
 }
 
-// A taskFolder notes which tasks make a file.
-type taskFolder struct {
-	*catalog.Change
-	mu    sync.Mutex
-	tasks []int
-}
-
-func (f *taskFolder) Create(part output.Part) (storage.Writer, error) {
-	f.mu.Lock()
-	f.tasks = append(f.tasks, part.Task)
-	f.mu.Unlock()
-	return f.Change.Create(part)
-}
-
 func (q *Query) keep(ctx context.Context, name string) (*keptRows, error) {
 	fields := q.Fields()
 	// The session's settings for files are not meant for these, and one would round their times.
@@ -238,28 +224,27 @@ func (q *Query) keep(ctx context.Context, name string) (*keptRows, error) {
 	renamed := *q
 	renamed.statement = s
 	renamed.plan = project
-	var folder *taskFolder
-	written, err := renamed.writeFiles(ctx, layout{format: "parquet", keepsPartitions: true}, func() (schedule.Folder, error) {
-		change, err := s.session.engine.beginScratch()
-		if err == nil {
-			folder = &taskFolder{Change: change}
-		}
-		return folder, err
-	})
+	var change *catalog.Change
+	begin := func() (_ schedule.Folder, err error) {
+		change, err = s.session.engine.beginScratch()
+		return change, err
+	}
+	written, err := renamed.writeFiles(ctx, plan.Write{Format: "parquet", PerPartition: true}, begin)
 	if err != nil {
-		if folder != nil {
-			folder.Abort()
+		if change != nil {
+			change.Abort()
 		}
 		return nil, err
 	}
-	rows, err := s.openKept(ctx, folder.Change, fields, name)
+	rows, err := s.openKept(ctx, change, fields, name)
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(folder.tasks) // as the files are
+	// The listing is in the order of the tasks.
+	slices.SortFunc(written.Files, func(a, b schedule.DataFile) int { return a.Part.Task - b.Part.Task })
 	rows.table.Partitions = &dataset.Partitions{Count: max(written.Tasks, 1), Exact: written.Exact}
-	for i, task := range folder.tasks {
-		rows.table.Files[i].Bucket = task
+	for i, file := range written.Files {
+		rows.table.Files[i].Bucket = file.Part.Task
 	}
 	return rows, nil
 }

@@ -146,8 +146,12 @@ func (q *Query) onPresentTables(ctx context.Context, run func(*Query) error) err
 
 // Write puts the rows in a folder of Parquet files, which appears whole or not at all.
 func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written schedule.Written, err error) {
+	mode := output.Create
+	if overwrite {
+		mode = output.Replace
+	}
 	err = q.onPresentTables(ctx, func(q *Query) error {
-		written, err = q.writeFolder(ctx, dir, layout{format: "parquet"}, output.Options{Overwrite: overwrite, Inputs: inputsOf(q.plan, nil)})
+		written, err = q.writeToPath(ctx, dir, plan.Write{Format: "parquet"}, mode)
 		return err
 	})
 	return written, err

@@ -91,14 +91,14 @@ func (s *statement) storedViews() (string, error) {
 func (s *statement) beginFolder(ctx context.Context, dir string, options output.Options) (_ output.Folder, err error) {
 	store := s.store(ctx)
 	if o := s.rehearsal.overlay; o != nil {
-		if err := output.Check(store, dir, options); err != nil {
+		if err := output.Check(ctx, store, dir, options); err != nil {
 			return nil, err
 		}
 		if dir, err = o.Cover(dir); err != nil {
 			return nil, err
 		}
 	}
-	return output.Begin(store, dir, options)
+	return output.Begin(ctx, store, dir, options)
 }
 
 // A discardingFolder gets no files.

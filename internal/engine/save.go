@@ -6,14 +6,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/output"
+	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/schedule"
 	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/syntax"
 )
 
@@ -53,63 +51,24 @@ func (s *statement) save(ctx context.Context, c *syntax.Save) error {
 	return sqlerr.New("PATH_ALREADY_EXISTS", `%s already exists; use mode("overwrite") to replace it`, c.Options["path"])
 }
 
-// A touchedFolder notes the key=value folders that get a file.
-type touchedFolder struct {
-	output.Folder
-	mu      sync.Mutex
-	touched map[string]bool
-}
-
-func (f *touchedFolder) Create(part output.Part) (storage.Writer, error) {
-	f.mu.Lock()
-	f.touched[part.Folder] = true
-	f.mu.Unlock()
-	return f.Folder.Create(part)
-}
-
-// keeps reports whether an old file is in none of those folders.
-func (f *touchedFolder) keeps(path string) bool {
-	for i, c := range path {
-		if c == '/' && f.touched[path[:i+1]] {
-			return false
-		}
-	}
-	return true
-}
-
 func (s *statement) saveToPath(ctx context.Context, c *syntax.Save, query *Query, isDynamic bool) error {
 	query, err := query.withLast(c.PartitionedBy)
 	if err != nil {
 		return err
 	}
-	dir, err := dataset.StorePath(c.Options["path"])
-	if err != nil {
-		return err
+	mode := output.Create
+	switch {
+	case c.Mode == syntax.Append:
+		mode = output.Append
+	case c.Mode == syntax.Overwrite && isDynamic && c.PartitionedBy != nil:
+		mode = output.ReplacePartitions
+	case c.Mode == syntax.Overwrite:
+		mode = output.Replace
 	}
-	folder, options := &touchedFolder{}, output.Options{Overwrite: c.Mode == syntax.Overwrite}
-	if options.Overwrite {
-		options.Inputs = inputsOf(query.plan, nil)
-	}
-	if c.Mode == syntax.Append {
-		options.Keeps = func(string) bool { return true }
-	} else if options.Overwrite && isDynamic && c.PartitionedBy != nil {
-		options.Keeps = folder.keeps
-	}
-	if err := cmp.Or(output.Check(s.store(ctx), dir, options), s.catalog().CheckUnmanaged(dir)); err != nil {
-		return err
-	}
-	l := layout{format: cmp.Or(c.Format, "parquet"), options: maps.Clone(c.Options), folders: len(c.PartitionedBy)}
-	delete(l.options, overwriteModeOption)
-	_, err = query.writeFiles(ctx, l, func() (_ schedule.Folder, err error) {
-		folder.touched = map[string]bool{}
-		folder.Folder, err = s.beginFolder(ctx, dir, options)
-		return folder, err
-	})
-	if err != nil {
-		return err
-	}
-	defer output.TakeTurn(folder.Folder)() // so that two appends both land
-	return folder.Commit()
+	node := plan.Write{Format: cmp.Or(c.Format, "parquet"), Options: maps.Clone(c.Options), Folders: len(c.PartitionedBy)}
+	delete(node.Options, overwriteModeOption)
+	_, err = query.writeToPath(ctx, c.Options["path"], node, mode)
+	return err
 }
 
 // withLast returns the query with the partition columns at its end.

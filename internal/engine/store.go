@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/dovetail/dovetail/internal/commit"
 	"github.com/dovetail/dovetail/internal/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
@@ -13,14 +14,14 @@ import (
 func (s *statement) store(ctx context.Context) storage.Store {
 	store := s.session.engine.store(ctx, s.settings.All())
 	if o := s.rehearsal.overlay; o != nil {
-		return storage.Router{Files: o, Objects: o.Objects(store.Objects)}
+		return storage.Router{Files: commit.WithRetained{Store: o}, Objects: o.Objects(store.Objects)}
 	}
 	return store
 }
 
 func (e *Engine) store(ctx context.Context, settings iter.Seq2[string, string]) storage.Router {
 	options := s3.Options{Settings: settings, Budget: e.budget, BufferBytes: schedule.RemoteBufferBytes(e.options.Memory, e.options.Threads)}
-	return storage.Router{Files: e.options.Store, Objects: e.s3.NewStore(ctx, options)}
+	return storage.Router{Files: commit.WithRetained{Store: e.options.Store}, Objects: e.s3.NewStore(ctx, options)}
 }
 
 // Store returns the session's way to paths, with its present settings for object stores.

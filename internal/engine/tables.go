@@ -5,11 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
-	"syscall"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
@@ -78,20 +76,35 @@ func (s *statement) read(ctx context.Context, name catalog.Name) (*reading, erro
 
 // readTable is read for a statement that needs a table, and not a view.
 func (s *statement) readTable(ctx context.Context, parts []string, purpose string) (*reading, error) {
+	version, err := s.loadTable(parts, purpose)
+	if err != nil {
+		return nil, err
+	}
+	version.Release()
+	r, err := s.read(ctx, version.Name)
+	if err == nil && (r == nil || r.files == nil) {
+		return nil, concurrentWrite(version.Name)
+	}
+	return r, err
+}
+
+// loadTable returns the present definition of a table that is not a view. The caller must release it.
+func (s *statement) loadTable(parts []string, purpose string) (*catalog.Version, error) {
 	name, err := s.nameOf(parts)
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.read(ctx, name)
+	version, err := s.catalog().Load(name)
 	switch {
 	case err != nil:
 		return nil, err
-	case len(parts) == 1 && s.views[name.Table] != nil || r != nil && r.files == nil:
+	case len(parts) == 1 && s.views[name.Table] != nil || version != nil && version.Kind == catalog.View:
+		version.Release()
 		return nil, sqlerr.New("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", "%s needs a table, and `%s` is a view", purpose, name.Table)
-	case r == nil:
+	case version == nil:
 		return nil, s.notFound(name)
 	}
-	return r, nil
+	return version, nil
 }
 
 func (s *statement) notFound(name catalog.Name) error {
@@ -144,7 +157,7 @@ func folderOf(v *catalog.Version) string {
 // filesOf lists a table's files, and adds what the catalog knows of them.
 func (s *statement) filesOf(ctx context.Context, v *catalog.Version) (*dataset.Table, error) {
 	fields, folder := v.Fields(), folderOf(v)
-	files, err := s.openWhole(ctx, &v.Table, folder)
+	files, err := s.openFolder(ctx, &v.Table, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -181,27 +194,6 @@ func keepsBucketValues(t *catalog.Table) bool {
 	return t.Format == "parquet" || !slices.ContainsFunc(slices.Concat(t.Buckets.Columns, t.Buckets.SortedBy), func(place int) bool {
 		return !t.Columns[place].Type.IsIntegral()
 	})
-}
-
-// openWhole is openFolder, but starts again if a write swapped the folder meanwhile, as the list could then have part of that write.
-func (s *statement) openWhole(ctx context.Context, t *catalog.Table, folder string) (*dataset.Table, error) {
-	if t.Kind == catalog.Managed || storage.IsURL(folder) || describesItself(t.Format) {
-		return s.openFolder(ctx, t, folder)
-	}
-	const attempts = 20
-	for range attempts {
-		before, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY, 0) // While it is open, no other folder gets its number.
-		if err != nil {
-			return s.openFolder(ctx, t, folder)
-		}
-		files, err := s.openFolder(ctx, t, folder)
-		was, _ := before.Stat()
-		is, _ := os.Stat(folder)
-		if _ = before.Close(); os.SameFile(was, is) {
-			return files, err
-		}
-	}
-	return nil, sqlerr.New("CONCURRENT_WRITE", "%s was replaced each of the %d times that it was listed; try again", folder, attempts)
 }
 
 // openFolder lists the files of a definition. As in Spark, a location that does not exist yet has none.

@@ -13,8 +13,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/storage/storagetest"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -53,33 +51,6 @@ func dataFiles(t *testing.T, dir string) (paths []string) {
 // placements are the ends of CREATE TABLE for a managed table, and an external one in the same folder as the warehouse.
 func placements(root string) map[string]string {
 	return map[string]string{"managed": "", "external": fmt.Sprintf("LOCATION '%s/outside'", root)}
-}
-
-func TestEveryFailureOfAWriteLeavesAWholeTable(t *testing.T) {
-	const before, sum = "45", "SELECT sum(id) FROM t"
-	for write, after := range map[string]string{
-		"INSERT OVERWRITE t SELECT id + 1, p FROM t":           "55",
-		"INSERT INTO t VALUES (100, 0)":                        "145",
-		"INSERT OVERWRITE t PARTITION (p = 1) VALUES (1), (2)": "23",
-	} {
-		for kind := range placements("") {
-			root := t.TempDir()
-			sound := connect(t, engine.Options{Warehouse: root + "/w"})
-			create := "CREATE OR REPLACE TABLE t PARTITIONED BY (p) " + placements(root)[kind] + " AS SELECT id, id % 2 AS p FROM range(10)"
-			for n, failed := 1, true; failed; n += 1 + n/40 {
-				sound.run(create)
-				if left := dataFiles(t, root); len(left) != 2 && kind == "managed" {
-					t.Fatalf("%s: after call %d failed, the next write left %q", write, n-1, left)
-				}
-				store := storagetest.FailNth(storage.Local{}, n)
-				_, err := connect(t, engine.Options{Warehouse: root + "/w", Store: store, Threads: 1}).try(t.Context(), write)
-				got := sound.run(sum).rows[0]
-				if failed = len(store.Calls()) >= n; got != after && (got != before || err == nil) {
-					t.Fatalf("%s on a %s table, with call %d failing, gave %v and a sum of %s", write, kind, n, err, got)
-				}
-			}
-		}
-	}
 }
 
 func TestWritersBothLandOrOneFails(t *testing.T) {

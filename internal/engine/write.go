@@ -3,66 +3,72 @@ package engine
 import (
 	"cmp"
 	"context"
-	"slices"
+	"fmt"
+	"strings"
 
 	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/output"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/schedule"
-	"github.com/dovetail/dovetail/internal/types"
 )
 
-// A layout is how rows are put in files.
-type layout struct {
-	format          string
-	options         map[string]string
-	folders         int              // how many of the last columns go to key=value folders
-	buckets         *dataset.Buckets // or nil
-	isTable         bool             // its schema is kept elsewhere, and so are its statistics
-	keepsPartitions bool             // each gets a file
-	discards        bool             // a rehearsal has no use for the files
+// Every statement that writes rows goes one way: a plan.Write makes data files in a destination,
+// and the destination commits them.
+type destination interface {
+	// begin starts the folder that takes the files. It is called again if an attempt is given up.
+	begin(ctx context.Context) (schedule.Folder, error)
+	// commit publishes the files of the last attempt.
+	commit(ctx context.Context, written schedule.Written) (output.Outcome, error)
+	// discards reports whether a rehearsal has no use for the files.
+	discards() bool
 }
 
-// writeFolder writes the rows to a path.
-func (q *Query) writeFolder(ctx context.Context, dir string, l layout, options output.Options) (written schedule.Written, err error) {
-	if dir, err = dataset.StorePath(dir); err != nil {
-		return written, err
-	}
-	store := q.statement.store(ctx)
-	if err := cmp.Or(output.Check(store, dir, options), q.statement.catalog().CheckUnmanaged(dir)); err != nil {
-		return written, err
-	}
-	var folder output.Folder
-	l.discards = q.statement.isUnread(nil)
-	written, err = q.writeFiles(ctx, l, func() (_ schedule.Folder, err error) {
-		folder, err = q.statement.beginFolder(ctx, dir, options)
+// write runs a write of the query's rows, and commits it.
+func (q *Query) write(ctx context.Context, node plan.Write, to destination) (schedule.Written, error) {
+	written, err := q.writeFiles(ctx, node, func() (schedule.Folder, error) {
+		folder, err := to.begin(ctx)
+		if to.discards() {
+			folder = discardingFolder{folder}
+		}
 		return folder, err
 	})
 	if err != nil {
 		return written, err
 	}
-	return written, folder.Commit()
+	return written, q.statement.commit(ctx, to, written)
 }
 
-// writeFiles leaves the rows in the folder that begin returned last, for the caller to commit.
-func (q *Query) writeFiles(ctx context.Context, l layout, begin func() (schedule.Folder, error)) (written schedule.Written, err error) {
+// commit fails only if the write has not happened. What goes wrong after that is a warning.
+func (s *statement) commit(ctx context.Context, to destination, written schedule.Written) error {
+	outcome, err := to.commit(ctx, written)
+	if outcome.Leftover != nil {
+		s.state.warn([]string{fmt.Sprint("the write is done, and the next one will tidy up: ", outcome.Leftover)})
+	}
+	return err
+}
+
+// writeFiles leaves the query's rows in the folder that begin returned last.
+func (q *Query) writeFiles(
+	ctx context.Context, node plan.Write, begin func() (schedule.Folder, error),
+) (written schedule.Written, err error) {
 	s := q.statement
 	to := schedule.Destination{Begin: begin, FileLayout: schedule.FileLayout{
-		Format: l.format, Options: l.options, Defaults: s.writeDefaults(), Fields: q.Fields(), Folders: l.folders,
-		Bucketed: l.buckets != nil, Counted: l.isTable, PerPartition: l.keepsPartitions, NeverEmpty: !l.isTable && l.folders == 0,
+		Format:       node.Format,
+		Options:      node.Options,
+		Defaults:     s.writeDefaults(),
+		Fields:       q.Fields(),
+		Folders:      node.Folders,
+		Bucketed:     node.Buckets != nil,
+		Counted:      node.ForTable,
+		PerPartition: node.PerPartition,
+		NeverEmpty:   !node.ForTable && node.Folders == 0,
 	}}
-	if l.discards {
-		to.Begin = func() (schedule.Folder, error) {
-			folder, err := begin()
-			return discardingFolder{folder}, err
-		}
-	}
 	if _, err = to.Choose(); err != nil {
 		return written, err
 	}
+	node.Input = q.plan
 	arranged := *q
-	if arranged.plan, err = l.arrange(q.plan, &s.ids); err != nil {
+	if arranged.plan, err = node.ArrangedInput(&s.ids); err != nil {
 		return written, err
 	}
 	err = arranged.execute(ctx, toFiles, func(e *schedule.Execution) (err error) {
@@ -72,65 +78,58 @@ func (q *Query) writeFiles(ctx context.Context, l layout, begin func() (schedule
 	return written, err
 }
 
-// arrange brings together the rows of each folder and bucket, so that each gets one file and only
-// one is open at a time. If the query itself partitions or sorts its rows, they stay in its partitions.
-func (l layout) arrange(n plan.Node, ids *expr.IDs) (plan.Node, error) {
-	if l.folders == 0 && l.buckets == nil {
-		return n, nil
-	}
-	project := &plan.Project{Input: n, Columns: expr.KeepAll(n.Output())}
-	firstPlace := len(project.Columns) - l.folders
-	for i, c := range project.Columns[firstPlace:] {
-		if c.Expr.Type.Kind == types.String { // No folder can be named after an empty string.
-			e, err := expr.Call("nullif", c.Expr, text(""))
-			if err != nil {
-				return nil, err
-			}
-			project.Columns[firstPlace+i] = expr.Named{ID: ids.Next(), Name: c.Name, Expr: e}
-		}
-	}
-	var sortedBy []int
-	if l.buckets != nil {
-		bucket, err := bucketOf(project.Columns, l.buckets)
-		if err != nil {
-			return nil, err
-		}
-		project.Columns, sortedBy = append(project.Columns, expr.Named{ID: ids.Next(), Name: "bucket", Expr: bucket}), l.buckets.SortedBy
-	}
-	columns, sort := project.Output(), &plan.Sort{Input: project, PerPartition: true}
-	var places []*expr.Expr
-	for _, c := range columns[firstPlace:] {
-		places, sort.Keys = append(places, expr.Ref(c)), append(sort.Keys, expr.SortKey{Expr: expr.Ref(c), NullsFirst: true})
-	}
-	for _, field := range sortedBy {
-		sort.Keys = append(sort.Keys, expr.SortKey{Expr: expr.Ref(columns[field]), NullsFirst: true})
-	}
-	if !arrangesItself(n) {
-		sort.Input = &plan.Repartition{Input: project, Keys: slices.Clip(places), Shuffle: true}
-	}
-	return sort, nil
+// A pathWrite is the destination that is a folder and no table.
+type pathWrite struct {
+	*statement
+	dir     string
+	options output.Options
+	folder  output.Folder
 }
 
-func bucketOf(columns []expr.Named, buckets *dataset.Buckets) (*expr.Expr, error) {
-	var keys []*expr.Expr
-	for _, field := range buckets.Fields {
-		keys = append(keys, columns[field].Expr)
-	}
-	hash, err := expr.Call("hash", keys...)
+// writeToPath writes the rows to a folder. Under ReplacePartitions, those go that get rows.
+func (q *Query) writeToPath(ctx context.Context, dir string, node plan.Write, mode output.Mode) (schedule.Written, error) {
+	s := q.statement
+	dir, err := dataset.StorePath(dir)
 	if err != nil {
-		return nil, err
+		return schedule.Written{}, err
 	}
-	return expr.Call("pmod", hash, expr.Literal(hash.Type, types.Value{Int: int64(buckets.Count)}))
+	to := &pathWrite{statement: s, dir: dir, options: s.outputOptions(mode, q.plan, nil)}
+	if err := cmp.Or(output.Check(ctx, s.store(ctx), dir, to.options), s.catalog().CheckUnmanaged(dir)); err != nil {
+		return schedule.Written{}, err
+	}
+	return q.write(ctx, node, to)
 }
 
-func arrangesItself(n plan.Node) bool {
-	switch n := n.(type) {
-	case *plan.Project:
-		return arrangesItself(n.Input)
-	case *plan.Cached:
-		return arrangesItself(n.Input)
-	case *plan.Sort, *plan.Repartition:
-		return true
+// outputOptions returns those for writing the rows of a plan, which may replace what it reads of its own table.
+func (s *statement) outputOptions(mode output.Mode, rows plan.Node, own *dataset.Table) output.Options {
+	options := output.Options{Mode: mode, Lease: s.session.engine.options.Testing.Lease}
+	if mode.Removes() {
+		options.Inputs = inputsOf(rows, own)
 	}
-	return false
+	return options
+}
+
+func (w *pathWrite) begin(ctx context.Context) (_ schedule.Folder, err error) {
+	w.folder, err = w.beginFolder(ctx, w.dir, w.options)
+	return w.folder, err
+}
+
+func (w *pathWrite) discards() bool { return w.isUnread(nil) }
+
+func (w *pathWrite) commit(ctx context.Context, written schedule.Written) (output.Outcome, error) {
+	touched := written.Folders()
+	replaces := func(folder string) bool {
+		for ; folder != ""; folder = outerFolder(folder) {
+			if touched[folder] {
+				return true
+			}
+		}
+		return false
+	}
+	return w.folder.Commit(ctx, output.Change{Replaces: replaces})
+}
+
+// outerFolder drops the last of some folders, each with a slash after it.
+func outerFolder(folders string) string {
+	return folders[:strings.LastIndexByte(folders[:len(folders)-1], '/')+1]
 }

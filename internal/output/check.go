@@ -1,6 +1,7 @@
 package output
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
+	"github.com/dovetail/dovetail/internal/commit"
 	"github.com/dovetail/dovetail/internal/lake"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -36,16 +37,6 @@ type target struct {
 	missingParents []string // outermost first
 }
 
-// Check returns the error with which Begin would refuse dir. It changes nothing.
-func Check(store storage.Store, dir string, options Options) error {
-	if objects, ok := storage.ObjectsAt(store, dir); ok {
-		_, err := inspectObjects(store, objects, dir, options)
-		return err
-	}
-	_, err := inspect(store, dir, options)
-	return err
-}
-
 func existsError(dir string) error {
 	return sqlerr.New(existsCondition, "%s already exists; use --overwrite to replace it", dir)
 }
@@ -54,7 +45,31 @@ func keepError(dir, reason string) error {
 	return sqlerr.New(overwriteCondition, "will not replace %s: %s; write to another folder", dir, reason)
 }
 
-func inspect(store storage.Store, dir string, options Options) (target, error) {
+// inspect finds a local target, and refuses it if the write would be refused now.
+func inspect(ctx context.Context, store storage.Store, dir string, options Options) (target, error) {
+	t, err := resolveTarget(store, dir)
+	if err != nil || !t.exists {
+		return t, err
+	}
+	// The guards are about the folder as it reads, without the files of a dead writer's commit.
+	if err := commit.Await(ctx, store, t.path); err != nil {
+		return t, writeError(dir, err)
+	}
+	err = t.check(store, options)
+	if err != nil || options.Mode == Append {
+		return t, err
+	}
+	found, err := listLocal(store, t.path)
+	if errors.Is(err, fs.ErrNotExist) { // A write to its table has removed the partition.
+		return t, nil
+	}
+	if err != nil {
+		return t, writeError(dir, err)
+	}
+	return t, checkContents(dir, options.Mode, found)
+}
+
+func resolveTarget(store storage.Store, dir string) (target, error) {
 	if dir == "" {
 		return target{}, sqlerr.New("INVALID_EMPTY_LOCATION", "the output folder's name is empty")
 	}
@@ -62,19 +77,44 @@ func inspect(store storage.Store, dir string, options Options) (target, error) {
 	if err != nil {
 		return t, writeError(dir, err)
 	}
-	switch err := refuseLake(store, t.path, dir); {
-	case err != nil:
-		return t, err
-	case !t.exists:
-		return t, nil
-	case !options.Overwrite && options.Keeps == nil:
-		return t, existsError(dir)
+	return t, refuseLake(store, t.path, dir)
+}
+
+// check applies the guards that need no listing to a target that exists.
+func (t target) check(store storage.Store, options Options) error {
+	if options.Mode == Create {
+		return existsError(t.shown)
 	}
 	reason, err := whyKeep(store, t.path, options)
 	if reason != "" {
-		return t, keepError(dir, reason)
+		return keepError(t.shown, reason)
 	}
-	return t, writeError(dir, err)
+	if errors.Is(err, fs.ErrNotExist) { // The next step finds that the folder has gone.
+		return nil
+	}
+	return writeError(t.shown, err)
+}
+
+// checkContents applies the guards on what a folder holds.
+func checkContents(dir string, mode Mode, found contents) error {
+	switch {
+	case mode == Fill && !found.isEmpty():
+		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s is not empty, so CREATE TABLE AS will not write there", dir)
+	case mode.Removes() && found.stranger != "":
+		return keepError(dir, fmt.Sprintf(strangerReason, storage.Join(dir, found.stranger)))
+	}
+	return nil
+}
+
+// canBeRenamed reports whether a folder that is made beside the target could take its place.
+func (t target) canBeRenamed(store storage.Store) bool {
+	parent := filepath.Dir(t.path)
+	own, errOwn := store.Stat(t.path)
+	above, errAbove := store.Stat(parent)
+	if errOwn != nil || errAbove != nil || parent == t.path {
+		return false
+	}
+	return sameDevice(own, above) && !storage.IsMountPoint(t.path) && storage.CheckWritable(parent) == nil
 }
 
 // refuseLake fails if a resolved path is in a table whose log would not know of the write.
@@ -138,15 +178,11 @@ func whyKeep(store storage.Store, path string, options Options) (reason string, 
 	if err != nil {
 		return "", err
 	}
-	parent, err := store.Stat(filepath.Dir(path))
-	if err != nil {
-		return "", err
-	}
-	switch {
-	case !info.IsDir():
+	if !info.IsDir() {
 		return isFileReason, nil
-	case path == filepath.Dir(path) || !sameDevice(info, parent):
-		return "it is a mount point, which cannot be renamed", nil
+	}
+	if !options.Mode.Removes() {
+		return "", nil
 	}
 	holds := holder{store: store, folder: info, known: map[string]bool{}}
 	for _, input := range options.Inputs {
@@ -155,14 +191,8 @@ func whyKeep(store storage.Store, path string, options Options) (reason string, 
 		}
 	}
 	// A shell that stood there would be left in a folder that is gone.
-	if held, err := holds.path("."); held || err != nil {
-		return reasonIf(held, "it is or holds the %s", "working folder"), err
-	}
-	if !options.Overwrite {
-		return "", nil
-	}
-	stranger, err := findStranger(store, path, info)
-	return reasonIf(stranger != "", strangerReason, stranger), err
+	held, err := holds.path(".")
+	return reasonIf(held, "it is or holds the %s", "working folder"), err
 }
 
 func reasonIf(condition bool, format, subject string) string {
@@ -170,12 +200,6 @@ func reasonIf(condition bool, format, subject string) string {
 		return ""
 	}
 	return fmt.Sprintf(format, subject)
-}
-
-func sameDevice(a, b fs.FileInfo) bool {
-	x, xOK := a.Sys().(*syscall.Stat_t)
-	y, yOK := b.Sys().(*syscall.Stat_t)
-	return !xOK || !yOK || x.Dev == y.Dev
 }
 
 // A holder tells whether a folder holds a path. It compares files, not names, which differ
@@ -221,51 +245,4 @@ func (h holder) resolved(path string) (bool, error) {
 	}
 	h.known[path] = held
 	return held, err
-}
-
-// findStranger returns the first thing under dir that no writer of tables would have put there.
-// Links are strangers, so an input cannot be reached through one that would be removed.
-func findStranger(store storage.Store, dir string, root fs.FileInfo) (string, error) {
-	entries, err := store.List(dir)
-	if err != nil {
-		return "", err
-	}
-	for _, entry := range entries {
-		name, path := entry.Name(), filepath.Join(dir, entry.Name())
-		if entry.Type().IsRegular() && (isDataFile(name) || isMarker(name)) {
-			continue
-		}
-		if !entry.IsDir() || !isPartitionFolder(name) {
-			return path, nil
-		}
-		info, err := store.Stat(path)
-		if err != nil {
-			return "", err
-		}
-		if !sameDevice(info, root) {
-			return path, nil
-		}
-		if stranger, err := findStranger(store, path, root); stranger != "" || err != nil {
-			return stranger, err
-		}
-	}
-	return "", nil
-}
-
-func isPartitionFolder(name string) bool { return strings.IndexByte(name, '=') > 0 }
-
-// isDataFile accepts any Parquet file, and other formats only under the names that Spark gives its parts:
-// a notes.json or a budget.csv is more likely a person's than a job's.
-func isDataFile(name string) bool {
-	number, isPart := strings.CutPrefix(name, "part-")
-	return strings.HasSuffix(name, ".parquet") || isPart && strings.IndexAny(number, "0123456789") == 0
-}
-
-func isMarker(name string) bool {
-	if checked, ok := strings.CutSuffix(name, ".crc"); ok && strings.HasPrefix(name, ".") {
-		name = strings.TrimPrefix(checked, ".")
-		return isDataFile(name) || isMarker(name)
-	}
-	return slices.Contains([]string{successMarker, "_metadata", "_common_metadata", ".DS_Store"}, name) ||
-		strings.HasPrefix(name, "_started_") || strings.HasPrefix(name, "_committed_")
 }

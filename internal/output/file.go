@@ -2,6 +2,7 @@ package output
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,23 +14,53 @@ import (
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
+// writeBehindBytes is how much is written between two requests to start on it. A sync then finds little left to do.
+const writeBehindBytes = 8 << 20
+
 // A file names itself in errors by the path that it will have, and remembers a failure so that it cannot be committed.
 type file struct {
+	path          string // within the result
 	staged, shown string
 	out           storage.Writer
+	writeBehind   bool
+	unflushed     int64 // bytes
 
 	mu     sync.Mutex
 	closed bool
 	err    error
 }
 
+func pathsOf(files []*file) []string {
+	paths := make([]string, len(files))
+	for i, file := range files {
+		paths[i] = file.path
+	}
+	return paths
+}
+
 func (f *file) Write(p []byte) (int, error) {
 	n, err := f.out.Write(p)
+	f.wrote(int64(n))
 	return n, f.fail(err)
+}
+
+func (f *file) wrote(n int64) {
+	f.unflushed += n
+	if f.unflushed >= writeBehindBytes {
+		f.flush()
+	}
+}
+
+func (f *file) flush() {
+	if flusher, ok := f.out.(storage.Flusher); ok && f.writeBehind {
+		flusher.StartFlush()
+	}
+	f.unflushed = 0
 }
 
 func (f *file) CopyFrom(src storage.Reader, offset, n int64) error {
 	err := f.out.CopyFrom(src, offset, n)
+	f.wrote(n)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("the input file that it copies from has become shorter: %w", err)
 	}
@@ -41,7 +72,9 @@ func (f *file) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.closed {
-		f.closed, f.err = true, cmp.Or(f.err, f.describe(f.out.Close()))
+		f.closed = true
+		f.flush()
+		f.err = cmp.Or(f.err, f.describe(f.out.Close()))
 	}
 	return f.err
 }
@@ -59,16 +92,17 @@ func (f *file) describe(err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == f.staged {
 		err = failure.Err
 	}
+	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return sqlerr.New(known.Condition, "cannot write %s: %s", f.shown, known.Message)
+	}
 	return writeError(f.shown, err)
 }
 
-// writeError returns nil for a nil cause. A cause that has a condition keeps it.
+// writeError returns nil for a nil cause. A cause that has a condition, or is a cancellation, is returned as it is.
 func writeError(path string, cause error) error {
-	if cause == nil {
-		return nil
-	}
-	if known, ok := errors.AsType[*sqlerr.Error](cause); ok {
-		return sqlerr.New(known.Condition, "cannot write %s: %s", path, known.Message)
+	_, hasCondition := errors.AsType[*sqlerr.Error](cause)
+	if cause == nil || hasCondition || errors.Is(cause, context.Canceled) {
+		return cause
 	}
 	return sqlerr.New("TASK_WRITE_FAILED", "cannot write %s: %w", path, cause)
 }

@@ -1,6 +1,8 @@
 package output
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +15,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/commit"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/storagetest"
@@ -55,9 +58,11 @@ func result(dir string) string {
 	return fmt.Sprintf("%[1]s %[1]s/_SUCCESS %[1]s/part-00000.c000.snappy.parquet %[1]s/part-00001.c000.snappy.parquet", dir)
 }
 
+var errLeftover = errors.New("the write has happened")
+
 // run writes two parts, and leaves the second for Commit to close.
 func run(store storage.Store, dir string, options Options, beforeCommit func()) error {
-	folder, err := Begin(store, dir, options)
+	folder, err := Begin(context.Background(), store, dir, options)
 	if err != nil {
 		return err
 	}
@@ -75,10 +80,15 @@ func run(store storage.Store, dir string, options Options, beforeCommit func()) 
 	if beforeCommit != nil {
 		beforeCommit()
 	}
-	return folder.Commit()
+	outcome, err := folder.Commit(context.Background(), Change{Replaces: func(folder string) bool { return folder == "k=1/" }})
+	if outcome.Leftover != nil {
+		return fmt.Errorf("%w: %w", errLeftover, outcome.Leftover)
+	}
+	return err
 }
 
 func TestPlaces(t *testing.T) {
+	killed := stagingInfix + commit.NewID()
 	long := strings.Repeat("é", 125)
 	for _, test := range []struct {
 		dir    string
@@ -91,7 +101,10 @@ func TestPlaces(t *testing.T) {
 		{"out/.", []string{"out/"}, result("out")},
 		{"link/", []string{"real/old.parquet", "link -> real"}, "link " + result("real")},
 		{"link/../out", []string{"far/inner/", "link -> far/inner"}, "far far/inner " + result("far/out") + " link"},
-		{"out", []string{".out.dovetail-killed/part-0.parquet"}, ".out.dovetail-killed .out.dovetail-killed/part-0.parquet " + result("out")},
+		{"out", []string{".out" + killed + "/part-0.parquet", ".out" + killed + ".lock", ".other" + killed + ".lock"}, result("out")},
+		{"out", []string{"out/.dovetail-staging/" + killed + "/0.tmp", "out/.dovetail-staging/" + killed + ".lock"}, result("out")},
+		{"out", []string{".out" + killed + "/mine"}, ".out.dovetail .out.dovetail/mine " + result("out")},
+		{"out", []string{"out/lost+found/", "out/k=1/a.parquet"}, strings.Replace(result("out"), "SS", "SS out/lost+found", 1)},
 		{"out", []string{
 			"out/_SUCCESS", "out/._SUCCESS.crc", "out/_metadata", "out/k=1/j=/data_0.parquet", "out/k=2/part-00000-x.csv.gz",
 			"out/k=2/.part-00000-x.csv.gz.crc", "out2/in.parquet",
@@ -99,7 +112,7 @@ func TestPlaces(t *testing.T) {
 	} {
 		t.Run(test.dir, func(t *testing.T) {
 			enter(t, test.before...)
-			must(t, run(storage.Local{}, test.dir, Options{Overwrite: true, Inputs: []string{"out2/in.parquet"}}, nil))
+			must(t, run(storage.Local{}, test.dir, Options{Mode: Replace, Inputs: []string{"out2/in.parquet"}}, nil))
 			if got := tree(t); got != test.want {
 				t.Errorf("got  %s\nwant %s", got, test.want)
 			}
@@ -108,7 +121,7 @@ func TestPlaces(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	overwrite := func(inputs ...string) Options { return Options{Overwrite: true, Inputs: inputs} }
+	overwrite := func(inputs ...string) Options { return Options{Mode: Replace, Inputs: inputs} }
 	for _, test := range []struct {
 		name, dir string
 		options   Options
@@ -137,7 +150,7 @@ func TestRefusals(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			enter(t, test.before...)
 			before := tree(t)
-			for _, err := range []error{Check(storage.Local{}, test.dir, test.options), run(storage.Local{}, test.dir, test.options, nil)} {
+			for _, err := range []error{Check(t.Context(), storage.Local{}, test.dir, test.options), run(storage.Local{}, test.dir, test.options, nil)} {
 				if err == nil || !strings.Contains(err.Error(), test.want) {
 					t.Errorf("got %v, want %q", err, test.want)
 				}
@@ -150,7 +163,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestCommitLooksAgain(t *testing.T) {
-	for condition, options := range map[string]Options{"PATH_ALREADY_EXISTS": {}, "UNSUPPORTED_OVERWRITE": {Overwrite: true}} {
+	for condition, options := range map[string]Options{"PATH_ALREADY_EXISTS": {}, "UNSUPPORTED_OVERWRITE": {Mode: Replace}} {
 		enter(t)
 		err := run(storage.Local{}, "a/out", options, func() { must(t, os.MkdirAll("a/out/thesis", 0o700)) })
 		if got := tree(t); sqlerr.Class(err) != condition || got != "a a/out a/out/thesis" {
@@ -172,10 +185,40 @@ func (m mounted) Stat(path string) (fs.FileInfo, error) {
 	return info, err
 }
 
-func TestMountPoint(t *testing.T) {
-	enter(t, "out/")
-	if err := Check(mounted{storage.Local{}}, "out", Options{Overwrite: true}); err == nil || !strings.Contains(err.Error(), "mount point") {
-		t.Errorf("got %v", err)
+func TestAMountPointIsWrittenInPlace(t *testing.T) {
+	for mode, old := range map[Mode]string{Append: " out/z.parquet", Replace: ""} {
+		enter(t, "out/z.parquet")
+		must(t, run(mounted{storage.Local{}}, "out", Options{Mode: mode}, func() {
+			if got := tree(t); !strings.HasPrefix(got, "out out/.dovetail-staging") || strings.Contains(got, "part-") {
+				t.Errorf("before the commit there is %s", got)
+			}
+		}))
+		if got := tree(t); got != result("out")+old {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestALiveWritersFilesSurviveAnOverwriteAroundThem(t *testing.T) {
+	enter(t, "out/k=1/old.parquet")
+	must(t, run(storage.Local{}, "out/k=2", Options{}, func() {
+		must(t, run(storage.Local{}, "out", Options{Mode: Replace}, nil))
+	}))
+	if got, want := tree(t), strings.Replace(result("out"), "SS", "SS "+result("out/k=2"), 1); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestRowsArePrivateWhileTheyAreWritten(t *testing.T) {
+	for _, mode := range []Mode{Append, Replace} {
+		enter(t, "out/")
+		must(t, run(storage.Local{}, "out", Options{Mode: mode}, func() {
+			pattern := map[Mode]string{Append: "out/.dovetail-staging/*/0.tmp", Replace: ".out.*/part-00000*"}[mode]
+			staged, _ := filepath.Glob(pattern)
+			if len(staged) != 1 || !storage.SameAccess(filepath.Dir(staged[0]), "out") {
+				t.Errorf("the folder of %q is more open than the one that it is for", staged)
+			}
+		}))
 	}
 }
 
@@ -185,52 +228,66 @@ func (withoutSwap) Swap(string, string) error { return errors.ErrUnsupported }
 
 func TestEveryCallMayFail(t *testing.T) {
 	old := []string{"out/_SUCCESS", "out/k=1/old.parquet"}
+	plain := func(s storage.Store) storage.Store { return s }
 	for _, test := range []struct {
 		name, dir, want string
+		mode            Mode
 		before          []string
 		wrap            func(storage.Store) storage.Store
 	}{
-		{"new", "a/b/out", "a a/b " + result("a/b/out"), nil, func(s storage.Store) storage.Store { return s }},
-		{"replacing", "out", result("out"), old, func(s storage.Store) storage.Store { return s }},
-		{"replacing without swap", "out", result("out"), old, func(s storage.Store) storage.Store { return withoutSwap{s} }},
+		{"new", "a/b/out", "a a/b " + result("a/b/out"), Create, nil, plain},
+		{"new partition", "out/k=2", "out out/_SUCCESS out/k=1 out/k=1/old.parquet " + result("out/k=2"), Create, old, plain},
+		{"replacing", "out", result("out"), Replace, old, plain},
+		{"replacing in place", "out", result("out"), Replace, old, func(s storage.Store) storage.Store { return withoutSwap{s} }},
+		{"replacing a partition", "out", result("out"), ReplacePartitions, old, plain},
+		{"appending", "out", strings.Replace(result("out"), "SS", "SS out/k=1 out/k=1/old.parquet", 1), Append, old, plain},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			for n, failed := 1, true; failed; n++ {
 				enter(t, test.before...)
 				before, store := tree(t), storagetest.FailNth(storage.Local{}, n)
-				err := run(test.wrap(store), test.dir, Options{Overwrite: true, Inputs: []string{"in.parquet"}}, nil)
-				got := tree(t)
-				var ok bool
-				switch failed = store.Failed(); {
-				case !failed:
-					ok = err == nil && got == test.want
-				case !errors.Is(err, storagetest.ErrInjected):
-				case strings.Contains(err.Error(), "the result is in"):
-					ok = strings.HasSuffix(got, test.want) && strings.Contains(got, "old.parquet")
-				default:
-					ok = got == before
+				err := run(test.wrap(store), test.dir, Options{Mode: test.mode, Inputs: []string{"in.parquet"}}, nil)
+				failed = store.Failed()
+				want := before
+				if err == nil || errors.Is(err, errLeftover) {
+					want = test.want
 				}
-				if !ok || store.OpenFiles() != 0 {
-					t.Fatalf("call %d of %v: %v, with %d files open, left %s", n, store.Calls(), err, store.OpenFiles(), got)
+				if failed { // The next write tidies up.
+					if next, err := Begin(t.Context(), storage.Local{}, test.dir, Options{Mode: Append}); err == nil {
+						next.Abort()
+					}
+					_ = os.Remove("out/k=1") // An empty folder may stay.
+				}
+				if got := tree(t); got != want || err != nil && !errors.Is(err, storagetest.ErrInjected) || store.OpenFiles() != 0 {
+					t.Fatalf("call %d, %v: %v, with %d files open, left %s", n, store.Calls(), err, store.OpenFiles(), got)
 				}
 			}
 		})
 	}
 }
 
-func TestSyncsComeBeforeRemoval(t *testing.T) {
+func TestEachStepIsDurableBeforeTheNext(t *testing.T) {
 	enter(t)
-	for _, want := range []string{"Rename", "Sync Sync Sync Sync Swap Sync RemoveAll"} {
+	const files, folder = "Sync part Sync part ", "Sync .out Sync .out "
+	for _, step := range []struct {
+		mode Mode
+		want string
+	}{
+		{Create, files + folder + "Rename .out Sync . Remove _COMMITTING"},
+		{Replace, files + folder + "Swap .out Sync . Remove _COMMITTING"},
+		{Append, "Sync tmp Sync tmp Append _COMMITTING Sync out Rename tmp Rename tmp Sync out Append _COMMITTING Remove _COMMITTING"},
+	} {
 		store := storagetest.FailNth(storage.Local{}, 0)
-		must(t, run(store, "out", Options{Overwrite: true}, nil))
-		var ops []string
+		must(t, run(store, "out", Options{Mode: step.mode}, nil))
+		var calls []string
 		for _, call := range store.Calls() {
-			if slices.Contains([]string{"Sync", "Swap", "Rename", "RemoveAll"}, call.Op) {
-				ops = append(ops, call.Op)
+			name := regexp.MustCompile(`part|tmp|\.?out$|^\.out|_COMMITTING|staging`).FindString(filepath.Base(call.Path))
+			if slices.Contains([]string{"Sync", "Swap", "Rename", "Append", "Remove"}, call.Op) && name != "staging" {
+				calls = append(calls, call.Op, cmp.Or(name, "."))
 			}
 		}
-		if got := strings.Join(ops, " "); got != want {
-			t.Errorf("got %s, want %s", got, want)
+		if got := strings.Join(calls, " "); got != step.want {
+			t.Errorf("got  %s\nwant %s", got, step.want)
 		}
 	}
 }
@@ -249,7 +306,7 @@ func TestWriteErrorNamesTheFileAndTheCause(t *testing.T) {
 func TestPartsSortInOrder(t *testing.T) {
 	enter(t)
 	parts := []int{0, 9, 10, 99_999, 100_000, 999_999, 1_000_000}
-	folder, err := Begin(storage.Local{}, "out", Options{})
+	folder, err := Begin(t.Context(), storage.Local{}, "out", Options{})
 	must(t, err)
 	var workers sync.WaitGroup
 	for _, part := range parts {
@@ -264,7 +321,8 @@ func TestPartsSortInOrder(t *testing.T) {
 		})
 	}
 	workers.Wait()
-	must(t, folder.Commit())
+	_, err = folder.Commit(t.Context(), Change{})
+	must(t, err)
 	names, err := filepath.Glob("out/part-*.gz.parquet")
 	must(t, err)
 	for i, part := range parts {
@@ -272,7 +330,8 @@ func TestPartsSortInOrder(t *testing.T) {
 			t.Errorf("%s holds part %s, want %d (%v)", names[i], got, part, err)
 		}
 	}
-	if _, err := folder.Create(Part{Task: 1, Bucket: -1, Extension: ".gz.parquet"}); err == nil || folder.Commit() == nil {
+	_, errCreate := folder.Create(Part{Task: 1, Bucket: -1, Extension: ".gz.parquet"})
+	if _, errCommit := folder.Commit(t.Context(), Change{}); errCreate == nil || errCommit == nil {
 		t.Error("a committed folder was used again")
 	}
 }

@@ -1,13 +1,18 @@
 package output
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/dovetail/dovetail/internal/commit"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
@@ -46,10 +51,10 @@ func TestObjectsAreWrittenReplacedAndAdded(t *testing.T) {
 		options       Options
 	}{
 		{"out/ out.txt", "out.txt out/ out/_SUCCESS " + newObjects, Options{}},
-		{old, "out/_SUCCESS " + newObjects + " out2/notes", Options{Overwrite: true, Inputs: []string{bucket + "out2/notes", "out/a"}}},
-		{"out/notes", "out/_SUCCESS out/notes " + newObjects, Options{Keeps: func(string) bool { return true }}},
+		{old, "out/_SUCCESS " + newObjects + " out2/notes", Options{Mode: Replace, Inputs: []string{bucket + "out2/notes", "out/a"}}},
+		{"out/notes", "out/_SUCCESS out/notes " + newObjects, Options{Mode: Append}},
 		{old, "out/_SUCCESS out/k=2/a.parquet " + newObjects + " out2/notes",
-			Options{Overwrite: true, Keeps: func(path string) bool { return !strings.HasPrefix(path, "k=1/") }}},
+			Options{Mode: ReplacePartitions}},
 	} {
 		server, store := enterBucket(t, c.before)
 		before := keysOf(server)
@@ -65,7 +70,7 @@ func TestObjectsAreWrittenReplacedAndAdded(t *testing.T) {
 }
 
 func TestObjectsAreGuarded(t *testing.T) {
-	overwrite := Options{Overwrite: true, Inputs: []string{"s3a://" + s3test.Bucket + "/in/k=1/a.parquet"}}
+	overwrite := Options{Mode: Replace, Inputs: []string{"s3a://" + s3test.Bucket + "/in/k=1/a.parquet"}}
 	for _, c := range []struct {
 		keys, dir, want string
 		options         Options
@@ -90,51 +95,136 @@ func TestObjectsAreGuarded(t *testing.T) {
 func TestObjectsAreCheckedAgainAtTheCommit(t *testing.T) {
 	for key, want := range map[string]string{"out/notes.txt": overwriteCondition, "out/_COMMITTING": "CONCURRENT_WRITE"} {
 		server, store := enterBucket(t, "")
-		err := run(store, bucket+"out", Options{Overwrite: true}, func() { server.Put(key, nil) })
+		err := run(store, bucket+"out", Options{Mode: Replace}, func() { server.Put(key, nil) })
 		if !strings.Contains(fmt.Sprint(err), want) || keysOf(server) != key || server.OpenUploads() > 0 {
 			t.Errorf("%s: got %v, and %s", key, err, keysOf(server))
 		}
 	}
 }
 
-// The store refuses its nth write, and in the second round all after it, which is what a kill leaves.
-func TestAFailedCommitIsOldOrNewOrMarked(t *testing.T) {
-	const old = "out/a.parquet out/b.parquet"
-	for _, stays := range []bool{false, true} {
-		for n := 1; ; n++ {
-			server, store := enterBucket(t, "out/_SUCCESS "+old)
-			writes := 0
+// testLease spares the tests a long wait for a dead writer.
+const testLease = 200 * time.Millisecond
+
+// The store fails its nth write in one of three ways. The last, in which it refuses all from there on, is a kill.
+func TestTheNextWriterSettlesAFailedCommit(t *testing.T) {
+	const old = "out/_SUCCESS out/a.parquet out/b.parquet"
+	for _, c := range []struct {
+		fault s3test.Fault
+		stays bool
+	}{{s3test.Deny, false}, {s3test.LoseAnswer, false}, {s3test.Deny, true}} {
+		for n, writes := 1, 1; n <= writes+1; n++ {
+			server, store := enterBucket(t, old)
+			writes = 0
 			server.Fail(func(r s3test.Request) s3test.Fault {
 				if slices.Contains([]string{"List", "Head", "Get"}, r.Op) {
 					return s3test.None
 				}
-				if writes++; writes == n || stays && writes > n {
-					return s3test.Deny
+				writes++
+				if writes == n || c.stays && writes > n {
+					return c.fault
 				}
 				return s3test.None
 			})
-			err := run(store, bucket+"out", Options{Overwrite: true}, nil)
+			err := run(store, bucket+"out", Options{Mode: Replace, Lease: testLease}, nil)
 			server.Fail(nil)
-			keys, message := keysOf(server), fmt.Sprint(err)
-			if (writes < n) != (err == nil) {
-				t.Fatalf("write %d of %d: got %v", n, writes, err)
+			isMarked := strings.Contains(keysOf(server), commit.Marker)
+			must(t, Check(t.Context(), store, bucket+"out", Options{Mode: Append}))
+			want := old
+			if err == nil || errors.Is(err, errLeftover) {
+				want = "out/_SUCCESS " + newObjects
 			}
-			if err == nil {
-				break
+			if got := keysOf(server); got != want || server.OpenUploads() > 0 && !c.stays {
+				t.Errorf("write %d of %+v: %v, and then %s and %d uploads", n, c, err, got, server.OpenUploads())
 			}
-			keys, marked := strings.CutPrefix(keys, "out/_COMMITTING ")
-			keys, succeeded := strings.CutPrefix(keys, "out/_SUCCESS ")
-			isOld, isNew := keys == old, keys == newObjects
-			switch {
-			case !strings.Contains(keys, old) && !strings.Contains(keys, newObjects):
-				t.Errorf("write %d: neither result is complete in %s", n, keys)
-			case !isOld && !isNew && (succeeded || !marked):
-				t.Errorf("write %d: a mixture passes for whole: %s", n, keysOf(server))
-			case marked && !strings.Contains(message, "_COMMITTING"), !marked && isNew != strings.Contains(message, "the result is in"):
-				t.Errorf("write %d: %v does not explain %s", n, err, keysOf(server))
-			case !stays && (server.OpenUploads() > 0 || isOld && (marked || !succeeded)):
-				t.Errorf("write %d: it left %d uploads and %s", n, server.OpenUploads(), keysOf(server))
+			if err != nil && (c.fault == s3test.LoseAnswer || writes < n) || isMarked && err == nil {
+				t.Errorf("write %d of %+v: %v", n, c, err)
 			}
 		}
 	}
+}
+
+// hookedObjects calls a function before it completes an upload.
+type hookedObjects struct {
+	storage.Objects
+	hook func()
+}
+
+func (o hookedObjects) Upload(path string) (storage.Upload, error) {
+	upload, err := o.Objects.Upload(path)
+	return hookedUpload{upload, o.hook}, err
+}
+
+type hookedUpload struct {
+	storage.Upload
+	hook func()
+}
+
+func (u hookedUpload) Complete() error {
+	u.hook()
+	return u.Upload.Complete()
+}
+
+func withHook(store storage.Store, hook func()) storage.Store {
+	objects, _ := storage.ObjectsAt(store, bucket)
+	return storage.Router{Files: storage.Local{}, Objects: hookedObjects{objects, sync.OnceFunc(hook)}}
+}
+
+// One writer has begun before the other, and commits while that one is slow in its own commit.
+func TestCommitsToATableAndItsPartitionTakeTurns(t *testing.T) {
+	const lease = 900 * time.Millisecond
+	for slow, waiting := range map[string]string{"out": "out/k=1", "out/k=1": "out"} {
+		server, store := enterBucket(t, "out/k=1/old.parquet")
+		began, isSlow := make(chan struct{}), make(chan struct{})
+		second := make(chan error, 1)
+		go func() {
+			second <- run(store, bucket+waiting, Options{Mode: Replace}, func() {
+				close(began)
+				<-isSlow
+			})
+		}()
+		<-began
+		must(t, run(withHook(store, func() {
+			close(isSlow)
+			time.Sleep(2 * lease) // Its renewals show that it is alive.
+			if len(second) > 0 {
+				t.Errorf("the write to %s did not wait", waiting)
+			}
+		}), bucket+slow, Options{Mode: Replace, Lease: lease}, nil))
+		must(t, <-second)
+		want := "out/_SUCCESS " + newObjects
+		if slow == "out" {
+			want = strings.Replace(want, "SS", "SS "+strings.ReplaceAll(want, "out/", "out/k=1/"), 1)
+		}
+		if got := keysOf(server); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestAWriterThatWasTakenForDeadChangesNothing(t *testing.T) {
+	server, store := enterBucket(t, "out/old.parquet")
+	objects, _ := storage.ObjectsAt(store, bucket)
+	var isSilent atomic.Bool
+	silent := storage.Router{Objects: silencedObjects{objects, &isSilent}}
+	err := run(withHook(silent, func() {
+		isSilent.Store(true)
+		must(t, Check(t.Context(), store, bucket+"out", Options{Mode: Append}))
+		isSilent.Store(false)
+	}), bucket+"out", Options{Mode: Replace, Lease: testLease}, nil)
+	if got := keysOf(server); err == nil || got != "out/old.parquet" || server.OpenUploads() > 0 {
+		t.Errorf("got %v, and %s", err, got)
+	}
+}
+
+// silencedObjects cannot renew a lease for a while.
+type silencedObjects struct {
+	storage.Objects
+	isSilent *atomic.Bool
+}
+
+func (o silencedObjects) PutIf(path string, text []byte, version string) (string, error) {
+	if o.isSilent.Load() {
+		return "", errors.New("no answer")
+	}
+	return o.Objects.PutIf(path, text, version)
 }

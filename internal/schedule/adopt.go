@@ -87,7 +87,8 @@ func (f *attemptFile) CopyFrom(src storage.Reader, offset, n int64) error {
 
 func (s *fileSink) absorb(_ context.Context, _ int, r *report) error {
 	s.add(r.Written.Counts)
-	s.written.Bytes, s.written.Files, s.made = s.written.Bytes+r.Written.Bytes, s.written.Files+r.Written.Files, append(s.made, r.Files...)
+	s.written.Files = append(s.written.Files, r.Written.Files...)
+	s.made = append(s.made, r.Files...)
 	return nil
 }
 

@@ -79,7 +79,7 @@ func (f *taskFiles) open(place []types.Value) (err error) {
 	if f.out, err = s.folder.Create(f.part); err != nil {
 		return err
 	}
-	f.part.Sequence, f.room = f.part.Sequence+1, s.format.MaxRows
+	f.room = s.format.MaxRows
 	f.writer, err = s.format.NewWriter(f.out, f.resources.Account, min(f.resources.Share+1, maxRowGroupBytes))
 	return err
 }
@@ -106,7 +106,8 @@ func (f *taskFiles) close() error {
 		f.resources.Events["column chunks encoded"] += stats.ChunksEncoded
 	}
 	s.writing.Lock()
-	s.written.Bytes, s.written.Files = s.written.Bytes+stats.Bytes, s.written.Files+1
+	s.written.Files = append(s.written.Files, DataFile{Part: f.part, Bytes: stats.Bytes})
 	s.writing.Unlock()
+	f.part.Sequence++
 	return f.out.Close()
 }

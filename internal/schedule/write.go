@@ -52,10 +52,32 @@ type Folder interface {
 // Written is what a write produced.
 type Written struct {
 	Counts
-	Bytes int64
-	Files int
+	Files []DataFile
 	Tasks int  // that the partitions were divided among
 	Exact bool // the user asked for that many partitions
+}
+
+// A DataFile is one file of a write. Its Part says which partition and bucket it has.
+type DataFile struct {
+	Part  output.Part
+	Bytes int64
+}
+
+// Bytes returns the size of all the files.
+func (w Written) Bytes() (total int64) {
+	for _, file := range w.Files {
+		total += file.Bytes
+	}
+	return total
+}
+
+// Folders returns the key=value folders that got a file.
+func (w Written) Folders() map[string]bool {
+	folders := map[string]bool{}
+	for _, file := range w.Files {
+		folders[file.Part.Folder] = true
+	}
+	return folders
 }
 
 // Write runs the plan and puts its rows in the destination's folder, which the caller must then
@@ -76,7 +98,7 @@ func (e *Execution) Write(ctx context.Context, to Destination) (Written, error) 
 		s.written.Tasks, s.written.Exact = tasks, root.HasExactPartitions()
 		return e.adopt(ctx, s)
 	})
-	if err == nil && s.written.Files == 0 && to.NeverEmpty {
+	if err == nil && len(s.written.Files) == 0 && to.NeverEmpty {
 		r := e.newResources(s.purpose(), 0)
 		defer r.Account.Close()
 		files := &taskFiles{sink: s, resources: r}

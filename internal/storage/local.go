@@ -91,6 +91,9 @@ func linkError(op, from, to string, err error) error {
 
 type localWriter struct{ *os.File }
 
+// StartFlush implements Flusher.
+func (w localWriter) StartFlush() { startWriteback(w.File) }
+
 func (w localWriter) CopyFrom(src Reader, offset, n int64) error {
 	if pinned, ok := src.(*pinnedFile); ok {
 		return pinned.copyTo(w, offset, n)
@@ -118,6 +121,3 @@ func Copy(dst io.Writer, src io.ReaderAt, offset, n int64) error {
 	}
 	return err
 }
-
-// Link implements Store.
-func (Local) Link(from, to string) error { return os.Link(from, to) }

@@ -9,9 +9,6 @@ import (
 // ConcurrentRequests is how many independent requests are worth having under way, as each mostly waits.
 const ConcurrentRequests = 16
 
-// CommitMarker names the object that a folder holds while it has only part of a write.
-const CommitMarker = "_COMMITTING"
-
 // Objects is a store of whole objects under URLs, with no folders and no renaming. It serves one run of a
 // statement. Errors name the path, and match fs.ErrNotExist, fs.ErrExist or fs.ErrPermission where those apply.
 type Objects interface {
@@ -31,12 +28,28 @@ type Objects interface {
 	// AbortUploads discards the unfinished uploads whose paths start with the prefix, whoever began them.
 	AbortUploads(prefix string) error
 
+	// AbortUpload discards one unfinished upload, by its ID. A missing one is no error.
+	AbortUpload(path, id string) error
+
 	// Put writes an empty object.
 	Put(path string) error
-	// Claim writes an object that holds the owner's name, unless there is one with another.
-	Claim(path, owner string) error
 	// Remove removes an object. A missing one is no error.
 	Remove(path string) error
+
+	// Fetch reads a small object whole.
+	Fetch(path string) (Fetched, error)
+	// PutIf replaces a version of an object or, given "", writes one where there is none. It returns the new version.
+	// It fails with fs.ErrExist if anything else is there, which may be its own work if an answer was lost.
+	PutIf(path string, text []byte, version string) (string, error)
+	// RemoveIf removes a version of an object, and fails with fs.ErrExist if another is there.
+	RemoveIf(path, version string) error
+}
+
+// Fetched is a whole object.
+type Fetched struct {
+	Text    []byte
+	Version string
+	Age     time.Duration // at least, by the store's own clock
 }
 
 // A Depth is how much a listing has.
@@ -53,6 +66,8 @@ const (
 type Upload interface {
 	// Close sends the last bytes and returns the memory.
 	Writer
+	// ID names the closed upload to AbortUpload. It is "" if the store has nothing of it yet.
+	ID() string
 	// Complete makes the closed object appear.
 	Complete() error
 	// Abort discards what was sent, unless it is complete. It is safe at any time, and again.

@@ -76,9 +76,6 @@ func (r Router) Rename(from, to string) error { return onFiles("rename", r.Files
 // Swap implements Store.
 func (r Router) Swap(a, b string) error { return onFiles("swap", r.Files.Swap, a, b) }
 
-// Link implements Store.
-func (r Router) Link(from, to string) error { return onFiles("link", r.Files.Link, from, to) }
-
 // Remove implements Store.
 func (r Router) Remove(path string) error { return onFile("remove", r.Files.Remove, path) }
 
@@ -87,6 +84,22 @@ func (r Router) RemoveAll(path string) error { return onFile("remove", r.Files.R
 
 // Sync implements Store.
 func (r Router) Sync(path string) error { return onFile("sync", r.Files.Sync, path) }
+
+// CreateLock implements Store.
+func (r Router) CreateLock(path string) (LockFile, error) {
+	if err := refuseURLs("lock", path); err != nil {
+		return nil, err
+	}
+	return r.Files.CreateLock(path)
+}
+
+// SeizeLock implements Store.
+func (r Router) SeizeLock(path string) (LockFile, error) {
+	if err := refuseURLs("lock", path); err != nil {
+		return nil, err
+	}
+	return r.Files.SeizeLock(path)
+}
 
 func onFile(op string, do func(string) error, path string) error {
 	if err := refuseURLs(op, path); err != nil {

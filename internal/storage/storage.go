@@ -3,8 +3,10 @@
 package storage
 
 import (
+	"errors"
 	"io"
 	"io/fs"
+	"syscall"
 )
 
 // A Store holds files in folders. Errors name the path, and match fs.ErrNotExist or fs.ErrExist where those apply.
@@ -21,8 +23,6 @@ type Store interface {
 	MkdirAll(dir string) error
 	// Rename moves from to a path that does not exist.
 	Rename(from, to string) error
-	// Link gives a file a second name, which does not exist yet.
-	Link(from, to string) error
 	// Swap exchanges two paths in one step, or fails with errors.ErrUnsupported.
 	Swap(a, b string) error
 	// Remove removes a file or an empty folder.
@@ -30,6 +30,10 @@ type Store interface {
 	RemoveAll(path string) error
 	// Sync makes a file's bytes, or a folder's entries, durable.
 	Sync(path string) error
+	// CreateLock makes a file that does not exist yet, and holds it.
+	CreateLock(path string) (LockFile, error)
+	// SeizeLock holds a file from CreateLock whose holder has gone, or fails with ErrLocked.
+	SeizeLock(path string) (LockFile, error)
 }
 
 // A Reader is an open file. ReadAt is safe for concurrent use.
@@ -43,4 +47,15 @@ type Writer interface {
 	io.WriteCloser
 	// CopyFrom appends n bytes of src from offset, without bringing them into memory where the system can.
 	CopyFrom(src Reader, offset, n int64) error
+}
+
+// A Flusher is a Writer whose bytes wait in the system's memory until they are synced.
+type Flusher interface {
+	// StartFlush starts to put what was written so far on the disk, and does not wait for it.
+	StartFlush()
+}
+
+// IsAbsent reports whether an error says that nothing is at a path.
+func IsAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }

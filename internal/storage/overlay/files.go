@@ -27,7 +27,7 @@ func (o *Overlay) Cover(dir string) (string, error) {
 		return "", err
 	}
 	if _, err := o.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		if err := o.mirror(path, private); err != nil {
+		if err := o.Mirror(path, private); err != nil {
 			return "", err
 		}
 	}
@@ -35,19 +35,19 @@ func (o *Overlay) Cover(dir string) (string, error) {
 	return private, nil
 }
 
-// mirror links only to files, so that no write within the copy can get out of it.
-func (o *Overlay) mirror(from, to string) error {
+// Mirror makes a private copy of a folder. It links only to files, so that no write within the copy can get out of it.
+func (o *Overlay) Mirror(from, to string) error {
 	info, err := o.Stat(from)
 	if err != nil {
 		return err
 	}
 	if !info.IsDir() {
-		return o.Link(o.translate(from), to)
+		return o.link(o.translate(from), to)
 	}
 	entries, err := o.List(from)
 	err = cmp.Or(err, os.Mkdir(to, 0o700))
 	for i := 0; i < len(entries) && err == nil; i++ {
-		err = o.mirror(filepath.Join(from, entries[i].Name()), filepath.Join(to, entries[i].Name()))
+		err = o.Mirror(filepath.Join(from, entries[i].Name()), filepath.Join(to, entries[i].Name()))
 	}
 	return err
 }
@@ -212,8 +212,8 @@ func (o *Overlay) Rename(from, to string) error {
 	return o.change("rename", func() error { return o.under.Rename(from, to) }, from, to)
 }
 
-// Link implements storage.Store. The link is symbolic: a hard one would change the file's count, and cannot cross file systems.
-func (o *Overlay) Link(from, to string) error {
+// link gives a file a private name. The link is symbolic: a hard one would change the file's count, and cannot cross file systems.
+func (o *Overlay) link(from, to string) error {
 	return o.change("link", func() error {
 		file, err := filepath.EvalSymlinks(from)
 		if err != nil {
@@ -243,3 +243,20 @@ func (o *Overlay) RemoveAll(path string) error {
 
 // Sync implements storage.Store. Nothing here is meant to last.
 func (o *Overlay) Sync(string) error { return nil }
+
+// CreateLock implements storage.Store.
+func (o *Overlay) CreateLock(path string) (lock storage.LockFile, err error) {
+	err = o.change("lock", func() (err error) {
+		lock, err = o.under.CreateLock(path)
+		return err
+	}, path)
+	return lock, err
+}
+
+// SeizeLock implements storage.Store. Outside the private folder there is no writer to wait for or to clean up after.
+func (o *Overlay) SeizeLock(path string) (storage.LockFile, error) {
+	if o.change("lock", func() error { return nil }, path) != nil {
+		return nil, &fs.PathError{Op: "lock", Path: path, Err: fs.ErrNotExist}
+	}
+	return o.under.SeizeLock(path)
+}

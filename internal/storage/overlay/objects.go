@@ -2,6 +2,7 @@ package overlay
 
 import (
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -73,6 +74,9 @@ func (s objects) OpenPinned(pin *storage.Pin) (storage.Reader, error) {
 // AbortUploads has none to abort: an upload here is a private file.
 func (objects) AbortUploads(string) error { return nil }
 
+// AbortUpload leaves a real writer's upload alone.
+func (objects) AbortUpload(_, _ string) error { return nil }
+
 func (s objects) Head(path string) (storage.Object, error) {
 	switch found, err := s.find(path); {
 	case err != nil:
@@ -115,14 +119,39 @@ func (s objects) Upload(path string) (storage.Upload, error) {
 }
 
 func (s objects) Put(path string) error {
-	u, err := s.Upload(path)
-	if err != nil {
-		return err
-	}
-	return u.Complete()
+	_, err := s.PutIf(path, nil, "")
+	return err
 }
 
-func (s objects) Claim(path, _ string) error { return s.Put(path) }
+// PutIf has no rival to check for: only one session writes here.
+func (s objects) PutIf(path string, text []byte, _ string) (string, error) {
+	u, err := s.Upload(path)
+	if err != nil {
+		return "", err
+	}
+	defer u.Abandon()
+	if _, err := u.Write(text); err != nil {
+		return "", err
+	}
+	if err := u.Complete(); err != nil {
+		return "", err
+	}
+	written, err := s.Head(path)
+	return written.Version, err
+}
+
+func (s objects) RemoveIf(path, _ string) error { return s.Remove(path) }
+
+func (s objects) Fetch(path string) (storage.Fetched, error) {
+	switch found, err := s.find(path); {
+	case err != nil:
+		return storage.Fetched{}, err
+	case found != nil:
+		text, err := os.ReadFile(found.file)
+		return storage.Fetched{Text: text, Version: found.file}, err
+	}
+	return s.under.Fetch(path)
+}
 
 func (s objects) Remove(path string) error {
 	s.set(path, nil)
@@ -138,6 +167,8 @@ type upload struct {
 }
 
 func (u *upload) Close() error { return u.close() }
+
+func (*upload) ID() string { return "" }
 
 func (u *upload) Complete() error {
 	if err := u.Close(); err != nil {

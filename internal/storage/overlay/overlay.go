@@ -7,7 +7,6 @@ package overlay
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -39,7 +38,7 @@ func New(under storage.Store, dir string) (*Overlay, error) {
 	if err != nil {
 		return nil, err
 	}
-	turn, err := lockFolder(dir, syscall.LOCK_EX) // No sweep may come between making a folder and locking it.
+	turn, err := storage.LockFolder(dir, syscall.LOCK_EX) // No sweep may come between making a folder and locking it.
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +48,7 @@ func New(under storage.Store, dir string) (*Overlay, error) {
 	if o.root, err = os.MkdirTemp(dir, rootPrefix); err != nil {
 		return nil, err
 	}
-	if o.lock, err = lockFolder(o.root, syscall.LOCK_EX); err != nil {
+	if o.lock, err = storage.LockFolder(o.root, syscall.LOCK_EX); err != nil {
 		return nil, errors.Join(err, os.Remove(o.root))
 	}
 	return o, nil
@@ -63,25 +62,11 @@ func sweep(dir string) {
 		if matches, _ := filepath.Match(rootPrefix+"*", entry.Name()); !matches {
 			continue
 		}
-		if lock, err := lockFolder(filepath.Join(dir, entry.Name()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+		if lock, err := storage.LockFolder(filepath.Join(dir, entry.Name()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
 			_ = os.RemoveAll(lock.Name()) // What stays is for the next sweep.
 			_ = lock.Close()
 		}
 	}
-}
-
-func lockFolder(dir string, how int) (*os.File, error) {
-	lock, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
-		err = syscall.Flock(int(lock.Fd()), how)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot lock %s: %w", dir, err), lock.Close())
-	}
-	return lock, nil
 }
 
 // NewPlace returns a path in the private folder that nothing has yet.

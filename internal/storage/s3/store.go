@@ -6,14 +6,11 @@
 package s3
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"iter"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -200,47 +197,7 @@ func (s *Store) Put(path string) error {
 	if err != nil {
 		return err
 	}
-	return at.put(s.lasting(), "", nil)
-}
-
-func (at location) put(ctx context.Context, text string, ifNoneMatch *string) error {
-	return at.retry(ctx, "write", func(client *api.Client) error {
-		_, err := client.PutObject(ctx, &api.PutObjectInput{Bucket: &at.name, Key: &at.key, Body: strings.NewReader(text), IfNoneMatch: ifNoneMatch})
-		return err
-	})
-}
-
-// Claim implements storage.Objects.
-func (s *Store) Claim(path, owner string) error {
-	at, err := s.locate(path)
-	if err != nil {
-		return err
-	}
-	ctx := s.lasting()
-	err = at.put(ctx, owner, new("*"))
-	if statusOf(err) == http.StatusNotImplemented { // A store without conditional writes can only be asked first.
-		if _, err = at.head(ctx); errors.Is(err, fs.ErrNotExist) {
-			return at.put(ctx, owner, nil)
-		}
-		return cmp.Or[error](err, &fs.PathError{Op: "write", Path: path, Err: fs.ErrExist})
-	}
-	if err == nil {
-		return nil
-	}
-	// An attempt whose answer was lost may have made it.
-	var holder []byte
-	readErr := at.retry(ctx, "read", func(client *api.Client) error {
-		out, err := client.GetObject(ctx, &api.GetObjectInput{Bucket: &at.name, Key: &at.key})
-		if err != nil {
-			return err
-		}
-		defer closeBody(out.Body)
-		holder, err = io.ReadAll(io.LimitReader(out.Body, int64(len(owner))+1))
-		return err
-	})
-	if readErr == nil && string(holder) == owner {
-		return nil
-	}
+	_, err = s.putText(at, api.PutObjectInput{}, nil)
 	return err
 }
 

@@ -252,12 +252,26 @@ func TestACancelledUploadCanBeAborted(t *testing.T) {
 	}
 }
 
-func TestOnlyOneOwnerClaims(t *testing.T) {
-	s3test.Start(t).Fail(inTurn(s3test.LoseAnswer))
-	store := plain(t)
-	must(t, store.Claim(root+"k", "first"))
-	if err := store.Claim(root+"k", "firs"); !errors.Is(err, fs.ErrExist) {
-		t.Errorf("got %v", err)
+func TestConditionalWrites(t *testing.T) {
+	server, store := s3test.Start(t), plain(t)
+	first, err := store.PutIf(root+"k", []byte("first"), "")
+	must(t, err)
+	second, err := store.PutIf(root+"k", []byte("second"), first)
+	must(t, err)
+	_, errAbsent := store.PutIf(root+"k", nil, "")
+	_, errStale := store.PutIf(root+"k", nil, first)
+	_, errGone := store.PutIf(root+"other", nil, first)
+	for i, err := range []error{errAbsent, errStale, errGone, store.RemoveIf(root+"k", first)} {
+		if !errors.Is(err, fs.ErrExist) {
+			t.Errorf("case %d: got %v", i, err)
+		}
+	}
+	if found, err := store.Fetch(root + "k"); err != nil || string(found.Text) != "second" || found.Version != second {
+		t.Errorf("got %+v, %v", found, err)
+	}
+	must(t, store.RemoveIf(root+"k", second))
+	if keys := server.Keys(); len(keys) > 0 {
+		t.Errorf("%q is left", keys)
 	}
 }
 

@@ -19,6 +19,15 @@ func (s *Store) AbortUploads(prefix string) error {
 	return s.abortListed(at, func(key, _ string) bool { return strings.HasPrefix(key, at.key) })
 }
 
+// AbortUpload implements storage.Objects.
+func (s *Store) AbortUpload(path, id string) error {
+	at, err := s.locate(path)
+	if err != nil {
+		return err
+	}
+	return s.abort(at, &id)
+}
+
 // abortListed aborts the chosen ones of the unfinished uploads that the store lists under a prefix.
 func (s *Store) abortListed(at location, chosen func(key, id string) bool) error {
 	in := &api.ListMultipartUploadsInput{Bucket: &at.name, Prefix: &at.key, EncodingType: types.EncodingTypeUrl}

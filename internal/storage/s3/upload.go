@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"sync"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	api "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
@@ -211,13 +212,15 @@ func (u *upload) release() error {
 	return err
 }
 
+func (u *upload) ID() string { return aws.ToString(u.id) }
+
 func (u *upload) Complete() error {
 	ctx := u.store.lasting()
 	if !errors.Is(u.err, fs.ErrClosed) {
 		return cmp.Or(u.err, errors.New("the upload is not closed"))
 	}
 	if u.size == 0 {
-		return u.at.put(ctx, "", nil)
+		return u.store.Put(u.at.path)
 	}
 	_, err := call(ctx, u.at, "write", (*api.Client).CompleteMultipartUpload, &api.CompleteMultipartUploadInput{
 		Bucket: &u.at.name, Key: &u.at.key, UploadId: u.id, MultipartUpload: &types.CompletedMultipartUpload{Parts: u.sent},

@@ -32,6 +32,7 @@ type Call struct {
 type Store struct {
 	inner storage.Store
 	nth   int
+	stays bool
 	open  atomic.Int64
 
 	mu    sync.Mutex
@@ -40,6 +41,9 @@ type Store struct {
 
 // FailNth returns a store whose nth call, counting from 1 and including calls on its files, fails. With 0 none does.
 func FailNth(inner storage.Store, n int) *Store { return &Store{inner: inner, nth: n} }
+
+// FailFrom returns a store whose calls fail from the nth on. It leaves the files as a process would that was killed there.
+func FailFrom(inner storage.Store, n int) *Store { return &Store{inner: inner, nth: n, stays: true} }
 
 // Failed reports whether the nth call was reached.
 func (s *Store) Failed() bool { return s.nth > 0 && len(s.Calls()) >= s.nth }
@@ -57,7 +61,7 @@ func (s *Store) OpenFiles() int { return int(s.open.Load()) }
 func (s *Store) do(op, path string, call func() error) error {
 	s.mu.Lock()
 	s.calls = append(s.calls, Call{op, path})
-	fail := len(s.calls) == s.nth
+	fail := len(s.calls) == s.nth || s.stays && len(s.calls) > s.nth
 	s.mu.Unlock()
 	if fail {
 		return &fs.PathError{Op: op, Path: path, Err: ErrInjected}
@@ -172,7 +176,29 @@ func (w *writer) CopyFrom(src storage.Reader, offset, n int64) error {
 	return w.store.do("CopyFrom", w.path, func() error { return w.inner.CopyFrom(src, offset, n) })
 }
 
-// Link implements storage.Store.
-func (s *Store) Link(from, to string) error {
-	return s.do("Link", to, func() error { return s.inner.Link(from, to) })
+// CreateLock implements storage.Store.
+func (s *Store) CreateLock(path string) (storage.LockFile, error) {
+	return s.lock("CreateLock", path, s.inner.CreateLock)
+}
+
+// SeizeLock implements storage.Store.
+func (s *Store) SeizeLock(path string) (storage.LockFile, error) {
+	return s.lock("SeizeLock", path, s.inner.SeizeLock)
+}
+
+func (s *Store) lock(op, path string, take func(string) (storage.LockFile, error)) (storage.LockFile, error) {
+	inner, err := get(s, op, path, take)
+	if err != nil {
+		return nil, err
+	}
+	return &lockFile{s.track(path, inner.Close), inner}, nil
+}
+
+type lockFile struct {
+	file
+	inner storage.LockFile
+}
+
+func (l *lockFile) Append(text []byte) error {
+	return l.store.do("Append", l.path, func() error { return l.inner.Append(text) })
 }

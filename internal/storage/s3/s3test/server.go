@@ -225,15 +225,18 @@ func (s *Server) serveObject(w http.ResponseWriter, r *http.Request, request Req
 		s.list(w, r.URL.Query())
 	case request.Op == "Put" && exists && r.Header.Get("If-None-Match") == "*":
 		refuse(w, http.StatusPreconditionFailed, "PreconditionFailed", "")
-	case request.Op == "Put":
+	case request.Op != "Get" && exists && !slices.Contains([]string{"", stored.etag}, r.Header.Get("If-Match")):
+		refuse(w, http.StatusPreconditionFailed, "PreconditionFailed", "")
+	case request.Op == "Put" && (exists || r.Header.Get("If-Match") == ""):
 		s.objects[request.Key] = newObject(body)
+		w.Header().Set("ETag", s.objects[request.Key].etag)
 	case request.Op == "Delete":
 		delete(s.objects, request.Key)
 	case !exists:
 		refuse(w, http.StatusNotFound, "NoSuchKey", "")
 	default:
 		w.Header().Set("ETag", stored.etag)
-		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(stored.data))
+		http.ServeContent(w, r, "", stored.modified, bytes.NewReader(stored.data))
 	}
 }
 
@@ -252,11 +255,16 @@ func (s *Server) list(w io.Writer, query url.Values) {
 			entries = append(entries, key)
 		}
 	}
-	start, _ := strconv.Atoi(query.Get("continuation-token"))
-	entries = slices.Compact(entries)
-	entries = entries[min(start, len(entries)):]
-	say(w, "<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>%t</IsTruncated><NextContinuationToken>%d</NextContinuationToken>",
-		len(entries) > limit, start+limit)
+	// The token is the next key, so objects may come and go between two pages.
+	from, _ := url.QueryUnescape(query.Get("continuation-token"))
+	start, _ := slices.BinarySearch(entries, from)
+	entries = slices.Compact(entries[start:])
+	next := ""
+	if len(entries) > limit {
+		next = url.QueryEscape(entries[limit])
+	}
+	say(w, "<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>%t</IsTruncated><NextContinuationToken>%s</NextContinuationToken>",
+		next != "", next)
 	for _, key := range entries[:min(limit, len(entries))] {
 		if o, ok := s.objects[key]; ok {
 			say(w, "<Contents><Key>%s</Key><Size>%d</Size><ETag>%s</ETag><LastModified>%s</LastModified></Contents>",
