@@ -82,7 +82,8 @@ spark.sql.sources.partitionOverwriteMode dynamic
 		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 		cmd.Dir = t.TempDir()
 		cmd.Env = append(os.Environ(), "SPARK_CONF_DIR="+conf, "PYSPARK_PYTHON="+python, "XDG_STATE_HOME="+t.TempDir(),
-			"JAVA_HOME="+filepath.Join(os.Getenv("DOVETAIL_SPARK_ENV"), "lib/jvm"), "SPARK_LOCAL_IP=127.0.0.1")
+			"JAVA_HOME="+filepath.Join(os.Getenv("DOVETAIL_SPARK_ENV"), "lib/jvm"), "SPARK_LOCAL_IP=127.0.0.1",
+			"SPARK_ANSI_SQL_MODE=false")
 		return stdoutOf(t, cmd)
 	}
 	got := run(buildDovetail(t), "submit", "--scratch", t.TempDir(), job)

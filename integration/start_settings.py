@@ -28,7 +28,7 @@ def attempt(action: Callable[[], object]) -> None:
 
 
 print([spark.conf.get(f"spark.{key}") for key in "abcd"])
-print(spark.sql("SELECT current_timezone()").collect())
+print(spark.sql("SELECT current_timezone(), 1 / 0").collect())
 print(spark.conf.get("spark.sql.binaryOutputStyle"), spark.conf.get("spark.sql.files.openCostInBytes"))
 
 spark.range(0, 6, 1, 1).selectExpr("id", "id % 2 AS day").write.partitionBy("day").saveAsTable("t")

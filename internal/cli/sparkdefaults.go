@@ -27,7 +27,7 @@ type startSetting struct {
 // sparkDefaults returns the settings that Spark would take from this machine, each winning over those before it.
 // python is the job's, or "" if there is no job.
 func sparkDefaults(ctx context.Context, python string) ([]startSetting, error) {
-	defaults := javaOptionSettings()
+	defaults := environmentSettings()
 	path := findDefaults(ctx, python)
 	if path == "" {
 		return defaults, nil
@@ -49,9 +49,18 @@ func sparkDefaults(ctx context.Context, python string) ([]startSetting, error) {
 	return defaults, nil
 }
 
-// javaOptionSettings returns what the environment would tell Spark's JVM about its settings.
-func javaOptionSettings() []startSetting {
+// environmentSettings returns what the environment would tell Spark about its settings.
+func environmentSettings() []startSetting {
 	var found []startSetting
+	// Each of these has one value that changes a default.
+	for _, s := range []startSetting{
+		{"spark.sql.ansi.enabled", "false", "SPARK_ANSI_SQL_MODE"},
+		{"spark.sql.legacy.createHiveTableByDefault", "true", "SPARK_SQL_LEGACY_CREATE_HIVE_TABLE"},
+	} {
+		if os.Getenv(s.origin) == s.value {
+			found = append(found, s)
+		}
+	}
 	for _, variable := range []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "SPARK_SUBMIT_OPTS", "_JAVA_OPTIONS"} {
 		if options := settings.KeepSparkOptions(os.Getenv(variable)); options != "" {
 			found = append(found, startSetting{settings.DefaultJavaOptionsKey, options, variable})

@@ -25,7 +25,7 @@ looks like a secret. Sizes are binary, as in Spark: '64MB' is 64 MiB.
 A session starts with these, and each wins over those before it:
 
 1. '-Duser.timezone' and '-Dspark.*' in 'spark.driver.extraJavaOptions', 'spark.driver.defaultJavaOptions',
-   'SPARK_SUBMIT_OPTS' and the JVM's own variables, such as 'JAVA_TOOL_OPTIONS'.
+   'SPARK_SUBMIT_OPTS' and the JVM's own variables, such as 'JAVA_TOOL_OPTIONS'; and 'SPARK_ANSI_SQL_MODE=false'.
 2. The 'spark.*' and 'dovetail.*' lines of 'spark-defaults.conf'. The file is in 'SPARK_CONF_DIR', or else in
    'SPARK_HOME/conf', or else in the 'conf' folder of the Spark on the 'PATH' or of the installed 'pyspark'.
 3. '--conf'.

@@ -165,7 +165,8 @@ func (p *parser) createTable() *CreateTable {
 	} else if p.at("(") && !p.atSubquery() {
 		t.Columns = enclosed(p, func() ColumnDefinition { return p.columnDefinition(false) })
 	}
-	for seen := map[string]bool{}; ; {
+	seen := map[string]bool{}
+	for {
 		at, clause := p.here(), p.peek(0).key
 		if t.Like != nil && p.atAny("PARTITIONED", "CLUSTERED") || !p.tableClause(t) {
 			break
@@ -175,11 +176,26 @@ func (p *parser) createTable() *CreateTable {
 		}
 		seen[clause] = true
 	}
+	if seen["STORED"] {
+		takeHiveOptions(t)
+	}
 	if t.Like == nil && (p.accept("AS") || beginsQuery(p.peek(0).key) || p.at("(")) {
 		t.Query = p.queryStatement("CREATE TABLE AS ")
 	}
 	t.Origin = p.origin(start)
 	return t
+}
+
+// takeHiveOptions makes options of the properties that say how a table in Hive's syntax is compressed or encrypted.
+// The properties of a table with USING have no such meaning in Spark.
+func takeHiveOptions(t *CreateTable) {
+	for key, value := range t.Properties {
+		isOption := key == "parquet.compression" ||
+			strings.HasPrefix(key, "parquet.encryption.") || strings.HasPrefix(key, "parquet.crypto.")
+		if _, isGiven := t.Options[key]; isOption && !isGiven {
+			t.Options[key] = value
+		}
+	}
 }
 
 func (p *parser) tableClause(t *CreateTable) bool {
