@@ -234,7 +234,7 @@ func (b *binder) deduplicate(n *syntax.Deduplicate, f frame) (*relation, error) 
 	for _, name := range n.Names {
 		found := matches(input.candidates(name), "", name)
 		if found == nil {
-			return nil, sqlerr.New("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", "no column `%s`%s", name, suggestColumn([]string{name}, input.visible))
+			return nil, sqlerr.New("_LEGACY_ERROR_TEMP_1201", "no column `%s`%s", name, suggestColumn([]string{name}, input.visible))
 		}
 		keys = append(keys, found...)
 	}

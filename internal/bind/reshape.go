@@ -122,7 +122,7 @@ func (b *binder) alignByName(left, right *relation, allowMissing bool) (_, _ *re
 			if allowMissing {
 				return nil
 			}
-			return sqlerr.New("UNRESOLVED_COLUMN_AMONG_FIELD_NAMES", "only one side of unionByName has `%s`; pass allowMissingColumns=True to make it NULL", want.Name)
+			return sqlerr.New("_LEGACY_ERROR_TEMP_1201", "only one side of unionByName has `%s`; pass allowMissingColumns=True to make it NULL", want.Name)
 		},
 	}
 	for _, side := range []*relation{left, right} {

@@ -24,6 +24,8 @@ type Sources interface {
 	IsCached(key string) bool
 	// StepOptions returns the options under which the Step of a syntax.Pinned was made.
 	StepOptions(step any) Options
+	// FirstColumns returns the columns that the step was first bound with, which may be these.
+	FirstColumns(step any, present []types.Field) []types.Field
 }
 
 func (b *binder) paths(n *syntax.Files) (*relation, error) {

@@ -55,10 +55,7 @@ func (s *session) execute(ctx context.Context, plan *pb.Plan, chunking *pb.Resul
 	if err := expand(plan); err != nil {
 		return err
 	}
-	observed, err := s.frames.Observe(ctx, plan)
-	if err == nil {
-		err = s.carryOut(ctx, plan, chunking, send)
-	}
+	observed, err := s.frames.Observe(ctx, plan, func() error { return s.carryOut(ctx, plan, chunking, send) })
 	if err != nil || observed == nil {
 		return err
 	}

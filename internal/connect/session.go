@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -28,6 +29,8 @@ type session struct {
 	errors    *lru.Cache[string, *pb.FetchErrorDetailsResponse_Error]
 	life      context.Context
 	cancel    context.CancelCauseFunc
+
+	hasClient atomic.Bool // one has shown that it knows the serverID
 
 	// Under the table's lock.
 	users    int // calls, and plans that are running
@@ -56,6 +59,19 @@ func newSession(t *sessions, key sessionKey, parent *session) *session {
 	s.frames = dataframe.NewSession(s.engine)
 	s.frames.Artifact = s.artifacts.load
 	return s
+}
+
+// noteClient forgets the session's DataFrames when another client joins it, as that one counts plan ids from the
+// start again. It shows itself by not knowing the serverID, which clients send with these requests once they do.
+func (s *session) noteClient(r request) {
+	switch r.(type) {
+	case *pb.ConfigRequest, *pb.AnalyzePlanRequest, *pb.ExecutePlanRequest:
+		isKnown := r.GetClientObservedServerSideSessionId() != ""
+		wasKnown := s.hasClient.Swap(isKnown)
+		if wasKnown && !isKnown {
+			s.engine.ForgetSteps()
+		}
+	}
 }
 
 // bound returns the context for one statement, which also ends with the session.

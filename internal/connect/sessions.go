@@ -73,6 +73,7 @@ func (t *sessions) call(ctx context.Context, r request, work func(context.Contex
 		return err
 	}
 	defer t.leave(s)
+	s.noteClient(r)
 	ctx, cancel := s.bound(ctx)
 	defer cancel(nil)
 	if err = work(ctx, s); err != nil && ctx.Err() != nil {

@@ -29,7 +29,8 @@ type Step struct {
 	listings map[string]*fileListing // by format, paths and options
 	tables   map[catalog.Name]*tableListing
 	answers  map[string]Answer
-	holds    []*keptRows // that the views read
+	columns  []types.Field // of a step that reads tables
+	holds    []*keptRows   // that the views read
 	isRandom bool
 	released bool
 	identity string // once it has been asked for
@@ -68,6 +69,18 @@ func (s *statement) asOfStep(step *Step) *statement {
 	then.env = step.moment.env
 	then.env.Now = s.env.Now // The current time is that of each action.
 	return &then
+}
+
+// FirstColumns implements bind.Sources.
+func (s *statement) FirstColumns(pinned any, present []types.Field) []types.Field {
+	step := pinned.(*Step)
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	if step.columns == nil {
+		step.columns = present
+		s.session.frames.steps.growth.Add(int64(len(present) * bytesPerValue))
+	}
+	return step.columns
 }
 
 // An Answer is the result of a query that decides a step's columns, as that for the values of a pivot does.
@@ -141,10 +154,7 @@ func (step *Step) Identity() string {
 			facts = append(facts, fmt.Sprintf("%v is %p", name, view))
 		}
 	}
-	for _, l := range step.listings {
-		fields, _ := l.contents()
-		facts = append(facts, types.StructOf(fields...).String())
-	}
+	facts = append(facts, types.StructOf(step.columns...).String())
 	slices.Sort(facts)
 	step.identity = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))
 	return step.identity

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/optimize"
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -50,6 +51,9 @@ func (q *Query) Metadata() []string { return q.metadata }
 
 // Identity returns a digest that is equal for queries which compute the same thing in the same way, under any names.
 func (q *Query) Identity() [sha256.Size]byte { return physical.LogicalIdentity(q.plan) }
+
+// IsRepeatable reports whether another query over the same files is sure to get the same rows from the query's plan.
+func (q *Query) IsRepeatable() bool { return optimize.IsRepeatable(q.plan) }
 
 // InputFiles returns the paths of the files that the query's tables have.
 func (q *Query) InputFiles() []string { return inputsOf(q.plan, nil) }

@@ -16,6 +16,8 @@ type Pinned struct {
 	Origin
 	Input Relation
 	Step  any // the engine's record of that meaning
+	// IsSource says that the step reads tables by their names or paths. It keeps its columns if they gain others.
+	IsSource bool
 }
 
 // Outlined stands for a relation that has been bound before, in a query that is checked and never run.

@@ -12,8 +12,10 @@ import (
 )
 
 // Observe computes the metrics of each call of observe in a plan, with a query of their own.
-// It must come before the plan is carried out, which may change what they read.
-func (s *Session) Observe(ctx context.Context, plan *pb.Plan) (all []*pb.ExecutePlanResponse_ObservedMetrics, err error) {
+// It then calls carryOut, which may change what they read, and returns them if that succeeds.
+func (s *Session) Observe(
+	ctx context.Context, plan *pb.Plan, carryOut func() error,
+) (all []*pb.ExecutePlanResponse_ObservedMetrics, err error) {
 	command := plan.GetCommand()
 	root := cmp.Or(plan.GetRoot(), command.GetWriteOperation().GetInput(), command.GetWriteOperationV2().GetInput(),
 		command.GetCheckpointCommand().GetRelation())
@@ -37,6 +39,11 @@ func (s *Session) Observe(ctx context.Context, plan *pb.Plan) (all []*pb.Execute
 			continue
 		}
 		calls[call.GetName()] = id
+		release, err := s.translator(ctx).holdStill(call.GetInput())
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 		metrics := &pb.Relation{RelType: &pb.Relation_Aggregate{Aggregate: &pb.Aggregate{
 			Input: call.GetInput(), GroupType: pb.Aggregate_GROUP_TYPE_GROUPBY, AggregateExpressions: call.GetMetrics(),
 		}}}
@@ -49,7 +56,20 @@ func (s *Session) Observe(ctx context.Context, plan *pb.Plan) (all []*pb.Execute
 		}
 		all = append(all, observed)
 	}
-	return all, nil
+	return all, carryOut()
+}
+
+// holdStill makes every query get the same rows from a relation until release is called.
+func (t *translator) holdStill(r *pb.Relation) (release func(), err error) {
+	cached, err := t.cacheable(r)
+	if err != nil {
+		return nil, err
+	}
+	q, err := t.prepare(cached, "")
+	if err != nil || q.IsRepeatable() {
+		return func() {}, err
+	}
+	return t.session.engine.PersistBriefly(t.ctx, cached.Key, cached.Input)
 }
 
 // measure puts the one row of an aggregate in the message.

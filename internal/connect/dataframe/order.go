@@ -3,9 +3,13 @@ package dataframe
 import (
 	"math"
 
+	"github.com/dovetail/dovetail/internal/bind"
 	pb "github.com/dovetail/dovetail/internal/connect/connectpb"
+	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/vector"
 )
 
 func (t *translator) sort(s *pb.Sort, input syntax.Relation) (syntax.Relation, error) {
@@ -76,6 +80,13 @@ func sample(s *pb.Sample, input syntax.Relation) (syntax.Relation, error) {
 
 // tail counts the rows, and skips all but the last.
 func (t *translator) tail(tail *pb.Tail, input syntax.Relation) (syntax.Relation, error) {
+	q, err := t.prepare(input, "tail")
+	if err != nil {
+		return nil, err
+	}
+	if !q.IsRepeatable() && tail.GetLimit() >= 0 {
+		return t.lastRows(q, int(tail.GetLimit()))
+	}
 	_, rows, err := t.collect(&syntax.Select{Input: input, Items: []syntax.Expr{&syntax.Call{Name: "count", Args: []syntax.Expr{integer(1)}}}}, "count for tail")
 	if err != nil {
 		return nil, err
@@ -86,4 +97,20 @@ func (t *translator) tail(tail *pb.Tail, input syntax.Relation) (syntax.Relation
 	count := int32(rows[0][0].Int)
 	kept := min(tail.GetLimit(), count)
 	return &syntax.Limit{Input: input, Offset: integer(count - max(kept, 0)), Count: integer(kept)}, nil
+}
+
+// lastRows is tail in one run, for rows whose count could differ in a second.
+func (t *translator) lastRows(q *engine.Query, count int) (syntax.Relation, error) {
+	last := &syntax.Rows{Fields: q.Fields()}
+	return last, q.Run(t.ctx, func(b *vector.Batch) error {
+		return eachRow(b, func(row []types.Value) error {
+			last.Values = append(last.Values, row)
+			last.Values = last.Values[max(len(last.Values)-count, 0):]
+			if len(last.Values)*len(row) > bind.MaxSize {
+				return sqlerr.Unsupported("tail of more than %d values that may differ between runs; checkpoint them first",
+					bind.MaxSize)
+			}
+			return nil
+		})
+	})
 }

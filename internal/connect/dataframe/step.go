@@ -78,7 +78,8 @@ func (t *translator) pinned(r *pb.Relation) (syntax.Relation, error) {
 	if err != nil || step == nil {
 		return tree, err
 	}
-	return &syntax.Pinned{Input: tree, Step: step}, nil
+	isSource := r.GetRead() != nil || r.GetSql() != nil || r.GetWithRelations().GetRoot().GetSql() != nil
+	return &syntax.Pinned{Input: tree, Step: step, IsSource: isSource}, nil
 }
 
 // collectOnce is collect for rows that decide the columns of the step at hand. They stay those of its first sight.

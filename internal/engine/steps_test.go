@@ -1,0 +1,122 @@
+package engine_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/syntax"
+)
+
+// bindStep binds a tree as the step with an id.
+func (f framer) bindStep(id int64, tree syntax.Relation) error {
+	step, _, err := f.session.Step(id, nil)
+	if err != nil {
+		return err
+	}
+	_, err = f.do(&syntax.Query{Relation: &syntax.Pinned{Step: step, Input: tree}})
+	return err
+}
+
+func TestLargeUnusedStepsExpireWithAnError(t *testing.T) {
+	f := newFramer(t)
+	f.session.LimitSteps(100 << 10)
+	dir := t.TempDir()
+	for i := range 50 {
+		noError(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".txt")), []byte("a\n"), 0o600))
+	}
+	small := f.tree("SELECT 1")
+	large := &syntax.Files{Format: "text", Paths: []string{dir}}
+	noError(t, f.bindStep(0, small))
+	for id := range int64(40) {
+		noError(t, f.bindStep(id+1, large))
+	}
+	noError(t, f.bindStep(0, small))
+	noError(t, f.bindStep(40, large))
+	if err := f.bindStep(1, large); sqlerr.Class(err) != "DATAFRAME_EXPIRED" {
+		t.Errorf("the oldest listing gave %v", err)
+	}
+}
+
+func TestAStepKeepsTheCheckpointOfADroppedView(t *testing.T) {
+	f := newFramer(t)
+	q, err := f.do(&syntax.Query{Relation: f.tree("SELECT id FROM range(3)")})
+	noError(t, err)
+	kept, err := q.Checkpoint(t.Context())
+	noError(t, err)
+	f.define("v", kept)
+	noError(t, f.bindStep(1, f.tree("TABLE v")))
+	f.session.Release(kept)
+	f.run("DROP VIEW v")
+	noError(t, f.bindStep(1, f.tree("TABLE v")))
+	f.expectKept(true)
+	f.session.ReleaseSteps(1)
+	f.expectKept(false)
+}
+
+func TestCacheTableIsASnapshotUntilItIsRefreshed(t *testing.T) {
+	for name, definition := range map[string]string{
+		"table":      "CREATE TABLE c (a INT) USING csv LOCATION '%s'",
+		"files":      "CREATE TEMP VIEW c (a INT) USING csv OPTIONS (path '%s')",
+		"query":      "CREATE TEMP VIEW c AS SELECT int(_c0) AS a FROM csv.`%s`",
+		"stored one": "CREATE VIEW c AS SELECT int(_c0) AS a FROM csv.`%s`",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFramer(t)
+			dir := t.TempDir()
+			const total = "SELECT sum(a) FROM c"
+			noError(t, os.WriteFile(filepath.Join(dir, "1.csv"), []byte("1\n"), 0o600))
+			f.run(fmt.Sprintf(definition, dir))
+			f.run("CACHE TABLE c")
+			noError(t, os.WriteFile(filepath.Join(dir, "2.csv"), []byte("2\n"), 0o600))
+			f.expect(total, "1")
+			f.run("REFRESH TABLE c")
+			f.expect(total, "3")
+			noError(t, os.RemoveAll(dir))
+			f.expect(total, "3")
+			f.run("INSERT OVERWRITE DIRECTORY '" + dir + "' USING csv SELECT 7")
+			f.expect(total, "7")
+			f.run("UNCACHE TABLE c")
+			f.expectKept(false)
+		})
+	}
+}
+
+func TestACacheHoldsWhatParquetHasNoTypeFor(t *testing.T) {
+	f := newFramer(t)
+	f.run("SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MILLIS")
+	const values = `make_interval(-id, 0, 0, -id, 0, 0, -id - 0.5) AS i, array(make_interval(id)) AS l,
+		named_struct('a', id, 'a', 'x') AS s, if(id = 1, NULL, struct()) AS e, timestamp_micros(id) AS t`
+	f.run("CREATE TEMP VIEW ids AS SELECT int(id) AS id FROM range(3)")
+	f.run("CACHE TABLE c AS SELECT " + values + ", uuid() AS u FROM ids")
+	f.expect("SELECT i, l, s, e, t FROM c", f.run("SELECT "+values+" FROM ids").rows...)
+	f.expect("SELECT u FROM c", f.run("SELECT u FROM c").rows...)
+}
+
+func TestAViewComputesInTheZoneOfItsDefinition(t *testing.T) {
+	f := newFramer(t)
+	f.run("SET TIME ZONE 'America/Los_Angeles'")
+	f.run("CREATE TEMP VIEW instants AS SELECT timestamp_seconds(id * 20000) AS t FROM range(6)")
+	queries := []string{
+		"SELECT hour(t), string(t), string(array(t)), to_json(struct(t)), from_unixtime(bigint(t)) FROM instants",
+		"SELECT date(t), count(*), max(hour(t)) FROM instants GROUP BY date(t) ORDER BY date(t)",
+		"SELECT bigint(t) FROM (SELECT DATE'1970-01-01' AS t UNION ALL SELECT t FROM instants) ORDER BY 1",
+		"SELECT bigint(t) FROM instants WHERE t > date(timestamp_seconds(bigint(t))) + INTERVAL 12 HOURS",
+		"SELECT transform(array(t), x -> day(x)), bigint(date_trunc('day', t)), unix_timestamp(string(t)) FROM instants",
+		"SELECT count(*) FROM instants WHERE date(t) IN (SELECT date_trunc('day', t) FROM instants)",
+		"SELECT count(*) FROM (SELECT date(t) t FROM instants) JOIN (SELECT date_trunc('day', t) t FROM instants) USING (t)",
+	}
+	var before [][]string
+	for i, query := range queries {
+		f.run(fmt.Sprintf("CREATE TEMP VIEW v%d AS %s", i, query))
+		before = append(before, f.run(query).rows)
+	}
+	f.run("CREATE VIEW stored AS SELECT hour(timestamp_seconds(id)) AS h, timestamp_seconds(id) AS t FROM range(1)")
+	f.run("SET TIME ZONE 'Asia/Tokyo'")
+	for i := range queries {
+		f.expect(fmt.Sprint("TABLE v", i), before[i]...)
+	}
+	f.expect("SELECT h, hour(t) FROM stored", "16\t9")
+}
