@@ -3,6 +3,7 @@ package schedule
 import (
 	"math/bits"
 
+	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -10,16 +11,23 @@ import (
 // workerBytes is the least memory that makes another worker worth starting.
 const workerBytes = 24 << 20
 
-// A worker has room for ordinaryColumns. Each column past those needs columnBytes more, for its reader and its writer.
-const ordinaryColumns, columnBytes = 64, 32 << 10
+const (
+	// ordinaryColumns is how many columns workerBytes has room for.
+	ordinaryColumns = 64
+	// columnBytes is what a worker needs for each column past those. Most of it is for a writer's open pages.
+	columnBytes = 32 << 10
+	// columnHeapBytes is the part of that on the Go heap, in pieces that are too small and many to charge singly:
+	// the state of readers, operators and writers, and the garbage that waits for the collector.
+	columnHeapBytes = 12 << 10
+)
 
 // MinMemory is the smallest budget: room for one worker, and for what the stages before it left.
 const MinMemory = 32 << 20
 
 // RemoteBufferBytes returns how much one open file of an object store may hold: an eighth of a worker's
 // memory, and no more than two of Spark's row groups.
-func RemoteBufferBytes(memory int64, threads int) int64 {
-	return min(max(memory/int64(threads), workerBytes)/8, 256<<20)
+func RemoteBufferBytes(budget int64, threads int) int64 {
+	return min(max(budget/int64(threads), workerBytes)/8, 256<<20)
 }
 
 func (e *Execution) affordableWorkers(each int64) int {
@@ -30,47 +38,61 @@ func (e *Execution) affordableWorkers(each int64) int {
 func (e *Execution) workersFor(j job, tasks span) int {
 	// A worker holds a row a few times over: as read, in a table, and as written.
 	const copiesOfARow = 6
-	need := int64(workerBytes)
-	columns := 0
+	need := workerBytes + extraColumns(j.root)*columnBytes
 	j.root.WalkStage(func(n *physical.Node) {
-		columns = max(columns, leavesOf(n))
 		if written := n.Written(); written != nil && e.stores[written.Store] != nil {
 			need += copiesOfARow * int64(e.stores[written.Store].LargestRow())
 		}
 	})
-	need += int64(max(columns-ordinaryColumns, 0)) * columnBytes
 	return min(e.affordableWorkers(need), tasks.To-tasks.From)
 }
 
-func leavesOf(n *physical.Node) (count int) {
-	for _, column := range n.Columns {
-		count += column.Type.Leaves()
+// extraColumns returns by how many leaves the widest operator of a stage passes ordinaryColumns.
+func extraColumns(root *physical.Node) int64 {
+	most := ordinaryColumns
+	root.WalkStage(func(n *physical.Node) {
+		leaves := 0
+		for _, column := range n.Columns {
+			leaves += column.Type.Leaves()
+		}
+		most = max(most, leaves)
+	})
+	return int64(most - ordinaryColumns)
+}
+
+// chargeOverhead charges what a stage holds outside the accounts of its operators.
+func (e *Execution) chargeOverhead(account *memory.Account, root *physical.Node, workers int) error {
+	// It is an estimate, so it must leave room to run however many columns there are.
+	if heap := min(int64(workers)*extraColumns(root)*columnHeapBytes, e.place.Memory/5); heap > 0 {
+		if err := account.Reserve(heap); err != nil {
+			return err
+		}
 	}
-	return count
+	return e.place.Files.Charge(account)
 }
 
 // batchRowsOf returns the most rows in the batches of a stage whose workers each have so much memory.
 // An eighth of that is for a batch at every operator, apart from its text.
-func batchRowsOf(root *physical.Node, memory int64) int {
+func batchRowsOf(root *physical.Node, bytes int64) int {
 	// leastRows keeps the work for each column of a batch above that of getting to it.
 	const leastRows, nullFlagBytes = 16, 1
-	rowBytes := sumInTask(root, func(n *physical.Node) (bytes int) {
+	rowBytes := sumInTask(root, func(n *physical.Node) (width int) {
 		for _, column := range n.Columns {
-			bytes += column.Type.Layout().Width() + nullFlagBytes
+			width += column.Type.Layout().Width() + nullFlagBytes
 		}
-		return bytes
+		return width
 	})
-	rows := max(memory/8/int64(rowBytes+1), leastRows)
+	rows := max(bytes/8/int64(rowBytes+1), leastRows)
 	return 1 << (bits.Len64(uint64(rows)) - 1)
 }
 
 // scanBytesOf returns what the pages of each scan of a stage may take, on a worker that has so much memory.
 // The scans have what the operators' half and the batches' eighth leave.
-func scanBytesOf(root *physical.Node, memory int64) int64 {
+func scanBytesOf(root *physical.Node, bytes int64) int64 {
 	// A column that is being spooled holds a page as stored and decompressed, and a dictionary, each of up to 2 MiB.
 	const spoolingBytes, leastBytes = 6 << 20, 1 << 20
 	scans := int64(max(countInTask(root, isScan), 1))
-	return max((memory/8*3-spoolingBytes)/scans, leastBytes)
+	return max((bytes/8*3-spoolingBytes)/scans, leastBytes)
 }
 
 func isScan(n *physical.Node) bool {

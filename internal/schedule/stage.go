@@ -98,12 +98,12 @@ func (s *stage) run(ctx context.Context, count int) error {
 			}
 		}
 	})
-	footers := s.place.Budget.NewAccount("the footers of files")
-	defer footers.Close()
-	if err := s.place.Files.Charge(footers); err != nil {
+	overhead := s.place.Budget.NewAccount("a stage of many columns")
+	defer overhead.Close()
+	if err := s.chargeOverhead(overhead, s.root, count); err != nil {
 		return err
 	}
-	tables := footers.Used()
+	tables := overhead.Used()
 	for _, n := range shared {
 		r := s.newResources(n.Name(), 0)
 		defer s.settle(n, r)
