@@ -44,7 +44,7 @@ func TestEveryFailureOfAWriteLeavesAWholeTable(t *testing.T) {
 func failEachCall(t *testing.T, kind, write, after string, fail func(storage.Store, int) *storagetest.Store) {
 	const before = "45"
 	root := t.TempDir()
-	sound := connect(t, engine.Options{Warehouse: root + "/w", Store: unsynced{}})
+	sound := connect(t, engine.Options{Warehouse: root + "/w", Store: storagetest.Unsynced{}})
 	create := "CREATE OR REPLACE TABLE t PARTITIONED BY (p) " + placements(root)[kind] +
 		" AS SELECT id, id % 2 AS p FROM range(10)"
 	for n, failed, changed := 1, true, true; failed; n++ {
@@ -54,7 +54,7 @@ func failEachCall(t *testing.T, kind, write, after string, fail func(storage.Sto
 				t.Fatalf("after call %d failed, the next write left %q", n-1, left)
 			}
 		}
-		store := fail(unsynced{}, n)
+		store := fail(storagetest.Unsynced{}, n)
 		_, err := connect(t, engine.Options{Warehouse: root + "/w", Store: store, Threads: 1}).try(t.Context(), write)
 		failed = store.Failed()
 		changed = slices.ContainsFunc(store.Calls(), func(call storagetest.Call) bool { return call.Op == "Create" })
@@ -72,11 +72,6 @@ func failEachCall(t *testing.T, kind, write, after string, fail func(storage.Sto
 		sound.expect("SELECT sum(id) FROM ("+strings.Join(plain, " UNION ALL ")+")", got)
 	}
 }
-
-// unsynced spares the disk where no crash of the machine is tried.
-type unsynced struct{ storage.Local }
-
-func (unsynced) Sync(string) error { return nil }
 
 func identityOf(t *testing.T, path string) string {
 	info, err := os.Stat(path)

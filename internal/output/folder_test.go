@@ -226,6 +226,11 @@ type withoutSwap struct{ storage.Store }
 
 func (withoutSwap) Swap(string, string) error { return errors.ErrUnsupported }
 
+// acrossDisks cannot rename a file.
+type acrossDisks struct{ storage.Store }
+
+func (acrossDisks) Rename(string, string) error { return syscall.EXDEV }
+
 func TestEveryCallMayFail(t *testing.T) {
 	old := []string{"out/_SUCCESS", "out/k=1/old.parquet"}
 	plain := func(s storage.Store) storage.Store { return s }
@@ -241,11 +246,12 @@ func TestEveryCallMayFail(t *testing.T) {
 		{"replacing in place", "out", result("out"), Replace, old, func(s storage.Store) storage.Store { return withoutSwap{s} }},
 		{"replacing a partition", "out", result("out"), ReplacePartitions, old, plain},
 		{"appending", "out", strings.Replace(result("out"), "SS", "SS out/k=1 out/k=1/old.parquet", 1), Append, old, plain},
+		{"appending across disks", "out", result("out"), Append, []string{"out/"}, func(s storage.Store) storage.Store { return acrossDisks{s} }},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			for n, failed := 1, true; failed; n++ {
 				enter(t, test.before...)
-				before, store := tree(t), storagetest.FailNth(storage.Local{}, n)
+				before, store := tree(t), storagetest.FailNth(storagetest.Unsynced{}, n)
 				err := run(test.wrap(store), test.dir, Options{Mode: test.mode, Inputs: []string{"in.parquet"}}, nil)
 				failed = store.Failed()
 				want := before

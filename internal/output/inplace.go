@@ -2,7 +2,9 @@ package output
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
+	"syscall"
 
 	"github.com/dovetail/dovetail/internal/commit"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -108,12 +110,38 @@ func (d *Draft) moveInto(dir string, t *transaction) (Outcome, error) {
 			storage.KeepAsPrivateAs(path, filepath.Dir(path))
 		}
 		for _, file := range d.files {
-			if err := d.store.Rename(file.staged, filepath.Join(dir, file.path)); err != nil {
+			if err := d.move(file.staged, filepath.Join(dir, file.path)); err != nil {
 				return writeError(file.shown, withoutPath(err))
 			}
 		}
 		return nil
 	})
+}
+
+// move renames a file or, into a partition that lies on another disk, copies it.
+func (d *Draft) move(from, to string) error {
+	err := d.store.Rename(from, to)
+	if !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	info, err := d.store.Stat(from)
+	if err != nil {
+		return err
+	}
+	in, err := d.store.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = in.Close() }() // It was only read.
+	out, err := d.store.Create(to)
+	if err != nil {
+		return err
+	}
+	storage.KeepAsPrivateAs(to, filepath.Dir(to))
+	if err := errors.Join(out.CopyFrom(in, 0, info.Size()), out.Close()); err != nil {
+		return err
+	}
+	return d.store.Sync(to)
 }
 
 // checkRemovable fails if an old file cannot go. After the decision it would be too late to find that.

@@ -202,3 +202,9 @@ type lockFile struct {
 func (l *lockFile) Append(text []byte) error {
 	return l.store.do("Append", l.path, func() error { return l.inner.Append(text) })
 }
+
+// Unsynced is the machine's file system, sparing the disk for a test that tries no crash of the machine.
+type Unsynced struct{ storage.Local }
+
+// Sync implements storage.Store.
+func (Unsynced) Sync(string) error { return nil }
