@@ -23,6 +23,7 @@ package bind
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -54,6 +55,8 @@ type Catalog interface {
 	// Stored returns a table or a view of a database, or nil. The names are in lower case.
 	Stored(ctx context.Context, database, table string) (*View, error)
 	StoredNames(database string) []string
+	// StoredMetadata returns, by name, the JSON of the columns that have any, of what Stored has returned.
+	StoredMetadata(database, table string) map[string]string
 	// OpenFiles finds a table's files. The format and the options' keys are in lower case,
 	// and "path" is among them. A nil schema takes the files' own.
 	OpenFiles(ctx context.Context, format string, options map[string]string, schema []types.Field) (*dataset.Table, error)
@@ -77,6 +80,9 @@ type Options struct {
 
 	// NextSeed chooses the seed of a random function at a position in its text. If nil, seeds are random.
 	NextSeed func(position int) int64
+
+	cteSeeds *rand.Rand // within a CTE, draws the same seeds at each of its uses
+	inView   bool
 
 	// A stored view does not see temporary views, and cannot be defined while one hides a name that it uses.
 	inStoredView, storing bool

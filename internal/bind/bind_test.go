@@ -273,3 +273,5 @@ func TestCancel(t *testing.T) {
 func (*session) Stored(context.Context, string, string) (*View, error) { return nil, nil }
 
 func (*session) StoredNames(string) []string { return nil }
+
+func (*session) StoredMetadata(string, string) map[string]string { return nil }

@@ -60,7 +60,9 @@ func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
 	case n.Name == expr.FromJSON || n.Name == expr.FromCSV:
 		return s.withSchema(n, args)
 	case expr.LacksSeed(n.Name, len(args)):
-		args = append(args, s.seedOf(n))
+		return s.applyUnseeded(n, n.Name, args...)
+	case n.Name == "monotonically_increasing_id" && len(args) == 0:
+		return s.increasingID(n)
 	case n.Name == expr.In && len(args) == 1:
 		return s.inNothing(args[0])
 	case n.Name == "-" && len(args) == 1:

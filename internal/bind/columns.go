@@ -18,6 +18,8 @@ type column struct {
 	database  string   // of that relation, if it is a table under its own name
 	metadata  string   // JSON that a DataFrame has given it
 	path      []string // the rest of the name that found it, which is of fields
+
+	ofUnnamedSubquery bool // Spark gives that a name, which shows in the names of other columns
 }
 
 func (c column) String() string {
@@ -62,8 +64,17 @@ func (r *relation) as(name string) *relation {
 	visible := slices.Clone(r.visible)
 	for i := range visible {
 		visible[i].qualifier, visible[i].database = name, ""
+		visible[i].ofUnnamedSubquery = false
 	}
 	return &relation{node: r.node, visible: visible}
+}
+
+// withMetadata gives a new relation's columns the metadata of those that they were made from, by position.
+func (r *relation) withMetadata(sources []column) *relation {
+	for i, source := range sources {
+		r.visible[i].metadata = source.metadata
+	}
+	return r
 }
 
 func (r *relation) visibleTypes() []types.Type {

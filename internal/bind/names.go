@@ -88,9 +88,9 @@ func (w *namer) write(node syntax.Expr) {
 	case *syntax.Case:
 		w.caseWhen(n)
 	case *syntax.Subquery:
-		w.subquery("scalarsubquery", w.bound[n], 0)
+		w.subquery("scalarsubquery", w.bound[n])
 	case *syntax.Exists:
-		w.subquery("exists", w.bound[n], 0)
+		w.subquery("exists", w.bound[n])
 	case *syntax.InQuery:
 		w.inSubquery(n)
 	case *syntax.LikeMany:
@@ -145,6 +145,9 @@ func (w *namer) outerColumn(ref *syntax.Column) bool {
 			continue
 		}
 		name := c.String()
+		if c.ofUnnamedSubquery {
+			name = "__auto_generated_subquery_name." + name
+		}
 		if c.database != "" {
 			name = sessionCatalog + "." + c.database + "." + name
 		}

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"math/rand/v2"
+
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -17,6 +19,56 @@ func (b *binder) seedOf(node syntax.Node) *expr.Expr {
 	return expr.Literal(types.Of(types.Long), types.Value{Int: b.seeds[node]})
 }
 
+// drawSeedsFrom makes all seeds follow from one, until restore is called.
+func (b *binder) drawSeedsFrom(seed int64) (restore func()) {
+	chosen := b.seeds
+	source := b.cteSeeds
+	b.seeds = map[syntax.Node]int64{}
+	b.cteSeeds = rand.New(rand.NewPCG(uint64(seed), 0))
+	return func() {
+		b.seeds = chosen
+		b.cteSeeds = source
+	}
+}
+
+// applyUnseeded is apply for a function that was written without its seed, which is its last argument.
+func (b *binder) applyUnseeded(node syntax.Node, function string, args ...*expr.Expr) (*expr.Expr, error) {
+	seed := b.seedOf(node)
+	e, err := b.apply(node.Where(), function, append(args, seed)...)
+	if err != nil || b.NextSeed != nil { // A DataFrame keeps its seeds from one action to the next.
+		return e, err
+	}
+	return e.Rewrite(func(part *expr.Expr) *expr.Expr {
+		if !part.DependsOnOrder() || len(part.Args) == 0 || !part.Args[len(part.Args)-1].Equal(seed) {
+			return part
+		}
+		marked := *part
+		marked.OneOff = true
+		return &marked
+	}), nil
+}
+
+// increasingID binds monotonically_increasing_id, whose values a DataFrame or a view must give to every query.
+func (b *binder) increasingID(n *syntax.Call) (*expr.Expr, error) {
+	e, err := b.apply(n.Span, n.Name)
+	if err == nil {
+		e.OneOff = b.NextSeed == nil && !b.inView
+	}
+	return e, err
+}
+
+// draw returns the call of a random function for a sample, with the sample's seed if it has one.
+func (b *binder) draw(n *syntax.Sample, function string, args ...*expr.Expr) (*expr.Expr, error) {
+	if n.Seed == nil {
+		return b.applyUnseeded(n, function, args...)
+	}
+	seed, err := b.scope(&relation{}, otherClause("REPEATABLE")).bind(n.Seed)
+	if err != nil {
+		return nil, err
+	}
+	return b.apply(n.Span, function, append(args, seed)...)
+}
+
 // sample binds TABLESAMPLE as the filter rand(seed) < fraction, which keeps the rows that Spark's sampler does.
 func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 	input, err := b.relation(n.Input, f)
@@ -26,16 +78,10 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 	if !(0 <= n.Fraction && (n.Replaces || n.Fraction <= 1+roundingSlack)) {
 		return nil, sqlerr.New("INVALID_SAMPLE_FRACTION", "a sample must be from 0 to 100 percent of the rows, not %v", 100*n.Fraction)
 	}
-	seed := b.seedOf(n)
-	if n.Seed != nil {
-		if seed, err = b.scope(&relation{}, otherClause("REPEATABLE")).bind(n.Seed); err != nil {
-			return nil, err
-		}
-	}
 	if n.Replaces {
-		return b.sampleWithReplacement(n, input, seed)
+		return b.sampleWithReplacement(n, input)
 	}
-	random, err := b.apply(n.Span, "rand", seed)
+	random, err := b.draw(n, "rand")
 	if err != nil {
 		return nil, err
 	}
@@ -65,8 +111,8 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 }
 
 // sampleWithReplacement draws a count for each row, and explodes an array of that length.
-func (b *binder) sampleWithReplacement(n *syntax.Sample, input *relation, seed *expr.Expr) (*relation, error) {
-	count, err := b.apply(n.Span, expr.Poisson, expr.Literal(types.Of(types.Double), types.Value{Float: n.Fraction}), seed)
+func (b *binder) sampleWithReplacement(n *syntax.Sample, input *relation) (*relation, error) {
+	count, err := b.draw(n, expr.Poisson, expr.Literal(types.Of(types.Double), types.Value{Float: n.Fraction}))
 	if err != nil {
 		return nil, err
 	}

@@ -143,9 +143,17 @@ func (b *binder) alias(n *syntax.Aliased, r *relation) (*relation, error) {
 		for i, c := range r.visible {
 			project.Columns = append(project.Columns, b.define(n.Columns[i], expr.Ref(c.Column)))
 		}
-		r = leaf(project)
+		r = leaf(project).withMetadata(r.visible)
 	}
-	return r.as(n.Name), nil
+	r = r.as(n.Name)
+	switch n.Input.(type) {
+	case *syntax.TableFunction, *syntax.Values:
+	default:
+		for i := range r.visible {
+			r.visible[i].ofUnnamedSubquery = n.Name == ""
+		}
+	}
+	return r, nil
 }
 
 func (b *binder) filter(n *syntax.Filter, f frame) (*relation, error) {

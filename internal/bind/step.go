@@ -65,6 +65,9 @@ func (b *binder) withFirstColumns(r *relation, step any) (*relation, error) {
 
 // newSeed returns a seed for a call or a sample that was written without one.
 func (b *binder) newSeed(node syntax.Node) int64 {
+	if b.cteSeeds != nil {
+		return b.cteSeeds.Int64()
+	}
 	if b.NextSeed == nil {
 		return rand.Int64()
 	}

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -76,8 +77,10 @@ func (b *binder) stored(name []string) (*relation, error) {
 		return nil, err
 	}
 	r = r.as(name[len(name)-1])
-	for i := range r.visible {
+	metadata := b.Catalog.StoredMetadata(database, table)
+	for i, c := range r.visible {
 		r.visible[i].database = database
+		r.visible[i].metadata = cmp.Or(metadata[c.Name], c.metadata)
 	}
 	return r, nil
 }

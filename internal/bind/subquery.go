@@ -2,11 +2,13 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/unnest"
 )
 
@@ -15,15 +17,22 @@ type enclosure struct {
 	scope        *scope
 	values       []*expr.Expr
 	placeholders []*expr.Expr
+	names        []string // of the values, once for each time that one was taken
 }
 
 // take returns what stands within the subquery for a value of the clause.
 func (o *enclosure) take(value *expr.Expr) *expr.Expr {
+	o.names = append(o.names, value.Name)
 	at := slices.IndexFunc(o.values, value.Equal)
 	if at < 0 {
 		at, o.values, o.placeholders = len(o.values), append(o.values, value), append(o.placeholders, o.scope.subqueries.Placeholder(value))
 	}
 	return new(*o.placeholders[at])
+}
+
+// subquery returns the subquery that has taken the values.
+func (o *enclosure) subquery(kind unnest.Kind, node plan.Node) *unnest.Subquery {
+	return &unnest.Subquery{Kind: kind, Plan: node, Outer: o.placeholders, OuterNames: o.names}
 }
 
 // outerColumn resolves a name in the clause around the subquery, if there is one.
@@ -84,7 +93,7 @@ func (s *scope) scalarSubquery(n *syntax.Subquery) (*expr.Expr, error) {
 		return nil, sqlerr.New("INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN",
 			"a subquery that is used as a value must have one column, not %d", len(r.visible))
 	}
-	return s.subqueries.Add(&unnest.Subquery{Kind: unnest.Scalar, Plan: s.renewed(r), Outer: o.placeholders}, o.values), nil
+	return s.subqueries.Add(o.subquery(unnest.Scalar, s.renewed(r)), o.values), nil
 }
 
 // renewed returns a node with just the visible columns.
@@ -95,7 +104,7 @@ func (s *scope) exists(n *syntax.Exists) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.subqueries.Add(&unnest.Subquery{Kind: unnest.Exists, Plan: r.node, Outer: o.placeholders}, o.values), nil
+	return s.subqueries.Add(o.subquery(unnest.Exists, r.node), o.values), nil
 }
 
 // comparedIn returns the values on the left of IN.
@@ -118,7 +127,7 @@ func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
 	if len(values) != len(r.visible) {
 		return nil, sqlerr.New("DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH", "IN has %d values on its left, and its subquery %d columns", len(values), len(r.visible))
 	}
-	q := &unnest.Subquery{Kind: unnest.In, Plan: r.node, Outer: o.placeholders}
+	q := o.subquery(unnest.In, r.node)
 	for i, c := range r.visible {
 		common, ok := s.Dialect.CommonType(values[i].Type.NamedAs(c.Type), c.Type)
 		if !ok || common.HoldsMap() {
@@ -127,7 +136,29 @@ func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
 		values[i] = s.pinZone(s.Dialect.Coerce(values[i], common))
 		q.Compared = append(q.Compared, s.pinZone(s.Dialect.Coerce(expr.Ref(c.Column), common)))
 	}
+	if len(values) == 1 && len(o.values) == 0 && s.isConstantNull(values[0]) {
+		return s.nullIn(n.Span, o.subquery(unnest.Exists, r.node))
+	}
 	return s.subqueries.Add(q, slices.Concat(o.values, values)), nil
+}
+
+func (b *binder) isConstantNull(e *expr.Expr) bool {
+	if !e.IsConstant() {
+		return false
+	}
+	value, err := expr.Constant(e, b.Env)
+	return err == nil && value.Null
+}
+
+// nullIn returns NULL IN a subquery, given the EXISTS of that. It is NULL wherever it stands, unlike another IN.
+// With ANSI on it is false if the subquery has no rows.
+func (b *binder) nullIn(span sqlerr.Span, exists *unnest.Subquery) (*expr.Expr, error) {
+	unknown := expr.Literal(types.Of(types.Boolean), types.Value{Null: true})
+	ifEmpty := unknown
+	if b.Dialect == expr.ANSI {
+		ifEmpty = expr.Literal(unknown.Type, types.BoolValue(false))
+	}
+	return b.apply(span, expr.Case, b.subqueries.Add(exists, nil), unknown, ifEmpty)
 }
 
 // lateralJoin binds a join whose right side can read the columns of its left.
@@ -160,13 +191,8 @@ func (b *binder) lateralJoin(n *syntax.Join, f frame) (*relation, error) {
 }
 
 // subquery writes Spark's name for a subquery, which lists the outer columns that it reads.
-func (w *namer) subquery(name string, e *expr.Expr, compared int) {
-	w.WriteString(name + "(")
-	for i, arg := range e.Args[:len(e.Args)-compared] {
-		w.separate(i)
-		w.WriteString(arg.Name)
-	}
-	w.WriteString(")")
+func (w *namer) subquery(name string, e *expr.Expr) {
+	w.WriteString(name + "(" + strings.Join(w.subqueries.OuterNames(e), ", ") + ")")
 }
 
 func (w *namer) inSubquery(n *syntax.InQuery) {
@@ -181,6 +207,6 @@ func (w *namer) inSubquery(n *syntax.InQuery) {
 		}
 		w.WriteString(") IN (")
 	}
-	w.subquery("listquery", w.bound[n], len(values))
+	w.subquery("listquery", w.bound[n])
 	w.WriteString("))")
 }

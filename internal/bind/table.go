@@ -15,6 +15,7 @@ import (
 type cte struct {
 	definition *syntax.Aliased
 	position   int
+	seed       int64 // of all the seeds within it
 	used       bool
 	binding    bool
 	loop       *loop // while its step is being bound
@@ -52,7 +53,7 @@ func (b *binder) underCTEs(n *syntax.With, f frame, bindBody func(syntax.Relatio
 		if scope.byName[name] != nil {
 			return nil, sqlerr.New("DUPLICATED_CTE_NAMES", "WITH defines `%s` twice", definition.Name).At(definition.Span)
 		}
-		scope.byName[name] = &cte{definition: definition, position: i}
+		scope.byName[name] = &cte{definition: definition, position: i, seed: b.newSeed(definition)}
 	}
 	body, err := bindBody(n.Body, frame{ctes: scope, outer: f.outer})
 	// A CTE that nothing reads must still be valid. Later ones go first, as they may read earlier ones.
@@ -70,6 +71,7 @@ func (b *binder) cte(c *cte, scope *cteScope) (*relation, error) {
 	}
 	c.used, c.binding = true, true
 	defer func() { c.binding = false }()
+	defer b.drawSeedsFrom(c.seed)()
 	f := frame{ctes: scope.seenBy(c), outer: scope.enclosure}
 	if scope.recursive {
 		return b.recursiveCTE(c, f)

@@ -152,6 +152,7 @@ func (b *binder) view(v *View) (*relation, error) {
 	}
 	outer, seeds, traces := b.Options, b.seeds, b.traces
 	b.seeds = map[syntax.Node]int64{}
+	b.inView = true
 	b.Dialect, b.Env.Zone, b.Named, b.Positional = v.dialect, v.zone, v.named, v.positional
 	b.NullHasNoSize, b.Database, b.inStoredView = v.nullHasNoSize, v.database, v.stored
 	if v.frozen != nil {
@@ -172,6 +173,7 @@ func (b *binder) conform(r *relation, v *View) (*relation, error) {
 		byName[strings.ToLower(c.Name)] = append(byName[strings.ToLower(c.Name)], c)
 	}
 	project := &plan.Project{Input: r.node}
+	var sources []column
 	unchanged := len(r.visible) == len(v.Fields)
 	for i, field := range v.Fields {
 		key := strings.ToLower(v.sources[i])
@@ -181,6 +183,7 @@ func (b *binder) conform(r *relation, v *View) (*relation, error) {
 		}
 		c := byName[key][0]
 		byName[key] = byName[key][1:]
+		sources = append(sources, c)
 		if !widensTo(c.Type, field.Type) {
 			return nil, sqlerr.New("CANNOT_UP_CAST_DATATYPE", "the column `%s` of the view `%s` was %s and is now %s; define the view again",
 				field.Name, v.Name, field.Type.SQL(), c.Type.SQL())
@@ -191,7 +194,7 @@ func (b *binder) conform(r *relation, v *View) (*relation, error) {
 	if unchanged {
 		return r, nil
 	}
-	return leaf(project), nil
+	return leaf(project).withMetadata(sources), nil
 }
 
 // widensTo reports whether every value of one type has a value in the other.

@@ -2,8 +2,10 @@
 package csvtext
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -38,8 +40,25 @@ func (s *Syntax) Targets() map[string]any {
 }
 
 // UnescapeSeparator returns the characters that the option sep stands for.
-func UnescapeSeparator(option string) string {
-	return strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\b`, "\b", `\f`, "\f", `\"`, `"`, `\'`, "'", `\u0000`, "\x00").Replace(option)
+func UnescapeSeparator(option string) (string, error) {
+	escapes := [][2]string{
+		{`\\`, `\`}, {`\t`, "\t"}, {`\r`, "\r"}, {`\b`, "\b"}, {`\f`, "\f"}, {`\"`, `"`}, {`\'`, "'"}, {`\u0000`, "\x00"},
+	}
+	var separator strings.Builder
+	for option != "" {
+		written, meant := option[:1], option[:1]
+		if written == `\` && len(option) > 1 {
+			at := slices.IndexFunc(escapes, func(e [2]string) bool { return strings.HasPrefix(option, e[0]) })
+			if at < 0 {
+				return "", sqlerr.New("INVALID_DELIMITER_VALUE.UNSUPPORTED_SPECIAL_CHARACTER",
+					"the option sep has the unknown escape %s; write a backslash as two", option[:2])
+			}
+			written, meant = escapes[at][0], escapes[at][1]
+		}
+		separator.WriteString(meant)
+		option = option[len(written):]
+	}
+	return separator.String(), nil
 }
 
 // TrimLeft drops the spaces and control characters at the start of a text.

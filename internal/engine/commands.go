@@ -26,6 +26,10 @@ func (s *statement) prepare(ctx context.Context, parsed syntax.Statement) (*Quer
 		return s.describeTable(ctx, c)
 	case *syntax.Show:
 		return s.show(c)
+	case *syntax.Set:
+		return s.set(c.Key, c.Value)
+	case *syntax.SetTimeZone:
+		return s.setTimeZone(c.Zone)
 	case *syntax.ShowSettings:
 		return s.showSettings(c), nil
 	case *syntax.TableCommand:
@@ -75,18 +79,30 @@ func (s *statement) carryOut(ctx context.Context, command syntax.Statement) erro
 		return s.actOnTable(ctx, c)
 	case *syntax.CreateDatabase, *syntax.DropDatabase, *syntax.Use:
 		return s.changeDatabases(c)
-	case *syntax.Set:
-		return s.session.Set(c.Key, c.Value)
-	case *syntax.SetTimeZone:
-		if c.Zone != "" {
-			return s.session.Set(settings.ZoneKey, c.Zone)
-		}
-		return s.session.Unset(settings.ZoneKey)
 	case *syntax.Reset:
 		return s.session.reset(c.Key)
 	default:
 		return sqlerr.Unsupported("the statement %T", c)
 	}
+}
+
+// set changes a setting, and returns the row of its key and value.
+func (s *statement) set(key, value string) (*Query, error) {
+	if err := s.session.Set(key, value); err != nil {
+		return nil, err
+	}
+	return s.listSettings(settings.Entry{Key: key, Value: s.session.Settings().Redact(key, value)}), nil
+}
+
+// setTimeZone is set for SET TIME ZONE. The empty zone is LOCAL.
+func (s *statement) setTimeZone(zone string) (*Query, error) {
+	if zone != "" {
+		return s.set(settings.ZoneKey, zone)
+	}
+	if err := s.session.Unset(settings.ZoneKey); err != nil {
+		return nil, err
+	}
+	return s.listSettings(s.session.Settings().Show(settings.ZoneKey)), nil
 }
 
 func (s *statement) actOnTable(ctx context.Context, c *syntax.TableCommand) error {

@@ -220,7 +220,7 @@ func (s *statement) settleColumns(ctx context.Context, t *catalog.Table, c *synt
 	case query != nil && t.Columns != nil:
 		return sqlerr.New("INVALID_SQL_SYNTAX.CREATE_TABLE_AS_SELECT", "CREATE TABLE AS takes its columns and their types from the query")
 	case query != nil:
-		t.Columns = columnsOf(query.Fields())
+		t.Columns = query.columns()
 	case t.Columns == nil && t.Kind == catalog.Managed:
 		return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the table needs columns, a query or a LOCATION")
 	case t.Columns == nil || t.Kind == catalog.External && c.PartitionedBy == nil && !describesItself(t.Format):

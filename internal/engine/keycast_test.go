@@ -23,6 +23,8 @@ func TestLossyKeyCastIsFoundInEveryKindOfJoin(t *testing.T) {
 		"SELECT (SELECT count(*) FROM d WHERE d.k = l.k) FROM l",
 		"SELECT (SELECT count(*) FROM l WHERE d.k = l.k) FROM d",
 		"SELECT * FROM d WHERE g < (SELECT max(g) FROM l WHERE d.k = l.k)",
+		"SELECT k FROM l INTERSECT SELECT k FROM d",
+		"SELECT k, g FROM d EXCEPT ALL SELECT k, g FROM l",
 		"SELECT * FROM d, LATERAL (SELECT g, count(*) FROM l WHERE d.k = l.k GROUP BY g)",
 		"SELECT * FROM d WHERE EXISTS (SELECT 1 FROM l WHERE d.k = l.k GROUP BY g HAVING count(*) = 1)",
 	} {
@@ -30,6 +32,15 @@ func TestLossyKeyCastIsFoundInEveryKindOfJoin(t *testing.T) {
 			t.Errorf("%s gives %v", sql, err)
 		}
 	}
+}
+
+func TestSetOperationRefusesALossyCastWithinAnArray(t *testing.T) {
+	c := connect(t, engine.Options{}, "dovetail.join.allowLossyKeyCast=false")
+	_, err := c.try(t.Context(), "SELECT array(9007199254740993L + id) FROM range(1) EXCEPT SELECT array(1D)")
+	if sqlerr.Class(err) != "LOSSY_JOIN_KEY_CAST" {
+		t.Errorf("got %v", err)
+	}
+	sameRows(t, c.run("SELECT id FROM range(3) INTERSECT SELECT 2D").rows, []string{"2.0"})
 }
 
 func TestListOfOneIsAKey(t *testing.T) {

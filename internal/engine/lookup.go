@@ -115,7 +115,7 @@ func (s *Session) Columns(ctx context.Context, table TableInfo) (columns []Colum
 	if err != nil {
 		return nil, err
 	}
-	t := &catalog.Table{Columns: columnsOf(q.Fields())}
+	t := &catalog.Table{Columns: q.columns()}
 	if r := q.statement.readings[catalog.Name{Database: table.Database, Table: table.Name}]; r != nil && sameFields(r.version.Fields(), q.Fields()) {
 		t = &r.version.Table
 	}

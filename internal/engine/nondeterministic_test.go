@@ -78,6 +78,18 @@ func TestASeedGivesEachRowOneValueInEveryQuery(t *testing.T) {
 	})
 }
 
+func TestOnlyValuesThatMustRepeatCostASort(t *testing.T) {
+	c := connect(t, engine.Options{})
+	for call, sorts := range map[string]bool{
+		"uuid()": false, "uniform(0, 9)": false, "monotonically_increasing_id()": false, "rand(1)": true,
+	} {
+		explained := c.run("EXPLAIN " + withCall(randomRows[1], call)).rows[0]
+		if strings.Contains(explained, "REPEATABLE_ORDER") != sorts {
+			t.Errorf("%s has the plan\n%s", call, explained)
+		}
+	}
+}
+
 func TestIncreasingIDsFollowASort(t *testing.T) {
 	c := connect(t, engine.Options{})
 	query := `SELECT count_if(n != 2999 - id)

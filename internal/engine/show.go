@@ -62,7 +62,7 @@ func (s *statement) describe(ctx context.Context, query *syntax.Query) (*Query, 
 		return nil, err
 	}
 	var rows listing
-	rows.addColumns(columnsOf(described.Fields()))
+	rows.addColumns(described.columns())
 	return s.list(rows, "col_name", "data_type", "comment"), nil
 }
 
@@ -72,11 +72,11 @@ func (s *statement) describeTable(ctx context.Context, c *syntax.DescribeTable) 
 		return nil, err
 	}
 	name, _ := s.nameOf(c.Table.Name) // What is not the catalog's has no reading.
-	r, t := s.readings[name], &catalog.Table{Columns: columnsOf(described.Fields())}
+	r, t := s.readings[name], &catalog.Table{Columns: described.columns()}
 	if len(c.Table.Name) == 1 && s.views[name.Table] != nil {
 		r = nil
 	}
-	if r != nil && sameFields(r.version.Fields(), described.Fields()) {
+	if r != nil && r.files != nil && sameFields(r.version.Fields(), described.Fields()) {
 		t = &r.version.Table
 	}
 	if c.Column != "" {
@@ -302,6 +302,10 @@ func (s *statement) showSettings(c *syntax.ShowSettings) *Query {
 			entries = append(entries, s.settings.Show(key))
 		}
 	}
+	return s.listSettings(entries...)
+}
+
+func (s *statement) listSettings(entries ...settings.Entry) *Query {
 	var rows listing
 	for _, entry := range entries {
 		rows.add(entry.Key, entry.Value)

@@ -100,6 +100,7 @@ type Expr struct {
 	Mode     CastMode    // OpCast
 	Dialect  Dialect     // OpCast, OpCall: Legacy only if that changes what the node computes
 	Zone     string      // OpCast, OpCall: the time zone that the node reads, or "" for the query's
+	OneOff   bool        // OpCall: a volatile call whose values no other query has to repeat
 	Args     []*Expr
 	Span     sqlerr.Span // where an error at run time points
 }

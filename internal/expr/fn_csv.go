@@ -77,7 +77,11 @@ func csvOptionsOf(name string, args []*Expr, index int, env Env) (*csvOptions, e
 		}
 		return err
 	})
-	if o.Separator = csvtext.UnescapeSeparator(o.Separator); o.Separator == "" {
+	if err != nil {
+		return nil, err
+	}
+	o.Separator, err = csvtext.UnescapeSeparator(o.Separator)
+	if err == nil && o.Separator == "" {
 		return nil, sqlerr.New("INVALID_DELIMITER_VALUE.EMPTY_STRING", "the option sep cannot be empty")
 	}
 	return o, err

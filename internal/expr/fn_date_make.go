@@ -50,10 +50,11 @@ func epochFunctions(d Dialect) []function {
 		}
 	}
 	shift := func(name, doc string, convert func(int64, *time.Location) int64) function {
+		move := func(x int64, zone *time.Location) (int64, error) { return convert(x, zone), nil }
 		return function{
 			name: name, doc: doc, params: []param{timestampParam, stringParam}, result: types.Timestamp,
 			fails:  failsUnlessPrepared(1, datetime.LoadZone),
-			kernel: liftPrepared(1, datetime.LoadZone, func(x int64, zone *time.Location) (int64, error) { return convert(x, zone), nil }),
+			kernel: checkedFirst(datetime.LoadZone, liftPrepared(1, datetime.LoadZone, move)),
 		}
 	}
 	same := total1(func(days int32) int32 { return days })

@@ -17,7 +17,8 @@ func dateTextFunctions(d Dialect) []function {
 	return []function{
 		{
 			name: "date_format", doc: "date_format(timestamp, pattern) spells the timestamp in a pattern such as 'yyyy-MM-dd HH:mm'.",
-			params: []param{timestampParam, stringParam}, result: types.String, fails: failsUnlessPrepared(1, datetime.NewFormat), kernel: dateFormatKernel,
+			params: []param{timestampParam, stringParam}, result: types.String, fails: failsUnlessPrepared(1, datetime.NewFormat),
+			kernel: checkedFirst(datetime.NewFormat, dateFormatKernel),
 		},
 		{
 			name: "from_unixtime", doc: "from_unixtime(n[, pattern]) spells the time n seconds after 1970-01-01 00:00 UTC.",
@@ -102,9 +103,10 @@ func (d Dialect) timestampParser(name string, kind types.Kind, mode CastMode, al
 			if e.Args[0].Type.Kind != types.String { // Spark keeps the count, whichever kind of timestamp it is.
 				return total1(func(micros int64) int64 { return micros })(e, env)
 			}
-			return liftPrepared(1, datetime.NewParser, func(s string, pattern *datetime.Pattern) (int64, error) {
+			parse := liftPrepared(1, datetime.NewParser, func(s string, pattern *datetime.Pattern) (int64, error) {
 				return parseTimestamp(s, pattern, kind, strict(e), env.Zone)
-			})(e, env)
+			})
+			return checkedFirst(datetime.NewParser, parse)(e, env)
 		},
 	}
 }

@@ -86,6 +86,22 @@ func chargingPatterns(index int, k kernel) kernel {
 	}
 }
 
+// checkedFirst returns a maker that fails if its second argument is a constant that prepare refuses, even if no row
+// will need it. Spark does that for time zones and datetime patterns, unless the whole call is constant.
+func checkedFirst[T any](prepare func(string) (T, error), m maker) maker {
+	return func(e *Expr, env Env) (kernel, error) {
+		if e.Args[1].IsConstant() && !e.Args[0].IsConstant() {
+			text, err := Constant(e.Args[1], env)
+			if err == nil && !text.Null {
+				if _, err := prepare(text.Str); err != nil {
+					return nil, sqlerr.Locate(err, e.Span)
+				}
+			}
+		}
+		return m(e, env)
+	}
+}
+
 // failsUnlessPrepared is the fails of a function that can fail only in preparing the text at an index.
 func failsUnlessPrepared[T any](index int, prepare func(string) (T, error)) func(*Expr) bool {
 	return func(e *Expr) bool {

@@ -44,7 +44,7 @@ type sequencer struct {
 // progressionOf returns the state for the rows of a call.
 func progressionOf(e *Expr, env Env) *Progression {
 	p := NewProgression(e.Args[0].Type)
-	if p.element.Kind == types.Timestamp {
+	if p.element.Kind == types.Timestamp || p.element.Kind == types.Date {
 		p.zone = env.Zone
 	}
 	return p

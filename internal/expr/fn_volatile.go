@@ -85,7 +85,7 @@ func (e *Expr) AtLevel(n int) *Expr {
 		seed := args[len(args)-1].Value.Int + int64(n)
 		// That sum is Spark's seed. But a partition's number is added too, so the next level would repeat the
 		// next partition's values. It is kept only where the user can compare, and needs no unique values.
-		if n > 0 && e.Name == "uuid" {
+		if n > 0 && (e.OneOff || e.Name == "uuid") {
 			seed = rand.New(rand.NewPCG(uint64(seed), uint64(n))).Int64()
 		}
 		args[len(args)-1] = Literal(types.Of(types.Long), types.Value{Int: seed})

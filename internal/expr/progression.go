@@ -108,18 +108,27 @@ func (p *Progression) stepEvenly(step int64) error {
 	return checkArrayLength(uint64(p.most))
 }
 
-// unit returns the microseconds in 1 of the element's type.
-func (p *Progression) unit() int64 {
-	if p.element.Kind == types.Date {
-		return datetime.MicrosPerDay
+// instant returns when an element begins. For a date that is midnight in the zone.
+func (p *Progression) instant(element int64) (int64, error) {
+	if p.element.Kind != types.Date {
+		return element, nil
 	}
-	return 1
+	midnight, err := addMicros(0, element, datetime.MicrosPerDay)
+	return datetime.FromWall(midnight, p.zone), err
+}
+
+// elementAt undoes instant.
+func (p *Progression) elementAt(instant int64) int64 {
+	if p.element.Kind != types.Date {
+		return instant
+	}
+	return datetime.FloorDiv(datetime.ToWall(instant, p.zone), datetime.MicrosPerDay)
 }
 
 func (p *Progression) stepByCalendar(by datetime.CalendarInterval) error {
 	const shortestMonth, spare = 28, 2 // A zone's offset can add a step.
-	first, firstErr := addMicros(0, p.start, p.unit())
-	last, lastErr := addMicros(0, p.stop, p.unit())
+	first, firstErr := p.instant(p.start)
+	last, lastErr := p.instant(p.stop)
 	least, stepErr := addMicros(by.Micros, int64(by.Months)*shortestMonth+int64(by.Days), datetime.MicrosPerDay)
 	if err := cmp.Or(firstErr, lastErr, stepErr); err != nil {
 		return err
@@ -135,16 +144,21 @@ func (p *Progression) stepByCalendar(by datetime.CalendarInterval) error {
 
 // nextByCalendar takes each element from the start, since days and months differ in length.
 func (p *Progression) nextByCalendar(out []int64) (n int, done bool, err error) {
-	unit, direction := p.unit(), cmp.Compare(p.step, 0)
+	first, firstErr := p.instant(p.start)
+	last, lastErr := p.instant(p.stop)
+	if err := cmp.Or(firstErr, lastErr); err != nil {
+		return 0, true, err
+	}
+	direction := cmp.Compare(p.step, 0)
 	for ; n < len(out); n++ {
-		at, err := p.moved(p.start*unit, p.made)
-		if err != nil || cmp.Compare(at, p.stop*unit) == direction {
+		at, err := p.moved(first, p.made)
+		if err != nil || cmp.Compare(at, last) == direction {
 			return n, true, err
 		}
 		if p.made == p.most { // Its months and its days pull different ways.
 			return n, true, p.leadsAway()
 		}
-		out[n] = datetime.FloorDiv(at, unit)
+		out[n] = p.elementAt(at)
 		p.made++
 	}
 	return n, false, nil

@@ -26,6 +26,7 @@ type Options struct {
 // Plan returns the optimized plan. Its columns are those of the root, in order.
 func Plan(root plan.Node, o Options) plan.Node {
 	columns := root.Output()
+	root = plan.Transform(root, unshare)
 	root = plan.Transform(root, func(n plan.Node) plan.Node { return projectVolatileCalls(n, o.IDs) })
 	root = plan.Transform(root, func(n plan.Node) plan.Node { return fixRowOrder(n, o.IDs) })
 	root, shared := shareNondeterministic(root)

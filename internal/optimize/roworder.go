@@ -16,7 +16,8 @@ import (
 // fixRowOrder gives the input of a call that must be repeatable the same partitions and order in every run.
 // It is safe because it keeps every order and grouping that the query asked for.
 func fixRowOrder(n plan.Node, ids *expr.IDs) plan.Node {
-	if len(n.Inputs()) != 1 || !hasCall(n, (*expr.Expr).DependsOnOrder) {
+	mustRepeat := func(e *expr.Expr) bool { return e.DependsOnOrder() && !e.OneOff }
+	if len(n.Inputs()) != 1 || !hasCall(n, mustRepeat) {
 		return n
 	}
 	return plan.MapInputs(n, orderer{ids}.ordered)

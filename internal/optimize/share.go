@@ -43,6 +43,14 @@ func shareNondeterministic(root plan.Node) (plan.Node, int) {
 	return m.mark(root), len(m.ids)
 }
 
+// unshare takes out a mark that an earlier optimization left, as in the parts of a plan that the doctor runs again.
+func unshare(n plan.Node) plan.Node {
+	if use, ok := n.(*plan.Shared); ok {
+		return project(use.Input, use.Columns)
+	}
+	return n
+}
+
 // A subplan is a node and the number of nodes in its tree.
 type subplan struct {
 	root plan.Node

@@ -149,7 +149,9 @@ func invalid(format string, args ...any) error { return sqlerr.New("INVALID_OPTI
 
 // settle checks the options against each other, and gives each its one spelling.
 func (o *Options) settle() (err error) {
-	o.Separator = csvtext.UnescapeSeparator(o.Separator)
+	if o.Separator, err = csvtext.UnescapeSeparator(o.Separator); err != nil {
+		return err
+	}
 	switch ends := o.LineEnds(); {
 	case len(o.LineEnd) != 1 && o.LineEnd != "\r\n" && o.Has("linesep"):
 		return sqlerr.Unsupported("a lineSep other than one ASCII character or CRLF")
