@@ -104,6 +104,30 @@ func submit(t *testing.T, binary string, args ...string) (cmd *exec.Cmd, temp st
 	return cmd, temp
 }
 
+// The .out files are what the jobs printed with classic Spark 4.1.2, in an empty folder and with TZ=UTC.
+func TestSubmittedJobsPrintWhatClassicSparkPrints(t *testing.T) {
+	binary := buildDovetail(t)
+	jobs, _ := filepath.Glob("testdata/jobs/classic/*.py")
+	if len(jobs) == 0 {
+		t.Fatal("no jobs")
+	}
+	for _, job := range jobs {
+		t.Run(filepath.Base(job), func(t *testing.T) {
+			t.Parallel()
+			path, err := filepath.Abs(job)
+			if err != nil {
+				t.Fatal(err)
+			}
+			cmd, _ := submit(t, binary, path)
+			cmd.Dir = t.TempDir()
+			cmd.Env = append(cmd.Env, "TZ=UTC")
+			if got, want := stdoutOf(t, cmd), expectedOutput(t, job); got != want {
+				t.Errorf("got\n%s\nwant\n%s", got, want)
+			}
+		})
+	}
+}
+
 func TestConnectSubmit(t *testing.T) {
 	binary := buildDovetail(t)
 	t.Run("a job's output", func(t *testing.T) {

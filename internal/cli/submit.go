@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 	"crypto/rand"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"os"
@@ -19,10 +19,10 @@ import (
 	"github.com/dovetail/dovetail/internal/doctorout"
 )
 
-// siteCustomize is what Python runs before the job, which is then started just as it would be by hand.
+// pythonModules is what Python runs before the job, which is then started just as it would be by hand.
 //
-//go:embed submit_site.py
-var siteCustomize []byte
+//go:embed submit_*.py
+var pythonModules embed.FS
 
 // exited is the status of a job that failed. The job has said why.
 type exited int
@@ -100,7 +100,7 @@ func runJob(job *exec.Cmd) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(site) }()
-	if err := os.WriteFile(filepath.Join(site, "sitecustomize.py"), siteCustomize, 0o600); err != nil {
+	if err := writeModules(site); err != nil {
 		return err
 	}
 	path := site
@@ -127,6 +127,14 @@ func runJob(job *exec.Cmd) error {
 			return statusOfJob(err)
 		}
 	}
+}
+
+// writeModules puts the Python modules in a folder. The one named sitecustomize imports the others.
+func writeModules(dir string) error {
+	if err := os.CopyFS(dir, pythonModules); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(dir, "submit_site.py"), filepath.Join(dir, "sitecustomize.py"))
 }
 
 func statusOfJob(err error) error {

@@ -12,6 +12,9 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+import submit_frames
+import submit_pandas
+
 # What a job tells a SparkContext about logs, labels and folders has no bearing on its rows.
 IGNORED = {
     "setCheckpointDir",
@@ -72,6 +75,7 @@ def adapt_builder(module: Any) -> None:
 def adapt_session(module: Any) -> None:
     module.SparkSession.sparkContext = property(Context)
     module.SparkSession.Builder.enableHiveSupport = lambda builder: builder
+    submit_pandas.adapt_session(module)
     create = module.SparkSession.Builder.create
 
     def create_with_submit_settings(builder: Any) -> Any:
@@ -81,7 +85,11 @@ def adapt_session(module: Any) -> None:
     module.SparkSession.Builder.create = create_with_submit_settings
 
 
-ADAPTERS = {"pyspark.sql.session": adapt_builder, "pyspark.sql.connect.session": adapt_session}
+ADAPTERS = {
+    "pyspark.sql.session": adapt_builder,
+    "pyspark.sql.connect.session": adapt_session,
+    **submit_frames.ADAPTERS,
+}
 
 
 class AdaptingLoader:

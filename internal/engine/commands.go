@@ -133,7 +133,7 @@ func (s *statement) actOnTable(ctx context.Context, c *syntax.TableCommand) erro
 func (s *statement) bind(ctx context.Context, query *syntax.Query) (*Query, error) {
 	pinned := *query
 	if s.params.Step != nil {
-		pinned.Relation = &syntax.Pinned{Input: query.Relation, Step: s.params.Step}
+		pinned.Relation = &syntax.Pinned{Input: query.Relation, Step: s.params.Step, IsSource: s.text != ""}
 	}
 	bound, err := bind.Query(ctx, &pinned, s.bindOptions())
 	if err != nil {

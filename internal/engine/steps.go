@@ -154,7 +154,7 @@ func (s *Session) weighSteps() map[int64]int64 {
 
 // ownBytes needs the step's lock.
 func (step *Step) ownBytes() int64 {
-	bytes := bytesPerStep
+	bytes := bytesPerStep + len(step.columns)*bytesPerValue
 	for _, l := range step.listings {
 		_, files := l.contents()
 		bytes += len(files) * bytesPerFile

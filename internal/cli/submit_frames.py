@@ -1,0 +1,220 @@
+"""Makes a DataFrame of the Connect client resolve on the line that makes it, as classic Spark's does.
+
+Each new step is shown to the server, which fixes its files, views, settings and seeds, or says what it lacks.
+Only the step travels: its larger input is named by its plan id. connect/dataframe/check.go is the other side.
+"""
+
+import copy
+import pickle
+import weakref
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+CHECK_HINT = "dovetail.check"
+STEP_PREFIX = "dovetail.step="
+
+# The client makes DataFrames of these only to run them at once. Checking one would run it twice.
+ACTIONS = {"approx_quantile", "catalog", "corr", "cov", "html_string", "show_string", "tail"}
+
+# Classic Spark accepts what dovetail refuses with these. They wait for an action, because a job that
+# probes with try and except would take them for something missing, and go on.
+REFUSALS = {
+    "AMBIGUOUS_COLUMN_REFERENCE",
+    "CANNOT_RESOLVE_DATAFRAME_COLUMN",
+    "CONFLICTING_DIRECTORY_STRUCTURES",
+    "QUERY_TOO_COMPLEX",
+    "UNSUPPORTED_FEATURE",
+    "UNSUPPORTED_WAREHOUSE_FORMAT",
+}
+
+
+class Step:
+    """What is known of a plan that has been made a DataFrame."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size  # how many steps it has, with those of its inputs
+        self.is_resolved = False
+
+
+class Outline:
+    """Stands in for a plan that the server has checked."""
+
+    def __init__(self, plan_id: int) -> None:
+        self._plan_id = plan_id
+
+    def plan(self, _client: Any) -> Any:
+        from pyspark.sql.connect import proto
+
+        relation = proto.Relation()
+        relation.common.plan_id = self._plan_id
+        relation.unknown.SetInParent()
+        return relation
+
+
+def step_of(plan: Any) -> Step:
+    step: Step = vars(plan).get("_dovetail_step") or Step(1)
+    return step
+
+
+def inputs_of(plan: Any) -> dict[str, Any]:
+    """Returns the plans that a plan reads, by their attributes. A join's `left` is its `_child` too."""
+    return {name: vars(plan)[name] for name in ("_child", "right", "other") if vars(plan).get(name)}
+
+
+def over_outline(plan: Any) -> Any:
+    """Returns a copy of a plan, with an outline in place of its largest input."""
+    inputs = inputs_of(plan)
+    name = max(inputs, key=lambda name: step_of(inputs[name]).size)
+    outline = Outline(inputs[name]._plan_id)
+    shallow = copy.copy(plan)
+    setattr(shallow, name, outline)
+    if name == "_child" and hasattr(plan, "left"):
+        shallow.left = outline
+    return shallow
+
+
+def freed_ids(client: Any) -> "deque[int]":
+    """Returns the ids of the steps that Python has freed, and that the server has not been told of."""
+    freed: deque[int] = vars(client).setdefault("_dovetail_freed", deque())
+    return freed
+
+
+def free_with(plan: Any, relation: Any, client: Any) -> None:
+    """Has the server forget a step once no DataFrame has it any more."""
+    ids = {plan._plan_id, getattr(plan, "_root_plan_id", plan._plan_id)}
+    if relation.common.source_info.startswith(STEP_PREFIX):
+        ids.add(int(relation.common.source_info.removeprefix(STEP_PREFIX)))
+    weakref.finalize(plan, freed_ids(client).extend, ids).atexit = False
+
+
+def ask_schema(client: Any, relation: Any) -> Any:
+    request = client._analyze_plan_request_with_metadata()
+    hint = request.schema.plan.root.hint
+    hint.name = CHECK_HINT
+    hint.input.CopyFrom(relation)
+    freed = freed_ids(client)
+    try:
+        while True:  # Another thread may take the last one at any time.
+            freed_id = freed.popleft()
+            hint.parameters.add().literal.long = freed_id
+    except IndexError:
+        pass
+    return client._stub.AnalyzePlan(request, metadata=client._builder.metadata()).schema.schema
+
+
+def expressions_in(value: Any) -> Iterator[Any]:
+    from pyspark.sql.connect.column import Column
+    from pyspark.sql.connect.expressions import Expression
+
+    if isinstance(value, (list, tuple)):
+        for item in value:
+            yield from expressions_in(item)
+    elif isinstance(value, Column):
+        yield value._expr
+    elif isinstance(value, Expression):
+        yield value
+
+
+def reads_outer_column(plan: Any) -> bool:
+    """Reports whether a step has a call of outer(), which only a query around it can resolve."""
+    parts: list[Any] = []
+    for expression in expressions_in(list(vars(plan).values())):
+        expression.foreach(parts.append)
+    return any(vars(part).get("_dovetail_outer") for part in parts)
+
+
+def resolve(plan: Any, client: Any) -> Any:
+    """Shows a new step to the server. Returns its schema, or None if it is left to an action."""
+    import grpc
+    from pyspark.errors import PySparkException
+
+    inputs = inputs_of(plan)
+    step = plan._dovetail_step = Step(1 + sum(step_of(each).size for each in inputs.values()))
+    relation = (over_outline(plan) if inputs else plan).plan(client)
+    if relation.WhichOneof("rel_type") in ACTIONS:
+        return None
+    free_with(plan, relation, client)
+    if type(plan).__name__ == "LateralJoin":  # It resolves its right side.
+        del inputs["right"]
+    if not all(step_of(each).is_resolved for each in inputs.values()):
+        return None
+
+    try:
+        try:
+            schema = ask_schema(client, relation)
+        except grpc.RpcError:
+            if not inputs:
+                raise
+            # An outline is not enough for a pivot, or for a filter on a column that was dropped.
+            schema = ask_schema(client, plan.plan(client))
+    except grpc.RpcError as failure:
+        try:
+            client._handle_error(failure)
+        except PySparkException as error:
+            if error.getCondition() in REFUSALS or reads_outer_column(plan):
+                return None
+            raise error from None
+    step.is_resolved = True
+    return schema
+
+
+def adapt_dataframe(module: Any) -> None:
+    frame = module.DataFrame
+    lazy_init = frame.__init__
+    lazy_getitem = frame.__getitem__
+    lazy_schema = frame._schema.fget
+
+    def init(self: Any, plan: Any, session: Any) -> None:
+        lazy_init(self, plan, session)
+        if "_dovetail_step" not in vars(plan):  # The client initializes a DataFrame twice.
+            self._dovetail_schema = resolve(plan, session.client)
+
+    def getitem(self: Any, item: Any) -> Any:
+        column = lazy_getitem(self, item)
+        schema = vars(self).get("_dovetail_schema")
+        if isinstance(item, str) and item != "*" and schema is not None:
+            names = [field.name.lower() for field in schema.struct.fields]
+            if names.count(item.lower()) != 1:
+                self.select(column)  # It raises, unless the name is of a field or has a qualifier.
+        return column
+
+    def schema(self: Any) -> Any:
+        from pyspark.sql.connect.types import proto_schema_to_pyspark_data_type
+
+        checked = vars(self).get("_dovetail_schema")
+        if self._cached_schema is None and checked is not None:
+            self._cached_schema = proto_schema_to_pyspark_data_type(checked)
+            self._cached_schema_serialized = pickle.dumps(self._cached_schema)
+        return lazy_schema(self)
+
+    frame.__init__ = init
+    frame.__getitem__ = getitem
+    frame._schema = property(schema)
+
+
+def adapt_column(module: Any) -> None:
+    def outer(self: Any) -> Any:
+        marked = copy.copy(self._expr)
+        marked._dovetail_outer = True
+        return module.Column(marked)
+
+    module.Column.outer = outer
+
+
+def adapt_group(module: Any) -> None:
+    lazy_aggregate = module.GroupedData._numeric_agg
+
+    def aggregate(self: Any, function: str, names: list[str]) -> Any:
+        for name in names:
+            self._df[name]  # The client would call a missing column one that is no number.
+        return lazy_aggregate(self, function, names)
+
+    module.GroupedData._numeric_agg = aggregate
+
+
+ADAPTERS = {
+    "pyspark.sql.connect.column": adapt_column,
+    "pyspark.sql.connect.dataframe": adapt_dataframe,
+    "pyspark.sql.connect.group": adapt_group,
+}

@@ -1,0 +1,87 @@
+"""Makes createDataFrame take a pandas DataFrame as classic Spark does.
+
+The Connect client always goes through Arrow, where NaN becomes NULL and narrow numbers keep their types. Classic Spark
+does so only if spark.sql.execution.arrow.pyspark.enabled is set, and otherwise takes the rows as Python values.
+"""
+
+import sys
+from typing import Any
+
+
+def as_python_values(column: Any, declared: Any) -> Any:
+    """Returns a column from which Arrow gets what the rows would give, or None if it takes the rows to tell.
+
+    declared is the column's Spark type, or None if that is inferred.
+    """
+    import numpy as np
+    import pandas as pd
+    import pyarrow as pa
+    from pyspark.sql.pandas.types import _get_local_timezone
+    from pyspark.sql.types import DoubleType, FloatType
+
+    kind = column.dtype.kind if isinstance(column.dtype, np.dtype) else "O"
+    if kind == "f" and (declared is None or isinstance(declared, (DoubleType, FloatType))):
+        width = np.float32 if isinstance(declared, FloatType) else np.float64
+        with_nans = pa.array(column.to_numpy(width), from_pandas=False)
+        return pd.Series(pd.arrays.ArrowExtensionArray(with_nans), index=column.index)
+    if kind in "iu" and declared is None:
+        return column.astype(np.int64) if column.max() <= np.iinfo(np.int64).max else None
+    if kind == "M" and declared is None:  # A datetime without a zone is in that of the process.
+        zone = _get_local_timezone()
+        return column.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+    if kind in "biufmM" or isinstance(column.dtype, pd.DatetimeTZDtype):
+        return column
+    is_simple = pd.api.types.infer_dtype(column) in ("boolean", "date", "string")
+    if is_simple and all(value is None for value in column[column.isna()]):
+        return column
+    return None
+
+
+def create_from_pandas(create: Any, session: Any, data: Any, schema: Any) -> Any:
+    """create is the client's own createDataFrame."""
+    import pandas as pd
+    from pyspark.errors import PySparkException
+    from pyspark.sql import SparkSession
+    from pyspark.sql.types import StructType
+
+    if isinstance(schema, str):
+        schema = session.client._analyze(method="ddl_parse", ddl_string=schema).parsed
+    width = len(data.columns)
+    declared = [f.dataType for f in schema.fields] if isinstance(schema, StructType) else [None] * width
+    if len(declared) != width:
+        return create(session, data, schema)
+
+    # Converting by column is far faster than by row.
+    columns = [as_python_values(data.iloc[:, i], declared[i]) for i in range(width)]
+    if all(column is not None for column in columns):
+        converted = pd.concat([column.reset_index(drop=True) for column in columns], axis="columns")
+        return create(session, converted.set_axis(data.columns, axis="columns"), schema)
+
+    named = [str(name) for name in data.columns] if schema is None else schema
+    zone = session.conf.get("spark.sql.session.timeZone")
+    try:
+        # The conversion is a method of the classic session, but reads none of its state.
+        rows = object.__new__(SparkSession)._convert_from_pandas(data, named, zone)
+        return create(session, rows, named)
+    except (PySparkException, TypeError, ValueError, AssertionError):
+        # Classic Spark refuses such rows, and Arrow may still make sense of them.
+        return create(session, data, schema)
+
+
+def uses_arrow(session: Any) -> bool:
+    under_old_name = session.conf.get("spark.sql.execution.arrow.enabled", "false")
+    enabled: str = session.conf.get("spark.sql.execution.arrow.pyspark.enabled", under_old_name)
+    return enabled.lower() == "true"
+
+
+def adapt_session(module: Any) -> None:
+    create = module.SparkSession.createDataFrame
+
+    def create_as_classic(self: Any, data: Any, schema: Any = None, *args: Any, **kwargs: Any) -> Any:
+        pandas = sys.modules.get("pandas")
+        has_rows = pandas is not None and isinstance(data, pandas.DataFrame) and not data.empty
+        if has_rows and not uses_arrow(self):
+            return create_from_pandas(create, self, data, schema)
+        return create(self, data, schema, *args, **kwargs)
+
+    module.SparkSession.createDataFrame = create_as_classic
