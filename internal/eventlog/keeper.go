@@ -98,47 +98,11 @@ func weigh(p *profile.Profile) keptProfile {
 func coarsen(p *profile.Profile) {
 	p.Initial = nil
 	for _, s := range p.Stages {
-		sampleTasks(s, coarseSample)
+		s.SampleTasks(coarseSample)
 	}
 	p.Plan.Walk(func(n *profile.Node) {
 		if n.Metrics != nil {
-			n.Metrics.PartitionRows = sampleRows(n.Metrics.PartitionRows, coarseSample)
+			n.Metrics.PartitionRows = profile.SampleRows(n.Metrics.PartitionRows, coarseSample)
 		}
 	})
-}
-
-// sampled reports whether a sample of about the given size takes the i-th smallest of n. It has the
-// two largest, and keeps the median and the other quantiles in their places.
-func sampled(i, n, size int) bool { return i >= n-2 || i == 0 || i*size/n != (i-1)*size/n }
-
-func sampleTasks(s *profile.Stage, size int) {
-	n := len(s.Tasks)
-	if n <= size+3 {
-		return
-	}
-	slices.SortFunc(s.Tasks, func(a, b profile.Task) int { return cmp.Compare(a.Rows, b.Rows) })
-	slowest := slices.MaxFunc(s.Tasks, func(a, b profile.Task) int { return cmp.Compare(a.Time, b.Time) })
-	sample := make([]profile.Task, 0, size+3)
-	for i, task := range s.Tasks {
-		if sampled(i, n, size) || task == slowest {
-			sample = append(sample, task)
-		} else {
-			s.Omitted++
-			s.OmittedSum.Add(task)
-		}
-	}
-	s.Tasks = sample
-}
-
-func sampleRows(rows []int64, size int) []int64 {
-	if len(rows) <= size+2 {
-		return rows
-	}
-	sample := make([]int64, 0, size+2)
-	for i, count := range slices.Sorted(slices.Values(rows)) {
-		if sampled(i, len(rows), size) {
-			sample = append(sample, count)
-		}
-	}
-	return sample
 }

@@ -154,10 +154,10 @@ func (s *stage) thin(size int) {
 		return
 	}
 	before := len(s.Tasks)
-	sampleTasks(&s.Stage, size)
+	s.SampleTasks(size)
 	s.bytes -= (before - len(s.Tasks)) * taskBytes
 	for id, rows := range s.reads {
-		s.reads[id] = sampleRows(rows, size)
+		s.reads[id] = profile.SampleRows(rows, size)
 		s.bytes -= (len(rows) - len(s.reads[id])) * 8
 	}
 }

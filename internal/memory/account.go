@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"maps"
 	"sync"
 	"unsafe"
 )
@@ -14,6 +15,7 @@ type Account struct {
 	mu         sync.Mutex
 	used, peak int64
 	blocks     map[*byte]int // start to capacity
+	mostBlocks int           // since the map was made
 }
 
 // Budget returns the budget that the account charges.
@@ -80,6 +82,7 @@ func (a *Account) AllocReserved(n int) ([]byte, error) {
 		a.blocks = map[*byte]int{}
 	}
 	a.blocks[&block[0]] = size
+	a.mostBlocks = max(a.mostBlocks, len(a.blocks))
 	return block[:n], nil
 }
 
@@ -93,12 +96,22 @@ func (a *Account) free(start *byte) {
 	a.mu.Lock()
 	size, ok := a.blocks[start]
 	delete(a.blocks, start)
+	a.shrinkMap()
 	a.mu.Unlock()
 	if !ok {
 		panic("memory: freed a block that the account does not hold")
 	}
 	a.budget.pool.put(unsafe.Slice(start, size))
 	a.Release(int64(size))
+}
+
+// shrinkMap replaces a large map of blocks that is nearly empty, since a Go map never gives memory back.
+func (a *Account) shrinkMap() {
+	const largeMap, sparse = 1024, 16
+	if a.mostBlocks >= largeMap && len(a.blocks) < a.mostBlocks/sparse {
+		a.blocks = maps.Collect(maps.All(a.blocks))
+		a.mostBlocks = len(a.blocks)
+	}
 }
 
 // Used returns the bytes now charged.
@@ -120,6 +133,7 @@ func (a *Account) Close() {
 	a.mu.Lock()
 	blocks, used := a.blocks, a.used
 	a.blocks, a.used = nil, 0
+	a.mostBlocks = 0
 	a.mu.Unlock()
 	for start, size := range blocks {
 		a.budget.pool.put(unsafe.Slice(start, size))

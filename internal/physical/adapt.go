@@ -5,7 +5,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/estimate"
 	"github.com/dovetail/dovetail/internal/exec/join"
-	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/types"
@@ -207,7 +206,7 @@ func (p *Planner) hashSmallPartitions(n *Node, j *Join) *adaptation {
 	side, ok := c.smallest(func(side plan.Side) bool {
 		exchange := measured(n, side)
 		return exchange != nil && c.canHash(side) &&
-			!slices.ContainsFunc(exchange.Written().Sizes, func(s shuffle.Size) bool { return s.Bytes > threshold })
+			slices.Max(bytesOf(exchange.Written())) <= threshold
 	})
 	if !ok {
 		return nil

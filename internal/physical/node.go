@@ -137,17 +137,12 @@ type Exchange struct {
 // An Output is what the stage of an exchange wrote.
 type Output struct {
 	Store    int // the ID of the exchange that wrote it: another's, if it is reused
-	Sizes    []shuffle.Size
+	Sizes    shuffle.Sizes
 	HasNulls []bool
 }
 
 // Total returns the size of all partitions.
-func (o *Output) Total() (total shuffle.Size) {
-	for _, size := range o.Sizes {
-		total = total.Plus(size)
-	}
-	return total
-}
+func (o *Output) Total() shuffle.Size { return o.Sizes.Total }
 
 // A ShuffleRead reads an exchange that has run in other ranges than its partitions.
 type ShuffleRead struct {

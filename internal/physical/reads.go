@@ -55,7 +55,7 @@ func (p *Planner) planReads(n *Node, whole bool) *Node {
 // readRepeatably merges partitions by a rule that no setting changes. Few rows make one partition, as in Spark.
 func (p *Planner) readRepeatably(exchange *Node) *Node {
 	var rows []int64
-	for _, size := range exchange.Written().Sizes {
+	for _, size := range exchange.Written().Sizes.All() {
 		rows = append(rows, size.Rows)
 	}
 	return p.node(&ShuffleRead{Ranges: mergeSmall(rows, rowsPerSlice, nil), How: "coalesced", Whole: true}, exchange)
@@ -67,8 +67,9 @@ func (p *Planner) readEvenly(exchange *Node) *Node {
 	total := written.Total().Bytes
 	target := max(p.config.mergedBytes(total), total/int64(tasksPerThread*p.config.Threads))
 	read := &ShuffleRead{How: "local"}
-	for _, r := range mergeSmall(bytesOf(written), target, nil) {
-		pieces := int(max(written.Sizes[r.From].Bytes/target, 1))
+	sizes := bytesOf(written)
+	for _, r := range mergeSmall(sizes, target, nil) {
+		pieces := int(max(sizes[r.From]/target, 1))
 		for piece := range pieces {
 			read.Ranges = append(read.Ranges, shuffle.Range{From: r.From, To: r.To, Piece: piece, Pieces: pieces})
 		}
@@ -89,7 +90,7 @@ func (p *Planner) coalesce(n *Node) *Node {
 			return n
 		}
 		exchanges[source] = true
-		for i, size := range exchange.Output.Sizes {
+		for i, size := range exchange.Output.Sizes.All() {
 			sizes[i], total = sizes[i]+size.Bytes, total+size.Bytes
 		}
 	}
@@ -139,8 +140,8 @@ func partitionSources(n *Node) (sources []*Node) {
 }
 
 func bytesOf(written *Output) []int64 {
-	sizes := make([]int64, len(written.Sizes))
-	for i, size := range written.Sizes {
+	sizes := make([]int64, written.Sizes.Partitions)
+	for i, size := range written.Sizes.All() {
 		sizes[i] = size.Bytes
 	}
 	return sizes

@@ -8,7 +8,7 @@ import "github.com/dovetail/dovetail/internal/plan"
 func (p *Planner) lowerShared(n *plan.Shared, hint *string) *Node {
 	exchange := &Exchange{Kind: Unchanged, Exact: true, Shared: n.ID}
 	if written := p.shared[n.ID]; written != nil { // This is a later level of a recursion.
-		exchange.Count = len(written.Sizes)
+		exchange.Count = written.Sizes.Partitions
 		exchange.Output = written
 	}
 	return p.node(exchange, p.lower(n.Input, hint))
@@ -33,7 +33,7 @@ func (p *Planner) finishUses(id int, written *Output) {
 			return n
 		}
 		exchange := *use
-		exchange.Count = len(written.Sizes)
+		exchange.Count = written.Sizes.Partitions
 		exchange.Output = written
 		return n.with(&exchange, n.Inputs...)
 	})

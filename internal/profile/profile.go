@@ -108,6 +108,8 @@ type Metrics struct {
 	// PartitionRows has the rows of each partition that ran, in no particular order but for an exchange of ours.
 	// In a Spark log, an exchange has the rows that each task read from it, if any, sampled as Stage.Tasks are.
 	PartitionRows []int64
+	// OmittedPartitions counts those that a PartitionSampler left out of PartitionRows.
+	OmittedPartitions int
 	// Events counts decisions made while running, by a phrase that reads well after the count.
 	Events map[string]int64
 }

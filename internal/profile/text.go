@@ -123,7 +123,8 @@ func (n *Node) measurements() []string {
 		events = append(events, actual.statistics(", isRuntime=true"))
 	}
 	if rows := slices.Sorted(slices.Values(m.PartitionRows)); len(rows) > 1 {
-		events = append(events, fmt.Sprintf("partitions: %d (rows: largest %d, median %d)", len(rows), rows[len(rows)-1], rows[len(rows)/2]))
+		events = append(events, fmt.Sprintf("partitions: %d (rows: largest %d, median %d)",
+			len(rows)+m.OmittedPartitions, rows[len(rows)-1], rows[len(rows)/2]))
 	}
 	for _, phrase := range slices.Sorted(maps.Keys(m.Events)) {
 		events = append(events, fmt.Sprintf("%s: %d", phrase, m.Events[phrase]))

@@ -12,6 +12,7 @@ import (
 
 // runJob runs a stage: on the cluster if there is one and the stage is worth it, or else here.
 func (e *Execution) runJob(ctx context.Context, j job) error {
+	defer e.sampleLastStage()
 	all := span{To: j.tasks}
 	if e.remote == nil {
 		return e.runHere(ctx, j, all)
@@ -126,6 +127,7 @@ func addMetrics(sum, m *profile.Metrics) {
 	sum.Rows, sum.Bytes, sum.Time, sum.Spilled = sum.Rows+m.Rows, sum.Bytes+m.Bytes, sum.Time+m.Time, sum.Spilled+m.Spilled
 	sum.Workers, sum.PeakMemory = sum.Workers+m.Workers, max(sum.PeakMemory, m.PeakMemory)
 	sum.PartitionRows = append(sum.PartitionRows, m.PartitionRows...)
+	sum.OmittedPartitions += m.OmittedPartitions
 	for phrase, count := range m.Events {
 		sum.Events[phrase] += count
 	}

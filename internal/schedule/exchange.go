@@ -9,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/exec/sort"
 	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/profile"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -27,12 +28,19 @@ func (e *Execution) exchange(ctx context.Context, n *physical.Node) (written *ph
 		return nil, err
 	}
 	s := e.stores[n.ID]
-	written = &physical.Output{Store: n.ID, Sizes: make([]shuffle.Size, s.Partitions()), HasNulls: s.HasNulls()}
-	for p := range written.Sizes {
-		written.Sizes[p] = s.Size(p)
-		s.metrics.PartitionRows = append(s.metrics.PartitionRows, written.Sizes[p].Rows)
+	if e.isAlone() {
+		if err := s.Seal(); err != nil {
+			return nil, err
+		}
 	}
-	s.metrics.Rows, s.metrics.Bytes = s.Total().Rows, s.Total().Bytes
+	written = &physical.Output{Store: n.ID, Sizes: s.Sizes(), HasNulls: s.HasNulls()}
+	partitionRows := profile.NewPartitionSampler(s.Partitions(), e.recordedPartitions())
+	for partition, size := range written.Sizes.All() {
+		partitionRows.Add(partition, size.Rows)
+	}
+	partitionRows.AddTo(s.metrics)
+	s.metrics.Rows = written.Total().Rows
+	s.metrics.Bytes = written.Total().Bytes
 	return written, nil
 }
 

@@ -42,7 +42,7 @@ type meter struct {
 
 	time          time.Duration
 	rows, batches int64
-	partitionRows []int64
+	partitionRows profile.PartitionSampler
 	peakInUse     int64 // of the whole budget
 
 	sampledRows, sampledText int64
@@ -54,7 +54,7 @@ func (m *meter) Run(ctx context.Context, partition int, emit vector.Emit) error 
 	m.resources.Env.Task.Start(partition)
 	err := m.operator.Run(ctx, partition, m.counting(caller, emit))
 	m.clock.switchTo(caller)
-	m.partitionRows = append(m.partitionRows, m.rows-before)
+	m.partitionRows.Add(partition, m.rows-before)
 	return err
 }
 
@@ -66,7 +66,7 @@ func (m *meter) Flush(ctx context.Context, emit vector.Emit) error {
 	}
 	caller := m.clock.switchTo(m)
 	defer m.clock.switchTo(caller)
-	m.partitionRows = nil // Its rows belong to no one partition.
+	m.partitionRows.Clear() // Its rows belong to no one partition.
 	return flusher.Flush(ctx, m.counting(caller, emit))
 }
 
@@ -126,5 +126,5 @@ func (m *meter) addTo(metrics *profile.Metrics) {
 	}
 	metrics.Rows += m.rows
 	metrics.Bytes += int64(width * float64(m.rows))
-	metrics.PartitionRows = append(metrics.PartitionRows, m.partitionRows...)
+	m.partitionRows.AddTo(metrics)
 }

@@ -20,8 +20,29 @@ func (e *Execution) recordStage(j job) *profile.Stage {
 	return record
 }
 
+// recordedPartitions is the most tasks of a stage, or partitions of an operator, that the profile lists.
+// It is outside the budget, so beyond that it has a sample.
+func (e *Execution) recordedPartitions() int {
+	const least, budgetPerPartition = 256, 256 << 10
+	return int(max(e.place.Memory/budgetPerPartition, least))
+}
+
+// sampleLastStage bounds the record of the job that has just run.
+func (e *Execution) sampleLastStage() {
+	if len(e.stages) == 0 {
+		return
+	}
+	record := e.stages[len(e.stages)-1]
+	record.SampleTasks(e.recordedPartitions())
+	sortByPartition(record.Tasks)
+}
+
+func sortByPartition(tasks []profile.Task) {
+	slices.SortStableFunc(tasks, func(a, b profile.Task) int { return a.Partition - b.Partition })
+}
+
 func recordAttempt(record *profile.Stage, tasks []profile.Task, elapsed time.Duration, err error) {
-	slices.SortFunc(tasks, func(a, b profile.Task) int { return a.Partition - b.Partition })
+	sortByPartition(tasks)
 	record.Tasks, record.Elapsed = tasks, record.Elapsed+elapsed
 	if memory.IsExceeded(err) {
 		record.Failures++

@@ -74,7 +74,7 @@ type finishedRead struct {
 	partition int
 }
 
-// A readLedger counts the reads of each range of a store that have finished.
+// A readLedger counts the finished reads of each range of a store that has more to come.
 type readLedger struct {
 	mu       sync.Mutex
 	finished map[storeRange]int
@@ -94,7 +94,11 @@ func (l *readLedger) add(read finishedRead) bool {
 		l.finished = map[storeRange]int{}
 	}
 	l.finished[key]++
-	return l.finished[key] == read.sharersOf(read.partition)
+	if l.finished[key] < read.sharersOf(read.partition) {
+		return false
+	}
+	delete(l.finished, key)
+	return true
 }
 
 // releaseSpent frees what the task that has just ended was the last to read.

@@ -78,6 +78,7 @@ func (w *worker) awaitTurn(ctx context.Context) error {
 func (w *worker) newMeter(n *physical.Node, purpose string) *meter {
 	m := &meter{node: n, clock: &w.clock, resources: w.newResources(purpose, w.share), place: &w.place}
 	m.resources.Env.Task = &expr.Task{File: &w.file}
+	m.partitionRows = profile.NewPartitionSampler(n.Partitioning.Count, w.recordedPartitions())
 	m.resources.BatchRows = w.batchRows
 	return m
 }

@@ -14,8 +14,8 @@ import (
 
 // Export writes the partitions [from, to) as a File, and returns it without a name.
 func (s *Store) Export(ctx context.Context, out io.Writer, from, to int) (File, error) {
-	if s.narrow != nil {
-		panic("shuffle: export of narrow rows")
+	if s.narrow != nil || s.sealedSizes != nil {
+		panic("shuffle: export of a narrow or sealed store")
 	}
 	e := exporter{out: bufio.NewWriterSize(out, 2*blockBytes), account: s.account.Sibling()}
 	defer e.account.Close()
@@ -60,14 +60,18 @@ func (e *exporter) addChain(ctx context.Context, s *shard, partition int) error 
 			row = p.end
 			continue
 		}
-		extents, file, err := s.extents(nil, partition, row)
+		chain, err := s.state(partition, &indexCache{})
+		if err != nil {
+			return err
+		}
+		extents, err := chain.extents(nil, row)
 		if err != nil {
 			return err
 		}
 		for _, extent := range extents {
 			room, err := e.extend(int(extent.data.Len), extent.rows)
 			if err == nil {
-				_, err = file.Read(room, extent.data)
+				_, err = chain.file.Read(room, extent.data)
 			}
 			if err != nil {
 				return err

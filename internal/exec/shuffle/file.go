@@ -58,19 +58,14 @@ func parseEntry(b []byte) (e entry, ok bool) {
 
 // A Summary is what is known of a store without its rows. Summaries of different rows can be added.
 type Summary struct {
-	Sizes      []byte // the rows and the bytes of each partition, as varints
+	Sizes      []byte // as in Sizes.Packed
 	HasNulls   []bool
 	LargestRow int
 }
 
 // Summary returns, once writing has finished, what the store holds.
 func (s *Store) Summary() Summary {
-	summary := Summary{HasNulls: slices.Clone(s.hasNulls), LargestRow: s.maxRow}
-	for partition := range s.partitions {
-		size := s.Size(partition)
-		summary.Sizes = binary.AppendUvarint(binary.AppendUvarint(summary.Sizes, uint64(size.Rows)), uint64(size.Bytes))
-	}
-	return summary
+	return Summary{Sizes: s.Sizes().Packed, HasNulls: slices.Clone(s.hasNulls), LargestRow: s.maxRow}
 }
 
 // An absence is the rows of a partition that are only in files.

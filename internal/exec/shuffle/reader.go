@@ -37,6 +37,7 @@ type Reader struct {
 	layout  *rows.Layout
 	rows    *rows.Reader
 	extents []extent
+	indexes []indexCache // by shard
 
 	// The batch being collected, and what its rows lie in.
 	addrs  []rows.Addr
@@ -62,6 +63,9 @@ func (s *Store) NewReader(r exec.Resources) *Reader {
 func (r *Reader) Read(ctx context.Context, s *Store, part Range, emit vector.Emit) error {
 	defer r.discard()
 	r.rows.ExpectNulls(s.hasNulls)
+	if len(r.indexes) < len(s.shards) {
+		r.indexes = make([]indexCache, len(s.shards))
+	}
 	checked := func(b *vector.Batch) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -73,8 +77,13 @@ func (r *Reader) Read(ctx context.Context, s *Store, part Range, emit vector.Emi
 		if s.absent != nil {
 			first, end = first-s.absent[partition].before, end-s.absent[partition].before
 		}
-		for _, shard := range s.shards {
-			count := shard.chains[partition].size.Rows
+		for i := 0; i < len(s.shards) && end > 0; i++ {
+			shard := s.shards[i]
+			chain, err := shard.state(partition, &r.indexes[shard.index])
+			if err != nil {
+				return err
+			}
+			count := chain.rows
 			if err := r.readChain(shard, partition, max(first, 0), min(end, count), checked); err != nil {
 				return err
 			}
@@ -89,7 +98,7 @@ func (r *Reader) Addrs() []rows.Addr { return r.rows.Addrs() }
 
 func (r *Reader) readChain(s *shard, partition int, row, end int64, emit vector.Emit) error {
 	var (
-		file    *spill.File
+		chain   chainState
 		extents []extent
 		err     error
 	)
@@ -116,13 +125,17 @@ func (r *Reader) readChain(s *shard, partition int, row, end int64, emit vector.
 				row = p.end
 				continue
 			}
-			if r.extents, file, err = s.extents(r.extents, partition, row); err != nil {
+			// Its pages may have moved to disk since the chain was last looked at.
+			if chain, err = s.state(partition, &r.indexes[s.index]); err != nil {
+				return err
+			}
+			if r.extents, err = chain.extents(r.extents, row); err != nil {
 				return err
 			}
 			extents = r.extents
 		}
 		e := extents[0]
-		data, err := r.load(file, e.data, emit)
+		data, err := r.load(chain.file, e.data, emit)
 		if err != nil {
 			return err
 		}

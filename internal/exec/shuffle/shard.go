@@ -16,10 +16,12 @@ type shard struct {
 	layout *rows.Layout
 
 	mu       sync.Mutex
-	chains   []chain // by partition
+	chains   []chain // by partition; nil once they are in the index
 	resident int64   // bytes of pages
 	victim   int     // the partition that was spilled last
 	file     *spill.File
+
+	indexBlocks []spill.Extent
 }
 
 // A chain is one writer's rows of one partition. The first spilledRows are on disk, the rest in pages.
@@ -95,10 +97,10 @@ func (s *shard) add(pages []fullPage) {
 func (s *shard) pin(partition int, row int64) *page {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c := &s.chains[partition]
-	if row < c.spilledRows {
+	if s.chains == nil || row < s.chains[partition].spilledRows {
 		return nil
 	}
+	c := &s.chains[partition]
 	p := c.pages[sort.Search(len(c.pages), func(i int) bool { return c.pages[i].end > row })]
 	p.readers++
 	return p
@@ -115,7 +117,9 @@ func (s *shard) unpin(p *page) {
 func (s *shard) release(partition int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dropPages(&s.chains[partition])
+	if s.chains != nil {
+		s.dropPages(&s.chains[partition])
+	}
 }
 
 func (s *shard) dropPages(c *chain) {
@@ -132,6 +136,10 @@ func (s *shard) close() {
 	for partition := range s.chains {
 		s.release(partition)
 	}
+	s.dropChains()
+}
+
+func (s *shard) dropChains() {
 	s.store.account.Release(int64(len(s.chains)) * chainOverhead)
 	s.chains = nil
 }

@@ -97,22 +97,20 @@ func nextExtent(pages []*page) (count int, bytes int64) {
 	return count, bytes
 }
 
-// extents appends to into[:0] what is on disk of a partition's rows from a given one on, in order.
-func (s *shard) extents(into []extent, partition int, from int64) ([]extent, *spill.File, error) {
-	s.mu.Lock()
-	next, end, file := s.chains[partition].last, s.chains[partition].spilledRows, s.file
-	s.mu.Unlock()
+// extents appends to into[:0] what is on disk of a chain's rows from a given one on, in order.
+func (c chainState) extents(into []extent, from int64) ([]extent, error) {
+	next, end := c.last, c.spilledRows
 	into = into[:0]
 	for record := make([]byte, linkBytes); end > from; {
-		if _, err := file.Read(record, next); err != nil {
-			return nil, nil, err
+		if _, err := c.file.Read(record, next); err != nil {
+			return nil, err
 		}
 		rows := int64(binary.LittleEndian.Uint32(record))
 		into = append(into, extent{data: readExtent(record[4:]), rows: rows, end: end})
 		next, end = readExtent(record[20:]), end-rows
 	}
 	slices.Reverse(into)
-	return into, file, nil
+	return into, nil
 }
 
 func appendExtent(b []byte, e spill.Extent) []byte {

@@ -35,6 +35,9 @@ type Store struct {
 	absent   []absence // by partition; nil if all rows are here
 	holds    int
 
+	hasSmallPages bool
+	sealedSizes   []Size // by partition; nil unless the chains may move to disk
+
 	narrow    *rows.Layout // has room for all rows so far; nil unless KeepNarrow
 	widenings int
 }
@@ -74,6 +77,9 @@ func (s *Store) LargestRow() int { return s.maxRow }
 
 // Size returns, once writing has finished, what the partition holds.
 func (s *Store) Size(partition int) Size {
+	if s.sealedSizes != nil {
+		return s.sealedSizes[partition]
+	}
 	var size Size
 	if s.absent != nil {
 		size = s.absent[partition].Size
@@ -121,10 +127,15 @@ func (s *Store) Hold() (letGo func()) {
 // Reclaim implements memory.Reclaimer.
 func (s *Store) Reclaim(n int64) (bool, error) {
 	s.mu.Lock()
-	shards := slices.Clone(s.shards)
+	shards, isSealed := slices.Clone(s.shards), s.sealedSizes != nil
 	s.mu.Unlock()
 	for _, shard := range shards {
 		if freed, err := shard.spill(n); freed || err != nil {
+			return freed, err
+		}
+	}
+	for i := 0; isSealed && i < len(shards); i++ {
+		if freed, err := shards[i].spillChains(); freed || err != nil {
 			return freed, err
 		}
 	}
@@ -137,6 +148,8 @@ func (s *Store) Close() {
 	for _, shard := range s.shards {
 		shard.close()
 	}
+	memory.Free(s.account, s.sealedSizes)
+	s.sealedSizes = nil
 	for i, file := range s.files {
 		file.Close()
 		s.files[i] = nil

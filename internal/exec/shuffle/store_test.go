@@ -208,13 +208,6 @@ func TestPiecesAreReadWhileTheStoreSpills(t *testing.T) {
 	}
 }
 
-func (f *fixture) spillAll() (err error) {
-	for freed := true; freed && err == nil; {
-		freed, err = f.store.Reclaim(f.limit)
-	}
-	return err
-}
-
 func small() workload {
 	return workload{limit: 8 << 20, partitions: 2, writers: 1, rows: 12, batchRows: 5, textBytes: shortTexts}
 }
@@ -225,7 +218,7 @@ func TestAPageOutlivesItsSpillWhileItIsRead(t *testing.T) {
 	r := f.resources()
 	defer r.Account.Close()
 	must(t, f.store.NewReader(r).Read(t.Context(), f.store, f.all(), func(b *vector.Batch) error {
-		must(t, f.spillAll())
+		must(t, f.store.spillAll())
 		for range 4 { // These would take the place of a page that had been freed.
 			block, err := r.Account.Alloc(maxPageBytes)
 			must(t, err)
@@ -240,7 +233,7 @@ func TestAPageOutlivesItsSpillWhileItIsRead(t *testing.T) {
 func TestEveryChangedByteOnDiskIsNoticed(t *testing.T) {
 	disk := &spilltest.Disk{}
 	f := small().start(t, disk)
-	must(t, errors.Join(f.write(0), f.spillAll()))
+	must(t, errors.Join(f.write(0), f.store.spillAll()))
 	for offset := range f.space.Written() {
 		disk.Flip(offset)
 		if _, err := f.read(t.Context(), f.all()); sqlerr.Class(err) != "SPILL_FAILED" {

@@ -21,6 +21,8 @@ const (
 	pagesPerGrowth = 8
 	// Pages of several sizes leave holes as they spill, which a budget below this has no room for.
 	minGrowthBudget = 512 << 20
+	// With more partitions than the share has pages for, a writer closes all its pages whenever it has this many.
+	maxCrowdedPages = 16 << 10
 )
 
 // prefetchOffset reaches past the start of a row, whose cache line the row before it has loaded.
@@ -38,6 +40,8 @@ type Writer struct {
 
 	cursors []cursor // by partition; all that the loop over rows touches
 	open    []openPage
+	// openPages counts the partitions that have one.
+	openPages, maxOpenPages int
 	// full pages wait here until their rows are written: once in the shard, they can be spilled.
 	full      []fullPage
 	fullBytes int
@@ -58,7 +62,7 @@ type openPage struct {
 
 const openOverhead = int64(unsafe.Sizeof(cursor{}) + unsafe.Sizeof(openPage{}))
 
-// NewWriter returns a writer whose open pages take at most the share, or their least size.
+// NewWriter returns a writer whose open pages take at most the share, or 8 MiB.
 // It must be closed before the store is read or closed.
 func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
 	shard, err := s.newShard(s.firstLayout(r.Share))
@@ -73,10 +77,15 @@ func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
 	if r.Account.Budget().Limit() < minGrowthBudget {
 		firstBytes = pageBytes
 	}
+	maxOpenPages := s.partitions
+	if int64(s.partitions)*minPageBytes > r.Share {
+		maxOpenPages = maxCrowdedPages
+	}
 	return &Writer{
 		store: s, shard: shard, account: r.Account, arena: r.NewArena(), pageBytes: pageBytes, firstBytes: firstBytes,
 		cursors: make([]cursor, s.partitions), open: make([]openPage, s.partitions),
-		hasNulls: make([]bool, len(s.columns)), maxRow: s.layout.Width(),
+		maxOpenPages: maxOpenPages,
+		hasNulls:     make([]bool, len(s.columns)), maxRow: s.layout.Width(),
 	}, nil
 }
 
@@ -188,6 +197,11 @@ func (w *Writer) placeSized(addrs []rows.Addr, partitions []uint32, sizes []int)
 func (w *Writer) turnPage(partition, size int) error {
 	turns := w.open[partition].turns
 	w.closePage(partition)
+	if w.openPages >= w.maxOpenPages {
+		for other := range w.open {
+			w.closePage(other)
+		}
+	}
 	// Spilling its own pages, rather than waiting for the budget to ask, lets writers spill side by side.
 	if budget := w.account.Budget(); budget.Free() < int64(size)+budget.Limit()/64 {
 		if _, err := w.shard.spill(0); err != nil {
@@ -203,6 +217,7 @@ func (w *Writer) turnPage(partition, size int) error {
 		// Partitions fill at one pace. In step, their cursors would all compete for the same few cache sets.
 		room = size + keys.Partition(keys.Mix(uint64(partition)), room-size+1)
 	}
+	w.openPages++
 	w.open[partition] = openPage{data: data, turns: turns + 1}
 	w.cursors[partition] = cursor{next: rows.AddrOf(data), end: rows.AddrOf(data) + rows.Addr(room)}
 	return nil
@@ -218,6 +233,7 @@ func (w *Writer) closePage(partition int) {
 		open.rows = int32(len(data) / w.shard.layout.Width())
 	}
 	w.full, w.fullBytes = append(w.full, fullPage{partition, data, open.rows}), w.fullBytes+cap(data)
+	w.openPages--
 	*open, c.end = openPage{turns: open.turns}, c.next
 }
 
@@ -225,6 +241,9 @@ func (w *Writer) closePage(partition int) {
 func (w *Writer) closePages() {
 	for partition := range w.open {
 		w.closePage(partition)
+		if w.fullBytes >= vector.BatchBytes {
+			w.handOver()
+		}
 	}
 	w.handOver()
 }
@@ -253,6 +272,7 @@ func (w *Writer) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.maxRow = max(s.maxRow, w.maxRow)
+	s.hasSmallPages = s.hasSmallPages || w.pageBytes <= smallPageBytes
 	for i, has := range w.hasNulls {
 		s.hasNulls[i] = s.hasNulls[i] || has
 	}

@@ -1,0 +1,43 @@
+package shuffle
+
+import (
+	"encoding/binary"
+	"iter"
+)
+
+// Sizes is what each partition of a store holds, as plain data. A plan keeps those of all its exchanges
+// outside the budget, so they take a few bytes for each partition.
+type Sizes struct {
+	Partitions int
+	Total      Size
+	Packed     []byte // the rows and the bytes of each partition, as varints
+}
+
+// Sizes returns, once writing has finished, what each partition holds.
+func (s *Store) Sizes() Sizes {
+	sizes := Sizes{Partitions: s.partitions}
+	for partition := range s.partitions {
+		size := s.Size(partition)
+		sizes.Total = sizes.Total.Plus(size)
+		sizes.Packed = binary.AppendUvarint(sizes.Packed, uint64(size.Rows))
+		sizes.Packed = binary.AppendUvarint(sizes.Packed, uint64(size.Bytes))
+	}
+	return sizes
+}
+
+// All yields each partition's number and size.
+func (s Sizes) All() iter.Seq2[int, Size] {
+	return func(yield func(int, Size) bool) {
+		rest := s.Packed
+		next := func() int64 {
+			n, length := binary.Uvarint(rest)
+			rest = rest[length:]
+			return int64(n)
+		}
+		for partition := range s.Partitions {
+			if !yield(partition, Size{Rows: next(), Bytes: next()}) {
+				return
+			}
+		}
+	}
+}
