@@ -3,6 +3,7 @@ package arrowin_test
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -86,5 +87,24 @@ func TestEveryTypeComesBackFromArrow(t *testing.T) {
 	fields[0].Nullable = false
 	if _, err := read(stream.Bytes(), fields); err == nil {
 		t.Error("a NULL was read into a column that allows none")
+	}
+}
+
+func TestANullWhereTheSchemaAllowsNoneIsNamed(t *testing.T) {
+	points := func(nullable bool) types.Type {
+		return types.ArrayOf(types.StructOf(types.Field{Name: "x", Type: types.Of(types.Int), Nullable: nullable}), true)
+	}
+	null, loose := types.Value{Null: true}, points(true)
+	for want, point := range map[string]types.Value{"": null, "`c.element.x` has a NULL": nested.Of(loose.Fields[0].Type, null)} {
+		var stream bytes.Buffer
+		schema := arrowout.Schema([]types.Field{{Name: "c", Type: loose, Nullable: true}})
+		batch := &vector.Batch{Len: 2, Columns: []vector.Column{vector.FromValues(loose, null, nested.Of(loose, point))}}
+		if err := arrowout.Copy(schema, batch, ipc.NewWriter(&stream, ipc.WithSchema(schema)).Write); err != nil {
+			t.Fatal(err)
+		}
+		_, err := read(stream.Bytes(), []types.Field{{Name: "c", Type: points(false), Nullable: true}})
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("got the error %v, want %q", err, want)
+		}
 	}
 }

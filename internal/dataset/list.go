@@ -34,7 +34,7 @@ type lister struct {
 	store      *listedStore
 	files      []listedFile
 	committing map[string]bool // the folders whose commits can reach the files, if they have any
-	byName bool // each path so far has named a file
+	byName     bool            // each path so far has named a file
 
 	// What earlier passes have found.
 	checked map[string]bool // folders that are not in a table of another format

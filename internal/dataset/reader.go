@@ -6,6 +6,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -45,6 +46,10 @@ func (r *Reader) Read(ctx context.Context, split Split, emit vector.Emit) error 
 		if err := r.open(split.File); err != nil {
 			return err
 		}
+	}
+	// A log gives its files no versions, so this footer may be of a later one than the split is.
+	if split.RowGroup >= r.footer.NumGroups() || int64(r.footer.NumRows(split.RowGroup)) != split.Rows {
+		return parquet.ReadError(r.file.Path, storage.ErrChanged)
 	}
 	if entry := r.file.Entry; entry != nil && entry.Deletes != nil {
 		return r.readLive(ctx, split, entry.Deletes, emit)

@@ -123,7 +123,17 @@ func (f *pinnedFile) check() error {
 	if err != nil {
 		return err
 	}
-	return f.pin.Check(info.Size(), VersionOf(info))
+	version := VersionOf(info)
+	err = f.pin.Check(info.Size(), version)
+	if err == nil {
+		return nil
+	}
+	pinned := f.pin.Object()
+	onlyInodeDiffers := pinned.Size == info.Size() && Portable(pinned.Version) == Portable(version)
+	if onlyInodeDiffers && !keepsInodes(pinned.Path) {
+		return nil
+	}
+	return err
 }
 
 // copyTo is CopyFrom with the file itself as the source, which lets the kernel copy it.
