@@ -71,10 +71,11 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 	switch op := n.Op.(type) {
 	case *physical.Scan:
 		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
-			BatchRows: r.BatchRows,
-			HoldBytes: parquet.HoldBytes(r.Share, op.Table.Leaves(op.Fields)),
-			ScanBytes: w.scanBytes,
-			Spill:     r.Spill,
+			BatchRows:     r.BatchRows,
+			HoldBytes:     parquet.HoldBytes(r.Share, op.Table.Leaves(op.Fields)),
+			ScanBytes:     w.scanBytes,
+			PrefetchBytes: RemoteBufferBytes(w.place.Budget.Limit(), w.place.Threads),
+			Spill:         r.Spill,
 		})
 		reader.Share = r.Share
 		return &scan{reader: reader, op: op, reading: &w.file, bytesRead: &w.bytesRead, skipped: w.skipped[n]}, nil

@@ -49,6 +49,10 @@ func (b *Blob) HeldBytes() int64 {
 
 // Append adds bytes to a blob that is not sealed.
 func (b *Blob) Append(data []byte) error {
+	if b.cached >= 0 {
+		b.buffer = b.buffer[:0]
+		b.cached = -1
+	}
 	for b.size += len(data); len(data) > 0; {
 		n := min(len(data), blobBufferBytes-len(b.buffer))
 		if b.buffer, data = append(b.buffer, data[:n]...), data[n:]; len(b.buffer) == blobBufferBytes {
@@ -62,6 +66,14 @@ func (b *Blob) Append(data []byte) error {
 
 // Seal ends the writing.
 func (b *Blob) Seal() error { return b.flush() }
+
+// Pause is Seal after which more can be appended, once reading is done. It adds zeros up to the end of a block.
+func (b *Blob) Pause() error {
+	if err := b.Append(make([]byte, -b.size&(blobBlock-1))); err != nil {
+		return err
+	}
+	return b.flush()
+}
 
 func (b *Blob) flush() (err error) {
 	data := b.buffer

@@ -27,7 +27,10 @@ type Options struct {
 	// ScanBytes is about the most that the pages and dictionaries of all columns take together; 0 is no limit.
 	// The columns past it are spooled to Spill, which must then be set.
 	ScanBytes int64
-	Spill     *spill.Space
+	// PrefetchBytes is what an open file of an object store may hold; 0 is enough. A row group with
+	// too many chunks for that is copied to Spill as it is read.
+	PrefetchBytes int64
+	Spill         *spill.Space
 }
 
 // HoldBytes returns the option for a scan of some columns that can count on share bytes.

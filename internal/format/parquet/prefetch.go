@@ -1,6 +1,10 @@
 package parquet
 
-import "github.com/dovetail/dovetail/internal/storage"
+import (
+	"io"
+
+	"github.com/dovetail/dovetail/internal/storage"
+)
 
 func (m *chunkMeta) span() storage.Span {
 	return storage.Span{Offset: m.start(), Length: m.CompressedSize}
@@ -8,11 +12,34 @@ func (m *chunkMeta) span() storage.Span {
 
 // expect tells a file for which each read is a request that a row group of the sources' columns is about to be read.
 func expect(file storage.Reader, group Group, sources ...Source) {
-	remote, ok := file.(storage.Prefetcher)
-	if !ok {
-		return
+	if remote, ok := file.(storage.Prefetcher); ok {
+		remote.Expect(spansOf(group, sources)...)
 	}
-	var spans []storage.Span
+}
+
+// prefetch readies the open file for the reading of a row group, and returns what to read its pages from.
+func (s *Scanner) prefetch(group Group, sources []Source) io.ReaderAt {
+	remote, ok := s.source.(remoteFile)
+	if !ok {
+		return s.source
+	}
+	spans := spansOf(group, sources)
+	if !needsMirror(spans, s.options.PrefetchBytes) {
+		remote.Expect(spans...)
+		return remote
+	}
+	s.mirror = newMirror(&s.workspace, remote, spans)
+	return s.mirror
+}
+
+// endPrefetch drops what was fetched of a row group.
+func (s *Scanner) endPrefetch() {
+	expect(s.source, Group{})
+	s.mirror.close()
+	s.mirror = nil
+}
+
+func spansOf(group Group, sources []Source) (spans []storage.Span) {
 	for _, source := range sources {
 		switch c := source.Column; {
 		case c == nil:
@@ -24,5 +51,5 @@ func expect(file storage.Reader, group Group, sources ...Source) {
 			}
 		}
 	}
-	remote.Expect(spans...)
+	return spans
 }

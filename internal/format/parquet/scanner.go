@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"io"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/memory"
@@ -33,6 +34,8 @@ type Scanner struct {
 	file   *File
 	source storage.Reader
 	groups GroupReader
+	mirror *mirror     // nil unless the row group is read through one
+	pages  io.ReaderAt // the source or the mirror
 
 	readers []*reader // these two have an entry for each source
 	columns []vector.Column
@@ -76,7 +79,7 @@ func (s *Scanner) scan(ctx context.Context, group Group, rows int, sources []Sou
 	if rows == 0 {
 		return nil
 	}
-	defer func() { expect(s.source, group) }() // What was fetched ahead is no longer wanted.
+	defer s.endPrefetch()
 	defer s.spooler.closeFile()
 	if err := s.prepare(ctx, group, rows, sources); err != nil {
 		return err
@@ -124,7 +127,7 @@ func (s *Scanner) prepare(ctx context.Context, group Group, rows int, sources []
 		if err := s.open(sources[i].Column.file); err != nil {
 			return err
 		}
-		expect(s.source, group, sources...)
+		s.pages = s.prefetch(group, sources)
 	}
 	for i, source := range sources {
 		if source.Column == nil {
@@ -139,13 +142,13 @@ func (s *Scanner) prepare(ctx context.Context, group Group, rows int, sources []
 
 func (s *Scanner) start(ctx context.Context, r *reader, column *Column, group Group, rows int) error {
 	if column.shape == nil {
-		r.cursor.reset(s.source, &Chunk{column: column, group: group, options: s.options})
+		r.cursor.reset(s.pages, &Chunk{column: column, group: group, options: s.options})
 		if !column.isText() {
 			return nil
 		}
 		return s.batches.gauge.add(ctx, r.cursor, rows)
 	}
-	if err := r.assembler.reset(s.source, column, group); err != nil {
+	if err := r.assembler.reset(s.pages, column, group); err != nil {
 		return err
 	}
 	for _, l := range r.assembler.leaves[:len(column.leaves)] {
