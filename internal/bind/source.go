@@ -22,6 +22,8 @@ type Sources interface {
 	// KeptRows returns the files of a syntax.Kept, and the columns that their fields stand for.
 	KeptRows(id int64) (*dataset.Table, []types.Field, error)
 	IsCached(key string) bool
+	// CachedPath returns what to read for a cached path or table of another catalog, or nil if the name is none.
+	CachedPath(name []string) syntax.Relation
 	// StepOptions returns the options under which the Step of a syntax.Pinned was made.
 	StepOptions(step any) Options
 	// FirstColumns returns the columns that the step was first bound with, which may be these.

@@ -80,6 +80,11 @@ func (b *binder) cte(c *cte, scope *cteScope) (*relation, error) {
 }
 
 func (b *binder) table(n *syntax.Table, f frame) (*relation, error) {
+	if len(n.Name) > 1 && n.AsOf == nil && b.Sources != nil {
+		if cached := b.Sources.CachedPath(n.Name); cached != nil {
+			return b.relation(cached, f)
+		}
+	}
 	if r, err := b.lakeTable(n, f); r != nil || err != nil {
 		return r, err
 	}

@@ -12,20 +12,27 @@ import (
 // CacheTable caches a table or a view, with a level for TableLevel to return. Its rows are computed when they are
 // first read.
 func (s *Session) CacheTable(ctx context.Context, table TableInfo, level any) error {
-	if _, isCached := s.TableLevel(table); isCached {
+	if table.view == nil || table.view.CacheKey() == "" {
+		return s.cacheName(ctx, table.key(), table.parts(), level)
+	}
+	// The view and its DataFrame share one cache.
+	tree := &syntax.Pinned{Step: s.NewStep(nil), Input: &syntax.Table{Name: table.parts()}}
+	return s.persist(ctx, &cacheEntry{key: table.view.CacheKey(), level: level, tree: tree})
+}
+
+func (s *Session) cacheName(ctx context.Context, name tableKey, parts []string, level any) error {
+	if s.caches.named(name) != nil {
 		return nil
 	}
-	step := s.NewStep(nil)
-	entry := &cacheEntry{level: level, tree: &syntax.Pinned{Step: step, Input: &syntax.Table{Name: table.parts()}}}
-	if table.view != nil && table.view.CacheKey() != "" { // The view and its DataFrame share one cache.
-		entry.key = table.view.CacheKey()
-		return s.persist(ctx, entry)
-	}
-	entry.key = rand.Text()
-	entry.name = table.key()
-	entry.step = step
-	entry.tree = &syntax.Cached{Key: entry.key, Input: entry.tree}
+	entry := &cacheEntry{key: rand.Text(), level: level, name: name, step: s.NewStep(nil)}
+	entry.tree = &syntax.Cached{Key: entry.key, Input: &syntax.Pinned{Step: entry.step, Input: &syntax.Table{Name: parts}}}
 	return s.persist(ctx, entry)
+}
+
+// outsideKey returns the key of a name that is not in the session's catalog: a path, or a table of another.
+func outsideKey(parts []string) tableKey {
+	last := len(parts) - 1
+	return tableKey{Database: strings.ToLower(strings.Join(parts[:last], ".")) + ":", Table: parts[last]}
 }
 
 // TableLevel reports whether a table or a view is cached. The level is nil after CACHE TABLE.
@@ -54,13 +61,15 @@ func (s *statement) cache(ctx context.Context, c *syntax.Cache) error {
 		return err
 	}
 	table, err := s.session.FindTable(c.Name)
-	if err != nil { // It is a path, or a table of another catalog, which have no place in the session's.
-		return nil //nolint:nilerr // Binding it has reported any real error.
+	if err == nil {
+		err = s.session.CacheTable(ctx, table, nil)
+	} else { // Binding it has reported any real error.
+		err = s.session.cacheName(ctx, outsideKey(c.Name), c.Name, nil)
 	}
-	if err := s.session.CacheTable(ctx, table, nil); err != nil {
+	if err != nil {
 		return sqlerr.Locate(err, c.Span)
 	}
-	entry := s.session.cacheOf(table)
+	entry := s.session.cacheCalled(c.Name)
 	if entry == nil {
 		return nil
 	}
@@ -77,18 +86,23 @@ func (s *statement) bindTable(ctx context.Context, origin syntax.Origin, name []
 	return s.bind(ctx, &syntax.Query{Origin: origin, Relation: &syntax.Table{Origin: origin, Name: name}})
 }
 
+// cacheCalled returns the cache of what a name stands for, or nil.
+func (s *Session) cacheCalled(parts []string) *cacheEntry {
+	if table, err := s.FindTable(parts); err == nil {
+		return s.cacheOf(table)
+	}
+	return s.caches.named(outsideKey(parts))
+}
+
 // uncache is UNCACHE TABLE.
 func (s *statement) uncache(ctx context.Context, c *syntax.TableCommand) error {
-	table, err := s.session.FindTable(c.Name)
-	if err != nil {
-		if c.IfExists {
-			return nil
-		}
-		_, err = s.bindTable(ctx, c.Origin, c.Name)
-		return err
-	}
-	if entry := s.session.cacheOf(table); entry != nil {
+	if entry := s.session.cacheCalled(c.Name); entry != nil {
 		s.session.Unpersist(entry.key)
+		return nil
 	}
-	return nil
+	if _, err := s.session.FindTable(c.Name); err == nil || c.IfExists {
+		return nil
+	}
+	_, err := s.bindTable(ctx, c.Origin, c.Name)
+	return err
 }

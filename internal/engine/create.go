@@ -318,7 +318,6 @@ func (s *statement) drop(c *syntax.TableCommand) error {
 	if name.Database == bind.GlobalViews && s.session.DropView(name.Table, true) {
 		return nil
 	}
-	s.session.markCached(c.Name, false)
 	return s.catalog().Drop(name, func(present *catalog.Version) error {
 		switch {
 		case present == nil && !c.IfExists:

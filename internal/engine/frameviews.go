@@ -143,8 +143,11 @@ func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error 
 	if err != nil {
 		return err
 	}
-	if c.Query == nil {
-		view = s.session.refreshable(view, &syntax.Files{Format: c.Format, Options: c.Options, Schema: c.Schema})
+	files := &syntax.Files{Format: c.Format, Options: c.Options, Schema: c.Schema}
+	if isLake(c.Format) {
+		view = s.session.following(view, files)
+	} else if c.Query == nil {
+		view = s.session.refreshable(view, files)
 	}
 	s.noteView()
 	keeper := &s.session.engine.keeper

@@ -30,7 +30,7 @@ func (l *fileListing) open(files *syntax.Files, list func(*syntax.Files) (*datas
 		return l.table, nil
 	}
 	table, err := list(files)
-	if l.table != nil && (err != nil || !sameFields(table.Fields, l.table.Fields)) {
+	if l.table != nil && !isLake(files.Format) && (err != nil || !sameFields(table.Fields, l.table.Fields)) {
 		withColumns := *files
 		withColumns.Schema = l.table.Fields
 		table, err = list(&withColumns)
@@ -82,13 +82,29 @@ func inZone(table *dataset.Table, zone *time.Location) *dataset.Table {
 
 // refreshable returns a view of files that a refresh lists again, as it does a DataFrame's.
 func (s *Session) refreshable(view *bind.View, files *syntax.Files) *bind.View {
-	if isLake(files.Format) {
-		return view
-	}
 	files.Name = view.Name
 	step := s.NewStep(nil)
+	step.columns = view.Fields
 	recordOnce(&step.listings, listingKey(files), &fileListing{roots: rootsOf(files), table: view.Table()})
-	return view.Through(&syntax.Pinned{Step: step, Input: files})
+	return view.Through(&syntax.Pinned{Step: step, Input: files, IsSource: true})
+}
+
+// following returns a view of a lake table that has the latest snapshot for each statement, as a DataFrame does.
+func (s *Session) following(view *bind.View, files *syntax.Files) *bind.View {
+	files.Name = view.Name
+	step := s.NewStep(nil)
+	step.columns = view.Fields
+	return view.Through(&syntax.Pinned{Step: step, Input: files, IsSource: true})
+}
+
+// listingOf returns a step's listing for a reader, or nil for a lake table that it opens for each statement.
+func (step *Step) listingOf(key string, files *syntax.Files) *fileListing {
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	if isLake(files.Format) {
+		return step.listings[key]
+	}
+	return recordOnce(&step.listings, key, &fileListing{roots: rootsOf(files)})
 }
 
 // listingKey is equal for readers that are alike.

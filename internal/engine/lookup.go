@@ -127,6 +127,3 @@ func (s *Session) Columns(ctx context.Context, table TableInfo) (columns []Colum
 	}
 	return columns, nil
 }
-
-// markCached has no effect, as dropping a table ends its caches.
-func (s *Session) markCached([]string, bool) {}

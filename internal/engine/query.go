@@ -154,6 +154,9 @@ func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written 
 		written, err = q.writeToPath(ctx, dir, plan.Write{Format: "parquet"}, mode)
 		return err
 	})
+	if err == nil {
+		err = q.statement.session.RefreshPath(dir)
+	}
 	return written, err
 }
 

@@ -148,17 +148,13 @@ func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.
 		return r.openPaths(ctx, files)
 	}
 	key := listingKey(files)
-	if isLake(files.Format) {
+	l := r.step.listingOf(key, files)
+	if l == nil {
 		return r.openSnapshot(ctx, key, files)
 	}
-	r.step.mu.Lock()
-	l := recordOnce(&r.step.listings, key, &fileListing{roots: rootsOf(files)})
-	r.step.mu.Unlock()
 	r.sources.listings[l] = true
 	table, err := l.open(files, func(files *syntax.Files) (*dataset.Table, error) {
-		then := r.asOfStep(r.step)
-		then.settings = r.settings // Credentials may have been renewed.
-		table, err := then.openPaths(ctx, files)
+		table, err := r.openAsMade(ctx, files)
 		if err == nil {
 			r.session.frames.steps.growth.Add(int64(len(table.Files) * bytesPerFile))
 		}
@@ -170,12 +166,19 @@ func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.
 	return inZone(table, r.values.Zone), nil
 }
 
+// openAsMade opens files under the settings of the step, but for credentials, which may have been renewed.
+func (r resolver) openAsMade(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
+	then := r.asOfStep(r.step)
+	then.settings = r.settings
+	return then.openPaths(ctx, files)
+}
+
 // openSnapshot gives every use of a lake table within a statement the same snapshot.
 func (r resolver) openSnapshot(ctx context.Context, key string, files *syntax.Files) (*dataset.Table, error) {
 	if r.snapshots[key] != nil {
 		return r.snapshots[key], nil
 	}
-	table, err := r.openPaths(ctx, files)
+	table, err := r.openAsMade(ctx, files)
 	if err == nil {
 		r.snapshots[key] = table
 	}
@@ -198,14 +201,25 @@ func (r resolver) OpenNamed(ctx context.Context, name []string, options map[stri
 
 // throughCache returns the view that reads the rows which CACHE TABLE has for a name, or else the view itself.
 func (r resolver) throughCache(name tableKey, view *bind.View) *bind.View {
+	if rows := r.cachedRows(name); rows != nil {
+		return view.Through(rows)
+	}
+	return view
+}
+
+// CachedPath implements bind.Sources.
+func (r resolver) CachedPath(name []string) syntax.Relation { return r.cachedRows(outsideKey(name)) }
+
+// cachedRows returns the relation that CACHE TABLE has made for a name, or nil.
+func (r resolver) cachedRows(name tableKey) syntax.Relation {
 	entry := r.session.caches.named(name)
 	if entry == nil || r.step == entry.step {
-		return view
+		return nil
 	}
 	for name, cachedFrom := range entry.step.recordedViews() {
 		if cachedFrom != nil && r.temporaryView(name) != cachedFrom {
-			return view
+			return nil
 		}
 	}
-	return view.Through(entry.tree)
+	return entry.tree
 }

@@ -84,6 +84,18 @@ func TestCacheTableIsASnapshotUntilItIsRefreshed(t *testing.T) {
 	}
 }
 
+func TestAPathCanBeCached(t *testing.T) {
+	f := newFramer(t)
+	dir := t.TempDir()
+	path := "csv.`" + dir + "`"
+	noError(t, os.WriteFile(filepath.Join(dir, "1.csv"), []byte("1\n"), 0o600))
+	f.run("CACHE TABLE " + path)
+	noError(t, os.WriteFile(filepath.Join(dir, "2.csv"), []byte("2\n"), 0o600))
+	f.expect("SELECT count(*) FROM "+path, "1")
+	f.run("UNCACHE TABLE " + path)
+	f.expect("SELECT count(*) FROM "+path, "2")
+}
+
 func TestACacheHoldsWhatParquetHasNoTypeFor(t *testing.T) {
 	f := newFramer(t)
 	f.run("SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MILLIS")

@@ -99,6 +99,9 @@ func TestSeedsAreFixedForEachStep(t *testing.T) {
 		c.expect(second, c.values(second))
 		query := c.sql("SELECT " + text + " FROM range(3)")
 		c.expect(c.frame(filtered(query, written("true"))), c.values(query))
+		c.sql("CREATE OR REPLACE TEMP VIEW drawn AS SELECT " + text + " FROM range(3)")
+		query = c.sql("WITH c AS (TABLE drawn) TABLE c")
+		c.expect(query, c.values(query))
 	}
 }
 
