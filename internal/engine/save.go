@@ -65,8 +65,7 @@ func (s *statement) saveToPath(ctx context.Context, c *syntax.Save, query *Query
 	case c.Mode == syntax.Overwrite:
 		mode = output.Replace
 	}
-	node := plan.Write{Format: cmp.Or(c.Format, "parquet"), Options: maps.Clone(c.Options), Folders: len(c.PartitionedBy)}
-	delete(node.Options, overwriteModeOption)
+	node := plan.Write{Format: cmp.Or(c.Format, "parquet"), Options: c.Options, Folders: len(c.PartitionedBy)}
 	_, err = query.writeToPath(ctx, c.Options["path"], node, mode)
 	return err
 }

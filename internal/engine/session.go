@@ -214,7 +214,7 @@ func (s *Session) newStatement(params Params) *statement {
 	begun := &statement{
 		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params,
 		rehearsal: rehearsing, database: s.database, state: &queryState{},
-		env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro()},
+		env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro(), KeepNullFields: values.KeepNullFields},
 	}
 	begun.resetBindings()
 	if params.Over != nil {

@@ -14,7 +14,6 @@ import (
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -203,8 +202,6 @@ func (s *statement) openFolder(ctx context.Context, t *catalog.Table, folder str
 		options = map[string]string{}
 	}
 	options["path"] = folder
-	delete(options, "partitionoverwritemode")
-	delete(options, filewrite.MaxRowsOption)
 	if len(schema) == 0 || describesItself(t.Format) {
 		return s.OpenFiles(ctx, t.Format, options, nil)
 	}

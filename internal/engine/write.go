@@ -102,7 +102,11 @@ func (q *Query) writeToPath(ctx context.Context, dir string, node plan.Write, mo
 
 // outputOptions returns those for writing the rows of a plan, which may replace what it reads of its own table.
 func (s *statement) outputOptions(mode output.Mode, rows plan.Node, own *dataset.Table) output.Options {
-	options := output.Options{Mode: mode, Lease: s.session.engine.options.Testing.Lease}
+	options := output.Options{
+		Mode:            mode,
+		Lease:           s.session.engine.options.Testing.Lease,
+		NoSuccessMarker: s.values.NoSuccessMarker,
+	}
 	if mode.Removes() {
 		options.Inputs = inputsOf(rows, own)
 	}

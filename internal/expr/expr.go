@@ -46,6 +46,8 @@ type Env struct {
 	Zone *time.Location
 	Now  int64 // the start of the query, as a TIMESTAMP
 	Task *Task `wire:"-"` // nil outside an operator
+	// KeepNullFields has generated JSON spell the NULL fields of a struct, unless an option says otherwise.
+	KeepNullFields bool
 }
 
 // An Op is a kind of expression.

@@ -25,7 +25,10 @@ type jsonOptions struct {
 }
 
 func defaultJSONOptions(env Env) jsonOptions {
-	return jsonOptions{patterns: map[types.Kind]string{}, zone: env.zone(), corruptColumn: "_corrupt_record", nonNumbers: true, ignoreNulls: true}
+	return jsonOptions{
+		patterns: map[types.Kind]string{}, zone: env.zone(), corruptColumn: "_corrupt_record",
+		nonNumbers: true, ignoreNulls: !env.KeepNullFields,
+	}
 }
 
 func jsonOptionsOf(name string, args []*Expr, index int, env Env) (jsonOptions, error) {

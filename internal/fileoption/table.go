@@ -47,6 +47,8 @@ var habitualOptions = []Option{
 	{Name: "inferSchema", Classes: classes{Harmless, Harmless, Harmless}},
 	{Name: "mergeSchema", Classes: classes{Harmless, Harmless, Harmless}},
 	{Name: "overwriteSchema", Classes: classes{Harmless, Harmless, Harmless}},
+	{Name: "maxRecordsPerFile", Classes: classes{Harmless, Harmless, Harmless}},
+	{Name: "partitionOverwriteMode", Classes: classes{Harmless, Harmless, Harmless}},
 }
 
 var parquetOptions = []Option{

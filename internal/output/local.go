@@ -179,8 +179,10 @@ func (f *localFolder) completeFolder() error {
 	if err := f.staging.confirm(); err != nil {
 		return fmt.Errorf("looking for its staging folder: %w", withoutPath(err))
 	}
-	if err := commit.MarkSuccess(f.store, f.Dir()); err != nil {
-		return withoutPath(err)
+	if !f.options.NoSuccessMarker {
+		if err := commit.MarkSuccess(f.store, f.Dir()); err != nil {
+			return withoutPath(err)
+		}
 	}
 	return f.SyncFolders()
 }
@@ -226,7 +228,7 @@ func (f *localFolder) commitToExisting(ctx context.Context, change Change) (Outc
 		}
 	}
 	t.journal.HidesSuccess = mode == Replace && t.found.has(commit.SuccessMarker)
-	t.journal.AddsSuccess = true
+	t.journal.AddsSuccess = !f.options.NoSuccessMarker
 	return f.moveInto(path, t)
 }
 

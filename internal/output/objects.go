@@ -104,6 +104,7 @@ func (f *objectFolder) commit(ctx context.Context, change Change) (Outcome, erro
 		return Outcome{}, err
 	}
 	t.journal.HidesSuccess = err == nil
-	t.journal.AddsSuccess = true
+	staysMarked := t.journal.HidesSuccess && f.options.Mode != Replace
+	t.journal.AddsSuccess = staysMarked || !f.options.NoSuccessMarker
 	return t.commit(func() error { return each(f.uploads, storage.Upload.Complete) })
 }

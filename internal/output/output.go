@@ -41,6 +41,8 @@ type Options struct {
 	Mode   Mode
 	Inputs []string      // the files that the query reads, and so must not replace
 	Lease  time.Duration // see commit.Acquire
+	// NoSuccessMarker leaves out _SUCCESS. One that is there stays, unless the folder is replaced.
+	NoSuccessMarker bool
 }
 
 // A Change is what a commit does besides adding the result's files.

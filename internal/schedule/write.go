@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/output"
 	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -39,7 +40,16 @@ type FileLayout struct {
 
 // Choose returns the writer of the files, or why there is none.
 func (l FileLayout) Choose() (filewrite.Format, error) {
-	return filewrite.Choose(l.Format, l.Options, l.Fields[:len(l.Fields)-l.Folders], l.Defaults)
+	stored := len(l.Fields) - l.Folders
+	// Spark names folders in the option's zone, and FolderOf names them in the session's.
+	zone, hasZone := l.Options["timezone"]
+	for _, field := range l.Fields[stored:] {
+		if hasZone && field.Type.Kind == types.Timestamp && zone != l.Defaults.Env.Zone.String() {
+			return filewrite.Format{}, sqlerr.Unsupported(
+				"the option timeZone with a TIMESTAMP partition column; set spark.sql.session.timeZone instead")
+		}
+	}
+	return filewrite.Choose(l.Format, l.Options, l.Fields[:stored], l.Defaults)
 }
 
 // A Folder takes the files of a result. It is safe for concurrent use.

@@ -65,6 +65,11 @@ func boolean(text string) (bool, *sqlerr.Error) {
 	return strings.EqualFold(text, "true"), nil
 }
 
+func isFalse(text string) (bool, *sqlerr.Error) {
+	value, err := boolean(text)
+	return !value, err
+}
+
 func wholeNumber(text string) (int, *sqlerr.Error) {
 	n, err := strconv.Atoi(text)
 	if err != nil {

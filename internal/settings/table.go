@@ -25,6 +25,8 @@ type Values struct {
 	ParquetCodec        string // "snappy", "zstd", "gzip" or "uncompressed"
 	ParquetTimestamps   string // "timestamp_micros", "timestamp_millis" or "int96"
 	MaxRowsPerFile      int    // 0 or less is no limit
+	NoSuccessMarker     bool
+	KeepNullFields      bool // of JSON that is generated
 	MergeSchema         bool
 	SubstituteVariables bool
 	BroadcastThreshold  Tunable[int64] // in bytes; -1 is off
@@ -111,6 +113,7 @@ const (
 	WarehouseKey = "spark.sql.warehouse.dir"
 
 	plannerKey         = "dovetail.planner"
+	successMarkerKey   = "mapreduce.fileoutputcommitter.marksuccessfuljobs"
 	redactionKey       = "spark.redaction.regex"
 	optionRedactionKey = "spark.sql.redaction.options.regex"
 )
@@ -250,6 +253,15 @@ var table = []setting{
 	{"spark.sql.files.maxRecordsPerFile", "0", "0",
 		field(func(v *Values) *int { return &v.MaxRowsPerFile }, wholeNumber),
 		"The most rows of a written file, unless its writer has the option `maxRecordsPerFile`. 0 is no limit."},
+	{hadoopPrefix + successMarkerKey, Undefined, Undefined,
+		field(func(v *Values) *bool { return &v.NoSuccessMarker }, isFalse),
+		"When false, a write adds no `_SUCCESS` to its folder."},
+	{successMarkerKey, Undefined, Undefined,
+		field(func(v *Values) *bool { return &v.NoSuccessMarker }, isFalse),
+		"The same, and wins over it."},
+	{"spark.sql.jsonGenerator.ignoreNullFields", "true", "true",
+		field(func(v *Values) *bool { return &v.KeepNullFields }, isFalse),
+		"The default of the option `ignoreNullFields`, for written JSON and `to_json`."},
 	{"spark.sql.parquet.mergeSchema", "false", "false",
 		field(func(v *Values) *bool { return &v.MergeSchema }, boolean),
 		"Take a table's columns from all of its Parquet files instead of from one."},

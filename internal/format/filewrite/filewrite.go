@@ -45,8 +45,8 @@ type Defaults struct {
 	Env               expr.Env
 }
 
-// MaxRowsOption bounds the rows of a file of any format, unless it is 0 or less.
-const MaxRowsOption = "maxrecordsperfile"
+// maxRowsOption bounds the rows of a file of any format, unless it is 0 or less.
+const maxRowsOption = "maxrecordsperfile"
 
 // Choose returns a format. Its name and the options' keys are in lower case.
 func Choose(name string, given map[string]string, fields []types.Field, defaults Defaults) (Format, error) {
@@ -67,9 +67,9 @@ func Choose(name string, given map[string]string, fields []types.Field, defaults
 	if hasMode && !strings.EqualFold(mode, "static") && !strings.EqualFold(mode, "dynamic") {
 		return Format{}, sqlerr.New("INVALID_OPTIONS", "the option partitionOverwriteMode must be static or dynamic, not %q", mode)
 	}
-	maxRows, err := strconv.Atoi(cmp.Or(options[MaxRowsOption], strconv.Itoa(defaults.MaxRows)))
+	maxRows, err := strconv.Atoi(cmp.Or(options[maxRowsOption], strconv.Itoa(defaults.MaxRows)))
 	if err != nil {
-		return Format{}, sqlerr.New("INVALID_OPTIONS", "the option maxRecordsPerFile must be a whole number, not %q", options[MaxRowsOption])
+		return Format{}, sqlerr.New("INVALID_OPTIONS", "the option maxRecordsPerFile must be a whole number, not %q", options[maxRowsOption])
 	}
 	if maxRows <= 0 {
 		maxRows = math.MaxInt

@@ -18,6 +18,9 @@ func textFormat(name string, given map[string]string, fields []types.Field, defa
 	if err != nil {
 		return Format{}, err
 	}
+	if defaults.Env.KeepNullFields && !options.Has("ignorenullfields") {
+		options.IgnoreNullFields = false
+	}
 	newEncoder := csv.NewEncoder
 	switch name {
 	case textfile.JSON:
