@@ -18,6 +18,7 @@ import (
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/syntax"
@@ -187,7 +188,10 @@ func (e *Engine) writeBatches(ctx context.Context, to schedule.Folder, fields []
 	}
 	account := e.budget.NewAccount("rows from the client")
 	defer account.Close()
-	writer, err := format.NewWriter(out, account, min(e.granted(ctx)/8, maxRowGroupBytes))
+	space := spill.NewSpace(e.disk)
+	defer space.Close()
+	room := filewrite.Room{Account: account, BufferBytes: min(e.granted(ctx)/8, maxRowGroupBytes), Spill: space}
+	writer, err := format.NewWriter(out, room)
 	if err == nil {
 		err = produce(vector.NewArena(account), func(b *vector.Batch) error { return cmp.Or(ctx.Err(), writer.Write(b)) })
 	}

@@ -80,7 +80,11 @@ func (f *taskFiles) open(place []types.Value) (err error) {
 		return err
 	}
 	f.room = s.format.MaxRows
-	f.writer, err = s.format.NewWriter(f.out, f.resources.Account, min(f.resources.Share+1, maxRowGroupBytes))
+	f.writer, err = s.format.NewWriter(f.out, filewrite.Room{
+		Account:     f.resources.Account,
+		BufferBytes: min(f.resources.Share+1, maxRowGroupBytes),
+		Spill:       f.resources.Spill,
+	})
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/parquetwrite"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
@@ -23,8 +24,15 @@ import (
 type Format struct {
 	Extension string // with its dots: ".snappy.parquet"
 	MaxRows   int    // of one file
-	// NewWriter starts a file. The writer holds about bufferBytes at most, and frees its memory in a Close that succeeds.
-	NewWriter func(out storage.Writer, account *memory.Account, bufferBytes int64) (Writer, error)
+	// NewWriter starts a file. The writer gives back what it took of the room in a Close that succeeds.
+	NewWriter func(out storage.Writer, room Room) (Writer, error)
+}
+
+// Room is what a writer may use.
+type Room struct {
+	Account     *memory.Account
+	BufferBytes int64 // about the most that it holds
+	Spill       *spill.Space
 }
 
 // A Writer writes one file, which it does not close.
@@ -83,9 +91,13 @@ func parquetFormat(_ string, options map[string]string, fields []types.Field, de
 	c, err := codec.Parse(cmp.Or(options["compression"], defaults.ParquetCodec))
 	return Format{
 		Extension: codec.Extension(c) + ".parquet",
-		NewWriter: func(out storage.Writer, account *memory.Account, bufferBytes int64) (Writer, error) {
-			how := parquetwrite.Options{Codec: c, Timestamps: defaults.ParquetTimestamps, BufferBytes: bufferBytes}
-			return parquetwrite.NewWriter(out, fields, account, how)
+		NewWriter: func(out storage.Writer, room Room) (Writer, error) {
+			return parquetwrite.NewWriter(out, fields, room.Account, parquetwrite.Options{
+				Codec:       c,
+				Timestamps:  defaults.ParquetTimestamps,
+				BufferBytes: room.BufferBytes,
+				Spill:       room.Spill,
+			})
 		},
 	}, cmp.Or(err, parquetwrite.CheckFields(fields))
 }

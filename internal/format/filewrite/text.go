@@ -8,7 +8,6 @@ import (
 	"github.com/dovetail/dovetail/internal/format/json"
 	"github.com/dovetail/dovetail/internal/format/lines"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -31,12 +30,12 @@ func textFormat(name string, given map[string]string, fields []types.Field, defa
 	_, err = newEncoder(options, fields)
 	return Format{
 		Extension: options.Extension(),
-		NewWriter: func(out storage.Writer, account *memory.Account, _ int64) (Writer, error) {
+		NewWriter: func(out storage.Writer, room Room) (Writer, error) {
 			encoder, err := newEncoder(options, fields)
 			if err != nil {
 				return nil, err
 			}
-			return textfile.NewWriter(out, options, encoder, account)
+			return textfile.NewWriter(out, options, encoder, room.Account)
 		},
 	}, err
 }

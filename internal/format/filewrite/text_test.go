@@ -48,7 +48,7 @@ func writeText(t *testing.T, name string, options map[string]string, columns ...
 	path, budget := filepath.Join(t.TempDir(), "part"+format.Extension), memory.NewBudget(64<<20)
 	defer budget.Trim()
 	out := must(storage.Local{}.Create(path))
-	w := must(format.NewWriter(out, budget.NewAccount("test"), 0))
+	w := must(format.NewWriter(out, filewrite.Room{Account: budget.NewAccount("test")}))
 	for _, err := range []error{w.Write(batch), w.Close(), out.Close()} {
 		if err != nil {
 			t.Fatal(err)
