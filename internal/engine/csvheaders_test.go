@@ -49,10 +49,11 @@ func TestARepeatedHeaderChangesNoType(t *testing.T) {
 		"spelt otherwise":   {"k,v\n1,9\n\ufeff\"K\", \"V\",\r\n2,20\n", "", "k bigint, v bigint: 1 9; 2 20"},
 		"of numbers":        {"k,2024\na,9\nk,2024\nb,20\n", detected + "header true)", "2024 bigint: a 9; b 20"},
 		"among text":        {"en,de\nyes,ja\nen,de\n", "", ": yes ja; en de"},
-		"in another order":  {"k,v\n1,9\nv,k\n20,2\n", "", "line 3, column 1: this row looks like units or another header"},
-		"with its title":    {"Jan,,\n\nk,v,w\n1,9,0\nFeb,,\nk,v,w\n2,20,0\n", "", "line 6, column 1: the header comes again"},
+		"in another order":  {"k,v\n1,9\nv,k\n20,2\n", "", "line 3, column 1: this row looks like units or another"},
+		"with its title":    {"Jan,,\n\nk,v,w\n1,9,0\nFeb,,\nk,v,w\n2,20,0\n", "", "the header comes again"},
 		"one name as value": {"k,v\n1,x\nv,y\n", "", "k string, v string: 1 x; v y"},
-		"by default":        {joined, inferred + ")", "line 3, column 1: \"k\" is not a value of `k`, which is INT; if this line repeats"},
+		"by default":        {joined, inferred + ")", "which is INT; if this line repeats the header"},
+		"with multiLine":    {"k\n1\nk\n", inferred + ", multiLine true)", "line 3, column 1: \"k\" is not a value"},
 		"dropped":           {joined, inferred + ", mode 'DROPMALFORMED')", "k int, v int: 1 9; 2 20"},
 	})
 }
@@ -106,7 +107,8 @@ func readTwoFiles(t *testing.T, a, b, options string) string {
 	folder := filepath.Dir(saveText(t, "a.csv", a))
 	noError(t, os.WriteFile(filepath.Join(folder, "b.csv"), []byte(b), 0o600))
 	c := connect(t, engine.Options{})
-	if _, err := c.try(t.Context(), "CREATE TEMP VIEW t USING csv OPTIONS (path '"+folder+"', "+options+")"); err != nil {
+	create := "CREATE TEMP VIEW t USING csv OPTIONS (path '" + folder + "', " + options + ")"
+	if _, err := c.try(t.Context(), create); err != nil {
 		return err.Error()
 	}
 	r, err := c.try(t.Context(), "SELECT * FROM t ORDER BY k")

@@ -51,7 +51,7 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 	if err := settleRepeats(site, f, guesses, files); err != nil {
 		return err
 	}
-	if err := findPaddedFiles(ctx, site, f, files, len(guesses)); err != nil {
+	if err := findPaddedFiles(ctx, site, f, files); err != nil {
 		return err
 	}
 	for n := len(guesses); !declared && f.Header && n > named && guesses[n-1].traits == 0; n-- {

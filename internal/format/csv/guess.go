@@ -73,6 +73,8 @@ func (g *guess) merge(other *guess) {
 
 // observe notes the texts that are not NULL. It returns the row of the first example, and that of a text which
 // follows values of another type. Each is -1 if there is none.
+//
+//nolint:unparam // savedSurvey uses both.
 func (g *guess) observe(p *parser, texts []string, nulls []bool) (exampleRow, breakRow int) {
 	exampleRow = -1
 	breakRow = -1

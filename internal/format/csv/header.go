@@ -70,7 +70,8 @@ func (r *records) repeatsHeader(line string) bool {
 		line = r.skipDressing(line)
 		header = r.skipDressing(header)
 		if line == "" || header == "" {
-			return r.isEmpty(line) && r.isEmpty(header)
+			// What is left of the other may be separators at its end.
+			return line == header || r.isEmpty(line+header)
 		}
 		if lowerASCII(line[0]) != lowerASCII(header[0]) {
 			return false

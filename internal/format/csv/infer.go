@@ -162,7 +162,8 @@ func asksForSpark(o *textfile.Options) bool {
 func inferTypes(ctx context.Context, site *textfile.Site, f *textfile.Format, firstLine string) error {
 	lenient := *f
 	lenient.Mode = textfile.Permissive // A malformed record is reported when it is read.
-	// Spark passes over the lines that equal its header, and no others. With multiLine, it passes over each file's first.
+	// Spark passes over the lines that equal its header, and no others.
+	// With multiLine, it passes over each file's first record instead.
 	asSpark := asksForSpark(&f.Options) && !f.Has("headerrows")
 	if f.Header && (!asSpark || !f.MultiLine) {
 		lenient.RepeatedHeader = firstLine

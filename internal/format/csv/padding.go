@@ -10,7 +10,7 @@ import (
 
 // findPaddedFiles notes the files in which spaces around text are not part of it: those whose every row is padded.
 // Only a file whose first row is padded is read again.
-func findPaddedFiles(ctx context.Context, site *textfile.Site, f *textfile.Format, files []fileSurvey, width int) error {
+func findPaddedFiles(ctx context.Context, site *textfile.Site, f *textfile.Format, files []fileSurvey) error {
 	for i, file := range files {
 		if file.paddedWidths == nil {
 			continue
@@ -19,7 +19,8 @@ func findPaddedFiles(ctx context.Context, site *textfile.Site, f *textfile.Forma
 		format := *f
 		isPadded := true
 		err := textfile.Survey(ctx, one, &format, func() *paddingSurvey {
-			return &paddingSurvey{records: newRecords(&format, width), paddedWidths: file.paddedWidths}
+			widths := file.paddedWidths
+			return &paddingSurvey{records: newRecords(&format, len(widths)), paddedWidths: widths}
 		}, func(_ int, part *paddingSurvey) error {
 			isPadded = isPadded && !part.hasBareRow
 			return nil

@@ -197,7 +197,9 @@ func (r *records) value(b *textfile.Batch, row, column int) (string, error) {
 }
 
 // valuesFrom is values for the rows from first on, with a trimming of their own for cells that have no quotes.
-func (r *records) valuesFrom(b *textfile.Batch, first, column int, unquoted trimming, texts []string, nulls []bool) (err error) {
+func (r *records) valuesFrom(
+	b *textfile.Batch, first, column int, unquoted trimming, texts []string, nulls []bool,
+) (err error) {
 	o := r.format
 	if r.rawValues(b.Text, first*(r.width+1)+column, texts, nulls) {
 		r.trimAll(texts, nulls, unquoted)

@@ -114,7 +114,8 @@ func (c labelCheck) doubt(b *textfile.Batch, row int, reason string) error {
 	if c.records.format.Detect {
 		return ambiguous(place, b.File(), "%s", reason)
 	}
-	return sqlerr.New("AMBIGUOUS_FILE_FORMAT", "%s: %s. For Spark's STRING columns, set mode to PERMISSIVE", place, reason)
+	return sqlerr.New("AMBIGUOUS_FILE_FORMAT",
+		"%s: %s. For Spark's STRING columns, set mode to PERMISSIVE", place, reason)
 }
 
 func (c labelCheck) cells(b *textfile.Batch, row int) ([]string, error) {
