@@ -25,8 +25,6 @@ UNDEFINED = {
 # Docstrings that show what dovetail does otherwise on purpose, as docs/spark-differences.md says.
 DIFFERENT = {
     "Catalog.recoverPartitions": ("recoverPartitions", "new partitions are read at once"),
-    "Catalog.refreshByPath": (".count()", "a table has no rows of files that were deleted"),
-    "Catalog.refreshTable": (".count()", "a table has no rows of files that were deleted"),
 }
 
 CLIENT_LACKS = {"NOT_IMPLEMENTED", "JVM_ATTRIBUTE_NOT_SUPPORTED", "PACKAGE_NOT_INSTALLED"}

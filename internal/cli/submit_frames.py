@@ -1,7 +1,8 @@
-"""Makes a DataFrame of the Connect client resolve on the line that makes it, as classic Spark's does.
+"""Makes a Connect client's DataFrame resolve on the line that makes it, as classic Spark's does.
 
-Each new step is shown to the server, which fixes its files, views, settings and seeds, or says what it lacks.
-Only the step travels: its larger input is named by its plan id. connect/dataframe/check.go is the other side.
+Each new step is shown to the server, which fixes its files, views, settings and seeds, or says what
+it lacks. Only the step travels: its larger input is named by its plan id. The other side is
+connect/dataframe/check.go.
 """
 
 import copy
@@ -17,8 +18,8 @@ STEP_PREFIX = "dovetail.step="
 # The client makes DataFrames of these only to run them at once. Checking one would run it twice.
 ACTIONS = {"approx_quantile", "catalog", "corr", "cov", "html_string", "show_string", "tail"}
 
-# Classic Spark accepts what dovetail refuses with these. They wait for an action, because a job that
-# probes with try and except would take them for something missing, and go on.
+# Classic Spark accepts what dovetail refuses with these. They wait for an action, because a job
+# that probes with try and except would take them for something missing, and go on.
 REFUSALS = {
     "AMBIGUOUS_COLUMN_REFERENCE",
     "CANNOT_RESOLVE_DATAFRAME_COLUMN",
@@ -58,8 +59,9 @@ def step_of(plan: Any) -> Step:
 
 
 def inputs_of(plan: Any) -> dict[str, Any]:
-    """Returns the plans that a plan reads, by their attributes. A join's `left` is its `_child` too."""
-    return {name: vars(plan)[name] for name in ("_child", "right", "other") if vars(plan).get(name)}
+    """Returns the plans that a plan reads, by attribute. A join's `left` is its `_child` too."""
+    attributes = vars(plan)
+    return {name: attributes[name] for name in ("_child", "right", "other") if attributes.get(name)}
 
 
 def over_outline(plan: Any) -> Any:
@@ -75,7 +77,7 @@ def over_outline(plan: Any) -> Any:
 
 
 def freed_ids(client: Any) -> "deque[int]":
-    """Returns the ids of the steps that Python has freed, and that the server has not been told of."""
+    """Returns the ids of the steps that Python has freed, and that the server still has."""
     freed: deque[int] = vars(client).setdefault("_dovetail_freed", deque())
     return freed
 
@@ -85,7 +87,7 @@ def free_with(plan: Any, relation: Any, client: Any) -> None:
     ids = {plan._plan_id, getattr(plan, "_root_plan_id", plan._plan_id)}
     if relation.common.source_info.startswith(STEP_PREFIX):
         ids.add(int(relation.common.source_info.removeprefix(STEP_PREFIX)))
-    weakref.finalize(plan, freed_ids(client).extend, ids).atexit = False
+    weakref.finalize(plan, freed_ids(client).extend, ids)
 
 
 def ask_schema(client: Any, relation: Any) -> Any:
@@ -101,6 +103,18 @@ def ask_schema(client: Any, relation: Any) -> Any:
     except IndexError:
         pass
     return client._stub.AnalyzePlan(request, metadata=client._builder.metadata()).schema.schema
+
+
+def ask_schema_of_step(client: Any, plan: Any, over_its_outline: Any) -> Any:
+    import grpc
+
+    try:
+        return ask_schema(client, over_its_outline)
+    except grpc.RpcError:
+        if not inputs_of(plan):
+            raise
+    # An outline is not enough for a pivot, or for a filter on a column that was dropped.
+    return ask_schema(client, plan.plan(client))
 
 
 def expressions_in(value: Any) -> Iterator[Any]:
@@ -130,7 +144,8 @@ def resolve(plan: Any, client: Any) -> Any:
     from pyspark.errors import PySparkException
 
     inputs = inputs_of(plan)
-    step = plan._dovetail_step = Step(1 + sum(step_of(each).size for each in inputs.values()))
+    step = Step(1 + sum(step_of(each).size for each in inputs.values()))
+    plan._dovetail_step = step
     relation = (over_outline(plan) if inputs else plan).plan(client)
     if relation.WhichOneof("rel_type") in ACTIONS:
         return None
@@ -141,13 +156,7 @@ def resolve(plan: Any, client: Any) -> Any:
         return None
 
     try:
-        try:
-            schema = ask_schema(client, relation)
-        except grpc.RpcError:
-            if not inputs:
-                raise
-            # An outline is not enough for a pivot, or for a filter on a column that was dropped.
-            schema = ask_schema(client, plan.plan(client))
+        schema = ask_schema_of_step(client, plan, relation)
     except grpc.RpcError as failure:
         try:
             client._handle_error(failure)
