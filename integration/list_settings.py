@@ -18,7 +18,9 @@ jvm: Any = spark._jvm
 
 
 def scala_object(name: str) -> Any:
-    loaded = jvm.org.apache.spark.util.Utils.classForName(f"org.apache.spark.sql.{name}$", True, False)
+    loaded = jvm.org.apache.spark.util.Utils.classForName(
+        f"org.apache.spark.sql.{name}$", True, False
+    )
     return loaded.getField("MODULE$").get(None)
 
 
@@ -36,7 +38,10 @@ settings = {}
 for entry in registry.getConfigEntries().toArray():
     key = entry.key()
     default = untouched.getConfString(key)
-    settings[key] = {"scope": "static" if registry.isStaticConfigKey(key) else "session", "default": default}
+    settings[key] = {
+        "scope": "static" if registry.isStaticConfigKey(key) else "session",
+        "default": default,
+    }
     for alias in items(entry.alternatives()):
         settings[alias] = {"scope": "alias", "default": default}
 for removed in items(registry.removedSQLConfigs().values()):

@@ -1,4 +1,4 @@
-"""A job that gets its settings in every way there is. settings_test.go runs it on Spark and on dovetail."""
+"""A job that gets settings in every way. settings_test.go runs it on Spark and on dovetail."""
 
 import os
 from collections.abc import Callable
@@ -10,7 +10,9 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 os.environ["PYSPARK_SUBMIT_ARGS"] = "--conf spark.b=args --conf 'spark.c=args' pyspark-shell"
-conf = SparkConf().set("spark.sql.warehouse.dir", "own").set("spark.sql.files.maxRecordsPerFile", "2")
+conf = (
+    SparkConf().set("spark.sql.warehouse.dir", "own").set("spark.sql.files.maxRecordsPerFile", "2")
+)
 spark = (
     SparkSession.builder.master("local[1]")
     .config(conf=conf)
@@ -29,7 +31,9 @@ def attempt(action: Callable[[], object]) -> None:
 
 print([spark.conf.get(f"spark.{key}") for key in "abcd"])
 print(spark.sql("SELECT current_timezone(), 1 / 0").collect())
-print(spark.conf.get("spark.sql.binaryOutputStyle"), spark.conf.get("spark.sql.files.openCostInBytes"))
+print(
+    spark.conf.get("spark.sql.binaryOutputStyle"), spark.conf.get("spark.sql.files.openCostInBytes")
+)
 
 spark.range(0, 6, 1, 1).selectExpr("id", "id % 2 AS day").write.partitionBy("day").saveAsTable("t")
 spark.conf.set("spark.sql.sources.partitionOverwriteMode", "static")
@@ -48,4 +52,7 @@ for stored in ["INT96", "TIMESTAMP_MICROS", "TIMESTAMP_MILLIS"]:
     spark.conf.set("spark.sql.parquet.outputTimestampType", stored)
     spark.sql("SELECT timestamp_micros(-1234567) AS t").write.parquet(stored)
     file = next(Path(stored).glob("*.parquet"))
-    print(pq.read_metadata(file).schema.column(0).physical_type, pq.read_table(file).to_pylist()[0]["t"])
+    print(
+        pq.read_metadata(file).schema.column(0).physical_type,
+        pq.read_table(file).to_pylist()[0]["t"],
+    )

@@ -31,7 +31,7 @@ func (s *statement) openAll(ctx context.Context, format string, options map[stri
 		return nil, err
 	}
 	read.Schema = schema
-	read.Listing.More = more
+	read.More = more
 	return dataset.NewFiles(s.store(ctx)).Open(ctx, options["path"], read)
 }
 

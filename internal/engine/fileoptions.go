@@ -50,7 +50,7 @@ func (s *statement) readOptions(format string, given map[string]string) (read da
 		}
 	}
 	return read, cmp.Or(
-		setFlag(&read.Listing.Recursive, options, "recursiveFileLookup"),
+		setFlag(&read.Recursive, options, "recursiveFileLookup"),
 		setFlag(&read.MergeSchema, options, "mergeSchema"),
 	)
 }

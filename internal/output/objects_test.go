@@ -53,6 +53,8 @@ func TestObjectsAreWrittenReplacedAndAdded(t *testing.T) {
 		{"out/ out.txt", "out.txt out/ out/_SUCCESS " + newObjects, Options{}},
 		{old, "out/_SUCCESS " + newObjects + " out2/notes", Options{Mode: Replace, Inputs: []string{bucket + "out2/notes", "out/a"}}},
 		{"out/notes", "out/_SUCCESS out/notes " + newObjects, Options{Mode: Append}},
+		{old, newObjects + " out2/notes", Options{Mode: Replace, NoSuccessMarker: true}},
+		{"out/_SUCCESS", "out/_SUCCESS " + newObjects, Options{Mode: Append, NoSuccessMarker: true}},
 		{old, "out/_SUCCESS out/k=2/a.parquet " + newObjects + " out2/notes",
 			Options{Mode: ReplacePartitions}},
 	} {
