@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import submit_frames
+import submit_nulls
 import submit_pandas
 
 # What a job tells a SparkContext about logs, labels and folders has no bearing on its rows.
@@ -75,6 +76,7 @@ def adapt_builder(module: Any) -> None:
 def adapt_session(module: Any) -> None:
     module.SparkSession.sparkContext = property(Context)
     module.SparkSession.Builder.enableHiveSupport = lambda builder: builder
+    submit_nulls.adapt_session(module)
     submit_pandas.adapt_session(module)
     create = module.SparkSession.Builder.create
 

@@ -28,8 +28,6 @@ func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Pr
 	if err != nil {
 		return nil, 0, err
 	}
-	var waves [][]Split
-	count := 0
 	for first := 0; first < t.NumFiles(); first += splitWave {
 		kept := make([][]Split, min(splitWave, t.NumFiles()-first))
 		skips := make([]int, len(kept))
@@ -48,14 +46,21 @@ func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Pr
 			skipped += n
 		}
 		wave := slices.Concat(kept...)
-		waves = append(waves, wave)
-		count += len(wave)
+		count := len(splits) + len(wave)
 		if err := f.holdList(t, count); err != nil {
 			return nil, 0, err
 		}
+		if count > cap(splits) { // Room for the rest at the same rate spares holding a long list twice while it grows.
+			rest := count * (t.NumFiles() - first - len(kept)) / (first + len(kept))
+			splits = slices.Grow(splits, len(wave)+min(rest, maxSplitsAhead))
+		}
+		splits = append(splits, wave...)
 	}
-	return slices.Concat(waves...), skipped, nil
+	return splits, skipped, nil
 }
+
+// maxSplitsAhead bounds the room that is made for splits that may never come.
+const maxSplitsAhead = 1 << 19
 
 // splitWave is how many files are split at a time, so that those which a filter skips take no memory for long.
 const splitWave = 4096

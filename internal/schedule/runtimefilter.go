@@ -30,27 +30,32 @@ func (s *stage) buildRuntimeFilter(ctx context.Context, n *physical.Node, r exec
 	if predicates == nil || filter.WholeKeys && !set.Exact {
 		return nil
 	}
-	// A task of a cluster must not read the footers of the files that are other tasks'.
-	files := s.filesOf(scanNode, s.own)
-	kept, _, err := s.place.Files.Splits(ctx, scan.Table.Subset(files), nil, predicates)
-	if err != nil {
-		return err
-	}
-	isKept := map[[2]int]bool{}
-	for _, split := range kept {
-		isKept[[2]int{files[split.File], split.RowGroup}] = true
-	}
 	if s.skipped[scanNode] == nil {
 		s.skipped[scanNode] = make([]bool, len(scan.Splits))
 	}
-	for i, split := range scan.Splits {
-		if _, isOwn := slices.BinarySearch(files, split.File); isOwn && !isKept[[2]int{split.File, split.RowGroup}] && !s.skipped[scanNode][i] {
-			s.skipped[scanNode][i] = true
-			r.Events.Add("row groups skipped")
+	// A task of a cluster must not read the footers of the files that are other tasks'.
+	for files := range slices.Chunk(s.filesOf(scanNode, s.own), filteredFiles) {
+		kept, _, err := s.place.Files.Splits(ctx, scan.Table.Subset(files), nil, predicates)
+		if err != nil {
+			return err
+		}
+		isKept := map[[2]int]bool{}
+		for _, split := range kept {
+			isKept[[2]int{files[split.File], split.RowGroup}] = true
+		}
+		for i, split := range scan.Splits {
+			_, isAmong := slices.BinarySearch(files, split.File)
+			if isAmong && !isKept[[2]int{split.File, split.RowGroup}] && !s.skipped[scanNode][i] {
+				s.skipped[scanNode][i] = true
+				r.Events.Add("row groups skipped")
+			}
 		}
 	}
 	return nil
 }
+
+// filteredFiles is how many files are tried against a runtime filter at a time, which bounds the memory for it.
+const filteredFiles = 16 << 10
 
 func predicatesOf(set *keyset.Set, field int, t types.Type) []dataset.Predicate {
 	switch {

@@ -62,6 +62,9 @@ func newState(l *log) *state {
 func (s *state) close() {
 	s.adds.Close()
 	s.account.Close()
+	if s.account.Peak() > s.log.Budget.Limit()/4 { // The list of files is on the Go heap, and cannot reuse those blocks.
+		s.log.Budget.Trim()
+	}
 }
 
 func (s *state) note(a *action, version int64) {
