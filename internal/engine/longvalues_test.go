@@ -109,6 +109,10 @@ func TestValuesTooLargeForTheBudgetStayOffTheHeap(t *testing.T) {
 		"length(repeat('a', 100000000))",
 		"size(array_distinct(sequence(1, 900000)))",
 		"length(string(array_repeat(NULL, 20000000)))",
+		"size(str_to_map(repeat('a,', 1000000)))",
+		"size(arrays_zip(sequence(1, 700000)))",
+		"format_string(repeat('%%', 5000000))",
+		"count(*) FROM range(length(repeat('a', 100000000)))",
 		"'a' LIKE repeat('%_', 5000000)",
 		"size(collect_list(id)) FROM range(0, 50000000, 1, 1)",
 	} {

@@ -43,3 +43,12 @@ func TestAProfileHasASampleOfManyPartitions(t *testing.T) {
 		t.Error("no stage has a sample of the join's tasks")
 	}
 }
+
+func TestAProfileCountsTasksThatItNeverHeld(t *testing.T) {
+	const tasks, rows = 70_000, 100_000
+	c := connect(t, engine.Options{Memory: leastMemory(t), Scratch: t.TempDir()})
+	stage := c.run(fmt.Sprintf("SELECT count(*) FROM range(0, %d, 1, %d)", rows, tasks)).profile.Stages[0]
+	if stage.Count() != tasks || stage.Sum().Rows != rows || len(stage.Tasks) > 300 {
+		t.Errorf("it lists %d of %d tasks, which read %d rows", len(stage.Tasks), stage.Count(), stage.Sum().Rows)
+	}
+}

@@ -65,24 +65,25 @@ func (s *Sampler) measure(n *plan.Scan, splits []dataset.Split, condition *expr.
 			columns, fields = append(columns, c), append(fields, n.Fields[i])
 		}
 	}
-	filter, err := expr.CompileFilter(condition, columns, s.env)
+	account := s.budget.NewAccount("a sample of a table")
+	defer account.Close()
+	filter, err := exec.NewCondition(exec.Resources{Env: s.env, Account: account}, condition, columns)
 	if err != nil {
 		return 0, err
 	}
-	account := s.budget.NewAccount("a sample of a table")
-	defer account.Close()
-	reader, arena := s.files.NewReader(n.Table, fields, account, parquet.Options{}), vector.NewArena(account)
+	reader := s.files.NewReader(n.Table, fields, account, parquet.Options{})
 	defer reader.Close()
 	var stop exec.Stop
 	seen, kept, samples := 0, 0, min(len(splits)/splitsPerSample+1, maxSamples)
 	for i := 0; i < samples && err == nil; i++ {
 		enough := seen + sampleRows
 		err = stop.Swallow(reader.Read(s.ctx, splits[(2*i+1)*len(splits)/(2*samples)], func(b *vector.Batch) error {
-			if err := arena.Reset(); err != nil {
-				return err
-			}
-			rows, all, err := filter.Select(arena, b)
-			if seen, kept = seen+b.Len, kept+max(len(rows), b.Len*vector.Bit(all)); err == nil && seen >= enough {
+			err := filter.Each(b, func(piece *vector.Batch, rows []uint32, all bool) error {
+				seen += piece.Len
+				kept += max(len(rows), piece.Len*vector.Bit(all))
+				return nil
+			})
+			if err == nil && seen >= enough {
 				return &stop
 			}
 			return err

@@ -4,15 +4,32 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// maxConstantBytes bounds the text that working out constants may take.
-const maxConstantBytes = 256 << 20
+// maxConstantBytes bounds the memory for working out constants, which is outside the query's budget.
+const maxConstantBytes = 16 << 20
 
 // Constant returns the value of an expression for which IsConstant holds.
 func Constant(e *Expr, env Env) (types.Value, error) { return newCompiler(nil, env).constant(e) }
+
+// ConstantWithin is Constant for a caller that has a budget. It passes the value to use,
+// which must copy the text if it keeps it.
+func ConstantWithin(budget *memory.Budget, e *Expr, env Env, use func(types.Value) error) error {
+	account := budget.NewAccount("a constant expression")
+	defer account.Close()
+	arena := vector.NewArena(account)
+	v, err := newCompiler(nil, env).evalConstantRun(arena, []*Expr{e})
+	if err != nil {
+		return err
+	}
+	if v.Type.Layout() == types.BytesLayout && !v.IsNull(0) {
+		return use(types.Value{Str: flatValues[string](arena, v)[0]})
+	}
+	return use(v.Value(0))
+}
 
 func (c *compiler) constant(e *Expr) (types.Value, error) {
 	if e.Op == OpLiteral {
@@ -41,6 +58,10 @@ func (c *compiler) constants(list []*Expr) ([]types.Value, error) {
 			continue
 		}
 		v, err := c.evalConstantRun(arena, rest)
+		if memory.IsExceeded(err) {
+			return nil, sqlerr.New(memory.ExceededCondition, "a constant that planning needs cannot take more than %s",
+				memory.FormatSize(maxConstantBytes)).At(rest[0].Span)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -285,6 +285,12 @@ func zipKernel(f *frame) (*vector.Vector, error) {
 			arrays[i] = list.at(row)
 			longest = max(longest, len(arrays[i]))
 		}
+		if parts := longest*(len(arrays)+1) + 1; parts > max(cap(out), vector.BatchRows) {
+			if err := f.arena.Charge(parts * nested.PartOverhead / 2); err != nil {
+				return nil, err
+			}
+			out = make([]string, 0, parts)
+		}
 		for i := range longest {
 			out = append(out, structStart)
 			for _, parts := range arrays {

@@ -180,6 +180,13 @@ func newPairSplitter() kernel {
 				return nil, err
 			}
 			f.keepScratch(list)
+			if len(list) > maxKeptScratch {
+				parts := countParts(f.typ.Fields, vector.AsString(list))
+				if err := f.arena.Expect(parts * nested.PartOverhead * 2); err != nil { // The set of keys takes as much again.
+					return nil, err
+				}
+				out = slices.Grow(out, parts+1)
+			}
 			return nested.AppendParts(out, f.typ.Fields, vector.AsString(list)), nil
 		})
 	}

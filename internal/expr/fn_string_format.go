@@ -60,7 +60,7 @@ func (d *directive) has(flag byte) bool { return strings.IndexByte(d.flags, flag
 func formatStringKernel(e *Expr, _ Env) (kernel, error) {
 	syntax := regexp.MustCompile(`%(?:(\d+)\$)?([-#+ 0,(<]*)(\d+)?(?:\.(\d+))?(.?)`)
 	formats := prepared[[]directive]{prepare: func(text string) ([]directive, error) { return parseFormat(syntax, text, e.Args) }}
-	return func(f *frame) (*vector.Vector, error) {
+	return chargingPatterns(0, func(f *frame) (*vector.Vector, error) {
 		f.nulls = f.args[0].Nulls
 		format := operandOf[string](f.args[0])
 		return eachText(f, func(dst []byte, row int) ([]byte, error) {
@@ -70,7 +70,7 @@ func formatStringKernel(e *Expr, _ Env) (kernel, error) {
 			}
 			return dst, err
 		})
-	}, nil
+	}), nil
 }
 
 func parseFormat(syntax *regexp.Regexp, text string, args []*Expr) ([]directive, error) {

@@ -29,3 +29,8 @@ func unmap(start unsafe.Pointer, size uintptr) {
 		_ = unix.MunmapPtr(start, size) // If the system keeps the pages, nothing is lost but them.
 	}
 }
+
+// discard lets the system take the pages of a block that stays mapped.
+func discard(block []byte) {
+	_ = unix.Madvise(block, unix.MADV_DONTNEED) // If the system keeps the pages, nothing is lost but them.
+}

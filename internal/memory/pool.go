@@ -16,6 +16,11 @@ const (
 
 	// largeBlockStep is what the size of a block larger than a slab is rounded up to.
 	largeBlockStep = 64 << 10
+
+	// Holes in slabs can take the mapped memory past the limit. One part in overshootShare is let pass.
+	overshootShare = 8
+	// minDiscardedSize is whole pages on every system.
+	minDiscardedSize = 64 << 10
 )
 
 // BlockSize returns the capacity of the block that a request for n bytes gets.
@@ -42,6 +47,8 @@ type slab struct {
 	// For each unit that starts a free block: its order plus one, and its place in that order's list.
 	freeOrder [unitsPerSlab]uint8
 	freeIndex [unitsPerSlab]int32
+	// isDiscarded says, for such a unit, that the system has the block's pages back.
+	isDiscarded [unitsPerSlab]bool
 }
 
 type freeBlock struct {
@@ -111,6 +118,7 @@ func (p *pool) put(block []byte) {
 
 func (p *pool) link(b freeBlock, order int) {
 	b.slab.freeOrder[b.unit] = uint8(order + 1)
+	b.slab.isDiscarded[b.unit] = false
 	b.slab.freeIndex[b.unit] = int32(len(p.free[order]))
 	p.free[order] = append(p.free[order], b)
 }
@@ -148,9 +156,24 @@ func (p *pool) unmapFreeSlabs(target int64) {
 }
 
 func (p *pool) mapBlock(size int) ([]byte, error) {
+	if p.mapped+int64(size) > p.limit+p.limit/overshootShare {
+		p.discardHoles()
+	}
 	block, err := mapAligned(size)
 	p.mapped += int64(len(block))
 	return block, err
+}
+
+// discardHoles gives the system the pages of the free blocks in slabs that a few live ones keep mapped.
+func (p *pool) discardHoles() {
+	for order := orderOf(minDiscardedSize); order <= slabOrder; order++ {
+		for _, b := range p.free[order] {
+			if !b.slab.isDiscarded[b.unit] {
+				b.slab.isDiscarded[b.unit] = true
+				discard(b.slab.data[b.unit<<minBlockShift:][:minBlockSize<<order])
+			}
+		}
+	}
 }
 
 func (p *pool) unmapBlock(block []byte) {

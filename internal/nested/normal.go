@@ -22,10 +22,17 @@ func Normalize(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
 	if !NeedsNormalizing(v.Type) {
 		return v, nil
 	}
+	// A map's entries are sorted on the Go heap, where a long one takes several times its size.
+	const longValue, sortingFactor = 64 << 10, 5
 	out := a.Strings(v.Len)
 	for row, value := range Values(a, v) {
 		if value == "" {
 			continue
+		}
+		if len(value) > longValue && v.Type.HoldsMap() {
+			if err := a.Expect(sortingFactor * len(value)); err != nil {
+				return nil, err
+			}
 		}
 		room, err := a.Bytes(len(value))
 		if err != nil {

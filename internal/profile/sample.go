@@ -29,6 +29,13 @@ func (s *Stage) SampleTasks(size int) {
 	s.Tasks = sample
 }
 
+// AddTasks adds those of another record of the stage, the omitted ones too.
+func (s *Stage) AddTasks(other *Stage) {
+	s.Tasks = append(s.Tasks, other.Tasks...)
+	s.Omitted += other.Omitted
+	s.OmittedSum.Add(other.OmittedSum)
+}
+
 // SampleRows returns about size of the counts, chosen as SampleTasks chooses.
 func SampleRows(rows []int64, size int) []int64 {
 	if len(rows) <= size+2 {

@@ -41,9 +41,12 @@ func sortByPartition(tasks []profile.Task) {
 	slices.SortStableFunc(tasks, func(a, b profile.Task) int { return a.Partition - b.Partition })
 }
 
-func recordAttempt(record *profile.Stage, tasks []profile.Task, elapsed time.Duration, err error) {
-	sortByPartition(tasks)
-	record.Tasks, record.Elapsed = tasks, record.Elapsed+elapsed
+func recordAttempt(record *profile.Stage, ran profile.Stage, elapsed time.Duration, err error) {
+	sortByPartition(ran.Tasks)
+	record.Tasks = ran.Tasks
+	record.Omitted = ran.Omitted
+	record.OmittedSum = ran.OmittedSum
+	record.Elapsed += elapsed
 	if memory.IsExceeded(err) {
 		record.Failures++
 		record.OutOfMemory++
@@ -63,9 +66,26 @@ func (w *worker) recordTask() {
 		}
 	}
 	before := w.recorded
-	w.recorded, w.done = sum, append(w.done, profile.Task{
+	w.recorded = sum
+	w.recent = append(w.recent, profile.Task{
 		Partition: w.task, Time: sum.Time - before.Time, Rows: sum.Rows - before.Rows, Bytes: sum.Bytes - before.Bytes, Spilled: sum.Spilled - before.Spilled,
 	})
+	if len(w.recent) == maxHeldTasks {
+		w.sampleRecent()
+	}
+}
+
+// maxHeldTasks is about the most records of tasks that a running stage holds, for a later sample to choose from.
+const maxHeldTasks = 16 << 10
+
+// sampleRecent moves the recent tasks to those that are done, omitting the same share of them each time.
+func (w *worker) sampleRecent() {
+	recent := profile.Stage{Tasks: w.recent}
+	if ratio := w.tasks / max(maxHeldTasks, w.recordedPartitions()); ratio > 1 && w.isAlone() {
+		recent.SampleTasks(len(w.recent)/ratio + 1)
+	}
+	w.done.AddTasks(&recent)
+	w.recent = w.recent[:0]
 }
 
 // stagesIn returns the stages with only those of their nodes that the final plan has.

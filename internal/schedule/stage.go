@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/physical"
 	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 // A job is a stage to run, and where its rows go.
@@ -52,7 +53,7 @@ type stage struct {
 	skipped    map[*physical.Node][]bool // the splits of each scan
 	rereads    bool
 	ledger     readLedger
-	ran        []profile.Task
+	ran        profile.Stage // only its tasks
 	// committed is set once the attempt has done what cannot be done again: freed input, or delivered rows.
 	committed atomic.Bool
 }
@@ -138,6 +139,11 @@ func (s *stage) buildBroadcast(ctx context.Context, n *physical.Node, r exec.Res
 	rows, probe := s.stores[n.Inputs[j.Build].Written().Store], n.Inputs[j.Build.Other()]
 	s.broadcasts[n], err = join.NewBroadcast(ctx, r, j.Spec(n), int(j.Build), rows.Store, probe.Partitioning.Count, s.affordableWorkers(workerBytes))
 	s.metricsOf(n).Time += time.Since(start)
+	if b := s.broadcasts[n]; err == nil && b.ComputedText() > s.config.TableMemory() {
+		b.Close() // It fits, but might leave the workers nothing.
+		err = sqlerr.New(memory.ExceededCondition, "the keys of a broadcast table take %s; raise --memory",
+			memory.FormatSize(b.ComputedText()))
+	}
 	if memory.IsExceeded(err) {
 		return &overflow{n.ID, err}
 	}

@@ -22,8 +22,9 @@ type worker struct {
 	reads     []finishedRead // of the running task
 
 	bytesRead int64
-	recorded  profile.Task // the sum of done
-	done      []profile.Task
+	recorded  profile.Task // the sum of done and recent
+	done      profile.Stage
+	recent    []profile.Task // not yet in done
 }
 
 func newWorker(s *stage) *worker {
@@ -92,7 +93,8 @@ func (w *worker) close() {
 	}
 	w.sinkMeter.resources.Spill.Close() // The writer of a file is closed only if all went well.
 	w.book(w.sinkMeter)
-	w.ran = append(w.ran, w.done...)
+	w.sampleRecent()
+	w.ran.AddTasks(&w.done)
 }
 
 func (w *worker) book(m *meter) {

@@ -62,6 +62,14 @@ func (b *Broadcast) HeldBytes() int64 {
 	return b.table.inPlace.store.Total().Bytes
 }
 
+// ComputedText returns the bytes of the table's text if its keys add to that, which no measure of the rows foretells.
+func (b *Broadcast) ComputedText() int64 {
+	if !b.spec.Sides[b.side].computesText() {
+		return 0
+	}
+	return b.table.textBytes
+}
+
 func (b *Broadcast) build(ctx context.Context, r exec.Resources, store *shuffle.Store, workers int) error {
 	t, rows := b.table, int(store.Total().Rows)
 	if r.LargeTables || isWorthLeaving(store) {
