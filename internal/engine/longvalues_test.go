@@ -72,13 +72,13 @@ func TestTheFirstRowThatFailsGivesTheError(t *testing.T) {
 func TestLongSequencesAreNeverBuilt(t *testing.T) {
 	// Each array would be larger than the budget.
 	c := connect(t, engine.Options{Memory: leastMemory(t), Scratch: t.TempDir()})
-	for sql, want := range map[string]string{
-		"SELECT count(*) FROM (SELECT explode(sequence(1, 10000000)))":                                              "10000000",
-		"SELECT max(p), min(x) FROM range(1) LATERAL VIEW posexplode(sequence(id, -5000000)) AS p, x":               "5000000\t-5000000",
-		"SELECT count(*) FROM (SELECT explode_outer(s) FROM (SELECT sequence(id, 5e6::INT) s FROM range(1)))":       "5000001",
-		`SELECT count(*) FROM explode(sequence(TIMESTAMP '2001-01-01', TIMESTAMP '2001-03-01', INTERVAL 1 SECOND))`: "5097601",
+	for _, q := range []struct{ sql, want string }{
+		{"count(*) FROM (SELECT explode(sequence(1, 10000000)))", "10000000"},
+		{"max(p), min(x) FROM range(1) LATERAL VIEW posexplode(sequence(id, -5000000)) AS p, x", "5000000\t-5000000"},
+		{"count(*) FROM (SELECT explode_outer(s) FROM (SELECT sequence(id, 5000000) s FROM range(1)))", "5000001"},
+		{"count(*) FROM explode(sequence(TIMESTAMP '2001-01', TIMESTAMP '2001-03', INTERVAL 1 SECOND))", "5097601"},
 	} {
-		sameRows(t, c.run(sql).rows, []string{want})
+		sameRows(t, c.run("SELECT "+q.sql).rows, []string{q.want})
 	}
 }
 
@@ -110,7 +110,7 @@ func TestValuesTooLargeForTheBudgetStayOffTheHeap(t *testing.T) {
 		"size(array_distinct(sequence(1, 900000)))",
 		"length(string(array_repeat(NULL, 20000000)))",
 		"size(str_to_map(repeat('a,', 1000000)))",
-		"size(arrays_zip(sequence(1, 700000)))",
+		"size(arrays_zip(sequence(id, 50000)" + strings.Repeat(", array(1)", 60) + ")) FROM range(1)",
 		"format_string(repeat('%%', 5000000))",
 		"count(*) FROM range(length(repeat('a', 100000000)))",
 		"'a' LIKE repeat('%_', 5000000)",

@@ -27,7 +27,8 @@ func TestAProfileHasASampleOfManyPartitions(t *testing.T) {
 	const partitions, hot = 5000, 3000
 	c := connect(t, engine.Options{Memory: leastMemory(t), Scratch: t.TempDir()},
 		sparkPlanner, noBroadcasts, noAdaptation, fmt.Sprint("spark.sql.shuffle.partitions=", partitions))
-	got := c.run(fmt.Sprintf("SELECT count(*) FROM range(%d) a JOIN range(9) b ON greatest(a.id - %d, 0) = b.id", 2*hot, hot))
+	const sql = "SELECT count(*) FROM range(%d) a JOIN range(9) b ON greatest(a.id - %d, 0) = b.id"
+	got := c.run(fmt.Sprintf(sql, 2*hot, hot))
 
 	for _, n := range append(find(got.profile.Plan, "Sort"), joinsOf(got.profile.Plan)...) {
 		listed := len(n.Metrics.PartitionRows)

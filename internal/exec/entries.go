@@ -11,10 +11,9 @@ import (
 type entrySource interface {
 	// begin makes room for a batch of so many rows.
 	begin(a *vector.Arena, rows int)
-	// open goes to the start of a collection, which is not NULL.
-	open(collection string) error
-	// take makes its next entries the rows from at on, up to end or until they pass maxBytes.
-	take(at, end, maxBytes int) (taken, error)
+	// take makes the next entries of a collection, which is not NULL, the rows from at on. It stops at end,
+	// or when they pass maxBytes. Unless the collection is new, it goes on from where it stopped before.
+	take(collection string, isNew bool, at, end, maxBytes int) (taken, error)
 	// appendColumns appends the vectors of the first n rows. Those that are padded were skipped, and are NULL.
 	appendColumns(a *vector.Arena, columns []vector.Column, n int, padded []bool) ([]vector.Column, error)
 }
@@ -29,7 +28,7 @@ type storedEntries struct {
 	fields []types.Field // of the parts
 	inline bool
 	parts  [][]string // of each field, by row
-	rest   string     // of the open collection
+	offset int        // of the next entry in its collection
 }
 
 func newStoredEntries(collection types.Type, inline bool) *storedEntries {
@@ -46,19 +45,17 @@ func (s *storedEntries) begin(a *vector.Arena, rows int) {
 	}
 }
 
-func (s *storedEntries) open(collection string) error {
-	s.rest = collection
-	return nil
-}
-
-func (s *storedEntries) take(at, end, maxBytes int) (taken, error) {
-	row, rest := at, s.rest
-	for ; row < end && rest[0] != nested.End && len(s.rest)-len(rest) < maxBytes; row++ {
+func (s *storedEntries) take(collection string, isNew bool, at, end, maxBytes int) (taken, error) {
+	if isNew {
+		s.offset = 0
+	}
+	data := collection[s.offset:]
+	row, rest := at, data
+	for ; row < end && rest[0] != nested.End && len(data)-len(rest) < maxBytes; row++ {
 		rest = s.cutEntry(row, rest)
 	}
-	t := taken{entries: row - at, bytes: len(s.rest) - len(rest), wereLast: rest[0] == nested.End}
-	s.rest = rest
-	return t, nil
+	s.offset += len(data) - len(rest)
+	return taken{entries: row - at, bytes: len(data) - len(rest), wereLast: rest[0] == nested.End}, nil
 }
 
 // cutEntry makes the entry at the start of data a row, and returns what follows it.
@@ -98,9 +95,12 @@ type sequenceEntries struct {
 
 func (s *sequenceEntries) begin(a *vector.Arena, rows int) { s.values = vector.Zeroed[int64](a, rows) }
 
-func (s *sequenceEntries) open(collection string) error { return s.progression.Open(collection) }
-
-func (s *sequenceEntries) take(at, end, _ int) (taken, error) {
+func (s *sequenceEntries) take(collection string, isNew bool, at, end, _ int) (taken, error) {
+	if isNew {
+		if err := s.progression.Open(collection); err != nil {
+			return taken{}, err
+		}
+	}
 	n, done, err := s.progression.Next(s.values[at:end])
 	return taken{entries: n, wereLast: done}, err
 }

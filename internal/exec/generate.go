@@ -132,11 +132,16 @@ func (g *Generate) advance() (rows []uint32, positions []int32, err error) {
 	positions = vector.Alloc[int32](g.arena, g.batchRows)[:0]
 	g.entries.begin(g.arena, g.batchRows)
 	for room := vector.BatchBytes; g.row < len(g.collections) && len(rows) < g.batchRows && room > 0; {
-		t, err := g.take(len(rows), room)
-		if err != nil {
-			return nil, nil, err
+		before, end, repeated := len(rows), g.batchRows, g.textBytes[g.row]
+		if repeated*(end-before) > room {
+			end = before + max(room/repeated, 1)
 		}
-		before := len(rows)
+		t := taken{wereLast: true}
+		if collection := g.collections[g.row]; collection != "" {
+			if t, err = g.entries.take(collection, g.position == 0, before, end, room); err != nil {
+				return nil, nil, err
+			}
+		}
 		for i := range int32(t.entries) {
 			rows = append(rows, uint32(g.row))
 			positions = append(positions, g.position+i)
@@ -146,29 +151,11 @@ func (g *Generate) advance() (rows []uint32, positions []int32, err error) {
 			rows = append(rows, uint32(g.row))
 			positions = append(positions, -1)
 		}
-		room -= t.bytes + (len(rows)-before)*g.textBytes[g.row]
+		room -= t.bytes + (len(rows)-before)*repeated
 		if t.wereLast {
 			g.row++
 			g.position = 0
 		}
 	}
 	return rows, positions, nil
-}
-
-// take puts entries of the input row at hand in the batch from a row on, with about room bytes of text at most.
-func (g *Generate) take(at, room int) (taken, error) {
-	collection := g.collections[g.row]
-	if collection == "" {
-		return taken{wereLast: true}, nil
-	}
-	if g.position == 0 {
-		if err := g.entries.open(collection); err != nil {
-			return taken{}, err
-		}
-	}
-	end := g.batchRows
-	if repeated := g.textBytes[g.row]; repeated*(end-at) > room {
-		end = at + max(room/repeated, 1)
-	}
-	return g.entries.take(at, end, room)
 }

@@ -182,7 +182,8 @@ func newPairSplitter() kernel {
 			f.keepScratch(list)
 			if len(list) > maxKeptScratch {
 				parts := countParts(f.typ.Fields, vector.AsString(list))
-				if err := f.arena.Expect(parts * nested.PartOverhead * 2); err != nil { // The set of keys takes as much again.
+				// The set of keys takes as much again as the parts.
+				if err := f.arena.Expect(2 * parts * nested.PartOverhead); err != nil {
 					return nil, err
 				}
 				out = slices.Grow(out, parts+1)

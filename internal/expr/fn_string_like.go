@@ -95,7 +95,8 @@ func likeKernel(e *Expr, env Env) (kernel, error) {
 			return k, nil
 		}
 	}
-	match, err := liftPrepared(1, compile, func(s string, p likePattern) (bool, error) { return p.matches(s), nil })(e, env)
+	matches := func(s string, p likePattern) (bool, error) { return p.matches(s), nil }
+	match, err := liftPrepared(1, compile, matches)(e, env)
 	return chargingPatterns(1, match), err
 }
 

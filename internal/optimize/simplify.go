@@ -10,16 +10,17 @@ import (
 	"github.com/dovetail/dovetail/internal/types"
 )
 
-// The plan is outside the memory budget, so long constants are folded only up to maxFoldedBytes in all.
-// The rest are computed as the query runs.
+// The plan and its text are outside the memory budget, so long constants are folded only up to maxFoldedBytes
+// in all. The rest are computed as the query runs.
 const (
-	maxFoldedBytes   = 4 << 20
+	maxFoldedBytes   = 1 << 20
+	foldingBudget    = 4 * maxFoldedBytes
 	maxShortConstant = 1 << 10
 )
 
 // simplify rewrites each expression of the plan into an equal one.
 func simplify(root plan.Node, env expr.Env) plan.Node {
-	f := &folder{env: env, budget: memory.NewBudget(maxFoldedBytes)}
+	f := &folder{env: env, budget: memory.NewBudget(foldingBudget)}
 	defer f.budget.Trim()
 	rules := func(e *expr.Expr) *expr.Expr { return factorOr(dropDecided(f.foldConstant(e))) }
 	return plan.Transform(root, func(n plan.Node) plan.Node {

@@ -46,7 +46,8 @@ func newJoiner(r exec.Resources, spec *Spec, t *table, tableSide int, f finder) 
 		j.output.sighted = w.sighted
 	}
 	if spec.Condition != nil {
-		j.condition, err = exec.NewCondition(r, spec.Condition, slices.Concat(spec.Sides[0].Columns, spec.Sides[1].Columns))
+		both := slices.Concat(spec.Sides[0].Columns, spec.Sides[1].Columns)
+		j.condition, err = exec.NewCondition(r, spec.Condition, both)
 	}
 	return j, err
 }

@@ -21,7 +21,7 @@ const (
 	indexEntryBytes      = 24
 )
 
-// smallPageBytes is a size of page that leaves the budget's memory in useless pieces when some are spilled and some not.
+// smallPageBytes is the size up to which pages leave useless holes in memory if only some of them are spilled.
 const smallPageBytes = 4 << 10
 
 // Seal says that no more rows will come, which lets the chains move to disk.
