@@ -61,7 +61,9 @@ def submit_settings() -> dict[str, str]:
         elif flag == "--driver-java-options":
             settings["spark.driver.extraJavaOptions"] = attached or next(words, "")
         elif flag == "--properties-file":
-            raise ValueError("--properties-file in PYSPARK_SUBMIT_ARGS is not supported; set SPARK_CONF_DIR")
+            raise ValueError(
+                "--properties-file in PYSPARK_SUBMIT_ARGS is not supported; set SPARK_CONF_DIR"
+            )
     return settings
 
 
