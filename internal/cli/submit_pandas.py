@@ -1,7 +1,8 @@
 """Makes createDataFrame take a pandas DataFrame as classic Spark does.
 
-The Connect client always goes through Arrow, where NaN becomes NULL and narrow numbers keep their types. Classic Spark
-does so only if spark.sql.execution.arrow.pyspark.enabled is set, and otherwise takes the rows as Python values.
+The Connect client always goes through Arrow, where NaN becomes NULL and narrow numbers keep their
+types. Classic Spark does so only if spark.sql.execution.arrow.pyspark.enabled is set, and otherwise
+takes the rows as Python values.
 """
 
 import sys
@@ -9,7 +10,7 @@ from typing import Any
 
 
 def as_python_values(column: Any, declared: Any) -> Any:
-    """Returns a column from which Arrow gets what the rows would give, or None if it takes the rows to tell.
+    """Returns a column from which Arrow gets what the rows would give, or None if there is none.
 
     declared is the column's Spark type, or None if that is inferred.
     """
@@ -47,7 +48,9 @@ def create_from_pandas(create: Any, session: Any, data: Any, schema: Any) -> Any
     if isinstance(schema, str):
         schema = session.client._analyze(method="ddl_parse", ddl_string=schema).parsed
     width = len(data.columns)
-    declared = [f.dataType for f in schema.fields] if isinstance(schema, StructType) else [None] * width
+    declared = [None] * width
+    if isinstance(schema, StructType):
+        declared = [field.dataType for field in schema.fields]
     if len(declared) != width:
         return create(session, data, schema)
 
@@ -77,11 +80,11 @@ def uses_arrow(session: Any) -> bool:
 def adapt_session(module: Any) -> None:
     create = module.SparkSession.createDataFrame
 
-    def create_as_classic(self: Any, data: Any, schema: Any = None, *args: Any, **kwargs: Any) -> Any:
+    def as_classic(self: Any, data: Any, schema: Any = None, *args: Any, **kwargs: Any) -> Any:
         pandas = sys.modules.get("pandas")
         has_rows = pandas is not None and isinstance(data, pandas.DataFrame) and not data.empty
         if has_rows and not uses_arrow(self):
             return create_from_pandas(create, self, data, schema)
         return create(self, data, schema, *args, **kwargs)
 
-    module.SparkSession.createDataFrame = create_as_classic
+    module.SparkSession.createDataFrame = as_classic

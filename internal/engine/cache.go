@@ -25,7 +25,8 @@ func (s *Session) cacheName(ctx context.Context, name tableKey, parts []string, 
 		return nil
 	}
 	entry := &cacheEntry{key: rand.Text(), level: level, name: name, step: s.NewStep(nil)}
-	entry.tree = &syntax.Cached{Key: entry.key, Input: &syntax.Pinned{Step: entry.step, Input: &syntax.Table{Name: parts}}}
+	source := &syntax.Pinned{Step: entry.step, Input: &syntax.Table{Name: parts}}
+	entry.tree = &syntax.Cached{Key: entry.key, Input: source}
 	return s.persist(ctx, entry)
 }
 

@@ -23,7 +23,9 @@ type fileListing struct {
 }
 
 // open returns the files, which it lists if it must.
-func (l *fileListing) open(files *syntax.Files, list func(*syntax.Files) (*dataset.Table, error)) (*dataset.Table, error) {
+func (l *fileListing) open(
+	files *syntax.Files, list func(*syntax.Files) (*dataset.Table, error),
+) (*dataset.Table, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.table != nil && !l.isStale {

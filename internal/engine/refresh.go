@@ -43,7 +43,8 @@ func (s *sources) addTable(name catalog.Name, location string) {
 	}
 }
 
-// isWithin reports whether a reader's path is a folder or lies under it. A glob does if its fixed start lies on the way.
+// isWithin reports whether a reader's path is a folder or lies under it.
+// A glob does if the part before its first wildcard is above the folder.
 func isWithin(folder, path string) bool {
 	path, err := dataset.StorePath(path)
 	if err != nil {

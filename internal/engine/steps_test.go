@@ -116,9 +116,11 @@ func TestAViewComputesInTheZoneOfItsDefinition(t *testing.T) {
 		"SELECT date(t), count(*), max(hour(t)) FROM instants GROUP BY date(t) ORDER BY date(t)",
 		"SELECT bigint(t) FROM (SELECT DATE'1970-01-01' AS t UNION ALL SELECT t FROM instants) ORDER BY 1",
 		"SELECT bigint(t) FROM instants WHERE t > date(timestamp_seconds(bigint(t))) + INTERVAL 12 HOURS",
-		"SELECT transform(array(t), x -> day(x)), bigint(date_trunc('day', t)), unix_timestamp(string(t)) FROM instants",
+		"SELECT transform(array(t), x -> day(x)), bigint(date_trunc('day', t)) FROM instants",
+		"SELECT unix_timestamp(string(t)) FROM instants",
 		"SELECT count(*) FROM instants WHERE date(t) IN (SELECT date_trunc('day', t) FROM instants)",
-		"SELECT count(*) FROM (SELECT date(t) t FROM instants) JOIN (SELECT date_trunc('day', t) t FROM instants) USING (t)",
+		"SELECT count(*) FROM (SELECT date(t) t FROM instants) " +
+			"JOIN (SELECT date_trunc('day', t) t FROM instants) USING (t)",
 	}
 	var before [][]string
 	for i, query := range queries {

@@ -79,7 +79,8 @@ func (t *translator) createView(c *pb.CreateDataFrameViewCommand) error {
 	return t.carryOut(&syntax.CreateView{Name: name[0], Replace: c.GetReplace(), Global: c.GetIsGlobal(), Frozen: true, Query: tree}, "createTempView")
 }
 
-// wholeTable returns the table or view that a bound relation is, if it is one. Caching the relation is then caching that.
+// wholeTable returns the table or view that a bound relation is, if it is one.
+// Caching the relation is then caching that.
 func (t *translator) wholeTable(r *pb.Relation) (engine.TableInfo, bool) {
 	named := r.GetRead().GetNamedTable()
 	if named == nil || len(named.GetOptions()) > 0 {

@@ -107,8 +107,8 @@ func (t *translator) lastRows(q *engine.Query, count int) (syntax.Relation, erro
 			last.Values = append(last.Values, row)
 			last.Values = last.Values[max(len(last.Values)-count, 0):]
 			if len(last.Values)*len(row) > bind.MaxSize {
-				return sqlerr.Unsupported("tail of more than %d values that may differ between runs; checkpoint them first",
-					bind.MaxSize)
+				return sqlerr.Unsupported("tail of more than %d values that may differ between runs; "+
+					"checkpoint them first", bind.MaxSize)
 			}
 			return nil
 		})

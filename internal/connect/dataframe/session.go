@@ -25,7 +25,8 @@ type Session struct {
 
 // NewSession returns a session that runs its plans in the engine's.
 func NewSession(session *engine.Session) *Session {
-	return &Session{engine: session, checks: newCheckState(), Artifact: func(string) ([]byte, bool) { return nil, false }}
+	none := func(string) ([]byte, bool) { return nil, false }
+	return &Session{engine: session, checks: newCheckState(), Artifact: none}
 }
 
 // Close frees what the session holds.

@@ -20,7 +20,10 @@ func newClient(t *testing.T) *client { return &client{T: t, session: framesSessi
 
 func (c *client) frame(r *pb.Relation) *pb.Relation {
 	c.lastID++
-	r.Common = &pb.RelationCommon{PlanId: new(c.lastID), SourceInfo: r.GetCommon().GetSourceInfo()} //nolint:staticcheck // See stepID.
+	if r.Common == nil {
+		r.Common = &pb.RelationCommon{}
+	}
+	r.Common.PlanId = new(c.lastID)
 	return r
 }
 
@@ -136,7 +139,8 @@ func TestACachedFrameIsASnapshot(t *testing.T) {
 func TestObservedRowsAreThoseOfTheAction(t *testing.T) {
 	c := newClient(t)
 	call := &pb.CollectMetrics{
-		Input: c.sql("SELECT string(unix_micros(now())) AS at"), Name: "m", Metrics: []*pb.Expression{written("max(at)")},
+		Input: c.sql("SELECT string(unix_micros(now())) AS at"), Name: "m",
+		Metrics: []*pb.Expression{written("max(at)")},
 	}
 	observed := c.frame(&pb.Relation{RelType: &pb.Relation_CollectMetrics{CollectMetrics: call}})
 	var got string
