@@ -189,7 +189,8 @@ func TestStatisticsAreTrustedOnlyWhenSound(t *testing.T) {
 		if s.Bounded != (c.want != nil) || s.Bounded && !slices.Equal([]types.Value{s.Min, s.Max}, valuesOf(c.want)) {
 			t.Errorf("%s: got %+v, want %v", name, s, c.want)
 		}
-		if _, meta, _ := firstChunk(column).Stored(); !s.Bounded && (meta.Statistics.MinValue != nil || meta.Statistics.Min != nil) {
+		_, meta, _ := firstChunk(column).Stored()
+		if !s.Bounded && (meta.Statistics.MinValue != nil || meta.Statistics.Min != nil) {
 			t.Errorf("%s: a copy would carry %+v", name, meta.Statistics)
 		}
 	}

@@ -105,7 +105,8 @@ func (f *File) checkGroup(group *groupMeta) error {
 		}
 	}
 	for i, leaf := range leaves {
-		if meta := &group.Chunks[i].Meta; meta.Type != leaf.element.Type.V || leaf.repetition == 0 && meta.Values != group.Rows {
+		meta := &group.Chunks[i].Meta
+		if meta.Type != leaf.element.Type.V || leaf.repetition == 0 && meta.Values != group.Rows {
 			return fmt.Errorf("column `%s` has %d values of type %s, not %d of type %s",
 				leaf.element.Name, meta.Values, meta.Type, group.Rows, leaf.element.Type.V)
 		}
