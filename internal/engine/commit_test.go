@@ -61,7 +61,8 @@ func failEachCall(t *testing.T, kind, write, after string, fail func(storage.Sto
 
 		got := sound.run("SELECT sum(id) FROM t").rows[0]
 		isUnknown := sqlerr.Class(err) == "COMMIT_STATE_UNKNOWN"
-		if !(got == after && (err == nil || isUnknown) || got == before && err != nil) || store.OpenFiles() > 0 {
+		isTrue := got == after && (err == nil || isUnknown) || got == before && err != nil
+		if !isTrue || store.OpenFiles() > 0 {
 			t.Fatalf("call %d of %v gave %v and a sum of %s, with %d files open", n, store.Calls(), err, got, store.OpenFiles())
 		}
 		// That read has settled the commit, so a program that knows nothing of markers gets the same.

@@ -136,7 +136,7 @@ func (w workload) failEach(t *testing.T, f fault, want []string) {
 			t.Fatalf("at call %d: %d data files are still open after the error %v", n, open, err)
 		}
 		if w.writes {
-			got.rows = takeOutput(t, reader, dir, err)
+			got.rows = takeOutput(t, reader, dir, err, got.warnings)
 		}
 		if rows := sorted(got.rows); err == nil && !slices.Equal(rows, want) {
 			t.Fatalf("at call %d: %s", n, difference(rows, want))
@@ -168,16 +168,26 @@ func (w workload) run(t *testing.T, r *rig, budget *memory.Budget, dir string) (
 	if !w.writes {
 		return c.try(ctx, w.sql)
 	}
-	got.profile, err = c.tryWrite(ctx, w.sql, dir)
-	return got, err
+	q, err := c.prepare(ctx, w.sql)
+	if err != nil {
+		return got, err
+	}
+	_, err = q.Write(ctx, dir, false)
+	c.checkIdle(w.sql)
+	return result{profile: q.Profile(), warnings: q.Warnings()}, err
 }
 
-// takeOutput returns the rows of a write and removes them. A write that failed must have left nothing.
-func takeOutput(t *testing.T, reader *client, dir string, writeErr error) (rows []string) {
+// takeOutput returns the rows of a write and removes them. A write that failed must have left nothing, and
+// one that succeeded must warn of what it leaves.
+func takeOutput(t *testing.T, reader *client, dir string, writeErr error, warnings []string) (rows []string) {
 	if writeErr == nil {
 		_, err := os.Stat(filepath.Join(dir, "_SUCCESS"))
 		noError(t, err)
 		rows = reader.run("SELECT * FROM " + parquetAt(dir)).rows
+		if len(warnings) > 0 { // The next write removes it.
+			_, err = reader.tryWrite(t.Context(), "SELECT 1", dir+"/../next")
+			noError(t, errors.Join(err, os.RemoveAll(dir+"/../next")))
+		}
 		noError(t, os.RemoveAll(dir))
 	}
 	left, err := os.ReadDir(filepath.Dir(dir))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/output"
 	"github.com/dovetail/dovetail/internal/plan"
@@ -16,7 +17,6 @@ import (
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/dataset"
 )
 
 func (s *statement) fillNewTable(ctx context.Context, how creation, t catalog.Table, query *Query) error {
