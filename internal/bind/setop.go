@@ -36,6 +36,9 @@ func (b *binder) setOperation(n *syntax.SetOperation, f frame) (*relation, error
 		return nil, err
 	}
 	for i, c := range result.node.Output()[:len(common)] {
+		if !c.Type.Equal(result.visible[i].Type) { // A cast leaves a column's comment behind.
+			result.visible[i].metadata = ""
+		}
 		result.visible[i].Column = c
 	}
 	if n.All {

@@ -17,12 +17,18 @@ type enclosure struct {
 	scope        *scope
 	values       []*expr.Expr
 	placeholders []*expr.Expr
-	names        []string // of the values, once for each time that one was taken
+	reads        []outerRead
+}
+
+// An outerRead is one place where a subquery takes a value.
+type outerRead struct {
+	name     string
+	position int // in the text
 }
 
 // take returns what stands within the subquery for a value of the clause.
-func (o *enclosure) take(value *expr.Expr) *expr.Expr {
-	o.names = append(o.names, value.Name)
+func (o *enclosure) take(value *expr.Expr, by syntax.Node) *expr.Expr {
+	o.reads = append(o.reads, outerRead{name: value.Name, position: by.Where().Start})
 	at := slices.IndexFunc(o.values, value.Equal)
 	if at < 0 {
 		at, o.values, o.placeholders = len(o.values), append(o.values, value), append(o.placeholders, o.scope.subqueries.Placeholder(value))
@@ -32,7 +38,13 @@ func (o *enclosure) take(value *expr.Expr) *expr.Expr {
 
 // subquery returns the subquery that has taken the values.
 func (o *enclosure) subquery(kind unnest.Kind, node plan.Node) *unnest.Subquery {
-	return &unnest.Subquery{Kind: kind, Plan: node, Outer: o.placeholders, OuterNames: o.names}
+	q := &unnest.Subquery{Kind: kind, Plan: node, Outer: o.placeholders}
+	// A select list is bound after WHERE, and Spark names it first.
+	slices.SortStableFunc(o.reads, func(a, b outerRead) int { return a.position - b.position })
+	for _, read := range o.reads {
+		q.OuterNames = append(q.OuterNames, read.name)
+	}
+	return q
 }
 
 // outerColumn resolves a name in the clause around the subquery, if there is one.
@@ -45,7 +57,7 @@ func (s *scope) outerColumn(ref *syntax.Column) (*expr.Expr, error) {
 	if e == nil || err != nil {
 		return nil, err
 	}
-	return o.take(e), nil
+	return o.take(e, ref), nil
 }
 
 // outerAggregate returns an aggregate call whose arguments all come from the clause around the
@@ -70,7 +82,7 @@ func (s *scope) outerAggregate(n *syntax.Call) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.take(e), nil
+	return o.take(e, n), nil
 }
 
 // within binds a query that can read the scope's columns.

@@ -11,6 +11,7 @@ import (
 
 // An application evaluates every argument of a call, and then runs a kernel.
 type application struct {
+	refusal error // of the function's precheck
 	typ     types.Type
 	span    sqlerr.Span
 	args    []Evaluator
@@ -40,9 +41,14 @@ func (c *compiler) apply(e *Expr, f *function) (*application, error) {
 	if err != nil {
 		return nil, err
 	}
+	var refusal error
+	if f.precheck != nil {
+		refusal = f.precheck(e, c.env)
+	}
 	k, err := f.kernel(e, c.env)
 	return &application{
-		typ: e.Type, span: e.Span, args: args, kernel: k, null: newConstant(e.Type, types.Value{Null: true}),
+		refusal: refusal,
+		typ:     e.Type, span: e.Span, args: args, kernel: k, null: newConstant(e.Type, types.Value{Null: true}),
 		strict: f.nullable == nil, lenient: f.lenient || c.lenient,
 		wary:    slices.ContainsFunc(e.Args[min(1, len(args)):], (*Expr).IsVolatile),
 		values:  make([]*vector.Vector, len(args)),
@@ -69,6 +75,9 @@ func (p *application) eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, er
 // prepare evaluates the arguments. It returns the result if that takes no run of the kernel over the
 // rows. Otherwise it leaves each value flat or constant, and returns the rows that are NULL.
 func (p *application) prepare(a *vector.Arena, b *vector.Batch) (result *vector.Vector, nulls []bool, err error) {
+	if p.refusal != nil && b.Len > 0 {
+		return nil, nil, p.refusal
+	}
 	for i, arg := range p.args {
 		if p.values[i], err = p.evalArgument(a, b, arg, nulls); err != nil {
 			return nil, nil, err

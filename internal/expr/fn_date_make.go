@@ -54,7 +54,7 @@ func epochFunctions(d Dialect) []function {
 		return function{
 			name: name, doc: doc, params: []param{timestampParam, stringParam}, result: types.Timestamp,
 			fails:  failsUnlessPrepared(1, datetime.LoadZone),
-			kernel: checkedFirst(datetime.LoadZone, liftPrepared(1, datetime.LoadZone, move)),
+			kernel: liftPrepared(1, datetime.LoadZone, move), precheck: checksConstant(datetime.LoadZone),
 		}
 	}
 	same := total1(func(days int32) int32 { return days })

@@ -18,7 +18,7 @@ func dateTextFunctions(d Dialect) []function {
 		{
 			name: "date_format", doc: "date_format(timestamp, pattern) spells the timestamp in a pattern such as 'yyyy-MM-dd HH:mm'.",
 			params: []param{timestampParam, stringParam}, result: types.String, fails: failsUnlessPrepared(1, datetime.NewFormat),
-			kernel: checkedFirst(datetime.NewFormat, dateFormatKernel),
+			kernel: dateFormatKernel, precheck: checksConstant(datetime.NewFormat),
 		},
 		{
 			name: "from_unixtime", doc: "from_unixtime(n[, pattern]) spells the time n seconds after 1970-01-01 00:00 UTC.",
@@ -97,16 +97,15 @@ func (d Dialect) timestampParser(name string, kind types.Kind, mode CastMode, al
 			}
 			return nil, nil
 		},
-		legacy: differs,
-		fails:  func(e *Expr) bool { return strict(e) || failsUnlessPrepared(1, datetime.NewParser)(e) },
+		legacy: differs, precheck: checksConstant(datetime.NewParser),
+		fails: func(e *Expr) bool { return strict(e) || failsUnlessPrepared(1, datetime.NewParser)(e) },
 		kernel: func(e *Expr, env Env) (kernel, error) {
 			if e.Args[0].Type.Kind != types.String { // Spark keeps the count, whichever kind of timestamp it is.
 				return total1(func(micros int64) int64 { return micros })(e, env)
 			}
-			parse := liftPrepared(1, datetime.NewParser, func(s string, pattern *datetime.Pattern) (int64, error) {
+			return liftPrepared(1, datetime.NewParser, func(s string, pattern *datetime.Pattern) (int64, error) {
 				return parseTimestamp(s, pattern, kind, strict(e), env.Zone)
-			})
-			return checkedFirst(datetime.NewParser, parse)(e, env)
+			})(e, env)
 		},
 	}
 }

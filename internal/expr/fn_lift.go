@@ -86,19 +86,18 @@ func chargingPatterns(index int, k kernel) kernel {
 	}
 }
 
-// checkedFirst returns a maker that fails if its second argument is a constant that prepare refuses, even if no row
-// will need it. Spark does that for time zones and datetime patterns, unless the whole call is constant.
-func checkedFirst[T any](prepare func(string) (T, error), m maker) maker {
-	return func(e *Expr, env Env) (kernel, error) {
-		if e.Args[1].IsConstant() && !e.Args[0].IsConstant() {
-			text, err := Constant(e.Args[1], env)
-			if err == nil && !text.Null {
-				if _, err := prepare(text.Str); err != nil {
-					return nil, sqlerr.Locate(err, e.Span)
-				}
-			}
+// checksConstant is the precheck of a function whose second argument is a time zone or a datetime pattern.
+// Spark prepares a constant one before it looks at the first argument, unless it can fold the whole call.
+func checksConstant[T any](prepare func(string) (T, error)) func(*Expr, Env) error {
+	return func(e *Expr, env Env) error {
+		if e.Args[0].IsConstant() || !e.Args[1].IsConstant() {
+			return nil
 		}
-		return m(e, env)
+		text, err := Constant(e.Args[1], env)
+		if err == nil && !text.Null {
+			_, err = prepare(text.Str)
+		}
+		return err
 	}
 }
 

@@ -84,8 +84,8 @@ func (e *Expr) AtLevel(n int) *Expr {
 		args := slices.Clone(e.Args)
 		seed := args[len(args)-1].Value.Int + int64(n)
 		// That sum is Spark's seed. But a partition's number is added too, so the next level would repeat the
-		// next partition's values. It is kept only where the user can compare, and needs no unique values.
-		if n > 0 && (e.OneOff || e.Name == "uuid") {
+		// next partition's values. It is kept only for the small seeds that users write, and can compare.
+		if n > 0 && seed != int64(int32(seed)) {
 			seed = rand.New(rand.NewPCG(uint64(seed), uint64(n))).Int64()
 		}
 		args[len(args)-1] = Literal(types.Of(types.Long), types.Value{Int: seed})

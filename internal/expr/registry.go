@@ -44,6 +44,9 @@ type function struct {
 	fails   func(e *Expr) bool // whether some row could fail; nil if none can
 	lenient bool               // a row that fails is NULL instead
 
+	// precheck, if not nil, returns an error that any row raises, even one with a NULL argument.
+	precheck func(e *Expr, env Env) error
+
 	// total says which calls of a lenient function add no NULLs after all. It may be nil.
 	total func(args []*Expr) bool
 
