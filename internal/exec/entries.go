@@ -25,10 +25,11 @@ type taken struct {
 
 // storedEntries reads arrays and maps.
 type storedEntries struct {
-	fields []types.Field // of the parts
-	inline bool
-	parts  [][]string // of each field, by row
-	offset int        // of the next entry in its collection
+	fields       []types.Field // of the parts
+	inline       bool
+	isPlainArray bool       // an entry is one part
+	parts        [][]string // of each field, by row
+	offset       int        // of the next entry in its collection
 }
 
 func newStoredEntries(collection types.Type, inline bool) *storedEntries {
@@ -36,7 +37,9 @@ func newStoredEntries(collection types.Type, inline bool) *storedEntries {
 	if inline {
 		fields = fields[0].Type.Fields
 	}
-	return &storedEntries{fields: fields, inline: inline, parts: make([][]string, len(fields))}
+	return &storedEntries{
+		fields: fields, inline: inline, isPlainArray: len(fields) == 1 && !inline, parts: make([][]string, len(fields)),
+	}
 }
 
 func (s *storedEntries) begin(a *vector.Arena, rows int) {
@@ -52,7 +55,11 @@ func (s *storedEntries) take(collection string, isNew bool, at, end, maxBytes in
 	data := collection[s.offset:]
 	row, rest := at, data
 	for ; row < end && rest[0] != nested.End && len(data)-len(rest) < maxBytes; row++ {
-		rest = s.cutEntry(row, rest)
+		if s.isPlainArray { // It is by far the most common, and spares each element a call and a loop.
+			s.parts[0][row], rest = nested.CutPart(&s.fields[0].Type, rest)
+		} else {
+			rest = s.cutEntry(row, rest)
+		}
 	}
 	s.offset += len(data) - len(rest)
 	return taken{entries: row - at, bytes: len(data) - len(rest), wereLast: rest[0] == nested.End}, nil
