@@ -29,7 +29,7 @@ func (f *Files) Open(ctx context.Context, path string, options Options) (*Table,
 	for i, file := range found {
 		t.Files[i] = File{Path: file.path, Size: file.size, Version: file.version}
 	}
-	partitions, err := discoverPartitions(t, found, options)
+	partitions, err := discoverPartitions(t, found, listed, options)
 	if err != nil {
 		return nil, err
 	}

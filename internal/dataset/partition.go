@@ -71,18 +71,20 @@ func straySubfolderError(path string, files []listedFile, stray listedFile) erro
 }
 
 // discoverPartitions returns the columns that the table's folders make, and gives each file its values.
-func discoverPartitions(t *Table, files []listedFile, options Options) ([]types.Field, error) {
+// The files are those of the listed ones that the table has.
+func discoverPartitions(t *Table, files, listed []listedFile, options Options) ([]types.Field, error) {
 	layouts, err := layoutsOf(t.Path, files)
 	if err != nil || len(layouts) == 0 {
 		return nil, err
 	}
+	voters := append(layoutsOfEmpty(listed, layouts[0].keys), layouts...)
 	var fields []types.Field
 	for k, key := range layouts[0].keys {
 		field := types.Field{Name: key, Nullable: true}
 		if i := indexOfName(options.Schema, key); i >= 0 {
 			field.Name, field.Type = options.Schema[i].Name, options.Schema[i].Type
 		} else {
-			for _, l := range layouts {
+			for _, l := range voters {
 				field.Type = widerPartitionType(field.Type, inferPartitionType(l.values[k]))
 			}
 		}
@@ -97,6 +99,20 @@ func discoverPartitions(t *Table, files []listedFile, options Options) ([]types.
 		fields = append(fields, field)
 	}
 	return fields, checkDistinct(t.Path, fields)
+}
+
+// layoutsOfEmpty returns the layouts of the files of no bytes that have the keys. As in Spark, their folders
+// have a say in the keys' types.
+func layoutsOfEmpty(files []listedFile, keys []string) (layouts []layout) {
+	for _, file := range files {
+		if file.size > 0 {
+			continue
+		}
+		if l, err := layoutOf(file); err == nil && slices.EqualFunc(l.keys, keys, strings.EqualFold) {
+			layouts = append(layouts, l)
+		}
+	}
+	return layouts
 }
 
 // PartitionValues returns the values that key=value folders, each with a slash after it, give the fields.

@@ -24,6 +24,12 @@ func TestFilesOfNoBytesArePassedOver(t *testing.T) {
 	checkOutcome(t, root, Options{}, "id:int,p:int; 0|1")
 	checkOutcome(t, root+"/*", Options{}, "id:int; 0")
 
+	if err := os.Mkdir(filepath.Join(root, "p=x"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	touch(root, "p=x/a")
+	checkOutcome(t, root, Options{}, "id:int,p:string; 0|1")
+
 	empty := t.TempDir()
 	touch(empty, "a")
 	checkOutcome(t, empty, Options{}, "[UNABLE_TO_INFER_SCHEMA]")
