@@ -6,6 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -60,6 +61,24 @@ type deleter struct {
 	marked *Deletes // the file whose positions dead has
 	dead   rowSet
 	keys   map[*EqualityDeletes]*keySet // those of the file's that fit in memory whole
+
+	vectors *storage.Pin // the object that had the last deletion vector
+}
+
+// openVectors opens a file of deletion vectors. Many data files share one, so its size is not asked for again.
+func (d *deleter) openVectors(path string) (storage.Reader, error) {
+	objects, ok := storage.ObjectsAt(d.files.store, path)
+	if !ok {
+		return d.files.store.Open(path)
+	}
+	if d.vectors == nil || d.vectors.Object().Path != path {
+		object, err := objects.Head(path)
+		if err != nil {
+			return nil, err
+		}
+		d.vectors = storage.NewPin(object)
+	}
+	return objects.OpenPinned(d.vectors)
 }
 
 func (d *deleter) close() {
@@ -114,7 +133,7 @@ func (d *deleter) markPositions(ctx context.Context, deletes *Deletes) (err erro
 	}
 	clear(d.dead.words)
 	if deletes.Vector != nil {
-		if err := deletes.Vector.mark(d.files.store, d.account, d.dead); err != nil {
+		if err := deletes.Vector.mark(d.openVectors, d.account, d.dead); err != nil {
 			return err
 		}
 	}

@@ -34,8 +34,10 @@ const (
 	VectorFraming = 8
 )
 
+type opener func(path string) (storage.Reader, error)
+
 // mark adds the vector's positions to dead.
-func (v *DeletionVector) mark(store storage.Store, account *memory.Account, dead rowSet) (err error) {
+func (v *DeletionVector) mark(open opener, account *memory.Account, dead rowSet) (err error) {
 	bitmap := v.Inline
 	if bitmap == nil {
 		if v.Offset < 0 || v.Size < 0 || v.Size > 1<<31 {
@@ -46,7 +48,7 @@ func (v *DeletionVector) mark(store storage.Store, account *memory.Account, dead
 			return err
 		}
 		defer account.Release(copies * v.Size)
-		if bitmap, err = v.read(store); err != nil {
+		if bitmap, err = v.read(open); err != nil {
 			return err
 		}
 	}
@@ -64,8 +66,8 @@ func (v *DeletionVector) failure(err error) error {
 	return parquet.ReadError(v.Path, fmt.Errorf("a deletion vector is damaged: %w", err))
 }
 
-func (v *DeletionVector) read(store storage.Store) ([]byte, error) {
-	file, err := store.Open(v.Path)
+func (v *DeletionVector) read(open opener) ([]byte, error) {
+	file, err := open(v.Path)
 	if err != nil {
 		return nil, parquet.ReadError(v.Path, err)
 	}

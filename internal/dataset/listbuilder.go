@@ -81,7 +81,8 @@ func (b *ListBuilder) Add(file File, partition, run int) error {
 	if err != nil {
 		return err
 	}
-	b.list.Slots = append(b.list.Slots, slot{Record: extent, Size: file.Size, Partition: int32(partition), Run: int32(run)})
+	added := slot{Record: extent, Size: file.Size, Partition: int32(partition), Run: int32(run)}
+	b.list.Slots = append(b.list.Slots, added)
 	b.list.HeldBytes += slotBytes
 	b.table.Snapshot.Digest += murmur3.SeedStringSum64(uint64(file.Size), file.Path)
 	b.sample(file)

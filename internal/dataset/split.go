@@ -65,7 +65,8 @@ const maxSplitsAhead = 1 << 19
 // splitWave is how many files are split at a time, so that those which a filter skips take no memory for long.
 const splitWave = 4096
 
-func (f *Files) splitFile(t *Table, place int, fields []int, filter Predicate, tested []int) (splits []Split, skipped int, err error) {
+func (f *Files) splitFile(t *Table, place int, fields []int, filter Predicate,
+	tested []int) (splits []Split, skipped int, err error) {
 	file, err := t.File(place)
 	if err != nil {
 		return nil, 0, err

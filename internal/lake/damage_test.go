@@ -129,7 +129,8 @@ func TestDeltaPassesOverADamagedCheckpoint(t *testing.T) {
 		},
 		"_last_checkpoint counts 2": func(d *deltaTable, _ string, a object) {
 			d.checkpoint(2, a)
-			write(t, filepath.Join(d.dir, "_delta_log", "_last_checkpoint"), []byte(`{"version": 2, "numOfAddFiles": 2}`))
+			last := object{"version": 2, "numOfAddFiles": 2}
+			d.writeActions(filepath.Join(d.dir, "_delta_log", "_last_checkpoint"), last)
 		},
 		"FILE_NOT_EXIST": func(d *deltaTable, path string, _ object) {
 			must(t, os.Remove(path))
@@ -168,7 +169,7 @@ func TestDeltaCutCommit(t *testing.T) {
 		d.commit(info, b, remove("a", nil))
 		want := "is cut short"
 		if metrics == nil {
-			write(t, d.logFile(1, "crc"), fmt.Appendf(nil, `{"numFiles": 1, "tableSizeBytes": %d}`, b["add"].(object)["size"]))
+			d.writeActions(d.logFile(1, "crc"), object{"numFiles": 1, "tableSizeBytes": b["add"].(object)["size"]})
 			want = "1.crc counts 1 of"
 		}
 		c.gives(all(d), "2")

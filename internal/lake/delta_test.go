@@ -83,7 +83,8 @@ func (d *deltaTable) checkpoint(version int, adds ...object) {
 		files[1+i] = []any{add["add"].(object)["path"], add["add"].(object)["size"]}
 	}
 	parquettest.Of(slices.Concat(
-		parquettest.Shred(parquettest.Group("add", nil, leaf("path", format.ByteArray), leaf("size", format.Int64)), files...),
+		parquettest.Shred(parquettest.Group("add", nil, leaf("path", format.ByteArray), leaf("size", format.Int64)),
+			files...),
 		parquettest.Shred(parquettest.Group("metaData", nil, leaf("schemaString", format.ByteArray)), metadata...),
 		parquettest.Shred(parquettest.Group("protocol", nil, leaf("minReaderVersion", format.Int32)), protocols...),
 	)...).Write(d.t, d.logFile(version, "checkpoint.parquet"))

@@ -20,7 +20,8 @@ func notNull(field object) object {
 func TestNullInAColumnDeclaredNotNull(t *testing.T) {
 	c := connect(t, engine.Options{})
 	d := newDelta(t)
-	d.commit(protocol(), d.metadata(object{}, notNull(deltaField("k", "long", nil))), d.add("a", object{}, longs("k", 0, 0, 1)))
+	d.commit(protocol(), d.metadata(object{}, notNull(deltaField("k", "long", nil))),
+		d.add("a", object{}, longs("k", 0, 0, 1)))
 	i := newIceberg(t, iceberg.NestedField{ID: 1, Name: "k", Type: long, Required: true})
 	i.commit(i.data(nil, longs("k", 1, 0, 1)))
 	queries := []string{"SELECT k FROM %s GROUP BY k", "SELECT k FROM %[1]s JOIN %[1]s USING (k)"}
@@ -46,8 +47,10 @@ func TestNullInAColumnDeclaredNotNull(t *testing.T) {
 
 func TestNullInAPartDeclaredNotNull(t *testing.T) {
 	c, d := connect(t, engine.Options{}), newDelta(t)
-	inner := object{"type": "struct", "fields": []object{deltaField("x", "long", nil), notNull(deltaField("y", "long", nil))}}
-	group := parquettest.Group("s", nil, parquettest.Node{Element: longs("x", 0).Element}, parquettest.Node{Element: longs("y", 0).Element})
+	fields := []object{deltaField("x", "long", nil), notNull(deltaField("y", "long", nil))}
+	inner := object{"type": "struct", "fields": fields}
+	group := parquettest.Group("s", nil,
+		parquettest.Node{Element: longs("x", 0).Element}, parquettest.Node{Element: longs("y", 0).Element})
 	d.commit(protocol(), d.metadata(object{}, deltaField("s", inner, nil)),
 		d.add("a", object{}, parquettest.Shred(group, []any{nil, int64(1)}, nil)...))
 	c.gives(all(d), "NULL {null, 1}")
@@ -70,8 +73,10 @@ func TestDeltaVoidColumns(t *testing.T) {
 	inner := object{"type": "struct", "fields": []object{deltaField("x", "long", nil), deltaField("none", "void", nil)}}
 	list := object{"type": "array", "elementType": "void", "containsNull": true}
 	chunks := append(pair("s", 0, longs("x", 0, 2), longs("y", 0, 3)), longs("id", 0, 1))
-	d.commit(protocol(), d.add("a", object{"stats": `{"numRecords": 1, "nullCount": {"v": 1}}`}, chunks...), d.metadata(object{},
-		deltaField("v", "void", nil), deltaField("id", "long", nil), deltaField("s", inner, nil), deltaField("l", list, nil)))
+	metadata := d.metadata(object{},
+		deltaField("v", "void", nil), deltaField("id", "long", nil),
+		deltaField("s", inner, nil), deltaField("l", list, nil))
+	d.commit(protocol(), metadata, d.add("a", object{"stats": `{"numRecords": 1, "nullCount": {"v": 1}}`}, chunks...))
 	c.givesOnACluster(all(d, "WHERE v IS NULL"), "NULL,1,{2, null},NULL")
 	c.gives(fmt.Sprint("SELECT typeof(v), s.none, typeof(l) FROM ", d), "void,NULL,array<void>")
 }

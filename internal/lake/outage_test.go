@@ -123,12 +123,12 @@ func upload(t *testing.T, server *s3test.Server, dir, prefix string) string {
 
 func outageDelta(t *testing.T) string {
 	d, vector := newDelta(t), framedVector(t, 0)
-	write(t, filepath.Join(d.dir, "deletion_vector_d2c639aa-8816-431a-aaf6-d3fe2512ff61.bin"), append([]byte{1}, vector...))
+	write(t, filepath.Join(d.dir, "v"), append([]byte{1}, vector...))
 	first := d.add("a", object{}, longs("id", 0, 1))
 	d.start(first)
 	d.checkpoint(0, first)
 	write(t, filepath.Join(d.dir, "_delta_log", "_last_checkpoint"), []byte(`{"version": 0, "numOfAddFiles": 1}`))
-	stored := object{"storageType": "u", "pathOrInlineDv": "^-aqEH.-t@S}K{vb[*k^", "sizeInBytes": len(vector) - 8, "cardinality": 1}
+	stored := object{"storageType": "p", "pathOrInlineDv": "v", "sizeInBytes": len(vector) - 8, "cardinality": 1}
 	// It takes more than one request, and its last lines count.
 	padding := slices.Repeat([]object{{"txn": object{"appId": strings.Repeat("x", 1000)}}}, 300)
 	d.commit(append(padding, d.add("b", object{"deletionVector": stored}, longs("id", 0, 20, 300)))...)

@@ -2,6 +2,7 @@ package delta
 
 import (
 	"context"
+	"encoding/json"
 	"reflect"
 	"strings"
 
@@ -49,8 +50,8 @@ func (l *log) readCheckpoint(ctx context.Context, c checkpoint, s *state) error 
 			return err
 		}
 	}
-	if head.protocol == nil || head.metadata == nil {
-		return l.damaged("the checkpoint %s has no protocol or no metadata", c.paths[0])
+	if head.protocol == nil || head.metadata == nil || !json.Valid([]byte(head.metadata.Schema)) {
+		return l.damaged("the checkpoint %s has no protocol or no schema", c.paths[0])
 	}
 	if err := l.checkCheckpoint(c, adds); err != nil {
 		return err

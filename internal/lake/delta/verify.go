@@ -39,7 +39,7 @@ func (t *tally) count(line *commitLine) {
 
 func (l *log) checkCommit(found tally, version int64) error {
 	if found.lines == 0 {
-		return l.damaged("%s is empty; if it is meant to be, give it the line {\"commitInfo\":{}}", l.commitPath(version))
+		return l.damaged(`%s is empty; if it is meant to be, give it the line {"commitInfo":{}}`, l.commitPath(version))
 	}
 	if least := leastFiles(found.info); found.files < least {
 		return l.damaged("%s is cut short: it adds or removes %d files, and its metrics count %d",
@@ -65,7 +65,8 @@ func leastFiles(commitInfo json.RawMessage) int64 {
 		return total
 	}
 	byDeltaRS := sum("num_added_files", "num_removed_files", "num_target_files_added", "num_target_files_removed")
-	bySpark := max(sum("numFiles"), sum("numAddedFiles", "numRemovedFiles", "numTargetFilesAdded", "numTargetFilesRemoved"))
+	bySpark := sum("numAddedFiles", "numRemovedFiles", "numTargetFilesAdded", "numTargetFilesRemoved")
+	bySpark = max(bySpark, sum("numFiles"))
 	// Spark counts the empty file that its first task may write, and leaves it out of the commit.
 	return max(byDeltaRS, bySpark-1, min(sum("numOutputRows"), 1))
 }
@@ -83,7 +84,8 @@ func (l *log) checkCheckpoint(c checkpoint, adds int64) error {
 	}
 	known, err := l.readCounts(storage.Join(l.dir, lastCheckpointName), &last)
 	if known && last.Version == c.version && adds < int64(last.Adds) {
-		return l.damaged("the checkpoint %s has %d files, and %s counts %d", c.paths[0], adds, lastCheckpointName, last.Adds)
+		return l.damaged("the checkpoint %s has %d files, and %s counts %d",
+			c.paths[0], adds, lastCheckpointName, last.Adds)
 	}
 	return err
 }

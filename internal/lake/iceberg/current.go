@@ -47,7 +47,8 @@ func currentMetadata(source lake.Source, table string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, n := range []int{current, 0} { // Two at the start are two tables, of which the dropped one may have got further.
+	// Two at the start are two tables, of which the dropped one may have got further.
+	for _, n := range []int{current, 0} {
 		if names := folder.numbered[n]; len(names) > 1 {
 			return "", folder.ambiguous("has both " + names[0] + " and " + names[1])
 		}

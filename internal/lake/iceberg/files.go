@@ -14,12 +14,8 @@ import (
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
-// Up to maxManifestReaders manifests are read at a time, for the latency of an object store, and one for each
-// manifestReaderBytes of the budget. Some writers put a whole manifest in one block, which is unpacked at once.
-const (
-	maxManifestReaders  = 8
-	manifestReaderBytes = 32 << 20
-)
+// manifestReaders is how many manifests are read at a time: more than the cores, for the latency of an object store.
+const manifestReaders = 8
 
 // totals are what the manifests of a snapshot were found to list.
 type totals struct{ dataFiles, deleteFiles, records int64 }
@@ -66,8 +62,7 @@ func (r *reader) setFiles(ctx context.Context, t *dataset.Table, s *snapshot) er
 // Calls for different manifests may be at the same time.
 func (r *reader) readManifests(ctx context.Context, manifests []iceberg.ManifestFile, content iceberg.ManifestContent,
 	use func(manifest int, file listed, entry iceberg.DataFile) error) error {
-	readers := int(min(max(r.Budget.Limit()/manifestReaderBytes, 1), maxManifestReaders))
-	return parallel.For(ctx, readers, len(manifests), func(ctx context.Context, _, i int) error {
+	return parallel.For(ctx, manifestReaders, len(manifests), func(ctx context.Context, _, i int) error {
 		if manifests[i].ManifestContent() != content {
 			return nil
 		}
@@ -77,7 +72,8 @@ func (r *reader) readManifests(ctx context.Context, manifests []iceberg.Manifest
 	})
 }
 
-func (r *reader) readDeletes(ctx context.Context, manifests []iceberg.ManifestFile, account *memory.Account) ([]deleteFile, error) {
+func (r *reader) readDeletes(ctx context.Context, manifests []iceberg.ManifestFile,
+	account *memory.Account) ([]deleteFile, error) {
 	files := make([][]deleteFile, len(manifests))
 	keep := func(manifest int, file listed, entry iceberg.DataFile) error {
 		d, err := r.deleteFileOf(file, entry)

@@ -126,7 +126,8 @@ func (r *reader) constantsOf(file listed) (constants []dataset.Constant, _ error
 		column := r.columns.fields[place]
 		value, ok := partitionValue(file.partition.values[i], column.Type, r.columns.stored[place].At.UUID)
 		if !ok {
-			return nil, fmt.Errorf("the partition of %s has no value of type %s for `%s`", file.name, column.Type.SQL(), column.Name)
+			return nil, fmt.Errorf("the partition of %s has no value of type %s for `%s`",
+				file.name, column.Type.SQL(), column.Name)
 		}
 		constants = append(constants, dataset.Constant{Field: place, Value: value})
 	}
