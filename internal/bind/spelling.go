@@ -83,7 +83,7 @@ func spelling(name string, arity int) string {
 	return ""
 }
 
-// spellingByType is spelling for the calls that Spark replaces, by the type of the first argument, before it names them.
+// spellingByType is spelling for the calls whose names depend on the type of the first argument.
 func spellingByType(name string, arity int, first types.Type, call *expr.Expr) string {
 	switch name + "/" + strconv.Itoa(arity) {
 	case "lpad/2", "rpad/2":

@@ -42,7 +42,8 @@ func (s *Syntax) Targets() map[string]any {
 // UnescapeSeparator returns the characters that the option sep stands for.
 func UnescapeSeparator(option string) (string, error) {
 	escapes := [][2]string{
-		{`\\`, `\`}, {`\t`, "\t"}, {`\r`, "\r"}, {`\b`, "\b"}, {`\f`, "\f"}, {`\"`, `"`}, {`\'`, "'"}, {`\u0000`, "\x00"},
+		{`\\`, `\`}, {`\t`, "\t"}, {`\r`, "\r"}, {`\b`, "\b"}, {`\f`, "\f"},
+		{`\"`, `"`}, {`\'`, "'"}, {`\u0000`, "\x00"},
 	}
 	var separator strings.Builder
 	for option != "" {

@@ -19,7 +19,8 @@ var (
 		"SELECT id k, s, CALL r FROM " + wideRows + " WHERE k IN (SELECT id * 2 FROM range(400))",
 		"SELECT id k, s, CALL r FROM (SELECT * FROM " + wideRows + " ORDER BY k)",
 		"SELECT id k, s, CALL r FROM (SELECT /*+ REPARTITION(3) */ * FROM " + wideRows + ")",
-		"SELECT id k, s, CALL r FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY s) n FROM " + wideRows + ") WHERE n < 3",
+		"SELECT id k, s, CALL r FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY s) n FROM " +
+			wideRows + ") WHERE n < 3",
 	}
 	arbitraryRows = []string{
 		"SELECT k, s, 1 r FROM (SELECT k, max(s) s FROM " + wideRows + " GROUP BY k) TABLESAMPLE (50 PERCENT)",
@@ -28,7 +29,8 @@ var (
 		"SELECT k, max(s) s, first(id) r FROM " + wideRows + " GROUP BY k",
 		"SELECT k % 7 k, max(s) s, sum(sqrt(id)) r FROM " + wideRows + " GROUP BY k % 7",
 		"SELECT id k, s, row_number() OVER (PARTITION BY k % 9 ORDER BY k % 2) r FROM " + wideRows,
-		"WITH RECURSIVE t(k, s, r) AS (SELECT 0, '', uuid() UNION ALL SELECT k + 1, s, uuid() FROM t WHERE k < 3) TABLE t",
+		"WITH RECURSIVE t(k, s, r) AS (SELECT 0, '', uuid() " +
+			"UNION ALL SELECT k + 1, s, uuid() FROM t WHERE k < 3) TABLE t",
 	}
 )
 
@@ -73,7 +75,8 @@ func TestASeedGivesEachRowOneValueInEveryQuery(t *testing.T) {
 			}
 			sameRows(t, narrow, want[definition])
 			sameRows(t, sorted(c.run("SELECT k, r FROM v WHERE length(s) > 0 OR s IS NULL").rows), narrow)
-			sameRows(t, sorted(c.run("SELECT k, r FROM v WHERE k % 2 = 0 UNION ALL SELECT k, r FROM v WHERE k % 2 = 1").rows), narrow)
+			halves := c.run("SELECT k, r FROM v WHERE k % 2 = 0 UNION ALL SELECT k, r FROM v WHERE k % 2 = 1")
+			sameRows(t, sorted(halves.rows), narrow)
 		}
 	})
 }
@@ -109,7 +112,8 @@ func TestEveryLevelOfARecursionSeesTheSameRandomCTE(t *testing.T) {
 func TestLevelsOfARecursionRepeatNoUUIDOfAnotherPartition(t *testing.T) {
 	c := connect(t, engine.Options{}, noAdaptation, noBroadcasts)
 	query := `WITH RECURSIVE t(n, k, u) AS (
-			SELECT 0, id, uuid() FROM range(50) UNION ALL SELECT n + 1, id, uuid() FROM t JOIN range(50) ON k = id WHERE n < 4)
+			SELECT 0, id, uuid() FROM range(50)
+			UNION ALL SELECT n + 1, id, uuid() FROM t JOIN range(50) ON k = id WHERE n < 4)
 		SELECT count(*), count(DISTINCT u) FROM t`
 	sameRows(t, c.run(query).rows, []string{"250\t250"})
 }

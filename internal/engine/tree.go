@@ -8,7 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/optimize"
 	"github.com/dovetail/dovetail/internal/parallel"
-	"github.com/dovetail/dovetail/internal/physical"
+	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
 )
@@ -50,7 +50,7 @@ func (q *Query) Outline() *bind.Outline { return q.outline }
 func (q *Query) Metadata() []string { return q.metadata }
 
 // Identity returns a digest that is equal for queries which compute the same thing in the same way, under any names.
-func (q *Query) Identity() [sha256.Size]byte { return physical.LogicalIdentity(q.plan) }
+func (q *Query) Identity() [sha256.Size]byte { return plan.IdentityOf(q.plan) }
 
 // IsRepeatable reports whether another query over the same files is sure to get the same rows from the query's plan.
 func (q *Query) IsRepeatable() bool { return optimize.IsRepeatable(q.plan) }

@@ -31,7 +31,8 @@ func bitFunctions(d Dialect) []function {
 		},
 		{
 			name: "bit_get", aliases: []string{"getbit"}, doc: "bit_get(a, n) is bit n of a, counting from 0 for the lowest.",
-			params: []param{integralParam.uncast(), {types.Int}}, result: types.Byte, fails: mayFail, kernel: bitGetKernel,
+			params: []param{integralParam.uncast(), {types.Int}}, result: types.Byte,
+			fails: mayFail, kernel: bitGetKernel,
 		},
 	}
 }

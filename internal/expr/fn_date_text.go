@@ -17,7 +17,8 @@ func dateTextFunctions(d Dialect) []function {
 	return []function{
 		{
 			name: "date_format", doc: "date_format(timestamp, pattern) spells the timestamp in a pattern such as 'yyyy-MM-dd HH:mm'.",
-			params: []param{timestampParam, stringParam}, result: types.String, fails: failsUnlessPrepared(1, datetime.NewFormat),
+			params: []param{timestampParam, stringParam}, result: types.String,
+			fails:  failsUnlessPrepared(1, datetime.NewFormat),
 			kernel: dateFormatKernel, precheck: checksConstant(datetime.NewFormat),
 		},
 		{

@@ -40,8 +40,10 @@ func volatileFunctions(d Dialect) []function {
 			params: []param{anyParam}, seeded: true, resolve: withSeed("randn", types.Double), kernel: drawing((*sparkrand.XORShift).Normal),
 		},
 		{
-			name: "uniform", doc: "uniform(least, bound[, seed]) is a random number from one constant up to another, in the type of the wider.",
-			params: []param{numericParam.uncast(), numericParam.uncast(), anyParam}, seeded: true, expand: d.expandUniform,
+			name:   "uniform",
+			doc:    "uniform(least, bound[, seed]) is a random number from one constant up to another, in the wider type.",
+			params: []param{numericParam.uncast(), numericParam.uncast(), anyParam},
+			seeded: true, expand: d.expandUniform,
 		},
 		{
 			name: "randstr", doc: "randstr(length[, seed]) is a random string of letters and digits.",
@@ -57,9 +59,13 @@ func volatileFunctions(d Dialect) []function {
 		},
 		{name: Poisson, params: []param{{types.Double}, anyParam}, resolve: resolvePoisson, kernel: poissonKernel},
 		{name: RowPosition, result: types.Long, kernel: increasingIDKernel},
-		{name: PartitionID, doc: "spark_partition_id() is the number of the row's partition.", result: types.Int, kernel: partitionKernel},
 		{
-			name: inputFileName, doc: "input_file_name() is the URI of the file being read, or the empty string once rows are shuffled.",
+			name: PartitionID, doc: "spark_partition_id() is the number of the row's partition.",
+			result: types.Int, kernel: partitionKernel,
+		},
+		{
+			name:   inputFileName,
+			doc:    "input_file_name() is the URI of the file being read, or the empty string once rows are shuffled.",
 			result: types.String, kernel: fileNameKernel,
 		},
 	}

@@ -64,6 +64,3 @@ func (all *identities) of(n *Node) identity {
 	all.nodes[n.ID] = digest.Sum()
 	return all.nodes[n.ID]
 }
-
-// LogicalIdentity returns a digest that is equal for logical plans which differ only in the names and ids of their columns.
-func LogicalIdentity(root plan.Node) plan.Identity { return plan.IdentityOf(root) }

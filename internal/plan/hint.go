@@ -25,7 +25,7 @@ type Repartition struct {
 	Keys    []*expr.Expr   // rows with equal keys share a partition
 	Order   []expr.SortKey // in place of Keys: each partition has the next rows in this order
 	Shuffle bool           // false only merges partitions, as COALESCE does
-	// Repeatable, with Keys and no Count, asks for partitions that follow from the rows' keys alone, whatever their width.
+	// Repeatable, with Keys and no Count, asks for partitions that follow from the rows' keys alone.
 	Repeatable bool
 }
 

@@ -62,7 +62,8 @@ func IsPlaceholder(e *expr.Expr) bool {
 
 // Placeholder returns what stands within a subquery for a value from outside it.
 func (s *Subqueries) Placeholder(value *expr.Expr) *expr.Expr {
-	return &expr.Expr{Op: expr.OpCall, Name: fmt.Sprint(placeholderPrefix, s.ids.Next()), Type: value.Type, Nullable: value.Nullable}
+	name := fmt.Sprint(placeholderPrefix, s.ids.Next())
+	return &expr.Expr{Op: expr.OpCall, Name: name, Type: value.Type, Nullable: value.Nullable}
 }
 
 // Add returns the expression that stands for a subquery.
