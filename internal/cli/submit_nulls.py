@@ -1,4 +1,4 @@
-"""Makes createDataFrame name the field that has a None where its schema allows none, as classic Spark does."""
+"""Makes createDataFrame name the field that has a forbidden None, as classic Spark does."""
 
 from typing import Any
 
@@ -24,7 +24,9 @@ def raise_for_none(session: Any, rows: Any, schema: Any) -> None:
 def adapt_session(module: Any) -> None:
     create = module.SparkSession.createDataFrame
 
-    def create_naming_fields(self: Any, data: Any, schema: Any = None, *args: Any, **kwargs: Any) -> Any:
+    def create_naming_fields(
+        self: Any, data: Any, schema: Any = None, *args: Any, **kwargs: Any
+    ) -> Any:
         try:
             return create(self, data, schema, *args, **kwargs)
         except ValueError:  # The client names only the type.

@@ -19,7 +19,9 @@ for row, schema in [((None,), "id long not null"), (((None,),), "point struct<x:
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     pq.write_table(pa.table({"id": [1, None]}), folder / "part-0.parquet")
-    pq.write_metadata(pa.schema([("note", pa.string()), ("id", pa.int64())]), folder / "_common_metadata")
+    pq.write_metadata(
+        pa.schema([("note", pa.string()), ("id", pa.int64())]), folder / "_common_metadata"
+    )
     spark.read.option("mergeSchema", "true").parquet(name).show()
     (folder / "part-1.parquet").touch()
     spark.read.parquet(name).show()
