@@ -23,16 +23,18 @@ type Change struct {
 }
 
 // Begin starts a change, which the caller must Abort, also after a Commit.
-func (c *Catalog) Begin(name Name) (*Change, error) { return c.begin(name, false) }
+func (c *Catalog) Begin(name Name, mode output.Mode) (*Change, error) {
+	return c.begin(name, mode, false)
+}
 
 // BeginScratch starts a change that will not be committed: a folder of files that go when it is aborted or its process dies.
-func (c *Catalog) BeginScratch(name Name) (*Change, error) { return c.begin(name, true) }
+func (c *Catalog) BeginScratch(name Name) (*Change, error) { return c.begin(name, output.Create, true) }
 
-func (c *Catalog) begin(name Name, isScratch bool) (*Change, error) {
+func (c *Catalog) begin(name Name, mode output.Mode, isScratch bool) (*Change, error) {
 	if err := cmp.Or(name.check(), c.RequireDatabase(name.Database)); err != nil {
 		return nil, err
 	}
-	id := commit.NewID()
+	id := commit.NewID(mode == output.Append)
 	v := &Version{Name: name, Dir: c.path("versions", id), id: id}
 	err := c.locked(func() (err error) {
 		c.sweep()
@@ -42,8 +44,8 @@ func (c *Catalog) begin(name Name, isScratch bool) (*Change, error) {
 		if err := os.MkdirAll(v.Dir, 0o777); err != nil {
 			return err
 		}
-		if present := c.presentDir(name); present != "" { // A private table's next rows are private from the start.
-			storage.CopyAccess(v.Dir, present)
+		if present := c.presentDir(name); present != "" {
+			storage.PrepareToReplace(v.Dir, present)
 		}
 		v.lock, err = storage.LockFolder(v.Dir, syscall.LOCK_SH)
 		return err

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
+	"syscall"
 
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -25,6 +26,11 @@ func (f fileSystem) claim(marker string) (heldMarker, error) {
 
 func (f fileSystem) read(marker string) (Journal, error) {
 	file, err := f.store.Open(marker)
+	if errors.Is(err, fs.ErrPermission) { // A new marker has its writer's umask for a moment.
+		if info, _ := f.store.Stat(marker); info != nil && info.Size() == 0 {
+			return Journal{}, nil
+		}
+	}
 	if err != nil {
 		return Journal{}, err
 	}
@@ -85,7 +91,17 @@ func (f fileSystem) version(path string) (string, error) {
 	return storage.VersionOf(info), nil
 }
 
-func (f fileSystem) withdraw(path, _ string) error { return f.remove(path) }
+func (f fileSystem) withdraw(path, _ string) error {
+	err := f.remove(path)
+	if err == nil {
+		return nil
+	}
+	// What kept the file from arriving, such as a read-only disk, can also fail its removal.
+	if _, missing := f.store.Stat(path); missing != nil && ignoreAbsent(missing) == nil {
+		return nil
+	}
+	return err
+}
 
 func (f fileSystem) remove(path string) error { return ignoreAbsent(f.store.Remove(path)) }
 
@@ -118,7 +134,7 @@ func (f fileSystem) prune(dir string) { _ = f.store.Remove(dir) } // It fails un
 func (f fileSystem) sync(dir string) error { return ignoreAbsent(f.store.Sync(dir)) }
 
 func ignoreAbsent(err error) error {
-	if storage.IsAbsent(err) {
+	if storage.IsAbsent(err) || errors.Is(err, syscall.ENAMETOOLONG) {
 		return nil
 	}
 	return err

@@ -21,7 +21,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
-	"io/fs"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -90,6 +90,8 @@ type entry struct {
 }
 
 func (e entry) encode() ([]byte, error) {
+	// JSON would change the bytes of a partition's value that are not UTF-8.
+	e.Journal = e.withPaths(func(path string) string { return (&url.URL{Path: path}).EscapedPath() })
 	line, err := json.Marshal(e)
 	return append(line, '\n'), err
 }
@@ -106,11 +108,33 @@ func decode(marker string, text []byte) (entry, error) {
 			break
 		}
 		last = entry{}
-		if json.Unmarshal(line, &last) != nil || !last.isValid() {
+		err := json.Unmarshal(line, &last)
+		last.Journal = last.withPaths(func(escaped string) string {
+			path, _ := url.PathUnescape(escaped) // An empty path is not valid.
+			return path
+		})
+		if err != nil || !last.isValid() {
 			return last, foreignMarker(marker)
 		}
 	}
 	return last, nil
+}
+
+// withPaths returns a copy of the journal with each path converted.
+func (j Journal) withPaths(convert func(string) string) Journal {
+	j.Added = slices.Clone(j.Added)
+	for i := range j.Added {
+		j.Added[i].Path = convert(j.Added[i].Path)
+	}
+	j.Removed = slices.Clone(j.Removed)
+	for i := range j.Removed {
+		j.Removed[i].Path = convert(j.Removed[i].Path)
+	}
+	j.NewFolders = slices.Clone(j.NewFolders)
+	for i := range j.NewFolders {
+		j.NewFolders[i] = convert(j.NewFolders[i])
+	}
+	return j
 }
 
 func foreignMarker(marker string) error {
@@ -132,8 +156,11 @@ func (j *Journal) isValid() bool {
 // isWithinTable reports whether a relative path leads only through key=value folders.
 func isWithinTable(path string) bool {
 	names := strings.Split(path, "/")
-	folders := names[:len(names)-1]
-	return fs.ValidPath(path) && !slices.ContainsFunc(folders, func(name string) bool { return !IsPartition(name) })
+	folders, name := names[:len(names)-1], names[len(names)-1]
+	if slices.Contains([]string{"", ".", ".."}, name) {
+		return false
+	}
+	return !slices.ContainsFunc(folders, func(name string) bool { return !IsPartition(name) })
 }
 
 // IsPartition reports whether a folder's name is key=value. A write reaches into no other subfolder.
@@ -144,8 +171,19 @@ const (
 	idAlphabet = "abcdefghijklmnopqrstuvwxyz234567"
 )
 
+// appendMark starts the id of a write that removes nothing, and no other.
+const appendMark = 'a'
+
 // NewID returns what tells a write from all others.
-func NewID() string { return strings.ToLower(rand.Text())[:idLength] }
+func NewID(isAppend bool) string {
+	id := []byte(strings.ToLower(rand.Text())[:idLength])
+	if isAppend {
+		id[0] = appendMark
+	} else if id[0] == appendMark {
+		id[0]++
+	}
+	return string(id)
+}
 
 // IsID reports whether NewID could have returned the text.
 func IsID(text string) bool { return len(text) == idLength && strings.Trim(text, idAlphabet) == "" }

@@ -3,6 +3,7 @@ package commit
 import (
 	"bytes"
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"sync"
@@ -33,7 +34,7 @@ type leasedMarker struct {
 
 // holdMarker writes a marker in place of a version of it, or of none, and renews it from then on.
 func holdMarker(objects storage.Objects, path, version string, first entry) (*leasedMarker, error) {
-	first.Holder = NewID()
+	first.Holder = rand.Text()
 	m := &leasedMarker{objects: objects, path: path, entry: first, version: version, written: time.Now()}
 	if err := m.record(first.Journal); err != nil {
 		return nil, err

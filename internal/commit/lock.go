@@ -28,6 +28,8 @@ type Lock struct {
 // keeps its marker, and must call AwaitInner for the partitions that it changes.
 func Acquire(ctx context.Context, store storage.Store, dir string, lease time.Duration) (*Lock, error) {
 	m := mediumOf(store, dir, lease)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, outOfPatience(dir))
+	defer cancel()
 	for ctx.Err() == nil {
 		marker, err := m.claim(markerOf(dir))
 		if errors.Is(err, fs.ErrExist) {
@@ -50,7 +52,7 @@ func Acquire(ctx context.Context, store storage.Store, dir string, lease time.Du
 			return nil, err
 		}
 	}
-	return nil, ctx.Err()
+	return nil, whyEnded(ctx)
 }
 
 // busyAbove returns an enclosing folder that has a marker, or "".

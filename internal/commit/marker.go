@@ -97,21 +97,31 @@ const (
 // patience is how long a writer waits for a live one's commit.
 const patience = 5 * time.Minute
 
+func outOfPatience(dir string) error {
+	return sqlerr.New("CONCURRENT_WRITE", "other writers have been committing to %s for %s; "+
+		"nothing was changed, so try again", dir, patience)
+}
+
+// whyEnded returns outOfPatience if that ended a wait, and otherwise the context's own error.
+func whyEnded(ctx context.Context) error {
+	if cause := context.Cause(ctx); sqlerr.Class(cause) == "CONCURRENT_WRITE" {
+		return cause
+	}
+	return ctx.Err()
+}
+
 // await returns once the folder has been without a marker.
 func await(ctx context.Context, m medium, dir string) error {
-	deadline := time.Now().Add(patience)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, outOfPatience(dir))
+	defer cancel()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		err := recoverDead(m, dir)
 		if !errors.Is(err, storage.ErrLocked) {
 			return err
 		}
-		if time.Now().After(deadline) {
-			return sqlerr.New("CONCURRENT_WRITE", "another writer has been committing to %s for %s; "+
-				"nothing was changed, so try again", dir, patience)
-		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return whyEnded(ctx)
 		case <-time.After(pause):
 		}
 	}

@@ -39,7 +39,7 @@ const (
 // It lists twice, and reads the markers in between. A commit that had ended by then is whole in the second
 // listing, one that began later is absent from the first, and the markers tell of the rest. So listings that agree
 // are a snapshot. Where files only come, as under a stream of appends, a third listing completes the writes that
-// the second has seen, and later ones are left out. Where files go, it starts again.
+// the second has seen, and later appends are left out. Where files go, it starts again.
 func Snapshot[F File](ctx context.Context, store storage.Store, list func() (Listing[F], error)) ([]F, error) {
 	deadline := time.Now().Add(listingTime)
 	earlier, err := listAgainIfTorn(list)
@@ -68,7 +68,10 @@ func Snapshot[F File](ctx context.Context, store storage.Store, list func() (Lis
 		case len(after) == len(before):
 			return after, nil
 		case onlyGrew:
-			return withoutNewWrites(after, before), nil
+			if files, ok := withoutNewAppends(after, before); ok {
+				return files, nil
+			}
+			onlyGrew = false
 		default:
 			onlyGrew = true
 		}
@@ -182,11 +185,20 @@ func hasAll[F File](files, some []F) bool {
 	return len(some) == 0
 }
 
-// withoutNewWrites drops the files of the writes that had none in an earlier listing.
-func withoutNewWrites[F File](files, earlier []F) []F {
+// withoutNewAppends drops the files of the writes that had none in an earlier listing. It reports false if
+// one of those is an overwrite, which may have removed a file before any listing saw it.
+func withoutNewAppends[F File](files, earlier []F) (kept []F, ok bool) {
 	known := map[string]bool{"": true} // Other programs' files are taken as they come.
 	for _, file := range earlier {
 		known[WriteOf(pathOf(file))] = true
 	}
-	return slices.DeleteFunc(files, func(file F) bool { return !known[WriteOf(pathOf(file))] })
+	for _, file := range files {
+		write := WriteOf(pathOf(file))
+		if known[write] {
+			kept = append(kept, file)
+		} else if write[0] != appendMark {
+			return nil, false
+		}
+	}
+	return kept, true
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,13 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func idOf(write byte) string { return strings.Repeat(string(write), idLength) }
+// idOf returns the id of an append or, for w, of an overwrite.
+func idOf(write byte) string {
+	if write == 'w' {
+		return strings.Repeat("w", idLength)
+	}
+	return string(appendMark) + strings.Repeat(string(write), idLength-1)
+}
 
 // nameOf spells out "a1", the first file of the write a. A name with a dot is another program's.
 func nameOf(short string) string {
@@ -83,6 +90,7 @@ func TestListingsThatRaceWithCommits(t *testing.T) {
 		{"an overwrite passes the first listing", nil, []string{"", "b1", "b1 b2"}, "b1 b2"},
 		{"an overwrite is under way", nil, []string{"a1 a2", "a2 b1 b2", "b1 b2"}, "b1 b2"},
 		{"appends never stop", nil, []string{"a1", "a1 a2 b1", "a1 a2 b1 b2 c1 x.csv", "a1 a2 b1 b2 c1 c2 d1"}, "a1 a2 b1 b2 x.csv"},
+		{"an overwrite takes an unseen file", nil, []string{"a1", "a1 b2", "a1 b2 w1"}, "a1 b2 w1"},
 		{"a file goes as it is listed", nil, []string{"torn", "b1"}, "b1"},
 		{"undecided", &adding, []string{"a1 b1", "a1 b1 b2"}, "a1"},
 		{"decided", &decided, []string{"a1 b1 old.parquet", "a1 b1 b2 old.parquet", "b1 b2 old.parquet"}, "b1 b2"},
@@ -130,5 +138,20 @@ func TestRecoveryRemovesOnlyWhatAWriteCould(t *testing.T) {
 				t.Errorf("%q: %v", text, err)
 			}
 		}
+	}
+}
+
+func TestAJournalKeepsAnyBytesOfAPath(t *testing.T) {
+	const folder = "k=\xe9 %41?#\n"
+	journal := Journal{
+		Write:      idOf('b'),
+		Added:      []Added{{Path: folder + "/" + nameOf("b1")}},
+		Removed:    []Removed{{Path: folder + "/a:b.parquet"}},
+		NewFolders: []string{folder},
+	}
+	dir := t.TempDir()
+	hold(t, dir, journal)
+	if got, err := (fileSystem{storage.Local{}}).read(markerOf(dir)); err != nil || !reflect.DeepEqual(got, journal) {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

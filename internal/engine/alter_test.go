@@ -1,45 +1,36 @@
 package engine_test
 
 import (
-	"errors"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/vector"
 )
-
-type unlinkableStore struct{ storage.Local }
-
-func (unlinkableStore) Link(_, _ string) error { return errors.ErrUnsupported }
 
 func TestARenamedTableOutlivesItsMark(t *testing.T) {
 	options := engine.Options{Warehouse: t.TempDir(), Threads: 1}
 	reader, writer := connect(t, options), connect(t, options)
-	writer.run("CREATE TABLE t AS SELECT 1 AS n")
+	writer.run("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS n, 1 AS p")
 	q, err := reader.prepare(t.Context(), "SELECT * FROM t")
 	noError(t, err)
 	noError(t, q.Run(t.Context(), func(*vector.Batch) error {
-		// A commit that fails late has marked the present version, and the reader keeps the mark from being swept.
-		options.Store = unlinkableStore{}
-		if _, err := connect(t, options).try(t.Context(), "INSERT INTO t VALUES (2)"); err == nil {
-			t.Error("an insert kept the old files without linking them")
-		}
+		// This marks the present version, and the reader keeps the mark from being swept.
+		writer.run("INSERT OVERWRITE t PARTITION (p = 2) VALUES (2)")
 		writer.run("ALTER TABLE t RENAME TO u")
 		return nil
 	}))
 	writer.script("CREATE TABLE t AS SELECT 3 AS n", "DROP TABLE t")
-	writer.expect("SELECT * FROM u", "1")
-	writer.expect("SELECT * FROM parquet.`"+options.Warehouse+"/u`", "1")
+	writer.expect("SELECT n FROM u", "1", "2")
+	writer.expect("SELECT n FROM parquet.`"+options.Warehouse+"/u`", "1", "2")
 }
 
 func TestAnInsertDoesNotUndoAddedColumns(t *testing.T) {
 	root := t.TempDir()
 	c := connect(t, engine.Options{Warehouse: root})
 	c.run("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS n, 1 AS p")
-	store := interruptedStore{suffix: "p=1", interrupt: sync.OnceFunc(func() { c.run("ALTER TABLE t ADD COLUMN m INT") })}
+	store := hookedStore{hook: sync.OnceFunc(func() { c.run("ALTER TABLE t ADD COLUMN m INT") })}
 	connect(t, engine.Options{Warehouse: root, Store: store}).expectError("INSERT INTO t VALUES (2, 2)", "CONCURRENT_WRITE")
 	c.expect("SELECT n, m IS NULL, p FROM t", "1\ttrue\t1")
 }

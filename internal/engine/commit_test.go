@@ -204,3 +204,40 @@ func (s *watchedRemoval) RemoveAll(path string) error {
 	s.watch()
 	return s.Local.RemoveAll(path)
 }
+
+func TestAFailedCommitLeavesTheTableInUse(t *testing.T) {
+	root := t.TempDir()
+	c := connect(t, engine.Options{Warehouse: root + "/w"})
+	c.run("CREATE TABLE t PARTITIONED BY (p) LOCATION '" + root + "/t' AS SELECT 1 AS n, 'a' AS p")
+	c.expectError("INSERT INTO t VALUES (2, 'b'), (3, repeat('x', 300))", "TASK_WRITE_FAILED")
+	noError(t, os.Symlink("../away", root+"/t/p=archive"))
+	c.expectError("INSERT INTO t VALUES (4, 'archive')", "TASK_WRITE_FAILED")
+	noError(t, os.Mkdir(root+"/away", 0o700))
+	c.run("INSERT INTO t VALUES (5, 'archive')")
+	c.expect("SELECT n FROM t", "1", "5")
+	if files := dataFiles(t, root+"/away"); len(files) != 1 {
+		t.Errorf("the link was lost, and its target has %q", files)
+	}
+}
+
+func TestAManagedPartitionIsReplacedWhateverItsFilesAreCalled(t *testing.T) {
+	warehouse := t.TempDir()
+	c := connect(t, engine.Options{Warehouse: warehouse})
+	c.run("CREATE TABLE t USING csv PARTITIONED BY (p) AS SELECT 1 AS n, 1 AS p")
+	noError(t, os.WriteFile(warehouse+"/t/p=1/extra.csv", []byte("7\n"), 0o600))
+	c.run("INSERT OVERWRITE t PARTITION (p = 1) VALUES (9)")
+	c.expect("SELECT n FROM t", "9")
+}
+
+func TestARehearsalDoesNotWaitForARealWriter(t *testing.T) {
+	root := t.TempDir()
+	c := connect(t, engine.Options{Warehouse: root + "/w", Scratch: t.TempDir()})
+	c.run("CREATE TABLE t LOCATION '" + root + "/t' AS SELECT 1 AS n")
+	marker, err := storage.Local{}.CreateLock(root + "/t/_COMMITTING")
+	noError(t, err)
+	c.session, err = c.engine.NewRehearsal()
+	noError(t, err)
+	c.run("INSERT INTO t VALUES (2)")
+	c.expect("SELECT n FROM t", "1", "2")
+	noError(t, marker.Close())
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/output"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/syntax"
@@ -57,7 +58,7 @@ func (s *statement) checkEarly(c creation) error {
 
 // define commits a definition that has no files of its own.
 func (s *statement) define(name catalog.Name, decide func(*catalog.Version) (catalog.Decision, error)) error {
-	change, err := s.catalog().Begin(name)
+	change, err := s.catalog().Begin(name, output.Create)
 	if err != nil {
 		return err
 	}

@@ -116,7 +116,7 @@ func (w *tableWrite) checkLocation(ctx context.Context) error {
 
 func (w *tableWrite) begin(ctx context.Context) (_ schedule.Folder, err error) {
 	if w.table.Kind == catalog.Managed {
-		w.change, err = w.catalog().Begin(w.name)
+		w.change, err = w.catalog().Begin(w.name, w.options.Mode)
 		return w.change, err
 	}
 	w.external, err = w.beginFolder(ctx, w.table.Location, w.options)
@@ -149,7 +149,7 @@ func (w *tableWrite) commitAsVersion(
 	d.Table.Statistics = statisticsAfter(&catalog.Statistics{}, written)
 	hasLanded := false
 	if w.external != nil {
-		if w.change, err = w.catalog().Begin(w.name); err != nil {
+		if w.change, err = w.catalog().Begin(w.name, w.options.Mode); err != nil {
 			return outcome, err
 		}
 		d.Before = func() (err error) {

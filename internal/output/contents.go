@@ -67,20 +67,27 @@ func isMarker(name string) bool {
 // listLocal returns the contents of a local folder. Links are strangers, so an input cannot be reached
 // through one that would be removed.
 func listLocal(store storage.Store, dir string) (contents, error) {
-	info, err := store.Stat(dir)
-	if err != nil {
-		return contents{}, err
+	return (&localLister{store: store, dir: dir}).list()
+}
+
+// listManaged is listLocal for a managed table, which owns every file that its readers list.
+func listManaged(store storage.Store, dir string) (contents, error) {
+	return (&localLister{store: store, dir: dir, isManaged: true}).list()
+}
+
+func (l *localLister) list() (_ contents, err error) {
+	if l.root, err = l.store.Stat(l.dir); err == nil {
+		err = l.addFolder("")
 	}
-	l := localLister{store: store, dir: dir, root: info}
-	err = l.addFolder("")
 	return l.contents, err
 }
 
 type localLister struct {
 	contents
-	store storage.Store
-	dir   string
-	root  fs.FileInfo
+	store     storage.Store
+	dir       string
+	root      fs.FileInfo
+	isManaged bool
 }
 
 func (l *localLister) addFolder(folder string) error {
@@ -90,14 +97,17 @@ func (l *localLister) addFolder(folder string) error {
 	}
 	for _, entry := range entries {
 		path := folder + entry.Name()
+		file := oldFile{path, func() (string, error) { return l.versionOf(path) }}
 		switch {
 		case isStaging(entry.Name()):
 			isLive := !sweepEntry(l.store, filepath.Join(l.dir, path))
 			l.mustStay = l.mustStay || isLive
 		case entry.IsDir() && path == "lost+found":
 			l.mustStay = true
+		case l.isManaged && !entry.IsDir() && !strings.ContainsAny(entry.Name()[:1], "._"):
+			l.files = append(l.files, file)
 		case entry.Type().IsRegular():
-			l.addFile(oldFile{path, func() (string, error) { return l.versionOf(path) }})
+			l.addFile(file)
 		case entry.IsDir() && commit.IsPartition(entry.Name()):
 			// A commit in the partition may remove the folder meanwhile.
 			if err := l.addPartition(path); err != nil && !storage.IsAbsent(err) {

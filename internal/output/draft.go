@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"sync"
 
@@ -87,7 +88,7 @@ func (d *Draft) Close() (err error) {
 }
 
 // Sync closes the files and makes them durable. Each is made no more open than the folder that it is for, in
-// the model or, if that is "", in the draft. The draft's subfolders get the access of the model's.
+// the model or, if that is "", in the draft. The draft's folders get the access of the model's.
 func (d *Draft) Sync(model string) error {
 	if err := d.Close(); err != nil {
 		return err
@@ -97,13 +98,17 @@ func (d *Draft) Sync(model string) error {
 		if model != "" && exists(filepath.Join(model, folder)) {
 			storage.CopyAccess(staged, filepath.Join(model, folder))
 		} else {
-			storage.KeepAsPrivateAs(staged, filepath.Dir(staged))
+			storage.KeepAsPrivateAs(staged, nearestFolder(cmp.Or(model, d.Dir()), folder))
 		}
 	}
-	return each(d.files, func(f *file) error {
+	err := each(d.files, func(f *file) error {
 		storage.KeepAsPrivateAs(f.staged, nearestFolder(cmp.Or(model, d.Dir()), f.path))
 		return writeError(f.shown, withoutPath(d.store.Sync(f.staged)))
 	})
+	if model != "" && !d.options.Flat {
+		storage.CopyAccess(d.Dir(), model) // Last, as it may open the draft to others.
+	}
+	return err
 }
 
 // SyncFolders makes the draft durable as a folder, after Sync.
@@ -133,7 +138,7 @@ func (d *Draft) subfolders() []string {
 }
 
 func exists(path string) bool {
-	_, err := storage.AccessOf(path)
+	_, err := os.Lstat(path)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 

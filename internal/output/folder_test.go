@@ -88,7 +88,7 @@ func run(store storage.Store, dir string, options Options, beforeCommit func()) 
 }
 
 func TestPlaces(t *testing.T) {
-	killed := stagingInfix + commit.NewID()
+	killed := stagingInfix + commit.NewID(false)
 	long := strings.Repeat("é", 125)
 	for _, test := range []struct {
 		dir    string
@@ -212,11 +212,15 @@ func TestALiveWritersFilesSurviveAnOverwriteAroundThem(t *testing.T) {
 func TestRowsArePrivateWhileTheyAreWritten(t *testing.T) {
 	for _, mode := range []Mode{Append, Replace} {
 		enter(t, "out/")
+		must(t, os.Chmod("out", 0o755)) // One of its partitions may be private all the same.
 		must(t, run(storage.Local{}, "out", Options{Mode: mode}, func() {
 			pattern := map[Mode]string{Append: "out/.dovetail-staging/*/0.tmp", Replace: ".out.*/part-00000*"}[mode]
 			staged, _ := filepath.Glob(pattern)
-			if len(staged) != 1 || !storage.SameAccess(filepath.Dir(staged[0]), "out") {
-				t.Errorf("the folder of %q is more open than the one that it is for", staged)
+			if len(staged) != 1 {
+				t.Fatalf("the staged files are %q", staged)
+			}
+			if access, err := storage.AccessOf(filepath.Dir(staged[0])); err != nil || access.Mode.Perm() != 0o700 {
+				t.Errorf("the folder of %s has the access %+v (%v)", staged[0], access, err)
 			}
 		}))
 	}

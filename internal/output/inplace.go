@@ -146,14 +146,8 @@ func (d *Draft) move(from, to string) error {
 
 // checkRemovable fails if an old file cannot go. After the decision it would be too late to find that.
 func checkRemovable(dir string, journal commit.Journal) error {
-	checked := map[string]bool{}
 	for _, file := range journal.Removed {
-		folder := filepath.Dir(file.Path)
-		if checked[folder] {
-			continue
-		}
-		checked[folder] = true
-		if err := storage.CheckWritable(filepath.Join(dir, folder)); err != nil {
+		if err := storage.CheckRemovable(filepath.Join(dir, file.Path)); err != nil {
 			return err
 		}
 	}
@@ -170,7 +164,7 @@ func (d *Draft) AddTo(ctx context.Context, dir string, mode Mode, change Change)
 	t := &transaction{lock: lock, journal: newJournal(d.options.ID, d.files)}
 	defer t.end()
 	t.journal.Retain = true
-	err = t.prepare(ctx, mode, change, func() (contents, error) { return listLocal(d.store, dir) })
+	err = t.prepare(ctx, mode, change, func() (contents, error) { return listManaged(d.store, dir) })
 	if err != nil {
 		return Outcome{}, writeError(d.options.Shown, err)
 	}

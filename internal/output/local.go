@@ -53,7 +53,7 @@ func (f *localFolder) stage(ctx context.Context, store storage.Store) (err error
 	sweep(store, parent)
 	sweepEntry(store, filepath.Join(path, innerStaging))
 
-	id := commit.NewID()
+	id := commit.NewID(f.options.Mode == Append)
 	if !f.target.exists || f.options.Mode == Replace && f.target.canBeRenamed(store) {
 		f.staging, err = stageBeside(store, path, id)
 	} else {
@@ -63,7 +63,7 @@ func (f *localFolder) stage(ctx context.Context, store storage.Store) (err error
 		return err
 	}
 	if f.target.exists {
-		storage.CopyAccess(f.staging.dir, path)
+		storage.PrepareToReplace(f.staging.dir, path)
 	} else {
 		followTable(f.staging.dir, path)
 	}

@@ -91,5 +91,5 @@ func Begin(ctx context.Context, store storage.Store, dir string, options Options
 	if err != nil {
 		return nil, err
 	}
-	return &objectFolder{objectTarget: t, id: commit.NewID()}, nil
+	return &objectFolder{objectTarget: t, id: commit.NewID(options.Mode == Append)}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -44,6 +45,15 @@ func CopyAccess(path, model string) {
 	_ = os.Chmod(path, access.Mode)
 }
 
+// PrepareToReplace gives a new folder what the files in another inherit, such as its group, and closes it to
+// other users until CopyAccess. What is written there may be for a subfolder that is more private than the model.
+func PrepareToReplace(dir, model string) {
+	CopyAccess(dir, model)
+	if access, err := AccessOf(dir); err == nil {
+		_ = os.Chmod(dir, access.Mode&^0o077)
+	}
+}
+
 // SameAccess reports whether two folders are known to let the same users do the same.
 func SameAccess(a, b string) bool {
 	first, errA := AccessOf(a)
@@ -52,7 +62,7 @@ func SameAccess(a, b string) bool {
 }
 
 // KeepAsPrivateAs makes a new file or folder no more open than the folder that it is for. Whoever could read that
-// folder before can read it, so where the folder is closed to others it also gets the folder's owner and group.
+// folder before can read it, so where the folder is closed to others it also gets the folder's owner, group and ACL.
 // It does what this process may: the folder guards what is in it regardless.
 func KeepAsPrivateAs(path, dir string) {
 	folder, errFolder := AccessOf(dir)
@@ -62,14 +72,27 @@ func KeepAsPrivateAs(path, dir string) {
 	}
 	const othersRead = 0o004
 	switch {
-	case folder.Mode&othersRead == 0 && (own.Owner != folder.Owner || own.Group != folder.Group):
-		giveTo(path, folder.Owner, folder.Group)
+	case folder.Mode&othersRead == 0:
+		admitUsersOf(path, own, dir, folder)
 	case folder.Mode&fs.ModeSetgid != 0 && own.Group != folder.Group:
 		giveTo(path, own.Owner, folder.Group)
 	}
 	const owners = 0o700 | fs.ModeDir | fs.ModeSetgid | fs.ModeSticky
-	if mode := own.Mode & (folder.Mode | owners); mode != own.Mode {
-		_ = os.Chmod(path, mode)
+	if mode := own.Mode & (folder.Mode | owners); mode != own.Mode || folder.Mode&othersRead == 0 {
+		_ = os.Chmod(path, mode) // This also bounds what an ACL allows.
+	}
+}
+
+// admitUsersOf makes the users of a closed folder those of a new file in it.
+func admitUsersOf(path string, own Access, dir string, folder Access) {
+	if own.Owner != folder.Owner || own.Group != folder.Group {
+		giveTo(path, folder.Owner, folder.Group)
+	}
+	if inheritACL(path, dir) {
+		return
+	}
+	if now, err := AccessOf(path); err == nil && now.Group != folder.Group { // The writer is no member of that group.
+		admitGroup(path, folder.Group, folder.Mode>>3&0o7)
 	}
 }
 
@@ -86,4 +109,17 @@ func CheckWritable(dir string) error {
 		return &fs.PathError{Op: "change", Path: dir, Err: err}
 	}
 	return nil
+}
+
+// CheckRemovable fails if this process may not remove a local file.
+func CheckRemovable(path string) error {
+	dir := filepath.Dir(path)
+	user := os.Geteuid()
+	folder, err := AccessOf(dir)
+	if err == nil && folder.Mode&fs.ModeSticky != 0 && user != 0 && user != folder.Owner {
+		if file, err := AccessOf(path); err == nil && file.Owner != user {
+			return &fs.PathError{Op: "remove", Path: path, Err: syscall.EPERM}
+		}
+	}
+	return CheckWritable(dir)
 }

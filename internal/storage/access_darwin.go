@@ -1,8 +1,14 @@
 package storage
 
+import "io/fs"
+
 // macOS shows its ACLs only to C, so they are not carried over.
 
 func copyACL(_, _ string) {}
+
+func inheritACL(_, _ string) bool { return false }
+
+func admitGroup(string, int, fs.FileMode) {}
 
 func sameACL(_, _ string) bool { return true }
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Local is the machine's file system.
@@ -79,7 +80,11 @@ func (Local) Sync(path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(file.Sync(), file.Close())
+	err = file.Sync()
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		err = nil // Some network and shared file systems have nothing to sync, for a folder in particular.
+	}
+	return errors.Join(err, file.Close())
 }
 
 func linkError(op, from, to string, err error) error {

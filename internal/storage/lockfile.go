@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 // ErrLocked says that a lock's holder is alive, or may be.
@@ -21,7 +22,7 @@ type LockFile interface {
 // CreateLock implements Store.
 func (Local) CreateLock(path string) (LockFile, error) {
 	for {
-		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o644)
 		if err != nil {
 			return nil, err
 		}
@@ -53,6 +54,11 @@ func (Local) SeizeLock(path string) (LockFile, error) {
 	file, err := os.OpenFile(path, os.O_RDWR, 0) // NFS locks only a file that is open for writing.
 	if errors.Is(err, fs.ErrPermission) {
 		file, err = os.Open(path)
+	}
+	if errors.Is(err, fs.ErrPermission) { // A new one has its holder's umask for a moment.
+		if info, _ := os.Stat(path); info != nil && time.Since(info.ModTime()) < time.Minute {
+			err = &fs.PathError{Op: "lock", Path: path, Err: ErrLocked}
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -36,20 +36,39 @@ func (o *Overlay) Cover(dir string) (string, error) {
 }
 
 // Mirror makes a private copy of a folder. It links only to files, so that no write within the copy can get out of it.
+// Markers are copied, since a real writer may hold or remove its own, and hidden files are left out.
 func (o *Overlay) Mirror(from, to string) error {
 	info, err := o.Stat(from)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if !info.IsDir() {
+	case !info.IsDir() && strings.HasPrefix(filepath.Base(from), "_"):
+		return o.copy(from, to)
+	case !info.IsDir():
 		return o.link(o.translate(from), to)
 	}
 	entries, err := o.List(from)
-	err = cmp.Or(err, os.Mkdir(to, 0o700))
-	for i := 0; i < len(entries) && err == nil; i++ {
-		err = o.Mirror(filepath.Join(from, entries[i].Name()), filepath.Join(to, entries[i].Name()))
+	if err = cmp.Or(err, os.Mkdir(to, 0o700)); err != nil {
+		return err
 	}
-	return err
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		err := o.Mirror(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // A real writer may have removed it.
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *Overlay) copy(from, to string) error {
+	text, err := os.ReadFile(o.translate(from))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, text, 0o600)
 }
 
 // Redirect has a private path read in place of another, which if it is a link is not followed.
