@@ -22,12 +22,14 @@ ACTIONS = {"approx_quantile", "catalog", "corr", "cov", "html_string", "show_str
 # that probes with try and except would take them for something missing, and go on.
 REFUSALS = {
     "AMBIGUOUS_COLUMN_REFERENCE",
-    "CANNOT_RESOLVE_DATAFRAME_COLUMN",
     "CONFLICTING_DIRECTORY_STRUCTURES",
     "QUERY_TOO_COMPLEX",
     "UNSUPPORTED_FEATURE",
     "UNSUPPORTED_WAREHOUSE_FORMAT",
 }
+
+# The columns of these plans are new ones. Those of a table or a query may be another DataFrame's.
+FRESH_SOURCES = {"ChunkedCachedLocalRelation", "DataSource", "LocalRelation", "Range"}
 
 
 class Step:
@@ -130,12 +132,76 @@ def expressions_in(value: Any) -> Iterator[Any]:
         yield value
 
 
-def reads_outer_column(plan: Any) -> bool:
-    """Reports whether a step has a call of outer(), which only a query around it can resolve."""
+def parts_of(plan: Any) -> list[Any]:
+    """Returns all the parts of a step's own expressions."""
     parts: list[Any] = []
     for expression in expressions_in(list(vars(plan).values())):
         expression.foreach(parts.append)
-    return any(vars(part).get("_dovetail_outer") for part in parts)
+    return parts
+
+
+def reads_outer_column(plan: Any) -> bool:
+    """Reports whether a step has a call of outer(), which only a query around it can resolve."""
+    return any(vars(part).get("_dovetail_outer") for part in parts_of(plan))
+
+
+def live_plans(client: Any) -> "weakref.WeakValueDictionary[int, Any]":
+    plans: weakref.WeakValueDictionary[int, Any]
+    plans = vars(client).setdefault("_dovetail_plans", weakref.WeakValueDictionary())
+    return plans
+
+
+def lineage(plan: Any) -> dict[int, Any]:
+    """Returns a plan and all that it was made from, by id."""
+    found = {}
+    pending = [plan]
+    while pending:
+        each = pending.pop()
+        if each._plan_id not in found:
+            found[each._plan_id] = each
+            pending.extend(inputs_of(each).values())
+    return found
+
+
+def may_share_columns(ours: dict[int, Any], theirs: dict[int, Any]) -> bool:
+    """Reports whether two lineages have a step in common, or may have one through a view."""
+    if ours.keys() & theirs.keys():
+        return True
+    leaves = [plan for plan in (ours | theirs).values() if not inputs_of(plan)]
+    return any(type(leaf).__name__ not in FRESH_SOURCES for leaf in leaves)
+
+
+def reads_missing_column(plan: Any, client: Any) -> bool:
+    """Reports whether a step takes from another DataFrame a column that it cannot have too.
+
+    Classic Spark finds a column that two DataFrames have from a common source in either.
+    """
+    from pyspark.sql.connect.expressions import ColumnReference
+
+    if type(plan).__name__ == "Drop":  # It ignores a column that is missing.
+        return False
+    ours = lineage(plan)
+    schemas = [ask_schema(client, each.plan(client)) for each in inputs_of(plan).values()]
+    names = {field.name.lower() for schema in schemas for field in schema.struct.fields}
+    for part in parts_of(plan):
+        if not isinstance(part, ColumnReference) or part._plan_id is None or part._plan_id in ours:
+            continue
+        name = part._unparsed_identifier.lower()
+        if name.isidentifier() and name not in names:
+            return True
+        owner = live_plans(client).get(part._plan_id)
+        if owner is not None and not may_share_columns(ours, lineage(owner)):
+            return True
+    return False
+
+
+def waits_for_action(condition: "str | None", plan: Any, client: Any) -> bool:
+    """Reports whether classic Spark may accept a step that the server has an error for."""
+    if reads_outer_column(plan):
+        return True
+    if condition == "CANNOT_RESOLVE_DATAFRAME_COLUMN":
+        return not reads_missing_column(plan, client)
+    return condition in REFUSALS
 
 
 def resolve(plan: Any, client: Any) -> Any:
@@ -150,6 +216,7 @@ def resolve(plan: Any, client: Any) -> Any:
     if relation.WhichOneof("rel_type") in ACTIONS:
         return None
     free_with(plan, relation, client)
+    live_plans(client)[plan._plan_id] = plan
     if type(plan).__name__ == "LateralJoin":  # It resolves its right side.
         del inputs["right"]
     if not all(step_of(each).is_resolved for each in inputs.values()):
@@ -161,7 +228,7 @@ def resolve(plan: Any, client: Any) -> Any:
         try:
             client._handle_error(failure)
         except PySparkException as error:
-            if error.getCondition() in REFUSALS or reads_outer_column(plan):
+            if waits_for_action(error.getCondition(), plan, client):
                 return None
             raise error from None
     step.is_resolved = True

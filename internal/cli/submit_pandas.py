@@ -18,9 +18,11 @@ def as_python_values(column: Any, declared: Any) -> Any:
     import pandas as pd
     import pyarrow as pa
     from pyspark.sql.pandas.types import _get_local_timezone
-    from pyspark.sql.types import DoubleType, FloatType
+    from pyspark.sql.types import DoubleType, FloatType, StringType
 
     kind = column.dtype.kind if isinstance(column.dtype, np.dtype) else "O"
+    if isinstance(declared, StringType) and pd.api.types.infer_dtype(column) != "string":
+        return None  # Arrow does not turn other values into text.
     if kind == "f" and (declared is None or isinstance(declared, (DoubleType, FloatType))):
         width = np.float32 if isinstance(declared, FloatType) else np.float64
         with_nans = pa.array(column.to_numpy(width), from_pandas=False)

@@ -89,7 +89,33 @@ def adapt_session(module: Any) -> None:
     module.SparkSession.Builder.create = create_with_submit_settings
 
 
+def adapt_channel(module: Any) -> None:
+    """Sends the token as a plain header. As a credential, it costs gRPC a thread for each call."""
+    import grpc
+
+    builder = module.DefaultChannelBuilder
+    usual_channel = builder.toChannel
+    usual_metadata = builder.metadata
+
+    def has_local_token(self: Any) -> bool:
+        return self.token is not None and self.host == "localhost" and not self.use_ssl
+
+    def to_channel(self: Any) -> Any:
+        if has_local_token(self):
+            return self._secure_channel(self.endpoint, grpc.local_channel_credentials())
+        return usual_channel(self)
+
+    def metadata(self: Any) -> Any:
+        if has_local_token(self):
+            return [*usual_metadata(self), ("authorization", f"Bearer {self.token}")]
+        return usual_metadata(self)
+
+    builder.toChannel = to_channel
+    builder.metadata = metadata
+
+
 ADAPTERS = {
+    "pyspark.sql.connect.client.core": adapt_channel,
     "pyspark.sql.session": adapt_builder,
     "pyspark.sql.connect.session": adapt_session,
     **submit_frames.ADAPTERS,

@@ -29,6 +29,7 @@ def show(frame):
 show(spark.createDataFrame(plain))
 show(spark.createDataFrame(plain[["x", "f", "i", "t"]], "a float, b double, c int, t timestamp"))
 show(spark.createDataFrame(plain[["x"]], ["renamed"]))
+show(spark.createDataFrame(plain[["x", "i", "b"]], "x string, i string, b string"))
 show(spark.createDataFrame(mixed))
 spark.conf.set("spark.sql.execution.arrow.pyspark.enabled", "true")
 show(spark.createDataFrame(plain[["x", "f", "i"]]))
