@@ -44,6 +44,13 @@ type Catalog struct {
 
 	original *Catalog // nil unless this is a shadow
 	overlay  Overlay
+
+	refusal error // nil unless the warehouse cannot be used
+}
+
+// Refusing returns a catalog whose tables and databases can be neither read nor changed, for the reason given.
+func Refusing(reason error, store storage.Store) *Catalog {
+	return &Catalog{store: store, refusal: reason}
 }
 
 // Open returns the catalog in a local folder.
@@ -118,6 +125,9 @@ func (c *Catalog) resolved(path string) string {
 
 // checkFormat reports whether the warehouse exists, and refuses one that a later release wrote.
 func (c *Catalog) checkFormat() (exists bool, err error) {
+	if c.refusal != nil {
+		return false, c.refusal
+	}
 	text, err := os.ReadFile(c.path("format"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -134,6 +144,9 @@ func (c *Catalog) checkFormat() (exists bool, err error) {
 
 // locked makes the warehouse if need be, and runs change while no other process changes it.
 func (c *Catalog) locked(change func() error) error {
+	if c.refusal != nil {
+		return c.refusal
+	}
 	if err := os.MkdirAll(c.path(), 0o777); err != nil {
 		return fmt.Errorf("cannot make the warehouse: %w", err)
 	}

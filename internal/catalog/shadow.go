@@ -20,6 +20,9 @@ type Overlay interface {
 // Its versions are links to the original's, so it never sweeps: the caller removes the folder.
 // Through the overlay, a managed table's path in the original shows what the shadow has.
 func (c *Catalog) Shadow(dir string, overlay Overlay) (*Catalog, error) {
+	if c.refusal != nil {
+		return c, nil
+	}
 	shadow := &Catalog{root: dir, store: overlay, original: c, overlay: overlay}
 	databases, err := c.Databases()
 	if err != nil {

@@ -23,21 +23,26 @@ func (s *Session) Configure(key, value string) error {
 		return err
 	}
 	asked := next.AskedWarehouse()
-	if asked != "" && asked != s.settings.AskedWarehouse() && s.engine.options.Warehouse == "" {
-		if err := s.openWarehouse(asked); err != nil {
+	isMoved := asked != s.settings.AskedWarehouse() || next.RemoteFileSystem() != s.settings.RemoteFileSystem()
+	if asked != "" && isMoved && s.engine.options.Warehouse == "" {
+		if err := s.openWarehouse(&next); err != nil {
 			return fmt.Errorf("%s: %w", key, err)
 		}
-		next.Warehouse = warehouseURL(s.catalog)
 	}
 	s.settings = next
 	return nil
 }
 
-// openWarehouse gives the session another warehouse than the engine's.
-func (s *Session) openWarehouse(location string) error {
+// openWarehouse gives the session the warehouse that the settings ask for, and notes it in them.
+// One that is not local stops only the statements that use it.
+func (s *Session) openWarehouse(asking *settings.Settings) error {
+	location := asking.AskedWarehouse()
 	dir, err := dataset.StorePath(location)
-	if err != nil || storage.IsURL(dir) {
-		return sqlerr.Unsupported("a warehouse that is not a local folder; name one with --warehouse")
+	if err != nil || storage.IsURL(dir) || asking.CheckPath(location) != nil {
+		refusal := sqlerr.Unsupported("a %s that is not a local folder; name one with --warehouse", settings.WarehouseKey)
+		s.catalog = catalog.Refusing(refusal, s.engine.options.Store)
+		asking.Warehouse = location
+		return nil
 	}
 	opened, err := catalog.Open(dir, s.engine.options.Store)
 	if err == nil && s.rehearsal != nil {
@@ -47,6 +52,7 @@ func (s *Session) openWarehouse(location string) error {
 		return err
 	}
 	s.catalog = opened
+	asking.Warehouse = warehouseURL(opened)
 	return nil
 }
 

@@ -203,6 +203,9 @@ func (s *statement) newTable(name catalog.Name, c *syntax.CreateTable) (catalog.
 	case location == "":
 		return t, sqlerr.New("INVALID_EMPTY_LOCATION", "the table's LOCATION is empty")
 	}
+	if err := s.settings.CheckPath(location); err != nil {
+		return t, err
+	}
 	location, err := dataset.StorePath(location)
 	if t.Kind, t.Location = catalog.External, location; !storage.IsURL(location) && !filepath.IsAbs(location) {
 		t.Location = filepath.Join(s.catalog().Folder(name.Database), location)

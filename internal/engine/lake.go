@@ -79,6 +79,11 @@ func (s *statement) OpenNamed(ctx context.Context, name []string, options map[st
 	if catalog.Class == "" && len(catalog.Properties) == 0 {
 		return nil, nil
 	}
+	if folder := catalog.Properties["warehouse"]; folder != "" && catalog.Properties["uri"] == "" {
+		if err := s.settings.CheckPath(folder); err != nil {
+			return nil, err
+		}
+	}
 	asOf, err := s.asOf(lake.Iceberg, options)
 	if err != nil {
 		return nil, err

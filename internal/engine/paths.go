@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
+	"path/filepath"
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -26,6 +27,23 @@ func (s *statement) openPaths(ctx context.Context, files *syntax.Files) (*datase
 	case len(paths) == 0:
 		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the reader has no path to take a schema from")
 	}
+	for _, path := range paths {
+		if err := s.settings.CheckPath(path); err != nil {
+			return nil, err
+		}
+	}
 	options["path"] = paths[0]
 	return s.openAll(ctx, files.Format, options, files.Schema, paths[1:])
+}
+
+// asLocal spells a path that was given outside SQL so that a remote default file system has no say in it.
+func (s *statement) asLocal(path string) string {
+	if s.settings.CheckPath(path) == nil {
+		return path
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return path // It is refused where it is used.
+	}
+	return "file://" + absolute
 }

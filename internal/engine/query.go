@@ -151,7 +151,7 @@ func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written 
 		mode = output.Replace
 	}
 	err = q.onPresentTables(ctx, func(q *Query) error {
-		written, err = q.writeToPath(ctx, dir, plan.Write{Format: "parquet"}, mode)
+		written, err = q.writeToPath(ctx, q.statement.asLocal(dir), plan.Write{Format: "parquet"}, mode)
 		return err
 	})
 	if err == nil {

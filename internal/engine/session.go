@@ -87,7 +87,7 @@ func (s *Session) AddTable(ctx context.Context, name, path string) error {
 	statement := s.newStatement(Params{})
 	files := &syntax.Files{
 		Format:  cmp.Or(statement.lakeFormat(ctx, path), formatByName),
-		Options: map[string]string{"path": path},
+		Options: map[string]string{"path": statement.asLocal(path)},
 	}
 	table, err := statement.openPaths(ctx, files)
 	if err != nil {

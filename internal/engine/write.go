@@ -89,6 +89,9 @@ type pathWrite struct {
 // writeToPath writes the rows to a folder. Under ReplacePartitions, those go that get rows.
 func (q *Query) writeToPath(ctx context.Context, dir string, node plan.Write, mode output.Mode) (schedule.Written, error) {
 	s := q.statement
+	if err := s.settings.CheckPath(dir); err != nil {
+		return schedule.Written{}, err
+	}
 	dir, err := dataset.StorePath(dir)
 	if err != nil {
 		return schedule.Written{}, err

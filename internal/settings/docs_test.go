@@ -56,6 +56,9 @@ Lake, Iceberg and a few other projects, which have no effect.
 These settings of Spark's libraries are refused likewise, with or without 'spark.hadoop.' before them:
 %s.
 
+Where 'fs.defaultFS' names a remote file system, a path without a scheme is an error in the statement that has it.
+The paths of '--table', '--output' and '--warehouse' stay local.
+
 ## All other settings
 
 Any other key, such as 'spark.executor.memory', is kept and listed and has no effect.

@@ -7,8 +7,6 @@ const hadoopPrefix = "spark.hadoop."
 // librarySettings are the settings of Hadoop, Parquet and Iceberg that change what Spark reads or writes.
 // All are refused. Package s3 judges the rest of fs.s3a.*, when a bucket is first used.
 var librarySettings = []SparkSetting{
-	{Key: "fs.default.name", Default: "file:*"},
-	{Key: "fs.defaultFS", Default: "file:*"},
 	{Key: "fs.permissions.umask-mode", Default: "022", Others: []string{"0022"}},
 	{Key: "fs.s3a.committer.staging.conflict-mode", Default: "append"},
 	{Key: "mapred.input.pathFilter.class", Default: Undefined},
