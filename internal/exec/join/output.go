@@ -222,12 +222,3 @@ func isSequence(rows []uint32) bool {
 	}
 	return true
 }
-
-//go:noinline
-func flagZeros(flags []bool, rows []uint32) []bool {
-	flags = flags[:len(rows)]
-	for i, row := range rows {
-		flags[i] = row == 0
-	}
-	return flags
-}

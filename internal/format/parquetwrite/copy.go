@@ -18,8 +18,12 @@ const (
 	minGroupBytes = 4 << 20
 )
 
-// maxCopyBufferBytes holds the pages of most writers, which are then read only once. Small pages use only its start.
-const maxCopyBufferBytes = 4 << 20
+const (
+	// maxCopyBufferBytes holds the pages of most writers, which are then read only once.
+	maxCopyBufferBytes = 4 << 20
+	// minCopyBufferBytes leaves room for a page's header to grow.
+	minCopyBufferBytes = 1 << 10
+)
 
 // A backlog stands for the first rows of an input chunk: as many as the open row group has.
 type backlog struct {
@@ -158,7 +162,10 @@ func (w *Writer) replay(c *column, makeRoom func() error) error {
 // copyChunk appends the chunk to the file. Its page indexes and Bloom filter stay behind.
 func (w *Writer) copyChunk(chunk *parquet.Chunk) (chunkMetaData, error) {
 	// No page is being encoded or compressed meanwhile, so the copy takes their two sixteenths of the buffer.
-	buffer, err := w.space.account.Alloc(int(min(w.space.limit/8, maxCopyBufferBytes)))
+	// It takes no more than the chunk needs, since a block of several megabytes is mapped anew each time.
+	_, stored, _ := chunk.Stored()
+	size := min(w.space.limit/8, maxCopyBufferBytes, stored.TotalCompressedSize+minCopyBufferBytes)
+	buffer, err := w.space.account.Alloc(int(size))
 	if err != nil {
 		return chunkMetaData{}, err
 	}
@@ -167,7 +174,6 @@ func (w *Writer) copyChunk(chunk *parquet.Chunk) (chunkMetaData, error) {
 		return chunkMetaData{}, err
 	}
 
-	_, stored, _ := chunk.Stored()
 	meta := chunkMetaData{
 		Values:     stored.NumValues,
 		Encodings:  stored.Encoding,

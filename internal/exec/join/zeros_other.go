@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package join
+
+func flagZeroGroups(flags []bool, rows []uint32) { flagEachZero(flags, rows) }
