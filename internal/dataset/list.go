@@ -35,6 +35,8 @@ type lister struct {
 	files      []listedFile
 	committing map[string]bool // the folders whose commits can reach the files, if they have any
 	byName     bool            // each path so far has named a file
+	roots      []string        // what the paths have named or matched
+	hasGlob    bool
 
 	// What earlier passes have found.
 	checked map[string]bool // folders that are not in a table of another format
@@ -42,16 +44,23 @@ type lister struct {
 }
 
 // list returns the data files and the summaries at a path, in path order. They have each write whole or not at all.
-func list(ctx context.Context, store storage.Store, path string, listing Listing) ([]listedFile, error) {
+// The matches are those of a Table.
+func list(
+	ctx context.Context, store storage.Store, path string, listing Listing,
+) (files []listedFile, matches []string, err error) {
 	l := lister{checked: map[string]bool{}}
 	paths := append([]string{path}, listing.More...)
-	files, err := commit.Snapshot(ctx, store, func() (commit.Listing[listedFile], error) {
+	files, err = commit.Snapshot(ctx, store, func() (commit.Listing[listedFile], error) {
 		return l.pass(ctx, store, paths)
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return listing.choose(files)
+	if l.hasGlob {
+		matches = l.roots
+	}
+	files, err = listing.choose(files)
+	return files, matches, err
 }
 
 func (l *lister) pass(ctx context.Context, store storage.Store, paths []string) (commit.Listing[listedFile], error) {
@@ -59,6 +68,7 @@ func (l *lister) pass(ctx context.Context, store storage.Store, paths []string) 
 	l.files = make([]listedFile, 0, len(l.earlier))
 	l.committing = map[string]bool{}
 	l.byName = true
+	l.roots = nil
 	for _, path := range paths {
 		first := len(l.files)
 		if err := l.addPath(ctx, path); err != nil {
@@ -80,6 +90,8 @@ func (l *lister) addPath(ctx context.Context, path string) error {
 	if err == nil && len(roots) == 0 {
 		return sqlerr.New("PATH_NOT_FOUND", "path does not exist: %s", path)
 	}
+	l.roots = append(l.roots, roots...)
+	l.hasGlob = l.hasGlob || !slices.Equal(roots, []string{local})
 	for i := 0; i < len(roots) && err == nil; i++ {
 		err = l.addRoot(ctx, roots[i], roots[i] == local)
 	}

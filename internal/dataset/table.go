@@ -25,6 +25,8 @@ import (
 // A Table is the files found at a path and the schema that they are read with, as plain data.
 type Table struct {
 	Path string // as the user gave it
+	// Matches is the files and folders that the paths stood for, if any of them is a glob.
+	Matches []string `identity:"-"`
 	// Fields is the files' columns, then those of key=value folders. A column that is in
 	// both takes its type and values from the folders, and stays where the files have it.
 	Fields          []types.Field

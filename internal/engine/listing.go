@@ -13,9 +13,9 @@ import (
 )
 
 // A fileListing is the files that a DataFrame's reader found. They are listed again only after a refresh, and the
-// columns stay even then.
+// columns stay even then. So does what a glob matched, as in Spark.
 type fileListing struct {
-	roots []string
+	paths []string // as the reader was given them
 
 	mu      sync.Mutex
 	table   *dataset.Table // nil until it has been listed
@@ -40,9 +40,22 @@ func (l *fileListing) open(
 	if err != nil {
 		return nil, err
 	}
+	if l.table != nil && l.table.Matches != nil {
+		table = table.Among(l.table.Matches)
+	}
 	l.table = table
 	l.isStale = false
 	return table, nil
+}
+
+// roots returns the paths, or what they matched if they have globs.
+func (l *fileListing) roots() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.table != nil && l.table.Matches != nil {
+		return l.table.Matches
+	}
+	return l.paths
 }
 
 func (l *fileListing) markStale() {
@@ -87,7 +100,7 @@ func (s *Session) refreshable(view *bind.View, files *syntax.Files) *bind.View {
 	files.Name = view.Name
 	step := s.NewStep(nil)
 	step.columns = view.Fields
-	recordOnce(&step.listings, listingKey(files), &fileListing{roots: rootsOf(files), table: view.Table()})
+	recordOnce(&step.listings, listingKey(files), &fileListing{paths: rootsOf(files), table: view.Table()})
 	return view.Through(&syntax.Pinned{Step: step, Input: files, IsSource: true})
 }
 
@@ -106,7 +119,7 @@ func (step *Step) listingOf(key string, files *syntax.Files) *fileListing {
 	if isLake(files.Format) {
 		return step.listings[key]
 	}
-	return recordOnce(&step.listings, key, &fileListing{roots: rootsOf(files)})
+	return recordOnce(&step.listings, key, &fileListing{paths: rootsOf(files)})
 }
 
 // listingKey is equal for readers that are alike.

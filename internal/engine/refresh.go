@@ -79,7 +79,7 @@ func (s *Session) refreshReaders(matches func(path string) bool) {
 	}
 	for _, read := range s.caches.sourcesOf(isAffected) {
 		for l := range read.listings {
-			if slices.ContainsFunc(l.roots, matches) {
+			if slices.ContainsFunc(l.roots(), matches) {
 				l.markStale()
 			}
 		}

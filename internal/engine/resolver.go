@@ -57,18 +57,37 @@ func (r resolver) Stored(ctx context.Context, database, table string) (*bind.Vie
 		r.sources.views[view] = true
 		return r.throughCache(name, view), nil
 	}
-	found, err := r.read(ctx, name)
+	found, err := r.read(ctx, name) // First, as the comments of a recorded view's columns come from it too.
+	if recorded := r.step.storedView(name); recorded != nil {
+		return r.readStoredView(name, recorded), nil
+	}
 	if found == nil {
 		return nil, err
+	}
+	if r.step != nil && r.views[table] == nil { // No temporary view that is made later may hide the table.
+		r.recordView(tableKey{Table: table}, nil)
+	}
+	if found.version.Kind == catalog.View {
+		definition := fmt.Sprint(*found.version.Query, types.StructOf(found.version.Fields()...))
+		present := &definedView{view: found.view, definition: definition}
+		return r.readStoredView(name, r.step.recordStoredView(name, present)), nil
 	}
 	r.sources.addTable(name, found.version.Location)
 	if r.step == nil {
 		return r.throughCache(name, found.view), nil
 	}
-	if r.views[table] == nil { // No temporary view that is made later may hide the table.
-		r.recordView(tableKey{Table: table}, nil)
-	}
 	return r.throughCache(name, r.listedTable(name, found)), nil
+}
+
+// readStoredView returns a view of the catalog, through its cache unless that is of another definition.
+func (r resolver) readStoredView(name catalog.Name, defined *definedView) *bind.View {
+	r.sources.addTable(name, "")
+	if entry := r.session.caches.named(name); entry != nil {
+		if cached := entry.step.storedView(name); cached != nil && cached.definition != defined.definition {
+			return defined.view
+		}
+	}
+	return r.throughCache(name, defined.view)
 }
 
 // temporaryView returns the view that a name means, or nil.
@@ -143,13 +162,14 @@ func (r resolver) OpenFiles(
 // OpenPaths implements bind.Sources. It returns the files that the step first found, but opens a table of
 // Delta Lake or Iceberg for each statement.
 func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
-	r.sources.addPaths(rootsOf(files)...)
 	if r.step == nil {
+		r.sources.addPaths(rootsOf(files)...)
 		return r.openPaths(ctx, files)
 	}
 	key := listingKey(files)
 	l := r.step.listingOf(key, files)
 	if l == nil {
+		r.sources.addPaths(rootsOf(files)...)
 		return r.openSnapshot(ctx, key, files)
 	}
 	r.sources.listings[l] = true
@@ -163,6 +183,7 @@ func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.
 	if err != nil {
 		return nil, err
 	}
+	r.sources.addPaths(l.roots()...)
 	return inZone(table, r.values.Zone), nil
 }
 

@@ -26,6 +26,7 @@ type Step struct {
 
 	mu       sync.Mutex
 	views    map[tableKey]*bind.View // nil for a name that was no temporary view
+	stored   map[catalog.Name]*definedView
 	listings map[string]*fileListing // by format, paths and options
 	tables   map[catalog.Name]*tableListing
 	answers  map[string]Answer
@@ -38,6 +39,32 @@ type Step struct {
 
 // A tableKey is the name of a table or a view. A session's temporary view has no database.
 type tableKey = catalog.Name
+
+// A definedView is a view of the catalog as a step first found it.
+type definedView struct {
+	view       *bind.View
+	definition string
+}
+
+// storedView returns what the step has recorded for a name, or nil. A nil step has nothing.
+func (step *Step) storedView(name catalog.Name) *definedView {
+	if step == nil {
+		return nil
+	}
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	return step.stored[name]
+}
+
+// recordStoredView returns the view that a name means from now on. A nil step records nothing.
+func (step *Step) recordStoredView(name catalog.Name, present *definedView) *definedView {
+	if step == nil {
+		return present
+	}
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	return recordOnce(&step.stored, name, present)
+}
 
 // A moment is the state of a session that gives a query its meaning, apart from its views.
 type moment struct {
@@ -135,7 +162,7 @@ func (step *Step) recordedViews() map[tableKey]*bind.View {
 }
 
 // Identity is equal for steps that gave the same call the same meaning. The step must have been bound.
-// As in Spark, two listings of one path count as the same if their columns are.
+// As in Spark, two listings of one path count as the same if their columns are, and what their globs matched.
 func (step *Step) Identity() string {
 	step.mu.Lock()
 	defer step.mu.Unlock()
@@ -153,6 +180,12 @@ func (step *Step) Identity() string {
 		} else { // Whoever keeps the identity keeps the step, so no other view gets this address.
 			facts = append(facts, fmt.Sprintf("%v is %p", name, view))
 		}
+	}
+	for name, defined := range step.stored {
+		facts = append(facts, fmt.Sprintf("%v is %s", name, defined.definition))
+	}
+	for _, l := range step.listings {
+		facts = append(facts, fmt.Sprintf("%q", l.roots()))
 	}
 	facts = append(facts, types.StructOf(step.columns...).String())
 	slices.Sort(facts)
