@@ -72,7 +72,7 @@ func busyAbove(m medium, dir string) (string, error) {
 // AwaitInner waits for the commits under way in subfolders, given by their paths within the folder. No other
 // can begin there while the lock is held.
 func (l *Lock) AwaitInner(ctx context.Context, folders []string) error {
-	return each(folders, func(folder string) error {
+	return storage.Each(folders, func(folder string) error {
 		// A medium remembers what it has seen of a marker, so each wait has its own.
 		return await(ctx, l.medium.fresh(), l.path(folder))
 	})

@@ -1,18 +1,16 @@
 package commit
 
 import (
-	"context"
 	"maps"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
 // Finishing and undoing can be repeated, so a process may die in them too.
 
 func (l *Lock) finish() error {
-	if err := each(l.journal.Removed, l.removeOld); err != nil {
+	if err := storage.Each(l.journal.Removed, l.removeOld); err != nil {
 		return err
 	}
 	removed := l.journal.removedPaths()
@@ -47,7 +45,7 @@ func (l *Lock) removeOld(file Removed) error {
 }
 
 func (l *Lock) undo() error {
-	err := each(l.journal.Added, func(file Added) error { return l.medium.withdraw(l.path(file.Path), file.Upload) })
+	err := storage.Each(l.journal.Added, func(file Added) error { return l.medium.withdraw(l.path(file.Path), file.Upload) })
 	if err != nil {
 		return err
 	}
@@ -67,7 +65,7 @@ func (l *Lock) syncFolders(files []string) error {
 	if len(files) == 0 {
 		return nil
 	}
-	return each(append(FoldersOf(files), ""), func(folder string) error { return l.medium.sync(l.path(folder)) })
+	return storage.Each(append(FoldersOf(files), ""), func(folder string) error { return l.medium.sync(l.path(folder)) })
 }
 
 // AddedPaths returns the paths of the new files.
@@ -96,11 +94,4 @@ func FoldersOf(paths []string) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(folders))
-}
-
-// each runs a step for every item, several at a time as each mostly waits, and starts no more after a failure.
-// A cancelled statement does not stop it.
-func each[T any](items []T, step func(T) error) error {
-	do := func(_ context.Context, _, i int) error { return step(items[i]) }
-	return parallel.For(context.Background(), storage.ConcurrentRequests, len(items), do)
 }

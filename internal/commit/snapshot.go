@@ -110,7 +110,7 @@ func readCommits(ctx context.Context, store storage.Store, folders map[string]bo
 		resolved:  map[string]string{},
 	}
 	var mu sync.Mutex
-	err := each(slices.Collect(maps.Keys(folders)), func(dir string) error {
+	err := storage.Each(slices.Collect(maps.Keys(folders)), func(dir string) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

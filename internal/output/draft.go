@@ -2,7 +2,6 @@ package output
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/dovetail/dovetail/internal/commit"
-	"github.com/dovetail/dovetail/internal/parallel"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
@@ -101,7 +99,7 @@ func (d *Draft) Sync(model string) error {
 			storage.KeepAsPrivateAs(staged, nearestFolder(cmp.Or(model, d.Dir()), folder))
 		}
 	}
-	err := each(d.files, func(f *file) error {
+	err := storage.Each(d.files, func(f *file) error {
 		storage.KeepAsPrivateAs(f.staged, nearestFolder(cmp.Or(model, d.Dir()), f.path))
 		return writeError(f.shown, withoutPath(d.store.Sync(f.staged)))
 	})
@@ -113,7 +111,7 @@ func (d *Draft) Sync(model string) error {
 
 // SyncFolders makes the draft durable as a folder, after Sync.
 func (d *Draft) SyncFolders() error {
-	return each(append(d.subfolders(), ""), func(folder string) error {
+	return storage.Each(append(d.subfolders(), ""), func(folder string) error {
 		return writeError(d.options.Shown, withoutPath(d.store.Sync(filepath.Join(d.Dir(), folder))))
 	})
 }
@@ -150,10 +148,4 @@ func nearestFolder(root, path string) string {
 		}
 	}
 	return root
-}
-
-// each runs a step for every item, several at a time as each mostly waits, and starts no more after a failure.
-func each[T any](items []T, step func(T) error) error {
-	do := func(_ context.Context, _, i int) error { return step(items[i]) }
-	return parallel.For(context.Background(), storage.ConcurrentRequests, len(items), do)
 }

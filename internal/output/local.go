@@ -189,7 +189,7 @@ func (f *localFolder) completeFolder() error {
 
 // syncName makes the path of a folder that was just renamed durable, and otherwise undoes the renaming.
 func (f *localFolder) syncName(undo func() error) error {
-	err := each(append(slices.Clip(f.target.missingParents), f.target.path), func(dir string) error {
+	err := storage.Each(append(slices.Clip(f.target.missingParents), f.target.path), func(dir string) error {
 		err := f.store.Sync(filepath.Dir(dir))
 		if errors.Is(err, fs.ErrPermission) { // A folder can be writable without being readable.
 			return f.store.Sync(dir)

@@ -60,7 +60,7 @@ func (f *objectFolder) Abort() {
 // abortUploads is as thorough as it can be: the error that led here is the one to report.
 func (f *objectFolder) abortUploads() {
 	// A store that fails for one would keep us waiting for each of the others.
-	_ = each(f.uploads, storage.Upload.Abort)
+	_ = storage.Each(f.uploads, storage.Upload.Abort)
 	for _, upload := range f.uploads {
 		upload.Abandon()
 	}
@@ -106,5 +106,5 @@ func (f *objectFolder) commit(ctx context.Context, change Change) (Outcome, erro
 	t.journal.HidesSuccess = err == nil
 	staysMarked := t.journal.HidesSuccess && f.options.Mode != Replace
 	t.journal.AddsSuccess = staysMarked || !f.options.NoSuccessMarker
-	return t.commit(func() error { return each(f.uploads, storage.Upload.Complete) })
+	return t.commit(func() error { return storage.Each(f.uploads, storage.Upload.Complete) })
 }

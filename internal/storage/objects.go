@@ -1,13 +1,22 @@
 package storage
 
 import (
+	"context"
 	"io/fs"
 	"strings"
 	"time"
+
+	"github.com/dovetail/dovetail/internal/parallel"
 )
 
 // ConcurrentRequests is how many independent requests are worth having under way, as each mostly waits.
 const ConcurrentRequests = 16
+
+// Each makes a call for every item, ConcurrentRequests at a time, and starts no more after a failure.
+func Each[T any](items []T, call func(T) error) error {
+	do := func(_ context.Context, _, i int) error { return call(items[i]) }
+	return parallel.For(context.Background(), ConcurrentRequests, len(items), do)
+}
 
 // Objects is a store of whole objects under URLs, with no folders and no renaming. It serves one run of a
 // statement. Errors name the path, and match fs.ErrNotExist, fs.ErrExist or fs.ErrPermission where those apply.
