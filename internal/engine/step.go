@@ -30,8 +30,9 @@ type Step struct {
 	listings map[string]*fileListing // by format, paths and options
 	tables   map[catalog.Name]*tableListing
 	answers  map[string]Answer
-	columns  []types.Field // of a step that reads tables
-	holds    []*keptRows   // that the views read
+	texts    map[string]bool // of SQL that had variables, with their values
+	columns  []types.Field   // of a step that reads tables
+	holds    []*keptRows     // that the views read
 	isRandom bool
 	released bool
 	identity string // once it has been asked for
@@ -146,6 +147,12 @@ func recordOnce[K comparable, V any](records *map[K]V, key K, offered V) V {
 	return offered
 }
 
+func (step *Step) recordSubstituted(text string) {
+	step.mu.Lock()
+	defer step.mu.Unlock()
+	recordOnce(&step.texts, text, true)
+}
+
 // seedAt returns the seed of the nth random function that is bound at a position of the step's text.
 func (step *Step) seedAt(position, nth int) int64 {
 	step.mu.Lock()
@@ -184,6 +191,7 @@ func (step *Step) Identity() string {
 	for name, defined := range step.stored {
 		facts = append(facts, fmt.Sprintf("%v is %s", name, defined.definition))
 	}
+	facts = slices.AppendSeq(facts, maps.Keys(step.texts))
 	for _, l := range step.listings {
 		facts = append(facts, fmt.Sprintf("%q", l.roots()))
 	}

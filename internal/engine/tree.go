@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/sha256"
+	"strings"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/expr"
@@ -35,12 +36,29 @@ func (s *Session) Parse(text string, step *Step) (syntax.Statement, error) {
 	return syntax.ParseSpan(span)
 }
 
+// ParseExpr is Parse for an expression.
+func (s *Session) ParseExpr(text string, step *Step) (syntax.Expr, error) {
+	if !strings.Contains(text, "${") { // A plan can have thousands, and a statement for each would be slow.
+		return syntax.ParseExpr(text)
+	}
+	span, err := s.newStatement(Params{Step: step}).substituteAsMade(sqlerr.Span{Text: text, End: len(text)})
+	if err != nil {
+		return nil, err
+	}
+	return syntax.ParseExpr(span.Text[span.Start:span.End])
+}
+
 // substituteAsMade is substitute with the variables of the statement's step, if it has one.
 func (s *statement) substituteAsMade(text sqlerr.Span) (sqlerr.Span, error) {
-	if s.params.Step != nil {
-		return s.asOfStep(s.params.Step).substitute(text)
+	step := s.params.Step
+	if step == nil {
+		return s.substitute(text)
 	}
-	return s.substitute(text)
+	substituted, err := s.asOfStep(step).substitute(text)
+	if err == nil && substituted.Text != text.Text {
+		step.recordSubstituted(substituted.Text)
+	}
+	return substituted, err
 }
 
 // Outline returns the query's columns, for the next step of a DataFrame to be checked over. It is nil for a command.

@@ -30,7 +30,7 @@ func (t *translator) expression(e *pb.Expression) (syntax.Expr, error) {
 	case *pb.Expression_Literal_:
 		return literalOf(k.Literal)
 	case *pb.Expression_ExpressionString_:
-		return syntax.ParseExpr(k.ExpressionString.GetExpression())
+		return t.session.engine.ParseExpr(k.ExpressionString.GetExpression(), t.step)
 	case *pb.Expression_UnresolvedAttribute_:
 		if k.UnresolvedAttribute.GetIsMetadataColumn() {
 			return nil, sqlerr.Unsupported("metadataColumn")
