@@ -79,6 +79,31 @@ func TestARowOfUnitsIsNotTakenForValues(t *testing.T) {
 	})
 }
 
+func TestCodesInAColumnOfTextAreNotTakenForUnits(t *testing.T) {
+	manyNumbers := strings.Repeat("boot,42\n", 10_000)
+	for _, definition := range []string{"", inferred + ")"} {
+		checkCSVCases(t, map[string]csvCase{
+			"first":        {"item,size\ncap,m\n" + manyNumbers + "hat,xl\n", definition, "size string: cap m; boot 42"},
+			"later":        {"item,size\nboot,42\ncap,m\ntop,s\nhat,xl\n", definition, ": boot 42; cap m; top s; hat xl"},
+			"only in one":  {"size,w\nm,kg\n1,2\nxl,3\n", definition, "line 2, column 1: this row looks like units"},
+			"twice":        {"k,w\na,2\n,kg\nb,3\n,kg\nc,4\n", definition, "line 3, column 1: this row looks like units"},
+			"a ratio":      {"city,sun\nName,W/m2\nRome,2\n", definition, "line 2, column 1: this row looks like units"},
+			"not of units": {"item,size\ncap,S/M\nboot,42\n", definition, ": cap S/M; boot 42"},
+		})
+	}
+}
+
+func TestRecordsAboveAWiderHeaderAreNotTakenForTitles(t *testing.T) {
+	const wider = "k,v,w\n3,4,5\n6,7,8\n"
+	const want = "looks like a header with records of its own"
+	checkCSVCases(t, map[string]csvCase{
+		"two columns": {"k,v\n1,2\n" + wider, "", want},
+		"one column":  {"k\n1\n" + wider, "", want},
+		"a subtitle":  {"K\nby month\n\n" + wider, "", ": 3 4 5; 6 7 8"},
+		"metadata":    {"Report,Sales\nYear,2024\n\n" + wider, "", ": 3 4 5; 6 7 8"},
+	})
+}
+
 func TestEveryCSVFilesHeaderIsChecked(t *testing.T) {
 	const largest = "k,v\n1,100000000000\n"
 	for _, tc := range []struct{ other, options, want string }{

@@ -41,8 +41,11 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 			return err
 		}
 	}
-	guesses, files, err := surveySaved(ctx, site, f)
+	guesses, files, labels, err := surveySaved(ctx, site, f)
 	if err != nil {
+		return err
+	}
+	if err := settleLabels(site, f, guesses, labels); err != nil {
 		return err
 	}
 	if err := checkEnds(site, f, files); err != nil {
@@ -58,6 +61,20 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 		f.Fields, guesses = f.Fields[:n-1], guesses[:n-1] // Lines end with a separator.
 	}
 	settleColumns(site, f, guesses, declared)
+	return nil
+}
+
+// settleLabels fails if words that look like labels are all that would make a column STRING.
+func settleLabels(site *textfile.Site, f *textfile.Format, guesses []guess, labels doubts) error {
+	for column, doubt := range labels {
+		if doubt == nil {
+			continue
+		}
+		if guesses[column].isTyped() {
+			return doubt.explain(site, f)
+		}
+		guesses[column].traits |= isText
+	}
 	return nil
 }
 
@@ -116,7 +133,7 @@ func settleColumns(site *textfile.Site, f *textfile.Format, guesses []guess, dec
 // cutFooters ends each file before its last record.
 func cutFooters(ctx context.Context, site *textfile.Site, f textfile.Format) error {
 	f.Mode = textfile.Permissive
-	_, files, err := surveySaved(ctx, site, &f)
+	_, files, _, err := surveySaved(ctx, site, &f)
 	for i := 0; i < len(files) && err == nil; i++ {
 		if cuts, end := site.Files[i].Cuts, files[i].last.offset; files[i].last.found {
 			at, _ := slices.BinarySearch(cuts, end)
@@ -151,10 +168,10 @@ func (s *fileSurvey) merge(part *savedSurvey) {
 	s.repeatOffset = cmp.Or(s.repeatOffset, part.repeatOffset)
 }
 
-func surveySaved(ctx context.Context, site *textfile.Site, f *textfile.Format) ([]guess, []fileSurvey, error) {
+func surveySaved(ctx context.Context, site *textfile.Site, f *textfile.Format) ([]guess, []fileSurvey, doubts, error) {
 	p, err := newParser(&f.Options, textfile.Spelling{})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	width := len(f.Fields)
 	if f.CorruptField() >= 0 {
@@ -162,14 +179,19 @@ func surveySaved(ctx context.Context, site *textfile.Site, f *textfile.Format) (
 	}
 	guesses := make([]guess, width)
 	files := make([]fileSurvey, len(site.Files))
-	return guesses, files, textfile.Survey(ctx, site, f, func() *savedSurvey {
-		return &savedSurvey{records: newRecords(f, width), parser: *p, guesses: make([]guess, width)}
+	labels := make(doubts, width)
+	return guesses, files, labels, textfile.Survey(ctx, site, f, func() *savedSurvey {
+		return &savedSurvey{
+			records: newRecords(f, width), parser: *p,
+			guesses: make([]guess, width), doubts: make(doubts, width),
+		}
 	}, func(file int, part *savedSurvey) error {
 		for i := range guesses {
 			part.guesses[i].example.file = file
 			guesses[i].merge(&part.guesses[i])
 		}
 		files[file].merge(part)
+		labels.merge(part.doubts)
 		return nil
 	})
 }
@@ -179,6 +201,7 @@ type savedSurvey struct {
 	records
 	parser  parser
 	guesses []guess
+	doubts  doubts
 	last    lastRow
 }
 
@@ -189,32 +212,53 @@ func (s *savedSurvey) Observe(b *textfile.Batch) error {
 		}
 	}
 	s.last = lastRow{offset: b.Offset + int64(s.cellAt(b.Len-1, 0)), found: true, isTotal: s.isTotal(s.Record(b, b.Len-1))}
-	labels := labelCheck{records: &s.records, parser: &s.parser}
-	if err := labels.checkBelowHeaders(b); err != nil {
+	labels := labelCheck{records: &s.records, parser: &s.parser, doubts: s.doubts}
+	labelRows, err := labels.belowHeaders(b)
+	if err != nil {
 		return err
 	}
 	texts := b.Arena.Strings(b.Len)
 	nulls := vector.Alloc[bool](b.Arena, b.Len)
 	for column := range s.guesses {
-		g := &s.guesses[column]
-		if g.isText() {
+		if s.guesses[column].isText() {
 			continue
 		}
 		if err := s.values(b, column, texts, nulls); err != nil {
 			return err
 		}
-		row, breakRow := g.observe(&s.parser, texts, nulls)
-		if row >= 0 {
-			g.example = example{text: strings.Clone(texts[row]), offset: b.Offset + int64(s.cellAt(row, column))}
-		}
-		if breakRow < 0 {
-			continue
-		}
-		if err := labels.checkBreak(b, breakRow, texts[breakRow]); err != nil {
+		labels.setAside(b, labelRows, column, texts, nulls)
+		if err := s.observeColumn(b, labels, column, texts, nulls); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// observeColumn adds a column's texts to its guess, passing over the labels among them.
+func (s *savedSurvey) observeColumn(
+	b *textfile.Batch, labels labelCheck, column int, texts []string, nulls []bool,
+) error {
+	g := &s.guesses[column]
+	for from := 0; ; {
+		before := *g
+		exampleRow, breakRow := g.observe(&s.parser, texts[from:], nulls[from:])
+		if exampleRow >= 0 {
+			row := from + exampleRow
+			g.example = example{text: strings.Clone(texts[row]), offset: b.Offset + int64(s.cellAt(row, column))}
+		}
+		if breakRow < 0 {
+			return nil
+		}
+		row := from + breakRow
+		isLabel, err := labels.setsAsideBreak(b, row, column, texts[row])
+		if err != nil || !isLabel {
+			return err
+		}
+		before.example = g.example
+		*g = before
+		g.observe(&s.parser, texts[from:row], nulls[from:row])
+		from = row + 1
+	}
 }
 
 // isTotal reports whether the first cell that a record fills names a sum.

@@ -174,23 +174,33 @@ func inferTypes(ctx context.Context, site *textfile.Site, f *textfile.Format, fi
 		return err
 	}
 	found := make([]types.Type, len(f.Fields))
+	labels := make(doubts, len(found))
 	err = textfile.Survey(ctx, site, &lenient, func() *inference {
 		n := &inference{records: newRecords(&lenient, len(found)), parser: *p, found: make([]types.Type, len(found))}
+		n.doubts = make(doubts, len(found))
 		n.exactRepeats = asSpark
 		return n
 	}, func(_ int, part *inference) error {
 		for i, t := range part.found {
 			found[i] = commonType(found[i], t)
 		}
+		labels.merge(part.doubts)
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	for i, t := range found {
-		if t.Kind != types.Null {
-			f.Fields[i].Type = t
+		if t.Kind == types.Null || t.Kind == types.String {
+			continue
 		}
+		if labels[i] != nil {
+			return labels[i].explain(site, f)
+		}
+		f.Fields[i].Type = t
 	}
 	f.RecordBytes = lenient.RecordBytes
-	return err
+	return nil
 }
 
 // An inference widens each column's type until it holds the values of a range.
@@ -198,11 +208,13 @@ type inference struct {
 	records
 	parser parser
 	found  []types.Type
+	doubts doubts
 }
 
 func (n *inference) Observe(b *textfile.Batch) error {
-	labels := labelCheck{records: &n.records, parser: &n.parser}
-	if err := labels.checkBelowHeaders(b); err != nil {
+	labels := labelCheck{records: &n.records, parser: &n.parser, doubts: n.doubts}
+	labelRows, err := labels.belowHeaders(b)
+	if err != nil {
 		return err
 	}
 	for column := range n.found {
@@ -214,22 +226,27 @@ func (n *inference) Observe(b *textfile.Batch) error {
 		if err != nil {
 			return err
 		}
+		labels.setAside(b, labelRows, column, texts, nulls)
 		for row, text := range texts {
 			if nulls[row] || text == "" || isPlainly(found.Kind, text) {
 				continue
 			}
-			wasTyped := found.Kind != types.Null
+			before := *found
 			*found = commonType(*found, n.parser.typeOf(text, found.Kind))
 			if found.Kind != types.String {
 				continue
 			}
-			if wasTyped {
-				err = labels.checkBreak(b, row, text)
+			if before.Kind == types.Null {
+				break
 			}
-			break
-		}
-		if err != nil {
-			return err
+			isLabel, err := labels.setsAsideBreak(b, row, column, text)
+			if err != nil {
+				return err
+			}
+			if !isLabel {
+				break
+			}
+			*found = before
 		}
 	}
 	return nil

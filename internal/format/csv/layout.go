@@ -110,8 +110,30 @@ func (l *layout) skipTitles() error {
 		return l.doubt(title, "%.60q has fewer fields than the rows below it, with sep %q; set the option skipRows to the number of lines above the header, or set sep",
 			strings.Join(title.cells, l.format.Separator), l.format.Separator)
 	}
+	if earlier, ok := l.earlierHeader(header); ok {
+		return l.doubt(earlier, "%.60q looks like a header with records of its own, above one with more columns; "+
+			"put each part in a file of its own, or set the option skipRows to leave the first out", earlier.text)
+	}
 	l.rows, l.format.SkipRows = rows, rows[0].line
 	return nil
+}
+
+// earlierHeader finds a row above the header that has only names of the header, and a record right below it.
+func (l *layout) earlierHeader(header int) (sampleRow, bool) {
+	p, _ := newParser(&l.format.Options, textfile.Spelling{}) // Open has checked the options.
+	isOtherName := func(cell string) bool { return !hasName(l.rows[header].cells, cell) }
+	for i, row := range l.rows[:header-1] {
+		names := withoutTrailingBlanks(row.cells)
+		record := withoutTrailingBlanks(l.rows[i+1].cells)
+		if len(names) == 0 || len(record) == 0 || slices.ContainsFunc(names, isOtherName) {
+			continue
+		}
+		// One word above another is more often a title and a subtitle.
+		if len(names) > 1 || !p.isWord(record[0]) {
+			return row, true
+		}
+	}
+	return sampleRow{}, false
 }
 
 // compare counts the columns that are not text in some rows, and those of them in which one row has a word.

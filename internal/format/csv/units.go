@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,10 +11,47 @@ import (
 )
 
 // A labelCheck finds rows of units or names among the records of a survey. One would make columns of numbers STRING.
+//
+// The words of such a row get no say in the types. They are an error unless other text makes their
+// column STRING anyway.
 type labelCheck struct {
 	records *records
 	parser  *parser
+	doubts  doubts
 }
+
+// A labelDoubt is a row that looks like labels.
+type labelDoubt struct {
+	file   textfile.File
+	offset int64
+	reason string
+}
+
+// explain returns the error for the row. Finding its line reads the file again.
+func (d *labelDoubt) explain(site *textfile.Site, f *textfile.Format) error {
+	place := site.Place(d.file, &f.Options, d.offset)
+	if f.Detect {
+		return ambiguous(place, d.file, "%s", d.reason)
+	}
+	return sqlerr.New("AMBIGUOUS_FILE_FORMAT",
+		"%s: %s. For Spark's STRING columns, set mode to PERMISSIVE", place, d.reason)
+}
+
+// doubts holds, for each column, the first row whose word was set aside as a label, or nil.
+type doubts []*labelDoubt
+
+func (d doubts) merge(later doubts) {
+	for column, doubt := range later {
+		d[column] = cmp.Or(d[column], doubt)
+	}
+}
+
+const (
+	labelsBelowHeader = "this row looks like units or a second row of the header; " +
+		"set the option headerRows to 2 to skip it or to 1 to keep it, or skipRows to take the names from it"
+	labelsAmongRecords = "this row looks like units or another header; " +
+		"remove it, or set the option headerRows to 1 to keep it"
+)
 
 // isWanted reports whether the options leave open what such a row is.
 func (c labelCheck) isWanted() bool {
@@ -21,10 +59,10 @@ func (c labelCheck) isWanted() bool {
 	return f.Header && !f.Has("headerrows") && (f.Detect || !asksForSpark(&f.Options))
 }
 
-// checkBelowHeaders fails if a row of the batch that follows a header looks like more of it.
-func (c labelCheck) checkBelowHeaders(b *textfile.Batch) error {
+// belowHeaders returns the rows of the batch that follow a header and look like more of it.
+func (c labelCheck) belowHeaders(b *textfile.Batch) (labelRows []int, _ error) {
 	if !c.isWanted() {
-		return nil
+		return nil, nil
 	}
 	rows := c.records.belowHeaders
 	for i, row := range rows {
@@ -37,14 +75,25 @@ func (c labelCheck) checkBelowHeaders(b *textfile.Batch) error {
 		}
 		isLabels, err := c.isLabelsAbove(b, row, end)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if isLabels {
-			return c.doubt(b, row, "this row looks like units or a second row of the header; "+
-				"set the option headerRows to 2 to skip it or to 1 to keep it, or skipRows to take the names from it")
+			labelRows = append(labelRows, row)
 		}
 	}
-	return nil
+	return labelRows, nil
+}
+
+// setAside flags as NULL the words that a column has in the rows from belowHeaders.
+func (c labelCheck) setAside(b *textfile.Batch, labelRows []int, column int, texts []string, nulls []bool) {
+	for _, row := range labelRows {
+		cell := strings.TrimSpace(texts[row])
+		if nulls[row] || cell == "" || c.isValue(cell) || isPlaceholder(cell) {
+			continue
+		}
+		nulls[row] = true
+		c.noteDoubt(b, row, column, labelsBelowHeader)
+	}
 }
 
 // isLabelsAbove reports whether a row has no value of its own, and has words above the values of the rows up to end.
@@ -92,30 +141,29 @@ func (c labelCheck) isLabelsAbove(b *textfile.Batch, row, end int) (bool, error)
 	return texts == 0 && words < len(cells), nil
 }
 
-// checkBreak fails if the row whose text ends a column's run of values is one of units, or another file's header.
-func (c labelCheck) checkBreak(b *textfile.Batch, row int, text string) error {
+// setsAsideBreak reports whether the row whose text ends a column's run of values is one of units, or another
+// file's header. If so, it notes the doubt.
+func (c labelCheck) setsAsideBreak(b *textfile.Batch, row, column int, text string) (bool, error) {
 	if !c.isWanted() || !isUnit(text) && !c.isName(text) {
-		return nil
+		return false, nil
 	}
 	cells, err := c.cells(b, row)
 	if err != nil || slices.ContainsFunc(cells, c.isValue) {
-		return err
+		return false, err
 	}
 	names := slices.DeleteFunc(cells, func(cell string) bool { return !c.isName(cell) })
 	if !isUnit(text) && len(names) < 2 {
-		return nil
+		return false, nil
 	}
-	return c.doubt(b, row, "this row looks like units or another header; "+
-		"remove it, or set the option headerRows to 1 to keep it")
+	c.noteDoubt(b, row, column, labelsAmongRecords)
+	return true, nil
 }
 
-func (c labelCheck) doubt(b *textfile.Batch, row int, reason string) error {
-	place := b.Place(c.records.cellAt(row, 0))
-	if c.records.format.Detect {
-		return ambiguous(place, b.File(), "%s", reason)
+func (c labelCheck) noteDoubt(b *textfile.Batch, row, column int, reason string) {
+	if c.doubts[column] == nil {
+		offset := b.Offset + int64(c.records.cellAt(row, 0))
+		c.doubts[column] = &labelDoubt{file: b.File(), offset: offset, reason: reason}
 	}
-	return sqlerr.New("AMBIGUOUS_FILE_FORMAT",
-		"%s: %s. For Spark's STRING columns, set mode to PERMISSIVE", place, reason)
 }
 
 func (c labelCheck) cells(b *textfile.Batch, row int) ([]string, error) {
@@ -179,7 +227,10 @@ func isUnit(text string) bool {
 	if text[0] == '[' || text[0] == '(' {
 		return unicode.IsLetter([]rune(bare)[0]) || isUnit(bare)
 	}
-	bare, _, _ = strings.Cut(strings.TrimPrefix(bare, "in "), "/")
+	bare, divisor, _ := strings.Cut(strings.TrimPrefix(bare, "in "), "/")
+	if isUnit(divisor) {
+		return true
+	}
 	if len(bare) == 1 {
 		return strings.Contains("$%#smgh", bare) // Capitals are more often sizes or grades.
 	}
@@ -190,7 +241,8 @@ func isUnit(text string) bool {
 		"µm", "nm", "mm", "cm", "km", "ft", "mi", "inches", "metres", "meters", "miles", "mph", "m",
 		"ns", "µs", "ms", "sec", "min", "hr", "hrs", "seconds", "minutes", "hours", "days", "months", "years",
 		"hz", "khz", "mhz", "rpm", "mv", "ma", "kw", "mw", "kwh", "mwh", "kj", "kcal", "pa", "hpa", "kpa", "psi", "db",
-		"kb", "mb", "gb", "bytes", "pcs", "pieces", "units", "each", "count":
+		"kb", "mb", "gb", "bytes", "pcs", "pieces", "units", "each", "count",
+		"kilograms", "kilometres", "kilometers", "knots", "kelvin", "degrees", "volts", "watts", "amps", "mbar":
 		return true
 	}
 	return false
