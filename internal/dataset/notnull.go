@@ -13,7 +13,7 @@ func (t *Table) isRequired(field int) bool {
 // requiredColumns returns the file's columns of all the flat fields that are declared NOT NULL.
 //
 // Their counts of NULLs are checked even if a query does not read them, since the optimizer
-// believes the declaration: it drops a test for IS NOT NULL, and the column with it.
+// believes the declaration, and may drop a column whose NULLs would have changed the result.
 func (t *Table) requiredColumns(footer *parquet.File, file *File) (columns []*parquet.Column, _ error) {
 	if t.Snapshot == nil {
 		return nil, nil

@@ -32,7 +32,7 @@ func TestNullInAColumnDeclaredNotNull(t *testing.T) {
 
 	uncounted := parquettest.Of(longs("k", 0, 2, nil))
 	uncounted.Edit = func(footer *format.FileMetaData) {
-		footer.RowGroups[0].Columns[0].MetaData.Statistics = format.Statistics{}
+		footer.RowGroups[0].Columns[0].MetaData.Statistics = format.Statistics{NullCount: -1} // A zero would be written.
 	}
 	d.commit(object{"add": object{"path": "b", "size": uncounted.Write(t, filepath.Join(d.dir, "b"))}})
 	i.commit(i.data(nil, longs("k", 1, 2, nil)))
@@ -42,6 +42,8 @@ func TestNullInAColumnDeclaredNotNull(t *testing.T) {
 	}
 	for _, test := range []string{"IS NULL", "IS NOT NULL"} {
 		c.refuses(fmt.Sprint("SELECT count(*) FROM ", i, " WHERE k ", test), "`k` has a NULL")
+		c.refuses(fmt.Sprint("SELECT count(*) FROM ", d, " WHERE k ", test), "`k` has a NULL")
+		c.refuses(fmt.Sprint("SELECT count(*) FROM (SELECT * FROM ", d, " LIMIT 9) WHERE k ", test), "`k` has a NULL")
 	}
 }
 

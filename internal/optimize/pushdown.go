@@ -121,6 +121,7 @@ func filtered(n plan.Node, conditions []*expr.Expr) plan.Node {
 		return n
 	}
 	nullable := expr.SetOf(slices.DeleteFunc(slices.Clone(n.Output()), func(c expr.Column) bool { return !c.Nullable }))
+	tested := expr.ColumnSet{}
 	var nullTests, safe, failing []*expr.Expr
 	for _, c := range conditions {
 		switch {
@@ -129,8 +130,9 @@ func filtered(n plan.Node, conditions []*expr.Expr) plan.Node {
 			return &plan.Values{Columns: n.Output()}
 		case c.Op == expr.OpLiteral:
 		case c.TestsNotNull():
-			if nullable.Has(c.Args[0].Column) {
-				delete(nullable, c.Args[0].Column)
+			column := c.Args[0].Column
+			if !tested.Has(column) && (nullable.Has(column) || isFromLakeTable(n, column)) {
+				tested[column] = struct{}{}
 				nullTests = append(nullTests, c)
 			}
 		case c.CanFail():
@@ -140,4 +142,13 @@ func filtered(n plan.Node, conditions []*expr.Expr) plan.Node {
 		}
 	}
 	return plan.Where(n, slices.Concat(nullTests, safe, failing)...)
+}
+
+// isFromLakeTable reports whether n reads a column from a table that others have written.
+// Such a table's NOT NULL is only a claim, which is checked when the column is read.
+func isFromLakeTable(n plan.Node, column expr.ColumnID) bool {
+	if scan, ok := n.(*plan.Scan); ok {
+		return scan.Table.Snapshot != nil && expr.SetOf(scan.Columns).Has(column)
+	}
+	return slices.ContainsFunc(n.Inputs(), func(input plan.Node) bool { return isFromLakeTable(input, column) })
 }
