@@ -20,6 +20,9 @@ func (r *Result) Schema() *arrow.Schema { return arrowout.Schema(r.query.Fields(
 // Text returns the same rows with every column cast to STRING, which spells values as Spark does.
 func (r *Result) Text() *Result { return &Result{r.query.AsText()} }
 
+// TextWithBase64Parts is Text, except that a BINARY inside an array, a map or a struct is spelt in Base64.
+func (r *Result) TextWithBase64Parts() *Result { return &Result{r.query.AsTextWithBase64Parts()} }
+
 // Batches runs the query and yields its rows in order. After an error it yields no more.
 // Leaving the loop cancels the query, and returns once its memory and files are released.
 //

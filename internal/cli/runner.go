@@ -125,6 +125,9 @@ func (r runner) printResult(
 		return noRows, nil
 	}
 	text := result.Text()
+	if r.format == render.JSON { // Its strings cannot hold bytes that are not UTF-8.
+		text = result.TextWithBase64Parts()
+	}
 	stopProgress := showProgress(text.Progress)
 	defer stopProgress()
 	var out io.Writer = interruptibleWriter{ctx, os.Stdout}

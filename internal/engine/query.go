@@ -34,7 +34,7 @@ type Query struct {
 	outline   *bind.Outline
 	// explanation, if not nil, computes the one string that is the query's result.
 	explanation func(context.Context) (string, error)
-	asText      bool
+	asText      textCast // nil unless the columns are cast to STRING
 	state       *queryState
 }
 
@@ -64,7 +64,7 @@ func (s *statement) newQuery(root plan.Node) *Query {
 // Fields returns the columns of the result. A command that gives no rows has none.
 func (q *Query) Fields() (fields []types.Field) {
 	for _, c := range q.plan.Output() {
-		if q.asText {
+		if q.asText != nil {
 			c.Type = types.Of(types.String)
 		}
 		fields = append(fields, types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable})
@@ -75,9 +75,21 @@ func (q *Query) Fields() (fields []types.Field) {
 // AsText returns the query with every column cast to STRING. The two share their progress and warnings.
 func (q *Query) AsText() *Query {
 	changed := *q
-	changed.asText = true
+	changed.asText = func(e *expr.Expr) (*expr.Expr, error) {
+		return expr.Cast(e, types.Of(types.String), expr.ExplicitCast)
+	}
 	return &changed
 }
+
+// AsTextWithBase64Parts is AsText, except that a BINARY inside an array, a map or a struct is spelt in Base64.
+func (q *Query) AsTextWithBase64Parts() *Query {
+	changed := *q
+	changed.asText = expr.TextWithBase64Parts
+	return &changed
+}
+
+// A textCast makes a STRING of a column.
+type textCast func(*expr.Expr) (*expr.Expr, error)
 
 // Env returns the time zone and the time that the query's values are computed and spelt with.
 func (q *Query) Env() expr.Env { return q.statement.env }
@@ -267,8 +279,8 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 		}
 		root = &plan.Values{Columns: root.Output(), Rows: [][]*expr.Expr{{text(explained)}}}
 	}
-	if q.asText {
-		if root, err = castToText(root, &ids); err != nil {
+	if q.asText != nil {
+		if root, err = castToText(root, q.asText, &ids); err != nil {
 			return p, err
 		}
 	}
@@ -302,14 +314,14 @@ func hasJoin(n plan.Node) bool {
 }
 
 // castToText casts the columns to STRING. A limit stays on top, where it can stop the query.
-func castToText(n plan.Node, ids *expr.IDs) (plan.Node, error) {
+func castToText(n plan.Node, toText textCast, ids *expr.IDs) (plan.Node, error) {
 	if limit, ok := n.(*plan.Limit); ok {
-		input, err := castToText(limit.Input, ids)
+		input, err := castToText(limit.Input, toText, ids)
 		return limit.WithInputs([]plan.Node{input}), err
 	}
 	project := &plan.Project{Input: n}
 	for _, c := range n.Output() {
-		cast, err := expr.Cast(expr.Ref(c), types.Of(types.String), expr.ExplicitCast)
+		cast, err := toText(expr.Ref(c))
 		if err != nil {
 			return nil, err
 		}

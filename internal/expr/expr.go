@@ -48,6 +48,8 @@ type Env struct {
 	Task *Task `wire:"-"` // nil outside an operator
 	// KeepNullFields has generated JSON spell the NULL fields of a struct, unless an option says otherwise.
 	KeepNullFields bool
+
+	binaryInBase64 bool `wire:"-"` // for AppendText
 }
 
 // An Op is a kind of expression.

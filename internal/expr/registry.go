@@ -114,6 +114,7 @@ func families(d Dialect) [][]function {
 		volatileFunctions(d),
 		datetimeOperatorFunctions(),
 		reinterpretFunctions(),
+		base64TextFunctions(),
 	}
 }
 

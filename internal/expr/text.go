@@ -3,6 +3,7 @@ package expr
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"math"
 	"strconv"
 	"strings"
@@ -41,6 +42,9 @@ func AppendText(dst []byte, t types.Type, v types.Value, env Env) []byte {
 		dst, _ = appendNestedText(dst, t, v.Str, env, func(dst []byte, _ int) ([]byte, error) { return dst, nil })
 		return dst
 	default:
+		if t.Kind == types.Binary && env.binaryInBase64 {
+			return base64.StdEncoding.AppendEncode(dst, vector.AsBytes(v.Str))
+		}
 		return append(dst, v.Str...)
 	}
 }
@@ -56,7 +60,11 @@ func appendNestedText(
 	}
 	dst = append(dst, brackets[0])
 	for i, part := range nested.All(t, value) {
-		if dst, err = grow(dst, len(part.Str)+widestScalar); err != nil {
+		room := len(part.Str)
+		if env.binaryInBase64 {
+			room = base64.StdEncoding.EncodedLen(room)
+		}
+		if dst, err = grow(dst, room+widestScalar); err != nil {
 			return nil, err
 		}
 		dst = append(dst, separator...)

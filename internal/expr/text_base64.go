@@ -1,0 +1,32 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/types"
+)
+
+const base64Text = "base64_text"
+
+// TextWithBase64Parts casts e to STRING, with each BINARY inside an array, a map or a struct spelt in Base64.
+func TextWithBase64Parts(e *Expr) (*Expr, error) {
+	text := types.Of(types.String)
+	if !e.Type.IsNested() || !holdsBinary(e.Type) {
+		return Cast(e, text, ExplicitCast)
+	}
+	return &Expr{Op: OpCall, Name: base64Text, Type: text, Nullable: e.Nullable, Args: []*Expr{e}}, nil
+}
+
+func holdsBinary(t types.Type) bool {
+	return t.Kind == types.Binary || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsBinary(f.Type) })
+}
+
+func base64TextFunctions() []function {
+	return []function{{
+		name: base64Text, params: []param{anyParam}, result: types.String,
+		kernel: func(e *Expr, env Env) (kernel, error) {
+			env.binaryInBase64 = true
+			return toText(e.Args[0].Type, env)(e, env)
+		},
+	}}
+}
