@@ -81,14 +81,14 @@ func TestARowOfUnitsIsNotTakenForValues(t *testing.T) {
 
 func TestCodesInAColumnOfTextAreNotTakenForUnits(t *testing.T) {
 	manyNumbers := strings.Repeat("boot,42\n", 10_000)
-	for _, definition := range []string{"", inferred + ")"} {
+	for _, using := range []string{"", inferred + ")"} {
 		checkCSVCases(t, map[string]csvCase{
-			"first":        {"item,size\ncap,m\n" + manyNumbers + "hat,xl\n", definition, "size string: cap m; boot 42"},
-			"later":        {"item,size\nboot,42\ncap,m\ntop,s\nhat,xl\n", definition, ": boot 42; cap m; top s; hat xl"},
-			"only in one":  {"size,w\nm,kg\n1,2\nxl,3\n", definition, "line 2, column 1: this row looks like units"},
-			"twice":        {"k,w\na,2\n,kg\nb,3\n,kg\nc,4\n", definition, "line 3, column 1: this row looks like units"},
-			"a ratio":      {"city,sun\nName,W/m2\nRome,2\n", definition, "line 2, column 1: this row looks like units"},
-			"not of units": {"item,size\ncap,S/M\nboot,42\n", definition, ": cap S/M; boot 42"},
+			"first":        {"item,size\ncap,m\n" + manyNumbers + "hat,xl\n", using, "size string: cap m; boot 42"},
+			"later":        {"item,size\nboot,42\ncap,m\ntop,s\nhat,xl\n", using, ": boot 42; cap m; top s; hat xl"},
+			"only in one":  {"size,w\nm,kg\n1,2\nxl,3\n", using, "line 2, column 1: this row looks like units"},
+			"twice":        {"k,w\na,2\n,kg\nb,3\n,kg\nc,4\n", using, "line 3, column 1: this row looks like units"},
+			"a ratio":      {"city,sun\nName,W/m2\nRome,2\n", using, "line 2, column 1: this row looks like units"},
+			"not of units": {"item,size\ncap,S/M\nboot,42\n", using, ": cap S/M; boot 42"},
 		})
 	}
 }

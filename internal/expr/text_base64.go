@@ -18,7 +18,10 @@ func TextWithBase64Parts(e *Expr) (*Expr, error) {
 }
 
 func holdsBinary(t types.Type) bool {
-	return t.Kind == types.Binary || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsBinary(f.Type) })
+	if t.Kind == types.Binary {
+		return true
+	}
+	return slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsBinary(f.Type) })
 }
 
 func base64TextFunctions() []function {
