@@ -29,6 +29,7 @@ type DraftOptions struct {
 type Draft struct {
 	store   storage.Store
 	options DraftOptions
+	behind  *writeBehind
 
 	mu      sync.Mutex
 	files   []*file
@@ -38,7 +39,7 @@ type Draft struct {
 
 // NewDraft returns a draft with no files. Its folder is the caller's to remove.
 func NewDraft(store storage.Store, options DraftOptions) *Draft {
-	return &Draft{store: store, options: options, folders: map[string]bool{"": true}}
+	return &Draft{store: store, options: options, behind: newWriteBehind(store), folders: map[string]bool{"": true}}
 }
 
 // Dir returns the folder of the files.
@@ -53,10 +54,12 @@ func (d *Draft) Create(part Part) (storage.Writer, error) {
 	}
 	path := part.Folder + part.Name(d.options.ID)
 	created := &file{
-		path:        path,
-		staged:      filepath.Join(d.Dir(), path),
-		shown:       filepath.Join(d.options.Shown, path),
-		writeBehind: !d.options.Scratch,
+		path:   path,
+		staged: filepath.Join(d.Dir(), path),
+		shown:  filepath.Join(d.options.Shown, path),
+	}
+	if !d.options.Scratch {
+		created.behind = d.behind
 	}
 	if d.options.Flat {
 		created.staged = filepath.Join(d.Dir(), fmt.Sprint(len(d.files), ".tmp"))
@@ -79,6 +82,10 @@ func (d *Draft) Close() (err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.closed = true
+	for _, file := range d.files {
+		_ = file.Close() // It returns the same again, or the error of a sync that ends later.
+	}
+	d.behind.running.Wait()
 	for _, file := range d.files {
 		err = cmp.Or(err, file.Close())
 	}

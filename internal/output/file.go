@@ -14,16 +14,13 @@ import (
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
-// writeBehindBytes is how much is written between two requests to start on it. A sync then finds little left to do.
-const writeBehindBytes = 8 << 20
-
 // A file names itself in errors by the path that it will have, and remembers a failure so that it cannot be committed.
 type file struct {
 	path          string // within the result
 	staged, shown string
 	out           storage.Writer
-	writeBehind   bool
-	unflushed     int64 // bytes
+	behind        *writeBehind // or nil
+	unsynced      int64        // bytes
 
 	mu     sync.Mutex
 	closed bool
@@ -45,17 +42,16 @@ func (f *file) Write(p []byte) (int, error) {
 }
 
 func (f *file) wrote(n int64) {
-	f.unflushed += n
-	if f.unflushed >= writeBehindBytes {
-		f.flush()
-	}
+	f.unsynced += n
+	f.syncFrom(writeBehindBytes)
 }
 
-func (f *file) flush() {
-	if flusher, ok := f.out.(storage.Flusher); ok && f.writeBehind {
-		flusher.StartFlush()
+// syncFrom starts a sync if at least so many bytes have had none.
+func (f *file) syncFrom(bytes int64) {
+	if f.behind != nil && f.unsynced >= bytes {
+		f.unsynced = 0
+		f.behind.start(f)
 	}
-	f.unflushed = 0
 }
 
 func (f *file) CopyFrom(src storage.Reader, offset, n int64) error {
@@ -73,7 +69,7 @@ func (f *file) Close() error {
 	defer f.mu.Unlock()
 	if !f.closed {
 		f.closed = true
-		f.flush()
+		f.syncFrom(minWriteBehindBytes)
 		f.err = cmp.Or(f.err, f.describe(f.out.Close()))
 	}
 	return f.err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -343,5 +344,31 @@ func TestPartsSortInOrder(t *testing.T) {
 	_, errCreate := folder.Create(Part{Task: 1, Bucket: -1, Extension: ".gz.parquet"})
 	if _, errCommit := folder.Commit(t.Context(), Change{}); errCreate == nil || errCommit == nil {
 		t.Error("a committed folder was used again")
+	}
+}
+
+// firstSyncFails reports a lost write once, as the system does.
+type firstSyncFails struct {
+	storage.Local
+	syncs *atomic.Int64
+}
+
+func (s firstSyncFails) Sync(path string) error {
+	if s.syncs.Add(1) == 1 {
+		return &fs.PathError{Op: "sync", Path: path, Err: syscall.EIO}
+	}
+	return nil
+}
+
+func TestAFailedSyncInTheBackgroundFailsTheCommit(t *testing.T) {
+	enter(t)
+	folder, err := Begin(t.Context(), firstSyncFails{syncs: new(atomic.Int64)}, "out", Options{})
+	must(t, err)
+	out, err := folder.Create(Part{Bucket: -1})
+	must(t, err)
+	_, err = out.Write(make([]byte, minWriteBehindBytes))
+	must(t, err)
+	if _, err := folder.Commit(t.Context(), Change{}); !errors.Is(err, syscall.EIO) || tree(t) != "" {
+		t.Errorf("got %v, and %s", err, tree(t))
 	}
 }

@@ -96,9 +96,6 @@ func linkError(op, from, to string, err error) error {
 
 type localWriter struct{ *os.File }
 
-// StartFlush implements Flusher.
-func (w localWriter) StartFlush() { startWriteback(w.File) }
-
 func (w localWriter) CopyFrom(src Reader, offset, n int64) error {
 	if pinned, ok := src.(*pinnedFile); ok {
 		return pinned.copyTo(w, offset, n)

@@ -12,6 +12,3 @@ func exchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP)
 
 // copyInKernel copies nothing: macOS can clone only whole files.
 func copyInKernel(_, _ *os.File, _, _ int64) int64 { return 0 }
-
-// startWriteback does nothing: macOS writes large files behind by itself.
-func startWriteback(*os.File) {}

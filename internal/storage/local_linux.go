@@ -36,9 +36,3 @@ func copyInKernel(dst, src *os.File, offset, n int64) int64 {
 	}
 	return copied
 }
-
-// startWriteback is only a head start, so an error is left for the sync to report.
-func startWriteback(file *os.File) {
-	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
-	runtime.KeepAlive(file)
-}

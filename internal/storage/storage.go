@@ -49,12 +49,6 @@ type Writer interface {
 	CopyFrom(src Reader, offset, n int64) error
 }
 
-// A Flusher is a Writer whose bytes wait in the system's memory until they are synced.
-type Flusher interface {
-	// StartFlush starts to put what was written so far on the disk, and does not wait for it.
-	StartFlush()
-}
-
 // IsAbsent reports whether an error says that nothing is at a path.
 func IsAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
