@@ -188,9 +188,6 @@ func (l *lister) add(ctx context.Context, at listedFile) error {
 	case err != nil:
 		return parquet.ReadError(at.path, err)
 	case info.IsDir():
-		if at.path != at.root {
-			at.folders = append(slices.Clip(at.folders), storage.Base(at.path))
-		}
 		return l.addFolder(ctx, at)
 	case !info.Mode().IsRegular(): // Opening a pipe would wait for ever.
 		return parquet.ReadError(at.path, errors.New("it is not a regular file"))
@@ -201,6 +198,12 @@ func (l *lister) add(ctx context.Context, at listedFile) error {
 }
 
 func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if dir.path != dir.root {
+		dir.folders = append(slices.Clip(dir.folders), storage.Base(dir.path))
+	}
 	entries, err := l.store.List(dir.path)
 	if err != nil {
 		return parquet.ReadError(dir.path, err)
@@ -218,7 +221,12 @@ func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
 		if !isListed(entry) {
 			continue
 		}
-		if err := l.add(ctx, listedFile{path: storage.Join(dir.path, entry.Name()), root: dir.root, folders: dir.folders}); err != nil {
+		found := listedFile{path: storage.Join(dir.path, entry.Name()), root: dir.root, folders: dir.folders}
+		add := l.add
+		if entry.IsDir() {
+			add = l.addFolder
+		}
+		if err := add(ctx, found); err != nil {
 			return err
 		}
 	}

@@ -62,7 +62,7 @@ type openPage struct {
 
 const openOverhead = int64(unsafe.Sizeof(cursor{}) + unsafe.Sizeof(openPage{}))
 
-// NewWriter returns a writer whose open pages take at most the share, or 8 MiB.
+// NewWriter returns a writer whose open pages take about the share at most, or 8 MiB.
 // It must be closed before the store is read or closed.
 func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
 	shard, err := s.newShard(s.firstLayout(r.Share))
@@ -72,7 +72,9 @@ func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
 	if err := r.Account.Reserve(int64(s.partitions) * openOverhead); err != nil {
 		return nil, err
 	}
-	perPartition := min(max(r.Share/int64(s.partitions), minPageBytes), maxPageBytes)
+	// Pages are powers of two, and so are most budgets. Without some slack, a few footers would halve the pages.
+	room := r.Share + r.Share/8
+	perPartition := min(max(room/int64(s.partitions), minPageBytes), maxPageBytes)
 	pageBytes, firstBytes := 1<<(bits.Len64(uint64(perPartition))-1), firstPageBytes
 	if r.Account.Budget().Limit() < minGrowthBudget {
 		firstBytes = pageBytes
