@@ -28,7 +28,7 @@ func (Local) CreateLock(path string) (LockFile, error) {
 		}
 		shareWithFolder(file)
 		// On a file system with no locks, nobody can seize the file either.
-		if err := Flock(file, syscall.LOCK_EX); err != nil && !lacksLocks(err) {
+		if err := flock(file, syscall.LOCK_EX); err != nil && !lacksLocks(err) {
 			return nil, errors.Join(err, file.Close())
 		}
 		if isStillAt(file, path) {
@@ -63,7 +63,7 @@ func (Local) SeizeLock(path string) (LockFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = Flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
+	err = flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
 	if err == nil && isStillAt(file, path) {
 		return &lockFile{file: file}, nil
 	}
@@ -74,8 +74,8 @@ func (Local) SeizeLock(path string) (LockFile, error) {
 	return nil, err
 }
 
-// Flock takes the system's lock on an open file or folder.
-func Flock(file *os.File, how int) error {
+// flock takes the system's lock on an open file or folder.
+func flock(file *os.File, how int) error {
 	for {
 		err := syscall.Flock(int(file.Fd()), how)
 		if err == nil {
@@ -93,7 +93,7 @@ func LockFolder(dir string, how int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := Flock(lock, how); err != nil {
+	if err := flock(lock, how); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil

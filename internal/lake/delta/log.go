@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/lake"
@@ -37,7 +36,7 @@ func listLog(source lake.Source, table string) (*log, error) {
 		latest: -1,
 	}
 	entries, err := source.Store.List(l.dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+	if err != nil && !storage.IsAbsent(err) {
 		return nil, parquet.ReadError(l.dir, err)
 	}
 	partial := map[[2]int64][]string{} // by version and number of parts

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/lake"
@@ -60,12 +59,12 @@ func listMetadata(source lake.Source, dir string) (*metadataFolder, error) {
 	folder := &metadataFolder{dir: dir, numbered: map[int][]string{}}
 	// The hint is written after the file that it names, so a listing that comes later has that file.
 	hint, err := source.ReadAll(storage.Join(dir, hintName))
-	if err != nil && !isAbsent(err) {
+	if err != nil && !storage.IsAbsent(err) {
 		return nil, err
 	}
 	folder.hint = strings.TrimSpace(string(hint))
 	entries, err := source.Store.List(dir)
-	if err != nil && !isAbsent(err) {
+	if err != nil && !storage.IsAbsent(err) {
 		return nil, parquet.ReadError(dir, err)
 	}
 	for _, entry := range entries {
@@ -79,10 +78,6 @@ func listMetadata(source lake.Source, dir string) (*metadataFolder, error) {
 		}
 	}
 	return folder, nil
-}
-
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // numberOf returns the number in a name such as v3.metadata.json, or 00003-UUID.metadata.json.
