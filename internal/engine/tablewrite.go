@@ -12,6 +12,7 @@ import (
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/schedule"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 // A tableWrite is the destination that is a table.
@@ -211,7 +212,9 @@ func (w *tableWrite) requireSameFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	isSame := func(a, b dataset.File) bool { return a.Path == b.Path && a.Size == b.Size && a.Version == b.Version }
+	isSame := func(a, b dataset.File) bool {
+		return a.Path == b.Path && a.Size == b.Size && storage.SameFile(a.Version, b.Version)
+	}
 	if !slices.EqualFunc(files.Files, w.source.files.Files, isSame) {
 		return concurrentWrite(w.name)
 	}

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"slices"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,3 +16,6 @@ func keepsInodes(path string) bool {
 	}
 	return slices.Contains([]string{"apfs", "hfs", "nfs"}, unix.ByteSliceToString(system.Fstypename[:]))
 }
+
+// ctime returns when a file or its inode last changed. Unlike the time of the last write, no program can set it.
+func ctime(stat *syscall.Stat_t) int64 { return stat.Ctimespec.Nano() }

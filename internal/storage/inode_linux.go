@@ -1,6 +1,10 @@
 package storage
 
-import "golang.org/x/sys/unix"
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
 
 // keepsInodes reports whether a file keeps its inode's number for as long as it exists.
 // Some file systems make the numbers up, and forget them when memory is short.
@@ -15,3 +19,6 @@ func keepsInodes(path string) bool {
 	}
 	return true
 }
+
+// ctime returns when a file or its inode last changed. Unlike the time of the last write, no program can set it.
+func ctime(stat *syscall.Stat_t) int64 { return stat.Ctim.Nano() }

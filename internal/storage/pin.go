@@ -3,37 +3,14 @@ package storage
 import (
 	"errors"
 	"io/fs"
-	"strconv"
-	"strings"
+	"os"
 	"sync"
-	"syscall"
+	"time"
 )
 
 // ErrChanged is the cause of a failed read of a file that is no longer the one that was first seen.
 var ErrChanged = errors.New(
 	"it was replaced or rewritten after it was listed; run the query again, and make its view or DataFrame anew")
-
-// VersionOf returns a text that changes when the file that Stat described is replaced or rewritten.
-//
-// An object's is its ETag. A local file's is the time of its last write and its inode. The time of the inode's own last
-// change is left out, because a new hard link or a chmod moves it.
-func VersionOf(info fs.FileInfo) string {
-	switch sys := info.Sys().(type) {
-	case Object:
-		return sys.Version
-	case *syscall.Stat_t:
-		return strconv.FormatInt(info.ModTime().UnixNano(), 36) + inodeMark + strconv.FormatUint(sys.Ino, 36)
-	}
-	return ""
-}
-
-const inodeMark = "\x00" // No ETag has it.
-
-// Portable returns the part of a version on which all machines agree. Each mount may number inodes in its own way.
-func Portable(version string) string {
-	portable, _, _ := strings.Cut(version, inodeMark)
-	return portable
-}
 
 // A Pin holds all the reads of a file to one version of it. It is safe for concurrent use.
 type Pin struct {
@@ -65,6 +42,13 @@ func (p *Pin) Check(size int64, version string) error {
 		return nil
 	}
 	return ErrChanged
+}
+
+// moveTo pins another version that has the same bytes.
+func (p *Pin) moveTo(version string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.object.Version = version
 }
 
 // Open opens the file. Either it or a read fails with ErrChanged, rather than give a byte of another version.
@@ -118,22 +102,55 @@ func (f *pinnedFile) ReadAt(p []byte, offset int64) (int, error) {
 	return n, err
 }
 
+// statusDelay is how long the system may take to show a new link or name, after it has moved the file's ctime.
+const statusDelay = 20 * time.Millisecond
+
 func (f *pinnedFile) check() error {
+	err := f.compare()
+	if errors.Is(err, ErrChanged) {
+		time.Sleep(statusDelay)
+		return f.compare()
+	}
+	return err
+}
+
+func (f *pinnedFile) compare() error {
+	pinned := f.pin.Object() // It is taken first, so that it is never newer than what Stat finds.
 	info, err := f.Stat()
 	if err != nil {
 		return err
 	}
 	version := VersionOf(info)
-	err = f.pin.Check(info.Size(), version)
-	if err == nil {
+	switch {
+	case info.Size() != pinned.Size:
+		return ErrChanged
+	case version == pinned.Version:
 		return nil
-	}
-	pinned := f.pin.Object()
-	onlyInodeDiffers := pinned.Size == info.Size() && Portable(pinned.Version) == Portable(version)
-	if onlyInodeDiffers && !keepsInodes(pinned.Path) {
+	case pinned.Version == Portable(pinned.Version):
+		return f.pin.Check(info.Size(), version)
+	case Portable(version) != Portable(pinned.Version):
+		return ErrChanged
+	case !keepsInodes(pinned.Path):
 		return nil
+	case !SameFile(version, pinned.Version):
+		return ErrChanged
 	}
-	return err
+	// A rewrite that puts the old time back moves only the ctime. So does a change of the attributes or the name.
+	was := statusOf(pinned.Version)
+	now := statusOf(version)
+	switch {
+	case now.ctime == was.ctime:
+		return nil
+	case now.attributes == was.attributes && isAt(pinned.Path, info):
+		return ErrChanged
+	}
+	f.pin.moveTo(version)
+	return nil
+}
+
+func isAt(path string, file fs.FileInfo) bool {
+	found, err := os.Stat(path)
+	return err == nil && os.SameFile(found, file)
 }
 
 // copyTo is CopyFrom with the file itself as the source, which lets the kernel copy it.

@@ -21,6 +21,22 @@ func replaceAlike(path string) error {
 	return errors.Join(writeOld(path+".new", "after!"), os.Rename(path+".new", path))
 }
 
+// rewriteAlike does what `cp -p` does, until the system's coarse clock has moved.
+func rewriteAlike(path string) error {
+	before, err := os.Stat(path)
+	for err == nil {
+		if err := writeOld(path, "after!"); err != nil {
+			return err
+		}
+		var after os.FileInfo
+		after, err = os.Stat(path)
+		if err == nil && storage.VersionOf(after) != storage.VersionOf(before) {
+			return nil
+		}
+	}
+	return err
+}
+
 func TestAPinnedFileIsReadAsItWasListed(t *testing.T) {
 	for name, test := range map[string]struct {
 		change               func(path string) error
@@ -32,6 +48,7 @@ func TestAPinnedFileIsReadAsItWasListed(t *testing.T) {
 			failsOpen: true, failsLate: true,
 		},
 		"lengthened":              {change: func(path string) error { return writeOld(path, "before, after") }, failsOpen: true, failsLate: true},
+		"rewritten with its time": {change: rewriteAlike, failsOpen: true, failsLate: true},
 		"replaced by its like":    {change: replaceAlike, failsLate: true},
 		"seen by another machine": {change: replaceAlike, portable: true},
 		"linked":                  {change: func(path string) error { return os.Link(path, path+".link") }},
@@ -55,6 +72,28 @@ func TestAPinnedFileIsReadAsItWasListed(t *testing.T) {
 			checkReads(t, early, test.failsOpen)
 			checkReads(t, openPinned(t, listed), test.failsLate)
 		})
+	}
+}
+
+func TestAPinOutlastsChangesThatLeaveTheBytes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := writeOld(path, "before"); err != nil {
+		t.Fatal(err)
+	}
+	file := openPinned(t, storage.Object{Path: path, Size: 6})
+	checkReads(t, file, false)
+	for _, change := range []func() error{
+		func() error { return os.Chmod(path, 0o640) },
+		func() error { return os.Chmod(path, 0o600) },
+		func() error { return os.Link(path, path+".link") },
+		func() error { return os.Remove(path + ".link") },
+		func() error { return os.Rename(path, path+".retained") },
+		func() error { return os.Remove(path + ".retained") },
+	} {
+		if err := change(); err != nil {
+			t.Fatal(err)
+		}
+		checkReads(t, file, false)
 	}
 }
 
