@@ -185,3 +185,89 @@ func TestDeltaCutCommit(t *testing.T) {
 		}
 	}
 }
+
+// Each commit is read whole, and refused without its last line.
+func TestDeltaCommitsOfEachOperationAreCounted(t *testing.T) {
+	c := connect(t, engine.Options{})
+	for _, test := range []struct {
+		operation string
+		metrics   object
+		lines     string // a for an add, r for a remove, m for a schema
+	}{
+		{"OPTIMIZE", object{"numFilesAdded": 1, "numFilesRemoved": 1}, "ra"},
+		{"RESTORE", object{"numRestoredFile": 1, "numRemovedFile": 1}, "ar"},
+		{"DELETE", object{"numAddedFiles": "0", "numRemovedFiles": "1"}, "r"},
+		{"TRUNCATE", object{"numRemovedFiles": "1"}, "r"},
+		{"UPDATE", object{"numAddedFiles": "1", "numRemovedFiles": "1", "numUpdatedRows": "1"}, "ra"},
+		{"WRITE", object{"numFiles": "2", "numOutputRows": "2"}, "aa"},
+		{"WRITE", object{"numFiles": "3", "numOutputRows": "2"}, "aa"}, // One was empty.
+		{"STREAMING UPDATE", object{"numAddedFiles": "2", "numOutputRows": "2"}, "aa"},
+		{"REPLACE TABLE AS SELECT", object{"numFiles": "1", "numOutputRows": "1"}, "ra"},
+		{"ADD COLUMNS", nil, "m"},
+	} {
+		d := newDelta(t)
+		d.start(d.add("old", object{}, longs("id", 0, 1)))
+		lines := []object{{"commitInfo": object{"operation": test.operation, "operationMetrics": test.metrics}}}
+		for i, kind := range test.lines {
+			lines = append(lines, map[rune]object{
+				'a': d.add(fmt.Sprint(i), object{"stats": `{"numRecords":1}`}, longs("id", 0, 2)),
+				'r': remove("old", nil),
+				'm': d.metadata(object{}, deltaField("id", "long", nil), deltaField("s", "string", nil)),
+			}[kind])
+		}
+		d.commit(lines...)
+		rows := 1 + strings.Count(test.lines, "a") - strings.Count(test.lines, "r")
+		c.gives(fmt.Sprint("SELECT count(*) FROM ", d), fmt.Sprint(rows))
+		d.writeActions(d.logFile(1, "json"), lines[:len(lines)-1]...)
+		c.refuses(all(d), "is cut short")
+	}
+}
+
+func TestDeltaChecksumsAndMetricsMakeUpForEachOther(t *testing.T) {
+	c := connect(t, engine.Options{})
+	d := newDelta(t)
+	a := d.add("a", object{}, longs("id", 0, 1))
+	d.start(a)
+	size := a["add"].(object)["size"]
+	info := func(metrics object) object {
+		return object{"commitInfo": object{"operation": "DELETE", "operationMetrics": metrics}}
+	}
+
+	// A deletion vector changes neither the number of files nor their bytes.
+	d.commit(info(object{"numDeletionVectorsAdded": "1"}))
+	d.writeActions(d.logFile(1, "crc"), object{"numFiles": 1, "tableSizeBytes": size})
+	c.refuses(all(d), "it has 0 deletion vectors")
+	d.writeActions(d.logFile(1, "json"), info(nil))
+	d.writeActions(d.logFile(1, "crc"), object{"numFiles": 1, "tableSizeBytes": size, "numDeletedRecordsOpt": 1})
+	c.refuses(all(d), "has 0 deleted rows")
+
+	d.writeActions(d.logFile(1, "json"), info(object{"numRemovedFiles": "1"}))
+	d.writeActions(d.logFile(1, "crc"))
+	c.refuses(all(d), "it has 0 removed files")
+
+	// A later writer keeps no checksums.
+	d.writeActions(d.logFile(1, "json"), info(nil))
+	d.writeActions(d.logFile(1, "crc"), object{"numFiles": 0, "tableSizeBytes": 0})
+	d.commit(d.add("b", object{}, longs("id", 0, 2)))
+	c.refuses(all(d), "version 1 has 1 files")
+	d.writeActions(d.logFile(1, "json"), info(nil), remove("a", nil))
+	c.gives(all(d), "2")
+}
+
+func TestDeltaCutJSONCheckpoint(t *testing.T) {
+	c := connect(t, engine.Options{})
+	d := newDelta(t)
+	a := d.add("a", object{}, longs("id", 0, 1))
+	d.start(a)
+	const suffix = "checkpoint.80a083e8-7026-4e79-81be-64bd76c43a11.json"
+	d.writeActions(d.logFile(0, suffix), protocol("v2Checkpoint"), d.metadata(object{}, deltaField("id", "long", nil)))
+	last := filepath.Join(d.dir, "_delta_log", "_last_checkpoint")
+	d.writeActions(last, object{"version": 0, "size": 3})
+	c.gives(all(d), "1")
+
+	must(t, os.Remove(d.logFile(0, "json")))
+	c.refuses(all(d), "has 2 actions, and _last_checkpoint counts 3")
+	described := object{"path": filepath.Base(d.logFile(0, suffix)), "sidecarFiles": []object{{"path": "s.parquet"}}}
+	d.writeActions(last, object{"version": 0, "size": 2, "v2Checkpoint": described})
+	c.refuses(all(d), "has 0 sidecars")
+}

@@ -23,17 +23,19 @@ type checkpoint struct {
 // does not add.
 func (l *log) readCheckpoint(ctx context.Context, c checkpoint, s *state) error {
 	var head head
-	var adds int64
+	var found checkpointTotals
 	var sidecars []string
 	use := func(a *action) error {
+		found.actions++
 		head.note(a, c.version)
 		if a.Sidecar != nil {
+			found.sidecars++
 			sidecars = append(sidecars, a.Sidecar.Path)
 		}
 		if a.Add == nil {
 			return nil
 		}
-		adds++
+		found.adds++
 		return s.add(a.Add, c.version)
 	}
 	for _, path := range c.paths {
@@ -53,7 +55,7 @@ func (l *log) readCheckpoint(ctx context.Context, c checkpoint, s *state) error 
 	if head.protocol == nil || head.metadata == nil || !json.Valid([]byte(head.metadata.Schema)) {
 		return l.damaged("the checkpoint %s has no protocol or no schema", c.paths[0])
 	}
-	if err := l.checkCheckpoint(c, adds); err != nil {
+	if err := l.checkCheckpoint(c, found); err != nil {
 		return err
 	}
 	s.note(&action{Protocol: head.protocol, Metadata: head.metadata}, c.version)

@@ -32,6 +32,9 @@ func Open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) 
 	}
 	s := newState(l)
 	defer s.close()
+	if s.checksum, err = l.readChecksum(version); err != nil {
+		return nil, err
+	}
 	if err := l.replay(ctx, version, s); err != nil {
 		return nil, err
 	}
@@ -48,7 +51,7 @@ func Open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) 
 	if err := l.setFiles(ctx, t, s, version); err != nil {
 		return nil, err
 	}
-	return t, l.checkVersion(t, version)
+	return t, nil
 }
 
 // locate returns the path of a URI of the log, which may be relative to a folder.

@@ -15,7 +15,11 @@ func (l *log) setFiles(ctx context.Context, t *dataset.Table, s *state, version 
 	if err != nil {
 		return err
 	}
-	if twice := s.settle(); twice != nil {
+	s.sortByFile()
+	if err := l.checkEarlierVersion(s, version); err != nil {
+		return err
+	}
+	if twice := s.settle(version); twice != nil {
 		add, err := readAdd(adds, *twice)
 		if err != nil {
 			return err
@@ -24,17 +28,22 @@ func (l *log) setFiles(ctx context.Context, t *dataset.Table, s *state, version 
 	}
 	list := dataset.NewListBuilder(t, l.table, l.Source)
 	defer list.Close()
+	var found versionTotals
 	for _, c := range s.changes {
 		add, err := readAdd(adds, c)
 		if err != nil {
 			return err
 		}
+		found.count(add)
 		if err := l.addFile(t, list, add); err != nil {
 			return err
 		}
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+	}
+	if err := l.checkVersion(s.checksum, version, found); err != nil {
+		return err
 	}
 	return list.Finish()
 }

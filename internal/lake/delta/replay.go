@@ -19,7 +19,7 @@ func (l *log) replay(ctx context.Context, version int64, s *state) error {
 	unread := version // the newest commit that has not been read
 	for base := version; base >= 0; base-- {
 		for _, c := range l.checkpoints[base] {
-			if err := l.readCommits(ctx, base+1, unread, version, s); err != nil {
+			if err := l.readCommits(ctx, base+1, unread, s); err != nil {
 				return err
 			}
 			unread = base
@@ -42,19 +42,18 @@ func (l *log) replay(ctx context.Context, version int64, s *state) error {
 				"version %d of %s cannot be rebuilt: commit %d is gone from its log", version, l.table, base)
 		}
 	}
-	return l.readCommits(ctx, 0, unread, version, s)
+	return l.readCommits(ctx, 0, unread, s)
 }
 
-// readCommits gives the state the commits from first to last, on the way to a version.
-func (l *log) readCommits(ctx context.Context, first, last, version int64, s *state) error {
-	// A checksum tells for certain what the metrics of a commit only suggest.
-	_, hasChecksum := l.checksums[version]
+// readCommits gives the state the commits from first to last.
+func (l *log) readCommits(ctx context.Context, first, last int64, s *state) error {
 	return parallel.For(ctx, commitReaders, int(last-first+1), func(ctx context.Context, _, i int) error {
-		tally, err := l.readCommit(ctx, first+int64(i), s)
-		if err != nil || hasChecksum && tally.lines > 0 {
+		version := first + int64(i)
+		tally, err := l.readCommit(ctx, version, s)
+		if err != nil {
 			return err
 		}
-		return l.checkCommit(tally, first+int64(i))
+		return l.checkCommit(tally, version, s.checksum != nil && version <= s.checksum.version)
 	})
 }
 

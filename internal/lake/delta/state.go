@@ -3,6 +3,7 @@ package delta
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 
@@ -34,8 +35,9 @@ func (h *head) note(a *action, version int64) {
 // A state is the sum of some actions, which may come in any order and from several goroutines.
 // Only digests of their files stay in memory.
 type state struct {
-	log     *log
-	account *memory.Account
+	log      *log
+	account  *memory.Account
+	checksum *checksum // or nil
 
 	mu sync.Mutex
 	head
@@ -117,22 +119,42 @@ func changeOf(file *fileAction, version int64) change {
 	return c
 }
 
-// settle leaves only the adds that no later action undoes, in the order of the log. It returns one of them
-// whose path another has too, if there is any.
-func (s *state) settle() (twice *change) {
-	// A commit's actions have no order, so its removes do not touch its own adds.
+// sortByFile brings each file's changes together, oldest first.
+// A commit's actions have no order, so its removes do not touch its own adds.
+func (s *state) sortByFile() {
 	slices.SortFunc(s.changes, func(a, b change) int {
 		if a.path != b.path {
 			return slices.Compare(a.path[:], b.path[:])
 		}
 		return cmp.Or(cmp.Compare(a.vector, b.vector), a.compareTime(b))
 	})
-	live := s.changes[:0]
-	for i, c := range s.changes {
-		isUndone := i+1 < len(s.changes) && s.changes[i+1].path == c.path && s.changes[i+1].vector == c.vector
-		if isUndone || !c.isAdd() {
-			continue
+}
+
+// liveAt yields the adds that nothing has undone by a version. The changes must be sorted by file.
+func (s *state) liveAt(version int64) iter.Seq[change] {
+	return func(yield func(change) bool) {
+		for i, c := range s.changes {
+			if c.version > version || !c.isAdd() {
+				continue
+			}
+			if i+1 < len(s.changes) {
+				next := s.changes[i+1]
+				if next.path == c.path && next.vector == c.vector && next.version <= version {
+					continue
+				}
+			}
+			if !yield(c) {
+				return
+			}
 		}
+	}
+}
+
+// settle leaves only the adds that are live at a version, in the order of the log. It returns one of them
+// whose path another has too, if there is any.
+func (s *state) settle(version int64) (twice *change) {
+	live := s.changes[:0]
+	for c := range s.liveAt(version) {
 		if len(live) > 0 && live[len(live)-1].path == c.path {
 			return &c
 		}

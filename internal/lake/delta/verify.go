@@ -4,9 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"slices"
+	"strings"
 
-	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/lake"
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -14,98 +13,117 @@ import (
 // A file of JSON lines that was cut between two of them is still valid. Only the counts that a log keeps
 // elsewhere show what it has lost. They are all optional, so one that cannot be parsed is passed over.
 
-// A commitLine is an action, or one of the other lines of a commit that tell whether it is whole.
-type commitLine struct {
-	action
-	Info    json.RawMessage `json:"commitInfo"` // any JSON
-	Changes *struct{}       `json:"cdc"`
-}
-
-// A tally is what a commit was found to have.
-type tally struct {
-	lines, files int64
-	info         json.RawMessage
-}
-
-func (t *tally) count(line *commitLine) {
-	t.lines++
-	if line.Add != nil || line.Remove != nil || line.Changes != nil {
-		t.files++
-	}
-	if line.Info != nil {
-		t.info = line.Info
-	}
-}
-
-func (l *log) checkCommit(found tally, version int64) error {
-	if found.lines == 0 {
-		return l.damaged(`%s is empty; if it is meant to be, give it the line {"commitInfo":{}}`, l.commitPath(version))
-	}
-	if least := leastFiles(found.info); found.files < least {
-		return l.damaged("%s is cut short: it adds or removes %d files, and its metrics count %d",
-			l.commitPath(version), found.files, least)
-	}
-	return nil
-}
-
-// leastFiles returns how many files a commit must add or remove, by the metrics of Spark or delta-rs.
-func leastFiles(commitInfo json.RawMessage) int64 {
-	var info struct {
-		Operation string                `json:"operation"`
-		Metrics   map[string]lake.Count `json:"operationMetrics"`
-	}
-	changesRows := []string{"WRITE", "DELETE", "UPDATE", "MERGE", "OPTIMIZE"}
-	if json.Unmarshal(commitInfo, &info) != nil || !slices.Contains(changesRows, info.Operation) {
-		return 0
-	}
-	sum := func(names ...string) (total int64) {
-		for _, name := range names {
-			total += int64(info.Metrics[name])
-		}
-		return total
-	}
-	byDeltaRS := sum("num_added_files", "num_removed_files", "num_target_files_added", "num_target_files_removed")
-	bySpark := sum("numAddedFiles", "numRemovedFiles", "numTargetFilesAdded", "numTargetFilesRemoved")
-	bySpark = max(bySpark, sum("numFiles"))
-	// Spark counts the empty file that its first task may write, and leaves it out of the commit.
-	return max(byDeltaRS, bySpark-1, min(sum("numOutputRows"), 1))
-}
-
 const lastCheckpointName = "_last_checkpoint"
 
-// checkCheckpoint compares the adds of a checkpoint with what its writer has counted.
-func (l *log) checkCheckpoint(c checkpoint, adds int64) error {
+// checkpointTotals are what a checkpoint and its sidecars were found to have.
+type checkpointTotals struct{ actions, adds, sidecars int64 }
+
+// checkCheckpoint compares a checkpoint with what its writer has counted.
+func (l *log) checkCheckpoint(c checkpoint, found checkpointTotals) error {
 	if !l.hasLast {
 		return nil
 	}
 	var last struct {
 		Version int64      `json:"version"`
+		Actions lake.Count `json:"size"`
 		Adds    lake.Count `json:"numOfAddFiles"`
+		V2      struct {
+			Path     string     `json:"path"`
+			Sidecars []struct{} `json:"sidecarFiles"`
+		} `json:"v2Checkpoint"`
 	}
 	known, err := l.readCounts(storage.Join(l.dir, lastCheckpointName), &last)
-	if known && last.Version == c.version && adds < int64(last.Adds) {
-		return l.damaged("the checkpoint %s has %d files, and %s counts %d",
-			c.paths[0], adds, lastCheckpointName, last.Adds)
+	if !known || last.Version != c.version {
+		return err
 	}
-	return err
-}
-
-// checkVersion compares a table's files with the checksum of their version.
-func (l *log) checkVersion(t *dataset.Table, version int64) error {
-	path, ok := l.checksums[version]
-	if !ok {
+	short := func(what string, found, counted int64) error {
+		if found >= counted {
+			return nil
+		}
+		return l.damaged("the checkpoint %s has %d %s, and %s counts %d",
+			c.paths[0], found, what, lastCheckpointName, counted)
+	}
+	if err := short("files", found.adds, int64(last.Adds)); err != nil {
+		return err
+	}
+	// A cut Parquet file shows itself. The other counts are of one checkpoint, and a version may have several.
+	isAnother := last.V2.Path != "" && storage.Base(last.V2.Path) != storage.Base(c.paths[0])
+	if isAnother || !strings.HasSuffix(c.paths[0], ".json") {
 		return nil
 	}
-	var sums struct {
-		Files *int   `json:"numFiles"`
-		Bytes *int64 `json:"tableSizeBytes"`
+	if err := short("sidecars", found.sidecars, int64(len(last.V2.Sidecars))); err != nil {
+		return err
 	}
-	known, err := l.readCounts(path, &sums)
-	if known && sums.Files != nil && sums.Bytes != nil && (*sums.Files != t.NumFiles() || *sums.Bytes != t.Bytes()) {
+	return short("actions", found.actions, int64(last.Actions))
+}
+
+// A checksum is the totals of a version's files, from its .crc file.
+type checksum struct {
+	path    string
+	version int64
+
+	Files       *int64     `json:"numFiles"`
+	Bytes       *int64     `json:"tableSizeBytes"`
+	DeletedRows lake.Count `json:"numDeletedRecordsOpt"`
+}
+
+// readChecksum returns the newest checksum up to a version, or nil if there is none since the last checkpoint.
+func (l *log) readChecksum(version int64) (*checksum, error) {
+	for ; l.commits[version] != nil || l.checkpoints[version] != nil; version-- {
+		if path, ok := l.checksums[version]; ok {
+			sum := &checksum{path: path, version: version}
+			known, err := l.readCounts(path, sum)
+			if !known || sum.Files == nil || sum.Bytes == nil {
+				return nil, err
+			}
+			return sum, nil
+		}
+		if l.checkpoints[version] != nil {
+			break
+		}
+	}
+	return nil, nil
+}
+
+// checkEarlierVersion counts the files at the checksum's version, if later commits have no checksum of their own.
+func (l *log) checkEarlierVersion(s *state, version int64) error {
+	sum := s.checksum
+	if sum == nil || sum.version == version {
+		return nil
+	}
+	var files int64
+	for range s.liveAt(sum.version) {
+		files++
+	}
+	if files != *sum.Files {
+		return l.damaged("version %d has %d files, and %s counts %d", sum.version, files, sum.path, *sum.Files)
+	}
+	return nil
+}
+
+// versionTotals are what a version was found to have.
+type versionTotals struct{ files, bytes, deletedRows int64 }
+
+func (t *versionTotals) count(add *fileAction) {
+	t.files++
+	t.bytes += add.Size
+	if add.Vector != nil {
+		t.deletedRows += add.Vector.Rows
+	}
+}
+
+// checkVersion compares a version with the checksum, if that is its own.
+func (l *log) checkVersion(sum *checksum, version int64, found versionTotals) error {
+	switch {
+	case sum == nil || sum.version != version:
+	case found.files != *sum.Files || found.bytes != *sum.Bytes:
 		return l.damaged("version %d has %d files of %d bytes, and %s counts %d of %d",
-			version, t.NumFiles(), t.Bytes(), path, *sums.Files, *sums.Bytes)
+			version, found.files, found.bytes, sum.path, *sum.Files, *sum.Bytes)
+	case found.deletedRows < int64(sum.DeletedRows):
+		return l.damaged("version %d has %d deleted rows, and %s counts %d",
+			version, found.deletedRows, sum.path, sum.DeletedRows)
 	}
-	return err
+	return nil
 }
 
 // readCounts parses a file of JSON, and reports whether it could. Writers replace and remove such files at any time.
