@@ -100,6 +100,9 @@ func (e entry) encode() ([]byte, error) {
 // done on its word.
 func decode(marker string, text []byte) (entry, error) {
 	var last entry
+	if IsID(string(text)) {
+		return last, firstReleaseMarker(marker, string(text))
+	}
 	for line := range bytes.Lines(text) {
 		if line[0] != '{' && line[0] != 0 { // A crash can also leave zeros.
 			return last, foreignMarker(marker)
@@ -141,6 +144,16 @@ func foreignMarker(marker string) error {
 	return sqlerr.New("CONCURRENT_WRITE", "%s marks a write that has not ended and does not say what it changes, "+
 		"so its folder may mix old and new files; if no writer is running, remove the files that do not belong, "+
 		"and then the marker", marker)
+}
+
+// firstReleaseMarker is for a marker that holds only its write's id. It has no lease to show that the writer is
+// dead, and does not say whether old files have begun to go, after which the new ones must stay.
+func firstReleaseMarker(marker, write string) error {
+	return sqlerr.New("CONCURRENT_WRITE", "%s marks an unfinished write by dovetail's first release, whose files "+
+		"have %s in their names. Make sure that it is not running. If there is no such file, remove the marker. "+
+		"If it was an append, remove those files and then the marker. If it was an overwrite, remove only the "+
+		"marker, and check the folder, which may mix old and new rows. Then run that write again, unless it is "+
+		"an overwrite that reads this folder", marker, write)
 }
 
 // isValid reports whether the journal names only files that a write could, as others will remove them on its word.

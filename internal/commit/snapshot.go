@@ -57,12 +57,16 @@ func Snapshot[F File](ctx context.Context, store storage.Store, list func() (Lis
 		if err != nil {
 			return nil, err
 		}
+		isOutdated, err := open.isOutdated(ctx)
+		if err != nil {
+			return nil, err
+		}
 		before := visible(open, earlier.Files)
 		after := visible(open, later.Files)
 		known := len(folders)
 		maps.Copy(folders, later.Folders)
 		switch {
-		case !hasAll(after, before):
+		case isOutdated || !hasAll(after, before):
 			onlyGrew = false
 		case len(folders) > known: // There is a marker that was not read.
 		case len(after) == len(before):
@@ -97,6 +101,7 @@ func listAgainIfTorn[F File](list func() (Listing[F], error)) (Listing[F], error
 type openCommits struct {
 	store     storage.Store
 	undecided map[string]bool    // writes
+	replacing map[string]string  // by folder, those of them that remove files once they are decided
 	removed   map[string]Removed // by decided commits, under their resolved paths
 	resolved  map[string]string  // folders
 }
@@ -106,6 +111,7 @@ func readCommits(ctx context.Context, store storage.Store, folders map[string]bo
 	open := &openCommits{
 		store:     store,
 		undecided: map[string]bool{},
+		replacing: map[string]string{},
 		removed:   map[string]Removed{},
 		resolved:  map[string]string{},
 	}
@@ -131,12 +137,26 @@ func readCommits(ctx context.Context, store storage.Store, folders map[string]bo
 func (c *openCommits) add(dir string, journal Journal) {
 	if len(journal.Added) > 0 && !journal.Decided {
 		c.undecided[journal.Write] = true
+		if len(journal.Removed) > 0 {
+			c.replacing[dir] = journal.Write
+		}
 	}
 	if journal.Decided {
 		for _, file := range journal.Removed {
 			c.removed[storage.Join(c.resolve(dir), file.Path)] = file
 		}
 	}
+}
+
+// isOutdated reports whether an overwrite whose files are hidden may have been decided since. It could then have
+// removed a file that no listing has seen, so that the listings agree on neither the old rows nor the new.
+func (c *openCommits) isOutdated(ctx context.Context) (bool, error) {
+	folders := map[string]bool{}
+	for dir := range c.replacing {
+		folders[dir] = true
+	}
+	now, err := readCommits(ctx, c.store, folders)
+	return !maps.Equal(now.replacing, c.replacing), err
 }
 
 // resolve gives one spelling to the paths by which the reader has reached a marker and a file.

@@ -109,6 +109,40 @@ func TestListingsThatRaceWithCommits(t *testing.T) {
 	}
 }
 
+// The first listing has half of an append. During the second, an overwrite that waited for it takes the other half.
+func TestAnOverwriteIsDecidedDuringTheSecondListing(t *testing.T) {
+	dir := t.TempDir()
+	marker, err := fileSystem{storage.Local{}}.claim(markerOf(dir))
+	must(t, err)
+	must(t, marker.record(Journal{
+		Write:   idOf('w'),
+		Added:   []Added{{Path: nameOf("w2")}},
+		Removed: []Removed{{Path: nameOf("a2")}},
+	}))
+	listings := 0
+	files, err := Snapshot(t.Context(), storage.Local{}, func() (Listing[listed], error) {
+		listings++
+		listing := Listing[listed]{Files: []listed{{dir, "a1"}}, Folders: map[string]bool{dir: true}}
+		if listings == 2 {
+			must(t, marker.release())
+		}
+		if listings >= 2 {
+			listing.Files = append(listing.Files, listed{dir, "w2"})
+		}
+		return listing, nil
+	})
+	if len(files) != 2 || err != nil {
+		t.Errorf("got %v and %v", files, err)
+	}
+}
+
+func TestTheFirstReleasesMarkerIsExplained(t *testing.T) {
+	_, err := decode(Marker, []byte(idOf('w')))
+	if sqlerr.Class(err) != "CONCURRENT_WRITE" || !strings.Contains(err.Error(), "have "+idOf('w')+" in their names") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRecoveryRemovesOnlyWhatAWriteCould(t *testing.T) {
 	decided := func(path, version string) string {
 		return fmt.Sprintf(`{"decided":true,"removed":[{"path":%q,"version":%q}]}`+"\n", path, version)
