@@ -35,6 +35,15 @@ func (l Listing) choose(files []listedFile) (_ []listedFile, err error) {
 	return files, err
 }
 
+// Admits reports whether a file of the name passes the glob in Names.
+func (l Listing) Admits(name string) (bool, error) {
+	if l.Names == "" {
+		return true, nil
+	}
+	files, err := named([]listedFile{{path: name}}, l.Names)
+	return len(files) > 0, err
+}
+
 func named(files []listedFile, glob string) ([]listedFile, error) {
 	patterns, err := expandBraces(strings.ReplaceAll(glob, "[!", "[^"))
 	if err != nil {

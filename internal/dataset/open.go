@@ -25,7 +25,7 @@ func (f *Files) Open(ctx context.Context, path string, options Options) (*Table,
 	if len(listed) > 0 && len(found)+len(summaries) == 0 && (options.Text != nil || options.ByName) {
 		found = listed // Empty text is still text, and has a schema.
 	}
-	t := &Table{Path: path, Matches: matches, Files: make([]File, len(found))}
+	t := &Table{Path: path, Matches: matches, Listing: options.Listing, Files: make([]File, len(found))}
 	for i, file := range found {
 		t.Files[i] = File{Path: file.path, Size: file.size, Version: file.version}
 	}

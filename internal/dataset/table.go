@@ -27,6 +27,8 @@ type Table struct {
 	Path string // as the user gave it
 	// Matches is the files and folders that the paths stood for, if any of them is a glob.
 	Matches []string `identity:"-"`
+	// Listing is how the files were found, so that Files.Changes can look again.
+	Listing Listing `identity:"-"`
 	// Fields is the files' columns, then those of key=value folders. A column that is in
 	// both takes its type and values from the folders, and stays where the files have it.
 	Fields          []types.Field

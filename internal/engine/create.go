@@ -272,6 +272,8 @@ func partitionBy(t *catalog.Table, name string) error {
 	switch column := t.Columns[place]; {
 	case place >= len(t.Columns)-t.Folders:
 		return sqlerr.New("COLUMN_ALREADY_EXISTS", "PARTITIONED BY has `%s` twice", name)
+	case name == "":
+		return sqlerr.New("INVALID_PARTITION_VALUE", "a partition column needs a name, for its key=value folders")
 	case t.Folders == len(t.Columns)-1:
 		return sqlerr.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "PARTITIONED BY must leave a column for the files")
 	case column.Type.IsNested() || column.Type.Kind == types.Null || column.Type.Kind == types.Binary:

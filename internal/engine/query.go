@@ -172,13 +172,13 @@ func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written 
 	return written, err
 }
 
-// inputsOf returns the files that a plan reads, but for those of one table. A cached DataFrame reads its cache.
-func inputsOf(n plan.Node, except *dataset.Table) (paths []string) {
+// inputsOf returns the files that a plan reads, but for those of some tables. A cached DataFrame reads its cache.
+func inputsOf(n plan.Node, except []*dataset.Table) (paths []string) {
 	switch n := n.(type) {
 	case *plan.Cached:
 		return nil
 	case *plan.Scan:
-		if n.Table != except {
+		if !slices.Contains(except, n.Table) {
 			return filesUnder(n)
 		}
 	}

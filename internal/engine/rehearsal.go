@@ -87,13 +87,11 @@ func (s *statement) storedViews() (string, error) {
 	return text.String(), err
 }
 
-// beginFolder is output.Begin. A rehearsal is refused what the real write would be, and writes to a cover.
+// beginFolder is output.Begin. A rehearsal writes to a cover, so only output.Check refuses it what the real
+// write would be.
 func (s *statement) beginFolder(ctx context.Context, dir string, options output.Options) (_ output.Folder, err error) {
 	store := s.store(ctx)
 	if o := s.rehearsal.overlay; o != nil {
-		if err := output.Check(ctx, store, dir, options); err != nil {
-			return nil, err
-		}
 		if dir, err = o.Cover(dir); err != nil {
 			return nil, err
 		}

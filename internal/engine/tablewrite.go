@@ -28,6 +28,8 @@ type tableWrite struct {
 	allows func(present *catalog.Version) error
 	// source is the table as the query read it, or nil if it did not.
 	source *reading
+	// byPath is what it read of the table's folder in other ways.
+	byPath selfReads
 
 	change   *catalog.Change // has the files of a managed table
 	external output.Folder   // has those of any other
@@ -66,7 +68,15 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 	if w.source != nil {
 		own = w.source.files
 	}
-	w.options = w.outputOptions(w.options.Mode, query.plan, own)
+	if w.options.Mode == output.ReplacePartitions || w.options.Mode == output.Replace && w.table.Kind == catalog.Managed {
+		w.byPath = selfReadsOf(w.store(ctx), query.plan, w.folder(), own)
+	}
+	w.options = w.outputOptions(w.options.Mode, query.plan, append(slices.Clip(w.byPath.tables), own))
+	if w.table.Kind == catalog.External {
+		if err := output.Check(ctx, w.store(ctx), w.table.Location, w.options); err != nil {
+			return err
+		}
+	}
 	node := plan.Write{
 		Format:   w.table.Format,
 		Options:  w.table.Options,
@@ -76,6 +86,14 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 	}
 	_, err := query.write(ctx, node, w)
 	return err
+}
+
+// folder returns where other programs read the table.
+func (w *tableWrite) folder() string {
+	if w.table.Kind == catalog.Managed {
+		return storage.Join(w.catalog().Folder(w.name.Database), w.name.Table)
+	}
+	return w.table.Location
 }
 
 // runWithoutRows only removes files.
@@ -132,14 +150,44 @@ func (w *tableWrite) discards() bool {
 }
 
 func (w *tableWrite) commit(ctx context.Context, written schedule.Written) (output.Outcome, error) {
+	if err := w.requireListed(written); err != nil {
+		return output.Outcome{}, err
+	}
 	change := output.Change{Replaces: w.partitionPicker(written)}
-	if w.source != nil && w.options.Mode.Removes() {
-		change.Verify = func() error { return w.requireSameFiles(ctx) }
+	if w.options.Mode.Removes() {
+		change.Verify = func() error { return w.verify(ctx, change.Replaces) }
 	}
 	if w.creates || w.change != nil && w.options.Mode == output.Replace {
 		return w.commitAsVersion(ctx, written, change)
 	}
 	return w.commitInPlace(ctx, written, change)
+}
+
+// requireListed refuses files that the table's own reads would pass over.
+func (w *tableWrite) requireListed(written schedule.Written) error {
+	listing := dataset.Listing{Names: w.table.Options["pathglobfilter"]}
+	for _, file := range written.Files {
+		name := file.Part.Name("ID")
+		isListed, err := listing.Admits(name)
+		if err != nil {
+			return err
+		}
+		if !isListed {
+			return sqlerr.Unsupported("writing to the table %s, whose pathGlobFilter %q would leave out the new file %s",
+				w.name, listing.Names, name)
+		}
+	}
+	return nil
+}
+
+// verify fails if an overwrite would lose a write that its query has not seen.
+func (w *tableWrite) verify(ctx context.Context, replaces func(folder string) bool) error {
+	if w.source != nil {
+		if err := w.requireSameFiles(ctx); err != nil {
+			return err
+		}
+	}
+	return w.byPath.verify(ctx, func(folder string) bool { return w.options.Mode == output.Replace || replaces(folder) })
 }
 
 // commitAsVersion replaces the definition, and with it a managed table's files.

@@ -10,6 +10,9 @@ import (
 	"github.com/dovetail/dovetail/internal/output"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/types"
 )
 
 // Every statement that writes rows goes one way: a plan.Write makes data files in a destination,
@@ -83,6 +86,8 @@ type pathWrite struct {
 	*statement
 	dir     string
 	options output.Options
+	fields  []types.Field // those of its key=value folders
+	own     selfReads
 	folder  output.Folder
 }
 
@@ -96,15 +101,20 @@ func (q *Query) writeToPath(ctx context.Context, dir string, node plan.Write, mo
 	if err != nil {
 		return schedule.Written{}, err
 	}
-	to := &pathWrite{statement: s, dir: dir, options: s.outputOptions(mode, q.plan, nil)}
+	fields := q.Fields()
+	to := &pathWrite{statement: s, dir: dir, fields: fields[len(fields)-node.Folders:]}
+	if mode == output.ReplacePartitions {
+		to.own = selfReadsOf(s.store(ctx), q.plan, dir, nil)
+	}
+	to.options = s.outputOptions(mode, q.plan, to.own.tables)
 	if err := cmp.Or(output.Check(ctx, s.store(ctx), dir, to.options), s.catalog().CheckUnmanaged(dir)); err != nil {
 		return schedule.Written{}, err
 	}
 	return q.write(ctx, node, to)
 }
 
-// outputOptions returns those for writing the rows of a plan, which may replace what it reads of its own table.
-func (s *statement) outputOptions(mode output.Mode, rows plan.Node, own *dataset.Table) output.Options {
+// outputOptions returns those for writing the rows of a plan, which may replace what it reads of its own tables.
+func (s *statement) outputOptions(mode output.Mode, rows plan.Node, own []*dataset.Table) output.Options {
 	options := output.Options{
 		Mode:            mode,
 		Lease:           s.session.engine.options.Testing.Lease,
@@ -125,18 +135,42 @@ func (w *pathWrite) discards() bool { return w.isUnread(nil) }
 
 func (w *pathWrite) commit(ctx context.Context, written schedule.Written) (output.Outcome, error) {
 	touched := written.Folders()
+	var misspelt error
 	replaces := func(folder string) bool {
-		for ; folder != ""; folder = outerFolder(folder) {
-			if touched[folder] {
-				return true
-			}
+		partition := outerFolders(folder, len(w.fields))
+		if !touched[partition] && misspelt == nil {
+			misspelt = w.refuseOtherSpelling(partition, touched)
 		}
-		return false
+		return touched[partition]
 	}
-	return w.folder.Commit(ctx, output.Change{Replaces: replaces})
+	verify := func() error {
+		err := w.own.verify(ctx, replaces)
+		return cmp.Or(misspelt, err)
+	}
+	return w.folder.Commit(ctx, output.Change{Replaces: replaces, Verify: verify})
 }
 
-// outerFolder drops the last of some folders, each with a slash after it.
-func outerFolder(folders string) string {
-	return folders[:strings.LastIndexByte(folders[:len(folders)-1], '/')+1]
+// refuseOtherSpelling fails for a partition that gets rows under another name, as month=01 does under month=1.
+// Spark keeps both, and reads the old rows beside the new. Only a table's types could show that the old may go.
+func (w *pathWrite) refuseOtherSpelling(partition string, touched map[string]bool) error {
+	values, ok := dataset.PartitionValues(partition, w.fields, w.values.Zone)
+	if !ok {
+		return nil
+	}
+	written := strings.Join(w.folderNames(w.fields, values), "")
+	if !touched[written] {
+		return nil
+	}
+	return sqlerr.New("UNSUPPORTED_OVERWRITE.PATH", "the rows for %s would go to %s, and its old rows would stay "+
+		"beside them; make the partition columns strings that are spelt as in the first, or rename that folder",
+		storage.Join(w.dir, partition), written)
+}
+
+// outerFolders returns at most the first n of some folders, each with a slash after it.
+func outerFolders(folders string, n int) string {
+	end := 0
+	for range n {
+		end += strings.IndexByte(folders[end:], '/') + 1
+	}
+	return folders[:end]
 }

@@ -90,6 +90,21 @@ func At(store storage.Store, dir string) (t *Table, err error) {
 	return t, err
 }
 
+// SinkAmong returns the first of the folders that is a Structured Streaming sink, or nil. Unlike a table's, the
+// files of a sink can be read by their own paths, so At and Around pass over it.
+func SinkAmong(store storage.Store, folders []string) (*Table, error) {
+	for _, dir := range folders {
+		_, err := store.Stat(storage.Join(dir, streamingFolder))
+		if err == nil {
+			return &Table{Streaming, dir}, nil
+		}
+		if err := unlessOutOfSight(err); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
 // Around returns the table that a resolved path is, or is inside, or nil. It passes over the folders in seen, and adds to them.
 func Around(store storage.Store, path string, seen map[string]bool) (t *Table, err error) {
 	for ; !seen[path] && t == nil && err == nil; path = storage.Dir(path) {

@@ -45,7 +45,7 @@ func keepError(dir, reason string) error {
 	return sqlerr.New(overwriteCondition, "will not replace %s: %s; write to another folder", dir, reason)
 }
 
-// inspect finds a local target, and refuses it if the write would be refused now.
+// inspect finds a local target, and applies the guards that need no listing.
 func inspect(ctx context.Context, store storage.Store, dir string, options Options) (target, error) {
 	t, err := resolveTarget(store, dir)
 	if err != nil || !t.exists {
@@ -55,18 +55,23 @@ func inspect(ctx context.Context, store storage.Store, dir string, options Optio
 	if err := commit.Await(ctx, store, t.path); err != nil {
 		return t, writeError(dir, err)
 	}
-	err = t.check(store, options)
-	if err != nil || options.Mode == Append {
-		return t, err
+	return t, t.check(store, options)
+}
+
+// checkLocal is Check for a file system.
+func checkLocal(ctx context.Context, store storage.Store, dir string, options Options) error {
+	t, err := inspect(ctx, store, dir, options)
+	if err != nil || !t.exists || options.Mode == Append {
+		return err
 	}
 	found, err := listLocal(store, t.path)
 	if errors.Is(err, fs.ErrNotExist) { // A write to its table has removed the partition.
-		return t, nil
+		return nil
 	}
 	if err != nil {
-		return t, writeError(dir, err)
+		return writeError(dir, err)
 	}
-	return t, checkContents(dir, options.Mode, found)
+	return checkContents(dir, options.Mode, found)
 }
 
 func resolveTarget(store storage.Store, dir string) (target, error) {
@@ -120,6 +125,9 @@ func (t target) canBeRenamed(store storage.Store) bool {
 // refuseLake fails if a resolved path is in a table whose log would not know of the write.
 func refuseLake(store storage.Store, path, shown string) error {
 	table, err := lake.Around(store, path, map[string]bool{})
+	if table == nil && err == nil {
+		table, err = lake.SinkAmong(store, append(commit.Enclosing(path), path))
+	}
 	if table != nil {
 		return sqlerr.Unsupported("writing to %s, or inside it; write to another folder than %s", table, shown)
 	}

@@ -146,6 +146,8 @@ func TestRefusals(t *testing.T) {
 		{"new in a table", "t/a/out", Options{}, []string{"t/.hoodie/"}, "writing to the Hudi table"},
 		{"a table's partition", "t/data/k=1", overwrite(), []string{"t/data/k=1/a.parquet", "t/metadata/v1.metadata.json"}, "writing to the Iceberg table"},
 		{"a table by a link", "link/out", Options{}, []string{"t/_delta_log/", "t/k=1/", "link -> t/k=1"}, "writing to the Delta Lake table"},
+		{"a sink", "out", Options{Mode: Append}, []string{"out/_spark_metadata/"}, "Structured Streaming sink"},
+		{"a sink's partition", "t/k=1", Options{}, []string{"t/_spark_metadata/"}, "Structured Streaming sink"},
 		{"linked partition", "out", overwrite(), []string{"far/", "out/k=1 -> ../far"}, "k=1, which is not part"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

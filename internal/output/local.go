@@ -140,9 +140,11 @@ func (f *localFolder) commit(ctx context.Context, change Change) (Outcome, error
 // commitAsNew renames the staging folder.
 func (f *localFolder) commitAsNew(ctx context.Context, change Change) error {
 	path, parent := f.target.path, filepath.Dir(f.target.path)
-	if err := f.completeFolder(); err != nil {
+	marker, err := f.completeFolder()
+	if err != nil {
 		return err
 	}
+	defer func() { _ = marker.Close() }() // Nothing was written through it.
 	if commit.IsPartition(filepath.Base(path)) { // A commit to its table could be making the same folder.
 		lock, err := commit.Acquire(ctx, f.store, parent, 0)
 		if err != nil {
@@ -155,12 +157,6 @@ func (f *localFolder) commitAsNew(ctx context.Context, change Change) error {
 			return err
 		}
 	}
-	// Until the name is durable, the marker keeps other writers from building on the folder.
-	marker, err := f.store.CreateLock(filepath.Join(f.Dir(), commit.Marker))
-	if err != nil {
-		return withoutPath(err)
-	}
-	defer func() { _ = marker.Close() }() // Nothing was written through it.
 	if err := f.store.Rename(f.Dir(), path); err != nil {
 		if errors.Is(err, fs.ErrExist) && f.store.Remove(filepath.Join(f.Dir(), commit.Marker)) == nil {
 			return errStartAgain
@@ -174,17 +170,22 @@ func (f *localFolder) commitAsNew(ctx context.Context, change Change) error {
 	return err
 }
 
-// completeFolder makes the staging folder a whole and durable result.
-func (f *localFolder) completeFolder() error {
+// completeFolder makes the staging folder a whole and durable result, and takes its commit marker. That keeps
+// other writers from building on the folder until its new name is durable.
+func (f *localFolder) completeFolder() (marker storage.LockFile, err error) {
 	if err := f.staging.confirm(); err != nil {
-		return fmt.Errorf("looking for its staging folder: %w", withoutPath(err))
+		return nil, fmt.Errorf("looking for its staging folder: %w", withoutPath(err))
 	}
 	if !f.options.NoSuccessMarker {
 		if err := commit.MarkSuccess(f.store, f.Dir()); err != nil {
-			return withoutPath(err)
+			return nil, withoutPath(err)
 		}
 	}
-	return f.SyncFolders()
+	if err := f.SyncFolders(); err != nil {
+		return nil, err
+	}
+	marker, err = f.store.CreateLock(filepath.Join(f.Dir(), commit.Marker))
+	return marker, withoutPath(err)
 }
 
 // syncName makes the path of a folder that was just renamed durable, and otherwise undoes the renaming.
@@ -240,13 +241,10 @@ func (f *localFolder) swap(t *transaction) error {
 	if err := checkRemovable(path, t.journal); err != nil {
 		return err
 	}
-	if err := f.completeFolder(); err != nil {
-		return err
-	}
 	// The lock's marker goes with the old folder, so the new one brings its own.
-	marker, err := f.store.CreateLock(filepath.Join(f.Dir(), commit.Marker))
+	marker, err := f.completeFolder()
 	if err != nil {
-		return withoutPath(err)
+		return err
 	}
 	defer func() { _ = marker.Close() }() // Nothing was written through it.
 	exchange := func() error { return f.store.Swap(f.Dir(), path) }

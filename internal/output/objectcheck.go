@@ -45,14 +45,20 @@ func inspectObjects(
 	if err := refuseLake(store, t.dir, dir); err != nil {
 		return t, err
 	}
-	if err := t.refuseObject(); err != nil || options.Mode == Append {
-		return t, err
+	return t, t.refuseObject()
+}
+
+// checkObjects is Check for an object store.
+func checkObjects(ctx context.Context, store storage.Store, objects storage.Objects, dir string, options Options) error {
+	t, err := inspectObjects(ctx, store, objects, dir, options)
+	if err != nil || options.Mode == Append {
+		return err
 	}
 	found, err := t.list()
 	if err != nil {
-		return t, writeError(t.dir, withoutPath(err))
+		return writeError(t.dir, withoutPath(err))
 	}
-	return t, t.check(found)
+	return t.check(found)
 }
 
 // withoutScheme is what s3:// and s3a:// paths of one object have in common.

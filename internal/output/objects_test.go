@@ -83,13 +83,17 @@ func TestObjectsAreGuarded(t *testing.T) {
 		{"out/notes.txt", "out", "out/notes.txt, which is not part", overwrite},
 		{"out/k=1/mine/a.parquet", "out", "mine/a.parquet, which is not part", overwrite},
 		{"t/_delta_log/0.json", "t/k=1", "Delta Lake", Options{}},
+		{"out/_spark_metadata/0", "out", "Structured Streaming sink", Options{Mode: Append}},
 		{"out/_COMMITTING", "out", "CONCURRENT_WRITE", overwrite},
 		{"a.parquet", "", "whole bucket", overwrite},
 		{"", "a/../out", "INVALID_PATH", Options{}},
 	} {
 		server, store := enterBucket(t, c.keys)
-		if err := run(store, bucket+c.dir, c.options, nil); !strings.Contains(fmt.Sprint(err), c.want) || keysOf(server) != c.keys {
-			t.Errorf("%s: got %v, and %s", c.keys, err, keysOf(server))
+		early := Check(t.Context(), store, bucket+c.dir, c.options)
+		for _, err := range []error{early, run(store, bucket+c.dir, c.options, nil)} {
+			if !strings.Contains(fmt.Sprint(err), c.want) || keysOf(server) != c.keys {
+				t.Errorf("%s: got %v, and %s", c.keys, err, keysOf(server))
+			}
 		}
 	}
 }

@@ -49,7 +49,8 @@ type Options struct {
 type Change struct {
 	// Replaces picks the files that go under ReplacePartitions, by their key=value folders, each with a slash after it.
 	Replaces func(folder string) bool
-	// Verify, if not nil, fails if what the query read of the folder has changed. No commit comes after it but this one.
+	// Verify, if not nil, fails if what the query read of the folder has changed. It is called after Replaces,
+	// and no commit comes after it but this one.
 	Verify func() error
 }
 
@@ -71,17 +72,17 @@ type Folder interface {
 	Abort()
 }
 
-// Check returns the error with which Begin would refuse dir. It waits for a commit that is under way there.
+// Check returns the error with which a commit to dir would be refused now, which spares the work of the query.
+// It waits for a commit that is under way there.
 func Check(ctx context.Context, store storage.Store, dir string, options Options) error {
 	if objects, ok := storage.ObjectsAt(store, dir); ok {
-		_, err := inspectObjects(ctx, store, objects, dir, options)
-		return err
+		return checkObjects(ctx, store, objects, dir, options)
 	}
-	_, err := inspect(ctx, store, dir, options)
-	return err
+	return checkLocal(ctx, store, dir, options)
 }
 
 // Begin starts a result that is to appear at dir. The caller must Commit or Abort it.
+// The guards on what the folder holds are left to Check and Commit, since they take a listing.
 func Begin(ctx context.Context, store storage.Store, dir string, options Options) (Folder, error) {
 	objects, ok := storage.ObjectsAt(store, dir)
 	if !ok {

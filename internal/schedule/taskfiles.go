@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/output"
+	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -74,7 +75,11 @@ func (f *taskFiles) open(place []types.Value) (err error) {
 		f.part.Bucket = int(place[s.Folders].Int)
 	}
 	for i, field := range s.Fields[len(s.Fields)-s.Folders:] {
-		f.part.Folder += FolderOf(field, place[i], f.resources.Env)
+		folder := FolderOf(field, place[i], f.resources.Env)
+		if err := refuseAmbiguousTime(folder, field, place[i], f.resources.Env); err != nil {
+			return err
+		}
+		f.part.Folder += folder
 	}
 	if f.out, err = s.folder.Create(f.part); err != nil {
 		return err
@@ -95,6 +100,21 @@ func FolderOf(field types.Field, value types.Value, env expr.Env) string {
 		text = expr.AppendText(nil, field.Type, value, env)
 	}
 	return dataset.FolderName(field.Name, string(text)) + "/"
+}
+
+// refuseAmbiguousTime fails for a timestamp whose folder would be read as another. The name has no offset, so in
+// the hour that is repeated when the clocks go back, it stands for the earlier instant.
+func refuseAmbiguousTime(folder string, field types.Field, value types.Value, env expr.Env) error {
+	if field.Type.Kind != types.Timestamp || value.Null {
+		return nil
+	}
+	read, ok := dataset.PartitionValues(folder, []types.Field{field}, env.Zone)
+	if !ok || read[0].Int == value.Int {
+		return nil
+	}
+	return sqlerr.New("INVALID_PARTITION_VALUE", "the time of the folder %s comes twice in %s, and its rows would be "+
+		"read as the earlier; write and read with spark.sql.session.timeZone=UTC, or partition by a TIMESTAMP_NTZ",
+		folder, env.Zone)
 }
 
 func (f *taskFiles) close() error {

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+)
+
+// selfReads are the listings through which a query reads the folder that it overwrites. All its rows are computed
+// before the commit removes a file, so that is safe unless another write has come between.
+type selfReads struct {
+	store  storage.Store
+	dir    string
+	tables []*dataset.Table
+}
+
+// selfReadsOf finds those of a plan, but for one table that is checked in another way. A table of Delta Lake or
+// Iceberg is never among them, since its log would go on naming the files.
+func selfReadsOf(store storage.Store, rows plan.Node, dir string, except *dataset.Table) selfReads {
+	reads := selfReads{store: store, dir: dir}
+	target, ok := resolvedPrefix(store, dir)
+	if !ok {
+		return reads
+	}
+	overlaps := func(root string) bool {
+		source, ok := resolvedPrefix(store, root)
+		return ok && (strings.HasPrefix(source, target) || strings.HasPrefix(target, source))
+	}
+	plan.Walk(rows, func(n plan.Node) {
+		scan, ok := n.(*plan.Scan)
+		if !ok || scan.Table == except || scan.Table.Snapshot != nil || slices.Contains(reads.tables, scan.Table) {
+			return
+		}
+		if slices.ContainsFunc(scan.Table.Roots(), overlaps) {
+			reads.tables = append(reads.tables, scan.Table)
+		}
+	})
+	return reads
+}
+
+// resolvedPrefix returns the one spelling of a path, with a slash after it. It reports false if there is nothing there.
+func resolvedPrefix(store storage.Store, path string) (string, bool) {
+	resolved, err := store.Resolve(path)
+	if storage.IsURL(resolved) { // s3:// and s3a:// are one store.
+		resolved = resolved[strings.Index(resolved, "://"):]
+	}
+	return storage.AsPrefix(resolved), err == nil
+}
+
+// verify fails if the commit would lose a write: one that has changed a folder which it replaces, since that was listed.
+// Other partitions may change, so jobs for different days can run side by side.
+func (r selfReads) verify(ctx context.Context, replaces func(folder string) bool) error {
+	for _, table := range r.tables {
+		changed, err := dataset.NewFiles(r.store).Changes(ctx, table)
+		if sqlerr.Class(err) == "PATH_NOT_FOUND" {
+			return r.conflict(table.Path)
+		}
+		if err != nil {
+			return err
+		}
+		target, _ := resolvedPrefix(r.store, r.dir)
+		for _, path := range changed {
+			parent, isThere := resolvedPrefix(r.store, storage.Dir(path))
+			folder, isWithin := strings.CutPrefix(parent, target)
+			// There is no telling where a folder that has gone led.
+			if !isThere || isWithin && replaces(folder) {
+				return r.conflict(path)
+			}
+		}
+	}
+	return nil
+}
+
+func (r selfReads) conflict(path string) error {
+	return sqlerr.New("CONCURRENT_WRITE", "%s has been written or removed since the query's files were listed, and "+
+		"overwriting %s would undo that; nothing was changed, so read the path again and repeat the write", path, r.dir)
+}
