@@ -57,6 +57,21 @@ func TestPartitionsAreOverwrittenFromTheirOwnFolder(t *testing.T) {
 	}
 }
 
+func TestOneListingServesToOverwriteEachPartitionInTurn(t *testing.T) {
+	s3test.Start(t)
+	for dir, partitions := range map[string]string{t.TempDir() + "/t": "3", bucketURL + "t": "70"} {
+		f := newFramer(t)
+		noError(t, f.save(syntax.Overwrite, dir, "SELECT id + 1 AS a, id AS p FROM range("+partitions+")"))
+		f.run("CREATE TEMP VIEW old USING parquet OPTIONS (path '" + dir + "')")
+		for _, p := range []string{"0", "1", "2"} {
+			noError(t, f.overwritePartitions(dir, "SELECT a * 10 AS a, p FROM old JOIN range(9) ON a = id WHERE p = "+p))
+		}
+		f.expect("SELECT a FROM "+parquetAt(dir)+" WHERE p < 3 ORDER BY p", "10", "20", "30")
+		f.expectError("SELECT a FROM old WHERE p = 1", "FAILED_READ_FILE")
+		f.expectError("SELECT count(*) FROM old", "FAILED_READ_FILE")
+	}
+}
+
 func TestAnOverwriteDoesNotBringBackARemovedPartition(t *testing.T) {
 	f := newFramer(t)
 	dir := t.TempDir() + "/t"

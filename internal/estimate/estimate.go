@@ -174,10 +174,7 @@ func (m *Footers) scanned(n *plan.Scan) *stats {
 	splits, logged := m.scans.files.Outline(n.Table, n.Fields)
 	source := "the table's log"
 	if !logged {
-		splits, source = m.scans.sample(n), "a sample of file footers"
-	}
-	if !logged && splits == nil {
-		splits, source = m.scans.Plan(n, nil).Splits, "file footers"
+		splits, source = m.scans.outline(n)
 	}
 	if n.Table.Text != nil {
 		source = "file sizes"

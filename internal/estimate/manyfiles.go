@@ -15,22 +15,49 @@ const (
 	manyLocalFiles = 1024
 )
 
-// sample returns the splits of evenly spaced files, the first and last among them, grown to stand for
-// the whole table. They serve estimates and Bounds, and cannot be read. A table of few files has none.
-func (s *Scans) sample(n *plan.Scan) []dataset.Split {
+// outline returns splits that stand for a whole table, and what they rest on. They serve estimates and Bounds, and
+// cannot be read.
+func (s *Scans) outline(n *plan.Scan) (splits []dataset.Split, source string) {
+	const sampled = "a sample of file footers"
 	count := n.Table.NumFiles()
-	if count <= sampledFiles || count <= manyLocalFiles && !storage.IsURL(n.Table.Whereabouts()[0].Path) {
-		return nil
+	chosen := spacedFiles(count)
+	var err error
+	if count > manyLocalFiles || count > sampledFiles && storage.IsURL(n.Table.Whereabouts()[0].Path) {
+		splits, err = s.sample(n, chosen)
+		if len(splits) > 0 {
+			return splits, sampled
+		}
 	}
-	place := func(i int) int { return i * (count - 1) / (sampledFiles - 1) }
-	chosen := make([]int, sampledFiles)
+	if !hasGone(err) {
+		all := s.try(n, nil)
+		if !hasGone(all.err) {
+			return all.Splits, "file footers"
+		}
+	}
+	// A file that has gone is an error only if the query's filter lets it through.
+	chosen = slices.DeleteFunc(chosen, func(file int) bool {
+		_, err := s.sample(n, []int{file})
+		return err != nil
+	})
+	splits, _ = s.sample(n, chosen)
+	return splits, sampled
+}
+
+// spacedFiles picks at most sampledFiles of a table's files, evenly spaced, with the first and the last.
+func spacedFiles(count int) []int {
+	chosen := make([]int, min(count, sampledFiles))
 	for i := range chosen {
-		chosen[i] = place(i)
+		chosen[i] = i * (count - 1) / max(len(chosen)-1, 1)
 	}
+	return chosen
+}
+
+// sample returns the splits of some files, grown to stand for the whole table.
+func (s *Scans) sample(n *plan.Scan, chosen []int) ([]dataset.Split, error) {
 	some := n.Table.Subset(chosen)
 	splits, _, err := s.splits(some, n.Fields, nil)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	splits = slices.Clone(splits)
 	scale := float64(n.Table.Bytes()) / float64(some.Bytes())
@@ -38,7 +65,9 @@ func (s *Scans) sample(n *plan.Scan) []dataset.Split {
 	for i, split := range splits {
 		before := int64(exact + 0.5)
 		exact += float64(split.Rows) * scale
-		splits[i].File, splits[i].Rows, splits[i].RawBytes = place(split.File), int64(exact+0.5)-before, int64(float64(split.RawBytes)*scale)
+		splits[i].File = chosen[split.File]
+		splits[i].Rows = int64(exact+0.5) - before
+		splits[i].RawBytes = int64(float64(split.RawBytes) * scale)
 	}
-	return splits
+	return splits, nil
 }

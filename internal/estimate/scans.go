@@ -3,12 +3,15 @@ package estimate
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"reflect"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/dataset"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/plan"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
@@ -17,6 +20,8 @@ type Scan struct {
 	Splits  []dataset.Split // shared, so not to be changed
 	Skipped int             // row groups and files that the filter rules out
 	Pushed  []*expr.Expr    // the parts of the filter that they were tried against
+
+	err error // why there are no splits
 }
 
 // Scans works out what each scan of one query must read, for as long as it is being planned.
@@ -66,6 +71,14 @@ func (s *Scans) Err() error { return s.err }
 
 // Plan returns what the scan must read to find the rows that pass the filter, which may be nil.
 func (s *Scans) Plan(n *plan.Scan, filter *expr.Expr) *Scan {
+	scan := s.try(n, filter)
+	s.err = cmp.Or(s.err, scan.err)
+	return scan
+}
+
+// try is Plan for files that the query may never read, so one that has gone is no failure. An earlier write
+// may have replaced a partition that the query's filter rules out.
+func (s *Scans) try(n *plan.Scan, filter *expr.Expr) *Scan {
 	if scan, ok := s.known[scanKey{n, filter}]; ok {
 		return scan
 	}
@@ -76,10 +89,17 @@ func (s *Scans) Plan(n *plan.Scan, filter *expr.Expr) *Scan {
 			predicates, scan.Pushed = append(predicates, p), append(scan.Pushed, conjunct)
 		}
 	}
-	var err error
-	scan.Splits, scan.Skipped, err = s.splits(n.Table, n.Fields, predicates)
-	s.known[scanKey{n, filter}], s.err = scan, cmp.Or(s.err, err)
+	scan.Splits, scan.Skipped, scan.err = s.splits(n.Table, n.Fields, predicates)
+	s.known[scanKey{n, filter}] = scan
+	if !hasGone(scan.err) {
+		s.err = cmp.Or(s.err, scan.err)
+	}
 	return scan
+}
+
+// hasGone reports whether an error is that of a file which was removed or replaced after it was listed.
+func hasGone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrChanged)
 }
 
 // HasNoNulls reports whether the footers show that a column of the scan has no NULL. It does not ask those of many files.
@@ -89,7 +109,8 @@ func (s *Scans) HasNoNulls(n *plan.Scan, column *expr.Expr) bool {
 		return false
 	}
 	isNull := &expr.Expr{Op: expr.OpCall, Name: expr.IsNull, Type: types.Of(types.Boolean), Args: []*expr.Expr{column}}
-	return len(s.Plan(n, isNull).Splits) == 0
+	scan := s.try(n, isNull)
+	return scan.err == nil && len(scan.Splits) == 0
 }
 
 // predicate returns a test, of a kind that statistics can answer, that every row with a true condition meets.

@@ -145,6 +145,7 @@ func (f *localFolder) commitAsNew(ctx context.Context, change Change) error {
 		return err
 	}
 	defer func() { _ = marker.Close() }() // Nothing was written through it.
+
 	if commit.IsPartition(filepath.Base(path)) { // A commit to its table could be making the same folder.
 		lock, err := commit.Acquire(ctx, f.store, parent, 0)
 		if err != nil {
