@@ -29,15 +29,9 @@ func (a *Account) Reserve(n int64) error {
 	if err := a.reserve(n); err != nil {
 		return err
 	}
-	if n >= minTrimmingBytes {
-		// Freed blocks stay in the process for reuse, but the heap cannot reuse them.
-		a.budget.pool.trimIdle(a.budget.Free() + 2*slabSize)
-	}
+	a.budget.trimIdle()
 	return nil
 }
-
-// minTrimmingBytes spares the small reservations, which are many, the pool's lock.
-const minTrimmingBytes = 64 << 10
 
 func (a *Account) reserve(n int64) error {
 	if err := a.budget.reserve(n, a.purpose); err != nil {
@@ -76,6 +70,7 @@ func (a *Account) AllocReserved(n int) ([]byte, error) {
 		a.Release(int64(size))
 		return nil, err
 	}
+	a.budget.trimIdle()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.blocks == nil {

@@ -35,7 +35,7 @@ type Reclaimer interface {
 
 // NewBudget returns a budget of limit bytes.
 func NewBudget(limit int64) *Budget {
-	return &Budget{limit: limit, pool: newPool(limit)}
+	return &Budget{limit: limit, pool: newPool()}
 }
 
 // SetGate makes the budget, which must not be in use yet, call the gate before each charge, which fails with its error.
@@ -60,6 +60,9 @@ func (b *Budget) Used() int64 { return b.used.Load() }
 
 // Trim returns the blocks that are kept for reuse to the system.
 func (b *Budget) Trim() { b.pool.trim() }
+
+// trimIdle keeps the blocks that wait for reuse within the part of the budget that nothing is charged for.
+func (b *Budget) trimIdle() { b.pool.fit(b.Free()) }
 
 // NewAccount opens an account. Errors say that the memory was wanted for purpose: "the join's hash table".
 func (b *Budget) NewAccount(purpose string) *Account {

@@ -2,7 +2,9 @@ package memory
 
 import (
 	"math/bits"
+	"os"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -16,11 +18,6 @@ const (
 
 	// largeBlockStep is what the size of a block larger than a slab is rounded up to.
 	largeBlockStep = 64 << 10
-
-	// Holes in slabs can take the mapped memory past the limit. One part in overshootShare is let pass.
-	overshootShare = 8
-	// minDiscardedSize is whole pages on every system.
-	minDiscardedSize = 64 << 10
 )
 
 // BlockSize returns the capacity of the block that a request for n bytes gets.
@@ -34,12 +31,16 @@ func BlockSize(n int) int {
 // A pool is a buddy allocator over slabs. Freed neighbours merge, so memory that one
 // operator used in small pages serves the next in large ones. Larger blocks are mapped singly.
 type pool struct {
-	limit int64
+	pageOrder int          // of the smallest block that the system can take back
+	idle      atomic.Int64 // freeInPages less discarded, for reading without the lock
 
 	mu     sync.Mutex
 	mapped int64
 	slabs  map[uintptr]*slab
 	free   [slabOrder + 1][]freeBlock
+
+	freeInPages int64 // the bytes of the free blocks of pageOrder and above
+	discarded   int64 // those of them that the system has back
 }
 
 type slab struct {
@@ -47,8 +48,9 @@ type slab struct {
 	// For each unit that starts a free block: its order plus one, and its place in that order's list.
 	freeOrder [unitsPerSlab]uint8
 	freeIndex [unitsPerSlab]int32
-	// isDiscarded says, for such a unit, that the system has the block's pages back.
-	isDiscarded [unitsPerSlab]bool
+	// isDiscarded says of each unit that the system has its page back.
+	isDiscarded    [unitsPerSlab]bool
+	discardedBytes int64
 }
 
 type freeBlock struct {
@@ -56,7 +58,7 @@ type freeBlock struct {
 	unit int
 }
 
-func newPool(limit int64) pool { return pool{limit: limit, slabs: map[uintptr]*slab{}} }
+func newPool() pool { return pool{pageOrder: orderOf(os.Getpagesize()), slabs: map[uintptr]*slab{}} }
 
 func address(block []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(block))) }
 
@@ -69,7 +71,6 @@ func (p *pool) get(size int) ([]byte, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if size > slabSize {
-		p.unmapFreeSlabs(p.limit - int64(size))
 		return p.mapBlock(size)
 	}
 	want := orderOf(size)
@@ -92,6 +93,8 @@ func (p *pool) get(size int) ([]byte, error) {
 	for ; order > want; order-- {
 		p.link(freeBlock{found.slab, found.unit + 1<<(order-1)}, order-1)
 	}
+	p.reuse(found, want)
+	p.countIdle()
 	start := found.unit << minBlockShift
 	return found.slab.data[start : start+size : start+size], nil
 }
@@ -114,13 +117,16 @@ func (p *pool) put(block []byte) {
 		unit &^= 1 << order
 	}
 	p.link(freeBlock{s, unit}, order)
+	p.countIdle()
 }
 
 func (p *pool) link(b freeBlock, order int) {
 	b.slab.freeOrder[b.unit] = uint8(order + 1)
-	b.slab.isDiscarded[b.unit] = false
 	b.slab.freeIndex[b.unit] = int32(len(p.free[order]))
 	p.free[order] = append(p.free[order], b)
+	if order >= p.pageOrder {
+		p.freeInPages += minBlockSize << order
+	}
 }
 
 func (p *pool) unlink(b freeBlock, order int) {
@@ -129,51 +135,15 @@ func (p *pool) unlink(b freeBlock, order int) {
 	list[index], last.slab.freeIndex[last.unit] = last, index
 	p.free[order] = list[:len(list)-1]
 	b.slab.freeOrder[b.unit] = 0
-}
-
-func (p *pool) trim() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.unmapFreeSlabs(0)
-}
-
-// trimIdle gives back unused slabs until at most keep bytes of them are left.
-func (p *pool) trimIdle(keep int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	idle := int64(len(p.free[slabOrder])) * slabSize
-	p.unmapFreeSlabs(p.mapped - idle + keep)
-}
-
-// unmapFreeSlabs gives back unused slabs until at most target bytes are mapped.
-func (p *pool) unmapFreeSlabs(target int64) {
-	for p.mapped > target && len(p.free[slabOrder]) > 0 {
-		b := p.free[slabOrder][len(p.free[slabOrder])-1]
-		p.unlink(b, slabOrder)
-		delete(p.slabs, address(b.slab.data))
-		p.unmapBlock(b.slab.data)
+	if order >= p.pageOrder {
+		p.freeInPages -= minBlockSize << order
 	}
 }
 
 func (p *pool) mapBlock(size int) ([]byte, error) {
-	if p.mapped+int64(size) > p.limit+p.limit/overshootShare {
-		p.discardHoles()
-	}
 	block, err := mapAligned(size)
 	p.mapped += int64(len(block))
 	return block, err
-}
-
-// discardHoles gives the system the pages of the free blocks in slabs that a few live ones keep mapped.
-func (p *pool) discardHoles() {
-	for order := orderOf(minDiscardedSize); order <= slabOrder; order++ {
-		for _, b := range p.free[order] {
-			if !b.slab.isDiscarded[b.unit] {
-				b.slab.isDiscarded[b.unit] = true
-				discard(b.slab.data[b.unit<<minBlockShift:][:minBlockSize<<order])
-			}
-		}
-	}
 }
 
 func (p *pool) unmapBlock(block []byte) {
