@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -20,9 +19,6 @@ import (
 
 // maxScriptBytes stops a data file or an endless pipe from being read as SQL.
 const maxScriptBytes = 64 << 20
-
-// Under a small budget, garbage that waits for the collector would be much of the process's memory.
-const smallBudget, thriftyGCPercent = 512 << 20, 25
 
 type sqlFlags struct {
 	texts, files  []string // at most one between them
@@ -176,8 +172,8 @@ func withSession(ctx context.Context, signals []os.Signal, options dovetail.Opti
 }
 
 func tuneCollector(budget int64) {
-	if 0 < budget && budget <= smallBudget {
-		debug.SetGCPercent(thriftyGCPercent)
+	if budget > 0 {
+		memory.PaceCollector(budget)
 	}
 }
 

@@ -29,6 +29,7 @@ func (a *Account) Reserve(n int64) error {
 	if err := a.reserve(n); err != nil {
 		return err
 	}
+	a.budget.heap.add(n)
 	a.budget.trimIdle()
 	return nil
 }
@@ -46,6 +47,11 @@ func (a *Account) reserve(n int64) error {
 
 // Release undoes a Reserve.
 func (a *Account) Release(n int64) {
+	a.budget.heap.add(-n)
+	a.release(n)
+}
+
+func (a *Account) release(n int64) {
 	a.mu.Lock()
 	a.used -= n
 	a.mu.Unlock()
@@ -58,16 +64,21 @@ func (a *Account) Alloc(n int) ([]byte, error) {
 	if err := a.reserve(int64(BlockSize(n))); err != nil {
 		return nil, err
 	}
-	return a.AllocReserved(n)
+	return a.allocCharged(n)
 }
 
 // AllocReserved is Alloc for a caller that has reserved BlockSize(n) already, so the budget cannot
 // refuse it. It takes that reservation over, also when it fails.
 func (a *Account) AllocReserved(n int) ([]byte, error) {
+	a.budget.heap.convert(int64(BlockSize(n)))
+	return a.allocCharged(n)
+}
+
+func (a *Account) allocCharged(n int) ([]byte, error) {
 	size := BlockSize(n)
 	block, err := a.budget.pool.get(size)
 	if err != nil {
-		a.Release(int64(size))
+		a.release(int64(size))
 		return nil, err
 	}
 	a.budget.trimIdle()
@@ -97,7 +108,7 @@ func (a *Account) free(start *byte) {
 		panic("memory: freed a block that the account does not hold")
 	}
 	a.budget.pool.put(unsafe.Slice(start, size))
-	a.Release(int64(size))
+	a.release(int64(size))
 }
 
 // shrinkMap replaces a large map of blocks that is nearly empty, since a Go map never gives memory back.
@@ -130,8 +141,11 @@ func (a *Account) Close() {
 	a.blocks, a.used = nil, 0
 	a.mostBlocks = 0
 	a.mu.Unlock()
+	onHeap := used
 	for start, size := range blocks {
 		a.budget.pool.put(unsafe.Slice(start, size))
+		onHeap -= int64(size)
 	}
+	a.budget.heap.add(-onHeap)
 	a.budget.release(used)
 }

@@ -21,6 +21,7 @@ type Budget struct {
 	limit int64
 	used  atomic.Int64
 	pool  pool
+	heap  heapCharge
 	gate  func() error
 
 	mu         sync.Mutex // held while reclaiming
@@ -61,8 +62,12 @@ func (b *Budget) Used() int64 { return b.used.Load() }
 // Trim returns the blocks that are kept for reuse to the system.
 func (b *Budget) Trim() { b.pool.trim() }
 
-// trimIdle keeps the blocks that wait for reuse within the part of the budget that nothing is charged for.
-func (b *Budget) trimIdle() { b.pool.fit(b.Free()) }
+// trimIdle keeps the memory that waits for reuse within the part of the budget that nothing is charged for.
+func (b *Budget) trimIdle() {
+	free := b.Free()
+	b.pool.fit(free)
+	b.heap.fit(free - b.pool.idle.Load())
+}
 
 // NewAccount opens an account. Errors say that the memory was wanted for purpose: "the join's hash table".
 func (b *Budget) NewAccount(purpose string) *Account {

@@ -3,7 +3,6 @@ package shuffle
 import (
 	"math"
 	"math/bits"
-	"unsafe"
 
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/keys"
@@ -60,8 +59,6 @@ type openPage struct {
 	turns int32 // the pages before it
 }
 
-const openOverhead = int64(unsafe.Sizeof(cursor{}) + unsafe.Sizeof(openPage{}))
-
 // NewWriter returns a writer whose open pages take about the share at most, or 8 MiB.
 // It must be closed before the store is read or closed.
 func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
@@ -69,7 +66,13 @@ func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Account.Reserve(int64(s.partitions) * openOverhead); err != nil {
+	cursors, err := memory.Make[cursor](r.Account, s.partitions)
+	if err != nil {
+		return nil, err
+	}
+	open, err := memory.Make[openPage](r.Account, s.partitions)
+	if err != nil {
+		memory.Free(r.Account, cursors)
 		return nil, err
 	}
 	// Pages are powers of two, and so are most budgets. Without some slack, a few footers would halve the pages.
@@ -85,7 +88,7 @@ func (s *Store) NewWriter(r exec.Resources) (*Writer, error) {
 	}
 	return &Writer{
 		store: s, shard: shard, account: r.Account, arena: r.NewArena(), pageBytes: pageBytes, firstBytes: firstBytes,
-		cursors: make([]cursor, s.partitions), open: make([]openPage, s.partitions),
+		cursors: cursors, open: open,
 		maxOpenPages: maxOpenPages,
 		hasNulls:     make([]bool, len(s.columns)), maxRow: s.layout.Width(),
 	}, nil
@@ -267,7 +270,8 @@ func (w *Writer) Spill() error {
 // Close hands the open pages to the store, which owns them from then on. Call it after errors too. It can be called again.
 func (w *Writer) Close() {
 	w.closePages()
-	w.account.Release(int64(len(w.open)) * openOverhead)
+	memory.Free(w.account, w.open)
+	memory.Free(w.account, w.cursors)
 	w.open, w.cursors = nil, nil
 
 	s := w.store
