@@ -23,11 +23,12 @@ type Files struct {
 	cacheBytes      int64
 	budget          int64 // of the query; 0 if it is not known
 
-	mu      sync.Mutex
-	footers map[string]func() (*parquet.File, error) // by path and version
-	cached  []cachedFooter                           // oldest first
-	bytes   int64
-	lists   map[*spill.Buffer]int64 // the memory of each FileList that it reads, by its records
+	mu       sync.Mutex
+	footers  map[string]func() (*parquet.File, error) // by path and version
+	cached   []cachedFooter                           // oldest first
+	bytes    int64
+	lists    map[*spill.Buffer]int64 // the memory of each FileList that it reads, by its records
+	listings map[*File]int64         // that of the Files of each other table, by the first
 }
 
 type cachedFooter struct {
@@ -40,6 +41,7 @@ func NewFiles(store storage.Store) *Files {
 	return &Files{
 		store: store, cacheBytes: minCachedBytes,
 		footers: map[string]func() (*parquet.File, error){}, lists: map[*spill.Buffer]int64{},
+		listings: map[*File]int64{},
 	}
 }
 
@@ -55,8 +57,8 @@ func (f *Files) Within(budget int64) *Files {
 func (f *Files) Charge(account *memory.Account) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.lists) > 0 {
-		if err := account.Reserve(f.listBytes()); err != nil {
+	if lists := f.listBytes() + f.listingBytes(); lists > 0 {
+		if err := account.Reserve(lists); err != nil {
 			return err
 		}
 	}

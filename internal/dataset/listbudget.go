@@ -5,11 +5,16 @@ import (
 
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
 )
 
-const splitBytes = int64(unsafe.Sizeof(Split{}))
+const (
+	splitBytes = int64(unsafe.Sizeof(Split{}))
+	fileBytes  = int64(unsafe.Sizeof(File{}))
+	valueBytes = int64(unsafe.Sizeof(types.Value{}))
+)
 
-// holdList notes that the query holds a table's list of files, and so many splits of it. It fails if
+// holdList notes that the query holds a snapshot's list of files, and so many splits of it. It fails if
 // the query's lists would leave too little for its rows.
 func (f *Files) holdList(t *Table, splits int) error {
 	if t.Snapshot == nil {
@@ -27,7 +32,31 @@ func (f *Files) holdList(t *Table, splits int) error {
 	return nil
 }
 
-// listBytes returns the memory of the lists that the query holds. The caller has f.mu.
+// holdListing notes that the query holds the files that were listed at a path, and so many splits of them.
+func (f *Files) holdListing(t *Table, splits int) {
+	if len(t.Files) == 0 {
+		return
+	}
+	bytes := int64(splits) * splitBytes
+	for i := range t.Files {
+		file := &t.Files[i]
+		bytes += fileBytes + int64(len(file.Path)+len(file.Version)) + int64(cap(file.Partition))*valueBytes
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.listings[&t.Files[0]] = max(f.listings[&t.Files[0]], bytes)
+}
+
+// listingBytes returns what to charge for the listed files. They are in memory already, so to refuse the query
+// would save nothing: it is left half of its memory however many they are. The caller has f.mu.
+func (f *Files) listingBytes() (total int64) {
+	for _, bytes := range f.listings {
+		total += bytes
+	}
+	return min(total, max(f.budget/2-f.listBytes(), 0))
+}
+
+// listBytes returns the memory of the snapshots' lists that the query holds. The caller has f.mu.
 func (f *Files) listBytes() (total int64) {
 	for _, bytes := range f.lists {
 		total += bytes

@@ -56,6 +56,7 @@ func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Pr
 		}
 		splits = append(splits, wave...)
 	}
+	f.holdListing(t, len(splits))
 	return splits, skipped, nil
 }
 
