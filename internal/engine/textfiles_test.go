@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"compress/zlib"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -153,4 +155,19 @@ func TestJSONIsReadWithNarrowedStructs(t *testing.T) {
 	c := connect(t, engine.Options{})
 	noError(t, c.session.AddTable(t.Context(), "t", saveText(t, "t.json", `{"s":{"a":"x","b":[{"c":1,"d":2}]}}`)))
 	sameRows(t, c.run("SELECT s.b.d FROM t").rows, []string{"[2]"})
+}
+
+func TestEveryStreamOfADeflateFileIsRead(t *testing.T) {
+	var joined strings.Builder
+	for _, part := range []string{"k\n1\n", "", "2\n"} {
+		stream := zlib.NewWriter(&joined)
+		_, err := stream.Write([]byte(part))
+		noError(t, errors.Join(err, stream.Close()))
+	}
+	whole := joined.String()
+	for stored, want := range map[string]string{whole: "k bigint: 1; 2", whole + whole[:1]: "unexpected EOF"} {
+		if got := readText(t, "t.csv.deflate", stored, ""); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
 }

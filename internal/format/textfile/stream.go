@@ -7,7 +7,6 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -81,7 +80,7 @@ func (s *stream) decompress(ending string) (err error) {
 	case ".gz":
 		s.Reader, err = gzip.NewReader(stored)
 	case ".deflate":
-		s.Reader, err = zlib.NewReader(stored)
+		s.Reader, err = newZlibStreams(stored)
 	case ".bz2":
 		s.Reader, err = bzip2.NewReader(stored), s.account.Reserve(bzip2Bytes)
 	case ".zst", ".zstd":
