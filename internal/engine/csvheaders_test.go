@@ -48,7 +48,11 @@ func TestARepeatedHeaderChangesNoType(t *testing.T) {
 		"left out":          {joined, "", "k bigint, v bigint: 1 9; 2 20"},
 		"spelt otherwise":   {"k,v\n1,9\n\ufeff\"K\", \"V\",\r\n2,20\n", "", "k bigint, v bigint: 1 9; 2 20"},
 		"of numbers":        {"k,2024\na,9\nk,2024\nb,20\n", detected + "header true)", "2024 bigint: a 9; b 20"},
-		"among text":        {"en,de\nyes,ja\nen,de\n", "", ": yes ja; en de"},
+		"among text":        {"en,de\nyes,ja\nen,de\n", "", "line 3, column 1: this line repeats the header"},
+		"kept as text":      {"en,de\nyes,ja\nen,de\n", detected + "headerRows 1)", ": yes ja; en de"},
+		"dropped as text":   {"en,de\nen,de\nyes,ja\n", detected + "mode 'DROPMALFORMED')", "string: yes ja"},
+		"with one new name": {"k,v\na,9\nk,w\nb,20\n", "", "line 3, column 1: this row looks like units or another"},
+		"with other names":  {"k,v,w\na,9,1\nx,y,z\nb,20,2\n", "", "line 3, column 1: this row looks like units or another"},
 		"in another order":  {"k,v\n1,9\nv,k\n20,2\n", "", "line 3, column 1: this row looks like units or another"},
 		"with its title":    {"Jan,,\n\nk,v,w\n1,9,0\nFeb,,\nk,v,w\n2,20,0\n", "", "the header comes again"},
 		"one name as value": {"k,v\n1,x\nv,y\n", "", "k string, v string: 1 x; v y"},
@@ -74,7 +78,13 @@ func TestARowOfUnitsIsNotTakenForValues(t *testing.T) {
 		"kept":               {"k,w\n,kg\n1,2\n", detected + "headerRows 1)", "k bigint, w string: NULL kg; 1 2"},
 		"a column of units":  {"item,unit\nnut,kg\noil,ml\n", "", ": nut kg; oil ml"},
 		"missing values":     {"k,w\nn/a,-\n1,2\n", "", "k string, w string: n/a -; 1 2"},
-		"sizes":              {"item,size\ncap,M\nboot,42\n", "", "size string: cap M; boot 42"},
+		"sizes":              {"item,size\ncap,M\ntop,S\nboot,42\n", "", "size string: cap M; top S; boot 42"},
+		"a lone word":        {"item,w\nname,stone\nnut,2\n", "", below},
+		"with inferSchema":   {"v,w\nfurlong,stone\n1,2\n", inferred + ")", below},
+		"names and units":    {"k,v,w\nkey,speed,mass\n,mach,stone\na,1,2\n", "", below},
+		"above a long gap":   {"k,w\nname,stone\n" + strings.Repeat("a,\n", 300) + "b,2\n", "", below},
+		"a later word":       {"item,w\nnut,2\nbolt,heavy\n", "", "w string: nut 2; bolt heavy"},
+		"one mark twice":     {"k,v,w\na,1,2\nb,absent,absent\n", "", "v string, w string: a 1 2; b absent absent"},
 		"a code":             {"k,code\n1,A7\n2,15\n", inferred + ")", "k int, code string: 1 A7; 2 15"},
 	})
 }
@@ -83,12 +93,11 @@ func TestCodesInAColumnOfTextAreNotTakenForUnits(t *testing.T) {
 	manyNumbers := strings.Repeat("boot,42\n", 10_000)
 	for _, using := range []string{"", inferred + ")"} {
 		checkCSVCases(t, map[string]csvCase{
-			"first":        {"item,size\ncap,m\n" + manyNumbers + "hat,xl\n", using, "size string: cap m; boot 42"},
-			"later":        {"item,size\nboot,42\ncap,m\ntop,s\nhat,xl\n", using, ": boot 42; cap m; top s; hat xl"},
-			"only in one":  {"size,w\nm,kg\n1,2\nxl,3\n", using, "line 2, column 1: this row looks like units"},
-			"twice":        {"k,w\na,2\n,kg\nb,3\n,kg\nc,4\n", using, "line 3, column 1: this row looks like units"},
-			"a ratio":      {"city,sun\nName,W/m2\nRome,2\n", using, "line 2, column 1: this row looks like units"},
-			"not of units": {"item,size\ncap,S/M\nboot,42\n", using, ": cap S/M; boot 42"},
+			"first":       {"item,size\ncap,m\n" + manyNumbers + "hat,xl\n", using, "size string: cap m; boot 42"},
+			"later":       {"item,size\nboot,42\ncap,m\ntop,s\nhat,xl\n", using, ": boot 42; cap m; top s; hat xl"},
+			"only in one": {"size,w\nm,kg\n1,2\nxl,3\n", using, "line 2, column 1: this row looks like units"},
+			"twice":       {"k,w\na,2\n,kg\nb,3\n,kg\nc,4\n", using, "line 3, column 1: this row looks like units"},
+			"a ratio":     {"city,sun\nName,W/m2\nRome,2\n", using, "line 2, column 1: this row looks like units"},
 		})
 	}
 }
@@ -112,7 +121,7 @@ func TestEveryCSVFilesHeaderIsChecked(t *testing.T) {
 		{"k,w\n2,3\n", "header true, inferSchema true", "to read its columns by position"},
 		{"k,w\n2,3\n", "header true", "1\t100000000000 2\t3"},
 		{"k,v\n,kg\n2,3\n", "detect true", "b.csv, line 2, column 1: this row looks like units"},
-		{"k, v\nx, y\n", "detect true", "1\t100000000000 x\ty"},
+		{"k, v\n2, y\n", "detect true", "1\t100000000000 2\ty"},
 	} {
 		if got := readTwoFiles(t, largest, tc.other, tc.options); !strings.Contains(got, tc.want) {
 			t.Errorf("%q with %s:\n got %s\nwant %s", tc.other, tc.options, got, tc.want)

@@ -45,13 +45,13 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 	if err != nil {
 		return err
 	}
+	if err := settleRepeats(site, f, guesses, files); err != nil {
+		return err
+	}
 	if err := settleLabels(site, f, guesses, labels); err != nil {
 		return err
 	}
 	if err := checkEnds(site, f, files); err != nil {
-		return err
-	}
-	if err := settleRepeats(site, f, guesses, files); err != nil {
 		return err
 	}
 	if err := findPaddedFiles(ctx, site, f, files); err != nil {
@@ -97,14 +97,24 @@ func checkEnds(site *textfile.Site, f *textfile.Format, files []fileSurvey) erro
 // settleRepeats decides whether lines that repeat the header are left out. Among text alone, they may be values.
 func settleRepeats(site *textfile.Site, f *textfile.Format, guesses []guess, files []fileSurvey) error {
 	i := slices.IndexFunc(files, func(file fileSurvey) bool { return file.repeatOffset > 0 })
-	if i < 0 || !slices.ContainsFunc(guesses, func(g guess) bool { return g.isTyped() }) {
+	if i < 0 {
 		f.RepeatedHeader = ""
 		return nil
 	}
+	place := func() string { return site.Place(site.Files[i], &f.Options, files[i].repeatOffset) }
+	isTyped := slices.ContainsFunc(guesses, func(g guess) bool { return g.isTyped() })
+	switch {
+	case isTyped || f.Mode == textfile.DropMalformed:
+	case f.Has("headerrows") && f.HeaderRows == 1 || f.Mode == textfile.Permissive:
+		f.RepeatedHeader = ""
+		return nil
+	default:
+		return ambiguous(place(), site.Files[i], "this line repeats the header, and may be a record, since every column "+
+			"is text; set the option mode to DROPMALFORMED to leave it out, or headerRows to 1 to keep it")
+	}
 	if f.SkipRows > 0 || f.HeaderRows > 1 || f.Footer {
 		return sqlerr.New("AMBIGUOUS_FILE_FORMAT", "%s: the header comes again here, perhaps with its titles, units or "+
-			"totals, which cannot be told from records; put each part in a file of its own",
-			site.Place(site.Files[i], &f.Options, files[i].repeatOffset))
+			"totals, which cannot be told from records; put each part in a file of its own", place())
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -12,8 +11,8 @@ import (
 
 // A labelCheck finds rows of units or names among the records of a survey. One would make columns of numbers STRING.
 //
-// The words of such a row get no say in the types. They are an error unless other text makes their
-// column STRING anyway.
+// It goes by where words stand, and knows no units. The words of such a row get no say in the types. They are an error
+// unless other text makes their column STRING anyway.
 type labelCheck struct {
 	records *records
 	parser  *parser
@@ -48,7 +47,7 @@ func (d doubts) merge(later doubts) {
 
 const (
 	labelsBelowHeader = "this row looks like units or a second row of the header; " +
-		"set the option headerRows to 2 to skip it or to 1 to keep it, or skipRows to take the names from it"
+		"set the option headerRows to 2 or more to skip it or to 1 to keep it, or skipRows to take the names from it"
 	labelsAmongRecords = "this row looks like units or another header; " +
 		"remove it, or set the option headerRows to 1 to keep it"
 )
@@ -59,25 +58,35 @@ func (c labelCheck) isWanted() bool {
 	return f.Header && !f.Has("headerrows") && (f.Detect || !asksForSpark(&f.Options))
 }
 
+const (
+	maxLabelRows = 3 // below one header
+	nearbyRows   = 8 // on each side of a row, which show the columns that have values
+)
+
 // belowHeaders returns the rows of the batch that follow a header and look like more of it.
 func (c labelCheck) belowHeaders(b *textfile.Batch) (labelRows []int, _ error) {
 	if !c.isWanted() {
 		return nil, nil
 	}
-	rows := c.records.belowHeaders
-	for i, row := range rows {
-		end := min(b.Len, row+layoutRows)
-		if i+1 < len(rows) {
-			end = min(end, rows[i+1])
+	firstRows := c.records.belowHeaders
+	for i, first := range firstRows {
+		end := min(b.Len, first+maxLabelRows+nearbyRows)
+		if i+1 < len(firstRows) {
+			end = min(end, firstRows[i+1])
 		}
-		if end-row < 2 {
-			continue
-		}
-		isLabels, err := c.isLabelsAbove(b, row, end)
-		if err != nil {
-			return nil, err
-		}
-		if isLabels {
+		for row := first; row < min(end, first+maxLabelRows); row++ {
+			n, err := c.censusOf(b, row, row+1, end)
+			if err != nil {
+				return nil, err
+			}
+			// A column's only word is unlikely to be in its first record by chance, so less is asked of that row.
+			isLabels := n.values == 0 || len(n.words) > n.values
+			if row > first {
+				isLabels = n.values == 0 && (len(n.words) > 1 || n.hasOnlyLabels())
+			}
+			if !isLabels {
+				break
+			}
 			labelRows = append(labelRows, row)
 		}
 	}
@@ -96,63 +105,65 @@ func (c labelCheck) setAside(b *textfile.Batch, labelRows []int, column int, tex
 	}
 }
 
-// isLabelsAbove reports whether a row has no value of its own, and has words above the values of the rows up to end.
-func (c labelCheck) isLabelsAbove(b *textfile.Batch, row, end int) (bool, error) {
-	cells, err := c.cells(b, row)
-	if err != nil {
-		return false, err
-	}
-	var values, units, words, placeholders, texts int
-	for _, cell := range cells {
-		if c.isValue(cell) {
-			values++
-		}
-	}
-	for column, cell := range cells {
-		if cell == "" || c.isValue(cell) || values > 0 && !isUnit(cell) {
-			continue
-		}
-		isTyped, err := c.isTyped(b, column, row+1, end)
+// A census sorts the cells of a row.
+type census struct {
+	values int      // numbers, dates and booleans
+	words  []string // where nearby rows have values
+	texts  int      // other words
+	blanks int      // empty cells and placeholders
+
+	names      int  // the words and texts that are names of the header
+	hasOwnName bool // some cell is the name of its own column
+}
+
+// hasOnlyLabels reports whether a row has words for values, and leaves blank what a record would have filled.
+func (n census) hasOnlyLabels() bool { return len(n.words) > 0 && n.texts == 0 && n.blanks > 0 }
+
+// censusOf compares a row with those from one row up to another.
+func (c labelCheck) censusOf(b *textfile.Batch, row, from, to int) (n census, _ error) {
+	for column := range c.records.width {
+		cell, err := c.cell(b, row, column)
 		switch {
 		case err != nil:
-			return false, err
-		case isPlaceholder(cell) && isTyped:
-			placeholders++
-		case isPlaceholder(cell):
-		case !isTyped:
-			texts++
-		case isUnit(cell):
-			units++
-		default:
-			words++
+			return n, err
+		case c.isValue(cell):
+			n.values++
+			continue
+		case cell == "" || isPlaceholder(cell):
+			n.blanks++
+			continue
 		}
+		hasValues, err := c.hasValues(b, column, from, to)
+		if err != nil {
+			return n, err
+		}
+		if hasValues {
+			n.words = append(n.words, cell)
+		} else {
+			n.texts++
+		}
+		if c.isName(cell) {
+			n.names++
+		}
+		n.hasOwnName = n.hasOwnName || strings.EqualFold(cell, c.records.format.Fields[column].Name)
 	}
-	switch {
-	case values > 0:
-		return units > 1, nil
-	case units > 0:
-		return true, nil
-	case words == 0:
-		return false, nil
-	case c.records.format.Detect && words+placeholders > 1:
-		return true, nil
-	}
-	// A record would have filled its other cells.
-	return texts == 0 && words < len(cells), nil
+	return n, nil
 }
 
 // setsAsideBreak reports whether the row whose text ends a column's run of values is one of units, or another
 // file's header. If so, it notes the doubt.
 func (c labelCheck) setsAsideBreak(b *textfile.Batch, row, column int, text string) (bool, error) {
-	if !c.isWanted() || !isUnit(text) && !c.isName(text) {
+	if !c.isWanted() || !c.parser.isWord(text) || isPlaceholder(text) {
 		return false, nil
 	}
-	cells, err := c.cells(b, row)
-	if err != nil || slices.ContainsFunc(cells, c.isValue) {
+	n, err := c.censusOf(b, row, max(row-nearbyRows, 0), min(row+nearbyRows, b.Len))
+	if err != nil || n.values > 0 {
 		return false, err
 	}
-	names := slices.DeleteFunc(cells, func(cell string) bool { return !c.isName(cell) })
-	if !isUnit(text) && len(names) < 2 {
+	// The same word in each column is rather a mark for missing values.
+	hasOtherNames := c.records.format.Detect && len(slices.Compact(n.words)) > 1
+	hasOurNames := n.names > 1 || n.hasOwnName && c.records.width > 1
+	if !hasOtherNames && !hasOurNames && !n.hasOnlyLabels() {
 		return false, nil
 	}
 	c.noteDoubt(b, row, column, labelsAmongRecords)
@@ -166,29 +177,20 @@ func (c labelCheck) noteDoubt(b *textfile.Batch, row, column int, reason string)
 	}
 }
 
-func (c labelCheck) cells(b *textfile.Batch, row int) ([]string, error) {
-	cells := make([]string, c.records.width)
-	for column := range cells {
-		cell, err := c.records.value(b, row, column)
-		if err != nil {
-			return nil, err
-		}
-		cells[column] = strings.TrimSpace(cell)
-	}
-	return cells, nil
+func (c labelCheck) cell(b *textfile.Batch, row, column int) (string, error) {
+	cell, err := c.records.value(b, row, column)
+	return strings.TrimSpace(cell), err
 }
 
-// isTyped reports whether some rows of a column have values, and no text.
-func (c labelCheck) isTyped(b *textfile.Batch, column, from, to int) (bool, error) {
-	var g guess
-	for row := from; row < to && !g.isText(); row++ {
-		cell, err := c.records.value(b, row, column)
-		if err != nil {
-			return false, err
+// hasValues reports whether any of some rows has a value in a column.
+func (c labelCheck) hasValues(b *textfile.Batch, column, from, to int) (bool, error) {
+	for row := from; row < to; row++ {
+		cell, err := c.cell(b, row, column)
+		if err != nil || c.isValue(cell) {
+			return err == nil, err
 		}
-		g.observe(c.parser, []string{cell}, []bool{false})
 	}
-	return g.isTyped(), nil
+	return false, nil
 }
 
 func (c labelCheck) isValue(cell string) bool { return cell != "" && !c.parser.isWord(cell) }
@@ -216,34 +218,4 @@ func isPlaceholder(text string) bool {
 	}
 	_, rest := cutDigits(text)
 	return rest == "" || text[0] == '#' && strings.HasSuffix(text, "!")
-}
-
-// isUnit reports whether a text is written as units are: $, %, (km), [°C], m/s, in EUR.
-func isUnit(text string) bool {
-	bare := strings.Trim(text, "()[] ")
-	if bare == "" || isPlaceholder(bare) || unicode.IsDigit(rune(bare[0])) {
-		return false
-	}
-	if text[0] == '[' || text[0] == '(' {
-		return unicode.IsLetter([]rune(bare)[0]) || isUnit(bare)
-	}
-	bare, divisor, _ := strings.Cut(strings.TrimPrefix(bare, "in "), "/")
-	if isUnit(divisor) {
-		return true
-	}
-	if len(bare) == 1 {
-		return strings.Contains("$%#smgh", bare) // Capitals are more often sizes or grades.
-	}
-	switch strings.ToLower(strings.TrimRight(bare, "^23²³.")) {
-	case "€", "£", "¥", "₹", "‰", "°", "°c", "°f", "deg", "degc", "degf", "celsius", "pct", "percent", "ppm",
-		"usd", "eur", "gbp", "jpy", "chf", "cny", "inr", "cad", "aud", "dollars", "euros", "cents",
-		"mg", "kg", "lb", "lbs", "oz", "grams", "tons", "tonnes", "ml", "litres", "liters", "gal", "mol", "mmol",
-		"µm", "nm", "mm", "cm", "km", "ft", "mi", "inches", "metres", "meters", "miles", "mph", "m",
-		"ns", "µs", "ms", "sec", "min", "hr", "hrs", "seconds", "minutes", "hours", "days", "months", "years",
-		"hz", "khz", "mhz", "rpm", "mv", "ma", "kw", "mw", "kwh", "mwh", "kj", "kcal", "pa", "hpa", "kpa", "psi", "db",
-		"kb", "mb", "gb", "bytes", "pcs", "pieces", "units", "each", "count",
-		"kilograms", "kilometres", "kilometers", "knots", "kelvin", "degrees", "volts", "watts", "amps", "mbar":
-		return true
-	}
-	return false
 }
