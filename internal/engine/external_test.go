@@ -27,6 +27,15 @@ func TestExternalTablesNeedAFolderOfTheirOwn(t *testing.T) {
 	c.script("INSERT OVERWRITE DIRECTORY '"+root+"/day1' USING parquet SELECT 1 AS n", "CREATE TABLE days LOCATION '"+root+"/day*'")
 	c.expectError("INSERT INTO days VALUES (2)", "UNSUPPORTED_FEATURE")
 	c.expect("SELECT * FROM days", "1")
+	c.script(
+		"CREATE TABLE later (n INT) LOCATION '"+root+"/month*'",
+		"CREATE TABLE listed (n INT) LOCATION '"+root+"/day{1,2}'",
+		"CREATE TABLE plain (n INT) LOCATION '"+root+"/copy[1]'",
+	)
+	c.expectError("INSERT INTO later VALUES (2)", "UNSUPPORTED_FEATURE")
+	c.expectError("INSERT INTO listed VALUES (2)", "UNSUPPORTED_FEATURE")
+	c.script("INSERT INTO plain VALUES (2)", "INSERT INTO plain VALUES (3)")
+	c.expect("SELECT * FROM plain", "2", "3")
 }
 
 func TestAnExternalTableAgreesWithItsFolders(t *testing.T) {

@@ -121,16 +121,29 @@ func (w *tableWrite) checkLocation(ctx context.Context) error {
 		return nil
 	}
 	if !w.creates && strings.ContainsAny(w.table.Location, `*?[{\`) {
-		files, err := w.openFolder(ctx, &w.table, w.table.Location)
+		isPattern, err := w.isPattern(ctx)
 		if err != nil {
 			return err
 		}
-		isElsewhere := func(f dataset.File) bool { return !strings.HasPrefix(f.Path, w.table.Location) }
-		if slices.ContainsFunc(files.Files, isElsewhere) {
+		if isPattern {
 			return sqlerr.Unsupported("writing to the table %s, whose LOCATION is a pattern", w.name)
 		}
 	}
 	return w.catalog().CheckLocation(w.table.Location)
+}
+
+// isPattern reports whether a LOCATION with a glob's characters is meant as one. A write would make a folder of
+// that very name, which every later read would take in place of the matches.
+func (w *tableWrite) isPattern(ctx context.Context) (bool, error) {
+	location := w.table.Location
+	if _, err := w.store(ctx).Stat(location); !storage.IsAbsent(err) {
+		return false, err
+	}
+	if strings.ContainsAny(location, "*?") { // Its matches may be yet to come.
+		return true, nil
+	}
+	files, err := w.openFolder(ctx, &w.table, location)
+	return err == nil && files.Matches != nil, err
 }
 
 func (w *tableWrite) begin(ctx context.Context) (_ schedule.Folder, err error) {
