@@ -3,6 +3,7 @@ package lake_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/apache/iceberg-go"
@@ -30,7 +31,7 @@ func TestNullInAColumnDeclaredNotNull(t *testing.T) {
 		c.gives(fmt.Sprintf(query, i), "0 1")
 	}
 
-	uncounted := parquettest.Of(longs("k", 0, 2, nil))
+	uncounted := parquettest.Of(longs("k", 0, slices.Repeat([]any{nil}, 16)...))
 	uncounted.Edit = func(footer *format.FileMetaData) {
 		footer.RowGroups[0].Columns[0].MetaData.Statistics = format.Statistics{NullCount: -1} // A zero would be written.
 	}

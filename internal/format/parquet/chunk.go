@@ -33,7 +33,9 @@ func (r *Rows) Load() (*vector.Vector, error) {
 		return nil, err
 	}
 	if column := r.Chunk.column; column.required && hasNull(v) {
-		return nil, ReadError(column.file.path, NullError(column.name))
+		// The cursor has moved on, so a second Load would decode other rows.
+		r.cursor.err = ReadError(column.file.path, NullError(column.name))
+		return nil, r.cursor.err
 	}
 	r.loaded = v
 	return v, nil
