@@ -2,6 +2,7 @@ package storage
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"sync"
@@ -142,7 +143,7 @@ func (f *pinnedFile) compare() error {
 	case now.ctime == was.ctime:
 		return nil
 	case now.attributes == was.attributes && isAt(pinned.Path, info):
-		return ErrChanged
+		return fmt.Errorf("%w (only its ctime has moved, which a chmod or chown to what it had does too)", ErrChanged)
 	}
 	f.pin.moveTo(version)
 	return nil
