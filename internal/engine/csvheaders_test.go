@@ -119,6 +119,7 @@ func TestEveryCSVFilesHeaderIsChecked(t *testing.T) {
 		{"k,v,w\n2,3,4\n", "header true", `b.csv, line 1, column 1: the header has ["k" "v" "w"]`},
 		{"v,k\n3,2\n", "header true", "to read its columns by position"},
 		{"k,w\n2,3\n", "header true, inferSchema true", "to read its columns by position"},
+		{"2,x\n3,y\n", "header true", `the header has ["2" "x"]`},
 		{"k,w\n2,3\n", "header true", "1\t100000000000 2\t3"},
 		{"k,v\n,kg\n2,3\n", "detect true", "b.csv, line 2, column 1: this row looks like units"},
 		{"k, v\n2, y\n", "detect true", "1\t100000000000 2\ty"},

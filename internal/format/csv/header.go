@@ -2,6 +2,7 @@ package csv
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/format/textfile"
@@ -35,16 +36,25 @@ func (r *records) passHeader(b *textfile.Batch, at int) error {
 }
 
 // onlyRenames reports whether a header has as many names as the table, and none of the table's in another place.
+// A number in the place of a name is no new name: the file has no header, and would lose its first record.
 func onlyRenames(header, table []string) bool {
 	if len(header) != len(table) {
 		return false
 	}
 	for i, name := range header {
-		if !strings.EqualFold(name, table[i]) && hasName(table, name) {
+		if strings.EqualFold(name, table[i]) {
+			continue
+		}
+		if hasName(table, name) || isNumeral(name) && !isNumeral(table[i]) {
 			return false
 		}
 	}
 	return true
+}
+
+func isNumeral(text string) bool {
+	_, err := strconv.ParseFloat(text, 64)
+	return err == nil
 }
 
 func hasName(names []string, name string) bool {
