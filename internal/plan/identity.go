@@ -3,6 +3,7 @@ package plan
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"hash"
 	"math"
 	"reflect"
 	"slices"
@@ -24,7 +25,8 @@ func IdentityOf(root Node) Identity {
 
 // A Digest computes an Identity. The zero Digest is empty.
 type Digest struct {
-	bytes  []byte
+	hash   hash.Hash
+	bytes  []byte // that are not in the hash yet
 	places map[expr.ColumnID]int
 	// Volatile says that a call of a volatile function has been added.
 	Volatile bool
@@ -34,7 +36,21 @@ type Digest struct {
 func (d *Digest) Add(value any) { d.encode(reflect.ValueOf(value)) }
 
 // Sum returns the identity of all that has been added.
-func (d *Digest) Sum() Identity { return sha256.Sum256(d.bytes) }
+func (d *Digest) Sum() Identity {
+	d.flush()
+	return Identity(d.hash.Sum(nil))
+}
+
+// maxPendingBytes keeps a Digest from holding a copy of a long list of files.
+const maxPendingBytes = 32 << 10
+
+func (d *Digest) flush() {
+	if d.hash == nil {
+		d.hash = sha256.New()
+	}
+	d.hash.Write(d.bytes)
+	d.bytes = d.bytes[:0]
+}
 
 // place numbers columns in the order that they are met.
 func (d *Digest) place(id expr.ColumnID) {
@@ -50,6 +66,9 @@ func (d *Digest) place(id expr.ColumnID) {
 func (d *Digest) number(n uint64) { d.bytes = binary.AppendUvarint(d.bytes, n) }
 
 func (d *Digest) encode(v reflect.Value) {
+	if len(d.bytes) > maxPendingBytes {
+		d.flush()
+	}
 	switch kind := v.Kind(); {
 	case v.Type() == reflect.TypeFor[expr.ColumnID]():
 		d.place(expr.ColumnID(v.Int()))
