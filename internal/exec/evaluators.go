@@ -16,9 +16,15 @@ type Evaluators struct {
 
 // NewEvaluators compiles the expressions over batches with the input columns.
 func NewEvaluators(exprs []*expr.Expr, input []expr.Column, env expr.Env) (*Evaluators, error) {
+	return compileEach(exprs, env, func(x *expr.Expr) (expr.Evaluator, error) { return expr.Compile(x, input, env) })
+}
+
+func compileEach(
+	exprs []*expr.Expr, env expr.Env, compile func(*expr.Expr) (expr.Evaluator, error),
+) (*Evaluators, error) {
 	e := &Evaluators{results: make([]*vector.Vector, len(exprs)), cutter: expr.NewCutter(env)}
 	for i, x := range exprs {
-		evaluator, err := expr.Compile(x, input, env)
+		evaluator, err := compile(x)
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/vector"
@@ -10,42 +9,52 @@ import (
 
 // An Expand returns each batch several times, with other columns added each time.
 type Expand struct {
-	input    Operator
-	projects []*Project
-	current  replay
+	input Operator
+	rows  []*Evaluators
+	arena *vector.Arena
 }
-
-// A replay is an operator whose one batch is set from outside.
-type replay struct{ batch *vector.Batch }
-
-func (r *replay) Run(_ context.Context, _ int, emit vector.Emit) error { return emit(r.batch) }
 
 // NewExpand returns the operator that adds each of the rows of expressions in turn.
 func NewExpand(r Resources, input Input, rows [][]*expr.Expr) (*Expand, error) {
-	e, arena := &Expand{input: input}, r.NewArena()
-	for _, row := range rows {
-		columns := slices.Grow(expr.KeepAll(input.Columns), len(row))
-		for _, value := range row {
-			columns = append(columns, expr.Named{Expr: value})
+	// With n distinct aggregates there are n rows of n values, nearly all of which are a column's NULL.
+	literals := map[*expr.Expr]expr.Evaluator{}
+	compile := func(x *expr.Expr) (expr.Evaluator, error) {
+		if shared, ok := literals[x]; ok {
+			return shared, nil
 		}
-		project, err := NewProject(r, Input{&e.current, input.Columns}, columns)
+		evaluator, err := expr.Compile(x, input.Columns, r.Env)
+		if x.Op == expr.OpLiteral {
+			literals[x] = evaluator
+		}
+		return evaluator, err
+	}
+	e := &Expand{input: input, arena: r.NewArena()}
+	for _, row := range rows {
+		evaluators, err := compileEach(row, r.Env, compile)
 		if err != nil {
 			return nil, err
 		}
-		project.arena, e.projects = arena, append(e.projects, project)
+		e.rows = append(e.rows, evaluators)
 	}
 	return e, nil
 }
 
 // Run implements Operator.
 func (e *Expand) Run(ctx context.Context, partition int, emit vector.Emit) error {
+	emitWith := func(b *vector.Batch, added []*vector.Vector) error {
+		columns := e.arena.Columns(len(b.Columns) + len(added))
+		copy(columns, b.Columns)
+		for i, v := range added {
+			columns[len(b.Columns)+i] = v
+		}
+		return emit(&vector.Batch{Len: b.Len, Columns: columns})
+	}
 	return e.input.Run(ctx, partition, func(b *vector.Batch) error {
-		e.current.batch = b
-		for _, project := range e.projects {
+		for _, row := range e.rows {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if err := project.Run(ctx, partition, emit); err != nil {
+			if err := row.Each(e.arena, b, emitWith); err != nil {
 				return err
 			}
 		}

@@ -77,10 +77,11 @@ func copyForEach(lists [][]expr.Named, copyNumber expr.Column) *Expand {
 	for own, list := range lists {
 		for _, arg := range list {
 			expand.Columns = append(expand.Columns, expr.Column{ID: arg.ID, Name: arg.Name, Type: arg.Expr.Type, Nullable: true})
+			null := expr.Literal(arg.Expr.Type, types.Value{Null: true})
 			for row := range lists {
-				value := arg.Expr
-				if row != own {
-					value = expr.Literal(value.Type, types.Value{Null: true})
+				value := null
+				if row == own {
+					value = arg.Expr
 				}
 				expand.Rows[row] = append(expand.Rows[row], value)
 			}

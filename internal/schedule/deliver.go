@@ -132,8 +132,14 @@ type ahead struct {
 
 func (a *ahead) push(ctx context.Context, b *vector.Batch) error {
 	if w := a.worker; !w.queue.isFirst(w.task) && a.buffer.Bytes() < a.limit {
-		_, err := a.buffer.Append(b)
-		return err
+		text, err := b.TextBound()
+		if err != nil {
+			return err
+		}
+		if text <= vector.MaxCopiedText { // A larger batch waits for its turn where it is.
+			_, err := a.buffer.Append(b)
+			return err
+		}
 	}
 	if a.failed = a.catchUp(ctx); a.failed == nil {
 		a.failed = a.send(b)

@@ -16,6 +16,7 @@ type external struct {
 	runs   *runs
 	reader *rows.Reader
 	addrs  []rows.Addr
+	pieces *vector.Arena
 
 	hasNulls []bool // of the rows in runs
 	ended    bool
@@ -26,11 +27,16 @@ func newExternal(r exec.Resources, o *order) *external {
 	t := newTable(r.Account, o)
 	return &external{
 		layout: o.layout, table: t, runs: newRuns(r, o), reader: o.layout.NewReader(r.NewArena()),
-		addrs: make([]rows.Addr, r.BatchRows), hasNulls: make([]bool, len(t.buffer.HasNulls())),
+		pieces: r.NewArena(),
+		addrs:  make([]rows.Addr, r.BatchRows), hasNulls: make([]bool, len(t.buffer.HasNulls())),
 	}
 }
 
 func (e *external) add(ctx context.Context, b *vector.Batch) error {
+	return b.EachToCopy(e.pieces, func(piece *vector.Batch) error { return e.addPiece(ctx, piece) })
+}
+
+func (e *external) addPiece(ctx context.Context, b *vector.Batch) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

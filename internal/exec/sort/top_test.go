@@ -35,17 +35,20 @@ func TestTopIsTheStartOfTheSort(t *testing.T) {
 // watched counts the batches whose last column is loaded.
 type watched struct {
 	*source
-	last  vector.Column
-	loads int
+	last     vector.Column
+	loads    int
+	isLoaded bool
 }
 
 func (w *watched) Load() (*vector.Vector, error) {
-	w.loads++
+	w.loads += vector.Bit(!w.isLoaded)
+	w.isLoaded = true
 	return w.last.Load()
 }
 
 func (w *watched) Run(ctx context.Context, partition int, emit vector.Emit) error {
 	return w.source.Run(ctx, partition, func(b *vector.Batch) error {
+		w.isLoaded = false
 		w.last, b.Columns[len(b.Columns)-1] = b.Columns[len(b.Columns)-1], w
 		return emit(b)
 	})

@@ -54,7 +54,8 @@ func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
 		case err != nil:
 		case element.Type.V == format.FixedLenByteArray:
 			err = g.addSpan(end, plainWidth(element))
-		case p.isCoded() && g.pages.dictionary.size() > hold, !p.isCoded() && p.size() > hold:
+		case p.isCoded() && g.pages.dictionary.size() > hold, !p.isCoded() && p.size() > hold,
+			p.encoding == format.DeltaByteArray && c.prefixesMayNotFit():
 			err = g.measure(ctx, c, start, min(end, rows))
 		default:
 			err = g.addSpan(end, g.bytesPerRow(&p, c.chunk.meta()))
@@ -65,6 +66,15 @@ func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
 		start = end
 	}
 	return nil
+}
+
+// prefixesMayNotFit reports whether the chunk's text could be too much for the scan if it is all in one batch.
+// Each row of DELTA_BYTE_ARRAY gets a copy of its prefix, so a small page can hold any amount.
+func (c *cursor) prefixesMayNotFit() bool {
+	// assumedText is for a file that does not record it. It spares a scan with ample memory a second reading.
+	const assumedText = 128 << 20
+	limit := c.options.ScanBytes
+	return limit > 0 && cmp.Or(c.chunk.meta().Sizes.Text, assumedText) > limit
 }
 
 // largestRow returns the most bytes for a row in any span of the column that was added last.
