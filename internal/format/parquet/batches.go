@@ -27,7 +27,6 @@ type batches struct {
 
 // reset goes to before the first batch of a row group.
 func (b *batches) reset(rows int) {
-	b.gauge.reset()
 	b.scanned += b.end - b.start
 	b.groupRows = rows
 	b.start, b.end = 0, 0

@@ -19,17 +19,42 @@ type gauge struct {
 	pages   pageReader
 	spans   []span // of each text column in turn
 	current []int  // for each text column, its span that has the batch's first row
+
+	pageBytes int // past which a page or a dictionary is measured
+	spanBytes int // the most text in a measured span of several rows, and so how far off an estimate can be
 }
 
-// spanBytes is the most text in a measured span of several rows, and so how far off an estimate can be at either end.
-const spanBytes = vector.BatchBytes / 8
+// The bounds of a gauge's spanBytes.
+const minSpanBytes, maxSpanBytes = 1 << 10, vector.BatchBytes / 8
 
 // A span is the rows of one page, or some rows of a page that was measured.
 type span struct {
 	end, bytesPerRow int
 }
 
-func (g *gauge) reset() { g.spans, g.current = g.spans[:0], g.current[:0] }
+// reset starts a row group. The long values of all its columns may be in the same rows, so
+// the errors of their estimates add up, and each column has only its part of the scan's memory for those.
+func (g *gauge) reset(options Options, sources []Source) {
+	g.spans, g.current = g.spans[:0], g.current[:0]
+	g.pageBytes = options.HoldBytes
+	g.spanBytes = maxSpanBytes
+	if columns := gaugedColumns(sources); options.ScanBytes > 0 && columns > 1 {
+		const spansInAPart = 4
+		part := int(options.ScanBytes) / columns
+		g.pageBytes = min(g.pageBytes, part)
+		g.spanBytes = min(max(part/spansInAPart, minSpanBytes), maxSpanBytes)
+	}
+}
+
+// gaugedColumns counts the text columns, and the leaves of those that are nested.
+func gaugedColumns(sources []Source) (n int) {
+	for _, source := range sources {
+		if c := source.Column; c != nil && c.isText() {
+			n += max(len(c.leaves), 1)
+		}
+	}
+	return n
+}
 
 func (g *gauge) free() {
 	memory.Free(g.account, g.spans)
@@ -50,11 +75,11 @@ func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
 	for start := 0; start < rows; {
 		p, err := g.pages.next()
 		end := start + p.values
-		switch element, hold := c.chunk.column.element, c.options.HoldBytes; {
+		switch element := c.chunk.column.element; {
 		case err != nil:
 		case element.Type.V == format.FixedLenByteArray:
 			err = g.addSpan(end, plainWidth(element))
-		case p.isCoded() && g.pages.dictionary.size() > hold, !p.isCoded() && p.size() > hold,
+		case p.isCoded() && g.pages.dictionary.size() > g.pageBytes, !p.isCoded() && p.size() > g.pageBytes,
 			p.encoding == format.DeltaByteArray && c.prefixesMayNotFit():
 			err = g.measure(ctx, c, start, min(end, rows))
 		default:
@@ -86,6 +111,14 @@ func (g *gauge) largestRow() (bytes int) {
 }
 
 func (g *gauge) addSpan(end, bytesPerRow int) (err error) {
+	if len(g.spans) > g.current[len(g.current)-1] {
+		// Rows that are a little shorter count as those before them, so that even text takes few spans.
+		last := &g.spans[len(g.spans)-1]
+		if shortfall := last.bytesPerRow - bytesPerRow; shortfall >= 0 && shortfall <= bytesPerRow/8 {
+			last.end = end
+			return nil
+		}
+	}
 	if g.spans, err = memory.Grow(g.account, g.spans, len(g.spans)+1); err == nil {
 		g.spans[len(g.spans)-1] = span{end: end, bytesPerRow: bytesPerRow}
 	}
@@ -100,7 +133,7 @@ func (g *gauge) measure(ctx context.Context, c *cursor, start, end int) error {
 	text := 0 // of the rows from start
 	for row := start; row < end; {
 		n := min(end-row, vector.BatchRows)
-		nulls, lengths, err := c.pass(n)
+		nulls, lengths, err := c.measure(n)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
@@ -109,7 +142,7 @@ func (g *gauge) measure(ctx context.Context, c *cursor, start, end int) error {
 			if nulls == nil || !nulls[i] {
 				length, lengths = int(lengths[0]), lengths[1:]
 			}
-			if text+length > spanBytes && row > start {
+			if text+length > g.spanBytes && row > start {
 				if err := g.addSpan(row, text/(row-start)); err != nil {
 					return err
 				}
@@ -119,6 +152,36 @@ func (g *gauge) measure(ctx context.Context, c *cursor, start, end int) error {
 		}
 	}
 	return g.addSpan(end, text/(end-start))
+}
+
+// measure passes over the next n rows of the open page. It returns which are NULL, and the lengths of the others.
+func (c *cursor) measure(n int) (nulls []bool, lengths []int32, err error) {
+	if !c.coded {
+		return c.pass(n)
+	}
+	if err := c.scratch.Reset(); err != nil {
+		return nil, nil, err
+	}
+	nulls, present, err := c.readLevels(c.scratch, n)
+	if err != nil {
+		return nil, nil, err
+	}
+	lengths, err = c.passCodes(c.scratch, present)
+	return nulls, lengths, err
+}
+
+// passCodes passes over the next n codes, and returns the lengths of their entries if those are text.
+func (c *cursor) passCodes(a *vector.Arena, n int) ([]int32, error) {
+	v, err := c.readCodes(a, n, nil)
+	if err != nil || !c.chunk.column.isText() {
+		return nil, err
+	}
+	entries := vector.Values[string](v.Dict.Values)
+	lengths := vector.Alloc[int32](a, n)
+	for i, code := range v.Codes {
+		lengths[i] = int32(len(entries[code]))
+	}
+	return lengths, nil
 }
 
 func (g *gauge) bytesPerRow(p *page, meta *chunkMeta) int {

@@ -94,7 +94,7 @@ func (g *leafGauge) textPerEntry(p *page) (bytes int, known bool, err error) {
 	case l.element.Type.V == format.FixedLenByteArray:
 		return plainWidth(l.element), true, nil
 	case !p.isCoded():
-		if p.size() > c.options.HoldBytes || p.encoding == format.DeltaByteArray {
+		if p.size() > g.pageBytes || p.encoding == format.DeltaByteArray {
 			return 0, false, nil
 		}
 		return p.size() / p.values, true, nil
@@ -125,7 +125,7 @@ func (g *leafGauge) addWindow(each int, measured bool) error {
 	if c.row += n; g.begun == 0 && repetitions[0] != 0 {
 		return errLevels
 	}
-	if !measured && g.bytes+n*each <= spanBytes {
+	if !measured && g.bytes+n*each <= g.spanBytes {
 		g.begun, g.bytes = g.begun+occurrences(repetitions, 0), g.bytes+n*each
 		return nil
 	}
@@ -153,7 +153,7 @@ func (g *leafGauge) addWindow(each int, measured bool) error {
 }
 
 func (g *leafGauge) beginRow() (err error) {
-	if g.bytes > spanBytes {
+	if g.bytes > g.spanBytes {
 		err = g.endSpan()
 	}
 	g.begun++

@@ -188,15 +188,7 @@ func (l *leafReader) pass(n int) (lengths []int32, err error) {
 	switch text, measures := c.values.(textDecoder); {
 	case n == 0:
 	case c.coded:
-		v, err := c.readCodes(l.arena, n, nil)
-		if err != nil || !l.isText() {
-			return nil, err
-		}
-		entries := vector.Values[string](v.Dict.Values)
-		lengths = vector.Alloc[int32](l.arena, n)
-		for i, code := range v.Codes {
-			lengths[i] = int32(len(entries[code]))
-		}
+		return c.passCodes(l.arena, n)
 	case measures:
 		return text.pass(l.arena, n)
 	default:

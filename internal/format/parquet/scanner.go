@@ -122,6 +122,7 @@ func (s *Scanner) prepare(ctx context.Context, group Group, rows int, sources []
 		s.readers, s.columns = append(s.readers, r), append(s.columns, nil)
 	}
 	s.batches.reset(rows)
+	s.batches.gauge.reset(s.options, sources)
 	s.spooler.reset(ctx, sources)
 	if i := slices.IndexFunc(sources, func(s Source) bool { return s.Column != nil }); i >= 0 {
 		if err := s.open(sources[i].Column.file); err != nil {

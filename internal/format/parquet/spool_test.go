@@ -176,3 +176,27 @@ func TestDictionaryOfUUIDsKeepsItsText(t *testing.T) {
 		}
 	}
 }
+
+func TestLongValuesInTheSameRowsOfManyColumns(t *testing.T) {
+	const columns, rows, firstLong, longRows = 100, 4000, 2000, 40
+	values := sequence(rows, func(row int) any {
+		if row < firstLong || row >= firstLong+longRows {
+			return "short"
+		}
+		return strings.Repeat(fmt.Sprint(row), 1000)
+	})
+	for _, encoding := range []format.Encoding{format.Plain, format.RLEDictionary} {
+		chunks := make([]parquettest.Chunk, columns)
+		for i := range chunks {
+			element := parquettest.Leaf(fmt.Sprint("c", i), format.ByteArray, nil)
+			chunks[i] = parquettest.Chunk{Element: element, Values: values, Encodings: []format.Encoding{encoding}}
+		}
+		f := mustOpen(t, parquettest.Of(chunks...))
+		budget := memory.NewBudget(12 << 20) // The long rows have 16 MB.
+		options := Options{BatchRows: 256, ScanBytes: 2 << 20, Spill: spill.NewSpace(new(spilltest.Disk))}
+		if err := scanChunks(t, f, chunks, budget, options, always); err != nil {
+			t.Errorf("%s: %v", encoding, err)
+		}
+		budget.Trim()
+	}
+}
