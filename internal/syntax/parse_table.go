@@ -186,9 +186,13 @@ func (p *parser) createTable() *CreateTable {
 	return t
 }
 
-// takeHiveOptions makes options of the properties that say how a table in Hive's syntax is compressed or encrypted.
-// The properties of a table with USING have no such meaning in Spark.
+// takeHiveOptions gives a table in Hive's syntax the options that make it behave as a Hive table does in Spark.
 func takeHiveOptions(t *CreateTable) {
+	// An overwrite replaces only the partitions that get rows, whatever the session's setting is.
+	if len(t.PartitionedBy) > 0 || t.Like != nil {
+		t.Options["partitionoverwritemode"] = "dynamic"
+	}
+	// The properties of a table with USING do not say how it is compressed or encrypted.
 	for key, value := range t.Properties {
 		isOption := key == "parquet.compression" ||
 			strings.HasPrefix(key, "parquet.encryption.") || strings.HasPrefix(key, "parquet.crypto.")
