@@ -19,6 +19,10 @@ var (
 		"SELECT id k, s, CALL r FROM " + wideRows + " WHERE k IN (SELECT id * 2 FROM range(400))",
 		"SELECT id k, s, CALL r FROM (SELECT * FROM " + wideRows + " ORDER BY k)",
 		"SELECT id k, s, CALL r FROM (SELECT /*+ REPARTITION(3) */ * FROM " + wideRows + ")",
+		"SELECT id k, s, CALL r FROM (SELECT /*+ REPARTITION_BY_RANGE(3, k) */ * FROM " + wideRows + ")",
+		"SELECT id k, s, CALL r FROM (SELECT /*+ REPARTITION_BY_RANGE(k) */ * FROM " + wideRows + ")",
+		"SELECT k, s, CALL r FROM (WITH RECURSIVE t(k, s) AS (SELECT k, max(s) FROM " + wideRows + " GROUP BY k " +
+			"UNION ALL SELECT t.k + 1000, w.s FROM t JOIN " + wideRows + " w ON t.k = id WHERE id < 2000) TABLE t)",
 		"SELECT id k, s, CALL r FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY s) n FROM " +
 			wideRows + ") WHERE n < 3",
 	}

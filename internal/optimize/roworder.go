@@ -39,16 +39,44 @@ func (o orderer) ordered(n plan.Node) plan.Node {
 	case *plan.Sort:
 		return project(o.sortedWithoutTies(n), n.Output())
 	case *plan.Repartition:
+		if len(n.Order) > 0 {
+			return o.inRanges(n)
+		}
 		if n.Shuffle {
 			return o.repartitioned(n.Input, *n)
 		}
 	case *plan.Recursion:
-		return n
+		return o.orderedLevels(n)
 	}
 	if isNondeterministic(n) {
 		return n
 	}
 	return plan.MapInputs(n, o.ordered)
+}
+
+// orderedLevels orders each level of a recursion. To sort the whole would keep a limit above it from ending it.
+func (o orderer) orderedLevels(n *plan.Recursion) plan.Node {
+	var within []subplan
+	findNondeterministic(n, &within)
+	if len(within) > 0 {
+		return n
+	}
+	return plan.MapInputs(n, func(level plan.Node) plan.Node {
+		return o.repartitioned(level, plan.Repartition{Count: 1})
+	})
+}
+
+// inRanges is ordered for a repartition by range. Its bounds come from a sample, which is the same only if
+// one task offers it the rows, in one order.
+func (o orderer) inRanges(n *plan.Repartition) plan.Node {
+	keyed, key := o.withKey(n.Input)
+	order := slices.Concat(n.Order, key)
+	sorted := sortedInOne(keyed, order)
+	if n.Count == 0 { // The planner would choose the number by the width of the rows.
+		return project(sorted, n.Output())
+	}
+	ranges := n.WithInputs([]plan.Node{sorted})
+	return project(&plan.Sort{Input: ranges, Keys: order, PerPartition: true}, n.Output())
 }
 
 // repartitioned puts n's rows in partitions, by their key unless the repartition has its own, and sorts each by it.
@@ -58,7 +86,7 @@ func (o orderer) repartitioned(n plan.Node, repartition plan.Repartition) plan.N
 	if len(key) == 0 { // There is one row at most.
 		return project(&repartition, n.Output())
 	}
-	if repartition.Shuffle && len(repartition.Order) == 0 {
+	if repartition.Shuffle {
 		repartition.Repeatable = repartition.Count == 0
 		if len(repartition.Keys) == 0 {
 			for _, term := range key {
@@ -75,8 +103,12 @@ func (o orderer) sortedWithoutTies(n *plan.Sort) plan.Node {
 		return &plan.Sort{Input: input, Keys: slices.Concat(n.Keys, key), PerPartition: true}
 	}
 	input, key := o.withKey(n.Input)
-	// The bounds between a sort's partitions come from a sample, so they are joined into one.
-	return &plan.Repartition{Input: &plan.Sort{Input: input, Keys: slices.Concat(n.Keys, key)}, Count: 1}
+	return sortedInOne(input, slices.Concat(n.Keys, key))
+}
+
+// sortedInOne sorts n into one partition, because the bounds between several would come from a sample.
+func sortedInOne(n plan.Node, keys []expr.SortKey) plan.Node {
+	return &plan.Repartition{Input: &plan.Sort{Input: n, Keys: keys}, Count: 1}
 }
 
 // withKey returns n, perhaps with more columns, and an order in which only equal rows tie.
