@@ -60,9 +60,13 @@ func (c Call) DependsOnOrder() bool {
 	case statistic, multiplying, pairAveraging:
 		return true
 	case summing:
-		arg := c.Args[0]
-		isWhole := arg.Op == expr.OpCast && arg.Args[0].Type.IsIntegral()
-		return arg.Type.IsFloating() && !isWhole
+		term := c.Args[0]
+		if term.Op == expr.OpCast && term.Args[0].Type.IsIntegral() {
+			term = term.Args[0]
+		}
+		// A DOUBLE adds narrower integers exactly, but not those as large as timestamps.
+		isNarrow := term.Type.IsIntegral() && term.Type.Kind != types.Long
+		return c.Result.Type.Kind == types.Double && !isNarrow
 	}
 	return c.ReadsOrder()
 }

@@ -32,6 +32,7 @@ var (
 		"SELECT k, max(s) s, 1 r FROM " + wideRows + " GROUP BY k LIMIT 100",
 		"SELECT k, max(s) s, first(id) r FROM " + wideRows + " GROUP BY k",
 		"SELECT k % 7 k, max(s) s, sum(sqrt(id)) r FROM " + wideRows + " GROUP BY k % 7",
+		"SELECT k % 7 k, max(s) s, avg(id * id * 1000000000001) r FROM " + wideRows + " GROUP BY k % 7",
 		"SELECT id k, s, row_number() OVER (PARTITION BY k % 9 ORDER BY k % 2) r FROM " + wideRows,
 		"WITH RECURSIVE t(k, s, r) AS (SELECT 0, '', uuid() " +
 			"UNION ALL SELECT k + 1, s, uuid() FROM t WHERE k < 3) TABLE t",
