@@ -47,7 +47,7 @@ func (s *statement) prepare(ctx context.Context, parsed syntax.Statement) (*Quer
 	s.params.Step = nil // A command is carried out now, whenever its text was first seen.
 	err := s.carryOut(ctx, parsed)
 	if err == nil {
-		s.refreshAfter(parsed)
+		s.refreshAfter(ctx, parsed)
 	}
 	if errors.Is(err, errNothingToDo) {
 		err = nil

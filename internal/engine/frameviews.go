@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/sqlerr"
@@ -15,12 +14,12 @@ import (
 
 // frameState is what a session holds for DataFrames. The session's lock guards all but the steps.
 type frameState struct {
-	steps      stepTable
-	owned      []*keptRows
-	viewHolds  map[*bind.View][]*keptRows // what each temporary view reads
-	staleFlags map[tableKey]*atomic.Bool
-	isFork     bool // its caches are another session's
-	closed     bool
+	steps     stepTable
+	owned     []*keptRows
+	viewHolds map[*bind.View][]*keptRows // what each temporary view reads
+	refreshes map[tableKey]*tableRefresh
+	isFork    bool // its caches are another session's
+	closed    bool
 }
 
 func (s *Session) closeFrames() {
@@ -111,7 +110,8 @@ func (s *Session) forgetView(old, successor *bind.View) {
 	// As in Spark, the caches over the view go too, unless it is a DataFrame's that is only dropped.
 	cascades := successor != nil || !isFrame
 	s.caches.remove(func(entry *cacheEntry) bool {
-		return entry.key == old.CacheKey() || cascades && entry.sources.views[old]
+		// A DataFrame's own cache outlasts a view of it that is replaced.
+		return successor == nil && entry.key == old.CacheKey() || cascades && entry.sources.views[old]
 	})
 }
 

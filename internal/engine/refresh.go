@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
@@ -19,6 +18,8 @@ type sources struct {
 	tables   map[catalog.Name]bool
 	views    map[*bind.View]bool
 	listings map[*fileListing]bool
+
+	tableListings map[*tableListing]catalog.Name
 }
 
 func newSources() *sources {
@@ -27,6 +28,8 @@ func newSources() *sources {
 		tables:   map[catalog.Name]bool{},
 		views:    map[*bind.View]bool{},
 		listings: map[*fileListing]bool{},
+
+		tableListings: map[*tableListing]catalog.Name{},
 	}
 }
 
@@ -83,8 +86,9 @@ func (s *Session) refreshReaders(matches func(path string) bool) {
 				l.markStale()
 			}
 		}
-		for name := range read.tables {
+		for l, name := range read.tableListings {
 			if location := s.locationOf(name); location != "" && matches(location) {
+				l.markStale()
 				s.markTableStale(name)
 			}
 		}
@@ -102,26 +106,18 @@ func (s *Session) locationOf(name catalog.Name) string {
 	return version.Location
 }
 
-// staleFlag returns a flag that is set when the session next writes or refreshes a table.
-func (s *Session) staleFlag(name catalog.Name) *atomic.Bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return recordOnce(&s.frames.staleFlags, name, &atomic.Bool{})
-}
-
-func (s *Session) markTableStale(name catalog.Name) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if flag := s.frames.staleFlags[name]; flag != nil {
-		flag.Store(true)
-		delete(s.frames.staleFlags, name)
+// refreshTable has the caches that read a table see its present rows, and the DataFrames that have seen no write of it.
+func (s *Session) refreshTable(ctx context.Context, name catalog.Name) {
+	s.updateListings(ctx, name)
+	isAffected := func(entry *cacheEntry) bool { return entry.sources.tables[name] }
+	for _, read := range s.caches.sourcesOf(isAffected) {
+		for l, listed := range read.tableListings {
+			if listed == name {
+				l.markStale()
+			}
+		}
 	}
-}
-
-// refreshTable has every DataFrame and cache that reads a table see its present rows.
-func (s *Session) refreshTable(name catalog.Name) {
-	s.markTableStale(name)
-	s.caches.refresh(func(entry *cacheEntry) bool { return entry.sources.tables[name] })
+	s.caches.refresh(isAffected)
 }
 
 // refresh is REFRESH TABLE. For a view it reaches all that the view reads.
@@ -131,7 +127,10 @@ func (s *statement) refresh(ctx context.Context, c *syntax.TableCommand) error {
 	}
 	read := s.sources
 	for name := range read.tables {
-		s.session.refreshTable(name)
+		s.session.refreshTable(ctx, name)
+	}
+	for l := range read.tableListings {
+		l.markStale()
 	}
 	for l := range read.listings {
 		l.markStale()
@@ -142,24 +141,24 @@ func (s *statement) refresh(ctx context.Context, c *syntax.TableCommand) error {
 
 // refreshAfter refreshes what a command that has succeeded has changed. One that only writes
 // what is not there yet changes nothing that was read.
-func (s *statement) refreshAfter(command syntax.Statement) {
+func (s *statement) refreshAfter(ctx context.Context, command syntax.Statement) {
 	switch c := command.(type) {
 	case *syntax.Save:
 		if c.Mode == syntax.SkipIfExists {
 			return
 		}
 		if c.Table != nil {
-			s.refreshWritten(c.Table)
+			s.refreshWritten(ctx, c.Table)
 		} else if path := c.Options["path"]; path != "" && c.Format != "noop" {
 			_ = s.session.RefreshPath(path) // The write has checked the path.
 		}
 	case *syntax.InsertDirectory:
 		_ = s.session.RefreshPath(c.Options["path"])
 	case *syntax.Insert:
-		s.refreshWritten(c.Name)
+		s.refreshWritten(ctx, c.Name)
 	case *syntax.CreateTable:
 		if !c.IfNotExists && (c.Query != nil || c.Replace) {
-			s.refreshWritten(c.Name)
+			s.refreshWritten(ctx, c.Name)
 		}
 	case *syntax.CreateView:
 		if c.Stored && c.Replace {
@@ -170,7 +169,7 @@ func (s *statement) refreshAfter(command syntax.Statement) {
 	case *syntax.TableCommand:
 		switch c.Verb {
 		case syntax.Truncate, syntax.DropPartition, syntax.AddPartition, syntax.AddColumns:
-			s.refreshWritten(c.Name)
+			s.refreshWritten(ctx, c.Name)
 		case syntax.DropTable, syntax.DropView, syntax.Rename:
 			if len(c.Name) > 1 || s.views[strings.ToLower(c.Name[0])] == nil {
 				s.uncacheStored(c.Name)
@@ -179,12 +178,12 @@ func (s *statement) refreshAfter(command syntax.Statement) {
 	}
 }
 
-func (s *statement) refreshWritten(parts []string) {
+func (s *statement) refreshWritten(ctx context.Context, parts []string) {
 	name, err := s.nameOf(parts)
 	if err != nil {
 		return
 	}
-	s.session.refreshTable(name)
+	s.session.refreshTable(ctx, name)
 	if len(s.session.CacheKeys()) == 0 {
 		return
 	}

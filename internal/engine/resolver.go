@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"reflect"
-	"sync/atomic"
 
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
@@ -119,37 +117,6 @@ func (r resolver) recordView(name tableKey, view *bind.View) *bind.View {
 		step.holds = append(step.holds, holds...)
 	}
 	return recordOnce(&step.views, name, view)
-}
-
-// A tableListing is the files that a step found for a table at a location. Other programs may add to those.
-type tableListing struct {
-	version *catalog.Version
-	files   *dataset.Table
-	isStale *atomic.Bool // the session has written or refreshed the table since
-}
-
-// listedTable returns a table with the files that the step first found in it.
-func (r resolver) listedTable(name catalog.Name, found *reading) *bind.View {
-	if found.version.Kind != catalog.External || describesItself(found.version.Format) {
-		return found.view
-	}
-	present := &tableListing{version: found.version, files: found.files, isStale: r.session.staleFlag(name)}
-	step := r.step
-	step.mu.Lock()
-	defer step.mu.Unlock()
-	recorded := recordOnce(&step.tables, name, present)
-	if recorded.isStale.Load() || !recorded.version.Same(found.version) {
-		step.tables[name] = present
-		recorded = present
-	}
-	if recorded == present {
-		r.session.frames.steps.growth.Add(int64(len(found.files.Files) * bytesPerFile))
-	}
-	// A write knows the table that it replaces by its address.
-	if reflect.DeepEqual(recorded.files.Files, found.files.Files) {
-		return found.view
-	}
-	return bind.FileView(found.view.Name, recorded.files)
 }
 
 // OpenFiles implements bind.Catalog.

@@ -18,8 +18,7 @@ import (
 // A Step is what one call of the DataFrame API meant when it was made. Spark resolves a DataFrame once, and here it is
 // bound for each action. So the first binding of a syntax.Pinned records what it finds, and later ones find that again.
 //
-// The session's own tables, and those of Delta Lake and Iceberg, are not recorded: a DataFrame sees their
-// present rows, as in Spark.
+// Tables of Delta Lake and Iceberg are not recorded: a DataFrame sees their present rows, as in Spark.
 type Step struct {
 	moment *moment
 	seed   uint64

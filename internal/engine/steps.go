@@ -160,7 +160,7 @@ func (step *Step) ownBytes() int64 {
 		bytes += len(files) * bytesPerFile
 	}
 	for _, l := range step.tables {
-		bytes += len(l.files.Files) * bytesPerFile
+		bytes += l.size() * bytesPerFile
 	}
 	for _, answer := range step.answers {
 		bytes += len(answer.Rows) * len(answer.Fields) * bytesPerValue

@@ -56,6 +56,42 @@ func TestAStepKeepsTheCheckpointOfADroppedView(t *testing.T) {
 	f.expectKept(false)
 }
 
+func TestADataFrameSeesOneWriteOfItsTable(t *testing.T) {
+	const two, four = "INSERT INTO t VALUES (2, 2)", "INSERT INTO t VALUES (4, 4)"
+	for name, test := range map[string]struct {
+		clause string
+		writes []string
+		want   string
+	}{
+		"managed":     {"", []string{two, four}, "3"},
+		"external":    {"LOCATION 'outside'", []string{two, four}, "3"},
+		"refreshed":   {"", []string{two, four, "REFRESH TABLE v"}, "7"},
+		"cached":      {"", []string{"CACHE TABLE v", two, four}, "7"},
+		"partitioned": {"PARTITIONED BY (p)", []string{two, four}, "7"},
+		"overwritten": {"", []string{two, "INSERT OVERWRITE t VALUES (8, 8)", "TABLE v", two, four}, "14"},
+		"replaced":    {"", []string{"CREATE OR REPLACE TABLE t AS SELECT 8 a, 8 p", two, four}, "14"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFramer(t)
+			f.run("CREATE TABLE t (a INT, p INT) USING parquet " + test.clause)
+			f.run("INSERT INTO t VALUES (1, 1)")
+			f.define("v", &syntax.Pinned{Step: f.session.NewStep(nil), Input: f.tree("TABLE t")})
+			for _, write := range test.writes {
+				f.run(write)
+			}
+			f.expect("SELECT sum(a) FROM v", test.want)
+		})
+	}
+}
+
+func TestADataFrameStaysCachedWhenItsViewIsReplaced(t *testing.T) {
+	f := newFramer(t)
+	f.defineCached("c", "SELECT id FROM range(3)")
+	f.run("TABLE c")
+	f.define("c", f.tree("SELECT 1"))
+	f.expectKept(true)
+}
+
 func TestCacheTableIsASnapshotUntilItIsRefreshed(t *testing.T) {
 	for name, definition := range map[string]string{
 		"table":      "CREATE TABLE c (a INT) USING csv LOCATION '%s'",
