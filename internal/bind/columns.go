@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -216,18 +217,29 @@ func (b *binder) exactly(r *relation, as []types.Type) plan.Node {
 
 // unique returns the first column of each id.
 func unique(columns []column) []column {
-	seen := make(map[expr.ColumnID]bool, len(columns))
-	return slices.DeleteFunc(slices.Clone(columns), func(c column) bool {
-		repeated := seen[c.ID]
-		seen[c.ID] = true
-		return repeated
-	})
+	return slices.AppendSeq(make([]column, 0, len(columns)), eachUnique(columns))
+}
+
+// eachUnique yields the first column of each id in the lists. It copies none, since every step of a
+// DataFrame goes over all its columns.
+func eachUnique(lists ...[]column) iter.Seq[column] {
+	return func(yield func(column) bool) {
+		seen := make(map[expr.ColumnID]bool, len(lists[0]))
+		for _, columns := range lists {
+			for _, c := range columns {
+				if !seen[c.ID] && !yield(c) {
+					return
+				}
+				seen[c.ID] = true
+			}
+		}
+	}
 }
 
 // keepAll returns the Named that pass the columns on, each once.
 func keepAll(columns ...[]column) []expr.Named {
-	var kept []expr.Named
-	for _, c := range unique(slices.Concat(columns...)) {
+	kept := make([]expr.Named, 0, len(columns[0])+1) // A step often adds one.
+	for c := range eachUnique(columns...) {
 		kept = append(kept, expr.Keep(c.Column))
 	}
 	return kept

@@ -51,8 +51,8 @@ func (r *relation) withoutIndex() *relation {
 
 func (b *binder) outlined(n *syntax.Outlined) *relation {
 	o := n.Outline.(*Outline)
-	values := &plan.Values{}
-	for _, c := range unique(slices.Concat(o.visible, o.hidden)) {
+	values := &plan.Values{Columns: make([]expr.Column, 0, len(o.visible)+len(o.hidden))}
+	for c := range eachUnique(o.visible, o.hidden) {
 		values.Columns = append(values.Columns, c.Column)
 	}
 	b.traces = append(b.traces, o.traces...)

@@ -68,6 +68,9 @@ type service struct {
 	sessions *sessions
 }
 
+// windowBytes is how much a client may send ahead of the server's reading.
+const windowBytes = 4 << 20
+
 // New returns a server, which the caller must close before the engine.
 func New(e *engine.Engine, o Options) (*Server, error) {
 	if o.Token == "" {
@@ -79,6 +82,8 @@ func New(e *engine.Engine, o Options) (*Server, error) {
 	options := []grpc.ServerOption{
 		grpc.InTapHandle(requireToken(o.Token)), grpc.UnaryInterceptor(guardUnary), grpc.StreamInterceptor(guardStream),
 		grpc.ForceServerCodecV2(newCodec()), grpc.MaxRecvMsgSize(maxMessageBytes), grpc.MaxHeaderListSize(maxHeaderBytes),
+		// To size its windows, gRPC would send a ping after each small request.
+		grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes),
 		// Pings find a client whose machine is gone.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),

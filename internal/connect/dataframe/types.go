@@ -61,7 +61,13 @@ func ProtoType(t types.Type) *pb.DataType {
 	case types.Struct:
 		fields := make([]*pb.DataType_StructField, len(t.Fields))
 		for i, f := range t.Fields {
-			fields[i] = &pb.DataType_StructField{Name: f.Name, DataType: ProtoType(f.Type), Nullable: f.Nullable}
+			fields[i] = &pb.DataType_StructField{Name: f.Name, Nullable: f.Nullable}
+			// A wide schema has runs of one type, and is sent for each step of a DataFrame.
+			if i > 0 && !f.Type.IsNested() && f.Type.Equal(t.Fields[i-1].Type) {
+				fields[i].DataType = fields[i-1].DataType
+			} else {
+				fields[i].DataType = ProtoType(f.Type)
+			}
 		}
 		out.Kind = &pb.DataType_Struct_{Struct: &pb.DataType_Struct{Fields: fields}}
 	}
