@@ -165,12 +165,21 @@ func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
 	return nil
 }
 
-// bareColumn returns the input's column if the node is no more than its name.
+// bareColumn returns the input's column, or an earlier item's, if the node is no more than its name.
 func (s *scope) bareColumn(node syntax.Expr) *column {
-	if ref, ok := node.(*syntax.Column); ok {
-		if c, _ := s.input.find(ref); c != nil && len(c.path) == 0 {
-			return c
-		}
+	ref, ok := node.(*syntax.Column)
+	if !ok {
+		return nil
+	}
+	c, _ := s.input.find(ref)
+	if c != nil && len(c.path) == 0 {
+		return c
+	}
+	if c != nil || s.selection == nil || len(ref.Name) > 1 {
+		return nil
+	}
+	if found := s.selection.aliases[strings.ToLower(ref.Name[0])]; found != nil {
+		return new(found[0].column())
 	}
 	return nil
 }

@@ -25,8 +25,9 @@ type View struct {
 	parts int
 	files int
 
-	query   syntax.Relation
-	sources []string // the query's name for each field
+	query    syntax.Relation
+	sources  []string          // the query's name for each field
+	comments map[string]string // that the definition gives to fields, by name
 	// The query means what it did when it was defined.
 	database      string
 	stored        bool
@@ -106,6 +107,7 @@ func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
 		Name: definition.Name, database: b.Database, query: definition.Query, dialect: b.Dialect, nullHasNoSize: b.NullHasNoSize,
 		zone: b.Env.Zone, named: b.Named, positional: b.Positional, frozen: frozen, parts: b.size, files: b.filesScanned,
 	}
+	view.comments = definition.ColumnComments
 	for _, c := range r.visible {
 		view.sources = append(view.sources, c.Name)
 	}
@@ -183,6 +185,10 @@ func (b *binder) conform(r *relation, v *View) (*relation, error) {
 		}
 		c := byName[key][0]
 		byName[key] = byName[key][1:]
+		if comment, ok := v.comments[field.Name]; ok {
+			c.metadata = CommentMetadata(comment)
+			unchanged = false
+		}
 		sources = append(sources, c)
 		if !widensTo(c.Type, field.Type) {
 			return nil, sqlerr.New("CANNOT_UP_CAST_DATATYPE", "the column `%s` of the view `%s` was %s and is now %s; define the view again",

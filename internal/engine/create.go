@@ -80,6 +80,10 @@ func (s *statement) createView(ctx context.Context, c *syntax.CreateView) error 
 	view := catalog.Table{Kind: catalog.View, Created: time.Now().UTC(), Columns: columnsOf(fields), Query: &catalog.Query{
 		SQL: q.Text, Columns: q.Sources, Database: q.Database, Zone: q.Zone.String(), ANSI: q.Dialect == expr.ANSI, NullHasNoSize: q.NullHasNoSize,
 	}}
+	view.Comment = c.Comment
+	for i, column := range view.Columns {
+		view.Columns[i].Comment = c.ColumnComments[column.Name]
+	}
 	return s.define(name, func(present *catalog.Version) (catalog.Decision, error) {
 		return catalog.Decision{Table: view}, how.allows(present)
 	})

@@ -97,13 +97,19 @@ func (p *parser) viewName() string {
 
 func (p *parser) viewOfQuery(view *CreateView) {
 	if p.at("(") {
+		comments := map[string]string{}
 		view.Columns = enclosed(p, func() string {
 			name := p.definedName()
-			p.skipComment()
+			if p.at("COMMENT") {
+				comments[name] = p.comment()
+			}
 			return name
 		})
+		if len(comments) > 0 {
+			view.ColumnComments = comments
+		}
 	}
-	p.skipComment()
+	view.Comment = p.comment()
 	p.expect("AS")
 	start := p.pos
 	if view.Query = p.query(); view.Stored {
@@ -112,10 +118,14 @@ func (p *parser) viewOfQuery(view *CreateView) {
 	}
 }
 
-func (p *parser) skipComment() {
+func (p *parser) skipComment() { p.comment() }
+
+// comment returns the text of a COMMENT clause, or "" if there is none.
+func (p *parser) comment() string {
 	if p.accept("COMMENT") {
-		p.stringValue()
+		return p.stringValue()
 	}
+	return ""
 }
 
 func (p *parser) viewOfFiles(view *CreateView) {

@@ -30,6 +30,9 @@ type CreateView struct {
 	Query   Relation
 	Columns []string // new names for the query's columns, or nil
 
+	Comment        string
+	ColumnComments map[string]string // by their names in Columns
+
 	Format  string            // in lower case
 	Options map[string]string // keys in lower case
 	Schema  []types.Field     // nil takes the files' own
