@@ -27,6 +27,7 @@ type creation struct {
 	name                 catalog.Name
 	kind                 catalog.Kind
 	ifNotExists, replace bool
+	keepsOtherPartitions bool // see syntax.CreateTable
 }
 
 var errNothingToDo = errors.New("it exists already")
@@ -117,6 +118,7 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	}
 	t, err := s.newTable(name, c)
 	how := creation{name: name, kind: t.Kind, ifNotExists: c.IfNotExists, replace: c.Replace}
+	how.keepsOtherPartitions = c.KeepsOtherPartitions
 	if err = cmp.Or(err, s.checkEarly(how)); err != nil {
 		return err
 	}

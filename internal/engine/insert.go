@@ -29,8 +29,12 @@ func (s *statement) fillNewTable(ctx context.Context, how creation, t catalog.Ta
 		return err
 	}
 	w := &tableWrite{statement: s, name: how.name, table: t, creates: true, allows: how.allows, source: s.readings[how.name]}
-	w.options.Mode = output.Fill
-	if how.replace {
+	switch {
+	case !how.replace:
+		w.options.Mode = output.Fill
+	case how.keepsOtherPartitions && t.Kind == catalog.External && t.Folders > 0:
+		w.options.Mode = output.ReplacePartitions
+	default:
 		w.options.Mode = output.Replace
 	}
 	return w.run(ctx, query)

@@ -22,6 +22,7 @@ func (s *statement) save(ctx context.Context, c *syntax.Save) error {
 		s.session.noteSecret(key, value)
 	}
 	mode, isGiven := c.Options[overwriteModeOption]
+	isDynamic := strings.EqualFold(cmp.Or(mode, s.values.OverwriteMode), "dynamic")
 	switch {
 	case isGiven && !strings.EqualFold(mode, "static") && !strings.EqualFold(mode, "dynamic"):
 		return sqlerr.New("INVALID_OPTIONS", "the option partitionOverwriteMode must be static or dynamic, not %q", mode)
@@ -30,7 +31,7 @@ func (s *statement) save(ctx context.Context, c *syntax.Save) error {
 	case isLake(c.Format):
 		return sqlerr.Unsupported("writing the format %s", c.Format)
 	case c.Table != nil:
-		return s.saveAsTable(ctx, c)
+		return s.saveAsTable(ctx, c, isDynamic)
 	case c.ClusteredBy != nil:
 		return sqlerr.New("_LEGACY_ERROR_TEMP_1312", "a folder has no place to record buckets; use saveAsTable with bucketBy")
 	}
@@ -41,7 +42,7 @@ func (s *statement) save(ctx context.Context, c *syntax.Save) error {
 	case c.Format == "noop":
 		return query.execute(ctx, toFiles, func(e *schedule.Execution) error { return e.Discard(ctx) })
 	}
-	err = s.saveToPath(ctx, c, query, strings.EqualFold(cmp.Or(mode, s.values.OverwriteMode), "dynamic"))
+	err = s.saveToPath(ctx, c, query, isDynamic)
 	if sqlerr.Class(err) != "PATH_ALREADY_EXISTS" || c.Mode > syntax.SkipIfExists {
 		return err
 	}
@@ -88,7 +89,7 @@ func (q *Query) withLast(partitionedBy []string) (*Query, error) {
 	return a.apply(q)
 }
 
-func (s *statement) saveAsTable(ctx context.Context, c *syntax.Save) error {
+func (s *statement) saveAsTable(ctx context.Context, c *syntax.Save, isDynamic bool) error {
 	name, err := s.nameOf(c.Table)
 	if err != nil {
 		return err
@@ -106,6 +107,8 @@ func (s *statement) saveAsTable(ctx context.Context, c *syntax.Save) error {
 	create := &syntax.CreateTable{
 		Name: c.Table, IfNotExists: c.Mode == syntax.SkipIfExists, Replace: c.Mode == syntax.Overwrite, Format: c.Format,
 		Options: maps.Clone(c.Options), ClusteredBy: c.ClusteredBy, SortedBy: c.SortedBy, Buckets: c.Buckets, Query: c.Query,
+		// Spark drops the table, which leaves an external one's files, and then writes to its path.
+		KeepsOtherPartitions: isDynamic,
 	}
 	for _, column := range c.PartitionedBy {
 		create.PartitionedBy = append(create.PartitionedBy, syntax.ColumnDefinition{Name: column})

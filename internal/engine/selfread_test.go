@@ -98,6 +98,33 @@ func TestAPartitionIsNotOverwrittenUnderAnotherSpelling(t *testing.T) {
 	f.expectPairs(dir, "1:2 2:3")
 }
 
+func TestADynamicSaveAsTableKeepsTheOtherPartitionsOfItsPath(t *testing.T) {
+	f := newFramer(t)
+	dir := t.TempDir() + "/t"
+	saveAsTable := func(sql string, options map[string]string) {
+		_, err := f.do(&syntax.Save{
+			Query:         &syntax.Query{Relation: f.tree(sql)},
+			Table:         []string{"t"},
+			Mode:          syntax.Overwrite,
+			PartitionedBy: []string{"p"},
+			Options:       options,
+		})
+		noError(t, err)
+	}
+	noError(t, f.save(syntax.Overwrite, dir, "SELECT 1 AS a, int(id) AS p FROM range(3)"))
+	saveAsTable("SELECT 2 AS a, 1 AS p", map[string]string{"path": dir, "partitionoverwritemode": "dynamic"})
+	f.set("spark.sql.sources.partitionOverwriteMode=dynamic")
+	saveAsTable("SELECT 3 AS a, 2 AS p", map[string]string{"path": dir})
+	f.expect("SELECT a FROM t ORDER BY p", "1", "2", "3")
+
+	saveAsTable("SELECT 4 AS a, 2 AS p", map[string]string{"path": dir, "partitionoverwritemode": "static"})
+	f.expectPairs(dir, "2:4")
+	// A managed table is replaced whole.
+	saveAsTable("SELECT 5 AS a, 0 AS p", nil)
+	saveAsTable("SELECT 6 AS a, 1 AS p", nil)
+	f.expect("SELECT a FROM t", "6")
+}
+
 func TestATableIsOverwrittenFromItsFolder(t *testing.T) {
 	for kind := range placements("") {
 		root := t.TempDir()

@@ -208,7 +208,9 @@ func (w *tableWrite) commitAsVersion(
 	ctx context.Context, written schedule.Written, change output.Change,
 ) (outcome output.Outcome, err error) {
 	d := catalog.Decision{Table: w.table, Before: change.Verify}
-	d.Table.Statistics = statisticsAfter(&catalog.Statistics{}, written)
+	if w.options.Mode != output.ReplacePartitions { // Nothing is known of the partitions that stay.
+		d.Table.Statistics = statisticsAfter(&catalog.Statistics{}, written)
+	}
 	hasLanded := false
 	if w.external != nil {
 		if w.change, err = w.catalog().Begin(w.name, w.options.Mode); err != nil {

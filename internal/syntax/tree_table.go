@@ -24,6 +24,8 @@ type CreateTable struct {
 	Buckets                        int
 	Like                           []string // the table whose columns and layout it gets
 	Query                          *Query
+	// KeepsOtherPartitions, with Replace, leaves those partitions at an external table's location that get no rows.
+	KeepsOtherPartitions bool
 }
 
 // Insert is INSERT INTO or INSERT OVERWRITE of a table.
