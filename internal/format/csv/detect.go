@@ -109,8 +109,9 @@ func settleRepeats(site *textfile.Site, f *textfile.Format, guesses []guess, fil
 		f.RepeatedHeader = ""
 		return nil
 	default:
-		return ambiguous(place(), site.Files[i], "this line repeats the header, and may be a record, since every column "+
-			"is text; set the option mode to DROPMALFORMED to leave it out, or headerRows to 1 to keep it")
+		return ambiguous(place(), site.Files[i], "this line repeats the header, and may be a record, "+
+			"since every column is text; set the option mode to DROPMALFORMED to leave it out, "+
+			"or headerRows to 1 to keep it")
 	}
 	if f.SkipRows > 0 || f.HeaderRows > 1 || f.Footer {
 		return sqlerr.New("AMBIGUOUS_FILE_FORMAT", "%s: the header comes again here, perhaps with its titles, units or "+
@@ -222,7 +223,7 @@ func (s *savedSurvey) Observe(b *textfile.Batch) error {
 		}
 	}
 	s.last = lastRow{offset: b.Offset + int64(s.cellAt(b.Len-1, 0)), found: true, isTotal: s.isTotal(s.Record(b, b.Len-1))}
-	labels := labelCheck{records: &s.records, parser: &s.parser, doubts: s.doubts}
+	labels := newLabelCheck(&s.records, &s.parser, s.doubts)
 	labelRows, err := labels.belowHeaders(b)
 	if err != nil {
 		return err

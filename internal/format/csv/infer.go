@@ -212,7 +212,7 @@ type inference struct {
 }
 
 func (n *inference) Observe(b *textfile.Batch) error {
-	labels := labelCheck{records: &n.records, parser: &n.parser, doubts: n.doubts}
+	labels := newLabelCheck(&n.records, &n.parser, n.doubts)
 	labelRows, err := labels.belowHeaders(b)
 	if err != nil {
 		return err

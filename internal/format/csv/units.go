@@ -7,6 +7,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/types"
 )
 
 // A labelCheck finds rows of units or names among the records of a survey. One would make columns of numbers STRING.
@@ -14,9 +15,15 @@ import (
 // It goes by where words stand, and knows no units. The words of such a row get no say in the types. They are an error
 // unless other text makes their column STRING anyway.
 type labelCheck struct {
-	records *records
-	parser  *parser
-	doubts  doubts
+	records  *records
+	parser   *parser
+	doubts   doubts
+	verdicts map[int]bool // whether a row among the records is labels, since each of its columns may ask
+}
+
+// newLabelCheck returns a check for one batch.
+func newLabelCheck(r *records, p *parser, d doubts) labelCheck {
+	return labelCheck{records: r, parser: p, doubts: d, verdicts: map[int]bool{}}
 }
 
 // A labelDoubt is a row that looks like labels.
@@ -111,9 +118,6 @@ type census struct {
 	words  []string // where nearby rows have values
 	texts  int      // other words
 	blanks int      // empty cells and placeholders
-
-	names      int  // the words and texts that are names of the header
-	hasOwnName bool // some cell is the name of its own column
 }
 
 // hasOnlyLabels reports whether a row has words for values, and leaves blank what a record would have filled.
@@ -142,10 +146,6 @@ func (c labelCheck) censusOf(b *textfile.Batch, row, from, to int) (n census, _ 
 		} else {
 			n.texts++
 		}
-		if c.isName(cell) {
-			n.names++
-		}
-		n.hasOwnName = n.hasOwnName || strings.EqualFold(cell, c.records.format.Fields[column].Name)
 	}
 	return n, nil
 }
@@ -153,21 +153,47 @@ func (c labelCheck) censusOf(b *textfile.Batch, row, from, to int) (n census, _ 
 // setsAsideBreak reports whether the row whose text ends a column's run of values is one of units, or another
 // file's header. If so, it notes the doubt.
 func (c labelCheck) setsAsideBreak(b *textfile.Batch, row, column int, text string) (bool, error) {
-	if !c.isWanted() || !c.parser.isWord(text) || isPlaceholder(text) {
+	if !c.isWanted() || c.isValue(text) || isPlaceholder(text) {
 		return false, nil
+	}
+	isLabels, ok := c.verdicts[row]
+	if !ok {
+		var err error
+		if isLabels, err = c.isLabelsAmongRecords(b, row); err != nil {
+			return false, err
+		}
+		c.verdicts[row] = isLabels
+	}
+	if isLabels {
+		c.noteDoubt(b, row, column, labelsAmongRecords)
+	}
+	return isLabels, nil
+}
+
+func (c labelCheck) isLabelsAmongRecords(b *textfile.Batch, row int) (bool, error) {
+	f := c.records.format
+	cells := map[string]bool{}
+	hasOwnName := false
+	for column := range c.records.width {
+		cell, err := c.cell(b, row, column)
+		if err != nil || c.isValue(cell) {
+			return false, err
+		}
+		cells[strings.ToLower(cell)] = true
+		hasOwnName = hasOwnName || strings.EqualFold(cell, f.Fields[column].Name)
+	}
+	names := 0
+	for _, field := range f.Fields {
+		if cells[strings.ToLower(field.Name)] {
+			names++
+		}
+	}
+	if names > 1 || hasOwnName && c.records.width > 1 {
+		return true, nil
 	}
 	n, err := c.censusOf(b, row, max(row-nearbyRows, 0), min(row+nearbyRows, b.Len))
-	if err != nil || n.values > 0 {
-		return false, err
-	}
 	// The same word in each column is rather a mark for missing values.
-	hasOtherNames := c.records.format.Detect && len(slices.Compact(n.words)) > 1
-	hasOurNames := n.names > 1 || n.hasOwnName && c.records.width > 1
-	if !hasOtherNames && !hasOurNames && !n.hasOnlyLabels() {
-		return false, nil
-	}
-	c.noteDoubt(b, row, column, labelsAmongRecords)
-	return true, nil
+	return n.hasOnlyLabels() || f.Detect && len(slices.Compact(n.words)) > 1, err
 }
 
 func (c labelCheck) noteDoubt(b *textfile.Batch, row, column int, reason string) {
@@ -193,15 +219,15 @@ func (c labelCheck) hasValues(b *textfile.Batch, column, from, to int) (bool, er
 	return false, nil
 }
 
-func (c labelCheck) isValue(cell string) bool { return cell != "" && !c.parser.isWord(cell) }
-
-func (c labelCheck) isName(cell string) bool {
-	for _, field := range c.records.format.Fields {
-		if strings.EqualFold(field.Name, cell) {
-			return true
-		}
+func (c labelCheck) isValue(cell string) bool {
+	switch {
+	case cell == "":
+		return false
+	case !c.parser.isWord(cell):
+		return true
 	}
-	return false
+	// Spark's inference has more spellings, such as +5 and 10:30:00.
+	return !c.records.format.Detect && c.parser.typeOf(cell, types.Null).Kind != types.String
 }
 
 // isWord reports whether a text is no number, date or boolean.
