@@ -19,6 +19,7 @@ func (b *binder) bindAbove(r *relation, node syntax.Expr, in clause) (*expr.Expr
 	}
 	s := b.scope(sel.input, in)
 	s.group, s.alsoKnown = sel.group, r
+	s.shown = r
 	if sel.group == nil {
 		s.fallback = sel.input.recall
 	}

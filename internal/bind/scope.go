@@ -31,6 +31,7 @@ type scope struct {
 	input            *relation
 	prefer, fallback resolver     // asked before and after the input; either may be nil
 	alsoKnown        *relation    // more columns to suggest, or nil
+	shown            *relation    // what a star and a column's place refer to
 	group            *grouping    // takes the aggregate calls; nil refuses them
 	windows          *windowing   // takes the window calls; nil refuses them
 	selection        *selection   // takes a call of `window`; nil refuses it
@@ -41,7 +42,7 @@ type scope struct {
 }
 
 func (b *binder) scope(input *relation, in clause) *scope {
-	return &scope{binder: b, around: b.current, input: input, clause: in}
+	return &scope{binder: b, around: b.current, input: input, shown: input, clause: in}
 }
 
 // bind binds a whole expression.
@@ -104,7 +105,7 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 	case *syntax.Literal:
 		return expr.Literal(n.Type, n.Value), nil
 	case *syntax.ColumnAt:
-		c, err := s.input.at(n.Place)
+		c, err := s.shown.at(n.Place)
 		return expr.Ref(c.Column), err
 	case *syntax.Number:
 		return expr.NumberLiteral(n.Text)

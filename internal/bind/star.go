@@ -21,7 +21,7 @@ type starItem struct {
 // expand returns what a star stands for, in a list that has some items already.
 func (s *scope) expand(star *syntax.Star, listed int) ([]starItem, error) {
 	s.around.block.noteStar(star)
-	items, err := s.input.starItems(star)
+	items, err := s.shown.starItems(star)
 	if err == nil && star.Pattern != "" {
 		items, err = matching(items, star.Pattern)
 	}

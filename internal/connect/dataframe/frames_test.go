@@ -91,6 +91,25 @@ func TestLongChainsOfCalls(t *testing.T) {
 	}
 }
 
+func TestAFilterOverAllColumnsSeesThoseOfItsInput(t *testing.T) {
+	s := framesSession(t)
+	rows := sqlFrame("SELECT * FROM VALUES (NULL, 1, 10), (2, NULL, 20), (3, 3, 30) AS t(a, b, c)")
+	items := []*pb.Expression{written("b"), written("c")}
+	for name, input := range map[string]*pb.Relation{
+		"select":     {RelType: &pb.Relation_Project{Project: &pb.Project{Input: rows, Expressions: items}}},
+		"drop":       {RelType: &pb.Relation_Drop{Drop: &pb.Drop{Input: rows, ColumnNames: []string{"a"}}}},
+		"withColumn": withColumn(rows, "a", written("0")),
+	} {
+		dropped := &pb.Relation{RelType: &pb.Relation_DropNa{DropNa: &pb.NADrop{Input: input}}}
+		starred := filtered(input, written("forall(array(*), x -> x IS NOT NULL)"))
+		for _, r := range []*pb.Relation{dropped, starred} {
+			if got := lastColumn(t, s, r); got != "10 30" {
+				t.Errorf("%T over %s kept %s", r.GetRelType(), name, got)
+			}
+		}
+	}
+}
+
 func TestSplitsShareOutTheRows(t *testing.T) {
 	s := framesSession(t)
 	split := func(from, to float64) string {
