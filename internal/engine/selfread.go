@@ -52,8 +52,8 @@ func resolvedPrefix(store storage.Store, path string) (string, bool) {
 	return storage.AsPrefix(resolved), err == nil
 }
 
-// verify fails if the commit would lose a write: one that has changed a folder which it replaces, since that was listed.
-// Other partitions may change, so jobs for different days can run side by side.
+// verify fails if the commit would lose a write: one that has changed a folder which it replaces, since that was
+// listed. Other partitions may change, so jobs for different days can run side by side.
 func (r selfReads) verify(ctx context.Context, replaces func(folder string) bool) error {
 	for _, table := range r.tables {
 		changed, err := dataset.NewFiles(r.store).Changes(ctx, table)

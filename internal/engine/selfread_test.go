@@ -42,7 +42,8 @@ func TestPartitionsAreOverwrittenFromTheirOwnFolder(t *testing.T) {
 				f := newFramer(t)
 				noError(t, f.save(syntax.Overwrite, dir, "SELECT id + 1 AS a, id AS p FROM range(2)"))
 				// A view keeps its listing, as a DataFrame does.
-				f.run("CREATE TEMP VIEW old USING parquet OPTIONS (path '" + strings.TrimSuffix(alias, "/") + c.read + "')")
+				path := strings.TrimSuffix(alias, "/") + c.read
+				f.run("CREATE TEMP VIEW old USING parquet OPTIONS (path '" + path + "')")
 				if c.between != "" {
 					noError(t, newFramer(t).save(syntax.Append, dir, "SELECT bigint(a) AS a, p FROM ("+c.between+")"))
 				}
@@ -129,8 +130,10 @@ func TestATableIsOverwrittenFromItsFolder(t *testing.T) {
 	for kind := range placements("") {
 		root := t.TempDir()
 		c := connect(t, engine.Options{Warehouse: root + "/w", Scratch: t.TempDir()})
-		c.run("CREATE TABLE t PARTITIONED BY (p) " + placements(root)[kind] + " AS SELECT id AS a, id AS p FROM range(1, 3)")
-		overwrite := "INSERT OVERWRITE t PARTITION (p = 1) SELECT a * 10 FROM " + parquetAt(folderOf(root, kind)) + " WHERE p = 1"
+		c.run("CREATE TABLE t PARTITIONED BY (p) " + placements(root)[kind] +
+			" AS SELECT id AS a, id AS p FROM range(1, 3)")
+		overwrite := "INSERT OVERWRITE t PARTITION (p = 1) SELECT a * 10 FROM " +
+			parquetAt(folderOf(root, kind)) + " WHERE p = 1"
 		rehearsal := c.rehearse()
 		for _, writer := range []*client{rehearsal, c} {
 			writer.script(overwrite, overwrite)

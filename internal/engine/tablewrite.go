@@ -68,7 +68,9 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 	if w.source != nil {
 		own = w.source.files
 	}
-	if w.options.Mode == output.ReplacePartitions || w.options.Mode == output.Replace && w.table.Kind == catalog.Managed {
+	// The guards keep an external table that is replaced whole from being read by its path.
+	isGuarded := w.options.Mode == output.Replace && w.table.Kind == catalog.External
+	if w.options.Mode.Removes() && !isGuarded {
 		w.byPath = selfReadsOf(w.store(ctx), query.plan, w.folder(), own)
 	}
 	w.options = w.outputOptions(w.options.Mode, query.plan, append(slices.Clip(w.byPath.tables), own))

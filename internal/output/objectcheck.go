@@ -49,7 +49,9 @@ func inspectObjects(
 }
 
 // checkObjects is Check for an object store.
-func checkObjects(ctx context.Context, store storage.Store, objects storage.Objects, dir string, options Options) error {
+func checkObjects(
+	ctx context.Context, store storage.Store, objects storage.Objects, dir string, options Options,
+) error {
 	t, err := inspectObjects(ctx, store, objects, dir, options)
 	if err != nil || options.Mode == Append {
 		return err
