@@ -203,6 +203,8 @@ func TestDeltaCommitsOfEachOperationAreCounted(t *testing.T) {
 		{"WRITE", object{"numFiles": "3", "numOutputRows": "2"}, "aa"}, // One was empty.
 		{"STREAMING UPDATE", object{"numAddedFiles": "2", "numOutputRows": "2"}, "aa"},
 		{"REPLACE TABLE AS SELECT", object{"numFiles": "1", "numOutputRows": "1"}, "ra"},
+		{"MERGE", object{"numTargetFilesAdded": "1", "numTargetFilesRemoved": "1", "numOutputRows": "1"}, "ra"},
+		{"MERGE", object{"numTargetFilesAdded": "1", "numTargetFilesRemoved": "1", "numOutputRows": "1"}, "ar"},
 		{"ADD COLUMNS", nil, "m"},
 	} {
 		d := newDelta(t)
@@ -220,6 +222,58 @@ func TestDeltaCommitsOfEachOperationAreCounted(t *testing.T) {
 		c.gives(fmt.Sprint("SELECT count(*) FROM ", d), fmt.Sprint(rows))
 		d.writeActions(d.logFile(1, "json"), lines[:len(lines)-1]...)
 		c.refuses(all(d), "is cut short")
+	}
+}
+
+// Each commit is version 2, and replaces a file by another of one row.
+func TestDeltaMetricsThatCountTooManyAreNoDamage(t *testing.T) {
+	c := connect(t, engine.Options{})
+	for name, test := range map[string]struct {
+		operation   string
+		metrics     object
+		readVersion int
+		isBlind     bool
+		isCut       bool
+	}{
+		"an empty file for each task": {
+			operation: "WRITE", readVersion: 1, metrics: object{"numFiles": "8", "numOutputRows": "1"},
+		},
+		"tasks that ran twice": {
+			operation: "UPDATE", readVersion: 1, metrics: object{"numAddedFiles": "1", "numUpdatedRows": "2"},
+		},
+		"a merge that started again": {
+			operation: "MERGE", readVersion: 1,
+			metrics: object{"numTargetFilesAdded": "3", "numTargetFilesRemoved": "3", "numOutputRows": "3"},
+		},
+		"a file that another commit removed first": {operation: "OPTIMIZE", metrics: object{"numRemovedFiles": "2"}},
+		"a vector that another commit made full":   {operation: "DELETE", metrics: object{"numDeletionVectorsAdded": "1"}},
+		"the files of a conversion's source": {
+			operation: "CONVERT", readVersion: 1, metrics: object{"numConvertedFiles": "3"},
+		},
+
+		"no commit came between": {
+			operation: "OPTIMIZE", readVersion: 1, metrics: object{"numRemovedFiles": "2"}, isCut: true,
+		},
+		"an append has no conflicts": {
+			operation: "WRITE", isBlind: true, metrics: object{"numFiles": "2", "numOutputRows": "2"}, isCut: true,
+		},
+		"delta-rs drops no action": {operation: "OPTIMIZE", metrics: object{"numFilesRemoved": 2}, isCut: true},
+	} {
+		t.Log(name)
+		d := newDelta(t)
+		d.start()
+		d.commit(d.add("old", object{}, longs("id", 0, 1)))
+		info := object{
+			"operation": test.operation, "operationMetrics": test.metrics,
+			"readVersion": test.readVersion, "isBlindAppend": test.isBlind,
+		}
+		added := d.add("new", object{"stats": `{"numRecords":1}`}, longs("id", 0, 2))
+		d.commit(object{"commitInfo": info}, added, remove("old", nil))
+		if test.isCut {
+			c.refuses(all(d), "is cut short")
+		} else {
+			c.gives(all(d), "2")
+		}
 	}
 }
 

@@ -60,8 +60,10 @@ func (t *tally) countAdd(add *fileAction) {
 
 // commitInfo is what Spark and delta-rs say that a commit has done.
 type commitInfo struct {
-	Operation string                `json:"operation"`
-	Metrics   map[string]lake.Count `json:"operationMetrics"`
+	Operation     string                `json:"operation"`
+	Metrics       map[string]lake.Count `json:"operationMetrics"`
+	ReadVersion   *int64                `json:"readVersion"`
+	IsBlindAppend bool                  `json:"isBlindAppend"`
 }
 
 func (i commitInfo) sum(metrics ...string) (total int64) {
@@ -78,25 +80,50 @@ func (i commitInfo) changesColumns() bool {
 }
 
 // changesFiles reports whether the metrics are known to count the commit's own actions.
+// Those of CONVERT count the files of its source.
 func (i commitInfo) changesFiles() bool {
 	return strings.HasSuffix(i.Operation, "TABLE AS SELECT") || slices.Contains([]string{
-		"WRITE", "STREAMING UPDATE", "DELETE", "UPDATE", "MERGE", "TRUNCATE", "OPTIMIZE", "REORG", "RESTORE", "CONVERT",
+		"WRITE", "STREAMING UPDATE", "DELETE", "UPDATE", "MERGE", "TRUNCATE", "OPTIMIZE", "REORG", "RESTORE",
 	}, i.Operation)
 }
 
-// leastAdds returns how many files a commit must add, with those of its change feed, as delta-rs counts them.
-func (i commitInfo) leastAdds(found tally) int64 {
-	byDeltaRS := i.sum("num_added_files", "num_target_files_added", "numFilesAdded", "numRestoredFile")
-	bySpark := max(
-		i.sum("numAddedFiles", "numTargetFilesAdded", "numRestoredFiles", "numConvertedFiles"),
-		i.sum("numFiles"),
-	)
-	// Spark counts the empty file that its first task may write, and leaves it out of the commit. The rows tell.
-	written := max(i.sum("numOutputRows"), i.sum("numCopiedRows", "numUpdatedRows"))
-	if found.lacksRows || found.changeFiles > 0 || found.rows >= written {
-		bySpark--
+// fileCounts are how many actions of each kind a commit must have. Its change files count as adds.
+type fileCounts struct{ adds, removes, vectors int64 }
+
+// least returns what a commit has if it is whole. delta-rs has its own names for the metrics, and counts exactly.
+func (i commitInfo) least(found tally, version int64) fileCounts {
+	least := i.leastBySpark(found, version)
+	least.adds += i.sum("num_added_files", "num_target_files_added", "numFilesAdded", "numRestoredFile")
+	least.removes += i.sum("num_removed_files", "num_target_files_removed", "numFilesRemoved", "numRemovedFile")
+	return least
+}
+
+// leastBySpark allows for the ways in which Spark and Databricks count more than they commit.
+func (i commitInfo) leastBySpark(found tally, version int64) fileCounts {
+	// To settle a conflict with a commit that came between, they may drop actions that they have counted.
+	if i.ReadVersion != nil && *i.ReadVersion < version-1 && !i.IsBlindAppend {
+		return fileCounts{}
 	}
-	return max(byDeltaRS, bySpark)
+	// A MERGE that loses its copy of the source starts again, and goes on adding to these two.
+	mergeAdds := min(i.sum("numTargetFilesAdded"), 1)
+	mergeRemoves := min(i.sum("numTargetFilesRemoved"), 1)
+
+	least := fileCounts{
+		adds:    max(i.sum("numFiles"), i.sum("numAddedFiles", "numRestoredFiles"), mergeAdds),
+		removes: i.sum("numRemovedFiles") + mergeRemoves,
+		vectors: i.sum("numDeletionVectorsAdded", "numTargetDeletionVectorsAdded"),
+	}
+	// They count the empty files that tasks write, and leave them out of the commit. The rows tell.
+	_, countsRows := i.Metrics["numOutputRows"]
+	written := max(i.sum("numOutputRows"), i.sum("numCopiedRows", "numUpdatedRows"))
+	hasAllRows := !found.lacksRows && found.rows >= written
+	switch {
+	case hasAllRows && countsRows:
+		least.adds = 0
+	case hasAllRows || found.lacksRows || found.changeFiles > 0:
+		least.adds = max(least.adds-1, 0)
+	}
+	return least
 }
 
 // checkCommit compares a commit with what it says of itself. Its numbers of files are left to a checksum, if there
@@ -118,17 +145,14 @@ func (l *log) checkCommit(found tally, version int64, hasChecksum bool) error {
 		if found >= counted {
 			return nil
 		}
-		return l.damaged("%s is cut short: it has %d %s, and its metrics count %d", path, found, what, counted)
+		return l.damaged("%s is cut short: it has %d %s, and its metrics count at least %d", path, found, what, counted)
 	}
-	vectors := info.sum("numDeletionVectorsAdded", "numTargetDeletionVectorsAdded")
-	if err := short("deletion vectors", found.vectors, vectors); err != nil || hasChecksum {
+	least := info.least(found, version)
+	if err := short("deletion vectors", found.vectors, least.vectors); err != nil || hasChecksum {
 		return err
 	}
-	if err := short("added files", found.adds+found.changeFiles, info.leastAdds(found)); err != nil {
+	if err := short("added files", found.adds+found.changeFiles, least.adds); err != nil {
 		return err
 	}
-	return short("removed files", found.removes, info.sum(
-		"num_removed_files", "num_target_files_removed", "numFilesRemoved", "numRemovedFile", // delta-rs
-		"numRemovedFiles", "numTargetFilesRemoved", // Spark
-	))
+	return short("removed files", found.removes, least.removes)
 }
