@@ -47,6 +47,26 @@ func TestLongComputedValuesStayWithinTheLeastBudget(t *testing.T) {
 	}
 }
 
+func TestLongCollectionsAreMappedInRuns(t *testing.T) {
+	c := connect(t, engine.Options{Memory: leastMemory(t), Scratch: t.TempDir()})
+	const mapped = "SELECT count(*), sum(x) FROM (SELECT explode(transform(sequence(1, 600000), e -> e + 1)) x)"
+	sameRows(t, c.run(mapped).rows, []string{"600000\t180000900000"})
+
+	// The rows are short, long, NULL and long.
+	const rows = ` FROM (SELECT id, a, if(a IS NULL, NULL, map_from_arrays(a, a)) m FROM (SELECT id,
+		CASE WHEN id <> 2 THEN sequence(0L, id % 2 * 40000 + id) END a FROM range(0, 4, 1, 1)))`
+	for _, holds := range []string{
+		"transform(a, (e, i) -> e + i + id) = sequence(id, id + 2 * array_max(a), 2)",
+		"transform(a, e -> if(e % 2 = 0, string(e), NULL)) = zip_with(a, a, (e, f) -> if(e % 2 = 0, string(f), NULL))",
+		"filter(a, (e, i) -> i % 3 = 0 OR NULL) = sequence(0L, array_max(a), 3)",
+		"size(filter(a, e -> e < 0)) = 0",
+		"map_values(transform_values(m, (k, v) -> k + v)) = sequence(0L, 2 * array_max(a), 2)",
+		"map_keys(map_filter(m, (k, v) -> v % 5 = 0)) = sequence(0L, array_max(a), 5)",
+	} {
+		sameRows(t, c.run("SELECT "+holds+rows).rows, []string{"true", "true", "NULL", "true"})
+	}
+}
+
 func TestCutsChangeNoRandomValue(t *testing.T) {
 	const sql = `SELECT rand(1), right(LONG(rand(2)), 9), transform(array(1, 2), e -> right(LONG(rand(3)), 9)),
 		aggregate(array(1, 2), 0D, (s, e) -> s + rand(4)), exists(array(1, 2, 3), e -> rand(5) < 0.3),

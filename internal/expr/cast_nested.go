@@ -48,7 +48,7 @@ func (c *compiler) compileNestedCast(e *Expr) (Evaluator, error) {
 	if e.Args[0].Type.NamedAs(e.Type).Equal(e.Type) {
 		return c.apply(e, &function{kernel: total1(func(value string) string { return value })})
 	}
-	return c.applyLambdas(e, partCasts(e), castParts)
+	return c.applyLambdas(e, partCasts(e), expectingParts(castParts))
 }
 
 func castParts(f *frame, lambdas []*lambda) (*vector.Vector, error) {

@@ -20,7 +20,7 @@ func lambdaFunctions(d Dialect) []function {
 			name: "transform", doc: "transform(array, (x[, i]) -> y) is the array of y for each element x, whose index from 0 is i.",
 			params: onArray, signature: indexedSignature,
 			resolve: func(args []*Expr) (types.Type, error) { return types.ArrayOf(args[1].Type, args[1].Nullable), nil },
-		}.calling(1, replacingPart(0)),
+		}.mappingEntries(replacingPart(0), withPart(0)),
 		function{
 			name: "transform_keys", doc: "transform_keys(map, (key, value) -> new) is the map with new keys.",
 			params: onMap, signature: entrySignature, fails: mayFail,
@@ -32,15 +32,15 @@ func lambdaFunctions(d Dialect) []function {
 			resolve: func(args []*Expr) (types.Type, error) {
 				return types.MapOf(mapKey(args[0]).Type, args[1].Type, args[1].Nullable), nil
 			},
-		}.calling(1, replacingPart(1)),
+		}.mappingEntries(replacingPart(1), withPart(1)),
 		function{
 			name: "filter", doc: "filter(array, (x[, i]) -> condition) is the elements for which the condition is true.",
 			params: onArray, signature: indexedSignature, resolve: resolveFilter("filter"),
-		}.calling(1, filterEntries),
+		}.mappingEntries(filterEntries, entryIfTrue),
 		function{
 			name: "map_filter", doc: "map_filter(map, (key, value) -> condition) is the entries for which the condition is true.",
 			params: onMap, signature: entrySignature, resolve: resolveFilter("map_filter"),
-		}.calling(1, filterEntries),
+		}.mappingEntries(filterEntries, entryIfTrue),
 		quantifier("exists", "exists(array, x -> condition) is the OR of the condition for each element.", true),
 		quantifier("forall", "forall(array, x -> condition) is the AND of the condition for each element.", false),
 		function{
@@ -68,12 +68,22 @@ func lambdaFunctions(d Dialect) []function {
 
 // calling completes a function whose arguments are some inputs and then lambdas.
 func (f function) calling(inputs int, k lambdaKernel) function {
-	return f.callingWithState(inputs, func() lambdaKernel { return k })
+	return f.callingWithState(inputs, func() lambdaKernel { return expectingParts(k) })
+}
+
+// expectingParts is onParts for a kernel with lambdas.
+func expectingParts(k lambdaKernel) lambdaKernel {
+	return func(f *frame, lambdas []*lambda) (*vector.Vector, error) {
+		if err := f.expectParts(f.longPartsOf(f.args...)); err != nil {
+			return nil, err
+		}
+		return k(f, lambdas)
+	}
 }
 
 // callingInRounds is calling for a kernel that takes turns among the rows of a batch.
 func (f function) callingInRounds(inputs int, newKernel func() lambdaKernel) function {
-	f = f.callingWithState(inputs, newKernel)
+	f = f.callingWithState(inputs, func() lambdaKernel { return expectingParts(newKernel()) })
 	compile := f.form
 	f.form = func(c *compiler, e *Expr) (Evaluator, error) {
 		evaluator, err := compile(c, e)

@@ -117,7 +117,7 @@ func (c *compiler) applyLambdas(e *Expr, lambdas []*Expr, k lambdaKernel) (_ Eva
 			return nil, err
 		}
 	}
-	caller.application, err = c.apply(e, &function{nullable: anyNullable, kernel: onParts(func(f *frame) (*vector.Vector, error) {
+	caller.application, err = c.apply(e, &function{nullable: anyNullable, kernel: fixed(func(f *frame) (*vector.Vector, error) {
 		f.keepNulls(f.args[0])
 		return k(f, caller.lambdas)
 	})})
