@@ -112,8 +112,13 @@ func (f *Files) forgetOldest() {
 
 // inParallel calls do for n files that lie near some others, on all cores or, if it will wait for requests, on more.
 // It stops at a failure.
-func inParallel(ctx context.Context, near []File, n int, do func(i int) error) error {
+func (f *Files) inParallel(ctx context.Context, near []File, n int, do func(i int) error) error {
 	workers := runtime.GOMAXPROCS(0)
+	if f.budget > 0 {
+		// Parsing a footer makes garbage, outside the budget, and many cores make it faster than it is collected.
+		const bytesPerWorker = 16 << 20
+		workers = min(workers, max(int(f.budget/bytesPerWorker), 1))
+	}
 	if len(near) > 0 && storage.IsURL(near[0].Path) {
 		workers = max(workers, storage.ConcurrentRequests)
 	}

@@ -113,7 +113,7 @@ func (f *Files) inferSchema(ctx context.Context, files []File) ([]types.Field, e
 	var merged []types.Field
 	for wave := range slices.Chunk(files, mergeWave) {
 		schemas := make([][]types.Field, len(wave))
-		err := inParallel(ctx, wave, len(wave), func(i int) error {
+		err := f.inParallel(ctx, wave, len(wave), func(i int) error {
 			fields, err := f.fieldsOf(&wave[i])
 			if err != nil {
 				return err

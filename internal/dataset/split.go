@@ -31,7 +31,7 @@ func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Pr
 	for first := 0; first < t.NumFiles(); first += splitWave {
 		kept := make([][]Split, min(splitWave, t.NumFiles()-first))
 		skips := make([]int, len(kept))
-		err = inParallel(ctx, t.Whereabouts(), len(kept), func(i int) (err error) {
+		err = f.inParallel(ctx, t.Whereabouts(), len(kept), func(i int) (err error) {
 			if buckets != nil && !buckets[t.BucketOf(first+i)] {
 				skips[i] = 1
 				return nil

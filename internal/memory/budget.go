@@ -66,7 +66,7 @@ func (b *Budget) Trim() { b.pool.trim() }
 func (b *Budget) trimIdle() {
 	free := b.Free()
 	b.pool.fit(free)
-	b.heap.fit(free - b.pool.idle.Load())
+	b.heap.fit(free-b.pool.idle.Load(), leastStaleBytes(b.limit))
 }
 
 // NewAccount opens an account. Errors say that the memory was wanted for purpose: "the join's hash table".

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 )
 
-// minStaleBytes is the least that is worth a collection of its own.
-const minStaleBytes = 8 << 20
+// leastStaleBytes returns the least that is worth a collection of its own under a budget.
+func leastStaleBytes(budget int64) int64 { return max(budget/32, 4<<20) }
 
 // A heapCharge is the part of a budget that is reserved for the Go heap.
 //
@@ -35,15 +35,15 @@ func (h *heapCharge) convert(n int64) {
 
 func (h *heapCharge) staleBytes() int64 { return h.peak.Load() - h.now.Load() }
 
-// fit gives the heap's stale memory back to the system if there is more of it than room.
-func (h *heapCharge) fit(room int64) {
-	if h.staleBytes() < max(room, minStaleBytes) {
+// fit gives the heap's stale memory back to the system if there is more of it than room, and at least so much.
+func (h *heapCharge) fit(room, least int64) {
+	if h.staleBytes() < max(room, least) {
 		return
 	}
 	h.returning.Lock()
 	defer h.returning.Unlock()
 	stale := h.staleBytes()
-	if stale < minStaleBytes { // Another goroutine has just done it.
+	if stale < least { // Another goroutine has just done it.
 		return
 	}
 	// A collection takes time in proportion to the whole heap, which may be that of a much larger program.

@@ -3,7 +3,6 @@ package codec
 import (
 	"bytes"
 	"errors"
-	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
@@ -17,14 +16,27 @@ import (
 const zstdWindow = 1 << 20
 
 var (
-	gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
-	zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithWindowSize(zstdWindow), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
-	})
+	gzipWriters  = spares[*gzip.Writer]{create: func() (*gzip.Writer, error) { return gzip.NewWriter(nil), nil }}
+	zstdEncoders = spares[*zstd.Encoder]{create: func() (*zstd.Encoder, error) {
+		return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow),
+			zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true))
+	}}
 )
 
 // MaxCompressedLen returns the most bytes that Compress makes of n, with any codec.
 func MaxCompressedLen(n int) int { return n + n/8 + 64 }
+
+// CompressorBytes returns about what a call of Compress holds on the Go heap.
+func CompressorBytes(c format.CompressionCodec) int64 {
+	switch c {
+	case format.Gzip:
+		return 1 << 20
+	case format.Zstd:
+		return 2 << 20
+	default:
+		return 0
+	}
+}
 
 // Compress appends the compressed src to dst, which stays where it is if it has MaxCompressedLen bytes to spare.
 func Compress(c format.CompressionCodec, dst, src []byte) ([]byte, error) {
@@ -37,10 +49,11 @@ func Compress(c format.CompressionCodec, dst, src []byte) ([]byte, error) {
 	case format.Gzip:
 		return encodeGzip(dst, src)
 	case format.Zstd:
-		encoder, err := zstdEncoder()
+		encoder, err := zstdEncoders.get()
 		if err != nil {
 			return nil, err
 		}
+		defer zstdEncoders.put(encoder)
 		return encoder.EncodeAll(src, dst), nil
 	default:
 		return nil, sqlerr.Unsupported("writing Parquet compressed with %s", c)
@@ -48,11 +61,14 @@ func Compress(c format.CompressionCodec, dst, src []byte) ([]byte, error) {
 }
 
 func encodeGzip(dst, src []byte) ([]byte, error) {
-	writer, _ := gzipWriters.Get().(*gzip.Writer)
-	defer gzipWriters.Put(writer)
+	writer, err := gzipWriters.get()
+	if err != nil {
+		return nil, err
+	}
+	defer gzipWriters.put(writer)
 	out := bytes.NewBuffer(dst)
 	writer.Reset(out)
-	_, err := writer.Write(src)
+	_, err = writer.Write(src)
 	err = errors.Join(err, writer.Close())
 	return out.Bytes(), err
 }

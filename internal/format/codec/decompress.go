@@ -21,10 +21,10 @@ import (
 var errLength = errors.New("its length is not the one declared")
 
 var (
-	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
-	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
-	})
+	gzipReaders  = sync.Pool{New: func() any { return new(gzip.Reader) }}
+	zstdDecoders = spares[*zstd.Decoder]{create: func() (*zstd.Decoder, error) {
+		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
+	}}
 )
 
 // Decompress fills dst, which has the exact uncompressed length, from src. It never writes past len(dst).
@@ -85,10 +85,11 @@ func decodeSnappy(dst, src []byte) error {
 }
 
 func decodeZstd(dst, src []byte) error {
-	decoder, err := zstdDecoder()
+	decoder, err := zstdDecoders.get()
 	if err != nil {
 		return err
 	}
+	defer zstdDecoders.put(decoder)
 	out, err := decoder.DecodeAll(src, dst[:0])
 	if err == nil && len(out) > 0 && len(out) == len(dst) && &out[0] != &dst[0] {
 		copy(dst, out) // The decoder may move to a buffer with room to spare.

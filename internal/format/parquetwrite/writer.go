@@ -25,6 +25,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/format/codec"
 	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/spill"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -100,6 +101,9 @@ func NewWriter(out storage.Writer, fields []types.Field, account *memory.Account
 	if err := CheckFields(fields); err != nil {
 		return nil, err
 	}
+	if err := account.Reserve(codec.CompressorBytes(options.Codec)); err != nil {
+		return nil, err
+	}
 	space := newWorkspace(account, options, pagesOpen(fields))
 	w := &Writer{space: space, file: newFile(out), footer: newFooter(fields, space)}
 	for _, field := range fields {
@@ -128,6 +132,7 @@ func (w *Writer) Close() error {
 	w.space.trimScratch(0)
 	w.space.closeArenas()
 	w.footer.release()
+	w.space.account.Release(codec.CompressorBytes(w.space.codec))
 	w.err = cmp.Or(err, errClosed)
 	return err
 }
