@@ -34,6 +34,7 @@ func (e *Execution) exchange(ctx context.Context, n *physical.Node) (written *ph
 		}
 	}
 	written = &physical.Output{Store: n.ID, Sizes: s.Sizes(), HasNulls: s.HasNulls()}
+	e.sizesBytes += int64(cap(written.Sizes.Packed))
 	partitionRows := profile.NewPartitionSampler(s.Partitions(), e.recordedPartitions())
 	for partition, size := range written.Sizes.All() {
 		partitionRows.Add(partition, size.Rows)

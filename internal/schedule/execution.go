@@ -55,6 +55,8 @@ type Execution struct {
 	remote  *remote           // nil without a cluster
 	stores  map[int]*store    // by the ID of the exchange that wrote them
 
+	sizesBytes int64 // what the plan holds of the sizes of those exchanges' partitions
+
 	elapsed    time.Duration
 	metrics    map[int]*profile.Metrics
 	stages     []*profile.Stage

@@ -62,8 +62,10 @@ func extraColumns(root *physical.Node) int64 {
 
 // chargeOverhead charges what a stage holds outside the accounts of its operators.
 func (e *Execution) chargeOverhead(account *memory.Account, root *physical.Node, workers int) error {
-	// It is an estimate, so it must leave room to run however many columns there are.
-	if heap := min(int64(workers)*extraColumns(root)*columnHeapBytes, e.place.Memory/5); heap > 0 {
+	heap := int64(workers)*extraColumns(root)*columnHeapBytes + e.sizesBytes
+	// It is an estimate, so it must leave room to run however many columns and partitions there are.
+	heap = min(heap, e.place.Memory/5)
+	if heap > 0 {
 		if err := account.Reserve(heap); err != nil {
 			return err
 		}

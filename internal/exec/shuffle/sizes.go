@@ -6,7 +6,7 @@ import (
 )
 
 // Sizes is what each partition of a store holds, as plain data. A plan keeps those of all its exchanges
-// outside the budget, so they take a few bytes for each partition.
+// until the query ends, so they take a few bytes for each partition.
 type Sizes struct {
 	Partitions int
 	Total      Size
