@@ -66,7 +66,7 @@ func TestGarbageIsASmallPartOfTheBudget(t *testing.T) {
 		percent      int
 	}{
 		{64 * mib, 0, 25},
-		{64 * mib, 40 * mib, 15},
+		{64 * mib, 25 * mib, 16},
 		{256 * mib, 200 * mib, 10},
 		{1024 * mib, 10 * mib, 100},
 		{1024 * mib, 128 * mib, 25},

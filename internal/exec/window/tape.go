@@ -22,7 +22,8 @@ type tape struct {
 
 	pages    []page
 	len      int64
-	longest  []int // of each column's strings
+	before   []columnCount // for each column, and for the end
+	longest  []int         // of each column's strings
 	resident int64
 	refused  bool // the budget has less room than the share
 	file     *spill.File
@@ -51,7 +52,7 @@ const (
 
 func newTape(r exec.Resources) *tape {
 	return &tape{
-		account: r.Account, space: r.Spill, share: r.Share, arena: r.NewArena(),
+		account: r.Account, space: r.Spill, share: r.Share, arena: r.NewArena(), before: []columnCount{{}},
 		pageBytes: int(min(max(r.Share/pagesPerShare, minPageBytes), vector.BatchBytes)),
 	}
 }
@@ -59,6 +60,7 @@ func newTape(r exec.Resources) *tape {
 // addColumn returns the number of a new column.
 func (t *tape) addColumn(typ types.Type) int {
 	t.types, t.longest = append(t.types, typ), append(t.longest, 0)
+	t.before = append(t.before, t.before[len(t.before)-1].plus(&typ))
 	return len(t.types) - 1
 }
 
@@ -66,20 +68,33 @@ func isText(t *types.Type) bool { return t.Layout() == types.BytesLayout }
 
 func padded(bytes int) int { return (bytes + 7) &^ 7 }
 
-// columnBytes returns the size of a column of n rows, without its text.
-func columnBytes(t *types.Type, n int) int {
-	if isText(t) {
-		return padded(n) + padded(4*(n+1))
+// A columnCount is as much of some columns as their size in a page follows from.
+type columnCount struct {
+	byteArrays int // of NULL flags and of booleans
+	intArrays  int // of values of 4 bytes
+	texts      int
+	wideBytes  int // of a row's values that need no padding
+}
+
+func (c columnCount) plus(t *types.Type) columnCount {
+	c.byteArrays++
+	switch width := t.Layout().Width(); {
+	case isText(t):
+		c.texts++
+	case width == 1:
+		c.byteArrays++
+	case width == 4:
+		c.intArrays++
+	default:
+		c.wideBytes += width
 	}
-	return padded(n) + padded(n*t.Layout().Width())
+	return c
 }
 
 // offsetOf returns where a column starts in a page of n rows. The text starts where one more column would.
-func (t *tape) offsetOf(column, n int) (offset int) {
-	for c := range column {
-		offset += columnBytes(&t.types[c], n)
-	}
-	return offset
+func (t *tape) offsetOf(column, n int) int {
+	c := &t.before[column]
+	return c.byteArrays*padded(n) + c.intArrays*padded(4*n) + c.texts*padded(4*(n+1)) + c.wideBytes*n
 }
 
 // append copies the rows [from, to) of a flat vector for each column.
@@ -124,10 +139,8 @@ func (t *tape) addPage(columns []*vector.Vector, from, to, textBytes int) error 
 	if err != nil {
 		return err
 	}
-	at := 0
-	for _, v := range columns {
-		textAt = writeColumn(data, at, textAt, v.Slice(t.arena, from, to))
-		at += columnBytes(&v.Type, to-from)
+	for c, v := range columns {
+		textAt = writeColumn(data, t.offsetOf(c, to-from), textAt, v.Slice(t.arena, from, to))
 	}
 	t.pages = append(t.pages, page{first: t.len, end: t.len + int64(to-from), data: data})
 	t.len += int64(to - from)
