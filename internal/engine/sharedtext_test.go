@@ -46,6 +46,7 @@ func TestTextThatAFileStoresOnceIsCopiedInPieces(t *testing.T) {
 			"SELECT * FROM %s ORDER BY k DESC LIMIT 2000",
 			"SELECT * FROM %s ORDER BY s OFFSET 4096",
 			"SELECT lag(s, 4096) OVER (ORDER BY k DESC) s FROM %s",
+			"SELECT array_max(collect_list(s) FILTER (WHERE k >= 4096)) s FROM %s GROUP BY k",
 		} {
 			sql := "SELECT count(s), sum(length(s)) FROM (" + fmt.Sprintf(query, file) + ")"
 			sameRows(t, c.run(sql).rows, []string{"2000\t60002000"})

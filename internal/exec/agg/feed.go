@@ -6,6 +6,7 @@ import (
 	"github.com/dovetail/dovetail/internal/aggregate"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
@@ -19,9 +20,10 @@ type feed struct {
 }
 
 type stepFeed struct {
-	inputs *exec.Evaluators
-	filter expr.Evaluator // or nil
-	merge  bool
+	inputs    *exec.Evaluators
+	filter    expr.Evaluator // or nil
+	merge     bool
+	keepsText bool // its states may have a copy of each row's
 
 	// Of the piece at hand: the rows that pass the filter, if there is one, and the inputs of those rows.
 	passed []uint32
@@ -55,6 +57,7 @@ func newStepFeed(step Step, input []expr.Column, env expr.Env) (f stepFeed, err 
 			return f, err
 		}
 	}
+	f.keepsText = slices.ContainsFunc(step.Call.States(), func(state types.Field) bool { return isText(state.Type) })
 	f.inputs, err = exec.NewEvaluators(inputs, input, env)
 	return f, err
 }
@@ -81,7 +84,25 @@ func (f *stepFeed) eval(a *vector.Arena, b *vector.Batch) (err error) {
 		b = new(b.Select(a, f.passed))
 	}
 	f.values, err = f.inputs.Eval(a, b)
-	return err
+	if err != nil || !f.keepsText {
+		return err
+	}
+	return limitSharedText(a, f.values)
+}
+
+func isText(t types.Type) bool { return t.Layout() == types.BytesLayout }
+
+// limitSharedText makes the cutter try fewer rows if those of a column share more text than should be copied at once.
+func limitSharedText(a *vector.Arena, columns []*vector.Vector) error {
+	for _, v := range columns {
+		if !isText(v.Type) {
+			continue
+		}
+		if text := v.TextBound(); text > expr.MaxPieceText {
+			return a.CountText(text)
+		}
+	}
+	return nil
 }
 
 // add adds the rows [from, to) of the piece at hand to their groups, which are nil if there are no keys.
