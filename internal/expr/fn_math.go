@@ -7,7 +7,7 @@ import (
 	"github.com/dovetail/dovetail/internal/vector"
 )
 
-// realFunctions are those of doubles. Transcendental ones can differ from Java's in the last digit.
+// realFunctions are those of doubles. Powers and circular ones can differ from Java's in the last digit.
 // Spark calls most of them nullable whatever their arguments.
 func realFunctions() []function {
 	unary := func(name, meaning string, fn func(float64) float64) function {
@@ -23,33 +23,33 @@ func realFunctions() []function {
 		realConstant("pi", "pi() is the ratio of a circle's circumference to its diameter.", math.Pi),
 		realConstant("e", "e() is Euler's number.", math.E),
 		unary("sqrt", "the square root of x", math.Sqrt),
-		unary("cbrt", "the cube root of x", math.Cbrt),
+		unary("cbrt", "the cube root of x", javaCbrt),
 		unary("exp", "e to the power x", javaExp),
 		unary("expm1", "exp(x) - 1", math.Expm1),
 		unary("rint", "x rounded to a whole number, half to even", math.RoundToEven),
-		unary("sin", "the sine of x", math.Sin),
-		unary("cos", "the cosine of x", math.Cos),
+		unary("sin", "the sine of x", javaSin),
+		unary("cos", "the cosine of x", javaCos),
 		unary("tan", "the tangent of x", javaTan),
 		unary("cot", "the cotangent of x", func(x float64) float64 { return 1 / javaTan(x) }),
-		unary("sec", "the secant of x", func(x float64) float64 { return 1 / math.Cos(x) }),
-		unary("csc", "the cosecant of x", func(x float64) float64 { return 1 / math.Sin(x) }),
-		unary("asin", "the inverse sine of x", math.Asin),
-		unary("acos", "the inverse cosine of x", math.Acos),
-		unary("atan", "the inverse tangent of x", math.Atan),
+		unary("sec", "the secant of x", func(x float64) float64 { return 1 / javaCos(x) }),
+		unary("csc", "the cosecant of x", func(x float64) float64 { return 1 / javaSin(x) }),
+		unary("asin", "the inverse sine of x", javaAsin),
+		unary("acos", "the inverse cosine of x", javaAcos),
+		unary("atan", "the inverse tangent of x", javaAtan),
 		unary("sinh", "the hyperbolic sine of x", javaSinh),
 		unary("cosh", "the hyperbolic cosine of x", javaCosh),
-		unary("tanh", "the hyperbolic tangent of x", math.Tanh),
-		unary("asinh", "the inverse hyperbolic sine of x", math.Asinh),
-		unary("acosh", "the inverse hyperbolic cosine of x", math.Acosh),
-		unary("atanh", "the inverse hyperbolic tangent of x", math.Atanh),
+		unary("tanh", "the hyperbolic tangent of x", javaTanh),
+		unary("asinh", "the inverse hyperbolic sine of x", sparkAsinh),
+		unary("acosh", "the inverse hyperbolic cosine of x", sparkAcosh),
+		unary("atanh", "the inverse hyperbolic tangent of x", sparkAtanh),
 		unary("degrees", "x radians in degrees", func(x float64) float64 { return x * (180 / math.Pi) }),
 		unary("radians", "x degrees in radians", func(x float64) float64 { return x * (math.Pi / 180) }),
 		binary("pow", "pow(x, y) is x to the power y.", power, "power"),
-		binary("hypot", "hypot(x, y) is the square root of x*x + y*y.", math.Hypot),
-		binary("atan2", "atan2(y, x) is the angle of the point (x, y).", func(y, x float64) float64 { return math.Atan2(y+0, x+0) }),
-		logarithm("ln", "the natural logarithm of x", 0, math.Log),
-		logarithm("log10", "the logarithm of x to base 10", 0, commonLog),
-		logarithm("log2", "the logarithm of x to base 2", 0, func(x float64) float64 { return math.Log(x) / math.Ln2 }),
+		binary("hypot", "hypot(x, y) is the square root of x*x + y*y.", javaHypot),
+		binary("atan2", "atan2(y, x) is the angle of the point (x, y).", javaAtan2),
+		logarithm("ln", "the natural logarithm of x", 0, javaLog),
+		logarithm("log10", "the logarithm of x to base 10", 0, javaLog10),
+		logarithm("log2", "the logarithm of x to base 2", 0, func(x float64) float64 { return javaLog(x) / math.Ln2 }),
 		logarithm("log1p", "ln(1 + x)", -1, math.Log1p),
 		{
 			name: "log", doc: "log([base, ]x) is the logarithm of x to the base, by default e, or NULL if either is not positive.",
@@ -64,7 +64,7 @@ func realFunctions() []function {
 				if base <= 0 || x <= 0 {
 					return 0, errNull
 				}
-				return math.Log(x) / math.Log(base), nil
+				return javaLog(x) / javaLog(base), nil
 			}),
 		},
 		{
@@ -98,50 +98,6 @@ func logarithm(name, meaning string, asymptote float64, fn func(float64) float64
 			return fn(x), nil
 		}),
 	}
-}
-
-// commonLog is exact at the powers of ten, as Java's is and Go's is not.
-func commonLog(x float64) float64 {
-
-	log := math.Log(x) * math.Log10E
-	if whole := math.Round(log); math.Abs(log-whole) < 1e-12 && math.Pow10(int(whole)) == x {
-		return whole
-	}
-	return log
-}
-
-// power is within about a unit in the last place. Go's Pow loses one at each squaring, so the whole
-// part of the exponent is worked out in twice the precision.
-func power(x, y float64) float64 {
-	if math.IsNaN(y) || math.IsInf(y, 0) && math.Abs(x) == 1 {
-		return math.NaN() // as in Java
-	}
-	rough := math.Pow(x, y)
-	if size := math.Abs(rough); !(size > 1e-290 && size < 1e290) || math.Abs(y) <= 1 || math.Abs(y) > 1<<53 {
-		return rough
-	}
-	whole, fraction := math.Modf(math.Abs(y))
-	result, base := doubled{high: math.Pow(math.Abs(x), fraction)}, doubled{high: x}
-	for n := uint64(whole); n > 0; n, base = n>>1, base.times(base) {
-		if n&1 == 1 {
-			result = result.times(base)
-		}
-	}
-	if y > 0 {
-		return result.high
-	}
-	inverse := 1 / result.high
-	return inverse + inverse*(math.FMA(-inverse, result.high, 1)-inverse*result.low)
-}
-
-// A doubled is the sum of a float and a much smaller one.
-type doubled struct{ high, low float64 }
-
-func (a doubled) times(b doubled) doubled {
-	product := float64(a.high * b.high)
-	rest := math.FMA(a.high, b.high, -product) + (a.high*b.low + a.low*b.high)
-	high := product + rest
-	return doubled{high, rest - (high - product)}
 }
 
 // realOperand reads a float, a double or an interval as doubles.
