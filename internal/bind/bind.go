@@ -144,7 +144,7 @@ func newBinder(ctx context.Context, options Options) *binder {
 	return &binder{
 		Options:         options,
 		ctx:             ctx,
-		subqueries:      unnest.New(options.IDs),
+		subqueries:      unnest.New(options.IDs, options.Env),
 		sessionDatabase: options.Database,
 		sessionZone:     options.Env.Zone,
 		sizes:           map[*expr.Expr]int{},

@@ -89,3 +89,26 @@ func matching(a *vector.Arena, flags []bool, want bool, except []bool) []bool {
 	}
 	return out
 }
+
+// Implied returns a condition that is true whenever e is, made of the parts that are usable, or nil.
+// From (a1 AND b1) OR (a2 AND b2) it makes a1 OR a2, if no b is usable.
+func Implied(e *Expr, usable func(part *Expr) bool) *Expr {
+	if usable(e) {
+		return e
+	}
+	if !e.IsCall(And) && !e.IsCall(Or) {
+		return nil
+	}
+	var parts []*Expr
+	for _, arg := range e.Args {
+		if part := Implied(arg, usable); part != nil {
+			parts = append(parts, part)
+		} else if e.IsCall(Or) {
+			return nil
+		}
+	}
+	if e.IsCall(Or) {
+		return Disjunction(parts...)
+	}
+	return Conjunction(parts...)
+}

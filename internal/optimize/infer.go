@@ -102,25 +102,8 @@ func inferAcrossKeys(join *plan.Join, side plan.Side, pushedToOther []*expr.Expr
 	return conditions
 }
 
-// weakened returns a condition on just the given columns that is true whenever e is, or nil:
-// from (a1 AND b1) OR (a2 AND b2) it makes a1 OR a2. The whole of e is still tested later.
+// weakened returns a condition on just the given columns that is true whenever e is, or nil.
+// The whole of e is still tested later.
 func weakened(e *expr.Expr, columns expr.ColumnSet) *expr.Expr {
-	if columns.Covers(e) && canMove(e) {
-		return e
-	}
-	if !e.IsCall(expr.And) && !e.IsCall(expr.Or) {
-		return nil
-	}
-	var parts []*expr.Expr
-	for _, arg := range e.Args {
-		if part := weakened(arg, columns); part != nil {
-			parts = append(parts, part)
-		} else if e.IsCall(expr.Or) {
-			return nil
-		}
-	}
-	if e.IsCall(expr.Or) {
-		return expr.Disjunction(parts...)
-	}
-	return expr.Conjunction(parts...)
+	return expr.Implied(e, func(part *expr.Expr) bool { return columns.Covers(part) && canMove(part) })
 }

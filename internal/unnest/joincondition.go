@@ -46,6 +46,11 @@ func (s *Subqueries) join(n *plan.Join) plan.Node {
 			conditions[i] = sides[side].values(placed)
 		} else {
 			conditions[i] = s.inJoinCondition(placed, rowsFor)
+			for side, rows := range sides {
+				if filter := s.impliedFilter(n, plan.Side(side), placed); filter != nil {
+					conditions[i] = expr.Conjunction(conditions[i], rows.values(filter))
+				}
+			}
 		}
 	}
 	join := *n
@@ -66,6 +71,9 @@ func (s *Subqueries) innerJoin(n *plan.Join) plan.Node {
 			filters = append(filters, condition)
 		} else {
 			others = append(others, placed)
+			for side := range n.Sides {
+				filters = append(filters, expr.Conjuncts(s.impliedFilter(n, plan.Side(side), placed))...)
+			}
 		}
 	}
 	join := *n
@@ -75,6 +83,23 @@ func (s *Subqueries) innerJoin(n *plan.Join) plan.Node {
 		others[i] = s.inJoinCondition(condition, func(*expr.Expr) *outerRows { return rows })
 	}
 	return plan.Where(rows.node, others...)
+}
+
+// impliedFilter returns the filter that Spark derives for a side from an OR in a join's condition, or nil if that
+// has no IN which could tell a filter from a condition.
+func (s *Subqueries) impliedFilter(join *plan.Join, side plan.Side, condition *expr.Expr) *expr.Expr {
+	columns := join.Columns()
+	if join.Type.KeepsUnmatched(side) || columns[plan.Left].Covers(condition) || columns[plan.Right].Covers(condition) {
+		return nil
+	}
+	filter := expr.Implied(condition, func(part *expr.Expr) bool {
+		isNotIn := part.IsCall(expr.Not) && s.isTest(part.Args[0])
+		return columns[side].Covers(part) && !part.IsVolatile() && (isNotIn || s.isTest(part) || !part.CanFail())
+	})
+	if filter == nil || !s.hasNullableIn(filter) {
+		return nil
+	}
+	return filter
 }
 
 func (s *Subqueries) readsBothSides(join *plan.Join, e *expr.Expr) bool {
@@ -122,7 +147,8 @@ func constantsOf(n plan.Node) map[expr.ColumnID]*expr.Expr {
 	constants := map[expr.ColumnID]*expr.Expr{}
 	switch n := n.(type) {
 	case *plan.Project:
-		if isComputedEarly(n) {
+		// Spark computes the rest of a select list below its windows.
+		if isComputedEarly(belowWindows(n.Input)) {
 			break
 		}
 		below := constantsOf(n.Input)
@@ -137,10 +163,18 @@ func constantsOf(n plan.Node) map[expr.ColumnID]*expr.Expr {
 				maps.Copy(constants, constantsOf(input))
 			}
 		}
-	case *plan.Filter, *plan.Aggregate, *plan.Window, *plan.Sort, *plan.Limit, *plan.Hint, *plan.Repartition:
+	case *plan.Filter, *plan.Aggregate, *plan.Window, *plan.Sort, *plan.Limit, *plan.Hint, *plan.Repartition,
+		*plan.Generate:
 		return constantsOf(n.Inputs()[0])
 	}
 	return constants
+}
+
+func belowWindows(n plan.Node) plan.Node {
+	if window, ok := n.(*plan.Window); ok {
+		return belowWindows(window.Input)
+	}
+	return n
 }
 
 // isComputedEarly reports whether Spark turns n into a table of values before it looks for constants.
@@ -165,12 +199,16 @@ func (s *Subqueries) inJoinCondition(e *expr.Expr, rowsFor func(subquery *expr.E
 		return rowsFor(e).constantIn(e, true)
 	case s.of(e) != nil:
 		return rowsFor(e).values(e)
-	case e.IsCall(expr.Not) && s.isConstantIn(args[0]):
-		return s.call(expr.Not, rowsFor(args[0]).constantIn(args[0], args[0].Args[0].Nullable))
 	case (e.IsCall(expr.IsNull) || e.IsCall(expr.IsNotNull)) && args[0].IsCall(expr.Not):
 		args = args[0].Args // NOT x is NULL just when x is.
 	}
-	return e.WithArgs(mapped(args, func(arg *expr.Expr) *expr.Expr { return s.inJoinCondition(arg, rowsFor) }))
+	return e.WithArgs(mapped(args, func(arg *expr.Expr) *expr.Expr {
+		// Spark takes this IN to be as nullable as its constant, and an operator then does not look for a NULL.
+		if e.Strict() && s.isConstantIn(arg) {
+			return rowsFor(arg).constantIn(arg, arg.Args[0].Nullable)
+		}
+		return s.inJoinCondition(arg, rowsFor)
+	}))
 }
 
 // isConstantIn reports whether e is an IN that has one result for all rows.

@@ -46,12 +46,15 @@ type Subquery struct {
 // Subqueries are those of one query.
 type Subqueries struct {
 	ids    *expr.IDs
+	env    expr.Env
 	byName map[string]*Subquery
 	err    error
 }
 
 // New returns an empty set.
-func New(ids *expr.IDs) *Subqueries { return &Subqueries{ids: ids, byName: map[string]*Subquery{}} }
+func New(ids *expr.IDs, env expr.Env) *Subqueries {
+	return &Subqueries{ids: ids, env: env, byName: map[string]*Subquery{}}
+}
 
 const placeholderPrefix = "outer#"
 
