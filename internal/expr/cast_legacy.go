@@ -3,6 +3,7 @@ package expr
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/datetime"
@@ -27,6 +28,9 @@ func onlyLegacyCasts(from, to types.Type) bool {
 
 // castDiffersInLegacy reports whether the dialect matters to a cast. If so, the legacy one never fails.
 func castDiffersInLegacy(from, to types.Type) bool {
+	if to.Kind == types.String {
+		return holdsTinyDecimals(from)
+	}
 	if from.IsNested() {
 		return anyPart(from, to, castDiffersInLegacy)
 	}
@@ -34,9 +38,20 @@ func castDiffersInLegacy(from, to types.Type) bool {
 	return onlyLegacyCasts(from, to) || castCanFail(from, to) && !alwaysStrict
 }
 
+// holdsTinyDecimals reports whether t, or a part of it, has decimals that the legacy dialect spells with an exponent.
+func holdsTinyDecimals(t types.Type) bool {
+	if t.Kind == types.Decimal {
+		return t.Scale > maxPlainScale
+	}
+	return slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsTinyDecimals(f.Type) })
+}
+
 // legacyConverter is converter for the casts of castDiffersInLegacy.
 func legacyConverter(from, to types.Type, env Env) maker {
 	switch {
+	case to.Kind == types.String:
+		env.javaDecimals = true
+		return toText(from, env)
 	case from.Kind == types.Date:
 		return fixed(func(f *frame) (*vector.Vector, error) { return nullVector(f.arena, to, f.rows), nil })
 	case from.Kind == types.Boolean && to.Kind == types.Timestamp:

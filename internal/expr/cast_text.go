@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/decimal"
@@ -100,6 +101,9 @@ func textToDecimal(t types.Type) func(string) (decimal.Int128, error) {
 	return func(s string) (decimal.Int128, error) {
 		spelling, ok := decimal.Scan(trimBlanks(s))
 		if !ok {
+			spelling, ok = decimal.Scan(strings.Map(asciiDigit, trimBlanks(s)))
+		}
+		if !ok {
 			return decimal.Int128{}, errMalformed
 		}
 		v, ok := spelling.Unscaled(int(t.Scale))
@@ -111,4 +115,17 @@ func textToDecimal(t types.Type) func(string) (decimal.Int128, error) {
 		}
 		return v, errOutOfRange
 	}
+}
+
+// asciiDigit returns the ASCII form of a digit of another script, which Java reads in a decimal, and otherwise r.
+func asciiDigit(r rune) rune {
+	if r <= unicode.MaxASCII {
+		return r
+	}
+	for _, digits := range unicode.Nd.R16 { // Each range starts at a zero.
+		if rune(digits.Lo) <= r && r <= rune(digits.Hi) {
+			return '0' + (r-rune(digits.Lo))%10
+		}
+	}
+	return r
 }

@@ -50,6 +50,7 @@ type Env struct {
 	KeepNullFields bool
 
 	binaryInBase64 bool `wire:"-"` // for AppendText
+	javaDecimals   bool `wire:"-"` // for AppendText: see JavaDecimal
 }
 
 // An Op is a kind of expression.

@@ -350,7 +350,7 @@ func AppendCSVText(dst []byte, t types.Type, v types.Value, times *TimeFormats) 
 	case t.Kind == types.Binary:
 		return fmt.Appendf(dst, "[% X]", v.Str), nil
 	case t.Kind == types.Decimal:
-		return append(dst, JavaDecimal(vector.AsString(AppendText(dst, t, v, Env{})[len(dst):]))...), nil
+		return appendJavaDecimal(dst, t, v), nil
 	}
 	return AppendText(dst, t, v, Env{}), nil
 }

@@ -76,8 +76,7 @@ func (w *jsonWriter) value(dst []byte, t types.Type, v types.Value) (_ []byte, e
 	case t.IsFloating():
 		return appendJSONFloat(dst, v.Float, bitWidth(t)), nil
 	case t.Kind == types.Decimal:
-		w.scratch = AppendText(w.scratch[:0], t, v, Env{})
-		return append(dst, JavaDecimal(vector.AsString(w.scratch))...), nil
+		return appendJavaDecimal(dst, t, v), nil
 	case t.IsIntegral() || t.Kind == types.Boolean:
 		return AppendText(dst, t, v, Env{}), nil
 	case t.Kind == types.String:
@@ -140,7 +139,7 @@ func (w *jsonWriter) key(t types.Type, v types.Value) string {
 	case t.IsDatetime() || t.IsInterval():
 		w.scratch = strconv.AppendInt(w.scratch[:0], v.Int, 10)
 	default:
-		w.scratch = AppendText(w.scratch[:0], t, v, Env{})
+		w.scratch = AppendText(w.scratch[:0], t, v, Env{javaDecimals: true})
 	}
 	return vector.AsString(w.scratch)
 }

@@ -168,7 +168,7 @@ func (d *directive) appendValue(dst []byte, t types.Type, v types.Value) []byte 
 	case t.IsDatetime() || t.IsInterval():
 		dst = strconv.AppendInt(dst, v.Int, 10)
 	default:
-		dst = AppendText(dst, t, v, Env{})
+		dst = AppendText(dst, t, v, Env{javaDecimals: true})
 	}
 	if d.precision >= 0 {
 		dst = dst[:start+characters.skip(vector.AsString(dst[start:]), d.precision)]

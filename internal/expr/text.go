@@ -25,6 +25,9 @@ func AppendText(dst []byte, t types.Type, v types.Value, env Env) []byte {
 	case types.Byte, types.Short, types.Int, types.Long:
 		return strconv.AppendInt(dst, v.Int, 10)
 	case types.Decimal:
+		if env.javaDecimals {
+			return appendJavaDecimal(dst, t, v)
+		}
 		return unscaled(t, v).Append(dst, int(t.Scale))
 	case types.Float, types.Double:
 		return appendJavaFloat(dst, v.Float, bitWidth(t))
@@ -141,6 +144,16 @@ func longDigits(f float64, bitSize int) (int64, bool) {
 		return -whole, true
 	}
 	return whole, true
+}
+
+// maxPlainScale is the greatest scale at which Java spells every decimal without an exponent.
+const maxPlainScale = 6
+
+// appendJavaDecimal appends a decimal as JavaDecimal spells it.
+func appendJavaDecimal(dst []byte, t types.Type, v types.Value) []byte {
+	start := len(dst)
+	dst = unscaled(t, v).Append(dst, int(t.Scale))
+	return append(dst[:start], JavaDecimal(vector.AsString(dst[start:]))...)
 }
 
 // JavaDecimal respells a plain decimal as Java does: with an exponent if it is below 0.000001.
