@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
@@ -108,5 +109,26 @@ func (b *binder) intersectOrExcept(n *syntax.SetOperation, sides [2]plan.Node) (
 		conditions = append(conditions, same)
 	}
 	join.Condition = expr.Conjunction(conditions...)
+	if n.All {
+		return b.withoutNegativeZeros(join)
+	}
 	return join, nil
+}
+
+// withoutNegativeZeros returns n with 0.0 for each -0.0, as rows come out of a grouping.
+func (b *binder) withoutNegativeZeros(n plan.Node) (plan.Node, error) {
+	project := &plan.Project{Input: n, Columns: expr.KeepAll(n.Output())}
+	for i, c := range n.Output() {
+		switch {
+		case c.Type.IsFloating():
+			sum, err := expr.Call("+", expr.Ref(c), expr.Literal(c.Type, types.Value{}))
+			if err != nil {
+				return nil, err
+			}
+			project.Columns[i] = b.define(c.Name, sum)
+		case nested.NeedsNormalizing(c.Type):
+			project.Columns[i] = b.define(c.Name, expr.AsKey(expr.Ref(c)))
+		}
+	}
+	return project, nil
 }
