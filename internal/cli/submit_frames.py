@@ -66,6 +66,21 @@ def inputs_of(plan: Any) -> dict[str, Any]:
     return {name: attributes[name] for name in ("_child", "right", "other") if attributes.get(name)}
 
 
+def detach_arguments(plan: Any) -> None:
+    """Gives a step its own copies of the lists, dicts and schemas that the job may go on to change.
+
+    The client keeps the job's objects, and reads them again at each action.
+    """
+    from pyspark.sql.types import DataType
+
+    attributes = vars(plan)
+    for name, value in attributes.items():
+        if isinstance(value, (list, dict)):
+            attributes[name] = copy.copy(value)
+        elif isinstance(value, DataType):
+            attributes[name] = copy.deepcopy(value)
+
+
 def over_outline(plan: Any) -> Any:
     """Returns a copy of a plan, with an outline in place of its largest input."""
     inputs = inputs_of(plan)
@@ -244,6 +259,7 @@ def adapt_dataframe(module: Any) -> None:
     def init(self: Any, plan: Any, session: Any) -> None:
         lazy_init(self, plan, session)
         if "_dovetail_step" not in vars(plan):  # The client initializes a DataFrame twice.
+            detach_arguments(plan)
             self._dovetail_schema = resolve(plan, session.client)
 
     def getitem(self: Any, item: Any) -> Any:
@@ -289,8 +305,17 @@ def adapt_group(module: Any) -> None:
     module.GroupedData._numeric_agg = aggregate
 
 
-ADAPTERS = {
-    "pyspark.sql.connect.column": adapt_column,
-    "pyspark.sql.connect.dataframe": adapt_dataframe,
-    "pyspark.sql.connect.group": adapt_group,
-}
+def adapt_writer(module: Any) -> None:
+    writer = module.DataFrameWriter
+    usual_save = writer.save
+    usual_partition_by = writer.partitionBy
+
+    def save(self: Any, *args: Any, **kwargs: Any) -> None:
+        self._write.table_name = None  # A writer that is used again would go to its last table.
+        usual_save(self, *args, **kwargs)
+
+    def partition_by(self: Any, *columns: Any) -> Any:
+        return usual_partition_by(self, *map(copy.copy, columns))
+
+    writer.save = save
+    writer.partitionBy = partition_by

@@ -1,4 +1,7 @@
-"""Makes createDataFrame name the field that has a forbidden None, as classic Spark does."""
+"""Treats missing values as classic Spark does.
+
+createDataFrame names the field that has a forbidden None, and an empty subset means no column.
+"""
 
 from typing import Any
 
@@ -34,3 +37,37 @@ def adapt_session(module: Any) -> None:
             raise
 
     module.SparkSession.createDataFrame = create_naming_fields
+
+
+def is_empty(subset: Any) -> bool:
+    return isinstance(subset, (list, tuple)) and not subset
+
+
+def adapt_dataframe(module: Any) -> None:
+    """The client sends an empty subset as it does none, which stands for all columns."""
+    from pyspark import _NoValue
+
+    frame = module.DataFrame
+    usual_fillna = frame.fillna
+    usual_replace = frame.replace
+    usual_dropna = frame.dropna
+
+    def fillna(self: Any, value: Any, subset: Any = None) -> Any:
+        if is_empty(subset) and not isinstance(value, dict):  # A dict names its own columns.
+            return self.select("*")
+        return usual_fillna(self, value, subset)
+
+    def replace(self: Any, to_replace: Any, value: Any = _NoValue, subset: Any = None) -> Any:
+        if is_empty(subset):
+            return self.select("*")
+        return usual_replace(self, to_replace, value, subset)
+
+    def dropna(self: Any, how: str = "any", thresh: "int | None" = None, subset: Any = None) -> Any:
+        if not is_empty(subset):
+            return usual_dropna(self, how, thresh, subset)
+        needs_a_value = how == "all" if thresh is None else thresh > 0
+        return self.limit(0) if needs_a_value else self.select("*")
+
+    frame.fillna = fillna
+    frame.replace = replace
+    frame.dropna = dropna

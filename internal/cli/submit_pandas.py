@@ -1,8 +1,8 @@
-"""Makes createDataFrame take a pandas DataFrame as classic Spark does.
+"""Makes createDataFrame take a pandas DataFrame, and toPandas give one, as classic Spark does.
 
-The Connect client always goes through Arrow, where NaN becomes NULL and narrow numbers keep their
-types. Classic Spark does so only if spark.sql.execution.arrow.pyspark.enabled is set, and otherwise
-takes the rows as Python values.
+The Connect client always goes through Arrow, where NaN becomes NULL, narrow numbers keep their
+types, and arrays are NumPy's. Classic Spark does so only if
+spark.sql.execution.arrow.pyspark.enabled is set, and otherwise passes the rows as Python values.
 """
 
 import sys
@@ -29,6 +29,8 @@ def as_python_values(column: Any, declared: Any) -> Any:
         return pd.Series(pd.arrays.ArrowExtensionArray(with_nans), index=column.index)
     if kind in "iu" and declared is None:
         return column.astype(np.int64) if column.max() <= np.iinfo(np.int64).max else None
+    if kind == "M":  # Arrow refuses to drop nanoseconds.
+        column = column.dt.floor("us")
     if kind == "M" and declared is None:  # A datetime without a zone is in that of the process.
         zone = _get_local_timezone()
         return column.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
@@ -73,6 +75,29 @@ def create_from_pandas(create: Any, session: Any, data: Any, schema: Any) -> Any
         return create(session, data, schema)
 
 
+def collect_to_pandas(frame: Any) -> Any:
+    """Returns a pandas DataFrame in which arrays are lists, and structs by default are rows."""
+    import pandas as pd
+    from pyspark.sql.pandas.types import _create_converter_to_pandas
+
+    settings = frame.sparkSession.conf
+    zone = settings.get("spark.sql.session.timeZone")
+    structs = settings.get("spark.sql.execution.pandas.structHandlingMode")
+    records = pd.DataFrame.from_records(frame.collect(), columns=frame.columns)
+    columns = []
+    for position, field in enumerate(frame.schema.fields):
+        convert = _create_converter_to_pandas(
+            field.dataType,
+            field.nullable,
+            timezone=zone,
+            struct_in_pandas="dict" if structs == "dict" else "row",
+            error_on_duplicated_field_names=False,
+            timestamp_utc_localized=False,
+        )
+        columns.append(convert(records.iloc[:, position]))
+    return pd.concat(columns, axis="columns")
+
+
 def uses_arrow(session: Any) -> bool:
     under_old_name = session.conf.get("spark.sql.execution.arrow.enabled", "false")
     enabled: str = session.conf.get("spark.sql.execution.arrow.pyspark.enabled", under_old_name)
@@ -90,3 +115,19 @@ def adapt_session(module: Any) -> None:
         return create(self, data, schema, *args, **kwargs)
 
     module.SparkSession.createDataFrame = as_classic
+
+
+def adapt_dataframe(module: Any) -> None:
+    from pyspark.sql.types import ArrayType, MapType, StructType
+
+    through_arrow = module.DataFrame.toPandas
+
+    def to_pandas(self: Any) -> Any:
+        # Other values are the same either way, and Arrow is far faster.
+        nested = (ArrayType, MapType, StructType)
+        is_nested = any(isinstance(field.dataType, nested) for field in self.schema.fields)
+        if is_nested and not uses_arrow(self.sparkSession):
+            return collect_to_pandas(self)
+        return through_arrow(self)
+
+    module.DataFrame.toPandas = to_pandas

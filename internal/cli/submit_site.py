@@ -12,6 +12,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+import submit_decimals
+import submit_dicts
 import submit_frames
 import submit_nulls
 import submit_pandas
@@ -114,11 +116,35 @@ def adapt_channel(module: Any) -> None:
     builder.metadata = metadata
 
 
+def adapt_dataframe(module: Any) -> None:
+    submit_frames.adapt_dataframe(module)
+    submit_nulls.adapt_dataframe(module)
+    submit_pandas.adapt_dataframe(module)
+    submit_dicts.adapt_agg(module.DataFrame)
+    submit_dicts.adapt_fillna(module)
+
+
+def adapt_group(module: Any) -> None:
+    submit_frames.adapt_group(module)
+    submit_dicts.adapt_agg(module.GroupedData)
+
+
+def adapt_errors(module: Any) -> None:
+    """Spares each expression the search for its place in the job, which the server does not use."""
+    module._enable_debugging_cache = False
+
+
 ADAPTERS = {
+    "pyspark.errors.utils": adapt_errors,
     "pyspark.sql.connect.client.core": adapt_channel,
     "pyspark.sql.session": adapt_builder,
     "pyspark.sql.connect.session": adapt_session,
-    **submit_frames.ADAPTERS,
+    "pyspark.sql.connect.column": submit_frames.adapt_column,
+    "pyspark.sql.connect.dataframe": adapt_dataframe,
+    "pyspark.sql.connect.expressions": submit_decimals.adapt_literals,
+    "pyspark.sql.conversion": submit_decimals.adapt_rows,
+    "pyspark.sql.connect.readwriter": submit_frames.adapt_writer,
+    "pyspark.sql.connect.group": adapt_group,
 }
 
 
