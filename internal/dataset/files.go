@@ -23,6 +23,8 @@ type Files struct {
 	cacheBytes      int64
 	budget          int64 // of the query; 0 if it is not known
 
+	pins sync.Map // a *storage.Pin for each storage.Object of a listed local file; see pinOf
+
 	mu       sync.Mutex
 	footers  map[string]func() (*parquet.File, error) // by path and version
 	cached   []cachedFooter                           // oldest first

@@ -12,6 +12,8 @@ const (
 	splitBytes = int64(unsafe.Sizeof(Split{}))
 	fileBytes  = int64(unsafe.Sizeof(File{}))
 	valueBytes = int64(unsafe.Sizeof(types.Value{}))
+	// pinBytes is a pin, its version, and its entry among the query's pins.
+	pinBytes = 320
 )
 
 // holdList notes that the query holds a snapshot's list of files, and so many splits of it. It fails if
@@ -41,6 +43,9 @@ func (f *Files) holdListing(t *Table, splits int) {
 	for i := range t.Files {
 		file := &t.Files[i]
 		bytes += fileBytes + int64(len(file.Path)+len(file.Version)) + int64(cap(file.Partition))*valueBytes
+		if hasCtime(file) {
+			bytes += pinBytes
+		}
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -80,7 +80,7 @@ func (f *Files) splitFile(t *Table, place int, fields []int, filter Predicate,
 		return nil, 1, nil
 	}
 	if t.Text != nil {
-		return t.splitText(place, fields), 0, nil
+		return f.splitText(t, place, fields), 0, nil
 	}
 	footer, sources, err := f.sources(t, &file, slices.Concat(fields, tested))
 	if err != nil {

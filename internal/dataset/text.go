@@ -9,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/json"
 	"github.com/dovetail/dovetail/internal/format/lines"
 	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 	"github.com/dovetail/dovetail/internal/vector"
 )
@@ -21,8 +22,16 @@ func (t *Table) Format() string {
 	return "parquet"
 }
 
-func (f File) text() textfile.File {
-	return textfile.File{Path: f.Path, Size: f.Size, Version: f.Version, Cuts: f.Cuts}
+// textFile returns a file of a table that is read with the options.
+func (f *Files) textFile(file *File, options *textfile.Options) textfile.File {
+	text := textfile.File{Path: file.Path, Size: file.Size, Cuts: file.Cuts}
+	if options.Footer {
+		// Only its last cut tells where its totals start, so it must be what was listed, down to the ctime.
+		text.Pin = storage.NewPin(f.listed(file))
+	} else {
+		text.Pin = f.pinOf(file)
+	}
+	return text
 }
 
 // savedOptions returns the options for files as people save them, if the first one is named as CSV or JSON.
@@ -36,8 +45,8 @@ func savedOptions(t *Table, options Options) (*textfile.Options, error) {
 // openText settles the table's format, and returns the files' fields: the declared ones, unless those are nil.
 func (f *Files) openText(ctx context.Context, t *Table, options Options, declared []types.Field) (_ []types.Field, err error) {
 	site := &textfile.Site{Store: f.store, Budget: options.Budget}
-	for _, file := range t.Files {
-		site.Files = append(site.Files, file.text())
+	for i := range t.Files {
+		site.Files = append(site.Files, f.textFile(&t.Files[i], options.Text))
 	}
 	open := csv.Open
 	switch options.Text.Name {
@@ -55,9 +64,13 @@ func (f *Files) openText(ctx context.Context, t *Table, options Options, declare
 	return slices.Clone(t.Text.Fields), checkDistinct(t.Path, t.Text.Fields)
 }
 
-// splitText cuts a file without opening it. The rows are estimates, and each field counts for an equal share of a record.
-func (t *Table) splitText(file int, fields []int) (splits []Split) {
-	text := t.Files[file].text()
+// splitText cuts a file without reading it.
+// The rows are estimates, and each field counts for an equal share of a record.
+func (f *Files) splitText(t *Table, file int, fields []int) (splits []Split) {
+	text := f.textFile(&t.Files[file], &t.Text.Options)
+	if text.Cuts != nil && !t.Text.Footer && !f.isUntouched(&t.Files[file]) {
+		text.Cuts = nil // They may have been found in other bytes.
+	}
 	var rowBytes float64
 	for _, field := range fields {
 		layout := t.Fields[field].Type.Layout()
@@ -85,9 +98,7 @@ func (r *Reader) readText(ctx context.Context, split Split, emit vector.Emit) er
 			r.textSources[i].Constant = vector.NewConstant(r.table.Fields[field].Type, value)
 		}
 	}
-	file := &r.table.Files[split.File]
-	text := file.text()
-	text.Version = r.files.listed(file).Version
+	text := r.files.textFile(&r.table.Files[split.File], &r.table.Text.Options)
 	return r.text.Scan(ctx, text, split.Text, r.textSources, emit)
 }
 

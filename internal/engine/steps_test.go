@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/dovetail/dovetail/internal/sqlerr"
 	"github.com/dovetail/dovetail/internal/syntax"
@@ -81,6 +82,37 @@ func TestADataFrameSeesOneWriteOfItsTable(t *testing.T) {
 			}
 			f.expect("SELECT sum(a) FROM v", test.want)
 		})
+	}
+}
+
+func TestChangesOfAFilesStatusDoNotShowInADataFrame(t *testing.T) {
+	for _, format := range []string{"parquet", "csv"} {
+		f := newFramer(t)
+		dir := t.TempDir()
+		// Each file ends as it was, but for its ctime. The pause lets the system's coarse clock move.
+		linkAndUnlink := func() {
+			time.Sleep(20 * time.Millisecond)
+			link := filepath.Join(t.TempDir(), "link")
+			for _, path := range filesUnder(t, dir) {
+				noError(t, os.Link(path, link))
+				noError(t, os.Remove(link))
+			}
+		}
+		f.run("CREATE TABLE t (a INT) USING " + format + " LOCATION '" + dir + "'")
+		f.run("INSERT INTO t VALUES (1)")
+		f.define("v", &syntax.Pinned{Step: f.session.NewStep(nil), Input: f.tree("TABLE t")})
+		linkAndUnlink()
+		f.expect("SELECT sum(a) FROM v", "1")
+
+		f.run("INSERT INTO t VALUES (2)")
+		f.run("INSERT INTO t VALUES (4)")
+		linkAndUnlink()
+		f.expect("SELECT sum(a) FROM v", "3")
+
+		f.define("whole", &syntax.Pinned{Step: f.session.NewStep(nil), Input: f.tree("TABLE t")})
+		linkAndUnlink()
+		f.run("INSERT OVERWRITE t SELECT a * 10 FROM whole")
+		f.expect("SELECT sum(a) FROM t", "70")
 	}
 }
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/bind"
 	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 // In Spark, the DataFrames that are made from a table between two of the session's writes share one list of its files.
@@ -52,7 +52,7 @@ func (r resolver) listedTable(name catalog.Name, found *reading) *bind.View {
 		return found.view
 	}
 	// A write knows the table that it replaces by its address.
-	if reflect.DeepEqual(kept.Files, found.files.Files) {
+	if hasSameFiles(kept, found.files) {
 		return found.view
 	}
 	return bind.FileView(found.view.Name, kept)
@@ -117,6 +117,13 @@ func (l *tableListing) countFiles() (count int) {
 	return count
 }
 
+// hasSameFiles reports whether two listings differ at most as they would after a chmod or a new hard link.
+func hasSameFiles(table, other *dataset.Table) bool {
+	return slices.EqualFunc(table.Files, other.Files, func(a, b dataset.File) bool {
+		return a.Path == b.Path && a.Size == b.Size && storage.SameFile(a.Version, b.Version)
+	})
+}
+
 func hasAllFiles(table, earlier *dataset.Table) bool {
 	versions := make(map[string]string, len(table.Files))
 	for _, file := range table.Files {
@@ -124,7 +131,7 @@ func hasAllFiles(table, earlier *dataset.Table) bool {
 	}
 	return !slices.ContainsFunc(earlier.Files, func(file dataset.File) bool {
 		version, isThere := versions[file.Path]
-		return !isThere || version != file.Version
+		return !isThere || !storage.SameFile(version, file.Version)
 	})
 }
 

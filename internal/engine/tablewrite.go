@@ -277,10 +277,7 @@ func (w *tableWrite) requireSameFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	isSame := func(a, b dataset.File) bool {
-		return a.Path == b.Path && a.Size == b.Size && storage.SameFile(a.Version, b.Version)
-	}
-	if !slices.EqualFunc(files.Files, w.source.files.Files, isSame) {
+	if !hasSameFiles(files, w.source.files) {
 		return concurrentWrite(w.name)
 	}
 	return nil

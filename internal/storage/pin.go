@@ -19,7 +19,8 @@ type Pin struct {
 	object Object
 }
 
-// NewPin returns a pin of an object or a local file. What its Version leaves open, the first read settles.
+// NewPin returns a pin of an object or a local file. What its Version leaves open, the first read settles,
+// or for a local file the first Open.
 func NewPin(object Object) *Pin { return &Pin{object: object} }
 
 // Object returns what is known of the pinned version.
@@ -38,7 +39,7 @@ func (p *Pin) Check(size int64, version string) error {
 		return ErrChanged
 	case version == "" || version == pinned:
 		return nil
-	case pinned == "" || pinned == Portable(version):
+	case pinned == "" || pinned == Portable(version) || pinned == WithoutStatus(version):
 		p.object.Version = version
 		return nil
 	}
@@ -62,10 +63,16 @@ func (p *Pin) Open(store Store) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if local, ok := file.(localReader); ok {
-		return &pinnedFile{localReader: local, pin: p}, nil
+	local, ok := file.(localReader)
+	if !ok {
+		return file, nil
 	}
-	return file, nil
+	pinned := &pinnedFile{localReader: local, pin: p}
+	if statusOf(p.Object().Version).ctime == "" {
+		// Settled only after the first read, the pin would miss a rewrite during it. That read reports any error.
+		_ = pinned.compare()
+	}
+	return pinned, nil
 }
 
 // In returns a store for the readers of the pinned file, whose Open is the pin's.
@@ -127,7 +134,7 @@ func (f *pinnedFile) compare() error {
 		return ErrChanged
 	case version == pinned.Version:
 		return nil
-	case pinned.Version == Portable(pinned.Version):
+	case pinned.Version == Portable(pinned.Version) || pinned.Version == WithoutStatus(version):
 		return f.pin.Check(info.Size(), version)
 	case Portable(version) != Portable(pinned.Version):
 		return ErrChanged
@@ -143,7 +150,8 @@ func (f *pinnedFile) compare() error {
 	case now.ctime == was.ctime:
 		return nil
 	case now.attributes == was.attributes && isAt(pinned.Path, info):
-		return fmt.Errorf("%w (only its ctime has moved, which a chmod or chown to what it had does too)", ErrChanged)
+		const cause = "only its ctime has moved since its first read, which a chmod to the same mode does too"
+		return fmt.Errorf("%w (%s)", ErrChanged, cause)
 	}
 	f.pin.moveTo(version)
 	return nil

@@ -97,6 +97,28 @@ func TestAPinOutlastsChangesThatLeaveTheBytes(t *testing.T) {
 	}
 }
 
+func TestAPinWithoutStatusCountsTheCtimeFromItsFirstOpen(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	err := writeOld(path, "before")
+	info, statErr := os.Stat(path)
+	if err := errors.Join(err, statErr, rewriteAlike(path)); err != nil {
+		t.Fatal(err)
+	}
+	listed := storage.Object{Path: path, Size: info.Size(), Version: storage.WithoutStatus(storage.VersionOf(info))}
+	checkReads(t, openPinned(t, listed), false)
+
+	unread := openPinned(t, listed)
+	if err := rewriteAlike(path); err != nil {
+		t.Fatal(err)
+	}
+	checkReads(t, unread, true)
+
+	if err := replaceAlike(path); err != nil {
+		t.Fatal(err)
+	}
+	checkReads(t, openPinned(t, listed), true)
+}
+
 func openPinned(t *testing.T, listed storage.Object) storage.Reader {
 	file, err := storage.NewPin(listed).Open(storage.Local{})
 	if err != nil {

@@ -38,8 +38,11 @@ func Portable(version string) string {
 	return portable
 }
 
+// WithoutStatus returns the part of a version that a chmod or a hard link leaves alone.
+func WithoutStatus(version string) string { return statusOf(version).file }
+
 // SameFile reports whether two versions differ at most as they would after a chmod or a new hard link.
-func SameFile(a, b string) bool { return statusOf(a).file == statusOf(b).file }
+func SameFile(a, b string) bool { return WithoutStatus(a) == WithoutStatus(b) }
 
 // A status is a version in its parts. Only a local file has a ctime and attributes.
 type status struct {
@@ -49,9 +52,11 @@ type status struct {
 }
 
 func statusOf(version string) status {
-	parts := strings.Split(version, partMark)
-	if len(parts) < 4 {
+	written, rest, _ := strings.Cut(version, partMark)
+	inode, rest, hasStatus := strings.Cut(rest, partMark)
+	if !hasStatus {
 		return status{file: version}
 	}
-	return status{file: parts[0] + partMark + parts[1], ctime: parts[2], attributes: parts[3]}
+	changed, attributes, _ := strings.Cut(rest, partMark)
+	return status{file: version[:len(written)+len(partMark)+len(inode)], ctime: changed, attributes: attributes}
 }

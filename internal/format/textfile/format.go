@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/types"
 )
 
@@ -43,9 +44,9 @@ type Spelling struct {
 
 // A File is one file of a table.
 type File struct {
-	Path    string
-	Size    int64
-	Version string // as storage.VersionOf gives it, if known
+	Path string
+	Size int64
+	Pin  *storage.Pin // holds all reads to one version; if nil, each stream has its own
 	// Cuts are offsets in the decoded text at which records start, from 0 to the end of the last record.
 	// They are nil unless the file has been read through.
 	Cuts []int64

@@ -54,7 +54,11 @@ func openStream(store storage.Store, file File, o *Options, from int64, account 
 	if err != nil {
 		return nil, err
 	}
-	opened, err := storage.NewPin(storage.Object{Path: file.Path, Size: file.Size, Version: file.Version}).Open(store)
+	pin := file.Pin
+	if pin == nil {
+		pin = storage.NewPin(storage.Object{Path: file.Path, Size: file.Size})
+	}
+	opened, err := pin.Open(store)
 	if err != nil {
 		return nil, err
 	}
