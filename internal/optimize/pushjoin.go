@@ -17,7 +17,7 @@ func pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 	}
 	join := *n
 	columns := join.Columns()
-	join.Type = narrowOuterJoin(join.Type, columns, expr.NullRejected(expr.Conjunction(above...)))
+	join.Type = join.Type.Narrowed(columns, expr.NullRejected(expr.Conjunction(above...)))
 	own := expr.Conjuncts(join.Condition)
 	if join.Type == plan.Inner || join.Type == plan.Cross {
 		own, above = append(own, above...), nil
@@ -77,22 +77,6 @@ func hasFailingKey(join *plan.Join, conditions []*expr.Expr) (found bool) {
 		}
 	})
 	return found
-}
-
-// narrowOuterJoin stops padding a side if a filter above rejects NULL in one of its columns: the padded rows would all be dropped.
-func narrowOuterJoin(t plan.JoinType, columns plan.SideColumns, rejected expr.ColumnSet) plan.JoinType {
-	pads := [2]bool{t.Pads(plan.Left), t.Pads(plan.Right)}
-	if pads == [2]bool{} || t == plan.LeftSingle {
-		return t
-	}
-	for id := range rejected {
-		for side := range pads {
-			pads[side] = pads[side] && !columns[side].Has(id)
-		}
-	}
-	return map[[2]bool]plan.JoinType{
-		{false, false}: plan.Inner, {false, true}: plan.LeftOuter, {true, false}: plan.RightOuter, {true, true}: plan.FullOuter,
-	}[pads]
 }
 
 // dropNullKeys returns filters for the rows of a side that a NULL keeps from matching anything.

@@ -19,6 +19,22 @@ import (
 //
 // A part of the condition that only filters one side, perhaps through equal keys, counts as a filter.
 
+// narrowOuterJoin narrows a join with an IN in its condition by the filter just above it. Spark does so first,
+// and the join's type decides which parts of the condition are filters.
+func (s *Subqueries) narrowOuterJoin(n plan.Node) plan.Node {
+	filter, ok := n.(*plan.Filter)
+	if !ok {
+		return n
+	}
+	join, ok := filter.Input.(*plan.Join)
+	if !ok || join.Condition == nil || !s.hasNullableIn(join.Condition) {
+		return n
+	}
+	narrowed := *join
+	narrowed.Type = join.Type.Narrowed(join.Columns(), expr.NullRejected(filter.Condition))
+	return n.WithInputs([]plan.Node{&narrowed})
+}
+
 // join computes the subqueries of a join's condition: over its result if it is an inner join, and
 // otherwise beside the side that each reads.
 func (s *Subqueries) join(n *plan.Join) plan.Node {

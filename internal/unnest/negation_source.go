@@ -168,7 +168,8 @@ func (s *Subqueries) unionWithNegation(n *plan.Union, not negation) plan.Node {
 		} else {
 			added.Expr = s.call(expr.Not, definitions[not.of])
 		}
-		union.Branches = append(union.Branches, &plan.Project{Input: branch, Columns: append(expr.KeepAll(columns), added)})
+		widened := &plan.Project{Input: branch, Columns: append(expr.KeepAll(columns), added)}
+		union.Branches = append(union.Branches, widened)
 	}
 	if !found {
 		return nil

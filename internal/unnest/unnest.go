@@ -92,7 +92,9 @@ func (s *Subqueries) Replace(root plan.Node) (plan.Node, error) {
 }
 
 func (s *Subqueries) replaceAll(root plan.Node) plan.Node {
-	return plan.Transform(plan.Transform(root, s.negateAtSource), s.replaceIn)
+	root = plan.Transform(root, s.narrowOuterJoin)
+	root = plan.Transform(root, s.negateAtSource)
+	return plan.Transform(root, s.replaceIn)
 }
 
 func (s *Subqueries) fail(err error) { s.err = cmp.Or(s.err, err) }
