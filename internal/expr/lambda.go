@@ -117,10 +117,11 @@ func (c *compiler) applyLambdas(e *Expr, lambdas []*Expr, k lambdaKernel) (_ Eva
 			return nil, err
 		}
 	}
-	caller.application, err = c.apply(e, &function{nullable: anyNullable, kernel: fixed(func(f *frame) (*vector.Vector, error) {
+	withLambdas := fixed(func(f *frame) (*vector.Vector, error) {
 		f.keepNulls(f.args[0])
 		return k(f, caller.lambdas)
-	})})
+	})
+	caller.application, err = c.apply(e, &function{nullable: anyNullable, kernel: withLambdas})
 	return caller, err
 }
 
