@@ -62,6 +62,10 @@ func (b *Budget) Used() int64 { return b.used.Load() }
 // Trim returns the blocks that are kept for reuse to the system.
 func (b *Budget) Trim() { b.pool.trim() }
 
+// MakeRoom returns blocks that wait for reuse to the system, so that the Go heap
+// can grow by n bytes that are charged only afterwards.
+func (b *Budget) MakeRoom(n int64) { b.pool.fit(max(b.Free()-n, 0)) }
+
 // trimIdle keeps the memory that waits for reuse within the part of the budget that nothing is charged for.
 func (b *Budget) trimIdle() {
 	free := b.Free()

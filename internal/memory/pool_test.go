@@ -55,6 +55,10 @@ func TestIdleSlabsMakeWayForTheHeap(t *testing.T) {
 		}
 	}
 	account.Close()
+	budget.MakeRoom(limit / 2)
+	if mapped := budget.pool.mapped; mapped != limit/2+idleSlack {
+		t.Errorf("%d bytes are mapped after making room for half the budget", mapped)
+	}
 	const step = 1 << 10
 	for range limit / step {
 		if err := account.Reserve(step); err != nil {

@@ -19,6 +19,8 @@ const (
 	// columnHeapBytes is the part of that on the Go heap, in pieces that are too small and many to charge singly:
 	// the state of readers, operators and writers, and the garbage that waits for the collector.
 	columnHeapBytes = 12 << 10
+	// columnGrowthBytes is what arenas may allocate for a column in the first batch. They are charged after it.
+	columnGrowthBytes = 256 << 10
 )
 
 // MinMemory is the smallest budget: room for one worker, and for what the stages before it left.
@@ -70,7 +72,11 @@ func (e *Execution) chargeOverhead(account *memory.Account, root *physical.Node,
 			return err
 		}
 	}
-	return e.place.Files.Charge(account)
+	if err := e.place.Files.Charge(account); err != nil {
+		return err
+	}
+	e.place.Budget.MakeRoom(min(int64(workers)*extraColumns(root)*columnGrowthBytes, e.place.Memory/2))
+	return nil
 }
 
 // batchRowsOf returns the most rows in the batches of a stage whose workers each have so much memory.
