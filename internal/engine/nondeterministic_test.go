@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/syntax"
 )
 
 // wideRows has 3,000 rows and 1,000 keys in several partitions. Its text changes the plan of a query that reads it.
@@ -140,4 +141,25 @@ func TestACorrelatedSubquerySeesTheRandomValuesOfItsRow(t *testing.T) {
 		FROM (SELECT r, (SELECT count(*) FROM range(10) WHERE id < r) n
 			FROM (SELECT rand() * 10 r FROM ` + wideRows + ` GROUP BY k))`
 	sameRows(t, c.run(query).rows, []string{"1000"})
+}
+
+func TestReadingADroppedColumnLeavesALimitShared(t *testing.T) {
+	f := newFramer(t)
+	ten := f.tree("SELECT 1 LIMIT 10").(*syntax.Limit).Count
+	condition := f.tree("SELECT k >= 0").(*syntax.Select).Items[0]
+	for _, items := range []string{"id, s", "id + 1 AS next, uuid() AS u"} {
+		rows := &syntax.Pinned{Step: f.session.NewStep(nil), Input: f.tree("SELECT " + items + " FROM " + wideRows)}
+		limited := &syntax.Limit{Input: rows, Count: ten}
+		for _, use := range []syntax.Relation{
+			&syntax.Filter{Input: limited, Condition: condition},
+			&syntax.Sort{Input: limited, Keys: []syntax.SortKey{{Expr: condition}}},
+		} {
+			f.define("v", &syntax.SetOperation{Operator: syntax.Union, All: true, Left: use, Right: limited})
+			f.expect("SELECT count(*), count(DISTINCT a, b) FROM v AS t(a, b)", "20\t10")
+			explained := strings.Join(f.run("EXPLAIN SELECT * FROM v").rows, "\n")
+			if !strings.Contains(explained, "COMPUTE_ONCE") {
+				t.Errorf("the limit is computed twice:\n%s", explained)
+			}
+		}
+	}
 }

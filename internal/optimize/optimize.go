@@ -29,7 +29,7 @@ func Plan(root plan.Node, o Options) plan.Node {
 	root = plan.Transform(root, unshare)
 	root = plan.Transform(root, func(n plan.Node) plan.Node { return projectVolatileCalls(n, o.IDs) })
 	root = plan.Transform(root, func(n plan.Node) plan.Node { return fixRowOrder(n, o.IDs) })
-	root, shared := shareNondeterministic(root)
+	root, shared := shareNondeterministic(alignCopies(root))
 	root = plan.Transform(root, equateSoleItems)
 	if !o.Off {
 		root = pushFilters(simplify(root, o.Env), nil)
