@@ -186,28 +186,30 @@ def may_share_columns(ours: dict[int, Any], theirs: dict[int, Any]) -> bool:
     return any(type(leaf).__name__ not in FRESH_SOURCES for leaf in leaves)
 
 
-def reads_missing_column(plan: Any, client: Any) -> bool:
-    """Reports whether a step takes from another DataFrame a column that it cannot have too.
+def is_foreign_column(part: Any, ours: dict[int, Any], names: set[str], client: Any) -> bool:
+    """Reports whether an expression is another DataFrame's column, which ours cannot have too.
 
     Classic Spark finds a column that two DataFrames have from a common source in either.
     """
     from pyspark.sql.connect.expressions import ColumnReference
 
+    if not isinstance(part, ColumnReference) or part._plan_id is None or part._plan_id in ours:
+        return False
+    name = part._unparsed_identifier.lower()
+    if name.isidentifier() and name not in names:
+        return True
+    owner = live_plans(client).get(part._plan_id)
+    return owner is not None and not may_share_columns(ours, lineage(owner))
+
+
+def reads_missing_column(plan: Any, client: Any) -> bool:
+    """Reports whether a step takes from another DataFrame a column that it cannot have too."""
     if type(plan).__name__ == "Drop":  # It ignores a column that is missing.
         return False
     ours = lineage(plan)
     schemas = [ask_schema(client, each.plan(client)) for each in inputs_of(plan).values()]
     names = {field.name.lower() for schema in schemas for field in schema.struct.fields}
-    for part in parts_of(plan):
-        if not isinstance(part, ColumnReference) or part._plan_id is None or part._plan_id in ours:
-            continue
-        name = part._unparsed_identifier.lower()
-        if name.isidentifier() and name not in names:
-            return True
-        owner = live_plans(client).get(part._plan_id)
-        if owner is not None and not may_share_columns(ours, lineage(owner)):
-            return True
-    return False
+    return any(is_foreign_column(part, ours, names, client) for part in parts_of(plan))
 
 
 def waits_for_action(condition: "str | None", plan: Any, client: Any) -> bool:
@@ -283,6 +285,30 @@ def adapt_dataframe(module: Any) -> None:
     frame.__init__ = init
     frame.__getitem__ = getitem
     frame._schema = property(schema)
+
+
+def adapt_empty_changes(module: Any) -> None:
+    """Lets withColumns of nothing, and drop of another DataFrame's column, change nothing."""
+    frame = module.DataFrame
+    usual_drop = frame.drop
+    usual_with_columns = frame.withColumns
+
+    def is_foreign(self: Any, column: Any) -> bool:
+        if not isinstance(column, module.Column) or not step_of(self._plan).is_resolved:
+            return False
+        names = {name.lower() for name in self.columns}
+        return is_foreign_column(column._expr, lineage(self._plan), names, self._session.client)
+
+    def drop(self: Any, *columns: Any) -> Any:
+        return usual_drop(self, *[column for column in columns if not is_foreign(self, column)])
+
+    def with_columns(self: Any, *maps: Any) -> Any:
+        if maps == ({},):
+            return usual_drop(self)
+        return usual_with_columns(self, *maps)
+
+    frame.drop = drop
+    frame.withColumns = with_columns
 
 
 def adapt_column(module: Any) -> None:

@@ -17,6 +17,7 @@ import submit_dicts
 import submit_frames
 import submit_nulls
 import submit_pandas
+import submit_pivots
 
 # What a job tells a SparkContext about logs, labels and folders has no bearing on its rows.
 IGNORED = {
@@ -118,6 +119,7 @@ def adapt_channel(module: Any) -> None:
 
 def adapt_dataframe(module: Any) -> None:
     submit_frames.adapt_dataframe(module)
+    submit_frames.adapt_empty_changes(module)
     submit_nulls.adapt_dataframe(module)
     submit_pandas.adapt_dataframe(module)
     submit_dicts.adapt_agg(module.DataFrame)
@@ -126,6 +128,7 @@ def adapt_dataframe(module: Any) -> None:
 
 def adapt_group(module: Any) -> None:
     submit_frames.adapt_group(module)
+    submit_pivots.adapt_group(module)
     submit_dicts.adapt_agg(module.GroupedData)
 
 
@@ -144,6 +147,7 @@ ADAPTERS = {
     "pyspark.sql.connect.expressions": submit_decimals.adapt_literals,
     "pyspark.sql.conversion": submit_decimals.adapt_rows,
     "pyspark.sql.connect.readwriter": submit_frames.adapt_writer,
+    "pyspark.sql.connect.plan": submit_pivots.adapt_plan,
     "pyspark.sql.connect.group": adapt_group,
 }
 

@@ -57,6 +57,10 @@ func (t *translator) pivot(p *pb.Aggregate_Pivot, tree *syntax.Pivot) (syntax.Re
 		return nil, err
 	}
 	tree.Columns = []syntax.Expr{key}
+	// The protocol cannot tell an empty list from none, so submit_pivots.py sends one literal of no type for it.
+	if values := p.GetValues(); len(values) == 1 && values[0].GetLiteralType() == nil {
+		return tree, nil
+	}
 	for _, value := range p.GetValues() {
 		literal, err := literalOf(value)
 		if err != nil {
