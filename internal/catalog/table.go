@@ -36,6 +36,8 @@ type Table struct {
 	Folders    int               `json:"partitionColumns,omitempty"` // how many of the last columns are in key=value folders
 	Buckets    *Buckets          `json:"buckets,omitempty"`
 	Statistics *Statistics       `json:"statistics,omitempty"`
+	// IsHive says that Spark would have made a Hive table, whose overwrites are dynamic under any setting.
+	IsHive bool `json:"hive,omitempty"`
 
 	Query *Query `json:"query,omitempty"`
 

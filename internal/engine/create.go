@@ -179,6 +179,9 @@ func (s *statement) spellOutLike(ctx context.Context, c syntax.CreateTable) (*sy
 	if b := source.Buckets; b != nil {
 		c.Buckets, c.ClusteredBy, c.SortedBy = b.Count, namesAt(&source, b.Columns), namesAt(&source, b.SortedBy)
 	}
+	if c.Format == "" {
+		c.IsHive = source.IsHive
+	}
 	if c.Format = cmp.Or(c.Format, source.Format); c.Format == source.Format {
 		given := c.Options
 		c.Options = map[string]string{}
@@ -198,7 +201,7 @@ func namesAt(t *catalog.Table, places []int) (names []string) {
 func (s *statement) newTable(name catalog.Name, c *syntax.CreateTable) (catalog.Table, error) {
 	t := catalog.Table{
 		Kind: catalog.Managed, Created: time.Now().UTC(), Comment: c.Comment, Properties: c.Properties,
-		Format: cmp.Or(c.Format, "parquet"), Options: maps.Clone(c.Options),
+		Format: cmp.Or(c.Format, "parquet"), Options: maps.Clone(c.Options), IsHive: c.IsHive,
 	}
 	location, isExternal := t.Options["path"]
 	switch delete(t.Options, "path"); {
@@ -320,14 +323,14 @@ func settleBuckets(t *catalog.Table, c *syntax.CreateTable) error {
 }
 
 func (s *statement) drop(c *syntax.TableCommand) error {
-	if len(c.Name) == 1 && s.session.dropView(c.Name[0]) {
+	if len(c.Name) == 1 && s.session.dropView(c.Name[0]) != nil {
 		return nil
 	}
 	name, err := s.nameOf(c.Name)
 	if err != nil {
 		return err
 	}
-	if name.Database == bind.GlobalViews && s.session.DropView(name.Table, true) {
+	if name.Database == bind.GlobalViews && s.session.dropGlobalView(name.Table) != nil {
 		return nil
 	}
 	return s.catalog().Drop(name, func(present *catalog.Version) error {

@@ -81,18 +81,30 @@ func (e *Engine) dropGlobalView(name string) *bind.View {
 	return old.View
 }
 
-// DropView drops a temporary view, and its cache with it. It reports whether there was one.
+// DropView drops a temporary view, and reports whether there was one.
+// Unlike SQL's DROP VIEW, it also ends the cache of the view's DataFrame.
 func (s *Session) DropView(name string, global bool) bool {
-	if !global {
-		return s.dropView(name)
+	drop := s.dropView
+	if global {
+		drop = s.dropGlobalView
 	}
+	view := drop(name)
+	if view == nil {
+		return false
+	}
+	s.Unpersist(view.CacheKey())
+	return true
+}
+
+// dropGlobalView returns the view that it dropped, or nil if there was none.
+func (s *Session) dropGlobalView(name string) *bind.View {
 	view := s.engine.dropGlobalView(name)
 	if view != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.forgetView(view, nil)
 	}
-	return view != nil
+	return view
 }
 
 // forgetView frees what was held for a view that has gone. The caller has the lock.
@@ -110,8 +122,8 @@ func (s *Session) forgetView(old, successor *bind.View) {
 	// As in Spark, the caches over the view go too, unless it is a DataFrame's that is only dropped.
 	cascades := successor != nil || !isFrame
 	s.caches.remove(func(entry *cacheEntry) bool {
-		// A DataFrame's own cache outlasts a view of it that is replaced.
-		return successor == nil && entry.key == old.CacheKey() || cascades && entry.sources.views[old]
+		// A DataFrame's own cache outlasts a view of it, unless it was made by the view's name.
+		return entry.sources.views[old] && (cascades || entry.key == old.CacheKey())
 	})
 }
 

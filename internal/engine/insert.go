@@ -105,6 +105,9 @@ func (s *statement) partitionValues(ctx context.Context, t *catalog.Table, value
 
 // overwrite replaces the partitions that have the fixed values or, in dynamic mode, those that get rows.
 func (w *tableWrite) overwrite(fixed map[int]types.Value, mode string) {
+	if mode == "" && w.table.IsHive {
+		mode = "dynamic"
+	}
 	mode = cmp.Or(mode, w.table.Options["partitionoverwritemode"], w.values.OverwriteMode)
 	w.options.Mode = output.ReplacePartitions
 	switch {

@@ -66,17 +66,21 @@ func isWithin(folder, path string) bool {
 
 // RefreshPath has the caches that read a folder, or a path under it, list it again and compute their rows again.
 // As in Spark, a DataFrame that no cache is made from keeps its files.
-func (s *Session) RefreshPath(path string) error {
+func (s *Session) RefreshPath(path string) error { return s.refreshFolder(path, nil) }
+
+// refreshFolder is RefreshPath, but for the listings of some tables that have just been refreshed.
+func (s *Session) refreshFolder(path string, refreshed map[catalog.Name]bool) error {
 	folder, err := dataset.StorePath(path)
 	if err != nil {
 		return err
 	}
-	s.refreshReaders(func(path string) bool { return isWithin(folder, path) })
+	s.refreshReaders(func(path string) bool { return isWithin(folder, path) }, refreshed)
 	return nil
 }
 
 // refreshReaders refreshes the caches that read a path which matches, and their listings of it.
-func (s *Session) refreshReaders(matches func(path string) bool) {
+// It leaves the listings of the tables that have just been refreshed.
+func (s *Session) refreshReaders(matches func(path string) bool, refreshed map[catalog.Name]bool) {
 	isAffected := func(entry *cacheEntry) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Keys(entry.sources.paths)), matches)
 	}
@@ -87,6 +91,9 @@ func (s *Session) refreshReaders(matches func(path string) bool) {
 			}
 		}
 		for l, name := range read.tableListings {
+			if refreshed[name] {
+				continue
+			}
 			if location := s.locationOf(name); location != "" && matches(location) {
 				l.markStale()
 				s.markTableStale(name)
@@ -108,15 +115,15 @@ func (s *Session) locationOf(name catalog.Name) string {
 
 // refreshTable has the caches that read a table see its present rows, and the DataFrames that have seen no write of it.
 func (s *Session) refreshTable(ctx context.Context, name catalog.Name) {
-	s.updateListings(ctx, name)
 	isAffected := func(entry *cacheEntry) bool { return entry.sources.tables[name] }
 	for _, read := range s.caches.sourcesOf(isAffected) {
 		for l, listed := range read.tableListings {
 			if listed == name {
-				l.markStale()
+				l.await(s.nextRefresh(name))
 			}
 		}
 	}
+	s.updateListings(ctx, name)
 	s.caches.refresh(isAffected)
 }
 
@@ -135,7 +142,7 @@ func (s *statement) refresh(ctx context.Context, c *syntax.TableCommand) error {
 	for l := range read.listings {
 		l.markStale()
 	}
-	s.session.refreshReaders(func(path string) bool { return read.paths[path] })
+	s.session.refreshReaders(func(path string) bool { return read.paths[path] }, read.tables)
 	return nil
 }
 
@@ -164,6 +171,10 @@ func (s *statement) refreshAfter(ctx context.Context, command syntax.Statement) 
 		if c.Stored && c.Replace {
 			s.uncacheStored(append(slices.Clip(c.Database), c.Name))
 		}
+	case *syntax.Analyze:
+		if name, err := s.nameOf(c.Name); err == nil {
+			s.session.freezeListings(ctx, name)
+		}
 	case *syntax.DropDatabase:
 		s.uncacheDatabase(c.Name)
 	case *syntax.TableCommand:
@@ -188,7 +199,7 @@ func (s *statement) refreshWritten(ctx context.Context, parts []string) {
 		return
 	}
 	if location := s.session.locationOf(name); location != "" {
-		_ = s.session.RefreshPath(location)
+		_ = s.session.refreshFolder(location, map[catalog.Name]bool{name: true})
 	}
 }
 

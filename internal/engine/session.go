@@ -109,15 +109,15 @@ func (s *Session) addView(view *bind.View, replace bool, holds ...*keptRows) err
 	return nil
 }
 
-// dropView reports whether there was such a view.
-func (s *Session) dropView(name string) bool {
+// dropView returns the view that it dropped, or nil if there was none.
+func (s *Session) dropView(name string) *bind.View {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := strings.ToLower(name)
 	view := s.views[key]
 	s.forgetView(view, nil)
 	delete(s.views, key)
-	return view != nil
+	return view
 }
 
 func (s *Session) use(database string) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,6 +69,7 @@ func TestADataFrameSeesOneWriteOfItsTable(t *testing.T) {
 		"external":    {"LOCATION 'outside'", []string{two, four}, "3"},
 		"refreshed":   {"", []string{two, four, "REFRESH TABLE v"}, "7"},
 		"cached":      {"", []string{"CACHE TABLE v", two, four}, "7"},
+		"analyzed":    {"", []string{"ANALYZE TABLE t COMPUTE STATISTICS", two}, "1"},
 		"partitioned": {"PARTITIONED BY (p)", []string{two, four}, "7"},
 		"overwritten": {"", []string{two, "INSERT OVERWRITE t VALUES (8, 8)", "TABLE v", two, four}, "14"},
 		"replaced":    {"", []string{"CREATE OR REPLACE TABLE t AS SELECT 8 a, 8 p", two, four}, "14"},
@@ -201,4 +203,65 @@ func TestAViewComputesInTheZoneOfItsDefinition(t *testing.T) {
 		f.expect(fmt.Sprint("TABLE v", i), before[i]...)
 	}
 	f.expect("SELECT h, hour(t) FROM stored", "16\t9")
+}
+
+func TestOnlyAHiveTableAndItsLikeOverwriteDynamically(t *testing.T) {
+	f := newFramer(t)
+	f.run("CREATE TABLE hive (a INT) PARTITIONED BY (p INT) STORED AS PARQUET")
+	f.run("CREATE TABLE plain (a INT) USING parquet PARTITIONED BY (p INT)")
+	f.run("CREATE TABLE opted (a INT) USING parquet OPTIONS (partitionOverwriteMode 'dynamic') PARTITIONED BY (p INT)")
+	for like, want := range map[string]string{
+		"hive":                    "10",
+		"hive USING parquet":      "9",
+		"plain":                   "9",
+		"plain STORED AS PARQUET": "10",
+		"opted USING parquet":     "10",
+	} {
+		f.run("CREATE TABLE t LIKE " + like)
+		f.run("INSERT INTO t VALUES (1, 1), (2, 2)")
+		f.run("INSERT OVERWRITE t VALUES (9, 2)")
+		f.expect("SELECT sum(a) FROM t -- like "+like, want)
+		f.run("DROP TABLE t")
+	}
+	if text := f.run("SHOW CREATE TABLE hive").rows[0]; strings.Contains(text, "OPTIONS") {
+		t.Errorf("the table shows options that it was not given: %s", text)
+	}
+}
+
+func TestADataFrameKeepsItsFilesAfterUnpersist(t *testing.T) {
+	for _, clause := range []string{"", "LOCATION 'outside'"} {
+		f := newFramer(t)
+		f.run("CREATE TABLE t (a INT) USING parquet " + clause)
+		f.define("v", &syntax.Pinned{Step: f.session.NewStep(nil), Input: f.tree("TABLE t")})
+		f.run("CACHE TABLE v")
+		f.run("INSERT INTO t VALUES (1)")
+		f.expect("SELECT sum(a) FROM v", "1")
+		f.run("INSERT INTO t VALUES (2)")
+		f.run("UNCACHE TABLE v")
+		f.run("INSERT INTO t VALUES (4)")
+		f.expect("SELECT sum(a) FROM v", "3")
+	}
+}
+
+func TestDropViewInSQLLeavesTheCacheOfItsDataFrame(t *testing.T) {
+	f := newFramer(t)
+	expectCached := func(want bool) {
+		t.Helper()
+		if _, got := f.session.StorageLevel("key"); got != want {
+			t.Errorf("cached: %t, want %t", got, want)
+		}
+	}
+	f.defineCached("v", "SELECT 1 AS a")
+	f.run("DROP VIEW v")
+	expectCached(true)
+
+	f.defineCached("v", "SELECT 1 AS a")
+	f.session.DropView("v", false)
+	expectCached(false)
+
+	f.define("v", &syntax.Cached{Key: "key", Input: f.tree("SELECT 1 AS a")})
+	f.run("CACHE TABLE v")
+	expectCached(true)
+	f.run("DROP VIEW v")
+	expectCached(false)
 }

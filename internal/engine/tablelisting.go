@@ -14,13 +14,16 @@ import (
 
 // In Spark, the DataFrames that are made from a table between two of the session's writes share one list of its files.
 // The next write, or REFRESH TABLE, updates that list and gives later DataFrames a new one. So a DataFrame sees one
-// write, and then keeps its files, unless a cache that reads it is refreshed.
+// write, and then keeps its files, unless a cache that reads it is refreshed. ANALYZE TABLE gives later DataFrames
+// a new list too, but leaves the old one as it is.
 
 // A tableRefresh is the session's next write or refresh of a table.
 type tableRefresh struct {
 	isDone atomic.Bool
 	// after is the table just after it, or nil if DataFrames go on to follow the table.
 	after atomic.Pointer[dataset.Table]
+	// listsNothing is set for ANALYZE TABLE, which does not show DataFrames the files that other programs have added.
+	listsNothing atomic.Bool
 }
 
 // A tableListing decides which files a step reads for a table of the catalog.
@@ -72,6 +75,9 @@ func (l *tableListing) keptFiles(found *reading) *dataset.Table {
 	}
 	// Where a file has gone Spark fails, and the present rows serve a job better.
 	after := l.refresh.after.Load()
+	if after != nil && l.files != nil && l.refresh.listsNothing.Load() {
+		after = l.files
+	}
 	isReplaced := !l.version.Created.Equal(found.version.Created)
 	if l.follows || after == nil || isReplaced || !hasAllFiles(found.files, after) {
 		l.follows = true
@@ -88,6 +94,14 @@ func (l *tableListing) reset(found *reading, next *tableRefresh) {
 	if found.version.Kind == catalog.External {
 		l.files = found.files
 	}
+}
+
+// await has the listing take the files of one more refresh, as it does when a cache reads it.
+func (l *tableListing) await(refresh *tableRefresh) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.refresh = refresh
+	l.follows = false
 }
 
 func (l *tableListing) markStale() {
@@ -154,6 +168,17 @@ func (s *Session) takeRefresh(name catalog.Name) *tableRefresh {
 func (s *Session) markTableStale(name catalog.Name) {
 	if refresh := s.takeRefresh(name); refresh != nil {
 		refresh.isDone.Store(true)
+	}
+}
+
+// freezeListings has the DataFrames that have seen no write of a table keep the files that they have.
+func (s *Session) freezeListings(ctx context.Context, name catalog.Name) {
+	s.mu.Lock()
+	refresh := s.frames.refreshes[name]
+	s.mu.Unlock()
+	if refresh != nil {
+		refresh.listsNothing.Store(true)
+		s.updateListings(ctx, name)
 	}
 }
 

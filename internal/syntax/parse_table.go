@@ -177,6 +177,7 @@ func (p *parser) createTable() *CreateTable {
 		seen[clause] = true
 	}
 	if seen["STORED"] {
+		t.IsHive = true
 		takeHiveOptions(t)
 	}
 	if t.Like == nil && (p.accept("AS") || beginsQuery(p.peek(0).key) || p.at("(")) {
@@ -188,10 +189,6 @@ func (p *parser) createTable() *CreateTable {
 
 // takeHiveOptions gives a table in Hive's syntax the options that make it behave as a Hive table does in Spark.
 func takeHiveOptions(t *CreateTable) {
-	// An overwrite replaces only the partitions that get rows, whatever the session's setting is.
-	if len(t.PartitionedBy) > 0 || t.Like != nil {
-		t.Options["partitionoverwritemode"] = "dynamic"
-	}
 	// The properties of a table with USING do not say how it is compressed or encrypted.
 	for key, value := range t.Properties {
 		isOption := key == "parquet.compression" ||

@@ -24,6 +24,8 @@ type CreateTable struct {
 	Buckets                        int
 	Like                           []string // the table whose columns and layout it gets
 	Query                          *Query
+	// IsHive says that it has STORED AS, with which Spark makes a Hive table.
+	IsHive bool
 	// KeepsOtherPartitions, with Replace, leaves those partitions at an external table's location that get no rows.
 	KeepsOtherPartitions bool
 }
