@@ -124,12 +124,13 @@ func fromCSVKernel(e *Expr, env Env) (kernel, error) {
 func (r *csvReader) record(dst []byte, text string) ([]byte, error) {
 	const widestScalar = 17
 	size := 2*len(text) + len(r.root.parts)*(widestScalar+2*len(r.EmptyValue))
-	dst, err := r.root.frame.grow(dst, size+len(text))
+	roomSize := len(text) + 1
+	dst, err := r.root.frame.grow(dst, size+roomSize)
 	if err != nil {
 		return nil, err
 	}
-	dst = slices.Grow(dst, size+len(text))
-	room, damaged := dst[size:size+len(text)], false
+	dst = slices.Grow(dst, size+roomSize)
+	room, damaged := dst[size:size+roomSize], false
 	cell := csvtext.Cell{Rest: text, Last: r.isNoRecord(text)}
 	ignored := cell.Last
 	for i, field := range r.root.parts {
@@ -222,7 +223,7 @@ func expandSchemaOfCSV(args []*Expr) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	room := make([]byte, len(example.Str))
+	room := make([]byte, len(example.Str)+1)
 	for cell := (csvtext.Cell{Rest: example.Str}); !cell.Last; {
 		cell = r.Cut(cell.Rest, room)
 		fields = append(fields, types.Field{Name: "_c" + strconv.Itoa(len(fields)), Type: r.typeOf(cell)})

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"encoding/base64"
 	"errors"
 	"slices"
 	"strconv"
@@ -219,7 +218,7 @@ func (r *jsonReader) structure(dst []byte, object jsontext.Value) ([]byte, error
 	}
 	for i, field := range r.parts {
 		longer, err := field.part(dst, r.members[i])
-		if errors.Is(err, errMalformed) {
+		if errors.Is(err, errMalformed) && !errors.Is(err, errBrokenRecord) {
 			r.damaged = true
 			longer, err = field.part(dst, "")
 		}
@@ -242,9 +241,9 @@ func (r *jsonReader) text(dst []byte, v jsontext.Value) ([]byte, error) {
 	case r.typ.Kind == types.String:
 		return nested.AppendString(dst, v.Text()), nil
 	}
-	decoded, err := base64.StdEncoding.DecodeString(v.Text())
+	decoded, err := decodeJSONBinary(v.Text())
 	if err != nil {
-		return nil, errMalformed
+		return nil, err
 	}
 	return nested.AppendString(dst, vector.AsString(decoded)), nil
 }

@@ -59,7 +59,7 @@ func (r *records) Cut(b *textfile.Batch) (at int, err error) {
 	stride := r.width + 1
 	room := min(len(b.Damaged), batchCells/stride+1, b.Stop)
 	r.starts, r.ends = vector.Alloc[uint32](b.Arena, room*stride), vector.Alloc[uint32](b.Arena, room)
-	r.quoted, r.intricate = false, false
+	r.quoted, r.intricate, r.stray = false, false, false
 	r.belowHeaders = r.belowHeaders[:0]
 	for ; r.skipLines > 0 && at < len(b.Text); r.skipLines-- {
 		if at = r.lineEnd(b.Text, at) + 1; strings.HasPrefix(b.Text[at-1:], "\r\n") {
@@ -204,6 +204,9 @@ func (r *records) valuesFrom(
 	if r.rawValues(b.Text, first*(r.width+1)+column, texts, nulls) {
 		r.trimAll(texts, nulls, unquoted)
 		err = r.unquoteAll(b, r.ends[first:], texts, nulls)
+		if err == nil && (r.stray || len(r.separator) > 1) && !r.multiLine && !o.Detect {
+			err = r.recutLastCells(b, first, column, texts, nulls)
+		}
 	}
 	for row := 0; o.NullValue != "" && row < len(texts); row++ {
 		nulls[row] = nulls[row] || texts[row] == o.NullValue
@@ -245,6 +248,32 @@ func (r *records) unquoteAll(b *textfile.Batch, ends []uint32, texts []string, n
 			cell, nulls[row] = o.EmptyValue, o.EmptyValue == o.NullValue && !o.Detect
 		}
 		texts[row] = cell
+	}
+	return nil
+}
+
+// recutLastCells reads again the cells that end a line and may have a stray quote.
+// Spark parses each line alone, so they follow the rules for the end of from_csv's text.
+func (r *records) recutLastCells(b *textfile.Batch, first, column int, texts []string, nulls []bool) error {
+	for i := range texts {
+		row := first + i
+		end := int(r.ends[row])
+		next := int(r.starts[row*(r.width+1)+column+1])
+		cell := b.Text[r.cellAt(row, column):end]
+		if cell == "" || next < end+len(r.separator) {
+			continue
+		}
+		mayBeStray := r.stray && r.opensQuote[cell[0]] && strings.IndexByte(cell, r.quote) >= 0
+		if !mayBeStray && (cell[0] == r.quote || !r.format.DoublesLastQuote(cell)) {
+			continue
+		}
+		room, err := b.Arena.Bytes(len(cell) + 1)
+		if err != nil {
+			return err
+		}
+		cut := r.format.Cut(cell, room)
+		texts[i] = cut.Text
+		nulls[i] = cut.Null
 	}
 	return nil
 }

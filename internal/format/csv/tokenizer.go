@@ -26,6 +26,7 @@ type tokenizer struct {
 
 	// What has been met since they were cleared.
 	quoted, intricate bool // a cell with quotes; one that needs more than their removal
+	stray             bool // a quote that is not closed, or has text after the closing one
 	flaw              string
 	flawAt            int
 	strict            bool // text after a closing quote is a flaw
@@ -101,6 +102,7 @@ func (t *tokenizer) skipQuoted(b *textfile.Batch, at int) int {
 		return incomplete
 	}
 	if end == len(text) || text[end] != t.quote {
+		t.stray = true
 		t.intricate, t.flaw, t.flawAt = true, "this quote is not closed", at
 		if !t.multiLine {
 			t.flaw += " on its line; if values hold line ends, set the option multiLine to true"
@@ -111,7 +113,9 @@ func (t *tokenizer) skipQuoted(b *textfile.Batch, at int) int {
 		t.intricate = true
 	}
 	if !t.endsLine(text[end]) && (text[end] != t.separator[0] || !strings.HasPrefix(text[end:], t.separator)) {
-		if t.intricate = true; t.strict {
+		t.stray = true
+		t.intricate = true
+		if t.strict {
 			t.flaw, t.flawAt = `text follows a closing quote; if quotes are written \", set the option escape to '\\', and if they are plain text, set quote to ''`, end
 		}
 	}
