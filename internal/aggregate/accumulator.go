@@ -43,6 +43,15 @@ type Accumulator interface {
 // NewAccumulator returns an accumulator for a call from Resolve. It leaves Distinct and Filter to its caller.
 func NewAccumulator(c Call, q *Quota) Accumulator { return lookup(c.Function).family.accumulator(c, q) }
 
+// NewFrameAccumulator is NewAccumulator for groups that are the frames of a window.
+func NewFrameAccumulator(c Call, q *Quota) Accumulator {
+	accumulator := NewAccumulator(c, q)
+	if keeper, ok := accumulator.(*momentKeeper); ok {
+		keeper.framed = true
+	}
+	return accumulator
+}
+
 // without returns the group of each row, or NoGroup for those whose flag is set.
 func (r Rows) without(a *vector.Arena, skip []bool) []uint32 {
 	groups := r.Groups

@@ -28,7 +28,7 @@ func (collecting) states(Call) []types.Field { return listState }
 
 func (f collecting) accumulator(c Call, q *Quota) Accumulator {
 	if f.unique {
-		return &setCollector{listCollector{newLists(q), c.Result.Type}, nan(c.Args[0].Type)}
+		return newSetCollector(c, q)
 	}
 	return &listCollector{newLists(q), c.Result.Type}
 }
@@ -57,29 +57,46 @@ func (c *listCollector) Results(a *vector.Arena, from, to int) (*vector.Vector, 
 	return vector.Wrap(a, c.result, arrays, nil), c.failure
 }
 
-// A setCollector keeps values in the order that they first came. As in Spark, a NaN equals no other.
+// A setCollector keeps values in the order that they first came. As in Spark, a NaN equals no other,
+// and of -0.0 and 0.0 it keeps the one that came first.
 type setCollector struct {
 	listCollector
-	nan string // as a part, or ""
+	nan, zero, negativeZero string // as parts, or "" if the values are not floating
 }
 
-func nan(t types.Type) string {
-	if !t.IsFloating() {
-		return ""
+func newSetCollector(c Call, q *Quota) *setCollector {
+	set := &setCollector{listCollector: listCollector{newLists(q), c.Result.Type}}
+	if t := c.Args[0].Type; t.IsFloating() {
+		set.nan = floatingPart(t, math.NaN())
+		set.zero = floatingPart(t, 0)
+		set.negativeZero = floatingPart(t, math.Copysign(0, -1))
 	}
-	return string(nested.AppendPart(nil, vector.FromValues(t, types.Value{Float: math.NaN()}), 0))
+	return set
+}
+
+func floatingPart(t types.Type, x float64) string {
+	return string(nested.AppendPart(nil, vector.FromValues(t, types.Value{Float: x}), 0))
 }
 
 func (c *setCollector) add(group uint32, part []byte) {
-	if string(part) == c.nan {
+	switch string(part) {
+	case c.nan:
 		copy(c.extend(group, len(part)), part)
-	} else {
-		c.find(group, part, 0)
+		return
+	case c.zero:
+		if c.has(group, vector.AsBytes(c.negativeZero)) {
+			return
+		}
+	case c.negativeZero:
+		if c.has(group, vector.AsBytes(c.zero)) {
+			return
+		}
 	}
+	c.find(group, part, 0)
 }
 
 func (c *setCollector) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
-	v := withOneZero(a, args[0])
+	v := vector.Flatten(a, args[0])
 	for i, group := range rows.without(a, v.Nulls) {
 		if group != NoGroup {
 			c.bytes = nested.AppendPart(c.bytes[:0], v, i)

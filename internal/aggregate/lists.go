@@ -134,17 +134,38 @@ func (l *lists) find(group uint32, key []byte, extra int) []byte {
 	if l.failure != nil {
 		return make([]byte, extra)
 	}
-	hash, mask := uint32(keys.Mix(maphash.Bytes(l.seed, key)+uint64(group))), uint32(len(l.slots)-1)
-	data, i := l.all[group].data, hash&mask
-	for ; l.slots[i].group != NoGroup; i = (i + 1) & mask {
-		if s := l.slots[i]; s.hash == hash && s.group == group && bytes.HasPrefix(data[s.at:], key) {
-			return data[int(s.at)+len(key):]
-		}
+	data := l.all[group].data
+	s, hash := l.probe(group, key)
+	if s.group != NoGroup {
+		return data[int(s.at)+len(key):]
 	}
-	l.slots[i], l.indexed = slot{hash, group, uint32(len(data))}, l.indexed+1
+	*s = slot{hash, group, uint32(len(data))}
+	l.indexed++
 	entry := l.extend(group, len(key)+extra)
 	clear(entry[copy(entry, key):])
 	return entry[len(key):]
+}
+
+// has reports whether find has added an entry with the key to a group.
+func (l *lists) has(group uint32, key []byte) bool {
+	if l.failure != nil || l.indexed == 0 {
+		return false
+	}
+	s, _ := l.probe(group, key)
+	return s.group != NoGroup
+}
+
+// probe returns the slot of the group's entry with a key, or else the free slot for it.
+func (l *lists) probe(group uint32, key []byte) (_ *slot, hash uint32) {
+	hash = uint32(keys.Mix(maphash.Bytes(l.seed, key) + uint64(group)))
+	mask := uint32(len(l.slots) - 1)
+	data := l.all[group].data
+	for i := hash & mask; ; i = (i + 1) & mask {
+		s := &l.slots[i]
+		if s.group == NoGroup || s.hash == hash && s.group == group && bytes.HasPrefix(data[s.at:], key) {
+			return s, hash
+		}
+	}
 }
 
 func (l *lists) growIndex() {

@@ -12,6 +12,7 @@ import (
 )
 
 // voting is mode. An entry is a part and its count. Of equally common values it takes the first in its order.
+// As in Spark, -0.0 and 0.0 are counted apart.
 type voting struct{}
 
 func (voting) configure(c *Call, u Use) error {
@@ -68,7 +69,8 @@ func addCount(entry []byte, count uint64) {
 }
 
 func (t *tally) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
-	v, counts := withOneZero(a, args[0]), weightsOf(a, args)
+	v := vector.Flatten(a, args[0])
+	counts := weightsOf(a, args)
 	for i, group := range rows.without(a, v.Nulls) {
 		if group != NoGroup {
 			t.bytes = nested.AppendPart(t.bytes[:0], v, i)

@@ -98,10 +98,17 @@ type momentKeeper struct {
 	columns int
 	span    sqlerr.Span
 	dialect expr.Dialect
+	framed  bool // the groups are frames of a window
 }
 
 func (f statistic) accumulator(c Call, q *Quota) Accumulator {
-	return &momentKeeper{perGroup[moments]{quota: q}, f, len(f.states(c)), c.Span, c.Dialect}
+	return &momentKeeper{
+		perGroup:  perGroup[moments]{quota: q},
+		statistic: f,
+		columns:   len(f.states(c)),
+		span:      c.Span,
+		dialect:   c.Dialect,
+	}
 }
 
 func (k *momentKeeper) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
@@ -173,6 +180,9 @@ func (k *momentKeeper) AppendStates(a *vector.Arena, into []*vector.Vector, from
 func (k *momentKeeper) Results(a *vector.Arena, from, to int) (*vector.Vector, error) {
 	values, nulls := vector.Zeroed[float64](a, to-from), vector.Alloc[bool](a, to-from)
 	for i, m := range k.all[from:to] {
+		if !k.framed {
+			m = k.mergedIntoEmpty(m)
+		}
 		freedom := m[weight] - float64(vector.Bit(k.sample))
 		if nulls[i] = freedom <= 0; nulls[i] {
 			continue
@@ -183,6 +193,20 @@ func (k *momentKeeper) Results(a *vector.Arena, from, to int) (*vector.Vector, e
 		values[i], nulls[i] = k.of(&m, freedom)
 	}
 	return vector.Wrap(a, types.Of(types.Double), values, vector.NilIfNone(nulls)), nil
+}
+
+// mergedIntoEmpty returns a group's moments after the merge with which Spark ends every aggregation.
+// That multiplies products of the means by a count of 0, which gives NaN where such a product is infinite.
+func (f statistic) mergedIntoEmpty(m moments) moments {
+	var merged moments
+	f.merge(&merged, &m)
+	for i, value := range merged {
+		// The rest is left alone: m may have had this merge already, and another would round it again.
+		if math.IsNaN(value) {
+			m[i] = value
+		}
+	}
+	return m
 }
 
 func (f statistic) of(m *moments, freedom float64) (value float64, null bool) {

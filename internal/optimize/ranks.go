@@ -6,6 +6,7 @@ import (
 	"github.com/dovetail/dovetail/internal/aggregate"
 	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/nested"
 	"github.com/dovetail/dovetail/internal/plan"
 	"github.com/dovetail/dovetail/internal/types"
 )
@@ -137,7 +138,7 @@ func (r *ranker) rank(c aggregate.Call) aggregate.Call {
 	}
 	counted := onlyIf(expr.NotNull(value), weight)
 	if c.Function == "mode" {
-		c.Args = append([]*expr.Expr{value}, r.over(order, r.call("sum", analytic.Frame{}, counted))...)
+		c.Args = []*expr.Expr{value, r.occurrences(value, counted, order)}
 	} else {
 		c.Args = append([]*expr.Expr{value, weight}, r.over(order,
 			r.call("sum", analytic.UpToCurrent(true), counted), r.call("sum", analytic.WholePartition(), counted))...)
@@ -146,12 +147,49 @@ func (r *ranker) rank(c aggregate.Call) aggregate.Call {
 	return c
 }
 
+// occurrences returns the weight of the rows in a group that have this row's value.
+func (r *ranker) occurrences(value, weight *expr.Expr, order []*expr.Expr) *expr.Expr {
+	amongPeers := func(e *expr.Expr) analytic.Call { return r.call("sum", analytic.Frame{}, e) }
+	if value.Type.IsNested() && nested.HasFloats(value.Type) {
+		// Its text tells a value that holds -0.0 from one that holds 0.0.
+		text := r.column(mustText(value))
+		order = append(slices.Clip(order), text)
+	}
+	if !value.Type.IsFloating() {
+		return r.over(order, amongPeers(weight))[0]
+	}
+	// The two zeros are peers in a sort, but mode counts them apart.
+	negative := r.column(isNegativeZero(value))
+	sums := r.over(order,
+		amongPeers(onlyIf(negative, weight)),
+		amongPeers(onlyIf(mustCall(expr.Not, negative), weight)))
+	return mustCall(expr.Case, negative, sums[0], sums[1])
+}
+
+// isNegativeZero returns a condition that is never NULL.
+func isNegativeZero(x *expr.Expr) *expr.Expr {
+	zero := expr.Literal(x.Type, types.Value{})
+	// The zeros compare equal, but the inverse of each is the infinity of the same sign.
+	inverse := mustCall("pow", x, expr.Literal(types.Of(types.Double), types.Value{Float: -1}))
+	no := expr.Literal(types.Of(types.Boolean), types.BoolValue(false))
+	return mustCall(expr.Case, mustCall(expr.Equal, x, zero), mustCall(expr.Less, inverse, zero), no)
+}
+
 // onlyIf returns e where the condition is nil or true, and NULL elsewhere.
 func onlyIf(condition, e *expr.Expr) *expr.Expr {
 	if condition == nil {
 		return e
 	}
 	return mustCall(expr.Case, condition, e)
+}
+
+// mustText casts e to STRING, which every type allows.
+func mustText(e *expr.Expr) *expr.Expr {
+	text, err := expr.Cast(e, types.Of(types.String), expr.ExplicitCast)
+	if err != nil {
+		panic(err)
+	}
+	return text
 }
 
 // mustCall is for calls whose types are right by construction.

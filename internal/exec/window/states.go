@@ -47,7 +47,7 @@ const noRows = aggregate.FirstGroup
 func (o *Operator) newStates(c analytic.Call) *states {
 	// A slab is sized to the share, so the quota has nothing to add to the budget.
 	quota := &aggregate.Quota{Account: o.Account, Limit: math.MaxInt64}
-	s := &states{Accumulator: aggregate.NewAccumulator(c.Call, quota), Operator: o, reader: o.tape.newReader()}
+	s := &states{Accumulator: aggregate.NewFrameAccumulator(c.Call, quota), Operator: o, reader: o.tape.newReader()}
 	for _, arg := range c.Args {
 		s.args = append(s.args, o.operandOf(arg))
 	}
