@@ -187,6 +187,7 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 func (s *scope) withinAggregate() *scope {
 	inner := s.scope(s.input, clause{"another; aggregate in a subquery first", "NESTED_AGGREGATE_FUNCTION"})
 	inner.variables, inner.sealed, inner.selection = s.variables, len(s.variables), s.selection
+	inner.mentioned = s.mentioned
 	if inner.around, inner.bound = s.around, s.bound; s.bound == nil {
 		inner.bound = map[syntax.Expr]*expr.Expr{}
 	}

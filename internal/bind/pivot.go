@@ -20,6 +20,7 @@ type pivoting struct {
 	keys       []*expr.Expr
 	aggregates []expr.Named
 	calls      []aggregate.Call // that the aggregates read
+	mentioned  expr.ColumnSet   // by the keys and the aggregates, even where only the type is used, as in typeof
 }
 
 func (b *binder) pivot(n *syntax.Pivot, f frame) (*relation, error) {
@@ -27,11 +28,11 @@ func (b *binder) pivot(n *syntax.Pivot, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pivoting{binder: b, input: input, groups: newGrouping(input)}
+	p := &pivoting{binder: b, input: input, groups: newGrouping(input), mentioned: expr.ColumnSet{}}
 	if err := p.bindAggregates(n); err != nil {
 		return nil, err
 	}
-	used := expr.ColumnSet{}.AddReads(plan.Exprs(p.groups.node)...).AddReads(p.keys...)
+	used := p.mentioned.AddReads(plan.Exprs(p.groups.node)...)
 	rest := slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool { return used.Has(c.ID) })
 	p.calls, p.groups = p.groups.node.Calls, newGrouping(input)
 	if p.groups.node.Keys = keepAll(rest); n.GroupBy != nil {
@@ -69,6 +70,7 @@ func (b *binder) namedColumns(input *relation, nodes []syntax.Expr, in clause) (
 
 func (p *pivoting) bindAggregates(n *syntax.Pivot) error {
 	s := p.scope(p.input, clause{})
+	s.mentioned = p.mentioned
 	for _, ref := range n.Columns {
 		key, err := s.bind(ref)
 		if err != nil {

@@ -39,6 +39,7 @@ type scope struct {
 	sealed           int          // how many of them are around the aggregate or window call being bound
 	clause           clause
 	bound            map[syntax.Expr]*expr.Expr // if not nil, records each part
+	mentioned        expr.ColumnSet             // if not nil, records the columns that any part reads
 }
 
 func (b *binder) scope(input *relation, in clause) *scope {
@@ -96,6 +97,9 @@ func (s *scope) part(node syntax.Expr) (*expr.Expr, error) {
 	}
 	if s.bound != nil {
 		s.bound[node] = e
+	}
+	if s.mentioned != nil {
+		s.mentioned.AddReads(e)
 	}
 	return e, nil
 }
