@@ -58,7 +58,7 @@ func (s *Subqueries) join(n *plan.Join) plan.Node {
 		if !s.occursIn(condition) {
 			continue
 		}
-		if placed, side, filters := place(n, condition); filters {
+		if placed, side, filters := s.place(n, condition); filters {
 			conditions[i] = sides[side].values(placed)
 		} else {
 			conditions[i] = s.inJoinCondition(placed, rowsFor)
@@ -83,7 +83,7 @@ func (s *Subqueries) innerJoin(n *plan.Join) plan.Node {
 			continue
 		}
 		// Spark refuses a subquery that reads both sides. It has the meaning that it would have in WHERE.
-		if placed, _, isFilter := place(n, condition); isFilter || s.readsBothSides(n, condition) {
+		if placed, _, isFilter := s.place(n, condition); isFilter || s.readsBothSides(n, condition) {
 			filters = append(filters, condition)
 		} else {
 			others = append(others, placed)
@@ -127,9 +127,9 @@ func (s *Subqueries) readsBothSides(join *plan.Join, e *expr.Expr) bool {
 }
 
 // place returns a part of a join's condition as Spark's optimizer leaves it, and the side that it filters, if any.
-func place(join *plan.Join, condition *expr.Expr) (placed *expr.Expr, side plan.Side, filters bool) {
-	constants := constantsOf(join.Sides[plan.Left])
-	maps.Copy(constants, constantsOf(join.Sides[plan.Right]))
+func (s *Subqueries) place(join *plan.Join, condition *expr.Expr) (_ *expr.Expr, side plan.Side, filters bool) {
+	constants := s.constantsOf(join.Sides[plan.Left])
+	maps.Copy(constants, s.constantsOf(join.Sides[plan.Right]))
 	columns := join.Columns()
 	folded := condition.Substitute(constants)
 	acrossKeys := []*expr.Expr{onSide(join, plan.Left, folded), onSide(join, plan.Right, folded)}
@@ -159,15 +159,15 @@ func onSide(join *plan.Join, side plan.Side, e *expr.Expr) *expr.Expr {
 }
 
 // constantsOf returns the columns of n that Spark's optimizer knows to be constants.
-func constantsOf(n plan.Node) map[expr.ColumnID]*expr.Expr {
+func (s *Subqueries) constantsOf(n plan.Node) map[expr.ColumnID]*expr.Expr {
 	constants := map[expr.ColumnID]*expr.Expr{}
 	switch n := n.(type) {
 	case *plan.Project:
 		// Spark computes the rest of a select list below its windows.
-		if isComputedEarly(belowWindows(n.Input)) {
+		if !s.holdsInlined(n) && s.isComputedEarly(belowWindows(n.Input)) {
 			break
 		}
-		below := constantsOf(n.Input)
+		below := s.constantsOf(n.Input)
 		for _, c := range n.Columns {
 			if e := c.Expr.Substitute(below); e.IsConstant() {
 				constants[c.ID] = e
@@ -176,12 +176,12 @@ func constantsOf(n plan.Node) map[expr.ColumnID]*expr.Expr {
 	case *plan.Join:
 		for side, input := range n.Sides {
 			if !n.Type.Pads(plan.Side(side)) {
-				maps.Copy(constants, constantsOf(input))
+				maps.Copy(constants, s.constantsOf(input))
 			}
 		}
 	case *plan.Filter, *plan.Aggregate, *plan.Window, *plan.Sort, *plan.Limit, *plan.Hint, *plan.Repartition,
 		*plan.Generate:
-		return constantsOf(n.Inputs()[0])
+		return s.constantsOf(n.Inputs()[0])
 	}
 	return constants
 }
@@ -194,14 +194,21 @@ func belowWindows(n plan.Node) plan.Node {
 }
 
 // isComputedEarly reports whether Spark turns n into a table of values before it looks for constants.
-func isComputedEarly(n plan.Node) bool {
+func (s *Subqueries) isComputedEarly(n plan.Node) bool {
 	switch n := n.(type) {
 	case *plan.Values:
 		return len(n.Columns) > 0
-	case *plan.Project, *plan.Filter, *plan.Limit:
-		return isComputedEarly(n.Inputs()[0])
+	case *plan.Project:
+		return !s.holdsInlined(n) && s.isComputedEarly(n.Input)
+	case *plan.Filter, *plan.Limit:
+		return s.isComputedEarly(n.Inputs()[0])
 	}
 	return false
+}
+
+// holdsInlined reports whether n has the result of a subquery, which Spark does not compute early.
+func (s *Subqueries) holdsInlined(n *plan.Project) bool {
+	return slices.ContainsFunc(n.Columns, func(c expr.Named) bool { return s.inlined.Has(c.ID) })
 }
 
 // inJoinCondition returns e with a column, of the rows that rowsFor chooses, in place of each subquery.

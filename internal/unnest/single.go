@@ -1,6 +1,7 @@
 package unnest
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -47,6 +48,9 @@ func (c *correlation) besideEachRow(n plan.Node) (present *expr.Expr, ok bool) {
 		return ok
 	}
 	ok = add(&plan.Project{Input: n, Columns: expr.KeepAll(n.Output())})
+	if ok {
+		maps.Copy(c.inlined, expr.SetOf(n.Output()))
+	}
 	return present, ok
 }
 

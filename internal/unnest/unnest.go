@@ -49,11 +49,13 @@ type Subqueries struct {
 	env    expr.Env
 	byName map[string]*Subquery
 	err    error
+
+	inlined expr.ColumnSet // the results of subqueries that have become projections of the outer rows
 }
 
 // New returns an empty set.
 func New(ids *expr.IDs, env expr.Env) *Subqueries {
-	return &Subqueries{ids: ids, env: env, byName: map[string]*Subquery{}}
+	return &Subqueries{ids: ids, env: env, byName: map[string]*Subquery{}, inlined: expr.ColumnSet{}}
 }
 
 const placeholderPrefix = "outer#"
