@@ -17,7 +17,7 @@ type moment struct {
 // Append appends an instant as the zone's clocks show it.
 func (p *Pattern) Append(dst []byte, micros int64, zone *time.Location) ([]byte, error) {
 	m := moment{micros: micros, offset: Offset(micros, zone), zone: zone}
-	m.days, m.timeOfDay = DateOf(micros+m.offset), TimeOfDay(micros+m.offset)
+	m.days, m.timeOfDay = splitWall(micros, m.offset)
 	m.year, m.month, m.day = Civil(m.days)
 	return p.appendAll(dst, p.elements, &m)
 }

@@ -120,9 +120,14 @@ func AppendDate(dst []byte, days int32) []byte {
 
 // AppendTimestamp appends a wall time as CAST spells it: 2024-02-29 13:04:05.12.
 func AppendTimestamp(dst []byte, wall int64) []byte {
-	micros := TimeOfDay(wall)
+	return AppendInstant(dst, wall, time.UTC)
+}
+
+// AppendInstant is AppendTimestamp for what a zone's clocks show at an instant.
+func AppendInstant(dst []byte, instant int64, zone *time.Location) []byte {
+	days, micros := splitWall(instant, Offset(instant, zone))
 	seconds := int(micros / MicrosPerSecond)
-	dst = appendTwoDigits(append(AppendDate(dst, DateOf(wall)), ' '), seconds/3600)
+	dst = appendTwoDigits(append(AppendDate(dst, days), ' '), seconds/3600)
 	dst = appendTwoDigits(append(dst, ':'), seconds/60%60)
 	dst = appendTwoDigits(append(dst, ':'), seconds%60)
 	return appendFraction(dst, micros%MicrosPerSecond)

@@ -28,6 +28,30 @@ func Offset(micros int64, zone *time.Location) int64 {
 // ToWall returns what the zone's clocks show at an instant.
 func ToWall(micros int64, zone *time.Location) int64 { return micros + Offset(micros, zone) }
 
+// DateAt returns the date in a zone at an instant. Unlike ToWall, it is right at both ends of a timestamp's range.
+func DateAt(micros int64, zone *time.Location) int32 {
+	if zone == time.UTC {
+		return DateOf(micros)
+	}
+	days, _ := splitWall(micros, Offset(micros, zone))
+	return days
+}
+
+// TimeOfDayAt is DateAt for the time that the zone's clocks show.
+func TimeOfDayAt(micros int64, zone *time.Location) int64 {
+	if zone == time.UTC {
+		return TimeOfDay(micros)
+	}
+	_, timeOfDay := splitWall(micros, Offset(micros, zone))
+	return timeOfDay
+}
+
+// splitWall returns the date and the time of day of micros+offset, even if that sum overflows.
+func splitWall(micros, offset int64) (days int32, timeOfDay int64) {
+	shifted := TimeOfDay(micros) + offset
+	return DateOf(micros) + DateOf(shifted), TimeOfDay(shifted)
+}
+
 // FromWall returns the instant at which the zone's clocks show a wall time. As in Java, a time
 // that they skip or show twice is read with the offset from before the change.
 func FromWall(wall int64, zone *time.Location) int64 {

@@ -31,6 +31,21 @@ func (a Int128) Digits() int {
 	return n
 }
 
+// RoundToDigits rounds a to a number of significant digits, and a half to the even one.
+func (a Int128) RoundToDigits(digits int) Int128 {
+	if a.FitsPrecision(digits) {
+		return a
+	}
+	unit := Pow10(a.Digits() - digits)
+	kept, dropped := a.Abs().QuoRem(unit)
+	rounded := a.Abs().Sub(dropped)
+	beyondHalf := dropped.Add(dropped).Compare(unit)
+	if beyondHalf > 0 || beyondHalf == 0 && kept.Lo%2 == 1 {
+		rounded = rounded.Add(unit)
+	}
+	return rounded.negatedIf(a.Hi)
+}
+
 // Rescale returns a, which is at one scale, at another.
 func (a Int128) Rescale(from, to int) (Int128, bool) {
 	switch {

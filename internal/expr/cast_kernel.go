@@ -211,8 +211,7 @@ func exactConverter(from, to types.Type) func(decimal.Int128) (decimal.Int128, b
 	case to.Kind == types.Timestamp && from.Kind != types.Decimal:
 		return secondsToMicros
 	case to.Kind == types.Timestamp:
-		scales.Right = 6
-		fallthrough
+		return func(x decimal.Int128) (decimal.Int128, bool) { return decimalToMicros(x, scales.Left), true }
 	case to.IsIntegral():
 		return func(x decimal.Int128) (decimal.Int128, bool) { return scales.Quo(x, decimal.FromInt64(1)) }
 	}
@@ -226,6 +225,18 @@ func secondsToMicros(seconds decimal.Int128) (decimal.Int128, bool) {
 		micros = decimal.FromInt64(math.MaxInt64 ^ micros.Hi>>63)
 	}
 	return micros, true
+}
+
+// decimalToMicros converts seconds as Spark does even in ANSI mode: it rounds them to 34 digits, drops what is
+// less than a microsecond, and keeps the low 64 bits.
+func decimalToMicros(seconds decimal.Int128, scale int) decimal.Int128 {
+	const keptDigits, microsScale = 34, 6
+	seconds = seconds.RoundToDigits(keptDigits)
+	if scale <= microsScale {
+		return decimal.FromInt64(int64(seconds.Lo * decimal.Pow10(microsScale-scale).Lo))
+	}
+	micros, _ := seconds.QuoRem(decimal.Pow10(scale - microsScale))
+	return decimal.FromInt64(int64(micros.Lo))
 }
 
 // fromInterval counts an interval in its last unit, or drops the units that the new interval type lacks.
@@ -301,8 +312,10 @@ func betweenDatetimes(from, to types.Type, env Env) maker {
 		fromWall = func(wall int64) (int64, bool) { return datetime.Instant(wall, env.Zone) }
 	}
 	switch {
+	case to.Kind == types.Date && from.Kind == types.Timestamp:
+		return lift1(func(x int64) (int32, error) { return datetime.DateAt(x, env.Zone), nil })
 	case to.Kind == types.Date:
-		return lift1(func(x int64) (int32, error) { return datetime.DateOf(toWall(x)), nil })
+		return lift1(func(x int64) (int32, error) { return datetime.DateOf(x), nil })
 	case from.Kind == types.Date:
 		return lift1(failingWith(errOutOfRange, func(days int32) (int64, bool) {
 			if wall, ok := datetime.At(days, 0); ok {

@@ -60,7 +60,7 @@ func legacyConverter(from, to types.Type, env Env) maker {
 		return bigEndian(bitWidth(from) / 8)
 	case from.Kind == types.String && to.IsIntegral():
 		return nulling(byWidth(lift1(truncatingText[int32](bitWidth(to))), lift1(truncatingText[int64](64))))
-	case from.IsNumeric() && (to.IsIntegral() || to.Kind == types.Timestamp):
+	case from.IsNumeric() && to.IsIntegral(), from.IsFloating() && to.Kind == types.Timestamp:
 		return narrowingConverter(from, to)
 	}
 	return nulling(converter(from, to, env))
@@ -106,23 +106,21 @@ func truncatingText[T integer](bitSize int) func(string) (T, error) {
 	}
 }
 
-// narrowingConverter takes a number to an integer or a timestamp as Java does: an exact one
+// narrowingConverter takes a number to an integer, or a floating one to a timestamp, as Java does: an exact one
 // keeps its low bits, and a floating one first stops at the limits of an INT or a BIGINT.
 func narrowingConverter(from, to types.Type) maker {
+	if !from.IsFloating() {
+		one := decimal.Pow10(int(from.Scale))
+		return exact1(func(x decimal.Int128) (decimal.Int128, error) {
+			if from.Scale > 0 {
+				x, _ = x.QuoRem(one)
+			}
+			return lowBits(to, int64(x.Lo)), nil
+		})
+	}
 	unit := int64(1)
 	if to.Kind == types.Timestamp {
 		unit = datetime.MicrosPerSecond
-	}
-	if !from.IsFloating() {
-		one, toUnits := decimal.Pow10(int(from.Scale)), exactConverter(from, to)
-		return exact1(func(x decimal.Int128) (decimal.Int128, error) {
-			if from.Scale == 0 {
-				return lowBits(to, int64(x.Lo)*unit), nil
-			}
-			whole, fraction := x.QuoRem(one)
-			rest, _ := toUnits(fraction)
-			return lowBits(to, int64(whole.Lo)*unit+int64(rest.Lo)), nil
-		})
 	}
 	return fixed(func(f *frame) (*vector.Vector, error) {
 		x := realOperand(f.arena, f.args[0])

@@ -130,7 +130,7 @@ type monthPlace struct {
 }
 
 func placeInMonth(micros int64, zone *time.Location) monthPlace {
-	days := datetime.DateOf(datetime.ToWall(micros, zone))
+	days := datetime.DateAt(micros, zone)
 	year, month, day := datetime.Civil(days)
 	return monthPlace{
 		months: year*12 + month, day: day, lastDay: day == datetime.DaysInMonth(year, month),

@@ -59,13 +59,13 @@ func dateFieldFunctions(d Dialect) []function {
 			kernel: total1(func(d int32) string { return datetime.MonthName(monthOf(d))[:3] }),
 		},
 		clockField("hour", "hour(timestamp) is the hour, from 0 to 23.", types.Of(types.Int),
-			total1(func(wall int64) int32 { return int32(datetime.TimeOfDay(wall) / datetime.MicrosPerHour) })),
+			func(timeOfDay int64) int32 { return int32(timeOfDay / datetime.MicrosPerHour) }),
 		clockField("minute", "minute(timestamp) is the minute, from 0 to 59.", types.Of(types.Int),
-			total1(func(wall int64) int32 { return int32(datetime.TimeOfDay(wall) / datetime.MicrosPerMinute % 60) })),
+			func(timeOfDay int64) int32 { return int32(timeOfDay / datetime.MicrosPerMinute % 60) }),
 		clockField("second", "second(timestamp) is the whole second, from 0 to 59.", types.Of(types.Int),
-			total1(func(wall int64) int32 { return int32(datetime.TimeOfDay(wall) / datetime.MicrosPerSecond % 60) })),
+			func(timeOfDay int64) int32 { return int32(timeOfDay / datetime.MicrosPerSecond % 60) }),
 		clockField(exactSecond, "", intervalFieldType(types.Second),
-			total1(func(wall int64) int64 { return datetime.TimeOfDay(wall) % datetime.MicrosPerMinute })),
+			func(timeOfDay int64) int64 { return timeOfDay % datetime.MicrosPerMinute }),
 		{
 			name: "extract", aliases: []string{"date_part", "datepart"}, params: []param{stringParam, anyParam}, expand: d.expandExtract,
 			doc: "extract(field FROM x) is a field of a date, a timestamp or an interval: YEAR, QUARTER, MONTH, WEEK, DAY, DOW, DOY, HOUR and so on.",
@@ -94,12 +94,13 @@ func dateField(name, meaning string, field func(days int32) int, aliases ...stri
 	return f
 }
 
-func clockField(name, doc string, t types.Type, ofWall maker) function {
+func clockField[R int32 | int64](name, doc string, t types.Type, field func(timeOfDay int64) R) function {
 	return function{
-		name: name, doc: doc, params: []param{anyTimestampParam}, kernel: ofWall,
-		resolve: func(args []*Expr) (types.Type, error) {
-			args[0] = wallTime(args[0])
-			return t, nil
+		name: name, doc: doc, params: []param{anyTimestampParam},
+		resolve: func([]*Expr) (types.Type, error) { return t, nil },
+		kernel: func(e *Expr, env Env) (kernel, error) {
+			zone := zoneOf(e.Args[0].Type, env)
+			return total1(func(micros int64) R { return field(datetime.TimeOfDayAt(micros, zone)) })(e, env)
 		},
 	}
 }

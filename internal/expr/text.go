@@ -34,7 +34,7 @@ func AppendText(dst []byte, t types.Type, v types.Value, env Env) []byte {
 	case types.Date:
 		return datetime.AppendDate(dst, int32(v.Int))
 	case types.Timestamp:
-		return datetime.AppendTimestamp(dst, datetime.ToWall(v.Int, env.zone()))
+		return datetime.AppendInstant(dst, v.Int, env.zone())
 	case types.TimestampNTZ:
 		return datetime.AppendTimestamp(dst, v.Int)
 	case types.YearMonthInterval, types.DayTimeInterval:
