@@ -1,6 +1,9 @@
 package expr
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // power is e^(y ln x), with the exponent in twice the precision. So it has the last digit of StrictMath.pow nearly
 // always, where Go's Pow loses one at each squaring.
@@ -18,23 +21,43 @@ func power(x, y float64) float64 {
 	return wideExp(wideLog(x).times(wide{y, 0}))
 }
 
-// ln2Rest is what the float math.Ln2 lacks.
-const ln2Rest = 2.3190468138462996e-17
+// A fraction from 0.7 to 1.42 comes within 1.2% of 1 when it is multiplied by one of these sixty-fourths.
+const firstScale, lastScale, scaleUnit = 45, 91, 64
 
-// wideLog returns the logarithm of a positive x, from the series of ln((1+s) / (1-s)).
+// logsOfScales has their logarithms, from the series of ln((1+s) / (1-s)).
+var logsOfScales = sync.OnceValue(func() *[lastScale + 1]wide {
+	var logs [lastScale + 1]wide
+	for scale := firstScale; scale <= lastScale; scale++ {
+		s := wide{float64(scale - scaleUnit), 0}.over(wide{float64(scale + scaleUnit), 0})
+		square := s.times(s)
+		var series wide
+		for odd := 33.0; odd > 0; odd -= 2 {
+			series = series.times(square).plus(wide{2, 0}.over(wide{odd, 0}))
+		}
+		logs[scale] = series.times(s)
+	}
+	return &logs
+})
+
+// wideLog returns the logarithm of a positive x, to about 20 digits. The table leaves only a short series,
+// most of which needs no second float.
 func wideLog(x float64) wide {
 	fraction, exponent := math.Frexp(x)
 	if fraction < math.Sqrt2/2 {
 		fraction *= 2
 		exponent--
 	}
-	s := wide{fraction - 1, 0}.over(wide{fraction, 0}.plus(wide{1, 0}))
-	square := s.times(s)
-	tail := square.high * polynomial(square.high,
-		1.0/5, 1.0/7, 1.0/9, 1.0/11, 1.0/13, 1.0/15, 1.0/17, 1.0/19, 1.0/21, 1.0/23, 1.0/25)
-	third := wide{1.0 / 3, 1.850371707708594e-17}
-	half := s.plus(s.times(square).times(third.plus(wide{tail, 0})))
-	return wide{math.Ln2, ln2Rest}.times(wide{float64(exponent), 0}).plus(wide{2 * half.high, 2 * half.low})
+	scale := int(scaleUnit/fraction + 0.5)
+	logOfScale := logsOfScales()[scale]
+	k := float64(exponent)
+	known := wide{k * ln2High, float64(k * ln2Low)}.plus(wide{-logOfScale.high, -logOfScale.low})
+
+	r := math.FMA(fraction, float64(scale)/scaleUnit, -1) // exact, since the scale has seven bits
+	square := r * r
+	odd := polynomial(square, 1.0/3, 1.0/5, 1.0/7, 1.0/9, 1.0/11)
+	even := polynomial(square, 1.0/4, 1.0/6, 1.0/8, 1.0/10)
+	tail := float64(square * r * (odd - float64(r*even)))
+	return known.plus(wide{r, tail}.plus(wide{r, 0}.times(wide{-r / 2, 0})))
 }
 
 // wideExp is javaExp of an exponent in twice the precision.
@@ -42,8 +65,11 @@ func wideExp(x wide) float64 {
 	if math.Abs(x.high) > 746 {
 		return math.Exp(x.high)
 	}
-	k := math.Round(x.high * math.Log2E)
-	r := x.plus(wide{math.Ln2, ln2Rest}.times(wide{-k, 0}))
-	excess := expExcess(r.high) + (r.low + float64(r.high*r.low))
-	return math.Ldexp(1+(excess+r.high), int(k))
+	k := math.RoundToEven(x.high * math.Log2E)
+	exact := x.high - k*ln2High
+	rest := x.low - float64(k*ln2Low)
+	r := exact + rest
+	lost := rest - (r - exact)
+	excess := expExcess(r) + (lost + float64(r*lost))
+	return math.Ldexp(1+(excess+r), int(k))
 }
