@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/dovetail/dovetail/internal/types"
 )
 
@@ -11,17 +9,10 @@ const base64Text = "base64_text"
 // TextWithBase64Parts casts e to STRING, with each BINARY inside an array, a map or a struct spelt in Base64.
 func TextWithBase64Parts(e *Expr) (*Expr, error) {
 	text := types.Of(types.String)
-	if !e.Type.IsNested() || !holdsBinary(e.Type) {
+	if !e.Type.IsNested() || !e.Type.Holds(types.Binary) {
 		return Cast(e, text, ExplicitCast)
 	}
 	return &Expr{Op: OpCall, Name: base64Text, Type: text, Nullable: e.Nullable, Args: []*Expr{e}}, nil
-}
-
-func holdsBinary(t types.Type) bool {
-	if t.Kind == types.Binary {
-		return true
-	}
-	return slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsBinary(f.Type) })
 }
 
 func base64TextFunctions() []function {

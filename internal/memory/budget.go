@@ -70,7 +70,7 @@ func (b *Budget) MakeRoom(n int64) { b.pool.fit(max(b.Free()-n, 0)) }
 func (b *Budget) trimIdle() {
 	free := b.Free()
 	b.pool.fit(free)
-	b.heap.fit(free-b.pool.idle.Load(), leastStaleBytes(b.limit))
+	b.heap.fit(free-b.pool.idle.Load(), allowedGarbage(b.limit))
 }
 
 // NewAccount opens an account. Errors say that the memory was wanted for purpose: "the join's hash table".

@@ -34,7 +34,7 @@ func pace(p pacing) {
 }
 
 func gcPercent(budget, live int64) int {
-	garbage := max(budget/32, 4<<20)
+	garbage := allowedGarbage(budget)
 	most := int64(usualGCPercent)
 	if budget <= smallBudget {
 		most = thriftyGCPercent

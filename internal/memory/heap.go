@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 )
 
-// leastStaleBytes returns the least that is worth a collection of its own under a budget.
-func leastStaleBytes(budget int64) int64 { return max(budget/32, 4<<20) }
+// allowedGarbage returns how much unused heap is not worth a collection under a budget.
+func allowedGarbage(budget int64) int64 { return max(budget/32, 4<<20) }
 
 // A heapCharge is the part of a budget that is reserved for the Go heap.
 //

@@ -32,7 +32,7 @@ func inspectObjects(
 		dir:     strings.TrimSuffix(dir, "/"),
 		prefix:  storage.AsPrefix(dir),
 	}
-	names := strings.Split(withoutScheme(t.dir), "/")[1:]
+	names := strings.Split(storage.WithoutScheme(t.dir), "/")[1:]
 	if len(names) == 0 {
 		return t, sqlerr.New("INVALID_PATH", "%s is a whole bucket; write to a folder in it", dir)
 	}
@@ -63,12 +63,6 @@ func checkObjects(
 	return t.check(found)
 }
 
-// withoutScheme is what s3:// and s3a:// paths of one object have in common.
-func withoutScheme(url string) string {
-	_, rest, _ := strings.Cut(url, "://")
-	return rest
-}
-
 // refuseObject fails if the path is that of an object, which a folder of the same name would hide.
 func (t objectTarget) refuseObject() error {
 	info, err := t.store.Stat(t.dir)
@@ -93,8 +87,9 @@ func (t objectTarget) check(found contents) error {
 	if t.options.Mode == Create {
 		return existsError(t.dir)
 	}
+	prefix := storage.WithoutScheme(t.prefix)
 	for _, input := range t.options.Inputs {
-		if storage.IsURL(input) && strings.HasPrefix(withoutScheme(input), withoutScheme(t.prefix)) {
+		if storage.IsURL(input) && strings.HasPrefix(storage.WithoutScheme(input), prefix) {
 			return keepError(t.dir, fmt.Sprintf(inputReason, input))
 		}
 	}

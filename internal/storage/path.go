@@ -14,6 +14,12 @@ func IsURL(p string) bool {
 	return root != ""
 }
 
+// WithoutScheme returns what the s3:// and s3a:// URLs of one object have in common.
+func WithoutScheme(url string) string {
+	_, rest, _ := strings.Cut(url, "://")
+	return rest
+}
+
 // cutRoot cuts a URL into scheme://bucket and the rest. Any other path is all rest.
 func cutRoot(p string) (root, rest string) {
 	scheme, after, ok := strings.Cut(p, "://")

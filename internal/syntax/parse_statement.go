@@ -118,8 +118,6 @@ func (p *parser) viewOfQuery(view *CreateView) {
 	}
 }
 
-func (p *parser) skipComment() { p.comment() }
-
 // comment returns the text of a COMMENT clause, or "" if there is none.
 func (p *parser) comment() string {
 	if p.accept("COMMENT") {

@@ -147,7 +147,8 @@ func (p *parser) databaseStatement() Statement {
 		return drop
 	}
 	create := &CreateDatabase{IfNotExists: p.accept("IF", "NOT", "EXISTS"), Name: p.tableName()}
-	if p.skipComment(); p.atAny("LOCATION", "WITH") {
+	p.comment() // A database's is not kept.
+	if p.atAny("LOCATION", "WITH") {
 		p.unsupported("a location or properties of a database")
 	}
 	create.Origin = p.origin(start)

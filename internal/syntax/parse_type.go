@@ -145,6 +145,6 @@ func (p *parser) field(inStruct bool) types.Field {
 	}
 	field.Type = p.dataType()
 	field.Nullable = !p.accept("NOT", "NULL")
-	p.skipComment()
+	p.comment() // A field's is not kept.
 	return field
 }

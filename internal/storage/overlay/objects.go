@@ -28,17 +28,11 @@ type objects struct {
 	under   storage.Objects
 }
 
-// keyOf is what the s3:// and s3a:// paths of one object have in common.
-func keyOf(path string) string {
-	_, key, _ := strings.Cut(path, "://")
-	return key
-}
-
 // find returns the object that was written at a path, or nil, and an error if it was removed.
 func (s objects) find(path string) (*object, error) {
 	s.overlay.mu.RLock()
 	defer s.overlay.mu.RUnlock()
-	found, changed := s.overlay.objects[keyOf(path)]
+	found, changed := s.overlay.objects[storage.WithoutScheme(path)]
 	if changed && found == nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
 	}
@@ -48,7 +42,7 @@ func (s objects) find(path string) (*object, error) {
 func (s objects) set(path string, to *object) {
 	s.overlay.mu.Lock()
 	defer s.overlay.mu.Unlock()
-	s.overlay.objects[keyOf(path)] = to
+	s.overlay.objects[storage.WithoutScheme(path)] = to
 }
 
 func (s objects) Open(path string) (storage.Reader, error) {
@@ -93,7 +87,7 @@ func (s objects) List(prefix string, depth storage.Depth) ([]storage.Object, err
 	changed := map[string]bool{}
 	s.overlay.mu.RLock()
 	for key, found := range s.overlay.objects {
-		if rest, ok := strings.CutPrefix(key, keyOf(prefix)); ok {
+		if rest, ok := strings.CutPrefix(key, storage.WithoutScheme(prefix)); ok {
 			if changed[prefix+rest] = true; found != nil {
 				written = append(written, found.at(prefix+rest))
 			}
