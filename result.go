@@ -6,9 +6,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/dovetail/dovetail/internal/arrowout"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/arrowout"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Result is the rows of a statement, not yet computed. It holds nothing that needs closing.

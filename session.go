@@ -8,10 +8,10 @@ import (
 	"context"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/profile"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // An Error is a failure with one of Spark's error conditions, or one of dovetail's in the same

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/doctor"
-	"github.com/dovetail/dovetail/internal/eventlog"
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/doctor/eventlog"
+	"github.com/dovetail/dovetail/internal/run/profile"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 

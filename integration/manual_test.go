@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/manual"
+	"github.com/dovetail/dovetail/internal/testkit/manual"
 )
 
 var updateManual = flag.Bool("update-manual", false, "rewrite the outputs in the manual that are stale")

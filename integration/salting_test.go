@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/doctor"
+	"github.com/dovetail/dovetail/internal/doctor/examine"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/examine"
-	"github.com/dovetail/dovetail/internal/profile"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // saltedFix returns the doctor's salting of the last join of a script's last query.
@@ -54,7 +54,7 @@ func saltedFix(t *testing.T, script string) *doctor.Fix {
 }
 
 func TestSaltedQueriesGiveTheSameRowsOnSpark(t *testing.T) {
-	text, err := os.ReadFile("../internal/examine/testdata/salting.sql")
+	text, err := os.ReadFile("../internal/doctor/examine/testdata/salting.sql")
 	if err != nil {
 		t.Fatal(err)
 	}

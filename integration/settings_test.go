@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/fileoption"
-	"github.com/dovetail/dovetail/internal/settings"
+	"github.com/dovetail/dovetail/internal/run/settings"
+	"github.com/dovetail/dovetail/internal/value/spark/fileoption"
 )
 
 // sparksLists is what list_settings.py prints.

@@ -24,9 +24,9 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/dovetail/dovetail/internal/doctor"
-	"github.com/dovetail/dovetail/internal/profile"
-	"github.com/dovetail/dovetail/internal/web"
-	"github.com/dovetail/dovetail/internal/web/webtest"
+	"github.com/dovetail/dovetail/internal/doctor/web"
+	"github.com/dovetail/dovetail/internal/doctor/web/webtest"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 const markedUpTable = `</textarea><img src=x onerror=alert(1)>`

@@ -18,7 +18,7 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/dovetail/dovetail"
-	"github.com/dovetail/dovetail/internal/querygen"
+	"github.com/dovetail/dovetail/internal/testkit/querygen"
 )
 
 func main() {

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/dovetail/dovetail/internal/cli"
+	"github.com/dovetail/dovetail/internal/front/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

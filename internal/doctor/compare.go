@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // A Comparison is two reports, join by join.

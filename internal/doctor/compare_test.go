@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/doctor"
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // reportOfJoins numbers joins from 1. Each is "left tables, right tables, left key, right key".

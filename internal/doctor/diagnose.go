@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // Diagnose applies every rule to every join of an application.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // A plan prints expressions almost as SQL, but its columns have numbers and its strings have no quotes.

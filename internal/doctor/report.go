@@ -5,7 +5,7 @@ package doctor
 import (
 	"time"
 
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // A Report is the diagnosis of one application.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 var sideNames = [2]string{"left", "right"}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // leastHotRows is the excess under which a task is too small to matter, unless its bytes pass the advisory size.

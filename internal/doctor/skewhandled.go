@@ -3,7 +3,7 @@ package doctor
 import (
 	"fmt"
 
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // skewHandled tells of a hot key that adaptive execution has dealt with. It costs nothing, and needs no fix.

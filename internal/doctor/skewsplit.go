@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // canSplit reports whether a side's partition may be cut into pieces that each meet all of the other side's.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/physical"
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/physical"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // Tables whose sizes no estimate foresees.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/run/schedule"
 )
 
 // admission divides the budget into grants, for which queries are planned and their operators sized.

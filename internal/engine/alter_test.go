@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 func TestARenamedTableOutlivesItsMark(t *testing.T) {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/schedule"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/run/schedule"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
@@ -21,7 +21,7 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 	if _, err := s.partitionValues(ctx, &t, c.Partition); err != nil { // Statistics are the whole table's, so all of it is counted.
 		return err
 	}
-	t.Columns, t.Statistics = slices.Clone(t.Columns), catalog.SizeOf(r.files)
+	t.Columns, t.Statistics = slices.Clone(t.Columns), warehouse.SizeOf(r.files)
 	if !sameFields(t.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
 		t.Columns = columnsOf(r.files.Fields)
 	} else if r.version.Statistics.HoldFor(r.files) {
@@ -41,7 +41,7 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 			return err
 		}
 	}
-	return s.catalog().Amend(r.version.Name, func(present *catalog.Version) (catalog.Table, error) {
+	return s.catalog().Amend(r.version.Name, func(present *warehouse.Version) (warehouse.Table, error) {
 		if !r.version.Same(present) {
 			return t, concurrentWrite(r.version.Name)
 		}
@@ -50,7 +50,7 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 }
 
 // count fills in the rows, and the columns that are the scan's fields.
-func (s *statement) count(ctx context.Context, scan *plan.Scan, into *catalog.Statistics) error {
+func (s *statement) count(ctx context.Context, scan *plan.Scan, into *warehouse.Statistics) error {
 	scan.Fields = slices.Compact(slices.Sorted(slices.Values(scan.Fields)))
 	for _, place := range scan.Fields {
 		field := scan.Table.Fields[place]

@@ -3,8 +3,8 @@ package engine_test
 import (
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 // A cast that wraps cannot fail, but a scan must not take it for one that keeps its numbers.

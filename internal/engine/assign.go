@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/catalog"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // An assignment says which of a query's columns goes to which of a table's.
 type assignment struct {
-	table  *catalog.Table
+	table  *warehouse.Table
 	fixed  map[int]types.Value // the values in PARTITION, by the table's column
 	names  []string            // the table's name for each of the query's columns, or nil to go by position
 	byName bool                // so do the fields of structs
@@ -75,7 +75,7 @@ func (a assignment) places(given int) (places []int, err error) {
 	return places, nil
 }
 
-func (a assignment) convert(e *expr.Expr, column catalog.Column) (*expr.Expr, error) {
+func (a assignment) convert(e *expr.Expr, column warehouse.Column) (*expr.Expr, error) {
 	to := column.Type.Type
 	if !canStore(e.Type, to) {
 		return nil, sqlerr.New("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST",

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // PersistBriefly is Persist for the queries of one action, unless the key is cached already. It computes the rows at

@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // CacheTable caches a table or a view, with a level for TableLevel to return. Its rows are computed when they are

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/syntax"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A cacheReader puts scans of kept rows in place of a plan's Cached nodes, and holds those rows.

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dovetail/dovetail/internal/cluster"
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/physical"
-	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/run/cluster"
+	"github.com/dovetail/dovetail/internal/run/physical"
+	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
+	"github.com/dovetail/dovetail/internal/table/dataset"
 )
 
 // A link is an engine's way to a cluster. It connects when the first query is planned.

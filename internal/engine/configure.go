@@ -3,11 +3,11 @@ package engine
 import (
 	"fmt"
 
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/settings"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // Configure gives a setting as --conf and a session's builder do. Until the session's first statement it may be
@@ -40,11 +40,11 @@ func (s *Session) openWarehouse(asking *settings.Settings) error {
 	dir, err := dataset.StorePath(location)
 	if err != nil || storage.IsURL(dir) || asking.CheckPath(location) != nil {
 		refusal := sqlerr.Unsupported("a %s that is not a local folder; name one with --warehouse", settings.WarehouseKey)
-		s.catalog = catalog.Refusing(refusal, s.engine.options.Store)
+		s.catalog = warehouse.Refusing(refusal, s.engine.options.Store)
 		asking.Warehouse = location
 		return nil
 	}
-	opened, err := catalog.Open(dir, s.engine.options.Store)
+	opened, err := warehouse.Open(dir, s.engine.options.Store)
 	if err == nil && s.rehearsal != nil {
 		opened, err = opened.Shadow(s.rehearsal.overlay.NewPlace(), s.rehearsal.overlay)
 	}
@@ -56,7 +56,9 @@ func (s *Session) openWarehouse(asking *settings.Settings) error {
 	return nil
 }
 
-func warehouseURL(c *catalog.Catalog) string { return locationURL(c.Folder(catalog.DefaultDatabase)) }
+func warehouseURL(c *warehouse.Catalog) string {
+	return locationURL(c.Folder(warehouse.DefaultDatabase))
+}
 
 // Set changes a setting, as SET does.
 func (s *Session) Set(key, value string) error {

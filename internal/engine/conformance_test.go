@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/slt"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/testkit/slt"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // caseTimeout turns a hang into a failure that names its case.

@@ -10,22 +10,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/format/filewrite"
-	"github.com/dovetail/dovetail/internal/output"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/sql/bind"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/syntax"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/output"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A creation is what CREATE does about a table or a view that has its name.
 type creation struct {
-	name                 catalog.Name
-	kind                 catalog.Kind
+	name                 warehouse.Name
+	kind                 warehouse.Kind
 	ifNotExists, replace bool
 	keepsOtherPartitions bool // see syntax.CreateTable
 }
@@ -33,7 +33,7 @@ type creation struct {
 var errNothingToDo = errors.New("it exists already")
 
 // allows returns errNothingToDo where IF NOT EXISTS applies.
-func (c creation) allows(present *catalog.Version) error {
+func (c creation) allows(present *warehouse.Version) error {
 	switch {
 	case present == nil:
 		return nil
@@ -41,7 +41,7 @@ func (c creation) allows(present *catalog.Version) error {
 		return errNothingToDo
 	case !c.replace:
 		return sqlerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "`%s` exists already; drop it, or write OR REPLACE or IF NOT EXISTS", c.name)
-	case (present.Kind == catalog.View) != (c.kind == catalog.View):
+	case (present.Kind == warehouse.View) != (c.kind == warehouse.View):
 		return sqlerr.New("EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE", "a view cannot replace a table, nor a table a view; drop `%s` first", c.name)
 	}
 	return nil
@@ -49,7 +49,7 @@ func (c creation) allows(present *catalog.Version) error {
 
 // checkEarly spares the work of a creation that its commit would refuse.
 func (s *statement) checkEarly(c creation) error {
-	if err := cmp.Or(catalog.CheckName(c.name.Table), s.catalog().RequireDatabase(c.name.Database)); err != nil {
+	if err := cmp.Or(warehouse.CheckName(c.name.Table), s.catalog().RequireDatabase(c.name.Database)); err != nil {
 		return err
 	}
 	present, err := s.catalog().Load(c.name)
@@ -58,7 +58,7 @@ func (s *statement) checkEarly(c creation) error {
 }
 
 // define commits a definition that has no files of its own.
-func (s *statement) define(name catalog.Name, decide func(*catalog.Version) (catalog.Decision, error)) error {
+func (s *statement) define(name warehouse.Name, decide func(*warehouse.Version) (warehouse.Decision, error)) error {
 	change, err := s.catalog().Begin(name, output.Create)
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (s *statement) define(name catalog.Name, decide func(*catalog.Version) (cat
 
 func (s *statement) createView(ctx context.Context, c *syntax.CreateView) error {
 	name, err := s.nameOf(append(slices.Clip(c.Database), c.Name))
-	how := creation{name: name, kind: catalog.View, ifNotExists: c.IfNotExists, replace: c.Replace}
+	how := creation{name: name, kind: warehouse.View, ifNotExists: c.IfNotExists, replace: c.Replace}
 	if err = cmp.Or(err, s.checkEarly(how)); err != nil {
 		return err
 	}
@@ -78,21 +78,21 @@ func (s *statement) createView(ctx context.Context, c *syntax.CreateView) error 
 	if err != nil {
 		return err
 	}
-	view := catalog.Table{Kind: catalog.View, Created: time.Now().UTC(), Columns: columnsOf(fields), Query: &catalog.Query{
+	view := warehouse.Table{Kind: warehouse.View, Created: time.Now().UTC(), Columns: columnsOf(fields), Query: &warehouse.Query{
 		SQL: q.Text, Columns: q.Sources, Database: q.Database, Zone: q.Zone.String(), ANSI: q.Dialect == expr.ANSI, NullHasNoSize: q.NullHasNoSize,
 	}}
 	view.Comment = c.Comment
 	for i, column := range view.Columns {
 		view.Columns[i].Comment = c.ColumnComments[column.Name]
 	}
-	return s.define(name, func(present *catalog.Version) (catalog.Decision, error) {
-		return catalog.Decision{Table: view}, how.allows(present)
+	return s.define(name, func(present *warehouse.Version) (warehouse.Decision, error) {
+		return warehouse.Decision{Table: view}, how.allows(present)
 	})
 }
 
-func columnsOf(fields []types.Field) (columns []catalog.Column) {
+func columnsOf(fields []types.Field) (columns []warehouse.Column) {
 	for _, field := range fields {
-		columns = append(columns, catalog.Column{Name: field.Name, Type: catalog.Type{Type: field.Type}})
+		columns = append(columns, warehouse.Column{Name: field.Name, Type: warehouse.Type{Type: field.Type}})
 	}
 	return columns
 }
@@ -122,7 +122,7 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	if err = cmp.Or(err, s.checkEarly(how)); err != nil {
 		return err
 	}
-	if t.Kind == catalog.External && c.Replace { // The table that goes would take the files with it.
+	if t.Kind == warehouse.External && c.Replace { // The table that goes would take the files with it.
 		if err := s.catalog().CheckLocation(t.Location); err != nil {
 			return err
 		}
@@ -142,21 +142,21 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	if query != nil {
 		return s.fillNewTable(ctx, how, t, query)
 	}
-	if t.Kind == catalog.Managed {
-		t.Statistics = &catalog.Statistics{}
+	if t.Kind == warehouse.Managed {
+		t.Statistics = &warehouse.Statistics{}
 		_, err = filewrite.Choose(t.Format, t.Options, t.Fields()[:len(t.Columns)-t.Folders], s.writeDefaults())
 	} else {
 		var files *dataset.Table
-		files, err = s.filesOf(ctx, &catalog.Version{Table: t, Name: name})
+		files, err = s.filesOf(ctx, &warehouse.Version{Table: t, Name: name})
 		if err == nil && files.NumFiles() == 0 { // From here on, each write adds to the statistics.
-			t.Statistics = &catalog.Statistics{}
+			t.Statistics = &warehouse.Statistics{}
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return s.define(name, func(present *catalog.Version) (catalog.Decision, error) {
-		return catalog.Decision{Table: t}, how.allows(present)
+	return s.define(name, func(present *warehouse.Version) (warehouse.Decision, error) {
+		return warehouse.Decision{Table: t}, how.allows(present)
 	})
 }
 
@@ -191,16 +191,16 @@ func (s *statement) spellOutLike(ctx context.Context, c syntax.CreateTable) (*sy
 	return &c, nil
 }
 
-func namesAt(t *catalog.Table, places []int) (names []string) {
+func namesAt(t *warehouse.Table, places []int) (names []string) {
 	for _, place := range places {
 		names = append(names, t.Columns[place].Name)
 	}
 	return names
 }
 
-func (s *statement) newTable(name catalog.Name, c *syntax.CreateTable) (catalog.Table, error) {
-	t := catalog.Table{
-		Kind: catalog.Managed, Created: time.Now().UTC(), Comment: c.Comment, Properties: c.Properties,
+func (s *statement) newTable(name warehouse.Name, c *syntax.CreateTable) (warehouse.Table, error) {
+	t := warehouse.Table{
+		Kind: warehouse.Managed, Created: time.Now().UTC(), Comment: c.Comment, Properties: c.Properties,
 		Format: cmp.Or(c.Format, "parquet"), Options: maps.Clone(c.Options), IsHive: c.IsHive,
 	}
 	location, isExternal := t.Options["path"]
@@ -216,14 +216,14 @@ func (s *statement) newTable(name catalog.Name, c *syntax.CreateTable) (catalog.
 		return t, err
 	}
 	location, err := dataset.StorePath(location)
-	if t.Kind, t.Location = catalog.External, location; !storage.IsURL(location) && !filepath.IsAbs(location) {
+	if t.Kind, t.Location = warehouse.External, location; !storage.IsURL(location) && !filepath.IsAbs(location) {
 		t.Location = filepath.Join(s.catalog().Folder(name.Database), location)
 	}
 	return t, err
 }
 
 // settleColumns takes the columns from the statement, the query or the files, and moves the partition columns to the end.
-func (s *statement) settleColumns(ctx context.Context, t *catalog.Table, c *syntax.CreateTable, query *Query) error {
+func (s *statement) settleColumns(ctx context.Context, t *warehouse.Table, c *syntax.CreateTable, query *Query) error {
 	for _, d := range slices.Concat(c.Columns, c.PartitionedBy) {
 		if d.Type != nil {
 			t.Columns = append(t.Columns, definedColumn(d))
@@ -234,9 +234,9 @@ func (s *statement) settleColumns(ctx context.Context, t *catalog.Table, c *synt
 		return sqlerr.New("INVALID_SQL_SYNTAX.CREATE_TABLE_AS_SELECT", "CREATE TABLE AS takes its columns and their types from the query")
 	case query != nil:
 		t.Columns = query.columns()
-	case t.Columns == nil && t.Kind == catalog.Managed:
+	case t.Columns == nil && t.Kind == warehouse.Managed:
 		return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the table needs columns, a query or a LOCATION")
-	case t.Columns == nil || t.Kind == catalog.External && c.PartitionedBy == nil && !describesItself(t.Format):
+	case t.Columns == nil || t.Kind == warehouse.External && c.PartitionedBy == nil && !describesItself(t.Format):
 		files, err := s.openFolder(ctx, t, t.Location)
 		if err != nil {
 			return err
@@ -260,11 +260,11 @@ func (s *statement) settleColumns(ctx context.Context, t *catalog.Table, c *synt
 	return requireDistinctColumns(t)
 }
 
-func definedColumn(d syntax.ColumnDefinition) catalog.Column {
-	return catalog.Column{Name: d.Name, Type: catalog.Type{Type: *d.Type}, MaxLength: d.MaxLength, Comment: d.Comment}
+func definedColumn(d syntax.ColumnDefinition) warehouse.Column {
+	return warehouse.Column{Name: d.Name, Type: warehouse.Type{Type: *d.Type}, MaxLength: d.MaxLength, Comment: d.Comment}
 }
 
-func requireDistinctColumns(t *catalog.Table) error {
+func requireDistinctColumns(t *warehouse.Table) error {
 	for i, column := range t.Columns {
 		if t.Place(column.Name) != i {
 			return sqlerr.New("COLUMN_ALREADY_EXISTS", "the table would have two columns named `%s`; rename one", column.Name)
@@ -273,7 +273,7 @@ func requireDistinctColumns(t *catalog.Table) error {
 	return nil
 }
 
-func partitionBy(t *catalog.Table, name string) error {
+func partitionBy(t *warehouse.Table, name string) error {
 	place := t.Place(name)
 	if place < 0 {
 		return undefinedColumn("PARTITIONED BY", name)
@@ -297,15 +297,15 @@ func undefinedColumn(clause, name string) error {
 	return sqlerr.New("COLUMN_NOT_DEFINED_IN_TABLE", "%s has `%s`, which is no column of the table", clause, name)
 }
 
-func settleBuckets(t *catalog.Table, c *syntax.CreateTable) error {
+func settleBuckets(t *warehouse.Table, c *syntax.CreateTable) error {
 	if c.ClusteredBy == nil {
 		return nil
 	}
 	if describesItself(t.Format) {
 		return sqlerr.Unsupported("CLUSTERED BY for the format %s, which says itself how it is laid out", t.Format)
 	}
-	if c.Buckets < 1 || c.Buckets > catalog.MaxBuckets {
-		return sqlerr.New("INVALID_BUCKET_COUNT", "a table can have 1 to %d buckets", catalog.MaxBuckets)
+	if c.Buckets < 1 || c.Buckets > warehouse.MaxBuckets {
+		return sqlerr.New("INVALID_BUCKET_COUNT", "a table can have 1 to %d buckets", warehouse.MaxBuckets)
 	}
 	var places []int
 	for _, name := range slices.Concat(c.ClusteredBy, c.SortedBy) {
@@ -318,7 +318,7 @@ func settleBuckets(t *catalog.Table, c *syntax.CreateTable) error {
 			places = append(places, place)
 		}
 	}
-	t.Buckets = &catalog.Buckets{Count: c.Buckets, Columns: places[:len(c.ClusteredBy)], SortedBy: places[len(c.ClusteredBy):]}
+	t.Buckets = &warehouse.Buckets{Count: c.Buckets, Columns: places[:len(c.ClusteredBy)], SortedBy: places[len(c.ClusteredBy):]}
 	return nil
 }
 
@@ -333,11 +333,11 @@ func (s *statement) drop(c *syntax.TableCommand) error {
 	if name.Database == bind.GlobalViews && s.session.dropGlobalView(name.Table) != nil {
 		return nil
 	}
-	return s.catalog().Drop(name, func(present *catalog.Version) error {
+	return s.catalog().Drop(name, func(present *warehouse.Version) error {
 		switch {
 		case present == nil && !c.IfExists:
 			return s.notFound(name)
-		case present != nil && (present.Kind == catalog.View) != (c.Verb == syntax.DropView):
+		case present != nil && (present.Kind == warehouse.View) != (c.Verb == syntax.DropView):
 			return sqlerr.New("WRONG_COMMAND_FOR_OBJECT_TYPE", "%s cannot drop `%s`, whose kind is %s", c.Verb, name, present.Kind)
 		}
 		return nil

@@ -12,15 +12,15 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/physical"
-	"github.com/dovetail/dovetail/internal/schedule"
-	"github.com/dovetail/dovetail/internal/spill"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/run/physical"
+	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // Options are an engine's resources. The zero value of each is a sound default.
@@ -69,7 +69,7 @@ type Engine struct {
 	disk      spill.Disk
 	s3        s3.Clients
 	scratch   string
-	catalog   *catalog.Catalog
+	catalog   *warehouse.Catalog
 	admission *admission
 	keeper    keeper
 	global    globalViews
@@ -100,7 +100,7 @@ func New(o Options) (*Engine, error) {
 	}
 	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk, link: link, admission: newAdmission(o.Memory)}
 	e.global.views = map[string]globalView{}
-	if e.catalog, err = catalog.Open(cmp.Or(o.Warehouse, defaultWarehouse), o.Store); err != nil {
+	if e.catalog, err = warehouse.Open(cmp.Or(o.Warehouse, defaultWarehouse), o.Store); err != nil {
 		return nil, err
 	}
 	if e.scratch = cmp.Or(o.Scratch, defaultScratch()); e.disk == nil {

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/estimate"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/profile"
-	"github.com/dovetail/dovetail/internal/schedule"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/run/schedule"
+	"github.com/dovetail/dovetail/internal/sql/estimate"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 func (s *statement) explain(ctx context.Context, c *syntax.Explain) (*Query, error) {

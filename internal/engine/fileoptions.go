@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/fileoption"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/format/parquetwrite"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/spark/fileoption"
 )
 
 // writeDefaults is what the session's settings say about the files that a statement writes.

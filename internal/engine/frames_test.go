@@ -9,9 +9,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // A framer gives an engine trees, as DataFrames do.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/profile"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 var joinSeeds = flag.Int("join-seeds", 8, "at least how many random queries each strategy gets for each join type")

@@ -10,26 +10,26 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/base/parallel"
+	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/format/filewrite"
-	"github.com/dovetail/dovetail/internal/output"
-	"github.com/dovetail/dovetail/internal/parallel"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/schedule"
-	"github.com/dovetail/dovetail/internal/spill"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/run/schedule"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/syntax"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/output"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // keptRows are rows in Parquet files under the scratch folder. Those go when the last holder lets go.
 type keptRows struct {
 	id      int64
-	change  *catalog.Change
+	change  *warehouse.Change
 	table   *dataset.Table
 	fields  []types.Field // what the table's stand for
 	holders int           // the keeper's lock guards it
@@ -102,16 +102,16 @@ func (k *keeper) release(all ...*keptRows) {
 }
 
 // beginScratch starts a folder that goes when the change is aborted or its process is dead.
-func (e *Engine) beginScratch() (*catalog.Change, error) {
+func (e *Engine) beginScratch() (*warehouse.Change, error) {
 	dir := filepath.Join(e.scratch, "cache")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	caches, err := catalog.Open(dir, storage.Local{})
+	caches, err := warehouse.Open(dir, storage.Local{})
 	if err != nil {
 		return nil, err
 	}
-	return caches.BeginScratch(catalog.Name{Database: catalog.DefaultDatabase, Table: "cache"})
+	return caches.BeginScratch(warehouse.Name{Database: warehouse.DefaultDatabase, Table: "cache"})
 }
 
 // namedByPlace renames fields, since a file cannot have the same name twice.
@@ -148,7 +148,7 @@ func CanKeep(fields []types.Field) bool {
 }
 
 // openKept returns the files of a change as rows of the fields. It aborts the change if it fails.
-func (s *statement) openKept(ctx context.Context, change *catalog.Change, fields []types.Field, name string) (*keptRows, error) {
+func (s *statement) openKept(ctx context.Context, change *warehouse.Change, fields []types.Field, name string) (*keptRows, error) {
 	table, err := s.OpenFiles(ctx, "parquet", map[string]string{"path": change.Dir()}, storedFields(fields))
 	if err != nil {
 		change.Abort()
@@ -228,7 +228,7 @@ func (q *Query) keep(ctx context.Context, name string) (*keptRows, error) {
 	renamed := *q
 	renamed.statement = s
 	renamed.plan = project
-	var change *catalog.Change
+	var change *warehouse.Change
 	begin := func() (_ schedule.Folder, err error) {
 		change, err = s.session.engine.beginScratch()
 		return change, err

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 func TestLossyKeyCastIsFoundInEveryKindOfJoin(t *testing.T) {

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/fileoption"
-	"github.com/dovetail/dovetail/internal/lake"
-	"github.com/dovetail/dovetail/internal/lake/delta"
-	"github.com/dovetail/dovetail/internal/lake/iceberg"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/delta"
+	"github.com/dovetail/dovetail/internal/table/iceberg"
+	"github.com/dovetail/dovetail/internal/table/lake"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/spark/fileoption"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 func isLake(format string) bool {

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/syntax"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/sql/bind"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A fileListing is the files that a DataFrame's reader found. They are listed again only after a refresh, and the

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 // withLongText makes LONG(x) in a query a string of 20 KB that differs for each x.

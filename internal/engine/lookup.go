@@ -5,20 +5,20 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/sql/bind"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // Temporary is the kind of a temporary view, beside those of the catalog.
-const Temporary catalog.Kind = "TEMPORARY"
+const Temporary warehouse.Kind = "TEMPORARY"
 
 // A TableInfo describes a table or a view. A session's temporary view has no database.
 type TableInfo struct {
 	Database, Name, Comment string
-	Kind                    catalog.Kind
+	Kind                    warehouse.Kind
 	view                    *bind.View // nil unless it is temporary
 }
 
@@ -115,8 +115,8 @@ func (s *Session) Columns(ctx context.Context, table TableInfo) (columns []Colum
 	if err != nil {
 		return nil, err
 	}
-	t := &catalog.Table{Columns: q.columns()}
-	if r := q.statement.readings[catalog.Name{Database: table.Database, Table: table.Name}]; r != nil && sameFields(r.version.Fields(), q.Fields()) {
+	t := &warehouse.Table{Columns: q.columns()}
+	if r := q.statement.readings[warehouse.Name{Database: table.Database, Table: table.Name}]; r != nil && sameFields(r.version.Fields(), q.Fields()) {
 		t = &r.version.Table
 	}
 	for place, field := range q.Fields() {

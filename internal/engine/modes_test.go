@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/physical"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/slt"
+	"github.com/dovetail/dovetail/internal/run/physical"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/testkit/slt"
 )
 
 // A mode is a way to run the conformance suite that must not change any answer.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 func TestCollectionsStayWithinTheLeastBudget(t *testing.T) {

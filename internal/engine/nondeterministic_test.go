@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // wideRows has 3,000 rows and 1,000 keys in several partitions. Its text changes the plan of a query that reads it.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/profile"
-	"github.com/dovetail/dovetail/internal/querygen"
+	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/testkit/querygen"
 )
 
 func TestTheOptimizerChangesNoAnswer(t *testing.T) {

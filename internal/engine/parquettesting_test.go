@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/slt"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/testkit/slt"
 )
 
 // parquetTesting is where, from this package's testdata, the files of Apache's parquet-testing may be.

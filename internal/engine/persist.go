@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // A cacheSet is a session's cached DataFrames, views and tables. Each is a snapshot: its rows are computed when a

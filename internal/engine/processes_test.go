@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // warehouseVariable makes the test binary a process that runs the statements on its standard input in that warehouse.

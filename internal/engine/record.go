@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/physical"
-	"github.com/dovetail/dovetail/internal/profile"
-	"github.com/dovetail/dovetail/internal/secret"
+	"github.com/dovetail/dovetail/internal/base/secret"
+	"github.com/dovetail/dovetail/internal/run/physical"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
 // An Observer is told of each query, also one within a command, when it has a plan and starts, and

@@ -6,30 +6,30 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/sql/bind"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // sources is all that a statement has read while it was bound. It decides which refreshes reach a cache.
 type sources struct {
 	paths    map[string]bool // as readers and tables name them
-	tables   map[catalog.Name]bool
+	tables   map[warehouse.Name]bool
 	views    map[*bind.View]bool
 	listings map[*fileListing]bool
 
-	tableListings map[*tableListing]catalog.Name
+	tableListings map[*tableListing]warehouse.Name
 }
 
 func newSources() *sources {
 	return &sources{
 		paths:    map[string]bool{},
-		tables:   map[catalog.Name]bool{},
+		tables:   map[warehouse.Name]bool{},
 		views:    map[*bind.View]bool{},
 		listings: map[*fileListing]bool{},
 
-		tableListings: map[*tableListing]catalog.Name{},
+		tableListings: map[*tableListing]warehouse.Name{},
 	}
 }
 
@@ -39,7 +39,7 @@ func (s *sources) addPaths(paths ...string) {
 	}
 }
 
-func (s *sources) addTable(name catalog.Name, location string) {
+func (s *sources) addTable(name warehouse.Name, location string) {
 	s.tables[name] = true
 	if location != "" {
 		s.addPaths(location)
@@ -69,7 +69,7 @@ func isWithin(folder, path string) bool {
 func (s *Session) RefreshPath(path string) error { return s.refreshFolder(path, nil) }
 
 // refreshFolder is RefreshPath, but for the listings of some tables that have just been refreshed.
-func (s *Session) refreshFolder(path string, refreshed map[catalog.Name]bool) error {
+func (s *Session) refreshFolder(path string, refreshed map[warehouse.Name]bool) error {
 	folder, err := dataset.StorePath(path)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (s *Session) refreshFolder(path string, refreshed map[catalog.Name]bool) er
 
 // refreshReaders refreshes the caches that read a path which matches, and their listings of it.
 // It leaves the listings of the tables that have just been refreshed.
-func (s *Session) refreshReaders(matches func(path string) bool, refreshed map[catalog.Name]bool) {
+func (s *Session) refreshReaders(matches func(path string) bool, refreshed map[warehouse.Name]bool) {
 	isAffected := func(entry *cacheEntry) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Keys(entry.sources.paths)), matches)
 	}
@@ -104,7 +104,7 @@ func (s *Session) refreshReaders(matches func(path string) bool, refreshed map[c
 }
 
 // locationOf returns where an external table is, or "".
-func (s *Session) locationOf(name catalog.Name) string {
+func (s *Session) locationOf(name warehouse.Name) string {
 	version, _ := s.catalog.Load(name) // Whoever reads the table next reports what is wrong with it.
 	if version == nil {
 		return ""
@@ -114,7 +114,7 @@ func (s *Session) locationOf(name catalog.Name) string {
 }
 
 // refreshTable has the caches that read a table see its present rows, and the DataFrames that have seen no write of it.
-func (s *Session) refreshTable(ctx context.Context, name catalog.Name) {
+func (s *Session) refreshTable(ctx context.Context, name warehouse.Name) {
 	isAffected := func(entry *cacheEntry) bool { return entry.sources.tables[name] }
 	for _, read := range s.caches.sourcesOf(isAffected) {
 		for l, listed := range read.tableListings {
@@ -199,7 +199,7 @@ func (s *statement) refreshWritten(ctx context.Context, parts []string) {
 		return
 	}
 	if location := s.session.locationOf(name); location != "" {
-		_ = s.session.refreshFolder(location, map[catalog.Name]bool{name: true})
+		_ = s.session.refreshFolder(location, map[warehouse.Name]bool{name: true})
 	}
 }
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/profile"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/run/profile"
 	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
 )
 

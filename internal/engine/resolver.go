@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/syntax"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/sql/bind"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A resolver is the binder's catalog. It is the statement's, but for what CACHE TABLE has cached and what the
@@ -46,7 +46,7 @@ func (r resolver) View(name string) (*bind.View, bool) {
 
 // Stored implements bind.Catalog.
 func (r resolver) Stored(ctx context.Context, database, table string) (*bind.View, error) {
-	name := catalog.Name{Database: database, Table: table}
+	name := warehouse.Name{Database: database, Table: table}
 	if database == bind.GlobalViews {
 		view := r.temporaryView(name)
 		if view == nil {
@@ -65,7 +65,7 @@ func (r resolver) Stored(ctx context.Context, database, table string) (*bind.Vie
 	if r.step != nil && r.views[table] == nil { // No temporary view that is made later may hide the table.
 		r.recordView(tableKey{Table: table}, nil)
 	}
-	if found.version.Kind == catalog.View {
+	if found.version.Kind == warehouse.View {
 		definition := fmt.Sprint(*found.version.Query, types.StructOf(found.version.Fields()...))
 		present := &definedView{view: found.view, definition: definition}
 		return r.readStoredView(name, r.step.recordStoredView(name, present)), nil
@@ -78,7 +78,7 @@ func (r resolver) Stored(ctx context.Context, database, table string) (*bind.Vie
 }
 
 // readStoredView returns a view of the catalog, through its cache unless that is of another definition.
-func (r resolver) readStoredView(name catalog.Name, defined *definedView) *bind.View {
+func (r resolver) readStoredView(name warehouse.Name, defined *definedView) *bind.View {
 	r.sources.addTable(name, "")
 	if entry := r.session.caches.named(name); entry != nil {
 		if cached := entry.step.storedView(name); cached != nil && cached.definition != defined.definition {

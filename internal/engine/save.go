@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/output"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/schedule"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/run/schedule"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/output"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 const overwriteModeOption = "partitionoverwritemode"
@@ -73,7 +73,7 @@ func (s *statement) saveToPath(ctx context.Context, c *syntax.Save, query *Query
 
 // withLast returns the query with the partition columns at its end.
 func (q *Query) withLast(partitionedBy []string) (*Query, error) {
-	t := &catalog.Table{Columns: columnsOf(q.Fields())}
+	t := &warehouse.Table{Columns: columnsOf(q.Fields())}
 	a := assignment{table: t}
 	for _, column := range t.Columns {
 		a.names = append(a.names, column.Name)
@@ -117,7 +117,7 @@ func (s *statement) saveAsTable(ctx context.Context, c *syntax.Save, isDynamic b
 }
 
 // appendToTable refuses a writer that describes another table than the one there is.
-func (s *statement) appendToTable(ctx context.Context, c *syntax.Save, present *catalog.Version) error {
+func (s *statement) appendToTable(ctx context.Context, c *syntax.Save, present *warehouse.Version) error {
 	t := &present.Table
 	wanted, err := s.newTable(present.Name, &syntax.CreateTable{Options: c.Options})
 	if err != nil {
@@ -130,7 +130,7 @@ func (s *statement) appendToTable(ctx context.Context, c *syntax.Save, present *
 	same := func(a, b []string) bool { return slices.EqualFunc(a, b, strings.EqualFold) }
 	var differs string
 	switch b := t.Buckets; {
-	case t.Kind == catalog.View: // The insert refuses it.
+	case t.Kind == warehouse.View: // The insert refuses it.
 	case c.Format != "" && c.Format != t.Format:
 		differs = "format"
 	case wanted.Location != "" && strings.TrimSuffix(wanted.Location, "/") != strings.TrimSuffix(t.Location, "/"):

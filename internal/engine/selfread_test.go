@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
-	"github.com/dovetail/dovetail/internal/syntax"
 )
 
 // overwritePartitions is a DataFrame's dynamic overwrite of a path.

@@ -10,22 +10,22 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/aggregate"
-	"github.com/dovetail/dovetail/internal/analytic"
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/base/parallel"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/parallel"
-	"github.com/dovetail/dovetail/internal/settings"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/run/settings"
+	"github.com/dovetail/dovetail/internal/sql/bind"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // A Session is settings and temporary views. It is safe for concurrent use.
 type Session struct {
 	engine  *Engine
-	catalog *catalog.Catalog
+	catalog *warehouse.Catalog
 	caches  *cacheSet
 
 	mu        sync.Mutex
@@ -50,7 +50,7 @@ func (e *Engine) NewSession() *Session {
 		catalog:  e.catalog,
 		caches:   &cacheSet{keeper: &e.keeper, entries: map[string]*cacheEntry{}},
 		views:    map[string]*bind.View{},
-		database: catalog.DefaultDatabase,
+		database: warehouse.DefaultDatabase,
 	}
 	s.settings.Warehouse = warehouseURL(e.catalog)
 	s.frames.viewHolds = map[*bind.View][]*keptRows{}
@@ -195,7 +195,7 @@ type statement struct {
 	description string // stands for the text of a statement that has none
 
 	// What it has bound.
-	readings  map[catalog.Name]*reading
+	readings  map[warehouse.Name]*reading
 	sources   *sources
 	keptRead  []*keptRows
 	snapshots map[string]*dataset.Table // of lake tables, by what names them
@@ -225,7 +225,7 @@ func (s *Session) newStatement(params Params) *statement {
 
 // resetBindings forgets what the statement has bound, so that a copy of it shares none of that.
 func (s *statement) resetBindings() {
-	s.readings = map[catalog.Name]*reading{}
+	s.readings = map[warehouse.Name]*reading{}
 	s.sources = newSources()
 	s.keptRead = nil
 	s.snapshots = map[string]*dataset.Table{}

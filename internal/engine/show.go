@@ -10,16 +10,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/settings"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/run/settings"
+	"github.com/dovetail/dovetail/internal/sql/bind"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/syntax"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 func text(s string) *expr.Expr { return expr.Literal(types.Of(types.String), types.Value{Str: s}) }
@@ -45,7 +45,7 @@ func (s *statement) list(rows listing, names ...string) *Query {
 	return s.newQuery(values)
 }
 
-func (l *listing) addColumns(columns []catalog.Column) {
+func (l *listing) addColumns(columns []warehouse.Column) {
 	for _, c := range columns {
 		if l.add(c.Name, c.Type.String(), c.Comment); c.MaxLength > 0 {
 			(*l)[len(*l)-1][1] = text(fmt.Sprintf("varchar(%d)", c.MaxLength))
@@ -72,7 +72,7 @@ func (s *statement) describeTable(ctx context.Context, c *syntax.DescribeTable) 
 		return nil, err
 	}
 	name, _ := s.nameOf(c.Table.Name) // What is not the catalog's has no reading.
-	r, t := s.readings[name], &catalog.Table{Columns: described.columns()}
+	r, t := s.readings[name], &warehouse.Table{Columns: described.columns()}
 	if len(c.Table.Name) == 1 && s.views[name.Table] != nil {
 		r = nil
 	}
@@ -139,7 +139,7 @@ func locationURL(path string) string {
 	return "file:" + path
 }
 
-func quotedColumns(t *catalog.Table, places []int) string {
+func quotedColumns(t *warehouse.Table, places []int) string {
 	names := make([]string, len(places))
 	for i, place := range places {
 		names[i] = "`" + t.Columns[place].Name + "`"
@@ -155,7 +155,7 @@ func pairs(values map[string]string, given settings.Settings) string {
 	return "[" + strings.Join(all, ", ") + "]"
 }
 
-func (s *statement) describeColumn(t *catalog.Table, r *reading, c *syntax.DescribeTable) (*Query, error) {
+func (s *statement) describeColumn(t *warehouse.Table, r *reading, c *syntax.DescribeTable) (*Query, error) {
 	place := t.Place(c.Column)
 	if place < 0 {
 		return nil, sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "the table has no column `%s`", c.Column).At(c.Span)
@@ -237,10 +237,10 @@ func (s *statement) storedNames(database string, onlyViews bool) ([]string, erro
 		if !onlyViews || err != nil {
 			return false
 		}
-		var version *catalog.Version
-		version, err = s.catalog().Load(catalog.Name{Database: database, Table: name})
+		var version *warehouse.Version
+		version, err = s.catalog().Load(warehouse.Name{Database: database, Table: name})
 		defer version.Release()
-		return version == nil || version.Kind != catalog.View
+		return version == nil || version.Kind != warehouse.View
 	}), err
 }
 

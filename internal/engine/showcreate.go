@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/settings"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/run/settings"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 func (s *statement) showCreate(ctx context.Context, c *syntax.TableCommand) (*Query, error) {
@@ -29,7 +29,7 @@ func (s *statement) showCreate(ctx context.Context, c *syntax.TableCommand) (*Qu
 }
 
 // createText returns the statement that defines a table, laid out as by Spark, with secrets hidden.
-func createText(v *catalog.Version, given settings.Settings) string {
+func createText(v *warehouse.Version, given settings.Settings) string {
 	var out strings.Builder
 	clause := func(format string, items []string, separator string) {
 		if text := strings.Join(items, separator); text != "" {

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/settings"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/run/settings"
+	"github.com/dovetail/dovetail/internal/sql/bind"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A Step is what one call of the DataFrame API meant when it was made. Spark resolves a DataFrame once, and here it is
@@ -25,9 +25,9 @@ type Step struct {
 
 	mu       sync.Mutex
 	views    map[tableKey]*bind.View // nil for a name that was no temporary view
-	stored   map[catalog.Name]*definedView
+	stored   map[warehouse.Name]*definedView
 	listings map[string]*fileListing // by format, paths and options
-	tables   map[catalog.Name]*tableListing
+	tables   map[warehouse.Name]*tableListing
 	answers  map[string]Answer
 	texts    map[string]bool // of SQL that had variables, with their values
 	columns  []types.Field   // of a step that reads tables
@@ -38,7 +38,7 @@ type Step struct {
 }
 
 // A tableKey is the name of a table or a view. A session's temporary view has no database.
-type tableKey = catalog.Name
+type tableKey = warehouse.Name
 
 // A definedView is a view of the catalog as a step first found it.
 type definedView struct {
@@ -47,7 +47,7 @@ type definedView struct {
 }
 
 // storedView returns what the step has recorded for a name, or nil. A nil step has nothing.
-func (step *Step) storedView(name catalog.Name) *definedView {
+func (step *Step) storedView(name warehouse.Name) *definedView {
 	if step == nil {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (step *Step) storedView(name catalog.Name) *definedView {
 }
 
 // recordStoredView returns the view that a name means from now on. A nil step records nothing.
-func (step *Step) recordStoredView(name catalog.Name, present *definedView) *definedView {
+func (step *Step) recordStoredView(name warehouse.Name, present *definedView) *definedView {
 	if step == nil {
 		return present
 	}

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // bindStep binds a tree as the step with an id.

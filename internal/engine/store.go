@@ -4,10 +4,10 @@ import (
 	"context"
 	"iter"
 
-	"github.com/dovetail/dovetail/internal/commit"
-	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
+	"github.com/dovetail/dovetail/internal/table/commit"
 )
 
 // store returns the statement's way to every path that a user can name.

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
+	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // In Spark, the DataFrames that are made from a table between two of the session's writes share one list of its files.
@@ -29,14 +29,14 @@ type tableRefresh struct {
 // A tableListing decides which files a step reads for a table of the catalog.
 type tableListing struct {
 	mu      sync.Mutex
-	version *catalog.Version // nil until it has been listed, and when it must be again
-	files   *dataset.Table   // of an external table, to which other programs may add
+	version *warehouse.Version // nil until it has been listed, and when it must be again
+	files   *dataset.Table     // of an external table, to which other programs may add
 	refresh *tableRefresh
 	follows bool // it sees every write, since Spark's would have failed or has no fixed files
 }
 
 // listedTable returns a table with the files that the step has for it.
-func (r resolver) listedTable(name catalog.Name, found *reading) *bind.View {
+func (r resolver) listedTable(name warehouse.Name, found *reading) *bind.View {
 	if describesItself(found.version.Format) {
 		return found.view
 	}
@@ -91,7 +91,7 @@ func (l *tableListing) reset(found *reading, next *tableRefresh) {
 	l.version = found.version
 	l.refresh = next
 	l.files = nil
-	if found.version.Kind == catalog.External {
+	if found.version.Kind == warehouse.External {
 		l.files = found.files
 	}
 }
@@ -149,14 +149,14 @@ func hasAllFiles(table, earlier *dataset.Table) bool {
 	})
 }
 
-func (s *Session) nextRefresh(name catalog.Name) *tableRefresh {
+func (s *Session) nextRefresh(name warehouse.Name) *tableRefresh {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return recordOnce(&s.frames.refreshes, name, &tableRefresh{})
 }
 
 // takeRefresh returns the refresh that DataFrames are waiting for, or nil if none has read the table since the last.
-func (s *Session) takeRefresh(name catalog.Name) *tableRefresh {
+func (s *Session) takeRefresh(name warehouse.Name) *tableRefresh {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	refresh := s.frames.refreshes[name]
@@ -165,14 +165,14 @@ func (s *Session) takeRefresh(name catalog.Name) *tableRefresh {
 }
 
 // markTableStale has the DataFrames that have seen no write of a table list it again.
-func (s *Session) markTableStale(name catalog.Name) {
+func (s *Session) markTableStale(name warehouse.Name) {
 	if refresh := s.takeRefresh(name); refresh != nil {
 		refresh.isDone.Store(true)
 	}
 }
 
 // freezeListings has the DataFrames that have seen no write of a table keep the files that they have.
-func (s *Session) freezeListings(ctx context.Context, name catalog.Name) {
+func (s *Session) freezeListings(ctx context.Context, name warehouse.Name) {
 	s.mu.Lock()
 	refresh := s.frames.refreshes[name]
 	s.mu.Unlock()
@@ -183,7 +183,7 @@ func (s *Session) freezeListings(ctx context.Context, name catalog.Name) {
 }
 
 // updateListings gives the DataFrames that have seen no write of a table its present files, to keep.
-func (s *Session) updateListings(ctx context.Context, name catalog.Name) {
+func (s *Session) updateListings(ctx context.Context, name warehouse.Name) {
 	refresh := s.takeRefresh(name)
 	if refresh == nil {
 		return
@@ -195,7 +195,7 @@ func (s *Session) updateListings(ctx context.Context, name catalog.Name) {
 	}
 	defer version.Release()
 	// Spark asks its catalog for the partitions at each action, so it does not keep those.
-	if version.Kind == catalog.View || version.Folders > 0 || describesItself(version.Format) {
+	if version.Kind == warehouse.View || version.Folders > 0 || describesItself(version.Format) {
 		return
 	}
 	lister := s.newStatement(Params{})

@@ -9,25 +9,25 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/dovetail/dovetail/internal/bind"
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/datetime"
 )
 
 // A reading is a table of the catalog as a statement first saw it.
 type reading struct {
-	version *catalog.Version
+	version *warehouse.Version
 	view    *bind.View
 	files   *dataset.Table // nil for a view
 }
 
-func (s *statement) catalog() *catalog.Catalog { return s.session.catalog }
+func (s *statement) catalog() *warehouse.Catalog { return s.session.catalog }
 
-func (s *statement) nameOf(parts []string) (name catalog.Name, err error) {
+func (s *statement) nameOf(parts []string) (name warehouse.Name, err error) {
 	name.Database, name.Table, err = bind.SplitName(parts, s.database)
 	return name, err
 }
@@ -37,7 +37,7 @@ func (s *statement) Stored(ctx context.Context, database, table string) (*bind.V
 	if database == bind.GlobalViews {
 		return s.session.engine.globalView(table), nil
 	}
-	r, err := s.read(ctx, catalog.Name{Database: database, Table: table})
+	r, err := s.read(ctx, warehouse.Name{Database: database, Table: table})
 	if r == nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (s *statement) StoredNames(database string) []string {
 }
 
 // read returns a table or a view, or nil if there is none. Its files stay until the statement releases them.
-func (s *statement) read(ctx context.Context, name catalog.Name) (*reading, error) {
+func (s *statement) read(ctx context.Context, name warehouse.Name) (*reading, error) {
 	if r := s.readings[name]; r != nil {
 		return r, nil
 	}
@@ -60,7 +60,7 @@ func (s *statement) read(ctx context.Context, name catalog.Name) (*reading, erro
 		return nil, err
 	}
 	r := &reading{version: version}
-	if version.Kind == catalog.View {
+	if version.Kind == warehouse.View {
 		r.view, err = storedView(version)
 	} else if r.files, err = s.filesOf(ctx, version); err == nil {
 		r.view = bind.FileView(name.String(), r.files)
@@ -88,7 +88,7 @@ func (s *statement) readTable(ctx context.Context, parts []string, purpose strin
 }
 
 // loadTable returns the present definition of a table that is not a view. The caller must release it.
-func (s *statement) loadTable(parts []string, purpose string) (*catalog.Version, error) {
+func (s *statement) loadTable(parts []string, purpose string) (*warehouse.Version, error) {
 	name, err := s.nameOf(parts)
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (s *statement) loadTable(parts []string, purpose string) (*catalog.Version,
 	switch {
 	case err != nil:
 		return nil, err
-	case len(parts) == 1 && s.views[name.Table] != nil || version != nil && version.Kind == catalog.View:
+	case len(parts) == 1 && s.views[name.Table] != nil || version != nil && version.Kind == warehouse.View:
 		version.Release()
 		return nil, sqlerr.New("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", "%s needs a table, and `%s` is a view", purpose, name.Table)
 	case version == nil:
@@ -106,7 +106,7 @@ func (s *statement) loadTable(parts []string, purpose string) (*catalog.Version,
 	return version, nil
 }
 
-func (s *statement) notFound(name catalog.Name) error {
+func (s *statement) notFound(name warehouse.Name) error {
 	return sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "no table or view `%s`%s", name, sqlerr.DidYouMean(name.Table, s.StoredNames(name.Database)))
 }
 
@@ -119,7 +119,7 @@ func (s *statement) release() {
 
 // holdReadings keeps the versions that the statement read until release is called, and reports whether they are still the present ones.
 func (s *statement) holdReadings() (arePresent bool, release func(), err error) {
-	var held []*catalog.Version
+	var held []*warehouse.Version
 	release = func() {
 		for _, version := range held {
 			version.Release()
@@ -134,7 +134,7 @@ func (s *statement) holdReadings() (arePresent bool, release func(), err error) 
 	return true, release, nil
 }
 
-func storedView(v *catalog.Version) (*bind.View, error) {
+func storedView(v *warehouse.Version) (*bind.View, error) {
 	zone, err := datetime.LoadZone(v.Query.Zone)
 	if err != nil {
 		return nil, err
@@ -146,15 +146,15 @@ func storedView(v *catalog.Version) (*bind.View, error) {
 	return bind.StoredView(v.Name.String(), v.Fields(), q)
 }
 
-func folderOf(v *catalog.Version) string {
-	if v.Kind == catalog.Managed {
+func folderOf(v *warehouse.Version) string {
+	if v.Kind == warehouse.Managed {
 		return v.Dir
 	}
 	return v.Location
 }
 
 // filesOf lists a table's files, and adds what the catalog knows of them.
-func (s *statement) filesOf(ctx context.Context, v *catalog.Version) (*dataset.Table, error) {
+func (s *statement) filesOf(ctx context.Context, v *warehouse.Version) (*dataset.Table, error) {
 	fields, folder := v.Fields(), folderOf(v)
 	files, err := s.openFolder(ctx, &v.Table, folder)
 	if err != nil {
@@ -163,7 +163,7 @@ func (s *statement) filesOf(ctx context.Context, v *catalog.Version) (*dataset.T
 	if !describesItself(v.Format) && len(files.Files) > 0 && (!sameFields(files.Fields, fields) || len(files.PartitionFields) != v.Folders) {
 		return nil, sqlerr.New("CONFLICTING_PARTITION_COLUMN_NAMES", "the key=value folders in %s are not those of the table %s", folder, v.Name)
 	}
-	if v.Kind == catalog.Managed {
+	if v.Kind == warehouse.Managed {
 		files.Path = storage.Join(s.catalog().Folder(v.Name.Database), v.Name.Table)
 	}
 	if v.Statistics.HoldFor(files) && sameFields(files.Fields, fields) {
@@ -189,14 +189,14 @@ func (s *statement) filesOf(ctx context.Context, v *catalog.Version) (*dataset.T
 
 // keepsBucketValues reports whether the values that placed each row are those that are read back.
 // CSV and JSON can trim strings and round times.
-func keepsBucketValues(t *catalog.Table) bool {
+func keepsBucketValues(t *warehouse.Table) bool {
 	return t.Format == "parquet" || !slices.ContainsFunc(slices.Concat(t.Buckets.Columns, t.Buckets.SortedBy), func(place int) bool {
 		return !t.Columns[place].Type.IsIntegral()
 	})
 }
 
 // openFolder lists the files of a definition. As in Spark, a location that does not exist yet has none.
-func (s *statement) openFolder(ctx context.Context, t *catalog.Table, folder string) (*dataset.Table, error) {
+func (s *statement) openFolder(ctx context.Context, t *warehouse.Table, folder string) (*dataset.Table, error) {
 	options, schema := maps.Clone(t.Options), t.Fields()
 	if options == nil {
 		options = map[string]string{}
@@ -206,7 +206,7 @@ func (s *statement) openFolder(ctx context.Context, t *catalog.Table, folder str
 		return s.OpenFiles(ctx, t.Format, options, nil)
 	}
 	files, err := s.OpenFiles(ctx, t.Format, options, schema)
-	if err != nil && t.Kind == catalog.External {
+	if err != nil && t.Kind == warehouse.External {
 		if _, missing := s.store(ctx).Stat(folder); errors.Is(missing, fs.ErrNotExist) && sqlerr.Class(err) == "PATH_NOT_FOUND" {
 			return &dataset.Table{Path: folder, Fields: schema}, nil
 		}
@@ -217,7 +217,7 @@ func (s *statement) openFolder(ctx context.Context, t *catalog.Table, folder str
 // describesItself reports whether tables of a format have a schema of their own, which can change.
 func describesItself(format string) bool { return format == "iceberg" || format == "delta" }
 
-func bucketsOf(t *catalog.Table) *dataset.Buckets {
+func bucketsOf(t *warehouse.Table) *dataset.Buckets {
 	if t.Buckets == nil {
 		return nil
 	}

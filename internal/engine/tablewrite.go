@@ -6,55 +6,55 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/catalog"
-	"github.com/dovetail/dovetail/internal/dataset"
-	"github.com/dovetail/dovetail/internal/output"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/schedule"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/run/schedule"
+	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/output"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // A tableWrite is the destination that is a table.
 type tableWrite struct {
 	*statement
-	name    catalog.Name
-	table   catalog.Table
+	name    warehouse.Name
+	table   warehouse.Table
 	creates bool // the definition is new as well
 	options output.Options
 	// replaces picks the partitions that go under ReplacePartitions, by their folders. If it is nil, those that get rows go.
 	replaces func(folders []string) bool
 	// allows says whether the write may follow the table's present version.
-	allows func(present *catalog.Version) error
+	allows func(present *warehouse.Version) error
 	// source is the table as the query read it, or nil if it did not.
 	source *reading
 	// byPath is what it read of the table's folder in other ways.
 	byPath selfReads
 
-	change   *catalog.Change // has the files of a managed table
-	external output.Folder   // has those of any other
+	change   *warehouse.Change // has the files of a managed table
+	external output.Folder     // has those of any other
 }
 
 // writeTo returns a write that adds to a table.
-func (s *statement) writeTo(target *catalog.Version) *tableWrite {
+func (s *statement) writeTo(target *warehouse.Version) *tableWrite {
 	return &tableWrite{
 		statement: s,
 		name:      target.Name,
 		table:     target.Table,
 		options:   output.Options{Mode: output.Append},
-		allows:    func(present *catalog.Version) error { return requireSameTable(target, present) },
+		allows:    func(present *warehouse.Version) error { return requireSameTable(target, present) },
 	}
 }
 
 // requireSameTable fails if the table has gone, or has other columns.
-func requireSameTable(target, present *catalog.Version) error {
+func requireSameTable(target, present *warehouse.Version) error {
 	if present == nil || !present.Created.Equal(target.Created) || len(present.Columns) != len(target.Columns) {
 		return concurrentWrite(target.Name)
 	}
 	return nil
 }
 
-func concurrentWrite(name catalog.Name) error {
+func concurrentWrite(name warehouse.Name) error {
 	return sqlerr.New("CONCURRENT_WRITE",
 		"another writer changed the table %s while this statement ran, so it changed nothing; run it again", name)
 }
@@ -69,12 +69,12 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 		own = w.source.files
 	}
 	// The guards keep an external table that is replaced whole from being read by its path.
-	isGuarded := w.options.Mode == output.Replace && w.table.Kind == catalog.External
+	isGuarded := w.options.Mode == output.Replace && w.table.Kind == warehouse.External
 	if w.options.Mode.Removes() && !isGuarded {
 		w.byPath = selfReadsOf(w.store(ctx), query.plan, w.folder(), own)
 	}
 	w.options = w.outputOptions(w.options.Mode, query.plan, append(slices.Clip(w.byPath.tables), own))
-	if w.table.Kind == catalog.External {
+	if w.table.Kind == warehouse.External {
 		if err := output.Check(ctx, w.store(ctx), w.table.Location, w.options); err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 
 // folder returns where other programs read the table.
 func (w *tableWrite) folder() string {
-	if w.table.Kind == catalog.Managed {
+	if w.table.Kind == warehouse.Managed {
 		return storage.Join(w.catalog().Folder(w.name.Database), w.name.Table)
 	}
 	return w.table.Location
@@ -119,7 +119,7 @@ func (w *tableWrite) abort() {
 
 // checkLocation refuses an external table that has no folder of its own to write to.
 func (w *tableWrite) checkLocation(ctx context.Context) error {
-	if w.table.Kind != catalog.External {
+	if w.table.Kind != warehouse.External {
 		return nil
 	}
 	if !w.creates && strings.ContainsAny(w.table.Location, `*?[{\`) {
@@ -149,7 +149,7 @@ func (w *tableWrite) isPattern(ctx context.Context) (bool, error) {
 }
 
 func (w *tableWrite) begin(ctx context.Context) (_ schedule.Folder, err error) {
-	if w.table.Kind == catalog.Managed {
+	if w.table.Kind == warehouse.Managed {
 		w.change, err = w.catalog().Begin(w.name, w.options.Mode)
 		return w.change, err
 	}
@@ -158,7 +158,7 @@ func (w *tableWrite) begin(ctx context.Context) (_ schedule.Folder, err error) {
 }
 
 func (w *tableWrite) discards() bool {
-	if w.table.Kind == catalog.Managed {
+	if w.table.Kind == warehouse.Managed {
 		return w.isUnread(&w.name)
 	}
 	return w.isUnread(nil)
@@ -209,9 +209,9 @@ func (w *tableWrite) verify(ctx context.Context, replaces func(folder string) bo
 func (w *tableWrite) commitAsVersion(
 	ctx context.Context, written schedule.Written, change output.Change,
 ) (outcome output.Outcome, err error) {
-	d := catalog.Decision{Table: w.table, Before: change.Verify}
+	d := warehouse.Decision{Table: w.table, Before: change.Verify}
 	if w.options.Mode != output.ReplacePartitions { // Nothing is known of the partitions that stay.
-		d.Table.Statistics = statisticsAfter(&catalog.Statistics{}, written)
+		d.Table.Statistics = statisticsAfter(&warehouse.Statistics{}, written)
 	}
 	hasLanded := false
 	if w.external != nil {
@@ -224,7 +224,7 @@ func (w *tableWrite) commitAsVersion(
 			return err
 		}
 	}
-	err = w.change.Commit(func(present *catalog.Version) (catalog.Decision, error) { return d, w.allows(present) })
+	err = w.change.Commit(func(present *warehouse.Version) (warehouse.Decision, error) { return d, w.allows(present) })
 	if err != nil && hasLanded {
 		err = sqlerr.New("COMMIT_STATE_UNKNOWN", "the rows are in %s, but the table %s may lack its definition: %w",
 			w.table.Location, w.name, err)
@@ -242,7 +242,7 @@ func (w *tableWrite) commitInPlace(
 		}
 	}
 	hasLanded := false
-	err = w.catalog().Amend(w.name, func(present *catalog.Version) (t catalog.Table, err error) {
+	err = w.catalog().Amend(w.name, func(present *warehouse.Version) (t warehouse.Table, err error) {
 		if err := w.allows(present); err != nil {
 			return t, err
 		}
@@ -299,10 +299,10 @@ func (w *tableWrite) partitionPicker(written schedule.Written) func(folder strin
 }
 
 // statisticsKept returns those of the files that a write leaves, or nil if they are not known.
-func (w *tableWrite) statisticsKept(before *catalog.Statistics, removedFiles int) *catalog.Statistics {
+func (w *tableWrite) statisticsKept(before *warehouse.Statistics, removedFiles int) *warehouse.Statistics {
 	switch {
 	case w.options.Mode == output.Replace || before != nil && before.Files == removedFiles:
-		return &catalog.Statistics{}
+		return &warehouse.Statistics{}
 	case before == nil || before.Rows < 0 || removedFiles > 0:
 		return nil
 	}
@@ -310,11 +310,11 @@ func (w *tableWrite) statisticsKept(before *catalog.Statistics, removedFiles int
 }
 
 // statisticsAfter adds a write to the statistics of the other files, unless those are nil.
-func statisticsAfter(before *catalog.Statistics, written schedule.Written) *catalog.Statistics {
+func statisticsAfter(before *warehouse.Statistics, written schedule.Written) *warehouse.Statistics {
 	if before == nil {
 		return nil
 	}
-	after := &catalog.Statistics{
+	after := &warehouse.Statistics{
 		Files: before.Files + len(written.Files),
 		Bytes: before.Bytes + written.Bytes(),
 		Rows:  before.Rows + written.Rows,

@@ -5,13 +5,13 @@ import (
 	"crypto/sha256"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/bind"
+	"github.com/dovetail/dovetail/internal/base/parallel"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/optimize"
-	"github.com/dovetail/dovetail/internal/parallel"
-	"github.com/dovetail/dovetail/internal/plan"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/syntax"
+	"github.com/dovetail/dovetail/internal/sql/bind"
+	"github.com/dovetail/dovetail/internal/sql/optimize"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // PrepareTree is Prepare for a statement that has no text. Its profiles get the description.

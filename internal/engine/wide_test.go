@@ -10,7 +10,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
-	"github.com/dovetail/dovetail/internal/schedule"
+	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
 )
 

@@ -3,7 +3,7 @@ package exec
 import (
 	"context"
 
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Coalesce merges neighbouring partitions, From in all, into To.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // An Expand returns each batch several times, with other columns added each time.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Condition finds the rows of one batch after another for which an expression is true.

@@ -3,7 +3,7 @@ package exec
 import (
 	"context"
 
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Span is a run of rows: it skips Skip and then takes Take. It counts down as batches pass.

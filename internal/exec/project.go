@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Project computes columns. One that it only passes on stays unloaded.

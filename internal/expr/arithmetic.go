@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // An operator is one of the arithmetic functions of two operands.

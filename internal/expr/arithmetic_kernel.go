@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/decimal"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // Each operator is defined row by row, for exact and for floating operands. Common cases first try a

@@ -3,8 +3,8 @@ package expr
 import (
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // Cast returns the cast of e to type t, or an error if the dialect has no such cast.

@@ -3,8 +3,8 @@ package expr
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // canCastParts reports whether two types are nested alike, and each part of one can be cast to that of the other.

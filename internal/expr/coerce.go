@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // Coerce returns e as type t, through an implicit cast if it has another type. The cast must be

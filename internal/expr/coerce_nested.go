@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // widerParts is widerType for two nested types of one kind. The result has the names of the first.

@@ -3,7 +3,7 @@ package expr
 import (
 	"maps"
 
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A ColumnSet is a set of column ids.

@@ -3,8 +3,8 @@ package expr
 import (
 	"cmp"
 
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // MaxPieceText is the most text that an operator's expressions may make, or return, for more than one row.

@@ -3,7 +3,7 @@ package expr
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A Dialect is one of Spark's two sets of rules, which spark.sql.ansi.enabled chooses between. It decides

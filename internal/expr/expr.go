@@ -17,8 +17,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A ColumnID names a column within a query. Names are for people; plans refer to columns by id alone.

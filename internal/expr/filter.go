@@ -1,8 +1,8 @@
 package expr
 
 import (
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Filter finds the rows for which a condition is true. Like an Evaluator, it belongs to one goroutine and one arena.

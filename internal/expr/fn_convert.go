@@ -3,10 +3,10 @@ package expr
 import (
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/numformat"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/spark/numformat"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // conversionFunctions read and write values in a format that is a constant.

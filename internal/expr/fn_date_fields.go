@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/decimal"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 var (

@@ -9,10 +9,10 @@ import (
 	"hash/crc32"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/sparkhash"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/spark/sparkhash"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 func hashFunctions() []function {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/jsontext"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/spark/jsontext"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A JSONReader reads the values of a file's column as from_json reads a field.

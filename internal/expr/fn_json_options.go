@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/fileoption"
-	"github.com/dovetail/dovetail/internal/nested"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/nested"
+	"github.com/dovetail/dovetail/internal/value/spark/fileoption"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // jsonOptions are those of from_json, to_json and schema_of_json.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/jsontext"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/spark/jsontext"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 func schemaOfJSONFunction() function {

@@ -3,11 +3,11 @@ package expr
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/nested"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/nested"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // In the functions of this file a call of the lambda depends on the one before it. They go in rounds,

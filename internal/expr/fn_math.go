@@ -3,8 +3,8 @@ package expr
 import (
 	"math"
 
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // realFunctions are those of doubles. Powers and circular ones can differ from Java's in the last digit.

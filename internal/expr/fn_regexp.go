@@ -4,10 +4,10 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/dovetail/dovetail/internal/javaregexp"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/spark/javaregexp"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 func regexpFunctions() []function {

@@ -1,11 +1,11 @@
 package expr
 
 import (
-	"github.com/dovetail/dovetail/internal/javaregexp"
-	"github.com/dovetail/dovetail/internal/javauri"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/spark/javaregexp"
+	"github.com/dovetail/dovetail/internal/value/spark/javauri"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 	"slices"
 )
 

@@ -3,9 +3,9 @@ package expr
 import (
 	"errors"
 
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A kernel computes a function for the rows of a frame. It belongs to one goroutine, and may keep state.

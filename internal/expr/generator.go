@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // Stack returns the array of structs that stack(n, value, ...) makes rows of.

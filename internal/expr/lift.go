@@ -1,6 +1,6 @@
 package expr
 
-import "github.com/dovetail/dovetail/internal/vector"
+import "github.com/dovetail/dovetail/internal/value/vector"
 
 // This file lifts functions of one row to kernels. The Go types of their parameters and results are
 // those of the layouts. They are not called for NULL rows, and may return errNull. A string result may

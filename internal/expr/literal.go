@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/decimal"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // NumberLiteral returns the literal with a spelling such as -12, 1.50, 1e3, 7L or 2.5BD.

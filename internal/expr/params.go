@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A param is the kinds that an argument may have. An argument of another kind is cast to the first

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/nested"
+	"github.com/dovetail/dovetail/internal/value/nested"
 )
 
 // maxScannedParts is the largest set that is searched from end to end, which is quicker than hashing.

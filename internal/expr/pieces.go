@@ -3,8 +3,8 @@ package expr
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A sibling is an arena with a life of its own, on the account of another.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // WithArgs returns e over other arguments of the same types, with Nullable worked out again.

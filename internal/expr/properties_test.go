@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 func TestProperties(t *testing.T) {

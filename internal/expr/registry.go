@@ -5,8 +5,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A function is one entry of the registry. Most need a name, a doc, params, a result and a kernel:

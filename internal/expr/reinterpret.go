@@ -1,8 +1,8 @@
 package expr
 
 import (
-	"github.com/dovetail/dovetail/internal/decimal"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 const reinterpret = "reinterpret"

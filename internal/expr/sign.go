@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/decimal"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 func signFunctions(d Dialect) []function {

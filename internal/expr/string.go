@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // String spells e as Spark's EXPLAIN does: (cast(k#1 as bigint) + 1). Timestamps are in UTC.

@@ -1,7 +1,7 @@
 package expr
 
 import (
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 const base64Text = "base64_text"

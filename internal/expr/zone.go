@@ -3,8 +3,8 @@ package expr
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // InZone returns e with the named time zone on each node that could read one and has none yet.

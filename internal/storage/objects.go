@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/base/parallel"
 )
 
 // ConcurrentRequests is how many independent requests are worth having under way, as each mostly waits.

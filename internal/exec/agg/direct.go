@@ -3,10 +3,10 @@ package agg
 import (
 	"math"
 
-	"github.com/dovetail/dovetail/internal/aggregate"
-	"github.com/dovetail/dovetail/internal/keys"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/value/keys"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 const (

@@ -3,11 +3,11 @@ package agg
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/aggregate"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A feed is how the keys and what each step adds are read from batches of some columns.

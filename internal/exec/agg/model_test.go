@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/aggregate"
-	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/base/spill/spilltest"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/spill/spilltest"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
-	"github.com/dovetail/dovetail/internal/vector/vectortest"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
+	"github.com/dovetail/dovetail/internal/value/vector/vectortest"
 )
 
 var null = types.Value{Null: true}

@@ -3,9 +3,9 @@ package agg
 import (
 	"context"
 
-	"github.com/dovetail/dovetail/internal/aggregate"
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 const (

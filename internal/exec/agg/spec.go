@@ -15,8 +15,8 @@
 package agg
 
 import (
-	"github.com/dovetail/dovetail/internal/aggregate"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
 )
 
 // An Output is what an aggregate returns for its groups.

@@ -3,10 +3,10 @@ package agg
 import (
 	"math"
 
-	"github.com/dovetail/dovetail/internal/aggregate"
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 const (

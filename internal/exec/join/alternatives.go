@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // An anyIndex serves an OR of equalities with a hash index for each branch. A pair belongs to the

@@ -5,10 +5,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
-	"github.com/dovetail/dovetail/internal/parallel"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Broadcast is one table and index over all of a side, which every worker probes.

@@ -3,9 +3,9 @@ package join
 import (
 	"context"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // An index finds the rows of a table that a probe row may pair with. Once built, it can be read from any goroutine.

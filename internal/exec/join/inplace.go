@@ -3,11 +3,11 @@ package join
 import (
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/exec/rows"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/rows"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // inPlace is the rows of a table that stay where a store has them. Past the cache, a row then costs

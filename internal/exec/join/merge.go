@@ -5,7 +5,7 @@ import (
 	"iter"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // GroupLimits bound the rows of one key that a merge join buffers.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/base/memory"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/keys"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/keys"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // orderedKeys is the keys of some rows in a form that is quick to compare: ascending, NULLs first.

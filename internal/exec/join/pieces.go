@@ -3,8 +3,8 @@ package join
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // maxPieceText bounds the text that a batch of pairs refers to. A few wide rows, each in many

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // maxBitsPerRow is where a bitmap gets as large as the slots, links and words that it replaces.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A source is the rows of one side that are to be joined. It can be run again.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A rangeFinder is one goroutine's search of a rangeIndex.

@@ -7,11 +7,11 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/keys"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/parallel"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/keys"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A rangeIndex finds the rows that satisfy one or two inequalities, within the group of an equality

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Shuffled joins each partition of one input with the same partition of the other, through a hash

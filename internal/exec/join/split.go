@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/keys"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/keys"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A split is both sides of a partition, partitioned again.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A stash holds rows of both sides that a worker cannot join yet, where they can spill.

@@ -3,7 +3,7 @@ package join
 import (
 	"sync/atomic"
 
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // In a table past the cache, comparing a row's word is a miss of its own. So the bits of a slot that

@@ -1,8 +1,8 @@
 package join
 
 import (
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // windowLimit is the most that a merge join's window may hold. A large group needs the rest of the share.

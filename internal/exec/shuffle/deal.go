@@ -1,8 +1,8 @@
 package shuffle
 
 import (
-	"github.com/dovetail/dovetail/internal/rows"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/exec/rows"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // Each visit to a row among many partitions misses the first-level cache, and often the TLB. So

@@ -8,8 +8,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/spill"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/spill"
 )
 
 // Export writes the partitions [from, to) as a File, and returns it without a name.

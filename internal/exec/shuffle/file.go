@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/spill"
+	"github.com/dovetail/dovetail/internal/base/spill"
 )
 
 // A File carries partitions of a store to another process. Their rows are in compressed blocks, and

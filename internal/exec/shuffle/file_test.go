@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/spill/spilltest"
+	"github.com/dovetail/dovetail/internal/base/spill/spilltest"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // exported is a store that several processes have written.

@@ -9,13 +9,13 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/dovetail/dovetail/internal/fuzztest"
-	"github.com/dovetail/dovetail/internal/spill"
-	"github.com/dovetail/dovetail/internal/spill/spilltest"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/base/spill/spilltest"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/vector"
-	"github.com/dovetail/dovetail/internal/vector/vectortest"
+	"github.com/dovetail/dovetail/internal/testkit/fuzztest"
+	"github.com/dovetail/dovetail/internal/value/vector"
+	"github.com/dovetail/dovetail/internal/value/vector/vectortest"
 )
 
 const fuzzPartitions = 2

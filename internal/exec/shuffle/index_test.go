@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/spill/spilltest"
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/base/spill/spilltest"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
 func manyPartitions() workload {

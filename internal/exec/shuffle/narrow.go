@@ -1,6 +1,6 @@
 package shuffle
 
-import "github.com/dovetail/dovetail/internal/rows"
+import "github.com/dovetail/dovetail/internal/exec/rows"
 
 const (
 	// Each widening costs every writer a new shard. The last of maxWidenings goes to whole rows.

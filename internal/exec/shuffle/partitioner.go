@@ -3,9 +3,9 @@ package shuffle
 import (
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/keys"
-	"github.com/dovetail/dovetail/internal/sparkhash"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/keys"
+	"github.com/dovetail/dovetail/internal/value/spark/sparkhash"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Partitioner says where rows go. Only one goroutine calls it.

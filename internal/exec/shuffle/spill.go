@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/spill"
+	"github.com/dovetail/dovetail/internal/base/spill"
 )
 
 // On disk a chain is extents of whole rows. Each is followed by a link that leads to it and to the

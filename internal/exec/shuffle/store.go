@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/exec/rows"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/rows"
-	"github.com/dovetail/dovetail/internal/spill"
 )
 
 // spillFiles is how many files a store's writers share. Writes to one file take turns in the

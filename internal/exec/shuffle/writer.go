@@ -4,11 +4,11 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/keys"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/rows"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/exec/rows"
+	"github.com/dovetail/dovetail/internal/value/keys"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A writer has one open page for each partition, as large as its share allows within these bounds.

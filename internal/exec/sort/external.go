@@ -3,10 +3,10 @@ package sort
 import (
 	"context"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/rows"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/exec/rows"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // An external sorts rows whose keys are all columns: in its table while they fit, and otherwise through runs.

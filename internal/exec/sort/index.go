@@ -6,8 +6,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/rows"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/exec/rows"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 const (

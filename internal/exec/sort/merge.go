@@ -3,9 +3,9 @@ package sort
 import (
 	"math"
 
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/rows"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/exec/rows"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A merger is the framer of several runs together. Of rows with equal keys, those of the earlier run come first.

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
-	"github.com/dovetail/dovetail/internal/vector/vectortest"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
+	"github.com/dovetail/dovetail/internal/value/vector/vectortest"
 )
 
 func sampleBounds(t *testing.T, r exec.Resources, s *source, size, partitions int) [][]types.Value {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/rows"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/exec/rows"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 const (

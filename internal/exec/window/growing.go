@@ -2,8 +2,8 @@ package window
 
 import (
 	"cmp"
-	"github.com/dovetail/dovetail/internal/aggregate"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // growing aggregates frames that start with their partition into one large state, such as a list, and takes its result at the end of each.

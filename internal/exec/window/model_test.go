@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/nested"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/value/nested"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 type row []types.Value

@@ -1,10 +1,10 @@
 package window
 
 import (
-	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // An anchor is the row that an offset counts from.

@@ -3,7 +3,7 @@ package window
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // pivoting aggregates wide frames in a few steps each. Neighbouring frames that share a point, the pivot, are each

@@ -3,10 +3,10 @@ package window
 import (
 	"math"
 
-	"github.com/dovetail/dovetail/internal/analytic"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A ranking is a function of where a row stands among its peers and in its partition.

@@ -3,8 +3,8 @@ package window
 import (
 	"cmp"
 
-	"github.com/dovetail/dovetail/internal/aggregate"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // Frames are recomputed while that reads a row at most this often, on average. Where the order of

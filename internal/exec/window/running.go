@@ -1,7 +1,7 @@
 package window
 
 import (
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // running aggregates frames that start with their partition. It works out the state after each row of a

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/dovetail/dovetail/internal/aggregate"
-	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 func (o *Operator) newAggregate(c analytic.Call, order []expr.SortKey) (function, error) {

@@ -19,11 +19,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/analytic"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A function computes one call for slab after slab, in the order of the tape.

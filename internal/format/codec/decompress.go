@@ -15,7 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
 var errLength = errors.New("its length is not the one declared")

@@ -9,7 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/dovetail/dovetail/internal/fuzztest"
+	"github.com/dovetail/dovetail/internal/testkit/fuzztest"
 )
 
 // FuzzStream compares the streaming decoders with those that take a page whole.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/base/memory"
 )
 
 const (

@@ -3,11 +3,11 @@ package csv
 import (
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/csvtext"
-	"github.com/dovetail/dovetail/internal/datetime"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/spark/csvtext"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A trait is something that a value of a saved file has shown.

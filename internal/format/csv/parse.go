@@ -5,12 +5,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/csvtext"
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/decimal"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/spark/csvtext"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A parser reads the values of one column. Each type has a loop for its usual spelling, and a method for the others.

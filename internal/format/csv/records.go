@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/spark/csvtext"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // batchCells bounds the batches of a wide file, so that the places of their cells stay in the cache.

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/csvtext"
-	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/spark/csvtext"
 )
 
 func cutDigits(text string) (digits, rest string) {

@@ -8,9 +8,9 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/csvtext"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/spark/csvtext"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A tokenizer finds the cells of a record.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A labelCheck finds rows of units or names among the records of a survey. One would make columns of numbers STRING.

@@ -9,7 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/lines"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 func textFormat(name string, given map[string]string, fields []types.Field, defaults Defaults) (Format, error) {

@@ -12,14 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/format/csv"
 	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/format/json"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/memory"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 func must[T any](value T, err error) T {

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/jsontext"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/spark/jsontext"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // maxFields bounds the memory of inference, which objects that serve as maps would grow without end.

@@ -7,8 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/jsontext"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/spark/jsontext"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // batchCells bounds the batches of a wide table.

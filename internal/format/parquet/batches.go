@@ -1,6 +1,6 @@
 package parquet
 
-import "github.com/dovetail/dovetail/internal/memory"
+import "github.com/dovetail/dovetail/internal/base/memory"
 
 const (
 	// aheadFactor is how many times the rows that a scanner has given it may decode ahead. A query that stops

@@ -8,9 +8,9 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // BenchmarkScan reads chunks of one page, as DuckDB writes them.

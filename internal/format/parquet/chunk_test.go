@@ -8,8 +8,8 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 func TestChunkOutlivesItsScan(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A cursor moves forward through the rows of a chunk, one page at a time. It keeps its buffers from chunk to chunk.

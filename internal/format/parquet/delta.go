@@ -7,8 +7,8 @@ import (
 
 	"github.com/parquet-go/bitpack"
 
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 var errBadDeltas = errors.New("a page's delta encoding is corrupt")

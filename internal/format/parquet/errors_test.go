@@ -5,10 +5,10 @@ import (
 	"io"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/parquet"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/spill"
-	"github.com/dovetail/dovetail/internal/sqlerr"
 )
 
 func TestReadErrorBlamesTheFileOnlyForItsOwnFaults(t *testing.T) {

@@ -12,12 +12,12 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
-	"github.com/dovetail/dovetail/internal/fuzztest"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
-	"github.com/dovetail/dovetail/internal/vector/vectortest"
+	"github.com/dovetail/dovetail/internal/testkit/fuzztest"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
+	"github.com/dovetail/dovetail/internal/value/vector/vectortest"
 )
 
 // fuzzSeeds returns files of a few rows with every encoding, conversion and codec, and with nested columns.

@@ -11,13 +11,13 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/base/spill/spilltest"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/spill"
-	"github.com/dovetail/dovetail/internal/spill/spilltest"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 const testPath = "some/file.parquet"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/parquet-go/bitpack"
 
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A hybrid decodes Parquet's mix of repeated and bit-packed runs, which holds levels, booleans and

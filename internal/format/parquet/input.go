@@ -3,8 +3,8 @@ package parquet
 import (
 	"encoding/binary"
 
-	"github.com/dovetail/dovetail/internal/spill"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // An input is a run of a page's bytes that is read from front to back. If the page is held, all of

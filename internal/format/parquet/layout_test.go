@@ -9,8 +9,8 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
-	"github.com/dovetail/dovetail/internal/nested"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/nested"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A layout is a type and one of the ways to store it.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/dovetail/dovetail/internal/spill"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A spilledDictionary is a dictionary that is too large to hold, decompressed to disk.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/spill"
+	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/format/codec"
-	"github.com/dovetail/dovetail/internal/memory"
 )
 
 // oldDictionary is what version 1 of the format calls the encoding of both a dictionary and its codes.

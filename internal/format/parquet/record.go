@@ -3,9 +3,9 @@ package parquet
 import (
 	"unsafe"
 
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A record is decoded values as a spool keeps them: a series of arrays, each after its length and padded to 8 bytes.

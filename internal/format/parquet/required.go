@@ -1,8 +1,8 @@
 package parquet
 
 import (
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // NullCondition is the condition of a NullError.

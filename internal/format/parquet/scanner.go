@@ -5,9 +5,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Source is where a column of a scan comes from: the file, or if Column is nil, a constant.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // MaxSchemaDepth is how deeply the groups of a schema may nest.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A shape says how to assemble a nested value, or a part of one, from the leaves of its column.

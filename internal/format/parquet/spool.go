@@ -4,8 +4,8 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/dovetail/dovetail/internal/spill"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // Statistics is what can be trusted about a column in one row group.

@@ -2,7 +2,7 @@ package parquet
 
 import (
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // SummaryFields returns the columns of a summary file, whose row groups lie in other files and are not looked at.

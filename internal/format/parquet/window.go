@@ -6,8 +6,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/format/codec"
-	"github.com/dovetail/dovetail/internal/spill"
 )
 
 // windowBytes is the most of a streamed page that an input has at hand.

@@ -8,8 +8,8 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 type discard struct{ storage.Writer }

@@ -7,7 +7,7 @@ import (
 	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/value/decimal"
 )
 
 const (

@@ -1,6 +1,6 @@
 package parquetwrite
 
-import "github.com/dovetail/dovetail/internal/spill"
+import "github.com/dovetail/dovetail/internal/base/spill"
 
 // An overflow is a spill file for bytes that wait for their place in the output.
 type overflow struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/parquet-go/bitpack/unsafecast"
 
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // unmapped stands in a remap for an entry that no row has used yet. No id has its top bit.

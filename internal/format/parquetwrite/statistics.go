@@ -6,7 +6,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 
-	"github.com/dovetail/dovetail/internal/decimal"
+	"github.com/dovetail/dovetail/internal/value/decimal"
 )
 
 const (

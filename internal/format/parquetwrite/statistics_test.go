@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/decimal"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 func TestStatistics(t *testing.T) {

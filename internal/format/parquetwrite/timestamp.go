@@ -3,7 +3,7 @@ package parquetwrite
 import (
 	"encoding/binary"
 
-	"github.com/dovetail/dovetail/internal/datetime"
+	"github.com/dovetail/dovetail/internal/value/datetime"
 )
 
 // A TimestampType is how TIMESTAMP values are stored. Any but those below, such as the zero value, means microseconds.

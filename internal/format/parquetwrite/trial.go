@@ -1,6 +1,6 @@
 package parquetwrite
 
-import "github.com/dovetail/dovetail/internal/vector"
+import "github.com/dovetail/dovetail/internal/value/vector"
 
 // How many values a dictionary sees before it is judged.
 const (

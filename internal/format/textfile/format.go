@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // The names of the formats.

@@ -7,15 +7,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/csv"
 	"github.com/dovetail/dovetail/internal/format/json"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/fuzztest"
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
-	"github.com/dovetail/dovetail/internal/vector/vectortest"
+	"github.com/dovetail/dovetail/internal/testkit/fuzztest"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
+	"github.com/dovetail/dovetail/internal/value/vector/vectortest"
 )
 
 // A textFormat is the functions of CSV or of JSON.

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/csvtext"
-	"github.com/dovetail/dovetail/internal/datetime"
-	"github.com/dovetail/dovetail/internal/fileoption"
-	"github.com/dovetail/dovetail/internal/sqlerr"
-	"github.com/dovetail/dovetail/internal/types"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/spark/csvtext"
+	"github.com/dovetail/dovetail/internal/value/spark/fileoption"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A Mode says what becomes of a malformed record.

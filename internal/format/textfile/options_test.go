@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/fileoption"
+	"github.com/dovetail/dovetail/internal/value/spark/fileoption"
 )
 
 func TestEveryHonouredOptionGoesSomewhere(t *testing.T) {

@@ -5,10 +5,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/memory"
+	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/types"
-	"github.com/dovetail/dovetail/internal/vector"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Decoder makes columns of the records that it has cut last.

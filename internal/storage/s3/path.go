@@ -3,7 +3,7 @@ package s3
 import (
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
 // IsScheme reports whether paths of a scheme are in S3.

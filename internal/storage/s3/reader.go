@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dovetail/dovetail/internal/memory"
-	"github.com/dovetail/dovetail/internal/parallel"
+	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 

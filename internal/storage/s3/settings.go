@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/sqlerr"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
 const (

@@ -1,0 +1,108 @@
+package eventlog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/run/profile"
+)
+
+// maxKeptBytes bounds the plans and tasks of all finished queries of one Read.
+const maxKeptBytes = 48 << 20
+
+// About what each thing takes in memory, without its text.
+const (
+	mapEntryBytes = 40
+	taskBytes     = 48
+	stageBytes    = 512
+	nodeBytes     = 320
+)
+
+// A keeper holds profiles within a limit. It first gives up detail that no diagnosis needs, and then
+// the plans of the queries that matter least.
+type keeper struct {
+	limit, bytes int
+	kept         []keptProfile
+	coarse       bool
+}
+
+type keptProfile struct {
+	*profile.Profile
+	bytes   int
+	hasJoin bool
+}
+
+func (k *keeper) keep(p *profile.Profile) {
+	if k.coarse {
+		coarsen(p)
+	}
+	k.kept = append(k.kept, weigh(p))
+	if k.bytes += k.kept[len(k.kept)-1].bytes; k.bytes <= k.limit {
+		return
+	}
+	if !k.coarse {
+		k.coarse, k.bytes = true, 0
+		for i, kept := range k.kept {
+			coarsen(kept.Profile)
+			k.kept[i] = weigh(kept.Profile)
+			k.bytes += k.kept[i].bytes
+		}
+	}
+	if k.bytes > k.limit {
+		k.abridge()
+	}
+}
+
+// abridge frees an eighth of the limit, so that it is not needed again at once.
+func (k *keeper) abridge() {
+	slices.SortStableFunc(k.kept, func(a, b keptProfile) int {
+		return cmp.Or(cmp.Compare(b.rank(), a.rank()), cmp.Compare(b.Elapsed, a.Elapsed))
+	})
+	for k.bytes > k.limit-k.limit/8 {
+		p := k.kept[len(k.kept)-1]
+		k.kept, k.bytes = k.kept[:len(k.kept)-1], k.bytes-p.bytes
+		p.Plan, p.Abridged = &profile.Node{ID: p.Plan.ID, Name: strings.Clone(p.Plan.Name)}, true
+		p.Initial, p.Stages, p.SQL, p.Hints, p.Changes, p.Settings = nil, nil, "", nil, nil, nil
+	}
+}
+
+func (p keptProfile) rank() int {
+	switch {
+	case !p.hasJoin:
+		return 0
+	case p.State == profile.Succeeded:
+		return 1
+	}
+	return 2
+}
+
+func weigh(p *profile.Profile) keptProfile {
+	kept := keptProfile{Profile: p, bytes: len(p.SQL)}
+	add := func(n *profile.Node) {
+		kept.hasJoin = kept.hasJoin || n.Join != nil
+		kept.bytes += nodeBytes + len(n.Arguments) + len(n.Table) + len(n.Columns)*mapEntryBytes
+		if n.Metrics != nil {
+			kept.bytes += 8 * len(n.Metrics.PartitionRows)
+		}
+	}
+	if p.Plan.Walk(add); p.Initial != nil {
+		p.Initial.Walk(add)
+	}
+	for _, s := range p.Stages {
+		kept.bytes += stageBytes + len(s.Tasks)*taskBytes
+	}
+	return kept
+}
+
+func coarsen(p *profile.Profile) {
+	p.Initial = nil
+	for _, s := range p.Stages {
+		s.SampleTasks(coarseSample)
+	}
+	p.Plan.Walk(func(n *profile.Node) {
+		if n.Metrics != nil {
+			n.Metrics.PartitionRows = profile.SampleRows(n.Metrics.PartitionRows, coarseSample)
+		}
+	})
+}

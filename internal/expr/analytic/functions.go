@@ -1,0 +1,151 @@
+package analytic
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/value/types"
+)
+
+// The functions that exist only over a window.
+const (
+	RowNumber   = "row_number"
+	Rank        = "rank"
+	DenseRank   = "dense_rank"
+	PercentRank = "percent_rank"
+	CumeDist    = "cume_dist"
+	Ntile       = "ntile"     // its argument is a literal
+	Lag         = "lag"       // a value, a literal offset, and a default of the value's type
+	Lead        = "lead"      // likewise
+	NthValue    = "nth_value" // a value and a literal position
+)
+
+type function struct {
+	name, doc   string
+	least, most int // arguments
+}
+
+func functions() []function {
+	return []function{
+		{CumeDist, "cume_dist() is the share of the partition's rows that come before the row or tie with it.", 0, 0},
+		{DenseRank, "dense_rank() is the row's rank, with no gaps after ties.", 0, anyNumber},
+		{Lag, "lag(x[, n[, default]]) is x of the row n before this one.", 1, 3},
+		{Lead, "lead(x[, n[, default]]) is x of the row n after this one.", 1, 3},
+		{NthValue, "nth_value(x, n) is x of the frame's nth row.", 2, 2},
+		{Ntile, "ntile(n) is which of n nearly equal parts of the partition the row is in.", 0, 1},
+		{PercentRank, "percent_rank() is (rank() - 1) / (the partition's rows - 1).", 0, anyNumber},
+		{Rank, "rank() is one more than the number of rows that come before the row and do not tie with it.", 0, anyNumber},
+		{RowNumber, "row_number() counts the partition's rows from 1.", 0, 0},
+	}
+}
+
+// anyNumber is for the ranks, whose arguments Spark ignores.
+const anyNumber = 1 << 30
+
+func lookup(name string) (function, bool) {
+	all := functions()
+	if i := slices.IndexFunc(all, func(f function) bool { return f.name == name }); i >= 0 {
+		return all[i], true
+	}
+	return function{}, false
+}
+
+// IsFunction reports whether the name, which is in lower case, is that of a function that exists only over a window.
+func IsFunction(name string) bool {
+	_, ok := lookup(name)
+	return ok
+}
+
+// Names returns the names for which IsFunction holds, sorted.
+func Names() (names []string) {
+	for _, f := range functions() {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// Doc returns the line that describes one of Names.
+func Doc(name string) string {
+	f, _ := lookup(name)
+	return f.doc
+}
+
+// ReadsFrame reports whether the call's result depends on its frame.
+func (c Call) ReadsFrame() bool { return c.Function == NthValue || !IsFunction(c.Function) }
+
+// ReadsRow reports whether the named function returns its argument as it is in one other row.
+func ReadsRow(name string) bool { return name == Lag || name == Lead || name == NthValue }
+
+// Resolve returns the call of one of Names, with all its arguments and, unless it ReadsFrame, the only frame that Spark allows it.
+func Resolve(d expr.Dialect, name string, args []*expr.Expr, env expr.Env) (Call, error) {
+	if f, _ := lookup(name); len(args) < f.least || len(args) > f.most {
+		return Call{}, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` cannot take %d arguments: %s", name, len(args), f.doc)
+	}
+	c := Call{Call: aggregate.Call{Function: name, Dialect: d, Result: expr.Column{Type: types.Of(types.Int)}}, Frame: UpToCurrent(name != CumeDist)}
+	var err error
+	switch name {
+	case PercentRank, CumeDist:
+		c.Result.Type = types.Of(types.Double)
+	case Ntile:
+		err = c.addPositive(append(args, intLiteral(1))[0], env)
+	case NthValue:
+		c.Args, c.Result = args[:1:1], expr.Column{Type: args[0].Type, Nullable: true}
+		err = c.addPositive(args[1], env)
+	case Lag, Lead:
+		err = c.resolveOffset(args, env)
+	}
+	return c, err
+}
+
+func intLiteral(n int64) *expr.Expr { return expr.Literal(types.Of(types.Int), types.Value{Int: n}) }
+
+// addInt adds an argument that must be a constant INT, and returns its value.
+func (c *Call) addInt(arg *expr.Expr, env expr.Env) (int64, error) {
+	if !arg.IsConstant() {
+		return 0, sqlerr.New("DATATYPE_MISMATCH.NON_FOLDABLE_INPUT", "argument %d of `%s` must be a constant", len(c.Args)+1, c.Function).At(arg.Span)
+	}
+	value, err := expr.Constant(arg, env)
+	if err == nil && (arg.Type.Kind != types.Int || value.Null) {
+		err = c.wrongArgument(arg, "an INT that is not NULL")
+	}
+	c.Args = append(c.Args, intLiteral(value.Int))
+	return value.Int, err
+}
+
+func (c *Call) addPositive(arg *expr.Expr, env expr.Env) error {
+	n, err := c.addInt(arg, env)
+	if err == nil && n <= 0 {
+		return sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "the number in `%s` must be positive, not %d", c.Function, n).At(arg.Span)
+	}
+	return err
+}
+
+func (c *Call) resolveOffset(args []*expr.Expr, env expr.Env) error {
+	value := args[0]
+	args = slices.Concat(args, []*expr.Expr{intLiteral(1), expr.Literal(value.Type, types.Value{Null: true})}[len(args)-1:])
+	c.Args = args[:1:1]
+	if args[1].Type.Kind == types.String {
+		return sqlerr.New("FAILED_FUNCTION_CALL", "the offset of `%s` must be an INT, not a STRING", c.Function).At(args[1].Span)
+	}
+	offset, err := c.addInt(args[1], env)
+	if err != nil {
+		return err
+	}
+	fallback, ok := c.Dialect.CoerceArgument(args[2], value.Type)
+	if !ok {
+		return c.wrongArgument(args[2], value.Type.SQL())
+	}
+	if c.Function == Lag {
+		offset = -offset
+	}
+	c.Args, c.Result = append(c.Args, fallback), expr.Column{Type: value.Type, Nullable: true}
+	c.Frame.Start, c.Frame.End = Bound{Offset: intLiteral(offset)}, Bound{Offset: intLiteral(offset)}
+	return nil
+}
+
+func (c Call) wrongArgument(arg *expr.Expr, wanted string) error {
+	return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "argument %d of `%s` must be %s, not %s",
+		len(c.Args)+1, c.Function, wanted, arg.Type.SQL()).At(arg.Span)
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/dovetail/dovetail"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/doctor"
+	"github.com/dovetail/dovetail/internal/doctor/examine"
+	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+)
+
+// diagnoseScript rehearses the statements, and diagnoses their queries.
+// A query that fails as it runs ends the script, and is diagnosed. Any other error leaves nothing to diagnose.
+func (f *doctorFlags) diagnoseScript(ctx context.Context, session *engine.Session) (*doctor.Report, error) {
+	script, err := interruptible(ctx, f.readScript)
+	if err != nil {
+		return nil, err
+	}
+	statements, written := syntax.Split(strings.TrimPrefix(script, "\uFEFF")), -1
+	if f.output != "" {
+		if written, err = lastQuery(dovetail.Split(script)); err != nil {
+			return nil, err
+		}
+	}
+	run := f.newRun("doctor")
+	kept := newKeeper(run)
+	defer kept.save()
+	session.KeepQueries(f.dryRun)
+	for i, statement := range statements {
+		later := ""
+		if i+1 < len(statements) {
+			later = statement.Text[statements[i+1].Start:]
+		}
+		session.Foresee(later)
+		profiles, err := f.rehearse(ctx, session, statement, i == written)
+		for _, p := range profiles {
+			kept.observe(p)
+			run.Elapsed += p.Elapsed
+		}
+		hasFailed := slices.ContainsFunc(profiles, func(p *profile.Profile) bool { return p.State == profile.Failed })
+		if err != nil && (!hasFailed || ctx.Err() != nil) {
+			return nil, err
+		}
+		if run.Queries = append(run.Queries, profiles...); hasFailed {
+			note("warning: the script stopped at a query that failed: %v", err)
+			break
+		}
+	}
+	report := doctor.Diagnose(&run)
+	return report, examine.Run(ctx, session, report, f.verify)
+}
+
+// rehearse runs a statement without printing its rows, and returns the profiles of its queries.
+func (f *doctorFlags) rehearse(ctx context.Context, session *engine.Session, statement sqlerr.Span, isOutput bool) (profiles []*profile.Profile, err error) {
+	session.Observe(func(p *profile.Profile) {
+		if p.State != profile.Unfinished {
+			profiles = append(profiles, p)
+		}
+	})
+	defer session.Observe(nil)
+	if isOutput { // It is written last, so nothing reads it.
+		session.Foresee("")
+	}
+	stopProgress := showProgress(session.Progress)
+	query, err := session.Prepare(ctx, statement, engine.Params{})
+	if stopProgress(); err != nil {
+		return profiles, err
+	}
+	defer showProgress(query.Progress)()
+	if isOutput {
+		_, err = query.Write(ctx, f.output, f.overwrite)
+	} else {
+		err = query.Discard(ctx)
+	}
+	return profiles, err
+}

@@ -1,0 +1,117 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	pb "github.com/dovetail/dovetail/internal/run/connectpb"
+)
+
+const (
+	module     = "github.com/dovetail/dovetail"
+	chunkBytes = 1 << 20
+)
+
+// A program is the path of the dovetail command that executors run.
+type program string
+
+// findProgram checks that the file at a path, or else this process's own, is the dovetail command in this version.
+func findProgram(path string) (_ program, err error) {
+	if path == "" {
+		if path, err = os.Executable(); err != nil {
+			return "", err
+		}
+	}
+	theirs, err := buildinfo.ReadFile(path)
+	if err != nil || theirs.Path != module+"/cmd/dovetail" {
+		return "", sqlerr.New("CLUSTER_WORKER_MISMATCH", "%s is not the dovetail command, which the executors must run: %w",
+			path, cmp.Or(err, errors.New("it is another program")))
+	}
+	// A program that only links the module has no version of it to compare. The worker still refuses a plan of another shape.
+	if ours, ok := debug.ReadBuildInfo(); ok && ours.Path == theirs.Path && versionOf(ours) != versionOf(theirs) {
+		return "", sqlerr.New("CLUSTER_WORKER_MISMATCH", "%s is dovetail %s and this is %s; build both from one commit", path, versionOf(theirs), versionOf(ours))
+	}
+	return program(path), nil
+}
+
+func versionOf(info *debug.BuildInfo) string {
+	if at := slices.IndexFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == "vcs.revision" }); at >= 0 {
+		return info.Main.Version + " " + info.Settings[at].Value
+	}
+	return info.Main.Version
+}
+
+// readySession returns a session that has the program. A lost one is replaced.
+func (s *Spark) readySession(ctx context.Context, lost *session) (*session, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.session == lost {
+		s.session = &session{id: uuid.NewString()}
+	}
+	if s.session.artifact == "" {
+		shipped, err := s.ship(ctx, s.session.id)
+		for attempts := (retrier{patience: s.patience}); attempts.again(ctx, err); { // Spark takes the same file twice.
+			shipped, err = s.ship(ctx, s.session.id)
+		}
+		if err != nil {
+			return s.session, err
+		}
+		s.session = shipped
+	}
+	return s.session, nil
+}
+
+// ship sends the program under a name made from its contents, so that no executor can take another for it.
+func (s *Spark) ship(ctx context.Context, sessionID string) (*session, error) {
+	file, err := os.Open(string(s.program))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	digest := sha256.New()
+	size, err := io.Copy(digest, file)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("dovetail-%x", digest.Sum(nil)[:8])
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := s.service.AddArtifacts(ctx)
+	for at := int64(0); at < size && err == nil; at += chunkBytes {
+		chunk := &pb.AddArtifactsRequest_ArtifactChunk{Data: make([]byte, min(chunkBytes, size-at))}
+		if _, err := file.ReadAt(chunk.Data, at); err != nil {
+			return nil, err
+		}
+		chunk.Crc = int64(crc32.ChecksumIEEE(chunk.Data))
+		request := &pb.AddArtifactsRequest{SessionId: sessionID, UserContext: s.user(), Payload: &pb.AddArtifactsRequest_Chunk{Chunk: chunk}}
+		if at == 0 {
+			request.Payload = &pb.AddArtifactsRequest_BeginChunk{BeginChunk: &pb.AddArtifactsRequest_BeginChunkedArtifact{
+				Name: "files/" + name, TotalBytes: size, NumChunks: (size + chunkBytes - 1) / chunkBytes, InitialChunk: chunk,
+			}}
+		}
+		err = stream.Send(request)
+	}
+	if err != nil && !errors.Is(err, io.EOF) { // After EOF, the answer has the cause.
+		return nil, err
+	}
+	answer, err := stream.CloseAndRecv()
+	if err != nil {
+		return nil, err
+	}
+	if len(answer.GetArtifacts()) != 1 || !answer.GetArtifacts()[0].GetIsCrcSuccessful() {
+		return nil, errors.New("the worker program arrived damaged")
+	}
+	return &session{id: sessionID, serverID: new(answer.GetServerSideSessionId()), artifact: name}, nil
+}

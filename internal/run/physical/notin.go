@@ -1,0 +1,80 @@
+package physical
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/exec/join"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/value/types"
+)
+
+// looseKeys returns the keys in which a NULL matches everything. NOT IN writes each as `a = b OR (a = b) IS NULL`.
+// An index computes them for every row, so a value that fails counts as NULL: the error comes only if a pair reaches the condition.
+func looseKeys(columns plan.SideColumns, conjuncts []*expr.Expr) (keys []plan.Key) {
+	for _, c := range conjuncts {
+		if !c.IsCall(expr.Or) || len(c.Args) != 2 || !c.Args[1].IsCall(expr.IsNull) || !c.Args[1].Args[0].Equal(c.Args[0]) || c.IsVolatile() {
+			continue
+		}
+		if key, ok := columns.Key(c.Args[0]); ok {
+			for side, e := range key.Sides {
+				key.Sides[side] = expr.OnFailure(e, types.Value{Null: true})
+			}
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// maxLooseKeys is how many loose keys are indexed. Each triples the number of tables.
+const maxLooseKeys = 2
+
+// looseAlternatives returns each way for the keys to match: a key is equal, or NULL on the left, or NULL on the right.
+func looseAlternatives(keys []plan.Key) ([][]plan.Key, error) {
+	yes, all := expr.Literal(types.Of(types.Boolean), types.BoolValue(true)), [][]plan.Key{nil}
+	for _, key := range keys[:min(len(keys), maxLooseKeys)] {
+		ways := []plan.Key{key}
+		for side, e := range key.Sides {
+			isNull, err := expr.Call(expr.IsNull, e)
+			if err != nil {
+				return nil, err
+			}
+			way := plan.Key{Sides: [2]*expr.Expr{yes, yes}}
+			if way.Sides[side] = isNull; e.Nullable {
+				ways = append(ways, way)
+			}
+		}
+		var longer [][]plan.Key
+		for _, way := range ways {
+			for _, earlier := range all {
+				longer = append(longer, append(slices.Clip(earlier), way))
+			}
+		}
+		all = longer
+	}
+	return all, nil
+}
+
+// looseBounds states a key as two intervals that overlap, which an index can find within the groups of other keys.
+// A value is the interval of just its hash, and a NULL that of all hashes.
+func looseBounds(key plan.Key) ([]Bound, error) {
+	var failure error
+	call := func(name string, args ...*expr.Expr) *expr.Expr {
+		e, err := expr.Call(name, args...)
+		if err != nil {
+			failure, e = errors.Join(failure, err), args[0]
+		}
+		return e
+	}
+	hash := types.Of(types.Long)
+	least, greatest, _ := types.Extremes(hash)
+	end := func(side plan.Side, ofNull types.Value) *expr.Expr {
+		return call(expr.Case, call(expr.IsNull, key.Sides[side]), expr.Literal(hash, ofNull), call("xxhash64", key.Sides[side]))
+	}
+	bounds := []Bound{
+		{Sides: [2]*expr.Expr{end(plan.Left, least), end(plan.Right, greatest)}, Inequality: join.Inequality{Less: true, OrEqual: true}},
+		{Sides: [2]*expr.Expr{end(plan.Left, greatest), end(plan.Right, least)}, Inequality: join.Inequality{OrEqual: true}},
+	}
+	return bounds, failure
+}

@@ -1,0 +1,190 @@
+package schedule
+
+import (
+	"context"
+	"sync"
+
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/exec"
+	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/run/physical"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/output"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
+)
+
+// A Destination is a folder of files to be written.
+//
+// The plan's columns are the files', then those of the key=value folders, and then the bucket if there
+// is one. Each partition must be sorted by all but the files'.
+type Destination struct {
+	// Begin starts the folder. It is called again if the first attempt is given up.
+	Begin func() (Folder, error)
+	FileLayout
+}
+
+// A FileLayout is how rows are put in files.
+type FileLayout struct {
+	Format   string
+	Options  map[string]string
+	Defaults filewrite.Defaults
+
+	Fields       []types.Field // the files', then the folders'
+	Folders      int           // how many are the folders'
+	Bucketed     bool
+	NeverEmpty   bool // a result of no rows gets a file, in which a reader finds its columns
+	PerPartition bool // each partition gets a file of its own
+	Counted      bool // collect statistics on the way
+}
+
+// Choose returns the writer of the files, or why there is none.
+func (l FileLayout) Choose() (filewrite.Format, error) {
+	stored := len(l.Fields) - l.Folders
+	// Spark names folders in the option's zone, and FolderOf names them in the session's.
+	zone, hasZone := l.Options["timezone"]
+	for _, field := range l.Fields[stored:] {
+		if hasZone && field.Type.Kind == types.Timestamp && zone != l.Defaults.Env.Zone.String() {
+			return filewrite.Format{}, sqlerr.Unsupported(
+				"the option timeZone with a TIMESTAMP partition column; set spark.sql.session.timeZone instead")
+		}
+	}
+	return filewrite.Choose(l.Format, l.Options, l.Fields[:stored], l.Defaults)
+}
+
+// A Folder takes the files of a result. It is safe for concurrent use.
+type Folder interface {
+	Create(part output.Part) (storage.Writer, error)
+	// Abort removes them.
+	Abort()
+}
+
+// Written is what a write produced.
+type Written struct {
+	Counts
+	Files []DataFile
+	Tasks int  // that the partitions were divided among
+	Exact bool // the user asked for that many partitions
+}
+
+// A DataFile is one file of a write. Its Part says which partition and bucket it has.
+type DataFile struct {
+	Part  output.Part
+	Bytes int64
+}
+
+// Bytes returns the size of all the files.
+func (w Written) Bytes() (total int64) {
+	for _, file := range w.Files {
+		total += file.Bytes
+	}
+	return total
+}
+
+// Folders returns the key=value folders that got a file.
+func (w Written) Folders() map[string]bool {
+	folders := map[string]bool{}
+	for _, file := range w.Files {
+		folders[file.Part.Folder] = true
+	}
+	return folders
+}
+
+// Write runs the plan and puts its rows in the destination's folder, which the caller must then
+// commit or abort. The files are in the order of the rows.
+func (e *Execution) Write(ctx context.Context, to Destination) (Written, error) {
+	s, err := newFileSink(to)
+	if err != nil {
+		return Written{}, err
+	}
+	err = e.run(ctx, func(root *physical.Node) error {
+		tasks := e.filesFor(root)
+		if to.PerPartition {
+			tasks = root.Partitioning.Count
+		}
+		if err := e.runJob(ctx, job{root: root, owner: root, tasks: tasks, sink: s}); err != nil {
+			return err
+		}
+		s.written.Tasks, s.written.Exact = tasks, root.HasExactPartitions()
+		return e.adopt(ctx, s)
+	})
+	if err == nil && len(s.written.Files) == 0 && to.NeverEmpty {
+		r := e.newResources(s.purpose(), 0)
+		defer r.Account.Close()
+		files := &taskFiles{sink: s, resources: r}
+		if err = files.open(nil); err == nil {
+			err = files.close()
+		}
+	}
+	if err == nil {
+		err = ctx.Err()
+	}
+	if s.written.Counts = s.total; err != nil && s.folder != nil {
+		s.folder.Abort()
+	}
+	return s.written, err
+}
+
+// filesFor returns how many files a result gets: as many as the user asked for partitions, or else
+// enough to keep the workers busy to the end, and each file at about a gibibyte or less.
+func (e *Execution) filesFor(root *physical.Node) int {
+	const filesPerThread, fileBytes = 8, 1 << 30
+	partitions := root.Partitioning.Count
+	if root.HasExactPartitions() {
+		return partitions
+	}
+	return int(min(float64(partitions), max(float64(filesPerThread*e.config.Threads), root.Estimate.Bytes/fileBytes)))
+}
+
+// A fileSink gives each task a run of partitions, and files if those have any rows.
+type fileSink struct {
+	Destination
+	tally
+	format filewrite.Format
+	folder Folder
+	made   []madeFile // by a cluster
+
+	writing sync.Mutex
+	written Written
+}
+
+func newFileSink(to Destination) (s *fileSink, err error) {
+	if s = (&fileSink{Destination: to}); to.Counted {
+		s.fields = to.Fields
+	}
+	s.format, err = to.Choose()
+	return s, err
+}
+
+func (*fileSink) purpose() string { return "writing files" }
+
+func (s *fileSink) begin() error {
+	if s.folder != nil {
+		s.folder.Abort()
+	}
+	folder, err := s.Begin()
+	if err != nil {
+		return err
+	}
+	s.folder, s.written, s.made = folder, Written{}, nil
+	return s.tally.begin()
+}
+
+func (s *fileSink) drain(ctx context.Context, w *worker, r exec.Resources) error {
+	runs, arena := exec.Coalesce{Input: w.operator, From: w.root.Partitioning.Count, To: w.tasks}, r.NewArena()
+	return s.during(r, func(count vector.Emit) error {
+		return w.eachTask(ctx, func(task int) error {
+			files := &taskFiles{sink: s, resources: r, arena: arena, part: output.Part{Task: task}}
+			err := runs.Run(ctx, task, func(b *vector.Batch) error {
+				if err := count(b); err != nil {
+					return err
+				}
+				return files.write(b)
+			})
+			if err != nil {
+				return err
+			}
+			return files.close()
+		})
+	})
+}

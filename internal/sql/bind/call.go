@@ -1,0 +1,226 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/value/types"
+)
+
+// apply returns the call of a scalar function that was written at the span.
+func (b *binder) apply(span sqlerr.Span, function string, args ...*expr.Expr) (*expr.Expr, error) {
+	dialect := b.Dialect
+	if b.NullHasNoSize && (function == "size" || function == "cardinality") {
+		dialect = expr.ANSI
+	}
+	e, err := dialect.Call(function, args...)
+	if err != nil {
+		return nil, sqlerr.Locate(err, span)
+	}
+	e.Span = span
+	return b.pinZone(e), nil
+}
+
+func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
+	switch {
+	case isGenerator(n.Name):
+		return nil, misplacedGenerator(n.Name)
+	case n.Over != nil:
+		return s.sealing().windowCall(n)
+	case (n.Name == "current_schema" || n.Name == "current_database") && len(n.Args) == 0:
+		return expr.Literal(types.Of(types.String), types.Value{Str: s.sessionDatabase}), nil
+	case n.Name == expr.TimeWindow:
+		return s.timeWindow(n)
+	case expr.IsFunction(n.Name):
+		return s.scalar(n)
+	case n.Name == groupingFunction || n.Name == groupingIDFunction:
+		return s.groupingCall(n)
+	case aggregate.IsFunction(n.Name):
+		return s.aggregate(n)
+	}
+	return nil, unknownFunction(n.Name)
+}
+
+func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
+	if n.Distinct || n.Filter != nil || n.IgnoreNulls || n.WithinGroup != nil {
+		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+			"`%s` is not an aggregate function, so it takes no DISTINCT, FILTER, WITHIN GROUP or IGNORE NULLS", n.Name)
+	}
+	if n.Name == "struct" {
+		return s.makeStruct(n)
+	}
+	args, err := s.arguments(n)
+	switch {
+	case err != nil:
+		return nil, err
+	case n.Name == expr.FromJSON || n.Name == expr.FromCSV:
+		return s.withSchema(n, args)
+	case expr.LacksSeed(n.Name, len(args)):
+		return s.applyUnseeded(n, n.Name, args...)
+	case n.Name == "monotonically_increasing_id" && len(args) == 0:
+		return s.increasingID(n)
+	case n.Name == expr.In && len(args) == 1:
+		return s.inNothing(args[0])
+	case n.Name == "-" && len(args) == 1:
+		return s.apply(n.Span, "negative", args...)
+	case n.Name == "+" && len(args) == 1:
+		return s.apply(n.Span, "positive", args...)
+	}
+	return s.apply(n.Span, n.Name, args...)
+}
+
+// inNothing binds IN with an empty list, which only a DataFrame can write. Without ANSI a NULL stays NULL.
+func (b *binder) inNothing(value *expr.Expr) (*expr.Expr, error) {
+	no := expr.Literal(types.Of(types.Boolean), types.BoolValue(false))
+	if b.Dialect == expr.ANSI {
+		return no, nil
+	}
+	return nullWith(value, no)
+}
+
+func unknownFunction(name string) error {
+	if analytic.IsFunction(name) {
+		return sqlerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "`%s` is a window function, and needs OVER", name)
+	}
+	if isSparkFunction(name) {
+		return sqlerr.Unsupported("the function `%s`", name)
+	}
+	return sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`%s",
+		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), analytic.Names(), expr.FunctionNames()))).With("routineName", sqlerr.Identifier(name))
+}
+
+// arguments binds a call's arguments. A star is its columns, unless the call is of an operator.
+func (s *scope) arguments(n *syntax.Call) ([]*expr.Expr, error) {
+	args := make([]*expr.Expr, 0, len(n.Args))
+	for _, node := range n.Args {
+		if star, ok := node.(*syntax.Star); ok && !isInfix(n.Name) {
+			items, err := s.expand(star, len(args))
+			if err != nil {
+				return nil, err
+			}
+			for _, it := range items {
+				args = append(args, it.value)
+			}
+			continue
+		}
+		arg, err := s.argument(n, args, node)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, arg)
+	}
+	return args, nil
+}
+
+func isStar(node syntax.Expr) bool {
+	_, ok := node.(*syntax.Star)
+	return ok
+}
+
+// countsRows reports whether the call is count(*).
+func countsRows(n *syntax.Call) bool {
+	if n.Name != "count" || len(n.Args) != 1 || n.Distinct {
+		return false
+	}
+	star, ok := n.Args[0].(*syntax.Star)
+	return ok && star.Qualifier == nil && star.Except == nil
+}
+
+// picksOneValue reports whether an aggregate function takes IGNORE NULLS, as its second argument.
+func picksOneValue(name string) bool {
+	return name == "first" || name == "last" || name == "first_value" || name == "last_value" || name == "any_value"
+}
+
+func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
+	if e, err := s.outerAggregate(n); e != nil || err != nil {
+		return e, err
+	}
+	if s.group == nil {
+		return nil, sqlerr.New(s.clause.condition, "the aggregate function `%s` cannot stand in %s", n.Name, s.clause.name)
+	}
+	inner := s.withinAggregate()
+	resolved, err := inner.resolveAggregate(n)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(resolved.Args, (*expr.Expr).IsVolatile) {
+		return nil, sqlerr.New("AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
+			"the argument of `%s` cannot call a function such as rand; compute it in a subquery first", n.Name)
+	}
+	resolved.Result.ID, resolved.Result.Name = s.IDs.Next(), inner.defaultName(n)
+	return s.group.addCall(resolved), nil
+}
+
+// resolveAggregate binds the call of an aggregate function, whose arguments are in this scope.
+func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
+	args, err := s.aggregateArguments(n)
+	if err != nil {
+		return c, err
+	}
+	order, err := s.sortKeys(n.WithinGroup)
+	if err != nil {
+		return c, err
+	}
+	if c, err = (aggregate.Use{Dialect: s.Dialect, Name: n.Name, Args: args, Distinct: n.Distinct, WithinGroup: order, Env: s.Env}).Resolve(); err != nil {
+		return c, err
+	}
+	if n.Filter != nil {
+		filter := *s
+		filter.clause = clause{"FILTER", "INVALID_AGGREGATE_FILTER.CONTAINS_AGGREGATE"}
+		if c.Filter, err = filter.bind(n.Filter); err != nil {
+			return c, err
+		}
+		err = requireBoolean(c.Filter, n.Filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN")
+	}
+	for i := 0; err == nil && i < len(c.Args); i++ {
+		c.Args[i], err = s.finish(c.Args[i])
+	}
+	c.Span = n.Span
+	return c, err
+}
+
+// withinAggregate returns the scope of an aggregate call's arguments, which read the input alone.
+func (s *scope) withinAggregate() *scope {
+	inner := s.scope(s.input, clause{"another; aggregate in a subquery first", "NESTED_AGGREGATE_FUNCTION"})
+	inner.variables, inner.sealed, inner.selection = s.variables, len(s.variables), s.selection
+	inner.mentioned = s.mentioned
+	if inner.around, inner.bound = s.around, s.bound; s.bound == nil {
+		inner.bound = map[syntax.Expr]*expr.Expr{}
+	}
+	inner.fallback = func(ref *syntax.Column) (*expr.Expr, error) {
+		if e, err := firstOf(ref, s.prefer, s.fallback); e == nil {
+			return nil, err
+		}
+		return nil, sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC",
+			"an aggregate function cannot read the alias %s; repeat its expression", quoted(ref.Name))
+	}
+	return inner
+}
+
+func (s *scope) aggregateArguments(n *syntax.Call) ([]*expr.Expr, error) {
+	switch {
+	case n.IgnoreNulls && !picksOneValue(n.Name):
+		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "`%s` takes no IGNORE NULLS", n.Name)
+	case countsRows(n):
+		return nil, nil
+	}
+	if n.Name == "count" && len(n.Args) == 1 {
+		if star, ok := n.Args[0].(*syntax.Star); ok && star.Qualifier != nil {
+			return nil, sqlerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "write count(*) to count rows, or name the columns that must not be NULL")
+		}
+	}
+	args, err := s.arguments(n)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(args) == 0 && n.Name != "mode":
+		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` needs an argument", n.Name)
+	case n.IgnoreNulls:
+		args = append(args[:1], expr.Literal(types.Of(types.Boolean), types.BoolValue(true)))
+	}
+	return args, nil
+}

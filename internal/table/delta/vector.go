@@ -1,0 +1,67 @@
+package delta
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+)
+
+type vectorDescriptor struct {
+	Storage string `json:"storageType"`
+	Place   string `json:"pathOrInlineDv"`
+	Offset  int64  `json:"offset"`
+	Size    int64  `json:"sizeInBytes"`
+	Rows    int64  `json:"cardinality"`
+}
+
+// uuidLetters is the length of a UUID in Z85.
+const uuidLetters = 20
+
+func (l *log) deletionVector(d *vectorDescriptor, dataFile string) (v *dataset.DeletionVector, err error) {
+	// The first byte of a file is its format's version.
+	v = &dataset.DeletionVector{Offset: max(d.Offset, 1), Size: d.Size, Rows: d.Rows}
+	switch d.Storage {
+	case "p":
+		v.Path, err = locate(l.table, d.Place)
+		return v, err
+	case "u": // a folder's name, if any, and the UUID in the file's name
+		cut := max(len(d.Place)-uuidLetters, 0)
+		if id, err := uuid.FromBytes(decodeZ85(d.Place[cut:])); err == nil {
+			v.Path = storage.Join(l.table, d.Place[:cut], "deletion_vector_"+id.String()+".bin")
+			return v, nil
+		}
+	case "i":
+		if padded := decodeZ85(d.Place); 0 < d.Size && d.Size <= int64(len(padded)) {
+			v.Path, v.Inline = dataFile, padded[:d.Size]
+			return v, nil
+		}
+	default:
+		return nil, sqlerr.Unsupported("deletion vectors of the storage type %q", d.Storage)
+	}
+	return nil, l.damaged("the deletion vector of %s is not valid", dataFile)
+}
+
+const z85Letters = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
+
+// decodeZ85 returns four bytes for each five letters, or nil if the text is not valid.
+func decodeZ85(text string) (decoded []byte) {
+	if len(text)%5 != 0 {
+		return nil
+	}
+	var word uint32
+	for i := range len(text) {
+		digit := strings.IndexByte(z85Letters, text[i])
+		if digit < 0 {
+			return nil
+		}
+		if word = word*85 + uint32(digit); i%5 == 4 {
+			decoded, word = binary.BigEndian.AppendUint32(decoded, word), 0
+		}
+	}
+	return decoded
+}

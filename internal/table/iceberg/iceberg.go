@@ -1,0 +1,81 @@
+// Package iceberg turns a snapshot of an Iceberg table, of format version 1 to 3, into a [dataset.Table].
+//
+// A metadata file has the schemas, partition specs and snapshots. A snapshot's manifest list names
+// manifests, which list data files and delete files, each with its partition and sequence number.
+// iceberg-go parses schemas and manifests. Its table and catalog packages would slow every start of
+// the program, so the metadata file, the matching of deletes and the REST protocol are read here.
+package iceberg
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table/lake"
+)
+
+// Open returns a snapshot of the table that has a folder, or a metadata file.
+func Open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) (*dataset.Table, error) {
+	file, err := dataset.StorePath(path)
+	if err != nil {
+		return nil, err
+	}
+	var dir string
+	if !lake.IsIcebergMetadata(file) {
+		dir = strings.TrimSuffix(file, "/")
+		file, err = currentMetadata(source, dir)
+	} else if storage.Base(storage.Dir(file)) == lake.IcebergFolder {
+		dir = storage.Dir(storage.Dir(file))
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{Source: source, name: path, foundAt: dir}
+	if r.metadata, err = readMetadata(source, file); err != nil {
+		return nil, err
+	}
+	return r.table(ctx, asOf)
+}
+
+// A reader makes the table of one snapshot.
+type reader struct {
+	lake.Source
+	*metadata
+	name    string // as the user gave it
+	foundAt string // the folder that it was read from, if its files are to be looked for there
+	columns *columns
+}
+
+func (r *reader) damaged(format string, args ...any) error {
+	return sqlerr.New("ICEBERG_INVALID_METADATA", "the metadata of %s is damaged: %s", r.name, fmt.Sprintf(format, args...))
+}
+
+func (r *reader) table(ctx context.Context, asOf lake.AsOf) (*dataset.Table, error) {
+	if r.FormatVersion < 1 || r.FormatVersion > 3 {
+		return nil, sqlerr.Unsupported("Iceberg's format version %d", r.FormatVersion)
+	}
+	snapshot, schemaID, err := r.choose(asOf)
+	if err != nil {
+		return nil, err
+	}
+	if r.columns, err = r.columnsOf(schemaID); err != nil {
+		return nil, err
+	}
+	t := &dataset.Table{Path: r.name, Fields: r.columns.fields, Snapshot: &dataset.Snapshot{Name: "Iceberg, no snapshot", Columns: r.columns.stored}}
+	if snapshot != nil {
+		t.Snapshot.Name = fmt.Sprintf("Iceberg snapshot %d", snapshot.ID)
+	}
+	return t, r.setFiles(ctx, t, snapshot)
+}
+
+// locate returns the path of a location in the metadata. Those are absolute, so a table
+// that was moved or copied has its files below where it was found.
+func (r *reader) locate(location string) (string, error) {
+	if below, ok := strings.CutPrefix(location, strings.TrimSuffix(r.Location, "/")+"/"); ok && r.foundAt != "" {
+		return storage.Join(r.foundAt, below), nil
+	}
+	return dataset.StorePath(location)
+}

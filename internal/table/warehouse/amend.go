@@ -1,0 +1,49 @@
+package warehouse
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/dovetail/dovetail/internal/storage"
+)
+
+// Amend gives a table's present version the definition that amend returns. That is told the version, and must
+// fail for nil. It may change the table's files: no other change comes between.
+func (c *Catalog) Amend(name Name, amend func(present *Version) (Table, error)) error {
+	return c.locked(func() error {
+		if err := c.unshare(name); err != nil {
+			return err
+		}
+		present, err := c.Load(name)
+		if err != nil {
+			return err
+		}
+		defer present.Release()
+		t, err := amend(present)
+		if err != nil {
+			return err
+		}
+		t.Revision = present.Revision + 1
+		return c.replaceDefinition(present, t)
+	})
+}
+
+func (c *Catalog) replaceDefinition(v *Version, t Table) error {
+	path := filepath.Join(v.Dir, definitionFile)
+	draft := path + ".new"
+	if err := c.store.RemoveAll(draft); err != nil { // A dead writer's.
+		return err
+	}
+	if err := c.writeDefinition(draft, t); err != nil {
+		_ = c.store.Remove(draft) // The next change tries again.
+		return err
+	}
+	storage.CopyAccess(draft, path)
+	if err := os.Rename(draft, path); err != nil {
+		return err
+	}
+	if err := c.sync(v.Dir); err != nil {
+		return notDurable(v.Name, err)
+	}
+	return nil
+}

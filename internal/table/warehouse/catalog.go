@@ -1,0 +1,279 @@
+// Package warehouse keeps databases, tables and views in a warehouse folder that several processes can share.
+//
+//	.dovetail/format             the format's version
+//	.dovetail/versions/ID/       a table: _table.json, and a managed table's files
+//	.dovetail/tables/DB/NAME     a link to the table's present version
+//	.dovetail/pending/ID         says that a version may be garbage, or hold some
+//	NAME, DB.db/NAME             for a managed table, a link to that link, for other programs to read
+//
+// To create or replace a table, a change makes a new version, syncs it, and renames a new link over the old.
+// Any other change amends the present version: package commit adds and removes its files, and _table.json
+// is replaced. So a crash leaves the old table or the new one, and so does every reader see. Changes take
+// turns under a lock on .dovetail.
+//
+// Whoever reads or writes a version holds a shared lock on its folder. A version, or a file that was
+// removed from it, goes only if the version is marked as pending and nobody holds it.
+package warehouse
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
+)
+
+// FormatVersion is that of the warehouses that this code writes, and the newest that it reads.
+const FormatVersion = 1
+
+// DefaultDatabase always exists.
+const DefaultDatabase = "default"
+
+// A Catalog is a warehouse, which need not exist until something is written to it.
+type Catalog struct {
+	root  string
+	store storage.Store // for the files of versions
+
+	original *Catalog // nil unless this is a shadow
+	overlay  Overlay
+
+	refusal error // nil unless the warehouse cannot be used
+}
+
+// Refusing returns a catalog whose tables and databases can be neither read nor changed, for the reason given.
+func Refusing(reason error, store storage.Store) *Catalog {
+	return &Catalog{store: store, refusal: reason}
+}
+
+// Open returns the catalog in a local folder.
+func Open(dir string, store storage.Store) (*Catalog, error) {
+	if storage.IsURL(dir) {
+		return nil, sqlerr.Unsupported("a warehouse that is not a local folder; give its tables a LOCATION instead")
+	}
+	root, err := filepath.Abs(dir)
+	return &Catalog{root: root, store: store}, err
+}
+
+func (c *Catalog) path(names ...string) string {
+	return filepath.Join(append([]string{c.root, ".dovetail"}, names...)...)
+}
+
+// A Name is that of a table or a view, in lower case.
+type Name struct{ Database, Table string }
+
+func (n Name) String() string { return n.Database + "." + n.Table }
+
+// maxNameBytes leaves room in a file's name for a suffix.
+const maxNameBytes = 200
+
+// CheckName refuses what Spark does as the name of a table or a database, which also keeps it within the warehouse.
+func CheckName(name string) error {
+	if ok, _ := regexp.MatchString(`^[a-z0-9_]+$`, name); !ok || len(name) > maxNameBytes {
+		return sqlerr.New("INVALID_SCHEMA_OR_RELATION_NAME",
+			"`%s` cannot be the name of a table or a database: those have up to %d letters, digits and underscores", name, maxNameBytes)
+	}
+	return nil
+}
+
+func (n Name) check() error { return errors.Join(CheckName(n.Database), CheckName(n.Table)) }
+
+// Folder returns where the managed tables of a database can be read, and what a relative LOCATION is relative to.
+func (c *Catalog) Folder(database string) string { return c.visible().folder(database) }
+
+func (c *Catalog) folder(database string) string {
+	if database == DefaultDatabase {
+		return c.root
+	}
+	return filepath.Join(c.root, database+".db")
+}
+
+// CheckLocation is CheckUnmanaged for an external table, which must not hold the warehouse either.
+func (c *Catalog) CheckLocation(location string) error {
+	if !storage.IsURL(location) && strings.HasPrefix(c.resolved(c.visible().root), c.resolved(location)) {
+		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s holds the warehouse; give the table another LOCATION", location)
+	}
+	return c.CheckUnmanaged(location)
+}
+
+// CheckUnmanaged refuses a path in a managed table of any warehouse. Only the catalog changes those.
+func (c *Catalog) CheckUnmanaged(path string) error {
+	if storage.IsURL(path) {
+		return nil
+	}
+	absolute, err := filepath.Abs(path)
+	if err == nil && strings.Contains(c.resolved(absolute), "/.dovetail/versions/") {
+		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s belongs to a managed table; use INSERT on that table, or another folder", path)
+	}
+	return err
+}
+
+// resolved follows the links in as much of an absolute path as exists, and puts a slash after it.
+func (c *Catalog) resolved(path string) string {
+	if found, err := c.store.Resolve(path); err == nil || filepath.Dir(path) == path {
+		return strings.TrimSuffix(found, "/") + "/"
+	}
+	return c.resolved(filepath.Dir(filepath.Clean(path))) + filepath.Base(path) + "/"
+}
+
+// checkFormat reports whether the warehouse exists, and refuses one that a later release wrote.
+func (c *Catalog) checkFormat() (exists bool, err error) {
+	if c.refusal != nil {
+		return false, c.refusal
+	}
+	text, err := os.ReadFile(c.path("format"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	if version, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil || version < 1 || version > FormatVersion {
+		return false, sqlerr.New("UNSUPPORTED_WAREHOUSE_FORMAT",
+			"the warehouse %s has format %.20q, and this dovetail reads up to %d; use a newer dovetail", c.root, strings.TrimSpace(string(text)), FormatVersion)
+	}
+	return true, nil
+}
+
+// locked makes the warehouse if need be, and runs change while no other process changes it.
+func (c *Catalog) locked(change func() error) error {
+	if c.refusal != nil {
+		return c.refusal
+	}
+	if err := os.MkdirAll(c.path(), 0o777); err != nil {
+		return fmt.Errorf("cannot make the warehouse: %w", err)
+	}
+	lock, err := storage.LockFolder(c.path(), syscall.LOCK_EX)
+	if err != nil {
+		return err
+	}
+	defer unlock(lock)
+	exists, err := c.checkFormat()
+	if err == nil && !exists {
+		err = c.initialize()
+	}
+	if err != nil {
+		return err
+	}
+	return change()
+}
+
+func (c *Catalog) initialize() error {
+	for _, dir := range []string{"versions", "pending", "tables/" + DefaultDatabase} {
+		if err := os.MkdirAll(c.path(dir), 0o777); err != nil {
+			return err
+		}
+	}
+	draft := c.path("format.new")
+	if err := os.WriteFile(draft, fmt.Appendln(nil, FormatVersion), 0o666); err != nil {
+		return err
+	}
+	if err := c.sync(draft, c.path("tables")); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, c.path("format")); err != nil {
+		return err
+	}
+	return c.sync(c.path(), c.root, filepath.Dir(c.root))
+}
+
+func (c *Catalog) sync(paths ...string) error {
+	for _, path := range paths {
+		if err := c.store.Sync(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unlock(lock *os.File) { _ = lock.Close() } // Nothing was written through it.
+
+func (c *Catalog) names(dir ...string) (names []string, err error) {
+	if exists, err := c.checkFormat(); !exists {
+		return nil, err
+	}
+	entries, err := os.ReadDir(c.path(dir...))
+	for _, entry := range entries {
+		if CheckName(entry.Name()) == nil {
+			names = append(names, entry.Name())
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
+}
+
+// Databases returns the names of the databases, in order.
+func (c *Catalog) Databases() ([]string, error) {
+	names, err := c.names("tables")
+	return slices.Compact(slices.Sorted(slices.Values(append(names, DefaultDatabase)))), err
+}
+
+// RequireDatabase fails unless the database exists.
+func (c *Catalog) RequireDatabase(database string) error {
+	names, err := c.Databases()
+	if err == nil && !slices.Contains(names, database) {
+		return sqlerr.New("SCHEMA_NOT_FOUND", "no database `%s`%s", database, sqlerr.DidYouMean(database, names))
+	}
+	return err
+}
+
+// Tables returns the names of a database's tables and views, in order.
+func (c *Catalog) Tables(database string) ([]string, error) {
+	if err := c.RequireDatabase(database); err != nil {
+		return nil, err
+	}
+	return c.names("tables", database)
+}
+
+// CreateDatabase makes an empty database.
+func (c *Catalog) CreateDatabase(database string, mayExist bool) error {
+	if err := CheckName(database); err != nil {
+		return err
+	}
+	return c.locked(func() error {
+		switch err := os.Mkdir(c.path("tables", database), 0o777); {
+		case errors.Is(err, fs.ErrExist) && !mayExist:
+			return sqlerr.New("SCHEMA_ALREADY_EXISTS", "the database `%s` exists already", database)
+		case err != nil && !errors.Is(err, fs.ErrExist):
+			return err
+		}
+		return c.sync(c.path("tables"))
+	})
+}
+
+// DropDatabase removes a database and, with cascade, its tables.
+func (c *Catalog) DropDatabase(database string, cascade bool) error {
+	if database == DefaultDatabase {
+		return sqlerr.New("UNSUPPORTED_FEATURE.DROP_DATABASE", "the default database cannot be dropped")
+	}
+	if err := c.RequireDatabase(database); err != nil {
+		return err
+	}
+	return c.locked(func() error {
+		defer c.sweep()
+		tables, err := c.Tables(database)
+		if len(tables) > 0 && !cascade {
+			return sqlerr.New("SCHEMA_NOT_EMPTY", "the database `%s` has tables; drop them, or add CASCADE", database)
+		}
+		for i := 0; i < len(tables) && err == nil; i++ {
+			err = c.unlink(Name{database, tables[i]})
+		}
+		if err == nil {
+			err = os.Remove(c.path("tables", database))
+		}
+		if err != nil {
+			return err
+		}
+		_ = os.Remove(c.folder(database)) // It stays if it holds the files of an external table.
+		return c.sync(c.path("tables"))
+	})
+}
