@@ -33,11 +33,11 @@ func bindArgs(args []any) (engine.Params, error) {
 		t, value, ok := sqlValue(reflect.ValueOf(arg))
 		switch {
 		case !ok:
-			return params, sqlerr.New("INVALID_SQL_ARG", "argument %d, of type %T, has no SQL value", i+1, arg)
+			return params, sqlerr.InvalidSQLArg.New("argument %d, of type %T, has no SQL value", i+1, arg)
 		case !isNamed:
 			params.Positional = append(params.Positional, expr.Literal(t, value))
 		case params.Named[named.Name] != nil:
-			return params, sqlerr.New("INVALID_SQL_ARG", "the argument `%s` is given twice", named.Name)
+			return params, sqlerr.InvalidSQLArg.New("the argument `%s` is given twice", named.Name)
 		default:
 			params.Named[named.Name] = expr.Literal(t, value)
 		}

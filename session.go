@@ -90,7 +90,7 @@ func (s *Session) Names() []string { return s.session.Names() }
 func (s *Session) SQL(ctx context.Context, text string, args ...any) (*Result, error) {
 	statements := Split(text)
 	if len(statements) != 1 {
-		return nil, sqlerr.New("PARSE_SYNTAX_ERROR", "expected one statement and found %d; use Split and Execute for a script", len(statements))
+		return nil, sqlerr.ParseSyntaxError.New("expected one statement and found %d; use Split and Execute for a script", len(statements))
 	}
 	return s.Execute(ctx, statements[0], args...)
 }

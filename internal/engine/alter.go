@@ -33,7 +33,7 @@ func (s *statement) rename(c *syntax.TableCommand) error {
 		case present == nil:
 			return s.notFound(from)
 		case taken != nil:
-			return sqlerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "`%s` exists already; drop it first", taken.Name)
+			return sqlerr.TableOrViewAlreadyExists.New("`%s` exists already; drop it first", taken.Name)
 		}
 		return nil
 	})
@@ -92,7 +92,7 @@ func (s *statement) removeRows(ctx context.Context, c *syntax.TableCommand) erro
 		return err
 	}
 	if target.version.Kind == warehouse.External {
-		return sqlerr.New("UNSUPPORTED_FEATURE.TABLE_OPERATION", "%s does not remove the files of an external table", c.Verb)
+		return sqlerr.UnsupportedFeatureTableOperation.New("%s does not remove the files of an external table", c.Verb)
 	}
 	w := s.writeTo(target.version)
 	tests, err := s.partitionTests(ctx, &w.table, c.Partitions)
@@ -106,7 +106,7 @@ func (s *statement) removeRows(ctx context.Context, c *syntax.TableCommand) erro
 		isIn := func(file dataset.File) bool { return test(s.foldersOf(target.files, file)) }
 		exists := slices.ContainsFunc(target.files.Files, isIn)
 		if !exists && c.Verb == syntax.DropPartition && !c.IfExists {
-			return sqlerr.New("PARTITIONS_NOT_FOUND", "the table %s has no such partition; write IF EXISTS to allow that", w.name)
+			return sqlerr.PartitionsNotFound.New("the table %s has no such partition; write IF EXISTS to allow that", w.name)
 		}
 	}
 	w.options.Mode = output.ReplacePartitions

@@ -33,7 +33,7 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 	}
 	for _, name := range c.Columns {
 		if scan.Fields = append(scan.Fields, t.Place(name)); t.Place(name) < 0 {
-			return sqlerr.New("COLUMN_NOT_FOUND", "the table has no column `%s`", name)
+			return sqlerr.ColumnNotFound.New("the table has no column `%s`", name)
 		}
 	}
 	if !c.NoScan {

@@ -56,21 +56,22 @@ func (a assignment) places(given int) (places []int, err error) {
 		_, isFixed := a.fixed[place]
 		switch {
 		case place < 0 && a.byName:
-			return nil, sqlerr.New("INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS", "the table has no column `%s`", name)
+			return nil, sqlerr.IncompatibleDataForTableExtraColumns.New("the table has no column `%s`", name)
 		case place < 0:
-			return nil, sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "the table has no column `%s`", name)
+			return nil, sqlerr.UnresolvedColumnWithSuggestion.New("the table has no column `%s`", name)
 		case isFixed:
-			return nil, sqlerr.New("STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST", "`%s` has its value in PARTITION already", name)
+			return nil, sqlerr.StaticPartitionColumnInInsertColumnList.New("`%s` has its value in PARTITION already", name)
 		case slices.Contains(places, place):
-			return nil, sqlerr.New("COLUMN_ALREADY_EXISTS", "`%s` is given twice", name)
+			return nil, sqlerr.ColumnAlreadyExists.New("`%s` is given twice", name)
 		}
 		places = append(places, place)
 	}
-	if subclass := "TOO_MANY_DATA_COLUMNS"; given != len(places) {
+	if given != len(places) {
+		mismatch := sqlerr.InsertColumnArityMismatchTooManyDataColumns
 		if given < len(places) {
-			subclass = "NOT_ENOUGH_DATA_COLUMNS"
+			mismatch = sqlerr.InsertColumnArityMismatchNotEnoughDataColumns
 		}
-		return nil, sqlerr.New("INSERT_COLUMN_ARITY_MISMATCH."+subclass, "the query has %d columns, and %d are to be filled", given, len(places))
+		return nil, mismatch.New("the query has %d columns, and %d are to be filled", given, len(places))
 	}
 	return places, nil
 }
@@ -78,7 +79,7 @@ func (a assignment) places(given int) (places []int, err error) {
 func (a assignment) convert(e *expr.Expr, column warehouse.Column) (*expr.Expr, error) {
 	to := column.Type.Type
 	if !canStore(e.Type, to) {
-		return nil, sqlerr.New("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST",
+		return nil, sqlerr.IncompatibleDataForTableCannotSafelyCast.New(
 			"the column `%s` is %s, and is given %s; add a CAST", column.Name, to.SQL(), e.Type.SQL())
 	}
 	if a.names != nil && !sameFieldNames(e.Type, to) {

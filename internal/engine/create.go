@@ -40,9 +40,9 @@ func (c creation) allows(present *warehouse.Version) error {
 	case c.ifNotExists:
 		return errNothingToDo
 	case !c.replace:
-		return sqlerr.New("TABLE_OR_VIEW_ALREADY_EXISTS", "`%s` exists already; drop it, or write OR REPLACE or IF NOT EXISTS", c.name)
+		return sqlerr.TableOrViewAlreadyExists.New("`%s` exists already; drop it, or write OR REPLACE or IF NOT EXISTS", c.name)
 	case (present.Kind == warehouse.View) != (c.kind == warehouse.View):
-		return sqlerr.New("EXPECT_VIEW_NOT_TABLE.NO_ALTERNATIVE", "a view cannot replace a table, nor a table a view; drop `%s` first", c.name)
+		return sqlerr.ExpectViewNotTableNoAlternative.New("a view cannot replace a table, nor a table a view; drop `%s` first", c.name)
 	}
 	return nil
 }
@@ -206,11 +206,11 @@ func (s *statement) newTable(name warehouse.Name, c *syntax.CreateTable) (wareho
 	location, isExternal := t.Options["path"]
 	switch delete(t.Options, "path"); {
 	case !isExternal && c.External:
-		return t, sqlerr.New("INVALID_EMPTY_LOCATION", "an EXTERNAL table needs a LOCATION")
+		return t, sqlerr.InvalidEmptyLocation.New("an EXTERNAL table needs a LOCATION")
 	case !isExternal:
 		return t, nil
 	case location == "":
-		return t, sqlerr.New("INVALID_EMPTY_LOCATION", "the table's LOCATION is empty")
+		return t, sqlerr.InvalidEmptyLocation.New("the table's LOCATION is empty")
 	}
 	if err := s.settings.CheckPath(location); err != nil {
 		return t, err
@@ -231,11 +231,11 @@ func (s *statement) settleColumns(ctx context.Context, t *warehouse.Table, c *sy
 	}
 	switch {
 	case query != nil && t.Columns != nil:
-		return sqlerr.New("INVALID_SQL_SYNTAX.CREATE_TABLE_AS_SELECT", "CREATE TABLE AS takes its columns and their types from the query")
+		return sqlerr.InvalidSQLSyntaxCreateTableAsSelect.New("CREATE TABLE AS takes its columns and their types from the query")
 	case query != nil:
 		t.Columns = query.columns()
 	case t.Columns == nil && t.Kind == warehouse.Managed:
-		return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the table needs columns, a query or a LOCATION")
+		return sqlerr.UnableToInferSchema.New("the table needs columns, a query or a LOCATION")
 	case t.Columns == nil || t.Kind == warehouse.External && c.PartitionedBy == nil && !describesItself(t.Format):
 		files, err := s.openFolder(ctx, t, t.Location)
 		if err != nil {
@@ -267,7 +267,7 @@ func definedColumn(d syntax.ColumnDefinition) warehouse.Column {
 func requireDistinctColumns(t *warehouse.Table) error {
 	for i, column := range t.Columns {
 		if t.Place(column.Name) != i {
-			return sqlerr.New("COLUMN_ALREADY_EXISTS", "the table would have two columns named `%s`; rename one", column.Name)
+			return sqlerr.ColumnAlreadyExists.New("the table would have two columns named `%s`; rename one", column.Name)
 		}
 	}
 	return nil
@@ -280,13 +280,13 @@ func partitionBy(t *warehouse.Table, name string) error {
 	}
 	switch column := t.Columns[place]; {
 	case place >= len(t.Columns)-t.Folders:
-		return sqlerr.New("COLUMN_ALREADY_EXISTS", "PARTITIONED BY has `%s` twice", name)
+		return sqlerr.ColumnAlreadyExists.New("PARTITIONED BY has `%s` twice", name)
 	case name == "":
-		return sqlerr.New("INVALID_PARTITION_VALUE", "a partition column needs a name, for its key=value folders")
+		return sqlerr.InvalidPartitionValue.New("a partition column needs a name, for its key=value folders")
 	case t.Folders == len(t.Columns)-1:
-		return sqlerr.New("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "PARTITIONED BY must leave a column for the files")
+		return sqlerr.AllPartitionColumnsNotAllowed.New("PARTITIONED BY must leave a column for the files")
 	case column.Type.IsNested() || column.Type.Kind == types.Null || column.Type.Kind == types.Binary:
-		return sqlerr.New("INVALID_PARTITION_COLUMN_DATA_TYPE", "a table cannot be partitioned by `%s`, which is %s", name, column.Type.SQL())
+		return sqlerr.InvalidPartitionColumnDataType.New("a table cannot be partitioned by `%s`, which is %s", name, column.Type.SQL())
 	default:
 		t.Columns, t.Folders = append(slices.Delete(t.Columns, place, place+1), column), t.Folders+1
 	}
@@ -294,7 +294,7 @@ func partitionBy(t *warehouse.Table, name string) error {
 }
 
 func undefinedColumn(clause, name string) error {
-	return sqlerr.New("COLUMN_NOT_DEFINED_IN_TABLE", "%s has `%s`, which is no column of the table", clause, name)
+	return sqlerr.ColumnNotDefinedInTable.New("%s has `%s`, which is no column of the table", clause, name)
 }
 
 func settleBuckets(t *warehouse.Table, c *syntax.CreateTable) error {
@@ -305,7 +305,7 @@ func settleBuckets(t *warehouse.Table, c *syntax.CreateTable) error {
 		return sqlerr.Unsupported("CLUSTERED BY for the format %s, which says itself how it is laid out", t.Format)
 	}
 	if c.Buckets < 1 || c.Buckets > warehouse.MaxBuckets {
-		return sqlerr.New("INVALID_BUCKET_COUNT", "a table can have 1 to %d buckets", warehouse.MaxBuckets)
+		return sqlerr.InvalidBucketCount.New("a table can have 1 to %d buckets", warehouse.MaxBuckets)
 	}
 	var places []int
 	for _, name := range slices.Concat(c.ClusteredBy, c.SortedBy) {
@@ -313,7 +313,7 @@ func settleBuckets(t *warehouse.Table, c *syntax.CreateTable) error {
 		case place < 0:
 			return undefinedColumn("CLUSTERED BY or SORTED BY", name)
 		case place >= len(t.Columns)-t.Folders || t.Columns[place].Type.Kind == types.Map:
-			return sqlerr.New("INVALID_BUCKET_COLUMN_DATA_TYPE", "a partition column or a map cannot be in CLUSTERED BY or SORTED BY, and `%s` is one", name)
+			return sqlerr.InvalidBucketColumnDataType.New("a partition column or a map cannot be in CLUSTERED BY or SORTED BY, and `%s` is one", name)
 		default:
 			places = append(places, place)
 		}
@@ -338,7 +338,7 @@ func (s *statement) drop(c *syntax.TableCommand) error {
 		case present == nil && !c.IfExists:
 			return s.notFound(name)
 		case present != nil && (present.Kind == warehouse.View) != (c.Verb == syntax.DropView):
-			return sqlerr.New("WRONG_COMMAND_FOR_OBJECT_TYPE", "%s cannot drop `%s`, whose kind is %s", c.Verb, name, present.Kind)
+			return sqlerr.WrongCommandForObjectType.New("%s cannot drop `%s`, whose kind is %s", c.Verb, name, present.Kind)
 		}
 		return nil
 	})
@@ -357,7 +357,7 @@ func (s *statement) changeDatabases(command syntax.Statement) error {
 			return err
 		}
 		if database == bind.GlobalViews {
-			return sqlerr.New("RESERVED_DATABASE_NAME", "%s is kept for global temporary views; choose another name", database)
+			return sqlerr.ReservedDatabaseName.New("%s is kept for global temporary views; choose another name", database)
 		}
 		return s.catalog().CreateDatabase(database, c.IfNotExists)
 	case *syntax.DropDatabase:
@@ -365,7 +365,7 @@ func (s *statement) changeDatabases(command syntax.Statement) error {
 		if err == nil {
 			err = s.catalog().DropDatabase(database, c.Cascade)
 		}
-		if c.IfExists && sqlerr.Class(err) == "SCHEMA_NOT_FOUND" {
+		if c.IfExists && sqlerr.Is(err, sqlerr.SchemaNotFound) {
 			return nil
 		}
 		return err

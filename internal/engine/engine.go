@@ -85,7 +85,7 @@ func New(o Options) (*Engine, error) {
 		o.Store = storage.Local{}
 	}
 	if o.Memory < schedule.MinMemory {
-		return nil, sqlerr.New("MEMORY_BUDGET_TOO_SMALL", "a memory budget of %s is too small; the least that works is %dMB",
+		return nil, sqlerr.MemoryBudgetTooSmall.New("a memory budget of %s is too small; the least that works is %dMB",
 			memory.FormatSize(o.Memory), schedule.MinMemory>>20)
 	}
 	link, err := newLink(&o)

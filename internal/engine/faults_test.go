@@ -71,7 +71,7 @@ var errRefused = errors.New("refused by the test")
 
 func refuseIf(refuse bool) error {
 	if refuse {
-		return sqlerr.New(memory.ExceededCondition, "%w", errRefused)
+		return sqlerr.MemoryBudgetExceeded.New("%w", errRefused)
 	}
 	return nil
 }

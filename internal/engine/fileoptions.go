@@ -62,7 +62,7 @@ func setFlag(flag *bool, options map[string]string, name string) (err error) {
 		return nil
 	}
 	if *flag, err = strconv.ParseBool(strings.ToLower(value)); err != nil {
-		return sqlerr.New("INVALID_OPTIONS", "the option %s must be true or false, not %q", name, value)
+		return sqlerr.InvalidOptions.New("the option %s must be true or false, not %q", name, value)
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func (e *Engine) addGlobalView(view globalView, replace bool) error {
 	key := strings.ToLower(view.Name)
 	old, exists := e.global.views[key]
 	if exists && !replace {
-		return sqlerr.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "the global view `%s` exists already; drop it, or replace it", view.Name)
+		return sqlerr.TempTableOrViewAlreadyExists.New("the global view `%s` exists already; drop it, or replace it", view.Name)
 	}
 	e.global.views[key] = view
 	e.keeper.release(old.holds...)

@@ -84,7 +84,7 @@ func (s *statement) partitionValues(ctx context.Context, t *warehouse.Table, val
 	for _, v := range values {
 		place := t.Place(v.Column)
 		if _, repeated := fixed[place]; repeated || place < len(t.Columns)-t.Folders {
-			return nil, sqlerr.New("PARTITIONS_NOT_FOUND", "`%s` is not a partition column of the table, or is given twice", v.Column)
+			return nil, sqlerr.PartitionsNotFound.New("`%s` is not a partition column of the table, or is given twice", v.Column)
 		}
 		if v.Value == nil {
 			continue

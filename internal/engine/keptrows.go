@@ -80,7 +80,7 @@ func (k *keeper) holdersOf(rows *keptRows) int {
 }
 
 func rowsAreGone() error {
-	return sqlerr.New("CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND", "the rows of a checkpoint or a local relation have been released; compute them again")
+	return sqlerr.CheckpointRDDBlockIDNotFound.New("the rows of a checkpoint or a local relation have been released; compute them again")
 }
 
 func (k *keeper) release(all ...*keptRows) {

@@ -56,7 +56,7 @@ func (s *statement) openLake(ctx context.Context, format string, options map[str
 	case err != nil:
 		return nil, err
 	case options["path"] == "":
-		return nil, sqlerr.New("INVALID_EMPTY_LOCATION", "the table's path is empty")
+		return nil, sqlerr.InvalidEmptyLocation.New("the table's path is empty")
 	case format == string(lake.Delta):
 		return delta.Open(ctx, s.lakeSource(ctx), options["path"], asOf)
 	}
@@ -116,7 +116,7 @@ func (s *statement) asOf(format lake.Format, given map[string]string) (asOf lake
 			continue
 		}
 		if asOf != (lake.AsOf{}) {
-			return asOf, sqlerr.New("INVALID_TIME_TRAVEL_SPEC", "the options choose more than one version of the table")
+			return asOf, sqlerr.InvalidTimeTravelSpec.New("the options choose more than one version of the table")
 		}
 		var micros int64
 		var valid bool
@@ -132,7 +132,7 @@ func (s *statement) asOf(format lake.Format, given map[string]string) (asOf lake
 			asOf.Time, valid = new(time.UnixMilli(millis)), err == nil
 		}
 		if !valid {
-			return asOf, sqlerr.New("INVALID_OPTIONS", "%q is not a value for the option %s", value, key)
+			return asOf, sqlerr.InvalidOptions.New("%q is not a value for the option %s", value, key)
 		}
 	}
 	return asOf, nil

@@ -72,7 +72,7 @@ func (s *Session) Tables(database []string, pattern string) (tables []TableInfo,
 	for _, name := range names {
 		if table, err := s.FindTable(name); err == nil {
 			tables = append(tables, table)
-		} else if sqlerr.Class(err) != "TABLE_OR_VIEW_NOT_FOUND" { // It may have been dropped meanwhile.
+		} else if !sqlerr.Is(err, sqlerr.TableOrViewNotFound) { // It may have been dropped meanwhile.
 			return nil, err
 		}
 	}

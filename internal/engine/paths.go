@@ -19,13 +19,13 @@ func (s *statement) openPaths(ctx context.Context, files *syntax.Files) (*datase
 	}
 	switch path, isOption := options["path"]; {
 	case isOption && len(paths) > 0:
-		return nil, sqlerr.New("INVALID_OPTIONS", "there is both a path and the option path; give one of them")
+		return nil, sqlerr.InvalidOptions.New("there is both a path and the option path; give one of them")
 	case isOption:
 		paths = []string{path}
 	case len(paths) == 0 && files.Schema != nil:
 		return &dataset.Table{Fields: files.Schema}, nil
 	case len(paths) == 0:
-		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the reader has no path to take a schema from")
+		return nil, sqlerr.UnableToInferSchema.New("the reader has no path to take a schema from")
 	}
 	for _, path := range paths {
 		if err := s.settings.CheckPath(path); err != nil {

@@ -120,7 +120,7 @@ func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 	}
 	q, err := s.bindRows(ctx, statements[len(statements)-1])
 	if err == nil && !maps.Equal(filesOf(q.plan), p.files) {
-		return nil, sqlerr.New("CONCURRENT_WRITE", "the files that the query read have since been changed")
+		return nil, sqlerr.ConcurrentWrite.New("the files that the query read have since been changed")
 	}
 	return q, err
 }

@@ -151,7 +151,7 @@ func (q *Query) onPresentTables(ctx context.Context, run func(*Query) error) err
 		return err
 	}
 	if rebound.asText = q.asText; !sameFields(rebound.Fields(), q.Fields()) {
-		return sqlerr.New("CONCURRENT_WRITE", "a table has changed its columns since the query was analysed; run the statement again")
+		return sqlerr.ConcurrentWrite.New("a table has changed its columns since the query was analysed; run the statement again")
 	}
 	return run(rebound)
 }
@@ -211,7 +211,7 @@ const (
 
 func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule.Execution) error) error {
 	if q.statement.params.Over != nil {
-		return sqlerr.New("INTERNAL_ERROR", "a query over an outline has no rows")
+		return sqlerr.InternalError.New("a query over an outline has no rows")
 	}
 	return parallel.Guard(func() error {
 		q, release, err := q.withCaches(ctx, true)

@@ -25,15 +25,15 @@ func (s *statement) save(ctx context.Context, c *syntax.Save) error {
 	isDynamic := strings.EqualFold(cmp.Or(mode, s.values.OverwriteMode), "dynamic")
 	switch {
 	case isGiven && !strings.EqualFold(mode, "static") && !strings.EqualFold(mode, "dynamic"):
-		return sqlerr.New("INVALID_OPTIONS", "the option partitionOverwriteMode must be static or dynamic, not %q", mode)
+		return sqlerr.InvalidOptions.New("the option partitionOverwriteMode must be static or dynamic, not %q", mode)
 	case c.SortedBy != nil && c.ClusteredBy == nil:
-		return sqlerr.New("SORT_BY_WITHOUT_BUCKETING", "sortBy needs bucketBy")
+		return sqlerr.SortByWithoutBucketing.New("sortBy needs bucketBy")
 	case isLake(c.Format):
 		return sqlerr.Unsupported("writing the format %s", c.Format)
 	case c.Table != nil:
 		return s.saveAsTable(ctx, c, isDynamic)
 	case c.ClusteredBy != nil:
-		return sqlerr.New("_LEGACY_ERROR_TEMP_1312", "a folder has no place to record buckets; use saveAsTable with bucketBy")
+		return sqlerr.LegacyError1312.New("a folder has no place to record buckets; use saveAsTable with bucketBy")
 	}
 	query, err := s.bind(ctx, c.Query)
 	switch {
@@ -43,13 +43,13 @@ func (s *statement) save(ctx context.Context, c *syntax.Save) error {
 		return query.execute(ctx, toFiles, func(e *schedule.Execution) error { return e.Discard(ctx) })
 	}
 	err = s.saveToPath(ctx, c, query, isDynamic)
-	if sqlerr.Class(err) != "PATH_ALREADY_EXISTS" || c.Mode > syntax.SkipIfExists {
+	if !sqlerr.Is(err, sqlerr.PathAlreadyExists) || c.Mode > syntax.SkipIfExists {
 		return err
 	}
 	if c.Mode == syntax.SkipIfExists {
 		return nil
 	}
-	return sqlerr.New("PATH_ALREADY_EXISTS", `%s already exists; use mode("overwrite") to replace it`, c.Options["path"])
+	return sqlerr.PathAlreadyExists.New(`%s already exists; use mode("overwrite") to replace it`, c.Options["path"])
 }
 
 func (s *statement) saveToPath(ctx context.Context, c *syntax.Save, query *Query, isDynamic bool) error {
@@ -146,14 +146,14 @@ func (s *statement) appendToTable(ctx context.Context, c *syntax.Save, present *
 		}
 	}
 	if differs != "" {
-		return sqlerr.New("INCOMPATIBLE_DATA_FOR_TABLE", "the writer's %s is not that of the table %s; leave it out", differs, present.Name)
+		return sqlerr.IncompatibleDataForTable.New("the writer's %s is not that of the table %s; leave it out", differs, present.Name)
 	}
 	q, err := s.bind(ctx, c.Query)
 	if err != nil {
 		return err
 	}
 	if given := len(q.Fields()); given != len(t.Columns) {
-		return sqlerr.New("_LEGACY_ERROR_TEMP_1161", "the table %s has %d columns, and the DataFrame %d", present.Name, len(t.Columns), given)
+		return sqlerr.LegacyError1161.New("the table %s has %d columns, and the DataFrame %d", present.Name, len(t.Columns), given)
 	}
 	return s.insert(ctx, &syntax.Insert{Name: []string{present.Name.Database, present.Name.Table}, ByName: true, Query: c.Query})
 }

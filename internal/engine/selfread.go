@@ -57,7 +57,7 @@ func resolvedPrefix(store storage.Store, path string) (string, bool) {
 func (r selfReads) verify(ctx context.Context, replaces func(folder string) bool) error {
 	for _, table := range r.tables {
 		changed, err := dataset.NewFiles(r.store).Changes(ctx, table)
-		if sqlerr.Class(err) == "PATH_NOT_FOUND" {
+		if sqlerr.Is(err, sqlerr.PathNotFound) {
 			return r.conflict(table.Path)
 		}
 		if err != nil {
@@ -77,6 +77,6 @@ func (r selfReads) verify(ctx context.Context, replaces func(folder string) bool
 }
 
 func (r selfReads) conflict(path string) error {
-	return sqlerr.New("CONCURRENT_WRITE", "%s has been written or removed since the query's files were listed, and "+
+	return sqlerr.ConcurrentWrite.New("%s has been written or removed since the query's files were listed, and "+
 		"overwriting %s would undo that; nothing was changed, so read the path again and repeat the write", path, r.dir)
 }

@@ -102,7 +102,7 @@ func (s *Session) addView(view *bind.View, replace bool, holds ...*keptRows) err
 	defer s.mu.Unlock()
 	key := strings.ToLower(view.Name)
 	if s.views[key] != nil && !replace {
-		return sqlerr.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", "the view `%s` exists already; drop it, or use CREATE OR REPLACE", view.Name)
+		return sqlerr.TempTableOrViewAlreadyExists.New("the view `%s` exists already; drop it, or use CREATE OR REPLACE", view.Name)
 	}
 	s.forgetView(s.views[key], view)
 	s.views[key], s.frames.viewHolds[view] = view, holds

@@ -158,7 +158,7 @@ func pairs(values map[string]string, given settings.Settings) string {
 func (s *statement) describeColumn(t *warehouse.Table, r *reading, c *syntax.DescribeTable) (*Query, error) {
 	place := t.Place(c.Column)
 	if place < 0 {
-		return nil, sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "the table has no column `%s`", c.Column).At(c.Span)
+		return nil, sqlerr.UnresolvedColumnWithSuggestion.New("the table has no column `%s`", c.Column).At(c.Span)
 	}
 	column := t.Columns[place]
 	spell := func(v types.Value) string {
@@ -261,7 +261,7 @@ func (s *statement) showParts(ctx context.Context, c *syntax.TableCommand) (*Que
 		return nil, err
 	}
 	if r.version.Folders+len(r.files.PartitionFields) == 0 {
-		return nil, sqlerr.New("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", "the table %s is not partitioned", r.version.Name)
+		return nil, sqlerr.InvalidPartitionOperationPartitionSchemaIsEmpty.New("the table %s is not partitioned", r.version.Name)
 	}
 	if c.Partitions != nil && describesItself(r.version.Format) {
 		return nil, sqlerr.Unsupported("SHOW PARTITIONS with PARTITION for the format %s", r.version.Format)

@@ -17,7 +17,7 @@ import (
 
 func (s *statement) showCreate(ctx context.Context, c *syntax.TableCommand) (*Query, error) {
 	r, err := s.readTable(ctx, c.Name, string(c.Verb))
-	if sqlerr.Class(err) == "EXPECT_TABLE_NOT_VIEW" {
+	if sqlerr.Is(err, sqlerr.ExpectTableNotView) {
 		return nil, sqlerr.Unsupported("SHOW CREATE TABLE of a view; DESCRIBE EXTENDED shows its text")
 	}
 	if err != nil {

@@ -49,7 +49,7 @@ func (s *Session) Step(id int64, like *Step) (step *Step, isNew bool, err error)
 		s.expireSteps()
 	}
 	if table.expired[id>>6]&(1<<(id&63)) != 0 {
-		return nil, false, sqlerr.New("DATAFRAME_EXPIRED", "a DataFrame was not used for so long that the session has "+
+		return nil, false, sqlerr.DataframeExpired.New("a DataFrame was not used for so long that the session has " +
 			"forgotten its files, views and settings; make it again")
 	}
 	used := table.live[id]

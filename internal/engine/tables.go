@@ -99,7 +99,7 @@ func (s *statement) loadTable(parts []string, purpose string) (*warehouse.Versio
 		return nil, err
 	case len(parts) == 1 && s.views[name.Table] != nil || version != nil && version.Kind == warehouse.View:
 		version.Release()
-		return nil, sqlerr.New("EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE", "%s needs a table, and `%s` is a view", purpose, name.Table)
+		return nil, sqlerr.ExpectTableNotViewNoAlternative.New("%s needs a table, and `%s` is a view", purpose, name.Table)
 	case version == nil:
 		return nil, s.notFound(name)
 	}
@@ -107,7 +107,7 @@ func (s *statement) loadTable(parts []string, purpose string) (*warehouse.Versio
 }
 
 func (s *statement) notFound(name warehouse.Name) error {
-	return sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "no table or view `%s`%s", name, sqlerr.DidYouMean(name.Table, s.StoredNames(name.Database)))
+	return sqlerr.TableOrViewNotFound.New("no table or view `%s`%s", name, sqlerr.DidYouMean(name.Table, s.StoredNames(name.Database)))
 }
 
 // release lets go of all the versions that the statement has read.
@@ -161,7 +161,7 @@ func (s *statement) filesOf(ctx context.Context, v *warehouse.Version) (*dataset
 		return nil, err
 	}
 	if !describesItself(v.Format) && len(files.Files) > 0 && (!sameFields(files.Fields, fields) || len(files.PartitionFields) != v.Folders) {
-		return nil, sqlerr.New("CONFLICTING_PARTITION_COLUMN_NAMES", "the key=value folders in %s are not those of the table %s", folder, v.Name)
+		return nil, sqlerr.ConflictingPartitionColumnNames.New("the key=value folders in %s are not those of the table %s", folder, v.Name)
 	}
 	if v.Kind == warehouse.Managed {
 		files.Path = storage.Join(s.catalog().Folder(v.Name.Database), v.Name.Table)
@@ -181,7 +181,7 @@ func (s *statement) filesOf(ctx context.Context, v *warehouse.Version) (*dataset
 			file.Bucket, err = strconv.Atoi(match[1])
 		}
 		if match == nil || err != nil || file.Bucket >= v.Buckets.Count {
-			return nil, sqlerr.New("INVALID_BUCKET_FILE", "the name of %s has none of the %d buckets of the table %s", file.Path, v.Buckets.Count, v.Name)
+			return nil, sqlerr.InvalidBucketFile.New("the name of %s has none of the %d buckets of the table %s", file.Path, v.Buckets.Count, v.Name)
 		}
 	}
 	return files, nil
@@ -207,7 +207,7 @@ func (s *statement) openFolder(ctx context.Context, t *warehouse.Table, folder s
 	}
 	files, err := s.OpenFiles(ctx, t.Format, options, schema)
 	if err != nil && t.Kind == warehouse.External {
-		if _, missing := s.store(ctx).Stat(folder); errors.Is(missing, fs.ErrNotExist) && sqlerr.Class(err) == "PATH_NOT_FOUND" {
+		if _, missing := s.store(ctx).Stat(folder); errors.Is(missing, fs.ErrNotExist) && sqlerr.Is(err, sqlerr.PathNotFound) {
 			return &dataset.Table{Path: folder, Fields: schema}, nil
 		}
 	}

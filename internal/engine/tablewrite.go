@@ -55,7 +55,7 @@ func requireSameTable(target, present *warehouse.Version) error {
 }
 
 func concurrentWrite(name warehouse.Name) error {
-	return sqlerr.New("CONCURRENT_WRITE",
+	return sqlerr.ConcurrentWrite.New(
 		"another writer changed the table %s while this statement ran, so it changed nothing; run it again", name)
 }
 
@@ -226,7 +226,7 @@ func (w *tableWrite) commitAsVersion(
 	}
 	err = w.change.Commit(func(present *warehouse.Version) (warehouse.Decision, error) { return d, w.allows(present) })
 	if err != nil && hasLanded {
-		err = sqlerr.New("COMMIT_STATE_UNKNOWN", "the rows are in %s, but the table %s may lack its definition: %w",
+		err = sqlerr.CommitStateUnknown.New("the rows are in %s, but the table %s may lack its definition: %w",
 			w.table.Location, w.name, err)
 	}
 	return outcome, err

@@ -38,7 +38,7 @@ func (s *statement) substitute(span sqlerr.Span) (sqlerr.Span, error) {
 		})
 	}
 	if text = expand(text, 0); room < 0 {
-		return span, sqlerr.New("INVALID_VARIABLE_REFERENCE",
+		return span, sqlerr.InvalidVariableReference.New(
 			"a ${variable} refers to itself, or the variables are used more than %d times or add more than %d MiB", maxReferences, maxAddedBytes>>20).At(span)
 	}
 	return sqlerr.Span{Text: span.Text[:span.Start] + text, Start: span.Start, End: span.Start + len(text)}, nil

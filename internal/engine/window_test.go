@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
 )
@@ -35,7 +34,7 @@ func TestWindowsAndAggregatesOfOneLargeGroupRunInTheLeastBudget(t *testing.T) {
 		})
 	}
 	_, err := connect(t, engine.Options{Memory: leastMemory(t), Scratch: t.TempDir()}).try(t.Context(), with+"SELECT listagg(s) FROM many")
-	if sqlerr.Class(err) != memory.ExceededCondition || !strings.Contains(err.Error(), "must fit in memory") {
+	if sqlerr.Class(err) != sqlerr.MemoryBudgetExceeded.Name || !strings.Contains(err.Error(), "must fit in memory") {
 		t.Errorf("a list that is larger than the budget gives the error %v", err)
 	}
 }

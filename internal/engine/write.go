@@ -161,7 +161,7 @@ func (w *pathWrite) refuseOtherSpelling(partition string, touched map[string]boo
 	if !touched[written] {
 		return nil
 	}
-	return sqlerr.New("UNSUPPORTED_OVERWRITE.PATH", "the rows for %s would go to %s, and its old rows would stay "+
+	return sqlerr.UnsupportedOverwritePath.New("the rows for %s would go to %s, and its old rows would stay "+
 		"beside them; make the partition columns strings that are spelt as in the first, or rename that folder",
 		storage.Join(w.dir, partition), written)
 }

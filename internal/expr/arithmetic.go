@@ -150,7 +150,7 @@ func (op operator) operandType(d Dialect, args []*Expr) (types.Type, error) {
 }
 
 func wrongOperands(name string, t types.Type) error {
-	return sqlerr.New("DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE", "`%s` does not apply to %s; add a CAST", name, t.SQL())
+	return sqlerr.DatatypeMismatchBinaryOpWrongType.New("`%s` does not apply to %s; add a CAST", name, t.SQL())
 }
 
 // minAdjustedScale is the scale that a result keeps when its digits pass 38.
@@ -205,19 +205,19 @@ func (op operator) explain(e *Expr, cause error, args []string) error {
 	text := args[0] + " " + string(op) + " " + args[1]
 	switch {
 	case errors.Is(cause, errZeroDivisor) && (op == opRem || op == opPmod):
-		return sqlerr.New("REMAINDER_BY_ZERO", "%s divides by zero; use try_mod, or nullif on the divisor, to get NULL instead", text)
+		return sqlerr.RemainderByZero.New("%s divides by zero; use try_mod, or nullif on the divisor, to get NULL instead", text)
 	case errors.Is(cause, errZeroDivisor):
-		return sqlerr.New("DIVIDE_BY_ZERO", "%s divides by zero; use try_divide, or nullif on the divisor, to get NULL instead", text)
+		return sqlerr.DivideByZero.New("%s divides by zero; use try_divide, or nullif on the divisor, to get NULL instead", text)
 	}
-	condition := "ARITHMETIC_OVERFLOW"
+	condition := sqlerr.ArithmeticOverflow
 	if e.Type.Kind == types.Decimal {
-		condition = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
+		condition = sqlerr.NumericValueOutOfRangeWithSuggestion
 	} else if e.Type.Kind < types.Int {
-		condition = "BINARY_ARITHMETIC_OVERFLOW"
+		condition = sqlerr.BinaryArithmeticOverflow
 	}
 	advice := "cast an operand to a wider type"
 	if try, ok := map[operator]string{opAdd: "add", opSubtract: "subtract", opMultiply: "multiply", opDivide: "divide"}[op]; ok {
 		advice += ", or use try_" + try + " to get NULL instead"
 	}
-	return sqlerr.New(condition, "%s is out of the range of %s; %s", text, e.Type.SQL(), advice)
+	return condition.New("%s is out of the range of %s; %s", text, e.Type.SQL(), advice)
 }

@@ -76,7 +76,7 @@ func bitGetKernel(e *Expr, env Env) (kernel, error) {
 	width := uint64(bitWidth(e.Args[0].Type))
 	return exact2(func(x, n decimal.Int128) (decimal.Int128, error) {
 		if n.Lo >= width {
-			return n, sqlerr.New("INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE", "`bit_get` takes a position from 0 to %d, not %d", width-1, int64(n.Lo))
+			return n, sqlerr.InvalidParameterValueBitPositionRange.New("`bit_get` takes a position from 0 to %d, not %d", width-1, int64(n.Lo))
 		}
 		return decimal.Int128{Lo: x.Lo >> n.Lo & 1}, nil
 	})(e, env)

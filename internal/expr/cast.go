@@ -13,7 +13,7 @@ func (d Dialect) Cast(e *Expr, t types.Type, mode CastMode) (*Expr, error) {
 	case d.canCastParts(from, t, mode):
 	case d == Legacy && mode != TryCast && onlyLegacyCasts(from, t):
 	case !canCast(from, t):
-		return nil, sqlerr.New("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", "cannot cast %s to %s", from.SQL(), t.SQL())
+		return nil, sqlerr.DatatypeMismatchCastWithoutSuggestion.New("cannot cast %s to %s", from.SQL(), t.SQL())
 	}
 	return d.newCast(e, t, mode), nil
 }

@@ -51,24 +51,24 @@ func castKernel(e *Expr, env Env) (kernel, error) {
 }
 
 func castError(e *Expr, cause error, args []string) error {
-	condition, problem := "CAST_OVERFLOW", "it is out of range"
+	condition, problem := sqlerr.CastOverflow, "it is out of range"
 	switch {
 	case errors.Is(cause, errMalformed) && e.Type.IsInterval():
-		condition, problem = "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING", "it is malformed"
+		condition, problem = sqlerr.InvalidIntervalFormatUnmatchedFormatString, "it is malformed"
 	case errors.Is(cause, errMalformed):
-		condition, problem = "CAST_INVALID_INPUT", "it is malformed"
+		condition, problem = sqlerr.CastInvalidInput, "it is malformed"
 	case errors.Is(cause, errTooManyDigits):
-		condition, problem = "NUMERIC_OUT_OF_SUPPORTED_RANGE", "it has more than 38 digits"
+		condition, problem = sqlerr.NumericOutOfSupportedRange, "it has more than 38 digits"
 	case e.Type.Kind == types.Decimal:
-		condition = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
+		condition = sqlerr.NumericValueOutOfRangeWithSuggestion
 	}
 	advice := "use TRY_CAST to get NULL instead"
 	if e.Mode != ExplicitCast {
 		advice = "the cast is implicit: write a CAST to another type, or a TRY_CAST to get NULL instead"
 	}
 	from, to := e.Args[0].Type.SQL(), e.Type.SQL()
-	err := sqlerr.New(condition, "cannot cast the %s %s to %s: %s; %s", from, args[0], to, problem, advice)
-	if condition == "CAST_INVALID_INPUT" {
+	err := condition.New("cannot cast the %s %s to %s: %s; %s", from, args[0], to, problem, advice)
+	if condition == sqlerr.CastInvalidInput {
 		return err.With("expression", args[0]).With("sourceType", `"`+from+`"`).With("targetType", `"`+to+`"`)
 	}
 	return err

@@ -138,5 +138,5 @@ func differentTypes(name string, args []*Expr) error {
 			names = append(names, t)
 		}
 	}
-	return sqlerr.New("DATATYPE_MISMATCH.DATA_DIFF_TYPES", "`%s` cannot mix %s; add a CAST", name, strings.Join(names, " and "))
+	return sqlerr.DatatypeMismatchDataDiffTypes.New("`%s` cannot mix %s; add a CAST", name, strings.Join(names, " and "))
 }

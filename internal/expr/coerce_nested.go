@@ -72,7 +72,11 @@ func (d Dialect) matchPart(name string, w Widening, args []*Expr) (types.Type, e
 	last := len(args) - 1
 	common, ok := Legacy.CommonTypeBy(w, element(args[0]).Type, args[last].Type)
 	if !ok {
-		return common, sqlerr.New("DATATYPE_MISMATCH."+param{args[0].Type.Kind}.String()+"_FUNCTION_DIFF_TYPES",
+		mismatch := sqlerr.DatatypeMismatchArrayFunctionDiffTypes
+		if args[0].Type.Kind == types.Map {
+			mismatch = sqlerr.DatatypeMismatchMapFunctionDiffTypes
+		}
+		return common, mismatch.New(
 			"`%s` cannot use %s with %s; add a CAST", name, args[last].Type.SQL(), args[0].Type.SQL())
 	}
 	args[0], args[last] = d.withFirstPart(args[0], common), d.Coerce(args[last], common)

@@ -77,7 +77,7 @@ func (d Dialect) resolveCase(args []*Expr) (types.Type, error) {
 		case arg.Type.Kind == types.Boolean || arg.Type.Kind == types.Null:
 			args[i] = Coerce(arg, types.Of(types.Boolean))
 		default:
-			return t, sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "a condition must be BOOLEAN, not %s", arg.Type.SQL()).At(arg.Span)
+			return t, sqlerr.DatatypeMismatchUnexpectedInputType.New("a condition must be BOOLEAN, not %s", arg.Type.SQL()).At(arg.Span)
 		}
 	}
 	return t, nil
@@ -223,7 +223,7 @@ func (d Dialect) extreme(name, doc string, beats relation) function {
 func raiseError(f *frame) (*vector.Vector, error) {
 	return eachRow(f, func(row int) (bool, error) {
 		message := string(AppendText(nil, f.args[0].Type, f.args[0].Value(row), Env{}))
-		return false, sqlerr.New("USER_RAISED_EXCEPTION", "%s", message).With("errorMessage", message)
+		return false, sqlerr.UserRaisedException.New("%s", message).With("errorMessage", message)
 	})
 }
 

@@ -59,7 +59,7 @@ func (c *compiler) constants(list []*Expr) ([]types.Value, error) {
 		}
 		v, err := c.evalConstantRun(arena, rest)
 		if memory.IsExceeded(err) {
-			return nil, sqlerr.New(memory.ExceededCondition, "a constant that planning needs cannot take more than %s",
+			return nil, sqlerr.MemoryBudgetExceeded.New("a constant that planning needs cannot take more than %s",
 				memory.FormatSize(maxConstantBytes)).At(rest[0].Span)
 		}
 		if err != nil {

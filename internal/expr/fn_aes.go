@@ -38,7 +38,7 @@ type aesKey struct {
 
 func newAESKey(key string) (k aesKey, err error) {
 	if k.block, err = aes.NewCipher([]byte(key)); err != nil {
-		return k, sqlerr.New("INVALID_PARAMETER_VALUE.AES_KEY_LENGTH", "an AES key has 16, 24 or 32 bytes, not %d", len(key))
+		return k, sqlerr.InvalidParameterValueAESKeyLength.New("an AES key has 16, 24 or 32 bytes, not %d", len(key))
 	}
 	k.gcm, err = cipher.NewGCM(k.block)
 	return k, err
@@ -63,13 +63,13 @@ func findAESMode(name, padding, iv, aad string) (aesMode, error) {
 	}
 	switch {
 	case mode == gcm && !strings.EqualFold(name, "GCM") || !strings.EqualFold(padding, usual) && !strings.EqualFold(padding, "DEFAULT"):
-		return mode, sqlerr.New("UNSUPPORTED_FEATURE.AES_MODE", "there is no AES mode %.20q with the padding %.20q", name, padding)
+		return mode, sqlerr.UnsupportedFeatureAESMode.New("there is no AES mode %.20q with the padding %.20q", name, padding)
 	case mode == ecb && iv != "":
-		return mode, sqlerr.New("UNSUPPORTED_FEATURE.AES_MODE_IV", "the AES mode ECB takes no IV")
+		return mode, sqlerr.UnsupportedFeatureAESModeIv.New("the AES mode ECB takes no IV")
 	case mode != gcm && aad != "":
-		return mode, sqlerr.New("UNSUPPORTED_FEATURE.AES_MODE_AAD", "only the AES mode GCM takes additional data")
+		return mode, sqlerr.UnsupportedFeatureAESModeAad.New("only the AES mode GCM takes additional data")
 	case iv != "" && len(iv) != int(mode):
-		return mode, sqlerr.New("INVALID_PARAMETER_VALUE.AES_IV_LENGTH", "the IV of the AES mode %s has %d bytes, not %d", name, mode, len(iv))
+		return mode, sqlerr.InvalidParameterValueAESIvLength.New("the IV of the AES mode %s has %d bytes, not %d", name, mode, len(iv))
 	}
 	return mode, nil
 }
@@ -96,7 +96,7 @@ func cipherKernel(encrypts bool) maker {
 				if dst, ok := key.decrypt(dst, mode, vector.AsBytes(input.at(row)), vector.AsBytes(aad.at(row))); ok {
 					return dst, nil
 				}
-				return nil, sqlerr.New("INVALID_PARAMETER_VALUE.AES_CRYPTO_ERROR",
+				return nil, sqlerr.InvalidParameterValueAESCryptoError.New(
 					"the bytes were not encrypted with this key and mode; use try_aes_decrypt to get NULL instead")
 			})
 		}

@@ -251,9 +251,9 @@ func sliceKernel(f *frame) (*vector.Vector, error) {
 		start, err := fromOneOrNull(int(starts.at(row)), len(parts))
 		switch end := int32(start) + lengths.at(row); {
 		case starts.at(row) == 0:
-			return nil, sqlerr.New("INVALID_PARAMETER_VALUE.START", "`slice` cannot start at 0: the first element is 1")
+			return nil, sqlerr.InvalidParameterValueStart.New("`slice` cannot start at 0: the first element is 1")
 		case lengths.at(row) < 0:
-			return nil, sqlerr.New("INVALID_PARAMETER_VALUE.LENGTH", "the length of a `slice` cannot be negative")
+			return nil, sqlerr.InvalidParameterValueLength.New("the length of a `slice` cannot be negative")
 		case err == nil && end > 0: // An end that overflows gives nothing in Spark.
 			out = append(out, parts[start:min(int(end), len(parts))]...)
 		}

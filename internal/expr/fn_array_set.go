@@ -50,7 +50,7 @@ func arraySetFunctions(d Dialect) []function {
 func (d Dialect) matchElements(name string, args []*Expr) (types.Type, error) {
 	t, ok := Legacy.CommonTypeBy(tightly, element(args[0]).Type, element(args[1]).Type)
 	if !ok {
-		return t, sqlerr.New("DATATYPE_MISMATCH.BINARY_ARRAY_DIFF_TYPES",
+		return t, sqlerr.DatatypeMismatchBinaryArrayDiffTypes.New(
 			"`%s` cannot mix %s and %s; add a CAST", name, args[0].Type.SQL(), args[1].Type.SQL())
 	}
 	args[0], args[1] = d.withFirstPart(args[0], t), d.withFirstPart(args[1], t)

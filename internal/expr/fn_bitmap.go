@@ -65,7 +65,7 @@ func bitmapCount(bitmap string) (n int64, _ error) {
 
 func checkBitPosition(n int64) (int64, error) {
 	if n < 0 || n >= bitmapBits {
-		return 0, sqlerr.New("INVALID_BITMAP_POSITION", "a bitmap has positions 0 to %d, not %d; use bitmap_bit_position", bitmapBits-1, n)
+		return 0, sqlerr.InvalidBitmapPosition.New("a bitmap has positions 0 to %d, not %d; use bitmap_bit_position", bitmapBits-1, n)
 	}
 	return n, nil
 }

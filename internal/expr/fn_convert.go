@@ -66,7 +66,7 @@ func toNumberKernel(e *Expr, env Env) (kernel, error) {
 		return nil, err
 	}
 	return explained(toExact(failingWith(errMalformed, format.Parse)), func(_ *Expr, _ error, args []string) error {
-		return sqlerr.New("INVALID_FORMAT.MISMATCH_INPUT", "%s is no number in the format %s; use try_to_number to get NULL instead", args[0], args[1])
+		return sqlerr.InvalidFormatMismatchInput.New("%s is no number in the format %s; use try_to_number to get NULL instead", args[0], args[1])
 	})(e, env)
 }
 
@@ -106,7 +106,7 @@ func binaryToChar(args []*Expr) (*Expr, error) {
 	case "utf-8":
 		return Call("decode", args[0], stringLiteral(name))
 	}
-	return nil, sqlerr.New("INVALID_PARAMETER_VALUE.BINARY_FORMAT", "`to_char` spells bytes in 'hex', 'base64' or 'utf-8', not %.200q", format.Str)
+	return nil, sqlerr.InvalidParameterValueBinaryFormat.New("`to_char` spells bytes in 'hex', 'base64' or 'utf-8', not %.200q", format.Str)
 }
 
 // binaryReader returns the function that appends the bytes of a text in the format of the second argument.
@@ -123,7 +123,7 @@ func binaryReader(args []*Expr) (func(dst []byte, s string) ([]byte, error), err
 	case name == "utf-8" || name == "utf8":
 		return func(dst []byte, s string) ([]byte, error) { return append(dst, s...), nil }, nil
 	}
-	return nil, sqlerr.New("DATATYPE_MISMATCH.INVALID_ARG_VALUE", "`to_binary` reads 'hex', 'base64' or 'utf-8', not %.200q", format.Str)
+	return nil, sqlerr.DatatypeMismatchInvalidArgValue.New("`to_binary` reads 'hex', 'base64' or 'utf-8', not %.200q", format.Str)
 }
 
 func toBinaryKernel(e *Expr, env Env) (kernel, error) {
@@ -134,7 +134,7 @@ func toBinaryKernel(e *Expr, env Env) (kernel, error) {
 	return eachExpanded(1, func(dst []byte, s string) ([]byte, error) {
 		dst, err := read(dst, s)
 		if err != nil {
-			return nil, sqlerr.New("CONVERSION_INVALID_INPUT", "`to_binary` cannot read %.200q; use try_to_binary to get NULL instead", s)
+			return nil, sqlerr.ConversionInvalidInput.New("`to_binary` cannot read %.200q; use try_to_binary to get NULL instead", s)
 		}
 		return dst, nil
 	})(e, env)

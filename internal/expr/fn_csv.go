@@ -35,7 +35,7 @@ func csvFunctions() []function {
 			fails: func(e *Expr) bool { return len(e.Args) > 1 },
 			resolve: func(args []*Expr) (types.Type, error) {
 				if args[0].Type.Kind != types.Struct {
-					return types.Type{}, sqlerr.New("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE", "`to_csv` takes a struct, not %s", args[0].Type.SQL())
+					return types.Type{}, sqlerr.DatatypeMismatchUnsupportedInputType.New("`to_csv` takes a struct, not %s", args[0].Type.SQL())
 				}
 				_, err := newCSVWriter(args, Env{})
 				return types.Of(types.String), err
@@ -70,7 +70,7 @@ func csvOptionsOf(name string, args []*Expr, index int, env Env) (*csvOptions, e
 			*to, err = booleanOption(key, value)
 		case *byte:
 			if *to = (value + "\x00")[0]; len(value) > 1 {
-				err = sqlerr.New("INVALID_OPTIONS", "the option %s must be one ASCII character, not %.80q", key, value)
+				err = sqlerr.InvalidOptions.New("the option %s must be one ASCII character, not %.80q", key, value)
 			}
 		default:
 			err = o.setShared(key, value)
@@ -82,7 +82,7 @@ func csvOptionsOf(name string, args []*Expr, index int, env Env) (*csvOptions, e
 	}
 	o.Separator, err = csvtext.UnescapeSeparator(o.Separator)
 	if err == nil && o.Separator == "" {
-		return nil, sqlerr.New("INVALID_DELIMITER_VALUE.EMPTY_STRING", "the option sep cannot be empty")
+		return nil, sqlerr.InvalidDelimiterValueEmptyString.New("the option sep cannot be empty")
 	}
 	return o, err
 }
@@ -109,7 +109,7 @@ func fromCSVKernel(e *Expr, env Env) (kernel, error) {
 	}
 	for _, field := range e.Type.Fields {
 		if t := field.Type; t.IsNested() || t.Kind == types.CalendarInterval {
-			return nil, sqlerr.New("UNSUPPORTED_DATATYPE", "CSV cannot hold the field `%s`, which is %s", field.Name, t.SQL())
+			return nil, sqlerr.UnsupportedDatatype.New("CSV cannot hold the field `%s`, which is %s", field.Name, t.SQL())
 		}
 	}
 	r, err := newCSVReader(e.Type, options)
@@ -152,7 +152,7 @@ func (r *csvReader) record(dst []byte, text string) ([]byte, error) {
 	}
 	switch damaged = !ignored && (damaged || !cell.Last); {
 	case damaged && r.failFast:
-		return nil, sqlerr.New("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "%.200q is not CSV of the type %s", text, r.root.typ.SQL())
+		return nil, sqlerr.MalformedRecordInParsingWithoutSuggestion.New("%.200q is not CSV of the type %s", text, r.root.typ.SQL())
 	case damaged && r.corrupt >= 0:
 		return r.root.withText(dst, r.corrupt, text)
 	}
@@ -211,7 +211,7 @@ func expandSchemaOfCSV(args []*Expr) (*Expr, error) {
 	case err != nil:
 		return nil, err
 	case example.Null:
-		return nil, sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_NULL", "the example of `%s` cannot be NULL", name)
+		return nil, sqlerr.DatatypeMismatchUnexpectedNull.New("the example of `%s` cannot be NULL", name)
 	case args[0].Type.Kind != types.String || options.isNoRecord(example.Str):
 		return nil, wrongArgument(name, 0, "a STRING that holds a record", args[0])
 	}

@@ -88,7 +88,7 @@ func (d Dialect) dayShift(name, doc string, shift func(days, n int32) int32, ali
 			if n := args[1]; d == Legacy && n.Type.Kind == types.String && n.IsConstant() {
 				days, err := Constant(Coerce(n, types.Of(types.Int)), Env{})
 				if err != nil {
-					return types.Type{}, sqlerr.New("SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", "argument 2 of `%s` must be an integer", name).At(n.Span)
+					return types.Type{}, sqlerr.SecondFunctionArgumentNotInteger.New("argument 2 of `%s` must be an integer", name).At(n.Span)
 				}
 				args[1] = Literal(types.Of(types.Int), days)
 			} else if n.Type.Kind == types.Null || d == ANSI && n.Type.Kind == types.String {
@@ -104,7 +104,7 @@ func (d Dialect) dayShift(name, doc string, shift func(days, n int32) int32, ali
 func addMonths(days int32, months int64) (int32, error) {
 	moved, ok := datetime.AddMonths(days, months)
 	if !ok {
-		return 0, sqlerr.New("ARITHMETIC_OVERFLOW", "%d months from %s is past the range of a date", months, datetime.AppendDate(nil, days))
+		return 0, sqlerr.ArithmeticOverflow.New("%d months from %s is past the range of a date", months, datetime.AppendDate(nil, days))
 	}
 	return moved, nil
 }
@@ -154,7 +154,7 @@ func findWeekday(text string) (int, error) {
 			return weekday, nil
 		}
 	}
-	return 0, sqlerr.New("ILLEGAL_DAY_OF_WEEK", "%q is not a day of the week, such as 'MO', 'Mon' or 'Monday'", text)
+	return 0, sqlerr.IllegalDayOfWeek.New("%q is not a day of the week, such as 'MO', 'Mon' or 'Monday'", text)
 }
 
 // A period is a unit of time. One of its fields is set.
@@ -193,7 +193,7 @@ func periodArgument(function string, args []*Expr) (period, error) {
 	}
 	p, ok := findPeriod(unit.Str)
 	if err == nil && !ok {
-		err = sqlerr.New("INVALID_PARAMETER_VALUE.DATETIME_UNIT",
+		err = sqlerr.InvalidParameterValueDatetimeUnit.New(
 			"the unit of `%s` must be YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND, not %q", function, unit.Str)
 	}
 	return p, err

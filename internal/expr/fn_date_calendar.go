@@ -88,7 +88,7 @@ func (d Dialect) calendarInterval(months, days int64, micros decimal.Int128) (de
 }
 
 func calendarOverflow() error {
-	return sqlerr.New("ARITHMETIC_OVERFLOW", "the result is past the range of an interval")
+	return sqlerr.ArithmeticOverflow.New("the result is past the range of an interval")
 }
 
 func makeCalendarInterval(f *frame) (*vector.Vector, error) {
@@ -164,7 +164,7 @@ func moveByCalendar(e *Expr, env Env) (kernel, error) {
 			return moved + by.Days, err
 		}
 		if e.Dialect == ANSI {
-			return 0, sqlerr.New("INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION",
+			return 0, sqlerr.InvalidIntervalWithMicrosecondsAddition.New(
 				"a date cannot move by %s, which has units below a day; cast it to TIMESTAMP first", by.Append(nil))
 		}
 		moved, err := move(datetime.FromWall(int64(days)*datetime.MicrosPerDay, env.Zone), by, env.Zone)

@@ -152,7 +152,7 @@ func (d Dialect) expandExtract(args []*Expr) (*Expr, error) {
 	case !t.IsInterval() && t.Kind != types.CalendarInterval && function != "":
 		return d.Call(function, args[1])
 	}
-	return nil, sqlerr.New("INVALID_EXTRACT_FIELD", "%s has no field `%s`", args[1].Type.SQL(), name.Str)
+	return nil, sqlerr.InvalidExtractField.New("%s has no field `%s`", args[1].Type.SQL(), name.Str)
 }
 
 func intervalFieldType(unit types.Unit) types.Type {

@@ -113,7 +113,7 @@ func timestampSecondsKernel(e *Expr, env Env) (kernel, error) {
 			return micros, timestampOverflow()
 		}
 		if back, _ := micros.Rescale(6, scale); back != seconds {
-			return micros, sqlerr.New("ARITHMETIC_OVERFLOW", "%s seconds is finer than a timestamp; round it to 6 places", seconds.Append(nil, scale))
+			return micros, sqlerr.ArithmeticOverflow.New("%s seconds is finer than a timestamp; round it to 6 places", seconds.Append(nil, scale))
 		}
 		return micros, nil
 	})(e, env)
@@ -203,7 +203,7 @@ func withSeconds(index int, result types.Type) func([]*Expr) (types.Type, error)
 func makeDate(year, month, day int32) (int32, error) {
 	days, ok := datetime.MakeDate(int(year), int(month), int(day))
 	if !ok {
-		return 0, sqlerr.New("DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION", "there is no date with year %d, month %d and day %d", year, month, day)
+		return 0, sqlerr.DatetimeFieldOutOfBoundsWithSuggestion.New("there is no date with year %d, month %d and day %d", year, month, day)
 	}
 	return days, nil
 }
@@ -264,9 +264,9 @@ func makeTimestampKernel(e *Expr, env Env) (kernel, error) {
 func makeTimeOfDay(hour, minute int32, micros int64) (int64, error) {
 	switch {
 	case micros > datetime.MicrosPerMinute && micros < datetime.MicrosPerMinute+datetime.MicrosPerSecond:
-		return 0, sqlerr.New("INVALID_FRACTION_OF_SECOND", "second 60 cannot have a fraction")
+		return 0, sqlerr.InvalidFractionOfSecond.New("second 60 cannot have a fraction")
 	case hour < 0 || hour > 23 || minute < 0 || minute > 59 || micros < 0 || micros > datetime.MicrosPerMinute:
-		return 0, sqlerr.New("DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION",
+		return 0, sqlerr.DatetimeFieldOutOfBoundsWithSuggestion.New(
 			"there is no time with hour %d, minute %d and second %s", hour, minute, decimal.FromInt64(micros).Append(nil, 6))
 	}
 	return int64(hour)*datetime.MicrosPerHour + int64(minute)*datetime.MicrosPerMinute + micros, nil

@@ -94,7 +94,7 @@ func (d Dialect) addToTime(op operator, x, amount *Expr) (*Expr, error) {
 	if t, ok := CommonType(x.Type, amount.Type); ok && t.IsInterval() {
 		return d.Call(ofIntervals, d.Coerce(x, t), d.Coerce(amount, t))
 	}
-	return nil, sqlerr.New("DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES", "`%s` does not apply to %s and %s", op, x.Type.SQL(), amount.Type.SQL())
+	return nil, sqlerr.DatatypeMismatchBinaryOpDiffTypes.New("`%s` does not apply to %s and %s", op, x.Type.SQL(), amount.Type.SQL())
 }
 
 func moveByInterval(sign int64) maker {
@@ -146,11 +146,11 @@ func addMicros(micros, count, size int64) (int64, error) {
 }
 
 func timestampOverflow() error {
-	return sqlerr.New("DATETIME_OVERFLOW", "the result is past the range of a timestamp, about 290,000 years from 1970")
+	return sqlerr.DatetimeOverflow.New("the result is past the range of a timestamp, about 290,000 years from 1970")
 }
 
 func intervalOverflow() error {
-	return sqlerr.New("INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION", "the result is past the range of an interval")
+	return sqlerr.IntervalArithmeticOverflowWithoutSuggestion.New("the result is past the range of an interval")
 }
 
 // resolveSubtractTimes makes it the difference of what the clocks show, as in Spark.
@@ -224,5 +224,5 @@ func scaleIntervalByFloat(divide bool, checked func(decimal.Int128, bool) (decim
 }
 
 func intervalOverZero() error {
-	return sqlerr.New("INTERVAL_DIVIDED_BY_ZERO", "an interval is divided by zero; use try_divide to get NULL instead")
+	return sqlerr.IntervalDividedByZero.New("an interval is divided by zero; use try_divide to get NULL instead")
 }

@@ -124,7 +124,7 @@ func parseTimestamp(s string, pattern *datetime.Pattern, kind types.Kind, strict
 	case !strict:
 		return 0, errNull
 	}
-	return 0, sqlerr.New("CANNOT_PARSE_TIMESTAMP",
+	return 0, sqlerr.CannotParseTimestamp.New(
 		"%.200q is not a time in the pattern %q; use try_to_timestamp or try_to_date to get NULL instead", s, pattern)
 }
 

@@ -45,9 +45,9 @@ func windowingOf(args []*Expr) (w windowing, err error) {
 	}
 	switch {
 	case w.duration <= 0 || w.slide <= 0:
-		err = sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "a window's duration and slide must be positive")
+		err = sqlerr.DatatypeMismatchValueOutOfRange.New("a window's duration and slide must be positive")
 	case w.slide > w.duration || w.offset >= w.slide || w.offset <= -w.slide:
-		err = sqlerr.New("DATATYPE_MISMATCH.PARAMETER_CONSTRAINT_VIOLATION", "a window's slide must be at most its duration, and its offset less than its slide")
+		err = sqlerr.DatatypeMismatchParameterConstraintViolation.New("a window's slide must be at most its duration, and its offset less than its slide")
 	case w.overlapping() > MaxOverlappingWindows:
 		err = sqlerr.Unsupported("more than %d overlapping windows; use a longer slide", MaxOverlappingWindows)
 	}
@@ -65,7 +65,7 @@ func windowLength(args []*Expr, index int) (int64, error) {
 		const maxDays = 100_000_000 // so that their microseconds fit
 		c, ok := datetime.ParseCalendarInterval(arg.Value.Str)
 		if !ok || c.Months != 0 || c.Days > maxDays || c.Days < -maxDays {
-			return 0, sqlerr.New("CANNOT_PARSE_INTERVAL", "%.80q is not a length such as '10 minutes', in weeks or smaller units", arg.Value.Str).At(arg.Span)
+			return 0, sqlerr.CannotParseInterval.New("%.80q is not a length such as '10 minutes', in weeks or smaller units", arg.Value.Str).At(arg.Span)
 		}
 		return int64(c.Days)*datetime.MicrosPerDay + c.Micros, nil
 	}

@@ -83,7 +83,7 @@ func (d Dialect) matchSought(name string, w Widening, args []*Expr) error {
 func (d Dialect) resolveContains(name string, w Widening) func([]*Expr) (types.Type, error) {
 	return func(args []*Expr) (types.Type, error) {
 		if args[1].Type.Kind == types.Null {
-			return types.Type{}, sqlerr.New("DATATYPE_MISMATCH.NULL_TYPE", "`%s` cannot look for a bare NULL", name)
+			return types.Type{}, sqlerr.DatatypeMismatchNullType.New("`%s` cannot look for a bare NULL", name)
 		}
 		return types.Of(types.Boolean), d.matchSought(name, w, args)
 	}
@@ -93,7 +93,7 @@ func (d Dialect) resolveSubscript(args []*Expr) (types.Type, error) {
 	key := args[1]
 	if args[0].Type.Kind == types.Array {
 		if !key.Type.IsIntegral() && key.Type.Kind != types.Null {
-			return types.Type{}, sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+			return types.Type{}, sqlerr.DatatypeMismatchUnexpectedInputType.New(
 				"the index of an array must be an integer, not %s", key.Type.SQL()).At(key.Span)
 		}
 		args[1] = Legacy.Coerce(key, types.Of(types.Int)) // Spark drops the high bits.
@@ -102,7 +102,7 @@ func (d Dialect) resolveSubscript(args []*Expr) (types.Type, error) {
 	wanted := mapKey(args[0]).Type
 	cast, ok := d.CoerceArgument(key, wanted.AsNullable())
 	if !ok {
-		return types.Type{}, sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+		return types.Type{}, sqlerr.DatatypeMismatchUnexpectedInputType.New(
 			"the keys of the map are %s, not %s", wanted.SQL(), key.Type.SQL()).At(key.Span)
 	}
 	args[1] = cast
@@ -149,14 +149,14 @@ func fromOneOrNull(index, length int) (int, error) {
 
 func fromOne(index, length int) (int, error) {
 	if max(index, -index) > length {
-		return 0, sqlerr.New("INVALID_ARRAY_INDEX_IN_ELEMENT_AT",
+		return 0, sqlerr.InvalidArrayIndexInElementAt.New(
 			"an array of %d elements has no index %d; use try_element_at to get NULL instead", length, index)
 	}
 	return fromOneOrNull(index, length)
 }
 
 func zeroIndex() error {
-	return sqlerr.New("INVALID_INDEX_OF_ZERO", "an index cannot be 0: the first element is 1 and the last is -1")
+	return sqlerr.InvalidIndexOfZero.New("an index cannot be 0: the first element is 1 and the last is -1")
 }
 
 // lookUp returns the kernel that takes the value of a key from a map, or an element from an array.
@@ -173,7 +173,7 @@ func lookUp(place indexing) kernel {
 				return parts[at], nil
 			}
 			if errors.Is(err, errOutOfRange) && !f.lenient {
-				err = sqlerr.New("INVALID_ARRAY_INDEX", "an array of %d elements has no index %d; use get to get NULL instead", len(parts), index)
+				err = sqlerr.InvalidArrayIndex.New("an array of %d elements has no index %d; use get to get NULL instead", len(parts), index)
 			}
 			return "", err
 		})

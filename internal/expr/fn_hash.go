@@ -50,7 +50,7 @@ func rowHash[H integer](name, doc string, result types.Kind, mix func(*vector.Ar
 		name: name, doc: doc, params: []param{anyParam}, variadic: true, nullable: neverNull,
 		resolve: func(args []*Expr) (types.Type, error) {
 			if slices.ContainsFunc(typesOf(args), types.Type.HoldsMap) {
-				return types.Type{}, sqlerr.New("DATATYPE_MISMATCH.HASH_MAP_TYPE", "`%s` cannot take a map, since equal maps may differ in order", name)
+				return types.Type{}, sqlerr.DatatypeMismatchHashMapType.New("`%s` cannot take a map, since equal maps may differ in order", name)
 			}
 			return types.Of(result), nil
 		},

@@ -45,7 +45,7 @@ func eachOption(format, name string, args []*Expr, index int, env Env, set func(
 	}
 	given, text := args[index], types.Of(types.String)
 	if !given.IsConstant() || !given.Type.Equal(types.MapOf(text, text, true)) {
-		return sqlerr.New("INVALID_OPTIONS.NON_MAP_FUNCTION", "the options of `%s` must be a constant map of strings, as in map('mode', 'FAILFAST')", name).At(given.Span)
+		return sqlerr.InvalidOptionsNonMapFunction.New("the options of `%s` must be a constant map of strings, as in map('mode', 'FAILFAST')", name).At(given.Span)
 	}
 	entries, err := Constant(given, env)
 	if err != nil || entries.Null {
@@ -75,7 +75,7 @@ func eachOption(format, name string, args []*Expr, index int, env Env, set func(
 func booleanOption(key, value string) (bool, error) {
 	flag, err := strconv.ParseBool(strings.ToLower(value))
 	if err != nil {
-		return false, sqlerr.New("INVALID_OPTIONS.NON_BOOLEAN", "the option %s must be true or false, not %.200q", key, value)
+		return false, sqlerr.InvalidOptionsNonBoolean.New("the option %s must be true or false, not %.200q", key, value)
 	}
 	return flag, nil
 }
@@ -107,7 +107,7 @@ func (o *jsonOptions) setShared(key, value string) (err error) {
 		o.corruptColumn = value
 	case "mode":
 		if o.failFast = strings.EqualFold(value, "FAILFAST"); strings.EqualFold(value, "DROPMALFORMED") {
-			return sqlerr.New("PARSE_MODE_UNSUPPORTED", "a function cannot drop rows; use the mode PERMISSIVE or FAILFAST")
+			return sqlerr.ParseModeUnsupported.New("a function cannot drop rows; use the mode PERMISSIVE or FAILFAST")
 		}
 	default:
 		return sqlerr.Unsupported("the option %s", key)

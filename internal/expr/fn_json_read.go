@@ -34,10 +34,10 @@ func fromJSONFunction() function {
 // WithSchema returns a call of FromJSON or FromCSV with its type.
 func (e *Expr) WithSchema(t types.Type) (*Expr, error) {
 	if e.Name == FromCSV && t.Kind != types.Struct {
-		return nil, sqlerr.New("INVALID_SCHEMA.NON_STRUCT_TYPE", "the schema must be a struct, not %s", t.SQL())
+		return nil, sqlerr.InvalidSchemaNonStructType.New("the schema must be a struct, not %s", t.SQL())
 	}
 	if !t.IsNested() {
-		return nil, sqlerr.New("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA", "the schema must be a struct, an array or a map, not %s", t.SQL())
+		return nil, sqlerr.DatatypeMismatchInvalidJSONSchema.New("the schema must be a struct, an array or a map, not %s", t.SQL())
 	}
 	typed := *e
 	typed.Type = withNullableParts(t)
@@ -76,7 +76,7 @@ type jsonRecord struct {
 
 func (r *jsonRecord) newReader(t types.Type) (reader *jsonReader, err error) {
 	if t.Kind == types.Map && t.Fields[0].Type.Kind != types.String {
-		return nil, sqlerr.New("DATATYPE_MISMATCH.INVALID_JSON_MAP_KEY_TYPE", "the keys of a map in JSON are STRING, not %s", t.Fields[0].Type.SQL())
+		return nil, sqlerr.DatatypeMismatchInvalidJSONMapKeyType.New("the keys of a map in JSON are STRING, not %s", t.Fields[0].Type.SQL())
 	}
 	reader = &jsonReader{jsonRecord: r, typ: t, places: map[string]int{}, members: make([]jsontext.Value, len(t.Fields))}
 	if pattern, ok := r.patterns[t.Kind]; ok {
@@ -116,7 +116,7 @@ func (r *jsonReader) takeCorruptField() (int, error) {
 	if delete(r.places, r.corruptColumn); !ok {
 		return -1, nil
 	} else if r.typ.Fields[corrupt].Type.Kind != types.String {
-		return 0, sqlerr.New("INVALID_CORRUPT_RECORD_TYPE", "the field `%s` must be a STRING", r.corruptColumn)
+		return 0, sqlerr.InvalidCorruptRecordType.New("the field `%s` must be a STRING", r.corruptColumn)
 	}
 	return corrupt, nil
 }
@@ -133,7 +133,7 @@ func (r *jsonReader) record(dst []byte, text string, corrupt int) ([]byte, error
 	case !malformed && (err != nil || !r.damaged):
 		return out, err
 	case r.failFast:
-		return nil, sqlerr.New("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "%.200q is not JSON of the type %s", text, r.typ.SQL())
+		return nil, sqlerr.MalformedRecordInParsingWithoutSuggestion.New("%.200q is not JSON of the type %s", text, r.typ.SQL())
 	case malformed && r.typ.Kind != types.Struct:
 		return nil, errNull
 	case malformed:

@@ -36,7 +36,7 @@ func expandSchemaOfJSON(args []*Expr) (*Expr, error) {
 	}
 	v, ok := jsontext.First(example.Str, options.nonNumbers)
 	if !ok {
-		return nil, sqlerr.New("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "%.200q is not JSON", example.Str)
+		return nil, sqlerr.MalformedRecordInParsingWithoutSuggestion.New("%.200q is not JSON", example.Str)
 	}
 	return stringLiteral(spellSchema(withoutEmptyFields(jsonType(v)))), nil
 }

@@ -219,7 +219,7 @@ func (d Dialect) mapZipSignature(args []*Expr) (Signature, error) {
 		key, ok = d.CommonType(left, right)
 	}
 	if !ok {
-		return Signature{}, sqlerr.New("DATATYPE_MISMATCH.MAP_ZIP_WITH_DIFF_TYPES",
+		return Signature{}, sqlerr.DatatypeMismatchMapZipWithDiffTypes.New(
 			"`map_zip_with` cannot match the keys of %s and %s; add a CAST", args[0].Type.SQL(), args[1].Type.SQL())
 	}
 	return Signature{Parameters: []types.Field{{Type: key}, orNull(mapValue(args[0])), orNull(mapValue(args[1]))}}, nil

@@ -254,7 +254,7 @@ func (s *mergeSort) mergeAll(f *frame, compare *lambda, owners []uint32, merges 
 		for i := 0; i < len(orders) && err == nil; i++ {
 			m, order := &merges[i], nested.PartValue(types.Of(types.Int), orders[i])
 			if order.Null {
-				err = f.fail(int(rows[i]), sqlerr.New("COMPARATOR_RETURNS_NULL", "the comparator of `array_sort` must not return NULL"))
+				err = f.fail(int(rows[i]), sqlerr.ComparatorReturnsNull.New("the comparator of `array_sort` must not return NULL"))
 			}
 			if at := m.place(); order.Int < 0 {
 				to[at], m.right = later[i], m.right+1

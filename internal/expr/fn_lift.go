@@ -127,7 +127,7 @@ const maxTextBytes = 1<<31 - 1
 // textRoom returns an empty buffer in the arena that holds size bytes.
 func (f *frame) textRoom(size int64) ([]byte, error) {
 	if size > maxTextBytes {
-		return nil, sqlerr.New("VALUE_TOO_LARGE", "the result would take %d bytes, and a value can have at most %d", size, maxTextBytes)
+		return nil, sqlerr.ValueTooLarge.New("the result would take %d bytes, and a value can have at most %d", size, maxTextBytes)
 	}
 	room, err := f.arena.Bytes(int(size))
 	return room[:0], err
@@ -170,7 +170,7 @@ func eachExpanded(factor int, fn func(dst []byte, s string) ([]byte, error)) mak
 // constantArgument returns the value of an argument that must not depend on the row.
 func constantArgument(name string, args []*Expr, index int) (types.Value, error) {
 	if !args[index].IsConstant() {
-		return types.Value{}, sqlerr.New("DATATYPE_MISMATCH.NON_FOLDABLE_INPUT",
+		return types.Value{}, sqlerr.DatatypeMismatchNonFoldableInput.New(
 			"argument %d of `%s` must be a constant", index+1, name).At(args[index].Span)
 	}
 	return Constant(args[index], Env{})

@@ -57,14 +57,14 @@ func mapFunctions(d Dialect) []function {
 
 func newMapType(key types.Type, value types.Field) (types.Type, error) {
 	if key.HoldsMap() {
-		return key, sqlerr.New("DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE", "the key of a map cannot hold a map, as %s does", key.SQL())
+		return key, sqlerr.DatatypeMismatchInvalidMapKeyType.New("the key of a map cannot hold a map, as %s does", key.SQL())
 	}
 	return types.MapOf(key, value.Type, value.Nullable), nil
 }
 
 func (d Dialect) resolveMap(args []*Expr) (types.Type, error) {
 	if len(args)%2 != 0 {
-		return types.Type{}, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`map` takes pairs of a key and a value")
+		return types.Type{}, sqlerr.WrongNumArgsWithoutSuggestion.New("`map` takes pairs of a key and a value")
 	}
 	var halves [2][]*Expr
 	for i, arg := range args {
@@ -94,9 +94,9 @@ func eachMap(f *frame, fn func(out []string, row int) ([]string, error)) (*vecto
 		for i := 0; i < len(out) && err == nil; i += 2 {
 			switch {
 			case out[i] == nullPart:
-				err = sqlerr.New("NULL_MAP_KEY", "the key of a map cannot be NULL")
+				err = sqlerr.NullMapKey.New("the key of a map cannot be NULL")
 			case !keys.add(out[i]):
-				err = sqlerr.New("DUPLICATED_MAP_KEY", "a map cannot have the key %s twice", valueSQL(t, nested.PartValue(t, out[i]), Env{}))
+				err = sqlerr.DuplicatedMapKey.New("a map cannot have the key %s twice", valueSQL(t, nested.PartValue(t, out[i]), Env{}))
 			case t.IsFloating():
 				out[i] = keys.key(out[i])
 			}
@@ -110,7 +110,7 @@ func mapFromArrays(f *frame) (*vector.Vector, error) {
 	return eachMap(f, func(out []string, row int) ([]string, error) {
 		keys, values := lists[0].at(row), lists[1].at(row)
 		if len(keys) != len(values) {
-			return nil, sqlerr.New("MAP_KEY_VALUE_DIFF_SIZES", "`map_from_arrays` has %d keys and %d values", len(keys), len(values))
+			return nil, sqlerr.MapKeyValueDiffSizes.New("`map_from_arrays` has %d keys and %d values", len(keys), len(values))
 		}
 		for i, key := range keys {
 			out = append(out, key, values[i])

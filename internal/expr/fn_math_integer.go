@@ -54,7 +54,7 @@ func (d Dialect) appendConverted(dst []byte, s string, from, to int32) ([]byte, 
 	}
 	n, err := strconv.ParseUint(cmp.Or(digits, "0"), int(from), 64)
 	if err != nil && d == ANSI { // Otherwise n is the greatest.
-		return nil, sqlerr.New("ARITHMETIC_OVERFLOW", "`conv` cannot hold %.200q in 64 bits", s)
+		return nil, sqlerr.ArithmeticOverflow.New("`conv` cannot hold %.200q in 64 bits", s)
 	}
 	switch high := n > math.MaxInt64; {
 	case to > 0 && negative && high:

@@ -64,7 +64,7 @@ func checkPlaces(name string, places *Expr) error {
 			return err
 		}
 	}
-	return sqlerr.New("NON_FOLDABLE_ARGUMENT", "the places of `%s` must be a constant INT that is not NULL", name).
+	return sqlerr.NonFoldableArgument.New("the places of `%s` must be a constant INT that is not NULL", name).
 		At(places.Span)
 }
 
@@ -117,9 +117,9 @@ func (r rounding) kernel(e *Expr, env Env) (kernel, error) {
 
 func (r rounding) exactRounder(e *Expr, places int) func(decimal.Int128) (decimal.Int128, error) {
 	from, limits := e.Args[0].Type, rangeOf(e.Type)
-	condition := "ARITHMETIC_OVERFLOW"
+	condition := sqlerr.ArithmeticOverflow
 	if from.Kind == types.Decimal {
-		condition = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION"
+		condition = sqlerr.NumericValueOutOfRangeWithSuggestion
 	}
 	return func(x decimal.Int128) (decimal.Int128, error) {
 		rounded, ok := r.dropDigits(x, int(from.Scale)-places), true
@@ -130,7 +130,7 @@ func (r rounding) exactRounder(e *Expr, places int) func(decimal.Int128) (decima
 			return lowBits(e.Type, int64(rounded.Lo)), nil
 		}
 		if !ok || !limits.holds(rounded) {
-			return x, sqlerr.New(condition, "`%s` of %s does not fit in %s", e.Name, x.Append(nil, int(from.Scale)), e.Type.SQL())
+			return x, condition.New("`%s` of %s does not fit in %s", e.Name, x.Append(nil, int(from.Scale)), e.Type.SQL())
 		}
 		return rounded, nil
 	}

@@ -107,7 +107,7 @@ func chosenGroup(f *frame, row int, re *javaregexp.Regexp) (string, error) {
 		group = int(operandOf[int32](f.args[2]).at(row))
 	}
 	if group < 0 || group > re.Groups() {
-		return "", sqlerr.New("INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX", "the pattern has groups 0 to %d, and no group %d", re.Groups(), group)
+		return "", sqlerr.InvalidParameterValueRegexGroupIndex.New("the pattern has groups 0 to %d, and no group %d", re.Groups(), group)
 	}
 	return re.Group(group), nil
 }
@@ -119,7 +119,7 @@ func resolveRegexpReplace(args []*Expr) (types.Type, error) {
 			return types.Type{}, err
 		}
 		if !start.Null && start.Int < 1 {
-			return types.Type{}, sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "the start of `regexp_replace` counts from 1")
+			return types.Type{}, sqlerr.DatatypeMismatchValueOutOfRange.New("the start of `regexp_replace` counts from 1")
 		}
 	}
 	return types.Of(types.String), nil

@@ -29,7 +29,7 @@ func (d Dialect) resolveSequence(args []*Expr) (types.Type, error) {
 	}
 	t, err := d.unify("sequence", alike)
 	if fits := t.IsIntegral() && !byInterval || t.IsDatetime() && len(alike) == 2; err != nil || !fits {
-		return t, sqlerr.New("DATATYPE_MISMATCH.SEQUENCE_WRONG_INPUT_TYPES",
+		return t, sqlerr.DatatypeMismatchSequenceWrongInputTypes.New(
 			"`sequence` takes integers, or two dates or timestamps and an interval")
 	}
 	return types.ArrayOf(t, false), nil
@@ -109,7 +109,7 @@ func (s sequencer) open(row int) error {
 	}
 	switch isDate := s.element.Kind == types.Date; {
 	case by.Months == 0 && by.Days == 0 && isDate:
-		return sqlerr.New(illegalSequence, "the step of a `sequence` of dates must be a day or more")
+		return sqlerr.IllegalSequenceBoundaries.New("the step of a `sequence` of dates must be a day or more")
 	case by.Months == 0 && by.Days == 0:
 		return s.stepEvenly(by.Micros)
 	case by.Months == 0 && by.Micros == 0 && isDate:

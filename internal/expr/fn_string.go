@@ -188,7 +188,7 @@ func substringIndex(s, delimiter string, n int32) (string, error) {
 func splitPart(s, delimiter string, n int32) (string, error) {
 	switch {
 	case n == 0:
-		return "", sqlerr.New("INVALID_INDEX_OF_ZERO", "`split_part` has no part 0; the first is 1 and the last is -1")
+		return "", sqlerr.InvalidIndexOfZero.New("`split_part` has no part 0; the first is 1 and the last is -1")
 	case delimiter == "" && (n == 1 || n == -1):
 		return s, nil
 	case delimiter == "":
@@ -213,7 +213,7 @@ func fitVarchar(s string, length int32) (string, error) {
 	characters := int32(0)
 	for at := range s {
 		if characters++; characters > length && strings.TrimRight(s[at:], " ") != "" {
-			return "", sqlerr.New("EXCEED_LIMIT_LENGTH", "a string is too long for VARCHAR(%d)", length)
+			return "", sqlerr.ExceedLimitLength.New("a string is too long for VARCHAR(%d)", length)
 		} else if characters > length {
 			return s[:at], nil
 		}

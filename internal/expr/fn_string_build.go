@@ -109,7 +109,7 @@ func eltKernel(f *frame) (*vector.Vector, error) {
 	return eachRow(f, func(row int) (string, error) {
 		n := int(index.at(row))
 		if n < 1 || n > len(choices) {
-			return "", sqlerr.New("INVALID_ARRAY_INDEX", "`elt` has no choice %d, only 1 to %d", n, len(choices))
+			return "", sqlerr.InvalidArrayIndex.New("`elt` has no choice %d, only 1 to %d", n, len(choices))
 		}
 		if f.args[n].IsNull(row) {
 			return "", errNull
@@ -288,7 +288,7 @@ func maskCharacters(args []*Expr) ([4]rune, error) {
 		case mask.Null:
 			masks[i-1] = 0
 		case characters.count(mask.Str) != 1:
-			return masks, sqlerr.New("DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE", "argument %d of `mask` must be one character", i+1)
+			return masks, sqlerr.DatatypeMismatchInputSizeNotOne.New("argument %d of `mask` must be one character", i+1)
 		default:
 			masks[i-1], _ = utf8.DecodeRuneInString(mask.Str)
 		}

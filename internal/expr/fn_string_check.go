@@ -16,7 +16,7 @@ func checkingFunctions() []function {
 		name: "validate_utf8", doc: "validate_utf8(s) is s, which must be valid UTF-8.", params: text, result: types.String, fails: mayFail,
 		kernel: explained(lift1(failingWith(errMalformed, func(s string) (string, bool) { return s, utf8.ValidString(s) })),
 			func(_ *Expr, _ error, args []string) error {
-				return sqlerr.New("INVALID_UTF8_STRING", "%s is not valid UTF-8", args[0])
+				return sqlerr.InvalidUTF8String.New("%s is not valid UTF-8", args[0])
 			}),
 	}
 	return []function{

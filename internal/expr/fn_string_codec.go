@@ -121,7 +121,7 @@ func appendUnbase64(dst []byte, s string) ([]byte, error) {
 		}
 	}
 	if bits == 6 || padded && (bits == 0 || bits == 4 && !strings.HasPrefix(after, "=") || strings.ContainsAny(after, base64Alphabet)) {
-		return nil, sqlerr.New("CONVERSION_INVALID_INPUT", "%.200q is not base 64: it ends in the wrong place", s)
+		return nil, sqlerr.ConversionInvalidInput.New("%.200q is not base 64: it ends in the wrong place", s)
 	}
 	return dst, nil
 }
@@ -143,7 +143,7 @@ func appendURLEncoded(dst []byte, s string) ([]byte, error) {
 func decodeURL(s string) (string, error) {
 	decoded, err := url.QueryUnescape(s)
 	if err != nil {
-		return "", sqlerr.New("CANNOT_DECODE_URL", "cannot decode %.200q: %w", s, err)
+		return "", sqlerr.CannotDecodeURL.New("cannot decode %.200q: %w", s, err)
 	}
 	return strings.ToValidUTF8(decoded, "\ufffd"), nil
 }
@@ -193,7 +193,7 @@ func findCharset(name string) (charset, error) {
 			return c, nil
 		}
 	}
-	return charset{}, sqlerr.New("INVALID_PARAMETER_VALUE.CHARSET",
+	return charset{}, sqlerr.InvalidParameterValueCharset.New(
 		"the charset must be US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE or UTF-32, not %q", name)
 }
 
@@ -212,7 +212,7 @@ func transcoder(convert func(c charset, dst []byte, s string) ([]byte, bool)) ma
 				}
 				dst, ok := convert(c, dst, s.at(row))
 				if !ok {
-					return nil, sqlerr.New("MALFORMED_CHARACTER_CODING", "%.200q has no meaning in %s", s.at(row), c.name)
+					return nil, sqlerr.MalformedCharacterCoding.New("%.200q has no meaning in %s", s.at(row), c.name)
 				}
 				return dst, nil
 			})

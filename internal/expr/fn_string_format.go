@@ -94,7 +94,7 @@ func parseFormat(syntax *regexp.Regexp, text string, args []*Expr) ([]directive,
 				d.arg = ordinary
 			}
 			if previous = d.arg; d.arg < 1 || d.arg >= len(args) || !d.accepts(args[d.arg].Type) {
-				return nil, sqlerr.New("INVALID_PARAMETER_VALUE.FORMAT",
+				return nil, sqlerr.InvalidParameterValueFormat.New(
 					"%q in `format_string` has no argument of a type that it takes; %%f and %%e need a DOUBLE", part(0))
 			}
 		}

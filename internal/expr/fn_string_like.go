@@ -53,7 +53,7 @@ func likeCompiler(args []*Expr) (func(string) (likePattern, error), error) {
 			return nil, err
 		}
 		if characters.count(value.Str) != 1 {
-			return nil, sqlerr.New("INVALID_ESCAPE_CHAR", "the escape of LIKE must be one character")
+			return nil, sqlerr.InvalidEscapeChar.New("the escape of LIKE must be one character")
 		}
 		escape, _ = utf8.DecodeRuneInString(value.Str)
 	}
@@ -68,7 +68,7 @@ func compileLike(text string, escape rune) (likePattern, error) {
 	for _, c := range text {
 		switch wildcard := c == '%' || c == '_'; {
 		case escaped && !wildcard && c != escape:
-			return nil, sqlerr.New("INVALID_FORMAT.ESC_IN_THE_MIDDLE", "in the pattern %q, the escape character cannot come before %q", text, c)
+			return nil, sqlerr.InvalidFormatEscInTheMiddle.New("in the pattern %q, the escape character cannot come before %q", text, c)
 		case !escaped && c == escape:
 			escaped = true
 		case escaped || !wildcard:
@@ -80,7 +80,7 @@ func compileLike(text string, escape rune) (likePattern, error) {
 		}
 	}
 	if escaped {
-		return nil, sqlerr.New("INVALID_FORMAT.ESC_AT_THE_END", "the pattern %q cannot end with the escape character", text)
+		return nil, sqlerr.InvalidFormatEscAtTheEnd.New("the pattern %q cannot end with the escape character", text)
 	}
 	return append(pattern, append(segment, string(literal))), nil
 }

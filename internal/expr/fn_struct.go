@@ -49,7 +49,7 @@ func Struct(names []string, values []*Expr) *Expr {
 
 func expandNamedStruct(args []*Expr) (*Expr, error) {
 	if len(args)%2 != 0 {
-		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`named_struct` takes pairs of a name and a value")
+		return nil, sqlerr.WrongNumArgsWithoutSuggestion.New("`named_struct` takes pairs of a name and a value")
 	}
 	var names []string
 	var values []*Expr
@@ -62,7 +62,7 @@ func expandNamedStruct(args []*Expr) (*Expr, error) {
 			}
 		}
 		if name.Null {
-			return nil, sqlerr.New("DATATYPE_MISMATCH.CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING",
+			return nil, sqlerr.DatatypeMismatchCreateNamedStructWithoutFoldableString.New(
 				"the name of a field must be a constant string").At(pair[0].Span)
 		}
 		names, values = append(names, name.Str), append(values, pair[1])
@@ -122,9 +122,9 @@ func FindField(t types.Type, name string) (int, error) {
 	index := slices.IndexFunc(t.Fields, matches)
 	switch {
 	case index < 0:
-		return 0, sqlerr.New("FIELD_NOT_FOUND", "no field `%s` in %s", name, t)
+		return 0, sqlerr.FieldNotFound.New("no field `%s` in %s", name, t)
 	case slices.ContainsFunc(t.Fields[index+1:], matches):
-		return 0, sqlerr.New("AMBIGUOUS_REFERENCE_TO_FIELDS", "more than one field of %s is named `%s`", t, name)
+		return 0, sqlerr.AmbiguousReferenceToFields.New("more than one field of %s is named `%s`", t, name)
 	}
 	return index, nil
 }
@@ -143,9 +143,9 @@ func (d Dialect) Extract(e, key *Expr) (*Expr, error) {
 		}
 		return FieldAt(e, index), nil
 	case e.Type.Kind == types.Struct:
-		return nil, sqlerr.New("INVALID_EXTRACT_FIELD_TYPE", "the name of a field must be a string in quotes").At(key.Span)
+		return nil, sqlerr.InvalidExtractFieldType.New("the name of a field must be a string in quotes").At(key.Span)
 	case !e.Type.IsNested():
-		return nil, sqlerr.New("INVALID_EXTRACT_BASE_FIELD_TYPE", "a value of type %s has no fields or elements", e.Type.SQL())
+		return nil, sqlerr.InvalidExtractBaseFieldType.New("a value of type %s has no fields or elements", e.Type.SQL())
 	}
 	return d.Call(Subscript, e, key)
 }

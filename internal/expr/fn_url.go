@@ -1,12 +1,13 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/value/spark/javaregexp"
 	"github.com/dovetail/dovetail/internal/value/spark/javauri"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
-	"slices"
 )
 
 func urlFunctions() []function {
@@ -54,7 +55,7 @@ func newParseURLKernel() kernel {
 func urlPart(url, name string) (string, error) {
 	u, ok := javauri.Parse(url)
 	if !ok {
-		return "", sqlerr.New("INVALID_URL", "%.200q is no valid URL; use try_parse_url to get NULL instead", url)
+		return "", sqlerr.InvalidURL.New("%.200q is no valid URL; use try_parse_url to get NULL instead", url)
 	}
 	var part javauri.Part
 	switch name {

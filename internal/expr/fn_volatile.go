@@ -104,7 +104,7 @@ func withSeed(name string, result types.Kind) func([]*Expr) (types.Type, error) 
 	return func(args []*Expr) (types.Type, error) {
 		last := len(args) - 1
 		if !args[last].IsConstant() {
-			return types.Type{}, sqlerr.New("SEED_EXPRESSION_IS_UNFOLDABLE", "the seed of `%s` must be a constant", name).At(args[last].Span)
+			return types.Type{}, sqlerr.SeedExpressionIsUnfoldable.New("the seed of `%s` must be a constant", name).At(args[last].Span)
 		}
 		if kind := args[last].Type.Kind; kind != types.Int && kind != types.Long && kind != types.Null {
 			return types.Type{}, wrongArgument(name, last, "INT or BIGINT", args[last])
@@ -204,7 +204,7 @@ func resolveRandomString(args []*Expr) (types.Type, error) {
 		return types.Type{}, err
 	}
 	if length.Int < 0 {
-		return types.Type{}, sqlerr.New("INVALID_PARAMETER_VALUE.LENGTH", "the length of `randstr` cannot be %d", length.Int)
+		return types.Type{}, sqlerr.InvalidParameterValueLength.New("the length of `randstr` cannot be %d", length.Int)
 	}
 	args[0] = intLiteral(int(length.Int) * vector.Bit(!length.Null))
 	return withSeed("randstr", types.String)(args)

@@ -11,7 +11,7 @@ import (
 // Stack returns the array of structs that stack(n, value, ...) makes rows of.
 func Stack(args []*Expr) (*Expr, error) {
 	if len(args) < 2 {
-		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`stack` takes a number of rows and then values")
+		return nil, sqlerr.WrongNumArgsWithoutSuggestion.New("`stack` takes a number of rows and then values")
 	}
 	if args[0].Type.Kind != types.Int {
 		return nil, wrongArgument("stack", 0, "INT", args[0])
@@ -21,7 +21,7 @@ func Stack(args []*Expr) (*Expr, error) {
 		return nil, err
 	}
 	if count.Null || count.Int < 1 {
-		return nil, sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "`stack` must make at least one row").At(args[0].Span)
+		return nil, sqlerr.DatatypeMismatchValueOutOfRange.New("`stack` must make at least one row").At(args[0].Span)
 	}
 	height, values := int(count.Int), args[1:]
 	names := make([]string, (len(values)+height-1)/height)
@@ -46,7 +46,7 @@ func Stack(args []*Expr) (*Expr, error) {
 // JSONTuple returns the array of the one struct that json_tuple(json, name, ...) makes a row of.
 func JSONTuple(args []*Expr) (*Expr, error) {
 	if len(args) < 2 {
-		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`json_tuple` takes JSON text and then names")
+		return nil, sqlerr.WrongNumArgsWithoutSuggestion.New("`json_tuple` takes JSON text and then names")
 	}
 	var names []string
 	var members []*Expr
@@ -71,7 +71,7 @@ func checkStackTypes(values []*Expr, width int) error {
 		if t := &columns[i%width]; t.Kind == types.Null {
 			*t = value.Type
 		} else if value.Type.Kind != types.Null && !value.Type.Equal(*t) {
-			return sqlerr.New("DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES", "column %d of `stack` mixes %s and %s; add a CAST",
+			return sqlerr.DatatypeMismatchStackColumnDiffTypes.New("column %d of `stack` mixes %s and %s; add a CAST",
 				i%width+1, t.SQL(), value.Type.SQL()).At(value.Span)
 		}
 	}

@@ -31,11 +31,11 @@ func IsAsKey(e *Expr) bool { return e.IsCall(normalize) }
 // RequireOrder returns Spark's error if the values of a type cannot be compared, as the user asks.
 func RequireOrder(user string, t types.Type) error {
 	if t.HoldsMap() {
-		return sqlerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
+		return sqlerr.DatatypeMismatchInvalidOrderingType.New(
 			"%s cannot compare values of %s, since maps have no order; try array_sort(map_entries(...))", user, t.SQL())
 	}
 	if t.Holds(types.CalendarInterval) {
-		return sqlerr.New("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "%s cannot compare calendar intervals, since a month has no one length", user)
+		return sqlerr.DatatypeMismatchInvalidOrderingType.New("%s cannot compare calendar intervals, since a month has no one length", user)
 	}
 	return nil
 }

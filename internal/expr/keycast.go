@@ -141,13 +141,13 @@ func lossyKeyError(e *Expr, before, after types.Value) error {
 		exact = types.DecimalOf(types.MaxPrecision, min(max(len(written.Fraction)-written.Exponent, 0), types.MaxPrecision))
 	}
 	if key.Op == OpVariable {
-		return sqlerr.New("LOSSY_JOIN_KEY_CAST",
+		return sqlerr.LossyJoinKeyCast.New(
 			"the join on %s compares parts of its keys as %s, which turns the %s %s into %s, so different keys could match. "+
 				"To compare them exactly, CAST each key to a type with %s for that part. "+
 				"For Spark's behaviour, CAST it to one with %[2]s or set dovetail.join.allowLossyKeyCast=true",
 			e.Name, e.Type.SQL(), key.Type.SQL(), valueSQL(key.Type, before, Env{}), valueSQL(e.Type, after, Env{}), exact.SQL())
 	}
-	return sqlerr.New("LOSSY_JOIN_KEY_CAST",
+	return sqlerr.LossyJoinKeyCast.New(
 		"the join on %s compares its keys as %s, which turns the %s %s of %s into %s, so different keys could match. "+
 			"To compare them exactly, write CAST(... AS %s) around each key. "+
 			"For Spark's behaviour, write CAST(%[5]s AS %[2]s) or set dovetail.join.allowLossyKeyCast=true",

@@ -43,7 +43,7 @@ func NumberLiteral(text string) (*Expr, error) {
 		}
 		return Literal(t, types.Value{Int: v}), nil
 	}
-	return nil, sqlerr.New("PARSE_SYNTAX_ERROR", "%s is not a number", text)
+	return nil, sqlerr.ParseSyntaxError.New("%s is not a number", text)
 }
 
 func floatLiteral(digits string, t types.Type) (*Expr, error) {
@@ -65,7 +65,7 @@ func decimalLiteral(text string, spelling decimal.Spelling) (*Expr, error) {
 	v, ok := spelling.Unscaled(scale)
 	precision := max(v.Digits(), scale, 1+spelling.Exponent-len(spelling.Fraction))
 	if !ok || precision > types.MaxPrecision {
-		return nil, sqlerr.New("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+		return nil, sqlerr.DecimalPrecisionExceedsMaxPrecision.New(
 			"%s has more digits than the %d of a DECIMAL; end it with D for a DOUBLE", text, types.MaxPrecision)
 	}
 	t := types.DecimalOf(precision, scale)
@@ -73,7 +73,7 @@ func decimalLiteral(text string, spelling decimal.Spelling) (*Expr, error) {
 }
 
 func literalOutOfRange(digits string, t types.Type) error {
-	return sqlerr.New("INVALID_NUMERIC_LITERAL_RANGE", "%s is out of the range of %s", digits, t.SQL())
+	return sqlerr.InvalidNumericLiteralRange.New("%s is out of the range of %s", digits, t.SQL())
 }
 
 // ParseLiteral returns the literal of a datetime or interval type with the text, as in DATE'2024-02-29'.
@@ -87,11 +87,11 @@ func ParseLiteral(t types.Type, text string, env Env) (*Expr, error) {
 		return nil, err
 	}
 	if v.Null {
-		condition := "INVALID_TYPED_LITERAL"
+		condition := sqlerr.InvalidTypedLiteral
 		if t.IsInterval() {
-			condition = "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING"
+			condition = sqlerr.InvalidIntervalFormatUnmatchedFormatString
 		}
-		return nil, sqlerr.New(condition, "%s is not a valid %s", valueSQL(cast.Args[0].Type, cast.Args[0].Value, env), t.SQL())
+		return nil, condition.New("%s is not a valid %s", valueSQL(cast.Args[0].Type, cast.Args[0].Value, env), t.SQL())
 	}
 	return Literal(t, v), nil
 }

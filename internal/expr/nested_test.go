@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/value/nested"
@@ -159,10 +158,10 @@ func TestErrorsOfCollections(t *testing.T) {
 		"sequence(-9223372036854775808, 9223372036854775807)":             "COLLECTION_SIZE_LIMIT_EXCEEDED",
 		"map_from_arrays(array(1), array(1, 2))":                          "MAP_KEY_VALUE_DIFF_SIZES",
 		"split('a', '(')":                                                 "INVALID_PARAMETER_VALUE",
-		"sequence(1, 100000000)":                                          memory.ExceededCondition,
-		"array_repeat(1, 100000000)":                                      memory.ExceededCondition,
-		"array_insert(array(1), -1000000000, 1)":                          memory.ExceededCondition,
-		"sort_array(sequence(1, 10000000))":                               memory.ExceededCondition,
+		"sequence(1, 100000000)":                                          sqlerr.MemoryBudgetExceeded.Name,
+		"array_repeat(1, 100000000)":                                      sqlerr.MemoryBudgetExceeded.Name,
+		"array_insert(array(1), -1000000000, 1)":                          sqlerr.MemoryBudgetExceeded.Name,
+		"sort_array(sequence(1, 10000000))":                               sqlerr.MemoryBudgetExceeded.Name,
 	} {
 		if _, err := s.eval(testArena(t), s.mustParse(t, sql), &vector.Batch{Len: 1}); sqlerr.Class(err) != want {
 			t.Errorf("%s gives %v", sql, err)

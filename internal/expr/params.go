@@ -99,7 +99,7 @@ func defaultType(kind types.Kind) types.Type {
 // castArguments checks the arguments against f's params, and returns them, cast, in a new slice.
 func (f *function) castArguments(d Dialect, name string, args []*Expr) ([]*Expr, error) {
 	if len(args) < len(f.params)-f.optional || len(args) > len(f.params) && !f.variadic {
-		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` takes %s, not %d", name, f.arity(), len(args))
+		return nil, sqlerr.WrongNumArgsWithoutSuggestion.New("`%s` takes %s, not %d", name, f.arity(), len(args))
 	}
 	out := make([]*Expr, len(args))
 	for i, arg := range args {
@@ -128,6 +128,6 @@ func (f *function) arity() string {
 
 // wrongArgument returns the error for the argument at an index, which is not of the wanted type.
 func wrongArgument(name string, index int, wanted string, arg *Expr) error {
-	return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "argument %d of `%s` must be %s, not %s",
+	return sqlerr.DatatypeMismatchUnexpectedInputType.New("argument %d of `%s` must be %s, not %s",
 		index+1, name, wanted, arg.Type.SQL()).At(arg.Span)
 }

@@ -149,7 +149,7 @@ const maxArrayLength = 1<<31 - 16
 
 func checkArrayLength(elements uint64) error {
 	if elements > maxArrayLength {
-		return sqlerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED.PARAMETER",
+		return sqlerr.CollectionSizeLimitExceededParameter.New(
 			"an array cannot have more than %d elements", maxArrayLength)
 	}
 	return nil

@@ -83,11 +83,9 @@ func (p *Progression) Next(out []int64) (n int, done bool, err error) {
 	return len(out), p.made == p.most, nil
 }
 
-const illegalSequence = "ILLEGAL_SEQUENCE_BOUNDARIES"
-
 func (p *Progression) leadsAway() error {
 	spell := func(x int64) string { return valueSQL(*p.element, types.Value{Int: x}, Env{Zone: p.zone}) }
-	return sqlerr.New(illegalSequence, "the step of `sequence` does not lead from %s to %s", spell(p.start), spell(p.stop))
+	return sqlerr.IllegalSequenceBoundaries.New("the step of `sequence` does not lead from %s to %s", spell(p.start), spell(p.stop))
 }
 
 // steps returns how many whole steps lead from start to stop, or one more than an array can have.

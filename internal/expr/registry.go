@@ -185,7 +185,7 @@ func (d Dialect) Call(name string, given ...*Expr) (*Expr, error) {
 	name = strings.ToLower(name)
 	f := d.functions()[name]
 	if f == nil {
-		return nil, sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`%s", name, sqlerr.DidYouMean(name, FunctionNames()))
+		return nil, sqlerr.UnresolvedRoutine.New("no function `%s`%s", name, sqlerr.DidYouMean(name, FunctionNames()))
 	}
 	args, err := f.castArguments(d, name, given)
 	if err != nil {

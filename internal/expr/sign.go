@@ -54,9 +54,9 @@ func signKernel(onExact func(decimal.Int128) decimal.Int128, onFloat func(float6
 }
 
 func signOverflow(e *Expr, _ error, args []string) error {
-	condition := "ARITHMETIC_OVERFLOW"
+	condition := sqlerr.ArithmeticOverflow
 	if e.Type.IsInterval() && e.Name == "negative" {
-		condition = "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION"
+		condition = sqlerr.IntervalArithmeticOverflowWithoutSuggestion
 	}
-	return sqlerr.New(condition, "%s(%s) is out of the range of %s", e.Name, args[0], e.Type.SQL())
+	return condition.New("%s(%s) is out of the range of %s", e.Name, args[0], e.Type.SQL())
 }

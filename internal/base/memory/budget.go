@@ -13,9 +13,6 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
-// ExceededCondition is the error condition of a charge that the budget refuses.
-const ExceededCondition = "MEMORY_BUDGET_EXCEEDED"
-
 // A Budget is the memory that all queries of an engine share. It is safe for concurrent use.
 type Budget struct {
 	limit int64
@@ -97,7 +94,7 @@ func (b *Budget) RemoveReclaimer(r Reclaimer) {
 func (b *Budget) Free() int64 { return b.limit - b.used.Load() }
 
 // IsExceeded reports whether err is the budget's refusal of a charge.
-func IsExceeded(err error) bool { return sqlerr.Class(err) == ExceededCondition }
+func IsExceeded(err error) bool { return sqlerr.Is(err, sqlerr.MemoryBudgetExceeded) }
 
 func (b *Budget) reserve(n int64, purpose string) error {
 	if b.gate != nil {
@@ -122,7 +119,7 @@ func (b *Budget) reserve(n int64, purpose string) error {
 	if b.tryReserve(n) { // A holder may have spilled by itself in the meantime.
 		return nil
 	}
-	return sqlerr.New(ExceededCondition,
+	return sqlerr.MemoryBudgetExceeded.New(
 		"%s needs %s more, and %s of the %s memory budget is in use; raise --memory or lower --threads",
 		purpose, FormatSize(n), FormatSize(b.Used()), FormatSize(b.limit))
 }

@@ -13,7 +13,7 @@ func mapAligned(size int) ([]byte, error) {
 	base, err := unix.MmapPtr(-1, 0, nil, uintptr(size+slabSize),
 		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
-		return nil, sqlerr.New("UNABLE_TO_ACQUIRE_MEMORY",
+		return nil, sqlerr.UnableToAcquireMemory.New(
 			"the system refused %s of memory (%w); lower --memory to what it has", FormatSize(int64(size)), err)
 	}
 	head := -uintptr(base) & (slabSize - 1)

@@ -9,9 +9,6 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
-// FailedCondition is the condition of a failure to make, write or read a spill file.
-const FailedCondition = "SPILL_FAILED"
-
 var errChanged = errors.New("its checksum is wrong, so the disk has changed the bytes")
 
 // A Space is one operator's use of a disk. It is safe for concurrent use.
@@ -47,7 +44,7 @@ func (s *Space) Close() {
 }
 
 func (s *Space) failure(verb string, cause error) error {
-	return sqlerr.New(FailedCondition, "cannot %s a spill file in %s: %w; --scratch names another folder", verb, s.disk, cause)
+	return sqlerr.SpillFailed.New("cannot %s a spill file in %s: %w; --scratch names another folder", verb, s.disk, cause)
 }
 
 // A File is a sequence of checksummed extents. It is safe for concurrent use.

@@ -36,7 +36,7 @@ func FuzzFrames(f *testing.F) {
 				t.Fatalf("the frame from %d to %d is %q", start, offset, frame)
 			}
 		}
-		if sqlerr.Class(err) != spill.FailedCondition {
+		if sqlerr.Class(err) != sqlerr.SpillFailed.Name {
 			t.Error(err)
 		}
 	})

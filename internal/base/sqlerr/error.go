@@ -61,18 +61,14 @@ type Error struct {
 	Span      Span
 	// Parameters are those of Spark's message, by its names. Only the conditions that programs commonly inspect have them.
 	Parameters map[string]string
-	cause      error
-}
 
-// New returns an error with the condition. The format may wrap a cause with %w.
-func New(condition, format string, args ...any) *Error {
-	formatted := fmt.Errorf(format, args...)
-	return &Error{Condition: condition, Message: secret.MaskURLs(formatted.Error()), cause: errors.Unwrap(formatted)}
+	declared Condition
+	cause    error
 }
 
 // Unsupported returns the error for a construct that Spark has and dovetail does not.
 func Unsupported(format string, args ...any) *Error {
-	return New("UNSUPPORTED_FEATURE", "dovetail does not support %s", fmt.Sprintf(format, args...))
+	return UnsupportedFeature.New("dovetail does not support %s", fmt.Sprintf(format, args...))
 }
 
 // At returns a copy of the error that points at the span.
@@ -80,6 +76,14 @@ func (e *Error) At(span Span) *Error {
 	located := *e
 	located.Span = span
 	return &located
+}
+
+// Reclassify returns a copy of the error with another condition.
+func Reclassify(e *Error, c Condition) *Error {
+	changed := *e
+	changed.Condition = c.Name
+	changed.declared = c
+	return &changed
 }
 
 // With returns a copy of the error that has one more parameter.
@@ -112,16 +116,6 @@ func Locate(err error, span Span) error {
 		return e.At(span)
 	}
 	return err
-}
-
-// Class returns the condition of err without its subclass, or "" if it has none.
-func Class(err error) string {
-	e, ok := errors.AsType[*Error](err)
-	if !ok {
-		return ""
-	}
-	class, _, _ := strings.Cut(e.Condition, ".")
-	return class
 }
 
 func (e *Error) Error() string {

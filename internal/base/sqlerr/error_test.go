@@ -34,7 +34,7 @@ func TestExcerpt(t *testing.T) {
 }
 
 func TestErrorKeepsItsCauseAndFirstPlace(t *testing.T) {
-	plain := New("CLASS.SUB", "reading: %w", io.EOF)
+	plain := Condition{Name: "CLASS.SUB"}.New("reading: %w", io.EOF)
 	err := Locate(Locate(plain, spanOf("a b", "b")), spanOf("a b", "a"))
 	if want := "[CLASS.SUB] reading: EOF\n  1 | a b\n    |   ^"; err.Error() != want {
 		t.Errorf("got\n%v\nwant\n%s", err, want)
@@ -49,7 +49,7 @@ func TestErrorKeepsItsCauseAndFirstPlace(t *testing.T) {
 
 func TestClass(t *testing.T) {
 	for err, want := range map[error]string{
-		nil: "", io.EOF: "", New("A.B", "x"): "A", fmt.Errorf("in a file: %w", Unsupported("%d%%", 1)): "UNSUPPORTED_FEATURE",
+		nil: "", io.EOF: "", Condition{Name: "A.B"}.New("x"): "A", fmt.Errorf("in a file: %w", Unsupported("%d%%", 1)): "UNSUPPORTED_FEATURE",
 	} {
 		if got := Class(err); got != want {
 			t.Errorf("Class(%v) = %q, want %q", err, got, want)

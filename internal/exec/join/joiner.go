@@ -179,7 +179,7 @@ func (j *joiner) mark(run pairs) error {
 		}
 	}
 	if j.spec.Single && repeats > 0 {
-		return sqlerr.New("SCALAR_SUBQUERY_TOO_MANY_ROWS", "a subquery that is used as a value returned more than one row")
+		return sqlerr.ScalarSubqueryTooManyRows.New("a subquery that is used as a value returned more than one row")
 	}
 	return nil
 }

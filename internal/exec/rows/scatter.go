@@ -38,7 +38,7 @@ func (l *Layout) Prepare(a *vector.Arena, b *vector.Batch, into *Prepared) error
 	}
 	for _, size := range into.Sizes {
 		if size > MaxRowBytes {
-			return sqlerr.New("ROW_TOO_LARGE", "a row has %d bytes; the limit is %d", size, MaxRowBytes)
+			return sqlerr.RowTooLarge.New("a row has %d bytes; the limit is %d", size, MaxRowBytes)
 		}
 	}
 	return nil

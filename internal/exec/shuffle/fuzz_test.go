@@ -143,7 +143,7 @@ func FuzzSpilled(f *testing.F) {
 		}
 		if got, err := w.readRows(t, all); err == nil {
 			vectortest.RequireRows(t, got, want)
-		} else if sqlerr.Class(err) != spill.FailedCondition {
+		} else if sqlerr.Class(err) != sqlerr.SpillFailed.Name {
 			t.Error(err)
 		}
 	})

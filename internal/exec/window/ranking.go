@@ -52,7 +52,7 @@ func (r *ranking) compute(a *vector.Arena, rows *slab) (*vector.Vector, error) {
 		tiles(out, rows, r.call.Args[0].Value.Int)
 	}
 	if all > math.MaxInt32 {
-		return nil, sqlerr.New("ARITHMETIC_OVERFLOW", "`%s` overflows INT; count(*) over the same rows is a BIGINT", r.call.Function).At(r.call.Span)
+		return nil, sqlerr.ArithmeticOverflow.New("`%s` overflows INT; count(*) over the same rows is a BIGINT", r.call.Function).At(r.call.Span)
 	}
 	return vector.Wrap(a, r.call.Result.Type, out, nil), nil
 }

@@ -19,7 +19,7 @@ func (f collecting) resolve(c *Call) error {
 	}
 	c.Result.Type, c.Result.Nullable = types.ArrayOf(c.Args[0].Type, false), false
 	if f.unique && expr.RequireOrder(c.Function, c.Args[0].Type) != nil {
-		return sqlerr.New("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE", "`%s` cannot compare maps", c.Function).At(c.Args[0].Span)
+		return sqlerr.DatatypeMismatchUnsupportedInputType.New("`%s` cannot compare maps", c.Function).At(c.Args[0].Span)
 	}
 	return nil
 }

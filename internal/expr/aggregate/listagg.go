@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -40,7 +41,7 @@ func (joining) configure(c *Call, u Use) error {
 	}
 	for _, key := range u.WithinGroup {
 		if u.Distinct && !key.Expr.Equal(text) {
-			return u.wrongOrder("MISMATCH_WITH_DISTINCT_INPUT", "with DISTINCT can be ordered only by its own argument, as a string")
+			return u.wrongOrder(sqlerr.InvalidWithinGroupExpressionMismatchWithDistinctInput, "with DISTINCT can be ordered only by its own argument, as a string")
 		}
 		c.Args = append(c.Args, key.Expr)
 		c.Options.Descending, c.Options.NullsFirst = append(c.Options.Descending, key.Descending), append(c.Options.NullsFirst, key.NullsFirst)

@@ -73,7 +73,7 @@ func (l *lists) makeRoom(group uint32, n int) bool {
 		return true
 	case l.failure != nil:
 	case size+n > maxListBytes:
-		l.failure = sqlerr.New("COLLECTION_SIZE_LIMIT_EXCEEDED", "an aggregate's list for one group would pass 2 GiB")
+		l.failure = sqlerr.CollectionSizeLimitExceeded.New("an aggregate's list for one group would pass 2 GiB")
 	default:
 		l.move(s, max(size+n+1, size+size/2, min(2*size, maxSmallList)))
 	}
@@ -204,8 +204,8 @@ func (l *lists) Keep() error {
 
 func explainRefusal(err error) error {
 	if memory.IsExceeded(err) {
-		return sqlerr.New(memory.ExceededCondition, "the values that an aggregate collects for one group must fit in memory together: %s",
-			strings.TrimPrefix(err.Error(), "["+memory.ExceededCondition+"] "))
+		return sqlerr.MemoryBudgetExceeded.New("the values that an aggregate collects for one group must fit in memory together: %s",
+			strings.TrimPrefix(err.Error(), "["+sqlerr.MemoryBudgetExceeded.Name+"] "))
 	}
 	return err
 }

@@ -24,18 +24,18 @@ func (voting) configure(c *Call, u Use) error {
 		c.Args = append(c.Args, key)
 		return err
 	case u.WithinGroup != nil:
-		return u.wrongOrder("WRONG_NUM_ORDERINGS", "takes either an argument or WITHIN GROUP")
+		return u.wrongOrder(sqlerr.InvalidWithinGroupExpressionWrongNumOrderings, "takes either an argument or WITHIN GROUP")
 	case len(c.Args) == 1:
 		return nil
 	case !c.Args[1].IsConstant():
-		return sqlerr.New("NON_FOLDABLE_ARGUMENT", "argument 2 of `mode` must be a constant").At(c.Args[1].Span)
+		return sqlerr.NonFoldableArgument.New("argument 2 of `mode` must be a constant").At(c.Args[1].Span)
 	case c.Args[1].Type.Kind != types.Boolean && c.Args[1].Type.Kind != types.Null:
-		return sqlerr.New("UNEXPECTED_INPUT_TYPE", "argument 2 of `mode` must be BOOLEAN, not %s", c.Args[1].Type.SQL()).
+		return sqlerr.UnexpectedInputType.New("argument 2 of `mode` must be BOOLEAN, not %s", c.Args[1].Type.SQL()).
 			At(c.Args[1].Span)
 	}
 	ordered, err := c.takeConstant(1, types.Of(types.Boolean), u.Env)
 	if err == nil && ordered.Null {
-		return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_NULL", "argument 2 of `mode` cannot be NULL")
+		return sqlerr.DatatypeMismatchUnexpectedNull.New("argument 2 of `mode` cannot be NULL")
 	}
 	if err == nil && ordered.Int != 0 {
 		u.WithinGroup = []expr.SortKey{{Expr: c.Args[0]}}

@@ -188,7 +188,7 @@ func (k *momentKeeper) Results(a *vector.Arena, from, to int) (*vector.Vector, e
 			continue
 		}
 		if k.measure == correlation && m[sumXX]*m[sumYY] == 0 && k.dialect == expr.ANSI {
-			return nil, sqlerr.New("DIVIDE_BY_ZERO", "`corr` divides by zero: an argument has one value throughout a group").At(k.span)
+			return nil, sqlerr.DivideByZero.New("`corr` divides by zero: an argument has one value throughout a group").At(k.span)
 		}
 		values[i], nulls[i] = k.of(&m, freedom)
 	}

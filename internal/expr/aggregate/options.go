@@ -59,24 +59,24 @@ type configured interface {
 
 func (u Use) refuseOrder() error {
 	if u.WithinGroup != nil {
-		return sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "`%s` takes no WITHIN GROUP", u.Name)
+		return sqlerr.InvalidSQLSyntaxFunctionWithUnsupportedSyntax.New("`%s` takes no WITHIN GROUP", u.Name)
 	}
 	return nil
 }
 
-func (u Use) wrongOrder(subclass, rule string) error {
-	return sqlerr.New("INVALID_WITHIN_GROUP_EXPRESSION."+subclass, "`%s` %s", u.Name, rule)
+func (u Use) wrongOrder(condition sqlerr.Condition, rule string) error {
+	return condition.New("`%s` %s", u.Name, rule)
 }
 
 // onlyKey returns what a function of one ordered value is to read, and notes its direction.
 func (c *Call) onlyKey(u Use) (*expr.Expr, error) {
 	switch {
 	case u.Distinct:
-		return nil, u.wrongOrder("DISTINCT_UNSUPPORTED", "takes no DISTINCT")
+		return nil, u.wrongOrder(sqlerr.InvalidWithinGroupExpressionDistinctUnsupported, "takes no DISTINCT")
 	case len(u.WithinGroup) == 0:
-		return nil, u.wrongOrder("WITHIN_GROUP_MISSING", "needs WITHIN GROUP (ORDER BY ...)")
+		return nil, u.wrongOrder(sqlerr.InvalidWithinGroupExpressionWithinGroupMissing, "needs WITHIN GROUP (ORDER BY ...)")
 	case len(u.WithinGroup) > 1:
-		return nil, u.wrongOrder("WRONG_NUM_ORDERINGS", "takes one key in WITHIN GROUP")
+		return nil, u.wrongOrder(sqlerr.InvalidWithinGroupExpressionWrongNumOrderings, "takes one key in WITHIN GROUP")
 	}
 	c.Options.Descending, c.Options.NullsFirst = []bool{u.WithinGroup[0].Descending}, []bool{false}
 	return u.WithinGroup[0].Expr, nil
@@ -98,7 +98,7 @@ func (c *Call) takeConstant(index int, t types.Type, env expr.Env) (types.Value,
 	case !ok:
 		return types.Value{}, c.wrongArgument(index, t.SQL())
 	case !arg.IsConstant():
-		return types.Value{}, sqlerr.New("DATATYPE_MISMATCH.NON_FOLDABLE_INPUT", "argument %d of `%s` must be a constant", index+1, c.Function).At(c.Args[index].Span)
+		return types.Value{}, sqlerr.DatatypeMismatchNonFoldableInput.New("argument %d of `%s` must be a constant", index+1, c.Function).At(c.Args[index].Span)
 	}
 	c.Args = slices.Delete(c.Args, index, index+1)
 	return expr.Constant(arg, env)

@@ -61,7 +61,7 @@ func (d *distribution) Update(a *vector.Arena, args []*vector.Vector, rows Rows)
 		switch weight := weights[i]; {
 		case group == NoGroup || weight == 0:
 		case weight < 0:
-			d.failure = sqlerr.New("NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "the frequency of a percentile cannot be %d", weight).At(d.span)
+			d.failure = sqlerr.NegativeValuesInFrequencyExpression.New("the frequency of a percentile cannot be %d", weight).At(d.span)
 		case !d.Ranked:
 			d.add(group, point{asDouble(v, i), weight})
 		case d.wants(through[i]-weight, through[i], totals[i]):

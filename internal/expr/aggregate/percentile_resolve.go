@@ -72,7 +72,7 @@ func (c *Call) takeAccuracy(env expr.Env) error {
 	}
 	accuracy, err := c.takeConstant(2, types.Of(types.Long), env)
 	if c.Options.Accuracy = accuracy.Int; err == nil && (accuracy.Int <= 0 || accuracy.Int > math.MaxInt32) {
-		return sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "the accuracy of `%s` must be from 1 to %d", c.Function, math.MaxInt32)
+		return sqlerr.DatatypeMismatchValueOutOfRange.New("the accuracy of `%s` must be from 1 to %d", c.Function, math.MaxInt32)
 	}
 	return err
 }
@@ -99,7 +99,7 @@ func (c *Call) takeFractions(env expr.Env) error {
 	c.Options.Fractions = nil
 	for _, value := range values {
 		if value.Null || !(value.Float >= 0 && value.Float <= 1) {
-			return sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "the percentages of `%s` must be from 0 to 1", c.Function).At(arg.Span)
+			return sqlerr.DatatypeMismatchValueOutOfRange.New("the percentages of `%s` must be from 0 to 1", c.Function).At(arg.Span)
 		}
 		c.Options.Fractions = append(c.Options.Fractions, value.Float)
 	}
@@ -112,7 +112,7 @@ func (quantile) resolve(c *Call) error {
 	}
 	weight, ok := c.Dialect.CoerceArgument(c.Args[1], types.Of(types.Long))
 	if !ok {
-		return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "the frequency of `%s` must be an integer, not %s", c.Function, c.Args[1].Type.SQL()).At(c.Args[1].Span)
+		return sqlerr.DatatypeMismatchUnexpectedInputType.New("the frequency of `%s` must be an integer, not %s", c.Function, c.Args[1].Type.SQL()).At(c.Args[1].Span)
 	}
 	c.Args[1] = weight
 	return nil

@@ -23,7 +23,7 @@ func (q *Quota) Used() int64 { return q.used }
 // check refuses if more bytes would pass the limit.
 func (q *Quota) check(more int64) error {
 	if more > q.Limit-q.used {
-		return sqlerr.New(memory.ExceededCondition, "an aggregate needs more than its %s share of memory", memory.FormatSize(q.Limit))
+		return sqlerr.MemoryBudgetExceeded.New("an aggregate needs more than its %s share of memory", memory.FormatSize(q.Limit))
 	}
 	return nil
 }

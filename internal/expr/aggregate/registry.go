@@ -142,7 +142,7 @@ func (u Use) Resolve() (Call, error) {
 	case f == nil && isUnsupported(name):
 		return Call{}, sqlerr.Unsupported("the aggregate function `%s`", strings.ToLower(name))
 	case f == nil:
-		return Call{}, sqlerr.New("UNRESOLVED_ROUTINE", "no aggregate function `%s`%s", name, sqlerr.DidYouMean(name, Names()))
+		return Call{}, sqlerr.UnresolvedRoutine.New("no aggregate function `%s`%s", name, sqlerr.DidYouMean(name, Names()))
 	}
 	c := Call{Function: f.name, Dialect: u.Dialect, Args: slices.Clone(u.Args), Distinct: u.Distinct, Result: expr.Column{Nullable: true}}
 	err := u.refuseOrder()

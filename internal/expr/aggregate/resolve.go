@@ -294,11 +294,11 @@ func (c Call) checkArity(n int) error {
 }
 
 func (c Call) wrongArity(wanted string) error {
-	return sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` takes %s, not %d", c.Function, wanted, len(c.Args))
+	return sqlerr.WrongNumArgsWithoutSuggestion.New("`%s` takes %s, not %d", c.Function, wanted, len(c.Args))
 }
 
 func (c Call) wrongArgument(index int, wanted string) error {
 	arg := c.Args[index]
-	return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "argument %d of `%s` must be %s, not %s",
+	return sqlerr.DatatypeMismatchUnexpectedInputType.New("argument %d of `%s` must be %s, not %s",
 		index+1, c.Function, wanted, arg.Type.SQL()).At(arg.Span)
 }

@@ -38,7 +38,7 @@ func (sketching) configure(c *Call, u Use) error {
 	}
 	precision := math.Ceil(2 * math.Log(1.106/deviation.Float) / math.Log(2))
 	if !(precision >= minPrecision && precision <= maxPrecision) {
-		return sqlerr.New("FAILED_FUNCTION_CALL", "the relative error of `%s` must be from 0.0002 to 0.39", c.Function)
+		return sqlerr.FailedFunctionCall.New("the relative error of `%s` must be from 0.0002 to 0.39", c.Function)
 	}
 	c.Options.Precision = int(precision)
 	return nil

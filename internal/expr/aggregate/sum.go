@@ -233,15 +233,15 @@ func (s *exactSum) divide(state total[decimal.Int128]) (mean decimal.Int128, ok 
 }
 
 func (s *exactSum) overflow(sum decimal.Int128, sumType types.Type) error {
-	condition, t := "ARITHMETIC_OVERFLOW", sumType
+	condition, t := sqlerr.ArithmeticOverflow, sumType
 	switch {
 	case t.IsInterval():
-		condition = "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION"
+		condition = sqlerr.IntervalArithmeticOverflowWithoutSuggestion
 	case fits(sum, &sumType):
-		condition, t = "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", s.call.Result.Type
+		condition, t = sqlerr.NumericValueOutOfRangeWithSuggestion, s.call.Result.Type
 	}
 	name := s.call.Function
-	return sqlerr.New(condition, "`%s` overflows %s; use `try_%s` to get NULL instead", name, t.SQL(), name).At(s.call.Span)
+	return condition.New("`%s` overflows %s; use `try_%s` to get NULL instead", name, t.SQL(), name).At(s.call.Span)
 }
 
 // integers returns the words as a vector of a type that is held in an int32 or an int64.

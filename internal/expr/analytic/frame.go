@@ -9,7 +9,7 @@ import (
 // ResolveFrame checks a frame whose offsets are any constants, and returns it with literals of the type that the ordering needs.
 func ResolveFrame(f Frame, order []expr.SortKey, env expr.Env) (_ Frame, err error) {
 	if !f.Rows && len(order) == 0 && (!f.Start.Unbounded || !f.End.Unbounded) {
-		return f, mismatch("RANGE_FRAME_WITHOUT_ORDER", "a RANGE frame needs ORDER BY")
+		return f, sqlerr.DatatypeMismatchRangeFrameWithoutOrder.New("a RANGE frame needs ORDER BY")
 	}
 	for _, bound := range []*Bound{&f.Start, &f.End} {
 		if bound.Offset == nil {
@@ -18,7 +18,7 @@ func ResolveFrame(f Frame, order []expr.SortKey, env expr.Env) (_ Frame, err err
 		if !f.Rows {
 			bound.Offset, err = rangeOffset(f.Dialect, bound.Offset, order)
 		} else if t := bound.Offset.Type; t.Kind != types.Int {
-			err = mismatch("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE", "a ROWS frame counts in INT, not %s", t.SQL())
+			err = sqlerr.DatatypeMismatchSpecifiedWindowFrameUnacceptedType.New("a ROWS frame counts in INT, not %s", t.SQL())
 		}
 		if err != nil {
 			return f, err
@@ -34,7 +34,7 @@ func ResolveFrame(f Frame, order []expr.SortKey, env expr.Env) (_ Frame, err err
 
 func rangeOffset(d expr.Dialect, offset *expr.Expr, order []expr.SortKey) (*expr.Expr, error) {
 	if len(order) > 1 {
-		return nil, mismatch("RANGE_FRAME_MULTI_ORDER", "a RANGE frame with an offset needs exactly one ORDER BY key")
+		return nil, sqlerr.DatatypeMismatchRangeFrameMultiOrder.New("a RANGE frame with an offset needs exactly one ORDER BY key")
 	}
 	key, t := order[0].Expr.Type, offset.Type
 	switch {
@@ -49,20 +49,16 @@ func rangeOffset(d expr.Dialect, offset *expr.Expr, order []expr.SortKey) (*expr
 	case key.IsDatetime() && t.IsInterval():
 		return offset, nil
 	}
-	return nil, mismatch("RANGE_FRAME_INVALID_TYPE", "a RANGE frame cannot add %s to an ORDER BY key of %s", t.SQL(), key.SQL())
+	return nil, sqlerr.DatatypeMismatchRangeFrameInvalidType.New("a RANGE frame cannot add %s to an ORDER BY key of %s", t.SQL(), key.SQL())
 }
 
 func checkOffsets(start, end *expr.Expr) error {
 	switch {
 	case start == nil || end == nil:
 	case !start.Type.Equal(end.Type):
-		return mismatch("SPECIFIED_WINDOW_FRAME_DIFF_TYPES", "the frame's offsets must have one type, not %s and %s", start.Type.SQL(), end.Type.SQL())
+		return sqlerr.DatatypeMismatchSpecifiedWindowFrameDiffTypes.New("the frame's offsets must have one type, not %s and %s", start.Type.SQL(), end.Type.SQL())
 	case !start.Value.Null && !end.Value.Null && types.Compare(start.Type, start.Value, end.Value) > 0:
-		return mismatch("SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "the frame starts after it ends")
+		return sqlerr.DatatypeMismatchSpecifiedWindowFrameWrongComparison.New("the frame starts after it ends")
 	}
 	return nil
-}
-
-func mismatch(subclass, format string, args ...any) error {
-	return sqlerr.New("DATATYPE_MISMATCH."+subclass, format, args...)
 }

@@ -81,7 +81,7 @@ func ReadsRow(name string) bool { return name == Lag || name == Lead || name == 
 // Resolve returns the call of one of Names, with all its arguments and, unless it ReadsFrame, the only frame that Spark allows it.
 func Resolve(d expr.Dialect, name string, args []*expr.Expr, env expr.Env) (Call, error) {
 	if f, _ := lookup(name); len(args) < f.least || len(args) > f.most {
-		return Call{}, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` cannot take %d arguments: %s", name, len(args), f.doc)
+		return Call{}, sqlerr.WrongNumArgsWithoutSuggestion.New("`%s` cannot take %d arguments: %s", name, len(args), f.doc)
 	}
 	c := Call{Call: aggregate.Call{Function: name, Dialect: d, Result: expr.Column{Type: types.Of(types.Int)}}, Frame: UpToCurrent(name != CumeDist)}
 	var err error
@@ -104,7 +104,7 @@ func intLiteral(n int64) *expr.Expr { return expr.Literal(types.Of(types.Int), t
 // addInt adds an argument that must be a constant INT, and returns its value.
 func (c *Call) addInt(arg *expr.Expr, env expr.Env) (int64, error) {
 	if !arg.IsConstant() {
-		return 0, sqlerr.New("DATATYPE_MISMATCH.NON_FOLDABLE_INPUT", "argument %d of `%s` must be a constant", len(c.Args)+1, c.Function).At(arg.Span)
+		return 0, sqlerr.DatatypeMismatchNonFoldableInput.New("argument %d of `%s` must be a constant", len(c.Args)+1, c.Function).At(arg.Span)
 	}
 	value, err := expr.Constant(arg, env)
 	if err == nil && (arg.Type.Kind != types.Int || value.Null) {
@@ -117,7 +117,7 @@ func (c *Call) addInt(arg *expr.Expr, env expr.Env) (int64, error) {
 func (c *Call) addPositive(arg *expr.Expr, env expr.Env) error {
 	n, err := c.addInt(arg, env)
 	if err == nil && n <= 0 {
-		return sqlerr.New("DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "the number in `%s` must be positive, not %d", c.Function, n).At(arg.Span)
+		return sqlerr.DatatypeMismatchValueOutOfRange.New("the number in `%s` must be positive, not %d", c.Function, n).At(arg.Span)
 	}
 	return err
 }
@@ -127,7 +127,7 @@ func (c *Call) resolveOffset(args []*expr.Expr, env expr.Env) error {
 	args = slices.Concat(args, []*expr.Expr{intLiteral(1), expr.Literal(value.Type, types.Value{Null: true})}[len(args)-1:])
 	c.Args = args[:1:1]
 	if args[1].Type.Kind == types.String {
-		return sqlerr.New("FAILED_FUNCTION_CALL", "the offset of `%s` must be an INT, not a STRING", c.Function).At(args[1].Span)
+		return sqlerr.FailedFunctionCall.New("the offset of `%s` must be an INT, not a STRING", c.Function).At(args[1].Span)
 	}
 	offset, err := c.addInt(args[1], env)
 	if err != nil {
@@ -146,6 +146,6 @@ func (c *Call) resolveOffset(args []*expr.Expr, env expr.Env) error {
 }
 
 func (c Call) wrongArgument(arg *expr.Expr, wanted string) error {
-	return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "argument %d of `%s` must be %s, not %s",
+	return sqlerr.DatatypeMismatchUnexpectedInputType.New("argument %d of `%s` must be %s, not %s",
 		len(c.Args)+1, c.Function, wanted, arg.Type.SQL()).At(arg.Span)
 }

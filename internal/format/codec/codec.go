@@ -27,7 +27,7 @@ func Parse(name string) (format.CompressionCodec, error) {
 	case "lzo", "brotli", "lz4", "lz4_raw":
 		return 0, sqlerr.Unsupported("writing Parquet compressed with %s; use %s", name, writable)
 	}
-	return 0, sqlerr.New("CODEC_NOT_AVAILABLE.WITH_AVAILABLE_CODECS_SUGGESTION", "no codec %q; use %s", name, writable)
+	return 0, sqlerr.CodecNotAvailableWithAvailableCodecsSuggestion.New("no codec %q; use %s", name, writable)
 }
 
 // Extension returns what Spark puts before ".parquet" in the name of a file written with c.

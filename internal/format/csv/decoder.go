@@ -30,7 +30,7 @@ func NewDecoder(f *textfile.Format, fields []int) (textfile.Decoder, error) {
 			spelling = f.Spellings[column]
 		}
 		if spelling.Doubt != "" {
-			return nil, sqlerr.New("AMBIGUOUS_FILE_FORMAT", "%s", spelling.Doubt)
+			return nil, sqlerr.AmbiguousFileFormat.New("%s", spelling.Doubt)
 		}
 		var err error
 		if d.parsers[field], err = newParser(&f.Options, spelling); err != nil {
@@ -115,7 +115,7 @@ func (d *decoder) checkText(b *textfile.Batch, texts []string) error {
 func CheckFields(fields []types.Field) error {
 	for _, field := range fields {
 		if t := field.Type; t.Kind == types.Null || t.Kind > types.DayTimeInterval || t.IsNested() {
-			return sqlerr.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "CSV cannot hold the column `%s`, which is %s", field.Name, t.SQL())
+			return sqlerr.UnsupportedDataTypeForDatasource.New("CSV cannot hold the column `%s`, which is %s", field.Name, t.SQL())
 		}
 	}
 	return nil

@@ -114,7 +114,7 @@ func settleRepeats(site *textfile.Site, f *textfile.Format, guesses []guess, fil
 			"or headerRows to 1 to keep it")
 	}
 	if f.SkipRows > 0 || f.HeaderRows > 1 || f.Footer {
-		return sqlerr.New("AMBIGUOUS_FILE_FORMAT", "%s: the header comes again here, perhaps with its titles, units or "+
+		return sqlerr.AmbiguousFileFormat.New("%s: the header comes again here, perhaps with its titles, units or "+
 			"totals, which cannot be told from records; put each part in a file of its own", place())
 	}
 	return nil

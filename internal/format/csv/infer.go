@@ -108,13 +108,13 @@ func (s *sampler) Cut(b *textfile.Batch) (at int, err error) {
 }
 
 func noRecords(site *textfile.Site) error {
-	return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "%s is empty, so it has no columns; declare a schema", site.Files[0].Path)
+	return sqlerr.UnableToInferSchema.New("%s is empty, so it has no columns; declare a schema", site.Files[0].Path)
 }
 
 // fieldsOf returns STRING fields for the cells of the first record, with the names that Spark gives them.
 func fieldsOf(file textfile.File, cells []string, o *textfile.Options) ([]types.Field, error) {
 	if len(cells) > maxColumns {
-		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "%s has more than %d columns with sep %q", file.Path, maxColumns, o.Separator)
+		return nil, sqlerr.UnableToInferSchema.New("%s has more than %d columns with sep %q", file.Path, maxColumns, o.Separator)
 	}
 	uses := map[string]int{}
 	for _, cell := range cells {

@@ -85,7 +85,7 @@ func (l *layout) doubt(row sampleRow, format string, args ...any) error {
 }
 
 func ambiguous(place string, file textfile.File, format string, args ...any) *sqlerr.Error {
-	return sqlerr.New("AMBIGUOUS_FILE_FORMAT", "%s: "+format+". Options go in CREATE TEMP VIEW name USING csv OPTIONS (path '%s', detect true, ...)",
+	return sqlerr.AmbiguousFileFormat.New("%s: "+format+". Options go in CREATE TEMP VIEW name USING csv OPTIONS (path '%s', detect true, ...)",
 		slices.Concat([]any{place}, args, []any{file.Path})...)
 }
 

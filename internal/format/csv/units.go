@@ -39,7 +39,7 @@ func (d *labelDoubt) explain(site *textfile.Site, f *textfile.Format) error {
 	if f.Detect {
 		return ambiguous(place, d.file, "%s", d.reason)
 	}
-	return sqlerr.New("AMBIGUOUS_FILE_FORMAT",
+	return sqlerr.AmbiguousFileFormat.New(
 		"%s: %s. For Spark's STRING columns, set mode to PERMISSIVE", place, d.reason)
 }
 

@@ -73,11 +73,11 @@ func Choose(name string, given map[string]string, fields []types.Field, defaults
 	// A misspelt mode must not pass for static, which deletes the most.
 	mode, hasMode := options["partitionoverwritemode"]
 	if hasMode && !strings.EqualFold(mode, "static") && !strings.EqualFold(mode, "dynamic") {
-		return Format{}, sqlerr.New("INVALID_OPTIONS", "the option partitionOverwriteMode must be static or dynamic, not %q", mode)
+		return Format{}, sqlerr.InvalidOptions.New("the option partitionOverwriteMode must be static or dynamic, not %q", mode)
 	}
 	maxRows, err := strconv.Atoi(cmp.Or(options[maxRowsOption], strconv.Itoa(defaults.MaxRows)))
 	if err != nil {
-		return Format{}, sqlerr.New("INVALID_OPTIONS", "the option maxRecordsPerFile must be a whole number, not %q", options[maxRowsOption])
+		return Format{}, sqlerr.InvalidOptions.New("the option maxRecordsPerFile must be a whole number, not %q", options[maxRowsOption])
 	}
 	if maxRows <= 0 {
 		maxRows = math.MaxInt

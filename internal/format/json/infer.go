@@ -70,7 +70,7 @@ func infer(ctx context.Context, site *textfile.Site, f *textfile.Format) error {
 		return rules.checkSize()
 	})
 	if t, _ := rules.typeOf(&root); err == nil && len(t.Fields) == 0 {
-		return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "%s is empty or has only empty objects, so it has no columns; declare a schema", site.Files[0].Path)
+		return sqlerr.UnableToInferSchema.New("%s is empty or has only empty objects, so it has no columns; declare a schema", site.Files[0].Path)
 	} else if err == nil {
 		f.Fields = t.Fields
 	}
@@ -106,7 +106,7 @@ type rules struct {
 
 func (r *rules) checkSize() error {
 	if r.fieldCount > maxFields {
-		return sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the objects have more than %d different keys; declare a schema, with MAP for objects whose keys vary", maxFields)
+		return sqlerr.UnableToInferSchema.New("the objects have more than %d different keys; declare a schema, with MAP for objects whose keys vary", maxFields)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 
 func checkFields(fields []types.Field) error {
 	if len(fields) != 1 || fields[0].Type.Kind != types.String {
-		return sqlerr.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "a text file has one STRING column, not %s", types.StructOf(fields...))
+		return sqlerr.UnsupportedDataTypeForDatasource.New("a text file has one STRING column, not %s", types.StructOf(fields...))
 	}
 	return nil
 }

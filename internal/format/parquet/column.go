@@ -81,7 +81,7 @@ func admit(stored *storedColumn, name string, target types.Type) (*storedColumn,
 }
 
 func mismatch(name string, stored, target types.Type) error {
-	return sqlerr.New("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH",
+	return sqlerr.FailedReadFileParquetColumnDataTypeMismatch.New(
 		"column `%s` is %s in this file and %s in the table", name, stored.SQL(), target.SQL())
 }
 

@@ -3,10 +3,7 @@ package parquet
 import (
 	"errors"
 	"io/fs"
-	"slices"
 
-	"github.com/dovetail/dovetail/internal/base/memory"
-	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
@@ -14,8 +11,7 @@ var errPageCut = errors.New("a page ends before its values do")
 
 // isNotOfFile reports whether a read only happened to be running when memory or scratch space failed.
 func isNotOfFile(err error) bool {
-	known, ok := errors.AsType[*sqlerr.Error](err)
-	return ok && slices.Contains([]string{memory.ExceededCondition, spill.FailedCondition}, known.Condition)
+	return sqlerr.Is(err, sqlerr.MemoryBudgetExceeded, sqlerr.SpillFailed)
 }
 
 // ReadError returns err as a failure to read the file at path. An error that has a condition keeps it.
@@ -27,7 +23,7 @@ func ReadError(path string, err error) error {
 		return known.Prefixed("cannot read " + path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return sqlerr.New("FAILED_READ_FILE.FILE_NOT_EXIST", "cannot read %s: %w", path, fs.ErrNotExist)
+		return sqlerr.FailedReadFileFileNotExist.New("cannot read %s: %w", path, fs.ErrNotExist)
 	}
-	return sqlerr.New("FAILED_READ_FILE.NO_HINT", "cannot read %s: %w", path, err)
+	return sqlerr.FailedReadFileNoHint.New("cannot read %s: %w", path, err)
 }

@@ -5,19 +5,17 @@ import (
 	"io"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/base/memory"
-	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 )
 
 func TestReadErrorBlamesTheFileOnlyForItsOwnFaults(t *testing.T) {
 	for condition, want := range map[string]string{
-		memory.ExceededCondition: "failed: EOF",
-		spill.FailedCondition:    "failed: EOF",
-		"FAILED_READ_FILE":       "cannot read f: failed: EOF",
+		sqlerr.MemoryBudgetExceeded.Name: "failed: EOF",
+		sqlerr.SpillFailed.Name:          "failed: EOF",
+		"FAILED_READ_FILE":               "cannot read f: failed: EOF",
 	} {
-		err := parquet.ReadError("f", sqlerr.New(condition, "failed: %w", io.EOF))
+		err := parquet.ReadError("f", sqlerr.Condition{Name: condition}.New("failed: %w", io.EOF))
 		if err.Error() != "["+condition+"] "+want || !errors.Is(err, io.EOF) {
 			t.Errorf("got %v, caused by %v; want %s, caused by EOF", err, errors.Unwrap(err), want)
 		}

@@ -54,7 +54,7 @@ func (f *File) locate(columns []storedColumn, index nameIndex, name string, at L
 		}
 	}
 	if found == nil && at.Refusal != "" {
-		return nil, cmp.Or[error](err, sqlerr.New("FAILED_READ_FILE.NO_HINT", "it lacks `%s`, and %s", name, at.Refusal))
+		return nil, cmp.Or[error](err, sqlerr.FailedReadFileNoHint.New("it lacks `%s`, and %s", name, at.Refusal))
 	}
 	return found, err
 }

@@ -272,7 +272,7 @@ func TestEveryChargeOfANestedScanMayFail(t *testing.T) {
 	var charges, refused int
 	budget.SetGate(func() error {
 		if charges++; charges == refused {
-			return sqlerr.New(memory.ExceededCondition, "refused")
+			return sqlerr.MemoryBudgetExceeded.New("refused")
 		}
 		return nil
 	})

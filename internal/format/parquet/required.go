@@ -5,12 +5,9 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// NullCondition is the condition of a NullError.
-const NullCondition = "NOT_NULL_CONSTRAINT_VIOLATION"
-
 // NullError is the error for a NULL in a column, or a part of one, that its table declares NOT NULL.
 func NullError(name string) error {
-	return sqlerr.New(NullCondition, "`%s` has a NULL, and its table declares it NOT NULL", name)
+	return sqlerr.NotNullConstraintViolation.New("`%s` has a NULL, and its table declares it NOT NULL", name)
 }
 
 // ifNull returns the error for a NULL in the field, or nil if it may have some.

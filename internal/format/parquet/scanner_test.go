@@ -129,7 +129,7 @@ func TestMemoryIsPageByPage(t *testing.T) {
 	checkSomeBatches(t, c, memory.NewBudget(1<<20), Options{}, spec.Groups[0][0].Values, func() bool { return true })
 
 	_, err := readColumn(t, c, memory.NewBudget(100<<10), Options{})
-	if sqlerr.Class(err) != memory.ExceededCondition {
+	if sqlerr.Class(err) != sqlerr.MemoryBudgetExceeded.Name {
 		t.Errorf("with less than a page of memory got %v", err)
 	}
 }

@@ -158,7 +158,7 @@ func occurrenceOf(n node, at levels) storedColumn {
 }
 
 func illegalType(n node, description string) error {
-	return sqlerr.New("PARQUET_TYPE_ILLEGAL",
+	return sqlerr.ParquetTypeIllegal.New(
 		"column `%s` has the Parquet type %s, which neither Spark nor dovetail reads", n.Name, description)
 }
 

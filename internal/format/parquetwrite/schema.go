@@ -24,7 +24,7 @@ func CheckFields(fields []types.Field) error { return checkFields(fields, 1) }
 // checkFields checks the parts of a type, which lie at the depth in the file's schema.
 func checkFields(fields []types.Field, depth int) error {
 	if len(fields) == 0 {
-		return sqlerr.New("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "a Parquet file needs at least one column, and a struct in it one field")
+		return sqlerr.EmptySchemaNotSupportedForDatasource.New("a Parquet file needs at least one column, and a struct in it one field")
 	}
 	if depth > parquet.MaxSchemaDepth {
 		return sqlerr.Unsupported("writing Parquet whose schema nests deeper than %d", parquet.MaxSchemaDepth)
@@ -32,11 +32,11 @@ func checkFields(fields []types.Field, depth int) error {
 	seen := make(map[string]bool, len(fields))
 	for _, field := range fields {
 		if field.Type.Holds(types.CalendarInterval) {
-			return sqlerr.New("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "Parquet cannot hold the calendar intervals of the column `%s`", field.Name)
+			return sqlerr.UnsupportedDataTypeForDatasource.New("Parquet cannot hold the calendar intervals of the column `%s`", field.Name)
 		}
 		name := strings.ToLower(field.Name)
 		if seen[name] {
-			return sqlerr.New("COLUMN_ALREADY_EXISTS",
+			return sqlerr.ColumnAlreadyExists.New(
 				"the result has two columns named `%s`, and a file cannot; rename one with AS", field.Name)
 		}
 		if seen[name] = true; !field.Type.IsNested() {

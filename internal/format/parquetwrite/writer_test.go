@@ -307,7 +307,7 @@ func TestSmallBudgetIsAnError(t *testing.T) {
 		if err == nil {
 			return
 		}
-		if sqlerr.Class(err) != memory.ExceededCondition {
+		if sqlerr.Class(err) != sqlerr.MemoryBudgetExceeded.Name {
 			t.Fatalf("with %d bytes: %v", limit, err)
 		}
 	}

@@ -206,12 +206,12 @@ func (in *Input) grow(size int) error {
 		return nil
 	}
 	var larger []byte
-	var err error = sqlerr.New("VALUE_TOO_LARGE", "a record can have at most %d bytes", math.MaxInt32/2)
+	var err error = sqlerr.ValueTooLarge.New("a record can have at most %d bytes", math.MaxInt32/2)
 	if int64(size) <= maxWindowBytes {
 		larger, err = in.account.Alloc(size)
 	}
 	if err != nil && in.end > windowBytes/2 && !in.tentative {
-		return sqlerr.New(sqlerr.Class(err), "%s: this record goes on for over %s, perhaps because a quote is not closed: %w",
+		return sqlerr.ConditionOf(err).New("%s: this record goes on for over %s, perhaps because a quote is not closed: %w",
 			in.Place(in.file, in.offset), memory.FormatSize(int64(in.end)), err)
 	} else if err != nil {
 		return err

@@ -10,9 +10,6 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
-// MalformedCondition is the error condition of a record that cannot be read. Its class is the one that Spark fails with.
-const MalformedCondition = "FAILED_READ_FILE.MALFORMED_RECORD"
-
 var errTentative = errors.New("the range may not start at a record")
 
 // Reject marks a record as malformed, because of what is at a place in b.Text. It is an error if the mode says so.
@@ -29,7 +26,7 @@ func (b *Batch) Malformed(at int, format string, args ...any) error {
 	if b.input.tentative {
 		return errTentative
 	}
-	return sqlerr.New(MalformedCondition, "%s: %s", b.Place(at), fmt.Sprintf(format, args...))
+	return sqlerr.FailedReadFileMalformedRecord.New("%s: %s", b.Place(at), fmt.Sprintf(format, args...))
 }
 
 // File returns the file that the batch is from.

@@ -145,7 +145,7 @@ func set(target any, key, value string) error {
 	return nil
 }
 
-func invalid(format string, args ...any) error { return sqlerr.New("INVALID_OPTIONS", format, args...) }
+func invalid(format string, args ...any) error { return sqlerr.InvalidOptions.New(format, args...) }
 
 // settle checks the options against each other, and gives each its one spelling.
 func (o *Options) settle() (err error) {

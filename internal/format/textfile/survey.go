@@ -52,7 +52,7 @@ func (s *Site) newInput(o *Options) (input *Input, done func()) {
 func (s *Site) Begin(ctx context.Context, o *Options, declared []types.Field) (*Format, error) {
 	f := &Format{Options: *o, Fields: declared, RecordBytes: 1}
 	if i := f.CorruptField(); i >= 0 && declared[i].Type.Kind != types.String {
-		return nil, sqlerr.New("INVALID_CORRUPT_RECORD_TYPE", "the column `%s` must be a STRING", f.CorruptColumn)
+		return nil, sqlerr.InvalidCorruptRecordType.New("the column `%s` must be a STRING", f.CorruptColumn)
 	}
 	first := slices.IndexFunc(s.Files, func(file File) bool { return file.Size > 0 })
 	if first < 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/dovetail/dovetail"
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/render"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
 // maxScriptBytes stops a data file or an endless pipe from being read as SQL.
@@ -123,7 +124,7 @@ func (f *sqlFlags) check(given func(flag string) bool, formats []string) error {
 		return errors.New("--output needs a query from -e, -f or a pipe")
 	}
 	if _, err := os.Lstat(f.output); err == nil && !f.overwrite {
-		return &dovetail.Error{Condition: "PATH_ALREADY_EXISTS", Message: f.output + " already exists; add --overwrite to replace it"}
+		return sqlerr.PathAlreadyExists.New("%s already exists; add --overwrite to replace it", f.output)
 	}
 	return nil
 }

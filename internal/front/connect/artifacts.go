@@ -70,7 +70,7 @@ func (a *artifacts) write(data []byte) (_ spill.Extent, err error) {
 }
 
 func errTooLarge(format string, args ...any) error {
-	return sqlerr.New("LOCAL_RELATION_SIZE_LIMIT_EXCEEDED", format+"; write the data to Parquet, and read that", args...)
+	return sqlerr.LocalRelationSizeLimitExceeded.New(format+"; write the data to Parquet, and read that", args...)
 }
 
 func (a *artifacts) put(hash string, extents []spill.Extent) {

@@ -85,7 +85,7 @@ func expand(plan *pb.Plan) error {
 	defer decoder.Close()
 	data, err := decoder.DecodeAll(compressed.GetData(), nil)
 	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		return sqlerr.New("CONNECT_INVALID_PLAN.PLAN_SIZE_LARGER_THAN_MAX", "the plan is larger than %d MiB when it is decompressed", maxMessageBytes>>20)
+		return sqlerr.ConnectInvalidPlanPlanSizeLargerThanMax.New("the plan is larger than %d MiB when it is decompressed", maxMessageBytes>>20)
 	}
 	if err == nil {
 		err = unmarshal(data, message)

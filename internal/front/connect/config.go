@@ -56,11 +56,11 @@ func (s *session) set(op *pb.ConfigRequest_Set) (warnings []string, err error) {
 	for _, pair := range op.GetPairs() {
 		key, value := pair.GetKey(), pair.GetValue()
 		if present[key] = value; len(present) > maxSettings || len(key)+len(value) > maxSettingBytes {
-			return nil, sqlerr.New("INVALID_CONF_VALUE.REQUIREMENT", "a session may have %d settings of up to %d KiB each", maxSettings, maxSettingBytes>>10)
+			return nil, sqlerr.InvalidConfValueRequirement.New("a session may have %d settings of up to %d KiB each", maxSettings, maxSettingBytes>>10)
 		}
 		err := apply(key, value)
 		switch {
-		case op.GetSilent() && sqlerr.Class(err) == "CANNOT_MODIFY_STATIC_CONFIG":
+		case op.GetSilent() && sqlerr.Is(err, sqlerr.CannotModifyStaticConfig):
 			// A builder that finds a session running only warns of these, as in Spark.
 			warnings = append(warnings, clip(err.Error(), maxStatusBytes))
 		case err != nil:
@@ -77,7 +77,7 @@ func read(given settings.Settings, op *pb.ConfigRequest_Operation) (pairs []*pb.
 		for _, key := range op.Get.GetKeys() {
 			value := valueOf(given, key)
 			if _, isSparks := settings.FindSpark(key); value == nil && !isSparks {
-				return nil, sqlerr.New("SQL_CONF_NOT_FOUND", "the setting `%s` has no value; give spark.conf.get a default", key)
+				return nil, sqlerr.SQLConfNotFound.New("the setting `%s` has no value; give spark.conf.get a default", key)
 			}
 			add(key, value)
 		}

@@ -28,16 +28,19 @@ const (
 func describe(err error) *pb.FetchErrorDetailsResponse_Error {
 	known, ok := errors.AsType[*sqlerr.Error](err)
 	if !ok {
-		return &pb.FetchErrorDetailsResponse_Error{ErrorTypeHierarchy: sparkException.hierarchy(), Message: clip(secret.MaskURLs(err.Error()), maxDetailBytes)}
+		return &pb.FetchErrorDetailsResponse_Error{
+			ErrorTypeHierarchy: hierarchy(sqlerr.SparkException),
+			Message:            clip(secret.MaskURLs(err.Error()), maxDetailBytes),
+		}
 	}
-	c := conditionFor(known)
 	throwable := &pb.FetchErrorDetailsResponse_SparkThrowable{ErrorClass: &known.Condition, MessageParameters: map[string]string{}}
 	for name, value := range known.Parameters {
 		throwable.MessageParameters[name] = clip(value, maxDetailBytes)
 	}
 	message := "[" + known.Condition + "] " + clip(known.Message, maxDetailBytes)
-	if c.state != "" {
-		throwable.SqlState, message = &c.state, message+" SQLSTATE: "+c.state
+	if state := sqlerr.ConditionOf(known).State; state != "" {
+		throwable.SqlState = &state
+		message += " SQLSTATE: " + state
 	}
 	if span := known.Span; !span.IsZero() {
 		text, excerpt := secret.Mask(span.Text), strings.ToValidUTF8(span.Excerpt(), "\uFFFD")
@@ -47,7 +50,11 @@ func describe(err error) *pb.FetchErrorDetailsResponse_Error {
 			Fragment: clip(text[span.Start:span.End], maxDetailBytes), Summary: excerpt,
 		}}
 	}
-	return &pb.FetchErrorDetailsResponse_Error{ErrorTypeHierarchy: c.class.hierarchy(), Message: message, SparkThrowable: throwable}
+	return &pb.FetchErrorDetailsResponse_Error{
+		ErrorTypeHierarchy: hierarchy(exceptionOf(known)),
+		Message:            message,
+		SparkThrowable:     throwable,
+	}
 }
 
 // clip returns valid UTF-8, without which a message cannot be encoded.

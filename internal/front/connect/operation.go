@@ -94,7 +94,7 @@ func (o *operation) interrupt() bool {
 	case <-o.done:
 		return false
 	default:
-		o.cancel(sqlerr.New("OPERATION_CANCELED", "the operation was interrupted"))
+		o.cancel(sqlerr.OperationCanceled.New("the operation was interrupted"))
 		return true
 	}
 }
@@ -113,9 +113,9 @@ func (o *operation) end(cause error) {
 
 // errAbandoned is not OPERATION_NOT_FOUND, on which a client would run the plan, perhaps a write, a second time.
 func errAbandoned() error {
-	return sqlerr.New("INVALID_HANDLE.OPERATION_ABANDONED", "the operation was released, or ended because no client was attached to it")
+	return sqlerr.InvalidHandleOperationAbandoned.New("the operation was released, or ended because no client was attached to it")
 }
 
 func errNotReattachable() error {
-	return sqlerr.New("INVALID_CURSOR.NOT_REATTACHABLE", "the operation was not started as reattachable")
+	return sqlerr.InvalidCursorNotReattachable.New("the operation was not started as reattachable")
 }

@@ -102,7 +102,7 @@ func (r *responses) toDisk(message *pb.ExecutePlanResponse) (spooled response, e
 		}
 	}
 	if r.spool.Size() >= r.limits.SpoolBytes {
-		return spooled, sqlerr.New("RESULT_NOT_READ", "the client is slow to read its result, %s of which went to disk while other queries waited for its memory; "+
+		return spooled, sqlerr.ResultNotRead.New("the client is slow to read its result, %s of which went to disk while other queries waited for its memory; "+
 			"write a result of this size to files", memory.FormatSize(r.spool.Size()))
 	}
 	data, err := proto.Marshal(message)
@@ -135,7 +135,7 @@ func (r *responses) discard(err error) {
 func (r *responses) position(id string) (int, error) {
 	position, err := strconv.Atoi(id)
 	if id != "" && (err != nil || position < 1 || position > r.sent) {
-		return 0, sqlerr.New("INVALID_CURSOR.POSITION_NOT_FOUND", "the operation has sent no response with the ID %.40q", id)
+		return 0, sqlerr.InvalidCursorPositionNotFound.New("the operation has sent no response with the ID %.40q", id)
 	}
 	return position, nil
 }
@@ -149,7 +149,7 @@ func (r *responses) attach(lastID string) (reader int, err error) {
 		return 0, err
 	}
 	if last < r.dropped {
-		return 0, sqlerr.New("INVALID_CURSOR.POSITION_NOT_AVAILABLE", "the responses after %q are no longer kept; run the query again", lastID)
+		return 0, sqlerr.InvalidCursorPositionNotAvailable.New("the responses after %q are no longer kept; run the query again", lastID)
 	}
 	for ; r.sent > last; r.sent-- {
 		size := r.kept[r.sent-1-r.dropped].size
@@ -180,7 +180,7 @@ func (r *responses) tryNext(reader int) (message *pb.ExecutePlanResponse, change
 	defer r.mu.Unlock()
 	switch isDrained := r.sent == r.dropped+len(r.kept); {
 	case reader != r.reader:
-		return nil, nil, sqlerr.New("INVALID_CURSOR.DISCONNECTED", "another call has attached to the operation")
+		return nil, nil, sqlerr.InvalidCursorDisconnected.New("another call has attached to the operation")
 	case isDrained && r.end != nil:
 		return nil, nil, r.end
 	case isDrained:

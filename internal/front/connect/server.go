@@ -143,5 +143,5 @@ func guardStream(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo,
 }
 
 func invalidRequest(format string, args ...any) error {
-	return sqlerr.New("CONNECT_INVALID_PLAN.CANNOT_PARSE", format, args...)
+	return sqlerr.ConnectInvalidPlanCannotParse.New(format, args...)
 }

@@ -196,7 +196,7 @@ func TestAPanicFailsOneQuery(t *testing.T) {
 }
 
 func TestAnotherServersStatusIsNotPassedOn(t *testing.T) {
-	err := statusOf(sqlerr.New("CLUSTER_UNAVAILABLE", "\xff: %w", status.Error(codes.Unavailable, "down")), "")
+	err := statusOf(sqlerr.ClusterUnavailable.New("\xff: %w", status.Error(codes.Unavailable, "down")), "")
 	if wantCondition(t, err, "CLUSTER_UNAVAILABLE"); status.Code(err) != codes.Internal {
 		t.Errorf("the client would retry %v", err)
 	}

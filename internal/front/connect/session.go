@@ -102,9 +102,9 @@ func (s *session) start(o *operation, work func(context.Context) error) error {
 	case s.life.Err() != nil:
 		return context.Cause(s.life)
 	case s.operations[o.id] != nil || s.ended.Contains(o.id):
-		return sqlerr.New("INVALID_HANDLE.OPERATION_ALREADY_EXISTS", "the session has had an operation with the ID %s already", o.id)
+		return sqlerr.InvalidHandleOperationAlreadyExists.New("the session has had an operation with the ID %s already", o.id)
 	case len(s.operations) >= maxOperations:
-		return sqlerr.New("TOO_MANY_OPERATIONS", "the session has %d results that are not read to their end, which is its limit", maxOperations)
+		return sqlerr.TooManyOperations.New("the session has %d results that are not read to their end, which is its limit", maxOperations)
 	}
 	e := s.table.engine
 	o.responses = &responses{limits: s.limits, disk: e.Scratch(), contended: func() bool { return e.Waiting() > 0 }, changed: make(chan struct{})}
@@ -127,7 +127,7 @@ func (s *session) operation(id string) (*operation, error) {
 	if s.ended.Contains(id) {
 		return nil, errAbandoned()
 	}
-	return nil, sqlerr.New("INVALID_HANDLE.OPERATION_NOT_FOUND", "the session has no operation with the ID %.40q", id)
+	return nil, sqlerr.InvalidHandleOperationNotFound.New("the session has no operation with the ID %.40q", id)
 }
 
 func (s *session) allOperations() []*operation {

@@ -54,14 +54,14 @@ type request interface {
 
 func keyOf(user *pb.UserContext, id string) (sessionKey, error) {
 	if len(user.GetUserId()) > maxUserIDBytes {
-		return sessionKey{}, sqlerr.New("INVALID_HANDLE.FORMAT", "the user ID is longer than %d bytes", maxUserIDBytes)
+		return sessionKey{}, sqlerr.InvalidHandleFormat.New("the user ID is longer than %d bytes", maxUserIDBytes)
 	}
 	return sessionKey{user.GetUserId(), id}, checkHandle(id)
 }
 
 func checkHandle(id string) error {
 	if uuid.Validate(id) != nil {
-		return sqlerr.New("INVALID_HANDLE.FORMAT", "the handle %.40q is not a UUID", id)
+		return sqlerr.InvalidHandleFormat.New("the handle %.40q is not a UUID", id)
 	}
 	return nil
 }
@@ -101,10 +101,10 @@ func (t *sessions) enter(r request) (*session, error) {
 	defer t.mu.Unlock()
 	s := t.open[key]
 	if s == nil && t.ended.Contains(key) {
-		return nil, sqlerr.New("INVALID_HANDLE.SESSION_CLOSED", "the session was stopped, or was idle for %s; start a new one", t.options.Limits.Idle)
+		return nil, sqlerr.InvalidHandleSessionClosed.New("the session was stopped, or was idle for %s; start a new one", t.options.Limits.Idle)
 	}
 	if seen := r.GetClientObservedServerSideSessionId(); seen != "" && (s == nil || s.serverID != seen) {
-		return nil, sqlerr.New("INVALID_HANDLE.SESSION_CHANGED", "the server no longer has the session, perhaps because it was restarted; start a new one")
+		return nil, sqlerr.InvalidHandleSessionChanged.New("the server no longer has the session, perhaps because it was restarted; start a new one")
 	}
 	if s == nil {
 		if s, err = t.add(key, nil); err != nil {
@@ -121,7 +121,7 @@ func (t *sessions) add(key sessionKey, parent *session) (*session, error) {
 		return nil, errStopping()
 	}
 	if len(t.open) >= maxSessions {
-		return nil, sqlerr.New("TOO_MANY_SESSIONS", "the server has %d sessions, which is its limit; end one with spark.stop()", maxSessions)
+		return nil, sqlerr.TooManySessions.New("the server has %d sessions, which is its limit; end one with spark.stop()", maxSessions)
 	}
 	s := newSession(t, key, parent)
 	s.lastUsed, s.idle = time.Now(), time.AfterFunc(s.limits.Idle, func() { t.expire(s) })
@@ -195,11 +195,11 @@ func (t *sessions) close() (wasInUse bool) {
 }
 
 func errStopping() error {
-	return sqlerr.New("INVALID_HANDLE.SESSION_CLOSED", "the server is stopping")
+	return sqlerr.InvalidHandleSessionClosed.New("the server is stopping")
 }
 
 func errSessionClosed() error {
-	return sqlerr.New("INVALID_HANDLE.SESSION_CLOSED", "the session was stopped")
+	return sqlerr.InvalidHandleSessionClosed.New("the session was stopped")
 }
 
 func (v *service) ReleaseSession(_ context.Context, r *pb.ReleaseSessionRequest) (*pb.ReleaseSessionResponse, error) {
@@ -229,11 +229,11 @@ func (v *service) CloneSession(ctx context.Context, r *pb.CloneSessionRequest) (
 		defer t.mu.Unlock()
 		switch {
 		case checkHandle(key.id) != nil:
-			return nil, sqlerr.New("INVALID_CLONE_SESSION_REQUEST.TARGET_SESSION_ID_FORMAT", "the new session's ID %.40q is not a UUID", key.id)
+			return nil, sqlerr.InvalidCloneSessionRequestTargetSessionIDFormat.New("the new session's ID %.40q is not a UUID", key.id)
 		case t.open[key] != nil:
-			return nil, sqlerr.New("INVALID_CLONE_SESSION_REQUEST.TARGET_SESSION_ID_ALREADY_EXISTS", "the session %s exists already", key.id)
+			return nil, sqlerr.InvalidCloneSessionRequestTargetSessionIDAlreadyExists.New("the session %s exists already", key.id)
 		case t.ended.Contains(key):
-			return nil, sqlerr.New("INVALID_CLONE_SESSION_REQUEST.TARGET_SESSION_ID_ALREADY_CLOSED", "the session %s has been stopped", key.id)
+			return nil, sqlerr.InvalidCloneSessionRequestTargetSessionIDAlreadyClosed.New("the session %s has been stopped", key.id)
 		}
 		clone, err := t.add(key, parent)
 		if err != nil {

@@ -75,7 +75,7 @@ func (t *translator) pivot(p *pb.Aggregate_Pivot, tree *syntax.Pivot) (syntax.Re
 	most := t.session.engine.Settings().Resolve().PivotValues
 	fields, rows, err := t.collectOnce(firstInOrder(distinct, oneMore(most)), "values for pivot")
 	if len(rows) > most {
-		return nil, sqlerr.New("PIVOT_VALUES_EXCEED_LIMIT", "the column to pivot has more than %d values; pass the ones that are wanted", most)
+		return nil, sqlerr.PivotValuesExceedLimit.New("the column to pivot has more than %d values; pass the ones that are wanted", most)
 	}
 	for _, row := range rows {
 		tree.Values = append(tree.Values, &syntax.Literal{Type: fields[0].Type, Value: row[0]})
@@ -133,14 +133,14 @@ func (t *translator) transpose(p *pb.Transpose, input syntax.Relation) (syntax.R
 		index = append(index, &syntax.Column{Name: []string{q.Fields()[0].Name}})
 	}
 	if len(index) != 1 {
-		return nil, sqlerr.New("TRANSPOSE_INVALID_INDEX_COLUMN", "transpose needs one column to take names from")
+		return nil, sqlerr.TransposeInvalidIndexColumn.New("transpose needs one column to take names from")
 	}
 	if q, err = t.prepare(&syntax.Select{Input: input, Items: []syntax.Expr{index[0], &syntax.Star{}}}, "transpose"); err != nil {
 		return nil, err
 	}
 	fields := q.Fields()
 	if fields[0].Type.IsNested() {
-		return nil, sqlerr.New("TRANSPOSE_INVALID_INDEX_COLUMN", "the names cannot come from `%s`, which is %s", fields[0].Name, fields[0].Type.SQL())
+		return nil, sqlerr.TransposeInvalidIndexColumn.New("the names cannot come from `%s`, which is %s", fields[0].Name, fields[0].Type.SQL())
 	}
 	items := []syntax.Expr{index[0], &syntax.Cast{Value: index[0], Type: types.Of(types.String)}}
 	tree, common := &syntax.Values{Columns: []string{"key"}}, types.Of(types.Null)
@@ -150,7 +150,7 @@ func (t *translator) transpose(p *pb.Transpose, input syntax.Relation) (syntax.R
 		}
 		wider, ok := expr.ANSI.CommonTypeBy(expr.WithoutStrings, common, field.Type)
 		if !ok {
-			return nil, sqlerr.New("TRANSPOSE_NO_LEAST_COMMON_TYPE", "a column would hold both %s and %s", common.SQL(), field.Type.SQL())
+			return nil, sqlerr.TransposeNoLeastCommonType.New("a column would hold both %s and %s", common.SQL(), field.Type.SQL())
 		}
 		common, items = wider, append(items, &syntax.Column{Name: []string{field.Name}})
 		tree.Rows = append(tree.Rows, []syntax.Expr{text(field.Name)})
@@ -159,7 +159,7 @@ func (t *translator) transpose(p *pb.Transpose, input syntax.Relation) (syntax.R
 	most := t.session.engine.Settings().Resolve().TransposeRows
 	fields, rows, err := t.collectOnce(firstInOrder(&syntax.Select{Input: named, Items: items}, oneMore(most)), "transpose")
 	if len(rows) > most {
-		return nil, sqlerr.New("TRANSPOSE_EXCEED_ROW_LIMIT", "transpose takes %d rows at most", most)
+		return nil, sqlerr.TransposeExceedRowLimit.New("transpose takes %d rows at most", most)
 	}
 	for _, row := range rows {
 		tree.Columns = append(tree.Columns, row[1].Str)

@@ -67,10 +67,10 @@ func (t *translator) cacheable(r *pb.Relation) (*syntax.Cached, error) {
 func (t *translator) createView(c *pb.CreateDataFrameViewCommand) error {
 	name, err := syntax.ParseTableName(c.GetName())
 	if err != nil {
-		return sqlerr.New("_LEGACY_ERROR_TEMP_1321", "%q is not a name for a view", c.GetName())
+		return sqlerr.LegacyError1321.New("%q is not a name for a view", c.GetName())
 	}
 	if len(name) > 1 {
-		return sqlerr.New("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "the name of a temporary view has one part, and %s has more", c.GetName())
+		return sqlerr.TempViewNameTooManyNameParts.New("the name of a temporary view has one part, and %s has more", c.GetName())
 	}
 	tree, err := t.cacheable(c.GetInput()) // It may be cached later.
 	if err != nil {

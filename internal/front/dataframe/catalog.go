@@ -84,7 +84,7 @@ func (t *translator) changeCatalog(c *pb.Catalog) error {
 	switch k := c.GetCatType().(type) {
 	case *pb.Catalog_SetCurrentCatalog:
 		if name := k.SetCurrentCatalog.GetCatalogName(); !strings.EqualFold(name, sessionCatalog) {
-			return sqlerr.New("CATALOG_NOT_FOUND", "only %s can be the current catalog; write %s before the names of its tables", sessionCatalog, name)
+			return sqlerr.CatalogNotFound.New("only %s can be the current catalog; write %s before the names of its tables", sessionCatalog, name)
 		}
 		return nil
 	case *pb.Catalog_SetCurrentDatabase:
@@ -132,7 +132,7 @@ func (t *translator) findTable(name string, database *string) (engine.TableInfo,
 
 func findFunction(name string, database *string) (string, error) {
 	if database != nil || !slices.Contains(bind.FunctionNames(), strings.ToLower(name)) {
-		return "", sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`", name)
+		return "", sqlerr.UnresolvedRoutine.New("no function `%s`", name)
 	}
 	return strings.ToLower(name), nil
 }
@@ -141,7 +141,8 @@ func truth(b bool) syntax.Relation { return oneValue("value", types.Boolean, typ
 
 // existence turns the error of a look-up into an answer, if it says that there is no such thing.
 func existence(err error) (syntax.Relation, error) {
-	if slices.Contains([]string{"TABLE_OR_VIEW_NOT_FOUND", "SCHEMA_NOT_FOUND", "UNRESOLVED_ROUTINE", "REQUIRES_SINGLE_PART_NAMESPACE"}, sqlerr.Class(err)) {
+	if sqlerr.Is(err, sqlerr.TableOrViewNotFound, sqlerr.SchemaNotFound,
+		sqlerr.UnresolvedRoutine, sqlerr.RequiresSinglePartNamespace) {
 		return truth(false), nil
 	}
 	return truth(true), err

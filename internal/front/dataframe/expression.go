@@ -71,7 +71,7 @@ func (t *translator) expression(e *pb.Expression) (syntax.Expr, error) {
 	case *pb.Expression_SubqueryExpression:
 		return t.subquery(k.SubqueryExpression)
 	case *pb.Expression_SortOrder_:
-		return nil, sqlerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR", "asc and desc can stand only in a sort, a window's order or repartitionByRange")
+		return nil, sqlerr.UnsupportedExprForOperator.New("asc and desc can stand only in a sort, a window's order or repartitionByRange")
 	case *pb.Expression_CommonInlineUserDefinedFunction:
 		return nil, sqlerr.Unsupported("Python UDFs: the function `%s`; write it with pyspark.sql.functions", k.CommonInlineUserDefinedFunction.GetFunctionName())
 	case *pb.Expression_DirectShufflePartitionId:
@@ -201,7 +201,7 @@ func (t *translator) window(w *pb.Expression_Window) (syntax.Expr, error) {
 	}
 	call, ok := function.(*syntax.Call)
 	if !ok || call.Over != nil {
-		return nil, sqlerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "over must follow a window function or an aggregate function directly")
+		return nil, sqlerr.UnsupportedExprForWindow.New("over must follow a window function or an aggregate function directly")
 	}
 	call.Over = &syntax.Window{}
 	if call.Over.PartitionBy, err = t.expressions(w.GetPartitionSpec()); err != nil {

@@ -196,7 +196,7 @@ func (t *translator) replaceValues(r *pb.NAReplace) (syntax.Relation, error) {
 	}
 	places, err := t.placesOf(in, r.GetCols())
 	if slices.Contains(places, nestedPlace) {
-		return nil, sqlerr.New("UNSUPPORTED_FEATURE.REPLACE_NESTED_COLUMN", "replace cannot change a field of a struct; use withField")
+		return nil, sqlerr.UnsupportedFeatureReplaceNestedColumn.New("replace cannot change a field of a struct; use withField")
 	}
 	values := map[int]syntax.Expr{}
 	for _, place := range places {

@@ -34,7 +34,7 @@ func (s *Session) Observe(
 			continue
 		}
 		if earlier, ok := calls[call.GetName()]; ok && earlier != id {
-			return nil, sqlerr.New("DUPLICATED_METRICS_NAME", "two calls of observe have the name %q", call.GetName())
+			return nil, sqlerr.DuplicatedMetricsName.New("two calls of observe have the name %q", call.GetName())
 		} else if ok {
 			continue
 		}
@@ -83,7 +83,7 @@ func (t *translator) measure(metrics *pb.Relation, into *pb.ExecutePlanResponse_
 		return err
 	}
 	if len(rows) != 1 {
-		return sqlerr.New("INVALID_OBSERVED_METRICS", "each metric of %q must be an aggregate or a constant", into.GetName())
+		return sqlerr.InvalidObservedMetrics.New("each metric of %q must be an aggregate or a constant", into.GetName())
 	}
 	for i, field := range fields {
 		value, err := protoLiteral(field.Type, rows[0][i])

@@ -40,7 +40,7 @@ func (t *translator) sortKeys(orders []*pb.Expression_SortOrder) (keys []syntax.
 
 func requirePartitions(count int32) error {
 	if count < 1 {
-		return sqlerr.New("INVALID_PARAMETER_VALUE.PARTITIONS", "the number of partitions must be positive, not %d", count)
+		return sqlerr.InvalidParameterValuePartitions.New("the number of partitions must be positive, not %d", count)
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ func lowerKeys(given map[string]string) (map[string]string, error) {
 	options := make(map[string]string, len(given))
 	for key, value := range given {
 		if earlier, ok := options[strings.ToLower(key)]; ok && earlier != value {
-			return nil, sqlerr.New("INVALID_OPTIONS", "the option %s is given twice, in different letter case and with different values", strings.ToLower(key))
+			return nil, sqlerr.InvalidOptions.New("the option %s is given twice, in different letter case and with different values", strings.ToLower(key))
 		}
 		options[strings.ToLower(key)] = value
 	}
@@ -59,7 +59,7 @@ func namedTable(r *pb.Read_NamedTable) (syntax.Relation, error) {
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		switch {
 		case table.AsOf != nil:
-			return nil, sqlerr.New("INVALID_TIME_TRAVEL_SPEC", "the options choose more than one version of the table")
+			return nil, sqlerr.InvalidTimeTravelSpec.New("the options choose more than one version of the table")
 		case key == "timestampasof":
 			table.AsOf = &syntax.AsOf{Time: text(options[key])}
 		case key == "versionasof" || key == "snapshot-id" || key == "branch" || key == "tag":

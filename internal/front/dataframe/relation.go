@@ -16,7 +16,7 @@ const MaxDepth = 10_000
 // enter opens a level of nesting. The caller must leave it, even after an error.
 func (t *translator) enter() error {
 	if t.depth++; t.depth > MaxDepth {
-		return sqlerr.New("QUERY_TOO_COMPLEX", "the plan nests more than %d levels deep; checkpoint a DataFrame on the way, or use withColumns", MaxDepth)
+		return sqlerr.QueryTooComplex.New("the plan nests more than %d levels deep; checkpoint a DataFrame on the way, or use withColumns", MaxDepth)
 	}
 	return t.ctx.Err()
 }

@@ -42,7 +42,7 @@ func (t *translator) statRelation(r *pb.Relation) (syntax.Relation, error) {
 }
 
 func illegalArgument(format string, args ...any) error {
-	return sqlerr.New("INVALID_PARAMETER_VALUE", format, args...)
+	return sqlerr.InvalidParameterValue.New(format, args...)
 }
 
 // statInput translates the input of a statistic, and returns the columns that it is about.

@@ -81,7 +81,7 @@ func typeOf(t *pb.DataType) (types.Type, error) { return nestedTypeOf(t, 0) }
 
 func nestedTypeOf(t *pb.DataType, depth int) (types.Type, error) {
 	if depth > syntax.MaxDepth {
-		return types.Type{}, sqlerr.New("QUERY_TOO_COMPLEX", "a type nests more than %d levels deep", syntax.MaxDepth)
+		return types.Type{}, sqlerr.QueryTooComplex.New("a type nests more than %d levels deep", syntax.MaxDepth)
 	}
 	switch k := t.GetKind().(type) {
 	case *pb.DataType_Null:
@@ -155,9 +155,9 @@ func nestedTypeOf(t *pb.DataType, depth int) (types.Type, error) {
 func decimalType(precision, scale int) (types.Type, error) {
 	switch {
 	case precision > types.MaxPrecision:
-		return types.Type{}, sqlerr.New("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "a DECIMAL has at most %d digits", types.MaxPrecision)
+		return types.Type{}, sqlerr.DecimalPrecisionExceedsMaxPrecision.New("a DECIMAL has at most %d digits", types.MaxPrecision)
 	case precision < 1 || scale < 0 || scale > precision:
-		return types.Type{}, sqlerr.New("UNSUPPORTED_DATATYPE", "there is no type DECIMAL(%d,%d)", precision, scale)
+		return types.Type{}, sqlerr.UnsupportedDatatype.New("there is no type DECIMAL(%d,%d)", precision, scale)
 	}
 	return types.DecimalOf(precision, scale), nil
 }
@@ -210,5 +210,5 @@ func typeDDL(t types.Type) string {
 
 // invalidPlan is the error for a message that no stock client sends.
 func invalidPlan(format string, args ...any) error {
-	return sqlerr.New("CONNECT_INVALID_PLAN", format, args...)
+	return sqlerr.ConnectInvalidPlan.New(format, args...)
 }

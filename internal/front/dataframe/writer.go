@@ -43,7 +43,7 @@ func (t *translator) write(w *pb.WriteOperation) (err error) {
 	switch to := w.GetSaveType().(type) {
 	case *pb.WriteOperation_Path:
 		if _, both := save.Options["path"]; both {
-			return sqlerr.New("INVALID_OPTIONS", "there is both a path and the option path; give one of them")
+			return sqlerr.InvalidOptions.New("there is both a path and the option path; give one of them")
 		}
 		save.Options["path"] = to.Path
 	case *pb.WriteOperation_Table:
@@ -60,12 +60,12 @@ func (t *translator) write(w *pb.WriteOperation) (err error) {
 
 func (t *translator) insertInto(save *syntax.Save) error {
 	if save.PartitionedBy != nil || save.ClusteredBy != nil || save.SortedBy != nil {
-		return sqlerr.New("_LEGACY_ERROR_TEMP_1309", "insertInto takes no partitionBy, bucketBy or sortBy, as the table has its own")
+		return sqlerr.LegacyError1309.New("insertInto takes no partitionBy, bucketBy or sortBy, as the table has its own")
 	}
 	insert := &syntax.Insert{Name: save.Table, Overwrite: save.Mode == syntax.Overwrite, Query: save.Query}
 	session := t.session.engine.Settings()
 	if mode, ok := save.Options[overwriteModeOption]; ok && insert.Overwrite && !strings.EqualFold(mode, session.Resolve().OverwriteMode) {
-		return sqlerr.New("INVALID_OPTIONS", "Spark's insertInto passes over the option partitionOverwriteMode, and would overwrite "+
+		return sqlerr.InvalidOptions.New("Spark's insertInto passes over the option partitionOverwriteMode, and would overwrite " +
 			"other partitions than it says; set spark.sql.sources.partitionOverwriteMode instead")
 	}
 	delete(save.Options, overwriteModeOption)

@@ -39,7 +39,7 @@ type address struct {
 // parseAddress never quotes the text, which may hold a token.
 func parseAddress(text string) (a address, err error) {
 	invalid := func(why string) error {
-		return sqlerr.New("INVALID_CONNECT_URL", "the master must be sc://HOST:PORT, perhaps with /;NAME=VALUE after it: %s", why)
+		return sqlerr.InvalidConnectURL.New("the master must be sc://HOST:PORT, perhaps with /;NAME=VALUE after it: %s", why)
 	}
 	place, parameters, _ := strings.Cut(text, ";")
 	u, err := url.Parse(place)

@@ -36,12 +36,12 @@ func findProgram(path string) (_ program, err error) {
 	}
 	theirs, err := buildinfo.ReadFile(path)
 	if err != nil || theirs.Path != module+"/cmd/dovetail" {
-		return "", sqlerr.New("CLUSTER_WORKER_MISMATCH", "%s is not the dovetail command, which the executors must run: %w",
+		return "", sqlerr.ClusterWorkerMismatch.New("%s is not the dovetail command, which the executors must run: %w",
 			path, cmp.Or(err, errors.New("it is another program")))
 	}
 	// A program that only links the module has no version of it to compare. The worker still refuses a plan of another shape.
 	if ours, ok := debug.ReadBuildInfo(); ok && ours.Path == theirs.Path && versionOf(ours) != versionOf(theirs) {
-		return "", sqlerr.New("CLUSTER_WORKER_MISMATCH", "%s is dovetail %s and this is %s; build both from one commit", path, versionOf(theirs), versionOf(ours))
+		return "", sqlerr.ClusterWorkerMismatch.New("%s is dovetail %s and this is %s; build both from one commit", path, versionOf(theirs), versionOf(ours))
 	}
 	return program(path), nil
 }

@@ -140,9 +140,9 @@ func (s *Spark) failure(ctx context.Context, err error) error {
 	}
 	switch status.Code(err) {
 	case codes.Unavailable, codes.DeadlineExceeded:
-		return sqlerr.New("CLUSTER_UNAVAILABLE", "the Spark Connect server at %s does not answer: %s", s.address, message)
+		return sqlerr.ClusterUnavailable.New("the Spark Connect server at %s does not answer: %s", s.address, message)
 	case codes.Unauthenticated, codes.PermissionDenied:
-		return sqlerr.New("CLUSTER_UNAVAILABLE", "%s refuses the token, which comes from ;token= or %s: %s", s.address, tokenVariable, message)
+		return sqlerr.ClusterUnavailable.New("%s refuses the token, which comes from ;token= or %s: %s", s.address, tokenVariable, message)
 	}
-	return sqlerr.New("CLUSTER_JOB_FAILED", "%s", fmt.Sprint("Spark at ", s.address, ": ", message))
+	return sqlerr.ClusterJobFailed.New("%s", fmt.Sprint("Spark at ", s.address, ": ", message))
 }

@@ -129,7 +129,7 @@ func NewPlanner(logical plan.Node, config Config, model estimate.Model, scans *e
 	}
 	p.root.Walk(func(n *Node) bool {
 		if _, isRange := n.Op.(*Range); (isRange || n.IsExchange()) && n.Partitioning.Count > MaxPartitions {
-			p.fail(sqlerr.New("TOO_MANY_PARTITIONS", "%d partitions were asked for; the limit is %d", n.Partitioning.Count, MaxPartitions))
+			p.fail(sqlerr.TooManyPartitions.New("%d partitions were asked for; the limit is %d", n.Partitioning.Count, MaxPartitions))
 		}
 		return true
 	})

@@ -88,18 +88,18 @@ func (p *Planner) unroll() {
 }
 
 func (p *Planner) checkRecursion(r recursion, levels int, rows int64) error {
-	exceeded := func(condition, what, setting string, limit int) error {
-		return sqlerr.New(condition, "%s", fmt.Sprintf("a recursive CTE has more than %d %s; give it an end, or raise %s", limit, what, setting))
+	exceeded := func(condition sqlerr.Condition, what, setting string, limit int) error {
+		return condition.New("%s", fmt.Sprintf("a recursive CTE has more than %d %s; give it an end, or raise %s", limit, what, setting))
 	}
 	most, setting := p.config.RecursionLevels, "spark.sql.cteRecursionLevelLimit"
 	if r.Levels != nil {
 		most, setting = *r.Levels, "its MAX RECURSION LEVEL"
 	}
 	if most >= 0 && levels > most {
-		return exceeded("RECURSION_LEVEL_LIMIT_EXCEEDED", "levels", setting, most)
+		return exceeded(sqlerr.RecursionLevelLimitExceeded, "levels", setting, most)
 	}
 	if limit := p.config.RecursionRows; limit >= 0 && rows > int64(limit) && r.enough == math.MaxInt64 {
-		return exceeded("RECURSION_ROW_LIMIT_EXCEEDED", "rows", "spark.sql.cteRecursionRowLimit", limit)
+		return exceeded(sqlerr.RecursionRowLimitExceeded, "rows", "spark.sql.cteRecursionRowLimit", limit)
 	}
 	return nil
 }

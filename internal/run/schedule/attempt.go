@@ -60,11 +60,11 @@ func (a *attempt) read(t Task) error {
 	if err != nil {
 		// A store that does not answer at all is no better for another attempt, which would take as long.
 		host, _ := os.Hostname()
-		return sqlerr.New(scratchCondition, "the executor on %s cannot read the scratch folder %s, which it must share with the driver: %v",
+		return sqlerr.ClusterScratchUnreachable.New("the executor on %s cannot read the scratch folder %s, which it must share with the driver: %v",
 			host, storage.Dir(t.Folder), err)
 	}
 	if a.assignment, err = assignmentCodec().Decode(data); errors.Is(err, wire.ErrShape) {
-		return sqlerr.New("CLUSTER_WORKER_MISMATCH", "the executors run another version of dovetail than the driver")
+		return sqlerr.ClusterWorkerMismatch.New("the executors run another version of dovetail than the driver")
 	} else if err != nil {
 		return fmt.Errorf("the plan %s in %s: %w", t.Plan.Name, t.Folder, err)
 	}

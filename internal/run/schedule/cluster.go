@@ -47,13 +47,11 @@ type remote struct {
 func (r *remote) open() (err error) {
 	if r.run == nil {
 		if r.run, err = scratch.Begin(r.Store, r.Scratch, scratch.LeaseTerm); err != nil {
-			return sqlerr.New(scratchCondition, "cannot write to the scratch folder %s: %w", r.Scratch, err)
+			return sqlerr.ClusterScratchUnreachable.New("cannot write to the scratch folder %s: %w", r.Scratch, err)
 		}
 	}
 	return nil
 }
-
-const scratchCondition = "CLUSTER_SCRATCH_UNREACHABLE"
 
 // newPrefix returns what the names of one job's files start with.
 func (r *remote) newPrefix() string {

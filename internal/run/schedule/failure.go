@@ -13,10 +13,11 @@ import (
 
 // A failure is a worker's error on its way to the driver.
 type failure struct {
-	Condition, Message string
-	Span               sqlerr.Span
-	Parameters         map[string]string
-	Overflowed         int // the ID of the join, if it is an overflow
+	Condition  sqlerr.Condition
+	Message    string
+	Span       sqlerr.Span
+	Parameters map[string]string
+	Overflowed int // the ID of the join, if it is an overflow
 }
 
 func failureOf(err error) *failure {
@@ -25,7 +26,10 @@ func failureOf(err error) *failure {
 		f.Overflowed, err = o.join, o.cause
 	}
 	if e, ok := errors.AsType[*sqlerr.Error](err); ok {
-		f.Condition, f.Message, f.Span, f.Parameters = e.Condition, e.Message, e.Span, e.Parameters
+		f.Condition = sqlerr.ConditionOf(e)
+		f.Message = e.Message
+		f.Span = e.Span
+		f.Parameters = e.Parameters
 	}
 	if memory.IsExceeded(err) {
 		f.Message += "; on a cluster, a task's budget is the setting dovetail.cluster.taskMemory"
@@ -37,9 +41,12 @@ func failureOf(err error) *failure {
 	return f
 }
 
-func (f *failure) err() (err error) {
-	if err = errors.New(f.Message); f.Condition != "" {
-		err = &sqlerr.Error{Condition: f.Condition, Message: f.Message, Span: f.Span, Parameters: f.Parameters}
+func (f *failure) err() error {
+	err := errors.New(f.Message)
+	if f.Condition.Name != "" {
+		known := f.Condition.New("%s", f.Message).At(f.Span)
+		known.Parameters = f.Parameters
+		err = known
 	}
 	if f.Overflowed != 0 {
 		return &overflow{f.Overflowed, err}

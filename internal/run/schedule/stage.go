@@ -141,7 +141,7 @@ func (s *stage) buildBroadcast(ctx context.Context, n *physical.Node, r exec.Res
 	s.metricsOf(n).Time += time.Since(start)
 	if b := s.broadcasts[n]; err == nil && b.ComputedText() > s.config.TableMemory() {
 		b.Close() // It fits, but might leave the workers nothing.
-		err = sqlerr.New(memory.ExceededCondition, "the keys of a broadcast table take %s; raise --memory",
+		err = sqlerr.MemoryBudgetExceeded.New("the keys of a broadcast table take %s; raise --memory",
 			memory.FormatSize(b.ComputedText()))
 	}
 	if memory.IsExceeded(err) {

@@ -112,7 +112,7 @@ func refuseAmbiguousTime(folder string, field types.Field, value types.Value, en
 	if !ok || read[0].Int == value.Int {
 		return nil
 	}
-	return sqlerr.New("INVALID_PARTITION_VALUE", "the time of the folder %s comes twice in %s, and its rows would be "+
+	return sqlerr.InvalidPartitionValue.New("the time of the folder %s comes twice in %s, and its rows would be "+
 		"read as the earlier; write and read with spark.sql.session.timeZone=UTC, or partition by a TIMESTAMP_NTZ",
 		folder, env.Zone)
 }

@@ -42,7 +42,7 @@ func folder(text string) *sqlerr.Error {
 
 func pattern(text string) *sqlerr.Error {
 	if _, err := regexp.Compile(text); err != nil {
-		return invalid("TYPE_MISMATCH", "a regular expression without lookaround or backreferences")
+		return invalid(sqlerr.InvalidConfValueTypeMismatch, "a regular expression without lookaround or backreferences")
 	}
 	return nil
 }
@@ -54,13 +54,13 @@ func fixed[T any](read reader[T]) reader[Tunable[T]] {
 	}
 }
 
-func invalid(subclass, wanted string) *sqlerr.Error {
-	return sqlerr.New("INVALID_CONF_VALUE."+subclass, "it must be %s", wanted)
+func invalid(condition sqlerr.Condition, wanted string) *sqlerr.Error {
+	return condition.New("it must be %s", wanted)
 }
 
 func boolean(text string) (bool, *sqlerr.Error) {
 	if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
-		return false, invalid("TYPE_MISMATCH", "true or false")
+		return false, invalid(sqlerr.InvalidConfValueTypeMismatch, "true or false")
 	}
 	return strings.EqualFold(text, "true"), nil
 }
@@ -73,7 +73,7 @@ func isFalse(text string) (bool, *sqlerr.Error) {
 func wholeNumber(text string) (int, *sqlerr.Error) {
 	n, err := strconv.Atoi(text)
 	if err != nil {
-		return 0, invalid("TYPE_MISMATCH", "a whole number")
+		return 0, invalid(sqlerr.InvalidConfValueTypeMismatch, "a whole number")
 	}
 	return n, nil
 }
@@ -87,10 +87,10 @@ func positiveInt(text string) (int, *sqlerr.Error) { return intFrom(1, text) }
 func intFrom(least int64, text string) (int, *sqlerr.Error) {
 	n, err := strconv.ParseInt(text, 10, 32)
 	if err != nil {
-		return 0, invalid("TYPE_MISMATCH", "a whole number that fits an INT")
+		return 0, invalid(sqlerr.InvalidConfValueTypeMismatch, "a whole number that fits an INT")
 	}
 	if n < least {
-		return 0, invalid("REQUIREMENT", fmt.Sprint("at least ", least))
+		return 0, invalid(sqlerr.InvalidConfValueRequirement, fmt.Sprint("at least ", least))
 	}
 	return int(n), nil
 }
@@ -98,7 +98,7 @@ func intFrom(least int64, text string) (int, *sqlerr.Error) {
 func factor(text string) (float64, *sqlerr.Error) {
 	f, err := strconv.ParseFloat(text, 64)
 	if err != nil || !(f >= 0) {
-		return 0, invalid("TYPE_MISMATCH", "a number that is not negative")
+		return 0, invalid(sqlerr.InvalidConfValueTypeMismatch, "a number that is not negative")
 	}
 	return f, nil
 }
@@ -106,7 +106,7 @@ func factor(text string) (float64, *sqlerr.Error) {
 func size(text string) (int64, *sqlerr.Error) {
 	n, err := memory.ParseSize(text)
 	if err != nil || n < 0 {
-		return 0, invalid("TYPE_MISMATCH", "a whole number and a unit, such as 64MB")
+		return 0, invalid(sqlerr.InvalidConfValueTypeMismatch, "a whole number and a unit, such as 64MB")
 	}
 	return n, nil
 }
@@ -116,7 +116,7 @@ func sizeFrom(least int64) reader[int64] {
 	return func(text string) (int64, *sqlerr.Error) {
 		bytes, err := size(text)
 		if err == nil && bytes < least {
-			return 0, invalid("REQUIREMENT", "at least "+memory.FormatSize(least))
+			return 0, invalid(sqlerr.InvalidConfValueRequirement, "at least "+memory.FormatSize(least))
 		}
 		return bytes, err
 	}
@@ -125,7 +125,7 @@ func sizeFrom(least int64) reader[int64] {
 func sizeOrOff(text string) (int64, *sqlerr.Error) {
 	n, err := memory.ParseSize(text)
 	if err != nil {
-		return 0, invalid("TYPE_MISMATCH", "a whole number and a unit, such as 64MB, or -1")
+		return 0, invalid(sqlerr.InvalidConfValueTypeMismatch, "a whole number and a unit, such as 64MB, or -1")
 	}
 	return max(n, -1), nil
 }
@@ -134,7 +134,7 @@ func oneOf[T ~string](options ...T) reader[T] {
 	return func(text string) (T, *sqlerr.Error) {
 		value := T(strings.ToLower(text))
 		if !slices.Contains(options, value) {
-			return "", invalid("OUT_OF_RANGE_OF_OPTIONS", fmt.Sprint("one of ", options))
+			return "", invalid(sqlerr.InvalidConfValueOutOfRangeOfOptions, fmt.Sprint("one of ", options))
 		}
 		return value, nil
 	}
@@ -153,7 +153,7 @@ func codec(text string) (string, *sqlerr.Error) {
 func zone(text string) (*time.Location, *sqlerr.Error) {
 	location, err := datetime.LoadZone(text)
 	if err != nil {
-		return nil, invalid("TIME_ZONE", "a region such as Europe/Helsinki, or an offset such as +02:00")
+		return nil, invalid(sqlerr.InvalidConfValueTimeZone, "a region such as Europe/Helsinki, or an offset such as +02:00")
 	}
 	return location, nil
 }

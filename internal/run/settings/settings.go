@@ -103,7 +103,7 @@ func requireModifiable(key string) error {
 	if !isStatic(key) {
 		return nil
 	}
-	return sqlerr.New("CANNOT_MODIFY_STATIC_CONFIG",
+	return sqlerr.CannotModifyStaticConfig.New(
 		"%s is fixed when a session starts; give it with --conf, or to the session's builder", key)
 }
 
@@ -112,7 +112,7 @@ func check(key, value string) (given, error) {
 	if row, ok := lookup(key); ok {
 		store, err := row.parse(value)
 		if err != nil {
-			return g, sqlerr.New(err.Condition, "cannot set %s to %q: %s", key, secret.MaskURLs(value), err.Message)
+			return g, sqlerr.ConditionOf(err).New("cannot set %s to %q: %s", key, secret.MaskURLs(value), err.Message)
 		}
 		g.store = store
 		return g, nil
@@ -125,9 +125,9 @@ func check(key, value string) (given, error) {
 	}
 	switch {
 	case key == "":
-		return g, sqlerr.New("INVALID_SET_SYNTAX", "a setting needs a name: write KEY=VALUE")
+		return g, sqlerr.InvalidSetSyntax.New("a setting needs a name: write KEY=VALUE")
 	case strings.HasPrefix(strings.ToLower(key), "dovetail."):
-		return g, sqlerr.New("SQL_CONF_NOT_FOUND", "there is no setting `%s`%s", key, sqlerr.DidYouMean(key, Names()))
+		return g, sqlerr.SQLConfNotFound.New("there is no setting `%s`%s", key, sqlerr.DidYouMean(key, Names()))
 	}
 	return g, nil
 }

@@ -220,6 +220,6 @@ func checkSize(root plan.Node) error {
 }
 
 func tooComplex(excess string, limit int) error {
-	return sqlerr.New("QUERY_TOO_COMPLEX", "with its views, CTEs and aliases written out, the query "+excess+
+	return sqlerr.QueryTooComplex.New("with its views, CTEs and aliases written out, the query "+excess+
 		"; write a part of it to files first", limit)
 }

@@ -47,7 +47,7 @@ func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
 
 func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
 	if n.Distinct || n.Filter != nil || n.IgnoreNulls || n.WithinGroup != nil {
-		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+		return nil, sqlerr.InvalidSQLSyntaxFunctionWithUnsupportedSyntax.New(
 			"`%s` is not an aggregate function, so it takes no DISTINCT, FILTER, WITHIN GROUP or IGNORE NULLS", n.Name)
 	}
 	if n.Name == "struct" {
@@ -84,12 +84,12 @@ func (b *binder) inNothing(value *expr.Expr) (*expr.Expr, error) {
 
 func unknownFunction(name string) error {
 	if analytic.IsFunction(name) {
-		return sqlerr.New("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "`%s` is a window function, and needs OVER", name)
+		return sqlerr.WindowFunctionWithoutOverClause.New("`%s` is a window function, and needs OVER", name)
 	}
 	if isSparkFunction(name) {
 		return sqlerr.Unsupported("the function `%s`", name)
 	}
-	return sqlerr.New("UNRESOLVED_ROUTINE", "no function `%s`%s",
+	return sqlerr.UnresolvedRoutine.New("no function `%s`%s",
 		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), analytic.Names(), expr.FunctionNames()))).With("routineName", sqlerr.Identifier(name))
 }
 
@@ -140,7 +140,7 @@ func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
 		return e, err
 	}
 	if s.group == nil {
-		return nil, sqlerr.New(s.clause.condition, "the aggregate function `%s` cannot stand in %s", n.Name, s.clause.name)
+		return nil, s.clause.condition.New("the aggregate function `%s` cannot stand in %s", n.Name, s.clause.name)
 	}
 	inner := s.withinAggregate()
 	resolved, err := inner.resolveAggregate(n)
@@ -148,7 +148,7 @@ func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(resolved.Args, (*expr.Expr).IsVolatile) {
-		return nil, sqlerr.New("AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION",
+		return nil, sqlerr.AggregateFunctionWithNondeterministicExpression.New(
 			"the argument of `%s` cannot call a function such as rand; compute it in a subquery first", n.Name)
 	}
 	resolved.Result.ID, resolved.Result.Name = s.IDs.Next(), inner.defaultName(n)
@@ -170,11 +170,11 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 	}
 	if n.Filter != nil {
 		filter := *s
-		filter.clause = clause{"FILTER", "INVALID_AGGREGATE_FILTER.CONTAINS_AGGREGATE"}
+		filter.clause = clause{"FILTER", sqlerr.InvalidAggregateFilterContainsAggregate}
 		if c.Filter, err = filter.bind(n.Filter); err != nil {
 			return c, err
 		}
-		err = requireBoolean(c.Filter, n.Filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN")
+		err = requireBoolean(c.Filter, n.Filter, sqlerr.InvalidAggregateFilterNotBoolean)
 	}
 	for i := 0; err == nil && i < len(c.Args); i++ {
 		c.Args[i], err = s.finish(c.Args[i])
@@ -185,7 +185,7 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 
 // withinAggregate returns the scope of an aggregate call's arguments, which read the input alone.
 func (s *scope) withinAggregate() *scope {
-	inner := s.scope(s.input, clause{"another; aggregate in a subquery first", "NESTED_AGGREGATE_FUNCTION"})
+	inner := s.scope(s.input, clause{"another; aggregate in a subquery first", sqlerr.NestedAggregateFunction})
 	inner.variables, inner.sealed, inner.selection = s.variables, len(s.variables), s.selection
 	inner.mentioned = s.mentioned
 	if inner.around, inner.bound = s.around, s.bound; s.bound == nil {
@@ -195,7 +195,7 @@ func (s *scope) withinAggregate() *scope {
 		if e, err := firstOf(ref, s.prefer, s.fallback); e == nil {
 			return nil, err
 		}
-		return nil, sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC",
+		return nil, sqlerr.UnsupportedFeatureLateralColumnAliasInAggregateFunc.New(
 			"an aggregate function cannot read the alias %s; repeat its expression", quoted(ref.Name))
 	}
 	return inner
@@ -204,13 +204,13 @@ func (s *scope) withinAggregate() *scope {
 func (s *scope) aggregateArguments(n *syntax.Call) ([]*expr.Expr, error) {
 	switch {
 	case n.IgnoreNulls && !picksOneValue(n.Name):
-		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "`%s` takes no IGNORE NULLS", n.Name)
+		return nil, sqlerr.InvalidSQLSyntaxFunctionWithUnsupportedSyntax.New("`%s` takes no IGNORE NULLS", n.Name)
 	case countsRows(n):
 		return nil, nil
 	}
 	if n.Name == "count" && len(n.Args) == 1 {
 		if star, ok := n.Args[0].(*syntax.Star); ok && star.Qualifier != nil {
-			return nil, sqlerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "write count(*) to count rows, or name the columns that must not be NULL")
+			return nil, sqlerr.InvalidUsageOfStarOrRegex.New("write count(*) to count rows, or name the columns that must not be NULL")
 		}
 	}
 	args, err := s.arguments(n)
@@ -218,7 +218,7 @@ func (s *scope) aggregateArguments(n *syntax.Call) ([]*expr.Expr, error) {
 	case err != nil:
 		return nil, err
 	case len(args) == 0 && n.Name != "mode":
-		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` needs an argument", n.Name)
+		return nil, sqlerr.WrongNumArgsWithoutSuggestion.New("`%s` needs an argument", n.Name)
 	case n.IgnoreNulls:
 		args = append(args[:1], expr.Literal(types.Of(types.Boolean), types.BoolValue(true)))
 	}

@@ -140,7 +140,7 @@ func (r *relation) find(ref *syntax.Column) (*column, error) {
 	case found == nil:
 		return nil, nil
 	case len(found) > 1:
-		return nil, sqlerr.New("AMBIGUOUS_REFERENCE", "%s could be %s; use an alias to tell them apart",
+		return nil, sqlerr.AmbiguousReference.New("%s could be %s; use an alias to tell them apart",
 			quoted(ref.Name), listed(found, " or ")).With("name", sqlerr.Identifier(ref.Name...)).At(ref.Span)
 	}
 	found[0].Name, found[0].path = ref.Name[used-1], ref.Name[used:]
@@ -150,9 +150,9 @@ func (r *relation) find(ref *syntax.Column) (*column, error) {
 // unresolved returns the error for a name that is none of the columns.
 func unresolved(ref *syntax.Column, columns []column) error {
 	if len(columns) == 0 {
-		return sqlerr.New("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "no column %s", quoted(ref.Name)).With("objectName", sqlerr.Identifier(ref.Name...)).At(ref.Span)
+		return sqlerr.UnresolvedColumnWithoutSuggestion.New("no column %s", quoted(ref.Name)).With("objectName", sqlerr.Identifier(ref.Name...)).At(ref.Span)
 	}
-	return sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "no column %s%s",
+	return sqlerr.UnresolvedColumnWithSuggestion.New("no column %s%s",
 		quoted(ref.Name), suggestColumn(ref.Name, columns)).With("objectName", sqlerr.Identifier(ref.Name...)).At(ref.Span)
 }
 

@@ -107,10 +107,10 @@ func (b *binder) withColumns(n *syntax.WithColumns, f frame) (*relation, error) 
 	for _, alias := range n.Columns {
 		name := alias.Names[0]
 		if seen[strings.ToLower(name)] {
-			return nil, sqlerr.New("COLUMN_ALREADY_EXISTS", "withColumns names `%s` twice", name)
+			return nil, sqlerr.ColumnAlreadyExists.New("withColumns names `%s` twice", name)
 		}
 		if seen[strings.ToLower(name)] = true; len(alias.Names) > 1 {
-			return nil, sqlerr.New("MULTI_ALIAS_WITHOUT_GENERATOR", "withColumn takes one name")
+			return nil, sqlerr.MultiAliasWithoutGenerator.New("withColumn takes one name")
 		}
 		if err := b.addItem(sel, alias); err != nil {
 			return nil, err
@@ -197,7 +197,7 @@ func (b *binder) toNames(n *syntax.ToNames, f frame) (*relation, error) {
 		return nil, err
 	}
 	if len(n.Names) != len(input.visible) {
-		return nil, sqlerr.New("ASSIGNMENT_ARITY_MISMATCH", "toDF has %d names for %d columns", len(n.Names), len(input.visible))
+		return nil, sqlerr.AssignmentArityMismatch.New("toDF has %d names for %d columns", len(n.Names), len(input.visible))
 	}
 	return b.renamed(input, func(position int, _ string) (string, bool) { return n.Names[position], true })
 }
@@ -234,7 +234,7 @@ func (b *binder) deduplicate(n *syntax.Deduplicate, f frame) (*relation, error) 
 	for _, name := range n.Names {
 		found := matches(input.candidates(name), "", name)
 		if found == nil {
-			return nil, sqlerr.New("_LEGACY_ERROR_TEMP_1201", "no column `%s`%s", name, suggestColumn([]string{name}, input.visible))
+			return nil, sqlerr.LegacyError1201.New("no column `%s`%s", name, suggestColumn([]string{name}, input.visible))
 		}
 		keys = append(keys, found...)
 	}

@@ -59,7 +59,7 @@ func GeneratorDocs() map[string]string {
 func isGenerator(name string) bool { return generatorFunctions()[name].doc != "" }
 
 func misplacedGenerator(name string) error {
-	return sqlerr.New("UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+	return sqlerr.UnsupportedGeneratorNestedInExpressions.New(
 		"`%s` makes rows, so it can only be a whole item of a select list, or stand in FROM or LATERAL VIEW", name)
 }
 
@@ -75,7 +75,7 @@ func (s *scope) generator(n *syntax.Call, outer bool, names []string) (g plan.Ge
 		return g, sqlerr.Locate(err, n.Span)
 	}
 	if names != nil && len(names) != len(fields) {
-		return g, sqlerr.New("UDTF_ALIAS_NUMBER_MISMATCH", "`%s` makes %d columns, and has %d names for them", n.Name, len(fields), len(names)).At(n.Span)
+		return g, sqlerr.UDTFAliasNumberMismatch.New("`%s` makes %d columns, and has %d names for them", n.Name, len(fields), len(names)).At(n.Span)
 	}
 	g.Outer = f.Outer
 	nullable := g.Outer || n.Name == "stack" // Spark does not look whether its last row is full.
@@ -90,7 +90,7 @@ func (s *scope) generator(n *syntax.Call, outer bool, names []string) (g plan.Ge
 
 func (s *scope) collection(n *syntax.Call, f generatorFunction) (*expr.Expr, error) {
 	if n.Distinct || n.Filter != nil || n.IgnoreNulls || n.Over != nil || n.WithinGroup != nil {
-		return nil, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "`%s` takes only arguments", n.Name)
+		return nil, sqlerr.InvalidSQLSyntaxFunctionWithUnsupportedSyntax.New("`%s` takes only arguments", n.Name)
 	}
 	args, err := s.arguments(n)
 	switch {
@@ -102,7 +102,7 @@ func (s *scope) collection(n *syntax.Call, f generatorFunction) (*expr.Expr, err
 			return nil, err
 		}
 	case len(args) != 1:
-		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` takes 1 argument, not %d", n.Name, len(args))
+		return nil, sqlerr.WrongNumArgsWithoutSuggestion.New("`%s` takes 1 argument, not %d", n.Name, len(args))
 	}
 	return s.finish(args[0])
 }
@@ -113,7 +113,7 @@ func generatedFields(name string, g plan.Generator) ([]types.Field, error) {
 	fields := slices.Clone(t.Fields)
 	switch {
 	case g.Inline && (t.Kind != types.Array || fields[0].Type.Kind != types.Struct):
-		return nil, sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "`%s` takes an ARRAY of structs, not %s", name, t.SQL())
+		return nil, sqlerr.DatatypeMismatchUnexpectedInputType.New("`%s` takes an ARRAY of structs, not %s", name, t.SQL())
 	case g.Inline:
 		fields = slices.Clone(fields[0].Type.Fields)
 		for i := range fields {
@@ -122,7 +122,7 @@ func generatedFields(name string, g plan.Generator) ([]types.Field, error) {
 	case t.Kind == types.Array:
 		fields[0].Name = "col"
 	case t.Kind != types.Map:
-		return nil, sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "`%s` takes an ARRAY or a MAP, not %s", name, t.SQL())
+		return nil, sqlerr.DatatypeMismatchUnexpectedInputType.New("`%s` takes an ARRAY or a MAP, not %s", name, t.SQL())
 	}
 	if g.Positions {
 		fields = slices.Insert(fields, 0, types.Field{Name: "pos", Type: types.Of(types.Int)})
@@ -151,9 +151,9 @@ func (b *binder) lateralView(n *syntax.LateralView, f frame) (*relation, error) 
 	case isGenerator(name):
 		return b.generated(input, n.Generator, n.Outer, n.Name, n.Columns)
 	case isSparkFunction(name):
-		return nil, sqlerr.New("UNSUPPORTED_GENERATOR.NOT_GENERATOR", "`%s` is not a generator that LATERAL VIEW can use", name).At(n.Generator.Span)
+		return nil, sqlerr.UnsupportedGeneratorNotGenerator.New("`%s` is not a generator that LATERAL VIEW can use", name).At(n.Generator.Span)
 	}
-	return nil, sqlerr.New("ROUTINE_NOT_FOUND", "no function `%s`%s", n.Generator.Name,
+	return nil, sqlerr.RoutineNotFound.New("no function `%s`%s", n.Generator.Name,
 		sqlerr.DidYouMean(n.Generator.Name, slices.Sorted(maps.Keys(generatorFunctions())))).At(n.Generator.Span)
 }
 
@@ -178,8 +178,8 @@ func (b *binder) lateralGenerator(n *syntax.Join, left *relation) (*relation, er
 		b.warn("as in Spark, LEFT JOIN LATERAL %s(...) with no condition drops the rows that it makes none for; add ON true to keep them", function.Name)
 	}
 	r, err := b.generated(left, callOf(function), n.Type == syntax.LeftJoin && always, alias.Name, alias.Columns)
-	if mismatch, ok := errors.AsType[*sqlerr.Error](err); ok && mismatch.Condition == "UDTF_ALIAS_NUMBER_MISMATCH" {
-		mismatch.Condition = "NUM_TABLE_VALUE_ALIASES_MISMATCH"
+	if mismatch, ok := errors.AsType[*sqlerr.Error](err); ok && sqlerr.Is(err, sqlerr.UDTFAliasNumberMismatch) {
+		err = sqlerr.Reclassify(mismatch, sqlerr.NumTableValueAliasesMismatch)
 	}
 	if err != nil || n.On == nil {
 		return r, err
@@ -188,7 +188,7 @@ func (b *binder) lateralGenerator(n *syntax.Join, left *relation) (*relation, er
 	if err != nil {
 		return nil, err
 	}
-	return r.over(plan.Where(r.node, condition)), requireBoolean(condition, n.On, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE")
+	return r.over(plan.Where(r.node, condition)), requireBoolean(condition, n.On, sqlerr.JoinConditionIsNotBooleanType)
 }
 
 // addGenerator adds the columns of an item of the select list, and reports whether that is a generator.
@@ -201,7 +201,7 @@ func (b *binder) addGenerator(sel *selection, node syntax.Expr) (bool, error) {
 	if !ok || !isGenerator(n.Name) {
 		return false, nil
 	}
-	s := b.scope(sel.input, clause{"the arguments of a generator; use a subquery", "UNSUPPORTED_FEATURE"})
+	s := b.scope(sel.input, clause{"the arguments of a generator; use a subquery", sqlerr.UnsupportedFeature})
 	s.group = sel.group
 	s.fallback = func(ref *syntax.Column) (*expr.Expr, error) { return refTo(sel.generated.find(ref)) }
 	g, err := s.generator(n, false, names)
@@ -232,7 +232,7 @@ func (sel *selection) generatedColumn(id expr.ColumnID) *expr.Column {
 // liftGenerator makes the generator of a SELECT that aggregates read the groups.
 func (sel *selection) liftGenerator(lift func(*expr.Expr) (*expr.Expr, error)) (err error) {
 	if len(sel.generators) > 1 {
-		return sqlerr.New("UNSUPPORTED_GENERATOR.MULTI_GENERATOR", "a SELECT that aggregates can have only one generator")
+		return sqlerr.UnsupportedGeneratorMultiGenerator.New("a SELECT that aggregates can have only one generator")
 	}
 	for i := range sel.generators {
 		g := &sel.generators[i]

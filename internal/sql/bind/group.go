@@ -113,7 +113,7 @@ func (sel *selection) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 func (sel *selection) liftAbove(e *expr.Expr) (*expr.Expr, error) {
 	lifted, err := sel.lift(e)
 	if stray, ok := errors.AsType[stray](err); ok {
-		return nil, sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION",
+		return nil, sqlerr.UnresolvedColumnWithSuggestion.New(
 			"`%s` is neither in the select list nor in GROUP BY; put it in an aggregate function", stray.Name).At(stray.Span)
 	}
 	return lifted, err
@@ -160,12 +160,12 @@ func (b *binder) group(sel *selection, n *syntax.Select, output *relation) (*exp
 func ungrouped(stray *expr.Expr, byAll, hasKeys bool) *sqlerr.Error {
 	switch {
 	case hasKeys:
-		return sqlerr.New("MISSING_AGGREGATION",
+		return sqlerr.MissingAggregation.New(
 			"`%s` is not in GROUP BY; add it there, or put it in an aggregate function such as any_value", stray.Name)
 	case byAll:
-		return sqlerr.New("UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL finds no item to group `%s` by; name the keys", stray.Name)
+		return sqlerr.UnresolvedAllInGroupBy.New("GROUP BY ALL finds no item to group `%s` by; name the keys", stray.Name)
 	}
-	return sqlerr.New("MISSING_GROUP_BY",
+	return sqlerr.MissingGroupBy.New(
 		"the query aggregates all rows, so `%s` has no one value; add GROUP BY, or put it in an aggregate function", stray.Name)
 }
 
@@ -192,7 +192,7 @@ func (b *binder) groupByAll(sel *selection) error {
 		if it.aggregates {
 			continue
 		}
-		if err := it.checkAsKey(""); err != nil {
+		if err := it.checkAsKey(groupByClause.condition); err != nil {
 			return sqlerr.Locate(err, it.span)
 		}
 		b.addKey(sel, it.Name, it.Expr)
@@ -233,25 +233,25 @@ func (b *binder) groupBy(sel *selection, n *syntax.Select) error {
 func (sel *selection) keyAt(position int, hasStar bool) (expr.Named, error) {
 	switch {
 	case hasStar:
-		return expr.Named{}, sqlerr.New("STAR_GROUP_BY_POS", "GROUP BY cannot use positions when the select list has a *")
+		return expr.Named{}, sqlerr.StarGroupByPos.New("GROUP BY cannot use positions when the select list has a *")
 	case position < 1 || position > len(sel.items):
-		return expr.Named{}, sqlerr.New("GROUP_BY_POS_OUT_OF_RANGE", "the select list has positions 1 to %d", len(sel.items))
+		return expr.Named{}, sqlerr.GroupByPosOutOfRange.New("the select list has positions 1 to %d", len(sel.items))
 	}
 	it := sel.items[position-1]
-	return it.Named, it.checkAsKey("GROUP_BY_POS_AGGREGATE")
+	return it.Named, it.checkAsKey(sqlerr.GroupByPosAggregate)
 }
 
 // checkAsKey refuses an item that cannot be grouped by. The condition is that for one that aggregates.
-func (it *item) checkAsKey(condition string) error {
+func (it *item) checkAsKey(condition sqlerr.Condition) error {
 	switch {
 	case it.aggregates:
-		return sqlerr.New(condition, "`%s` has an aggregate function, so it cannot be in GROUP BY", it.Name)
+		return condition.New("`%s` has an aggregate function, so it cannot be in GROUP BY", it.Name)
 	case it.windowed:
-		return sqlerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR", "`%s` has a window function, so it cannot be in GROUP BY", it.Name)
+		return sqlerr.UnsupportedExprForOperator.New("`%s` has a window function, so it cannot be in GROUP BY", it.Name)
 	case it.generated:
-		return sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "`%s` is made from the groups, so it cannot be in GROUP BY; use LATERAL VIEW", it.Name)
+		return sqlerr.UnresolvedColumnWithSuggestion.New("`%s` is made from the groups, so it cannot be in GROUP BY; use LATERAL VIEW", it.Name)
 	case it.level > 0:
-		return sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_GROUP_BY",
+		return sqlerr.UnsupportedFeatureLateralColumnAliasInGroupBy.New(
 			"`%s` reads another alias of the select list, so it cannot be in GROUP BY", it.Name)
 	}
 	return nil

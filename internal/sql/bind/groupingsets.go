@@ -116,7 +116,7 @@ func (b *setBinder) single(element syntax.Expr) ([]keySet, error) {
 		b.keys = append(b.keys, key)
 	}
 	if len(b.keys) > maxGroupingKeys {
-		return nil, sqlerr.New("GROUPING_SIZE_LIMIT_EXCEEDED", "grouping sets can have %d keys at most", maxGroupingKeys)
+		return nil, sqlerr.GroupingSizeLimitExceeded.New("grouping sets can have %d keys at most", maxGroupingKeys)
 	}
 	return []keySet{1 << b.place(key.Expr)}, nil
 }
@@ -173,7 +173,7 @@ func (s *scope) groupingCall(n *syntax.Call) (*expr.Expr, error) {
 	e := &expr.Expr{Op: expr.OpCall, Name: n.Name, Type: types.Of(types.Long), Args: args}
 	if n.Name == groupingFunction {
 		if e.Type = types.Of(types.Byte); len(args) != 1 {
-			return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`grouping` takes 1 argument, not %d", len(args))
+			return nil, sqlerr.WrongNumArgsWithoutSuggestion.New("`grouping` takes 1 argument, not %d", len(args))
 		}
 	}
 	s.group.uses++
@@ -185,7 +185,7 @@ func isGroupingCall(e *expr.Expr) bool {
 }
 
 func needsGroupingSets() error {
-	return sqlerr.New("UNSUPPORTED_GROUPING_EXPRESSION", "grouping and grouping_id need GROUPING SETS, ROLLUP or CUBE")
+	return sqlerr.UnsupportedGroupingExpression.New("grouping and grouping_id need GROUPING SETS, ROLLUP or CUBE")
 }
 
 // resolveGrouping returns a call of grouping or grouping_id over the groups.
@@ -196,13 +196,13 @@ func (g *grouping) resolveGrouping(e *expr.Expr) (*expr.Expr, error) {
 	isKey := func(arg *expr.Expr, key expr.Named) bool { return g.shapes.of(arg) == g.shapes.of(key.Expr) }
 	if e.Name == groupingIDFunction {
 		if len(e.Args) > 0 && !slices.EqualFunc(e.Args, g.sets.keys, isKey) {
-			return nil, sqlerr.New("GROUPING_ID_COLUMN_MISMATCH", "grouping_id takes no arguments, or all the keys in order")
+			return nil, sqlerr.GroupingIDColumnMismatch.New("grouping_id takes no arguments, or all the keys in order")
 		}
 		return expr.Ref(g.sets.id), nil
 	}
 	place := slices.IndexFunc(g.sets.keys, func(key expr.Named) bool { return isKey(e.Args[0], key) })
 	if place < 0 {
-		return nil, sqlerr.New("GROUPING_COLUMN_MISMATCH", "the argument of grouping is not a key of GROUP BY")
+		return nil, sqlerr.GroupingColumnMismatch.New("the argument of grouping is not a key of GROUP BY")
 	}
 	return expr.Call("getbit", expr.Ref(g.sets.id), expr.Literal(types.Of(types.Int), types.Value{Int: int64(len(g.sets.keys) - 1 - place)}))
 }

@@ -87,7 +87,7 @@ func hintedName(arg syntax.Expr) (string, bool) {
 }
 
 func invalidHint(format string, args ...any) *sqlerr.Error {
-	return sqlerr.New("INVALID_HINT_PARAMETER", format, args...)
+	return sqlerr.InvalidHintParameter.New(format, args...)
 }
 
 // hinted wraps a relation in the first of the frame's hints that names it.

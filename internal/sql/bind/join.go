@@ -31,7 +31,7 @@ func (b *binder) join(n *syntax.Join, f frame) (*relation, error) {
 	b.joins = append(b.joins, WrittenJoin{Syntax: n, Block: f.block, sides: sides, hints: f.hints})
 	switch {
 	case n.Natural && !join.Type.ReturnsPairs():
-		return nil, sqlerr.New("INCOMPATIBLE_JOIN_TYPES", "a semi or anti join cannot be NATURAL; write USING")
+		return nil, sqlerr.IncompatibleJoinTypes.New("a semi or anti join cannot be NATURAL; write USING")
 	case n.Natural:
 		return b.using(join, sides, b.commonNames(left, right, n.Origin))
 	case n.Using != nil:
@@ -46,11 +46,11 @@ func (b *binder) on(join *plan.Join, sides [2]*relation, condition syntax.Expr) 
 		if join.Condition, err = b.scope(joined(plan.Inner, sides), otherClause("a join's condition")).bind(condition); err != nil {
 			return nil, err
 		}
-		if err := requireBoolean(join.Condition, condition, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE"); err != nil {
+		if err := requireBoolean(join.Condition, condition, sqlerr.JoinConditionIsNotBooleanType); err != nil {
 			return nil, err
 		}
 		if join.Condition.IsVolatile() {
-			return nil, sqlerr.New("INVALID_NON_DETERMINISTIC_EXPRESSIONS",
+			return nil, sqlerr.InvalidNonDeterministicExpressions.New(
 				"a join's condition cannot call a function such as rand; compute it in a subquery first").At(condition.Where())
 		}
 	}
@@ -143,7 +143,7 @@ func usingPair(sides [2]*relation, ref *syntax.Column) (pair [2]column, err erro
 	for side, r := range sides {
 		found := matches(r.candidates(ref.Name[0]), "", ref.Name[0])
 		if found == nil {
-			return pair, sqlerr.New("UNRESOLVED_USING_COLUMN_FOR_JOIN", "the %s side of the join has no column %s%s",
+			return pair, sqlerr.UnresolvedUsingColumnForJoin.New("the %s side of the join has no column %s%s",
 				strings.ToLower(plan.Side(side).String()), quoted(ref.Name), suggestColumn(ref.Name, r.visible)).At(ref.Span)
 		}
 		pair[side] = found[0]

@@ -36,7 +36,7 @@ func (b *binder) lakeTable(n *syntax.Table, f frame) (*relation, error) {
 	}
 	if b.files[key] == nil {
 		if err == nil && n.AsOf != nil {
-			err = sqlerr.New("UNSUPPORTED_FEATURE.TIME_TRAVEL",
+			err = sqlerr.UnsupportedFeatureTimeTravel.New(
 				"%s has no versions to choose from; only tables of Delta Lake and Iceberg have, and no views", quoted(n.Name))
 		}
 		return nil, err
@@ -82,5 +82,5 @@ func (b *binder) asOfOptions(asOf *syntax.AsOf) (map[string]string, error) {
 			return map[string]string{"timestampasof": string(datetime.AppendTimestamp(nil, at.Int)) + "Z"}, nil
 		}
 	}
-	return nil, sqlerr.New("INVALID_TIME_TRAVEL_TIMESTAMP_EXPR.INPUT", "TIMESTAMP AS OF takes a constant that is a timestamp").At(asOf.Time.Where())
+	return nil, sqlerr.InvalidTimeTravelTimestampExprInput.New("TIMESTAMP AS OF takes a constant that is a timestamp").At(asOf.Time.Where())
 }

@@ -123,7 +123,7 @@ func (s *scope) argument(n *syntax.Call, before []*expr.Expr, node syntax.Expr) 
 		written = &syntax.Lambda{Parameters: make([]string, least), Body: node}
 	}
 	if len(written.Parameters) < least || len(written.Parameters) > len(signature.Parameters) {
-		return nil, sqlerr.New("INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH", "`%s` gives this function %d arguments, and it has %d parameters",
+		return nil, sqlerr.InvalidLambdaFunctionCallNumArgsMismatch.New("`%s` gives this function %d arguments, and it has %d parameters",
 			n.Name, least, len(written.Parameters)).At(node.Where())
 	}
 	return s.lambda(written, signature.Parameters)
@@ -134,7 +134,7 @@ func (s *scope) lambda(n *syntax.Lambda, parameters []types.Field) (*expr.Expr, 
 	inner.variables = slices.Clip(s.variables)
 	for i, name := range n.Parameters {
 		if name != "" && slices.ContainsFunc(n.Parameters[:i], func(other string) bool { return strings.EqualFold(other, name) }) {
-			return nil, sqlerr.New("INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES", "two parameters are named `%s`", name).At(n.Span)
+			return nil, sqlerr.InvalidLambdaFunctionCallDuplicateArgNames.New("two parameters are named `%s`", name).At(n.Span)
 		}
 		parameter := parameters[i]
 		parameter.Name = name

@@ -25,10 +25,10 @@ func (b *binder) bindAbove(r *relation, node syntax.Expr, in clause) (*expr.Expr
 	}
 	s.prefer = func(ref *syntax.Column) (*expr.Expr, error) {
 		c, err := r.find(ref)
-		if ambiguous, ok := errors.AsType[*sqlerr.Error](err); ok && ambiguous.Condition == "AMBIGUOUS_REFERENCE" {
+		if ambiguous, ok := errors.AsType[*sqlerr.Error](err); ok && sqlerr.Is(err, sqlerr.AmbiguousReference) {
 			// Spark takes a name that is ambiguous in the select list for one that is not there.
 			if c, _ = sel.input.find(ref); c == nil {
-				return nil, sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "%s", ambiguous.Message)
+				return nil, sqlerr.UnresolvedColumnWithSuggestion.New("%s", ambiguous.Message)
 			}
 			err = nil
 		}
@@ -95,7 +95,7 @@ func (b *binder) sortTerms(n *syntax.Sort, key syntax.Expr, input *relation) ([]
 	columns := input.visible
 	if position, ok := ordinal(key); ok && n.Ordinals {
 		if position < 1 || position > len(columns) {
-			return nil, sqlerr.New("ORDER_BY_POS_OUT_OF_RANGE", "the select list has positions 1 to %d", len(columns))
+			return nil, sqlerr.OrderByPosOutOfRange.New("the select list has positions 1 to %d", len(columns))
 		}
 		columns = columns[position-1 : position]
 	} else if len(n.Keys) > 1 || !meansAll(key, input) || input.source != nil && !meansAll(key, input.source.input) {
@@ -141,32 +141,32 @@ func (b *binder) limit(n *syntax.Limit, f frame) (*relation, error) {
 		}
 	}
 	if limit.Count+limit.Offset > math.MaxInt32 {
-		return nil, sqlerr.New("SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT", "LIMIT and OFFSET may add up to %d at most", math.MaxInt32)
+		return nil, sqlerr.SumOfLimitAndOffsetExceedsMaxInt.New("LIMIT and OFFSET may add up to %d at most", math.MaxInt32)
 	}
 	return input.over(limit), nil
 }
 
 func (b *binder) rowCount(input *relation, node syntax.Expr, clause string) (int64, error) {
-	invalid := func(subclass, rule string) error {
-		return sqlerr.New("INVALID_LIMIT_LIKE_EXPRESSION."+subclass, "%s must %s", clause, rule).At(node.Where())
+	invalid := func(condition sqlerr.Condition, rule string) error {
+		return condition.New("%s must %s", clause, rule).At(node.Where())
 	}
 	e, err := b.scope(input, otherClause(clause)).bind(node)
 	switch {
 	case err != nil:
 		return 0, err
 	case !e.IsConstant():
-		return 0, invalid("IS_UNFOLDABLE", "be a constant")
+		return 0, invalid(sqlerr.InvalidLimitLikeExpressionIsUnfoldable, "be a constant")
 	case e.Type.Kind != types.Int:
-		return 0, invalid("DATA_TYPE", "be an INT, not "+e.Type.SQL())
+		return 0, invalid(sqlerr.InvalidLimitLikeExpressionDataType, "be an INT, not "+e.Type.SQL())
 	}
 	value, err := expr.Constant(e, b.Env)
 	switch {
 	case err != nil:
 		return 0, err
 	case value.Null:
-		return 0, invalid("IS_NULL", "not be NULL")
+		return 0, invalid(sqlerr.InvalidLimitLikeExpressionIsNull, "not be NULL")
 	case value.Int < 0:
-		return 0, invalid("IS_NEGATIVE", "not be negative")
+		return 0, invalid(sqlerr.InvalidLimitLikeExpressionIsNegative, "not be negative")
 	}
 	return value.Int, nil
 }

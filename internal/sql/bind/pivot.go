@@ -85,7 +85,7 @@ func (p *pivoting) bindAggregates(n *syntax.Pivot) error {
 			return err
 		}
 		if _, err := (&selection{group: p.groups}).lift(it.Expr); err != nil || !it.Expr.ReadsColumns() {
-			return sqlerr.New("PIVOT_AGGREGATE_REQUIRED", "PIVOT needs an aggregate function around every column here").At(node.Where())
+			return sqlerr.PivotAggregateRequired.New("PIVOT needs an aggregate function around every column here").At(node.Where())
 		}
 		p.aggregates = append(p.aggregates, it.Named)
 	}
@@ -140,7 +140,7 @@ func (p *pivoting) nullWithoutRows(e, has *expr.Expr) (*expr.Expr, error) {
 func (p *pivoting) bindValue(node syntax.Expr) (name string, has *expr.Expr, err error) {
 	alias, parts := splitAlias(node, len(p.keys))
 	if len(parts) != len(p.keys) {
-		return "", nil, sqlerr.New("PIVOT_VALUE_DATA_TYPE_MISMATCH", "PIVOT has %d columns, and this value %d parts", len(p.keys), len(parts))
+		return "", nil, sqlerr.PivotValueDataTypeMismatch.New("PIVOT has %d columns, and this value %d parts", len(p.keys), len(parts))
 	}
 	texts, conditions := make([]string, len(parts)), make([]*expr.Expr, len(parts))
 	for i, part := range parts {
@@ -149,11 +149,11 @@ func (p *pivoting) bindValue(node syntax.Expr) (name string, has *expr.Expr, err
 			return "", nil, err
 		}
 		if !value.IsConstant() {
-			return "", nil, sqlerr.New("NON_LITERAL_PIVOT_VALUES", "a value of PIVOT must be a constant")
+			return "", nil, sqlerr.NonLiteralPivotValues.New("a value of PIVOT must be a constant")
 		}
 		cast, err := p.Dialect.Cast(value, p.keys[i].Type, expr.ExplicitCast)
 		if err != nil {
-			return "", nil, sqlerr.New("PIVOT_VALUE_DATA_TYPE_MISMATCH", "a value of type %s cannot be one of a %s column", value.Type.SQL(), p.keys[i].Type.SQL())
+			return "", nil, sqlerr.PivotValueDataTypeMismatch.New("a value of type %s cannot be one of a %s column", value.Type.SQL(), p.keys[i].Type.SQL())
 		}
 		constant, err := expr.Constant(value, p.Env)
 		if err != nil {

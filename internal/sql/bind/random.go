@@ -76,7 +76,7 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 		return nil, err
 	}
 	if !(0 <= n.Fraction && (n.Replaces || n.Fraction <= 1+roundingSlack)) {
-		return nil, sqlerr.New("INVALID_SAMPLE_FRACTION", "a sample must be from 0 to 100 percent of the rows, not %v", 100*n.Fraction)
+		return nil, sqlerr.InvalidSampleFraction.New("a sample must be from 0 to 100 percent of the rows, not %v", 100*n.Fraction)
 	}
 	if n.Replaces {
 		return b.sampleWithReplacement(n, input)

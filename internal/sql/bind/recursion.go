@@ -50,7 +50,7 @@ func (b *binder) recursion(c *cte, query syntax.Relation, f frame) (*relation, e
 	case l.read == nil:
 		return nil, nil
 	case !union.All:
-		return nil, sqlerr.New("UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE", "a recursive CTE needs UNION ALL")
+		return nil, sqlerr.UnionNotSupportedInRecursiveCTE.New("a recursive CTE needs UNION ALL")
 	}
 	if err := l.checkStep(b, anchor, step); err != nil {
 		return nil, err
@@ -67,12 +67,12 @@ func (l *loop) checkStep(b *binder, anchor, step *relation) error {
 	}
 	for i, c := range anchor.visible {
 		if !common[i].Equal(c.Type) {
-			return sqlerr.New("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", "column %d of a recursive CTE starts as %s and goes on as %s; cast the first to the second",
+			return sqlerr.CannotMergeIncompatibleDataType.New("column %d of a recursive CTE starts as %s and goes on as %s; cast the first to the second",
 				i+1, c.Type.SQL(), step.visible[i].Type.SQL())
 		}
 	}
 	if !l.isReadRowByRow(step.node) {
-		return sqlerr.New("INVALID_RECURSIVE_REFERENCE.PLACE",
+		return sqlerr.InvalidRecursiveReferencePlace.New(
 			"a recursive CTE cannot read itself under an aggregate, in a subquery, or on the padded or right side of an outer, semi or anti join")
 	}
 	return nil
@@ -101,9 +101,9 @@ func (b *binder) levelColumns(l *loop) (columns []expr.Column) {
 func (b *binder) lastLevel(c *cte) (*relation, error) {
 	switch {
 	case c.loop == nil:
-		return nil, sqlerr.New("INVALID_RECURSIVE_CTE", "`%s` can read itself only in the second half of a UNION ALL", c.definition.Name)
+		return nil, sqlerr.InvalidRecursiveCTE.New("`%s` can read itself only in the second half of a UNION ALL", c.definition.Name)
 	case c.loop.read != nil:
-		return nil, sqlerr.New("INVALID_RECURSIVE_REFERENCE.NUMBER", "`%s` can read itself only once", c.definition.Name)
+		return nil, sqlerr.InvalidRecursiveReferenceNumber.New("`%s` can read itself only once", c.definition.Name)
 	}
 	c.loop.read = &plan.LastLevel{Of: c.loop.id, Columns: b.levelColumns(c.loop)}
 	return leaf(c.loop.read), nil

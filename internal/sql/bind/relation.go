@@ -133,11 +133,11 @@ func (b *binder) aliased(n *syntax.Aliased, f frame) (*relation, error) {
 func (b *binder) alias(n *syntax.Aliased, r *relation) (*relation, error) {
 	if n.Columns != nil {
 		if len(n.Columns) != len(r.visible) {
-			condition := "ASSIGNMENT_ARITY_MISMATCH"
+			condition := sqlerr.AssignmentArityMismatch
 			if _, ok := n.Input.(*syntax.TableFunction); ok {
-				condition = "NUM_TABLE_VALUE_ALIASES_MISMATCH"
+				condition = sqlerr.NumTableValueAliasesMismatch
 			}
-			return nil, sqlerr.New(condition, "`%s` has %d columns, and %d names for them", n.Name, len(r.visible), len(n.Columns))
+			return nil, condition.New("`%s` has %d columns, and %d names for them", n.Name, len(r.visible), len(n.Columns))
 		}
 		project := &plan.Project{Input: r.node}
 		for i, c := range r.visible {
@@ -165,7 +165,7 @@ func (b *binder) filter(n *syntax.Filter, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := requireBoolean(condition, n.Condition, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN"); err != nil {
+	if err := requireBoolean(condition, n.Condition, sqlerr.DatatypeMismatchFilterNotBoolean); err != nil {
 		return nil, err
 	}
 	return input.over(&plan.Filter{Input: input.node, Condition: condition}), nil
@@ -197,14 +197,14 @@ func Argument(ctx context.Context, node syntax.Expr, options Options) (*expr.Exp
 func (b *binder) parameterValue(node syntax.Expr) (*expr.Expr, error) {
 	e, err := b.scope(&relation{}, otherClause("a parameter's value")).bind(node)
 	if err == nil && !e.IsConstant() {
-		return nil, sqlerr.New("INVALID_SQL_ARG", "a parameter's value must be a constant")
+		return nil, sqlerr.InvalidSQLArg.New("a parameter's value must be a constant")
 	}
 	return e, err
 }
 
-func requireBoolean(e *expr.Expr, node syntax.Expr, condition string) error {
+func requireBoolean(e *expr.Expr, node syntax.Expr, condition sqlerr.Condition) error {
 	if e.Type.Kind != types.Boolean {
-		return sqlerr.New(condition, "the condition is %s, not BOOLEAN", e.Type.SQL()).At(node.Where())
+		return condition.New("the condition is %s, not BOOLEAN", e.Type.SQL()).At(node.Where())
 	}
 	return nil
 }
@@ -222,7 +222,7 @@ func distinct(r *relation) (*relation, error) {
 	}
 	for _, c := range r.visible {
 		if c.Type.HoldsMap() {
-			return nil, sqlerr.New("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE",
+			return nil, sqlerr.UnsupportedFeatureSetOperationOnMapType.New(
 				"DISTINCT and set operations cannot compare `%s`, which is %s; use GROUP BY, or map_entries", c.Name, c.Type.SQL())
 		}
 	}

@@ -70,7 +70,7 @@ func (s *reshaper) parts(have []types.Field, part func(int) *expr.Expr, want []t
 		if at := fieldIndex(have, field.Name); at < 0 {
 			err = s.missing(field, have)
 		} else if fieldIndex(have[at+1:], field.Name) >= 0 {
-			err = sqlerr.New("AMBIGUOUS_COLUMN_OR_FIELD", "more than one column or field is named `%s`", field.Name)
+			err = sqlerr.AmbiguousColumnOrField.New("more than one column or field is named `%s`", field.Name)
 		} else {
 			value, err = s.value(part(at), field)
 		}
@@ -122,13 +122,13 @@ func (b *binder) alignByName(left, right *relation, allowMissing bool) (_, _ *re
 			if allowMissing {
 				return nil
 			}
-			return sqlerr.New("_LEGACY_ERROR_TEMP_1201", "only one side of unionByName has `%s`; pass allowMissingColumns=True to make it NULL", want.Name)
+			return sqlerr.LegacyError1201.New("only one side of unionByName has `%s`; pass allowMissingColumns=True to make it NULL", want.Name)
 		},
 	}
 	for _, side := range []*relation{left, right} {
 		for i, c := range side.visible {
 			if matches(side.visible[:i], "", c.Name) != nil {
-				return nil, nil, sqlerr.New("COLUMN_ALREADY_EXISTS", "a side of unionByName has two columns named `%s`", c.Name)
+				return nil, nil, sqlerr.ColumnAlreadyExists.New("a side of unionByName has two columns named `%s`", c.Name)
 			}
 		}
 	}
@@ -136,7 +136,7 @@ func (b *binder) alignByName(left, right *relation, allowMissing bool) (_, _ *re
 		return nil, nil, err
 	}
 	if len(want) > len(left.visible) && !allowMissing {
-		return nil, nil, sqlerr.New("NUM_COLUMNS_MISMATCH", "unionByName has %d columns on its left and %d on its right", len(left.visible), len(want))
+		return nil, nil, sqlerr.NumColumnsMismatch.New("unionByName has %d columns on its left and %d on its right", len(left.visible), len(want))
 	}
 	left, err = s.relation(left, want)
 	return left, right, err
@@ -166,11 +166,11 @@ func (b *binder) toSchema(n *syntax.ToSchema, f frame) (*relation, error) {
 			if want.Nullable {
 				return nil
 			}
-			return sqlerr.New("UNRESOLVED_COLUMN.WITH_SUGGESTION", "no column or field `%s` in %s, and the schema does not let it be NULL", want.Name, types.StructOf(have...))
+			return sqlerr.UnresolvedColumnWithSuggestion.New("no column or field `%s` in %s, and the schema does not let it be NULL", want.Name, types.StructOf(have...))
 		},
 		check: func(e *expr.Expr, want types.Field) error {
 			if e.Nullable && !want.Nullable {
-				return sqlerr.New("NULLABLE_COLUMN_OR_FIELD", "`%s` can be NULL, which the schema does not allow", want.Name)
+				return sqlerr.NullableColumnOrField.New("`%s` can be NULL, which the schema does not allow", want.Name)
 			}
 			return nil
 		},
@@ -179,7 +179,7 @@ func (b *binder) toSchema(n *syntax.ToSchema, f frame) (*relation, error) {
 				return e, nil
 			}
 			if !isAssignable(e.Type, want.Type) {
-				return nil, sqlerr.New("INVALID_COLUMN_OR_FIELD_DATA_TYPE", "`%s` is %s, which does not fit %s; cast it first", want.Name, e.Type.SQL(), want.Type.SQL())
+				return nil, sqlerr.InvalidColumnOrFieldDataType.New("`%s` is %s, which does not fit %s; cast it first", want.Name, e.Type.SQL(), want.Type.SQL())
 			}
 			return expr.Cast(e, want.Type, expr.ExplicitCast)
 		},

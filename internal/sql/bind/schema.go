@@ -20,11 +20,11 @@ func (b *binder) withSchema(n *syntax.Call, args []*expr.Expr) (*expr.Expr, erro
 		}
 	}
 	if schema.Null {
-		return nil, sqlerr.New("INVALID_SCHEMA.NON_STRING_LITERAL", "a schema must be a constant string").At(args[1].Span)
+		return nil, sqlerr.InvalidSchemaNonStringLiteral.New("a schema must be a constant string").At(args[1].Span)
 	}
 	t, err := syntax.ParseSchema(schema.Str)
-	if class := sqlerr.Class(err); class == "PARSE_SYNTAX_ERROR" || class == "UNSUPPORTED_DATATYPE" {
-		return nil, sqlerr.New("PARSE_SYNTAX_ERROR", "the schema is neither a type nor columns such as 'a INT, b STRING'").At(args[1].Span)
+	if sqlerr.Is(err, sqlerr.ParseSyntaxError, sqlerr.UnsupportedDatatype) {
+		return nil, sqlerr.ParseSyntaxError.New("the schema is neither a type nor columns such as 'a INT, b STRING'").At(args[1].Span)
 	} else if err != nil {
 		return nil, sqlerr.Locate(err, args[1].Span)
 	}

@@ -11,15 +11,18 @@ import (
 )
 
 // A clause is a place that cannot hold an aggregate function, and the error condition for one that is there.
-type clause struct{ name, condition string }
+type clause struct {
+	name      string
+	condition sqlerr.Condition
+}
 
 var (
-	whereClause   = clause{"WHERE; use HAVING", "INVALID_WHERE_CONDITION"}
-	groupByClause = clause{"GROUP BY", "GROUP_BY_AGGREGATE"}
-	valuesClause  = clause{"VALUES", "INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE"}
+	whereClause   = clause{"WHERE; use HAVING", sqlerr.InvalidWhereCondition}
+	groupByClause = clause{"GROUP BY", sqlerr.GroupByAggregate}
+	valuesClause  = clause{"VALUES", sqlerr.InvalidInlineTableCannotEvaluateExpressionInInlineTable}
 )
 
-func otherClause(name string) clause { return clause{name, "UNSUPPORTED_EXPR_FOR_OPERATOR"} }
+func otherClause(name string) clause { return clause{name, sqlerr.UnsupportedExprForOperator} }
 
 // A resolver returns what a name stands for, or nil if it does not know the name.
 type resolver func(*syntax.Column) (*expr.Expr, error)
@@ -136,7 +139,7 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 	case *syntax.UpdateField:
 		return s.updateField(n)
 	case *syntax.Lambda:
-		return nil, sqlerr.New("INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION", "a lambda can only be the argument of a function such as transform")
+		return nil, sqlerr.InvalidLambdaFunctionCallNonHigherOrderFunction.New("a lambda can only be the argument of a function such as transform")
 	case *syntax.Subquery:
 		return s.scalarSubquery(n)
 	case *syntax.Exists:
@@ -144,9 +147,9 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 	case *syntax.InQuery:
 		return s.inSubquery(n)
 	case *syntax.NamedArgument:
-		return nil, sqlerr.New("NAMED_PARAMETERS_NOT_SUPPORTED", "this function takes no arguments by name; leave out `%s =>`", n.Name)
+		return nil, sqlerr.NamedParametersNotSupported.New("this function takes no arguments by name; leave out `%s =>`", n.Name)
 	case *syntax.Star:
-		return nil, sqlerr.New("INVALID_USAGE_OF_STAR_OR_REGEX", "* can only be an item of a select list or a function's argument")
+		return nil, sqlerr.InvalidUsageOfStarOrRegex.New("* can only be an item of a select list or a function's argument")
 	}
 	return nil, sqlerr.Unsupported("%s", construct(node))
 }
@@ -156,9 +159,9 @@ func (s *scope) parameter(n *syntax.Parameter) (*expr.Expr, error) {
 	case n.Name == "" && n.Index < len(s.Positional):
 		return new(*s.Positional[n.Index]), nil // A copy, since it gets a span.
 	case n.Name == "":
-		return nil, sqlerr.New("UNBOUND_SQL_PARAMETER", "parameter %d has no value: %d were given", n.Index+1, len(s.Positional))
+		return nil, sqlerr.UnboundSQLParameter.New("parameter %d has no value: %d were given", n.Index+1, len(s.Positional))
 	case s.Named[n.Name] == nil:
-		return nil, sqlerr.New("UNBOUND_SQL_PARAMETER", "the parameter `%s` has no value%s",
+		return nil, sqlerr.UnboundSQLParameter.New("the parameter `%s` has no value%s",
 			n.Name, sqlerr.DidYouMean(n.Name, slices.Sorted(maps.Keys(s.Named))))
 	}
 	return new(*s.Named[n.Name]), nil

@@ -156,7 +156,7 @@ func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
 		return err
 	}
 	if len(alias.Names) > 1 {
-		return sqlerr.New("MULTI_ALIAS_WITHOUT_GENERATOR", "only a generator can have several names")
+		return sqlerr.MultiAliasWithoutGenerator.New("only a generator can have several names")
 	}
 	it.Named, it.metadata = s.define(alias.Names[0], e), alias.Metadata
 	if c := s.bareColumn(alias.Expr); c != nil && it.metadata == "" {
@@ -191,7 +191,7 @@ func (sel *selection) lateral(ref *syntax.Column, reader *item) (*expr.Expr, err
 	case found == nil || ref.PlanID != nil:
 		return nil, nil
 	case len(found) > 1:
-		return nil, sqlerr.New("AMBIGUOUS_LATERAL_COLUMN_ALIAS", "the select list has %d items named `%s`", len(found), ref.Name[0])
+		return nil, sqlerr.AmbiguousLateralColumnAlias.New("the select list has %d items named `%s`", len(found), ref.Name[0])
 	}
 	found[0].shared, reader.windowed = true, reader.windowed || found[0].windowed
 	if reader.level = max(reader.level, found[0].level+1); reader.level > syntax.MaxDepth {
@@ -226,7 +226,7 @@ func (b *binder) stack(sel *selection, having *expr.Expr) (plan.Node, error) {
 		}
 	}
 	if having != nil && slices.ContainsFunc(sel.items, func(it *item) bool { return it.shared && it.windowed }) {
-		return nil, sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING",
+		return nil, sqlerr.UnsupportedFeatureLateralColumnAliasInAggregateWithWindowAndHaving.New(
 			"in a query with HAVING, an item cannot read the alias of a window function; repeat its expression")
 	}
 	var err error

@@ -50,13 +50,13 @@ func (b *binder) setOperation(n *syntax.SetOperation, f frame) (*relation, error
 
 func (b *binder) commonTypes(operator syntax.SetOperator, left, right []column) ([]types.Type, error) {
 	if len(left) != len(right) {
-		return nil, sqlerr.New("NUM_COLUMNS_MISMATCH", "%s has %d columns on its left and %d on its right", operator, len(left), len(right))
+		return nil, sqlerr.NumColumnsMismatch.New("%s has %d columns on its left and %d on its right", operator, len(left), len(right))
 	}
 	common := make([]types.Type, len(left))
 	for i := range left {
 		var ok bool
 		if common[i], ok = b.Dialect.CommonType(left[i].Type, right[i].Type.NamedAs(left[i].Type)); !ok {
-			return nil, sqlerr.New("INCOMPATIBLE_COLUMN_TYPE", "column %d of %s, `%s`, is %s on the left and %s on the right",
+			return nil, sqlerr.IncompatibleColumnType.New("column %d of %s, `%s`, is %s on the left and %s on the right",
 				i+1, operator, left[i].Name, left[i].Type.SQL(), right[i].Type.SQL())
 		}
 	}

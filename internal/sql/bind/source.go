@@ -87,7 +87,7 @@ func (b *binder) cached(n *syntax.Cached, f frame) (*relation, error) {
 // at returns a column by its place, which was taken from an earlier binding.
 func (r *relation) at(place int) (column, error) {
 	if place >= len(r.visible) {
-		return column{}, sqlerr.New("INCOMPATIBLE_VIEW_SCHEMA_CHANGE", "a DataFrame has lost columns since it was made; make it again")
+		return column{}, sqlerr.IncompatibleViewSchemaChange.New("a DataFrame has lost columns since it was made; make it again")
 	}
 	return r.visible[place], nil
 }

@@ -64,13 +64,13 @@ func (r *relation) structItems(star *syntax.Star) ([]starItem, error) {
 	case e != nil && e.Type.Kind == types.Struct:
 		return fieldItems(e), nil
 	case e != nil:
-		return nil, sqlerr.New("CANNOT_RESOLVE_STAR_EXPAND", "%s is %s, not a struct", quoted(star.Qualifier), e.Type.SQL()).At(star.Span)
+		return nil, sqlerr.CannotResolveStarExpand.New("%s is %s, not a struct", quoted(star.Qualifier), e.Type.SQL()).At(star.Span)
 	}
 	var qualifiers []string
 	for _, c := range r.visible {
 		qualifiers = append(qualifiers, c.qualifier)
 	}
-	return nil, sqlerr.New("CANNOT_RESOLVE_STAR_EXPAND", "no relation %s%s", quoted(star.Qualifier),
+	return nil, sqlerr.CannotResolveStarExpand.New("no relation %s%s", quoted(star.Qualifier),
 		sqlerr.DidYouMean(star.Qualifier[0], slices.Compact(qualifiers))).At(star.Span)
 }
 
@@ -126,7 +126,7 @@ func except(items []starItem, refs []*syntax.Column) ([]starItem, error) {
 			return nil, sqlerr.Locate(err, ref.Span)
 		}
 		if others := paths[c.ID]; others != nil && (len(c.path) == 0 || len(others[0].Name) == 0) {
-			return nil, sqlerr.New("EXCEPT_OVERLAPPING_COLUMNS", "EXCEPT names `%s`, or a field of it, twice", c.Name).At(ref.Span)
+			return nil, sqlerr.ExceptOverlappingColumns.New("EXCEPT names `%s`, or a field of it, twice", c.Name).At(ref.Span)
 		}
 		paths[c.ID] = append(paths[c.ID], &syntax.Column{Origin: ref.Origin, Name: c.path})
 	}
@@ -148,7 +148,7 @@ func except(items []starItem, refs []*syntax.Column) ([]starItem, error) {
 // withoutFields makes a struct anew, so that, as in Spark, a NULL becomes a struct of NULLs.
 func withoutFields(e *expr.Expr, refs []*syntax.Column) (*expr.Expr, error) {
 	if e.Type.Kind != types.Struct {
-		return nil, sqlerr.New("EXCEPT_NESTED_COLUMN_INVALID_TYPE", "EXCEPT can drop the fields of a struct, not of %s", e.Type.SQL()).At(refs[0].Span)
+		return nil, sqlerr.ExceptNestedColumnInvalidType.New("EXCEPT can drop the fields of a struct, not of %s", e.Type.SQL()).At(refs[0].Span)
 	}
 	items, err := except(fieldItems(e), refs)
 	names, values := make([]string, len(items)), make([]*expr.Expr, len(items))

@@ -53,7 +53,7 @@ func (b *binder) withFirstColumns(r *relation, step any) (*relation, error) {
 			at++
 		}
 		if at == len(present) {
-			return nil, sqlerr.New("INCOMPATIBLE_VIEW_SCHEMA_CHANGE",
+			return nil, sqlerr.IncompatibleViewSchemaChange.New(
 				"a table no longer has the column `%s` of type %s that a DataFrame was made with; make it again",
 				field.Name, field.Type.SQL())
 		}

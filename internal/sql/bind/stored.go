@@ -22,7 +22,7 @@ func SplitName(parts []string, current string) (database, table string, err erro
 		parts = parts[1:]
 	}
 	if len(parts) > 2 {
-		return "", "", sqlerr.New("REQUIRES_SINGLE_PART_NAMESPACE", "%s has too many parts for the name of a table", quoted(parts))
+		return "", "", sqlerr.RequiresSinglePartNamespace.New("%s has too many parts for the name of a table", quoted(parts))
 	}
 	if len(parts) == 2 {
 		current = parts[0]
@@ -45,7 +45,7 @@ func StoredView(name string, fields []types.Field, q StoredQuery) (*View, error)
 	parsed, err := syntax.Parse(q.Text)
 	query, ok := parsed.(*syntax.Query)
 	if !ok {
-		return nil, sqlerr.New("INVALID_VIEW_TEXT", "the stored query of the view `%s` is no query: %v", name, err)
+		return nil, sqlerr.InvalidViewText.New("the stored query of the view `%s` is no query: %v", name, err)
 	}
 	return &View{Name: name, Fields: fields, query: query.Relation, sources: q.Sources, database: q.Database, stored: true, text: q.Text, zone: q.Zone, dialect: q.Dialect, nullHasNoSize: q.NullHasNoSize}, nil
 }
@@ -110,7 +110,7 @@ func (r *relation) withinDatabase(name []string) (*relation, []string) {
 func Constant(ctx context.Context, node syntax.Expr, options Options) (*expr.Expr, error) {
 	e, err := newBinder(ctx, options).scope(&relation{}, otherClause("PARTITION")).bind(node)
 	if err == nil && !e.IsConstant() {
-		return nil, sqlerr.New("INVALID_PARTITION_VALUE", "a partition's value must be a constant").At(node.Where())
+		return nil, sqlerr.InvalidPartitionValue.New("a partition's value must be a constant").At(node.Where())
 	}
 	return e, err
 }

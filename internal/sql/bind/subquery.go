@@ -88,7 +88,7 @@ func (s *scope) outerAggregate(n *syntax.Call) (*expr.Expr, error) {
 // within binds a query that can read the scope's columns.
 func (s *scope) within(query syntax.Relation, hints []*joinHint) (*relation, *enclosure, error) {
 	if len(s.variables) > 0 {
-		return nil, nil, sqlerr.New("UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION", "a lambda cannot hold a subquery; join its result first")
+		return nil, nil, sqlerr.UnsupportedSubqueryExpressionCategoryHigherOrderFunction.New("a lambda cannot hold a subquery; join its result first")
 	}
 	o, traces := &enclosure{scope: s}, s.traces
 	r, err := s.relation(query, frame{ctes: s.around.ctes, outer: o, hints: hints})
@@ -102,7 +102,7 @@ func (s *scope) scalarSubquery(n *syntax.Subquery) (*expr.Expr, error) {
 		return nil, err
 	}
 	if len(r.visible) != 1 {
-		return nil, sqlerr.New("INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN",
+		return nil, sqlerr.InvalidSubqueryExpressionScalarSubqueryReturnMoreThanOneOutputColumn.New(
 			"a subquery that is used as a value must have one column, not %d", len(r.visible))
 	}
 	return s.subqueries.Add(o.subquery(unnest.Scalar, s.renewed(r)), o.values), nil
@@ -137,13 +137,13 @@ func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
 		return nil, err
 	}
 	if len(values) != len(r.visible) {
-		return nil, sqlerr.New("DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH", "IN has %d values on its left, and its subquery %d columns", len(values), len(r.visible))
+		return nil, sqlerr.DatatypeMismatchInSubqueryLengthMismatch.New("IN has %d values on its left, and its subquery %d columns", len(values), len(r.visible))
 	}
 	q := o.subquery(unnest.In, r.node)
 	for i, c := range r.visible {
 		common, ok := s.Dialect.CommonType(values[i].Type.NamedAs(c.Type), c.Type)
 		if !ok || common.HoldsMap() {
-			return nil, sqlerr.New("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", "IN cannot compare %s with `%s`, which is %s", values[i].Type.SQL(), c.Name, c.Type.SQL())
+			return nil, sqlerr.DatatypeMismatchInSubqueryDataTypeMismatch.New("IN cannot compare %s with `%s`, which is %s", values[i].Type.SQL(), c.Name, c.Type.SQL())
 		}
 		values[i] = s.pinZone(s.Dialect.Coerce(values[i], common))
 		q.Compared = append(q.Compared, s.pinZone(s.Dialect.Coerce(expr.Ref(c.Column), common)))
@@ -178,9 +178,9 @@ func (b *binder) lateralJoin(n *syntax.Join, f frame) (*relation, error) {
 	join := &plan.Join{Type: joinType(n.Type)}
 	switch {
 	case join.Type != plan.Inner && join.Type != plan.Cross && join.Type != plan.LeftOuter:
-		return nil, sqlerr.New("INVALID_LATERAL_JOIN_TYPE", "LATERAL needs an inner, cross or left join")
+		return nil, sqlerr.InvalidLateralJoinType.New("LATERAL needs an inner, cross or left join")
 	case n.Using != nil:
-		return nil, sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_JOIN_USING", "a LATERAL join cannot have USING; write ON")
+		return nil, sqlerr.UnsupportedFeatureLateralJoinUsing.New("a LATERAL join cannot have USING; write ON")
 	}
 	left, err := b.relation(n.Left, f)
 	if err != nil {

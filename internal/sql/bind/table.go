@@ -51,7 +51,7 @@ func (b *binder) underCTEs(n *syntax.With, f frame, bindBody func(syntax.Relatio
 	for i, definition := range n.CTEs {
 		name := strings.ToLower(definition.Name)
 		if scope.byName[name] != nil {
-			return nil, sqlerr.New("DUPLICATED_CTE_NAMES", "WITH defines `%s` twice", definition.Name).At(definition.Span)
+			return nil, sqlerr.DuplicatedCTENames.New("WITH defines `%s` twice", definition.Name).At(definition.Span)
 		}
 		scope.byName[name] = &cte{definition: definition, position: i, seed: b.newSeed(definition)}
 	}
@@ -123,7 +123,7 @@ func (b *binder) named(parts []string, ctes *cteScope) (*relation, error) {
 		}
 	}
 	slices.Sort(names)
-	return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "no table or view %s%s", quoted(parts), sqlerr.DidYouMean(name, names)).
+	return nil, sqlerr.TableOrViewNotFound.New("no table or view %s%s", quoted(parts), sqlerr.DidYouMean(name, names)).
 		With("relationName", sqlerr.Identifier(parts...))
 }
 
@@ -138,7 +138,7 @@ func (b *binder) local(key string, ctes *cteScope) (*relation, error) {
 	case !ok || b.inStoredView:
 		return nil, nil
 	case b.storing:
-		return nil, sqlerr.New("INVALID_TEMP_OBJ_REFERENCE", "a view that is not temporary cannot read the temporary view `%s`", view.Name)
+		return nil, sqlerr.InvalidTempObjReference.New("a view that is not temporary cannot read the temporary view `%s`", view.Name)
 	default:
 		return b.view(view)
 	}

@@ -38,7 +38,7 @@ func (s *scope) timeWindow(n *syntax.Call) (*expr.Expr, error) {
 		sel.input.node = &plan.Generate{Input: sel.input.node, Generator: plan.Generator{Collection: windows, Columns: []expr.Column{column}}}
 		sel.group.node.Input = sel.input.node
 	} else if sel.timeWindow.call != call {
-		return nil, sqlerr.New("MULTI_TIME_WINDOWS_UNSUPPORTED", "a SELECT can have only one `window`, since two would multiply its rows")
+		return nil, sqlerr.MultiTimeWindowsUnsupported.New("a SELECT can have only one `window`, since two would multiply its rows")
 	}
 	return expr.Ref(sel.timeWindow.column), nil
 }

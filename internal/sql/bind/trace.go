@@ -64,7 +64,7 @@ func search(traces []*trace, id int64, isTop bool, what string, pick func(*relat
 			return nil, err
 		}
 		if columns = t.columns.asItHas(columns); columns != nil && found != nil {
-			return nil, sqlerr.New("AMBIGUOUS_COLUMN_REFERENCE",
+			return nil, sqlerr.AmbiguousColumnReference.New(
 				`%s is of a DataFrame that is on both sides of a join; give each side an alias, and write col("alias.name")`, what)
 		} else if columns != nil {
 			found = columns
@@ -116,6 +116,6 @@ func (r *relation) tracedColumns(id int64) ([]column, error) {
 }
 
 func foreignColumn(name string) error {
-	return sqlerr.New("CANNOT_RESOLVE_DATAFRAME_COLUMN",
+	return sqlerr.CannotResolveDataframeColumn.New(
 		`%s was taken from a DataFrame whose columns are not here, as in df1.select(df2["a"]); write col("a")`, name)
 }

@@ -40,14 +40,14 @@ func (b *binder) unpivot(n *syntax.Unpivot, f frame) (*relation, error) {
 		expand.Rows = append(expand.Rows, row)
 	}
 	if expand.Rows == nil {
-		return nil, sqlerr.New("UNPIVOT_REQUIRES_VALUE_COLUMNS", "unpivot needs a column to take values from")
+		return nil, sqlerr.UnpivotRequiresValueColumns.New("unpivot needs a column to take values from")
 	}
 	used := expr.ColumnSet{}.AddReads(plan.Exprs(expand)...)
 	var present []*expr.Expr
 	for i, name := range n.Values {
 		c := expr.Column{ID: b.IDs.Next(), Name: name}
 		if err := b.unifyColumn(&c, expand.Rows, i+1); err != nil {
-			return nil, sqlerr.New("UNPIVOT_VALUE_DATA_TYPE_MISMATCH", "the columns that UNPIVOT puts in `%s` have no common type", name)
+			return nil, sqlerr.UnpivotValueDataTypeMismatch.New("the columns that UNPIVOT puts in `%s` have no common type", name)
 		}
 		expand.Columns, present = append(expand.Columns, c), append(present, expr.NotNull(expr.Ref(c)))
 	}
@@ -68,7 +68,7 @@ func (b *binder) unpivot(n *syntax.Unpivot, f frame) (*relation, error) {
 func (b *binder) unpivotRow(input *relation, group syntax.Expr, width int) ([]*expr.Expr, error) {
 	alias, parts := splitAlias(group, width)
 	if len(parts) != width {
-		return nil, sqlerr.New("UNPIVOT_VALUE_SIZE_MISMATCH", "UNPIVOT has %d value columns, and this group %d", width, len(parts))
+		return nil, sqlerr.UnpivotValueSizeMismatch.New("UNPIVOT has %d value columns, and this group %d", width, len(parts))
 	}
 	row, names := make([]*expr.Expr, 1, 1+width), make([]string, width)
 	for i, part := range parts {

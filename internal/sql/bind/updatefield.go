@@ -21,7 +21,7 @@ type draft struct {
 
 func (d *draft) open() error {
 	if d.value.Type.Kind != types.Struct {
-		return sqlerr.New("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "withField and dropFields take a STRUCT, not %s", d.value.Type.SQL())
+		return sqlerr.DatatypeMismatchUnexpectedInputType.New("withField and dropFields take a STRUCT, not %s", d.value.Type.SQL())
 	}
 	for i := 0; !d.isOpen && i < len(d.value.Type.Fields); i++ {
 		d.fields = append(d.fields, &draft{name: d.value.Type.Fields[i].Name, value: expr.FieldAt(d.value, i)})
@@ -38,15 +38,15 @@ func (d *draft) change(path []string, value *expr.Expr) error {
 	isNamed := func(field *draft) bool { return strings.EqualFold(field.name, path[0]) }
 	switch at := slices.IndexFunc(d.fields, isNamed); {
 	case len(path) > 1 && at < 0:
-		return sqlerr.New("FIELD_NOT_FOUND", "no field `%s` in %s", path[0], d.value.Type.SQL())
+		return sqlerr.FieldNotFound.New("no field `%s` in %s", path[0], d.value.Type.SQL())
 	case len(path) > 1 && slices.ContainsFunc(d.fields[at+1:], isNamed):
-		return sqlerr.New("AMBIGUOUS_REFERENCE_TO_FIELDS", "more than one field is named `%s`", path[0])
+		return sqlerr.AmbiguousReferenceToFields.New("more than one field is named `%s`", path[0])
 	case len(path) > 1:
 		d.fields[at].name = path[0]
 		return d.fields[at].change(path[1:], value)
 	case value == nil:
 		if d.fields = slices.DeleteFunc(d.fields, isNamed); len(d.fields) == 0 {
-			return sqlerr.New("DATATYPE_MISMATCH.CANNOT_DROP_ALL_FIELDS", "dropFields must leave a field in the struct")
+			return sqlerr.DatatypeMismatchCannotDropAllFields.New("dropFields must leave a field in the struct")
 		}
 	case at < 0:
 		d.fields = append(d.fields, &draft{name: path[0], value: value})

@@ -25,7 +25,7 @@ func (b *binder) values(n *syntax.Values) (*relation, error) {
 	s := b.scope(&relation{}, valuesClause)
 	for i, row := range n.Rows {
 		if len(row) != width {
-			return nil, sqlerr.New("INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH",
+			return nil, sqlerr.InvalidInlineTableNumColumnsMismatch.New(
 				"row %d of VALUES has %d columns, not %d", i+1, len(row), width)
 		}
 		for _, cell := range row {
@@ -37,7 +37,7 @@ func (b *binder) values(n *syntax.Values) (*relation, error) {
 				return nil, err
 			}
 			if !e.IsConstant() {
-				return nil, sqlerr.New(valuesClause.condition, "VALUES can hold only constants").At(cell.Where())
+				return nil, valuesClause.condition.New("VALUES can hold only constants").At(cell.Where())
 			}
 			values.Rows[i] = append(values.Rows[i], e)
 		}
@@ -61,7 +61,7 @@ func (b *binder) unifyColumn(c *expr.Column, rows [][]*expr.Expr, i int) error {
 		t := row[i].Type
 		common, ok := b.Dialect.CommonTypeBy(expr.WithoutStrings, c.Type, t)
 		if !ok {
-			return sqlerr.New("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
+			return sqlerr.InvalidInlineTableIncompatibleTypesInInlineTable.New(
 				"the column `%s` of VALUES mixes %s and %s", c.Name, c.Type.SQL(), t.SQL()).At(row[i].Span)
 		}
 		c.Type = common
@@ -80,10 +80,10 @@ func (b *binder) tableFunction(n *syntax.TableFunction) (*relation, error) {
 	case isSparkFunction(n.Name) && n.Name != "range":
 		return nil, sqlerr.Unsupported("`%s` in FROM", n.Name)
 	case n.Name != "range":
-		return nil, sqlerr.New("UNRESOLVABLE_TABLE_VALUED_FUNCTION", "no table function `%s`%s",
+		return nil, sqlerr.UnresolvableTableValuedFunction.New("no table function `%s`%s",
 			n.Name, sqlerr.DidYouMean(n.Name, append(slices.Sorted(maps.Keys(generatorFunctions())), "range")))
 	case len(n.Args) < 1 || len(n.Args) > 4:
-		return nil, sqlerr.New("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`range` takes (end) or (start, end[, step[, partitions]])")
+		return nil, sqlerr.WrongNumArgsWithoutSuggestion.New("`range` takes (end) or (start, end[, step[, partitions]])")
 	}
 	args := [4]int64{2: 1}
 	given := args[:]
@@ -97,7 +97,7 @@ func (b *binder) tableFunction(n *syntax.TableFunction) (*relation, error) {
 		}
 	}
 	if args[2] == 0 || len(n.Args) == 4 && (args[3] < 1 || args[3] > math.MaxInt32) {
-		return nil, sqlerr.New("FAILED_FUNCTION_CALL", "the step of `range` cannot be 0, and its partitions must be a positive INT")
+		return nil, sqlerr.FailedFunctionCall.New("the step of `range` cannot be 0, and its partitions must be a positive INT")
 	}
 	id := expr.Column{ID: b.IDs.Next(), Name: "id", Type: types.Of(types.Long)}
 	return leaf(&plan.Range{Column: id, Start: args[0], End: args[1], Step: args[2], Slices: int(args[3])}), nil
@@ -114,5 +114,5 @@ func (b *binder) rangeArgument(arg syntax.Expr) (int64, error) {
 			return value.Int, err
 		}
 	}
-	return 0, sqlerr.New("UNEXPECTED_INPUT_TYPE", "the arguments of `range` must be constant numbers, and not NULL")
+	return 0, sqlerr.UnexpectedInputType.New("the arguments of `range` must be constant numbers, and not NULL")
 }

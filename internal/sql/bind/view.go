@@ -64,7 +64,7 @@ func (v *View) Table() *dataset.Table { return v.table }
 // DefineView checks a view's definition against the catalog, and returns the view for the caller to add to it.
 func DefineView(ctx context.Context, definition *syntax.CreateView, options Options) (*View, error) {
 	if _, exists := options.Catalog.View(strings.ToLower(definition.Name)); exists && !definition.Replace {
-		return nil, sqlerr.New("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS",
+		return nil, sqlerr.TempTableOrViewAlreadyExists.New(
 			"the view `%s` exists; write CREATE OR REPLACE to replace it", definition.Name).At(definition.Span)
 	}
 	define := (*binder).defineQueryView
@@ -77,7 +77,7 @@ func DefineView(ctx context.Context, definition *syntax.CreateView, options Opti
 
 func (b *binder) defineFileView(definition *syntax.CreateView) (*View, error) {
 	if _, ok := definition.Options["path"]; !ok {
-		return nil, sqlerr.New("UNABLE_TO_INFER_SCHEMA", "the view names no files; add OPTIONS (path '...')")
+		return nil, sqlerr.UnableToInferSchema.New("the view names no files; add OPTIONS (path '...')")
 	}
 	names := make([]string, len(definition.Schema))
 	for i, field := range definition.Schema {
@@ -116,7 +116,7 @@ func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
 		names = view.sources
 	}
 	if len(names) != len(r.visible) {
-		return nil, sqlerr.New("CREATE_VIEW_COLUMN_ARITY_MISMATCH",
+		return nil, sqlerr.CreateViewColumnArityMismatch.New(
 			"the query has %d columns, and the view %d names for them", len(r.visible), len(names))
 	}
 	for i, c := range r.visible {
@@ -132,7 +132,7 @@ func requireUnique(names []string) error {
 	seen := map[string]bool{}
 	for _, name := range names {
 		if seen[strings.ToLower(name)] {
-			return sqlerr.New("COLUMN_ALREADY_EXISTS", "the view would have two columns named `%s`; rename one", name)
+			return sqlerr.ColumnAlreadyExists.New("the view would have two columns named `%s`; rename one", name)
 		}
 		seen[strings.ToLower(name)] = true
 	}
@@ -141,7 +141,7 @@ func requireUnique(names []string) error {
 
 func (b *binder) view(v *View) (*relation, error) {
 	if b.defining != "" && strings.ToLower(v.Name) == b.defining {
-		return nil, sqlerr.New("RECURSIVE_VIEW", "the view `%s` would read itself", v.Name)
+		return nil, sqlerr.RecursiveView.New("the view `%s` would read itself", v.Name)
 	}
 	if v.source != nil {
 		return b.relation(v.source, frame{})
@@ -180,7 +180,7 @@ func (b *binder) conform(r *relation, v *View) (*relation, error) {
 	for i, field := range v.Fields {
 		key := strings.ToLower(v.sources[i])
 		if len(byName[key]) == 0 {
-			return nil, sqlerr.New("INCOMPATIBLE_VIEW_SCHEMA_CHANGE",
+			return nil, sqlerr.IncompatibleViewSchemaChange.New(
 				"the query of the view `%s` no longer has the column `%s`; define the view again", v.Name, v.sources[i])
 		}
 		c := byName[key][0]
@@ -191,7 +191,7 @@ func (b *binder) conform(r *relation, v *View) (*relation, error) {
 		}
 		sources = append(sources, c)
 		if !widensTo(c.Type, field.Type) {
-			return nil, sqlerr.New("CANNOT_UP_CAST_DATATYPE", "the column `%s` of the view `%s` was %s and is now %s; define the view again",
+			return nil, sqlerr.CannotUpCastDatatype.New("the column `%s` of the view `%s` was %s and is now %s; define the view again",
 				field.Name, v.Name, field.Type.SQL(), c.Type.SQL())
 		}
 		unchanged = unchanged && c.ID == r.visible[i].ID && c.Name == field.Name && c.Type.Equal(field.Type)

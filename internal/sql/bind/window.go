@@ -23,7 +23,7 @@ func (b *binder) withWindows(n *syntax.WithWindows, f frame) (*relation, error) 
 		window := n.Windows[name]
 		if other := window.Name; other != "" {
 			if window = n.Windows[strings.ToLower(other)]; window == nil || window.Name != "" {
-				return nil, sqlerr.New("INVALID_SQL_SYNTAX.UNRESOLVED_WINDOW_REFERENCE",
+				return nil, sqlerr.InvalidSQLSyntaxUnresolvedWindowReference.New(
 					"`%s` is not spelled out in this WINDOW clause", other).At(n.Windows[name].Span)
 			}
 		}
@@ -44,11 +44,11 @@ func (b *binder) windowOf(n *syntax.Call) *syntax.Window {
 func (s *scope) windowCall(n *syntax.Call) (*expr.Expr, error) {
 	window := s.windowOf(n)
 	if window == nil {
-		return nil, sqlerr.New("MISSING_WINDOW_SPECIFICATION", "no WINDOW clause defines `%s`%s",
+		return nil, sqlerr.MissingWindowSpecification.New("no WINDOW clause defines `%s`%s",
 			n.Over.Name, sqlerr.DidYouMean(n.Over.Name, slices.Sorted(maps.Keys(s.namedWindows)))).At(n.Over.Span)
 	}
 	if s.windows == nil {
-		return nil, sqlerr.New("UNSUPPORTED_EXPR_FOR_OPERATOR",
+		return nil, sqlerr.UnsupportedExprForOperator.New(
 			"a window function can stand only in a select list, outside any aggregate function; give it an alias there, and read that from a subquery")
 	}
 	inner := s.withinWindow()
@@ -61,10 +61,10 @@ func (s *scope) windowCall(n *syntax.Call) (*expr.Expr, error) {
 		return nil, err
 	}
 	if analytic.IsFunction(call.Function) && len(spec.Order) == 0 {
-		return nil, sqlerr.New("WINDOW_FUNCTION_FRAME_NOT_ORDERED", "`%s` needs a window with ORDER BY", n.Name)
+		return nil, sqlerr.WindowFunctionFrameNotOrdered.New("`%s` needs a window with ORDER BY", n.Name)
 	}
 	if takesWholePartition(n) && (len(spec.Order) > 0 || window.Frame != nil) {
-		return nil, sqlerr.New("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", "the window of this `%s` can have neither ORDER BY nor a frame", n.Name)
+		return nil, sqlerr.InvalidWindowSpecForAggregationFunc.New("the window of this `%s` can have neither ORDER BY nor a frame", n.Name)
 	}
 	if call.Frame, err = inner.windowFrame(call, window.Frame, spec.Order); err != nil {
 		return nil, sqlerr.Locate(err, window.Span)
@@ -88,7 +88,7 @@ func (s *scope) withinWindow() *scope {
 		if e, err := firstOf(ref, s.fallback); e == nil {
 			return nil, err
 		}
-		return nil, sqlerr.New("UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_WINDOW",
+		return nil, sqlerr.UnsupportedFeatureLateralColumnAliasInWindow.New(
 			"a window function cannot read the alias %s; repeat its expression", quoted(ref.Name))
 	}
 	return &inner
@@ -97,7 +97,7 @@ func (s *scope) withinWindow() *scope {
 func (s *scope) windowFunction(n *syntax.Call) (call analytic.Call, err error) {
 	switch {
 	case aggregate.IsFunction(n.Name) && n.Distinct:
-		return call, sqlerr.New("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "a window function cannot have DISTINCT; size(collect_set(x) OVER ...) counts distinct values")
+		return call, sqlerr.DistinctWindowFunctionUnsupported.New("a window function cannot have DISTINCT; size(collect_set(x) OVER ...) counts distinct values")
 	case aggregate.IsFunction(n.Name) && n.Filter != nil:
 		return call, sqlerr.Unsupported("FILTER on a window function, as in Spark; put the condition in a CASE around the argument")
 	case aggregate.IsFunction(n.Name):
@@ -106,9 +106,9 @@ func (s *scope) windowFunction(n *syntax.Call) (call analytic.Call, err error) {
 	case !analytic.IsFunction(n.Name) && !expr.IsFunction(n.Name):
 		return call, unknownFunction(n.Name)
 	case !analytic.IsFunction(n.Name):
-		return call, sqlerr.New("UNSUPPORTED_EXPR_FOR_WINDOW", "`%s` is neither a window function nor an aggregate function, so it takes no OVER", n.Name)
+		return call, sqlerr.UnsupportedExprForWindow.New("`%s` is neither a window function nor an aggregate function, so it takes no OVER", n.Name)
 	case n.Distinct || n.Filter != nil || n.WithinGroup != nil || n.IgnoreNulls && !analytic.ReadsRow(n.Name):
-		return call, sqlerr.New("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+		return call, sqlerr.InvalidSQLSyntaxFunctionWithUnsupportedSyntax.New(
 			"`%s` takes no DISTINCT, FILTER or WITHIN GROUP, and only lag, lead and nth_value take IGNORE NULLS", n.Name)
 	}
 	args, err := s.arguments(n)
@@ -130,7 +130,7 @@ func (s *scope) windowKeys(window *syntax.Window) (spec analytic.Spec, err error
 			return spec, err
 		}
 		if expr.RequireOrder("PARTITION BY", key.Type) != nil {
-			return spec, sqlerr.New("EXPRESSION_TYPE_IS_NOT_ORDERABLE", "PARTITION BY cannot compare %s", key.Type.SQL()).At(node.Where())
+			return spec, sqlerr.ExpressionTypeIsNotOrderable.New("PARTITION BY cannot compare %s", key.Type.SQL()).At(node.Where())
 		}
 		spec.Partition = append(spec.Partition, key)
 	}
@@ -169,7 +169,7 @@ func (s *scope) windowFrame(call analytic.Call, n *syntax.Frame, order []expr.So
 	}
 	frame, err := analytic.ResolveFrame(analytic.Frame{Rows: n.Rows, Start: start, End: end, Dialect: s.Dialect}, order, s.Env)
 	if err == nil && !call.ReadsFrame() && frame.String() != call.Frame.String() {
-		err = sqlerr.New("WINDOW_FRAME_NOT_ALLOWED", "`%s` has a frame of its own; remove this one", call.Function)
+		err = sqlerr.WindowFrameNotAllowed.New("`%s` has a frame of its own; remove this one", call.Function)
 	}
 	return frame, err
 }
@@ -180,14 +180,14 @@ func (s *scope) frameBound(n syntax.Bound, side syntax.BoundKind) (analytic.Boun
 	case n.Kind == syntax.CurrentRow:
 		return analytic.Bound{}, nil
 	case n.Offset == nil && n.Kind != side:
-		return analytic.Bound{}, sqlerr.New("DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_INVALID_BOUND",
+		return analytic.Bound{}, sqlerr.DatatypeMismatchSpecifiedWindowFrameInvalidBound.New(
 			"a frame cannot start at UNBOUNDED FOLLOWING or end at UNBOUNDED PRECEDING")
 	case n.Offset == nil:
 		return analytic.Bound{Unbounded: true}, nil
 	}
 	offset, err := s.bind(n.Offset)
 	if err == nil && !offset.IsConstant() {
-		err = sqlerr.New("DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE", "a frame's offset must be a constant").At(n.Offset.Where())
+		err = sqlerr.DatatypeMismatchSpecifiedWindowFrameWithoutFoldable.New("a frame's offset must be a constant").At(n.Offset.Where())
 	}
 	if err == nil && n.Kind == syntax.Preceding {
 		offset, err = s.apply(n.Offset.Where(), "negative", offset)

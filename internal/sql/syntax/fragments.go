@@ -27,7 +27,7 @@ func ParseSchema(text string) (types.Type, error) {
 	fields, asColumns := parse(whole(text), func(p *parser) []types.Field {
 		return list(p, func() types.Field { return p.field(true) })
 	})
-	if asColumns != nil && sqlerr.Class(asColumns) == "PARSE_SYNTAX_ERROR" && sqlerr.Class(err) != "UNSUPPORTED_DATATYPE" {
+	if asColumns != nil && sqlerr.Is(asColumns, sqlerr.ParseSyntaxError) && !sqlerr.Is(err, sqlerr.UnsupportedDatatype) {
 		return types.Type{}, err
 	}
 	return types.StructOf(fields...), asColumns
@@ -54,7 +54,7 @@ func ParseColumnName(text string) ([]string, error) {
 			break
 		}
 	}
-	return nil, sqlerr.New("INVALID_ATTRIBUTE_NAME_SYNTAX", "%q is no column's name: a dot needs a name on each side, and backticks go around a whole name", text)
+	return nil, sqlerr.InvalidAttributeNameSyntax.New("%q is no column's name: a dot needs a name on each side, and backticks go around a whole name", text)
 }
 
 // closingBacktick returns where the quoted name at the start of the text ends, or -1.

@@ -12,7 +12,7 @@ import (
 func ParseJSONType(text string) (types.Type, error) {
 	var node any
 	if err := json.Unmarshal([]byte(text), &node); err != nil {
-		return types.Type{}, sqlerr.New("INVALID_SCHEMA.PARSE_ERROR", "the schema is not JSON: %v", err)
+		return types.Type{}, sqlerr.InvalidSchemaParseError.New("the schema is not JSON: %v", err)
 	}
 	return jsonType(node, 0)
 }
@@ -40,7 +40,7 @@ func jsonType(node any, depth int) (types.Type, error) {
 	case "udt":
 		return types.Type{}, sqlerr.Unsupported("the user-defined type %v", object["pyClass"])
 	}
-	return types.Type{}, sqlerr.New("INVALID_JSON_DATA_TYPE", "a type in JSON is a name, or an object whose type is array, map or struct")
+	return types.Type{}, sqlerr.InvalidJSONDataType.New("a type in JSON is a name, or an object whose type is array, map or struct")
 }
 
 func jsonStruct(nodes []any, depth int) (types.Type, error) {
@@ -49,7 +49,7 @@ func jsonStruct(nodes []any, depth int) (types.Type, error) {
 		object, _ := node.(map[string]any)
 		name, named := object["name"].(string)
 		if !named {
-			return types.Type{}, sqlerr.New("INVALID_JSON_DATA_TYPE", "field %d of a struct has no name", i+1)
+			return types.Type{}, sqlerr.InvalidJSONDataType.New("field %d of a struct has no name", i+1)
 		}
 		if metadata, _ := object["metadata"].(map[string]any); metadata["__COLLATIONS"] != nil {
 			return types.Type{}, sqlerr.Unsupported("collations, which `%s` has", name)

@@ -215,7 +215,7 @@ func tokenize(span sqlerr.Span) ([]token, error) {
 		at := sqlerr.Span{Text: span.Text, Start: t.start, End: t.end}
 		switch {
 		case t.kind == unclosedToken && span.Text[t.start] == '/':
-			return nil, sqlerr.New("UNCLOSED_BRACKETED_COMMENT", "this comment has no closing */").At(at)
+			return nil, sqlerr.UnclosedBracketedComment.New("this comment has no closing */").At(at)
 		case t.kind == unclosedToken:
 			return nil, syntaxError(at, "this quote is never closed")
 		case t.kind == endToken:

@@ -33,15 +33,15 @@ func (p *parser) placeNamed(start int, function string, args []Expr) []Expr {
 	for _, arg := range args[first:] {
 		named, ok := arg.(*NamedArgument)
 		if !ok {
-			p.fail(sqlerr.New("UNEXPECTED_POSITIONAL_ARGUMENT", "an argument without a name cannot follow one with a name").At(arg.Where()))
+			p.fail(sqlerr.UnexpectedPositionalArgument.New("an argument without a name cannot follow one with a name").At(arg.Where()))
 		}
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, named.Name) })
 		if i < 0 {
-			p.fail(sqlerr.New("UNRECOGNIZED_PARAMETER_NAME", "`%s` has no parameter `%s`%s",
+			p.fail(sqlerr.UnrecognizedParameterName.New("`%s` has no parameter `%s`%s",
 				function, named.Name, sqlerr.DidYouMean(named.Name, names)).At(named.Span))
 		}
 		if placed[i] != nil {
-			p.fail(sqlerr.New("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "the argument `%s` is given twice", names[i]).At(named.Span))
+			p.fail(sqlerr.DuplicateRoutineParameterAssignment.New("the argument `%s` is given twice", names[i]).At(named.Span))
 		}
 		placed[i] = named.Value
 	}
@@ -50,7 +50,7 @@ func (p *parser) placeNamed(start int, function string, args []Expr) []Expr {
 		switch {
 		case arg != nil:
 		case i < required:
-			p.fail(sqlerr.New("REQUIRED_PARAMETER_NOT_FOUND", "`%s` needs the argument `%s`", function, names[i]).At(p.since(start)))
+			p.fail(sqlerr.RequiredParameterNotFound.New("`%s` needs the argument `%s`", function, names[i]).At(p.since(start)))
 		default:
 			placed[i] = &Literal{Origin: p.origin(start), Type: types.Of(types.String), Value: defaults[i-required]}
 		}

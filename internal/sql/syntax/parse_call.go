@@ -198,7 +198,7 @@ func (p *parser) withUnit(function string) Expr {
 	}
 	p.pos += 2
 	if !p.atAny("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "DAYOFYEAR", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND") {
-		p.fail(sqlerr.New("INVALID_PARAMETER_VALUE.DATETIME_UNIT", "the unit must be YEAR, QUARTER, MONTH, WEEK, DAY, "+
+		p.fail(sqlerr.InvalidParameterValueDatetimeUnit.New("the unit must be YEAR, QUARTER, MONTH, WEEK, DAY, " +
 			"DAYOFYEAR, HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND, without quotes").At(p.here()))
 	}
 	args := []Expr{p.wordLiteral()}

@@ -59,11 +59,11 @@ func (p *parser) join(first int, left Relation) *Join {
 	}
 	switch {
 	case join.Natural && join.Type == CrossJoin:
-		p.fail(sqlerr.New("INCOMPATIBLE_JOIN_TYPES", "a join cannot be both NATURAL and CROSS").At(join.Span))
+		p.fail(sqlerr.IncompatibleJoinTypes.New("a join cannot be both NATURAL and CROSS").At(join.Span))
 	case join.Lateral && join.Natural:
-		p.fail(sqlerr.New("INCOMPATIBLE_JOIN_TYPES", "a join cannot be both NATURAL and LATERAL").At(join.Span))
+		p.fail(sqlerr.IncompatibleJoinTypes.New("a join cannot be both NATURAL and LATERAL").At(join.Span))
 	case join.Lateral && join.Type > LeftJoin:
-		p.fail(sqlerr.New("INVALID_LATERAL_JOIN_TYPE", "a LATERAL join must be inner, cross or left outer").At(join.Span))
+		p.fail(sqlerr.InvalidLateralJoinType.New("a LATERAL join must be inner, cross or left outer").At(join.Span))
 	}
 	return join
 }

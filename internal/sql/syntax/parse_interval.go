@@ -103,7 +103,7 @@ func (p *parser) intervalType() types.Type {
 	}
 	to := p.intervalField()
 	if to <= from || from <= types.Month && to > types.Month {
-		p.fail(sqlerr.New("INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION",
+		p.fail(sqlerr.InvalidIntervalFormatUnsupportedFromToExpression.New(
 			"there is no interval from %s to %s", from, to).At(p.since(start)))
 	}
 	return types.IntervalOf(from, to)
@@ -120,7 +120,7 @@ func (p *parser) intervalField() types.Unit {
 // sumOfUnits adds up words that are by turns an amount and its unit.
 func (p *parser) sumOfUnits(start int, words []string) *Literal {
 	invalid := func(format string, args ...any) {
-		p.fail(sqlerr.New("INVALID_TYPED_LITERAL", "invalid INTERVAL: "+format, args...).At(p.since(start)))
+		p.fail(sqlerr.InvalidTypedLiteral.New("invalid INTERVAL: "+format, args...).At(p.since(start)))
 	}
 	if len(words) == 0 || len(words)%2 != 0 {
 		invalid("expected amounts with units, such as '1 day 2 hours'")

@@ -126,7 +126,7 @@ func (p *parser) like(start int, function string, value Expr, negated bool) Expr
 	if p.peek(1).kind == stringToken && p.accept("ESCAPE") {
 		escape := p.stringLiteral()
 		if utf8.RuneCountInString(escape.Value.Str) != 1 {
-			p.fail(sqlerr.New("INVALID_ESC", "an ESCAPE must be one character").At(escape.Span))
+			p.fail(sqlerr.InvalidEsc.New("an ESCAPE must be one character").At(escape.Span))
 		}
 		args = append(args, escape)
 	}

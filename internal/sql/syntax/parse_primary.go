@@ -85,11 +85,11 @@ func (p *parser) typedLiteral() Expr {
 	case "X":
 		bytes, err := hex.DecodeString(strings.Repeat("0", len(text)%2) + text)
 		if err != nil {
-			p.fail(sqlerr.New("INVALID_TYPED_LITERAL", "X'...' must hold hexadecimal digits").At(origin.Span))
+			p.fail(sqlerr.InvalidTypedLiteral.New("X'...' must hold hexadecimal digits").At(origin.Span))
 		}
 		return &Literal{Origin: origin, Type: types.Of(types.Binary), Value: types.Value{Str: string(bytes)}}
 	}
-	p.fail(sqlerr.New("UNSUPPORTED_TYPED_LITERAL", "there are no literals of type %s; there are DATE, TIMESTAMP, "+
+	p.fail(sqlerr.UnsupportedTypedLiteral.New("there are no literals of type %s; there are DATE, TIMESTAMP, "+
 		"TIMESTAMP_LTZ, TIMESTAMP_NTZ, INTERVAL and X", word).At(origin.Span))
 	return nil
 }

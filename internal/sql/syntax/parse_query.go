@@ -154,7 +154,7 @@ func (p *parser) quantifier() bool {
 
 func (p *parser) selectItem() Expr {
 	if p.at("FROM") && p.tokens[p.pos-1].key == "," && p.peek(1).isName() && p.peek(1).key != "FROM" && p.peek(1).key != "AS" {
-		p.fail(sqlerr.New("TRAILING_COMMA_IN_SELECT", "remove the comma before FROM").At(p.since(p.pos - 1)))
+		p.fail(sqlerr.TrailingCommaInSelect.New("remove the comma before FROM").At(p.since(p.pos - 1)))
 	}
 	return p.namedExpr()
 }
@@ -274,7 +274,7 @@ func (p *parser) ordered(query Relation) Relation {
 		keys = list(p, p.sortKey)
 	}
 	if p.atAny("ORDER", "CLUSTER", "DISTRIBUTE", "SORT") {
-		p.fail(sqlerr.New("UNSUPPORTED_FEATURE.COMBINATION_QUERY_RESULT_CLAUSES",
+		p.fail(sqlerr.UnsupportedFeatureCombinationQueryResultClauses.New(
 			"of ORDER BY, CLUSTER BY, DISTRIBUTE BY and SORT BY, only the last two go together, in that order").At(p.here()))
 	}
 	if keys == nil {

@@ -15,7 +15,7 @@ func (p *parser) statement() Statement {
 	}
 	switch {
 	case p.peek(0).kind == endToken || p.at(";"):
-		p.fail(sqlerr.New("PARSE_EMPTY_STATEMENT", "the statement is empty"))
+		p.fail(sqlerr.ParseEmptyStatement.New("the statement is empty"))
 	case p.at("CREATE"):
 		return p.createView()
 	case p.at("SHOW") && slices.Contains([]string{"TABLES", "VIEWS", "DATABASES", "SCHEMAS", "NAMESPACES"}, p.peek(1).key):
@@ -90,7 +90,7 @@ func (p *parser) viewName() string {
 	start := p.pos
 	parts := p.dotted(p.definedName)
 	if len(parts) > 1 {
-		p.fail(sqlerr.New("TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "a temporary view's name has one part").At(p.since(start)))
+		p.fail(sqlerr.TempViewNameTooManyNameParts.New("a temporary view's name has one part").At(p.since(start)))
 	}
 	return parts[0]
 }
@@ -148,7 +148,7 @@ func (p *parser) options(into map[string]string) {
 
 func (p *parser) setOption(into map[string]string, key string, start int, value func() string) {
 	if _, repeated := into[key]; repeated {
-		p.fail(sqlerr.New("DUPLICATE_KEY", "the option `%s` is given twice", key).At(p.since(start)))
+		p.fail(sqlerr.DuplicateKey.New("the option `%s` is given twice", key).At(p.since(start)))
 	}
 	into[key] = value()
 }

@@ -173,7 +173,7 @@ func (p *parser) createTable() *CreateTable {
 			break
 		}
 		if seen[clause] {
-			p.fail(sqlerr.New("DUPLICATE_CLAUSES", "the table has %s twice", clause).At(at))
+			p.fail(sqlerr.DuplicateClauses.New("the table has %s twice", clause).At(at))
 		}
 		seen[clause] = true
 	}

@@ -60,7 +60,7 @@ func (p *parser) dataType() types.Type {
 		return p.decimalType(start)
 	case "CHAR", "CHARACTER", "VARCHAR": // Outside a table's definition, Spark ignores the length.
 		if !p.accept("(") {
-			p.fail(sqlerr.New("DATATYPE_MISSING_SIZE", "%s needs a length, as in %[1]s(10)", word).At(p.since(start)))
+			p.fail(sqlerr.DatatypeMissingSize.New("%s needs a length, as in %[1]s(10)", word).At(p.since(start)))
 		}
 		p.size()
 		p.expect(")")
@@ -72,7 +72,7 @@ func (p *parser) dataType() types.Type {
 	case "VARIANT", "TIME", "GEOMETRY", "GEOGRAPHY":
 		p.fail(sqlerr.Unsupported("the type %s", word).At(p.since(start)))
 	}
-	p.fail(sqlerr.New("UNSUPPORTED_DATATYPE", "there is no type %s%s", word, sqlerr.DidYouMean(word, strings.Fields(
+	p.fail(sqlerr.UnsupportedDatatype.New("there is no type %s%s", word, sqlerr.DidYouMean(word, strings.Fields(
 		"BOOLEAN TINYINT SMALLINT INT INTEGER BIGINT FLOAT DOUBLE DECIMAL STRING VARCHAR BINARY DATE TIMESTAMP",
 	))).At(p.since(start)))
 	return types.Type{}
@@ -97,10 +97,10 @@ func (p *parser) decimalType(start int) types.Type {
 	}
 	switch {
 	case precision > types.MaxPrecision:
-		p.fail(sqlerr.New("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+		p.fail(sqlerr.DecimalPrecisionExceedsMaxPrecision.New(
 			"a DECIMAL has at most %d digits", types.MaxPrecision).At(p.since(start)))
 	case precision == 0 || scale > precision:
-		p.fail(sqlerr.New("UNSUPPORTED_DATATYPE",
+		p.fail(sqlerr.UnsupportedDatatype.New(
 			"a DECIMAL's precision must be positive, and no less than its scale").At(p.since(start)))
 	}
 	return types.DecimalOf(precision, scale)
@@ -112,7 +112,12 @@ func (p *parser) nestedType(start int, word string) types.Type {
 		return types.StructOf()
 	}
 	if !p.accept("<") {
-		p.fail(sqlerr.New("INCOMPLETE_TYPE_DEFINITION."+word, "%s needs the types of its parts, in <>", word).At(p.since(start)))
+		incomplete := map[string]sqlerr.Condition{
+			"ARRAY":  sqlerr.IncompleteTypeDefinitionArray,
+			"MAP":    sqlerr.IncompleteTypeDefinitionMap,
+			"STRUCT": sqlerr.IncompleteTypeDefinitionStruct,
+		}
+		p.fail(incomplete[word].New("%s needs the types of its parts, in <>", word).At(p.since(start)))
 	}
 	var nested types.Type
 	switch word {

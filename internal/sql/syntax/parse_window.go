@@ -16,7 +16,7 @@ func (p *parser) windows(input Relation) Relation {
 	for more := true; more; more = p.accept(",") {
 		name := strings.ToLower(p.definedName())
 		if windows[name] != nil {
-			p.fail(sqlerr.New("INVALID_SQL_SYNTAX.REPETITIVE_WINDOW_DEFINITION",
+			p.fail(sqlerr.InvalidSQLSyntaxRepetitiveWindowDefinition.New(
 				"the window `%s` is defined twice", name).At(p.since(p.pos - 1)))
 		}
 		p.expect("AS")

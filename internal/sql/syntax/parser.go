@@ -180,7 +180,7 @@ func (p *parser) definedName() string {
 }
 
 func (p *parser) failUnquoted(start int) {
-	p.fail(sqlerr.New("INVALID_IDENTIFIER",
+	p.fail(sqlerr.InvalidIdentifier.New(
 		"a name with anything but ASCII letters, digits and underscores must be in backticks").At(p.since(start)))
 }
 

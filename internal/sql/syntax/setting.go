@@ -30,7 +30,7 @@ func parseSetting(span sqlerr.Span) (Statement, bool, error) {
 	case verb.key == "RESET" && rest == "":
 		return &Reset{Origin: origin, Key: key}, true, nil
 	case verb.key == "RESET":
-		return nil, true, sqlerr.New("INVALID_RESET_COMMAND_FORMAT", "expected RESET or RESET key").At(span)
+		return nil, true, sqlerr.InvalidResetCommandFormat.New("expected RESET or RESET key").At(span)
 	case rest == "" || key == "" && rest == "-v":
 		return &ShowSettings{Origin: origin, Key: key, Verbose: rest != ""}, true, nil
 	case assigns && key != "":
@@ -40,7 +40,7 @@ func parseSetting(span sqlerr.Span) (Statement, bool, error) {
 		}
 		return &Set{Origin: origin, Key: key, Value: value}, true, nil
 	}
-	return nil, true, sqlerr.New("INVALID_SET_SYNTAX",
+	return nil, true, sqlerr.InvalidSetSyntax.New(
 		"expected SET, SET key or SET key=value; put a key with special characters in backticks").At(span)
 }
 
@@ -79,13 +79,13 @@ func (p *parser) timeZone() string {
 	if !p.accept("INTERVAL") {
 		zone := p.stringValue()
 		if zone == "" {
-			p.fail(sqlerr.New("INVALID_CONF_VALUE.TIME_ZONE", "the time zone is empty").At(p.since(start)))
+			p.fail(sqlerr.InvalidConfValueTimeZone.New("the time zone is empty").At(p.since(start)))
 		}
 		return zone
 	}
 	offset, ok := zoneOffset(p.interval(start))
 	if !ok || offset.Abs() > maxZoneOffset || offset%time.Second != 0 {
-		p.fail(sqlerr.New("INVALID_INTERVAL_FORMAT.TIMEZONE_INTERVAL_OUT_OF_RANGE",
+		p.fail(sqlerr.InvalidIntervalFormatTimezoneIntervalOutOfRange.New(
 			"a time zone's offset must be whole seconds, and at most 18 hours either way").At(p.since(start)))
 	}
 	sign, seconds := "+", int(offset.Abs()/time.Second)

@@ -53,11 +53,11 @@ func ParseType(text string) (types.Type, error) {
 }
 
 func syntaxError(span sqlerr.Span, format string, args ...any) *sqlerr.Error {
-	return sqlerr.New("PARSE_SYNTAX_ERROR", format, args...).At(span)
+	return sqlerr.ParseSyntaxError.New(format, args...).At(span)
 }
 
 func tooDeep(span sqlerr.Span) *sqlerr.Error {
-	return sqlerr.New("FAILED_TO_PARSE_TOO_COMPLEX",
+	return sqlerr.FailedToParseTooComplex.New(
 		"the statement nests more than %d levels deep, counting each chained operator, join and set operation; "+
 			"split it into smaller ones", MaxDepth).At(span)
 }

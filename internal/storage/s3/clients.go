@@ -94,7 +94,7 @@ func newClient(ctx context.Context, a access) (*client, error) {
 	}
 	loaded, err := config.LoadDefaultConfig(ctx, load...)
 	if err != nil {
-		return nil, sqlerr.New("INVALID_AWS_CONFIGURATION", "the AWS configuration cannot be loaded: %v", err)
+		return nil, sqlerr.InvalidAwsConfiguration.New("the AWS configuration cannot be loaded: %v", err)
 	}
 	c := &client{transport: newTransport(loaded), attempts: cmp.Or(loaded.RetryMaxAttempts, defaultAttempts), buckets: map[string]*bucket{}}
 	c.sdk = api.NewFromConfig(loaded, func(o *api.Options) { c.configure(o, a) })
@@ -105,7 +105,7 @@ func newClient(ctx context.Context, a access) (*client, error) {
 	}
 	// Asked for here, missing credentials fail once, and not in every attempt of every request.
 	if _, err := loaded.Credentials.Retrieve(ctx); err != nil {
-		return nil, sqlerr.New("MISSING_CREDENTIALS", "found no credentials for S3; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
+		return nil, sqlerr.MissingCredentials.New("found no credentials for S3; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
 			"or %[1]saccess.key and %[1]ssecret.key (%[2]v)", hadoopPrefix+s3aPrefix, withoutProcessOutput(err))
 	}
 	return c, nil

@@ -19,10 +19,10 @@ func Parse(path string) (bucket, key string, err error) {
 	case ok && !IsScheme(scheme):
 		return "", "", sqlerr.Unsupported("%s:// paths", scheme)
 	case strings.ContainsAny(bucket, ":@"):
-		return "", "", sqlerr.New("INVALID_PATH", "an S3 path cannot hold credentials or a port; "+
+		return "", "", sqlerr.InvalidPath.New("an S3 path cannot hold credentials or a port; "+
 			"set %[1]saccess.key, %[1]ssecret.key and %[1]sendpoint", hadoopPrefix+s3aPrefix)
 	case bucket == "" || strings.ContainsFunc(bucket, isNotOfBucketName):
-		return "", "", sqlerr.New("INVALID_PATH", "an S3 path is s3://BUCKET/KEY, and a bucket's name has only letters, digits and . _ -")
+		return "", "", sqlerr.InvalidPath.New("an S3 path is s3://BUCKET/KEY, and a bucket's name has only letters, digits and . _ -")
 	}
 	return bucket, key, nil
 }

@@ -87,7 +87,7 @@ func refusal(key string) error {
 }
 
 func invalid(o option, wanted string) error {
-	return sqlerr.New("INVALID_CONF_VALUE.REQUIREMENT", "%s must be %s", o.key, wanted)
+	return sqlerr.InvalidConfValueRequirement.New("%s must be %s", o.key, wanted)
 }
 
 // accessFor reads the settings for a bucket. Its errors name keys, and never values.
@@ -163,7 +163,7 @@ func (a *access) checkKeys(provider option) error {
 		return refusal(provider.key)
 	}
 	if provider.value+a.accessKey+a.secretKey+a.token != "" && (a.accessKey == "" || a.secretKey == "") {
-		return sqlerr.New("INVALID_CONF_VALUE.REQUIREMENT", "credentials in the settings need both %[1]saccess.key and %[1]ssecret.key", hadoopPrefix+s3aPrefix)
+		return sqlerr.InvalidConfValueRequirement.New("credentials in the settings need both %[1]saccess.key and %[1]ssecret.key", hadoopPrefix+s3aPrefix)
 	}
 	return nil
 }

@@ -141,7 +141,7 @@ func (j Journal) withPaths(convert func(string) string) Journal {
 }
 
 func foreignMarker(marker string) error {
-	return sqlerr.New("CONCURRENT_WRITE", "%s marks a write that has not ended and does not say what it changes, "+
+	return sqlerr.ConcurrentWrite.New("%s marks a write that has not ended and does not say what it changes, "+
 		"so its folder may mix old and new files; if no writer is running, remove the files that do not belong, "+
 		"and then the marker", marker)
 }
@@ -149,7 +149,7 @@ func foreignMarker(marker string) error {
 // firstReleaseMarker is for a marker that holds only its write's id. It has no lease to show that the writer is
 // dead, and does not say whether old files have begun to go, after which the new ones must stay.
 func firstReleaseMarker(marker, write string) error {
-	return sqlerr.New("CONCURRENT_WRITE", "%s marks an unfinished write by dovetail's first release, whose files "+
+	return sqlerr.ConcurrentWrite.New("%s marks an unfinished write by dovetail's first release, whose files "+
 		"have %s in their names. Make sure that it is not running. If there is no such file, remove the marker. "+
 		"If it was an append, remove those files and then the marker. If it was an overwrite, remove only the "+
 		"marker, and check the folder, which may mix old and new rows. Then run that write again, unless it is "+

@@ -116,7 +116,7 @@ func (l *Lock) decide() error {
 	}
 	l.marker.abandon()
 	l.marker = nil
-	return sqlerr.New("COMMIT_STATE_UNKNOWN", "the write may or may not have happened: %w; the next command "+
+	return sqlerr.CommitStateUnknown.New("the write may or may not have happened: %w; the next command "+
 		"on the folder leaves it whole or absent, so look for files with %s in their names before you repeat it",
 		failure, l.journal.Write)
 }

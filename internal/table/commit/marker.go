@@ -98,13 +98,13 @@ const (
 const patience = 5 * time.Minute
 
 func outOfPatience(dir string) error {
-	return sqlerr.New("CONCURRENT_WRITE", "other writers have been committing to %s for %s; "+
+	return sqlerr.ConcurrentWrite.New("other writers have been committing to %s for %s; "+
 		"nothing was changed, so try again", dir, patience)
 }
 
 // whyEnded returns outOfPatience if that ended a wait, and otherwise the context's own error.
 func whyEnded(ctx context.Context) error {
-	if cause := context.Cause(ctx); sqlerr.Class(cause) == "CONCURRENT_WRITE" {
+	if cause := context.Cause(ctx); sqlerr.Is(cause, sqlerr.ConcurrentWrite) {
 		return cause
 	}
 	return ctx.Err()

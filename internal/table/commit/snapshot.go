@@ -81,7 +81,7 @@ func Snapshot[F File](ctx context.Context, store storage.Store, list func() (Lis
 		}
 		earlier = later
 	}
-	return nil, sqlerr.New("CONCURRENT_WRITE", "files of the table were removed each time that it was listed; try again")
+	return nil, sqlerr.ConcurrentWrite.New("files of the table were removed each time that it was listed; try again")
 }
 
 // listAgainIfTorn repeats a listing that lost a file between seeing its name and looking at it. What is missing

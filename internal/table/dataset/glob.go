@@ -22,7 +22,7 @@ const wildcards = `*?[\`
 // glob returns what matches a pattern in Hadoop's syntax. Something whose very name is the pattern comes first.
 func (l *lister) glob(ctx context.Context, pattern string) ([]string, error) {
 	if len(pattern) > MaxPathBytes {
-		return nil, sqlerr.New("INVALID_PATH", "a path has %d bytes, and the limit is %d", len(pattern), MaxPathBytes)
+		return nil, sqlerr.InvalidPath.New("a path has %d bytes, and the limit is %d", len(pattern), MaxPathBytes)
 	}
 	if _, err := l.store.statTree(pattern); err == nil {
 		return []string{pattern}, nil
@@ -72,7 +72,7 @@ func (l *lister) match(ctx context.Context, matches []string, dir, pattern strin
 func (l *lister) namesMatching(dir, part string) ([]string, error) {
 	pattern := strings.ReplaceAll(part, "[!", "[^")
 	if _, err := path.Match(pattern, ""); err != nil {
-		return nil, sqlerr.New("INVALID_PATH", "%s is not a valid glob", part)
+		return nil, sqlerr.InvalidPath.New("%s is not a valid glob", part)
 	}
 	entries, err := l.store.listTrees(cmp.Or(dir, "."), part[:strings.IndexAny(part, wildcards)])
 	if err != nil && !storage.IsAbsent(err) {
@@ -99,7 +99,7 @@ func expandBraces(pattern string) ([]string, error) {
 			done = append(done, next)
 		}
 		if len(done)+len(pending)+len(marks)-2 >= MaxAlternatives || steps > 2*MaxAlternatives {
-			return nil, sqlerr.New("INVALID_PATH", "the {a,b} groups of a path expand past the limit of %d", MaxAlternatives)
+			return nil, sqlerr.InvalidPath.New("the {a,b} groups of a path expand past the limit of %d", MaxAlternatives)
 		}
 		for i := len(marks) - 1; i > 0; i-- {
 			pending = append(pending, next[:marks[0]]+next[marks[i-1]+1:marks[i]]+next[marks[len(marks)-1]+1:])

@@ -88,7 +88,7 @@ func (l *lister) addPath(ctx context.Context, path string) error {
 	}
 	roots, err := l.glob(ctx, local)
 	if err == nil && len(roots) == 0 {
-		return sqlerr.New("PATH_NOT_FOUND", "path does not exist: %s", path)
+		return sqlerr.PathNotFound.New("path does not exist: %s", path)
 	}
 	l.roots = append(l.roots, roots...)
 	l.hasGlob = l.hasGlob || !slices.Equal(roots, []string{local})

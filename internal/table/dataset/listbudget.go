@@ -27,7 +27,7 @@ func (f *Files) holdList(t *Table, splits int) error {
 	list := t.Snapshot.Files
 	f.lists[list.Records] = max(f.lists[list.Records], list.HeldBytes+int64(splits)*splitBytes)
 	if room := f.budget / 4 * 3; f.budget > 0 && f.listBytes() > room {
-		return sqlerr.New(memory.ExceededCondition, "the list of the %d files of %s needs more than %s of the %s "+
+		return sqlerr.MemoryBudgetExceeded.New("the list of the %d files of %s needs more than %s of the %s "+
 			"memory budget; raise --memory, filter the table or compact it",
 			t.NumFiles(), t.Path, memory.FormatSize(room), memory.FormatSize(f.budget))
 	}

@@ -51,7 +51,7 @@ func named(files []listedFile, glob string) ([]listedFile, error) {
 	}
 	for _, pattern := range patterns {
 		if _, err := path.Match(pattern, ""); err != nil {
-			return nil, sqlerr.New("INVALID_PATH", "%s is not a valid glob", glob)
+			return nil, sqlerr.InvalidPath.New("%s is not a valid glob", glob)
 		}
 	}
 	return slices.DeleteFunc(files, func(f listedFile) bool {
@@ -69,7 +69,7 @@ func (f *listedFile) rebase(base string) error {
 	}
 	within, ok := Within(root, f.path)
 	if !ok {
-		return sqlerr.New("INVALID_OPTIONS", "the basePath %s is not a folder above %s", base, f.path)
+		return sqlerr.InvalidOptions.New("the basePath %s is not a folder above %s", base, f.path)
 	}
 	steps := strings.Split(within, "/")
 	f.root, f.folders = root, steps[:len(steps)-1]

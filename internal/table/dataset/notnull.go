@@ -23,7 +23,7 @@ func (t *Table) requiredColumns(footer *parquet.File, file *File) (columns []*pa
 			continue
 		}
 		source, err := t.source(footer, file, field)
-		if sqlerr.Class(err) == parquet.NullCondition { // Any other fault matters only if the field is read.
+		if sqlerr.Is(err, sqlerr.NotNullConstraintViolation) { // Any other fault matters only if the field is read.
 			return nil, err
 		}
 		if source.Column != nil {

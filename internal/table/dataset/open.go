@@ -52,7 +52,7 @@ func (f *Files) settleSchema(ctx context.Context, t *Table, summaries []File, op
 	if options.Schema != nil {
 		fields, err = declaredSchema(t, options.Schema, partitions)
 	} else if len(t.Files) == 0 && (len(summaries) == 0 || options.Text != nil) {
-		err = sqlerr.New("UNABLE_TO_INFER_SCHEMA", "%s has no data files to take a schema from", t.Path)
+		err = sqlerr.UnableToInferSchema.New("%s has no data files to take a schema from", t.Path)
 	}
 	if options.ByName && err == nil {
 		options.Text, err = savedOptions(t, options)
@@ -96,7 +96,7 @@ func checkDistinct(path string, fields []types.Field) error {
 	for _, field := range fields {
 		name := strings.ToLower(field.Name)
 		if seen[name] {
-			return sqlerr.New("COLUMN_ALREADY_EXISTS", "%s has several columns named `%s`, ignoring case", path, field.Name)
+			return sqlerr.ColumnAlreadyExists.New("%s has several columns named `%s`, ignoring case", path, field.Name)
 		}
 		seen[name] = true
 		if err := checkDistinct(path, field.Type.Fields); err != nil {
@@ -177,7 +177,7 @@ func mergeType(known types.Type, field types.Field, path string) (merged types.T
 		known.Precision = max(known.Precision, t.Precision)
 		return known, nil
 	}
-	return known, sqlerr.New("CANNOT_MERGE_SCHEMAS",
+	return known, sqlerr.CannotMergeSchemas.New(
 		"`%s` is %s in %s and %s in the files before it; declare a schema with a type that holds both",
 		field.Name, field.Type.SQL(), path, known.SQL())
 }

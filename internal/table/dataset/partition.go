@@ -30,7 +30,7 @@ func layoutOf(file listedFile) (layout, error) {
 	for _, folder := range file.folders[start:end] {
 		key, value, _ := strings.Cut(folder, "=")
 		if key == "" || value == "" {
-			return l, sqlerr.New("INVALID_PARTITION_VALUE", "the folder %s above %s lacks a name or a value", folder, file.path)
+			return l, sqlerr.InvalidPartitionValue.New("the folder %s above %s lacks a name or a value", folder, file.path)
 		}
 		l.keys, l.values = append(l.keys, unescape(key)), append(l.values, value)
 	}
@@ -50,10 +50,10 @@ func layoutsOf(path string, files []listedFile) ([]layout, error) {
 		case len(l.keys) == 0 && len(file.folders) > 0:
 			return nil, straySubfolderError(path, files, file)
 		case (len(l.keys) == 0) != (len(first.keys) == 0) || len(l.keys) > 0 && l.base != first.base:
-			return nil, sqlerr.New("CONFLICTING_DIRECTORY_STRUCTURES",
+			return nil, sqlerr.ConflictingDirectoryStructures.New(
 				"%s and %s are not in one tree of key=value folders; read them separately", files[0].path, file.path)
 		case !slices.EqualFunc(l.keys, first.keys, strings.EqualFold):
-			return nil, sqlerr.New("CONFLICTING_PARTITION_COLUMN_NAMES", "%s is partitioned by %s, and %s by %s",
+			return nil, sqlerr.ConflictingPartitionColumnNames.New("%s is partitioned by %s, and %s by %s",
 				files[0].path, strings.Join(first.keys, ", "), file.path, strings.Join(l.keys, ", "))
 		}
 	}
@@ -62,11 +62,11 @@ func layoutsOf(path string, files []listedFile) ([]layout, error) {
 
 // straySubfolderError is for a file that Spark would not see. With no file left, Spark finds no schema.
 func straySubfolderError(path string, files []listedFile, stray listedFile) error {
-	condition := "UNABLE_TO_INFER_SCHEMA"
+	condition := sqlerr.UnableToInferSchema
 	if slices.ContainsFunc(files, func(f listedFile) bool { return len(f.folders) == 0 }) {
-		condition = "CONFLICTING_DIRECTORY_STRUCTURES"
+		condition = sqlerr.ConflictingDirectoryStructures
 	}
-	return sqlerr.New(condition, "%s is in a subfolder that is not named key=value; name the files with a glob such as %s",
+	return condition.New("%s is in a subfolder that is not named key=value; name the files with a glob such as %s",
 		stray.path, storage.Join(path, strings.Repeat("*/", len(stray.folders))+"*.parquet"))
 }
 
@@ -91,7 +91,7 @@ func discoverPartitions(t *Table, files, listed []listedFile, options Options) (
 		for i, l := range layouts {
 			value, ok := parsePartitionValue(l.values[k], field.Type, options.Zone)
 			if !ok {
-				return nil, sqlerr.New("INVALID_PARTITION_VALUE", "%s=%s above %s is not a value of type %s",
+				return nil, sqlerr.InvalidPartitionValue.New("%s=%s above %s is not a value of type %s",
 					key, l.values[k], files[i].path, field.Type.SQL())
 			}
 			t.Files[i].Partition = append(t.Files[i].Partition, value)

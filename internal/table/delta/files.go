@@ -83,7 +83,7 @@ func (l *log) partitionOf(t *dataset.Table, add *fileAction, path string) (parti
 		}
 		value, ok := dataset.ParseValue(text, field.Type, l.Zone)
 		if !ok {
-			return partition, sqlerr.New("INVALID_PARTITION_VALUE", "%s=%s of %s is not a value of type %s",
+			return partition, sqlerr.InvalidPartitionValue.New("%s=%s of %s is not a value of type %s",
 				field.Name, text, path, field.Type.SQL())
 		}
 		partition.Values = append(partition.Values, value)

@@ -68,9 +68,9 @@ func listLog(source lake.Source, table string) (*log, error) {
 		return l, nil
 	}
 	if _, err := source.Store.Stat(table); errors.Is(err, fs.ErrNotExist) {
-		return nil, sqlerr.New("PATH_NOT_FOUND", "path does not exist: %s", table)
+		return nil, sqlerr.PathNotFound.New("path does not exist: %s", table)
 	}
-	return nil, sqlerr.New("DELTA_MISSING_DELTA_TABLE", "%s is not a Delta Lake table: there are no commits in %s", table, l.dir)
+	return nil, sqlerr.DeltaMissingDeltaTable.New("%s is not a Delta Lake table: there are no commits in %s", table, l.dir)
 }
 
 // checkpointParts returns how many files the checkpoint has that a file is part of, or 0. The words of its name follow the version.
@@ -91,7 +91,7 @@ func checkpointParts(words []string, entry fs.DirEntry) (parts int64) {
 }
 
 func (l *log) damaged(format string, args ...any) error {
-	return sqlerr.New("DELTA_INVALID_LOG", "the log of %s is damaged: %s", l.table, fmt.Sprintf(format, args...))
+	return sqlerr.DeltaInvalidLog.New("the log of %s is damaged: %s", l.table, fmt.Sprintf(format, args...))
 }
 
 func (l *log) commitPath(version int64) string { return storage.Join(l.dir, l.commits[version].Name()) }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/parallel"
-	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
@@ -25,7 +24,7 @@ func (l *log) replay(ctx context.Context, version int64, s *state) error {
 			unread = base
 			before := len(s.changes)
 			err := l.readCheckpoint(ctx, c, s)
-			if err == nil || ctx.Err() != nil || memory.IsExceeded(err) || sqlerr.Class(err) == spill.FailedCondition {
+			if err == nil || ctx.Err() != nil || memory.IsExceeded(err) || sqlerr.Is(err, sqlerr.SpillFailed) {
 				return err
 			}
 			s.changes = s.changes[:before]
@@ -38,7 +37,7 @@ func (l *log) replay(ctx context.Context, version int64, s *state) error {
 		case failure != nil:
 			return failure
 		default:
-			return sqlerr.New("DELTA_TRUNCATED_TRANSACTION_LOG",
+			return sqlerr.DeltaTruncatedTransactionLog.New(
 				"version %d of %s cannot be rebuilt: commit %d is gone from its log", version, l.table, base)
 		}
 	}

@@ -122,7 +122,7 @@ func (m mapping) convertStruct(fields []sparkField, column string) (converted ty
 		case strings.Contains(strings.ReplaceAll(notes.Declared, "varchar(", ""), "char("): // Its comparisons pad.
 			return converted, at, sqlerr.Unsupported("the Delta Lake type %s, which `%s` has", notes.Declared, name)
 		case isMapped && (notes.PhysicalName == "" || m == "id" && notes.ID == 0):
-			return converted, at, sqlerr.New("DELTA_INVALID_LOG", "the table maps its columns, and `%s` has no physical name or id", name)
+			return converted, at, sqlerr.DeltaInvalidLog.New("the table maps its columns, and `%s` has no physical name or id", name)
 		}
 		t, part, err := m.convert(&field.Type, name)
 		if err != nil {

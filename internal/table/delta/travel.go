@@ -24,7 +24,7 @@ func (l *log) choose(asOf lake.AsOf) (int64, error) {
 	}
 	version, err := strconv.ParseInt(asOf.Version, 10, 64)
 	if err != nil || version < 0 || version > l.latest {
-		return 0, sqlerr.New("DELTA_VERSION_NOT_FOUND", "%s has no version %s; its latest is %d", l.table, asOf.Version, l.latest)
+		return 0, sqlerr.DeltaVersionNotFound.New("%s has no version %s; its latest is %d", l.table, asOf.Version, l.latest)
 	}
 	return version, nil
 }
@@ -51,12 +51,12 @@ func (l *log) versionAt(at int64) (int64, error) {
 		}
 		switch {
 		case millis[i] < at && i == len(versions)-1:
-			return 0, sqlerr.New("DELTA_TIMESTAMP_GREATER_THAN_COMMIT", "%s is after the last commit to %s, at %s", spell(at), l.table, spell(millis[i]))
+			return 0, sqlerr.DeltaTimestampGreaterThanCommit.New("%s is after the last commit to %s, at %s", spell(at), l.table, spell(millis[i]))
 		case millis[i] <= at:
 			return version, nil
 		}
 	}
-	return 0, sqlerr.New("DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION", "%s has no commit as early as %s", l.table, spell(at))
+	return 0, sqlerr.DeltaTimestampEarlierThanCommitRetention.New("%s has no commit as early as %s", l.table, spell(at))
 }
 
 // fileTimes returns when the files of versions were written, each made later than the one before.

@@ -28,7 +28,7 @@ func (c Catalog) Open(ctx context.Context, source lake.Source, name []string, as
 	if i := slices.IndexFunc(name, func(part string) bool {
 		return part == "" || part == "." || part == ".." || kind == "hadoop" && strings.Contains(part, "/")
 	}); i >= 0 {
-		return nil, sqlerr.New("INVALID_SCHEMA_OR_RELATION_NAME", "`%s` cannot be the name of a namespace or a table", name[i])
+		return nil, sqlerr.InvalidSchemaOrRelationName.New("`%s` cannot be the name of a namespace or a table", name[i])
 	}
 	if kind == "hadoop" {
 		warehouse, err := c.required("warehouse")
@@ -48,7 +48,7 @@ func (c Catalog) key(property string) string { return "spark.sql.catalog." + c.N
 
 func (c Catalog) required(property string) (string, error) {
 	if c.Properties[property] == "" {
-		return "", sqlerr.New("INVALID_CONF_VALUE", "the catalog `%s` needs the setting %s", c.Name, c.key(property))
+		return "", sqlerr.InvalidConfValue.New("the catalog `%s` needs the setting %s", c.Name, c.key(property))
 	}
 	return c.Properties[property], nil
 }

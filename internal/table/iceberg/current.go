@@ -37,9 +37,9 @@ func currentMetadata(source lake.Source, table string) (string, error) {
 	}
 	if len(folder.numbered) == 0 {
 		if _, err := source.Store.Stat(table); errors.Is(err, fs.ErrNotExist) {
-			return "", sqlerr.New("PATH_NOT_FOUND", "path does not exist: %s", table)
+			return "", sqlerr.PathNotFound.New("path does not exist: %s", table)
 		}
-		return "", sqlerr.New("TABLE_OR_VIEW_NOT_FOUND",
+		return "", sqlerr.TableOrViewNotFound.New(
 			"%s is not an Iceberg table: there is no metadata file in %s", table, folder.dir)
 	}
 	current, err := folder.currentNumber()
@@ -112,6 +112,6 @@ func (f *metadataFolder) currentNumber() (int, error) {
 }
 
 func (f *metadataFolder) ambiguous(why string) error {
-	return sqlerr.New("ICEBERG_AMBIGUOUS_METADATA", "%s %s, and only a catalog knows which counts; "+
+	return sqlerr.IcebergAmbiguousMetadata.New("%s %s, and only a catalog knows which counts; "+
 		"give the path of the current metadata file", f.dir, why)
 }

@@ -50,7 +50,7 @@ type reader struct {
 }
 
 func (r *reader) damaged(format string, args ...any) error {
-	return sqlerr.New("ICEBERG_INVALID_METADATA", "the metadata of %s is damaged: %s", r.name, fmt.Sprintf(format, args...))
+	return sqlerr.IcebergInvalidMetadata.New("the metadata of %s is damaged: %s", r.name, fmt.Sprintf(format, args...))
 }
 
 func (r *reader) table(ctx context.Context, asOf lake.AsOf) (*dataset.Table, error) {

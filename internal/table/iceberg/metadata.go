@@ -101,7 +101,7 @@ func (r *reader) choose(asOf lake.AsOf) (*snapshot, int, error) {
 	i := slices.IndexFunc(r.Snapshots, func(s snapshot) bool { return s.ID == *id })
 	switch {
 	case i < 0:
-		return nil, 0, sqlerr.New("ICEBERG_SNAPSHOT_NOT_FOUND", "%s has no snapshot %d; it may have expired", r.name, *id)
+		return nil, 0, sqlerr.IcebergSnapshotNotFound.New("%s has no snapshot %d; it may have expired", r.name, *id)
 	case isBranch || r.Snapshots[i].Schema == nil:
 		return &r.Snapshots[i], r.CurrentSchema, nil
 	}
@@ -116,7 +116,7 @@ func (r *reader) snapshotID(asOf lake.AsOf) (id *int64, isBranch bool, err error
 			}
 		}
 		if id == nil {
-			err = sqlerr.New("ICEBERG_SNAPSHOT_NOT_FOUND", "%s has no snapshot as early as %s", r.name, asOf.Time.In(r.Zone).Format(time.DateTime))
+			err = sqlerr.IcebergSnapshotNotFound.New("%s has no snapshot as early as %s", r.name, asOf.Time.In(r.Zone).Format(time.DateTime))
 		}
 		return id, false, err
 	}
@@ -127,7 +127,7 @@ func (r *reader) snapshotID(asOf lake.AsOf) (id *int64, isBranch bool, err error
 	case ok:
 		return &ref.Snapshot, ref.Type == "branch", nil
 	case asOf.Version != "" && asOf.Version != "main":
-		return nil, false, sqlerr.New("ICEBERG_SNAPSHOT_NOT_FOUND", "%s has no branch or tag `%s`", r.name, asOf.Version)
+		return nil, false, sqlerr.IcebergSnapshotNotFound.New("%s has no branch or tag `%s`", r.name, asOf.Version)
 	case r.CurrentSnapshot == nil || *r.CurrentSnapshot == -1:
 		return nil, true, nil
 	}

@@ -62,7 +62,7 @@ func (c Catalog) load(ctx context.Context, name []string) (*metadata, error) {
 	status, err := talk.ask(ctx, subject, endpoint(setting("uri"), setting("prefix"), "namespaces", namespace, "tables", escape(table)), nil, &loaded)
 	switch {
 	case status == http.StatusNotFound:
-		return nil, sqlerr.New("TABLE_OR_VIEW_NOT_FOUND", "the catalog `%s` does not have %s", c.Name, subject)
+		return nil, sqlerr.TableOrViewNotFound.New("the catalog `%s` does not have %s", c.Name, subject)
 	case err != nil:
 		return nil, err
 	case loaded.Metadata == nil:
@@ -166,7 +166,7 @@ func (c *conversation) request(ctx context.Context, address string, form url.Val
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(form.Encode()))
 	if err != nil || request.URL.Scheme != "http" && request.URL.Scheme != "https" { // The error would quote the address.
-		return nil, sqlerr.New("INVALID_CONF_VALUE", "an address of the catalog `%s` is not an http:// or https:// URL; see %s", c.Name, c.key("uri"))
+		return nil, sqlerr.InvalidConfValue.New("an address of the catalog `%s` is not an http:// or https:// URL; see %s", c.Name, c.key("uri"))
 	}
 	if password, ok := request.URL.User.Password(); ok {
 		c.secrets = append(c.secrets, password)
@@ -239,5 +239,5 @@ func (c *conversation) failure(subject, reason string) error {
 			reason = strings.ReplaceAll(reason, secret, "***")
 		}
 	}
-	return sqlerr.New("FAILED_CATALOG_REQUEST", "cannot ask the catalog `%s` for %s: %s", c.Name, subject, reason)
+	return sqlerr.FailedCatalogRequest.New("cannot ask the catalog `%s` for %s: %s", c.Name, subject, reason)
 }

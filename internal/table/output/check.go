@@ -17,9 +17,7 @@ import (
 )
 
 const (
-	existsCondition    = "PATH_ALREADY_EXISTS"
-	overwriteCondition = "UNSUPPORTED_OVERWRITE.PATH"
-	separator          = string(filepath.Separator)
+	separator = string(filepath.Separator)
 )
 
 // Reasons to keep a folder.
@@ -38,11 +36,11 @@ type target struct {
 }
 
 func existsError(dir string) error {
-	return sqlerr.New(existsCondition, "%s already exists; use --overwrite to replace it", dir)
+	return sqlerr.PathAlreadyExists.New("%s already exists; use --overwrite to replace it", dir)
 }
 
 func keepError(dir, reason string) error {
-	return sqlerr.New(overwriteCondition, "will not replace %s: %s; write to another folder", dir, reason)
+	return sqlerr.UnsupportedOverwritePath.New("will not replace %s: %s; write to another folder", dir, reason)
 }
 
 // inspect finds a local target, and applies the guards that need no listing.
@@ -76,7 +74,7 @@ func checkLocal(ctx context.Context, store storage.Store, dir string, options Op
 
 func resolveTarget(store storage.Store, dir string) (target, error) {
 	if dir == "" {
-		return target{}, sqlerr.New("INVALID_EMPTY_LOCATION", "the output folder's name is empty")
+		return target{}, sqlerr.InvalidEmptyLocation.New("the output folder's name is empty")
 	}
 	t, err := locate(store, dir)
 	if err != nil {
@@ -104,7 +102,7 @@ func (t target) check(store storage.Store, options Options) error {
 func checkContents(dir string, mode Mode, found contents) error {
 	switch {
 	case mode == Fill && !found.isEmpty():
-		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s is not empty, so CREATE TABLE AS will not write there", dir)
+		return sqlerr.LocationAlreadyExists.New("%s is not empty, so CREATE TABLE AS will not write there", dir)
 	case mode.Removes() && found.stranger != "":
 		return keepError(dir, fmt.Sprintf(strangerReason, storage.Join(dir, found.stranger)))
 	}

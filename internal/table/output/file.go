@@ -89,7 +89,7 @@ func (f *file) describe(err error) error {
 		err = failure.Err
 	}
 	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
-		return sqlerr.New(known.Condition, "cannot write %s: %s", f.shown, known.Message)
+		return sqlerr.ConditionOf(known).New("cannot write %s: %s", f.shown, known.Message)
 	}
 	return writeError(f.shown, err)
 }
@@ -100,7 +100,7 @@ func writeError(path string, cause error) error {
 	if cause == nil || hasCondition || errors.Is(cause, context.Canceled) {
 		return cause
 	}
-	return sqlerr.New("TASK_WRITE_FAILED", "cannot write %s: %w", path, cause)
+	return sqlerr.TaskWriteFailed.New("cannot write %s: %w", path, cause)
 }
 
 // withoutPath drops the staging folder's name, which means nothing to the user, from an error.

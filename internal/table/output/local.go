@@ -199,7 +199,7 @@ func (f *localFolder) syncName(undo func() error) error {
 		return err
 	})
 	if err != nil && undo() != nil {
-		return sqlerr.New("COMMIT_STATE_UNKNOWN", "the result is there, but may not survive a crash: %w", err)
+		return sqlerr.CommitStateUnknown.New("the result is there, but may not survive a crash: %w", err)
 	}
 	return err
 }

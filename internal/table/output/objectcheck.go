@@ -34,10 +34,10 @@ func inspectObjects(
 	}
 	names := strings.Split(storage.WithoutScheme(t.dir), "/")[1:]
 	if len(names) == 0 {
-		return t, sqlerr.New("INVALID_PATH", "%s is a whole bucket; write to a folder in it", dir)
+		return t, sqlerr.InvalidPath.New("%s is a whole bucket; write to a folder in it", dir)
 	}
 	if slices.ContainsFunc(names, func(name string) bool { return name == "" || name == "." || name == ".." }) {
-		return t, sqlerr.New("INVALID_PATH", "%s has a folder whose name is empty, . or .., which other tools could not read", dir)
+		return t, sqlerr.InvalidPath.New("%s has a folder whose name is empty, . or .., which other tools could not read", dir)
 	}
 	if err := commit.Await(ctx, store, t.dir); err != nil {
 		return t, writeError(t.dir, err)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
 	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
@@ -77,7 +78,7 @@ func TestObjectsAreGuarded(t *testing.T) {
 		keys, dir, want string
 		options         Options
 	}{
-		{"out/a.parquet", "out", existsCondition, Options{}},
+		{"out/a.parquet", "out", sqlerr.PathAlreadyExists.Name, Options{}},
 		{"out", "out", "it is a file", overwrite},
 		{"in/k=1/a.parquet", "in", "which the query reads", overwrite},
 		{"out/notes.txt", "out", "out/notes.txt, which is not part", overwrite},
@@ -99,7 +100,7 @@ func TestObjectsAreGuarded(t *testing.T) {
 }
 
 func TestObjectsAreCheckedAgainAtTheCommit(t *testing.T) {
-	for key, want := range map[string]string{"out/notes.txt": overwriteCondition, "out/_COMMITTING": "CONCURRENT_WRITE"} {
+	for key, want := range map[string]string{"out/notes.txt": sqlerr.UnsupportedOverwritePath.Name, "out/_COMMITTING": "CONCURRENT_WRITE"} {
 		server, store := enterBucket(t, "")
 		err := run(store, bucket+"out", Options{Mode: Replace}, func() { server.Put(key, nil) })
 		if !strings.Contains(fmt.Sprint(err), want) || keysOf(server) != key || server.OpenUploads() > 0 {

@@ -77,7 +77,7 @@ const maxNameBytes = 200
 // CheckName refuses what Spark does as the name of a table or a database, which also keeps it within the warehouse.
 func CheckName(name string) error {
 	if ok, _ := regexp.MatchString(`^[a-z0-9_]+$`, name); !ok || len(name) > maxNameBytes {
-		return sqlerr.New("INVALID_SCHEMA_OR_RELATION_NAME",
+		return sqlerr.InvalidSchemaOrRelationName.New(
 			"`%s` cannot be the name of a table or a database: those have up to %d letters, digits and underscores", name, maxNameBytes)
 	}
 	return nil
@@ -98,7 +98,7 @@ func (c *Catalog) folder(database string) string {
 // CheckLocation is CheckUnmanaged for an external table, which must not hold the warehouse either.
 func (c *Catalog) CheckLocation(location string) error {
 	if !storage.IsURL(location) && strings.HasPrefix(c.resolved(c.visible().root), c.resolved(location)) {
-		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s holds the warehouse; give the table another LOCATION", location)
+		return sqlerr.LocationAlreadyExists.New("%s holds the warehouse; give the table another LOCATION", location)
 	}
 	return c.CheckUnmanaged(location)
 }
@@ -110,7 +110,7 @@ func (c *Catalog) CheckUnmanaged(path string) error {
 	}
 	absolute, err := filepath.Abs(path)
 	if err == nil && strings.Contains(c.resolved(absolute), "/.dovetail/versions/") {
-		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s belongs to a managed table; use INSERT on that table, or another folder", path)
+		return sqlerr.LocationAlreadyExists.New("%s belongs to a managed table; use INSERT on that table, or another folder", path)
 	}
 	return err
 }
@@ -136,7 +136,7 @@ func (c *Catalog) checkFormat() (exists bool, err error) {
 		return false, err
 	}
 	if version, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil || version < 1 || version > FormatVersion {
-		return false, sqlerr.New("UNSUPPORTED_WAREHOUSE_FORMAT",
+		return false, sqlerr.UnsupportedWarehouseFormat.New(
 			"the warehouse %s has format %.20q, and this dovetail reads up to %d; use a newer dovetail", c.root, strings.TrimSpace(string(text)), FormatVersion)
 	}
 	return true, nil
@@ -221,7 +221,7 @@ func (c *Catalog) Databases() ([]string, error) {
 func (c *Catalog) RequireDatabase(database string) error {
 	names, err := c.Databases()
 	if err == nil && !slices.Contains(names, database) {
-		return sqlerr.New("SCHEMA_NOT_FOUND", "no database `%s`%s", database, sqlerr.DidYouMean(database, names))
+		return sqlerr.SchemaNotFound.New("no database `%s`%s", database, sqlerr.DidYouMean(database, names))
 	}
 	return err
 }
@@ -242,7 +242,7 @@ func (c *Catalog) CreateDatabase(database string, mayExist bool) error {
 	return c.locked(func() error {
 		switch err := os.Mkdir(c.path("tables", database), 0o777); {
 		case errors.Is(err, fs.ErrExist) && !mayExist:
-			return sqlerr.New("SCHEMA_ALREADY_EXISTS", "the database `%s` exists already", database)
+			return sqlerr.SchemaAlreadyExists.New("the database `%s` exists already", database)
 		case err != nil && !errors.Is(err, fs.ErrExist):
 			return err
 		}
@@ -253,7 +253,7 @@ func (c *Catalog) CreateDatabase(database string, mayExist bool) error {
 // DropDatabase removes a database and, with cascade, its tables.
 func (c *Catalog) DropDatabase(database string, cascade bool) error {
 	if database == DefaultDatabase {
-		return sqlerr.New("UNSUPPORTED_FEATURE.DROP_DATABASE", "the default database cannot be dropped")
+		return sqlerr.UnsupportedFeatureDropDatabase.New("the default database cannot be dropped")
 	}
 	if err := c.RequireDatabase(database); err != nil {
 		return err
@@ -262,7 +262,7 @@ func (c *Catalog) DropDatabase(database string, cascade bool) error {
 		defer c.sweep()
 		tables, err := c.Tables(database)
 		if len(tables) > 0 && !cascade {
-			return sqlerr.New("SCHEMA_NOT_EMPTY", "the database `%s` has tables; drop them, or add CASCADE", database)
+			return sqlerr.SchemaNotEmpty.New("the database `%s` has tables; drop them, or add CASCADE", database)
 		}
 		for i := 0; i < len(tables) && err == nil; i++ {
 			err = c.unlink(Name{database, tables[i]})

@@ -171,7 +171,7 @@ func (ch *Change) publish() error {
 }
 
 func notDurable(name Name, cause error) error {
-	return sqlerr.New("COMMIT_STATE_UNKNOWN", "the change to %s is made, but may not survive a crash: %w", name, cause)
+	return sqlerr.CommitStateUnknown.New("the change to %s is made, but may not survive a crash: %w", name, cause)
 }
 
 // AddTo commits the files, after Sync, to the version that Amend has passed to its caller.

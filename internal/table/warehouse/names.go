@@ -29,7 +29,7 @@ func (c *Catalog) show(name Name) error {
 	}
 	if errors.Is(err, fs.ErrExist) {
 		path, _ = c.visible().shownLink(name)
-		return sqlerr.New("LOCATION_ALREADY_EXISTS", "%s is in the way of the table %s; move it, or make it the table's LOCATION", path, name)
+		return sqlerr.LocationAlreadyExists.New("%s is in the way of the table %s; move it, or make it the table's LOCATION", path, name)
 	}
 	return err
 }

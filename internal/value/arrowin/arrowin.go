@@ -17,7 +17,7 @@ import (
 )
 
 func invalid(format string, args ...any) error {
-	return sqlerr.New("INVALID_ARROW_DATA", "the Arrow data "+format, args...)
+	return sqlerr.InvalidArrowData.New("the Arrow data "+format, args...)
 }
 
 func open(stream []byte) (*ipc.Reader, error) {
@@ -146,7 +146,7 @@ func typeOf(t arrow.DataType) (types.Type, error) {
 		arrow.INTERVAL_MONTH_DAY_NANO: types.CalendarInterval,
 	}[t.ID()]
 	if !ok {
-		return types.Type{}, sqlerr.New("UNSUPPORTED_ARROWTYPE", "the Arrow type %s has no SQL type here; cast the column first", t)
+		return types.Type{}, sqlerr.UnsupportedArrowtype.New("the Arrow type %s has no SQL type here; cast the column first", t)
 	}
 	return types.Of(kind), nil
 }

@@ -29,7 +29,7 @@ func checkNulls(field types.Field, v *vector.Vector) error {
 }
 
 func nullError(name string) error {
-	return sqlerr.New("NULLABLE_COLUMN_OR_FIELD", "the column `%s` has a NULL, and its schema allows none", name)
+	return sqlerr.NullableColumnOrField.New("the column `%s` has a NULL, and its schema allows none", name)
 }
 
 func hasRequiredPart(t types.Type) bool {

@@ -125,14 +125,14 @@ func (r *patternReader) checkLetters(letter byte, count int) error {
 		}
 		return nil
 	case strings.IndexByte("GyYMLwWDdFEeuaHkKhmsSzZX", letter) >= 0: // Spark 2 read these.
-		return sqlerr.New("INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION",
+		return sqlerr.InconsistentBehaviorCrossVersionDatetimePatternRecognition.New(
 			"since Spark 3.0, '%s' cannot be used in the datetime pattern %q", strings.Repeat(string(letter), count), r.pattern.text)
 	}
 	return r.invalid("'%s' means nothing here", strings.Repeat(string(letter), count))
 }
 
 func (r *patternReader) invalid(format string, arg ...any) error {
-	return sqlerr.New("INVALID_DATETIME_PATTERN.WITH_SUGGESTION", "in the datetime pattern %q, "+format, append([]any{r.pattern.text}, arg...)...)
+	return sqlerr.InvalidDatetimePatternWithSuggestion.New("in the datetime pattern %q, "+format, append([]any{r.pattern.text}, arg...)...)
 }
 
 func allowsCount(letter byte, count int) bool {

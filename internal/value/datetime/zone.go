@@ -88,7 +88,7 @@ func isNear(a, b int64) bool { return (a < b) == (a-b < 0) }
 func LoadZone(name string) (*time.Location, error) {
 	zone, ok := findZone(name)
 	if !ok {
-		return nil, sqlerr.New("INVALID_TIMEZONE",
+		return nil, sqlerr.InvalidTimezone.New(
 			"%q is not a time zone; use a region such as 'America/Los_Angeles' or an offset such as '+01:00'", name)
 	}
 	return zone, nil

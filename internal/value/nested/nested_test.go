@@ -162,7 +162,7 @@ func TestNormalizedBytesOrderAsTheValues(t *testing.T) {
 func TestElementsAreChargedBeforeTheyAreUnpacked(t *testing.T) {
 	a, list := newArena(t, 1<<20), types.ArrayOf(types.Of(types.Int), false)
 	long := vector.NewConstant(list, Of(list, slices.Repeat([]types.Value{{}}, 1000)...))
-	if _, err := Unpack(a, vector.Repeat(a, long, 1000)); sqlerr.Class(err) != memory.ExceededCondition {
+	if _, err := Unpack(a, vector.Repeat(a, long, 1000)); sqlerr.Class(err) != sqlerr.MemoryBudgetExceeded.Name {
 		t.Errorf("got %v", err)
 	}
 }

@@ -161,7 +161,7 @@ func (a *Arena) Bytes(n int) ([]byte, error) {
 func (a *Arena) CountText(n int) error {
 	a.textBytes += n
 	if a.textLimit > 0 && a.textBytes > a.textLimit {
-		return sqlerr.New(memory.ExceededCondition, "a batch makes more than %d bytes of text", a.textLimit)
+		return sqlerr.MemoryBudgetExceeded.New("a batch makes more than %d bytes of text", a.textLimit)
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func UnescapeSeparator(option string) (string, error) {
 		if written == `\` && len(option) > 1 {
 			at := slices.IndexFunc(escapes, func(e [2]string) bool { return strings.HasPrefix(option, e[0]) })
 			if at < 0 {
-				return "", sqlerr.New("INVALID_DELIMITER_VALUE.UNSUPPORTED_SPECIAL_CHARACTER",
+				return "", sqlerr.InvalidDelimiterValueUnsupportedSpecialCharacter.New(
 					"the option sep has the unknown escape %s; write a backslash as two", option[:2])
 			}
 			written, meant = escapes[at][0], escapes[at][1]

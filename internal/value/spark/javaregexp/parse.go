@@ -44,7 +44,7 @@ func (p *parser) fail(err error) {
 }
 
 func (p *parser) invalid(reason string) {
-	p.fail(sqlerr.New("INVALID_PARAMETER_VALUE.PATTERN", "the regular expression %.200q is invalid: %s", p.pattern, reason))
+	p.fail(sqlerr.InvalidParameterValuePattern.New("the regular expression %.200q is invalid: %s", p.pattern, reason))
 }
 
 func (p *parser) unsupported(construct string) {

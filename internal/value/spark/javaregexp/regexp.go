@@ -111,7 +111,7 @@ func (r *Regexp) Replacement(pieces []Piece, text string) ([]Piece, error) {
 	for rest := text; rest != ""; {
 		piece, size := r.piece(rest)
 		if size == 0 {
-			return nil, sqlerr.New("INVALID_REGEXP_REPLACE",
+			return nil, sqlerr.InvalidRegexpReplace.New(
 				`in the replacement %q, %q is neither a group of the pattern nor a quoted character; write \$ for $ and \\ for \`, text, rest)
 		}
 		pieces, rest = append(pieces, piece), rest[size:]

@@ -27,7 +27,7 @@ var grammar = regexp.MustCompile(`^(MI|S)?(\$)?((?:[09]+(?:[,G][09]+)*)?)(?:([.D
 func New(text string) (*Format, error) {
 	parts := grammar.FindStringSubmatch(strings.ToUpper(text))
 	if parts == nil || parts[3]+parts[5] == "" || parts[1] != "" && parts[1] == parts[6] {
-		return nil, sqlerr.New("INVALID_FORMAT.UNEXPECTED_TOKEN",
+		return nil, sqlerr.InvalidFormatUnexpectedToken.New(
 			"%.200q is no number format; one is [MI|S] [$] digits, as in 9,999.00, and [PR|MI|S]", text)
 	}
 	f := &Format{
@@ -41,7 +41,7 @@ func New(text string) (*Format, error) {
 // Type returns the decimal type that holds every number of the format.
 func (f *Format) Type() (types.Type, error) {
 	if f.whole+f.scale > types.MaxPrecision {
-		return types.Type{}, sqlerr.New("DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION",
+		return types.Type{}, sqlerr.DecimalPrecisionExceedsMaxPrecision.New(
 			"the format has %d digits, and a DECIMAL at most %d", f.whole+f.scale, types.MaxPrecision)
 	}
 	return types.DecimalOf(f.whole+f.scale, f.scale), nil
