@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/run/settings"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
@@ -44,7 +45,7 @@ func (s *Session) openWarehouse(asking *settings.Settings) error {
 		asking.Warehouse = location
 		return nil
 	}
-	opened, err := warehouse.Open(dir, s.engine.options.Store)
+	opened, err := warehouse.Open(dir, s.engine.options.Store, syntax.ParseType)
 	if err == nil && s.rehearsal != nil {
 		opened, err = opened.Shadow(s.rehearsal.overlay.NewPlace(), s.rehearsal.overlay)
 	}

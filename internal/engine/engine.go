@@ -17,6 +17,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/schedule"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
@@ -100,7 +101,7 @@ func New(o Options) (*Engine, error) {
 	}
 	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk, link: link, admission: newAdmission(o.Memory)}
 	e.global.views = map[string]globalView{}
-	if e.catalog, err = warehouse.Open(cmp.Or(o.Warehouse, defaultWarehouse), o.Store); err != nil {
+	if e.catalog, err = warehouse.Open(cmp.Or(o.Warehouse, defaultWarehouse), o.Store, syntax.ParseType); err != nil {
 		return nil, err
 	}
 	if e.scratch = cmp.Or(o.Scratch, defaultScratch()); e.disk == nil {

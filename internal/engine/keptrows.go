@@ -107,7 +107,7 @@ func (e *Engine) beginScratch() (*warehouse.Change, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	caches, err := warehouse.Open(dir, storage.Local{})
+	caches, err := warehouse.Open(dir, storage.Local{}, syntax.ParseType)
 	if err != nil {
 		return nil, err
 	}

@@ -39,8 +39,9 @@ const DefaultDatabase = "default"
 
 // A Catalog is a warehouse, which need not exist until something is written to it.
 type Catalog struct {
-	root  string
-	store storage.Store // for the files of versions
+	root      string
+	store     storage.Store // for the files of versions
+	parseType TypeParser
 
 	original *Catalog // nil unless this is a shadow
 	overlay  Overlay
@@ -54,12 +55,12 @@ func Refusing(reason error, store storage.Store) *Catalog {
 }
 
 // Open returns the catalog in a local folder.
-func Open(dir string, store storage.Store) (*Catalog, error) {
+func Open(dir string, store storage.Store, parseType TypeParser) (*Catalog, error) {
 	if storage.IsURL(dir) {
 		return nil, sqlerr.Unsupported("a warehouse that is not a local folder; give its tables a LOCATION instead")
 	}
 	root, err := filepath.Abs(dir)
-	return &Catalog{root: root, store: store}, err
+	return &Catalog{root: root, store: store, parseType: parseType}, err
 }
 
 func (c *Catalog) path(names ...string) string {

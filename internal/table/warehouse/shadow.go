@@ -23,7 +23,7 @@ func (c *Catalog) Shadow(dir string, overlay Overlay) (*Catalog, error) {
 	if c.refusal != nil {
 		return c, nil
 	}
-	shadow := &Catalog{root: dir, store: overlay, original: c, overlay: overlay}
+	shadow := &Catalog{root: dir, store: overlay, parseType: c.parseType, original: c, overlay: overlay}
 	databases, err := c.Databases()
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -104,15 +103,33 @@ func (t *Table) validate() error {
 const MaxBuckets = 100_000
 
 // A Type is stored as SQL spells it.
-type Type struct{ types.Type }
+type Type struct {
+	types.Type
+	stored string // as it was read, until parseTypes has run
+}
+
+// A TypeParser reads a type as SQL spells it.
+type TypeParser func(text string) (types.Type, error)
 
 // MarshalText implements encoding.TextMarshaler.
 func (t Type) MarshalText() ([]byte, error) { return []byte(spell(t.Type)), nil }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (t *Type) UnmarshalText(text []byte) (err error) {
-	t.Type, err = syntax.ParseType(string(text))
-	return err
+func (t *Type) UnmarshalText(text []byte) error {
+	t.stored = string(text)
+	return nil
+}
+
+// parseTypes completes a definition that has just been read.
+func (t *Table) parseTypes(parse TypeParser) error {
+	for i, column := range t.Columns {
+		parsed, err := parse(column.Type.stored)
+		if err != nil {
+			return err
+		}
+		t.Columns[i].Type = Type{Type: parsed}
+	}
+	return nil
 }
 
 func spell(t types.Type) string {

@@ -57,7 +57,7 @@ func (c *Catalog) Load(name Name) (*Version, error) {
 	id, err := c.presentID(name)
 	for id != "" && err == nil {
 		v := &Version{Name: name, Dir: c.path("versions", id), id: id}
-		failure := v.read()
+		failure := v.read(c.parseType)
 		if failure == nil {
 			return v, nil
 		}
@@ -69,13 +69,16 @@ func (c *Catalog) Load(name Name) (*Version, error) {
 	return nil, err
 }
 
-func (v *Version) read() (err error) {
+func (v *Version) read(parseType TypeParser) (err error) {
 	if v.lock, err = storage.LockFolder(v.Dir, syscall.LOCK_SH); err != nil {
 		return err
 	}
 	text, err := os.ReadFile(filepath.Join(v.Dir, definitionFile))
 	if err == nil {
 		err = json.Unmarshal(text, &v.Table)
+	}
+	if err == nil {
+		err = v.parseTypes(parseType)
 	}
 	if err == nil {
 		err = v.validate()
