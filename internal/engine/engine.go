@@ -33,6 +33,7 @@ type Options struct {
 	// Master is the connection string of a Spark cluster, whose executors run the program at Worker and share Scratch.
 	Master, Worker string
 	Store          storage.Store
+	Registry       *Registry
 	Testing        Testing
 }
 
@@ -82,6 +83,9 @@ type Engine struct {
 func New(o Options) (*Engine, error) {
 	o.Memory, o.Threads = cmp.Or(o.Memory, defaultMemory()), cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
 	o.Testing.BatchRows = cmp.Or(o.Testing.BatchRows, vector.BatchRows)
+	if o.Registry == nil {
+		o.Registry = Builtins()
+	}
 	if o.Store == nil {
 		o.Store = storage.Local{}
 	}
