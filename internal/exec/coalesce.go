@@ -8,7 +8,8 @@ import (
 
 // A Coalesce merges neighbouring partitions, From in all, into To.
 type Coalesce struct {
-	Input    Operator
+	NopCloser
+	Input    Source
 	From, To int
 }
 

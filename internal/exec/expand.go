@@ -9,7 +9,8 @@ import (
 
 // An Expand returns each batch several times, with other columns added each time.
 type Expand struct {
-	input Operator
+	NopCloser
+	input Source
 	rows  []*Evaluators
 	arena *vector.Arena
 }

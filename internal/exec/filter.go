@@ -34,7 +34,8 @@ func (c *Condition) Each(b *vector.Batch, use func(piece *vector.Batch, rows []u
 
 // A Filter keeps the rows for which a condition is true. A batch that passes whole goes on untouched.
 type Filter struct {
-	input     Operator
+	NopCloser
+	input     Source
 	condition *Condition
 }
 

@@ -25,8 +25,9 @@ type GenerateSpec struct {
 
 // A Generate returns a row for each entry of an array or a map, in batches of the usual bounds however long that is.
 type Generate struct {
+	NopCloser
 	GenerateSpec
-	input      Operator
+	input      Source
 	collection int
 	passed     []int
 	entries    entrySource

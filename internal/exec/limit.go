@@ -42,14 +42,15 @@ func (s Span) Limited(a *vector.Arena, stop *Stop, emit vector.Emit) vector.Emit
 
 // A Limit returns a span of each partition.
 type Limit struct {
-	input Operator
+	NopCloser
+	input Source
 	span  Span
 	arena *vector.Arena
 	stop  Stop
 }
 
 // NewLimit returns the operator.
-func NewLimit(r Resources, input Operator, span Span) *Limit {
+func NewLimit(r Resources, input Source, span Span) *Limit {
 	return &Limit{input: input, span: span, arena: r.NewArena()}
 }
 

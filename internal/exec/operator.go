@@ -14,12 +14,31 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// An Operator makes the rows of a plan node. Only one worker calls it.
-type Operator interface {
-	// Run pushes the rows of one partition to emit. It returns any error of emit as it is, and
-	// can be run again after one: that is how a limit stops its input.
+// A Source is an operator as the one above it sees it. Only one worker calls it.
+type Source interface {
+	// Run pushes the rows of one partition to emit, and each batch is valid only during that call. It returns
+	// any error of emit as it is, and can be run again after one: that is how a limit stops its input.
 	Run(ctx context.Context, partition int, emit vector.Emit) error
 }
+
+// An Operator makes the rows of a plan node for one worker, which builds it and owns it.
+//
+// It borrows its inputs and its [Resources], and closes neither. Both stay open until its Close has returned:
+// the worker closes an operator, then its resources, and then its inputs.
+type Operator interface {
+	Source
+	// Close releases what the operator holds outside its Resources, such as a file, a goroutine or a process.
+	// It is called exactly once, when no Run is under way and maybe on another goroutine: after the last Run,
+	// after one that failed or panicked, or with no Run at all. It emits nothing. Its error fails a stage
+	// that had none. A constructor that fails is followed by no Close, and so must release what it took.
+	Close() error
+}
+
+// NopCloser is embedded by an operator that holds nothing but its [Resources] from one Run to the next.
+type NopCloser struct{}
+
+// Close implements Operator.
+func (NopCloser) Close() error { return nil }
 
 // A Flusher is an operator that holds rows back from one partition to the next. It can only be the root of a stage.
 type Flusher interface {
@@ -27,20 +46,20 @@ type Flusher interface {
 	Flush(ctx context.Context, emit vector.Emit) error
 }
 
-// An Input is an operator and the columns that it returns.
+// An Input is a source and the columns that it returns.
 type Input struct {
-	Operator
+	Source
 	Columns []expr.Column
 }
 
 // Resources is what one operator may use on one worker.
 type Resources struct {
 	Env expr.Env
-	// Account is the operator's own. The worker closes it, so operators need no Close.
+	// Account is the operator's own. The worker frees all that it holds, after the operator's Close.
 	Account *memory.Account
 	// Share is the memory that the operator can count on for what grows with the data.
 	Share int64
-	// Spill makes files for what does not fit in the share, and counts their bytes.
+	// Spill makes files for what does not fit in the share, and counts their bytes. The worker closes any left open.
 	Spill *spill.Space
 	// Events counts what the operator decided at run time, for the profile. It may be nil.
 	Events Events

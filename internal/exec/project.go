@@ -10,7 +10,8 @@ import (
 
 // A Project computes columns. One that it only passes on stays unloaded.
 type Project struct {
-	input    Operator
+	NopCloser
+	input    Source
 	passed   []int       // for each column, its place in the input, or -1
 	computed *Evaluators // those that are not passed
 	arena    *vector.Arena

@@ -11,6 +11,7 @@ import (
 
 // A Range returns an arithmetic sequence, cut into partitions of equal length.
 type Range struct {
+	NopCloser
 	start, step int64
 	count       uint64
 	partitions  uint64
@@ -60,6 +61,7 @@ func NextBatch(ctx context.Context, a *vector.Arena) error {
 
 // Values returns rows of constant expressions, as one partition.
 type Values struct {
+	NopCloser
 	Resources Resources
 	Columns   []expr.Column
 	Rows      [][]*expr.Expr

@@ -97,7 +97,7 @@ func source(rng *rand.Rand, columns []expr.Column, batchRows int, partitions ...
 	for _, c := range columns {
 		ts = append(ts, c.Type)
 	}
-	return exec.Input{Columns: columns, Operator: operatorFunc(func(_ context.Context, partition int, emit vector.Emit) error {
+	return exec.Input{Columns: columns, Source: operatorFunc(func(_ context.Context, partition int, emit vector.Emit) error {
 		for rows := range slices.Chunk(partitions[partition], batchRows) {
 			rows, texts := withOwnText(rows)
 			err := emit(vectortest.Batch(rng, ts, rows))
@@ -127,7 +127,7 @@ func withOwnText(rows []row) (copies []row, texts [][]byte) {
 }
 
 func repeated(columns []expr.Column, times int, batches ...*vector.Batch) exec.Input {
-	return exec.Input{Columns: columns, Operator: operatorFunc(func(_ context.Context, _ int, emit vector.Emit) error {
+	return exec.Input{Columns: columns, Source: operatorFunc(func(_ context.Context, _ int, emit vector.Emit) error {
 		for i := range times * len(batches) {
 			if err := emit(batches[i%len(batches)]); err != nil {
 				return err

@@ -21,6 +21,7 @@ func New(r exec.Resources, spec Spec, input exec.Input) (exec.Operator, error) {
 
 // A grouper puts batches into a table and takes groups out: what both operators have in common.
 type grouper struct {
+	exec.NopCloser
 	exec.Resources
 	input exec.Input
 	feed  *feed

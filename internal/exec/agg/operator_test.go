@@ -96,7 +96,7 @@ func TestRunsAgainAfterAnError(t *testing.T) {
 	for _, share := range []int64{1, plenty} {
 		r := resources(t, &spilltest.Disk{}, plenty, share, 50)
 		input, failing := source(fixedRand(), q.columns, 50, rows), true
-		op := build(t, r, q.Spec, exec.Input{Columns: q.columns, Operator: operatorFunc(func(ctx context.Context, p int, emit vector.Emit) error {
+		op := build(t, r, q.Spec, exec.Input{Columns: q.columns, Source: operatorFunc(func(ctx context.Context, p int, emit vector.Emit) error {
 			if err := input.Run(ctx, p, emit); err != nil || !failing {
 				return err
 			}

@@ -129,7 +129,7 @@ func (b *Broadcast) load(ctx context.Context, r exec.Resources, store *shuffle.S
 
 // NewProbe returns one worker's operator over the other side. If there is a last partition, the account must
 // stay open until that has run. It calls awaitOthers, which returns once no other can be probed any more.
-func (b *Broadcast) NewProbe(r exec.Resources, input exec.Operator, awaitOthers func(context.Context) error) (exec.Operator, error) {
+func (b *Broadcast) NewProbe(r exec.Resources, input exec.Source, awaitOthers func(context.Context) error) (exec.Operator, error) {
 	j, err := newJoiner(r, b.spec, b.table, b.side, b.index.newFinder(r))
 	if err != nil {
 		return nil, err
@@ -147,9 +147,10 @@ func (b *Broadcast) NewProbe(r exec.Resources, input exec.Operator, awaitOthers 
 }
 
 type broadcastProbe struct {
+	exec.NopCloser
 	shared *Broadcast
 	joiner *joiner
-	input  exec.Operator
+	input  exec.Source
 	stop   exec.Stop
 
 	awaitOthers func(context.Context) error

@@ -20,9 +20,10 @@ type GroupLimits struct {
 // A group that is too large for a window is stashed, along with the streamed rows that have its
 // key, and the two are joined block by block.
 type Merge struct {
+	exec.NopCloser
 	resources exec.Resources
 	spec      *Spec
-	inputs    [2]exec.Operator
+	inputs    [2]exec.Source
 	buffered  int
 	limits    GroupLimits
 
@@ -50,7 +51,7 @@ type Merge struct {
 }
 
 // NewMerge returns the operator. Both inputs must be partitioned alike by their keys.
-func NewMerge(r exec.Resources, spec *Spec, inputs [2]exec.Operator, buffered int, limits GroupLimits) (m *Merge, err error) {
+func NewMerge(r exec.Resources, spec *Spec, inputs [2]exec.Source, buffered int, limits GroupLimits) (m *Merge, err error) {
 	spec = new(*spec)
 	withinGroup := *spec
 	withinGroup.Sides[0].Keys, withinGroup.Sides[1].Keys, withinGroup.NullSafe = nil, nil, nil

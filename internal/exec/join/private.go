@@ -20,7 +20,7 @@ type Sized interface {
 	Size(partition int) (size shuffle.Size, known bool)
 }
 
-func sourceOf(input exec.Operator, partition int) source {
+func sourceOf(input exec.Source, partition int) source {
 	s := source{run: func(ctx context.Context, emit vector.Emit) error { return input.Run(ctx, partition, emit) }}
 	if sized, ok := input.(Sized); ok {
 		s.size, s.sized = sized.Size(partition)
@@ -164,14 +164,15 @@ func (p *private) eachBlock(ctx context.Context, sources [2]source, side int, pa
 // It is the cartesian product, and the nested loop whose broadcast side is too large to hold.
 // A side that returns rows by themselves needs the other to have one partition.
 type Blocked struct {
+	exec.NopCloser
 	private
-	inputs           [2]exec.Operator
+	inputs           [2]exec.Source
 	secondPartitions int
 	build            int
 }
 
 // NewBlocked returns the operator, which takes its blocks from the build side if the join allows.
-func NewBlocked(r exec.Resources, spec *Spec, inputs [2]exec.Operator, secondPartitions, build int) *Blocked {
+func NewBlocked(r exec.Resources, spec *Spec, inputs [2]exec.Source, secondPartitions, build int) *Blocked {
 	return &Blocked{private: private{resources: r, spec: spec}, inputs: inputs, secondPartitions: secondPartitions, build: build}
 }
 

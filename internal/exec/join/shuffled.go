@@ -14,15 +14,16 @@ import (
 //  2. it partitions both sides again under another seed, with a key that dominates set apart;
 //  3. it joins what cannot be partitioned, a single key, block by block.
 type Shuffled struct {
+	exec.NopCloser
 	private
-	inputs [2]exec.Operator
+	inputs [2]exec.Source
 	build  int
 	// swapFreely lets it build on the other side also when that is merely much smaller.
 	swapFreely bool
 }
 
 // NewShuffled returns the operator. Both inputs must be partitioned alike by their keys.
-func NewShuffled(r exec.Resources, spec *Spec, inputs [2]exec.Operator, build int, swapFreely bool) *Shuffled {
+func NewShuffled(r exec.Resources, spec *Spec, inputs [2]exec.Source, build int, swapFreely bool) *Shuffled {
 	return &Shuffled{private: private{resources: r, spec: new(*spec)}, inputs: inputs, build: build, swapFreely: swapFreely}
 }
 

@@ -14,7 +14,8 @@ const maxRest = 256
 
 // A Filter drops rows whose key is not in a set.
 type Filter struct {
-	input exec.Operator
+	exec.NopCloser
+	input exec.Source
 	set   *Set
 	key   *exec.Evaluators
 	arena *vector.Arena

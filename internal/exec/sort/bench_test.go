@@ -44,7 +44,7 @@ func benchInput[T vector.Element](n int, kind types.Kind, payloads int, key func
 		}
 		all = append(all, b)
 	}
-	return exec.Input{Operator: all, Columns: columns}
+	return exec.Input{Source: all, Columns: columns}
 }
 
 func randomKey(rng *rand.Rand) int64 { return int64(rng.Uint64() >> 2) }

@@ -101,7 +101,7 @@ func (s *source) Run(_ context.Context, _ int, emit vector.Emit) error {
 	return nil
 }
 
-func (s *source) input() exec.Input { return exec.Input{Operator: s, Columns: s.columns} }
+func (s *source) input() exec.Input { return exec.Input{Source: s, Columns: s.columns} }
 
 func (s *source) compare(a, b row) int {
 	for _, key := range s.keys {

@@ -57,9 +57,10 @@ func (s *Sorter) Next(ctx context.Context) (*vector.Batch, error) {
 // Reset frees the rows and files, ready for the next partition. After an error it is the only call to make.
 func (s *Sorter) Reset() { s.rows.reset() }
 
-// An Operator sorts each partition of its input. Its rows are pushed by Run, or pulled by Open, Next and Close.
+// An Operator sorts each partition of its input.
 type Operator struct {
-	input  exec.Operator
+	exec.NopCloser
+	input  exec.Source
 	sorter *Sorter
 }
 
@@ -69,29 +70,18 @@ func New(r exec.Resources, input exec.Input, keys []expr.SortKey) (*Operator, er
 	if err != nil {
 		return nil, err
 	}
-	return &Operator{input: input.Operator, sorter: sorter}, nil
+	return &Operator{input: input.Source, sorter: sorter}, nil
 }
-
-// Open reads the whole of a partition. Close must follow, also after an error.
-func (o *Operator) Open(ctx context.Context, partition int) error {
-	o.sorter.Reset()
-	return o.input.Run(ctx, partition, func(b *vector.Batch) error { return o.sorter.Add(ctx, b) })
-}
-
-// Next returns the next rows of the open partition, as [Sorter.Next] does.
-func (o *Operator) Next(ctx context.Context) (*vector.Batch, error) { return o.sorter.Next(ctx) }
-
-// Close frees the partition's rows and files. It can be called again.
-func (o *Operator) Close() { o.sorter.Reset() }
 
 // Run implements exec.Operator.
 func (o *Operator) Run(ctx context.Context, partition int, emit vector.Emit) error {
-	defer o.Close()
-	if err := o.Open(ctx, partition); err != nil {
+	defer o.sorter.Reset()
+	add := func(b *vector.Batch) error { return o.sorter.Add(ctx, b) }
+	if err := o.input.Run(ctx, partition, add); err != nil {
 		return err
 	}
 	for {
-		b, err := o.Next(ctx)
+		b, err := o.sorter.Next(ctx)
 		if b == nil {
 			return err
 		}

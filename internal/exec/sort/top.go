@@ -14,7 +14,8 @@ import (
 // A top collects rows, and whenever it has a surplus sorts them and moves the first n to a second
 // sort. The last of those is the cutoff, which a later row must come before to be copied at all.
 type top struct {
-	input   exec.Operator
+	exec.NopCloser
+	input   exec.Source
 	keys    *keyColumns
 	account *memory.Account
 	arena   *vector.Arena
@@ -34,7 +35,7 @@ func NewTop(r exec.Resources, input exec.Input, keys []expr.SortKey, n int64) (e
 		return nil, err
 	}
 	t := &top{
-		input: input.Operator, keys: k, account: r.Account, arena: r.NewArena(), n: n,
+		input: input.Source, keys: k, account: r.Account, arena: r.NewArena(), n: n,
 		surplus: math.MaxInt64, cutoff: newRanges(r, k.order.terms),
 	}
 	// If n rows cannot fit, moving them would go through the disk each time, and one plain sort is cheaper.

@@ -59,6 +59,7 @@ func (s *slab) framed(f *framer) span {
 
 // An Operator returns its input's columns and then those of the calls.
 type Operator struct {
+	exec.NopCloser
 	exec.Resources
 	input     exec.Input
 	functions []function

@@ -162,7 +162,7 @@ func newFixture(t *testing.T, spec analytic.Spec, input source, share int64, dis
 	r := exec.Resources{Account: budget.NewAccount("the window"), Share: share, Spill: spill.NewSpace(disk), BatchRows: input.batchRows}
 	t.Cleanup(budget.Trim)
 	t.Cleanup(r.Account.Close)
-	return fixture{must(New(r, spec, exec.Input{Operator: input, Columns: columns()}))}
+	return fixture{must(New(r, spec, exec.Input{Source: input, Columns: columns()}))}
 }
 
 func (f fixture) rows(ctx context.Context) (all []row, err error) {

@@ -27,7 +27,7 @@ func (w *worker) build(n *physical.Node) (m *meter, err error) {
 			continue
 		}
 		inputs[i].Columns = input.Columns
-		if inputs[i].Operator, err = w.build(input); err != nil {
+		if inputs[i].Source, err = w.build(input); err != nil {
 			return nil, err
 		}
 	}
@@ -48,8 +48,8 @@ func (w *worker) release(n *physical.Node) {
 		if j, ok := n.Op.(*physical.Join); m == nil || ok && j.HasLastPartition() { // That partition needs each worker's match flags.
 			return
 		}
-		if s, ok := m.operator.(*scan); ok {
-			s.reader.Close()
+		if m.operator != nil {
+			_ = m.operator.Close()
 		}
 		m.operator, m.resources.Env.Task = nil, &expr.Task{File: &w.file}
 		m.resources.Account.Close()
@@ -81,7 +81,7 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 		return &scan{reader: reader, op: op, reading: &w.file, bytesRead: &w.bytesRead, skipped: w.skipped[n]}, nil
 	case *physical.RuntimeFilter:
 		if op.OnlySkips {
-			return inputs[0], nil
+			return passThrough{Source: inputs[0]}, nil
 		}
 		return keyset.NewFilter(r, inputs[0], w.keySets[n], op.Key, op.WholeKeys)
 	case *physical.Values:
@@ -119,12 +119,12 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 	case *physical.ShuffleRead:
 		return w.newStoreRead(r, n.Inputs[0].Written(), op.Ranges), nil
 	case *physical.Join:
-		return w.newJoin(n, op, r, [2]exec.Operator{inputs[plan.Left].Operator, inputs[plan.Right].Operator})
+		return w.newJoin(n, op, r, [2]exec.Source{inputs[plan.Left].Source, inputs[plan.Right].Source})
 	}
 	return nil, fmt.Errorf("no operator runs %s", n.Name())
 }
 
-func (w *worker) newJoin(n *physical.Node, j *physical.Join, r exec.Resources, inputs [2]exec.Operator) (exec.Operator, error) {
+func (w *worker) newJoin(n *physical.Node, j *physical.Join, r exec.Resources, inputs [2]exec.Source) (exec.Operator, error) {
 	config := w.config
 	switch {
 	case j.HoldsTable():
@@ -135,6 +135,12 @@ func (w *worker) newJoin(n *physical.Node, j *physical.Join, r exec.Resources, i
 		return join.NewMerge(r, j.Spec(n), inputs, int(j.Build), join.GroupLimits{InMemory: config.MergeGroupInMemory, Spill: config.MergeGroupSpill})
 	}
 	return join.NewShuffled(r, j.Spec(n), inputs, int(j.Build), config.Planner == settings.PlannerAuto && !j.Hinted), nil
+}
+
+// A passThrough returns its input's rows as they are.
+type passThrough struct {
+	exec.NopCloser
+	exec.Source
 }
 
 // A scan is the operator that reads files.
@@ -162,5 +168,11 @@ func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// Close implements exec.Operator.
+func (s *scan) Close() error {
+	s.reader.Close()
 	return nil
 }

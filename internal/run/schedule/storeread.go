@@ -13,6 +13,7 @@ import (
 
 // A storeRead is the operator that reads an exchange.
 type storeRead struct {
+	exec.NopCloser
 	worker *worker
 	store  *store
 	reader *shuffle.Reader

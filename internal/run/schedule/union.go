@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 
+	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -10,6 +11,7 @@ import (
 // A union has the partitions of each branch in turn. It holds the operators of one branch at a
 // time, so its memory and its open files do not grow with the number of branches.
 type union struct {
+	exec.NopCloser
 	worker   *worker
 	branches []*physical.Node
 	current  *meter
