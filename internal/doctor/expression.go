@@ -8,12 +8,13 @@ import (
 	"unicode"
 
 	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A plan prints expressions almost as SQL, but its columns have numbers and its strings have no quotes.
 
 // quoteName always quotes, since which words are reserved depends on the version and the settings.
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+func quoteName(name string) string { return types.Quote(name) }
 
 // isUnsafe reports whether a character has no place in pasted code. Spark replaces ${name} even within quotes.
 func isUnsafe(r rune) bool { return !unicode.IsPrint(r) || r == '{' || r == unicode.ReplacementChar }

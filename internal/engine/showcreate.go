@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -38,18 +37,18 @@ func createText(v *warehouse.Version, given settings.Settings) string {
 	}
 	var columns, partitions []string
 	for place, column := range v.Columns {
-		text := typeText(column.Type.Type)
+		text := column.Type.AsNullable().DDL()
 		if column.MaxLength > 0 {
 			text = fmt.Sprintf("VARCHAR(%d)", column.MaxLength)
 		}
 		if column.Comment != "" {
 			text += " COMMENT " + stringText(column.Comment)
 		}
-		if columns = append(columns, nameText(column.Name)+" "+text); place >= len(v.Columns)-v.Folders {
+		if columns = append(columns, types.QuoteIfNeeded(column.Name)+" "+text); place >= len(v.Columns)-v.Folders {
 			partitions = append(partitions, column.Name)
 		}
 	}
-	fmt.Fprintf(&out, "CREATE TABLE spark_catalog.%s.%s", nameText(v.Name.Database), nameText(v.Name.Table))
+	fmt.Fprintf(&out, "CREATE TABLE spark_catalog.%s.%s", types.QuoteIfNeeded(v.Name.Database), types.QuoteIfNeeded(v.Name.Table))
 	if !describesItself(v.Format) {
 		clause(" (\n  %s)", columns, ",\n  ")
 	}
@@ -75,16 +74,9 @@ func stringText(s string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(s) + "'"
 }
 
-func nameText(name string) string {
-	if isPlain, _ := regexp.MatchString(`^[a-zA-Z_]\w*$`, name); isPlain {
-		return name
-	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
-}
-
 func nameTexts(names []string) (texts []string) {
 	for _, name := range names {
-		texts = append(texts, nameText(name))
+		texts = append(texts, types.QuoteIfNeeded(name))
 	}
 	return texts
 }
@@ -94,19 +86,4 @@ func pairTexts(values map[string]string, given settings.Settings) (texts []strin
 		texts = append(texts, stringText(key)+" = "+stringText(given.Redact(key, values[key])))
 	}
 	return texts
-}
-
-// typeText keeps the case of a struct's field names, and quotes them where they need it.
-func typeText(t types.Type) string {
-	if !t.IsNested() {
-		return t.SQL()
-	}
-	parts := make([]string, len(t.Fields))
-	for i, field := range t.Fields {
-		if parts[i] = typeText(field.Type); t.Kind == types.Struct {
-			parts[i] = nameText(field.Name) + ": " + parts[i]
-		}
-	}
-	kind, _, _ := strings.Cut(t.SQL(), "<")
-	return kind + "<" + strings.Join(parts, ", ") + ">"
 }

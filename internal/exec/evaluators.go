@@ -2,7 +2,6 @@ package exec
 
 import (
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -29,7 +28,7 @@ func compileEach(
 			return nil, err
 		}
 		e.evaluators = append(e.evaluators, evaluator)
-		if x.Op != expr.OpColumn && x.Type.Layout() == types.BytesLayout {
+		if x.Op != expr.OpColumn && x.Type.IsVariableWidth() {
 			e.newText = append(e.newText, i)
 		}
 	}

@@ -87,7 +87,7 @@ func (g *Generate) start(b *vector.Batch) error {
 	g.collections, g.textBytes = nested.Values(g.inputArena, collections), vector.Zeroed[int](g.inputArena, b.Len)
 	g.row, g.position = 0, 0
 	for i, place := range g.passed {
-		if g.Passed[i].Type.Layout() != types.BytesLayout {
+		if !g.Passed[i].Type.IsVariableWidth() {
 			continue
 		}
 		v, err := b.Columns[place].Load()

@@ -79,7 +79,7 @@ func converter(from, to types.Type, env Env) maker {
 	switch {
 	case from.Kind == types.Null:
 		return fixed(func(f *frame) (*vector.Vector, error) { return nullVector(f.arena, to, f.rows), nil })
-	case to.Layout() == types.BytesLayout:
+	case to.IsVariableWidth():
 		return toText(from, env)
 	case from.Kind == types.String:
 		return fromText(to, env)

@@ -3,7 +3,6 @@ package expr
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/value/datetime"
@@ -40,10 +39,7 @@ func castDiffersInLegacy(from, to types.Type) bool {
 
 // holdsTinyDecimals reports whether t, or a part of it, has decimals that the legacy dialect spells with an exponent.
 func holdsTinyDecimals(t types.Type) bool {
-	if t.Kind == types.Decimal {
-		return t.Scale > maxPlainScale
-	}
-	return slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsTinyDecimals(f.Type) })
+	return t.Any(func(part types.Type) bool { return part.Kind == types.Decimal && part.Scale > maxPlainScale })
 }
 
 // legacyConverter is converter for the casts of castDiffersInLegacy.

@@ -25,7 +25,7 @@ func ConstantWithin(budget *memory.Budget, e *Expr, env Env, use func(types.Valu
 	if err != nil {
 		return err
 	}
-	if v.Type.Layout() == types.BytesLayout && !v.IsNull(0) {
+	if v.Type.IsVariableWidth() && !v.IsNull(0) {
 		return use(types.Value{Str: flatValues[string](arena, v)[0]})
 	}
 	return use(v.Value(0))

@@ -308,7 +308,7 @@ func (w *csvWriter) spell(dst []byte, t types.Type, v types.Value) (_ []byte, er
 	if t.IsNested() {
 		return w.spellNested(dst, t, v.Str)
 	}
-	if t.Layout() != types.BytesLayout {
+	if !t.IsVariableWidth() {
 		return AppendCSVText(dst, t, v, w.times)
 	}
 	if dst, err = w.frame.grow(dst, 3*len(v.Str)+2); err != nil {

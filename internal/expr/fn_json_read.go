@@ -2,7 +2,6 @@ package expr
 
 import (
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,17 +39,9 @@ func (e *Expr) WithSchema(t types.Type) (*Expr, error) {
 		return nil, sqlerr.DatatypeMismatchInvalidJSONSchema.New("the schema must be a struct, an array or a map, not %s", t.SQL())
 	}
 	typed := *e
-	typed.Type = withNullableParts(t)
+	typed.Type = t.AsNullable()
 	_, err := e.function().kernel(&typed, Env{})
 	return &typed, err
-}
-
-func withNullableParts(t types.Type) types.Type {
-	t.Fields = slices.Clone(t.Fields)
-	for i, field := range t.Fields {
-		t.Fields[i].Type, t.Fields[i].Nullable = withNullableParts(field.Type), t.Kind != types.Map || i > 0
-	}
-	return t
 }
 
 // A jsonReader appends values of one type in the form of package nested.

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,24 +110,16 @@ func withoutEmptyFields(t types.Type) types.Type {
 	return t
 }
 
-var plainName = regexp.MustCompile(`^[a-zA-Z_]\w*$`)
+// spellSchema spells an inferred type. A part that had only NULLs is a STRING.
+func spellSchema(t types.Type) string { return nullsAsStrings(t).AsNullable().DDL() }
 
-func spellSchema(t types.Type) string {
-	switch t.Kind {
-	case types.Null:
-		return "STRING"
-	case types.Array:
-		return "ARRAY<" + spellSchema(t.Fields[0].Type) + ">"
-	case types.Struct:
-		var fields []string
-		for _, field := range t.Fields {
-			if !plainName.MatchString(field.Name) {
-				field.Name = "`" + strings.ReplaceAll(field.Name, "`", "``") + "`"
-			}
-			fields = append(fields, field.Name+": "+spellSchema(field.Type))
-		}
-		return "STRUCT<" + strings.Join(fields, ", ") + ">"
-	default:
-		return t.SQL()
+func nullsAsStrings(t types.Type) types.Type {
+	if t.Kind == types.Null {
+		return types.Of(types.String)
 	}
+	t.Fields = slices.Clone(t.Fields)
+	for i, field := range t.Fields {
+		t.Fields[i].Type = nullsAsStrings(field.Type)
+	}
+	return t
 }

@@ -134,7 +134,7 @@ func (w *jsonWriter) nested(dst []byte, t types.Type, value string) (_ []byte, e
 // key spells a map's key. Spark gives that of a time or an interval as the number that it holds.
 func (w *jsonWriter) key(t types.Type, v types.Value) string {
 	switch {
-	case t.Layout() == types.BytesLayout:
+	case t.IsVariableWidth():
 		return v.Str
 	case t.IsDatetime() || t.IsInterval():
 		w.scratch = strconv.AppendInt(w.scratch[:0], v.Int, 10)

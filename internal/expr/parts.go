@@ -169,7 +169,7 @@ func endList(list []byte) string { return vector.AsString(append(list, nested.En
 type ordering struct{ floats *types.Type } // nil if parts are their own keys
 
 func orderingOf(t types.Type) ordering {
-	if nested.HasFloats(t) {
+	if t.HoldsFloats() {
 		return ordering{&t}
 	}
 	return ordering{}

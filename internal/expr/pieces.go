@@ -3,7 +3,6 @@ package expr
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -70,7 +69,7 @@ func (p *piecewise) Eval(a *vector.Arena, b *vector.Batch) (out *vector.Vector, 
 		return p.inner.Eval(work, b.Range(work, from, to))
 	}
 	err = p.each(b.Len, eval, func(v *vector.Vector, from int) (err error) {
-		isText := v.Type.Layout() == types.BytesLayout
+		isText := v.Type.IsVariableWidth()
 		if v.Len == b.Len {
 			if out = v; isText {
 				err = a.CountText(v.TextBound()) // The owner of the arena may limit its batches by it.

@@ -94,15 +94,6 @@ func (e *Error) With(name, value string) *Error {
 	return &changed
 }
 
-// Identifier spells a name as Spark does in a parameter: `a`.`b`.
-func Identifier(parts ...string) string {
-	quoted := make([]string, len(parts))
-	for i, part := range parts {
-		quoted[i] = "`" + strings.ReplaceAll(part, "`", "``") + "`"
-	}
-	return strings.Join(quoted, ".")
-}
-
 // Prefixed returns a copy of the error whose message starts by saying what failed.
 func (e *Error) Prefixed(what string) *Error {
 	prefixed := *e

@@ -16,13 +16,10 @@ import (
 
 // quoteName spells one part of a name.
 func quoteName(name string) string {
-	needsQuotes := func(r rune) bool {
-		return r != '_' && (r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r))
+	if slices.Contains(syntax.Keywords(), strings.ToUpper(name)) {
+		return types.Quote(name)
 	}
-	if name != "" && !unicode.IsDigit(rune(name[0])) && !strings.ContainsFunc(name, needsQuotes) && !slices.Contains(syntax.Keywords(), strings.ToUpper(name)) {
-		return name
-	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	return types.QuoteIfNeeded(name)
 }
 
 // quoteTable spells what a profile calls a table, which is its name or else its path.

@@ -57,7 +57,7 @@ func newStepFeed(step Step, input []expr.Column, env expr.Env) (f stepFeed, err 
 			return f, err
 		}
 	}
-	f.keepsText = slices.ContainsFunc(step.Call.States(), func(state types.Field) bool { return isText(state.Type) })
+	f.keepsText = slices.ContainsFunc(step.Call.States(), func(state types.Field) bool { return state.Type.IsVariableWidth() })
 	f.inputs, err = exec.NewEvaluators(inputs, input, env)
 	return f, err
 }
@@ -90,12 +90,10 @@ func (f *stepFeed) eval(a *vector.Arena, b *vector.Batch) (err error) {
 	return limitSharedText(a, f.values)
 }
 
-func isText(t types.Type) bool { return t.Layout() == types.BytesLayout }
-
 // limitSharedText makes the cutter try fewer rows if those of a column share more text than should be copied at once.
 func limitSharedText(a *vector.Arena, columns []*vector.Vector) error {
 	for _, v := range columns {
-		if !isText(v.Type) {
+		if !v.Type.IsVariableWidth() {
 			continue
 		}
 		if text := v.TextBound(); text > expr.MaxPieceText {

@@ -7,7 +7,6 @@ import (
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/aggregate"
-	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -160,7 +159,7 @@ func (g *grouper) emitColumns(a *vector.Arena, columns []*vector.Vector, n int, 
 // textSizes returns the bytes of text in each row, or nil if no column is text.
 func textSizes(a *vector.Arena, columns []*vector.Vector, n int) (sizes []int) {
 	for _, v := range columns {
-		if v.Type.Layout() != types.BytesLayout {
+		if !v.Type.IsVariableWidth() {
 			continue
 		}
 		if sizes == nil {

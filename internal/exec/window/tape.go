@@ -64,7 +64,7 @@ func (t *tape) addColumn(typ types.Type) int {
 	return len(t.types) - 1
 }
 
-func isText(t *types.Type) bool { return t.Layout() == types.BytesLayout }
+func isText(t *types.Type) bool { return t.IsVariableWidth() }
 
 func padded(bytes int) int { return (bytes + 7) &^ 7 }
 

@@ -48,14 +48,14 @@ func (d *decoder) columnOf(field int) int {
 func (d *decoder) Column(b *textfile.Batch, field int) (*vector.Vector, error) {
 	column, t := d.columnOf(field), d.format.Fields[field].Type
 	unquoted := d.trimming
-	if t.Layout() == types.BytesLayout {
+	if t.IsVariableWidth() {
 		unquoted = d.textTrimming(b)
 	}
 	texts, nulls, err := d.column(b, column, unquoted)
 	if err != nil {
 		return nil, err
 	}
-	if t.Layout() == types.BytesLayout {
+	if t.IsVariableWidth() {
 		if t.Kind == types.String {
 			err = d.checkText(b, texts)
 		}
@@ -114,7 +114,7 @@ func (d *decoder) checkText(b *textfile.Batch, texts []string) error {
 // CheckFields refuses the types that CSV cannot hold.
 func CheckFields(fields []types.Field) error {
 	for _, field := range fields {
-		if t := field.Type; t.Kind == types.Null || t.Kind > types.DayTimeInterval || t.IsNested() {
+		if t := field.Type; t.Kind == types.Null || t.Kind == types.CalendarInterval || t.IsNested() {
 			return sqlerr.UnsupportedDataTypeForDatasource.New("CSV cannot hold the column `%s`, which is %s", field.Name, t.SQL())
 		}
 	}

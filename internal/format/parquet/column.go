@@ -113,7 +113,7 @@ func (c *Column) readableAsTarget() bool {
 		digits := wholeDigits(from)
 		return digits >= 0 && to.Scale >= from.Scale && wholeDigits(to) >= digits
 	case types.String, types.Binary:
-		return physical == format.ByteArray && from.Layout() == types.BytesLayout
+		return physical == format.ByteArray && from.IsVariableWidth()
 	case types.Timestamp:
 		return from.Kind == types.TimestampNTZ
 	case types.TimestampNTZ:
@@ -226,7 +226,7 @@ func (c *Column) optional() bool { return c.definition > 0 }
 // levelsOnly reports whether c is a leaf that is read only to learn about the parts above it.
 func (c *Column) levelsOnly() bool { return c.target.Kind == types.Null }
 
-func (c *Column) isText() bool { return c.target.Layout() == types.BytesLayout }
+func (c *Column) isText() bool { return c.target.IsVariableWidth() }
 
 func (c *Column) meta(group Group) *chunkMeta { return &group.meta.Chunks[c.leaf].Meta }
 

@@ -58,7 +58,7 @@ func detach(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
 	}
 	out := vector.New(a, v.Type, v.Len)
 	out.Nulls = v.Nulls
-	if v.Type.Layout() != types.BytesLayout {
+	if !v.Type.IsVariableWidth() {
 		moverOf(v.Type).copyAt(out, 0, v)
 		return out, nil
 	}

@@ -73,7 +73,7 @@ func (r *recorder) appendVector(a *vector.Arena, v *vector.Vector) error {
 		return err
 	}
 	flat := vector.Flatten(a, v)
-	if v.Type.Layout() != types.BytesLayout {
+	if !v.Type.IsVariableWidth() {
 		return appendArray(r, flat.Bytes())
 	}
 	values := vector.Values[string](flat)
@@ -118,7 +118,7 @@ func placeText(bounds []int, values []string, v *vector.Vector) (size int) {
 // takeVector removes the record's first vector, and returns a flat view of it.
 func (r *record) takeVector(a *vector.Arena, t types.Type) *vector.Vector {
 	nulls := takeArray[bool](r)
-	if t.Layout() != types.BytesLayout {
+	if !t.IsVariableWidth() {
 		data := takeArray[byte](r)
 		v := a.Vector()
 		*v = *vector.Over(t, len(data)/t.Layout().Width(), data, nulls)

@@ -1,12 +1,12 @@
 package parquet
 
 import (
-	"encoding/json"
 	"strings"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/spark/schemajson"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -17,7 +17,6 @@ const (
 	sparkZoneKey        = "org.apache.spark.timeZone"
 	sparkLegacyDatesKey = "org.apache.spark.legacyDateTime"
 	sparkLegacyInt96Key = "org.apache.spark.legacyINT96"
-	sparkCollationsKey  = "__COLLATIONS"
 )
 
 // usesOldCalendar reports whether the file's dates and timestamps, or its INT96 values, are Julian before 1582.
@@ -44,73 +43,49 @@ func (f *File) writerZone() (*time.Location, error) {
 // collations. Like Spark, it ignores a schema that does not parse.
 func (f *File) applySparkSchema() {
 	text, _ := f.property(sparkSchemaKey)
-	if !strings.Contains(text, `"interval `) && !strings.Contains(text, `"void"`) && !strings.Contains(text, sparkCollationsKey) {
-		return
+	mentions := func(word string) bool { return strings.Contains(text, word) }
+	if !mentions(`"interval `) && !mentions(`"void"`) && !mentions(schemajson.CollationsKey) {
+		return // Most files have none, and are spared the parsing.
 	}
-	var schema any
-	if json.Unmarshal([]byte(text), &schema) != nil {
-		return
+	if schema, err := schemajson.Parse(text); err == nil {
+		refineFields(f.columns, schema.Parts)
 	}
-	refineFields(f.columns, schema)
 }
 
-// refineFields changes the types of columns where a struct type of Spark's, as decoded JSON, says more.
-func refineFields(columns []storedColumn, spark any) {
+// refineFields changes the types of columns where the fields of Spark's schema say more.
+func refineFields(columns []storedColumn, fields []schemajson.Field) {
 	index := indexNames(columns)
-	fields, _ := member(spark, "fields").([]any)
 	for _, field := range fields {
-		name, _ := member(field, "name").(string)
-		column, _ := index.find(columns, name) // An ambiguous name is refused when it is read.
+		column, _ := index.find(columns, field.Name) // An ambiguous name is refused when it is read.
 		if column == nil {
 			continue
 		}
-		column.refine(member(field, "type"))
-		if collations, _ := member(member(field, "metadata"), sparkCollationsKey).(map[string]any); len(collations) > 0 {
-			column.refusal = sqlerr.Unsupported("collations, and column `%s` has one", name)
+		column.refine(field.Type)
+		if field.HasCollation() {
+			column.refusal = sqlerr.Unsupported("collations, and column `%s` has one", field.Name)
 		}
 	}
 }
 
-func member(object any, key string) any {
-	members, _ := object.(map[string]any)
-	return members[key]
-}
-
-func (c *storedColumn) refine(spark any) {
+func (c *storedColumn) refine(spark schemajson.Type) {
 	t := &c.field.Type
-	switch t.Kind {
-	case types.Array:
-		c.parts[0].refine(member(spark, "elementType"))
-	case types.Map:
-		c.parts[0].refine(member(spark, "keyType"))
-		c.parts[1].refine(member(spark, "valueType"))
-	case types.Struct:
-		refineFields(c.parts, spark)
+	switch {
+	case !t.IsNested():
+		named, ok := types.FromJSONName(spark.Name)
+		if ok && (named.Kind == types.Null || holdsInterval(*t, named)) {
+			*t = named
+		}
+	case spark.Name != t.JSONName(): // The schemas disagree, and Parquet's stands.
+	case t.Kind == types.Struct:
+		refineFields(c.parts, spark.Parts)
 	default:
-		name, _ := spark.(string)
-		if name == "void" {
-			*t = types.Of(types.Null)
-		} else if interval, ok := intervalNamed(name); ok && holdsInterval(*t, interval) {
-			*t = interval
+		for i, part := range spark.Parts {
+			c.parts[i].refine(part.Type)
 		}
 	}
 	for i := range c.parts {
 		t.Fields[i].Type = c.parts[i].field.Type
 	}
-}
-
-func intervalNamed(name string) (types.Type, bool) {
-	if !strings.HasPrefix(name, "interval ") {
-		return types.Type{}, false
-	}
-	for from := types.Year; from <= types.Second; from++ {
-		for to := from; to <= types.Second && (from > types.Month || to <= types.Month); to++ {
-			if t := types.IntervalOf(from, to); t.String() == name {
-				return t, true
-			}
-		}
-	}
-	return types.Type{}, false
 }
 
 // holdsInterval reports whether stored is the integer that Spark writes the interval as.

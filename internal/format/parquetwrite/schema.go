@@ -1,7 +1,6 @@
 package parquetwrite
 
 import (
-	"encoding/json"
 	"math"
 	"reflect"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/value/spark/schemajson"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -181,37 +181,9 @@ func isPlainInteger(e format.SchemaElement) bool {
 
 // sparkSchema returns the fields as Spark's JSON. Only from this can a reader tell an interval from an integer.
 func sparkSchema(fields []types.Field) (string, error) {
-	text, err := json.Marshal(sparkStruct(fields))
-	return string(text), err
-}
-
-func sparkStruct(fields []types.Field) any {
-	type structField struct {
-		Name     string   `json:"name"`
-		Type     any      `json:"type"`
-		Nullable bool     `json:"nullable"`
-		Metadata struct{} `json:"metadata"`
+	stored := slices.Clone(fields)
+	for i, field := range fields {
+		stored[i].Type = field.Type.AsNullable() // as storedParts has them
 	}
-	schema := struct {
-		Type   string        `json:"type"`
-		Fields []structField `json:"fields"`
-	}{Type: "struct"}
-	for _, field := range fields {
-		schema.Fields = append(schema.Fields, structField{Name: field.Name, Type: sparkType(field.Type), Nullable: field.Nullable})
-	}
-	return schema
-}
-
-func sparkType(t types.Type) any {
-	switch _, parts := storedParts(t); {
-	case t.Kind == types.Struct:
-		return sparkStruct(parts)
-	case t.Kind == types.Array:
-		return map[string]any{"type": "array", "elementType": sparkType(parts[0].Type), "containsNull": true}
-	case t.Kind == types.Map:
-		return map[string]any{"type": "map", "keyType": sparkType(parts[0].Type), "valueType": sparkType(parts[1].Type), "valueContainsNull": true}
-	case t.IsIntegral():
-		return [...]string{types.Byte: "byte", types.Short: "short", types.Int: "integer", types.Long: "long"}[t.Kind]
-	}
-	return t.String()
+	return schemajson.Format(types.StructOf(stored...))
 }

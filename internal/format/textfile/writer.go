@@ -196,7 +196,7 @@ func (w *Writer) Stats() parquetwrite.Stats {
 
 // borrowValue is Vector.Value for a flat vector, without a copy of the text.
 func borrowValue(v *vector.Vector, row int) types.Value {
-	if v.Type.Layout() == types.BytesLayout && !v.IsNull(row) {
+	if v.Type.IsVariableWidth() && !v.IsNull(row) {
 		return types.Value{Str: vector.Values[string](v)[row]}
 	}
 	return v.Value(row)

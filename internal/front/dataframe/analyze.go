@@ -61,7 +61,7 @@ func (s *Session) Analyze(ctx context.Context, request *pb.AnalyzePlanRequest) (
 	case *pb.AnalyzePlanRequest_JsonToDdl:
 		var fields []types.Field
 		fields, err = schemaFields(a.JsonToDdl.GetJsonString())
-		response.Result = &pb.AnalyzePlanResponse_JsonToDdl{JsonToDdl: &pb.AnalyzePlanResponse_JsonToDDL{DdlString: fieldsDDL(fields, " ", ",")}}
+		response.Result = &pb.AnalyzePlanResponse_JsonToDdl{JsonToDdl: &pb.AnalyzePlanResponse_JsonToDDL{DdlString: types.ColumnsDDL(fields)}}
 	default:
 		return s.tableAnalysis(ctx, request)
 	}

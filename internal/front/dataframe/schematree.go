@@ -22,7 +22,7 @@ func schemaTree(fields []types.Field, levels int) string {
 func writeParts(out *strings.Builder, t types.Type, prefix string, levels int) {
 	for i := 0; i < len(t.Fields) && levels > 0; i++ {
 		part := t.Fields[i]
-		switch name := treeTypeName(part.Type); {
+		switch name := part.Type.JSONName(); {
 		case t.Kind == types.Struct:
 			fmt.Fprintf(out, "%s-- %s: %s (nullable = %t)\n", prefix, controlEscaper().Replace(part.Name), name, part.Nullable)
 		case t.Kind == types.Array:
@@ -34,13 +34,4 @@ func writeParts(out *strings.Builder, t types.Type, prefix string, levels int) {
 		}
 		writeParts(out, part.Type, prefix+"    |", levels-1)
 	}
-}
-
-func treeTypeName(t types.Type) string {
-	if name, ok := map[types.Kind]string{
-		types.Byte: "byte", types.Short: "short", types.Int: "integer", types.Long: "long", types.Array: "array", types.Map: "map", types.Struct: "struct",
-	}[t.Kind]; ok {
-		return name
-	}
-	return t.String()
 }

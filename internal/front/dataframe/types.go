@@ -1,9 +1,6 @@
 package dataframe
 
 import (
-	"strings"
-	"unicode"
-
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
@@ -176,36 +173,6 @@ func intervalType(first, last types.Unit, start, end *int32) (types.Type, error)
 		return types.Type{}, invalidPlan("an interval type has fields out of range")
 	}
 	return types.IntervalOf(types.Unit(from), types.Unit(to)), nil
-}
-
-// fieldsDDL spells fields as StructType.toDDL does.
-func fieldsDDL(fields []types.Field, afterName, between string) string {
-	parts := make([]string, len(fields))
-	for i, field := range fields {
-		name := field.Name
-		if name == "" || unicode.IsDigit(rune(name[0])) || strings.ContainsFunc(name, func(r rune) bool {
-			return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-		}) {
-			name = "`" + strings.ReplaceAll(name, "`", "``") + "`"
-		}
-		if parts[i] = name + afterName + typeDDL(field.Type); !field.Nullable {
-			parts[i] += " NOT NULL"
-		}
-	}
-	return strings.Join(parts, between)
-}
-
-func typeDDL(t types.Type) string {
-	switch t.Kind {
-	case types.Array:
-		return "ARRAY<" + typeDDL(t.Fields[0].Type) + ">"
-	case types.Map:
-		return "MAP<" + typeDDL(t.Fields[0].Type) + ", " + typeDDL(t.Fields[1].Type) + ">"
-	case types.Struct:
-		return "STRUCT<" + fieldsDDL(t.Fields, ": ", ", ") + ">"
-	default:
-		return t.SQL()
-	}
 }
 
 // invalidPlan is the error for a message that no stock client sends.

@@ -7,7 +7,6 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -98,7 +97,7 @@ func (op *Scan) group(g *Grouping, partitionOf func(file int) int) {
 func (op *Scan) places(fields []int) (places []int) {
 	for _, field := range fields {
 		place := slices.Index(op.Fields, field)
-		if place < 0 || nested.HasFloats(op.Columns[place].Type) {
+		if place < 0 || op.Columns[place].Type.HoldsFloats() {
 			break
 		}
 		places = append(places, place)

@@ -90,7 +90,7 @@ func unknownFunction(name string) error {
 		return sqlerr.Unsupported("the function `%s`", name)
 	}
 	return sqlerr.UnresolvedRoutine.New("no function `%s`%s",
-		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), analytic.Names(), expr.FunctionNames()))).With("routineName", sqlerr.Identifier(name))
+		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), analytic.Names(), expr.FunctionNames()))).With("routineName", types.Quote(name))
 }
 
 // arguments binds a call's arguments. A star is its columns, unless the call is of an operator.

@@ -141,7 +141,7 @@ func (r *relation) find(ref *syntax.Column) (*column, error) {
 		return nil, nil
 	case len(found) > 1:
 		return nil, sqlerr.AmbiguousReference.New("%s could be %s; use an alias to tell them apart",
-			quoted(ref.Name), listed(found, " or ")).With("name", sqlerr.Identifier(ref.Name...)).At(ref.Span)
+			quoted(ref.Name), listed(found, " or ")).With("name", types.Quote(ref.Name...)).At(ref.Span)
 	}
 	found[0].Name, found[0].path = ref.Name[used-1], ref.Name[used:]
 	return &found[0], nil
@@ -150,10 +150,10 @@ func (r *relation) find(ref *syntax.Column) (*column, error) {
 // unresolved returns the error for a name that is none of the columns.
 func unresolved(ref *syntax.Column, columns []column) error {
 	if len(columns) == 0 {
-		return sqlerr.UnresolvedColumnWithoutSuggestion.New("no column %s", quoted(ref.Name)).With("objectName", sqlerr.Identifier(ref.Name...)).At(ref.Span)
+		return sqlerr.UnresolvedColumnWithoutSuggestion.New("no column %s", quoted(ref.Name)).With("objectName", types.Quote(ref.Name...)).At(ref.Span)
 	}
 	return sqlerr.UnresolvedColumnWithSuggestion.New("no column %s%s",
-		quoted(ref.Name), suggestColumn(ref.Name, columns)).With("objectName", sqlerr.Identifier(ref.Name...)).At(ref.Span)
+		quoted(ref.Name), suggestColumn(ref.Name, columns)).With("objectName", types.Quote(ref.Name...)).At(ref.Span)
 }
 
 // suggestColumn returns the ending of a message about a name that is none of the columns.

@@ -9,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A cte is a named query of WITH.
@@ -124,7 +125,7 @@ func (b *binder) named(parts []string, ctes *cteScope) (*relation, error) {
 	}
 	slices.Sort(names)
 	return nil, sqlerr.TableOrViewNotFound.New("no table or view %s%s", quoted(parts), sqlerr.DidYouMean(name, names)).
-		With("relationName", sqlerr.Identifier(parts...))
+		With("relationName", types.Quote(parts...))
 }
 
 // local returns the CTE or the temporary view of a name in lower case, or nil.

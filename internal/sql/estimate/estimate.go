@@ -129,7 +129,7 @@ const collectionEntries = 4
 const textWidth = 36
 
 func widthOf(t types.Type) float64 {
-	if t.Layout() == types.BytesLayout {
+	if t.IsVariableWidth() {
 		return textWidth
 	}
 	return float64(t.Layout().Width())
@@ -188,7 +188,7 @@ func (m *Footers) scanned(n *plan.Scan) *stats {
 	var texts []expr.ColumnID
 	for i, c := range n.Columns {
 		known := s.columns[c.ID]
-		if c.Type.Layout() == types.BytesLayout {
+		if c.Type.IsVariableWidth() {
 			texts = append(texts, c.ID)
 		} else {
 			bytes -= rows * known.width
@@ -221,7 +221,7 @@ func (s *stats) refine(n *plan.Scan) {
 		}
 		c, t := s.columns[n.Columns[place].ID], n.Columns[place].Type
 		c.Distinct, c.counted, s.source = max(min(float64(counted.Distinct), s.rows), 1), &n.Table.Statistics.Columns[i], "table statistics"
-		if t.Layout() == types.BytesLayout {
+		if t.IsVariableWidth() {
 			c.width = float64(t.Layout().Width()) + counted.TextBytes
 		} else if !counted.Min.Null && !counted.Max.Null {
 			c.lo, c.hi = number(t, counted.Min), number(t, counted.Max)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/value/nested"
 )
 
 // pushFilters returns n filtered by the conditions, with every filter as near to the scans as it can go.
@@ -29,7 +28,7 @@ func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 	case *plan.Aggregate:
 		// A condition on the keys keeps or drops whole groups. Floats and maps are the exception: values
 		// that share a group may differ, and a condition can tell them apart.
-		keys := slices.DeleteFunc(slices.Clone(n.Keys), func(k expr.Named) bool { return nested.HasFloats(k.Expr.Type) || k.Expr.Type.HoldsMap() })
+		keys := slices.DeleteFunc(slices.Clone(n.Keys), func(k expr.Named) bool { return k.Expr.Type.HoldsFloats() || k.Expr.Type.HoldsMap() })
 		if len(keys) > 0 {
 			return pushBelow(n, keys, conditions)
 		}

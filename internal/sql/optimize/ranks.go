@@ -7,7 +7,6 @@ import (
 	"github.com/dovetail/dovetail/internal/expr/aggregate"
 	"github.com/dovetail/dovetail/internal/expr/analytic"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -150,7 +149,7 @@ func (r *ranker) rank(c aggregate.Call) aggregate.Call {
 // occurrences returns the weight of the rows in a group that have this row's value.
 func (r *ranker) occurrences(value, weight *expr.Expr, order []*expr.Expr) *expr.Expr {
 	amongPeers := func(e *expr.Expr) analytic.Call { return r.call("sum", analytic.Frame{}, e) }
-	if value.Type.IsNested() && nested.HasFloats(value.Type) {
+	if value.Type.IsNested() && value.Type.HoldsFloats() {
 		// Its text tells a value that holds -0.0 from one that holds 0.0.
 		text := r.column(mustText(value))
 		order = append(slices.Clip(order), text)

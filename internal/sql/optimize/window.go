@@ -6,7 +6,6 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/analytic"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/value/nested"
 )
 
 // pushBelowWindow moves the conditions that read only partition keys below a window. It is safe because they keep or
@@ -14,7 +13,7 @@ import (
 func pushBelowWindow(window *plan.Window, conditions []*expr.Expr) plan.Node {
 	var keys []expr.Named
 	for _, key := range window.Spec.Partition {
-		if key.Op == expr.OpColumn && !nested.HasFloats(key.Type) {
+		if key.Op == expr.OpColumn && !key.Type.HoldsFloats() {
 			keys = append(keys, expr.Named{ID: key.Column, Name: key.Name, Expr: key})
 		}
 	}

@@ -1,64 +1,45 @@
 package syntax
 
 import (
-	"cmp"
-	"encoding/json"
-
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/value/spark/schemajson"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // ParseJSONType parses a type in Spark's JSON, as DataType.json() writes it. The fields' metadata is dropped.
 func ParseJSONType(text string) (types.Type, error) {
-	var node any
-	if err := json.Unmarshal([]byte(text), &node); err != nil {
-		return types.Type{}, sqlerr.InvalidSchemaParseError.New("the schema is not JSON: %v", err)
+	parsed, err := schemajson.Parse(text)
+	if err != nil {
+		return types.Type{}, err
 	}
-	return jsonType(node, 0)
+	return jsonType(parsed, 0)
 }
 
-func jsonType(node any, depth int) (types.Type, error) {
+func jsonType(t schemajson.Type, depth int) (types.Type, error) {
 	if depth > MaxDepth {
 		return types.Type{}, tooDeep(sqlerr.Span{})
 	}
-	if name, ok := node.(string); ok {
-		return ParseType(name)
+	if !t.IsObject {
+		return ParseType(t.Name)
 	}
-	object, _ := node.(map[string]any)
-	switch kind, _ := object["type"].(string); kind {
-	case "array":
-		element, err := jsonType(object["elementType"], depth+1)
-		return types.ArrayOf(element, object["containsNull"] != false), err
-	case "map":
-		key, keyErr := jsonType(object["keyType"], depth+1)
-		value, err := jsonType(object["valueType"], depth+1)
-		return types.MapOf(key, value, object["valueContainsNull"] != false), cmp.Or(keyErr, err)
-	case "struct":
-		if fields, ok := object["fields"].([]any); ok {
-			return jsonStruct(fields, depth+1)
+	parts := make([]types.Field, len(t.Parts))
+	for i, part := range t.Parts {
+		if part.HasCollation() {
+			return types.Type{}, sqlerr.Unsupported("collations, which `%s` has", part.Name)
 		}
-	case "udt":
-		return types.Type{}, sqlerr.Unsupported("the user-defined type %v", object["pyClass"])
-	}
-	return types.Type{}, sqlerr.InvalidJSONDataType.New("a type in JSON is a name, or an object whose type is array, map or struct")
-}
-
-func jsonStruct(nodes []any, depth int) (types.Type, error) {
-	fields := make([]types.Field, len(nodes))
-	for i, node := range nodes {
-		object, _ := node.(map[string]any)
-		name, named := object["name"].(string)
-		if !named {
-			return types.Type{}, sqlerr.InvalidJSONDataType.New("field %d of a struct has no name", i+1)
-		}
-		if metadata, _ := object["metadata"].(map[string]any); metadata["__COLLATIONS"] != nil {
-			return types.Type{}, sqlerr.Unsupported("collations, which `%s` has", name)
-		}
-		t, err := jsonType(object["type"], depth)
+		partType, err := jsonType(part.Type, depth+1)
 		if err != nil {
-			return t, err
+			return types.Type{}, err
 		}
-		fields[i] = types.Field{Name: name, Type: t, Nullable: object["nullable"] != false}
+		parts[i] = types.Field{Name: part.Name, Type: partType, Nullable: part.Nullable}
 	}
-	return types.StructOf(fields...), nil
+	switch t.Name {
+	case schemajson.Array:
+		return types.ArrayOf(parts[0].Type, parts[0].Nullable), nil
+	case schemajson.Map:
+		return types.MapOf(parts[0].Type, parts[1].Type, parts[1].Nullable), nil
+	case schemajson.Struct:
+		return types.StructOf(parts...), nil
+	}
+	return types.Type{}, sqlerr.Unsupported("the user-defined type %v", t.Class)
 }

@@ -95,7 +95,7 @@ func icebergBucket(t types.Type, v types.Value, count int) int {
 		for len(key) > 1 && int8(key[0]) == int8(key[1])>>7 {
 			key = key[1:]
 		}
-	case t.Layout() == types.BytesLayout:
+	case t.IsVariableWidth():
 		key = []byte(v.Str)
 	default:
 		key = binary.LittleEndian.AppendUint64(nil, uint64(v.Int))

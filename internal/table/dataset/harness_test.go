@@ -96,7 +96,7 @@ func valueText(t types.Type, v types.Value) string {
 		return string(datetime.AppendTimestamp(nil, v.Int))
 	case t.IsFloating():
 		return fmt.Sprint(v.Float)
-	case t.Layout() == types.BytesLayout:
+	case t.IsVariableWidth():
 		return v.Str
 	}
 	return fmt.Sprint(v.Int)

@@ -77,18 +77,10 @@ func declaredSchema(t *Table, declared, partitions []types.Field) ([]types.Field
 	fields := []types.Field{}
 	for _, field := range declared {
 		if indexOfName(partitions, field.Name) < 0 {
-			fields = append(fields, types.Field{Name: field.Name, Type: withNullableParts(field.Type), Nullable: true})
+			fields = append(fields, types.Field{Name: field.Name, Type: field.Type.AsNullable(), Nullable: true})
 		}
 	}
 	return fields, checkDistinct(t.Path, declared)
-}
-
-func withNullableParts(t types.Type) types.Type {
-	t.Fields = slices.Clone(t.Fields)
-	for i := range t.Fields {
-		t.Fields[i].Type, t.Fields[i].Nullable = withNullableParts(t.Fields[i].Type), t.Kind != types.Map || i > 0
-	}
-	return t
 }
 
 func checkDistinct(path string, fields []types.Field) error {

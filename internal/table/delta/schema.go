@@ -1,47 +1,15 @@
 package delta
 
 import (
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/value/spark/schemajson"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
-
-// A sparkType is a type in Spark's JSON: a name, or an object.
-type sparkType struct {
-	Name          string       `json:"type"`
-	Fields        []sparkField `json:"fields"`
-	Element       *sparkType   `json:"elementType"`
-	NullElements  bool         `json:"containsNull"`
-	Key           *sparkType   `json:"keyType"`
-	Value         *sparkType   `json:"valueType"`
-	NullMapValues bool         `json:"valueContainsNull"`
-}
-
-func (t *sparkType) UnmarshalJSON(text []byte) error {
-	if text[0] == '"' {
-		return json.Unmarshal(text, &t.Name)
-	}
-	type object sparkType
-	return json.Unmarshal(text, (*object)(t))
-}
-
-type sparkField struct {
-	Name     string    `json:"name"`
-	Type     sparkType `json:"type"`
-	Nullable bool      `json:"nullable"`
-	Metadata struct {
-		ID           int32          `json:"delta.columnMapping.id"`
-		PhysicalName string         `json:"delta.columnMapping.physicalName"`
-		Declared     string         `json:"__CHAR_VARCHAR_TYPE_STRING"`
-		Collations   map[string]any `json:"__COLLATIONS"`
-	} `json:"metadata"`
-}
 
 // void is the type of a column that has only NULLs, and that no file has.
 const void = "void"
@@ -53,8 +21,8 @@ func (l *log) setColumns(t *dataset.Table, s head) error {
 	if provider := s.metadata.Format.Provider; provider != "" && !strings.EqualFold(provider, "parquet") {
 		return sqlerr.Unsupported("Delta Lake tables of %s files", provider)
 	}
-	var schema sparkType
-	if json.Unmarshal([]byte(s.metadata.Schema), &schema) != nil || schema.Name != "struct" {
+	schema, err := schemajson.Parse(s.metadata.Schema)
+	if err != nil || schema.Name != schemajson.Struct || !schema.IsObject {
 		return l.damaged("its schema is not valid")
 	}
 	m := mapping(strings.ToLower(s.metadata.Configuration["delta.columnMapping.mode"]))
@@ -64,7 +32,7 @@ func (l *log) setColumns(t *dataset.Table, s head) error {
 	case m != "name" && m != "id":
 		return sqlerr.Unsupported("the Delta Lake column mapping mode %s", m)
 	}
-	whole, at, err := m.convert(&schema, "")
+	whole, at, err := m.convert(schema, "")
 	if err != nil {
 		return err
 	}
@@ -86,74 +54,84 @@ func (l *log) setColumns(t *dataset.Table, s head) error {
 func storedName(t *dataset.Table, field int) string { return t.Snapshot.Columns[field].At.Names[0] }
 
 // convert returns the type of a column, or of a part of it, and where its parts are.
-func (m mapping) convert(t *sparkType, column string) (converted types.Type, at parquet.Locator, err error) {
-	switch {
-	case t.Name == "struct":
-		return m.convertStruct(t.Fields, column)
-	case t.Name == "array" && t.Element != nil:
-		element, elementAt, err := m.convert(t.Element, column)
-		elementAt.Required = !t.NullElements
-		return types.ArrayOf(element, t.NullElements), parquet.Locator{Parts: []parquet.Locator{elementAt}}, err
-	case t.Name == "map" && t.Key != nil && t.Value != nil:
-		key, keyAt, err := m.convert(t.Key, column)
-		if err != nil {
-			return converted, at, err
+func (m mapping) convert(t schemajson.Type, column string) (types.Type, parquet.Locator, error) {
+	if !t.IsObject || t.Name == schemajson.UserDefined {
+		scalar, ok := types.FromJSONName(t.Name)
+		if !ok || scalar.IsInterval() || scalar.Kind == types.CalendarInterval {
+			return scalar, parquet.Locator{}, unsupportedType(t.Name, column)
 		}
-		value, valueAt, err := m.convert(t.Value, column)
-		valueAt.Required = !t.NullMapValues
-		return types.MapOf(key, value, t.NullMapValues), parquet.Locator{Parts: []parquet.Locator{keyAt, valueAt}}, err
+		return scalar, parquet.Locator{}, nil
 	}
-	converted, ok := scalarType(t.Name)
-	if !ok {
-		err = sqlerr.Unsupported("the Delta Lake type %s, which `%s` has", t.Name, column)
+	if t.Name == schemajson.Struct {
+		return m.convertStruct(t.Parts, column)
 	}
-	return converted, at, err
+	var parts []types.Type
+	var at parquet.Locator
+	for _, part := range t.Parts {
+		partType, partAt, err := m.convert(part.Type, column)
+		if err != nil {
+			return partType, at, err
+		}
+		parts = append(parts, partType)
+		at.Parts = append(at.Parts, partAt)
+	}
+	last := len(parts) - 1 // an array's element, or a map's value
+	nullable := t.Parts[last].Nullable
+	at.Parts[last].Required = !nullable
+	if t.Name == schemajson.Array {
+		return types.ArrayOf(parts[0], nullable), at, nil
+	}
+	return types.MapOf(parts[0], parts[1], nullable), at, nil
 }
 
-func (m mapping) convertStruct(fields []sparkField, column string) (converted types.Type, at parquet.Locator, err error) {
+func (m mapping) convertStruct(fields []schemajson.Field, column string) (types.Type, parquet.Locator, error) {
 	var parts []types.Field
+	var at parquet.Locator
 	for _, field := range fields {
 		field.Nullable = field.Nullable || field.Type.Name == void
-		name, notes := strings.TrimPrefix(column+"."+field.Name, "."), field.Metadata
-		isMapped := m != "" && (field.Type.Name != void || notes.PhysicalName != "")
-		switch {
-		case len(notes.Collations) > 0:
-			return converted, at, sqlerr.Unsupported("collations, which `%s` has", name)
-		case strings.Contains(strings.ReplaceAll(notes.Declared, "varchar(", ""), "char("): // Its comparisons pad.
-			return converted, at, sqlerr.Unsupported("the Delta Lake type %s, which `%s` has", notes.Declared, name)
-		case isMapped && (notes.PhysicalName == "" || m == "id" && notes.ID == 0):
-			return converted, at, sqlerr.DeltaInvalidLog.New("the table maps its columns, and `%s` has no physical name or id", name)
-		}
-		t, part, err := m.convert(&field.Type, name)
+		partType, partAt, err := m.convertField(field, strings.TrimPrefix(column+"."+field.Name, "."))
 		if err != nil {
-			return converted, at, err
+			return partType, at, err
 		}
-		part.Names = []string{field.Name}
-		if isMapped {
-			part.Names[0] = notes.PhysicalName
-		}
-		if isMapped && m == "id" {
-			part.ID, part.Unnamed = notes.ID, true
-		}
-		if !field.Nullable {
-			part.Refusal = "the table says that it is never NULL"
-			part.Required = true
-		}
-		parts, at.Parts = append(parts, types.Field{Name: field.Name, Type: t, Nullable: field.Nullable}), append(at.Parts, part)
+		parts = append(parts, types.Field{Name: field.Name, Type: partType, Nullable: field.Nullable})
+		at.Parts = append(at.Parts, partAt)
 	}
 	return types.StructOf(parts...), at, nil
 }
 
-func scalarType(name string) (types.Type, bool) {
-	kind, ok := map[string]types.Kind{
-		"boolean": types.Boolean, "byte": types.Byte, "short": types.Short, "integer": types.Int, "long": types.Long,
-		"float": types.Float, "double": types.Double, "string": types.String, "binary": types.Binary,
-		"date": types.Date, "timestamp": types.Timestamp, "timestamp_ntz": types.TimestampNTZ, void: types.Null,
-	}[name]
-	if ok {
-		return types.Of(kind), true
+func (m mapping) convertField(field schemajson.Field, name string) (t types.Type, at parquet.Locator, err error) {
+	id, _ := field.Metadata["delta.columnMapping.id"].(float64)
+	physicalName, _ := field.Metadata["delta.columnMapping.physicalName"].(string)
+	declared, _ := field.Metadata["__CHAR_VARCHAR_TYPE_STRING"].(string)
+	isMapped := m != "" && (field.Type.Name != void || physicalName != "")
+	hasID := id != 0 && id == float64(int32(id))
+	switch {
+	case field.HasCollation():
+		return t, at, sqlerr.Unsupported("collations, which `%s` has", name)
+	case strings.Contains(strings.ReplaceAll(declared, "varchar(", ""), "char("): // Its comparisons pad.
+		return t, at, unsupportedType(declared, name)
+	case isMapped && (physicalName == "" || m == "id" && !hasID):
+		return t, at, sqlerr.DeltaInvalidLog.New("the table maps its columns, and `%s` has no physical name or id", name)
 	}
-	var precision, scale int
-	_, err := fmt.Sscanf(name, "decimal(%d,%d)", &precision, &scale)
-	return types.DecimalOf(precision, scale), err == nil && 1 <= precision && precision <= types.MaxPrecision && 0 <= scale && scale <= precision
+	t, at, err = m.convert(field.Type, name)
+	if err != nil {
+		return t, at, err
+	}
+	at.Names = []string{field.Name}
+	if isMapped {
+		at.Names[0] = physicalName
+	}
+	if isMapped && m == "id" {
+		at.ID = int32(id)
+		at.Unnamed = true
+	}
+	if !field.Nullable {
+		at.Refusal = "the table says that it is never NULL"
+		at.Required = true
+	}
+	return t, at, nil
+}
+
+func unsupportedType(name, column string) error {
+	return sqlerr.Unsupported("the Delta Lake type %s, which `%s` has", name, column)
 }

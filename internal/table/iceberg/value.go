@@ -34,7 +34,7 @@ func parseDefault(raw json.RawMessage, t types.Type) (types.Value, bool) {
 func decodeBound(bound []byte, t types.Type) (v types.Value, ok bool) {
 	switch isInteger := t.IsIntegral() || t.IsDatetime(); {
 	case bound == nil:
-	case t.Layout() == types.BytesLayout:
+	case t.IsVariableWidth():
 		return types.Value{Str: string(bound)}, true
 	case t.Kind == types.Decimal && len(bound) > 0:
 		unscaled := new(big.Int).SetBytes(bound)

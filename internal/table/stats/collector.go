@@ -76,7 +76,7 @@ func (c *Column) Add(a *vector.Arena, v *vector.Vector) {
 	for _, hash := range hashes {
 		sketch[hash%Registers] = max(sketch[hash%Registers], byte(bits.LeadingZeros64(hash|(Registers-1))+1))
 	}
-	if c.Type.Layout() == types.BytesLayout {
+	if c.Type.IsVariableWidth() {
 		c.TextBytes += v.TextBytes()
 	} else {
 		least, greatest := extremeRows(a, v)

@@ -138,8 +138,9 @@ func spell(t types.Type) string {
 	}
 	parts := make([]string, len(t.Fields))
 	for i, field := range t.Fields {
-		if parts[i] = spell(field.Type); t.Kind == types.Struct {
-			parts[i] = "`" + strings.ReplaceAll(field.Name, "`", "``") + "`:" + parts[i]
+		parts[i] = spell(field.Type)
+		if t.Kind == types.Struct {
+			parts[i] = types.Quote(field.Name) + ":" + parts[i]
 		}
 	}
 	kind, _, _ := strings.Cut(t.String(), "<")

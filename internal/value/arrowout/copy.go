@@ -66,7 +66,7 @@ func Copy(schema *arrow.Schema, b *vector.Batch, yield func(arrow.RecordBatch) e
 func rowSizes(vectors []*vector.Vector, n int) []int64 {
 	sizes := make([]int64, n)
 	for _, v := range vectors {
-		if v.Type.Layout() == types.BytesLayout {
+		if v.Type.IsVariableWidth() {
 			for row := range sizes {
 				sizes[row] += textSize(v, row)
 			}
@@ -103,7 +103,7 @@ func copyRows(a *vector.Arena, t arrow.DataType, v *vector.Vector, rows []uint32
 	if v.Dict != nil {
 		v, rows = v.Dict.Values, gather(v.Codes, rows)
 	}
-	if v.Type.Layout() == types.BytesLayout {
+	if v.Type.IsVariableWidth() {
 		offsets, text := copyText(vector.Values[string](v), rows, nulls)
 		buffers = append(buffers, buffer(offsets), buffer(text))
 	} else {

@@ -30,7 +30,7 @@ func Hash(a *vector.Arena, columns []*vector.Vector, n int, seed uint64) []uint6
 
 // hashedWords returns the words of a vector of one-word keys, or the hashes of one of texts.
 func hashedWords(a *vector.Arena, v *vector.Vector, seed uint64) []int64 {
-	if v.Type.Layout() == types.BytesLayout {
+	if v.Type.IsVariableWidth() {
 		return textWords(a, v, seed)
 	}
 	return Word(a, v, 0)

@@ -160,7 +160,7 @@ func CutPart(t *types.Type, data string) (part, rest string) {
 			}
 		}
 		rest = rest[1:]
-	case t.Layout() == types.BytesLayout:
+	case t.IsVariableWidth():
 		rest = rest[strings.IndexByte(rest, End)+1:]
 	default:
 		rest = rest[t.Layout().Width():]

@@ -8,13 +8,8 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// HasFloats reports whether a value of the type, or any part of one, is a FLOAT or a DOUBLE.
-func HasFloats(t types.Type) bool {
-	return t.IsFloating() || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return HasFloats(f.Type) })
-}
-
 // NeedsNormalizing reports whether t is a nested type whose equal values may have different bytes.
-func NeedsNormalizing(t types.Type) bool { return t.IsNested() && (HasFloats(t) || t.HoldsMap()) }
+func NeedsNormalizing(t types.Type) bool { return t.IsNested() && (t.HoldsFloats() || t.HoldsMap()) }
 
 // Normalize returns nested values with every -0.0 as 0.0 and every map in order of its keys, so that
 // equal values have equal bytes. It returns a vector of any other type as it is.

@@ -16,28 +16,14 @@ const (
 
 // Layout returns how values of t are held.
 func (t Type) Layout() Layout {
-	switch t.Kind {
-	case Byte, Short, Int, Date, YearMonthInterval:
-		return Int32Layout
-	case Long, Timestamp, TimestampNTZ, DayTimeInterval:
-		return Int64Layout
-	case Decimal:
-		if t.Precision <= MaxInt64Precision {
-			return Int64Layout
-		}
+	if t.Kind == Decimal && t.Precision > MaxInt64Precision {
 		return Int128Layout
-	case CalendarInterval:
-		return Int128Layout
-	case Float:
-		return Float32Layout
-	case Double:
-		return Float64Layout
-	case String, Binary, Array, Map, Struct:
-		return BytesLayout
-	default:
-		return BoolLayout
 	}
+	return kinds[t.Kind].layout
 }
+
+// IsVariableWidth reports whether values of t are strings of bytes: text, binary or nested ones.
+func (t Type) IsVariableWidth() bool { return kinds[t.Kind].layout == BytesLayout }
 
 // Width returns the bytes that one value takes in a vector: for BytesLayout the string
 // header without its text.

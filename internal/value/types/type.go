@@ -2,36 +2,8 @@
 package types
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-)
-
-// A Kind is a SQL type without its parameters.
-type Kind uint8
-
-// The kinds. Numeric ones stand in Spark's order of precedence.
-const (
-	Null Kind = iota // the type of a bare NULL
-	Boolean
-	Byte
-	Short
-	Int
-	Long
-	Decimal
-	Float
-	Double
-	String
-	Binary
-	Date              // days since 1970-01-01, proleptic Gregorian
-	Timestamp         // microseconds since 1970-01-01 00:00 UTC
-	TimestampNTZ      // microseconds since 1970-01-01 00:00 on a wall clock
-	YearMonthInterval // months
-	DayTimeInterval   // microseconds
-	CalendarInterval  // months, days and microseconds, as datetime.CalendarInterval packs them
-	Array
-	Map
-	Struct
 )
 
 // Limits of DECIMAL.
@@ -59,10 +31,16 @@ func (u Unit) String() string {
 
 // A Type is a SQL type. It is immutable.
 type Type struct {
-	Kind             Kind
-	Precision, Scale uint8   // Decimal
-	From, To         Unit    // intervals
-	Fields           []Field // Array: the element. Map: key and value. Struct: the fields.
+	Kind Kind
+	Parameters
+	Fields []Field // Array: the element. Map: key and value. Struct: the fields.
+}
+
+// Parameters tell apart the types of one kind. Equal compares them all, so a further one, such as a
+// string's collation, is one more field here. There is room for three bytes before Type grows.
+type Parameters struct {
+	Precision, Scale uint8 // Decimal
+	From, To         Unit  // intervals
 }
 
 // A Field is a named column, or a part of a nested type.
@@ -77,15 +55,15 @@ func Of(kind Kind) Type { return Type{Kind: kind} }
 
 // DecimalOf returns DECIMAL(precision, scale).
 func DecimalOf(precision, scale int) Type {
-	return Type{Kind: Decimal, Precision: uint8(precision), Scale: uint8(scale)}
+	return Type{Kind: Decimal, Parameters: Parameters{Precision: uint8(precision), Scale: uint8(scale)}}
 }
 
 // IntervalOf returns INTERVAL from TO to.
 func IntervalOf(from, to Unit) Type {
 	if from <= Month {
-		return Type{Kind: YearMonthInterval, From: from, To: to}
+		return Type{Kind: YearMonthInterval, Parameters: Parameters{From: from, To: to}}
 	}
-	return Type{Kind: DayTimeInterval, From: from, To: to}
+	return Type{Kind: DayTimeInterval, Parameters: Parameters{From: from, To: to}}
 }
 
 // ArrayOf returns ARRAY<element>.
@@ -103,20 +81,22 @@ func StructOf(fields ...Field) Type { return Type{Kind: Struct, Fields: fields} 
 
 // Equal reports whether the types are the same, apart from the nullability of their parts.
 func (t Type) Equal(u Type) bool {
-	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.From == u.From && t.To == u.To &&
+	return t.Kind == u.Kind && t.Parameters == u.Parameters &&
 		slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool {
 			return strings.EqualFold(a.Name, b.Name) && a.Type.Equal(b.Type)
 		})
 }
 
-// NamedAs returns t with the names that u has for its fields, if they differ in no more than names. Otherwise it returns t.
+// NamedAs returns t with the names that u has for its fields, if they differ in no more than names.
+// Otherwise it returns t.
 func (t Type) NamedAs(u Type) Type {
 	if !t.IsNested() || len(t.Fields) != len(u.Fields) {
 		return t
 	}
 	named := Type{Kind: t.Kind, Fields: slices.Clone(t.Fields)}
 	for i, f := range u.Fields {
-		named.Fields[i].Name, named.Fields[i].Type = f.Name, t.Fields[i].Type.NamedAs(f.Type)
+		named.Fields[i].Name = f.Name
+		named.Fields[i].Type = t.Fields[i].Type.NamedAs(f.Type)
 	}
 	if !named.Equal(u) {
 		return t
@@ -128,28 +108,11 @@ func (t Type) NamedAs(u Type) Type {
 func (t Type) AsNullable() Type {
 	t.Fields = slices.Clone(t.Fields)
 	for i, f := range t.Fields {
-		t.Fields[i].Type, t.Fields[i].Nullable = f.Type.AsNullable(), t.Kind != Map || i > 0
+		t.Fields[i].Type = f.Type.AsNullable()
+		t.Fields[i].Nullable = t.Kind != Map || i > 0
 	}
 	return t
 }
-
-// IsIntegral reports whether t is TINYINT, SMALLINT, INT or BIGINT.
-func (t Type) IsIntegral() bool { return Byte <= t.Kind && t.Kind <= Long }
-
-// IsFloating reports whether t is FLOAT or DOUBLE.
-func (t Type) IsFloating() bool { return t.Kind == Float || t.Kind == Double }
-
-// IsNumeric reports whether t is integral, decimal or floating.
-func (t Type) IsNumeric() bool { return Byte <= t.Kind && t.Kind <= Double }
-
-// IsDatetime reports whether t is DATE, TIMESTAMP or TIMESTAMP_NTZ.
-func (t Type) IsDatetime() bool { return Date <= t.Kind && t.Kind <= TimestampNTZ }
-
-// IsInterval reports whether t is an interval with units, which a calendar interval is not.
-func (t Type) IsInterval() bool { return t.Kind == YearMonthInterval || t.Kind == DayTimeInterval }
-
-// IsNested reports whether t is an array, a map or a struct.
-func (t Type) IsNested() bool { return t.Kind >= Array }
 
 // Leaves returns how many types that are not nested t is made of: the columns that a columnar file has for it.
 func (t Type) Leaves() (n int) {
@@ -162,41 +125,23 @@ func (t Type) Leaves() (n int) {
 	return n
 }
 
-// HoldsMap reports whether t is a map or has one in it. Such values have no order and no equality.
-func (t Type) HoldsMap() bool { return t.Holds(Map) }
+// Any reports whether the test holds for t, or for a part of it at any depth.
+func (t Type) Any(test func(Type) bool) bool {
+	for _, field := range t.Fields {
+		if field.Type.Any(test) {
+			return true
+		}
+	}
+	return test(t)
+}
 
 // Holds reports whether t, or a part of it, is of the kind.
 func (t Type) Holds(kind Kind) bool {
-	return t.Kind == kind || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Type.Holds(kind) })
+	return t.Any(func(part Type) bool { return part.Kind == kind })
 }
 
-// String returns the type as Spark's schemas spell it: "bigint", "decimal(12,2)", "array<int>".
-func (t Type) String() string {
-	switch t.Kind {
-	case Decimal:
-		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
-	case YearMonthInterval, DayTimeInterval:
-		if t.From == t.To {
-			return "interval " + t.From.String()
-		}
-		return fmt.Sprintf("interval %s to %s", t.From, t.To)
-	case Array:
-		return fmt.Sprintf("array<%s>", t.Fields[0].Type)
-	case Map:
-		return fmt.Sprintf("map<%s,%s>", t.Fields[0].Type, t.Fields[1].Type)
-	case Struct:
-		parts := make([]string, len(t.Fields))
-		for i, f := range t.Fields {
-			parts[i] = f.Name + ":" + f.Type.String()
-		}
-		return "struct<" + strings.Join(parts, ",") + ">"
-	}
-	return [...]string{
-		Null: "void", Boolean: "boolean", Byte: "tinyint", Short: "smallint", Int: "int", Long: "bigint",
-		Float: "float", Double: "double", String: "string", Binary: "binary",
-		Date: "date", Timestamp: "timestamp", TimestampNTZ: "timestamp_ntz", CalendarInterval: "interval",
-	}[t.Kind]
-}
+// HoldsMap reports whether t is a map or has one in it. Such values have no order and no equality.
+func (t Type) HoldsMap() bool { return t.Holds(Map) }
 
-// SQL returns the type as error messages and generated SQL spell it: "BIGINT".
-func (t Type) SQL() string { return strings.ToUpper(t.String()) }
+// HoldsFloats reports whether t, or a part of it, is FLOAT or DOUBLE. Equal values of those may differ in their bits.
+func (t Type) HoldsFloats() bool { return t.Any(Type.IsFloating) }

@@ -1,7 +1,5 @@
 package vector
 
-import "github.com/dovetail/dovetail/internal/value/types"
-
 // MaxCopiedText is the most text that an operator copies from a batch in one step. The rows of a batch can
 // share one long value, such as an entry of a dictionary, and so stand for far more text than the batch holds.
 const MaxCopiedText = 4 * BatchBytes
@@ -14,7 +12,7 @@ func (b *Batch) TextBound() (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if v.Type.Layout() == types.BytesLayout {
+		if v.Type.IsVariableWidth() {
 			total += v.TextBound()
 		}
 	}

@@ -61,7 +61,7 @@ func Over(t types.Type, n int, block []byte, nulls []bool) *Vector {
 
 // New returns a flat vector of n rows with no NULLs, for the caller to fill.
 func New(a *Arena, t types.Type, n int) *Vector {
-	if t.Layout() == types.BytesLayout {
+	if t.IsVariableWidth() {
 		return Wrap(a, t, a.Strings(n), nil)
 	}
 	return a.Vector().setFlat(t, n, a.scratch(n*t.Layout().Width()), nil)
