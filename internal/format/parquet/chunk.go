@@ -10,6 +10,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -34,7 +35,7 @@ func (r *Rows) Load() (*vector.Vector, error) {
 	}
 	if column := r.Chunk.column; column.required && hasNull(v) {
 		// The cursor has moved on, so a second Load would decode other rows.
-		r.cursor.err = ReadError(column.file.path, NullError(column.name))
+		r.cursor.err = storage.ReadError(column.file.path, NullError(column.name))
 		return nil, r.cursor.err
 	}
 	r.loaded = v
@@ -100,12 +101,12 @@ func (c *Chunk) Decode(account *memory.Account, rows int, emit func(*vector.Vect
 }
 
 func (c *Chunk) readError(err error) error {
-	if isNotOfFile(err) {
+	if storage.IsNotOfFile(err) {
 		return err
 	}
 	place := fmt.Sprintf("column `%s` of row group %d", c.column.name, c.group.number)
 	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
-		return ReadError(c.column.file.path, known.Prefixed(place))
+		return storage.ReadError(c.column.file.path, known.Prefixed(place))
 	}
-	return ReadError(c.column.file.path, fmt.Errorf("%s: %w", place, err))
+	return storage.ReadError(c.column.file.path, fmt.Errorf("%s: %w", place, err))
 }

@@ -4,6 +4,8 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	fileformat "github.com/dovetail/dovetail/internal/format"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -31,13 +33,15 @@ type Column struct {
 
 // Column returns the column that has the field's name, in any case. It returns nil if there is
 // none, and so the field is NULL in every row. It fails if the column cannot be read as the field's type.
-func (f *File) Column(field types.Field) (*Column, error) { return f.ColumnAt(field, Locator{}) }
+func (f *File) Column(field types.Field) (*Column, error) {
+	return f.ColumnAt(field, fileformat.Locator{})
+}
 
 // ColumnAt is Column for a field that is where the locator says.
-func (f *File) ColumnAt(field types.Field, at Locator) (*Column, error) {
+func (f *File) ColumnAt(field types.Field, at fileformat.Locator) (*Column, error) {
 	c, err := f.reconcile(field, at)
 	if err != nil {
-		return nil, ReadError(f.path, err)
+		return nil, storage.ReadError(f.path, err)
 	}
 	if c != nil {
 		c.require(at)
@@ -45,7 +49,7 @@ func (f *File) ColumnAt(field types.Field, at Locator) (*Column, error) {
 	return c, nil
 }
 
-func (f *File) reconcile(field types.Field, at Locator) (*Column, error) {
+func (f *File) reconcile(field types.Field, at fileformat.Locator) (*Column, error) {
 	stored, err := f.locate(f.columns, f.byName, field.Name, at)
 	if isUUID(stored, at) {
 		return f.uuidColumn(stored, field.Name), nil

@@ -15,12 +15,13 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 func checkFailure(tb testing.TB, err error, cause string) {
 	tb.Helper()
-	if sqlerr.Class(err) == "" || !isNotOfFile(err) && !strings.Contains(err.Error(), testPath) || !strings.Contains(err.Error(), cause) {
+	if sqlerr.Class(err) == "" || !storage.IsNotOfFile(err) && !strings.Contains(err.Error(), testPath) || !strings.Contains(err.Error(), cause) {
 		tb.Errorf("got %v, want an error that names the file and %q", err, cause)
 	}
 }

@@ -64,7 +64,7 @@ func Open(store storage.Store, path string, size int64) (*File, error) {
 func OpenHolding(store storage.Store, path string, size, heldBytes int64) (*File, error) {
 	f := &File{store: store, path: path}
 	if err := f.load(size, heldBytes); err != nil {
-		return nil, ReadError(path, err)
+		return nil, storage.ReadError(path, err)
 	}
 	return f, nil
 }

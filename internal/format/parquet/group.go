@@ -3,6 +3,8 @@ package parquet
 import (
 	"errors"
 	"fmt"
+
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 // A Group is what a footer says of one row group. It is immutable.
@@ -34,14 +36,14 @@ type GroupReader struct {
 func (r *GroupReader) Read(f *File, number int) (Group, error) {
 	if number < 0 || number >= f.NumGroups() {
 		err := fmt.Errorf("it has no row group %d, so it was changed while it was being read", number)
-		return Group{}, ReadError(f.path, err)
+		return Group{}, storage.ReadError(f.path, err)
 	}
 	if f.index == nil {
 		return Group{meta: &f.meta.RowGroups[number], number: number}, nil
 	}
 	meta, err := r.decode(f, f.index[number])
 	if err != nil {
-		return Group{}, ReadError(f.path, fmt.Errorf("row group %d: %w", number, err))
+		return Group{}, storage.ReadError(f.path, fmt.Errorf("row group %d: %w", number, err))
 	}
 	return Group{meta: meta, number: number}, nil
 }

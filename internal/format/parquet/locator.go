@@ -10,35 +10,13 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	fileformat "github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A Locator says where files have a field, in a table whose columns can be renamed. Its zero value is by the field's name.
-type Locator struct {
-	// ID, if it is not 0, is the field id. It alone counts in a file that has ids.
-	ID int32
-	// Names are those that it may have in any other file. If Unnamed, such a file cannot be read.
-	Names   []string
-	Unnamed bool
-	// UUID makes 16 stored bytes a string.
-	UUID bool
-	// Refusal, if it is set, is why a file that lacks the field cannot be read.
-	Refusal string
-	// Required makes a NULL in it an error.
-	Required bool
-	Parts    []Locator // nil, or one for each part of the field's type
-}
-
-func (l Locator) part(i int) Locator {
-	if l.Parts == nil {
-		return Locator{}
-	}
-	return l.Parts[i]
-}
-
 // locate returns the one of the file's columns, or of a struct's fields, that a field is. It is nil if there is none.
-func (f *File) locate(columns []storedColumn, index nameIndex, name string, at Locator) (found *storedColumn, err error) {
+func (f *File) locate(columns []storedColumn, index nameIndex, name string, at fileformat.Locator) (found *storedColumn, err error) {
 	switch {
 	case at.ID != 0 && f.hasIDs:
 		if i := slices.IndexFunc(columns, func(c storedColumn) bool { return c.id == at.ID }); i >= 0 {
@@ -65,7 +43,7 @@ const (
 )
 
 // isUUID reports whether a column, which may be nil, is one of UUIDs that are to be read as text.
-func isUUID(stored *storedColumn, at Locator) bool {
+func isUUID(stored *storedColumn, at fileformat.Locator) bool {
 	return at.UUID && stored != nil && stored.element != nil &&
 		stored.element.Type.V == format.FixedLenByteArray && stored.element.TypeLength.V == uuidBytes
 }

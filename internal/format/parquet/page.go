@@ -15,6 +15,8 @@ import (
 	"github.com/dovetail/dovetail/internal/format/codec"
 )
 
+var errPageCut = errors.New("a page ends before its values do")
+
 // oldDictionary is what version 1 of the format calls the encoding of both a dictionary and its codes.
 const oldDictionary = format.PlainDictionary //nolint:staticcheck // DuckDB and Spark still write it.
 

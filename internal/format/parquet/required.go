@@ -2,6 +2,8 @@ package parquet
 
 import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/format"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -11,17 +13,17 @@ func NullError(name string) error {
 }
 
 // ifNull returns the error for a NULL in the field, or nil if it may have some.
-func (l Locator) ifNull(name string) error {
-	if !l.Required {
+func ifNull(at format.Locator, name string) error {
+	if !at.Required {
 		return nil
 	}
 	return NullError(name)
 }
 
 // require makes a NULL in the column an error, if the locator asks for that and the file can have one.
-func (c *Column) require(at Locator) {
+func (c *Column) require(at format.Locator) {
 	if c.shape != nil {
-		c.shape.ifNull = at.ifNull(c.name)
+		c.shape.ifNull = ifNull(at, c.name)
 		return
 	}
 	c.required = at.Required && c.optional()
@@ -33,7 +35,7 @@ func (c *Column) CheckNulls(group Group) error {
 		return nil
 	}
 	if nulls, _ := c.nullCount(c.meta(group)); nulls > 0 {
-		return ReadError(c.file.path, NullError(c.name))
+		return storage.ReadError(c.file.path, NullError(c.name))
 	}
 	return nil
 }

@@ -167,7 +167,7 @@ func (s *Scanner) open(file *File) error {
 	s.closeFile()
 	source, err := file.store.Open(file.path)
 	if err != nil {
-		return ReadError(file.path, err)
+		return storage.ReadError(file.path, err)
 	}
 	s.file, s.source = file, source
 	return nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	fileformat "github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -37,7 +38,7 @@ type nestedLeaf struct {
 }
 
 // nestedColumn plans the reading of a stored column as a type of the same kind.
-func (f *File) nestedColumn(stored *storedColumn, name string, target types.Type, at Locator) (*Column, error) {
+func (f *File) nestedColumn(stored *storedColumn, name string, target types.Type, at fileformat.Locator) (*Column, error) {
 	c := &Column{storedColumn: stored, file: f, name: name, target: target}
 	whole, err := c.planShape(stored, name, target, at)
 	c.shape = &whole
@@ -45,7 +46,7 @@ func (f *File) nestedColumn(stored *storedColumn, name string, target types.Type
 }
 
 // planShape adds the leaves of a part, which may be nil, and returns its shape.
-func (c *Column) planShape(stored *storedColumn, name string, target types.Type, at Locator) (shape, error) {
+func (c *Column) planShape(stored *storedColumn, name string, target types.Type, at fileformat.Locator) (shape, error) {
 	if isUUID(stored, at) {
 		c.leaves = append(c.leaves, nestedLeaf{Column: c.file.uuidColumn(stored, name), marks: 2 + uuidTextBytes - uuidBytes})
 		return shape{kind: valueShape, present: stored.definition, from: len(c.leaves) - 1, to: len(c.leaves)}, nil
@@ -67,7 +68,7 @@ func (c *Column) planShape(stored *storedColumn, name string, target types.Type,
 }
 
 // planParts matches the fields of a struct by name or id, and the parts of an array or a map by place.
-func (c *Column) planParts(s *shape, stored *storedColumn, name string, target types.Type, at Locator) (err error) {
+func (c *Column) planParts(s *shape, stored *storedColumn, name string, target types.Type, at fileformat.Locator) (err error) {
 	s.kind, s.parts = listShape, make([]shape, len(target.Fields))
 	var index nameIndex
 	if target.Kind == types.Struct {
@@ -78,13 +79,13 @@ func (c *Column) planParts(s *shape, stored *storedColumn, name string, target t
 		var part *storedColumn
 		if s.kind == listShape {
 			part = &stored.parts[i]
-		} else if part, err = c.file.locate(stored.parts, index, field.Name, at.part(i)); err != nil {
+		} else if part, err = c.file.locate(stored.parts, index, field.Name, at.Part(i)); err != nil {
 			return err
 		}
-		if s.parts[i], err = c.planShape(part, name+"."+field.Name, field.Type, at.part(i)); err != nil {
+		if s.parts[i], err = c.planShape(part, name+"."+field.Name, field.Type, at.Part(i)); err != nil {
 			return err
 		}
-		s.parts[i].ifNull = at.part(i).ifNull(name + "." + field.Name)
+		s.parts[i].ifNull = ifNull(at.Part(i), name+"."+field.Name)
 		if target.Kind == types.Map && i == 0 {
 			s.parts[i].ifNull = errNullKey
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/base/spill/spilltest"
+	fileformat "github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -162,7 +163,7 @@ func TestDictionaryOfUUIDsKeepsItsText(t *testing.T) {
 		Values:    stored,
 		Encodings: []format.Encoding{format.RLEDictionary},
 	}))
-	c, err := f.ColumnAt(types.Field{Name: "id", Type: types.Of(types.String)}, Locator{UUID: true})
+	c, err := f.ColumnAt(types.Field{Name: "id", Type: types.Of(types.String)}, fileformat.Locator{UUID: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,19 +6,11 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	fileformat "github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
-
-// Statistics is what can be trusted about a column in one row group.
-type Statistics struct {
-	NoNulls, AllNulls bool
-	// If Bounded, every value but NULL and NaN lies from Min to Max, which are of the table's type.
-	// They need not be values of the column, and never rule out NaN.
-	Bounded  bool
-	Min, Max types.Value
-}
 
 // The first day and microsecond, in 1900, from which the old calendar and its zones agree with the new.
 const (
@@ -27,13 +19,13 @@ const (
 )
 
 // Statistics returns what the footer says of the column in a row group: nothing, if it is nested.
-func (c *Column) Statistics(group Group) Statistics {
+func (c *Column) Statistics(group Group) fileformat.Statistics {
 	if c.shape != nil {
-		return Statistics{}
+		return fileformat.Statistics{}
 	}
 	meta := c.meta(group)
 	nulls, known := c.nullCount(meta)
-	s := Statistics{NoNulls: known && nulls == 0, AllNulls: known && nulls == meta.Values}
+	s := fileformat.Statistics{NoNulls: known && nulls == 0, AllNulls: known && nulls == meta.Values}
 	lo, hi := c.storedBounds(meta)
 	if lo == nil || hi == nil {
 		return s

@@ -9,7 +9,7 @@ import (
 func SummaryFields(store storage.Store, path string, size int64) ([]types.Field, error) {
 	f := &File{store: store, path: path}
 	if err := f.loadSchema(size, usualHeldBytes); err != nil {
-		return nil, ReadError(path, err)
+		return nil, storage.ReadError(path, err)
 	}
 	return f.Fields(), nil
 }

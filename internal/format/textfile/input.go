@@ -8,7 +8,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -87,7 +86,7 @@ func (in *Input) Close() {
 func (in *Input) Read(ctx context.Context, file File, r Range, cutter Cutter, visit func(*Batch) error) (read Range, err error) {
 	in.file, in.start, in.end, in.offset, in.ended = file, 0, 0, max(r.From-1, 0), false
 	if in.stream, err = openStream(in.store, file, in.options, in.offset, in.account); err != nil {
-		return read, parquet.ReadError(file.Path, err)
+		return read, storage.ReadError(file.Path, err)
 	}
 	defer in.stream.close()
 	if err := in.seekRecord(r); err != nil {
@@ -191,7 +190,7 @@ func (in *Input) readMore(r Range) error {
 	}
 	n, ended, err := in.stream.fill(in.buffer[kept:wanted])
 	if err != nil {
-		return parquet.ReadError(in.file.Path, err)
+		return storage.ReadError(in.file.Path, err)
 	}
 	in.end, in.ended = kept+n, ended
 	if lineEnd := in.options.LineEnds()[0]; ended && (in.end == 0 && in.options.Name != Text || in.end > 0 && in.buffer[in.end-1] != lineEnd) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -154,14 +155,14 @@ func (d *deleter) markPositions(ctx context.Context, deletes *Deletes) (err erro
 // positionColumns returns the columns of one of Iceberg's lists of positions.
 func positionColumns() []KeyColumn {
 	column := func(name string, id int32, kind types.Kind) KeyColumn {
-		return KeyColumn{Field: types.Field{Name: name, Type: types.Of(kind)}, At: parquet.Locator{ID: id, Names: []string{name}}}
+		return KeyColumn{Field: types.Field{Name: name, Type: types.Of(kind)}, At: format.Locator{ID: id, Names: []string{name}}}
 	}
 	return []KeyColumn{column("file_path", 2147483546, types.String), column("pos", 2147483545, types.Long)}
 }
 
 // markListed marks the positions that a list has for the data file of a name.
 func (d *deleter) markListed(ctx context.Context, list DeleteFile, name string) error {
-	mayHaveName := func(s parquet.Statistics) bool { return !s.Bounded || s.Min.Str <= name && name <= s.Max.Str }
+	mayHaveName := func(s format.Statistics) bool { return !s.Bounded || s.Min.Str <= name && name <= s.Max.Str }
 	return d.scanList(ctx, list, positionColumns(), mayHaveName, func(b *vector.Batch) error {
 		names, err := b.Columns[0].Load()
 		if err == nil {
@@ -180,11 +181,11 @@ func (d *deleter) markListed(ctx context.Context, list DeleteFile, name string) 
 					return err
 				}
 				if positions = vector.Flatten(d.arena, positions); vector.Count(positions.Nulls) > 0 {
-					return parquet.ReadError(list.Path, fmt.Errorf("a position in %s is NULL", name))
+					return storage.ReadError(list.Path, fmt.Errorf("a position in %s is NULL", name))
 				}
 			}
 			if err := d.dead.addChecked(vector.Values[int64](positions)[i]); err != nil {
-				return parquet.ReadError(list.Path, err)
+				return storage.ReadError(list.Path, err)
 			}
 		}
 		return nil
@@ -192,7 +193,7 @@ func (d *deleter) markListed(ctx context.Context, list DeleteFile, name string) 
 }
 
 // scanList emits columns of a delete file, in the row groups that are wanted for the statistics of the first.
-func (d *deleter) scanList(ctx context.Context, list DeleteFile, columns []KeyColumn, wanted func(parquet.Statistics) bool, emit vector.Emit) error {
+func (d *deleter) scanList(ctx context.Context, list DeleteFile, columns []KeyColumn, wanted func(format.Statistics) bool, emit vector.Emit) error {
 	footer, err := d.files.footerOf(&File{Path: list.Path, Size: list.Size, Entry: &Entry{Rows: list.Rows}})
 	if err != nil {
 		return err
@@ -203,7 +204,7 @@ func (d *deleter) scanList(ctx context.Context, list DeleteFile, columns []KeyCo
 			return err
 		}
 		if sources[i].Column == nil {
-			return parquet.ReadError(list.Path, fmt.Errorf("it lacks `%s`, by which it deletes rows", c.Field.Name))
+			return storage.ReadError(list.Path, fmt.Errorf("it lacks `%s`, by which it deletes rows", c.Field.Name))
 		}
 	}
 	scanner := parquet.NewScanner(d.account, d.options)

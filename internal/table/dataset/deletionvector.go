@@ -11,7 +11,6 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
@@ -63,13 +62,13 @@ func (v *DeletionVector) mark(open opener, account *memory.Account, dead rowSet)
 }
 
 func (v *DeletionVector) failure(err error) error {
-	return parquet.ReadError(v.Path, fmt.Errorf("a deletion vector is damaged: %w", err))
+	return storage.ReadError(v.Path, fmt.Errorf("a deletion vector is damaged: %w", err))
 }
 
 func (v *DeletionVector) read(open opener) ([]byte, error) {
 	file, err := open(v.Path)
 	if err != nil {
-		return nil, parquet.ReadError(v.Path, err)
+		return nil, storage.ReadError(v.Path, err)
 	}
 	defer func() { _ = file.Close() }() // It was only read.
 	framed := make([]byte, v.Size+VectorFraming)
@@ -78,7 +77,7 @@ func (v *DeletionVector) read(open opener) ([]byte, error) {
 	case errors.Is(err, io.EOF):
 		return nil, v.failure(errors.New("its file is cut short"))
 	default:
-		return nil, parquet.ReadError(v.Path, err)
+		return nil, storage.ReadError(v.Path, err)
 	}
 	bitmap := framed[4:][:v.Size]
 	if int64(binary.BigEndian.Uint32(framed)) != v.Size || binary.BigEndian.Uint32(framed[4+v.Size:]) != crc32.ChecksumIEEE(bitmap) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -23,7 +24,7 @@ type EqualityDeletes struct {
 // A KeyColumn is a column by which rows are deleted.
 type KeyColumn struct {
 	Field types.Field
-	At    parquet.Locator
+	At    format.Locator
 	Place int // among the table's fields; negative if it was dropped, or is only part of a struct
 }
 
@@ -62,7 +63,7 @@ func (d *deleter) loadKeys(ctx context.Context, lists *EqualityDeletes, share in
 	const slack = 4 // Blocks double, and the old one is held while it is copied.
 	keys, whole := &keySet{account: d.account, seed: maphash.MakeSeed()}, true
 	for i := 0; i < len(lists.Files) && err == nil; i++ {
-		err = d.scanList(ctx, lists.Files[i], lists.Key, func(parquet.Statistics) bool { return true }, func(b *vector.Batch) error {
+		err = d.scanList(ctx, lists.Files[i], lists.Key, func(format.Statistics) bool { return true }, func(b *vector.Batch) error {
 			if keys.bytes() > min(share/slack, maxKeyBytes) {
 				if err := use(keys); err != nil {
 					return err

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -40,8 +41,8 @@ const slotBytes = int64(unsafe.Sizeof(slot{}))
 
 // A Partition is what some files of a Snapshot have in common.
 type Partition struct {
-	Values    []types.Value // one for each of the table's PartitionFields
-	Constants []Constant    // the values of other fields
+	Values    []types.Value     // one for each of the table's PartitionFields
+	Constants []format.Constant // the values of other fields
 	Bucket    int
 }
 

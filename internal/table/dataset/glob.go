@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
@@ -76,7 +75,7 @@ func (l *lister) namesMatching(dir, part string) ([]string, error) {
 	}
 	entries, err := l.store.listTrees(cmp.Or(dir, "."), part[:strings.IndexAny(part, wildcards)])
 	if err != nil && !storage.IsAbsent(err) {
-		return nil, parquet.ReadError(dir, err)
+		return nil, storage.ReadError(dir, err)
 	}
 	var names []string
 	for _, entry := range entries {

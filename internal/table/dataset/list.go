@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
 	"github.com/dovetail/dovetail/internal/table/commit"
@@ -144,7 +143,7 @@ func (l *lister) addRoot(ctx context.Context, root string, isNamed bool) error {
 	}
 	resolved, err := l.store.Resolve(root)
 	if err != nil {
-		return parquet.ReadError(root, err)
+		return storage.ReadError(root, err)
 	}
 	isFile := len(l.files) == first+1 && l.files[first].path == root
 	l.byName = l.byName && isFile && isNamed
@@ -186,11 +185,11 @@ func (l *lister) add(ctx context.Context, at listedFile) error {
 	info, err := l.store.Stat(at.path)
 	switch {
 	case err != nil:
-		return parquet.ReadError(at.path, err)
+		return storage.ReadError(at.path, err)
 	case info.IsDir():
 		return l.addFolder(ctx, at)
 	case !info.Mode().IsRegular(): // Opening a pipe would wait for ever.
-		return parquet.ReadError(at.path, errors.New("it is not a regular file"))
+		return storage.ReadError(at.path, errors.New("it is not a regular file"))
 	}
 	at.size, at.version, at.changed = info.Size(), storage.VersionOf(info), info.ModTime()
 	l.files = append(l.files, at)
@@ -206,7 +205,7 @@ func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
 	}
 	entries, err := l.store.List(dir.path)
 	if err != nil {
-		return parquet.ReadError(dir.path, err)
+		return storage.ReadError(dir.path, err)
 	}
 	for _, entry := range entries {
 		if entry.Name() == commit.Marker {
@@ -236,7 +235,7 @@ func (l *lister) addFolder(ctx context.Context, dir listedFile) error {
 // requirePlain fails if a look for a table of another format at a path found one, or failed.
 func requirePlain(path string, t *lake.Table, err error) error {
 	if err != nil {
-		return parquet.ReadError(path, err)
+		return storage.ReadError(path, err)
 	}
 	if t == nil {
 		return nil

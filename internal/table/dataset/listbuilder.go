@@ -10,7 +10,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/spill"
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/lake"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -193,7 +193,7 @@ func (b *ListBuilder) Finish() error {
 	slices.SortStableFunc(b.list.Slots, func(x, y slot) int { return cmp.Compare(x.Run, y.Run) })
 	for field, whole := range b.ranges {
 		if whole.files == b.withRows {
-			known := parquet.Statistics{Bounded: whole.Known, Min: whole.Min, Max: whole.Max}
+			known := format.Statistics{Bounded: whole.Known, Min: whole.Min, Max: whole.Max}
 			b.list.Summaries = b.list.Summaries.With(field, b.table.Fields[field].Type, known)
 		}
 	}

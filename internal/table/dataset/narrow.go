@@ -3,7 +3,7 @@ package dataset
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -25,11 +25,11 @@ func (t *Table) Narrow(field int, to types.Type) *Table {
 	return &narrowed
 }
 
-func narrowLocator(at parquet.Locator, from, to types.Type) parquet.Locator {
+func narrowLocator(at format.Locator, from, to types.Type) format.Locator {
 	if at.Parts == nil {
 		return at
 	}
-	parts := make([]parquet.Locator, len(to.Fields))
+	parts := make([]format.Locator, len(to.Fields))
 	for i, field := range to.Fields {
 		place := slices.IndexFunc(from.Fields, func(f types.Field) bool { return f.Name == field.Name })
 		parts[i] = narrowLocator(at.Parts[place], from.Fields[place].Type, field.Type)

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -12,16 +12,16 @@ import (
 func TestNarrowedFieldsKeepTheirIDs(t *testing.T) {
 	a, b := types.Field{Name: "a", Type: types.Of(types.Int)}, types.Field{Name: "b", Type: types.Of(types.Int)}
 	whole, narrow := types.ArrayOf(types.StructOf(a, b), true), types.ArrayOf(types.StructOf(b), true)
-	at := func(fields ...parquet.Locator) parquet.Locator {
-		return parquet.Locator{ID: 1, Parts: []parquet.Locator{{ID: 2, Parts: fields}}}
+	at := func(fields ...format.Locator) format.Locator {
+		return format.Locator{ID: 1, Parts: []format.Locator{{ID: 2, Parts: fields}}}
 	}
-	both := at(parquet.Locator{ID: 3}, parquet.Locator{ID: 4})
+	both := at(format.Locator{ID: 3}, format.Locator{ID: 4})
 	table := &Table{
 		Fields:   []types.Field{{Name: "plain", Type: whole}, {Name: "defaulted", Type: whole}},
 		Snapshot: &Snapshot{Columns: []Column{{At: both, Default: types.Value{Null: true}}, {At: both, Default: nested.Of(whole)}}},
 	}
 	got := table.Narrow(0, narrow).Narrow(1, narrow)
-	if !got.Fields[0].Type.Equal(narrow) || !reflect.DeepEqual(got.column(0).At, at(parquet.Locator{ID: 4})) {
+	if !got.Fields[0].Type.Equal(narrow) || !reflect.DeepEqual(got.column(0).At, at(format.Locator{ID: 4})) {
 		t.Errorf("got %s at %+v", got.Fields[0].Type, got.column(0).At)
 	}
 	if !got.Fields[1].Type.Equal(whole) {

@@ -75,7 +75,7 @@ func (f *Files) footerOf(file *File) (*parquet.File, error) {
 	}
 	if rows := rowsBefore(footer, footer.NumGroups()); rows != file.Entry.Rows {
 		const mismatch = "it has %d bytes and %d rows, and its table's log says %d and %d"
-		return nil, parquet.ReadError(file.Path, fmt.Errorf(mismatch, info.Size(), rows, file.Size, file.Entry.Rows))
+		return nil, storage.ReadError(file.Path, fmt.Errorf(mismatch, info.Size(), rows, file.Size, file.Entry.Rows))
 	}
 	return footer, nil
 }

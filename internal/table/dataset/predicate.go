@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -37,12 +37,12 @@ type Predicate struct {
 
 // A summary is what is known of a field's values in some rows. Its zero value says nothing.
 type summary struct {
-	parquet.Statistics
+	format.Statistics
 	mayBeNaN bool // whatever the bounds are
 }
 
 func summaryOfConstant(v types.Value) summary {
-	return summary{Statistics: parquet.Statistics{NoNulls: !v.Null, AllNulls: v.Null, Bounded: !v.Null, Min: v, Max: v}}
+	return summary{Statistics: format.Statistics{NoNulls: !v.Null, AllNulls: v.Null, Bounded: !v.Null, Min: v, Max: v}}
 }
 
 // fields appends the fields that p tests.

@@ -49,7 +49,7 @@ func (r *Reader) Read(ctx context.Context, split Split, emit vector.Emit) error 
 	}
 	// A log gives its files no versions, so this footer may be of a later one than the split is.
 	if split.RowGroup >= r.footer.NumGroups() || int64(r.footer.NumRows(split.RowGroup)) != split.Rows {
-		return parquet.ReadError(r.file.Path, storage.ErrChanged)
+		return storage.ReadError(r.file.Path, storage.ErrChanged)
 	}
 	if entry := r.file.Entry; entry != nil && entry.Deletes != nil {
 		return r.readLive(ctx, split, entry.Deletes, emit)

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -21,14 +21,14 @@ type Snapshot struct {
 
 // A Column says how files hold a field.
 type Column struct {
-	At      parquet.Locator
+	At      format.Locator
 	Default types.Value // in a file that lacks it
 }
 
 // An Entry is what a log says of a data file.
 type Entry struct {
-	Rows      int64      // deleted ones too; negative if it does not say
-	Constants []Constant // partition values that are not those of the table's PartitionFields
+	Rows      int64             // deleted ones too; negative if it does not say
+	Constants []format.Constant // partition values that are not those of the table's PartitionFields
 	Summaries Summaries
 	Deletes   *Deletes // or nil
 }
@@ -39,12 +39,6 @@ func (e *Entry) liveRows() int64 {
 		return e.Rows
 	}
 	return max(e.Rows-e.Deletes.Vector.Rows, 0)
-}
-
-// A Constant is a field's value in all the rows of a file.
-type Constant struct {
-	Field int
-	Value types.Value
 }
 
 // Summaries are the statistics of a file's fields. There are files times fields of them, so they are packed:
@@ -59,7 +53,7 @@ const (
 )
 
 // With returns the summaries with that of a field of type t, which is not nested. The first of a field counts.
-func (s Summaries) With(field int, t types.Type, known parquet.Statistics) Summaries {
+func (s Summaries) With(field int, t types.Type, known format.Statistics) Summaries {
 	bounded := known.Bounded && types.Compare(t, known.Min, known.Max) <= 0
 	flags := vector.Bit(known.NoNulls)*noNullsFlag | vector.Bit(known.AllNulls)*allNullsFlag | vector.Bit(bounded)*boundedFlag
 	if flags == 0 {
@@ -97,7 +91,7 @@ func (s Summaries) all(fields []types.Field) iter.Seq2[int, packedSummary] {
 }
 
 func (p packedSummary) unpack(t types.Type) summary {
-	known := parquet.Statistics{NoNulls: p.flags&noNullsFlag != 0, AllNulls: p.flags&allNullsFlag != 0}
+	known := format.Statistics{NoNulls: p.flags&noNullsFlag != 0, AllNulls: p.flags&allNullsFlag != 0}
 	if p.flags&boundedFlag != 0 {
 		known.Bounded = true
 		known.Min = nested.PartValue(t, p.least)
@@ -121,7 +115,7 @@ func (t *Table) constant(file *File, field int) (types.Value, bool) {
 		return file.Partition[i], true
 	}
 	if file.Entry != nil {
-		if i := slices.IndexFunc(file.Entry.Constants, func(c Constant) bool { return c.Field == field }); i >= 0 {
+		if i := slices.IndexFunc(file.Entry.Constants, func(c format.Constant) bool { return c.Field == field }); i >= 0 {
 			return file.Entry.Constants[i].Value, true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -149,7 +150,7 @@ func (t *Table) source(footer *parquet.File, file *File, field int) (source parq
 		source, err = sourceOf(footer, t.Fields[field], t.column(field))
 	}
 	if err == nil && source.Column == nil && t.isRequired(field) && source.Constant.Values.IsNull(0) {
-		err = parquet.ReadError(file.Path, parquet.NullError(t.Fields[field].Name))
+		err = storage.ReadError(file.Path, parquet.NullError(t.Fields[field].Name))
 	}
 	return source, err
 }

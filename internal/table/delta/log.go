@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/lake"
 )
@@ -37,7 +36,7 @@ func listLog(source lake.Source, table string) (*log, error) {
 	}
 	entries, err := source.Store.List(l.dir)
 	if err != nil && !storage.IsAbsent(err) {
-		return nil, parquet.ReadError(l.dir, err)
+		return nil, storage.ReadError(l.dir, err)
 	}
 	partial := map[[2]int64][]string{} // by version and number of parts
 	for _, entry := range entries {

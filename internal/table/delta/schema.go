@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/spark/schemajson"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -54,19 +54,19 @@ func (l *log) setColumns(t *dataset.Table, s head) error {
 func storedName(t *dataset.Table, field int) string { return t.Snapshot.Columns[field].At.Names[0] }
 
 // convert returns the type of a column, or of a part of it, and where its parts are.
-func (m mapping) convert(t schemajson.Type, column string) (types.Type, parquet.Locator, error) {
+func (m mapping) convert(t schemajson.Type, column string) (types.Type, format.Locator, error) {
 	if !t.IsObject || t.Name == schemajson.UserDefined {
 		scalar, ok := types.FromJSONName(t.Name)
 		if !ok || scalar.IsInterval() || scalar.Kind == types.CalendarInterval {
-			return scalar, parquet.Locator{}, unsupportedType(t.Name, column)
+			return scalar, format.Locator{}, unsupportedType(t.Name, column)
 		}
-		return scalar, parquet.Locator{}, nil
+		return scalar, format.Locator{}, nil
 	}
 	if t.Name == schemajson.Struct {
 		return m.convertStruct(t.Parts, column)
 	}
 	var parts []types.Type
-	var at parquet.Locator
+	var at format.Locator
 	for _, part := range t.Parts {
 		partType, partAt, err := m.convert(part.Type, column)
 		if err != nil {
@@ -84,9 +84,9 @@ func (m mapping) convert(t schemajson.Type, column string) (types.Type, parquet.
 	return types.MapOf(parts[0], parts[1], nullable), at, nil
 }
 
-func (m mapping) convertStruct(fields []schemajson.Field, column string) (types.Type, parquet.Locator, error) {
+func (m mapping) convertStruct(fields []schemajson.Field, column string) (types.Type, format.Locator, error) {
 	var parts []types.Field
-	var at parquet.Locator
+	var at format.Locator
 	for _, field := range fields {
 		field.Nullable = field.Nullable || field.Type.Name == void
 		partType, partAt, err := m.convertField(field, strings.TrimPrefix(column+"."+field.Name, "."))
@@ -99,7 +99,7 @@ func (m mapping) convertStruct(fields []schemajson.Field, column string) (types.
 	return types.StructOf(parts...), at, nil
 }
 
-func (m mapping) convertField(field schemajson.Field, name string) (t types.Type, at parquet.Locator, err error) {
+func (m mapping) convertField(field schemajson.Field, name string) (t types.Type, at format.Locator, err error) {
 	id, _ := field.Metadata["delta.columnMapping.id"].(float64)
 	physicalName, _ := field.Metadata["delta.columnMapping.physicalName"].(string)
 	declared, _ := field.Metadata["__CHAR_VARCHAR_TYPE_STRING"].(string)

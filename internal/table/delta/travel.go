@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/lake"
 )
 
@@ -65,7 +65,7 @@ func (l *log) fileTimes(versions []int64) ([]int64, error) {
 	for i, version := range versions {
 		info, err := l.commits[version].Info()
 		if err != nil {
-			return nil, parquet.ReadError(l.dir, err)
+			return nil, storage.ReadError(l.dir, err)
 		}
 		if millis[i] = info.ModTime().UnixMilli(); i > 0 {
 			millis[i] = max(millis[i], millis[i-1]+1)

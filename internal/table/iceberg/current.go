@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/lake"
 )
@@ -65,7 +64,7 @@ func listMetadata(source lake.Source, dir string) (*metadataFolder, error) {
 	folder.hint = strings.TrimSpace(string(hint))
 	entries, err := source.Store.List(dir)
 	if err != nil && !storage.IsAbsent(err) {
-		return nil, parquet.ReadError(dir, err)
+		return nil, storage.ReadError(dir, err)
 	}
 	for _, entry := range entries {
 		name := entry.Name()

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/iceberg-go"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 )
 
@@ -120,7 +120,7 @@ func (r *reader) summarize(file iceberg.DataFile) (summaries dataset.Summaries) 
 			continue
 		}
 		count, counted := nulls[int(at.ID)]
-		known := parquet.Statistics{NoNulls: counted && count == 0, AllNulls: counted && count == file.Count()}
+		known := format.Statistics{NoNulls: counted && count == 0, AllNulls: counted && count == file.Count()}
 		least, hasLeast := decodeBound(lower[int(at.ID)], field.Type)
 		greatest, hasGreatest := decodeBound(upper[int(at.ID)], field.Type)
 		known.Bounded, known.Min, known.Max = hasLeast && hasGreatest && !at.UUID, least, greatest

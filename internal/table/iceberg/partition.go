@@ -10,7 +10,7 @@ import (
 
 	"github.com/apache/iceberg-go"
 
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -117,7 +117,7 @@ func (r *reader) withRanges(summaries dataset.Summaries, p partition) dataset.Su
 }
 
 // constantsOf returns the columns that a data file's partition gives.
-func (r *reader) constantsOf(file listed) (constants []dataset.Constant, _ error) {
+func (r *reader) constantsOf(file listed) (constants []format.Constant, _ error) {
 	for i, field := range file.partition.spec.Fields {
 		place, ok := r.columns.places[field.Source]
 		if !ok || field.Transform != identity {
@@ -129,21 +129,21 @@ func (r *reader) constantsOf(file listed) (constants []dataset.Constant, _ error
 			return nil, fmt.Errorf("the partition of %s has no value of type %s for `%s`",
 				file.name, column.Type.SQL(), column.Name)
 		}
-		constants = append(constants, dataset.Constant{Field: place, Value: value})
+		constants = append(constants, format.Constant{Field: place, Value: value})
 	}
 	return constants, nil
 }
 
 // sourceRange returns the range of the values of type t that the transform makes a plain value of.
-func (f partitionField) sourceRange(plain any, t types.Type) (known parquet.Statistics) {
+func (f partitionField) sourceRange(plain any, t types.Type) (known format.Statistics) {
 	if text, ok := plain.(string); ok && t.Kind == types.String && f.argument("truncate") > 0 {
-		return parquet.Statistics{Bounded: true, Min: types.Value{Str: text}, Max: types.Value{Str: text + "\xff"}}
+		return format.Statistics{Bounded: true, Min: types.Value{Str: text}, Max: types.Value{Str: text + "\xff"}}
 	}
 	n, ok := plain.(int64)
 	if width := int64(f.argument("truncate")); ok && t.IsIntegral() && width > 0 {
 		least, greatest, _ := types.Extremes(t)
 		// The least values of a type wrap around to the greatest.
-		return parquet.Statistics{Bounded: least.Int <= n && n <= greatest.Int-width, Min: types.Value{Int: n}, Max: types.Value{Int: n + width - 1}}
+		return format.Statistics{Bounded: least.Int <= n && n <= greatest.Int-width, Min: types.Value{Int: n}, Max: types.Value{Int: n + width - 1}}
 	}
 	if !ok || !t.IsDatetime() || n < 0 || n > math.MaxInt32 { // Old writers rounded times before 1970 the wrong way.
 		return known
@@ -199,7 +199,7 @@ func (r *reader) layOut(t *dataset.Table, partitions []partition) {
 	for i := range listed {
 		p := &listed[i]
 		for _, place := range t.PartitionFields {
-			at := slices.IndexFunc(p.Constants, func(c dataset.Constant) bool { return c.Field == place })
+			at := slices.IndexFunc(p.Constants, func(c format.Constant) bool { return c.Field == place })
 			p.Values = append(p.Values, p.Constants[at].Value)
 			p.Constants = slices.Delete(p.Constants, at, at+1)
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/iceberg-go"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -71,10 +71,10 @@ func (r *reader) columnsOf(schemaID int) (*columns, error) {
 }
 
 // convert returns Spark's field for one of Iceberg's, and where files have it.
-func (m nameMapping) convert(source iceberg.NestedField, parent string) (field types.Field, at parquet.Locator, err error) {
+func (m nameMapping) convert(source iceberg.NestedField, parent string) (field types.Field, at format.Locator, err error) {
 	name := strings.TrimPrefix(parent+"."+source.Name, ".")
 	field = types.Field{Name: source.Name, Nullable: !source.Required}
-	at = parquet.Locator{ID: int32(source.ID), Names: m[source.ID], Unnamed: m == nil, Required: source.Required}
+	at = format.Locator{ID: int32(source.ID), Names: m[source.ID], Unnamed: m == nil, Required: source.Required}
 	switch {
 	case source.ID == 0 || source.Type == nil:
 		return field, at, sqlerr.Unsupported("Iceberg fields with the id 0 or no type, such as `%s`", name)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/spill"
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
@@ -49,7 +48,7 @@ func (s Source) Pin(path string) (*storage.Pin, error) {
 		err = errors.New("it is not a regular file")
 	}
 	if err != nil {
-		return nil, parquet.ReadError(path, err)
+		return nil, storage.ReadError(path, err)
 	}
 	return storage.NewPin(storage.Object{Path: path, Size: info.Size(), Version: storage.VersionOf(info)}), nil
 }
@@ -68,12 +67,12 @@ func (s Source) ReadPinned(pin *storage.Pin, use func(*bufio.Reader) error) erro
 	object := pin.Object()
 	file, err := pin.Open(s.Store)
 	if err != nil {
-		return parquet.ReadError(object.Path, err)
+		return storage.ReadError(object.Path, err)
 	}
 	defer func() { _ = file.Close() }() // It was only read.
 	contents := bufio.NewReaderSize(io.NewSectionReader(file, 0, object.Size), int(min(object.Size, readBytes)))
 	if err := use(contents); err != nil {
-		return parquet.ReadError(object.Path, err)
+		return storage.ReadError(object.Path, err)
 	}
 	return nil
 }

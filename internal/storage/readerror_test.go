@@ -1,4 +1,4 @@
-package parquet_test
+package storage_test
 
 import (
 	"errors"
@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 func TestReadErrorBlamesTheFileOnlyForItsOwnFaults(t *testing.T) {
@@ -15,7 +15,7 @@ func TestReadErrorBlamesTheFileOnlyForItsOwnFaults(t *testing.T) {
 		sqlerr.SpillFailed.Name:          "failed: EOF",
 		"FAILED_READ_FILE":               "cannot read f: failed: EOF",
 	} {
-		err := parquet.ReadError("f", sqlerr.Condition{Name: condition}.New("failed: %w", io.EOF))
+		err := storage.ReadError("f", sqlerr.Condition{Name: condition}.New("failed: %w", io.EOF))
 		if err.Error() != "["+condition+"] "+want || !errors.Is(err, io.EOF) {
 			t.Errorf("got %v, caused by %v; want %s, caused by EOF", err, errors.Unwrap(err), want)
 		}

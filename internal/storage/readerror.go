@@ -1,4 +1,4 @@
-package parquet
+package storage
 
 import (
 	"errors"
@@ -7,16 +7,14 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
-var errPageCut = errors.New("a page ends before its values do")
-
-// isNotOfFile reports whether a read only happened to be running when memory or scratch space failed.
-func isNotOfFile(err error) bool {
+// IsNotOfFile reports whether a read only happened to be running when memory or scratch space failed.
+func IsNotOfFile(err error) bool {
 	return sqlerr.Is(err, sqlerr.MemoryBudgetExceeded, sqlerr.SpillFailed)
 }
 
 // ReadError returns err as a failure to read the file at path. An error that has a condition keeps it.
 func ReadError(path string, err error) error {
-	if isNotOfFile(err) {
+	if IsNotOfFile(err) {
 		return err
 	}
 	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
