@@ -2,19 +2,15 @@ package doctor
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
-	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-// A plan prints expressions almost as SQL, but its columns have numbers and its strings have no quotes.
-
-// quoteName always quotes, since which words are reserved depends on the version and the settings.
-func quoteName(name string) string { return types.Quote(name) }
+// Names in a fix are always quoted, since which words are reserved depends on the version and the settings.
 
 // isUnsafe reports whether a character has no place in pasted code. Spark replaces ${name} even within quotes.
 func isUnsafe(r rune) bool { return !unicode.IsPrint(r) || r == '{' || r == unicode.ReplacementChar }
@@ -64,84 +60,25 @@ func isPlain(text string) bool {
 func toSQL(text string, columns map[string]column) (string, bool) {
 	var sql strings.Builder
 	done := 0
-	for _, a := range profile.Attributes(text) {
+	for _, a := range plantext.Attributes(text) {
 		c, known := columns[a.ID]
 		before, isNamed := strings.CutSuffix(text[done:a.Start+len(a.Name)], c.name)
 		if !known || !isNamed || c.name == "" || !isPlain(before) || strings.ContainsFunc(c.name, isUnsafe) {
 			return "", false
 		}
-		sql.WriteString(before + aliases[c.side] + "." + quoteName(c.name))
+		sql.WriteString(before + aliases[c.side] + "." + types.Quote(c.name))
 		done = a.End
 	}
 	sql.WriteString(text[done:])
+	isBalanced := plantext.ArgumentOf("("+text+")", "") == text
 	hasEmptyString := strings.Contains(text, " )") || strings.Contains(text, "( ") || strings.Contains(text, "(,")
-	return sql.String(), done > 0 && isPlain(text[done:]) && !hasEmptyString && closer("("+text+")", 0) == len(text)+1
-}
-
-// closer returns where the bracket that opens at a place is closed, or -1.
-func closer(text string, open int) int {
-	depth := 0
-	for i := open; i < len(text); i++ {
-		switch text[i] {
-		case '(':
-			depth++
-		case ')':
-			if depth--; depth == 0 {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
-// argumentOf returns what is in the brackets if the whole text is one call of the function, or "".
-func argumentOf(text, function string) string {
-	if strings.HasPrefix(text, function+"(") && closer(text, len(function)) == len(text)-1 {
-		return text[len(function)+1 : len(text)-1]
-	}
-	return ""
-}
-
-// unnormalized takes from a key the calls that make all NaNs and zeros equal.
-func unnormalized(key string) string {
-	for _, function := range []string{"knownfloatingpointnormalized", "normalizenanandzero"} {
-		if inner := argumentOf(key, function); inner != "" {
-			key = inner
-		}
-	}
-	return key
-}
-
-// cutOperator cuts an expression, which may be in brackets, at an operator outside all others.
-func cutOperator(text, operator string) (left, right string, found bool) {
-	if inner := argumentOf(text, ""); inner != "" {
-		text = inner
-	}
-	for i := 0; i < len(text); i++ {
-		if strings.HasPrefix(text[i:], operator) {
-			return text[:i], text[i+len(operator):], true
-		}
-		if text[i] == '(' {
-			if i = closer(text, i); i < 0 {
-				break
-			}
-		}
-	}
-	return "", "", false
-}
-
-// operands returns the terms that a chain of one operator joins.
-func operands(text, operator string) []string {
-	if left, right, found := cutOperator(text, operator); found {
-		return slices.Concat(operands(left, operator), operands(right, operator))
-	}
-	return []string{text}
+	return sql.String(), done > 0 && isPlain(text[done:]) && !hasEmptyString && isBalanced
 }
 
 // sideOf returns the side that all of an expression's columns come from, or -1.
 func sideOf(text string, columns map[string]column) int {
 	side := -1
-	for _, a := range profile.Attributes(text) {
+	for _, a := range plantext.Attributes(text) {
 		c, known := columns[a.ID]
 		if !known || side >= 0 && c.side != side {
 			return -1
@@ -153,7 +90,7 @@ func sideOf(text string, columns map[string]column) int {
 
 // columnOf returns the column that an expression consists of.
 func columnOf(text string, columns map[string]column) (column, bool) {
-	name, id := splitColumn(text)
+	name, id := plantext.CutAttribute(text)
 	c, known := columns[id]
 	return c, known && c.name == name
 }

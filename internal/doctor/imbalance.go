@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
@@ -177,12 +178,9 @@ func partitionsOf(exchange *profile.Node) int {
 	if exchange == nil {
 		return 0
 	}
+	// The count ends the first brackets, as in hashpartitioning(id#1, 200).
 	open := strings.IndexByte(exchange.Arguments, '(')
-	end := closer(exchange.Arguments, max(open, 0))
-	if end < 0 {
-		return 0
-	}
-	keys := exchange.Arguments[:end]
+	keys, _, _ := plantext.Enclosed(exchange.Arguments[max(open, 0):])
 	n, _ := strconv.Atoi(keys[strings.LastIndexByte(keys, ' ')+1:])
 	return n
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A keyPart is one side of one equality.
@@ -15,17 +18,8 @@ type keyPart struct {
 
 // uncast returns what a cast is applied to, or the expression if it is no cast.
 func uncast(text string) string {
-	operand, _ := cutCast(text)
+	operand, _ := plantext.CutCast(text)
 	return operand
-}
-
-func cutCast(text string) (operand, kind string) {
-	inner := argumentOf(text, "cast") + argumentOf(text, "ansi_cast")
-	at := strings.LastIndex(inner, " as ")
-	if at < 0 {
-		return text, ""
-	}
-	return inner[:at], strings.ToLower(inner[at+len(" as "):])
 }
 
 func isIntegral(kind string) bool {
@@ -57,7 +51,7 @@ func keyCast(j *subject) *Finding {
 	for i := range keys[0] {
 		var parts [2]keyPart
 		for side := range parts {
-			operand, kind := cutCast(unnormalized(keys[side][i]))
+			operand, kind := plantext.CutCast(plantext.Unnormalized(keys[side][i]))
 			parts[side].column, parts[side].isColumn = columnOf(operand, columns)
 			parts[side].castTo = kind
 		}
@@ -119,7 +113,7 @@ func (j *subject) exactComparison(parts [2]keyPart, key int) []*Fix {
 		if !part.isColumn || strings.ContainsFunc(part.name, isUnsafe) {
 			continue
 		}
-		if s.keys[side][key] = aliases[side] + "." + quoteName(part.name); part.kind != exact {
+		if s.keys[side][key] = aliases[side] + "." + types.Quote(part.name); part.kind != exact {
 			s.keys[side][key] = fmt.Sprintf("cast(%s AS %s)", s.keys[side][key], exact)
 		}
 	}
@@ -133,7 +127,7 @@ func (j *subject) retyped(part keyPart, bucketed bool) []*Fix {
 	if part.scan == nil || !isPlain(" as "+part.castTo) || strings.ContainsFunc(part.name, isUnsafe) {
 		return nil
 	}
-	s, name := j.sketch(), quoteName(part.name)
+	s, name := j.sketch(), types.Quote(part.name)
 	table := strings.Replace(bucketedName(part.scan.Table), "_bucketed`", "_retyped`", 1)
 	relation, _ := tableCode(part.scan)
 	if relation == "" || j.q.plainScan(j.Node.Inputs[part.side]) != part.scan {

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 const (
@@ -57,7 +59,7 @@ func noEquiKey(j *subject) *Finding {
 
 // isEquality reports whether a term could be a join's key.
 func (s *sketch) isEquality(term string) bool {
-	a, b, found := cutOperator(term, " = ")
+	a, b, found := plantext.CutOperator(term, " = ")
 	left, right := sideOf(a, s.columns), sideOf(b, s.columns)
 	return found && min(left, right) == 0 && max(left, right) == 1
 }
@@ -65,8 +67,8 @@ func (s *sketch) isEquality(term string) bool {
 // notExists rewrites a NOT IN, each of whose terms Spark prints as (a = b) OR isnull(a = b).
 func (j *subject) notExists(s *sketch) *Fix {
 	var terms []string
-	for _, term := range operands(j.plan.Condition, " AND ") {
-		if a, b, found := cutOperator(term, " OR "); found && argumentOf(b, "isnull") == a && s.isEquality(a) {
+	for _, term := range plantext.Operands(j.plan.Condition, " AND ") {
+		if a, b, found := plantext.CutOperator(term, " OR "); found && plantext.ArgumentOf(b, "isnull") == a && s.isEquality(a) {
 			term = a
 		}
 		sql, ok := toSQL(term, s.columns)
@@ -86,10 +88,10 @@ func (j *subject) notExists(s *sketch) *Fix {
 // unionOfKeys makes a keyed join of each alternative, without the pairs that an earlier one gave.
 func (j *subject) unionOfKeys(s *sketch) *Fix {
 	const mostAlternatives = 8
-	conjuncts := operands(j.plan.Condition, " AND ")
+	conjuncts := plantext.Operands(j.plan.Condition, " AND ")
 	at := slices.IndexFunc(conjuncts, func(conjunct string) bool {
-		return !slices.ContainsFunc(operands(conjunct, " OR "), func(alternative string) bool {
-			return !slices.ContainsFunc(operands(alternative, " AND "), s.isEquality)
+		return !slices.ContainsFunc(plantext.Operands(conjunct, " OR "), func(alternative string) bool {
+			return !slices.ContainsFunc(plantext.Operands(alternative, " AND "), s.isEquality)
 		})
 	})
 	if _, ok := toSQL(j.plan.Condition, s.columns); !ok || at < 0 || !j.isInner() {
@@ -101,7 +103,7 @@ func (j *subject) unionOfKeys(s *sketch) *Fix {
 		rest = append(rest, sql(conjunct))
 	}
 	var variants []variant
-	for _, alternative := range operands(conjuncts[at], " OR ") {
+	for _, alternative := range plantext.Operands(conjuncts[at], " OR ") {
 		variants = append(variants, variant{on: strings.Join(append([]string{sql(alternative)}, rest...), " AND ")})
 		rest = append(rest, fmt.Sprintf("NOT coalesce(%s, false)", sql(alternative)))
 	}
@@ -114,9 +116,9 @@ func (j *subject) unionOfKeys(s *sketch) *Fix {
 // interval finds in the condition a column of one side that lies between two columns of the other.
 func (j *subject) interval(s *sketch) (point, low, high column, found bool) {
 	var ordered [][2]column // the lesser first
-	for _, term := range operands(j.plan.Condition, " AND ") {
+	for _, term := range plantext.Operands(j.plan.Condition, " AND ") {
 		for _, operator := range []string{" < ", " <= ", " > ", " >= "} {
-			a, b, _ := cutOperator(term, operator)
+			a, b, _ := plantext.CutOperator(term, operator)
 			lesser, isColumn := columnOf(uncast(a), s.columns)
 			greater, isColumnToo := columnOf(uncast(b), s.columns)
 			if operator[1] == '>' {
@@ -145,7 +147,7 @@ func (j *subject) binnedRange(s *sketch) *Fix {
 		return nil
 	}
 	number := func(c column) string {
-		name := aliases[c.side] + "." + quoteName(c.name)
+		name := aliases[c.side] + "." + types.Quote(c.name)
 		if c.kind == "date" || strings.HasPrefix(c.kind, "timestamp") {
 			return fmt.Sprintf("cast(cast(%s AS timestamp) AS double)", name)
 		}
@@ -180,7 +182,7 @@ func (j *subject) addedKey(s *sketch) *Fix {
 		return slices.Contains(names[1], name) && !strings.ContainsFunc(name, isUnsafe)
 	}
 	if at := slices.IndexFunc(names[0], isShared); at >= 0 {
-		name := quoteName(names[0][at])
+		name := types.Quote(names[0][at])
 		title, equality = "Add an equality between the sides, such as on this column that both have", fmt.Sprintf("l.%s = r.%s", name, name)
 	}
 	fix := s.fix(title, variant{on: s.on(equality)})
@@ -190,7 +192,7 @@ func (j *subject) addedKey(s *sketch) *Fix {
 
 func scanNames(scan *profile.Node) (names []string) {
 	for _, text := range scan.Columns {
-		name, _ := splitColumn(text)
+		name, _ := plantext.CutAttribute(text)
 		names = append(names, name)
 	}
 	return names

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // leastRepeats is where bucketing has surely paid: writing the buckets takes one shuffle, and more than a join does.
@@ -43,7 +46,7 @@ func (j *subject) layoutOf(side int) (layout, bool) {
 	}
 	var columns []string
 	for _, key := range j.plan.Keys[side] {
-		name, _ := splitColumn(key)
+		name, _ := plantext.CutAttribute(key)
 		if !slices.Contains(scanNames(scan), name) || strings.ContainsFunc(name, isUnsafe) {
 			return layout{}, false
 		}
@@ -63,11 +66,11 @@ func (j *subject) repeatedShuffle(layouts [2]layout, repeats [2]int) *Finding {
 		columns := strings.Split(l.columns, "\n")
 		tables, f.Cost = append(tables, shortName(l.table)), f.Cost+j.shuffleCost(side)
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%d queries shuffle %s by %s; this one moved %s.", repeats[side], shortName(l.table), strings.Join(columns, ", "), j.amount(side)))
-		name, keys := bucketedName(l.table), pyList(columns, quoteName)
+		name, keys := bucketedName(l.table), pyList(columns, func(name string) string { return types.Quote(name) })
 		sql = append(sql, fmt.Sprintf("CREATE TABLE %[1]s USING parquet\nCLUSTERED BY (%[2]s) SORTED BY (%[2]s) INTO %[3]d BUCKETS\nAS SELECT /*+ REPARTITION(%[3]d, %[2]s) */ * FROM %[4]s;",
 			name, keys, buckets, s.relations[side]))
 		python = append(python, fmt.Sprintf("%[1]s.repartition(%[2]d, %[5]s).write.bucketBy(%[2]d, %[3]s).sortBy(%[3]s).saveAsTable(%[4]q)",
-			aliases[side], buckets, pyList(columns, strconv.Quote), name, pyList(columns, func(c string) string { return strconv.Quote(quoteName(c)) })))
+			aliases[side], buckets, pyList(columns, strconv.Quote), name, pyList(columns, func(c string) string { return strconv.Quote(types.Quote(c)) })))
 	}
 	f.Summary = fmt.Sprintf("%d queries shuffle %s by the same key, which a bucketed table would spare them.", max(repeats[0], repeats[1]), strings.Join(tables, " and "))
 	s.notes = slices.DeleteFunc(s.notes, func(note string) bool { return strings.HasPrefix(note, "Keep") }) // Every query's rows belong in the table.
@@ -86,7 +89,7 @@ func bucketsFor(bytes int64, cores int) int {
 
 // bucketedName returns a name for a table's bucketed copy. Spark's catalog takes only letters, digits and underscores.
 func bucketedName(table string) string {
-	return quoteName(strings.Map(func(r rune) rune {
+	return types.Quote(strings.Map(func(r rune) rune {
 		if r >= '0' && r <= '9' || r|0x20 >= 'a' && r|0x20 <= 'z' {
 			return r
 		}

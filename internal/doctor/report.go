@@ -5,6 +5,7 @@ package doctor
 import (
 	"time"
 
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
@@ -34,7 +35,7 @@ type Join struct {
 func (j *Join) Terms() (terms []string) {
 	described := j.Node.Join
 	for i := range min(len(described.Keys[0]), len(described.Keys[1])) {
-		terms = append(terms, unnormalized(described.Keys[0][i])+" = "+unnormalized(described.Keys[1][i]))
+		terms = append(terms, plantext.Unnormalized(described.Keys[0][i])+" = "+plantext.Unnormalized(described.Keys[1][i]))
 	}
 	if described.Condition != "" {
 		terms = append(terms, described.Condition)

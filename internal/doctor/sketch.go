@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 var aliases = [2]string{"l", "r"}
@@ -39,13 +41,13 @@ func (j *subject) sketch() *sketch {
 	for i := 0; i < min(len(keys[0]), len(keys[1])); i++ {
 		pair := [2]string{keys[0][i], keys[1][i]}
 		// Spark prints a <=> b as two keys: coalesce(a, 0) and isnull(a).
-		nullSafe := strings.HasPrefix(unnormalized(pair[0]), "coalesce(") && i+1 < min(len(keys[0]), len(keys[1])) && strings.HasPrefix(keys[0][i+1], "isnull(")
+		nullSafe := strings.HasPrefix(plantext.Unnormalized(pair[0]), "coalesce(") && i+1 < min(len(keys[0]), len(keys[1])) && strings.HasPrefix(keys[0][i+1], "isnull(")
 		if nullSafe {
 			i++
-			pair = [2]string{argumentOf(keys[0][i], "isnull"), argumentOf(keys[1][i], "isnull")}
+			pair = [2]string{plantext.ArgumentOf(keys[0][i], "isnull"), plantext.ArgumentOf(keys[1][i], "isnull")}
 		}
 		for side, key := range pair {
-			s.keys[side] = append(s.keys[side], s.expression(unnormalized(key), fmt.Sprintf("%s_key%d", sideNames[side], len(s.nullSafe)+1)))
+			s.keys[side] = append(s.keys[side], s.expression(plantext.Unnormalized(key), fmt.Sprintf("%s_key%d", sideNames[side], len(s.nullSafe)+1)))
 		}
 		s.nullSafe = append(s.nullSafe, nullSafe)
 	}
@@ -62,14 +64,14 @@ func (j *subject) columns() map[string]column {
 		nodes := j.q.below(j.Node.Inputs[side])
 		for _, n := range nodes {
 			for i, text := range n.Columns {
-				name, id := splitColumn(text)
+				name, id := plantext.CutAttribute(text)
 				if known, seen := columns[id]; !seen || known.side == side && n.Role == profile.Scanning {
 					columns[id] = column{side: side, name: name}.readBy(n, i)
 				}
 			}
 		}
 		for _, n := range nodes {
-			for _, a := range profile.Attributes(n.Arguments) {
+			for _, a := range plantext.Attributes(n.Arguments) {
 				if _, seen := columns[a.ID]; !seen {
 					columns[a.ID] = column{side: side, name: a.Name}
 				}
@@ -88,11 +90,6 @@ func (c column) readBy(n *profile.Node, i int) column {
 	return c
 }
 
-func splitColumn(text string) (name, id string) {
-	at := strings.LastIndexByte(text, '#')
-	return text[:max(at, 0)], strings.TrimSuffix(text[at+1:], "L")
-}
-
 func (s *sketch) addSide(j *subject, side int) {
 	scan := j.q.plainScan(j.Node.Inputs[side])
 	if s.relations[side], s.frames[side] = tableCode(scan); s.relations[side] == "" {
@@ -108,7 +105,7 @@ func (s *sketch) addSide(j *subject, side int) {
 func (j *subject) isFiltered(side int) bool {
 	return slices.ContainsFunc(j.q.below(j.Node.Inputs[side]), func(n *profile.Node) bool {
 		return strings.HasSuffix(n.Name, "Filter") && n.Name != "RuntimeFilter" &&
-			slices.ContainsFunc(operands(n.Arguments, " AND "), func(term string) bool { return argumentOf(term, "isnotnull") == "" })
+			slices.ContainsFunc(plantext.Operands(n.Arguments, " AND "), func(term string) bool { return plantext.ArgumentOf(term, "isnotnull") == "" })
 	})
 }
 
@@ -120,7 +117,7 @@ func tableCode(scan *profile.Node) (sql, python string) {
 	if !isPath(scan.Table) {
 		parts := nameParts(strings.TrimPrefix(scan.Table, "spark_catalog."))
 		for i, part := range parts {
-			parts[i] = quoteName(part)
+			parts[i] = types.Quote(part)
 		}
 		sql = strings.Join(parts, ".")
 		return sql, fmt.Sprintf("spark.table(%q)", sql)
@@ -133,7 +130,7 @@ func tableCode(scan *profile.Node) (sql, python string) {
 	if strings.Contains(scan.Arguments, "DeltaFileIndex") || strings.Contains(scan.Arguments, "Location: Tahoe") {
 		format = "delta"
 	}
-	return format + "." + quoteName(scan.Table), fmt.Sprintf("spark.read.format(%q).load(%q)", format, scan.Table)
+	return format + "." + types.Quote(scan.Table), fmt.Sprintf("spark.read.format(%q).load(%q)", format, scan.Table)
 }
 
 // expression returns a plan's expression as SQL, or else a name that stands for it.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
@@ -67,7 +68,7 @@ func hintedJoins(planText string) (joins []hintedJoin) {
 // attributeSet identifies a condition, however its terms are arranged.
 func attributeSet(text string) string {
 	var ids []string
-	for _, attribute := range profile.Attributes(text) {
+	for _, attribute := range plantext.Attributes(text) {
 		ids = append(ids, attribute.ID)
 	}
 	slices.Sort(ids)
@@ -101,7 +102,7 @@ func hintsInSQL(sql string) (hints []profile.Hint) {
 	tables := tablesByAlias(sql)
 	for _, comment := range hintComment().FindAllStringSubmatch(sql, -1) {
 		for _, call := range hintCall().FindAllStringSubmatch(comment[1], -1) {
-			for _, relation := range profile.SplitList(call[2]) {
+			for _, relation := range plantext.List(call[2]) {
 				relation = strings.Trim(relation, "`")
 				if name := hintName(call[1]); name != "" && len(hints) < maxHints {
 					table := strings.ReplaceAll(cmp.Or(tables[strings.ToLower(relation)], relation), "`", "")

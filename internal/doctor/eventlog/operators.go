@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
@@ -75,11 +76,11 @@ func parseJoin(name, arguments string) *profile.Join {
 	keyed := j.Strategy != "CartesianProduct" && j.Strategy != "BroadcastNestedLoopJoin"
 	var lists [][]string
 	var condition []string
-	for _, argument := range profile.SplitList(arguments) {
+	for _, argument := range plantext.List(arguments) {
 		word, _, _ := strings.Cut(argument, "(")
 		switch {
 		case strings.HasPrefix(argument, "[") && strings.HasSuffix(argument, "]"):
-			lists = append(lists, profile.SplitList(argument[1:len(argument)-1]))
+			lists = append(lists, plantext.List(argument[1:len(argument)-1]))
 		case j.Type == "" && slices.Contains(joinTypes, word):
 			j.Type = word
 		case strings.HasSuffix(argument, "BuildLeft"):
@@ -108,13 +109,14 @@ func describeScan(n *profile.Node, op *operator) {
 	n.Columns = columnsOf(text)
 	schema := cmp.Or(op.schema, field(n.Arguments, "ReadSchema: "))
 	types := map[string]string{}
-	for _, column := range profile.SplitList(strings.NewReplacer("<", "[", ">", "]").Replace(strings.TrimSuffix(strings.TrimPrefix(schema, "struct<"), ">"))) {
+	for _, column := range plantext.List(strings.NewReplacer("<", "[", ">", "]").Replace(strings.TrimSuffix(strings.TrimPrefix(schema, "struct<"), ">"))) {
 		if name, kind, ok := strings.Cut(column, ":"); ok && !strings.ContainsAny(kind, "[.") {
 			types[strings.ToLower(name)] = kind
 		}
 	}
 	for _, column := range n.Columns {
-		n.Types = append(n.Types, types[strings.ToLower(column[:max(strings.LastIndexByte(column, '#'), 0)])])
+		name, _ := plantext.CutAttribute(column)
+		n.Types = append(n.Types, types[strings.ToLower(name)])
 	}
 	if op.bucketed != "" && !strings.Contains(n.Arguments, "Bucketed: ") { // Spark cuts the text short.
 		n.Arguments += ", Bucketed: " + shown(op.bucketed, maxNameLength)
@@ -152,5 +154,5 @@ func field(text, label string) string {
 func columnsOf(text string) []string {
 	_, rest, _ := strings.Cut(text, "[")
 	list, _, _ := strings.Cut(rest, "]")
-	return slices.DeleteFunc(profile.SplitList(list), func(column string) bool { return !strings.Contains(column, "#") })
+	return slices.DeleteFunc(plantext.List(list), func(column string) bool { return !strings.Contains(column, "#") })
 }

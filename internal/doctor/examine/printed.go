@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -28,52 +29,20 @@ type reader struct {
 
 func columnPattern() *regexp.Regexp { return regexp.MustCompile(`([\pL\pN_]+)#\d+`) }
 
-// cut returns the parts of a text between the separators that are outside all brackets.
-func cut(text, separator string) (parts []string) {
-	depth, start := 0, 0
-	for i := 0; i < len(text); i++ {
-		if depth == 0 && i >= start && strings.HasPrefix(text[i:], separator) {
-			parts, start = append(parts, text[start:i]), i+len(separator)
-		}
-		depth += nesting(text[i])
-	}
-	return append(parts, text[start:])
-}
-
-func nesting(c byte) int {
-	switch c {
-	case '(', '[':
-		return 1
-	case ')', ']':
-		return -1
-	}
-	return 0
-}
-
-// enclosed returns what is within the bracket that a text starts with, and what follows it.
-func enclosed(text string) (inside, rest string, ok bool) {
-	for i, depth := 0, 0; i < len(text) && nesting(text[0]) > 0; i++ {
-		if depth += nesting(text[i]); depth == 0 {
-			return text[1:i], text[i+1:], true
-		}
-	}
-	return "", "", false
-}
-
 // listAfter returns the items of the list in square brackets that follows a label.
 func listAfter(text, label string) []string {
 	_, rest, _ := strings.Cut(text, label+"[")
-	if inside, _, _ := enclosed("[" + rest); inside != "" {
-		return cut(inside, ", ")
+	if inside, _, _ := plantext.Enclosed("[" + rest); inside != "" {
+		return plantext.Split(inside, ", ")
 	}
 	return nil
 }
 
 // conjuncts returns the operands of a printed condition's ANDs.
 func conjuncts(text string) (all []string) {
-	inside, rest, ok := enclosed(text)
-	parts := cut(inside, " AND ")
-	if !ok || rest != "" || len(parts) == 1 || len(text) > maxPrintedBytes || len(cut(inside, " = ")) > 1 {
+	inside, rest, ok := plantext.Enclosed(text)
+	parts := plantext.Split(inside, " AND ")
+	if !ok || rest != "" || len(parts) == 1 || len(text) > maxPrintedBytes || len(plantext.Split(inside, " = ")) > 1 {
 		return []string{text}
 	}
 	for _, part := range parts {
@@ -92,22 +61,22 @@ func (r reader) read(text string) (*expr.Expr, error) {
 	if operand, ok := strings.CutPrefix(text, "NOT "); ok {
 		return r.call(expr.Not, []string{operand}, true)
 	}
-	if inside, rest, ok := enclosed(text); ok && rest == "" {
+	if inside, rest, ok := plantext.Enclosed(text); ok && rest == "" {
 		return r.infix(inside)
 	}
-	if parts := cut(text, " IN "); len(parts) == 2 {
-		if list, rest, ok := enclosed(parts[1]); ok && rest == "" {
+	if parts := plantext.Split(text, " IN "); len(parts) == 2 {
+		if list, rest, ok := plantext.Enclosed(parts[1]); ok && rest == "" {
 			return r.in(parts[0], list, ",")
 		}
 	}
-	if parts := cut(text, " INSET "); len(parts) == 2 {
+	if parts := plantext.Split(text, " INSET "); len(parts) == 2 {
 		return r.in(parts[0], parts[1], ", ")
 	}
 	name, _, _ := strings.Cut(text, "(")
-	if inside, rest, ok := enclosed(text[len(name):]); ok && rest == "" {
+	if inside, rest, ok := plantext.Enclosed(text[len(name):]); ok && rest == "" {
 		return r.function(strings.ToLower(name), inside)
 	}
-	if parts := cut(text, "."); len(parts) > 1 {
+	if parts := plantext.Split(text, "."); len(parts) > 1 {
 		field := parts[len(parts)-1]
 		if whole, err := r.read(text[:len(text)-len(field)-1]); err == nil {
 			return expr.Member(whole, field)
@@ -119,7 +88,7 @@ func (r reader) read(text string) (*expr.Expr, error) {
 // in reads a test against a list. A string may hold the separator, so only a list with one of those
 // is certain: it has two items, as a list of one is printed as an equality.
 func (r reader) in(value, list, separator string) (*expr.Expr, error) {
-	e, err := r.call(expr.In, append([]string{value}, cut(list, separator)...), true)
+	e, err := r.call(expr.In, append([]string{value}, plantext.Split(list, separator)...), true)
 	isString := func(item *expr.Expr) bool { return item.Op == expr.OpLiteral && item.Type.Kind == types.String }
 	if err == nil && strings.Count(list, separator) > 1 && slices.ContainsFunc(e.Args[1:], isString) {
 		return nil, errUnreadable
@@ -132,7 +101,7 @@ func (r reader) infix(text string) (*expr.Expr, error) {
 	var operator string
 	operands := []string{text}
 	for _, candidate := range infixOperators() {
-		if parts := cut(text, " "+candidate+" "); len(parts[0]) < len(operands[0]) {
+		if parts := plantext.Split(text, " "+candidate+" "); len(parts[0]) < len(operands[0]) {
 			operator, operands = candidate, parts
 		}
 	}
@@ -150,7 +119,7 @@ func (r reader) function(name, inside string) (*expr.Expr, error) {
 	case "knownfloatingpointnormalized", "normalizenanandzero", "knownnotnull", "promote_precision", "normalized":
 		return r.read(inside)
 	case "cast", "ansi_cast", "try_cast":
-		parts := cut(inside, " as ")
+		parts := plantext.Split(inside, " as ")
 		value, err := r.read(parts[0])
 		if err != nil || len(parts) != 2 {
 			return nil, errUnreadable
@@ -164,7 +133,7 @@ func (r reader) function(name, inside string) (*expr.Expr, error) {
 	if !expr.IsFunction(name) || expr.IsVolatileFunction(name) {
 		return nil, errUnreadable
 	}
-	args := slices.DeleteFunc(cut(inside, ", "), func(arg string) bool { return arg == "None" && strings.HasSuffix(name, "trim") })
+	args := slices.DeleteFunc(plantext.Split(inside, ", "), func(arg string) bool { return arg == "None" && strings.HasSuffix(name, "trim") })
 	return r.call(name, args, slices.Contains([]string{expr.Coalesce, "contains", "startswith", "endswith", "concat"}, name))
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/run/profile"
@@ -226,7 +227,7 @@ func (r *replay) project(input replayed, list string) replayed {
 	project := &plan.Project{Input: input.node, Columns: expr.KeepAll(input.node.Output())}
 	printed := maps.Clone(input.printed)
 	for _, item := range listAfter(list, "") {
-		if parts := cut(item, " AS "); len(parts) > 1 {
+		if parts := plantext.Split(item, " AS "); len(parts) > 1 {
 			name := strings.TrimSuffix(parts[len(parts)-1], "L")
 			printed[name] = nil
 			if e, err := r.reader(input).read(strings.Join(parts[:len(parts)-1], " AS ")); err == nil {
@@ -248,7 +249,7 @@ func (r *replay) define(columns *[]expr.Named, printed string, e *expr.Expr) *ex
 func (r *replay) aggregate(input replayed, arguments string) (replayed, error) {
 	aggregate, printed := &plan.Aggregate{Input: input.node}, map[string]*expr.Expr{}
 	for _, key := range slices.Concat(listAfter(arguments, "keys="), listAfter(arguments, "key=")) {
-		parts := cut(key, " AS ")
+		parts := plantext.Split(key, " AS ")
 		e, err := r.reader(input).read(parts[0])
 		if err != nil {
 			return replayed{}, fmt.Errorf("a side is grouped by %s, and %w", shorten(key), errUnreadable)

@@ -139,8 +139,9 @@ func TestLeavesAreConvertedAsFlatColumnsAre(t *testing.T) {
 	column := parquettest.Group("c", nil, scalar("day", format.Int32, &format.DateType{}), scalar("at", format.Int64, millis),
 		scalar("price", format.ByteArray, digits(5, 2)), scalar("months", format.Int32, nil), scalar("none", format.Boolean, nil))
 	spec := parquettest.Of(parquettest.Shred(column.As(format.Repeated), []any{[]any{int32(julianDay), int64(3), "\xff", int32(14), nil}})...)
-	f := mustOpen(t, withProperties(spec, sparkVersionKey, "2.4.8", sparkSchemaKey, `{"fields":[{"name":"c","type":{"elementType":
-		{"fields":[{"name":"months","type":"interval month"},{"name":"none","type":"void"}]}}}]}`))
+	f := mustOpen(t, withProperties(spec, sparkVersionKey, "2.4.8", sparkSchemaKey, `{"type":"struct",
+		"fields":[{"name":"c","type":{"type":"array","elementType":
+		{"type":"struct","fields":[{"name":"months","type":"interval month"},{"name":"none","type":"void"}]}}}]}`))
 	c := firstColumn(t, f)
 	if got, want := c.target.String(), "array<struct<day:date,at:timestamp,price:decimal(5,2),months:interval month,none:void>>"; got != want {
 		t.Fatalf("got %s, want %s", got, want)

@@ -140,3 +140,9 @@ func (p *Profile) Spilled() (bytes int64) {
 	})
 	return bytes
 }
+
+// The events of an operator that reads a shuffle whose skewed partitions Spark has split.
+const (
+	SkewedPartitions = "skewed partitions"
+	SkewPieces       = "pieces that they were split into"
+)
