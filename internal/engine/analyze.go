@@ -53,7 +53,7 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 func (s *statement) count(ctx context.Context, scan *plan.Scan, into *warehouse.Statistics) error {
 	scan.Fields = slices.Compact(slices.Sorted(slices.Values(scan.Fields)))
 	for _, place := range scan.Fields {
-		field := scan.Table.Fields[place]
+		field := scan.Table.Schema()[place]
 		scan.Columns = append(scan.Columns, expr.Column{ID: s.ids.Next(), Name: field.Name, Type: field.Type, Nullable: true})
 	}
 	q := s.newQuery(scan)

@@ -129,13 +129,15 @@ func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 func filesOf(root plan.Node) map[fileIdentity]bool {
 	files := map[fileIdentity]bool{}
 	plan.Walk(root, func(n plan.Node) {
-		if scan, ok := n.(*plan.Scan); ok {
-			if snapshot := scan.Table.Snapshot; snapshot != nil {
-				files[fileIdentity{snapshot.Name, int64(snapshot.Digest)}] = true
-			}
-			for _, file := range scan.Table.Files {
-				files[fileIdentity{path.Base(file.Path), file.Size}] = true
-			}
+		scanned := scannedFiles(n)
+		if scanned == nil {
+			return
+		}
+		if snapshot := scanned.Snapshot; snapshot != nil {
+			files[fileIdentity{snapshot.Name, int64(snapshot.Digest)}] = true
+		}
+		for _, file := range scanned.Files {
+			files[fileIdentity{path.Base(file.Path), file.Size}] = true
 		}
 	})
 	return files

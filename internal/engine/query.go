@@ -18,6 +18,7 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/optimize"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/output"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -178,7 +179,7 @@ func inputsOf(n plan.Node, except []*dataset.Table) (paths []string) {
 	case *plan.Cached:
 		return nil
 	case *plan.Scan:
-		if !slices.Contains(except, n.Table) {
+		if !slices.Contains(except, scannedFiles(n)) {
 			return filesUnder(n)
 		}
 	}
@@ -191,13 +192,21 @@ func inputsOf(n plan.Node, except []*dataset.Table) (paths []string) {
 // filesUnder returns all the files that a plan's rows come from.
 func filesUnder(root plan.Node) (paths []string) {
 	plan.Walk(root, func(n plan.Node) {
-		if scan, ok := n.(*plan.Scan); ok {
-			for _, file := range scan.Table.Whereabouts() {
-				paths = append(paths, file.Path)
-			}
+		if files := scannedFiles(n); files != nil {
+			paths = slices.AppendSeq(paths, files.Paths())
 		}
 	})
 	return paths
+}
+
+// scannedFiles returns the table that a node reads, if it is a scan and the table is a folder or a snapshot of files.
+func scannedFiles(n plan.Node) *dataset.Table {
+	scan, ok := n.(*plan.Scan)
+	if !ok {
+		return nil
+	}
+	files, _ := scan.Table.(*dataset.Table)
+	return files
 }
 
 // A purpose is what a query is planned for.
@@ -236,7 +245,7 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 		testing := engine.options.Testing
 		place := schedule.Place{
 			Budget: engine.budget, Memory: engine.granted(ctx), Threads: engine.options.Threads, Disk: engine.disk,
-			Files: planned.files, Progress: &q.state.progress, Cluster: planned.cluster,
+			Tables: planned.tables, Progress: &q.state.progress, Cluster: planned.cluster,
 			Conditions: schedule.Conditions{
 				Env: q.statement.env, BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, LargeTables: testing.LargeTables,
 				Share: testing.Share, MeasureText: purpose == analyzed,
@@ -261,7 +270,7 @@ type planned struct {
 	ids       *expr.IDs
 	model     estimate.Model
 	planner   *physical.Planner
-	files     *dataset.Files
+	tables    *table.Query
 	cluster   *schedule.Cluster // or nil
 }
 
@@ -285,13 +294,13 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 		}
 	}
 	options := s.session.engine.options
-	p.files = dataset.NewFiles(s.store(ctx)).Within(s.session.engine.granted(ctx))
-	scans := estimate.NewScans(ctx, p.files)
+	p.tables = &table.Query{Store: s.store(ctx), Memory: s.session.engine.granted(ctx)}
+	scans := estimate.NewScans(ctx, p.tables)
 	rules := optimize.Options{Env: s.env, IDs: &ids, Off: !s.values.Optimize, AllowLossyKeyCast: s.values.AllowLossyKeyCast}
 	if p.model = estimate.NewSpark(scans); s.values.Planner == settings.PlannerAuto {
 		var sampler *estimate.Sampler
 		if hasJoin(root) { // No other choice is worth reading rows for.
-			sampler = estimate.NewSampler(ctx, p.files, s.session.engine.budget, s.env)
+			sampler = estimate.NewSampler(ctx, p.tables, s.session.engine.budget, s.env)
 		}
 		rules.Costs = estimate.NewFooters(scans, sampler)
 		p.model = rules.Costs

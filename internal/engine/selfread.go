@@ -32,12 +32,12 @@ func selfReadsOf(store storage.Store, rows plan.Node, dir string, except *datase
 		return ok && (strings.HasPrefix(source, target) || strings.HasPrefix(target, source))
 	}
 	plan.Walk(rows, func(n plan.Node) {
-		scan, ok := n.(*plan.Scan)
-		if !ok || scan.Table == except || scan.Table.Snapshot != nil || slices.Contains(reads.tables, scan.Table) {
+		files := scannedFiles(n)
+		if files == nil || files == except || files.Snapshot != nil || slices.Contains(reads.tables, files) {
 			return
 		}
-		if slices.ContainsFunc(scan.Table.Roots(), overlaps) {
-			reads.tables = append(reads.tables, scan.Table)
+		if slices.ContainsFunc(files.Roots(), overlaps) {
+			reads.tables = append(reads.tables, files)
 		}
 	})
 	return reads

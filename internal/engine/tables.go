@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/datetime"
@@ -63,7 +64,7 @@ func (s *statement) read(ctx context.Context, name warehouse.Name) (*reading, er
 	if version.Kind == warehouse.View {
 		r.view, err = storedView(version)
 	} else if r.files, err = s.filesOf(ctx, version); err == nil {
-		r.view = bind.FileView(name.String(), r.files)
+		r.view = bind.TableView(name.String(), r.files)
 	}
 	if err != nil {
 		version.Release()
@@ -217,9 +218,9 @@ func (s *statement) openFolder(ctx context.Context, t *warehouse.Table, folder s
 // describesItself reports whether tables of a format have a schema of their own, which can change.
 func describesItself(format string) bool { return format == "iceberg" || format == "delta" }
 
-func bucketsOf(t *warehouse.Table) *dataset.Buckets {
+func bucketsOf(t *warehouse.Table) *table.Buckets {
 	if t.Buckets == nil {
 		return nil
 	}
-	return &dataset.Buckets{Hash: dataset.SparkHash, Count: t.Buckets.Count, Fields: t.Buckets.Columns, SortedBy: t.Buckets.SortedBy}
+	return &table.Buckets{Hash: table.SparkHash, Count: t.Buckets.Count, Fields: t.Buckets.Columns, SortedBy: t.Buckets.SortedBy}
 }

@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,20 +10,25 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 func (op *Scan) describe(*Node) (name, arguments string) {
-	location, unit := op.Table.Path, "RowGroups"
-	if op.Table.Text != nil {
-		unit = "Ranges"
+	d := op.Table.Describe()
+	name = "BatchScan"
+	location := d.Location
+	if d.Version != "" {
+		location += " (" + d.Version + ")"
 	}
-	if op.Table.Snapshot != nil {
-		location += " (" + op.Table.Snapshot.Name + ")"
+	if files, ok := op.Table.(table.Files); ok {
+		name = "FileScan"
+		location += fmt.Sprintf(", Files: %d", files.NumFiles())
 	}
-	return "FileScan", fmt.Sprintf("%s %s[%s] Location: %s, Files: %d, %s: %d, Skipped: %d, PushedFilters: [%s]%s%s",
-		op.Table.Format(), op.Name, expr.List(op.Columns), location, op.Table.NumFiles(), unit, len(op.Splits), op.Skipped, expr.List(op.Pushed),
-		op.describeGrouping(), op.describeNested())
+	arguments = fmt.Sprintf("%s %s[%s] Location: %s, %s: %d, Skipped: %d, PushedFilters: [%s]",
+		d.Format, op.Name, expr.List(op.Columns), location,
+		cmp.Or(d.SplitName, "Splits"), len(op.Splits), op.Skipped, expr.List(op.Pushed))
+	return name, arguments + op.describeGrouping() + op.describeNested()
 }
 
 // describeNested shows which fields are read, if any column has fields or elements.

@@ -10,7 +10,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // lowerRoot returns the operators for a plan, without the exchanges and sorts that they require.
@@ -150,7 +150,7 @@ func (p *Planner) lowerRepartition(n *plan.Repartition, input *Node) *Node {
 	case len(n.Keys) == 0:
 		exchange.Kind = RoundRobin
 	case exchange.Exact: // The user can see which partition a row is in.
-		exchange.Hash = dataset.SparkHash
+		exchange.Hash = table.SparkHash
 	}
 	return p.node(exchange, input)
 }

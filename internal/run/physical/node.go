@@ -11,7 +11,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/estimate"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // A Node is an operator over its inputs, and what follows from them.
@@ -39,11 +39,11 @@ type Op interface {
 
 // Scan reads splits of a table: one for each partition, unless they are grouped.
 type Scan struct {
-	Table    *dataset.Table
+	Table    table.Table
 	Name     string `identity:"-"`
 	Columns  []expr.Column
 	Fields   []int
-	Splits   []dataset.Split
+	Splits   []table.Split
 	Skipped  int
 	Grouping *Grouping
 	// Ungrouped says why the table's buckets are not used, if an operator could have used them.
@@ -119,7 +119,7 @@ type Exchange struct {
 	Kind  Kind
 	Count int
 	Keys  []*expr.Expr   // ByHash
-	Hash  dataset.Hash   // ByHash; 0 is our own
+	Hash  table.Hash     // ByHash; 0 is our own
 	Seed  uint64         // ByHash
 	Order []expr.SortKey // ByRange
 	// Enough, if not 0, is how many rows a Single exchange needs. It keeps them in the input's order.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // A Kind is a way to assign rows to partitions.
@@ -57,7 +57,7 @@ type Partitioning struct {
 
 // A Layout names how hashes map to partitions. Two sides are co-partitioned only if theirs are equal.
 type Layout struct {
-	Hash dataset.Hash // 0 is our own
+	Hash table.Hash // 0 is our own
 	Seed uint64
 	// ByValue, if not 0, is the ID of the join for which two scans list their folders' values alike.
 	ByValue int
@@ -114,7 +114,7 @@ func (n *Node) inherit() {
 
 func (op *Scan) derive(n *Node) {
 	n.Columns, n.Partitioning.Count = op.Columns, max(len(op.Splits), 1)
-	if kept := op.Table.Partitions; kept != nil {
+	if kept := op.Table.Layout().Partitions; kept != nil {
 		n.Partitioning.Count = kept.Count
 	}
 	if g := op.Grouping; g != nil {

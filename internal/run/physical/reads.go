@@ -116,7 +116,8 @@ func (n *Node) HasExactPartitions() bool {
 		}
 		return op.Exact
 	case *Scan:
-		return op.Table.Partitions != nil && op.Table.Partitions.Exact
+		kept := op.Table.Layout().Partitions
+		return kept != nil && kept.Exact
 	case *Coalesce:
 		return !source.Required
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/join"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/table/dataset"
 )
 
 // require returns the plan with exactly the exchanges and sorts that its operators need: those
@@ -204,7 +203,7 @@ func (p *Planner) areAligned(inputs []*Node, j *Join) bool {
 func (p *Planner) leader(inputs []*Node, j *Join) (leader plan.Side, ok bool) {
 	for i, input := range inputs {
 		layout, best := input.Partitioning.Layout, inputs[leader]
-		if p.keyOrder(input, j, plan.Side(i)) == nil || layout.ByValue != 0 || layout.Hash == dataset.IcebergHash {
+		if p.keyOrder(input, j, plan.Side(i)) == nil || layout.ByValue != 0 || layout.Hash.IsForeign() {
 			continue
 		}
 		if more := input.Partitioning.Count - best.Partitioning.Count; !ok || (p.config.isAuto() || more == 0) && input.Estimate.Bytes > best.Estimate.Bytes || !p.config.isAuto() && more > 0 {

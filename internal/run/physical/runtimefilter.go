@@ -7,6 +7,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/keyset"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // A RuntimeFilter stands over a scan and its filters. It drops some of the rows whose key is none of
@@ -212,9 +213,15 @@ func (p *Planner) filterScan(n *Node, demands []demand) *Node {
 			continue
 		}
 		filter := &RuntimeFilter{Key: expr.Ref(scan.Columns[at]), KeySource: d.KeySource, WholeKeys: d.wholeKeys, OnlySkips: d.isNext && d.rows <= cachedTableRows}
-		if !filter.OnlySkips || len(scan.Op.(*Scan).Splits) > 1 {
+		if !filter.OnlySkips || scan.Op.(*Scan).canSkipSplits() {
 			n = p.node(filter, n)
 		}
 	}
 	return n
+}
+
+// canSkipSplits reports whether a runtime filter might spare the scan some of its splits.
+func (op *Scan) canSkipSplits() bool {
+	_, ok := op.Table.(table.PartSplitter)
+	return ok && len(op.Splits) > 1
 }

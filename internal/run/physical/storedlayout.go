@@ -6,7 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -23,9 +23,10 @@ func (op *Scan) SplitsOf(partition int) (from, to int) {
 	if op.Grouping != nil {
 		return op.Grouping.Starts[partition], op.Grouping.Starts[partition+1]
 	}
-	if op.Table.Partitions != nil {
+	if layout := op.Table.Layout(); layout.Partitions != nil {
+		compare := func(s table.Split, partition int) int { return layout.Parts.BucketOf(s.Part) - partition }
 		first := func(partition int) int {
-			i, _ := slices.BinarySearchFunc(op.Splits, partition, func(s dataset.Split, p int) int { return op.Table.BucketOf(s.File) - p })
+			i, _ := slices.BinarySearchFunc(op.Splits, partition, compare)
 			return i
 		}
 		return first(partition), first(partition + 1)
@@ -34,7 +35,7 @@ func (op *Scan) SplitsOf(partition int) (from, to int) {
 }
 
 func (op *Scan) describeGrouping() string {
-	switch g, b := op.Grouping, op.Table.Buckets; {
+	switch g, b := op.Grouping, op.Table.Layout().Buckets; {
 	case g != nil && g.Layout.ByValue != 0:
 		return fmt.Sprintf(", GroupedByPartitionValues: %d", g.Layout.Hashed)
 	case b == nil:
@@ -78,14 +79,17 @@ func withScan(n *Node, change func(*Scan)) *Node {
 	return n.replace(source.ID, source.with(&changed))
 }
 
-// group orders the splits by the partition of their file.
-func (op *Scan) group(g *Grouping, partitionOf func(file int) int) {
-	op.Splits, op.Grouping, g.Starts = slices.Clone(op.Splits), g, make([]int, g.Layout.Hashed+1)
-	slices.SortStableFunc(op.Splits, func(a, b dataset.Split) int { return partitionOf(a.File) - partitionOf(b.File) })
+// group orders the splits by the partition of their part.
+func (op *Scan) group(g *Grouping, partitionOf func(part int) int) {
+	op.Grouping = g
+	op.Splits = slices.Clone(op.Splits)
+	slices.SortStableFunc(op.Splits, func(a, b table.Split) int { return partitionOf(a.Part) - partitionOf(b.Part) })
+	g.Starts = make([]int, g.Layout.Hashed+1)
 	for i, split := range op.Splits {
-		g.Starts[partitionOf(split.File)+1]++
-		if i > 0 && split.File != op.Splits[i-1].File && partitionOf(split.File) == partitionOf(op.Splits[i-1].File) {
-			g.SortedBy = nil
+		partition := partitionOf(split.Part)
+		g.Starts[partition+1]++
+		if i > 0 && split.Part != op.Splits[i-1].Part && partition == partitionOf(op.Splits[i-1].Part) {
+			g.SortedBy = nil // Each part is in order, but not one after another.
 		}
 	}
 	for i := range g.Layout.Hashed {
@@ -112,8 +116,12 @@ func (p *Planner) bucketed(n *Node, count int) *Node {
 		return nil
 	}
 	scan, allowed := source.Op.(*Scan), p.config.Buckets
-	b := scan.Table.Buckets
-	if b == nil || !allowed.Enabled || b.Hash == dataset.IcebergHash && !allowed.Lake || len(scan.places(b.Fields)) < len(b.Fields) {
+	layout := scan.Table.Layout()
+	b := layout.Buckets
+	if b == nil || !allowed.Enabled || b.Hash.IsForeign() && !allowed.Lake {
+		return nil
+	}
+	if len(scan.places(b.Fields)) < len(b.Fields) {
 		return nil
 	}
 	if count == 0 {
@@ -123,7 +131,8 @@ func (p *Planner) bucketed(n *Node, count int) *Node {
 	if allowed.Ordered {
 		g.SortedBy = scan.places(b.SortedBy)
 	}
-	return withScan(n, func(scan *Scan) { scan.group(g, func(file int) int { return scan.Table.BucketOf(file) % count }) })
+	partitionOf := func(part int) int { return layout.Parts.BucketOf(part) % count }
+	return withScan(n, func(scan *Scan) { scan.group(g, partitionOf) })
 }
 
 // bucketedFor returns n in buckets if those keep equal keys together, and are enough to keep the cores busy.
@@ -156,7 +165,7 @@ func (p *Planner) useStoredLayouts(id int, inputs []*Node, j *Join) {
 	for side, input := range inputs {
 		if source := sourceScan(input); ok && plan.Side(side) == leader {
 			inputs[side] = best[side]
-		} else if source != nil && source.Op.(*Scan).Table.Buckets != nil {
+		} else if source != nil && source.Op.(*Scan).Table.Layout().Buckets != nil {
 			inputs[side] = withScan(input, func(scan *Scan) { scan.Ungrouped = p.whyNotBucketed(best[side] != input, best[1-side]) })
 		}
 	}
@@ -212,7 +221,7 @@ func (p *Planner) pairedByValue(id int, inputs []*Node, j *Join) []*Node {
 	paired := make([]*Node, 2)
 	for side, input := range inputs {
 		g := &Grouping{Layout: Layout{ByValue: id, Hashed: len(values.bytes)}, Keys: places[side]}
-		paired[side] = withScan(input, func(scan *Scan) { scan.group(g, func(file int) int { return partitions[side][file] }) })
+		paired[side] = withScan(input, func(scan *Scan) { scan.group(g, func(part int) int { return partitions[side][part] }) })
 	}
 	return paired
 }
@@ -220,7 +229,7 @@ func (p *Planner) pairedByValue(id int, inputs []*Node, j *Join) []*Node {
 // partitionColumn returns the place in n's source scan of the partition column that the key is, or -1.
 func partitionColumn(n *Node, key *expr.Expr) int {
 	scan := sourceScan(n).Op.(*Scan)
-	for _, field := range scan.Table.PartitionFields {
+	for _, field := range scan.Table.Layout().PartitionFields {
 		if places := scan.places([]int{field}); places != nil {
 			trial := withScan(n, func(scan *Scan) { scan.Grouping = &Grouping{Keys: places} })
 			if trial.Partitioning.groups([]*expr.Expr{key}) {
@@ -237,24 +246,30 @@ type valueList struct {
 	bytes   []int64
 }
 
-// add returns the number of each file that the scan reads.
+// add returns the number of each part that the scan reads.
 func (l *valueList) add(scan *Scan, places []int) map[int]int {
-	byFile := map[int]int{}
+	layout := scan.Table.Layout()
+	byPart := map[int]int{}
 	for _, split := range scan.Splits {
+		partition := layout.Parts.PartitionOf(split.Part)
 		values := make([]types.Value, len(places))
 		for i, place := range places {
-			if values[i] = scan.Table.PartitionOf(split.File)[slices.Index(scan.Table.PartitionFields, scan.Fields[place])]; values[i].Null {
+			values[i] = partition[slices.Index(layout.PartitionFields, scan.Fields[place])]
+			if values[i].Null { // All NULLs must have one name, whatever else they hold.
 				values[i] = types.Value{Null: true}
 			}
 		}
 		name := fmt.Sprintf("%#v", values)
-		if _, ok := l.numbers[name]; !ok {
-			l.numbers[name], l.bytes = len(l.bytes), append(l.bytes, 0)
+		number, ok := l.numbers[name]
+		if !ok {
+			number = len(l.bytes)
+			l.numbers[name] = number
+			l.bytes = append(l.bytes, 0)
 		}
-		byFile[split.File] = l.numbers[name]
-		l.bytes[l.numbers[name]] += split.RawBytes
+		byPart[split.Part] = number
+		l.bytes[number] += split.RawBytes
 	}
-	return byFile
+	return byPart
 }
 
 // isEven reports whether no value's task would keep the cores waiting for longer than an exchange does.

@@ -8,7 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -166,12 +166,12 @@ func (b *binder) filesAt(format, path string) (*relation, error) {
 	return b.scan(path, b.files[key])
 }
 
-func (b *binder) scan(name string, table *dataset.Table) (*relation, error) {
-	scan := &plan.Scan{Name: name, Table: table}
-	for i, field := range table.Fields {
+func (b *binder) scan(name string, t table.Table) (*relation, error) {
+	scan := &plan.Scan{Name: name, Table: t}
+	for i, field := range t.Schema() {
 		scan.Columns = append(scan.Columns, expr.Column{ID: b.IDs.Next(), Name: field.Name, Type: field.Type, Nullable: field.Nullable})
 		scan.Fields = append(scan.Fields, i)
 	}
-	b.filesScanned += table.NumFiles()
-	return leaf(scan), b.grow(len(table.Fields))
+	b.filesScanned += table.NumFiles(t)
+	return leaf(scan), b.grow(len(scan.Fields))
 }

@@ -9,16 +9,16 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-// A View is what a name in FROM stands for: a table of files, or a query that is bound anew at each use. It is immutable.
+// A View is what a name in FROM stands for: a table, or a query that is bound anew at each use. It is immutable.
 type View struct {
 	Name   string
 	Fields []types.Field // its columns, as they were when it was defined
 
-	table  *dataset.Table
+	table  table.Table
 	plan   plan.Node
 	source syntax.Relation // what is read in place of the table or the query, or nil
 
@@ -40,9 +40,9 @@ type View struct {
 	positional    []*expr.Expr
 }
 
-// FileView returns the view of a table of files.
-func FileView(name string, table *dataset.Table) *View {
-	return &View{Name: name, Fields: table.Fields, table: table, files: table.NumFiles()}
+// TableView returns the view of a table.
+func TableView(name string, t table.Table) *View {
+	return &View{Name: name, Fields: t.Schema(), table: t, files: table.NumFiles(t)}
 }
 
 // PlanView returns the view of a bound plan. A query may read it once, and must go on from the plan's column ids.
@@ -58,8 +58,8 @@ func (v *View) Through(source syntax.Relation) *View {
 // Size returns how many columns and expression nodes the view has, and how many files it reads.
 func (v *View) Size() (parts, files int) { return v.parts, v.files }
 
-// Table returns the files of the view as they were when it was defined, or nil if it is a query.
-func (v *View) Table() *dataset.Table { return v.table }
+// Table returns the table as it was when the view was defined, or nil if the view is a query.
+func (v *View) Table() table.Table { return v.table }
 
 // DefineView checks a view's definition against the catalog, and returns the view for the caller to add to it.
 func DefineView(ctx context.Context, definition *syntax.CreateView, options Options) (*View, error) {
@@ -90,7 +90,7 @@ func (b *binder) defineFileView(definition *syntax.CreateView) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	return FileView(definition.Name, table), nil
+	return TableView(definition.Name, table), nil
 }
 
 func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -25,20 +24,22 @@ type Model interface {
 	Size(n plan.Node) Size
 }
 
-// Footers is the model that works from the files' row counts, sizes and ranges.
+// Footers is the model that works from what tables know without reading rows: the counts, sizes and ranges of their
+// splits, which for Parquet are in the files' footers.
 type Footers struct {
 	scans   *Scans
 	sampler *Sampler
 	known   map[plan.Node]*stats
 }
 
-// NewFooters returns the model. With a nil sampler it reads nothing but footers.
+// NewFooters returns the model. With a nil sampler it reads no rows.
 func NewFooters(scans *Scans, sampler *Sampler) *Footers {
 	return &Footers{scans: scans, sampler: sampler, known: map[plan.Node]*stats{}}
 }
 
 const maxRows = math.MaxInt64
 
+// stats is the estimate of one node.
 type stats struct {
 	rows    float64
 	columns map[expr.ColumnID]column
@@ -46,13 +47,14 @@ type stats struct {
 }
 
 type column struct {
-	width float64
+	width float64 // the bytes of a value
 	Key
 }
 
 // Size implements Model.
 func (m *Footers) Size(n plan.Node) Size {
-	s, width := m.stats(n), 0.0
+	s := m.stats(n)
+	var width float64
 	for _, c := range n.Output() {
 		width += s.columns[c.ID].width
 	}
@@ -78,7 +80,8 @@ func (m *Footers) derive(n plan.Node) *stats {
 	case *plan.Range:
 		s := unknown(n.Output(), float64(n.Len()), "the query's text")
 		id := s.columns[n.Column.ID]
-		id.lo, id.hi = float64(min(n.Start, n.End)), float64(max(n.Start, n.End))
+		id.lo = float64(min(n.Start, n.End))
+		id.hi = float64(max(n.Start, n.End))
 		s.columns[n.Column.ID] = id
 		return s
 	case *plan.Filter:
@@ -91,13 +94,11 @@ func (m *Footers) derive(n plan.Node) *stats {
 	case *plan.Aggregate:
 		return m.grouped(n)
 	case *plan.Window:
-		in := m.stats(n.Input)
-		s := unknown(n.Output(), in.rows, in.source)
-		maps.Copy(s.columns, in.columns)
-		return s
+		return m.extended(n, 1)
 	case *plan.Limit:
 		s := *m.stats(n.Input)
-		if s.rows = max(s.rows-float64(n.Offset), 0); n.Count != plan.NoLimit {
+		s.rows = max(s.rows-float64(n.Offset), 0)
+		if n.Count != plan.NoLimit {
 			s.rows = min(s.rows, float64(n.Count))
 		}
 		return &s
@@ -135,10 +136,12 @@ func widthOf(t types.Type) float64 {
 	return float64(t.Layout().Width())
 }
 
+// unknown returns the estimate of rows of which only the number is known. Every value counts as distinct.
 func unknown(columns []expr.Column, rows float64, source string) *stats {
 	s := &stats{rows: rows, columns: map[expr.ColumnID]column{}, source: source}
+	key := Key{Distinct: rows, TableRows: rows, Present: rows, table: s}
 	for _, c := range columns {
-		s.columns[c.ID] = column{width: widthOf(c.Type), Key: Key{Distinct: rows, TableRows: rows, Present: rows, table: s}}
+		s.columns[c.ID] = column{width: widthOf(c.Type), Key: key}
 	}
 	return s
 }
@@ -151,13 +154,17 @@ func (s *stats) of(e *expr.Expr) column {
 	derived := column{width: widthOf(e.Type), Key: Key{Distinct: 1, TableRows: 1, Present: 1}}
 	for _, arg := range e.Args {
 		key := s.of(arg).Key
-		if key.Distinct = min(key.Distinct*derived.Distinct, maxRows); key.TableRows > derived.TableRows {
+		combinations := min(key.Distinct*derived.Distinct, maxRows)
+		if key.TableRows > derived.TableRows { // It counts as a column of the largest table that it reads.
 			derived.Key = key
 		}
-		derived.Distinct = key.Distinct
+		derived.Distinct = combinations
 	}
-	if e.Op != expr.OpCast || !e.Type.IsIntegral() || !e.Args[0].Type.IsIntegral() {
-		derived.lo, derived.hi, derived.counted = 0, 0, nil
+	keepsValues := e.Op == expr.OpCast && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral()
+	if !keepsValues {
+		derived.lo = 0
+		derived.hi = 0
+		derived.counted = nil
 	}
 	return derived
 }
@@ -170,153 +177,28 @@ func (s *stats) define(named []expr.Named) map[expr.ColumnID]column {
 	return columns
 }
 
-func (m *Footers) scanned(n *plan.Scan) *stats {
-	splits, logged := m.scans.files.Outline(n.Table, n.Fields)
-	source := "the table's log"
-	if !logged {
-		splits, source = m.scans.outline(n)
-	}
-	if n.Table.Text != nil {
-		source = "file sizes"
-	}
-	var rows, bytes float64
-	for _, split := range splits {
-		rows, bytes = rows+float64(split.Rows), bytes+float64(split.RawBytes)
-	}
-	s := unknown(n.Columns, rows, source)
-	ranges := m.scans.files.Bounds(n.Table, splits, n.Fields)
-	var texts []expr.ColumnID
-	for i, c := range n.Columns {
-		known := s.columns[c.ID]
-		if c.Type.IsVariableWidth() {
-			texts = append(texts, c.ID)
-		} else {
-			bytes -= rows * known.width
-		}
-		if r := ranges[i]; r.Known {
-			known.lo, known.hi = number(c.Type, r.Min), number(c.Type, r.Max)
-			if layout := c.Type.Layout(); layout <= types.Int64Layout {
-				known.Distinct = min(rows, known.hi-known.lo+1)
-			}
-		}
-		s.columns[c.ID] = known
-	}
-	for _, id := range texts { // The strings share what the other columns do not account for.
-		known := s.columns[id]
-		known.width = max(bytes/max(rows, 1)/float64(len(texts)), textWidth/2)
-		s.columns[id] = known
-	}
-	if n.Table.Statistics != nil {
-		s.refine(n)
-	}
-	return s
-}
-
-// refine replaces guesses about a scan's columns by what ANALYZE TABLE counted.
-func (s *stats) refine(n *plan.Scan) {
-	for i, counted := range n.Table.Statistics.Columns {
-		place := slices.Index(n.Fields, counted.Field)
-		if place < 0 {
-			continue
-		}
-		c, t := s.columns[n.Columns[place].ID], n.Columns[place].Type
-		c.Distinct, c.counted, s.source = max(min(float64(counted.Distinct), s.rows), 1), &n.Table.Statistics.Columns[i], "table statistics"
-		if t.IsVariableWidth() {
-			c.width = float64(t.Layout().Width()) + counted.TextBytes
-		} else if !counted.Min.Null && !counted.Max.Null {
-			c.lo, c.hi = number(t, counted.Min), number(t, counted.Max)
-		}
-		s.columns[n.Columns[place].ID] = c
-	}
-}
-
-// number places a value on a line. Strings are all at 0.
-func number(t types.Type, v types.Value) float64 {
-	if t.Layout() == types.Int128Layout {
-		return math.Ldexp(float64(v.Wide.Hi), 64) + float64(v.Wide.Lo)
-	}
-	return float64(v.Int) + v.Float
-}
-
-func (m *Footers) filtered(n *plan.Filter) *stats {
-	s := *m.stats(n.Input)
-	kept, sampled := 0.0, false
-	if scan, ok := n.Input.(*plan.Scan); ok {
-		splits := m.scans.Plan(scan, n.Condition).Splits
-		s.rows = 0
-		for _, split := range splits {
-			s.rows += float64(split.Rows)
-		}
-		kept, sampled = m.sampler.kept(scan, splits, n.Condition)
-	}
-	if !sampled {
-		kept = s.selectivity(n.Condition)
-	}
-	s.rows, s.columns = s.rows*kept, maps.Clone(s.columns)
-	for id, c := range s.columns {
-		c.Present = min(c.Present, s.rows)
-		s.columns[id] = c
-	}
-	return &s
-}
-
-// Shares of rows that a condition is guessed to keep when nothing better is known.
-const (
-	anyCondition = 1.0 / 3
-	anyEquality  = 1.0 / 100
-)
-
-func (s *stats) selectivity(e *expr.Expr) float64 {
-	switch {
-	case e == nil || e.IsCall(expr.IsNotNull):
-		return 1
-	case e.IsCall(expr.And):
-		kept := 1.0
-		for _, arg := range e.Args {
-			kept *= s.selectivity(arg)
-		}
-		return kept
-	case e.IsCall(expr.Or):
-		dropped := 1.0
-		for _, arg := range e.Args {
-			dropped *= 1 - s.selectivity(arg)
-		}
-		return 1 - dropped
-	case e.IsCall(expr.Not):
-		return max(1-s.selectivity(e.Args[0]), anyEquality)
-	case e.IsCall(expr.Equal) || e.IsCall(expr.EqualNullSafe) || e.IsCall(expr.In):
-		return min(1, float64(len(e.Args)-1)*max(1/max(s.of(e.Args[0]).Distinct, 1), anyEquality))
-	}
-	if op, operand, value, ok := comparison(e); ok {
-		if c := s.of(operand); c.hi > c.lo && operand.Op == expr.OpColumn {
-			below := min(max((number(operand.Type, value)-c.lo)/(c.hi-c.lo), anyEquality), 1-anyEquality)
-			if op == dataset.Less || op == dataset.LessEqual {
-				return below
-			}
-			return 1 - below
-		}
-	}
-	return anyCondition
-}
-
 func (m *Footers) grouped(n *plan.Aggregate) *stats {
-	in, groups := m.stats(n.Input), 1.0
+	in := m.stats(n.Input)
 	byTable := map[*stats]float64{} // Keys of one table have no more combinations than it has rows.
 	for _, key := range n.Keys {
 		c := in.of(key.Expr)
 		byTable[c.table] = min(max(byTable[c.table], 1)*c.Distinct, max(c.Present, 1))
 	}
+	groups := 1.0
 	for _, combinations := range slices.Sorted(maps.Values(byTable)) {
 		groups = min(groups*combinations, in.rows)
 	}
 	s := unknown(n.Output(), groups, "a guess at the groups")
-	if len(n.Keys) > 0 && !slices.ContainsFunc(n.Keys, func(key expr.Named) bool { return in.of(key.Expr).counted == nil }) {
+	isGuessed := func(key expr.Named) bool { return in.of(key.Expr).counted == nil }
+	if len(n.Keys) > 0 && !slices.ContainsFunc(n.Keys, isGuessed) {
 		s.source = "table statistics"
 	}
 	for _, key := range n.Keys {
 		c := in.of(key.Expr)
 		c.counted = nil
-		c.TableRows, c.Present, c.table = max(groups, c.Distinct), groups, s
+		c.TableRows = max(groups, c.Distinct)
+		c.Present = groups
+		c.table = s
 		s.columns[key.ID] = c
 	}
 	return s

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -16,8 +16,8 @@ type Key struct {
 	TableRows float64
 	Present   float64 // the table's rows that its own filters leave
 	table     *stats
-	counted   *dataset.ColumnStatistics // or nil
-	lo, hi    float64                   // equal if the range is unknown
+	counted   *table.ColumnStatistics // or nil
+	lo, hi    float64                 // equal if the range is unknown
 }
 
 // Key estimates an expression over n's rows.
@@ -25,7 +25,8 @@ func (m *Footers) Key(n plan.Node, e *expr.Expr) Key { return m.stats(n).of(e).K
 
 // Selectivity returns the share of the combinations of the nodes' rows for which the condition is true.
 func (m *Footers) Selectivity(condition *expr.Expr, nodes ...plan.Node) float64 {
-	all, reads := &stats{rows: maxRows, columns: map[expr.ColumnID]column{}}, expr.ColumnSet{}.AddReads(condition)
+	all := &stats{rows: maxRows, columns: map[expr.ColumnID]column{}}
+	reads := expr.ColumnSet{}.AddReads(condition)
 	for _, n := range nodes {
 		for id := range reads {
 			if c, ok := m.stats(n).columns[id]; ok {
@@ -38,8 +39,8 @@ func (m *Footers) Selectivity(condition *expr.Expr, nodes ...plan.Node) float64 
 
 // Domain returns of how many pairs of rows one has equal keys.
 //
-// The smaller table is taken to hold every key of the larger that is within its range. Keys between the same two tables
-// are taken to be parts of one, which has no more values than the smaller has rows.
+// The smaller table is taken to hold every key of the larger that is within its range. Keys between the same two
+// tables are taken to be parts of one, which has no more values than the smaller has rows.
 func Domain(keys [][2]Key) float64 {
 	domain := 1.0
 	for i, first := range keys {
@@ -49,14 +50,15 @@ func Domain(keys [][2]Key) float64 {
 		}
 		values := 1.0
 		for _, key := range keys[i:] {
-			small, large := key[0], key[1]
-			if small.TableRows > large.TableRows {
-				small, large = large, small
+			if !sameTables(key) {
+				continue
 			}
-			if large.counted != nil && sameTables(key) { // Its count is no mere bound.
-				values *= max(min(small.Distinct, small.Present), large.Distinct)
-			} else if sameTables(key) {
-				values *= max(min(small.Distinct, small.Present), min(small.Distinct, large.Distinct))
+			small, large := bySize(key)
+			present := min(small.Distinct, small.Present)
+			if large.counted != nil { // Its count is no mere bound.
+				values *= max(present, large.Distinct)
+			} else {
+				values *= max(present, min(small.Distinct, large.Distinct))
 				domain /= large.shareWithin(small)
 			}
 		}
@@ -68,14 +70,23 @@ func Domain(keys [][2]Key) float64 {
 	return domain
 }
 
+// bySize returns the sides of an equality, with that of the smaller table first.
+func bySize(sides [2]Key) (small, large Key) {
+	if sides[0].TableRows > sides[1].TableRows {
+		return sides[1], sides[0]
+	}
+	return sides[0], sides[1]
+}
+
 // hotPairs returns the share of all pairs in which both rows have the same frequent value.
 func (k Key) hotPairs(other Key) (share float64) {
 	if k.counted == nil || other.counted == nil {
 		return 0
 	}
 	for _, own := range k.counted.Frequent {
-		if at := slices.IndexFunc(other.counted.Frequent, func(f dataset.Frequent) bool { return f.Value == own.Value }); at >= 0 {
-			share += float64(own.Rows) / max(k.TableRows, 1) * float64(other.counted.Frequent[at].Rows) / max(other.TableRows, 1)
+		at := slices.IndexFunc(other.counted.Frequent, func(f table.Frequent) bool { return f.Value == own.Value })
+		if at >= 0 {
+			share += k.shareOf(own) * other.shareOf(other.counted.Frequent[at])
 		}
 	}
 	return min(share, 1)
@@ -86,19 +97,27 @@ func (k Key) Hottest() (value types.Value, share float64) {
 	if k.counted == nil || len(k.counted.Frequent) == 0 {
 		return value, 0
 	}
-	return k.counted.Frequent[0].Value, min(float64(k.counted.Frequent[0].Rows)/max(k.TableRows, 1), 1)
+	commonest := k.counted.Frequent[0]
+	return commonest.Value, min(k.shareOf(commonest), 1)
 }
+
+func (k Key) shareOf(f table.Frequent) float64 { return float64(f.Rows) / max(k.TableRows, 1) }
+
+func (k Key) hasRange() bool { return k.hi > k.lo }
 
 // shareWithin returns how much of k's range lies in the other's.
 func (k Key) shareWithin(other Key) float64 {
-	if k.hi <= k.lo || other.hi <= other.lo {
+	if !k.hasRange() || !other.hasRange() {
 		return 1
 	}
-	return max(min(k.hi, other.hi)-max(k.lo, other.lo), (k.hi-k.lo)/k.TableRows) / (k.hi - k.lo)
+	span := k.hi - k.lo
+	overlap := min(k.hi, other.hi) - max(k.lo, other.lo)
+	return max(overlap, span/k.TableRows) / span // at least one row's worth
 }
 
 func (m *Footers) joined(n *plan.Join) *stats {
-	left, right := m.stats(n.Sides[plan.Left]), m.stats(n.Sides[plan.Right])
+	left := m.stats(n.Sides[plan.Left])
+	right := m.stats(n.Sides[plan.Right])
 	s := &stats{columns: maps.Clone(left.columns), source: "a guess at a join"}
 	maps.Copy(s.columns, right.columns)
 	keys, rest := n.Keys()
@@ -114,7 +133,8 @@ func (m *Footers) joined(n *plan.Join) *stats {
 	case plan.LeftAnti:
 		s.rows = max(left.rows-s.rows, left.rows*anyCondition)
 	case plan.Existence, plan.LeftSingle:
-		s.rows, s.columns[n.Mark.ID] = left.rows, column{width: 1, Key: Key{Distinct: 2}}
+		s.rows = left.rows
+		s.columns[n.Mark.ID] = column{width: 1, Key: Key{Distinct: 2}}
 	default:
 		for side, input := range [2]*stats{left, right} {
 			if n.Type.KeepsUnmatched(plan.Side(side)) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -30,65 +31,104 @@ func (m *Spark) Size(n plan.Node) Size {
 }
 
 func (m *Spark) derive(n plan.Node) Size {
-	counted := func(rows float64) Size {
-		return Size{Rows: rows, Bytes: rows * sparkRowBytes(n.Output()), Source: "the query's text"}
-	}
 	switch n := n.(type) {
 	case *plan.Scan:
-		return scanSize(n, func(int) bool { return true })
+		return scanSize(n)
 	case *plan.Values:
-		return counted(float64(len(n.Rows)))
+		return countedSize(n, float64(len(n.Rows)))
 	case *plan.LastLevel:
-		return counted(levelRows)
+		return countedSize(n, levelRows)
 	case *plan.Range:
 		return Size{Rows: float64(n.Len()), Bytes: 8 * float64(n.Len()), Source: "the query's text"}
 	case *plan.Aggregate:
 		if len(n.Keys) == 0 {
-			return counted(1)
+			return countedSize(n, 1)
 		}
 	case *plan.Limit:
-		if rows := m.Size(n.Input).Rows; n.Count != plan.NoLimit && rows >= 0 {
-			return counted(min(rows, float64(n.Count)))
-		} else if n.Count != plan.NoLimit {
-			return counted(float64(n.Count))
-		}
+		return m.limited(n)
 	case *plan.Union:
 		size := Size{Rows: -1}
 		for _, branch := range n.Branches {
-			size.Bytes, size.Source = size.Bytes+m.Size(branch).Bytes, m.Size(branch).Source
+			size.Bytes += m.Size(branch).Bytes
+			size.Source = m.Size(branch).Source
 		}
 		return size
 	case *plan.Join:
+		left := m.Size(n.Sides[plan.Left])
 		if !n.Type.ReturnsPairs() {
-			return m.Size(n.Sides[plan.Left])
+			return left
 		}
-		return Size{Rows: -1, Bytes: m.Size(n.Sides[plan.Left]).Bytes * m.Size(n.Sides[plan.Right]).Bytes, Source: "the product of a join's sides"}
+		right := m.Size(n.Sides[plan.Right])
+		return Size{Rows: -1, Bytes: left.Bytes * right.Bytes, Source: "the product of a join's sides"}
 	case *plan.Filter:
-		if scan, ok := n.Input.(*plan.Scan); ok && len(scan.Table.PartitionFields) > 0 {
-			read := map[int]bool{}
-			for _, split := range m.scans.Plan(scan, n.Condition).Splits {
-				read[split.File] = true
-			}
-			return scanSize(scan, func(file int) bool { return read[file] })
-		}
+		return m.filtered(n)
 	}
-	input := n.Inputs()[0]
-	size := m.Size(input)
-	return Size{Rows: -1, Bytes: max(1, math.Floor(size.Bytes*sparkRowBytes(n.Output())/sparkRowBytes(input.Output()))), Source: size.Source}
+	return m.scaled(n)
 }
 
-// scanSize is the size of the chosen files, scaled to the columns that are read.
-func scanSize(n *plan.Scan, chosen func(file int) bool) Size {
-	bytes, whole := 0.0, sparkRowBytes(nil)
-	for file := range n.Table.NumFiles() {
-		if chosen(file) {
-			bytes += float64(n.Table.SizeOf(file))
+// countedSize is the size of a node whose rows are known.
+func countedSize(n plan.Node, rows float64) Size {
+	return Size{Rows: rows, Bytes: rows * sparkRowBytes(n.Output()), Source: "the query's text"}
+}
+
+// scaled is the size of a node's input, scaled to the node's columns.
+func (m *Spark) scaled(n plan.Node) Size {
+	input := n.Inputs()[0]
+	size := m.Size(input)
+	bytes := math.Floor(size.Bytes * sparkRowBytes(n.Output()) / sparkRowBytes(input.Output()))
+	return Size{Rows: -1, Bytes: max(bytes, 1), Source: size.Source}
+}
+
+func (m *Spark) limited(n *plan.Limit) Size {
+	if n.Count == plan.NoLimit {
+		return m.scaled(n)
+	}
+	rows := float64(n.Count)
+	if input := m.Size(n.Input); input.Rows >= 0 {
+		rows = min(rows, input.Rows)
+	}
+	return countedSize(n, rows)
+}
+
+// filtered is smaller than its input only by the files of the partitions that the filter rules out.
+func (m *Spark) filtered(n *plan.Filter) Size {
+	scan, ok := n.Input.(*plan.Scan)
+	if !ok {
+		return m.scaled(n)
+	}
+	files, ok := scan.Table.(table.Files)
+	if !ok || len(files.Layout().PartitionFields) == 0 {
+		return m.scaled(n)
+	}
+	var bytes int64
+	isCounted := map[int]bool{}
+	for _, split := range m.scans.Plan(scan, n.Condition).Splits {
+		if !isCounted[split.Part] {
+			isCounted[split.Part] = true
+			bytes += files.SizeOf(split.Part)
 		}
 	}
-	for _, field := range n.Table.Fields {
+	return storedSize(scan, bytes, "bytes on disk")
+}
+
+func scanSize(n *plan.Scan) Size {
+	if files, ok := n.Table.(table.Files); ok {
+		return storedSize(n, bytesOf(files), "bytes on disk")
+	}
+	if counted := n.Table.Stats(); counted != nil {
+		return storedSize(n, counted.Bytes, "table statistics")
+	}
+	// Spark takes such a table to be too large for any broadcast.
+	return Size{Rows: -1, Bytes: math.MaxInt64, Source: "the lack of table statistics"}
+}
+
+// storedSize is the size of so many bytes of a table, scaled to the columns that are read.
+func storedSize(n *plan.Scan, bytes int64, source string) Size {
+	whole := sparkRowBytes(nil)
+	for _, field := range n.Table.Schema() {
 		whole += sparkBytes(field.Type)
 	}
-	return Size{Rows: -1, Bytes: math.Floor(bytes * sparkRowBytes(n.Columns) / whole), Source: "bytes on disk"}
+	return Size{Rows: -1, Bytes: math.Floor(float64(bytes) * sparkRowBytes(n.Columns) / whole), Source: source}
 }
 
 // sparkRowBytes is Spark's idea of a row: 8 bytes and each type's default size.
@@ -110,10 +150,11 @@ func sparkBytes(t types.Type) float64 {
 		return 20
 	case types.Binary:
 		return 100
+	default:
+		bytes := float64(t.Layout().Width())
+		for _, field := range t.Fields {
+			bytes += sparkBytes(field.Type)
+		}
+		return bytes
 	}
-	bytes := float64(t.Layout().Width())
-	for _, field := range t.Fields {
-		bytes += sparkBytes(field.Type)
-	}
-	return bytes
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -104,7 +105,9 @@ func (p *fieldPruner) noteUses(n plan.Node) {
 	case *plan.Generate:
 		p.noteUse(n.Collection, p.useOfCollection(n.Generator))
 		return
-	case *plan.Filter, *plan.Join, *plan.Aggregate, *plan.Sort, *plan.Limit, *plan.Window, *plan.Expand, *plan.Hint, *plan.Repartition:
+	case *plan.Filter, *plan.Join, *plan.Aggregate, *plan.Sort, *plan.Limit,
+		*plan.Window, *plan.Expand, *plan.Hint, *plan.Repartition:
+		// They pass their inputs' columns on, so only their own expressions add uses.
 	default: // Such as a union, which takes its inputs' columns by position.
 		for _, input := range n.Inputs() {
 			p.useWhole(input)
@@ -163,7 +166,8 @@ func (p *fieldPruner) noteUse(e *expr.Expr, u *use) {
 
 // takesElement reports whether e is an element of an array or a value of a map, which is the last part of either type.
 func takesElement(e *expr.Expr) bool {
-	return slices.ContainsFunc([]string{expr.Subscript, "get", "element_at", "try_element_at"}, e.IsCall) && e.Args[0].Type.IsNested()
+	lookups := []string{expr.Subscript, "get", "element_at", "try_element_at"}
+	return slices.ContainsFunc(lookups, e.IsCall) && e.Args[0].Type.IsNested()
 }
 
 func seesOutline(e *expr.Expr) bool {
@@ -190,7 +194,8 @@ func (p *fieldPruner) narrowNode(n plan.Node) plan.Node {
 
 func (p *fieldPruner) retype(c expr.Column, t types.Type) expr.Column {
 	if !t.Equal(c.Type) {
-		p.narrowed[c.ID], c.Type = t, t
+		p.narrowed[c.ID] = t
+		c.Type = t
 	}
 	return c
 }
@@ -199,10 +204,13 @@ func (p *fieldPruner) narrowScan(n *plan.Scan) plan.Node {
 	scan := *n
 	scan.Columns = slices.Clone(n.Columns)
 	for i, c := range n.Columns {
-		if field := n.Fields[i]; c.Type.IsNested() {
-			scan.Table = scan.Table.Narrow(field, p.uses[c.ID].narrow(c.Type))
-			scan.Columns[i] = p.retype(c, scan.Table.Fields[field].Type)
+		narrower, ok := scan.Table.(table.Narrower)
+		if !ok || !c.Type.IsNested() {
+			continue
 		}
+		field := n.Fields[i]
+		scan.Table = narrower.Narrow(field, p.uses[c.ID].narrow(c.Type))
+		scan.Columns[i] = p.retype(c, scan.Table.Schema()[field].Type)
 	}
 	return &scan
 }
@@ -216,7 +224,8 @@ func (p *fieldPruner) narrowGenerated(g plan.Generator, collection types.Type) [
 		}
 		return columns
 	}
-	before, after := g.Collection.Type.Fields[0].Type, collection.Fields[0].Type
+	before := g.Collection.Type.Fields[0].Type
+	after := collection.Fields[0].Type
 	for i, c := range parts {
 		if place := placeOfField(before, after, i); place >= 0 {
 			columns = append(columns, p.retype(c, after.Fields[place].Type))
@@ -248,14 +257,17 @@ func (p *fieldPruner) narrowExpr(e *expr.Expr) *expr.Expr {
 		return e
 	}
 	if e.IsCall(expr.GetField) {
-		before, after := e.Args[0].Type, args[0].Type
+		before := e.Args[0].Type
+		after := args[0].Type
 		if before.Kind == types.Array {
-			before, after = before.Fields[0].Type, after.Fields[0].Type
+			before = before.Fields[0].Type
+			after = after.Fields[0].Type
 		}
 		return expr.FieldAt(args[0], placeOfField(before, after, int(e.Args[1].Value.Int)))
 	}
 	out := *e
-	if out.Args = args; takesElement(e) {
+	out.Args = args
+	if takesElement(e) {
 		parts := args[0].Type.Fields
 		out.Type = parts[len(parts)-1].Type
 	}

@@ -11,7 +11,8 @@ import (
 func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 	switch n := n.(type) {
 	case *plan.Filter:
-		if n.Condition.IsVolatile() { // What it keeps depends on the rows that it sees, so only its own other conjuncts go below it.
+		if n.Condition.IsVolatile() {
+			// What it keeps depends on the rows that it sees, so only its own other conjuncts go below it.
 			own := expr.Conjuncts(n.Condition)
 			first := slices.IndexFunc(own, (*expr.Expr).IsVolatile)
 			return filtered(plan.Where(pushFilters(n.Input, own[:first:first]), own[first:]...), conditions)
@@ -28,7 +29,9 @@ func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 	case *plan.Aggregate:
 		// A condition on the keys keeps or drops whole groups. Floats and maps are the exception: values
 		// that share a group may differ, and a condition can tell them apart.
-		keys := slices.DeleteFunc(slices.Clone(n.Keys), func(k expr.Named) bool { return k.Expr.Type.HoldsFloats() || k.Expr.Type.HoldsMap() })
+		keys := slices.DeleteFunc(slices.Clone(n.Keys), func(k expr.Named) bool {
+			return k.Expr.Type.HoldsFloats() || k.Expr.Type.HoldsMap()
+		})
 		if len(keys) > 0 {
 			return pushBelow(n, keys, conditions)
 		}
@@ -37,9 +40,14 @@ func pushFilters(n plan.Node, conditions []*expr.Expr) plan.Node {
 	case *plan.Union:
 		return pushIntoBranches(n, conditions)
 	case *plan.Sort, *plan.Hint, *plan.Repartition:
-		return plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, conditions) })
+		return pushIntoInputs(n, conditions)
 	}
-	return filtered(plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, nil) }), conditions)
+	return filtered(pushIntoInputs(n, nil), conditions)
+}
+
+// pushIntoInputs returns n over inputs that are each filtered by the conditions.
+func pushIntoInputs(n plan.Node, conditions []*expr.Expr) plan.Node {
+	return plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, conditions) })
 }
 
 // pushBelowGenerate moves the conditions on the input's columns. One that can fail stays if some rows
@@ -64,7 +72,8 @@ const maxInlinedDepth = 24
 
 // pushBelow moves the conditions that read only the defined columns below a node that defines them for each row.
 func pushBelow(n plan.Node, defined []expr.Named, conditions []*expr.Expr) plan.Node {
-	definitions, covered := expr.Definitions(defined), expr.SetOf(expr.ColumnsOf(defined))
+	definitions := expr.Definitions(defined)
+	covered := expr.SetOf(expr.ColumnsOf(defined))
 	// Only the order of row positions matters, and a filter keeps that.
 	if hasCall(n, func(e *expr.Expr) bool { return !e.IsCall(expr.RowPosition) }) {
 		covered = nil
@@ -72,18 +81,24 @@ func pushBelow(n plan.Node, defined []expr.Named, conditions []*expr.Expr) plan.
 	var below, above []*expr.Expr
 	for _, condition := range conditions {
 		if covered.Covers(condition) && !overtakes(condition, above) {
-			if inlined := condition.Substitute(definitions); size(inlined) <= size(condition)+maxInlinedNodes &&
-				depth(inlined) <= max(depth(condition), maxInlinedDepth) {
+			inlined := condition.Substitute(definitions)
+			if !hasOutgrown(inlined, condition) {
 				below = append(below, inlined)
 				continue
 			}
 		}
 		above = append(above, condition)
 	}
-	return filtered(plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, below) }), above)
+	return filtered(pushIntoInputs(n, below), above)
 }
 
-// overtakes reports whether a condition could fail on a row that earlier ones, which are staying behind, would have dropped.
+// hasOutgrown reports whether inlining definitions has made a condition too large or too deep.
+func hasOutgrown(inlined, condition *expr.Expr) bool {
+	return size(inlined) > size(condition)+maxInlinedNodes || depth(inlined) > max(depth(condition), maxInlinedDepth)
+}
+
+// overtakes reports whether a condition could fail on a row that earlier ones, which are staying behind,
+// would have dropped.
 func overtakes(condition *expr.Expr, staying []*expr.Expr) bool {
 	return len(staying) > 0 && condition.CanFail()
 }
@@ -119,18 +134,19 @@ func filtered(n plan.Node, conditions []*expr.Expr) plan.Node {
 	if len(conditions) == 0 {
 		return n
 	}
-	nullable := expr.SetOf(slices.DeleteFunc(slices.Clone(n.Output()), func(c expr.Column) bool { return !c.Nullable }))
+	isRequired := func(c expr.Column) bool { return !c.Nullable }
+	nullable := expr.SetOf(slices.DeleteFunc(slices.Clone(n.Output()), isRequired))
 	tested := expr.ColumnSet{}
 	var nullTests, safe, failing []*expr.Expr
 	for _, c := range conditions {
 		switch {
-		case slices.ContainsFunc(safe[:min(len(safe), maxFacts)], c.Equal):
+		case slices.ContainsFunc(safe[:min(len(safe), maxFacts)], c.Equal): // a repeat
 		case c.Op == expr.OpLiteral && (c.Value.Null || c.Value.Int == 0):
 			return &plan.Values{Columns: n.Output()}
-		case c.Op == expr.OpLiteral:
+		case c.Op == expr.OpLiteral: // TRUE
 		case c.TestsNotNull():
 			column := c.Args[0].Column
-			if !tested.Has(column) && (nullable.Has(column) || isFromLakeTable(n, column)) {
+			if !tested.Has(column) && (nullable.Has(column) || mayBreakNotNull(n, column)) {
 				tested[column] = struct{}{}
 				nullTests = append(nullTests, c)
 			}
@@ -143,11 +159,11 @@ func filtered(n plan.Node, conditions []*expr.Expr) plan.Node {
 	return plan.Where(n, slices.Concat(nullTests, safe, failing)...)
 }
 
-// isFromLakeTable reports whether n reads a column from a table that others have written.
-// Such a table's NOT NULL is only a claim, which is checked when the column is read.
-func isFromLakeTable(n plan.Node, column expr.ColumnID) bool {
+// mayBreakNotNull reports whether n reads a column from a table whose NOT NULL is only a claim,
+// which is checked when the column is read.
+func mayBreakNotNull(n plan.Node, column expr.ColumnID) bool {
 	if scan, ok := n.(*plan.Scan); ok {
-		return scan.Table.Snapshot != nil && expr.SetOf(scan.Columns).Has(column)
+		return scan.Table.Describe().NotNullUnchecked && expr.SetOf(scan.Columns).Has(column)
 	}
-	return slices.ContainsFunc(n.Inputs(), func(input plan.Node) bool { return isFromLakeTable(input, column) })
+	return slices.ContainsFunc(n.Inputs(), func(input plan.Node) bool { return mayBreakNotNull(input, column) })
 }

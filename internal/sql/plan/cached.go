@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // Cached marks rows that are to be computed once. The engine takes every one out before a plan is optimized.
@@ -30,13 +30,15 @@ func (n *Cached) WithInputs(inputs []Node) Node {
 
 // ScanAs returns a scan of the first fields of a table, as the columns. A field whose type has another
 // kind than its column's holds the bytes of that column's values.
-func ScanAs(table *dataset.Table, columns []expr.Column, ids *expr.IDs) Node {
-	scan := &Scan{Name: table.Path, Table: table, Columns: slices.Clone(columns), Fields: make([]int, len(columns))}
+func ScanAs(t table.Table, columns []expr.Column, ids *expr.IDs) Node {
+	scan := &Scan{
+		Name: t.Describe().Location, Table: t, Columns: slices.Clone(columns), Fields: make([]int, len(columns)),
+	}
 	project := &Project{Input: scan, Columns: expr.KeepAll(columns)}
 	var top Node = scan
 	for i, column := range columns {
 		scan.Fields[i] = i
-		if stored := table.Fields[i].Type; stored.Kind != column.Type.Kind {
+		if stored := t.Schema()[i].Type; stored.Kind != column.Type.Kind {
 			scan.Columns[i].ID = ids.Next()
 			scan.Columns[i].Type = stored
 			project.Columns[i].Expr = expr.Reinterpret(expr.Ref(scan.Columns[i]), column.Type)

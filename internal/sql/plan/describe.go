@@ -10,7 +10,7 @@ import (
 func Describe(n Node) (name, arguments string) {
 	switch n := n.(type) {
 	case *Scan:
-		return "Relation", fmt.Sprintf("%s[%s] parquet", n.Name, expr.List(n.Columns))
+		return "Relation", fmt.Sprintf("%s[%s] %s", n.Name, expr.List(n.Columns), n.Table.Describe().Format)
 	case *Values:
 		return "LocalRelation", fmt.Sprintf("[%s]", expr.List(n.Columns))
 	case *Range:

@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
@@ -65,6 +66,19 @@ func (d *Digest) place(id expr.ColumnID) {
 
 func (d *Digest) number(n uint64) { d.bytes = binary.AppendUvarint(d.bytes, n) }
 
+func (d *Digest) flag(set bool) {
+	if set {
+		d.number(1)
+	} else {
+		d.number(0)
+	}
+}
+
+func (d *Digest) text(s string) {
+	d.number(uint64(len(s)))
+	d.bytes = append(d.bytes, s...)
+}
+
 func (d *Digest) encode(v reflect.Value) {
 	if len(d.bytes) > maxPendingBytes {
 		d.flush()
@@ -72,31 +86,27 @@ func (d *Digest) encode(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case v.Type() == reflect.TypeFor[expr.ColumnID]():
 		d.place(expr.ColumnID(v.Int()))
+	case v.Type() == reflect.TypeFor[expr.ColumnSet](): // Only the optimizer fills one.
+		d.number(uint64(v.Len()))
 	case v.CanInt():
 		d.number(uint64(v.Int()))
 	case v.CanUint():
 		d.number(v.Uint())
 	case v.CanFloat():
 		d.number(math.Float64bits(v.Float()))
-	case kind == reflect.Bool, kind == reflect.Pointer:
-		if v.IsZero() {
-			d.number(0)
-		} else if d.number(1); kind == reflect.Pointer {
-			d.encode(v.Elem())
-		}
-	case v.Type() == reflect.TypeFor[Node]():
-		d.bytes = append(d.bytes, v.Elem().Type().String()...)
-		d.encode(v.Elem())
-	case v.Type() == reflect.TypeFor[expr.ColumnSet](): // Only the optimizer fills one.
-		d.number(uint64(v.Len()))
+	case kind == reflect.Bool:
+		d.flag(v.Bool())
 	case kind == reflect.String:
-		d.number(uint64(v.Len()))
-		d.bytes = append(d.bytes, v.String()...)
+		d.text(v.String())
+	case kind == reflect.Pointer, kind == reflect.Interface:
+		d.encodeReferent(v)
 	case kind == reflect.Slice, kind == reflect.Array:
 		d.number(uint64(v.Len()))
 		for i := range v.Len() {
 			d.encode(v.Index(i))
 		}
+	case kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
+		d.encodeEntries(v)
 	case kind == reflect.Struct:
 		d.encodeFields(v)
 	default:
@@ -104,16 +114,45 @@ func (d *Digest) encode(v reflect.Value) {
 	}
 }
 
+// encodeReferent adds what a pointer or an interface holds.
+func (d *Digest) encodeReferent(v reflect.Value) {
+	d.flag(!v.IsNil())
+	if v.IsNil() {
+		return
+	}
+	if v.Kind() == reflect.Interface {
+		d.text(v.Elem().Type().String())
+	}
+	d.encode(v.Elem())
+}
+
+// encodeEntries adds a map, such as a table's options, in the order of its keys.
+func (d *Digest) encodeEntries(v reflect.Value) {
+	keys := v.MapKeys()
+	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+	d.number(uint64(len(keys)))
+	for _, key := range keys {
+		d.encode(key)
+		d.encode(v.MapIndex(key))
+	}
+}
+
 func (d *Digest) encodeFields(v reflect.Value) {
 	t := v.Type()
-	isColumn := slices.Contains([]reflect.Type{reflect.TypeFor[expr.Column](), reflect.TypeFor[expr.Named]()}, t) ||
-		t == reflect.TypeFor[expr.Expr]() && expr.Op(v.FieldByName("Op").Uint()) != expr.OpCall
-	if t == reflect.TypeFor[expr.Expr]() && !isColumn && expr.IsVolatileFunction(v.FieldByName("Name").String()) {
+	isExpr := t == reflect.TypeFor[expr.Expr]()
+	isCall := isExpr && expr.Op(v.FieldByName("Op").Uint()) == expr.OpCall
+	if isCall && expr.IsVolatileFunction(v.FieldByName("Name").String()) {
 		d.Volatile = true
 	}
+	// The name of a function counts, and that of a column does not.
+	namesColumn := isExpr && !isCall || t == reflect.TypeFor[expr.Column]() || t == reflect.TypeFor[expr.Named]()
 	for i := range t.NumField() {
 		field := t.Field(i)
-		if field.Tag.Get("identity") != "-" && field.Type != reflect.TypeFor[sqlerr.Span]() && (!isColumn || field.Name != "Name") {
+		switch {
+		case field.Tag.Get("identity") == "-":
+		case field.Type == reflect.TypeFor[sqlerr.Span]():
+		case namesColumn && field.Name == "Name":
+		default:
 			d.encode(v.Field(i))
 		}
 	}

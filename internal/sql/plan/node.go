@@ -7,7 +7,7 @@ package plan
 import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/aggregate"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // A Node is an operator of a logical plan.
@@ -21,9 +21,9 @@ type Node interface {
 // Scan reads some fields of a table.
 type Scan struct {
 	Name    string // the table, view or path that the user wrote
-	Table   *dataset.Table
+	Table   table.Table
 	Columns []expr.Column
-	Fields  []int // for each column, its index in Table.Fields
+	Fields  []int // for each column, its index in the table's schema
 }
 
 // Values returns rows of expressions that read no column. A SELECT without FROM reads one row of no columns.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -14,8 +14,8 @@ type Write struct {
 	Input   Node
 	Format  string
 	Options map[string]string
-	Folders int              // how many of the last columns go to key=value folders
-	Buckets *dataset.Buckets // or nil
+	Folders int            // how many of the last columns go to key=value folders
+	Buckets *table.Buckets // or nil
 
 	ForTable     bool // the schema is kept elsewhere, and so are statistics
 	PerPartition bool // each partition of the input gets a file
@@ -35,7 +35,8 @@ func (n *Write) WithInputs(inputs []Node) Node {
 }
 
 // ArrangedInput returns the input with the rows of each folder and bucket together, so that each gets one file and
-// only one is open at a time. The bucket is a last column. An input that partitions or sorts its rows keeps its partitions.
+// only one is open at a time. The bucket is a last column.
+// An input that partitions or sorts its rows keeps its partitions.
 func (n *Write) ArrangedInput(ids *expr.IDs) (Node, error) {
 	if n.Folders == 0 && n.Buckets == nil {
 		return n.Input, nil
@@ -76,7 +77,7 @@ func (n *Write) ArrangedInput(ids *expr.IDs) (Node, error) {
 	return sort, nil
 }
 
-func bucketOf(columns []expr.Named, buckets *dataset.Buckets) (*expr.Expr, error) {
+func bucketOf(columns []expr.Named, buckets *table.Buckets) (*expr.Expr, error) {
 	var keys []*expr.Expr
 	for _, field := range buckets.Fields {
 		keys = append(keys, columns[field].Expr)

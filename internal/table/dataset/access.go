@@ -59,8 +59,8 @@ func (t *Table) Whereabouts() []File {
 	return t.Files
 }
 
-// Subset returns the table with only some of its files, which are numbered anew. It serves Splits.
-func (t *Table) Subset(files []int) *Table {
+// subset returns the table with only some of its files, which are numbered anew. It serves Splits.
+func (t *Table) subset(files []int) *Table {
 	part := *t
 	if t.Snapshot == nil {
 		part.Files = pick(t.Files, files)

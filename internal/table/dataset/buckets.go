@@ -7,63 +7,59 @@ import (
 	"github.com/twmb/murmur3"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/spark/sparkhash"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A Hash is a way to turn keys into a bucket. Under each, a bucket is a remainder, so the buckets of
-// a multiple of some count subdivide those of that count.
-type Hash uint8
-
-// The hashes of tables.
-const (
-	SparkHash   Hash = iota + 1
-	IcebergHash      // of one field; NULLs count as bucket 0
-)
-
-// Buckets says that rows with equal values of some fields are in files of one File.Bucket.
-type Buckets struct {
-	Hash     Hash
-	Count    int
-	Fields   []int
-	SortedBy []int // the fields that each file is in order of: ascending, with NULLs first
-}
-
 // wantedBuckets flags the buckets that can hold a row that meets the filter. It is nil if all can.
-func (t *Table) wantedBuckets(p Predicate) (wanted []bool, err error) {
+func (t *Table) wantedBuckets(p table.Predicate) ([]bool, error) {
 	b := t.Buckets
 	if b == nil || len(b.Fields) != 1 || t.Fields[b.Fields[0]].Type.IsFloating() {
 		return nil, nil
 	}
 	switch {
-	case p.Op == And || p.Op == Or:
-		for _, arg := range p.Args {
-			part, err := t.wantedBuckets(arg)
-			if err != nil || part == nil && p.Op == Or {
-				return nil, err
-			}
-			for i := 0; part != nil && i < len(wanted); i++ {
-				part[i] = part[i] && wanted[i] || p.Op == Or && (part[i] || wanted[i])
-			}
-			if part != nil {
-				wanted = part
-			}
-		}
-		return wanted, nil
+	case p.Op == table.And || p.Op == table.Or:
+		return t.combinedBuckets(p)
 	case p.Field != b.Fields[0]:
 		return nil, nil
-	case p.Op == IsNull:
+	case p.Op == table.IsNull:
 		return t.bucketsOf([]types.Value{{Null: true}})
-	case p.Op == Equal || p.Op == In:
+	case p.Op == table.Equal || p.Op == table.In:
 		return t.bucketsOf(p.Values)
 	}
 	return nil, nil
 }
 
+// combinedBuckets is wantedBuckets for an And or an Or.
+func (t *Table) combinedBuckets(p table.Predicate) (wanted []bool, _ error) {
+	for _, arg := range p.Args {
+		part, err := t.wantedBuckets(arg)
+		switch {
+		case err != nil:
+			return nil, err
+		case part == nil && p.Op == table.Or:
+			return nil, nil
+		case part == nil:
+		case wanted == nil:
+			wanted = part
+		case p.Op == table.Or:
+			for i := range wanted {
+				wanted[i] = wanted[i] || part[i]
+			}
+		default:
+			for i := range wanted {
+				wanted[i] = wanted[i] && part[i]
+			}
+		}
+	}
+	return wanted, nil
+}
+
 func (t *Table) bucketsOf(values []types.Value) ([]bool, error) {
-	if t.Buckets.Hash == IcebergHash {
+	if t.Buckets.Hash == table.IcebergHash {
 		wanted := make([]bool, t.Buckets.Count)
 		for _, value := range values {
 			wanted[icebergBucket(t.Fields[t.Buckets.Fields[0]].Type, value, len(wanted))] = true

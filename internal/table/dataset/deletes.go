@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -89,11 +90,11 @@ func (d *deleter) close() {
 }
 
 // readLive is Read for a file that has deletes.
-func (r *Reader) readLive(ctx context.Context, split Split, deletes *Deletes, emit vector.Emit) error {
+func (r *Reader) readLive(ctx context.Context, split table.Split, deletes *Deletes, emit vector.Emit) error {
 	if r.deleter == nil {
 		r.deleter = &deleter{Reader: r, arena: vector.NewArena(r.account), keys: map[*EqualityDeletes]*keySet{}}
 	}
-	d, next := r.deleter, rowsBefore(r.footer, split.RowGroup)
+	d, next := r.deleter, rowsBefore(r.footer, split.Index)
 	if err := d.markPositions(ctx, deletes); err != nil {
 		return err
 	}
@@ -101,7 +102,7 @@ func (r *Reader) readLive(ctx context.Context, split Split, deletes *Deletes, em
 		return err
 	}
 	var live vector.Batch
-	return r.scanner.Scan(ctx, r.footer, split.RowGroup, r.sources, func(b *vector.Batch) error {
+	return r.scanner.Scan(ctx, r.footer, split.Index, r.sources, func(b *vector.Batch) error {
 		if err := d.arena.Reset(); err != nil {
 			return err
 		}

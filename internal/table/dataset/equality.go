@@ -10,6 +10,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -30,7 +31,7 @@ type KeyColumn struct {
 
 // markEqual marks the rows of a split whose keys were deleted after they were written. Keys that
 // do not fit in the reader's share are taken a part at a time, with a pass over the split's keys for each.
-func (d *deleter) markEqual(ctx context.Context, split Split, deletes *Deletes) error {
+func (d *deleter) markEqual(ctx context.Context, split table.Split, deletes *Deletes) error {
 	d.keepKeys(deletes.Equality)
 	for _, lists := range deletes.Equality {
 		probe := func(keys *keySet) error { return d.probe(ctx, split, lists.Key, keys, deletes.Sequence) }
@@ -86,7 +87,7 @@ func (d *deleter) loadKeys(ctx context.Context, lists *EqualityDeletes, share in
 }
 
 // probe marks the rows of a split whose keys the set has at a later sequence number.
-func (d *deleter) probe(ctx context.Context, split Split, key []KeyColumn, keys *keySet, sequence int64) (err error) {
+func (d *deleter) probe(ctx context.Context, split table.Split, key []KeyColumn, keys *keySet, sequence int64) (err error) {
 	sources := make([]parquet.Source, len(key))
 	for i, c := range key {
 		if c.Place >= 0 {
@@ -100,8 +101,8 @@ func (d *deleter) probe(ctx context.Context, split Split, key []KeyColumn, keys 
 	}
 	scanner := parquet.NewScanner(d.account, d.options)
 	defer scanner.Close()
-	next := rowsBefore(d.footer, split.RowGroup)
-	return scanner.Scan(ctx, d.footer, split.RowGroup, sources, func(b *vector.Batch) error {
+	next := rowsBefore(d.footer, split.Index)
+	return scanner.Scan(ctx, d.footer, split.Index, sources, func(b *vector.Batch) error {
 		first := next
 		next += int64(b.Len)
 		return keys.mark(b, sequence, d.dead, first)

@@ -5,11 +5,12 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 const (
-	splitBytes = int64(unsafe.Sizeof(Split{}))
+	splitBytes = int64(unsafe.Sizeof(table.Split{}))
 	fileBytes  = int64(unsafe.Sizeof(File{}))
 	valueBytes = int64(unsafe.Sizeof(types.Value{}))
 	// pinBytes is a pin, its version, and its entry among the query's pins.

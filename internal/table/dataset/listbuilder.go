@@ -12,6 +12,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/lake"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -37,7 +38,7 @@ type ListBuilder struct {
 
 // A fieldRange is the sum of a field's summaries.
 type fieldRange struct {
-	Range
+	table.Range
 	files int // that have one
 	last  int // the count of files with rows when it last changed
 }
@@ -178,7 +179,7 @@ func (b *ListBuilder) summarize(entry *Entry) {
 		whole.last = b.withRows
 		whole.files++
 		fieldType := b.table.Fields[field].Type
-		whole.include(fieldType, packed.unpack(fieldType))
+		whole.Include(fieldType, packed.unpack(fieldType))
 	}
 }
 

@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/format"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // Narrow returns the table with a nested field read as a type whose structs lack some of their fields.
 // A field with a default stays whole, because that value has them all.
-func (t *Table) Narrow(field int, to types.Type) *Table {
+func (t *Table) Narrow(field int, to types.Type) table.Table {
 	if to.Equal(t.Fields[field].Type) || !t.column(field).Default.Null {
 		return t
 	}

@@ -20,7 +20,7 @@ func TestNarrowedFieldsKeepTheirIDs(t *testing.T) {
 		Fields:   []types.Field{{Name: "plain", Type: whole}, {Name: "defaulted", Type: whole}},
 		Snapshot: &Snapshot{Columns: []Column{{At: both, Default: types.Value{Null: true}}, {At: both, Default: nested.Of(whole)}}},
 	}
-	got := table.Narrow(0, narrow).Narrow(1, narrow)
+	got := table.Narrow(0, narrow).(*Table).Narrow(1, narrow).(*Table)
 	if !got.Fields[0].Type.Equal(narrow) || !reflect.DeepEqual(got.column(0).At, at(format.Locator{ID: 4})) {
 		t.Errorf("got %s at %+v", got.Fields[0].Type, got.column(0).At)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -38,23 +39,23 @@ func (f *Files) NewReader(t *Table, fields []int, account *memory.Account, optio
 }
 
 // Read emits the split's rows in order. A flat column of the file is a *parquet.Rows, and one that it lacks a constant.
-func (r *Reader) Read(ctx context.Context, split Split, emit vector.Emit) error {
+func (r *Reader) Read(ctx context.Context, split table.Split, emit vector.Emit) error {
 	if r.table.Text != nil {
 		return r.readText(ctx, split, emit)
 	}
-	if r.footer == nil || r.place != split.File {
-		if err := r.open(split.File); err != nil {
+	if r.footer == nil || r.place != split.Part {
+		if err := r.open(split.Part); err != nil {
 			return err
 		}
 	}
 	// A log gives its files no versions, so this footer may be of a later one than the split is.
-	if split.RowGroup >= r.footer.NumGroups() || int64(r.footer.NumRows(split.RowGroup)) != split.Rows {
+	if split.Index >= r.footer.NumGroups() || int64(r.footer.NumRows(split.Index)) != split.Rows {
 		return storage.ReadError(r.file.Path, storage.ErrChanged)
 	}
 	if entry := r.file.Entry; entry != nil && entry.Deletes != nil {
 		return r.readLive(ctx, split, entry.Deletes, emit)
 	}
-	return r.scanner.Scan(ctx, r.footer, split.RowGroup, r.sources, emit)
+	return r.scanner.Scan(ctx, r.footer, split.Index, r.sources, emit)
 }
 
 func (r *Reader) open(place int) (err error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/format"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -90,23 +91,23 @@ func (s Summaries) all(fields []types.Field) iter.Seq2[int, packedSummary] {
 	}
 }
 
-func (p packedSummary) unpack(t types.Type) summary {
+func (p packedSummary) unpack(t types.Type) table.Summary {
 	known := format.Statistics{NoNulls: p.flags&noNullsFlag != 0, AllNulls: p.flags&allNullsFlag != 0}
 	if p.flags&boundedFlag != 0 {
 		known.Bounded = true
 		known.Min = nested.PartValue(t, p.least)
 		known.Max = nested.PartValue(t, p.greatest)
 	}
-	return summary{Statistics: known, mayBeNaN: t.IsFloating()}
+	return summaryOf(known, t)
 }
 
-func (s Summaries) of(fields []types.Field, wanted int) summary {
+func (s Summaries) of(fields []types.Field, wanted int) table.Summary {
 	for field, packed := range s.all(fields) {
 		if field == wanted {
 			return packed.unpack(fields[field].Type)
 		}
 	}
-	return summary{}
+	return table.Summary{}
 }
 
 // constant returns a field's value if the file's partition gives it.
@@ -123,14 +124,14 @@ func (t *Table) constant(file *File, field int) (types.Value, bool) {
 }
 
 // unopened returns what is known of a field in a file without its footer.
-func (t *Table) unopened(file *File, field int) summary {
+func (t *Table) unopened(file *File, field int) table.Summary {
 	if value, ok := t.constant(file, field); ok {
-		return summaryOfConstant(value)
+		return table.SummaryOfConstant(value)
 	}
 	if file.Entry != nil {
 		return file.Entry.Summaries.of(t.Fields, field)
 	}
-	return summary{}
+	return table.Summary{}
 }
 
 func (t *Table) column(field int) Column {
@@ -140,16 +141,16 @@ func (t *Table) column(field int) Column {
 	return t.Snapshot.Columns[field]
 }
 
-// wholeTable is the RowGroup of the split of an outline.
+// wholeTable is the Index of the split of an outline.
 const wholeTable = -1
 
 // Outline returns one split for the whole table, if its log counts the rows and there are any. It serves estimates
 // and Bounds, and cannot be read. Only the largest file is opened, for the width of the fields.
-func (f *Files) Outline(t *Table, fields []int) (splits []Split, ok bool) {
+func (f *Files) Outline(t *Table, fields []int) (splits []table.Split, ok bool) {
 	if t.Snapshot == nil || t.Snapshot.Files.Rows < 0 {
 		return nil, false
 	}
-	whole := Split{RowGroup: wholeTable, Rows: t.Snapshot.Files.Rows}
+	whole := table.Split{Index: wholeTable, Rows: t.Snapshot.Files.Rows}
 	if whole.Rows == 0 {
 		return nil, true
 	}
@@ -160,22 +161,22 @@ func (f *Files) Outline(t *Table, fields []int) (splits []Split, ok bool) {
 		}
 	}
 	// A failure is reported when the file is read, which a filter may spare.
-	if groups, _, err := f.splitFile(t, largest, fields, Predicate{Op: And}, nil); err == nil && groups != nil {
+	if groups, _, err := f.splitFile(t, largest, fields, table.Predicate{Op: table.And}, nil); err == nil && groups != nil {
 		whole.RawBytes = whole.Rows * (groups[0].RawBytes / groups[0].Rows)
 	}
-	return []Split{whole}, true
+	return []table.Split{whole}, true
 }
 
 // loggedRange returns the range of a field's values in a Snapshot, as its log gives it.
-func (t *Table) loggedRange(field int) (r Range) {
+func (t *Table) loggedRange(field int) (r table.Range) {
 	fieldType := t.Fields[field].Type
 	place := slices.Index(t.PartitionFields, field)
 	if place < 0 {
-		r.include(fieldType, t.Snapshot.Files.Summaries.of(t.Fields, field))
+		r.Include(fieldType, t.Snapshot.Files.Summaries.of(t.Fields, field))
 		return r
 	}
 	for _, partition := range t.Snapshot.Files.Partitions {
-		r.include(fieldType, summaryOfConstant(partition.Values[place]))
+		r.Include(fieldType, table.SummaryOfConstant(partition.Values[place]))
 	}
 	return r
 }

@@ -4,33 +4,25 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet"
-	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A Split is one row group of a table, or one range of a text file: the unit of work of a scan.
-type Split struct {
-	File, RowGroup int
-	Text           textfile.Range
-	Rows           int64 // an estimate, in a text file
-	Bytes          int64 // stored, of the fields read
-	RawBytes       int64 // an estimate of those fields once decoded
-}
-
 // Splits returns, in file order, the row groups that may have a row which meets all the filters. It
 // also counts what it skipped: each row group, and each file whose folders, bucket or log spared it from being opened.
-func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []Predicate) (splits []Split, skipped int, err error) {
-	filter := Predicate{Op: And, Args: filters}.sorted(t.Fields)
-	tested := slices.Compact(slices.Sorted(slices.Values(filter.fields(nil))))
+func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []table.Predicate) (splits []table.Split, skipped int, err error) {
+	filter := table.AllOf(t.Fields, filters)
+	tested := filter.Fields()
 	buckets, err := t.wantedBuckets(filter)
 	if err != nil {
 		return nil, 0, err
 	}
 	for first := 0; first < t.NumFiles(); first += splitWave {
-		kept := make([][]Split, min(splitWave, t.NumFiles()-first))
+		kept := make([][]table.Split, min(splitWave, t.NumFiles()-first))
 		skips := make([]int, len(kept))
 		err = f.inParallel(ctx, t.Whereabouts(), len(kept), func(i int) (err error) {
 			if buckets != nil && !buckets[t.BucketOf(first+i)] {
@@ -67,17 +59,17 @@ const maxSplitsAhead = 1 << 19
 // splitWave is how many files are split at a time, so that those which a filter skips take no memory for long.
 const splitWave = 4096
 
-func (f *Files) splitFile(t *Table, place int, fields []int, filter Predicate,
-	tested []int) (splits []Split, skipped int, err error) {
+func (f *Files) splitFile(t *Table, place int, fields []int, filter table.Predicate,
+	tested []int) (splits []table.Split, skipped int, err error) {
 	file, err := t.File(place)
 	if err != nil {
 		return nil, 0, err
 	}
-	known := make(map[int]summary, len(tested))
+	known := make(map[int]table.Summary, len(tested))
 	for _, field := range tested {
 		known[field] = t.unopened(&file, field)
 	}
-	if !filter.mayHold(t.Fields, known) {
+	if !filter.MayHold(t.Fields, known) {
 		return nil, 1, nil
 	}
 	if t.Text != nil {
@@ -97,11 +89,11 @@ func (f *Files) splitFile(t *Table, place int, fields []int, filter Predicate,
 		if err != nil {
 			return nil, 0, err
 		}
-		split := Split{File: place, RowGroup: number, Rows: int64(footer.NumRows(number))}
+		split := table.Split{Part: place, Index: number, Rows: int64(footer.NumRows(number))}
 		for i, field := range tested {
 			known[field] = summarize(sources[len(fields)+i], t.Fields[field].Type, group)
 		}
-		if !filter.mayHold(t.Fields, known) {
+		if !filter.MayHold(t.Fields, known) {
 			skipped++
 			continue
 		}
@@ -110,13 +102,13 @@ func (f *Files) splitFile(t *Table, place int, fields []int, filter Predicate,
 				return nil, 0, err
 			}
 		}
-		split.measure(sources[:len(fields)], group)
+		measure(&split, sources[:len(fields)], group)
 		splits = append(splits, split)
 	}
 	return splits, skipped, nil
 }
 
-func (s *Split) measure(sources []parquet.Source, group parquet.Group) {
+func measure(s *table.Split, sources []parquet.Source, group parquet.Group) {
 	for _, source := range sources {
 		if source.Column == nil {
 			constant := source.Constant.Values
@@ -162,9 +154,16 @@ func sourceOf(footer *parquet.File, field types.Field, c Column) (source parquet
 	return source, err
 }
 
-func summarize(source parquet.Source, t types.Type, group parquet.Group) summary {
+func summarize(source parquet.Source, t types.Type, group parquet.Group) table.Summary {
 	if source.Column == nil {
-		return summaryOfConstant(source.Constant.Values.Value(0))
+		return table.SummaryOfConstant(source.Constant.Values.Value(0))
 	}
-	return summary{Statistics: source.Column.Statistics(group), mayBeNaN: t.IsFloating()}
+	return summaryOf(source.Column.Statistics(group), t)
+}
+
+// summaryOf returns what a file's statistics prove of a field of type t. They never rule out NaN.
+func summaryOf(s format.Statistics, t types.Type) table.Summary {
+	return table.Summary{
+		NoNulls: s.NoNulls, AllNulls: s.AllNulls, Bounded: s.Bounded, Min: s.Min, Max: s.Max, MayBeNaN: t.IsFloating(),
+	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -22,11 +23,11 @@ import (
 func mustOpen(t *testing.T, path string) (*Files, *Table) {
 	t.Helper()
 	files := NewFiles(storage.Local{})
-	table, err := files.Open(t.Context(), path, Options{})
+	opened, err := files.Open(t.Context(), path, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return files, table
+	return files, opened
 }
 
 // doubles returns a row group of one column, with the bounds that writers give it: NaN is left out.
@@ -43,18 +44,21 @@ func doubles(values ...any) []parquettest.Chunk {
 }
 
 // holds evaluates a predicate on one value of a DOUBLE.
-func holds(p Predicate, x any) bool {
+func holds(p table.Predicate, x any) bool {
 	switch p.Op {
-	case And:
+	case table.And:
 		return holds(p.Args[0], x) && holds(p.Args[1], x)
-	case Or:
+	case table.Or:
 		return holds(p.Args[0], x) || holds(p.Args[1], x)
-	case IsNull, IsNotNull:
-		return (x == nil) == (p.Op == IsNull)
+	case table.IsNull, table.IsNotNull:
+		return (x == nil) == (p.Op == table.IsNull)
 	}
 	return x != nil && slices.ContainsFunc(p.Values, func(v types.Value) bool {
 		c := types.CompareFloats(x.(float64), v.Float)
-		return map[Op]bool{Equal: c == 0, In: c == 0, NotEqual: c != 0, Less: c < 0, LessEqual: c <= 0, Greater: c > 0, GreaterEqual: c >= 0}[p.Op]
+		return map[table.Op]bool{
+			table.Equal: c == 0, table.In: c == 0, table.NotEqual: c != 0,
+			table.Less: c < 0, table.LessEqual: c <= 0, table.Greater: c > 0, table.GreaterEqual: c >= 0,
+		}[p.Op]
 	})
 }
 
@@ -67,19 +71,19 @@ func TestSkippingLosesNoRow(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "a")
 	spec.Write(t, path)
-	files, table := mustOpen(t, path)
-	test := func() Predicate {
-		return Predicate{Op: Op(r.IntN(int(And))), Values: []types.Value{{Float: pool[r.IntN(len(pool)-1)].(float64)}}}
+	files, opened := mustOpen(t, path)
+	test := func() table.Predicate {
+		return table.Predicate{Op: table.Op(r.IntN(int(table.And))), Values: []types.Value{{Float: pool[r.IntN(len(pool)-1)].(float64)}}}
 	}
 	total := 0
 	for range 300 {
-		p := []Predicate{test(), {Op: And, Args: []Predicate{test(), test()}}, {Op: Or, Args: []Predicate{test(), test()}}}[r.IntN(3)]
-		splits, skipped, err := files.Splits(t.Context(), table, nil, []Predicate{p})
+		p := []table.Predicate{test(), {Op: table.And, Args: []table.Predicate{test(), test()}}, {Op: table.Or, Args: []table.Predicate{test(), test()}}}[r.IntN(3)]
+		splits, skipped, err := files.Splits(t.Context(), opened, nil, []table.Predicate{p})
 		if total += skipped; err != nil || len(splits)+skipped != len(spec.Groups) {
 			t.Fatalf("kept %d and skipped %d: %v", len(splits), skipped, err)
 		}
 		for group, chunks := range spec.Groups {
-			kept := slices.ContainsFunc(splits, func(s Split) bool { return s.RowGroup == group })
+			kept := slices.ContainsFunc(splits, func(s table.Split) bool { return s.Index == group })
 			if !kept && slices.ContainsFunc(chunks[0].Values, func(x any) bool { return holds(p, x) }) {
 				t.Fatalf("%+v skipped %v", p, chunks[0].Values)
 			}
@@ -98,33 +102,33 @@ func TestSplitsArePrunedAndMeasured(t *testing.T) {
 	for _, folder := range []string{"p=1", "p=2"} {
 		parquettest.File{Groups: [][]parquettest.Chunk{group(0, 9), group(10, 19), group(20, 20)}}.Write(t, filepath.Join(root, folder, "a"))
 	}
-	files, table := mustOpen(t, root)
-	if err := os.Remove(table.Files[1].Path); err != nil { // It must not be opened.
+	files, opened := mustOpen(t, root)
+	if err := os.Remove(opened.Files[1].Path); err != nil { // It must not be opened.
 		t.Fatal(err)
 	}
-	inFirstFile := Predicate{Op: Equal, Field: 1, Values: []types.Value{{Int: 1}}}
+	inFirstFile := table.Predicate{Op: table.Equal, Field: 1, Values: []types.Value{{Int: 1}}}
 	for _, c := range []struct {
-		op     Op
+		op     table.Op
 		values []types.Value
 		want   string // row groups, then bounds
 	}{
-		{Equal, []types.Value{{Int: 10}}, "[1] 10 19"},
-		{NotEqual, []types.Value{{Int: 20}}, "[0 1] 0 19"},
-		{Less, []types.Value{{Int: 10}}, "[0] 0 9"},
-		{LessEqual, []types.Value{{Int: 10}}, "[0 1] 0 19"},
-		{Greater, []types.Value{{Int: 19}}, "[2] 20 20"},
-		{GreaterEqual, []types.Value{{Int: 19}}, "[1 2] 10 20"},
-		{In, []types.Value{{Int: 20}, {Null: true}, {Int: 3}}, "[0 2] 0 20"},
-		{IsNull, nil, "[] 0 0"},
+		{table.Equal, []types.Value{{Int: 10}}, "[1] 10 19"},
+		{table.NotEqual, []types.Value{{Int: 20}}, "[0 1] 0 19"},
+		{table.Less, []types.Value{{Int: 10}}, "[0] 0 9"},
+		{table.LessEqual, []types.Value{{Int: 10}}, "[0 1] 0 19"},
+		{table.Greater, []types.Value{{Int: 19}}, "[2] 20 20"},
+		{table.GreaterEqual, []types.Value{{Int: 19}}, "[1 2] 10 20"},
+		{table.In, []types.Value{{Int: 20}, {Null: true}, {Int: 3}}, "[0 2] 0 20"},
+		{table.IsNull, nil, "[] 0 0"},
 	} {
-		splits, skipped, err := files.Splits(t.Context(), table, []int{0, 1}, []Predicate{inFirstFile, {Op: c.op, Values: c.values}})
+		splits, skipped, err := files.Splits(t.Context(), opened, []int{0, 1}, []table.Predicate{inFirstFile, {Op: c.op, Values: c.values}})
 		var groups []int
 		for _, s := range splits {
-			if groups = append(groups, s.RowGroup); s.Rows != 2 || s.Bytes < 16 || s.RawBytes != 2*(8+4) {
+			if groups = append(groups, s.Index); s.Rows != 2 || s.Bytes < 16 || s.RawBytes != 2*(8+4) {
 				t.Errorf("got %+v", s)
 			}
 		}
-		bounds := files.Bounds(table, splits, []int{0})[0]
+		bounds := files.Bounds(opened, splits, []int{0})[0]
 		lo, hi, ok := bounds.Min, bounds.Max, bounds.Known
 		if got := fmt.Sprint(groups, lo.Int, hi.Int); err != nil || got != c.want || skipped != 4-len(splits) || ok != (groups != nil) {
 			t.Errorf("op %d: got %s with %d skipped, %v; want %s", c.op, got, skipped, err, c.want)
@@ -133,9 +137,9 @@ func TestSplitsArePrunedAndMeasured(t *testing.T) {
 }
 
 func TestRowsAreCountedWithNoFields(t *testing.T) {
-	files, table := mustOpen(t, sparkFiles+"pages/v1")
-	splits, _, err := files.Splits(t.Context(), table, nil, nil)
-	reader, rows := files.NewReader(table, nil, memory.NewBudget(0).NewAccount("the scan"), parquet.Options{BatchRows: 7}), 0
+	files, opened := mustOpen(t, sparkFiles+"pages/v1")
+	splits, _, err := files.Splits(t.Context(), opened, nil, nil)
+	reader, rows := files.NewReader(opened, nil, memory.NewBudget(0).NewAccount("the scan"), parquet.Options{BatchRows: 7}), 0
 	defer reader.Close()
 	for i := 0; i < len(splits) && err == nil; i++ {
 		err = reader.Read(t.Context(), splits[i], func(b *vector.Batch) error { rows += b.Len; return nil })
@@ -146,13 +150,13 @@ func TestRowsAreCountedWithNoFields(t *testing.T) {
 }
 
 func TestFooterCacheIsBounded(t *testing.T) {
-	files, table := mustOpen(t, tree(t, "a"))
-	first, _ := files.footer(&table.Files[0])
-	if again, _ := files.footer(&table.Files[0]); again != first {
+	files, opened := mustOpen(t, tree(t, "a"))
+	first, _ := files.footer(&opened.Files[0])
+	if again, _ := files.footer(&opened.Files[0]); again != first {
 		t.Error("a footer was parsed twice")
 	}
 	files.admit(cachedFooter{"large", maxCachedBytes})
-	if again, err := files.footer(&table.Files[0]); err != nil || again == first || files.bytes > maxCachedBytes {
+	if again, err := files.footer(&opened.Files[0]); err != nil || again == first || files.bytes > maxCachedBytes {
 		t.Errorf("the cache holds %d bytes: %v", files.bytes, err)
 	}
 }

@@ -19,10 +19,11 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-// A Table is the files found at a path and the schema that they are read with, as plain data.
+// A Table is the files found at a path and the schema that they are read with. It implements table.Table.
 type Table struct {
 	Path string // as the user gave it
 	// Matches is the files and folders that the paths stood for, if any of them is a glob.
@@ -35,18 +36,11 @@ type Table struct {
 	PartitionFields []int  // the Fields that come from folders, outermost first
 	Files           []File // in path order; nil for a Snapshot, so most code asks NumFiles and File
 
-	Text       *textfile.Format // nil for Parquet
-	Snapshot   *Snapshot        // or nil
-	Buckets    *Buckets         // or nil
-	Partitions *Partitions      // or nil
-	Statistics *Statistics      `identity:"-"` // or nil
-}
-
-// Partitions say that a table's files are a query's result, to be read in the partitions that it had.
-// Each file's Bucket is its partition.
-type Partitions struct {
-	Count int
-	Exact bool // the user asked for that many
+	Text       *textfile.Format  // nil for Parquet
+	Snapshot   *Snapshot         // or nil
+	Buckets    *table.Buckets    // or nil
+	Partitions *table.Partitions // or nil
+	Statistics *table.Statistics `identity:"-"` // or nil
 }
 
 // A File is one data file of a table.

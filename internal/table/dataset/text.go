@@ -10,6 +10,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/lines"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -66,7 +67,7 @@ func (f *Files) openText(ctx context.Context, t *Table, options Options, declare
 
 // splitText cuts a file without reading it.
 // The rows are estimates, and each field counts for an equal share of a record.
-func (f *Files) splitText(t *Table, file int, fields []int) (splits []Split) {
+func (f *Files) splitText(t *Table, file int, fields []int) (splits []table.Split) {
 	text := f.textFile(&t.Files[file], &t.Text.Options)
 	if text.Cuts != nil && !t.Text.Footer && !f.isUntouched(&t.Files[file]) {
 		text.Cuts = nil // They may have been found in other bytes.
@@ -81,25 +82,25 @@ func (f *Files) splitText(t *Table, file int, fields []int) (splits []Split) {
 	for i, r := range t.Text.Ranges(text) {
 		stored, decoded := t.Text.Sizes(text, r)
 		rows := math.Ceil(float64(decoded) / t.Text.RecordBytes)
-		splits = append(splits, Split{File: file, RowGroup: i, Text: r, Rows: int64(rows), Bytes: stored, RawBytes: int64(rows * rowBytes)})
+		splits = append(splits, table.Split{Part: file, Index: i, From: r.From, To: r.To, Rows: int64(rows), Bytes: stored, RawBytes: int64(rows * rowBytes)})
 	}
 	return splits
 }
 
 // readText is Read for a table of text files.
-func (r *Reader) readText(ctx context.Context, split Split, emit vector.Emit) error {
+func (r *Reader) readText(ctx context.Context, split table.Split, emit vector.Emit) error {
 	if r.text == nil {
 		if err := r.startText(); err != nil {
 			return err
 		}
 	}
 	for i, field := range r.fields {
-		if value, ok := r.table.constant(&r.table.Files[split.File], field); ok {
+		if value, ok := r.table.constant(&r.table.Files[split.Part], field); ok {
 			r.textSources[i].Constant = vector.NewConstant(r.table.Fields[field].Type, value)
 		}
 	}
-	text := r.files.textFile(&r.table.Files[split.File], &r.table.Text.Options)
-	return r.text.Scan(ctx, text, split.Text, r.textSources, emit)
+	text := r.files.textFile(&r.table.Files[split.Part], &r.table.Text.Options)
+	return r.text.Scan(ctx, text, textfile.Range{From: split.From, To: split.To}, r.textSources, emit)
 }
 
 func (r *Reader) startText() error {

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/iceberg-go"
 
 	"github.com/dovetail/dovetail/internal/format"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -191,7 +192,7 @@ func (r *reader) layOut(t *dataset.Table, partitions []partition) {
 		// A UUID is a string here, but is not hashed as one.
 		mayBucket := count > 0 && t.Buckets == nil && !r.columns.stored[place].At.UUID
 		if mayBucket && setBuckets(listed, partitions, field, count) {
-			t.Buckets = &dataset.Buckets{Hash: dataset.IcebergHash, Count: count, Fields: []int{place}}
+			t.Buckets = &table.Buckets{Hash: table.IcebergHash, Count: count, Fields: []int{place}}
 		} else if field.Transform == identity && !slices.Contains(t.PartitionFields, place) {
 			t.PartitionFields = append(t.PartitionFields, place)
 		}

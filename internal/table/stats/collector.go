@@ -8,7 +8,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/keys"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -22,11 +22,13 @@ const (
 	seed = 0x73746174
 
 	// After exactRows, one row in sampleStride is looked at for frequent values.
-	exactRows, sampleStride = 1 << 14, 31
+	exactRows    = 1 << 14
+	sampleStride = 31
 	// Candidates for frequent values are pruned to half when they reach a limit within these bounds.
-	minCandidates, maxCandidates = 16, 256
-	candidateBytes               = 384
-	maxFrequent                  = 8
+	minCandidates  = 16
+	maxCandidates  = 256
+	candidateBytes = 384
+	maxFrequent    = 8
 	// A value is frequent from this share of the rows on. Longer strings than maxValueBytes never are.
 	frequentShare = 0.01
 	maxValueBytes = 256
@@ -40,10 +42,10 @@ type Column struct {
 	TextBytes int64
 	Min, Max  types.Value // NULL for text, or if every row is
 	Sketch    []byte      // Registers long
-	Frequent  []dataset.Frequent
+	Frequent  []table.Frequent
 
-	candidates map[uint64]dataset.Frequent `wire:"-"` // Merge settles them
-	limit      int                         `wire:"-"` // of candidates; 0 is the most
+	candidates map[uint64]table.Frequent `wire:"-"` // Merge settles them
+	limit      int                       `wire:"-"` // of candidates; 0 is the most
 }
 
 // NewColumn returns the counts of no rows.
@@ -64,7 +66,8 @@ func (c *Column) Add(a *vector.Arena, v *vector.Vector) {
 	if c.Rows >= exactRows {
 		stride = sampleStride
 	}
-	if c.Rows += int64(v.Len); v.Nulls != nil {
+	c.Rows += int64(v.Len)
+	if v.Nulls != nil {
 		c.Nulls += int64(vector.Count(v.Nulls))
 		v = vector.Take(a, v, vector.Where(a, v.Nulls, false))
 	}
@@ -88,7 +91,8 @@ func (c *Column) Add(a *vector.Arena, v *vector.Vector) {
 }
 
 func extremeRows(a *vector.Arena, v *vector.Vector) (least, greatest int) {
-	high, low := keys.Word(a, v, 0), keys.Word(a, v, keys.WordCount(v.Type)-1)
+	high := keys.Word(a, v, 0)
+	low := keys.Word(a, v, keys.WordCount(v.Type)-1)
 	for row, word := range high {
 		if word < high[least] || word == high[least] && low[row] < low[least] {
 			least = row
@@ -112,35 +116,38 @@ func (c *Column) widen(least, greatest types.Value) {
 func (c *Column) note(hash uint64, v *vector.Vector, row int, weight int64) {
 	candidate, ok := c.candidates[hash]
 	if !ok {
-		if candidate.Value = v.Value(row); len(candidate.Value.Str) > maxValueBytes {
+		candidate.Value = v.Value(row)
+		if len(candidate.Value.Str) > maxValueBytes {
 			return
 		}
 		if c.candidates == nil {
-			c.candidates = map[uint64]dataset.Frequent{}
+			c.candidates = map[uint64]table.Frequent{}
 		}
 		if len(c.candidates) == cmp.Or(c.limit, maxCandidates) {
 			median := commonestFirst(slices.Collect(maps.Values(c.candidates)))[len(c.candidates)/2].Rows
-			maps.DeleteFunc(c.candidates, func(_ uint64, f dataset.Frequent) bool { return f.Rows <= median })
+			maps.DeleteFunc(c.candidates, func(_ uint64, f table.Frequent) bool { return f.Rows <= median })
 		}
 	}
 	candidate.Rows += weight
 	c.candidates[hash] = candidate
 }
 
-func commonestFirst(all []dataset.Frequent) []dataset.Frequent {
-	slices.SortStableFunc(all, func(a, b dataset.Frequent) int { return cmp.Compare(b.Rows, a.Rows) })
+func commonestFirst(all []table.Frequent) []table.Frequent {
+	slices.SortStableFunc(all, func(a, b table.Frequent) int { return cmp.Compare(b.Rows, a.Rows) })
 	return all
 }
 
 // Merge adds the counts of other rows, and settles Frequent.
 func (c *Column) Merge(other *Column) {
-	c.Rows, c.Nulls, c.TextBytes = c.Rows+other.Rows, c.Nulls+other.Nulls, c.TextBytes+other.TextBytes
+	c.Rows += other.Rows
+	c.Nulls += other.Nulls
+	c.TextBytes += other.TextBytes
 	c.widen(other.Min, other.Max)
 	for i, register := range other.Sketch {
 		c.Sketch[i] = max(c.Sketch[i], register)
 	}
 	all := slices.AppendSeq(slices.Concat(c.Frequent, other.Frequent), maps.Values(other.candidates))
-	slices.SortFunc(all, func(a, b dataset.Frequent) int { return types.Compare(c.Type, a.Value, b.Value) })
+	slices.SortFunc(all, func(a, b table.Frequent) int { return types.Compare(c.Type, a.Value, b.Value) })
 	c.Frequent = nil
 	for _, f := range all {
 		if last := len(c.Frequent) - 1; last >= 0 && types.Compare(c.Type, c.Frequent[last].Value, f.Value) == 0 {
@@ -154,24 +161,28 @@ func (c *Column) Merge(other *Column) {
 
 // Distinct estimates the number of different values that are not NULL.
 func (c *Column) Distinct() int64 {
-	sum, empty := 0.0, 0.0
+	var sum, empty float64
 	for _, register := range c.Sketch {
-		sum, empty = sum+math.Ldexp(1, -int(register)), empty+float64(vector.Bit(register == 0))
+		sum += math.Ldexp(1, -int(register))
+		if register == 0 {
+			empty++
+		}
 	}
 	estimate := 0.7213 / (1 + 1.079/Registers) * Registers * Registers / sum
-	if estimate <= 2.5*Registers && empty > 0 {
+	if estimate <= 2.5*Registers && empty > 0 { // For few values, the empty registers are the better measure.
 		estimate = Registers * math.Log(Registers/empty)
 	}
 	return min(int64(math.Round(estimate)), c.Rows-c.Nulls)
 }
 
 // Summary returns the counts as the planner takes them, for a field of a table.
-func (c *Column) Summary(field int) dataset.ColumnStatistics {
-	frequent := slices.DeleteFunc(slices.Clone(c.Frequent), func(f dataset.Frequent) bool {
+func (c *Column) Summary(field int) table.ColumnStatistics {
+	frequent := slices.DeleteFunc(slices.Clone(c.Frequent), func(f table.Frequent) bool {
 		return f.Rows < 2 || float64(f.Rows) < frequentShare*float64(c.Rows)
 	})
-	return dataset.ColumnStatistics{
+	return table.ColumnStatistics{
 		Field: field, Min: c.Min, Max: c.Max, Nulls: c.Nulls, Distinct: c.Distinct(),
-		TextBytes: float64(c.TextBytes) / float64(max(c.Rows-c.Nulls, 1)), Frequent: frequent[:min(len(frequent), maxFrequent)],
+		TextBytes: float64(c.TextBytes) / float64(max(c.Rows-c.Nulls, 1)),
+		Frequent:  frequent[:min(len(frequent), maxFrequent)],
 	}
 }
