@@ -14,6 +14,7 @@ import (
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 )
 
@@ -103,7 +104,7 @@ func Work(ctx context.Context, line string, o Options) (answer string, err error
 	defer func() { err = errors.Join(err, e.Close()) }()
 	place := schedule.Place{
 		Budget: e.budget, Memory: o.Memory, Threads: o.Threads, Disk: e.disk,
-		Files:    dataset.NewFiles(e.store(ctx, maps.All(task.Access))).OnAnotherMachine().Within(e.options.Memory),
+		Files:    dataset.FilesOf(&table.Query{Store: e.store(ctx, maps.All(task.Access)), Memory: e.options.Memory, OnWorker: true}),
 		Progress: &schedule.Progress{},
 	}
 	return task.Run(ctx, place, e.store(context.WithoutCancel(ctx), maps.All(task.Access)))

@@ -245,7 +245,7 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 		testing := engine.options.Testing
 		place := schedule.Place{
 			Budget: engine.budget, Memory: engine.granted(ctx), Threads: engine.options.Threads, Disk: engine.disk,
-			Tables: planned.tables, Progress: &q.state.progress, Cluster: planned.cluster,
+			Files: dataset.FilesOf(planned.tables), Progress: &q.state.progress, Cluster: planned.cluster,
 			Conditions: schedule.Conditions{
 				Env: q.statement.env, BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, LargeTables: testing.LargeTables,
 				Share: testing.Share, MeasureText: purpose == analyzed,

@@ -64,7 +64,7 @@ func (s *statement) read(ctx context.Context, name warehouse.Name) (*reading, er
 	if version.Kind == warehouse.View {
 		r.view, err = storedView(version)
 	} else if r.files, err = s.filesOf(ctx, version); err == nil {
-		r.view = bind.TableView(name.String(), r.files)
+		r.view = bind.FileView(name.String(), r.files)
 	}
 	if err != nil {
 		version.Release()

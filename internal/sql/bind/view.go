@@ -10,6 +10,7 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table"
+	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -40,8 +41,8 @@ type View struct {
 	positional    []*expr.Expr
 }
 
-// TableView returns the view of a table.
-func TableView(name string, t table.Table) *View {
+// FileView returns the view of a table.
+func FileView(name string, t table.Table) *View {
 	return &View{Name: name, Fields: t.Schema(), table: t, files: table.NumFiles(t)}
 }
 
@@ -59,7 +60,10 @@ func (v *View) Through(source syntax.Relation) *View {
 func (v *View) Size() (parts, files int) { return v.parts, v.files }
 
 // Table returns the table as it was when the view was defined, or nil if the view is a query.
-func (v *View) Table() table.Table { return v.table }
+func (v *View) Table() *dataset.Table {
+	files, _ := v.table.(*dataset.Table)
+	return files
+}
 
 // DefineView checks a view's definition against the catalog, and returns the view for the caller to add to it.
 func DefineView(ctx context.Context, definition *syntax.CreateView, options Options) (*View, error) {
@@ -90,7 +94,7 @@ func (b *binder) defineFileView(definition *syntax.CreateView) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	return TableView(definition.Name, table), nil
+	return FileView(definition.Name, table), nil
 }
 
 func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
