@@ -8,6 +8,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/table/sparksource"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -122,13 +123,10 @@ func tableCode(scan *profile.Node) (sql, python string) {
 		sql = strings.Join(parts, ".")
 		return sql, fmt.Sprintf("spark.table(%q)", sql)
 	}
-	format, _, _ := strings.Cut(strings.ToLower(scan.Arguments), " ")
+	format, isKnown := sparksource.OfScan(scan.Arguments)
 	manyPaths := strings.Contains(scan.Arguments, " paths)[") && !strings.Contains(scan.Arguments, "(1 paths)[")
-	if manyPaths || !slices.Contains([]string{"parquet", "orc", "json", "csv", "avro", "delta"}, format) {
+	if manyPaths || !isKnown {
 		return "", ""
-	}
-	if strings.Contains(scan.Arguments, "DeltaFileIndex") || strings.Contains(scan.Arguments, "Location: Tahoe") {
-		format = "delta"
 	}
 	return format + "." + types.Quote(scan.Table), fmt.Sprintf("spark.read.format(%q).load(%q)", format, scan.Table)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/table/sparksource"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -190,11 +191,8 @@ func (p *parser) createTable() *CreateTable {
 
 // takeHiveOptions gives a table in Hive's syntax the options that make it behave as a Hive table does in Spark.
 func takeHiveOptions(t *CreateTable) {
-	// The properties of a table with USING do not say how it is compressed or encrypted.
 	for key, value := range t.Properties {
-		isOption := key == "parquet.compression" ||
-			strings.HasPrefix(key, "parquet.encryption.") || strings.HasPrefix(key, "parquet.crypto.")
-		if _, isGiven := t.Options[key]; isOption && !isGiven {
+		if _, isGiven := t.Options[key]; !isGiven && sparksource.IsHiveOption(key) {
 			t.Options[key] = value
 		}
 	}
@@ -204,8 +202,8 @@ func (p *parser) tableClause(t *CreateTable) bool {
 	switch {
 	case p.accept("USING"):
 		t.Format = p.formatName()
-	case p.accept("STORED", "AS", "PARQUET"):
-		t.Format = "parquet"
+	case p.atStoredAs():
+		t.Format = p.storedAs()
 	case p.accept("OPTIONS"):
 		p.options(t.Options)
 	case p.accept("TBLPROPERTIES"):
@@ -230,6 +228,19 @@ func (p *parser) tableClause(t *CreateTable) bool {
 		return false
 	}
 	return true
+}
+
+// atStoredAs reports whether Hive's STORED AS comes next, with a format that can be named that way.
+func (p *parser) atStoredAs() bool {
+	_, isKnown := sparksource.StoredAs(p.peek(2).key)
+	return isKnown && p.at("STORED", "AS")
+}
+
+// storedAs takes the clause that atStoredAs has seen, and returns the name that USING has for its format.
+func (p *parser) storedAs() string {
+	p.expect("STORED", "AS")
+	name, _ := sparksource.StoredAs(p.take().key)
+	return name
 }
 
 func (p *parser) formatName() string { return strings.ToLower(strings.Join(p.dotted(p.name), ".")) }
@@ -359,8 +370,8 @@ func (p *parser) directory() *InsertDirectory {
 	if p.peek(0).kind == stringToken {
 		insert.Options["path"] = p.stringValue()
 	}
-	if p.accept("STORED", "AS", "PARQUET") {
-		insert.Format = "parquet"
+	if p.atStoredAs() {
+		insert.Format = p.storedAs()
 		return insert
 	}
 	p.expect("USING")

@@ -1,0 +1,47 @@
+// Package sparksource knows what Spark calls its data sources, whether or not dovetail has a provider for them.
+package sparksource
+
+import (
+	"slices"
+	"strings"
+)
+
+// ReadsPaths reports whether Spark takes name.`path` for files of a source, rather than for a table of a database.
+func ReadsPaths(name string) bool {
+	switch name {
+	case "parquet", "csv", "json", "orc", "avro", "text", "xml", "binaryfile", "delta", "iceberg":
+		return true
+	}
+	return false
+}
+
+// StoredAs returns the source that Hive's STORED AS stands for with a keyword, which is in upper case.
+// It knows only the formats whose files are the same under Hive's conventions and under Spark's.
+func StoredAs(keyword string) (name string, ok bool) {
+	if keyword == "PARQUET" {
+		return "parquet", true
+	}
+	return "", false
+}
+
+// IsHiveOption reports whether a property of a Hive table says how its files are compressed or encrypted.
+// For a table with USING, only an option does.
+func IsHiveOption(property string) bool {
+	return property == "parquet.compression" ||
+		strings.HasPrefix(property, "parquet.encryption.") ||
+		strings.HasPrefix(property, "parquet.crypto.")
+}
+
+// OfScan returns the source that a scan of files reads, given the text that follows the node's name in a plan.
+// It reports false unless that source and the path are sure to give a table with the scan's columns.
+func OfScan(arguments string) (name string, ok bool) {
+	name, _, _ = strings.Cut(strings.ToLower(arguments), " ")
+	if !slices.Contains([]string{"parquet", "orc", "json", "csv", "avro", "delta"}, name) {
+		return "", false
+	}
+	// A scan of Delta Lake goes by the format of its data files. Only its index of files gives it away.
+	if strings.Contains(arguments, "DeltaFileIndex") || strings.Contains(arguments, "Location: Tahoe") {
+		return "delta", true
+	}
+	return name, true
+}
