@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -13,6 +14,10 @@ type relationSet uint64
 const maxRelations = 64
 
 func (s relationSet) has(other relationSet) bool { return s&other == other }
+
+func (s relationSet) count() int { return bits.OnesCount64(uint64(s)) }
+
+func (s relationSet) first() int { return bits.TrailingZeros64(uint64(s)) }
 
 // A joinGraph is inner joins taken apart. They give the same rows in any order.
 type joinGraph struct {
@@ -43,8 +48,15 @@ func isHinted(join *plan.Join) bool {
 	})
 }
 
+// onlyKeeps reports whether a projection computes nothing, and only keeps some of its input's columns.
 func onlyKeeps(project *plan.Project) bool {
-	return !slices.ContainsFunc(project.Columns, func(c expr.Named) bool { return c.Expr.Op != expr.OpColumn || c.Expr.Column != c.ID })
+	return !slices.ContainsFunc(project.Columns, func(c expr.Named) bool {
+		return c.Expr.Op != expr.OpColumn || c.Expr.Column != c.ID
+	})
+}
+
+func hasVolatileCondition(join *plan.Join) bool {
+	return join.Condition != nil && join.Condition.IsVolatile()
 }
 
 // pastKeeps returns the first node under any projections that only drop columns.
@@ -62,15 +74,18 @@ func newJoinGraph(n plan.Node, opens func(*plan.Join, plan.Side) bool) *joinGrap
 	var add func(n plan.Node, side plan.Side) relationSet
 	add = func(n plan.Node, side plan.Side) relationSet {
 		join, ok := pastKeeps(n).(*plan.Join)
-		if !ok || !isInner(join) || joins+1 == maxRelations || join.Condition != nil && join.Condition.IsVolatile() || !opens(join, side) {
+		if !ok || !isInner(join) || joins+1 == maxRelations || hasVolatileCondition(join) || !opens(join, side) {
 			return g.addRelation(n)
 		}
 		joins++
-		under, columns := add(join.Sides[plan.Left], plan.Left)|add(join.Sides[plan.Right], plan.Right), join.Columns()
+		under := add(join.Sides[plan.Left], plan.Left)
+		under |= add(join.Sides[plan.Right], plan.Right)
+		columns := join.Columns()
 		for _, c := range expr.Conjuncts(join.Condition) {
 			needs := g.reads(c)
 			// One that can fail sees no row that it did not see before. A key always sees all rows of its sides.
-			if _, isKey := columns.Key(c); c.CanFail() && !isKey || needs&(needs-1) == 0 {
+			_, isKey := columns.Key(c)
+			if c.CanFail() && !isKey || needs.count() < 2 {
 				needs = under
 			}
 			g.conditions = append(g.conditions, graphCondition{c, needs})
@@ -85,7 +100,10 @@ func (g *joinGraph) addRelation(n plan.Node) relationSet {
 	set := relationSet(1) << len(g.relations)
 	g.relations = append(g.relations, n)
 	for _, c := range n.Output() {
-		g.isSound, g.owners[c.ID] = g.isSound && g.owners[c.ID]&^set == 0, set
+		if g.owners[c.ID]&^set != 0 {
+			g.isSound = false
+		}
+		g.owners[c.ID] = set
 	}
 	return set
 }
@@ -139,15 +157,20 @@ func reorderJoins(n plan.Node, opens func(*plan.Join, plan.Side) bool, rebuild f
 	return replace(n)
 }
 
-// avoidCrossJoins keeps the written order, as Spark does, but lets a relation wait until a condition ties it to those before it.
+// avoidCrossJoins keeps the written order, as Spark does, but lets a relation wait until a condition ties it
+// to those before it.
 func avoidCrossJoins(root plan.Node) plan.Node {
 	leftDeep := func(_ *plan.Join, side plan.Side) bool { return side == plan.Left }
 	return reorderJoins(root, leftDeep, func(g *joinGraph) plan.Node {
-		joined, set, moved := g.relations[0], relationSet(1), false
+		joined := g.relations[0]
+		set := relationSet(1)
+		moved := false
 		for range len(g.relations) - 1 {
 			next, first := g.nextAfter(set)
 			condition := expr.Conjunction(g.between(set, 1<<next)...)
-			joined, set, moved = &plan.Join{Sides: [2]plan.Node{joined, g.relations[next]}, Condition: condition}, set|1<<next, moved || next != first
+			joined = &plan.Join{Sides: [2]plan.Node{joined, g.relations[next]}, Condition: condition}
+			set |= 1 << next
+			moved = moved || next != first
 		}
 		if !moved {
 			return nil
@@ -156,7 +179,8 @@ func avoidCrossJoins(root plan.Node) plan.Node {
 	})
 }
 
-// nextAfter returns the first relation that a condition ties to the set, or else the first that is not in it, which it also returns.
+// nextAfter returns the first relation that a condition ties to the set, or else the first that is not in
+// it, which it also returns.
 func (g *joinGraph) nextAfter(set relationSet) (next, first int) {
 	first = -1
 	for i := range g.relations {

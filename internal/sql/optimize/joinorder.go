@@ -3,7 +3,6 @@ package optimize
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -16,10 +15,12 @@ const (
 	maxExhaustive = 10
 
 	// What a row costs, against one that a join returns.
-	buildCost, probeCost = 2, 0.5
+	buildCost = 2
+	probeCost = 0.5
 
 	// Estimates are rough, so the written order stands unless another is clearly cheaper.
-	worthRatio, worthRows = 1.2, 10_000
+	worthRatio = 1.2
+	worthRows  = 10_000
 )
 
 // orderJoinsByCost picks the order of inner joins from estimates. A join stays as it is if it has a
@@ -27,7 +28,7 @@ const (
 func orderJoinsByCost(root plan.Node, model *estimate.Footers) plan.Node {
 	opens := func(join *plan.Join, _ plan.Side) bool {
 		keys, _ := join.Keys()
-		return !isHinted(join) && !slices.ContainsFunc(keys, func(k plan.Key) bool { return k.Sides[0].CanFail() || k.Sides[1].CanFail() })
+		return !isHinted(join) && !slices.ContainsFunc(keys, keyCanFail)
 	}
 	return reorderJoins(root, opens, func(g *joinGraph) plan.Node {
 		s := newSearch(g, model)
@@ -78,7 +79,8 @@ func newSearch(g *joinGraph, model *estimate.Footers) *search {
 	}
 	for _, c := range g.conditions {
 		if !s.addToClass(c.Expr, model) {
-			s.conditions, s.kept = append(s.conditions, c), append(s.kept, model.Selectivity(c.Expr, g.relations...))
+			s.conditions = append(s.conditions, c)
+			s.kept = append(s.kept, model.Selectivity(c.Expr, g.relations...))
 		}
 	}
 	for _, c := range s.classes {
@@ -95,26 +97,31 @@ func (s *search) addToClass(e *expr.Expr, model *estimate.Footers) bool {
 	added := class{equality: e}
 	for _, arg := range e.Args {
 		relation := s.reads(arg)
-		if bits.OnesCount64(uint64(relation)) != 1 || added.spans.has(relation) {
+		if relation.count() != 1 || added.spans.has(relation) {
 			return false
 		}
-		added.members, added.spans = append(added.members, member{arg, relation, model.Key(s.relations[relation.first()], arg)}), added.spans|relation
+		key := model.Key(s.relations[relation.first()], arg)
+		added.members = append(added.members, member{arg, relation, key})
+		added.spans |= relation
 	}
 	s.classes = slices.DeleteFunc(s.classes, added.absorb)
 	s.classes = append(s.classes, added)
 	return true
 }
 
-func (s relationSet) first() int { return bits.TrailingZeros64(uint64(s)) }
-
+// absorb adds the members of another class, if the two have one in common, and reports whether it did.
 func (c *class) absorb(other class) bool {
 	fresh := slices.DeleteFunc(slices.Clone(other.members), func(m member) bool {
 		return slices.ContainsFunc(c.members, func(own member) bool { return own.Equal(m.Expr) })
 	})
-	if len(fresh) == len(other.members) || c.equality.Name != other.equality.Name || slices.ContainsFunc(fresh, func(m member) bool { return c.spans.has(m.relation) }) {
+	if len(fresh) == len(other.members) || c.equality.Name != other.equality.Name {
 		return false
 	}
-	c.members, c.spans = append(c.members, fresh...), c.spans|other.spans
+	if slices.ContainsFunc(fresh, func(m member) bool { return c.spans.has(m.relation) }) {
+		return false
+	}
+	c.members = append(c.members, fresh...)
+	c.spans |= other.spans
 	return true
 }
 
@@ -124,21 +131,23 @@ func (c *class) memberIn(set relationSet) *member {
 
 // join returns the tree over two others, and whether any condition ties them.
 func (s *search) join(a, b *tree) (t tree, tied bool) {
-	var room [4][2]estimate.Key
+	var room [4][2]estimate.Key // The search calls this for every pair of sets, so it must not allocate.
 	keys := room[:0]
 	for i := range s.classes {
 		if c := &s.classes[i]; c.spans&a.set != 0 && c.spans&b.set != 0 {
 			keys = append(keys, [2]estimate.Key{c.memberIn(a.set).Key, c.memberIn(b.set).Key})
 		}
 	}
-	if a.rows < b.rows {
+	if a.rows < b.rows { // The smaller is the build side.
 		a, b = b, a
 	}
 	pairs := a.rows * b.rows / estimate.Domain(keys)
-	t, tied = tree{set: a.set | b.set, left: a, right: b, rows: pairs}, len(keys) > 0
+	t = tree{set: a.set | b.set, left: a, right: b, rows: pairs}
+	tied = len(keys) > 0
 	for i, c := range s.conditions {
 		if c.isTestedBy(a.set, b.set) {
-			t.rows, tied = t.rows*s.kept[i], true
+			t.rows *= s.kept[i]
+			tied = true
 		}
 	}
 	t.rows = max(t.rows, 1)
@@ -156,11 +165,13 @@ func (s *search) exhaustive() *tree {
 		best[leaf.set] = leaf
 	}
 	for set := range relationSet(len(best)) {
+		// This visits each way to cut the set in two, once.
 		for part := (set - 1) & set; part > set&^part; part = (part - 1) & set {
 			if best[part] == nil || best[set&^part] == nil {
 				continue
 			}
-			if t, tied := s.join(best[set&^part], best[part]); tied && (best[set] == nil || t.cost < best[set].cost) {
+			t, tied := s.join(best[set&^part], best[part])
+			if tied && (best[set] == nil || t.cost < best[set].cost) {
 				best[set] = new(t)
 			}
 		}
@@ -168,15 +179,19 @@ func (s *search) exhaustive() *tree {
 	return best[len(best)-1]
 }
 
-// greedy joins, again and again, the two trees whose result is smallest. A cross join comes only when nothing else is left.
+// greedy joins, again and again, the two trees whose result is smallest.
+// A cross join comes only when nothing else is left.
 func (s *search) greedy() *tree {
 	trees := slices.Clone(s.leaves)
 	for len(trees) > 1 {
-		best, bestTied := tree{rows: math.Inf(1)}, false
+		best := tree{rows: math.Inf(1)}
+		bestTied := false
 		for i, a := range trees {
 			for _, b := range trees[i+1:] {
-				if t, tied := s.join(a, b); best.left == nil || tied && !bestTied || tied == bestTied && t.rows < best.rows {
-					best, bestTied = t, tied
+				t, tied := s.join(a, b)
+				if best.left == nil || tied && !bestTied || tied == bestTied && t.rows < best.rows {
+					best = t
+					bestTied = tied
 				}
 			}
 		}
@@ -201,9 +216,11 @@ func (s *search) build(t *tree) plan.Node {
 	var conditions []*expr.Expr
 	for _, c := range s.classes {
 		if c.spans&t.left.set != 0 && c.spans&t.right.set != 0 {
-			conditions = append(conditions, c.equality.WithArgs([]*expr.Expr{c.memberIn(t.left.set).Expr, c.memberIn(t.right.set).Expr}))
+			args := []*expr.Expr{c.memberIn(t.left.set).Expr, c.memberIn(t.right.set).Expr}
+			conditions = append(conditions, c.equality.WithArgs(args))
 		}
 	}
 	conditions = append(conditions, s.between(t.left.set, t.right.set)...)
-	return &plan.Join{Sides: [2]plan.Node{s.build(t.left), s.build(t.right)}, Condition: expr.Conjunction(conditions...)}
+	sides := [2]plan.Node{s.build(t.left), s.build(t.right)}
+	return &plan.Join{Sides: sides, Condition: expr.Conjunction(conditions...)}
 }

@@ -14,8 +14,10 @@ import (
 func pruneColumns(n plan.Node, wanted expr.ColumnSet) plan.Node {
 	switch n := n.(type) {
 	case *plan.Scan:
-		scan, kept := *n, positions(n.Columns, wanted)
-		scan.Columns, scan.Fields = pick(n.Columns, kept), pick(n.Fields, kept)
+		kept := positions(n.Columns, wanted)
+		scan := *n
+		scan.Columns = pick(n.Columns, kept)
+		scan.Fields = pick(n.Fields, kept)
 		return &scan
 	case *plan.Union:
 		return pruneUnion(n, positions(n.Columns, wanted))
@@ -44,7 +46,8 @@ func pruneColumns(n plan.Node, wanted expr.ColumnSet) plan.Node {
 		return pruneInputs(&plan.Project{Input: n.Input, Columns: columns}, nil)
 	case *plan.Aggregate:
 		grouping := *n
-		grouping.Calls = slices.DeleteFunc(slices.Clone(n.Calls), func(c aggregate.Call) bool { return !wanted.Has(c.Result.ID) })
+		isUnwanted := func(c aggregate.Call) bool { return !wanted.Has(c.Result.ID) }
+		grouping.Calls = slices.DeleteFunc(slices.Clone(n.Calls), isUnwanted)
 		return pruneInputs(&grouping, nil)
 	}
 	return pruneInputs(n, wanted)
@@ -86,7 +89,8 @@ func positions(columns []expr.Column, wanted expr.ColumnSet) (at []int) {
 	seen := expr.ColumnSet{}
 	for i, c := range columns {
 		if wanted.Has(c.ID) && !seen.Has(c.ID) {
-			at, seen[c.ID] = append(at, i), struct{}{}
+			at = append(at, i)
+			seen[c.ID] = struct{}{}
 		}
 	}
 	return at
@@ -122,7 +126,8 @@ func collapseProjects(n plan.Node) plan.Node {
 
 // canInline reports whether each computed column of lower is used at most once, and the result stays shallow.
 func canInline(lower, upper *plan.Project) bool {
-	uses, nested := map[expr.ColumnID]int{}, expr.ColumnSet{}
+	uses := map[expr.ColumnID]int{}
+	nested := expr.ColumnSet{}
 	for _, c := range upper.Columns {
 		c.Expr.Walk(func(e *expr.Expr) bool {
 			if e.Op == expr.OpColumn {
@@ -137,6 +142,10 @@ func canInline(lower, upper *plan.Project) bool {
 		nested.AddReads(c.Expr.Args...)
 	}
 	return !slices.ContainsFunc(lower.Columns, func(c expr.Named) bool {
-		return c.Expr.IsVolatile() || len(c.Expr.Args) > 0 && (uses[c.ID] > 1 || nested.Has(c.ID) && size(c.Expr) > maxInlinedNodes)
+		if c.Expr.IsVolatile() {
+			return true
+		}
+		isComputed := len(c.Expr.Args) > 0
+		return isComputed && (uses[c.ID] > 1 || nested.Has(c.ID) && size(c.Expr) > maxInlinedNodes)
 	})
 }

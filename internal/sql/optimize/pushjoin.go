@@ -12,15 +12,16 @@ import (
 // A condition from above can go to a side that is never padded with NULLs. One of the join's own can
 // go to a side whose unmatched rows are dropped. For an inner join there is no difference between them.
 func pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
-	if n.Condition != nil && n.Condition.IsVolatile() {
-		return filtered(plan.MapInputs(n, func(input plan.Node) plan.Node { return pushFilters(input, nil) }), above)
+	if hasVolatileCondition(n) {
+		return filtered(pushIntoInputs(n, nil), above)
 	}
 	join := *n
 	columns := join.Columns()
 	join.Type = join.Type.Narrowed(columns, expr.NullRejected(expr.Conjunction(above...)))
 	own := expr.Conjuncts(join.Condition)
 	if join.Type == plan.Inner || join.Type == plan.Cross {
-		own, above = append(own, above...), nil
+		own = append(own, above...)
+		above = nil
 	}
 
 	var pushed [2][]*expr.Expr
@@ -49,14 +50,17 @@ func pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 	})
 	above = push(above, func(side plan.Side, c *expr.Expr) bool {
 		allRowsReachIt := join.Type.ReturnsPairs() && join.Type.KeepsUnmatched(side)
-		return !join.Type.Pads(side) && (side == plan.Left || join.Type.ReturnsPairs()) && (exposed || allRowsReachIt || !c.CanFail())
+		isReturned := side == plan.Left || join.Type.ReturnsPairs()
+		return !join.Type.Pads(side) && isReturned && (exposed || allRowsReachIt || !c.CanFail())
 	})
 
 	join.Condition = expr.Conjunction(slices.DeleteFunc(own, isTrue)...)
 	var sides [2]plan.Node
 	for i, input := range join.Sides {
 		side := plan.Side(i)
-		sides[side] = pushFilters(input, slices.Concat(dropNullKeys(&join, side), inferAcrossKeys(&join, side, pushed[side.Other()]), pushed[side]))
+		notNull := dropNullKeys(&join, side)
+		inferred := inferAcrossKeys(&join, side, pushed[side.Other()])
+		sides[side] = pushFilters(input, slices.Concat(notNull, inferred, pushed[side]))
 	}
 	join.Sides = sides
 	return filtered(&join, above)
@@ -73,10 +77,14 @@ func hasFailingKey(join *plan.Join, conditions []*expr.Expr) (found bool) {
 	plan.Walk(&plan.Join{Sides: join.Sides, Condition: expr.Conjunction(conditions...)}, func(n plan.Node) {
 		if below, ok := n.(*plan.Join); ok && !found && below.Condition != nil && below.Condition.CanFail() {
 			keys, _ := below.Keys()
-			found = slices.ContainsFunc(keys, func(k plan.Key) bool { return k.Sides[0].CanFail() || k.Sides[1].CanFail() })
+			found = slices.ContainsFunc(keys, keyCanFail)
 		}
 	})
 	return found
+}
+
+func keyCanFail(k plan.Key) bool {
+	return k.Sides[plan.Left].CanFail() || k.Sides[plan.Right].CanFail()
 }
 
 // dropNullKeys returns filters for the rows of a side that a NULL keeps from matching anything.

@@ -11,20 +11,27 @@ import (
 // goes to where the fewest rows pass.
 func pushSemiJoin(n plan.Node, model *estimate.Footers) plan.Node {
 	semi, ok := n.(*plan.Join)
-	if !ok || semi.Type != plan.LeftSemi && semi.Type != plan.LeftAnti || semi.Condition == nil || !canMove(semi.Condition) || isHinted(semi) {
+	if !ok || semi.Type != plan.LeftSemi && semi.Type != plan.LeftAnti {
 		return n
 	}
-	reads, right := expr.ColumnSet{}.AddReads(semi.Condition), expr.SetOf(semi.Sides[plan.Right].Output())
-	for id := range right {
-		delete(reads, id)
+	if semi.Condition == nil || !canMove(semi.Condition) || isHinted(semi) {
+		return n
 	}
-	path, best := []plan.Node{semi.Sides[plan.Left]}, 0
+	reads := expr.ColumnSet{}.AddReads(semi.Condition)
+	for _, c := range semi.Sides[plan.Right].Output() {
+		delete(reads, c.ID)
+	}
+	// The path leads down as far as the filter can go. It goes to the best of the places that are just below a join.
+	path := []plan.Node{semi.Sides[plan.Left]}
+	best := 0
 	for input := filterableInput(path[0], reads); input != nil; input = filterableInput(input, reads) {
 		_, wasJoin := path[len(path)-1].(*plan.Join)
-		if path = append(path, input); wasJoin && (model == nil || model.Size(input).Rows <= worthRatio*model.Size(path[best]).Rows) {
+		path = append(path, input)
+		if wasJoin && (model == nil || model.Size(input).Rows <= worthRatio*model.Size(path[best]).Rows) {
 			best = len(path) - 1
 		}
 	}
+	// The nodes above that place are rebuilt over the semi join.
 	n = semi.WithInputs([]plan.Node{path[best], semi.Sides[plan.Right]})
 	for i := best; i > 0; i-- {
 		n = plan.MapInputs(path[i-1], func(input plan.Node) plan.Node {
@@ -46,7 +53,7 @@ func filterableInput(n plan.Node, reads expr.ColumnSet) plan.Node {
 		}
 	case *plan.Join:
 		for i, columns := range n.Columns() {
-			covers := len(reads) > 0 && !isHinted(n) && (n.Condition == nil || !n.Condition.IsVolatile())
+			covers := len(reads) > 0 && !isHinted(n) && !hasVolatileCondition(n)
 			for id := range reads {
 				covers = covers && columns.Has(id)
 			}

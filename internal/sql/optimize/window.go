@@ -9,7 +9,8 @@ import (
 )
 
 // pushBelowWindow moves the conditions that read only partition keys below a window. It is safe because they keep or
-// drop whole partitions. A key with floats is the exception: its zeros share a partition, and a condition can tell them apart.
+// drop whole partitions. A key with floats is the exception: its zeros share a partition, and a condition can
+// tell them apart.
 func pushBelowWindow(window *plan.Window, conditions []*expr.Expr) plan.Node {
 	var keys []expr.Named
 	for _, key := range window.Spec.Partition {
@@ -23,7 +24,8 @@ func pushBelowWindow(window *plan.Window, conditions []*expr.Expr) plan.Node {
 // pruneWindow drops the calls that nothing reads, and the window if that is all of them.
 func pruneWindow(window *plan.Window, wanted expr.ColumnSet) plan.Node {
 	spec := window.Spec
-	spec.Calls = slices.DeleteFunc(slices.Clone(spec.Calls), func(c analytic.Call) bool { return !wanted.Has(c.Result.ID) })
+	isUnwanted := func(c analytic.Call) bool { return !wanted.Has(c.Result.ID) }
+	spec.Calls = slices.DeleteFunc(slices.Clone(spec.Calls), isUnwanted)
 	if len(spec.Calls) == 0 {
 		return pruneColumns(window.Input, wanted)
 	}

@@ -31,7 +31,10 @@ const (
 )
 
 func (t JoinType) String() string {
-	return [...]string{"Inner", "Cross", "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti", "ExistenceJoin", "LeftSingle"}[t]
+	return [...]string{
+		"Inner", "Cross", "LeftOuter", "RightOuter", "FullOuter",
+		"LeftSemi", "LeftAnti", "ExistenceJoin", "LeftSingle",
+	}[t]
 }
 
 // KeepsUnmatched reports whether rows of the side that match nothing are in the result.

@@ -26,7 +26,8 @@ func (n *Recursion) Inputs() []Node { return []Node{n.Anchor, n.Step} }
 // WithInputs implements Node.
 func (n *Recursion) WithInputs(inputs []Node) Node {
 	clone := *n
-	clone.Anchor, clone.Step = inputs[0], inputs[1]
+	clone.Anchor = inputs[0]
+	clone.Step = inputs[1]
 	return &clone
 }
 

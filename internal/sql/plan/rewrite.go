@@ -62,7 +62,8 @@ func MapExprs(n Node, rewrite func(*expr.Expr) *expr.Expr) Node {
 	case *Join:
 		n.Condition = optional(n.Condition)
 	case *Aggregate:
-		n.Keys, n.Calls = mapEach(n.Keys, named), slices.Clone(n.Calls)
+		n.Keys = mapEach(n.Keys, named)
+		n.Calls = slices.Clone(n.Calls)
 		for i, call := range n.Calls {
 			n.Calls[i] = call.MapExprs(rewrite)
 		}

@@ -153,9 +153,11 @@ func (t JoinType) Output(left, right []expr.Column, mark expr.Column) []expr.Col
 
 // Len returns the number of rows, which can pass the largest int64.
 func (n *Range) Len() uint64 {
-	span, step := uint64(n.End-n.Start), uint64(n.Step)
+	span := uint64(n.End - n.Start)
+	step := uint64(n.Step)
 	if n.Step < 0 {
-		span, step = -span, -step
+		span = -span
+		step = -step
 	}
 	if n.Start == n.End || (n.Start < n.End) != (n.Step > 0) {
 		return 0
