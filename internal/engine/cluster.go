@@ -10,6 +10,9 @@ import (
 	"sync"
 
 	"github.com/dovetail/dovetail/internal/run/cluster"
+	"github.com/dovetail/dovetail/internal/run/cluster/driver"
+	"github.com/dovetail/dovetail/internal/run/cluster/sparkconnect"
+	"github.com/dovetail/dovetail/internal/run/cluster/worker"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -24,8 +27,8 @@ type link struct {
 	scratch        string
 
 	mu     sync.Mutex
-	runner schedule.Runner
-	spark  *cluster.Spark
+	runner driver.Runner
+	spark  *sparkconnect.Spark
 }
 
 // newLink takes the scratch folder from the options if there is a cluster. The driver then spills to the default one.
@@ -47,11 +50,11 @@ func newLink(o *Options) (*link, error) {
 	return &link{master: o.Master, worker: o.Worker, scratch: scratch, runner: o.Testing.Runner}, err
 }
 
-func (l *link) connect(ctx context.Context) (_ schedule.Runner, err error) {
+func (l *link) connect(ctx context.Context) (_ driver.Runner, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.runner == nil {
-		if l.spark, err = cluster.Connect(ctx, l.master, l.worker); err != nil {
+		if l.spark, err = sparkconnect.Connect(ctx, l.master, l.worker); err != nil {
 			return nil, err
 		}
 		l.runner = l.spark
@@ -76,12 +79,24 @@ func (s *statement) cluster(ctx context.Context, config *physical.Config) (*sche
 		return nil, err
 	}
 	dir, err := os.Getwd()
-	tasks := config.Cluster
-	config.OnCluster, config.Memory, config.Threads = true, tasks.TaskMemory, tasks.Slots.Or(runner.Slots())
-	return &schedule.Cluster{
-		Runner: runner, Scratch: e.link.scratch, Store: e.store(context.WithoutCancel(ctx), s.settings.All()),
-		Access: s3.WithoutCredentials(s.settings.All()), Dir: dir, IsPrivate: s.isPrivate, MaxFanIn: e.options.Testing.MaxFanIn,
-	}, err
+	if err != nil {
+		return nil, err
+	}
+	config.OnCluster = true
+	config.Memory = config.Cluster.TaskMemory
+	config.Threads = config.Cluster.Slots.Or(runner.Slots())
+	return &schedule.Cluster{Remote: driver.New(driver.Options{
+		Runner:    runner,
+		Settings:  config.Cluster,
+		Slots:     config.Threads,
+		Memory:    e.granted(ctx),
+		Scratch:   e.link.scratch,
+		Store:     e.store(context.WithoutCancel(ctx), s.settings.All()),
+		Access:    s3.WithoutCredentials(s.settings.All()),
+		Dir:       dir,
+		IsPrivate: s.isPrivate,
+		MaxFanIn:  e.options.Testing.MaxFanIn,
+	})}, nil
 }
 
 // isPrivate reports whether a file is a cached view's or a rehearsal's.
@@ -92,7 +107,7 @@ func (s *statement) isPrivate(file dataset.File) bool {
 // Work carries out a task of a cluster, and returns the line to print. The task sets the memory and the threads.
 // An error means that another attempt may do better.
 func Work(ctx context.Context, line string, o Options) (answer string, err error) {
-	task, err := schedule.ParseTask(line)
+	task, err := cluster.ParseTask(line)
 	if err != nil {
 		return "", err
 	}
@@ -107,5 +122,6 @@ func Work(ctx context.Context, line string, o Options) (answer string, err error
 		Files:    dataset.FilesOf(&table.Query{Store: e.store(ctx, maps.All(task.Access)), Memory: e.options.Memory, OnWorker: true}),
 		Progress: &schedule.Progress{},
 	}
-	return task.Run(ctx, place, e.store(context.WithoutCancel(ctx), maps.All(task.Access)))
+	lasting := e.store(context.WithoutCancel(ctx), maps.All(task.Access))
+	return worker.Run(ctx, task, worker.Options{Place: place, Store: lasting})
 }

@@ -2,131 +2,118 @@ package schedule
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
+	"time"
 
-	"github.com/dovetail/dovetail/internal/base/parallel"
-	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/run/scratch"
-	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/run/physical"
+	"github.com/dovetail/dovetail/internal/run/profile"
 )
 
-// A Runner starts workers on other machines. It may run a task more than once, even at one time.
+// A Cluster runs jobs in other processes. It serves one execution, which calls it from one goroutine at a time.
+//
+// The rows that a cluster makes stay with it. A [Store] of such rows knows their sizes, and nothing else until Fetch.
+type Cluster struct{ Remote }
+
+// A Runner is driver.Runner.
 type Runner interface {
-	// Slots returns how many workers can run at once.
 	Slots() int
-	// Run gives each of the tasks [from, to) a worker, whose input is the ticket, a space and the task's number.
-	// It passes to done, one at a time, the line that one worker of each task printed.
 	Run(ctx context.Context, ticket string, from, to int, done func(line string) error) error
 }
 
-// A Cluster is where the stages run that are too large for the driver.
-type Cluster struct {
-	Runner Runner
-	// Scratch is a folder that the driver and all workers see, and Store a way to it that outlasts a cancel.
-	Scratch string
-	Store   storage.Store
-	// Access is the settings with which a worker reaches object stores. It must hold no credential.
-	Access map[string]string
-	Dir    string // that relative paths start from
-	// IsPrivate reports whether only the driver can read a file.
-	IsPrivate func(dataset.File) bool
-	// MaxFanIn, if not 0, replaces maxFanIn.
-	MaxFanIn int
+// Remote is the methods of a Cluster.
+type Remote interface {
+	// Divide returns the spans of a job's tasks that are each to run as a [Part], or nil to leave the job here.
+	Divide(job *Job) []Span
+	// Run runs the parts of a job. It stops at the first error, and returns one of Absorb as it is.
+	Run(ctx context.Context, dispatch Dispatch) error
+	// Fetch brings into a store those of its rows that only the cluster has.
+	Fetch(ctx context.Context, store *Store) error
+	// Forget drops what the cluster has of a store that has been closed.
+	Forget(store *Store)
+	// Close drops all that the cluster has. Only Forget may follow.
+	Close()
 }
 
-// A remote is an execution's use of a cluster.
-type remote struct {
-	*Cluster
-	run    *scratch.Run // nil until a stage needs it
-	stages int
+// Work is what every part of a job needs, apart from the rows that it reads. It is plain data.
+type Work struct {
+	Job        Job
+	Sink       SinkSpec
+	Config     physical.Config
+	Conditions Conditions
 }
 
-func (r *remote) open() (err error) {
-	if r.run == nil {
-		if r.run, err = scratch.Begin(r.Store, r.Scratch, scratch.LeaseTerm); err != nil {
-			return sqlerr.ClusterScratchUnreachable.New("cannot write to the scratch folder %s: %w", r.Scratch, err)
-		}
+// A Dispatch is a job for a cluster, and where its results go.
+type Dispatch struct {
+	Work  Work
+	Spans []Span
+	// Store is the store that the parts' rows fill, if there is one. The cluster must keep them as long as that.
+	Store *Store
+	// Folder is for a write. Run puts the parts' files in it once all parts have succeeded.
+	Folder Folder
+	// Absorb takes the result of each part, in the order of the spans. It may call Fetch and Forget.
+	Absorb func(ctx context.Context, result *Result) error
+}
+
+// A Result is what came of a part.
+type Result struct {
+	Part int // the index of its span
+	Report
+	// AddRows adds the part's rows to a store, with their partitions numbered from the given one. It moves no rows.
+	// It is nil if the part made no store.
+	AddRows func(to *Store, firstPartition int) error
+	// Err is the error that ended the part. Any rows came before it.
+	Err error
+}
+
+// runOnCluster has the cluster run each span of a job's tasks.
+func (e *Execution) runOnCluster(ctx context.Context, job *Job, spans []Span, to sink) error {
+	dispatch := Dispatch{
+		Work:  Work{Job: job.fragment(), Config: e.config, Conditions: e.place.Conditions},
+		Spans: spans,
 	}
-	return nil
-}
-
-// newPrefix returns what the names of one job's files start with.
-func (r *remote) newPrefix() string {
-	r.stages++
-	return fmt.Sprintf("job%d-", r.stages)
-}
-
-func (r *remote) close() {
-	if r != nil && r.run != nil {
-		_ = r.run.End() // What is left goes with the lease.
-		r.run = nil
-	}
-}
-
-// transfers returns how many files are worth moving side by side.
-func (e *Execution) transfers(most int) int {
-	const bytesOfATransfer = 64 << 20
-	return int(max(min(e.place.Memory/bytesOfATransfer, int64(most)), 1))
-}
-
-// assign has the cluster carry out an assignment, and passes each task's report to absorb in the order of the tasks.
-func (e *Execution) assign(ctx context.Context, a *assignment, tasks int, absorb func(ctx context.Context, task int, r *report) error) error {
-	r := e.remote
-	a.Config, a.Conditions = e.config, e.place.Conditions
-	plan, err := r.run.Write(a.Prefix+"plan", assignmentCodec().Encode(a))
-	if err != nil {
+	if err := to.beginOnCluster(&dispatch); err != nil {
 		return err
 	}
-	defer func() { _ = r.run.RemoveAll(plan.Name) }() // That stops any attempt still running.
-	t := Ticket{Folder: r.run.Path, Plan: plan, Dir: r.Dir, Access: r.Access, Memory: e.config.Memory, Threads: e.config.Cluster.TaskThreads}
-	answers, turns, codec := make([]chan answer, tasks), newQueue(span{To: tasks}), reportCodec()
-	for task := range answers {
-		answers[task] = make(chan answer, 1)
+	record := e.recordStage(job)
+	start := time.Now()
+	defer func() { record.Elapsed = time.Since(start) }()
+	e.place.Progress.beginTasks(len(spans))
+
+	dispatch.Absorb = func(ctx context.Context, result *Result) error {
+		e.addReport(record, result.Report)
+		e.metricsOf(job.Owner.ID).Events["tasks on the cluster"]++
+		e.place.Progress.finishTask()
+		// The rows before an error may be all that a limit wants, and then the sink ends the job first.
+		if result.Err == nil || result.AddRows != nil {
+			if err := to.absorb(ctx, result); err != nil {
+				return err
+			}
+		}
+		if _, isOverflow := errors.AsType[*Overflow](result.Err); isOverflow {
+			e.forgetMetrics(job)
+		}
+		return result.Err
 	}
-	take := func(ctx context.Context, _, task int) error {
-		var reported *report
-		var err error
-		select {
-		case <-ctx.Done():
-		case answer := <-answers[task]:
-			reported, err = answer.read(r.run.Folder, codec)
-		}
-		if cancelled := turns.awaitTurn(ctx, task); cancelled != nil {
-			return cancelled
-		}
-		if err == nil {
-			err = absorb(ctx, task, reported)
-		}
-		if err == nil {
-			turns.finish(task)
-		}
-		return err
-	}
-	return parallel.Workers(ctx, 2, func(ctx context.Context, role int) error {
-		if role == 0 {
-			return r.collect(ctx, t, answers)
-		}
-		return parallel.For(ctx, r.run.Readers(), tasks, take)
-	})
+	return e.place.Cluster.Run(ctx, dispatch)
 }
 
-// collect runs the tasks, and puts the answer of each in its channel.
-func (r *remote) collect(ctx context.Context, t Ticket, answers []chan answer) error {
-	answered := map[int]bool{}
-	err := r.Runner.Run(ctx, t.String(), 0, len(answers), func(line string) error {
-		var a answer
-		if json.Unmarshal([]byte(line), &a) != nil || a.Task < 0 || a.Task >= len(answers) || answered[a.Task] {
-			return fmt.Errorf("a worker printed %.200q in place of an answer", line)
+// addReport adds the figures of a part to the profile. Each part has a budget of its own, so memory
+// is that of the largest.
+func (e *Execution) addReport(record *profile.Stage, report Report) {
+	record.Tasks = append(record.Tasks, report.Tasks...)
+	e.peakMemory = max(e.peakMemory, report.PeakMemory)
+	for id, part := range report.Metrics {
+		total := e.metricsOf(id)
+		total.Rows += part.Rows
+		total.Bytes += part.Bytes
+		total.Time += part.Time
+		total.Spilled += part.Spilled
+		total.Workers += part.Workers
+		total.PeakMemory = max(total.PeakMemory, part.PeakMemory)
+		total.PartitionRows = append(total.PartitionRows, part.PartitionRows...)
+		total.OmittedPartitions += part.OmittedPartitions
+		for phrase, count := range part.Events {
+			total.Events[phrase] += count
 		}
-		answered[a.Task] = true
-		answers[a.Task] <- a
-		return nil
-	})
-	if err == nil && len(answered) < len(answers) {
-		return errors.New("the cluster ended a job before all of its tasks had answered")
 	}
-	return err
 }

@@ -24,84 +24,105 @@ func newCounts(fields []types.Field) (c Counts) {
 	return c
 }
 
-// A tally gathers the counts of all workers.
-type tally struct {
-	fields []types.Field
-	mu     sync.Mutex
-	total  Counts
-}
-
-func (t *tally) begin() error {
-	t.total = newCounts(t.fields)
-	return nil
-}
-
-// during runs one worker's part, which passes its batches to count.
-func (t *tally) during(r exec.Resources, work func(count vector.Emit) error) error {
-	const leastBytes = 2 << 20 // is all that twenty columns can use
-	own, arena := newCounts(t.fields), r.NewArena()
-	var bytes int64
-	for _, column := range own.Columns {
-		bytes += column.KeepWithin(max(r.Share/4, leastBytes) / int64(len(own.Columns)))
-	}
-	if err := r.Account.Reserve(bytes); err != nil {
-		return err
-	}
-	err := work(func(b *vector.Batch) error {
-		own.Rows += int64(b.Len)
-		for i, column := range own.Columns {
-			v, err := b.Columns[i].Load()
-			if err == nil {
-				err = arena.Reset()
-			}
-			if err != nil {
-				return err
-			}
-			column.Add(arena, v)
-		}
-		return nil
-	})
-	t.add(own)
-	return err
-}
-
-func (t *tally) add(counts Counts) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.total.Rows += counts.Rows
-	for i, column := range counts.Columns {
-		t.total.Columns[i].Merge(column)
-	}
-}
-
-// A counting has a task count its rows and their values.
-type counting struct{ Fields []types.Field }
-
-func (t *tally) delegate(*assignment) (order, error) { return counting{t.fields}, t.begin() }
-
-func (c counting) fulfil(ctx context.Context, a *attempt) error {
-	t := &tally{fields: c.Fields}
-	err := a.runInto(ctx, t)
-	a.report.Written.Counts = t.total
-	return err
-}
-
-func (t *tally) absorb(_ context.Context, _ int, r *report) error {
-	t.add(r.Written.Counts)
-	return nil
-}
-
-func (*tally) purpose() string { return "counting a table's values" }
-
-func (t *tally) drain(ctx context.Context, w *worker, r exec.Resources) error {
-	return t.during(r, func(count vector.Emit) error { return w.eachPartition(ctx, count) })
-}
-
 // Count runs the plan for the statistics of its columns, which are the fields.
 func (e *Execution) Count(ctx context.Context, fields []types.Field) (Counts, error) {
-	t := &tally{fields: fields}
-	err := e.run(ctx, func(root *physical.Node) error {
-		return e.runJob(ctx, job{root: root, owner: root, tasks: root.Partitioning.Count, sink: t})
-	})
-	return t.total, err
+	sink := &countSink{fields: fields}
+	err := e.run(ctx, func(root *physical.Node) error { return e.runJob(ctx, e.newJob(root, root), sink) })
+	return sink.total, err
+}
+
+// A countSink gathers the counts of all workers. A write has one too.
+type countSink struct {
+	fields []types.Field
+
+	mu    sync.Mutex
+	total Counts
+}
+
+func (*countSink) purpose() string { return "counting a table's values" }
+
+func (s *countSink) begin() error {
+	s.total = newCounts(s.fields)
+	return nil
+}
+
+func (s *countSink) add(counts Counts) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.total.Rows += counts.Rows
+	for i, column := range counts.Columns {
+		s.total.Columns[i].Merge(column)
+	}
+}
+
+func (s *countSink) open(w *worker, r exec.Resources) (localSink, error) { return s.newCounter(w, r) }
+
+// A counter is one worker's end of a countSink. It takes no lock until it finishes.
+type counter struct {
+	exec.NopCloser
+	sink   *countSink
+	input  *meter
+	arena  *vector.Arena
+	counts Counts
+}
+
+func (s *countSink) newCounter(w *worker, r exec.Resources) (*counter, error) {
+	const leastBytes = 2 << 20 // is all that twenty columns can use
+	c := &counter{sink: s, input: w.root, arena: r.NewArena(), counts: newCounts(s.fields)}
+	allowance := max(r.Share/4, leastBytes)
+	var bytes int64
+	for _, column := range c.counts.Columns {
+		bytes += column.KeepWithin(allowance / int64(len(c.counts.Columns)))
+	}
+	if err := r.Account.Reserve(bytes); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *counter) runTask(ctx context.Context, task int) error {
+	return c.input.Run(ctx, task, c.count)
+}
+
+func (c *counter) finish(ctx context.Context) error {
+	if err := c.input.Flush(ctx, c.count); err != nil {
+		return err
+	}
+	c.sink.add(c.counts)
+	return nil
+}
+
+func (c *counter) count(b *vector.Batch) error {
+	c.counts.Rows += int64(b.Len)
+	for i, column := range c.counts.Columns {
+		v, err := b.Columns[i].Load()
+		if err != nil {
+			return err
+		}
+		if err := c.arena.Reset(); err != nil {
+			return err
+		}
+		column.Add(c.arena, v)
+	}
+	return nil
+}
+
+// A counting is the SinkSpec of a countSink.
+type counting struct{ Fields []types.Field }
+
+func (s *countSink) beginOnCluster(dispatch *Dispatch) error {
+	dispatch.Work.Sink = counting{s.fields}
+	return s.begin()
+}
+
+func (c counting) runPart(ctx context.Context, p *Part, _ Folder) (*Store, error) {
+	sink := &countSink{fields: c.Fields}
+	err := p.runInto(ctx, sink)
+	p.report.Written.Counts = sink.total
+	return nil, err
+}
+
+func (s *countSink) absorb(_ context.Context, result *Result) error {
+	s.add(result.Written.Counts)
+	return nil
 }

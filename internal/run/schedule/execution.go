@@ -1,12 +1,3 @@
-// Package schedule runs a physical plan, one stage after another.
-//
-// A stage is the operators between exchanges, and a task is a stage and a partition's number. Each
-// worker has its own tree of the stage's operators and takes tasks in order. When a stage has
-// written its exchange, the planner learns the sizes and plans the rest again.
-//
-// With a cluster, the driver cuts a large stage's tasks into spans, and a worker process runs each span
-// in just that way. It first loads the ranges of stores that its span reads from files in scratch
-// storage, and afterwards writes the store that it has filled to one.
 package schedule
 
 import (
@@ -17,7 +8,6 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/profile"
@@ -32,7 +22,7 @@ type Place struct {
 	Disk     spill.Disk
 	Files    *dataset.Files
 	Progress *Progress
-	Cluster  *Cluster // or nil
+	Cluster  *Cluster // or nil; the execution closes it
 	Conditions
 }
 
@@ -51,14 +41,13 @@ type Conditions struct {
 type Execution struct {
 	place   Place
 	config  physical.Config
-	planner *physical.Planner // nil in a worker, which has one stage
-	remote  *remote           // nil without a cluster
-	stores  map[int]*store    // by the ID of the exchange that wrote them
+	planner *physical.Planner // nil in a Part, which has one stage
+	stores  map[int]*Store    // by the ID of the exchange that wrote them
 
 	sizesBytes int64 // what the plan holds of the sizes of those exchanges' partitions
 
 	elapsed    time.Duration
-	metrics    map[int]*profile.Metrics
+	metrics    map[int]*profile.Metrics // by the ID of the node
 	stages     []*profile.Stage
 	peakMemory int64
 }
@@ -66,129 +55,125 @@ type Execution struct {
 // New returns an execution, which can run once.
 func New(planner *physical.Planner, place Place) *Execution {
 	e := newExecution(planner.Config(), place)
-	if e.planner = planner; place.Cluster != nil {
-		e.remote = &remote{Cluster: place.Cluster}
-	}
+	e.planner = planner
 	return e
 }
 
-// isAlone reports whether this is neither a cluster's driver nor one of its tasks.
-func (e *Execution) isAlone() bool { return e.planner != nil && e.remote == nil }
-
 func newExecution(config physical.Config, place Place) *Execution {
-	return &Execution{place: place, config: config, stores: map[int]*store{}, metrics: map[int]*profile.Metrics{}}
+	return &Execution{place: place, config: config, stores: map[int]*Store{}, metrics: map[int]*profile.Metrics{}}
 }
+
+// isStandalone reports whether the whole query runs in this process, so that no store is ever exported.
+func (e *Execution) isStandalone() bool { return e.planner != nil && e.place.Cluster == nil }
 
 // Profile returns what happened in the run.
 func (e *Execution) Profile() *profile.Profile {
 	p := e.planner.Profile(e.metrics)
-	p.Elapsed, p.PeakMemory = e.elapsed, e.peakMemory
+	p.Elapsed = e.elapsed
+	p.PeakMemory = e.peakMemory
 	p.Stages = stagesIn(p.Plan, e.stages)
 	return p
 }
 
 // run runs the stages that end in exchanges, and gives the last one to finish.
+// After an Overflow, finish is called again with the root of another plan.
 func (e *Execution) run(ctx context.Context, finish func(root *physical.Node) error) error {
 	start := time.Now()
 	defer func() {
-		e.remote.close()
-		e.keepStores(nil)
+		e.close()
 		e.elapsed = time.Since(start)
 	}()
 	for {
-		stage, final := e.planner.NextStage()
+		stage, isFinal := e.planner.NextStage()
 		if err := e.planner.Err(); err != nil {
 			return err
 		}
-		e.keepStores(e.planner.Readers())
+		// Planning again may have dropped readers, and so has the stage that just ran.
+		e.closeUnreadStores(e.planner.Readers())
 		e.place.Progress.beginStage(e.planner.PendingStages())
-		var written *physical.Output
+
 		var err error
-		if final {
+		if isFinal {
 			err = finish(stage)
 		} else {
-			written, err = e.exchange(ctx, stage)
+			err = e.runExchange(ctx, stage)
 		}
-		if o, ok := errors.AsType[*overflow](err); ok {
-			if e.planner.Overflowed(o.join) {
+		if overflow, ok := errors.AsType[*Overflow](err); ok {
+			replanned := e.planner.Overflowed(overflow.Join)
+			if replanned {
 				continue
 			}
-			err = o.cause
+			return overflow.Cause
 		}
-		if err != nil || final {
+		if err != nil || isFinal {
 			return err
 		}
-		e.planner.Finish(stage, written)
 	}
 }
 
-// A store is the rows of an exchange.
-type store struct {
-	*shuffle.Store
-	account *memory.Account
-	space   *spill.Space
-	metrics *profile.Metrics
-	readers int // the exchanges in the plan that stand for it
-
-	files    []shuffle.File // that have its rows, once a cluster has written or needed them
-	prefixes []string       // of their names, and of those of other attempts
-	isAway   bool           // the rows are only there
+func (e *Execution) close() {
+	if e.place.Cluster != nil {
+		// It goes first, and drops all that it has at once. Each store would otherwise cost it a request.
+		e.place.Cluster.Close()
+	}
+	for id := range e.stores {
+		e.closeStore(id)
+	}
 }
 
-// newStore opens the store with the given ID for the rows of an exchange.
-func (e *Execution) newStore(id int, exchange *physical.Node, partitions int) *store {
-	e.closeStore(id)
-	s := &store{account: e.place.Budget.NewAccount("an exchange"), space: spill.NewSpace(e.place.Disk), metrics: e.metricsOf(exchange)}
-	s.Store = shuffle.NewStore(exchange.Columns, partitions, s.account, s.space)
-	e.stores[id] = s
-	return s
-}
-
-// keepStores closes the stores that have no readers left.
-func (e *Execution) keepStores(readers map[int]int) {
-	for id, s := range e.stores {
-		if s.readers = readers[id]; s.readers == 0 {
-			e.closeStore(id)
+// runJob runs a job: on the cluster if there is one and it takes the job, or else here.
+func (e *Execution) runJob(ctx context.Context, job *Job, to sink) error {
+	defer e.sampleLastStage()
+	all := Span{To: job.Tasks}
+	cluster := e.place.Cluster
+	if cluster == nil {
+		return e.runHere(ctx, job, all, to)
+	}
+	if spans := cluster.Divide(job); spans != nil {
+		return e.runOnCluster(ctx, job, spans, to)
+	}
+	for id := range job.Reads(all) {
+		if err := cluster.Fetch(ctx, e.stores[id]); err != nil {
+			return err
 		}
 	}
+	return e.runHere(ctx, job, all, to)
 }
 
-func (e *Execution) closeStore(id int) {
-	s := e.stores[id]
-	if s == nil {
-		return
+func (e *Execution) metricsOf(id int) *profile.Metrics {
+	if e.metrics[id] == nil {
+		e.metrics[id] = &profile.Metrics{Events: map[string]int64{}}
 	}
-	if s.Close(); e.remote != nil && e.remote.run != nil {
-		e.remote.discard(s.prefixes)
-	}
-	s.metrics.PeakMemory += s.account.Peak()
-	s.metrics.Spilled += s.space.Written()
-	s.account.Close()
-	delete(e.stores, id)
+	return e.metrics[id]
 }
 
-func (e *Execution) metricsOf(n *physical.Node) *profile.Metrics {
-	if e.metrics[n.ID] == nil {
-		e.metrics[n.ID] = &profile.Metrics{Events: map[string]int64{}}
-	}
-	return e.metrics[n.ID]
-}
-
-// newResources returns resources with an account of their own, which settle closes.
+// newResources returns resources with an account and a spill space of their own. The caller must close them.
 func (e *Execution) newResources(purpose string, share int64) exec.Resources {
 	return exec.Resources{
-		Env: e.place.Env, Account: e.place.Budget.NewAccount(purpose), Share: share, Spill: spill.NewSpace(e.place.Disk),
-		Events: exec.Events{}, BatchRows: e.place.BatchRows, ConstantHash: e.place.ConstantHash, LargeTables: e.place.LargeTables,
+		Env:          e.place.Env,
+		Account:      e.place.Budget.NewAccount(purpose),
+		Share:        share,
+		Spill:        spill.NewSpace(e.place.Disk),
+		Events:       exec.Events{},
+		BatchRows:    e.place.BatchRows,
+		ConstantHash: e.place.ConstantHash,
+		LargeTables:  e.place.LargeTables,
 	}
 }
 
-// settle books what was used of the resources to a node, and frees them.
-func (e *Execution) settle(n *physical.Node, r exec.Resources) {
-	m := e.metricsOf(n)
-	m.PeakMemory += r.Account.Peak()
-	m.Spilled += r.Spill.Written()
+// closeResources adds what was used of the resources to the metrics of a node, and frees them.
+func (e *Execution) closeResources(id int, r exec.Resources) {
+	metrics := e.metricsOf(id)
+	metrics.PeakMemory += r.Account.Peak()
+	metrics.Spilled += r.Spill.Written()
 	for phrase, count := range r.Events {
-		m.Events[phrase] += count
+		metrics.Events[phrase] += count
 	}
+	freeResources(r)
+}
+
+// freeResources frees the memory and the spill files. The resources keep their counts, and can be used again.
+func freeResources(r exec.Resources) {
+	r.Spill.Close()
 	r.Account.Close()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/join"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
@@ -20,37 +21,58 @@ type clock struct {
 	running *meter
 }
 
-func (c *clock) start(m *meter) { c.origin, c.running = time.Now(), m }
+func (c *clock) start(m *meter) {
+	c.origin = time.Now()
+	c.running = m
+}
 
 // switchTo makes m, or nobody, the one that is running, and returns who was.
 func (c *clock) switchTo(m *meter) (previous *meter) {
 	now := time.Since(c.origin)
-	if previous = c.running; previous != nil {
+	previous = c.running
+	if previous != nil {
 		previous.time += now - c.since
 	}
-	c.running, c.since = m, now
+	c.running = m
+	c.since = now
 	return previous
 }
 
-// A meter is one worker's operator for a node, and what it did.
+// A meter stands between one worker's operator for a node and the operator above, and measures what passes.
+// It outlives the operator, which a union may close and build again.
 type meter struct {
-	operator  exec.Operator // nil for a sink, and once released
+	operator  exec.Operator // nil for a sink, and once closed
 	node      *physical.Node
 	resources exec.Resources
 	place     *Place
 	clock     *clock
 
 	time          time.Duration
-	rows, batches int64
+	rows          int64
+	batches       int64
 	partitionRows profile.PartitionSampler
 	peakInUse     int64 // of the whole budget
 
-	sampledRows, sampledText int64
+	sampledRows int64
+	sampledText int64 // the bytes of text in those rows
 }
 
-// Run implements exec.Operator.
+// closeOperator closes the operator, if there is one, and then frees its memory and spill files.
+// Those are freed even if Close panics, or if the operator's constructor failed.
+func (m *meter) closeOperator() error {
+	defer freeResources(m.resources)
+	operator := m.operator
+	if operator == nil {
+		return nil
+	}
+	m.operator = nil
+	return parallel.Guard(operator.Close)
+}
+
+// Run implements exec.Source.
 func (m *meter) Run(ctx context.Context, partition int, emit vector.Emit) error {
-	before, caller := m.rows, m.clock.switchTo(m)
+	before := m.rows
+	caller := m.clock.switchTo(m)
 	m.resources.Env.Task.Start(partition)
 	err := m.operator.Run(ctx, partition, m.counting(caller, emit))
 	m.clock.switchTo(caller)
@@ -78,6 +100,7 @@ func (m *meter) Size(partition int) (size shuffle.Size, known bool) {
 	return size, false
 }
 
+// counting returns an emit that counts each batch, and gives the time that it spends above to the caller.
 func (m *meter) counting(caller *meter, emit vector.Emit) vector.Emit {
 	const batchesPerSample = 16
 	return func(b *vector.Batch) error {
@@ -86,7 +109,8 @@ func (m *meter) counting(caller *meter, emit vector.Emit) vector.Emit {
 				return err
 			}
 		}
-		m.rows, m.batches = m.rows+int64(b.Len), m.batches+1
+		m.rows += int64(b.Len)
+		m.batches++
 		m.clock.switchTo(caller)
 		err := emit(b)
 		m.clock.switchTo(m)
@@ -94,6 +118,7 @@ func (m *meter) counting(caller *meter, emit vector.Emit) vector.Emit {
 	}
 }
 
+// sample takes the measures that cost too much for every batch.
 func (m *meter) sample(b *vector.Batch) error {
 	m.peakInUse = max(m.peakInUse, m.place.Budget.Used())
 	if !m.place.MeasureText {

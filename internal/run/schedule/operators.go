@@ -1,7 +1,7 @@
 package schedule
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 
 	"github.com/dovetail/dovetail/internal/exec"
@@ -10,50 +10,57 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/keyset"
 	"github.com/dovetail/dovetail/internal/exec/sort"
 	"github.com/dovetail/dovetail/internal/exec/window"
-	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// build returns the worker's operator for a node of its stage. After release, it makes it anew under the same meter.
-func (w *worker) build(n *physical.Node) (m *meter, err error) {
+// build makes the worker's operators for the tree of a node, and returns the meter of the top one.
+// After closeBranch it makes them anew, under the same meters.
+func (w *worker) build(n *physical.Node) (*meter, error) {
+	_, isUnion := n.Op.(*physical.Union) // It builds each branch when it comes to it.
 	inputs := make([]exec.Input, len(n.Inputs))
 	for i, input := range n.Inputs {
-		if _, isUnion := n.Op.(*physical.Union); isUnion || readsStore(n, i) {
+		if isUnion || readsStore(n, i) {
 			continue
 		}
-		inputs[i].Columns = input.Columns
-		if inputs[i].Source, err = w.build(input); err != nil {
+		source, err := w.build(input)
+		if err != nil {
 			return nil, err
 		}
+		inputs[i] = exec.Input{Source: source, Columns: input.Columns}
 	}
-	if m = w.meters[n]; m == nil {
+	m := w.meters[n]
+	if m == nil {
 		m = w.newMeter(n, n.Name())
 		w.meters[n] = m
 	}
-	if m.operator == nil {
-		m.operator, err = w.newOperator(n, m.resources, inputs)
+	if m.operator != nil {
+		return m, nil
 	}
-	return m, err
+	operator, err := w.newOperator(n, m.resources, inputs)
+	if err != nil {
+		return nil, err
+	}
+	m.operator = operator
+	return m, nil
 }
 
-// release frees the memory and files of the operators of a node's tree. None of them may be running.
-func (w *worker) release(n *physical.Node) {
-	n.WalkStage(func(n *physical.Node) {
+// closeBranch closes the operators of a node's tree while the stage goes on. None of them may be running.
+func (w *worker) closeBranch(branch *physical.Node) (err error) {
+	branch.WalkStage(func(n *physical.Node) {
 		m := w.meters[n]
-		if j, ok := n.Op.(*physical.Join); m == nil || ok && j.HasLastPartition() { // That partition needs each worker's match flags.
+		if m == nil {
 			return
 		}
-		if m.operator != nil {
-			_ = m.operator.Close()
+		if op, ok := n.Op.(*physical.Join); ok && op.HasLastPartition() {
+			// Another worker may yet run that partition, which needs this one's match flags.
+			return
 		}
-		m.operator, m.resources.Env.Task = nil, &expr.Task{File: &w.file}
-		m.resources.Account.Close()
+		err = cmp.Or(err, m.closeOperator())
+		m.resources.Env.Task = w.newTaskState()
 	})
+	return err
 }
 
 // readsStore reports whether the node gets an input's rows from a store, and not from an operator.
@@ -70,20 +77,12 @@ func readsStore(n *physical.Node, input int) bool {
 func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.Input) (exec.Operator, error) {
 	switch op := n.Op.(type) {
 	case *physical.Scan:
-		reader := w.place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
-			BatchRows:     r.BatchRows,
-			HoldBytes:     parquet.HoldBytes(r.Share, op.Table.Leaves(op.Fields)),
-			ScanBytes:     w.scanBytes,
-			PrefetchBytes: RemoteBufferBytes(w.place.Budget.Limit(), w.place.Threads),
-			Spill:         r.Spill,
-		})
-		reader.Share = r.Share
-		return &scan{reader: reader, op: op, reading: &w.file, bytesRead: &w.bytesRead, skipped: w.skipped[n]}, nil
+		return w.newScan(n, op, r), nil
 	case *physical.RuntimeFilter:
 		if op.OnlySkips {
 			return passThrough{Source: inputs[0]}, nil
 		}
-		return keyset.NewFilter(r, inputs[0], w.keySets[n], op.Key, op.WholeKeys)
+		return keyset.NewFilter(r, inputs[0], w.stage.keySets[n], op.Key, op.WholeKeys)
 	case *physical.Values:
 		return &exec.Values{Resources: r, Columns: op.Columns, Rows: op.Rows}, nil
 	case *physical.Range:
@@ -124,55 +123,26 @@ func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.I
 	return nil, fmt.Errorf("no operator runs %s", n.Name())
 }
 
-func (w *worker) newJoin(n *physical.Node, j *physical.Join, r exec.Resources, inputs [2]exec.Source) (exec.Operator, error) {
-	config := w.config
+func (w *worker) newJoin(
+	n *physical.Node, j *physical.Join, r exec.Resources, inputs [2]exec.Source,
+) (exec.Operator, error) {
+	config := &w.execution.config
 	switch {
 	case j.HoldsTable():
-		return w.broadcasts[n].NewProbe(r, inputs[j.Build.Other()], w.awaitTurn)
+		return w.stage.broadcasts[n].NewProbe(r, inputs[j.Build.Other()], w.awaitTurn)
 	case j.Rereads():
 		return join.NewBlocked(r, j.Spec(n), inputs, n.Inputs[plan.Right].Partitioning.Count, int(j.Build)), nil
 	case j.Merge:
-		return join.NewMerge(r, j.Spec(n), inputs, int(j.Build), join.GroupLimits{InMemory: config.MergeGroupInMemory, Spill: config.MergeGroupSpill})
+		limits := join.GroupLimits{InMemory: config.MergeGroupInMemory, Spill: config.MergeGroupSpill}
+		return join.NewMerge(r, j.Spec(n), inputs, int(j.Build), limits)
+	default:
+		swapFreely := config.Planner == settings.PlannerAuto && !j.Hinted
+		return join.NewShuffled(r, j.Spec(n), inputs, int(j.Build), swapFreely), nil
 	}
-	return join.NewShuffled(r, j.Spec(n), inputs, int(j.Build), config.Planner == settings.PlannerAuto && !j.Hinted), nil
 }
 
 // A passThrough returns its input's rows as they are.
 type passThrough struct {
 	exec.NopCloser
 	exec.Source
-}
-
-// A scan is the operator that reads files.
-type scan struct {
-	reader    *dataset.Reader
-	op        *physical.Scan
-	skipped   []bool  // by a runtime filter; may be nil
-	reading   *string // the worker's file
-	bytesRead *int64  // and its count
-}
-
-func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
-	defer func() { *s.reading = "" }()
-	for i, end := s.op.SplitsOf(partition); i < end; i++ {
-		if s.skipped != nil && s.skipped[i] {
-			continue
-		}
-		file, err := s.op.Table.File(s.op.Splits[i].File)
-		if err != nil {
-			return err
-		}
-		*s.reading = file.URI()
-		*s.bytesRead += s.op.Splits[i].Bytes
-		if err := s.reader.Read(ctx, s.op.Splits[i], emit); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Close implements exec.Operator.
-func (s *scan) Close() error {
-	s.reader.Close()
-	return nil
 }

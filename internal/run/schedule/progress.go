@@ -14,7 +14,8 @@ type Progress struct {
 func (p *Progress) Reset() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.from, p.to, p.done, p.tasks = 0, 0, 0, 0
+	p.to = 0
+	p.startAt(0, 0)
 }
 
 // Read returns the work done and all work, which is 0 before the first stage.
@@ -32,11 +33,18 @@ func (p *Progress) fraction() float64 {
 	return p.from + (p.to-p.from)*float64(p.done)/float64(max(p.tasks, 1))
 }
 
-// beginStage starts a stage that has the given number after it.
+// startAt has so many tasks, none of them done, take the query on from a fraction.
+func (p *Progress) startAt(from float64, tasks int) {
+	p.from = from
+	p.done = 0
+	p.tasks = tasks
+}
+
+// beginStage starts a stage that has the given number after it. It gets an equal part of what is left.
 func (p *Progress) beginStage(later int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.from, p.done, p.tasks = p.to, 0, 0
+	p.startAt(p.to, 0)
 	p.to = p.from + (1-p.from)/float64(later+1)
 }
 
@@ -46,7 +54,7 @@ func (p *Progress) beginTasks(tasks int) {
 	const tasksOfALongStage = 8
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.from, p.done, p.tasks = p.fraction(), 0, tasks
+	p.startAt(p.fraction(), tasks)
 	if p.to < 1 && tasks < tasksOfALongStage {
 		p.to = p.from + (p.to-p.from)*float64(tasks)/tasksOfALongStage
 	}

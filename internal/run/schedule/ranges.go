@@ -4,44 +4,79 @@ import (
 	"context"
 	"sync"
 
+	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/exec/sort"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// exchangeByRange holds all rows back while it samples them, and then partitions them by the sample.
-func (e *Execution) exchangeByRange(ctx context.Context, n *physical.Node, op *physical.Exchange) error {
-	const samplesPerPartition, maxSamples = 20, 1 << 15
-	held := &storeSink{routing: routing{Exchange: op, SampleSize: min(samplesPerPartition*op.Count, maxSamples)}, exchange: n, id: -n.ID, execution: e}
-	return held.sampling(func() error {
-		if err := e.fill(ctx, n.Inputs[0], held); err != nil {
-			return err
-		}
-		return e.fill(ctx, e.readInPieces(held), &storeSink{routing: routing{Exchange: op, Bounds: held.sampler.Bounds(op.Count)}, exchange: n, id: n.ID})
-	})
+// exchangeByRange runs two jobs. The first stores all rows as they come and samples them, and the second
+// partitions them by the bounds that the sample gives. So the input is computed once.
+func (e *Execution) exchangeByRange(ctx context.Context, job *Job, op *physical.Exchange) error {
+	const (
+		samplesPerPartition = 20
+		maxSamples          = 1 << 15
+	)
+	n := job.Owner
+	// No exchange has a negative ID, so this store has no readers, and goes before the next stage.
+	unsorted := -n.ID
+	first := e.newStoreSink(unsorted, n, routing{Exchange: op, SampleSize: min(samplesPerPartition*op.Count, maxSamples)})
+	if err := first.openSampler(); err != nil {
+		return err
+	}
+	defer first.closeSampler()
+	if err := e.runJob(ctx, job, first); err != nil {
+		return err
+	}
+	second := e.newStoreSink(n.ID, n, routing{Exchange: op, Bounds: first.sampler.Bounds(op.Count)})
+	return e.runJob(ctx, e.newJob(e.readInPieces(unsorted), n), second)
 }
 
-// sampling does work while the sink has a sampler, if it needs one.
-func (s *storeSink) sampling(work func() error) error {
-	if s.SampleSize > 0 {
-		r := s.execution.newResources("the sample of a sort", vector.BatchBytes)
-		defer s.execution.settle(s.exchange, r)
-		sampler, err := sort.NewSampler(r, s.exchange.Columns, s.Exchange.Order, s.SampleSize)
-		if err != nil {
-			return err
+// readInPieces returns a node, outside the plan, that reads a store in enough tasks to keep all workers busy.
+func (e *Execution) readInPieces(id int) *physical.Node {
+	const piecesPerThread = 8
+	store := e.stores[id]
+	maxPieces := max(piecesPerThread*e.config.Threads/store.Partitions(), 1)
+	var ranges []shuffle.Range
+	for p := range store.Partitions() {
+		batches := store.Size(p).Bytes/vector.BatchBytes + 1
+		pieces := int(min(batches, int64(maxPieces)))
+		for piece := range pieces {
+			ranges = append(ranges, shuffle.Range{From: p, To: p + 1, Piece: piece, Pieces: pieces})
 		}
-		s.sampler = &sharedSampler{Sampler: sampler}
 	}
-	return work()
+	exchange := &physical.Node{Op: &physical.Exchange{Output: &physical.Output{Store: id}}}
+	return &physical.Node{
+		Op:           &physical.ShuffleRead{Ranges: ranges},
+		Inputs:       []*physical.Node{exchange},
+		Columns:      store.Columns(),
+		Partitioning: physical.Partitioning{Count: len(ranges)},
+	}
 }
 
 // A sharedSampler sees the rows of all workers, and leaves them in one partition.
 type sharedSampler struct {
 	mu sync.Mutex
 	*sort.Sampler
+	resources exec.Resources
 }
 
+// openSampler gives the sink its sampler. If it succeeds, closeSampler must follow.
+func (s *storeSink) openSampler() error {
+	r := s.execution.newResources("the sample of a sort", vector.BatchBytes)
+	sampler, err := sort.NewSampler(r, s.exchange.Columns, s.routing.Exchange.Order, s.routing.SampleSize)
+	if err != nil {
+		freeResources(r)
+		return err
+	}
+	s.sampler = &sharedSampler{Sampler: sampler, resources: r}
+	return nil
+}
+
+func (s *storeSink) closeSampler() { s.execution.closeResources(s.exchange.ID, s.sampler.resources) }
+
+// Assign implements shuffle.Partitioner.
 func (s *sharedSampler) Assign(b *vector.Batch) ([]uint32, error) {
 	if _, err := b.LoadAll(nil); err != nil { // Decoding needs no lock.
 		return nil, err
@@ -49,17 +84,4 @@ func (s *sharedSampler) Assign(b *vector.Batch) ([]uint32, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return nil, s.Add(b)
-}
-
-// readInPieces returns a node, outside the plan, that reads a store on all workers.
-func (e *Execution) readInPieces(written *storeSink) *physical.Node {
-	s, read := written.store, &physical.ShuffleRead{}
-	for p := range s.Partitions() {
-		pieces := int(min(s.Size(p).Bytes/vector.BatchBytes+1, int64(max(8*e.config.Threads/s.Partitions(), 1))))
-		for piece := range pieces {
-			read.Ranges = append(read.Ranges, shuffle.Range{From: p, To: p + 1, Piece: piece, Pieces: pieces})
-		}
-	}
-	source := &physical.Node{Op: &physical.Exchange{Output: &physical.Output{Store: written.id}}}
-	return &physical.Node{Op: read, Inputs: []*physical.Node{source}, Columns: s.Columns(), Partitioning: physical.Partitioning{Count: len(read.Ranges)}}
 }

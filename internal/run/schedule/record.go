@@ -10,12 +10,12 @@ import (
 )
 
 // recordStage starts the record of a job. Its nodes include the exchanges that it reads and writes.
-func (e *Execution) recordStage(j job) *profile.Stage {
+func (e *Execution) recordStage(job *Job) *profile.Stage {
 	record := &profile.Stage{ID: len(e.stages)}
-	if j.owner != j.root {
-		record.Nodes = append(record.Nodes, j.owner.ID)
+	if job.Owner != job.Root {
+		record.Nodes = append(record.Nodes, job.Owner.ID)
 	}
-	j.root.WalkStage(func(n *physical.Node) { record.Nodes = append(record.Nodes, n.ID) })
+	job.Root.WalkStage(func(n *physical.Node) { record.Nodes = append(record.Nodes, n.ID) })
 	e.stages = append(e.stages, record)
 	return record
 }
@@ -23,7 +23,10 @@ func (e *Execution) recordStage(j job) *profile.Stage {
 // recordedPartitions is the most tasks of a stage, or partitions of an operator, that the profile lists.
 // It is outside the budget, so beyond that it has a sample.
 func (e *Execution) recordedPartitions() int {
-	const least, budgetPerPartition = 256, 256 << 10
+	const (
+		least              = 256
+		budgetPerPartition = 256 << 10
+	)
 	return int(max(e.place.Memory/budgetPerPartition, least))
 }
 
@@ -41,6 +44,7 @@ func sortByPartition(tasks []profile.Task) {
 	slices.SortStableFunc(tasks, func(a, b profile.Task) int { return a.Partition - b.Partition })
 }
 
+// recordAttempt makes an attempt's tasks those of the job. Time and failures add up over all attempts.
 func recordAttempt(record *profile.Stage, ran profile.Stage, elapsed time.Duration, err error) {
 	sortByPartition(ran.Tasks)
 	record.Tasks = ran.Tasks
@@ -53,39 +57,53 @@ func recordAttempt(record *profile.Stage, ran profile.Stage, elapsed time.Durati
 	}
 }
 
-// recordTask books to the task that has just ended what the meters have gained since the one before.
-// So a batch costs nothing more, and the time leaves out waiting for a turn.
-func (w *worker) recordTask() {
-	w.clock.switchTo(w.clock.running)
-	sum := profile.Task{Bytes: w.bytesRead, Time: w.sinkMeter.time, Spilled: w.sinkMeter.resources.Spill.Written()}
-	for n, m := range w.meters {
-		sum.Time += m.time
-		sum.Spilled += m.resources.Spill.Written()
-		if len(n.Inputs) == 0 || len(n.Inputs) == 1 && readsStore(n, 0) {
-			sum.Rows += m.rows
-		}
-	}
-	before := w.recorded
-	w.recorded = sum
-	w.recent = append(w.recent, profile.Task{
-		Partition: w.task, Time: sum.Time - before.Time, Rows: sum.Rows - before.Rows, Bytes: sum.Bytes - before.Bytes, Spilled: sum.Spilled - before.Spilled,
-	})
-	if len(w.recent) == maxHeldTasks {
-		w.sampleRecent()
-	}
+// A taskLog is one worker's records of its tasks.
+type taskLog struct {
+	sum     profile.Task   // of all of them
+	recent  []profile.Task // not yet sampled
+	sampled profile.Stage
 }
 
 // maxHeldTasks is about the most records of tasks that a running stage holds, for a later sample to choose from.
 const maxHeldTasks = 16 << 10
 
-// sampleRecent moves the recent tasks to those that are done, omitting the same share of them each time.
-func (w *worker) sampleRecent() {
-	recent := profile.Stage{Tasks: w.recent}
-	if ratio := w.tasks / max(maxHeldTasks, w.recordedPartitions()); ratio > 1 && w.isAlone() {
-		recent.SampleTasks(len(w.recent)/ratio + 1)
+// recordTask gives the task that has just ended what the meters have gained since the one before.
+// So a batch costs nothing more, and the time leaves out waiting for a turn.
+func (w *worker) recordTask() {
+	w.clock.switchTo(w.clock.running) // That brings its time up to now.
+	sum := profile.Task{Bytes: w.bytesRead, Time: w.sinkMeter.time, Spilled: w.sinkMeter.resources.Spill.Written()}
+	for n, m := range w.meters {
+		sum.Time += m.time
+		sum.Spilled += m.resources.Spill.Written()
+		if isLeaf(n) {
+			sum.Rows += m.rows
+		}
 	}
-	w.done.AddTasks(&recent)
-	w.recent = w.recent[:0]
+	before := w.log.sum
+	w.log.sum = sum
+	w.log.recent = append(w.log.recent, profile.Task{
+		Partition: w.task,
+		Time:      sum.Time - before.Time,
+		Rows:      sum.Rows - before.Rows,
+		Bytes:     sum.Bytes - before.Bytes,
+		Spilled:   sum.Spilled - before.Spilled,
+	})
+	if len(w.log.recent) == maxHeldTasks {
+		w.sampleRecentTasks()
+	}
+}
+
+// sampleRecentTasks moves the recent tasks to the sampled ones, omitting the same share of them each time.
+// With a cluster it omits none, since a Report has no room for the sum of those omitted.
+func (w *worker) sampleRecentTasks() {
+	e := w.execution
+	recent := profile.Stage{Tasks: w.log.recent}
+	ratio := w.stage.job.Tasks / max(maxHeldTasks, e.recordedPartitions())
+	if ratio > 1 && e.isStandalone() {
+		recent.SampleTasks(len(w.log.recent)/ratio + 1)
+	}
+	w.log.sampled.AddTasks(&recent)
+	w.log.recent = w.log.recent[:0]
 }
 
 // stagesIn returns the stages with only those of their nodes that the final plan has.

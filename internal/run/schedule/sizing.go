@@ -32,16 +32,18 @@ func RemoteBufferBytes(budget int64, threads int) int64 {
 	return min(max(budget/int64(threads), workerBytes)/8, 256<<20)
 }
 
+// affordableWorkers returns how many workers can have so much memory each. There is always one.
 func (e *Execution) affordableWorkers(each int64) int {
-	return int(max(min(int64(e.place.Threads), e.place.Memory/each), 1))
+	workers := min(int64(e.place.Threads), e.place.Memory/each)
+	return int(max(workers, 1))
 }
 
 // workersFor returns how many workers a job starts with.
-func (e *Execution) workersFor(j job, tasks span) int {
+func (e *Execution) workersFor(job *Job, tasks Span) int {
 	// A worker holds a row a few times over: as read, in a table, and as written.
 	const copiesOfARow = 6
-	need := workerBytes + extraColumns(j.root)*columnBytes
-	j.root.WalkStage(func(n *physical.Node) {
+	need := workerBytes + extraColumns(job.Root)*columnBytes
+	job.Root.WalkStage(func(n *physical.Node) {
 		if written := n.Written(); written != nil && e.stores[written.Store] != nil {
 			need += copiesOfARow * int64(e.stores[written.Store].LargestRow())
 		}
@@ -64,7 +66,8 @@ func extraColumns(root *physical.Node) int64 {
 
 // chargeOverhead charges what a stage holds outside the accounts of its operators.
 func (e *Execution) chargeOverhead(account *memory.Account, root *physical.Node, workers int) error {
-	heap := int64(workers)*extraColumns(root)*columnHeapBytes + e.sizesBytes
+	columns := int64(workers) * extraColumns(root)
+	heap := columns*columnHeapBytes + e.sizesBytes
 	// It is an estimate, so it must leave room to run however many columns and partitions there are.
 	heap = min(heap, e.place.Memory/5)
 	if heap > 0 {
@@ -75,15 +78,17 @@ func (e *Execution) chargeOverhead(account *memory.Account, root *physical.Node,
 	if err := e.place.Files.Charge(account); err != nil {
 		return err
 	}
-	e.place.Budget.MakeRoom(min(int64(workers)*extraColumns(root)*columnGrowthBytes, e.place.Memory/2))
+	e.place.Budget.MakeRoom(min(columns*columnGrowthBytes, e.place.Memory/2))
 	return nil
 }
 
 // batchRowsOf returns the most rows in the batches of a stage whose workers each have so much memory.
 // An eighth of that is for a batch at every operator, apart from its text.
 func batchRowsOf(root *physical.Node, bytes int64) int {
-	// leastRows keeps the work for each column of a batch above that of getting to it.
-	const leastRows, nullFlagBytes = 16, 1
+	const (
+		leastRows     = 16 // keeps the work for each column of a batch above that of getting to it
+		nullFlagBytes = 1
+	)
 	rowBytes := sumInTask(root, func(n *physical.Node) (width int) {
 		for _, column := range n.Columns {
 			width += column.Type.Layout().Width() + nullFlagBytes
@@ -91,14 +96,17 @@ func batchRowsOf(root *physical.Node, bytes int64) int {
 		return width
 	})
 	rows := max(bytes/8/int64(rowBytes+1), leastRows)
-	return 1 << (bits.Len64(uint64(rows)) - 1)
+	return 1 << (bits.Len64(uint64(rows)) - 1) // the power of two at or below it
 }
 
 // scanBytesOf returns what the pages of each scan of a stage may take, on a worker that has so much memory.
 // The scans have what the operators' half and the batches' eighth leave.
 func scanBytesOf(root *physical.Node, bytes int64) int64 {
-	// A column that is being spooled holds a page as stored and decompressed, and a dictionary, each of up to 2 MiB.
-	const spoolingBytes, leastBytes = 6 << 20, 1 << 20
+	const (
+		// A column that is being spooled holds a page as stored and decompressed, and a dictionary: up to 2 MiB each.
+		spoolingBytes = 6 << 20
+		leastBytes    = 1 << 20
+	)
 	scans := int64(max(countInTask(root, isScan), 1))
 	return max((bytes/8*3-spoolingBytes)/scans, leastBytes)
 }
@@ -108,11 +116,11 @@ func isScan(n *physical.Node) bool {
 	return ok
 }
 
-// shareOf returns the memory of each operator that grows with the data, on each worker. Half of
-// what broadcast tables leave is theirs; the rest is for batches, file pages and exchanges.
-func (e *Execution) shareOf(root *physical.Node, workers int, tables int64) int64 {
+// shareOf returns the memory of each operator that grows with the data, on a worker that has so much.
+// Half is theirs and the sink's; the rest is for batches, file pages and exchanges.
+func shareOf(root *physical.Node, bytes int64) int64 {
 	const sinks = 1
-	return (e.place.Memory - tables) / 2 / int64(workers*(sinks+countInTask(root, isGrowing)))
+	return bytes / 2 / int64(sinks+countInTask(root, isGrowing))
 }
 
 // sumInTask returns the greatest sum of the weights of the operators that a task of n has at one time.
@@ -120,8 +128,9 @@ func sumInTask(n *physical.Node, weight func(*physical.Node) int) (sum int) {
 	if n.IsExchange() {
 		return weight(n)
 	}
+	_, isUnion := n.Op.(*physical.Union) // It has one branch open at a time.
 	for _, input := range n.Inputs {
-		if _, isUnion := n.Op.(*physical.Union); isUnion {
+		if isUnion {
 			sum = max(sum, sumInTask(input, weight))
 		} else {
 			sum += sumInTask(input, weight)

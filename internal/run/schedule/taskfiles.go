@@ -17,80 +17,111 @@ import (
 // maxRowGroupBytes is Spark's size of a row group.
 const maxRowGroupBytes = 128 << 20
 
-// taskFiles are the files of one task. It has one open at a time, and starts another where the folder or the bucket changes,
-// or where one is full.
+// taskFiles are the files of one task. It has one open at a time, and starts another where the folder or
+// the bucket changes, or where one is full.
 type taskFiles struct {
 	sink      *fileSink
 	resources exec.Resources
 	arena     *vector.Arena
 
-	part   output.Part
-	place  []types.Value // the open file's folder values and bucket
-	room   int           // for more rows in the open file
-	out    storage.Writer
-	writer filewrite.Writer
+	// These are of the open file.
+	part     output.Part
+	key      []types.Value // the values of its folders, and then its bucket
+	rowsLeft int
+	out      storage.Writer
+	writer   filewrite.Writer // nil if none is open
 }
 
+// write writes a batch, whose rows must be sorted by their keys.
 func (f *taskFiles) write(b *vector.Batch) error {
-	stored := len(f.sink.Fields) - f.sink.Folders
-	places, err := (&vector.Batch{Len: b.Len, Columns: b.Columns[stored:]}).LoadAll(nil)
+	stored := len(f.sink.to.Fields) - f.sink.to.Folders
+	data := &vector.Batch{Len: b.Len, Columns: b.Columns[:stored]}
+	keyColumns := &vector.Batch{Len: b.Len, Columns: b.Columns[stored:]}
+	keys, err := keyColumns.LoadAll(nil)
 	if err != nil {
 		return err
 	}
-	belongs := func(row int) bool {
-		for i, v := range places {
-			if value := v.Value(row); value.Null != f.place[i].Null || !value.Null && types.Compare(v.Type, value, f.place[i]) != 0 {
-				return false
-			}
-		}
-		return true
-	}
-	data := &vector.Batch{Len: b.Len, Columns: b.Columns[:stored]}
-	for from := 0; from < b.Len && err == nil; {
-		if f.writer == nil || f.room == 0 || !belongs(from) {
-			place := make([]types.Value, len(places))
-			for i, v := range places {
-				place[i] = v.Value(from)
-			}
-			if err := f.open(place); err != nil {
+	for from := 0; from < b.Len; {
+		if f.writer == nil || f.rowsLeft == 0 || !f.belongs(keys, from) {
+			if err := f.startFile(keyAt(keys, from)); err != nil {
 				return err
 			}
 		}
-		to := from + sort.Search(min(b.Len-from, f.room), func(i int) bool { return !belongs(from + i) })
-		if err = f.arena.Reset(); err == nil {
-			err = f.writer.Write(data.Range(f.arena, from, to))
+		rows := sort.Search(min(b.Len-from, f.rowsLeft), func(i int) bool { return !f.belongs(keys, from+i) })
+		if err := f.arena.Reset(); err != nil {
+			return err
 		}
-		f.room, from = f.room-(to-from), to
+		if err := f.writer.Write(data.Range(f.arena, from, from+rows)); err != nil {
+			return err
+		}
+		f.rowsLeft -= rows
+		from += rows
 	}
-	return err
+	return nil
 }
 
-func (f *taskFiles) open(place []types.Value) (err error) {
-	if err := f.close(); err != nil {
+func keyAt(keys []*vector.Vector, row int) []types.Value {
+	key := make([]types.Value, len(keys))
+	for i, v := range keys {
+		key[i] = v.Value(row)
+	}
+	return key
+}
+
+// belongs reports whether a row has the key of the open file.
+func (f *taskFiles) belongs(keys []*vector.Vector, row int) bool {
+	for i, v := range keys {
+		value := v.Value(row)
+		if value.Null != f.key[i].Null {
+			return false
+		}
+		if !value.Null && types.Compare(v.Type, value, f.key[i]) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// startFile finishes the open file, and starts one for the rows with a key.
+func (f *taskFiles) startFile(key []types.Value) (err error) {
+	if err := f.finishFile(); err != nil {
 		return err
 	}
 	s := f.sink
-	f.place, f.part.Extension, f.part.Bucket, f.part.Folder = place, s.format.Extension, -1, ""
-	if s.Bucketed {
-		f.part.Bucket = int(place[s.Folders].Int)
+	f.key = key
+	f.rowsLeft = s.format.MaxRows
+	f.part.Extension = s.format.Extension
+	f.part.Bucket = -1
+	if s.to.Bucketed {
+		f.part.Bucket = int(key[s.to.Folders].Int)
 	}
-	for i, field := range s.Fields[len(s.Fields)-s.Folders:] {
-		folder := FolderOf(field, place[i], f.resources.Env)
-		if err := refuseAmbiguousTime(folder, field, place[i], f.resources.Env); err != nil {
-			return err
-		}
-		f.part.Folder += folder
-	}
-	if f.out, err = s.folder.Create(f.part); err != nil {
+	f.part.Folder, err = f.folderFor(key)
+	if err != nil {
 		return err
 	}
-	f.room = s.format.MaxRows
+	f.out, err = s.folder.Create(f.part)
+	if err != nil {
+		return err
+	}
 	f.writer, err = s.format.NewWriter(f.out, filewrite.Room{
 		Account:     f.resources.Account,
 		BufferBytes: min(f.resources.Share+1, maxRowGroupBytes),
 		Spill:       f.resources.Spill,
 	})
 	return err
+}
+
+// folderFor returns the path of the key=value folders for a key.
+func (f *taskFiles) folderFor(key []types.Value) (path string, err error) {
+	fields := f.sink.to.Fields
+	for i, field := range fields[len(fields)-f.sink.to.Folders:] {
+		folder := FolderOf(field, key[i], f.resources.Env)
+		if err := refuseAmbiguousTime(folder, field, key[i], f.resources.Env); err != nil {
+			return "", err
+		}
+		path += folder
+	}
+	return path, nil
 }
 
 // FolderOf returns the name, with a slash after it, of the folder for a value of a partition column.
@@ -117,21 +148,21 @@ func refuseAmbiguousTime(folder string, field types.Field, value types.Value, en
 		folder, env.Zone)
 }
 
-func (f *taskFiles) close() error {
+// finishFile completes the open file, if there is one.
+func (f *taskFiles) finishFile() error {
 	if f.writer == nil {
 		return nil
 	}
 	if err := f.writer.Close(); err != nil {
 		return err
 	}
-	stats, s := f.writer.Stats(), f.sink
-	if f.writer = nil; stats.ChunksCopied+stats.ChunksEncoded > 0 {
+	stats := f.writer.Stats()
+	f.writer = nil
+	if stats.ChunksCopied+stats.ChunksEncoded > 0 {
 		f.resources.Events["column chunks copied"] += stats.ChunksCopied
 		f.resources.Events["column chunks encoded"] += stats.ChunksEncoded
 	}
-	s.writing.Lock()
-	s.written.Files = append(s.written.Files, DataFile{Part: f.part, Bytes: stats.Bytes})
-	s.writing.Unlock()
+	f.sink.addFiles(DataFile{Part: f.part, Bytes: stats.Bytes})
 	f.part.Sequence++
 	return f.out.Close()
 }

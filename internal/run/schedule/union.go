@@ -8,8 +8,8 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A union has the partitions of each branch in turn. It holds the operators of one branch at a
-// time, so its memory and its open files do not grow with the number of branches.
+// A union has the partitions of each branch in turn. Its worker has the operators of one branch at a
+// time, so memory and open files do not grow with the number of branches.
 type union struct {
 	exec.NopCloser
 	worker   *worker
@@ -19,20 +19,28 @@ type union struct {
 
 // Run implements exec.Operator.
 func (u *union) Run(ctx context.Context, partition int, emit vector.Emit) error {
-	branches := u.branches
-	for ; partition >= branches[0].Partitioning.Count; branches = branches[1:] {
-		partition -= branches[0].Partitioning.Count
+	branch := 0
+	for partition >= u.branches[branch].Partitioning.Count {
+		partition -= u.branches[branch].Partitioning.Count
+		branch++
 	}
-	if u.current != nil && u.current.node != branches[0] {
-		u.worker.release(u.current.node)
-		u.current = nil
-	}
-	if u.current == nil {
-		built, err := u.worker.build(branches[0])
-		if err != nil {
-			return err
-		}
-		u.current = built
+	if err := u.switchTo(u.branches[branch]); err != nil {
+		return err
 	}
 	return u.current.Run(ctx, partition, emit)
+}
+
+func (u *union) switchTo(branch *physical.Node) (err error) {
+	if u.current != nil {
+		previous := u.current.node
+		if previous == branch {
+			return nil
+		}
+		u.current = nil
+		if err := u.worker.closeBranch(previous); err != nil {
+			return err
+		}
+	}
+	u.current, err = u.worker.build(branch)
+	return err
 }

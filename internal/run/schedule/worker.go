@@ -1,104 +1,124 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/profile"
-	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A worker runs tasks of a stage through operators of its own.
+// A worker runs tasks of a stage through operators of its own, on one goroutine.
 type worker struct {
-	*stage
-	operator *meter
-	task     int
-	file     string // the URI of the file that a scan is reading
+	execution *Execution
+	stage     *stage
 
-	clock     clock
+	root      *meter // the top of its tree of operators
 	meters    map[*physical.Node]*meter
 	sinkMeter *meter
-	reads     []finishedRead // of the running task
+	clock     clock
 
+	task      int             // the one that is running
+	file      string          // the URI of the file that a scan is reading, for input_file_name
+	reads     []partitionRead // those of the running task after which their rows may be freed
 	bytesRead int64
-	recorded  profile.Task // the sum of done and recent
-	done      profile.Stage
-	recent    []profile.Task // not yet in done
+	log       taskLog
 }
 
 func newWorker(s *stage) *worker {
-	w := &worker{stage: s, meters: map[*physical.Node]*meter{}}
-	w.sinkMeter = w.newMeter(s.owner, s.sink.purpose())
+	w := &worker{execution: s.execution, stage: s, meters: map[*physical.Node]*meter{}}
+	w.sinkMeter = w.newMeter(s.job.Owner, s.sink.purpose())
 	return w
 }
 
+func (w *worker) newMeter(n *physical.Node, purpose string) *meter {
+	e := w.execution
+	resources := e.newResources(purpose, w.stage.share)
+	resources.Env.Task = w.newTaskState()
+	resources.BatchRows = w.stage.batchRows
+	return &meter{
+		node:          n,
+		resources:     resources,
+		place:         &e.place,
+		clock:         &w.clock,
+		partitionRows: profile.NewPartitionSampler(n.Partitioning.Count, e.recordedPartitions()),
+	}
+}
+
+// newTaskState returns what one operator's expressions know of the running task.
+func (w *worker) newTaskState() *expr.Task { return &expr.Task{File: &w.file} }
+
+// run builds the worker's operators, and runs tasks until the stage has none left.
 func (w *worker) run(ctx context.Context) (err error) {
-	if w.operator, err = w.build(w.root); err != nil {
+	w.root, err = w.build(w.stage.job.Root)
+	if err != nil {
 		return err
 	}
 	w.clock.start(w.sinkMeter)
 	defer w.clock.switchTo(nil)
-	return w.sink.drain(ctx, w, w.sinkMeter.resources)
-}
 
-// eachTask runs tasks until the stage has none left.
-func (w *worker) eachTask(ctx context.Context, run func(task int) error) error {
-	for {
-		var ok bool
-		if w.task, ok = w.queue.take(); !ok {
-			return nil
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		err := run(w.task)
-		if w.recordTask(); err != nil {
-			return err
-		}
-		w.releaseSpent()
-		w.queue.finish(w.task)
-		w.place.Progress.finishTask()
-	}
-}
-
-// eachPartition pushes all of the worker's rows to emit, for a stage that has a task for each partition.
-func (w *worker) eachPartition(ctx context.Context, emit vector.Emit) error {
-	if err := w.eachTask(ctx, func(task int) error { return w.operator.Run(ctx, task, emit) }); err != nil {
+	sink, err := w.stage.sink.open(w, w.sinkMeter.resources)
+	if err != nil {
 		return err
 	}
-	return w.operator.Flush(ctx, emit)
-}
-
-// awaitTurn returns when all tasks before the worker's have finished.
-func (w *worker) awaitTurn(ctx context.Context) error {
-	defer w.clock.switchTo(w.clock.switchTo(nil))
-	return w.queue.awaitTurn(ctx, w.task)
-}
-
-func (w *worker) newMeter(n *physical.Node, purpose string) *meter {
-	m := &meter{node: n, clock: &w.clock, resources: w.newResources(purpose, w.share), place: &w.place}
-	m.resources.Env.Task = &expr.Task{File: &w.file}
-	m.partitionRows = profile.NewPartitionSampler(n.Partitioning.Count, w.recordedPartitions())
-	m.resources.BatchRows = w.batchRows
-	return m
-}
-
-// close frees the worker's memory and books its figures. No worker of the stage may be running.
-func (w *worker) close() {
-	w.release(w.root)
-	for n, m := range w.meters {
-		w.metricsOf(n).Workers++
-		w.book(m)
+	// The sink is closed before other workers stop, so that they can have the memory of its open pages.
+	defer func() { err = cmp.Or(err, sink.Close()) }()
+	for {
+		task, ok := w.stage.queue.take()
+		if !ok {
+			return sink.finish(ctx)
+		}
+		if err := w.runTask(ctx, task, sink); err != nil {
+			return err
+		}
 	}
-	w.sinkMeter.resources.Spill.Close() // The writer of a file is closed only if all went well.
-	w.book(w.sinkMeter)
-	w.sampleRecent()
-	w.ran.AddTasks(&w.done)
 }
 
-func (w *worker) book(m *meter) {
-	m.addTo(w.metricsOf(m.node))
-	w.settle(m.node, m.resources)
-	w.peakMemory = max(w.peakMemory, m.peakInUse)
+func (w *worker) runTask(ctx context.Context, task int, sink localSink) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	w.task = task
+	err := sink.runTask(ctx, task)
+	w.recordTask()
+	if err != nil {
+		// The task never finishes, so no later one gets a turn to emit.
+		return err
+	}
+	w.freeFinishedReads()
+	w.stage.queue.finish(task)
+	w.execution.place.Progress.finishTask()
+	return nil
+}
+
+// awaitTurn returns when all tasks before the worker's have finished. The wait is no operator's time.
+func (w *worker) awaitTurn(ctx context.Context) error {
+	running := w.clock.switchTo(nil)
+	defer w.clock.switchTo(running)
+	return w.stage.queue.awaitTurn(ctx, w.task)
+}
+
+// close closes the worker's operators, and adds its figures to the profile. No worker of the stage may be running.
+func (w *worker) close() (err error) {
+	w.stage.job.Root.WalkStage(func(n *physical.Node) {
+		if m := w.meters[n]; m != nil {
+			err = cmp.Or(err, m.closeOperator())
+		}
+	})
+	for n, m := range w.meters {
+		w.execution.metricsOf(n.ID).Workers++
+		w.closeMeter(m)
+	}
+	w.closeMeter(w.sinkMeter)
+	w.sampleRecentTasks()
+	w.stage.record.AddTasks(&w.log.sampled)
+	return err
+}
+
+func (w *worker) closeMeter(m *meter) {
+	e := w.execution
+	m.addTo(e.metricsOf(m.node.ID))
+	e.closeResources(m.node.ID, m.resources)
+	e.peakMemory = max(e.peakMemory, m.peakInUse)
 }

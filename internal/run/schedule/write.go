@@ -1,17 +1,15 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
-	"sync"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/output"
 	"github.com/dovetail/dovetail/internal/value/types"
-	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Destination is a folder of files to be written.
@@ -91,100 +89,56 @@ func (w Written) Folders() map[string]bool {
 }
 
 // Write runs the plan and puts its rows in the destination's folder, which the caller must then
-// commit or abort. The files are in the order of the rows.
+// commit or abort. After an error it is aborted already. The files are in the order of the rows.
 func (e *Execution) Write(ctx context.Context, to Destination) (Written, error) {
-	s, err := newFileSink(to)
+	sink, err := newFileSink(to)
 	if err != nil {
 		return Written{}, err
 	}
+	var last *Job
 	err = e.run(ctx, func(root *physical.Node) error {
-		tasks := e.filesFor(root)
-		if to.PerPartition {
-			tasks = root.Partitioning.Count
+		last = e.newJob(root, root)
+		if !to.PerPartition {
+			last.Tasks = e.filesFor(root)
 		}
-		if err := e.runJob(ctx, job{root: root, owner: root, tasks: tasks, sink: s}); err != nil {
-			return err
-		}
-		s.written.Tasks, s.written.Exact = tasks, root.HasExactPartitions()
-		return e.adopt(ctx, s)
+		return e.runJob(ctx, last, sink)
 	})
-	if err == nil && len(s.written.Files) == 0 && to.NeverEmpty {
-		r := e.newResources(s.purpose(), 0)
-		defer r.Account.Close()
-		files := &taskFiles{sink: s, resources: r}
-		if err = files.open(nil); err == nil {
-			err = files.close()
-		}
+	if err == nil && to.NeverEmpty && len(sink.files) == 0 {
+		err = e.writeEmptyFile(sink)
 	}
-	if err == nil {
-		err = ctx.Err()
+	// A cancel that came after the last row must still keep the caller from committing.
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
+		sink.abort()
+		return Written{}, err
 	}
-	if s.written.Counts = s.total; err != nil && s.folder != nil {
-		s.folder.Abort()
+	written := sink.written()
+	written.Tasks = last.Tasks
+	written.Exact = last.Root.HasExactPartitions()
+	return written, nil
+}
+
+func (e *Execution) writeEmptyFile(sink *fileSink) error {
+	r := e.newResources(sink.purpose(), 0)
+	defer freeResources(r)
+	files := &taskFiles{sink: sink, resources: r}
+	if err := files.startFile(nil); err != nil {
+		return err
 	}
-	return s.written, err
+	return files.finishFile()
 }
 
 // filesFor returns how many files a result gets: as many as the user asked for partitions, or else
 // enough to keep the workers busy to the end, and each file at about a gibibyte or less.
 func (e *Execution) filesFor(root *physical.Node) int {
-	const filesPerThread, fileBytes = 8, 1 << 30
+	const (
+		filesPerThread = 8
+		fileBytes      = 1 << 30
+	)
 	partitions := root.Partitioning.Count
 	if root.HasExactPartitions() {
 		return partitions
 	}
-	return int(min(float64(partitions), max(float64(filesPerThread*e.config.Threads), root.Estimate.Bytes/fileBytes)))
-}
-
-// A fileSink gives each task a run of partitions, and files if those have any rows.
-type fileSink struct {
-	Destination
-	tally
-	format filewrite.Format
-	folder Folder
-	made   []madeFile // by a cluster
-
-	writing sync.Mutex
-	written Written
-}
-
-func newFileSink(to Destination) (s *fileSink, err error) {
-	if s = (&fileSink{Destination: to}); to.Counted {
-		s.fields = to.Fields
-	}
-	s.format, err = to.Choose()
-	return s, err
-}
-
-func (*fileSink) purpose() string { return "writing files" }
-
-func (s *fileSink) begin() error {
-	if s.folder != nil {
-		s.folder.Abort()
-	}
-	folder, err := s.Begin()
-	if err != nil {
-		return err
-	}
-	s.folder, s.written, s.made = folder, Written{}, nil
-	return s.tally.begin()
-}
-
-func (s *fileSink) drain(ctx context.Context, w *worker, r exec.Resources) error {
-	runs, arena := exec.Coalesce{Input: w.operator, From: w.root.Partitioning.Count, To: w.tasks}, r.NewArena()
-	return s.during(r, func(count vector.Emit) error {
-		return w.eachTask(ctx, func(task int) error {
-			files := &taskFiles{sink: s, resources: r, arena: arena, part: output.Part{Task: task}}
-			err := runs.Run(ctx, task, func(b *vector.Batch) error {
-				if err := count(b); err != nil {
-					return err
-				}
-				return files.write(b)
-			})
-			if err != nil {
-				return err
-			}
-			return files.close()
-		})
-	})
+	wanted := max(float64(filesPerThread*e.config.Threads), root.Estimate.Bytes/fileBytes)
+	return int(min(float64(partitions), wanted))
 }

@@ -1,9 +1,9 @@
-// Package cluster runs dovetail's tasks on the executors of Apache Spark, through Spark Connect.
+// Package sparkconnect runs dovetail's tasks on the executors of Apache Spark, through Spark Connect.
 //
 // Spark places, retries and speculates; nothing is installed on it. The worker program goes to the executors
 // as an artifact of the session, and a job is one query: SELECT TRANSFORM starts the program once for each of n
 // partitions, gives it one line, and takes one line back. Spark returns the line of one attempt for each.
-package cluster
+package sparkconnect
 
 import (
 	"cmp"

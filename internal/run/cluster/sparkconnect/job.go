@@ -1,4 +1,4 @@
-package cluster
+package sparkconnect
 
 import (
 	"bytes"
@@ -12,17 +12,14 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/google/uuid"
 
+	"github.com/dovetail/dovetail/internal/run/cluster"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 )
-
-// WorkerCommand is the argument that makes the dovetail command a worker. It reads one line, a ticket and a task's
-// number with a space between them, and prints one. An exit status other than 0 asks for another attempt.
-const WorkerCommand = "worker"
 
 // script starts the program, which Spark has put in a folder whose name the client cannot know.
 func script(artifact string) string {
 	return fmt.Sprintf(`for w in ./%[1]s ./*/%[1]s; do if [ -x "$w" ]; then exec "$w" %s; fi; done; echo "%[1]s did not reach the executor" >&2; exit 127`,
-		artifact, WorkerCommand)
+		artifact, cluster.WorkerCommand)
 }
 
 // Run runs a worker for each of the tasks [from, to), and passes the line that each prints to done.
