@@ -10,10 +10,12 @@
 //
 // Values are cast to STRING and separated by tabs, with NULL for null and (empty) for the empty
 // string. Rows of rowsort are sorted bytewise. ${env:PWD} in SQL stands for the file's folder.
+// The command in ../record writes the answers.
 package slt
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,41 +45,89 @@ type Record struct {
 // Parse returns the records of a file that lies in folder.
 func Parse(text, folder string) ([]Record, error) {
 	var records []Record
-	lines := append(strings.Split(text, "\n"), "")
-	for i := 0; i < len(lines); i++ {
-		if lines[i] == "" || strings.HasPrefix(lines[i], "#") {
-			continue
+	for start, block := range blocks(strings.Split(text, "\n")) {
+		r, ok := parseRecord(block, start, folder)
+		if !ok || !r.isAnswered() {
+			return nil, fmt.Errorf("line %d: malformed or unrecorded record %q", r.Line, block[0])
 		}
-		block := lines[i : i+slices.Index(lines[i:], "")]
-		record, ok := parseRecord(block)
-		if !ok {
-			return nil, fmt.Errorf("line %d: malformed or unrecorded record %q", i+1, block[0])
-		}
-		record.Line, record.SQL = i+1, strings.ReplaceAll(record.SQL, "${env:PWD}", folder)
-		records = append(records, record)
-		i += len(block)
+		records = append(records, r)
 	}
 	return records, nil
 }
 
-func parseRecord(block []string) (Record, bool) {
-	r, sql := Record{Kind: Kind(block[0])}, block[1:]
-	if cut := slices.Index(sql, "----"); cut >= 0 {
-		sql, r.Want = sql[:cut], sql[cut+1:]
+// Rewrite returns a file with each record's answer, if it has one yet, replaced by what answer gives it.
+// Its comments and its SQL stay as they are.
+func Rewrite(text, folder string, answer func(Record) Record) (string, error) {
+	lines := strings.Split(text, "\n")
+	var out []string
+	done := 0
+	for start, block := range blocks(lines) {
+		r, ok := parseRecord(block, start, folder)
+		if !ok {
+			return "", fmt.Errorf("line %d: malformed record %q", r.Line, block[0])
+		}
+		r = answer(r)
+		sql, _ := cutAnswer(block[1:])
+		out = append(out, lines[done:start]...)
+		out = append(out, strings.TrimSpace(string(r.Kind)+" "+r.Condition))
+		out = append(out, sql...)
+		if len(r.Want) > 0 {
+			out = append(out, separator)
+			out = append(out, r.Want...)
+		}
+		done = start + len(block)
 	}
-	r.SQL = strings.Join(sql, "\n")
-	if condition, ok := strings.CutPrefix(block[0], string(Error)+" "); ok {
-		r.Kind, r.Condition = Error, condition
+	return strings.Join(append(out, lines[done:]...), "\n"), nil
+}
+
+const separator = "----"
+
+// blocks yields the lines of each record after its comments, and the index of the first.
+func blocks(lines []string) iter.Seq2[int, []string] {
+	return func(yield func(int, []string) bool) {
+		for start := 0; start < len(lines); start++ {
+			if lines[start] == "" || strings.HasPrefix(lines[start], "#") {
+				continue
+			}
+			end := start
+			for end < len(lines) && lines[end] != "" {
+				end++
+			}
+			if !yield(start, lines[start:end]) {
+				return
+			}
+			start = end
+		}
 	}
+}
+
+func cutAnswer(lines []string) (sql, answer []string) {
+	if at := slices.Index(lines, separator); at >= 0 {
+		return lines[:at], lines[at+1:]
+	}
+	return lines, nil
+}
+
+func parseRecord(block []string, start int, folder string) (_ Record, ok bool) {
+	sql, want := cutAnswer(block[1:])
+	r := Record{Line: start + 1, Kind: Kind(block[0]), Want: want}
+	r.SQL = strings.ReplaceAll(strings.Join(sql, "\n"), "${env:PWD}", folder)
+	if condition, isError := strings.CutPrefix(block[0], string(Error)+" "); isError {
+		r.Kind = Error
+		r.Condition = condition
+	}
+	return r, r.SQL != "" && slices.Contains([]Kind{Statement, RowSort, NoSort, Error, Plan}, r.Kind)
+}
+
+func (r Record) isAnswered() bool {
 	switch r.Kind {
 	case Statement:
-		return r, r.SQL != "" && len(r.Want) == 0
+		return len(r.Want) == 0
 	case Error:
-		return r, r.SQL != "" && r.Condition != ""
-	case RowSort, NoSort, Plan:
-		return r, r.SQL != "" && len(r.Want) > 0
+		return r.Condition != ""
+	default:
+		return len(r.Want) > 0
 	}
-	return r, false
 }
 
 // SummarizePlan reduces the text of EXPLAIN to the lines of a plan record.
