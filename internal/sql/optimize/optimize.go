@@ -6,6 +6,9 @@
 package optimize
 
 import (
+	"fmt"
+	"testing"
+
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/estimate"
 	"github.com/dovetail/dovetail/internal/sql/plan"
@@ -26,35 +29,98 @@ type Options struct {
 // Plan returns the optimized plan. Its columns are those of the root, in order.
 func Plan(root plan.Node, o Options) plan.Node {
 	columns := root.Output()
-	root = plan.Transform(root, unshare)
-	root = plan.Transform(root, func(n plan.Node) plan.Node { return projectVolatileCalls(n, o.IDs) })
-	root = plan.Transform(root, func(n plan.Node) plan.Node { return fixRowOrder(n, o.IDs) })
-	root, shared := shareNondeterministic(alignCopies(root))
-	root = plan.Transform(root, equateSoleItems)
-	if !o.Off {
-		root = pushFilters(simplify(root, o.Env), nil)
-		root = pushFilters(avoidCrossJoins(root), nil)
-		for id := 1; id <= shared; id++ {
-			root = filterShared(root, id)
+	check("the binder", root, columns)
+	for _, r := range rules(o, columns) {
+		if r.needed || !o.Off {
+			root = r.apply(root)
+			check(r.name, root, columns)
 		}
-		if o.Costs != nil {
-			root = orderJoinsByCost(root, o.Costs)
+	}
+	return root
+}
+
+// A rule is one pass over the whole plan.
+type rule struct {
+	name   string
+	needed bool // for the right answer, or for the plan to run at all; any other is only for speed
+	apply  func(root plan.Node) plan.Node
+}
+
+const (
+	always   = true
+	forSpeed = false
+)
+
+// rules returns the rules in the order that they run, for a query that returns the columns.
+func rules(o Options, columns []expr.Column) []rule {
+	shared := 0 // how many subplans shareNondeterministic has marked to be computed once
+	eachShared := func(rewrite func(root plan.Node, id int) plan.Node) func(plan.Node) plan.Node {
+		return func(root plan.Node) plan.Node {
+			for id := 1; id <= shared; id++ {
+				root = rewrite(root, id)
+			}
+			return root
 		}
-		root = plan.Transform(root, func(n plan.Node) plan.Node { return pushSemiJoin(n, o.Costs) })
 	}
-	root = plan.Transform(root, func(n plan.Node) plan.Node { return rankHolisticCalls(n, o.IDs) })
-	if !o.AllowLossyKeyCast {
-		root = plan.Transform(root, guardKeyCasts)
+	pushAllFilters := func(root plan.Node) plan.Node { return pushFilters(root, nil) }
+	return []rule{
+		{"unshare", always, eachNode(unshare)},
+		{"projectVolatileCalls", always, eachNode(with(o.IDs, projectVolatileCalls))},
+		{"fixRowOrder", always, eachNode(with(o.IDs, fixRowOrder))},
+		{"alignCopies", always, alignCopies},
+		{"shareNondeterministic", always, func(root plan.Node) plan.Node {
+			root, shared = shareNondeterministic(root)
+			return root
+		}},
+		{"equateSoleItems", always, eachNode(equateSoleItems)},
+
+		{"simplify", forSpeed, with(o.Env, simplify)},
+		{"pushFilters", forSpeed, pushAllFilters},
+		{"avoidCrossJoins", forSpeed, avoidCrossJoins},
+		{"pushFilters again", forSpeed, pushAllFilters},
+		{"filterShared", forSpeed, eachShared(filterShared)},
+		{"orderJoinsByCost", forSpeed, when(o.Costs != nil, with(o.Costs, orderJoinsByCost))},
+		{"pushSemiJoin", forSpeed, eachNode(with(o.Costs, pushSemiJoin))},
+
+		{"rankHolisticCalls", always, eachNode(with(o.IDs, rankHolisticCalls))},
+		{"guardKeyCasts", always, when(!o.AllowLossyKeyCast, eachNode(guardKeyCasts))},
+		{"nameNullAwareKey", always, eachNode(with(o.IDs, nameNullAwareKey))},
+		{"pruneColumns", always, func(root plan.Node) plan.Node {
+			return &plan.Project{Input: pruneColumns(root, expr.SetOf(columns)), Columns: expr.KeepAll(columns)}
+		}},
+		{"pruneShared", always, eachShared(pruneShared)},
+		{"pruneFields", forSpeed, pruneFields},
+		{"collapseProjects", always, eachNode(collapseProjects)},
 	}
-	root = plan.Transform(root, func(n plan.Node) plan.Node { return nameNullAwareKey(n, o.IDs) })
-	root = &plan.Project{Input: pruneColumns(root, expr.SetOf(columns)), Columns: expr.KeepAll(columns)}
-	for id := 1; id <= shared; id++ {
-		root = pruneShared(root, id)
+}
+
+// eachNode makes a pass of a rewrite of one node. It goes from the leaves up.
+func eachNode(rewrite func(plan.Node) plan.Node) func(plan.Node) plan.Node {
+	return func(root plan.Node) plan.Node { return plan.Transform(root, rewrite) }
+}
+
+// with gives a rewrite its second argument.
+func with[T any](argument T, rewrite func(plan.Node, T) plan.Node) func(plan.Node) plan.Node {
+	return func(n plan.Node) plan.Node { return rewrite(n, argument) }
+}
+
+func when(condition bool, rewrite func(plan.Node) plan.Node) func(plan.Node) plan.Node {
+	if condition {
+		return rewrite
 	}
-	if !o.Off {
-		root = pruneFields(root)
+	return func(n plan.Node) plan.Node { return n }
+}
+
+// check panics, in any test, if a step has left a plan that is not valid or has lost a column of the result.
+// The query might still give the right rows, and leave the fault for another to find.
+func check(step string, root plan.Node, columns []expr.Column) {
+	if !testing.Testing() {
+		return
 	}
-	return plan.Transform(root, collapseProjects)
+	result := &plan.Project{Input: root, Columns: expr.KeepAll(columns)}
+	if err := plan.Validate(result); err != nil {
+		panic(fmt.Sprintf("optimize: %s left a plan that is not valid: %v", step, err))
+	}
 }
 
 // nameNullAwareKey computes the right key of a NOT IN below the join, where its NULLs can be counted.
