@@ -95,13 +95,23 @@ func (s *statement) cluster(ctx context.Context, config *physical.Config) (*sche
 		Access:    s3.WithoutCredentials(s.settings.All()),
 		Dir:       dir,
 		IsPrivate: s.isPrivate,
+		Variants:  e.options.Registry.variants(),
 		MaxFanIn:  e.options.Testing.MaxFanIn,
 	})}, nil
 }
 
+// variants returns a value of each type that the registry can put in a plan, for the codec that carries
+// plans to workers.
+func (r *Registry) variants() []any {
+	return []any{&dataset.Table{}}
+}
+
 // isPrivate reports whether a file is a cached view's or a rehearsal's.
-func (s *statement) isPrivate(file dataset.File) bool {
-	return strings.HasPrefix(file.Path, storage.AsPrefix(s.session.engine.scratch)) || s.rehearsal.overlay != nil && s.rehearsal.overlay.Holds(file.Path)
+func (s *statement) isPrivate(path string) bool {
+	if strings.HasPrefix(path, storage.AsPrefix(s.session.engine.scratch)) {
+		return true
+	}
+	return s.rehearsal.overlay != nil && s.rehearsal.overlay.Holds(path)
 }
 
 // Work carries out a task of a cluster, and returns the line to print. The task sets the memory and the threads.
@@ -119,9 +129,9 @@ func Work(ctx context.Context, line string, o Options) (answer string, err error
 	defer func() { err = errors.Join(err, e.Close()) }()
 	place := schedule.Place{
 		Budget: e.budget, Memory: o.Memory, Threads: o.Threads, Disk: e.disk,
-		Files:    dataset.FilesOf(&table.Query{Store: e.store(ctx, maps.All(task.Access)), Memory: e.options.Memory, OnWorker: true}),
+		Files:    &table.Query{Store: e.store(ctx, maps.All(task.Access)), Memory: e.options.Memory, OnWorker: true},
 		Progress: &schedule.Progress{},
 	}
 	lasting := e.store(context.WithoutCancel(ctx), maps.All(task.Access))
-	return worker.Run(ctx, task, worker.Options{Place: place, Store: lasting})
+	return worker.Run(ctx, task, worker.Options{Place: place, Store: lasting, Variants: e.options.Registry.variants()})
 }

@@ -60,8 +60,6 @@ type Split struct {
 	// Part is the piece of the table that it is in, such as a file, and Index its number within that part.
 	// Parts matter to a table with a [Layout], and to a [PartSplitter]. Others may leave both 0.
 	Part, Index int
-	// File and RowGroup repeat Part and Index, until the scheduler reads through Table.
-	File, RowGroup int
 	// From and To are for the table's own use: a range of bytes, say, or of keys.
 	From, To int64
 

@@ -21,7 +21,7 @@ func (op *Scan) describe(*Node) (name, arguments string) {
 	if d.Version != "" {
 		location += " (" + d.Version + ")"
 	}
-	if files, ok := table.Table(op.Table).(table.Files); ok {
+	if files, ok := op.Table.(table.Files); ok {
 		name = "FileScan"
 		location += fmt.Sprintf(", Files: %d", files.NumFiles())
 	}

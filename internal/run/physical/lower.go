@@ -11,7 +11,6 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/table"
-	"github.com/dovetail/dovetail/internal/table/dataset"
 )
 
 // lowerRoot returns the operators for a plan, without the exchanges and sorts that they require.
@@ -101,7 +100,7 @@ func (p *Planner) dropIdleNullTests(n plan.Node) plan.Node {
 func (p *Planner) lowerScan(n *plan.Scan, filter *expr.Expr) *Node {
 	scan := p.scans.Plan(n, filter)
 	return p.node(&Scan{
-		Table: n.Table.(*dataset.Table), Name: n.Name, Columns: n.Columns, Fields: n.Fields,
+		Table: n.Table, Name: n.Name, Columns: n.Columns, Fields: n.Fields,
 		Splits: scan.Splits, Skipped: scan.Skipped, Pushed: scan.Pushed,
 	})
 }

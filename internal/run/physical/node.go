@@ -12,7 +12,6 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/estimate"
 	"github.com/dovetail/dovetail/internal/table"
-	"github.com/dovetail/dovetail/internal/table/dataset"
 )
 
 // A Node is an operator over its inputs, and what follows from them.
@@ -40,7 +39,7 @@ type Op interface {
 
 // Scan reads splits of a table: one for each partition, unless they are grouped.
 type Scan struct {
-	Table    *dataset.Table
+	Table    table.Table
 	Name     string `identity:"-"`
 	Columns  []expr.Column
 	Fields   []int

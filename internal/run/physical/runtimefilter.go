@@ -222,6 +222,6 @@ func (p *Planner) filterScan(n *Node, demands []demand) *Node {
 
 // canSkipSplits reports whether a runtime filter might spare the scan some of its splits.
 func (op *Scan) canSkipSplits() bool {
-	_, ok := table.Table(op.Table).(table.PartSplitter)
+	_, ok := op.Table.(table.PartSplitter)
 	return ok && len(op.Splits) > 1
 }

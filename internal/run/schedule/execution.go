@@ -11,7 +11,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/profile"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // A Place is where a query runs.
@@ -20,7 +20,7 @@ type Place struct {
 	Memory   int64 // what operators are sized for
 	Threads  int
 	Disk     spill.Disk
-	Files    *dataset.Files
+	Files    *table.Query
 	Progress *Progress
 	Cluster  *Cluster // or nil; the execution closes it
 	Conditions

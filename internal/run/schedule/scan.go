@@ -7,9 +7,8 @@ import (
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/keyset"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/run/physical"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -18,20 +17,20 @@ import (
 type scan struct {
 	worker  *worker
 	op      *physical.Scan
-	reader  *dataset.Reader
+	reader  table.Reader
 	skipped []bool // the splits that a runtime filter rules out; may be nil
 }
 
 func (w *worker) newScan(n *physical.Node, op *physical.Scan, r exec.Resources) *scan {
 	place := &w.execution.place
-	reader := place.Files.NewReader(op.Table, op.Fields, r.Account, parquet.Options{
+	reader := op.Table.NewReader(place.Files, op.Fields, table.ReadOptions{
+		Account:       r.Account,
 		BatchRows:     r.BatchRows,
-		HoldBytes:     parquet.HoldBytes(r.Share, op.Table.Leaves(op.Fields)),
-		ScanBytes:     w.stage.scanBytes,
+		Share:         r.Share,
+		BufferBytes:   w.stage.scanBytes,
 		PrefetchBytes: RemoteBufferBytes(place.Budget.Limit(), place.Threads),
 		Spill:         r.Spill,
 	})
-	reader.Share = r.Share
 	return &scan{worker: w, op: op, reader: reader, skipped: w.stage.skipped[n]}
 }
 
@@ -44,17 +43,23 @@ func (s *scan) Run(ctx context.Context, partition int, emit vector.Emit) error {
 			continue
 		}
 		split := s.op.Splits[i]
-		file, err := s.op.Table.File(split.File)
-		if err != nil {
+		if err := s.noteFile(split); err != nil {
 			return err
 		}
-		s.worker.file = file.URI()
 		s.worker.bytesRead += split.Bytes
 		if err := s.reader.Read(ctx, split, emit); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// noteFile tells input_file_name which file a split is in. For a table that is not files the name stays empty.
+func (s *scan) noteFile(split table.Split) (err error) {
+	if files, ok := s.op.Table.(table.Files); ok {
+		s.worker.file, err = files.URIOf(split.Part)
+	}
+	return err
 }
 
 // Close implements exec.Operator.
@@ -64,7 +69,7 @@ func (s *scan) Close() error {
 }
 
 // splitsOf returns the splits of some partitions of a scan.
-func splitsOf(op *physical.Scan, partitions Span) []dataset.Split {
+func splitsOf(op *physical.Scan, partitions Span) []table.Split {
 	first, _ := op.SplitsOf(partitions.From)
 	_, end := op.SplitsOf(partitions.To - 1)
 	return op.Splits[min(first, end):end]
@@ -78,8 +83,8 @@ func scanBytes(op *physical.Scan, partitions Span) (bytes float64) {
 	return bytes
 }
 
-// filteredFiles is how many files are tried against a runtime filter at a time, which bounds the memory for it.
-const filteredFiles = 16 << 10
+// filteredParts is how many parts are tried against a runtime filter at a time, which bounds the memory for it.
+const filteredParts = 16 << 10
 
 // skipSplits marks the splits of a scan in which the column has none of the keys.
 func (s *stage) skipSplits(
@@ -88,60 +93,65 @@ func (s *stage) skipSplits(
 	op := n.Op.(*physical.Scan)
 	index := slices.IndexFunc(op.Columns, func(c expr.Column) bool { return c.ID == column.Column })
 	predicates := predicatesOf(keys, op.Fields[index], column.Type)
-	if predicates == nil {
+	splitter, ok := op.Table.(table.PartSplitter)
+	if !ok || predicates == nil {
 		return nil
 	}
 	if s.skipped[n] == nil {
 		s.skipped[n] = make([]bool, len(op.Splits))
 	}
 	skipped := s.skipped[n]
-	type rowGroup struct{ file, index int }
-	for files := range slices.Chunk(s.filesOf(n), filteredFiles) {
-		kept, _, err := s.execution.place.Files.Splits(ctx, op.Table.Subset(files), nil, predicates)
+	event := "splits skipped"
+	if _, ok := op.Table.(table.Files); ok {
+		event = "row groups skipped"
+	}
+	type splitID struct{ part, index int }
+	for parts := range slices.Chunk(s.partsOf(n), filteredParts) {
+		kept, err := splitter.SplitParts(ctx, s.execution.place.Files, parts, nil, predicates)
 		if err != nil {
 			return err
 		}
-		isKept := map[rowGroup]bool{}
+		isKept := map[splitID]bool{}
 		for _, split := range kept {
-			isKept[rowGroup{files[split.File], split.RowGroup}] = true
+			isKept[splitID{split.Part, split.Index}] = true
 		}
 		for i, split := range op.Splits {
-			_, wasTried := slices.BinarySearch(files, split.File)
-			if wasTried && !isKept[rowGroup{split.File, split.RowGroup}] && !skipped[i] {
+			_, wasTried := slices.BinarySearch(parts, split.Part)
+			if wasTried && !isKept[splitID{split.Part, split.Index}] && !skipped[i] {
 				skipped[i] = true
-				events.Add("row groups skipped")
+				events.Add(event)
 			}
 		}
 	}
 	return nil
 }
 
-// filesOf returns the indexes, in its table, of the files that this process reads in a scan.
-// A part of a job must not read the footers of the files that are other parts'.
-func (s *stage) filesOf(n *physical.Node) (files []int) {
+// partsOf returns, in order, the parts of its table that this process reads in a scan.
+// A cluster's worker must not read the footers of the files that are other workers'.
+func (s *stage) partsOf(n *physical.Node) (parts []int) {
 	s.job.walkLeaves(s.tasks, func(leaf *physical.Node, partitions Span) {
 		if leaf != n {
 			return
 		}
 		for _, split := range splitsOf(n.Op.(*physical.Scan), partitions) {
-			files = append(files, split.File)
+			parts = append(parts, split.Part)
 		}
 	})
-	slices.Sort(files)
-	return slices.Compact(files)
+	slices.Sort(parts)
+	return slices.Compact(parts)
 }
 
 // predicatesOf returns what a field must satisfy to be among the keys, or nil if statistics cannot tell.
-func predicatesOf(keys *keyset.Set, field int, t types.Type) []dataset.Predicate {
+func predicatesOf(keys *keyset.Set, field int, t types.Type) []table.Predicate {
 	switch {
 	case t.IsNested():
 		return nil
 	case len(keys.Listed) > 0:
-		return []dataset.Predicate{{Op: dataset.In, Field: field, Values: keys.Listed}}
+		return []table.Predicate{{Op: table.In, Field: field, Values: keys.Listed}}
 	case keys.Bounded:
-		return []dataset.Predicate{
-			{Op: dataset.GreaterEqual, Field: field, Values: []types.Value{{Int: keys.Lowest}}},
-			{Op: dataset.LessEqual, Field: field, Values: []types.Value{{Int: keys.Highest}}},
+		return []table.Predicate{
+			{Op: table.GreaterEqual, Field: field, Values: []types.Value{{Int: keys.Lowest}}},
+			{Op: table.LessEqual, Field: field, Values: []types.Value{{Int: keys.Highest}}},
 		}
 	default:
 		return nil

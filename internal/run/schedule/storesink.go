@@ -8,7 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/exec/sort"
 	"github.com/dovetail/dovetail/internal/run/physical"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -90,7 +90,7 @@ func (s *storeSink) newPartitioner(w *worker, r exec.Resources) (shuffle.Partiti
 		return s.sampler, nil
 	case op.Kind == physical.ByRange:
 		return sort.NewByRange(r, columns, op.Order, s.routing.Bounds)
-	case op.Kind == physical.ByHash && op.Hash == dataset.SparkHash:
+	case op.Kind == physical.ByHash && op.Hash == table.SparkHash:
 		return shuffle.NewByBucket(r, columns, op.Keys, op.Count)
 	case op.Kind == physical.ByHash:
 		return shuffle.NewByHash(r, columns, op.Keys, op.Count, op.Seed)

@@ -39,10 +39,6 @@ func (f *Files) Splits(ctx context.Context, t *Table, fields []int, filters []ta
 			skipped += n
 		}
 		wave := slices.Concat(kept...)
-		for i := range wave {
-			wave[i].File = wave[i].Part
-			wave[i].RowGroup = wave[i].Index
-		}
 		count := len(splits) + len(wave)
 		if err := f.holdList(t, count); err != nil {
 			return nil, 0, err

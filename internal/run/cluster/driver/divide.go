@@ -2,10 +2,10 @@ package driver
 
 import (
 	"math"
-	"slices"
 
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/schedule"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // Divide implements schedule.Cluster. Starting a task takes tens of milliseconds, so a small job stays with
@@ -38,7 +38,7 @@ func (d *Driver) taskBytes() float64 {
 
 func (d *Driver) readsPrivateFiles(root *physical.Node) (reads bool) {
 	root.WalkStage(func(n *physical.Node) {
-		if scan, ok := n.Op.(*physical.Scan); ok && slices.ContainsFunc(scan.Table.Whereabouts(), d.options.IsPrivate) {
+		if scan, ok := n.Op.(*physical.Scan); ok && table.HasPath(scan.Table, d.options.IsPrivate) {
 			reads = true
 		}
 	})

@@ -15,7 +15,6 @@ import (
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/table/dataset"
 )
 
 // A Runner starts workers on other machines. It may run a task more than once, even at one time.
@@ -44,7 +43,7 @@ type Options struct {
 	// Dir is the folder that relative paths start from.
 	Dir string
 	// IsPrivate reports whether only the driver can read a file.
-	IsPrivate func(dataset.File) bool
+	IsPrivate func(path string) bool
 	// Variants are for [cluster.AssignmentCodec].
 	Variants []any
 

@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // enterDir makes the driver's working folder the worker's, if the stage has a path that starts from there.
@@ -17,7 +16,7 @@ func enterDir(dir string, root *physical.Node) error {
 	var relative *physical.Scan
 	root.WalkStage(func(n *physical.Node) {
 		scan, ok := n.Op.(*physical.Scan)
-		if ok && relative == nil && slices.ContainsFunc(scan.Table.Whereabouts(), isRelative) {
+		if ok && relative == nil && table.HasPath(scan.Table, isRelative) {
 			relative = scan
 		}
 	})
@@ -25,9 +24,9 @@ func enterDir(dir string, root *physical.Node) error {
 		return nil
 	}
 	if err := os.Chdir(dir); err != nil {
-		return fmt.Errorf("cannot read %s: %w", relative.Table.Path, err)
+		return fmt.Errorf("cannot read %s: %w", relative.Table.Describe().Location, err)
 	}
 	return nil
 }
 
-func isRelative(f dataset.File) bool { return !filepath.IsAbs(f.Path) && !storage.IsURL(f.Path) }
+func isRelative(path string) bool { return !filepath.IsAbs(path) && !storage.IsURL(path) }
