@@ -10,6 +10,7 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
@@ -22,7 +23,7 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 		return err
 	}
 	t.Columns, t.Statistics = slices.Clone(t.Columns), warehouse.SizeOf(r.files)
-	if !sameFields(t.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
+	if !types.SameColumns(t.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
 		t.Columns = columnsOf(r.files.Fields)
 	} else if r.version.Statistics.HoldFor(r.files) {
 		*t.Statistics = *r.version.Statistics

@@ -124,7 +124,7 @@ func (s *statement) actOnTable(ctx context.Context, c *syntax.TableCommand) erro
 	case syntax.Refresh:
 		return s.refresh(ctx, c)
 	case syntax.ClearCache:
-		s.session.caches.clear()
+		s.session.caches.Clear()
 		return nil
 	}
 	return s.uncache(ctx, c)

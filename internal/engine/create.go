@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
@@ -97,10 +96,6 @@ func columnsOf(fields []types.Field) (columns []warehouse.Column) {
 	return columns
 }
 
-func sameFields(these, those []types.Field) bool {
-	return slices.EqualFunc(these, those, func(a, b types.Field) bool { return strings.EqualFold(a.Name, b.Name) && a.Type.Equal(b.Type) })
-}
-
 func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) error {
 	name, err := s.nameOf(c.Name)
 	if err != nil {
@@ -167,7 +162,7 @@ func (s *statement) spellOutLike(ctx context.Context, c syntax.CreateTable) (*sy
 		return nil, err
 	}
 	source := r.version.Table
-	if !sameFields(source.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
+	if !types.SameColumns(source.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
 		source.Columns = columnsOf(r.files.Fields)
 	}
 	for place, column := range source.Columns {
@@ -323,14 +318,14 @@ func settleBuckets(t *warehouse.Table, c *syntax.CreateTable) error {
 }
 
 func (s *statement) drop(c *syntax.TableCommand) error {
-	if len(c.Name) == 1 && s.session.dropView(c.Name[0]) != nil {
+	if len(c.Name) == 1 && s.session.dropView(c.Name[0], false) != nil {
 		return nil
 	}
 	name, err := s.nameOf(c.Name)
 	if err != nil {
 		return err
 	}
-	if name.Database == bind.GlobalViews && s.session.dropGlobalView(name.Table) != nil {
+	if name.Database == bind.GlobalViews && s.session.dropView(name.Table, true) != nil {
 		return nil
 	}
 	return s.catalog().Drop(name, func(present *warehouse.Version) error {

@@ -1,4 +1,4 @@
 package engine
 
 // LimitSteps lowers the bound on what the session remembers for its DataFrames.
-func (s *Session) LimitSteps(bytes int64) { s.frames.steps.limit = bytes }
+func (s *Session) LimitSteps(bytes int64) { s.steps.SetLimit(bytes) }

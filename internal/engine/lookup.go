@@ -87,10 +87,10 @@ func (s *Session) FindTable(parts []string) (TableInfo, error) {
 		return TableInfo{}, err
 	}
 	if view := now.views[name.Table]; view != nil && len(parts) == 1 {
-		return TableInfo{Name: name.Table, Kind: Temporary, view: view}, nil
+		return TableInfo{Name: name.Table, Kind: Temporary, view: view.View}, nil
 	}
-	if view := s.engine.globalView(name.Table); view != nil && name.Database == bind.GlobalViews {
-		return TableInfo{Database: name.Database, Name: name.Table, Kind: Temporary, view: view}, nil
+	if view := s.engine.global.find(name.Table); view != nil && name.Database == bind.GlobalViews {
+		return TableInfo{Database: name.Database, Name: name.Table, Kind: Temporary, view: view.View}, nil
 	}
 	version, err := s.catalog.Load(name)
 	if version == nil {
@@ -107,7 +107,7 @@ func (t TableInfo) parts() []string {
 	return []string{t.Database, t.Name}
 }
 
-func (t TableInfo) key() tableKey { return tableKey{Database: t.Database, Table: t.Name} }
+func (t TableInfo) key() warehouse.Name { return warehouse.Name{Database: t.Database, Table: t.Name} }
 
 // Columns describes the columns of a table or a view.
 func (s *Session) Columns(ctx context.Context, table TableInfo) (columns []ColumnInfo, err error) {
@@ -116,7 +116,7 @@ func (s *Session) Columns(ctx context.Context, table TableInfo) (columns []Colum
 		return nil, err
 	}
 	t := &warehouse.Table{Columns: q.columns()}
-	if r := q.statement.readings[warehouse.Name{Database: table.Database, Table: table.Name}]; r != nil && sameFields(r.version.Fields(), q.Fields()) {
+	if r := q.statement.readings[warehouse.Name{Database: table.Database, Table: table.Name}]; r != nil && types.SameColumns(r.version.Fields(), q.Fields()) {
 		t = &r.version.Table
 	}
 	for place, field := range q.Fields() {

@@ -41,9 +41,9 @@ func (s *statement) probe() *Probe {
 func (s *statement) fork() *Session {
 	fork := s.session.engine.NewSession()
 	fork.catalog, fork.settings, fork.database = s.session.catalog, s.settings, s.database
-	fork.views = maps.Clone(s.views)
+	fork.views = s.views.withoutHolds()
 	fork.caches = s.session.caches
-	fork.frames.isFork = true
+	fork.isFork = true
 	if s.rehearsal.overlay != nil {
 		fork.rehearsal = &rehearsal{overlay: s.rehearsal.overlay}
 	}
@@ -84,14 +84,14 @@ func (p *Probe) Table(ctx context.Context, name string) (plan.Node, error) {
 // settings, since those of the session may be the very ones that are slow.
 func (p *Probe) Over(ctx context.Context, sql string, plans map[string]plan.Node) (*Query, error) {
 	s := p.statement
-	s.views = map[string]*bind.View{}
+	s.views = viewSet{}
 	s.state = &queryState{}
 	s.values = settings.Settings{}.Resolve()
 	s.params.Step = nil
 	s.resetBindings()
 	s.values.AllowLossyKeyCast = p.statement.values.AllowLossyKeyCast
 	for name, node := range plans {
-		s.views[name] = bind.PlanView(name, node)
+		s.views[name] = &tempView{View: bind.PlanView(name, node)}
 	}
 	return s.bindRows(ctx, sqlerr.Span{Text: sql, End: len(sql)})
 }

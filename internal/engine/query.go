@@ -151,7 +151,7 @@ func (q *Query) onPresentTables(ctx context.Context, run func(*Query) error) err
 	if err != nil {
 		return err
 	}
-	if rebound.asText = q.asText; !sameFields(rebound.Fields(), q.Fields()) {
+	if rebound.asText = q.asText; !types.SameColumns(rebound.Fields(), q.Fields()) {
 		return sqlerr.ConcurrentWrite.New("a table has changed its columns since the query was analysed; run the statement again")
 	}
 	return run(rebound)
@@ -223,15 +223,15 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 		return sqlerr.InternalError.New("a query over an outline has no rows")
 	}
 	return parallel.Guard(func() error {
-		q, release, err := q.withCaches(ctx, true)
+		q, holds, err := q.withCaches(ctx, q.statement.computeCache)
 		if err != nil {
 			return err
 		}
-		defer release()
+		defer holds.Release()
 		engine := q.statement.session.engine
 		isCommand := q.source == nil && purpose == collected // Its rows, such as those of SHOW or EXPLAIN, are at hand.
 		if !isCommand {
-			release, err := engine.admit(ctx)
+			release, err := engine.admission.Admit(ctx)
 			if err != nil {
 				return err
 			}
@@ -244,7 +244,7 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 		}
 		testing := engine.options.Testing
 		place := schedule.Place{
-			Budget: engine.budget, Memory: engine.granted(ctx), Threads: engine.options.Threads, Disk: engine.disk,
+			Budget: engine.budget, Memory: engine.admission.Granted(ctx), Threads: engine.options.Threads, Disk: engine.disk,
 			Files: dataset.FilesOf(planned.tables), Progress: &q.state.progress, Cluster: planned.cluster,
 			Conditions: schedule.Conditions{
 				Env: q.statement.env, BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, LargeTables: testing.LargeTables,
@@ -275,11 +275,11 @@ type planned struct {
 }
 
 func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err error) {
-	q, release, err := q.withCaches(ctx, false) // for a plan that is only shown
+	q, holds, err := q.withCaches(ctx, nil) // for a plan that is only shown
 	if err != nil {
 		return p, err
 	}
-	defer release()
+	defer holds.Release()
 	s, root, ids := q.statement, q.plan, q.statement.ids
 	if q.explanation != nil {
 		explained, err := q.explanation(ctx)
@@ -294,7 +294,7 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 		}
 	}
 	options := s.session.engine.options
-	p.tables = &table.Query{Store: s.store(ctx), Memory: s.session.engine.granted(ctx)}
+	p.tables = &table.Query{Store: s.store(ctx), Memory: s.session.engine.admission.Granted(ctx)}
 	scans := estimate.NewScans(ctx, p.tables)
 	rules := optimize.Options{Env: s.env, IDs: &ids, Off: !s.values.Optimize, AllowLossyKeyCast: s.values.AllowLossyKeyCast}
 	if p.model = estimate.NewSpark(scans); s.values.Planner == settings.PlannerAuto {
@@ -306,7 +306,7 @@ func (q *Query) prepareRun(ctx context.Context, purpose purpose) (p planned, err
 		p.model = rules.Costs
 	}
 	p.optimized, p.ids = optimize.Plan(root, rules), &ids
-	config := physical.Config{Values: s.values, Memory: s.session.engine.granted(ctx), Threads: options.Threads, Collected: purpose != toFiles, Forced: options.Testing.Plan}
+	config := physical.Config{Values: s.values, Memory: s.session.engine.admission.Granted(ctx), Threads: options.Threads, Collected: purpose != toFiles, Forced: options.Testing.Plan}
 	if p.cluster, err = s.cluster(ctx, &config); err != nil {
 		return p, err
 	}

@@ -55,6 +55,7 @@ type record struct {
 	secrets  []string
 }
 
+// startRecord numbers a run of the query, and shows its plan to the observer.
 func (q *Query) startRecord(start time.Time, planner *physical.Planner) *record {
 	session := q.statement.session
 	r := &record{query: q, id: int(session.engine.queries.Add(1)) - 1, start: start}
@@ -74,12 +75,15 @@ func (q *Query) startRecord(start time.Time, planner *physical.Planner) *record 
 }
 
 func (r *record) end(p *profile.Profile, err error) {
-	if p.State = profile.Succeeded; err != nil {
-		p.State, p.Failure = profile.Failed, secret.Mask(err.Error())
+	p.State = profile.Succeeded
+	if err != nil {
+		p.State = profile.Failed
+		p.Failure = secret.Mask(err.Error())
 	}
 	r.publish(p)
 }
 
+// publish makes a finished profile the query's, and shows it to the observer.
 func (r *record) publish(p *profile.Profile) {
 	r.complete(p)
 	state := r.query.state
@@ -94,13 +98,16 @@ func (r *record) publish(p *profile.Profile) {
 // complete adds what only the statement knows, and takes out secrets.
 func (r *record) complete(p *profile.Profile) *profile.Profile {
 	s := r.query.statement
-	p.ID, p.Start, p.SQL = r.id, r.start, secret.Mask(strings.TrimSpace(s.text))
+	p.ID = r.id
+	p.Start = r.start
+	p.SQL = secret.Mask(strings.TrimSpace(s.text))
 	given := maps.Collect(s.settings.All())
 	given[plannerKey] = string(s.values.Planner)
 	p.Settings = profile.Allowed(given)
 	p.AddNotes(r.query.Warnings())
-	p.Rewrite(secret.Hider(r.secrets))
-	p.Description = firstWords(cmp.Or(p.SQL, secret.Hider(r.secrets)(secret.Mask(s.description))))
+	hide := secret.Hider(r.secrets)
+	p.Rewrite(hide)
+	p.Description = firstWords(cmp.Or(p.SQL, hide(secret.Mask(s.description))))
 	return p
 }
 
@@ -111,7 +118,9 @@ func firstWords(sql string) string {
 	const most = 100
 	var line []rune
 	for word := range strings.FieldsSeq(sql) {
-		if line = append(append(line, []rune(word)...), ' '); len(line) > most+1 {
+		line = append(line, []rune(word)...)
+		line = append(line, ' ')
+		if len(line) > most+1 {
 			return string(line[:most]) + "..."
 		}
 	}

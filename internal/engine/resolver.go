@@ -3,7 +3,10 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
+	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table/dataset"
@@ -11,112 +14,138 @@ import (
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-// A resolver is the binder's catalog. It is the statement's, but for what CACHE TABLE has cached and what the
-// step being bound has recorded.
+// A resolver tells the binder what names and paths stand for. That is what the statement sees, but for what the step
+// being bound has recorded and what CACHE TABLE has cached. It notes all that it finds in the statement's dependencies.
 type resolver struct {
 	*statement
-	step *Step // nil outside a DataFrame
+	step *frame.Step // nil outside a DataFrame
 }
 
 // StepOptions implements bind.Sources.
-func (s *statement) StepOptions(pinned any) bind.Options {
-	step := pinned.(*Step)
-	options := s.asOfStep(step).bindOptions()
-	options.Catalog = resolver{s, step}
-	options.Sources = resolver{s, step}
-	options.IDs = &s.ids
+func (r resolver) StepOptions(pinned any) bind.Options {
+	step := pinned.(*frame.Step)
+	options := r.asOfStep(step).bindOptions()
+	options.Catalog = resolver{r.statement, step}
+	options.Sources = resolver{r.statement, step}
+	options.IDs = &r.ids
 	drawn := map[int]int{}
 	options.NextSeed = func(position int) int64 {
 		drawn[position]++
-		return step.seedAt(position, drawn[position])
+		return step.Seed(position, drawn[position])
 	}
 	return options
 }
 
+// FirstColumns implements bind.Sources.
+func (resolver) FirstColumns(pinned any, present []types.Field) []types.Field {
+	return pinned.(*frame.Step).RecordColumns(present)
+}
+
+// KeptRows implements bind.Sources.
+func (r resolver) KeptRows(id int64) (*dataset.Table, []types.Field, error) {
+	rows, err := r.session.engine.keptRows().Find(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	r.dependencies.AddRows(rows)
+	return rows.Table, rows.Fields, nil
+}
+
 // View implements bind.Catalog.
 func (r resolver) View(name string) (*bind.View, bool) {
-	key := tableKey{Table: name}
-	view := r.temporaryView(key)
+	view := r.readTemporaryView(warehouse.Name{Table: name})
+	return view, view != nil
+}
+
+// readTemporaryView returns what to read for the name of a temporary view, or nil.
+func (r resolver) readTemporaryView(name warehouse.Name) *bind.View {
+	view := r.temporaryView(name)
 	if view == nil {
-		return nil, false
+		return nil
 	}
-	r.sources.views[view] = true
-	return r.throughCache(key, view), true
+	r.dependencies.AddView(view)
+	return r.throughCache(name, view)
+}
+
+// temporaryView returns the view that a name means, or nil. The name of a session's own view has no database.
+func (r resolver) temporaryView(name warehouse.Name) *bind.View {
+	if r.step != nil {
+		if recorded, isRecorded := r.step.View(name); isRecorded {
+			return recorded
+		}
+	}
+	present := r.views[name.Table]
+	if name.Database == bind.GlobalViews {
+		present = r.session.engine.global.find(name.Table)
+	}
+	if present == nil {
+		return nil
+	}
+	if r.step == nil {
+		return present.View
+	}
+	for _, rows := range present.holds {
+		if rows.TryHold() { // If they have just gone, reading them says so.
+			r.step.TakeHold(rows)
+		}
+	}
+	return r.step.RecordView(name, present.View)
 }
 
 // Stored implements bind.Catalog.
 func (r resolver) Stored(ctx context.Context, database, table string) (*bind.View, error) {
 	name := warehouse.Name{Database: database, Table: table}
 	if database == bind.GlobalViews {
-		view := r.temporaryView(name)
-		if view == nil {
-			return nil, nil
-		}
-		r.sources.views[view] = true
-		return r.throughCache(name, view), nil
+		return r.readTemporaryView(name), nil
 	}
 	found, err := r.read(ctx, name) // First, as the comments of a recorded view's columns come from it too.
-	if recorded := r.step.storedView(name); recorded != nil {
-		return r.readStoredView(name, recorded), nil
+	if r.step != nil {
+		if recorded := r.step.StoredView(name); recorded != nil {
+			return r.readStoredView(name, recorded), nil
+		}
 	}
 	if found == nil {
 		return nil, err
 	}
-	if r.step != nil && r.views[table] == nil { // No temporary view that is made later may hide the table.
-		r.recordView(tableKey{Table: table}, nil)
+	if r.step != nil && r.views[table] == nil {
+		// No temporary view that is made later may hide the table.
+		r.step.RecordView(warehouse.Name{Table: table}, nil)
 	}
 	if found.version.Kind == warehouse.View {
 		definition := fmt.Sprint(*found.version.Query, types.StructOf(found.version.Fields()...))
-		present := &definedView{view: found.view, definition: definition}
-		return r.readStoredView(name, r.step.recordStoredView(name, present)), nil
+		stored := &frame.StoredView{View: found.view, Definition: definition}
+		if r.step != nil {
+			stored = r.step.RecordStoredView(name, stored)
+		}
+		return r.readStoredView(name, stored), nil
 	}
-	r.sources.addTable(name, found.version.Location)
-	if r.step == nil {
-		return r.throughCache(name, found.view), nil
-	}
+	r.dependencies.AddTable(name, found.version.Location)
 	return r.throughCache(name, r.listedTable(name, found)), nil
 }
 
 // readStoredView returns a view of the catalog, through its cache unless that is of another definition.
-func (r resolver) readStoredView(name warehouse.Name, defined *definedView) *bind.View {
-	r.sources.addTable(name, "")
-	if entry := r.session.caches.named(name); entry != nil {
-		if cached := entry.step.storedView(name); cached != nil && cached.definition != defined.definition {
-			return defined.view
+func (r resolver) readStoredView(name warehouse.Name, stored *frame.StoredView) *bind.View {
+	r.dependencies.AddTable(name, "")
+	if entry := r.session.caches.Named(name); entry != nil {
+		if cached := entry.Step.StoredView(name); cached != nil && cached.Definition != stored.Definition {
+			return stored.View
 		}
 	}
-	return r.throughCache(name, defined.view)
+	return r.throughCache(name, stored.View)
 }
 
-// temporaryView returns the view that a name means, or nil.
-func (r resolver) temporaryView(name tableKey) *bind.View {
-	present := r.views[name.Table]
-	if name.Database == bind.GlobalViews {
-		present = r.session.engine.globalView(name.Table)
+// listedTable returns a table with the files that the step has for it.
+func (r resolver) listedTable(name warehouse.Name, found *reading) *bind.View {
+	if r.step == nil || describesItself(found.version.Format) {
+		return found.view
 	}
-	if r.step == nil {
-		return present
+	listing := r.step.TableListing(name)
+	r.dependencies.AddTableListing(listing)
+	files := listing.Files(found.version, found.files, &r.session.steps.Refreshes)
+	if files == found.files {
+		return found.view
 	}
-	r.step.mu.Lock()
-	recorded, isRecorded := r.step.views[name]
-	r.step.mu.Unlock()
-	if isRecorded || present == nil {
-		return recorded
-	}
-	return r.recordView(name, present)
-}
-
-// recordView returns what the step has recorded for a name, which is the view unless another query was quicker.
-func (r resolver) recordView(name tableKey, view *bind.View) *bind.View {
-	holds := r.session.holdsOf(name, view)
-	step := r.step
-	step.mu.Lock()
-	defer step.mu.Unlock()
-	// If the rows have just gone, reading them says so.
-	if !step.released && r.session.engine.keeper.hold(holds...) == nil {
-		step.holds = append(step.holds, holds...)
-	}
-	return recordOnce(&step.views, name, view)
+	return bind.FileView(found.view.Name, files)
 }
 
 // OpenFiles implements bind.Catalog.
@@ -126,32 +155,45 @@ func (r resolver) OpenFiles(
 	return r.OpenPaths(ctx, &syntax.Files{Format: format, Options: options, Schema: schema})
 }
 
-// OpenPaths implements bind.Sources. It returns the files that the step first found, but opens a table of
-// Delta Lake or Iceberg for each statement.
+// OpenPaths implements bind.Sources. It returns the files that the step first found, but opens a table that has
+// snapshots of its own for each statement.
 func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
 	if r.step == nil {
-		r.sources.addPaths(rootsOf(files)...)
+		r.dependencies.AddPaths(frame.ReaderPaths(files)...)
 		return r.openPaths(ctx, files)
 	}
-	key := listingKey(files)
-	l := r.step.listingOf(key, files)
-	if l == nil {
-		r.sources.addPaths(rootsOf(files)...)
-		return r.openSnapshot(ctx, key, files)
+	hasSnapshots := isLake(files.Format)
+	if hasSnapshots && !r.step.HasFiles(files) {
+		r.dependencies.AddPaths(frame.ReaderPaths(files)...)
+		return r.openSnapshot(ctx, files)
 	}
-	r.sources.listings[l] = true
-	table, err := l.open(files, func(files *syntax.Files) (*dataset.Table, error) {
-		table, err := r.openAsMade(ctx, files)
-		if err == nil {
-			r.session.frames.steps.growth.Add(int64(len(table.Files) * bytesPerFile))
+	listing := r.step.FileListing(files)
+	r.dependencies.AddFileListing(listing)
+	table, err := listing.Open(func(columns []types.Field) (*dataset.Table, error) {
+		reader := *files
+		if columns != nil && !hasSnapshots {
+			reader.Schema = columns
 		}
-		return table, err
+		return r.openAsMade(ctx, &reader)
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.sources.addPaths(l.roots()...)
+	r.dependencies.AddPaths(listing.Roots()...)
 	return inZone(table, r.values.Zone), nil
+}
+
+// inZone returns text files that are read in a time zone, unless their options name one.
+// Spark parses them in the zone of the action, whenever they were listed.
+func inZone(table *dataset.Table, zone *time.Location) *dataset.Table {
+	if table.Text == nil || table.Text.Zone == zone.String() || slices.Contains(table.Text.Given, "timezone") {
+		return table
+	}
+	text := *table.Text
+	text.Zone = zone.String()
+	zoned := *table
+	zoned.Text = &text
+	return &zoned
 }
 
 // openAsMade opens files under the settings of the step, but for credentials, which may have been renewed.
@@ -162,52 +204,58 @@ func (r resolver) openAsMade(ctx context.Context, files *syntax.Files) (*dataset
 }
 
 // openSnapshot gives every use of a lake table within a statement the same snapshot.
-func (r resolver) openSnapshot(ctx context.Context, key string, files *syntax.Files) (*dataset.Table, error) {
-	if r.snapshots[key] != nil {
-		return r.snapshots[key], nil
+func (r resolver) openSnapshot(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
+	key := frame.ReaderKey(files)
+	if table := r.snapshots[key]; table != nil {
+		return table, nil
 	}
 	table, err := r.openAsMade(ctx, files)
-	if err == nil {
-		r.snapshots[key] = table
+	if err != nil {
+		return nil, err
 	}
-	return table, err
+	r.snapshots[key] = table
+	return table, nil
 }
 
 // OpenNamed implements bind.Catalog.
 func (r resolver) OpenNamed(ctx context.Context, name []string, options map[string]string) (*dataset.Table, error) {
 	key := fmt.Sprintf("%q %q", name, options)
-	if r.snapshots[key] != nil {
-		return r.snapshots[key], nil
+	if table := r.snapshots[key]; table != nil {
+		return table, nil
 	}
 	table, err := r.statement.OpenNamed(ctx, name, options)
 	if table != nil {
 		r.snapshots[key] = table
-		r.sources.addPaths(table.Path)
+		r.dependencies.AddPaths(table.Path)
 	}
 	return table, err
 }
 
+// IsCached implements bind.Sources.
+func (r resolver) IsCached(key string) bool { return r.session.caches.Find(key) != nil }
+
+// CachedPath implements bind.Sources.
+func (r resolver) CachedPath(name []string) syntax.Relation { return r.cachedRows(outsideName(name)) }
+
 // throughCache returns the view that reads the rows which CACHE TABLE has for a name, or else the view itself.
-func (r resolver) throughCache(name tableKey, view *bind.View) *bind.View {
+func (r resolver) throughCache(name warehouse.Name, view *bind.View) *bind.View {
 	if rows := r.cachedRows(name); rows != nil {
 		return view.Through(rows)
 	}
 	return view
 }
 
-// CachedPath implements bind.Sources.
-func (r resolver) CachedPath(name []string) syntax.Relation { return r.cachedRows(outsideKey(name)) }
-
-// cachedRows returns the relation that CACHE TABLE has made for a name, or nil.
-func (r resolver) cachedRows(name tableKey) syntax.Relation {
-	entry := r.session.caches.named(name)
-	if entry == nil || r.step == entry.step {
+// cachedRows returns the relation that CACHE TABLE has made for a name. That is nil if there is none, while the cache's
+// own tree is being bound, and where a temporary view under it means another to this resolver.
+func (r resolver) cachedRows(name warehouse.Name) syntax.Relation {
+	entry := r.session.caches.Named(name)
+	if entry == nil || r.step == entry.Step {
 		return nil
 	}
-	for name, cachedFrom := range entry.step.recordedViews() {
-		if cachedFrom != nil && r.temporaryView(name) != cachedFrom {
+	for viewName, cachedFrom := range entry.Step.Views() {
+		if cachedFrom != nil && r.temporaryView(viewName) != cachedFrom {
 			return nil
 		}
 	}
-	return entry.tree
+	return entry.Tree
 }

@@ -1,17 +1,17 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/engine/cache"
+	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/aggregate"
 	"github.com/dovetail/dovetail/internal/expr/analytic"
@@ -26,19 +26,22 @@ import (
 type Session struct {
 	engine  *Engine
 	catalog *warehouse.Catalog
-	caches  *cacheSet
+	caches  *cache.Set
+	steps   *frame.Steps
+	isFork  bool // its caches are another session's
 
-	mu        sync.Mutex
-	settings  settings.Settings
-	started   bool                  // it has begun a statement, so its static settings and its catalog are fixed
-	views     map[string]*bind.View // by name in lower case
-	frames    frameState
-	database  string
-	rehearsal *rehearsal // nil if the session really writes
-	observer  Observer
-	kept      map[int]*Query // by the ID of its profile; nil unless queries are kept
-	dryRun    bool
-	secrets   []string // that statements have spelt out
+	mu          sync.Mutex
+	settings    settings.Settings
+	started     bool // it has begun a statement, so its static settings and its catalog are fixed
+	closed      bool
+	views       viewSet
+	checkpoints map[int64]*cache.Rows // held, by their ids
+	database    string
+	rehearsal   *rehearsal // nil if the session really writes
+	observer    Observer
+	kept        map[int]*Query // by the ID of its profile; nil unless queries are kept
+	dryRun      bool
+	secrets     []string // that statements have spelt out
 
 	command atomic.Pointer[queryState] // of one that is being carried out
 }
@@ -46,26 +49,38 @@ type Session struct {
 // NewSession returns a session with nothing set or defined.
 func (e *Engine) NewSession() *Session {
 	s := &Session{
-		engine:   e,
-		catalog:  e.catalog,
-		caches:   &cacheSet{keeper: &e.keeper, entries: map[string]*cacheEntry{}},
-		views:    map[string]*bind.View{},
-		database: warehouse.DefaultDatabase,
+		engine:      e,
+		catalog:     e.catalog,
+		caches:      cache.NewSet(),
+		views:       viewSet{},
+		checkpoints: map[int64]*cache.Rows{},
+		database:    warehouse.DefaultDatabase,
 	}
 	s.settings.Warehouse = warehouseURL(e.catalog)
-	s.frames.viewHolds = map[*bind.View][]*keptRows{}
-	s.frames.steps.limit = maxStepBytes
-	s.frames.steps.live = map[int64]*usedStep{}
-	s.frames.steps.expired = map[int64]uint64{}
+	s.steps = frame.NewSteps(s.hasView)
 	return s
 }
 
 // Close removes the files of the session's caches and checkpoints, and all that a rehearsal has written.
 func (s *Session) Close() {
-	s.closeFrames()
+	s.steps.Clear()
+	s.caches.Close()
+	s.releaseHolds()
 	if s.rehearsal != nil {
 		_ = s.rehearsal.overlay.Close() // What stays, the next rehearsal removes.
 	}
+}
+
+// releaseHolds gives up those of the session's checkpoints and views.
+func (s *Session) releaseHolds() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, rows := range s.checkpoints {
+		rows.Release()
+	}
+	clear(s.checkpoints)
+	s.views.release()
+	s.closed = true
 }
 
 // Clone returns a session that starts with the settings, warehouse, views and database of s.
@@ -74,50 +89,11 @@ func (s *Session) Clone() *Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clone.catalog = s.catalog
-	clone.settings, clone.views, clone.database, clone.secrets = s.settings, maps.Clone(s.views), s.database, slices.Clone(s.secrets)
-	for view, holds := range s.frames.viewHolds {
-		_ = s.engine.keeper.hold(holds...) // s holds them, so they are not gone.
-		clone.frames.viewHolds[view] = holds
-	}
+	clone.settings = s.settings
+	clone.views = s.views.clone()
+	clone.database = s.database
+	clone.secrets = slices.Clone(s.secrets)
 	return clone
-}
-
-// AddTable makes the files at a path a view.
-func (s *Session) AddTable(ctx context.Context, name, path string) error {
-	statement := s.newStatement(Params{})
-	files := &syntax.Files{
-		Format:  cmp.Or(statement.lakeFormat(ctx, path), formatByName),
-		Options: map[string]string{"path": statement.asLocal(path)},
-	}
-	table, err := statement.openPaths(ctx, files)
-	if err != nil {
-		return err
-	}
-	return s.addView(s.refreshable(bind.FileView(name, table), files), false)
-}
-
-// addView takes over the holds on what the view reads, unless it fails.
-func (s *Session) addView(view *bind.View, replace bool, holds ...*keptRows) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	key := strings.ToLower(view.Name)
-	if s.views[key] != nil && !replace {
-		return sqlerr.TempTableOrViewAlreadyExists.New("the view `%s` exists already; drop it, or use CREATE OR REPLACE", view.Name)
-	}
-	s.forgetView(s.views[key], view)
-	s.views[key], s.frames.viewHolds[view] = view, holds
-	return nil
-}
-
-// dropView returns the view that it dropped, or nil if there was none.
-func (s *Session) dropView(name string) *bind.View {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	key := strings.ToLower(name)
-	view := s.views[key]
-	s.forgetView(view, nil)
-	delete(s.views, key)
-	return view
 }
 
 func (s *Session) use(database string) {
@@ -154,7 +130,7 @@ type Params struct {
 	Named      map[string]*expr.Expr
 	Positional []*expr.Expr
 	// Step gives a query its meaning, if it is a DataFrame's.
-	Step *Step
+	Step *frame.Step
 	// Over is the outline in a tree that has a syntax.Outlined. The query cannot be run.
 	Over *bind.Outline
 }
@@ -184,7 +160,7 @@ type statement struct {
 	text      string
 	settings  settings.Settings
 	values    settings.Values
-	views     map[string]*bind.View
+	views     viewSet // which it does not hold
 	params    Params
 	env       expr.Env
 	ids       expr.IDs
@@ -195,11 +171,10 @@ type statement struct {
 	description string // stands for the text of a statement that has none
 
 	// What it has bound.
-	readings  map[warehouse.Name]*reading
-	sources   *sources
-	keptRead  []*keptRows
-	snapshots map[string]*dataset.Table // of lake tables, by what names them
-	pinned    bool                      // it reads those versions, whatever has been written since
+	readings     map[warehouse.Name]*reading
+	dependencies *cache.Dependencies
+	snapshots    map[string]*dataset.Table // of lake tables, by what names them
+	pinned       bool                      // it reads those versions, whatever has been written since
 }
 
 func (s *Session) newStatement(params Params) *statement {
@@ -226,8 +201,7 @@ func (s *Session) newStatement(params Params) *statement {
 // resetBindings forgets what the statement has bound, so that a copy of it shares none of that.
 func (s *statement) resetBindings() {
 	s.readings = map[warehouse.Name]*reading{}
-	s.sources = newSources()
-	s.keptRead = nil
+	s.dependencies = cache.NewDependencies()
 	s.snapshots = map[string]*dataset.Table{}
 }
 

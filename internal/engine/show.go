@@ -76,7 +76,7 @@ func (s *statement) describeTable(ctx context.Context, c *syntax.DescribeTable) 
 	if len(c.Table.Name) == 1 && s.views[name.Table] != nil {
 		r = nil
 	}
-	if r != nil && r.files != nil && sameFields(r.version.Fields(), described.Fields()) {
+	if r != nil && r.files != nil && types.SameColumns(r.version.Fields(), described.Fields()) {
 		t = &r.version.Table
 	}
 	if c.Column != "" {
@@ -230,7 +230,7 @@ func (s *statement) show(c *syntax.Show) (*Query, error) {
 
 func (s *statement) storedNames(database string, onlyViews bool) ([]string, error) {
 	if database == bind.GlobalViews {
-		return s.session.engine.globalViewNames(), nil
+		return s.session.engine.global.names(), nil
 	}
 	names, err := s.catalog().Tables(database)
 	return slices.DeleteFunc(names, func(name string) bool {

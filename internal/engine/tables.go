@@ -17,6 +17,7 @@ import (
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/datetime"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A reading is a table of the catalog as a statement first saw it.
@@ -31,18 +32,6 @@ func (s *statement) catalog() *warehouse.Catalog { return s.session.catalog }
 func (s *statement) nameOf(parts []string) (name warehouse.Name, err error) {
 	name.Database, name.Table, err = bind.SplitName(parts, s.database)
 	return name, err
-}
-
-// Stored implements bind.Catalog.
-func (s *statement) Stored(ctx context.Context, database, table string) (*bind.View, error) {
-	if database == bind.GlobalViews {
-		return s.session.engine.globalView(table), nil
-	}
-	r, err := s.read(ctx, warehouse.Name{Database: database, Table: table})
-	if r == nil {
-		return nil, err
-	}
-	return r.view, nil
 }
 
 // StoredNames implements bind.Catalog.
@@ -161,13 +150,13 @@ func (s *statement) filesOf(ctx context.Context, v *warehouse.Version) (*dataset
 	if err != nil {
 		return nil, err
 	}
-	if !describesItself(v.Format) && len(files.Files) > 0 && (!sameFields(files.Fields, fields) || len(files.PartitionFields) != v.Folders) {
+	if !describesItself(v.Format) && len(files.Files) > 0 && (!types.SameColumns(files.Fields, fields) || len(files.PartitionFields) != v.Folders) {
 		return nil, sqlerr.ConflictingPartitionColumnNames.New("the key=value folders in %s are not those of the table %s", folder, v.Name)
 	}
 	if v.Kind == warehouse.Managed {
 		files.Path = storage.Join(s.catalog().Folder(v.Name.Database), v.Name.Table)
 	}
-	if v.Statistics.HoldFor(files) && sameFields(files.Fields, fields) {
+	if v.Statistics.HoldFor(files) && types.SameColumns(files.Fields, fields) {
 		files.Statistics = v.Statistics.ForPlanning(fields)
 	}
 	if v.Buckets == nil || !keepsBucketValues(&v.Table) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -277,7 +278,7 @@ func (w *tableWrite) requireSameFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !hasSameFiles(files, w.source.files) {
+	if !frame.SameFiles(files, w.source.files) {
 		return concurrentWrite(w.name)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/optimize"
@@ -28,7 +29,7 @@ func (s *Session) PrepareTree(ctx context.Context, tree syntax.Statement, descri
 
 // Parse returns the tree of a statement, after variables have been put into it: those of a step or,
 // if that is nil, the session's.
-func (s *Session) Parse(text string, step *Step) (syntax.Statement, error) {
+func (s *Session) Parse(text string, step *frame.Step) (syntax.Statement, error) {
 	span, err := s.newStatement(Params{Step: step}).substituteAsMade(sqlerr.Span{Text: text, End: len(text)})
 	if err != nil {
 		return nil, err
@@ -37,7 +38,7 @@ func (s *Session) Parse(text string, step *Step) (syntax.Statement, error) {
 }
 
 // ParseExpr is Parse for an expression.
-func (s *Session) ParseExpr(text string, step *Step) (syntax.Expr, error) {
+func (s *Session) ParseExpr(text string, step *frame.Step) (syntax.Expr, error) {
 	if !strings.Contains(text, "${") { // A plan can have thousands, and a statement for each would be slow.
 		return syntax.ParseExpr(text)
 	}
@@ -46,19 +47,6 @@ func (s *Session) ParseExpr(text string, step *Step) (syntax.Expr, error) {
 		return nil, err
 	}
 	return syntax.ParseExpr(span.Text[span.Start:span.End])
-}
-
-// substituteAsMade is substitute with the variables of the statement's step, if it has one.
-func (s *statement) substituteAsMade(text sqlerr.Span) (sqlerr.Span, error) {
-	step := s.params.Step
-	if step == nil {
-		return s.substitute(text)
-	}
-	substituted, err := s.asOfStep(step).substitute(text)
-	if err == nil && substituted.Text != text.Text {
-		step.recordSubstituted(substituted.Text)
-	}
-	return substituted, err
 }
 
 // Outline returns the query's columns, for the next step of a DataFrame to be checked over. It is nil for a command.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/engine/admission"
 	"github.com/dovetail/dovetail/internal/front/dataframe"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 )
@@ -76,7 +77,7 @@ func (s *session) noteClient(r request) {
 
 // bound returns the context for one statement, which also ends with the session.
 func (s *session) bound(ctx context.Context) (context.Context, context.CancelCauseFunc) {
-	ctx, cancel := context.WithCancelCause(engine.TakeTurns(ctx))
+	ctx, cancel := context.WithCancelCause(admission.WithTicket(ctx))
 	stop := context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })
 	return ctx, func(cause error) {
 		stop()

@@ -91,7 +91,7 @@ func (t *translator) wholeTable(r *pb.Relation) (engine.TableInfo, bool) {
 		return engine.TableInfo{}, false
 	}
 	step := t.metStep(r)
-	return table, step == nil || step.StillMeans(table, t.session.engine.Database())
+	return table, step == nil || table.WasFoundBy(step, t.session.engine.Database())
 }
 
 func (t *translator) persist(r *pb.Relation, level *pb.StorageLevel) error {

@@ -1,6 +1,6 @@
 // Package dataframe carries out the plans of Spark Connect's clients. It turns each into the
 // unresolved tree that SQL is parsed to, with no SQL text in between, and leaves names and types to the binder.
-// Each relation is a step (engine.Step), which keeps the meaning that it had when its plan id was first seen.
+// Each relation is a step (frame.Step), which keeps the meaning that it had when its plan id was first seen.
 // It knows the protocol's messages and nothing of how they travel.
 package dataframe
 
@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/engine/frame"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
@@ -73,16 +74,16 @@ type translator struct {
 	references map[int64]*reference
 	caches     cacheMatcher
 
-	steps  map[int64]*engine.Step // that it has met
-	step   *engine.Step           // being translated, or nil
-	newest *engine.Step           // the last that it was the first to meet
+	steps  map[int64]*frame.Step // that it has met
+	step   *frame.Step           // being translated, or nil
+	newest *frame.Step           // the last that it was the first to meet
 
 	isCheck bool
 	outline *bind.Outline // that the checked step reads, or nil
 }
 
 func (s *Session) translator(ctx context.Context) *translator {
-	return &translator{ctx: ctx, session: s, references: map[int64]*reference{}, steps: map[int64]*engine.Step{}}
+	return &translator{ctx: ctx, session: s, references: map[int64]*reference{}, steps: map[int64]*frame.Step{}}
 }
 
 // prepare binds a tree.

@@ -2,11 +2,13 @@ package dataframe
 
 import (
 	"bytes"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/expr"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
@@ -75,7 +77,7 @@ func (t *translator) params(r *pb.SQL) (params engine.Params, err error) {
 }
 
 // prepareText prepares a statement that reads no DataFrame. The step may be nil.
-func (t *translator) prepareText(r *pb.SQL, step *engine.Step) (*engine.Query, error) {
+func (t *translator) prepareText(r *pb.SQL, step *frame.Step) (*engine.Query, error) {
 	params, err := t.params(r)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/engine/frame"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -41,7 +41,7 @@ func keepStepID(r *pb.Relation) {
 }
 
 // stepFor returns the record of what a relation meant at first sight, or nil if it has none.
-func (t *translator) stepFor(r *pb.Relation) (*engine.Step, error) {
+func (t *translator) stepFor(r *pb.Relation) (*frame.Step, error) {
 	id, ok := stepID(r)
 	if !ok {
 		return nil, nil
@@ -58,7 +58,7 @@ func (t *translator) stepFor(r *pb.Relation) (*engine.Step, error) {
 }
 
 // metStep returns the step of a relation that has been translated, or nil if it has none.
-func (t *translator) metStep(r *pb.Relation) *engine.Step {
+func (t *translator) metStep(r *pb.Relation) *frame.Step {
 	if id, ok := stepID(r); ok {
 		return t.steps[id]
 	}
@@ -87,9 +87,9 @@ func (t *translator) collectOnce(tree syntax.Relation, description string) ([]ty
 	if t.step == nil {
 		return t.collect(tree, description)
 	}
-	answer, err := t.step.Answer(description, func() (engine.Answer, error) {
+	answer, err := t.step.Answer(description, func() (frame.Answer, error) {
 		fields, rows, err := t.collect(tree, description)
-		return engine.Answer{Fields: fields, Rows: rows}, err
+		return frame.Answer{Fields: fields, Rows: rows}, err
 	})
 	return answer.Fields, answer.Rows, err
 }

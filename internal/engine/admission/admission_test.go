@@ -1,4 +1,4 @@
-package engine
+package admission
 
 import (
 	"context"
@@ -20,14 +20,13 @@ func TestGrantsShareTheBudget(t *testing.T) {
 		{256, 256, 20, []int64{64, 64, 64, 64}},
 		{8000, 7000, 3, []int64{1000, 3500, 3500}},
 	} {
-		a := newAdmission(c.budget * mb)
-		alone, _ := a.acquire(t.Context())
+		q := NewQueue(c.budget * mb)
+		alone, _ := q.acquire(t.Context())
 		turns := make([]chan int64, c.waiting)
 		for i := range turns {
-			turns[i] = make(chan int64, 1)
-			a.change(func() { a.waiting = append(a.waiting, turns[i]) })
+			turns[i] = q.enqueue()
 		}
-		a.release(alone)
+		q.release(alone)
 		var then []int64
 		for i := 0; i < len(turns) && len(turns[i]) > 0; i++ {
 			then = append(then, <-turns[i]/mb)
@@ -40,25 +39,27 @@ func TestGrantsShareTheBudget(t *testing.T) {
 
 func TestANestedQuerySharesItsGrantAndACancelledOneLeavesTheLine(t *testing.T) {
 	const budget = 64 << 20
-	e := &Engine{admission: newAdmission(budget)}
-	ctx := TakeTurns(t.Context())
-	outer, _ := e.admit(ctx)
-	other, cancel := context.WithCancel(TakeTurns(t.Context()))
+	q := NewQueue(budget)
+	ctx := WithTicket(t.Context())
+	outer, _ := q.Admit(ctx)
+	other, cancel := context.WithCancel(WithTicket(t.Context()))
 	refused := make(chan error)
 	go func() {
-		_, err := e.admit(other)
+		_, err := q.Admit(other)
 		refused <- err
 	}()
-	for e.Waiting() == 0 {
+	for q.Waiting() == 0 {
 		runtime.Gosched()
 	}
-	inner, _ := e.admit(ctx)
-	if inner(); e.Waiting() != 1 {
+	inner, _ := q.Admit(ctx)
+	inner()
+	if q.Waiting() != 1 {
 		t.Error("the end of the inner query gave the grant away")
 	}
 	cancel()
 	err := <-refused
-	if outer(); !errors.Is(err, context.Canceled) || e.Waiting() != 0 || e.admission.free != budget {
-		t.Errorf("%v, with %d waiting and %d free", err, e.Waiting(), e.admission.free)
+	outer()
+	if !errors.Is(err, context.Canceled) || q.Waiting() != 0 || q.free != budget {
+		t.Errorf("%v, with %d waiting and %d free", err, q.Waiting(), q.free)
 	}
 }
