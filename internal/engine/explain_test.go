@@ -260,3 +260,16 @@ func TestExchangesAndSortsAreAddedOnlyWhereLacking(t *testing.T) {
 		}
 	}
 }
+
+func TestExplainNamesTheFormatOfATable(t *testing.T) {
+	c := connect(t, engine.Options{Warehouse: t.TempDir()})
+	for _, format := range []string{"parquet", "csv", "json", "text"} {
+		name := format + "_table"
+		c.run("CREATE TABLE " + name + " USING " + format + " AS SELECT 'a' AS value")
+		text := c.explain("EXTENDED", "SELECT * FROM "+name)
+		// It is in the analyzed plan and in the optimized one.
+		if strings.Count(text, name+"[value] "+format+"\n") != 2 || !strings.Contains(text, "FileScan "+format+" ") {
+			t.Errorf("a table of %s files is explained as\n%s", format, text)
+		}
+	}
+}
