@@ -24,7 +24,7 @@ func folderOf(root, kind string) string {
 
 // The nth call to the store fails or, as when the process is killed, so do all from there on.
 func TestEveryFailureOfAWriteLeavesAWholeTable(t *testing.T) {
-	failures := map[string]func(storage.Store, int) *storagetest.Store{"one": storagetest.FailNth, "all": storagetest.FailFrom}
+	failures := map[string]func(storage.FileSystem, int) *storagetest.Store{"one": storagetest.FailNth, "all": storagetest.FailFrom}
 	for write, after := range map[string]string{
 		"INSERT OVERWRITE t VALUES (50, 0), (5, 2)":            "55",
 		"INSERT INTO t VALUES (60, 0), (40, 2)":                "145",
@@ -41,7 +41,7 @@ func TestEveryFailureOfAWriteLeavesAWholeTable(t *testing.T) {
 	}
 }
 
-func failEachCall(t *testing.T, kind, write, after string, fail func(storage.Store, int) *storagetest.Store) {
+func failEachCall(t *testing.T, kind, write, after string, fail func(storage.FileSystem, int) *storagetest.Store) {
 	const before = "45"
 	root := t.TempDir()
 	sound := connect(t, engine.Options{Warehouse: root + "/w", Store: storagetest.Unsynced{}})
@@ -160,7 +160,9 @@ type hookedStore struct {
 }
 
 func (s hookedStore) Create(path string) (storage.Writer, error) {
-	s.hook()
+	if !strings.Contains(path, "/.dovetail/pending/") { // A mark is made while the warehouse is locked.
+		s.hook()
+	}
 	return s.Local.Create(path)
 }
 

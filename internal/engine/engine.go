@@ -32,7 +32,7 @@ type Options struct {
 	Scratch   string
 	// Master is the connection string of a Spark cluster, whose executors run the program at Worker and share Scratch.
 	Master, Worker string
-	Store          storage.Store
+	Store          storage.FileSystem
 	Registry       *Registry
 	Testing        Testing
 }

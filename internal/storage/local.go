@@ -33,6 +33,9 @@ func (Local) Create(path string) (Writer, error) {
 // Stat describes a path, following symbolic links.
 func (Local) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
 
+// Lstat describes a path, which may be a symbolic link.
+func (Local) Lstat(path string) (fs.FileInfo, error) { return os.Lstat(path) }
+
 // List returns a folder's entries in name order.
 func (Local) List(dir string) ([]fs.DirEntry, error) { return os.ReadDir(dir) }
 
@@ -64,6 +67,15 @@ func (Local) Rename(from, to string) error {
 	}
 	return os.Rename(from, to)
 }
+
+// Replace moves a file or a link to a path, in place of any that is there.
+func (Local) Replace(from, to string) error { return os.Rename(from, to) }
+
+// Symlink makes a symbolic link.
+func (Local) Symlink(target, path string) error { return os.Symlink(target, path) }
+
+// Readlink returns the target of a symbolic link.
+func (Local) Readlink(path string) (string, error) { return os.Readlink(path) }
 
 // Swap exchanges two paths in one step. Where the file system cannot, the error matches errors.ErrUnsupported.
 func (Local) Swap(a, b string) error { return linkError("swap", a, b, exchange(a, b)) }

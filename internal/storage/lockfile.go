@@ -2,6 +2,7 @@ package storage
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -87,13 +88,23 @@ func flock(file *os.File, how int) error {
 	}
 }
 
-// LockFolder returns a lock on a folder, which lasts until it is closed or the process ends.
-func LockFolder(dir string, how int) (*os.File, error) {
+// A LockMode says who else may hold a folder's lock, and whether to wait for it.
+type LockMode int
+
+// The modes.
+const (
+	Shared       LockMode = syscall.LOCK_SH
+	Exclusive    LockMode = syscall.LOCK_EX
+	TryExclusive LockMode = syscall.LOCK_EX | syscall.LOCK_NB // fails at once if anybody holds the lock
+)
+
+// LockFolder implements FileSystem.
+func (Local) LockFolder(dir string, mode LockMode) (io.Closer, error) {
 	lock, err := os.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := flock(lock, how); err != nil {
+	if err := flock(lock, int(mode)); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil

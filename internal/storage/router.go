@@ -39,6 +39,14 @@ func (r Router) Stat(path string) (fs.FileInfo, error) {
 	return listing.Stat(path)
 }
 
+// Lstat implements Store.
+func (r Router) Lstat(path string) (fs.FileInfo, error) {
+	if IsURL(path) {
+		return r.Stat(path)
+	}
+	return r.Files.Lstat(path)
+}
+
 // List implements Store.
 func (r Router) List(dir string) ([]fs.DirEntry, error) {
 	if !IsURL(dir) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"syscall"
 )
 
@@ -16,6 +17,8 @@ type Store interface {
 	Create(path string) (Writer, error)
 	// Stat follows symbolic links.
 	Stat(path string) (fs.FileInfo, error)
+	// Lstat describes a symbolic link itself, and anything else as Stat does.
+	Lstat(path string) (fs.FileInfo, error)
 	// List returns a folder's entries in name order.
 	List(dir string) ([]fs.DirEntry, error)
 	// Resolve returns the absolute path, free of symbolic links, of something that exists.
@@ -36,6 +39,19 @@ type Store interface {
 	SeizeLock(path string) (LockFile, error)
 }
 
+// A FileSystem is a Store with symbolic links and locks on folders, which a warehouse is built from.
+type FileSystem interface {
+	Store
+	// Symlink makes a link at a path that does not exist yet.
+	Symlink(target, path string) error
+	// Readlink returns a link's target. If something else is at the path, the error satisfies IsNotLink.
+	Readlink(path string) (string, error)
+	// Replace moves a file or a link to a path, in one step that removes any file or link there.
+	Replace(from, to string) error
+	// LockFolder takes a lock that lasts until it is closed or the process ends.
+	LockFolder(dir string, mode LockMode) (io.Closer, error)
+}
+
 // A Reader is an open file. ReadAt is safe for concurrent use.
 type Reader interface {
 	io.ReaderAt
@@ -52,4 +68,27 @@ type Writer interface {
 // IsAbsent reports whether an error says that nothing is at a path.
 func IsAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// IsNotLink reports whether an error of Readlink says that what is at the path is no symbolic link.
+func IsNotLink(err error) bool { return errors.Is(err, syscall.EINVAL) }
+
+// ReadFile returns the whole of a small file.
+func ReadFile(store Store, path string) ([]byte, error) {
+	file, err := store.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // It was only read.
+	return io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
+}
+
+// WriteFile makes a file that does not exist yet. If it fails, the file may be there with part of the text.
+func WriteFile(store Store, path string, text []byte) error {
+	file, err := store.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	return errors.Join(err, file.Close())
 }

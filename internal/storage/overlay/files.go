@@ -159,6 +159,19 @@ func (o *Overlay) Stat(path string) (fs.FileInfo, error) {
 	return info, err
 }
 
+// Lstat implements storage.Store.
+func (o *Overlay) Lstat(path string) (fs.FileInfo, error) {
+	entry := filepath.Join(o.translate(filepath.Dir(path)), filepath.Base(path))
+	if private, ok := o.covered(entry); ok {
+		return o.under.Lstat(private)
+	}
+	info, err := o.under.Lstat(entry)
+	if errors.Is(err, fs.ErrNotExist) {
+		return o.Stat(path) // It may lead to a cover.
+	}
+	return info, err
+}
+
 // List implements storage.Store.
 func (o *Overlay) List(dir string) ([]fs.DirEntry, error) {
 	dir = o.source(dir)

@@ -7,12 +7,13 @@ package overlay
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -20,8 +21,8 @@ import (
 // An Overlay is safe for concurrent use.
 type Overlay struct {
 	under  storage.Store
-	root   string   // free of links
-	lock   *os.File // on root, which tells it from that of a dead process
+	root   string    // free of links
+	lock   io.Closer // on root, which tells it from that of a dead process
 	places atomic.Int64
 
 	mu      sync.RWMutex
@@ -38,7 +39,8 @@ func New(under storage.Store, dir string) (*Overlay, error) {
 	if err != nil {
 		return nil, err
 	}
-	turn, err := storage.LockFolder(dir, syscall.LOCK_EX) // No sweep may come between making a folder and locking it.
+	// No sweep may come between making a folder and locking it.
+	turn, err := storage.Local{}.LockFolder(dir, storage.Exclusive)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +50,8 @@ func New(under storage.Store, dir string) (*Overlay, error) {
 	if o.root, err = os.MkdirTemp(dir, rootPrefix); err != nil {
 		return nil, err
 	}
-	if o.lock, err = storage.LockFolder(o.root, syscall.LOCK_EX); err != nil {
+	o.lock, err = storage.Local{}.LockFolder(o.root, storage.Exclusive)
+	if err != nil {
 		return nil, errors.Join(err, os.Remove(o.root))
 	}
 	return o, nil
@@ -56,16 +59,20 @@ func New(under storage.Store, dir string) (*Overlay, error) {
 
 const rootPrefix = ".dovetail-overlay-"
 
+// sweep removes the private folders of dead processes.
 func sweep(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if matches, _ := filepath.Match(rootPrefix+"*", entry.Name()); !matches {
+		if !strings.HasPrefix(entry.Name(), rootPrefix) {
 			continue
 		}
-		if lock, err := storage.LockFolder(filepath.Join(dir, entry.Name()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			_ = os.RemoveAll(lock.Name()) // What stays is for the next sweep.
-			_ = lock.Close()
+		root := filepath.Join(dir, entry.Name())
+		lock, err := storage.Local{}.LockFolder(root, storage.TryExclusive)
+		if err != nil {
+			continue
 		}
+		_ = os.RemoveAll(root) // What stays is for the next sweep.
+		_ = lock.Close()
 	}
 }
 

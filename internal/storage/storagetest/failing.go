@@ -12,6 +12,7 @@ package storagetest
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"sync"
 	"sync/atomic"
@@ -30,7 +31,7 @@ type Call struct {
 
 // A Store passes calls on to another, but for one. It is safe for concurrent use.
 type Store struct {
-	inner storage.Store
+	inner storage.FileSystem
 	nth   int
 	stays bool
 	open  atomic.Int64
@@ -39,11 +40,14 @@ type Store struct {
 	calls []Call
 }
 
-// FailNth returns a store whose nth call, counting from 1 and including calls on its files, fails. With 0 none does.
-func FailNth(inner storage.Store, n int) *Store { return &Store{inner: inner, nth: n} }
+// FailNth returns a store whose nth call fails, counting from 1 and including calls on its files. With 0 none does.
+func FailNth(inner storage.FileSystem, n int) *Store { return &Store{inner: inner, nth: n} }
 
-// FailFrom returns a store whose calls fail from the nth on. It leaves the files as a process would that was killed there.
-func FailFrom(inner storage.Store, n int) *Store { return &Store{inner: inner, nth: n, stays: true} }
+// FailFrom returns a store whose calls fail from the nth on.
+// It leaves the files as a process would that was killed there.
+func FailFrom(inner storage.FileSystem, n int) *Store {
+	return &Store{inner: inner, nth: n, stays: true}
+}
 
 // Failed reports whether the nth call was reached.
 func (s *Store) Failed() bool { return s.nth > 0 && len(s.Calls()) >= s.nth }
@@ -98,6 +102,9 @@ func (s *Store) Create(path string) (storage.Writer, error) {
 // Stat implements storage.Store.
 func (s *Store) Stat(path string) (fs.FileInfo, error) { return get(s, "Stat", path, s.inner.Stat) }
 
+// Lstat implements storage.Store.
+func (s *Store) Lstat(path string) (fs.FileInfo, error) { return get(s, "Lstat", path, s.inner.Lstat) }
+
 // List implements storage.Store.
 func (s *Store) List(dir string) ([]fs.DirEntry, error) { return get(s, "List", dir, s.inner.List) }
 
@@ -132,6 +139,30 @@ func (s *Store) RemoveAll(path string) error {
 // Sync implements storage.Store.
 func (s *Store) Sync(path string) error {
 	return s.do("Sync", path, func() error { return s.inner.Sync(path) })
+}
+
+// Symlink implements storage.FileSystem.
+func (s *Store) Symlink(target, path string) error {
+	return s.do("Symlink", path, func() error { return s.inner.Symlink(target, path) })
+}
+
+// Readlink implements storage.FileSystem.
+func (s *Store) Readlink(path string) (string, error) {
+	return get(s, "Readlink", path, s.inner.Readlink)
+}
+
+// Replace implements storage.FileSystem.
+func (s *Store) Replace(from, to string) error {
+	return s.do("Replace", from, func() error { return s.inner.Replace(from, to) })
+}
+
+// LockFolder implements storage.FileSystem. The lock counts as an open file.
+func (s *Store) LockFolder(dir string, mode storage.LockMode) (io.Closer, error) {
+	lock, err := get(s, "LockFolder", dir, func(dir string) (io.Closer, error) { return s.inner.LockFolder(dir, mode) })
+	if err != nil {
+		return nil, err
+	}
+	return s.track(dir, lock.Close), nil
 }
 
 type file struct {

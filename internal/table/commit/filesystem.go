@@ -2,9 +2,7 @@ package commit
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"math"
 	"path/filepath"
 	"syscall"
 
@@ -25,17 +23,12 @@ func (f fileSystem) claim(marker string) (heldMarker, error) {
 }
 
 func (f fileSystem) read(marker string) (Journal, error) {
-	file, err := f.store.Open(marker)
+	text, err := storage.ReadFile(f.store, marker)
 	if errors.Is(err, fs.ErrPermission) { // A new marker has its writer's umask for a moment.
 		if info, _ := f.store.Stat(marker); info != nil && info.Size() == 0 {
 			return Journal{}, nil
 		}
 	}
-	if err != nil {
-		return Journal{}, err
-	}
-	defer func() { _ = file.Close() }() // It was only read.
-	text, err := io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
 	if err != nil {
 		return Journal{}, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"sync"
 
@@ -100,14 +99,14 @@ func (d *Draft) Sync(model string) error {
 	}
 	for _, folder := range d.subfolders() {
 		staged := filepath.Join(d.Dir(), folder)
-		if model != "" && exists(filepath.Join(model, folder)) {
+		if model != "" && mayExist(d.store, filepath.Join(model, folder)) {
 			storage.CopyAccess(staged, filepath.Join(model, folder))
 		} else {
-			storage.KeepAsPrivateAs(staged, nearestFolder(cmp.Or(model, d.Dir()), folder))
+			storage.KeepAsPrivateAs(staged, d.nearestFolder(cmp.Or(model, d.Dir()), folder))
 		}
 	}
 	err := storage.Each(d.files, func(f *file) error {
-		storage.KeepAsPrivateAs(f.staged, nearestFolder(cmp.Or(model, d.Dir()), f.path))
+		storage.KeepAsPrivateAs(f.staged, d.nearestFolder(cmp.Or(model, d.Dir()), f.path))
 		return writeError(f.shown, withoutPath(d.store.Sync(f.staged)))
 	})
 	if model != "" && !d.options.Flat {
@@ -127,7 +126,7 @@ func (d *Draft) SyncFolders() error {
 func (d *Draft) hasAccessOf(model string) bool {
 	for _, folder := range append(d.subfolders(), "") {
 		old := filepath.Join(model, folder)
-		if exists(old) && !storage.SameAccess(filepath.Join(d.Dir(), folder), old) {
+		if mayExist(d.store, old) && !storage.SameAccess(filepath.Join(d.Dir(), folder), old) {
 			return false
 		}
 	}
@@ -142,15 +141,16 @@ func (d *Draft) subfolders() []string {
 	return commit.FoldersOf(pathsOf(d.files))
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
+// mayExist reports false only if nothing is at a path, not even a link that leads nowhere.
+func mayExist(store storage.Store, path string) bool {
+	_, err := store.Lstat(path)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // nearestFolder returns the innermost folder that exists above a path within root.
-func nearestFolder(root, path string) string {
+func (d *Draft) nearestFolder(root, path string) string {
 	for folder := filepath.Dir(path); folder != "."; folder = filepath.Dir(folder) {
-		if exists(filepath.Join(root, folder)) {
+		if mayExist(d.store, filepath.Join(root, folder)) {
 			return filepath.Join(root, folder)
 		}
 	}

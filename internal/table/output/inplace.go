@@ -3,7 +3,10 @@ package output
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/dovetail/dovetail/internal/storage"
@@ -96,11 +99,11 @@ func (d *Draft) moveInto(dir string, t *transaction) (Outcome, error) {
 	if err := checkRemovable(dir, t.journal); err != nil {
 		return Outcome{}, err
 	}
-	for _, folder := range commit.FoldersOf(pathsOf(d.files)) {
-		if !exists(filepath.Join(dir, folder)) {
-			t.journal.NewFolders = append(t.journal.NewFolders, folder)
-		}
+	missing, err := d.missingFolders(dir)
+	if err != nil {
+		return Outcome{}, err
 	}
+	t.journal.NewFolders = missing
 	return t.commit(func() error {
 		for _, folder := range t.journal.NewFolders {
 			path := filepath.Join(dir, folder)
@@ -116,6 +119,20 @@ func (d *Draft) moveInto(dir string, t *transaction) (Outcome, error) {
 		}
 		return nil
 	})
+}
+
+// missingFolders returns the folders of the draft's files that dir does not have yet.
+func (d *Draft) missingFolders(dir string) (missing []string, err error) {
+	for _, folder := range commit.FoldersOf(pathsOf(d.files)) {
+		_, err := d.store.Lstat(filepath.Join(dir, folder))
+		if errors.Is(err, fs.ErrNotExist) {
+			missing = append(missing, folder)
+		} else if err != nil {
+			first := slices.IndexFunc(d.files, func(f *file) bool { return strings.HasPrefix(f.path, folder) })
+			return nil, writeError(d.files[first].shown, withoutPath(err))
+		}
+	}
+	return missing, nil
 }
 
 // move renames a file or, into a partition that lies on another disk, copies it.

@@ -110,7 +110,7 @@ func (f *localFolder) Commit(ctx context.Context, change Change) (Outcome, error
 
 func (f *localFolder) commit(ctx context.Context, change Change) (Outcome, error) {
 	model := ""
-	if exists(f.target.path) {
+	if mayExist(f.store, f.target.path) {
 		model = f.target.path
 	}
 	if err := f.Sync(model); err != nil {

@@ -114,5 +114,5 @@ func sweepEntry(store storage.Store, path string) bool {
 			_ = (&staging{store: store, dir: dir, lock: lock}).remove()
 		}
 	}
-	return !exists(path)
+	return !mayExist(store, path)
 }

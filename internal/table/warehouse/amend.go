@@ -1,7 +1,6 @@
 package warehouse
 
 import (
-	"os"
 	"path/filepath"
 
 	"github.com/dovetail/dovetail/internal/storage"
@@ -39,11 +38,8 @@ func (c *Catalog) replaceDefinition(v *Version, t Table) error {
 		return err
 	}
 	storage.CopyAccess(draft, path)
-	if err := os.Rename(draft, path); err != nil {
+	if err := c.fs.Replace(draft, path); err != nil {
 		return err
 	}
-	if err := c.sync(v.Dir); err != nil {
-		return notDurable(v.Name, err)
-	}
-	return nil
+	return c.syncChange(v.Name.String(), v.Dir)
 }

@@ -18,14 +18,12 @@ package warehouse
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -40,7 +38,8 @@ const DefaultDatabase = "default"
 // A Catalog is a warehouse, which need not exist until something is written to it.
 type Catalog struct {
 	root      string
-	store     storage.Store // for the files of versions
+	fs        storage.FileSystem // for the catalog's own links, locks and marks
+	store     storage.Store      // for the files of versions, and for syncing: fs, or a shadow's overlay
 	parseType TypeParser
 
 	original *Catalog // nil unless this is a shadow
@@ -50,17 +49,17 @@ type Catalog struct {
 }
 
 // Refusing returns a catalog whose tables and databases can be neither read nor changed, for the reason given.
-func Refusing(reason error, store storage.Store) *Catalog {
-	return &Catalog{store: store, refusal: reason}
+func Refusing(reason error, fileSystem storage.FileSystem) *Catalog {
+	return &Catalog{fs: fileSystem, store: fileSystem, refusal: reason}
 }
 
 // Open returns the catalog in a local folder.
-func Open(dir string, store storage.Store, parseType TypeParser) (*Catalog, error) {
+func Open(dir string, fileSystem storage.FileSystem, parseType TypeParser) (*Catalog, error) {
 	if storage.IsURL(dir) {
 		return nil, sqlerr.Unsupported("a warehouse that is not a local folder; give its tables a LOCATION instead")
 	}
 	root, err := filepath.Abs(dir)
-	return &Catalog{root: root, store: store, parseType: parseType}, err
+	return &Catalog{root: root, fs: fileSystem, store: fileSystem, parseType: parseType}, err
 }
 
 func (c *Catalog) path(names ...string) string {
@@ -77,9 +76,11 @@ const maxNameBytes = 200
 
 // CheckName refuses what Spark does as the name of a table or a database, which also keeps it within the warehouse.
 func CheckName(name string) error {
-	if ok, _ := regexp.MatchString(`^[a-z0-9_]+$`, name); !ok || len(name) > maxNameBytes {
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789_"
+	if name == "" || strings.Trim(name, allowed) != "" || len(name) > maxNameBytes {
 		return sqlerr.InvalidSchemaOrRelationName.New(
-			"`%s` cannot be the name of a table or a database: those have up to %d letters, digits and underscores", name, maxNameBytes)
+			"`%s` cannot be the name of a table or a database: those have up to %d letters, digits and underscores",
+			name, maxNameBytes)
 	}
 	return nil
 }
@@ -111,7 +112,8 @@ func (c *Catalog) CheckUnmanaged(path string) error {
 	}
 	absolute, err := filepath.Abs(path)
 	if err == nil && strings.Contains(c.resolved(absolute), "/.dovetail/versions/") {
-		return sqlerr.LocationAlreadyExists.New("%s belongs to a managed table; use INSERT on that table, or another folder", path)
+		return sqlerr.LocationAlreadyExists.New(
+			"%s belongs to a managed table; use INSERT on that table, or another folder", path)
 	}
 	return err
 }
@@ -129,16 +131,19 @@ func (c *Catalog) checkFormat() (exists bool, err error) {
 	if c.refusal != nil {
 		return false, c.refusal
 	}
-	text, err := os.ReadFile(c.path("format"))
+	text, err := storage.ReadFile(c.fs, c.path("format"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	if version, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil || version < 1 || version > FormatVersion {
+	format := strings.TrimSpace(string(text))
+	version, err := strconv.Atoi(format)
+	if err != nil || version < 1 || version > FormatVersion {
 		return false, sqlerr.UnsupportedWarehouseFormat.New(
-			"the warehouse %s has format %.20q, and this dovetail reads up to %d; use a newer dovetail", c.root, strings.TrimSpace(string(text)), FormatVersion)
+			"the warehouse %s has format %.20q, and this dovetail reads up to %d; use a newer dovetail",
+			c.root, format, FormatVersion)
 	}
 	return true, nil
 }
@@ -148,38 +153,43 @@ func (c *Catalog) locked(change func() error) error {
 	if c.refusal != nil {
 		return c.refusal
 	}
-	if err := os.MkdirAll(c.path(), 0o777); err != nil {
+	if err := c.fs.MkdirAll(c.path()); err != nil {
 		return fmt.Errorf("cannot make the warehouse: %w", err)
 	}
-	lock, err := storage.LockFolder(c.path(), syscall.LOCK_EX)
+	lock, err := c.fs.LockFolder(c.path(), storage.Exclusive)
 	if err != nil {
 		return err
 	}
 	defer unlock(lock)
 	exists, err := c.checkFormat()
-	if err == nil && !exists {
-		err = c.initialize()
-	}
 	if err != nil {
 		return err
+	}
+	if !exists {
+		if err := c.initialize(); err != nil {
+			return err
+		}
 	}
 	return change()
 }
 
 func (c *Catalog) initialize() error {
 	for _, dir := range []string{"versions", "pending", "tables/" + DefaultDatabase} {
-		if err := os.MkdirAll(c.path(dir), 0o777); err != nil {
+		if err := c.fs.MkdirAll(c.path(dir)); err != nil {
 			return err
 		}
 	}
 	draft := c.path("format.new")
-	if err := os.WriteFile(draft, fmt.Appendln(nil, FormatVersion), 0o666); err != nil {
+	if err := c.fs.RemoveAll(draft); err != nil { // A dead writer's.
+		return err
+	}
+	if err := storage.WriteFile(c.fs, draft, fmt.Appendln(nil, FormatVersion)); err != nil {
 		return err
 	}
 	if err := c.sync(draft, c.path("tables")); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, c.path("format")); err != nil {
+	if err := c.fs.Replace(draft, c.path("format")); err != nil {
 		return err
 	}
 	return c.sync(c.path(), c.root, filepath.Dir(c.root))
@@ -194,20 +204,29 @@ func (c *Catalog) sync(paths ...string) error {
 	return nil
 }
 
-func unlock(lock *os.File) { _ = lock.Close() } // Nothing was written through it.
+// syncChange makes a change durable that others can see already, so a failure cannot mean that it was not made.
+func (c *Catalog) syncChange(what, dir string) error {
+	if err := c.sync(dir); err != nil {
+		return sqlerr.CommitStateUnknown.New("the change to %s is made, but may not survive a crash: %w", what, err)
+	}
+	return nil
+}
 
+func unlock(lock io.Closer) { _ = lock.Close() } // Nothing was written through it.
+
+// names returns the entries of one of the catalog's folders that can be a table's or a database's.
 func (c *Catalog) names(dir ...string) (names []string, err error) {
 	if exists, err := c.checkFormat(); !exists {
 		return nil, err
 	}
-	entries, err := os.ReadDir(c.path(dir...))
+	entries, err := c.fs.List(c.path(dir...))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	for _, entry := range entries {
 		if CheckName(entry.Name()) == nil {
 			names = append(names, entry.Name())
 		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
 	}
 	return names, err
 }
@@ -241,13 +260,18 @@ func (c *Catalog) CreateDatabase(database string, mayExist bool) error {
 		return err
 	}
 	return c.locked(func() error {
-		switch err := os.Mkdir(c.path("tables", database), 0o777); {
-		case errors.Is(err, fs.ErrExist) && !mayExist:
+		dir := c.path("tables", database)
+		_, err := c.fs.Lstat(dir)
+		if err == nil && !mayExist {
 			return sqlerr.SchemaAlreadyExists.New("the database `%s` exists already", database)
-		case err != nil && !errors.Is(err, fs.ErrExist):
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			err = c.fs.MkdirAll(dir)
+		}
+		if err != nil {
 			return err
 		}
-		return c.sync(c.path("tables"))
+		return c.syncChange(database, c.path("tables"))
 	})
 }
 
@@ -262,19 +286,21 @@ func (c *Catalog) DropDatabase(database string, cascade bool) error {
 	return c.locked(func() error {
 		defer c.sweep()
 		tables, err := c.Tables(database)
-		if len(tables) > 0 && !cascade {
-			return sqlerr.SchemaNotEmpty.New("the database `%s` has tables; drop them, or add CASCADE", database)
-		}
-		for i := 0; i < len(tables) && err == nil; i++ {
-			err = c.unlink(Name{database, tables[i]})
-		}
-		if err == nil {
-			err = os.Remove(c.path("tables", database))
-		}
 		if err != nil {
 			return err
 		}
-		_ = os.Remove(c.folder(database)) // It stays if it holds the files of an external table.
-		return c.sync(c.path("tables"))
+		if len(tables) > 0 && !cascade {
+			return sqlerr.SchemaNotEmpty.New("the database `%s` has tables; drop them, or add CASCADE", database)
+		}
+		for _, table := range tables {
+			if err := c.unlink(Name{database, table}); err != nil {
+				return err
+			}
+		}
+		if err := c.fs.Remove(c.path("tables", database)); err != nil {
+			return err
+		}
+		_ = c.fs.Remove(c.folder(database)) // It stays if it holds the files of an external table.
+		return c.syncChange(database, c.path("tables"))
 	})
 }

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"os"
 	"path/filepath"
-	"syscall"
 
-	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/commit"
 	"github.com/dovetail/dovetail/internal/table/output"
@@ -27,8 +24,11 @@ func (c *Catalog) Begin(name Name, mode output.Mode) (*Change, error) {
 	return c.begin(name, mode, false)
 }
 
-// BeginScratch starts a change that will not be committed: a folder of files that go when it is aborted or its process dies.
-func (c *Catalog) BeginScratch(name Name) (*Change, error) { return c.begin(name, output.Create, true) }
+// BeginScratch starts a change that will not be committed: a folder of files that go when it is aborted or its
+// process dies.
+func (c *Catalog) BeginScratch(name Name) (*Change, error) {
+	return c.begin(name, output.Create, true)
+}
 
 func (c *Catalog) begin(name Name, mode output.Mode, isScratch bool) (*Change, error) {
 	if err := cmp.Or(name.check(), c.RequireDatabase(name.Database)); err != nil {
@@ -36,19 +36,9 @@ func (c *Catalog) begin(name Name, mode output.Mode, isScratch bool) (*Change, e
 	}
 	id := commit.NewID(mode == output.Append)
 	v := &Version{Name: name, Dir: c.path("versions", id), id: id}
-	err := c.locked(func() (err error) {
+	err := c.locked(func() error {
 		c.sweep()
-		if err := c.mark(id, name); err != nil {
-			return err
-		}
-		if err := os.MkdirAll(v.Dir, 0o777); err != nil {
-			return err
-		}
-		if present := c.presentDir(name); present != "" {
-			storage.PrepareToReplace(v.Dir, present)
-		}
-		v.lock, err = storage.LockFolder(v.Dir, syscall.LOCK_SH)
-		return err
+		return c.makeVersion(v)
 	})
 	if err != nil {
 		return nil, err
@@ -58,13 +48,32 @@ func (c *Catalog) begin(name Name, mode output.Mode, isScratch bool) (*Change, e
 	return &Change{catalog: c, version: v, draft: output.NewDraft(c.store, options)}, nil
 }
 
-// presentDir returns the folder of a table's present version, or "".
-func (c *Catalog) presentDir(name Name) string {
-	id, _ := c.presentID(name) // Whoever needs the table reports its damage.
-	if id == "" {
-		return ""
+// makeVersion makes and holds the folder of a new version. The mark comes first, so that a sweep finds any remains.
+func (c *Catalog) makeVersion(v *Version) error {
+	present, err := c.presentDir(v.Name)
+	if err != nil {
+		return err
 	}
-	return c.path("versions", id)
+	if err := c.mark(v.id, v.Name); err != nil {
+		return err
+	}
+	if err := c.fs.MkdirAll(v.Dir); err != nil {
+		return err
+	}
+	if present != "" {
+		storage.PrepareToReplace(v.Dir, present)
+	}
+	v.lock, err = c.fs.LockFolder(v.Dir, storage.Shared)
+	return err
+}
+
+// presentDir returns the folder of a table's present version, or "".
+func (c *Catalog) presentDir(name Name) (string, error) {
+	id, err := c.presentID(name)
+	if id == "" {
+		return "", err
+	}
+	return c.path("versions", id), nil
 }
 
 // Dir returns the folder of the files that Create makes.
@@ -83,14 +92,18 @@ type Decision struct {
 // Commit makes the change the table's present version. Decide is told the one before, or nil,
 // and no other commit comes between.
 func (ch *Change) Commit(decide func(present *Version) (Decision, error)) error {
-	c, name := ch.catalog, ch.version.Name
+	c := ch.catalog
+	name := ch.version.Name
 	if err := ch.Sync(); err != nil {
 		return err
 	}
 	return c.locked(func() error {
 		present, err := c.Load(name)
+		if err != nil {
+			return err
+		}
 		defer present.Release()
-		if err = cmp.Or(err, c.RequireDatabase(name.Database)); err != nil {
+		if err := c.RequireDatabase(name.Database); err != nil {
 			return err
 		}
 		d, err := decide(present)
@@ -106,15 +119,24 @@ func (ch *Change) Commit(decide func(present *Version) (Decision, error)) error 
 		if err := ch.finish(d); err != nil {
 			return err
 		}
-		if err := ch.publish(); err != nil || d.Table.Kind == Managed {
+		if err := ch.publish(); err != nil {
 			return err
 		}
-		return c.hide(name)
+		if d.Table.Kind == Managed {
+			return nil
+		}
+		return c.hideAfterChange(name)
 	})
 }
 
 // Sync makes the files durable. It may take long, so it comes before the catalog is locked.
-func (ch *Change) Sync() error { return ch.draft.Sync(ch.catalog.presentDir(ch.version.Name)) }
+func (ch *Change) Sync() error {
+	present, err := ch.catalog.presentDir(ch.version.Name)
+	if err != nil {
+		return err
+	}
+	return ch.draft.Sync(present)
+}
 
 // finish adds the definition, and makes the whole version durable.
 func (ch *Change) finish(d Decision) error {
@@ -122,7 +144,10 @@ func (ch *Change) finish(d Decision) error {
 	if err := c.writeDefinition(filepath.Join(ch.Dir(), definitionFile), d.Table); err != nil {
 		return err
 	}
-	if err := cmp.Or(ch.draft.SyncFolders(), c.sync(c.path("versions"))); err != nil {
+	if err := ch.draft.SyncFolders(); err != nil {
+		return err
+	}
+	if err := c.sync(c.path("versions")); err != nil {
 		return err
 	}
 	if d.Table.Kind == Managed {
@@ -148,30 +173,33 @@ func (c *Catalog) writeDefinition(path string, t Table) error {
 	}
 	storage.KeepAsPrivateAs(path, filepath.Dir(path))
 	_, err = out.Write(append(text, '\n'))
-	if err = cmp.Or(err, out.Close()); err != nil {
+	closeErr := out.Close()
+	if err := cmp.Or(err, closeErr); err != nil {
 		return err
 	}
 	return c.sync(path)
 }
 
+// publish points the table's name at the version.
 func (ch *Change) publish() error {
-	c, name := ch.catalog, ch.version.Name
-	database, draft := c.path("tables", name.Database), filepath.Join(ch.Dir(), ".link")
-	if err := cmp.Or(os.MkdirAll(database, 0o777), os.Symlink("../../versions/"+ch.version.id, draft)); err != nil {
+	c := ch.catalog
+	name := ch.version.Name
+	database := c.path("tables", name.Database)
+	if err := c.fs.MkdirAll(database); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, filepath.Join(database, name.Table)); err != nil {
+	link := filepath.Join(ch.Dir(), ".link")
+	if err := c.fs.Symlink(entryTarget(ch.version.id), link); err != nil {
 		return err
 	}
-	if err := c.sync(database); err != nil {
+	if err := c.fs.Replace(link, c.entry(name)); err != nil {
+		return err
+	}
+	if err := c.syncChange(name.String(), database); err != nil {
 		ch.version.Release() // Without a sweep: the old version is what a crash may come back to.
-		return notDurable(name, err)
+		return err
 	}
 	return nil
-}
-
-func notDurable(name Name, cause error) error {
-	return sqlerr.CommitStateUnknown.New("the change to %s is made, but may not survive a crash: %w", name, cause)
 }
 
 // AddTo commits the files, after Sync, to the version that Amend has passed to its caller.

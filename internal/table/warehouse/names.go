@@ -4,106 +4,179 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 // shownLink returns the path of a managed table's outer link, and what that holds.
 func (c *Catalog) shownLink(name Name) (path, target string) {
-	if target = filepath.Join(".dovetail", "tables", name.Database, name.Table); name.Database != DefaultDatabase {
+	target = filepath.Join(".dovetail", "tables", name.Database, name.Table)
+	if name.Database != DefaultDatabase {
 		target = filepath.Join("..", target)
 	}
 	return filepath.Join(c.folder(name.Database), name.Table), target
 }
 
-func (c *Catalog) show(name Name) error {
+// isShown reports whether a table's outer link is there. Anything else at its path is the user's.
+func (c *Catalog) isShown(name Name) (bool, error) {
 	path, target := c.shownLink(name)
-	if has, _ := os.Readlink(path); has == target {
-		return nil
+	found, err := c.fs.Readlink(path)
+	if storage.IsAbsent(err) || storage.IsNotLink(err) {
+		return false, nil
 	}
-	err := fs.ErrExist
-	if c.redirect(name) {
-		err = cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.Symlink(target, path))
+	return found == target, err
+}
+
+// show makes a managed table's outer link.
+func (c *Catalog) show(name Name) error {
+	isShown, err := c.isShown(name)
+	if err != nil || isShown {
+		return err
+	}
+	isFree, err := c.redirect(name)
+	if err != nil {
+		return err
+	}
+	if !isFree {
+		return c.inTheWay(name)
+	}
+	path, target := c.shownLink(name)
+	err = c.fs.MkdirAll(filepath.Dir(path))
+	if err == nil {
+		err = c.fs.Symlink(target, path)
 	}
 	if errors.Is(err, fs.ErrExist) {
-		path, _ = c.visible().shownLink(name)
-		return sqlerr.LocationAlreadyExists.New("%s is in the way of the table %s; move it, or make it the table's LOCATION", path, name)
+		return c.inTheWay(name)
 	}
 	return err
 }
 
+func (c *Catalog) inTheWay(name Name) error {
+	path, _ := c.visible().shownLink(name)
+	return sqlerr.LocationAlreadyExists.New(
+		"%s is in the way of the table %s; move it, or make it the table's LOCATION", path, name)
+}
+
+// hide removes a table's outer link, if it has one.
 func (c *Catalog) hide(name Name) error {
-	path, target := c.shownLink(name)
-	if has, _ := os.Readlink(path); has != target {
-		c.redirect(name) // A shadow has no link for a table that it has only borrowed.
-		return nil
+	isShown, err := c.isShown(name)
+	if err != nil {
+		return err
 	}
-	return os.Remove(path)
+	if !isShown {
+		_, err := c.redirect(name) // A shadow has no link for a table that it has only borrowed.
+		return err
+	}
+	path, _ := c.shownLink(name)
+	return c.fs.Remove(path)
+}
+
+// hideAfterChange is hide for a name that has just ceased to be a managed table's. Its error says so.
+func (c *Catalog) hideAfterChange(name Name) error {
+	if err := c.hide(name); err != nil {
+		return sqlerr.CommitStateUnknown.New("the change to %s is made, but its old link may remain: %w", name, err)
+	}
+	return nil
 }
 
 // Drop removes a table or a view if allow, which is told its version or nil, returns no error.
 // The files of an external table stay.
 func (c *Catalog) Drop(name Name, allow func(*Version) error) error {
-	if exists, err := c.checkFormat(); !exists {
-		return cmp.Or(err, allow(nil))
+	exists, err := c.checkFormat()
+	if err != nil {
+		return err
+	}
+	if !exists {
+		return allow(nil)
 	}
 	return c.locked(func() error {
 		defer c.sweep()
 		present, err := c.Load(name)
-		if present.Release(); err != nil {
+		if err != nil {
 			return err
 		}
-		if err := allow(present); err != nil || present == nil {
+		present.Release() // The sweep could not remove a version that is held.
+		if err := allow(present); err != nil {
 			return err
+		}
+		if present == nil {
+			return nil
 		}
 		return c.unlink(name)
 	})
+}
+
+// unlink makes a table's entry the mark of its version.
+func (c *Catalog) unlink(name Name) error {
+	id, err := c.presentID(name)
+	if err != nil {
+		return err
+	}
+	if err := c.fs.MkdirAll(c.path("pending")); err != nil {
+		return err
+	}
+	if err := c.fs.Replace(c.entry(name), c.path("pending", id)); err != nil {
+		return err
+	}
+	syncErr := c.syncChange(name.String(), c.path("tables", name.Database))
+	hideErr := c.hideAfterChange(name)
+	return cmp.Or(syncErr, hideErr)
 }
 
 // Rename gives a table or a view another name in its database, in one step, if allow returns no error.
 // That is told the versions that have the names, or nil.
 func (c *Catalog) Rename(from Name, table string, allow func(present, taken *Version) error) error {
 	to := Name{from.Database, table}
-	if exists, err := c.checkFormat(); !exists {
-		return cmp.Or(err, allow(nil, nil))
+	exists, err := c.checkFormat()
+	if err != nil {
+		return err
+	}
+	if !exists {
+		return allow(nil, nil)
 	}
 	return c.locked(func() error {
 		c.sweep()
 		present, err := c.Load(from)
-		defer present.Release()
-		taken, failure := c.Load(to)
-		defer taken.Release()
-		if err = cmp.Or(err, failure, to.check(), allow(present, taken)); err != nil {
-			return err
-		}
-		// A mark has the old name, by which a sweep would take the version for garbage.
-		err = cmp.Or(os.RemoveAll(c.path("pending", present.id)), os.MkdirAll(c.path("pending"), 0o777), c.sync(c.path("pending")))
-		if err == nil && present.Kind == Managed {
-			err = c.show(to)
-		}
-		if err == nil {
-			err = os.Rename(c.path("tables", from.Database, from.Table), c.path("tables", to.Database, to.Table))
-		}
 		if err != nil {
 			return err
 		}
-		if err := c.sync(c.path("tables", from.Database)); err != nil {
+		defer present.Release()
+		taken, err := c.Load(to)
+		if err != nil {
 			return err
 		}
-		_ = c.mark(present.id, to) // Without it, files that were replaced only stay for longer.
-		return c.hide(from)
+		defer taken.Release()
+		if err := to.check(); err != nil {
+			return err
+		}
+		if err := allow(present, taken); err != nil {
+			return err
+		}
+		return c.moveEntry(present, to)
 	})
 }
 
-func (c *Catalog) unlink(name Name) error {
-	id, err := c.presentID(name)
-	if err = cmp.Or(err, os.MkdirAll(c.path("pending"), 0o777)); err != nil {
+// moveEntry gives a present version a name that is free.
+func (c *Catalog) moveEntry(v *Version, to Name) error {
+	// A mark has the old name, by which a sweep would take the version for garbage.
+	if err := c.unmark(v.id); err != nil {
 		return err
 	}
-	if err := os.Rename(c.path("tables", name.Database, name.Table), c.path("pending", id)); err != nil {
+	if v.Kind == Managed {
+		if err := c.show(to); err != nil {
+			return err
+		}
+	}
+	if err := c.fs.Rename(c.entry(v.Name), c.entry(to)); err != nil {
+		_ = c.hide(to) // The error that led here is the one to report.
 		return err
 	}
-	return cmp.Or(c.sync(c.path("tables", name.Database)), c.hide(name))
+	syncErr := c.syncChange(v.Name.String(), c.path("tables", to.Database))
+	if syncErr == nil { // If a crash could bring the old name back, a mark with the new one would lose the table.
+		_ = c.mark(v.id, to) // Without it, files that were replaced only stay for longer.
+	}
+	hideErr := c.hideAfterChange(v.Name)
+	return cmp.Or(syncErr, hideErr)
 }

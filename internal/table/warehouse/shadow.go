@@ -2,8 +2,6 @@ package warehouse
 
 import (
 	"cmp"
-	"errors"
-	"os"
 
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -23,37 +21,51 @@ func (c *Catalog) Shadow(dir string, overlay Overlay) (*Catalog, error) {
 	if c.refusal != nil {
 		return c, nil
 	}
-	shadow := &Catalog{root: dir, store: overlay, parseType: c.parseType, original: c, overlay: overlay}
+	shadow := &Catalog{root: dir, fs: c.fs, store: overlay, parseType: c.parseType, original: c, overlay: overlay}
 	databases, err := c.Databases()
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(os.MkdirAll(shadow.path(), 0o700), shadow.initialize()); err != nil {
+	if err := shadow.initialize(); err != nil {
 		return nil, err
 	}
 	for _, database := range databases {
-		tables, err := c.names("tables", database)
-		err = cmp.Or(err, os.MkdirAll(shadow.path("tables", database), 0o700))
-		for i := 0; i < len(tables) && err == nil; i++ {
-			err = shadow.borrow(Name{database, tables[i]})
-		}
-		if err != nil {
+		if err := shadow.borrowDatabase(database); err != nil {
 			return nil, err
 		}
 	}
 	return shadow, nil
 }
 
+func (c *Catalog) borrowDatabase(database string) error {
+	tables, err := c.original.names("tables", database)
+	if err != nil {
+		return err
+	}
+	if err := c.fs.MkdirAll(c.path("tables", database)); err != nil {
+		return err
+	}
+	for _, table := range tables {
+		if err := c.borrow(Name{database, table}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// borrow links a shadow's table to the original's present version.
 func (c *Catalog) borrow(name Name) error {
-	entry := c.path("tables", name.Database, name.Table)
 	id, err := c.original.presentID(name)
-	switch {
-	case err != nil: // Only a statement that reads a damaged entry should fail.
-		return os.WriteFile(entry, nil, 0o600)
-	case id == "":
+	if err != nil { // Only a statement that reads a damaged entry should fail.
+		return storage.WriteFile(c.fs, c.entry(name), nil)
+	}
+	if id == "" {
 		return nil
 	}
-	return errors.Join(os.Symlink(c.original.path("versions", id), c.path("versions", id)), os.Symlink("../../versions/"+id, entry))
+	if err := c.fs.Symlink(c.original.path("versions", id), c.path("versions", id)); err != nil {
+		return err
+	}
+	return c.fs.Symlink(entryTarget(id), c.entry(name))
 }
 
 // unshare gives a shadow a copy of its own of a table's present version, so that it can amend that.
@@ -61,20 +73,26 @@ func (c *Catalog) unshare(name Name) error {
 	if c.original == nil {
 		return nil
 	}
-	dir := c.presentDir(name)
-	borrowed, err := os.Readlink(dir)
-	if err != nil { // It has none, or its own.
+	dir, err := c.presentDir(name)
+	if err != nil || dir == "" {
+		return err
+	}
+	borrowed, err := c.fs.Readlink(dir)
+	if storage.IsNotLink(err) { // It is the shadow's own.
 		return nil
 	}
-	if err := os.Remove(dir); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := c.fs.Remove(dir); err != nil {
 		return err
 	}
 	if err := c.overlay.Mirror(borrowed, dir); err != nil {
 		return err
 	}
-	path, target := c.original.shownLink(name)
-	if has, _ := os.Readlink(path); has != target { // It is not a managed table.
-		return nil
+	isManaged, err := c.original.isShown(name)
+	if err != nil || !isManaged {
+		return err
 	}
 	return c.show(name)
 }
@@ -84,17 +102,21 @@ func (c *Catalog) visible() *Catalog { return cmp.Or(c.original, c) }
 
 // redirect has a table's outer link in the original read as that of the shadow, whether or not the shadow has one.
 // It reports false if something else has that path.
-func (c *Catalog) redirect(name Name) bool {
+func (c *Catalog) redirect(name Name) (bool, error) {
 	if c.original == nil {
-		return true
+		return true, nil
 	}
-	path, target := c.original.shownLink(name)
-	if has, _ := os.Readlink(path); has != target {
+	isShown, err := c.original.isShown(name)
+	if err != nil {
+		return false, err
+	}
+	path, _ := c.original.shownLink(name)
+	if !isShown {
 		if _, err := c.store.Stat(path); err == nil {
-			return false
+			return false, nil
 		}
 	}
 	own, _ := c.shownLink(name)
 	c.overlay.Redirect(path, own)
-	return true
+	return true, nil
 }

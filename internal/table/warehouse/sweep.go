@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/commit"
@@ -23,10 +21,36 @@ func (c *Catalog) mark(id string, name Name) error {
 		return err
 	}
 	// A copy of the warehouse may have lost its empty folders.
-	if err := os.MkdirAll(c.path("pending"), 0o777); err != nil {
+	if err := c.fs.MkdirAll(c.path("pending")); err != nil {
 		return err
 	}
-	return os.WriteFile(c.path("pending", id), text, 0o666)
+	path := c.path("pending", id)
+	err = storage.WriteFile(c.fs, path, text)
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// The mark that is there may have been cut short.
+	if err := c.fs.Remove(path); err != nil {
+		return err
+	}
+	return storage.WriteFile(c.fs, path, text)
+}
+
+// unmark durably removes a version's mark, if it has one.
+func (c *Catalog) unmark(id string) error {
+	if err := c.fs.RemoveAll(c.path("pending", id)); err != nil {
+		return err
+	}
+	if err := c.fs.MkdirAll(c.path("pending")); err != nil {
+		return err
+	}
+	return c.sync(c.path("pending"))
+}
+
+func parseMark(text []byte) (name Name, isWhole bool) {
+	var mark pendingMark
+	err := json.Unmarshal(text, &mark)
+	return mark.Name, err == nil && mark.Name.check() == nil
 }
 
 // sweep removes what dead writers and finished readers left. The catalog must be locked. What it
@@ -35,10 +59,10 @@ func (c *Catalog) sweep() {
 	if c.original != nil {
 		return
 	}
-	entries, _ := os.ReadDir(c.path("pending"))
+	entries, _ := c.fs.List(c.path("pending"))
 	for _, entry := range entries {
 		if c.collect(entry) == nil {
-			_ = os.Remove(c.path("pending", entry.Name()))
+			_ = c.fs.Remove(c.path("pending", entry.Name()))
 		}
 	}
 }
@@ -47,7 +71,7 @@ func (c *Catalog) sweep() {
 func (c *Catalog) collect(entry fs.DirEntry) error {
 	id := entry.Name()
 	dir := c.path("versions", id)
-	lock, err := storage.LockFolder(dir, syscall.LOCK_EX|syscall.LOCK_NB)
+	lock, err := c.fs.LockFolder(dir, storage.TryExclusive)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -58,17 +82,26 @@ func (c *Catalog) collect(entry fs.DirEntry) error {
 	if entry.Type() == fs.ModeSymlink {
 		return c.removeVersion(dir, c.path("pending"))
 	}
-	var mark pendingMark
-	text, err := os.ReadFile(c.path("pending", id))
-	if err != nil || json.Unmarshal(text, &mark) != nil || mark.Name.check() != nil {
-		return err // A mark is whole before anything is done on its word.
-	}
-	present, err := c.presentID(mark.Name)
+	text, err := storage.ReadFile(c.fs, c.path("pending", id))
 	if err != nil {
 		return err
 	}
+	name, isWhole := parseMark(text)
+	if !isWhole {
+		return nil // A mark is whole before anything is done on its word.
+	}
+	present, err := c.presentID(name)
+	if err != nil {
+		return err
+	}
+	if present == "" {
+		// A table's outer link is made before the table is, so a failed CREATE may have left it.
+		if err := c.hide(name); err != nil {
+			return err
+		}
+	}
 	if present != id {
-		return c.removeVersion(dir, c.path("tables", mark.Name.Database))
+		return c.removeVersion(dir, c.path("tables", name.Database))
 	}
 	if err := commit.Recover(c.store, dir); err != nil {
 		return err
@@ -83,7 +116,7 @@ func (c *Catalog) removeVersion(dir, changed string) error {
 		return err
 	}
 	// A reader that comes too late must not find the definition of files that are gone.
-	if err := os.Remove(filepath.Join(dir, definitionFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := c.fs.Remove(filepath.Join(dir, definitionFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return c.store.RemoveAll(dir)

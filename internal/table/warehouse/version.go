@@ -4,10 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/dovetail/dovetail/internal/storage"
 )
@@ -21,7 +20,7 @@ type Version struct {
 	Dir  string // has a managed table's files
 
 	id   string
-	lock *os.File
+	lock io.Closer
 }
 
 // Release lets the version be removed, once another has replaced it. It does nothing to nil.
@@ -37,14 +36,21 @@ func (v *Version) Same(other *Version) bool {
 	return v == other || v != nil && other != nil && v.id == other.id && v.Revision == other.Revision
 }
 
+// entry returns the path of the link from a table's name to its present version.
+func (c *Catalog) entry(name Name) string { return c.path("tables", name.Database, name.Table) }
+
+// entryTarget returns what an entry holds that leads to a version.
+func entryTarget(id string) string { return "../../versions/" + id }
+
 // presentID returns the version that a name leads to, or "".
 func (c *Catalog) presentID(name Name) (string, error) {
-	target, err := os.Readlink(c.path("tables", name.Database, name.Table))
+	target, err := c.fs.Readlink(c.entry(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
 	if err != nil {
-		return "", fmt.Errorf("the warehouse's entry for %s is damaged, as by a copy that does not keep symbolic links: %w", name, err)
+		return "", fmt.Errorf(
+			"the warehouse's entry for %s is damaged, as by a copy that does not keep symbolic links: %w", name, err)
 	}
 	return filepath.Base(target), nil
 }
@@ -57,31 +63,34 @@ func (c *Catalog) Load(name Name) (*Version, error) {
 	id, err := c.presentID(name)
 	for id != "" && err == nil {
 		v := &Version{Name: name, Dir: c.path("versions", id), id: id}
-		failure := v.read(c.parseType)
+		failure := c.read(v)
 		if failure == nil {
 			return v, nil
 		}
 		v.Release()
-		if id, err = c.presentID(name); id == v.id { // Otherwise it was replaced and removed just now.
+		id, err = c.presentID(name)
+		if id == v.id { // Otherwise it was replaced and removed just now.
 			return nil, fmt.Errorf("the warehouse's entry for %s is damaged: %w", name, failure)
 		}
 	}
 	return nil, err
 }
 
-func (v *Version) read(parseType TypeParser) (err error) {
-	if v.lock, err = storage.LockFolder(v.Dir, syscall.LOCK_SH); err != nil {
+// read holds a version, and reads its definition. The caller releases it, also after an error.
+func (c *Catalog) read(v *Version) (err error) {
+	v.lock, err = c.fs.LockFolder(v.Dir, storage.Shared)
+	if err != nil {
 		return err
 	}
-	text, err := os.ReadFile(filepath.Join(v.Dir, definitionFile))
-	if err == nil {
-		err = json.Unmarshal(text, &v.Table)
+	text, err := storage.ReadFile(c.fs, filepath.Join(v.Dir, definitionFile))
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = v.parseTypes(parseType)
+	if err := json.Unmarshal(text, &v.Table); err != nil {
+		return err
 	}
-	if err == nil {
-		err = v.validate()
+	if err := v.parseTypes(c.parseType); err != nil {
+		return err
 	}
-	return err
+	return v.validate()
 }
