@@ -10,12 +10,12 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// inPlace is the rows of a table that stay where a store has them. Past the cache, a row then costs
-// a miss or two however many columns it has, and the table takes no second copy of them.
+// inPlace is the rows of a build table that stay in the pages of a shuffle store. In a table past the cache, a row
+// then costs a miss or two however many columns it has, and the table takes no second copy of them.
 type inPlace struct {
-	store    *shuffle.Store
-	addrs    []rows.Addr // by the table's row
-	usualRow int         // bytes
+	store        *shuffle.Store
+	addrs        []rows.Addr // by build row
+	meanRowBytes int
 }
 
 const (
@@ -34,9 +34,11 @@ func isWorthLeaving(store *shuffle.Store) bool {
 	return store.Total().Bytes > cachedTableBytes && MayLeaveInPlace(store.Layout())
 }
 
-// leaveIn makes an empty table copy only what its index reads as whole columns, and no text, from a store that is held.
-func (t *table) leaveIn(store *shuffle.Store, spec *Spec) error {
-	layout, size := store.Layout(), store.Total()
+// leaveIn makes an empty table leave its rows in a store that is held. It will copy no text, and only those
+// columns that its index reads whole.
+func (t *buildTable) leaveIn(store *shuffle.Store, spec *Spec) error {
+	layout := store.Layout()
+	size := store.Total()
 	addrs, err := memory.Make[rows.Addr](t.account, int(size.Rows)+1)
 	if err != nil {
 		return err
@@ -46,56 +48,65 @@ func (t *table) leaveIn(store *shuffle.Store, spec *Spec) error {
 		return err
 	}
 	addrs[0] = layout.Blank(blank)
-	t.inPlace = &inPlace{store: store, addrs: addrs, usualRow: int(size.Bytes/max(size.Rows, 1)) + 1}
+	t.inPlace = &inPlace{store: store, addrs: addrs, meanRowBytes: int(size.Bytes/max(size.Rows, 1)) + 1}
 	t.longestText = store.LargestRow() - layout.Width()
+
+	// A hash index reads a string key only a batch at a time, so even that can stay.
+	textIsOnlyHashed := len(spec.Inequalities) == 0 && !spec.NullAware
 	for i := range t.inputs {
-		isHashed := t.columns[i].typ.Layout() == types.BytesLayout && len(spec.Inequalities) == 0 && !spec.NullAware
-		t.columns[i].left = isHashed || !slices.Contains(t.compared, i)
+		isText := t.columns[i].typ.Layout() == types.BytesLayout
+		t.columns[i].inStore = !slices.Contains(t.compared, i) || (isText && textIsOnlyHashed)
 	}
 	return nil
 }
 
-// locate returns the addresses of some rows. Short ones are first copied side by side: a batch's rows lie in more
-// pages than the processor keeps translations for, so each column that was read from them would miss again.
-func (p *inPlace) locate(a *vector.Arena, picks []uint32) []rows.Addr {
-	addrs := vector.Gather(vector.Alloc[rows.Addr](a, len(picks)), p.addrs, picks)
-	if largest := p.store.LargestRow(); largest <= maxCopiedRow && len(addrs) <= vector.BatchRows {
-		// Addresses keep nothing alive, so the copies must be in a block. Without one, the rows are read where they are.
-		if room, err := a.Bytes(largest * len(addrs)); err == nil {
-			p.store.Layout().Collect(room, addrs, p.usualRow)
-		}
+// fetch returns the addresses of the selected rows. Short ones are first copied side by side: a batch's rows lie in
+// more pages than the TLB holds, so each column that was read from them would miss again.
+func (p *inPlace) fetch(a *vector.Arena, selection []uint32) []rows.Addr {
+	addrs := vector.Gather(vector.Alloc[rows.Addr](a, len(selection)), p.addrs, selection)
+	largest := p.store.LargestRow()
+	if largest > maxCopiedRow || len(addrs) > vector.BatchRows {
+		return addrs
 	}
+	// An address keeps nothing alive on the Go heap, so the copies must be in a block of the arena.
+	room, err := a.Bytes(largest * len(addrs))
+	if err != nil {
+		return addrs // The rows can still be read where they are.
+	}
+	p.store.Layout().Collect(room, addrs, p.meanRowBytes)
 	return addrs
 }
 
-// sighted is the table row whose key was compared with each probe row's, and where locate put it.
-// It lasts as long as the probe batch.
-type sighted struct {
-	picks []uint32
+// fetchedRows is, for each row of a probe batch, the build row that was fetched to compare their keys, and where
+// fetch put it. That row is usually its match, so the output need not fetch it again.
+type fetchedRows struct {
+	rows  []uint32
 	addrs []rows.Addr
 }
 
-// relocate is locate for the table rows of pairs. It fetches none again if nearly all were sighted.
-// Nil probe rows are all of them.
-func (p *inPlace) relocate(a *vector.Arena, s *sighted, probe, picks []uint32) []rows.Addr {
-	const sightedPerMiss = 8
-	if s == nil || s.addrs == nil {
-		return p.locate(a, picks)
+// fetchPaired is fetch for the build rows of pairs. If nearly all have been fetched, it uses those copies, and reads
+// the rest where they are. A nil probe selects all rows.
+func (p *inPlace) fetchPaired(a *vector.Arena, fetched *fetchedRows, probe, build []uint32) []rows.Addr {
+	const minPairsPerMiss = 8
+	if fetched == nil || fetched.addrs == nil {
+		return p.fetch(a, build)
 	}
-	seen, addrs := s.picks, vector.Alloc[rows.Addr](a, len(picks))
+	have := fetched.rows
+	addrs := vector.Alloc[rows.Addr](a, len(build))
 	if probe == nil {
-		copy(addrs, s.addrs)
+		copy(addrs, fetched.addrs)
 	} else {
-		seen = vector.Gather(vector.Alloc[uint32](a, len(picks)), s.picks, probe)
-		vector.Gather(addrs, s.addrs, probe)
+		have = vector.Gather(vector.Alloc[uint32](a, len(build)), fetched.rows, probe)
+		vector.Gather(addrs, fetched.addrs, probe)
 	}
 	misses := 0
-	for i, row := range picks {
-		if row == seen[i] {
+	for i, row := range build {
+		if row == have[i] {
 			continue
 		}
-		if misses++; misses*sightedPerMiss > len(picks) {
-			return p.locate(a, picks)
+		misses++
+		if misses*minPairsPerMiss > len(build) {
+			return p.fetch(a, build)
 		}
 		addrs[i] = p.addrs[row]
 	}
@@ -112,9 +123,9 @@ func (p *inPlace) column(a *vector.Arena, column int, addrs []rows.Addr, missing
 }
 
 // addTextLengths adds the text in each of the rows to its length.
-func (p *inPlace) addTextLengths(lengths []int, picks []uint32) {
+func (p *inPlace) addTextLengths(lengths []int, selection []uint32) {
 	layout := p.store.Layout()
-	for i, row := range picks {
+	for i, row := range selection {
 		lengths[i] += layout.Size(p.addrs[row]) - layout.Width()
 	}
 }

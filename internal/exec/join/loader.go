@@ -8,19 +8,20 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A loader copies batches into a table, for one goroutine.
+// A loader copies batches into a build table, for one goroutine.
 type loader struct {
-	table    *table
+	table    *buildTable
 	computed *exec.Evaluators
-	arena    *vector.Arena
-	text     *vector.Arena // holds the text of the rows that it copied
+	arena    *vector.Arena // lasts for a batch
+	text     *vector.Arena // holds the text of the rows that it has copied
 
-	vectors []*vector.Vector // the prepared batch: flat, one for each column of the table, or nil for one that is left
+	// Of the current batch:
+	vectors []*vector.Vector // flat, for each column of the table; nil for one that stays in the store
 	rows    int
-	lengths []int // the text in each of its rows; nil if the table has no text
+	lengths []int // the text to copy for each row; nil if the table copies none
 }
 
-func newLoader(r exec.Resources, t *table, side *Side) (*loader, error) {
+func newLoader(r exec.Resources, t *buildTable, side *Side) (*loader, error) {
 	computed, err := exec.NewEvaluators(t.computed, side.Columns, r.Env)
 	return &loader{table: t, computed: computed, arena: r.NewArena(), text: vector.NewArena(t.account)}, err
 }
@@ -41,21 +42,28 @@ func (l *loader) run(ctx context.Context, s source, use vector.Emit) error {
 	return s.run(ctx, func(b *vector.Batch) error { return l.each(b, use) })
 }
 
+// prepare makes b, with its computed keys, the current batch.
 func (l *loader) prepare(b *vector.Batch, computed []*vector.Vector) (err error) {
-	l.vectors, l.rows, l.lengths = l.vectors[:0], b.Len, nil
+	l.vectors = l.vectors[:0]
+	l.rows = b.Len
+	l.lengths = nil
 	for i := range l.table.columns {
+		if l.table.columns[i].inStore {
+			l.vectors = append(l.vectors, nil)
+			continue
+		}
 		var v *vector.Vector
-		if i >= len(b.Columns) {
-			v = computed[i-len(b.Columns)]
-		} else if !l.table.columns[i].left {
-			if v, err = b.Columns[i].Load(); err != nil {
+		if i < len(b.Columns) {
+			v, err = b.Columns[i].Load()
+			if err != nil {
 				return err
 			}
+		} else {
+			v = computed[i-len(b.Columns)]
 		}
-		if v != nil {
-			v = vector.Flatten(l.arena, v)
-		}
-		if l.vectors = append(l.vectors, v); l.table.ownsText(i) {
+		v = vector.Flatten(l.arena, v)
+		l.vectors = append(l.vectors, v)
+		if l.table.ownsText(i) {
 			l.lengths = addTextLengths(l.arena, l.lengths, v)
 		}
 	}
@@ -76,16 +84,20 @@ func addTextLengths(a *vector.Arena, lengths []int, v *vector.Vector) []int {
 	return lengths
 }
 
-// fitting returns the end of the rows, from the given one on, that the table can take without
-// passing limit bytes. An empty table takes at least one row.
+// fitting returns the end of the batch's rows, from the given one on, that the table can take without
+// passing limit bytes. An empty table takes at least one row, so that a join always makes progress.
 func (l *loader) fitting(from int, limit int64) int {
 	t := l.table
-	room, rowBytes := limit-t.bytes(), t.rowBytes
-	end := from + int(min(int64(l.rows-from), max(room, 0)/rowBytes, int64(maxTableRows-t.rows)))
+	room := limit - t.bytes()
+	rowBytes := t.rowBytes
+	count := min(int64(l.rows-from), max(room, 0)/rowBytes, int64(maxTableRows-t.rows))
+	end := from + int(count)
 	if l.lengths != nil {
 		for i := from; i < end; i++ {
-			if room -= rowBytes + int64(l.lengths[i]); room < 0 {
+			room -= rowBytes + int64(l.lengths[i])
+			if room < 0 {
 				end = i
+				break
 			}
 		}
 	}
@@ -104,22 +116,18 @@ func (l *loader) append(from, to int) error {
 	return l.put(before+1, from, to)
 }
 
-// put copies the rows [from, to) into the table from its row at on.
+// put copies the batch's rows [from, to) into the table, from build row at on.
+// Loaders can do so in parallel, each to rows of its own.
 func (l *loader) put(at, from, to int) error {
 	t := l.table
-	total, longest := 0, 0
-	if l.lengths != nil {
-		for _, n := range l.lengths[from:to] {
-			total, longest = total+n, max(longest, n)
-		}
-	}
-	text, err := l.text.Bytes(total)
+	textBytes, longest := l.measureText(from, to)
+	text, err := l.text.Bytes(textBytes)
 	if err != nil {
 		return err
 	}
 	for i, v := range l.vectors {
 		c := &t.columns[i]
-		if c.left {
+		if c.inStore {
 			continue
 		}
 		if t.ownsText(i) {
@@ -129,33 +137,63 @@ func (l *loader) put(at, from, to int) error {
 			width := c.typ.Layout().Width()
 			copy(c.data[at*width:], v.Bytes()[from*width:to*width])
 		}
-		if c.nullable && v.Nulls == nil {
+		if !c.nullable {
+			continue
+		}
+		if v.Nulls == nil {
 			clear(c.nulls[at : at+to-from])
-		} else if c.nullable {
+		} else {
 			copy(c.nulls[at:], v.Nulls[from:to])
 		}
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.textBytes, t.longestText = t.textBytes+int64(total), max(t.longestText, longest)
-	for i, v := range l.vectors {
-		t.columns[i].hasNulls = t.columns[i].hasNulls || v != nil && v.Nulls != nil && vector.NilIfNone(v.Nulls[from:to]) != nil
-	}
+	l.updateStatistics(from, to, textBytes, longest)
 	return nil
 }
 
-// copyText sets out to copies of the values that lie in room, and returns the rest of room.
-func copyText(out, values []string, room []byte) []byte {
-	for i, value := range values {
-		if out[i] = ""; value != "" {
-			out[i], room = vector.AsString(room[:copy(room, value)]), room[len(value):]
+// measureText returns the text in the batch's rows [from, to), and the most in one of them.
+func (l *loader) measureText(from, to int) (total, longest int) {
+	if l.lengths == nil {
+		return 0, 0
+	}
+	for _, length := range l.lengths[from:to] {
+		total += length
+		longest = max(longest, length)
+	}
+	return total, longest
+}
+
+// updateStatistics tells the table of the text and the NULLs in the batch's rows [from, to).
+func (l *loader) updateStatistics(from, to, textBytes, longest int) {
+	t := l.table
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.textBytes += int64(textBytes)
+	t.longestText = max(t.longestText, longest)
+	for i, v := range l.vectors {
+		c := &t.columns[i]
+		if !c.hasNulls && v != nil && v.Nulls != nil {
+			c.hasNulls = vector.NilIfNone(v.Nulls[from:to]) != nil
 		}
+	}
+}
+
+// copyText copies the values into room, sets out to the copies, and returns the rest of room.
+func copyText(out, values []string, room []byte) []byte {
+	out = out[:len(values)]
+	for i, value := range values {
+		if value == "" {
+			out[i] = "" // A pointer into room could be one past its block.
+			continue
+		}
+		n := copy(room, value)
+		out[i] = vector.AsString(room[:n])
+		room = room[len(value):]
 	}
 	return room
 }
 
-// empty drops the table's rows and their text.
-func (l *loader) empty() error {
-	l.table.empty()
+// reset drops the table's rows and their text.
+func (l *loader) reset() error {
+	l.table.reset()
 	return l.text.Reset()
 }

@@ -12,19 +12,23 @@ const (
 	treeFanOut = 1 << treeShift // one cache line
 )
 
-// A minTree holds the second words of a range index's entries and, level above level, the least of each treeFanOut.
+// A minTree finds the leaves that are at most a given value. The leaves are the second words of a range index's
+// entries, and each node above them is the least of its treeFanOut children.
 type minTree struct {
 	nodes  []int64
 	levels []int // where each starts in nodes, from the leaves up, and then where the last ends
 }
 
 func (t *minTree) build(account *memory.Account, entries []rangeEntry) (err error) {
-	t.levels = []int{0, len(entries)}
+	total := len(entries)
+	t.levels = []int{0, total}
 	for width := len(entries); width > 1; {
 		width = (width + treeFanOut - 1) / treeFanOut
-		t.levels = append(t.levels, t.levels[len(t.levels)-1]+width)
+		total += width
+		t.levels = append(t.levels, total)
 	}
-	if t.nodes, err = memory.Grow(account, t.nodes, t.levels[len(t.levels)-1]); err != nil {
+	t.nodes, err = memory.Grow(account, t.nodes, total)
+	if err != nil {
 		return err
 	}
 	for i, e := range entries {
@@ -55,26 +59,33 @@ func (t *minTree) remove(leaf int) {
 
 // lastAtMost returns the last leaf in [from, to) that is at most the ceiling, or -1.
 func (t *minTree) lastAtMost(from, to int, ceiling int64) int {
-	// end is one past the node being tried. Climbing only where a node's siblings end keeps to leaves before to.
-	for level, end := 0, to; end<<(treeShift*level) > from; {
+	level := 0
+	end := to // one past the node being tried, within its level
+	for end<<(treeShift*level) > from {
 		switch {
 		case t.nodes[t.levels[level]+end-1] > ceiling:
-			for end--; end > 0 && end%treeFanOut == 0; end /= treeFanOut {
+			// Step left. Climbing only where a node's siblings end keeps to leaves before to.
+			end--
+			for end > 0 && end%treeFanOut == 0 {
+				end /= treeFanOut
 				level++
 			}
 		case level == 0:
 			return end - 1
 		default:
-			level, end = level-1, end*treeFanOut
+			// Some leaf below will do. Go down to the last child.
+			level--
+			end *= treeFanOut
 		}
 	}
 	return -1
 }
 
-// touch brings the leaves into the cache all at once, which searching from one after another would not.
+// prefetch loads the leaves into the cache with their misses overlapping, which one search after another would not do.
+// The sum is only there, and the function only out of line, so that the compiler keeps the loads.
 //
 //go:noinline
-func (t *minTree) touch(leaves []uint32) (sum int64) {
+func (t *minTree) prefetch(leaves []uint32) (sum int64) {
 	for _, leaf := range leaves {
 		sum += t.nodes[leaf]
 	}

@@ -11,28 +11,29 @@ import (
 // pairs, would otherwise make the first operator that copies text run out of memory.
 const maxPieceText = 2 * vector.BatchBytes
 
-// eachPiece cuts pairs into pieces that are fit to be batches, and resets the arena before each.
-// Without probe rows it cuts table rows alone, which are then aligned with the probe batch if there is one.
-func (o *output) eachPiece(probe, table []uint32, visit func(probe, table []uint32) error) error {
-	lengths, err := o.textLengths(probe, table)
+// eachPiece cuts pairs into pieces with few enough rows, and little enough text, to be batches. It resets the arena
+// before each. With a nil probe it cuts build rows alone, which are aligned with the probe batch if there is one.
+func (o *output) eachPiece(probe, build []uint32, visit func(probe, build []uint32) error) error {
+	lengths, err := o.textLengths(probe, build)
 	if err != nil {
 		return err
 	}
-	for from := 0; from < len(table); {
-		to := min(from+o.batchRows, len(table))
+	for from := 0; from < len(build); {
+		to := min(from+o.batchRows, len(build))
 		if lengths != nil {
 			to = from + fittingText(lengths[from:to])
 		}
 		if err := o.arena.Reset(); err != nil {
 			return err
 		}
-		var piece []uint32
+		var probePiece []uint32
 		if probe != nil {
-			piece = probe[from:to]
-		} else if to-from < len(table) {
-			piece = vector.Sequence(vector.Alloc[uint32](o.arena, to-from), uint32(from))
+			probePiece = probe[from:to]
+		} else if to-from < len(build) {
+			// Part of an aligned run is aligned no longer.
+			probePiece = vector.Sequence(vector.Alloc[uint32](o.arena, to-from), uint32(from))
 		}
-		if err := visit(piece, table[from:to]); err != nil {
+		if err := visit(probePiece, build[from:to]); err != nil {
 			return err
 		}
 		from = to
@@ -40,10 +41,12 @@ func (o *output) eachPiece(probe, table []uint32, visit func(probe, table []uint
 	return nil
 }
 
+// fittingText returns how many pairs with the lengths fit in a piece, which is at least one.
 func fittingText(lengths []int) int {
 	total := 0
-	for i, n := range lengths {
-		if total += n; total > maxPieceText {
+	for i, length := range lengths {
+		total += length
+		if total > maxPieceText {
 			return max(i, 1)
 		}
 	}
@@ -51,35 +54,43 @@ func fittingText(lengths []int) int {
 }
 
 // textLengths returns the text in each pair, or nil if all of it is sure to fit in one batch.
-func (o *output) textLengths(probe, table []uint32) ([]int, error) {
+func (o *output) textLengths(probe, build []uint32) ([]int, error) {
 	longest := o.table.longestText
-	repeats := len(o.probeText) > 0 && hasRepeats(probe) // Without any, the probe batch's own bound holds.
-	if repeats {
+	// Unless some probe row is repeated, the probe batch's own bound on its text still holds.
+	repeatsText := len(o.probeText) > 0 && hasRepeats(probe)
+	if repeatsText {
 		if err := o.measureProbe(); err != nil {
 			return nil, err
 		}
 		longest += slices.Max(o.probeLengths[probe[0] : probe[len(probe)-1]+1])
 	}
-	if longest*len(table) <= maxPieceText {
+	if longest*len(build) <= maxPieceText {
 		return nil, nil
 	}
-	lengths := make([]int, len(table))
-	if repeats {
+	lengths := make([]int, len(build))
+	if repeatsText {
 		vector.Gather(lengths, o.probeLengths, probe)
 	}
-	if o.table.inPlace != nil {
-		o.table.inPlace.addTextLengths(lengths, table)
-		return lengths, nil
+	o.table.addTextLengths(lengths, build)
+	return lengths, nil
+}
+
+// addTextLengths adds the text in each of the selected rows to its length.
+func (t *buildTable) addTextLengths(lengths []int, selection []uint32) {
+	if t.inPlace != nil {
+		t.inPlace.addTextLengths(lengths, selection)
+		return
 	}
-	for column := range o.table.inputs {
-		if v := o.table.vector(column); v.Type.Layout() == types.BytesLayout {
-			texts := vector.Values[string](v)
-			for i, row := range table {
-				lengths[i] += len(texts[row])
-			}
+	for column := range t.inputs {
+		v := t.vector(column)
+		if v.Type.Layout() != types.BytesLayout {
+			continue
+		}
+		texts := vector.Values[string](v)
+		for i, row := range selection {
+			lengths[i] += len(texts[row])
 		}
 	}
-	return lengths, nil
 }
 
 func (o *output) measureProbe() error {

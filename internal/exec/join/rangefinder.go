@@ -2,7 +2,6 @@ package join
 
 import (
 	"math"
-	"slices"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -10,73 +9,89 @@ import (
 
 // A rangeFinder is one goroutine's search of a rangeIndex.
 type rangeFinder struct {
-	index   *rangeIndex
-	account *memory.Account
-	limit   int
+	index     *rangeIndex
+	account   *memory.Account
+	batchRows int
 
-	need need
-	tree *minTree
-	own  minTree // under onePerTableRow, a copy from which settled rows are removed
+	need    need
+	tree    *minTree // the index's, or ownTree
+	ownTree minTree  // under onePerBuildRow, a copy from which matched rows are removed
 
-	// For each probe row: the entries that are left to search, and the most that their second word may be.
+	// For each probe row: the entries [from, to) that are left to search, and the most that their second word may be.
 	from, to []uint32
 	ceilings []int64
 	active   []uint32 // the probe rows with entries left
-	quota    int
+	quota    int      // the most pairs that each gets in the next round
 }
 
 func (f *rangeFinder) begin(need need) (candidates int, err error) {
-	f.need, f.tree = need, &f.index.tree
-	if need == onePerTableRow {
-		f.own.levels = f.tree.levels
-		if f.own.nodes, err = memory.Grow(f.account, f.own.nodes, len(f.tree.nodes)); err != nil {
+	f.need = need
+	f.tree = &f.index.tree
+	if need == onePerBuildRow {
+		f.ownTree.levels = f.tree.levels
+		f.ownTree.nodes, err = memory.Grow(f.account, f.ownTree.nodes, len(f.tree.nodes))
+		if err != nil {
 			return 0, err
 		}
-		copy(f.own.nodes, f.tree.nodes)
-		f.tree = &f.own
+		copy(f.ownTree.nodes, f.tree.nodes)
+		f.tree = &f.ownTree
 	}
 	return len(f.index.entries), nil
 }
 
 func (f *rangeFinder) start(a *vector.Arena, compared []*vector.Vector, rows int) {
 	groups, words := f.index.encode(a, compared)
-	for i, b := range f.index.bounds {
-		for row := 0; row < rows && b.strict; row++ {
-			if words[i][row]--; words[i][row] == math.MaxInt64 {
-				groups[row] = 0
-			}
+	for i := range f.index.bounds {
+		if f.index.bounds[i].strict {
+			excludeEqual(words[i], groups)
 		}
 	}
 	f.from, f.to = f.index.spans(a, groups, words[0])
-	f.ceilings, f.active, f.quota = words[1], vector.Alloc[uint32](a, rows)[:0], 1
+	f.ceilings = words[1]
+	f.quota = 1
+	f.active = vector.Alloc[uint32](a, rows)[:0]
 	for row, group := range groups {
 		if group != 0 && f.mayHaveMore(uint32(row)) {
 			f.active = append(f.active, uint32(row))
 		}
 	}
+
+	// Each search starts at its last entry.
 	lasts := vector.Alloc[uint32](a, len(f.active))
 	for i, row := range f.active {
 		lasts[i] = f.to[row] - 1
 	}
-	f.tree.touch(lasts)
+	f.tree.prefetch(lasts)
 }
 
+// excludeEqual turns "build < probe" into "build <= probe-1". Nothing is below the least word, so a
+// row that wraps around gets group 0.
+func excludeEqual(words []int64, groups []uint32) {
+	for row := range words {
+		words[row]--
+		if words[row] == math.MaxInt64 {
+			groups[row] = 0
+		}
+	}
+}
+
+// mayHaveMore reports whether any entry that is left for the probe row could satisfy the second inequality.
 func (f *rangeFinder) mayHaveMore(row uint32) bool {
 	return f.to[row] > f.from[row] && f.index.entries[f.to[row]-1].words[1] <= f.ceilings[row]
 }
 
-func (f *rangeFinder) next(a *vector.Arena, settled []bool) pairs {
-	size := max(f.limit, len(f.to))
-	run := pairs{probe: vector.Alloc[uint32](a, size)[:0], table: vector.Alloc[uint32](a, size)[:0], through: len(f.to)}
+func (f *rangeFinder) next(a *vector.Arena, matched []bool) pairs {
+	rows := len(f.to)
+	size := max(f.batchRows, rows) // A round needs room for a pair for each probe row.
+	run := pairs{
+		probe:   vector.Alloc[uint32](a, size)[:0],
+		build:   vector.Alloc[uint32](a, size)[:0],
+		through: rows,
+	}
 	if f.need == onePerProbeRow || f.need == firstPair {
-		quota := min(size/max(len(f.active), 1), f.quota)
-		f.quota, f.active = 4*quota, slices.DeleteFunc(f.active, func(row uint32) bool {
-			return settled[row] || f.search(&run, row, len(run.probe)+quota, nil)
-		})
+		f.searchRound(&run, size, matched)
 	} else {
-		for len(f.active) > 0 && f.search(&run, f.active[0], size, settled) {
-			f.active = f.active[1:]
-		}
+		f.searchAll(&run, size, matched)
 	}
 	if len(f.active) > 0 {
 		run.through = int(f.active[0])
@@ -84,22 +99,53 @@ func (f *rangeFinder) next(a *vector.Arena, settled []bool) pairs {
 	return run
 }
 
+// searchRound shares a run of the size among the probe rows that have not matched yet.
+func (f *rangeFinder) searchRound(run *pairs, size int, probeMatched []bool) {
+	quota := min(size/max(len(f.active), 1), f.quota)
+	f.quota = quotaGrowth * quota
+	n := 0
+	for _, row := range f.active {
+		if probeMatched[row] {
+			continue
+		}
+		exhausted := f.search(run, row, len(run.probe)+quota, nil)
+		if !exhausted {
+			f.active[n] = row
+			n++
+		}
+	}
+	f.active = f.active[:n]
+}
+
+// searchAll finds all pairs of one probe row after another, until the run has the size.
+func (f *rangeFinder) searchAll(run *pairs, size int, buildMatched []bool) {
+	for len(f.active) > 0 {
+		exhausted := f.search(run, f.active[0], size, buildMatched)
+		if !exhausted {
+			return
+		}
+		f.active = f.active[1:]
+	}
+}
+
 // search adds pairs of a probe row until the run has the given length, and reports whether it has found them all.
-func (f *rangeFinder) search(run *pairs, row uint32, length int, settled []bool) bool {
+func (f *rangeFinder) search(run *pairs, row uint32, length int, buildMatched []bool) (exhausted bool) {
 	for len(run.probe) < length {
 		if !f.mayHaveMore(row) {
 			return true
 		}
-		at := f.tree.lastAtMost(int(f.from[row]), int(f.to[row]), f.ceilings[row])
-		if at < 0 {
+		leaf := f.tree.lastAtMost(int(f.from[row]), int(f.to[row]), f.ceilings[row])
+		if leaf < 0 {
 			return true
 		}
-		f.to[row] = uint32(at)
-		if found := f.index.entries[at].row; f.need == onePerTableRow && settled[found] {
-			f.tree.remove(at)
-		} else {
-			run.probe, run.table = append(run.probe, row), append(run.table, found)
+		f.to[row] = uint32(leaf)
+		found := f.index.entries[leaf].row
+		if f.need == onePerBuildRow && buildMatched[found] {
+			f.tree.remove(leaf)
+			continue
 		}
+		run.probe = append(run.probe, row)
+		run.build = append(run.build, found)
 	}
 	return false
 }

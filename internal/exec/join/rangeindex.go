@@ -10,22 +10,21 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/value/keys"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A rangeIndex finds the rows that satisfy one or two inequalities, within the group of an equality
+// A rangeIndex finds the build rows that satisfy one or two inequalities, within the group of an equality
 // key if there is one, in time logarithmic in the table for each probe row and each pair.
 //
-// Bounds become words such that both inequalities read "table <= probe". A point in an interval,
-// an overlap and a band all take that form. Rows are sorted by group and first word, so the first
-// inequality holds for a prefix of the group, and a tree of minima finds in it those for which the second does.
+// Bounds become words such that both inequalities read "build <= probe". A point in an interval, an overlap and a
+// band all take that form. Rows are sorted by group and first word, so the first inequality holds for a prefix of
+// the group, and a tree of minima finds in it those for which the second does.
 //
 // Rows are first counted into buckets, which spares most of the sort and of each search. A bucket
 // is a group or, if there are no keys, an equal slice of the range of the first words.
 type rangeIndex struct {
-	table  *table
-	groups *hashIndex // nil without keys
+	table  *buildTable
+	groups *hashIndex // nil without keys; a group's number is the head of its chain
 	bounds []bound
 
 	starts  []uint32 // of each bucket's entries, and the end of the last
@@ -35,92 +34,89 @@ type rangeIndex struct {
 	tree    minTree
 }
 
+// A rangeEntry is one build row. Once the tree has the second words, each entry instead holds
+// the least of them so far in its group, which ends a search early.
 type rangeEntry struct {
-	// The second word moves to the tree. The least of those so far in the group takes its place, and ends a search early.
 	words      [2]int64
 	group, row uint32
 }
 
-type bound struct {
-	flip   int64 // all ones if the table's bound must be the greater: complements order the other way
-	strict bool
-
-	// A value wider than a word is stood for by its rank among the table's.
-	values orderedKeys
-	sorted []uint32
-	arena  *vector.Arena
-}
-
-func newRangeIndex(r exec.Resources, spec *Spec, t *table, tableSide int) *rangeIndex {
+func newRangeIndex(r exec.Resources, spec *Spec, t *buildTable, buildSide int) *rangeIndex {
 	x := &rangeIndex{table: t}
 	if len(spec.NullSafe) > 0 {
 		x.groups = newHashIndex(r, t, 0, spec.NullSafe)
 	}
 	for _, inequality := range spec.Inequalities {
-		x.bounds = append(x.bounds, bound{flip: -int64(vector.Bit(inequality.Less != (tableSide == 0))), strict: !inequality.OrEqual})
+		x.bounds = append(x.bounds, newBound(inequality, buildSide))
 	}
 	return x
 }
 
-func (x *rangeIndex) build(ctx context.Context, arenas []*vector.Arena) (err error) {
-	t := x.table
-	if x.groups != nil {
-		if err := x.groups.build(ctx, arenas); err != nil {
-			return err
-		}
+func (x *rangeIndex) build(ctx context.Context, arenas []*vector.Arena) error {
+	if err := x.prepareEncoding(ctx, arenas); err != nil {
+		return err
 	}
-	for i := range x.bounds {
-		if err := x.bounds[i].rank(ctx, t.account, t.vector(t.compared[len(t.compared)-len(x.bounds)+i])); err != nil {
-			return err
-		}
-	}
-	unsorted, err := memory.Make[rangeEntry](t.account, t.rows)
+	unsorted, err := memory.Make[rangeEntry](x.table.account, x.table.rows)
 	if err != nil {
 		return err
 	}
-	defer memory.Free(t.account, unsorted)
-	err = t.eachChunk(ctx, arenas, func(a *vector.Arena, from, to int) {
-		groups, words := x.encode(a, t.comparedVectors(a, from, to))
-		for i, group := range groups {
-			unsorted[from-1+i] = rangeEntry{words: [2]int64{words[0][i], words[1][i]}, group: group, row: uint32(from + i)}
-		}
-	})
+	defer memory.Free(x.table.account, unsorted)
+	candidates, err := x.listEntries(ctx, arenas, unsorted)
 	if err != nil {
 		return err
 	}
-	if err := x.distribute(slices.DeleteFunc(unsorted, func(e rangeEntry) bool { return e.group == 0 })); err != nil {
+	if err := x.distribute(candidates); err != nil {
 		return err
 	}
 	if err := x.sortBuckets(ctx, len(arenas)); err != nil {
 		return err
 	}
-	if err := x.tree.build(t.account, x.entries); err != nil {
+	if err := x.tree.build(x.table.account, x.entries); err != nil {
 		return err
 	}
-	for i := 1; i < len(x.entries); i++ {
-		if e, before := &x.entries[i], &x.entries[i-1]; e.group == before.group {
-			e.words[1] = min(e.words[1], before.words[1])
+	x.keepRunningMinima()
+	return nil
+}
+
+// prepareEncoding indexes the keys and ranks the bounds, which encode needs.
+func (x *rangeIndex) prepareEncoding(ctx context.Context, arenas []*vector.Arena) error {
+	if x.groups != nil {
+		if err := x.groups.build(ctx, arenas); err != nil {
+			return err
+		}
+	}
+	t := x.table
+	for i, column := range t.compared[len(t.compared)-len(x.bounds):] {
+		if err := x.bounds[i].rank(ctx, t.account, t.vector(column)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// distribute copies the entries to their buckets.
-func (x *rangeIndex) distribute(unsorted []rangeEntry) (err error) {
-	const entriesPerBucket = 4
-	buckets := x.table.rows + 1
-	if x.groups == nil {
-		highest := int64(math.MinInt64)
-		x.lowest, buckets = math.MaxInt64, 1<<bits.Len(uint(len(unsorted)/entriesPerBucket))
-		for _, e := range unsorted {
-			x.lowest, highest = min(x.lowest, e.words[0]), max(highest, e.words[0])
+// listEntries returns an entry for each build row that can be in a pair, in room, which has space for all rows.
+func (x *rangeIndex) listEntries(ctx context.Context, arenas []*vector.Arena, room []rangeEntry) ([]rangeEntry, error) {
+	err := x.table.eachChunk(ctx, arenas, func(a *vector.Arena, from, to int) {
+		groups, words := x.encode(a, x.table.comparedVectors(a, from, to))
+		for i, group := range groups {
+			room[from-1+i] = rangeEntry{words: [2]int64{words[0][i], words[1][i]}, group: group, row: uint32(from + i)}
 		}
-		x.shift = max(bits.Len64(uint64(highest-x.lowest))-bits.Len(uint(buckets-1)), 0)
+	})
+	if err != nil {
+		return nil, err
 	}
-	if x.starts, err = memory.Grow(x.table.account, x.starts, buckets+1); err != nil {
+	return slices.DeleteFunc(room, func(e rangeEntry) bool { return e.group == 0 }), nil
+}
+
+// distribute copies the entries to their buckets, by a counting sort.
+func (x *rangeIndex) distribute(unsorted []rangeEntry) (err error) {
+	buckets := x.planBuckets(unsorted)
+	x.starts, err = memory.Grow(x.table.account, x.starts, buckets+1)
+	if err != nil {
 		return err
 	}
-	if x.entries, err = memory.Grow(x.table.account, x.entries, len(unsorted)); err != nil {
+	x.entries, err = memory.Grow(x.table.account, x.entries, len(unsorted))
+	if err != nil {
 		return err
 	}
 	clear(x.starts)
@@ -130,6 +126,7 @@ func (x *rangeIndex) distribute(unsorted []rangeEntry) (err error) {
 	for b := 1; b <= buckets; b++ {
 		x.starts[b] += x.starts[b-1]
 	}
+	// Each bucket's mark is now at its end. Filling it backwards brings that to its start.
 	for _, e := range slices.Backward(unsorted) {
 		start := &x.starts[x.bucket(e.group, e.words[0])]
 		*start--
@@ -138,22 +135,50 @@ func (x *rangeIndex) distribute(unsorted []rangeEntry) (err error) {
 	return nil
 }
 
+// planBuckets chooses the buckets for the entries, and returns their number.
+func (x *rangeIndex) planBuckets(entries []rangeEntry) int {
+	const entriesPerBucket = 4
+	if x.groups != nil {
+		return x.table.rows + 1
+	}
+	lowest := int64(math.MaxInt64)
+	highest := int64(math.MinInt64)
+	for _, e := range entries {
+		lowest = min(lowest, e.words[0])
+		highest = max(highest, e.words[0])
+	}
+	bucketBits := bits.Len(uint(len(entries) / entriesPerBucket))
+	x.lowest = lowest
+	x.shift = max(bits.Len64(uint64(highest-lowest))-bucketBits, 0)
+	return 1 << bucketBits
+}
+
+// bucket returns that of a row. A first word outside the build side's range gets the nearest.
 func (x *rangeIndex) bucket(group uint32, word int64) uint32 {
 	if x.groups != nil {
 		return group
 	}
-	return uint32(min(uint64(max(word, x.lowest)-x.lowest)>>x.shift, uint64(len(x.starts)-2)))
+	distance := uint64(max(word, x.lowest) - x.lowest)
+	return uint32(min(distance>>x.shift, uint64(len(x.starts)-2)))
 }
 
+// sortBuckets sorts each bucket by its first words.
 func (x *rangeIndex) sortBuckets(ctx context.Context, workers int) error {
-	const bucketsPerJob, shortBucket = 1 << 12, 16
+	const (
+		bucketsPerJob    = 1 << 12
+		maxInsertionSort = 16 // Most buckets are this short, and need no call for each comparison.
+	)
 	buckets := len(x.starts) - 1
-	return parallel.For(ctx, workers, (buckets+bucketsPerJob-1)/bucketsPerJob, func(ctx context.Context, _, job int) error {
+	jobs := (buckets + bucketsPerJob - 1) / bucketsPerJob
+	return parallel.For(ctx, workers, jobs, func(ctx context.Context, _, job int) error {
 		for b := job * bucketsPerJob; b < min((job+1)*bucketsPerJob, buckets); b++ {
 			entries := x.entries[x.starts[b]:x.starts[b+1]]
-			if len(entries) <= shortBucket {
+			if len(entries) <= maxInsertionSort {
 				insertionSort(entries)
-			} else if err := sortFunc(ctx, entries, func(a, b rangeEntry) int { return cmp.Compare(a.words[0], b.words[0]) }); err != nil {
+				continue
+			}
+			err := sortFunc(ctx, entries, func(a, b rangeEntry) int { return cmp.Compare(a.words[0], b.words[0]) })
+			if err != nil {
 				return err
 			}
 		}
@@ -163,7 +188,8 @@ func (x *rangeIndex) sortBuckets(ctx context.Context, workers int) error {
 
 func insertionSort(entries []rangeEntry) {
 	for i := 1; i < len(entries); i++ {
-		e, at := entries[i], i
+		e := entries[i]
+		at := i
 		for ; at > 0 && entries[at-1].words[0] > e.words[0]; at-- {
 			entries[at] = entries[at-1]
 		}
@@ -171,20 +197,15 @@ func insertionSort(entries []rangeEntry) {
 	}
 }
 
-// sortFunc sorts the items, unless the context ends first.
-func sortFunc[T any](ctx context.Context, items []T, compare func(a, b T) int) error {
-	var err error
-	comparisons := 0
-	slices.SortFunc(items, func(a, b T) int {
-		if comparisons++; comparisons%(1<<16) == 0 {
-			err = ctx.Err()
+// keepRunningMinima replaces each entry's second word by the least so far in its group.
+func (x *rangeIndex) keepRunningMinima() {
+	for i := 1; i < len(x.entries); i++ {
+		e := &x.entries[i]
+		before := &x.entries[i-1]
+		if e.group == before.group {
+			e.words[1] = min(e.words[1], before.words[1])
 		}
-		if err != nil {
-			return 0 // Equal items are sorted at once.
-		}
-		return compare(a, b)
-	})
-	return err
+	}
 }
 
 // encode returns each row's group, or 0 if it can be in no pair, and the words of its bounds.
@@ -195,68 +216,46 @@ func (x *rangeIndex) encode(a *vector.Arena, compared []*vector.Vector) (groups 
 	} else {
 		groups = vector.Fill(vector.Alloc[uint32](a, rows), 1)
 	}
-	words[1] = vector.Zeroed[int64](a, rows)
+	words[1] = vector.Zeroed[int64](a, rows) // With one bound, the second inequality is 0 <= 0.
 	for i, v := range compared[len(compared)-len(x.bounds):] {
 		words[i] = x.bounds[i].words(a, v)
-		dropFlagged(groups, v.Nulls)
+		clearFlagged(groups, v.Nulls)
 	}
 	return groups, words
 }
 
-// rank sorts the table's values of the bound, if they are wider than a word.
-func (b *bound) rank(ctx context.Context, account *memory.Account, column *vector.Vector) (err error) {
-	if keys.WordCount(column.Type) == 1 {
-		return nil
-	}
-	if b.sorted, err = memory.Grow(account, b.sorted, column.Len); err != nil {
-		return err
-	}
-	if b.arena == nil {
-		b.arena = vector.NewArena(account)
-	}
-	if err := b.arena.Reset(); err != nil {
-		return err
-	}
-	b.values.set(b.arena, column)
-	return sortFunc(ctx, vector.Sequence(b.sorted, 0), func(i, j uint32) int { return b.values.compare(int(i), b.values, int(j)) })
-}
-
-func (b *bound) words(a *vector.Arena, v *vector.Vector) []int64 {
-	words := vector.Alloc[int64](a, v.Len)
-	if keys.WordCount(v.Type) == 1 {
-		for i, word := range keys.Word(a, v, 0) {
-			words[i] = word ^ b.flip
-		}
-		return words
-	}
-	var values orderedKeys
-	values.set(a, v)
-	for i := range words {
-		below, found := slices.BinarySearchFunc(b.sorted, i, func(row uint32, i int) int { return b.values.compare(int(row), values, i) })
-		words[i] = int64(2*below+vector.Bit(found)) ^ b.flip
-	}
-	return words
-}
-
-// spans returns, for each probe row, the entries of its group whose first word is at most its own.
-// It works in stages over the whole batch, so that the cache misses of many rows overlap.
+// spans returns, for each probe row, the entries [from, to) of its group whose first word is at most its own.
+//
+// It is a binary search of each row's bucket. All rows take one step at a time, with no
+// branch on the data, so that their cache misses overlap.
 func (x *rangeIndex) spans(a *vector.Arena, groups []uint32, words []int64) (from, to []uint32) {
-	from, to = vector.Zeroed[uint32](a, len(groups)), vector.Alloc[uint32](a, len(groups))
-	left, searching, n := vector.Alloc[uint32](a, len(groups)), vector.Alloc[uint32](a, len(groups)), 0
+	from = vector.Zeroed[uint32](a, len(groups))
+	to = vector.Alloc[uint32](a, len(groups))
+	left := vector.Alloc[uint32](a, len(groups))      // how many entries from to[i] on are still in question
+	searching := vector.Alloc[uint32](a, len(groups)) // the rows that have any
+	n := 0
 	for i, group := range groups {
 		b := x.bucket(group, words[i])
-		to[i], left[i], searching[n] = x.starts[b], x.starts[b+1]-x.starts[b], uint32(i)
-		n += vector.Bit(left[i] > 0)
+		start := x.starts[b]
+		size := x.starts[b+1] - start
+		to[i] = start
+		left[i] = size
+		searching[n] = uint32(i)
+		n += vector.Bit(size > 0)
 	}
-	if x.groups != nil {
+	if x.groups != nil { // Without keys, all earlier buckets are in the span too.
 		copy(from, to)
 	}
-	for entries := x.entries; n > 0; {
-		searching, n = searching[:n], 0
+	entries := x.entries
+	for n > 0 {
+		searching = searching[:n]
+		n = 0
 		for _, i := range searching {
 			half := left[i] / 2
-			below := uint32(-vector.Bit(entries[to[i]+half].words[0] <= words[i]))
-			to[i], left[i], searching[n] = to[i]+(left[i]-half)&below, half, i
+			onesIfBelow := uint32(-vector.Bit(entries[to[i]+half].words[0] <= words[i]))
+			to[i] += (left[i] - half) & onesIfBelow
+			left[i] = half
+			searching[n] = i
 			n += vector.Bit(half > 0)
 		}
 	}
@@ -272,9 +271,11 @@ func (x *rangeIndex) free() {
 	memory.Free(x.table.account, x.entries)
 	memory.Free(x.table.account, x.tree.nodes)
 	memory.Free(x.table.account, x.starts)
-	x.entries, x.starts, x.tree = nil, nil, minTree{}
+	x.entries = nil
+	x.starts = nil
+	x.tree = minTree{}
 }
 
 func (x *rangeIndex) newFinder(r exec.Resources) finder {
-	return &rangeFinder{index: x, account: r.Account, limit: r.BatchRows}
+	return &rangeFinder{index: x, account: r.Account, batchRows: r.BatchRows}
 }

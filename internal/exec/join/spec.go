@@ -1,15 +1,3 @@
-// Package join is the join operators.
-//
-// Every algorithm only finds pairs. One side is held in a table, the other probes it a batch at a
-// time, and an index over the table yields runs of (probe row, table row):
-//
-//	probe  k        table  k        pairs
-//	  0    7          1    5        (0, 2)
-//	  1    9          2    7        (0, 3)
-//	  2    5          3    7        (2, 1)
-//
-// Table rows count from 1, so that 0 can mean no row. The rest of the condition, the join type and
-// the output are written once, over pairs, in the joiner. Either side can be the table.
 package join
 
 import (
@@ -45,15 +33,20 @@ type Inequality struct {
 
 // A Spec describes a join.
 //
-// If it returns pairs, its columns are those of both sides, with NULLs beside a row that stands by
+// If it returns pairs, its columns are those of both sides, with NULLs beside a row that is returned by
 // itself. If not, they are those of the one side that returns rows.
 type Spec struct {
-	Sides        [2]Side
-	Pairs        bool
-	NullSafe     []bool       // for each key, whether NULL equals NULL
-	Alternatives []int        // if not nil, the keys are groups of these lengths, and a pair needs only one group equal
-	Inequalities []Inequality // for each bound; at most two
-	Condition    *expr.Expr   // what else a pair must satisfy, or nil
+	Sides [2]Side
+	// Pairs says that it returns the pairs, as inner and outer joins do, and semi and anti joins do not.
+	Pairs bool
+	// NullSafe says, for each key, whether NULL equals NULL.
+	NullSafe []bool
+	// Alternatives, if not nil, cuts the keys into groups of these lengths. A pair needs only one group to be equal.
+	Alternatives []int
+	// Inequalities has an entry for each bound, and at most two.
+	Inequalities []Inequality
+	// Condition is what else a pair must satisfy, or nil.
+	Condition *expr.Expr
 
 	// NullAware makes a NULL in the only key, on either side, match every row of the other, as NOT IN needs.
 	NullAware bool
@@ -90,13 +83,13 @@ type Part struct {
 // compared returns the keys and then the bounds.
 func (s *Side) compared() []*expr.Expr { return slices.Concat(s.Keys, s.Bounds) }
 
-// A duty is what one pass over a table and its probe rows must return.
-type duty struct {
+// A passSpec is what one pass over a build table must return.
+type passSpec struct {
 	pairs        bool
-	probe, table Returns
+	probe, build Returns
 }
 
-// wholeDuty is the duty of a pass that sees all rows of both sides.
-func (s *Spec) wholeDuty(tableSide int) duty {
-	return duty{pairs: s.findsPairs(), probe: s.returns(1 - tableSide), table: s.returns(tableSide)}
+// wholePass describes a pass that sees all rows of both sides.
+func (s *Spec) wholePass(buildSide int) passSpec {
+	return passSpec{pairs: s.findsPairs(), probe: s.returns(1 - buildSide), build: s.returns(buildSide)}
 }

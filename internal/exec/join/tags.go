@@ -6,86 +6,104 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// In a table past the cache, comparing a row's word is a miss of its own. So the bits of a slot that
-// its row does not need hold a tag, which is more bits of the word's hash, and only a row with the
-// right tag is looked at.
+// In a table past the cache, comparing a row's word is a cache miss of its own. So the bits of a slot that
+// its row does not need hold a tag, and only a row with the right tag is looked at:
+//
+//	 31                        0
+//	| tag       | build row     |    the row takes as many bits as the last row needs
+//
+// The tag is the bits of the word's hash that follow those of its home slot.
 
-// tileRows is how many rows are brought into the cache at a time. More would lie in more pages than
-// the processor keeps translations for.
-const tileRows = 128
+// prefetchTile is how many slots are prefetched at a time. More would lie in more pages than the TLB holds.
+const prefetchTile = 128
+
+// tagShift is the shift for hashWord that yields the 32 bits after those of the home slot.
+func (s *slotArray) tagShift() uint8 { return s.shift - 32 }
 
 // tags returns the tag of each word.
-func (s *slots) tags(a *vector.Arena, words []int64) []uint32 {
+func (s *slotArray) tags(a *vector.Arena, words []int64) []uint32 {
 	tags := vector.Alloc[uint32](a, len(words))[:len(words)]
-	multiplier, shift, mask := s.multiplier, s.shift-32, s.tagMask
+	multiplier := s.multiplier
+	shift := s.tagShift()
+	mask := s.tagMask
 	for i, word := range words {
-		tags[i] = home(word, multiplier, shift) & mask
+		tags[i] = hashWord(word, multiplier, shift) & mask
 	}
 	return tags
 }
 
-// findByTag returns for each word the first row with its tag, or 0.
-func (s *slots) findByTag(a *vector.Arena, words []int64) []uint32 {
+// findByTag returns for each word the first row with its tag, or 0. That row may have another word.
+func (s *slotArray) findByTag(a *vector.Arena, words []int64) []uint32 {
 	found := vector.Alloc[uint32](a, len(words))
-	seek(found, s.homes(a, words), s.tags(a, words), s.rows, s.tagMask)
+	probeTags(found, s.homes(a, words), s.tags(a, words), s.entries, s.tagMask)
 	return found
 }
 
 // findTagged is find for slots with tags.
-func (s *slots) findTagged(a *vector.Arena, words []int64) []uint32 {
+func (s *slotArray) findTagged(a *vector.Arena, words []int64) []uint32 {
 	found := s.findByTag(a, words)
-	seen := vector.Gather(vector.Alloc[int64](a, len(words)), s.words, found)
-	misled, n := vector.Alloc[uint32](a, len(words)), 0
+
+	// The words are gathered in a loop of their own, so that their misses overlap.
+	foundWords := vector.Gather(vector.Alloc[int64](a, len(words)), s.words, found)
+	falseHits := vector.Alloc[uint32](a, len(words))
+	n := 0
 	for i, row := range found {
-		misled[n] = uint32(i)
-		n += vector.Bit(seen[i] != words[i]) & vector.Bit(row != 0)
+		falseHits[n] = uint32(i)
+		n += vector.Bit(foundWords[i] != words[i]) & vector.Bit(row != 0)
 	}
-	for _, i := range misled[:n] {
-		_, slot := s.slotOf(words[i], home(words[i], s.multiplier, s.shift), home(words[i], s.multiplier, s.shift-32)&s.tagMask)
-		found[i] = slot &^ s.tagMask
+
+	// False hits are few, so they are searched for one by one.
+	for _, i := range falseHits[:n] {
+		home := hashWord(words[i], s.multiplier, s.shift)
+		tag := hashWord(words[i], s.multiplier, s.tagShift()) & s.tagMask
+		_, entry := s.slotOf(words[i], home, tag)
+		found[i] = entry &^ s.tagMask
 	}
 	return found
 }
 
-// slotOf returns the first slot from a place on that is empty or has the word, and its place.
-func (s *slots) slotOf(word int64, from, tag uint32) (at, slot uint32) {
-	for at = from; ; at = (at + 1) & uint32(len(s.rows)-1) {
-		if slot = atomic.LoadUint32(&s.rows[at]); slot == 0 || slot&s.tagMask == tag && s.words[slot&^s.tagMask] == word {
-			return at, slot
+// slotOf returns the first slot, from the given one on, that is empty or has the word, and what it holds.
+func (s *slotArray) slotOf(word int64, from, tag uint32) (slot, entry uint32) {
+	for slot = from; ; slot = (slot + 1) & uint32(len(s.entries)-1) {
+		entry = atomic.LoadUint32(&s.entries[slot])
+		if entry == 0 || (entry&s.tagMask == tag && s.words[entry&^s.tagMask] == word) {
+			return slot, entry
 		}
 	}
 }
 
-// insertTagged is insert for slots with tags.
-func (s *slots) insertTagged(next []uint32, first int, words []int64, homes, tags []uint32, skipped []bool) bool {
-	var linked uint32
+// insertTagged is insert for slots with tags. It is always safe beside other goroutines.
+func (s *slotArray) insertTagged(next []uint32, first int, words []int64, homes, tags []uint32, skipped []bool) bool {
+	var oldHeads uint32
 	for i := len(words) - 1; i >= 0; i-- {
-		if (len(words)-1-i)%tileRows == 0 {
-			touch(s.rows, homes[max(i+1-tileRows, 0):i+1])
+		if (len(words)-1-i)%prefetchTile == 0 {
+			prefetchSlots(s.entries, homes[max(i+1-prefetchTile, 0):i+1])
 		}
 		row := uint32(first + i)
-		if next[row] = 0; skipped != nil && skipped[i] {
+		next[row] = 0
+		if skipped != nil && skipped[i] {
 			continue
 		}
-		at, slot := s.slotOf(words[i], homes[i], tags[i])
-		for !atomic.CompareAndSwapUint32(&s.rows[at], slot, tags[i]|row) {
-			at, slot = s.slotOf(words[i], at, tags[i])
+		slot, entry := s.slotOf(words[i], homes[i], tags[i])
+		for !atomic.CompareAndSwapUint32(&s.entries[slot], entry, tags[i]|row) {
+			// Another goroutine took the slot, perhaps for another word.
+			slot, entry = s.slotOf(words[i], slot, tags[i])
 		}
-		next[row] = slot &^ s.tagMask
-		linked |= slot
+		next[row] = entry &^ s.tagMask
+		oldHeads |= entry
 	}
-	return linked != 0
+	return oldHeads != 0
 }
 
-// seekEach sets each of found to the row of the first slot, from its home on, that is empty or has its tag.
-func seekEach(found, homes, tags, slots []uint32, tagMask uint32) {
+// probeTagsGeneric sets each of found to the row of the first slot, from its home on, that is empty or has its tag.
+func probeTagsGeneric(found, homes, tags, slots []uint32, tagMask uint32) {
 	vector.Gather(found, slots, homes) // The misses overlap here, which they would not in a loop that branches.
-	for i, at := range homes {
-		slot := found[i]
-		for slot != 0 && slot&tagMask != tags[i] {
-			at = (at + 1) & uint32(len(slots)-1)
-			slot = slots[at]
+	for i, slot := range homes {
+		entry := found[i]
+		for entry != 0 && entry&tagMask != tags[i] {
+			slot = (slot + 1) & uint32(len(slots)-1)
+			entry = slots[slot]
 		}
-		found[i] = slot &^ tagMask
+		found[i] = entry &^ tagMask
 	}
 }

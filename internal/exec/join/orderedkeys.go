@@ -36,8 +36,10 @@ func (k *orderedKeys) set(a *vector.Arena, columns ...*vector.Vector) {
 // compare orders row i of k against row j of other.
 func (k orderedKeys) compare(i int, other orderedKeys, j int) int {
 	for part := range k {
-		x, y := &k[part], &other[part]
-		xNull, yNull := x.nulls != nil && x.nulls[i], y.nulls != nil && y.nulls[j]
+		x := &k[part]
+		y := &other[part]
+		xNull := x.nulls != nil && x.nulls[i]
+		yNull := y.nulls != nil && y.nulls[j]
 		var order int
 		switch {
 		case xNull || yNull:
@@ -54,9 +56,14 @@ func (k orderedKeys) compare(i int, other orderedKeys, j int) int {
 	return 0
 }
 
-// search returns the first of the sorted rows [from, to) that is above row j of other, or, with orEqual, not below it.
-func (k orderedKeys) search(from, to int, other orderedKeys, j int, orEqual bool) int {
-	return from + sort.Search(to-from, func(i int) bool { return k.compare(from+i, other, j)+vector.Bit(orEqual) > 0 })
+// lowerBound returns the first of the sorted rows [from, to) that is not below row j of other, or else to.
+func (k orderedKeys) lowerBound(from, to int, other orderedKeys, j int) int {
+	return from + sort.Search(to-from, func(i int) bool { return k.compare(from+i, other, j) >= 0 })
+}
+
+// upperBound returns the first of the sorted rows [from, to) that is above row j of other, or else to.
+func (k orderedKeys) upperBound(from, to int, other orderedKeys, j int) int {
+	return from + sort.Search(to-from, func(i int) bool { return k.compare(from+i, other, j) > 0 })
 }
 
 // isWord reports whether the key is a single word that is never NULL.
@@ -64,38 +71,49 @@ func (k orderedKeys) isWord() bool { return len(k) == 1 && k[0].texts == nil && 
 
 // merge walks two cursors over the sorted rows of k from the given one, and the sorted rows
 // [j, end) of other. It sets each head to the first equal row of other or 0, and returns where j stopped.
+//
+// Which cursor moves cannot be predicted, so the steps have no branch: a head is written
+// at each, and the last write, made as i moves on, is the one that stays.
 func (k orderedKeys) merge(heads []uint32, from int, other orderedKeys, j, end int) int {
 	i := 0
-	if k.isWord() && other.isWord() {
-		xs, ys := k[0].words[from:][:len(heads)], other[0].words[:end]
+	if k.isWord() && other.isWord() { // The usual key has a loop of its own, with no call.
+		xs := k[0].words[from:][:len(heads)]
+		ys := other[0].words[:end]
 		for i < len(xs) && j < len(ys) {
-			x, y := xs[i], ys[j]
-			heads[i] = uint32(j & -vector.Bit(x == y))
-			i, j = i+vector.Bit(x <= y), j+vector.Bit(x > y)
+			x := xs[i]
+			y := ys[j]
+			heads[i] = rowIf(x == y, j)
+			i += vector.Bit(x <= y)
+			j += vector.Bit(x > y)
 		}
 	}
 	for i < len(heads) && j < end {
 		order := k.compare(from+i, other, j)
-		heads[i] = uint32(j & -vector.Bit(order == 0))
-		i, j = i+vector.Bit(order <= 0), j+vector.Bit(order > 0)
+		heads[i] = rowIf(order == 0, j)
+		i += vector.Bit(order <= 0)
+		j += vector.Bit(order > 0)
 	}
 	clear(heads[i:])
 	return j
 }
 
-// link sets next[i] to i+1 where those two of the sorted rows from 1 on are equal, and to 0
-// elsewhere. It reports whether any are.
-func (k orderedKeys) link(next []uint32) bool {
-	var linked uint32
+// rowIf returns the row if the condition is true, and otherwise 0, with no branch.
+func rowIf(condition bool, row int) uint32 { return uint32(row & -vector.Bit(condition)) }
+
+// link chains the equal neighbours among the sorted rows from 1 on: next[i] becomes i+1 or 0.
+// It reports whether there are any.
+func (k orderedKeys) link(next []uint32) (chained bool) {
+	var links uint32 // ORed together, to test them once
 	last := len(next) - 1
-	for i, word := 1, k.isWord(); i < last; i++ {
-		if word {
-			next[i] = uint32((i + 1) & -vector.Bit(k[0].words[i] == k[0].words[i+1]))
+	isWord := k.isWord()
+	for i := 1; i < last; i++ {
+		if isWord {
+			next[i] = rowIf(k[0].words[i] == k[0].words[i+1], i+1)
 		} else {
-			next[i] = uint32((i + 1) & -vector.Bit(k.compare(i, k, i+1) == 0))
+			next[i] = rowIf(k.compare(i, k, i+1) == 0, i+1)
 		}
-		linked |= next[i]
+		links |= next[i]
 	}
 	next[last] = 0
-	return linked != 0
+	return links != 0
 }

@@ -1,5 +1,6 @@
 #include "textflag.h"
 
+// AHEAD is how many rows ahead of the search their slots are prefetched.
 #define AHEAD 24
 
 // MATCH sets each lane of x whose slot is empty or has the tag.
@@ -10,8 +11,11 @@
 	PCMPEQL X6, y; \
 	POR     y, x
 
-// func seek(found, homes, tags, slots []uint32, tagMask uint32)
-TEXT ·seek(SB), NOSPLIT, $0-100
+// func probeTags(found, homes, tags, slots []uint32, tagMask uint32)
+//
+// CX is the row, BX its slot, and R13 its tag. R12 masks the build row of a slot.
+// Each lane of X5 is the tag, of X6 zero, and of X7 the tag mask.
+TEXT ·probeTags(SB), NOSPLIT, $0-100
 	MOVQ   found_base+0(FP), DI
 	MOVQ   found_len+8(FP), R8
 	MOVQ   homes_base+24(FP), SI

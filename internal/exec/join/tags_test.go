@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestSeekAgreesWithItsTwin(t *testing.T) {
+func TestProbeTagsAgreesWithItsTwin(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		slots, tagMask := make([]uint32, 2<<random.IntN(8)), ^uint32(0)<<(1+random.IntN(31))
@@ -20,8 +20,8 @@ func TestSeekAgreesWithItsTwin(t *testing.T) {
 			homes, tags = append(homes, random.Uint32N(uint32(len(slots)))), append(tags, tag())
 		}
 		got, want := make([]uint32, len(homes)), make([]uint32, len(homes))
-		seek(got, homes, tags, slots, tagMask)
-		if seekEach(want, homes, tags, slots, tagMask); !slices.Equal(got, want) {
+		probeTags(got, homes, tags, slots, tagMask)
+		if probeTagsGeneric(want, homes, tags, slots, tagMask); !slices.Equal(got, want) {
 			t.Fatalf("tags %x from %v in %x under %x: got %x, want %x", tags, homes, slots, tagMask, got, want)
 		}
 	}
