@@ -1,5 +1,19 @@
-// Package keyset sums up the keys of a join's finished side, so that a scan under its other side can
-// drop rows, and skip row groups, that will match nothing.
+// Package keyset is a join's runtime filter. It sums up the keys of the side that has finished, so that
+// a scan under the other side can drop rows, and skip row groups, that will match nothing.
+//
+// [Build] makes a [Set] from a shuffle store. The scan compares the set's list or bounds with the statistics of its
+// row groups, and a [Filter] above it tests the rows that are read. Both may let through rows that match
+// nothing, so the join still compares every key.
+//
+// Whole numbers in a small range become a bitmap, which is exact. The keys 10, 12 and 13 are:
+//
+//	| ...01101 | ...00000 |    bit i stands for 10+i, and the empty last word for all keys outside the range
+//
+// Other keys become a blocked Bloom filter. A key's hash picks one word and four bits in it,
+// so that a test costs one cache miss at most:
+//
+//	 63      58      52      46      40                0
+//	| bit   | bit   | bit   | bit   |    ...     word |
 package keyset
 
 import (
@@ -17,15 +31,16 @@ import (
 )
 
 const (
-	// bitsPerKey gives a Bloom filter about 1% of false hits. Rounding up can double it.
+	// bitsPerKey gives a Bloom filter about 1% of false hits. Rounding its size up can double the bits.
 	bitsPerKey = 12
 	// BytesPerKey is the most that a set takes, beyond cachedBits.
 	BytesPerKey = 4
-	// cachedBits is a bitmap that stays in a core's cache however few keys it has.
+	// cachedBits is a bitmap that stays in a core's cache, and so is worth having however few keys it has.
 	cachedBits = 1 << 21
 	// maxListed is the most keys that are also kept as they are.
 	maxListed = 256
-	seed      = 0x6B657973
+	// seed is arbitrary: it spells "keys".
+	seed = 0x6B657973
 )
 
 // A Set holds every key that it was built on, and may seem to hold others. It is a bitmap of the
@@ -49,56 +64,98 @@ func Build(ctx context.Context, r exec.Resources, store *shuffle.Store, key *exp
 	if err != nil {
 		return nil, err
 	}
-	account := r.Account
-	r.Account = account.Sibling()
-	defer r.Account.Close()
-	reader, a := store.NewReader(r), r.NewArena()
-	eachBatch := func(visit func(*vector.Vector)) error {
-		return reader.Read(ctx, store, shuffle.Range{To: store.Partitions()}, func(b *vector.Batch) error {
-			return evaluator.Each(a, b, func(_ *vector.Batch, key []*vector.Vector) error {
-				v := key[0]
-				if v.Nulls != nil {
-					v = vector.Take(a, v, vector.Where(a, v.Nulls, false))
-				}
-				visit(v)
-				return nil
-			})
-		})
-	}
-	s, total := &Set{Lowest: math.MaxInt64, Highest: math.MinInt64}, store.Total()
+	// What only the reading needs is charged to an account that ends with it.
+	scratch := r
+	scratch.Account = r.Account.Sibling()
+	defer scratch.Account.Close()
+	scan := keyScan{store: store, reader: store.NewReader(scratch), key: evaluator, arena: scratch.NewArena()}
+
+	s := &Set{Lowest: math.MaxInt64, Highest: math.MinInt64}
 	if layout := key.Type.Layout(); layout == types.Int32Layout || layout == types.Int64Layout {
-		if err := eachBatch(func(v *vector.Vector) { s.widen(keys.Word(a, v, 0)) }); err != nil {
+		err := scan.each(ctx, func(v *vector.Vector) { s.widen(keys.Word(scan.arena, v, 0)) })
+		if err != nil {
 			return nil, err
 		}
 	}
-	size := 1 << bits.Len(uint(total.Rows*bitsPerKey/64))
-	span := uint64(s.Highest - s.Lowest)
-	if s.Bounded = s.Lowest <= s.Highest; s.Bounded && span < max(cachedBits, uint64(total.Rows)*8*BytesPerKey) {
-		s.Exact, size = true, int(span/64)+2 // The last word stays empty, for keys outside the range.
-	}
-	if s.words, err = memory.Make[uint64](account, size); err != nil {
+	s.Bounded = s.Lowest <= s.Highest
+
+	rows := store.Total().Rows
+	if err := s.allocate(r.Account, rows); err != nil {
 		return nil, err
 	}
-	isListed, listedText := total.Rows <= maxListed, int64(0)
-	return s, eachBatch(func(v *vector.Vector) {
-		s.add(a, v)
-		if isListed && key.Type.Layout() == types.BytesLayout {
-			listedText += v.TextBytes()
-			isListed = listedText <= vector.BatchBytes
-		}
-		if !isListed {
-			s.Listed = nil
-			return
-		}
-		for row := range v.Len {
-			s.Listed = append(s.Listed, v.Value(row))
-		}
+	list := keyList{isTooLarge: rows > maxListed}
+	err = scan.each(ctx, func(v *vector.Vector) {
+		s.add(scan.arena, v)
+		list.add(v)
+	})
+	s.Listed = list.values
+	return s, err
+}
+
+// A keyScan reads the keys of all rows of a store.
+type keyScan struct {
+	store  *shuffle.Store
+	reader *shuffle.Reader
+	key    *exec.Evaluators
+	arena  *vector.Arena // lasts for a batch
+}
+
+// each visits the keys that are not NULL, a batch at a time.
+func (k *keyScan) each(ctx context.Context, visit func(*vector.Vector)) error {
+	all := shuffle.Range{To: k.store.Partitions()}
+	return k.reader.Read(ctx, k.store, all, func(b *vector.Batch) error {
+		return k.key.Each(k.arena, b, func(_ *vector.Batch, key []*vector.Vector) error {
+			v := key[0]
+			if v.Nulls != nil {
+				v = vector.Take(k.arena, v, vector.Where(k.arena, v.Nulls, false))
+			}
+			visit(v)
+			return nil
+		})
 	})
 }
 
+// A keyList keeps keys as they are, unless they are too many, or have more text than a batch may.
+type keyList struct {
+	values     []types.Value
+	textBytes  int64
+	isTooLarge bool
+}
+
+func (l *keyList) add(v *vector.Vector) {
+	if l.isTooLarge {
+		return
+	}
+	if v.Type.Layout() == types.BytesLayout {
+		l.textBytes += v.TextBytes()
+	}
+	if l.textBytes > vector.BatchBytes {
+		l.isTooLarge = true
+		l.values = nil
+		return
+	}
+	for row := range v.Len {
+		l.values = append(l.values, v.Value(row))
+	}
+}
+
+// allocate chooses between a bitmap and a Bloom filter for the keys of so many rows, and makes it empty.
+func (s *Set) allocate(account *memory.Account, rows int64) (err error) {
+	span := uint64(s.Highest - s.Lowest)
+	s.Exact = s.Bounded && span < max(cachedBits, uint64(rows)*8*BytesPerKey)
+	words := 1 << bits.Len(uint(rows*bitsPerKey/64)) // A power of two lets a mask pick the word.
+	if s.Exact {
+		words = int(span/64) + 2 // The last word stays empty, for keys outside the range.
+	}
+	s.words, err = memory.Make[uint64](account, words)
+	return err
+}
+
+// widen makes the bounds include the keys.
 func (s *Set) widen(words []int64) {
 	for _, word := range words {
-		s.Lowest, s.Highest = min(s.Lowest, word), max(s.Highest, word)
+		s.Lowest = min(s.Lowest, word)
+		s.Highest = max(s.Highest, word)
 	}
 }
 
@@ -119,13 +176,18 @@ func bloomBits(hash uint64) uint64 {
 	return 1<<(hash>>58) | 1<<(hash>>52&63) | 1<<(hash>>46&63) | 1<<(hash>>40&63)
 }
 
-// Select returns the rows whose key may be in the set. Those of NULLs may be among them.
+// Select returns a selection vector of the rows whose key may be in the set. Those of NULLs may be among them.
+//
+// Neither loop branches on the data: each writes every row, and moves on only past one that it keeps.
 func (s *Set) Select(a *vector.Arena, v *vector.Vector) []uint32 {
-	rows, words, n := vector.Alloc[uint32](a, v.Len), s.words, 0
+	rows := vector.Alloc[uint32](a, v.Len)
+	words := s.words
+	n := 0
 	if s.Exact {
-		lowest, outside := s.Lowest, uint64(len(words)-1)*64
+		lowest := s.Lowest
+		outside := uint64(len(words)-1) * 64
 		for row, word := range keys.Word(a, v, 0) {
-			at := min(uint64(word-lowest), outside)
+			at := min(uint64(word-lowest), outside) // A key below the range wraps around.
 			rows[n] = uint32(row)
 			n += int(words[at/64] >> (at % 64) & 1)
 		}

@@ -26,7 +26,12 @@ type Buffer struct {
 
 // NewBuffer returns an empty buffer that charges the account.
 func (l *Layout) NewBuffer(account *memory.Account) *Buffer {
-	return &Buffer{layout: l, account: account, arena: vector.NewArena(account), hasNulls: make([]bool, len(l.fields))}
+	return &Buffer{
+		layout:   l,
+		account:  account,
+		arena:    vector.NewArena(account),
+		hasNulls: make([]bool, len(l.fields)),
+	}
 }
 
 // Append copies the batch, and returns its rows' addresses in a slice that the next call reuses.
@@ -39,7 +44,7 @@ func (b *Buffer) Append(batch *vector.Batch) ([]Addr, error) {
 		return nil, err
 	}
 	addrs := vector.Alloc[Addr](b.arena, batch.Len)
-	if err := b.place(addrs, b.prepared.Sizes); err != nil {
+	if err := b.allocate(addrs, b.prepared.Sizes); err != nil {
 		return nil, err
 	}
 	b.prepared.Scatter(0, addrs)
@@ -48,47 +53,54 @@ func (b *Buffer) Append(batch *vector.Batch) ([]Addr, error) {
 	return addrs, nil
 }
 
-// place finds room for rows of the sizes, or for none of them.
-func (b *Buffer) place(addrs []Addr, sizes []int) error {
-	var page []byte
-	before := len(b.pages)
-	if before > 0 {
-		page = b.pages[before-1]
+// allocate sets addrs to room for rows of the sizes, where nil is the layout's width for all.
+// After an error the pages are as they were.
+func (b *Buffer) allocate(addrs []Addr, sizes []int) error {
+	var page []byte // the last, whose length in b.pages lags until setLastPage
+	oldPages := len(b.pages)
+	if oldPages > 0 {
+		page = b.pages[oldPages-1]
 	}
-	original, size := page, b.layout.width
+	oldLastPage := page
+	size := b.layout.width
 	for i := 0; i < len(addrs); {
 		if sizes != nil {
 			size = sizes[i]
 		}
 		if cap(page)-len(page) < size {
-			block, err := b.account.Alloc(max(size, min(max(int(b.bytes), firstPageBytes), lastPageBytes)))
+			block, err := b.account.Alloc(max(size, b.nextPageBytes()))
 			if err != nil {
-				b.truncate(before)
-				b.setLastPage(original)
+				b.truncate(oldPages)
+				b.setLastPage(oldLastPage)
 				return err
 			}
 			b.setLastPage(page)
 			page = block[:0]
-			b.pages, b.bytes = append(b.pages, page), b.bytes+int64(cap(page))
+			b.pages = append(b.pages, page)
+			b.bytes += int64(cap(page))
 		}
-		count, bytes := b.layout.fill(addrs, sizes, i, page[len(page):cap(page)])
-		i, page = i+count, page[:len(page)+bytes]
+		count, bytes := b.layout.fit(addrs, sizes, i, page[len(page):cap(page)])
+		i += count
+		page = page[:len(page)+bytes]
 	}
 	b.setLastPage(page)
 	return nil
 }
 
-// fill places as many rows from first on as fit in the room, and returns their number and bytes.
-func (l *Layout) fill(addrs []Addr, sizes []int, first int, room []byte) (count, bytes int) {
+func (b *Buffer) nextPageBytes() int { return min(max(int(b.bytes), firstPageBytes), lastPageBytes) }
+
+// fit sets the addresses of as many rows from first on as fit in the room, and returns their number and bytes.
+func (l *Layout) fit(addrs []Addr, sizes []int, first int, room []byte) (count, bytes int) {
 	if sizes == nil {
-		placed, rest := l.Walk(addrs[first:first:len(addrs)], room)
-		return len(placed), len(room) - len(rest)
+		fitted, rest := l.Walk(addrs[first:first:len(addrs)], room)
+		return len(fitted), len(room) - len(rest)
 	}
 	for i, size := range sizes[first:] {
 		if bytes+size > len(room) {
 			return i, bytes
 		}
-		addrs[first+i], bytes = AddrOf(room)+Addr(bytes), bytes+size
+		addrs[first+i] = AddrOf(room) + Addr(bytes)
+		bytes += size
 	}
 	return len(addrs) - first, bytes
 }

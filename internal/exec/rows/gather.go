@@ -8,16 +8,18 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// Collect copies the rows, which have about the usual size, one after another into the room, and points addrs at the copies.
-func (l *Layout) Collect(room []byte, addrs []Addr, usual int) {
-	const tile = 48 // rows that are asked for while those before them are copied
-	prefetchRows(addrs[:min(tile, len(addrs))], usual)
-	for from := 0; from < len(addrs); from += tile {
-		to := min(from+tile, len(addrs))
-		prefetchRows(addrs[to:min(to+tile, len(addrs))], usual)
+// Collect copies the rows one after another into the room, and points addrs at the copies.
+// It prefetches usualBytes of each row of the next tile while it copies one, so that their cache misses overlap.
+func (l *Layout) Collect(room []byte, addrs []Addr, usualBytes int) {
+	const tileRows = 48
+	prefetchRows(addrs[:min(tileRows, len(addrs))], usualBytes)
+	for from := 0; from < len(addrs); from += tileRows {
+		to := min(from+tileRows, len(addrs))
+		prefetchRows(addrs[to:min(to+tileRows, len(addrs))], usualBytes)
 		for i, row := range addrs[from:to] {
 			addrs[from+i] = AddrOf(room)
-			room = room[copy(room, row.Bytes(l.Size(row))):]
+			n := copy(room, row.Bytes(l.Size(row)))
+			room = room[n:]
 		}
 	}
 }
@@ -55,6 +57,9 @@ func (l *Layout) Gather(out *vector.Vector, first, column int, addrs []Addr) {
 	}
 }
 
+// gatherTexts sets each text to that of its row, whose field is at endAt. It begins where the field at
+// startAt says or, if that is none, at start.
+//
 //go:noinline
 func gatherTexts(texts []string, addrs []Addr, start uint32, startAt, endAt uintptr) {
 	texts = texts[:len(addrs)]
@@ -74,13 +79,14 @@ func (l *Layout) Text(row Addr, column int) string {
 
 func textBetween(row Addr, start, end uint32) string {
 	length := end - start
-	// An empty text points at the row, as its own place could be one past the block.
+	// An empty text points at the row, as its own start could be one past the block. The mask spares a branch.
 	return unsafe.String(at[byte](row, uintptr(start)&-uintptr(vector.Bit(length != 0))), length)
 }
 
 // GatherNulls sets the NULL flags of a column of the rows. One with no null bit has none.
 func (l *Layout) GatherNulls(nulls []bool, column int, addrs []Addr) {
-	offset, mask := l.fields[column].nullAt, l.fields[column].nullMask
+	offset := l.fields[column].nullAt
+	mask := l.fields[column].nullMask
 	nulls = nulls[:len(addrs)]
 	for i, row := range addrs {
 		nulls[i] = *at[byte](row, offset)&mask != 0
@@ -93,63 +99,4 @@ func gather[T any](out []T, addrs []Addr, offset uintptr) {
 	for i, row := range addrs {
 		out[i] = *at[T](row, offset)
 	}
-}
-
-// A Reader turns rows back into batches, for one goroutine.
-type Reader struct {
-	layout  *Layout
-	arena   *vector.Arena
-	addrs   []Addr
-	lazy    []lazyColumn
-	columns []vector.Column
-	batch   vector.Batch
-}
-
-// NewReader returns a reader that makes its vectors in the arena, which it resets for each batch.
-func (l *Layout) NewReader(a *vector.Arena) *Reader {
-	r := &Reader{layout: l, arena: a, lazy: make([]lazyColumn, len(l.fields))}
-	for i := range r.lazy {
-		r.lazy[i] = lazyColumn{reader: r, column: i, mayBeNull: l.fields[i].nullMask != 0}
-		r.columns = append(r.columns, &r.lazy[i])
-	}
-	return r
-}
-
-// Use says that the rows of later batches have another layout of the same columns.
-func (r *Reader) Use(l *Layout) { r.layout = l }
-
-// ExpectNulls says which columns hold any NULL, which spares reading the flags of the others.
-func (r *Reader) ExpectNulls(hasNulls []bool) {
-	for i := range r.lazy {
-		r.lazy[i].mayBeNull = hasNulls[i]
-	}
-}
-
-// Batch returns the rows as a batch of lazy columns. It is valid until the next call, and
-// while the addresses and their pages stay as they are.
-func (r *Reader) Batch(addrs []Addr) (*vector.Batch, error) {
-	for i := range r.lazy {
-		r.lazy[i].loaded = nil
-	}
-	r.addrs, r.batch = addrs, vector.Batch{Len: len(addrs), Columns: r.columns}
-	return &r.batch, r.arena.Reset()
-}
-
-// Addrs returns the rows of the last batch.
-func (r *Reader) Addrs() []Addr { return r.addrs }
-
-type lazyColumn struct {
-	reader    *Reader
-	column    int
-	mayBeNull bool
-	loaded    *vector.Vector
-}
-
-func (c *lazyColumn) Load() (*vector.Vector, error) {
-	if c.loaded != nil {
-		return c.loaded, nil
-	}
-	r := c.reader
-	c.loaded = r.layout.Column(r.arena, c.column, r.addrs, c.mayBeNull)
-	return c.loaded, nil
 }

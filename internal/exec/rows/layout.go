@@ -1,11 +1,3 @@
-// Package rows lays rows out one after another in pages, which is how exchanges, sorts and
-// spill files hold them. A row holds no pointer, so a page means the same anywhere.
-//
-//	| null bits | field | field | ... | text | text | ... |
-//
-// There is one null bit for each nullable column. A field is the value itself or, for a string,
-// the uint32 offset in the row where its text ends; it starts where the one before it ended. So
-// the last string's field is also the size of the row. Nothing is aligned.
 package rows
 
 import (
@@ -13,7 +5,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/value/types"
-	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // An Addr is where a row starts, in a block that its owner keeps from being freed.
@@ -36,8 +27,10 @@ func at[T any](row Addr, offset uintptr) *T {
 const MaxRowBytes = 1<<31 - 1
 
 const (
+	// offsetWidth is the size of a string's field.
 	offsetWidth = 4
-	none        = ^uintptr(0)
+	// none is the offset of a field that does not exist.
+	none = ^uintptr(0)
 )
 
 // A Layout says where each column lies in a row. It is immutable.
@@ -48,15 +41,16 @@ type Layout struct {
 	sizeAt    uintptr // the field that holds the row's size, or none
 }
 
+// A field is where one column lies in a row.
 type field struct {
 	typ        types.Type
 	isNullable bool
-	isHalved   bool // an integer in half its width
+	isHalved   bool // an integer in half its width; see narrow.go
 
 	offset   uintptr
-	startAt  uintptr // for a string, the field of the string before it, or none
-	nullAt   uintptr
-	nullMask byte // 0 if the column is never NULL
+	startAt  uintptr // for a string, the offset of the field of the string before it, or none
+	nullAt   uintptr // the offset of the byte with its null bit
+	nullMask byte    // that bit, or 0 if the column is never NULL
 }
 
 // NewLayout returns the layout of rows with the columns.
@@ -68,31 +62,48 @@ func NewLayout(columns []expr.Column) *Layout {
 	return layOut(fields)
 }
 
-// layOut gives each of the fields its place.
+// layOut gives each of the fields its null bit and its offset.
 func layOut(fields []field) *Layout {
 	l := &Layout{fields: fields, sizeAt: none}
-	nullable := 0
-	for i := range l.fields {
-		f := &l.fields[i]
-		if f.nullAt, f.nullMask = 0, 0; f.isNullable {
-			f.nullAt, f.nullMask = uintptr(nullable/8), 1<<(nullable%8)
-			nullable++
-		}
-	}
-	l.nullBytes = (nullable + 7) / 8
+	l.nullBytes = assignNullBits(fields)
 	l.width = l.nullBytes
 	for i := range l.fields {
 		f := &l.fields[i]
 		f.offset = uintptr(l.width)
+		l.width += f.width()
 		if f.isText() {
-			f.startAt, l.sizeAt = l.sizeAt, f.offset
-			l.width += offsetWidth
-		} else {
-			l.width += f.typ.Layout().Width() >> vector.Bit(f.isHalved)
+			f.startAt = l.sizeAt
+			l.sizeAt = f.offset
 		}
 	}
 	l.width = max(l.width, 1) // Rows of no columns are still counted.
 	return l
+}
+
+// assignNullBits gives a bit to each nullable field, and returns how many bytes they take.
+func assignNullBits(fields []field) int {
+	bit := 0
+	for i := range fields {
+		f := &fields[i]
+		f.nullAt = 0
+		f.nullMask = 0
+		if f.isNullable {
+			f.nullAt = uintptr(bit / 8)
+			f.nullMask = 1 << (bit % 8)
+			bit++
+		}
+	}
+	return (bit + 7) / 8
+}
+
+func (f *field) width() int {
+	switch {
+	case f.isText():
+		return offsetWidth
+	case f.isHalved:
+		return f.typ.Layout().Width() / 2
+	}
+	return f.typ.Layout().Width()
 }
 
 func (f *field) isText() bool { return f.typ.Layout() == types.BytesLayout }
@@ -137,11 +148,12 @@ func (l *Layout) Holds(page []byte, count int64) bool {
 	return len(page) == 0 && count == 0
 }
 
-// Blank makes Width zeroed bytes a row with no text, in which every column that can be NULL is.
+// Blank turns Width zeroed bytes into a row that has no text, and is NULL in every nullable column.
 func (l *Layout) Blank(zeroed []byte) Addr {
 	row := AddrOf(zeroed[:l.width])
 	for _, f := range l.fields {
-		if *at[byte](row, f.nullAt) |= f.nullMask; f.isText() {
+		*at[byte](row, f.nullAt) |= f.nullMask
+		if f.isText() {
 			*at[uint32](row, f.offset) = uint32(l.width)
 		}
 	}
@@ -151,14 +163,17 @@ func (l *Layout) Blank(zeroed []byte) Addr {
 // Walk appends to addrs, up to its capacity, the addresses of the first rows of a page.
 // It returns them and the rest of the page.
 func (l *Layout) Walk(addrs []Addr, page []byte) ([]Addr, []byte) {
-	start, offset := AddrOf(page), 0
+	start := AddrOf(page)
+	offset := 0
 	if l.HasText() {
 		for offset < len(page) && len(addrs) < cap(addrs) {
-			addrs = append(addrs, start+Addr(offset))
-			offset += int(*at[uint32](start+Addr(offset), l.sizeAt))
+			row := start + Addr(offset)
+			addrs = append(addrs, row)
+			offset += int(*at[uint32](row, l.sizeAt))
 		}
 		return addrs, page[offset:]
 	}
+	// Rows of one width are listed without touching the page.
 	width := l.width
 	found := addrs[len(addrs):min(cap(addrs), len(addrs)+len(page)/width)]
 	for i := range found {

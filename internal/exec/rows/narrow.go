@@ -12,29 +12,35 @@ import (
 // A narrow layout has no null bit for such a column, and half the width for such an integer. It is
 // for rows without text, which only Scatter and a Reader touch.
 
-// Narrowest returns the narrow layout that has room for the least.
+// Narrowest returns the narrow layout with no null bits, and every integer halved.
 func (l *Layout) Narrowest() *Layout {
 	fields := slices.Clone(l.fields)
 	for i := range fields {
-		f := &fields[i]
-		f.isNullable, f.isHalved = false, slices.Contains([]types.Layout{types.Int32Layout, types.Int64Layout, types.Int128Layout}, f.typ.Layout())
+		fields[i].isNullable = false
+		fields[i].isHalved = isInteger(fields[i].typ.Layout())
 	}
 	return layOut(fields)
 }
 
+func isInteger(layout types.Layout) bool {
+	return layout == types.Int32Layout || layout == types.Int64Layout || layout == types.Int128Layout
+}
+
 // WidenedFor returns the narrowest layout that has room for l's rows and for the batch, which may be l.
 func (l *Layout) WidenedFor(p *Prepared) *Layout {
-	var fields []field
+	var fields []field // copied at the first change, which nearly no batch makes
 	for i, v := range p.columns {
-		f := l.fields[i]
-		f.isNullable, f.isHalved = f.isNullable || vector.NilIfNone(v.Nulls) != nil, f.isHalved && fitsInHalf(v)
-		if f.isNullable == l.fields[i].isNullable && f.isHalved == l.fields[i].isHalved {
+		f := &l.fields[i]
+		isNullable := f.isNullable || vector.NilIfNone(v.Nulls) != nil
+		isHalved := f.isHalved && fitsInHalf(v)
+		if isNullable == f.isNullable && isHalved == f.isHalved {
 			continue
 		}
 		if fields == nil {
 			fields = slices.Clone(l.fields)
 		}
-		fields[i] = f
+		fields[i].isNullable = isNullable
+		fields[i].isHalved = isHalved
 	}
 	if fields == nil {
 		return l
@@ -45,17 +51,21 @@ func (l *Layout) WidenedFor(p *Prepared) *Layout {
 // Narrow makes Scatter write rows of a layout that has room for them.
 func (p *Prepared) Narrow(l *Layout) { p.layout = l }
 
+// fitsInHalf reports whether all of a vector's integers fit in half their width.
 func fitsInHalf(v *vector.Vector) bool {
+	// A value fits in n bits if adding 2^(n-1) leaves no higher bit set, which is tested once for all.
 	switch v.Type.Layout() {
 	case types.Int32Layout:
 		return offsetBits(vector.Values[int32](v), 1<<15)>>16 == 0
 	case types.Int64Layout:
 		return offsetBits(vector.Values[int64](v), 1<<31)>>32 == 0
+	default:
+		isWide := func(value decimal.Int128) bool { return !value.IsInt64() }
+		return !slices.ContainsFunc(vector.Values[decimal.Int128](v), isWide)
 	}
-	return !slices.ContainsFunc(vector.Values[decimal.Int128](v), func(value decimal.Int128) bool { return !value.IsInt64() })
 }
 
-// offsetBits returns the bits that are set in any value plus the offset.
+// offsetBits returns the bits that are set in any value plus the offset. It is unrolled, as the compiler does not.
 func offsetBits[T int32 | int64](values []T, offset T) (set T) {
 	for ; len(values) >= 4; values = values[4:] {
 		set |= (values[0] + offset) | (values[1] + offset) | (values[2] + offset) | (values[3] + offset)

@@ -6,7 +6,7 @@ package rows
 //go:noescape
 func Prefetch(addrs []Addr, offset int)
 
-// prefetchRows does so for the first bytes of each row.
+// prefetchRows does so for each cache line of the first bytes of each row.
 //
 //go:noescape
 func prefetchRows(addrs []Addr, bytes int)

@@ -5,5 +5,5 @@ package rows
 // Prefetch is a hint that only amd64 takes.
 func Prefetch([]Addr, int) {}
 
-// prefetchRows is another.
+// prefetchRows is a hint that only amd64 takes.
 func prefetchRows([]Addr, int) {}

@@ -93,18 +93,22 @@ func scatter[T any](addrs []Addr, offset uintptr, values []T) {
 	}
 }
 
+// scatterNulls sets the null bits, which start out clear, with no branch.
 func scatterNulls(addrs []Addr, f *field, nulls []bool) {
-	offset, mask := f.nullAt, f.nullMask
+	offset := f.nullAt
+	mask := f.nullMask
 	for i, row := range addrs {
 		*at[byte](row, offset) |= mask & -byte(vector.Bit(nulls[i]))
 	}
 }
 
+// scatterText writes a string column. The one before it must have been written, as its text starts where that ends.
 func (l *Layout) scatterText(addrs []Addr, f *field, values []string, nulls []bool) {
 	for i, row := range addrs {
 		end := l.textStart(row, f)
 		if nulls == nil || !nulls[i] {
-			end += uint32(copy((row + Addr(end)).Bytes(len(values[i])), values[i]))
+			room := (row + Addr(end)).Bytes(len(values[i]))
+			end += uint32(copy(room, values[i]))
 		}
 		*at[uint32](row, f.offset) = end
 	}
@@ -120,6 +124,8 @@ func (l *Layout) textStart(row Addr, f *field) uint32 {
 // NoteNulls sets the flag of each column that may hold a NULL in this batch.
 func (p *Prepared) NoteNulls(hasNulls []bool) {
 	for i, v := range p.columns {
-		hasNulls[i] = hasNulls[i] || v.Nulls != nil && p.layout.fields[i].nullMask != 0
+		if v.Nulls != nil && p.layout.fields[i].nullMask != 0 {
+			hasNulls[i] = true
+		}
 	}
 }
