@@ -5,44 +5,49 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// Each visit to a row among many partitions misses the first-level cache, and often the TLB. So
-// short rows are put together side by side, and then dealt out whole, with one visit each.
+// Each visit to a row among many partitions misses the first-level cache, and often the TLB, and scattering visits
+// it once for each column. So short rows are first put together side by side, in a staging buffer, and then
+// distributed whole, with one visit each.
 const (
-	// dealtBytes is the widest such row. Any may be moved as that many bytes, so a page must have them left.
-	dealtBytes = 32
+	// maxStagedBytes is the widest such row. Any may be moved as that many bytes, so a page must have them left.
+	maxStagedBytes = 32
 	// stagedRows stay in the first-level cache.
 	stagedRows = 512
-	// minDealtPartitions is where the pages being filled start to miss.
-	minDealtPartitions = 64
+	// minStagedPartitions is where the pages being filled start to miss.
+	minStagedPartitions = 64
 )
 
-func (w *Writer) dealsRows() bool {
-	return !w.shard.layout.HasText() && w.shard.layout.Width() <= dealtBytes && w.store.partitions >= minDealtPartitions
+func (w *Writer) stagesRows() bool {
+	layout := w.shard.layout
+	return !layout.HasText() && layout.Width() <= maxStagedBytes && w.store.partitions >= minStagedPartitions
 }
 
-// dealOut writes the prepared rows to their partitions.
-func (w *Writer) dealOut(partitions []uint32) error {
+// writeStaged writes the prepared rows to their partitions by way of a staging buffer.
+func (w *Writer) writeStaged(partitions []uint32) error {
 	size := w.shard.layout.Width()
-	staged := vector.Alloc[byte](w.arena, stagedRows*size+dealtBytes)
-	addrs, _ := w.shard.layout.Walk(vector.Alloc[rows.Addr](w.arena, stagedRows)[:0:stagedRows], staged)
+	staged := vector.Alloc[byte](w.arena, stagedRows*size+maxStagedBytes) // The last row is read past its end too.
+	addrs := vector.Alloc[rows.Addr](w.arena, stagedRows)
+	addrs, _ = w.shard.layout.Walk(addrs[:0:stagedRows], staged)
 	for from := 0; from < len(partitions); from += stagedRows {
 		tile := partitions[from:min(from+stagedRows, len(partitions))]
 		w.prepared.Scatter(from, addrs[:len(tile)])
-		for i := deal(staged, size, tile, w.cursors); i < len(tile); i += deal(staged[i*size:], size, tile[i:], w.cursors) {
-			if err := w.turnPage(int(tile[i]), dealtBytes); err != nil {
+		done := distribute(staged, size, tile, w.cursors)
+		for done < len(tile) {
+			if err := w.nextPage(int(tile[done]), maxStagedBytes); err != nil {
 				return err
 			}
-			w.handOver()
+			w.publish()
+			done += distribute(staged[done*size:], size, tile[done:], w.cursors)
 		}
 	}
 	return nil
 }
 
-// dealEach moves rows to their partitions until one does not fit, and returns how many it moved.
-func dealEach(staged []byte, size int, partitions []uint32, cursors []cursor) int {
+// distributeGeneric moves rows to their partitions until one does not fit, and returns how many it moved.
+func distributeGeneric(staged []byte, size int, partitions []uint32, cursors []cursor) int {
 	for i, partition := range partitions {
 		c := &cursors[partition]
-		if c.next+dealtBytes > c.end {
+		if c.next+maxStagedBytes > c.end {
 			return i
 		}
 		copy(c.next.Bytes(size), staged[i*size:])

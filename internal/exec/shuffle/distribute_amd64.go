@@ -1,6 +1,7 @@
 package shuffle
 
-// deal is dealEach, asking for each partition's next cache line meanwhile. Every partition has a cursor.
+// distribute is distributeGeneric with moves of 16 or 32 bytes, and a prefetch of each partition's next cache line.
+// It checks no bounds: every partition must have a cursor.
 //
 //go:noescape
-func deal(staged []byte, size int, partitions []uint32, cursors []cursor) int
+func distribute(staged []byte, size int, partitions []uint32, cursors []cursor) int

@@ -1,7 +1,7 @@
 #include "textflag.h"
 
-// func deal(staged []byte, size int, partitions []uint32, cursors []cursor) int
-TEXT ·deal(SB), NOSPLIT, $0-88
+// func distribute(staged []byte, size int, partitions []uint32, cursors []cursor) int
+TEXT ·distribute(SB), NOSPLIT, $0-88
 	MOVQ staged_base+0(FP), SI
 	MOVQ size+24(FP), R8
 	MOVQ partitions_base+32(FP), R9

@@ -2,6 +2,6 @@
 
 package shuffle
 
-func deal(staged []byte, size int, partitions []uint32, cursors []cursor) int {
-	return dealEach(staged, size, partitions, cursors)
+func distribute(staged []byte, size int, partitions []uint32, cursors []cursor) int {
+	return distributeGeneric(staged, size, partitions, cursors)
 }

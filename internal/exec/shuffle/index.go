@@ -9,16 +9,12 @@ import (
 )
 
 // A shard has a chain for each partition, so with thousands of partitions the chains of a query's stores
-// can outgrow the budget. Once a sealed store has no pages left in memory, its chains go to disk too.
-// There they are an index, in blocks that each have a checksum:
-//
-//	block: | entry | entry | ...
-//	entry: | rows, 64 bits | the chain's last link |
+// can outgrow the budget. They then go to disk as an index, which the package comment draws.
 const (
 	// minIndexedPartitions leaves out the stores whose chains are too small to matter.
 	minIndexedPartitions = 1024
 	entriesPerIndexBlock = 64
-	indexEntryBytes      = 24
+	indexEntryBytes      = 8 + linkBytes
 )
 
 // smallPageBytes is the size up to which pages leave useless holes in memory if only some of them are spilled.
@@ -50,7 +46,8 @@ func (s *Store) Seal() error {
 
 func (s *Store) spillAll() error {
 	for {
-		if freed, err := s.Reclaim(0); !freed || err != nil {
+		freed, err := s.Reclaim(0)
+		if !freed || err != nil {
 			return err
 		}
 	}
@@ -63,29 +60,37 @@ func (s *shard) spillChains() (freed bool, err error) {
 	if s.chains == nil || s.resident > 0 {
 		return false, nil
 	}
-	if s.file, err = s.store.file(s.index); err != nil {
+	s.file, err = s.store.file(s.index)
+	if err != nil {
 		return false, err
 	}
-	size := len(s.chains) * indexEntryBytes
-	data, offset := make([]byte, 0, size), s.file.Allot(int64(size))
-	var blocks []spill.Extent
-	for chains := range slices.Chunk(s.chains, entriesPerIndexBlock) {
-		start := len(data)
-		for _, c := range chains {
-			data = binary.LittleEndian.AppendUint64(data, uint64(c.size.Rows))
-			data = appendExtent(data, c.last)
-		}
-		block := data[start:]
-		blocks = append(blocks, spill.Extent{
-			Offset: offset + int64(start), Len: uint32(len(block)), Checksum: spill.Checksum(block),
-		})
-	}
+	offset := s.file.Allot(int64(len(s.chains)) * indexEntryBytes)
+	data, blocks := encodeIndex(s.chains, offset)
 	if err := s.file.WriteAt([][]byte{data}, offset); err != nil {
 		return false, err
 	}
 	s.indexBlocks = blocks
 	s.dropChains()
 	return true, nil
+}
+
+// encodeIndex returns the index of the chains, and where its blocks will be once it is written at the offset.
+func encodeIndex(chains []chain, offset int64) (data []byte, blocks []link) {
+	data = make([]byte, 0, len(chains)*indexEntryBytes)
+	for some := range slices.Chunk(chains, entriesPerIndexBlock) {
+		start := len(data)
+		for _, c := range some {
+			data = binary.LittleEndian.AppendUint64(data, uint64(c.size.Rows))
+			data = appendLink(data, c.last)
+		}
+		block := data[start:]
+		blocks = append(blocks, link{
+			Offset:   offset + int64(start),
+			Len:      uint32(len(block)),
+			Checksum: spill.Checksum(block),
+		})
+	}
+	return data, blocks
 }
 
 // A chainState is how many rows a chain has, and where those on disk are.
@@ -105,24 +110,26 @@ type indexCache struct {
 // state returns that of a partition's chain, from memory or from the index.
 func (s *shard) state(partition int, cache *indexCache) (chainState, error) {
 	s.mu.Lock()
-	file, blocks := s.file, s.indexBlocks
+	file := s.file
+	blocks := s.indexBlocks
 	if blocks == nil {
 		defer s.mu.Unlock()
 		c := &s.chains[partition]
 		return chainState{rows: c.size.Rows, spilledRows: c.spilledRows, last: c.last, file: file}, nil
 	}
-	s.mu.Unlock()
+	s.mu.Unlock() // An index never changes, so it is read without the lock.
 
-	if block := partition / entriesPerIndexBlock; cache.shard != s || cache.block != block {
+	block := partition / entriesPerIndexBlock
+	if cache.shard != s || cache.block != block {
 		buffer := slices.Grow(cache.data[:0], entriesPerIndexBlock*indexEntryBytes)
 		data, err := file.Read(buffer[:blocks[block].Len], blocks[block])
 		if err != nil {
-			*cache = indexCache{}
+			*cache = indexCache{} // The read has overwritten it.
 			return chainState{}, err
 		}
 		*cache = indexCache{shard: s, block: block, data: data}
 	}
 	entry := cache.data[partition%entriesPerIndexBlock*indexEntryBytes:]
 	rows := int64(binary.LittleEndian.Uint64(entry))
-	return chainState{rows: rows, spilledRows: rows, last: readExtent(entry[8:]), file: file}, nil
+	return chainState{rows: rows, spilledRows: rows, last: parseLink(entry[8:]), file: file}, nil
 }

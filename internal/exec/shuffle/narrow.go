@@ -3,10 +3,10 @@ package shuffle
 import "github.com/dovetail/dovetail/internal/exec/rows"
 
 const (
-	// Each widening costs every writer a new shard. The last of maxWidenings goes to whole rows.
+	// maxWidenings is how often a layout widens. Each time costs every writer a new shard, so the last is to whole rows.
 	maxWidenings = 5
-	// shardShare is the part of a writer's share that those may take. It is small because a shard's chains
-	// cannot spill and last as long as the store, so those of a query's many stores add up.
+	// Those shards may take one part in shardShare of a writer's share. That is little because a shard's
+	// chains seldom spill and last as long as the store, so those of a query's many stores add up.
 	shardShare = 32
 )
 
@@ -32,30 +32,44 @@ func (s *Store) firstLayout(share int64) *rows.Layout {
 func (s *Store) widenFor(p *rows.Prepared) *rows.Layout {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if wider := s.narrow.WidenedFor(p); wider != s.narrow {
-		if s.narrow, s.widenings = wider, s.widenings+1; s.widenings == maxWidenings {
-			s.narrow = s.layout
-		}
+	wider := s.narrow.WidenedFor(p)
+	if wider == s.narrow {
+		return s.narrow // Another writer has widened it enough.
+	}
+	s.narrow = wider
+	s.widenings++
+	if s.widenings == maxWidenings {
+		s.narrow = s.layout
 	}
 	return s.narrow
 }
 
 // fitLayout makes sure that the writer's shard has room in its rows for the prepared batch.
 func (w *Writer) fitLayout() error {
-	switch layout := w.shard.layout; {
-	case layout == w.store.layout || layout.WidenedFor(&w.prepared) == layout:
-	case !w.hasWritten:
-		w.shard.layout = w.store.widenFor(&w.prepared)
-	default:
-		w.closePages()
-		shard, err := w.store.newShard(w.store.widenFor(&w.prepared))
-		if err != nil {
+	layout := w.shard.layout
+	if layout != w.store.layout && layout.WidenedFor(&w.prepared) != layout {
+		if err := w.widen(); err != nil {
 			return err
 		}
-		w.shard = shard
-		clear(w.open)
 	}
 	w.hasWritten = true
 	w.prepared.Narrow(w.shard.layout)
+	return nil
+}
+
+// widen goes over to a layout with room for the prepared batch. A shard has one layout,
+// so that takes a new one, unless the old is still empty.
+func (w *Writer) widen() error {
+	if !w.hasWritten {
+		w.shard.layout = w.store.widenFor(&w.prepared)
+		return nil
+	}
+	w.closePages()
+	shard, err := w.store.newShard(w.store.widenFor(&w.prepared))
+	if err != nil {
+		return err
+	}
+	w.shard = shard
+	clear(w.open) // The new shard's pages start small again.
 	return nil
 }

@@ -40,7 +40,7 @@ func TestNarrowRowsWidenAsTheirValuesDo(t *testing.T) {
 			columnTypes[i] = integers[rng.IntN(len(integers))]
 			columns = append(columns, expr.Column{Type: columnTypes[i], Nullable: true})
 		}
-		budget, partitions := memory.NewBudget(1<<30), []int{3, minDealtPartitions}[seed%2]
+		budget, partitions := memory.NewBudget(1<<30), []int{3, minStagedPartitions}[seed%2]
 		r := exec.Resources{Account: budget.NewAccount("a worker"), Share: 2 << 20, BatchRows: 50}
 		store := NewStore(columns, partitions, budget.NewAccount("the store"), spill.NewSpace(&spilltest.Disk{}))
 		store.KeepNarrow()
@@ -93,32 +93,32 @@ func TestRowsStayWholeWhereWideningWouldCostMuchOfTheShare(t *testing.T) {
 	}
 }
 
-func TestDealAgreesWithItsTwin(t *testing.T) {
+func TestDistributeAgreesWithItsTwin(t *testing.T) {
 	const pages, pageBytes = 5, 400
 	account := memory.NewBudget(1 << 20).NewAccount("the test")
 	defer account.Close()
 	block, err := account.Alloc(pages * pageBytes)
 	must(t, err)
 	rng := rand.New(rand.NewPCG(4, 4))
-	for size := 1; size <= dealtBytes; size++ {
-		partitions, staged := make([]uint32, 100), make([]byte, 100*size+dealtBytes)
+	for size := 1; size <= maxStagedBytes; size++ {
+		partitions, staged := make([]uint32, 100), make([]byte, 100*size+maxStagedBytes)
 		for i := range staged {
 			staged[i], partitions[i%len(partitions)] = byte(rng.Uint32()), rng.Uint32N(pages)
 		}
-		dealt := func(deal func([]byte, int, []uint32, []cursor) int) (count int, filled [][]byte) {
+		moved := func(distribute func([]byte, int, []uint32, []cursor) int) (count int, filled [][]byte) {
 			var cursors []cursor
 			for page := range slices.Chunk(block, pageBytes) {
 				cursors = append(cursors, cursor{rows.AddrOf(page), rows.AddrOf(page) + pageBytes})
 			}
-			count = deal(staged, size, partitions, cursors)
+			count = distribute(staged, size, partitions, cursors)
 			for i, c := range cursors {
 				filled = append(filled, slices.Clone(block[i*pageBytes:c.next-rows.AddrOf(block)]))
 			}
 			return count, filled
 		}
-		count, got := dealt(deal)
-		if wantCount, want := dealt(dealEach); count != wantCount || !slices.EqualFunc(got, want, slices.Equal) {
-			t.Errorf("rows of %d bytes: dealt %d as %x, want %d as %x", size, count, got, wantCount, want)
+		count, got := moved(distribute)
+		if wantCount, want := moved(distributeGeneric); count != wantCount || !slices.EqualFunc(got, want, slices.Equal) {
+			t.Errorf("rows of %d bytes: moved %d as %x, want %d as %x", size, count, got, wantCount, want)
 		}
 	}
 }

@@ -14,7 +14,7 @@ type Partitioner interface {
 	Assign(b *vector.Batch) ([]uint32, error)
 }
 
-// Keys computes the keys by which a partitioner places rows.
+// Keys computes the keys from which a partitioner tells where rows go.
 type Keys struct {
 	evaluators *exec.Evaluators
 	arena      *vector.Arena
@@ -27,15 +27,15 @@ func NewKeys(r exec.Resources, input []expr.Column, keys []*expr.Expr) (*Keys, e
 	return &Keys{evaluators: evaluators, arena: r.NewArena()}, err
 }
 
-// A Placer returns the partitions of n rows that have the keys.
-type Placer func(a *vector.Arena, keys []*vector.Vector, n int) ([]uint32, error)
+// A PartitionFunc returns the partitions of n rows that have the keys.
+type PartitionFunc func(a *vector.Arena, keys []*vector.Vector, n int) ([]uint32, error)
 
 // Assign returns the partition of each row, in a slice that the next call reuses.
-func (k *Keys) Assign(b *vector.Batch, place Placer) (partitions []uint32, err error) {
+func (k *Keys) Assign(b *vector.Batch, partitionsOf PartitionFunc) (partitions []uint32, err error) {
 	k.partitions = k.partitions[:0]
 	err = k.evaluators.Each(k.arena, b, func(piece *vector.Batch, keys []*vector.Vector) (err error) {
-		partitions, err = place(k.arena, keys, piece.Len)
-		if piece != b {
+		partitions, err = partitionsOf(k.arena, keys, piece.Len)
+		if piece != b { // The next piece resets the arena, so these are copied out.
 			k.partitions = append(k.partitions, partitions...)
 			partitions = k.partitions
 		}
@@ -58,7 +58,10 @@ func NewByHash(r exec.Resources, input []expr.Column, keys []*expr.Expr, count i
 }
 
 // Reseed changes the seed and the number of partitions, to split a partition again.
-func (h *ByHash) Reseed(count int, seed uint64) { h.count, h.seed = count, seed }
+func (h *ByHash) Reseed(count int, seed uint64) {
+	h.count = count
+	h.seed = seed
+}
 
 // Assign implements Partitioner.
 func (h *ByHash) Assign(b *vector.Batch) ([]uint32, error) {
@@ -83,7 +86,7 @@ func (h *ByBucket) Assign(b *vector.Batch) ([]uint32, error) {
 	})
 }
 
-// RoundRobin deals rows out in turn.
+// RoundRobin sends rows to the partitions in turn.
 type RoundRobin struct {
 	Count, Next int
 	partitions  []uint32

@@ -12,16 +12,16 @@ import (
 // A shard is the full pages that one writer wrote in one layout.
 type shard struct {
 	store  *Store
-	index  int
+	index  int // in the store's shards
 	layout *rows.Layout
 
-	mu       sync.Mutex
-	chains   []chain // by partition; nil once they are in the index
-	resident int64   // bytes of pages
-	victim   int     // the partition that was spilled last
+	mu       sync.Mutex // guards the rest, with the chains and their pages
+	chains   []chain    // by partition; nil once they are in the index
+	resident int64      // bytes of pages in memory
+	victim   int        // the partition that was spilled last
 	file     *spill.File
 
-	indexBlocks []spill.Extent
+	indexBlocks []spill.Extent // nil until the chains are spilled
 }
 
 // A chain is one writer's rows of one partition. The first spilledRows are on disk, the rest in pages.
@@ -29,15 +29,16 @@ type chain struct {
 	size        Size
 	pages       []*page
 	spilledRows int64
-	last        link // the newest extent on disk
+	last        link // to the record of the newest extent on disk
 }
 
+// A page is rows of a chain in memory.
 type page struct {
 	data    []byte
 	end     int64 // the number in its chain of the row after its last
 	rows    int32
-	readers int32
-	dropped bool // the last reader frees it
+	readers int32 // that have pinned it
+	dropped bool  // from its chain, so the last reader frees it
 }
 
 // Bookkeeping is charged too, so that many partitions or small pages cannot outgrow the budget.
@@ -80,13 +81,16 @@ type fullPage struct {
 	rows      int32
 }
 
+// add appends each page to its partition's chain.
 func (s *shard) add(pages []fullPage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	spared := int64(s.store.layout.Width() - s.layout.Width())
+	// Sizes count narrow rows as whole ones, so that no plan depends on how rows happen to be stored.
+	savedPerRow := int64(s.store.layout.Width() - s.layout.Width())
 	for _, p := range pages {
 		c := &s.chains[p.partition]
-		c.size = c.size.Plus(Size{int64(p.rows), int64(len(p.data)) + int64(p.rows)*spared})
+		c.size.Rows += int64(p.rows)
+		c.size.Bytes += int64(len(p.data)) + int64(p.rows)*savedPerRow
 		c.pages = append(c.pages, &page{data: p.data, rows: p.rows, end: c.size.Rows})
 		s.resident += int64(cap(p.data))
 	}
@@ -109,7 +113,8 @@ func (s *shard) pin(partition int, row int64) *page {
 func (s *shard) unpin(p *page) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if p.readers--; p.readers == 0 && p.dropped {
+	p.readers--
+	if p.readers == 0 && p.dropped {
 		s.store.freePage(p.data)
 	}
 }
@@ -122,10 +127,12 @@ func (s *shard) release(partition int) {
 	}
 }
 
+// dropPages frees a chain's pages, or leaves that to the readers that have them pinned. The caller holds s.mu.
 func (s *shard) dropPages(c *chain) {
 	for _, p := range c.pages {
 		s.resident -= int64(cap(p.data))
-		if p.dropped = true; p.readers == 0 {
+		p.dropped = true
+		if p.readers == 0 {
 			s.store.freePage(p.data)
 		}
 	}

@@ -29,15 +29,25 @@ func (s *Store) Sizes() Sizes {
 func (s Sizes) All() iter.Seq2[int, Size] {
 	return func(yield func(int, Size) bool) {
 		rest := s.Packed
-		next := func() int64 {
-			n, length := binary.Uvarint(rest)
-			rest = rest[length:]
-			return int64(n)
-		}
 		for partition := range s.Partitions {
-			if !yield(partition, Size{Rows: next(), Bytes: next()}) {
+			var size Size
+			size, rest, _ = cutSize(rest) // Store.Sizes packed them.
+			if !yield(partition, size) {
 				return
 			}
 		}
 	}
+}
+
+// cutSize returns the first of some packed sizes, and the rest.
+func cutSize(packed []byte) (size Size, rest []byte, ok bool) {
+	rows, n := binary.Uvarint(packed)
+	if n <= 0 {
+		return Size{}, nil, false
+	}
+	bytes, m := binary.Uvarint(packed[n:])
+	if m <= 0 {
+		return Size{}, nil, false
+	}
+	return Size{Rows: int64(rows), Bytes: int64(bytes)}, packed[n+m:], true
 }

@@ -7,86 +7,90 @@ import (
 	"github.com/dovetail/dovetail/internal/base/spill"
 )
 
-// On disk a chain is extents of whole rows. Each is followed by a link that leads to it and to the
-// link before, so that memory holds one link for each chain however much is spilled.
-//
-//	| rows | link: rows' extent, row count, previous link's extent | ...
+// The package comment draws what is written here.
 const (
-	extentBytes = 128 << 10 // an extent ends with the page that takes it past this size
-	linkBytes   = 36
+	// An extent ends with the page that takes it past extentBytes.
+	extentBytes = 128 << 10
+	linkBytes   = 16
+	recordBytes = 4 + 2*linkBytes
 
 	// minSpillBytes makes each trip to disk worth its system calls.
 	minSpillBytes = 1 << 20
 )
 
-// A link is where the record of an extent is. The zero link ends a chain.
+// A link is where something is in a spill file, with its checksum.
 type link = spill.Extent
 
 // An extent is spilled rows of a chain.
 type extent struct {
-	data spill.Extent
+	data link
 	rows int64
 	end  int64 // the number in its chain of the row after its last
 }
 
-// spill moves about n bytes of pages to disk. It takes partitions in turn from the last, which is
-// read last, and so finds each as full as it gets.
+// spill moves about n bytes of pages to disk, and at least minSpillBytes if it has them.
 func (s *shard) spill(n int64) (freed bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.resident == 0 {
 		return false, nil
 	}
-	if s.file, err = s.store.file(s.index); err != nil {
+	s.file, err = s.store.file(s.index)
+	if err != nil {
 		return false, err
 	}
-	var victims []*chain
-	for left, tried := min(max(n, minSpillBytes), s.resident), 0; left > 0 && tried < len(s.chains); tried++ {
-		s.victim = (s.victim + len(s.chains) - 1) % len(s.chains)
-		if c := &s.chains[s.victim]; len(c.pages) > 0 {
-			victims = append(victims, c)
-			for _, p := range c.pages {
-				left -= int64(cap(p.data))
-			}
-		}
-	}
-	return true, s.write(victims)
+	victims := s.chooseVictims(min(max(n, minSpillBytes), s.resident))
+	return true, s.writeChains(victims)
 }
 
-// write moves the chains' pages to disk in one call. After an error the chains are as they were.
-func (s *shard) write(chains []*chain) error {
-	var size int64
-	for _, c := range chains {
-		for pages := c.pages; len(pages) > 0; {
-			count, bytes := nextExtent(pages)
-			pages, size = pages[count:], size+bytes+linkBytes
+// chooseVictims returns chains with so many bytes of pages. It takes partitions in turn, and so finds each
+// as full as it gets, going backwards from the last, which is read last.
+func (s *shard) chooseVictims(bytes int64) []*chain {
+	var victims []*chain
+	for tried := 0; bytes > 0 && tried < len(s.chains); tried++ {
+		s.victim = (s.victim + len(s.chains) - 1) % len(s.chains)
+		c := &s.chains[s.victim]
+		if len(c.pages) == 0 {
+			continue
+		}
+		victims = append(victims, c)
+		for _, p := range c.pages {
+			bytes -= int64(cap(p.data))
 		}
 	}
-	start := s.file.Allot(size)
-	var pieces [][]byte
-	lasts, offset := make([]link, len(chains)), start
+	return victims
+}
+
+// writeChains moves the chains' pages to disk in one call. After an error the chains are as they were.
+func (s *shard) writeChains(chains []*chain) error {
+	// Records hold offsets, so the space is allotted before they are made.
+	start := s.file.Allot(spilledBytes(chains))
+	write := spillWrite{offset: start}
+	lasts := make([]link, len(chains))
 	for i, c := range chains {
-		lasts[i] = c.last
-		for pages := c.pages; len(pages) > 0; {
-			count, bytes := nextExtent(pages)
-			var rows int32
-			for _, p := range pages[:count] {
-				pieces, rows = append(pieces, p.data), rows+p.rows
-			}
-			data := spill.Extent{Offset: offset, Len: uint32(bytes), Checksum: spill.Checksum(pieces[len(pieces)-count:]...)}
-			record := appendExtent(appendExtent(binary.LittleEndian.AppendUint32(make([]byte, 0, linkBytes), uint32(rows)), data), lasts[i])
-			lasts[i] = link{Offset: offset + bytes, Len: linkBytes, Checksum: spill.Checksum(record)}
-			pieces, pages, offset = append(pieces, record), pages[count:], offset+bytes+linkBytes
-		}
+		lasts[i] = write.addChain(c)
 	}
-	if err := s.file.WriteAt(pieces, start); err != nil {
+	if err := s.file.WriteAt(write.pieces, start); err != nil {
 		return err
 	}
 	for i, c := range chains {
-		c.last, c.spilledRows = lasts[i], c.size.Rows
+		c.last = lasts[i]
+		c.spilledRows = c.size.Rows
 		s.dropPages(c)
 	}
 	return nil
+}
+
+// spilledBytes returns what the chains' pages will take on disk.
+func spilledBytes(chains []*chain) (total int64) {
+	for _, c := range chains {
+		for pages := c.pages; len(pages) > 0; {
+			count, bytes := nextExtent(pages)
+			total += bytes + recordBytes
+			pages = pages[count:]
+		}
+	}
+	return total
 }
 
 // nextExtent returns how many of the pages make the next extent, and their bytes.
@@ -97,30 +101,70 @@ func nextExtent(pages []*page) (count int, bytes int64) {
 	return count, bytes
 }
 
-// extents appends to into[:0] what is on disk of a chain's rows from a given one on, in order.
+// A spillWrite collects the pieces of one vectored write: pages, which are not copied, and records.
+type spillWrite struct {
+	pieces [][]byte
+	offset int64 // in the file, of the next piece
+}
+
+// addChain adds a chain's pages, and returns the link to their last record.
+func (w *spillWrite) addChain(c *chain) link {
+	last := c.last
+	for pages := c.pages; len(pages) > 0; {
+		count, bytes := nextExtent(pages)
+		last = w.addExtent(pages[:count], bytes, last)
+		pages = pages[count:]
+	}
+	return last
+}
+
+// addExtent adds pages of so many bytes and then their record, and returns the link to that.
+func (w *spillWrite) addExtent(pages []*page, bytes int64, previous link) link {
+	first := len(w.pieces)
+	var rows int32
+	for _, p := range pages {
+		w.pieces = append(w.pieces, p.data)
+		rows += p.rows
+	}
+	data := link{Offset: w.offset, Len: uint32(bytes), Checksum: spill.Checksum(w.pieces[first:]...)}
+
+	record := make([]byte, 0, recordBytes)
+	record = binary.LittleEndian.AppendUint32(record, uint32(rows))
+	record = appendLink(record, data)
+	record = appendLink(record, previous)
+	w.pieces = append(w.pieces, record)
+
+	recordOffset := w.offset + bytes
+	w.offset = recordOffset + recordBytes
+	return link{Offset: recordOffset, Len: recordBytes, Checksum: spill.Checksum(record)}
+}
+
+// extents returns, in the memory of into, the extents that hold a chain's spilled rows from a given one on, in order.
 func (c chainState) extents(into []extent, from int64) ([]extent, error) {
-	next, end := c.last, c.spilledRows
 	into = into[:0]
-	for record := make([]byte, linkBytes); end > from; {
+	record := make([]byte, recordBytes)
+	next := c.last
+	for end := c.spilledRows; end > from; {
 		if _, err := c.file.Read(record, next); err != nil {
 			return nil, err
 		}
 		rows := int64(binary.LittleEndian.Uint32(record))
-		into = append(into, extent{data: readExtent(record[4:]), rows: rows, end: end})
-		next, end = readExtent(record[20:]), end-rows
+		into = append(into, extent{data: parseLink(record[4:]), rows: rows, end: end})
+		next = parseLink(record[4+linkBytes:])
+		end -= rows
 	}
-	slices.Reverse(into)
+	slices.Reverse(into) // The records lead from the newest to the oldest.
 	return into, nil
 }
 
-func appendExtent(b []byte, e spill.Extent) []byte {
-	b = binary.LittleEndian.AppendUint64(b, uint64(e.Offset))
-	b = binary.LittleEndian.AppendUint32(b, e.Len)
-	return binary.LittleEndian.AppendUint32(b, e.Checksum)
+func appendLink(b []byte, l link) []byte {
+	b = binary.LittleEndian.AppendUint64(b, uint64(l.Offset))
+	b = binary.LittleEndian.AppendUint32(b, l.Len)
+	return binary.LittleEndian.AppendUint32(b, l.Checksum)
 }
 
-func readExtent(b []byte) spill.Extent {
-	return spill.Extent{
+func parseLink(b []byte) link {
+	return link{
 		Offset:   int64(binary.LittleEndian.Uint64(b)),
 		Len:      binary.LittleEndian.Uint32(b[8:]),
 		Checksum: binary.LittleEndian.Uint32(b[12:]),

@@ -1,7 +1,3 @@
-// Package shuffle holds rows by partition, between the stage that writes them and those that read them.
-//
-// Rows stay in memory pages for as long as the budget has room. When anyone runs short, full
-// pages move to disk, so a store never stands in the way of an operator's working memory.
 package shuffle
 
 import (
@@ -27,12 +23,13 @@ type Store struct {
 	account    *memory.Account
 	space      *spill.Space
 
+	// mu guards the rest while the store is written. It may be taken under a shard's lock, and never the reverse.
 	mu       sync.Mutex
 	shards   []*shard
 	files    [spillFiles]*spill.File
-	hasNulls []bool
-	maxRow   int
-	absent   []absence // by partition; nil if all rows are here
+	hasNulls []bool       // by column
+	maxRow   int          // bytes
+	absent   []absentRows // by partition; nil if all rows are here
 	holds    int
 
 	hasSmallPages bool
@@ -53,8 +50,12 @@ func (s Size) Plus(other Size) Size { return Size{s.Rows + other.Rows, s.Bytes +
 // NewStore returns an empty store, which the caller must close. Its pages are charged to the account.
 func NewStore(columns []expr.Column, partitions int, account *memory.Account, space *spill.Space) *Store {
 	s := &Store{
-		columns: columns, layout: rows.NewLayout(columns), partitions: partitions, account: account, space: space,
-		hasNulls: make([]bool, len(columns)),
+		columns:    columns,
+		layout:     rows.NewLayout(columns),
+		partitions: partitions,
+		account:    account,
+		space:      space,
+		hasNulls:   make([]bool, len(columns)),
 	}
 	account.Budget().AddReclaimer(s)
 	return s
@@ -63,7 +64,7 @@ func NewStore(columns []expr.Column, partitions int, account *memory.Account, sp
 // Columns returns the columns of the rows.
 func (s *Store) Columns() []expr.Column { return s.columns }
 
-// Layout returns that of whole rows, which is how those of a store that is held lie in memory.
+// Layout returns the layout of whole rows, which is how the rows of a store that is held lie in memory.
 func (s *Store) Layout() *rows.Layout { return s.layout }
 
 // Partitions returns the number of partitions.
@@ -106,36 +107,48 @@ func (s *Store) Release(partition int) {
 	}
 }
 
-// Hold keeps the rows of a written store where they are until letGo is called, which is nil if some are on disk or narrow.
+// Hold keeps the rows of a written store from spilling, so that their addresses stay valid, until release is called.
+// It returns nil, and holds nothing, if some rows are on disk already or narrow.
 // Holds may nest, but one goroutine must make and end them all.
-func (s *Store) Hold() (letGo func()) {
+func (s *Store) Hold() (release func()) {
+	// Spilling is stopped first, or it could start just after the shards were looked at.
 	budget := s.account.Budget()
 	budget.RemoveReclaimer(s)
 	s.holds++
-	letGo = func() {
-		if s.holds--; s.holds == 0 {
+	release = func() {
+		s.holds--
+		if s.holds == 0 {
 			budget.AddReclaimer(s)
 		}
 	}
-	if slices.ContainsFunc(s.shards, func(s *shard) bool { return s.file != nil || s.layout != s.store.layout }) {
-		letGo()
-		return nil
+	for _, shard := range s.shards {
+		if shard.file != nil || shard.layout != s.layout {
+			release()
+			return nil
+		}
 	}
-	return letGo
+	return release
 }
 
-// Reclaim implements memory.Reclaimer.
+// Reclaim implements memory.Reclaimer. It spills from the first shard that has pages or, if none has, chains.
 func (s *Store) Reclaim(n int64) (bool, error) {
 	s.mu.Lock()
-	shards, isSealed := slices.Clone(s.shards), s.sealedSizes != nil
+	shards := slices.Clone(s.shards)
+	isSealed := s.sealedSizes != nil
 	s.mu.Unlock()
+
 	for _, shard := range shards {
-		if freed, err := shard.spill(n); freed || err != nil {
+		freed, err := shard.spill(n)
+		if freed || err != nil {
 			return freed, err
 		}
 	}
-	for i := 0; isSealed && i < len(shards); i++ {
-		if freed, err := shards[i].spillChains(); freed || err != nil {
+	if !isSealed {
+		return false, nil
+	}
+	for _, shard := range shards {
+		freed, err := shard.spillChains()
+		if freed || err != nil {
 			return freed, err
 		}
 	}
@@ -156,12 +169,21 @@ func (s *Store) Close() {
 	}
 }
 
-func (s *Store) file(shard int) (*spill.File, error) {
+// file returns the file that a shard spills to, which is made when it is first needed.
+func (s *Store) file(shard int) (file *spill.File, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var err error
-	if s.files[shard%spillFiles] == nil {
-		s.files[shard%spillFiles], err = s.space.Create()
+	i := shard % spillFiles
+	if s.files[i] == nil {
+		s.files[i], err = s.space.Create()
 	}
-	return s.files[shard%spillFiles], err
+	return s.files[i], err
+}
+
+// noteRows records which columns of some new rows may be NULL, and the size of the largest. The caller holds s.mu.
+func (s *Store) noteRows(hasNulls []bool, largestRow int) {
+	s.maxRow = max(s.maxRow, largestRow)
+	for i, has := range hasNulls {
+		s.hasNulls[i] = s.hasNulls[i] || has
+	}
 }
