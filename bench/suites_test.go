@@ -2,7 +2,14 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
+
+	api "github.com/dovetail/dovetail"
+	"github.com/dovetail/dovetail/internal/testkit/plantest"
 )
 
 // TestSuitesAgreeWithDuckDB runs all of TPC-H and TPC-DS. The scale is small, but most queries still have rows.
@@ -21,4 +28,39 @@ func TestSuitesAgreeWithDuckDB(t *testing.T) {
 	if err != nil || ran != 121 || withRows < 100 {
 		t.Errorf("%d queries ran, and %d had rows: %v", ran, withRows, err)
 	}
+	t.Run("plans", func(t *testing.T) { checkPlans(t, o) })
+}
+
+// checkPlans compares the suites' plans with those in testdata/plans. A case there names a query, such as "tpch q5",
+// since their text is DuckDB's to give. Write the plans anew with: go test -run TestSuites -update
+func checkPlans(t *testing.T, o options) {
+	plantest.RunWith(t, "testdata/plans", func(name string) string {
+		if strings.HasPrefix(name, "SET ") {
+			return name
+		}
+		suite, query, isQuery := strings.Cut(name, " ")
+		dir := o.tableSet(suite, o.scale).dir
+		if !isQuery {
+			return viewsOfTables(t, dir)
+		}
+		script, err := os.ReadFile(filepath.Join(dir, queriesFolder, query+".sql"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		statements := api.Split(string(script))
+		return statements[len(statements)-1].String()
+	})
+}
+
+// viewsOfTables returns a script that makes a view of each table in a folder.
+func viewsOfTables(t *testing.T, dir string) (script string) {
+	files, err := filepath.Glob(filepath.Join(dir, "*", "data.parquet"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		table := filepath.Dir(file)
+		script += fmt.Sprintf("CREATE TEMP VIEW %s USING parquet OPTIONS (path %q);\n", filepath.Base(table), table)
+	}
+	return script
 }
