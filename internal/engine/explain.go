@@ -63,7 +63,7 @@ func (q *Query) explain(ctx context.Context, c *syntax.Explain) (string, error) 
 // logicalTree describes a logical plan, with the model's estimates unless that is nil.
 func logicalTree(n plan.Node, model estimate.Model) *profile.Node {
 	described := &profile.Node{}
-	described.Name, described.Arguments = plan.Describe(n)
+	described.Name, described.Arguments = n.Describe()
 	if model != nil {
 		size := model.Size(n)
 		described.Estimate = &profile.Size{Rows: size.Rows, Bytes: size.Bytes}

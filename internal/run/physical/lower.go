@@ -23,7 +23,7 @@ func (p *Planner) lowerRoot(n plan.Node) *Node {
 
 // lower is lowerRoot for any node. The outermost join hint on the way down goes to hint, unless that is nil.
 func (p *Planner) lower(n plan.Node, hint *string) *Node {
-	return p.estimated(p.lowerNode(n, hint), n)
+	return p.estimated(plan.Visit[*Node](n, lowering{p, hint}), n)
 }
 
 func (p *Planner) estimated(lowered *Node, n plan.Node) *Node {
@@ -31,54 +31,83 @@ func (p *Planner) estimated(lowered *Node, n plan.Node) *Node {
 	return lowered
 }
 
-func (p *Planner) lowerNode(n plan.Node, hint *string) *Node {
-	switch n := n.(type) {
-	case *plan.Scan:
-		return p.lowerScan(n, nil)
-	case *plan.Values:
-		return p.node(&Values{Columns: n.Columns, Rows: n.Rows})
-	case *plan.Range:
-		return p.node(&Range{Column: n.Column, Start: n.Start, End: n.End, Step: n.Step, Count: n.Len(), Slices: p.rangeSlices(n)})
-	case *plan.Filter:
-		if scan, ok := n.Input.(*plan.Scan); ok {
-			return p.node(&Filter{Condition: n.Condition}, p.estimated(p.lowerScan(scan, n.Condition), scan))
-		}
-		return p.node(&Filter{Condition: n.Condition}, p.lower(n.Input, hint))
-	case *plan.Project:
-		return p.node(&Project{Columns: n.Columns}, p.lower(n.Input, hint))
-	case *plan.Join:
-		return p.lowerJoin(n)
-	case *plan.Aggregate:
-		return p.lowerAggregate(n, p.lower(p.dropIdleNullTests(n.Input), hint))
-	case *plan.Window:
-		return p.node(&Window{Spec: n.Spec}, p.lower(n.Input, hint))
-	case *plan.Sort:
-		return p.node(&Sort{Keys: n.Keys, Global: !n.PerPartition}, p.lower(n.Input, hint))
-	case *plan.Limit:
-		return p.lowerLimit(n, OnlyPartition, hint)
-	case *plan.Union:
-		branches := make([]*Node, len(n.Branches))
-		for i, branch := range n.Branches {
-			branches[i] = p.lower(branch, nil)
-		}
-		return p.node(&Union{Columns: n.Columns}, branches...)
-	case *plan.Repartition:
-		return p.lowerRepartition(n, p.lower(n.Input, hint))
-	case *plan.Generate:
-		return p.lowerGenerate(n, p.lower(n.Input, hint))
-	case *plan.Expand:
-		return p.node(&Expand{Columns: n.Columns, Rows: n.Rows}, p.lower(n.Input, hint))
-	case *plan.Recursion:
-		return p.lowerRecursion(n, cmp.Or(p.limited[n], math.MaxInt64))
-	case *plan.LastLevel:
-		return p.lowerLastLevel(n)
-	case *plan.Shared:
-		return p.lowerShared(n, hint)
-	case *plan.Hint:
-		return p.lowerHint(n, hint)
+// A lowering is the plan.Visitor that returns the operators for one logical node.
+type lowering struct {
+	p    *Planner
+	hint *string // as for lower
+}
+
+// input lowers the only input of a node. A hint passes up through such nodes to the join above.
+func (l lowering) input(n plan.Node) *Node { return l.p.lower(n, l.hint) }
+
+func (l lowering) Scan(n *plan.Scan) *Node   { return l.p.lowerScan(n, nil) }
+func (l lowering) Join(n *plan.Join) *Node   { return l.p.lowerJoin(n) }
+func (l lowering) Limit(n *plan.Limit) *Node { return l.p.lowerLimit(n, OnlyPartition, l.hint) }
+func (l lowering) Repartition(n *plan.Repartition) *Node {
+	return l.p.lowerRepartition(n, l.input(n.Input))
+}
+func (l lowering) Generate(n *plan.Generate) *Node   { return l.p.lowerGenerate(n, l.input(n.Input)) }
+func (l lowering) LastLevel(n *plan.LastLevel) *Node { return l.p.lowerLastLevel(n) }
+func (l lowering) Shared(n *plan.Shared) *Node       { return l.p.lowerShared(n, l.hint) }
+func (l lowering) Hint(n *plan.Hint) *Node           { return l.p.lowerHint(n, l.hint) }
+
+func (l lowering) Values(n *plan.Values) *Node {
+	return l.p.node(&Values{Columns: n.Columns, Rows: n.Rows})
+}
+
+func (l lowering) Range(n *plan.Range) *Node {
+	op := &Range{Column: n.Column, Start: n.Start, End: n.End, Step: n.Step, Count: n.Len(), Slices: l.p.rangeSlices(n)}
+	return l.p.node(op)
+}
+
+func (l lowering) Filter(n *plan.Filter) *Node {
+	op := &Filter{Condition: n.Condition}
+	if scan, ok := n.Input.(*plan.Scan); ok {
+		return l.p.node(op, l.p.estimated(l.p.lowerScan(scan, n.Condition), scan))
 	}
-	p.fail(sqlerr.Unsupported("the plan node %T", n))
-	return p.node(&Values{Columns: n.Output()})
+	return l.p.node(op, l.input(n.Input))
+}
+
+func (l lowering) Project(n *plan.Project) *Node {
+	return l.p.node(&Project{Columns: n.Columns}, l.input(n.Input))
+}
+
+func (l lowering) Aggregate(n *plan.Aggregate) *Node {
+	return l.p.lowerAggregate(n, l.input(l.p.dropIdleNullTests(n.Input)))
+}
+
+func (l lowering) Window(n *plan.Window) *Node {
+	return l.p.node(&Window{Spec: n.Spec}, l.input(n.Input))
+}
+
+func (l lowering) Sort(n *plan.Sort) *Node {
+	return l.p.node(&Sort{Keys: n.Keys, Global: !n.PerPartition}, l.input(n.Input))
+}
+
+func (l lowering) Union(n *plan.Union) *Node {
+	branches := make([]*Node, len(n.Branches))
+	for i, branch := range n.Branches {
+		branches[i] = l.p.lower(branch, nil)
+	}
+	return l.p.node(&Union{Columns: n.Columns}, branches...)
+}
+
+func (l lowering) Expand(n *plan.Expand) *Node {
+	return l.p.node(&Expand{Columns: n.Columns, Rows: n.Rows}, l.input(n.Input))
+}
+
+func (l lowering) Recursion(n *plan.Recursion) *Node {
+	return l.p.lowerRecursion(n, cmp.Or(l.p.limited[n], math.MaxInt64))
+}
+
+// The engine takes these out before it plans: it replaces a cache by a scan, and runs a write as a sink.
+
+func (l lowering) Cached(n *plan.Cached) *Node { return l.refuse(n) }
+func (l lowering) Write(n *plan.Write) *Node   { return l.refuse(n) }
+
+func (l lowering) refuse(n plan.Node) *Node {
+	l.p.fail(sqlerr.Unsupported("the plan node %T", n))
+	return l.p.node(&Values{Columns: n.Output()})
 }
 
 // dropIdleNullTests removes an IS NOT NULL on a scan whose footers show no NULL. Joins add such tests to
@@ -89,9 +118,9 @@ func (p *Planner) dropIdleNullTests(n plan.Node) plan.Node {
 		return plan.MapInputs(n, p.dropIdleNullTests)
 	case *plan.Filter:
 		if scan, ok := n.Input.(*plan.Scan); ok && p.config.isAuto() {
-			return plan.Where(scan, slices.DeleteFunc(slices.Clone(expr.Conjuncts(n.Condition)), func(e *expr.Expr) bool {
-				return e.TestsNotNull() && p.scans.HasNoNulls(scan, e.Args[0])
-			})...)
+			isIdle := func(e *expr.Expr) bool { return e.TestsNotNull() && p.scans.HasNoNulls(scan, e.Args[0]) }
+			conjuncts := slices.Clone(expr.Conjuncts(n.Condition))
+			return plan.Where(scan, slices.DeleteFunc(conjuncts, isIdle)...)
 		}
 	}
 	return n
@@ -121,11 +150,11 @@ func (p *Planner) rangeSlices(n *plan.Range) int {
 func (p *Planner) lowerHint(n *plan.Hint, hint *string) *Node {
 	switch {
 	case hint == nil:
-		p.warnings = append(p.warnings, fmt.Sprintf("the %s hint is not followed: what it names is no side of a join", n.Name))
+		p.warn("the %s hint is not followed: what it names is no side of a join", n.Name)
 	case *hint == "":
 		*hint = n.Name
 	case *hint != n.Name:
-		p.warnings = append(p.warnings, fmt.Sprintf("the %s hint is not followed: the %s hint on the same side comes first", n.Name, *hint))
+		p.warn("the %s hint is not followed: the %s hint on the same side comes first", n.Name, *hint)
 	}
 	return p.lower(n.Input, hint)
 }
@@ -146,7 +175,8 @@ func (p *Planner) lowerRepartition(n *plan.Repartition, input *Node) *Node {
 	}
 	switch {
 	case len(n.Order) > 0:
-		exchange.Kind, exchange.Order = ByRange, n.Order
+		exchange.Kind = ByRange
+		exchange.Order = n.Order
 	case len(n.Keys) == 0:
 		exchange.Kind = RoundRobin
 	case exchange.Exact: // The user can see which partition a row is in.
@@ -159,17 +189,19 @@ func (p *Planner) lowerRepartition(n *plan.Repartition, input *Node) *Node {
 const maxTopRows = 1 << 20
 
 func (p *Planner) lowerLimit(n *plan.Limit, scope Scope, hint *string) *Node {
-	span, end := exec.Span{Skip: n.Offset, Take: n.Count}, n.Offset+n.Count
-	if n.Count == plan.NoLimit || end < 0 {
+	span := exec.Span{Skip: n.Offset, Take: n.Count}
+	end := n.Offset + n.Count
+	if n.Count == plan.NoLimit || end < 0 { // No input has so many rows that the sum overflows.
 		span.Take = math.MaxInt64
 		return p.node(&Limit{Span: span, Scope: scope}, p.lower(n.Input, hint))
 	}
 	if n.Count == 0 {
 		return p.node(&Values{Columns: n.Output()})
 	}
-	if top := p.lowerTop(n.Input, end, hint); top != nil && n.Offset == 0 {
-		return top
-	} else if top != nil {
+	if top := p.lowerTop(n.Input, end, hint); top != nil {
+		if n.Offset == 0 {
+			return top
+		}
 		return p.node(&Limit{Span: span, Scope: scope}, top)
 	}
 	if recursion := limitedRecursion(n.Input); recursion != nil {
@@ -198,4 +230,8 @@ func (p *Planner) lowerTop(n plan.Node, count int64, hint *string) *Node {
 		}
 	}
 	return nil
+}
+
+func (p *Planner) warn(format string, args ...any) {
+	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }

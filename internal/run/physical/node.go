@@ -29,8 +29,16 @@ type Node struct {
 	Required bool
 }
 
-// An Op is one of the operators of this package.
+// An Op is one of the operators of this package. What every operator must answer is a method here, so a new one
+// does not compile until each question has an answer. It must be plain data, and be listed in [Ops].
 type Op interface {
+	// Traits returns what the planner and the scheduler may assume of the operator without knowing its kind.
+	Traits() Traits
+	// BuildWith calls the builder's method for the operator's kind.
+	BuildWith(b Builder) (exec.Operator, error)
+
+	// require returns the node over the exchanges and sorts that the operator needs and its inputs lack.
+	require(p *Planner, n *Node) *Node
 	// derive fills in the columns, partitioning and ordering of a node from its inputs.
 	derive(n *Node)
 	// describe returns the operator's name and arguments, as EXPLAIN shows them.

@@ -12,7 +12,10 @@ import (
 // and is nil before the query starts.
 func (p *Planner) Profile(metrics map[int]*profile.Metrics) *profile.Profile {
 	result := &profile.Profile{
-		Plan: describeTree(p.root, metrics), Adaptive: p.config.Adaptive.Enabled, Changes: slices.Clone(p.changes), Budget: p.config.Memory,
+		Plan:     describeTree(p.root, metrics),
+		Adaptive: p.config.Adaptive.Enabled,
+		Changes:  slices.Clone(p.changes),
+		Budget:   p.config.Memory,
 	}
 	if metrics != nil {
 		result.Initial = describeTree(p.initial, nil)
@@ -44,21 +47,49 @@ func (d *describer) pipeline(top *Node) *profile.Node {
 	return described
 }
 
+// node describes the tree of n, and adds those of its nodes that are in n's pipeline to members.
 func (d *describer) node(n *Node, members *[]*profile.Node) *profile.Node {
-	described := &profile.Node{ID: n.ID, Estimate: &profile.Size{Rows: min(n.Estimate.Rows, math.MaxFloat64), Bytes: min(n.Estimate.Bytes, math.MaxFloat64)}, Metrics: d.metrics[n.ID]}
+	described := describeNode(n)
+	described.Metrics = d.metrics[n.ID]
+	if written := n.Written(); written != nil && written.Store != n.ID {
+		described.Arguments = described.Name + " " + described.Arguments
+		described.Name = profile.Reused
+		described.Reuses = written.Store
+		return described
+	}
+	// What makes its own partitions of other operators' rows stands between pipelines, and is in none.
+	isBetween := n.Op.Traits().OwnPartitions && len(n.Inputs) > 0
+	if !isBetween {
+		*members = append(*members, described)
+	}
+	j, isJoin := n.Op.(*Join)
+	startsPipeline := isBetween || isJoin && !j.HoldsTable()
+	for _, input := range n.Inputs {
+		if startsPipeline {
+			described.Inputs = append(described.Inputs, d.pipeline(input))
+		} else {
+			described.Inputs = append(described.Inputs, d.node(input, members))
+		}
+	}
+	return described
+}
+
+// describeNode describes a node without its inputs.
+func describeNode(n *Node) *profile.Node {
+	described := &profile.Node{
+		ID:   n.ID,
+		Role: n.Op.Traits().Role,
+		// JSON has no infinity.
+		Estimate: &profile.Size{
+			Rows:  min(n.Estimate.Rows, math.MaxFloat64),
+			Bytes: min(n.Estimate.Bytes, math.MaxFloat64),
+		},
+	}
 	described.Name, described.Arguments = n.Op.describe(n)
-	described.Role = roleOf(n.Op)
 	for _, c := range n.Columns {
 		described.Columns = append(described.Columns, c.String())
 	}
-	if written := n.Written(); written != nil && written.Store != n.ID {
-		described.Name, described.Arguments, described.Reuses = profile.Reused, described.Name+" "+described.Arguments, written.Store
-		return described
-	}
-	joinsInputs := true
 	switch op := n.Op.(type) {
-	case *Exchange, *ShuffleRead, *Union, *Coalesce:
-		members, joinsInputs = new([]*profile.Node), false
 	case *Scan:
 		described.Table = op.Name
 		for _, c := range n.Columns {
@@ -66,39 +97,13 @@ func (d *describer) node(n *Node, members *[]*profile.Node) *profile.Node {
 		}
 	case *Join:
 		described.Join = op.profile()
-		described.Reason, described.Notes, joinsInputs = op.Reason, op.Notes, op.HoldsTable()
+		described.Reason = op.Reason
+		described.Notes = op.Notes
 		if op.HotKey != "" {
 			described.Notes = append(slices.Clip(op.Notes), op.HotKey)
 		}
 	}
-	*members = append(*members, described)
-	for _, input := range n.Inputs {
-		if joinsInputs {
-			described.Inputs = append(described.Inputs, d.node(input, members))
-		} else {
-			described.Inputs = append(described.Inputs, d.pipeline(input))
-		}
-	}
 	return described
-}
-
-func roleOf(op Op) profile.Role {
-	switch op := op.(type) {
-	case *Scan, *Range, *Values:
-		return profile.Scanning
-	case *Exchange:
-		if op.Kind == Everywhere {
-			return profile.Broadcasting
-		}
-		return profile.Shuffling
-	case *Sort:
-		return profile.Sorting
-	case *Join:
-		return profile.Joining
-	case *Aggregate:
-		return profile.Aggregating
-	}
-	return ""
 }
 
 func (j *Join) profile() *profile.Join {

@@ -1,7 +1,6 @@
 package physical
 
 import (
-	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 )
 
@@ -17,39 +16,42 @@ func (c Config) mergedBytes(total int64) int64 {
 // planReads chooses the ranges in which a stage, about to run, reads its exchanges.
 // Whole says that an operator above n needs rows with equal keys to stay in one partition.
 func (p *Planner) planReads(n *Node, whole bool) *Node {
+	planInput := func(input *Node) *Node { return p.planReads(input, whole) }
 	if exchange, ok := n.Op.(*Exchange); ok && exchange.Repeatable {
 		return p.readRepeatably(n)
 	}
 	if !p.config.Adaptive.Enabled {
-		return n.mapInputs(func(input *Node) *Node { return p.planReads(input, whole) })
+		return n.mapInputs(planInput)
 	}
 	switch op := n.Op.(type) {
-	case *ShuffleRead:
+	case *ShuffleRead: // A skew split has chosen already.
 		return n
 	case *Exchange:
-		if n.Required && !whole && p.config.Adaptive.LocalRead && (op.Kind == ByHash || op.Kind == Everywhere) {
+		// It was for a shuffled join that has since become a broadcast, or the reverse.
+		isNeedless := n.Required && !whole && (op.Kind == ByHash || op.Kind == Everywhere)
+		if isNeedless && p.config.Adaptive.LocalRead {
 			return p.readEvenly(n)
 		}
 		return p.coalesce(n)
 	case *Join:
-		if op.Movement == Shuffle {
-			return p.coalesce(n)
-		}
-		if op.Movement == Broadcast {
-			build := n.Inputs[op.Build]
-			return n.mapInputs(func(input *Node) *Node {
-				if input == build {
-					return input
-				}
-				return p.planReads(input, whole)
-			})
-		}
-	case *Aggregate:
-		whole = op.Spec.Output != agg.Partial
-	case *Sort, *Top, *Limit, *Window:
-		whole = true
+		return p.planJoinReads(n, op, planInput)
+	case *Aggregate: // Nothing above a partial one relies on its input, and any other has the trait.
+		whole = false
 	}
+	whole = whole || n.Op.Traits().NeedsWholeGroups
 	return n.mapInputs(func(input *Node) *Node { return p.planReads(input, whole) })
+}
+
+func (p *Planner) planJoinReads(n *Node, j *Join, planInput func(*Node) *Node) *Node {
+	if j.Movement == Shuffle {
+		return p.coalesce(n)
+	}
+	return n.mapInputs(func(input *Node) *Node {
+		if j.Movement == Broadcast && input == n.Inputs[j.Build] { // It is read whole.
+			return input
+		}
+		return planInput(input)
+	})
 }
 
 // readRepeatably merges partitions by a rule that no setting changes. Few rows make one partition, as in Spark.
@@ -82,16 +84,18 @@ const tasksPerThread = 16
 
 // coalesce merges small partitions alike in all the exchanges that give n its partitions.
 func (p *Planner) coalesce(n *Node) *Node {
-	exchanges, sizes := map[*Node]bool{}, make([]int64, n.Partitioning.Count)
+	exchanges := map[*Node]bool{}
+	sizes := make([]int64, n.Partitioning.Count)
 	var total int64
 	for _, source := range partitionSources(n) {
 		exchange, ok := source.Op.(*Exchange)
 		if !ok || exchange.Exact || exchange.Count != len(sizes) {
-			return n
+			return n // The partitions of this source are fixed, and the others must stay aligned with them.
 		}
 		exchanges[source] = true
 		for i, size := range exchange.Output.Sizes.All() {
-			sizes[i], total = sizes[i]+size.Bytes, total+size.Bytes
+			sizes[i] += size.Bytes
+			total += size.Bytes
 		}
 	}
 	ranges := mergeSmall(sizes, p.config.mergedBytes(total), nil)
@@ -109,7 +113,8 @@ func (p *Planner) coalesce(n *Node) *Node {
 
 // HasExactPartitions reports whether the user said how many partitions n is to have.
 func (n *Node) HasExactPartitions() bool {
-	switch source := partitionSources(n)[0]; op := source.Op.(type) {
+	source := partitionSources(n)[0]
+	switch op := source.Op.(type) {
 	case *Exchange:
 		if op.Kind == Unchanged {
 			return source.Inputs[0].HasExactPartitions()
@@ -126,13 +131,11 @@ func (n *Node) HasExactPartitions() bool {
 
 // partitionSources returns the nodes in n's stage whose partitions are n's.
 func partitionSources(n *Node) (sources []*Node) {
-	switch op := n.Op.(type) {
-	case *Exchange, *ShuffleRead, *Scan, *Values, *Range, *Union, *Coalesce:
+	if n.Op.Traits().OwnPartitions {
 		return []*Node{n}
-	case *Join:
-		if op.Movement == Broadcast {
-			return partitionSources(n.Inputs[op.Build.Other()])
-		}
+	}
+	if j, ok := n.Op.(*Join); ok && j.Movement == Broadcast {
+		return partitionSources(n.Inputs[j.Build.Other()])
 	}
 	for _, input := range n.Inputs {
 		sources = append(sources, partitionSources(input)...)
@@ -153,10 +156,14 @@ func bytesOf(written *Output) []int64 {
 func mergeSmall(sizes []int64, target int64, alone map[int]bool) (ranges []shuffle.Range) {
 	var size int64
 	for i, next := range sizes {
-		if i == 0 || alone[i] || alone[i-1] || size+next > target && size > 0 && next > 0 || next > target {
-			ranges, size = append(ranges, shuffle.Range{From: i}), 0
+		// An empty partition is worth no task of its own, and neither is a range that is empty so far.
+		overflows := size+next > target && size > 0 && next > 0
+		if i == 0 || alone[i] || alone[i-1] || overflows || next > target {
+			ranges = append(ranges, shuffle.Range{From: i})
+			size = 0
 		}
-		ranges[len(ranges)-1].To, size = i+1, size+next
+		ranges[len(ranges)-1].To = i + 1
+		size += next
 	}
 	return ranges
 }

@@ -12,14 +12,17 @@ func (op *Window) derive(n *Node) {
 
 func (op *Window) describe(*Node) (name, arguments string) { return "Window", op.Spec.String() }
 
-func (p *Planner) requireWindow(n *Node, op *Window) *Node {
-	input, keys := n.Inputs[0], op.Spec.Partition
+func (op *Window) require(p *Planner, n *Node) *Node {
+	input := n.Inputs[0]
+	keys := op.Spec.Partition
 	switch {
 	case p.isSingle(input) || input.Partitioning.groups(keys):
+		// The rows of each window partition are together already.
 	case len(keys) == 0:
 		input = p.required(&Exchange{Kind: Single, Count: 1}, input)
 	default:
-		input = p.required(&Exchange{Kind: ByHash, Keys: keys, Count: p.config.partitions(input.Estimate.Bytes)}, input)
+		count := p.config.partitions(input.Estimate.Bytes)
+		input = p.required(&Exchange{Kind: ByHash, Keys: keys, Count: count}, input)
 	}
 	if order := op.Spec.SortKeys(); !input.isSorted(order) {
 		input = p.required(&Sort{Keys: order}, input)

@@ -38,7 +38,12 @@ func walkLeaves(n *physical.Node, s Span, visit func(*physical.Node, Span)) {
 			walkLeaves(input, sideSpan(n, op, plan.Side(side), s), visit)
 		}
 	default:
-		walkLeaves(n.Inputs[0], s, visit)
+		for _, input := range n.Inputs {
+			if op.Traits().OwnPartitions { // It may read any partition.
+				s = Span{To: input.Partitioning.Count}
+			}
+			walkLeaves(input, s, visit)
+		}
 	}
 }
 

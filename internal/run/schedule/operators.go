@@ -2,17 +2,9 @@ package schedule
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/exec/agg"
-	"github.com/dovetail/dovetail/internal/exec/join"
-	"github.com/dovetail/dovetail/internal/exec/keyset"
-	"github.com/dovetail/dovetail/internal/exec/sort"
-	"github.com/dovetail/dovetail/internal/exec/window"
 	"github.com/dovetail/dovetail/internal/run/physical"
-	"github.com/dovetail/dovetail/internal/run/settings"
-	"github.com/dovetail/dovetail/internal/sql/plan"
 )
 
 // build makes the worker's operators for the tree of a node, and returns the meter of the top one.
@@ -38,7 +30,7 @@ func (w *worker) build(n *physical.Node) (*meter, error) {
 	if m.operator != nil {
 		return m, nil
 	}
-	operator, err := w.newOperator(n, m.resources, inputs)
+	operator, err := n.Op.BuildWith(builder{worker: w, node: n, resources: m.resources, inputs: inputs})
 	if err != nil {
 		return nil, err
 	}
@@ -72,77 +64,4 @@ func readsStore(n *physical.Node, input int) bool {
 		return op.HoldsTable() && input == int(op.Build)
 	}
 	return false
-}
-
-func (w *worker) newOperator(n *physical.Node, r exec.Resources, inputs []exec.Input) (exec.Operator, error) {
-	switch op := n.Op.(type) {
-	case *physical.Scan:
-		return w.newScan(n, op, r), nil
-	case *physical.RuntimeFilter:
-		if op.OnlySkips {
-			return passThrough{Source: inputs[0]}, nil
-		}
-		return keyset.NewFilter(r, inputs[0], w.stage.keySets[n], op.Key, op.WholeKeys)
-	case *physical.Values:
-		return &exec.Values{Resources: r, Columns: op.Columns, Rows: op.Rows}, nil
-	case *physical.Range:
-		return exec.NewRange(r, op.Start, op.Step, op.Count, op.Slices), nil
-	case *physical.Filter:
-		return exec.NewFilter(r, inputs[0], op.Condition)
-	case *physical.Project:
-		return exec.NewProject(r, inputs[0], op.Columns)
-	case *physical.Aggregate:
-		return agg.New(r, op.Spec, inputs[0])
-	case *physical.Window:
-		return window.New(r, op.Spec, inputs[0])
-	case *physical.Sort:
-		return sort.New(r, inputs[0], op.Keys)
-	case *physical.Top:
-		return sort.NewTop(r, inputs[0], op.Keys, op.Count)
-	case *physical.Limit:
-		return exec.NewLimit(r, inputs[0], op.Span), nil
-	case *physical.Generate:
-		spec := exec.GenerateSpec{
-			Collection: op.Collection.Column, Passed: op.Passed, Sequence: op.Sequence,
-			Outer: op.Outer, Positions: op.Positions, Inline: op.Inline,
-		}
-		return exec.NewGenerate(r, inputs[0], spec), nil
-	case *physical.Expand:
-		return exec.NewExpand(r, inputs[0], op.Rows)
-	case *physical.Union:
-		return &union{worker: w, branches: n.Inputs}, nil
-	case *physical.Coalesce:
-		return &exec.Coalesce{Input: inputs[0], From: n.Inputs[0].Partitioning.Count, To: n.Partitioning.Count}, nil
-	case *physical.Exchange:
-		return w.newStoreRead(r, op.Output, nil), nil
-	case *physical.ShuffleRead:
-		return w.newStoreRead(r, n.Inputs[0].Written(), op.Ranges), nil
-	case *physical.Join:
-		return w.newJoin(n, op, r, [2]exec.Source{inputs[plan.Left].Source, inputs[plan.Right].Source})
-	}
-	return nil, fmt.Errorf("no operator runs %s", n.Name())
-}
-
-func (w *worker) newJoin(
-	n *physical.Node, j *physical.Join, r exec.Resources, inputs [2]exec.Source,
-) (exec.Operator, error) {
-	config := &w.execution.config
-	switch {
-	case j.HoldsTable():
-		return w.stage.broadcasts[n].NewProbe(r, inputs[j.Build.Other()], w.awaitTurn)
-	case j.Rereads():
-		return join.NewBlocked(r, j.Spec(n), inputs, n.Inputs[plan.Right].Partitioning.Count, int(j.Build)), nil
-	case j.Merge:
-		limits := join.GroupLimits{InMemory: config.MergeGroupInMemory, Spill: config.MergeGroupSpill}
-		return join.NewMerge(r, j.Spec(n), inputs, int(j.Build), limits)
-	default:
-		swapFreely := config.Planner == settings.PlannerAuto && !j.Hinted
-		return join.NewShuffled(r, j.Spec(n), inputs, int(j.Build), swapFreely), nil
-	}
-}
-
-// A passThrough returns its input's rows as they are.
-type passThrough struct {
-	exec.NopCloser
-	exec.Source
 }

@@ -145,12 +145,4 @@ func countInTask(root *physical.Node, counts func(*physical.Node) bool) int {
 }
 
 // isGrowing reports whether the operator's memory grows with the data.
-func isGrowing(n *physical.Node) bool {
-	switch op := n.Op.(type) {
-	case *physical.Aggregate, *physical.Sort, *physical.Top, *physical.Window:
-		return true
-	case *physical.Join:
-		return !op.HoldsTable()
-	}
-	return false
-}
+func isGrowing(n *physical.Node) bool { return n.Op.Traits().Grows }

@@ -64,60 +64,11 @@ func (m *Footers) Size(n plan.Node) Size {
 func (m *Footers) stats(n plan.Node) *stats {
 	s, ok := m.known[n]
 	if !ok {
-		s = m.derive(n)
+		s = plan.Visit[*stats](n, footerRules{m})
 		s.rows = min(s.rows, maxRows)
 		m.known[n] = s
 	}
 	return s
-}
-
-func (m *Footers) derive(n plan.Node) *stats {
-	switch n := n.(type) {
-	case *plan.Scan:
-		return m.scanned(n)
-	case *plan.Values:
-		return unknown(n.Columns, float64(len(n.Rows)), "the query's text")
-	case *plan.Range:
-		s := unknown(n.Output(), float64(n.Len()), "the query's text")
-		id := s.columns[n.Column.ID]
-		id.lo = float64(min(n.Start, n.End))
-		id.hi = float64(max(n.Start, n.End))
-		s.columns[n.Column.ID] = id
-		return s
-	case *plan.Filter:
-		return m.filtered(n)
-	case *plan.Project:
-		in := m.stats(n.Input)
-		return &stats{rows: in.rows, columns: in.define(n.Columns), source: in.source}
-	case *plan.Join:
-		return m.joined(n)
-	case *plan.Aggregate:
-		return m.grouped(n)
-	case *plan.Window:
-		return m.extended(n, 1)
-	case *plan.Limit:
-		s := *m.stats(n.Input)
-		s.rows = max(s.rows-float64(n.Offset), 0)
-		if n.Count != plan.NoLimit {
-			s.rows = min(s.rows, float64(n.Count))
-		}
-		return &s
-	case *plan.Union:
-		rows := 0.0
-		for _, branch := range n.Branches {
-			rows += m.stats(branch).rows
-		}
-		return unknown(n.Columns, rows, m.stats(n.Branches[0]).source)
-	case *plan.Generate:
-		return m.extended(n, collectionEntries)
-	case *plan.Expand:
-		return m.extended(n, float64(len(n.Rows)))
-	case *plan.Recursion:
-		return unknown(n.Columns, m.stats(n.Anchor).rows+m.stats(n.Step).rows, "a guess at a recursion")
-	case *plan.LastLevel:
-		return unknown(n.Columns, levelRows, "a guess at a recursion")
-	}
-	return m.extended(n, 1)
 }
 
 // levelRows is the guess for a level of a recursion, which is usually far smaller than the tables that it meets.

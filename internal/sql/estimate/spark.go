@@ -23,48 +23,64 @@ func NewSpark(scans *Scans) *Spark { return &Spark{scans: scans, known: map[plan
 func (m *Spark) Size(n plan.Node) Size {
 	size, ok := m.known[n]
 	if !ok {
-		size = m.derive(n)
+		size = plan.Visit[Size](n, sparkRules{m})
 		size.Bytes = min(size.Bytes, math.MaxFloat32)
 		m.known[n] = size
 	}
 	return size
 }
 
-func (m *Spark) derive(n plan.Node) Size {
-	switch n := n.(type) {
-	case *plan.Scan:
-		return scanSize(n)
-	case *plan.Values:
-		return countedSize(n, float64(len(n.Rows)))
-	case *plan.LastLevel:
-		return countedSize(n, levelRows)
-	case *plan.Range:
-		return Size{Rows: float64(n.Len()), Bytes: 8 * float64(n.Len()), Source: "the query's text"}
-	case *plan.Aggregate:
-		if len(n.Keys) == 0 {
-			return countedSize(n, 1)
-		}
-	case *plan.Limit:
-		return m.limited(n)
-	case *plan.Union:
-		size := Size{Rows: -1}
-		for _, branch := range n.Branches {
-			size.Bytes += m.Size(branch).Bytes
-			size.Source = m.Size(branch).Source
-		}
-		return size
-	case *plan.Join:
-		left := m.Size(n.Sides[plan.Left])
-		if !n.Type.ReturnsPairs() {
-			return left
-		}
-		right := m.Size(n.Sides[plan.Right])
-		return Size{Rows: -1, Bytes: left.Bytes * right.Bytes, Source: "the product of a join's sides"}
-	case *plan.Filter:
-		return m.filtered(n)
-	}
-	return m.scaled(n)
+// sparkRules is the plan.Visitor that derives each node's size for the Spark model.
+type sparkRules struct{ m *Spark }
+
+func (sparkRules) Scan(n *plan.Scan) Size           { return scanSize(n) }
+func (sparkRules) Values(n *plan.Values) Size       { return countedSize(n, float64(len(n.Rows))) }
+func (sparkRules) LastLevel(n *plan.LastLevel) Size { return countedSize(n, levelRows) }
+func (r sparkRules) Limit(n *plan.Limit) Size       { return r.m.limited(n) }
+func (r sparkRules) Filter(n *plan.Filter) Size     { return r.m.filtered(n) }
+
+func (sparkRules) Range(n *plan.Range) Size {
+	return Size{Rows: float64(n.Len()), Bytes: 8 * float64(n.Len()), Source: "the query's text"}
 }
+
+func (r sparkRules) Aggregate(n *plan.Aggregate) Size {
+	if len(n.Keys) == 0 {
+		return countedSize(n, 1)
+	}
+	return r.m.scaled(n)
+}
+
+func (r sparkRules) Union(n *plan.Union) Size {
+	size := Size{Rows: -1}
+	for _, branch := range n.Branches {
+		size.Bytes += r.m.Size(branch).Bytes
+		size.Source = r.m.Size(branch).Source
+	}
+	return size
+}
+
+func (r sparkRules) Join(n *plan.Join) Size {
+	left := r.m.Size(n.Sides[plan.Left])
+	if !n.Type.ReturnsPairs() {
+		return left
+	}
+	right := r.m.Size(n.Sides[plan.Right])
+	return Size{Rows: -1, Bytes: left.Bytes * right.Bytes, Source: "the product of a join's sides"}
+}
+
+// These are taken to have as many rows as their first input.
+
+func (r sparkRules) Project(n *plan.Project) Size         { return r.m.scaled(n) }
+func (r sparkRules) Window(n *plan.Window) Size           { return r.m.scaled(n) }
+func (r sparkRules) Sort(n *plan.Sort) Size               { return r.m.scaled(n) }
+func (r sparkRules) Generate(n *plan.Generate) Size       { return r.m.scaled(n) }
+func (r sparkRules) Expand(n *plan.Expand) Size           { return r.m.scaled(n) }
+func (r sparkRules) Repartition(n *plan.Repartition) Size { return r.m.scaled(n) }
+func (r sparkRules) Hint(n *plan.Hint) Size               { return r.m.scaled(n) }
+func (r sparkRules) Recursion(n *plan.Recursion) Size     { return r.m.scaled(n) }
+func (r sparkRules) Shared(n *plan.Shared) Size           { return r.m.scaled(n) }
+func (r sparkRules) Cached(n *plan.Cached) Size           { return r.m.scaled(n) }
+func (r sparkRules) Write(n *plan.Write) Size             { return r.m.scaled(n) }
 
 // countedSize is the size of a node whose rows are known.
 func countedSize(n plan.Node, rows float64) Size {

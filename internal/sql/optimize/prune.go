@@ -33,10 +33,6 @@ func pruneColumns(n plan.Node, wanted expr.ColumnSet) plan.Node {
 			expand.Rows = append(expand.Rows, pick(row, kept))
 		}
 		return pruneInputs(expand, wanted)
-	case *plan.Recursion:
-		return plan.MapInputs(n, func(input plan.Node) plan.Node {
-			return project(pruneColumns(input, expr.SetOf(input.Output())), input.Output())
-		})
 	case *plan.Shared: // Its other uses may want more, so pruneShared goes on from here.
 		return &plan.Project{Input: n, Columns: expr.KeepAll(pick(n.Columns, positions(n.Columns, wanted)))}
 	case *plan.Window:
@@ -50,7 +46,12 @@ func pruneColumns(n plan.Node, wanted expr.ColumnSet) plan.Node {
 		grouping.Calls = slices.DeleteFunc(slices.Clone(n.Calls), isUnwanted)
 		return pruneInputs(&grouping, nil)
 	}
-	return pruneInputs(n, wanted)
+	if n.Traits().ReadsByID {
+		return pruneInputs(n, wanted)
+	}
+	return plan.MapInputs(n, func(input plan.Node) plan.Node {
+		return project(pruneColumns(input, expr.SetOf(input.Output())), input.Output())
+	})
 }
 
 // pruneInputs prunes the inputs to what the node reads and what it is to pass on.

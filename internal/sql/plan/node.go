@@ -2,6 +2,10 @@
 //
 // A column id is defined by one node, and stands in no two sibling subtrees: the binder binds a
 // view or a CTE anew for each use.
+//
+// What every node must answer is a method of [Node], or of [Visitor] if the answer belongs to another package.
+// So a new node does not compile until each question has an answer. A type switch over nodes is only for a rule
+// that looks for some kinds, and is right to leave any other alone.
 package plan
 
 import (
@@ -16,6 +20,15 @@ type Node interface {
 	Inputs() []Node
 	// WithInputs returns a copy of the node over other inputs.
 	WithInputs(inputs []Node) Node
+	// Traits returns what a rule may assume of the node without knowing its kind.
+	Traits() Traits
+	// Describe returns the node's name and arguments, as Spark shows a logical plan.
+	Describe() (name, arguments string)
+
+	// mapExprs implements [MapExprs].
+	mapExprs(rewrite exprRewrite) Node
+	// accept calls the visitor's method for the node's kind.
+	accept(v Visitor[any]) any
 }
 
 // Scan reads some fields of a table.

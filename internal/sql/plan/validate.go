@@ -17,7 +17,7 @@ func Validate(n Node) error {
 		}
 	}
 	if err := validateNode(n); err != nil {
-		name, arguments := Describe(n)
+		name, arguments := n.Describe()
 		return fmt.Errorf("%w, in %s %s", err, name, arguments)
 	}
 	return nil

@@ -54,9 +54,7 @@ func (c *correlation) forEachValue(n plan.Node) (plan.Node, []*expr.Expr) {
 		return c.limitForEachValue(n)
 	}
 	if len(n.Inputs()) != 1 {
-		name, _ := plan.Describe(n)
-		c.fail(sqlerr.Unsupported("a column of the outer query in a subquery's %s", name))
-		return n, c.args
+		return c.refuse(n)
 	}
 	input, values := c.forEachValue(n.Inputs()[0])
 	switch n := plan.MapExprs(n.WithInputs([]plan.Node{input}), c.with(values)).(type) {
@@ -70,9 +68,18 @@ func (c *correlation) forEachValue(n plan.Node) (plan.Node, []*expr.Expr) {
 		return n, values
 	case *plan.Sort:
 		return input, values
-	default: // It treats each row by itself, and passes its columns on.
+	default:
+		if !n.Traits().RowByRow {
+			return c.refuse(n) // It would mix the rows of different values.
+		}
 		return n, values
 	}
+}
+
+func (c *correlation) refuse(n plan.Node) (plan.Node, []*expr.Expr) {
+	name, _ := n.Describe()
+	c.fail(sqlerr.Unsupported("a column of the outer query in a subquery's %s", name))
+	return n, c.args
 }
 
 // aggregateForEachValue gives an aggregate without keys its one row also for the values that have no rows.

@@ -23,7 +23,8 @@ func (d *Driver) Divide(job *schedule.Job) []schedule.Span {
 	if work <= float64(d.options.Settings.DriverBytes) {
 		return nil
 	}
-	if needsOneProcess(job.Root) {
+	if job.Root.HasLastPartition() {
+		// That partition reads the match flags that all others left in memory.
 		return []schedule.Span{{To: job.Tasks}}
 	}
 	slots := float64(d.options.Slots)
@@ -43,17 +44,6 @@ func (d *Driver) readsPrivateFiles(root *physical.Node) (reads bool) {
 		}
 	})
 	return reads
-}
-
-// needsOneProcess reports whether a join of the stage has a last partition, which reads the match flags
-// that all other partitions left in memory.
-func needsOneProcess(root *physical.Node) (needs bool) {
-	root.WalkStage(func(n *physical.Node) {
-		if join, ok := n.Op.(*physical.Join); ok && join.HasLastPartition() {
-			needs = true
-		}
-	})
-	return needs
 }
 
 // nestedLoopBytes returns how many bytes a scan would get through in the time of the stage's joins without keys.
