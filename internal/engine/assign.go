@@ -6,6 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/stringfn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -89,7 +90,7 @@ func (a assignment) convert(e *expr.Expr, column warehouse.Column) (*expr.Expr, 
 	if err != nil || column.MaxLength == 0 {
 		return e, err
 	}
-	return expr.Call(expr.CheckVarchar, e, expr.Literal(types.Of(types.Int), types.Value{Int: int64(column.MaxLength)}))
+	return stringfn.CheckVarchar(e, column.MaxLength)
 }
 
 // canStore is Spark's ANSI rule for what INSERT converts by itself.

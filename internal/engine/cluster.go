@@ -133,5 +133,5 @@ func Work(ctx context.Context, line string, o Options) (answer string, err error
 		Progress: &schedule.Progress{},
 	}
 	lasting := e.store(context.WithoutCancel(ctx), maps.All(task.Access))
-	return worker.Run(ctx, task, worker.Options{Place: place, Store: lasting, Variants: e.options.Registry.variants()})
+	return worker.Run(ctx, task, worker.Options{Functions: e.options.Registry.Functions, Place: place, Store: lasting, Variants: e.options.Registry.variants()})
 }

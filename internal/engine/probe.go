@@ -42,6 +42,7 @@ func (s *statement) fork() *Session {
 	fork := s.session.engine.NewSession()
 	fork.catalog, fork.settings, fork.database = s.session.catalog, s.settings, s.database
 	fork.views = s.views.withoutHolds()
+	fork.functions = s.functions
 	fork.caches = s.session.caches
 	fork.isFork = true
 	if s.rehearsal.overlay != nil {

@@ -13,8 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/engine/cache"
 	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/expr/aggregate"
-	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
@@ -35,6 +34,7 @@ type Session struct {
 	started     bool // it has begun a statement, so its static settings and its catalog are fixed
 	closed      bool
 	views       viewSet
+	functions   *fn.Catalog
 	checkpoints map[int64]*cache.Rows // held, by their ids
 	database    string
 	rehearsal   *rehearsal // nil if the session really writes
@@ -53,6 +53,7 @@ func (e *Engine) NewSession() *Session {
 		catalog:     e.catalog,
 		caches:      cache.NewSet(),
 		views:       viewSet{},
+		functions:   e.options.Registry.Functions,
 		checkpoints: map[int64]*cache.Rows{},
 		database:    warehouse.DefaultDatabase,
 	}
@@ -83,7 +84,7 @@ func (s *Session) releaseHolds() {
 	s.closed = true
 }
 
-// Clone returns a session that starts with the settings, warehouse, views and database of s.
+// Clone returns a session that starts with the settings, warehouse, views, functions and database of s.
 func (s *Session) Clone() *Session {
 	clone := s.engine.NewSession()
 	s.mu.Lock()
@@ -91,6 +92,7 @@ func (s *Session) Clone() *Session {
 	clone.catalog = s.catalog
 	clone.settings = s.settings
 	clone.views = s.views.clone()
+	clone.functions = s.functions
 	clone.database = s.database
 	clone.secrets = slices.Clone(s.secrets)
 	return clone
@@ -112,7 +114,7 @@ func (s *Session) Progress() (done, total int64) {
 
 // Names returns the words that an editor might complete.
 func (s *Session) Names() []string {
-	names := slices.Concat(syntax.Keywords(), expr.FunctionNames(), aggregate.Names(), analytic.Names(), settings.Names())
+	names := slices.Concat(syntax.Keywords(), s.Functions().Names(), settings.Names())
 	now := s.newStatement(Params{})
 	names = append(names, now.StoredNames(now.database)...)
 	for _, view := range now.views {
@@ -161,6 +163,7 @@ type statement struct {
 	settings  settings.Settings
 	values    settings.Values
 	views     viewSet // which it does not hold
+	functions *fn.Catalog
 	params    Params
 	env       expr.Env
 	ids       expr.IDs
@@ -188,7 +191,7 @@ func (s *Session) newStatement(params Params) *statement {
 	}
 	begun := &statement{
 		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params,
-		rehearsal: rehearsing, database: s.database, state: &queryState{},
+		rehearsal: rehearsing, database: s.database, state: &queryState{}, functions: s.functions,
 		env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro(), KeepNullFields: values.KeepNullFields},
 	}
 	begun.resetBindings()
@@ -212,6 +215,7 @@ func (s *statement) bindOptions() bind.Options {
 	}
 	return bind.Options{
 		Catalog: resolver{statement: s}, Sources: resolver{statement: s}, Database: s.database, Dialect: dialect, NullHasNoSize: !s.values.SizeOfNull,
-		Env: s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional,
+		Functions: s.functions,
+		Env:       s.env, IDs: &s.ids, Named: s.params.Named, Positional: s.params.Positional,
 	}
 }

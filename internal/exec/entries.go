@@ -1,7 +1,7 @@
 package exec
 
 import (
-	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/collectionfn"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -93,10 +93,10 @@ func (s *storedEntries) appendColumns(
 	return columns, nil
 }
 
-// sequenceEntries reads the values of expr.AsProgression.
+// sequenceEntries reads the values of collectionfn.AsProgression.
 type sequenceEntries struct {
 	element     types.Type
-	progression *expr.Progression
+	progression *collectionfn.Progression
 	values      []int64
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/collectionfn"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -19,7 +20,7 @@ type GenerateSpec struct {
 	Positions  bool
 	Inline     bool // the parts are the fields of an element
 
-	// Sequence is the type of the elements if the collection is from expr.AsProgression, and otherwise nil.
+	// Sequence is the type of the elements if the collection is from collectionfn.AsProgression, and otherwise nil.
 	Sequence *types.Type
 }
 
@@ -56,7 +57,7 @@ func NewGenerate(r Resources, input Input, spec GenerateSpec) *Generate {
 		g.passed = append(g.passed, place(c.ID))
 	}
 	if spec.Sequence != nil {
-		g.entries = &sequenceEntries{element: *spec.Sequence, progression: expr.NewProgression(*spec.Sequence)}
+		g.entries = &sequenceEntries{element: *spec.Sequence, progression: collectionfn.NewProgression(*spec.Sequence)}
 	} else {
 		g.entries = newStoredEntries(input.Columns[g.collection].Type, spec.Inline)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -15,15 +16,15 @@ type application struct {
 	typ     types.Type
 	span    sqlerr.Span
 	args    []Evaluator
-	kernel  kernel
+	kernel  kernel.Func
 	strict  bool
 	lenient bool
 	null    constant
 
-	wary    bool             // an argument has failed, or is volatile: see evalArgument
-	values  []*vector.Vector // of the arguments, for the batch at hand
-	frame   frame
-	entries entryResults
+	skipsNulls bool             // an argument has failed, or is volatile: see evalArgument
+	values     []*vector.Vector // of the arguments, for the batch at hand
+	frame      kernel.Frame
+	entries    entryResults
 }
 
 // entryResults is a strict kernel's result for each entry of one argument's dictionary, the others being constant.
@@ -36,23 +37,28 @@ type entryResults struct {
 	arena, parent *vector.Arena // The result outlives the batch, so it has an arena of its own.
 }
 
-func (c *compiler) apply(e *Expr, f *function) (*application, error) {
+func (c *compiler) apply(e *Expr, f *Function) (*application, error) {
 	args, err := c.compileAll(e.Args)
 	if err != nil {
 		return nil, err
 	}
 	var refusal error
-	if f.precheck != nil {
-		refusal = f.precheck(e, c.env)
+	if f.Precheck != nil {
+		refusal = f.Precheck(e, c.env)
 	}
-	k, err := f.kernel(e, c.env)
+	k, err := f.Kernel(e, c.env)
 	return &application{
-		refusal: refusal,
-		typ:     e.Type, span: e.Span, args: args, kernel: k, null: newConstant(e.Type, types.Value{Null: true}),
-		strict: f.nullable == nil, lenient: f.lenient || c.lenient,
-		wary:    slices.ContainsFunc(e.Args[min(1, len(args)):], (*Expr).IsVolatile),
-		values:  make([]*vector.Vector, len(args)),
-		entries: entryResults{inputs: make([]*vector.Dictionary, len(args))},
+		refusal:    refusal,
+		typ:        e.Type,
+		span:       e.Span,
+		args:       args,
+		kernel:     k,
+		null:       newConstant(e.Type, types.Value{Null: true}),
+		strict:     f.Nullable == nil,
+		lenient:    f.Lenient || c.lenient,
+		skipsNulls: slices.ContainsFunc(e.Args[min(1, len(args)):], (*Expr).IsVolatile),
+		values:     make([]*vector.Vector, len(args)),
+		entries:    entryResults{inputs: make([]*vector.Dictionary, len(args))},
 	}, err
 }
 
@@ -85,12 +91,14 @@ func (p *application) prepare(a *vector.Arena, b *vector.Batch) (result *vector.
 		if !p.strict || p.values[i].Nulls == nil {
 			continue
 		}
-		if nulls = vector.Either(a, nulls, p.values[i].Nulls); vector.Count(nulls) == b.Len {
-			return repeat(a, p.null.dict, b.Len), nil, nil
+		nulls = vector.Either(a, nulls, p.values[i].Nulls)
+		if vector.Count(nulls) == b.Len {
+			return kernel.Repeat(a, p.null.dict, b.Len), nil, nil
 		}
 	}
 	if coded := p.soleCoded(); coded != nil {
-		if result, err = p.evalByEntry(a, coded, nulls); result != nil || err != nil {
+		result, err = p.evalByEntry(a, coded, nulls)
+		if result != nil || err != nil {
 			return result, nil, err
 		}
 	}
@@ -104,13 +112,15 @@ func (p *application) prepare(a *vector.Arena, b *vector.Batch) (result *vector.
 
 // evalArgument raises no error for rows that an earlier argument made NULL, which in Spark do not
 // reach this one. Leaving them out costs a gather, so that starts only once an error has come.
-func (p *application) evalArgument(a *vector.Arena, b *vector.Batch, arg Evaluator, nulls []bool) (*vector.Vector, error) {
-	if nulls == nil || !p.wary {
+func (p *application) evalArgument(
+	a *vector.Arena, b *vector.Batch, arg Evaluator, nulls []bool,
+) (*vector.Vector, error) {
+	if nulls == nil || !p.skipsNulls {
 		v, err := arg.Eval(a, b)
 		if err == nil || nulls == nil || memory.IsExceeded(err) && b.Len > 1 {
 			return v, err
 		}
-		p.wary = true
+		p.skipsNulls = true
 	}
 	rows := vector.Where(a, nulls, false)
 	v, err := arg.Eval(a, subset(a, b, rows))
@@ -121,7 +131,15 @@ func (p *application) evalArgument(a *vector.Arena, b *vector.Batch, arg Evaluat
 }
 
 func (p *application) run(a *vector.Arena, rows int, nulls []bool, lenient bool) (*vector.Vector, error) {
-	p.frame = frame{arena: a, typ: p.typ, rows: rows, args: p.values, nulls: nulls, lenient: lenient, scratch: p.frame.scratch}
+	p.frame = kernel.Frame{
+		Arena:   a,
+		Type:    p.typ,
+		Rows:    rows,
+		Args:    p.values,
+		Nulls:   nulls,
+		Lenient: lenient,
+		Scratch: p.frame.Scratch,
+	}
 	return p.kernel(&p.frame)
 }
 
@@ -149,11 +167,14 @@ func (p *application) evalByEntry(a *vector.Arena, coded *vector.Vector, nulls [
 	r := &p.entries
 	for i, v := range p.values {
 		if r.inputs[i] != v.Dict || r.parent != a {
-			r.inputs[i], r.reuse, r.known = v.Dict, vector.Reuse{}, false
+			r.inputs[i] = v.Dict
+			r.reuse = vector.Reuse{}
+			r.known = false
 		}
 	}
 	if r.parent != a {
-		r.arena, r.parent = a.Sibling(), a
+		r.arena = a.Sibling()
+		r.parent = a
 	}
 	if byCode, _ := r.reuse.Observe(coded); !byCode {
 		return nil, nil
@@ -182,14 +203,16 @@ func (p *application) computeEntries(entries *vector.Vector) error {
 	defer func() { p.values = byRow }()
 	p.values = slices.Clone(byRow)
 	for i, v := range byRow {
-		if p.values[i] = entries; v.Dict.Values != entries {
-			p.values[i] = repeat(r.arena, v.Dict, entries.Len)
+		p.values[i] = entries
+		if v.Dict.Values != entries {
+			p.values[i] = kernel.Repeat(r.arena, v.Dict, entries.Len)
 		}
 	}
 	r.arena.LimitText(maxEntryText(entries.Len))
 	result, err := p.run(r.arena, entries.Len, entries.Nulls, true)
-	r.known, r.result = true, nil
-	if err != nil || p.frame.failed && !p.lenient {
+	r.known = true
+	r.result = nil
+	if err != nil || p.frame.Failed && !p.lenient {
 		return r.arena.Reset() // An error from an entry that a row uses comes again from that row.
 	}
 	r.result = &vector.Dictionary{Values: vector.Flatten(r.arena, result)}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -24,22 +25,26 @@ const (
 // tryEval is the unlisted function that is its argument, or NULL where any part of that fails.
 const tryEval = "tryeval"
 
-func arithmeticFunctions(d Dialect) []function {
-	return []function{
-		opAdd.function(d, "a + b is the sum.").orUnary(d, "positive"),
-		opSubtract.function(d, "a - b is the difference.").orUnary(d, "negative"),
-		opMultiply.function(d, "a * b is the product."),
-		opDivide.function(d, "a / b is the quotient: a DECIMAL if an operand is one and neither is floating, and otherwise a DOUBLE."),
-		opDiv.function(d, "a div b is the whole part of a / b, as a BIGINT."),
-		opRem.function(d, "a % b is the remainder of a / b, with the sign of a.", "mod"),
-		opPmod.function(d, "pmod(a, b) is a % b, moved up by a positive b if it is negative."),
-		opAdd.try(d, "try_add"),
-		opSubtract.try(d, "try_subtract"),
-		opMultiply.try(d, "try_multiply"),
-		opDivide.try(d, "try_divide"),
-		opRem.try(d, "try_mod"),
+func arithmeticFunctions() []Function {
+	return []Function{
+		opAdd.entry("a + b is the sum.").orUnary("positive"),
+		opSubtract.entry("a - b is the difference.").orUnary("negative"),
+		opMultiply.entry("a * b is the product."),
+		opDivide.entry(
+			"a / b is the quotient: a DECIMAL if an operand is one and neither is floating, and otherwise a DOUBLE."),
+		opDiv.entry("a div b is the whole part of a / b, as a BIGINT."),
+		opRem.entry("a % b is the remainder of a / b, with the sign of a.", "mod"),
+		opPmod.entry("pmod(a, b) is a % b, moved up by a positive b if it is negative."),
+		opAdd.try("try_add"),
+		opSubtract.try("try_subtract"),
+		opMultiply.try("try_multiply"),
+		opDivide.try("try_divide"),
+		opRem.try("try_mod"),
 		{
-			name: tryEval, params: []param{anyParam}, resolve: typeOfFirst, lenient: true,
+			Name:    tryEval,
+			Params:  []Param{AnyParam},
+			Resolve: TypeOfFirst,
+			Lenient: true,
 			form: func(c *compiler, e *Expr) (Evaluator, error) {
 				lenient := *c
 				lenient.lenient = true
@@ -49,56 +54,68 @@ func arithmeticFunctions(d Dialect) []function {
 	}
 }
 
-func (op operator) function(d Dialect, doc string, aliases ...string) function {
-	return function{
-		name: string(op), aliases: aliases, doc: doc, params: []param{anyParam, anyParam},
-		expand: func(args []*Expr) (*Expr, error) {
-			if slices.ContainsFunc(args, isCalendarInterval) {
-				return d.calendarOperator(op, args[0], args[1])
+func (op operator) entry(doc string, aliases ...string) Function {
+	return Function{
+		Name:    string(op),
+		Aliases: aliases,
+		Doc:     doc,
+		Params:  []Param{AnyParam, AnyParam},
+		Expand: func(b Builder, args []*Expr) (*Expr, error) {
+			if slices.ContainsFunc(args, IsCalendarInterval) {
+				return b.calendarOperator(op, args[0], args[1])
 			}
 			if op.isOverTime(args) {
-				return d.datetimeOperator(string(op), args)
+				return b.datetimeOperator(string(op), args)
 			}
 			return nil, nil
 		},
-		resolve:   func(args []*Expr) (types.Type, error) { return op.resolve(d, args) },
-		addsNulls: op.divides(), fails: op.canFail,
-		kernel: explained(op.kernel, op.explain),
-		legacy: func(f *function) {
-			f.lenient, f.total = true, func(args []*Expr) bool { return args[0].Type.Kind != types.Decimal }
+		Resolve:   func(d Dialect, args []*Expr) (types.Type, error) { return op.resolve(d, args) },
+		AddsNulls: op.divides(),
+		Fails:     op.canFail,
+		Kernel:    Explained(op.kernel, op.explain),
+		Legacy: func(f *Function) {
+			f.Lenient = true
+			f.total = func(args []*Expr) bool { return args[0].Type.Kind != types.Decimal }
 		},
 	}
 }
 
 // orUnary returns an operator that, given one operand, is the named function.
-func (f function) orUnary(d Dialect, name string) function {
-	binary := f.expand
-	f.optional, f.expand = 1, func(args []*Expr) (*Expr, error) {
+func (f Function) orUnary(name string) Function {
+	f.Title.Patterns = map[string]string{f.Name + "/1": "(" + f.Name + " %)"}
+	binary := f.Expand
+	f.Optional = 1
+	f.Expand = func(b Builder, args []*Expr) (*Expr, error) {
 		if len(args) == 1 {
-			return d.Call(name, args...)
+			return b.Call(name, args...)
 		}
-		return binary(args)
+		return binary(b, args)
 	}
 	return f
 }
 
 // try returns the operator with NULL in place of its errors. As in Spark, that covers
 // the errors of its operands too, unless both are numbers.
-func (op operator) try(d Dialect, name string) function {
-	f := op.function(d, name+"(a, b) is a "+string(op)+" b, or NULL where that fails.")
-	f.name, f.lenient, f.legacy = name, true, nil
-	f.expand = func(args []*Expr) (*Expr, error) {
+func (op operator) try(name string) Function {
+	f := op.entry(name + "(a, b) is a " + string(op) + " b, or NULL where that fails.")
+	f.Name = name
+	f.Lenient = true
+	f.Legacy = nil
+	f.Expand = func(b Builder, args []*Expr) (*Expr, error) {
 		if args[0].Type.IsNumeric() && args[1].Type.IsNumeric() {
 			return nil, nil
 		}
-		failing, err := d.Call(string(op), args...)
+		failing, err := b.Call(string(op), args...)
 		if err != nil {
 			return nil, err
 		}
 		if failing.Dialect == Legacy { // Its operands are read in that dialect, but it does not wrap.
 			failing.Dialect = ANSI
+			if failing.Op == OpCall {
+				failing.Function = Operator(failing.Name)
+			}
 		}
-		return d.Call(tryEval, failing)
+		return b.Call(tryEval, failing)
 	}
 	return f
 }
@@ -111,8 +128,9 @@ func (op operator) isOverTime(args []*Expr) bool {
 }
 
 func (op operator) resolve(d Dialect, args []*Expr) (types.Type, error) {
-	if t, _ := CommonType(typesOf(args)...); op == opDiv && t.IsInterval() {
-		args[0], args[1] = Coerce(args[0], t), Coerce(args[1], t)
+	if t, _ := CommonType(TypesOf(args)...); op == opDiv && t.IsInterval() {
+		args[0] = Coerce(args[0], t)
+		args[1] = Coerce(args[1], t)
 		return types.Of(types.Long), nil
 	}
 	d.readNumbers(args)
@@ -120,7 +138,8 @@ func (op operator) resolve(d Dialect, args []*Expr) (types.Type, error) {
 	if err != nil {
 		return operandType, err
 	}
-	if matchDecimal(args, operandType); operandType.Kind == types.Decimal {
+	matchDecimal(args, operandType)
+	if operandType.Kind == types.Decimal {
 		return op.decimalType(args[0].Type, args[1].Type), nil
 	}
 	for i, arg := range args {
@@ -129,7 +148,8 @@ func (op operator) resolve(d Dialect, args []*Expr) (types.Type, error) {
 			args[i] = Coerce(arg, common)
 		}
 	}
-	args[0], args[1] = Coerce(args[0], operandType), Coerce(args[1], operandType)
+	args[0] = Coerce(args[0], operandType)
+	args[1] = Coerce(args[1], operandType)
 	return operandType, nil
 }
 
@@ -138,10 +158,11 @@ func (op operator) operandType(d Dialect, args []*Expr) (types.Type, error) {
 	t, ok := d.CommonType(args[0].Type, args[1].Type)
 	switch {
 	case !ok:
-		return t, differentTypes(string(op), args)
+		return t, DifferentTypes(string(op), args)
 	case op == opDiv && (t.IsIntegral() || t.Kind == types.Null):
 		return types.Of(types.Long), nil
-	case t.Kind == types.Null || op == opDivide && t.IsNumeric() && (t.Kind != types.Decimal || args[0].Type.Kind == types.Null):
+	case t.Kind == types.Null ||
+		op == opDivide && t.IsNumeric() && (t.Kind != types.Decimal || args[0].Type.Kind == types.Null):
 		return types.Of(types.Double), nil
 	case !t.IsNumeric() || op == opDiv && t.IsFloating():
 		return t, wrongOperands(string(op), t)
@@ -171,13 +192,13 @@ func (op operator) decimalType(x, y types.Type) types.Type {
 func (op operator) decimalDigits(x, y types.Type) (whole, scale int) {
 	switch op {
 	case opAdd, opSubtract:
-		return max(wholeDigits(x), wholeDigits(y)) + 1, int(max(x.Scale, y.Scale))
+		return max(WholeDigits(x), WholeDigits(y)) + 1, int(max(x.Scale, y.Scale))
 	case opMultiply:
-		return wholeDigits(x) + wholeDigits(y) + 1, int(x.Scale + y.Scale)
+		return WholeDigits(x) + WholeDigits(y) + 1, int(x.Scale + y.Scale)
 	case opDivide:
-		return wholeDigits(x) + int(y.Scale), max(minAdjustedScale, int(x.Scale+y.Precision)+1)
+		return WholeDigits(x) + int(y.Scale), max(minAdjustedScale, int(x.Scale+y.Precision)+1)
 	default:
-		return min(wholeDigits(x), wholeDigits(y)), int(max(x.Scale, y.Scale))
+		return min(WholeDigits(x), WholeDigits(y)), int(max(x.Scale, y.Scale))
 	}
 }
 
@@ -204,10 +225,12 @@ func isPositiveLiteral(e *Expr) bool {
 func (op operator) explain(e *Expr, cause error, args []string) error {
 	text := args[0] + " " + string(op) + " " + args[1]
 	switch {
-	case errors.Is(cause, errZeroDivisor) && (op == opRem || op == opPmod):
-		return sqlerr.RemainderByZero.New("%s divides by zero; use try_mod, or nullif on the divisor, to get NULL instead", text)
-	case errors.Is(cause, errZeroDivisor):
-		return sqlerr.DivideByZero.New("%s divides by zero; use try_divide, or nullif on the divisor, to get NULL instead", text)
+	case errors.Is(cause, kernel.ErrZeroDivisor) && (op == opRem || op == opPmod):
+		return sqlerr.RemainderByZero.New(
+			"%s divides by zero; use try_mod, or nullif on the divisor, to get NULL instead", text)
+	case errors.Is(cause, kernel.ErrZeroDivisor):
+		return sqlerr.DivideByZero.New(
+			"%s divides by zero; use try_divide, or nullif on the divisor, to get NULL instead", text)
 	}
 	condition := sqlerr.ArithmeticOverflow
 	if e.Type.Kind == types.Decimal {
@@ -216,7 +239,8 @@ func (op operator) explain(e *Expr, cause error, args []string) error {
 		condition = sqlerr.BinaryArithmeticOverflow
 	}
 	advice := "cast an operand to a wider type"
-	if try, ok := map[operator]string{opAdd: "add", opSubtract: "subtract", opMultiply: "multiply", opDivide: "divide"}[op]; ok {
+	tries := map[operator]string{opAdd: "add", opSubtract: "subtract", opMultiply: "multiply", opDivide: "divide"}
+	if try, ok := tries[op]; ok {
 		advice += ", or use try_" + try + " to get NULL instead"
 	}
 	return condition.New("%s is out of the range of %s; %s", text, e.Type.SQL(), advice)

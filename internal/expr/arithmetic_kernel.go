@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -17,26 +18,26 @@ import (
 type loop[A, R vector.Element] func(out []R, x, y []A) bool
 
 // before returns the kernel that tries the loop, if there is one, before the definition.
-func (l loop[A, R]) before(definition maker) maker {
+func (l loop[A, R]) before(definition Maker) Maker {
 	if l == nil {
 		return definition
 	}
-	return func(e *Expr, env Env) (kernel, error) {
+	return func(e *Expr, env Env) (kernel.Func, error) {
 		byRow, err := definition(e, env)
-		return func(f *frame) (*vector.Vector, error) {
-			out := output[R](f)
-			if l(out, flatValues[A](f.arena, f.args[0]), flatValues[A](f.arena, f.args[1])) {
-				return finish(f, out)
+		return func(f *kernel.Frame) (*vector.Vector, error) {
+			out := kernel.Output[R](f)
+			if l(out, kernel.FlatValues[A](f.Arena, f.Args[0]), kernel.FlatValues[A](f.Arena, f.Args[1])) {
+				return kernel.Finish(f, out)
 			}
 			return byRow(f)
 		}, err
 	}
 }
 
-func (op operator) kernel(e *Expr, env Env) (kernel, error) {
+func (op operator) kernel(e *Expr, env Env) (kernel.Func, error) {
 	definition := exact2(op.onExact(e))
 	if op == opPmod && e.Type.IsIntegral() {
-		definition = byWidth(lift2(pmodIntegers[int32]), lift2(pmodIntegers[int64]))
+		definition = byWidth(Lift2(pmodIntegers[int32]), Lift2(pmodIntegers[int64]))
 	}
 	wraps := e.Dialect == Legacy
 	switch e.Args[0].Type.Kind {
@@ -80,23 +81,25 @@ func (op operator) onExact(e *Expr) func(x, y decimal.Int128) (decimal.Int128, e
 		}
 	case opRem:
 	}
-	bounds, divides, wraps := rangeOf(e.Type), op.divides(), e.Dialect == Legacy && e.Type.IsIntegral()
+	bounds := kernel.RangeOf(e.Type)
+	divides := op.divides()
+	wraps := e.Dialect == Legacy && e.Type.IsIntegral()
 	return func(x, y decimal.Int128) (decimal.Int128, error) {
 		if divides && y.IsZero() {
-			return y, errZeroDivisor
+			return y, kernel.ErrZeroDivisor
 		}
 		v, ok := compute(x, y)
 		if ok && wraps {
-			return lowBits(e.Type, int64(v.Lo)), nil
+			return kernel.LowBits(e.Type, int64(v.Lo)), nil
 		}
-		if !ok || !bounds.holds(v) {
-			return v, errOutOfRange
+		if !ok || !bounds.Holds(v) {
+			return v, kernel.ErrOutOfRange
 		}
 		return v, nil
 	}
 }
 
-func integerLoop[T integer](op operator, wraps bool) loop[T, T] {
+func integerLoop[T kernel.Integer](op operator, wraps bool) loop[T, T] {
 	if wraps && !op.divides() {
 		checked := integerLoop[T](op, false)
 		return func(out, x, y []T) bool {
@@ -118,9 +121,10 @@ func integerLoop[T integer](op operator, wraps bool) loop[T, T] {
 	}
 }
 
-func addIntegers[T integer](out, x, y []T) bool {
+func addIntegers[T kernel.Integer](out, x, y []T) bool {
 	var wrapped T
-	x, y = x[:len(out)], y[:len(out)]
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		sum := x[i] + y[i]
 		wrapped |= (x[i] ^ sum) & (y[i] ^ sum)
@@ -129,9 +133,10 @@ func addIntegers[T integer](out, x, y []T) bool {
 	return wrapped >= 0
 }
 
-func subtractIntegers[T integer](out, x, y []T) bool {
+func subtractIntegers[T kernel.Integer](out, x, y []T) bool {
 	var wrapped T
-	x, y = x[:len(out)], y[:len(out)]
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		difference := x[i] - y[i]
 		wrapped |= (x[i] ^ y[i]) & (x[i] ^ difference)
@@ -140,9 +145,10 @@ func subtractIntegers[T integer](out, x, y []T) bool {
 	return wrapped >= 0
 }
 
-func multiplyIntegers[T integer](out, x, y []T) bool {
+func multiplyIntegers[T kernel.Integer](out, x, y []T) bool {
 	var lost int64
-	x, y = x[:len(out)], y[:len(out)]
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		product := decimal.Mul64(int64(x[i]), int64(y[i]))
 		kept := int64(T(product.Lo))
@@ -152,7 +158,7 @@ func multiplyIntegers[T integer](out, x, y []T) bool {
 	return lost == 0
 }
 
-func divideIntegers[T integer](out, x, y []T) bool {
+func divideIntegers[T kernel.Integer](out, x, y []T) bool {
 	for i, divisor := range y {
 		if divisor == 0 || divisor == -1 {
 			return false
@@ -163,7 +169,7 @@ func divideIntegers[T integer](out, x, y []T) bool {
 }
 
 // remainderIntegers gives pmod if raise is all ones, and % if it is 0.
-func remainderIntegers[T integer](out, x, y []T, raise T) bool {
+func remainderIntegers[T kernel.Integer](out, x, y []T, raise T) bool {
 	for i, divisor := range y {
 		if divisor <= 0 {
 			return false
@@ -175,9 +181,9 @@ func remainderIntegers[T integer](out, x, y []T, raise T) bool {
 }
 
 // pmodIntegers lets the sum of two negatives wrap, as Spark does even in ANSI mode.
-func pmodIntegers[T integer](x, y T) (T, error) {
+func pmodIntegers[T kernel.Integer](x, y T) (T, error) {
 	if y == 0 {
-		return 0, errZeroDivisor
+		return 0, kernel.ErrZeroDivisor
 	}
 	if r := x % y; r < 0 {
 		return (r + y) % y, nil
@@ -186,8 +192,9 @@ func pmodIntegers[T integer](x, y T) (T, error) {
 }
 
 // decimalKernel has loops for sums and products that need no rounding.
-func (op operator) decimalKernel(e *Expr, definition maker) maker {
-	x, y := e.Args[0].Type, e.Args[1].Type
+func (op operator) decimalKernel(e *Expr, definition Maker) Maker {
+	x := e.Args[0].Type
+	y := e.Args[1].Type
 	if _, scale := op.decimalDigits(x, y); op.divides() || scale != int(e.Type.Scale) {
 		return definition
 	}
@@ -197,11 +204,12 @@ func (op operator) decimalKernel(e *Expr, definition maker) maker {
 		}
 		return narrowing(multiplyWidening, definition)
 	}
-	xShift, yShift := int(e.Type.Scale-x.Scale), int(e.Type.Scale-y.Scale)
+	xShift := int(e.Type.Scale - x.Scale)
+	yShift := int(e.Type.Scale - y.Scale)
 	if max(xShift, yShift) > types.MaxInt64Precision {
 		return definition
 	}
-	sum := weightedSum{pow10(xShift), pow10(yShift)}
+	sum := weightedSum{kernel.Pow10(xShift), kernel.Pow10(yShift)}
 	if op == opSubtract {
 		sum.y = -sum.y
 	}
@@ -213,17 +221,18 @@ func (op operator) decimalKernel(e *Expr, definition maker) maker {
 
 // narrowing tries a loop if the operands' values fit 64 bits, as those of wide decimals mostly do.
 // Its results are below 2^126, and so within 38 digits.
-func narrowing(l func(out []decimal.Int128, x, y []int64), definition maker) maker {
-	return func(e *Expr, env Env) (kernel, error) {
+func narrowing(l func(out []decimal.Int128, x, y []int64), definition Maker) Maker {
+	return func(e *Expr, env Env) (kernel.Func, error) {
 		byRow, err := definition(e, env)
-		return func(f *frame) (*vector.Vector, error) {
-			x, y := narrowed(f.arena, f.args[0]), narrowed(f.arena, f.args[1])
+		return func(f *kernel.Frame) (*vector.Vector, error) {
+			x := narrowed(f.Arena, f.Args[0])
+			y := narrowed(f.Arena, f.Args[1])
 			if x == nil || y == nil {
 				return byRow(f)
 			}
-			out := output[decimal.Int128](f)
+			out := kernel.Output[decimal.Int128](f)
 			l(out, x, y)
-			return finish(f, out)
+			return kernel.Finish(f, out)
 		}, err
 	}
 }
@@ -231,11 +240,11 @@ func narrowing(l func(out []decimal.Int128, x, y []int64), definition maker) mak
 // narrowed returns a decimal's values as int64s, or nil if some value is too large.
 func narrowed(a *vector.Arena, v *vector.Vector) []int64 {
 	if v.Type.Layout() == types.Int64Layout {
-		return flatValues[int64](a, v)
+		return kernel.FlatValues[int64](a, v)
 	}
 	out := vector.Alloc[int64](a, v.Len)
 	var lost int64
-	for i, wide := range flatValues[decimal.Int128](a, v) {
+	for i, wide := range kernel.FlatValues[decimal.Int128](a, v) {
 		out[i] = int64(wide.Lo)
 		lost |= wide.Hi ^ int64(wide.Lo)>>63
 	}
@@ -249,7 +258,8 @@ func narrowed(a *vector.Arena, v *vector.Vector) []int64 {
 type weightedSum struct{ x, y int64 }
 
 func (w weightedSum) narrow(out, x, y []int64) bool {
-	x, y = x[:len(out)], y[:len(out)]
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		out[i] = x[i]*w.x + y[i]*w.y
 	}
@@ -257,28 +267,31 @@ func (w weightedSum) narrow(out, x, y []int64) bool {
 }
 
 func (w weightedSum) wide(out []decimal.Int128, x, y []int64) {
-	x, y = x[:len(out)], y[:len(out)]
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		out[i] = decimal.Mul64(x[i], w.x).Add(decimal.Mul64(y[i], w.y))
 	}
 }
 
 func multiplyWidening(out []decimal.Int128, x, y []int64) {
-	x, y = x[:len(out)], y[:len(out)]
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		out[i] = decimal.Mul64(x[i], y[i])
 	}
 }
 
-func multiplyUnchecked[T number](out, x, y []T) bool {
-	x, y = x[:len(out)], y[:len(out)]
+func multiplyUnchecked[T kernel.Number](out, x, y []T) bool {
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		out[i] = x[i] * y[i]
 	}
 	return true
 }
 
-func floatKernel[T floating](op operator) maker {
+func floatKernel[T kernel.Floating](op operator) Maker {
 	var l loop[T, T]
 	switch op {
 	case opAdd:
@@ -292,9 +305,9 @@ func floatKernel[T floating](op operator) maker {
 	default:
 	}
 	// Only the operators that divide get as far as the definition.
-	return l.before(lift2(func(x, y T) (T, error) {
+	return l.before(Lift2(func(x, y T) (T, error) {
 		if y == 0 {
-			return 0, errZeroDivisor
+			return 0, kernel.ErrZeroDivisor
 		}
 		if op == opDivide {
 			return x / y, nil
@@ -307,24 +320,27 @@ func floatKernel[T floating](op operator) maker {
 	}))
 }
 
-func addFloats[T floating](out, x, y []T) bool {
-	x, y = x[:len(out)], y[:len(out)]
+func addFloats[T kernel.Floating](out, x, y []T) bool {
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		out[i] = x[i] + y[i]
 	}
 	return true
 }
 
-func subtractFloats[T floating](out, x, y []T) bool {
-	x, y = x[:len(out)], y[:len(out)]
+func subtractFloats[T kernel.Floating](out, x, y []T) bool {
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		out[i] = x[i] - y[i]
 	}
 	return true
 }
 
-func divideFloats[T floating](out, x, y []T) bool {
-	x, y = x[:len(out)], y[:len(out)]
+func divideFloats[T kernel.Floating](out, x, y []T) bool {
+	x = x[:len(out)]
+	y = y[:len(out)]
 	for i := range out {
 		out[i] = x[i] / y[i]
 	}

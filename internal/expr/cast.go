@@ -39,7 +39,8 @@ func canCast(from, to types.Type) bool {
 	case from.Kind == types.String:
 		return to.Kind != types.Null
 	case from.IsNumeric():
-		return to.IsNumeric() || to.Kind == types.Boolean || to.Kind == types.Timestamp || to.IsInterval() && exact(from)
+		return to.IsNumeric() || to.Kind == types.Boolean || to.Kind == types.Timestamp ||
+			to.IsInterval() && exact(from)
 	case from.IsDatetime():
 		return to.IsDatetime() || from.Kind == types.Timestamp && to.IsNumeric()
 	}
@@ -48,7 +49,8 @@ func canCast(from, to types.Type) bool {
 
 // castIsNullable follows Spark, which calls most casts that can fail nullable even in ANSI mode.
 func castIsNullable(e *Expr) bool {
-	from, to := e.Args[0].Type, e.Type
+	from := e.Args[0].Type
+	to := e.Type
 	switch {
 	case e.Args[0].Nullable:
 		return true
@@ -81,7 +83,7 @@ func castCanFail(from, to types.Type) bool {
 		return !fitsDecimal(from, to)
 	case to.IsIntegral():
 		if from.Kind == types.Decimal {
-			return wholeDigits(from) >= min(wholeDigits(decimalFor(to)), 19)
+			return WholeDigits(from) >= min(WholeDigits(DecimalFor(to)), 19)
 		}
 		return from.Kind > to.Kind
 	case to.IsInterval():
@@ -96,28 +98,31 @@ func castCanFail(from, to types.Type) bool {
 func fitsDecimal(from, to types.Type) bool {
 	switch {
 	case from.Kind == types.Boolean:
-		return wholeDigits(to) >= 1
+		return WholeDigits(to) >= 1
 	case from.IsIntegral() || from.Kind == types.Decimal:
-		from = decimalFor(from)
-		return wholeDigits(to) > wholeDigits(from) || wholeDigits(to) == wholeDigits(from) && to.Scale >= from.Scale
+		from = DecimalFor(from)
+		return WholeDigits(to) > WholeDigits(from) || WholeDigits(to) == WholeDigits(from) && to.Scale >= from.Scale
 	}
 	return false
 }
 
 // castFunctions returns int(x), string(x) and the other casts that are spelt as functions.
-func castFunctions(d Dialect) []function {
+func castFunctions() []Function {
 	targets := []types.Type{types.DecimalOf(10, 0)}
 	for kind := types.Boolean; kind <= types.Timestamp; kind++ {
 		if kind != types.Decimal {
 			targets = append(targets, types.Of(kind))
 		}
 	}
-	functions := make([]function, len(targets))
+	functions := make([]Function, len(targets))
 	for i, t := range targets {
 		name, _, _ := strings.Cut(t.String(), "(")
-		functions[i] = function{
-			name: name, doc: name + "(x) is CAST(x AS " + t.SQL() + ").", params: []param{anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return d.Cast(args[0], t, ExplicitCast) },
+		functions[i] = Function{
+			Name:   name,
+			Title:  Title{Patterns: map[string]string{name + "/1": "%"}},
+			Doc:    name + "(x) is CAST(x AS " + t.SQL() + ").",
+			Params: []Param{AnyParam},
+			Expand: func(b Builder, args []*Expr) (*Expr, error) { return b.Cast(args[0], t, ExplicitCast) },
 		}
 	}
 	return functions

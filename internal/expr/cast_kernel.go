@@ -6,44 +6,19 @@ import (
 	"strconv"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// Why a row failed. These cost nothing where the row just becomes NULL; explained gives them words where it does not.
-var (
-	errMalformed     = errors.New("malformed")
-	errOutOfRange    = errors.New("out of range")
-	errTooManyDigits = errors.New("too many digits")
-	errZeroDivisor   = errors.New("zero divisor")
-)
-
-// explained returns a maker whose kernel passes the error of a failing row, and its arguments as text, to explain.
-func explained(inner maker, explain func(e *Expr, cause error, args []string) error) maker {
-	return func(e *Expr, env Env) (kernel, error) {
-		k, err := inner(e, env)
-		return func(f *frame) (*vector.Vector, error) {
-			v, err := k(f)
-			if err == nil || !f.failed || f.lenient {
-				return v, err
-			}
-			args := make([]string, len(f.args))
-			for i, arg := range f.args {
-				args[i] = valueSQL(arg.Type, arg.Value(f.failedRow), env)
-			}
-			return nil, explain(e, err, args)
-		}, err
-	}
-}
-
-func castKernel(e *Expr, env Env) (kernel, error) {
+func castKernel(e *Expr, env Env) (kernel.Func, error) {
 	choose := converter
 	if e.Dialect == Legacy {
 		choose = legacyConverter
 	}
-	k, err := explained(choose(e.Args[0].Type, e.Type, env), castError)(e, env)
+	k, err := Explained(choose(e.Args[0].Type, e.Type, env), castError)(e, env)
 	if e.Mode == KeyCast {
 		k = guardKey(e, k)
 	}
@@ -51,14 +26,18 @@ func castKernel(e *Expr, env Env) (kernel, error) {
 }
 
 func castError(e *Expr, cause error, args []string) error {
-	condition, problem := sqlerr.CastOverflow, "it is out of range"
+	condition := sqlerr.CastOverflow
+	problem := "it is out of range"
 	switch {
-	case errors.Is(cause, errMalformed) && e.Type.IsInterval():
-		condition, problem = sqlerr.InvalidIntervalFormatUnmatchedFormatString, "it is malformed"
-	case errors.Is(cause, errMalformed):
-		condition, problem = sqlerr.CastInvalidInput, "it is malformed"
-	case errors.Is(cause, errTooManyDigits):
-		condition, problem = sqlerr.NumericOutOfSupportedRange, "it has more than 38 digits"
+	case errors.Is(cause, kernel.ErrMalformed) && e.Type.IsInterval():
+		condition = sqlerr.InvalidIntervalFormatUnmatchedFormatString
+		problem = "it is malformed"
+	case errors.Is(cause, kernel.ErrMalformed):
+		condition = sqlerr.CastInvalidInput
+		problem = "it is malformed"
+	case errors.Is(cause, kernel.ErrTooManyDigits):
+		condition = sqlerr.NumericOutOfSupportedRange
+		problem = "it has more than 38 digits"
 	case e.Type.Kind == types.Decimal:
 		condition = sqlerr.NumericValueOutOfRangeWithSuggestion
 	}
@@ -66,7 +45,8 @@ func castError(e *Expr, cause error, args []string) error {
 	if e.Mode != ExplicitCast {
 		advice = "the cast is implicit: write a CAST to another type, or a TRY_CAST to get NULL instead"
 	}
-	from, to := e.Args[0].Type.SQL(), e.Type.SQL()
+	from := e.Args[0].Type.SQL()
+	to := e.Type.SQL()
 	err := condition.New("cannot cast the %s %s to %s: %s; %s", from, args[0], to, problem, advice)
 	if condition == sqlerr.CastInvalidInput {
 		return err.With("expression", args[0]).With("sourceType", `"`+from+`"`).With("targetType", `"`+to+`"`)
@@ -75,10 +55,12 @@ func castError(e *Expr, cause error, args []string) error {
 }
 
 // converter returns the kernel of a cast that canCast allows, between different types.
-func converter(from, to types.Type, env Env) maker {
+func converter(from, to types.Type, env Env) Maker {
 	switch {
 	case from.Kind == types.Null:
-		return fixed(func(f *frame) (*vector.Vector, error) { return nullVector(f.arena, to, f.rows), nil })
+		return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+			return nullVector(f.Arena, to, f.Rows), nil
+		})
 	case to.IsVariableWidth():
 		return toText(from, env)
 	case from.Kind == types.String:
@@ -103,35 +85,35 @@ func converter(from, to types.Type, env Env) maker {
 	case types.Double:
 		return fromExact(func(x decimal.Int128) float64 { return x.ToFloat64(scale) })
 	default:
-		return exact1(within(to, exactConverter(from, to)))
+		return Exact1(kernel.Within(to, exactConverter(from, to)))
 	}
 }
 
-func toText(from types.Type, env Env) maker {
+func toText(from types.Type, env Env) Maker {
 	switch {
 	case from.Kind == types.String || from.Kind == types.Binary:
-		return total1(func(s string) string { return s })
+		return Total1(func(s string) string { return s })
 	case from.Kind == types.Long:
-		return text1(appendInteger[int64])
+		return Text1(appendInteger[int64])
 	case from.IsIntegral():
-		return text1(appendInteger[int32])
+		return Text1(appendInteger[int32])
 	}
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		return eachText(f, func(dst []byte, row int) ([]byte, error) {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		return kernel.EachText(f, func(dst []byte, row int) ([]byte, error) {
 			if from.IsNested() {
-				return appendNestedText(dst, from, operandOf[string](f.args[0]).at(row), env, f.grow)
+				return appendNestedText(dst, from, kernel.OperandOf[string](f.Args[0]).At(row), env, f.Grow)
 			}
-			return AppendText(dst, from, f.args[0].Value(row), env), nil
+			return AppendText(dst, from, f.Args[0].Value(row), env), nil
 		})
 	})
 }
 
-func appendInteger[T integer](dst []byte, x T) ([]byte, error) {
+func appendInteger[T kernel.Integer](dst []byte, x T) ([]byte, error) {
 	return strconv.AppendInt(dst, int64(x), 10), nil
 }
 
 // plainConverter returns a tight loop for a cast that is one conversion and one multiplication or division, or nil.
-func plainConverter(from, to types.Type) maker {
+func plainConverter(from, to types.Type) Maker {
 	switch {
 	case !from.IsNumeric() || !to.IsNumeric() || castCanFail(from, to):
 		return nil
@@ -146,7 +128,7 @@ func plainConverter(from, to types.Type) maker {
 // maxDoubleDigits is the most digits with which every decimal number survives a trip through a double.
 const maxDoubleDigits = 15
 
-func plainConverterFrom[A integer](from, to types.Type) maker {
+func plainConverterFrom[A kernel.Integer](from, to types.Type) Maker {
 	switch shift := int(to.Scale) - int(from.Scale); {
 	case to.Kind == types.Double && from.Precision <= maxDoubleDigits:
 		return scaling[A](1, math.Pow10(int(from.Scale)))
@@ -157,19 +139,19 @@ func plainConverterFrom[A integer](from, to types.Type) maker {
 	case to.Layout() == types.Int32Layout:
 		return scaling[A, int32](1, 1)
 	case to.Layout() == types.Int64Layout:
-		return scaling[A](pow10(shift), 1)
+		return scaling[A](kernel.Pow10(shift), 1)
 	case to.Layout() == types.Int128Layout && shift <= types.MaxInt64Precision:
-		factor := pow10(shift)
-		return total1(func(x A) decimal.Int128 { return decimal.Mul64(int64(x), factor) })
+		factor := kernel.Pow10(shift)
+		return Total1(func(x A) decimal.Int128 { return decimal.Mul64(int64(x), factor) })
 	}
 	return nil
 }
 
 // scaling converts each value, and then either multiplies or divides it.
-func scaling[A, R number](factor, divisor R) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		x := flatValues[A](f.arena, f.args[0])
-		out := output[R](f)[:len(x)]
+func scaling[A, R kernel.Number](factor, divisor R) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.FlatValues[A](f.Arena, f.Args[0])
+		out := kernel.Output[R](f)[:len(x)]
 		if divisor != 1 {
 			for i, v := range x {
 				out[i] = R(v) / divisor
@@ -179,20 +161,8 @@ func scaling[A, R number](factor, divisor R) maker {
 				out[i] = R(v) * factor
 			}
 		}
-		return finish(f, out)
+		return kernel.Finish(f, out)
 	})
-}
-
-// within adds to a conversion the check that its result is in the range of type t.
-func within[A any](t types.Type, convert func(A) (decimal.Int128, bool)) func(A) (decimal.Int128, error) {
-	bounds := rangeOf(t)
-	return func(x A) (decimal.Int128, error) {
-		v, ok := convert(x)
-		if !ok || !bounds.holds(v) {
-			return v, errOutOfRange
-		}
-		return v, nil
-	}
 }
 
 // exactConverter converts between booleans, integers, decimals, intervals and timestamps.
@@ -241,7 +211,8 @@ func decimalToMicros(seconds decimal.Int128, scale int) decimal.Int128 {
 
 // fromInterval counts an interval in its last unit, or drops the units that the new interval type lacks.
 func fromInterval(from, to types.Type) func(decimal.Int128) (decimal.Int128, bool) {
-	unit, scale := datetime.UnitSize(from.To), 0
+	unit := datetime.UnitSize(from.To)
+	scale := 0
 	switch {
 	case to.IsInterval():
 		unit = datetime.UnitSize(to.To)
@@ -250,7 +221,8 @@ func fromInterval(from, to types.Type) func(decimal.Int128) (decimal.Int128, boo
 		}
 		return func(x decimal.Int128) (decimal.Int128, bool) { return decimal.Mul64(int64(x.Lo)/unit, unit), true }
 	case to.Kind == types.Decimal && from.To == types.Second:
-		unit, scale = 1, 6
+		unit = 1
+		scale = 6
 	}
 	return func(x decimal.Int128) (decimal.Int128, bool) {
 		return decimal.FromInt64(int64(x.Lo)/unit).Rescale(scale, int(to.Scale))
@@ -258,23 +230,27 @@ func fromInterval(from, to types.Type) func(decimal.Int128) (decimal.Int128, boo
 }
 
 // fromFloating converts values that read gives as doubles.
-func fromFloating[A number](to types.Type, read func(A) float64) maker {
+func fromFloating[A kernel.Number](to types.Type, read func(A) float64) Maker {
 	var convert func(float64) (decimal.Int128, error)
 	switch to.Kind {
 	case types.Boolean:
-		return total1(func(x A) bool { return x != 0 })
+		return Total1(func(x A) bool { return x != 0 })
 	case types.Float:
-		return total1(func(x A) float32 { return float32(read(x)) })
+		return Total1(func(x A) float32 { return float32(read(x)) })
 	case types.Double:
-		return total1(read)
+		return Total1(read)
 	case types.Decimal:
-		convert = finiteOr(errNull, within(to, func(x float64) (decimal.Int128, bool) { return doubleToDecimal(x, int(to.Scale)) }))
+		convert = finiteOr(kernel.ErrNull, kernel.Within(to, func(x float64) (decimal.Int128, bool) {
+			return doubleToDecimal(x, int(to.Scale))
+		}))
 	case types.Timestamp:
-		convert = finiteOr(errMalformed, within(to, func(x float64) (decimal.Int128, bool) { return wholePart(x * datetime.MicrosPerSecond) }))
+		convert = finiteOr(kernel.ErrMalformed, kernel.Within(to, func(x float64) (decimal.Int128, bool) {
+			return wholePart(x * datetime.MicrosPerSecond)
+		}))
 	default:
-		convert = within(to, wholePart)
+		convert = kernel.Within(to, wholePart)
 	}
-	return toExact(func(x A) (decimal.Int128, error) { return convert(read(x)) })
+	return ToExact(func(x A) (decimal.Int128, error) { return convert(read(x)) })
 }
 
 // doubleToDecimal goes by the double's text, as Spark does.
@@ -302,7 +278,7 @@ func wholePart(x float64) (decimal.Int128, bool) {
 	return decimal.FromInt64(int64(x)), math.Abs(x) <= 1<<63
 }
 
-func betweenDatetimes(from, to types.Type, env Env) maker {
+func betweenDatetimes(from, to types.Type, env Env) Maker {
 	toWall := func(x int64) int64 { return x }
 	fromWall := func(wall int64) (int64, bool) { return wall, true }
 	if from.Kind == types.Timestamp {
@@ -313,27 +289,16 @@ func betweenDatetimes(from, to types.Type, env Env) maker {
 	}
 	switch {
 	case to.Kind == types.Date && from.Kind == types.Timestamp:
-		return lift1(func(x int64) (int32, error) { return datetime.DateAt(x, env.Zone), nil })
+		return Lift1(func(x int64) (int32, error) { return datetime.DateAt(x, env.Zone), nil })
 	case to.Kind == types.Date:
-		return lift1(func(x int64) (int32, error) { return datetime.DateOf(x), nil })
+		return Lift1(func(x int64) (int32, error) { return datetime.DateOf(x), nil })
 	case from.Kind == types.Date:
-		return lift1(failingWith(errOutOfRange, func(days int32) (int64, bool) {
+		return Lift1(kernel.FailingWith(kernel.ErrOutOfRange, func(days int32) (int64, bool) {
 			if wall, ok := datetime.At(days, 0); ok {
 				return fromWall(wall)
 			}
 			return 0, false
 		}))
 	}
-	return lift1(failingWith(errOutOfRange, func(x int64) (int64, bool) { return fromWall(toWall(x)) }))
-}
-
-// failingWith turns a function's false into an error.
-func failingWith[A, R any](err error, fn func(A) (R, bool)) func(A) (R, error) {
-	return func(x A) (R, error) {
-		v, ok := fn(x)
-		if !ok {
-			return v, err
-		}
-		return v, nil
-	}
+	return Lift1(kernel.FailingWith(kernel.ErrOutOfRange, func(x int64) (int64, bool) { return fromWall(toWall(x)) }))
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -43,19 +44,21 @@ func holdsTinyDecimals(t types.Type) bool {
 }
 
 // legacyConverter is converter for the casts of castDiffersInLegacy.
-func legacyConverter(from, to types.Type, env Env) maker {
+func legacyConverter(from, to types.Type, env Env) Maker {
 	switch {
 	case to.Kind == types.String:
 		env.javaDecimals = true
 		return toText(from, env)
 	case from.Kind == types.Date:
-		return fixed(func(f *frame) (*vector.Vector, error) { return nullVector(f.arena, to, f.rows), nil })
+		return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+			return nullVector(f.Arena, to, f.Rows), nil
+		})
 	case from.Kind == types.Boolean && to.Kind == types.Timestamp:
 		return fromExact(func(x decimal.Int128) int64 { return int64(x.Lo) })
 	case to.Kind == types.Binary:
-		return bigEndian(bitWidth(from) / 8)
+		return bigEndian(kernel.BitWidth(from) / 8)
 	case from.Kind == types.String && to.IsIntegral():
-		return nulling(byWidth(lift1(truncatingText[int32](bitWidth(to))), lift1(truncatingText[int64](64))))
+		return nulling(byWidth(Lift1(truncatingText[int32](kernel.BitWidth(to))), Lift1(truncatingText[int64](64))))
 	case from.IsNumeric() && to.IsIntegral(), from.IsFloating() && to.Kind == types.Timestamp:
 		return narrowingConverter(from, to)
 	}
@@ -63,30 +66,31 @@ func legacyConverter(from, to types.Type, env Env) maker {
 }
 
 // nulling returns a maker whose kernel gives NULL for a row that fails, and leaves no sign of it in the frame.
-func nulling(inner maker) maker {
-	return func(e *Expr, env Env) (kernel, error) {
+func nulling(inner Maker) Maker {
+	return func(e *Expr, env Env) (kernel.Func, error) {
 		k, err := inner(e, env)
-		return func(f *frame) (*vector.Vector, error) {
-			lenient := f.lenient
-			f.lenient = true
+		return func(f *kernel.Frame) (*vector.Vector, error) {
+			lenient := f.Lenient
+			f.Lenient = true
 			v, err := k(f)
-			f.lenient, f.failed = lenient, false
+			f.Lenient = lenient
+			f.Failed = false
 			return v, err
 		}, err
 	}
 }
 
-func bigEndian(size int) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		x := exactOperand(f.arena, f.args[0])
-		return eachText(f, func(dst []byte, row int) ([]byte, error) {
-			return binary.BigEndian.AppendUint64(dst, x.at(row).Lo<<(64-8*size))[:size], nil
+func bigEndian(size int) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.ExactOperand(f.Arena, f.Args[0])
+		return kernel.EachText(f, func(dst []byte, row int) ([]byte, error) {
+			return binary.BigEndian.AppendUint64(dst, x.At(row).Lo<<(64-8*size))[:size], nil
 		})
 	})
 }
 
 // truncatingText reads an integer that may have a fraction, but no exponent.
-func truncatingText[T integer](bitSize int) func(string) (T, error) {
+func truncatingText[T kernel.Integer](bitSize int) func(string) (T, error) {
 	parse := textToInteger[T](bitSize)
 	return func(s string) (T, error) {
 		whole, fraction, hasPoint := strings.Cut(trimControls(s), ".")
@@ -94,7 +98,7 @@ func truncatingText[T integer](bitSize int) func(string) (T, error) {
 		case !hasPoint:
 			return parse(whole)
 		case strings.Trim(fraction, "0123456789") != "" || whole != trimControls(whole):
-			return 0, errMalformed
+			return 0, kernel.ErrMalformed
 		case whole == "" || whole == "+" || whole == "-":
 			return 0, nil
 		}
@@ -104,40 +108,31 @@ func truncatingText[T integer](bitSize int) func(string) (T, error) {
 
 // narrowingConverter takes a number to an integer, or a floating one to a timestamp, as Java does: an exact one
 // keeps its low bits, and a floating one first stops at the limits of an INT or a BIGINT.
-func narrowingConverter(from, to types.Type) maker {
+func narrowingConverter(from, to types.Type) Maker {
 	if !from.IsFloating() {
 		one := decimal.Pow10(int(from.Scale))
-		return exact1(func(x decimal.Int128) (decimal.Int128, error) {
+		return Exact1(func(x decimal.Int128) (decimal.Int128, error) {
 			if from.Scale > 0 {
 				x, _ = x.QuoRem(one)
 			}
-			return lowBits(to, int64(x.Lo)), nil
+			return kernel.LowBits(to, int64(x.Lo)), nil
 		})
 	}
 	unit := int64(1)
 	if to.Kind == types.Timestamp {
 		unit = datetime.MicrosPerSecond
 	}
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		x := realOperand(f.arena, f.args[0])
-		return eachExact(f, func(row int) (decimal.Int128, error) {
-			if to.Kind == types.Timestamp && (math.IsNaN(x.at(row)) || math.IsInf(x.at(row), 0)) {
-				return decimal.Int128{}, errNull
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.RealOperand(f.Arena, f.Args[0])
+		return kernel.EachExact(f, func(row int) (decimal.Int128, error) {
+			if to.Kind == types.Timestamp && (math.IsNaN(x.At(row)) || math.IsInf(x.At(row), 0)) {
+				return decimal.Int128{}, kernel.ErrNull
 			}
-			n := saturate(x.at(row) * float64(unit))
+			n := kernel.Saturate(x.At(row) * float64(unit))
 			if to.Layout() == types.Int32Layout {
-				n = saturateInt(x.at(row))
+				n = kernel.SaturateInt(x.At(row))
 			}
-			return lowBits(to, n), nil
+			return kernel.LowBits(to, n), nil
 		})
 	})
-}
-
-// saturateInt is Java's cast of a double to an int.
-func saturateInt(x float64) int64 { return max(math.MinInt32, min(saturate(x), math.MaxInt32)) }
-
-// lowBits returns the low bits of n that an integer type holds.
-func lowBits(t types.Type, n int64) decimal.Int128 {
-	spare := 64 - bitWidth(t)
-	return decimal.FromInt64(n << spare >> spare)
 }

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -13,7 +14,7 @@ func (d Dialect) canCastParts(from, to types.Type, mode CastMode) bool {
 		return false
 	}
 	for i, f := range from.Fields {
-		cast, err := d.Cast(partRef(f), to.Fields[i].Type, mode)
+		cast, err := d.Cast(PartRef(f), to.Fields[i].Type, mode)
 		if err != nil {
 			return false
 		}
@@ -27,7 +28,9 @@ func (d Dialect) canCastParts(from, to types.Type, mode CastMode) bool {
 
 // anyPart reports whether two types are nested alike, and a test holds for some pair of their parts.
 func anyPart(from, to types.Type, test func(from, to types.Type) bool) bool {
-	return from.Kind == to.Kind && !slices.EqualFunc(from.Fields, to.Fields, func(x, y types.Field) bool { return !test(x.Type, y.Type) })
+	return from.Kind == to.Kind && !slices.EqualFunc(from.Fields, to.Fields, func(x, y types.Field) bool {
+		return !test(x.Type, y.Type)
+	})
 }
 
 // partCasts returns, for a cast between nested types, the lambda that casts each part.
@@ -36,7 +39,9 @@ func partCasts(e *Expr) []*Expr {
 	for i, f := range e.Args[0].Type.Fields {
 		part := Variable(0, f)
 		cast := e.Dialect.newCast(part, e.Type.Fields[i].Type, e.Mode)
-		if cast.Name, cast.Span = e.Name, e.Span; e.Mode == KeyCast && !canChangeNumber(f.Type, cast.Type) {
+		cast.Name = e.Name
+		cast.Span = e.Span
+		if e.Mode == KeyCast && !canChangeNumber(f.Type, cast.Type) {
 			cast.Mode = ImplicitCast
 		}
 		lambdas[i] = Lambda(cast.InZone(e.Zone), part)
@@ -46,18 +51,22 @@ func partCasts(e *Expr) []*Expr {
 
 func (c *compiler) compileNestedCast(e *Expr) (Evaluator, error) {
 	if e.Args[0].Type.NamedAs(e.Type).Equal(e.Type) {
-		return c.apply(e, &function{kernel: total1(func(value string) string { return value })})
+		return c.apply(e, &Function{Kernel: Total1(func(value string) string { return value })})
 	}
-	return c.applyLambdas(e, partCasts(e), expectingParts(castParts))
+	return c.applyLambdas(e, partCasts(e), ExpectingParts(castParts))
 }
 
-func castParts(f *frame, lambdas []*lambda) (*vector.Vector, error) {
-	c, err := spreadEntries(f, false)
-	for i := 0; err == nil && i < len(lambdas); i++ {
-		c.args[i], err = lambdas[i].call(f.arena, c.rows, c.args[i])
-	}
+func castParts(f *kernel.Frame, lambdas []*CompiledLambda) (*vector.Vector, error) {
+	c, err := kernel.SpreadEntries(f, false)
 	if err != nil {
 		return nil, err
 	}
-	return eachList(f, func(out []string, row int) ([]string, error) { return c.appendEntries(out, row, c.args...), nil })
+	for i, cast := range lambdas {
+		if c.Args[i], err = cast.Call(f.Arena, c.Rows, c.Args[i]); err != nil {
+			return nil, err
+		}
+	}
+	return kernel.EachList(f, func(out []string, row int) ([]string, error) {
+		return c.AppendEntries(out, row, c.Args...), nil
+	})
 }

@@ -7,39 +7,42 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // fromText returns the kernel of a cast from STRING.
-func fromText(to types.Type, env Env) maker {
+func fromText(to types.Type, env Env) Maker {
 	switch to.Kind {
 	case types.Boolean:
-		return lift1(textToBoolean)
+		return Lift1(textToBoolean)
 	case types.Byte, types.Short, types.Int:
-		return lift1(textToInteger[int32](bitWidth(to)))
+		return Lift1(textToInteger[int32](kernel.BitWidth(to)))
 	case types.Long:
-		return lift1(textToInteger[int64](64))
+		return Lift1(textToInteger[int64](64))
 	case types.Float:
-		return lift1(textToFloat[float32](32))
+		return Lift1(textToFloat[float32](32))
 	case types.Double:
-		return lift1(textToFloat[float64](64))
+		return Lift1(textToFloat[float64](64))
 	case types.Decimal:
-		return toExact(textToDecimal(to))
+		return ToExact(textToDecimal(to))
 	case types.Date:
-		return lift1(failingWith(errMalformed, datetime.ParseDate))
+		return Lift1(kernel.FailingWith(kernel.ErrMalformed, datetime.ParseDate))
 	case types.Timestamp:
-		return lift1(failingWith(errMalformed, func(s string) (int64, bool) { return datetime.ParseTimestamp(s, env.Zone) }))
+		return Lift1(kernel.FailingWith(kernel.ErrMalformed, func(s string) (int64, bool) {
+			return datetime.ParseTimestamp(s, env.Zone)
+		}))
 	case types.TimestampNTZ:
-		return lift1(failingWith(errMalformed, datetime.ParseTimestampNTZ))
+		return Lift1(kernel.FailingWith(kernel.ErrMalformed, datetime.ParseTimestampNTZ))
 	case types.CalendarInterval: // Even in ANSI mode, other text is NULL.
-		return lift1(failingWith(errNull, func(s string) (decimal.Int128, bool) {
+		return Lift1(kernel.FailingWith(kernel.ErrNull, func(s string) (decimal.Int128, bool) {
 			c, ok := datetime.ParseCalendarInterval(s)
 			return c.Pack(), ok
 		}))
 	default:
-		return toExact(failingWith(errMalformed, func(s string) (decimal.Int128, bool) {
+		return ToExact(kernel.FailingWith(kernel.ErrMalformed, func(s string) (decimal.Int128, bool) {
 			v, ok := datetime.ParseInterval(s, to)
 			return decimal.FromInt64(v), ok
 		}))
@@ -61,14 +64,14 @@ func textToBoolean(s string) (bool, error) {
 	case "f", "false", "n", "no", "0":
 		return false, nil
 	}
-	return false, errMalformed
+	return false, kernel.ErrMalformed
 }
 
-func textToInteger[T integer](bitSize int) func(string) (T, error) {
+func textToInteger[T kernel.Integer](bitSize int) func(string) (T, error) {
 	return func(s string) (T, error) {
 		v, err := strconv.ParseInt(trimControls(s), 10, bitSize)
 		if err != nil {
-			return 0, errMalformed
+			return 0, kernel.ErrMalformed
 		}
 		return T(v), nil
 	}
@@ -83,7 +86,7 @@ func bareFloat(s string) string {
 	return s
 }
 
-func textToFloat[T floating](bitSize int) func(string) (T, error) {
+func textToFloat[T kernel.Floating](bitSize int) func(string) (T, error) {
 	return func(s string) (T, error) {
 		s = bareFloat(s)
 		v, err := strconv.ParseFloat(s, bitSize)
@@ -91,7 +94,7 @@ func textToFloat[T floating](bitSize int) func(string) (T, error) {
 		case s == "+NaN" || s == "-NaN":
 			return T(math.NaN()), nil
 		case errors.Is(err, strconv.ErrSyntax) || strings.Contains(s, "_"):
-			return 0, errMalformed
+			return 0, kernel.ErrMalformed
 		}
 		return T(v), nil // One that is too large is infinite.
 	}
@@ -104,16 +107,16 @@ func textToDecimal(t types.Type) func(string) (decimal.Int128, error) {
 			spelling, ok = decimal.Scan(strings.Map(asciiDigit, trimBlanks(s)))
 		}
 		if !ok {
-			return decimal.Int128{}, errMalformed
+			return decimal.Int128{}, kernel.ErrMalformed
 		}
 		v, ok := spelling.Unscaled(int(t.Scale))
 		if ok && v.FitsPrecision(int(t.Precision)) {
 			return v, nil
 		}
 		if _, ok := spelling.Unscaled(0); !ok {
-			return v, errTooManyDigits
+			return v, kernel.ErrTooManyDigits
 		}
-		return v, errOutOfRange
+		return v, kernel.ErrOutOfRange
 	}
 }
 

@@ -68,8 +68,8 @@ func widerNumber(a, b types.Type) types.Type {
 	case b.IsFloating():
 		return types.Of(types.Double) // FLOAT cannot hold an INT.
 	case b.Kind == types.Decimal:
-		a = decimalFor(a)
-		whole := max(wholeDigits(a), wholeDigits(b))
+		a = DecimalFor(a)
+		whole := max(WholeDigits(a), WholeDigits(b))
 		scale := min(int(max(a.Scale, b.Scale)), types.MaxPrecision-whole) // The fraction gives way.
 		return types.DecimalOf(whole+scale, scale)
 	}
@@ -89,8 +89,8 @@ func (d Dialect) promoteString(other types.Type) (types.Type, bool) {
 	return other, !other.IsInterval() && !other.IsNested()
 }
 
-// decimalFor returns the decimal type that Spark gives to the values of a numeric type.
-func decimalFor(t types.Type) types.Type {
+// DecimalFor returns the decimal type that Spark gives to the values of a numeric type.
+func DecimalFor(t types.Type) types.Type {
 	switch t.Kind {
 	case types.Byte:
 		return types.DecimalOf(3, 0)
@@ -109,13 +109,14 @@ func decimalFor(t types.Type) types.Type {
 	}
 }
 
-func wholeDigits(t types.Type) int { return int(t.Precision) - int(t.Scale) }
+// WholeDigits returns how many digits a decimal type has before the point.
+func WholeDigits(t types.Type) int { return int(t.Precision) - int(t.Scale) }
 
-// unify casts the arguments, in place, to their common type.
-func (d Dialect) unify(name string, args []*Expr) (types.Type, error) {
-	common, ok := d.CommonType(typesOf(args)...)
+// Unify casts the arguments, in place, to their common type.
+func (d Dialect) Unify(name string, args []*Expr) (types.Type, error) {
+	common, ok := d.CommonType(TypesOf(args)...)
 	if !ok {
-		return common, differentTypes(name, args)
+		return common, DifferentTypes(name, args)
 	}
 	for i, arg := range args {
 		args[i] = d.Coerce(arg, common)
@@ -123,7 +124,8 @@ func (d Dialect) unify(name string, args []*Expr) (types.Type, error) {
 	return common, nil
 }
 
-func typesOf(args []*Expr) []types.Type {
+// TypesOf returns the type of each argument.
+func TypesOf(args []*Expr) []types.Type {
 	ts := make([]types.Type, len(args))
 	for i, arg := range args {
 		ts[i] = arg.Type
@@ -131,12 +133,14 @@ func typesOf(args []*Expr) []types.Type {
 	return ts
 }
 
-func differentTypes(name string, args []*Expr) error {
+// DifferentTypes returns the error for arguments of the named function that have no common type.
+func DifferentTypes(name string, args []*Expr) error {
 	var names []string
 	for _, arg := range args {
 		if t := arg.Type.SQL(); !slices.Contains(names, t) {
 			names = append(names, t)
 		}
 	}
-	return sqlerr.DatatypeMismatchDataDiffTypes.New("`%s` cannot mix %s; add a CAST", name, strings.Join(names, " and "))
+	return sqlerr.DatatypeMismatchDataDiffTypes.New(
+		"`%s` cannot mix %s; add a CAST", name, strings.Join(names, " and "))
 }

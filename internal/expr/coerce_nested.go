@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -20,13 +19,14 @@ func (d Dialect) widerParts(a, b types.Type) (types.Type, bool) {
 		if !ok || !strings.EqualFold(f.Name, other.Name) {
 			return types.Type{}, false
 		}
-		f.Type, f.Nullable = t, d.Coerce(partRef(*f), t).Nullable || d.Coerce(partRef(other), t).Nullable
+		f.Nullable = d.Coerce(PartRef(*f), t).Nullable || d.Coerce(PartRef(other), t).Nullable
+		f.Type = t
 	}
 	return types.Type{Kind: a.Kind, Fields: fields}, a.Kind != types.Map || !fields[0].Nullable
 }
 
-// partRef stands for a part of a nested value, to ask what an expression would make of it.
-func partRef(f types.Field) *Expr { return Ref(Column{Type: f.Type, Nullable: f.Nullable}) }
+// PartRef stands for a part of a nested value, to ask what an expression would make of it.
+func PartRef(f types.Field) *Expr { return Ref(Column{Type: f.Type, Nullable: f.Nullable}) }
 
 // A Widening says which pairs of different scalar types may meet. Spark allows fewer in some places than in others.
 type Widening func(a, b types.Type) bool
@@ -34,12 +34,13 @@ type Widening func(a, b types.Type) bool
 // WithoutStrings lets a string meet no other type.
 func WithoutStrings(a, b types.Type) bool { return a.Kind != types.String && b.Kind != types.String }
 
-// tightly also lets a decimal meet only the integers that it can hold.
-func tightly(a, b types.Type) bool {
+// Tightly also lets a decimal meet only the integers that it can hold.
+func Tightly(a, b types.Type) bool {
 	if b.Kind == types.Decimal {
 		a, b = b, a
 	}
-	return WithoutStrings(a, b) && (a.Kind != types.Decimal || b.IsIntegral() && wholeDigits(a) >= wholeDigits(decimalFor(b)))
+	return WithoutStrings(a, b) &&
+		(a.Kind != types.Decimal || b.IsIntegral() && WholeDigits(a) >= WholeDigits(DecimalFor(b)))
 }
 
 // CommonTypeBy is CommonType with a limit on what may meet, at any depth.
@@ -59,30 +60,6 @@ func (w Widening) allows(a, b types.Type) bool {
 	return slices.EqualFunc(a.Fields, b.Fields, func(x, y types.Field) bool { return w.allows(x.Type, y.Type) })
 }
 
-// withFirstPart returns an array or a map with its elements or its keys cast to t.
-func (d Dialect) withFirstPart(e *Expr, t types.Type) *Expr {
-	fields := slices.Clone(e.Type.Fields)
-	fields[0].Type, fields[0].Nullable = t, e.Type.Kind == types.Array && d.Coerce(partRef(fields[0]), t).Nullable
-	return d.Coerce(e, types.Type{Kind: e.Type.Kind, Fields: fields})
-}
-
-// matchPart casts the elements or keys of the first argument, and the last argument, to one type, which it returns.
-// Spark's functions of collections widen by the legacy rules in either dialect.
-func (d Dialect) matchPart(name string, w Widening, args []*Expr) (types.Type, error) {
-	last := len(args) - 1
-	common, ok := Legacy.CommonTypeBy(w, element(args[0]).Type, args[last].Type)
-	if !ok {
-		mismatch := sqlerr.DatatypeMismatchArrayFunctionDiffTypes
-		if args[0].Type.Kind == types.Map {
-			mismatch = sqlerr.DatatypeMismatchMapFunctionDiffTypes
-		}
-		return common, mismatch.New(
-			"`%s` cannot use %s with %s; add a CAST", name, args[last].Type.SQL(), args[0].Type.SQL())
-	}
-	args[0], args[last] = d.withFirstPart(args[0], common), d.Coerce(args[last], common)
-	return common, nil
-}
-
 // alignNames gives structs that differ only in their names those of the first, as comparisons ignore them.
 func alignNames(args []*Expr) {
 	for i, arg := range args {
@@ -90,12 +67,12 @@ func alignNames(args []*Expr) {
 	}
 }
 
-// resolveNestedComparison is the resolve of a comparison of which an operand is nested.
+// resolveNestedComparison is the Resolver of a comparison of which an operand is nested.
 func (d Dialect) resolveNestedComparison(name string, args []*Expr) (types.Type, error) {
 	alignNames(args)
-	common, ok := d.CommonTypeBy(tightly, args[0].Type, args[1].Type)
+	common, ok := d.CommonTypeBy(Tightly, args[0].Type, args[1].Type)
 	if !ok {
-		return common, differentTypes(name, args)
+		return common, DifferentTypes(name, args)
 	}
 	for i, arg := range args {
 		args[i] = AsKey(d.Coerce(arg, common))

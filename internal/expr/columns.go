@@ -137,8 +137,11 @@ func (s ColumnSet) addPropagated(e *Expr) {
 
 // NotNull returns the condition that e is not NULL.
 func NotNull(e *Expr) *Expr {
-	return &Expr{Op: OpCall, Name: IsNotNull, Type: types.Of(types.Boolean), Args: []*Expr{e}}
+	return operatorCall(IsNotNull, types.Of(types.Boolean), false, e)
 }
+
+// NullTest returns the condition that e is NULL.
+func NullTest(e *Expr) *Expr { return operatorCall(IsNull, types.Of(types.Boolean), false, e) }
 
 // TestsNotNull reports whether e is a column's IS NOT NULL.
 func (e *Expr) TestsNotNull() bool {
@@ -152,9 +155,10 @@ func OnFailure(e *Expr, fallback types.Value) *Expr {
 		return e
 	}
 	call := func(name string, args ...*Expr) *Expr {
-		return &Expr{Op: OpCall, Name: name, Type: e.Type, Nullable: true, Args: args}
+		return operatorCall(name, e.Type, true, args...)
 	}
-	otherwise, propagated := Literal(e.Type, fallback), ColumnSet{}
+	otherwise := Literal(e.Type, fallback)
+	propagated := ColumnSet{}
 	propagated.addPropagated(e)
 	var present []*Expr
 	e.Walk(func(c *Expr) bool {

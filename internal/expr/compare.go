@@ -5,56 +5,72 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-func comparisonFunctions(d Dialect) []function {
-	pair := []param{anyParam, anyParam}
-	comparison := func(name, meaning string, aliases ...string) function {
+func comparisonFunctions() []Function {
+	pair := []Param{AnyParam, AnyParam}
+	comparison := func(name, meaning string, aliases ...string) Function {
 		r, _ := relationOf(name)
-		return function{
-			name: name, aliases: aliases, doc: "a " + name + " b is whether a is " + meaning + " b.",
-			params: pair, resolve: d.resolveComparison(name),
-			kernel: fixed(func(f *frame) (*vector.Vector, error) { return finish(f, r.flags(f.arena, f.args[0], f.args[1])) }),
+		return Function{
+			Name:    name,
+			Aliases: aliases,
+			Doc:     "a " + name + " b is whether a is " + meaning + " b.",
+			Params:  pair,
+			Resolve: resolveComparison(name),
+			Kernel: FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+				return kernel.Finish(f, r.flags(f.Arena, f.Args[0], f.Args[1]))
+			}),
 		}
 	}
-	return []function{
-		inFunction(d),
-		betweenFunction(d),
+	return []Function{
+		inFunction(),
+		betweenFunction(),
 		comparison(Equal, "equal to", "=="),
 		comparison(Less, "less than"),
 		comparison(LessEqual, "at most"),
 		comparison(Greater, "greater than"),
 		comparison(GreaterEqual, "at least"),
 		{
-			name: "!=", aliases: []string{"<>"}, doc: "a != b is NOT (a = b).", params: pair,
-			expand: func(args []*Expr) (*Expr, error) {
-				equal, err := d.Call(Equal, args...)
+			Name:    "!=",
+			Aliases: []string{"<>"},
+			Doc:     "a != b is NOT (a = b).",
+			Params:  pair,
+			Expand: func(b Builder, args []*Expr) (*Expr, error) {
+				equal, err := b.Call(Equal, args...)
 				if err != nil {
 					return nil, err
 				}
-				return d.Call(Not, equal)
+				return b.Call(Not, equal)
 			},
 		},
 		{
-			name: EqualNullSafe, aliases: []string{"equal_null"}, doc: "a <=> b is a = b, with NULL equal to NULL and to nothing else.",
-			params: pair, resolve: d.resolveComparison(EqualNullSafe), nullable: neverNull, kernel: fixed(equalNullSafe),
+			Name:     EqualNullSafe,
+			Aliases:  []string{"equal_null"},
+			Doc:      "a <=> b is a = b, with NULL equal to NULL and to nothing else.",
+			Params:   pair,
+			Resolve:  resolveComparison(EqualNullSafe),
+			Nullable: NeverNull,
+			Kernel:   FixedKernel(equalNullSafe),
 		},
 	}
 }
 
-func (d Dialect) resolveComparison(name string) func([]*Expr) (types.Type, error) {
-	return func(args []*Expr) (types.Type, error) {
-		x, y := args[0].Type, args[1].Type
+func resolveComparison(name string) Resolver {
+	return func(d Dialect, args []*Expr) (types.Type, error) {
+		x := args[0].Type
+		y := args[1].Type
 		if x.IsNested() || y.IsNested() {
 			return d.resolveNestedComparison(name, args)
 		}
-		args[0], args[1] = Coerce(args[0], d.comparedAs(name, x, y)), Coerce(args[1], d.comparedAs(name, y, x))
+		args[0] = Coerce(args[0], d.comparedAs(name, x, y))
+		args[1] = Coerce(args[1], d.comparedAs(name, y, x))
 		common, ok := d.CommonType(args[0].Type, args[1].Type)
 		if !ok || common.Kind == types.String && (x.IsInterval() || y.IsInterval()) {
-			return common, differentTypes(name, args)
+			return common, DifferentTypes(name, args)
 		}
 		narrowest := slices.Clone(args)
 		matchDecimal(narrowest, common)
@@ -82,9 +98,9 @@ func matchDecimal(operands []*Expr, common types.Type) {
 		case e.Op == OpLiteral && e.Type.IsIntegral() && e.Type.Kind != types.Byte && !e.Value.Null:
 			v := decimal.FromInt64(e.Value.Int)
 			t := types.DecimalOf(v.Digits(), 0)
-			operands[i] = Literal(t, exactValue(t, v))
+			operands[i] = Literal(t, kernel.ExactValue(t, v))
 		default:
-			operands[i] = Coerce(e, decimalFor(e.Type))
+			operands[i] = Coerce(e, DecimalFor(e.Type))
 		}
 	}
 }
@@ -143,69 +159,75 @@ func (r relation) rows(a *vector.Arena, x, y *vector.Vector) []uint32 {
 // pair returns the operands with the first of them flat, and unswapped if both are.
 func (r relation) pair(a *vector.Arena, x, y *vector.Vector) (relation, pairing) {
 	if x.IsConstant() || r.swapped && !y.IsConstant() {
-		x, y, r.swapped = y, x, !r.swapped
+		x, y = y, x
+		r.swapped = !r.swapped
 	}
 	x = vector.Flatten(a, x)
 	switch x.Type.Layout() {
 	case types.BoolLayout:
-		return r, orderedPair[uint8]{vector.Values[uint8](x), operandOf[uint8](y)}
+		return r, orderedPair[uint8]{vector.Values[uint8](x), kernel.OperandOf[uint8](y)}
 	case types.Int32Layout:
-		return r, orderedPair[int32]{vector.Values[int32](x), operandOf[int32](y)}
+		return r, orderedPair[int32]{vector.Values[int32](x), kernel.OperandOf[int32](y)}
 	case types.Int64Layout:
-		return r, orderedPair[int64]{vector.Values[int64](x), operandOf[int64](y)}
+		return r, orderedPair[int64]{vector.Values[int64](x), kernel.OperandOf[int64](y)}
 	case types.Int128Layout:
-		return r, orderedPair[int32]{signs(a, x, y), operand[int32]{values: vector.Zeroed[int32](a, 1)}}
+		return r, orderedPair[int32]{signs(a, x, y), kernel.Operand[int32]{Values: vector.Zeroed[int32](a, 1)}}
 	case types.Float32Layout, types.Float64Layout:
-		return r, orderedPair[int64]{floatRanks(a, x).values, floatRanks(a, y)}
+		return r, orderedPair[int64]{floatRanks(a, x).Values, floatRanks(a, y)}
 	default:
-		return r, orderedPair[string]{vector.Values[string](x), operandOf[string](y)}
+		return r, orderedPair[string]{vector.Values[string](x), kernel.OperandOf[string](y)}
 	}
 }
 
 func signs(a *vector.Arena, x, y *vector.Vector) []int32 {
-	out, ys := vector.Alloc[int32](a, x.Len), operandOf[decimal.Int128](y)
+	out := vector.Alloc[int32](a, x.Len)
+	ys := kernel.OperandOf[decimal.Int128](y)
 	for i, v := range vector.Values[decimal.Int128](x) {
-		w := ys.at(i)
+		w := ys.At(i)
 		high := vector.Bit(v.Hi > w.Hi) - vector.Bit(v.Hi < w.Hi)
 		out[i] = int32(2*high + vector.Bit(v.Lo > w.Lo) - vector.Bit(v.Lo < w.Lo))
 	}
 	return out
 }
 
-// floatRanks returns integers in the order of the floats, where the zeros are one value and so are the NaNs, above all else.
-func floatRanks(a *vector.Arena, v *vector.Vector) operand[int64] {
+// floatRanks returns integers in the order of the floats, where the zeros are one value and so are the NaNs, above all
+// else.
+func floatRanks(a *vector.Arena, v *vector.Vector) kernel.Operand[int64] {
 	if v.Type.Kind == types.Float {
-		return ranksOf(a, operandOf[float32](v))
+		return ranksOf(a, kernel.OperandOf[float32](v))
 	}
-	return ranksOf(a, operandOf[float64](v))
+	return ranksOf(a, kernel.OperandOf[float64](v))
 }
 
-func ranksOf[T floating](a *vector.Arena, o operand[T]) operand[int64] {
-	ranks := vector.Alloc[int64](a, len(o.values))
-	for i, v := range o.values {
+func ranksOf[T kernel.Floating](a *vector.Arena, o kernel.Operand[T]) kernel.Operand[int64] {
+	ranks := vector.Alloc[int64](a, len(o.Values))
+	for i, v := range o.Values {
 		bits := int64(math.Float64bits(float64(v)))
 		ranks[i] = (bits&math.MaxInt64 ^ bits>>63) - bits>>63
 		if math.IsNaN(float64(v)) {
 			ranks[i] = math.MaxInt64
 		}
 	}
-	return operand[int64]{values: ranks, mask: o.mask}
+	return kernel.Operand[int64]{Values: ranks, Mask: o.Mask}
 }
 
 type orderedPair[T cmp.Ordered] struct {
 	x []T
-	y operand[T]
+	y kernel.Operand[T]
 }
 
 func (p orderedPair[T]) flags(r relation, out []bool) {
-	out, negated := out[:len(p.x)], r.negated
-	switch c, flat := p.y.values[0], p.y.mask != 0; {
+	out = out[:len(p.x)]
+	negated := r.negated
+	c := p.y.Values[0]
+	flat := p.y.Mask != 0
+	switch {
 	case flat && r.less:
-		for i, y := range p.y.values[:len(p.x)] {
+		for i, y := range p.y.Values[:len(p.x)] {
 			out[i] = (p.x[i] < y) != negated
 		}
 	case flat:
-		for i, y := range p.y.values[:len(p.x)] {
+		for i, y := range p.y.Values[:len(p.x)] {
 			out[i] = (p.x[i] == y) != negated
 		}
 	case r.less && r.swapped:
@@ -224,15 +246,18 @@ func (p orderedPair[T]) flags(r relation, out []bool) {
 }
 
 func (p orderedPair[T]) rows(r relation, out []uint32) []uint32 {
-	n, negated := 0, r.negated
-	switch c, flat := p.y.values[0], p.y.mask != 0; {
+	n := 0
+	negated := r.negated
+	c := p.y.Values[0]
+	flat := p.y.Mask != 0
+	switch {
 	case flat && r.less:
-		for i, y := range p.y.values[:len(p.x)] {
+		for i, y := range p.y.Values[:len(p.x)] {
 			out[n] = uint32(i)
 			n += vector.Bit((p.x[i] < y) != negated)
 		}
 	case flat:
-		for i, y := range p.y.values[:len(p.x)] {
+		for i, y := range p.y.Values[:len(p.x)] {
 			out[n] = uint32(i)
 			n += vector.Bit((p.x[i] == y) != negated)
 		}
@@ -255,13 +280,14 @@ func (p orderedPair[T]) rows(r relation, out []uint32) []uint32 {
 	return out[:n]
 }
 
-func equalNullSafe(f *frame) (*vector.Vector, error) {
-	x, y := f.args[0], f.args[1]
-	out := equalTo.flags(f.arena, x, y)
-	for row, null := range vector.Either(f.arena, x.Nulls, y.Nulls) {
+func equalNullSafe(f *kernel.Frame) (*vector.Vector, error) {
+	x := f.Args[0]
+	y := f.Args[1]
+	out := equalTo.flags(f.Arena, x, y)
+	for row, null := range vector.Either(f.Arena, x.Nulls, y.Nulls) {
 		if null {
 			out[row] = x.IsNull(row) && y.IsNull(row)
 		}
 	}
-	return finish(f, out)
+	return kernel.Finish(f, out)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -31,12 +32,12 @@ type compiler struct {
 }
 
 func newCompiler(input []Column, env Env) *compiler {
-	env.Zone = env.zone()
+	env.Zone = env.Location()
 	return &compiler{input: input, env: env, queryZone: env.Zone}
 }
 
-// zone is UTC in the zero Env.
-func (env Env) zone() *time.Location { return cmp.Or(env.Zone, time.UTC) }
+// Location is UTC in the zero Env.
+func (env Env) Location() *time.Location { return cmp.Or(env.Zone, time.UTC) }
 
 func (c *compiler) compile(e *Expr) (Evaluator, error) {
 	c, err := c.inZoneOf(e)
@@ -81,18 +82,26 @@ func (c *compiler) compileCast(e *Expr) (Evaluator, error) {
 	if e.Args[0].Type.Equal(e.Type) {
 		return c.compile(e.Args[0])
 	}
-	return c.apply(e, &function{kernel: castKernel, lenient: e.Mode == TryCast})
+	return c.apply(e, &Function{Kernel: castKernel, Lenient: e.Mode == TryCast})
 }
 
 func (c *compiler) compileCall(e *Expr) (Evaluator, error) {
-	f := e.function()
+	f := e.Function
 	if f == nil {
 		return nil, fmt.Errorf("expr: %s is not a scalar function", e.Name)
 	}
-	if f.form == nil {
+	var evaluator Evaluator
+	var err error
+	switch {
+	case f.Value != nil:
+		evaluator = newConstant(e.Type, f.Value(c.env))
+	case f.WithLambdas != nil:
+		evaluator, err = c.compileHigherOrder(e)
+	case f.form != nil:
+		evaluator, err = f.form(c, e)
+	default:
 		return c.apply(e, f)
 	}
-	evaluator, err := f.form(c, e)
 	return located{evaluator, e.Span}, err
 }
 
@@ -123,15 +132,5 @@ func newConstant(t types.Type, value types.Value) constant {
 }
 
 func (c constant) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
-	return repeat(a, c.dict, b.Len), nil
-}
-
-// zeroCodes is the codes of every constant. Nothing writes it.
-var zeroCodes [vector.BatchRows]uint32
-
-func repeat(a *vector.Arena, dict *vector.Dictionary, n int) *vector.Vector {
-	if n > len(zeroCodes) || dict.Values.IsNull(0) {
-		return vector.Repeat(a, dict, n)
-	}
-	return vector.Coded(a, dict, zeroCodes[:n], nil)
+	return kernel.Repeat(a, c.dict, b.Len), nil
 }

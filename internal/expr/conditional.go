@@ -6,51 +6,76 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-func conditionalFunctions(d Dialect) []function {
-	return []function{
+func conditionalFunctions() []Function {
+	return []Function{
 		{
-			name: Case, params: []param{anyParam, anyParam}, variadic: true,
-			resolve: d.resolveCase, nullable: caseIsNullable, form: compileCase,
+			Name:     Case,
+			Params:   []Param{AnyParam, AnyParam},
+			Variadic: true,
+			Resolve:  resolveCase,
+			Nullable: caseIsNullable,
+			form:     compileCase,
 		},
 		{
-			name: "if", doc: "if(condition, a, b) is a where the condition is true, and otherwise b.",
-			params: []param{anyParam, anyParam, anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return d.Call(Case, args...) },
+			Name:   "if",
+			Title:  Title{Patterns: map[string]string{"if/3": "(IF(%, %, %))"}},
+			Doc:    "if(condition, a, b) is a where the condition is true, and otherwise b.",
+			Params: []Param{AnyParam, AnyParam, AnyParam},
+			Expand: func(b Builder, args []*Expr) (*Expr, error) { return b.Call(Case, args...) },
 		},
-		d.extreme("greatest", "greatest(a, b, ...) is the greatest argument that is not NULL.", greaterThan),
-		d.extreme("least", "least(a, b, ...) is the least argument that is not NULL.", lessThan),
+		extreme("greatest", "greatest(a, b, ...) is the greatest argument that is not NULL.", greaterThan),
+		extreme("least", "least(a, b, ...) is the least argument that is not NULL.", lessThan),
 		{
-			name: "isnan", doc: "isnan(x) is whether x is NaN.", params: []param{floatingParam}, result: types.Boolean, nullable: neverNull,
-			kernel: fixed(func(f *frame) (*vector.Vector, error) { return finish(f, nanFlags(f.arena, f.args[0])) }),
-		},
-		{
-			name: "nanvl", doc: "nanvl(a, b) is b where a is NaN, and otherwise a.", params: []param{floatingParam, {types.Double, types.Float, types.Null}},
-			resolve:  func(args []*Expr) (types.Type, error) { return d.unify("nanvl", args) },
-			nullable: anyNullable, form: compileFallback(nanFlags),
-		},
-		{
-			name: "typeof", doc: "typeof(x) is the name of x's type.", params: []param{anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return stringLiteral(args[0].Type.String()), nil },
-		},
-		{
-			name: "raise_error", doc: "raise_error(message) fails with the message.", params: []param{{types.String}},
-			result: types.Null, nullable: alwaysNullable, fails: mayFail, kernel: fixed(raiseError),
+			Name:     "isnan",
+			Doc:      "isnan(x) is whether x is NaN.",
+			Params:   []Param{floatingParam},
+			Result:   types.Boolean,
+			Nullable: NeverNull,
+			Kernel: FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+				return kernel.Finish(f, nanFlags(f.Arena, f.Args[0]))
+			}),
 		},
 		{
-			name: "assert_true", doc: "assert_true(condition[, message]) is NULL where the condition is true, and otherwise fails.",
-			params: []param{anyParam, {types.String}}, optional: 1, expand: d.expandAssert,
+			Name:     "nanvl",
+			Doc:      "nanvl(a, b) is b where a is NaN, and otherwise a.",
+			Params:   []Param{floatingParam, {types.Double, types.Float, types.Null}},
+			Resolve:  func(d Dialect, args []*Expr) (types.Type, error) { return d.Unify("nanvl", args) },
+			Nullable: AnyNullable,
+			form:     compileFallback(nanFlags),
+		},
+		{
+			Name:   "typeof",
+			Doc:    "typeof(x) is the name of x's type.",
+			Params: []Param{AnyParam},
+			Expand: func(_ Builder, args []*Expr) (*Expr, error) { return StringLiteral(args[0].Type.String()), nil },
+		},
+		{
+			Name:     "raise_error",
+			Doc:      "raise_error(message) fails with the message.",
+			Params:   []Param{{types.String}},
+			Result:   types.Null,
+			Nullable: alwaysNullable,
+			Fails:    MayFail,
+			Kernel:   FixedKernel(raiseError),
+		},
+		{
+			Name:     "assert_true",
+			Title:    Title{Patterns: map[string]string{"assert_true/1": "assert_true(%, '%' is not true!)"}},
+			Doc:      "assert_true(condition[, message]) is NULL where the condition is true, and otherwise fails.",
+			Params:   []Param{AnyParam, {types.String}},
+			Optional: 1,
+			Expand:   expandAssert,
 		},
 	}
 }
 
-var floatingParam = param{types.Double, types.Float}
-
-func stringLiteral(s string) *Expr { return Literal(types.Of(types.String), types.Value{Str: s}) }
+var floatingParam = Param{types.Double, types.Float}
 
 // isCondition reports whether an argument of a CASE is a condition, and not a result.
 func isCondition(args []*Expr, i int) bool { return i%2 == 0 && i+1 < len(args) }
@@ -65,8 +90,8 @@ func caseResults(args []*Expr) []*Expr {
 	return results
 }
 
-func (d Dialect) resolveCase(args []*Expr) (types.Type, error) {
-	t, err := d.unify("CASE", caseResults(args))
+func resolveCase(d Dialect, args []*Expr) (types.Type, error) {
+	t, err := d.Unify("CASE", caseResults(args))
 	if err != nil {
 		return t, err
 	}
@@ -77,13 +102,14 @@ func (d Dialect) resolveCase(args []*Expr) (types.Type, error) {
 		case arg.Type.Kind == types.Boolean || arg.Type.Kind == types.Null:
 			args[i] = Coerce(arg, types.Of(types.Boolean))
 		default:
-			return t, sqlerr.DatatypeMismatchUnexpectedInputType.New("a condition must be BOOLEAN, not %s", arg.Type.SQL()).At(arg.Span)
+			return t, sqlerr.DatatypeMismatchUnexpectedInputType.New(
+				"a condition must be BOOLEAN, not %s", arg.Type.SQL()).At(arg.Span)
 		}
 	}
 	return t, nil
 }
 
-func caseIsNullable(args []*Expr) bool { return len(args)%2 == 0 || anyNullable(caseResults(args)) }
+func caseIsNullable(args []*Expr) bool { return len(args)%2 == 0 || AnyNullable(caseResults(args)) }
 
 // A caseWhen evaluates each condition for the rows that are left, and each result for the rows that chose it.
 type caseWhen struct {
@@ -101,9 +127,12 @@ func compileCase(c *compiler, e *Expr) (Evaluator, error) {
 }
 
 func (c caseWhen) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
-	out, left, leftBatch := nullVector(a, c.typ, b.Len), allRows(a, b.Len), b
+	out := nullVector(a, c.typ, b.Len)
+	left := kernel.AllRows(a, b.Len)
+	leftBatch := b
 	for args := c.args; len(left) > 0; args = args[min(2, len(args)):] {
-		chosen, result := left, args[0]
+		chosen := left
+		result := args[0]
 		if len(args) == 1 {
 			left = nil
 		} else {
@@ -132,9 +161,11 @@ func (c caseWhen) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error)
 
 // partition splits rows by a flag for each. It overwrites them.
 func partition(a *vector.Arena, rows []uint32, flags []bool) (set, unset []uint32) {
-	set, n := vector.Alloc[uint32](a, len(rows)), 0
+	set = vector.Alloc[uint32](a, len(rows))
+	n := 0
 	for i, row := range rows {
-		set[n], rows[i-n] = row, row
+		set[n] = row
+		rows[i-n] = row
 		n += vector.Bit(flags[i])
 	}
 	return set[:n], rows[:len(rows)-n]
@@ -171,9 +202,11 @@ func (f fallback) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error)
 			if last {
 				return v, nil
 			}
-			out, left = nullVector(a, v.Type, b.Len), allRows(a, b.Len)
+			out = nullVector(a, v.Type, b.Len)
+			left = kernel.AllRows(a, b.Len)
 		}
-		if scatter(a, out, v, left); last {
+		scatter(a, out, v, left)
+		if last {
 			break
 		}
 		left, _ = partition(a, left, rejected)
@@ -183,36 +216,41 @@ func (f fallback) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error)
 }
 
 func nanFlags(a *vector.Arena, v *vector.Vector) []bool {
-	out, ranks := vector.Alloc[bool](a, v.Len), floatRanks(a, vector.Flatten(a, v))
-	for row, rank := range ranks.values {
+	out := vector.Alloc[bool](a, v.Len)
+	ranks := floatRanks(a, vector.Flatten(a, v))
+	for row, rank := range ranks.Values {
 		out[row] = rank == math.MaxInt64
 	}
 	return matching(a, out, true, v.Nulls)
 }
 
 // extreme returns the function that keeps the first argument that no other beats.
-func (d Dialect) extreme(name, doc string, beats relation) function {
-	return function{
-		name: name, doc: doc, params: []param{anyParam, anyParam}, variadic: true, nullable: allNullable,
-		resolve: func(args []*Expr) (types.Type, error) {
+func extreme(name, doc string, beats relation) Function {
+	return Function{
+		Name:     name,
+		Doc:      doc,
+		Params:   []Param{AnyParam, AnyParam},
+		Variadic: true,
+		Nullable: allNullable,
+		Resolve: func(d Dialect, args []*Expr) (types.Type, error) {
 			isString := func(e *Expr) bool { return e.Type.Kind == types.String }
-			if t, _ := CommonType(typesOf(args)...); t.Kind != types.String && slices.ContainsFunc(args, isString) {
-				return t, differentTypes(name, args)
+			if t, _ := CommonType(TypesOf(args)...); t.Kind != types.String && slices.ContainsFunc(args, isString) {
+				return t, DifferentTypes(name, args)
 			}
-			t, err := d.unify(name, args)
+			t, err := d.Unify(name, args)
 			return t, cmp.Or(err, RequireOrder("`"+name+"`", t))
 		},
-		kernel: fixed(func(f *frame) (*vector.Vector, error) {
-			best := nullVector(f.arena, f.typ, f.rows)
-			for _, v := range f.args {
-				key, keyErr := nested.Normalize(f.arena, v)
-				bestKey, err := nested.Normalize(f.arena, best)
+		Kernel: FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+			best := nullVector(f.Arena, f.Type, f.Rows)
+			for _, v := range f.Args {
+				key, keyErr := nested.Normalize(f.Arena, v)
+				bestKey, err := nested.Normalize(f.Arena, best)
 				if err := cmp.Or(keyErr, err); err != nil {
 					return nil, err
 				}
-				better := vector.Either(f.arena, beats.flags(f.arena, key, bestKey), best.Nulls)
-				rows := vector.Where(f.arena, matching(f.arena, better, true, v.Nulls), true)
-				scatter(f.arena, best, vector.Take(f.arena, v, rows), rows)
+				better := vector.Either(f.Arena, beats.flags(f.Arena, key, bestKey), best.Nulls)
+				rows := vector.Where(f.Arena, matching(f.Arena, better, true, v.Nulls), true)
+				scatter(f.Arena, best, vector.Take(f.Arena, v, rows), rows)
 			}
 			best.Nulls = vector.NilIfNone(best.Nulls)
 			return best, nil
@@ -220,20 +258,20 @@ func (d Dialect) extreme(name, doc string, beats relation) function {
 	}
 }
 
-func raiseError(f *frame) (*vector.Vector, error) {
-	return eachRow(f, func(row int) (bool, error) {
-		message := string(AppendText(nil, f.args[0].Type, f.args[0].Value(row), Env{}))
+func raiseError(f *kernel.Frame) (*vector.Vector, error) {
+	return kernel.EachRow(f, func(row int) (bool, error) {
+		message := string(AppendText(nil, f.Args[0].Type, f.Args[0].Value(row), Env{}))
 		return false, sqlerr.UserRaisedException.New("%s", message).With("errorMessage", message)
 	})
 }
 
-func (d Dialect) expandAssert(args []*Expr) (*Expr, error) {
+func expandAssert(b Builder, args []*Expr) (*Expr, error) {
 	if len(args) == 1 {
-		args = append(args, stringLiteral("'"+args[0].written()+"' is not true!"))
+		args = append(args, StringLiteral("'"+args[0].written()+"' is not true!"))
 	}
-	raise, err := d.Call("raise_error", args[1])
+	raise, err := b.Call("raise_error", args[1])
 	if err != nil {
 		return nil, err
 	}
-	return d.Call(Case, args[0], Literal(types.Of(types.Null), types.Value{Null: true}), raise)
+	return b.Call(Case, args[0], Literal(types.Of(types.Null), types.Value{Null: true}), raise)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -26,7 +27,7 @@ func ConstantWithin(budget *memory.Budget, e *Expr, env Env, use func(types.Valu
 		return err
 	}
 	if v.Type.IsVariableWidth() && !v.IsNull(0) {
-		return use(types.Value{Str: flatValues[string](arena, v)[0]})
+		return use(types.Value{Str: kernel.FlatValues[string](arena, v)[0]})
 	}
 	return use(v.Value(0))
 }
@@ -75,10 +76,13 @@ func (c *compiler) constants(list []*Expr) ([]types.Value, error) {
 // evalConstantRun evaluates the first constant of a list. If that is a cast of a literal,
 // it does those like it that follow in the same batch.
 func (c *compiler) evalConstantRun(a *vector.Arena, list []*Expr) (*vector.Vector, error) {
-	e, batch, inner := list[0], &vector.Batch{Len: 1}, compiler{env: c.env, queryZone: c.queryZone, lenient: c.lenient}
+	e := list[0]
+	batch := &vector.Batch{Len: 1}
+	inner := compiler{env: c.env, queryZone: c.queryZone, lenient: c.lenient}
 	differs := func(item *Expr) bool {
 		return item.Op != OpCast || item.Args[0].Op != OpLiteral || item.Zone != e.Zone ||
-			item.Mode != e.Mode || item.Dialect != e.Dialect || !item.Type.Equal(e.Type) || !item.Args[0].Type.Equal(e.Args[0].Type)
+			item.Mode != e.Mode || item.Dialect != e.Dialect || !item.Type.Equal(e.Type) ||
+			!item.Args[0].Type.Equal(e.Args[0].Type)
 	}
 	if !differs(e) {
 		if n := slices.IndexFunc(list, differs); n >= 0 {

@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -14,8 +15,12 @@ type Dialect uint8
 const (
 	ANSI   Dialect = iota
 	Legacy         // integers wrap, most other failures are NULL, and strings meet other types as strings
-	dialects
 )
+
+// Call returns the call of an operator. Other functions take a Builder that has them.
+func (d Dialect) Call(name string, args ...*Expr) (*Expr, error) {
+	return Builder{Dialect: d}.Call(name, args...)
+}
 
 // Call is ANSI.Call.
 func Call(name string, args ...*Expr) (*Expr, error) { return ANSI.Call(name, args...) }
@@ -37,16 +42,16 @@ func (d Dialect) adopt(arg, original *Expr) *Expr {
 	return d.newCast(d.adopt(arg.Args[0], original), arg.Type, ImplicitCast)
 }
 
-// givesNull is the legacy of a function that is NULL where ANSI mode fails.
-func givesNull(f *function) { f.lenient = true }
+// GivesNull is the Legacy of a function that is NULL where ANSI mode fails.
+func GivesNull(f *Function) { f.Lenient = true }
 
-// differs is the legacy of a function whose kernel reads the call's Dialect.
-func differs(*function) {}
+// ReadsDialect is the Legacy of a function whose kernel reads the call's Dialect.
+func ReadsDialect(*Function) {}
 
-// failure returns a row's error, which may be nil, or makes the row NULL if the call is of the legacy dialect.
-func (e *Expr) failure(err error) error {
+// RowError returns a row's error, which may be nil, or makes the row NULL if the call is of the legacy dialect.
+func (e *Expr) RowError(err error) error {
 	if err != nil && e.Dialect == Legacy {
-		return errNull
+		return kernel.ErrNull
 	}
 	return err
 }

@@ -30,16 +30,95 @@ var edgeValues = map[string][]string{
 }
 
 var templates = []string{
-	"a + b", "a - b", "a * b", "a / b", "a % b", "a DIV b", "pmod(a, b)", "a + 1", "7 - a", "a % 7", "a / 2", "-a", "abs(a)", "a & b",
-	"try_add(a, b)", "try_divide(1, a)", "CAST(a AS INT)", "CAST(a AS DECIMAL(20,3))", "try_cast(a AS TINYINT)", "CAST(a AS STRING)",
-	"a = b", "a < b", "a >= b", "a != b", "a <=> b", "a > 1", "1 > a", "a <= 1", "NOT a < 1", "a IS NULL", "NOT a IS NULL",
-	"a IN (1, b)", "a IN (1, 7)", "a NOT IN (1, NULL)", "a IN (0, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13)",
-	"b != 0 AND a / b > 1 AND a > 0", "b = 0 OR a / b > 1", "a > 0 AND b IS NOT NULL OR a < b",
-	"CASE WHEN b = 0 THEN a WHEN a > 0 THEN a % b END", "coalesce(a, b, 1 DIV b)", "nullif(a, b)", "nullif(a, nullif(b, 1))",
-	"greatest(a, b)", "least(a, b, 1)", "nanvl(a, b)", "a + 1 / b",
+	"a + b",
+
+	"a - b",
+
+	"a * b",
+
+	"a / b",
+
+	"a % b",
+
+	"a DIV b",
+
+	"pmod(a, b)",
+
+	"a + 1",
+
+	"7 - a",
+
+	"a % 7",
+
+	"a / 2",
+
+	"-a",
+
+	"abs(a)",
+
+	"a & b",
+	"try_add(a, b)",
+
+	"try_divide(1, a)",
+
+	"CAST(a AS INT)",
+
+	"CAST(a AS DECIMAL(20,3))",
+
+	"try_cast(a AS TINYINT)",
+
+	"CAST(a AS STRING)",
+	"a = b",
+
+	"a < b",
+
+	"a >= b",
+
+	"a != b",
+
+	"a <=> b",
+
+	"a > 1",
+
+	"1 > a",
+
+	"a <= 1",
+
+	"NOT a < 1",
+
+	"a IS NULL",
+
+	"NOT a IS NULL",
+	"a IN (1, b)",
+
+	"a IN (1, 7)",
+
+	"a NOT IN (1, NULL)",
+
+	"a IN (0, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13)",
+	"b != 0 AND a / b > 1 AND a > 0",
+
+	"b = 0 OR a / b > 1",
+
+	"a > 0 AND b IS NOT NULL OR a < b",
+	"CASE WHEN b = 0 THEN a WHEN a > 0 THEN a % b END",
+
+	"coalesce(a, b, 1 DIV b)",
+
+	"nullif(a, b)",
+
+	"nullif(a, nullif(b, 1))",
+	"greatest(a, b)",
+
+	"least(a, b, 1)",
+
+	"nanvl(a, b)",
+
+	"a + 1 / b",
 }
 
-// A source makes batches of one column in every form, with live values under its NULLs and unused entries in its dictionary.
+// A source makes batches of one column in every form, with live values under its NULLs and unused entries in its
+// dictionary.
 type source struct {
 	random *rand.Rand
 	arena  *vector.Arena
@@ -47,10 +126,13 @@ type source struct {
 }
 
 func (s source) next(rows int) *vector.Vector {
-	codes, nulls := make([]uint32, rows), make([]bool, rows)
-	used, nullOdds := 1+s.random.IntN(s.dict.Values.Len), s.random.IntN(4)
+	codes := make([]uint32, rows)
+	nulls := make([]bool, rows)
+	used := 1 + s.random.IntN(s.dict.Values.Len)
+	nullOdds := s.random.IntN(4)
 	for i := range codes {
-		if nulls[i] = s.random.IntN(4) < nullOdds; nulls[i] {
+		nulls[i] = s.random.IntN(4) < nullOdds
+		if nulls[i] {
 			codes[i] = s.random.Uint32N(uint32(s.dict.Values.Len))
 		} else {
 			codes[i] = s.random.Uint32N(uint32(used))
@@ -70,7 +152,8 @@ func (s source) next(rows int) *vector.Vector {
 func rowByRow(t *testing.T, s scope, a *vector.Arena, e *expr.Expr, x, y *vector.Vector) ([]string, bool) {
 	var all []string
 	for row := range x.Len {
-		texts, err := s.eval(a, e, batchOf(vector.FromValues(x.Type, x.Value(row)), vector.FromValues(y.Type, y.Value(row))))
+		texts, err := s.eval(a, e,
+			batchOf(vector.FromValues(x.Type, x.Value(row)), vector.FromValues(y.Type, y.Value(row))))
 		if err != nil {
 			if !e.CanFail() {
 				t.Fatalf("%s cannot fail, but did: %v", e, err)
@@ -88,7 +171,8 @@ func TestFormsOfVectorsAgree(t *testing.T) {
 	for _, left := range names {
 		for _, right := range []string{left, names[random.IntN(len(names))], names[random.IntN(len(names))]} {
 			t.Run(left+" "+right, func(t *testing.T) {
-				s, a := scopeOf(t, left, right), testArena(t)
+				s := scopeOf(t, left, right)
+				a := testArena(t)
 				xs := source{random, a, &vector.Dictionary{Values: s.column(t, 0, edgeValues[left]...)}}
 				ys := source{random, a, &vector.Dictionary{Values: s.column(t, 1, edgeValues[right]...)}}
 				for _, sql := range templates {
@@ -107,7 +191,8 @@ func checkForms(t *testing.T, s scope, e *expr.Expr, xs, ys source) {
 	must(t, err)
 	for _, rows := range []int{1, 2, 7, 9, 3, 8} {
 		must(t, xs.arena.Reset())
-		x, y := xs.next(rows), ys.next(rows)
+		x := xs.next(rows)
+		y := ys.next(rows)
 		want, ok := rowByRow(t, s, xs.arena, e, x, y)
 		v, err := evaluator.Eval(xs.arena, batchOf(x, y))
 		if ok != (err == nil) {
@@ -142,11 +227,17 @@ func checkFilter(t *testing.T, s scope, a *vector.Arena, e *expr.Expr, b *vector
 }
 
 func TestExactArithmeticAgainstBig(t *testing.T) {
-	operators := map[string]func(z, x, y *big.Rat) *big.Rat{"add": (*big.Rat).Add, "subtract": (*big.Rat).Sub, "multiply": (*big.Rat).Mul}
+	operators := map[string]func(z, x, y *big.Rat) *big.Rat{
+		"add":      (*big.Rat).Add,
+		"subtract": (*big.Rat).Sub,
+		"multiply": (*big.Rat).Mul,
+	}
 	names := []string{"TINYINT", "INT", "BIGINT", "DECIMAL(7,2)", "DECIMAL(18,4)", "DECIMAL(38,10)"}
 	for i := range len(names) * len(names) {
-		left, right := names[i/len(names)], names[i%len(names)]
-		s, a := scopeOf(t, left, right), testArena(t)
+		left := names[i/len(names)]
+		right := names[i%len(names)]
+		s := scopeOf(t, left, right)
+		a := testArena(t)
 		for name, compute := range operators {
 			e := s.mustParse(t, "try_"+name+"(a, b)")
 			for _, x := range edgeValues[left] {
@@ -156,7 +247,8 @@ func TestExactArithmeticAgainstBig(t *testing.T) {
 					exactX, _ := new(big.Rat).SetString(x)
 					exactY, _ := new(big.Rat).SetString(y)
 					text := compute(new(big.Rat), exactX, exactY).FloatString(int(e.Type.Scale))
-					want, err := s.eval(a, s.mustParse(t, "try_cast('"+text+"' AS "+e.Type.SQL()+")"), &vector.Batch{Len: 1})
+					want, err := s.eval(a, s.mustParse(t, "try_cast('"+text+"' AS "+e.Type.SQL()+")"),
+						&vector.Batch{Len: 1})
 					must(t, err)
 					if got[0] != want[0] {
 						t.Errorf("%s of %s %s and %s %s is %s, want %s", name, left, x, right, y, got[0], want[0])
@@ -168,7 +260,8 @@ func TestExactArithmeticAgainstBig(t *testing.T) {
 }
 
 func TestDictionariesSurvive(t *testing.T) {
-	s, a := scopeOf(t, "INT"), testArena(t)
+	s := scopeOf(t, "INT")
+	a := testArena(t)
 	dict := &vector.Dictionary{Values: s.column(t, 0, "1", "2")}
 	evaluator, err := expr.Compile(s.mustParse(t, "CAST(a * 2 AS STRING)"), s.columns, s.env)
 	must(t, err)
@@ -236,12 +329,34 @@ func TestLongInList(t *testing.T) {
 
 func BenchmarkKernels(b *testing.B) {
 	for _, c := range []struct{ typ, sql string }{
-		{"BIGINT", "a + b"}, {"BIGINT", "a * 3"}, {"BIGINT", "a % 7"}, {"DOUBLE", "a * b"}, {"DECIMAL(15,2)", "a * (1 - b) * (1 + b)"},
-		{"DECIMAL(15,2)", "a / 7"}, {"BIGINT", "CASE WHEN a < 500 THEN b ELSE 0 END"}, {"STRING", "CAST(a AS DOUBLE)"},
-		{"BIGINT", "a < 500"}, {"DOUBLE", "a < 500"}, {"BIGINT", "a < b AND b < 500"}, {"BIGINT", "a < 9 OR b < 9"}, {"BIGINT", "a IN (1, 2, 3)"},
+		{"BIGINT", "a + b"},
+
+		{"BIGINT", "a * 3"},
+
+		{"BIGINT", "a % 7"},
+
+		{"DOUBLE", "a * b"},
+
+		{"DECIMAL(15,2)", "a * (1 - b) * (1 + b)"},
+		{"DECIMAL(15,2)", "a / 7"},
+
+		{"BIGINT", "CASE WHEN a < 500 THEN b ELSE 0 END"},
+
+		{"STRING", "CAST(a AS DOUBLE)"},
+		{"BIGINT", "a < 500"},
+
+		{"DOUBLE", "a < 500"},
+
+		{"BIGINT", "a < b AND b < 500"},
+
+		{"BIGINT", "a < 9 OR b < 9"},
+
+		{"BIGINT", "a IN (1, 2, 3)"},
 	} {
 		b.Run(c.typ+" "+c.sql, func(b *testing.B) {
-			s, a, random := scopeOf(b, c.typ, c.typ), testArena(b), rand.New(rand.NewPCG(7, 8))
+			s := scopeOf(b, c.typ, c.typ)
+			a := testArena(b)
+			random := rand.New(rand.NewPCG(7, 8))
 			column := func() *vector.Vector {
 				values := make([]types.Value, vector.BatchRows)
 				for i := range values {
@@ -250,7 +365,8 @@ func BenchmarkKernels(b *testing.B) {
 				}
 				return vector.FromValues(s.columns[0].Type, values...)
 			}
-			e, batch := s.mustParse(b, c.sql), batchOf(column(), column())
+			e := s.mustParse(b, c.sql)
+			batch := batchOf(column(), column())
 			evaluator, err := expr.Compile(e, s.columns, s.env)
 			must(b, err)
 			filter, err := expr.CompileFilter(e, s.columns, s.env)

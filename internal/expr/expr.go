@@ -1,16 +1,19 @@
 // Package expr is typed expressions: their tree, Spark's rules for their types, and their
 // evaluation over batches.
 //
-// Call, Cast and the literals build trees, adding the casts of one of Spark's dialects. Every operator
-// and function is one entry of a registry (registry.go). Compile and CompileFilter turn a tree into
-// evaluators, which choose their kernels by type once.
+// A [Builder], Cast and the literals build trees, adding the casts of one of Spark's dialects. Compile and
+// CompileFilter turn a tree into evaluators, which choose their kernels by type once.
 //
-// A kernel sees flat and constant vectors only (frame.go). Around it, an application (apply.go) finds
+// Every operator and function is one [Function] entry, and a call points at its entry. This package has the
+// [Operators], which the planner builds and reasons about. The other functions are in the families under fn.
+// An entry's kernel is most often a plain Go function, lifted by [Total1], [Lift1], [Text1] or their like (lift.go).
+//
+// A kernel sees flat and constant vectors only (package kernel). Around it, an application (apply.go) finds
 // the NULL rows and, for a coded argument, runs the kernel once for each entry and keeps the codes.
 //
 // An error comes only from a row that reaches the expression: never from the value under a NULL, from an
 // entry that no row uses, or from a branch of CASE, COALESCE, AND or OR that the row did not take. Kernels
-// report a bad row through frame.fail alone, which is where the try_ functions make it NULL instead.
+// report a bad row through Frame.Fail alone, which is where the try_ functions make it NULL instead.
 package expr
 
 import (
@@ -108,6 +111,12 @@ type Expr struct {
 	OneOff   bool        // OpCall: a volatile call whose values no other query has to repeat
 	Args     []*Expr
 	Span     sqlerr.Span // where an error at run time points
+
+	// Function is the entry of an OpCall, in the call's dialect. It is nil for the placeholders that the binder
+	// replaces. Name, Dialect and Definition say which entry it is, so that Link can find it in another process.
+	Function *Function `wire:"-" identity:"-"`
+	// Definition is that of the Function.
+	Definition uint64
 }
 
 // Ref returns the expression that reads the column.
@@ -183,7 +192,7 @@ func connect(name string, conditions []*Expr) *Expr {
 		return conditions[0]
 	}
 	nullable := slices.ContainsFunc(conditions, func(e *Expr) bool { return e.Nullable })
-	return &Expr{Op: OpCall, Name: name, Type: types.Of(types.Boolean), Nullable: nullable, Args: conditions}
+	return operatorCall(name, types.Of(types.Boolean), nullable, conditions...)
 }
 
 // A Named is an expression and the column that it defines.

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -63,7 +64,8 @@ func (c conjunction) Select(a *vector.Arena, b *vector.Batch) ([]uint32, bool, e
 }
 
 func (c *compiler) compileSelector(e *Expr) (selector, error) {
-	test, negated := e, e.IsCall(Not)
+	test := e
+	negated := e.IsCall(Not)
 	if negated {
 		test = e.Args[0]
 	}
@@ -71,7 +73,7 @@ func (c *compiler) compileSelector(e *Expr) (selector, error) {
 		if negated {
 			r = r.not()
 		}
-		operands, err := c.apply(test, test.function())
+		operands, err := c.apply(test, test.Function)
 		return comparisonSelector(operands, r, !negated), err
 	}
 	if test.IsCall(IsNull) || test.IsCall(IsNotNull) {
@@ -90,7 +92,7 @@ func (c *compiler) compileSelector(e *Expr) (selector, error) {
 
 func rowsWhere(a *vector.Arena, v *vector.Vector, want bool) (rows []uint32, all bool, err error) {
 	if v.IsConstant() && v.Nulls == nil {
-		return nil, operandOf[bool](v).at(0) == want, nil
+		return nil, kernel.OperandOf[bool](v).At(0) == want, nil
 	}
 	return vector.Where(a, flagsWhere(a, v, want), true), false, nil
 }

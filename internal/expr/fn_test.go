@@ -15,7 +15,8 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// These are the cases that the files recorded from Spark cannot hold: limits, refusals, and errors to which Spark gives no condition.
+// These are the cases that the files recorded from Spark cannot hold: limits, refusals, and errors to which Spark gives
+// no condition.
 func TestFunctionsAtTheirLimits(t *testing.T) {
 	s := scope{env: expr.Env{Zone: time.FixedZone("+09:00", 9*3600), Now: 86_000_000_000}}
 	for sql, want := range map[string]string{
@@ -62,9 +63,13 @@ func TestFunctionsAtTheirLimits(t *testing.T) {
 func TestLongTextIsChargedFirst(t *testing.T) {
 	var s scope
 	for _, sql := range []string{
-		"space(1000000000)", "rpad('a', 1000000000)", "replace(space(40000), ' ', space(40000))", "regexp_replace(space(40000), ' ', space(40000))",
+		"space(1000000000)",
+		"rpad('a', 1000000000)",
+		"replace(space(40000), ' ', space(40000))",
+		"regexp_replace(space(40000), ' ', space(40000))",
 	} {
-		if _, err := s.eval(testArena(t), s.mustParse(t, sql), &vector.Batch{Len: 1}); err == nil || !strings.Contains(err.Error(), "memory") {
+		if _, err := s.eval(testArena(t), s.mustParse(t, sql), &vector.Batch{Len: 1}); err == nil ||
+			!strings.Contains(err.Error(), "memory") {
 			t.Errorf("%s gives %v", sql, err)
 		}
 	}
@@ -72,7 +77,21 @@ func TestLongTextIsChargedFirst(t *testing.T) {
 
 // awkwardValues are constants of each type that functions take.
 var awkwardValues = map[string][]string{
-	"STRING":                 {"''", "'a'", "'añb€ 😀'", "X'FFC3'", "'%_'", "'(a)|$1'", "'yyyy-MM'", "'2024-02'", "'day'", "'UTF-16'", "'PST'", "'%5s'", "'-1'"},
+	"STRING": {
+		"''",
+		"'a'",
+		"'añb€ 😀'",
+		"X'FFC3'",
+		"'%_'",
+		"'(a)|$1'",
+		"'yyyy-MM'",
+		"'2024-02'",
+		"'day'",
+		"'UTF-16'",
+		"'PST'",
+		"'%5s'",
+		"'-1'",
+	},
 	"BINARY":                 {"X''", "X'00FFD8'"},
 	"BOOLEAN":                {"true", "false"},
 	"TINYINT":                {"-128", "1"},
@@ -88,15 +107,17 @@ var awkwardValues = map[string][]string{
 	"INTERVAL YEAR TO MONTH": {"'1-1'", "'-178956970-8'"},
 }
 
-// Every function, on arguments of any types, keeps what it tells the optimizer: whether it can fail, and whether it can be NULL.
+// Every function, on arguments of any types, keeps what it tells the optimizer: whether it can fail, and whether it can
+// be NULL.
 func TestFunctionsKeepTheirWord(t *testing.T) {
-	random, arena := rand.New(rand.NewPCG(1, 2)), testArena(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	arena := testArena(t)
 	typeNames := append(slices.Sorted(maps.Keys(awkwardValues)), "STRING", "STRING", "STRING", "INT", "INT")
 	values := map[string]*vector.Vector{}
 	for name, constants := range awkwardValues {
 		values[name] = scopeOf(t, name).column(t, 0, constants...)
 	}
-	for _, name := range expr.FunctionNames() {
+	for _, name := range builtins.ScalarNames() {
 		for range 300 {
 			var s scope
 			var args []*expr.Expr
@@ -106,11 +127,12 @@ func TestFunctionsKeepTheirWord(t *testing.T) {
 				row := random.IntN(v.Len)
 				s.columns = append(s.columns, expr.Column{ID: expr.ColumnID(i + 1), Name: "x", Type: v.Type})
 				batch.Columns = append(batch.Columns, v.Slice(arena, row, row+1))
-				if args = append(args, expr.Ref(s.columns[i])); random.IntN(2) == 0 {
+				args = append(args, expr.Ref(s.columns[i]))
+				if random.IntN(2) == 0 {
 					args[i] = expr.Literal(v.Type, v.Value(row))
 				}
 			}
-			if e, err := expr.Call(name, args...); err == nil {
+			if e, err := (expr.Builder{Functions: builtins}).Call(name, args...); err == nil {
 				checkWord(t, s, arena, e, batch)
 			}
 			must(t, arena.Reset())
@@ -130,7 +152,9 @@ func checkWord(t *testing.T, s scope, arena *vector.Arena, e *expr.Expr, batch *
 }
 
 func TestLikeAgreesWithRegularExpressions(t *testing.T) {
-	random, arena, s := rand.New(rand.NewPCG(3, 4)), testArena(t), scopeOf(t, "STRING")
+	random := rand.New(rand.NewPCG(3, 4))
+	arena := testArena(t)
+	s := scopeOf(t, "STRING")
 	word := func(letters ...string) (text string) {
 		for range random.IntN(6) {
 			text += letters[random.IntN(len(letters))]
@@ -144,7 +168,8 @@ func TestLikeAgreesWithRegularExpressions(t *testing.T) {
 	batch := batchOf(vector.Of(types.Of(types.String), texts, nil))
 	for range 300 {
 		pattern := word("a", "é", "%", "_")
-		same := "(a LIKE '" + pattern + "') = (a RLIKE '^" + strings.NewReplacer("%", ".*", "_", ".").Replace(pattern) + "$')"
+		same := "(a LIKE '" + pattern + "') = (a RLIKE '^" + strings.NewReplacer("%", ".*", "_", ".").Replace(pattern) +
+			"$')"
 		got, err := s.eval(arena, s.mustParse(t, same), batch)
 		must(t, err)
 		if row := slices.Index(got, "false"); row >= 0 {

@@ -7,10 +7,13 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
+
+var builtins = fn.Builtins()
 
 // A scope lets tests write scalar expressions as SQL.
 type scope struct {
@@ -25,7 +28,12 @@ func scopeOf(tb testing.TB, typeNames ...string) scope {
 	for i, name := range typeNames {
 		t, err := syntax.ParseType(name)
 		must(tb, err)
-		s.columns = append(s.columns, expr.Column{ID: expr.ColumnID(i + 1), Name: string(rune('a' + i)), Type: t, Nullable: true})
+		s.columns = append(s.columns, expr.Column{
+			ID:       expr.ColumnID(i + 1),
+			Name:     string(rune('a' + i)),
+			Type:     t,
+			Nullable: true,
+		})
 	}
 	return s
 }
@@ -63,7 +71,9 @@ func (s scope) bind(node syntax.Expr) (*expr.Expr, error) {
 	case *syntax.TypedLiteral:
 		return expr.ParseLiteral(n.Type, n.Text, s.env)
 	case *syntax.Column:
-		return expr.Ref(s.columns[slices.IndexFunc(s.columns, func(c expr.Column) bool { return c.Name == n.Name[0] })]), nil
+		return expr.Ref(s.columns[slices.IndexFunc(s.columns, func(c expr.Column) bool {
+			return c.Name == n.Name[0]
+		})]), nil
 	case *syntax.Cast:
 		value, err := s.bind(n.Value)
 		if err != nil {
@@ -87,7 +97,7 @@ func (s scope) bind(node syntax.Expr) (*expr.Expr, error) {
 				return nil, err
 			}
 		}
-		return s.dialect.Call(n.Name, args...)
+		return expr.Builder{Dialect: s.dialect, Functions: builtins}.Call(n.Name, args...)
 	}
 	return nil, fmt.Errorf("cannot bind %T", node)
 }
@@ -95,7 +105,8 @@ func (s scope) bind(node syntax.Expr) (*expr.Expr, error) {
 // column returns a flat vector of a scope's column from constants in SQL.
 func (s scope) column(tb testing.TB, position int, constants ...string) *vector.Vector {
 	tb.Helper()
-	t, values := s.columns[position].Type, make([]types.Value, len(constants))
+	t := s.columns[position].Type
+	values := make([]types.Value, len(constants))
 	for i, sql := range constants {
 		var err error
 		values[i], err = expr.Constant(expr.Coerce(s.mustParse(tb, sql), t), s.env)

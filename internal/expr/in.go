@@ -4,23 +4,28 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-func inFunction(d Dialect) function {
-	return function{
-		name: In, doc: "a IN (b, c, ...) is a = b OR a = c OR ...", params: []param{anyParam, anyParam}, variadic: true,
-		resolve: func(args []*Expr) (types.Type, error) {
+func inFunction() Function {
+	return Function{
+		Name:     In,
+		Doc:      "a IN (b, c, ...) is a = b OR a = c OR ...",
+		Params:   []Param{AnyParam, AnyParam},
+		Variadic: true,
+		Resolve: func(d Dialect, args []*Expr) (types.Type, error) {
 			alignNames(args)
-			t, err := d.unify("IN", args)
+			t, err := d.Unify("IN", args)
 			for i, arg := range args {
 				args[i] = AsKey(arg)
 			}
 			return types.Of(types.Boolean), cmp.Or(err, RequireOrder("IN", t))
 		},
-		nullable: anyNullable, form: compileIn,
+		Nullable: AnyNullable,
+		form:     compileIn,
 	}
 }
 
@@ -28,30 +33,35 @@ func inFunction(d Dialect) function {
 const maxScannedList = 12
 
 func compileIn(c *compiler, e *Expr) (Evaluator, error) {
-	value, list := e.Args[0], e.Args[1:]
+	value := e.Args[0]
+	list := e.Args[1:]
 	if !slices.ContainsFunc(list, func(item *Expr) bool { return !item.IsConstant() }) {
 		// A constant that fails is left to do so when a row reaches it.
 		if constants, err := c.constants(list); err == nil {
 			test := &Expr{Op: OpCall, Type: e.Type, Args: []*Expr{value}}
-			return c.apply(test, &function{kernel: inConstants(value.Type, constants)})
+			return c.apply(test, &Function{Kernel: inConstants(value.Type, constants)})
 		}
 	}
-	return c.apply(e, &function{nullable: anyNullable, kernel: fixed(func(f *frame) (*vector.Vector, error) {
-		var nulls []bool
-		for _, arg := range f.args {
-			nulls = vector.Either(f.arena, nulls, arg.Nulls)
-		}
-		found := matching(f.arena, scanList(f.arena, f.args[0], f.args[1:]), true, f.args[0].Nulls)
-		if nulls != nil {
-			f.nulls = matching(f.arena, nulls, true, found)
-		}
-		return finish(f, found)
-	})})
+	return c.apply(e, &Function{
+		Nullable: AnyNullable,
+		Kernel: FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+			var nulls []bool
+			for _, arg := range f.Args {
+				nulls = vector.Either(f.Arena, nulls, arg.Nulls)
+			}
+			found := matching(f.Arena, scanList(f.Arena, f.Args[0], f.Args[1:]), true, f.Args[0].Nulls)
+			if nulls != nil {
+				f.Nulls = matching(f.Arena, nulls, true, found)
+			}
+			return kernel.Finish(f, found)
+		}),
+	})
 }
 
 // scanList returns whether each row's value equals an item that is not NULL.
 func scanList(a *vector.Arena, value *vector.Vector, list []*vector.Vector) []bool {
-	found, equal := vector.Zeroed[bool](a, value.Len), vector.Alloc[bool](a, value.Len)
+	found := vector.Zeroed[bool](a, value.Len)
+	equal := vector.Alloc[bool](a, value.Len)
 	value = vector.Flatten(a, value)
 	for _, item := range list {
 		r, p := equalTo.pair(a, value, item)
@@ -64,16 +74,16 @@ func scanList(a *vector.Arena, value *vector.Vector, list []*vector.Vector) []bo
 }
 
 // inConstants returns a kernel whose only argument is the value.
-func inConstants(t types.Type, list []types.Value) maker {
+func inConstants(t types.Type, list []types.Value) Maker {
 	present := slices.DeleteFunc(list, func(v types.Value) bool { return v.Null })
 	hasNull := len(present) < len(list)
 	search := newSearch(t, present)
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		found := search(f.arena, vector.Flatten(f.arena, f.args[0]))
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		found := search(f.Arena, vector.Flatten(f.Arena, f.Args[0]))
 		if hasNull {
-			f.nulls = vector.Either(f.arena, f.nulls, matching(f.arena, found, false, nil))
+			f.Nulls = vector.Either(f.Arena, f.Nulls, matching(f.Arena, found, false, nil))
 		}
-		return finish(f, found)
+		return kernel.Finish(f, found)
 	})
 }
 
@@ -104,22 +114,25 @@ func newSearch(t types.Type, list []types.Value) listSearch {
 }
 
 func newScan(t types.Type, list []types.Value) listSearch {
-	constants, items := make([]*vector.Dictionary, len(list)), make([]*vector.Vector, len(list))
+	constants := make([]*vector.Dictionary, len(list))
+	items := make([]*vector.Vector, len(list))
 	for i, item := range list {
 		constants[i] = vector.NewConstant(t, item)
 	}
 	return func(a *vector.Arena, v *vector.Vector) []bool {
 		for i, item := range constants {
-			items[i] = repeat(a, item, v.Len)
+			items[i] = kernel.Repeat(a, item, v.Len)
 		}
 		return scanList(a, v, items)
 	}
 }
 
 func newLookup[T vector.Element](items *vector.Vector, values func(*vector.Vector) []T) listSearch {
-	set, hasNaN := make(map[T]struct{}, items.Len), false
+	set := make(map[T]struct{}, items.Len)
+	hasNaN := false
 	for _, item := range values(items) {
-		set[item], hasNaN = struct{}{}, hasNaN || isUnequalToItself(item)
+		set[item] = struct{}{}
+		hasNaN = hasNaN || isUnequalToItself(item)
 	}
 	return func(a *vector.Arena, v *vector.Vector) []bool {
 		out := vector.Alloc[bool](a, v.Len)

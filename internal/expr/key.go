@@ -2,6 +2,7 @@ package expr
 
 import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -9,10 +10,14 @@ import (
 
 const normalize = "normalized"
 
-func keyFunctions() []function {
-	return []function{{
-		name: normalize, params: []param{anyParam}, resolve: typeOfFirst,
-		kernel: fixed(func(f *frame) (*vector.Vector, error) { return nested.Normalize(f.arena, f.args[0]) }),
+func keyFunctions() []Function {
+	return []Function{{
+		Name:    normalize,
+		Params:  []Param{AnyParam},
+		Resolve: TypeOfFirst,
+		Kernel: FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+			return nested.Normalize(f.Arena, f.Args[0])
+		}),
 	}}
 }
 
@@ -22,7 +27,9 @@ func AsKey(e *Expr) *Expr {
 	if !nested.NeedsNormalizing(e.Type) || e.IsCall(normalize) {
 		return e
 	}
-	return &Expr{Op: OpCall, Name: normalize, Type: e.Type, Nullable: e.Nullable, Args: []*Expr{e}, Span: e.Span}
+	key := operatorCall(normalize, e.Type, e.Nullable, e)
+	key.Span = e.Span
+	return key
 }
 
 // IsAsKey reports whether e is what AsKey has made of its only argument.
@@ -35,7 +42,8 @@ func RequireOrder(user string, t types.Type) error {
 			"%s cannot compare values of %s, since maps have no order; try array_sort(map_entries(...))", user, t.SQL())
 	}
 	if t.Holds(types.CalendarInterval) {
-		return sqlerr.DatatypeMismatchInvalidOrderingType.New("%s cannot compare calendar intervals, since a month has no one length", user)
+		return sqlerr.DatatypeMismatchInvalidOrderingType.New(
+			"%s cannot compare calendar intervals, since a month has no one length", user)
 	}
 	return nil
 }

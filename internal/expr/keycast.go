@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -23,7 +24,8 @@ func GuardKeyCast(key *Expr, comparison string) *Expr {
 	}
 	guarded := key.WithArgs([]*Expr{GuardKeyCast(key.Args[0], comparison)})
 	if canChangeNumber(key.Args[0].Type, key.Type) || cutsFraction(key) {
-		guarded.Mode, guarded.Name = KeyCast, comparison
+		guarded.Mode = KeyCast
+		guarded.Name = comparison
 	}
 	return guarded
 }
@@ -47,23 +49,23 @@ func canChangeNumber(from, to types.Type) bool {
 }
 
 // guardKey adds the check of a KeyCast to the kernel of the cast.
-func guardKey(e *Expr, cast kernel) kernel {
-	return func(f *frame) (*vector.Vector, error) {
+func guardKey(e *Expr, cast kernel.Func) kernel.Func {
+	return func(f *kernel.Frame) (*vector.Vector, error) {
 		out, err := cast(f)
 		if err != nil {
 			return nil, err
 		}
-		changed := changedRows(f.arena, f.args[0], out)
-		for row := range f.rows {
-			if !changed(row) || f.isNull(row) {
+		changed := changedRows(f.Arena, f.Args[0], out)
+		for row := range f.Rows {
+			if !changed(row) || f.IsNull(row) {
 				continue
 			}
-			if !f.lenient {
-				return nil, f.fail(row, lossyKeyError(e, f.args[0].Value(row), out.Value(row)))
+			if !f.Lenient {
+				return nil, f.Fail(row, lossyKeyError(e, f.Args[0].Value(row), out.Value(row)))
 			}
-			_ = f.fail(row, errOutOfRange) // The row becomes NULL.
+			_ = f.Fail(row, kernel.ErrOutOfRange) // The row becomes NULL.
 		}
-		return out.WithNulls(f.arena, f.nulls), nil
+		return out.WithNulls(f.Arena, f.Nulls), nil
 	}
 }
 
@@ -71,31 +73,34 @@ func guardKey(e *Expr, cast kernel) kernel {
 func changedRows(a *vector.Arena, in, out *vector.Vector) func(row int) bool {
 	scale := int(in.Type.Scale)
 	if out.Type.Kind == types.Decimal {
-		before, after := exactOperand(a, in), exactOperand(a, out)
+		before := kernel.ExactOperand(a, in)
+		after := kernel.ExactOperand(a, out)
 		return func(row int) bool {
-			back, _ := after.at(row).Rescale(int(out.Type.Scale), scale)
-			return back != before.at(row)
+			back, _ := after.At(row).Rescale(int(out.Type.Scale), scale)
+			return back != before.At(row)
 		}
 	}
 	if out.Type.IsIntegral() {
-		texts := operandOf[string](in)
+		texts := kernel.OperandOf[string](in)
 		return func(row int) bool {
-			_, fraction, _ := strings.Cut(texts.at(row), ".")
+			_, fraction, _ := strings.Cut(texts.At(row), ".")
 			return strings.ContainsAny(fraction, "123456789")
 		}
 	}
-	doubles, bitSize := realOperand(a, out).values, bitWidth(out.Type)
+	doubles := kernel.RealOperand(a, out).Values
+	bitSize := kernel.BitWidth(out.Type)
 	if in.Type.Kind == types.String {
-		texts := operandOf[string](in)
-		return func(row int) bool { return !survives(bareFloat(texts.at(row)), doubles[row], bitSize) }
+		texts := kernel.OperandOf[string](in)
+		return func(row int) bool { return !survives(bareFloat(texts.At(row)), doubles[row], bitSize) }
 	}
-	numbers, safe := exactOperand(a, in), math.Pow10(safeDigits(bitSize)-scale)
+	numbers := kernel.ExactOperand(a, in)
+	safe := math.Pow10(safeDigits(bitSize) - scale)
 	return func(row int) bool {
 		if math.Abs(doubles[row]) < safe {
 			return false
 		}
 		var buffer [decimal.MaxDigits + 4]byte
-		return !survives(string(numbers.at(row).Append(buffer[:0], scale)), doubles[row], bitSize)
+		return !survives(string(numbers.At(row).Append(buffer[:0], scale)), doubles[row], bitSize)
 	}
 }
 
@@ -117,7 +122,8 @@ func safeDigits(bitSize int) int {
 // survives reports whether d, the floating number nearest to the text, is that number or is spelt as it.
 // Text that is no decimal number has nothing to lose.
 func survives(text string, d float64, bitSize int) bool {
-	normal := math.Abs(d) >= leastNormalDouble && !math.IsInf(d, 0) && (bitSize == 64 || math.Abs(d) >= leastNormalFloat)
+	normal := math.Abs(d) >= leastNormalDouble && !math.IsInf(d, 0) &&
+		(bitSize == 64 || math.Abs(d) >= leastNormalFloat)
 	if normal && len(text) <= safeDigits(bitSize) {
 		return true
 	}
@@ -138,18 +144,22 @@ func lossyKeyError(e *Expr, before, after types.Value) error {
 	exact := key.Type
 	if exact.Kind == types.String {
 		written, _ := decimal.Scan(bareFloat(before.Str))
-		exact = types.DecimalOf(types.MaxPrecision, min(max(len(written.Fraction)-written.Exponent, 0), types.MaxPrecision))
+		exact = types.DecimalOf(types.MaxPrecision,
+			min(max(len(written.Fraction)-written.Exponent, 0), types.MaxPrecision))
 	}
 	if key.Op == OpVariable {
 		return sqlerr.LossyJoinKeyCast.New(
-			"the join on %s compares parts of its keys as %s, which turns the %s %s into %s, so different keys could match. "+
+			"the join on %s compares parts of its keys as %s, which turns the %s %s into %s, "+
+				"so different keys could match. "+
 				"To compare them exactly, CAST each key to a type with %s for that part. "+
 				"For Spark's behaviour, CAST it to one with %[2]s or set dovetail.join.allowLossyKeyCast=true",
-			e.Name, e.Type.SQL(), key.Type.SQL(), valueSQL(key.Type, before, Env{}), valueSQL(e.Type, after, Env{}), exact.SQL())
+			e.Name, e.Type.SQL(), key.Type.SQL(), ValueSQL(key.Type, before, Env{}), ValueSQL(e.Type, after, Env{}),
+			exact.SQL())
 	}
 	return sqlerr.LossyJoinKeyCast.New(
 		"the join on %s compares its keys as %s, which turns the %s %s of %s into %s, so different keys could match. "+
 			"To compare them exactly, write CAST(... AS %s) around each key. "+
 			"For Spark's behaviour, write CAST(%[5]s AS %[2]s) or set dovetail.join.allowLossyKeyCast=true",
-		e.Name, e.Type.SQL(), key.Type.SQL(), valueSQL(key.Type, before, Env{}), key.written(), valueSQL(e.Type, after, Env{}), exact.SQL())
+		e.Name, e.Type.SQL(), key.Type.SQL(), ValueSQL(key.Type, before, Env{}), key.written(),
+		ValueSQL(e.Type, after, Env{}), exact.SQL())
 }

@@ -1,125 +1,185 @@
 package expr
 
-import "github.com/dovetail/dovetail/internal/value/vector"
+import (
+	"github.com/dovetail/dovetail/internal/expr/kernel"
+	"github.com/dovetail/dovetail/internal/value/decimal"
+	"github.com/dovetail/dovetail/internal/value/types"
+	"github.com/dovetail/dovetail/internal/value/vector"
+)
 
 // This file lifts functions of one row to kernels. The Go types of their parameters and results are
-// those of the layouts. They are not called for NULL rows, and may return errNull. A string result may
+// those of the layouts. They are not called for NULL rows, and may return kernel.ErrNull. A string result may
 // be a part of an argument. To depend on the call or the Env, write a maker that ends in
-// `return lift1(fn)(e, env)`.
+// `return Lift1(fn)(e, env)`.
 
-// fixed returns the maker of a kernel that has no state and needs no preparation.
-func fixed(k kernel) maker { return func(*Expr, Env) (kernel, error) { return k, nil } }
+// A Maker returns the kernel for a call. It is where a kernel is chosen by type, and constant arguments are prepared.
+type Maker func(e *Expr, env Env) (kernel.Func, error)
 
-// eachRow computes the rows that are not NULL one by one.
-func eachRow[R vector.Element](f *frame, fn func(row int) (R, error)) (*vector.Vector, error) {
-	out := output[R](f)
-	for row := range out {
-		var value R
-		if !f.isNull(row) {
-			computed, err := fn(row)
-			if err == nil {
-				value = computed
-			} else if err = f.fail(row, err); err != nil {
-				return nil, err
-			}
+// FixedKernel returns the maker of a kernel that has no state and needs no preparation.
+func FixedKernel(k kernel.Func) Maker { return func(*Expr, Env) (kernel.Func, error) { return k, nil } }
+
+// Total1 lifts a function that is defined for every value, those under NULLs included.
+func Total1[A, R vector.Element](fn func(A) R) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		out := kernel.Output[R](f)
+		x := kernel.OperandOf[A](f.Args[0])
+		for row := range out {
+			out[row] = fn(x.At(row))
 		}
-		out[row] = value
-	}
-	return finish(f, out)
+		return kernel.Finish(f, out)
+	})
 }
 
-// maxKeptScratch bounds the buffer that a kernel keeps outside the budget.
-const maxKeptScratch = 64 << 10
+// Total2 is Total1 for two arguments.
+func Total2[A, B, R vector.Element](fn func(A, B) R) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		out := kernel.Output[R](f)
+		x := kernel.OperandOf[A](f.Args[0])
+		y := kernel.OperandOf[B](f.Args[1])
+		for row := range out {
+			out[row] = fn(x.At(row), y.At(row))
+		}
+		return kernel.Finish(f, out)
+	})
+}
 
-// eachText is eachRow for a function that appends its text to dst, which is empty. One whose text
-// can be far longer than its arguments should take the room from f.arena.Bytes instead.
-func eachText(f *frame, fn func(dst []byte, row int) ([]byte, error)) (*vector.Vector, error) {
-	out := output[string](f)
-	for row := range out {
-		if f.isNull(row) {
-			continue
+// Lift1 lifts a function that can fail, or give NULL, or that must not see the values under NULLs.
+func Lift1[A, R vector.Element](fn func(A) (R, error)) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.OperandOf[A](f.Args[0])
+		return kernel.EachRow(f, func(row int) (R, error) { return fn(x.At(row)) })
+	})
+}
+
+// Lift2 is Lift1 for two arguments.
+func Lift2[A, B, R vector.Element](fn func(A, B) (R, error)) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.OperandOf[A](f.Args[0])
+		y := kernel.OperandOf[B](f.Args[1])
+		return kernel.EachRow(f, func(row int) (R, error) { return fn(x.At(row), y.At(row)) })
+	})
+}
+
+// Lift3 is Lift1 for three arguments.
+func Lift3[A, B, C, R vector.Element](fn func(A, B, C) (R, error)) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.OperandOf[A](f.Args[0])
+		y := kernel.OperandOf[B](f.Args[1])
+		z := kernel.OperandOf[C](f.Args[2])
+		return kernel.EachRow(f, func(row int) (R, error) { return fn(x.At(row), y.At(row), z.At(row)) })
+	})
+}
+
+// Text1 is Lift1 for a function that appends its text to dst.
+func Text1[A vector.Element](fn func(dst []byte, a A) ([]byte, error)) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.OperandOf[A](f.Args[0])
+		return kernel.EachText(f, func(dst []byte, row int) ([]byte, error) { return fn(dst, x.At(row)) })
+	})
+}
+
+// Text2 is Text1 for two arguments.
+func Text2[A, B vector.Element](fn func(dst []byte, a A, b B) ([]byte, error)) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.OperandOf[A](f.Args[0])
+		y := kernel.OperandOf[B](f.Args[1])
+		return kernel.EachText(f, func(dst []byte, row int) ([]byte, error) { return fn(dst, x.At(row), y.At(row)) })
+	})
+}
+
+// Text3 is Text1 for three arguments.
+func Text3[A, B, C vector.Element](fn func(dst []byte, a A, b B, c C) ([]byte, error)) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.OperandOf[A](f.Args[0])
+		y := kernel.OperandOf[B](f.Args[1])
+		z := kernel.OperandOf[C](f.Args[2])
+		return kernel.EachText(f, func(dst []byte, row int) ([]byte, error) {
+			return fn(dst, x.At(row), y.At(row), z.At(row))
+		})
+	})
+}
+
+// byWidth chooses a kernel by whether the result is held in 32 or in 64 bits.
+func byWidth(narrow, wide Maker) Maker {
+	return func(e *Expr, env Env) (kernel.Func, error) {
+		if e.Type.Layout() == types.Int32Layout {
+			return narrow(e, env)
 		}
-		text, err := fn(f.scratch[:0], row)
-		if err != nil {
-			err = f.fail(row, err)
-		} else {
-			out[row], err = f.arena.Text(text)
+		return wide(e, env)
+	}
+}
+
+// Explained returns a maker whose kernel passes the error of a failing row, and its arguments as text, to explain.
+func Explained(inner Maker, explain func(e *Expr, cause error, args []string) error) Maker {
+	return func(e *Expr, env Env) (kernel.Func, error) {
+		k, err := inner(e, env)
+		return func(f *kernel.Frame) (*vector.Vector, error) {
+			v, err := k(f)
+			if err == nil || !f.Failed || f.Lenient {
+				return v, err
+			}
+			args := make([]string, len(f.Args))
+			for i, arg := range f.Args {
+				args[i] = ValueSQL(arg.Type, arg.Value(f.FailedRow), env)
+			}
+			return nil, explain(e, err, args)
+		}, err
+	}
+}
+
+// Exact1 is Lift1 for an argument and a result of any integer layouts.
+func Exact1(fn func(decimal.Int128) (decimal.Int128, error)) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.ExactOperand(f.Arena, f.Args[0])
+		return kernel.EachExact(f, func(row int) (decimal.Int128, error) { return fn(x.At(row)) })
+	})
+}
+
+// exact2 is Exact1 for two arguments.
+func exact2(fn func(x, y decimal.Int128) (decimal.Int128, error)) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.ExactOperand(f.Arena, f.Args[0])
+		y := kernel.ExactOperand(f.Arena, f.Args[1])
+		return kernel.EachExact(f, func(row int) (decimal.Int128, error) { return fn(x.At(row), y.At(row)) })
+	})
+}
+
+// fromExact is Lift1 for an argument of any integer layout.
+func fromExact[R vector.Element](fn func(decimal.Int128) R) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		out := kernel.Output[R](f)
+		x := kernel.ExactOperand(f.Arena, f.Args[0])
+		for row := range out {
+			out[row] = fn(x.At(row))
 		}
-		if err != nil {
+		return kernel.Finish(f, out)
+	})
+}
+
+// ToExact is Lift1 for a result of any integer layout.
+func ToExact[A vector.Element](fn func(A) (decimal.Int128, error)) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		x := kernel.OperandOf[A](f.Args[0])
+		return kernel.EachExact(f, func(row int) (decimal.Int128, error) { return fn(x.At(row)) })
+	})
+}
+
+// OnParts is FixedKernel for a kernel that reads a kernel.PartList. Those of long values are charged first.
+func OnParts(k kernel.Func) Maker {
+	return FixedKernel(func(f *kernel.Frame) (*vector.Vector, error) {
+		if err := f.ExpectParts(f.LongPartsOf(f.Args...)); err != nil {
 			return nil, err
 		}
-		f.keepScratch(text)
-	}
-	return finish(f, out)
+		return k(f)
+	})
 }
 
-// keepScratch makes the scratch buffer large enough for the next text like this one.
-func (f *frame) keepScratch(text []byte) {
-	if cap(text) > cap(f.scratch) && cap(text) <= maxKeptScratch {
-		f.scratch = make([]byte, 0, cap(text))
-	}
-}
-
-// total1 lifts a function that is defined for every value, those under NULLs included.
-func total1[A, R vector.Element](fn func(A) R) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		out, x := output[R](f), operandOf[A](f.args[0])
-		for row := range out {
-			out[row] = fn(x.at(row))
+// ExpectingParts is OnParts for a kernel with lambdas.
+func ExpectingParts(k LambdaKernel) LambdaKernel {
+	return func(f *kernel.Frame, lambdas []*CompiledLambda) (*vector.Vector, error) {
+		if err := f.ExpectParts(f.LongPartsOf(f.Args...)); err != nil {
+			return nil, err
 		}
-		return finish(f, out)
-	})
-}
-
-// total2 is total1 for two arguments.
-func total2[A, B, R vector.Element](fn func(A, B) R) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		out, x, y := output[R](f), operandOf[A](f.args[0]), operandOf[B](f.args[1])
-		for row := range out {
-			out[row] = fn(x.at(row), y.at(row))
-		}
-		return finish(f, out)
-	})
-}
-
-func lift1[A, R vector.Element](fn func(A) (R, error)) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		x := operandOf[A](f.args[0])
-		return eachRow(f, func(row int) (R, error) { return fn(x.at(row)) })
-	})
-}
-
-func lift2[A, B, R vector.Element](fn func(A, B) (R, error)) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		x, y := operandOf[A](f.args[0]), operandOf[B](f.args[1])
-		return eachRow(f, func(row int) (R, error) { return fn(x.at(row), y.at(row)) })
-	})
-}
-
-func lift3[A, B, C, R vector.Element](fn func(A, B, C) (R, error)) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		x, y, z := operandOf[A](f.args[0]), operandOf[B](f.args[1]), operandOf[C](f.args[2])
-		return eachRow(f, func(row int) (R, error) { return fn(x.at(row), y.at(row), z.at(row)) })
-	})
-}
-
-func text1[A vector.Element](fn func(dst []byte, a A) ([]byte, error)) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		x := operandOf[A](f.args[0])
-		return eachText(f, func(dst []byte, row int) ([]byte, error) { return fn(dst, x.at(row)) })
-	})
-}
-
-func text2[A, B vector.Element](fn func(dst []byte, a A, b B) ([]byte, error)) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		x, y := operandOf[A](f.args[0]), operandOf[B](f.args[1])
-		return eachText(f, func(dst []byte, row int) ([]byte, error) { return fn(dst, x.at(row), y.at(row)) })
-	})
-}
-
-func text3[A, B, C vector.Element](fn func(dst []byte, a A, b B, c C) ([]byte, error)) maker {
-	return fixed(func(f *frame) (*vector.Vector, error) {
-		x, y, z := operandOf[A](f.args[0]), operandOf[B](f.args[1]), operandOf[C](f.args[2])
-		return eachText(f, func(dst []byte, row int) ([]byte, error) { return fn(dst, x.at(row), y.at(row), z.at(row)) })
-	})
+		return k(f, lambdas)
+	}
 }

@@ -24,7 +24,8 @@ func (n Named) String() string {
 }
 
 func (k SortKey) String() string {
-	direction, nulls := "ASC", "LAST"
+	direction := "ASC"
+	nulls := "LAST"
 	if k.Descending {
 		direction = "DESC"
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -37,7 +38,7 @@ func NumberLiteral(text string) (*Expr, error) {
 		return Literal(types.Of(types.Long), types.Value{Int: v}), nil
 	case whole && integral[suffix] != types.Null:
 		t := types.Of(integral[suffix])
-		v, err := strconv.ParseInt(digits, 10, bitWidth(t))
+		v, err := strconv.ParseInt(digits, 10, kernel.BitWidth(t))
 		if err != nil {
 			return nil, literalOutOfRange(digits, t)
 		}
@@ -47,7 +48,7 @@ func NumberLiteral(text string) (*Expr, error) {
 }
 
 func floatLiteral(digits string, t types.Type) (*Expr, error) {
-	v, err := strconv.ParseFloat(digits, bitWidth(t))
+	v, err := strconv.ParseFloat(digits, kernel.BitWidth(t))
 	if err == nil && t.Kind == types.Float {
 		// Spark refuses what is above the greatest FLOAT even if it rounds to it.
 		if wide, _ := strconv.ParseFloat(digits, 64); math.Abs(wide) > math.MaxFloat32 {
@@ -69,7 +70,7 @@ func decimalLiteral(text string, spelling decimal.Spelling) (*Expr, error) {
 			"%s has more digits than the %d of a DECIMAL; end it with D for a DOUBLE", text, types.MaxPrecision)
 	}
 	t := types.DecimalOf(precision, scale)
-	return Literal(t, exactValue(t, v)), nil
+	return Literal(t, kernel.ExactValue(t, v)), nil
 }
 
 func literalOutOfRange(digits string, t types.Type) error {
@@ -78,7 +79,7 @@ func literalOutOfRange(digits string, t types.Type) error {
 
 // ParseLiteral returns the literal of a datetime or interval type with the text, as in DATE'2024-02-29'.
 func ParseLiteral(t types.Type, text string, env Env) (*Expr, error) {
-	cast, err := Cast(stringLiteral(text), t, TryCast)
+	cast, err := Cast(StringLiteral(text), t, TryCast)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +92,13 @@ func ParseLiteral(t types.Type, text string, env Env) (*Expr, error) {
 		if t.IsInterval() {
 			condition = sqlerr.InvalidIntervalFormatUnmatchedFormatString
 		}
-		return nil, condition.New("%s is not a valid %s", valueSQL(cast.Args[0].Type, cast.Args[0].Value, env), t.SQL())
+		return nil, condition.New("%s is not a valid %s", ValueSQL(cast.Args[0].Type, cast.Args[0].Value, env), t.SQL())
 	}
 	return Literal(t, v), nil
 }
+
+// StringLiteral returns a constant STRING.
+func StringLiteral(s string) *Expr { return Literal(types.Of(types.String), types.Value{Str: s}) }
+
+// IntLiteral returns a constant INT.
+func IntLiteral(n int) *Expr { return Literal(types.Of(types.Int), types.Value{Int: int64(n)}) }

@@ -1,28 +1,40 @@
 package expr
 
 import (
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-func logicFunctions() []function {
-	connective := func(name, doc string) function {
-		return function{
-			name: name, doc: doc, params: []param{{types.Boolean}, {types.Boolean}}, variadic: true,
-			result: types.Boolean, nullable: anyNullable, form: compileConnective,
+func logicFunctions() []Function {
+	connective := func(name, doc string) Function {
+		return Function{
+			Name:     name,
+			Doc:      doc,
+			Params:   []Param{{types.Boolean}, {types.Boolean}},
+			Variadic: true,
+			Result:   types.Boolean,
+			Nullable: AnyNullable,
+			form:     compileConnective,
 		}
 	}
-	return []function{
+	return []Function{
 		connective(And, "a AND b is false if either is, and otherwise NULL if either is."),
 		connective(Or, "a OR b is true if either is, and otherwise NULL if either is."),
 		{
-			name: Not, aliases: []string{"!"}, doc: "NOT a is the opposite of a.",
-			params: []param{{types.Boolean}}, result: types.Boolean, kernel: total1(func(x bool) bool { return !x }),
+			Name:    Not,
+			Title:   Title{Patterns: map[string]string{"not/1": "(NOT %)"}},
+			Aliases: []string{"!"},
+			Doc:     "NOT a is the opposite of a.",
+			Params:  []Param{{types.Boolean}},
+			Result:  types.Boolean,
+			Kernel:  Total1(func(x bool) bool { return !x }),
 		},
 	}
 }
 
-// A connective is AND or OR. An operand that can fail, or is volatile, sees only the rows that those before it left open.
+// A connective is AND or OR. An operand that can fail, or is volatile, sees only the rows that those before it left
+// open.
 type connective struct {
 	decisive bool // the value that settles a row
 	operands []Evaluator
@@ -45,7 +57,8 @@ func (c connective) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, erro
 		if err != nil {
 			return nil, err
 		}
-		settled, nulls = vector.Either(a, settled, flagsWhere(a, v, c.decisive)), vector.Either(a, nulls, v.Nulls)
+		settled = vector.Either(a, settled, flagsWhere(a, v, c.decisive))
+		nulls = vector.Either(a, nulls, v.Nulls)
 		if vector.Count(settled) == b.Len {
 			break
 		}
@@ -70,7 +83,7 @@ func (c connective) evalOperand(a *vector.Arena, b *vector.Batch, i int, settled
 
 // flagsWhere returns for each row of a boolean vector whether it is want, and so not NULL.
 func flagsWhere(a *vector.Arena, v *vector.Vector, want bool) []bool {
-	return matching(a, flatValues[bool](a, v), want, v.Nulls)
+	return matching(a, kernel.FlatValues[bool](a, v), want, v.Nulls)
 }
 
 // matching returns whether each flag is want and is not set in except, which may be nil. It may return flags.

@@ -15,16 +15,19 @@ import (
 
 // nestedValues are constants of nested types, and of those of their parts.
 var nestedValues = map[string][]string{
-	"INT":                            {"0", "1", "-1", "3"},
-	"STRING":                         {"''", "'a'", "X'0001'"},
-	"DOUBLE":                         {"-0.0D", "'NaN'"},
-	"ARRAY<INT>":                     {"array()", "array(3, 1, 3)", "array(NULL, 1)"},
-	"ARRAY<STRING>":                  {"array('', 'a')", "array(X'0001', NULL)"},
-	"ARRAY<DOUBLE>":                  {"array(0D, -0.0D)", "array(double('NaN'), NULL)"},
-	"ARRAY<ARRAY<INT>>":              {"array(array(1), array())", "array(NULL)", "array()"},
-	"ARRAY<STRUCT<k: INT, v: INT>>":  {"array(named_struct('k', 1, 'v', NULL))", "array(NULL)", "array()"},
-	"MAP<STRING, INT>":               {"map()", "map('a', 1, '', NULL)", "map('b', 0)"},
-	"STRUCT<p: INT, q: ARRAY<DATE>>": {"named_struct('p', NULL, 'q', array(DATE'2024-02-29'))", "named_struct('p', 1, 'q', NULL)"},
+	"INT":                           {"0", "1", "-1", "3"},
+	"STRING":                        {"''", "'a'", "X'0001'"},
+	"DOUBLE":                        {"-0.0D", "'NaN'"},
+	"ARRAY<INT>":                    {"array()", "array(3, 1, 3)", "array(NULL, 1)"},
+	"ARRAY<STRING>":                 {"array('', 'a')", "array(X'0001', NULL)"},
+	"ARRAY<DOUBLE>":                 {"array(0D, -0.0D)", "array(double('NaN'), NULL)"},
+	"ARRAY<ARRAY<INT>>":             {"array(array(1), array())", "array(NULL)", "array()"},
+	"ARRAY<STRUCT<k: INT, v: INT>>": {"array(named_struct('k', 1, 'v', NULL))", "array(NULL)", "array()"},
+	"MAP<STRING, INT>":              {"map()", "map('a', 1, '', NULL)", "map('b', 0)"},
+	"STRUCT<p: INT, q: ARRAY<DATE>>": {
+		"named_struct('p', NULL, 'q', array(DATE'2024-02-29'))",
+		"named_struct('p', 1, 'q', NULL)",
+	},
 }
 
 // randomColumn returns rows of the values, flat, coded or constant, with a blank under each NULL.
@@ -35,15 +38,20 @@ func randomColumn(random *rand.Rand, a *vector.Arena, values *vector.Vector, row
 	}
 	first := 1
 	if random.IntN(3) == 0 {
-		entries, first = entries[1+random.IntN(values.Len):][:1], 0
+		entries = entries[1+random.IntN(values.Len):][:1]
+		first = 0
 	}
-	codes, nulls, nullable := make([]uint32, rows), make([]bool, rows), random.IntN(2) == 0
+	codes := make([]uint32, rows)
+	nulls := make([]bool, rows)
+	nullable := random.IntN(2) == 0
 	for row := range codes {
-		if nulls[row] = nullable && random.IntN(4) == 0; !nulls[row] {
+		nulls[row] = nullable && random.IntN(4) == 0
+		if !nulls[row] {
 			codes[row] = uint32(first + random.IntN(len(entries)-first))
 		}
 	}
-	v := vector.Coded(a, &vector.Dictionary{Values: vector.FromValues(values.Type, entries...)}, codes, vector.NilIfNone(nulls))
+	v := vector.Coded(a, &vector.Dictionary{Values: vector.FromValues(values.Type, entries...)}, codes,
+		vector.NilIfNone(nulls))
 	if random.IntN(2) == 0 {
 		return vector.Flatten(a, v)
 	}
@@ -52,7 +60,7 @@ func randomColumn(random *rand.Rand, a *vector.Arena, values *vector.Vector, row
 
 // nextArgument returns a column, or where a lambda belongs one that returns a parameter, a column or a test of one.
 func nextArgument(random *rand.Rand, name string, before []*expr.Expr, column expr.Column) *expr.Expr {
-	signature, err := expr.ANSI.LambdaSignature(name, before)
+	signature, err := builtins.Scalar(name).LambdaSignature(expr.ANSI, name, before)
 	if signature == nil || err != nil {
 		return expr.Ref(column)
 	}
@@ -83,35 +91,54 @@ func allowsNulls(f types.Field, v types.Value) bool {
 // Every function that takes nested values gives for a batch in any form what it gives for each row, and keeps its word.
 func TestFunctionsOfNestedValuesAgreeRowByRow(t *testing.T) {
 	const rows = 12
-	random, a := rand.New(rand.NewPCG(5, 6)), testArena(t)
+	random := rand.New(rand.NewPCG(5, 6))
+	a := testArena(t)
 	var pool []*vector.Vector
 	for _, name := range slices.Sorted(maps.Keys(nestedValues)) {
 		pool = append(pool, scopeOf(t, name).column(t, 0, nestedValues[name]...))
 	}
-	pool = append(pool, slices.Repeat([]*vector.Vector{scopeOf(t, "INT").column(t, 0, "0", "2", "-1")}, 2)...) // Indexes are common.
+	// Indexes are common.
+	pool = append(pool, slices.Repeat([]*vector.Vector{scopeOf(t, "INT").column(t, 0, "0", "2", "-1")}, 2)...)
 	checked := map[string]bool{}
-	for _, name := range append(expr.FunctionNames(), expr.Subscript) {
+	for _, name := range append(builtins.ScalarNames(), expr.Subscript) {
 		for range 400 {
 			var s scope
 			var args []*expr.Expr
-			batch, values := &vector.Batch{Len: rows}, pool[random.IntN(len(pool))]
+			batch := &vector.Batch{Len: rows}
+			values := pool[random.IntN(len(pool))]
 			for i := range 1 + random.IntN(4) {
 				if random.IntN(3) > 0 {
 					values = pool[random.IntN(len(pool))]
 				}
 				v := randomColumn(random, a, values, rows)
-				s.columns = append(s.columns, expr.Column{ID: expr.ColumnID(i + 1), Name: "x", Type: v.Type, Nullable: v.Nulls != nil})
-				batch.Columns, args = append(batch.Columns, v), append(args, nextArgument(random, name, args, s.columns[i]))
+				s.columns = append(s.columns, expr.Column{
+					ID:       expr.ColumnID(i + 1),
+					Name:     "x",
+					Type:     v.Type,
+					Nullable: v.Nulls != nil,
+				})
+				batch.Columns = append(batch.Columns, v)
+				args = append(args, nextArgument(random, name, args, s.columns[i]))
 			}
-			e, err := expr.Call(name, args...)
-			if err == nil && !e.IsVolatile() && slices.ContainsFunc(append(args, e), func(e *expr.Expr) bool { return e.Type.IsNested() }) {
+			e, err := expr.Builder{Functions: builtins}.Call(name, args...)
+			if err == nil && !e.IsVolatile() && slices.ContainsFunc(append(args, e), func(e *expr.Expr) bool {
+				return e.Type.IsNested()
+			}) {
 				checkRowByRow(t, s, a, e, batch)
 				checked[name] = true
 			}
 			must(t, a.Reset())
 		}
 	}
-	for _, name := range []string{"array_insert", "map_zip_with", "reduce", "array_sort", "exists", "str_to_map", "flatten"} {
+	for _, name := range []string{
+		"array_insert",
+		"map_zip_with",
+		"reduce",
+		"array_sort",
+		"exists",
+		"str_to_map",
+		"flatten",
+	} {
 		if !checked[name] {
 			t.Errorf("no call of %s was made", name)
 		}
@@ -129,7 +156,8 @@ func checkRowByRow(t *testing.T, s scope, a *vector.Arena, e *expr.Expr, batch *
 			one.Columns = append(one.Columns, vector.FromValues(v.Type, v.Value(row)))
 		}
 		text, err := s.eval(a, e, one)
-		if want = append(want, text...); err != nil {
+		want = append(want, text...)
+		if err != nil {
 			failure = err
 		}
 	}

@@ -5,50 +5,80 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-func nullFunctions(d Dialect) []function {
-	return []function{
+func nullFunctions() []Function {
+	return []Function{
 		{
-			name: IsNull, doc: "isnull(x) is whether x is NULL.",
-			params: []param{anyParam}, result: types.Boolean, nullable: neverNull, form: compileNullTest,
+			Name:     IsNull,
+			Title:    Title{Patterns: map[string]string{"isnull/1": "(% IS NULL)"}},
+			Reads:    ShapeOnly,
+			Doc:      "isnull(x) is whether x is NULL.",
+			Params:   []Param{AnyParam},
+			Result:   types.Boolean,
+			Nullable: NeverNull,
+			form:     compileNullTest,
 		},
 		{
-			name: IsNotNull, doc: "isnotnull(x) is whether x is not NULL.",
-			params: []param{anyParam}, result: types.Boolean, nullable: neverNull, form: compileNullTest,
+			Name:     IsNotNull,
+			Title:    Title{Patterns: map[string]string{"isnotnull/1": "(% IS NOT NULL)"}},
+			Reads:    ShapeOnly,
+			Doc:      "isnotnull(x) is whether x is not NULL.",
+			Params:   []Param{AnyParam},
+			Result:   types.Boolean,
+			Nullable: NeverNull,
+			form:     compileNullTest,
 		},
 		{
-			name: Coalesce, doc: "coalesce(a, ...) is the first argument that is not NULL.", params: []param{anyParam}, variadic: true,
-			resolve:  func(args []*Expr) (types.Type, error) { return d.unify(Coalesce, args) },
-			nullable: allNullable, form: compileFallback(func(_ *vector.Arena, v *vector.Vector) []bool { return v.Nulls }),
+			Name:     Coalesce,
+			Doc:      "coalesce(a, ...) is the first argument that is not NULL.",
+			Params:   []Param{AnyParam},
+			Variadic: true,
+			Resolve:  func(d Dialect, args []*Expr) (types.Type, error) { return d.Unify(Coalesce, args) },
+			Nullable: allNullable,
+			form:     compileFallback(func(_ *vector.Arena, v *vector.Vector) []bool { return v.Nulls }),
 		},
 		{
-			name: "nvl", aliases: []string{"ifnull"}, doc: "nvl(a, b) is coalesce(a, b).", params: []param{anyParam, anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return d.Call(Coalesce, args...) },
+			Name:    "nvl",
+			Aliases: []string{"ifnull"},
+			Doc:     "nvl(a, b) is coalesce(a, b).",
+			Params:  []Param{AnyParam, AnyParam},
+			Expand:  func(b Builder, args []*Expr) (*Expr, error) { return b.Call(Coalesce, args...) },
 		},
 		{
-			name: "nvl2", doc: "nvl2(a, b, c) is b where a is not NULL, and otherwise c.", params: []param{anyParam, anyParam, anyParam},
-			expand: func(args []*Expr) (*Expr, error) {
-				present, err := d.Call(IsNotNull, args[0])
+			Name:   "nvl2",
+			Doc:    "nvl2(a, b, c) is b where a is not NULL, and otherwise c.",
+			Params: []Param{AnyParam, AnyParam, AnyParam},
+			Expand: func(b Builder, args []*Expr) (*Expr, error) {
+				present, err := b.Call(IsNotNull, args[0])
 				if err != nil {
 					return nil, err
 				}
-				return d.Call(Case, present, args[1], args[2])
+				return b.Call(Case, present, args[1], args[2])
 			},
 		},
 		{
-			name: "nullif", doc: "nullif(a, b) is NULL where a = b, and otherwise a.", params: []param{anyParam, anyParam},
-			resolve: func(args []*Expr) (types.Type, error) {
+			Name:   "nullif",
+			Doc:    "nullif(a, b) is NULL where a = b, and otherwise a.",
+			Params: []Param{AnyParam, AnyParam},
+			Resolve: func(d Dialect, args []*Expr) (types.Type, error) {
 				_, err := d.Call(Equal, args...)
 				return args[0].Type, err
 			},
-			nullable: alwaysNullable, fails: condition(areEqual).canFail, form: compileNullIf, legacy: differs,
+			Nullable: alwaysNullable,
+			Fails:    condition(areEqual).canFail,
+			form:     compileNullIf,
+			Legacy:   ReadsDialect,
 		},
 		{
-			name: "nullifzero", doc: "nullifzero(a) is nullif(a, 0).", params: []param{anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return d.Call("nullif", args[0], zeroLiteral()) },
+			Name:   "nullifzero",
+			Doc:    "nullifzero(a) is nullif(a, 0).",
+			Params: []Param{AnyParam},
+			Expand: func(b Builder, args []*Expr) (*Expr, error) { return b.Call("nullif", args[0], zeroLiteral()) },
 		},
 		{
-			name: "zeroifnull", doc: "zeroifnull(a) is coalesce(a, 0).", params: []param{anyParam},
-			expand: func(args []*Expr) (*Expr, error) { return d.Call(Coalesce, args[0], zeroLiteral()) },
+			Name:   "zeroifnull",
+			Doc:    "zeroifnull(a) is coalesce(a, 0).",
+			Params: []Param{AnyParam},
+			Expand: func(b Builder, args []*Expr) (*Expr, error) { return b.Call(Coalesce, args[0], zeroLiteral()) },
 		},
 	}
 }

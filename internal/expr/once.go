@@ -13,11 +13,12 @@ type condition func(d Dialect, args []*Expr) (*Expr, error)
 // onceColumn is the id under which the test reads that operand. IDs hands out only positive ones.
 const onceColumn ColumnID = -1
 
-// canFail is the fails of a function that evaluates the condition over its arguments.
+// canFail is the Fails of a function that evaluates the condition over its arguments.
 func (build condition) canFail(e *Expr) bool {
 	args := make([]*Expr, len(e.Args))
 	for i, arg := range e.Args {
-		if args[i] = arg; arg.Op != OpLiteral {
+		args[i] = arg
+		if arg.Op != OpLiteral {
 			args[i] = Ref(Column{Type: arg.Type})
 		}
 	}
@@ -60,18 +61,23 @@ func (t tested) Eval(a *vector.Arena, b *vector.Batch) (*vector.Vector, error) {
 }
 
 // betweenFunction is two comparisons, unless the value would differ between them.
-func betweenFunction(d Dialect) function {
-	return function{
-		name: "between", doc: "a BETWEEN b AND c is a >= b AND a <= c.", params: []param{anyParam, anyParam, anyParam},
-		expand: func(args []*Expr) (*Expr, error) {
-			both, err := inRange(d, args)
+func betweenFunction() Function {
+	return Function{
+		Name:   "between",
+		Doc:    "a BETWEEN b AND c is a >= b AND a <= c.",
+		Params: []Param{AnyParam, AnyParam, AnyParam},
+		Expand: func(b Builder, args []*Expr) (*Expr, error) {
+			both, err := inRange(b.Dialect, args)
 			if err == nil && args[0].IsVolatile() {
 				return nil, nil
 			}
 			return both, err
 		},
-		result: types.Boolean, nullable: anyNullable, fails: condition(inRange).canFail, legacy: differs,
-		form: func(c *compiler, e *Expr) (Evaluator, error) { return condition(inRange).compile(c, e) },
+		Result:   types.Boolean,
+		Nullable: AnyNullable,
+		Fails:    condition(inRange).canFail,
+		Legacy:   ReadsDialect,
+		form:     func(c *compiler, e *Expr) (Evaluator, error) { return condition(inRange).compile(c, e) },
 	}
 }
 

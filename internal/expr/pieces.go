@@ -3,22 +3,13 @@ package expr
 import (
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A sibling is an arena with a life of its own, on the account of another.
-type sibling struct{ arena, parent *vector.Arena }
-
-func (s *sibling) of(parent *vector.Arena) *vector.Arena {
-	if s.parent != parent {
-		s.arena, s.parent = parent.Sibling(), parent
-	}
-	return s.arena
-}
-
 // pieces works through rows within an expression, in an arena that it reuses.
 type pieces struct {
-	work   sibling
+	work   kernel.Sibling
 	cutter Cutter
 }
 
@@ -37,13 +28,14 @@ func (p *pieces) each(
 ) error {
 	var result *vector.Vector
 	compute := func(from, to int) (err error) {
-		result, err = eval(p.work.arena, from, to)
+		result, err = eval(p.work.Arena, from, to)
 		return err
 	}
-	return p.cutter.EachRange(p.work.arena, n, compute, func(from int) error { return use(result, from) })
+	return p.cutter.EachRange(p.work.Arena, n, compute, func(from int) error { return use(result, from) })
 }
 
-// makesCollections reports whether a call works on more elements than its batch has: those that an argument makes, or a lambda's calls.
+// makesCollections reports whether a call works on more elements than its batch has: those that an argument makes, or a
+// lambda's calls.
 func makesCollections(e *Expr) bool {
 	return slices.ContainsFunc(e.Args, func(arg *Expr) bool {
 		return isLambda(arg) || arg.Type.IsNested() && len(arg.Args) > 0 && !arg.IsCall(GetField)
@@ -64,14 +56,15 @@ func (c *compiler) compilePiecewise(e *Expr) (Evaluator, error) {
 }
 
 func (p *piecewise) Eval(a *vector.Arena, b *vector.Batch) (out *vector.Vector, err error) {
-	p.work.of(a)
+	p.work.Of(a)
 	eval := func(work *vector.Arena, from, to int) (*vector.Vector, error) {
 		return p.inner.Eval(work, b.Range(work, from, to))
 	}
 	err = p.each(b.Len, eval, func(v *vector.Vector, from int) (err error) {
 		isText := v.Type.IsVariableWidth()
 		if v.Len == b.Len {
-			if out = v; isText {
+			out = v
+			if isText {
 				err = a.CountText(v.TextBound()) // The owner of the arena may limit its batches by it.
 			}
 			return err
@@ -79,15 +72,24 @@ func (p *piecewise) Eval(a *vector.Arena, b *vector.Batch) (out *vector.Vector, 
 		if out == nil {
 			out = nullVector(a, v.Type, b.Len)
 		}
-		scatter(p.work.arena, out, v, vector.Sequence(vector.Alloc[uint32](p.work.arena, v.Len), uint32(from)))
-		for row := from; isText && err == nil && row < from+v.Len; row++ {
-			texts := vector.Values[string](out)
-			texts[row], err = a.Text(vector.AsBytes(texts[row]))
-		}
+		scatter(p.work.Arena, out, v, vector.Sequence(vector.Alloc[uint32](p.work.Arena, v.Len), uint32(from)))
 		if from+v.Len == b.Len {
 			out.Nulls = vector.NilIfNone(out.Nulls)
 		}
-		return err
+		if isText {
+			return copyTexts(a, vector.Values[string](out)[from:from+v.Len])
+		}
+		return nil
 	})
 	return out, err
+}
+
+// copyTexts replaces each text by its copy in the arena.
+func copyTexts(a *vector.Arena, texts []string) (err error) {
+	for i, text := range texts {
+		if texts[i], err = a.Text(vector.AsBytes(text)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

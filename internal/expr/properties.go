@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -10,12 +11,13 @@ import (
 // WithArgs returns e over other arguments of the same types, with Nullable worked out again.
 func (e *Expr) WithArgs(args []*Expr) *Expr {
 	out := *e
-	if out.Args = args; (e.Type.IsNested() || slices.ContainsFunc(args, isLambda)) && !slices.EqualFunc(args, e.Args, hasNoMoreNulls) {
+	out.Args = args
+	if (e.Type.IsNested() || slices.ContainsFunc(args, isLambda)) && !slices.EqualFunc(args, e.Args, hasNoMoreNulls) {
 		out = *out.loosened()
 	}
 	if e.Op == OpCast {
 		out.Nullable = castIsNullable(&out)
-	} else if f := e.function(); f != nil {
+	} else if f := e.Function; f != nil {
 		out.Nullable = f.isNullable(out.Args)
 	}
 	return &out
@@ -23,7 +25,7 @@ func (e *Expr) WithArgs(args []*Expr) *Expr {
 
 // IsConstant reports whether e has the same value for every row of a query.
 func (e *Expr) IsConstant() bool {
-	if e.Op == OpColumn || e.Op == OpVariable || e.Op == OpCall && (e.function() == nil || e.function().volatile) {
+	if e.Op == OpColumn || e.Op == OpVariable || e.Op == OpCall && (e.Function == nil || e.Function.Volatile) {
 		return false
 	}
 	return !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.IsConstant() })
@@ -36,12 +38,20 @@ func (e *Expr) IsVolatile() bool {
 }
 
 // IsVolatileCall reports whether e itself calls a volatile function.
-func (e *Expr) IsVolatileCall() bool { return e.Op == OpCall && IsVolatileFunction(e.Name) }
+func (e *Expr) IsVolatileCall() bool { return e.Function != nil && e.Function.Volatile }
 
-// IsVolatileFunction reports whether two calls of the named function with the same arguments may differ.
-func IsVolatileFunction(name string) bool {
-	f := ANSI.functions()[name]
-	return f != nil && f.volatile
+// DependsOnOrder reports whether e is a call whose value for a row depends on how many rows came before it.
+func (e *Expr) DependsOnOrder() bool { return e.IsVolatileCall() && !e.Function.OrderFree }
+
+// ReadsClock reports whether e is a call whose value is the time of the query.
+func (e *Expr) ReadsClock() bool { return e.Function != nil && e.Function.ReadsClock }
+
+// Reads returns how much of its first argument a call needs.
+func (e *Expr) Reads() Extent {
+	if e.Function == nil {
+		return WholeValue
+	}
+	return e.Function.Reads
 }
 
 // Equal reports whether the expressions are the same, wherever they were written.
@@ -52,7 +62,7 @@ func (e *Expr) Equal(other *Expr) bool {
 	if e == nil || other == nil || e.Op != other.Op || e.Dialect != other.Dialect || !e.Type.Equal(other.Type) {
 		return false
 	}
-	if e.Zone != other.Zone {
+	if e.Zone != other.Zone || e.Definition != other.Definition {
 		return false
 	}
 	switch e.Op {
@@ -78,7 +88,8 @@ func (m CastMode) behaviour() CastMode {
 // identical tells the zeros apart, and takes NaN for itself.
 func identical(a, b types.Value) bool {
 	sameBits := math.Float64bits(a.Float) == math.Float64bits(b.Float)
-	a.Float, b.Float = 0, 0
+	a.Float = 0
+	b.Float = 0
 	return a == b && sameBits
 }
 
@@ -96,7 +107,7 @@ func (e *Expr) CanFail() bool {
 		if e.Name == tryEval {
 			return false
 		}
-		if f := e.function(); f == nil || f.fails != nil && !f.lenient && f.fails(e) {
+		if f := e.Function; f == nil || f.Fails != nil && !f.Lenient && f.Fails(e) {
 			return true
 		}
 	default:
@@ -106,6 +117,24 @@ func (e *Expr) CanFail() bool {
 
 // Strict reports whether e is NULL whenever one of its arguments is.
 func (e *Expr) Strict() bool {
-	f := e.function()
-	return e.Op == OpCast || f != nil && f.nullable == nil
+	f := e.Function
+	return e.Op == OpCast || f != nil && f.Nullable == nil
+}
+
+// AtLevel returns e as the step of a recursive CTE computes it the nth time, from 0: with new seeds.
+func (e *Expr) AtLevel(n int) *Expr {
+	return e.Rewrite(func(e *Expr) *Expr {
+		if e.Function == nil || !e.Function.Seeded {
+			return e
+		}
+		args := slices.Clone(e.Args)
+		seed := args[len(args)-1].Value.Int + int64(n)
+		// That sum is Spark's seed. But a partition's number is added too, so the next level would repeat the
+		// next partition's values. It is kept only for the small seeds that users write, and can compare.
+		if n > 0 && seed != int64(int32(seed)) {
+			seed = rand.New(rand.NewPCG(uint64(seed), uint64(n))).Int64()
+		}
+		args[len(args)-1] = Literal(types.Of(types.Long), types.Value{Int: seed})
+		return e.WithArgs(args)
+	})
 }

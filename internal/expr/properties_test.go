@@ -18,10 +18,21 @@ func TestProperties(t *testing.T) {
 		{sql: "a + 1", text: "(a#1 + 1)", strict: true, canFail: true},
 		{sql: "a % 2", text: "(a#1 % 2)", nullable: true, strict: true},
 		{sql: "a = 1L", text: "(cast(a#1 as bigint) = 1)", strict: true},
-		{sql: "b != a", text: "NOT (cast(b#2 as bigint) = cast(a#1 as bigint))", nullable: true, strict: true, canFail: true},
+		{
+			sql:      "b != a",
+			text:     "NOT (cast(b#2 as bigint) = cast(a#1 as bigint))",
+			nullable: true,
+			strict:   true,
+			canFail:  true,
+		},
 		{sql: "c * 2", text: "(c#3 * 2)", nullable: true, strict: true},
 		{sql: "try_cast(b AS DATE)", text: "try_cast(b#2 as date)", nullable: true, strict: true},
-		{sql: "try_add(b, 1)", text: "tryeval((cast(b#2 as bigint) + cast(1 as bigint)))", nullable: true, strict: true},
+		{
+			sql:      "try_add(b, 1)",
+			text:     "tryeval((cast(b#2 as bigint) + cast(1 as bigint)))",
+			nullable: true,
+			strict:   true,
+		},
 		{sql: "b IS NOT NULL AND a IN (1, 2)", text: "(isnotnull(b#2) AND a#1 IN (1,2))"},
 		{sql: "if(b = 'x', a, NULL)", text: "CASE WHEN (b#2 = x) THEN a#1 ELSE null END", nullable: true},
 		{sql: "nvl(b, 'x')", text: "coalesce(b#2, x)"},
@@ -39,7 +50,8 @@ func TestProperties(t *testing.T) {
 func TestWithArgsWorksOutNullable(t *testing.T) {
 	s := scopeOf(t, "INT")
 	e := s.mustParse(t, "a + 1")
-	if constant := e.WithArgs([]*expr.Expr{e.Args[1], e.Args[1]}); constant.Nullable || !constant.IsConstant() || !e.Nullable {
+	if constant := e.WithArgs([]*expr.Expr{e.Args[1], e.Args[1]}); constant.Nullable || !constant.IsConstant() ||
+		!e.Nullable {
 		t.Errorf("%s is nullable: %t; %s is nullable: %t", constant, constant.Nullable, e, e.Nullable)
 	}
 }
@@ -76,7 +88,16 @@ func TestKeyCast(t *testing.T) {
 		},
 		{
 			"STRING", "DOUBLE",
-			[]string{"'07'", "' 0.10d'", "'-0'", "'NaN'", "'inf'", "'1e300'", "'5e-324'", "'0.1000000000000000055511151231257827021181583404541015625'"},
+			[]string{
+				"'07'",
+				"' 0.10d'",
+				"'-0'",
+				"'NaN'",
+				"'inf'",
+				"'1e300'",
+				"'5e-324'",
+				"'0.1000000000000000055511151231257827021181583404541015625'",
+			},
 			[]string{"'9007199254740993'", "'1e999'", "'1e-999'", "'3e-324'", "'0.10000000000000001'"},
 		},
 		{"DECIMAL(5,2)", "DECIMAL(38,0)", []string{"1.00", "-128"}, []string{"0.50", "-0.01"}},
@@ -84,7 +105,8 @@ func TestKeyCast(t *testing.T) {
 		{"STRING", "FLOAT", []string{"'0.1'", "'16777216'", "'x'"}, []string{"'16777217'", "'1e-46'", "'1e39'"}},
 		{"INT", "FLOAT", []string{"7", "16777216", "-2147483648"}, []string{"16777217"}},
 	} {
-		s, a := scopeOf(t, c.from, c.to), testArena(t)
+		s := scopeOf(t, c.from, c.to)
+		a := testArena(t)
 		if c.to == "INT" || c.to == "FLOAT" { // Only there are keys compared so.
 			s.dialect = expr.Legacy
 		}
@@ -99,7 +121,12 @@ func TestKeyCast(t *testing.T) {
 			if sqlerr.Class(err) != "LOSSY_JOIN_KEY_CAST" {
 				t.Fatalf("%s %s to %s fails with %v", c.from, value, c.to, err)
 			}
-			for _, want := range []string{"l.a = r.b", strings.Trim(value, "'"), "CAST(a AS " + c.to + ")", "dovetail.join.allowLossyKeyCast"} {
+			for _, want := range []string{
+				"l.a = r.b",
+				strings.Trim(value, "'"),
+				"CAST(a AS " + c.to + ")",
+				"dovetail.join.allowLossyKeyCast",
+			} {
 				if !strings.Contains(err.Error(), want) {
 					t.Errorf("%v does not say %s", err, want)
 				}

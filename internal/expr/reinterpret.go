@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -10,17 +11,19 @@ const reinterpret = "reinterpret"
 // Reinterpret returns the bytes of e's values as those of another type. Both types must have the layout
 // of strings, or both that of 128-bit integers.
 func Reinterpret(e *Expr, as types.Type) *Expr {
-	return &Expr{Op: OpCall, Name: reinterpret, Type: as, Nullable: e.Nullable, Args: []*Expr{e}}
+	return operatorCall(reinterpret, as, e.Nullable, e)
 }
 
-func reinterpretFunctions() []function {
-	return []function{{
-		name: reinterpret, params: []param{{types.Binary}}, result: types.Binary,
-		kernel: func(e *Expr, env Env) (kernel, error) {
+func reinterpretFunctions() []Function {
+	return []Function{{
+		Name:   reinterpret,
+		Params: []Param{{types.Binary}},
+		Result: types.Binary,
+		Kernel: func(e *Expr, env Env) (kernel.Func, error) {
 			if e.Type.Layout() == types.Int128Layout {
-				return total1(func(value decimal.Int128) decimal.Int128 { return value })(e, env)
+				return Total1(func(value decimal.Int128) decimal.Int128 { return value })(e, env)
 			}
-			return total1(func(value string) string { return value })(e, env)
+			return Total1(func(value string) string { return value })(e, env)
 		},
 	}}
 }

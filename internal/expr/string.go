@@ -65,7 +65,7 @@ func (p *printer) call(e *Expr) {
 	case Arrow:
 		p.list("lambdafunction(", e.Args, ", ", ")")
 	case GetField:
-		p.list("", e.Args[:1], "", "."+selectedField(e.Args).Name)
+		p.list("", e.Args[:1], "", "."+SelectedField(e.Args).Name)
 	case Subscript:
 		p.list("", e.Args, "[", "]")
 	case Not:

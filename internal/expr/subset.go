@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -23,8 +24,6 @@ func spread(a *vector.Arena, v *vector.Vector, rows []uint32, n int) *vector.Vec
 	return vector.Take(a, v, source)
 }
 
-func allRows(a *vector.Arena, n int) []uint32 { return vector.Sequence(vector.Alloc[uint32](a, n), 0) }
-
 // nullVector returns a flat vector of n NULLs, whose rows scatter can set.
 func nullVector(a *vector.Arena, t types.Type, n int) *vector.Vector {
 	v := vector.New(a, t, n)
@@ -40,27 +39,27 @@ func scatter(a *vector.Arena, out, v *vector.Vector, rows []uint32) {
 	if !v.IsConstant() {
 		v = vector.Flatten(a, v)
 	}
-	nulls := operand[bool]{values: v.Nulls, mask: -1}
+	nulls := kernel.Operand[bool]{Values: v.Nulls, Mask: -1}
 	if v.Nulls == nil {
-		nulls = operand[bool]{values: vector.Zeroed[bool](a, 1)}
+		nulls = kernel.Operand[bool]{Values: vector.Zeroed[bool](a, 1)}
 	}
 	scatterValues(out.Nulls, nulls, rows)
 	switch v.Type.Layout() {
 	case types.BoolLayout:
-		scatterValues(vector.Values[bool](out), operandOf[bool](v), rows)
+		scatterValues(vector.Values[bool](out), kernel.OperandOf[bool](v), rows)
 	case types.Int32Layout, types.Float32Layout:
-		scatterValues(vector.Values[uint32](out), operandOf[uint32](v), rows)
+		scatterValues(vector.Values[uint32](out), kernel.OperandOf[uint32](v), rows)
 	case types.Int64Layout, types.Float64Layout:
-		scatterValues(vector.Values[uint64](out), operandOf[uint64](v), rows)
+		scatterValues(vector.Values[uint64](out), kernel.OperandOf[uint64](v), rows)
 	case types.Int128Layout:
-		scatterValues(vector.Values[decimal.Int128](out), operandOf[decimal.Int128](v), rows)
+		scatterValues(vector.Values[decimal.Int128](out), kernel.OperandOf[decimal.Int128](v), rows)
 	default:
-		scatterValues(vector.Values[string](out), operandOf[string](v), rows)
+		scatterValues(vector.Values[string](out), kernel.OperandOf[string](v), rows)
 	}
 }
 
-func scatterValues[T any](out []T, values operand[T], rows []uint32) {
+func scatterValues[T any](out []T, values kernel.Operand[T], rows []uint32) {
 	for i, row := range rows {
-		out[row] = values.at(i)
+		out[row] = values.At(i)
 	}
 }

@@ -59,8 +59,8 @@ func (s *stateOf[T]) save() func() {
 	return func() { s.now = saved }
 }
 
-// newState returns a variable that is set to first at the start of each partition.
-func newState[T any](t *Task, first func(partition int) T) *T {
+// NewState returns a variable that is set to first at the start of each partition.
+func NewState[T any](t *Task, first func(partition int) T) *T {
 	s := &stateOf[T]{first: first}
 	if t == nil {
 		t = &Task{}

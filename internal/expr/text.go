@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -26,15 +27,15 @@ func AppendText(dst []byte, t types.Type, v types.Value, env Env) []byte {
 		return strconv.AppendInt(dst, v.Int, 10)
 	case types.Decimal:
 		if env.javaDecimals {
-			return appendJavaDecimal(dst, t, v)
+			return AppendJavaDecimal(dst, t, v)
 		}
-		return unscaled(t, v).Append(dst, int(t.Scale))
+		return kernel.Unscaled(t, v).Append(dst, int(t.Scale))
 	case types.Float, types.Double:
-		return appendJavaFloat(dst, v.Float, bitWidth(t))
+		return AppendJavaFloat(dst, v.Float, kernel.BitWidth(t))
 	case types.Date:
 		return datetime.AppendDate(dst, int32(v.Int))
 	case types.Timestamp:
-		return datetime.AppendInstant(dst, v.Int, env.zone())
+		return datetime.AppendInstant(dst, v.Int, env.Location())
 	case types.TimestampNTZ:
 		return datetime.AppendTimestamp(dst, v.Int)
 	case types.YearMonthInterval, types.DayTimeInterval:
@@ -57,7 +58,8 @@ func appendNestedText(
 	dst []byte, t types.Type, value string, env Env, grow func(dst []byte, n int) ([]byte, error),
 ) (_ []byte, err error) {
 	const widestScalar = 128 // with the brackets and the separator around it
-	brackets, separator := "{}", ""
+	brackets := "{}"
+	separator := ""
 	if t.Kind == types.Array {
 		brackets = "[]"
 	}
@@ -89,9 +91,9 @@ func appendNestedText(
 	return append(dst, brackets[1]), nil
 }
 
-// appendJavaFloat spells f as Java does: with the fewest digits that read back as f but at least
+// AppendJavaFloat spells f as Java does: with the fewest digits that read back as f but at least
 // two, and with an exponent unless it is from 0.001 up to 10^7. See also longDigits.
-func appendJavaFloat(dst []byte, f float64, bitSize int) []byte {
+func AppendJavaFloat(dst []byte, f float64, bitSize int) []byte {
 	switch abs := math.Abs(f); {
 	case math.IsNaN(f):
 		return append(dst, "NaN"...)
@@ -136,11 +138,13 @@ func longDigits(f float64, bitSize int) (int64, bool) {
 	if bitSize == 32 {
 		mantissaBits = 24
 	}
-	whole, unit := int64(abs), int64(1)
+	whole := int64(abs)
+	unit := int64(1)
 	for noise := int64(1) << max(math.Ilogb(abs)-mantissaBits-1, 0); noise >= 10; noise /= 10 {
 		unit *= 10
 	}
-	if whole = (whole + unit/2) / unit * unit; f < 0 {
+	whole = (whole + unit/2) / unit * unit
+	if f < 0 {
 		return -whole, true
 	}
 	return whole, true
@@ -149,10 +153,10 @@ func longDigits(f float64, bitSize int) (int64, bool) {
 // maxPlainScale is the greatest scale at which Java spells every decimal without an exponent.
 const maxPlainScale = 6
 
-// appendJavaDecimal appends a decimal as JavaDecimal spells it.
-func appendJavaDecimal(dst []byte, t types.Type, v types.Value) []byte {
+// AppendJavaDecimal appends a decimal as JavaDecimal spells it.
+func AppendJavaDecimal(dst []byte, t types.Type, v types.Value) []byte {
 	start := len(dst)
-	dst = unscaled(t, v).Append(dst, int(t.Scale))
+	dst = kernel.Unscaled(t, v).Append(dst, int(t.Scale))
 	return append(dst[:start], JavaDecimal(vector.AsString(dst[start:]))...)
 }
 
@@ -173,8 +177,8 @@ func JavaDecimal(plain string) string {
 // maxQuotedBytes is how much of a string a message shows.
 const maxQuotedBytes = 200
 
-// valueSQL spells a value for a message.
-func valueSQL(t types.Type, v types.Value, env Env) string {
+// ValueSQL spells a value for a message.
+func ValueSQL(t types.Type, v types.Value, env Env) string {
 	if t.Kind != types.String || v.Null {
 		return string(AppendText(nil, t, v, env))
 	}
@@ -184,4 +188,9 @@ func valueSQL(t types.Type, v types.Value, env Env) string {
 	}
 	quoted := strconv.Quote(text) // Control characters must not reach a terminal.
 	return "'" + strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(quoted[1:len(quoted)-1]) + "'"
+}
+
+// AppendJavaText is AppendText in UTC, with decimals as JavaDecimal spells them.
+func AppendJavaText(dst []byte, t types.Type, v types.Value) []byte {
+	return AppendText(dst, t, v, Env{javaDecimals: true})
 }

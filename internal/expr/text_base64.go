@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"github.com/dovetail/dovetail/internal/expr/kernel"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -12,13 +13,15 @@ func TextWithBase64Parts(e *Expr) (*Expr, error) {
 	if !e.Type.IsNested() || !e.Type.Holds(types.Binary) {
 		return Cast(e, text, ExplicitCast)
 	}
-	return &Expr{Op: OpCall, Name: base64Text, Type: text, Nullable: e.Nullable, Args: []*Expr{e}}, nil
+	return operatorCall(base64Text, text, e.Nullable, e), nil
 }
 
-func base64TextFunctions() []function {
-	return []function{{
-		name: base64Text, params: []param{anyParam}, result: types.String,
-		kernel: func(e *Expr, env Env) (kernel, error) {
+func base64TextFunctions() []Function {
+	return []Function{{
+		Name:   base64Text,
+		Params: []Param{AnyParam},
+		Result: types.String,
+		Kernel: func(e *Expr, env Env) (kernel.Func, error) {
 			env.binaryInBase64 = true
 			return toText(e.Args[0].Type, env)(e, env)
 		},

@@ -29,8 +29,7 @@ func (e *Expr) mayReadZone() bool {
 	if e.Op != OpCall && e.Op != OpCast {
 		return false
 	}
-	switch e.Name {
-	case "unix_timestamp", "to_unix_timestamp", "from_unixtime":
+	if e.Function != nil && e.Function.ReadsZone {
 		return true
 	}
 	return holdsTime(e) || slices.ContainsFunc(e.Args, holdsTime)

@@ -95,7 +95,14 @@ func Log(ctx context.Context, session *engine.Session, report *doctor.Report, ta
 	for _, query := range report.Queries {
 		query.NotChecked = slices.DeleteFunc(query.NotChecked, func(s string) bool { return s == doctor.KeysNotChecked })
 		for _, join := range inputsFirst(query) {
-			r := &replay{probe: session.NewProbe(), tables: tables, root: query.Profile.Plan, columns: columns, joins: map[*plan.Join]int{}}
+			r := &replay{
+				probe:     session.NewProbe(),
+				functions: session.Functions(),
+				tables:    tables,
+				root:      query.Profile.Plan,
+				columns:   columns,
+				joins:     map[*plan.Join]int{},
+			}
 			j := &examined{probe: r.probe, query: query, report: join, isRecord: true}
 			built, err := r.operator(ctx, join.Node)
 			if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -22,9 +23,10 @@ var errUnreadable = errors.New("it cannot be read")
 // A reader turns expressions as plans print them back into expressions. A plan prints a column as name#id, and a
 // literal with neither quotes nor a type, so a literal takes the type of what it is compared with.
 type reader struct {
-	column  func(printed string) (*expr.Expr, bool)
-	env     expr.Env
-	columns *regexp.Regexp // finds a column in a text
+	column    func(printed string) (*expr.Expr, bool)
+	env       expr.Env
+	functions *fn.Catalog
+	columns   *regexp.Regexp // finds a column in a text
 }
 
 func columnPattern() *regexp.Regexp { return regexp.MustCompile(`([\pL\pN_]+)#\d+`) }
@@ -130,7 +132,7 @@ func (r reader) function(name, inside string) (*expr.Expr, error) {
 		}
 		return expr.Cast(value, t, expr.TryCast) // The job either got past it, or had ANSI off.
 	}
-	if !expr.IsFunction(name) || expr.IsVolatileFunction(name) {
+	if f := r.functions.Scalar(name); f == nil || f.Volatile {
 		return nil, errUnreadable
 	}
 	args := slices.DeleteFunc(plantext.Split(inside, ", "), func(arg string) bool { return arg == "None" && strings.HasSuffix(name, "trim") })
@@ -168,7 +170,7 @@ func (r reader) call(name string, texts []string, alike bool) (_ *expr.Expr, err
 			return nil, err
 		}
 	}
-	return expr.Call(name, args...)
+	return expr.Builder{Functions: r.functions}.Call(name, args...)
 }
 
 func (r reader) literal(text string, t types.Type) (*expr.Expr, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/doctor/plantext"
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/run/profile"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -27,6 +28,7 @@ const maxOperators = 1000
 // A replay builds the plan of a recorded join over the given tables. No path in the record is opened.
 type replay struct {
 	probe     *engine.Probe
+	functions *fn.Catalog
 	tables    []Table
 	root      *profile.Node
 	columns   *regexp.Regexp
@@ -50,7 +52,7 @@ func (r *replay) note(format string, args ...any) {
 }
 
 func (r *replay) reader(inputs ...replayed) reader {
-	return reader{env: r.probe.Env(), columns: r.columns, column: func(text string) (*expr.Expr, bool) {
+	column := func(text string) (*expr.Expr, bool) {
 		text = strings.TrimSuffix(text, "L") // Spark marks a BIGINT so.
 		var named []expr.Column
 		match := r.columns.FindStringSubmatch(text)
@@ -70,7 +72,8 @@ func (r *replay) reader(inputs ...replayed) reader {
 		// Spark cuts long lists of columns short, and gives those of a reused exchange new ids.
 		r.note("The log does not show where %s comes from, so it was taken for the column of that name.", text)
 		return expr.Ref(named[0]), true
-	}}
+	}
+	return reader{env: r.probe.Env(), functions: r.functions, columns: r.columns, column: column}
 }
 
 func (r *replay) operator(ctx context.Context, n *profile.Node) (replayed, error) {

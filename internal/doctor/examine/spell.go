@@ -92,7 +92,8 @@ func spell(e *expr.Expr) (string, bool) {
 	case len(args) > 1 && slices.Contains(infixOperators(), strings.ToUpper(e.Name)):
 		return "(" + strings.Join(args, " "+strings.ToUpper(e.Name)+" ") + ")", true
 	}
-	plain := e.Op == expr.OpCall && expr.IsFunction(e.Name) && regexp.MustCompile(`^\w+$`).MatchString(e.Name) && e.Name != expr.Case && e.Name != expr.In
+	isWord := regexp.MustCompile(`^\w+$`).MatchString(e.Name)
+	plain := e.Function != nil && isWord && e.Name != expr.Case && e.Name != expr.In
 	return e.Name + "(" + strings.Join(args, ", ") + ")", plain
 }
 

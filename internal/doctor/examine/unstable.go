@@ -37,7 +37,7 @@ func instabilityOf(root plan.Node) (found instability) {
 				found.note(instability{always: instabilityOfSum(call.Call)})
 				// Ranks are the same for peers, and so is a frame of whole groups of them.
 				isRank := slices.Contains([]string{"rank", "dense_rank", "percent_rank", "cume_dist"}, call.Function)
-				if !isRank && (!aggregate.IsFunction(call.Function) || call.Frame.Rows || instabilityOfCall(call.Call) != instability{}) {
+				if !isRank && (call.Entry == nil || call.Frame.Rows || instabilityOfCall(call.Call) != instability{}) {
 					found.note(instability{onTies: "the window function " + call.Function + " takes rows that tie in any order"})
 				}
 			}
@@ -79,7 +79,7 @@ func instabilityOfCall(call aggregate.Call) instability {
 
 func instabilityOfSum(call aggregate.Call) string {
 	picks := []string{"min", "max", "min_by", "max_by", "mode", "first", "last", "any_value", "median", "percentile", "percentile_cont", "percentile_disc"}
-	if call.Result.Type.IsFloating() && aggregate.IsFunction(call.Function) && !slices.Contains(picks, call.Function) {
+	if call.Result.Type.IsFloating() && call.Entry != nil && !slices.Contains(picks, call.Function) {
 		return "its " + call.Function + " adds floating-point numbers, whose last digits depend on their order"
 	}
 	return ""

@@ -111,7 +111,7 @@ func (g generator) call(order []expr.SortKey) (c analytic.Call) {
 		c = must(analytic.Resolve(expr.ANSI, use.Name, use.Args, expr.Env{}))
 		c.IgnoreNulls = analytic.ReadsRow(use.Name) && g.IntN(2) == 0
 	} else {
-		c.Call = must(use.Resolve())
+		c.Call = must(use.Resolve(aggregate.Builtin(use.Name)))
 	}
 	if c.ReadsFrame() {
 		c.Frame = g.frame(order)

@@ -41,7 +41,7 @@ type Accumulator interface {
 }
 
 // NewAccumulator returns an accumulator for a call from Resolve. It leaves Distinct and Filter to its caller.
-func NewAccumulator(c Call, q *Quota) Accumulator { return lookup(c.Function).family.accumulator(c, q) }
+func NewAccumulator(c Call, q *Quota) Accumulator { return c.Entry.family.accumulator(c, q) }
 
 // NewFrameAccumulator is NewAccumulator for groups that are the frames of a window.
 func NewFrameAccumulator(c Call, q *Quota) Accumulator {
@@ -66,7 +66,8 @@ func (r Rows) without(a *vector.Arena, skip []bool) []uint32 {
 
 //go:noinline
 func maskGroups(out, groups []uint32, skip []bool) []uint32 {
-	out, skip = out[:len(groups)], skip[:len(groups)]
+	out = out[:len(groups)]
+	skip = skip[:len(groups)]
 	for i, group := range groups {
 		out[i] = group & uint32(vector.Bit(skip[i])-1)
 	}
@@ -84,7 +85,8 @@ func present[T vector.Fixed](a *vector.Arena, v *vector.Vector) []T {
 	if v.Nulls == nil {
 		return values
 	}
-	out, n := vector.Alloc[T](a, len(values)), 0
+	out := vector.Alloc[T](a, len(values))
+	n := 0
 	for i, null := range v.Nulls[:len(values)] {
 		out[n] = values[i]
 		n += 1 - vector.Bit(null)

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
@@ -65,18 +66,20 @@ func TestResolve(t *testing.T) {
 		if err == nil {
 			got = call.Result.Type.String()
 		}
-		if got != c.want || IsFunction(c.name) == (c.want == "UNRESOLVED_ROUTINE") {
+		if got != c.want ||
+			(Builtin(strings.ToLower(c.name)) != nil || IsUnsupported(c.name)) == (c.want == "UNRESOLVED_ROUTINE") {
 			t.Errorf("%s%v is %s, want %s", c.name, c.args, got, c.want)
 		}
 	}
 }
 
 func TestEveryFunctionHasADocAndChecksItsArity(t *testing.T) {
-	for _, name := range Names() {
+	for _, name := range Names(Builtins()) {
 		for _, args := range [][]*expr.Expr{nil, columnsOf(long, long, long, long)} {
 			anyNumber := name == "count" || name == "mode" && args == nil
-			if _, err := Resolve(expr.ANSI, name, args); Doc(name) == "" || !anyNumber && sqlerr.Class(err) != "WRONG_NUM_ARGS" {
-				t.Errorf("%s has the doc %q, and for %d arguments gives %v", name, Doc(name), len(args), err)
+			if _, err := Resolve(expr.ANSI, name, args); Builtin(name).Doc == "" ||
+				!anyNumber && sqlerr.Class(err) != "WRONG_NUM_ARGS" {
+				t.Errorf("%s has the doc %q, and for %d arguments gives %v", name, Builtin(name).Doc, len(args), err)
 			}
 		}
 	}
@@ -114,7 +117,9 @@ func evaluate(t *testing.T, call Call, args []*vector.Vector, chunk int, grouped
 	quota := &Quota{Account: budget.NewAccount("the test"), Limit: budget.Limit()}
 	defer budget.Trim()
 	defer quota.Account.Close()
-	a, partial, final := vector.NewArena(quota.Account), NewAccumulator(call, quota), NewAccumulator(call, quota)
+	a := vector.NewArena(quota.Account)
+	partial := NewAccumulator(call, quota)
+	final := NewAccumulator(call, quota)
 	if partial.Grow(2) != nil || final.Grow(2) != nil {
 		t.Fatal("no room for one group")
 	}
@@ -181,9 +186,25 @@ func TestResults(t *testing.T) {
 		{name: "regr_slope", typ: double, x: xs, y: ys, want: types.Value{Float: 0.142857143}},
 		{name: "median", typ: double, x: append(floats(8, 8), xs...), want: types.Value{Float: 6}},
 		{name: "mode", typ: long, x: append(ints(3, 1, 2, 3, 2), null, null, null), want: types.Value{Int: 2}},
-		{name: "approx_count_distinct", typ: long, x: append(ints(3<<60, 1<<60, 3<<60), null), want: types.Value{Int: 2}}, // These are the hashes.
-		{name: "collect_set", typ: long, x: append(ints(3, 1, 3), null), want: nested.Of(types.ArrayOf(long, false), ints(3, 1)...)},
-		{name: "collect_list", typ: long, x: append(ints(3, 1, 3), null), want: nested.Of(types.ArrayOf(long, false), ints(3, 1, 3)...)},
+		// These are the hashes.
+		{
+			name: "approx_count_distinct",
+			typ:  long,
+			x:    append(ints(3<<60, 1<<60, 3<<60), null),
+			want: types.Value{Int: 2},
+		},
+		{
+			name: "collect_set",
+			typ:  long,
+			x:    append(ints(3, 1, 3), null),
+			want: nested.Of(types.ArrayOf(long, false), ints(3, 1)...),
+		},
+		{
+			name: "collect_list",
+			typ:  long,
+			x:    append(ints(3, 1, 3), null),
+			want: nested.Of(types.ArrayOf(long, false), ints(3, 1, 3)...),
+		},
 		{name: "corr", typ: double, x: xs, y: ys, want: types.Value{Float: 0.142857143}},
 		{name: "corr", typ: double, x: floats(1, 1), y: floats(2, 3), condition: "DIVIDE_BY_ZERO"},
 	} {
@@ -199,7 +220,8 @@ func TestResults(t *testing.T) {
 			got, err := evaluate(t, call, args, chunk, i%2 == 0)
 			got.Float = math.Round(got.Float*1e9) / 1e9
 			if sqlerr.Class(err) != c.condition || err == nil && (got != c.want || math.Signbit(got.Float)) {
-				t.Errorf("%s of %s in chunks of %d is %v, %v; want %v %s", c.name, c.typ, chunk, got, err, c.want, c.condition)
+				t.Errorf("%s of %s in chunks of %d is %v, %v; want %v %s",
+					c.name, c.typ, chunk, got, err, c.want, c.condition)
 			}
 		}
 	}

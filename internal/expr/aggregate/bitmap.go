@@ -1,7 +1,7 @@
 package aggregate
 
 import (
-	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/miscfn"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -13,9 +13,10 @@ func (m mapping) resolve(c *Call) (err error) {
 	if err := c.checkArity(1); err != nil {
 		return err
 	}
-	c.Result.Type, c.Result.Nullable = types.Of(types.Binary), false
+	c.Result.Type = types.Of(types.Binary)
+	c.Result.Nullable = false
 	if m.positions {
-		c.Args[0], err = c.Dialect.Call(expr.CheckedBitPosition, c.Args[0])
+		c.Args[0], err = miscfn.CheckedBitPosition(c.Dialect, c.Args[0])
 	} else if c.Args[0].Type.Kind != types.Binary {
 		err = c.wrongArgument(0, "BINARY")
 	}
@@ -27,7 +28,7 @@ func (mapping) states(Call) []types.Field {
 }
 
 func (m mapping) accumulator(_ Call, q *Quota) Accumulator {
-	f := &bitmapFolder{perGroup: perGroup[[expr.BitmapBytes]byte]{quota: q}, positions: m.positions}
+	f := &bitmapFolder{perGroup: perGroup[[miscfn.BitmapBytes]byte]{quota: q}, positions: m.positions}
 	if m.and {
 		f.flip = 0xff
 	}
@@ -36,7 +37,7 @@ func (m mapping) accumulator(_ Call, q *Quota) Accumulator {
 
 // A bitmapFolder keeps an AND as the OR of the complements, so that zero is the state of no rows.
 type bitmapFolder struct {
-	perGroup[[expr.BitmapBytes]byte]
+	perGroup[[miscfn.BitmapBytes]byte]
 	positions bool
 	flip      byte
 }
@@ -48,7 +49,7 @@ func (f *bitmapFolder) Update(a *vector.Arena, args []*vector.Vector, rows Rows)
 	}
 	positions := flat[int64](a, args[0])
 	for i, group := range rows.without(a, args[0].Nulls) {
-		f.all[group][uint64(positions[i])/8%expr.BitmapBytes] |= 1 << (positions[i] & 7)
+		f.all[group][uint64(positions[i])/8%miscfn.BitmapBytes] |= 1 << (positions[i] & 7)
 	}
 }
 
@@ -63,7 +64,8 @@ func (f *bitmapFolder) fold(a *vector.Arena, v *vector.Vector, rows Rows, flip b
 		if group == NoGroup {
 			continue
 		}
-		state, bitmap := &f.all[group], bitmaps[i][:min(len(bitmaps[i]), expr.BitmapBytes)]
+		state := &f.all[group]
+		bitmap := bitmaps[i][:min(len(bitmaps[i]), miscfn.BitmapBytes)]
 		for at := range len(bitmap) {
 			state[at] |= bitmap[at] ^ flip
 		}
@@ -84,7 +86,7 @@ func (f *bitmapFolder) AppendStates(a *vector.Arena, into []*vector.Vector, from
 func (f *bitmapFolder) Results(a *vector.Arena, from, to int) (*vector.Vector, error) {
 	bitmaps := a.Strings(to - from)
 	for i := range bitmaps {
-		bitmap, err := a.Bytes(expr.BitmapBytes)
+		bitmap, err := a.Bytes(miscfn.BitmapBytes)
 		if err != nil {
 			return nil, err
 		}

@@ -46,9 +46,11 @@ func (f *bitFolder) Merge(a *vector.Arena, states []*vector.Vector, rows Rows) {
 }
 
 func (f *bitFolder) column(a *vector.Arena, from, to int) *vector.Vector {
-	words, nulls := vector.Alloc[int64](a, to-from), vector.Alloc[bool](a, to-from)
+	words := vector.Alloc[int64](a, to-from)
+	nulls := vector.Alloc[bool](a, to-from)
 	for i, state := range f.all[from:to] {
-		words[i], nulls[i] = state.bits, !state.set
+		words[i] = state.bits
+		nulls[i] = !state.set
 	}
 	return integers(a, f.result, words, vector.NilIfNone(nulls))
 }

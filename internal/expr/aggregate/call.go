@@ -14,6 +14,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/miscfn"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -21,6 +22,8 @@ import (
 type Call struct {
 	Result   expr.Column
 	Function string
+	// Entry is that of the Function. It is nil for a function that exists only over a window.
+	Entry    *Function    `wire:"-" identity:"-"`
 	Args     []*expr.Expr // count(*) has none
 	Options  Options
 	Distinct bool
@@ -30,13 +33,13 @@ type Call struct {
 }
 
 // States returns the columns of the call's partial state.
-func (c Call) States() []types.Field { return lookup(c.Function).family.states(c) }
+func (c Call) States() []types.Field { return c.Entry.family.states(c) }
 
 // NeedsRanks reports whether the call would hold every distinct value of a group. It holds only a few once it is
 // Ranked, which gives it other Args. For mode they are the value and how often that occurs in the group. For
 // a percentile they are the value, its weight, the weight of the rows up to it in ascending order, and that of all.
 func (c Call) NeedsRanks() bool {
-	switch lookup(c.Function).family.(type) {
+	switch c.Entry.family.(type) {
 	case quantile, voting:
 		return !c.Options.Ranked
 	}
@@ -45,7 +48,7 @@ func (c Call) NeedsRanks() bool {
 
 // ReadsOrder reports whether the call's result shows the order in which its rows came.
 func (c Call) ReadsOrder() bool {
-	switch lookup(c.Function).family.(type) {
+	switch c.Entry.family.(type) {
 	case arriving, collecting, joining:
 		return true
 	}
@@ -54,7 +57,7 @@ func (c Call) ReadsOrder() bool {
 
 // DependsOnOrder reports whether the same rows in another order may give another result, if only in its last digit.
 func (c Call) DependsOnOrder() bool {
-	switch family := lookup(c.Function).family.(type) {
+	switch family := c.Entry.family.(type) {
 	case ranking:
 		return family.by
 	case statistic, multiplying, pairAveraging:
@@ -73,8 +76,8 @@ func (c Call) DependsOnOrder() bool {
 
 // SketchBytes returns the size of a group's state if that is large but fixed, and otherwise 0.
 func (c Call) SketchBytes() int64 {
-	if _, ok := lookup(c.Function).family.(mapping); ok {
-		return expr.BitmapBytes
+	if _, ok := c.Entry.family.(mapping); ok {
+		return miscfn.BitmapBytes
 	}
 	return int64(1) << c.Options.Precision &^ 1
 }

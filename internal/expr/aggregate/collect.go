@@ -17,7 +17,8 @@ func (f collecting) resolve(c *Call) error {
 	if err := c.checkArity(1); err != nil {
 		return err
 	}
-	c.Result.Type, c.Result.Nullable = types.ArrayOf(c.Args[0].Type, false), false
+	c.Result.Type = types.ArrayOf(c.Args[0].Type, false)
+	c.Result.Nullable = false
 	if f.unique && expr.RequireOrder(c.Function, c.Args[0].Type) != nil {
 		return sqlerr.DatatypeMismatchUnsupportedInputType.New("`%s` cannot compare maps", c.Function).At(c.Args[0].Span)
 	}
@@ -50,7 +51,8 @@ func (c *listCollector) Update(a *vector.Arena, args []*vector.Vector, rows Rows
 func (c *listCollector) Results(a *vector.Arena, from, to int) (*vector.Vector, error) {
 	arrays := a.Strings(to - from)
 	for i, s := range c.all[from:to] {
-		if arrays[i] = string(rune(nested.End)); s.data != nil {
+		arrays[i] = string(rune(nested.End))
+		if s.data != nil {
 			arrays[i] = vector.AsString(append(s.data, nested.End))
 		}
 	}
@@ -106,7 +108,8 @@ func (c *setCollector) Update(a *vector.Arena, args []*vector.Vector, rows Rows)
 }
 
 func (c *setCollector) Merge(a *vector.Arena, states []*vector.Vector, rows Rows) {
-	partial, element := flat[string](a, states[0]), &c.result.Fields[0].Type
+	partial := flat[string](a, states[0])
+	element := &c.result.Fields[0].Type
 	for i, group := range rows.without(a, nil) {
 		for data := partial[i]; data != "" && group != NoGroup; {
 			part, rest := nested.CutPart(element, data)

@@ -5,7 +5,8 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A Combiner is an accumulator of small states that can be made from each other, as overlapping frames of a window need.
+// A Combiner is an accumulator of small states that can be made from each other, as overlapping frames of a window
+// need.
 type Combiner interface {
 	Accumulator
 	// Combine gives each group into[i], in turn, the state of the rows of first[i] followed by those of second[i].
@@ -16,7 +17,7 @@ type Combiner interface {
 
 // Rounds reports whether the last digits of the call's result depend on the order of its arithmetic.
 func (c Call) Rounds() bool {
-	switch lookup(c.Function).family.(type) {
+	switch c.Entry.family.(type) {
 	case summing:
 		return c.Args[0].Type.IsFloating()
 	case statistic:
@@ -33,14 +34,16 @@ func (c *counter) Combine(_ *vector.Arena, into, first, second []uint32) {
 
 func (s *floatSum) Combine(_ *vector.Arena, into, first, second []uint32) {
 	for i, group := range into {
-		x, y := s.all[first[i]], s.all[second[i]]
+		x := s.all[first[i]]
+		y := s.all[second[i]]
 		s.all[group] = total[float64]{x.sum + y.sum, x.count + y.count}
 	}
 }
 
 func (s *exactSum) Combine(_ *vector.Arena, into, first, second []uint32) {
 	for i, group := range into {
-		x, y := &s.all[first[i]], &s.all[second[i]]
+		x := &s.all[first[i]]
+		y := &s.all[second[i]]
 		sum, ok := x.sum.AddChecked(y.sum)
 		if !ok || x.sum.Hi == overflowedHi || y.sum.Hi == overflowedHi {
 			sum.Hi = overflowedHi
@@ -51,7 +54,8 @@ func (s *exactSum) Combine(_ *vector.Arena, into, first, second []uint32) {
 
 func (f *bitFolder) Combine(_ *vector.Arena, into, first, second []uint32) {
 	for i, group := range into {
-		state, other := f.all[first[i]], f.all[second[i]]
+		state := f.all[first[i]]
+		other := f.all[second[i]]
 		if other.set {
 			state.add(f.op, other.bits)
 		}
@@ -61,7 +65,8 @@ func (f *bitFolder) Combine(_ *vector.Arena, into, first, second []uint32) {
 
 func (k *momentKeeper) Combine(_ *vector.Arena, into, first, second []uint32) {
 	for i, group := range into {
-		m, other := k.all[first[i]], &k.all[second[i]]
+		m := k.all[first[i]]
+		other := &k.all[second[i]]
 		switch {
 		case m[weight] == 0:
 			m = *other
@@ -97,7 +102,8 @@ func (c *textCells) copyGroups(into, from []uint32) {
 
 func (r *byArrival) choose(chosen, into, first, second []uint32) {
 	for i, group := range into {
-		if chosen[i] = first[i]; r.all[second[i]] && (r.last || !r.all[first[i]]) {
+		chosen[i] = first[i]
+		if r.all[second[i]] && (r.last || !r.all[first[i]]) {
 			chosen[i] = second[i]
 		}
 		r.all[group] = r.all[chosen[i]]
@@ -106,9 +112,12 @@ func (r *byArrival) choose(chosen, into, first, second []uint32) {
 
 func (r *byWord) choose(chosen, into, first, second []uint32) {
 	for i, group := range into {
-		x, y := r.all[first[i]], r.all[second[i]]
-		if chosen[i] = first[i]; y.valid && (!x.valid || y.value > x.value || r.by && y.value == x.value) {
-			chosen[i], x = second[i], y
+		x := r.all[first[i]]
+		y := r.all[second[i]]
+		chosen[i] = first[i]
+		if y.valid && (!x.valid || y.value > x.value || r.by && y.value == x.value) {
+			chosen[i] = second[i]
+			x = y
 		}
 		r.all[group] = x
 	}
@@ -116,9 +125,12 @@ func (r *byWord) choose(chosen, into, first, second []uint32) {
 
 func (r *byWide) choose(chosen, into, first, second []uint32) {
 	for i, group := range into {
-		x, y := r.all[first[i]], r.all[second[i]]
-		if chosen[i] = first[i]; y.valid && (!x.valid || r.displaces(y.value.Compare(x.value))) {
-			chosen[i], x = second[i], y
+		x := r.all[first[i]]
+		y := r.all[second[i]]
+		chosen[i] = first[i]
+		if y.valid && (!x.valid || r.displaces(y.value.Compare(x.value))) {
+			chosen[i] = second[i]
+			x = y
 		}
 		r.all[group] = x
 	}
@@ -126,10 +138,14 @@ func (r *byWide) choose(chosen, into, first, second []uint32) {
 
 func (r *byText) choose(chosen, into, first, second []uint32) {
 	for i, group := range into {
-		x, y := r.holders.all[first[i]], r.holders.all[second[i]]
-		if chosen[i] = first[i]; y.valid && r.beats(r.rank(y.value), x) {
-			chosen[i], x = second[i], y
+		x := r.holders.all[first[i]]
+		y := r.holders.all[second[i]]
+		chosen[i] = first[i]
+		if y.valid && r.beats(r.rank(y.value), x) {
+			chosen[i] = second[i]
+			x = y
 		}
-		r.holders.all[group], r.all[group] = x, r.all[chosen[i]]
+		r.holders.all[group] = x
+		r.all[group] = r.all[chosen[i]]
 	}
 }

@@ -40,7 +40,8 @@ func countRows(counts []int64, groups []uint32) {
 }
 
 func (c *counter) Merge(a *vector.Arena, states []*vector.Vector, rows Rows) {
-	counts, partial := c.all, flat[int64](a, states[0])
+	counts := c.all
+	partial := flat[int64](a, states[0])
 	for i, group := range rows.without(a, nil) {
 		counts[group] += partial[i]
 	}

@@ -30,21 +30,26 @@ func (joining) configure(c *Call, u Use) error {
 	if !ok {
 		return c.wrongArgument(0, "STRING or BINARY")
 	}
-	if c.Args[0] = text; len(c.Args) == 2 {
-		if kind := c.Args[1].Type.Kind; kind != types.Null && (kind == types.Binary) != (text.Type.Kind == types.Binary) {
+	c.Args[0] = text
+	if len(c.Args) == 2 {
+		if kind := c.Args[1].Type.Kind; kind != types.Null &&
+			(kind == types.Binary) != (text.Type.Kind == types.Binary) {
 			return c.wrongArgument(1, text.Type.SQL())
 		}
 		delimiter, err := c.takeConstant(1, text.Type, u.Env)
-		if c.Options.Delimiter = delimiter.Str; err != nil {
+		c.Options.Delimiter = delimiter.Str
+		if err != nil {
 			return err
 		}
 	}
 	for _, key := range u.WithinGroup {
 		if u.Distinct && !key.Expr.Equal(text) {
-			return u.wrongOrder(sqlerr.InvalidWithinGroupExpressionMismatchWithDistinctInput, "with DISTINCT can be ordered only by its own argument, as a string")
+			return u.wrongOrder(sqlerr.InvalidWithinGroupExpressionMismatchWithDistinctInput,
+				"with DISTINCT can be ordered only by its own argument, as a string")
 		}
 		c.Args = append(c.Args, key.Expr)
-		c.Options.Descending, c.Options.NullsFirst = append(c.Options.Descending, key.Descending), append(c.Options.NullsFirst, key.NullsFirst)
+		c.Options.Descending = append(c.Options.Descending, key.Descending)
+		c.Options.NullsFirst = append(c.Options.NullsFirst, key.NullsFirst)
 	}
 	return nil
 }
@@ -76,7 +81,8 @@ func (j *joiner) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
 			continue
 		}
 		j.key = j.appendKey(j.key[:0], i)
-		j.bytes = binary.AppendUvarint(append(binary.AppendUvarint(j.bytes[:0], uint64(len(j.key))), j.key...), uint64(len(texts[i])))
+		j.bytes = binary.AppendUvarint(append(binary.AppendUvarint(j.bytes[:0], uint64(len(j.key))), j.key...),
+			uint64(len(texts[i])))
 		entry := j.extend(group, len(j.bytes)+len(texts[i]))
 		copy(entry[copy(entry, j.bytes):], texts[i])
 	}
@@ -104,11 +110,13 @@ func cutField(data []byte) (field, rest []byte) {
 }
 
 func (j *joiner) Results(a *vector.Arena, from, to int) (*vector.Vector, error) {
-	texts, nulls := a.Strings(to-from), vector.Alloc[bool](a, to-from)
+	texts := a.Strings(to - from)
+	nulls := vector.Alloc[bool](a, to-from)
 	var entries []uint32
 	defer func() { memory.Free(j.quota.Account, entries) }()
 	for i, s := range j.all[from:to] {
-		if nulls[i] = len(s.data) == 0; nulls[i] {
+		nulls[i] = len(s.data) == 0
+		if nulls[i] {
 			continue
 		}
 		size, err := j.locate(&entries, s.data)

@@ -101,7 +101,8 @@ func (l *lists) move(s *list, size int) {
 	defer l.quota.lift()()
 	var moved list
 	var err error
-	if moved.block = size > maxSmallList; moved.block {
+	moved.block = size > maxSmallList
+	if moved.block {
 		moved.data, err = Grow[byte](l.quota, nil, size)
 	} else {
 		moved.data, err = l.small.alloc(size)
@@ -125,8 +126,8 @@ func (l *lists) release(s *list) {
 	*s = list{}
 }
 
-// find returns the bytes after the key in the group's entry that starts with it. If there is none, it adds one with that many zeros.
-// No key may be the start of another.
+// find returns the bytes after the key in the group's entry that starts with it. If there is none, it adds one with
+// that many zeros. No key may be the start of another.
 func (l *lists) find(group uint32, key []byte, extra int) []byte {
 	if l.failure == nil && 2*l.indexed >= len(l.slots) {
 		l.growIndex()
@@ -188,14 +189,16 @@ func (l *lists) growIndex() {
 		}
 	}
 	l.freeIndex()
-	l.slots, l.straySlots = slots[:n], err != nil
+	l.slots = slots[:n]
+	l.straySlots = err != nil
 }
 
 func (l *lists) freeIndex() {
 	if !l.straySlots {
 		Free(l.quota, l.slots[:cap(l.slots)])
 	}
-	l.slots, l.straySlots = nil, false
+	l.slots = nil
+	l.straySlots = false
 }
 
 func (l *lists) Keep() error {
@@ -204,7 +207,8 @@ func (l *lists) Keep() error {
 
 func explainRefusal(err error) error {
 	if memory.IsExceeded(err) {
-		return sqlerr.MemoryBudgetExceeded.New("the values that an aggregate collects for one group must fit in memory together: %s",
+		return sqlerr.MemoryBudgetExceeded.New(
+			"the values that an aggregate collects for one group must fit in memory together: %s",
 			strings.TrimPrefix(err.Error(), "["+sqlerr.MemoryBudgetExceeded.Name+"] "))
 	}
 	return err
@@ -234,7 +238,9 @@ func (l *lists) Clear(n int) {
 	}
 	l.small.Free()
 	l.freeIndex()
-	l.strays, l.indexed, l.refusal = nil, 0, nil
+	l.strays = nil
+	l.indexed = 0
+	l.refusal = nil
 }
 
 func (l *lists) Free() {

@@ -24,7 +24,8 @@ func (voting) configure(c *Call, u Use) error {
 		c.Args = append(c.Args, key)
 		return err
 	case u.WithinGroup != nil:
-		return u.wrongOrder(sqlerr.InvalidWithinGroupExpressionWrongNumOrderings, "takes either an argument or WITHIN GROUP")
+		return u.wrongOrder(sqlerr.InvalidWithinGroupExpressionWrongNumOrderings,
+			"takes either an argument or WITHIN GROUP")
 	case len(c.Args) == 1:
 		return nil
 	case !c.Args[1].IsConstant():
@@ -34,10 +35,13 @@ func (voting) configure(c *Call, u Use) error {
 			At(c.Args[1].Span)
 	}
 	ordered, err := c.takeConstant(1, types.Of(types.Boolean), u.Env)
-	if err == nil && ordered.Null {
+	if err != nil {
+		return err
+	}
+	if ordered.Null {
 		return sqlerr.DatatypeMismatchUnexpectedNull.New("argument 2 of `mode` cannot be NULL")
 	}
-	if err == nil && ordered.Int != 0 {
+	if ordered.Int != 0 {
 		u.WithinGroup = []expr.SortKey{{Expr: c.Args[0]}}
 		_, err = c.onlyKey(u)
 	}
@@ -85,7 +89,8 @@ func (t *tally) add(group uint32, part string, count uint64) {
 		return
 	}
 	s := &t.all[group]
-	if size := len(s.data) - countBytes; size < 0 || t.beats(part, count, vector.AsString(s.data[:size]), binary.LittleEndian.Uint64(s.data[size:])) {
+	if size := len(s.data) - countBytes; size < 0 ||
+		t.beats(part, count, vector.AsString(s.data[:size]), binary.LittleEndian.Uint64(s.data[size:])) {
 		s.data = s.data[:0]
 		entry := t.extend(group, len(part)+countBytes)
 		binary.LittleEndian.PutUint64(entry[copy(entry, part):], count)
@@ -121,8 +126,10 @@ func (t *tally) Results(a *vector.Arena, from, to int) (*vector.Vector, error) {
 	for i, s := range t.all[from:to] {
 		for data, most := vector.AsString(s.data), uint64(0); data != ""; {
 			part, count, rest := t.cutEntry(data)
-			if data = rest; t.beats(part, count, best[i], most) {
-				best[i], most = part, count
+			data = rest
+			if t.beats(part, count, best[i], most) {
+				best[i] = part
+				most = count
 			}
 		}
 	}

@@ -40,9 +40,11 @@ func (m *moments) addHigher(x float64) {
 	dx := x - m[meanX]
 	m.add(x)
 	step := dx / m[weight]
-	dx2, step2 := float64(dx*dx), float64(step*step)
+	dx2 := float64(dx * dx)
+	step2 := float64(step * step)
 	m[sumXXX] = m[sumXXX] - float64(3*step*m[sumXX]) + float64(dx*(dx2-step2))
-	m[sumXXXX] = m[sumXXXX] - float64(4*step*m[sumXXX]) - float64(6*step2*m[sumXX]) + float64(dx*(float64(dx*dx2)-float64(step*step2)))
+	m[sumXXXX] = m[sumXXXX] - float64(4*step*m[sumXXX]) - float64(6*step2*m[sumXX]) +
+		float64(dx*(float64(dx*dx2)-float64(step*step2)))
 }
 
 // addPoint is addPair for a line, whose x has the digits of a variance.
@@ -54,22 +56,29 @@ func (m *moments) addPoint(x, y float64) {
 }
 
 func (m *moments) mergeHigher(other *moments) {
-	n1, n2 := m[weight], other[weight]
+	n1 := m[weight]
+	n2 := other[weight]
 	if n2 == 0 {
 		return
 	}
 	dx := other[meanX] - m[meanX]
 	step := dx / (n1 + n2)
-	third := m[sumXXX] + other[sumXXX] + float64(step*step*dx*n1*n2*(n1-n2)) + float64(3*step*(float64(n1*other[sumXX])-float64(n2*m[sumXX])))
-	fourth := m[sumXXXX] + other[sumXXXX] + float64(step*step*step*dx*n1*n2*(float64(n1*n1)-float64(n1*n2)+float64(n2*n2))) +
-		float64(6*step*step*(float64(n1*n1*other[sumXX])+float64(n2*n2*m[sumXX]))) + float64(4*step*(float64(n1*other[sumXXX])-float64(n2*m[sumXXX])))
+	third := m[sumXXX] + other[sumXXX] + float64(step*step*dx*n1*n2*(n1-n2)) +
+		float64(3*step*(float64(n1*other[sumXX])-float64(n2*m[sumXX])))
+	fourth := m[sumXXXX] + other[sumXXXX] +
+		float64(step*step*step*dx*n1*n2*(float64(n1*n1)-float64(n1*n2)+float64(n2*n2))) +
+		float64(6*step*step*(float64(n1*n1*other[sumXX])+float64(n2*n2*m[sumXX]))) +
+		float64(4*step*(float64(n1*other[sumXXX])-float64(n2*m[sumXXX])))
 	m.merge(other)
-	m[sumXXX], m[sumXXXX], m[sumXY] = third, fourth, 0
+	m[sumXXX] = third
+	m[sumXXXX] = fourth
+	m[sumXY] = 0
 }
 
 func (m *moments) addPair(x, y float64) {
 	m[weight]++
-	dx, dy := x-m[meanX], y-m[meanY]
+	dx := x - m[meanX]
+	dy := y - m[meanY]
 	m[meanX] += dx / m[weight]
 	m[meanY] += dy / m[weight]
 	m[sumXX] += float64(dx * (x - m[meanX]))
@@ -78,12 +87,15 @@ func (m *moments) addPair(x, y float64) {
 }
 
 func (m *moments) merge(other *moments) {
-	n1, n2 := m[weight], other[weight]
+	n1 := m[weight]
+	n2 := other[weight]
 	if n2 == 0 {
 		return
 	}
-	dx, dy := other[meanX]-m[meanX], other[meanY]-m[meanY]
-	stepX, stepY := dx/(n1+n2), dy/(n1+n2)
+	dx := other[meanX] - m[meanX]
+	dy := other[meanY] - m[meanY]
+	stepX := dx / (n1 + n2)
+	stepY := dy / (n1 + n2)
 	m[weight] += n2
 	m[meanX] += float64(stepX * n2)
 	m[meanY] += float64(stepY * n2)
@@ -112,11 +124,13 @@ func (f statistic) accumulator(c Call, q *Quota) Accumulator {
 }
 
 func (k *momentKeeper) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
-	first, last := args[0], args[len(args)-1]
+	first := args[0]
+	last := args[len(args)-1]
 	if k.measure >= slope { // These take y first.
 		first, last = last, first
 	}
-	xs, groups := flat[float64](a, first), rows.without(a, vector.Either(a, first.Nulls, last.Nulls))
+	xs := flat[float64](a, first)
+	groups := rows.without(a, vector.Either(a, first.Nulls, last.Nulls))
 	if k.measure <= deviation {
 		for i, group := range groups {
 			k.all[group].add(xs[i])
@@ -178,17 +192,20 @@ func (k *momentKeeper) AppendStates(a *vector.Arena, into []*vector.Vector, from
 }
 
 func (k *momentKeeper) Results(a *vector.Arena, from, to int) (*vector.Vector, error) {
-	values, nulls := vector.Zeroed[float64](a, to-from), vector.Alloc[bool](a, to-from)
+	values := vector.Zeroed[float64](a, to-from)
+	nulls := vector.Alloc[bool](a, to-from)
 	for i, m := range k.all[from:to] {
 		if !k.framed {
 			m = k.mergedIntoEmpty(m)
 		}
 		freedom := m[weight] - float64(vector.Bit(k.sample))
-		if nulls[i] = freedom <= 0; nulls[i] {
+		nulls[i] = freedom <= 0
+		if nulls[i] {
 			continue
 		}
 		if k.measure == correlation && m[sumXX]*m[sumYY] == 0 && k.dialect == expr.ANSI {
-			return nil, sqlerr.DivideByZero.New("`corr` divides by zero: an argument has one value throughout a group").At(k.span)
+			return nil, sqlerr.DivideByZero.New(
+				"`corr` divides by zero: an argument has one value throughout a group").At(k.span)
 		}
 		values[i], nulls[i] = k.of(&m, freedom)
 	}
@@ -210,7 +227,8 @@ func (f statistic) mergedIntoEmpty(m moments) moments {
 }
 
 func (f statistic) of(m *moments, freedom float64) (value float64, null bool) {
-	n, xx := m[weight], m[sumXX]
+	n := m[weight]
+	xx := m[sumXX]
 	switch f.measure {
 	case variance:
 		return xx / freedom, false

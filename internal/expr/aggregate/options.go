@@ -74,11 +74,13 @@ func (c *Call) onlyKey(u Use) (*expr.Expr, error) {
 	case u.Distinct:
 		return nil, u.wrongOrder(sqlerr.InvalidWithinGroupExpressionDistinctUnsupported, "takes no DISTINCT")
 	case len(u.WithinGroup) == 0:
-		return nil, u.wrongOrder(sqlerr.InvalidWithinGroupExpressionWithinGroupMissing, "needs WITHIN GROUP (ORDER BY ...)")
+		return nil, u.wrongOrder(sqlerr.InvalidWithinGroupExpressionWithinGroupMissing,
+			"needs WITHIN GROUP (ORDER BY ...)")
 	case len(u.WithinGroup) > 1:
 		return nil, u.wrongOrder(sqlerr.InvalidWithinGroupExpressionWrongNumOrderings, "takes one key in WITHIN GROUP")
 	}
-	c.Options.Descending, c.Options.NullsFirst = []bool{u.WithinGroup[0].Descending}, []bool{false}
+	c.Options.Descending = []bool{u.WithinGroup[0].Descending}
+	c.Options.NullsFirst = []bool{false}
 	return u.WithinGroup[0].Expr, nil
 }
 
@@ -98,7 +100,8 @@ func (c *Call) takeConstant(index int, t types.Type, env expr.Env) (types.Value,
 	case !ok:
 		return types.Value{}, c.wrongArgument(index, t.SQL())
 	case !arg.IsConstant():
-		return types.Value{}, sqlerr.DatatypeMismatchNonFoldableInput.New("argument %d of `%s` must be a constant", index+1, c.Function).At(c.Args[index].Span)
+		return types.Value{}, sqlerr.DatatypeMismatchNonFoldableInput.New(
+			"argument %d of `%s` must be a constant", index+1, c.Function).At(c.Args[index].Span)
 	}
 	c.Args = slices.Delete(c.Args, index, index+1)
 	return expr.Constant(arg, env)

@@ -51,17 +51,20 @@ func weightsOf(a *vector.Arena, args []*vector.Vector) []int64 {
 }
 
 func (d *distribution) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
-	v, weights := vector.Flatten(a, args[0]), weightsOf(a, args)
+	v := vector.Flatten(a, args[0])
+	weights := weightsOf(a, args)
 	groups := rows.without(a, vector.Either(a, v.Nulls, args[min(len(args)-1, 1)].Nulls))
 	var through, totals []int64
 	if d.Ranked {
-		through, totals = flat[int64](a, args[2]), flat[int64](a, args[3])
+		through = flat[int64](a, args[2])
+		totals = flat[int64](a, args[3])
 	}
 	for i, group := range groups {
 		switch weight := weights[i]; {
 		case group == NoGroup || weight == 0:
 		case weight < 0:
-			d.failure = sqlerr.NegativeValuesInFrequencyExpression.New("the frequency of a percentile cannot be %d", weight).At(d.span)
+			d.failure = sqlerr.NegativeValuesInFrequencyExpression.New(
+				"the frequency of a percentile cannot be %d", weight).At(d.span)
 		case !d.Ranked:
 			d.add(group, point{asDouble(v, i), weight})
 		case d.wants(through[i]-weight, through[i], totals[i]):
@@ -86,7 +89,8 @@ func asDouble(v *vector.Vector, row int) float64 {
 // wants reports whether a rank in [from, to) is needed.
 func (d *distribution) wants(from, to, total int64) bool {
 	if total != d.total {
-		d.total, d.wanted = total, append(d.wanted[:0], total-1)
+		d.total = total
+		d.wanted = append(d.wanted[:0], total-1)
 		for _, fraction := range d.Fractions {
 			lower, higher, _ := d.ranks(fraction, total)
 			d.wanted = append(d.wanted, d.ascending(lower, total), d.ascending(higher, total))
@@ -147,12 +151,15 @@ func (d *distribution) Results(a *vector.Arena, from, to int) (_ *vector.Vector,
 	if err := a.Expect((to - from) * len(d.Fractions) * pointBytes); err != nil {
 		return nil, err
 	}
-	values, offsets, nulls := vector.Alloc[float64](a, (to-from)*len(d.Fractions))[:0], vector.Zeroed[int](a, to-from+1), vector.Alloc[bool](a, to-from)
+	values := vector.Alloc[float64](a, (to-from)*len(d.Fractions))[:0]
+	offsets := vector.Zeroed[int](a, to-from+1)
+	nulls := vector.Alloc[bool](a, to-from)
 	for i, s := range d.all[from:to] {
 		if points, err = memory.Grow(d.quota.Account, points[:0], len(s.data)/pointBytes); err != nil {
 			return nil, err
 		}
-		if nulls[i] = len(points) == 0 || len(d.Fractions) == 0; !nulls[i] {
+		nulls[i] = len(points) == 0 || len(d.Fractions) == 0
+		if !nulls[i] {
 			d.cumulate(points, s.data)
 			for _, fraction := range d.Fractions {
 				values = append(values, d.percentile(points, fraction))
@@ -162,11 +169,18 @@ func (d *distribution) Results(a *vector.Arena, from, to int) (_ *vector.Vector,
 		}
 		offsets[i+1] = len(values)
 	}
-	if nulls = vector.NilIfNone(nulls); d.failure != nil || d.result.Kind != types.Array {
+	nulls = vector.NilIfNone(nulls)
+	if d.failure != nil || d.result.Kind != types.Array {
 		return fromDoubles(a, d.result, values, nulls), d.failure
 	}
 	elements := fromDoubles(a, d.result.Fields[0].Type, values, nil)
-	return nested.Pack(a, &nested.Parts{Type: d.result, Len: to - from, Nulls: nulls, Children: []*vector.Vector{elements}, Offsets: offsets})
+	return nested.Pack(a, &nested.Parts{
+		Type:     d.result,
+		Len:      to - from,
+		Nulls:    nulls,
+		Children: []*vector.Vector{elements},
+		Offsets:  offsets,
+	})
 }
 
 // cumulate reads the entries into points in ascending order, each with the weight of all up to it.
@@ -191,7 +205,8 @@ func (d *distribution) percentile(points []point, fraction float64) float64 {
 		return points[sort.Search(len(points)-1, func(i int) bool { return points[i].weight > rank })].value
 	}
 	lower, higher, position := d.ranks(fraction, total)
-	x, y := at(lower), at(higher)
+	x := at(lower)
+	y := at(higher)
 	if keys.FloatWord(x) == keys.FloatWord(y) {
 		return x
 	}
@@ -218,7 +233,8 @@ func fromDoubles(a *vector.Arena, t types.Type, values []float64, nulls []bool) 
 	}
 	words := vector.Alloc[int64](a, len(values))
 	for i, value := range values {
-		if words[i] = math.MaxInt64; t.Kind == types.Decimal {
+		words[i] = math.MaxInt64
+		if t.Kind == types.Decimal {
 			words[i] = int64(nearestDecimal(value, &t).Lo)
 		} else if value < math.MaxInt64 {
 			words[i] = int64(value)

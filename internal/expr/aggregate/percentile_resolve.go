@@ -33,16 +33,19 @@ func (f quantile) configure(c *Call, u Use) (err error) {
 	} else {
 		err = u.refuseOrder()
 	}
-	if c.Options.Fractions = []float64{0.5}; err == nil && f == approximate {
-		err = c.takeAccuracy(u.Env)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = f.resolveValue(c)
+	c.Options.Fractions = []float64{0.5}
+	if f == approximate {
+		if err := c.takeAccuracy(u.Env); err != nil {
+			return err
+		}
 	}
-	if err == nil && f != median {
-		err = c.takeFractions(u.Env)
+	if err := f.resolveValue(c); err != nil || f == median {
+		return err
 	}
-	return err
+	return c.takeFractions(u.Env)
 }
 
 func (f quantile) resolveValue(c *Call) error {
@@ -53,7 +56,8 @@ func (f quantile) resolveValue(c *Call) error {
 	case !t.IsNumeric() && !t.IsInterval() && (f != approximate || !t.IsDatetime()):
 		return c.wrongArgument(0, "a number or an interval")
 	}
-	switch c.Result.Type = c.Args[0].Type; {
+	c.Result.Type = c.Args[0].Type
+	switch {
 	case f == approximate:
 	case t.IsInterval():
 		c.Result.Type = meanType(t)
@@ -64,26 +68,31 @@ func (f quantile) resolveValue(c *Call) error {
 }
 
 func (c *Call) takeAccuracy(env expr.Env) error {
-	if c.Options.Accuracy = defaultAccuracy; len(c.Args) < 3 {
+	c.Options.Accuracy = defaultAccuracy
+	if len(c.Args) < 3 {
 		return nil
 	}
 	if t := c.Args[2].Type; !t.IsIntegral() && t.Kind != types.Null {
 		return c.wrongArgument(2, "an integer")
 	}
 	accuracy, err := c.takeConstant(2, types.Of(types.Long), env)
-	if c.Options.Accuracy = accuracy.Int; err == nil && (accuracy.Int <= 0 || accuracy.Int > math.MaxInt32) {
-		return sqlerr.DatatypeMismatchValueOutOfRange.New("the accuracy of `%s` must be from 1 to %d", c.Function, math.MaxInt32)
+	c.Options.Accuracy = accuracy.Int
+	if err == nil && (accuracy.Int <= 0 || accuracy.Int > math.MaxInt32) {
+		return sqlerr.DatatypeMismatchValueOutOfRange.New(
+			"the accuracy of `%s` must be from 1 to %d", c.Function, math.MaxInt32)
 	}
 	return err
 }
 
 func (c *Call) takeFractions(env expr.Env) error {
-	arg, t := c.Args[1], types.Of(types.Double)
+	arg := c.Args[1]
+	t := types.Of(types.Double)
 	if arg.Type.Kind == types.Array {
 		if arg.Type.Fields[0].Type.Kind == types.String { // Spark casts a string, but none within an array.
 			return c.wrongArgument(1, "a number or an array of numbers")
 		}
-		t, c.Result.Type = types.ArrayOf(t, true), types.ArrayOf(c.Result.Type, false)
+		t = types.ArrayOf(t, true)
+		c.Result.Type = types.ArrayOf(c.Result.Type, false)
 	}
 	value, err := c.takeConstant(1, t, env)
 	if err != nil {
@@ -99,7 +108,8 @@ func (c *Call) takeFractions(env expr.Env) error {
 	c.Options.Fractions = nil
 	for _, value := range values {
 		if value.Null || !(value.Float >= 0 && value.Float <= 1) {
-			return sqlerr.DatatypeMismatchValueOutOfRange.New("the percentages of `%s` must be from 0 to 1", c.Function).At(arg.Span)
+			return sqlerr.DatatypeMismatchValueOutOfRange.New(
+				"the percentages of `%s` must be from 0 to 1", c.Function).At(arg.Span)
 		}
 		c.Options.Fractions = append(c.Options.Fractions, value.Float)
 	}
@@ -112,7 +122,8 @@ func (quantile) resolve(c *Call) error {
 	}
 	weight, ok := c.Dialect.CoerceArgument(c.Args[1], types.Of(types.Long))
 	if !ok {
-		return sqlerr.DatatypeMismatchUnexpectedInputType.New("the frequency of `%s` must be an integer, not %s", c.Function, c.Args[1].Type.SQL()).At(c.Args[1].Span)
+		return sqlerr.DatatypeMismatchUnexpectedInputType.New(
+			"the frequency of `%s` must be an integer, not %s", c.Function, c.Args[1].Type.SQL()).At(c.Args[1].Span)
 	}
 	c.Args[1] = weight
 	return nil

@@ -131,7 +131,8 @@ func (c *cells[T]) assign(a *vector.Arena, v *vector.Vector, rows, groups []uint
 	var none T
 	for i, value := range flat[T](a, vector.Take(a, v, rows)) {
 		target := &c.all[groups[rows[i]]]
-		if target.valid = !v.IsNull(int(rows[i])); !target.valid {
+		target.valid = !v.IsNull(int(rows[i]))
+		if !target.valid {
 			value = none
 		}
 		target.value = value
@@ -139,10 +140,12 @@ func (c *cells[T]) assign(a *vector.Arena, v *vector.Vector, rows, groups []uint
 }
 
 func (c *cells[T]) vector(a *vector.Arena, from, to int) *vector.Vector {
-	out, nulls := vector.New(a, c.typ, to-from), vector.Alloc[bool](a, to-from)
+	out := vector.New(a, c.typ, to-from)
+	nulls := vector.Alloc[bool](a, to-from)
 	values := vector.Values[T](out)
 	for i, kept := range c.all[from:to] {
-		values[i], nulls[i] = kept.value, !kept.valid
+		values[i] = kept.value
+		nulls[i] = !kept.valid
 	}
 	out.Nulls = vector.NilIfNone(nulls)
 	return out
@@ -162,7 +165,8 @@ func (c *textCells) assign(a *vector.Arena, v *vector.Vector, rows, groups []uin
 	for _, row := range rows {
 		if group := groups[row]; !c.all[group].borrowed {
 			c.all[group].borrowed = true
-			c.borrowers, c.groups = append(c.borrowers, group), max(c.groups, int(group)+1)
+			c.borrowers = append(c.borrowers, group)
+			c.groups = max(c.groups, int(group)+1)
 		}
 	}
 }
@@ -186,7 +190,8 @@ const minCompactedBytes = 1 << 10
 
 // compact drops the strings that were replaced, if they are most of the text.
 func (c *textCells) compact() error {
-	used, live := c.all[:c.groups], 0
+	used := c.all[:c.groups]
+	live := 0
 	for i := range used {
 		live += len(used[i].value)
 	}
@@ -215,5 +220,7 @@ func (c *textCells) Free() {
 
 func (c *textCells) forgetText() {
 	c.text.Free()
-	c.borrowers, c.groups, c.compacted = c.borrowers[:0], 0, 0
+	c.borrowers = c.borrowers[:0]
+	c.groups = 0
+	c.compacted = 0
 }

@@ -49,9 +49,11 @@ func (m *multiplier) Merge(a *vector.Arena, states []*vector.Vector, rows Rows) 
 }
 
 func (m *multiplier) column(a *vector.Arena, from, to int) *vector.Vector {
-	products, nulls := vector.Alloc[float64](a, to-from), vector.Alloc[bool](a, to-from)
+	products := vector.Alloc[float64](a, to-from)
+	nulls := vector.Alloc[bool](a, to-from)
 	for i, state := range m.all[from:to] {
-		products[i], nulls[i] = state.product, !state.set
+		products[i] = state.product
+		nulls[i] = !state.set
 	}
 	return vector.Wrap(a, types.Of(types.Double), products, vector.NilIfNone(nulls))
 }

@@ -23,7 +23,8 @@ func (q *Quota) Used() int64 { return q.used }
 // check refuses if more bytes would pass the limit.
 func (q *Quota) check(more int64) error {
 	if more > q.Limit-q.used {
-		return sqlerr.MemoryBudgetExceeded.New("an aggregate needs more than its %s share of memory", memory.FormatSize(q.Limit))
+		return sqlerr.MemoryBudgetExceeded.New(
+			"an aggregate needs more than its %s share of memory", memory.FormatSize(q.Limit))
 	}
 	return nil
 }
@@ -103,7 +104,9 @@ func (t *Text) alloc(n int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.blocks, t.unused, t.held = append(t.blocks, block), block, t.held+len(block)
+		t.blocks = append(t.blocks, block)
+		t.unused = block
+		t.held = t.held + len(block)
 	}
 	room := t.unused[:n:n]
 	t.unused = t.unused[n:]
@@ -115,7 +118,8 @@ func (t *Text) Free() { t.freeOldest(len(t.blocks)) }
 
 // seal makes later copies go to new blocks, and returns the number of blocks before them.
 func (t *Text) seal() int {
-	t.unused, t.held = nil, 0
+	t.unused = nil
+	t.held = 0
 	return len(t.blocks)
 }
 
@@ -123,7 +127,8 @@ func (t *Text) freeOldest(n int) {
 	for i, block := range t.blocks[:n] {
 		t.blocks[i] = Free(t.Quota, block)
 	}
-	if t.blocks = append(t.blocks[:0], t.blocks[n:]...); len(t.blocks) == 0 {
+	t.blocks = append(t.blocks[:0], t.blocks[n:]...)
+	if len(t.blocks) == 0 {
 		t.seal()
 	}
 }

@@ -155,7 +155,8 @@ func (bitwise) resolve(c *Call) error {
 	if c.Args[0].Type.Kind == types.Null {
 		c.Args[0] = c.Dialect.Coerce(c.Args[0], types.Of(types.Int))
 	}
-	if c.Result.Type = c.Args[0].Type; !c.Result.Type.IsIntegral() {
+	c.Result.Type = c.Args[0].Type
+	if !c.Result.Type.IsIntegral() {
 		return c.wrongArgument(0, "an integer")
 	}
 	return nil
@@ -236,6 +237,7 @@ func (f pairAveraging) resolve(c *Call) error {
 		return err
 	}
 	c.Function = "avg"
+	c.Entry = Builtin(c.Function)
 	return cmp.Or(c.keepOfPair(f.of), summing{mean: true}.resolve(c))
 }
 
@@ -274,7 +276,8 @@ func (c *Call) castArgs(n int, kind types.Kind) error {
 	to := types.Of(kind)
 	for i, arg := range c.Args {
 		from := arg.Type
-		castable := from.Kind == kind || from.Kind == types.Null || from.Kind == types.String || from.IsNumeric() && to.IsNumeric()
+		castable := from.Kind == kind || from.Kind == types.Null || from.Kind == types.String ||
+			from.IsNumeric() && to.IsNumeric()
 		if !castable {
 			return c.wrongArgument(i, to.SQL())
 		}

@@ -32,10 +32,13 @@ type byArrival struct {
 }
 
 func (r *byArrival) winners(a *vector.Arena, _ *vector.Vector, groups []uint32) []uint32 {
-	won, seen, last := vector.Alloc[uint32](a, len(groups))[:0], r.all, r.last
+	won := vector.Alloc[uint32](a, len(groups))[:0]
+	seen := r.all
+	last := r.last
 	for i, group := range groups {
 		if (last || !seen[group]) && group != NoGroup {
-			won, seen[group] = append(won, uint32(i)), true
+			won = append(won, uint32(i))
+			seen[group] = true
 		}
 	}
 	return won
@@ -73,12 +76,17 @@ type byWord struct {
 }
 
 func (r *byWord) winners(a *vector.Arena, by *vector.Vector, groups []uint32) []uint32 {
-	won, all, flip, tiesWin := vector.Alloc[uint32](a, len(groups))[:0], r.all, r.flip(), r.by
+	won := vector.Alloc[uint32](a, len(groups))[:0]
+	all := r.all
+	flip := r.flip()
+	tiesWin := r.by
 	all[NoGroup] = cell[int64]{value: math.MaxInt64, valid: true}
 	for i, word := range keys.Word(a, by, 0)[:len(groups)] {
-		best, rank := &all[groups[i]], word^flip
+		best := &all[groups[i]]
+		rank := word ^ flip
 		if rank > best.value || !best.valid || tiesWin && rank == best.value && groups[i] != NoGroup {
-			best.value, best.valid = rank, true
+			best.value = rank
+			best.valid = true
 			won = append(won, uint32(i))
 		}
 	}
@@ -94,7 +102,8 @@ func (r *byWide) winners(a *vector.Arena, by *vector.Vector, groups []uint32) []
 	won := vector.Alloc[uint32](a, len(groups))[:0]
 	for i, value := range flat[decimal.Int128](a, by) {
 		if best := &r.all[groups[i]]; groups[i] != NoGroup && (!best.valid || r.displaces(value.Compare(best.value))) {
-			best.value, best.valid = value, true
+			best.value = value
+			best.valid = true
 			won = append(won, uint32(i))
 		}
 	}
@@ -123,7 +132,9 @@ func (r *byText) beats(rank string, holder cell[string]) bool {
 }
 
 func (r *byText) winners(a *vector.Arena, by *vector.Vector, groups []uint32) []uint32 {
-	won, prefixes, flip := vector.Alloc[uint32](a, len(groups))[:0], r.all, uint64(r.flip())
+	won := vector.Alloc[uint32](a, len(groups))[:0]
+	prefixes := r.all
+	flip := uint64(r.flip())
 	prefixes[NoGroup] = math.MaxUint64
 	texts := flat[string](a, by)
 	ranks := texts
@@ -136,12 +147,15 @@ func (r *byText) winners(a *vector.Arena, by *vector.Vector, groups []uint32) []
 		}
 	}
 	for i := 0; ; i++ {
-		if i += nextContender(ranks[i:], groups[i:], prefixes, flip); i == len(texts) {
+		i += nextContender(ranks[i:], groups[i:], prefixes, flip)
+		if i == len(texts) {
 			return won
 		}
 		group := groups[i]
 		if holder := &r.holders.all[group]; group != NoGroup && r.beats(ranks[i], *holder) {
-			holder.value, holder.valid, prefixes[group] = texts[i], true, prefix(ranks[i])^flip
+			holder.value = texts[i]
+			holder.valid = true
+			prefixes[group] = prefix(ranks[i]) ^ flip
 			won = append(won, uint32(i))
 		}
 	}

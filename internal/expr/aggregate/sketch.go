@@ -11,6 +11,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/hashfn"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -45,11 +46,13 @@ func (sketching) configure(c *Call, u Use) error {
 }
 
 func (sketching) resolve(c *Call) error {
-	c.Result.Type, c.Result.Nullable = types.Of(types.Long), false
-	hash, err := expr.Call("xxhash64", c.Args[0])
-	if err == nil {
-		c.Args[0], err = expr.Call(expr.Case, expr.NotNull(c.Args[0]), hash)
+	c.Result.Type = types.Of(types.Long)
+	c.Result.Nullable = false
+	hash, err := hashfn.XXHash64(c.Args[0])
+	if err != nil {
+		return err
 	}
+	c.Args[0], err = expr.Call(expr.Case, expr.NotNull(c.Args[0]), hash)
 	return err
 }
 
@@ -74,7 +77,8 @@ func (s *sketch) registers(group int) []uint8 {
 }
 
 func (s *sketch) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
-	hashes, p := flat[int64](a, args[0]), s.precision
+	hashes := flat[int64](a, args[0])
+	p := s.precision
 	for i, group := range rows.without(a, args[0].Nulls) {
 		hash := uint64(hashes[i])
 		register := &s.all[uint64(group)<<p|hash>>(64-p)]
@@ -111,16 +115,20 @@ func (s *sketch) Results(a *vector.Arena, from, to int) (*vector.Vector, error) 
 func (s *sketch) estimate(registers []uint8) float64 {
 	var sum, zeros float64
 	for _, register := range registers {
-		sum, zeros = sum+math.Float64frombits((1023-uint64(register))<<52), zeros+float64(vector.Bit(register == 0)) // 2^-register
+		sum = sum + math.Float64frombits((1023-uint64(register))<<52)
+		zeros = zeros + float64(vector.Bit(register == 0)) // 2^-register
 	}
-	m, row := float64(len(registers)), s.precision-minPrecision
+	m := float64(len(registers))
+	row := s.precision - minPrecision
 	alpha := 0.7213 / (1 + 1.079/m)
 	if small := [...]float64{0.673, 0.697, 0.709}; row < len(small) {
 		alpha = small[row]
 	}
 	// Up to these counts, for each precision that was measured, counting the empty registers is the better estimate.
 	thresholds := [...]float64{10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 15500, 20000, 50000, 120000, 350000}
-	raw, linear, measured := alpha*m*m/sum, m*math.Log(m/zeros), row < len(thresholds)
+	raw := alpha * m * m / sum
+	linear := m * math.Log(m/zeros)
+	measured := row < len(thresholds)
 	switch {
 	case zeros > 0 && (raw <= 2.5*m || measured && linear <= thresholds[row]):
 		return linear
@@ -138,13 +146,15 @@ func (s *sketch) bias(raw float64) (sum float64) {
 	const neighbours, commentLines = 6, 2
 	if s.estimates == nil {
 		lines := strings.Split(biasTable, "\n")[commentLines+2*(s.precision-minPrecision):]
-		s.estimates, s.biases = parseFloats(lines[0]), parseFloats(lines[1])
+		s.estimates = parseFloats(lines[0])
+		s.biases = parseFloats(lines[1])
 	}
 	nearest, _ := slices.BinarySearch(s.estimates, raw)
 	low := max(nearest-neighbours+1, 0)
 	high := min(low+neighbours, len(s.estimates))
 	for high < len(s.estimates) && math.Abs(raw-s.estimates[high]) < math.Abs(raw-s.estimates[low]) {
-		low, high = low+1, high+1
+		low++
+		high++
 	}
 	for _, bias := range s.biases[low:high] {
 		sum += bias

@@ -43,10 +43,13 @@ func (t *totals[T]) mergeCounts(a *vector.Arena, states []*vector.Vector, rows R
 }
 
 func (t *totals[T]) columns(a *vector.Arena, from, to int) (sums *vector.Vector, counts []int64) {
-	values, nulls := vector.Alloc[T](a, to-from), vector.Alloc[bool](a, to-from)
+	values := vector.Alloc[T](a, to-from)
+	nulls := vector.Alloc[bool](a, to-from)
 	counts = vector.Alloc[int64](a, to-from)
 	for i, state := range t.all[from:to] {
-		values[i], counts[i], nulls[i] = state.sum, state.count, state.count == 0
+		values[i] = state.sum
+		counts[i] = state.count
+		nulls[i] = state.count == 0
 	}
 	return vector.Wrap(a, t.stateType, values, vector.NilIfNone(nulls)), counts
 }
@@ -75,9 +78,12 @@ func (s *floatSum) Update(a *vector.Arena, args []*vector.Vector, rows Rows) {
 	}
 }
 
-func addFloats[T int32 | int64 | float32 | float64](a *vector.Arena, all []total[float64], v *vector.Vector, rows Rows) {
+func addFloats[T int32 | int64 | float32 | float64](
+	a *vector.Arena, all []total[float64], v *vector.Vector, rows Rows,
+) {
 	if rows.Groups == nil {
-		values, sum := present[T](a, v), all[FirstGroup].sum
+		values := present[T](a, v)
+		sum := all[FirstGroup].sum
 		for _, value := range values {
 			sum += float64(value)
 		}
@@ -175,22 +181,27 @@ func (s *exactSum) Merge(a *vector.Arena, states []*vector.Vector, rows Rows) {
 }
 
 func (s *exactSum) Results(a *vector.Arena, from, to int) (*vector.Vector, error) {
-	t, sumType := s.call.Result.Type, sumType(s.call.Args[0].Type)
-	values, nulls := vector.Zeroed[decimal.Int128](a, to-from), vector.Fill(vector.Alloc[bool](a, to-from), true)
+	t := s.call.Result.Type
+	sumType := sumType(s.call.Args[0].Type)
+	values := vector.Zeroed[decimal.Int128](a, to-from)
+	nulls := vector.Fill(vector.Alloc[bool](a, to-from), true)
 	for i, state := range s.all[from:to] {
 		if state.count == 0 {
 			continue
 		}
-		value, ok := state.sum, fits(state.sum, &sumType)
+		value := state.sum
+		ok := fits(state.sum, &sumType)
 		if ok && s.mean {
 			value, ok = s.divide(state)
 		}
 		switch {
 		case ok:
-			values[i], nulls[i] = value, false
+			values[i] = value
+			nulls[i] = false
 		case s.lenient:
 		case s.call.Dialect == expr.Legacy && t.IsIntegral():
-			values[i], nulls[i] = state.sum, false // Its low word is the sum that wraps.
+			values[i] = state.sum
+			nulls[i] = false // Its low word is the sum that wraps.
 		case s.call.Dialect == expr.ANSI || t.IsInterval():
 			return nil, s.overflow(state.sum, sumType)
 		}
@@ -225,7 +236,8 @@ func (s *exactSum) divide(state total[decimal.Int128]) (mean decimal.Int128, ok 
 	t := &s.call.Result.Type
 	scales := decimal.Scales{Left: int(s.stateType.Scale), Result: int(t.Scale)}
 	if t.Kind == types.Decimal && t.Precision <= maxDoubleDigits {
-		mean, ok = decimal.FromFloat64(state.sum.ToFloat64(0)/float64(state.count)/math.Pow10(scales.Left), scales.Result)
+		mean, ok = decimal.FromFloat64(state.sum.ToFloat64(0)/float64(state.count)/math.Pow10(scales.Left),
+			scales.Result)
 	} else {
 		mean, ok = scales.Div(state.sum, decimal.FromInt64(state.count))
 	}
@@ -233,12 +245,14 @@ func (s *exactSum) divide(state total[decimal.Int128]) (mean decimal.Int128, ok 
 }
 
 func (s *exactSum) overflow(sum decimal.Int128, sumType types.Type) error {
-	condition, t := sqlerr.ArithmeticOverflow, sumType
+	condition := sqlerr.ArithmeticOverflow
+	t := sumType
 	switch {
 	case t.IsInterval():
 		condition = sqlerr.IntervalArithmeticOverflowWithoutSuggestion
 	case fits(sum, &sumType):
-		condition, t = sqlerr.NumericValueOutOfRangeWithSuggestion, s.call.Result.Type
+		condition = sqlerr.NumericValueOutOfRangeWithSuggestion
+		t = s.call.Result.Type
 	}
 	name := s.call.Function
 	return condition.New("`%s` overflows %s; use `try_%s` to get NULL instead", name, t.SQL(), name).At(s.call.Span)

@@ -36,7 +36,12 @@ func functions() []function {
 		{NthValue, "nth_value(x, n) is x of the frame's nth row.", 2, 2},
 		{Ntile, "ntile(n) is which of n nearly equal parts of the partition the row is in.", 0, 1},
 		{PercentRank, "percent_rank() is (rank() - 1) / (the partition's rows - 1).", 0, anyNumber},
-		{Rank, "rank() is one more than the number of rows that come before the row and do not tie with it.", 0, anyNumber},
+		{
+			Rank,
+			"rank() is one more than the number of rows that come before the row and do not tie with it.",
+			0,
+			anyNumber,
+		},
 		{RowNumber, "row_number() counts the partition's rows from 1.", 0, 0},
 	}
 }
@@ -78,12 +83,17 @@ func (c Call) ReadsFrame() bool { return c.Function == NthValue || !IsFunction(c
 // ReadsRow reports whether the named function returns its argument as it is in one other row.
 func ReadsRow(name string) bool { return name == Lag || name == Lead || name == NthValue }
 
-// Resolve returns the call of one of Names, with all its arguments and, unless it ReadsFrame, the only frame that Spark allows it.
+// Resolve returns the call of one of Names, with all its arguments and, unless it ReadsFrame, the only frame that Spark
+// allows it.
 func Resolve(d expr.Dialect, name string, args []*expr.Expr, env expr.Env) (Call, error) {
 	if f, _ := lookup(name); len(args) < f.least || len(args) > f.most {
-		return Call{}, sqlerr.WrongNumArgsWithoutSuggestion.New("`%s` cannot take %d arguments: %s", name, len(args), f.doc)
+		return Call{}, sqlerr.WrongNumArgsWithoutSuggestion.New(
+			"`%s` cannot take %d arguments: %s", name, len(args), f.doc)
 	}
-	c := Call{Call: aggregate.Call{Function: name, Dialect: d, Result: expr.Column{Type: types.Of(types.Int)}}, Frame: UpToCurrent(name != CumeDist)}
+	c := Call{
+		Call:  aggregate.Call{Function: name, Dialect: d, Result: expr.Column{Type: types.Of(types.Int)}},
+		Frame: UpToCurrent(name != CumeDist),
+	}
 	var err error
 	switch name {
 	case PercentRank, CumeDist:
@@ -91,7 +101,8 @@ func Resolve(d expr.Dialect, name string, args []*expr.Expr, env expr.Env) (Call
 	case Ntile:
 		err = c.addPositive(append(args, intLiteral(1))[0], env)
 	case NthValue:
-		c.Args, c.Result = args[:1:1], expr.Column{Type: args[0].Type, Nullable: true}
+		c.Args = args[:1:1]
+		c.Result = expr.Column{Type: args[0].Type, Nullable: true}
 		err = c.addPositive(args[1], env)
 	case Lag, Lead:
 		err = c.resolveOffset(args, env)
@@ -104,7 +115,8 @@ func intLiteral(n int64) *expr.Expr { return expr.Literal(types.Of(types.Int), t
 // addInt adds an argument that must be a constant INT, and returns its value.
 func (c *Call) addInt(arg *expr.Expr, env expr.Env) (int64, error) {
 	if !arg.IsConstant() {
-		return 0, sqlerr.DatatypeMismatchNonFoldableInput.New("argument %d of `%s` must be a constant", len(c.Args)+1, c.Function).At(arg.Span)
+		return 0, sqlerr.DatatypeMismatchNonFoldableInput.New(
+			"argument %d of `%s` must be a constant", len(c.Args)+1, c.Function).At(arg.Span)
 	}
 	value, err := expr.Constant(arg, env)
 	if err == nil && (arg.Type.Kind != types.Int || value.Null) {
@@ -117,14 +129,16 @@ func (c *Call) addInt(arg *expr.Expr, env expr.Env) (int64, error) {
 func (c *Call) addPositive(arg *expr.Expr, env expr.Env) error {
 	n, err := c.addInt(arg, env)
 	if err == nil && n <= 0 {
-		return sqlerr.DatatypeMismatchValueOutOfRange.New("the number in `%s` must be positive, not %d", c.Function, n).At(arg.Span)
+		return sqlerr.DatatypeMismatchValueOutOfRange.New(
+			"the number in `%s` must be positive, not %d", c.Function, n).At(arg.Span)
 	}
 	return err
 }
 
 func (c *Call) resolveOffset(args []*expr.Expr, env expr.Env) error {
 	value := args[0]
-	args = slices.Concat(args, []*expr.Expr{intLiteral(1), expr.Literal(value.Type, types.Value{Null: true})}[len(args)-1:])
+	args = slices.Concat(args,
+		[]*expr.Expr{intLiteral(1), expr.Literal(value.Type, types.Value{Null: true})}[len(args)-1:])
 	c.Args = args[:1:1]
 	if args[1].Type.Kind == types.String {
 		return sqlerr.FailedFunctionCall.New("the offset of `%s` must be an INT, not a STRING", c.Function).At(args[1].Span)
@@ -140,8 +154,10 @@ func (c *Call) resolveOffset(args []*expr.Expr, env expr.Env) error {
 	if c.Function == Lag {
 		offset = -offset
 	}
-	c.Args, c.Result = append(c.Args, fallback), expr.Column{Type: value.Type, Nullable: true}
-	c.Frame.Start, c.Frame.End = Bound{Offset: intLiteral(offset)}, Bound{Offset: intLiteral(offset)}
+	c.Args = append(c.Args, fallback)
+	c.Result = expr.Column{Type: value.Type, Nullable: true}
+	c.Frame.Start = Bound{Offset: intLiteral(offset)}
+	c.Frame.End = Bound{Offset: intLiteral(offset)}
 	return nil
 }
 

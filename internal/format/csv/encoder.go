@@ -1,7 +1,7 @@
 package csv
 
 import (
-	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/textcodec"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/value/spark/csvtext"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -12,7 +12,7 @@ type encoder struct {
 	*csvtext.Writer
 	header  bool
 	fields  []types.Field
-	times   *expr.TimeFormats
+	times   *textcodec.TimeFormats
 	scratch []byte
 }
 
@@ -26,7 +26,7 @@ func NewEncoder(o *textfile.Options, fields []types.Field) (textfile.Encoder, er
 		return nil, err
 	}
 	e := &encoder{Writer: csvtext.NewWriter(o.Syntax, o.LineEnds()[0]), header: o.Header, fields: fields}
-	e.times, err = expr.NewTimeFormats(o.Patterns(), zone)
+	e.times, err = textcodec.NewTimeFormats(o.Patterns(), zone)
 	return e, err
 }
 
@@ -54,7 +54,7 @@ func (e *encoder) AppendRecord(_ *vector.Arena, dst []byte, row []types.Value) (
 		case e.fields[i].Type.Kind == types.String:
 			dst = e.AppendCell(dst, v.Str, i)
 		default:
-			if e.scratch, err = expr.AppendCSVText(e.scratch[:0], e.fields[i].Type, v, e.times); err != nil {
+			if e.scratch, err = textcodec.AppendCSVText(e.scratch[:0], e.fields[i].Type, v, e.times); err != nil {
 				return nil, err
 			}
 			dst = e.AppendCell(dst, vector.AsString(e.scratch), i)

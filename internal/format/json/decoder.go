@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/textcodec"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/spark/jsontext"
@@ -16,18 +16,18 @@ import (
 type decoder struct {
 	records
 	fields  []types.Field
-	readers []*expr.JSONReader // for each field that is read
+	readers []*textcodec.JSONReader // for each field that is read
 }
 
 // NewDecoder returns a decoder of some of the format's fields.
 func NewDecoder(f *textfile.Format, fields []int) (textfile.Decoder, error) {
-	d := &decoder{records: records{Options: &f.Options, slots: map[string]int{}}, fields: f.Fields, readers: make([]*expr.JSONReader, len(f.Fields))}
+	d := &decoder{records: records{Options: &f.Options, slots: map[string]int{}}, fields: f.Fields, readers: make([]*textcodec.JSONReader, len(f.Fields))}
 	zone, err := f.Location()
 	for _, field := range slices.Compact(slices.Sorted(slices.Values(fields))) {
 		if err == nil && field != f.CorruptField() {
 			d.slots[f.Fields[field].Name] = len(d.slots)
 			// Inference takes "" for NULL, so by default it must not fail a read.
-			d.readers[field], err = expr.NewJSONReader(f.Fields[field].Type, f.Patterns(), zone, !f.Has("mode"))
+			d.readers[field], err = textcodec.NewJSONReader(f.Fields[field].Type, f.Patterns(), zone, !f.Has("mode"))
 		}
 	}
 	return d, err

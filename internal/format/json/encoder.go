@@ -1,7 +1,7 @@
 package json
 
 import (
-	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/textcodec"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/value/spark/jsontext"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -11,7 +11,7 @@ import (
 type encoder struct {
 	fields      []types.Field
 	keys        [][]byte // each with its colon
-	values      *expr.JSONWriter
+	values      *textcodec.JSONWriter
 	ignoreNulls bool
 }
 
@@ -25,7 +25,7 @@ func NewEncoder(o *textfile.Options, fields []types.Field) (textfile.Encoder, er
 	for _, field := range fields {
 		e.keys = append(e.keys, append(jsontext.AppendQuoted(nil, field.Name, false), ':'))
 	}
-	e.values, err = expr.NewJSONWriter(types.StructOf(fields...), o.Patterns(), zone, o.IgnoreNullFields)
+	e.values, err = textcodec.NewJSONWriter(types.StructOf(fields...), o.Patterns(), zone, o.IgnoreNullFields)
 	return e, err
 }
 

@@ -55,12 +55,12 @@ func (t *translator) catalog(c *pb.Catalog, common *pb.RelationCommon) (syntax.R
 		return t.columnRows(k.ListColumns)
 	case *pb.Catalog_ListFunctions:
 		_, err := t.databaseRows(cmp.Or(k.ListFunctions.GetDbName(), session.Database()))
-		return functionRows(engine.Matching(bind.FunctionNames(), patternOf(k.ListFunctions.Pattern))...), err
+		return functionRows(engine.Matching(t.functionNames(), patternOf(k.ListFunctions.Pattern))...), err
 	case *pb.Catalog_GetFunction:
-		name, err := findFunction(k.GetFunction.GetFunctionName(), k.GetFunction.DbName)
+		name, err := t.findFunction(k.GetFunction.GetFunctionName(), k.GetFunction.DbName)
 		return functionRows(name), err
 	case *pb.Catalog_FunctionExists:
-		_, err := findFunction(k.FunctionExists.GetFunctionName(), k.FunctionExists.DbName)
+		_, err := t.findFunction(k.FunctionExists.GetFunctionName(), k.FunctionExists.DbName)
 		return existence(err)
 	case *pb.Catalog_CreateTable:
 		return t.createTable(k.CreateTable, common)
@@ -130,8 +130,12 @@ func (t *translator) findTable(name string, database *string) (engine.TableInfo,
 	return t.session.engine.FindTable(append(nameParts(database), nameParts(&name)...))
 }
 
-func findFunction(name string, database *string) (string, error) {
-	if database != nil || !slices.Contains(bind.FunctionNames(), strings.ToLower(name)) {
+func (t *translator) functionNames() []string {
+	return bind.FunctionNames(t.session.engine.Functions())
+}
+
+func (t *translator) findFunction(name string, database *string) (string, error) {
+	if database != nil || !slices.Contains(t.functionNames(), strings.ToLower(name)) {
 		return "", sqlerr.UnresolvedRoutine.New("no function `%s`", name)
 	}
 	return strings.ToLower(name), nil

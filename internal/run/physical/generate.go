@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/collectionfn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -12,14 +13,14 @@ import (
 type Generate struct {
 	plan.Generator
 	Passed []expr.Column
-	// Sequence is the type of the elements if the collection is from expr.AsProgression, and otherwise nil.
+	// Sequence is the type of the elements if the collection is from collectionfn.AsProgression, and otherwise nil.
 	Sequence *types.Type
 }
 
 func (p *Planner) lowerGenerate(n *plan.Generate, input *Node) *Node {
 	op := &Generate{Generator: n.Generator, Passed: n.Passed()}
 	collection := n.Collection
-	if bounds := expr.AsProgression(collection); bounds != nil {
+	if bounds := collectionfn.AsProgression(collection); bounds != nil {
 		op.Sequence = &collection.Type.Fields[0].Type
 		collection = bounds
 	}
@@ -41,7 +42,7 @@ func (p *Planner) describeSequence(op *Generate, input *Node) *Node {
 	}
 	columns := slices.Clone(project.Columns)
 	column := &columns[slices.IndexFunc(columns, func(c expr.Named) bool { return c.ID == id })]
-	bounds := expr.AsProgression(column.Expr)
+	bounds := collectionfn.AsProgression(column.Expr)
 	if bounds == nil {
 		return input
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/exec/join"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/hashfn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -70,7 +71,13 @@ func looseBounds(key plan.Key) ([]Bound, error) {
 	hash := types.Of(types.Long)
 	least, greatest, _ := types.Extremes(hash)
 	end := func(side plan.Side, ofNull types.Value) *expr.Expr {
-		return call(expr.Case, call(expr.IsNull, key.Sides[side]), expr.Literal(hash, ofNull), call("xxhash64", key.Sides[side]))
+		value := key.Sides[side]
+		hashed, err := hashfn.XXHash64(value)
+		if err != nil {
+			failure = errors.Join(failure, err)
+			return value
+		}
+		return call(expr.Case, call(expr.IsNull, value), expr.Literal(hash, ofNull), hashed)
 	}
 	bounds := []Bound{
 		{Sides: [2]*expr.Expr{end(plan.Left, least), end(plan.Right, greatest)}, Inequality: join.Inequality{Less: true, OrEqual: true}},

@@ -29,6 +29,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/sql/unnest"
@@ -69,6 +70,7 @@ type Catalog interface {
 type Options struct {
 	Catalog    Catalog
 	Sources    Sources
+	Functions  *fn.Catalog
 	Database   string // that a bare name is in
 	Dialect    expr.Dialect
 	Env        expr.Env

@@ -12,11 +12,14 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
+
+var builtins = fn.Builtins()
 
 // A session is a catalog in which every path has the columns order_id and amount.
 type session struct {
@@ -47,7 +50,10 @@ func (s *session) OpenFiles(_ context.Context, _ string, options map[string]stri
 
 func (s *session) run(ctx context.Context, sql string) (Result, error) {
 	statement, err := syntax.Parse(sql)
-	options := Options{Catalog: s, Env: expr.Env{Zone: s.zone}, IDs: &expr.IDs{}, Named: s.named, Positional: s.positional}
+	options := Options{
+		Functions: builtins, Catalog: s, Env: expr.Env{Zone: s.zone}, IDs: &expr.IDs{},
+		Named: s.named, Positional: s.positional,
+	}
 	switch n := statement.(type) {
 	case *syntax.Query:
 		return Query(ctx, n, options)

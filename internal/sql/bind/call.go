@@ -6,18 +6,25 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/aggregate"
-	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/expr/fn"
+	"github.com/dovetail/dovetail/internal/expr/fn/datefn"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
+// builder returns what builds calls in the dialect of the query or view that is being bound.
+func (b *binder) builder() expr.Builder {
+	return expr.Builder{
+		Dialect:       b.Dialect,
+		Functions:     b.Functions,
+		Database:      b.sessionDatabase,
+		NullHasNoSize: b.NullHasNoSize,
+	}
+}
+
 // apply returns the call of a scalar function that was written at the span.
 func (b *binder) apply(span sqlerr.Span, function string, args ...*expr.Expr) (*expr.Expr, error) {
-	dialect := b.Dialect
-	if b.NullHasNoSize && (function == "size" || function == "cardinality") {
-		dialect = expr.ANSI
-	}
-	e, err := dialect.Call(function, args...)
+	e, err := b.builder().Call(function, args...)
 	if err != nil {
 		return nil, sqlerr.Locate(err, span)
 	}
@@ -26,23 +33,22 @@ func (b *binder) apply(span sqlerr.Span, function string, args ...*expr.Expr) (*
 }
 
 func (s *scope) call(n *syntax.Call) (*expr.Expr, error) {
+	kind := s.Functions.KindOf(n.Name)
 	switch {
 	case isGenerator(n.Name):
 		return nil, misplacedGenerator(n.Name)
 	case n.Over != nil:
 		return s.sealing().windowCall(n)
-	case (n.Name == "current_schema" || n.Name == "current_database") && len(n.Args) == 0:
-		return expr.Literal(types.Of(types.String), types.Value{Str: s.sessionDatabase}), nil
-	case n.Name == expr.TimeWindow:
+	case n.Name == datefn.TimeWindow:
 		return s.timeWindow(n)
-	case expr.IsFunction(n.Name):
+	case kind == fn.Scalar:
 		return s.scalar(n)
 	case n.Name == groupingFunction || n.Name == groupingIDFunction:
 		return s.groupingCall(n)
-	case aggregate.IsFunction(n.Name):
+	case kind == fn.Aggregate:
 		return s.aggregate(n)
 	}
-	return nil, unknownFunction(n.Name)
+	return nil, s.unknownFunction(n.Name)
 }
 
 func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
@@ -53,16 +59,17 @@ func (s *scope) scalar(n *syntax.Call) (*expr.Expr, error) {
 	if n.Name == "struct" {
 		return s.makeStruct(n)
 	}
+	f := s.Functions.Scalar(n.Name)
 	args, err := s.arguments(n)
 	switch {
 	case err != nil:
 		return nil, err
-	case n.Name == expr.FromJSON || n.Name == expr.FromCSV:
+	case f.Schema != nil:
 		return s.withSchema(n, args)
-	case expr.LacksSeed(n.Name, len(args)):
+	case f.LacksSeed(len(args)):
 		return s.applyUnseeded(n, n.Name, args...)
-	case n.Name == "monotonically_increasing_id" && len(args) == 0:
-		return s.increasingID(n)
+	case f.Volatile && !f.OrderFree && len(args) == 0:
+		return s.rowCounter(n)
 	case n.Name == expr.In && len(args) == 1:
 		return s.inNothing(args[0])
 	case n.Name == "-" && len(args) == 1:
@@ -82,15 +89,15 @@ func (b *binder) inNothing(value *expr.Expr) (*expr.Expr, error) {
 	return nullWith(value, no)
 }
 
-func unknownFunction(name string) error {
-	if analytic.IsFunction(name) {
+func (b *binder) unknownFunction(name string) error {
+	if b.Functions.KindOf(name) == fn.Window {
 		return sqlerr.WindowFunctionWithoutOverClause.New("`%s` is a window function, and needs OVER", name)
 	}
 	if isSparkFunction(name) {
 		return sqlerr.Unsupported("the function `%s`", name)
 	}
-	return sqlerr.UnresolvedRoutine.New("no function `%s`%s",
-		name, sqlerr.DidYouMean(name, slices.Concat(aggregate.Names(), analytic.Names(), expr.FunctionNames()))).With("routineName", types.Quote(name))
+	hint := sqlerr.DidYouMean(name, b.Functions.Names())
+	return sqlerr.UnresolvedRoutine.New("no function `%s`%s", name, hint).With("routineName", types.Quote(name))
 }
 
 // arguments binds a call's arguments. A star is its columns, unless the call is of an operator.
@@ -130,11 +137,6 @@ func countsRows(n *syntax.Call) bool {
 	return ok && star.Qualifier == nil && star.Except == nil
 }
 
-// picksOneValue reports whether an aggregate function takes IGNORE NULLS, as its second argument.
-func picksOneValue(name string) bool {
-	return name == "first" || name == "last" || name == "first_value" || name == "last_value" || name == "any_value"
-}
-
 func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
 	if e, err := s.outerAggregate(n); e != nil || err != nil {
 		return e, err
@@ -151,7 +153,8 @@ func (s *scope) aggregate(n *syntax.Call) (*expr.Expr, error) {
 		return nil, sqlerr.AggregateFunctionWithNondeterministicExpression.New(
 			"the argument of `%s` cannot call a function such as rand; compute it in a subquery first", n.Name)
 	}
-	resolved.Result.ID, resolved.Result.Name = s.IDs.Next(), inner.defaultName(n)
+	resolved.Result.ID = s.IDs.Next()
+	resolved.Result.Name = inner.defaultName(n)
 	return s.group.addCall(resolved), nil
 }
 
@@ -165,7 +168,15 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 	if err != nil {
 		return c, err
 	}
-	if c, err = (aggregate.Use{Dialect: s.Dialect, Name: n.Name, Args: args, Distinct: n.Distinct, WithinGroup: order, Env: s.Env}).Resolve(); err != nil {
+	use := aggregate.Use{
+		Dialect:     s.Dialect,
+		Name:        n.Name,
+		Args:        args,
+		Distinct:    n.Distinct,
+		WithinGroup: order,
+		Env:         s.Env,
+	}
+	if c, err = use.Resolve(s.Functions.Aggregate(n.Name)); err != nil {
 		return c, err
 	}
 	if n.Filter != nil {
@@ -186,9 +197,13 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 // withinAggregate returns the scope of an aggregate call's arguments, which read the input alone.
 func (s *scope) withinAggregate() *scope {
 	inner := s.scope(s.input, clause{"another; aggregate in a subquery first", sqlerr.NestedAggregateFunction})
-	inner.variables, inner.sealed, inner.selection = s.variables, len(s.variables), s.selection
+	inner.variables = s.variables
+	inner.sealed = len(s.variables)
+	inner.selection = s.selection
 	inner.mentioned = s.mentioned
-	if inner.around, inner.bound = s.around, s.bound; s.bound == nil {
+	inner.around = s.around
+	inner.bound = s.bound
+	if s.bound == nil {
 		inner.bound = map[syntax.Expr]*expr.Expr{}
 	}
 	inner.fallback = func(ref *syntax.Column) (*expr.Expr, error) {
@@ -202,15 +217,17 @@ func (s *scope) withinAggregate() *scope {
 }
 
 func (s *scope) aggregateArguments(n *syntax.Call) ([]*expr.Expr, error) {
+	f := s.Functions.Aggregate(n.Name)
 	switch {
-	case n.IgnoreNulls && !picksOneValue(n.Name):
+	case n.IgnoreNulls && (f == nil || !f.TakesIgnoreNulls):
 		return nil, sqlerr.InvalidSQLSyntaxFunctionWithUnsupportedSyntax.New("`%s` takes no IGNORE NULLS", n.Name)
 	case countsRows(n):
 		return nil, nil
 	}
 	if n.Name == "count" && len(n.Args) == 1 {
 		if star, ok := n.Args[0].(*syntax.Star); ok && star.Qualifier != nil {
-			return nil, sqlerr.InvalidUsageOfStarOrRegex.New("write count(*) to count rows, or name the columns that must not be NULL")
+			return nil, sqlerr.InvalidUsageOfStarOrRegex.New(
+				"write count(*) to count rows, or name the columns that must not be NULL")
 		}
 	}
 	args, err := s.arguments(n)

@@ -57,7 +57,8 @@ func (f *frames) using(kind syntax.JoinType, left, right syntax.Relation) *synta
 }
 
 func (f *frames) bind(r syntax.Relation) (Result, error) {
-	return Query(f.Context(), &syntax.Query{Relation: r}, Options{Catalog: newSession(f), Env: expr.Env{Zone: time.UTC}, IDs: &expr.IDs{}})
+	options := Options{Functions: builtins, Catalog: newSession(f), Env: expr.Env{Zone: time.UTC}, IDs: &expr.IDs{}}
+	return Query(f.Context(), &syntax.Query{Relation: r}, options)
 }
 
 // outcome returns the columns, with ? after those that may be NULL, or the class of the error.

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/expr/aggregate"
 	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/functions.md")
@@ -25,21 +24,30 @@ otherwise, a scalar function is NULL when an argument is, and an aggregate funct
 `
 
 func functionReference() string {
-	page, listed := referenceHead, []string{"case", "when", "cast", groupingFunction, groupingIDFunction, "range"} // These are syntax.
+	page := referenceHead
+	listed := []string{"case", "when", "cast", groupingFunction, groupingIDFunction, "range"} // These are syntax.
+	functions := fn.Builtins()
 	for _, section := range []struct {
 		title string
 		names []string
 		doc   func(string) string
 	}{
-		{"Operators and scalar functions", expr.FunctionNames(), expr.FunctionDoc},
-		{"Aggregate functions", aggregate.Names(), aggregate.Doc},
+		{"Operators and scalar functions", functions.ScalarNames(), functions.Doc},
+		{"Aggregate functions", functions.AggregateNames(), functions.Doc},
 		{"Window functions", analytic.Names(), analytic.Doc},
-		{"Generators", slices.Collect(maps.Keys(GeneratorDocs())), func(name string) string { return GeneratorDocs()[name] }},
+		{
+			"Generators",
+			slices.Collect(maps.Keys(GeneratorDocs())),
+			func(name string) string { return GeneratorDocs()[name] },
+		},
 	} {
-		page += "\n## " + section.title + "\n\n| Name | Meaning |\n|---|---|\n" + referenceRows(section.names, section.doc)
+		page += "\n## " + section.title + "\n\n| Name | Meaning |\n|---|---|\n" +
+			referenceRows(section.names, section.doc)
 		listed = append(listed, section.names...)
 	}
-	missing := slices.DeleteFunc(strings.Fields(sparkFunctions), func(name string) bool { return slices.Contains(listed, name) })
+	missing := slices.DeleteFunc(strings.Fields(sparkFunctions), func(name string) bool {
+		return slices.Contains(listed, name)
+	})
 	page += "\n## Spark's functions that dovetail lacks\n\n"
 	for line := range slices.Chunk(missing, 6) {
 		page += "`" + strings.Join(line, "`, `") + "`,\n"
@@ -56,7 +64,8 @@ func referenceRows(names []string, doc func(string) string) string {
 	}
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		if all := sharing[doc(name)]; all != nil {
-			fmt.Fprintf(&rows, "| `%s` | %s |\n", strings.Join(all, "`, `"), strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`).Replace(doc(name)))
+			fmt.Fprintf(&rows, "| `%s` | %s |\n", strings.Join(all, "`, `"),
+				strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`).Replace(doc(name)))
 			delete(sharing, doc(name))
 		}
 	}

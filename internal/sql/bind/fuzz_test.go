@@ -25,7 +25,7 @@ func FuzzQuery(f *testing.F) {
 			return err
 		}
 		env, ids := expr.Env{Zone: time.UTC}, &expr.IDs{}
-		result, err := Query(t.Context(), query, Options{Catalog: s, Env: env, IDs: ids})
+		result, err := Query(t.Context(), query, Options{Functions: builtins, Catalog: s, Env: env, IDs: ids})
 		if err == nil {
 			optimize.Plan(result.Plan, optimize.Options{Env: env, IDs: ids})
 		}

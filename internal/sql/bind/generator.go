@@ -8,6 +8,8 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/collectionfn"
+	"github.com/dovetail/dovetail/internal/expr/fn/jsonfn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -17,7 +19,7 @@ import (
 type generatorFunction struct {
 	doc string
 	plan.Generator
-	collection func(args []*expr.Expr) (*expr.Expr, error) // nil if its one argument is the collection
+	collection func(b expr.Builder, args []*expr.Expr) (*expr.Expr, error) // nil if its one argument is the collection
 }
 
 func generatorFunctions() map[string]generatorFunction {
@@ -26,22 +28,28 @@ func generatorFunctions() map[string]generatorFunction {
 			doc: "explode(c) is a row for each element of an array, or for each key and value of a map.",
 		},
 		"posexplode": {
-			doc: "posexplode(c) is explode, with the position from 0 first.", Generator: plan.Generator{Positions: true},
+			doc:       "posexplode(c) is explode, with the position from 0 first.",
+			Generator: plan.Generator{Positions: true},
 		},
 		"inline": {
-			doc: "inline(array) is a row of the fields of each struct.", Generator: plan.Generator{Inline: true},
+			doc:       "inline(array) is a row of the fields of each struct.",
+			Generator: plan.Generator{Inline: true},
 		},
 		"json_tuple": {
 			doc:        "json_tuple(json, name, ...) is one row with the text of each named member of an object.",
-			collection: expr.JSONTuple, Generator: plan.Generator{Inline: true},
+			collection: jsonfn.JSONTuple,
+			Generator:  plan.Generator{Inline: true},
 		},
 		"stack": {
-			doc: "stack(n, value, ...) lays the values out in n rows.", collection: expr.Stack, Generator: plan.Generator{Inline: true},
+			doc:        "stack(n, value, ...) lays the values out in n rows.",
+			collection: collectionfn.Stack,
+			Generator:  plan.Generator{Inline: true},
 		},
 	}
 	for _, name := range []string{"explode", "posexplode", "inline"} {
 		outer := all[name]
-		outer.doc, outer.Outer = name+"_outer is "+name+", with a row of NULLs where that makes none.", true
+		outer.doc = name + "_outer is " + name + ", with a row of NULLs where that makes none."
+		outer.Outer = true
 		all[name+"_outer"] = outer
 	}
 	return all
@@ -66,7 +74,8 @@ func misplacedGenerator(name string) error {
 // generator binds the call of one. Its columns take the names, unless there are none.
 func (s *scope) generator(n *syntax.Call, outer bool, names []string) (g plan.Generator, err error) {
 	f := generatorFunctions()[n.Name]
-	g, f.Outer = f.Generator, f.Outer || outer
+	g = f.Generator
+	f.Outer = f.Outer || outer
 	if g.Collection, err = s.collection(n, f); err != nil {
 		return g, sqlerr.Locate(err, n.Span)
 	}
@@ -75,7 +84,8 @@ func (s *scope) generator(n *syntax.Call, outer bool, names []string) (g plan.Ge
 		return g, sqlerr.Locate(err, n.Span)
 	}
 	if names != nil && len(names) != len(fields) {
-		return g, sqlerr.UDTFAliasNumberMismatch.New("`%s` makes %d columns, and has %d names for them", n.Name, len(fields), len(names)).At(n.Span)
+		return g, sqlerr.UDTFAliasNumberMismatch.New(
+			"`%s` makes %d columns, and has %d names for them", n.Name, len(fields), len(names)).At(n.Span)
 	}
 	g.Outer = f.Outer
 	nullable := g.Outer || n.Name == "stack" // Spark does not look whether its last row is full.
@@ -83,7 +93,12 @@ func (s *scope) generator(n *syntax.Call, outer bool, names []string) (g plan.Ge
 		if names != nil {
 			field.Name = names[i]
 		}
-		g.Columns = append(g.Columns, expr.Column{ID: s.IDs.Next(), Name: field.Name, Type: field.Type, Nullable: field.Nullable || nullable})
+		g.Columns = append(g.Columns, expr.Column{
+			ID:       s.IDs.Next(),
+			Name:     field.Name,
+			Type:     field.Type,
+			Nullable: field.Nullable || nullable,
+		})
 	}
 	return g, s.grow(relationSize + len(fields))
 }
@@ -97,8 +112,9 @@ func (s *scope) collection(n *syntax.Call, f generatorFunction) (*expr.Expr, err
 	case err != nil:
 		return nil, err
 	case f.collection != nil:
-		collection, err := f.collection(args)
-		if args = []*expr.Expr{collection}; err != nil {
+		collection, err := f.collection(s.builder(), args)
+		args = []*expr.Expr{collection}
+		if err != nil {
 			return nil, err
 		}
 	case len(args) != 1:
@@ -113,7 +129,8 @@ func generatedFields(name string, g plan.Generator) ([]types.Field, error) {
 	fields := slices.Clone(t.Fields)
 	switch {
 	case g.Inline && (t.Kind != types.Array || fields[0].Type.Kind != types.Struct):
-		return nil, sqlerr.DatatypeMismatchUnexpectedInputType.New("`%s` takes an ARRAY of structs, not %s", name, t.SQL())
+		return nil, sqlerr.DatatypeMismatchUnexpectedInputType.New(
+			"`%s` takes an ARRAY of structs, not %s", name, t.SQL())
 	case g.Inline:
 		fields = slices.Clone(fields[0].Type.Fields)
 		for i := range fields {
@@ -122,7 +139,8 @@ func generatedFields(name string, g plan.Generator) ([]types.Field, error) {
 	case t.Kind == types.Array:
 		fields[0].Name = "col"
 	case t.Kind != types.Map:
-		return nil, sqlerr.DatatypeMismatchUnexpectedInputType.New("`%s` takes an ARRAY or a MAP, not %s", name, t.SQL())
+		return nil, sqlerr.DatatypeMismatchUnexpectedInputType.New(
+			"`%s` takes an ARRAY or a MAP, not %s", name, t.SQL())
 	}
 	if g.Positions {
 		fields = slices.Insert(fields, 0, types.Field{Name: "pos", Type: types.Of(types.Int)})
@@ -131,12 +149,18 @@ func generatedFields(name string, g plan.Generator) ([]types.Field, error) {
 }
 
 // generated returns the input with the columns that a generator makes of its rows, under a name.
-func (b *binder) generated(input *relation, n *syntax.Call, outer bool, name string, names []string) (*relation, error) {
+func (b *binder) generated(
+	input *relation, n *syntax.Call, outer bool, name string, names []string,
+) (*relation, error) {
 	g, err := b.scope(input, otherClause("the arguments of `"+n.Name+"` here")).generator(n, outer, names)
 	if err != nil {
 		return nil, err
 	}
-	r := &relation{node: &plan.Generate{Input: input.node, Generator: g}, visible: slices.Clip(input.visible), hidden: input.hidden}
+	r := &relation{
+		node:    &plan.Generate{Input: input.node, Generator: g},
+		visible: slices.Clip(input.visible),
+		hidden:  input.hidden,
+	}
 	for _, c := range g.Columns {
 		r.visible = append(r.visible, column{Column: c, qualifier: name})
 	}
@@ -151,7 +175,8 @@ func (b *binder) lateralView(n *syntax.LateralView, f frame) (*relation, error) 
 	case isGenerator(name):
 		return b.generated(input, n.Generator, n.Outer, n.Name, n.Columns)
 	case isSparkFunction(name):
-		return nil, sqlerr.UnsupportedGeneratorNotGenerator.New("`%s` is not a generator that LATERAL VIEW can use", name).At(n.Generator.Span)
+		return nil, sqlerr.UnsupportedGeneratorNotGenerator.New(
+			"`%s` is not a generator that LATERAL VIEW can use", name).At(n.Generator.Span)
 	}
 	return nil, sqlerr.RoutineNotFound.New("no function `%s`%s", n.Generator.Name,
 		sqlerr.DidYouMean(n.Generator.Name, slices.Sorted(maps.Keys(generatorFunctions())))).At(n.Generator.Span)
@@ -175,7 +200,9 @@ func (b *binder) lateralGenerator(n *syntax.Join, left *relation) (*relation, er
 		return nil, nil
 	}
 	if n.Type == syntax.LeftJoin && n.On == nil {
-		b.warn("as in Spark, LEFT JOIN LATERAL %s(...) with no condition drops the rows that it makes none for; add ON true to keep them", function.Name)
+		b.warn(
+			"as in Spark, LEFT JOIN LATERAL %s(...) with no condition drops the rows that it makes none for; "+
+				"add ON true to keep them", function.Name)
 	}
 	r, err := b.generated(left, callOf(function), n.Type == syntax.LeftJoin && always, alias.Name, alias.Columns)
 	if mismatch, ok := errors.AsType[*sqlerr.Error](err); ok && sqlerr.Is(err, sqlerr.UDTFAliasNumberMismatch) {
@@ -195,7 +222,8 @@ func (b *binder) lateralGenerator(n *syntax.Join, left *relation) (*relation, er
 func (b *binder) addGenerator(sel *selection, node syntax.Expr) (bool, error) {
 	var names []string
 	if alias, ok := node.(*syntax.Alias); ok {
-		node, names = alias.Expr, alias.Names
+		node = alias.Expr
+		names = alias.Names
 	}
 	n, ok := node.(*syntax.Call)
 	if !ok || !isGenerator(n.Name) {
@@ -212,7 +240,8 @@ func (b *binder) addGenerator(sel *selection, node syntax.Expr) (bool, error) {
 	sel.generated = relation{visible: sel.generated.visible}
 	for _, c := range g.Columns {
 		it := &item{Named: b.define(c.Name, expr.Ref(c)), span: n.Span, generated: true}
-		sel.items, sel.defined[it.ID] = append(sel.items, it), it
+		sel.items = append(sel.items, it)
+		sel.defined[it.ID] = it
 		sel.aliases[strings.ToLower(c.Name)] = append(sel.aliases[strings.ToLower(c.Name)], it)
 		sel.generated.visible = append(sel.generated.visible, column{Column: c})
 	}
@@ -238,7 +267,8 @@ func (sel *selection) liftGenerator(lift func(*expr.Expr) (*expr.Expr, error)) (
 		g := &sel.generators[i]
 		g.Collection, err = lift(g.Collection)
 		for j := 0; sel.group.sets != nil && j < len(g.Columns); j++ {
-			g.Columns[j].Type, g.Columns[j].Nullable = g.Columns[j].Type.AsNullable(), true
+			g.Columns[j].Type = g.Columns[j].Type.AsNullable()
+			g.Columns[j].Nullable = true
 		}
 	}
 	return err

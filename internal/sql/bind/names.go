@@ -194,12 +194,15 @@ func (w *namer) caseWhen(n *syntax.Case) {
 }
 
 func (w *namer) likeMany(n *syntax.LikeMany) {
-	not, quantifier, operator := "", "any", " OR "
+	not := ""
+	quantifier := "any"
+	operator := " OR "
 	if n.Negated {
 		not = "not"
 	}
 	if n.All {
-		quantifier, operator = "all", " AND "
+		quantifier = "all"
+		operator = " AND "
 	}
 	if !slices.ContainsFunc(n.Patterns, func(p syntax.Expr) bool { return !w.bound[p].IsConstant() }) {
 		value := "%"
@@ -238,10 +241,8 @@ func (w *namer) balanced(operator string, args []syntax.Expr) {
 }
 
 func (w *namer) call(n *syntax.Call) {
-	pattern := spelling(n.Name, len(n.Args))
-	if pattern == "" && len(n.Args) > 0 && w.bound[n.Args[0]] != nil && w.bound[n] != nil {
-		pattern = spellingByType(n.Name, len(n.Args), w.bound[n.Args[0]].Type, w.bound[n])
-	}
+	pattern := w.pattern(n)
+	f := w.Functions.Scalar(n.Name)
 	switch {
 	case n.Over != nil:
 		w.windowCall(n)
@@ -253,14 +254,10 @@ func (w *namer) call(n *syntax.Call) {
 		w.function(n)
 	case n.Tuple && w.bound[n] != nil:
 		w.tuple(n, w.bound[n].Type)
-	case expr.TakesLambdas(n.Name):
+	case f != nil && f.WithLambdas != nil:
 		w.higherOrder(n, w.bound[n])
-	case n.Name == expr.FromJSON && w.bound[n].Type.Kind == types.Map:
-		w.WriteString("entries")
-	case n.Name == "assert_true" && len(n.Args) == 1:
-		w.format("assert_true(%, '%' is not true!)", n.Args[0], n.Args[0])
 	case pattern != "":
-		w.format(pattern, n.Args...)
+		w.format(pattern, slices.Concat(n.Args, n.Args)...) // A pattern may go round its arguments again.
 	case n.Name == expr.And || n.Name == expr.Or:
 		w.balanced(strings.ToUpper(n.Name), n.Args)
 	case isInfix(n.Name) && len(n.Args) == 2:
@@ -268,6 +265,17 @@ func (w *namer) call(n *syntax.Call) {
 	default:
 		w.function(n)
 	}
+}
+
+// pattern returns how Spark writes a call that is not name(arguments), with % for each argument in turn, or "".
+func (w *namer) pattern(n *syntax.Call) string {
+	title := w.Functions.Title(n.Name)
+	if title.ByType != nil && len(n.Args) > 0 && w.bound[n.Args[0]] != nil && w.bound[n] != nil {
+		if pattern := title.ByType(n.Name, len(n.Args), w.bound[n.Args[0]].Type, w.bound[n]); pattern != "" {
+			return pattern
+		}
+	}
+	return title.Pattern(n.Name, len(n.Args))
 }
 
 // infix writes an operator. Spark replaces some on dates and times with functions before it names them.
@@ -283,7 +291,8 @@ func (w *namer) infix(operator string, left, right syntax.Expr) {
 		operator == "*" && (w.bound[right].Type.IsInterval() || isCalendar(right)) {
 		left, right = right, left
 	}
-	l, r := w.bound[left].Type, w.bound[right].Type
+	l := w.bound[left].Type
+	r := w.bound[right].Type
 	shifts := (operator == "+" || operator == "-") && l.IsDatetime()
 	days := l.Kind == types.Date && r.Equal(types.IntervalOf(types.Day, types.Day))
 	switch {
@@ -310,10 +319,12 @@ func (w *namer) infix(operator string, left, right syntax.Expr) {
 	}
 }
 
-// comparesWithBit writes the equality of a BOOLEAN and a literal 0 or 1, which ANSI mode refuses, as Spark simplifies it.
+// comparesWithBit writes the equality of a BOOLEAN and a literal 0 or 1, which ANSI mode refuses, as Spark simplifies
+// it.
 func (w *namer) comparesWithBit(operator string, flag, number syntax.Expr) bool {
 	bit := w.bound[number]
-	if operator != expr.Equal && operator != expr.EqualNullSafe || w.bound[flag].Type.Kind != types.Boolean || bit.Op != expr.OpLiteral || !bit.Type.IsNumeric() {
+	if operator != expr.Equal && operator != expr.EqualNullSafe || w.bound[flag].Type.Kind != types.Boolean ||
+		bit.Op != expr.OpLiteral || !bit.Type.IsNumeric() {
 		return false
 	}
 	value, err := strconv.ParseFloat(string(expr.AppendText(nil, bit.Type, bit.Value, w.Env)), 64)
@@ -333,8 +344,10 @@ func (w *namer) function(n *syntax.Call) {
 		w.orderedAggregate(n)
 		return
 	}
-	name, args := printedName(n.Name), n.Args
-	if picksOneValue(n.Name) || n.Name == "approx_count_distinct" {
+	title := w.Functions.Title(n.Name)
+	name := title.Name(n.Name)
+	args := n.Args
+	if f := w.Functions.Aggregate(n.Name); f != nil && f.PrintsOneArgument {
 		args = args[:1]
 	}
 	if n.IgnoreNulls && name != "any_value" {
@@ -349,8 +362,26 @@ func (w *namer) function(n *syntax.Call) {
 	} else {
 		w.list(args)
 	}
-	w.WriteString(omittedArguments(n.Name, len(args)) + ")")
+	w.WriteString(title.Omitted(len(args)) + ")")
 	if n.Filter != nil {
 		w.format(" FILTER (WHERE %)", n.Filter)
 	}
+}
+
+// isInfix reports whether a call of the name is written between its operands.
+func isInfix(name string) bool {
+	switch name {
+	case "+", "-", "*", "/", "%", "div", "&", "|", "^", "<<", ">>", ">>>",
+		expr.Equal, expr.EqualNullSafe, expr.Less, expr.LessEqual, expr.Greater, expr.GreaterEqual:
+		return true
+	}
+	return false
+}
+
+// bareCallName returns the name that Spark prints for a function that was written without parentheses.
+func bareCallName(name string) string {
+	if name == "user" || name == "session_user" {
+		return "current_user"
+	}
+	return name
 }

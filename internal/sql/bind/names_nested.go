@@ -17,7 +17,8 @@ func (w *namer) path(e *expr.Expr, names []string) {
 		return
 	}
 	last := len(names) - 1
-	if w.path(e.Args[0], names[:last]); e.IsCall(expr.GetField) {
+	w.path(e.Args[0], names[:last])
+	if e.IsCall(expr.GetField) {
 		w.WriteString("." + names[last])
 	} else {
 		w.WriteString("[" + names[last] + "]")
@@ -35,7 +36,8 @@ func (w *namer) subscript(n *syntax.Subscript) {
 func (w *namer) star(n *syntax.Star) {
 	items, _ := w.expand(n, 0)
 	for i, it := range items {
-		if w.separate(i); it.value.IsCall(expr.GetField) {
+		w.separate(i)
+		if it.value.IsCall(expr.GetField) {
 			w.WriteString(n.Qualifier[len(n.Qualifier)-1] + "." + it.Name + " AS ")
 		}
 		w.WriteString(it.Name)
@@ -56,7 +58,8 @@ func (w *namer) tuple(n *syntax.Call, t types.Type) {
 func (w *namer) higherOrder(n *syntax.Call, e *expr.Expr) {
 	w.WriteString(n.Name + "(")
 	for i, arg := range n.Args {
-		if w.separate(i); !e.Args[i].IsCall(expr.Arrow) {
+		w.separate(i)
+		if !e.Args[i].IsCall(expr.Arrow) {
 			w.write(arg)
 			continue
 		}
@@ -65,13 +68,6 @@ func (w *namer) higherOrder(n *syntax.Call, e *expr.Expr) {
 		}
 		w.format("lambdafunction(%"+strings.Repeat(", "+variableName, len(e.Args[i].Args)-1)+")", arg)
 	}
-	omitted := ""
-	switch {
-	case e.Name == "aggregate" && len(n.Args) == 3:
-		omitted = ", lambdafunction(%, %)"
-	case e.Name == "array_sort" && len(n.Args) == 1:
-		omitted = ", lambdafunction((IF(((% IS NULL) AND (% IS NULL)), 0, (IF((% IS NULL), 1, (IF((% IS NULL), -1, " +
-			"(IF((% < %), -1, (IF((% > %), 1, 0)))))))))), %, %)"
-	}
+	omitted := e.Function.Title.Omitted(len(n.Args))
 	w.WriteString(strings.ReplaceAll(omitted, "%", variableName) + ")")
 }

@@ -53,7 +53,8 @@ func (s *scope) makeStruct(n *syntax.Call) (*expr.Expr, error) {
 				return nil, err
 			}
 			for _, it := range items {
-				names, values = append(names, it.Name), append(values, it.value)
+				names = append(names, it.Name)
+				values = append(values, it.value)
 			}
 			continue
 		}
@@ -93,7 +94,8 @@ func (s *scope) variable(ref *syntax.Column) (*expr.Expr, error) {
 		switch {
 		case !strings.EqualFold(v.Name, ref.Name[0]):
 		case level < s.sealed:
-			return nil, sqlerr.Unsupported("an aggregate or window function of `%s`, which is the parameter of a lambda", v.Name)
+			return nil, sqlerr.Unsupported(
+				"an aggregate or window function of `%s`, which is the parameter of a lambda", v.Name)
 		default:
 			return members(new(*v), ref.Name[1:])
 		}
@@ -110,7 +112,11 @@ func (s *scope) sealing() *scope {
 
 // argument binds one of a call's, which follows those before it.
 func (s *scope) argument(n *syntax.Call, before []*expr.Expr, node syntax.Expr) (*expr.Expr, error) {
-	signature, err := s.Dialect.LambdaSignature(n.Name, before)
+	f := s.Functions.Scalar(n.Name)
+	if f == nil {
+		return s.part(node)
+	}
+	signature, err := f.LambdaSignature(s.Dialect, n.Name, before)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +129,8 @@ func (s *scope) argument(n *syntax.Call, before []*expr.Expr, node syntax.Expr) 
 		written = &syntax.Lambda{Parameters: make([]string, least), Body: node}
 	}
 	if len(written.Parameters) < least || len(written.Parameters) > len(signature.Parameters) {
-		return nil, sqlerr.InvalidLambdaFunctionCallNumArgsMismatch.New("`%s` gives this function %d arguments, and it has %d parameters",
+		return nil, sqlerr.InvalidLambdaFunctionCallNumArgsMismatch.New(
+			"`%s` gives this function %d arguments, and it has %d parameters",
 			n.Name, least, len(written.Parameters)).At(node.Where())
 	}
 	return s.lambda(written, signature.Parameters)
@@ -133,8 +140,11 @@ func (s *scope) lambda(n *syntax.Lambda, parameters []types.Field) (*expr.Expr, 
 	inner := *s
 	inner.variables = slices.Clip(s.variables)
 	for i, name := range n.Parameters {
-		if name != "" && slices.ContainsFunc(n.Parameters[:i], func(other string) bool { return strings.EqualFold(other, name) }) {
-			return nil, sqlerr.InvalidLambdaFunctionCallDuplicateArgNames.New("two parameters are named `%s`", name).At(n.Span)
+		if name != "" && slices.ContainsFunc(n.Parameters[:i], func(other string) bool {
+			return strings.EqualFold(other, name)
+		}) {
+			return nil, sqlerr.InvalidLambdaFunctionCallDuplicateArgNames.New(
+				"two parameters are named `%s`", name).At(n.Span)
 		}
 		parameter := parameters[i]
 		parameter.Name = name

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/volatilefn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -48,8 +49,9 @@ func (b *binder) applyUnseeded(node syntax.Node, function string, args ...*expr.
 	}), nil
 }
 
-// increasingID binds monotonically_increasing_id, whose values a DataFrame or a view must give to every query.
-func (b *binder) increasingID(n *syntax.Call) (*expr.Expr, error) {
+// rowCounter binds a function like monotonically_increasing_id, whose values a DataFrame or a view must give to
+// every query.
+func (b *binder) rowCounter(n *syntax.Call) (*expr.Expr, error) {
 	e, err := b.apply(n.Span, n.Name)
 	if err == nil {
 		e.OneOff = b.NextSeed == nil && !b.inView
@@ -76,7 +78,8 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 		return nil, err
 	}
 	if !(0 <= n.Fraction && (n.Replaces || n.Fraction <= 1+roundingSlack)) {
-		return nil, sqlerr.InvalidSampleFraction.New("a sample must be from 0 to 100 percent of the rows, not %v", 100*n.Fraction)
+		return nil, sqlerr.InvalidSampleFraction.New(
+			"a sample must be from 0 to 100 percent of the rows, not %v", 100*n.Fraction)
 	}
 	if n.Replaces {
 		return b.sampleWithReplacement(n, input)
@@ -112,11 +115,12 @@ func (b *binder) sample(n *syntax.Sample, f frame) (*relation, error) {
 
 // sampleWithReplacement draws a count for each row, and explodes an array of that length.
 func (b *binder) sampleWithReplacement(n *syntax.Sample, input *relation) (*relation, error) {
-	count, err := b.draw(n, expr.Poisson, expr.Literal(types.Of(types.Double), types.Value{Float: n.Fraction}))
+	count, err := b.draw(n, volatilefn.Poisson, expr.Literal(types.Of(types.Double), types.Value{Float: n.Fraction}))
 	if err != nil {
 		return nil, err
 	}
-	draw, filler := b.define("draw", count), expr.Literal(types.Of(types.Boolean), types.BoolValue(true))
+	draw := b.define("draw", count)
+	filler := expr.Literal(types.Of(types.Boolean), types.BoolValue(true))
 	copies, err := b.apply(n.Span, "array_repeat", filler, expr.Ref(draw.Column()))
 	node := &plan.Generate{
 		Input:     &plan.Project{Input: input.node, Columns: append(expr.KeepAll(input.node.Output()), draw)},

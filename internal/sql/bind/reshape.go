@@ -104,7 +104,7 @@ func (s *reshaper) value(e *expr.Expr, want types.Field) (*expr.Expr, error) {
 		if s.lambdas--; err != nil {
 			return nil, err
 		}
-		return expr.Call("transform", e, expr.Lambda(body, element))
+		return s.builder().ANSI().Call("transform", e, expr.Lambda(body, element))
 	default:
 		return nil, sqlerr.Unsupported("matching by name the fields of structs in the map `%s`", want.Name)
 	}

@@ -8,8 +8,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/expr/aggregate"
-	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table/dataset"
@@ -98,9 +97,9 @@ func (sel *selection) addColumnAt(place int) error {
 	return err
 }
 
-// FunctionNames returns the names of the functions that a query can call, sorted.
-func FunctionNames() []string {
-	names := slices.Concat(expr.FunctionNames(), aggregate.Names(), analytic.Names(), slices.Collect(maps.Keys(generatorFunctions())))
+// FunctionNames returns the names of the functions that a query can call, sorted: a catalog's, and the generators.
+func FunctionNames(functions *fn.Catalog) []string {
+	names := slices.AppendSeq(functions.Names(), maps.Keys(generatorFunctions()))
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/datefn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
@@ -33,7 +34,7 @@ func (s *scope) timeWindow(n *syntax.Call) (*expr.Expr, error) {
 	call := sel.group.shapes.of(windows)
 	if sel.timeWindow == nil {
 		element := windows.Type.Fields[0]
-		column := expr.Column{ID: s.IDs.Next(), Name: expr.TimeWindow, Type: element.Type, Nullable: element.Nullable}
+		column := expr.Column{ID: s.IDs.Next(), Name: datefn.TimeWindow, Type: element.Type, Nullable: element.Nullable}
 		sel.timeWindow = &timeWindow{call, column}
 		sel.input.node = &plan.Generate{Input: sel.input.node, Generator: plan.Generator{Collection: windows, Columns: []expr.Column{column}}}
 		sel.group.node.Input = sel.input.node
@@ -50,7 +51,7 @@ func (b *binder) groupByTimeWindow(sel *selection, by *syntax.GroupBy) error {
 	}
 	at := slices.IndexFunc(by.Keys, func(key syntax.Expr) bool {
 		call, ok := key.(*syntax.Call)
-		return ok && call.Name == expr.TimeWindow
+		return ok && call.Name == datefn.TimeWindow
 	})
 	if at < 0 {
 		return nil

@@ -8,8 +8,8 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/expr/aggregate"
 	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
@@ -22,7 +22,8 @@ func (b *binder) withWindows(n *syntax.WithWindows, f frame) (*relation, error) 
 	for _, name := range slices.Sorted(maps.Keys(n.Windows)) {
 		window := n.Windows[name]
 		if other := window.Name; other != "" {
-			if window = n.Windows[strings.ToLower(other)]; window == nil || window.Name != "" {
+			window = n.Windows[strings.ToLower(other)]
+			if window == nil || window.Name != "" {
 				return nil, sqlerr.InvalidSQLSyntaxUnresolvedWindowReference.New(
 					"`%s` is not spelled out in this WINDOW clause", other).At(n.Windows[name].Span)
 			}
@@ -49,7 +50,8 @@ func (s *scope) windowCall(n *syntax.Call) (*expr.Expr, error) {
 	}
 	if s.windows == nil {
 		return nil, sqlerr.UnsupportedExprForOperator.New(
-			"a window function can stand only in a select list, outside any aggregate function; give it an alias there, and read that from a subquery")
+			"a window function can stand only in a select list, outside any aggregate function; " +
+				"give it an alias there, and read that from a subquery")
 	}
 	inner := s.withinWindow()
 	call, err := inner.windowFunction(n)
@@ -64,12 +66,15 @@ func (s *scope) windowCall(n *syntax.Call) (*expr.Expr, error) {
 		return nil, sqlerr.WindowFunctionFrameNotOrdered.New("`%s` needs a window with ORDER BY", n.Name)
 	}
 	if takesWholePartition(n) && (len(spec.Order) > 0 || window.Frame != nil) {
-		return nil, sqlerr.InvalidWindowSpecForAggregationFunc.New("the window of this `%s` can have neither ORDER BY nor a frame", n.Name)
+		return nil, sqlerr.InvalidWindowSpecForAggregationFunc.New(
+			"the window of this `%s` can have neither ORDER BY nor a frame", n.Name)
 	}
 	if call.Frame, err = inner.windowFrame(call, window.Frame, spec.Order); err != nil {
 		return nil, sqlerr.Locate(err, window.Span)
 	}
-	call.Result.ID, call.Result.Name, call.Span = s.IDs.Next(), n.Name, n.Span
+	call.Result.ID = s.IDs.Next()
+	call.Result.Name = n.Name
+	call.Span = n.Span
 	spec.Calls = []analytic.Call{call}
 	return s.windows.add(spec), nil
 }
@@ -95,21 +100,26 @@ func (s *scope) withinWindow() *scope {
 }
 
 func (s *scope) windowFunction(n *syntax.Call) (call analytic.Call, err error) {
+	kind := s.Functions.KindOf(n.Name)
 	switch {
-	case aggregate.IsFunction(n.Name) && n.Distinct:
-		return call, sqlerr.DistinctWindowFunctionUnsupported.New("a window function cannot have DISTINCT; size(collect_set(x) OVER ...) counts distinct values")
-	case aggregate.IsFunction(n.Name) && n.Filter != nil:
-		return call, sqlerr.Unsupported("FILTER on a window function, as in Spark; put the condition in a CASE around the argument")
-	case aggregate.IsFunction(n.Name):
+	case kind == fn.Aggregate && n.Distinct:
+		return call, sqlerr.DistinctWindowFunctionUnsupported.New(
+			"a window function cannot have DISTINCT; size(collect_set(x) OVER ...) counts distinct values")
+	case kind == fn.Aggregate && n.Filter != nil:
+		return call, sqlerr.Unsupported(
+			"FILTER on a window function, as in Spark; put the condition in a CASE around the argument")
+	case kind == fn.Aggregate:
 		call.Call, err = s.resolveAggregate(n)
 		return call, err
-	case !analytic.IsFunction(n.Name) && !expr.IsFunction(n.Name):
-		return call, unknownFunction(n.Name)
-	case !analytic.IsFunction(n.Name):
-		return call, sqlerr.UnsupportedExprForWindow.New("`%s` is neither a window function nor an aggregate function, so it takes no OVER", n.Name)
+	case kind == fn.Unknown:
+		return call, s.unknownFunction(n.Name)
+	case kind == fn.Scalar:
+		return call, sqlerr.UnsupportedExprForWindow.New(
+			"`%s` is neither a window function nor an aggregate function, so it takes no OVER", n.Name)
 	case n.Distinct || n.Filter != nil || n.WithinGroup != nil || n.IgnoreNulls && !analytic.ReadsRow(n.Name):
 		return call, sqlerr.InvalidSQLSyntaxFunctionWithUnsupportedSyntax.New(
-			"`%s` takes no DISTINCT, FILTER or WITHIN GROUP, and only lag, lead and nth_value take IGNORE NULLS", n.Name)
+			"`%s` takes no DISTINCT, FILTER or WITHIN GROUP, and only lag, lead and nth_value take IGNORE NULLS",
+			n.Name)
 	}
 	args, err := s.arguments(n)
 	if err != nil {
@@ -130,7 +140,8 @@ func (s *scope) windowKeys(window *syntax.Window) (spec analytic.Spec, err error
 			return spec, err
 		}
 		if expr.RequireOrder("PARTITION BY", key.Type) != nil {
-			return spec, sqlerr.ExpressionTypeIsNotOrderable.New("PARTITION BY cannot compare %s", key.Type.SQL()).At(node.Where())
+			return spec, sqlerr.ExpressionTypeIsNotOrderable.New(
+				"PARTITION BY cannot compare %s", key.Type.SQL()).At(node.Where())
 		}
 		spec.Partition = append(spec.Partition, key)
 	}
@@ -167,7 +178,8 @@ func (s *scope) windowFrame(call analytic.Call, n *syntax.Frame, order []expr.So
 	if err := cmp.Or(startErr, endErr); err != nil {
 		return call.Frame, err
 	}
-	frame, err := analytic.ResolveFrame(analytic.Frame{Rows: n.Rows, Start: start, End: end, Dialect: s.Dialect}, order, s.Env)
+	frame, err := analytic.ResolveFrame(analytic.Frame{Rows: n.Rows, Start: start, End: end, Dialect: s.Dialect}, order,
+		s.Env)
 	if err == nil && !call.ReadsFrame() && frame.String() != call.Frame.String() {
 		err = sqlerr.WindowFrameNotAllowed.New("`%s` has a frame of its own; remove this one", call.Function)
 	}
@@ -187,7 +199,8 @@ func (s *scope) frameBound(n syntax.Bound, side syntax.BoundKind) (analytic.Boun
 	}
 	offset, err := s.bind(n.Offset)
 	if err == nil && !offset.IsConstant() {
-		err = sqlerr.DatatypeMismatchSpecifiedWindowFrameWithoutFoldable.New("a frame's offset must be a constant").At(n.Offset.Where())
+		err = sqlerr.DatatypeMismatchSpecifiedWindowFrameWithoutFoldable.New(
+			"a frame's offset must be a constant").At(n.Offset.Where())
 	}
 	if err == nil && n.Kind == syntax.Preceding {
 		offset, err = s.apply(n.Offset.Where(), "negative", offset)

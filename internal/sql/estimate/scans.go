@@ -12,7 +12,6 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table"
-	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A Scan is what must be read of a table.
@@ -114,7 +113,7 @@ func (s *Scans) HasNoNulls(n *plan.Scan, column *expr.Expr) bool {
 	if table.NumFiles(n.Table) > maxFiles {
 		return false
 	}
-	isNull := &expr.Expr{Op: expr.OpCall, Name: expr.IsNull, Type: types.Of(types.Boolean), Args: []*expr.Expr{column}}
+	isNull := expr.NullTest(column)
 	scan := s.try(n, isNull)
 	return scan.err == nil && len(scan.Splits) == 0
 }

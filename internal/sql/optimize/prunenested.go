@@ -155,7 +155,7 @@ func (p *fieldPruner) noteUse(e *expr.Expr, u *use) {
 	case takesElement(e):
 		p.noteUse(e.Args[0], useOfPart(len(e.Args[0].Type.Fields)-1, u))
 		rest = rest[1:]
-	case seesOutline(e):
+	case e.Reads() == expr.ShapeOnly:
 		p.noteUse(e.Args[0], nil)
 		return
 	}
@@ -166,12 +166,7 @@ func (p *fieldPruner) noteUse(e *expr.Expr, u *use) {
 
 // takesElement reports whether e is an element of an array or a value of a map, which is the last part of either type.
 func takesElement(e *expr.Expr) bool {
-	lookups := []string{expr.Subscript, "get", "element_at", "try_element_at"}
-	return slices.ContainsFunc(lookups, e.IsCall) && e.Args[0].Type.IsNested()
-}
-
-func seesOutline(e *expr.Expr) bool {
-	return slices.ContainsFunc([]string{expr.IsNull, expr.IsNotNull, "size", "array_size"}, e.IsCall)
+	return e.Reads() == expr.OneElement && e.Args[0].Type.IsNested()
 }
 
 func (p *fieldPruner) narrowNode(n plan.Node) plan.Node {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/volatilefn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 )
 
@@ -75,7 +76,7 @@ func pushBelow(n plan.Node, defined []expr.Named, conditions []*expr.Expr) plan.
 	definitions := expr.Definitions(defined)
 	covered := expr.SetOf(expr.ColumnsOf(defined))
 	// Only the order of row positions matters, and a filter keeps that.
-	if hasCall(n, func(e *expr.Expr) bool { return !e.IsCall(expr.RowPosition) }) {
+	if hasCall(n, func(e *expr.Expr) bool { return !e.IsCall(volatilefn.RowPosition) }) {
 		covered = nil
 	}
 	var below, above []*expr.Expr

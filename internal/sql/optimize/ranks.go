@@ -6,13 +6,15 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/aggregate"
 	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/expr/fn/mathfn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-// rankHolisticCalls puts windows below the percentiles and modes of a node, which would otherwise hold every value of a group.
-// The windows sort each group, on disk if need be, and tell each row its place; the call then keeps only the few rows that
-// its result is made of. It is safe because windows only add columns, and calls that depend on the rows' order get it back.
+// rankHolisticCalls puts windows below the percentiles and modes of a node, which would otherwise hold every value of a
+// group. The windows sort each group, on disk if need be, and tell each row its place; the call then keeps only the few
+// rows that its result is made of. It is safe because windows only add columns, and calls that depend on the rows'
+// order get it back.
 func rankHolisticCalls(n plan.Node, ids *expr.IDs) plan.Node {
 	switch n := n.(type) {
 	case *plan.Aggregate:
@@ -42,7 +44,8 @@ func rankAggregate(n *plan.Aggregate, r *ranker) plan.Node {
 			ranked.Calls[i] = r.rank(call)
 		}
 	}
-	if ranked.Input = r.node; arrival != nil {
+	ranked.Input = r.node
+	if arrival != nil {
 		ranked.Input = &plan.Sort{Input: r.node, Keys: arrival, PerPartition: true}
 	}
 	return ranked
@@ -54,7 +57,8 @@ func ranksPartition(c analytic.Call) bool {
 
 func rankWindow(n *plan.Window, r *ranker) plan.Node {
 	others := n.Spec
-	others.Calls, r.node = slices.DeleteFunc(slices.Clone(others.Calls), ranksPartition), n.Input
+	others.Calls = slices.DeleteFunc(slices.Clone(others.Calls), ranksPartition)
+	r.node = n.Input
 	if len(others.Calls) > 0 {
 		r.node = &plan.Window{Input: n.Input, Spec: others}
 	}
@@ -83,7 +87,8 @@ func (r *ranker) column(e *expr.Expr) *expr.Expr {
 	}
 	i := slices.IndexFunc(r.computed, func(c expr.Named) bool { return c.Expr.Equal(e) && !e.IsVolatile() })
 	if i < 0 {
-		i, r.computed = len(r.computed), append(r.computed, expr.Named{ID: r.ids.Next(), Name: "_w", Expr: e})
+		i = len(r.computed)
+		r.computed = append(r.computed, expr.Named{ID: r.ids.Next(), Name: "_w", Expr: e})
 		r.node = &plan.Project{Input: r.node, Columns: append(expr.KeepAll(r.node.Output()), r.computed[i])}
 	}
 	return expr.Ref(r.computed[i].Column())
@@ -92,7 +97,8 @@ func (r *ranker) column(e *expr.Expr) *expr.Expr {
 // call returns a window call of count, or of sum over BIGINT.
 func (r *ranker) call(function string, frame analytic.Frame, args ...*expr.Expr) analytic.Call {
 	result := expr.Column{ID: r.ids.Next(), Name: function, Type: types.Of(types.Long), Nullable: function == "sum"}
-	return analytic.Call{Call: aggregate.Call{Function: function, Args: args, Result: result}, Frame: frame}
+	call := aggregate.Call{Function: function, Entry: aggregate.Builtin(function), Args: args, Result: result}
+	return analytic.Call{Call: call, Frame: frame}
 }
 
 // over adds a window over each group in the order of some columns, and returns its results.
@@ -104,7 +110,8 @@ func (r *ranker) over(order []*expr.Expr, calls ...analytic.Call) (results []*ex
 	if i := slices.IndexFunc(r.windows, func(other analytic.Spec) bool { return countsAlike(spec, other) }); i >= 0 {
 		spec = r.windows[i]
 	} else {
-		r.node, r.windows = &plan.Window{Input: r.node, Spec: spec}, append(r.windows, spec)
+		r.node = &plan.Window{Input: r.node, Spec: spec}
+		r.windows = append(r.windows, spec)
 	}
 	for _, call := range spec.Calls {
 		results = append(results, expr.Ref(call.Result))
@@ -116,7 +123,8 @@ func (r *ranker) over(order []*expr.Expr, calls ...analytic.Call) (results []*ex
 func countsAlike(x, y analytic.Spec) bool {
 	return slices.EqualFunc(x.Order, y.Order, func(a, b expr.SortKey) bool { return a.Expr.Equal(b.Expr) }) &&
 		slices.EqualFunc(x.Calls, y.Calls, func(a, b analytic.Call) bool {
-			return a.Function == b.Function && a.Frame == b.Frame && slices.EqualFunc(a.Args, b.Args, (*expr.Expr).Equal)
+			return a.Function == b.Function && a.Frame == b.Frame &&
+				slices.EqualFunc(a.Args, b.Args, (*expr.Expr).Equal)
 		})
 }
 
@@ -126,13 +134,16 @@ func (r *ranker) rank(c aggregate.Call) aggregate.Call {
 	for i, arg := range args {
 		args[i] = r.column(onlyIf(c.Filter, arg))
 	}
-	value, weight, order := args[0], expr.Literal(types.Of(types.Long), types.Value{Int: 1}), args[:1]
+	value := args[0]
+	weight := expr.Literal(types.Of(types.Long), types.Value{Int: 1})
+	order := args[:1]
 	if len(args) > 1 {
 		weight = args[1]
 	}
 	if c.Distinct { // Only the last of equal rows has weight.
 		order = args
-		place := r.over(order, r.call("count", analytic.UpToCurrent(true)), r.call("count", analytic.UpToCurrent(false)))
+		place := r.over(order, r.call("count", analytic.UpToCurrent(true)),
+			r.call("count", analytic.UpToCurrent(false)))
 		weight = r.column(onlyIf(mustCall(expr.Equal, place...), weight))
 	}
 	counted := onlyIf(expr.NotNull(value), weight)
@@ -142,7 +153,9 @@ func (r *ranker) rank(c aggregate.Call) aggregate.Call {
 		c.Args = append([]*expr.Expr{value, weight}, r.over(order,
 			r.call("sum", analytic.UpToCurrent(true), counted), r.call("sum", analytic.WholePartition(), counted))...)
 	}
-	c.Options.Ranked, c.Distinct, c.Filter = true, false, nil
+	c.Options.Ranked = true
+	c.Distinct = false
+	c.Filter = nil
 	return c
 }
 
@@ -169,7 +182,7 @@ func (r *ranker) occurrences(value, weight *expr.Expr, order []*expr.Expr) *expr
 func isNegativeZero(x *expr.Expr) *expr.Expr {
 	zero := expr.Literal(x.Type, types.Value{})
 	// The zeros compare equal, but the inverse of each is the infinity of the same sign.
-	inverse := mustCall("pow", x, expr.Literal(types.Of(types.Double), types.Value{Float: -1}))
+	inverse := must(mathfn.Pow(x, expr.Literal(types.Of(types.Double), types.Value{Float: -1})))
 	no := expr.Literal(types.Of(types.Boolean), types.BoolValue(false))
 	return mustCall(expr.Case, mustCall(expr.Equal, x, zero), mustCall(expr.Less, inverse, zero), no)
 }
@@ -191,9 +204,10 @@ func mustText(e *expr.Expr) *expr.Expr {
 	return text
 }
 
-// mustCall is for calls whose types are right by construction.
-func mustCall(name string, args ...*expr.Expr) *expr.Expr {
-	e, err := expr.Call(name, args...)
+// mustCall is for operators whose types are right by construction.
+func mustCall(name string, args ...*expr.Expr) *expr.Expr { return must(expr.Call(name, args...)) }
+
+func must(e *expr.Expr, err error) *expr.Expr {
 	if err != nil {
 		panic(err)
 	}

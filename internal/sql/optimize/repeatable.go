@@ -15,7 +15,7 @@ func IsRepeatable(root plan.Node) bool {
 		}
 		for _, whole := range plan.Exprs(n) {
 			whole.Walk(func(e *expr.Expr) bool {
-				if e.IsCall("current_timestamp") || e.IsCall("localtimestamp") || e.IsCall("current_date") {
+				if e.ReadsClock() {
 					repeatable = false
 				}
 				return repeatable

@@ -5,8 +5,8 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/expr/fn/volatilefn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A value of rand(seed) follows from the row's partition and its place there. A scan gives the same places
@@ -178,7 +178,7 @@ func (o orderer) windowWithKey(n *plan.Window) (plan.Node, []expr.SortKey) {
 
 // withPosition numbers n's rows, in the order that ordered gives them.
 func (o orderer) withPosition(n plan.Node) (plan.Node, []expr.SortKey) {
-	call := &expr.Expr{Op: expr.OpCall, Name: expr.RowPosition, Type: types.Of(types.Long)}
+	call := volatilefn.NewRowPosition()
 	position := expr.Named{ID: o.ids.Next(), Name: "_position", Expr: call}
 	numbered := &plan.Project{Input: o.ordered(n), Columns: append(expr.KeepAll(n.Output()), position)}
 	return numbered, ascending([]expr.Column{position.Column()})

@@ -7,6 +7,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/aggregate"
 	"github.com/dovetail/dovetail/internal/expr/analytic"
+	"github.com/dovetail/dovetail/internal/expr/fn/volatilefn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 )
 
@@ -82,7 +83,7 @@ func isNondeterministic(n plan.Node) bool {
 	case *plan.Window:
 		return slices.ContainsFunc(n.Spec.Calls, analytic.Call.DependsOnOrder)
 	}
-	return hasCall(n, func(e *expr.Expr) bool { return e.DependsOnOrder() || e.IsCall(expr.PartitionID) })
+	return hasCall(n, func(e *expr.Expr) bool { return e.DependsOnOrder() || e.IsCall(volatilefn.PartitionID) })
 }
 
 // hasCall reports whether one of the node's own expressions has a volatile call that passes the test.

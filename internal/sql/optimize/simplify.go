@@ -37,6 +37,7 @@ func equateSoleItems(n plan.Node) plan.Node {
 			}
 			equal := *e
 			equal.Name = expr.Equal
+			equal.Function = expr.Operator(expr.Equal)
 			return &equal
 		})
 	})

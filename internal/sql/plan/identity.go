@@ -137,11 +137,17 @@ func (d *Digest) encodeEntries(v reflect.Value) {
 	}
 }
 
+// callsVolatile is IsVolatileCall for an Expr that may have been reached through unexported fields.
+func callsVolatile(call reflect.Value) bool {
+	entry := call.FieldByName("Function")
+	return !entry.IsNil() && entry.Elem().FieldByName("Volatile").Bool()
+}
+
 func (d *Digest) encodeFields(v reflect.Value) {
 	t := v.Type()
 	isExpr := t == reflect.TypeFor[expr.Expr]()
 	isCall := isExpr && expr.Op(v.FieldByName("Op").Uint()) == expr.OpCall
-	if isCall && expr.IsVolatileFunction(v.FieldByName("Name").String()) {
+	if isCall && callsVolatile(v) {
 		d.Volatile = true
 	}
 	// The name of a function counts, and that of a column does not.

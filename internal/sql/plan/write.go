@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/expr/fn/hashfn"
 	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -82,7 +83,7 @@ func bucketOf(columns []expr.Named, buckets *table.Buckets) (*expr.Expr, error) 
 	for _, field := range buckets.Fields {
 		keys = append(keys, columns[field].Expr)
 	}
-	hash, err := expr.Call("hash", keys...)
+	hash, err := hashfn.Murmur3(keys...)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,9 @@ type decoder struct {
 	damaged  bool
 	pointers []reflect.Value
 	texts    []string
+
+	link    func(part any) error // may be nil
+	linkErr error                // the first
 }
 
 func (d *decoder) expect(holds bool) bool {
@@ -64,6 +67,9 @@ func (d *decoder) value(v reflect.Value, depth int) {
 	case kind == reflect.Struct:
 		for _, i := range carried(d.fields, v.Type()) {
 			d.value(v.Field(i), depth+1)
+		}
+		if d.link != nil && d.linkErr == nil {
+			d.linkErr = d.link(v.Addr().Interface())
 		}
 	case kind == reflect.Array:
 		for i := range v.Len() {

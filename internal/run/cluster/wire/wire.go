@@ -38,12 +38,15 @@ const (
 type Codec[T any] struct {
 	variants []reflect.Type
 	shape    uint64
+	link     func(part any) error
 }
 
 // NewCodec returns the codec of a type whose interfaces hold values like the variants. It panics
 // if any part is not plain data, so that a new field cannot be dropped unnoticed.
 func NewCodec[T any](variants ...any) Codec[T] {
-	c, digest, seen := Codec[T]{}, fnv.New64a(), map[reflect.Type]bool{}
+	c := Codec[T]{}
+	digest := fnv.New64a()
+	seen := map[reflect.Type]bool{}
 	describe(digest, reflect.TypeFor[T](), seen)
 	for _, variant := range variants {
 		c.variants = append(c.variants, reflect.TypeOf(variant))
@@ -74,7 +77,8 @@ func describe(out io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
 	if seen[t] || isZone(t) {
 		return
 	}
-	switch seen[t] = true; t.Kind() {
+	seen[t] = true
+	switch t.Kind() {
 	case reflect.Map:
 		describe(out, t.Key(), seen)
 		describe(out, t.Elem(), seen)
@@ -101,11 +105,22 @@ func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(
 // Encode returns the bytes of a value.
 func (c Codec[T]) Encode(value *T) []byte {
 	e := encoder{
-		variants: c.variants, fields: map[reflect.Type][]int{}, pointers: map[any]int{}, texts: map[textAt]int{}, masked: map[textAt]string{},
-		out: binary.LittleEndian.AppendUint64(nil, c.shape),
+		variants: c.variants,
+		fields:   map[reflect.Type][]int{},
+		pointers: map[any]int{},
+		texts:    map[textAt]int{},
+		masked:   map[textAt]string{},
+		out:      binary.LittleEndian.AppendUint64(nil, c.shape),
 	}
 	e.value(reflect.ValueOf(value).Elem())
 	return binary.LittleEndian.AppendUint32(e.out, checksum(e.out))
+}
+
+// Linking returns the codec whose Decode passes link a pointer to each struct that it has read, inner ones first.
+// That is where the fields that were left out can be filled in. An error from link is Decode's.
+func (c Codec[T]) Linking(link func(part any) error) Codec[T] {
+	c.link = link
+	return c
 }
 
 // Decode returns the value that the bytes hold.
@@ -117,9 +132,19 @@ func (c Codec[T]) Decode(data []byte) (*T, error) {
 	if binary.LittleEndian.Uint64(data) != c.shape {
 		return nil, ErrShape
 	}
-	d, value := decoder{variants: c.variants, fields: map[reflect.Type][]int{}, rest: slices.Clip(data[shapeBytes:end])}, new(T)
-	if d.value(reflect.ValueOf(value).Elem(), 0); d.damaged || len(d.rest) > 0 {
+	d := decoder{
+		link:     c.link,
+		variants: c.variants,
+		fields:   map[reflect.Type][]int{},
+		rest:     slices.Clip(data[shapeBytes:end]),
+	}
+	value := new(T)
+	d.value(reflect.ValueOf(value).Elem(), 0)
+	if d.damaged || len(d.rest) > 0 {
 		return nil, ErrDamaged
+	}
+	if d.linkErr != nil {
+		return nil, d.linkErr
 	}
 	return value, nil
 }

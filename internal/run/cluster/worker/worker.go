@@ -13,6 +13,7 @@ import (
 	"os"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/run/cluster"
 	"github.com/dovetail/dovetail/internal/run/cluster/scratch"
 	"github.com/dovetail/dovetail/internal/run/cluster/wire"
@@ -28,6 +29,8 @@ type Options struct {
 	Store storage.Store
 	// Variants are the driver's, for [cluster.AssignmentCodec].
 	Variants []any
+	// Functions has the entries of the functions that a plan names.
+	Functions *fn.Catalog
 }
 
 // Run carries out a task and returns the line to print. An error means that another attempt may do better;
@@ -48,7 +51,7 @@ func Run(ctx context.Context, task cluster.Task, options Options) (line string, 
 // run returns the file of the task's report.
 func run(ctx context.Context, task cluster.Task, options Options) (scratch.File, error) {
 	folder := scratch.At(options.Store, task.Folder)
-	assignment, err := readAssignment(folder, task.Plan, options.Variants)
+	assignment, err := readAssignment(folder, task.Plan, options)
 	if err != nil {
 		return scratch.File{}, err
 	}
@@ -65,7 +68,7 @@ func run(ctx context.Context, task cluster.Task, options Options) (scratch.File,
 	return report, err
 }
 
-func readAssignment(folder scratch.Folder, file scratch.File, variants []any) (*cluster.Assignment, error) {
+func readAssignment(folder scratch.Folder, file scratch.File, options Options) (*cluster.Assignment, error) {
 	data, err := folder.Read(file)
 	if err != nil {
 		// A store that does not answer at all is no better for another attempt, which would take as long.
@@ -74,7 +77,7 @@ func readAssignment(folder scratch.Folder, file scratch.File, variants []any) (*
 			"the executor on %s cannot read the scratch folder %s, which it must share with the driver: %v",
 			host, storage.Dir(folder.Path), err)
 	}
-	assignment, err := cluster.AssignmentCodec(variants).Decode(data)
+	assignment, err := cluster.AssignmentCodec(options.Variants).Linking(options.Functions.Link).Decode(data)
 	if errors.Is(err, wire.ErrShape) {
 		return nil, sqlerr.ClusterWorkerMismatch.New("the executors run another version of dovetail than the driver")
 	}
