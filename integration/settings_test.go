@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/dovetail/dovetail/internal/format/builtin"
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/value/spark/fileoption"
 )
@@ -51,8 +52,10 @@ func TestEverySettingAndOptionOfSparkIsClassed(t *testing.T) {
 		if len(spark.Options[format]) == 0 {
 			t.Errorf("Spark listed no option of %s", format)
 		}
+		found, _ := builtin.Formats().Find(format)
+		known := found.Options().Options
 		for _, name := range slices.Concat(spark.Options[format], spark.Options["files"]) {
-			if !slices.ContainsFunc(fileoption.Of(format), func(o fileoption.Option) bool { return o.IsNamed(name) }) {
+			if !slices.ContainsFunc(known, func(o fileoption.Option) bool { return o.IsNamed(name) }) {
 				t.Errorf("package fileoption does not class the %s option %s", format, name)
 			}
 		}

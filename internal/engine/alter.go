@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
-	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table/dataset"
@@ -46,7 +44,7 @@ func (s *statement) addColumns(ctx context.Context, c *syntax.TableCommand) erro
 		return err
 	}
 	t := r.version.Table
-	if t.Format != "parquet" && t.Format != textfile.JSON {
+	if f, ok := s.formats().Find(t.Format); !ok || !f.Info().ReadsByName {
 		return sqlerr.Unsupported("%s for the format %s", c.Verb, t.Format)
 	}
 	t.Columns = slices.Clone(t.Columns)
@@ -57,7 +55,7 @@ func (s *statement) addColumns(ctx context.Context, c *syntax.TableCommand) erro
 		return err
 	}
 	if t.Kind == warehouse.Managed {
-		if _, err := filewrite.Choose(t.Format, t.Options, t.Fields()[:len(t.Columns)-t.Folders], s.writeDefaults()); err != nil {
+		if err := s.checkWritable(&t); err != nil {
 			return err
 		}
 	}

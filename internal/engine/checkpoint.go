@@ -7,7 +7,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/engine/cache"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -31,16 +31,11 @@ func (q *Query) Checkpoint(ctx context.Context) (*syntax.Kept, error) {
 
 // materialize runs the query, and returns its rows with a hold for the caller.
 func (q *Query) materialize(ctx context.Context, name string) (*cache.Rows, error) {
-	// The session's settings for files are not meant for these, and one would round their times.
-	s := new(*q.statement)
-	s.values.ParquetTimestamps = ""
-	s.values.MaxRowsPerFile = 0
-
+	s := q.statement
 	draft := s.session.engine.keptRows().NewDraft(name, q.Fields())
 	defer draft.Abort()
 	write := draft.Write(q.plan, &s.ids)
 	stored := *q
-	stored.statement = s
 	stored.plan = write.Input
 	written, err := stored.writeFiles(ctx, write, draft.Begin)
 	if err != nil {
@@ -50,7 +45,9 @@ func (q *Query) materialize(ctx context.Context, name string) (*cache.Rows, erro
 }
 
 // CanKeep reports whether Keep takes rows of the fields.
-func CanKeep(fields []types.Field) bool { return cache.CanWriteBatches(fields) }
+func (s *Session) CanKeep(fields []types.Field) bool {
+	return s.engine.keptRows().CanWriteBatches(fields)
+}
 
 // Keep holds the batches that produce emits, until Release or the session's end. They take no memory meanwhile.
 func (s *Session) Keep(
@@ -82,7 +79,7 @@ func (e *Engine) writeBatches(
 	space := spill.NewSpace(e.disk)
 	defer space.Close()
 	bufferBytes := min(e.admission.Granted(ctx)/8, maxKeptRowGroupBytes)
-	return draft.WriteBatches(ctx, filewrite.Room{Account: account, BufferBytes: bufferBytes, Spill: space}, produce)
+	return draft.WriteBatches(ctx, format.Resources{Account: account, BufferBytes: bufferBytes, Spill: space}, produce)
 }
 
 // adopt takes over the hold on new rows, even if it fails.

@@ -103,7 +103,7 @@ func (s *statement) cluster(ctx context.Context, config *physical.Config) (*sche
 // variants returns a value of each type that the registry can put in a plan, for the codec that carries
 // plans to workers.
 func (r *Registry) variants() []any {
-	return []any{&dataset.Table{}}
+	return append([]any{&dataset.Table{}}, r.Formats.Variants()...)
 }
 
 // isPrivate reports whether a file is a cached view's or a rehearsal's.

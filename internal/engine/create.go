@@ -11,7 +11,6 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -139,7 +138,7 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	}
 	if t.Kind == warehouse.Managed {
 		t.Statistics = &warehouse.Statistics{}
-		_, err = filewrite.Choose(t.Format, t.Options, t.Fields()[:len(t.Columns)-t.Folders], s.writeDefaults())
+		err = s.checkWritable(&t)
 	} else {
 		var files *dataset.Table
 		files, err = s.filesOf(ctx, &warehouse.Version{Table: t, Name: name})
@@ -196,7 +195,7 @@ func namesAt(t *warehouse.Table, places []int) (names []string) {
 func (s *statement) newTable(name warehouse.Name, c *syntax.CreateTable) (warehouse.Table, error) {
 	t := warehouse.Table{
 		Kind: warehouse.Managed, Created: time.Now().UTC(), Comment: c.Comment, Properties: c.Properties,
-		Format: cmp.Or(c.Format, "parquet"), Options: maps.Clone(c.Options), IsHive: c.IsHive,
+		Format: cmp.Or(c.Format, s.formats().Default().Info().Name), Options: maps.Clone(c.Options), IsHive: c.IsHive,
 	}
 	location, isExternal := t.Options["path"]
 	switch delete(t.Options, "path"); {

@@ -1,68 +1,64 @@
 package engine
 
 import (
-	"cmp"
-	"strconv"
-	"strings"
-
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
-	"github.com/dovetail/dovetail/internal/format/parquetwrite"
-	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/value/datetime"
-	"github.com/dovetail/dovetail/internal/value/spark/fileoption"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-// writeDefaults is what the session's settings say about the files that a statement writes.
-func (s *statement) writeDefaults() filewrite.Defaults {
-	return filewrite.Defaults{
-		ParquetCodec:      s.values.ParquetCodec,
-		ParquetTimestamps: parquetwrite.TimestampType(s.values.ParquetTimestamps),
+func (s *statement) formats() *format.Registry { return s.session.engine.options.Registry.Formats }
+
+// fileSettings is what the session's settings say about files.
+func (s *statement) fileSettings() format.Settings {
+	return format.Settings{
+		Zone:              s.values.Zone,
+		MergeSchema:       s.values.MergeSchema,
 		MaxRows:           s.values.MaxRowsPerFile,
-		Env:               s.env,
+		KeepNullFields:    s.env.KeepNullFields,
+		ParquetCodec:      s.values.ParquetCodec,
+		ParquetTimestamps: s.values.ParquetTimestamps,
 	}
 }
 
 // readOptions returns how to read files of a format, from the given options and the session's settings.
-func (s *statement) readOptions(format string, given map[string]string) (read dataset.Options, err error) {
-	read = dataset.Options{MergeSchema: s.values.MergeSchema, Zone: s.values.Zone, Budget: s.session.engine.budget}
-	switch format {
-	case formatByName:
-		read.ByName = true
-		return read, nil
-	case "parquet":
-	case textfile.CSV, textfile.JSON, textfile.Text:
-		if read.Text, err = textfile.ReadOptions(format, given, s.values.Zone); err != nil {
-			return read, err
-		}
-	default:
-		return read, sqlerr.Unsupported("the file format %s", format)
+func (s *statement) readOptions(name string, given map[string]string) (read dataset.Options, err error) {
+	if name == formatByName {
+		read = dataset.OptionsByName(s.formats(), s.fileSettings())
+	} else if f, ok := s.formats().Find(name); ok {
+		read, err = dataset.OptionsFor(f, given, s.fileSettings())
+	} else {
+		err = sqlerr.Unsupported("the file format %s", name)
 	}
-	options, err := fileoption.Keep(format, fileoption.Reading, given)
-	if err != nil {
-		return read, err
-	}
-	read.Listing = dataset.Listing{Base: options["basepath"], Names: options["pathglobfilter"]}
-	if zone, ok := options["timezone"]; ok {
-		if read.Zone, err = datetime.LoadZone(zone); err != nil {
-			return read, err
-		}
-	}
-	return read, cmp.Or(
-		setFlag(&read.Recursive, options, "recursiveFileLookup"),
-		setFlag(&read.MergeSchema, options, "mergeSchema"),
-	)
+	read.Budget = s.session.engine.budget
+	return read, err
 }
 
-// setFlag gives a flag the value of an option, if that is given.
-func setFlag(flag *bool, options map[string]string, name string) (err error) {
-	value, ok := options[strings.ToLower(name)]
+// formatToWrite returns the format of a name.
+func (s *statement) formatToWrite(name string) (format.Format, error) {
+	f, ok := s.formats().Find(name)
 	if !ok {
-		return nil
+		return nil, sqlerr.Unsupported("writing the format %s", name)
 	}
-	if *flag, err = strconv.ParseBool(strings.ToLower(value)); err != nil {
-		return sqlerr.InvalidOptions.New("the option %s must be true or false, not %q", name, value)
+	return f, nil
+}
+
+// checkWritable fails if the files of a table could not be written.
+func (s *statement) checkWritable(t *warehouse.Table) error {
+	f, err := s.formatToWrite(t.Format)
+	if err != nil {
+		return err
 	}
-	return nil
+	_, err = format.NewOutput(f, t.Options, t.Fields()[:len(t.Columns)-t.Folders], s.fileSettings())
+	return err
+}
+
+// noFiles returns a table that has no files, in the format of a name or else the default.
+func (s *statement) noFiles(name, path string, schema []types.Field) *dataset.Table {
+	f, ok := s.formats().Find(name)
+	if !ok {
+		f = s.formats().Default()
+	}
+	return &dataset.Table{Path: path, Fields: schema, Format: f}
 }

@@ -156,6 +156,10 @@ func (s *statement) insertDirectory(ctx context.Context, c *syntax.InsertDirecto
 	if err != nil {
 		return err
 	}
-	_, err = query.writeToPath(ctx, c.Options["path"], plan.Write{Format: c.Format, Options: c.Options}, output.Replace)
+	f, err := s.formatToWrite(c.Format)
+	if err != nil {
+		return err
+	}
+	_, err = query.writeToPath(ctx, c.Options["path"], plan.Write{Format: f, Options: c.Options}, output.Replace)
 	return err
 }

@@ -107,7 +107,11 @@ func (s *statement) openPast(ctx context.Context, parts []string, options map[st
 
 // asOf returns the snapshot that a table's options choose.
 func (s *statement) asOf(format lake.Format, given map[string]string) (asOf lake.AsOf, err error) {
-	options, err := fileoption.Keep(string(format), fileoption.Reading, given)
+	known := iceberg.Options()
+	if format == lake.Delta {
+		known = delta.Options()
+	}
+	options, err := known.Keep(fileoption.Reading, given)
 	if err != nil {
 		return asOf, err
 	}

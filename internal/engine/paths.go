@@ -23,7 +23,7 @@ func (s *statement) openPaths(ctx context.Context, files *syntax.Files) (*datase
 	case isOption:
 		paths = []string{path}
 	case len(paths) == 0 && files.Schema != nil:
-		return &dataset.Table{Fields: files.Schema}, nil
+		return s.noFiles(files.Format, "", files.Schema), nil
 	case len(paths) == 0:
 		return nil, sqlerr.UnableToInferSchema.New("the reader has no path to take a schema from")
 	}

@@ -164,7 +164,8 @@ func (q *Query) Write(ctx context.Context, dir string, overwrite bool) (written 
 		mode = output.Replace
 	}
 	err = q.onPresentTables(ctx, func(q *Query) error {
-		written, err = q.writeToPath(ctx, q.statement.asLocal(dir), plan.Write{Format: "parquet"}, mode)
+		node := plan.Write{Format: q.statement.formats().Default()}
+		written, err = q.writeToPath(ctx, q.statement.asLocal(dir), node, mode)
 		return err
 	})
 	if err == nil {

@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/sql/bind"
@@ -180,20 +178,7 @@ func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.
 		return nil, err
 	}
 	r.dependencies.AddPaths(listing.Roots()...)
-	return inZone(table, r.values.Zone), nil
-}
-
-// inZone returns text files that are read in a time zone, unless their options name one.
-// Spark parses them in the zone of the action, whenever they were listed.
-func inZone(table *dataset.Table, zone *time.Location) *dataset.Table {
-	if table.Text == nil || table.Text.Zone == zone.String() || slices.Contains(table.Text.Given, "timezone") {
-		return table
-	}
-	text := *table.Text
-	text.Zone = zone.String()
-	zoned := *table
-	zoned.Text = &text
-	return &zoned
+	return table.InZone(r.values.Zone), nil
 }
 
 // openAsMade opens files under the settings of the step, but for credentials, which may have been renewed.

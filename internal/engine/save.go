@@ -66,7 +66,11 @@ func (s *statement) saveToPath(ctx context.Context, c *syntax.Save, query *Query
 	case c.Mode == syntax.Overwrite:
 		mode = output.Replace
 	}
-	node := plan.Write{Format: cmp.Or(c.Format, "parquet"), Options: c.Options, Folders: len(c.PartitionedBy)}
+	f, err := s.formatToWrite(cmp.Or(c.Format, s.formats().Default().Info().Name))
+	if err != nil {
+		return err
+	}
+	node := plan.Write{Format: f, Options: c.Options, Folders: len(c.PartitionedBy)}
 	_, err = query.writeToPath(ctx, c.Options["path"], node, mode)
 	return err
 }

@@ -23,7 +23,7 @@ type keeper struct {
 }
 
 func (e *Engine) keptRows() *cache.Store {
-	e.keeper.once.Do(func() { e.keeper.store = cache.NewStore(e.scratch) })
+	e.keeper.once.Do(func() { e.keeper.store = cache.NewStore(e.scratch, e.options.Registry.Formats.Scratch()) })
 	return e.keeper.store
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table"
@@ -159,7 +160,7 @@ func (s *statement) filesOf(ctx context.Context, v *warehouse.Version) (*dataset
 	if v.Statistics.HoldFor(files) && types.SameColumns(files.Fields, fields) {
 		files.Statistics = v.Statistics.ForPlanning(fields)
 	}
-	if v.Buckets == nil || !keepsBucketValues(&v.Table) {
+	if v.Buckets == nil || !keepsBucketValues(&v.Table, files.Format.Info()) {
 		return files, nil
 	}
 	files.Buckets = bucketsOf(&v.Table)
@@ -178,10 +179,9 @@ func (s *statement) filesOf(ctx context.Context, v *warehouse.Version) (*dataset
 }
 
 // keepsBucketValues reports whether the values that placed each row are those that are read back.
-// CSV and JSON can trim strings and round times.
-func keepsBucketValues(t *warehouse.Table) bool {
-	return t.Format == "parquet" || !slices.ContainsFunc(slices.Concat(t.Buckets.Columns, t.Buckets.SortedBy), func(place int) bool {
-		return !t.Columns[place].Type.IsIntegral()
+func keepsBucketValues(t *warehouse.Table, files format.Info) bool {
+	return !slices.ContainsFunc(slices.Concat(t.Buckets.Columns, t.Buckets.SortedBy), func(place int) bool {
+		return !files.StoresExactly(t.Columns[place].Type.Type)
 	})
 }
 
@@ -198,7 +198,7 @@ func (s *statement) openFolder(ctx context.Context, t *warehouse.Table, folder s
 	files, err := s.OpenFiles(ctx, t.Format, options, schema)
 	if err != nil && t.Kind == warehouse.External {
 		if _, missing := s.store(ctx).Stat(folder); errors.Is(missing, fs.ErrNotExist) && sqlerr.Is(err, sqlerr.PathNotFound) {
-			return &dataset.Table{Path: folder, Fields: schema}, nil
+			return s.noFiles(t.Format, folder, schema), nil
 		}
 	}
 	return files, err

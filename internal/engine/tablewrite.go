@@ -80,14 +80,18 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 			return err
 		}
 	}
+	f, err := w.formatToWrite(w.table.Format)
+	if err != nil {
+		return err
+	}
 	node := plan.Write{
-		Format:   w.table.Format,
+		Format:   f,
 		Options:  w.table.Options,
 		Folders:  w.table.Folders,
 		Buckets:  bucketsOf(&w.table),
 		ForTable: true,
 	}
-	_, err := query.write(ctx, node, w)
+	_, err = query.write(ctx, node, w)
 	return err
 }
 

@@ -55,10 +55,14 @@ func (q *Query) writeFiles(
 	ctx context.Context, node plan.Write, begin func() (schedule.Folder, error),
 ) (written schedule.Written, err error) {
 	s := q.statement
+	settings := s.fileSettings()
+	if node.Scratch {
+		settings = settings.ForScratch()
+	}
 	to := schedule.Destination{Begin: begin, FileLayout: schedule.FileLayout{
 		Format:       node.Format,
 		Options:      node.Options,
-		Defaults:     s.writeDefaults(),
+		Settings:     settings,
 		Fields:       q.Fields(),
 		Folders:      node.Folders,
 		Bucketed:     node.Buckets != nil,
@@ -66,7 +70,7 @@ func (q *Query) writeFiles(
 		PerPartition: node.PerPartition,
 		NeverEmpty:   !node.ForTable && node.Folders == 0,
 	}}
-	if _, err = to.Choose(); err != nil {
+	if _, err = to.Output(); err != nil {
 		return written, err
 	}
 	node.Input = q.plan

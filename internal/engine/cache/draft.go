@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
@@ -19,9 +19,6 @@ import (
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
-
-// fileFormat is that of all kept rows.
-const fileFormat = "parquet"
 
 // An Opener lists the files at the option "path" as a table of the schema.
 type Opener func(
@@ -46,14 +43,14 @@ func (s *Store) NewDraft(name string, fields []types.Field) *Draft {
 func (d *Draft) Write(input plan.Node, ids *expr.IDs) plan.Write {
 	project := &plan.Project{Input: input}
 	columns := input.Output()
-	for i, field := range storedFields(d.fields) {
+	for i, field := range d.store.storedFields(d.fields) {
 		value := expr.Ref(columns[i])
 		if field.Type.Kind != value.Type.Kind {
 			value = expr.Reinterpret(value, field.Type)
 		}
 		project.Columns = append(project.Columns, expr.Named{ID: ids.Next(), Name: field.Name, Expr: value})
 	}
-	return plan.Write{Input: project, Format: fileFormat, PerPartition: true}
+	return plan.Write{Input: project, Format: d.store.format, Scratch: true, PerPartition: true}
 }
 
 // Begin starts the folder for one attempt at writing the files. Whoever gives an attempt up aborts its folder.
@@ -77,9 +74,9 @@ func (d *Draft) Begin() (schedule.Folder, error) {
 
 // WriteBatches writes the batches that produce emits to one file. The fields must be such as CanWriteBatches accepts.
 func (d *Draft) WriteBatches(
-	ctx context.Context, room filewrite.Room, produce func(*vector.Arena, vector.Emit) error,
+	ctx context.Context, resources format.Resources, produce func(*vector.Arena, vector.Emit) error,
 ) (err error) {
-	format, err := batchFormat(d.fields)
+	files, err := d.store.batchOutput(d.fields)
 	if err != nil {
 		return err
 	}
@@ -87,7 +84,7 @@ func (d *Draft) WriteBatches(
 	if err != nil {
 		return err
 	}
-	file, err := folder.Create(output.Part{Bucket: -1, Extension: format.Extension})
+	file, err := folder.Create(output.Part{Bucket: -1, Extension: files.Extension})
 	if err != nil {
 		return err
 	}
@@ -96,7 +93,7 @@ func (d *Draft) WriteBatches(
 			err = closing
 		}
 	}()
-	writer, err := format.NewWriter(file, room)
+	writer, err := files.NewWriter(file, resources)
 	if err != nil {
 		return err
 	}
@@ -106,7 +103,7 @@ func (d *Draft) WriteBatches(
 		}
 		return writer.Write(b)
 	}
-	if err := produce(vector.NewArena(room.Account), emit); err != nil {
+	if err := produce(vector.NewArena(resources.Account), emit); err != nil {
 		return err
 	}
 	return writer.Close()
@@ -115,12 +112,13 @@ func (d *Draft) WriteBatches(
 // Finish returns the rows, with a hold for the caller. written is what their query wrote, whose order and partitions
 // they keep, or nil after WriteBatches.
 func (d *Draft) Finish(ctx context.Context, open Opener, written *schedule.Written) (*Rows, error) {
-	table, err := open(ctx, fileFormat, map[string]string{"path": d.folder.Dir()}, storedFields(d.fields))
+	stored := d.store.storedFields(d.fields)
+	table, err := open(ctx, d.store.format.Info().Name, map[string]string{"path": d.folder.Dir()}, stored)
 	if err != nil {
 		return nil, err
 	}
 	table.Path = d.name
-	table.Fields = storedFields(d.fields)
+	table.Fields = slices.Clone(stored)
 	if written != nil {
 		table.Partitions = &dataset.Partitions{Count: max(written.Tasks, 1), Exact: written.Exact}
 		// The listing is in the order of the tasks.
@@ -143,23 +141,23 @@ func (d *Draft) Abort() {
 }
 
 // CanWriteBatches reports whether the files have a type for each of the fields.
-func CanWriteBatches(fields []types.Field) bool {
-	_, err := batchFormat(fields)
+func (s *Store) CanWriteBatches(fields []types.Field) bool {
+	_, err := s.batchOutput(fields)
 	return err == nil
 }
 
-func batchFormat(fields []types.Field) (filewrite.Format, error) {
-	return filewrite.Choose(fileFormat, nil, namedByPosition(fields), filewrite.Defaults{ParquetCodec: "snappy"})
+func (s *Store) batchOutput(fields []types.Field) (format.Output, error) {
+	return format.NewOutput(s.format, nil, namedByPosition(fields), format.Settings{}.ForScratch())
 }
 
 // storedFields returns the columns of the files. A value that they have no type for is stored as its bytes.
-func storedFields(fields []types.Field) []types.Field {
+func (s *Store) storedFields(fields []types.Field) []types.Field {
 	stored := namedByPosition(fields)
 	for i, field := range stored {
 		switch {
 		case field.Type.Kind == types.CalendarInterval:
 			stored[i].Type = types.DecimalOf(types.MaxPrecision, 0)
-		case field.Type.IsNested() && !CanWriteBatches([]types.Field{field}):
+		case field.Type.IsNested() && !s.CanWriteBatches([]types.Field{field}):
 			stored[i].Type = types.Of(types.Binary)
 		}
 	}

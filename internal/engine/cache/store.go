@@ -25,6 +25,7 @@ import (
 	"sync"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -33,6 +34,7 @@ import (
 // A Store owns the kept rows of all an engine's sessions.
 type Store struct {
 	scratch string
+	format  format.Format
 
 	// mu guards the fields below, and the holders of all rows. No lock is taken and no file is touched under it.
 	mu     sync.Mutex
@@ -41,8 +43,8 @@ type Store struct {
 }
 
 // NewStore returns a store whose files are under a scratch folder. It makes nothing there until rows are written.
-func NewStore(scratch string) *Store {
-	return &Store{scratch: scratch, rows: map[int64]*Rows{}}
+func NewStore(scratch string, files format.Format) *Store {
+	return &Store{scratch: scratch, format: files, rows: map[int64]*Rows{}}
 }
 
 // Rows are the kept result of a query. They never change, and their files stay while they have a hold.

@@ -2,11 +2,9 @@ package textcodec
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr/kernel"
-	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/decimal"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/spark/csvtext"
@@ -102,10 +100,7 @@ func (r *csvReader) value(dst []byte, field *jsonReader, text string) (_ []byte,
 		value, ok := csvtext.ParseBoolean(text)
 		return append(dst, byte(vector.Bit(value))), ok, nil
 	case t.Kind == types.Float || t.Kind == types.Double:
-		value, ok := r.NonFinite(text)
-		if !ok {
-			value, ok = csvtext.ParseFloat(text, kernel.BitWidth(t), false)
-		}
+		value, ok := r.Float(text, kernel.BitWidth(t))
 		if t.Kind == types.Float {
 			return nested.AppendFloat32(dst, float32(value)), ok, nil
 		}
@@ -113,55 +108,14 @@ func (r *csvReader) value(dst []byte, field *jsonReader, text string) (_ []byte,
 	case t.Kind == types.Decimal:
 		x, ok = csvtext.ParseDecimal(text, t)
 	case t.IsIntegral():
-		n, err := strconv.ParseInt(text, 10, 8<<(t.Kind-types.Byte))
+		var n int64
+		n, ok = csvtext.ParseInteger(text, t.Kind)
 		x = decimal.FromInt64(n)
-		ok = err == nil
-	case t.Kind == types.Date && field.pattern == nil: // Unlike JSON, CSV has no dates that are a number of days.
-		var days int32
-		days, ok = datetime.ParseDate(text)
-		x = decimal.FromInt64(int64(days))
 	default:
 		var n int64
-		n, ok, err = field.time(text)
+		n, ok, err = field.times.Parse(text, t)
 		x = decimal.FromInt64(n)
 	}
 	dst, _ = appendExact(dst, field.typ, x, true)
 	return dst, ok, err
-}
-
-// SchemaOfCSV spells the type that Spark infers from one record.
-func SchemaOfCSV(record string, options *CSVOptions) (string, error) {
-	var candidates, fields []types.Field
-	for _, kind := range []types.Kind{types.Int, types.Long, types.Double, types.Date, types.Timestamp, types.Boolean} {
-		candidates = append(candidates, types.Field{Type: types.Of(kind)})
-	}
-	r, err := newCSVReader(types.StructOf(candidates...), options)
-	if err != nil {
-		return "", err
-	}
-	room := make([]byte, len(record)+1)
-	for cell := (csvtext.Cell{Rest: record}); !cell.Last; {
-		cell = r.Cut(cell.Rest, room)
-		fields = append(fields, types.Field{Name: "_c" + strconv.Itoa(len(fields)), Type: r.typeOf(cell)})
-	}
-	return spellSchema(types.StructOf(fields...)), nil
-}
-
-// typeOf returns the first of the reader's types that holds the cell.
-func (r *csvReader) typeOf(cell csvtext.Cell) types.Type {
-	for _, field := range r.root.parts {
-		switch kind := field.typ.Kind; {
-		case cell.Null, kind == types.Date &&
-			(!r.PreferDate || field.pattern == nil && len(cell.Text) != len("2024-01-31")):
-			continue
-		case kind == types.Double:
-			if t, ok := csvtext.WholeDecimal(cell.Text); ok {
-				return t
-			}
-		}
-		if _, ok, _ := r.value(nil, field, cell.Text); ok {
-			return field.typ
-		}
-	}
-	return types.Of(types.String)
 }

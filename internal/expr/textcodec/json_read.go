@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr/kernel"
@@ -19,9 +18,9 @@ import (
 // A jsonReader appends values of one type in the form of package nested.
 type jsonReader struct {
 	*jsonRecord
-	typ     types.Type
-	parts   []*jsonReader
-	pattern *datetime.Pattern // nil to read as CAST does
+	typ   types.Type
+	parts []*jsonReader
+	times datetime.FieldParser
 
 	places  map[string]int   // of a struct's fields
 	members []jsontext.Value // for each field, of the object at hand
@@ -48,10 +47,9 @@ func (r *jsonRecord) newReader(t types.Type) (reader *jsonReader, err error) {
 		places:     map[string]int{},
 		members:    make([]jsontext.Value, len(t.Fields)),
 	}
-	if pattern, ok := r.Patterns[t.Kind]; ok {
-		if reader.pattern, err = datetime.NewParser(pattern); err != nil {
-			return nil, err
-		}
+	reader.times, err = r.timeParser(t.Kind)
+	if err != nil {
+		return nil, err
 	}
 	for i, field := range t.Fields {
 		part, err := r.newReader(field.Type)
@@ -293,32 +291,11 @@ func appendExact(dst []byte, t types.Type, x decimal.Int128, ok bool) ([]byte, e
 }
 
 // time reads a datetime or an interval.
-func (r *jsonReader) time(text string) (x int64, ok bool, err error) {
-	switch kind := r.typ.Kind; {
-	case r.pattern != nil && kind == types.Timestamp:
-		return r.pattern.Parse(text, r.zone)
-	case r.pattern != nil:
-		x, ok, err = r.pattern.ParseWall(text)
-		if kind == types.Date {
-			x = int64(datetime.DateOf(x))
-		}
-	case kind == types.Date:
-		if days, ok := datetime.ParseDate(text); ok {
-			return int64(days), true, nil
-		}
-		days, notDays := strconv.ParseInt(text, 10, 32) // Spark 1.5 wrote dates so.
-		return days, notDays == nil, nil
-	case kind == types.Timestamp:
-		x, ok = datetime.ParseTimestamp(text, r.zone)
-	case kind == types.TimestampNTZ:
-		x, ok = datetime.ParseTimestampNTZ(text)
-		instant, _ := datetime.ParseTimestamp(text, oddZone)
-		ok = ok && instant == datetime.FromWall(x, oddZone) // Or else the text names a zone, which it may not.
-	default:
-		x, ok = datetime.ParseInterval(text, r.typ)
+func (r *jsonReader) time(text string) (int64, bool, error) {
+	x, ok, err := r.times.Parse(text, r.typ)
+	if ok || r.typ.Kind != types.Date || r.times.HasPattern(types.Date) {
+		return x, ok, err
 	}
-	return x, ok, err
+	days, notDays := strconv.ParseInt(text, 10, 32) // Spark 1.5 wrote dates so.
+	return days, notDays == nil, nil
 }
-
-// oddZone has an offset that no real zone has.
-var oddZone = time.FixedZone("", 1)

@@ -81,6 +81,17 @@ func (o *Options) SetShared(key, value string) (err error) {
 	return err
 }
 
+// timeParser returns a parser for some kinds. A pattern of any other kind is not even checked.
+func (o *Options) timeParser(kinds ...types.Kind) (datetime.FieldParser, error) {
+	patterns := map[types.Kind]string{}
+	for _, kind := range kinds {
+		if pattern, ok := o.Patterns[kind]; ok {
+			patterns[kind] = pattern
+		}
+	}
+	return datetime.NewFieldParser(patterns, o.zone)
+}
+
 // CSVOptions share those of times and of malformed records with JSON.
 type CSVOptions struct {
 	Options

@@ -18,7 +18,7 @@ type decoder struct {
 }
 
 // NewDecoder returns a decoder of some of the format's fields.
-func NewDecoder(f *textfile.Format, fields []int) (textfile.Decoder, error) {
+func (Format) NewDecoder(f *textfile.Spec, fields []int) (textfile.Decoder, error) {
 	d := &decoder{corrupt: f.CorruptField(), parsers: make([]*parser, len(f.Fields))}
 	width := len(f.Fields) - vector.Bit(d.corrupt >= 0)
 	d.records = newRecords(f, width)

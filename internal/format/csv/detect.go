@@ -13,7 +13,7 @@ import (
 )
 
 // detect settles the format of saved files. It reads them through, so no late value can fail to fit its column.
-func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error {
+func detect(ctx context.Context, site *textfile.Site, f *textfile.Spec) error {
 	l, err := findLayout(ctx, site, f)
 	switch {
 	case err != nil:
@@ -65,7 +65,7 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Format) error 
 }
 
 // settleLabels fails if words that look like labels are all that would make a column STRING.
-func settleLabels(site *textfile.Site, f *textfile.Format, guesses []guess, labels doubts) error {
+func settleLabels(site *textfile.Site, f *textfile.Spec, guesses []guess, labels doubts) error {
 	for column, doubt := range labels {
 		if doubt == nil {
 			continue
@@ -79,7 +79,7 @@ func settleLabels(site *textfile.Site, f *textfile.Format, guesses []guess, labe
 }
 
 // checkEnds fails if a file may lose rows at its start, or have one too many at its end.
-func checkEnds(site *textfile.Site, f *textfile.Format, files []fileSurvey) error {
+func checkEnds(site *textfile.Site, f *textfile.Spec, files []fileSurvey) error {
 	for i, found := range files {
 		file := site.Files[i]
 		if f.SkipRows > 0 && !f.Has("skiprows") && file.Size > 0 && !found.hasFirstRow {
@@ -95,7 +95,7 @@ func checkEnds(site *textfile.Site, f *textfile.Format, files []fileSurvey) erro
 }
 
 // settleRepeats decides whether lines that repeat the header are left out. Among text alone, they may be values.
-func settleRepeats(site *textfile.Site, f *textfile.Format, guesses []guess, files []fileSurvey) error {
+func settleRepeats(site *textfile.Site, f *textfile.Spec, guesses []guess, files []fileSurvey) error {
 	i := slices.IndexFunc(files, func(file fileSurvey) bool { return file.repeatOffset > 0 })
 	if i < 0 {
 		f.RepeatedHeader = ""
@@ -120,7 +120,7 @@ func settleRepeats(site *textfile.Site, f *textfile.Format, guesses []guess, fil
 	return nil
 }
 
-func settleColumns(site *textfile.Site, f *textfile.Format, guesses []guess, declared bool) {
+func settleColumns(site *textfile.Site, f *textfile.Spec, guesses []guess, declared bool) {
 	commas := slices.ContainsFunc(guesses, func(g guess) bool { return g.needsComma() }) && f.Separator != ","
 	for i := range f.Fields {
 		field := &f.Fields[i]
@@ -142,7 +142,7 @@ func settleColumns(site *textfile.Site, f *textfile.Format, guesses []guess, dec
 }
 
 // cutFooters ends each file before its last record.
-func cutFooters(ctx context.Context, site *textfile.Site, f textfile.Format) error {
+func cutFooters(ctx context.Context, site *textfile.Site, f textfile.Spec) error {
 	f.Mode = textfile.Permissive
 	_, files, _, err := surveySaved(ctx, site, &f)
 	for i := 0; i < len(files) && err == nil; i++ {
@@ -179,7 +179,7 @@ func (s *fileSurvey) merge(part *savedSurvey) {
 	s.repeatOffset = cmp.Or(s.repeatOffset, part.repeatOffset)
 }
 
-func surveySaved(ctx context.Context, site *textfile.Site, f *textfile.Format) ([]guess, []fileSurvey, doubts, error) {
+func surveySaved(ctx context.Context, site *textfile.Site, f *textfile.Spec) ([]guess, []fileSurvey, doubts, error) {
 	p, err := newParser(&f.Options, textfile.Spelling{})
 	if err != nil {
 		return nil, nil, nil, err

@@ -17,7 +17,7 @@ type encoder struct {
 }
 
 // NewEncoder returns an encoder that spells values as Spark does.
-func NewEncoder(o *textfile.Options, fields []types.Field) (textfile.Encoder, error) {
+func (Format) NewEncoder(o *textfile.Options, fields []types.Field) (textfile.Encoder, error) {
 	if err := CheckFields(fields); err != nil {
 		return nil, err
 	}

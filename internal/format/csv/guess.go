@@ -2,6 +2,7 @@ package csv
 
 import (
 	"strings"
+	"time"
 
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/value/datetime"
@@ -40,7 +41,7 @@ const (
 // A guess is what the values of a saved file's column say about its type.
 type guess struct {
 	traits       trait
-	point, comma textfile.Numbers // as they are read with each decimal mark
+	point, comma types.Numbers // as they are read with each decimal mark
 	example      example
 }
 
@@ -78,7 +79,7 @@ func (g *guess) merge(other *guess) {
 func (g *guess) observe(p *parser, texts []string, nulls []bool) (exampleRow, breakRow int) {
 	exampleRow = -1
 	breakRow = -1
-	var plain textfile.Numbers
+	var plain types.Numbers
 	patterned := p.DateFormat != "" || p.TimestampFormat != "" || p.TimestampNTZFormat != ""
 	for row, text := range texts {
 		if nulls[row] || text == "" {
@@ -110,12 +111,12 @@ func (g *guess) observe(p *parser, texts []string, nulls []bool) (exampleRow, br
 		}
 	}
 	g.point.Merge(plain)
-	g.comma.Merge(textfile.Numbers{Whole: plain.Whole})
+	g.comma.Merge(types.Numbers{Whole: plain.Whole})
 	return exampleRow, breakRow
 }
 
 // plainTraits is the short way for numbers such as -12.5. It returns 0 for any other text.
-func plainTraits(n *textfile.Numbers, text string) trait {
+func plainTraits(n *types.Numbers, text string) trait {
 	_, whole, scale, ok := plainNumber(text)
 	switch {
 	case !ok || whole > 1 && text[vector.Bit(text[0] == '-')] == '0' || scale == 3 && whole <= 3 || !n.AddShort(whole, scale):
@@ -126,19 +127,19 @@ func plainTraits(n *textfile.Numbers, text string) trait {
 	return isNumber
 }
 
-// isoTraits returns 0 unless isoTime reads the text, apart from a zone.
+// isoTraits returns 0 unless datetime.ISOTime reads the text, apart from a zone.
 func isoTraits(text string) trait {
-	switch _, rest, ok := isoTime(text); {
+	switch _, rest, ok := datetime.ISOTime(text); {
 	case !ok:
 		return 0
-	case len(text) == isoDateBytes:
+	case len(text) == datetime.ISODateBytes:
 		return isDate
 	case rest == "":
 		return isDate | hasTime
 	case rest == "Z":
 		return isDate | hasTime | hasZone
 	case rest[0]-'0' > 9: // A digit would be one that a timestamp loses.
-		if _, ok := datetime.ParseTimestamp(text, oddZone); ok && strings.ContainsAny(rest, "+-ZU") {
+		if _, ok := datetime.ParseTimestamp(text, time.UTC); ok && strings.ContainsAny(rest, "+-ZU") {
 			return isDate | hasTime | hasZone
 		}
 	}
@@ -147,7 +148,7 @@ func isoTraits(text string) trait {
 
 func (g *guess) traitsOf(p *parser, text string) trait {
 	for kind, traits := range [...]trait{isDate, isDate | hasTime | hasZone, isDate | hasTime} {
-		if _, ok := p.byPattern(text, types.Date+types.Kind(kind), types.TimestampNTZ); ok {
+		if _, ok, _ := p.times.ByPattern(text, types.Date+types.Kind(kind), types.TimestampNTZ); ok {
 			return traits
 		}
 	}

@@ -9,12 +9,13 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/value/spark/csvtext"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-// Open returns the format of the files. Its fields are the declared ones, unless those are nil.
-func Open(ctx context.Context, site *textfile.Site, o *textfile.Options, declared []types.Field) (*textfile.Format, error) {
+// Open implements textfile.Dialect.
+func (Format) Open(
+	ctx context.Context, site *textfile.Site, o *textfile.Options, declared []types.Field,
+) (*textfile.Spec, error) {
 	f, err := site.Begin(ctx, o, declared)
 	if err == nil {
 		_, err = newParser(o, textfile.Spelling{})
@@ -62,7 +63,7 @@ const sampleBytes = 256 << 10
 
 // sample returns up to n records of the first of the files that has any, and that file.
 func sample(
-	ctx context.Context, site *textfile.Site, files []textfile.File, f *textfile.Format, n int,
+	ctx context.Context, site *textfile.Site, files []textfile.File, f *textfile.Spec, n int,
 ) ([]sampleRow, textfile.File, error) {
 	for _, file := range files {
 		s := &sampler{records: newRecords(f, 0), wanted: n}
@@ -133,7 +134,7 @@ func fieldsOf(file textfile.File, cells []string, o *textfile.Options) ([]types.
 }
 
 // infer finds the fields as Spark does.
-func infer(ctx context.Context, site *textfile.Site, f *textfile.Format) error {
+func infer(ctx context.Context, site *textfile.Site, f *textfile.Spec) error {
 	// The first line that Spark comes to is that of the largest file.
 	bySize := slices.Clone(site.Files)
 	slices.SortStableFunc(bySize, func(a, b textfile.File) int { return cmp.Compare(b.Size, a.Size) })
@@ -159,7 +160,7 @@ func asksForSpark(o *textfile.Options) bool {
 }
 
 // inferTypes widens the type of each field until it holds the column's values.
-func inferTypes(ctx context.Context, site *textfile.Site, f *textfile.Format, firstLine string) error {
+func inferTypes(ctx context.Context, site *textfile.Site, f *textfile.Spec, firstLine string) error {
 	lenient := *f
 	lenient.Mode = textfile.Permissive // A malformed record is reported when it is read.
 	// Spark passes over the lines that equal its header, and no others.
@@ -257,41 +258,6 @@ func isPlainly(kind types.Kind, text string) bool {
 	const intDigits = 9
 	_, whole, scale, ok := plainNumber(text)
 	return ok && (kind == types.Double || scale == 0 && (kind == types.Long || kind == types.Int && whole <= intDigits))
-}
-
-// typeOf returns the first type that holds a text, in Spark's order and from the column's type so far.
-func (p *parser) typeOf(text string, soFar types.Kind) types.Type {
-	order := [...]types.Kind{types.Int, types.Long, types.Decimal, types.Double, types.Date, types.Timestamp, types.Boolean}
-	for _, kind := range order[max(slices.Index(order[:], soFar), 0):] {
-		var ok bool
-		switch kind {
-		case types.Int, types.Long:
-			_, err := strconv.ParseInt(text, 10, 8<<(kind-types.Byte))
-			ok = err == nil
-		case types.Decimal:
-			if t, ok := csvtext.WholeDecimal(text); ok {
-				return t
-			}
-		case types.Double:
-			_, ok = p.float(text, 64)
-		case types.Date:
-			if _, ok = p.byPattern(text, kind, kind); p.DateFormat == "" && len(text) == isoDateBytes {
-				_, ok = isoDate(text)
-			}
-			ok = ok && p.PreferDate
-		case types.Timestamp:
-			if _, rest, usual := isoTime(text); usual && rest == "" && p.TimestampFormat == "" {
-				return types.Of(kind)
-			}
-			_, ok = p.time(text, types.Of(kind))
-		default:
-			_, ok = csvtext.ParseBoolean(text)
-		}
-		if ok {
-			return types.Of(kind)
-		}
-	}
-	return types.Of(types.String)
 }
 
 func commonType(a, b types.Type) types.Type {

@@ -16,7 +16,7 @@ const layoutRows = 200
 // A layout is the start of a saved file, as one separator cuts it.
 type layout struct {
 	site   *textfile.Site
-	format *textfile.Format
+	format *textfile.Spec
 	file   textfile.File
 	rows   []sampleRow
 
@@ -24,7 +24,7 @@ type layout struct {
 }
 
 // findLayout sets the separator and the rows to skip, where they are not given. The rows that it returns start with the header.
-func findLayout(ctx context.Context, site *textfile.Site, f *textfile.Format) (*layout, error) {
+func findLayout(ctx context.Context, site *textfile.Site, f *textfile.Spec) (*layout, error) {
 	best, err := chooseSeparator(ctx, site, f)
 	if err != nil || best.rows == nil {
 		return best, err
@@ -37,7 +37,7 @@ func findLayout(ctx context.Context, site *textfile.Site, f *textfile.Format) (*
 	return best, best.checkHeader()
 }
 
-func chooseSeparator(ctx context.Context, site *textfile.Site, f *textfile.Format) (best *layout, err error) {
+func chooseSeparator(ctx context.Context, site *textfile.Site, f *textfile.Spec) (best *layout, err error) {
 	separators := []string{",", "\t", ";", "|"}
 	if f.Has("sep") {
 		separators = []string{f.Separator}

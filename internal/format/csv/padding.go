@@ -10,7 +10,7 @@ import (
 
 // findPaddedFiles notes the files in which spaces around text are not part of it: those whose every row is padded.
 // Only a file whose first row is padded is read again.
-func findPaddedFiles(ctx context.Context, site *textfile.Site, f *textfile.Format, files []fileSurvey) error {
+func findPaddedFiles(ctx context.Context, site *textfile.Site, f *textfile.Spec, files []fileSurvey) error {
 	for i, file := range files {
 		if file.paddedWidths == nil {
 			continue

@@ -1,9 +1,7 @@
 package csv
 
 import (
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/value/datetime"
@@ -13,25 +11,31 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A parser reads the values of one column. Each type has a loop for its usual spelling, and a method for the others.
+// A parser reads the values of one column. Each type has a loop that is tuned for its usual spelling.
+// Any other spelling is left to package csvtext, which from_csv uses too.
 type parser struct {
 	*textfile.Options
 	spelling textfile.Spelling
-	zone     *time.Location
-	patterns [types.TimestampNTZ + 1]*datetime.Pattern
+	times    datetime.FieldParser
 	scratch  []byte
 	err      error // of a pattern
 }
 
-func newParser(o *textfile.Options, spelling textfile.Spelling) (p *parser, err error) {
-	p = &parser{Options: o, spelling: spelling}
-	for kind, pattern := range o.Patterns() {
-		if p.patterns[kind], err = datetime.NewParser(pattern); err != nil {
-			return nil, err
-		}
+func newParser(o *textfile.Options, spelling textfile.Spelling) (*parser, error) {
+	zone, err := o.Location()
+	if err != nil {
+		return nil, err
 	}
-	p.zone, err = o.Location()
-	return p, err
+	times, err := datetime.NewFieldParser(o.Patterns(), zone)
+	if err != nil {
+		return nil, err
+	}
+	return &parser{Options: o, spelling: spelling, times: times}, nil
+}
+
+// typeOf returns the type that Spark infers for a text, from its column's kind so far.
+func (p *parser) typeOf(text string, soFar types.Kind) types.Type {
+	return csvtext.Inference{Syntax: &p.Syntax, Times: &p.times, PreferDate: p.PreferDate}.TypeOf(text, soFar)
 }
 
 // convert fills out from the texts that are not NULL, and flags those that are no values of its type.
@@ -39,9 +43,9 @@ func (p *parser) convert(out *vector.Vector, texts []string, nulls, unfit []bool
 	clear(out.Bytes())
 	switch t := out.Type; {
 	case t.Kind == types.Long:
-		convertIntegers(p, vector.Values[int64](out), 64, texts, nulls, unfit)
+		convertIntegers(p, vector.Values[int64](out), t.Kind, texts, nulls, unfit)
 	case t.IsIntegral():
-		convertIntegers(p, vector.Values[int32](out), 8<<(t.Kind-types.Byte), texts, nulls, unfit)
+		convertIntegers(p, vector.Values[int32](out), t.Kind, texts, nulls, unfit)
 	case t.Kind == types.Double:
 		p.convertDoubles(vector.Values[float64](out), texts, nulls, unfit)
 	case t.Kind == types.Decimal && t.Layout() == types.Int64Layout:
@@ -79,7 +83,8 @@ func signed(magnitude uint64, text string) int64 {
 	return int64(magnitude)
 }
 
-func convertIntegers[T int32 | int64](p *parser, out []T, bitSize int, texts []string, nulls, unfit []bool) {
+func convertIntegers[T int32 | int64](p *parser, out []T, kind types.Kind, texts []string, nulls, unfit []bool) {
+	bitSize := csvtext.IntegerBits(kind)
 	for row, text := range texts {
 		if nulls[row] {
 			continue
@@ -88,8 +93,9 @@ func convertIntegers[T int32 | int64](p *parser, out []T, bitSize int, texts []s
 			out[row] = T(signed(magnitude, text))
 			continue
 		}
-		n, err := strconv.ParseInt(p.bare(text), 10, bitSize)
-		out[row], unfit[row] = T(n), err != nil
+		n, ok := csvtext.ParseInteger(p.bare(text), kind)
+		out[row] = T(n)
+		unfit[row] = !ok
 	}
 }
 
@@ -116,10 +122,13 @@ func (p *parser) convertDoubles(out []float64, texts []string, nulls, unfit []bo
 
 // float reads a number as Java does, or a name for NaN or an infinity.
 func (p *parser) float(text string, bitSize int) (float64, bool) {
+	if !p.Detect {
+		return p.Float(text, bitSize)
+	}
 	if x, ok := p.NonFinite(text); ok {
 		return x, true
 	}
-	return csvtext.ParseFloat(p.bare(text), bitSize, p.Detect)
+	return csvtext.ParseFloat(p.bare(text), bitSize, true)
 }
 
 func (p *parser) convertDecimals(out []int64, t types.Type, texts []string, nulls, unfit []bool) {

@@ -18,7 +18,7 @@ const maxColumns = 100_000
 // records cuts a file into rows of cells.
 type records struct {
 	tokenizer
-	format *textfile.Format
+	format *textfile.Spec
 	width  int
 	// A record of fewer than least cells is malformed, and so is one of more than width.
 	least        int
@@ -39,7 +39,7 @@ type records struct {
 	ends   []uint32 // for each row
 }
 
-func newRecords(f *textfile.Format, width int) records {
+func newRecords(f *textfile.Spec, width int) records {
 	r := records{tokenizer: newTokenizer(&f.Options), format: f, width: width, least: width, checksWidth: true}
 	r.trimming = trimming{left: f.TrimLeading, right: f.TrimTrailing}
 	if f.Detect && f.Names != nil {

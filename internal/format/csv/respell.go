@@ -55,7 +55,7 @@ const (
 	shortDate            // its year lacks the century
 )
 
-// respellDate appends, in the form that isoTime reads, a date of three fields and perhaps a time:
+// respellDate appends, in the form that datetime.ISOTime reads, a date of three fields and perhaps a time:
 // 31/01/2024, 1/31/2024 1:05 PM, 31.01.2024, 2024/01/31, 31-Jan-2024 or January 31, 2024.
 func respellDate(dst []byte, text string, monthFirst bool) ([]byte, dateForm) {
 	var fields [3]string

@@ -1,7 +1,3 @@
-// Package csv reads and writes CSV as Spark does, and finds the layout and types of files that people have saved.
-//
-// A batch is read in two steps. The tokenizer notes where every cell starts, and checks the shape of
-// each record. Only when a column is loaded are its cells unquoted and converted.
 package csv
 
 import (

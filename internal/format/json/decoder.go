@@ -20,17 +20,28 @@ type decoder struct {
 }
 
 // NewDecoder returns a decoder of some of the format's fields.
-func NewDecoder(f *textfile.Format, fields []int) (textfile.Decoder, error) {
-	d := &decoder{records: records{Options: &f.Options, slots: map[string]int{}}, fields: f.Fields, readers: make([]*textcodec.JSONReader, len(f.Fields))}
+func (Format) NewDecoder(f *textfile.Spec, fields []int) (textfile.Decoder, error) {
 	zone, err := f.Location()
+	if err != nil {
+		return nil, err
+	}
+	d := &decoder{
+		records: records{Options: &f.Options, slots: map[string]int{}},
+		fields:  f.Fields,
+		readers: make([]*textcodec.JSONReader, len(f.Fields)),
+	}
 	for _, field := range slices.Compact(slices.Sorted(slices.Values(fields))) {
-		if err == nil && field != f.CorruptField() {
-			d.slots[f.Fields[field].Name] = len(d.slots)
-			// Inference takes "" for NULL, so by default it must not fail a read.
-			d.readers[field], err = textcodec.NewJSONReader(f.Fields[field].Type, f.Patterns(), zone, !f.Has("mode"))
+		if field == f.CorruptField() {
+			continue
+		}
+		d.slots[f.Fields[field].Name] = len(d.slots)
+		// Inference takes "" for NULL, so by default it must not fail a read.
+		d.readers[field], err = textcodec.NewJSONReader(f.Fields[field].Type, f.Patterns(), zone, !f.Has("mode"))
+		if err != nil {
+			return nil, err
 		}
 	}
-	return d, err
+	return d, nil
 }
 
 // Column implements textfile.Decoder.

@@ -16,7 +16,7 @@ type encoder struct {
 }
 
 // NewEncoder returns an encoder that spells values as Spark does.
-func NewEncoder(o *textfile.Options, fields []types.Field) (textfile.Encoder, error) {
+func (Format) NewEncoder(o *textfile.Options, fields []types.Field) (textfile.Encoder, error) {
 	zone, err := o.Location()
 	if err != nil {
 		return nil, err

@@ -1,5 +1,3 @@
-// Package json reads and writes files of JSON objects as Spark does: one on each line, or with
-// multiLine an array of them, which is read piece by piece.
 package json
 
 import (

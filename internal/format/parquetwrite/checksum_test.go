@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	fileformat "github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -56,7 +57,7 @@ func TestCopyAddsChecksumsAndDropsBoundsThatIgnoreNaN(t *testing.T) {
 		Statistics: parquettest.Between(1.0, 2.0),
 	})
 	data := spec.Bytes()
-	input := written{path: filepath.Join(t.TempDir(), "in.parquet"), stats: Stats{Bytes: int64(len(data))}}
+	input := written{path: filepath.Join(t.TempDir(), "in.parquet"), stats: fileformat.WriteStats{Bytes: int64(len(data))}}
 	must(t, os.WriteFile(input.path, data, 0o600))
 
 	double := types.Of(types.Double)

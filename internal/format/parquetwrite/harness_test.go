@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
+	fileformat "github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -53,7 +54,7 @@ func coded(dict *vector.Dictionary, codes []uint32, nulls []bool) *vector.Vector
 // A written is a file that a test made.
 type written struct {
 	path  string
-	stats Stats
+	stats fileformat.WriteStats
 	peak  int64
 	meta  fileMetaData
 }
@@ -82,7 +83,7 @@ func writeWithWriter(t *testing.T, fields []types.Field, options Options, feed f
 	data, err := os.ReadFile(result.path)
 	must(t, err)
 	if int64(len(data)) != result.stats.Bytes {
-		t.Errorf("the file has %d bytes, and Stats says %d", len(data), result.stats.Bytes)
+		t.Errorf("the file has %d bytes, and fileformat.WriteStats says %d", len(data), result.stats.Bytes)
 	}
 	end := len(data) - 8
 	must(t, thrift.Unmarshal(new(thrift.CompactProtocol), data[end-int(binary.LittleEndian.Uint32(data[end:])):end], &result.meta))
@@ -158,7 +159,7 @@ func (w written) expect(t *testing.T, columns ...*vector.Vector) {
 		return err
 	}))
 	if done != columns[0].Len || int64(done) != w.stats.Rows {
-		t.Fatalf("read %d rows, Stats says %d, want %d", done, w.stats.Rows, columns[0].Len)
+		t.Fatalf("read %d rows, fileformat.WriteStats says %d, want %d", done, w.stats.Rows, columns[0].Len)
 	}
 }
 

@@ -27,6 +27,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/spill"
+	fileformat "github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/codec"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -49,12 +50,6 @@ type Options struct {
 	Spill *spill.Space
 }
 
-// Stats say what has gone to the file so far.
-type Stats struct {
-	Rows, Bytes                 int64
-	ChunksCopied, ChunksEncoded int64
-}
-
 // A Writer writes one file. It is for one goroutine, and after an error returns only that error.
 type Writer struct {
 	space   *workspace
@@ -62,7 +57,7 @@ type Writer struct {
 	footer  *footer
 	columns []column
 	rows    int // in the open row group
-	stats   Stats
+	stats   fileformat.WriteStats
 	err     error
 }
 
@@ -138,7 +133,7 @@ func (w *Writer) Close() error {
 }
 
 // Stats returns the writer's counts.
-func (w *Writer) Stats() Stats {
+func (w *Writer) Stats() fileformat.WriteStats {
 	stats := w.stats
 	stats.Bytes = w.file.offset
 	return stats

@@ -18,13 +18,10 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector/vectortest"
 )
 
-// A textFormat is the functions of CSV or of JSON.
+// A textFormat is CSV or JSON.
 type textFormat struct {
-	name       string
-	open       func(context.Context, *textfile.Site, *textfile.Options, []types.Field) (*textfile.Format, error)
-	newDecoder func(*textfile.Format, []int) (textfile.Decoder, error)
-	newEncoder func(*textfile.Options, []types.Field) (textfile.Encoder, error)
-	fields     []types.Field // to declare
+	dialect textfile.Dialect
+	fields  []types.Field // to declare
 }
 
 func scalarFields() (fields []types.Field) {
@@ -35,7 +32,7 @@ func scalarFields() (fields []types.Field) {
 }
 
 func FuzzCSV(f *testing.F) {
-	format := textFormat{textfile.CSV, csv.Open, csv.NewDecoder, csv.NewEncoder, scalarFields()}
+	format := textFormat{csv.Format{}, scalarFields()}
 	format.addWritten(f, "header=true&inferschema=true", "multiline=true&escape=\"", "sep=||&mode=permissive", "encoding=utf-16&mode=dropmalformed",
 		"dateformat=d MMM yy&timestampformat=yyyy/MM/dd HH:mm XXX&nullvalue=NA", "comment=#&linesep=;&quote='")
 	for _, text := range []string{
@@ -51,7 +48,7 @@ func FuzzCSV(f *testing.F) {
 }
 
 func FuzzJSON(f *testing.F) {
-	format := textFormat{textfile.JSON, json.Open, json.NewDecoder, json.NewEncoder, scalarFields()}
+	format := textFormat{json.Format{}, scalarFields()}
 	format.addWritten(f, "infertimestamp=true&prefersdecimal=true", "mode=permissive", "mode=dropmalformed&primitivesasstring=true")
 	format.fields = append(format.fields,
 		types.Field{Name: "h", Type: types.ArrayOf(types.StructOf(format.fields[:2]...), true), Nullable: true},
@@ -90,9 +87,9 @@ func (format textFormat) addWritten(f *testing.F, optionSets ...string) {
 		batch.Columns = append(batch.Columns, vector.FromValues(field.Type, value, types.Value{Null: true}, types.Value{}))
 	}
 	for _, options := range optionSets {
-		o, err := textfile.WriteOptions(format.name, parseOptions(options), time.UTC)
+		o, err := textfile.WriteOptions(format.dialect, parseOptions(options), time.UTC)
 		check(f, err)
-		encoder, err := format.newEncoder(o, format.fields)
+		encoder, err := format.dialect.NewEncoder(o, format.fields)
 		check(f, err)
 		var out bytes.Buffer
 		w, err := textfile.NewWriter(&out, o, encoder, budget.NewAccount("the seed"))
@@ -123,14 +120,14 @@ func (format textFormat) fuzz(f *testing.F) {
 }
 
 func (format textFormat) compareBatchSizes(t *testing.T, site *textfile.Site, options string, declare bool) error {
-	o, err := textfile.ReadOptions(format.name, parseOptions(options), time.UTC)
+	o, err := textfile.ReadOptions(format.dialect, parseOptions(options), time.UTC)
 	if err != nil {
 		return err
 	}
 	if !declare {
 		format.fields = nil
 	}
-	opened, err := format.open(t.Context(), site, o, format.fields)
+	opened, err := format.dialect.Open(t.Context(), site, o, format.fields)
 	if err != nil {
 		return err
 	}
@@ -144,13 +141,13 @@ func (format textFormat) compareBatchSizes(t *testing.T, site *textfile.Site, op
 	return nil
 }
 
-func (format textFormat) scan(ctx context.Context, site *textfile.Site, opened *textfile.Format, batchRows int) (rows []vectortest.Row, err error) {
+func (format textFormat) scan(ctx context.Context, site *textfile.Site, opened *textfile.Spec, batchRows int) (rows []vectortest.Row, err error) {
 	var fields []int
 	var sources []textfile.Source
 	for i := range min(len(opened.Fields), 20) {
 		fields, sources = append(fields, i), append(sources, textfile.Source{Field: i})
 	}
-	decoder, err := format.newDecoder(opened, fields)
+	decoder, err := format.dialect.NewDecoder(opened, fields)
 	if err != nil {
 		return nil, err
 	}

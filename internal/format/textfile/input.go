@@ -116,11 +116,11 @@ func (in *Input) seekRecord(r Range) error {
 			in.use(len(text) - len(bytes.TrimPrefix(text, []byte(byteOrderMark))))
 			return nil
 		}
-		if in.options.Name == Text { // An empty line is a record, so a CRLF must not be parted.
+		if in.options.Framing == EveryLine { // An empty line is a record, so a CRLF must not be parted.
 			text = in.buffer[in.start:in.linesEnd()]
 		}
 		for i, c := range text {
-			if in.options.Name == Text && ends[0] != ends[1] && bytes.HasPrefix(text[i:], []byte("\r\n")) {
+			if in.options.Framing == EveryLine && ends[0] != ends[1] && bytes.HasPrefix(text[i:], []byte("\r\n")) {
 				continue
 			}
 			if c == ends[0] || c == ends[1] {
@@ -161,7 +161,7 @@ func (in *Input) next(r Range, cutter Cutter, visit func(*Batch) error) error {
 }
 
 // hasLines reports whether every record ends at a line end.
-func (o *Options) hasLines() bool { return o.Name == CSV || !o.MultiLine }
+func (o *Options) hasLines() bool { return o.Framing == Delimited || !o.MultiLine }
 
 // linesEnd returns the end of the buffer's last whole line.
 func (in *Input) linesEnd() int {
@@ -193,7 +193,7 @@ func (in *Input) readMore(r Range) error {
 		return storage.ReadError(in.file.Path, err)
 	}
 	in.end, in.ended = kept+n, ended
-	if lineEnd := in.options.LineEnds()[0]; ended && (in.end == 0 && in.options.Name != Text || in.end > 0 && in.buffer[in.end-1] != lineEnd) {
+	if lineEnd := in.options.LineEnds()[0]; ended && (in.end == 0 && in.options.Framing != EveryLine || in.end > 0 && in.buffer[in.end-1] != lineEnd) {
 		in.buffer[in.end] = lineEnd
 		in.end++
 	}

@@ -24,10 +24,21 @@ const (
 	DropMalformed             // it is left out
 )
 
+// A Framing says where a dialect's records end.
+type Framing uint8
+
+// The framings.
+const (
+	Delimited Framing = iota // at a line end, though with MultiLine not at every one; cells have a separator
+	Documents                // at a line end, or with MultiLine anywhere
+	EveryLine                // at every line end, so an empty line is a record too
+)
+
 // Options are Spark's options of a format, and those of Detect. A character of 0 is none.
 type Options struct {
-	Name  string   // CSV or JSON
-	Given []string // the options that were set, by their main names in lower case
+	Dialect Dialect
+	Framing Framing
+	Given   []string // the options that were set, by their main names in lower case
 
 	Mode                                            Mode
 	CorruptColumn                                   string
@@ -54,20 +65,14 @@ type Options struct {
 }
 
 // ReadOptions parses the options of reading a format. Their keys are in lower case.
-func ReadOptions(name string, given map[string]string, zone *time.Location) (*Options, error) {
-	o := defaults(name, zone)
-	if strings.EqualFold(given["detect"], "true") && name == CSV {
-		o.Header, o.InferSchema, o.MultiLine, o.TrimLeading, o.TrimTrailing, o.Escape = true, true, true, true, true, '"'
-	}
-	if name == Text && given["linesep"] == "\r\n" { // A lone CR or LF would end a line too.
-		return nil, sqlerr.Unsupported("reading text with the lineSep CRLF; without the option, CRLF ends a line")
-	}
+func ReadOptions(dialect Dialect, given map[string]string, zone *time.Location) (*Options, error) {
+	o := defaults(dialect, zone)
 	return o, o.parse(fileoption.Reading, given)
 }
 
 // WriteOptions parses the options of writing a format. Their keys are in lower case.
-func WriteOptions(name string, given map[string]string, zone *time.Location) (*Options, error) {
-	o := defaults(name, zone)
+func WriteOptions(dialect Dialect, given map[string]string, zone *time.Location) (*Options, error) {
+	o := defaults(dialect, zone)
 	o.Syntax = csvtext.ForWriting()
 	if err := o.parse(fileoption.Writing, given); err != nil {
 		return nil, err
@@ -76,9 +81,9 @@ func WriteOptions(name string, given map[string]string, zone *time.Location) (*O
 	return o, err
 }
 
-func defaults(name string, zone *time.Location) *Options {
+func defaults(dialect Dialect, zone *time.Location) *Options {
 	return &Options{
-		Name: name, CorruptColumn: "_corrupt_record", Zone: zone.String(), HeaderRows: 1,
+		Dialect: dialect, CorruptColumn: "_corrupt_record", Zone: zone.String(), HeaderRows: 1,
 		Syntax: csvtext.ForReading(), EnforceSchema: true, PreferDate: true, NonNumbers: true, IgnoreNullFields: true,
 	}
 }
@@ -86,7 +91,7 @@ func defaults(name string, zone *time.Location) *Options {
 // Has reports whether an option was given.
 func (o *Options) Has(key string) bool { return slices.Contains(o.Given, key) }
 
-// targets returns where each option goes. Package fileoption says which of them a format has.
+// targets returns where each option goes. The dialect says which of them it has.
 func (o *Options) targets() map[string]any {
 	targets := map[string]any{
 		"mode": &o.Mode, "columnnameofcorruptrecord": &o.CorruptColumn, "multiline": &o.MultiLine, "linesep": &o.LineEnd,
@@ -105,7 +110,10 @@ func (o *Options) targets() map[string]any {
 }
 
 func (o *Options) parse(use fileoption.Use, given map[string]string) error {
-	kept, err := fileoption.Keep(o.Name, use, given)
+	if err := o.Dialect.Configure(o, use, given); err != nil {
+		return err
+	}
+	kept, err := o.Dialect.Options().Keep(use, given)
 	if err != nil {
 		return err
 	}
@@ -155,7 +163,7 @@ func (o *Options) settle() (err error) {
 	switch ends := o.LineEnds(); {
 	case len(o.LineEnd) != 1 && o.LineEnd != "\r\n" && o.Has("linesep"):
 		return sqlerr.Unsupported("a lineSep other than one ASCII character or CRLF")
-	case o.Name == CSV && (o.Separator == "" || strings.ContainsAny(o.Separator, string(ends[:]))):
+	case o.Framing == Delimited && (o.Separator == "" || strings.ContainsAny(o.Separator, string(ends[:]))):
 		return invalid("the option sep cannot be empty or hold a line end")
 	case o.Quote != 0 && o.Separator[0] == o.Quote || o.Quote == ends[0] || o.Quote == ends[1]:
 		return invalid("the option quote must differ from sep and lineSep")

@@ -14,13 +14,13 @@ import (
 // A Decoder makes columns of the records that it has cut last.
 type Decoder interface {
 	Cutter
-	// Column converts one of the Format's Fields. A value that does not fit is NULL, and its record is rejected.
+	// Column converts one of the Spec's Fields. A value that does not fit is NULL, and its record is rejected.
 	Column(b *Batch, field int) (*vector.Vector, error)
 	// Record returns the text of a record.
 	Record(b *Batch, row int) string
 }
 
-// A Source is where a column comes from: one of the Format's Fields, unless it is a constant.
+// A Source is where a column comes from: one of the Spec's Fields, unless it is a constant.
 type Source struct {
 	Field    int
 	Constant *vector.Dictionary
@@ -29,7 +29,7 @@ type Source struct {
 // A Scanner turns ranges of files into batches, on one goroutine.
 type Scanner struct {
 	input   *Input
-	format  *Format
+	spec    *Spec
 	decoder Decoder
 	corrupt int
 	lazy    []lazyColumn
@@ -37,9 +37,9 @@ type Scanner struct {
 }
 
 // NewScanner returns a scanner whose batches have up to batchRows rows; 0 is vector.BatchRows.
-func NewScanner(store storage.Store, format *Format, decoder Decoder, account *memory.Account, batchRows int) *Scanner {
-	input := NewInput(store, &format.Options, account, cmp.Or(batchRows, vector.BatchRows))
-	return &Scanner{input: input, format: format, decoder: decoder, corrupt: format.CorruptField()}
+func NewScanner(store storage.Store, spec *Spec, decoder Decoder, account *memory.Account, batchRows int) *Scanner {
+	input := NewInput(store, &spec.Options, account, cmp.Or(batchRows, vector.BatchRows))
+	return &Scanner{input: input, spec: spec, decoder: decoder, corrupt: spec.CorruptField()}
 }
 
 // Close returns the scanner's memory.
@@ -73,7 +73,7 @@ func (s *Scanner) assemble(b *Batch, sources []Source) error {
 			s.out.Columns[i] = &s.lazy[i]
 		}
 	}
-	if corrupt < 0 && s.format.Mode != DropMalformed {
+	if corrupt < 0 && s.spec.Mode != DropMalformed {
 		return nil
 	}
 	for _, column := range s.out.Columns {
@@ -84,7 +84,7 @@ func (s *Scanner) assemble(b *Batch, sources []Source) error {
 	if corrupt >= 0 {
 		s.out.Columns[corrupt] = s.corruptRecords(b)
 	}
-	if damaged := b.Damaged[:b.Len]; s.format.Mode == DropMalformed && vector.Count(damaged) > 0 {
+	if damaged := b.Damaged[:b.Len]; s.spec.Mode == DropMalformed && vector.Count(damaged) > 0 {
 		s.out = s.out.Select(b.Arena, vector.Where(b.Arena, damaged, false))
 	}
 	return nil

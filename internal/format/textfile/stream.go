@@ -15,6 +15,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
@@ -63,7 +64,7 @@ func openStream(store storage.Store, file File, o *Options, from int64, account 
 		return nil, err
 	}
 	s := &stream{Reader: &storedBytes{opened, from, file.Size}, file: opened, account: account.Sibling()}
-	if ending := compressionOf(file.Path); ending != "" {
+	if ending := format.CompressionOf(file.Path); ending != "" {
 		if err := s.decompress(ending); err != nil {
 			s.close()
 			return nil, err

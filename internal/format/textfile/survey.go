@@ -48,9 +48,9 @@ func (s *Site) newInput(o *Options) (input *Input, done func()) {
 	return NewInput(s.Store, o, account, vector.BatchRows), account.Close
 }
 
-// Begin returns the format as far as the start of the first file shows it, with the declared fields, which may be nil.
-func (s *Site) Begin(ctx context.Context, o *Options, declared []types.Field) (*Format, error) {
-	f := &Format{Options: *o, Fields: declared, RecordBytes: 1}
+// Begin returns the spec as far as the start of the first file shows it, with the declared fields, which may be nil.
+func (s *Site) Begin(ctx context.Context, o *Options, declared []types.Field) (*Spec, error) {
+	f := &Spec{Options: *o, Fields: declared, RecordBytes: 1}
 	if i := f.CorruptField(); i >= 0 && declared[i].Type.Kind != types.String {
 		return nil, sqlerr.InvalidCorruptRecordType.New("the column `%s` must be a STRING", f.CorruptColumn)
 	}
@@ -71,7 +71,7 @@ func (s *Site) Begin(ctx context.Context, o *Options, declared []types.Field) (*
 // Start returns the first few thousand bytes of a file's text.
 func (s *Site) Start(ctx context.Context, file File, o *Options) (string, error) {
 	var first firstText
-	unlined := Options{Name: JSON, MultiLine: true, Encoding: o.Encoding, LineEnd: o.LineEnd}
+	unlined := Options{Framing: Documents, MultiLine: true, Encoding: o.Encoding, LineEnd: o.LineEnd}
 	err := s.Peek(ctx, file, &unlined, &first)
 	return string(first), err
 }
@@ -101,11 +101,11 @@ type plot[S Surveyor] struct {
 }
 
 // Survey reads all the files in parallel, with a new surveyor for each range, and hands those to merge in
-// order. It keeps within the files' Cuts, and sets them and the format's RecordBytes.
+// order. It keeps within the files' Cuts, and sets them and the spec's RecordBytes.
 //
 // Where a quoted value may hold line ends, a range's first line may not start a record. That shows
 // when the range before it has been read, and it is then read again from the right place.
-func Survey[S Surveyor](ctx context.Context, s *Site, f *Format, newSurveyor func() S, merge func(file int, surveyor S) error) error {
+func Survey[S Surveyor](ctx context.Context, s *Site, f *Spec, newSurveyor func() S, merge func(file int, surveyor S) error) error {
 	var plots []plot[S]
 	for i, file := range s.Files {
 		ranges := f.evenRanges(file, f.hasLines())

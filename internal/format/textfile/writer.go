@@ -10,7 +10,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/parquetwrite"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -22,7 +22,7 @@ const (
 	zstdWindow           = 512 << 10
 )
 
-// An Encoder spells the records of one format, without their line ends. Only Text has lines that are empty.
+// An Encoder spells the records of one format, without their line ends. Only EveryLine has empty ones.
 type Encoder interface {
 	AppendHeader(dst []byte) []byte
 	// AppendRecord may use the arena until it returns.
@@ -36,15 +36,6 @@ func (o *Options) compressedEnding() (string, error) {
 		return "", sqlerr.Unsupported("writing text with the compression %s; there are none, gzip and zstd", o.Compression)
 	}
 	return ending, nil
-}
-
-// Extension returns the ending of a written file's name, such as ".csv.gz".
-func (o *Options) Extension() string {
-	ending, _ := o.compressedEnding() // WriteOptions has checked it.
-	if o.Name == Text {
-		return ".txt" + ending
-	}
-	return "." + o.Name + ending
 }
 
 // A Writer writes one file. It is for one goroutine.
@@ -79,7 +70,7 @@ func NewWriter(out io.Writer, o *Options, encoder Encoder, account *memory.Accou
 		return nil, err
 	}
 	err := w.endLine(encoder.AppendHeader(nil))
-	w.keepsEmpty = o.Name == Text
+	w.keepsEmpty = o.Framing == EveryLine
 	return w, err
 }
 
@@ -190,8 +181,8 @@ func (w *Writer) Close() error {
 }
 
 // Stats returns what has gone to the file so far.
-func (w *Writer) Stats() parquetwrite.Stats {
-	return parquetwrite.Stats{Rows: w.rows, Bytes: w.file.bytes}
+func (w *Writer) Stats() format.WriteStats {
+	return format.WriteStats{Rows: w.rows, Bytes: w.file.bytes}
 }
 
 // borrowValue is Vector.Value for a flat vector, without a copy of the text.

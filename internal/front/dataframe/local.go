@@ -12,7 +12,6 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/engine"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/value/arrowin"
@@ -146,7 +145,7 @@ func (t *translator) receive(chunks []chunk, schema string) (*localRows, error) 
 		}
 		return nil
 	}
-	if !engine.CanKeep(l.read) {
+	if !t.session.engine.CanKeep(l.read) {
 		if err = l.collect(produce, maxUnkeepableValues); errors.Is(err, errTooMany) {
 			err = sqlerr.Unsupported("a local relation of more than %d values whose columns Parquet cannot hold", maxUnkeepableValues)
 		}

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table/output"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -13,7 +13,7 @@ import (
 // A fileSink gives each task a run of partitions, and files if those have any rows.
 type fileSink struct {
 	to     Destination
-	format filewrite.Format
+	output format.Output
 	counts countSink
 	folder Folder // nil until it begins
 
@@ -22,11 +22,11 @@ type fileSink struct {
 }
 
 func newFileSink(to Destination) (*fileSink, error) {
-	format, err := to.Choose()
+	files, err := to.Output()
 	if err != nil {
 		return nil, err
 	}
-	s := &fileSink{to: to, format: format}
+	s := &fileSink{to: to, output: files}
 	if to.Counted {
 		s.counts.fields = to.Fields
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/output"
@@ -29,7 +29,7 @@ type taskFiles struct {
 	key      []types.Value // the values of its folders, and then its bucket
 	rowsLeft int
 	out      storage.Writer
-	writer   filewrite.Writer // nil if none is open
+	writer   format.Writer // nil if none is open
 }
 
 // write writes a batch, whose rows must be sorted by their keys.
@@ -89,8 +89,8 @@ func (f *taskFiles) startFile(key []types.Value) (err error) {
 	}
 	s := f.sink
 	f.key = key
-	f.rowsLeft = s.format.MaxRows
-	f.part.Extension = s.format.Extension
+	f.rowsLeft = s.output.MaxRows
+	f.part.Extension = s.output.Extension
 	f.part.Bucket = -1
 	if s.to.Bucketed {
 		f.part.Bucket = int(key[s.to.Folders].Int)
@@ -103,7 +103,7 @@ func (f *taskFiles) startFile(key []types.Value) (err error) {
 	if err != nil {
 		return err
 	}
-	f.writer, err = s.format.NewWriter(f.out, filewrite.Room{
+	f.writer, err = s.output.NewWriter(f.out, format.Resources{
 		Account:     f.resources.Account,
 		BufferBytes: min(f.resources.Share+1, maxRowGroupBytes),
 		Spill:       f.resources.Spill,

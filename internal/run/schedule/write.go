@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/output"
@@ -24,9 +24,9 @@ type Destination struct {
 
 // A FileLayout is how rows are put in files.
 type FileLayout struct {
-	Format   string
+	Format   format.Format
 	Options  map[string]string
-	Defaults filewrite.Defaults
+	Settings format.Settings
 
 	Fields       []types.Field // the files', then the folders'
 	Folders      int           // how many are the folders'
@@ -36,18 +36,18 @@ type FileLayout struct {
 	Counted      bool // collect statistics on the way
 }
 
-// Choose returns the writer of the files, or why there is none.
-func (l FileLayout) Choose() (filewrite.Format, error) {
+// Output returns how the files are written, or why they cannot be.
+func (l FileLayout) Output() (format.Output, error) {
 	stored := len(l.Fields) - l.Folders
 	// Spark names folders in the option's zone, and FolderOf names them in the session's.
 	zone, hasZone := l.Options["timezone"]
 	for _, field := range l.Fields[stored:] {
-		if hasZone && field.Type.Kind == types.Timestamp && zone != l.Defaults.Env.Zone.String() {
-			return filewrite.Format{}, sqlerr.Unsupported(
+		if hasZone && field.Type.Kind == types.Timestamp && zone != l.Settings.Location().String() {
+			return format.Output{}, sqlerr.Unsupported(
 				"the option timeZone with a TIMESTAMP partition column; set spark.sql.session.timeZone instead")
 		}
 	}
-	return filewrite.Choose(l.Format, l.Options, l.Fields[:stored], l.Defaults)
+	return format.NewOutput(l.Format, l.Options, l.Fields[:stored], l.Settings)
 }
 
 // A Folder takes the files of a result. It is safe for concurrent use.

@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/fn"
+	"github.com/dovetail/dovetail/internal/format/parquetfile"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table/dataset"
@@ -45,7 +46,8 @@ func (s *session) ViewNames() []string { return slices.Collect(maps.Keys(s.views
 func (s *session) OpenFiles(_ context.Context, _ string, options map[string]string, _ []types.Field) (*dataset.Table, error) {
 	s.opened++
 	long := types.Of(types.Long)
-	return &dataset.Table{Path: options["path"], Fields: []types.Field{{Name: "order_id", Type: long}, {Name: "amount", Type: long}}}, nil
+	return &dataset.Table{Path: options["path"], Format: parquetfile.Format{},
+		Fields: []types.Field{{Name: "order_id", Type: long}, {Name: "amount", Type: long}}}, nil
 }
 
 func (s *session) run(ctx context.Context, sql string) (Result, error) {

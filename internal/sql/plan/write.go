@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/fn/hashfn"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -13,13 +14,14 @@ import (
 // root of a plan, and runs as the sink of the last stage.
 type Write struct {
 	Input   Node
-	Format  string
+	Format  format.Format
 	Options map[string]string
 	Folders int            // how many of the last columns go to key=value folders
 	Buckets *table.Buckets // or nil
 
 	ForTable     bool // the schema is kept elsewhere, and so are statistics
 	PerPartition bool // each partition of the input gets a file
+	Scratch      bool // only dovetail reads the files back
 }
 
 // Output implements Node. A write gives files, and no rows.

@@ -1,11 +1,11 @@
 package dataset
 
 import (
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table"
 )
 
-// Bounds returns the range of each field's values in the splits, where the footers give it.
+// Bounds returns the range of each field's values in the splits, where the files' statistics or folders give it.
 // A file can lie, so it is for estimates and nothing that an answer depends on.
 func (f *Files) Bounds(t *Table, splits []table.Split, fields []int) []table.Range {
 	ranges := make([]table.Range, len(fields))
@@ -15,20 +15,15 @@ func (f *Files) Bounds(t *Table, splits []table.Split, fields []int) []table.Ran
 		}
 		return ranges
 	}
-	walk := splitWalk{files: f, table: t, fields: fields}
+	walk := splitWalk{access: f.access, table: t, columns: t.formatColumns(fields), place: -1}
 	for _, split := range splits {
-		isOpened := t.Text == nil
-		if isOpened && walk.moveTo(split) != nil {
+		if err := walk.moveTo(split); err != nil {
 			return make([]table.Range, len(fields)) // Reading the split will report it.
 		}
 		isWanted := false
 		for i, field := range fields {
-			switch fieldType := t.Fields[field].Type; {
-			case ranges[i].Unbounded:
-			case isOpened:
-				ranges[i].Include(fieldType, summarize(walk.sources[i], fieldType, walk.group))
-			default:
-				ranges[i].Include(fieldType, t.unopened(&t.Files[split.Part], field))
+			if !ranges[i].Unbounded {
+				ranges[i].Include(t.Fields[field].Type, walk.summary(i))
 			}
 			isWanted = isWanted || !ranges[i].Unbounded
 		}
@@ -39,30 +34,44 @@ func (f *Files) Bounds(t *Table, splits []table.Split, fields []int) []table.Ran
 	return ranges
 }
 
-// A splitWalk gets what the footers say of one split after another.
+// A splitWalk gets what is known of some columns in one split after another.
 type splitWalk struct {
-	files  *Files
-	table  *Table
-	fields []int
-	groups parquet.GroupReader
+	access  *format.Access
+	table   *Table
+	columns []format.Column
 
-	file    int
-	footer  *parquet.File
-	sources []parquet.Source
-	group   parquet.Group
+	place int // of the file in the table
+	file  File
+	index format.Index // nil if the format has no statistics
 }
 
-func (w *splitWalk) moveTo(split table.Split) (err error) {
-	if w.footer == nil || w.file != split.Part {
-		file, err := w.table.File(split.Part)
-		if err != nil {
+func (w *splitWalk) moveTo(split table.Split) error {
+	if w.place != split.Part {
+		if err := w.open(split.Part); err != nil {
 			return err
 		}
-		if w.footer, w.sources, err = w.files.sources(w.table, &file, w.fields); err != nil {
-			return err
-		}
-		w.file = split.Part
 	}
-	w.group, err = w.groups.Read(w.footer, split.Index)
+	if w.index == nil {
+		return nil
+	}
+	return w.index.MoveTo(split.Index)
+}
+
+func (w *splitWalk) open(place int) (err error) {
+	w.place = place
+	w.file, err = w.table.File(place)
+	if err != nil {
+		return err
+	}
+	if indexed, ok := w.table.ReadSpec.(format.Indexed); ok {
+		w.index, err = indexed.OpenIndex(w.access, new(w.table.formatFile(&w.file)), w.columns)
+	}
 	return err
+}
+
+func (w *splitWalk) summary(column int) table.Summary {
+	if w.index == nil {
+		return w.table.unopened(&w.file, w.columns[column].Place)
+	}
+	return table.Summary(w.index.Statistics(column))
 }

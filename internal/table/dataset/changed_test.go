@@ -14,9 +14,10 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	fileformat "github.com/dovetail/dovetail/internal/format"
+	"github.com/dovetail/dovetail/internal/format/builtin"
+	"github.com/dovetail/dovetail/internal/format/csv"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
-	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
@@ -40,7 +41,9 @@ func TestAFileReplacedByOneOfItsSizeIsNotRead(t *testing.T) {
 		budget := memory.NewBudget(64 << 20)
 		defer budget.Trim()
 		running := NewFiles(storage.Local{})
-		table, err := running.Open(t.Context(), path, Options{ByName: true, Budget: budget})
+		options := OptionsByName(builtin.Formats(), fileformat.Settings{})
+		options.Budget = budget
+		table, err := running.Open(t.Context(), path, options)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -52,7 +55,7 @@ func TestAFileReplacedByOneOfItsSizeIsNotRead(t *testing.T) {
 		// The first has the old footer, and the second is a later query of a view.
 		for _, files := range []*Files{running, NewFiles(storage.Local{})} {
 			var got result
-			reader := files.NewReader(table, []int{0}, budget.NewAccount("the scan"), parquet.Options{})
+			reader := files.NewReader(table, []int{0}, budget.NewAccount("the scan"), fileformat.Limits{})
 			if err := reader.Read(t.Context(), splits[0], got.add); !errors.Is(err, storage.ErrChanged) {
 				t.Errorf("%s: got %v, and the error %v", name, got.rows, err)
 			}
@@ -83,7 +86,7 @@ func rewriteAlike(t *testing.T, path string, contents []byte) {
 func firstValues(t *testing.T, files *Files, table *Table) (values []int64, err error) {
 	budget := memory.NewBudget(64 << 20)
 	defer budget.Trim()
-	reader := files.NewReader(table, []int{0}, budget.NewAccount("the scan"), parquet.Options{})
+	reader := files.NewReader(table, []int{0}, budget.NewAccount("the scan"), fileformat.Limits{})
 	defer reader.Close()
 	splits, _, err := files.Splits(t.Context(), table, []int{0}, nil)
 	var got result
@@ -119,19 +122,19 @@ func TestTheCtimeCountsFromAQuerysFirstRead(t *testing.T) {
 		return file.Bytes()
 	}
 	given := map[string]string{"detect": "true", "footer": "true"}
-	withFooter, err := textfile.ReadOptions(textfile.CSV, given, time.UTC)
+	withFooter, err := OptionsFor(csv.Format{}, given, fileformat.Settings{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for name, test := range map[string]struct {
 		before, after []byte
-		options       *textfile.Options
+		options       *Options
 	}{
 		"a.parquet":  {before: ids(int32(1), int32(2)), after: ids(int32(3), int32(4))},
 		"a.csv":      {before: []byte("id\n111\n"), after: []byte("id\n3\n4\n")},
 		"a.csv.gz":   {before: zipped("id\n1\n"), after: zipped("id\n3\n4\n")},
 		"a.json":     {before: []byte(`{"id":1111111111}`), after: []byte("{\"id\":3}\n{\"id\":4}")},
-		"totals.csv": {before: []byte("id\n111\n111\n"), after: []byte("id\n3\n4\n5\n6\n"), options: withFooter},
+		"totals.csv": {before: []byte("id\n111\n111\n"), after: []byte("id\n3\n4\n5\n6\n"), options: &withFooter},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), name)
@@ -140,7 +143,11 @@ func TestTheCtimeCountsFromAQuerysFirstRead(t *testing.T) {
 			}
 			budget := memory.NewBudget(64 << 20)
 			defer budget.Trim()
-			options := Options{ByName: test.options == nil, Text: test.options, Budget: budget}
+			options := OptionsByName(builtin.Formats(), fileformat.Settings{})
+			if test.options != nil {
+				options = *test.options
+			}
+			options.Budget = budget
 			table, err := NewFiles(storage.Local{}).Open(t.Context(), path, options)
 			if err != nil {
 				t.Fatal(err)
@@ -157,8 +164,9 @@ func TestTheCtimeCountsFromAQuerysFirstRead(t *testing.T) {
 			}
 
 			rewriteAlike(t, path, test.before)
-			for len(query.cached) > 0 {
-				query.forgetOldest()
+			// The query forgets its footers if the budget has no room for them.
+			if err := query.access.ChargeFooters(memory.NewBudget(1).NewAccount("the footers")); err != nil {
+				t.Fatal(err)
 			}
 			if got, err := firstValues(t, query, table); !errors.Is(err, storage.ErrChanged) {
 				t.Errorf("the query's second read gave %v, and the error %v", got, err)

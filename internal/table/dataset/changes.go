@@ -23,7 +23,7 @@ func (t *Table) Roots() []string {
 // Changes lists a table that is no Snapshot again. It returns the paths of the data files that have come, gone or
 // been written again since Open.
 func (f *Files) Changes(ctx context.Context, t *Table) (paths []string, err error) {
-	listed, _, err := list(ctx, f.store, t.Path, t.Listing)
+	listed, _, err := list(ctx, f.access.Store(), t.Path, t.Listing)
 	if err != nil {
 		return nil, err
 	}

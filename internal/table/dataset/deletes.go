@@ -7,8 +7,8 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format/parquetfile"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -59,6 +59,9 @@ func (s rowSet) without(a *vector.Arena, first int64, n int) []uint32 {
 // A deleter takes the deleted rows out of what a Reader reads. It marks them before a row group is scanned.
 type deleter struct {
 	*Reader
+	parquet *parquetfile.Reader
+	footer  *parquet.File // of the file that is being read
+
 	arena  *vector.Arena
 	marked *Deletes // the file whose positions dead has
 	dead   rowSet
@@ -69,9 +72,9 @@ type deleter struct {
 
 // openVectors opens a file of deletion vectors. Many data files share one, so its size is not asked for again.
 func (d *deleter) openVectors(path string) (storage.Reader, error) {
-	objects, ok := storage.ObjectsAt(d.files.store, path)
+	objects, ok := storage.ObjectsAt(d.access.Store(), path)
 	if !ok {
-		return d.files.store.Open(path)
+		return d.access.Store().Open(path)
 	}
 	if d.vectors == nil || d.vectors.Object().Path != path {
 		object, err := objects.Head(path)
@@ -90,24 +93,35 @@ func (d *deleter) close() {
 }
 
 // readLive is Read for a file that has deletes.
-func (r *Reader) readLive(ctx context.Context, split table.Split, deletes *Deletes, emit vector.Emit) error {
+func (r *Reader) readLive(ctx context.Context, split format.Split, deletes *Deletes, emit vector.Emit) (err error) {
 	if r.deleter == nil {
-		r.deleter = &deleter{Reader: r, arena: vector.NewArena(r.account), keys: map[*EqualityDeletes]*keySet{}}
+		r.deleter = &deleter{
+			Reader:  r,
+			parquet: r.reader.(*parquetfile.Reader), // Only a Snapshot has deletes.
+			arena:   vector.NewArena(r.account),
+			keys:    map[*EqualityDeletes]*keySet{},
+		}
 	}
-	d, next := r.deleter, rowsBefore(r.footer, split.Index)
+	d := r.deleter
+	d.footer, err = d.parquet.Open(r.file, split)
+	if err != nil {
+		return err
+	}
 	if err := d.markPositions(ctx, deletes); err != nil {
 		return err
 	}
 	if err := d.markEqual(ctx, split, deletes); err != nil {
 		return err
 	}
+	next := parquetfile.RowsBefore(d.footer, split.Number)
 	var live vector.Batch
-	return r.scanner.Scan(ctx, r.footer, split.Index, r.sources, func(b *vector.Batch) error {
+	return r.reader.Read(ctx, r.file, split, func(b *vector.Batch) error {
 		if err := d.arena.Reset(); err != nil {
 			return err
 		}
 		kept := d.dead.without(d.arena, next, b.Len)
-		switch next += int64(b.Len); len(kept) {
+		next += int64(b.Len)
+		switch len(kept) {
 		case 0:
 			return nil
 		case b.Len:
@@ -118,18 +132,12 @@ func (r *Reader) readLive(ctx context.Context, split table.Split, deletes *Delet
 	})
 }
 
-func rowsBefore(footer *parquet.File, group int) (rows int64) {
-	for i := range min(group, footer.NumGroups()) {
-		rows += int64(footer.NumRows(i))
-	}
-	return rows
-}
-
 func (d *deleter) markPositions(ctx context.Context, deletes *Deletes) (err error) {
 	if d.marked == deletes {
 		return nil
 	}
-	d.marked, d.dead.rows = nil, rowsBefore(d.footer, d.footer.NumGroups())
+	d.marked = nil
+	d.dead.rows = parquetfile.RowsBefore(d.footer, d.footer.NumGroups())
 	if d.dead.words, err = memory.Grow(d.account, d.dead.words, int(d.dead.rows/64+1)); err != nil {
 		return err
 	}
@@ -195,7 +203,11 @@ func (d *deleter) markListed(ctx context.Context, list DeleteFile, name string) 
 
 // scanList emits columns of a delete file, in the row groups that are wanted for the statistics of the first.
 func (d *deleter) scanList(ctx context.Context, list DeleteFile, columns []KeyColumn, wanted func(format.Statistics) bool, emit vector.Emit) error {
-	footer, err := d.files.footerOf(&File{Path: list.Path, Size: list.Size, Entry: &Entry{Rows: list.Rows}})
+	file := &format.File{Path: list.Path, Size: list.Size}
+	if list.Rows >= 0 {
+		file.LoggedRows = new(list.Rows)
+	}
+	footer, err := parquetfile.Footer(d.access, file)
 	if err != nil {
 		return err
 	}
@@ -208,7 +220,7 @@ func (d *deleter) scanList(ctx context.Context, list DeleteFile, columns []KeyCo
 			return storage.ReadError(list.Path, fmt.Errorf("it lacks `%s`, by which it deletes rows", c.Field.Name))
 		}
 	}
-	scanner := parquet.NewScanner(d.account, d.options)
+	scanner := d.parquet.NewScanner()
 	defer scanner.Close()
 	var groups parquet.GroupReader
 	for number := range footer.NumGroups() {

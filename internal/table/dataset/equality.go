@@ -9,8 +9,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/format"
-	"github.com/dovetail/dovetail/internal/format/parquet"
-	"github.com/dovetail/dovetail/internal/table"
+	"github.com/dovetail/dovetail/internal/format/parquetfile"
 	"github.com/dovetail/dovetail/internal/value/nested"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
@@ -31,7 +30,7 @@ type KeyColumn struct {
 
 // markEqual marks the rows of a split whose keys were deleted after they were written. Keys that
 // do not fit in the reader's share are taken a part at a time, with a pass over the split's keys for each.
-func (d *deleter) markEqual(ctx context.Context, split table.Split, deletes *Deletes) error {
+func (d *deleter) markEqual(ctx context.Context, split format.Split, deletes *Deletes) error {
 	d.keepKeys(deletes.Equality)
 	for _, lists := range deletes.Equality {
 		probe := func(keys *keySet) error { return d.probe(ctx, split, lists.Key, keys, deletes.Sequence) }
@@ -41,7 +40,7 @@ func (d *deleter) markEqual(ctx context.Context, split table.Split, deletes *Del
 			}
 			continue
 		}
-		share := cmp.Or(d.Share, d.account.Budget().Limit()/16) / int64(len(deletes.Equality))
+		share := cmp.Or(d.limits.Share, d.account.Budget().Limit()/16) / int64(len(deletes.Equality))
 		if err := d.loadKeys(ctx, lists, share, probe); err != nil {
 			return err
 		}
@@ -87,22 +86,24 @@ func (d *deleter) loadKeys(ctx context.Context, lists *EqualityDeletes, share in
 }
 
 // probe marks the rows of a split whose keys the set has at a later sequence number.
-func (d *deleter) probe(ctx context.Context, split table.Split, key []KeyColumn, keys *keySet, sequence int64) (err error) {
-	sources := make([]parquet.Source, len(key))
+func (d *deleter) probe(ctx context.Context, split format.Split, key []KeyColumn, keys *keySet, sequence int64) (err error) {
+	columns := make([]format.Column, len(key))
 	for i, c := range key {
 		if c.Place >= 0 {
-			sources[i], err = d.table.source(d.footer, &d.file, c.Place)
-		} else {
-			sources[i], err = sourceOf(d.footer, c.Field, Column{At: c.At, Default: types.Value{Null: true}})
+			columns[i] = d.table.formatColumn(c.Place)
+			continue
 		}
-		if err != nil {
-			return err
-		}
+		columns[i] = format.Column{Field: c.Field, Place: c.Place, At: c.At, Default: types.Value{Null: true}}
+		columns[i].Nullable = true // It is no field of the table, so files may lack it.
 	}
-	scanner := parquet.NewScanner(d.account, d.options)
+	sources, err := parquetfile.Sources(d.footer, d.file, columns)
+	if err != nil {
+		return err
+	}
+	scanner := d.parquet.NewScanner()
 	defer scanner.Close()
-	next := rowsBefore(d.footer, split.Index)
-	return scanner.Scan(ctx, d.footer, split.Index, sources, func(b *vector.Batch) error {
+	next := parquetfile.RowsBefore(d.footer, split.Number)
+	return scanner.Scan(ctx, d.footer, split.Number, sources, func(b *vector.Batch) error {
 		first := next
 		next += int64(b.Len)
 		return keys.mark(b, sequence, d.dead, first)

@@ -5,12 +5,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	fileformat "github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
+	"github.com/dovetail/dovetail/internal/format/parquetfile"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/decimal"
@@ -27,10 +29,27 @@ type result struct {
 	rows   [][]types.Value
 }
 
-func read(t *testing.T, path string, options Options, batchRows int) (r result, err error) {
+// A reading is what a test says about how Parquet files are read.
+type reading struct {
+	Schema      []types.Field
+	MergeSchema bool
+	Zone        *time.Location
+}
+
+func (r reading) asParquet(t *testing.T) Options {
+	t.Helper()
+	options, err := OptionsFor(parquetfile.Format{}, nil, fileformat.Settings{Zone: r.Zone, MergeSchema: r.MergeSchema})
+	if err != nil {
+		t.Fatal(err)
+	}
+	options.Schema = r.Schema
+	return options
+}
+
+func read(t *testing.T, path string, options reading, batchRows int) (r result, err error) {
 	t.Helper()
 	files := NewFiles(storage.Local{})
-	table, err := files.Open(t.Context(), path, options)
+	table, err := files.Open(t.Context(), path, options.asParquet(t))
 	if err != nil {
 		return r, err
 	}
@@ -42,7 +61,7 @@ func read(t *testing.T, path string, options Options, batchRows int) (r result, 
 	splits, _, err := files.Splits(t.Context(), table, fields, nil)
 	budget := memory.NewBudget(64 << 20)
 	defer budget.Trim()
-	reader := files.NewReader(table, fields, budget.NewAccount("the scan"), parquet.Options{BatchRows: batchRows})
+	reader := files.NewReader(table, fields, budget.NewAccount("the scan"), fileformat.Limits{BatchRows: batchRows})
 	for i := 0; i < len(splits) && err == nil; i++ {
 		err = reader.Read(t.Context(), splits[i], r.add)
 	}
@@ -114,7 +133,7 @@ func tree(t *testing.T, paths ...string) string {
 }
 
 // checkOutcome compares a table with want, which is either its text or, in brackets, part of an error.
-func checkOutcome(t *testing.T, path string, options Options, want string) {
+func checkOutcome(t *testing.T, path string, options reading, want string) {
 	t.Helper()
 	r, err := read(t, path, options, 2)
 	if strings.HasPrefix(want, "[") {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3"
 	"github.com/dovetail/dovetail/internal/table/commit"
@@ -132,7 +133,7 @@ func isHidden(name string) bool {
 
 // isListed reports whether an entry of a folder has a table's rows or its schema.
 func isListed(entry fs.DirEntry) bool {
-	return !isHidden(entry.Name()) || isSummary(entry.Name()) && !entry.IsDir()
+	return !isHidden(entry.Name()) || format.IsSummary(entry.Name()) && !entry.IsDir()
 }
 
 // addRoot adds what a path names or, unless isNamed, one of its matches.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -44,7 +45,7 @@ func (f *Files) holdListing(t *Table, splits int) {
 	for i := range t.Files {
 		file := &t.Files[i]
 		bytes += fileBytes + int64(len(file.Path)+len(file.Version)) + int64(cap(file.Partition))*valueBytes
-		if hasCtime(file) {
+		if format.KeepsPin(file.Version) {
 			bytes += pinBytes
 		}
 	}

@@ -12,7 +12,7 @@ import (
 func TestListedFilesAreChargedOnceAndLeaveHalfTheBudget(t *testing.T) {
 	const limit = 8 << 20
 	charged := func(count int) int64 {
-		table := &Table{Text: &textfile.Format{}, Files: make([]File, count)}
+		table := &Table{ReadSpec: &textfile.Spec{}, Files: make([]File, count)}
 		for i := range table.Files {
 			table.Files[i] = File{Path: fmt.Sprintf("%0100d.csv", i), Size: 1}
 		}

@@ -49,7 +49,7 @@ func TestPathsAndLayouts(t *testing.T) {
 		{"a _spark_metadata/0", "", "[Structured Streaming]"},
 		{"data/a metadata/notes", "data", "id:int; 0"},
 	} {
-		checkOutcome(t, tree(t, strings.Fields(c.files)...)+"/"+c.path, Options{}, c.want)
+		checkOutcome(t, tree(t, strings.Fields(c.files)...)+"/"+c.path, reading{}, c.want)
 	}
 }
 
@@ -59,7 +59,7 @@ func TestSchemes(t *testing.T) {
 		"file:" + root: "id:int; 0", "file://" + root: "id:int; 0", "file://elsewhere" + root: "[another host]",
 		"gs://bucket/a": "[gs://]", "": "[PATH_NOT_FOUND]",
 	} {
-		checkOutcome(t, path, Options{}, want)
+		checkOutcome(t, path, reading{}, want)
 	}
 }
 
@@ -73,7 +73,7 @@ func TestBadFilesAreNamed(t *testing.T) {
 		if err := spoil(filepath.Join(root, "b")); err != nil {
 			t.Fatal(err)
 		}
-		checkOutcome(t, root, Options{}, want)
+		checkOutcome(t, root, reading{}, want)
 	}
 }
 
@@ -104,7 +104,7 @@ func TestPartitionTypesAreInferred(t *testing.T) {
 		for value := range strings.SplitSeq(values, ",") {
 			files = append(files, "p="+value+"/a")
 		}
-		checkOutcome(t, tree(t, files...), Options{}, "id:int,p:"+want)
+		checkOutcome(t, tree(t, files...), reading{}, "id:int,p:"+want)
 	}
 }
 
@@ -123,6 +123,6 @@ func TestPartitionTypesAreDeclared(t *testing.T) {
 		{"15", types.DecimalOf(3, 2), "[INVALID_PARTITION_VALUE]"},
 	} {
 		schema := []types.Field{{Name: "P", Type: c.as}, {Name: "id", Type: types.Of(types.Int)}}
-		checkOutcome(t, tree(t, "p="+c.value+"/a"), Options{Schema: schema, Zone: time.FixedZone("", 3600)}, c.want)
+		checkOutcome(t, tree(t, "p="+c.value+"/a"), reading{Schema: schema, Zone: time.FixedZone("", 3600)}, c.want)
 	}
 }

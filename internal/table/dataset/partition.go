@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -89,7 +90,7 @@ func discoverPartitions(t *Table, files, listed []listedFile, options Options) (
 			}
 		}
 		for i, l := range layouts {
-			value, ok := parsePartitionValue(l.values[k], field.Type, options.Zone)
+			value, ok := parsePartitionValue(l.values[k], field.Type, options.zone)
 			if !ok {
 				return nil, sqlerr.InvalidPartitionValue.New("%s=%s above %s is not a value of type %s",
 					key, l.values[k], files[i].path, field.Type.SQL())
@@ -98,7 +99,7 @@ func discoverPartitions(t *Table, files, listed []listedFile, options Options) (
 		}
 		fields = append(fields, field)
 	}
-	return fields, checkDistinct(t.Path, fields)
+	return fields, format.CheckDistinct(t.Path, fields)
 }
 
 // layoutsOfEmpty returns the layouts of the files of no bytes that have the keys. As in Spark, their folders

@@ -4,76 +4,77 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
-	"github.com/dovetail/dovetail/internal/format/parquet"
-	"github.com/dovetail/dovetail/internal/format/textfile"
-	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // A Reader reads splits of a table on one goroutine. It reuses its memory, and holds at most one file open.
 type Reader struct {
-	// Share is the memory that it may take for the keys of deleted rows; 0 is a small part of the budget.
-	Share int64
-
-	files   *Files
-	account *memory.Account
-	options parquet.Options
-	deleter *deleter // nil until a file has deletes
+	access  *format.Access
 	table   *Table
 	fields  []int
-	scanner *parquet.Scanner
+	account *memory.Account
+	limits  format.Limits
 
-	place   int // in the table, of the file that footer and sources are for
-	file    File
-	footer  *parquet.File
-	sources []parquet.Source
+	reader  format.Reader // nil until a split is read
+	deleter *deleter      // nil until a file has deletes
 
-	text        *textfile.Scanner // nil until a text file is read
-	textSources []textfile.Source
+	place   int // in the table, of the file that was read last
+	file    *format.File
+	deletes *Deletes // of that file, or nil
 }
 
 // NewReader returns a reader of the given fields, which may be none.
-func (f *Files) NewReader(t *Table, fields []int, account *memory.Account, options parquet.Options) *Reader {
-	return &Reader{files: f, table: t, fields: fields, account: account, options: options, scanner: parquet.NewScanner(account, options)}
+// The keys of deleted rows may take the limits' Share, or if that is 0, a small part of the budget.
+func (f *Files) NewReader(t *Table, fields []int, account *memory.Account, limits format.Limits) *Reader {
+	return &Reader{access: f.access, table: t, fields: fields, account: account, limits: limits}
 }
 
-// Read emits the split's rows in order. A flat column of the file is a *parquet.Rows, and one that it lacks a constant.
+// Read emits the split's rows in order.
 func (r *Reader) Read(ctx context.Context, split table.Split, emit vector.Emit) error {
-	if r.table.Text != nil {
-		return r.readText(ctx, split, emit)
+	if r.reader == nil {
+		r.reader = r.table.ReadSpec.NewReader(r.access, r.table.formatColumns(r.fields), r.account, r.limits)
 	}
-	if r.footer == nil || r.place != split.Part {
-		if err := r.open(split.Part); err != nil {
+	if r.file == nil || r.place != split.Part {
+		if err := r.moveTo(split.Part); err != nil {
 			return err
 		}
 	}
-	// A log gives its files no versions, so this footer may be of a later one than the split is.
-	if split.Index >= r.footer.NumGroups() || int64(r.footer.NumRows(split.Index)) != split.Rows {
-		return storage.ReadError(r.file.Path, storage.ErrChanged)
+	part := format.Split{
+		Number:   split.Index,
+		From:     split.From,
+		To:       split.To,
+		Rows:     split.Rows,
+		Bytes:    split.Bytes,
+		RawBytes: split.RawBytes,
 	}
-	if entry := r.file.Entry; entry != nil && entry.Deletes != nil {
-		return r.readLive(ctx, split, entry.Deletes, emit)
+	if r.deletes != nil {
+		return r.readLive(ctx, part, r.deletes, emit)
 	}
-	return r.scanner.Scan(ctx, r.footer, split.Index, r.sources, emit)
+	return r.reader.Read(ctx, r.file, part, emit)
 }
 
-func (r *Reader) open(place int) (err error) {
-	r.footer = nil
-	r.place = place
-	if r.file, err = r.table.File(place); err != nil {
+func (r *Reader) moveTo(place int) error {
+	file, err := r.table.File(place)
+	if err != nil {
 		return err
 	}
-	r.footer, r.sources, err = r.files.sources(r.table, &r.file, r.fields)
-	return err
+	r.place = place
+	r.file = new(r.table.formatFile(&file))
+	r.deletes = nil
+	if file.Entry != nil {
+		r.deletes = file.Entry.Deletes
+	}
+	return nil
 }
 
 // Close closes the open file and returns the reader's memory. It must come before the closing of the account.
 func (r *Reader) Close() {
-	if r.text != nil {
-		r.text.Close()
+	if r.reader != nil {
+		r.reader.Close()
 	}
-	if r.scanner.Close(); r.deleter != nil {
+	if r.deleter != nil {
 		r.deleter.close()
 		r.deleter = nil
 	}

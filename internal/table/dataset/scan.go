@@ -4,7 +4,7 @@ import (
 	"context"
 	"iter"
 
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -21,7 +21,9 @@ var _ interface {
 func filesOf(q *table.Query) *Files {
 	return table.CacheOf(q, func(q *table.Query) *Files {
 		files := NewFiles(q.Store).Within(q.Memory)
-		files.listedElsewhere = q.OnWorker
+		if q.OnWorker {
+			return files.OnAnotherMachine()
+		}
 		return files
 	})
 }
@@ -34,8 +36,9 @@ func (t *Table) Stats() *table.Statistics { return t.Statistics }
 
 // Describe implements table.Table.
 func (t *Table) Describe() table.Description {
-	d := table.Description{Format: t.Format(), Location: t.Path, SplitName: "RowGroups", RowsFrom: "file footers"}
-	if t.Text != nil {
+	info := t.Format.Info()
+	d := table.Description{Format: info.Name, Location: t.Path, SplitName: "RowGroups", RowsFrom: "file footers"}
+	if !info.HasFooters {
 		d.SplitName = "Ranges"
 		d.RowsFrom = "file sizes"
 		d.RowsGuessed = true
@@ -75,15 +78,13 @@ func (t *Table) SplitParts(
 
 // NewReader implements table.Table.
 func (t *Table) NewReader(q *table.Query, fields []int, o table.ReadOptions) table.Reader {
-	options := parquet.Options{
-		BatchRows: o.BatchRows, ScanBytes: o.BufferBytes, PrefetchBytes: o.PrefetchBytes, Spill: o.Spill,
-	}
-	if o.Spill != nil {
-		options.HoldBytes = parquet.HoldBytes(o.Share, t.Leaves(fields))
-	}
-	reader := filesOf(q).NewReader(t, fields, o.Account, options)
-	reader.Share = o.Share
-	return reader
+	return filesOf(q).NewReader(t, fields, o.Account, format.Limits{
+		BatchRows:     o.BatchRows,
+		Share:         o.Share,
+		ScanBytes:     o.BufferBytes,
+		PrefetchBytes: o.PrefetchBytes,
+		Spill:         o.Spill,
+	})
 }
 
 // Bounds implements table.Bounder.

@@ -92,13 +92,14 @@ func (s Summaries) all(fields []types.Field) iter.Seq2[int, packedSummary] {
 }
 
 func (p packedSummary) unpack(t types.Type) table.Summary {
-	known := format.Statistics{NoNulls: p.flags&noNullsFlag != 0, AllNulls: p.flags&allNullsFlag != 0}
+	known := table.Summary{NoNulls: p.flags&noNullsFlag != 0, AllNulls: p.flags&allNullsFlag != 0}
 	if p.flags&boundedFlag != 0 {
 		known.Bounded = true
 		known.Min = nested.PartValue(t, p.least)
 		known.Max = nested.PartValue(t, p.greatest)
 	}
-	return summaryOf(known, t)
+	known.MayBeNaN = t.IsFloating() // No log has NaN among its bounds.
+	return known
 }
 
 func (s Summaries) of(fields []types.Field, wanted int) table.Summary {
@@ -161,7 +162,8 @@ func (f *Files) Outline(t *Table, fields []int) (splits []table.Split, ok bool) 
 		}
 	}
 	// A failure is reported when the file is read, which a filter may spare.
-	if groups, _, err := f.splitFile(t, largest, fields, table.Predicate{Op: table.And}, nil); err == nil && groups != nil {
+	groups, _, err := f.newSplitter(t, fields, table.Predicate{Op: table.And}).split(largest)
+	if err == nil && len(groups) > 0 {
 		whole.RawBytes = whole.Rows * (groups[0].RawBytes / groups[0].Rows)
 	}
 	return []table.Split{whole}, true

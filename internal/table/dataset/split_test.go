@@ -12,7 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
-	"github.com/dovetail/dovetail/internal/format/parquet"
+	fileformat "github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/parquet/parquettest"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table"
@@ -23,7 +23,7 @@ import (
 func mustOpen(t *testing.T, path string) (*Files, *Table) {
 	t.Helper()
 	files := NewFiles(storage.Local{})
-	opened, err := files.Open(t.Context(), path, Options{})
+	opened, err := files.Open(t.Context(), path, reading{}.asParquet(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -139,24 +139,12 @@ func TestSplitsArePrunedAndMeasured(t *testing.T) {
 func TestRowsAreCountedWithNoFields(t *testing.T) {
 	files, opened := mustOpen(t, sparkFiles+"pages/v1")
 	splits, _, err := files.Splits(t.Context(), opened, nil, nil)
-	reader, rows := files.NewReader(opened, nil, memory.NewBudget(0).NewAccount("the scan"), parquet.Options{BatchRows: 7}), 0
+	reader, rows := files.NewReader(opened, nil, memory.NewBudget(0).NewAccount("the scan"), fileformat.Limits{BatchRows: 7}), 0
 	defer reader.Close()
 	for i := 0; i < len(splits) && err == nil; i++ {
 		err = reader.Read(t.Context(), splits[i], func(b *vector.Batch) error { rows += b.Len; return nil })
 	}
 	if err != nil || rows != 3000 {
 		t.Errorf("got %d rows, %v", rows, err)
-	}
-}
-
-func TestFooterCacheIsBounded(t *testing.T) {
-	files, opened := mustOpen(t, tree(t, "a"))
-	first, _ := files.footer(&opened.Files[0])
-	if again, _ := files.footer(&opened.Files[0]); again != first {
-		t.Error("a footer was parsed twice")
-	}
-	files.admit(cachedFooter{"large", maxCachedBytes})
-	if again, err := files.footer(&opened.Files[0]); err != nil || again == first || files.bytes > maxCachedBytes {
-		t.Errorf("the cache holds %d bytes: %v", files.bytes, err)
 	}
 }

@@ -21,19 +21,19 @@ func TestFilesOfNoBytesArePassedOver(t *testing.T) {
 	}
 	root := tree(t, "p=1/b")
 	touch(root, "p=1/a", "p=1_$folder$", "p=2_$folder$", "p=1/_metadata")
-	checkOutcome(t, root, Options{}, "id:int,p:int; 0|1")
-	checkOutcome(t, root+"/*", Options{}, "id:int; 0")
+	checkOutcome(t, root, reading{}, "id:int,p:int; 0|1")
+	checkOutcome(t, root+"/*", reading{}, "id:int; 0")
 
 	if err := os.Mkdir(filepath.Join(root, "p=x"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	touch(root, "p=x/a")
-	checkOutcome(t, root, Options{}, "id:int,p:string; 0|1")
+	checkOutcome(t, root, reading{}, "id:int,p:string; 0|1")
 
 	empty := t.TempDir()
 	touch(empty, "a")
-	checkOutcome(t, empty, Options{}, "[UNABLE_TO_INFER_SCHEMA]")
-	checkOutcome(t, empty, Options{Schema: []types.Field{{Name: "id", Type: types.Of(types.Int)}}}, "id:int")
+	checkOutcome(t, empty, reading{}, "[UNABLE_TO_INFER_SCHEMA]")
+	checkOutcome(t, empty, reading{Schema: []types.Field{{Name: "id", Type: types.Of(types.Int)}}}, "id:int")
 }
 
 func TestSummaryFilesGiveTheSchema(t *testing.T) {
@@ -50,9 +50,9 @@ func TestSummaryFilesGiveTheSchema(t *testing.T) {
 		summary.Write(t, filepath.Join(root, name))
 	}
 	summarize("_metadata", "full")
-	checkOutcome(t, root, Options{}, "id:int,full:int,p:int; 0|NULL|1")
+	checkOutcome(t, root, reading{}, "id:int,full:int,p:int; 0|NULL|1")
 	summarize("_common_metadata", "common")
-	checkOutcome(t, root, Options{}, "id:int,common:int,p:int; 0|NULL|1")
-	checkOutcome(t, root, Options{MergeSchema: true}, "id:int,full:int,common:int,p:int; 0|NULL|NULL|1")
-	checkOutcome(t, root+"/p=1/a", Options{}, "id:int; 0")
+	checkOutcome(t, root, reading{}, "id:int,common:int,p:int; 0|NULL|1")
+	checkOutcome(t, root, reading{MergeSchema: true}, "id:int,full:int,common:int,p:int; 0|NULL|NULL|1")
+	checkOutcome(t, root+"/p=1/a", reading{}, "id:int; 0")
 }

@@ -1,13 +1,14 @@
 // Package dataset turns a path into a table of files, and reads it split by split.
 //
-// A path is a Parquet, CSV or JSON file, a folder of them, a tree of key=value folders, or a glob of any of those.
-// [Files.Open] lists it by Spark's rules and settles its schema. [Files.Splits] cuts the table into row groups or
-// ranges of bytes, leaving out those that a filter cannot match, and a [Reader] turns a split into batches.
-// Tables and splits are plain data; footers live in the [Files] of a query.
+// A path is a file, a folder of them, a tree of key=value folders, or a glob of any of those. [Files.Open] lists it
+// by Spark's rules and settles its schema. [Files.Splits] cuts the table into splits, leaving out those that a filter
+// cannot match, and a [Reader] turns a split into batches. What is inside each file is the business of the table's
+// format. Tables and splits are plain data; footers live in the [Files] of a query.
 //
 // Where Spark would pass over data without a word, such as files in a plain subfolder, Open fails.
 // It also refuses the folders of Delta Lake, Iceberg and Hudi, whose files hold deleted rows. The packages
 // under lake make a [Table] of a [Snapshot] of those, and a Reader leaves out the rows that its [Deletes] name.
+// The files of a Snapshot are Parquet.
 package dataset
 
 import (
@@ -16,8 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dovetail/dovetail/internal/base/memory"
-	"github.com/dovetail/dovetail/internal/format/textfile"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -36,7 +36,8 @@ type Table struct {
 	PartitionFields []int  // the Fields that come from folders, outermost first
 	Files           []File // in path order; nil for a Snapshot, so most code asks NumFiles and File
 
-	Text       *textfile.Format  // nil for Parquet
+	Format     format.Format
+	ReadSpec   format.ReadSpec   // may be nil if there are no files
 	Snapshot   *Snapshot         // or nil
 	Buckets    *table.Buckets    // or nil
 	Partitions *table.Partitions // or nil
@@ -50,7 +51,7 @@ type File struct {
 	Version   string        // as storage.VersionOf gives it, if known
 	Partition []types.Value // one for each of the table's PartitionFields
 	Bucket    int
-	Cuts      []int64 // those of textfile.File
+	Cuts      []int64 // those of format.File
 	Entry     *Entry  `identity:"-"` // nil unless the table is a Snapshot
 }
 
@@ -68,22 +69,17 @@ func (f File) URI() string {
 	return (&url.URL{Scheme: "file", Path: path}).String()
 }
 
-// Options say how a path is read.
-type Options struct {
-	Listing
-	Schema      []types.Field  // if nil, it is that of the first file
-	MergeSchema bool           // with no Schema, take the columns of every file
-	Zone        *time.Location // of timestamps in the names of folders; nil is UTC
-
-	Text   *textfile.Options // nil for Parquet
-	ByName bool              // take files that are named as CSV or JSON for those, as people save them
-	Budget *memory.Budget    // for reading text files for their schema
-}
-
-// Leaves returns how many chunks of a row group the fields are read from, at most.
-func (t *Table) Leaves(fields []int) (n int) {
-	for _, field := range fields {
-		n += t.Fields[field].Type.Leaves()
+// InZone returns the table for a session's zone. Spark parses text in the zone of the action, whenever it was listed.
+func (t *Table) InZone(zone *time.Location) *Table {
+	zoned, ok := t.ReadSpec.(format.Zoned)
+	if !ok {
+		return t
 	}
-	return n
+	spec, changed := zoned.InZone(zone)
+	if !changed {
+		return t
+	}
+	moved := *t
+	moved.ReadSpec = spec
+	return &moved
 }

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/format/parquetfile"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/lake"
@@ -45,6 +46,8 @@ func Open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) 
 		return nil, err
 	}
 	t := &dataset.Table{Path: path, Snapshot: &dataset.Snapshot{Name: fmt.Sprintf("Delta version %d", version)}}
+	t.Format = parquetfile.Format{}
+	t.ReadSpec = parquetfile.ReadSpec{}
 	if err := l.setColumns(t, s.head); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/format/parquetfile"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/lake"
@@ -65,6 +66,8 @@ func (r *reader) table(ctx context.Context, asOf lake.AsOf) (*dataset.Table, err
 		return nil, err
 	}
 	t := &dataset.Table{Path: r.name, Fields: r.columns.fields, Snapshot: &dataset.Snapshot{Name: "Iceberg, no snapshot", Columns: r.columns.stored}}
+	t.Format = parquetfile.Format{}
+	t.ReadSpec = parquetfile.ReadSpec{}
 	if snapshot != nil {
 		t.Snapshot.Name = fmt.Sprintf("Iceberg snapshot %d", snapshot.ID)
 	}

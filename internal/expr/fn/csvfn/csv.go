@@ -67,7 +67,7 @@ func csvOptionsOf(name string, args []*expr.Expr, index int, env expr.Env) (*tex
 	}
 	targets := o.Targets()
 	targets["preferdate"] = &o.PreferDate
-	err := define.EachOption("csv", name, args, index, env, func(key, value string) (err error) {
+	err := define.EachOption(csvtext.Options(), name, args, index, env, func(key, value string) (err error) {
 		switch to := targets[key].(type) {
 		case *string:
 			*to = value

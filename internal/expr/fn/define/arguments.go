@@ -26,7 +26,7 @@ func RequireStrings(name string, args []*expr.Expr) error {
 // EachOption reads the constant map at an index of the arguments, if there is one.
 // It passes on the format's honoured options, by their main names in lower case.
 func EachOption(
-	format, name string, args []*expr.Expr, index int, env expr.Env, set func(key, value string) error,
+	known fileoption.Table, name string, args []*expr.Expr, index int, env expr.Env, set func(key, value string) error,
 ) error {
 	if index >= len(args) {
 		return nil
@@ -50,7 +50,7 @@ func EachOption(
 			all[key] = part.Str
 		}
 	}
-	kept, err := fileoption.Keep(format, fileoption.Function, all)
+	kept, err := known.Keep(fileoption.Function, all)
 	if err != nil {
 		return sqlerr.Locate(err, given.Span)
 	}

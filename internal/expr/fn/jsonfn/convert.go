@@ -14,7 +14,7 @@ import (
 
 func jsonOptionsOf(name string, args []*expr.Expr, index int, env expr.Env) (textcodec.Options, error) {
 	o := textcodec.DefaultOptions(env)
-	err := define.EachOption("json", name, args, index, env, o.SetJSON)
+	err := define.EachOption(jsontext.Options(), name, args, index, env, o.SetJSON)
 	return o, err
 }
 

@@ -23,6 +23,23 @@ func (s *Syntax) NonFinite(text string) (float64, bool) {
 	return 0, false
 }
 
+// Float reads a number as Java does, or one of the options' names for those that are not finite.
+func (s *Syntax) Float(text string, bitSize int) (float64, bool) {
+	if x, ok := s.NonFinite(text); ok {
+		return x, true
+	}
+	return ParseFloat(text, bitSize, false)
+}
+
+// IntegerBits returns the width of an integral kind.
+func IntegerBits(kind types.Kind) int { return 8 << (kind - types.Byte) }
+
+// ParseInteger reads a value of an integral kind.
+func ParseInteger(text string, kind types.Kind) (int64, bool) {
+	n, err := strconv.ParseInt(text, 10, IntegerBits(kind))
+	return n, err == nil
+}
+
 // ParseFloat reads a number as Java does. With anyName it also takes spellings such as nan and inf.
 func ParseFloat(text string, bitSize int, anyName bool) (float64, bool) {
 	text = TrimRight(TrimLeft(text))
@@ -52,8 +69,8 @@ func ParseBoolean(text string) (value, ok bool) {
 	return value, value || strings.EqualFold(text, "false")
 }
 
-// WholeDecimal returns the type that Spark infers for a whole number that is past BIGINT.
-func WholeDecimal(text string) (t types.Type, ok bool) {
+// wholeDecimal returns the type that Spark infers for a whole number that is past BIGINT.
+func wholeDecimal(text string) (t types.Type, ok bool) {
 	if s, ok := decimal.Scan(text); ok && len(s.Fraction) == s.Exponent {
 		if digits := len(strings.TrimLeft(s.Whole+s.Fraction, "0")); digits <= types.MaxPrecision {
 			return types.DecimalOf(max(digits, 1), 0), true

@@ -1,12 +1,11 @@
-package textfile
+package types
 
 import (
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/dovetail/dovetail/internal/value/decimal"
-	"github.com/dovetail/dovetail/internal/value/types"
-	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 // exactDigits is how many digits a DOUBLE always keeps.
@@ -26,7 +25,9 @@ func (n *Numbers) AddShort(whole, scale int) bool {
 	if whole+scale > exactDigits {
 		return false
 	}
-	n.Whole, n.Scale, n.Real = max(n.Whole, whole), max(n.Scale, scale), n.Real || scale > 0
+	n.Whole = max(n.Whole, whole)
+	n.Scale = max(n.Scale, scale)
+	n.Real = n.Real || scale > 0
 	return true
 }
 
@@ -37,19 +38,21 @@ func (n *Numbers) Add(text string) bool {
 		return false
 	}
 	n.Whole = max(n.Whole, len(strings.TrimLeft(s.Whole, "0"))+s.Exponent)
-	if len(s.Whole) == len(text)-vector.Bit(s.Negative) {
-		if len(s.Whole) > types.MaxInt64Precision {
+	if isInteger := len(s.Whole) == len(strings.TrimPrefix(text, "-")); isInteger {
+		if len(s.Whole) > MaxInt64Precision {
 			_, err := strconv.ParseInt(text, 10, 64)
 			n.Huge = n.Huge || err != nil
 		}
 		n.Inexact = n.Inexact || len(s.Whole) > exactDigits
 		return true
 	}
-	n.Real, n.Scale = true, max(n.Scale, len(s.Fraction)-s.Exponent)
+	n.Real = true
+	n.Scale = max(n.Scale, len(s.Fraction)-s.Exponent)
 	if !n.Inexact && (s.Exponent != 0 || s.Significant() > exactDigits) {
 		var buffer [32]byte
 		x, _ := strconv.ParseFloat(text, 64)
-		shortest, ok := decimal.Scan(vector.AsString(strconv.AppendFloat(buffer[:0], x, 'e', -1, 64)))
+		spelled := strconv.AppendFloat(buffer[:0], x, 'e', -1, 64)
+		shortest, ok := decimal.Scan(unsafe.String(&spelled[0], len(spelled)))
 		n.Inexact = !ok || !shortest.Equal(s)
 	}
 	return true
@@ -64,14 +67,14 @@ func (n *Numbers) Merge(other Numbers) {
 }
 
 // Type returns the first of BIGINT, DOUBLE, DECIMAL and STRING that keeps every number.
-func (n *Numbers) Type() types.Type {
+func (n *Numbers) Type() Type {
 	switch {
 	case !n.Real && !n.NonFinite && !n.Huge:
-		return types.Of(types.Long)
+		return Of(Long)
 	case !n.Inexact:
-		return types.Of(types.Double)
-	case !n.NonFinite && n.Whole+n.Scale <= types.MaxPrecision:
-		return types.DecimalOf(n.Whole+n.Scale, n.Scale)
+		return Of(Double)
+	case !n.NonFinite && n.Whole+n.Scale <= MaxPrecision:
+		return DecimalOf(n.Whole+n.Scale, n.Scale)
 	}
-	return types.Of(types.String)
+	return Of(String)
 }

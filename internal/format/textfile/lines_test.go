@@ -1,4 +1,4 @@
-package lines_test
+package textfile_test
 
 import (
 	"os"
@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
-	"github.com/dovetail/dovetail/internal/format/lines"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/types"
@@ -21,12 +20,12 @@ func TestLinesAreTheSameWhereverAFileIsCut(t *testing.T) {
 	defer budget.Trim()
 	account := budget.NewAccount("test")
 	defer account.Close()
-	options, err := textfile.ReadOptions(textfile.Text, nil, time.UTC)
+	options, err := textfile.ReadOptions(textfile.Lines{}, nil, time.UTC)
 	if err != nil {
 		t.Fatal(err)
 	}
-	format := &textfile.Format{Options: *options, Fields: []types.Field{{Name: "value", Type: types.Of(types.String)}}}
-	decoder, _ := lines.NewDecoder(format, nil)
+	format := &textfile.Spec{Options: *options, Fields: []types.Field{{Name: "value", Type: types.Of(types.String)}}}
+	decoder, _ := textfile.Lines{}.NewDecoder(format, nil)
 	scanner := textfile.NewScanner(storage.Local{}, format, decoder, account, 2)
 	defer scanner.Close()
 	long := strings.Repeat("x", 64<<10-1) // A read ends between its CR and LF.

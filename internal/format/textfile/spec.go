@@ -1,5 +1,6 @@
-// Package textfile is what CSV and JSON files have in common: their options, their compression and
+// Package textfile is what all formats of text have in common: their options, their compression and
 // encoding, the byte ranges that are read in parallel, and what becomes of a malformed record.
+// Each format is a [Dialect]. The simplest, [Lines], is here too.
 //
 // A record belongs to the range in which it starts. A reader passes over the line that is under way
 // at the start of its range, and reads past the end to finish its last record. Line numbers are
@@ -8,23 +9,15 @@ package textfile
 
 import (
 	"math"
-	"path"
 	"slices"
-	"strings"
 
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-// The names of the formats.
-const (
-	CSV  = "csv"
-	JSON = "json"
-	Text = "text"
-)
-
-// A Format is all that is needed to read a table's files, as plain data.
-type Format struct {
+// A Spec is all that is needed to read a table's files, as plain data. It is a format.ReadSpec.
+type Spec struct {
 	Options
 	Fields      []types.Field // of the files, and perhaps the column for corrupt records
 	Names       []string      // what each file's header must say; nil to take any
@@ -88,7 +81,7 @@ func (o *Options) evenRanges(file File, atLines bool) (ranges []Range) {
 
 // isSeekable reports whether the file's bytes are its text.
 func (o *Options) isSeekable(file File) bool {
-	return compressionOf(file.Path) == "" && o.Encoding == ""
+	return format.CompressionOf(file.Path) == "" && o.Encoding == ""
 }
 
 // Sizes estimates the bytes of a range as they are stored, and as text.
@@ -98,33 +91,13 @@ func (o *Options) Sizes(file File, r Range) (stored, text int64) {
 		return r.To - r.From, r.To - r.From
 	case r != Whole():
 		return file.Size, r.To - r.From
-	case compressionOf(file.Path) != "":
+	case format.CompressionOf(file.Path) != "":
 		return file.Size, file.Size * usualRatio
 	}
 	return file.Size, file.Size
 }
 
-// compressionOf returns the ending that marks a file as compressed, if it has one.
-func compressionOf(name string) string {
-	ending := strings.ToLower(path.Ext(name))
-	if slices.Contains([]string{".gz", ".zst", ".zstd", ".bz2", ".deflate", ".snappy", ".lz4", ".xz", ".zip"}, ending) {
-		return ending
-	}
-	return ""
-}
-
-// FormatOf returns the format that a file's name stands for, or "".
-func FormatOf(name string) string {
-	switch strings.ToLower(path.Ext(name[:len(name)-len(compressionOf(name))])) {
-	case ".csv", ".tsv":
-		return CSV
-	case ".json", ".jsonl", ".ndjson":
-		return JSON
-	}
-	return ""
-}
-
 // CorruptField returns the index of the field that takes the text of malformed records, or -1.
-func (f *Format) CorruptField() int {
-	return slices.IndexFunc(f.Fields, func(field types.Field) bool { return field.Name == f.CorruptColumn })
+func (s *Spec) CorruptField() int {
+	return slices.IndexFunc(s.Fields, func(field types.Field) bool { return field.Name == s.CorruptColumn })
 }

@@ -1,4 +1,4 @@
-package filewrite_test
+package textfile_test
 
 import (
 	"context"
@@ -13,14 +13,16 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/memory"
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/csv"
-	"github.com/dovetail/dovetail/internal/format/filewrite"
 	"github.com/dovetail/dovetail/internal/format/json"
 	"github.com/dovetail/dovetail/internal/format/textfile"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
+
+var dialects = map[string]textfile.Dialect{"csv": csv.Format{}, "json": json.Format{}}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -44,11 +46,11 @@ func writeText(t *testing.T, name string, options map[string]string, columns ...
 	for i, column := range columns {
 		batch.Columns, fields = append(batch.Columns, column), append(fields, types.Field{Name: string(rune('a' + i)), Type: column.Type})
 	}
-	format := must(filewrite.Choose(name, options, fields, filewrite.Defaults{}))
-	path, budget := filepath.Join(t.TempDir(), "part"+format.Extension), memory.NewBudget(64<<20)
+	output := must(format.NewOutput(dialects[name], options, fields, format.Settings{}))
+	path, budget := filepath.Join(t.TempDir(), "part"+output.Extension), memory.NewBudget(64<<20)
 	defer budget.Trim()
 	out := must(storage.Local{}.Create(path))
-	w := must(format.NewWriter(out, filewrite.Room{Account: budget.NewAccount("test")}))
+	w := must(output.NewWriter(out, format.Resources{Account: budget.NewAccount("test")}))
 	for _, err := range []error{w.Write(batch), w.Close(), out.Close()} {
 		if err != nil {
 			t.Fatal(err)
@@ -154,20 +156,17 @@ func TestWrittenTextIsReadBackWhereverItIsCut(t *testing.T) {
 }
 
 func readBack(ctx context.Context, name string, given map[string]string, file textfile.File, fields []types.Field, batchRows int) (rows []string, err error) {
-	open, newDecoder := csv.Open, csv.NewDecoder
-	if name == "json" {
-		open, newDecoder = json.Open, json.NewDecoder
-	}
+	dialect := dialects[name]
 	site := &textfile.Site{Store: storage.Local{}, Budget: memory.NewBudget(64 << 20), Files: []textfile.File{file}}
 	defer site.Budget.Trim()
-	format, err := open(ctx, site, must(textfile.ReadOptions(name, given, time.UTC)), fields)
+	spec, err := dialect.Open(ctx, site, must(textfile.ReadOptions(dialect, given, time.UTC)), fields)
 	if err != nil {
 		return nil, err
 	}
 	account := site.Budget.NewAccount("test")
 	defer account.Close()
-	scanner := textfile.NewScanner(site.Store, format, must(newDecoder(format, []int{0, 1, 2})), account, batchRows)
-	for _, r := range format.Ranges(site.Files[0]) {
+	scanner := textfile.NewScanner(site.Store, spec, must(dialect.NewDecoder(spec, []int{0, 1, 2})), account, batchRows)
+	for _, r := range spec.Ranges(site.Files[0]) {
 		err := scanner.Scan(ctx, site.Files[0], r, []textfile.Source{{Field: 0}, {Field: 1}, {Field: 2}}, func(b *vector.Batch) error {
 			columns, err := b.LoadAll(nil)
 			for row := 0; row < b.Len && err == nil; row++ {
