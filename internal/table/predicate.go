@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -72,7 +73,7 @@ func (p Predicate) appendFields(fields []int) []int {
 
 // MayHold reports whether p, which must come from AllOf, could be true of one of some rows.
 // The map has what is known of those rows, by field.
-func (p Predicate) MayHold(schema []types.Field, known map[int]Summary) bool {
+func (p Predicate) MayHold(schema []types.Field, known map[int]format.Statistics) bool {
 	switch p.Op {
 	case And:
 		return !slices.ContainsFunc(p.Args, func(arg Predicate) bool { return !arg.MayHold(schema, known) })
@@ -88,7 +89,7 @@ func (p Predicate) MayHold(schema []types.Field, known map[int]Summary) bool {
 }
 
 // mayCompare is MayHold for a comparison or an In.
-func (p Predicate) mayCompare(t types.Type, s Summary) bool {
+func (p Predicate) mayCompare(t types.Type, s format.Statistics) bool {
 	if s.AllNulls {
 		return false
 	}

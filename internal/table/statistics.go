@@ -1,6 +1,9 @@
 package table
 
-import "github.com/dovetail/dovetail/internal/value/types"
+import (
+	"github.com/dovetail/dovetail/internal/format"
+	"github.com/dovetail/dovetail/internal/value/types"
+)
 
 // Statistics are what was counted of a table as it is now. They serve estimates, never answers.
 type Statistics struct {
@@ -23,4 +26,31 @@ type ColumnStatistics struct {
 type Frequent struct {
 	Value types.Value
 	Rows  int64
+}
+
+// A Range is the least and the greatest of a field's values, apart from NULL and NaN.
+// The zero Range is that of no rows.
+type Range struct {
+	Known    bool
+	Min, Max types.Value
+	// Unbounded says that some rows have no bounds, so that no more rows can make the range Known.
+	Unbounded bool
+}
+
+// Include widens the range by some rows of a field of type t.
+func (r *Range) Include(t types.Type, s format.Statistics) {
+	switch {
+	case s.AllNulls || r.Unbounded:
+	case !s.Bounded:
+		*r = Range{Unbounded: true}
+	case !r.Known:
+		*r = Range{Known: true, Min: s.Min, Max: s.Max}
+	default:
+		if types.Compare(t, s.Min, r.Min) < 0 {
+			r.Min = s.Min
+		}
+		if types.Compare(t, s.Max, r.Max) > 0 {
+			r.Max = s.Max
+		}
+	}
 }

@@ -57,7 +57,7 @@ func (f *folder) foldConstant(e *expr.Expr) *expr.Expr {
 	if !isComputed(e) || slices.ContainsFunc(e.Args, isComputed) || !e.IsConstant() {
 		return e
 	}
-	if e.Op == expr.OpCast && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() && e.Args[0].Type.Kind <= e.Type.Kind { // Long lists are full of these.
+	if widensInteger(e) { // Long lists are full of these.
 		return expr.Literal(e.Type, e.Args[0].Value)
 	}
 	folded := e
@@ -73,6 +73,15 @@ func (f *folder) foldConstant(e *expr.Expr) *expr.Expr {
 		return nil
 	})
 	return folded
+}
+
+// widensInteger reports whether e casts an integer to a type that holds all its values.
+func widensInteger(e *expr.Expr) bool {
+	if e.Op != expr.OpCast {
+		return false
+	}
+	from := e.Args[0].Type
+	return from.IsIntegral() && e.Type.IsIntegral() && from.Kind <= e.Type.Kind
 }
 
 // dropDecided removes the operands of AND and OR that change nothing, and the whole if one decides it.
@@ -110,11 +119,13 @@ func factorOr(e *expr.Expr) *expr.Expr {
 	if len(common) == 0 {
 		return e
 	}
+	isCommon := func(c *expr.Expr) bool { return slices.ContainsFunc(common, c.Equal) }
 	for i, branch := range branches {
-		rest := slices.DeleteFunc(expr.Conjuncts(branch), func(c *expr.Expr) bool { return slices.ContainsFunc(common, c.Equal) })
-		if branches[i] = expr.Conjunction(rest...); len(rest) == 0 {
+		rest := slices.DeleteFunc(expr.Conjuncts(branch), isCommon)
+		if len(rest) == 0 { // a OR (a AND b) is a.
 			return expr.Conjunction(common...)
 		}
+		branches[i] = expr.Conjunction(rest...)
 	}
 	return expr.Conjunction(append(common, expr.Disjunction(branches...))...)
 }

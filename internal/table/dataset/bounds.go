@@ -69,9 +69,9 @@ func (w *splitWalk) open(place int) (err error) {
 	return err
 }
 
-func (w *splitWalk) summary(column int) table.Summary {
+func (w *splitWalk) summary(column int) format.Statistics {
 	if w.index == nil {
 		return w.table.unopened(&w.file, w.columns[column].Place)
 	}
-	return table.Summary(w.index.Statistics(column))
+	return w.index.Statistics(column)
 }

@@ -91,8 +91,8 @@ func (s Summaries) all(fields []types.Field) iter.Seq2[int, packedSummary] {
 	}
 }
 
-func (p packedSummary) unpack(t types.Type) table.Summary {
-	known := table.Summary{NoNulls: p.flags&noNullsFlag != 0, AllNulls: p.flags&allNullsFlag != 0}
+func (p packedSummary) unpack(t types.Type) format.Statistics {
+	known := format.Statistics{NoNulls: p.flags&noNullsFlag != 0, AllNulls: p.flags&allNullsFlag != 0}
 	if p.flags&boundedFlag != 0 {
 		known.Bounded = true
 		known.Min = nested.PartValue(t, p.least)
@@ -102,13 +102,13 @@ func (p packedSummary) unpack(t types.Type) table.Summary {
 	return known
 }
 
-func (s Summaries) of(fields []types.Field, wanted int) table.Summary {
+func (s Summaries) of(fields []types.Field, wanted int) format.Statistics {
 	for field, packed := range s.all(fields) {
 		if field == wanted {
 			return packed.unpack(fields[field].Type)
 		}
 	}
-	return table.Summary{}
+	return format.Statistics{}
 }
 
 // constant returns a field's value if the file's partition gives it.
@@ -125,14 +125,14 @@ func (t *Table) constant(file *File, field int) (types.Value, bool) {
 }
 
 // unopened returns what is known of a field in a file without its footer.
-func (t *Table) unopened(file *File, field int) table.Summary {
+func (t *Table) unopened(file *File, field int) format.Statistics {
 	if value, ok := t.constant(file, field); ok {
-		return table.SummaryOfConstant(value)
+		return format.StatisticsOf(value)
 	}
 	if file.Entry != nil {
 		return file.Entry.Summaries.of(t.Fields, field)
 	}
-	return table.Summary{}
+	return format.Statistics{}
 }
 
 func (t *Table) column(field int) Column {
@@ -178,7 +178,7 @@ func (t *Table) loggedRange(field int) (r table.Range) {
 		return r
 	}
 	for _, partition := range t.Snapshot.Files.Partitions {
-		r.Include(fieldType, table.SummaryOfConstant(partition.Values[place]))
+		r.Include(fieldType, format.StatisticsOf(partition.Values[place]))
 	}
 	return r
 }

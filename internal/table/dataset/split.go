@@ -86,7 +86,7 @@ func (s *splitter) split(place int) (splits []table.Split, skipped int, err erro
 		return nil, 0, err
 	}
 	tested := s.request.Tested
-	known := make(map[int]table.Summary, len(tested))
+	known := make(map[int]format.Statistics, len(tested))
 	for i := range tested {
 		known[tested[i].Place] = t.unopened(&file, tested[i].Place)
 	}
@@ -101,10 +101,10 @@ func (s *splitter) split(place int) (splits []table.Split, skipped int, err erro
 func (s *splitter) splitOpened(place int, file *File) (splits []table.Split, skipped int, err error) {
 	t := s.table
 	request := s.request
-	known := make(map[int]table.Summary, len(request.Tested))
+	known := make(map[int]format.Statistics, len(request.Tested))
 	request.MayMatch = func(statistics []format.Statistics) bool {
 		for i := range statistics {
-			known[s.request.Tested[i].Place] = table.Summary(statistics[i])
+			known[s.request.Tested[i].Place] = statistics[i]
 		}
 		return s.filter.MayHold(t.Fields, known)
 	}
