@@ -65,7 +65,9 @@ func measure(b *testing.B, op exec.Operator, n int) {
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/row")
 }
 
-func benchSort[T vector.Element](b *testing.B, name string, n int, share int64, kind types.Kind, payloads int, key func(*rand.Rand) T) {
+func benchSort[T vector.Element](
+	b *testing.B, name string, n int, share int64, kind types.Kind, payloads int, key func(*rand.Rand) T,
+) {
 	b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
 		input := benchInput(n, kind, payloads, key)
 		op, err := New(resources(b, spill.Folder(b.TempDir()), plenty, share, vector.BatchRows), input, byFirst(input))
@@ -80,9 +82,13 @@ func BenchmarkSort(b *testing.B) {
 	}
 	few := func(rng *rand.Rand) int32 { return rng.Int32N(100) }
 	benchSort(b, "few", 3_000_000, plenty, types.Int, 4, few)
-	benchSort(b, "few texts", 1_000_000, plenty, types.String, 4, func(rng *rand.Rand) string { return fmt.Sprint("category ", few(rng)) })
+	benchSort(b, "few texts", 1_000_000, plenty, types.String, 4, func(rng *rand.Rand) string {
+		return fmt.Sprint("category ", few(rng))
+	})
 	benchSort(b, "doubles", 300_000, plenty, types.Double, 1, (*rand.Rand).NormFloat64)
-	benchSort(b, "texts", 300_000, plenty, types.String, 1, func(rng *rand.Rand) string { return fmt.Sprint("customer-", rng.Uint64()) })
+	benchSort(b, "texts", 300_000, plenty, types.String, 1, func(rng *rand.Rand) string {
+		return fmt.Sprint("customer-", rng.Uint64())
+	})
 	benchSort(b, "spilled random", 2_000_000, 4<<20, types.Long, 1, randomKey)
 	benchSort(b, "spilled few", 2_000_000, 4<<20, types.Int, 4, few)
 }

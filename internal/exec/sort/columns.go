@@ -21,19 +21,26 @@ type keyColumns struct {
 }
 
 func newKeyColumns(r exec.Resources, input []expr.Column, keys []expr.SortKey) (*keyColumns, error) {
-	columns, terms := slices.Clone(input), make([]term, len(keys))
+	columns := slices.Clone(input)
+	terms := make([]term, len(keys))
 	var computed []*expr.Expr
 	for i, key := range keys {
 		e := key.Expr
 		column := slices.IndexFunc(input, func(c expr.Column) bool { return e.Op == expr.OpColumn && c.ID == e.Column })
 		if column < 0 {
-			column, computed = len(columns), append(computed, e)
+			column = len(columns)
 			columns = append(columns, expr.Column{Type: e.Type, Nullable: e.Nullable})
+			computed = append(computed, e)
 		}
 		terms[i] = newTerm(key, column)
 	}
 	evaluators, err := exec.NewEvaluators(computed, input, r.Env)
-	return &keyColumns{order: newOrder(rows.NewLayout(columns), terms), visible: len(input), computed: evaluators, arena: r.NewArena()}, err
+	return &keyColumns{
+		order:    newOrder(rows.NewLayout(columns), terms),
+		visible:  len(input),
+		computed: evaluators,
+		arena:    r.NewArena(),
+	}, err
 }
 
 // extend emits the batch with its computed keys, in as many pieces as those need.

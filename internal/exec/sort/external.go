@@ -12,7 +12,7 @@ import (
 // An external sorts rows whose keys are all columns: in its table while they fit, and otherwise through runs.
 type external struct {
 	layout *rows.Layout
-	table  *table
+	table  *memTable
 	runs   *runs
 	reader *rows.Reader
 	addrs  []rows.Addr
@@ -24,11 +24,15 @@ type external struct {
 }
 
 func newExternal(r exec.Resources, o *order) *external {
-	t := newTable(r.Account, o)
+	t := newMemTable(r.Account, o)
 	return &external{
-		layout: o.layout, table: t, runs: newRuns(r, o), reader: o.layout.NewReader(r.NewArena()),
-		pieces: r.NewArena(),
-		addrs:  make([]rows.Addr, r.BatchRows), hasNulls: make([]bool, len(t.buffer.HasNulls())),
+		layout:   o.layout,
+		table:    t,
+		runs:     newRuns(r, o),
+		reader:   o.layout.NewReader(r.NewArena()),
+		pieces:   r.NewArena(),
+		addrs:    make([]rows.Addr, r.BatchRows),
+		hasNulls: make([]bool, len(t.buffer.HasNulls())),
 	}
 }
 
@@ -36,6 +40,7 @@ func (e *external) add(ctx context.Context, b *vector.Batch) error {
 	return b.EachToCopy(e.pieces, func(piece *vector.Batch) error { return e.addPiece(ctx, piece) })
 }
 
+// addPiece copies the rows into the table, first spilling that if the share or the budget has no room for them.
 func (e *external) addPiece(ctx context.Context, b *vector.Batch) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -43,8 +48,12 @@ func (e *external) addPiece(ctx context.Context, b *vector.Batch) error {
 	if err := e.runs.prepare(); err != nil {
 		return err
 	}
-	if empty := e.table.buffer.Len() == 0; empty || e.table.fits(b.Len, e.runs.room) {
-		if err := e.table.add(b); empty || !memory.IsExceeded(err) {
+	if e.table.buffer.Len() == 0 {
+		return e.table.add(b) // Spilling would free nothing.
+	}
+	if e.table.fits(b.Len, e.runs.room) {
+		err := e.table.add(b)
+		if !memory.IsExceeded(err) {
 			return err
 		}
 	}
@@ -105,7 +114,8 @@ func (e *external) nextRows(limit int) (addrs []rows.Addr, err error) {
 		return e.table.next(e.addrs[:limit]), nil
 	}
 	if len(e.merged) == 0 {
-		if e.merged, err = e.runs.merger.frame(e.runs.buffer[:0]); err != nil {
+		e.merged, err = e.runs.merger.frame(e.runs.buffer[:0])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -117,12 +127,13 @@ func (e *external) reset() {
 	e.table.reset()
 	e.runs.reset()
 	clear(e.hasNulls)
-	e.ended, e.merged = false, nil
+	e.ended = false
+	e.merged = nil
 }
 
 // tableFrames is the framer of a sorted table.
 type tableFrames struct {
-	table   *table
+	table   *memTable
 	layout  *rows.Layout
 	room    []rows.Addr
 	pending []rows.Addr
@@ -131,16 +142,17 @@ type tableFrames struct {
 func (f *tableFrames) frame(out []byte) ([]byte, error) {
 	for {
 		if len(f.pending) == 0 {
-			if f.pending = f.table.next(f.room); len(f.pending) == 0 {
-				return out, nil
-			}
+			f.pending = f.table.next(f.room)
+		}
+		if len(f.pending) == 0 {
+			return out, nil
 		}
 		for i, addr := range f.pending {
 			row := addr.Bytes(f.layout.Size(addr))
 			switch {
 			case len(row) <= cap(out)-len(out):
 				out = append(out, row...)
-			case len(out) == 0:
+			case len(out) == 0: // The row is larger than the buffer, and is a frame by itself.
 				f.pending = f.pending[i+1:]
 				return row, nil
 			default:

@@ -48,7 +48,8 @@ type source struct {
 func newSource(seed, batchRows int, fields []types.Field, rows []row) *source {
 	s := &source{rng: rand.New(rand.NewPCG(uint64(seed), 1)), rows: rows, batchRows: batchRows}
 	for i, f := range append(fields, types.Field{Type: types.Of(types.Int)}) {
-		s.columns = append(s.columns, expr.Column{ID: expr.ColumnID(i), Name: fmt.Sprint("c", i), Type: f.Type, Nullable: f.Nullable})
+		s.columns = append(s.columns,
+			expr.Column{ID: expr.ColumnID(i), Name: fmt.Sprint("c", i), Type: f.Type, Nullable: f.Nullable})
 	}
 	for i := range rows {
 		rows[i] = append(rows[i], types.Value{Int: int64(i)})
@@ -157,7 +158,8 @@ func requireFreed(t *testing.T, disk *spilltest.Disk, sorts ...*external) {
 		t.Errorf("%d files are open, and %d were at once", open, peak)
 	}
 	for _, e := range sorts {
-		if e != nil && (e.table.buffer.Bytes()+e.table.reserved+e.runs.reserved != 0 || e.table.block != nil || e.runs.buffer != nil || e.runs.merger.cursors != nil) {
+		if e != nil && (e.table.buffer.Bytes()+e.table.reserved+e.runs.reserved != 0 || e.table.block != nil ||
+			e.runs.buffer != nil || e.runs.merger.cursors != nil) {
 			t.Error("the sort still holds memory")
 		}
 	}

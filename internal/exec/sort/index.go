@@ -42,27 +42,18 @@ type position struct{ term, part int }
 
 const nullPart = -1
 
-// build fills entries, which has one for each row of the buffer. Scratch is as long.
+// build fills entries, which has one for each row of the buffer, in the rows' order. Scratch is as long.
 func (x *index) build(ctx context.Context, buffer *rows.Buffer, entries, scratch []uint64) error {
-	x.pace, x.hasNulls, x.windows = pace{ctx: ctx}, buffer.HasNulls(), x.windows[:0]
-	for _, page := range buffer.Pages() {
-		for offset := 0; offset < len(page); offset += 1 << windowBits {
-			x.windows = append(x.windows, rows.AddrOf(page[offset:]))
-		}
-	}
-	x.orderedBits = windowBits + bits.Len(uint(len(x.windows)))
-	x.mask = 1<<x.orderedBits - 1
+	x.cancelCheck = cancelCheck{ctx: ctx}
+	x.hasNulls = buffer.HasNulls()
+	x.listWindows(buffer)
 
-	p, found, done, window := x.start(0), noWords(), 0, 0
-	for _, page := range buffer.Pages() {
-		n := listRows(entries[done:], x.order.layout, page, uint64(window)<<windowBits)
-		if len(x.order.terms) > 0 { // The page is in cache now.
-			found = found.with(x.load(scratch[done:done+n], entries[done:done+n], p))
-		}
-		if done, window = done+n, window+1+(len(page)-1)>>windowBits; !x.allows(n) {
-			return x.err
-		}
+	p := x.start(0)
+	found := x.listEntries(buffer, entries, scratch, p)
+	if x.err != nil {
+		return x.err
 	}
+	// With no keys there are no words, and the entries are in order as they are.
 	switch {
 	case found.least < found.greatest:
 		x.sortByWords(entries, scratch, p, found)
@@ -70,6 +61,37 @@ func (x *index) build(ctx context.Context, buffer *rows.Buffer, entries, scratch
 		x.refine(entries, scratch, x.after(p, found.least))
 	}
 	return x.err
+}
+
+// listWindows numbers the windows of the buffer's pages, which settles how many bits of an entry locate its row.
+func (x *index) listWindows(buffer *rows.Buffer) {
+	x.windows = x.windows[:0]
+	for _, page := range buffer.Pages() {
+		for offset := 0; offset < len(page); offset += 1 << windowBits {
+			x.windows = append(x.windows, rows.AddrOf(page[offset:]))
+		}
+	}
+	x.orderedBits = windowBits + bits.Len(uint(len(x.windows)))
+	x.mask = 1<<x.orderedBits - 1
+}
+
+// listEntries writes the entry of each row, and its word at p, which it reads while the row's page is in cache.
+func (x *index) listEntries(buffer *rows.Buffer, entries, words []uint64, p position) wordRange {
+	found := noWords()
+	done := 0
+	window := 0
+	for _, page := range buffer.Pages() {
+		n := listRows(entries[done:], x.order.layout, page, uint64(window)<<windowBits)
+		if len(x.order.terms) > 0 {
+			found = found.with(x.load(words[done:done+n], entries[done:done+n], p))
+		}
+		done += n
+		window += 1 + (len(page)-1)>>windowBits
+		if !x.proceed(n) {
+			break
+		}
+	}
+	return found
 }
 
 // A wordRange is the least and the greatest of some words.
@@ -114,8 +136,9 @@ func (x *index) start(term int) position {
 func (x *index) after(p position, word uint64) position {
 	t := &x.order.terms[p.term]
 	part, more := t.nextPart(word, p.part)
-	if p.part == nullPart {
-		part, more = 0, word == uint64(t.nullRank(false))
+	if p.part == nullPart { // Values go on to their first word, and NULLs to the next term.
+		part = 0
+		more = word == uint64(t.nullRank(false))
 	}
 	if more {
 		return position{p.term, part}
@@ -125,7 +148,7 @@ func (x *index) after(p position, word uint64) position {
 
 // refine sorts entries that are in the order that they came, and whose keys are equal before the position.
 func (x *index) refine(entries, scratch []uint64, p position) {
-	for p.term < len(x.order.terms) && x.allows(1) {
+	for p.term < len(x.order.terms) && x.proceed(1) {
 		if len(entries) <= comparedRows {
 			x.sortByComparing(entries, p.term)
 			return
@@ -159,11 +182,13 @@ func (x *index) sortByWords(entries, scratch []uint64, p position, found wordRan
 // refineTies sorts each group of entries that have the same bits of the word at p, which may be the whole word.
 func (x *index) refineTies(entries, scratch []uint64, p position, least uint64, whole bool) {
 	for len(entries) > 1 {
-		skipped := firstTie(entries[:min(len(entries), paceEntries)], x.mask)
-		if entries = entries[skipped:]; !x.allows(skipped + 1) {
+		skipped := firstTie(entries[:min(len(entries), entriesPerCheck)], x.mask)
+		entries = entries[skipped:]
+		if !x.proceed(skipped + 1) {
 			return
 		}
-		n, next := groupLen(entries, x.orderedBits), p
+		n := groupLen(entries, x.orderedBits)
+		next := p // If bits were dropped, the group's narrower range now lets more of the same word fit.
 		if whole {
 			next = x.after(p, entries[0]>>x.orderedBits+least)
 		}
@@ -172,7 +197,8 @@ func (x *index) refineTies(entries, scratch []uint64, p position, least uint64, 
 	}
 }
 
-// firstTie returns the index of the first entry that differs from the next only within the mask, or else the last index.
+// firstTie returns the index of the first entry that differs from the next only within the mask,
+// or else the last index.
 //
 //go:noinline
 func firstTie(entries []uint64, mask uint64) int {
@@ -186,7 +212,8 @@ func firstTie(entries []uint64, mask uint64) int {
 	return len(entries) - 1
 }
 
-// pack puts the words in the entries, and returns the union of the entries' bits.
+// pack puts the words in the entries, above the bits that locate their rows, and returns the union of all their bits.
+// Masking the shifts spares the compiler's check that they are below 64.
 //
 //go:noinline
 func pack(entries, words []uint64, least uint64, dropped, rowBits int) (union uint64) {
@@ -194,7 +221,8 @@ func pack(entries, words []uint64, least uint64, dropped, rowBits int) (union ui
 	scale := uint64(1) << (rowBits & 63) // Multiplying spares a second variable shift.
 	for i, e := range entries {
 		e = (words[i]-least)>>(dropped&63)*scale | e&(scale-1)
-		entries[i], union = e, union|e
+		entries[i] = e
+		union |= e
 	}
 	return union
 }
@@ -218,25 +246,32 @@ func (x *index) load(words, entries []uint64, p position) wordRange {
 	return wordRange{slices.Min(words), slices.Max(words)}
 }
 
+// loadIntegers is load for the usual keys, in one pass with no call.
+//
 //go:noinline
 func loadIntegers[T int32 | int64](words, entries []uint64, l locator, t *term) wordRange {
 	words = words[:len(entries)]
-	field, flip, found := t.field, t.flip^signBit, noWords()
+	field := t.field
+	flip := t.flip ^ signBit
+	found := noWords()
 	for i, e := range entries {
 		word := uint64(rows.Get[T](field, l.row(e))) ^ flip
-		words[i], found = word, found.with(wordRange{word, word})
+		words[i] = word
+		found = found.with(wordRange{word, word})
 	}
 	return found
 }
 
 // skipCommonText returns how far the strings, which are equal before p, are all equal.
 func (x *index) skipCommonText(entries []uint64, p position) int {
-	layout, column := x.order.layout, x.order.terms[p.term].column
+	layout := x.order.layout
+	column := x.order.terms[p.term].column
 	first := layout.Text(x.row(entries[0]), column)
 	for offset := p.part; ; offset += prefixStep {
 		common := first[offset:min(len(first), offset+prefixStep)]
 		for _, e := range entries[1:] {
-			if common = commonPrefix(common, layout.Text(x.row(e), column)[offset:]); common == "" || !x.allows(1) {
+			common = commonPrefix(common, layout.Text(x.row(e), column)[offset:])
+			if common == "" || !x.proceed(1) {
 				return offset
 			}
 		}
@@ -258,9 +293,11 @@ func commonPrefix(a, b string) string {
 	return a[:n]
 }
 
+// sortByComparing is an insertion sort by the terms from the given one on.
 func (x *index) sortByComparing(entries []uint64, term int) {
 	for i := 1; i < len(entries); i++ {
-		e, j := entries[i], i
+		e := entries[i]
+		j := i
 		for ; j > 0 && x.order.compare(x.row(entries[j-1]), x.row(e), term) > 0; j-- {
 			entries[j] = entries[j-1]
 		}

@@ -55,16 +55,22 @@ func (m *merger) close() {
 	for _, c := range m.cursors {
 		m.account.Free(c.buffer)
 	}
-	m.cursors, m.tree, m.lent = nil, nil, false
+	m.cursors = nil
+	m.tree = nil
+	m.lent = false
 }
 
+// load reads the run's next frame.
 func (c *cursor) load() error {
 	if c.start >= c.run.end {
-		c.row, c.end = 0, 0
+		c.row = 0
+		c.end = 0
 		return nil
 	}
 	data, next, err := c.file.ReadFrame(c.buffer, c.start)
-	c.row, c.end, c.start = rows.AddrOf(data), rows.AddrOf(data)+rows.Addr(len(data)), next
+	c.row = rows.AddrOf(data)
+	c.end = c.row + rows.Addr(len(data))
+	c.start = next
 	return err
 }
 
@@ -73,12 +79,14 @@ func (m *merger) play(node int) player {
 	if node >= len(m.cursors) {
 		return m.player(node - len(m.cursors))
 	}
-	winner, loser := m.play(2*node), m.play(2*node+1)
-	if loser.prefix < winner.prefix || loser.prefix == winner.prefix && m.winsTie(loser, winner) {
-		winner, loser = loser, winner
+	left := m.play(2 * node)
+	right := m.play(2*node + 1)
+	if right.prefix < left.prefix || (right.prefix == left.prefix && m.winsTie(right, left)) {
+		m.tree[node] = left
+		return right
 	}
-	m.tree[node] = loser
-	return winner
+	m.tree[node] = right
+	return left
 }
 
 func (m *merger) player(cursor int) player {
@@ -88,13 +96,15 @@ func (m *merger) player(cursor int) player {
 	return player{math.MaxUint64, cursor}
 }
 
+// winsTie reports whether a comes before b, which has the same prefix. A run that has ended loses.
 func (m *merger) winsTie(a, b player) bool {
-	aRow, bRow := m.cursors[a.cursor].row, m.cursors[b.cursor].row
+	aRow := m.cursors[a.cursor].row
+	bRow := m.cursors[b.cursor].row
 	if aRow == 0 || bRow == 0 {
 		return bRow == 0
 	}
 	c := m.order.compareTied(aRow, bRow, a.prefix)
-	return c < 0 || c == 0 && a.cursor < b.cursor
+	return c < 0 || (c == 0 && a.cursor < b.cursor)
 }
 
 // advance moves the winner past its row, and finds the next winner.
@@ -102,7 +112,8 @@ func (m *merger) advance() error {
 	last := m.tree[0]
 	c := &m.cursors[last.cursor]
 	previous := c.row
-	if c.row += rows.Addr(m.order.layout.Size(previous)); c.row == c.end {
+	c.row += rows.Addr(m.order.layout.Size(previous))
+	if c.row == c.end {
 		if err := c.load(); err != nil {
 			return err
 		}
@@ -110,12 +121,14 @@ func (m *merger) advance() error {
 		return nil
 	}
 	// A row with the same key as the last winner's wins too.
-	if prefix := m.order.prefix(c.row); prefix != last.prefix || m.order.compareTied(previous, c.row, prefix) != 0 {
+	prefix := m.order.prefix(c.row)
+	if prefix != last.prefix || m.order.compareTied(previous, c.row, prefix) != 0 {
 		m.replay(player{prefix, last.cursor})
 	}
 	return nil
 }
 
+// replay plays the matches from a cursor that has moved up to the root.
 func (m *merger) replay(winner player) {
 	tree := m.tree
 	for node := (winner.cursor + len(tree)) / 2; node > 0; node /= 2 {
@@ -124,9 +137,10 @@ func (m *merger) replay(winner player) {
 		if other.prefix == winner.prefix {
 			loses = m.winsTie(other, winner)
 		}
-		// The outcome cannot be predicted, so the swap has no branch.
+		// The outcome cannot be predicted, so the swap has no branch: it is an XOR under a mask.
 		swap := -vector.Bit(loses)
-		prefixes, cursors := (other.prefix^winner.prefix)&uint64(swap), (other.cursor^winner.cursor)&swap
+		prefixes := (other.prefix ^ winner.prefix) & uint64(swap)
+		cursors := (other.cursor ^ winner.cursor) & swap
 		tree[node] = player{other.prefix ^ prefixes, other.cursor ^ cursors}
 		winner = player{winner.prefix ^ prefixes, winner.cursor ^ cursors}
 	}
@@ -134,23 +148,28 @@ func (m *merger) replay(winner player) {
 }
 
 func (m *merger) frame(out []byte) ([]byte, error) {
-	for taken := m.lent; ; taken = true {
-		if m.lent = false; taken {
-			if err := m.advance(); err != nil {
-				return nil, err
-			}
+	if m.lent {
+		m.lent = false
+		if err := m.advance(); err != nil {
+			return nil, err
 		}
+	}
+	for {
 		addr := m.cursors[m.tree[0].cursor].row
 		if addr == 0 {
 			return out, nil
 		}
 		row := addr.Bytes(m.order.layout.Size(addr))
 		if len(row) > cap(out)-len(out) {
-			if m.lent = len(out) == 0; m.lent {
-				return row, nil
+			if len(out) > 0 {
+				return out, nil
 			}
-			return out, nil
+			m.lent = true // The row is larger than the buffer, and is a frame where it lies.
+			return row, nil
 		}
 		out = append(out, row...)
+		if err := m.advance(); err != nil {
+			return nil, err
+		}
 	}
 }

@@ -32,8 +32,11 @@ type term struct {
 
 func newTerm(key expr.SortKey, column int) term {
 	return term{
-		column: column, layout: key.Expr.Type.Layout(), descending: key.Descending, nullsFirst: key.NullsFirst,
-		flip: -uint64(vector.Bit(key.Descending)),
+		column:     column,
+		layout:     key.Expr.Type.Layout(),
+		descending: key.Descending,
+		nullsFirst: key.NullsFirst,
+		flip:       -uint64(vector.Bit(key.Descending)),
 	}
 }
 
@@ -66,7 +69,9 @@ func (o *order) compare(a, b rows.Addr, first int) int {
 }
 
 func (o *order) compareTerm(t *term, a, b rows.Addr) int {
-	if aNull, bNull := t.field.IsNull(a), t.field.IsNull(b); aNull || bNull {
+	aNull := t.field.IsNull(a)
+	bNull := t.field.IsNull(b)
+	if aNull || bNull {
 		return t.nullRank(aNull) - t.nullRank(bNull)
 	}
 	if t.layout == types.BytesLayout {

@@ -15,30 +15,33 @@ const (
 	spareBits = 5
 	// cachedEntries is the most that take two passes at once. More are first split by one.
 	cachedEntries = 1 << 20
-	// paceEntries is how much work is done between looks at the context.
-	paceEntries = 1 << 16
+	// entriesPerCheck is how much work is done between looks at the context.
+	entriesPerCheck = 1 << 16
 )
 
-// A pace stops long work soon after a cancel. Work that it stopped leaves garbage, so err must be checked.
-type pace struct {
+// A cancelCheck stops long work soon after a cancel. Work that it stopped leaves garbage, so err must be checked.
+type cancelCheck struct {
 	ctx  context.Context
-	work int
+	work int // entries since it last looked
 	err  error
 }
 
-// allows reports whether to go on to n more entries.
-func (p *pace) allows(n int) bool {
-	if p.work += n; p.work >= paceEntries {
-		p.work, p.err = 0, p.ctx.Err()
+// proceed counts n more entries of work, and reports whether to go on.
+func (c *cancelCheck) proceed(n int) bool {
+	c.work += n
+	if c.work >= entriesPerCheck {
+		c.work = 0
+		c.err = c.ctx.Err()
 	}
-	return p.err == nil
+	return c.err == nil
 }
 
 // steps cuts [0, n) into ranges, and yields them until a cancel.
-func (p *pace) steps(n int) iter.Seq2[int, int] {
+func (c *cancelCheck) steps(n int) iter.Seq2[int, int] {
 	return func(yield func(from, to int) bool) {
-		for from := 0; from < n; from += paceEntries {
-			if to := min(n, from+paceEntries); !p.allows(to-from) || !yield(from, to) {
+		for from := 0; from < n; from += entriesPerCheck {
+			to := min(n, from+entriesPerCheck)
+			if !c.proceed(to-from) || !yield(from, to) {
 				return
 			}
 		}
@@ -52,7 +55,7 @@ type counters [digitMask + 1]uint32
 
 // A radix sorts distinct integers. Those that differ only in their lowest orderedBits come already in order.
 type radix struct {
-	pace
+	cancelCheck
 	orderedBits int
 	low, high   counters
 }
@@ -79,7 +82,9 @@ func (r *radix) sortVarying(entries, scratch []uint64, varying uint64) {
 	if r.isSorted(entries) || r.err != nil {
 		return
 	}
-	low, high := r.orderedBits+bits.TrailingZeros64(varying>>r.orderedBits), bits.Len64(varying)
+	// The bits [low, high) are to be sorted by, and this call takes the top width of them.
+	low := r.orderedBits + bits.TrailingZeros64(varying>>r.orderedBits)
+	high := bits.Len64(varying)
 	width := min(high-low, bits.Len(uint(len(entries)))+spareBits, 2*maxDigitBits)
 	if len(entries) > cachedEntries {
 		width = min(width, maxDigitBits)
@@ -112,8 +117,10 @@ func (r *radix) onePass(entries, scratch []uint64, shift, width int) {
 	r.distribute(entries, scratch[:len(entries)], d)
 }
 
+// twoPasses sorts by two digits, the lower first, into scratch and back. One read counts both.
 func (r *radix) twoPasses(entries, scratch []uint64, shift, width int) {
-	low, high := newDigit(&r.low, shift, width/2), newDigit(&r.high, shift+width/2, width-width/2)
+	low := newDigit(&r.low, shift, width/2)
+	high := newDigit(&r.high, shift+width/2, width-width/2)
 	for from, to := range r.steps(len(entries)) {
 		countBoth(entries[from:to], &low, &high)
 	}
@@ -121,10 +128,12 @@ func (r *radix) twoPasses(entries, scratch []uint64, shift, width int) {
 	r.distribute(entries, scratch[:len(entries)], high)
 }
 
+// distribute copies the entries to out in the order of a digit that has been counted.
 func (r *radix) distribute(out, entries []uint64, d digit) {
 	var start uint32
 	for i, count := range d.counters[:d.mask+1] {
-		d.counters[i], start = start, start+count
+		d.counters[i] = start
+		start += count
 	}
 	for from, to := range r.steps(len(entries)) {
 		d.scatter(out, entries[from:to])
@@ -134,14 +143,15 @@ func (r *radix) distribute(out, entries []uint64, d digit) {
 // sortGroups finishes entries that are in order but for their bits below shift.
 func (r *radix) sortGroups(entries, scratch []uint64, shift int) {
 	for len(entries) > 1 {
-		step := entries[:min(len(entries), paceEntries)]
+		step := entries[:min(len(entries), entriesPerCheck)]
 		i := firstDescent(step)
-		if !r.allows(i) {
+		if !r.proceed(i) {
 			return
 		}
 		// The group that the step ends in is taken whole, since it may descend further on.
 		i = min(i, len(step)-1)
-		start, end := i, i+groupLen(entries[i:], shift)
+		end := i + groupLen(entries[i:], shift)
+		start := i
 		for start > 0 && (entries[start-1]^entries[i])>>(shift&63) == 0 {
 			start--
 		}
@@ -151,6 +161,9 @@ func (r *radix) sortGroups(entries, scratch []uint64, shift int) {
 }
 
 // A digit is some adjacent bits of the entries.
+//
+// Its loops mask its shift with 63 and its mask with digitMask. That changes
+// neither, but shows the compiler that it need check no shift and no index.
 type digit struct {
 	counters *counters
 	shift    uint
@@ -164,7 +177,9 @@ func newDigit(c *counters, shift, width int) digit {
 
 //go:noinline
 func (d digit) count(entries []uint64) {
-	counts, shift, mask := d.counters, d.shift&63, d.mask&digitMask
+	counts := d.counters
+	shift := d.shift & 63
+	mask := d.mask & digitMask
 	for _, e := range entries {
 		counts[e>>shift&mask]++
 	}
@@ -172,8 +187,12 @@ func (d digit) count(entries []uint64) {
 
 //go:noinline
 func countBoth(entries []uint64, low, high *digit) {
-	lows, lowShift, lowMask := low.counters, low.shift&63, low.mask&digitMask
-	highs, highShift, highMask := high.counters, high.shift&63, high.mask&digitMask
+	lows := low.counters
+	lowShift := low.shift & 63
+	lowMask := low.mask & digitMask
+	highs := high.counters
+	highShift := high.shift & 63
+	highMask := high.mask & digitMask
 	for _, e := range entries {
 		lows[e>>lowShift&lowMask]++
 		highs[e>>highShift&highMask]++
@@ -182,11 +201,14 @@ func countBoth(entries []uint64, low, high *digit) {
 
 //go:noinline
 func (d digit) scatter(out, entries []uint64) {
-	next, shift, mask := d.counters, d.shift&63, d.mask&digitMask
+	next := d.counters
+	shift := d.shift & 63
+	mask := d.mask & digitMask
 	for _, e := range entries {
 		slot := &next[e>>shift&mask]
 		at := *slot
-		out[at], *slot = e, at+1
+		out[at] = e
+		*slot = at + 1
 	}
 }
 
@@ -212,12 +234,16 @@ func varyingBits(entries []uint64, first uint64) (varying uint64) {
 // groupLen returns how many entries start as the first does, above shift. It gallops, so a long group is cheap.
 func groupLen(entries []uint64, shift int) int {
 	last := entries[0] | (1<<(shift&63) - 1)
-	inside, outside := 0, 1
+	inside := 0
+	outside := 1
 	for outside < len(entries) && entries[outside] <= last {
-		inside, outside = outside, 2*outside
+		inside = outside
+		outside *= 2
 	}
-	for outside = min(outside, len(entries)); outside-inside > 1; {
-		if middle := (inside + outside) / 2; entries[middle] <= last {
+	outside = min(outside, len(entries))
+	for outside-inside > 1 {
+		middle := (inside + outside) / 2
+		if entries[middle] <= last {
 			inside = middle
 		} else {
 			outside = middle
@@ -228,7 +254,8 @@ func groupLen(entries []uint64, shift int) int {
 
 func insertionSort(entries []uint64) {
 	for i := 1; i < len(entries); i++ {
-		e, j := entries[i], i
+		e := entries[i]
+		j := i
 		for ; j > 0 && entries[j-1] > e; j-- {
 			entries[j] = entries[j-1]
 		}

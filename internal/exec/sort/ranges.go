@@ -20,7 +20,9 @@ type byRange struct {
 
 // NewByRange returns the partitioner into len(bounds)+1 ranges, in order. Each bound has a value for
 // each key and is the first that its range can hold, so equal keys stay together. Bounds must be in order.
-func NewByRange(r exec.Resources, columns []expr.Column, keys []expr.SortKey, bounds [][]types.Value) (shuffle.Partitioner, error) {
+func NewByRange(
+	r exec.Resources, columns []expr.Column, keys []expr.SortKey, bounds [][]types.Value,
+) (shuffle.Partitioner, error) {
 	exprs, terms := splitKeys(keys)
 	compiled, err := shuffle.NewKeys(r, columns, exprs)
 	if err != nil {
@@ -58,7 +60,7 @@ func (p *byRange) Assign(b *vector.Batch) ([]uint32, error) {
 	})
 }
 
-// ranges places rows among bounds, one word of the keys at a time. Each row has a span of bounds
+// ranges finds where rows fall among bounds, one word of the keys at a time. Each row has a span of bounds
 // that it equals so far, which each word narrows. A key is loaded only if some span is not yet empty.
 type ranges struct {
 	terms  []term
@@ -95,7 +97,8 @@ func normalize(a *vector.Arena, t *term, v *vector.Vector) normalized {
 	v = vector.Flatten(a, v)
 	n := normalized{nulls: vector.NilIfNone(v.Nulls)}
 	if t.layout == types.BytesLayout {
-		if n.texts = vector.Values[string](v); n.nulls != nil {
+		n.texts = vector.Values[string](v)
+		if n.nulls != nil {
 			n.texts = zeroNulls(a.Strings(v.Len), n.texts, n.nulls)
 		}
 	}
@@ -141,11 +144,13 @@ func nullRanks(a *vector.Arena, t *term, nulls []bool, n int) []int64 {
 // assign returns, for each row, how many bounds are not after it.
 func (r *ranges) assign(a *vector.Arena, b *vector.Batch) ([]uint32, error) {
 	s := spans{
-		from: vector.Zeroed[uint32](a, b.Len), to: vector.Fill(vector.Alloc[uint32](a, b.Len), uint32(r.count)),
+		from: vector.Zeroed[uint32](a, b.Len),
+		to:   vector.Fill(vector.Alloc[uint32](a, b.Len), uint32(r.count)),
 		open: vector.Sequence(vector.Alloc[uint32](a, b.Len), 0),
 	}
 	for i := 0; i < len(r.terms) && len(s.open) > 0 && r.count > 0; i++ {
-		t, bounds := &r.terms[i], &r.bounds[i]
+		t := &r.terms[i]
+		bounds := &r.bounds[i]
 		v, err := b.Columns[t.column].Load()
 		if err != nil {
 			return nil, err
@@ -172,7 +177,8 @@ type spans struct {
 func (s *spans) narrowByWords(words, bounds []int64) {
 	open := s.open[:0]
 	for _, row := range s.open {
-		from, word := s.from[row], words[row]
+		from := s.from[row]
+		word := words[row]
 		span := bounds[from:s.to[row]]
 		end := countUpTo(span, word)
 		s.to[row] = from + uint32(end)
@@ -197,17 +203,20 @@ func countUpTo(sorted []int64, limit int64) int {
 
 func (s *spans) narrowByTexts(t *term, texts, bounds []string) {
 	compare := func(bound, text string) int { return t.directed(strings.Compare(bound, text)) }
+	// This takes an equal bound for a lesser one, so a search with it ends past them all.
 	pastEqual := func(bound, text string) int { return 2*compare(bound, text) - 1 }
 	open := s.open[:0]
 	for _, row := range s.open {
-		from, span := s.from[row], bounds[s.from[row]:s.to[row]]
+		from := s.from[row]
+		span := bounds[from:s.to[row]]
 		start, found := slices.BinarySearchFunc(span, texts[row], compare)
 		equal := 0
 		if found {
 			equal, _ = slices.BinarySearchFunc(span[start:], texts[row], pastEqual)
 			open = append(open, row)
 		}
-		s.from[row], s.to[row] = from+uint32(start), from+uint32(start+equal)
+		s.from[row] = from + uint32(start)
+		s.to[row] = from + uint32(start+equal)
 	}
 	s.open = open
 }

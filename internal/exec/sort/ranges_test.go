@@ -73,7 +73,9 @@ func TestRangesAreEvenForSortedInput(t *testing.T) {
 }
 
 func TestSampleOfHugeStringsIsSmall(t *testing.T) {
-	s := keyed(types.String, 100, 1, func(i int) types.Value { return types.Value{Str: fmt.Sprint(i) + strings.Repeat("x", 100<<10)} })
+	s := keyed(types.String, 100, 1, func(i int) types.Value {
+		return types.Value{Str: fmt.Sprint(i) + strings.Repeat("x", 100<<10)}
+	})
 	if bounds := sampleBounds(t, resources(t, nil, 64<<10, 32<<10, 1), s, 50, 4); len(bounds) != 3 {
 		t.Errorf("got %d bounds, want 3", len(bounds))
 	}

@@ -53,8 +53,12 @@ type runs struct {
 func newRuns(r exec.Resources, o *order) *runs {
 	part := func(parts int64) int { return memory.BlockSize(int(min(r.Share/parts, maxFrameBytes))) }
 	return &runs{
-		account: r.Account, space: r.Spill, room: r.Share - int64(part(buffersPerShare)),
-		frameBytes: part(framesPerShare), bufferBytes: part(buffersPerShare), merger: merger{account: r.Account, order: o},
+		account:     r.Account,
+		space:       r.Spill,
+		room:        r.Share - int64(part(buffersPerShare)),
+		frameBytes:  part(framesPerShare),
+		bufferBytes: part(buffersPerShare),
+		merger:      merger{account: r.Account, order: o},
 	}
 }
 
@@ -68,10 +72,11 @@ func (r *runs) prepare() (err error) {
 
 func (r *runs) startFile() error {
 	file, err := r.space.Create()
-	if err == nil {
-		r.files = append(r.files, file)
+	if err != nil {
+		return err
 	}
-	return err
+	r.files = append(r.files, file)
+	return nil
 }
 
 // write puts all rows of the source in the newest file.
@@ -91,7 +96,8 @@ func (r *runs) write(ctx context.Context, source framer) (run, error) {
 		if err := file.AppendFrame(frame); err != nil {
 			return run{}, err
 		}
-		written.end, written.largestFrame = file.Size(), max(written.largestFrame, len(frame))
+		written.end = file.Size()
+		written.largestFrame = max(written.largestFrame, len(frame))
 	}
 	return run{}, ctx.Err()
 }
@@ -100,7 +106,8 @@ func (r *runs) add(written run) error {
 	if err := r.account.Reserve(runOverhead); err != nil {
 		return err
 	}
-	r.list, r.reserved = append(r.list, written), r.reserved+runOverhead
+	r.list = append(r.list, written)
+	r.reserved += runOverhead
 	return nil
 }
 
@@ -117,12 +124,15 @@ func (r *runs) startMerge(ctx context.Context) error {
 	}
 }
 
-// mergePass merges neighbours, which keeps the sort stable, into a new file. It stops as soon as one more pass can finish.
+// mergePass merges neighbours, which keeps the sort stable, into a new file.
+// It stops as soon as one more pass can finish.
 func (r *runs) mergePass(ctx context.Context, room *int64) error {
 	if err := r.startFile(); err != nil {
 		return err
 	}
-	merged, rest, needed := r.list[:0], r.list, totalBufferBytes(r.list)
+	merged := r.list[:0]
+	rest := r.list
+	needed := totalBufferBytes(r.list) // to merge them all at once
 	for len(rest) > 0 && (needed > *room || len(merged) == 0) {
 		n, err := r.openMerger(rest, room)
 		if err != nil {
@@ -133,9 +143,11 @@ func (r *runs) mergePass(ctx context.Context, room *int64) error {
 			return err
 		}
 		needed += written.bufferBytes() - totalBufferBytes(rest[:n])
-		merged, rest = append(merged, written), rest[n:]
+		merged = append(merged, written)
+		rest = rest[n:]
 	}
-	if r.list = append(merged, rest...); len(rest) == 0 {
+	r.list = append(merged, rest...)
+	if len(rest) == 0 { // No run is left in the older files.
 		r.closeFiles(len(r.files) - 1)
 	}
 	return nil
@@ -178,5 +190,7 @@ func (r *runs) reset() {
 	r.closeFiles(len(r.files))
 	r.account.Free(r.buffer)
 	r.account.Release(r.reserved)
-	r.buffer, r.list, r.reserved = nil, nil, 0
+	r.buffer = nil
+	r.list = nil
+	r.reserved = 0
 }

@@ -48,9 +48,15 @@ func NewSampler(r exec.Resources, columns []expr.Column, keys []expr.SortKey, si
 	if err != nil {
 		return nil, err
 	}
+	bytesPerValue := r.Share / int64(max(size*len(keys), 1))
 	return &Sampler{
-		account: r.Account, arena: r.NewArena(), evaluators: evaluators, keys: keys, terms: terms, size: size,
-		textBytes: int(min(max(r.Share/int64(max(size*len(keys), 1)), minSampledText), maxSampledText)),
+		account:    r.Account,
+		arena:      r.NewArena(),
+		evaluators: evaluators,
+		keys:       keys,
+		terms:      terms,
+		size:       size,
+		textBytes:  int(min(max(bytesPerValue, minSampledText), maxSampledText)),
 	}, nil
 }
 
@@ -59,8 +65,9 @@ func (s *Sampler) Add(b *vector.Batch) error { return s.evaluators.Each(s.arena,
 
 func (s *Sampler) offer(b *vector.Batch, vectors []*vector.Vector) error {
 	for row := range b.Len {
-		slot := len(s.sample)         // Behind s.seen if the budget has refused a row.
-		if s.seen++; slot >= s.size { // Reservoir sampling: the nth row is kept with a chance of size/n.
+		slot := len(s.sample) // Behind s.seen if the budget has refused a row.
+		s.seen++
+		if slot >= s.size { // Reservoir sampling: the nth row is kept with a chance of size/n.
 			slot = keys.Partition(keys.Mix(uint64(s.seen)), s.seen)
 		}
 		if slot < s.size {
@@ -75,7 +82,8 @@ func (s *Sampler) offer(b *vector.Batch, vectors []*vector.Vector) error {
 func (s *Sampler) keep(slot int, vectors []*vector.Vector, row int) error {
 	values := make([]types.Value, len(vectors))
 	for i, v := range vectors {
-		if values[i] = v.Value(row); len(values[i].Str) > s.textBytes {
+		values[i] = v.Value(row)
+		if len(values[i].Str) > s.textBytes {
 			values[i].Str = strings.Clone(values[i].Str[:s.textBytes])
 		}
 	}
@@ -119,19 +127,29 @@ func (s *Sampler) Merge(sample []Sampled) error {
 	return nil
 }
 
-// Bounds returns the bounds for [NewByRange] of that many partitions, or of fewer if the sample has too few distinct keys.
+// Bounds returns the bounds for [NewByRange] of that many partitions, or of fewer if the sample has too few
+// distinct keys.
 func (s *Sampler) Bounds(partitions int) (bounds [][]types.Value) {
-	sorted := slices.SortedStableFunc(slices.Values(s.sample), func(a, b Sampled) int { return s.compare(a.Keys, b.Keys) })
-	var total, upTo float64
+	if len(s.sample) == 0 {
+		return nil
+	}
+	sorted := slices.Clone(s.sample)
+	slices.SortStableFunc(sorted, func(a, b Sampled) int { return s.compare(a.Keys, b.Keys) })
+	var total float64
 	for _, sampled := range sorted {
 		total += sampled.Weight
 	}
-	for i, last, at := 1, 0, 0; i < partitions && len(sorted) > 0; i++ {
-		for ; at < len(sorted)-1 && upTo < total*float64(i)/float64(partitions); at++ {
-			upTo += sorted[at].Weight
+	previous := sorted[0].Keys // A bound must be above it, or its range would be empty.
+	at := 0
+	var weightBefore float64
+	for i := 1; i < partitions; i++ {
+		for at < len(sorted)-1 && weightBefore < total*float64(i)/float64(partitions) {
+			weightBefore += sorted[at].Weight
+			at++
 		}
-		if s.compare(sorted[last].Keys, sorted[at].Keys) < 0 {
-			bounds, last = append(bounds, sorted[at].Keys), at
+		if s.compare(previous, sorted[at].Keys) < 0 {
+			previous = sorted[at].Keys
+			bounds = append(bounds, previous)
 		}
 	}
 	return bounds

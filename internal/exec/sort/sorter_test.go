@@ -53,23 +53,27 @@ func TestSortMatchesAStableSort(t *testing.T) {
 }
 
 func TestShapesOfKeys(t *testing.T) {
-	const n = 70_000 // more than one step of a pace
+	const n = 70_000 // more than one step of a cancelCheck
 	number := func(key func(i int) int) *source {
-		return keyed(types.Long, n, vector.BatchRows, func(i int) types.Value { return types.Value{Int: int64(key(i))} })
+		return keyed(types.Long, n, vector.BatchRows, func(i int) types.Value {
+			return types.Value{Int: int64(key(i))}
+		})
 	}
 	text := func(n int, key func(i int) string) *source {
 		return keyed(types.String, n, 200, func(i int) types.Value { return types.Value{Str: key(i)} })
 	}
 	for name, s := range map[string]*source{
-		"random":             keyed(types.Long, n, vector.BatchRows, scrambled),
-		"sorted":             number(func(i int) int { return i }),
-		"reversed":           number(func(i int) int { return -i }),
-		"one descent":        number(func(i int) int { return i % paceEntries }),
-		"ten values":         number(func(i int) int { return i * 7 % 10 }),
-		"far clusters":       number(func(i int) int { return i%3<<61 + i*7919%50_000 }),
-		"every magnitude":    number(func(i int) int { return int(scrambled(i).Int >> (i % 64)) }),
-		"long common prefix": text(2000, func(i int) string { return strings.Repeat("x", 3000) + fmt.Sprint(i*37%500) }),
-		"each a prefix":      text(2000, func(i int) string { return strings.Repeat("\x00", i*37%2000) }),
+		"random":          keyed(types.Long, n, vector.BatchRows, scrambled),
+		"sorted":          number(func(i int) int { return i }),
+		"reversed":        number(func(i int) int { return -i }),
+		"one descent":     number(func(i int) int { return i % entriesPerCheck }),
+		"ten values":      number(func(i int) int { return i * 7 % 10 }),
+		"far clusters":    number(func(i int) int { return i%3<<61 + i*7919%50_000 }),
+		"every magnitude": number(func(i int) int { return int(scrambled(i).Int >> (i % 64)) }),
+		"long common prefix": text(2000, func(i int) string {
+			return strings.Repeat("x", 3000) + fmt.Sprint(i*37%500)
+		}),
+		"each a prefix": text(2000, func(i int) string { return strings.Repeat("\x00", i*37%2000) }),
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := resources(t, &spilltest.Disk{}, plenty, plenty, vector.BatchRows)
@@ -85,7 +89,7 @@ func TestRadixSortsMoreThanFitsInCache(t *testing.T) {
 		entries[i] = rng.Uint64()>>rng.IntN(64)<<rowBits | uint64(i)
 	}
 	want := slices.Sorted(slices.Values(entries))
-	r := radix{pace: pace{ctx: t.Context()}, orderedBits: rowBits}
+	r := radix{cancelCheck: cancelCheck{ctx: t.Context()}, orderedBits: rowBits}
 	if r.sort(entries, make([]uint64, len(entries))); !slices.Equal(entries, want) {
 		t.Error("the entries are not in order")
 	}
@@ -173,12 +177,13 @@ func (c *countdown) Err() error {
 }
 
 func TestEveryCheckOfTheContextCanCancel(t *testing.T) {
-	const n = 2*paceEntries + 10
+	const n = 2*entriesPerCheck + 10
 	values := make([]int64, n)
 	for i := range values {
 		values[i] = scrambled(i).Int >> (i % 2 * 40)
 	}
-	s, b := keyed(types.Long, 0, 1, nil), &vector.Batch{Len: n, Columns: []vector.Column{vector.Of(types.Of(types.Long), values, nil)}}
+	s := keyed(types.Long, 0, 1, nil)
+	b := &vector.Batch{Len: n, Columns: []vector.Column{vector.Of(types.Of(types.Long), values, nil)}}
 	sorter, err := NewSorter(resources(t, &spilltest.Disk{}, plenty, plenty, 10), s.columns[:1], s.keys)
 	must(t, err)
 	for checks := 0; ; checks++ {

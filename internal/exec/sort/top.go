@@ -35,13 +35,19 @@ func NewTop(r exec.Resources, input exec.Input, keys []expr.SortKey, n int64) (e
 		return nil, err
 	}
 	t := &top{
-		input: input.Source, keys: k, account: r.Account, arena: r.NewArena(), n: n,
-		surplus: math.MaxInt64, cutoff: newRanges(r, k.order.terms),
+		input:   input.Source,
+		keys:    k,
+		account: r.Account,
+		arena:   r.NewArena(),
+		n:       n,
+		surplus: math.MaxInt64,
+		cutoff:  newRanges(r, k.order.terms),
 	}
 	// If n rows cannot fit, moving them would go through the disk each time, and one plain sort is cheaper.
 	if n <= r.Share/2/int64(k.order.layout.Width()+2*entryBytes) {
 		r.Share /= 2
-		t.surplus, t.spare = max(n, int64(r.BatchRows/4)), newExternal(r, k.order)
+		t.surplus = max(n, int64(r.BatchRows/4))
+		t.spare = newExternal(r, k.order)
 	}
 	t.current = newExternal(r, k.order)
 	return t, nil
@@ -62,7 +68,8 @@ func (t *top) Run(ctx context.Context, partition int, emit vector.Emit) error {
 
 func (t *top) add(ctx context.Context, b *vector.Batch) (err error) {
 	if t.cutoffBytes > 0 {
-		if b, err = t.beforeCutoff(b); err != nil {
+		b, err = t.beforeCutoff(b)
+		if err != nil {
 			return err
 		}
 		if b.Len == 0 {
@@ -72,7 +79,8 @@ func (t *top) add(ctx context.Context, b *vector.Batch) (err error) {
 	if err := t.current.add(ctx, b); err != nil {
 		return err
 	}
-	if t.held += int64(b.Len); t.held-t.n < t.surplus {
+	t.held += int64(b.Len)
+	if t.held-t.n < t.surplus {
 		return nil
 	}
 	return t.cut(ctx)
@@ -103,7 +111,8 @@ func (t *top) cut(ctx context.Context) error {
 		if err := t.spare.add(ctx, b); err != nil {
 			return err
 		}
-		if t.held += int64(b.Len); t.held < t.n {
+		t.held += int64(b.Len)
+		if t.held < t.n {
 			return nil
 		}
 		return t.setCutoff(b, b.Len-1)
@@ -130,7 +139,8 @@ func (t *top) drain(ctx context.Context, emit vector.Emit) error {
 
 func (t *top) setCutoff(b *vector.Batch, row int) error {
 	terms := t.keys.order.terms
-	values, vectors := make([]types.Value, len(terms)), make([]*vector.Vector, len(terms))
+	values := make([]types.Value, len(terms))
+	vectors := make([]*vector.Vector, len(terms))
 	for i := range terms {
 		v, err := b.Columns[terms[i].column].Load()
 		if err != nil {

@@ -61,7 +61,9 @@ func TestTopHoldsLittle(t *testing.T) {
 		"later rows win":  {-1, 500},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := &watched{source: keyed(types.Long, 50_000, 100, func(i int) types.Value { return types.Value{Int: int64(i * tc.step)} })}
+			w := &watched{source: keyed(types.Long, 50_000, 100, func(i int) types.Value {
+				return types.Value{Int: int64(i * tc.step)}
+			})}
 			r := resources(t, nil, plenty, 256<<10, 100)
 			op, err := NewTop(r, exec.Input{Source: w, Columns: w.columns}, w.keys, 10)
 			must(t, err)

@@ -17,9 +17,9 @@ const (
 	cachedBytes = 1 << 20
 )
 
-// A table is the rows that are in memory. It reserves the room to sort them as they come, so
+// A memTable is the rows that are in memory. It reserves the room to sort them as they come, so
 // sorting, which is the way to free memory, never asks the budget for any.
-type table struct {
+type memTable struct {
 	account  *memory.Account
 	buffer   *rows.Buffer
 	reserved int64 // for the entries and their scratch
@@ -30,20 +30,20 @@ type table struct {
 	entries []uint64 // those not yet read
 }
 
-func newTable(account *memory.Account, o *order) *table {
-	return &table{account: account, buffer: o.layout.NewBuffer(account), index: index{order: o}}
+func newMemTable(account *memory.Account, o *order) *memTable {
+	return &memTable{account: account, buffer: o.layout.NewBuffer(account), index: index{order: o}}
 }
 
 func sortingBytes(rows int) int64 { return 2 * int64(memory.BlockSize(rows*entryBytes)) }
 
 // fits reports whether a batch of n more rows is likely to fit in the room.
-func (t *table) fits(n int, room int64) bool {
+func (t *memTable) fits(n int, room int64) bool {
 	n += t.buffer.Len()
 	return n <= maxTableRows && t.buffer.Bytes()+t.step+sortingBytes(n) <= room
 }
 
 // add copies the batch, or none of it.
-func (t *table) add(b *vector.Batch) error {
+func (t *memTable) add(b *vector.Batch) error {
 	if more := sortingBytes(t.buffer.Len()+b.Len) - t.reserved; more > 0 {
 		if err := t.account.Reserve(more); err != nil {
 			return err
@@ -57,11 +57,12 @@ func (t *table) add(b *vector.Batch) error {
 }
 
 // sort readies the rows to be read in order.
-func (t *table) sort(ctx context.Context) (err error) {
+func (t *memTable) sort(ctx context.Context) (err error) {
 	if t.buffer.Len() == 0 {
 		return nil
 	}
-	if t.block, t.entries, err = t.allocEntries(); err != nil {
+	t.block, t.entries, err = t.allocEntries()
+	if err != nil {
 		return err
 	}
 	block, scratch, err := t.allocEntries()
@@ -72,32 +73,41 @@ func (t *table) sort(ctx context.Context) (err error) {
 	return t.index.build(ctx, t.buffer, t.entries, scratch)
 }
 
-func (t *table) allocEntries() ([]byte, []uint64, error) {
+// allocEntries turns half of what is reserved into a block, with an entry for each row.
+func (t *memTable) allocEntries() ([]byte, []uint64, error) {
 	n := t.buffer.Len()
 	t.reserved -= int64(memory.BlockSize(n * entryBytes))
 	block, err := t.account.AllocReserved(n * entryBytes)
-	return block, unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(block))), len(block)/entryBytes), err
+	entries := unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(block))), len(block)/entryBytes)
+	return block, entries, err
 }
 
 // next fills addrs, or its start, with the next rows: at most a batch's bytes of them.
-func (t *table) next(addrs []rows.Addr) []rows.Addr {
+func (t *memTable) next(addrs []rows.Addr) []rows.Addr {
+	layout := t.index.order.layout
 	addrs = addrs[:min(len(addrs), len(t.entries))]
 	locate(addrs, t.entries, t.index.locator)
-	if t.buffer.Bytes() > cachedBytes {
+	if t.buffer.Bytes() > cachedBytes { // A row may span two cache lines, so both its ends are prefetched.
 		rows.Prefetch(addrs, 0)
-		rows.Prefetch(addrs, t.index.order.layout.Width()-1)
+		rows.Prefetch(addrs, layout.Width()-1)
 	}
-	if layout := t.index.order.layout; layout.HasText() && t.buffer.Bytes() > vector.BatchBytes {
-		bytes := 0
-		for i, row := range addrs {
-			if bytes += layout.Size(row) - layout.Width(); bytes > vector.BatchBytes {
-				addrs = addrs[:max(i, 1)]
-				break
-			}
-		}
+	if layout.HasText() && t.buffer.Bytes() > vector.BatchBytes {
+		addrs = addrs[:fittingText(layout, addrs)]
 	}
 	t.entries = t.entries[len(addrs):]
 	return addrs
+}
+
+// fittingText returns how many of the rows have no more text than a batch may, but always takes the first.
+func fittingText(layout *rows.Layout, addrs []rows.Addr) int {
+	bytes := 0
+	for i, row := range addrs {
+		bytes += layout.Size(row) - layout.Width()
+		if bytes > vector.BatchBytes {
+			return max(i, 1)
+		}
+	}
+	return len(addrs)
 }
 
 //go:noinline
@@ -107,9 +117,12 @@ func locate(addrs []rows.Addr, entries []uint64, l locator) {
 	}
 }
 
-func (t *table) reset() {
+func (t *memTable) reset() {
 	t.buffer.Reset()
 	t.account.Free(t.block)
 	t.account.Release(t.reserved)
-	t.block, t.entries, t.reserved, t.step = nil, nil, 0, 0
+	t.block = nil
+	t.entries = nil
+	t.reserved = 0
+	t.step = 0
 }
