@@ -33,7 +33,9 @@ func scattered(n uint64) generator {
 }
 
 func texts(n int, nullShare float64) generator {
-	return generate(types.Of(types.String), nullShare, func(rng *rand.Rand) string { return fmt.Sprint("name", rng.IntN(n), "@example.org") })
+	return generate(types.Of(types.String), nullShare, func(rng *rand.Rand) string {
+		return fmt.Sprint("name", rng.IntN(n), "@example.org")
+	})
 }
 
 func coded(entries ...string) generator {
@@ -60,7 +62,8 @@ func BenchmarkAggregate(b *testing.B) {
 	}{
 		{"no keys", nil, nil, Partial, 8, 64, plenty},
 		{"365 dates", []generator{ints(types.Date, 365, 0)}, nil, Partial, 8, 64, plenty},
-		{"40 nullable ints, max of text", []generator{ints(types.Int, 40, 0.1)}, texts(1e7, 0.1), Partial, 8, 64, plenty},
+		{"40 nullable ints, max of text", []generator{ints(types.Int, 40, 0.1)}, texts(1e7, 0.1), Partial, 8, 64,
+			plenty},
 		{"two coded texts", []generator{coded("A", "N", "R"), coded("F", "O")}, nil, Partial, 8, 64, plenty},
 		{"1000 longs", []generator{scattered(1000)}, nil, Partial, 8, 64, plenty},
 		{"1000 texts", []generator{texts(1000, 0)}, nil, Partial, 8, 64, plenty},
@@ -90,7 +93,8 @@ func BenchmarkAggregate(b *testing.B) {
 					batches[i].Columns = append(batches[i].Columns, next(rng))
 				}
 			}
-			op := build(b, resources(b, &spilltest.Disk{}, plenty, c.share, vector.BatchRows), q.Spec, repeated(q.columns, c.times, batches...))
+			op := build(b, resources(b, &spilltest.Disk{}, plenty, c.share, vector.BatchRows), q.Spec,
+				repeated(q.columns, c.times, batches...))
 			for b.Loop() {
 				must(b, runAll(b.Context(), op, 1, drop))
 			}

@@ -102,7 +102,7 @@ func (c *complete) pass(rows func(vector.Emit) error, f *feed, emit vector.Emit)
 		if err := c.consume(f, b, c.absorb); err != nil {
 			return err
 		}
-		return c.relieve(c.reserve())
+		return c.evictIfRefused(c.reserve())
 	})
 	if err == nil && !c.keyed {
 		err = c.table.addOnlyGroup()
@@ -153,26 +153,40 @@ func (c *complete) spillGroups() error {
 	}))
 }
 
+// startSpill makes the store for the groups that this pass evicts.
 func (c *complete) startSpill() (err error) {
 	r := c.Resources
-	budget := r.Account.Budget() // It may have refused before the share was used up.
-	r.Account, r.Share = budget.NewAccount("the groups that an aggregate spills"), min(r.Share, 2*c.table.quota.Used(), budget.Limit()/2)/writerParts
+	budget := r.Account.Budget()
+	r.Account = budget.NewAccount("the groups that an aggregate spills")
+	// The budget may have refused before the share was used up, so the table's size bounds the writer's too.
+	r.Share = min(r.Share, 2*c.table.quota.Used(), budget.Limit()/2) / writerParts
 	fanOut := int(min(max(r.Share/spillPageBytes, minFanOut), maxFanOut))
 	store := shuffle.NewStore(c.merging.Columns(), fanOut, r.Account, r.Spill)
 	c.spill = &overflow{account: r.Account, store: store}
-	if c.spill.writer, err = store.NewWriter(r); err != nil {
+	c.spill.writer, err = store.NewWriter(r)
+	if err != nil {
 		return err
 	}
 	if c.reader == nil {
-		if c.mergeFeed, err = newFeed(c.merging, store.Columns(), r.Env); err != nil {
+		if err := c.prepareMerging(store); err != nil {
 			return err
 		}
-		if c.partitioner, err = shuffle.NewByHash(c.Resources, store.Columns(), c.merging.keyExprs(), fanOut, 0); err != nil {
-			return err
-		}
-		c.reader = store.NewReader(c.Resources)
 	}
 	c.partitioner.Reseed(fanOut, spillSeed+uint64(c.depth))
+	return nil
+}
+
+// prepareMerging makes what every spill uses, from the store of the first.
+func (c *complete) prepareMerging(store *shuffle.Store) (err error) {
+	c.mergeFeed, err = newFeed(c.merging, store.Columns(), c.Env)
+	if err != nil {
+		return err
+	}
+	c.partitioner, err = shuffle.NewByHash(c.Resources, store.Columns(), c.merging.keyExprs(), store.Partitions(), 0)
+	if err != nil {
+		return err
+	}
+	c.reader = store.NewReader(c.Resources)
 	return nil
 }
 

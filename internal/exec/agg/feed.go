@@ -47,7 +47,8 @@ func newFeed(spec Spec, input []expr.Column, env expr.Env) (*feed, error) {
 
 func newStepFeed(step Step, input []expr.Column, env expr.Env) (f stepFeed, err error) {
 	inputs := step.Call.Args
-	if f.merge = step.Merge; f.merge {
+	f.merge = step.Merge
+	if f.merge {
 		inputs = make([]*expr.Expr, len(step.States))
 		for i, state := range step.States {
 			inputs[i] = expr.Ref(state)
@@ -57,7 +58,9 @@ func newStepFeed(step Step, input []expr.Column, env expr.Env) (f stepFeed, err 
 			return f, err
 		}
 	}
-	f.keepsText = slices.ContainsFunc(step.Call.States(), func(state types.Field) bool { return state.Type.IsVariableWidth() })
+	f.keepsText = slices.ContainsFunc(step.Call.States(), func(state types.Field) bool {
+		return state.Type.IsVariableWidth()
+	})
 	f.inputs, err = exec.NewEvaluators(inputs, input, env)
 	return f, err
 }
@@ -66,10 +69,15 @@ func newStepFeed(step Step, input []expr.Column, env expr.Env) (f stepFeed, err 
 func (f *feed) each(a *vector.Arena, b *vector.Batch, use vector.Emit) error {
 	compute := func(piece *vector.Batch) (err error) {
 		f.keyValues, err = f.keys.Eval(a, piece)
-		for i := 0; i < len(f.steps) && err == nil; i++ {
-			err = f.steps[i].eval(a, piece)
+		if err != nil {
+			return err
 		}
-		return err
+		for i := range f.steps {
+			if err := f.steps[i].eval(a, piece); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	return f.cutter.Each(a, b, compute, use)
 }
@@ -105,7 +113,9 @@ func limitSharedText(a *vector.Arena, columns []*vector.Vector) error {
 
 // add adds the rows [from, to) of the piece at hand to their groups, which are nil if there are no keys.
 func (f *stepFeed) add(a *vector.Arena, accumulator aggregate.Accumulator, from, to int, groups []uint32) {
-	first, end := from, to // among the values
+	// The values [first, end) are those of these rows.
+	first := from
+	end := to
 	if f.filter != nil {
 		first, _ = slices.BinarySearch(f.passed, uint32(from))
 		end, _ = slices.BinarySearch(f.passed, uint32(to))
@@ -134,12 +144,14 @@ func groupsOf(a *vector.Arena, rows, groups []uint32, first uint32) []uint32 {
 	return out
 }
 
+// passing selects, with no branch, the rows for which the filter is true.
 func (f *stepFeed) passing(a *vector.Arena, b *vector.Batch) ([]uint32, error) {
 	v, err := f.filter.Eval(a, b)
 	if err != nil {
 		return nil, err
 	}
-	rows, n := vector.Alloc[uint32](a, b.Len), 0
+	rows := vector.Alloc[uint32](a, b.Len)
+	n := 0
 	for i, value := range vector.Values[uint8](vector.Flatten(a, v)) {
 		rows[n] = uint32(i)
 		n += vector.Bit(value != 0) &^ vector.Bit(v.IsNull(i))

@@ -97,19 +97,20 @@ func source(rng *rand.Rand, columns []expr.Column, batchRows int, partitions ...
 	for _, c := range columns {
 		ts = append(ts, c.Type)
 	}
-	return exec.Input{Columns: columns, Source: operatorFunc(func(_ context.Context, partition int, emit vector.Emit) error {
-		for rows := range slices.Chunk(partitions[partition], batchRows) {
-			rows, texts := withOwnText(rows)
-			err := emit(vectortest.Batch(rng, ts, rows))
-			for _, text := range texts {
-				vector.Fill(text, '#')
+	return exec.Input{Columns: columns,
+		Source: operatorFunc(func(_ context.Context, partition int, emit vector.Emit) error {
+			for rows := range slices.Chunk(partitions[partition], batchRows) {
+				rows, texts := withOwnText(rows)
+				err := emit(vectortest.Batch(rng, ts, rows))
+				for _, text := range texts {
+					vector.Fill(text, '#')
+				}
+				if err != nil {
+					return err
+				}
 			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})}
+			return nil
+		})}
 }
 
 func withOwnText(rows []row) (copies []row, texts [][]byte) {

@@ -24,7 +24,7 @@ type grouper struct {
 	exec.Resources
 	input exec.Input
 	feed  *feed
-	table *table
+	table *groupTable
 	keyed bool
 
 	// evict sends the table's groups on as states. The grouper then empties the table.
@@ -39,11 +39,17 @@ type grouper struct {
 }
 
 func newGrouper(r exec.Resources, spec Spec, input exec.Input, limit int64) (*grouper, error) {
-	table := newTable(r, spec, limit)
+	table := newGroupTable(r, spec, limit)
 	feed, err := newFeed(spec, input.Columns, r.Env)
 	return &grouper{
-		Resources: r, input: input, feed: feed, table: table, keyed: len(spec.Keys) > 0,
-		feedArena: r.NewArena(), scratch: r.NewArena(), outArena: r.NewArena(),
+		Resources: r,
+		input:     input,
+		feed:      feed,
+		table:     table,
+		keyed:     len(spec.Keys) > 0,
+		feedArena: r.NewArena(),
+		scratch:   r.NewArena(),
+		outArena:  r.NewArena(),
 		outCutter: expr.NewCutter(r.Env).OfAtMost(r.BatchRows),
 	}, err
 }
@@ -77,14 +83,14 @@ func (g *grouper) consume(f *feed, b *vector.Batch, take taker) (err error) {
 // reset resets an arena, at the table's expense if the budget cannot hold both.
 func (g *grouper) reset(a *vector.Arena) error {
 	refusal := a.Reset()
-	if err := g.relieve(refusal); err != nil || refusal == nil {
+	if err := g.evictIfRefused(refusal); err != nil || refusal == nil {
 		return err
 	}
 	return a.Reset()
 }
 
-// relieve answers a refusal of memory by evicting and freeing the table. It returns any other error.
-func (g *grouper) relieve(err error) error {
+// evictIfRefused answers a refusal of memory by evicting and freeing the table. It returns any other error.
+func (g *grouper) evictIfRefused(err error) error {
 	if err == nil || !memory.IsExceeded(err) || g.table.groups() <= 1 {
 		return err
 	}
@@ -104,7 +110,8 @@ func (g *grouper) absorb(f *feed, b *vector.Batch, keys []*vector.Vector, from i
 		groups, err = g.table.find(g.scratch, keys)
 		taken = len(groups)
 	} else {
-		taken, err = b.Len, g.table.addOnlyGroup()
+		err = g.table.addOnlyGroup()
+		taken = b.Len
 	}
 	if err != nil {
 		return 0, err
@@ -112,8 +119,9 @@ func (g *grouper) absorb(f *feed, b *vector.Batch, keys []*vector.Vector, from i
 	if taken > 0 {
 		g.table.add(g.scratch, f, from, from+taken, groups)
 	}
-	if g.absorbed += taken; from+taken == b.Len {
-		return taken, g.relieve(g.table.keep())
+	g.absorbed += taken
+	if from+taken == b.Len {
+		return taken, g.evictIfRefused(g.table.keep())
 	}
 	err = g.evict()
 	g.clear()
@@ -141,7 +149,8 @@ func (g *grouper) emitGroups(output Output, emit vector.Emit) error {
 // emitColumns emits n rows, in as many batches as their text needs.
 func (g *grouper) emitColumns(a *vector.Arena, columns []*vector.Vector, n int, emit vector.Emit) error {
 	sizes := textSizes(a, columns, n)
-	for from, to := 0, n; from < n; from, to = to, n {
+	for from := 0; from < n; {
+		to := n
 		if sizes != nil {
 			to = from + fittingRows(sizes[from:])
 		}
@@ -152,6 +161,7 @@ func (g *grouper) emitColumns(a *vector.Arena, columns []*vector.Vector, n int, 
 		if err := emit(&g.outBatch); err != nil {
 			return err
 		}
+		from = to
 	}
 	return nil
 }
@@ -176,7 +186,8 @@ func textSizes(a *vector.Arena, columns []*vector.Vector, n int) (sizes []int) {
 func fittingRows(sizes []int) int {
 	bytes := 0
 	for i, size := range sizes {
-		if bytes += size; bytes > vector.BatchBytes {
+		bytes += size
+		if bytes > vector.BatchBytes {
 			return max(i, 1)
 		}
 	}

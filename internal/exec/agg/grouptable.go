@@ -17,8 +17,8 @@ const (
 	minSpareBytes = 4 << 10
 )
 
-// A table is groups: their keys, and a state for each step.
-type table struct {
+// A groupTable is groups: their keys, and a state for each step.
+type groupTable struct {
 	quota        aggregate.Quota
 	limit        int64
 	index        index
@@ -27,10 +27,15 @@ type table struct {
 	missedKeys   []*vector.Vector
 }
 
-func newTable(r exec.Resources, spec Spec, limit int64) *table {
+func newGroupTable(r exec.Resources, spec Spec, limit int64) *groupTable {
 	packing := newPacking(spec.keyColumns())
-	t := &table{quota: aggregate.Quota{Account: r.Account}, limit: limit}
-	t.index = index{packing: packing, quota: &t.quota, constantHash: r.ConstantHash, text: aggregate.Text{Quota: &t.quota}}
+	t := &groupTable{quota: aggregate.Quota{Account: r.Account}, limit: limit}
+	t.index = index{
+		packing:      packing,
+		quota:        &t.quota,
+		constantHash: r.ConstantHash,
+		text:         aggregate.Text{Quota: &t.quota},
+	}
 	t.direct = direct{quota: &t.quota, axes: make([]axis, len(spec.Keys))}
 	for _, step := range spec.Steps {
 		t.accumulators = append(t.accumulators, aggregate.NewAccumulator(step.Call, &t.quota))
@@ -40,10 +45,10 @@ func newTable(r exec.Resources, spec Spec, limit int64) *table {
 }
 
 // groups returns how many groups there are. Their numbers start at aggregate.FirstGroup.
-func (t *table) groups() int { return t.index.next - aggregate.FirstGroup }
+func (t *groupTable) groups() int { return t.index.next - aggregate.FirstGroup }
 
 // open gives a table that has no room its least size.
-func (t *table) open() error {
+func (t *groupTable) open() error {
 	if t.index.room > 0 {
 		return nil
 	}
@@ -54,7 +59,7 @@ func (t *table) open() error {
 	return err
 }
 
-func (t *table) grow(room int) error {
+func (t *groupTable) grow(room int) error {
 	for _, accumulator := range t.accumulators {
 		if err := accumulator.Grow(room); err != nil {
 			return err
@@ -64,7 +69,7 @@ func (t *table) grow(room int) error {
 }
 
 // double doubles the room, and reports whether there was memory for that.
-func (t *table) double() (bool, error) {
+func (t *groupTable) double() (bool, error) {
 	if t.index.room == maxRoom {
 		return false, nil
 	}
@@ -75,8 +80,25 @@ func (t *table) double() (bool, error) {
 	return err == nil, err
 }
 
+// makeRoom grows the table for n groups, as far as there is memory, and returns for how many of them it has room.
+func (t *groupTable) makeRoom(n int) (int, error) {
+	if err := t.open(); err != nil {
+		return 0, err
+	}
+	for t.index.room <= n {
+		grown, err := t.double()
+		if err != nil {
+			return 0, err
+		}
+		if !grown {
+			break
+		}
+	}
+	return min(n, t.index.room-aggregate.FirstGroup), nil
+}
+
 // addOnlyGroup makes the group of an aggregate without keys.
-func (t *table) addOnlyGroup() error {
+func (t *groupTable) addOnlyGroup() error {
 	if err := t.open(); err != nil {
 		return err
 	}
@@ -86,7 +108,7 @@ func (t *table) addOnlyGroup() error {
 
 // find returns the groups of the rows, adding those that are new. If the table fills, it returns
 // those of only the rows until then.
-func (t *table) find(a *vector.Arena, columns []*vector.Vector) ([]uint32, error) {
+func (t *groupTable) find(a *vector.Arena, columns []*vector.Vector) ([]uint32, error) {
 	if err := t.open(); err != nil {
 		return nil, err
 	}
@@ -95,7 +117,7 @@ func (t *table) find(a *vector.Arena, columns []*vector.Vector) ([]uint32, error
 		return t.probe(a, columns)
 	}
 	groups := vector.Alloc[uint32](a, len(cells))
-	misses := t.direct.recall(a, groups, cells)
+	misses := t.direct.lookup(a, groups, cells)
 	if len(misses) == 0 {
 		return groups, nil
 	}
@@ -104,7 +126,7 @@ func (t *table) find(a *vector.Arena, columns []*vector.Vector) ([]uint32, error
 		t.missedKeys = append(t.missedKeys, vector.Take(a, v, misses))
 	}
 	found, err := t.probe(a, t.missedKeys)
-	t.direct.learn(groups, cells, misses, found)
+	t.direct.record(groups, cells, misses, found)
 	if len(found) < len(misses) {
 		groups = groups[:misses[len(found)]]
 	}
@@ -112,21 +134,24 @@ func (t *table) find(a *vector.Arena, columns []*vector.Vector) ([]uint32, error
 }
 
 // probe is find by the index alone.
-func (t *table) probe(a *vector.Arena, columns []*vector.Vector) ([]uint32, error) {
-	groups, batch := vector.Alloc[uint32](a, columns[0].Len), t.index.pack(a, columns)
+func (t *groupTable) probe(a *vector.Arena, columns []*vector.Vector) ([]uint32, error) {
+	groups := vector.Alloc[uint32](a, columns[0].Len)
+	batch := t.index.pack(a, columns)
 	hashes := t.index.hash(a, batch, len(groups))
 	for done := 0; ; {
-		if done = t.index.assign(groups, batch, hashes, done); done == len(groups) {
+		done = t.index.assign(groups, batch, hashes, done)
+		if done == len(groups) {
 			return groups, nil
 		}
-		if grown, err := t.double(); !grown {
+		grown, err := t.double()
+		if !grown {
 			return groups[:done], err
 		}
 	}
 }
 
 // add adds the rows [from, to) of the feed's piece to their groups, which are nil if there are no keys.
-func (t *table) add(a *vector.Arena, f *feed, from, to int, groups []uint32) {
+func (t *groupTable) add(a *vector.Arena, f *feed, from, to int, groups []uint32) {
 	for i, accumulator := range t.accumulators {
 		f.steps[i].add(a, accumulator, from, to, groups)
 	}
@@ -134,7 +159,7 @@ func (t *table) add(a *vector.Arena, f *feed, from, to int, groups []uint32) {
 
 // keep copies the text that the table took from a batch. After an error the table can be read
 // for as long as the batch can, and must then be freed.
-func (t *table) keep() error {
+func (t *groupTable) keep() error {
 	if t.groups() == 1 { // Evicting would not make it any smaller.
 		t.quota.Limit = math.MaxInt64
 		defer func() { t.quota.Limit = t.limit }()
@@ -148,7 +173,7 @@ func (t *table) keep() error {
 }
 
 // appendStates appends the state columns of the groups [from, to).
-func (t *table) appendStates(a *vector.Arena, into []*vector.Vector, from, to int) []*vector.Vector {
+func (t *groupTable) appendStates(a *vector.Arena, into []*vector.Vector, from, to int) []*vector.Vector {
 	for _, accumulator := range t.accumulators {
 		into = accumulator.AppendStates(a, into, from, to)
 	}
@@ -156,7 +181,9 @@ func (t *table) appendStates(a *vector.Arena, into []*vector.Vector, from, to in
 }
 
 // columns appends the keys, and then the states or results, of the groups [from, to).
-func (t *table) columns(a *vector.Arena, into []*vector.Vector, output Output, from, to int) ([]*vector.Vector, error) {
+func (t *groupTable) columns(
+	a *vector.Arena, into []*vector.Vector, output Output, from, to int,
+) ([]*vector.Vector, error) {
 	into = t.index.unpack(a, into, t.index.keys, from, to)
 	if output != Results {
 		return t.appendStates(a, into, from, to), nil
@@ -171,14 +198,14 @@ func (t *table) columns(a *vector.Arena, into []*vector.Vector, output Output, f
 	return into, nil
 }
 
-func (t *table) clearStates(end int) {
+func (t *groupTable) clearStates(end int) {
 	for _, accumulator := range t.accumulators {
 		accumulator.Clear(end)
 	}
 }
 
 // clear removes the groups. It keeps the room for the next ones, unless these left most of it unused.
-func (t *table) clear() {
+func (t *groupTable) clear() {
 	const sparsest = 16
 	switch {
 	case t.groups() == 0:
@@ -192,7 +219,7 @@ func (t *table) clear() {
 }
 
 // free removes the groups and returns all memory.
-func (t *table) free() {
+func (t *groupTable) free() {
 	for _, accumulator := range t.accumulators {
 		accumulator.Free()
 	}

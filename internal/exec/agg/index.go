@@ -37,9 +37,9 @@ type index struct {
 	keys  packedKeys // by group
 	text  aggregate.Text
 
-	next, room int // the next group's number, and the first that there is no room for
-	kept       int // the groups from this one on borrow their text
-	touched    uint64
+	next, room int    // the next group's number, and the first that there is no room for
+	kept       int    // the groups from this one on borrow their text
+	prefetched uint64 // a sum that nothing reads, so that the compiler keeps the loads of prefetchSlots
 }
 
 const groupMask = 1<<32 - 1
@@ -94,7 +94,7 @@ func (x *index) hash(a *vector.Arena, batch packedKeys, n int) []uint64 {
 		mixWords(hashes, batch.words[word:], x.words)
 	}
 	if len(x.slots) > cachedSlots {
-		x.touched += touch(x.slots, hashes, x.shift)
+		x.prefetched += prefetchSlots(x.slots, hashes, x.shift)
 	}
 	return hashes
 }
@@ -106,10 +106,10 @@ func mixWords(hashes, words []uint64, stride int) {
 	}
 }
 
-// touch reads the first slot of each hash. No read waits for another, so their cache misses overlap.
+// prefetchSlots reads the first slot of each hash. No read waits for another, so their cache misses overlap.
 //
 //go:noinline
-func touch(slots, hashes []uint64, shift uint) (sum uint64) {
+func prefetchSlots(slots, hashes []uint64, shift uint) (sum uint64) {
 	for _, hash := range hashes {
 		sum += slots[hash>>(shift&63)]
 	}
@@ -134,9 +134,13 @@ func pairs(words []uint64) []pair {
 	return unsafe.Slice((*pair)(unsafe.Pointer(unsafe.SliceData(words))), len(words)/2)
 }
 
+// assignPacked is assign for keys of one or two words, which it compares with no call.
 func assignPacked[K uint64 | pair](x *index, groups []uint32, batch, known []K, hashes []uint64) int {
-	slots, shift := x.slots, x.shift&63
-	groups, batch = groups[:len(hashes)], batch[:len(hashes)]
+	slots := x.slots
+	shift := x.shift & 63
+	// These two then need no bounds checks.
+	groups = groups[:len(hashes)]
+	batch = batch[:len(hashes)]
 	for i, hash := range hashes {
 		for at := hash >> shift; ; at = (at + 1) & uint64(len(slots)-1) {
 			slot := slots[at]
@@ -144,11 +148,12 @@ func assignPacked[K uint64 | pair](x *index, groups []uint32, batch, known []K, 
 				if x.next == x.room {
 					return i
 				}
-				slot, known[x.next] = hash&^groupMask|uint64(x.next), batch[i]
+				slot = hash&^groupMask | uint64(x.next)
+				known[x.next] = batch[i]
 				slots[at] = slot
 				x.next++
 			} else if slot^hash > groupMask || known[uint32(slot)] != batch[i] {
-				continue
+				continue // The halves of the hashes are compared first, which spares most reads of a key.
 			}
 			groups[i] = uint32(slot)
 			break
@@ -158,12 +163,16 @@ func assignPacked[K uint64 | pair](x *index, groups []uint32, batch, known []K, 
 }
 
 func (x *index) assignGeneral(groups []uint32, batch packedKeys, hashes []uint64, from int) int {
-	w, t := x.words, x.texts
+	w := x.words
+	t := x.texts
 	for i := from; i < len(hashes); i++ {
-		hash, words, texts := hashes[i], batch.words[i*w:][:w], batch.texts[i*t:][:t]
+		hash := hashes[i]
+		words := batch.words[i*w:][:w]
+		texts := batch.texts[i*t:][:t]
 		for at := hash >> (x.shift & 63); ; at = (at + 1) & uint64(len(x.slots)-1) {
 			slot := x.slots[at]
-			if group := int(uint32(slot)); slot == 0 {
+			group := int(uint32(slot))
+			if slot == 0 {
 				if x.next == x.room {
 					return i
 				}
@@ -199,12 +208,15 @@ func (x *index) clear() {
 	clear(x.slots)
 	clear(x.keys.texts[:min(x.next*x.texts, len(x.keys.texts))])
 	x.text.Free()
-	x.next, x.kept = aggregate.FirstGroup, aggregate.FirstGroup
+	x.next = aggregate.FirstGroup
+	x.kept = aggregate.FirstGroup
 }
 
 // free forgets the keys, and leaves room for none.
 func (x *index) free() {
-	x.slots, x.room = aggregate.Free(x.quota, x.slots), 0
-	x.keys = packedKeys{aggregate.Free(x.quota, x.keys.words), aggregate.Free(x.quota, x.keys.texts)}
+	x.slots = aggregate.Free(x.quota, x.slots)
+	x.keys.words = aggregate.Free(x.quota, x.keys.words)
+	x.keys.texts = aggregate.Free(x.quota, x.keys.texts)
+	x.room = 0
 	x.clear()
 }

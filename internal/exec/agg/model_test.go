@@ -99,10 +99,14 @@ func modelCall(c aggregate.Call, rows []row) types.Value {
 	for _, r := range rows[1:] {
 		value := valueOf(by, r)
 		order := types.Compare(by.Type, value, valueOf(by, best))
-		if map[string]bool{"last": true, "min": order < 0, "max": order > 0, "min_by": order <= 0, "max_by": order >= 0}[c.Function] {
+		if map[string]bool{
+			"last": true, "min": order < 0, "max": order > 0, "min_by": order <= 0, "max_by": order >= 0,
+		}[c.Function] {
 			best = r
 		}
-		bits = map[string]int64{"bit_and": bits & value.Int, "bit_or": bits | value.Int, "bit_xor": bits ^ value.Int}[c.Function]
+		bits = map[string]int64{
+			"bit_and": bits & value.Int, "bit_or": bits | value.Int, "bit_xor": bits ^ value.Int,
+		}[c.Function]
 	}
 	if strings.HasPrefix(c.Function, "bit_") {
 		return types.Value{Int: bits}
@@ -136,13 +140,15 @@ func randomQuery(t *testing.T, rng *rand.Rand, n int) (*query, []row) {
 	}
 	x, y := q.column(pick(rng, vectortest.Types()...), true), q.column(pick(rng, vectortest.Types()...), true)
 	flag, small := q.column(types.Of(types.Boolean), true), q.column(types.Of(types.Int), true)
-	exact := q.column(pick(rng, types.Of(types.Int), types.Of(types.Long), types.DecimalOf(18, 2), types.DecimalOf(30, 2)), true)
+	exact := q.column(pick(rng, types.Of(types.Int), types.Of(types.Long), types.DecimalOf(18, 2),
+		types.DecimalOf(30, 2)), true)
 	ignoreNulls := expr.Literal(types.Of(types.Boolean), types.BoolValue(rng.IntN(2) == 0))
 	calls := []struct {
 		name string
 		args []*expr.Expr
 	}{
-		{"count", nil}, {"count", []*expr.Expr{x, y}}, {"count_if", []*expr.Expr{flag}}, {"try_sum", []*expr.Expr{exact}},
+		{"count", nil}, {"count", []*expr.Expr{x, y}}, {"count_if", []*expr.Expr{flag}},
+		{"try_sum", []*expr.Expr{exact}},
 		{"avg", []*expr.Expr{small}}, {pick(rng, "bit_and", "bit_or", "bit_xor"), []*expr.Expr{small}},
 		{"min", []*expr.Expr{x}}, {"max", []*expr.Expr{y}}, {pick(rng, "min_by", "max_by"), []*expr.Expr{x, y}},
 		{"first", []*expr.Expr{x, ignoreNulls}}, {"last", []*expr.Expr{y, ignoreNulls}},
@@ -193,10 +199,12 @@ func TestMatchesModel(t *testing.T) {
 			want, cut := q.model(rows), rng.IntN(len(rows)+1)
 
 			partitions, columns, merge := [][]row{rows[:cut], rows[cut:]}, q.columns, false
-			for _, output := range pick(rng, nil, []Output{Partial}, []Output{States}, []Output{Partial, States, Partial}) {
+			for _, output := range pick(rng, nil, []Output{Partial}, []Output{States},
+				[]Output{Partial, States, Partial}) {
 				var states []row
 				spec := q.level(output, merge)
-				must(t, runAll(t.Context(), build(t, r, spec, source(rng, columns, batchRows, partitions...)), len(partitions), into(&states, r)))
+				must(t, runAll(t.Context(), build(t, r, spec, source(rng, columns, batchRows, partitions...)),
+					len(partitions), into(&states, r)))
 				partitions, columns, merge = [][]row{states}, spec.Columns(), true
 			}
 			all := slices.Concat(partitions...)

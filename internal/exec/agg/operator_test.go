@@ -80,7 +80,8 @@ func TestPartitionsLeaveNothingBehind(t *testing.T) {
 	for _, share := range []int64{1, plenty} {
 		r := resources(t, &spilltest.Disk{}, plenty, share, 50)
 		q, rows := ascending(t, 200, 200, 10)
-		op := build(t, r, q.Spec, repeated(q.columns, 1, vectortest.Batch(fixedRand(), []types.Type{q.columns[0].Type, q.columns[1].Type}, rows)))
+		op := build(t, r, q.Spec, repeated(q.columns, 1,
+			vectortest.Batch(fixedRand(), []types.Type{q.columns[0].Type, q.columns[1].Type}, rows)))
 		must(t, runAll(t.Context(), op, 20, drop))
 		before := r.Account.Budget().Used()
 		must(t, runAll(t.Context(), op, 200, drop))
@@ -96,18 +97,20 @@ func TestRunsAgainAfterAnError(t *testing.T) {
 	for _, share := range []int64{1, plenty} {
 		r := resources(t, &spilltest.Disk{}, plenty, share, 50)
 		input, failing := source(fixedRand(), q.columns, 50, rows), true
-		op := build(t, r, q.Spec, exec.Input{Columns: q.columns, Source: operatorFunc(func(ctx context.Context, p int, emit vector.Emit) error {
-			if err := input.Run(ctx, p, emit); err != nil || !failing {
-				return err
-			}
-			return stop
-		})})
+		op := build(t, r, q.Spec, exec.Input{Columns: q.columns,
+			Source: operatorFunc(func(ctx context.Context, p int, emit vector.Emit) error {
+				if err := input.Run(ctx, p, emit); err != nil || !failing {
+					return err
+				}
+				return stop
+			})})
 		inputErr := op.Run(t.Context(), 0, drop)
 		failing = false
 		emitErr := op.Run(t.Context(), 0, func(*vector.Batch) error { return stop })
 		cancelled, cancel := context.WithCancel(t.Context())
 		cancel()
-		if cancelErr := op.Run(cancelled, 0, drop); !errors.Is(inputErr, stop) || !errors.Is(emitErr, stop) || !errors.Is(cancelErr, context.Canceled) {
+		cancelErr := op.Run(cancelled, 0, drop)
+		if !errors.Is(inputErr, stop) || !errors.Is(emitErr, stop) || !errors.Is(cancelErr, context.Canceled) {
 			t.Fatalf("got %v, %v and %v", inputErr, emitErr, cancelErr)
 		}
 		var got []row
@@ -122,7 +125,8 @@ func TestEveryBudgetGivesTheAnswerOrARefusal(t *testing.T) {
 	for limit := int64(1 << 10); limit < 2<<20; limit += limit / 3 {
 		var got []row
 		r := resources(t, &spilltest.Disk{}, limit, 128<<10, 100)
-		if err := build(t, r, q.Spec, source(fixedRand(), q.columns, 100, rows)).Run(t.Context(), 0, into(&got, r)); !memory.IsExceeded(err) {
+		err := build(t, r, q.Spec, source(fixedRand(), q.columns, 100, rows)).Run(t.Context(), 0, into(&got, r))
+		if !memory.IsExceeded(err) {
 			must(t, err)
 			vectortest.RequireRows(t, sortedByKey(got, 1), want)
 			answers++
@@ -190,7 +194,8 @@ func TestFilterGuardsArguments(t *testing.T) {
 	r := resources(t, &spilltest.Disk{}, plenty, plenty, 10)
 	for filter, condition := range map[*expr.Expr]string{valid: "", nil: "CAST_INVALID_INPUT"} {
 		q.Steps[0].Call.Filter = filter
-		if err := build(t, r, q.Spec, source(fixedRand(), q.columns, 10, rows)).Run(t.Context(), 0, drop); sqlerr.Class(err) != condition {
+		err := build(t, r, q.Spec, source(fixedRand(), q.columns, 10, rows)).Run(t.Context(), 0, drop)
+		if sqlerr.Class(err) != condition {
 			t.Errorf("got %v, want condition %q", err, condition)
 		}
 	}

@@ -41,7 +41,7 @@ type packedKeys struct {
 func newPacking(columns []expr.Column) *packing {
 	p := &packing{}
 	var used []uint
-	place := func(bits uint) bitField {
+	allocate := func(bits uint) bitField {
 		word := 0
 		for word < len(used) && used[word]+bits > 64 {
 			word++
@@ -55,13 +55,13 @@ func newPacking(columns []expr.Column) *packing {
 	for _, column := range columns {
 		packed := packedColumn{Column: column, text: p.texts}
 		for range keys.WordCount(column.Type) {
-			packed.parts = append(packed.parts, place(wordBits(column.Type)))
+			packed.parts = append(packed.parts, allocate(wordBits(column.Type)))
 		}
 		if packed.parts == nil {
 			p.texts++
 		}
 		if column.Nullable {
-			packed.null = place(1)
+			packed.null = allocate(1)
 		}
 		p.columns = append(p.columns, packed)
 	}
@@ -107,7 +107,8 @@ func (p *packing) pack(a *vector.Arena, columns []*vector.Vector) packedKeys {
 
 //go:noinline
 func (f bitField) put(words []uint64, stride int, values []int64, nulls []bool) {
-	at, shift := f.word, f.shift&63
+	at := f.word
+	shift := f.shift & 63
 	for i, value := range values {
 		mask := f.mask
 		if nulls != nil {

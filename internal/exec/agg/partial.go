@@ -61,15 +61,12 @@ func (p *partial) take(f *feed, b *vector.Batch, keys []*vector.Vector, from int
 	if p.passing <= 0 {
 		return p.absorb(f, b, keys, from)
 	}
-	a, t, n := p.scratch, p.table, min(b.Len-from, p.BatchRows)
-	err := t.open()
-	for grown := true; grown && err == nil && t.index.room <= n; {
-		grown, err = t.double()
-	}
+	a := p.scratch
+	t := p.table
+	n, err := t.makeRoom(min(b.Len-from, p.BatchRows))
 	if err != nil {
 		return 0, err
 	}
-	n = min(n, t.index.room-aggregate.FirstGroup)
 	groups := vector.Sequence(vector.Alloc[uint32](a, n), aggregate.FirstGroup)
 	t.add(a, f, from, from+n, groups)
 	defer t.clearStates(aggregate.FirstGroup + n)
