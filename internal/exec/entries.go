@@ -38,7 +38,10 @@ func newStoredEntries(collection types.Type, inline bool) *storedEntries {
 		fields = fields[0].Type.Fields
 	}
 	return &storedEntries{
-		fields: fields, inline: inline, isPlainArray: len(fields) == 1 && !inline, parts: make([][]string, len(fields)),
+		fields:       fields,
+		inline:       inline,
+		isPlainArray: len(fields) == 1 && !inline,
+		parts:        make([][]string, len(fields)),
 	}
 }
 
@@ -53,7 +56,8 @@ func (s *storedEntries) take(collection string, isNew bool, at, end, maxBytes in
 		s.offset = 0
 	}
 	data := collection[s.offset:]
-	row, rest := at, data
+	row := at
+	rest := data
 	for ; row < end && rest[0] != nested.End && len(data)-len(rest) < maxBytes; row++ {
 		if s.isPlainArray { // It is by far the most common, and spares each element a call and a loop.
 			s.parts[0][row], rest = nested.CutPart(&s.fields[0].Type, rest)

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -46,15 +45,19 @@ type Generate struct {
 
 // NewGenerate returns the operator.
 func NewGenerate(r Resources, input Input, spec GenerateSpec) *Generate {
-	place := func(id expr.ColumnID) int {
+	indexOf := func(id expr.ColumnID) int {
 		return slices.IndexFunc(input.Columns, func(c expr.Column) bool { return c.ID == id })
 	}
 	g := &Generate{
-		GenerateSpec: spec, input: input, collection: place(spec.Collection),
-		batchRows: r.BatchRows, inputArena: r.NewArena(), arena: r.NewArena(),
+		GenerateSpec: spec,
+		input:        input,
+		collection:   indexOf(spec.Collection),
+		batchRows:    r.BatchRows,
+		inputArena:   r.NewArena(),
+		arena:        r.NewArena(),
 	}
 	for _, c := range spec.Passed {
-		g.passed = append(g.passed, place(c.ID))
+		g.passed = append(g.passed, indexOf(c.ID))
 	}
 	if spec.Sequence != nil {
 		g.entries = &sequenceEntries{element: *spec.Sequence, progression: collectionfn.NewProgression(*spec.Sequence)}
@@ -67,13 +70,18 @@ func NewGenerate(r Resources, input Input, spec GenerateSpec) *Generate {
 // Run implements Operator.
 func (g *Generate) Run(ctx context.Context, partition int, emit vector.Emit) error {
 	return g.input.Run(ctx, partition, func(b *vector.Batch) error {
-		err := g.start(b)
-		for err == nil && g.row < b.Len {
-			if err = cmp.Or(ctx.Err(), g.arena.Reset()); err == nil {
-				err = g.emitNext(b, emit)
+		if err := g.start(b); err != nil {
+			return err
+		}
+		for g.row < b.Len {
+			if err := NextBatch(ctx, g.arena); err != nil {
+				return err
+			}
+			if err := g.emitNext(b, emit); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
 
@@ -85,13 +93,15 @@ func (g *Generate) start(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	g.collections, g.textBytes = nested.Values(g.inputArena, collections), vector.Zeroed[int](g.inputArena, b.Len)
-	g.row, g.position = 0, 0
-	for i, place := range g.passed {
+	g.collections = nested.Values(g.inputArena, collections)
+	g.textBytes = vector.Zeroed[int](g.inputArena, b.Len)
+	g.row = 0
+	g.position = 0
+	for i, column := range g.passed {
 		if !g.Passed[i].Type.IsVariableWidth() {
 			continue
 		}
-		v, err := b.Columns[place].Load()
+		v, err := b.Columns[column].Load()
 		if err != nil {
 			return err
 		}
@@ -116,8 +126,8 @@ func (g *Generate) emitNext(b *vector.Batch, emit vector.Emit) error {
 		padded = vector.NilIfNone(padded)
 	}
 	columns := g.columns[:0]
-	for _, place := range g.passed {
-		columns = append(columns, vector.Select(g.arena, b.Columns[place], rows))
+	for _, column := range g.passed {
+		columns = append(columns, vector.Select(g.arena, b.Columns[column], rows))
 	}
 	if g.Positions {
 		columns = append(columns, vector.Wrap(g.arena, types.Of(types.Int), positions, padded))
@@ -134,7 +144,9 @@ func (g *Generate) advance() (rows []uint32, positions []int32, err error) {
 	positions = vector.Alloc[int32](g.arena, g.batchRows)[:0]
 	g.entries.begin(g.arena, g.batchRows)
 	for room := vector.BatchBytes; g.row < len(g.collections) && len(rows) < g.batchRows && room > 0; {
-		before, end, repeated := len(rows), g.batchRows, g.textBytes[g.row]
+		before := len(rows)
+		end := g.batchRows
+		repeated := g.textBytes[g.row] // Each entry repeats the text of its row's passed columns.
 		if repeated*(end-before) > room {
 			end = before + max(room/repeated, 1)
 		}

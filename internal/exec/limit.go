@@ -15,7 +15,8 @@ type Span struct {
 func (s *Span) cut(a *vector.Arena, b *vector.Batch) *vector.Batch {
 	from := min(s.Skip, int64(b.Len))
 	count := min(s.Take, int64(b.Len)-from)
-	s.Skip, s.Take = s.Skip-from, s.Take-count
+	s.Skip -= from
+	s.Take -= count
 	if count == 0 {
 		return nil
 	}
@@ -28,8 +29,9 @@ func (s Span) Limited(a *vector.Arena, stop *Stop, emit vector.Emit) vector.Emit
 		if err := a.Reset(); err != nil {
 			return err
 		}
-		if b = s.cut(a, b); b != nil {
-			if err := emit(b); err != nil {
+		within := s.cut(a, b)
+		if within != nil {
+			if err := emit(within); err != nil {
 				return err
 			}
 		}

@@ -12,7 +12,7 @@ import (
 type Project struct {
 	NopCloser
 	input    Source
-	passed   []int       // for each column, its place in the input, or -1
+	passed   []int       // for each column, its position in the input, or -1
 	computed *Evaluators // those that are not passed
 	arena    *vector.Arena
 }
@@ -22,11 +22,11 @@ func NewProject(r Resources, input Input, columns []expr.Named) (_ *Project, err
 	p := &Project{input: input, arena: r.NewArena()}
 	var computed []*expr.Expr
 	for _, c := range columns {
-		place := slices.IndexFunc(input.Columns, func(in expr.Column) bool {
+		position := slices.IndexFunc(input.Columns, func(in expr.Column) bool {
 			return c.Expr.Op == expr.OpColumn && in.ID == c.Expr.Column
 		})
-		p.passed = append(p.passed, place)
-		if place < 0 {
+		p.passed = append(p.passed, position)
+		if position < 0 {
 			computed = append(computed, c.Expr)
 		}
 	}
@@ -45,9 +45,9 @@ func (p *Project) Run(ctx context.Context, partition int, emit vector.Emit) erro
 
 func (p *Project) assemble(b *vector.Batch, computed []*vector.Vector) *vector.Batch {
 	out := &vector.Batch{Len: b.Len, Columns: p.arena.Columns(len(p.passed))}
-	for i, place := range p.passed {
-		if place >= 0 {
-			out.Columns[i] = b.Columns[place]
+	for i, position := range p.passed {
+		if position >= 0 {
+			out.Columns[i] = b.Columns[position]
 			continue
 		}
 		out.Columns[i] = computed[0]

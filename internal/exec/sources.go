@@ -21,9 +21,17 @@ type Range struct {
 
 // NewRange returns the operator for count values from start on.
 func NewRange(r Resources, start, step int64, count uint64, partitions int) *Range {
-	return &Range{start: start, step: step, count: count, partitions: uint64(partitions), batchRows: uint64(r.BatchRows), arena: r.NewArena()}
+	return &Range{
+		start:      start,
+		step:       step,
+		count:      count,
+		partitions: uint64(partitions),
+		batchRows:  uint64(r.BatchRows),
+		arena:      r.NewArena(),
+	}
 }
 
+// firstRow returns count*partition/partitions, whose product may pass 64 bits.
 func (r *Range) firstRow(partition int) uint64 {
 	hi, lo := bits.Mul64(r.count, uint64(partition))
 	row, _ := bits.Div64(hi, lo, r.partitions)
@@ -32,12 +40,14 @@ func (r *Range) firstRow(partition int) uint64 {
 
 // Run implements Operator.
 func (r *Range) Run(ctx context.Context, partition int, emit vector.Emit) error {
-	for row, end := r.firstRow(partition), r.firstRow(partition+1); row < end; {
+	end := r.firstRow(partition + 1)
+	for row := r.firstRow(partition); row < end; {
 		if err := NextBatch(ctx, r.arena); err != nil {
 			return err
 		}
 		values := vector.Alloc[int64](r.arena, int(min(end-row, r.batchRows)))
-		first, step := r.start+int64(row)*r.step, r.step
+		step := r.step
+		first := r.start + int64(row)*step
 		for i := range values {
 			values[i] = first + int64(i)*step
 		}
@@ -86,7 +96,8 @@ func (v *Values) Run(ctx context.Context, _ int, emit vector.Emit) error {
 func (v *Values) emitFirst(rows [][]*expr.Expr, emit vector.Emit) (n int, err error) {
 	text := v.Resources.NewArena()
 	defer text.Close()
-	columns, bytes := make([][]types.Value, len(v.Columns)), 0
+	columns := make([][]types.Value, len(v.Columns))
+	bytes := 0
 	for ; n < min(len(rows), v.Resources.BatchRows) && bytes < vector.BatchBytes; n++ {
 		for i := range columns {
 			value, err := v.compute(text, rows[n][i])

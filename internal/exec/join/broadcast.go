@@ -37,7 +37,8 @@ const rowsPerBuilder = 1 << 15
 // NewBroadcast builds on the rows of the store, with up to the given number of goroutines.
 // It must be closed before the store, and lasts no longer than r.Account.
 func NewBroadcast(
-	ctx context.Context, r exec.Resources, spec *Spec, buildSide int, store *shuffle.Store, probePartitions, workers int,
+	ctx context.Context, r exec.Resources, spec *Spec, buildSide int, store *shuffle.Store,
+	probePartitions, workers int,
 ) (*Broadcast, error) {
 	t := newBuildTable(r.Account, &spec.Sides[buildSide])
 	b := &Broadcast{

@@ -24,7 +24,8 @@ func newBuffer(t *testing.T, fields []types.Field, limit int64) (*Buffer, []type
 	var columns []expr.Column
 	var columnTypes []types.Type
 	for _, f := range fields {
-		columns, columnTypes = append(columns, expr.Column{Type: f.Type, Nullable: f.Nullable}), append(columnTypes, f.Type)
+		columns = append(columns, expr.Column{Type: f.Type, Nullable: f.Nullable})
+		columnTypes = append(columnTypes, f.Type)
 	}
 	layout := NewLayout(columns)
 	account := memory.NewBudget(limit).NewAccount("the test")
@@ -87,7 +88,10 @@ func TestARefusedBatchLeavesTheBufferAsItWas(t *testing.T) {
 	b, columns := newBuffer(t, []types.Field{{Type: types.Of(types.String)}}, 100<<10)
 	small, large := vectortest.Row{{Str: "small"}}, vectortest.Row{{Str: string(bytes.Repeat([]byte{'x'}, 30<<10))}}
 	var want []vectortest.Row
-	for _, part := range [][]vectortest.Row{{large, large, large, large}, {small}, {small, large, large, large, large}, {small, large}} {
+	parts := [][]vectortest.Row{
+		{large, large, large, large}, {small}, {small, large, large, large, large}, {small, large},
+	}
+	for _, part := range parts {
 		_, err := b.Append(vectortest.Batch(rng, columns, part))
 		if memory.IsExceeded(err) != (len(part) > 2) {
 			t.Fatalf("appending %d rows: %v", len(part), err)

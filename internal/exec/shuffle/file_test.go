@@ -83,9 +83,12 @@ func mixedTexts(id int64) int {
 }
 
 func TestPiecesImportedApartHaveEachRowOnce(t *testing.T) {
-	e := export(t, workload{limit: 32 << 20, partitions: 5, writers: 6, rows: 3000, batchRows: 100, textBytes: mixedTexts})
+	e := export(t, workload{
+		limit: 32 << 20, partitions: 5, writers: 6, rows: 3000, batchRows: 100, textBytes: mixedTexts,
+	})
 	var all []int64
-	for _, part := range []Range{{From: 0, To: 2}, {2, 4, 0, 3}, {2, 4, 1, 3}, {2, 4, 2, 3}, {4, 5, 0, 2}, {4, 5, 1, 2}} {
+	parts := []Range{{From: 0, To: 2}, {2, 4, 0, 3}, {2, 4, 1, 3}, {2, 4, 2, 3}, {4, 5, 0, 2}, {4, 5, 1, 2}}
+	for _, part := range parts {
 		ids, err := e.ids(t, part)
 		must(t, err)
 		all = append(all, ids...)
@@ -105,7 +108,8 @@ func TestPiecesImportedApartHaveEachRowOnce(t *testing.T) {
 }
 
 func TestEveryChangedByteOfAFileIsNoticed(t *testing.T) {
-	e := export(t, workload{limit: 8 << 20, partitions: 2, writers: 1, rows: 6, batchRows: 4, textBytes: func(id int64) int { return int(id) }})
+	textBytes := func(id int64) int { return int(id) }
+	e := export(t, workload{limit: 8 << 20, partitions: 2, writers: 1, rows: 6, batchRows: 4, textBytes: textBytes})
 	for at := range e.data["a"] {
 		e.data["a"][at] ^= 0x40
 		if _, err := e.ids(t, Range{To: 2}); err == nil {

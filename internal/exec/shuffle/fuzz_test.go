@@ -49,12 +49,16 @@ func fileOfPage(page []byte, rows int64) (blocks, index []byte) {
 		blocks = binary.LittleEndian.AppendUint32(blocks, uint32(n))
 	}
 	end := int64(len(blocks) + len(packed))
-	return append(blocks, packed...), appendEntry(appendEntry(appendEntry(nil, entry{}), entry{end, Size{rows, int64(len(page))}}), entry{end: end})
+	for _, e := range []entry{{}, {end, Size{rows, int64(len(page))}}, {end: end}} {
+		index = appendEntry(index, e)
+	}
+	return append(blocks, packed...), index
 }
 
 func (f *fixture) importResealed(t *testing.T, blocks, index []byte, part Range) error {
 	open := func(File) (storage.Reader, error) { return fuzztest.OneFile(reseal(blocks, index)).Open("") }
-	return f.store.Import(t.Context(), open, []File{{To: fuzzPartitions, IndexAt: int64(len(blocks))}}, []Range{part}, 1)
+	files := []File{{To: fuzzPartitions, IndexAt: int64(len(blocks))}}
+	return f.store.Import(t.Context(), open, files, []Range{part}, 1)
 }
 
 func (f *fixture) readRows(t *testing.T, part Range) (rows []vectortest.Row, err error) {
@@ -67,7 +71,8 @@ func (f *fixture) readRows(t *testing.T, part Range) (rows []vectortest.Row, err
 	return rows, err
 }
 
-// FuzzImport checks that a file which is imported can be read. With an index, the data is blocks; with none, it is one page of rows.
+// FuzzImport checks that a file which is imported can be read.
+// With an index, the data is blocks; with none, it is one page of rows.
 func FuzzImport(f *testing.F) {
 	for _, hasText := range []bool{false, true} {
 		w, out := smallWorkload(hasText).start(f, &spilltest.Disk{}), &bytes.Buffer{}
@@ -83,7 +88,8 @@ func FuzzImport(f *testing.F) {
 		if len(index) == 0 {
 			blocks, index = fileOfPage(blocks, int64(rows))
 		}
-		w, part := smallWorkload(hasText).start(t, &spilltest.Disk{}), Range{To: fuzzPartitions, Piece: int(rows % 2), Pieces: int(rows%2) + 1}
+		w := smallWorkload(hasText).start(t, &spilltest.Disk{})
+		part := Range{To: fuzzPartitions, Piece: int(rows % 2), Pieces: int(rows%2) + 1}
 		if w.store.Declare(0, Summary{Sizes: sizes, HasNulls: []bool{false, true}[:len(w.store.Columns())]}) != nil ||
 			w.importResealed(t, blocks, index, part) != nil {
 			return
@@ -114,7 +120,8 @@ func TestFilesWhosePartsDoNotFitAreRefused(t *testing.T) {
 		for i, e := range c.index {
 			index = appendEntry(index[:i*entryBytes], e)
 		}
-		err := smallWorkload(c.hasText).start(t, &spilltest.Disk{}).importResealed(t, blocks, index, Range{To: fuzzPartitions})
+		f := smallWorkload(c.hasText).start(t, &spilltest.Disk{})
+		err := f.importResealed(t, blocks, index, Range{To: fuzzPartitions})
 		if c.fits && err != nil || !c.fits && !errors.Is(err, ErrDamaged) {
 			t.Errorf("%s: got %v", name, err)
 		}

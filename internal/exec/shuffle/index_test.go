@@ -41,7 +41,8 @@ func TestAStoreIsReadWhileItsChainsSpill(t *testing.T) {
 		if i == readers {
 			return f.store.spillAll()
 		}
-		parts[i], err = f.read(t.Context(), Range{From: i * f.partitions / readers, To: (i + 1) * f.partitions / readers})
+		part := Range{From: i * f.partitions / readers, To: (i + 1) * f.partitions / readers}
+		parts[i], err = f.read(t.Context(), part)
 		return err
 	}))
 	f.requireComplete(t, slices.Concat(parts...))

@@ -3,7 +3,8 @@ package shuffle
 import "github.com/dovetail/dovetail/internal/exec/rows"
 
 const (
-	// maxWidenings is how often a layout widens. Each time costs every writer a new shard, so the last is to whole rows.
+	// maxWidenings is how often a layout widens. Each time costs every writer
+	// a new shard, so the last is to whole rows.
 	maxWidenings = 5
 	// Those shards may take one part in shardShare of a writer's share. That is little because a shard's
 	// chains seldom spill and last as long as the store, so those of a query's many stores add up.

@@ -20,7 +20,9 @@ import (
 
 // nearHalf returns a value at an end of what half of the type's width holds, or that far past it.
 func nearHalf(rng *rand.Rand, t types.Type, past int64) types.Value {
-	highest := map[types.Layout]int64{types.Int32Layout: math.MaxInt16, types.Int64Layout: math.MaxInt32, types.Int128Layout: math.MaxInt64}[t.Layout()]
+	highest := map[types.Layout]int64{
+		types.Int32Layout: math.MaxInt16, types.Int64Layout: math.MaxInt32, types.Int128Layout: math.MaxInt64,
+	}[t.Layout()]
 	value := decimal.FromInt64(highest).Add(decimal.FromInt64(past))
 	if rng.IntN(2) == 0 {
 		value = decimal.FromInt64(-highest - 1).Add(decimal.FromInt64(-past))
@@ -61,7 +63,8 @@ func TestNarrowRowsWidenAsTheirValuesDo(t *testing.T) {
 			}
 			must(t, w.Write(vectortest.Batch(rng, columnTypes, part), targets))
 			if batch == 0 && w.shard.layout.Width() > store.layout.Width()/2 {
-				t.Fatalf("seed %d: the first rows have %d bytes of %d", seed, w.shard.layout.Width(), store.layout.Width())
+				t.Fatalf("seed %d: the first rows have %d bytes of %d",
+					seed, w.shard.layout.Width(), store.layout.Width())
 			}
 			if rng.IntN(5) == 0 {
 				_, err = store.Reclaim(1)
@@ -75,7 +78,9 @@ func TestNarrowRowsWidenAsTheirValuesDo(t *testing.T) {
 			return err
 		}))
 		vectortest.RequireRows(t, got, slices.Concat(want...))
-		if size := store.Total(); size.Bytes != size.Rows*int64(store.layout.Width()) || len(store.shards) > maxWidenings+1 || store.Hold() != nil {
+		size := store.Total()
+		if size.Bytes != size.Rows*int64(store.layout.Width()) || len(store.shards) > maxWidenings+1 ||
+			store.Hold() != nil {
 			t.Errorf("seed %d: the store counts %v in %d shards, or can be held", seed, size, len(store.shards))
 		}
 		store.Close()
@@ -117,7 +122,8 @@ func TestDistributeAgreesWithItsTwin(t *testing.T) {
 			return count, filled
 		}
 		count, got := moved(distribute)
-		if wantCount, want := moved(distributeGeneric); count != wantCount || !slices.EqualFunc(got, want, slices.Equal) {
+		wantCount, want := moved(distributeGeneric)
+		if count != wantCount || !slices.EqualFunc(got, want, slices.Equal) {
 			t.Errorf("rows of %d bytes: moved %d as %x, want %d as %x", size, count, got, wantCount, want)
 		}
 	}

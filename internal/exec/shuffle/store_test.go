@@ -45,7 +45,12 @@ func must(t testing.TB, err error) {
 }
 
 func (w workload) start(t testing.TB, disk *spilltest.Disk) *fixture {
-	f := &fixture{workload: w, budget: memory.NewBudget(w.limit), space: spill.NewSpace(disk), filler: strings.Repeat("0123456789", 110_000)}
+	f := &fixture{
+		workload: w,
+		budget:   memory.NewBudget(w.limit),
+		space:    spill.NewSpace(disk),
+		filler:   strings.Repeat("0123456789", 110_000),
+	}
 	columns := []expr.Column{{Type: types.Of(types.Long)}}
 	if w.textBytes != nil {
 		columns = append(columns, expr.Column{ID: 1, Type: types.Of(types.String), Nullable: true})
@@ -63,7 +68,8 @@ func (w workload) start(t testing.TB, disk *spilltest.Disk) *fixture {
 }
 
 func (f *fixture) resources() exec.Resources {
-	return exec.Resources{Account: f.budget.NewAccount("a worker"), Share: f.limit / int64(4*f.writers), BatchRows: f.batchRows}
+	account := f.budget.NewAccount("a worker")
+	return exec.Resources{Account: account, Share: f.limit / int64(4*f.writers), BatchRows: f.batchRows}
 }
 
 func (f *fixture) text(id int64) types.Value {
@@ -102,7 +108,10 @@ func (f *fixture) write(writer int) error {
 				texts = append(texts, f.text(id))
 			}
 		}
-		columns := []vector.Column{vector.Of(types.Of(types.Long), ids, nil), vector.FromValues(types.Of(types.String), texts...)}
+		columns := []vector.Column{
+			vector.Of(types.Of(types.Long), ids, nil),
+			vector.FromValues(types.Of(types.String), texts...),
+		}
 		err = w.Write(&vector.Batch{Len: len(ids), Columns: columns[:len(f.store.Columns())]}, partitions)
 	}
 	return err
@@ -163,13 +172,16 @@ func shortTexts(id int64) int { return int(id%90) - 5 }
 
 func TestStoreUnderPressure(t *testing.T) {
 	for name, w := range map[string]workload{
-		"one width":         {limit: 3 << 20, partitions: 16, writers: 3, rows: 200_000, batchRows: 1000},
-		"texts":             {limit: 3 << 20, partitions: 50, writers: 6, rows: 20_000, batchRows: 333},
-		"one partition":     {limit: 2 << 20, partitions: 1, writers: 2, rows: 40_000, batchRows: 7},
-		"13,000 partitions": {limit: 24 << 20, partitions: 13_000, writers: 2, rows: 200_000, batchRows: vector.BatchRows},
-		"large rows": {limit: 24 << 20, partitions: 3, writers: 2, rows: 60, batchRows: 3, textBytes: func(id int64) int {
-			return []int{1 << 20, 10, 200_000, 40_000, 1<<20 - 100}[id%5]
-		}},
+		"one width":     {limit: 3 << 20, partitions: 16, writers: 3, rows: 200_000, batchRows: 1000},
+		"texts":         {limit: 3 << 20, partitions: 50, writers: 6, rows: 20_000, batchRows: 333},
+		"one partition": {limit: 2 << 20, partitions: 1, writers: 2, rows: 40_000, batchRows: 7},
+		"13,000 partitions": {
+			limit: 24 << 20, partitions: 13_000, writers: 2, rows: 200_000, batchRows: vector.BatchRows,
+		},
+		"large rows": {
+			limit: 24 << 20, partitions: 3, writers: 2, rows: 60, batchRows: 3,
+			textBytes: func(id int64) int { return []int{1 << 20, 10, 200_000, 40_000, 1<<20 - 100}[id%5] },
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if w.textBytes == nil && name != "one width" {
@@ -189,7 +201,8 @@ func TestStoreUnderPressure(t *testing.T) {
 
 func TestPiecesAreReadWhileTheStoreSpills(t *testing.T) {
 	const pieces = 5
-	f := workload{limit: 64 << 20, partitions: 4, writers: 3, rows: 40_000, batchRows: 100, textBytes: shortTexts}.start(t, &spilltest.Disk{})
+	w := workload{limit: 64 << 20, partitions: 4, writers: 3, rows: 40_000, batchRows: 100, textBytes: shortTexts}
+	f := w.start(t, &spilltest.Disk{})
 	must(t, inParallel(f.writers, f.write))
 	whole, err := f.read(t.Context(), f.all())
 	must(t, err)
@@ -200,7 +213,8 @@ func TestPiecesAreReadWhileTheStoreSpills(t *testing.T) {
 				return err
 			}
 		}
-		parts[i], err = f.read(t.Context(), Range{From: i / pieces, To: i/pieces + 1, Piece: i % pieces, Pieces: pieces})
+		part := Range{From: i / pieces, To: i/pieces + 1, Piece: i % pieces, Pieces: pieces}
+		parts[i], err = f.read(t.Context(), part)
 		return err
 	}))
 	if !slices.Equal(slices.Concat(parts...), whole) || f.space.Written() == 0 {
@@ -249,12 +263,14 @@ func TestEveryChangedByteOnDiskIsNoticed(t *testing.T) {
 func TestEveryDiskCallCanFail(t *testing.T) {
 	for n, reached := 1, true; reached; n++ {
 		disk := &spilltest.Disk{FailNth: n}
-		f := workload{limit: 512 << 10, partitions: 3, writers: 1, rows: 12_000, batchRows: 100, textBytes: shortTexts}.start(t, disk)
+		w := workload{limit: 512 << 10, partitions: 3, writers: 1, rows: 12_000, batchRows: 100, textBytes: shortTexts}
+		f := w.start(t, disk)
 		err := f.write(0)
 		if err == nil {
 			_, err = f.read(t.Context(), f.all())
 		}
-		if reached = disk.Failed(); reached != errors.Is(err, spilltest.ErrInjected) || !reached && (err != nil || n < 5) {
+		reached = disk.Failed()
+		if reached != errors.Is(err, spilltest.ErrInjected) || !reached && (err != nil || n < 5) {
 			t.Fatalf("failing call %d: %v", n, err)
 		}
 	}
@@ -299,7 +315,8 @@ func TestPartitioners(t *testing.T) {
 		t.Error("another seed gave the same partitions")
 	}
 	inTurn := &RoundRobin{Count: 3, Next: 2}
-	if got := append(assign(inTurn, rows[:2]), assign(inTurn, rows[:3])...); !slices.Equal(got, []uint32{2, 0, 1, 2, 0}) {
+	got := append(assign(inTurn, rows[:2]), assign(inTurn, rows[:3])...)
+	if !slices.Equal(got, []uint32{2, 0, 1, 2, 0}) {
 		t.Errorf("in turn: %v", got)
 	}
 }
