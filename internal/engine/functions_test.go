@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
@@ -50,5 +51,29 @@ func TestRegistryAddsAFamilyForAllSessions(t *testing.T) {
 	sameRows(t, c.run("SELECT bump(41)").rows, []string{"42"})
 	if !slices.Contains(c.session.Names(), "bump") {
 		t.Error("an editor is not offered the function")
+	}
+}
+
+func TestWorkersFindFunctionsInTheirOwnCatalog(t *testing.T) {
+	withBump := func() engine.Options {
+		registry := engine.Builtins()
+		registry.Functions.Add(func() []expr.Function { return []expr.Function{adding("bump", 1)} })
+		return engine.Options{Registry: registry}
+	}
+	runner := &standIn{options: withBump()}
+	c := connect(t, onCluster(t, withBump(), runner), smallTasks...)
+	const rows = " FROM range(0, 9000, 1, 9)"
+	sameRows(t, c.run("SELECT max(bump(id)), regr_avgx(1, id)"+rows).rows, []string{"9000\t4499.5"})
+	if runner.jobs.Load() == 0 {
+		t.Fatal("nothing ran on the cluster")
+	}
+
+	// A division by zero is NULL in the legacy dialect, so a worker must find that variant of the entry.
+	c.set("spark.sql.ansi.enabled=false")
+	sameRows(t, c.run("SELECT count(6 div (id - 5000))"+rows).rows, []string{"8999"})
+
+	noError(t, c.session.AddFunction(adding("own", 1)))
+	if _, err := c.try(t.Context(), "SELECT max(own(id))"+rows); err == nil || !strings.Contains(err.Error(), "`own`") {
+		t.Errorf("a function that the workers lack gives the error %v", err)
 	}
 }

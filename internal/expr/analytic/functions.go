@@ -22,27 +22,71 @@ const (
 	NthValue    = "nth_value" // a value and a literal position
 )
 
+// A function is the one entry of a function that exists only over a window.
 type function struct {
 	name, doc   string
 	least, most int // arguments
+	// titles has, from the least number of arguments up, how Spark prints a call in a column's name, with % for each
+	// argument. The last stands for any more. With none it prints name(arguments).
+	titles []string
 }
 
+// functions is sorted by name.
 func functions() []function {
 	return []function{
-		{CumeDist, "cume_dist() is the share of the partition's rows that come before the row or tie with it.", 0, 0},
-		{DenseRank, "dense_rank() is the row's rank, with no gaps after ties.", 0, anyNumber},
-		{Lag, "lag(x[, n[, default]]) is x of the row n before this one.", 1, 3},
-		{Lead, "lead(x[, n[, default]]) is x of the row n after this one.", 1, 3},
-		{NthValue, "nth_value(x, n) is x of the frame's nth row.", 2, 2},
-		{Ntile, "ntile(n) is which of n nearly equal parts of the partition the row is in.", 0, 1},
-		{PercentRank, "percent_rank() is (rank() - 1) / (the partition's rows - 1).", 0, anyNumber},
 		{
-			Rank,
-			"rank() is one more than the number of rows that come before the row and do not tie with it.",
-			0,
-			anyNumber,
+			name: CumeDist,
+			doc:  "cume_dist() is the share of the partition's rows that come before the row or tie with it.",
 		},
-		{RowNumber, "row_number() counts the partition's rows from 1.", 0, 0},
+		{
+			name:   DenseRank,
+			doc:    "dense_rank() is the row's rank, with no gaps after ties.",
+			most:   anyNumber,
+			titles: []string{"DENSE_RANK()"},
+		},
+		{
+			name:   Lag,
+			doc:    "lag(x[, n[, default]]) is x of the row n before this one.",
+			least:  1,
+			most:   3,
+			titles: []string{"lag(%, 1, NULL)", "lag(%, %, NULL)", "lag(%, %, %)"},
+		},
+		{
+			name:   Lead,
+			doc:    "lead(x[, n[, default]]) is x of the row n after this one.",
+			least:  1,
+			most:   3,
+			titles: []string{"lead(%, 1, NULL)", "lead(%, %, NULL)", "lead(%, %, %)"},
+		},
+		{
+			name:   NthValue,
+			doc:    "nth_value(x, n) is x of the frame's nth row.",
+			least:  2,
+			most:   2,
+			titles: []string{"nth_value(%, %)"},
+		},
+		{
+			name:   Ntile,
+			doc:    "ntile(n) is which of n nearly equal parts of the partition the row is in.",
+			most:   1,
+			titles: []string{"ntile(1)", "ntile(%)"},
+		},
+		{
+			name:   PercentRank,
+			doc:    "percent_rank() is (rank() - 1) / (the partition's rows - 1).",
+			most:   anyNumber,
+			titles: []string{"PERCENT_RANK()"},
+		},
+		{
+			name:   Rank,
+			doc:    "rank() is one more than the number of rows that come before the row and do not tie with it.",
+			most:   anyNumber,
+			titles: []string{"RANK()"},
+		},
+		{
+			name: RowNumber,
+			doc:  "row_number() counts the partition's rows from 1.",
+		},
 	}
 }
 
@@ -75,6 +119,16 @@ func Names() (names []string) {
 func Doc(name string) string {
 	f, _ := lookup(name)
 	return f.doc
+}
+
+// Title returns how Spark prints a call that Resolve has accepted, with % for each argument, or "" for name(arguments).
+func Title(name string, arity int) string {
+	f, _ := lookup(name)
+	if f.titles == nil {
+		return ""
+	}
+	// A star is written as one argument, so there may be fewer than the least.
+	return f.titles[min(max(arity-f.least, 0), len(f.titles)-1)]
 }
 
 // ReadsFrame reports whether the call's result depends on its frame.

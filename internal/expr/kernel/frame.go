@@ -32,9 +32,9 @@ type Frame struct {
 
 	LongParts int // of one row, if its values are long: see ExpectParts
 
-	Lenient   bool
-	Failed    bool
-	FailedRow int    // the last
+	Lenient   bool   // a row that fails becomes NULL
+	Failed    bool   // some row has failed
+	FailedRow int    // the last that did
 	Scratch   []byte // kept from run to run
 }
 
@@ -71,7 +71,7 @@ func (f *Frame) Fail(row int, err error) error {
 	return nil
 }
 
-// Output returns the values of the result, to be filled and handed to finish.
+// Output returns the values of the result, to be filled and handed to Finish.
 func Output[R vector.Element](f *Frame) []R {
 	return vector.Values[R](vector.New(f.Arena, f.Type, f.Rows))
 }

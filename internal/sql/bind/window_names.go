@@ -12,19 +12,13 @@ import (
 
 // windowCall writes a call with OVER, and the frame that it has whether or not that was written.
 func (w *namer) windowCall(n *syntax.Call) {
-	switch n.Name {
-	case analytic.Rank, analytic.DenseRank, analytic.PercentRank:
-		w.WriteString(strings.ToUpper(n.Name) + "()")
-	case analytic.Lag, analytic.Lead:
-		w.format([]string{n.Name + "(%, 1, NULL)", n.Name + "(%, %, NULL)", n.Name + "(%, %, %)"}[len(n.Args)-1], n.Args...)
-	case analytic.Ntile:
-		w.format([]string{"ntile(1)", "ntile(%)"}[len(n.Args)], n.Args...)
-	case analytic.NthValue:
-		if w.format("nth_value(%, %)", n.Args...); n.IgnoreNulls {
-			w.WriteString(" ignore nulls")
-		}
-	default:
+	if title := analytic.Title(n.Name, len(n.Args)); title != "" {
+		w.format(title, n.Args...)
+	} else {
 		w.function(n)
+	}
+	if n.Name == analytic.NthValue && n.IgnoreNulls {
+		w.WriteString(" ignore nulls")
 	}
 	w.WriteString(" OVER (")
 	window := w.windowOf(n)
@@ -71,7 +65,8 @@ func (w *namer) isTrue(node syntax.Expr) bool {
 }
 
 func (w *namer) withinGroup(key syntax.Expr, descending bool) {
-	if w.format(" WITHIN GROUP (ORDER BY %", key); descending {
+	w.format(" WITHIN GROUP (ORDER BY %", key)
+	if descending {
 		w.WriteString(" DESC")
 	}
 	w.WriteString(")")
@@ -80,7 +75,8 @@ func (w *namer) withinGroup(key syntax.Expr, descending bool) {
 func (w *namer) orderBy(keys []syntax.SortKey) {
 	w.WriteString("ORDER BY ")
 	for i, key := range keys {
-		direction, nulls := " ASC", " NULLS LAST"
+		direction := " ASC"
+		nulls := " NULLS LAST"
 		if key.Descending {
 			direction = " DESC"
 		}
@@ -130,7 +126,8 @@ func (w *namer) frameBound(bound syntax.Bound, window *syntax.Window) {
 		w.WriteString("UNBOUNDED PRECEDING")
 	case bound.Offset == nil:
 		w.WriteString("UNBOUNDED FOLLOWING")
-	case bound.Kind == syntax.Preceding && !window.Frame.Rows && isCastTo(w.bound[bound.Offset].Type, w.bound[window.OrderBy[0].Expr].Type):
+	case bound.Kind == syntax.Preceding && !window.Frame.Rows &&
+		isCastTo(w.bound[bound.Offset].Type, w.bound[window.OrderBy[0].Expr].Type):
 		w.format("(- %) FOLLOWING", bound.Offset)
 	case bound.Kind == syntax.Preceding:
 		w.format("% PRECEDING", bound.Offset)

@@ -255,7 +255,8 @@ func (s *mergeSort) run(f *kernel.Frame, lambdas []*expr.CompiledLambda) (*vecto
 		for row := range f.Rows {
 			start := c.Offsets[row]
 			end := c.Offsets[row+1]
-			for more = more || end-start > 2*width; start < end; start += 2 * width {
+			more = more || end-start > 2*width
+			for ; start < end; start += 2 * width {
 				middle := min(start+width, end)
 				merges = append(merges, merge{start, middle, middle, min(middle+width, end)})
 			}
