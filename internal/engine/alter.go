@@ -7,9 +7,9 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/output"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 func (s *statement) rename(c *syntax.TableCommand) error {
@@ -26,7 +26,7 @@ func (s *statement) rename(c *syntax.TableCommand) error {
 	case database != from.Database:
 		return sqlerr.Unsupported("renaming a table into another database")
 	}
-	return s.catalog().Rename(from, table, func(present, taken *warehouse.Version) error {
+	return s.catalog().Rename(from, table, func(present, taken *catalog.Version) error {
 		switch {
 		case present == nil:
 			return s.notFound(from)
@@ -54,25 +54,25 @@ func (s *statement) addColumns(ctx context.Context, c *syntax.TableCommand) erro
 	if err := requireDistinctColumns(&t); err != nil {
 		return err
 	}
-	if t.Kind == warehouse.Managed {
+	if t.Kind == catalog.Managed {
 		if err := s.checkWritable(&t); err != nil {
 			return err
 		}
 	}
-	return s.catalog().Amend(r.version.Name, func(present *warehouse.Version) (warehouse.Table, error) {
+	return s.catalog().Amend(r.version.Name, func(present *catalog.Version) (catalog.Table, error) {
 		if err := requireSameTable(r.version, present); err != nil {
 			return t, err
 		}
 		t.Statistics = nil
 		if old := present.Statistics; old != nil { // Those of columns go by their places, which have moved.
-			t.Statistics = &warehouse.Statistics{Files: old.Files, Bytes: old.Bytes, Rows: old.Rows}
+			t.Statistics = &catalog.Statistics{Files: old.Files, Bytes: old.Bytes, Rows: old.Rows}
 		}
 		return t, nil
 	})
 }
 
 // partitionTests returns a partitionTest for each PARTITION (...).
-func (s *statement) partitionTests(ctx context.Context, t *warehouse.Table, partitions [][]syntax.PartitionValue) (tests []func([]string) bool, err error) {
+func (s *statement) partitionTests(ctx context.Context, t *catalog.Table, partitions [][]syntax.PartitionValue) (tests []func([]string) bool, err error) {
 	for _, values := range partitions {
 		fixed, err := s.partitionValues(ctx, t, values)
 		if err != nil {
@@ -89,7 +89,7 @@ func (s *statement) removeRows(ctx context.Context, c *syntax.TableCommand) erro
 	if err != nil {
 		return err
 	}
-	if target.version.Kind == warehouse.External {
+	if target.version.Kind == catalog.External {
 		return sqlerr.UnsupportedFeatureTableOperation.New("%s does not remove the files of an external table", c.Verb)
 	}
 	w := s.writeTo(target.version)

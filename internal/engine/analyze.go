@@ -9,12 +9,12 @@ import (
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
-	r, err := s.readTable(ctx, c.Name, "ANALYZE TABLE")
+	r, err := s.readFiles(ctx, c.Name, "ANALYZE TABLE")
 	if err != nil {
 		return err
 	}
@@ -22,8 +22,8 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 	if _, err := s.partitionValues(ctx, &t, c.Partition); err != nil { // Statistics are the whole table's, so all of it is counted.
 		return err
 	}
-	t.Columns, t.Statistics = slices.Clone(t.Columns), warehouse.SizeOf(r.files)
-	if !types.SameColumns(t.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
+	t.Columns, t.Statistics = slices.Clone(t.Columns), catalog.SizeOf(r.files)
+	if !types.SameColumns(t.Fields(), r.files.Fields) { // The table has a schema of its own, which has changed.
 		t.Columns = columnsOf(r.files.Fields)
 	} else if r.version.Statistics.HoldFor(r.files) {
 		*t.Statistics = *r.version.Statistics
@@ -42,7 +42,7 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 			return err
 		}
 	}
-	return s.catalog().Amend(r.version.Name, func(present *warehouse.Version) (warehouse.Table, error) {
+	return s.catalog().Amend(r.version.Name, func(present *catalog.Version) (catalog.Table, error) {
 		if !r.version.Same(present) {
 			return t, concurrentWrite(r.version.Name)
 		}
@@ -51,7 +51,7 @@ func (s *statement) analyze(ctx context.Context, c *syntax.Analyze) error {
 }
 
 // count fills in the rows, and the columns that are the scan's fields.
-func (s *statement) count(ctx context.Context, scan *plan.Scan, into *warehouse.Statistics) error {
+func (s *statement) count(ctx context.Context, scan *plan.Scan, into *catalog.Statistics) error {
 	scan.Fields = slices.Compact(slices.Sorted(slices.Values(scan.Fields)))
 	for _, place := range scan.Fields {
 		field := scan.Table.Schema()[place]

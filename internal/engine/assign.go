@@ -8,13 +8,13 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/fn/stringfn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // An assignment says which of a query's columns goes to which of a table's.
 type assignment struct {
-	table  *warehouse.Table
+	table  *catalog.Table
 	fixed  map[int]types.Value // the values in PARTITION, by the table's column
 	names  []string            // the table's name for each of the query's columns, or nil to go by position
 	byName bool                // so do the fields of structs
@@ -77,7 +77,7 @@ func (a assignment) places(given int) (places []int, err error) {
 	return places, nil
 }
 
-func (a assignment) convert(e *expr.Expr, column warehouse.Column) (*expr.Expr, error) {
+func (a assignment) convert(e *expr.Expr, column catalog.Column) (*expr.Expr, error) {
 	to := column.Type.Type
 	if !canStore(e.Type, to) {
 		return nil, sqlerr.IncompatibleDataForTableCannotSafelyCast.New(

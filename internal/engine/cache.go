@@ -9,8 +9,8 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine/cache"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // Persist has the rows under each syntax.Cached of the key computed once, from the tree, when they are first read.
@@ -83,7 +83,7 @@ func (s *Session) addCache(ctx context.Context, entry *cache.Entry) error {
 }
 
 // cacheName starts the cache that the resolver finds by a name, unless there is one.
-func (s *Session) cacheName(ctx context.Context, name warehouse.Name, parts []string, level any) error {
+func (s *Session) cacheName(ctx context.Context, name catalog.Name, parts []string, level any) error {
 	if s.caches.Named(name) != nil {
 		return nil
 	}
@@ -94,9 +94,9 @@ func (s *Session) cacheName(ctx context.Context, name warehouse.Name, parts []st
 }
 
 // outsideName returns the name for the cache of what is not in the session's catalog: a path, or a table of another.
-func outsideName(parts []string) warehouse.Name {
+func outsideName(parts []string) catalog.Name {
 	last := len(parts) - 1
-	return warehouse.Name{Database: strings.ToLower(strings.Join(parts[:last], ".")) + ":", Table: parts[last]}
+	return catalog.Name{Database: strings.ToLower(strings.Join(parts[:last], ".")) + ":", Table: parts[last]}
 }
 
 // cacheOf returns the cache of a table or a view, or nil.
@@ -163,7 +163,7 @@ func (s *Session) refresher() cache.Refresher {
 type refreshCatalog struct{ session *Session }
 
 // Location implements cache.Catalog.
-func (c refreshCatalog) Location(name warehouse.Name) string {
+func (c refreshCatalog) Location(name catalog.Name) string {
 	version, _ := c.session.catalog.Load(name)
 	if version == nil {
 		return ""
@@ -173,14 +173,14 @@ func (c refreshCatalog) Location(name warehouse.Name) string {
 }
 
 // Files implements cache.Catalog.
-func (c refreshCatalog) Files(ctx context.Context, name warehouse.Name) *dataset.Table {
+func (c refreshCatalog) Files(ctx context.Context, name catalog.Name) *dataset.Table {
 	version, _ := c.session.catalog.Load(name)
 	if version == nil {
 		return nil
 	}
 	defer version.Release()
 	// Spark asks its catalog for the partitions at each action, so it does not keep those.
-	if version.Kind == warehouse.View || version.Folders > 0 || describesItself(version.Format) {
+	if version.Kind == catalog.View || version.Folders > 0 || !c.session.Providers().Traits(version.Format).Listed {
 		return nil
 	}
 	files, err := c.session.newStatement(Params{}).filesOf(ctx, version)

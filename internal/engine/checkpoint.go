@@ -41,7 +41,7 @@ func (q *Query) materialize(ctx context.Context, name string) (*cache.Rows, erro
 	if err != nil {
 		return nil, err
 	}
-	return draft.Finish(ctx, s.OpenFiles, &written)
+	return draft.Finish(ctx, s.listFiles, &written)
 }
 
 // CanKeep reports whether Keep takes rows of the fields.
@@ -58,7 +58,7 @@ func (s *Session) Keep(
 	if err := parallel.Guard(func() error { return s.engine.writeBatches(ctx, draft, produce) }); err != nil {
 		return nil, err
 	}
-	rows, err := draft.Finish(ctx, s.newStatement(Params{}).OpenFiles, nil)
+	rows, err := draft.Finish(ctx, s.newStatement(Params{}).listFiles, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -103,7 +103,11 @@ func (s *statement) cluster(ctx context.Context, config *physical.Config) (*sche
 // variants returns a value of each type that the registry can put in a plan, for the codec that carries
 // plans to workers.
 func (r *Registry) variants() []any {
-	return append([]any{&dataset.Table{}}, r.Formats.Variants()...)
+	variants := r.Formats.Variants()
+	for _, prototype := range r.Providers.Prototypes() {
+		variants = append(variants, prototype)
+	}
+	return variants
 }
 
 // isPrivate reports whether a file is a cached view's or a rehearsal's.

@@ -2,12 +2,12 @@ package engine
 
 import (
 	"github.com/dovetail/dovetail/internal/sql/bind"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // StoredMetadata implements bind.Catalog.
 func (s *statement) StoredMetadata(database, table string) map[string]string {
-	r := s.readings[warehouse.Name{Database: database, Table: table}]
+	r := s.readings[catalog.Name{Database: database, Table: table}]
 	if r == nil {
 		return nil
 	}
@@ -19,7 +19,7 @@ func (s *statement) StoredMetadata(database, table string) map[string]string {
 }
 
 // columns returns the columns of the result, with their comments.
-func (q *Query) columns() []warehouse.Column {
+func (q *Query) columns() []catalog.Column {
 	columns := columnsOf(q.Fields())
 	for i, metadata := range q.metadata {
 		columns[i].Comment = bind.CommentIn(metadata)

@@ -7,6 +7,7 @@ import (
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
@@ -57,8 +58,8 @@ func (s *Session) openWarehouse(asking *settings.Settings) error {
 	return nil
 }
 
-func warehouseURL(c *warehouse.Catalog) string {
-	return locationURL(c.Folder(warehouse.DefaultDatabase))
+func warehouseURL(c catalog.Writable) string {
+	return locationURL(c.Folder(catalog.DefaultDatabase))
 }
 
 // Set changes a setting, as SET does.

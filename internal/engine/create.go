@@ -14,16 +14,16 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/output"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A creation is what CREATE does about a table or a view that has its name.
 type creation struct {
-	name                 warehouse.Name
-	kind                 warehouse.Kind
+	name                 catalog.Name
+	kind                 catalog.Kind
 	ifNotExists, replace bool
 	keepsOtherPartitions bool // see syntax.CreateTable
 }
@@ -31,7 +31,7 @@ type creation struct {
 var errNothingToDo = errors.New("it exists already")
 
 // allows returns errNothingToDo where IF NOT EXISTS applies.
-func (c creation) allows(present *warehouse.Version) error {
+func (c creation) allows(present *catalog.Version) error {
 	switch {
 	case present == nil:
 		return nil
@@ -39,7 +39,7 @@ func (c creation) allows(present *warehouse.Version) error {
 		return errNothingToDo
 	case !c.replace:
 		return sqlerr.TableOrViewAlreadyExists.New("`%s` exists already; drop it, or write OR REPLACE or IF NOT EXISTS", c.name)
-	case (present.Kind == warehouse.View) != (c.kind == warehouse.View):
+	case (present.Kind == catalog.View) != (c.kind == catalog.View):
 		return sqlerr.ExpectViewNotTableNoAlternative.New("a view cannot replace a table, nor a table a view; drop `%s` first", c.name)
 	}
 	return nil
@@ -47,7 +47,7 @@ func (c creation) allows(present *warehouse.Version) error {
 
 // checkEarly spares the work of a creation that its commit would refuse.
 func (s *statement) checkEarly(c creation) error {
-	if err := cmp.Or(warehouse.CheckName(c.name.Table), s.catalog().RequireDatabase(c.name.Database)); err != nil {
+	if err := cmp.Or(catalog.CheckName(c.name.Table), catalog.RequireDatabase(s.catalog(), c.name.Database)); err != nil {
 		return err
 	}
 	present, err := s.catalog().Load(c.name)
@@ -56,19 +56,14 @@ func (s *statement) checkEarly(c creation) error {
 }
 
 // define commits a definition that has no files of its own.
-func (s *statement) define(name warehouse.Name, decide func(*warehouse.Version) (warehouse.Decision, error)) error {
-	change, err := s.catalog().Begin(name, output.Create)
-	if err != nil {
-		return err
-	}
-	defer change.Abort()
-	defer s.release()
-	return change.Commit(decide)
+func (s *statement) define(how creation, t catalog.Table) error {
+	s.release() // So that the version that this one replaces can go.
+	return s.catalog().Create(how.name, t, how.allows)
 }
 
 func (s *statement) createView(ctx context.Context, c *syntax.CreateView) error {
 	name, err := s.nameOf(append(slices.Clip(c.Database), c.Name))
-	how := creation{name: name, kind: warehouse.View, ifNotExists: c.IfNotExists, replace: c.Replace}
+	how := creation{name: name, kind: catalog.View, ifNotExists: c.IfNotExists, replace: c.Replace}
 	if err = cmp.Or(err, s.checkEarly(how)); err != nil {
 		return err
 	}
@@ -76,21 +71,19 @@ func (s *statement) createView(ctx context.Context, c *syntax.CreateView) error 
 	if err != nil {
 		return err
 	}
-	view := warehouse.Table{Kind: warehouse.View, Created: time.Now().UTC(), Columns: columnsOf(fields), Query: &warehouse.Query{
+	view := catalog.Table{Kind: catalog.View, Created: time.Now().UTC(), Columns: columnsOf(fields), Query: &catalog.Query{
 		SQL: q.Text, Columns: q.Sources, Database: q.Database, Zone: q.Zone.String(), ANSI: q.Dialect == expr.ANSI, NullHasNoSize: q.NullHasNoSize,
 	}}
 	view.Comment = c.Comment
 	for i, column := range view.Columns {
 		view.Columns[i].Comment = c.ColumnComments[column.Name]
 	}
-	return s.define(name, func(present *warehouse.Version) (warehouse.Decision, error) {
-		return warehouse.Decision{Table: view}, how.allows(present)
-	})
+	return s.define(how, view)
 }
 
-func columnsOf(fields []types.Field) (columns []warehouse.Column) {
+func columnsOf(fields []types.Field) (columns []catalog.Column) {
 	for _, field := range fields {
-		columns = append(columns, warehouse.Column{Name: field.Name, Type: warehouse.Type{Type: field.Type}})
+		columns = append(columns, catalog.Column{Name: field.Name, Type: catalog.Type{Type: field.Type}})
 	}
 	return columns
 }
@@ -116,7 +109,7 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	if err = cmp.Or(err, s.checkEarly(how)); err != nil {
 		return err
 	}
-	if t.Kind == warehouse.External && c.Replace { // The table that goes would take the files with it.
+	if t.Location != "" && c.Replace { // The table that goes would take the files with it.
 		if err := s.catalog().CheckLocation(t.Location); err != nil {
 			return err
 		}
@@ -130,28 +123,27 @@ func (s *statement) createTable(ctx context.Context, c *syntax.CreateTable) erro
 	if err := s.settleColumns(ctx, &t, c, query); err != nil {
 		return err
 	}
-	if err := settleBuckets(&t, c); err != nil {
+	if err := settleBuckets(&t, c, s.traits(t.Format)); err != nil {
 		return err
 	}
 	if query != nil {
 		return s.fillNewTable(ctx, how, t, query)
 	}
-	if t.Kind == warehouse.Managed {
-		t.Statistics = &warehouse.Statistics{}
+	if t.Kind == catalog.Managed {
+		t.Statistics = &catalog.Statistics{}
 		err = s.checkWritable(&t)
 	} else {
-		var files *dataset.Table
-		files, err = s.filesOf(ctx, &warehouse.Version{Table: t, Name: name})
-		if err == nil && files.NumFiles() == 0 { // From here on, each write adds to the statistics.
-			t.Statistics = &warehouse.Statistics{}
+		var opened table.Table
+		opened, err = s.tableOf(ctx, &catalog.Version{Table: t, Name: name})
+		if files, isFiles := opened.(table.Files); isFiles && files.NumFiles() == 0 {
+			// From here on, each write adds to the statistics.
+			t.Statistics = &catalog.Statistics{}
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return s.define(name, func(present *warehouse.Version) (warehouse.Decision, error) {
-		return warehouse.Decision{Table: t}, how.allows(present)
-	})
+	return s.define(how, t)
 }
 
 // spellOutLike returns the statement with the columns and the layout of the table that it is like.
@@ -161,8 +153,8 @@ func (s *statement) spellOutLike(ctx context.Context, c syntax.CreateTable) (*sy
 		return nil, err
 	}
 	source := r.version.Table
-	if !types.SameColumns(source.Fields(), r.files.Fields) { // An Iceberg or Delta table has changed its schema.
-		source.Columns = columnsOf(r.files.Fields)
+	if !types.SameColumns(source.Fields(), r.table.Schema()) { // It has a schema of its own, which has changed.
+		source.Columns = columnsOf(r.table.Schema())
 	}
 	for place, column := range source.Columns {
 		c.Columns = append(c.Columns, syntax.ColumnDefinition{Name: column.Name, Type: &column.Type.Type, MaxLength: column.MaxLength, Comment: column.Comment})
@@ -185,20 +177,24 @@ func (s *statement) spellOutLike(ctx context.Context, c syntax.CreateTable) (*sy
 	return &c, nil
 }
 
-func namesAt(t *warehouse.Table, places []int) (names []string) {
+func namesAt(t *catalog.Table, places []int) (names []string) {
 	for _, place := range places {
 		names = append(names, t.Columns[place].Name)
 	}
 	return names
 }
 
-func (s *statement) newTable(name warehouse.Name, c *syntax.CreateTable) (warehouse.Table, error) {
-	t := warehouse.Table{
-		Kind: warehouse.Managed, Created: time.Now().UTC(), Comment: c.Comment, Properties: c.Properties,
+func (s *statement) newTable(name catalog.Name, c *syntax.CreateTable) (catalog.Table, error) {
+	t := catalog.Table{
+		Kind: catalog.Managed, Created: time.Now().UTC(), Comment: c.Comment, Properties: c.Properties,
 		Format: cmp.Or(c.Format, s.formats().Default().Info().Name), Options: maps.Clone(c.Options), IsHive: c.IsHive,
 	}
 	location, isExternal := t.Options["path"]
-	switch delete(t.Options, "path"); {
+	delete(t.Options, "path")
+	switch {
+	case !isExternal && s.traits(t.Format).NoPath: // Its rows are elsewhere, and stay when it is dropped.
+		t.Kind = catalog.External
+		return t, nil
 	case !isExternal && c.External:
 		return t, sqlerr.InvalidEmptyLocation.New("an EXTERNAL table needs a LOCATION")
 	case !isExternal:
@@ -210,14 +206,14 @@ func (s *statement) newTable(name warehouse.Name, c *syntax.CreateTable) (wareho
 		return t, err
 	}
 	location, err := dataset.StorePath(location)
-	if t.Kind, t.Location = warehouse.External, location; !storage.IsURL(location) && !filepath.IsAbs(location) {
+	if t.Kind, t.Location = catalog.External, location; !storage.IsURL(location) && !filepath.IsAbs(location) {
 		t.Location = filepath.Join(s.catalog().Folder(name.Database), location)
 	}
 	return t, err
 }
 
 // settleColumns takes the columns from the statement, the query or the files, and moves the partition columns to the end.
-func (s *statement) settleColumns(ctx context.Context, t *warehouse.Table, c *syntax.CreateTable, query *Query) error {
+func (s *statement) settleColumns(ctx context.Context, t *catalog.Table, c *syntax.CreateTable, query *Query) error {
 	for _, d := range slices.Concat(c.Columns, c.PartitionedBy) {
 		if d.Type != nil {
 			t.Columns = append(t.Columns, definedColumn(d))
@@ -228,22 +224,11 @@ func (s *statement) settleColumns(ctx context.Context, t *warehouse.Table, c *sy
 		return sqlerr.InvalidSQLSyntaxCreateTableAsSelect.New("CREATE TABLE AS takes its columns and their types from the query")
 	case query != nil:
 		t.Columns = query.columns()
-	case t.Columns == nil && t.Kind == warehouse.Managed:
+	case t.Columns == nil && t.Kind == catalog.Managed:
 		return sqlerr.UnableToInferSchema.New("the table needs columns, a query or a LOCATION")
-	case t.Columns == nil || t.Kind == warehouse.External && c.PartitionedBy == nil && !describesItself(t.Format):
-		files, err := s.openFolder(ctx, t, t.Location)
-		if err != nil {
+	default:
+		if err := s.discoverColumns(ctx, t, c); err != nil {
 			return err
-		}
-		for _, column := range columnsOf(files.Fields) {
-			if t.Place(column.Name) < 0 {
-				t.Columns = append(t.Columns, column)
-			}
-		}
-		for i := 0; c.PartitionedBy == nil && !describesItself(t.Format) && i < len(files.PartitionFields); i++ {
-			if err := partitionBy(t, files.Fields[files.PartitionFields[i]].Name); err != nil {
-				return err
-			}
 		}
 	}
 	for _, d := range c.PartitionedBy {
@@ -254,11 +239,39 @@ func (s *statement) settleColumns(ctx context.Context, t *warehouse.Table, c *sy
 	return requireDistinctColumns(t)
 }
 
-func definedColumn(d syntax.ColumnDefinition) warehouse.Column {
-	return warehouse.Column{Name: d.Name, Type: warehouse.Type{Type: *d.Type}, MaxLength: d.MaxLength, Comment: d.Comment}
+// discoverColumns adds to an external table the columns that its definition leaves to the data: all of them if it
+// lists none, and those of key=value folders unless it has PARTITIONED BY.
+func (s *statement) discoverColumns(ctx context.Context, t *catalog.Table, c *syntax.CreateTable) error {
+	findsFolders := t.Kind == catalog.External && c.PartitionedBy == nil && s.traits(t.Format).Listed
+	if t.Columns != nil && !findsFolders {
+		return nil
+	}
+	opened, err := s.openDefinition(ctx, t, t.Location)
+	if err != nil {
+		return err
+	}
+	fields := opened.Schema()
+	for _, column := range columnsOf(fields) {
+		if t.Place(column.Name) < 0 {
+			t.Columns = append(t.Columns, column)
+		}
+	}
+	if !findsFolders {
+		return nil
+	}
+	for _, field := range opened.Layout().PartitionFields {
+		if err := partitionBy(t, fields[field].Name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func requireDistinctColumns(t *warehouse.Table) error {
+func definedColumn(d syntax.ColumnDefinition) catalog.Column {
+	return catalog.Column{Name: d.Name, Type: catalog.Type{Type: *d.Type}, MaxLength: d.MaxLength, Comment: d.Comment}
+}
+
+func requireDistinctColumns(t *catalog.Table) error {
 	for i, column := range t.Columns {
 		if t.Place(column.Name) != i {
 			return sqlerr.ColumnAlreadyExists.New("the table would have two columns named `%s`; rename one", column.Name)
@@ -267,7 +280,7 @@ func requireDistinctColumns(t *warehouse.Table) error {
 	return nil
 }
 
-func partitionBy(t *warehouse.Table, name string) error {
+func partitionBy(t *catalog.Table, name string) error {
 	place := t.Place(name)
 	if place < 0 {
 		return undefinedColumn("PARTITIONED BY", name)
@@ -291,15 +304,15 @@ func undefinedColumn(clause, name string) error {
 	return sqlerr.ColumnNotDefinedInTable.New("%s has `%s`, which is no column of the table", clause, name)
 }
 
-func settleBuckets(t *warehouse.Table, c *syntax.CreateTable) error {
+func settleBuckets(t *catalog.Table, c *syntax.CreateTable, traits table.Traits) error {
 	if c.ClusteredBy == nil {
 		return nil
 	}
-	if describesItself(t.Format) {
+	if !traits.Listed {
 		return sqlerr.Unsupported("CLUSTERED BY for the format %s, which says itself how it is laid out", t.Format)
 	}
-	if c.Buckets < 1 || c.Buckets > warehouse.MaxBuckets {
-		return sqlerr.InvalidBucketCount.New("a table can have 1 to %d buckets", warehouse.MaxBuckets)
+	if c.Buckets < 1 || c.Buckets > catalog.MaxBuckets {
+		return sqlerr.InvalidBucketCount.New("a table can have 1 to %d buckets", catalog.MaxBuckets)
 	}
 	var places []int
 	for _, name := range slices.Concat(c.ClusteredBy, c.SortedBy) {
@@ -312,7 +325,7 @@ func settleBuckets(t *warehouse.Table, c *syntax.CreateTable) error {
 			places = append(places, place)
 		}
 	}
-	t.Buckets = &warehouse.Buckets{Count: c.Buckets, Columns: places[:len(c.ClusteredBy)], SortedBy: places[len(c.ClusteredBy):]}
+	t.Buckets = &catalog.Buckets{Count: c.Buckets, Columns: places[:len(c.ClusteredBy)], SortedBy: places[len(c.ClusteredBy):]}
 	return nil
 }
 
@@ -327,11 +340,11 @@ func (s *statement) drop(c *syntax.TableCommand) error {
 	if name.Database == bind.GlobalViews && s.session.dropView(name.Table, true) != nil {
 		return nil
 	}
-	return s.catalog().Drop(name, func(present *warehouse.Version) error {
+	return s.catalog().Drop(name, func(present *catalog.Version) error {
 		switch {
 		case present == nil && !c.IfExists:
 			return s.notFound(name)
-		case present != nil && (present.Kind == warehouse.View) != (c.Verb == syntax.DropView):
+		case present != nil && (present.Kind == catalog.View) != (c.Verb == syntax.DropView):
 			return sqlerr.WrongCommandForObjectType.New("%s cannot drop `%s`, whose kind is %s", c.Verb, name, present.Kind)
 		}
 		return nil
@@ -365,7 +378,7 @@ func (s *statement) changeDatabases(command syntax.Statement) error {
 		return err
 	case *syntax.Use:
 		database, err := databaseName(c.Name)
-		if err = cmp.Or(err, s.catalog().RequireDatabase(database)); err != nil {
+		if err = cmp.Or(err, catalog.RequireDatabase(s.catalog(), database)); err != nil {
 			return err
 		}
 		s.session.use(database)

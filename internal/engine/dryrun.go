@@ -6,7 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/run/profile"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // KeepQueries has the session keep each query that gets a profile from now on, and no earlier one, for Kept. With dryRun, a query is only
@@ -50,7 +50,7 @@ func (s *statement) planOnly(ctx context.Context, parsed syntax.Statement, query
 }
 
 func (s *statement) isNeededLater(ctx context.Context, parsed syntax.Statement) bool {
-	var managed *warehouse.Name
+	var managed *catalog.Name
 	switch c := parsed.(type) {
 	case *syntax.Query, *syntax.Explain:
 		return false
@@ -59,7 +59,7 @@ func (s *statement) isNeededLater(ctx context.Context, parsed syntax.Statement) 
 			managed = &name
 		}
 	case *syntax.Insert:
-		if r, err := s.readTable(ctx, c.Name, "INSERT"); err == nil && r.version.Kind == warehouse.Managed {
+		if r, err := s.readTable(ctx, c.Name, "INSERT"); err == nil && r.version.Kind == catalog.Managed {
 			managed = &r.version.Name
 		}
 	}

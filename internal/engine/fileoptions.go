@@ -3,8 +3,8 @@ package engine
 import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -22,19 +22,6 @@ func (s *statement) fileSettings() format.Settings {
 	}
 }
 
-// readOptions returns how to read files of a format, from the given options and the session's settings.
-func (s *statement) readOptions(name string, given map[string]string) (read dataset.Options, err error) {
-	if name == formatByName {
-		read = dataset.OptionsByName(s.formats(), s.fileSettings())
-	} else if f, ok := s.formats().Find(name); ok {
-		read, err = dataset.OptionsFor(f, given, s.fileSettings())
-	} else {
-		err = sqlerr.Unsupported("the file format %s", name)
-	}
-	read.Budget = s.session.engine.budget
-	return read, err
-}
-
 // formatToWrite returns the format of a name.
 func (s *statement) formatToWrite(name string) (format.Format, error) {
 	f, ok := s.formats().Find(name)
@@ -45,7 +32,7 @@ func (s *statement) formatToWrite(name string) (format.Format, error) {
 }
 
 // checkWritable fails if the files of a table could not be written.
-func (s *statement) checkWritable(t *warehouse.Table) error {
+func (s *statement) checkWritable(t *catalog.Table) error {
 	f, err := s.formatToWrite(t.Format)
 	if err != nil {
 		return err

@@ -13,13 +13,13 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/output"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-func (s *statement) fillNewTable(ctx context.Context, how creation, t warehouse.Table, query *Query) error {
+func (s *statement) fillNewTable(ctx context.Context, how creation, t catalog.Table, query *Query) error {
 	a := assignment{table: &t}
 	for _, field := range query.Fields() {
 		a.names = append(a.names, field.Name)
@@ -32,7 +32,7 @@ func (s *statement) fillNewTable(ctx context.Context, how creation, t warehouse.
 	switch {
 	case !how.replace:
 		w.options.Mode = output.Fill
-	case how.keepsOtherPartitions && t.Kind == warehouse.External && t.Folders > 0:
+	case how.keepsOtherPartitions && t.Kind == catalog.External && t.Folders > 0:
 		w.options.Mode = output.ReplacePartitions
 	default:
 		w.options.Mode = output.Replace
@@ -79,7 +79,7 @@ func (s *statement) insert(ctx context.Context, c *syntax.Insert) error {
 	return w.run(ctx, query)
 }
 
-func (s *statement) partitionValues(ctx context.Context, t *warehouse.Table, values []syntax.PartitionValue) (map[int]types.Value, error) {
+func (s *statement) partitionValues(ctx context.Context, t *catalog.Table, values []syntax.PartitionValue) (map[int]types.Value, error) {
 	fixed := map[int]types.Value{}
 	for _, v := range values {
 		place := t.Place(v.Column)
@@ -120,7 +120,7 @@ func (w *tableWrite) overwrite(fixed map[int]types.Value, mode string) {
 }
 
 // partitionTest returns whether a partition, given by its folders, has the fixed values.
-func (s *statement) partitionTest(t *warehouse.Table, fixed map[int]types.Value) func(folders []string) bool {
+func (s *statement) partitionTest(t *catalog.Table, fixed map[int]types.Value) func(folders []string) bool {
 	fields := t.Fields()
 	first := len(fields) - t.Folders
 	return func(folders []string) bool {

@@ -8,17 +8,17 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // Temporary is the kind of a temporary view, beside those of the catalog.
-const Temporary warehouse.Kind = "TEMPORARY"
+const Temporary catalog.Kind = "TEMPORARY"
 
 // A TableInfo describes a table or a view. A session's temporary view has no database.
 type TableInfo struct {
 	Database, Name, Comment string
-	Kind                    warehouse.Kind
+	Kind                    catalog.Kind
 	view                    *bind.View // nil unless it is temporary
 }
 
@@ -48,7 +48,7 @@ func (s *Session) FindDatabase(parts []string) (name, location string, err error
 	if name, err = databaseName(parts); err != nil {
 		return "", "", err
 	}
-	return name, locationURL(s.catalog.Folder(name)), s.catalog.RequireDatabase(name)
+	return name, locationURL(s.catalog.Folder(name)), catalog.RequireDatabase(s.catalog, name)
 }
 
 // Tables returns those of a database that match a pattern, and then the temporary views that do.
@@ -107,7 +107,7 @@ func (t TableInfo) parts() []string {
 	return []string{t.Database, t.Name}
 }
 
-func (t TableInfo) key() warehouse.Name { return warehouse.Name{Database: t.Database, Table: t.Name} }
+func (t TableInfo) key() catalog.Name { return catalog.Name{Database: t.Database, Table: t.Name} }
 
 // Columns describes the columns of a table or a view.
 func (s *Session) Columns(ctx context.Context, table TableInfo) (columns []ColumnInfo, err error) {
@@ -115,8 +115,8 @@ func (s *Session) Columns(ctx context.Context, table TableInfo) (columns []Colum
 	if err != nil {
 		return nil, err
 	}
-	t := &warehouse.Table{Columns: q.columns()}
-	if r := q.statement.readings[warehouse.Name{Database: table.Database, Table: table.Name}]; r != nil && types.SameColumns(r.version.Fields(), q.Fields()) {
+	t := &catalog.Table{Columns: q.columns()}
+	if r := q.statement.readings[catalog.Name{Database: table.Database, Table: table.Name}]; r != nil && types.SameColumns(r.version.Fields(), q.Fields()) {
 		t = &r.version.Table
 	}
 	for place, field := range q.Fields() {

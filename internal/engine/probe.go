@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // A Probe asks questions of parts of a plan, and tries variants of a query. It sees the session as it was
@@ -159,10 +160,12 @@ func (s *Session) isolate(text sqlerr.Span) error {
 	if _, isSet := parsed.(*syntax.Set); isSet || isView && !view.Stored {
 		return nil
 	}
-	if _, analyzes := parsed.(*syntax.Analyze); !analyzes || s.rehearsal == nil {
+	_, analyzes := parsed.(*syntax.Analyze)
+	shadow, isWarehouse := s.catalog.(*warehouse.Catalog)
+	if !analyzes || s.rehearsal == nil || !isWarehouse {
 		return sqlerr.Unsupported("trying a statement that changes tables")
 	}
-	s.catalog, err = s.catalog.Shadow(s.rehearsal.overlay.NewPlace(), s.rehearsal.overlay)
+	s.catalog, err = shadow.Shadow(s.rehearsal.overlay.NewPlace(), s.rehearsal.overlay)
 	return err
 }
 

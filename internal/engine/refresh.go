@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/sparksource"
 )
 
 // refresh is REFRESH TABLE. For a view it reaches all that the view reads.
@@ -27,7 +28,7 @@ func (s *statement) refreshAfter(ctx context.Context, command syntax.Statement) 
 		}
 		if c.Table != nil {
 			s.refreshWritten(ctx, c.Table)
-		} else if path := c.Options["path"]; path != "" && c.Format != "noop" {
+		} else if path := c.Options["path"]; path != "" && c.Format != sparksource.Noop {
 			_ = s.session.RefreshPath(path) // The write has checked the path.
 		}
 	case *syntax.InsertDirectory:

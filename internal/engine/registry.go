@@ -4,18 +4,27 @@ import (
 	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/builtin"
+	"github.com/dovetail/dovetail/internal/table/catalog"
+	"github.com/dovetail/dovetail/internal/table/providers"
 )
 
 // A Registry is all that an engine finds by name. It must not change once an engine has it.
 type Registry struct {
-	Formats   *format.Registry
+	Formats *format.Registry
+	// Providers are what USING names. Each of the Formats is one too.
+	Providers *providers.Registry
+	// Catalogs are the kinds that spark.sql.catalog.NAME can describe.
+	Catalogs  *catalog.Plugins
 	Functions *fn.Catalog
 }
 
 // Builtins returns a new registry of what dovetail comes with.
 func Builtins() *Registry {
+	formats := builtin.Formats()
 	return &Registry{
-		Formats:   builtin.Formats(),
+		Formats:   formats,
+		Providers: providers.Builtin(formats),
+		Catalogs:  providers.Catalogs(),
 		Functions: fn.Builtins(),
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/overlay"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/output"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // A rehearsal is what a session has in place of the right to write. The session's lock guards it.
@@ -58,12 +58,12 @@ func (s *statement) noteView() {
 
 // isUnread reports whether it is sure that no later statement reads what this one writes: a managed
 // table or, if that is nil, a path, which has too many spellings to look for.
-func (s *statement) isUnread(managed *warehouse.Name) bool {
+func (s *statement) isUnread(managed *catalog.Name) bool {
 	r := s.rehearsal
 	if r.later == nil || *r.later == "" || managed == nil {
 		return r.later != nil && *r.later == ""
 	}
-	warehouse := filepath.Base(s.catalog().Folder(warehouse.DefaultDatabase))
+	warehouse := filepath.Base(s.catalog().Folder(catalog.DefaultDatabase))
 	mention := regexp.MustCompile(`(?i)\b(` + managed.Table + `|identifier)\b|\$\{|` + regexp.QuoteMeta(strings.ToValidUTF8(warehouse, "")))
 	stored, err := s.storedViews()
 	return err == nil && !mention.MatchString(*r.later+r.views+stored)
@@ -77,7 +77,7 @@ func (s *statement) storedViews() (string, error) {
 		tables, failure := s.catalog().Tables(database)
 		err = errors.Join(err, failure)
 		for _, table := range tables {
-			version, failure := s.catalog().Load(warehouse.Name{Database: database, Table: table})
+			version, failure := s.catalog().Load(catalog.Name{Database: database, Table: table})
 			if err = errors.Join(err, failure); version != nil && version.Query != nil {
 				text.WriteString("\n" + version.Query.SQL)
 			}

@@ -3,12 +3,15 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -40,7 +43,7 @@ func (resolver) FirstColumns(pinned any, present []types.Field) []types.Field {
 }
 
 // KeptRows implements bind.Sources.
-func (r resolver) KeptRows(id int64) (*dataset.Table, []types.Field, error) {
+func (r resolver) KeptRows(id int64) (table.Table, []types.Field, error) {
 	rows, err := r.session.engine.keptRows().Find(id)
 	if err != nil {
 		return nil, nil, err
@@ -49,14 +52,23 @@ func (r resolver) KeptRows(id int64) (*dataset.Table, []types.Field, error) {
 	return rows.Table, rows.Fields, nil
 }
 
+// ViewNames implements bind.Catalog.
+func (s *statement) ViewNames() []string { return slices.Sorted(maps.Keys(s.views)) }
+
+// Traits implements bind.Catalog.
+func (r resolver) Traits(provider string) table.Traits { return r.traits(provider) }
+
+// ReadsPaths implements bind.Catalog.
+func (r resolver) ReadsPaths(name string) bool { return r.session.Providers().ReadsPaths(name) }
+
 // View implements bind.Catalog.
 func (r resolver) View(name string) (*bind.View, bool) {
-	view := r.readTemporaryView(warehouse.Name{Table: name})
+	view := r.readTemporaryView(catalog.Name{Table: name})
 	return view, view != nil
 }
 
 // readTemporaryView returns what to read for the name of a temporary view, or nil.
-func (r resolver) readTemporaryView(name warehouse.Name) *bind.View {
+func (r resolver) readTemporaryView(name catalog.Name) *bind.View {
 	view := r.temporaryView(name)
 	if view == nil {
 		return nil
@@ -66,7 +78,7 @@ func (r resolver) readTemporaryView(name warehouse.Name) *bind.View {
 }
 
 // temporaryView returns the view that a name means, or nil. The name of a session's own view has no database.
-func (r resolver) temporaryView(name warehouse.Name) *bind.View {
+func (r resolver) temporaryView(name catalog.Name) *bind.View {
 	if r.step != nil {
 		if recorded, isRecorded := r.step.View(name); isRecorded {
 			return recorded
@@ -92,7 +104,7 @@ func (r resolver) temporaryView(name warehouse.Name) *bind.View {
 
 // Stored implements bind.Catalog.
 func (r resolver) Stored(ctx context.Context, database, table string) (*bind.View, error) {
-	name := warehouse.Name{Database: database, Table: table}
+	name := catalog.Name{Database: database, Table: table}
 	if database == bind.GlobalViews {
 		return r.readTemporaryView(name), nil
 	}
@@ -107,9 +119,9 @@ func (r resolver) Stored(ctx context.Context, database, table string) (*bind.Vie
 	}
 	if r.step != nil && r.views[table] == nil {
 		// No temporary view that is made later may hide the table.
-		r.step.RecordView(warehouse.Name{Table: table}, nil)
+		r.step.RecordView(catalog.Name{Table: table}, nil)
 	}
-	if found.version.Kind == warehouse.View {
+	if found.version.Kind == catalog.View {
 		definition := fmt.Sprint(*found.version.Query, types.StructOf(found.version.Fields()...))
 		stored := &frame.StoredView{View: found.view, Definition: definition}
 		if r.step != nil {
@@ -122,7 +134,7 @@ func (r resolver) Stored(ctx context.Context, database, table string) (*bind.Vie
 }
 
 // readStoredView returns a view of the catalog, through its cache unless that is of another definition.
-func (r resolver) readStoredView(name warehouse.Name, stored *frame.StoredView) *bind.View {
+func (r resolver) readStoredView(name catalog.Name, stored *frame.StoredView) *bind.View {
 	r.dependencies.AddTable(name, "")
 	if entry := r.session.caches.Named(name); entry != nil {
 		if cached := entry.Step.StoredView(name); cached != nil && cached.Definition != stored.Definition {
@@ -133,8 +145,8 @@ func (r resolver) readStoredView(name warehouse.Name, stored *frame.StoredView) 
 }
 
 // listedTable returns a table with the files that the step has for it.
-func (r resolver) listedTable(name warehouse.Name, found *reading) *bind.View {
-	if r.step == nil || describesItself(found.version.Format) {
+func (r resolver) listedTable(name catalog.Name, found *reading) *bind.View {
+	if r.step == nil || !r.traits(found.version.Format).Listed {
 		return found.view
 	}
 	listing := r.step.TableListing(name)
@@ -149,71 +161,71 @@ func (r resolver) listedTable(name warehouse.Name, found *reading) *bind.View {
 // OpenFiles implements bind.Catalog.
 func (r resolver) OpenFiles(
 	ctx context.Context, format string, options map[string]string, schema []types.Field,
-) (*dataset.Table, error) {
+) (table.Table, error) {
 	return r.OpenPaths(ctx, &syntax.Files{Format: format, Options: options, Schema: schema})
 }
 
-// OpenPaths implements bind.Sources. It returns the files that the step first found, but opens a table that has
-// snapshots of its own for each statement.
-func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
+// OpenPaths implements bind.Sources. It returns the files that the step first found, but opens a table that is
+// not listed anew for each statement.
+func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (table.Table, error) {
 	if r.step == nil {
 		r.dependencies.AddPaths(frame.ReaderPaths(files)...)
 		return r.openPaths(ctx, files)
 	}
-	hasSnapshots := isLake(files.Format)
-	if hasSnapshots && !r.step.HasFiles(files) {
+	isListed := r.traits(files.Format).Listed
+	if !isListed && !r.step.HasFiles(files) {
 		r.dependencies.AddPaths(frame.ReaderPaths(files)...)
 		return r.openSnapshot(ctx, files)
 	}
 	listing := r.step.FileListing(files)
 	r.dependencies.AddFileListing(listing)
-	table, err := listing.Open(func(columns []types.Field) (*dataset.Table, error) {
+	opened, err := listing.Open(func(columns []types.Field) (*dataset.Table, error) {
 		reader := *files
-		if columns != nil && !hasSnapshots {
+		if columns != nil && isListed {
 			reader.Schema = columns
 		}
-		return r.openAsMade(ctx, &reader)
+		return asFiles(r.openAsMade(ctx, &reader))
 	})
 	if err != nil {
 		return nil, err
 	}
 	r.dependencies.AddPaths(listing.Roots()...)
-	return table.InZone(r.values.Zone), nil
+	return opened.InZone(r.values.Zone), nil
 }
 
 // openAsMade opens files under the settings of the step, but for credentials, which may have been renewed.
-func (r resolver) openAsMade(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
+func (r resolver) openAsMade(ctx context.Context, files *syntax.Files) (table.Table, error) {
 	then := r.asOfStep(r.step)
 	then.settings = r.settings
 	return then.openPaths(ctx, files)
 }
 
-// openSnapshot gives every use of a lake table within a statement the same snapshot.
-func (r resolver) openSnapshot(ctx context.Context, files *syntax.Files) (*dataset.Table, error) {
+// openSnapshot gives every use of a table that is not listed within a statement the same snapshot.
+func (r resolver) openSnapshot(ctx context.Context, files *syntax.Files) (table.Table, error) {
 	key := frame.ReaderKey(files)
-	if table := r.snapshots[key]; table != nil {
-		return table, nil
+	if opened := r.snapshots[key]; opened != nil {
+		return opened, nil
 	}
-	table, err := r.openAsMade(ctx, files)
+	opened, err := r.openAsMade(ctx, files)
 	if err != nil {
 		return nil, err
 	}
-	r.snapshots[key] = table
-	return table, nil
+	r.snapshots[key] = opened
+	return opened, nil
 }
 
 // OpenNamed implements bind.Catalog.
-func (r resolver) OpenNamed(ctx context.Context, name []string, options map[string]string) (*dataset.Table, error) {
-	key := fmt.Sprintf("%q %q", name, options)
-	if table := r.snapshots[key]; table != nil {
-		return table, nil
+func (r resolver) OpenNamed(ctx context.Context, name []string, asOf map[string]string) (table.Table, error) {
+	key := fmt.Sprintf("%q %q", name, asOf)
+	if opened := r.snapshots[key]; opened != nil {
+		return opened, nil
 	}
-	table, err := r.statement.OpenNamed(ctx, name, options)
-	if table != nil {
-		r.snapshots[key] = table
-		r.dependencies.AddPaths(table.Path)
+	opened, err := r.openNamed(ctx, name, asOf)
+	if opened != nil {
+		r.snapshots[key] = opened
+		r.dependencies.AddPaths(opened.Describe().Location)
 	}
-	return table, err
+	return opened, err
 }
 
 // IsCached implements bind.Sources.
@@ -223,7 +235,7 @@ func (r resolver) IsCached(key string) bool { return r.session.caches.Find(key) 
 func (r resolver) CachedPath(name []string) syntax.Relation { return r.cachedRows(outsideName(name)) }
 
 // throughCache returns the view that reads the rows which CACHE TABLE has for a name, or else the view itself.
-func (r resolver) throughCache(name warehouse.Name, view *bind.View) *bind.View {
+func (r resolver) throughCache(name catalog.Name, view *bind.View) *bind.View {
 	if rows := r.cachedRows(name); rows != nil {
 		return view.Through(rows)
 	}
@@ -232,7 +244,7 @@ func (r resolver) throughCache(name warehouse.Name, view *bind.View) *bind.View 
 
 // cachedRows returns the relation that CACHE TABLE has made for a name. That is nil if there is none, while the cache's
 // own tree is being bound, and where a temporary view under it means another to this resolver.
-func (r resolver) cachedRows(name warehouse.Name) syntax.Relation {
+func (r resolver) cachedRows(name catalog.Name) syntax.Relation {
 	entry := r.session.caches.Named(name)
 	if entry == nil || r.step == entry.Step {
 		return nil

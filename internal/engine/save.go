@@ -11,8 +11,9 @@ import (
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/output"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/sparksource"
 )
 
 const overwriteModeOption = "partitionoverwritemode"
@@ -28,7 +29,7 @@ func (s *statement) save(ctx context.Context, c *syntax.Save) error {
 		return sqlerr.InvalidOptions.New("the option partitionOverwriteMode must be static or dynamic, not %q", mode)
 	case c.SortedBy != nil && c.ClusteredBy == nil:
 		return sqlerr.SortByWithoutBucketing.New("sortBy needs bucketBy")
-	case isLake(c.Format):
+	case !s.traits(c.Format).Listed:
 		return sqlerr.Unsupported("writing the format %s", c.Format)
 	case c.Table != nil:
 		return s.saveAsTable(ctx, c, isDynamic)
@@ -39,7 +40,7 @@ func (s *statement) save(ctx context.Context, c *syntax.Save) error {
 	switch {
 	case err != nil:
 		return err
-	case c.Format == "noop":
+	case c.Format == sparksource.Noop:
 		return query.execute(ctx, toFiles, func(e *schedule.Execution) error { return e.Discard(ctx) })
 	}
 	err = s.saveToPath(ctx, c, query, isDynamic)
@@ -77,7 +78,7 @@ func (s *statement) saveToPath(ctx context.Context, c *syntax.Save, query *Query
 
 // withLast returns the query with the partition columns at its end.
 func (q *Query) withLast(partitionedBy []string) (*Query, error) {
-	t := &warehouse.Table{Columns: columnsOf(q.Fields())}
+	t := &catalog.Table{Columns: columnsOf(q.Fields())}
 	a := assignment{table: t}
 	for _, column := range t.Columns {
 		a.names = append(a.names, column.Name)
@@ -121,7 +122,7 @@ func (s *statement) saveAsTable(ctx context.Context, c *syntax.Save, isDynamic b
 }
 
 // appendToTable refuses a writer that describes another table than the one there is.
-func (s *statement) appendToTable(ctx context.Context, c *syntax.Save, present *warehouse.Version) error {
+func (s *statement) appendToTable(ctx context.Context, c *syntax.Save, present *catalog.Version) error {
 	t := &present.Table
 	wanted, err := s.newTable(present.Name, &syntax.CreateTable{Options: c.Options})
 	if err != nil {
@@ -134,7 +135,7 @@ func (s *statement) appendToTable(ctx context.Context, c *syntax.Save, present *
 	same := func(a, b []string) bool { return slices.EqualFunc(a, b, strings.EqualFold) }
 	var differs string
 	switch b := t.Buckets; {
-	case t.Kind == warehouse.View: // The insert refuses it.
+	case t.Kind == catalog.View: // The insert refuses it.
 	case c.Format != "" && c.Format != t.Format:
 		differs = "format"
 	case wanted.Location != "" && strings.TrimSuffix(wanted.Location, "/") != strings.TrimSuffix(t.Location, "/"):

@@ -17,14 +17,14 @@ import (
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // A Session is settings and temporary views. It is safe for concurrent use.
 type Session struct {
 	engine  *Engine
-	catalog *warehouse.Catalog
+	catalog catalog.Writable
 	caches  *cache.Set
 	steps   *frame.Steps
 	isFork  bool // its caches are another session's
@@ -55,7 +55,7 @@ func (e *Engine) NewSession() *Session {
 		views:       viewSet{},
 		functions:   e.options.Registry.Functions,
 		checkpoints: map[int64]*cache.Rows{},
-		database:    warehouse.DefaultDatabase,
+		database:    catalog.DefaultDatabase,
 	}
 	s.settings.Warehouse = warehouseURL(e.catalog)
 	s.steps = frame.NewSteps(s.hasView)
@@ -174,10 +174,10 @@ type statement struct {
 	description string // stands for the text of a statement that has none
 
 	// What it has bound.
-	readings     map[warehouse.Name]*reading
+	readings     map[catalog.Name]*reading
 	dependencies *cache.Dependencies
-	snapshots    map[string]*dataset.Table // of lake tables, by what names them
-	pinned       bool                      // it reads those versions, whatever has been written since
+	snapshots    map[string]table.Table // of tables that are not listed, by what names them
+	pinned       bool                   // it reads those versions, whatever has been written since
 }
 
 func (s *Session) newStatement(params Params) *statement {
@@ -203,9 +203,9 @@ func (s *Session) newStatement(params Params) *statement {
 
 // resetBindings forgets what the statement has bound, so that a copy of it shares none of that.
 func (s *statement) resetBindings() {
-	s.readings = map[warehouse.Name]*reading{}
+	s.readings = map[catalog.Name]*reading{}
 	s.dependencies = cache.NewDependencies()
-	s.snapshots = map[string]*dataset.Table{}
+	s.snapshots = map[string]table.Table{}
 }
 
 func (s *statement) bindOptions() bind.Options {

@@ -17,8 +17,8 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -45,7 +45,7 @@ func (s *statement) list(rows listing, names ...string) *Query {
 	return s.newQuery(values)
 }
 
-func (l *listing) addColumns(columns []warehouse.Column) {
+func (l *listing) addColumns(columns []catalog.Column) {
 	for _, c := range columns {
 		if l.add(c.Name, c.Type.String(), c.Comment); c.MaxLength > 0 {
 			(*l)[len(*l)-1][1] = text(fmt.Sprintf("varchar(%d)", c.MaxLength))
@@ -72,11 +72,11 @@ func (s *statement) describeTable(ctx context.Context, c *syntax.DescribeTable) 
 		return nil, err
 	}
 	name, _ := s.nameOf(c.Table.Name) // What is not the catalog's has no reading.
-	r, t := s.readings[name], &warehouse.Table{Columns: described.columns()}
+	r, t := s.readings[name], &catalog.Table{Columns: described.columns()}
 	if len(c.Table.Name) == 1 && s.views[name.Table] != nil {
 		r = nil
 	}
-	if r != nil && r.files != nil && types.SameColumns(r.version.Fields(), described.Fields()) {
+	if r != nil && r.table != nil && types.SameColumns(r.version.Fields(), described.Fields()) {
 		t = &r.version.Table
 	}
 	if c.Column != "" {
@@ -116,11 +116,11 @@ func (l *listing) addDetails(r *reading, given settings.Settings) {
 	}
 	add("Comment", v.Comment)
 	add("Table Properties", pairs(v.Properties, given))
-	if r.files == nil {
+	if r.table == nil {
 		add("View Text", v.Query.SQL)
 		return
 	}
-	switch counted := r.files.Statistics; {
+	switch counted := r.table.Stats(); {
 	case counted == nil && v.Statistics != nil:
 		add("Statistics", "outdated by the files; run ANALYZE TABLE")
 	case counted != nil && counted.Rows < 0:
@@ -128,7 +128,9 @@ func (l *listing) addDetails(r *reading, given settings.Settings) {
 	case counted != nil:
 		add("Statistics", fmt.Sprintf("%d bytes, %d rows", counted.Bytes, counted.Rows))
 	}
-	add("Location", locationURL(r.files.Path))
+	if v.Folder() != "" {
+		add("Location", locationURL(r.table.Describe().Location))
+	}
 	add("Storage Properties", pairs(v.Options, given))
 }
 
@@ -139,7 +141,7 @@ func locationURL(path string) string {
 	return "file:" + path
 }
 
-func quotedColumns(t *warehouse.Table, places []int) string {
+func quotedColumns(t *catalog.Table, places []int) string {
 	names := make([]string, len(places))
 	for i, place := range places {
 		names[i] = "`" + t.Columns[place].Name + "`"
@@ -155,7 +157,7 @@ func pairs(values map[string]string, given settings.Settings) string {
 	return "[" + strings.Join(all, ", ") + "]"
 }
 
-func (s *statement) describeColumn(t *warehouse.Table, r *reading, c *syntax.DescribeTable) (*Query, error) {
+func (s *statement) describeColumn(t *catalog.Table, r *reading, c *syntax.DescribeTable) (*Query, error) {
 	place := t.Place(c.Column)
 	if place < 0 {
 		return nil, sqlerr.UnresolvedColumnWithSuggestion.New("the table has no column `%s`", c.Column).At(c.Span)
@@ -237,10 +239,10 @@ func (s *statement) storedNames(database string, onlyViews bool) ([]string, erro
 		if !onlyViews || err != nil {
 			return false
 		}
-		var version *warehouse.Version
-		version, err = s.catalog().Load(warehouse.Name{Database: database, Table: name})
+		var version *catalog.Version
+		version, err = s.catalog().Load(catalog.Name{Database: database, Table: name})
 		defer version.Release()
-		return version == nil || version.Kind != warehouse.View
+		return version == nil || version.Kind != catalog.View
 	}), err
 }
 
@@ -256,14 +258,14 @@ func (s *statement) showParts(ctx context.Context, c *syntax.TableCommand) (*Que
 		}
 		return s.list(rows, "col_name"), nil
 	}
-	r, err := s.readTable(ctx, c.Name, "SHOW PARTITIONS")
+	r, err := s.readFiles(ctx, c.Name, "SHOW PARTITIONS")
 	if err != nil {
 		return nil, err
 	}
 	if r.version.Folders+len(r.files.PartitionFields) == 0 {
 		return nil, sqlerr.InvalidPartitionOperationPartitionSchemaIsEmpty.New("the table %s is not partitioned", r.version.Name)
 	}
-	if c.Partitions != nil && describesItself(r.version.Format) {
+	if c.Partitions != nil && !s.traits(r.version.Format).Listed {
 		return nil, sqlerr.Unsupported("SHOW PARTITIONS with PARTITION for the format %s", r.version.Format)
 	}
 	tests, err := s.partitionTests(ctx, &r.version.Table, c.Partitions)
@@ -289,7 +291,7 @@ func (s *statement) describeDatabase(c *syntax.TableCommand) (*Query, error) {
 	rows.add("Catalog Name", "spark_catalog")
 	rows.add("Namespace Name", database)
 	rows.add("Location", locationURL(s.catalog().Folder(database)))
-	return s.list(rows, "info_name", "info_value"), cmp.Or(err, s.catalog().RequireDatabase(database))
+	return s.list(rows, "info_name", "info_value"), cmp.Or(err, catalog.RequireDatabase(s.catalog(), database))
 }
 
 func (s *statement) showSettings(c *syntax.ShowSettings) *Query {

@@ -10,7 +10,8 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -23,12 +24,12 @@ func (s *statement) showCreate(ctx context.Context, c *syntax.TableCommand) (*Qu
 		return nil, err
 	}
 	var rows listing
-	rows.add(createText(r.version, s.settings))
+	rows.add(createText(r.version, s.traits(r.version.Format), s.settings))
 	return s.list(rows, "createtab_stmt"), nil
 }
 
 // createText returns the statement that defines a table, laid out as by Spark, with secrets hidden.
-func createText(v *warehouse.Version, given settings.Settings) string {
+func createText(v *catalog.Version, traits table.Traits, given settings.Settings) string {
 	var out strings.Builder
 	clause := func(format string, items []string, separator string) {
 		if text := strings.Join(items, separator); text != "" {
@@ -49,7 +50,7 @@ func createText(v *warehouse.Version, given settings.Settings) string {
 		}
 	}
 	fmt.Fprintf(&out, "CREATE TABLE spark_catalog.%s.%s", types.QuoteIfNeeded(v.Name.Database), types.QuoteIfNeeded(v.Name.Table))
-	if !describesItself(v.Format) {
+	if !traits.OwnSchema {
 		clause(" (\n  %s)", columns, ",\n  ")
 	}
 	fmt.Fprintf(&out, "\nUSING %s\n", v.Format)

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"github.com/dovetail/dovetail/internal/engine/frame"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // Step returns the step of a DataFrame by the client's id for it. At first sight it is made as by NewStep.
@@ -47,6 +47,6 @@ func (t TableInfo) WasFoundBy(step *frame.Step, database string) bool {
 		recorded, _ := step.View(t.key())
 		return recorded == t.view
 	}
-	hiddenBy, _ := step.View(warehouse.Name{Table: t.Name})
+	hiddenBy, _ := step.View(catalog.Name{Table: t.Name})
 	return hiddenBy == nil && step.State().Database == database
 }

@@ -2,9 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,22 +12,23 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/datetime"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A reading is a table of the catalog as a statement first saw it.
 type reading struct {
-	version *warehouse.Version
+	version *catalog.Version
 	view    *bind.View
-	files   *dataset.Table // nil for a view
+	table   table.Table    // nil for a view
+	files   *dataset.Table // the table, if it is made of files
 }
 
-func (s *statement) catalog() *warehouse.Catalog { return s.session.catalog }
+func (s *statement) catalog() catalog.Writable { return s.session.catalog }
 
-func (s *statement) nameOf(parts []string) (name warehouse.Name, err error) {
+func (s *statement) nameOf(parts []string) (name catalog.Name, err error) {
 	name.Database, name.Table, err = bind.SplitName(parts, s.database)
 	return name, err
 }
@@ -42,7 +40,7 @@ func (s *statement) StoredNames(database string) []string {
 }
 
 // read returns a table or a view, or nil if there is none. Its files stay until the statement releases them.
-func (s *statement) read(ctx context.Context, name warehouse.Name) (*reading, error) {
+func (s *statement) read(ctx context.Context, name catalog.Name) (*reading, error) {
 	if r := s.readings[name]; r != nil {
 		return r, nil
 	}
@@ -51,14 +49,18 @@ func (s *statement) read(ctx context.Context, name warehouse.Name) (*reading, er
 		return nil, err
 	}
 	r := &reading{version: version}
-	if version.Kind == warehouse.View {
+	if version.Kind == catalog.View {
 		r.view, err = storedView(version)
-	} else if r.files, err = s.filesOf(ctx, version); err == nil {
-		r.view = bind.FileView(name.String(), r.files)
+	} else {
+		r.table, err = s.tableOf(ctx, version)
 	}
 	if err != nil {
 		version.Release()
 		return nil, err
+	}
+	if r.table != nil {
+		r.files, _ = r.table.(*dataset.Table)
+		r.view = bind.FileView(name.String(), r.table)
 	}
 	s.readings[name] = r
 	return r, nil
@@ -72,14 +74,26 @@ func (s *statement) readTable(ctx context.Context, parts []string, purpose strin
 	}
 	version.Release()
 	r, err := s.read(ctx, version.Name)
-	if err == nil && (r == nil || r.files == nil) {
+	if err == nil && (r == nil || r.table == nil) {
 		return nil, concurrentWrite(version.Name)
 	}
 	return r, err
 }
 
+// readFiles is readTable for a statement that works on a table's files.
+func (s *statement) readFiles(ctx context.Context, parts []string, purpose string) (*reading, error) {
+	r, err := s.readTable(ctx, parts, purpose)
+	if err != nil {
+		return nil, err
+	}
+	if r.files == nil {
+		return nil, sqlerr.Unsupported("%s for the format %s", purpose, r.version.Format)
+	}
+	return r, nil
+}
+
 // loadTable returns the present definition of a table that is not a view. The caller must release it.
-func (s *statement) loadTable(parts []string, purpose string) (*warehouse.Version, error) {
+func (s *statement) loadTable(parts []string, purpose string) (*catalog.Version, error) {
 	name, err := s.nameOf(parts)
 	if err != nil {
 		return nil, err
@@ -88,7 +102,7 @@ func (s *statement) loadTable(parts []string, purpose string) (*warehouse.Versio
 	switch {
 	case err != nil:
 		return nil, err
-	case len(parts) == 1 && s.views[name.Table] != nil || version != nil && version.Kind == warehouse.View:
+	case len(parts) == 1 && s.views[name.Table] != nil || version != nil && version.Kind == catalog.View:
 		version.Release()
 		return nil, sqlerr.ExpectTableNotViewNoAlternative.New("%s needs a table, and `%s` is a view", purpose, name.Table)
 	case version == nil:
@@ -97,7 +111,7 @@ func (s *statement) loadTable(parts []string, purpose string) (*warehouse.Versio
 	return version, nil
 }
 
-func (s *statement) notFound(name warehouse.Name) error {
+func (s *statement) notFound(name catalog.Name) error {
 	return sqlerr.TableOrViewNotFound.New("no table or view `%s`%s", name, sqlerr.DidYouMean(name.Table, s.StoredNames(name.Database)))
 }
 
@@ -110,7 +124,7 @@ func (s *statement) release() {
 
 // holdReadings keeps the versions that the statement read until release is called, and reports whether they are still the present ones.
 func (s *statement) holdReadings() (arePresent bool, release func(), err error) {
-	var held []*warehouse.Version
+	var held []*catalog.Version
 	release = func() {
 		for _, version := range held {
 			version.Release()
@@ -125,7 +139,7 @@ func (s *statement) holdReadings() (arePresent bool, release func(), err error) 
 	return true, release, nil
 }
 
-func storedView(v *warehouse.Version) (*bind.View, error) {
+func storedView(v *catalog.Version) (*bind.View, error) {
 	zone, err := datetime.LoadZone(v.Query.Zone)
 	if err != nil {
 		return nil, err
@@ -137,77 +151,70 @@ func storedView(v *warehouse.Version) (*bind.View, error) {
 	return bind.StoredView(v.Name.String(), v.Fields(), q)
 }
 
-func folderOf(v *warehouse.Version) string {
-	if v.Kind == warehouse.Managed {
-		return v.Dir
-	}
-	return v.Location
-}
-
-// filesOf lists a table's files, and adds what the catalog knows of them.
-func (s *statement) filesOf(ctx context.Context, v *warehouse.Version) (*dataset.Table, error) {
-	fields, folder := v.Fields(), folderOf(v)
-	files, err := s.openFolder(ctx, &v.Table, folder)
+// tableOf opens a table of the catalog. To a table of files it adds what the catalog knows of them.
+func (s *statement) tableOf(ctx context.Context, v *catalog.Version) (table.Table, error) {
+	opened, err := s.openDefinition(ctx, &v.Table, v.Folder())
 	if err != nil {
 		return nil, err
 	}
-	if !describesItself(v.Format) && len(files.Files) > 0 && (!types.SameColumns(files.Fields, fields) || len(files.PartitionFields) != v.Folders) {
-		return nil, sqlerr.ConflictingPartitionColumnNames.New("the key=value folders in %s are not those of the table %s", folder, v.Name)
+	files, isFiles := opened.(*dataset.Table)
+	if !isFiles {
+		return opened, nil
 	}
-	if v.Kind == warehouse.Managed {
+	fields := v.Fields()
+	hasSameColumns := types.SameColumns(files.Fields, fields)
+	hasSameLayout := hasSameColumns && len(files.PartitionFields) == v.Folders
+	if !hasSameLayout && len(files.Files) > 0 && s.traits(v.Format).Listed {
+		return nil, sqlerr.ConflictingPartitionColumnNames.New(
+			"the key=value folders in %s are not those of the table %s", v.Folder(), v.Name)
+	}
+	if v.Kind == catalog.Managed {
 		files.Path = storage.Join(s.catalog().Folder(v.Name.Database), v.Name.Table)
 	}
-	if v.Statistics.HoldFor(files) && types.SameColumns(files.Fields, fields) {
+	if hasSameColumns && v.Statistics.HoldFor(files) {
 		files.Statistics = v.Statistics.ForPlanning(fields)
 	}
-	if v.Buckets == nil || !keepsBucketValues(&v.Table, files.Format.Info()) {
-		return files, nil
-	}
-	files.Buckets = bucketsOf(&v.Table)
-	number := regexp.MustCompile(`_(\d+)(\.[^_]*)?$`)
-	for i := range files.Files {
-		file := &files.Files[i]
-		match := number.FindStringSubmatch(storage.Base(file.Path))
-		if match != nil {
-			file.Bucket, err = strconv.Atoi(match[1])
-		}
-		if match == nil || err != nil || file.Bucket >= v.Buckets.Count {
-			return nil, sqlerr.InvalidBucketFile.New("the name of %s has none of the %d buckets of the table %s", file.Path, v.Buckets.Count, v.Name)
+	if v.Buckets != nil && keepsBucketValues(&v.Table, files.Format.Info()) {
+		if err := assignBuckets(files, v); err != nil {
+			return nil, err
 		}
 	}
 	return files, nil
 }
 
+// filesOf is tableOf for a table that is known to be made of files.
+func (s *statement) filesOf(ctx context.Context, v *catalog.Version) (*dataset.Table, error) {
+	return asFiles(s.tableOf(ctx, v))
+}
+
+// assignBuckets gives each file of a bucketed table the bucket that its name ends in.
+func assignBuckets(files *dataset.Table, v *catalog.Version) error {
+	files.Buckets = bucketsOf(&v.Table)
+	number := regexp.MustCompile(`_(\d+)(\.[^_]*)?$`)
+	for i := range files.Files {
+		file := &files.Files[i]
+		var digits string
+		if match := number.FindStringSubmatch(storage.Base(file.Path)); match != nil {
+			digits = match[1]
+		}
+		bucket, err := strconv.Atoi(digits)
+		if err != nil || bucket >= v.Buckets.Count {
+			return sqlerr.InvalidBucketFile.New(
+				"the name of %s has none of the %d buckets of the table %s", file.Path, v.Buckets.Count, v.Name)
+		}
+		file.Bucket = bucket
+	}
+	return nil
+}
+
 // keepsBucketValues reports whether the values that placed each row are those that are read back.
-func keepsBucketValues(t *warehouse.Table, files format.Info) bool {
+func keepsBucketValues(t *catalog.Table, files format.Info) bool {
 	return !slices.ContainsFunc(slices.Concat(t.Buckets.Columns, t.Buckets.SortedBy), func(place int) bool {
 		return !files.StoresExactly(t.Columns[place].Type.Type)
 	})
 }
 
-// openFolder lists the files of a definition. As in Spark, a location that does not exist yet has none.
-func (s *statement) openFolder(ctx context.Context, t *warehouse.Table, folder string) (*dataset.Table, error) {
-	options, schema := maps.Clone(t.Options), t.Fields()
-	if options == nil {
-		options = map[string]string{}
-	}
-	options["path"] = folder
-	if len(schema) == 0 || describesItself(t.Format) {
-		return s.OpenFiles(ctx, t.Format, options, nil)
-	}
-	files, err := s.OpenFiles(ctx, t.Format, options, schema)
-	if err != nil && t.Kind == warehouse.External {
-		if _, missing := s.store(ctx).Stat(folder); errors.Is(missing, fs.ErrNotExist) && sqlerr.Is(err, sqlerr.PathNotFound) {
-			return s.noFiles(t.Format, folder, schema), nil
-		}
-	}
-	return files, err
-}
-
-// describesItself reports whether tables of a format have a schema of their own, which can change.
-func describesItself(format string) bool { return format == "iceberg" || format == "delta" }
-
-func bucketsOf(t *warehouse.Table) *table.Buckets {
+func bucketsOf(t *catalog.Table) *table.Buckets {
 	if t.Buckets == nil {
 		return nil
 	}

@@ -11,51 +11,51 @@ import (
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/output"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // A tableWrite is the destination that is a table.
 type tableWrite struct {
 	*statement
-	name    warehouse.Name
-	table   warehouse.Table
+	name    catalog.Name
+	table   catalog.Table
 	creates bool // the definition is new as well
 	options output.Options
 	// replaces picks the partitions that go under ReplacePartitions, by their folders. If it is nil, those that get rows go.
 	replaces func(folders []string) bool
 	// allows says whether the write may follow the table's present version.
-	allows func(present *warehouse.Version) error
+	allows func(present *catalog.Version) error
 	// source is the table as the query read it, or nil if it did not.
 	source *reading
 	// byPath is what it read of the table's folder in other ways.
 	byPath selfReads
 
-	change   *warehouse.Change // has the files of a managed table
-	external output.Folder     // has those of any other
+	change   catalog.Change // has the files of a managed table
+	external output.Folder  // has those of any other
 }
 
 // writeTo returns a write that adds to a table.
-func (s *statement) writeTo(target *warehouse.Version) *tableWrite {
+func (s *statement) writeTo(target *catalog.Version) *tableWrite {
 	return &tableWrite{
 		statement: s,
 		name:      target.Name,
 		table:     target.Table,
 		options:   output.Options{Mode: output.Append},
-		allows:    func(present *warehouse.Version) error { return requireSameTable(target, present) },
+		allows:    func(present *catalog.Version) error { return requireSameTable(target, present) },
 	}
 }
 
 // requireSameTable fails if the table has gone, or has other columns.
-func requireSameTable(target, present *warehouse.Version) error {
+func requireSameTable(target, present *catalog.Version) error {
 	if present == nil || !present.Created.Equal(target.Created) || len(present.Columns) != len(target.Columns) {
 		return concurrentWrite(target.Name)
 	}
 	return nil
 }
 
-func concurrentWrite(name warehouse.Name) error {
+func concurrentWrite(name catalog.Name) error {
 	return sqlerr.ConcurrentWrite.New(
 		"another writer changed the table %s while this statement ran, so it changed nothing; run it again", name)
 }
@@ -70,12 +70,12 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 		own = w.source.files
 	}
 	// The guards keep an external table that is replaced whole from being read by its path.
-	isGuarded := w.options.Mode == output.Replace && w.table.Kind == warehouse.External
+	isGuarded := w.options.Mode == output.Replace && w.table.Kind == catalog.External
 	if w.options.Mode.Removes() && !isGuarded {
 		w.byPath = selfReadsOf(w.store(ctx), query.plan, w.folder(), own)
 	}
 	w.options = w.outputOptions(w.options.Mode, query.plan, append(slices.Clip(w.byPath.tables), own))
-	if w.table.Kind == warehouse.External {
+	if w.table.Kind == catalog.External {
 		if err := output.Check(ctx, w.store(ctx), w.table.Location, w.options); err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (w *tableWrite) run(ctx context.Context, query *Query) error {
 
 // folder returns where other programs read the table.
 func (w *tableWrite) folder() string {
-	if w.table.Kind == warehouse.Managed {
+	if w.table.Kind == catalog.Managed {
 		return storage.Join(w.catalog().Folder(w.name.Database), w.name.Table)
 	}
 	return w.table.Location
@@ -124,8 +124,11 @@ func (w *tableWrite) abort() {
 
 // checkLocation refuses an external table that has no folder of its own to write to.
 func (w *tableWrite) checkLocation(ctx context.Context) error {
-	if w.table.Kind != warehouse.External {
+	if w.table.Kind != catalog.External {
 		return nil
+	}
+	if w.traits(w.table.Format).NoPath {
+		return sqlerr.Unsupported("writing the format %s", w.table.Format)
 	}
 	if !w.creates && strings.ContainsAny(w.table.Location, `*?[{\`) {
 		isPattern, err := w.isPattern(ctx)
@@ -149,12 +152,13 @@ func (w *tableWrite) isPattern(ctx context.Context) (bool, error) {
 	if strings.ContainsAny(location, "*?") { // Its matches may be yet to come.
 		return true, nil
 	}
-	files, err := w.openFolder(ctx, &w.table, location)
-	return err == nil && files.Matches != nil, err
+	opened, err := w.openDefinition(ctx, &w.table, location)
+	files, isFiles := opened.(*dataset.Table)
+	return isFiles && files.Matches != nil, err
 }
 
 func (w *tableWrite) begin(ctx context.Context) (_ schedule.Folder, err error) {
-	if w.table.Kind == warehouse.Managed {
+	if w.table.Kind == catalog.Managed {
 		w.change, err = w.catalog().Begin(w.name, w.options.Mode)
 		return w.change, err
 	}
@@ -163,7 +167,7 @@ func (w *tableWrite) begin(ctx context.Context) (_ schedule.Folder, err error) {
 }
 
 func (w *tableWrite) discards() bool {
-	if w.table.Kind == warehouse.Managed {
+	if w.table.Kind == catalog.Managed {
 		return w.isUnread(&w.name)
 	}
 	return w.isUnread(nil)
@@ -214,9 +218,9 @@ func (w *tableWrite) verify(ctx context.Context, replaces func(folder string) bo
 func (w *tableWrite) commitAsVersion(
 	ctx context.Context, written schedule.Written, change output.Change,
 ) (outcome output.Outcome, err error) {
-	d := warehouse.Decision{Table: w.table, Before: change.Verify}
+	d := catalog.Decision{Table: w.table, Before: change.Verify}
 	if w.options.Mode != output.ReplacePartitions { // Nothing is known of the partitions that stay.
-		d.Table.Statistics = statisticsAfter(&warehouse.Statistics{}, written)
+		d.Table.Statistics = statisticsAfter(&catalog.Statistics{}, written)
 	}
 	hasLanded := false
 	if w.external != nil {
@@ -229,7 +233,7 @@ func (w *tableWrite) commitAsVersion(
 			return err
 		}
 	}
-	err = w.change.Commit(func(present *warehouse.Version) (warehouse.Decision, error) { return d, w.allows(present) })
+	err = w.change.Commit(func(present *catalog.Version) (catalog.Decision, error) { return d, w.allows(present) })
 	if err != nil && hasLanded {
 		err = sqlerr.CommitStateUnknown.New("the rows are in %s, but the table %s may lack its definition: %w",
 			w.table.Location, w.name, err)
@@ -247,7 +251,7 @@ func (w *tableWrite) commitInPlace(
 		}
 	}
 	hasLanded := false
-	err = w.catalog().Amend(w.name, func(present *warehouse.Version) (t warehouse.Table, err error) {
+	err = w.catalog().Amend(w.name, func(present *catalog.Version) (t catalog.Table, err error) {
 		if err := w.allows(present); err != nil {
 			return t, err
 		}
@@ -304,10 +308,10 @@ func (w *tableWrite) partitionPicker(written schedule.Written) func(folder strin
 }
 
 // statisticsKept returns those of the files that a write leaves, or nil if they are not known.
-func (w *tableWrite) statisticsKept(before *warehouse.Statistics, removedFiles int) *warehouse.Statistics {
+func (w *tableWrite) statisticsKept(before *catalog.Statistics, removedFiles int) *catalog.Statistics {
 	switch {
 	case w.options.Mode == output.Replace || before != nil && before.Files == removedFiles:
-		return &warehouse.Statistics{}
+		return &catalog.Statistics{}
 	case before == nil || before.Rows < 0 || removedFiles > 0:
 		return nil
 	}
@@ -315,11 +319,11 @@ func (w *tableWrite) statisticsKept(before *warehouse.Statistics, removedFiles i
 }
 
 // statisticsAfter adds a write to the statistics of the other files, unless those are nil.
-func statisticsAfter(before *warehouse.Statistics, written schedule.Written) *warehouse.Statistics {
+func statisticsAfter(before *catalog.Statistics, written schedule.Written) *catalog.Statistics {
 	if before == nil {
 		return nil
 	}
-	after := &warehouse.Statistics{
+	after := &catalog.Statistics{
 		Files: before.Files + len(written.Files),
 		Bytes: before.Bytes + written.Bytes(),
 		Rows:  before.Rows + written.Rows,

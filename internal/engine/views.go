@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/dovetail/dovetail/internal/engine/cache"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/dataset"
 )
 
 // A tempView is a temporary view, and the checkpoints that it reads. It never changes.
@@ -132,7 +132,7 @@ func (g *globalViews) close() {
 func (s *Session) AddTable(ctx context.Context, name, path string) error {
 	statement := s.newStatement(Params{})
 	files := &syntax.Files{
-		Format:  cmp.Or(statement.lakeFormat(ctx, path), formatByName),
+		Format:  statement.providerAt(ctx, path),
 		Options: map[string]string{"path": statement.asLocal(path)},
 	}
 	table, err := statement.openPaths(ctx, files)
@@ -157,7 +157,7 @@ func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error 
 	}
 	if c.Query == nil {
 		files := &syntax.Files{Format: c.Format, Options: c.Options, Schema: c.Schema}
-		view = s.session.likeDataFrame(view, files, !isLake(c.Format))
+		view = s.session.likeDataFrame(view, files, s.traits(c.Format).Listed)
 	}
 	s.noteView()
 	holds, err := s.dependencies.HoldRows()
@@ -181,8 +181,8 @@ func (s *Session) likeDataFrame(view *bind.View, files *syntax.Files, keepsFiles
 	files.Name = view.Name
 	step := s.NewStep(nil)
 	step.RecordColumns(view.Fields)
-	if keepsFiles {
-		step.RecordFiles(files, view.Table())
+	if listed, isFiles := view.Table().(*dataset.Table); isFiles && keepsFiles {
+		step.RecordFiles(files, listed)
 	}
 	return view.Through(&syntax.Pinned{Step: step, Input: files, IsSource: true})
 }

@@ -3,14 +3,14 @@ package cache
 import (
 	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/sql/bind"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // Dependencies are all that a statement has read while it was bound. They decide which changes reach a cache.
 // One binding fills them in, and after that they are only read.
 type Dependencies struct {
 	paths         map[string]bool // as readers and tables name them
-	tables        map[warehouse.Name]bool
+	tables        map[catalog.Name]bool
 	views         map[*bind.View]bool
 	fileListings  map[*frame.FileListing]bool
 	tableListings map[*frame.TableListing]bool
@@ -21,7 +21,7 @@ type Dependencies struct {
 func NewDependencies() *Dependencies {
 	return &Dependencies{
 		paths:         map[string]bool{},
-		tables:        map[warehouse.Name]bool{},
+		tables:        map[catalog.Name]bool{},
 		views:         map[*bind.View]bool{},
 		fileListings:  map[*frame.FileListing]bool{},
 		tableListings: map[*frame.TableListing]bool{},
@@ -36,7 +36,7 @@ func (d *Dependencies) AddPaths(paths ...string) {
 }
 
 // AddTable notes a table or a view of the catalog. Only an external table has a location.
-func (d *Dependencies) AddTable(name warehouse.Name, location string) {
+func (d *Dependencies) AddTable(name catalog.Name, location string) {
 	d.tables[name] = true
 	if location != "" {
 		d.AddPaths(location)

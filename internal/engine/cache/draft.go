@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/output"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
@@ -31,7 +32,7 @@ type Draft struct {
 	store  *Store
 	name   string
 	fields []types.Field
-	folder *warehouse.Change // nil before Begin, and once the rows own it
+	folder catalog.Change // nil before Begin, and once the rows own it
 }
 
 // NewDraft starts rows of the fields. Plans show their scan under the name.
@@ -65,7 +66,7 @@ func (d *Draft) Begin() (schedule.Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.folder, err = private.BeginScratch(warehouse.Name{Database: warehouse.DefaultDatabase, Table: "cache"})
+	d.folder, err = private.BeginScratch(catalog.Name{Database: catalog.DefaultDatabase, Table: "cache"})
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/engine/frame"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // A Refresher passes on what a session has changed to its caches, and to the listings of its DataFrames.
@@ -22,9 +22,9 @@ type Refresher struct {
 // A Catalog answers a Refresher's questions about tables. It reports no errors: whoever reads the table next will.
 type Catalog interface {
 	// Location returns where an external table is, or "".
-	Location(name warehouse.Name) string
+	Location(name catalog.Name) string
 	// Files returns the present files of a table, or nil if DataFrames keep no list of them.
-	Files(ctx context.Context, name warehouse.Name) *dataset.Table
+	Files(ctx context.Context, name catalog.Name) *dataset.Table
 }
 
 // PathWritten has the caches that read a folder, or a path under it, list it again and compute their rows again.
@@ -32,23 +32,23 @@ type Catalog interface {
 func (r Refresher) PathWritten(path string) error { return r.refreshFolder(path, nil) }
 
 // TableWritten refreshes what reads a table, by its name or by its location.
-func (r Refresher) TableWritten(ctx context.Context, name warehouse.Name) {
+func (r Refresher) TableWritten(ctx context.Context, name catalog.Name) {
 	r.refreshTable(ctx, name)
 	if len(r.Caches.Keys()) == 0 {
 		return // This spares a look at the catalog.
 	}
 	if location := r.Catalog.Location(name); location != "" {
-		_ = r.refreshFolder(location, map[warehouse.Name]bool{name: true}) // The write has checked the path.
+		_ = r.refreshFolder(location, map[catalog.Name]bool{name: true}) // The write has checked the path.
 	}
 }
 
 // TableAnalyzed has the DataFrames that have seen no write of a table keep the files that they have.
-func (r Refresher) TableAnalyzed(ctx context.Context, name warehouse.Name) {
+func (r Refresher) TableAnalyzed(ctx context.Context, name catalog.Name) {
 	r.Refreshes.Freeze(name, func() *dataset.Table { return r.Catalog.Files(ctx, name) })
 }
 
 // TableDropped ends the caches that read a table or a view of the catalog, whose name now means another or none.
-func (r Refresher) TableDropped(name warehouse.Name) {
+func (r Refresher) TableDropped(name catalog.Name) {
 	r.Refreshes.MarkStale(name)
 	r.Caches.removeIf(func(entry *Entry) bool { return entry.dependencies.tables[name] })
 }
@@ -74,7 +74,7 @@ func (r Refresher) Refresh(ctx context.Context, read *Dependencies) {
 
 // refreshTable shows a table's present rows to the caches that read it by its name, and to the DataFrames that have
 // seen no write of it.
-func (r Refresher) refreshTable(ctx context.Context, name warehouse.Name) {
+func (r Refresher) refreshTable(ctx context.Context, name catalog.Name) {
 	isAffected := func(entry *Entry) bool { return entry.dependencies.tables[name] }
 	for _, read := range r.Caches.dependenciesIf(isAffected) {
 		for listing := range read.tableListings {
@@ -88,7 +88,7 @@ func (r Refresher) refreshTable(ctx context.Context, name warehouse.Name) {
 }
 
 // refreshFolder is refreshPaths for all under a path.
-func (r Refresher) refreshFolder(path string, refreshed map[warehouse.Name]bool) error {
+func (r Refresher) refreshFolder(path string, refreshed map[catalog.Name]bool) error {
 	folder, err := dataset.StorePath(path)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (r Refresher) refreshFolder(path string, refreshed map[warehouse.Name]bool)
 
 // refreshPaths refreshes the caches that read a path which matches, and their listings of it.
 // It leaves the listings of the tables that have just been refreshed.
-func (r Refresher) refreshPaths(matches func(path string) bool, refreshed map[warehouse.Name]bool) {
+func (r Refresher) refreshPaths(matches func(path string) bool, refreshed map[catalog.Name]bool) {
 	isAffected := func(entry *Entry) bool { return entry.dependencies.hasPath(matches) }
 	for _, read := range r.Caches.dependenciesIf(isAffected) {
 		for listing := range read.fileListings {

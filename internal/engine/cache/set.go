@@ -9,7 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // A Set is a session's cached DataFrames, views and tables.
@@ -27,7 +27,7 @@ type Entry struct {
 	Level any             // what the user asked for, which is only reported back
 
 	// Only the entry of CACHE TABLE has a name, and a step that records what the name meant.
-	Name warehouse.Name
+	Name catalog.Name
 	Step *frame.Step
 
 	dependencies *Dependencies
@@ -68,7 +68,7 @@ func (s *Set) Find(key string) *Entry {
 }
 
 // Named returns the entry that CACHE TABLE has made for a name, or nil.
-func (s *Set) Named(name warehouse.Name) *Entry {
+func (s *Set) Named(name catalog.Name) *Entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, entry := range s.entries {

@@ -26,8 +26,8 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -54,7 +54,7 @@ type Rows struct {
 	Fields []types.Field // what the table's stand for
 
 	store   *Store
-	folder  *warehouse.Change
+	folder  catalog.Change
 	holders int
 }
 

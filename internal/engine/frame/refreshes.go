@@ -4,8 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // Refreshes pass a session's writes of tables on to the listings of its DataFrames.
@@ -19,7 +19,7 @@ type Refreshes struct {
 
 	// mu guards pending. No lock is taken under it.
 	mu      sync.Mutex
-	pending map[warehouse.Name]*refresh // only for tables that a DataFrame has read since their last one
+	pending map[catalog.Name]*refresh // only for tables that a DataFrame has read since their last one
 }
 
 // A refresh is the session's next write or refresh of a table.
@@ -40,17 +40,17 @@ type Lister func() *dataset.Table
 
 // Update gives the DataFrames that have seen no write of a table its present files, to keep.
 // It calls list only if there are any.
-func (r *Refreshes) Update(name warehouse.Name, list Lister) { r.finish(name, list, false) }
+func (r *Refreshes) Update(name catalog.Name, list Lister) { r.finish(name, list, false) }
 
 // Freeze has the DataFrames that have seen no write of a table keep the files that they have.
-func (r *Refreshes) Freeze(name warehouse.Name, list Lister) { r.finish(name, list, true) }
+func (r *Refreshes) Freeze(name catalog.Name, list Lister) { r.finish(name, list, true) }
 
 // MarkStale has the DataFrames that have seen no write of a table follow it from now on.
-func (r *Refreshes) MarkStale(name warehouse.Name) {
+func (r *Refreshes) MarkStale(name catalog.Name) {
 	r.finish(name, func() *dataset.Table { return nil }, false)
 }
 
-func (r *Refreshes) finish(name warehouse.Name, list Lister, hidesOutsideWrites bool) {
+func (r *Refreshes) finish(name catalog.Name, list Lister, hidesOutsideWrites bool) {
 	r.mu.Lock()
 	awaited := r.pending[name]
 	delete(r.pending, name)
@@ -66,7 +66,7 @@ func (r *Refreshes) finish(name warehouse.Name, list Lister, hidesOutsideWrites 
 }
 
 // next returns the coming refresh of a table.
-func (r *Refreshes) next(name warehouse.Name) *refresh {
+func (r *Refreshes) next(name catalog.Name) *refresh {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return recordOnce(&r.pending, name, &refresh{})

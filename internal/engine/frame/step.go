@@ -31,7 +31,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/sql/bind"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -52,10 +52,10 @@ type Step struct {
 	// mu guards the fields below. Most steps record nothing, so the maps are made on first use.
 	mu sync.Mutex
 	// views has nil for a name that was no temporary view. The name of a session's own view has no database.
-	views       map[warehouse.Name]*bind.View
-	storedViews map[warehouse.Name]*StoredView
+	views       map[catalog.Name]*bind.View
+	storedViews map[catalog.Name]*StoredView
 	files       map[string]*FileListing // by ReaderKey
-	tables      map[warehouse.Name]*TableListing
+	tables      map[catalog.Name]*TableListing
 	answers     map[string]Answer
 	texts       map[string]bool // of SQL that had variables, with their values
 	columns     []types.Field   // of a step that reads tables
@@ -91,7 +91,7 @@ type Answer struct {
 func (s *Step) State() *State { return s.state }
 
 // View returns the temporary view that is recorded for a name. That is nil if the name stood for a table.
-func (s *Step) View(name warehouse.Name) (view *bind.View, isRecorded bool) {
+func (s *Step) View(name catalog.Name) (view *bind.View, isRecorded bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	view, isRecorded = s.views[name]
@@ -99,14 +99,14 @@ func (s *Step) View(name warehouse.Name) (view *bind.View, isRecorded bool) {
 }
 
 // Views returns a copy of all that View would.
-func (s *Step) Views() map[warehouse.Name]*bind.View {
+func (s *Step) Views() map[catalog.Name]*bind.View {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return maps.Clone(s.views)
 }
 
 // RecordView returns the temporary view that a name means from now on.
-func (s *Step) RecordView(name warehouse.Name, present *bind.View) *bind.View {
+func (s *Step) RecordView(name catalog.Name, present *bind.View) *bind.View {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return recordOnce(&s.views, name, present)
@@ -136,14 +136,14 @@ func (s *Step) release() {
 }
 
 // StoredView returns the catalog's view that is recorded for a name, or nil.
-func (s *Step) StoredView(name warehouse.Name) *StoredView {
+func (s *Step) StoredView(name catalog.Name) *StoredView {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.storedViews[name]
 }
 
 // RecordStoredView returns the catalog's view that a name means from now on.
-func (s *Step) RecordStoredView(name warehouse.Name, present *StoredView) *StoredView {
+func (s *Step) RecordStoredView(name catalog.Name, present *StoredView) *StoredView {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return recordOnce(&s.storedViews, name, present)

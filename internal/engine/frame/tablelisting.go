@@ -5,24 +5,24 @@ import (
 	"sync"
 
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
-	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
 // A TableListing decides which files a step reads for a table of the catalog. [Refreshes] has the rules.
 type TableListing struct {
-	Name warehouse.Name
+	Name catalog.Name
 
 	// mu guards the fields below. No lock is taken under it.
 	mu      sync.Mutex
-	version *warehouse.Version // nil until it has been listed, and when it must be again
-	files   *dataset.Table     // of an external table, to which other programs may add
+	version *catalog.Version // nil until it has been listed, and when it must be again
+	files   *dataset.Table   // of an external table, to which other programs may add
 	refresh *refresh
 	follows bool // it sees every write, since Spark's would have failed or has no fixed files
 }
 
 // TableListing returns the step's listing of a table, which is made at first sight.
-func (s *Step) TableListing(name warehouse.Name) *TableListing {
+func (s *Step) TableListing(name catalog.Name) *TableListing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return recordOnce(&s.tables, name, &TableListing{Name: name})
@@ -30,7 +30,7 @@ func (s *Step) TableListing(name warehouse.Name) *TableListing {
 
 // Files returns the files to read, given the table's present version and files. It returns those very files unless the
 // listing has others, since a write knows the table that it replaces by its address.
-func (l *TableListing) Files(version *warehouse.Version, present *dataset.Table, refreshes *Refreshes) *dataset.Table {
+func (l *TableListing) Files(version *catalog.Version, present *dataset.Table, refreshes *Refreshes) *dataset.Table {
 	next := refreshes.next(l.Name)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -43,7 +43,7 @@ func (l *TableListing) Files(version *warehouse.Version, present *dataset.Table,
 	l.version = version
 	l.refresh = next
 	l.files = nil
-	if version.Kind == warehouse.External {
+	if version.Kind == catalog.External {
 		l.files = present
 	}
 	refreshes.growth.add(l.countFiles() * bytesPerFile)
@@ -52,7 +52,7 @@ func (l *TableListing) Files(version *warehouse.Version, present *dataset.Table,
 
 // earlierFiles returns the files to read in place of the present ones, or nil if the listing is to start again from
 // those. The caller has the lock.
-func (l *TableListing) earlierFiles(version *warehouse.Version, present *dataset.Table) *dataset.Table {
+func (l *TableListing) earlierFiles(version *catalog.Version, present *dataset.Table) *dataset.Table {
 	if l.version == nil {
 		return nil
 	}

@@ -9,64 +9,73 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table"
 )
-
-const defaultFormat = "parquet"
 
 // lowerKeys returns options as the engine takes them.
 func lowerKeys(given map[string]string) (map[string]string, error) {
 	options := make(map[string]string, len(given))
 	for key, value := range given {
-		if earlier, ok := options[strings.ToLower(key)]; ok && earlier != value {
-			return nil, sqlerr.InvalidOptions.New("the option %s is given twice, in different letter case and with different values", strings.ToLower(key))
+		key = strings.ToLower(key)
+		if earlier, ok := options[key]; ok && earlier != value {
+			return nil, sqlerr.InvalidOptions.New(
+				"the option %s is given twice, in different letter case and with different values", key)
 		}
-		options[strings.ToLower(key)] = value
+		options[key] = value
 	}
 	return options, nil
 }
 
-func readerOf(r *pb.Read) (_ syntax.Relation, err error) {
+func (t *translator) read(r *pb.Read) (syntax.Relation, error) {
 	if r.GetIsStreaming() {
 		return nil, sqlerr.Unsupported("streaming")
 	}
 	if named := r.GetNamedTable(); named != nil {
-		return namedTable(named)
+		return t.namedTable(named.GetUnparsedIdentifier(), named.GetOptions())
 	}
 	source := r.GetDataSource()
-	files := &syntax.Files{Format: strings.ToLower(cmp.Or(source.GetFormat(), defaultFormat)), Paths: source.GetPaths()}
-	if !slices.Contains([]string{"parquet", "csv", "json", "text", "delta", "iceberg"}, files.Format) {
-		return nil, sqlerr.Unsupported("the format %s", files.Format)
+	providers := t.session.engine.Providers()
+	provider := strings.ToLower(cmp.Or(source.GetFormat(), providers.Default()))
+	if !providers.Has(provider) {
+		return nil, sqlerr.Unsupported("the format %s", provider)
 	}
-	if files.Options, err = lowerKeys(source.GetOptions()); err != nil {
+	options, err := lowerKeys(source.GetOptions())
+	if err != nil {
 		return nil, err
 	}
-	if files.Format == "iceberg" && len(files.Paths) == 1 && !strings.Contains(files.Paths[0], "/") { // Iceberg takes that for a name.
-		return namedTable(&pb.Read_NamedTable{UnparsedIdentifier: files.Paths[0], Options: files.Options})
+	paths := source.GetPaths()
+	if providers.Traits(provider).LoadsNames && len(paths) == 1 && !strings.Contains(paths[0], "/") {
+		return t.namedTable(paths[0], options)
 	}
+	files := &syntax.Files{Format: provider, Paths: paths, Options: options}
 	if source.GetSchema() != "" {
 		files.Schema, err = schemaFields(source.GetSchema())
 	}
 	return files, err
 }
 
-func namedTable(r *pb.Read_NamedTable) (syntax.Relation, error) {
-	name, err := syntax.ParseTableName(r.GetUnparsedIdentifier())
+// namedTable returns a table of a catalog. The only options that it takes are those that amount to an AS OF.
+func (t *translator) namedTable(identifier string, given map[string]string) (syntax.Relation, error) {
+	name, err := syntax.ParseTableName(identifier)
 	if err != nil {
 		return nil, err
 	}
-	options, err := lowerKeys(r.GetOptions())
-	table := &syntax.Table{Name: name}
+	options, err := lowerKeys(given)
+	if err != nil {
+		return nil, err
+	}
+	named := &syntax.Table{Name: name}
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		switch {
-		case table.AsOf != nil:
+		case named.AsOf != nil:
 			return nil, sqlerr.InvalidTimeTravelSpec.New("the options choose more than one version of the table")
-		case key == "timestampasof":
-			table.AsOf = &syntax.AsOf{Time: text(options[key])}
-		case key == "versionasof" || key == "snapshot-id" || key == "branch" || key == "tag":
-			table.AsOf = &syntax.AsOf{Version: options[key]}
+		case key == table.TimestampOption:
+			named.AsOf = &syntax.AsOf{Time: text(options[key])}
+		case t.session.engine.Providers().IsVersionOption(key):
+			named.AsOf = &syntax.AsOf{Version: options[key]}
 		default:
 			return nil, sqlerr.Unsupported("the option %s when a table is read by its name", key)
 		}
 	}
-	return table, err
+	return named, nil
 }

@@ -36,7 +36,7 @@ func (t *translator) tableRelation(r *pb.Relation) (syntax.Relation, error) {
 	case *pb.Relation_CachedRemoteRelation:
 		return t.checkpointed(k.CachedRemoteRelation)
 	case *pb.Relation_Read:
-		return readerOf(k.Read)
+		return t.read(k.Read)
 	case *pb.Relation_ShowString:
 		return t.showString(k.ShowString)
 	case *pb.Relation_HtmlString:

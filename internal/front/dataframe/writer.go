@@ -1,6 +1,7 @@
 package dataframe
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table/sparksource"
 )
 
 const overwriteModeOption = "partitionoverwritemode"
@@ -34,7 +36,8 @@ func (t *translator) write(w *pb.WriteOperation) (err error) {
 			pb.WriteOperation_SAVE_MODE_IGNORE: syntax.SkipIfExists,
 		}[w.GetMode()],
 	}
-	if !slices.Contains([]string{"", "parquet", "csv", "json", "text", "noop"}, save.Format) {
+	providers := t.session.engine.Providers()
+	if save.Format != sparksource.Noop && !providers.Traits(cmp.Or(save.Format, providers.Default())).Writable {
 		return sqlerr.Unsupported("writing the format %s", save.Format)
 	}
 	if save.Query, save.Options, err = t.written(w.GetInput(), w.GetOptions(), w.GetClusteringColumns()); err != nil {

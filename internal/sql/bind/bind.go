@@ -33,7 +33,7 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/sql/unnest"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -58,12 +58,17 @@ type Catalog interface {
 	StoredNames(database string) []string
 	// StoredMetadata returns, by name, the JSON of the columns that have any, of what Stored has returned.
 	StoredMetadata(database, table string) map[string]string
-	// OpenFiles finds a table's files. The format and the options' keys are in lower case,
-	// and "path" is among them. A nil schema takes the files' own.
-	OpenFiles(ctx context.Context, format string, options map[string]string, schema []types.Field) (*dataset.Table, error)
-	// OpenNamed finds a snapshot of a table whose name starts with its catalog. The options choose it. It returns
-	// nil if there is no such catalog, and for the session's unless there are options and the table has snapshots.
-	OpenNamed(ctx context.Context, name []string, options map[string]string) (*dataset.Table, error)
+	// Traits returns those of a provider, whose name is in lower case.
+	Traits(provider string) table.Traits
+	// ReadsPaths reports whether name.`path` means the table at a path. The name is in lower case.
+	ReadsPaths(name string) bool
+	// OpenFiles opens a table with a provider. Its name and the options' keys are in lower case, and "path" is
+	// among those unless the provider takes none. A nil schema takes the table's own.
+	OpenFiles(ctx context.Context, provider string, options map[string]string, schema []types.Field) (table.Table, error)
+	// OpenNamed opens a table whose name starts with its catalog, as the options of an AS OF say that it was.
+	// It returns nil if there is no such catalog, or if there are options and the table has no versions.
+	// For the session's catalog it also does without options.
+	OpenNamed(ctx context.Context, name []string, asOf map[string]string) (table.Table, error)
 }
 
 // Options are all that a query's meaning depends on.
@@ -131,8 +136,8 @@ type binder struct {
 	size            int
 	filesScanned    int
 	sizes           map[*expr.Expr]int
-	files           map[[2]string]*dataset.Table // by format and path, so that every use sees the same files
-	defining        string                       // the view being defined, in lower case
+	files           map[[2]string]table.Table // by format and path, so that every use sees the same files
+	defining        string                    // the view being defined, in lower case
 	seeds           map[syntax.Node]int64
 	joins           []WrittenJoin
 	traces          []*trace // of the tagged relations that have been bound within the innermost open one
@@ -150,7 +155,7 @@ func newBinder(ctx context.Context, options Options) *binder {
 		sessionDatabase: options.Database,
 		sessionZone:     options.Env.Zone,
 		sizes:           map[*expr.Expr]int{},
-		files:           map[[2]string]*dataset.Table{},
+		files:           map[[2]string]table.Table{},
 		seeds:           map[syntax.Node]int64{},
 		warned:          map[string]bool{},
 	}

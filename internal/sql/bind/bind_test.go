@@ -16,6 +16,7 @@ import (
 	"github.com/dovetail/dovetail/internal/format/parquetfile"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
@@ -43,7 +44,9 @@ func (s *session) View(name string) (*View, bool) { return s.views[name], s.view
 
 func (s *session) ViewNames() []string { return slices.Collect(maps.Keys(s.views)) }
 
-func (s *session) OpenFiles(_ context.Context, _ string, options map[string]string, _ []types.Field) (*dataset.Table, error) {
+func (s *session) OpenFiles(
+	_ context.Context, _ string, options map[string]string, _ []types.Field,
+) (table.Table, error) {
 	s.opened++
 	long := types.Of(types.Long)
 	return &dataset.Table{Path: options["path"], Format: parquetfile.Format{},

@@ -11,15 +11,15 @@ import (
 	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // Sources are the rows that a DataFrame can start from, and that have no name.
 type Sources interface {
-	OpenPaths(ctx context.Context, files *syntax.Files) (*dataset.Table, error)
+	OpenPaths(ctx context.Context, files *syntax.Files) (table.Table, error)
 	// KeptRows returns the files of a syntax.Kept, and the columns that their fields stand for.
-	KeptRows(id int64) (*dataset.Table, []types.Field, error)
+	KeptRows(id int64) (table.Table, []types.Field, error)
 	IsCached(key string) bool
 	// CachedPath returns what to read for a cached path or table of another catalog, or nil if the name is none.
 	CachedPath(name []string) syntax.Relation
@@ -30,11 +30,11 @@ type Sources interface {
 }
 
 func (b *binder) paths(n *syntax.Files) (*relation, error) {
-	table, err := b.Sources.OpenPaths(b.ctx, n)
+	opened, err := b.Sources.OpenPaths(b.ctx, n)
 	if err != nil {
 		return nil, err
 	}
-	return b.scan(cmp.Or(n.Name, table.Path), table)
+	return b.scan(cmp.Or(n.Name, opened.Describe().Location), opened)
 }
 
 func (b *binder) rows(n *syntax.Rows) (*relation, error) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/table/dataset"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -26,7 +26,7 @@ func (b *binder) pinned(n *syntax.Pinned, f frame) (*relation, error) {
 	b.Named = outer.Named
 	b.Positional = outer.Positional
 	b.seeds = map[syntax.Node]int64{}
-	b.files = map[[2]string]*dataset.Table{}
+	b.files = map[[2]string]table.Table{}
 	r, err := b.relation(n.Input, f)
 	if err != nil || !n.IsSource {
 		return r, err

@@ -86,10 +86,10 @@ func (b *binder) table(n *syntax.Table, f frame) (*relation, error) {
 			return b.relation(cached, f)
 		}
 	}
-	if r, err := b.lakeTable(n, f); r != nil || err != nil {
+	if r, err := b.versionedOrForeign(n, f); r != nil || err != nil {
 		return r, err
 	}
-	if len(n.Name) == 2 && isFileFormat(strings.ToLower(n.Name[0])) {
+	if b.isPath(n.Name) {
 		return b.filesAt(strings.ToLower(n.Name[0]), n.Name[1])
 	}
 	r, err := b.named(n.Name, f.ctes)
@@ -143,15 +143,6 @@ func (b *binder) local(key string, ctes *cteScope) (*relation, error) {
 	default:
 		return b.view(view)
 	}
-}
-
-// isFileFormat reports whether Spark reads name.`path` as files. The catalog says if dovetail does.
-func isFileFormat(name string) bool {
-	switch name {
-	case "parquet", "csv", "json", "orc", "avro", "text", "xml", "binaryfile", "delta", "iceberg":
-		return true
-	}
-	return false
 }
 
 func (b *binder) filesAt(format, path string) (*relation, error) {

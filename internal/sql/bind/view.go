@@ -10,7 +10,6 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table"
-	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -60,10 +59,7 @@ func (v *View) Through(source syntax.Relation) *View {
 func (v *View) Size() (parts, files int) { return v.parts, v.files }
 
 // Table returns the table as it was when the view was defined, or nil if the view is a query.
-func (v *View) Table() *dataset.Table {
-	files, _ := v.table.(*dataset.Table)
-	return files
-}
+func (v *View) Table() table.Table { return v.table }
 
 // DefineView checks a view's definition against the catalog, and returns the view for the caller to add to it.
 func DefineView(ctx context.Context, definition *syntax.CreateView, options Options) (*View, error) {
@@ -80,7 +76,8 @@ func DefineView(ctx context.Context, definition *syntax.CreateView, options Opti
 }
 
 func (b *binder) defineFileView(definition *syntax.CreateView) (*View, error) {
-	if _, ok := definition.Options["path"]; !ok {
+	_, hasPath := definition.Options["path"]
+	if !hasPath && !b.Catalog.Traits(definition.Format).NoPath {
 		return nil, sqlerr.UnableToInferSchema.New("the view names no files; add OPTIONS (path '...')")
 	}
 	names := make([]string, len(definition.Schema))

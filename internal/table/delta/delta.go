@@ -17,8 +17,8 @@ import (
 	"github.com/dovetail/dovetail/internal/table/lake"
 )
 
-// Open returns a version of the table in a folder.
-func Open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) (*dataset.Table, error) {
+// open returns a version of the table in a folder.
+func open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) (*dataset.Table, error) {
 	dir, err := dataset.StorePath(path)
 	if err != nil {
 		return nil, err

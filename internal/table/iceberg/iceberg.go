@@ -14,12 +14,13 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format/parquetfile"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/lake"
 )
 
-// Open returns a snapshot of the table that has a folder, or a metadata file.
-func Open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) (*dataset.Table, error) {
+// readerAt returns a reader of the table that has a folder, or a metadata file.
+func readerAt(source lake.Source, path string) (*reader, error) {
 	file, err := dataset.StorePath(path)
 	if err != nil {
 		return nil, err
@@ -34,11 +35,11 @@ func Open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) 
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Source: source, name: path, foundAt: dir}
-	if r.metadata, err = readMetadata(source, file); err != nil {
+	loaded, err := readMetadata(source, file)
+	if err != nil {
 		return nil, err
 	}
-	return r.table(ctx, asOf)
+	return &reader{Source: source, metadata: loaded, name: path, foundAt: dir}, nil
 }
 
 // A reader makes the table of one snapshot.
@@ -54,7 +55,7 @@ func (r *reader) damaged(format string, args ...any) error {
 	return sqlerr.IcebergInvalidMetadata.New("the metadata of %s is damaged: %s", r.name, fmt.Sprintf(format, args...))
 }
 
-func (r *reader) table(ctx context.Context, asOf lake.AsOf) (*dataset.Table, error) {
+func (r *reader) table(ctx context.Context, asOf lake.AsOf) (table.Table, error) {
 	if r.FormatVersion < 1 || r.FormatVersion > 3 {
 		return nil, sqlerr.Unsupported("Iceberg's format version %d", r.FormatVersion)
 	}
@@ -71,7 +72,10 @@ func (r *reader) table(ctx context.Context, asOf lake.AsOf) (*dataset.Table, err
 	if snapshot != nil {
 		t.Snapshot.Name = fmt.Sprintf("Iceberg snapshot %d", snapshot.ID)
 	}
-	return t, r.setFiles(ctx, t, snapshot)
+	if err := r.setFiles(ctx, t, snapshot); err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
 // locate returns the path of a location in the metadata. Those are absolute, so a table

@@ -16,6 +16,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 const (
@@ -29,17 +30,18 @@ const (
 
 // A conversation is the requests to a REST catalog that load one table.
 type conversation struct {
-	Catalog
+	catalog.Config
 	header  http.Header
 	secrets []string // A server's message may repeat them.
 }
 
-func (c Catalog) load(ctx context.Context, name []string) (*metadata, error) {
-	uri, err := c.required("uri")
+// loadFromREST asks a REST catalog for the metadata of a table, whose name is its namespace and then its own.
+func loadFromREST(ctx context.Context, c catalog.Config, name []string) (*metadata, error) {
+	uri, err := c.Required("uri")
 	if err != nil {
 		return nil, err
 	}
-	talk := &conversation{Catalog: c, header: http.Header{}}
+	talk := &conversation{Config: c, header: http.Header{}}
 	if err := talk.signIn(ctx, uri); err != nil {
 		return nil, err
 	}
@@ -166,7 +168,7 @@ func (c *conversation) request(ctx context.Context, address string, form url.Val
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(form.Encode()))
 	if err != nil || request.URL.Scheme != "http" && request.URL.Scheme != "https" { // The error would quote the address.
-		return nil, sqlerr.InvalidConfValue.New("an address of the catalog `%s` is not an http:// or https:// URL; see %s", c.Name, c.key("uri"))
+		return nil, sqlerr.InvalidConfValue.New("an address of the catalog `%s` is not an http:// or https:// URL; see %s", c.Name, c.Key("uri"))
 	}
 	if password, ok := request.URL.User.Password(); ok {
 		c.secrets = append(c.secrets, password)

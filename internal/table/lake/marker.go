@@ -90,6 +90,17 @@ func At(store storage.Store, dir string) (t *Table, err error) {
 	return t, err
 }
 
+// Is reports whether a folder is a table of the format that has the marker. It is false after an error.
+func Is(store storage.Store, dir string, format Format, marker string) bool {
+	// Most folders have no marker, which one look settles.
+	if _, err := store.Stat(storage.Join(dir, marker)); err != nil {
+		return false
+	}
+	// A folder with several markers counts as one kind only.
+	t, _ := At(store, dir)
+	return t != nil && t.Format == format
+}
+
 // SinkAmong returns the first of the folders that is a Structured Streaming sink, or nil. Unlike a table's, the
 // files of a sink can be read by their own paths, so At and Around pass over it.
 func SinkAmong(store storage.Store, folders []string) (*Table, error) {

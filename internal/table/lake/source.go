@@ -9,6 +9,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/spill"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 )
 
 // A Source is what a log is read with.
@@ -22,6 +23,17 @@ type Source struct {
 	HeldBytes int64
 }
 
+// SourceOf returns the source that a provider's environment amounts to.
+func SourceOf(env table.Env) Source {
+	return Source{
+		Store:     env.Store,
+		Budget:    env.Budget,
+		Zone:      env.Settings.Location(),
+		Disk:      env.Disk,
+		HeldBytes: env.HeldBytes,
+	}
+}
+
 // NewAccount opens an account for what is known of a table's files.
 func (s Source) NewAccount(table string) *memory.Account {
 	return s.Budget.NewAccount("the list of the files of " + table)
@@ -30,12 +42,6 @@ func (s Source) NewAccount(table string) *memory.Account {
 // NewBuffer returns room for a record of each file of a table.
 func (s Source) NewBuffer(account *memory.Account) *spill.BufferWriter {
 	return spill.NewSpace(s.Disk).NewBufferWriter(account, s.HeldBytes)
-}
-
-// AsOf chooses a snapshot. At most one of its fields is set, and the zero value is the current one.
-type AsOf struct {
-	Version string
-	Time    *time.Time
 }
 
 // readBytes takes in most files of a log at once, as each read of an object store is a request.

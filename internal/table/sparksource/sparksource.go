@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// Noop is the source that takes rows and stores none, with which jobs time their queries.
+const Noop = "noop"
+
 // ReadsPaths reports whether Spark takes name.`path` for files of a source, rather than for a table of a database.
 func ReadsPaths(name string) bool {
 	switch name {

@@ -4,11 +4,12 @@ import (
 	"path/filepath"
 
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // Amend gives a table's present version the definition that amend returns. That is told the version, and must
 // fail for nil. It may change the table's files: no other change comes between.
-func (c *Catalog) Amend(name Name, amend func(present *Version) (Table, error)) error {
+func (c *Catalog) Amend(name catalog.Name, amend func(present *catalog.Version) (catalog.Table, error)) error {
 	return c.locked(func() error {
 		if err := c.unshare(name); err != nil {
 			return err
@@ -27,7 +28,7 @@ func (c *Catalog) Amend(name Name, amend func(present *Version) (Table, error)) 
 	})
 }
 
-func (c *Catalog) replaceDefinition(v *Version, t Table) error {
+func (c *Catalog) replaceDefinition(v *catalog.Version, t catalog.Table) error {
 	path := filepath.Join(v.Dir, definitionFile)
 	draft := path + ".new"
 	if err := c.store.RemoveAll(draft); err != nil { // A dead writer's.

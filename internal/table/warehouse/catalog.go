@@ -27,20 +27,18 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // FormatVersion is that of the warehouses that this code writes, and the newest that it reads.
 const FormatVersion = 1
 
-// DefaultDatabase always exists.
-const DefaultDatabase = "default"
-
-// A Catalog is a warehouse, which need not exist until something is written to it.
+// A Catalog is a warehouse, which need not exist until something is written to it. It is a [catalog.Writable].
 type Catalog struct {
 	root      string
 	fs        storage.FileSystem // for the catalog's own links, locks and marks
 	store     storage.Store      // for the files of versions, and for syncing: fs, or a shadow's overlay
-	parseType TypeParser
+	parseType catalog.TypeParser
 
 	original *Catalog // nil unless this is a shadow
 	overlay  Overlay
@@ -54,7 +52,7 @@ func Refusing(reason error, fileSystem storage.FileSystem) *Catalog {
 }
 
 // Open returns the catalog in a local folder.
-func Open(dir string, fileSystem storage.FileSystem, parseType TypeParser) (*Catalog, error) {
+func Open(dir string, fileSystem storage.FileSystem, parseType catalog.TypeParser) (*Catalog, error) {
 	if storage.IsURL(dir) {
 		return nil, sqlerr.Unsupported("a warehouse that is not a local folder; give its tables a LOCATION instead")
 	}
@@ -66,32 +64,11 @@ func (c *Catalog) path(names ...string) string {
 	return filepath.Join(append([]string{c.root, ".dovetail"}, names...)...)
 }
 
-// A Name is that of a table or a view, in lower case.
-type Name struct{ Database, Table string }
-
-func (n Name) String() string { return n.Database + "." + n.Table }
-
-// maxNameBytes leaves room in a file's name for a suffix.
-const maxNameBytes = 200
-
-// CheckName refuses what Spark does as the name of a table or a database, which also keeps it within the warehouse.
-func CheckName(name string) error {
-	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789_"
-	if name == "" || strings.Trim(name, allowed) != "" || len(name) > maxNameBytes {
-		return sqlerr.InvalidSchemaOrRelationName.New(
-			"`%s` cannot be the name of a table or a database: those have up to %d letters, digits and underscores",
-			name, maxNameBytes)
-	}
-	return nil
-}
-
-func (n Name) check() error { return errors.Join(CheckName(n.Database), CheckName(n.Table)) }
-
 // Folder returns where the managed tables of a database can be read, and what a relative LOCATION is relative to.
 func (c *Catalog) Folder(database string) string { return c.visible().folder(database) }
 
 func (c *Catalog) folder(database string) string {
-	if database == DefaultDatabase {
+	if database == catalog.DefaultDatabase {
 		return c.root
 	}
 	return filepath.Join(c.root, database+".db")
@@ -174,7 +151,7 @@ func (c *Catalog) locked(change func() error) error {
 }
 
 func (c *Catalog) initialize() error {
-	for _, dir := range []string{"versions", "pending", "tables/" + DefaultDatabase} {
+	for _, dir := range []string{"versions", "pending", "tables/" + catalog.DefaultDatabase} {
 		if err := c.fs.MkdirAll(c.path(dir)); err != nil {
 			return err
 		}
@@ -224,7 +201,7 @@ func (c *Catalog) names(dir ...string) (names []string, err error) {
 		return nil, nil
 	}
 	for _, entry := range entries {
-		if CheckName(entry.Name()) == nil {
+		if catalog.CheckName(entry.Name()) == nil {
 			names = append(names, entry.Name())
 		}
 	}
@@ -234,21 +211,12 @@ func (c *Catalog) names(dir ...string) (names []string, err error) {
 // Databases returns the names of the databases, in order.
 func (c *Catalog) Databases() ([]string, error) {
 	names, err := c.names("tables")
-	return slices.Compact(slices.Sorted(slices.Values(append(names, DefaultDatabase)))), err
-}
-
-// RequireDatabase fails unless the database exists.
-func (c *Catalog) RequireDatabase(database string) error {
-	names, err := c.Databases()
-	if err == nil && !slices.Contains(names, database) {
-		return sqlerr.SchemaNotFound.New("no database `%s`%s", database, sqlerr.DidYouMean(database, names))
-	}
-	return err
+	return slices.Compact(slices.Sorted(slices.Values(append(names, catalog.DefaultDatabase)))), err
 }
 
 // Tables returns the names of a database's tables and views, in order.
 func (c *Catalog) Tables(database string) ([]string, error) {
-	if err := c.RequireDatabase(database); err != nil {
+	if err := catalog.RequireDatabase(c, database); err != nil {
 		return nil, err
 	}
 	return c.names("tables", database)
@@ -256,7 +224,7 @@ func (c *Catalog) Tables(database string) ([]string, error) {
 
 // CreateDatabase makes an empty database.
 func (c *Catalog) CreateDatabase(database string, mayExist bool) error {
-	if err := CheckName(database); err != nil {
+	if err := catalog.CheckName(database); err != nil {
 		return err
 	}
 	return c.locked(func() error {
@@ -277,10 +245,10 @@ func (c *Catalog) CreateDatabase(database string, mayExist bool) error {
 
 // DropDatabase removes a database and, with cascade, its tables.
 func (c *Catalog) DropDatabase(database string, cascade bool) error {
-	if database == DefaultDatabase {
+	if database == catalog.DefaultDatabase {
 		return sqlerr.UnsupportedFeatureDropDatabase.New("the default database cannot be dropped")
 	}
-	if err := c.RequireDatabase(database); err != nil {
+	if err := catalog.RequireDatabase(c, database); err != nil {
 		return err
 	}
 	return c.locked(func() error {
@@ -293,7 +261,7 @@ func (c *Catalog) DropDatabase(database string, cascade bool) error {
 			return sqlerr.SchemaNotEmpty.New("the database `%s` has tables; drop them, or add CASCADE", database)
 		}
 		for _, table := range tables {
-			if err := c.unlink(Name{database, table}); err != nil {
+			if err := c.unlink(catalog.Name{Database: database, Table: table}); err != nil {
 				return err
 			}
 		}

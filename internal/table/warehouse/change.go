@@ -3,39 +3,51 @@ package warehouse
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"path/filepath"
 
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/commit"
 	"github.com/dovetail/dovetail/internal/table/output"
 )
 
-// A Change is new files of a table, in a version of their own. Commit makes that the present version, or else
-// AddTo moves the files into the present one. Create is safe for concurrent use.
-type Change struct {
-	catalog *Catalog
-	version *Version
-	draft   *output.Draft
+// A newVersion is the warehouse's [catalog.Change]: new files of a table, in a version of their own. Commit makes
+// that the present version, or else AddTo moves the files into the present one.
+type newVersion struct {
+	warehouse *Catalog
+	version   *catalog.Version
+	draft     *output.Draft
+}
+
+// Create implements catalog.Catalog.
+func (c *Catalog) Create(name catalog.Name, t catalog.Table, allow func(present *catalog.Version) error) error {
+	change, err := c.Begin(name, output.Create)
+	if err != nil {
+		return err
+	}
+	defer change.Abort()
+	return change.Commit(func(present *catalog.Version) (catalog.Decision, error) {
+		return catalog.Decision{Table: t}, allow(present)
+	})
 }
 
 // Begin starts a change, which the caller must Abort, also after a Commit.
-func (c *Catalog) Begin(name Name, mode output.Mode) (*Change, error) {
+func (c *Catalog) Begin(name catalog.Name, mode output.Mode) (catalog.Change, error) {
 	return c.begin(name, mode, false)
 }
 
 // BeginScratch starts a change that will not be committed: a folder of files that go when it is aborted or its
 // process dies.
-func (c *Catalog) BeginScratch(name Name) (*Change, error) {
+func (c *Catalog) BeginScratch(name catalog.Name) (catalog.Change, error) {
 	return c.begin(name, output.Create, true)
 }
 
-func (c *Catalog) begin(name Name, mode output.Mode, isScratch bool) (*Change, error) {
-	if err := cmp.Or(name.check(), c.RequireDatabase(name.Database)); err != nil {
+func (c *Catalog) begin(name catalog.Name, mode output.Mode, isScratch bool) (catalog.Change, error) {
+	if err := cmp.Or(name.Check(), catalog.RequireDatabase(c, name.Database)); err != nil {
 		return nil, err
 	}
 	id := commit.NewID(mode == output.Append)
-	v := &Version{Name: name, Dir: c.path("versions", id), id: id}
+	v := &catalog.Version{Name: name, Dir: c.path("versions", id), ID: id}
 	err := c.locked(func() error {
 		c.sweep()
 		return c.makeVersion(v)
@@ -45,16 +57,16 @@ func (c *Catalog) begin(name Name, mode output.Mode, isScratch bool) (*Change, e
 	}
 	shown, _ := c.visible().shownLink(name)
 	options := output.DraftOptions{Dir: v.Dir, ID: id, Shown: shown, Scratch: isScratch}
-	return &Change{catalog: c, version: v, draft: output.NewDraft(c.store, options)}, nil
+	return &newVersion{warehouse: c, version: v, draft: output.NewDraft(c.store, options)}, nil
 }
 
 // makeVersion makes and holds the folder of a new version. The mark comes first, so that a sweep finds any remains.
-func (c *Catalog) makeVersion(v *Version) error {
+func (c *Catalog) makeVersion(v *catalog.Version) error {
 	present, err := c.presentDir(v.Name)
 	if err != nil {
 		return err
 	}
-	if err := c.mark(v.id, v.Name); err != nil {
+	if err := c.mark(v.ID, v.Name); err != nil {
 		return err
 	}
 	if err := c.fs.MkdirAll(v.Dir); err != nil {
@@ -63,12 +75,12 @@ func (c *Catalog) makeVersion(v *Version) error {
 	if present != "" {
 		storage.PrepareToReplace(v.Dir, present)
 	}
-	v.lock, err = c.fs.LockFolder(v.Dir, storage.Shared)
+	v.Hold, err = c.fs.LockFolder(v.Dir, storage.Shared)
 	return err
 }
 
 // presentDir returns the folder of a table's present version, or "".
-func (c *Catalog) presentDir(name Name) (string, error) {
+func (c *Catalog) presentDir(name catalog.Name) (string, error) {
 	id, err := c.presentID(name)
 	if id == "" {
 		return "", err
@@ -77,22 +89,15 @@ func (c *Catalog) presentDir(name Name) (string, error) {
 }
 
 // Dir returns the folder of the files that Create makes.
-func (ch *Change) Dir() string { return ch.version.Dir }
+func (ch *newVersion) Dir() string { return ch.version.Dir }
 
 // Create makes a data file.
-func (ch *Change) Create(part output.Part) (storage.Writer, error) { return ch.draft.Create(part) }
-
-// A Decision is what a commit makes of a table.
-type Decision struct {
-	Table Table
-	// Before, if not nil, is called when nothing is left to do but to point the table's name at the version.
-	Before func() error
-}
+func (ch *newVersion) Create(part output.Part) (storage.Writer, error) { return ch.draft.Create(part) }
 
 // Commit makes the change the table's present version. Decide is told the one before, or nil,
 // and no other commit comes between.
-func (ch *Change) Commit(decide func(present *Version) (Decision, error)) error {
-	c := ch.catalog
+func (ch *newVersion) Commit(decide func(present *catalog.Version) (catalog.Decision, error)) error {
+	c := ch.warehouse
 	name := ch.version.Name
 	if err := ch.Sync(); err != nil {
 		return err
@@ -103,7 +108,7 @@ func (ch *Change) Commit(decide func(present *Version) (Decision, error)) error 
 			return err
 		}
 		defer present.Release()
-		if err := c.RequireDatabase(name.Database); err != nil {
+		if err := catalog.RequireDatabase(c, name.Database); err != nil {
 			return err
 		}
 		d, err := decide(present)
@@ -112,7 +117,7 @@ func (ch *Change) Commit(decide func(present *Version) (Decision, error)) error 
 		}
 		if present != nil {
 			storage.CopyAccess(ch.Dir(), present.Dir)
-			if err := c.mark(present.id, name); err != nil {
+			if err := c.mark(present.ID, name); err != nil {
 				return err
 			}
 		}
@@ -122,7 +127,7 @@ func (ch *Change) Commit(decide func(present *Version) (Decision, error)) error 
 		if err := ch.publish(); err != nil {
 			return err
 		}
-		if d.Table.Kind == Managed {
+		if d.Table.Kind == catalog.Managed {
 			return nil
 		}
 		return c.hideAfterChange(name)
@@ -130,8 +135,8 @@ func (ch *Change) Commit(decide func(present *Version) (Decision, error)) error 
 }
 
 // Sync makes the files durable. It may take long, so it comes before the catalog is locked.
-func (ch *Change) Sync() error {
-	present, err := ch.catalog.presentDir(ch.version.Name)
+func (ch *newVersion) Sync() error {
+	present, err := ch.warehouse.presentDir(ch.version.Name)
 	if err != nil {
 		return err
 	}
@@ -139,8 +144,8 @@ func (ch *Change) Sync() error {
 }
 
 // finish adds the definition, and makes the whole version durable.
-func (ch *Change) finish(d Decision) error {
-	c := ch.catalog
+func (ch *newVersion) finish(d catalog.Decision) error {
+	c := ch.warehouse
 	if err := c.writeDefinition(filepath.Join(ch.Dir(), definitionFile), d.Table); err != nil {
 		return err
 	}
@@ -150,7 +155,7 @@ func (ch *Change) finish(d Decision) error {
 	if err := c.sync(c.path("versions")); err != nil {
 		return err
 	}
-	if d.Table.Kind == Managed {
+	if d.Table.Kind == catalog.Managed {
 		if err := c.show(ch.version.Name); err != nil {
 			return err
 		}
@@ -162,8 +167,8 @@ func (ch *Change) finish(d Decision) error {
 }
 
 // writeDefinition makes a durable file.
-func (c *Catalog) writeDefinition(path string, t Table) error {
-	text, err := json.MarshalIndent(t, "", " ")
+func (c *Catalog) writeDefinition(path string, t catalog.Table) error {
+	text, err := t.Encode()
 	if err != nil {
 		return err
 	}
@@ -172,7 +177,7 @@ func (c *Catalog) writeDefinition(path string, t Table) error {
 		return err
 	}
 	storage.KeepAsPrivateAs(path, filepath.Dir(path))
-	_, err = out.Write(append(text, '\n'))
+	_, err = out.Write(text)
 	closeErr := out.Close()
 	if err := cmp.Or(err, closeErr); err != nil {
 		return err
@@ -181,15 +186,15 @@ func (c *Catalog) writeDefinition(path string, t Table) error {
 }
 
 // publish points the table's name at the version.
-func (ch *Change) publish() error {
-	c := ch.catalog
+func (ch *newVersion) publish() error {
+	c := ch.warehouse
 	name := ch.version.Name
 	database := c.path("tables", name.Database)
 	if err := c.fs.MkdirAll(database); err != nil {
 		return err
 	}
 	link := filepath.Join(ch.Dir(), ".link")
-	if err := c.fs.Symlink(entryTarget(ch.version.id), link); err != nil {
+	if err := c.fs.Symlink(entryTarget(ch.version.ID), link); err != nil {
 		return err
 	}
 	if err := c.fs.Replace(link, c.entry(name)); err != nil {
@@ -203,11 +208,11 @@ func (ch *Change) publish() error {
 }
 
 // AddTo commits the files, after Sync, to the version that Amend has passed to its caller.
-func (ch *Change) AddTo(
-	ctx context.Context, present *Version, mode output.Mode, change output.Change,
+func (ch *newVersion) AddTo(
+	ctx context.Context, present *catalog.Version, mode output.Mode, change output.Change,
 ) (output.Outcome, error) {
 	if mode.Removes() {
-		if err := ch.catalog.mark(present.id, present.Name); err != nil {
+		if err := ch.warehouse.mark(present.ID, present.Name); err != nil {
 			return output.Outcome{}, err
 		}
 	}
@@ -215,14 +220,14 @@ func (ch *Change) AddTo(
 }
 
 // Abort ends the change. Unless it was committed its files are removed, and if it was, those that it replaced.
-func (ch *Change) Abort() {
-	if ch.version.lock == nil {
+func (ch *newVersion) Abort() {
+	if ch.version.Hold == nil {
 		return
 	}
 	_ = ch.draft.Close() // The files' contents no longer matter.
 	ch.version.Release()
-	_ = ch.catalog.locked(func() error { // If it cannot be locked now, the next change sweeps.
-		ch.catalog.sweep()
+	_ = ch.warehouse.locked(func() error { // If it cannot be locked now, the next change sweeps.
+		ch.warehouse.sweep()
 		return nil
 	})
 }

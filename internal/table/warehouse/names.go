@@ -8,19 +8,20 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // shownLink returns the path of a managed table's outer link, and what that holds.
-func (c *Catalog) shownLink(name Name) (path, target string) {
+func (c *Catalog) shownLink(name catalog.Name) (path, target string) {
 	target = filepath.Join(".dovetail", "tables", name.Database, name.Table)
-	if name.Database != DefaultDatabase {
+	if name.Database != catalog.DefaultDatabase {
 		target = filepath.Join("..", target)
 	}
 	return filepath.Join(c.folder(name.Database), name.Table), target
 }
 
 // isShown reports whether a table's outer link is there. Anything else at its path is the user's.
-func (c *Catalog) isShown(name Name) (bool, error) {
+func (c *Catalog) isShown(name catalog.Name) (bool, error) {
 	path, target := c.shownLink(name)
 	found, err := c.fs.Readlink(path)
 	if storage.IsAbsent(err) || storage.IsNotLink(err) {
@@ -30,7 +31,7 @@ func (c *Catalog) isShown(name Name) (bool, error) {
 }
 
 // show makes a managed table's outer link.
-func (c *Catalog) show(name Name) error {
+func (c *Catalog) show(name catalog.Name) error {
 	isShown, err := c.isShown(name)
 	if err != nil || isShown {
 		return err
@@ -53,14 +54,14 @@ func (c *Catalog) show(name Name) error {
 	return err
 }
 
-func (c *Catalog) inTheWay(name Name) error {
+func (c *Catalog) inTheWay(name catalog.Name) error {
 	path, _ := c.visible().shownLink(name)
 	return sqlerr.LocationAlreadyExists.New(
 		"%s is in the way of the table %s; move it, or make it the table's LOCATION", path, name)
 }
 
 // hide removes a table's outer link, if it has one.
-func (c *Catalog) hide(name Name) error {
+func (c *Catalog) hide(name catalog.Name) error {
 	isShown, err := c.isShown(name)
 	if err != nil {
 		return err
@@ -74,7 +75,7 @@ func (c *Catalog) hide(name Name) error {
 }
 
 // hideAfterChange is hide for a name that has just ceased to be a managed table's. Its error says so.
-func (c *Catalog) hideAfterChange(name Name) error {
+func (c *Catalog) hideAfterChange(name catalog.Name) error {
 	if err := c.hide(name); err != nil {
 		return sqlerr.CommitStateUnknown.New("the change to %s is made, but its old link may remain: %w", name, err)
 	}
@@ -83,7 +84,7 @@ func (c *Catalog) hideAfterChange(name Name) error {
 
 // Drop removes a table or a view if allow, which is told its version or nil, returns no error.
 // The files of an external table stay.
-func (c *Catalog) Drop(name Name, allow func(*Version) error) error {
+func (c *Catalog) Drop(name catalog.Name, allow func(*catalog.Version) error) error {
 	exists, err := c.checkFormat()
 	if err != nil {
 		return err
@@ -109,7 +110,7 @@ func (c *Catalog) Drop(name Name, allow func(*Version) error) error {
 }
 
 // unlink makes a table's entry the mark of its version.
-func (c *Catalog) unlink(name Name) error {
+func (c *Catalog) unlink(name catalog.Name) error {
 	id, err := c.presentID(name)
 	if err != nil {
 		return err
@@ -127,8 +128,8 @@ func (c *Catalog) unlink(name Name) error {
 
 // Rename gives a table or a view another name in its database, in one step, if allow returns no error.
 // That is told the versions that have the names, or nil.
-func (c *Catalog) Rename(from Name, table string, allow func(present, taken *Version) error) error {
-	to := Name{from.Database, table}
+func (c *Catalog) Rename(from catalog.Name, table string, allow func(present, taken *catalog.Version) error) error {
+	to := catalog.Name{Database: from.Database, Table: table}
 	exists, err := c.checkFormat()
 	if err != nil {
 		return err
@@ -148,7 +149,7 @@ func (c *Catalog) Rename(from Name, table string, allow func(present, taken *Ver
 			return err
 		}
 		defer taken.Release()
-		if err := to.check(); err != nil {
+		if err := to.Check(); err != nil {
 			return err
 		}
 		if err := allow(present, taken); err != nil {
@@ -159,12 +160,12 @@ func (c *Catalog) Rename(from Name, table string, allow func(present, taken *Ver
 }
 
 // moveEntry gives a present version a name that is free.
-func (c *Catalog) moveEntry(v *Version, to Name) error {
+func (c *Catalog) moveEntry(v *catalog.Version, to catalog.Name) error {
 	// A mark has the old name, by which a sweep would take the version for garbage.
-	if err := c.unmark(v.id); err != nil {
+	if err := c.unmark(v.ID); err != nil {
 		return err
 	}
-	if v.Kind == Managed {
+	if v.Kind == catalog.Managed {
 		if err := c.show(to); err != nil {
 			return err
 		}
@@ -175,7 +176,7 @@ func (c *Catalog) moveEntry(v *Version, to Name) error {
 	}
 	syncErr := c.syncChange(v.Name.String(), c.path("tables", to.Database))
 	if syncErr == nil { // If a crash could bring the old name back, a mark with the new one would lose the table.
-		_ = c.mark(v.id, to) // Without it, files that were replaced only stay for longer.
+		_ = c.mark(v.ID, to) // Without it, files that were replaced only stay for longer.
 	}
 	hideErr := c.hideAfterChange(v.Name)
 	return cmp.Or(syncErr, hideErr)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
 // An Overlay is a store in which one path can be read in place of another.
@@ -46,7 +47,7 @@ func (c *Catalog) borrowDatabase(database string) error {
 		return err
 	}
 	for _, table := range tables {
-		if err := c.borrow(Name{database, table}); err != nil {
+		if err := c.borrow(catalog.Name{Database: database, Table: table}); err != nil {
 			return err
 		}
 	}
@@ -54,7 +55,7 @@ func (c *Catalog) borrowDatabase(database string) error {
 }
 
 // borrow links a shadow's table to the original's present version.
-func (c *Catalog) borrow(name Name) error {
+func (c *Catalog) borrow(name catalog.Name) error {
 	id, err := c.original.presentID(name)
 	if err != nil { // Only a statement that reads a damaged entry should fail.
 		return storage.WriteFile(c.fs, c.entry(name), nil)
@@ -69,7 +70,7 @@ func (c *Catalog) borrow(name Name) error {
 }
 
 // unshare gives a shadow a copy of its own of a table's present version, so that it can amend that.
-func (c *Catalog) unshare(name Name) error {
+func (c *Catalog) unshare(name catalog.Name) error {
 	if c.original == nil {
 		return nil
 	}
@@ -102,7 +103,7 @@ func (c *Catalog) visible() *Catalog { return cmp.Or(c.original, c) }
 
 // redirect has a table's outer link in the original read as that of the shadow, whether or not the shadow has one.
 // It reports false if something else has that path.
-func (c *Catalog) redirect(name Name) (bool, error) {
+func (c *Catalog) redirect(name catalog.Name) (bool, error) {
 	if c.original == nil {
 		return true, nil
 	}

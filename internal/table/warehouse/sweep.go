@@ -7,15 +7,16 @@ import (
 	"path/filepath"
 
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/commit"
 )
 
 // A pendingMark names the table that a version may belong to. A dropped table's mark is its link instead,
 // moved there, which needs no room on a full disk.
-type pendingMark struct{ Name Name }
+type pendingMark struct{ Name catalog.Name }
 
 // mark says that a version of a table may become garbage, or hold some.
-func (c *Catalog) mark(id string, name Name) error {
+func (c *Catalog) mark(id string, name catalog.Name) error {
 	text, err := json.Marshal(pendingMark{name})
 	if err != nil {
 		return err
@@ -47,10 +48,10 @@ func (c *Catalog) unmark(id string) error {
 	return c.sync(c.path("pending"))
 }
 
-func parseMark(text []byte) (name Name, isWhole bool) {
+func parseMark(text []byte) (name catalog.Name, isWhole bool) {
 	var mark pendingMark
 	err := json.Unmarshal(text, &mark)
-	return mark.Name, err == nil && mark.Name.check() == nil
+	return mark.Name, err == nil && mark.Name.Check() == nil
 }
 
 // sweep removes what dead writers and finished readers left. The catalog must be locked. What it

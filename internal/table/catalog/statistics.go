@@ -1,9 +1,10 @@
-package warehouse
+package catalog
 
 import (
 	"math"
 	"slices"
 
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/stats"
 	"github.com/dovetail/dovetail/internal/value/decimal"
@@ -19,7 +20,7 @@ type Statistics struct {
 }
 
 type columnCounts struct {
-	Place     int        `json:"column"`
+	Index     int        `json:"column"`
 	Nulls     int64      `json:"nulls"`
 	TextBytes int64      `json:"textBytes,omitempty"`
 	Min       *value     `json:"min,omitempty"`
@@ -48,38 +49,63 @@ func stored(v types.Value) *value {
 	if v.Null {
 		return nil
 	}
-	return &value{Int: v.Int, High: v.Wide.Hi, Low: v.Wide.Lo, Float: math.Float64bits(v.Float), Bytes: []byte(v.Str)}
+	return &value{
+		Int:   v.Int,
+		High:  v.Wide.Hi,
+		Low:   v.Wide.Lo,
+		Float: math.Float64bits(v.Float),
+		Bytes: []byte(v.Str),
+	}
 }
 
 func (v *value) loaded() types.Value {
 	if v == nil {
 		return types.Value{Null: true}
 	}
-	return types.Value{Int: v.Int, Wide: decimal.Int128{Hi: v.High, Lo: v.Low}, Float: math.Float64frombits(v.Float), Str: string(v.Bytes)}
+	return types.Value{
+		Int:   v.Int,
+		Wide:  decimal.Int128{Hi: v.High, Lo: v.Low},
+		Float: math.Float64frombits(v.Float),
+		Str:   string(v.Bytes),
+	}
 }
 
-// SetColumn records the counts of the column at a place.
-func (s *Statistics) SetColumn(place int, c *stats.Column) {
-	counts := columnCounts{Place: place, Nulls: c.Nulls, TextBytes: c.TextBytes, Min: stored(c.Min), Max: stored(c.Max), Sketch: c.Sketch}
+// SetColumn records the counts of the column at an index.
+func (s *Statistics) SetColumn(index int, c *stats.Column) {
+	counts := columnCounts{
+		Index:     index,
+		Nulls:     c.Nulls,
+		TextBytes: c.TextBytes,
+		Min:       stored(c.Min),
+		Max:       stored(c.Max),
+		Sketch:    c.Sketch,
+	}
 	for _, f := range c.Frequent {
 		counts.Frequent = append(counts.Frequent, frequent{stored(f.Value), f.Rows})
 	}
-	s.Columns = append(slices.DeleteFunc(slices.Clone(s.Columns), func(old columnCounts) bool { return old.Place == place }), counts)
+	// The old slice may be shared with the definition that this one is to replace.
+	others := slices.DeleteFunc(slices.Clone(s.Columns), func(old columnCounts) bool { return old.Index == index })
+	s.Columns = append(others, counts)
 }
 
-// Column returns the counts of the column at a place, which has the type, or nil.
-func (s *Statistics) Column(place int, t types.Type) *stats.Column {
-	at := slices.IndexFunc(s.Columns, func(c columnCounts) bool { return c.Place == place })
+// Column returns the counts of the column at an index, which has the type, or nil.
+func (s *Statistics) Column(index int, t types.Type) *stats.Column {
+	at := slices.IndexFunc(s.Columns, func(c columnCounts) bool { return c.Index == index })
 	if at < 0 {
 		return nil
 	}
 	counts := s.Columns[at]
 	c := &stats.Column{
-		Type: t, Rows: s.Rows, Nulls: counts.Nulls, TextBytes: counts.TextBytes,
-		Min: counts.Min.loaded(), Max: counts.Max.loaded(), Sketch: slices.Clone(counts.Sketch),
+		Type:      t,
+		Rows:      s.Rows,
+		Nulls:     counts.Nulls,
+		TextBytes: counts.TextBytes,
+		Min:       counts.Min.loaded(),
+		Max:       counts.Max.loaded(),
+		Sketch:    slices.Clone(counts.Sketch),
 	}
 	for _, f := range counts.Frequent {
-		c.Frequent = append(c.Frequent, dataset.Frequent{Value: f.Value.loaded(), Rows: f.Rows})
+		c.Frequent = append(c.Frequent, table.Frequent{Value: f.Value.loaded(), Rows: f.Rows})
 	}
 	return c
 }
@@ -96,10 +122,10 @@ func (s *Statistics) HoldFor(files *dataset.Table) bool {
 }
 
 // ForPlanning returns the statistics of a table with the fields.
-func (s *Statistics) ForPlanning(fields []types.Field) *dataset.Statistics {
-	planning := &dataset.Statistics{Rows: s.Rows, Bytes: s.Bytes}
+func (s *Statistics) ForPlanning(fields []types.Field) *table.Statistics {
+	planning := &table.Statistics{Rows: s.Rows, Bytes: s.Bytes}
 	for _, c := range s.Columns {
-		planning.Columns = append(planning.Columns, s.Column(c.Place, fields[c.Place].Type).Summary(c.Place))
+		planning.Columns = append(planning.Columns, s.Column(c.Index, fields[c.Index].Type).Summary(c.Index))
 	}
 	return planning
 }

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"strings"
+
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/table"
+	"github.com/dovetail/dovetail/internal/table/catalog"
+)
+
+// openNamed opens a table whose name starts with its catalog, as bind.Catalog's OpenNamed says.
+func (s *statement) openNamed(ctx context.Context, parts []string, asOf map[string]string) (table.Table, error) {
+	if strings.EqualFold(parts[0], "spark_catalog") {
+		if len(asOf) == 0 {
+			return nil, nil
+		}
+		r, err := s.readTable(ctx, parts[1:], "AS OF")
+		if err != nil {
+			return nil, err
+		}
+		return s.openAsOf(ctx, r.version, asOf)
+	}
+	named, err := s.namedCatalog(ctx, parts[0])
+	if named == nil {
+		return nil, err
+	}
+	name := catalog.NameOf(parts[1:])
+	version, err := named.Load(name)
+	if err != nil {
+		return nil, err
+	}
+	if version == nil {
+		return nil, sqlerr.TableOrViewNotFound.New("the catalog `%s` does not have the table `%s`", parts[0], name)
+	}
+	defer version.Release()
+	switch {
+	case version.Kind == catalog.View:
+		return nil, sqlerr.Unsupported("the views of the catalog `%s`", parts[0])
+	case version.Open != nil:
+		return version.Open(ctx, s.tableEnv(ctx), asOf)
+	case len(asOf) > 0:
+		return s.openAsOf(ctx, version, asOf)
+	default:
+		return s.openDefinition(ctx, &version.Table, version.Folder())
+	}
+}
+
+// namedCatalog returns the catalog that the settings describe under a name, or nil if they have none.
+func (s *statement) namedCatalog(ctx context.Context, name string) (catalog.Reader, error) {
+	config := catalog.Config{Name: name, Properties: map[string]string{}, CheckPath: s.settings.CheckPath}
+	config.Class, _ = s.settings.Get(catalog.SettingPrefix + name)
+	for _, entry := range s.settings.List() {
+		if property, ok := strings.CutPrefix(entry.Key, config.Key("")); ok {
+			config.Properties[property], _ = s.settings.Get(entry.Key) // The list hides secrets.
+		}
+	}
+	if config.Class == "" && len(config.Properties) == 0 {
+		return nil, nil
+	}
+	return s.session.engine.options.Registry.Catalogs.Open(ctx, config)
+}
+
+// openAsOf opens a table as the options of an AS OF say that it was. It returns nil if the table has no versions.
+func (s *statement) openAsOf(ctx context.Context, v *catalog.Version, asOf map[string]string) (table.Table, error) {
+	traits := s.traits(v.Format)
+	if !traits.HasVersions() {
+		return nil, nil
+	}
+	past := v.Table
+	past.Options = maps.Clone(asOf)
+	for key, value := range v.Options {
+		if !traits.ChoosesVersion(key) { // The clause overrides the version that the table was defined with.
+			past.Options[key] = value
+		}
+	}
+	return s.openDefinition(ctx, &past, v.Folder())
+}
