@@ -23,7 +23,8 @@ func (Format) NewDecoder(f *textfile.Spec, fields []int) (textfile.Decoder, erro
 	width := len(f.Fields) - vector.Bit(d.corrupt >= 0)
 	d.records = newRecords(f, width)
 	// Spark counts a record's cells only when it reads them all, which shows in the modes that go on.
-	d.checksWidth = f.Mode == textfile.FailFast || f.Detect || len(fields)-vector.Bit(slices.Contains(fields, d.corrupt)) == width
+	readsAll := len(fields)-vector.Bit(slices.Contains(fields, d.corrupt)) == width
+	d.checksWidth = f.Mode == textfile.FailFast || f.Detect || readsAll
 	for _, field := range fields {
 		var spelling textfile.Spelling
 		if column := d.columnOf(field); column < len(f.Spellings) && field != d.corrupt {
@@ -46,7 +47,8 @@ func (d *decoder) columnOf(field int) int {
 
 // Column implements textfile.Decoder.
 func (d *decoder) Column(b *textfile.Batch, field int) (*vector.Vector, error) {
-	column, t := d.columnOf(field), d.format.Fields[field].Type
+	column := d.columnOf(field)
+	t := d.format.Fields[field].Type
 	unquoted := d.trimming
 	if t.IsVariableWidth() {
 		unquoted = d.textTrimming(b)
@@ -64,7 +66,8 @@ func (d *decoder) Column(b *textfile.Batch, field int) (*vector.Vector, error) {
 	for row := 0; d.format.Detect && d.quoted && row < len(texts); row++ {
 		nulls[row] = nulls[row] || texts[row] == ""
 	}
-	out, unfit := vector.New(b.Arena, t, b.Len), vector.Zeroed[bool](b.Arena, b.Len)
+	out := vector.New(b.Arena, t, b.Len)
+	unfit := vector.Zeroed[bool](b.Arena, b.Len)
 	if err := d.parsers[field].convert(out, texts, nulls, unfit); err != nil {
 		return nil, err
 	}
@@ -102,7 +105,8 @@ func (d *decoder) checkText(b *textfile.Batch, texts []string) error {
 		return nil
 	}
 	end := int(d.ends[b.Len-1])
-	if utf8.ValidString(b.Text[:end]) || !slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) }) {
+	isInvalid := func(text string) bool { return !utf8.ValidString(text) }
+	if utf8.ValidString(b.Text[:end]) || !slices.ContainsFunc(texts, isInvalid) {
 		return nil
 	}
 	if d.format.Mode == textfile.FailFast {
@@ -115,7 +119,8 @@ func (d *decoder) checkText(b *textfile.Batch, texts []string) error {
 func CheckFields(fields []types.Field) error {
 	for _, field := range fields {
 		if t := field.Type; t.Kind == types.Null || t.Kind == types.CalendarInterval || t.IsNested() {
-			return sqlerr.UnsupportedDataTypeForDatasource.New("CSV cannot hold the column `%s`, which is %s", field.Name, t.SQL())
+			return sqlerr.UnsupportedDataTypeForDatasource.New(
+				"CSV cannot hold the column `%s`, which is %s", field.Name, t.SQL())
 		}
 	}
 	return nil

@@ -23,7 +23,8 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Spec) error {
 	case l.rows == nil:
 		return nil
 	}
-	first, declared := l.rows[0].cells, f.Fields != nil
+	first := l.rows[0].cells
+	declared := f.Fields != nil
 	named := len(withoutTrailingBlanks(first))
 	if f.Header {
 		f.Names = first[:named]
@@ -58,7 +59,9 @@ func detect(ctx context.Context, site *textfile.Site, f *textfile.Spec) error {
 		return err
 	}
 	for n := len(guesses); !declared && f.Header && n > named && guesses[n-1].traits == 0; n-- {
-		f.Fields, guesses = f.Fields[:n-1], guesses[:n-1] // Lines end with a separator.
+		// Lines end with a separator.
+		f.Fields = f.Fields[:n-1]
+		guesses = guesses[:n-1]
 	}
 	settleColumns(site, f, guesses, declared)
 	return nil
@@ -130,12 +133,16 @@ func settleColumns(site *textfile.Site, f *textfile.Spec, guesses []guess, decla
 		g := guesses[len(f.Spellings)]
 		t, spelling := g.settle(&f.Options, commas)
 		if declared && field.Type.Kind == types.String || !declared && !f.InferSchema {
-			t, spelling = field.Type, textfile.Spelling{}
+			t = field.Type
+			spelling = textfile.Spelling{}
 		}
 		if file := site.Files[g.example.file]; spelling.Doubt != "" {
-			spelling.Doubt = ambiguous(site.Place(file, &f.Options, g.example.offset), file, "%.40q in `%s` %s", g.example.text, field.Name, spelling.Doubt).Message
+			place := site.Place(file, &f.Options, g.example.offset)
+			doubt := ambiguous(place, file, "%.40q in `%s` %s", g.example.text, field.Name, spelling.Doubt)
+			spelling.Doubt = doubt.Message
 		}
-		if f.Spellings = append(f.Spellings, spelling); !declared {
+		f.Spellings = append(f.Spellings, spelling)
+		if !declared {
 			field.Type = t
 		}
 	}
@@ -277,5 +284,6 @@ func (s *savedSurvey) isTotal(record string) bool {
 	around := " \t:" + s.separator + string(rune(s.quote))
 	label, _, more := strings.Cut(strings.TrimLeft(record, around), s.separator)
 	label = strings.Trim(label, around)
-	return more && slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, func(word string) bool { return strings.EqualFold(word, label) })
+	isLabel := func(word string) bool { return strings.EqualFold(word, label) }
+	return more && slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, isLabel)
 }

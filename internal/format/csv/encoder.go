@@ -48,7 +48,8 @@ func (e *encoder) separated(dst []byte, column int) []byte {
 // AppendRecord implements textfile.Encoder.
 func (e *encoder) AppendRecord(_ *vector.Arena, dst []byte, row []types.Value) (_ []byte, err error) {
 	for i, v := range row {
-		switch dst = e.separated(dst, i); {
+		dst = e.separated(dst, i)
+		switch {
 		case v.Null:
 			dst = e.AppendNull(dst, i)
 		case e.fields[i].Type.Kind == types.String:

@@ -57,7 +57,9 @@ func (g *guess) has(t trait) bool { return g.traits&t != 0 }
 // isText reports whether only a STRING holds all the values.
 func (g *guess) isText() bool {
 	kinds := g.traits & (isText | isBoolean | isNumber | isDate)
-	return g.has(isText) || kinds&(kinds-1) != 0 || g.has(notPoint) && g.has(notComma) || g.has(notDayFirst) && g.has(notMonthFirst)
+	return g.has(isText) || kinds&(kinds-1) != 0 ||
+		g.has(notPoint) && g.has(notComma) ||
+		g.has(notDayFirst) && g.has(notMonthFirst)
 }
 
 // isTyped reports whether there are values, and they need no STRING.
@@ -119,7 +121,10 @@ func (g *guess) observe(p *parser, texts []string, nulls []bool) (exampleRow, br
 func plainTraits(n *types.Numbers, text string) trait {
 	_, whole, scale, ok := plainNumber(text)
 	switch {
-	case !ok || whole > 1 && text[vector.Bit(text[0] == '-')] == '0' || scale == 3 && whole <= 3 || !n.AddShort(whole, scale):
+	case !ok,
+		whole > 1 && text[vector.Bit(text[0] == '-')] == '0', // an identifier, perhaps
+		scale == 3 && whole <= 3,                             // The point may set off thousands.
+		!n.AddShort(whole, scale):
 		return 0
 	case scale > 0:
 		return isNumber | notComma
@@ -167,11 +172,13 @@ func (g *guess) traitsOf(p *parser, text string) trait {
 func (g *guess) numberTraits(p *parser, text string) (traits trait) {
 	if unsigned := strings.TrimPrefix(text, "-"); text == p.NaN || text == p.PosInf || text == p.NegInf ||
 		strings.EqualFold(unsigned, "inf") || strings.EqualFold(unsigned, "infinity") {
-		g.point.NonFinite, g.comma.NonFinite = true, true
+		g.point.NonFinite = true
+		g.comma.NonFinite = true
 		return isNumber
 	}
 	if last := len(text) - 1; last > 0 && (text[0] == '(' && text[last] == ')' || text[last] == '-') {
-		text, traits = strings.TrimPrefix(text[:last], "("), oddSign
+		text = strings.TrimPrefix(text[:last], "(")
+		traits = oddSign
 	}
 	var ok bool
 	if p.scratch, ok = respellNumber(p.scratch[:0], text, ','); ok {
@@ -183,7 +190,8 @@ func (g *guess) numberTraits(p *parser, text string) (traits trait) {
 	if p.scratch, ok = respellNumber(p.scratch[:0], text, '.'); ok {
 		g.point.Add(vector.AsString(p.scratch))
 		traits |= respelled * trait(vector.Bit(string(p.scratch) != text))
-	} else if digits, _ := cutDigits(strings.TrimPrefix(text, "-")); len(digits) > 1 && digits[0] == '0' || text == "" || text[0] == '+' || !g.point.Add(text) {
+	} else if digits, _ := cutDigits(strings.TrimPrefix(text, "-")); len(digits) > 1 && digits[0] == '0' ||
+		text == "" || text[0] == '+' || !g.point.Add(text) {
 		traits |= notPoint | respelled // Zeros or a plus in front make an identifier.
 	}
 	if traits&notPoint != 0 && traits&notComma != 0 {
@@ -227,9 +235,14 @@ func (g *guess) settle(o *textfile.Options, commasElsewhere bool) (types.Type, t
 	spelling := textfile.Spelling{MonthFirst: g.has(notDayFirst)}
 	switch {
 	case g.has(shortYear):
-		return text, textfile.Spelling{Doubt: "has a year of two digits; set the option " + option + " to a pattern such as 'd/M/yy'"}
+		return text, textfile.Spelling{
+			Doubt: "has a year of two digits; set the option " + option + " to a pattern such as 'd/M/yy'",
+		}
 	case g.has(ordered) && !g.has(notDayFirst|notMonthFirst):
-		return text, textfile.Spelling{Doubt: "may have the day or the month first; set the option " + option + " to a pattern such as 'd/M/yyyy' or 'M/d/yyyy'"}
+		return text, textfile.Spelling{
+			Doubt: "may have the day or the month first; set the option " + option +
+				" to a pattern such as 'd/M/yyyy' or 'M/d/yyyy'",
+		}
 	case g.has(hasZone):
 		return types.Of(types.Timestamp), spelling
 	case g.has(hasTime):
@@ -242,10 +255,14 @@ func (g *guess) settle(o *textfile.Options, commasElsewhere bool) (types.Type, t
 func (g *guess) needsComma() bool { return g.has(notPoint) && !g.isText() }
 
 func (g *guess) settleNumbers(o *textfile.Options, commasElsewhere bool) (types.Type, textfile.Spelling) {
-	text, mark := types.Of(types.String), o.DecimalMark
+	text := types.Of(types.String)
+	mark := o.DecimalMark
 	switch {
 	case g.has(oddSign):
-		return text, textfile.Spelling{Doubt: "may be a negative number; declare the column as STRING in a schema, or set the option inferSchema to false"}
+		return text, textfile.Spelling{
+			Doubt: "may be a negative number; declare the column as STRING in a schema, " +
+				"or set the option inferSchema to false",
+		}
 	case mark == ',' && g.has(notComma), mark == '.' && g.has(notPoint):
 		return text, textfile.Spelling{}
 	case mark != 0:

@@ -95,10 +95,13 @@ func (s *sampler) Cut(b *textfile.Batch) (at int, err error) {
 			if s.rows == nil && s.format.Mode == textfile.FailFast {
 				err = b.CheckEncoding(end)
 			}
-			s.rows, s.afterBlank = append(s.rows, row), false
+			s.rows = append(s.rows, row)
+			s.afterBlank = false
 			s.line += strings.Count(b.Text[at:end], "\n")
 		}
-		if s.line, at = s.line+1, end+1; err != nil {
+		s.line++
+		at = end + 1
+		if err != nil {
 			return 0, err
 		}
 		if strings.HasPrefix(b.Text[end:], "\r\n") {
@@ -115,7 +118,8 @@ func noRecords(site *textfile.Site) error {
 // fieldsOf returns STRING fields for the cells of the first record, with the names that Spark gives them.
 func fieldsOf(file textfile.File, cells []string, o *textfile.Options) ([]types.Field, error) {
 	if len(cells) > maxColumns {
-		return nil, sqlerr.UnableToInferSchema.New("%s has more than %d columns with sep %q", file.Path, maxColumns, o.Separator)
+		return nil, sqlerr.UnableToInferSchema.New(
+			"%s has more than %d columns with sep %q", file.Path, maxColumns, o.Separator)
 	}
 	uses := map[string]int{}
 	for _, cell := range cells {
@@ -267,7 +271,8 @@ func commonType(a, b types.Type) types.Type {
 	switch {
 	case b.Kind == types.Decimal && a.IsNumeric():
 		const intPrecision, longPrecision = 10, 20
-		b.Precision = max(a.Precision, b.Precision, [types.Decimal + 1]uint8{types.Int: intPrecision, types.Long: longPrecision}[a.Kind])
+		integerDigits := [types.Decimal + 1]uint8{types.Int: intPrecision, types.Long: longPrecision}
+		b.Precision = max(a.Precision, b.Precision, integerDigits[a.Kind])
 	case a.Kind != types.Null && a.Kind != b.Kind && (!a.IsNumeric() || !b.IsNumeric()) && !a.IsDatetime():
 		return types.Of(types.String)
 	}

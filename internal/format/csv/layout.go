@@ -23,7 +23,8 @@ type layout struct {
 	width, agreeing int // the commonest number of cells, and how many rows have it
 }
 
-// findLayout sets the separator and the rows to skip, where they are not given. The rows that it returns start with the header.
+// findLayout sets the separator and the rows to skip, where they are not given.
+// The rows that it returns start with the header.
 func findLayout(ctx context.Context, site *textfile.Site, f *textfile.Spec) (*layout, error) {
 	best, err := chooseSeparator(ctx, site, f)
 	if err != nil || best.rows == nil {
@@ -51,12 +52,16 @@ func chooseSeparator(ctx context.Context, site *textfile.Site, f *textfile.Spec)
 			return l, nil
 		}
 		// Excel takes a first line of sep=; for an order.
-		if order, ok := strings.CutPrefix(strings.Join(l.rows[0].cells, f.Separator), "sep="); ok && len(order) == 1 && !f.Has("sep") {
-			f.Separator, f.SkipRows, f.Given = order, l.rows[0].line+1, append(f.Given, "sep")
+		order, isOrder := strings.CutPrefix(strings.Join(l.rows[0].cells, f.Separator), "sep=")
+		if isOrder && len(order) == 1 && !f.Has("sep") {
+			f.Separator = order
+			f.SkipRows = l.rows[0].line + 1
+			f.Given = append(f.Given, "sep")
 			return chooseSeparator(ctx, site, f)
 		}
 		if best == nil || l.beats(best) {
-			best, separators[0] = l, f.Separator
+			best = l
+			separators[0] = f.Separator
 		}
 	}
 	f.Separator = separators[0]
@@ -68,8 +73,10 @@ func (l *layout) measure(ctx context.Context) (file textfile.File, err error) {
 	counts := map[int]int{}
 	for _, row := range l.rows {
 		n := len(row.cells)
-		if counts[n]++; counts[n] > l.agreeing || counts[n] == l.agreeing && n > l.width {
-			l.width, l.agreeing = n, counts[n]
+		counts[n]++
+		if counts[n] > l.agreeing || counts[n] == l.agreeing && n > l.width {
+			l.width = n
+			l.agreeing = counts[n]
 		}
 	}
 	return file, err
@@ -77,7 +84,8 @@ func (l *layout) measure(ctx context.Context) (file textfile.File, err error) {
 
 // beats reports whether l's separator explains the file better.
 func (l *layout) beats(other *layout) bool {
-	return l.width > 1 && (other.width == 1 || l.agreeing > other.agreeing || l.agreeing == other.agreeing && l.width > other.width)
+	agreesMore := l.agreeing > other.agreeing || l.agreeing == other.agreeing && l.width > other.width
+	return l.width > 1 && (other.width == 1 || agreesMore)
 }
 
 func (l *layout) doubt(row sampleRow, format string, args ...any) error {
@@ -85,7 +93,8 @@ func (l *layout) doubt(row sampleRow, format string, args ...any) error {
 }
 
 func ambiguous(place string, file textfile.File, format string, args ...any) *sqlerr.Error {
-	return sqlerr.AmbiguousFileFormat.New("%s: "+format+". Options go in CREATE TEMP VIEW name USING csv OPTIONS (path '%s', detect true, ...)",
+	const advice = ". Options go in CREATE TEMP VIEW name USING csv OPTIONS (path '%s', detect true, ...)"
+	return sqlerr.AmbiguousFileFormat.New("%s: "+format+advice,
 		slices.Concat([]any{place}, args, []any{file.Path})...)
 }
 
@@ -102,19 +111,22 @@ func (l *layout) skipTitles() error {
 	if header <= 0 || !l.format.Header {
 		return nil
 	}
-	title, rows := l.rows[0], l.rows[header:]
+	title := l.rows[0]
+	rows := l.rows[header:]
 	if typed, headed := l.compare(rows[0], rows[1:]); headed == 0 && (typed > 0 || !rows[0].afterBlank) {
 		if len(title.cells) == l.width && header == 1 && typed > 0 {
 			return nil // It is the header, and leaves columns without a name.
 		}
-		return l.doubt(title, "%.60q has fewer fields than the rows below it, with sep %q; set the option skipRows to the number of lines above the header, or set sep",
+		return l.doubt(title, "%.60q has fewer fields than the rows below it, with sep %q; "+
+			"set the option skipRows to the number of lines above the header, or set sep",
 			strings.Join(title.cells, l.format.Separator), l.format.Separator)
 	}
 	if earlier, ok := l.earlierHeader(header); ok {
 		return l.doubt(earlier, "%.60q looks like a header with records of its own, above one with more columns; "+
 			"put each part in a file of its own, or set the option skipRows to leave the first out", earlier.text)
 	}
-	l.rows, l.format.SkipRows = rows, rows[0].line
+	l.rows = rows
+	l.format.SkipRows = rows[0].line
 	return nil
 }
 
@@ -150,14 +162,16 @@ func (l *layout) compare(row sampleRow, below []sampleRow) (typed, worded int) {
 			continue
 		}
 		g.observe(p, []string{cell}, []bool{false})
-		typed, worded = typed+1, worded+vector.Bit(g.isText() && !isPlaceholder(cell))
+		typed++
+		worded += vector.Bit(g.isText() && !isPlaceholder(cell))
 	}
 	return typed, worded
 }
 
 // checkHeader fails if the first row looks like values.
 func (l *layout) checkHeader() error {
-	f, rows := l.format, l.rows
+	f := l.format
+	rows := l.rows
 	if !f.Header || f.Has("header") || len(rows) <= f.HeaderRows {
 		return nil
 	}

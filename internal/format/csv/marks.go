@@ -20,11 +20,16 @@ func newMarks(bytes ...byte) (m marks) {
 // findMarksPortably returns a bit for each byte of the block that is one of the marks.
 func findMarksPortably(block *[blockBytes]byte, m *marks) (found uint64) {
 	const low7, gather = 0x7f7f7f7f7f7f7f7f, 0x0102040810204080
-	a, b, c := binary.LittleEndian.Uint64(m[0][:]), binary.LittleEndian.Uint64(m[1][:]), binary.LittleEndian.Uint64(m[2][:])
+	a := binary.LittleEndian.Uint64(m[0][:])
+	b := binary.LittleEndian.Uint64(m[1][:])
+	c := binary.LittleEndian.Uint64(m[2][:])
 	for at := 0; at < blockBytes; at += 8 {
 		word := binary.LittleEndian.Uint64(block[at:])
-		x, y, z := word^a, word^b, word^c
-		equal := ^((x&low7+low7|x)&(y&low7+low7|y)&(z&low7+low7|z) | low7) // The high bit of each byte that is zero in one of them.
+		x := word ^ a
+		y := word ^ b
+		z := word ^ c
+		// This sets the high bit of each byte that is zero in one of them.
+		equal := ^((x&low7+low7|x)&(y&low7+low7|y)&(z&low7+low7|z) | low7)
 		found |= equal >> 7 * gather >> 56 << at
 	}
 	return found

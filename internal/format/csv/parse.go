@@ -59,7 +59,8 @@ func (p *parser) convert(out *vector.Vector, texts []string, nulls, unfit []bool
 // maxPlainDigits fit an int64.
 const maxPlainDigits = 18
 
-// plainNumber reads [-]digits[.digits]. It returns the magnitude without the point, and how many digits were on each side.
+// plainNumber reads [-]digits[.digits].
+// It returns the magnitude without the point, and how many digits were on each side.
 func plainNumber(text string) (magnitude uint64, whole, scale int, ok bool) {
 	if text != "" && text[0] == '-' {
 		text = text[1:]
@@ -100,7 +101,9 @@ func convertIntegers[T int32 | int64](p *parser, out []T, kind types.Kind, texts
 }
 
 // powersOfTen are exact both as integers and as floats.
-var powersOfTen = [maxPlainDigits + 1]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+var powersOfTen = [maxPlainDigits + 1]int64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
+}
 
 func (p *parser) convertDoubles(out []float64, texts []string, nulls, unfit []bool) {
 	plain := p.spelling.DecimalMark != ',' && !p.Has("nanvalue") && !p.Has("positiveinf") && !p.Has("negativeinf")
@@ -110,13 +113,15 @@ func (p *parser) convertDoubles(out []float64, texts []string, nulls, unfit []bo
 		}
 		// The quotient of two exact floats is rounded correctly.
 		if magnitude, _, scale, ok := plainNumber(text); ok && plain && magnitude < 1<<53 {
-			if out[row] = float64(int64(magnitude)) / float64(powersOfTen[scale]); text[0] == '-' {
+			out[row] = float64(int64(magnitude)) / float64(powersOfTen[scale])
+			if text[0] == '-' {
 				out[row] = -out[row]
 			}
 			continue
 		}
 		x, ok := p.float(text, 64)
-		out[row], unfit[row] = x, !ok
+		out[row] = x
+		unfit[row] = !ok
 	}
 }
 
@@ -132,17 +137,20 @@ func (p *parser) float(text string, bitSize int) (float64, bool) {
 }
 
 func (p *parser) convertDecimals(out []int64, t types.Type, texts []string, nulls, unfit []bool) {
-	maxWhole, maxScale := int(t.Precision-t.Scale), int(t.Scale)
+	maxWhole := int(t.Precision - t.Scale)
+	maxScale := int(t.Scale)
 	for row, text := range texts {
 		if nulls[row] {
 			continue
 		}
-		if magnitude, whole, scale, ok := plainNumber(text); ok && p.spelling.DecimalMark != ',' && whole <= maxWhole && scale <= maxScale {
+		magnitude, whole, scale, isPlain := plainNumber(text)
+		if isPlain && p.spelling.DecimalMark != ',' && whole <= maxWhole && scale <= maxScale {
 			out[row] = signed(magnitude, text) * powersOfTen[maxScale-scale]
 			continue
 		}
 		x, ok := p.decimal(text, t)
-		out[row], unfit[row] = int64(x.Lo), !ok
+		out[row] = int64(x.Lo)
+		unfit[row] = !ok
 	}
 }
 
@@ -156,7 +164,8 @@ func (p *parser) bare(text string) string {
 		return text
 	}
 	var ok bool
-	if p.scratch, ok = respellNumber(p.scratch[:0], text, p.spelling.DecimalMark); !ok && strings.ContainsAny(text, ".,") && !strings.ContainsAny(text, "eE") {
+	p.scratch, ok = respellNumber(p.scratch[:0], text, p.spelling.DecimalMark)
+	if !ok && strings.ContainsAny(text, ".,") && !strings.ContainsAny(text, "eE") {
 		return ""
 	} else if !ok {
 		return text
@@ -174,7 +183,8 @@ func (p *parser) convertOthers(out *vector.Vector, texts []string, nulls, unfit 
 			return float32(x), ok
 		})
 	case types.Int128Layout:
-		convertEach(vector.Values[decimal.Int128](out), texts, nulls, unfit, func(text string) (decimal.Int128, bool) { return p.decimal(text, t) })
+		parse := func(text string) (decimal.Int128, bool) { return p.decimal(text, t) }
+		convertEach(vector.Values[decimal.Int128](out), texts, nulls, unfit, parse)
 	case types.Int32Layout:
 		convertTimes(p, vector.Values[int32](out), t, texts, nulls, unfit)
 	default:
@@ -186,7 +196,8 @@ func convertEach[T any](out []T, texts []string, nulls, unfit []bool, parse func
 	for row, text := range texts {
 		if !nulls[row] {
 			x, ok := parse(text)
-			out[row], unfit[row] = x, !ok
+			out[row] = x
+			unfit[row] = !ok
 		}
 	}
 }

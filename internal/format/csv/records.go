@@ -50,7 +50,8 @@ func newRecords(f *textfile.Spec, width int) records {
 
 // Begin implements textfile.Cutter.
 func (r *records) Begin(first bool) {
-	r.skipLines, r.headerRows = r.format.SkipRows*vector.Bit(first), r.format.HeaderRows*vector.Bit(first && r.format.Header)
+	r.skipLines = r.format.SkipRows * vector.Bit(first)
+	r.headerRows = r.format.HeaderRows * vector.Bit(first && r.format.Header)
 	r.isAtFirstRow = first
 }
 
@@ -58,11 +59,15 @@ func (r *records) Begin(first bool) {
 func (r *records) Cut(b *textfile.Batch) (at int, err error) {
 	stride := r.width + 1
 	room := min(len(b.Damaged), batchCells/stride+1, b.Stop)
-	r.starts, r.ends = vector.Alloc[uint32](b.Arena, room*stride), vector.Alloc[uint32](b.Arena, room)
-	r.quoted, r.intricate, r.stray = false, false, false
+	r.starts = vector.Alloc[uint32](b.Arena, room*stride)
+	r.ends = vector.Alloc[uint32](b.Arena, room)
+	r.quoted = false
+	r.intricate = false
+	r.stray = false
 	r.belowHeaders = r.belowHeaders[:0]
 	for ; r.skipLines > 0 && at < len(b.Text); r.skipLines-- {
-		if at = r.lineEnd(b.Text, at) + 1; strings.HasPrefix(b.Text[at-1:], "\r\n") {
+		at = r.lineEnd(b.Text, at) + 1
+		if strings.HasPrefix(b.Text[at-1:], "\r\n") {
 			at++
 		}
 	}
@@ -108,7 +113,8 @@ func (r *records) Cut(b *textfile.Batch) (at int, err error) {
 		default:
 			b.Len++
 		}
-		if at = end + 1; err != nil {
+		at = end + 1
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -131,7 +137,8 @@ func (r *records) isEmpty(line string) bool {
 		switch {
 		case strings.HasPrefix(line, r.separator):
 			line = line[len(r.separator):]
-		case r.width != 1 && len(line) > 1 && line[0] == r.quote && line[1] == r.quote && (len(line) == 2 || line[2] != r.quote):
+		case r.width != 1 && len(line) > 1 && line[0] == r.quote && line[1] == r.quote &&
+			(len(line) == 2 || line[2] != r.quote):
 			line = line[2:]
 		default:
 			return false
@@ -154,7 +161,8 @@ func (r *records) checkShape(b *textfile.Batch, cells, end int) error {
 	if cells > r.width {
 		at = int(starts[r.width])
 	}
-	return b.Reject(b.Len, at, "the record %.80q should have %d fields and has %d, with sep %q", b.Text[starts[0]:end], r.width, cells, r.separator)
+	return b.Reject(b.Len, at, "the record %.80q should have %d fields and has %d, with sep %q",
+		b.Text[starts[0]:end], r.width, cells, r.separator)
 }
 
 // split returns copies of the values of the record at a place, and its end. It stops at one more than maxColumns.
@@ -165,7 +173,9 @@ func (r *records) split(b *textfile.Batch, at int) (values []string, end int, er
 	}
 	one := *r
 	cells = min(cells, maxColumns+1)
-	one.width, one.starts, one.ends = cells, make([]uint32, cells+1), []uint32{uint32(end)}
+	one.width = cells
+	one.starts = make([]uint32, cells+1)
+	one.ends = []uint32{uint32(end)}
 	one.starts[cells] = uint32(end + len(r.separator))
 	one.record(b, at, one.starts)
 	values = make([]string, cells)
@@ -217,22 +227,29 @@ func (r *records) valuesFrom(
 // rawValues fills in a column's cells as they are written, from an index of starts on. It reports whether any starts or
 // ends with a quote or white space.
 func (r *records) rawValues(text string, firstCell int, texts []string, nulls []bool) (dressed bool) {
-	step, stride, starts, marks := uint32(len(r.separator)), r.width+1, r.starts, uint8(0)
+	step := uint32(len(r.separator))
+	stride := r.width + 1
+	starts := r.starts
+	marks := uint8(0)
 	for row, at := 0, firstCell; row < len(texts); row, at = row+1, at+stride {
-		from, next := starts[at], starts[at+1]
+		from := starts[at]
+		next := starts[at+1]
 		if from+step >= next {
-			texts[row], nulls[row] = "", true
+			texts[row] = ""
+			nulls[row] = true
 			continue
 		}
 		cell := text[from : next-step]
-		texts[row], nulls[row] = cell, false
+		texts[row] = cell
+		nulls[row] = false
 		marks |= r.dressing[cell[0]] | r.dressing[cell[len(cell)-1]]
 	}
 	return marks != 0
 }
 
 func (r *records) unquoteAll(b *textfile.Batch, ends []uint32, texts []string, nulls []bool) (err error) {
-	o, intricate := r.format, r.intricate
+	o := r.format
+	intricate := r.intricate
 	for row, cell := range texts {
 		switch {
 		case cell == "" || cell[0] != r.quote:
@@ -245,7 +262,8 @@ func (r *records) unquoteAll(b *textfile.Batch, ends []uint32, texts []string, n
 			}
 		}
 		if cell == "" {
-			cell, nulls[row] = o.EmptyValue, o.EmptyValue == o.NullValue && !o.Detect
+			cell = o.EmptyValue
+			nulls[row] = o.EmptyValue == o.NullValue && !o.Detect
 		}
 		texts[row] = cell
 	}
@@ -280,7 +298,8 @@ func (r *records) recutLastCells(b *textfile.Batch, first, column int, texts []s
 
 // column is values, in the batch's arena.
 func (r *records) column(b *textfile.Batch, column int, unquoted trimming) (texts []string, nulls []bool, err error) {
-	texts, nulls = b.Arena.Strings(b.Len), vector.Alloc[bool](b.Arena, b.Len)
+	texts = b.Arena.Strings(b.Len)
+	nulls = vector.Alloc[bool](b.Arena, b.Len)
 	return texts, nulls, r.valuesFrom(b, 0, column, unquoted, texts, nulls)
 }
 

@@ -16,16 +16,19 @@ func cutDigits(text string) (digits, rest string) {
 	return text[:n], text[n:]
 }
 
-// respellNumber appends, as Spark spells it, a number that has a decimal mark and perhaps its digits in groups of three.
+// respellNumber appends, as Spark spells it, a number that has a decimal mark and perhaps its digits in
+// groups of three.
 func respellNumber(dst []byte, text string, mark byte) (_ []byte, ok bool) {
 	for _, minus := range [...]string{"-", "\u2212"} {
 		if rest, negative := strings.CutPrefix(text, minus); negative {
-			dst, text = append(dst, '-'), rest
+			dst = append(dst, '-')
+			text = rest
 			break
 		}
 	}
 	first, text := cutDigits(text)
-	dst, ok = append(dst, first...), first != "" && (first[0] != '0' || len(first) == 1)
+	dst = append(dst, first...)
+	ok = first != "" && (first[0] != '0' || len(first) == 1)
 	for ok && text != "" && text[0] != mark {
 		var group string
 		switch {
@@ -36,7 +39,8 @@ func respellNumber(dst []byte, text string, mark byte) (_ []byte, ok bool) {
 		case strings.HasPrefix(text, "\u202f"):
 			group, text = cutDigits(text[len("\u202f"):])
 		}
-		dst, ok = append(dst, group...), len(group) == 3 && len(first) <= 3 && first != "0"
+		dst = append(dst, group...)
+		ok = len(group) == 3 && len(first) <= 3 && first != "0"
 	}
 	if !ok || text == "" {
 		return dst, ok
@@ -63,27 +67,33 @@ func respellDate(dst []byte, text string, monthFirst bool) ([]byte, dateForm) {
 	for i := range fields {
 		if i > 0 {
 			rest := strings.TrimLeft(text, "/-., ")
-			if gaps[i-1], text = text[:len(text)-len(rest)], rest; gaps[i-1] == "" || len(gaps[i-1]) > 2 {
+			gaps[i-1] = text[:len(text)-len(rest)]
+			text = rest
+			if gaps[i-1] == "" || len(gaps[i-1]) > 2 {
 				return dst, noDate
 			}
 		}
-		if fields[i], text = cutDigits(text); fields[i] == "" {
+		fields[i], text = cutDigits(text)
+		if fields[i] == "" {
 			end := strings.IndexAny(text, "/-., ")
 			if end < 0 || monthNumber(text[:end]) == 0 {
 				return dst, noDate
 			}
-			fields[i], text = text[:end], text[end:]
+			fields[i] = text[:end]
+			text = text[end:]
 		}
 	}
 	year, month, day, form := orderFields(fields, gaps, monthFirst)
 	y, err := strconv.Atoi(year)
 	m, _ := strconv.Atoi(month) // A name is 0.
 	d, _ := strconv.Atoi(day)
-	if m += monthNumber(month); form == orderedDate && m == d {
+	m += monthNumber(month)
+	if form == orderedDate && m == d {
 		form = certainDate
 	}
 	if len(year) == 2 && form != noDate && gaps[0] != "." {
-		y, form = 2000, shortDate
+		y = 2000
+		form = shortDate
 	}
 	days, ok := datetime.MakeDate(y, m, d)
 	if err != nil || !ok || y < 1000 || y > 9999 || len(day) > 2 {
@@ -134,8 +144,10 @@ func respellClock(dst []byte, text string) (_ []byte, ok bool) {
 	}
 	digits, rest := cutDigits(strings.TrimLeft(text, ", T"))
 	hour, err := strconv.Atoi(digits)
-	if at := len(rest) - 2; at > 0 && rest[at+1]|0x20 == 'm' && (rest[at]|0x20 == 'a' || rest[at]|0x20 == 'p') && hour <= 12 {
-		if hour %= 12; rest[at]|0x20 == 'p' {
+	at := len(rest) - 2
+	if at > 0 && rest[at+1]|0x20 == 'm' && (rest[at]|0x20 == 'a' || rest[at]|0x20 == 'p') && hour <= 12 {
+		hour %= 12
+		if rest[at]|0x20 == 'p' {
 			hour += 12
 		}
 		rest = csvtext.TrimRight(rest[:at])

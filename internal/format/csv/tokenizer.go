@@ -35,10 +35,12 @@ func newTokenizer(o *textfile.Options) tokenizer {
 	}
 	for c := range byte(' ' + 1) {
 		t.padding[c] = !o.Detect || c == ' ' || c == '\t' // Spark takes every control character for it.
-		t.opensQuote[c], t.dressing[c] = o.TrimLeading && t.isBlank(c), 1
+		t.opensQuote[c] = o.TrimLeading && t.isBlank(c)
+		t.dressing[c] = 1
 	}
 	t.dressing[t.quote] = 1
-	t.opensQuote[t.quote], t.marks = true, newMarks(t.separator[0], t.lineEnds[0], t.lineEnds[1])
+	t.opensQuote[t.quote] = true
+	t.marks = newMarks(t.separator[0], t.lineEnds[0], t.lineEnds[1])
 	return t
 }
 
@@ -53,25 +55,32 @@ const incomplete = -1
 
 // record notes the starts of as many cells as there is room for, and returns their count and the place of the line end.
 func (t *tokenizer) record(b *textfile.Batch, at int, starts []uint32) (cells, end int) {
-	data, first, step := b.Padded, t.separator[0], len(t.separator)
+	data := b.Padded
+	first := t.separator[0]
+	step := len(t.separator)
 	// The marks from base on that have not been passed. Taking one does not wait for the text to be read.
-	base, found := at-blockBytes, uint64(0)
+	base := at - blockBytes
+	found := uint64(0)
 	for {
 		if cells < len(starts) {
 			starts[cells] = uint32(at)
 		}
-		if cells++; t.opensQuote[data[at]] || step > 1 {
-			if at = t.skipQuoted(b, at); at == incomplete {
+		cells++
+		if t.opensQuote[data[at]] || step > 1 {
+			at = t.skipQuoted(b, at)
+			if at == incomplete {
 				return cells, incomplete
 			}
-			base, found = at-blockBytes, 0
+			base = at - blockBytes
+			found = 0
 		}
 		for {
 			for found == 0 {
 				base += blockBytes
 				found = findMarks((*[blockBytes]byte)(data[base:]), &t.marks)
 			}
-			at, found = base+bits.TrailingZeros64(found), found&(found-1)
+			at = base + bits.TrailingZeros64(found)
+			found &= found - 1
 			if data[at] != first {
 				return cells, at
 			}
@@ -99,7 +108,9 @@ func (t *tokenizer) skipQuoted(b *textfile.Batch, at int) int {
 	}
 	if end == len(text) || text[end] != t.quote {
 		t.stray = true
-		t.intricate, t.flaw, t.flawAt = true, "this quote is not closed", at
+		t.intricate = true
+		t.flaw = "this quote is not closed"
+		t.flawAt = at
 		if !t.multiLine {
 			t.flaw += " on its line; if values hold line ends, set the option multiLine to true"
 		}
@@ -112,13 +123,16 @@ func (t *tokenizer) skipQuoted(b *textfile.Batch, at int) int {
 		t.stray = true
 		t.intricate = true
 		if t.strict {
-			t.flaw, t.flawAt = `text follows a closing quote; if quotes are written \", set the option escape to '\\', and if they are plain text, set quote to ''`, end
+			t.flaw = `text follows a closing quote; if quotes are written \", set the option escape to '\\', ` +
+				`and if they are plain text, set quote to ''`
+			t.flawAt = end
 		}
 	}
 	return end
 }
 
-// closingQuote returns the place of the quote that closes the one at the start of a text, or else of the line end or the text's end.
+// closingQuote returns the place of the quote that closes the one at the start of a text, or else of the
+// line end or the text's end.
 func (t *tokenizer) closingQuote(text string) int {
 	for at := 1; at < len(text); at++ {
 		c := text[at]
@@ -140,11 +154,13 @@ func (t *tokenizer) closingQuote(text string) int {
 	return len(text)
 }
 
-// unquote returns the value of a cell that starts with a quote. As in Spark, one with text after its closing quote keeps its quotes.
+// unquote returns the value of a cell that starts with a quote.
+// As in Spark, one with text after its closing quote keeps its quotes.
 // In a record that ends with CRLF, that becomes LF.
 func (t *tokenizer) unquote(a *vector.Arena, cell string, crlf bool) (string, error) {
 	end := t.closingQuote(cell)
-	inner, stray := cell[1:end], end < len(cell) && csvtext.TrimRight(cell[end+1:]) != ""
+	inner := cell[1:end]
+	stray := end < len(cell) && csvtext.TrimRight(cell[end+1:]) != ""
 	if !stray && strings.IndexByte(inner, t.escape) < 0 && (!crlf || strings.IndexByte(inner, '\r') < 0) {
 		return inner, nil
 	}
@@ -152,7 +168,8 @@ func (t *tokenizer) unquote(a *vector.Arena, cell string, crlf bool) (string, er
 	if err != nil {
 		return "", err
 	}
-	if out = out[:0]; stray {
+	out = out[:0]
+	if stray {
 		out = append(out, t.quote)
 	}
 	for at := 0; at < len(inner); at++ {

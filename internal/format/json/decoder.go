@@ -63,7 +63,8 @@ func (d *decoder) Column(b *textfile.Batch, field int) (*vector.Vector, error) {
 			continue
 		}
 		part, fits, err := d.readers[field].Part(b.Arena, jsontext.Value(v))
-		if parts[row] = part; err == nil && !fits {
+		parts[row] = part
+		if err == nil && !fits {
 			err = b.Reject(row, placeOf(b, v), "%.80s is not a value of `%s`, which is %s", v, d.fields[field].Name, t.SQL())
 		}
 		if err != nil {
@@ -101,7 +102,8 @@ func (d *decoder) texts(b *textfile.Batch, values []string, nulls []bool) (*vect
 // numbers is the short way for a BIGINT or a DOUBLE. It returns nil unless every value is plainly one.
 func numbers(a *vector.Arena, t types.Type, values []string, nulls []bool) *vector.Vector {
 	out := vector.New(a, t, len(values))
-	integers, reals := vector.Values[int64](out), vector.Values[float64](out)
+	integers := vector.Values[int64](out)
+	reals := vector.Values[float64](out)
 	for row, v := range values {
 		var err error
 		switch {

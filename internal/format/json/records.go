@@ -39,19 +39,25 @@ const (
 )
 
 // Begin implements textfile.Cutter.
-func (r *records) Begin(bool) { r.resume, r.place = 0, atStart }
+func (r *records) Begin(bool) {
+	r.resume = 0
+	r.place = atStart
+}
 
 // Cut implements textfile.Cutter.
 func (r *records) Cut(b *textfile.Batch) (used int, err error) {
 	r.room = min(len(b.Damaged), batchCells/(len(r.slots)+1)+1, len(b.Text))
-	r.lines, r.objects, r.cells = b.Arena.Strings(r.room), b.Arena.Strings(r.room), b.Arena.Strings(r.room*len(r.slots))
+	r.lines = b.Arena.Strings(r.room)
+	r.objects = b.Arena.Strings(r.room)
+	r.cells = b.Arena.Strings(r.room * len(r.slots))
 	switch {
 	case !r.MultiLine:
 		used, err = r.cutLines(b)
 	case r.Mode == textfile.FailFast:
 		used, err = r.cutStream(b)
 	case b.Last: // What is malformed is then the whole file.
-		if err = r.cutLine(b, b.Text); r.resume == 0 {
+		err = r.cutLine(b, b.Text)
+		if r.resume == 0 {
 			used = len(b.Text)
 		}
 	}
@@ -63,11 +69,13 @@ func (r *records) Cut(b *textfile.Batch) (used int, err error) {
 
 // placeOf returns where a part of the batch's text starts.
 func placeOf[T ~string](b *textfile.Batch, part T) int {
-	return int(uintptr(unsafe.Pointer(unsafe.StringData(string(part)))) - uintptr(unsafe.Pointer(unsafe.StringData(b.Text))))
+	start := uintptr(unsafe.Pointer(unsafe.StringData(b.Text)))
+	return int(uintptr(unsafe.Pointer(unsafe.StringData(string(part)))) - start)
 }
 
 func (r *records) cutLines(b *textfile.Batch) (at int, err error) {
-	ends, next := r.LineEnds(), [2]int{-1, -1}
+	ends := r.LineEnds()
+	next := [2]int{-1, -1}
 	for b.Len < r.room && at < b.Stop {
 		end := at + r.lineBytes
 		if r.resume == 0 {
@@ -119,7 +127,8 @@ func (r *records) cutLine(b *textfile.Batch, line string) error {
 }
 
 func (r *records) advice(line string) string {
-	if line = strings.TrimSpace(line); !r.MultiLine && (line == "[" || line == "{" || strings.HasSuffix(line, ",")) {
+	line = strings.TrimSpace(line)
+	if !r.MultiLine && (line == "[" || line == "{" || strings.HasSuffix(line, ",")) {
 		return "; if a value takes several lines, set the option multiLine to true"
 	}
 	return ""
@@ -128,11 +137,13 @@ func (r *records) advice(line string) string {
 // cutElements goes on with a valid array of objects.
 func (r *records) cutElements(b *textfile.Batch, line string) {
 	for rest := line[r.resume:]; ; {
-		if rest = strings.TrimLeft(rest, ", \t\r\n"); rest[0] == ']' {
+		rest = strings.TrimLeft(rest, ", \t\r\n")
+		if rest[0] == ']' {
 			r.resume = 0
 			return
 		}
-		if r.resume = len(line) - len(rest); b.Len == r.room {
+		r.resume = len(line) - len(rest)
+		if b.Len == r.room {
 			return
 		}
 		var object jsontext.Value
@@ -147,19 +158,24 @@ func (r *records) cutStream(b *textfile.Batch) (used int, err error) {
 	for b.Len < r.room {
 		rest = strings.TrimLeft(rest, " \t\r\n")
 		inArray := r.place != atStart && r.place != afterValue
-		switch used = len(b.Text) - len(rest); {
+		used = len(b.Text) - len(rest)
+		switch {
 		case rest == "" && b.Last && inArray:
 			return 0, b.Malformed(max(used-1, 0), "the file ends inside an array")
 		case rest == "":
 			return used, nil
 		case r.place == afterValue && !r.Detect:
-			return 0, b.Malformed(used, "text follows the file's value; if each line has a record, set the option multiLine to false")
+			return 0, b.Malformed(used,
+				"text follows the file's value; if each line has a record, set the option multiLine to false")
 		case rest[0] == '[' && !inArray:
-			rest, r.place = rest[1:], atFirstElement
+			rest = rest[1:]
+			r.place = atFirstElement
 		case rest[0] == ']' && (r.place == atFirstElement || r.place == afterElement):
-			rest, r.place = rest[1:], afterValue
+			rest = rest[1:]
+			r.place = afterValue
 		case rest[0] == ',' && r.place == afterElement:
-			rest, r.place = rest[1:], atElement
+			rest = rest[1:]
+			r.place = atElement
 		case rest[0] != '{' || r.place == afterElement:
 			return 0, b.Malformed(used, "this is not valid JSON, or not an object: %.20q", rest)
 		default:
@@ -170,7 +186,9 @@ func (r *records) cutStream(b *textfile.Batch) (used int, err error) {
 				return used, nil
 			}
 			r.add(b, string(object), object)
-			if rest, r.place = after, afterValue; inArray {
+			rest = after
+			r.place = afterValue
+			if inArray {
 				r.place = afterElement
 			}
 		}
@@ -180,7 +198,8 @@ func (r *records) cutStream(b *textfile.Batch) (used int, err error) {
 
 // add adds the row of the object that has just been split.
 func (r *records) add(b *textfile.Batch, line string, object jsontext.Value) {
-	r.lines[b.Len], r.objects[b.Len] = line, string(object)
+	r.lines[b.Len] = line
+	r.objects[b.Len] = string(object)
 	for i := 0; len(r.slots) > 0 && i < len(r.members); i++ {
 		if slot, ok := r.slots[r.members[i].Name.Text()]; ok {
 			r.cells[slot*r.room+b.Len] = string(r.members[i].Value)
@@ -205,7 +224,8 @@ func (r *records) Record(_ *textfile.Batch, row int) string { return r.lines[row
 
 // column returns a slot's members, and flags those that are missing or null.
 func (r *records) column(b *textfile.Batch, slot int) (values []string, nulls []bool) {
-	values, nulls = r.cells[slot*r.room:][:b.Len], vector.Alloc[bool](b.Arena, b.Len)
+	values = r.cells[slot*r.room:][:b.Len]
+	nulls = vector.Alloc[bool](b.Arena, b.Len)
 	for row, v := range values {
 		nulls[row] = v == "" || v == "null"
 	}

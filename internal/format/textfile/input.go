@@ -83,8 +83,14 @@ func (in *Input) Close() {
 }
 
 // Read visits the records of a range in batches. It returns where the first of them starts and the last ends.
-func (in *Input) Read(ctx context.Context, file File, r Range, cutter Cutter, visit func(*Batch) error) (read Range, err error) {
-	in.file, in.start, in.end, in.offset, in.ended = file, 0, 0, max(r.From-1, 0), false
+func (in *Input) Read(
+	ctx context.Context, file File, r Range, cutter Cutter, visit func(*Batch) error,
+) (read Range, err error) {
+	in.file = file
+	in.start = 0
+	in.end = 0
+	in.offset = max(r.From-1, 0)
+	in.ended = false
 	if in.stream, err = openStream(in.store, file, in.options, in.offset, in.account); err != nil {
 		return read, storage.ReadError(file.Path, err)
 	}
@@ -99,7 +105,8 @@ func (in *Input) Read(ctx context.Context, file File, r Range, cutter Cutter, vi
 			err = in.next(r, cutter, visit)
 		}
 	}
-	if read.To = in.offset; errors.Is(err, ErrEnough) {
+	read.To = in.offset
+	if errors.Is(err, ErrEnough) {
 		return read, nil
 	}
 	return read, err
@@ -133,17 +140,27 @@ func (in *Input) seekRecord(r Range) error {
 	return nil
 }
 
-func (in *Input) use(n int) { in.start, in.offset = in.start+n, in.offset+int64(n) }
+func (in *Input) use(n int) {
+	in.start += n
+	in.offset += int64(n)
+}
 
 // next visits one batch, or else reads more text.
 func (in *Input) next(r Range, cutter Cutter, visit func(*Batch) error) error {
 	if err := in.arena.Reset(); err != nil {
 		return err
 	}
-	end, b := in.linesEnd(), &in.batch
+	end := in.linesEnd()
+	b := &in.batch
 	*b = Batch{
-		Arena: in.arena, Text: vector.AsString(in.buffer[in.start:end]), Padded: in.buffer[in.start : end+Padding], Offset: in.offset,
-		Stop: int(min(int64(end-in.start), r.To-in.offset)), Last: in.ended, Damaged: vector.Zeroed[bool](in.arena, in.batchRows), input: in,
+		Arena:   in.arena,
+		Text:    vector.AsString(in.buffer[in.start:end]),
+		Padded:  in.buffer[in.start : end+Padding],
+		Offset:  in.offset,
+		Stop:    int(min(int64(end-in.start), r.To-in.offset)),
+		Last:    in.ended,
+		Damaged: vector.Zeroed[bool](in.arena, in.batchRows),
+		input:   in,
 	}
 	used, err := cutter.Cut(b)
 	switch {
@@ -175,7 +192,8 @@ func (in *Input) linesEnd() int {
 	return end
 }
 
-// readMore moves the unused text to the front of the buffer, and adds to it. A line end is added to a file that lacks its last.
+// readMore moves the unused text to the front of the buffer, and adds to it.
+// A line end is added to a file that lacks its last.
 func (in *Input) readMore(r Range) error {
 	const slack = Padding + 1
 	kept := in.end - in.start
@@ -184,7 +202,8 @@ func (in *Input) readMore(r Range) error {
 		wanted += int(min(max(r.To-in.offset, 0), windowBytes-firstReadBytes-slack))
 	}
 	wanted = max(wanted, 2*kept)
-	in.start, in.end = 0, copy(in.buffer, in.buffer[in.start:in.end])
+	in.end = copy(in.buffer, in.buffer[in.start:in.end])
+	in.start = 0
 	if err := in.grow(wanted + slack); err != nil {
 		return err
 	}
@@ -192,8 +211,14 @@ func (in *Input) readMore(r Range) error {
 	if err != nil {
 		return storage.ReadError(in.file.Path, err)
 	}
-	in.end, in.ended = kept+n, ended
-	if lineEnd := in.options.LineEnds()[0]; ended && (in.end == 0 && in.options.Framing != EveryLine || in.end > 0 && in.buffer[in.end-1] != lineEnd) {
+	in.end = kept + n
+	in.ended = ended
+	lineEnd := in.options.LineEnds()[0]
+	lacksEnd := in.options.Framing != EveryLine // An empty file must not gain a row.
+	if in.end > 0 {
+		lacksEnd = in.buffer[in.end-1] != lineEnd
+	}
+	if ended && lacksEnd {
 		in.buffer[in.end] = lineEnd
 		in.end++
 	}

@@ -18,7 +18,8 @@ func (b *Batch) Reject(row, at int, format string, args ...any) error {
 		b.Damaged[row] = true
 		return nil
 	}
-	return b.Malformed(at, format+"; to read on past such records, set the option mode to PERMISSIVE or DROPMALFORMED", args...)
+	const advice = "; to read on past such records, set the option mode to PERMISSIVE or DROPMALFORMED"
+	return b.Malformed(at, format+advice, args...)
 }
 
 // Malformed returns an error about a place in b.Text, whatever the mode.
@@ -43,7 +44,8 @@ func (b *Batch) CheckEncoding(n int) error {
 	for at := 0; ; {
 		r, size := utf8.DecodeRuneInString(b.Text[at:])
 		if r == utf8.RuneError && size == 1 {
-			return b.Malformed(at, "the byte 0x%02X is not UTF-8; set the option encoding, as in encoding 'windows-1252'", b.Text[at])
+			return b.Malformed(at,
+				"the byte 0x%02X is not UTF-8; set the option encoding, as in encoding 'windows-1252'", b.Text[at])
 		}
 		at += size
 	}
@@ -64,8 +66,10 @@ func (in *Input) position(file File, offset int64) (line, column int64, err erro
 		return 0, 0, err
 	}
 	defer s.close()
-	text, ends := bufio.NewReaderSize(io.LimitReader(s, offset), storedBufferBytes), in.options.LineEnds()
-	line, column = 1, 1
+	text := bufio.NewReaderSize(io.LimitReader(s, offset), storedBufferBytes)
+	ends := in.options.LineEnds()
+	line = 1
+	column = 1
 	if start, _ := text.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
 		column = 0
 	}
@@ -78,7 +82,8 @@ func (in *Input) position(file File, offset int64) (line, column int64, err erro
 			return 0, 0, err
 		case c == '\n' && previous == '\r' && ends[0] != ends[1]:
 		case c == ends[0] || c == ends[1]:
-			line, column = line+1, 1
+			line++
+			column = 1
 		case utf8.RuneStart(c):
 			column++
 		}

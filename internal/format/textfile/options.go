@@ -131,21 +131,29 @@ func (o *Options) parse(use fileoption.Use, given map[string]string) error {
 }
 
 func set(target any, key, value string) error {
-	wanted, ok := "", true
+	wanted := ""
+	ok := true
 	switch to := target.(type) {
 	case *string:
 		*to = value
 	case *bool:
 		*to = strings.EqualFold(value, "true")
-		wanted, ok = "true or false", *to || strings.EqualFold(value, "false")
+		wanted = "true or false"
+		ok = *to || strings.EqualFold(value, "false")
 	case *int:
 		n, err := strconv.Atoi(value)
-		*to, wanted, ok = n, "a count", err == nil && n >= 0
+		*to = n
+		wanted = "a count"
+		ok = err == nil && n >= 0
 	case *byte:
-		*to, wanted, ok = (value + "\x00")[0], "one ASCII character", len(value) <= 1
+		*to = (value + "\x00")[0]
+		wanted = "one ASCII character"
+		ok = len(value) <= 1
 	case *Mode:
 		i := slices.Index([]string{"FAILFAST", "PERMISSIVE", "DROPMALFORMED"}, strings.ToUpper(value))
-		*to, wanted, ok = Mode(i), "FAILFAST, PERMISSIVE or DROPMALFORMED", i >= 0
+		*to = Mode(i)
+		wanted = "FAILFAST, PERMISSIVE or DROPMALFORMED"
+		ok = i >= 0
 	}
 	if !ok {
 		return invalid("the option %s must be %s, not %.80q", key, wanted, value)
@@ -174,7 +182,8 @@ func (o *Options) settle() (err error) {
 	case !o.Detect && (o.Has("footer") || o.Has("decimalmark")):
 		return invalid("the options footer and decimalMark need detect true")
 	}
-	if o.Encoding = strings.ToLower(o.Encoding); o.Encoding == "utf-8" || o.Encoding == "utf8" {
+	o.Encoding = strings.ToLower(o.Encoding)
+	if o.Encoding == "utf-8" || o.Encoding == "utf8" {
 		o.Encoding = ""
 	}
 	if _, err = o.charset(); err == nil {
@@ -196,7 +205,11 @@ func (o *Options) Location() (*time.Location, error) { return datetime.LoadZone(
 
 // Patterns returns the patterns that were given for kinds of datetime.
 func (o *Options) Patterns() map[types.Kind]string {
-	patterns := map[types.Kind]string{types.Date: o.DateFormat, types.Timestamp: o.TimestampFormat, types.TimestampNTZ: o.TimestampNTZFormat}
+	patterns := map[types.Kind]string{
+		types.Date:         o.DateFormat,
+		types.Timestamp:    o.TimestampFormat,
+		types.TimestampNTZ: o.TimestampNTZFormat,
+	}
 	maps.DeleteFunc(patterns, func(_ types.Kind, pattern string) bool { return pattern == "" })
 	return patterns
 }

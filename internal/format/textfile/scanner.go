@@ -45,7 +45,8 @@ func NewScanner(store storage.Store, spec *Spec, decoder Decoder, account *memor
 // Close returns the scanner's memory.
 func (s *Scanner) Close() { s.input.Close() }
 
-// Scan emits the records of a range. A column is converted when it is loaded, unless the mode must know first which records are malformed.
+// Scan emits the records of a range.
+// A column is converted when it is loaded, unless the mode must know first which records are malformed.
 func (s *Scanner) Scan(ctx context.Context, file File, r Range, sources []Source, emit vector.Emit) error {
 	if len(s.lazy) < len(sources) {
 		s.lazy = make([]lazyColumn, len(sources))
@@ -67,7 +68,8 @@ func (s *Scanner) assemble(b *Batch, sources []Source) error {
 		case source.Constant != nil:
 			s.out.Columns[i] = vector.Repeat(b.Arena, source.Constant, b.Len)
 		case source.Field == s.corrupt:
-			corrupt, s.out.Columns[i] = i, b.Arena.Vector()
+			corrupt = i
+			s.out.Columns[i] = b.Arena.Vector()
 		default:
 			s.lazy[i] = lazyColumn{decoder: s.decoder, batch: b, field: source.Field}
 			s.out.Columns[i] = &s.lazy[i]
@@ -91,9 +93,11 @@ func (s *Scanner) assemble(b *Batch, sources []Source) error {
 }
 
 func (s *Scanner) corruptRecords(b *Batch) *vector.Vector {
-	texts, nulls := b.Arena.Strings(b.Len), vector.Alloc[bool](b.Arena, b.Len)
+	texts := b.Arena.Strings(b.Len)
+	nulls := vector.Alloc[bool](b.Arena, b.Len)
 	for row := range texts {
-		if nulls[row] = !b.Damaged[row]; b.Damaged[row] {
+		nulls[row] = !b.Damaged[row]
+		if b.Damaged[row] {
 			texts[row] = s.decoder.Record(b, row)
 		}
 	}

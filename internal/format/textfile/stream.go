@@ -30,13 +30,20 @@ const (
 // charset returns the encoding, or nil for UTF-8.
 func (o *Options) charset() (encoding.Encoding, error) {
 	charset, ok := map[string]encoding.Encoding{
-		"": nil, "iso-8859-1": charmap.ISO8859_1, "latin1": charmap.ISO8859_1, "windows-1252": charmap.Windows1252, "cp1252": charmap.Windows1252,
-		"utf-16": unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "utf-32": utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
-		"us-ascii": ascii{},
-		"utf-16be": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "utf-16le": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"":             nil,
+		"iso-8859-1":   charmap.ISO8859_1,
+		"latin1":       charmap.ISO8859_1,
+		"windows-1252": charmap.Windows1252,
+		"cp1252":       charmap.Windows1252,
+		"utf-16":       unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+		"utf-32":       utf32.UTF32(utf32.BigEndian, utf32.UseBOM),
+		"us-ascii":     ascii{},
+		"utf-16be":     unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		"utf-16le":     unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
 	}[o.Encoding]
 	if !ok {
-		return nil, sqlerr.Unsupported("the encoding %s; there are UTF-8, US-ASCII, UTF-16, UTF-16BE, UTF-16LE, UTF-32, ISO-8859-1 and windows-1252", o.Encoding)
+		return nil, sqlerr.Unsupported("the encoding %s; there are UTF-8, US-ASCII, UTF-16, UTF-16BE, UTF-16LE, "+
+			"UTF-32, ISO-8859-1 and windows-1252", o.Encoding)
 	}
 	return charset, nil
 }
@@ -87,7 +94,8 @@ func (s *stream) decompress(ending string) (err error) {
 	case ".deflate":
 		s.Reader, err = newZlibStreams(stored)
 	case ".bz2":
-		s.Reader, err = bzip2.NewReader(stored), s.account.Reserve(bzip2Bytes)
+		s.Reader = bzip2.NewReader(stored)
+		err = s.account.Reserve(bzip2Bytes)
 	case ".zst", ".zstd":
 		err = s.openZstd(stored)
 	default:
@@ -113,12 +121,14 @@ func (s *stream) openZstd(stored *bufio.Reader) error {
 		return err
 	}
 	// The limit is for later frames, whose windows have not been charged.
-	s.zstd, err = zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(max(window, usualZstdWindow)))
+	s.zstd, err = zstd.NewReader(stored,
+		zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(max(window, usualZstdWindow)))
 	s.Reader = s.zstd
 	return err
 }
 
-// fill reads until dst is full or the text ends. Unlike io.ReadFull, it tells that from compressed data that is cut off.
+// fill reads until dst is full or the text ends.
+// Unlike io.ReadFull, it tells that from compressed data that is cut off.
 func (s *stream) fill(dst []byte) (n int, ended bool, err error) {
 	for n < len(dst) && err == nil {
 		var more int
@@ -147,7 +157,8 @@ type storedBytes struct {
 
 func (s *storedBytes) Read(dst []byte) (int, error) {
 	n, err := s.file.ReadAt(dst[:min(int64(len(dst)), s.size+1-s.at)], s.at)
-	if s.at += int64(n); s.at > s.size || errors.Is(err, io.EOF) && s.at < s.size {
+	s.at += int64(n)
+	if s.at > s.size || errors.Is(err, io.EOF) && s.at < s.size {
 		return 0, storage.ErrChanged
 	}
 	return n, err

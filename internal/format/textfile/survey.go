@@ -105,7 +105,9 @@ type plot[S Surveyor] struct {
 //
 // Where a quoted value may hold line ends, a range's first line may not start a record. That shows
 // when the range before it has been read, and it is then read again from the right place.
-func Survey[S Surveyor](ctx context.Context, s *Site, f *Spec, newSurveyor func() S, merge func(file int, surveyor S) error) error {
+func Survey[S Surveyor](
+	ctx context.Context, s *Site, f *Spec, newSurveyor func() S, merge func(file int, surveyor S) error,
+) error {
 	var plots []plot[S]
 	for i, file := range s.Files {
 		ranges := f.evenRanges(file, f.hasLines())
@@ -119,7 +121,9 @@ func Survey[S Surveyor](ctx context.Context, s *Site, f *Spec, newSurveyor func(
 	read := func(ctx context.Context, p *plot[S], tentative bool) {
 		input, done := s.newInput(&f.Options)
 		defer done()
-		input.tentative, p.surveyor, p.rows = tentative, newSurveyor(), 0
+		input.tentative = tentative
+		p.surveyor = newSurveyor()
+		p.rows = 0
 		p.read, p.err = input.Read(ctx, s.Files[p.file], p.wanted, p.surveyor, func(b *Batch) error {
 			p.rows += int64(b.Len)
 			return p.surveyor.Observe(b)
@@ -133,7 +137,8 @@ func Survey[S Surveyor](ctx context.Context, s *Site, f *Spec, newSurveyor func(
 			return nil
 		})
 		for i := 0; i < len(wave) && err == nil; i++ {
-			p, file := &wave[i], &s.Files[wave[i].file]
+			p := &wave[i]
+			file := &s.Files[wave[i].file]
 			if p.wanted.From == 0 {
 				file.Cuts = []int64{0}
 			} else if from := file.Cuts[len(file.Cuts)-1]; from >= p.wanted.To {
@@ -143,11 +148,14 @@ func Survey[S Surveyor](ctx context.Context, s *Site, f *Spec, newSurveyor func(
 				read(ctx, p, false)
 			}
 			if err = p.err; err == nil {
-				file.Cuts, rows, bytes = append(file.Cuts, p.read.To), rows+p.rows, bytes+p.read.To-p.read.From
+				file.Cuts = append(file.Cuts, p.read.To)
+				rows += p.rows
+				bytes += p.read.To - p.read.From
 				err = merge(p.file, p.surveyor)
 			}
 		}
-		if clear(wave); err != nil {
+		clear(wave)
+		if err != nil {
 			return err
 		}
 	}

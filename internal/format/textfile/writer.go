@@ -31,7 +31,8 @@ type Encoder interface {
 
 // compressedEnding returns what the compression adds to a file's name.
 func (o *Options) compressedEnding() (string, error) {
-	ending, ok := map[string]string{"": "", "none": "", "uncompressed": "", "gzip": ".gz", "zstd": ".zst"}[strings.ToLower(o.Compression)]
+	endings := map[string]string{"": "", "none": "", "uncompressed": "", "gzip": ".gz", "zstd": ".zst"}
+	ending, ok := endings[strings.ToLower(o.Compression)]
 	if !ok {
 		return "", sqlerr.Unsupported("writing text with the compression %s; there are none, gzip and zstd", o.Compression)
 	}
@@ -63,7 +64,8 @@ func NewWriter(out io.Writer, o *Options, encoder Encoder, account *memory.Accou
 		encoder: encoder, lineEnd: "\n", file: countingWriter{out: out}, account: account,
 		batch: vector.NewArena(account), row: vector.NewArena(account),
 	}
-	if w.out = &w.file; o.LineEnd != "" {
+	w.out = &w.file
+	if o.LineEnd != "" {
 		w.lineEnd = o.LineEnd
 	}
 	if err := w.addLayers(o); err != nil {
@@ -75,7 +77,10 @@ func NewWriter(out io.Writer, o *Options, encoder Encoder, account *memory.Accou
 }
 
 func (w *Writer) addLayers(o *Options) error {
-	add := func(layer io.WriteCloser) { w.out, w.layers = layer, append(w.layers, layer) }
+	add := func(layer io.WriteCloser) {
+		w.out = layer
+		w.layers = append(w.layers, layer)
+	}
 	switch ending, _ := o.compressedEnding(); ending {
 	case ".gz":
 		if err := w.reserve(gzipBytes); err != nil {
@@ -86,7 +91,8 @@ func (w *Writer) addLayers(o *Options) error {
 		if err := w.reserve(zstdBytes); err != nil {
 			return err
 		}
-		layer, err := zstd.NewWriter(w.out, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow), zstd.WithLowerEncoderMem(true))
+		layer, err := zstd.NewWriter(w.out,
+			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow), zstd.WithLowerEncoderMem(true))
 		if err != nil {
 			return err
 		}

@@ -47,7 +47,8 @@ func (s rowSet) addChecked(row int64) error {
 
 // without returns those of n rows that are not in the set, counted from first.
 func (s rowSet) without(a *vector.Arena, first int64, n int) []uint32 {
-	kept, count := vector.Alloc[uint32](a, n), 0
+	kept := vector.Alloc[uint32](a, n)
+	count := 0
 	for i := range n {
 		row := first + int64(i)
 		kept[count] = uint32(i)
@@ -164,7 +165,10 @@ func (d *deleter) markPositions(ctx context.Context, deletes *Deletes) (err erro
 // positionColumns returns the columns of one of Iceberg's lists of positions.
 func positionColumns() []KeyColumn {
 	column := func(name string, id int32, kind types.Kind) KeyColumn {
-		return KeyColumn{Field: types.Field{Name: name, Type: types.Of(kind)}, At: format.Locator{ID: id, Names: []string{name}}}
+		return KeyColumn{
+			Field: types.Field{Name: name, Type: types.Of(kind)},
+			At:    format.Locator{ID: id, Names: []string{name}},
+		}
 	}
 	return []KeyColumn{column("file_path", 2147483546, types.String), column("pos", 2147483545, types.Long)}
 }
@@ -189,7 +193,8 @@ func (d *deleter) markListed(ctx context.Context, list DeleteFile, name string) 
 				if positions, err = b.Columns[1].Load(); err != nil {
 					return err
 				}
-				if positions = vector.Flatten(d.arena, positions); vector.Count(positions.Nulls) > 0 {
+				positions = vector.Flatten(d.arena, positions)
+				if vector.Count(positions.Nulls) > 0 {
 					return storage.ReadError(list.Path, fmt.Errorf("a position in %s is NULL", name))
 				}
 			}
@@ -202,7 +207,9 @@ func (d *deleter) markListed(ctx context.Context, list DeleteFile, name string) 
 }
 
 // scanList emits columns of a delete file, in the row groups that are wanted for the statistics of the first.
-func (d *deleter) scanList(ctx context.Context, list DeleteFile, columns []KeyColumn, wanted func(format.Statistics) bool, emit vector.Emit) error {
+func (d *deleter) scanList(
+	ctx context.Context, list DeleteFile, columns []KeyColumn, wanted func(format.Statistics) bool, emit vector.Emit,
+) error {
 	file := &format.File{Path: list.Path, Size: list.Size}
 	if list.Rows >= 0 {
 		file.LoggedRows = new(list.Rows)

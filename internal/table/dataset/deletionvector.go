@@ -80,7 +80,9 @@ func (v *DeletionVector) read(open opener) ([]byte, error) {
 		return nil, storage.ReadError(v.Path, err)
 	}
 	bitmap := framed[4:][:v.Size]
-	if int64(binary.BigEndian.Uint32(framed)) != v.Size || binary.BigEndian.Uint32(framed[4+v.Size:]) != crc32.ChecksumIEEE(bitmap) {
+	size := int64(binary.BigEndian.Uint32(framed))
+	checksum := binary.BigEndian.Uint32(framed[4+v.Size:])
+	if size != v.Size || checksum != crc32.ChecksumIEEE(bitmap) {
 		return nil, v.failure(errors.New("its length or its checksum is wrong"))
 	}
 	return bitmap, nil
@@ -92,9 +94,11 @@ func markBitmap(bitmap []byte, dead rowSet) (rows int64, err error) {
 	portable := len(bitmap) >= 12 && binary.LittleEndian.Uint32(bitmap) == portableMagic
 	switch {
 	case portable:
-		count, rest = binary.LittleEndian.Uint64(bitmap[4:]), bytes.NewReader(bitmap[12:])
+		count = binary.LittleEndian.Uint64(bitmap[4:])
+		rest = bytes.NewReader(bitmap[12:])
 	case len(bitmap) >= 8 && binary.BigEndian.Uint32(bitmap) == nativeMagic:
-		count, rest = uint64(binary.BigEndian.Uint32(bitmap[4:])), bytes.NewReader(bitmap[8:])
+		count = uint64(binary.BigEndian.Uint32(bitmap[4:]))
+		rest = bytes.NewReader(bitmap[8:])
 	default:
 		return 0, errors.New("it does not start as one does")
 	}

@@ -59,11 +59,15 @@ func (d *deleter) keepKeys(wanted []*EqualityDeletes) {
 }
 
 // loadKeys calls use with each part of the keys. If there is just one, it is kept.
-func (d *deleter) loadKeys(ctx context.Context, lists *EqualityDeletes, share int64, use func(*keySet) error) (err error) {
+func (d *deleter) loadKeys(
+	ctx context.Context, lists *EqualityDeletes, share int64, use func(*keySet) error,
+) (err error) {
 	const slack = 4 // Blocks double, and the old one is held while it is copied.
-	keys, whole := &keySet{account: d.account, seed: maphash.MakeSeed()}, true
+	keys := &keySet{account: d.account, seed: maphash.MakeSeed()}
+	whole := true
+	always := func(format.Statistics) bool { return true }
 	for i := 0; i < len(lists.Files) && err == nil; i++ {
-		err = d.scanList(ctx, lists.Files[i], lists.Key, func(format.Statistics) bool { return true }, func(b *vector.Batch) error {
+		err = d.scanList(ctx, lists.Files[i], lists.Key, always, func(b *vector.Batch) error {
 			if keys.bytes() > min(share/slack, maxKeyBytes) {
 				if err := use(keys); err != nil {
 					return err
@@ -86,7 +90,7 @@ func (d *deleter) loadKeys(ctx context.Context, lists *EqualityDeletes, share in
 }
 
 // probe marks the rows of a split whose keys the set has at a later sequence number.
-func (d *deleter) probe(ctx context.Context, split format.Split, key []KeyColumn, keys *keySet, sequence int64) (err error) {
+func (d *deleter) probe(ctx context.Context, split format.Split, key []KeyColumn, keys *keySet, sequence int64) error {
 	columns := make([]format.Column, len(key))
 	for i, c := range key {
 		if c.Place >= 0 {
@@ -130,7 +134,8 @@ const (
 func (s *keySet) bytes() int64 { return int64(len(s.entries) + 2*8*s.count) }
 
 func (s *keySet) clear() {
-	s.entries, s.count = s.entries[:0], 0
+	s.entries = s.entries[:0]
+	s.count = 0
 	clear(s.slots)
 }
 
@@ -147,7 +152,8 @@ func (s *keySet) find(row int) (slot *uint64, hash uint64) {
 	}
 	hash = maphash.Bytes(s.seed, s.key) >> 32
 	for i := hash; ; i++ {
-		if slot = &s.slots[i&uint64(len(s.slots)-1)]; *slot == 0 {
+		slot = &s.slots[i&uint64(len(s.slots)-1)]
+		if *slot == 0 {
 			return slot, hash
 		}
 		if *slot>>32 == hash {
@@ -177,7 +183,8 @@ func (s *keySet) add(b *vector.Batch, sequence int64) (err error) {
 				return err
 			}
 			binary.LittleEndian.PutUint32(s.entries[offset+8:], uint32(copy(s.entries[offset+entryHeader:], s.key)))
-			*slot, s.count = hash<<32|uint64(offset+1), s.count+1
+			*slot = hash<<32 | uint64(offset+1)
+			s.count++
 		} else if s.sequence(*slot) >= sequence {
 			continue
 		}

@@ -115,13 +115,15 @@ func firstGroup(pattern string) (marks []int) {
 		case c == '\\':
 			i++
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				marks = append(marks, i)
 			}
 		case c == ',' && depth == 1:
 			marks = append(marks, i)
 		case c == '}' && depth > 0:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return append(marks, i)
 			}
 		}

@@ -43,7 +43,8 @@ func (s *listedStore) statTree(path string) (fs.FileInfo, error) {
 	return s.Stat(path)
 }
 
-// listTrees is List for when only the entries with a start will be wanted, and everything in them. It may leave out others.
+// listTrees is List for when only the entries with a start will be wanted, and everything in them.
+// It may leave out others.
 func (s *listedStore) listTrees(dir, start string) ([]fs.DirEntry, error) {
 	objects, ok := storage.ObjectsAt(s.Store, dir)
 	if !ok {

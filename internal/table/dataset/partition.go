@@ -33,7 +33,8 @@ func layoutOf(file listedFile) (layout, error) {
 		if key == "" || value == "" {
 			return l, sqlerr.InvalidPartitionValue.New("the folder %s above %s lacks a name or a value", folder, file.path)
 		}
-		l.keys, l.values = append(l.keys, unescape(key)), append(l.values, value)
+		l.keys = append(l.keys, unescape(key))
+		l.values = append(l.values, value)
 	}
 	return l, nil
 }
@@ -83,7 +84,8 @@ func discoverPartitions(t *Table, files, listed []listedFile, options Options) (
 	for k, key := range layouts[0].keys {
 		field := types.Field{Name: key, Nullable: true}
 		if i := indexOfName(options.Schema, key); i >= 0 {
-			field.Name, field.Type = options.Schema[i].Name, options.Schema[i].Type
+			field.Name = options.Schema[i].Name
+			field.Type = options.Schema[i].Type
 		} else {
 			for _, l := range voters {
 				field.Type = widerPartitionType(field.Type, inferPartitionType(l.values[k]))

@@ -20,10 +20,12 @@ const nullPartition = "__HIVE_DEFAULT_PARTITION__"
 // FolderName returns Spark's name for the folder of a column's value, which is NULL if it is empty.
 // It is one name, whatever they hold.
 func FolderName(column, value string) string {
-	if column = escape(column); strings.HasPrefix(column, ".") { // Readers would skip it as hidden.
+	column = escape(column)
+	if strings.HasPrefix(column, ".") { // Readers would skip it as hidden.
 		column = "%2E" + column[1:]
 	}
-	if value = escape(value); strings.HasSuffix(value, "._COPYING_") { // Likewise.
+	value = escape(value)
+	if strings.HasSuffix(value, "._COPYING_") { // Likewise.
 		value = strings.TrimSuffix(value, "_") + "%5F"
 	}
 	return column + "=" + cmp.Or(value, nullPartition)
@@ -111,7 +113,8 @@ func widerPartitionType(a, b types.Type) types.Type {
 // parseFloat takes the decimal forms that Java does, with their suffixes.
 func parseFloat(text string, bits int) (float64, bool) {
 	if name := strings.TrimLeft(text, "+-"); name != "NaN" && name != "Infinity" {
-		if text = strings.TrimSpace(text); text != "" && strings.ContainsAny(text[len(text)-1:], "dDfF") {
+		text = strings.TrimSpace(text)
+		if text != "" && strings.ContainsAny(text[len(text)-1:], "dDfF") {
 			text = text[:len(text)-1]
 		}
 		if _, ok := decimal.Scan(text); !ok {
@@ -134,13 +137,15 @@ func ParseValue(text string, t types.Type, zone *time.Location) (v types.Value, 
 	switch {
 	case t.IsIntegral():
 		n, err := strconv.ParseInt(text, 10, 8<<(t.Kind-types.Byte))
-		v.Int, ok = n, err == nil
+		v.Int = n
+		ok = err == nil
 	case t.IsFloating():
 		v.Float, ok = parseFloat(text, 8*t.Layout().Width())
 	case t.IsInterval():
 		v.Int, ok = datetime.ParseInterval(text, t)
 	case t.Kind == types.String || t.Kind == types.Binary:
-		v.Str, ok = text, true
+		v.Str = text
+		ok = true
 	case t.Kind == types.Boolean:
 		v = types.BoolValue(strings.EqualFold(text, "true"))
 		ok = v.Int == 1 || strings.EqualFold(text, "false")
@@ -148,7 +153,8 @@ func ParseValue(text string, t types.Type, zone *time.Location) (v types.Value, 
 		return parseDecimal(text, t)
 	case t.Kind == types.Date:
 		days, valid := datetime.ParseDate(text)
-		v.Int, ok = int64(days), valid
+		v.Int = int64(days)
+		ok = valid
 	case t.Kind == types.Timestamp:
 		v.Int, ok = datetime.ParseTimestamp(text, zone)
 	case t.Kind == types.TimestampNTZ:

@@ -56,7 +56,9 @@ const (
 // With returns the summaries with that of a field of type t, which is not nested. The first of a field counts.
 func (s Summaries) With(field int, t types.Type, known format.Statistics) Summaries {
 	bounded := known.Bounded && types.Compare(t, known.Min, known.Max) <= 0
-	flags := vector.Bit(known.NoNulls)*noNullsFlag | vector.Bit(known.AllNulls)*allNullsFlag | vector.Bit(bounded)*boundedFlag
+	flags := vector.Bit(known.NoNulls)*noNullsFlag |
+		vector.Bit(known.AllNulls)*allNullsFlag |
+		vector.Bit(bounded)*boundedFlag
 	if flags == 0 {
 		return s
 	}

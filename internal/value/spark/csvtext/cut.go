@@ -67,9 +67,11 @@ func (s *Syntax) cutQuoted(record string, room []byte) Cell {
 	if len(record) == 1 {
 		return Cell{Text: record, Last: true}
 	}
-	text, at := append(room, s.Quote), 1
+	text := append(room, s.Quote)
+	at := 1
 	for ; at < len(record); at++ {
-		c, last := record[at], at+1 == len(record)
+		c := record[at]
+		last := at+1 == len(record)
 		if c == s.Escape && !last && (record[at+1] == s.Quote || record[at+1] == s.Escape) {
 			at++
 		} else if c == s.Quote && (last || record[at+1] != s.Quote) {

@@ -26,16 +26,29 @@ func ForReading() Syntax {
 // ForWriting returns the defaults of writing.
 func ForWriting() Syntax {
 	s := ForReading()
-	s.TrimLeading, s.TrimTrailing, s.EmptyValue, s.Comment = true, true, `""`, '#'
+	s.TrimLeading = true
+	s.TrimTrailing = true
+	s.EmptyValue = `""`
+	s.Comment = '#'
 	return s
 }
 
 // Targets returns where each option goes, by its name in lower case: a *string, a *bool or a *byte.
 func (s *Syntax) Targets() map[string]any {
 	return map[string]any{
-		"sep": &s.Separator, "quote": &s.Quote, "escape": &s.Escape, "comment": &s.Comment, "quoteall": &s.QuoteAll,
-		"escapequotes": &s.EscapeQuotes, "ignoreleadingwhitespace": &s.TrimLeading, "ignoretrailingwhitespace": &s.TrimTrailing,
-		"nullvalue": &s.NullValue, "emptyvalue": &s.EmptyValue, "nanvalue": &s.NaN, "positiveinf": &s.PosInf, "negativeinf": &s.NegInf,
+		"sep":                      &s.Separator,
+		"quote":                    &s.Quote,
+		"escape":                   &s.Escape,
+		"comment":                  &s.Comment,
+		"quoteall":                 &s.QuoteAll,
+		"escapequotes":             &s.EscapeQuotes,
+		"ignoreleadingwhitespace":  &s.TrimLeading,
+		"ignoretrailingwhitespace": &s.TrimTrailing,
+		"nullvalue":                &s.NullValue,
+		"emptyvalue":               &s.EmptyValue,
+		"nanvalue":                 &s.NaN,
+		"positiveinf":              &s.PosInf,
+		"negativeinf":              &s.NegInf,
 	}
 }
 
@@ -47,14 +60,16 @@ func UnescapeSeparator(option string) (string, error) {
 	}
 	var separator strings.Builder
 	for option != "" {
-		written, meant := option[:1], option[:1]
+		written := option[:1]
+		meant := option[:1]
 		if written == `\` && len(option) > 1 {
 			at := slices.IndexFunc(escapes, func(e [2]string) bool { return strings.HasPrefix(option, e[0]) })
 			if at < 0 {
 				return "", sqlerr.InvalidDelimiterValueUnsupportedSpecialCharacter.New(
 					"the option sep has the unknown escape %s; write a backslash as two", option[:2])
 			}
-			written, meant = escapes[at][0], escapes[at][1]
+			written = escapes[at][0]
+			meant = escapes[at][1]
 		}
 		separator.WriteString(meant)
 		option = option[len(written):]
@@ -87,8 +102,11 @@ type Writer struct {
 // NewWriter returns a writer of the cells of lines that end with a byte.
 func NewWriter(s Syntax, lineEnd byte) *Writer {
 	w := &Writer{Syntax: s}
-	w.special['\n'], w.special['\r'], w.special[lineEnd] = true, true, true
-	w.special[s.Quote], w.special[s.Separator[0]] = s.EscapeQuotes, len(s.Separator) == 1
+	w.special['\n'] = true
+	w.special['\r'] = true
+	w.special[lineEnd] = true
+	w.special[s.Quote] = s.EscapeQuotes
+	w.special[s.Separator[0]] = len(s.Separator) == 1
 	return w
 }
 
@@ -149,5 +167,7 @@ func (w *Writer) needsQuotes(text string, column int) bool {
 			return true
 		}
 	}
-	return w.QuoteAll || text[0] == w.Quote || column == 0 && text[0] == w.Comment || len(w.Separator) > 1 && strings.Contains(text, w.Separator)
+	return w.QuoteAll || text[0] == w.Quote ||
+		column == 0 && text[0] == w.Comment ||
+		len(w.Separator) > 1 && strings.Contains(text, w.Separator)
 }

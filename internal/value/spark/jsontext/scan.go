@@ -30,7 +30,8 @@ type Member struct{ Name, Value Value }
 // Split returns the value at the start of a text and the rest, and sets members to its own if it is an object.
 // If there is no valid value, the rest starts at the flaw.
 func Split(text string, nonNumbers bool, members *[]Member) (v Value, rest string, ok bool) {
-	text, *members = skipBlanks(text), (*members)[:0]
+	text = skipBlanks(text)
+	*members = (*members)[:0]
 	s := scanner{rest: text, nonNumbers: nonNumbers, members: members}
 	ok = s.value(0)
 	return Value(text[:len(text)-len(s.rest)]), s.rest, ok
@@ -54,7 +55,8 @@ type scanner struct {
 
 // accept takes a symbol, and any blanks before it.
 func (s *scanner) accept(symbol byte) bool {
-	if s.rest = skipBlanks(s.rest); s.rest == "" || s.rest[0] != symbol {
+	s.rest = skipBlanks(s.rest)
+	if s.rest == "" || s.rest[0] != symbol {
 		return false
 	}
 	s.rest = s.rest[1:]
@@ -100,10 +102,12 @@ func (s *scanner) list(closer byte, depth int) bool {
 
 func (s *scanner) member(depth int) bool {
 	name := skipBlanks(s.rest)
-	if s.rest = name; !s.quoted() {
+	s.rest = name
+	if !s.quoted() {
 		return false
 	}
-	if name = name[:len(name)-len(s.rest)]; !s.accept(':') {
+	name = name[:len(name)-len(s.rest)]
+	if !s.accept(':') {
 		return false
 	}
 	value := skipBlanks(s.rest)
@@ -175,7 +179,8 @@ func isNumber(word string) bool {
 		rest, ok = cutDigits(rest[1:])
 	}
 	if ok && len(rest) > 1 && rest[0]|0x20 == 'e' {
-		if rest = rest[1:]; rest[0] == '+' || rest[0] == '-' {
+		rest = rest[1:]
+		if rest[0] == '+' || rest[0] == '-' {
 			rest = rest[1:]
 		}
 		rest, ok = cutDigits(rest)

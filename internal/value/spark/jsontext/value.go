@@ -49,7 +49,8 @@ func (v Value) Elements() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		for rest := skipBlanks(string(v[1:])); len(rest) > 1; {
 			var element Value
-			if element, rest = cut(rest); !yield(element) {
+			element, rest = cut(rest)
+			if !yield(element) {
 				return
 			}
 		}
@@ -62,7 +63,8 @@ func (v Value) Members() iter.Seq2[Value, Value] {
 		for rest := skipBlanks(string(v[1:])); len(rest) > 1; {
 			var name, value Value
 			name, rest = cut(rest)
-			if value, rest = cut(rest); !yield(name, value) {
+			value, rest = cut(rest)
+			if !yield(name, value) {
 				return
 			}
 		}
@@ -93,10 +95,12 @@ func (v Value) AppendText(dst []byte) []byte {
 			return append(dst, rest...)
 		}
 		r, size := unescape(rest[at:])
-		dst, rest = append(dst, rest[:at]...), rest[at+size:]
+		dst = append(dst, rest[:at]...)
+		rest = rest[at+size:]
 		if utf16.IsSurrogate(r) {
 			low, size := unescape(rest)
-			if r = utf16.DecodeRune(r, low); r != utf8.RuneError && rest[0] == '\\' {
+			r = utf16.DecodeRune(r, low)
+			if r != utf8.RuneError && rest[0] == '\\' {
 				rest = rest[size:]
 			} else {
 				r = '?'
@@ -109,7 +113,8 @@ func (v Value) AppendText(dst []byte) []byte {
 // MaxQuotedGrowth is the most bytes that AppendQuoted writes for one of its text.
 const MaxQuotedGrowth = 6
 
-// AppendQuoted appends a text as a JSON string. Spark escapes characters past U+FFFF where it copies JSON, and not where it makes it.
+// AppendQuoted appends a text as a JSON string.
+// Spark escapes characters past U+FFFF where it copies JSON, and not where it makes it.
 func AppendQuoted(dst []byte, text string, escapesPairs bool) []byte {
 	const needed = 7 // of the escapeLetters
 	dst = append(dst, '"')
