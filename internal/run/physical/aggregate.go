@@ -15,7 +15,8 @@ func (p *Planner) lowerAggregate(n *plan.Aggregate, input *Node) *Node {
 	for _, call := range n.Calls {
 		step := agg.Step{Call: call}
 		for _, state := range call.States() {
-			step.States = append(step.States, expr.Column{ID: p.ids.Next(), Name: state.Name, Type: state.Type, Nullable: state.Nullable})
+			column := expr.Column{ID: p.ids.Next(), Name: state.Name, Type: state.Type, Nullable: state.Nullable}
+			step.States = append(step.States, column)
 		}
 		spec.Steps = append(spec.Steps, step)
 	}
@@ -39,7 +40,8 @@ func (p *Planner) groupBeforeExpanding(spec agg.Spec, input *Node) (agg.Spec, *N
 		return spec, input
 	}
 	rows := under.Inputs[0]
-	present, copied := expr.SetOf(rows.Columns), map[expr.ColumnID]bool{}
+	present := expr.SetOf(rows.Columns)
+	copied := map[expr.ColumnID]bool{}
 	for _, e := range slices.Concat(slices.Concat(expand.Rows...), keyExprs(spec.Keys)) {
 		ok = ok && (e.Op == expr.OpColumn || e.Op == expr.OpLiteral)
 		copied[e.Column] = copied[e.Column] || e.Op == expr.OpColumn

@@ -63,14 +63,17 @@ func (op *Project) describe(*Node) (name, arguments string) {
 func (op *Aggregate) describe(*Node) (name, arguments string) {
 	calls := make([]string, len(op.Spec.Steps))
 	for i, step := range op.Spec.Steps {
-		switch calls[i] = step.Call.String(); {
-		case op.Spec.Output != agg.Results && step.Merge:
-			calls[i] = "merge_" + calls[i]
-		case op.Spec.Output != agg.Results:
-			calls[i] = "partial_" + calls[i]
+		switch {
+		case op.Spec.Output == agg.Results:
+			calls[i] = step.Call.String()
+		case step.Merge:
+			calls[i] = "merge_" + step.Call.String()
+		default:
+			calls[i] = "partial_" + step.Call.String()
 		}
 	}
-	return "HashAggregate", fmt.Sprintf("(keys=[%s], functions=[%s])", expr.List(op.Spec.Keys), strings.Join(calls, ", "))
+	arguments = fmt.Sprintf("(keys=[%s], functions=[%s])", expr.List(op.Spec.Keys), strings.Join(calls, ", "))
+	return "HashAggregate", arguments
 }
 
 func (op *Sort) describe(*Node) (name, arguments string) {
@@ -78,7 +81,8 @@ func (op *Sort) describe(*Node) (name, arguments string) {
 }
 
 func (op *Top) describe(*Node) (name, arguments string) {
-	if name = "TakeOrderedAndProject"; !op.Global {
+	name = "TakeOrderedAndProject"
+	if !op.Global {
 		name = "LocalTakeOrdered"
 	}
 	return name, fmt.Sprintf("(limit=%d, orderBy=[%s])", op.Count, expr.List(op.Keys))
@@ -89,10 +93,12 @@ func (op *Limit) describe(*Node) (name, arguments string) {
 	if take == math.MaxInt64 {
 		take = -1
 	}
-	if arguments = fmt.Sprint(take); op.Span.Skip > 0 {
+	arguments = fmt.Sprint(take)
+	if op.Span.Skip > 0 {
 		arguments = fmt.Sprintf("%d, %d", take, op.Span.Skip)
 	}
-	return [...]string{EachPartition: "LocalLimit", OnlyPartition: "GlobalLimit", Collected: "CollectLimit"}[op.Scope], arguments
+	names := [...]string{EachPartition: "LocalLimit", OnlyPartition: "GlobalLimit", Collected: "CollectLimit"}
+	return names[op.Scope], arguments
 }
 
 func (op *Union) describe(*Node) (name, arguments string) {
@@ -124,8 +130,9 @@ func (op *Exchange) describe(n *Node) (name, arguments string) {
 		return "Exchange", fmt.Sprintf("SamePartitions, COMPUTE_ONCE(%d)", op.Shared)
 	case RoundRobin:
 		return "Exchange", fmt.Sprintf("RoundRobinPartitioning(%d), %s", op.Count, origin)
+	default: // Single is the only other kind that an exchange has.
+		return "Exchange", "SinglePartition, " + origin
 	}
-	return "Exchange", "SinglePartition, " + origin
 }
 
 func (op *ShuffleRead) describe(*Node) (name, arguments string) { return "AQEShuffleRead", op.How }
@@ -135,7 +142,8 @@ func (j *Join) describe(*Node) (name, arguments string) {
 	if len(j.Keys) > 0 {
 		parts = append(parts, "["+expr.List(j.sideKeys(plan.Left))+"]", "["+expr.List(j.sideKeys(plan.Right))+"]")
 	}
-	kind, build := j.Type.String(), "Build"+j.Build.String()
+	kind := j.Type.String()
+	build := "Build" + j.Build.String()
 	if j.Type == plan.Existence {
 		kind = fmt.Sprintf("ExistenceJoin(%s)", j.Mark)
 	}
@@ -154,7 +162,8 @@ func (j *Join) describe(*Node) (name, arguments string) {
 	if j.NullAware {
 		parts = append(parts, "isNullAwareAntiJoin=true")
 	}
-	if name = j.Strategy(); j.Parts != nil {
+	name = j.Strategy()
+	if j.Parts != nil {
 		name += "(skew=true)"
 	}
 	return name, strings.Join(parts, ", ")

@@ -14,14 +14,19 @@ import (
 // With several lists of DISTINCT arguments each row is copied for each list, with NULL for the others.
 func (p *Planner) groupDistinct(spec agg.Spec, input *Node) (agg.Spec, *Node) {
 	inner := agg.Spec{Keys: slices.Clone(spec.Keys), Output: agg.States}
-	outer := agg.Spec{Keys: expr.KeepAll(expr.ColumnsOf(spec.Keys)), Steps: slices.Clone(spec.Steps), Output: spec.Output}
+	outer := agg.Spec{
+		Keys:   expr.KeepAll(expr.ColumnsOf(spec.Keys)),
+		Steps:  slices.Clone(spec.Steps),
+		Output: spec.Output,
+	}
 	lists, listOf := p.distinctLists(spec.Steps)
 	copyNumber := expr.Column{ID: p.ids.Next(), Name: "gid", Type: types.Of(types.Int)}
 	isCopy := func(list int) *expr.Expr {
 		if len(lists) == 1 {
 			return nil
 		}
-		e, err := expr.Call(expr.Equal, expr.Ref(copyNumber), expr.Literal(copyNumber.Type, types.Value{Int: int64(list)}))
+		number := expr.Literal(copyNumber.Type, types.Value{Int: int64(list)})
+		e, err := expr.Call(expr.Equal, expr.Ref(copyNumber), number)
 		p.fail(err)
 		return e
 	}
@@ -29,17 +34,22 @@ func (p *Planner) groupDistinct(spec agg.Spec, input *Node) (agg.Spec, *Node) {
 		inner.Keys = append(inner.Keys, lists[0]...)
 	} else {
 		expand := copyForEach(lists, copyNumber)
-		input, inner.Keys = p.node(expand, input), append(inner.Keys, expr.KeepAll(expand.Columns)...)
+		input = p.node(expand, input)
+		inner.Keys = append(inner.Keys, expr.KeepAll(expand.Columns)...)
 	}
 	for i := range outer.Steps {
 		step := &outer.Steps[i]
 		if !step.Call.Distinct {
 			own := *step
-			own.Call.Filter = expr.Conjunction(slices.Concat(expr.Conjuncts(isCopy(0)), expr.Conjuncts(own.Call.Filter))...)
-			inner.Steps, step.Merge = append(inner.Steps, own), true
+			// Only the first copy of a row counts.
+			conditions := slices.Concat(expr.Conjuncts(isCopy(0)), expr.Conjuncts(own.Call.Filter))
+			own.Call.Filter = expr.Conjunction(conditions...)
+			inner.Steps = append(inner.Steps, own)
+			step.Merge = true
 			continue
 		}
-		step.Call.Args, step.Call.Filter = nil, isCopy(listOf[i])
+		step.Call.Args = nil
+		step.Call.Filter = isCopy(listOf[i])
 		for _, arg := range lists[listOf[i]] {
 			ref := expr.Ref(arg.Column())
 			ref.Nullable = ref.Nullable || len(lists) > 1
@@ -57,14 +67,17 @@ func (p *Planner) distinctLists(steps []agg.Step) (lists [][]expr.Named, listOf 
 			continue
 		}
 		args := p.filteredArgs(step.Call)
-		if listOf[i] = slices.IndexFunc(lists, func(list []expr.Named) bool { return slices.EqualFunc(keyExprs(list), args, (*expr.Expr).Equal) }); listOf[i] >= 0 {
+		isSame := func(list []expr.Named) bool { return slices.EqualFunc(keyExprs(list), args, (*expr.Expr).Equal) }
+		listOf[i] = slices.IndexFunc(lists, isSame)
+		if listOf[i] >= 0 {
 			continue
 		}
 		list := make([]expr.Named, len(args))
 		for j, arg := range args {
 			list[j] = expr.Named{ID: p.ids.Next(), Name: "distinct", Expr: arg}
 		}
-		lists, listOf[i] = append(lists, list), len(lists)
+		listOf[i] = len(lists)
+		lists = append(lists, list)
 	}
 	return lists, listOf
 }
@@ -76,7 +89,8 @@ func copyForEach(lists [][]expr.Named, copyNumber expr.Column) *Expand {
 	}
 	for own, list := range lists {
 		for _, arg := range list {
-			expand.Columns = append(expand.Columns, expr.Column{ID: arg.ID, Name: arg.Name, Type: arg.Expr.Type, Nullable: true})
+			column := expr.Column{ID: arg.ID, Name: arg.Name, Type: arg.Expr.Type, Nullable: true}
+			expand.Columns = append(expand.Columns, column)
 			null := expr.Literal(arg.Expr.Type, types.Value{Null: true})
 			for row := range lists {
 				value := null

@@ -15,7 +15,8 @@ type Expand struct {
 }
 
 func (op *Expand) derive(n *Node) {
-	n.Columns, n.Partitioning.Count = slices.Concat(n.Inputs[0].Columns, op.Columns), n.Inputs[0].Partitioning.Count
+	n.Columns = slices.Concat(n.Inputs[0].Columns, op.Columns)
+	n.Partitioning.Count = n.Inputs[0].Partitioning.Count
 }
 
 func (op *Expand) describe(*Node) (name, arguments string) {

@@ -93,7 +93,13 @@ func (j *Join) returns(side plan.Side) join.Returns {
 
 // Spec returns the join as its operators take it.
 func (j *Join) Spec(n *Node) *join.Spec {
-	spec := &join.Spec{Pairs: j.Type.ReturnsPairs(), Condition: j.unsettled(), NullAware: j.NullAware, Single: j.Type == plan.LeftSingle, Parts: j.Parts}
+	spec := &join.Spec{
+		Pairs:     j.Type.ReturnsPairs(),
+		Condition: j.unsettled(),
+		NullAware: j.NullAware,
+		Single:    j.Type == plan.LeftSingle,
+		Parts:     j.Parts,
+	}
 	for side := range spec.Sides {
 		spec.Sides[side] = join.Side{Columns: n.Inputs[side].Columns, Returns: j.returns(plan.Side(side))}
 	}
@@ -125,7 +131,8 @@ func (j *Join) HasLastPartition() bool { return j.HoldsTable() && j.returns(j.Bu
 func (j *Join) Rereads() bool { return j.Movement == Replicate || j.Blocked }
 
 func (j *Join) derive(n *Node) {
-	left, right := n.Inputs[plan.Left], n.Inputs[plan.Right]
+	left := n.Inputs[plan.Left]
+	right := n.Inputs[plan.Right]
 	n.Columns = j.Type.Output(left.Columns, right.Columns, j.Mark)
 	probe := n.Inputs[j.Build.Other()]
 	switch {
@@ -135,33 +142,52 @@ func (j *Join) derive(n *Node) {
 		j.deriveShuffled(n)
 	case j.HasLastPartition():
 		n.Partitioning = Partitioning{Count: probe.Partitioning.Count + 1}
-	case j.Blocked || len(j.Alternatives) > 0:
+	case j.Blocked || len(j.Alternatives) > 0: // It passes over the probe side's rows several times.
 		n.Partitioning = Partitioning{Count: probe.Partitioning.Count}
 	default:
-		n.Partitioning, n.Ordering = probe.Partitioning, probe.Ordering
+		n.Partitioning = probe.Partitioning
+		n.Ordering = probe.Ordering
 	}
 }
 
 // deriveShuffled works from the sides that are never padded, whose keys are still where they were sent.
 func (j *Join) deriveShuffled(n *Node) {
 	n.Partitioning = Partitioning{Count: n.Inputs[plan.Left].Partitioning.Count}
-	intact := []plan.Side{plan.Left, plan.Right}
-	intact = slices.DeleteFunc(intact, func(s plan.Side) bool { return j.Type.Pads(s) || s == plan.Right && !j.Type.ReturnsPairs() })
-	for i, side := range intact {
-		if in := n.Inputs[side].Partitioning; j.Parts == nil && i == 0 {
-			n.Partitioning = in
-		} else if j.Parts == nil && len(in.Keys) == len(n.Partitioning.Keys) { // They differ only until the exchanges are added.
-			n.Partitioning.Keys = slices.Clone(n.Partitioning.Keys)
-			for k := range n.Partitioning.Keys {
-				n.Partitioning.Keys[k] = slices.Concat(n.Partitioning.Keys[k], in.Keys[k])
-			}
+	intact := slices.DeleteFunc([]plan.Side{plan.Left, plan.Right}, func(s plan.Side) bool { return !j.keepsIntact(s) })
+	if len(intact) == 0 {
+		return
+	}
+	if j.Parts == nil { // A split puts the rows of one key in several partitions.
+		n.Partitioning = n.Inputs[intact[0]].Partitioning
+		if len(intact) == 2 {
+			n.Partitioning = n.Partitioning.alsoBy(n.Inputs[plan.Right].Partitioning.Keys)
 		}
 	}
-	for i := 0; j.Merge && len(intact) > 0 && i < len(j.Keys); i++ {
+	if !j.Merge {
+		return
+	}
+	for _, key := range j.Keys {
 		ordered := Ordered{NullsFirst: true}
 		for _, side := range intact {
-			ordered.By = append(ordered.By, j.Keys[i].Sides[side])
+			ordered.By = append(ordered.By, key.Sides[side])
 		}
 		n.Ordering = append(n.Ordering, ordered)
 	}
+}
+
+// keepsIntact reports whether the join returns a side's columns, and never pads them with NULLs.
+func (j *Join) keepsIntact(side plan.Side) bool {
+	return !j.Type.Pads(side) && (side == plan.Left || j.Type.ReturnsPairs())
+}
+
+// alsoBy returns the partitioning with each key equivalent to the same one of others.
+func (p Partitioning) alsoBy(others []Equivalents) Partitioning {
+	if len(others) != len(p.Keys) { // They differ only until the exchanges are added.
+		return p
+	}
+	p.Keys = slices.Clone(p.Keys)
+	for i := range p.Keys {
+		p.Keys[i] = slices.Concat(p.Keys[i], others[i])
+	}
+	return p
 }

@@ -2,7 +2,6 @@ package physical
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -230,8 +229,4 @@ func (p *Planner) lowerTop(n plan.Node, count int64, hint *string) *Node {
 		}
 	}
 	return nil
-}
-
-func (p *Planner) warn(format string, args ...any) {
-	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }

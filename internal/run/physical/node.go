@@ -6,6 +6,8 @@
 package physical
 
 import (
+	"slices"
+
 	"github.com/dovetail/dovetail/internal/exec"
 	"github.com/dovetail/dovetail/internal/exec/agg"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
@@ -152,6 +154,11 @@ type Output struct {
 // Total returns the size of all partitions.
 func (o *Output) Total() shuffle.Size { return o.Sizes.Total }
 
+// size returns the total as an estimate that has the given source.
+func (o *Output) size(source string) estimate.Size {
+	return estimate.Size{Rows: float64(o.Total().Rows), Bytes: float64(o.Total().Bytes), Source: source}
+}
+
 // A ShuffleRead reads an exchange that has run in other ranges than its partitions.
 type ShuffleRead struct {
 	Ranges []shuffle.Range
@@ -172,6 +179,11 @@ func (n *Node) Written() *Output {
 func (n *Node) IsExchange() bool {
 	_, ok := n.Op.(*Exchange)
 	return ok
+}
+
+// indexOf returns the index of a column among the node's, or -1.
+func (n *Node) indexOf(column expr.ColumnID) int {
+	return slices.IndexFunc(n.Columns, func(c expr.Column) bool { return c.ID == column })
 }
 
 // Walk visits the node and, if visit returns true, the trees of its inputs.
@@ -203,12 +215,11 @@ func (n *Node) mapInputs(rewrite func(*Node) *Node) *Node {
 	if n.Written() != nil {
 		return n
 	}
-	inputs, changed := make([]*Node, len(n.Inputs)), false
+	inputs := make([]*Node, len(n.Inputs))
 	for i, input := range n.Inputs {
 		inputs[i] = rewrite(input)
-		changed = changed || inputs[i] != input
 	}
-	if !changed {
+	if slices.Equal(inputs, n.Inputs) {
 		return n
 	}
 	return n.with(n.Op, inputs...)

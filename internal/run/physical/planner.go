@@ -60,12 +60,14 @@ const (
 // MaxPartitions is the most partitions that an exchange or a range may have.
 const MaxPartitions = 1 << 20
 
-// broadcastLimit returns the most bytes that are broadcast of a side with rows like these, given the other side, or -1.
+// broadcastLimit returns the most bytes that are broadcast of a side with rows like these, given the other side.
+// It is -1 if broadcasts are off.
 func (c Config) broadcastLimit(side, other estimate.Size, returnsPairs bool) float64 {
 	if c.BroadcastThreshold.Fixed {
 		return float64(c.BroadcastThreshold.Value)
 	}
-	rowBytes, pays := max(side.Bytes, 1)/max(side.Rows, 1), max(sharedTableBytes, other.Bytes/lopsidedRatio)
+	rowBytes := max(side.Bytes, 1) / max(side.Rows, 1)
+	pays := max(sharedTableBytes, other.Bytes/lopsidedRatio)
 	if !c.OnCluster { // There, each task builds the table again.
 		// Sparing the other side its exchange costs a miss for each of its rows, another to fetch
 		// that row's pair, and two for each row that is built.
@@ -76,7 +78,8 @@ func (c Config) broadcastLimit(side, other estimate.Size, returnsPairs bool) flo
 		pays = max(pays, (other.Bytes/missBytes-misses)/2*rowBytes)
 	}
 	// A table and its index take about three times the bytes of narrow rows, and little more than those of wide ones.
-	return min(pays, float64(c.TableMemory())/min(3, 1.25+join.IndexBytesPerRow/rowBytes))
+	growth := min(3, 1.25+join.IndexBytesPerRow/rowBytes)
+	return min(pays, float64(c.TableMemory())/growth)
 }
 
 // partitions returns how many partitions an exchange gets if each is to hold a share of the given bytes.
@@ -84,15 +87,18 @@ func (c Config) partitions(bytes float64) int {
 	if a := c.Adaptive; a.Enabled && a.Coalesce && a.InitialPartitions.Fixed {
 		return a.InitialPartitions.Value
 	}
-	threads, most := c.Threads, float64(maxAutoPartitions)
+	threads := c.Threads // that share the memory
+	most := float64(maxAutoPartitions)
 	if c.OnCluster { // A task loads its partitions whole, so each must be a small part of its memory.
-		threads, most = c.Cluster.TaskThreads, max(most, bytes/float64(c.Memory/8))
+		threads = c.Cluster.TaskThreads
+		most = max(most, bytes/float64(c.Memory/8))
 	}
 	affordable := float64(c.Memory / 4 / int64(threads) / minPageBytes)
 	// Pages of half that size cost less than splitting every partition again because its table does not fit.
-	affordable = min(max(affordable, bytes/float64(c.Memory/int64(threads)/partitionsInShare)), 2*affordable)
+	needed := bytes / float64(c.Memory/int64(threads)/partitionsInShare)
+	affordable = min(max(affordable, needed), 2*affordable)
 	wanted := max(min(bytes/partitionBytes, most, affordable), float64(8*c.Threads))
-	return c.ShufflePartitions.Or(1 << bits.Len(uint(wanted)-1))
+	return c.ShufflePartitions.Or(1 << bits.Len(uint(wanted)-1)) // the power of two at or above it
 }
 
 // A Planner holds the plan of one query as it runs. It is for one goroutine.
@@ -117,26 +123,40 @@ type Planner struct {
 }
 
 // NewPlanner plans the optimized logical plan.
-func NewPlanner(logical plan.Node, config Config, model estimate.Model, scans *estimate.Scans, ids *expr.IDs) (*Planner, error) {
+func NewPlanner(
+	logical plan.Node, config Config, model estimate.Model, scans *estimate.Scans, ids *expr.IDs,
+) (*Planner, error) {
 	p := &Planner{
-		config: config, model: model, scans: scans, ids: ids,
-		overflowed: map[int]bool{}, recursions: map[int]recursion{}, limited: map[*plan.Recursion]int64{},
-		shared: map[int]*Output{},
+		config:     config,
+		model:      model,
+		scans:      scans,
+		ids:        ids,
+		overflowed: map[int]bool{},
+		recursions: map[int]recursion{},
+		limited:    map[*plan.Recursion]int64{},
+		shared:     map[int]*Output{},
 	}
 	p.root = p.require(p.lowerRoot(plan.Transform(logical, normalizeKeys)))
-	if p.initial = p.root; config.ReuseExchanges && p.PendingStages() > 1 {
+	p.initial = p.root
+	if config.ReuseExchanges && p.PendingStages() > 1 {
+		// Identities are kept by ID, so taking them now keeps twins equal however each adapts later.
 		p.identities.of(p.root)
 	}
-	p.root.Walk(func(n *Node) bool {
-		if _, isRange := n.Op.(*Range); (isRange || n.IsExchange()) && n.Partitioning.Count > MaxPartitions {
-			p.fail(sqlerr.TooManyPartitions.New("%d partitions were asked for; the limit is %d", n.Partitioning.Count, MaxPartitions))
-		}
-		return true
-	})
+	p.checkPartitionCounts()
 	if err := scans.Err(); err != nil {
 		return nil, err
 	}
 	return p, p.err
+}
+
+func (p *Planner) checkPartitionCounts() {
+	p.root.Walk(func(n *Node) bool {
+		_, isRange := n.Op.(*Range)
+		if count := n.Partitioning.Count; (isRange || n.IsExchange()) && count > MaxPartitions {
+			p.fail(sqlerr.TooManyPartitions.New("%d partitions were asked for; the limit is %d", count, MaxPartitions))
+		}
+		return true
+	})
 }
 
 // Err returns why the plan cannot go on, after a stage has finished.
@@ -151,6 +171,11 @@ func (p *Planner) Config() Config { return p.config }
 // Warnings returns what the user asked for and did not get.
 func (p *Planner) Warnings() []string { return p.warnings }
 
+func (p *Planner) warn(format string, args ...any) {
+	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
+}
+
+// fail keeps the first error that it is given. Nil is none.
 func (p *Planner) fail(err error) {
 	if p.err == nil {
 		p.err = err

@@ -20,7 +20,7 @@ const (
 	RoundRobin      // evenly
 	Single
 	Everywhere // all rows, for each task that reads them
-	Unchanged  // of an exchange: each row stays in its partition, and in its place there
+	Unchanged  // of an exchange: each row stays in its partition, in the same order
 )
 
 // Equivalents are expressions that have the same value in every row.
@@ -65,13 +65,15 @@ type Layout struct {
 	Hashed int
 }
 
+// through returns what is still known of the partitioning above a projection.
 func (p Partitioning) through(columns []expr.Named) Partitioning {
 	if p.Kind == ByRange {
 		return p
 	}
 	p.Keys = slices.Clone(p.Keys)
 	for i, key := range p.Keys {
-		if p.Keys[i] = key.through(columns); len(p.Keys[i]) == 0 {
+		p.Keys[i] = key.through(columns)
+		if len(p.Keys[i]) == 0 {
 			return Partitioning{Count: p.Count}
 		}
 	}
@@ -80,9 +82,8 @@ func (p Partitioning) through(columns []expr.Named) Partitioning {
 
 // groups reports whether rows that agree on the keys are in one partition.
 func (p Partitioning) groups(keys []*expr.Expr) bool {
-	return p.Kind == Single || p.Kind == ByHash && !slices.ContainsFunc(p.Keys, func(key Equivalents) bool {
-		return !slices.ContainsFunc(keys, key.has)
-	})
+	isOtherKey := func(own Equivalents) bool { return !slices.ContainsFunc(keys, own.has) }
+	return p.Kind == Single || p.Kind == ByHash && !slices.ContainsFunc(p.Keys, isOtherKey)
 }
 
 // An Ordered is one term of the order of a partition's rows.
@@ -102,36 +103,47 @@ func orderingOf(keys []expr.SortKey) []Ordered {
 
 // isSorted reports whether each partition is in the order of the keys.
 func (n *Node) isSorted(keys []expr.SortKey) bool {
-	return len(n.Ordering) >= len(keys) && slices.EqualFunc(n.Ordering[:len(keys)], keys, func(o Ordered, key expr.SortKey) bool {
+	if len(n.Ordering) < len(keys) {
+		return false
+	}
+	return slices.EqualFunc(n.Ordering[:len(keys)], keys, func(o Ordered, key expr.SortKey) bool {
 		return o.By.has(key.Expr) && o.Descending == key.Descending && o.NullsFirst == key.NullsFirst
 	})
 }
 
+// inherit gives the node the properties of its input.
 func (n *Node) inherit() {
 	in := n.Inputs[0]
-	n.Columns, n.Partitioning, n.Ordering = in.Columns, in.Partitioning, in.Ordering
+	n.Columns = in.Columns
+	n.Partitioning = in.Partitioning
+	n.Ordering = in.Ordering
 }
 
 func (op *Scan) derive(n *Node) {
-	n.Columns, n.Partitioning.Count = op.Columns, max(len(op.Splits), 1)
+	n.Columns = op.Columns
+	n.Partitioning.Count = max(len(op.Splits), 1)
 	if kept := op.Table.Layout().Partitions; kept != nil {
 		n.Partitioning.Count = kept.Count
 	}
 	if g := op.Grouping; g != nil {
 		n.Partitioning = Partitioning{Kind: ByHash, Count: g.Layout.Hashed, Layout: g.Layout}
-		for _, place := range g.Keys {
-			n.Partitioning.Keys = append(n.Partitioning.Keys, Equivalents{expr.Ref(op.Columns[place])})
+		for _, index := range g.Keys {
+			n.Partitioning.Keys = append(n.Partitioning.Keys, Equivalents{expr.Ref(op.Columns[index])})
 		}
-		for _, place := range g.SortedBy {
-			n.Ordering = append(n.Ordering, Ordered{By: Equivalents{expr.Ref(op.Columns[place])}, NullsFirst: true})
+		for _, index := range g.SortedBy {
+			n.Ordering = append(n.Ordering, Ordered{By: Equivalents{expr.Ref(op.Columns[index])}, NullsFirst: true})
 		}
 	}
 }
 
-func (op *Values) derive(n *Node) { n.Columns, n.Partitioning.Count = op.Columns, 1 }
+func (op *Values) derive(n *Node) {
+	n.Columns = op.Columns
+	n.Partitioning.Count = 1
+}
 
 func (op *Range) derive(n *Node) {
-	n.Columns, n.Partitioning.Count = []expr.Column{op.Column}, op.Slices
+	n.Columns = []expr.Column{op.Column}
+	n.Partitioning.Count = op.Slices
 }
 
 func (op *Filter) derive(n *Node) {
@@ -145,7 +157,8 @@ func (op *Filter) derive(n *Node) {
 
 func (op *Project) derive(n *Node) {
 	in := n.Inputs[0]
-	n.Columns, n.Partitioning = expr.ColumnsOf(op.Columns), in.Partitioning.through(op.Columns)
+	n.Columns = expr.ColumnsOf(op.Columns)
+	n.Partitioning = in.Partitioning.through(op.Columns)
 	nullable := make(map[expr.ColumnID]bool, len(in.Columns))
 	for _, c := range in.Columns {
 		nullable[c.ID] = c.Nullable
@@ -156,7 +169,8 @@ func (op *Project) derive(n *Node) {
 		}
 	}
 	for _, term := range in.Ordering {
-		if term.By = term.By.through(op.Columns); len(term.By) == 0 {
+		term.By = term.By.through(op.Columns)
+		if len(term.By) == 0 {
 			break
 		}
 		n.Ordering = append(n.Ordering, term)
@@ -164,7 +178,8 @@ func (op *Project) derive(n *Node) {
 }
 
 func (op *Aggregate) derive(n *Node) {
-	n.Columns, n.Partitioning = op.Spec.Columns(), n.Inputs[0].Partitioning.through(op.Spec.Keys)
+	n.Columns = op.Spec.Columns()
+	n.Partitioning = n.Inputs[0].Partitioning.through(op.Spec.Keys)
 	if op.Spec.Output == agg.Partial { // It carries groups over from one partition to the next.
 		n.Partitioning = Partitioning{Count: n.Partitioning.Count}
 	}
@@ -190,7 +205,8 @@ func (op *Union) derive(n *Node) {
 }
 
 func (op *Coalesce) derive(n *Node) {
-	n.Columns, n.Partitioning.Count = n.Inputs[0].Columns, min(op.Count, n.Inputs[0].Partitioning.Count)
+	n.Columns = n.Inputs[0].Columns
+	n.Partitioning.Count = min(op.Count, n.Inputs[0].Partitioning.Count)
 	if op.Count == 1 {
 		n.Partitioning.Kind = Single
 	}
@@ -203,7 +219,8 @@ func (op *Exchange) derive(n *Node) {
 		n.Partitioning = Partitioning{Count: cmp.Or(op.Count, n.Inputs[0].Partitioning.Count)}
 		return
 	}
-	n.Partitioning = Partitioning{Kind: op.Kind, Count: op.Count, Layout: Layout{Hash: op.Hash, Seed: op.Seed, Hashed: op.Count}}
+	layout := Layout{Hash: op.Hash, Seed: op.Seed, Hashed: op.Count}
+	n.Partitioning = Partitioning{Kind: op.Kind, Count: op.Count, Layout: layout}
 	for _, key := range op.Keys {
 		n.Partitioning.Keys = append(n.Partitioning.Keys, Equivalents{key})
 	}

@@ -7,7 +7,8 @@ import (
 // advisoryBytes is the size that merged and split partitions aim at.
 func (c Config) advisoryBytes() int64 { return c.Adaptive.AdvisoryBytes.Or(2 * partitionBytes) }
 
-// mergedBytes is the size up to which partitions are merged: less than the advisory size if that would leave cores idle.
+// mergedBytes is the size up to which partitions are merged. It is less than the advisory size if that
+// would leave cores idle.
 func (c Config) mergedBytes(total int64) int64 {
 	const leastWorthATask = 1 << 20 // Spark's coalescePartitions.minPartitionSize
 	return min(c.advisoryBytes(), max(total/int64(c.Threads), leastWorthATask))
@@ -27,7 +28,7 @@ func (p *Planner) planReads(n *Node, whole bool) *Node {
 	case *ShuffleRead: // A skew split has chosen already.
 		return n
 	case *Exchange:
-		// It was for a shuffled join that has since become a broadcast, or the reverse.
+		// The join that needed it has since changed its strategy, or gone.
 		isNeedless := n.Required && !whole && (op.Kind == ByHash || op.Kind == Everywhere)
 		if isNeedless && p.config.Adaptive.LocalRead {
 			return p.readEvenly(n)

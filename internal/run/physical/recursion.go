@@ -1,13 +1,12 @@
 package physical
 
 import (
-	"fmt"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/sql/estimate"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 )
 
@@ -64,36 +63,46 @@ func (p *Planner) unroll() {
 		if !ok || n.Inputs[len(n.Inputs)-1].Written() == nil {
 			return n
 		}
-		last, rows := n.Inputs[len(n.Inputs)-1].Written(), int64(0)
-		for _, level := range n.Inputs {
-			rows += level.Written().Total().Rows
-		}
-		if err := p.checkRecursion(r, len(n.Inputs), rows); last.Total().Rows == 0 || rows >= r.enough || err != nil {
-			if delete(p.recursions, n.ID); last.Total().Rows > 0 && rows < r.enough {
-				p.fail(err)
-			}
-			return n
-		}
-		p.lastLevels = map[expr.ColumnID]*Output{r.ID: last}
-		for id, level := range r.around {
-			p.lastLevels[id] = level
-		}
-		next := p.level(atLevel(r.Step, len(n.Inputs)-1))
-		next.Estimate = estimate.Size{Rows: float64(last.Total().Rows), Bytes: float64(last.Total().Bytes), Source: "the level before"}
-		return n.with(n.Op, append(slices.Clip(n.Inputs), next)...)
+		return p.withNextLevel(n, r)
 	})
 	if p.root != before {
 		p.root = p.require(p.root)
 	}
 }
 
+// withNextLevel returns the union of a recursion, whose levels have all run, with one more, unless it has ended.
+func (p *Planner) withNextLevel(union *Node, r recursion) *Node {
+	levels := union.Inputs
+	last := levels[len(levels)-1].Written()
+	var rows int64
+	for _, level := range levels {
+		rows += level.Written().Total().Rows
+	}
+	if last.Total().Rows == 0 || rows >= r.enough {
+		delete(p.recursions, union.ID)
+		return union
+	}
+	if err := p.checkRecursion(r, len(levels), rows); err != nil {
+		delete(p.recursions, union.ID)
+		p.fail(err)
+		return union
+	}
+	p.lastLevels = map[expr.ColumnID]*Output{r.ID: last}
+	maps.Copy(p.lastLevels, r.around)
+	next := p.level(atLevel(r.Step, len(levels)-1))
+	next.Estimate = last.size("the level before")
+	return union.with(union.Op, append(slices.Clip(levels), next)...)
+}
+
 func (p *Planner) checkRecursion(r recursion, levels int, rows int64) error {
 	exceeded := func(condition sqlerr.Condition, what, setting string, limit int) error {
-		return condition.New("%s", fmt.Sprintf("a recursive CTE has more than %d %s; give it an end, or raise %s", limit, what, setting))
+		return condition.New("a recursive CTE has more than %d %s; give it an end, or raise %s", limit, what, setting)
 	}
-	most, setting := p.config.RecursionLevels, "spark.sql.cteRecursionLevelLimit"
+	most := p.config.RecursionLevels
+	setting := "spark.sql.cteRecursionLevelLimit"
 	if r.Levels != nil {
-		most, setting = *r.Levels, "its MAX RECURSION LEVEL"
+		most = *r.Levels
+		setting = "its MAX RECURSION LEVEL"
 	}
 	if most >= 0 && levels > most {
 		return exceeded(sqlerr.RecursionLevelLimitExceeded, "levels", setting, most)

@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/table"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // A RuntimeFilter stands over a scan and its filters. It drops some of the rows whose key is none of
@@ -28,7 +29,7 @@ type RuntimeFilter struct {
 type KeySource struct {
 	Join  int // the ID of the join that the exchange is a side of
 	Store int
-	Place int        // of the key's column in the store
+	Index int        // of the key's column in the store
 	Of    *expr.Expr `identity:"-"`
 }
 
@@ -60,10 +61,14 @@ type demand struct {
 
 // bareColumn returns the column that e is, or widens without changing its numbers.
 func bareColumn(e *expr.Expr) (expr.ColumnID, bool) {
-	if e.Op == expr.OpCast && e.Type.IsIntegral() && e.Args[0].Type.IsIntegral() && e.Args[0].Type.Kind <= e.Type.Kind {
+	if e.Op == expr.OpCast && widensInteger(e.Args[0].Type, e.Type) {
 		e = e.Args[0]
 	}
 	return e.Column, e.Op == expr.OpColumn
+}
+
+func widensInteger(from, to types.Type) bool {
+	return from.IsIntegral() && to.IsIntegral() && from.Kind <= to.Kind
 }
 
 // withRuntimeFilters returns the top of the stage that is about to run, with filters on its scans.
@@ -71,6 +76,7 @@ func (p *Planner) withRuntimeFilters(stage *Node) *Node {
 	if !p.config.RuntimeFilters {
 		return stage
 	}
+	// Demands start at the root, since a join above the stage may have a finished side too.
 	p.addRuntimeFilters(p.root, stage.ID, false, nil).Walk(func(n *Node) bool {
 		if n.ID == stage.ID {
 			stage = n
@@ -80,11 +86,13 @@ func (p *Planner) withRuntimeFilters(stage *Node) *Node {
 	return stage
 }
 
+// addRuntimeFilters carries demands down the tree, and meets them at the scans of the stage with the given ID.
 func (p *Planner) addRuntimeFilters(n *Node, stage int, inStage bool, demands []demand) *Node {
 	if n.Written() != nil || n.IsExchange() && inStage {
 		return n
 	}
-	if inStage = inStage || n.ID == stage; inStage && ScanUnder(n) != nil {
+	inStage = inStage || n.ID == stage
+	if inStage && ScanUnder(n) != nil {
 		return p.filterScan(n, demands)
 	}
 	if len(demands) > 0 && n.IsExchange() && p.hasTwin(n) { // Running it once for both saves more.
@@ -97,9 +105,13 @@ func (p *Planner) addRuntimeFilters(n *Node, stage int, inStage bool, demands []
 	})
 }
 
+// hasTwin reports whether another exchange that is yet to run could reuse this one's rows.
 func (p *Planner) hasTwin(exchange *Node) (found bool) {
 	p.root.Walk(func(n *Node) bool {
-		found = found || n != exchange && n.IsExchange() && n.Written() == nil && p.identities.of(n) == p.identities.of(exchange)
+		isPending := n.IsExchange() && n.Written() == nil
+		if isPending && n != exchange && p.identities.of(n) == p.identities.of(exchange) {
+			found = true
+		}
 		return p.config.ReuseExchanges && !found && n.Written() == nil
 	})
 	return found
@@ -107,18 +119,20 @@ func (p *Planner) hasTwin(exchange *Node) (found bool) {
 
 // isFilteredFromAbove reports whether an exchange lacks rows that only a join above it does not want.
 func isFilteredFromAbove(exchange *Node) (found bool) {
-	joins := map[int]bool{}
+	within := map[int]bool{}
 	exchange.Walk(func(n *Node) bool { // A join comes before the filters that it causes.
-		filter, ok := n.Op.(*RuntimeFilter)
-		joins[n.ID], found = true, found || ok && !joins[filter.Join]
+		within[n.ID] = true
+		if filter, ok := n.Op.(*RuntimeFilter); ok && !within[filter.Join] {
+			found = true
+		}
 		return !found
 	})
 	return found
 }
 
 // demandsOn returns what follows for an input of n from the demands on n, and from n itself.
-func demandsOn(n *Node, input int, above []demand) (below []demand) {
-	var defined []expr.Named
+// No demand passes an operator that is not listed, which is always safe.
+func demandsOn(n *Node, input int, above []demand) []demand {
 	switch op := n.Op.(type) {
 	case *Join:
 		return demandsOnSide(n, op, plan.Side(input), above)
@@ -128,62 +142,97 @@ func demandsOn(n *Node, input int, above []demand) (below []demand) {
 		}
 	case *Sort, *Coalesce, *Expand:
 		return above
+	case *Project:
+		if !op.isVolatile() {
+			return demandsThrough(op.Columns, above)
+		}
 	case *Exchange:
 		if op.Enough == 0 && !op.Exact {
-			defined = expr.KeepAll(n.Columns)
-		}
-	case *Project:
-		if !slices.ContainsFunc(keyExprs(op.Columns), (*expr.Expr).IsVolatile) {
-			defined = op.Columns
+			return fromAfar(demandsThrough(expr.KeepAll(n.Columns), above))
 		}
 	case *Aggregate:
-		defined = op.Spec.Keys
+		below := fromAfar(demandsThrough(op.Spec.Keys, above))
+		for i := range below {
+			below[i].wholeKeys = true
+		}
+		return below
 	case *Union:
-		for i := 0; i < len(op.Columns) && !op.Loops; i++ {
-			defined = append(defined, expr.Named{ID: op.Columns[i].ID, Expr: expr.Ref(n.Inputs[input].Columns[i])})
+		if !op.Loops {
+			return demandsOnBranch(op, n.Inputs[input], above)
 		}
 	}
-	_, isProject := n.Op.(*Project)
-	_, isAggregate := n.Op.(*Aggregate)
-	_, isUnion := n.Op.(*Union)
+	return nil
+}
+
+func (op *Project) isVolatile() bool {
+	return slices.ContainsFunc(keyExprs(op.Columns), (*expr.Expr).IsVolatile)
+}
+
+// demandsThrough returns copies of the demands on those columns that are bare columns of the input, as demands on them.
+func demandsThrough(columns []expr.Named, above []demand) (below []demand) {
 	for _, d := range above {
-		if at := slices.IndexFunc(defined, func(c expr.Named) bool { return c.ID == d.column }); at >= 0 {
-			var ok bool
-			if d.column, ok = bareColumn(defined[at].Expr); ok && (!isUnion || !d.wholeKeys) {
-				d.isNext, d.wholeKeys = d.isNext && isProject, d.wholeKeys || isAggregate
-				below = append(below, d)
-			}
+		at := slices.IndexFunc(columns, func(c expr.Named) bool { return c.ID == d.column })
+		if at < 0 {
+			continue
+		}
+		if column, ok := bareColumn(columns[at].Expr); ok {
+			d.column = column
+			below = append(below, d)
 		}
 	}
 	return below
 }
 
+// fromAfar marks the demands, in place, as those of a join that is not the next operator to see the rows.
+func fromAfar(demands []demand) []demand {
+	for i := range demands {
+		demands[i].isNext = false
+	}
+	return demands
+}
+
+func demandsOnBranch(union *Union, branch *Node, above []demand) []demand {
+	columns := make([]expr.Named, len(union.Columns))
+	for i, c := range union.Columns {
+		columns[i] = expr.Named{ID: c.ID, Expr: expr.Ref(branch.Columns[i])}
+	}
+	// One branch might be filtered and another not, which would leave a key just some of its rows.
+	below := slices.DeleteFunc(demandsThrough(columns, above), func(d demand) bool { return d.wholeKeys })
+	return fromAfar(below)
+}
+
 func demandsOnSide(n *Node, j *Join, side plan.Side, above []demand) (below []demand) {
-	other, own := side.Other(), expr.SetOf(n.Inputs[side].Columns)
-	reaches := func(s plan.Side) bool { return !j.Type.Pads(s) && (s == plan.Left || j.Type.ReturnsPairs()) }
+	above = fromAfar(slices.Clone(above))
+	own := expr.SetOf(n.Inputs[side].Columns)
 	for _, d := range above {
-		if d.isNext = false; own.Has(d.column) && reaches(side) {
+		if own.Has(d.column) && j.keepsIntact(side) {
 			below = append(below, d)
 		}
 	}
+	if j.NullAware || j.Type.KeepsUnmatched(side) { // The join needs the side's rows even if they match nothing.
+		return below
+	}
+	other := side.Other()
 	finished := measured(n, other)
 	for _, key := range j.Keys {
-		column, isOwn := bareColumn(key.Sides[side])
-		opposite, isOpposite := bareColumn(key.Sides[other])
-		if !isOwn || !isOpposite || key.NullSafe || j.NullAware || j.Type.KeepsUnmatched(side) {
+		column, isOwnBare := bareColumn(key.Sides[side])
+		opposite, isOppositeBare := bareColumn(key.Sides[other])
+		if !isOwnBare || !isOppositeBare || key.NullSafe {
 			continue
 		}
 		for _, d := range above { // Rows that match only unwanted ones are unwanted too.
-			if d.column == opposite && reaches(other) && !j.Type.KeepsUnmatched(other) {
-				d.column, d.isNext = column, false
+			if d.column == opposite && j.keepsIntact(other) && !j.Type.KeepsUnmatched(other) {
+				d.column = column
 				below = append(below, d)
 			}
 		}
-		if finished != nil {
-			place := slices.IndexFunc(finished.Columns, func(c expr.Column) bool { return c.ID == opposite })
-			source := KeySource{Join: n.ID, Store: finished.Written().Store, Place: place, Of: key.Sides[other]}
-			below = append(below, demand{KeySource: source, column: column, rows: finished.Written().Total().Rows, isNext: j.HoldsTable() && j.Build == other})
+		if finished == nil {
+			continue
 		}
+		written := finished.Written()
+		source := KeySource{Join: n.ID, Store: written.Store, Index: finished.indexOf(opposite), Of: key.Sides[other]}
+		isNext := j.HoldsTable() && j.Build == other
+		below = append(below, demand{KeySource: source, column: column, rows: written.Total().Rows, isNext: isNext})
 	}
 	return below
 }
@@ -197,6 +246,7 @@ const (
 	maxRuntimeFilters = 4
 )
 
+// filterScan puts filters over n, which is a scan and its own filters, for the demands that repay one.
 func (p *Planner) filterScan(n *Node, demands []demand) *Node {
 	scan := ScanUnder(n)
 	if filter, ok := n.Op.(*Filter); ok && filter.Condition.IsVolatile() {
@@ -206,13 +256,20 @@ func (p *Planner) filterScan(n *Node, demands []demand) *Node {
 		return float64(d.rows*minScanRatio) > n.Estimate.Rows || d.rows*keyset.BytesPerKey > p.config.Memory/64
 	})
 	slices.SortStableFunc(demands, func(a, b demand) int { return int(a.rows - b.rows) })
-	demands = slices.CompactFunc(demands, func(a, b demand) bool { return a.Store == b.Store && a.Place == b.Place && a.column == b.column })
+	demands = slices.CompactFunc(demands, func(a, b demand) bool {
+		return a.Store == b.Store && a.Index == b.Index && a.column == b.column
+	})
 	for _, d := range demands[:min(len(demands), maxRuntimeFilters)] {
-		at := slices.IndexFunc(scan.Columns, func(c expr.Column) bool { return c.ID == d.column })
+		at := scan.indexOf(d.column)
 		if at < 0 {
 			continue
 		}
-		filter := &RuntimeFilter{Key: expr.Ref(scan.Columns[at]), KeySource: d.KeySource, WholeKeys: d.wholeKeys, OnlySkips: d.isNext && d.rows <= cachedTableRows}
+		filter := &RuntimeFilter{
+			Key:       expr.Ref(scan.Columns[at]),
+			KeySource: d.KeySource,
+			WholeKeys: d.wholeKeys,
+			OnlySkips: d.isNext && d.rows <= cachedTableRows,
+		}
 		if !filter.OnlySkips || scan.Op.(*Scan).canSkipSplits() {
 			n = p.node(filter, n)
 		}

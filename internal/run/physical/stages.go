@@ -9,34 +9,42 @@ import (
 // NextStage returns the node to run next: an exchange whose inputs have all run, or, last, the root
 // with final set. Everything in its stage is then settled.
 func (p *Planner) NextStage() (stage *Node, final bool) {
-	for more := p.config.ReuseExchanges; more; {
-		more = p.reuseOne()
+	if p.config.ReuseExchanges {
+		p.reuseExchanges()
 	}
 	p.unsettled = p.root
-	if stage = p.firstReady(p.root); stage == nil {
+	stage = p.firstReady(p.root)
+	if stage == nil {
 		p.root = p.planReads(p.withRuntimeFilters(p.root), false)
 		return p.root, true
 	}
-	stage = p.withRuntimeFilters(stage).mapInputs(func(input *Node) *Node { return p.planReads(input, false) })
+	stage = p.withRuntimeFilters(stage)
+	stage = stage.mapInputs(func(input *Node) *Node { return p.planReads(input, false) })
 	stage = withTaskCount(stage)
 	p.root = p.root.replace(stage.ID, stage)
 	return stage, false
 }
 
-// reuseOne finishes an exchange that is the same as one that has run, and reports whether there was
-// one. It does not wait for the exchange's turn: by then the plan under it may have changed.
-func (p *Planner) reuseOne() bool {
-	var twin *Node
+// reuseExchanges finishes each exchange that is the same as one that has run.
+// It does not wait for the exchange's turn: by then the plan under it may have changed.
+func (p *Planner) reuseExchanges() {
+	for {
+		twin := p.findReusable()
+		if twin == nil {
+			return
+		}
+		p.Finish(twin, p.identities.find(twin))
+	}
+}
+
+func (p *Planner) findReusable() (twin *Node) {
 	p.root.Walk(func(n *Node) bool {
 		if twin == nil && n.IsExchange() && n.Written() == nil && p.identities.find(n) != nil {
 			twin = n
 		}
 		return twin == nil && n.Written() == nil
 	})
-	if twin != nil {
-		p.Finish(twin, p.identities.find(twin))
-	}
-	return twin != nil
+	return twin
 }
 
 // Finish records what the stage of an exchange wrote, and plans the rest again.
@@ -62,7 +70,8 @@ func (p *Planner) Overflowed(join int) bool {
 	if p.overflowed[join] {
 		return false
 	}
-	p.root, p.overflowed[join] = p.unsettled, true
+	p.overflowed[join] = true
+	p.root = p.unsettled
 	p.adapt()
 	return true
 }
@@ -76,7 +85,8 @@ func (p *Planner) firstReady(n *Node) *Node {
 	inputs := n.Inputs
 	if j, ok := n.Op.(*Join); ok {
 		first := j.Build
-		if j.Movement == Shuffle && p.mayAdapt(j) && isWholeTable(inputs[first]) && !isWholeTable(inputs[first.Other()]) {
+		otherTellsMore := isWholeTable(inputs[first]) && !isWholeTable(inputs[first.Other()])
+		if j.Movement == Shuffle && p.mayAdapt(j) && otherTellsMore {
 			first = first.Other()
 		}
 		inputs = []*Node{inputs[first], inputs[first.Other()]}
@@ -111,10 +121,11 @@ func (f *Filter) onlyDropsNulls() bool {
 }
 
 // PendingStages returns how many exchanges are yet to run.
-func (p *Planner) PendingStages() int {
-	return countPending(p.root, func(*Exchange) bool { return true })
-}
+func (p *Planner) PendingStages() int { return countPending(p.root, anyExchange) }
 
+func anyExchange(*Exchange) bool { return true }
+
+// countPending returns how many exchanges of some kind are yet to run in a tree.
 func countPending(root *Node, counts func(*Exchange) bool) (count int) {
 	root.Walk(func(n *Node) bool {
 		if exchange, ok := n.Op.(*Exchange); ok && exchange.Output == nil && counts(exchange) {
@@ -147,6 +158,3 @@ func (p *Planner) forgetUnread() {
 	readers := p.Readers()
 	p.identities.forget(func(written *Output) bool { return readers[written.Store] == 0 })
 }
-
-// median returns the middle one of the sizes.
-func median(sizes []int64) int64 { return slices.Sorted(slices.Values(sizes))[len(sizes)/2] }

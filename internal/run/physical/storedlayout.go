@@ -13,7 +13,7 @@ import (
 // A Grouping makes a scan's partitions those that its table is stored in, which spares an exchange.
 type Grouping struct {
 	Layout   Layout
-	Keys     []int // places in the scan's columns
+	Keys     []int // indexes in the scan's columns
 	SortedBy []int // likewise
 	Starts   []int // of each partition's splits, and the end of the last
 }
@@ -35,7 +35,9 @@ func (op *Scan) SplitsOf(partition int) (from, to int) {
 }
 
 func (op *Scan) describeGrouping() string {
-	switch g, b := op.Grouping, op.Table.Layout().Buckets; {
+	g := op.Grouping
+	b := op.Table.Layout().Buckets
+	switch {
 	case g != nil && g.Layout.ByValue != 0:
 		return fmt.Sprintf(", GroupedByPartitionValues: %d", g.Layout.Hashed)
 	case b == nil:
@@ -60,7 +62,7 @@ func sourceScan(n *Node) *Node {
 			return sourceScan(n.Inputs[0])
 		}
 	case *Project:
-		if !slices.ContainsFunc(keyExprs(op.Columns), (*expr.Expr).IsVolatile) {
+		if !op.isVolatile() {
 			return sourceScan(n.Inputs[0])
 		}
 	case *Join:
@@ -97,39 +99,42 @@ func (op *Scan) group(g *Grouping, partitionOf func(part int) int) {
 	}
 }
 
-// places returns where the scan has the fields, up to the first that it lacks or that has floats, whose equal zeros may be stored apart.
-func (op *Scan) places(fields []int) (places []int) {
+// columnsOf returns the indexes of the scan's columns that are the fields. It stops at the first that the scan
+// lacks, or that has floats, whose equal zeros may be stored apart.
+func (op *Scan) columnsOf(fields []int) (indexes []int) {
 	for _, field := range fields {
-		place := slices.Index(op.Fields, field)
-		if place < 0 || op.Columns[place].Type.HoldsFloats() {
+		index := slices.Index(op.Fields, field)
+		if index < 0 || op.Columns[index].Type.HoldsFloats() {
 			break
 		}
-		places = append(places, place)
+		indexes = append(indexes, index)
 	}
-	return places
+	return indexes
 }
 
-// bucketed returns n with its source scan in count partitions of buckets, or one for each if count is 0. It is nil if that cannot be.
+// bucketed returns n with its source scan in count partitions of buckets, or one for each if count is 0.
+// It is nil if that cannot be.
 func (p *Planner) bucketed(n *Node, count int) *Node {
 	source := sourceScan(n)
 	if source == nil {
 		return nil
 	}
-	scan, allowed := source.Op.(*Scan), p.config.Buckets
+	scan := source.Op.(*Scan)
+	allowed := p.config.Buckets
 	layout := scan.Table.Layout()
 	b := layout.Buckets
 	if b == nil || !allowed.Enabled || b.Hash.IsForeign() && !allowed.Lake {
 		return nil
 	}
-	if len(scan.places(b.Fields)) < len(b.Fields) {
+	if len(scan.columnsOf(b.Fields)) < len(b.Fields) {
 		return nil
 	}
 	if count == 0 {
 		count = b.Count
 	}
-	g := &Grouping{Layout: Layout{Hash: b.Hash, Hashed: count}, Keys: scan.places(b.Fields)}
+	g := &Grouping{Layout: Layout{Hash: b.Hash, Hashed: count}, Keys: scan.columnsOf(b.Fields)}
 	if allowed.Ordered {
-		g.SortedBy = scan.places(b.SortedBy)
+		g.SortedBy = scan.columnsOf(b.SortedBy)
 	}
 	partitionOf := func(part int) int { return layout.Parts.BucketOf(part) % count }
 	return withScan(n, func(scan *Scan) { scan.group(g, partitionOf) })
@@ -137,10 +142,14 @@ func (p *Planner) bucketed(n *Node, count int) *Node {
 
 // bucketedFor returns n in buckets if those keep equal keys together, and are enough to keep the cores busy.
 func (p *Planner) bucketedFor(n *Node, keys []*expr.Expr) *Node {
-	if n = p.bucketed(n, 0); n == nil || !n.Partitioning.groups(keys) || p.config.isAuto() && n.Partitioning.Count < p.config.Threads {
+	bucketed := p.bucketed(n, 0)
+	if bucketed == nil || !bucketed.Partitioning.groups(keys) {
 		return nil
 	}
-	return n
+	if p.config.isAuto() && bucketed.Partitioning.Count < p.config.Threads {
+		return nil
+	}
+	return bucketed
 }
 
 // useStoredLayouts groups the scans under a shuffled join in the way that spares it the most exchanges.
@@ -148,27 +157,39 @@ func (p *Planner) useStoredLayouts(id int, inputs []*Node, j *Join) {
 	if p.areAligned(inputs, j) {
 		return
 	}
-	best := slices.Clone(inputs)
-	asSpark := !p.config.isAuto() && slices.ContainsFunc(j.Keys, func(k plan.Key) bool { return k.NullSafe })
-	for side, input := range inputs {
-		if bucketed := p.bucketed(input, 0); bucketed != nil && !asSpark && p.keyOrder(bucketed, j, plan.Side(side)) != nil {
-			best[side] = bucketed
-		}
-	}
+	best := p.bucketedByKeys(inputs, j)
 	for _, pair := range [][]*Node{best, p.coalescedBuckets(best), p.pairedByValue(id, inputs, j)} {
 		if pair != nil && p.areAligned(pair, j) {
 			copy(inputs, pair)
 			return
 		}
 	}
-	leader, ok := p.leader(best, j)
+	// One side at most keeps its layout. The scan of any other with buckets says why they are of no use.
+	leader, hasLeader := p.leader(best, j)
 	for side, input := range inputs {
-		if source := sourceScan(input); ok && plan.Side(side) == leader {
+		if hasLeader && plan.Side(side) == leader {
 			inputs[side] = best[side]
-		} else if source != nil && source.Op.(*Scan).Table.Layout().Buckets != nil {
-			inputs[side] = withScan(input, func(scan *Scan) { scan.Ungrouped = p.whyNotBucketed(best[side] != input, best[1-side]) })
+			continue
+		}
+		if source := sourceScan(input); source != nil && source.Op.(*Scan).Table.Layout().Buckets != nil {
+			why := p.whyNotBucketed(best[side] != input, best[1-side])
+			inputs[side] = withScan(input, func(scan *Scan) { scan.Ungrouped = why })
 		}
 	}
+}
+
+// bucketedByKeys returns the inputs, each in its table's buckets if those fit the join's keys.
+func (p *Planner) bucketedByKeys(inputs []*Node, j *Join) []*Node {
+	best := slices.Clone(inputs)
+	if !p.config.isAuto() && slices.ContainsFunc(j.Keys, func(k plan.Key) bool { return k.NullSafe }) {
+		return best // Spark uses no buckets for <=>.
+	}
+	for side, input := range inputs {
+		if bucketed := p.bucketed(input, 0); bucketed != nil && p.keyOrder(bucketed, j, plan.Side(side)) != nil {
+			best[side] = bucketed
+		}
+	}
+	return best
 }
 
 func (p *Planner) whyNotBucketed(fitsKeys bool, other *Node) string {
@@ -178,20 +199,29 @@ func (p *Planner) whyNotBucketed(fitsKeys bool, other *Node) string {
 	case !fitsKeys:
 		return "the join's keys are not its bucket columns, or need a cast"
 	case other.Partitioning.Kind == ByHash:
-		return fmt.Sprintf("the other side is in %d partitions that do not line up with its buckets", other.Partitioning.Count)
+		return fmt.Sprintf("the other side is in %d partitions that do not line up with its buckets",
+			other.Partitioning.Count)
 	}
 	return "the other side is not bucketed in the same way"
 }
 
 // coalescedBuckets returns the sides with the buckets of one merged to the other's count, or nil.
 func (p *Planner) coalescedBuckets(inputs []*Node) []*Node {
+	allowed := p.config.Buckets
+	if !allowed.Coalesce {
+		return nil
+	}
 	for side, input := range inputs {
-		own, other := input.Partitioning.Count, inputs[1-side].Partitioning.Count
-		if input.Partitioning.Layout.Hash != 0 && p.config.Buckets.Coalesce && own > other && own%other == 0 && own/other <= p.config.Buckets.MaxRatio {
+		own := input.Partitioning.Count
+		other := inputs[1-side].Partitioning.Count
+		isMultiple := own > other && own%other == 0
+		if input.Partitioning.Layout.Hash == 0 || !isMultiple || own/other > allowed.MaxRatio {
+			continue
+		}
+		if bucketed := p.bucketed(input, other); bucketed != nil {
 			merged := slices.Clone(inputs)
-			if merged[side] = p.bucketed(input, other); merged[side] != nil {
-				return merged
-			}
+			merged[side] = bucketed
+			return merged
 		}
 	}
 	return nil
@@ -204,36 +234,43 @@ func (p *Planner) pairedByValue(id int, inputs []*Node, j *Join) []*Node {
 	if !p.config.isAuto() || !p.config.Buckets.Lake || sources[0] == nil || sources[1] == nil {
 		return nil
 	}
-	var places [2][]int
+	var indexes [2][]int
 	for _, key := range j.Keys {
-		if left, right := partitionColumn(inputs[0], key.Sides[0]), partitionColumn(inputs[1], key.Sides[1]); left >= 0 && right >= 0 {
-			places[0], places[1] = append(places[0], left), append(places[1], right)
+		left := partitionColumn(inputs[plan.Left], key.Sides[plan.Left])
+		right := partitionColumn(inputs[plan.Right], key.Sides[plan.Right])
+		if left >= 0 && right >= 0 {
+			indexes[plan.Left] = append(indexes[plan.Left], left)
+			indexes[plan.Right] = append(indexes[plan.Right], right)
 		}
 	}
-	if places[0] == nil {
+	if indexes[plan.Left] == nil {
 		return nil
 	}
 	values := valueList{numbers: map[string]int{}}
-	partitions := [2]map[int]int{values.add(sources[0].Op.(*Scan), places[0]), values.add(sources[1].Op.(*Scan), places[1])}
+	var partitions [2]map[int]int // of each part, by side
+	for side, source := range sources {
+		partitions[side] = values.add(source.Op.(*Scan), indexes[side])
+	}
 	if !values.isEven(p.config.Threads) {
 		return nil
 	}
 	paired := make([]*Node, 2)
 	for side, input := range inputs {
-		g := &Grouping{Layout: Layout{ByValue: id, Hashed: len(values.bytes)}, Keys: places[side]}
-		paired[side] = withScan(input, func(scan *Scan) { scan.group(g, func(part int) int { return partitions[side][part] }) })
+		g := &Grouping{Layout: Layout{ByValue: id, Hashed: len(values.bytes)}, Keys: indexes[side]}
+		partitionOf := func(part int) int { return partitions[side][part] }
+		paired[side] = withScan(input, func(scan *Scan) { scan.group(g, partitionOf) })
 	}
 	return paired
 }
 
-// partitionColumn returns the place in n's source scan of the partition column that the key is, or -1.
+// partitionColumn returns the index in n's source scan of the partition column that the key is, or -1.
 func partitionColumn(n *Node, key *expr.Expr) int {
 	scan := sourceScan(n).Op.(*Scan)
 	for _, field := range scan.Table.Layout().PartitionFields {
-		if places := scan.places([]int{field}); places != nil {
-			trial := withScan(n, func(scan *Scan) { scan.Grouping = &Grouping{Keys: places} })
+		if indexes := scan.columnsOf([]int{field}); indexes != nil {
+			trial := withScan(n, func(scan *Scan) { scan.Grouping = &Grouping{Keys: indexes} })
 			if trial.Partitioning.groups([]*expr.Expr{key}) {
-				return places[0]
+				return indexes[0]
 			}
 		}
 	}
@@ -247,14 +284,14 @@ type valueList struct {
 }
 
 // add returns the number of each part that the scan reads.
-func (l *valueList) add(scan *Scan, places []int) map[int]int {
+func (l *valueList) add(scan *Scan, indexes []int) map[int]int {
 	layout := scan.Table.Layout()
 	byPart := map[int]int{}
 	for _, split := range scan.Splits {
 		partition := layout.Parts.PartitionOf(split.Part)
-		values := make([]types.Value, len(places))
-		for i, place := range places {
-			values[i] = partition[slices.Index(layout.PartitionFields, scan.Fields[place])]
+		values := make([]types.Value, len(indexes))
+		for i, index := range indexes {
+			values[i] = partition[slices.Index(layout.PartitionFields, scan.Fields[index])]
 			if values[i].Null { // All NULLs must have one name, whatever else they hold.
 				values[i] = types.Value{Null: true}
 			}

@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -11,22 +12,23 @@ import (
 )
 
 func (p *Planner) lowerJoin(n *plan.Join) *Node {
-	c := choice{config: p.config, join: &Join{Type: n.Type, NullAware: n.NullAware, Mark: n.Mark}}
+	keys, rest := n.Keys()
+	j := &Join{Type: n.Type, NullAware: n.NullAware, Mark: n.Mark, Keys: keys, Condition: expr.Conjunction(rest...)}
+	c := choice{config: p.config, join: j}
 	inputs := make([]*Node, 2)
 	for side, input := range n.Sides {
-		inputs[side] = p.lower(input, &c.hints[side])
+		inputs[side] = p.lower(input, &j.Hints[side])
 		c.sizes[side] = inputs[side].Estimate
 	}
-	if c.join.Hints = c.hints; c.hints == [2]string{} {
-		c.hints = p.config.Forced.Hints
-	}
-	j := c.join
-	keys, rest := n.Keys()
-	j.Keys, j.Condition = keys, expr.Conjunction(rest...)
+	c.hints = cmp.Or(j.Hints, p.config.Forced.Hints)
 	c.choose()
-	if j.Movement == Replicate {
-		j.Keys, j.Condition = nil, n.Condition
-	} else if p.config.isAuto() && !j.Merge && (!j.Hinted || len(keys) == 0) {
+
+	// A hint that names a way to match by keys gets just that.
+	mayUseShortcuts := p.config.isAuto() && !j.Merge && (!j.Hinted || len(keys) == 0)
+	if j.Movement == Replicate { // It tests the whole condition on every pair.
+		j.Keys = nil
+		j.Condition = n.Condition
+	} else if mayUseShortcuts {
 		p.fail(j.findShortcuts(n.Columns(), rest))
 	}
 	j.HotKey = p.hotKey(n, keys)
@@ -36,13 +38,20 @@ func (p *Planner) lowerJoin(n *plan.Join) *Node {
 
 // hotKey describes a value of the key that statistics show in a large share of a side's rows, or is empty.
 func (p *Planner) hotKey(n *plan.Join, keys []plan.Key) string {
-	const hotShare = 0.05
+	const (
+		hotShare     = 0.05
+		timesAverage = 10
+	)
 	model, ok := p.model.(*estimate.Footers)
-	for side := 0; ok && len(keys) == 1 && side < 2; side++ {
-		key := keys[0].Sides[side]
+	if !ok || len(keys) != 1 {
+		return ""
+	}
+	for side, key := range keys[0].Sides {
 		known := model.Key(n.Sides[side], key)
-		if value, share := known.Hottest(); share >= max(hotShare, 10/known.Distinct) {
-			return fmt.Sprintf("hot key: %.0f%% of the %s table has %s = %s (from table statistics)", 100*share, nameOf(plan.Side(side)), key, expr.Literal(key.Type, value))
+		value, share := known.Hottest()
+		if share >= max(hotShare, timesAverage/known.Distinct) {
+			return fmt.Sprintf("hot key: %.0f%% of the %s table has %s = %s (from table statistics)",
+				100*share, nameOf(plan.Side(side)), key, expr.Literal(key.Type, value))
 		}
 	}
 	return ""
@@ -52,17 +61,18 @@ func (p *Planner) hotKey(n *plan.Join, keys []plan.Key) string {
 type choice struct {
 	config Config
 	join   *Join
-	hints  [2]string
+	hints  [2]string // of each side, until one is followed
 	sizes  [2]estimate.Size
 }
 
 func (c *choice) choose() {
 	j := c.join
+	hint, side, isHinted := c.bestHint()
 	switch {
 	case j.NullAware:
 		c.pick(Broadcast, plan.Right, "NOT IN must know whether any key of the right is NULL")
-	case c.followHint():
-		j.Hinted = true
+	case isHinted:
+		c.followHint(hint, side)
 	case c.config.isAuto():
 		c.chooseForSpeed()
 	case len(j.Keys) > 0:
@@ -73,8 +83,12 @@ func (c *choice) choose() {
 	c.noteIgnoredHints()
 }
 
+// pick sets the strategy and the reason for it.
 func (c *choice) pick(movement Movement, build plan.Side, format string, args ...any) {
-	c.join.Movement, c.join.Merge, c.join.Build, c.join.Reason = movement, false, build, fmt.Sprintf(format, args...)
+	c.join.Movement = movement
+	c.join.Merge = false
+	c.join.Build = build
+	c.join.Reason = fmt.Sprintf(format, args...)
 }
 
 func (c *choice) pickMerge(format string, args ...any) {
@@ -88,20 +102,34 @@ func (c *choice) pickMerge(format string, args ...any) {
 
 // smallest returns the smallest of the sides that qualify, the right on a tie.
 func (c *choice) smallest(qualifies func(plan.Side) bool) (side plan.Side, ok bool) {
-	left, right := qualifies(plan.Left), qualifies(plan.Right)
+	left := qualifies(plan.Left)
+	right := qualifies(plan.Right)
 	if right && (!left || c.sizes[plan.Right].Bytes <= c.sizes[plan.Left].Bytes) {
 		return plan.Right, true
 	}
 	return plan.Left, left
 }
 
-// canBroadcast reports whether the side may be broadcast. Spark's tasks cannot pool their match
-// flags, so it cannot hash a broadcast side that returns rows by themselves.
-func (c *choice) canBroadcast(side plan.Side) bool {
-	// The tasks of a cluster cannot share which rows of the table have matched.
-	return !c.join.TooLarge[side] && (c.config.isAuto() && !c.config.OnCluster || len(c.join.Keys) == 0 || c.join.returns(side) == join.NoRows)
+// smaller returns the smaller side, the right on a tie.
+func (c *choice) smaller() plan.Side {
+	side, _ := c.smallest(func(plan.Side) bool { return true })
+	return side
 }
 
+// canBroadcast reports whether the side may be broadcast.
+func (c *choice) canBroadcast(side plan.Side) bool {
+	if c.join.TooLarge[side] {
+		return false
+	}
+	if c.join.returns(side) == join.NoRows || len(c.join.Keys) == 0 {
+		return true
+	}
+	// To return rows of the table by themselves, the tasks must pool which of them have matched.
+	// Spark's cannot, and neither can those of a cluster.
+	return c.config.isAuto() && !c.config.OnCluster
+}
+
+// canHash reports whether the side may be the build side of a shuffled hash join.
 func (c *choice) canHash(side plan.Side) bool {
 	t := c.join.Type
 	return c.config.isAuto() || side == plan.Right || t.ReturnsPairs() && t != plan.LeftSingle
@@ -114,7 +142,8 @@ func (c *choice) obstacle(hint string, side plan.Side) string {
 	switch {
 	case c.join.NullAware:
 		return "NOT IN always broadcasts its subquery"
-	case hint == plan.BroadcastHint && !c.canBroadcast(side), hint == plan.ShuffleHashHint && len(c.join.Keys) > 0 && !c.canHash(side):
+	case hint == plan.BroadcastHint && !c.canBroadcast(side),
+		hint == plan.ShuffleHashHint && len(c.join.Keys) > 0 && !c.canHash(side):
 		return fmt.Sprintf("Spark cannot build that side of a %s join", c.join.Type)
 	case hint == plan.ShuffleReplicateNLHint && !c.isInner():
 		return "it is only for inner and cross joins"
@@ -124,27 +153,36 @@ func (c *choice) obstacle(hint string, side plan.Side) string {
 	return ""
 }
 
-func (c *choice) followHint() bool {
-	for _, hint := range []string{plan.BroadcastHint, plan.MergeHint, plan.ShuffleHashHint, plan.ShuffleReplicateNLHint} {
-		side, ok := c.smallest(func(side plan.Side) bool { return c.hints[side] == hint && c.obstacle(hint, side) == "" })
-		if !ok {
-			continue
+// bestHint returns the first hint, in Spark's order, that can be followed, and the smaller side that has it.
+func (c *choice) bestHint() (hint string, side plan.Side, ok bool) {
+	precedence := []string{plan.BroadcastHint, plan.MergeHint, plan.ShuffleHashHint, plan.ShuffleReplicateNLHint}
+	for _, hint := range precedence {
+		canFollow := func(side plan.Side) bool { return c.hints[side] == hint && c.obstacle(hint, side) == "" }
+		if side, ok := c.smallest(canFollow); ok {
+			return hint, side, true
 		}
-		reason := fmt.Sprintf("the %s hint on the %s", hint, nameOf(side))
-		switch hint {
-		case plan.BroadcastHint:
-			c.pick(Broadcast, side, "%s", reason)
-		case plan.MergeHint:
-			c.pickMerge("%s", reason)
-		case plan.ShuffleHashHint:
-			c.pick(Shuffle, side, "%s", reason)
-		default:
-			c.pick(Replicate, plan.Right, "%s", reason)
-		}
-		c.hints = [2]string{strings.TrimPrefix(c.hints[0], hint), strings.TrimPrefix(c.hints[1], hint)}
-		return true
 	}
-	return false
+	return "", 0, false
+}
+
+func (c *choice) followHint(hint string, side plan.Side) {
+	reason := fmt.Sprintf("the %s hint on the %s", hint, nameOf(side))
+	switch hint {
+	case plan.BroadcastHint:
+		c.pick(Broadcast, side, "%s", reason)
+	case plan.MergeHint:
+		c.pickMerge("%s", reason)
+	case plan.ShuffleHashHint:
+		c.pick(Shuffle, side, "%s", reason)
+	case plan.ShuffleReplicateNLHint:
+		c.pick(Replicate, plan.Right, "%s", reason)
+	}
+	c.join.Hinted = true
+	for i := range c.hints {
+		if c.hints[i] == hint { // The same hint on the other side counts as followed too.
+			c.hints[i] = ""
+		}
+	}
 }
 
 func (c *choice) noteIgnoredHints() {
@@ -156,7 +194,8 @@ func (c *choice) noteIgnoredHints() {
 		if why == "" {
 			why = c.join.Reason + " comes first"
 		}
-		c.join.Notes = append(c.join.Notes, fmt.Sprintf("the %s hint on the %s is not followed: %s", hint, nameOf(plan.Side(i)), why))
+		note := fmt.Sprintf("the %s hint on the %s is not followed: %s", hint, nameOf(plan.Side(i)), why)
+		c.join.Notes = append(c.join.Notes, note)
 	}
 }
 
@@ -166,6 +205,7 @@ func (c *choice) describeSize(side plan.Side) string {
 	return fmt.Sprintf("%s is %s (from %s)", nameOf(side), formatBytes(c.sizes[side].Bytes), c.sizes[side].Source)
 }
 
+// limit returns the most bytes of the side that are broadcast, or -1.
 func (c *choice) limit(side plan.Side) float64 {
 	return c.config.broadcastLimit(c.sizes[side], c.sizes[side.Other()], c.join.Type.ReturnsPairs())
 }
@@ -180,7 +220,7 @@ func (c *choice) pickSmall(side plan.Side) {
 
 // whyNotBroadcast explains why the smaller side stays where it is.
 func (c *choice) whyNotBroadcast() string {
-	side, _ := c.smallest(func(plan.Side) bool { return true })
+	side := c.smaller()
 	switch {
 	case c.limit(side) < 0:
 		return "broadcasts are off"
@@ -192,6 +232,7 @@ func (c *choice) whyNotBroadcast() string {
 	return fmt.Sprintf("%s, over the %s broadcast limit", c.describeSize(side), formatBytes(c.limit(side)))
 }
 
+// chooseAsSpark broadcasts a small side, hashes one that is much the smaller if that is allowed, and else merges.
 func (c *choice) chooseAsSpark() {
 	if side, ok := c.smallest(c.isSmall); ok {
 		c.pickSmall(side)
@@ -199,7 +240,8 @@ func (c *choice) chooseAsSpark() {
 	}
 	side, ok := c.smallest(func(side plan.Side) bool {
 		bytes := c.sizes[side].Bytes
-		return c.canHash(side) && bytes < c.limit(side)*float64(c.config.ShufflePartitions.Value) && 3*bytes <= c.sizes[side.Other()].Bytes
+		hasSmallPartitions := bytes < c.limit(side)*float64(c.config.ShufflePartitions.Value)
+		return c.canHash(side) && hasSmallPartitions && 3*bytes <= c.sizes[side.Other()].Bytes
 	})
 	switch {
 	case ok && !c.config.PreferSortMerge:
@@ -212,9 +254,10 @@ func (c *choice) chooseAsSpark() {
 }
 
 func (c *choice) chooseKeylessAsSpark() {
-	desired, _ := c.smallest(func(plan.Side) bool { return true })
-	if left, right := c.join.returns(plan.Left), c.join.returns(plan.Right); (left == join.NoRows) != (right == join.NoRows) {
-		desired, _ = c.smallest(func(side plan.Side) bool { return c.join.returns(side) == join.NoRows })
+	// Spark prefers to broadcast a side that returns no rows by themselves, and then the smaller.
+	desired, ok := c.smallest(func(side plan.Side) bool { return c.join.returns(side) == join.NoRows })
+	if !ok {
+		desired = c.smaller()
 	}
 	switch {
 	case c.isSmall(desired):
@@ -235,12 +278,13 @@ const negligibleBytes = 256 << 10
 // chooseForSpeed builds the smaller side. If both are tiny, or close, it builds the one that lets
 // the result keep the order of the left, or of the side that an outer join keeps.
 func (c *choice) chooseForSpeed() {
-	j, side := c.join, plan.Right
+	j := c.join
+	side := plan.Right
 	if j.Type == plan.RightOuter {
 		side = plan.Left
 	}
 	margin := 1.0
-	if j.returns(side.Other()) != join.NoRows {
+	if j.returns(side.Other()) != join.NoRows { // Building that side would need match flags.
 		margin = 2
 	}
 	if bytes := c.sizes[side].Bytes; bytes > negligibleBytes && bytes > margin*c.sizes[side.Other()].Bytes {

@@ -108,7 +108,7 @@ func (s *stage) buildBroadcast(
 func (s *stage) buildRuntimeFilter(
 	ctx context.Context, n *physical.Node, filter *physical.RuntimeFilter, rows *Store, r exec.Resources,
 ) error {
-	keys, err := keyset.Build(ctx, r, rows.Store, expr.Ref(rows.Columns()[filter.Place]))
+	keys, err := keyset.Build(ctx, r, rows.Store, expr.Ref(rows.Columns()[filter.Index]))
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,15 @@ import (
 
 // script starts the program, which Spark has put in a folder whose name the client cannot know.
 func script(artifact string) string {
-	return fmt.Sprintf(`for w in ./%[1]s ./*/%[1]s; do if [ -x "$w" ]; then exec "$w" %s; fi; done; echo "%[1]s did not reach the executor" >&2; exit 127`,
-		artifact, cluster.WorkerCommand)
+	const text = `for w in ./%[1]s ./*/%[1]s; do if [ -x "$w" ]; then exec "$w" %s; fi; done; ` +
+		`echo "%[1]s did not reach the executor" >&2; exit 127`
+	return fmt.Sprintf(text, artifact, cluster.WorkerCommand)
+}
+
+// query returns the SQL that starts a worker for each of the tasks [from, to), each in a partition of its own.
+func query(artifact, ticket string, from, to int) string {
+	tasks := fmt.Sprintf("SELECT concat('%s ', id) AS task FROM range(%d, %d, 1, %d)", ticket, from, to, to-from)
+	return fmt.Sprintf("SELECT TRANSFORM(task) USING '%s' AS (line) FROM (%s)", script(artifact), tasks)
 }
 
 // Run runs a worker for each of the tasks [from, to), and passes the line that each prints to done.
@@ -28,36 +35,36 @@ func (s *Spark) Run(ctx context.Context, ticket string, from, to int, done func(
 	var lost *session
 	for {
 		in, err := s.readySession(ctx, lost)
+		j := job{Spark: s, session: in, id: uuid.NewString(), done: done}
 		if err == nil {
-			j := job{Spark: s, session: in, id: uuid.NewString(), done: done}
-			err = j.run(ctx, fmt.Sprintf("SELECT TRANSFORM(task) USING '%s' AS (line) FROM (SELECT concat('%s ', id) AS task FROM range(%d, %d, 1, %d))",
-				script(in.artifact), ticket, from, to, to-from))
-			if j.refused != nil {
-				return j.refused
-			}
-			if j.started {
-				lost = in
-			}
+			err = j.run(ctx, query(in.artifact, ticket, from, to))
 		}
-		if err == nil {
+		switch {
+		case j.doneErr != nil:
+			return j.doneErr
+		case err == nil:
 			_ = s.countSlots(ctx, in) // Executors come and go. The last count will do if this fails.
-		}
-		if err == nil || lost != nil || !mentions(err, "INVALID_HANDLE.SESSION_") { // Spark closes a session that is idle.
+			return ctx.Err()
+		case lost == nil && !j.hasDelivered && mentions(err, "INVALID_HANDLE.SESSION_"):
+			// Spark closes a session that is idle. The job starts again in a new one, but only once,
+			// and not if that would repeat a line.
+			lost = in
+		default:
 			return s.failure(ctx, err)
 		}
-		lost = in
 	}
 }
 
+// A job is one query on the server.
 type job struct {
 	*Spark
 	session *session
 	id      string
 	done    func(line string) error
 
-	last    *string // the ID of the latest response
-	started bool    // lines have been delivered
-	refused error   // what done returned
+	last         *string // the ID of the latest response
+	hasDelivered bool
+	doneErr      error // what done returned
 }
 
 // run follows the job through as many streams as it takes. Spark ends each after two minutes, and a network may sooner.
@@ -66,66 +73,85 @@ func (j *job) run(ctx context.Context, query string) (err error) {
 	defer cancel()
 	defer func() { j.release(ctx, err != nil) }()
 	attempts := retrier{patience: j.patience}
-	for sent := false; ; {
+	sent := false
+	for {
 		before := j.last
 		if sent {
-			err = j.receive(j.reattach(ctx))
+			err = j.reattach(ctx)
 		} else {
-			err = j.receive(j.execute(ctx, query))
+			err = j.execute(ctx, query)
+		}
+		if err == nil || j.doneErr != nil {
+			return err
 		}
 		ended := errors.Is(err, errStreamEnded)
-		if ended || j.last != before {
+		if ended || j.last != before { // The server is alive.
 			attempts.waited = 0
 		}
-		switch {
-		case err == nil || j.refused != nil:
-			return err
-		case sent && j.last == nil && mentions(err, "INVALID_HANDLE.OPERATION_NOT_FOUND"): // The request never arrived.
-			sent = false
-		case ended || attempts.again(ctx, err):
-			sent = true
-		default:
+		neverArrived := sent && j.last == nil && mentions(err, "INVALID_HANDLE.OPERATION_NOT_FOUND")
+		// After any other error the request may have arrived, and to send it again could run the job twice.
+		sent = !neverArrived
+		if neverArrived || ended {
+			continue
+		}
+		retry := attempts.wait(ctx, err)
+		if !retry {
 			return err
 		}
 	}
 }
 
-type responses = pb.SparkConnectService_ExecutePlanClient
-
-func (j *job) execute(ctx context.Context, query string) (responses, error) {
-	reattachable := &pb.ExecutePlanRequest_RequestOption_ReattachOptions{ReattachOptions: &pb.ReattachOptions{Reattachable: true}}
-	return j.service.ExecutePlan(ctx, &pb.ExecutePlanRequest{
+// execute sends the query, and receives its first stream.
+func (j *job) execute(ctx context.Context, query string) error {
+	reattachable := &pb.ExecutePlanRequest_RequestOption_ReattachOptions{
+		ReattachOptions: &pb.ReattachOptions{Reattachable: true},
+	}
+	stream, err := j.service.ExecutePlan(ctx, &pb.ExecutePlanRequest{
 		SessionId: j.session.id, ClientObservedServerSideSessionId: j.session.serverID, UserContext: j.user(),
 		ClientType: &j.address.userAgent, OperationId: &j.id, Plan: sqlPlan(query),
 		RequestOptions: []*pb.ExecutePlanRequest_RequestOption{{RequestOption: reattachable}},
 	})
+	if err != nil {
+		return err
+	}
+	return j.receive(stream)
 }
 
-func (j *job) reattach(ctx context.Context) (responses, error) {
-	return j.service.ReattachExecute(ctx, &pb.ReattachExecuteRequest{
+// reattach receives a stream that goes on after the latest response.
+func (j *job) reattach(ctx context.Context) error {
+	stream, err := j.service.ReattachExecute(ctx, &pb.ReattachExecuteRequest{
 		SessionId: j.session.id, ClientObservedServerSideSessionId: j.session.serverID, UserContext: j.user(),
 		ClientType: &j.address.userAgent, OperationId: j.id, LastResponseId: j.last,
 	})
+	if err != nil {
+		return err
+	}
+	return j.receive(stream)
 }
 
 var errStreamEnded = errors.New("the stream ended before the job")
 
-// receive delivers the lines of a stream, unless it could not be opened. It returns nil once the job is complete.
-func (j *job) receive(stream responses, err error) error {
-	for err == nil {
-		var answer *pb.ExecutePlanResponse
-		switch answer, err = stream.Recv(); {
-		case errors.Is(err, io.EOF):
+// receive delivers the lines of a stream. It returns nil once the job is complete.
+func (j *job) receive(stream pb.SparkConnectService_ExecutePlanClient) error {
+	for {
+		answer, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
 			return errStreamEnded
-		case err != nil || answer.GetResultComplete() != nil:
+		}
+		if err != nil {
 			return err
+		}
+		if answer.GetResultComplete() != nil {
+			return nil
 		}
 		j.last = new(answer.GetResponseId())
 		if batch := answer.GetArrowBatch(); batch != nil {
-			j.started, err = true, j.deliver(batch.GetData())
+			j.hasDelivered = true
+			if err := j.deliver(batch.GetData()); err != nil {
+				return err
+			}
 		}
 	}
-	return err
 }
 
 func (j *job) deliver(batch []byte) error {
@@ -141,8 +167,9 @@ func (j *job) deliver(batch []byte) error {
 				return fmt.Errorf("it returned %s in place of text", column.DataType())
 			}
 			for row := range lines.Len() {
-				if j.refused = j.done(strings.Clone(lines.Value(row))); j.refused != nil {
-					return j.refused
+				j.doneErr = j.done(strings.Clone(lines.Value(row)))
+				if j.doneErr != nil {
+					return j.doneErr
 				}
 			}
 		}
@@ -156,8 +183,9 @@ func (j *job) release(ctx context.Context, unfinished bool) {
 	defer cancel()
 	if unfinished {
 		_, _ = j.service.Interrupt(ctx, &pb.InterruptRequest{ // Any that it starts find that they are not wanted.
-			SessionId: j.session.id, UserContext: j.user(), InterruptType: pb.InterruptRequest_INTERRUPT_TYPE_OPERATION_ID,
-			Interrupt: &pb.InterruptRequest_OperationId{OperationId: j.id},
+			SessionId: j.session.id, UserContext: j.user(),
+			InterruptType: pb.InterruptRequest_INTERRUPT_TYPE_OPERATION_ID,
+			Interrupt:     &pb.InterruptRequest_OperationId{OperationId: j.id},
 		})
 	}
 	_, _ = j.service.ReleaseExecute(ctx, &pb.ReleaseExecuteRequest{ // Or else it expires.

@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
-	"slices"
 
 	"github.com/google/uuid"
 
@@ -30,7 +29,8 @@ type program string
 // findProgram checks that the file at a path, or else this process's own, is the dovetail command in this version.
 func findProgram(path string) (_ program, err error) {
 	if path == "" {
-		if path, err = os.Executable(); err != nil {
+		path, err = os.Executable()
+		if err != nil {
 			return "", err
 		}
 	}
@@ -39,16 +39,21 @@ func findProgram(path string) (_ program, err error) {
 		return "", sqlerr.ClusterWorkerMismatch.New("%s is not the dovetail command, which the executors must run: %w",
 			path, cmp.Or(err, errors.New("it is another program")))
 	}
-	// A program that only links the module has no version of it to compare. The worker still refuses a plan of another shape.
-	if ours, ok := debug.ReadBuildInfo(); ok && ours.Path == theirs.Path && versionOf(ours) != versionOf(theirs) {
-		return "", sqlerr.ClusterWorkerMismatch.New("%s is dovetail %s and this is %s; build both from one commit", path, versionOf(theirs), versionOf(ours))
+	// A program that only links the module has no version of it to compare.
+	// The worker still refuses a plan of another shape.
+	ours, ok := debug.ReadBuildInfo()
+	if ok && ours.Path == theirs.Path && versionOf(ours) != versionOf(theirs) {
+		return "", sqlerr.ClusterWorkerMismatch.New("%s is dovetail %s and this is %s; build both from one commit",
+			path, versionOf(theirs), versionOf(ours))
 	}
 	return program(path), nil
 }
 
 func versionOf(info *debug.BuildInfo) string {
-	if at := slices.IndexFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == "vcs.revision" }); at >= 0 {
-		return info.Main.Version + " " + info.Settings[at].Value
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.revision" {
+			return info.Main.Version + " " + setting.Value
+		}
 	}
 	return info.Main.Version
 }
@@ -60,15 +65,17 @@ func (s *Spark) readySession(ctx context.Context, lost *session) (*session, erro
 	if s.session == lost {
 		s.session = &session{id: uuid.NewString()}
 	}
-	if s.session.artifact == "" {
+	attempts := retrier{patience: s.patience}
+	for s.session.artifact == "" {
 		shipped, err := s.ship(ctx, s.session.id)
-		for attempts := (retrier{patience: s.patience}); attempts.again(ctx, err); { // Spark takes the same file twice.
-			shipped, err = s.ship(ctx, s.session.id)
+		if err == nil {
+			s.session = shipped
+			break
 		}
-		if err != nil {
+		retry := attempts.wait(ctx, err) // Spark takes the same file twice.
+		if !retry {
 			return s.session, err
 		}
-		s.session = shipped
 	}
 	return s.session, nil
 }
@@ -86,27 +93,7 @@ func (s *Spark) ship(ctx context.Context, sessionID string) (*session, error) {
 		return nil, err
 	}
 	name := fmt.Sprintf("dovetail-%x", digest.Sum(nil)[:8])
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := s.service.AddArtifacts(ctx)
-	for at := int64(0); at < size && err == nil; at += chunkBytes {
-		chunk := &pb.AddArtifactsRequest_ArtifactChunk{Data: make([]byte, min(chunkBytes, size-at))}
-		if _, err := file.ReadAt(chunk.Data, at); err != nil {
-			return nil, err
-		}
-		chunk.Crc = int64(crc32.ChecksumIEEE(chunk.Data))
-		request := &pb.AddArtifactsRequest{SessionId: sessionID, UserContext: s.user(), Payload: &pb.AddArtifactsRequest_Chunk{Chunk: chunk}}
-		if at == 0 {
-			request.Payload = &pb.AddArtifactsRequest_BeginChunk{BeginChunk: &pb.AddArtifactsRequest_BeginChunkedArtifact{
-				Name: "files/" + name, TotalBytes: size, NumChunks: (size + chunkBytes - 1) / chunkBytes, InitialChunk: chunk,
-			}}
-		}
-		err = stream.Send(request)
-	}
-	if err != nil && !errors.Is(err, io.EOF) { // After EOF, the answer has the cause.
-		return nil, err
-	}
-	answer, err := stream.CloseAndRecv()
+	answer, err := s.upload(ctx, sessionID, "files/"+name, io.NewSectionReader(file, 0, size))
 	if err != nil {
 		return nil, err
 	}
@@ -114,4 +101,41 @@ func (s *Spark) ship(ctx context.Context, sessionID string) (*session, error) {
 		return nil, errors.New("the worker program arrived damaged")
 	}
 	return &session{id: sessionID, serverID: new(answer.GetServerSideSessionId()), artifact: name}, nil
+}
+
+// upload sends one artifact in chunks.
+func (s *Spark) upload(
+	ctx context.Context, sessionID, name string, data *io.SectionReader,
+) (*pb.AddArtifactsResponse, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := s.service.AddArtifacts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	size := data.Size()
+	for at := int64(0); at < size; at += chunkBytes {
+		chunk := &pb.AddArtifactsRequest_ArtifactChunk{Data: make([]byte, min(chunkBytes, size-at))}
+		if _, err := data.ReadAt(chunk.Data, at); err != nil {
+			return nil, err
+		}
+		chunk.Crc = int64(crc32.ChecksumIEEE(chunk.Data))
+		request := &pb.AddArtifactsRequest{SessionId: sessionID, UserContext: s.user()}
+		if at == 0 {
+			begin := &pb.AddArtifactsRequest_BeginChunkedArtifact{
+				Name: name, TotalBytes: size, NumChunks: (size + chunkBytes - 1) / chunkBytes, InitialChunk: chunk,
+			}
+			request.Payload = &pb.AddArtifactsRequest_BeginChunk{BeginChunk: begin}
+		} else {
+			request.Payload = &pb.AddArtifactsRequest_Chunk{Chunk: chunk}
+		}
+		err := stream.Send(request)
+		if errors.Is(err, io.EOF) { // The server has ended the stream, and its answer has the cause.
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return stream.CloseAndRecv()
 }

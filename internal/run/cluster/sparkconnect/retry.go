@@ -10,7 +10,8 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// The wait before another attempt doubles from firstWait to longestWait, until the waits add up to a connection's patience.
+// The wait before another attempt doubles from firstWait to longestWait,
+// until the waits add up to a connection's patience.
 const (
 	firstWait       = 50 * time.Millisecond
 	longestWait     = 5 * time.Second
@@ -20,18 +21,18 @@ const (
 // A retrier paces the attempts at one call.
 type retrier struct{ patience, waited time.Duration }
 
-// again waits and returns true if an error may pass.
-func (r *retrier) again(ctx context.Context, err error) bool {
+// wait waits before another attempt, and reports whether to make one: the error may pass, and patience is left.
+func (r *retrier) wait(ctx context.Context, err error) bool {
 	asked, ok := retryDelay(err)
-	wait := max(asked, min(r.waited+firstWait, longestWait))
-	if !ok || wait > r.patience-r.waited {
+	delay := max(asked, min(r.waited+firstWait, longestWait))
+	if !ok || delay > r.patience-r.waited {
 		return false
 	}
-	r.waited += wait
+	r.waited += delay
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(wait):
+	case <-time.After(delay):
 		return true
 	}
 }
@@ -44,9 +45,12 @@ func retryDelay(err error) (time.Duration, bool) {
 			return info.GetRetryDelay().AsDuration(), true
 		}
 	}
-	// A proxy may end a stream with a reset, which gRPC for Go calls an internal error.
-	return 0, failure.Code() == codes.Unavailable ||
-		failure.Code() == codes.Internal && (mentions(err, "INVALID_CURSOR.DISCONNECTED") || strings.HasPrefix(failure.Message(), "stream terminated by RST_STREAM"))
+	if failure.Code() == codes.Internal {
+		// A proxy may end a stream with a reset, which gRPC for Go calls an internal error.
+		wasReset := strings.HasPrefix(failure.Message(), "stream terminated by RST_STREAM")
+		return 0, wasReset || mentions(err, "INVALID_CURSOR.DISCONNECTED")
+	}
+	return 0, failure.Code() == codes.Unavailable
 }
 
 // mentions reports whether an error is one of a class of Spark's.

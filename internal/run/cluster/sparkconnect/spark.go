@@ -6,10 +6,8 @@
 package sparkconnect
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -35,7 +33,7 @@ const (
 	farewellTimeout = 2 * time.Second
 )
 
-// Spark is a connection to a cluster. It is safe for concurrent use.
+// Spark is a connection to a cluster, and a driver.Runner. It is safe for concurrent use.
 type Spark struct {
 	address address
 	program program
@@ -58,16 +56,20 @@ type session struct {
 	artifact string
 }
 
-// Connect reaches the cluster at a connection string. The program is the path of the dovetail that its executors are to run.
+// Connect reaches the cluster at a connection string.
+// The program is the path of the dovetail that its executors are to run.
 func Connect(ctx context.Context, master, programPath string) (_ *Spark, err error) {
 	s := &Spark{session: &session{id: uuid.NewString()}, patience: defaultPatience}
-	if s.address, err = parseAddress(master); err != nil {
+	s.address, err = parseAddress(master)
+	if err != nil {
 		return nil, err
 	}
-	if s.program, err = findProgram(programPath); err != nil {
+	s.program, err = findProgram(programPath)
+	if err != nil {
 		return nil, err
 	}
-	if s.conn, err = s.address.dial(); err != nil {
+	s.conn, err = s.address.dial()
+	if err != nil {
 		return nil, s.failure(ctx, err)
 	}
 	s.service = pb.NewSparkConnectServiceClient(s.conn)
@@ -81,19 +83,23 @@ func Connect(ctx context.Context, master, programPath string) (_ *Spark, err err
 func (s *Spark) greet(ctx context.Context) error {
 	quick, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	// The server refuses a call with no session at once, which shows that it is there without the wait for a first session.
+	// The server refuses a call with no session at once, which shows that it is there
+	// without the wait for a first session.
 	_, err := s.service.ArtifactStatus(quick, &pb.ArtifactStatusesRequest{UserContext: s.user()})
 	switch status.Code(err) {
-	case codes.Unavailable, codes.DeadlineExceeded, codes.Unauthenticated, codes.PermissionDenied, codes.Unimplemented, codes.Canceled:
+	case codes.Unavailable, codes.DeadlineExceeded, codes.Canceled,
+		codes.Unauthenticated, codes.PermissionDenied, codes.Unimplemented:
 		return s.failure(ctx, err)
+	default: // That is the refusal.
+		return s.failure(ctx, s.countSlots(ctx, s.session))
 	}
-	return s.failure(ctx, s.countSlots(ctx, s.session))
 }
 
 func (s *Spark) user() *pb.UserContext { return &pb.UserContext{UserId: s.address.user} }
 
 func sqlPlan(query string) *pb.Plan {
-	return &pb.Plan{OpType: &pb.Plan_Root{Root: &pb.Relation{RelType: &pb.Relation_Sql{Sql: &pb.SQL{Query: query}}}}}
+	root := &pb.Relation{RelType: &pb.Relation_Sql{Sql: &pb.SQL{Query: query}}}
+	return &pb.Plan{OpType: &pb.Plan_Root{Root: root}}
 }
 
 // countSlots reads Spark's default parallelism off the plan of a range, which takes no executor.
@@ -103,7 +109,8 @@ func (s *Spark) countSlots(ctx context.Context, in *session) error {
 	answer, err := s.service.AnalyzePlan(ctx, &pb.AnalyzePlanRequest{
 		SessionId: in.id, UserContext: s.user(), ClientType: &s.address.userAgent,
 		Analyze: &pb.AnalyzePlanRequest_Explain_{Explain: &pb.AnalyzePlanRequest_Explain{
-			Plan: sqlPlan("SELECT * FROM range(1000000)"), ExplainMode: pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_SIMPLE,
+			Plan:        sqlPlan("SELECT * FROM range(1000000)"),
+			ExplainMode: pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_SIMPLE,
 		}},
 	})
 	if err != nil {
@@ -125,14 +132,18 @@ func (s *Spark) Slots() int { return int(s.slots.Load()) }
 func (s *Spark) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)
 	defer cancel()
-	_, _ = s.service.ReleaseSession(ctx, &pb.ReleaseSessionRequest{SessionId: s.session.id, UserContext: s.user()}) // Or else it expires.
+	request := &pb.ReleaseSessionRequest{SessionId: s.session.id, UserContext: s.user()}
+	_, _ = s.service.ReleaseSession(ctx, request) // Or else it expires.
 	return s.conn.Close()
 }
 
-// failure names the cluster and the cause. It returns nil for nil.
+// failure names the cluster and the cause. It returns nil for nil, unless the context has ended.
 func (s *Spark) failure(ctx context.Context, err error) error {
-	if err == nil || ctx.Err() != nil {
-		return cmp.Or(ctx.Err(), err)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err == nil {
+		return nil
 	}
 	message, _, _ := strings.Cut(status.Convert(err).Message(), "\n\tat ") // Java's stack says nothing of dovetail.
 	if token := strings.TrimPrefix(s.address.headers["authorization"], "Bearer "); token != "" {
@@ -142,7 +153,9 @@ func (s *Spark) failure(ctx context.Context, err error) error {
 	case codes.Unavailable, codes.DeadlineExceeded:
 		return sqlerr.ClusterUnavailable.New("the Spark Connect server at %s does not answer: %s", s.address, message)
 	case codes.Unauthenticated, codes.PermissionDenied:
-		return sqlerr.ClusterUnavailable.New("%s refuses the token, which comes from ;token= or %s: %s", s.address, tokenVariable, message)
+		return sqlerr.ClusterUnavailable.New("%s refuses the token, which comes from ;token= or %s: %s",
+			s.address, tokenVariable, message)
+	default:
+		return sqlerr.ClusterJobFailed.New("Spark at %s: %s", s.address, message)
 	}
-	return sqlerr.ClusterJobFailed.New("%s", fmt.Sprint("Spark at ", s.address, ": ", message))
 }
