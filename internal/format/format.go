@@ -2,11 +2,11 @@
 //
 // A [Format] is found once, by its name or by a file's, in a [Registry]. From there on nothing is looked up:
 //
-//	Format.Reading   parses the options, before any file is listed, and gives an Inferrer
-//	Inferrer         looks at the listed files, and gives their fields and a ReadSpec
-//	ReadSpec.Split     cuts a file into the parts that can be read in parallel
-//	ReadSpec.NewReader turns those into batches
-//	Format.Writing   checks the options and fields, and gives an Output, which starts a Writer for each file
+//	Format.Reading      parses the options, before any file is listed, and gives an Inferrer
+//	Inferrer            looks at the listed files, and gives their fields and a ReadSpec
+//	ReadSpec.Split      cuts a file into the parts that can be read in parallel
+//	ReadSpec.NewReader  turns those into batches
+//	Format.Writing      checks the options and fields, and gives an Output, which starts a Writer for each file
 //
 // Formats and read specs are plain data: their fields are exported, and none is a function or a map. Plans hold them,
 // compare them, and send them to a cluster's workers.

@@ -11,7 +11,7 @@ import (
 )
 
 // An Inferrer settles the fields that are read from a table's files, and how they are read.
-// If fields are declared, it returns those. It may set the Cuts of the site's files.
+// If fields are declared, it returns those.
 type Inferrer func(ctx context.Context, site *Site) ([]types.Field, ReadSpec, error)
 
 // A Site is the files of a table that is being opened.
@@ -22,9 +22,26 @@ type Site struct {
 	Declared []types.Field // nil if the schema is to be inferred
 
 	// Files are in path order. Unless fields are declared, there is one at least, or else a summary.
-	Files []File
+	Files FileList
 	// Summaries are the summary files among those listed. Only a format that has footers gets any.
 	Summaries []File
+}
+
+// A FileList is the data files that were listed. They may be millions, so it makes each only when it is asked for.
+type FileList interface {
+	Len() int
+	At(i int) File
+	// SetCuts gives a file the Cuts that it will have when it is split and read.
+	SetCuts(i int, cuts []int64)
+}
+
+// FirstFiles returns the first n data files, or all if there are fewer.
+func (s *Site) FirstFiles(n int) []File {
+	files := make([]File, min(n, s.Files.Len()))
+	for i := range files {
+		files[i] = s.Files.At(i)
+	}
+	return files
 }
 
 // The names of summary files, which have a folder's schema and none of its rows.

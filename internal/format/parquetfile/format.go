@@ -59,10 +59,10 @@ func schemaFiles(site *format.Site, merge bool) []format.File {
 		return slices.DeleteFunc(slices.Clone(site.Summaries), isOther)
 	}
 	if merge {
-		return slices.Concat(site.Files, named(format.FullSummary), named(format.CommonSummary))
+		summaries := slices.Concat(named(format.FullSummary), named(format.CommonSummary))
+		return append(site.FirstFiles(site.Files.Len()), summaries...)
 	}
-	first := site.Files[:min(1, len(site.Files))]
-	return slices.Concat(named(format.CommonSummary), named(format.FullSummary), first)[:1]
+	return slices.Concat(named(format.CommonSummary), named(format.FullSummary), site.FirstFiles(1))[:1]
 }
 
 func fieldsOf(access *format.Access, file *format.File) ([]types.Field, error) {

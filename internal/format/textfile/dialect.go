@@ -30,16 +30,17 @@ func Reading(dialect Dialect, given map[string]string, settings format.Settings)
 		return nil, err
 	}
 	return func(ctx context.Context, listed *format.Site) ([]types.Field, format.ReadSpec, error) {
-		site := &Site{Store: listed.Access.Store(), Budget: listed.Budget, Files: make([]File, len(listed.Files))}
-		for i := range listed.Files {
-			site.Files[i] = options.pinned(listed.Access, &listed.Files[i])
+		site := &Site{Store: listed.Access.Store(), Budget: listed.Budget, Files: make([]File, listed.Files.Len())}
+		for i := range site.Files {
+			file := listed.Files.At(i)
+			site.Files[i] = options.pinned(listed.Access, &file)
 		}
 		spec, err := dialect.Open(ctx, site, options, listed.Declared)
 		if err != nil {
 			return nil, nil, err
 		}
 		for i, file := range site.Files {
-			listed.Files[i].Cuts = file.Cuts
+			listed.Files.SetCuts(i, file.Cuts)
 		}
 		return slices.Clone(spec.Fields), spec, format.CheckDistinct(listed.Path, spec.Fields)
 	}, nil

@@ -69,7 +69,7 @@ func (f *Files) infer(
 		return nil, err
 	}
 	t.Format = options.format
-	site := &format.Site{Path: t.Path, Access: f.access, Budget: options.Budget}
+	site := &format.Site{Path: t.Path, Access: f.access, Budget: options.Budget, Files: foundFiles(t.Files)}
 	if t.Format.Info().HasFooters {
 		site.Summaries = summaries
 	}
@@ -81,19 +81,20 @@ func (f *Files) infer(
 	} else if len(t.Files)+len(site.Summaries) == 0 {
 		return nil, sqlerr.UnableToInferSchema.New("%s has no data files to take a schema from", t.Path)
 	}
-	site.Files = make([]format.File, len(t.Files))
-	for i, file := range t.Files {
-		site.Files[i] = format.File{Path: file.Path, Size: file.Size, Version: file.Version}
-	}
 	fields, t.ReadSpec, err = options.infer(ctx, site)
-	if err != nil {
-		return nil, err
-	}
-	for i := range t.Files {
-		t.Files[i].Cuts = site.Files[i].Cuts
-	}
-	return fields, nil
+	return fields, err
 }
+
+// foundFiles shows a format the files of a table that is being opened. It implements format.FileList.
+type foundFiles []File
+
+func (l foundFiles) Len() int { return len(l) }
+
+func (l foundFiles) At(i int) format.File {
+	return format.File{Path: l[i].Path, Size: l[i].Size, Version: l[i].Version}
+}
+
+func (l foundFiles) SetCuts(i int, cuts []int64) { l[i].Cuts = cuts }
 
 func indexOfName(fields []types.Field, name string) int {
 	return slices.IndexFunc(fields, func(f types.Field) bool { return strings.EqualFold(f.Name, name) })
