@@ -133,7 +133,7 @@ func Work(ctx context.Context, line string, o Options) (answer string, err error
 	defer func() { err = errors.Join(err, e.Close()) }()
 	place := schedule.Place{
 		Budget: e.budget, Memory: o.Memory, Threads: o.Threads, Disk: e.disk,
-		Files:    &table.Query{Store: e.store(ctx, maps.All(task.Access)), Memory: e.options.Memory, OnWorker: true},
+		Tables:   &table.Query{Store: e.store(ctx, maps.All(task.Access)), Memory: e.options.Memory, OnWorker: true},
 		Progress: &schedule.Progress{},
 	}
 	lasting := e.store(context.WithoutCancel(ctx), maps.All(task.Access))

@@ -193,7 +193,11 @@ func inputsOf(n plan.Node, except []*dataset.Table) (paths []string) {
 // filesUnder returns all the files that a plan's rows come from.
 func filesUnder(root plan.Node) (paths []string) {
 	plan.Walk(root, func(n plan.Node) {
-		if files := scannedFiles(n); files != nil {
+		scan, ok := n.(*plan.Scan)
+		if !ok {
+			return
+		}
+		if files, ok := scan.Table.(table.Files); ok {
 			paths = slices.AppendSeq(paths, files.Paths())
 		}
 	})
@@ -246,7 +250,7 @@ func (q *Query) execute(ctx context.Context, purpose purpose, run func(*schedule
 		testing := engine.options.Testing
 		place := schedule.Place{
 			Budget: engine.budget, Memory: engine.admission.Granted(ctx), Threads: engine.options.Threads, Disk: engine.disk,
-			Files: dataset.FilesOf(planned.tables), Progress: &q.state.progress, Cluster: planned.cluster,
+			Tables: planned.tables, Progress: &q.state.progress, Cluster: planned.cluster,
 			Conditions: schedule.Conditions{
 				Env: q.statement.env, BatchRows: testing.BatchRows, ConstantHash: testing.ConstantHash, LargeTables: testing.LargeTables,
 				Share: testing.Share, MeasureText: purpose == analyzed,

@@ -155,7 +155,7 @@ func (r resolver) listedTable(name catalog.Name, found *reading) *bind.View {
 	if files == found.files {
 		return found.view
 	}
-	return bind.FileView(found.view.Name, files)
+	return bind.TableView(found.view.Name, files)
 }
 
 // OpenFiles implements bind.Catalog.

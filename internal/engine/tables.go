@@ -60,7 +60,7 @@ func (s *statement) read(ctx context.Context, name catalog.Name) (*reading, erro
 	}
 	if r.table != nil {
 		r.files, _ = r.table.(*dataset.Table)
-		r.view = bind.FileView(name.String(), r.table)
+		r.view = bind.TableView(name.String(), r.table)
 	}
 	s.readings[name] = r
 	return r, nil

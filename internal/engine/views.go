@@ -139,7 +139,7 @@ func (s *Session) AddTable(ctx context.Context, name, path string) error {
 	if err != nil {
 		return err
 	}
-	view := s.likeDataFrame(bind.FileView(name, table), files, true)
+	view := s.likeDataFrame(bind.TableView(name, table), files, true)
 	return s.addView(&tempView{View: view}, false)
 }
 

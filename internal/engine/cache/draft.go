@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/output"
@@ -114,21 +115,21 @@ func (d *Draft) WriteBatches(
 // they keep, or nil after WriteBatches.
 func (d *Draft) Finish(ctx context.Context, open Opener, written *schedule.Written) (*Rows, error) {
 	stored := d.store.storedFields(d.fields)
-	table, err := open(ctx, d.store.format.Info().Name, map[string]string{"path": d.folder.Dir()}, stored)
+	files, err := open(ctx, d.store.format.Info().Name, map[string]string{"path": d.folder.Dir()}, stored)
 	if err != nil {
 		return nil, err
 	}
-	table.Path = d.name
-	table.Fields = slices.Clone(stored)
+	files.Path = d.name
+	files.Fields = slices.Clone(stored)
 	if written != nil {
-		table.Partitions = &dataset.Partitions{Count: max(written.Tasks, 1), Exact: written.Exact}
+		files.Partitions = &table.Partitions{Count: max(written.Tasks, 1), Exact: written.Exact}
 		// The listing is in the order of the tasks.
 		slices.SortFunc(written.Files, func(a, b schedule.DataFile) int { return a.Part.Task - b.Part.Task })
 		for i, file := range written.Files {
-			table.Files[i].Bucket = file.Part.Task
+			files.Files[i].Bucket = file.Part.Task
 		}
 	}
-	rows := &Rows{Table: table, Fields: d.fields, folder: d.folder}
+	rows := &Rows{Table: files, Fields: d.fields, folder: d.folder}
 	d.folder = nil
 	d.store.add(rows)
 	return rows, nil

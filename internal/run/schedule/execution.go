@@ -20,7 +20,7 @@ type Place struct {
 	Memory   int64 // what operators are sized for
 	Threads  int
 	Disk     spill.Disk
-	Files    *table.Query
+	Tables   *table.Query
 	Progress *Progress
 	Cluster  *Cluster // or nil; the execution closes it
 	Conditions

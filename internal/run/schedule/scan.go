@@ -23,7 +23,7 @@ type scan struct {
 
 func (w *worker) newScan(n *physical.Node, op *physical.Scan, r exec.Resources) *scan {
 	place := &w.execution.place
-	reader := op.Table.NewReader(place.Files, op.Fields, table.ReadOptions{
+	reader := op.Table.NewReader(place.Tables, op.Fields, table.ReadOptions{
 		Account:       r.Account,
 		BatchRows:     r.BatchRows,
 		Share:         r.Share,
@@ -107,7 +107,7 @@ func (s *stage) skipSplits(
 	}
 	type splitID struct{ part, index int }
 	for parts := range slices.Chunk(s.partsOf(n), filteredParts) {
-		kept, err := splitter.SplitParts(ctx, s.execution.place.Files, parts, nil, predicates)
+		kept, err := splitter.SplitParts(ctx, s.execution.place.Tables, parts, nil, predicates)
 		if err != nil {
 			return err
 		}

@@ -75,7 +75,7 @@ func (e *Execution) chargeOverhead(account *memory.Account, root *physical.Node,
 			return err
 		}
 	}
-	if err := e.place.Files.Charge(account); err != nil {
+	if err := e.place.Tables.Charge(account); err != nil {
 		return err
 	}
 	e.place.Budget.MakeRoom(min(columns*columnGrowthBytes, e.place.Memory/2))

@@ -40,8 +40,8 @@ type View struct {
 	positional    []*expr.Expr
 }
 
-// FileView returns the view of a table.
-func FileView(name string, t table.Table) *View {
+// TableView returns the view of a table.
+func TableView(name string, t table.Table) *View {
 	return &View{Name: name, Fields: t.Schema(), table: t, files: table.NumFiles(t)}
 }
 
@@ -69,13 +69,13 @@ func DefineView(ctx context.Context, definition *syntax.CreateView, options Opti
 	}
 	define := (*binder).defineQueryView
 	if definition.Query == nil {
-		define = (*binder).defineFileView
+		define = (*binder).defineTableView
 	}
 	view, err := define(newBinder(ctx, options), definition)
 	return view, sqlerr.Locate(err, definition.Span)
 }
 
-func (b *binder) defineFileView(definition *syntax.CreateView) (*View, error) {
+func (b *binder) defineTableView(definition *syntax.CreateView) (*View, error) {
 	_, hasPath := definition.Options["path"]
 	if !hasPath && !b.Catalog.Traits(definition.Format).NoPath {
 		return nil, sqlerr.UnableToInferSchema.New("the view names no files; add OPTIONS (path '...')")
@@ -91,7 +91,7 @@ func (b *binder) defineFileView(definition *syntax.CreateView) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	return FileView(definition.Name, table), nil
+	return TableView(definition.Name, table), nil
 }
 
 func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
