@@ -6,6 +6,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/expr/aggregate"
+	"github.com/dovetail/dovetail/internal/expr/analytic"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 )
 
@@ -18,12 +19,7 @@ type instability struct {
 func instabilityOf(root plan.Node) (found instability) {
 	plan.Walk(root, func(n plan.Node) {
 		for _, e := range plan.Exprs(n) {
-			e.Walk(func(e *expr.Expr) bool {
-				if e.IsVolatileCall() {
-					found.note(instability{always: "it calls " + e.Name + ", whose values depend on how the rows are divided"})
-				}
-				return true
-			})
+			found.noteVolatileCalls(e)
 		}
 		switch n := n.(type) {
 		case *plan.Limit:
@@ -34,20 +30,40 @@ func instabilityOf(root plan.Node) (found instability) {
 			}
 		case *plan.Window:
 			for _, call := range n.Spec.Calls {
-				found.note(instability{always: instabilityOfSum(call.Call)})
-				// Ranks are the same for peers, and so is a frame of whole groups of them.
-				isRank := slices.Contains([]string{"rank", "dense_rank", "percent_rank", "cume_dist"}, call.Function)
-				if !isRank && (call.Entry == nil || call.Frame.Rows || instabilityOfCall(call.Call) != instability{}) {
-					found.note(instability{onTies: "the window function " + call.Function + " takes rows that tie in any order"})
-				}
+				found.note(instabilityOfWindowCall(call))
+			}
+		default:
+			if n.Traits().DependsOnOrder {
+				name, _ := n.Describe()
+				found.note(instability{always: "its " + name + " depends on the order in which rows arrive"})
 			}
 		}
 	})
 	return found
 }
 
+func (i *instability) noteVolatileCalls(root *expr.Expr) {
+	root.Walk(func(e *expr.Expr) bool {
+		if e.IsVolatileCall() {
+			i.note(instability{always: "it calls " + e.Name + ", whose values depend on how the rows are divided"})
+		}
+		return true
+	})
+}
+
+func instabilityOfWindowCall(call analytic.Call) instability {
+	found := instability{always: instabilityOfSum(call.Call)}
+	// Ranks are the same for peers, and so is a frame of whole groups of them.
+	isRank := slices.Contains([]string{"rank", "dense_rank", "percent_rank", "cume_dist"}, call.Function)
+	if !isRank && (call.Entry == nil || call.Frame.Rows || instabilityOfCall(call.Call) != instability{}) {
+		found.onTies = "the window function " + call.Function + " takes rows that tie in any order"
+	}
+	return found
+}
+
 func (i *instability) note(other instability) {
-	i.always, i.onTies = cmp.Or(i.always, other.always), cmp.Or(i.onTies, other.onTies)
+	i.always = cmp.Or(i.always, other.always)
+	i.onTies = cmp.Or(i.onTies, other.onTies)
 }
 
 func instabilityOfLimit(limit *plan.Limit) instability {
@@ -78,7 +94,10 @@ func instabilityOfCall(call aggregate.Call) instability {
 }
 
 func instabilityOfSum(call aggregate.Call) string {
-	picks := []string{"min", "max", "min_by", "max_by", "mode", "first", "last", "any_value", "median", "percentile", "percentile_cont", "percentile_disc"}
+	picks := []string{
+		"min", "max", "min_by", "max_by", "mode", "first", "last", "any_value",
+		"median", "percentile", "percentile_cont", "percentile_disc",
+	}
 	if call.Result.Type.IsFloating() && call.Entry != nil && !slices.Contains(picks, call.Function) {
 		return "its " + call.Function + " adds floating-point numbers, whose last digits depend on their order"
 	}

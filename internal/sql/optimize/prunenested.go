@@ -105,10 +105,8 @@ func (p *fieldPruner) noteUses(n plan.Node) {
 	case *plan.Generate:
 		p.noteUse(n.Collection, p.useOfCollection(n.Generator))
 		return
-	case *plan.Filter, *plan.Join, *plan.Aggregate, *plan.Sort, *plan.Limit,
-		*plan.Window, *plan.Expand, *plan.Hint, *plan.Repartition:
-		// They pass their inputs' columns on, so only their own expressions add uses.
-	default: // Such as a union, which takes its inputs' columns by position.
+	}
+	if !n.Traits().ReadsByID { // Such as a union, which takes its inputs' columns by position.
 		for _, input := range n.Inputs() {
 			p.useWhole(input)
 		}

@@ -23,31 +23,63 @@ func fixRowOrder(n plan.Node, ids *expr.IDs) plan.Node {
 	return plan.MapInputs(n, orderer{ids}.ordered)
 }
 
-// An orderer changes nothing under a nondeterministic node, which must stay equal to its copies to be shared.
+// An orderer is the plan.Visitor behind ordered. It changes nothing under a nondeterministic node, which must stay
+// equal to its copies to be shared.
 type orderer struct{ ids *expr.IDs }
 
 // ordered returns n's rows and columns, in partitions and an order that follow from the data alone.
-func (o orderer) ordered(n plan.Node) plan.Node {
-	switch n := n.(type) {
-	case *plan.Join, *plan.Aggregate:
-		return o.repartitioned(n, plan.Repartition{Shuffle: true})
-	case *plan.Window:
-		if len(n.Spec.Partition) == 0 {
-			return o.repartitioned(n, plan.Repartition{Count: 1})
-		}
-		return o.repartitioned(n, plan.Repartition{Shuffle: true})
-	case *plan.Sort:
-		return project(o.sortedWithoutTies(n), n.Output())
-	case *plan.Repartition:
-		if len(n.Order) > 0 {
-			return o.inRanges(n)
-		}
-		if n.Shuffle {
-			return o.repartitioned(n.Input, *n)
-		}
-	case *plan.Recursion:
-		return o.orderedLevels(n)
+func (o orderer) ordered(n plan.Node) plan.Node { return plan.Visit[plan.Node](n, o) }
+
+// The order of these depends on how they run, so their rows are sorted anew.
+
+func (o orderer) Join(n *plan.Join) plan.Node {
+	return o.repartitioned(n, plan.Repartition{Shuffle: true})
+}
+
+func (o orderer) Aggregate(n *plan.Aggregate) plan.Node {
+	return o.repartitioned(n, plan.Repartition{Shuffle: true})
+}
+
+func (o orderer) Window(n *plan.Window) plan.Node {
+	if len(n.Spec.Partition) == 0 {
+		return o.repartitioned(n, plan.Repartition{Count: 1})
 	}
+	return o.repartitioned(n, plan.Repartition{Shuffle: true})
+}
+
+func (o orderer) Sort(n *plan.Sort) plan.Node { return project(o.sortedWithoutTies(n), n.Output()) }
+
+func (o orderer) Recursion(n *plan.Recursion) plan.Node { return o.orderedLevels(n) }
+
+func (o orderer) Repartition(n *plan.Repartition) plan.Node {
+	switch {
+	case len(n.Order) > 0:
+		return o.inRanges(n)
+	case n.Shuffle:
+		return o.repartitioned(n.Input, *n)
+	default:
+		return o.overOrderedInputs(n)
+	}
+}
+
+// The order of these follows from their inputs', or from the data.
+
+func (o orderer) Scan(n *plan.Scan) plan.Node           { return o.overOrderedInputs(n) }
+func (o orderer) Values(n *plan.Values) plan.Node       { return o.overOrderedInputs(n) }
+func (o orderer) Range(n *plan.Range) plan.Node         { return o.overOrderedInputs(n) }
+func (o orderer) LastLevel(n *plan.LastLevel) plan.Node { return o.overOrderedInputs(n) }
+func (o orderer) Filter(n *plan.Filter) plan.Node       { return o.overOrderedInputs(n) }
+func (o orderer) Project(n *plan.Project) plan.Node     { return o.overOrderedInputs(n) }
+func (o orderer) Limit(n *plan.Limit) plan.Node         { return o.overOrderedInputs(n) }
+func (o orderer) Union(n *plan.Union) plan.Node         { return o.overOrderedInputs(n) }
+func (o orderer) Generate(n *plan.Generate) plan.Node   { return o.overOrderedInputs(n) }
+func (o orderer) Expand(n *plan.Expand) plan.Node       { return o.overOrderedInputs(n) }
+func (o orderer) Hint(n *plan.Hint) plan.Node           { return o.overOrderedInputs(n) }
+func (o orderer) Shared(n *plan.Shared) plan.Node       { return o.overOrderedInputs(n) }
+func (o orderer) Cached(n *plan.Cached) plan.Node       { return o.overOrderedInputs(n) }
+func (o orderer) Write(n *plan.Write) plan.Node         { return o.overOrderedInputs(n) }
+
+func (o orderer) overOrderedInputs(n plan.Node) plan.Node {
 	if isNondeterministic(n) {
 		return n
 	}

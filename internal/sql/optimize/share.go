@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/dovetail/dovetail/internal/expr"
-	"github.com/dovetail/dovetail/internal/expr/aggregate"
-	"github.com/dovetail/dovetail/internal/expr/analytic"
 	"github.com/dovetail/dovetail/internal/expr/fn/volatilefn"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 )
@@ -75,13 +73,8 @@ func findNondeterministic(n plan.Node, found *[]subplan) int {
 
 // isNondeterministic reports whether a node may return other rows for the same input in another order.
 func isNondeterministic(n plan.Node) bool {
-	switch n := n.(type) {
-	case *plan.Limit:
-		return n.Count != 0
-	case *plan.Aggregate:
-		return slices.ContainsFunc(n.Calls, aggregate.Call.DependsOnOrder)
-	case *plan.Window:
-		return slices.ContainsFunc(n.Spec.Calls, analytic.Call.DependsOnOrder)
+	if n.Traits().DependsOnOrder {
+		return true
 	}
 	return hasCall(n, func(e *expr.Expr) bool { return e.DependsOnOrder() || e.IsCall(volatilefn.PartitionID) })
 }
