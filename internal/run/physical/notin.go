@@ -12,10 +12,11 @@ import (
 )
 
 // looseKeys returns the keys in which a NULL matches everything. NOT IN writes each as `a = b OR (a = b) IS NULL`.
-// An index computes them for every row, so a value that fails counts as NULL: the error comes only if a pair reaches the condition.
+// An index computes them for every row, so a value that fails counts as NULL:
+// the error comes only if a pair reaches the condition.
 func looseKeys(columns plan.SideColumns, conjuncts []*expr.Expr) (keys []plan.Key) {
 	for _, c := range conjuncts {
-		if !c.IsCall(expr.Or) || len(c.Args) != 2 || !c.Args[1].IsCall(expr.IsNull) || !c.Args[1].Args[0].Equal(c.Args[0]) || c.IsVolatile() {
+		if !isTrueOrNull(c) || c.IsVolatile() {
 			continue
 		}
 		if key, ok := columns.Key(c.Args[0]); ok {
@@ -28,12 +29,21 @@ func looseKeys(columns plan.SideColumns, conjuncts []*expr.Expr) (keys []plan.Ke
 	return keys
 }
 
+// isTrueOrNull reports whether e is `x OR x IS NULL`.
+func isTrueOrNull(e *expr.Expr) bool {
+	if !e.IsCall(expr.Or) || len(e.Args) != 2 {
+		return false
+	}
+	return e.Args[1].IsCall(expr.IsNull) && e.Args[1].Args[0].Equal(e.Args[0])
+}
+
 // maxLooseKeys is how many loose keys are indexed. Each triples the number of tables.
 const maxLooseKeys = 2
 
 // looseAlternatives returns each way for the keys to match: a key is equal, or NULL on the left, or NULL on the right.
 func looseAlternatives(keys []plan.Key) ([][]plan.Key, error) {
-	yes, all := expr.Literal(types.Of(types.Boolean), types.BoolValue(true)), [][]plan.Key{nil}
+	yes := expr.Literal(types.Of(types.Boolean), types.BoolValue(true))
+	all := [][]plan.Key{nil}
 	for _, key := range keys[:min(len(keys), maxLooseKeys)] {
 		ways := []plan.Key{key}
 		for side, e := range key.Sides {
@@ -42,7 +52,8 @@ func looseAlternatives(keys []plan.Key) ([][]plan.Key, error) {
 				return nil, err
 			}
 			way := plan.Key{Sides: [2]*expr.Expr{yes, yes}}
-			if way.Sides[side] = isNull; e.Nullable {
+			way.Sides[side] = isNull
+			if e.Nullable {
 				ways = append(ways, way)
 			}
 		}
@@ -64,7 +75,8 @@ func looseBounds(key plan.Key) ([]Bound, error) {
 	call := func(name string, args ...*expr.Expr) *expr.Expr {
 		e, err := expr.Call(name, args...)
 		if err != nil {
-			failure, e = errors.Join(failure, err), args[0]
+			failure = errors.Join(failure, err)
+			return args[0]
 		}
 		return e
 	}
@@ -79,9 +91,13 @@ func looseBounds(key plan.Key) ([]Bound, error) {
 		}
 		return call(expr.Case, call(expr.IsNull, value), expr.Literal(hash, ofNull), hashed)
 	}
-	bounds := []Bound{
-		{Sides: [2]*expr.Expr{end(plan.Left, least), end(plan.Right, greatest)}, Inequality: join.Inequality{Less: true, OrEqual: true}},
-		{Sides: [2]*expr.Expr{end(plan.Left, greatest), end(plan.Right, least)}, Inequality: join.Inequality{OrEqual: true}},
+	startsBefore := Bound{
+		Sides:      [2]*expr.Expr{end(plan.Left, least), end(plan.Right, greatest)},
+		Inequality: join.Inequality{Less: true, OrEqual: true},
 	}
-	return bounds, failure
+	endsAfter := Bound{
+		Sides:      [2]*expr.Expr{end(plan.Left, greatest), end(plan.Right, least)},
+		Inequality: join.Inequality{OrEqual: true},
+	}
+	return []Bound{startsBefore, endsAfter}, failure
 }

@@ -37,23 +37,30 @@ func Begin(store storage.Store, root string, term time.Duration) (*Run, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	r.stop = stop
 	r.renewing.Go(func() {
-		for pause(ctx, term/renewals) {
+		for range ticks(ctx, term/renewals) {
 			_ = r.touch(leaseName) // If it goes on failing, the workers stop and say why.
 		}
 	})
+	// The new lease tells the time by the storage's own clock.
 	if own, err := r.stat(leaseName); err == nil {
 		sweep(store, root, own.Modified.Add(-term))
 	}
 	return r, nil
 }
 
-// pause waits, and reports whether the context is still alive.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
+// ticks yields after each pause, until the context ends.
+func ticks(ctx context.Context, pause time.Duration) func(yield func() bool) {
+	return func(yield func() bool) {
+		for {
+			select {
+			case <-ctx.Done():
+			case <-time.After(pause):
+			}
+			if ctx.Err() != nil || !yield() {
+				return
+			}
+		}
 	}
-	return ctx.Err() == nil
 }
 
 // End removes the run's files.
@@ -65,25 +72,34 @@ func (r *Run) End() error {
 
 // sweep removes the runs that have been silent since a time. What it cannot remove is left to the next run.
 func sweep(store storage.Store, root string, since time.Time) {
-	isRecent := func(file storage.Object) bool { return file.Modified.After(since) }
 	entries, _ := store.List(root)
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), runPrefix) {
 			continue
 		}
 		run := At(store, storage.Join(root, entry.Name()))
-		lease, err := run.stat(leaseName)
-		signs := []storage.Object{lease}
-		if errors.Is(err, fs.ErrNotExist) { // It is just starting or ending, or its driver died at that.
-			signs, err = run.list("")
-			if itself, statErr := run.stat(""); statErr == nil {
-				signs = append(signs, itself)
-			}
-		}
-		if err == nil && !slices.ContainsFunc(signs, isRecent) {
+		if run.isSilentSince(since) {
 			_ = run.remove()
 		}
 	}
+}
+
+// isSilentSince reports whether a run has surely shown no sign of life since a time.
+func (f Folder) isSilentSince(since time.Time) bool {
+	isRecent := func(file storage.Object) bool { return file.Modified.After(since) }
+	lease, err := f.stat(leaseName)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err == nil && !isRecent(lease)
+	}
+	// It is just starting or ending, or its driver died at that. Its other files tell, and the folder itself.
+	files, err := f.list("")
+	if err != nil {
+		return false
+	}
+	if itself, err := f.stat(""); err == nil {
+		files = append(files, itself)
+	}
+	return !slices.ContainsFunc(files, isRecent)
 }
 
 // Why a worker is no longer wanted.
@@ -98,17 +114,22 @@ func (f Folder) Watch(ctx context.Context, name string, term time.Duration) erro
 	if storage.IsURL(f.Path) {
 		interval = time.Second
 	}
+	// The lease's time is only compared with itself, to see that it changes. Its age is told by this machine's clock.
 	var written time.Time
-	for renewed, checked := time.Now(), time.Now(); pause(ctx, interval); {
-		if _, err := f.stat(name); errors.Is(err, fs.ErrNotExist) {
+	renewed := time.Now()
+	checked := renewed
+	for range ticks(ctx, interval) {
+		if !f.Has(name) {
 			return ErrWithdrawn
 		}
 		if time.Since(checked) < term/renewals {
 			continue
 		}
 		checked = time.Now()
-		if lease, err := f.stat(leaseName); err == nil && !lease.Modified.Equal(written) {
-			written, renewed = lease.Modified, checked
+		lease, err := f.stat(leaseName)
+		if err == nil && !lease.Modified.Equal(written) {
+			written = lease.Modified
+			renewed = checked
 		} else if time.Since(renewed) > term {
 			return ErrExpired
 		}

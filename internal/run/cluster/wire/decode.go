@@ -12,7 +12,7 @@ import (
 // Once a decoder has met damage, it reads only zeros, which end every value.
 type decoder struct {
 	variants []reflect.Type
-	fields   map[reflect.Type][]int
+	fields   fieldCache
 	rest     []byte
 	damaged  bool
 	pointers []reflect.Value
@@ -22,42 +22,44 @@ type decoder struct {
 	linkErr error                // the first
 }
 
-func (d *decoder) expect(holds bool) bool {
-	if !holds {
-		d.damaged, d.rest = true, nil
-	}
-	return holds
+func (d *decoder) fail() {
+	d.damaged = true
+	d.rest = nil
 }
 
 func (d *decoder) number() uint64 {
 	n, size := binary.Uvarint(d.rest)
-	if !d.expect(size > 0) {
+	if size <= 0 {
+		d.fail()
 		return 0
 	}
 	d.rest = d.rest[size:]
 	return n
 }
 
-// below returns n if it is less than the limit, and else 0.
-func (d *decoder) below(n uint64, limit int) int {
-	if !d.expect(n < uint64(limit)) {
+// length returns n as the length of something that follows. Each element takes at least a byte.
+func (d *decoder) length(n uint64) int {
+	if n > uint64(len(d.rest)) {
+		d.fail()
 		return 0
 	}
 	return int(n)
 }
 
-func (d *decoder) bytes(n uint64) (taken []byte) {
-	length := d.below(n, len(d.rest)+1)
-	taken, d.rest = d.rest[:length], d.rest[length:]
+func (d *decoder) bytes(n uint64) []byte {
+	length := d.length(n)
+	taken := d.rest[:length]
+	d.rest = d.rest[length:]
 	return taken
 }
 
 func (d *decoder) value(v reflect.Value, depth int) {
 	switch kind := v.Kind(); {
-	case !d.expect(depth < maxDepth):
+	case depth >= maxDepth:
+		d.fail()
 	case v.CanInt():
 		n := d.number()
-		v.SetInt(int64(n>>1) ^ -int64(n&1))
+		v.SetInt(int64(n>>1) ^ -int64(n&1)) // as binary.Varint does
 	case v.CanUint():
 		v.SetUint(d.number())
 	case v.CanFloat():
@@ -65,7 +67,7 @@ func (d *decoder) value(v reflect.Value, depth int) {
 	case kind == reflect.String:
 		v.SetString(d.text())
 	case kind == reflect.Struct:
-		for _, i := range carried(d.fields, v.Type()) {
+		for _, i := range d.fields.carried(v.Type()) {
 			d.value(v.Field(i), depth+1)
 		}
 		if d.link != nil && d.linkErr == nil {
@@ -76,7 +78,8 @@ func (d *decoder) value(v reflect.Value, depth int) {
 			d.value(v.Index(i), depth+1)
 		}
 	default:
-		if start := d.number(); start != absent {
+		start := d.number()
+		if start != absent {
 			d.present(v, start-fresh, depth+1)
 		}
 	}
@@ -89,34 +92,60 @@ func (d *decoder) present(v reflect.Value, n uint64, depth int) {
 		v.SetBool(true)
 	case isZone(t):
 		zone, err := datetime.LoadZone(d.text())
-		d.expect(err == nil)
+		if err != nil {
+			d.fail()
+		}
 		v.Set(reflect.ValueOf(zone))
-	case t.Kind() == reflect.Pointer && n == 0:
-		v.Set(reflect.New(t.Elem()))
-		d.pointers = append(d.pointers, v.Elem().Addr())
-		d.value(v.Elem(), depth)
 	case t.Kind() == reflect.Pointer:
-		if place := d.below(n-1, len(d.pointers)); !d.damaged && d.expect(d.pointers[place].Type() == t) {
-			v.Set(d.pointers[place])
-		}
+		d.pointer(v, n, depth)
 	case t.Kind() == reflect.Interface:
-		if place := d.below(n, len(d.variants)); !d.damaged && d.expect(d.variants[place].Implements(t)) {
-			v.Set(d.newValue(d.variants[place], depth))
-		}
+		d.variant(v, n, depth)
 	case isBytes(t):
 		v.SetBytes(slices.Clone(d.bytes(n)))
 	case t.Kind() == reflect.Map:
-		v.Set(reflect.MakeMap(t))
-		for left := d.below(n, len(d.rest)+1); left > 0 && !d.damaged; left-- {
-			v.SetMapIndex(d.newValue(t.Key(), depth), d.newValue(t.Elem(), depth))
-		}
-	default: // It grows as elements arrive, so a false length costs nothing.
-		v.Set(reflect.MakeSlice(t, 0, 0))
-		for i, length := 0, d.below(n, len(d.rest)+1); i < length && !d.damaged; i++ {
-			v.Grow(1)
-			v.SetLen(i + 1)
-			d.value(v.Index(i), depth)
-		}
+		d.entries(v, d.length(n), depth)
+	default:
+		d.elements(v, d.length(n), depth)
+	}
+}
+
+// pointer reads a new pointer's value if n is 0, and else refers to the nth pointer that was read.
+func (d *decoder) pointer(v reflect.Value, n uint64, depth int) {
+	switch {
+	case n == 0:
+		v.Set(reflect.New(v.Type().Elem()))
+		d.pointers = append(d.pointers, v.Elem().Addr()) // It is numbered before the pointers within it.
+		d.value(v.Elem(), depth)
+	case n <= uint64(len(d.pointers)) && d.pointers[n-1].Type() == v.Type():
+		v.Set(d.pointers[n-1])
+	default:
+		d.fail()
+	}
+}
+
+func (d *decoder) variant(v reflect.Value, index uint64, depth int) {
+	if index >= uint64(len(d.variants)) || !d.variants[index].Implements(v.Type()) {
+		d.fail()
+		return
+	}
+	v.Set(d.newValue(d.variants[index], depth))
+}
+
+func (d *decoder) entries(v reflect.Value, length, depth int) {
+	v.Set(reflect.MakeMap(v.Type()))
+	for i := 0; i < length && !d.damaged; i++ {
+		key := d.newValue(v.Type().Key(), depth)
+		v.SetMapIndex(key, d.newValue(v.Type().Elem(), depth))
+	}
+}
+
+// elements grows a slice as its elements arrive, so that a false length costs nothing.
+func (d *decoder) elements(v reflect.Value, length, depth int) {
+	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	for i := 0; i < length && !d.damaged; i++ {
+		v.Grow(1)
+		v.SetLen(i + 1)
+		d.value(v.Index(i), depth)
 	}
 }
 
@@ -129,10 +158,12 @@ func (d *decoder) newValue(t reflect.Type, depth int) reflect.Value {
 func (d *decoder) text() string {
 	start := d.number()
 	if start >= firstReference {
-		if place := d.below(start-firstReference, len(d.texts)); !d.damaged {
-			return d.texts[place]
+		index := start - firstReference
+		if index >= uint64(len(d.texts)) {
+			d.fail()
+			return ""
 		}
-		return ""
+		return d.texts[index]
 	}
 	s := string(d.bytes(d.number()))
 	if start == fresh {

@@ -22,13 +22,13 @@ const (
 type encoder struct {
 	variants []reflect.Type
 	out      []byte
-	pointers map[any]int
-	texts    map[textAt]int
-	masked   map[textAt]string
-	fields   map[reflect.Type][]int
+	pointers map[any]int       // the number of each that has been written
+	texts    map[textAt]int    // likewise
+	masked   map[textAt]string // scripts without their credentials
+	fields   fieldCache
 }
 
-// A textAt is a string by its place in memory, which spares comparing a long one.
+// A textAt is a string by its address, which spares comparing a long one.
 type textAt struct {
 	start  *byte
 	length int
@@ -50,7 +50,7 @@ func (e *encoder) value(v reflect.Value) {
 		if v.Type() == reflect.TypeFor[sqlerr.Span]() {
 			v = reflect.ValueOf(e.withoutSecrets(v.Interface().(sqlerr.Span)))
 		}
-		for _, i := range carried(e.fields, v.Type()) {
+		for _, i := range e.fields.carried(v.Type()) {
 			e.value(v.Field(i))
 		}
 	case kind == reflect.Array:
@@ -63,7 +63,7 @@ func (e *encoder) value(v reflect.Value) {
 		e.pointer(v)
 	case kind == reflect.Interface:
 		e.variant(v.Elem())
-	default:
+	default: // a slice or a map
 		e.number(fresh + v.Len())
 		e.elements(v)
 	}
@@ -98,42 +98,49 @@ func isBytes(t reflect.Type) bool {
 	return t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
 }
 
-// isNew starts a shared value, and reports whether its contents must follow.
-func isNew[K comparable](e *encoder, known map[K]int, key K) bool {
-	place, ok := known[key]
-	if ok {
-		e.number(firstReference + place)
-	} else {
-		known[key] = len(known)
-		e.number(fresh)
+// startShared writes a reference to a value that has been written before, or else numbers it.
+// It reports whether the value's contents must follow.
+func startShared[K comparable](e *encoder, known map[K]int, key K) (isNew bool) {
+	if index, ok := known[key]; ok {
+		e.number(firstReference + index)
+		return false
 	}
-	return !ok
+	known[key] = len(known)
+	e.number(fresh)
+	return true
 }
 
 func (e *encoder) text(s string) {
+	isNew := true
 	if len(s) < minSharedText {
 		e.number(absent)
-	} else if !isNew(e, e.texts, textAt{unsafe.StringData(s), len(s)}) {
-		return
+	} else {
+		isNew = startShared(e, e.texts, textAt{unsafe.StringData(s), len(s)})
 	}
-	e.number(len(s))
-	e.out = append(e.out, s...)
+	if isNew {
+		e.number(len(s))
+		e.out = append(e.out, s...)
+	}
 }
 
 func (e *encoder) pointer(v reflect.Value) {
-	if zone, ok := reflect.TypeAssert[*time.Location](v); ok {
+	if zone, ok := reflect.TypeAssert[*time.Location](v); ok { // It goes by name.
 		e.number(fresh)
 		e.text(zone.String())
-	} else if isNew(e, e.pointers, v.Interface()) {
+		return
+	}
+	isNew := startShared(e, e.pointers, v.Interface())
+	if isNew {
 		e.value(v.Elem())
 	}
 }
 
+// variant writes what an interface holds: the index of its type, and then the value.
 func (e *encoder) variant(v reflect.Value) {
-	place := slices.Index(e.variants, v.Type())
-	if place < 0 {
+	index := slices.Index(e.variants, v.Type())
+	if index < 0 {
 		panic("wire: the codec has no variant " + v.Type().String())
 	}
-	e.number(fresh + place)
+	e.number(fresh + index)
 	e.value(v)
 }

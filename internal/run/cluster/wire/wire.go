@@ -27,7 +27,8 @@ var ErrShape = errors.New("it was written by another version of dovetail")
 var ErrDamaged = errors.New("it is damaged")
 
 const (
-	shapeBytes, checksumBytes = 8, 4
+	shapeBytes    = 8
+	checksumBytes = 4
 	// minSharedText is the length from which a string is worth looking up.
 	minSharedText = 64
 	// maxDepth is far past the deepest plan, and well within Go's stack.
@@ -60,18 +61,24 @@ func isZone(t reflect.Type) bool { return t == reflect.TypeFor[*time.Location]()
 
 func isLeftOut(field reflect.StructField) bool { return field.Tag.Get("wire") == "-" }
 
-// carried returns the places of a struct's fields, but for those that are left out.
-func carried(known map[reflect.Type][]int, t reflect.Type) []int {
-	places, ok := known[t]
-	for i := 0; !ok && i < t.NumField(); i++ {
-		if !isLeftOut(t.Field(i)) {
-			places = append(places, i)
-		}
-		known[t] = places
+// A fieldCache has, for each struct type met so far, the indexes of the fields that are not left out.
+type fieldCache map[reflect.Type][]int
+
+func (c fieldCache) carried(t reflect.Type) []int {
+	indexes, ok := c[t]
+	if ok {
+		return indexes
 	}
-	return places
+	for i := range t.NumField() {
+		if !isLeftOut(t.Field(i)) {
+			indexes = append(indexes, i)
+		}
+	}
+	c[t] = indexes
+	return indexes
 }
 
+// describe writes what the encoding of a type depends on, for the digest of the shape.
 func describe(out io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
 	_, _ = fmt.Fprint(out, t, t.Kind(), ";")
 	if seen[t] || isZone(t) {
@@ -97,6 +104,7 @@ func describe(out io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
 		}
 	case reflect.Func, reflect.Chan, reflect.UnsafePointer, reflect.Uintptr, reflect.Complex64, reflect.Complex128:
 		panic(fmt.Sprintf("wire: %s is not plain data", t))
+	default: // A number, a string or an interface has no parts of its own.
 	}
 }
 
@@ -106,7 +114,7 @@ func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(
 func (c Codec[T]) Encode(value *T) []byte {
 	e := encoder{
 		variants: c.variants,
-		fields:   map[reflect.Type][]int{},
+		fields:   fieldCache{},
 		pointers: map[any]int{},
 		texts:    map[textAt]int{},
 		masked:   map[textAt]string{},
@@ -135,7 +143,7 @@ func (c Codec[T]) Decode(data []byte) (*T, error) {
 	d := decoder{
 		link:     c.link,
 		variants: c.variants,
-		fields:   map[reflect.Type][]int{},
+		fields:   fieldCache{},
 		rest:     slices.Clip(data[shapeBytes:end]),
 	}
 	value := new(T)
