@@ -24,7 +24,7 @@ func saltedFix(t *testing.T, script string) *doctor.Fix {
 	}
 	defer func() { _ = e.Close() }()
 	session := e.NewSession()
-	session.KeepQueries(false)
+	session.KeepQueries()
 	var last *profile.Profile
 	session.Observe(func(p *profile.Profile) { last = p })
 	for _, text := range syntax.Split(script) {

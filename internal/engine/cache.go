@@ -64,7 +64,13 @@ func (s *Session) CacheTable(ctx context.Context, table TableInfo, level any) er
 func (s *Session) TableLevel(table TableInfo) (level any, ok bool) { return levelOf(s.cacheOf(table)) }
 
 // RefreshPath has the caches that read a folder, or a path under it, list it again and compute their rows again.
-func (s *Session) RefreshPath(path string) error { return s.refresher().PathWritten(path) }
+func (s *Session) RefreshPath(path string) error {
+	path, err := s.engine.options.Registry.Stores.ParsePath(path)
+	if err != nil {
+		return err
+	}
+	return s.refresher().PathWritten(path)
+}
 
 func levelOf(entry *cache.Entry) (level any, ok bool) {
 	if entry == nil {

@@ -16,9 +16,7 @@ import (
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/storage/s3"
 	"github.com/dovetail/dovetail/internal/table"
-	"github.com/dovetail/dovetail/internal/table/dataset"
 )
 
 // A link is an engine's way to a cluster. It connects when the first query is planned.
@@ -42,7 +40,7 @@ func newLink(o *Options) (*link, error) {
 	if o.Scratch == "" {
 		return nil, errors.New("a master needs a scratch folder that this machine and the executors share, or an s3:// prefix")
 	}
-	scratch, err := dataset.StorePath(o.Scratch)
+	scratch, err := o.Registry.Stores.ParsePath(o.Scratch)
 	if err == nil && !storage.IsURL(scratch) {
 		scratch, err = filepath.Abs(scratch)
 	}
@@ -92,9 +90,9 @@ func (s *statement) cluster(ctx context.Context, config *physical.Config) (*sche
 		Memory:    e.granted(ctx),
 		Scratch:   e.link.scratch,
 		Store:     e.store(context.WithoutCancel(ctx), s.settings.All()),
-		Access:    s3.WithoutCredentials(s.settings.All()),
+		Access:    e.options.Registry.Stores.WorkerSettings(s.settings.All()),
 		Dir:       dir,
-		IsPrivate: s.isPrivate,
+		IsPrivate: s.privateFiles(ctx),
 		Variants:  e.options.Registry.variants(),
 		MaxFanIn:  e.options.Testing.MaxFanIn,
 	})}, nil
@@ -110,12 +108,15 @@ func (r *Registry) variants() []any {
 	return variants
 }
 
-// isPrivate reports whether a file is a cached view's or a rehearsal's.
-func (s *statement) isPrivate(path string) bool {
-	if strings.HasPrefix(path, storage.AsPrefix(s.session.engine.scratch)) {
-		return true
+// privateFiles returns the test for a file that no worker can read: a cache's, or one in the session's sandbox.
+func (s *statement) privateFiles(ctx context.Context) func(path string) bool {
+	e := s.session.engine
+	scratch := storage.AsPrefix(e.scratch)
+	sandbox := s.session.sandbox
+	objects := e.objects(ctx, s.settings.All())
+	return func(path string) bool {
+		return strings.HasPrefix(path, scratch) || sandbox != nil && sandbox.Holds(objects, path)
 	}
-	return s.rehearsal.overlay != nil && s.rehearsal.overlay.Holds(path)
 }
 
 // Work carries out a task of a cluster, and returns the line to print. The task sets the memory and the threads.

@@ -12,9 +12,6 @@ import (
 )
 
 func (s *statement) prepare(ctx context.Context, parsed syntax.Statement) (*Query, error) {
-	if query := syntax.QueryOf(parsed); query != nil && s.session.isDryRun() {
-		return s.newQuery(&plan.Values{}), s.planOnly(ctx, parsed, query)
-	}
 	switch c := parsed.(type) {
 	case *syntax.Query:
 		return s.bind(ctx, c)

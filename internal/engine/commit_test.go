@@ -230,16 +230,3 @@ func TestAManagedPartitionIsReplacedWhateverItsFilesAreCalled(t *testing.T) {
 	c.run("INSERT OVERWRITE t PARTITION (p = 1) VALUES (9)")
 	c.expect("SELECT n FROM t", "9")
 }
-
-func TestARehearsalDoesNotWaitForARealWriter(t *testing.T) {
-	root := t.TempDir()
-	c := connect(t, engine.Options{Warehouse: root + "/w", Scratch: t.TempDir()})
-	c.run("CREATE TABLE t LOCATION '" + root + "/t' AS SELECT 1 AS n")
-	marker, err := storage.Local{}.CreateLock(root + "/t/_COMMITTING")
-	noError(t, err)
-	c.session, err = c.engine.NewRehearsal()
-	noError(t, err)
-	c.run("INSERT INTO t VALUES (2)")
-	c.expect("SELECT n FROM t", "1", "2")
-	noError(t, marker.Close())
-}

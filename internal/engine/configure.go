@@ -8,7 +8,6 @@ import (
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/catalog"
-	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
 )
 
@@ -39,16 +38,16 @@ func (s *Session) Configure(key, value string) error {
 // One that is not local stops only the statements that use it.
 func (s *Session) openWarehouse(asking *settings.Settings) error {
 	location := asking.AskedWarehouse()
-	dir, err := dataset.StorePath(location)
-	if err != nil || storage.IsURL(dir) || asking.CheckPath(location) != nil {
+	dir, err := storage.ParsePath(storage.Local{}, location)
+	if err != nil || asking.CheckPath(location) != nil {
 		refusal := sqlerr.Unsupported("a %s that is not a local folder; name one with --warehouse", settings.WarehouseKey)
 		s.catalog = warehouse.Refusing(refusal, s.engine.options.Store)
 		asking.Warehouse = location
 		return nil
 	}
 	opened, err := warehouse.Open(dir, s.engine.options.Store, syntax.ParseType)
-	if err == nil && s.rehearsal != nil {
-		opened, err = opened.Shadow(s.rehearsal.overlay.NewPlace(), s.rehearsal.overlay)
+	if err == nil && s.sandbox != nil {
+		opened, err = s.sandbox.Warehouse(opened)
 	}
 	if err != nil {
 		return err

@@ -16,7 +16,6 @@ import (
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/catalog"
-	"github.com/dovetail/dovetail/internal/table/dataset"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -205,7 +204,7 @@ func (s *statement) newTable(name catalog.Name, c *syntax.CreateTable) (catalog.
 	if err := s.settings.CheckPath(location); err != nil {
 		return t, err
 	}
-	location, err := dataset.StorePath(location)
+	location, err := s.session.engine.options.Registry.Stores.ParsePath(location)
 	if t.Kind, t.Location = catalog.External, location; !storage.IsURL(location) && !filepath.IsAbs(location) {
 		t.Location = filepath.Join(s.catalog().Folder(name.Database), location)
 	}

@@ -19,7 +19,6 @@ import (
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/storage/s3"
 	"github.com/dovetail/dovetail/internal/table/warehouse"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
@@ -69,7 +68,7 @@ type Engine struct {
 	options   Options
 	budget    *memory.Budget
 	disk      spill.Disk
-	s3        s3.Clients
+	stores    *storage.Clients
 	scratch   string
 	catalog   *warehouse.Catalog
 	admission *admission
@@ -104,6 +103,7 @@ func New(o Options) (*Engine, error) {
 		return nil, fmt.Errorf("the number of threads must be from 1 to %d, not %d", MaxThreads, o.Threads)
 	}
 	e := &Engine{options: o, budget: cmp.Or(o.Testing.Budget, memory.NewBudget(o.Memory)), disk: o.Testing.Disk, link: link, admission: newAdmission(o.Memory)}
+	e.stores = storage.NewClients(o.Registry.Stores)
 	e.global.views = map[string]globalView{}
 	if e.catalog, err = warehouse.Open(cmp.Or(o.Warehouse, defaultWarehouse), o.Store, syntax.ParseType); err != nil {
 		return nil, err
@@ -143,6 +143,12 @@ func defaultScratch() string {
 // Memory returns the size of the budget.
 func (e *Engine) Memory() int64 { return e.options.Memory }
 
+// FileSystem returns where the engine's paths are that are not URLs.
+func (e *Engine) FileSystem() storage.FileSystem { return e.options.Store }
+
+// ScratchDir returns the local folder for temporary files, which need not exist yet.
+func (e *Engine) ScratchDir() string { return e.scratch }
+
 // Scratch returns a new space for temporary files.
 func (e *Engine) Scratch() *spill.Space { return spill.NewSpace(e.disk) }
 
@@ -155,7 +161,7 @@ func (e *Engine) Close() error {
 		e.dropGlobalView(name)
 	}
 	e.link.close()
-	e.s3.Close()
+	e.stores.Close()
 	e.budget.Trim()
 	if reserved := e.Reserved(); reserved != 0 {
 		return fmt.Errorf("closed with %s still in use by a query", memory.FormatSize(reserved))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table"
 	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
@@ -116,11 +117,12 @@ func (s *statement) openDefinition(ctx context.Context, t *catalog.Table, folder
 
 // providerAt returns the name of the provider for a path that was given without one.
 func (s *statement) providerAt(ctx context.Context, path string) string {
-	inStore, err := dataset.StorePath(path)
+	store := s.store(ctx)
+	inStore, err := storage.ParsePath(store, path)
 	if err != nil {
 		return providers.ByFileName // Opening it reports the error.
 	}
-	return s.session.Providers().Recognize(s.store(ctx), inStore)
+	return s.session.Providers().Recognize(store, inStore)
 }
 
 // asLocal spells a path that was given outside SQL so that a remote default file system has no say in it.

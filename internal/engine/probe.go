@@ -46,9 +46,7 @@ func (s *statement) fork() *Session {
 	fork.functions = s.functions
 	fork.caches = s.session.caches
 	fork.isFork = true
-	if s.rehearsal.overlay != nil {
-		fork.rehearsal = &rehearsal{overlay: s.rehearsal.overlay}
-	}
+	fork.sandbox = s.session.sandbox
 	return fork
 }
 
@@ -117,8 +115,11 @@ func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 	}
 	s := session.newStatement(from.params)
 	defer s.release()
-	if s.env.Now = from.env.Now; session.catalog == from.session.catalog && session.rehearsal != nil {
-		s.readings, s.pinned = maps.Clone(from.readings), true // A rehearsal keeps the files of old versions.
+	s.env.Now = from.env.Now
+	if session.catalog == from.session.catalog && session.sandbox != nil {
+		// A sandbox keeps the files of old versions.
+		s.readings = maps.Clone(from.readings)
+		s.pinned = true
 	}
 	q, err := s.bindRows(ctx, statements[len(statements)-1])
 	if err == nil && !maps.Equal(filesOf(q.plan), p.files) {
@@ -161,11 +162,11 @@ func (s *Session) isolate(text sqlerr.Span) error {
 		return nil
 	}
 	_, analyzes := parsed.(*syntax.Analyze)
-	shadow, isWarehouse := s.catalog.(*warehouse.Catalog)
-	if !analyzes || s.rehearsal == nil || !isWarehouse {
+	present, isWarehouse := s.catalog.(*warehouse.Catalog)
+	if !analyzes || s.sandbox == nil || !isWarehouse {
 		return sqlerr.Unsupported("trying a statement that changes tables")
 	}
-	s.catalog, err = shadow.Shadow(s.rehearsal.overlay.NewPlace(), s.rehearsal.overlay)
+	s.catalog, err = s.sandbox.Warehouse(present)
 	return err
 }
 

@@ -2,14 +2,18 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/base/secret"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/sql/plan"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // An Observer is told of each query, also one within a command, when it has a plan and starts, and
@@ -125,4 +129,47 @@ func firstWords(sql string) string {
 		}
 	}
 	return strings.TrimSpace(string(line))
+}
+
+// KeepQueries has the session keep each query that gets a profile from now on, and no earlier one, for Kept.
+func (s *Session) KeepQueries() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.kept = map[int]*Query{}
+}
+
+// Kept returns the query whose profile has the ID, or nil.
+func (s *Session) Kept(id int) *Query {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.kept[id]
+}
+
+// Plan is Prepare for a statement that has a query, and is not to be carried out. The query is planned and gets
+// a profile, and the result has no rows.
+func (s *Session) Plan(ctx context.Context, text sqlerr.Span) (q *Query, err error) {
+	err = s.withParsed(text, Params{}, func(statement *statement, parsed syntax.Statement) error {
+		query := syntax.QueryOf(parsed)
+		if query == nil {
+			return sqlerr.Unsupported("planning a statement that has no query")
+		}
+		q = statement.newQuery(&plan.Values{})
+		return statement.publishPlan(ctx, query)
+	})
+	return q, err
+}
+
+func (s *statement) publishPlan(ctx context.Context, query *syntax.Query) error {
+	q, err := s.bind(ctx, query)
+	if err != nil {
+		return err
+	}
+	planned, err := q.prepareRun(ctx, collected)
+	if err != nil {
+		return err
+	}
+	p := planned.planner.Profile(nil)
+	p.State = profile.Planned
+	q.startRecord(time.Now(), planned.planner).publish(p)
+	return nil
 }

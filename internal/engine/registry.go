@@ -4,6 +4,8 @@ import (
 	"github.com/dovetail/dovetail/internal/expr/fn"
 	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/format/builtin"
+	"github.com/dovetail/dovetail/internal/storage"
+	"github.com/dovetail/dovetail/internal/storage/stores"
 	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/providers"
 )
@@ -14,7 +16,9 @@ type Registry struct {
 	// Providers are what USING names. Each of the Formats is one too.
 	Providers *providers.Registry
 	// Catalogs are the kinds that spark.sql.catalog.NAME can describe.
-	Catalogs  *catalog.Plugins
+	Catalogs *catalog.Plugins
+	// Stores are the object stores, by the schemes of their URLs.
+	Stores    storage.Registry
 	Functions *fn.Catalog
 }
 
@@ -25,6 +29,7 @@ func Builtins() *Registry {
 		Formats:   formats,
 		Providers: providers.Builtin(formats),
 		Catalogs:  providers.Catalogs(),
+		Stores:    stores.Builtin(),
 		Functions: fn.Builtins(),
 	}
 }

@@ -46,8 +46,8 @@ func selfReadsOf(store storage.Store, rows plan.Node, dir string, except *datase
 // resolvedPrefix returns the one spelling of a path, with a slash after it. It reports false if there is nothing there.
 func resolvedPrefix(store storage.Store, path string) (string, bool) {
 	resolved, err := store.Resolve(path)
-	if storage.IsURL(resolved) { // A local path starts with a slash, so the two cannot be confused.
-		resolved = storage.WithoutScheme(resolved)
+	if objects, ok := storage.ObjectsAt(store, resolved); ok {
+		resolved, err = objects.Canonical(resolved)
 	}
 	return storage.AsPrefix(resolved), err == nil
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/doctor/rehearsal"
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
@@ -134,12 +135,13 @@ func TestATableIsOverwrittenFromItsFolder(t *testing.T) {
 			" AS SELECT id AS a, id AS p FROM range(1, 3)")
 		overwrite := "INSERT OVERWRITE t PARTITION (p = 1) SELECT a * 10 FROM " +
 			parquetAt(folderOf(root, kind)) + " WHERE p = 1"
-		rehearsal := c.rehearse()
-		for _, writer := range []*client{rehearsal, c} {
+		sandboxed, err := rehearsal.New(c.engine)
+		noError(t, err)
+		for _, writer := range []*client{{t: t, engine: c.engine, session: sandboxed.Session}, c} {
 			writer.script(overwrite, overwrite)
 			writer.expect("SELECT a FROM t", "100", "2")
 		}
-		rehearsal.session.Close()
+		sandboxed.Session.Close()
 
 		c.run("CREATE TEMP VIEW old USING parquet OPTIONS (path '" + folderOf(root, kind) + "')")
 		connect(t, engine.Options{Warehouse: root + "/w"}).run("INSERT INTO t VALUES (3, 1)")

@@ -25,6 +25,7 @@ import (
 type Session struct {
 	engine  *Engine
 	catalog catalog.Writable
+	sandbox Sandbox // nil if the session really writes
 	caches  *cache.Set
 	steps   *frame.Steps
 	isFork  bool // its caches are another session's
@@ -37,11 +38,9 @@ type Session struct {
 	functions   *fn.Catalog
 	checkpoints map[int64]*cache.Rows // held, by their ids
 	database    string
-	rehearsal   *rehearsal // nil if the session really writes
 	observer    Observer
 	kept        map[int]*Query // by the ID of its profile; nil unless queries are kept
-	dryRun      bool
-	secrets     []string // that statements have spelt out
+	secrets     []string       // that statements have spelt out
 
 	command atomic.Pointer[queryState] // of one that is being carried out
 }
@@ -62,13 +61,13 @@ func (e *Engine) NewSession() *Session {
 	return s
 }
 
-// Close removes the files of the session's caches and checkpoints, and all that a rehearsal has written.
+// Close removes the files of the session's caches and checkpoints, and all that is in its sandbox.
 func (s *Session) Close() {
 	s.steps.Clear()
 	s.caches.Close()
 	s.releaseHolds()
-	if s.rehearsal != nil {
-		_ = s.rehearsal.overlay.Close() // What stays, the next rehearsal removes.
+	if s.sandbox != nil {
+		s.sandbox.Close()
 	}
 }
 
@@ -139,7 +138,16 @@ type Params struct {
 
 // Prepare parses and binds a statement. A command is carried out at once; a query runs when its rows are asked for.
 func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) (q *Query, err error) {
-	err = parallel.Guard(func() error {
+	err = s.withParsed(text, params, func(statement *statement, parsed syntax.Statement) error {
+		q, err = statement.prepare(ctx, parsed)
+		return err
+	})
+	return q, err
+}
+
+// withParsed begins a statement, which lasts for the call of use.
+func (s *Session) withParsed(text sqlerr.Span, params Params, use func(*statement, syntax.Statement) error) error {
+	return parallel.Guard(func() error {
 		statement := s.newStatement(params)
 		defer statement.release()
 		text, err := statement.substituteAsMade(text)
@@ -148,12 +156,11 @@ func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) 
 		}
 		statement.text = text.Text[text.Start:text.End]
 		parsed, err := syntax.ParseSpan(text)
-		if err == nil {
-			q, err = statement.prepare(ctx, parsed)
+		if err != nil {
+			return err
 		}
-		return err
+		return use(statement, parsed)
 	})
-	return q, err
 }
 
 // A statement sees the session as it was when the statement began.
@@ -169,7 +176,6 @@ type statement struct {
 	ids       expr.IDs
 	database  string
 	state     *queryState
-	rehearsal rehearsal // zero if the session really writes
 
 	description string // stands for the text of a statement that has none
 
@@ -185,13 +191,9 @@ func (s *Session) newStatement(params Params) *statement {
 	defer s.mu.Unlock()
 	s.started = true
 	values := s.settings.Resolve()
-	var rehearsing rehearsal
-	if s.rehearsal != nil {
-		rehearsing, s.rehearsal.later = *s.rehearsal, nil
-	}
 	begun := &statement{
 		session: s, settings: s.settings, values: values, views: maps.Clone(s.views), params: params,
-		rehearsal: rehearsing, database: s.database, state: &queryState{}, functions: s.functions,
+		database: s.database, state: &queryState{}, functions: s.functions,
 		env: expr.Env{Zone: values.Zone, Now: time.Now().UnixMicro(), KeepNullFields: values.KeepNullFields},
 	}
 	begun.resetBindings()

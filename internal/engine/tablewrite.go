@@ -166,11 +166,11 @@ func (w *tableWrite) begin(ctx context.Context) (_ schedule.Folder, err error) {
 	return w.external, err
 }
 
-func (w *tableWrite) discards() bool {
+func (w *tableWrite) target() WriteTarget {
 	if w.table.Kind == catalog.Managed {
-		return w.isUnread(&w.name)
+		return w.writeTarget(&w.name)
 	}
-	return w.isUnread(nil)
+	return w.writeTarget(nil)
 }
 
 func (w *tableWrite) commit(ctx context.Context, written schedule.Written) (output.Outcome, error) {

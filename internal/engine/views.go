@@ -159,7 +159,6 @@ func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error 
 		files := &syntax.Files{Format: c.Format, Options: c.Options, Schema: c.Schema}
 		view = s.session.likeDataFrame(view, files, s.traits(c.Format).Listed)
 	}
-	s.noteView()
 	holds, err := s.dependencies.HoldRows()
 	if err != nil {
 		return err

@@ -22,16 +22,16 @@ type destination interface {
 	begin(ctx context.Context) (schedule.Folder, error)
 	// commit publishes the files of the last attempt.
 	commit(ctx context.Context, written schedule.Written) (output.Outcome, error)
-	// discards reports whether a rehearsal has no use for the files.
-	discards() bool
+	// target says what is written.
+	target() WriteTarget
 }
 
 // write runs a write of the query's rows, and commits it.
 func (q *Query) write(ctx context.Context, node plan.Write, to destination) (schedule.Written, error) {
 	written, err := q.writeFiles(ctx, node, func() (schedule.Folder, error) {
 		folder, err := to.begin(ctx)
-		if to.discards() {
-			folder = discardingFolder{folder}
+		if sandbox := q.statement.session.sandbox; sandbox != nil && err == nil {
+			folder = sandbox.WriteFolder(folder, to.target())
 		}
 		return folder, err
 	})
@@ -101,7 +101,7 @@ func (q *Query) writeToPath(ctx context.Context, dir string, node plan.Write, mo
 	if err := s.settings.CheckPath(dir); err != nil {
 		return schedule.Written{}, err
 	}
-	dir, err := dataset.StorePath(dir)
+	dir, err := storage.ParsePath(s.store(ctx), dir)
 	if err != nil {
 		return schedule.Written{}, err
 	}
@@ -135,7 +135,7 @@ func (w *pathWrite) begin(ctx context.Context) (_ schedule.Folder, err error) {
 	return w.folder, err
 }
 
-func (w *pathWrite) discards() bool { return w.isUnread(nil) }
+func (w *pathWrite) target() WriteTarget { return w.writeTarget(nil) }
 
 func (w *pathWrite) commit(ctx context.Context, written schedule.Written) (output.Outcome, error) {
 	touched := written.Folders()

@@ -12,6 +12,9 @@ import (
 // Local is the machine's file system.
 type Local struct{}
 
+// ObjectStore implements Store.
+func (Local) ObjectStore() Objects { return noObjects() }
+
 // Open opens a file for reading.
 func (Local) Open(path string) (Reader, error) {
 	file, err := os.Open(path)

@@ -18,33 +18,30 @@ func Each[T any](items []T, call func(T) error) error {
 	return parallel.For(context.Background(), ConcurrentRequests, len(items), do)
 }
 
-// Objects is a store of whole objects under URLs, with no folders and no renaming. It serves one run of a
-// statement. Errors name the path, and match fs.ErrNotExist, fs.ErrExist or fs.ErrPermission where those apply.
+// Objects is a store of whole objects under URLs, with no folders and no renaming. It serves one run of a statement,
+// and is safe for concurrent use. Errors name the path, and match fs.ErrNotExist, fs.ErrExist or fs.ErrPermission
+// where those apply.
 type Objects interface {
-	// Open returns a reader of the present version. If that is replaced, reads give ErrChanged.
-	Open(path string) (Reader, error)
-	// OpenPinned is Open for the pinned version, and makes no request.
-	OpenPinned(pin *Pin) (Reader, error)
+	// Canonical checks a URL, with no request, and returns it with the one spelling of its scheme and bucket.
+	// What follows the bucket stays as it is.
+	Canonical(url string) (string, error)
 	// Head describes an object.
 	Head(path string) (Object, error)
-	// List returns the objects whose paths start with the prefix, in path order.
+	// List returns the objects whose paths start with the prefix, in path order, and spelt as the prefix is.
+	// It may give more than the depth asks for.
 	List(prefix string, depth Depth) ([]Object, error)
+	// OpenPinned returns a reader of the pinned version, and makes no request. If that version is replaced,
+	// reads give ErrChanged.
+	OpenPinned(pin *Pin) (Reader, error)
 	// Upload starts an object that nobody sees until it is completed.
 	Upload(path string) (Upload, error)
 
 	// The calls below finish or undo a write, so they work even after the statement is cancelled.
 
-	// AbortUploads discards the unfinished uploads whose paths start with the prefix, whoever began them.
-	AbortUploads(prefix string) error
-
-	// AbortUpload discards one unfinished upload, by its ID. A missing one is no error.
-	AbortUpload(path, id string) error
-
 	// Put writes an empty object.
 	Put(path string) error
 	// Remove removes an object. A missing one is no error.
 	Remove(path string) error
-
 	// Fetch reads a small object whole.
 	Fetch(path string) (Fetched, error)
 	// PutIf replaces a version of an object or, given "", writes one where there is none. It returns the new version.
@@ -52,6 +49,40 @@ type Objects interface {
 	PutIf(path string, text []byte, version string) (string, error)
 	// RemoveIf removes a version of an object, and fails with fs.ErrExist if another is there.
 	RemoveIf(path, version string) error
+}
+
+// OpenObject returns a reader of an object's present version.
+func OpenObject(objects Objects, path string) (Reader, error) {
+	object, err := objects.Head(path)
+	if err != nil {
+		return nil, err
+	}
+	return objects.OpenPinned(NewPin(object))
+}
+
+// An UploadAborter is an object store in which a dead writer's uploads take room until somebody discards them.
+// Its calls work even after the statement is cancelled.
+type UploadAborter interface {
+	// AbortUploads discards the unfinished uploads whose paths start with the prefix, whoever began them.
+	AbortUploads(prefix string) error
+	// AbortUpload discards one unfinished upload, by its ID. A missing one is no error.
+	AbortUpload(path, id string) error
+}
+
+// AbortUploads does nothing unless the store is an UploadAborter.
+func AbortUploads(objects Objects, prefix string) error {
+	if aborter, ok := objects.(UploadAborter); ok {
+		return aborter.AbortUploads(prefix)
+	}
+	return nil
+}
+
+// AbortUpload does nothing unless the store is an UploadAborter.
+func AbortUpload(objects Objects, path, id string) error {
+	if aborter, ok := objects.(UploadAborter); ok {
+		return aborter.AbortUpload(path, id)
+	}
+	return nil
 }
 
 // Fetched is a whole object.

@@ -3,6 +3,8 @@ package storage
 import (
 	"path"
 	"strings"
+
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
 )
 
 // A path is either the system's, or a URL such as s3://bucket/key. What follows a URL's bucket is
@@ -10,18 +12,49 @@ import (
 
 // IsURL reports whether a path starts with scheme://.
 func IsURL(p string) bool {
-	root, _ := cutRoot(p)
+	root, _ := CutRoot(p)
 	return root != ""
 }
 
-// WithoutScheme returns what the s3:// and s3a:// URLs of one object have in common.
-func WithoutScheme(url string) string {
-	_, rest, _ := strings.Cut(url, "://")
-	return rest
+// schemeOf returns the scheme of a path as Hadoop finds it, with one slash after it or two, or "".
+func schemeOf(p string) string {
+	scheme, _, ok := strings.Cut(p, ":/")
+	if !ok || strings.Contains(scheme, "/") {
+		return ""
+	}
+	return scheme
 }
 
-// cutRoot cuts a URL into scheme://bucket and the rest. Any other path is all rest.
-func cutRoot(p string) (root, rest string) {
+// ParsePath returns a user's path as a store takes it: a file: URL as a path of the system, and any other as it is.
+// It refuses a URL that none of the store's object stores takes.
+func ParsePath(store Store, p string) (string, error) {
+	scheme := schemeOf(p)
+	if scheme == "" || strings.EqualFold(scheme, "file") {
+		return FromFileURL(p)
+	}
+	_, err := store.ObjectStore().Canonical(p)
+	return p, err
+}
+
+// FromFileURL is ParsePath for a path that has passed it before. It changes only a file: URL.
+func FromFileURL(p string) (string, error) {
+	if !strings.EqualFold(schemeOf(p), "file") {
+		return p, nil
+	}
+	rest := p[len("file:"):]
+	hostAndPath, hasHost := strings.CutPrefix(rest, "//")
+	if !hasHost {
+		return rest, nil
+	}
+	host, rest, _ := strings.Cut(hostAndPath, "/")
+	if host != "" && host != "localhost" {
+		return "", sqlerr.Unsupported("file:// paths on another host, such as %s", p)
+	}
+	return "/" + rest, nil
+}
+
+// CutRoot cuts a URL into scheme://bucket and the rest. Any other path is all rest.
+func CutRoot(p string) (root, rest string) {
 	scheme, after, ok := strings.Cut(p, "://")
 	if !ok || scheme == "" || strings.Contains(scheme, "/") {
 		return "", p
@@ -43,7 +76,7 @@ func Join(dir string, names ...string) string {
 
 // Dir returns all but the last name of a path, as path.Dir does. A bucket, like "/", is its own folder.
 func Dir(p string) string {
-	root, rest := cutRoot(p)
+	root, rest := CutRoot(p)
 	if root == "" {
 		return path.Dir(p)
 	}

@@ -6,23 +6,28 @@ import (
 	"strings"
 )
 
-// A Router is the Store that sends URLs to an object store, and all other paths to a file system.
+// A Router is the Store that sends URLs to object stores, and all other paths to a file system.
 // Through it a URL can only be read: objects are written by their own rules, with ObjectsAt.
 type Router struct {
 	Files   Store
 	Objects Objects
 }
 
-// ObjectsAt returns the object store that a path is in, if it is in one.
+// ObjectsAt returns the object store that a path is in, if it is a URL.
 func ObjectsAt(store Store, path string) (Objects, bool) {
-	router, ok := store.(Router)
-	return router.Objects, ok && IsURL(path)
+	if !IsURL(path) {
+		return nil, false
+	}
+	return store.ObjectStore(), true
 }
+
+// ObjectStore implements Store.
+func (r Router) ObjectStore() Objects { return r.Objects }
 
 // Open implements Store.
 func (r Router) Open(path string) (Reader, error) {
 	if IsURL(path) {
-		return r.Objects.Open(path)
+		return OpenObject(r.Objects, path)
 	}
 	return r.Files.Open(path)
 }

@@ -1,5 +1,9 @@
 // Package storage is the one way to files, so that a test can fail any call and another
 // kind of store can stand behind the same paths.
+//
+// A path is the system's or a URL. The system's go to a [FileSystem]. A URL goes by its scheme to an object store:
+// a [Registry] has a [Driver] for each kind, an engine has a [Client] of each that it has used, and a statement has
+// [Objects] from that. A [Router] is the [Store] that joins the two sides for a statement.
 package storage
 
 import (
@@ -37,6 +41,8 @@ type Store interface {
 	CreateLock(path string) (LockFile, error)
 	// SeizeLock holds a file from CreateLock whose holder has gone, or fails with ErrLocked.
 	SeizeLock(path string) (LockFile, error)
+	// ObjectStore returns where URLs go. A store of files alone returns one that refuses them all.
+	ObjectStore() Objects
 }
 
 // A FileSystem is a Store with symbolic links and locks on folders, which a warehouse is built from.

@@ -339,7 +339,7 @@ func TestLogsInAnObjectStore(t *testing.T) {
 		server.Put(key, []byte(content))
 	}
 	budget := memory.NewBudget(64 << 20)
-	store := storage.Router{Files: storage.Local{}, Objects: new(s3.Clients).NewStore(t.Context(), s3.Options{
+	store := storage.Router{Files: storage.Local{}, Objects: new(s3.Clients).NewStore(t.Context(), storage.Options{
 		Settings: func(func(string, string) bool) {}, Budget: budget, BufferBytes: 1 << 20,
 	})}
 	for path, want := range map[string][]string{

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/doctor"
 	"github.com/dovetail/dovetail/internal/doctor/examine"
+	"github.com/dovetail/dovetail/internal/doctor/rehearsal"
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/run/profile"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
@@ -19,9 +20,10 @@ import (
 // A clinic is a rehearsal and the profile of its last query.
 type clinic struct {
 	*testing.T
-	session *engine.Session
-	last    *profile.Profile
-	rows    int64 // that it gave
+	rehearsal *rehearsal.Rehearsal
+	session   *engine.Session
+	last      *profile.Profile
+	rows      int64 // that it gave
 }
 
 func must(t *testing.T, err error) {
@@ -35,10 +37,11 @@ func newClinic(t *testing.T, script string) *clinic {
 	e, err := engine.New(engine.Options{Memory: 256 << 20, Threads: 2, Warehouse: t.TempDir(), Scratch: t.TempDir()})
 	must(t, err)
 	c := &clinic{T: t}
-	c.session, err = e.NewRehearsal()
+	c.rehearsal, err = rehearsal.New(e)
 	must(t, err)
+	c.session = c.rehearsal.Session
 	t.Cleanup(func() { c.session.Close(); must(t, e.Close()) })
-	c.session.KeepQueries(false)
+	c.session.KeepQueries()
 	c.session.Observe(func(p *profile.Profile) { c.last = p })
 	c.run(script)
 	return c
@@ -47,8 +50,7 @@ func newClinic(t *testing.T, script string) *clinic {
 func (c *clinic) run(script string) {
 	c.Helper()
 	for _, text := range syntax.Split(script) {
-		c.session.Foresee(strings.Trim(script[text.End:], "; \n"))
-		q, err := c.session.Prepare(c.Context(), text, engine.Params{})
+		q, err := c.rehearsal.Prepare(c.Context(), text, strings.Trim(script[text.End:], "; \n"))
 		must(c.T, err)
 		if len(q.Fields()) > 0 {
 			c.rows = 0
@@ -176,7 +178,7 @@ func TestNearMisses(t *testing.T) {
 
 func TestDryRunCountsATrillionRows(t *testing.T) {
 	c := newClinic(t, "SET dovetail.planner=spark; SET spark.sql.autoBroadcastJoinThreshold=-1")
-	c.session.KeepQueries(true)
+	c.rehearsal.DryRun = true
 	q := c.examine(`CREATE TABLE t USING parquet AS SELECT id % 1 AS k FROM range(1000000);
 		CREATE TABLE result USING parquet AS SELECT l.k FROM t l JOIN t r ON l.k = r.k JOIN range(5) ON id = l.k + r.k`)
 	if q.Profile.State != profile.Planned || top(q).Data != nil || !strings.Contains(strings.Join(q.NotChecked, ""), "would run a join below it of up to 1,000,000,000,000 rows") {

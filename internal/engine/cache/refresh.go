@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/engine/frame"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
 )
@@ -89,7 +90,7 @@ func (r Refresher) refreshTable(ctx context.Context, name catalog.Name) {
 
 // refreshFolder is refreshPaths for all under a path.
 func (r Refresher) refreshFolder(path string, refreshed map[catalog.Name]bool) error {
-	folder, err := dataset.StorePath(path)
+	folder, err := storage.FromFileURL(path)
 	if err != nil {
 		return err
 	}
@@ -123,7 +124,7 @@ func (r Refresher) refreshPaths(matches func(path string) bool, refreshed map[ca
 // isWithin reports whether a reader's path is a folder or lies under it.
 // A glob does if the part before its first wildcard is above the folder.
 func isWithin(folder, path string) bool {
-	path, err := dataset.StorePath(path)
+	path, err := storage.FromFileURL(path)
 	if err != nil {
 		return false
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/doctor"
 	"github.com/dovetail/dovetail/internal/doctor/printer"
+	"github.com/dovetail/dovetail/internal/doctor/rehearsal"
 	"github.com/dovetail/dovetail/internal/doctor/web"
 	"github.com/dovetail/dovetail/internal/engine"
 )
@@ -96,7 +97,7 @@ func (f *doctorFlags) run(ctx context.Context, sources []string) error {
 	if f.list {
 		return listRuns()
 	}
-	return f.withEngineSession(ctx, func(session *engine.Session) error {
+	return f.withEngineSession(ctx, func(session *engine.Session, script *rehearsal.Rehearsal) error {
 		var other, reports []*doctor.Report
 		var err error
 		if f.compare != "" { // First, as a new run would change what @1 means.
@@ -107,7 +108,7 @@ func (f *doctorFlags) run(ctx context.Context, sources []string) error {
 				return err
 			}
 		}
-		if reports, err = f.diagnose(ctx, session, sources); err != nil {
+		if reports, err = f.diagnose(ctx, session, script, sources); err != nil {
 			return err
 		}
 		var comparison *doctor.Comparison
@@ -124,9 +125,11 @@ func (f *doctorFlags) run(ctx context.Context, sources []string) error {
 	})
 }
 
-func (f *doctorFlags) diagnose(ctx context.Context, session *engine.Session, sources []string) ([]*doctor.Report, error) {
+func (f *doctorFlags) diagnose(
+	ctx context.Context, session *engine.Session, script *rehearsal.Rehearsal, sources []string,
+) ([]*doctor.Report, error) {
 	if f.hasScript() {
-		report, err := f.diagnoseScript(ctx, session)
+		report, err := f.diagnoseScript(ctx, script)
 		return []*doctor.Report{report}, err
 	}
 	if len(sources) == 0 {
@@ -146,8 +149,10 @@ func requireOne(reports []*doctor.Report, source string) error {
 	return nil
 }
 
-// withEngineSession gives work a configured session which, if there is SQL to run, only rehearses.
-func (f *doctorFlags) withEngineSession(ctx context.Context, work func(*engine.Session) error) (err error) {
+// withEngineSession gives work a configured session which, if there is SQL to run, is that of a rehearsal.
+func (f *doctorFlags) withEngineSession(
+	ctx context.Context, work func(*engine.Session, *rehearsal.Rehearsal) error,
+) (err error) {
 	o := f.options
 	e, err := engine.New(engine.Options{Memory: o.Memory, Threads: o.Threads, Warehouse: o.Warehouse, Scratch: o.Scratch, Master: o.Master, Worker: o.Worker})
 	if err != nil {
@@ -156,10 +161,13 @@ func (f *doctorFlags) withEngineSession(ctx context.Context, work func(*engine.S
 	defer func() { err = errors.Join(err, e.Close()) }()
 	tuneCollector(o.Memory)
 	session := e.NewSession()
+	var script *rehearsal.Rehearsal
 	if f.hasScript() {
-		if session, err = e.NewRehearsal(); err != nil {
+		script, err = rehearsal.New(e)
+		if err != nil {
 			return err
 		}
+		session = script.Session
 	}
 	defer session.Close()
 	// A setting that only running a query would refuse must not stop the reading of a log.
@@ -172,7 +180,7 @@ func (f *doctorFlags) withEngineSession(ctx context.Context, work func(*engine.S
 	if err := f.configure(ctx, defaults, configurable{session.Configure, session.AddTable}); err != nil {
 		return err
 	}
-	return work(session)
+	return work(session, script)
 }
 
 // foundStatus tells a finding from a failure to look for one.

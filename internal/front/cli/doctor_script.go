@@ -9,14 +9,14 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/doctor"
 	"github.com/dovetail/dovetail/internal/doctor/examine"
-	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/doctor/rehearsal"
 	"github.com/dovetail/dovetail/internal/run/profile"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
 // diagnoseScript rehearses the statements, and diagnoses their queries.
 // A query that fails as it runs ends the script, and is diagnosed. Any other error leaves nothing to diagnose.
-func (f *doctorFlags) diagnoseScript(ctx context.Context, session *engine.Session) (*doctor.Report, error) {
+func (f *doctorFlags) diagnoseScript(ctx context.Context, r *rehearsal.Rehearsal) (*doctor.Report, error) {
 	script, err := interruptible(ctx, f.readScript)
 	if err != nil {
 		return nil, err
@@ -30,14 +30,15 @@ func (f *doctorFlags) diagnoseScript(ctx context.Context, session *engine.Sessio
 	run := f.newRun("doctor")
 	kept := newKeeper(run)
 	defer kept.save()
-	session.KeepQueries(f.dryRun)
+	r.DryRun = f.dryRun
+	r.Session.KeepQueries()
 	for i, statement := range statements {
-		later := ""
-		if i+1 < len(statements) {
-			later = statement.Text[statements[i+1].Start:]
+		isOutput := i == written
+		rest := ""
+		if i+1 < len(statements) && !isOutput { // The output is written last, so nothing reads it.
+			rest = statement.Text[statements[i+1].Start:]
 		}
-		session.Foresee(later)
-		profiles, err := f.rehearse(ctx, session, statement, i == written)
+		profiles, err := f.rehearse(ctx, r, statement, rest, isOutput)
 		for _, p := range profiles {
 			kept.observe(p)
 			run.Elapsed += p.Elapsed
@@ -52,23 +53,24 @@ func (f *doctorFlags) diagnoseScript(ctx context.Context, session *engine.Sessio
 		}
 	}
 	report := doctor.Diagnose(&run)
-	return report, examine.Run(ctx, session, report, f.verify)
+	return report, examine.Run(ctx, r.Session, report, f.verify)
 }
 
 // rehearse runs a statement without printing its rows, and returns the profiles of its queries.
-func (f *doctorFlags) rehearse(ctx context.Context, session *engine.Session, statement sqlerr.Span, isOutput bool) (profiles []*profile.Profile, err error) {
+func (f *doctorFlags) rehearse(
+	ctx context.Context, r *rehearsal.Rehearsal, statement sqlerr.Span, rest string, isOutput bool,
+) (profiles []*profile.Profile, err error) {
+	session := r.Session
 	session.Observe(func(p *profile.Profile) {
 		if p.State != profile.Unfinished {
 			profiles = append(profiles, p)
 		}
 	})
 	defer session.Observe(nil)
-	if isOutput { // It is written last, so nothing reads it.
-		session.Foresee("")
-	}
 	stopProgress := showProgress(session.Progress)
-	query, err := session.Prepare(ctx, statement, engine.Params{})
-	if stopProgress(); err != nil {
+	query, err := r.Prepare(ctx, statement, rest)
+	stopProgress()
+	if err != nil {
 		return profiles, err
 	}
 	defer showProgress(query.Progress)()

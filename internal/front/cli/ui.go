@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dovetail/dovetail/internal/doctor"
+	"github.com/dovetail/dovetail/internal/doctor/rehearsal"
 	"github.com/dovetail/dovetail/internal/doctor/runstore"
 	"github.com/dovetail/dovetail/internal/doctor/web"
 	"github.com/dovetail/dovetail/internal/engine"
@@ -74,7 +75,7 @@ func (f *uiFlags) source(ctx context.Context, sources []string) (web.Source, err
 		return &storedReports{store: store}, err
 	}
 	var reports web.Fixed
-	err := f.withEngineSession(ctx, func(session *engine.Session) (err error) {
+	err := f.withEngineSession(ctx, func(session *engine.Session, _ *rehearsal.Rehearsal) (err error) {
 		reports, err = diagnoseSources(ctx, session, sources...)
 		return err
 	})

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
@@ -58,4 +59,19 @@ func rawValueLength(text string) int {
 	}
 	text, _, _ = strings.Cut(text, " -- ")
 	return len(strings.TrimRight(text, " \t\r"))
+}
+
+// Tokens yields the text of each token of a script's statements, which need not be valid. It leaves comments out.
+func Tokens(script string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		// The value of a SET is not made of tokens, so a comment that seems to start there must end with it.
+		for _, statement := range Split(script) {
+			l := newLexer(statement)
+			for t := l.next(); t.kind != endToken; t = l.next() {
+				if !yield(script[t.start:t.end]) {
+					return
+				}
+			}
+		}
+	}
 }

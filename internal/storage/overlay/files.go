@@ -146,6 +146,9 @@ func (o *Overlay) leadingToCovers(dir string) (names []string) {
 	return slices.Compact(names)
 }
 
+// ObjectStore implements storage.Store.
+func (o *Overlay) ObjectStore() storage.Objects { return o.Objects(o.under.ObjectStore()) }
+
 // Open implements storage.Store.
 func (o *Overlay) Open(path string) (storage.Reader, error) { return o.under.Open(o.source(path)) }
 

@@ -2,7 +2,6 @@ package overlay
 
 import (
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ func (o *object) at(path string) storage.Object {
 }
 
 // Objects returns an object store that reads another through the overlay, and never writes to it.
+// It is no storage.UploadAborter, so a real writer's uploads are left alone.
 func (o *Overlay) Objects(under storage.Objects) storage.Objects { return objects{o, under} }
 
 type objects struct {
@@ -30,30 +30,31 @@ type objects struct {
 
 // find returns the object that was written at a path, or nil, and an error if it was removed.
 func (s objects) find(path string) (*object, error) {
+	key, err := s.Canonical(path)
+	if err != nil {
+		return nil, nil // The store underneath refuses it in its own words.
+	}
 	s.overlay.mu.RLock()
 	defer s.overlay.mu.RUnlock()
-	found, changed := s.overlay.objects[storage.WithoutScheme(path)]
+	found, changed := s.overlay.objects[key]
 	if changed && found == nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
 	}
 	return found, nil
 }
 
-func (s objects) set(path string, to *object) {
+func (s objects) set(path string, to *object) error {
+	key, err := s.Canonical(path)
+	if err != nil {
+		return err
+	}
 	s.overlay.mu.Lock()
 	defer s.overlay.mu.Unlock()
-	s.overlay.objects[storage.WithoutScheme(path)] = to
+	s.overlay.objects[key] = to
+	return nil
 }
 
-func (s objects) Open(path string) (storage.Reader, error) {
-	switch found, err := s.find(path); {
-	case err != nil:
-		return nil, err
-	case found != nil:
-		return s.overlay.Open(found.file)
-	}
-	return s.under.Open(path)
-}
+func (s objects) Canonical(url string) (string, error) { return s.under.Canonical(url) }
 
 func (s objects) OpenPinned(pin *storage.Pin) (storage.Reader, error) {
 	switch found, err := s.find(pin.Object().Path); {
@@ -65,12 +66,6 @@ func (s objects) OpenPinned(pin *storage.Pin) (storage.Reader, error) {
 	return s.under.OpenPinned(pin)
 }
 
-// AbortUploads has none to abort: an upload here is a private file.
-func (objects) AbortUploads(string) error { return nil }
-
-// AbortUpload leaves a real writer's upload alone.
-func (objects) AbortUpload(_, _ string) error { return nil }
-
 func (s objects) Head(path string) (storage.Object, error) {
 	switch found, err := s.find(path); {
 	case err != nil:
@@ -81,24 +76,36 @@ func (s objects) Head(path string) (storage.Object, error) {
 	return s.under.Head(path)
 }
 
-// List may give more than the depth asks for.
-func (s objects) List(prefix string, depth storage.Depth) ([]storage.Object, error) {
-	var written []storage.Object
-	changed := map[string]bool{}
+// changesUnder returns the objects that were written under a prefix, and the paths of those and of the removed ones.
+func (s objects) changesUnder(prefix string) (written []storage.Object, changed map[string]bool) {
+	canonical, err := s.Canonical(prefix)
+	if err != nil {
+		return nil, nil // The store underneath refuses it in its own words.
+	}
+	changed = map[string]bool{}
 	s.overlay.mu.RLock()
+	defer s.overlay.mu.RUnlock()
 	for key, found := range s.overlay.objects {
-		if rest, ok := strings.CutPrefix(key, storage.WithoutScheme(prefix)); ok {
-			if changed[prefix+rest] = true; found != nil {
-				written = append(written, found.at(prefix+rest))
-			}
+		rest, ok := strings.CutPrefix(key, canonical)
+		if !ok {
+			continue
+		}
+		changed[prefix+rest] = true
+		if found != nil {
+			written = append(written, found.at(prefix+rest))
 		}
 	}
-	s.overlay.mu.RUnlock()
+	return written, changed
+}
+
+func (s objects) List(prefix string, depth storage.Depth) ([]storage.Object, error) {
+	written, changed := s.changesUnder(prefix)
 	if len(changed) > len(written) && depth == storage.OneLevel { // A folder may have lost all that it had.
 		depth = storage.Recursive
 	}
 	listed, err := s.under.List(prefix, depth)
-	listed = append(slices.DeleteFunc(listed, func(o storage.Object) bool { return changed[o.Path] }), written...)
+	listed = slices.DeleteFunc(listed, func(o storage.Object) bool { return changed[o.Path] })
+	listed = append(listed, written...)
 	slices.SortFunc(listed, func(a, b storage.Object) int { return strings.Compare(a.Path, b.Path) })
 	return listed, err
 }
@@ -141,15 +148,14 @@ func (s objects) Fetch(path string) (storage.Fetched, error) {
 	case err != nil:
 		return storage.Fetched{}, err
 	case found != nil:
-		text, err := os.ReadFile(found.file)
+		text, err := storage.ReadFile(s.overlay, found.file)
 		return storage.Fetched{Text: text, Version: found.file}, err
 	}
 	return s.under.Fetch(path)
 }
 
 func (s objects) Remove(path string) error {
-	s.set(path, nil)
-	return nil
+	return s.set(path, nil)
 }
 
 // An upload's file stays until the overlay is closed.
@@ -169,10 +175,10 @@ func (u *upload) Complete() error {
 		return err
 	}
 	info, err := u.store.overlay.Stat(u.file)
-	if err == nil {
-		u.store.set(u.path, &object{u.file, info})
+	if err != nil {
+		return err
 	}
-	return err
+	return u.store.set(u.path, &object{u.file, info})
 }
 
 func (u *upload) Abort() error {

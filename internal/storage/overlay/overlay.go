@@ -27,7 +27,7 @@ type Overlay struct {
 
 	mu      sync.RWMutex
 	covers  map[string]string  // the private folder for a path that is free of links
-	objects map[string]*object // by bucket and key; nil for one that was removed
+	objects map[string]*object // by canonical URL; nil for one that was removed
 }
 
 // New returns an overlay with a folder of its own in dir, which Close removes. So it does those that killed processes left.
@@ -81,10 +81,10 @@ func (o *Overlay) NewPlace() string {
 	return filepath.Join(o.root, strconv.FormatInt(o.places.Add(1), 10))
 }
 
-// Holds reports whether a file is one that was written, and so is not really at its path.
-func (o *Overlay) Holds(path string) bool {
+// Holds reports whether a file is one that was written, and so is not really at its path. A URL is one of under's.
+func (o *Overlay) Holds(under storage.Objects, path string) bool {
 	if storage.IsURL(path) {
-		found, _ := objects{overlay: o}.find(path)
+		found, _ := objects{o, under}.find(path)
 		return found != nil
 	}
 	return o.isPrivate(o.source(path))

@@ -20,6 +20,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 const (
@@ -31,6 +32,18 @@ const (
 	// stallTimeout is how long a connection may carry nothing before it counts as dropped.
 	stallTimeout = time.Minute
 )
+
+// Driver is S3's entry in a storage.Registry.
+type Driver struct{}
+
+// Name implements storage.Driver.
+func (Driver) Name() string { return "S3" }
+
+// Schemes implements storage.Driver. Hadoop has had three connectors, whose URLs name the same objects.
+func (Driver) Schemes() []string { return []string{"s3", "s3a", "s3n"} }
+
+// NewClient implements storage.Driver.
+func (Driver) NewClient() storage.Client { return &Clients{} }
 
 // Clients keeps connections and credentials from one statement to the next. The zero value
 // is ready, and is safe for concurrent use.

@@ -57,13 +57,17 @@ func optionsFor(bucket string, settings map[string]string) (map[string]option, e
 	return options, nil
 }
 
-// WithoutCredentials returns the settings that say where a store is, for a process that has credentials of its own.
-func WithoutCredentials(settings iter.Seq2[string, string]) map[string]string {
+// placeSuffixes are the ends of the keys that say where a store is.
+var placeSuffixes = []string{".endpoint", ".endpoint.region", ".path.style.access", ".connection.ssl.enabled"}
+
+// WorkerSettings implements storage.ConfiguredDriver.
+func (Driver) WorkerSettings(settings iter.Seq2[string, string]) map[string]string {
 	kept := map[string]string{}
 	for key, value := range settings {
-		isPlace := slices.ContainsFunc([]string{".endpoint", ".endpoint.region", ".path.style.access", ".connection.ssl.enabled"},
-			func(end string) bool { return strings.HasSuffix(key, end) })
-		if isPlace && strings.HasPrefix(strings.TrimPrefix(key, hadoopPrefix), s3aPrefix) && !strings.ContainsAny(value, "@?") {
+		isS3A := strings.HasPrefix(strings.TrimPrefix(key, hadoopPrefix), s3aPrefix)
+		isPlace := slices.ContainsFunc(placeSuffixes, func(end string) bool { return strings.HasSuffix(key, end) })
+		mayHoldSecret := strings.ContainsAny(value, "@?")
+		if isS3A && isPlace && !mayHoldSecret {
 			kept[key] = value
 		}
 	}

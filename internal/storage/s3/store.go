@@ -1,4 +1,5 @@
-// Package s3 is the object store behind s3:// and s3a:// paths: Amazon S3, or anything that speaks its protocol.
+// Package s3 is the object store behind s3://, s3a:// and s3n:// paths: Amazon S3, or anything that speaks
+// its protocol.
 //
 // A [Clients] lasts as long as an engine and holds connections and credentials. A [Store] lasts for one run of
 // a statement, and has its settings and its context. Nothing of the AWS
@@ -9,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"iter"
 	"maps"
 	"net/url"
 	"slices"
@@ -20,35 +20,23 @@ import (
 	api "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
-	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
-// Options are what a statement gives its store.
-type Options struct {
-	Settings iter.Seq2[string, string] // the session's, of which those of Hadoop's S3 connectors count
-	Budget   *memory.Budget
-	// BufferBytes is the most that one reader holds, and one upload unless a single part is larger.
-	BufferBytes int64
-}
-
-// A Store implements storage.Objects. It is safe for concurrent use.
+// A Store implements storage.Objects and storage.UploadAborter. It is safe for concurrent use.
 type Store struct {
 	// ctx is kept because the calls of a file system, which this stands in for, take none.
 	ctx     context.Context
 	clients *Clients
-	options Options
+	options storage.Options
 
 	mu      sync.Mutex
 	buckets map[string]func() (*bucket, error)
 }
 
-// NewStore returns a store whose requests end with ctx.
-func (c *Clients) NewStore(ctx context.Context, options Options) *Store {
-	return &Store{
-		ctx: ctx, clients: c, options: options,
-		buckets: map[string]func() (*bucket, error){},
-	}
+// NewStore implements storage.Client. Of the settings, those of Hadoop's S3 connectors count.
+func (c *Clients) NewStore(ctx context.Context, options storage.Options) storage.Objects {
+	return &Store{ctx: ctx, clients: c, options: options, buckets: map[string]func() (*bucket, error){}}
 }
 
 // A location is a path, taken apart.
@@ -58,7 +46,7 @@ type location struct {
 }
 
 func (s *Store) locate(path string) (location, error) {
-	name, key, err := Parse(path)
+	name, key, err := parse(path)
 	if err != nil {
 		return location{}, err
 	}
@@ -75,15 +63,6 @@ func (s *Store) locate(path string) (location, error) {
 
 // lasting is the context of the requests that finish or undo a write.
 func (s *Store) lasting() context.Context { return context.WithoutCancel(s.ctx) }
-
-// Open implements storage.Objects.
-func (s *Store) Open(path string) (storage.Reader, error) {
-	object, err := s.Head(path)
-	if err != nil {
-		return nil, err
-	}
-	return s.OpenPinned(storage.NewPin(object))
-}
 
 // OpenPinned implements storage.Objects.
 func (s *Store) OpenPinned(pin *storage.Pin) (storage.Reader, error) {

@@ -38,7 +38,9 @@ func open(ctx context.Context, t *testing.T, settings string, limit, buffer int6
 			t.Errorf("%d bytes are left", budget.Used())
 		}
 	})
-	return clients.NewStore(ctx, Options{Settings: maps.All(parseSettings(settings)), Budget: budget, BufferBytes: buffer})
+	options := storage.Options{Settings: maps.All(parseSettings(settings)), Budget: budget, BufferBytes: buffer}
+	store, _ := clients.NewStore(ctx, options).(*Store)
+	return store
 }
 
 func plain(t *testing.T) *Store { return open(t.Context(), t, "", 64<<20, 16<<20) }
@@ -53,7 +55,7 @@ func inTurn(faults ...s3test.Fault) func(s3test.Request) s3test.Fault {
 }
 
 func readAll(store *Store, path string, size int) ([]byte, error) {
-	reader, err := store.Open(path)
+	reader, err := storage.OpenObject(store, path)
 	if err != nil {
 		return nil, err
 	}
@@ -285,7 +287,7 @@ func write(store *Store, key string, fill func(storage.Upload) error) error {
 
 func copyOf(store *Store, key string, size int64) func(storage.Upload) error {
 	return func(upload storage.Upload) error {
-		source, err := store.Open(root + key)
+		source, err := storage.OpenObject(store, root+key)
 		if err != nil {
 			return err
 		}
@@ -319,7 +321,7 @@ func TestAStatusOf200IsNotEnough(t *testing.T) {
 func TestACopyOfAChangedObjectIsAnError(t *testing.T) {
 	server, store := s3test.Start(t), plain(t)
 	server.Put("source", make([]byte, minPartBytes))
-	source, err := store.Open(root + "source")
+	source, err := storage.OpenObject(store, root+"source")
 	must(t, err)
 	server.Put("source", noise(minPartBytes))
 	copyAll := func(upload storage.Upload) error {

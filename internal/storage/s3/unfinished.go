@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
 
-// AbortUploads implements storage.Objects.
+// AbortUploads implements storage.UploadAborter.
 func (s *Store) AbortUploads(prefix string) error {
 	at, err := s.locate(prefix)
 	if err != nil {
@@ -19,7 +19,7 @@ func (s *Store) AbortUploads(prefix string) error {
 	return s.abortListed(at, func(key, _ string) bool { return strings.HasPrefix(key, at.key) })
 }
 
-// AbortUpload implements storage.Objects.
+// AbortUpload implements storage.UploadAborter.
 func (s *Store) AbortUpload(path, id string) error {
 	at, err := s.locate(path)
 	if err != nil {

@@ -81,6 +81,9 @@ func get[T any](s *Store, op, path string, call func(string) (T, error)) (result
 	return result, err
 }
 
+// ObjectStore implements storage.Store. Its calls never fail on demand.
+func (s *Store) ObjectStore() storage.Objects { return s.inner.ObjectStore() }
+
 // Open implements storage.Store.
 func (s *Store) Open(path string) (storage.Reader, error) {
 	inner, err := get(s, "Open", path, s.inner.Open)

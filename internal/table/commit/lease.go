@@ -214,7 +214,7 @@ func (s *objectStore) version(path string) (string, error) {
 
 func (s *objectStore) withdraw(path, upload string) error {
 	if upload != "" {
-		if err := s.objects.AbortUpload(path, upload); err != nil {
+		if err := storage.AbortUpload(s.objects, path, upload); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ func (t *Table) Roots() []string {
 	}
 	var roots []string
 	for _, path := range append([]string{t.Path}, t.Listing.More...) {
-		if root, err := StorePath(path); err == nil && root != "" {
+		if root, err := storage.FromFileURL(path); err == nil && root != "" {
 			roots = append(roots, root)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/format"
 	"github.com/dovetail/dovetail/internal/storage"
-	"github.com/dovetail/dovetail/internal/storage/s3"
 	"github.com/dovetail/dovetail/internal/table/commit"
 	"github.com/dovetail/dovetail/internal/table/lake"
 )
@@ -59,7 +58,7 @@ func list(
 	if l.hasGlob {
 		matches = l.roots
 	}
-	files, err = listing.choose(files)
+	files, err = listing.choose(store, files)
 	return files, matches, err
 }
 
@@ -82,7 +81,7 @@ func (l *lister) pass(ctx context.Context, store storage.Store, paths []string) 
 }
 
 func (l *lister) addPath(ctx context.Context, path string) error {
-	local, err := StorePath(path)
+	local, err := storage.ParsePath(l.store, path)
 	if err != nil {
 		return err
 	}
@@ -103,27 +102,6 @@ func byPath(a, b listedFile) int { return strings.Compare(a.path, b.path) }
 func inOrder(files []listedFile) []listedFile {
 	slices.SortStableFunc(files, byPath)
 	return slices.CompactFunc(files, func(a, b listedFile) bool { return a.path == b.path })
-}
-
-// StorePath returns a path as a store takes it: an S3 URL as it is, and a file: URL as a path of the system. It refuses other schemes.
-func StorePath(path string) (string, error) {
-	scheme, rest, ok := strings.Cut(path, ":/")
-	switch {
-	case !ok || scheme == "" || strings.Contains(scheme, "/"):
-		return path, nil
-	case s3.IsScheme(scheme):
-		_, _, err := s3.Parse(path)
-		return path, err
-	case !strings.EqualFold(scheme, "file"):
-		return "", sqlerr.Unsupported("%s:// paths; copy the files to a local folder or to S3", scheme)
-	case !strings.HasPrefix(rest, "/"):
-		return "/" + rest, nil
-	}
-	host, rest, _ := strings.Cut(rest[1:], "/")
-	if host != "" && host != "localhost" {
-		return "", sqlerr.Unsupported("file:// paths on another host, such as %s", path)
-	}
-	return "/" + rest, nil
 }
 
 // isHidden is Spark's rule for markers, checksums and unfinished files.

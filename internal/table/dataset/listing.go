@@ -19,7 +19,7 @@ type Listing struct {
 }
 
 // choose returns the files that count, each with the folders that do.
-func (l Listing) choose(files []listedFile) (_ []listedFile, err error) {
+func (l Listing) choose(store storage.Store, files []listedFile) (_ []listedFile, err error) {
 	if l.Names != "" {
 		if files, err = named(files, l.Names); err != nil {
 			return nil, err
@@ -29,7 +29,7 @@ func (l Listing) choose(files []listedFile) (_ []listedFile, err error) {
 		if l.Recursive {
 			files[i].folders = nil
 		} else if l.Base != "" {
-			err = files[i].rebase(l.Base)
+			err = files[i].rebase(store, l.Base)
 		}
 	}
 	return files, err
@@ -62,8 +62,8 @@ func named(files []listedFile, glob string) ([]listedFile, error) {
 	}), nil
 }
 
-func (f *listedFile) rebase(base string) error {
-	root, err := StorePath(base)
+func (f *listedFile) rebase(store storage.Store, base string) error {
+	root, err := storage.ParsePath(store, base)
 	if err != nil {
 		return err
 	}

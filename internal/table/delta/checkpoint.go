@@ -44,7 +44,7 @@ func (l *log) readCheckpoint(ctx context.Context, c checkpoint, s *state) error 
 		}
 	}
 	for _, sidecar := range sidecars {
-		path, err := locate(storage.Join(l.dir, "_sidecars"), sidecar)
+		path, err := l.locate(storage.Join(l.dir, "_sidecars"), sidecar)
 		if err == nil {
 			err = l.readParquet(ctx, path, use)
 		}

@@ -19,7 +19,7 @@ import (
 
 // open returns a version of the table in a folder.
 func open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) (*dataset.Table, error) {
-	dir, err := dataset.StorePath(path)
+	dir, err := storage.ParsePath(source.Store, path)
 	if err != nil {
 		return nil, err
 	}
@@ -58,12 +58,17 @@ func open(ctx context.Context, source lake.Source, path string, asOf lake.AsOf) 
 }
 
 // locate returns the path of a URI of the log, which may be relative to a folder.
-func locate(dir, uri string) (string, error) {
+func (l *log) locate(dir, uri string) (string, error) {
 	path := unescape(uri)
-	if scheme, _, ok := strings.Cut(uri, ":/"); ok && !strings.Contains(scheme, "/") || strings.HasPrefix(uri, "/") {
-		return dataset.StorePath(path)
+	if isAbsolute(uri) {
+		return storage.ParsePath(l.Store, path)
 	}
 	return storage.Join(dir, path), nil
+}
+
+func isAbsolute(uri string) bool {
+	scheme, _, hasScheme := strings.Cut(uri, ":/")
+	return hasScheme && !strings.Contains(scheme, "/") || strings.HasPrefix(uri, "/")
 }
 
 // unescape takes a text that is not a valid URI as it stands.

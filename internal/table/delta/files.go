@@ -50,7 +50,7 @@ func (l *log) setFiles(ctx context.Context, t *dataset.Table, s *state, version 
 
 func (l *log) addFile(t *dataset.Table, list *dataset.ListBuilder, add *fileAction) (err error) {
 	file := dataset.File{Size: add.Size, Entry: entryOf(t, add.Stats)}
-	if file.Path, err = locate(l.table, add.Path); err != nil {
+	if file.Path, err = l.locate(l.table, add.Path); err != nil {
 		return err
 	}
 	if add.Vector != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/base/spill"
+	"github.com/dovetail/dovetail/internal/storage"
 )
 
 // A head is the newest protocol and metadata of some actions.
@@ -107,9 +108,12 @@ func (s *state) push(c change) (err error) {
 
 func changeOf(file *fileAction, version int64) change {
 	// An add and its remove may spell an absolute path differently, as /a and file:///a.
-	path, err := locate("", file.Path)
-	if err != nil { // It is refused if it is still in the table.
-		path = file.Path
+	path := unescape(file.Path)
+	if isAbsolute(file.Path) {
+		// A file on another host is refused later, if it is still in the table.
+		if local, err := storage.FromFileURL(path); err == nil {
+			path = local
+		}
 	}
 	c := change{version: version}
 	c.path[0], c.path[1] = murmur3.StringSum128(path)

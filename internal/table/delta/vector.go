@@ -27,7 +27,7 @@ func (l *log) deletionVector(d *vectorDescriptor, dataFile string) (v *dataset.D
 	v = &dataset.DeletionVector{Offset: max(d.Offset, 1), Size: d.Size, Rows: d.Rows}
 	switch d.Storage {
 	case "p":
-		v.Path, err = locate(l.table, d.Place)
+		v.Path, err = l.locate(l.table, d.Place)
 		return v, err
 	case "u": // a folder's name, if any, and the UUID in the file's name
 		cut := max(len(d.Place)-uuidLetters, 0)

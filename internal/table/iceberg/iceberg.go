@@ -21,7 +21,7 @@ import (
 
 // readerAt returns a reader of the table that has a folder, or a metadata file.
 func readerAt(source lake.Source, path string) (*reader, error) {
-	file, err := dataset.StorePath(path)
+	file, err := storage.ParsePath(source.Store, path)
 	if err != nil {
 		return nil, err
 	}
@@ -84,5 +84,5 @@ func (r *reader) locate(location string) (string, error) {
 	if below, ok := strings.CutPrefix(location, strings.TrimSuffix(r.Location, "/")+"/"); ok && r.foundAt != "" {
 		return storage.Join(r.foundAt, below), nil
 	}
-	return dataset.StorePath(location)
+	return storage.ParsePath(r.Store, location)
 }

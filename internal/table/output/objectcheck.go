@@ -32,12 +32,14 @@ func inspectObjects(
 		dir:     strings.TrimSuffix(dir, "/"),
 		prefix:  storage.AsPrefix(dir),
 	}
-	names := strings.Split(storage.WithoutScheme(t.dir), "/")[1:]
+	_, key := storage.CutRoot(t.dir)
+	names := strings.Split(key, "/")[1:]
 	if len(names) == 0 {
 		return t, sqlerr.InvalidPath.New("%s is a whole bucket; write to a folder in it", dir)
 	}
 	if slices.ContainsFunc(names, func(name string) bool { return name == "" || name == "." || name == ".." }) {
-		return t, sqlerr.InvalidPath.New("%s has a folder whose name is empty, . or .., which other tools could not read", dir)
+		return t, sqlerr.InvalidPath.New(
+"%s has a folder whose name is empty, . or .., which other tools could not read", dir)
 	}
 	if err := commit.Await(ctx, store, t.dir); err != nil {
 		return t, writeError(t.dir, err)
@@ -87,9 +89,19 @@ func (t objectTarget) check(found contents) error {
 	if t.options.Mode == Create {
 		return existsError(t.dir)
 	}
-	prefix := storage.WithoutScheme(t.prefix)
+	prefix, err := t.objects.Canonical(t.prefix)
+	if err != nil {
+		return err
+	}
 	for _, input := range t.options.Inputs {
-		if storage.IsURL(input) && strings.HasPrefix(storage.WithoutScheme(input), prefix) {
+		if !storage.IsURL(input) {
+			continue
+		}
+		canonical, err := t.objects.Canonical(input)
+		if err != nil {
+			return err
+		}
+		if strings.HasPrefix(canonical, prefix) {
 			return keepError(t.dir, fmt.Sprintf(inputReason, input))
 		}
 	}

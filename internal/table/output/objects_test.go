@@ -37,7 +37,7 @@ func enterBucket(t *testing.T, keys string) (*s3test.Server, storage.Store) {
 			t.Errorf("%d bytes are left", budget.Used())
 		}
 	})
-	objects := clients.NewStore(t.Context(), s3.Options{Settings: maps.All(map[string]string{}), Budget: budget})
+	objects := clients.NewStore(t.Context(), storage.Options{Settings: maps.All(map[string]string{}), Budget: budget})
 	return server, storage.Router{Files: storage.Local{}, Objects: objects}
 }
 

@@ -68,5 +68,5 @@ func (p prefix) remove() error {
 		return err
 	}
 	// Uploads that killed workers began are no objects, and yet take room.
-	return p.objects.AbortUploads(p.text)
+	return storage.AbortUploads(p.objects, p.text)
 }

@@ -1,4 +1,4 @@
-package engine_test
+package rehearsal_test
 
 import (
 	"fmt"
@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/storage/s3/s3test"
 )
 
@@ -33,23 +33,6 @@ func snapshot(t *testing.T, root string) map[string]string {
 		return nil
 	}))
 	return entries
-}
-
-// rehearse returns a client of a rehearsal on the same engine.
-func (c *client) rehearse() *client {
-	session, err := c.engine.NewRehearsal()
-	noError(c.t, err)
-	return &client{t: c.t, engine: c.engine, session: session}
-}
-
-// outcome returns a statement's rows in order, or its error's condition.
-func (c *client) outcome(sql string) string {
-	r, err := c.try(c.t.Context(), sql)
-	if err != nil {
-		return "error " + sqlerr.Class(err)
-	}
-	slices.Sort(r.rows)
-	return strings.Join(r.rows, "|")
 }
 
 // In these scripts WH is the warehouse, and OUT a folder beside it or in an object store.
@@ -120,7 +103,8 @@ func TestRehearsalGivesTheRealRowsAndChangesNothing(t *testing.T) {
 	for _, place := range []string{"folder", "bucket"} {
 		t.Run(place, func(t *testing.T) {
 			root, scratch, server := t.TempDir(), t.TempDir(), s3test.Start(t)
-			spell := strings.NewReplacer("~", "`", "WH", root+"/wh", "OUT", map[string]string{"folder": root + "/out", "bucket": bucketURL + "out"}[place]).Replace
+			out := map[string]string{"folder": root + "/out", "bucket": "s3://" + s3test.Bucket + "/out"}[place]
+			spell := strings.NewReplacer("~", "`", "WH", root+"/wh", "OUT", out).Replace
 			actual := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: scratch})
 			defer actual.session.Close()
 			for sql := range strings.SplitSeq(spell(beforeRehearsal), "\n") {
@@ -130,18 +114,20 @@ func TestRehearsalGivesTheRealRowsAndChangesNothing(t *testing.T) {
 			script, rehearsal := strings.Split(spell(rehearsed), "\n"), actual.rehearse()
 			var got []string
 			for i, sql := range script {
-				rehearsal.session.Foresee(strings.Join(script[i+1:], ";"))
+				rehearsal.rest = strings.Join(script[i+1:], ";")
 				got = append(got, rehearsal.outcome(strings.TrimPrefix(sql, "!")))
 				if !maps.Equal(snapshot(t, root), files) || !slices.Equal(server.Keys(), objects) {
 					t.Fatalf("something was changed by %s", sql)
 				}
 			}
 			rehearsal.session.Close()
-			if left, _ := filepath.Glob(scratch + "/.dovetail-overlay*"); len(left) > 0 || !maps.Equal(snapshot(t, root), files) {
+			left, _ := filepath.Glob(scratch + "/.dovetail-overlay*")
+			if len(left) > 0 || !maps.Equal(snapshot(t, root), files) {
 				t.Errorf("closing left %v, or changed something", left)
 			}
 			for i, sql := range script {
-				if want := actual.outcome(strings.TrimPrefix(sql, "!")); got[i] != want || strings.HasPrefix(want, "error") != (sql[0] == '!') {
+				want := actual.outcome(strings.TrimPrefix(sql, "!"))
+				if got[i] != want || strings.HasPrefix(want, "error") != (sql[0] == '!') {
 					t.Errorf("%s\nrehearsed: %s\nreal: %s", sql, got[i], want)
 				}
 			}
@@ -159,8 +145,14 @@ func TestRehearsalKeepsOnlyRowsThatMayBeRead(t *testing.T) {
 		{"SELECT 1", "CREATE TABLE t AS SELECT 1 AS a", "", false},
 		{"SELECT 1", "CREATE TABLE t AS SELECT 1 AS a", "SELECT * FROM other", false},
 		{"SELECT 1", "CREATE TABLE t AS SELECT 1 AS a", "SELECT * FROM T", true},
-		{"CREATE TABLE t (a INT); CREATE TEMP VIEW v AS SELECT * FROM t", "INSERT INTO t VALUES (1)", "SELECT * FROM v", true},
-		{"CREATE TABLE t (a INT); CREATE VIEW v AS SELECT * FROM t", "INSERT INTO t VALUES (1)", "SELECT * FROM v", true},
+		{"CREATE TABLE t (a INT); CREATE TEMP VIEW v AS SELECT * FROM t",
+			"INSERT INTO t VALUES (1)", "SELECT * FROM v", true},
+		{"CREATE TABLE t (a INT); CREATE VIEW v AS SELECT * FROM t",
+			"INSERT INTO t VALUES (1)", "SELECT * FROM v", true},
+		{"CREATE TABLE t (a INT); SET x=t; CREATE TEMP VIEW v AS SELECT * FROM ${x}",
+			"INSERT INTO t VALUES (1)", "SELECT * FROM v", true},
+		{"CREATE TABLE t (a INT); SET x=1; CREATE TEMP VIEW v AS SELECT ${x}",
+			"INSERT INTO t VALUES (1)", "SELECT * FROM v -- not t", false},
 		{"SELECT 1", "INSERT OVERWRITE DIRECTORY '" + root + "/out' USING parquet SELECT 1 AS a", "", false},
 	} {
 		rehearsal := actual.rehearse()
@@ -168,10 +160,13 @@ func TestRehearsalKeepsOnlyRowsThatMayBeRead(t *testing.T) {
 			rehearsal.run(sql)
 		}
 		seen := rehearsal.observed()
-		rehearsal.session.Foresee(c.later)
+		rehearsal.rest = c.later
 		rehearsal.run(c.sql)
-		kept := slices.ContainsFunc(slices.Collect(maps.Keys(snapshot(t, scratch))), func(path string) bool { return strings.HasSuffix(path, ".parquet") })
-		if rehearsal.session.Close(); kept != c.kept || (*seen)[1].State != profile.Succeeded {
+		kept := slices.ContainsFunc(slices.Collect(maps.Keys(snapshot(t, scratch))), func(path string) bool {
+			return strings.HasSuffix(path, ".parquet")
+		})
+		rehearsal.session.Close()
+		if kept != c.kept || (*seen)[1].State != profile.Succeeded {
 			t.Errorf("%+v: kept is %t", c, kept)
 		}
 	}
@@ -182,7 +177,8 @@ func TestRehearsalKeepsOnlyRowsThatMayBeRead(t *testing.T) {
 
 func TestRehearsedAnalyzeInformsOnlyItsOwnPlans(t *testing.T) {
 	root := t.TempDir()
-	actual := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: t.TempDir()}, sparkPlanner)
+	actual := connect(t, engine.Options{Warehouse: root + "/wh", Scratch: t.TempDir()})
+	noError(t, actual.session.Set("dovetail.planner", "spark"))
 	actual.run("INSERT OVERWRITE DIRECTORY '" + root + "/e' USING parquet SELECT id FROM range(1234)")
 	actual.run("CREATE TABLE e USING parquet LOCATION '" + root + "/e'")
 	rehearsal := actual.rehearse()
@@ -193,4 +189,18 @@ func TestRehearsedAnalyzeInformsOnlyItsOwnPlans(t *testing.T) {
 			t.Errorf("rehearsal is %t, and the table is %s", want, described)
 		}
 	}
+}
+
+func TestARehearsalDoesNotWaitForARealWriter(t *testing.T) {
+	root := t.TempDir()
+	c := connect(t, engine.Options{Warehouse: root + "/w", Scratch: t.TempDir()})
+	c.run("CREATE TABLE t LOCATION '" + root + "/t' AS SELECT 1 AS n")
+	marker, err := storage.Local{}.CreateLock(root + "/t/_COMMITTING")
+	noError(t, err)
+	c = c.rehearse()
+	c.run("INSERT INTO t VALUES (2)")
+	if got := c.outcome("SELECT n FROM t"); got != "1|2" {
+		t.Errorf("got %s", got)
+	}
+	noError(t, marker.Close())
 }
