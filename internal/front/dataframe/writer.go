@@ -15,7 +15,9 @@ import (
 const overwriteModeOption = "partitionoverwritemode"
 
 // written returns the query and the options of a write.
-func (t *translator) written(input *pb.Relation, given map[string]string, clusteredBy []string) (*syntax.Query, map[string]string, error) {
+func (t *translator) written(
+	input *pb.Relation, given map[string]string, clusteredBy []string,
+) (*syntax.Query, map[string]string, error) {
 	if len(clusteredBy) > 0 {
 		return nil, nil, sqlerr.Unsupported("clusterBy; use partitionBy or bucketBy")
 	}
@@ -29,11 +31,15 @@ func (t *translator) written(input *pb.Relation, given map[string]string, cluste
 
 func (t *translator) write(w *pb.WriteOperation) (err error) {
 	save := &syntax.Save{
-		Format: strings.ToLower(w.GetSource()), PartitionedBy: w.GetPartitioningColumns(), SortedBy: w.GetSortColumnNames(),
-		ClusteredBy: w.GetBucketBy().GetBucketColumnNames(), Buckets: int(w.GetBucketBy().GetNumBuckets()),
+		Format:        strings.ToLower(w.GetSource()),
+		PartitionedBy: w.GetPartitioningColumns(),
+		SortedBy:      w.GetSortColumnNames(),
+		ClusteredBy:   w.GetBucketBy().GetBucketColumnNames(),
+		Buckets:       int(w.GetBucketBy().GetNumBuckets()),
 		Mode: map[pb.WriteOperation_SaveMode]syntax.SaveMode{
-			pb.WriteOperation_SAVE_MODE_APPEND: syntax.Append, pb.WriteOperation_SAVE_MODE_OVERWRITE: syntax.Overwrite,
-			pb.WriteOperation_SAVE_MODE_IGNORE: syntax.SkipIfExists,
+			pb.WriteOperation_SAVE_MODE_APPEND:    syntax.Append,
+			pb.WriteOperation_SAVE_MODE_OVERWRITE: syntax.Overwrite,
+			pb.WriteOperation_SAVE_MODE_IGNORE:    syntax.SkipIfExists,
 		}[w.GetMode()],
 	}
 	providers := t.session.engine.Providers()
@@ -67,9 +73,10 @@ func (t *translator) insertInto(save *syntax.Save) error {
 	}
 	insert := &syntax.Insert{Name: save.Table, Overwrite: save.Mode == syntax.Overwrite, Query: save.Query}
 	session := t.session.engine.Settings()
-	if mode, ok := save.Options[overwriteModeOption]; ok && insert.Overwrite && !strings.EqualFold(mode, session.Resolve().OverwriteMode) {
-		return sqlerr.InvalidOptions.New("Spark's insertInto passes over the option partitionOverwriteMode, and would overwrite " +
-			"other partitions than it says; set spark.sql.sources.partitionOverwriteMode instead")
+	mode, isGiven := save.Options[overwriteModeOption]
+	if isGiven && insert.Overwrite && !strings.EqualFold(mode, session.Resolve().OverwriteMode) {
+		return sqlerr.InvalidOptions.New("Spark's insertInto passes over the option partitionOverwriteMode, " +
+			"and would overwrite other partitions than it says; set spark.sql.sources.partitionOverwriteMode instead")
 	}
 	delete(save.Options, overwriteModeOption)
 	return t.insert(insert, save.Options, "insertInto")
@@ -80,7 +87,8 @@ func (t *translator) insert(insert *syntax.Insert, options map[string]string, de
 	delete(options, "compression")
 	delete(options, "mergeschema") // Only a reader heeds it.
 	if len(options) > 0 {
-		return sqlerr.Unsupported("the option %s when rows are put in a table that exists; it has its own options", slices.Min(slices.Collect(maps.Keys(options))))
+		return sqlerr.Unsupported("the option %s when rows are put in a table that exists; it has its own options",
+			slices.Min(slices.Collect(maps.Keys(options))))
 	}
 	return t.carryOut(insert, description+" "+strings.Join(insert.Name, "."))
 }
@@ -98,12 +106,14 @@ func (t *translator) writeTo(w *pb.WriteOperationV2) error {
 	switch w.GetMode() {
 	case pb.WriteOperationV2_MODE_APPEND:
 	case pb.WriteOperationV2_MODE_OVERWRITE_PARTITIONS:
-		insert.Overwrite, insert.OverwriteMode = true, "dynamic"
+		insert.Overwrite = true
+		insert.OverwriteMode = "dynamic"
 	case pb.WriteOperationV2_MODE_OVERWRITE:
 		if !w.GetOverwriteCondition().GetLiteral().GetBoolean() {
 			return sqlerr.Unsupported("overwrite with a condition other than lit(True); use overwritePartitions")
 		}
-		insert.Overwrite, insert.OverwriteMode = true, "static"
+		insert.Overwrite = true
+		insert.OverwriteMode = "static"
 	default:
 		return t.createFrom(w, &syntax.CreateTable{Name: name, Options: options, Query: query})
 	}
@@ -111,7 +121,8 @@ func (t *translator) writeTo(w *pb.WriteOperationV2) error {
 }
 
 func (t *translator) createFrom(w *pb.WriteOperationV2, create *syntax.CreateTable) error {
-	create.Format, create.Replace = strings.ToLower(w.GetProvider()), w.GetMode() != pb.WriteOperationV2_MODE_CREATE
+	create.Format = strings.ToLower(w.GetProvider())
+	create.Replace = w.GetMode() != pb.WriteOperationV2_MODE_CREATE
 	switch w.GetMode() {
 	case pb.WriteOperationV2_MODE_UNSPECIFIED:
 		return invalidPlan("writeTo has no mode")

@@ -62,7 +62,9 @@ func (b *binder) isPath(name []string) bool {
 }
 
 // openOnce gives every use of a name with the same AS OF the table that the first one opened.
-func (b *binder) openOnce(name []string, asOf map[string]string, open func() (table.Table, error)) (table.Table, error) {
+func (b *binder) openOnce(
+	name []string, asOf map[string]string, open func() (table.Table, error),
+) (table.Table, error) {
 	key := [2]string{fmt.Sprintf("%q", asOf), fmt.Sprintf("%q", name)}
 	if opened := b.files[key]; opened != nil {
 		return opened, nil

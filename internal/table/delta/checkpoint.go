@@ -90,7 +90,8 @@ func (l *log) readParquet(ctx context.Context, path string, use func(*action) er
 			return err
 		}
 		if column != nil {
-			sources, kinds = append(sources, parquet.Source{Column: column}), append(kinds, i)
+			sources = append(sources, parquet.Source{Column: column})
+			kinds = append(kinds, i)
 		}
 	}
 	account := l.Budget.NewAccount("a checkpoint of " + l.table)
@@ -151,7 +152,8 @@ func assign(to reflect.Value, t types.Type, v types.Value) {
 			to.Set(reflect.Append(to, reflect.ValueOf(element.Str)))
 		}
 	case reflect.Map:
-		entries, key := map[string]string{}, ""
+		entries := map[string]string{}
+		var key string
 		for i, part := range nested.All(t, v.Str) {
 			if i == 0 {
 				key = part.Str

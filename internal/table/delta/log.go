@@ -72,7 +72,8 @@ func listLog(source lake.Source, table string) (*log, error) {
 	return nil, sqlerr.DeltaMissingDeltaTable.New("%s is not a Delta Lake table: there are no commits in %s", table, l.dir)
 }
 
-// checkpointParts returns how many files the checkpoint has that a file is part of, or 0. The words of its name follow the version.
+// checkpointParts returns how many files the checkpoint has that a file is part of, or 0.
+// The words are those of its name that follow the version.
 func checkpointParts(words []string, entry fs.DirEntry) (parts int64) {
 	if words[0] != "checkpoint" {
 		return 0

@@ -32,7 +32,10 @@ func entryOf(t *dataset.Table, text string) *dataset.Entry {
 		}
 		name := storedName(t, i)
 		nulls, err := strconv.ParseInt(string(stats.Nulls[name]), 10, 64)
-		known := format.Statistics{NoNulls: err == nil && nulls == 0, AllNulls: err == nil && nulls > 0 && nulls == stats.Rows}
+		known := format.Statistics{
+			NoNulls:  err == nil && nulls == 0,
+			AllNulls: err == nil && nulls > 0 && nulls == stats.Rows,
+		}
 		least, hasLeast := parseBound(stats.Least[name], field.Type)
 		greatest, hasGreatest := parseBound(stats.Greatest[name], field.Type)
 		if hasLeast && hasGreatest {

@@ -45,13 +45,15 @@ func (l *log) versionAt(at int64) (int64, error) {
 			if err != nil {
 				return 0, err
 			}
-			if carried = own != nil; carried {
+			carried = own != nil
+			if carried {
 				millis[i] = *own
 			}
 		}
 		switch {
 		case millis[i] < at && i == len(versions)-1:
-			return 0, sqlerr.DeltaTimestampGreaterThanCommit.New("%s is after the last commit to %s, at %s", spell(at), l.table, spell(millis[i]))
+			return 0, sqlerr.DeltaTimestampGreaterThanCommit.New(
+				"%s is after the last commit to %s, at %s", spell(at), l.table, spell(millis[i]))
 		case millis[i] <= at:
 			return version, nil
 		}
@@ -67,7 +69,8 @@ func (l *log) fileTimes(versions []int64) ([]int64, error) {
 		if err != nil {
 			return nil, storage.ReadError(l.dir, err)
 		}
-		if millis[i] = info.ModTime().UnixMilli(); i > 0 {
+		millis[i] = info.ModTime().UnixMilli()
+		if i > 0 {
 			millis[i] = max(millis[i], millis[i-1]+1)
 		}
 	}

@@ -37,7 +37,8 @@ func (l *log) deletionVector(d *vectorDescriptor, dataFile string) (v *dataset.D
 		}
 	case "i":
 		if padded := decodeZ85(d.Place); 0 < d.Size && d.Size <= int64(len(padded)) {
-			v.Path, v.Inline = dataFile, padded[:d.Size]
+			v.Path = dataFile
+			v.Inline = padded[:d.Size]
 			return v, nil
 		}
 	default:
@@ -59,8 +60,10 @@ func decodeZ85(text string) (decoded []byte) {
 		if digit < 0 {
 			return nil
 		}
-		if word = word*85 + uint32(digit); i%5 == 4 {
-			decoded, word = binary.BigEndian.AppendUint32(decoded, word), 0
+		word = word*85 + uint32(digit)
+		if i%5 == 4 {
+			decoded = binary.BigEndian.AppendUint32(decoded, word)
+			word = 0
 		}
 	}
 	return decoded

@@ -97,9 +97,11 @@ func (r *reader) indexDeletes(files []deleteFile) (*deleteIndex, error) {
 }
 
 func (x *deleteIndex) scopeOf(file deleteFile) *scope {
-	scopes, key := x.byFile, file.dataFile
+	scopes := x.byFile
+	key := file.dataFile
 	if key == "" {
-		scopes, key = x.byPartition, file.partition
+		scopes = x.byPartition
+		key = file.partition
 	}
 	if key == "" {
 		return &x.table
@@ -150,7 +152,8 @@ func (r *reader) equalityOf(s *scope, ids []int) (*equalityList, error) {
 	return list, nil
 }
 
-// deletesOf returns what applies to a data file, or nil. Positions apply to rows of their own commit too, and keys do not.
+// deletesOf returns what applies to a data file, or nil.
+// Positions apply to rows of their own commit too, and keys do not.
 func (x *deleteIndex) deletesOf(file listed, partitionKey string) *dataset.Deletes {
 	d := &dataset.Deletes{Name: file.name, Sequence: file.sequence}
 	for _, s := range []*scope{x.byFile[file.name], x.byPartition[partitionKey], &x.table} {
@@ -160,7 +163,8 @@ func (x *deleteIndex) deletesOf(file listed, partitionKey string) *dataset.Delet
 		if s.vector != nil && s.vectorSequence >= file.sequence {
 			d.Vector = s.vector
 		}
-		if s.positions != nil && s.newestPositions >= file.sequence && d.Vector == nil { // A vector takes in the lists before it.
+		// A vector takes in the lists before it.
+		if s.positions != nil && s.newestPositions >= file.sequence && d.Vector == nil {
 			d.Positions = append(d.Positions, s.positions)
 		}
 		for _, list := range s.equality {

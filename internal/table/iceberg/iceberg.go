@@ -66,9 +66,13 @@ func (r *reader) table(ctx context.Context, asOf lake.AsOf) (table.Table, error)
 	if r.columns, err = r.columnsOf(schemaID); err != nil {
 		return nil, err
 	}
-	t := &dataset.Table{Path: r.name, Fields: r.columns.fields, Snapshot: &dataset.Snapshot{Name: "Iceberg, no snapshot", Columns: r.columns.stored}}
-	t.Format = parquetfile.Format{}
-	t.ReadSpec = parquetfile.ReadSpec{}
+	t := &dataset.Table{
+		Path:     r.name,
+		Fields:   r.columns.fields,
+		Format:   parquetfile.Format{},
+		ReadSpec: parquetfile.ReadSpec{},
+		Snapshot: &dataset.Snapshot{Name: "Iceberg, no snapshot", Columns: r.columns.stored},
+	}
 	if snapshot != nil {
 		t.Snapshot.Name = fmt.Sprintf("Iceberg snapshot %d", snapshot.ID)
 	}

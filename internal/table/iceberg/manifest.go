@@ -88,7 +88,8 @@ func (r *reader) readManifest(manifest iceberg.ManifestFile, use func(listed, ic
 // checkWhole notices a manifest that was cut between two blocks. Its length counts only where version 1 does
 // not count its files, since tools that move a table rewrite the paths in its manifests and leave the lengths stale.
 func checkWhole(manifest iceberg.ManifestFile, files, size int64) error {
-	added, existing := int64(manifest.AddedDataFiles()), int64(manifest.ExistingDataFiles())
+	added := int64(manifest.AddedDataFiles())
+	existing := int64(manifest.ExistingDataFiles())
 	switch {
 	case files < max(added, 0)+max(existing, 0):
 		return errors.New("it has fewer files than its manifest list says")
@@ -113,7 +114,9 @@ func (r *reader) list(entry iceberg.ManifestEntry, spec *spec) (l listed, err er
 }
 
 func (r *reader) summarize(file iceberg.DataFile) (summaries dataset.Summaries) {
-	lower, upper, nulls := file.LowerBoundValues(), file.UpperBoundValues(), file.NullValueCounts()
+	lower := file.LowerBoundValues()
+	upper := file.UpperBoundValues()
+	nulls := file.NullValueCounts()
 	for place, field := range r.columns.fields {
 		at := r.columns.stored[place].At
 		if field.Type.IsNested() {
@@ -123,7 +126,9 @@ func (r *reader) summarize(file iceberg.DataFile) (summaries dataset.Summaries) 
 		known := format.Statistics{NoNulls: counted && count == 0, AllNulls: counted && count == file.Count()}
 		least, hasLeast := decodeBound(lower[int(at.ID)], field.Type)
 		greatest, hasGreatest := decodeBound(upper[int(at.ID)], field.Type)
-		known.Bounded, known.Min, known.Max = hasLeast && hasGreatest && !at.UUID, least, greatest
+		known.Bounded = hasLeast && hasGreatest && !at.UUID
+		known.Min = least
+		known.Max = greatest
 		summaries = summaries.With(place, field.Type, known)
 	}
 	return summaries

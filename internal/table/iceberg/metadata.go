@@ -57,7 +57,8 @@ func (s *schema) UnmarshalJSON(text []byte) error {
 		} `json:"fields"`
 	}
 	err := errors.Join(json.Unmarshal(text, &typed), json.Unmarshal(text, &raw))
-	s.ID, s.Fields = typed.ID, typed.Fields
+	s.ID = typed.ID
+	s.Fields = typed.Fields
 	for _, field := range raw.Fields {
 		s.defaults = append(s.defaults, field.Default)
 	}
@@ -116,7 +117,8 @@ func (r *reader) snapshotID(asOf lake.AsOf) (id *int64, isBranch bool, err error
 			}
 		}
 		if id == nil {
-			err = sqlerr.IcebergSnapshotNotFound.New("%s has no snapshot as early as %s", r.name, asOf.Time.In(r.Zone).Format(time.DateTime))
+			err = sqlerr.IcebergSnapshotNotFound.New(
+				"%s has no snapshot as early as %s", r.name, asOf.Time.In(r.Zone).Format(time.DateTime))
 		}
 		return id, false, err
 	}

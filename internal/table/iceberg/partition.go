@@ -77,15 +77,20 @@ type partition struct {
 type unknownValue struct{}
 
 func (s *spec) partitionOf(file iceberg.DataFile) partition {
-	p, tuple := partition{spec: s, values: make([]any, len(s.Fields))}, file.Partition()
+	p := partition{spec: s, values: make([]any, len(s.Fields))}
+	tuple := file.Partition()
 	for i, field := range s.Fields {
 		if field.ID == 0 {
 			field.ID = firstPartitionID + i
 		}
-		if p.values[i] = (unknownValue{}); field.Transform == "void" {
+		value, isListed := tuple[field.ID]
+		switch {
+		case field.Transform == "void":
 			p.values[i] = nil
-		} else if value, ok := tuple[field.ID]; ok {
+		case isListed:
 			p.values[i] = plainValue(value)
+		default:
+			p.values[i] = unknownValue{}
 		}
 	}
 	return p
@@ -99,7 +104,9 @@ func (p partition) isWholeTable() bool {
 
 // valueOf returns the value of the field that has a source and a transform, if the spec has one.
 func (p partition) valueOf(like partitionField) (value any, ok bool) {
-	i := slices.IndexFunc(p.spec.Fields, func(f partitionField) bool { return f.Source == like.Source && f.Transform == like.Transform })
+	i := slices.IndexFunc(p.spec.Fields, func(f partitionField) bool {
+		return f.Source == like.Source && f.Transform == like.Transform
+	})
 	if i < 0 {
 		return nil, false
 	}
@@ -144,7 +151,11 @@ func (f partitionField) sourceRange(plain any, t types.Type) (known format.Stati
 	if width := int64(f.argument("truncate")); ok && t.IsIntegral() && width > 0 {
 		least, greatest, _ := types.Extremes(t)
 		// The least values of a type wrap around to the greatest.
-		return format.Statistics{Bounded: least.Int <= n && n <= greatest.Int-width, Min: types.Value{Int: n}, Max: types.Value{Int: n + width - 1}}
+		return format.Statistics{
+			Bounded: least.Int <= n && n <= greatest.Int-width,
+			Min:     types.Value{Int: n},
+			Max:     types.Value{Int: n + width - 1},
+		}
 	}
 	if !ok || !t.IsDatetime() || n < 0 || n > math.MaxInt32 { // Old writers rounded times before 1970 the wrong way.
 		return known
@@ -153,23 +164,29 @@ func (f partitionField) sourceRange(plain any, t types.Type) (known format.Stati
 	var from, to int64 // hours
 	switch months := map[string]int64{"year": 12, "month": 1}[f.Transform]; {
 	case f.Transform == "hour":
-		from, to = n, n+1
+		from = n
+		to = n + 1
 	case f.Transform == "day" && n < 365*lastYear:
-		from, to = n*hoursPerDay, (n+1)*hoursPerDay
+		from = n * hoursPerDay
+		to = (n + 1) * hoursPerDay
 	case months > 0 && n*months < 12*lastYear:
 		start := func(month int64) int64 { return datetime.Days(1970+int(month/12), 1+int(month%12), 1) * hoursPerDay }
-		from, to = start(n*months), start((n+1)*months)
+		from = start(n * months)
+		to = start((n + 1) * months)
 	default:
 		return known
 	}
-	if n == 0 { // and so put some of them here
+	if n == 0 { // Those old writers also put times from just before 1970 here.
 		from = -to
 	}
-	if known.Bounded = true; t.Kind == types.Date {
-		known.Min.Int, known.Max.Int = from/hoursPerDay, to/hoursPerDay-1
+	known.Bounded = true
+	if t.Kind == types.Date {
+		known.Min.Int = from / hoursPerDay
+		known.Max.Int = to/hoursPerDay - 1
 	} else {
 		const microsPerHour = datetime.MicrosPerDay / hoursPerDay
-		known.Min.Int, known.Max.Int = from*microsPerHour, to*microsPerHour-1
+		known.Min.Int = from * microsPerHour
+		known.Max.Int = to*microsPerHour - 1
 	}
 	return known
 }
@@ -184,7 +201,10 @@ func (r *reader) layOut(t *dataset.Table, partitions []partition) {
 	oldest := slices.MinFunc(partitions, func(a, b partition) int { return a.spec.ID - b.spec.ID })
 	for _, field := range oldest.spec.Fields {
 		place, ok := r.columns.places[field.Source]
-		lacksField := func(p partition) bool { _, ok := p.valueOf(field); return !ok }
+		lacksField := func(p partition) bool {
+			_, ok := p.valueOf(field)
+			return !ok
+		}
 		if !ok || slices.ContainsFunc(partitions, lacksField) {
 			continue
 		}

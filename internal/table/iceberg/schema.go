@@ -26,7 +26,8 @@ type nameMapping map[int][]string
 
 func (m nameMapping) add(fields []iceberg.MappedField) {
 	for _, field := range fields {
-		if m.add(field.Fields); field.FieldID != nil {
+		m.add(field.Fields)
+		if field.FieldID != nil {
 			m[*field.FieldID] = field.Names
 		}
 	}
@@ -63,15 +64,20 @@ func (r *reader) columnsOf(schemaID int) (*columns, error) {
 		}
 		column := dataset.Column{At: locator, Default: types.Value{Null: true}}
 		if value, ok := parseDefault(schemas[at].defaults[i], field.Type); ok {
-			column.Default, column.At.Refusal = value, ""
+			column.Default = value
+			column.At.Refusal = ""
 		}
-		c.fields, c.stored, c.places[source.ID] = append(c.fields, field), append(c.stored, column), i
+		c.fields = append(c.fields, field)
+		c.stored = append(c.stored, column)
+		c.places[source.ID] = i
 	}
 	return c, nil
 }
 
 // convert returns Spark's field for one of Iceberg's, and where files have it.
-func (m nameMapping) convert(source iceberg.NestedField, parent string) (field types.Field, at format.Locator, err error) {
+func (m nameMapping) convert(
+	source iceberg.NestedField, parent string,
+) (field types.Field, at format.Locator, err error) {
 	name := strings.TrimPrefix(parent+"."+source.Name, ".")
 	field = types.Field{Name: source.Name, Nullable: !source.Required}
 	at = format.Locator{ID: int32(source.ID), Names: m[source.ID], Unnamed: m == nil, Required: source.Required}
@@ -95,7 +101,8 @@ func (m nameMapping) convert(source iceberg.NestedField, parent string) (field t
 		if err != nil {
 			return field, at, err
 		}
-		parts, at.Parts = append(parts, part), append(at.Parts, partAt)
+		parts = append(parts, part)
+		at.Parts = append(at.Parts, partAt)
 	}
 	switch outer.(type) {
 	case *iceberg.ListType:
@@ -116,9 +123,18 @@ func scalarType(t iceberg.Type, column string) (types.Type, error) {
 		return types.Of(types.Binary), nil
 	}
 	kind, ok := map[string]types.Kind{
-		"unknown": types.Null, "boolean": types.Boolean, "int": types.Int, "long": types.Long, "float": types.Float, "double": types.Double,
-		"string": types.String, "uuid": types.String, "binary": types.Binary,
-		"date": types.Date, "timestamp": types.TimestampNTZ, "timestamptz": types.Timestamp,
+		"unknown":     types.Null,
+		"boolean":     types.Boolean,
+		"int":         types.Int,
+		"long":        types.Long,
+		"float":       types.Float,
+		"double":      types.Double,
+		"string":      types.String,
+		"uuid":        types.String,
+		"binary":      types.Binary,
+		"date":        types.Date,
+		"timestamp":   types.TimestampNTZ,
+		"timestamptz": types.Timestamp,
 	}[t.Type()]
 	if !ok {
 		return types.Type{}, sqlerr.Unsupported("the Iceberg type %s, which `%s` has", t, column)
@@ -126,7 +142,8 @@ func scalarType(t iceberg.Type, column string) (types.Type, error) {
 	return types.Of(kind), nil
 }
 
-// keyColumn returns the column of a field id by which rows are deleted. It may have been dropped since, or be in a struct.
+// keyColumn returns the column of a field id by which rows are deleted.
+// It may have been dropped since, or be in a struct.
 func (r *reader) keyColumn(id int) (dataset.KeyColumn, error) {
 	if place, ok := r.columns.places[id]; ok && !r.columns.fields[place].Type.IsNested() { // A query may narrow a struct.
 		return dataset.KeyColumn{Field: r.columns.fields[place], At: r.columns.stored[place].At, Place: place}, nil

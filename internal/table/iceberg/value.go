@@ -50,9 +50,11 @@ func decodeBound(bound []byte, t types.Type) (v types.Value, ok bool) {
 	case len(bound) == 8 && isInteger && t.Layout() == types.Int64Layout:
 		return types.Value{Int: int64(binary.LittleEndian.Uint64(bound))}, true
 	case len(bound) == 4 && t.IsFloating():
-		v.Float, ok = float64(math.Float32frombits(binary.LittleEndian.Uint32(bound))), true
+		v.Float = float64(math.Float32frombits(binary.LittleEndian.Uint32(bound)))
+		ok = true
 	case len(bound) == 8 && t.Kind == types.Double:
-		v.Float, ok = math.Float64frombits(binary.LittleEndian.Uint64(bound)), true
+		v.Float = math.Float64frombits(binary.LittleEndian.Uint64(bound))
+		ok = true
 	}
 	return v, ok && !math.IsNaN(v.Float)
 }

@@ -1,5 +1,5 @@
 // Package lake knows the folders of tables whose log, and not their listing, says which files and rows
-// they have. It also has what the readers of those logs, in the packages below it, share.
+// they have. It also has what the providers of those tables share.
 package lake
 
 import (
@@ -39,7 +39,12 @@ type Table struct {
 
 // String describes the table, as in "the Hudi table at /data/t".
 func (t Table) String() string {
-	kind := map[Format]string{Delta: "Delta Lake table", Iceberg: "Iceberg table", Hudi: "Hudi table", Streaming: "Structured Streaming sink"}
+	kind := map[Format]string{
+		Delta:     "Delta Lake table",
+		Iceberg:   "Iceberg table",
+		Hudi:      "Hudi table",
+		Streaming: "Structured Streaming sink",
+	}
 	return "the " + kind[t.Format] + " at " + t.Dir
 }
 
@@ -78,16 +83,19 @@ func IsIcebergMetadata(path string) bool {
 }
 
 // At returns the Delta Lake, Iceberg or Hudi table that a folder is, or nil.
-func At(store storage.Store, dir string) (t *Table, err error) {
+func At(store storage.Store, dir string) (*Table, error) {
 	for _, name := range []string{DeltaFolder, hudiFolder, IcebergFolder} {
-		if _, err = store.Stat(storage.Join(dir, name)); err == nil {
-			t, err = MarkedBy(store, dir, name)
+		if _, err := store.Stat(storage.Join(dir, name)); err != nil {
+			if unlessOutOfSight(err) != nil {
+				return nil, err
+			}
+			continue
 		}
-		if err = unlessOutOfSight(err); t != nil || err != nil {
-			break
+		if t, err := MarkedBy(store, dir, name); t != nil || err != nil {
+			return t, err
 		}
 	}
-	return t, err
+	return nil, nil
 }
 
 // Is reports whether a folder is a table of the format that has the marker. It is false after an error.
@@ -116,11 +124,15 @@ func SinkAmong(store storage.Store, folders []string) (*Table, error) {
 	return nil, nil
 }
 
-// Around returns the table that a resolved path is, or is inside, or nil. It passes over the folders in seen, and adds to them.
-func Around(store storage.Store, path string, seen map[string]bool) (t *Table, err error) {
-	for ; !seen[path] && t == nil && err == nil; path = storage.Dir(path) {
+// Around returns the table that a resolved path is, or is inside, or nil.
+// It passes over the folders in seen, and adds to them.
+func Around(store storage.Store, path string, seen map[string]bool) (*Table, error) {
+	// The root is its own parent, so the walk ends there too.
+	for ; !seen[path]; path = storage.Dir(path) {
 		seen[path] = true
-		t, err = At(store, path)
+		if t, err := At(store, path); t != nil || err != nil {
+			return t, err
+		}
 	}
-	return t, err
+	return nil, nil
 }

@@ -1,4 +1,4 @@
-// Package providers finds a [table.Provider] by its name, and lists the providers and catalogs that dovetail comes with.
+// Package providers finds a [table.Provider] by its name, and lists the built-in providers and catalogs.
 //
 // Every file format is a provider too, whose tables are the files at some paths. So is the empty name, [ByFileName].
 package providers
