@@ -38,11 +38,15 @@ func TestEveryFailureOfTheWarehouseLeavesTheOldTableOrTheNew(t *testing.T) {
 		"one": storagetest.FailNth,
 		"all": storagetest.FailFrom,
 	}
+	step := 1
+	if testing.Short() {
+		step = 7
+	}
 	for _, change := range catalogChanges {
 		for name, fail := range failures {
 			t.Run(change.name+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				for n := 1; ; n++ {
+				for n := 1; ; n += step {
 					store := fail(storagetest.Unsynced{}, n)
 					change.check(t, store, n)
 					if !store.Failed() {

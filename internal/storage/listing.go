@@ -41,13 +41,16 @@ func (l Listing) List(dir string) ([]fs.DirEntry, error) {
 	}
 	var entries []fs.DirEntry
 	for len(rest) > 0 {
-		object, taken := rest[0], 1
+		object := rest[0]
+		taken := 1
 		switch name, _, inFolder := strings.Cut(object.Path[len(prefix):], "/"); {
 		case inFolder && name == "":
-			return nil, &fs.PathError{Op: "list", Path: object.Path, Err: errors.New("it is in a folder with an empty name")}
+			cause := errors.New("it is in a folder with an empty name")
+			return nil, &fs.PathError{Op: "list", Path: object.Path, Err: cause}
 		case inFolder:
 			folder := folderInfo(prefix + name)
-			entries, taken = append(entries, fs.FileInfoToDirEntry(folder)), len(rest.Under(folder.object.Path))
+			entries = append(entries, fs.FileInfoToDirEntry(folder))
+			taken = len(rest.Under(folder.object.Path))
 		case !object.IsFolderMarker() && len(rest.Under(object.Path+"/")) == 0:
 			entries = append(entries, fs.FileInfoToDirEntry(objectInfo{object}))
 		}
@@ -61,7 +64,9 @@ func (l Listing) List(dir string) ([]fs.DirEntry, error) {
 func Find(objects Objects, path string, depth Depth) (Listing, error) {
 	listing, err := objects.List(AsPrefix(path), depth)
 	// The right to read an object does not need the right to list.
-	if len(listing) > 0 || err != nil && !errors.Is(err, fs.ErrPermission) || strings.HasSuffix(path, "/") || path == Dir(path) {
+	hasFailed := err != nil && !errors.Is(err, fs.ErrPermission)
+	canBeObject := !strings.HasSuffix(path, "/") && path != Dir(path)
+	if len(listing) > 0 || hasFailed || !canBeObject {
 		return listing, err
 	}
 	object, headErr := objects.Head(path)

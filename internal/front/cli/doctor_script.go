@@ -21,7 +21,8 @@ func (f *doctorFlags) diagnoseScript(ctx context.Context, r *rehearsal.Rehearsal
 	if err != nil {
 		return nil, err
 	}
-	statements, written := syntax.Split(strings.TrimPrefix(script, "\uFEFF")), -1
+	statements := syntax.Split(strings.TrimPrefix(script, "\uFEFF"))
+	written := -1
 	if f.output != "" {
 		if written, err = lastQuery(dovetail.Split(script)); err != nil {
 			return nil, err
@@ -47,7 +48,8 @@ func (f *doctorFlags) diagnoseScript(ctx context.Context, r *rehearsal.Rehearsal
 		if err != nil && (!hasFailed || ctx.Err() != nil) {
 			return nil, err
 		}
-		if run.Queries = append(run.Queries, profiles...); hasFailed {
+		run.Queries = append(run.Queries, profiles...)
+		if hasFailed {
 			note("warning: the script stopped at a query that failed: %v", err)
 			break
 		}

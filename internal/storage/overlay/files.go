@@ -12,7 +12,8 @@ import (
 	"github.com/dovetail/dovetail/internal/storage"
 )
 
-// Cover returns where to write in place of a folder. That starts with what the folder has, and is from now on read for it.
+// Cover returns where to write in place of a folder.
+// That starts with what the folder has, and is from now on read for it.
 func (o *Overlay) Cover(dir string) (string, error) {
 	if storage.IsURL(dir) {
 		return dir, nil
@@ -81,7 +82,8 @@ func (o *Overlay) Redirect(path, private string) {
 
 func (o *Overlay) isPrivate(path string) bool { return strings.HasPrefix(path+"/", o.root+"/") }
 
-// covered returns the private path for one that is free of links. The outermost cover counts, as it was made from those within it.
+// covered returns the private path for one that is free of links.
+// The outermost cover counts, as it was made from those within it.
 func (o *Overlay) covered(path string) (private string, ok bool) {
 	if o.isPrivate(path) {
 		return path, true
@@ -90,7 +92,8 @@ func (o *Overlay) covered(path string) (private string, ok bool) {
 	defer o.mu.RUnlock()
 	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if cover, has := o.covers[dir]; has {
-			private, ok = cover+path[len(dir):], true
+			private = cover + path[len(dir):]
+			ok = true
 		}
 	}
 	return private, ok
@@ -103,13 +106,16 @@ func (o *Overlay) translate(path string) string {
 		workDir, _ := os.Getwd() // Without one, the path will not be found.
 		path = workDir + "/" + path
 	}
-	at, names := "/", strings.Split(path, "/")
+	at := "/"
+	names := strings.Split(path, "/")
 	for links := 0; len(names) > 0; {
 		next := filepath.Join(at, names[0])
 		names = names[1:]
 		if _, isCovered := o.covered(next); !isCovered && links < maxLinks {
 			if target, err := os.Readlink(next); err == nil {
-				if links, names = links+1, append(strings.Split(target, "/"), names...); filepath.IsAbs(target) {
+				links++
+				names = append(strings.Split(target, "/"), names...)
+				if filepath.IsAbs(target) {
 					at = "/"
 				}
 				continue
@@ -121,7 +127,8 @@ func (o *Overlay) translate(path string) string {
 	return cmp.Or(private, at)
 }
 
-// source is translate for a read. While nothing is covered it spares the work, and errors name the path as it was given.
+// source is translate for a read.
+// While nothing is covered it spares the work, and errors name the path as it was given.
 func (o *Overlay) source(path string) string {
 	o.mu.RLock()
 	isEmpty := len(o.covers) == 0
@@ -189,7 +196,10 @@ func (o *Overlay) List(dir string) ([]fs.DirEntry, error) {
 		}
 	}
 	slices.Sort(changed)
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { _, ok := slices.BinarySearch(changed, e.Name()); return ok })
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		_, isChanged := slices.BinarySearch(changed, e.Name())
+		return isChanged
+	})
 	for _, name := range changed {
 		if info, err := o.Stat(filepath.Join(dir, name)); err == nil {
 			entries = append(entries, namedEntry{fs.FileInfoToDirEntry(info), name})
@@ -220,7 +230,9 @@ func (o *Overlay) Resolve(path string) (string, error) {
 // change runs do if all the paths are private, and not just links from there to something else.
 func (o *Overlay) change(op string, do func() error, paths ...string) error {
 	for _, path := range paths {
-		parent, err := filepath.Dir(path), fs.ErrNotExist
+		// The nearest folder that exists says where the path really is.
+		parent := filepath.Dir(path)
+		err := fs.ErrNotExist
 		for dir := parent; errors.Is(err, fs.ErrNotExist) && o.isPrivate(dir); dir = filepath.Dir(dir) {
 			parent, err = filepath.EvalSymlinks(dir)
 		}
@@ -233,7 +245,10 @@ func (o *Overlay) change(op string, do func() error, paths ...string) error {
 
 // Create implements storage.Store.
 func (o *Overlay) Create(path string) (w storage.Writer, err error) {
-	err = o.change("create", func() (err error) { w, err = o.under.Create(path); return err }, path)
+	err = o.change("create", func() (err error) {
+		w, err = o.under.Create(path)
+		return err
+	}, path)
 	return w, err
 }
 
@@ -247,7 +262,8 @@ func (o *Overlay) Rename(from, to string) error {
 	return o.change("rename", func() error { return o.under.Rename(from, to) }, from, to)
 }
 
-// link gives a file a private name. The link is symbolic: a hard one would change the file's count, and cannot cross file systems.
+// link gives a file a private name.
+// The link is symbolic: a hard one would change the file's count, and cannot cross file systems.
 func (o *Overlay) link(from, to string) error {
 	return o.change("link", func() error {
 		file, err := filepath.EvalSymlinks(from)

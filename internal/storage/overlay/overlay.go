@@ -30,7 +30,8 @@ type Overlay struct {
 	objects map[string]*object // by canonical URL; nil for one that was removed
 }
 
-// New returns an overlay with a folder of its own in dir, which Close removes. So it does those that killed processes left.
+// New returns an overlay with a folder of its own in dir, which Close removes.
+// So it does those that killed processes left.
 func New(under storage.Store, dir string) (*Overlay, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err

@@ -101,15 +101,24 @@ func (c *Clients) bucket(ctx context.Context, name string, settings map[string]s
 }
 
 func newClient(ctx context.Context, a access) (*client, error) {
-	load := []func(*config.LoadOptions) error{config.WithRegion(a.region), config.WithDefaultRegion(defaultRegion), config.WithLogger(logging.Nop{})}
+	load := []func(*config.LoadOptions) error{
+		config.WithRegion(a.region),
+		config.WithDefaultRegion(defaultRegion),
+		config.WithLogger(logging.Nop{}),
+	}
 	if a.accessKey != "" {
-		load = append(load, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(a.accessKey, a.secretKey, a.token)))
+		keys := credentials.NewStaticCredentialsProvider(a.accessKey, a.secretKey, a.token)
+		load = append(load, config.WithCredentialsProvider(keys))
 	}
 	loaded, err := config.LoadDefaultConfig(ctx, load...)
 	if err != nil {
 		return nil, sqlerr.InvalidAwsConfiguration.New("the AWS configuration cannot be loaded: %v", err)
 	}
-	c := &client{transport: newTransport(loaded), attempts: cmp.Or(loaded.RetryMaxAttempts, defaultAttempts), buckets: map[string]*bucket{}}
+	c := &client{
+		transport: newTransport(loaded),
+		attempts:  cmp.Or(loaded.RetryMaxAttempts, defaultAttempts),
+		buckets:   map[string]*bucket{},
+	}
 	c.sdk = api.NewFromConfig(loaded, func(o *api.Options) { c.configure(o, a) })
 	if endpoint := c.sdk.Options().BaseEndpoint; endpoint != nil {
 		if err := checkEndpoint(option{"the endpoint in the AWS configuration", *endpoint}); err != nil {
@@ -118,8 +127,9 @@ func newClient(ctx context.Context, a access) (*client, error) {
 	}
 	// Asked for here, missing credentials fail once, and not in every attempt of every request.
 	if _, err := loaded.Credentials.Retrieve(ctx); err != nil {
-		return nil, sqlerr.MissingCredentials.New("found no credentials for S3; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
-			"or %[1]saccess.key and %[1]ssecret.key (%[2]v)", hadoopPrefix+s3aPrefix, withoutProcessOutput(err))
+		return nil, sqlerr.MissingCredentials.New(
+			"found no credentials for S3; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
+				"or %[1]saccess.key and %[1]ssecret.key (%[2]v)", hadoopPrefix+s3aPrefix, withoutProcessOutput(err))
 	}
 	return c, nil
 }
@@ -139,9 +149,13 @@ func (c *client) configure(o *api.Options, a access) {
 	// Few stores but Amazon's have a host name for each bucket.
 	isOtherStore := o.BaseEndpoint != nil && !strings.Contains(*o.BaseEndpoint, ".amazonaws.com")
 	o.UsePathStyle = a.pathStyle == "true" || a.pathStyle == "" && isOtherStore
-	o.HTTPClient = &http.Client{Transport: c.transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	o.HTTPClient = &http.Client{
+		Transport:     c.transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	// The SDK cannot retry a body that breaks off, so location.retry does it all.
-	o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
+	o.Retryer = aws.NopRetryer{}
+	o.RetryMaxAttempts = 0
 	// Many stores refuse the SDK's trailing checksums. TLS guards a body, and without TLS it is signed.
 	o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 	o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
@@ -153,8 +167,10 @@ func newTransport(loaded aws.Config) *http.Transport {
 	if !ok {
 		base = awshttp.NewBuildableClient()
 	}
-	transport, dialer := base.GetTransport(), base.GetDialer()
-	transport.MaxConnsPerHost, transport.MaxIdleConnsPerHost = maxConnections, maxConnections
+	transport := base.GetTransport()
+	dialer := base.GetDialer()
+	transport.MaxConnsPerHost = maxConnections
+	transport.MaxIdleConnsPerHost = maxConnections
 	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dialer.DialContext(ctx, network, address)
 		if err != nil {

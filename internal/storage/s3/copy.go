@@ -29,7 +29,8 @@ func (u *upload) copyInStore(source *openObject, offset, n int64) error {
 		in := in
 		in.CopySourceRange = new(fmt.Sprintf("bytes=%d-%d", offset+i*n/parts, offset+(i+1)*n/parts-1))
 		u.err = u.start(&part{}, func(p *part, number int32) error {
-			in.UploadId, in.PartNumber = u.id, &number
+			in.UploadId = u.id
+			in.PartNumber = &number
 			out, err := call(u.ctx, u.at, "write", (*api.Client).UploadPartCopy, &in)
 			if statusOf(err) == http.StatusPreconditionFailed {
 				return &fs.PathError{Op: "read", Path: from.path, Err: storage.ErrChanged}

@@ -32,7 +32,8 @@ func (o *openObject) download(ctx context.Context, p []byte, offset int64) error
 			return err
 		}
 		n, err := io.ReadFull(out.Body, p)
-		p, offset = p[n:], offset+int64(n)
+		p = p[n:]
+		offset += int64(n)
 		switch {
 		case err == nil:
 			return nil

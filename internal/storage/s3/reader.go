@@ -32,7 +32,7 @@ const (
 // afforded for, is fetched straight into the caller's buffer.
 type reader struct {
 	ctx       context.Context
-	fetch     func(ctx context.Context, p []byte, offset int64) error
+	fetch     fetchFunc
 	size      int64
 	account   *memory.Account
 	allowance int64
@@ -45,6 +45,9 @@ type reader struct {
 	// Without Expect, pieces grow with streak, the bytes that have been read in order up to next.
 	streak, next int64
 }
+
+// A fetchFunc fills p from an offset of the object, by a request.
+type fetchFunc func(ctx context.Context, p []byte, offset int64) error
 
 type run struct {
 	start, end int64
@@ -60,7 +63,7 @@ type piece struct {
 	err        error
 }
 
-func newReader(ctx context.Context, fetch func(context.Context, []byte, int64) error, size int64, account *memory.Account, allowance int64) *reader {
+func newReader(ctx context.Context, fetch fetchFunc, size int64, account *memory.Account, allowance int64) *reader {
 	r := &reader{ctx: ctx, fetch: fetch, size: size, account: account, allowance: allowance}
 	r.forget()
 	return r
@@ -73,8 +76,11 @@ func (r *reader) forget() {
 			r.drop(p)
 		}
 	}
-	r.runs, r.expected, r.streak = []*run{{end: r.size}}, false, 0
-	r.pieceBytes, r.window = minPieceBytes, minWindow
+	r.runs = []*run{{end: r.size}}
+	r.expected = false
+	r.streak = 0
+	r.pieceBytes = minPieceBytes
+	r.window = minWindow
 }
 
 func (r *reader) drop(p *piece) {
@@ -94,16 +100,22 @@ func (r *reader) Close() error {
 func (r *reader) Expect(spans ...storage.Span) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.forget(); len(spans) == 0 {
+	r.forget()
+	if len(spans) == 0 {
 		return
 	}
-	spans = slices.SortedFunc(slices.Values(spans), func(a, b storage.Span) int { return cmp.Compare(a.Offset, b.Offset) })
-	for r.expected, r.pieceBytes = true, maxPieceBytes; ; r.pieceBytes /= 2 {
-		if r.runs = r.coalesce(spans); r.need() <= r.allowance || r.pieceBytes == minPieceBytes {
-			break
-		}
+	spans = slices.SortedFunc(slices.Values(spans), func(a, b storage.Span) int {
+		return cmp.Compare(a.Offset, b.Offset)
+	})
+	r.expected = true
+	r.pieceBytes = maxPieceBytes
+	r.runs = r.coalesce(spans)
+	for r.pieceBytes > minPieceBytes && r.need() > r.allowance {
+		r.pieceBytes /= 2
+		r.runs = r.coalesce(spans)
 	}
-	for r.window = maxWindow; r.window > minWindow && r.need() > r.allowance; {
+	r.window = maxWindow
+	for r.window > minWindow && r.need() > r.allowance {
 		r.window--
 	}
 	// Only one piece of each, as a column that no operator looks at is never read.
@@ -116,7 +128,8 @@ func (r *reader) Expect(spans ...storage.Span) {
 func (r *reader) coalesce(spans []storage.Span) (runs []*run) {
 	var last *run
 	for _, span := range spans {
-		start, end := span.Offset, min(span.Offset+span.Length, r.size)
+		start := span.Offset
+		end := min(span.Offset+span.Length, r.size)
 		switch {
 		case start >= end:
 		case last != nil && (start < last.end || start-last.end <= maxGapBytes && end-last.start <= r.pieceBytes):
@@ -154,7 +167,8 @@ func (r *reader) ReadAt(p []byte, offset int64) (n int, err error) {
 	inOrder := r.expected || r.followStreak(offset, int64(want))
 	for n < want {
 		step, err := r.readSome(p[n:want], offset+int64(n))
-		if n += step; err != nil {
+		n += step
+		if err != nil {
 			return n, err
 		}
 	}
@@ -170,10 +184,12 @@ func (r *reader) ReadAt(p []byte, offset int64) (n int, err error) {
 // followStreak reports whether reads have been in order for long enough to bet on more.
 func (r *reader) followStreak(offset, n int64) bool {
 	if offset != r.next {
-		r.streak, r.pieceBytes = 0, minPieceBytes
+		r.streak = 0
+		r.pieceBytes = minPieceBytes
 	}
 	earlier := r.streak
-	r.streak, r.next = r.streak+n, offset+n
+	r.streak += n
+	r.next = offset + n
 	// What is fetched past the end of a streak is then at most half of it.
 	for 2*r.pieceBytes <= min(maxPieceBytes, r.streak/(2*r.window), r.allowance/(r.window+1)) {
 		r.pieceBytes *= 2
@@ -182,7 +198,9 @@ func (r *reader) followStreak(offset, n int64) bool {
 }
 
 func (r *reader) runAt(offset int64) *run {
-	i, _ := slices.BinarySearchFunc(r.runs, offset+1, func(run *run, end int64) int { return cmp.Compare(run.end, end) })
+	i, _ := slices.BinarySearchFunc(r.runs, offset+1, func(run *run, end int64) int {
+		return cmp.Compare(run.end, end)
+	})
 	if i < len(r.runs) && r.runs[i].start <= offset {
 		return r.runs[i]
 	}
@@ -191,7 +209,7 @@ func (r *reader) runAt(offset int64) *run {
 
 // find returns the piece that holds the offset or, if none does, the gap that the offset is in.
 func (run *run) find(offset int64) (held *piece, gapStart, gapEnd int64) {
-	gapStart, gapEnd = run.start, run.end
+	gapStart = run.start
 	for _, p := range run.pieces {
 		switch {
 		case offset < p.start:
@@ -201,7 +219,7 @@ func (run *run) find(offset int64) (held *piece, gapStart, gapEnd int64) {
 		}
 		gapStart = p.end
 	}
-	return nil, gapStart, gapEnd
+	return nil, gapStart, run.end
 }
 
 // readSome fills the start of p.
@@ -219,7 +237,8 @@ func (r *reader) readSome(p []byte, offset int64) (n int, err error) {
 	if held == nil {
 		return r.readDirect(p[:min(int64(len(p)), gapEnd-offset)], offset)
 	}
-	if <-held.done; held.err != nil {
+	<-held.done
+	if held.err != nil {
 		return 0, held.err
 	}
 	return copy(p, held.data[offset-held.start:]), nil
@@ -240,9 +259,10 @@ func (r *reader) readAhead(run *run, offset int64) {
 	for i := int64(0); i < r.window && offset < run.end; i++ {
 		held, _, _ := run.find(offset)
 		if held == nil {
-			if held, _ = r.start(run, offset); held == nil { // Whatever stopped it will stop the read too.
-				return
-			}
+			held, _ = r.start(run, offset) // Whatever stops it will stop the read too.
+		}
+		if held == nil {
+			return
 		}
 		offset = held.end
 	}
@@ -258,12 +278,14 @@ func (r *reader) start(run *run, offset int64) (*piece, error) {
 	if !r.makeRoom(blockSize(p.end - p.start)) {
 		return nil, nil
 	}
-	var err error
-	if p.data, err = r.account.Alloc(int(p.end - p.start)); memory.IsExceeded(err) {
+	data, err := r.account.Alloc(int(p.end - p.start))
+	if memory.IsExceeded(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
+	p.data = data
 	ctx, cancel := context.WithCancel(r.ctx)
 	p.cancel = cancel
 	go func() {
@@ -282,7 +304,9 @@ func (r *reader) makeRoom(n int64) bool {
 		run := r.runs[i]
 		run.pieces = slices.DeleteFunc(run.pieces, func(p *piece) bool {
 			// A stream is not read twice, but a chunk's page headers are read before its pages.
-			spare := p.end <= run.at && !r.expected || !fits() && (p.end <= run.at || p.start > run.at+(r.window+1)*r.pieceBytes)
+			isBehind := p.end <= run.at
+			isFarAhead := p.start > run.at+(r.window+1)*r.pieceBytes
+			spare := isBehind && !r.expected || !fits() && (isBehind || isFarAhead)
 			if spare {
 				r.drop(p)
 			}

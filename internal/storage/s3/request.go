@@ -71,7 +71,8 @@ func whole[Out any](out Out, err error) (Out, error) {
 
 // retry makes attempts until one succeeds, or fails in a way that waiting does not mend.
 func (at location) retry(ctx context.Context, op string, attempt func(*api.Client) error) error {
-	wait, redirected := firstWait, false
+	wait := firstWait
+	redirected := false
 	for attempts := 1; ; attempts++ {
 		client := at.client.Load()
 		err := attempt(client)
@@ -81,7 +82,8 @@ func (at location) retry(ctx context.Context, op string, attempt func(*api.Clien
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, errAdvanced):
-			attempts, wait = 0, firstWait
+			attempts = 0
+			wait = firstWait
 			continue
 		case !redirected && at.followRegion(client, err):
 			redirected = true
@@ -110,7 +112,8 @@ func (b *bucket) followRegion(client *api.Client, err error) bool {
 	if !ok || failure.Response == nil || failure.Response.Response == nil {
 		return false
 	}
-	options, region := client.Options(), failure.Response.Header.Get("X-Amz-Bucket-Region")
+	options := client.Options()
+	region := failure.Response.Header.Get("X-Amz-Bucket-Region")
 	if region == "" || region == options.Region {
 		return false
 	}
@@ -120,7 +123,8 @@ func (b *bucket) followRegion(client *api.Client, err error) bool {
 }
 
 func isTransient(err error) bool {
-	status, code := statusOf(err), codeOf(err)
+	status := statusOf(err)
+	code := codeOf(err)
 	_, garbled := errors.AsType[*smithy.DeserializationError](err)
 	return retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool() ||
 		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, errBodyCut) ||
@@ -132,7 +136,8 @@ func statusOf(err error) int {
 	if failure, ok := errors.AsType[*refused](err); ok {
 		return failure.status
 	}
-	if failure, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && failure.Response != nil && failure.Response.Response != nil {
+	failure, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	if ok && failure.Response != nil && failure.Response.Response != nil {
 		return failure.HTTPStatusCode()
 	}
 	return 0

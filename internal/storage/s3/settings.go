@@ -26,10 +26,10 @@ type access struct {
 // tuning holds the beginnings of the options that only say how fast Hadoop's connector goes. All others may
 // decide who reads or writes, where, or how safely, so one that is not honoured is refused.
 var tuning = []string{
-	"analytics.", "attempts.", "block.size", "buffer.dir", "bulk.delete.", "change.detection.", "committer.", "connection.",
-	"directory.marker.", "downgrade.syncable.", "executor.", "experimental.input.", "fast.upload", "impl", "input.", "list.version",
-	"max.total.tasks", "multiobjectdelete.", "multipart.", "paging.", "performance.", "prefetch.", "readahead.", "retry.",
-	"socket.", "threads.", "user.agent.", "vectored.",
+	"analytics.", "attempts.", "block.size", "buffer.dir", "bulk.delete.", "change.detection.", "committer.",
+	"connection.", "directory.marker.", "downgrade.syncable.", "executor.", "experimental.input.", "fast.upload",
+	"impl", "input.", "list.version", "max.total.tasks", "multiobjectdelete.", "multipart.", "paging.",
+	"performance.", "prefetch.", "readahead.", "retry.", "socket.", "threads.", "user.agent.", "vectored.",
 }
 
 // An option is a setting of Hadoop's connector.
@@ -37,10 +37,12 @@ type option struct{ key, value string }
 
 // optionsFor returns the options that hold for a bucket, by their names without any prefix.
 func optionsFor(bucket string, settings map[string]string) (map[string]option, error) {
-	options, own := map[string]option{}, map[string]option{}
+	options := map[string]option{}
+	own := map[string]option{}
 	// Backwards, a session's fs.s3a.NAME overrides the application's spark.hadoop.fs.s3a.NAME, as in Spark.
 	for _, key := range slices.Backward(slices.Sorted(maps.Keys(settings))) {
-		bare, given := strings.TrimPrefix(key, hadoopPrefix), option{key, strings.TrimSpace(settings[key])}
+		bare := strings.TrimPrefix(key, hadoopPrefix)
+		given := option{key, strings.TrimSpace(settings[key])}
 		name, isS3A := strings.CutPrefix(bare, s3aPrefix)
 		ownName, isOwn := strings.CutPrefix(name, bucketPrefix+bucket+".")
 		switch {
@@ -158,7 +160,8 @@ func checkEndpoint(o option) error {
 
 // checkKeys accepts only the providers that stand for the keys in the settings.
 func (a *access) checkKeys(provider option) error {
-	const simple, temporary = "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider", "org.apache.hadoop.fs.s3a.TemporaryAWSCredentialsProvider"
+	const simple = "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider"
+	const temporary = "org.apache.hadoop.fs.s3a.TemporaryAWSCredentialsProvider"
 	switch provider.value {
 	case simple:
 		a.token = ""
@@ -167,7 +170,8 @@ func (a *access) checkKeys(provider option) error {
 		return refusal(provider.key)
 	}
 	if provider.value+a.accessKey+a.secretKey+a.token != "" && (a.accessKey == "" || a.secretKey == "") {
-		return sqlerr.InvalidConfValueRequirement.New("credentials in the settings need both %[1]saccess.key and %[1]ssecret.key", hadoopPrefix+s3aPrefix)
+		return sqlerr.InvalidConfValueRequirement.New(
+			"credentials in the settings need both %[1]saccess.key and %[1]ssecret.key", hadoopPrefix+s3aPrefix)
 	}
 	return nil
 }

@@ -53,7 +53,9 @@ func (s *Store) locate(path string) (location, error) {
 	s.mu.Lock()
 	open, ok := s.buckets[name]
 	if !ok {
-		open = sync.OnceValues(func() (*bucket, error) { return s.clients.bucket(s.ctx, name, maps.Collect(s.options.Settings)) })
+		open = sync.OnceValues(func() (*bucket, error) {
+			return s.clients.bucket(s.ctx, name, maps.Collect(s.options.Settings))
+		})
 		s.buckets[name] = open
 	}
 	s.mu.Unlock()
@@ -98,7 +100,12 @@ func (at location) head(ctx context.Context) (storage.Object, error) {
 	if err != nil {
 		return storage.Object{}, err
 	}
-	return storage.Object{Path: at.path, Size: aws.ToInt64(out.ContentLength), Version: version(out.ETag), Modified: aws.ToTime(out.LastModified)}, nil
+	return storage.Object{
+		Path:     at.path,
+		Size:     aws.ToInt64(out.ContentLength),
+		Version:  version(out.ETag),
+		Modified: aws.ToTime(out.LastModified),
+	}, nil
 }
 
 // version is an ETag without the marks that listings and headers differ in.
@@ -132,7 +139,8 @@ func (s *Store) List(prefix string, depth storage.Depth) ([]storage.Object, erro
 			return nil, &fs.PathError{Op: "list", Path: prefix, Err: err}
 		}
 		more = aws.ToBool(page.IsTruncated) && (depth != storage.FirstOnly || len(objects) == 0)
-		if next := aws.ToString(page.NextContinuationToken); more && (next == "" || next == aws.ToString(in.ContinuationToken)) {
+		next := aws.ToString(page.NextContinuationToken)
+		if more && (next == "" || next == aws.ToString(in.ContinuationToken)) {
 			return nil, &fs.PathError{Op: "list", Path: prefix, Err: errListingStuck}
 		}
 		in.ContinuationToken = page.NextContinuationToken
@@ -155,7 +163,10 @@ func (at location) appendPage(objects []storage.Object, page *api.ListObjectsV2O
 		// What is listed may be removed next, so a store that takes a prefix loosely is not believed.
 		if strings.HasPrefix(key, at.key) {
 			objects = append(objects, storage.Object{
-				Path: root + key, Size: aws.ToInt64(entry.Size), Version: version(entry.ETag), Modified: aws.ToTime(entry.LastModified),
+				Path:     root + key,
+				Size:     aws.ToInt64(entry.Size),
+				Version:  version(entry.ETag),
+				Modified: aws.ToTime(entry.LastModified),
 			})
 		}
 	}
@@ -186,7 +197,8 @@ func (s *Store) Remove(path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = call(s.lasting(), at, "remove", (*api.Client).DeleteObject, &api.DeleteObjectInput{Bucket: &at.name, Key: &at.key})
+	in := &api.DeleteObjectInput{Bucket: &at.name, Key: &at.key}
+	_, err = call(s.lasting(), at, "remove", (*api.Client).DeleteObject, in)
 	return ignoreMissing(err)
 }
 

@@ -38,10 +38,14 @@ func (s *Store) abortListed(at location, chosen func(key, id string) bool) error
 		}
 		for _, found := range page.Uploads {
 			other := at
-			if other.key, err = decodeKey(found.Key, page.EncodingType); err == nil && chosen(other.key, aws.ToString(found.UploadId)) {
-				err = s.abort(other, found.UploadId)
-			}
+			other.key, err = decodeKey(found.Key, page.EncodingType)
 			if err != nil {
+				return err
+			}
+			if !chosen(other.key, aws.ToString(found.UploadId)) {
+				continue
+			}
+			if err := s.abort(other, found.UploadId); err != nil {
 				return err
 			}
 		}
@@ -50,14 +54,17 @@ func (s *Store) abortListed(at location, chosen func(key, id string) bool) error
 		}
 		// A directory bucket goes on from a key alone.
 		key, err := decodeKey(page.NextKeyMarker, page.EncodingType)
-		if err != nil || key == aws.ToString(in.KeyMarker) && aws.ToString(page.NextUploadIdMarker) == aws.ToString(in.UploadIdMarker) {
+		isSameID := aws.ToString(page.NextUploadIdMarker) == aws.ToString(in.UploadIdMarker)
+		if err != nil || key == aws.ToString(in.KeyMarker) && isSameID {
 			return &fs.PathError{Op: "list", Path: at.path, Err: errors.Join(errListingStuck, err)}
 		}
-		in.KeyMarker, in.UploadIdMarker = &key, page.NextUploadIdMarker
+		in.KeyMarker = &key
+		in.UploadIdMarker = page.NextUploadIdMarker
 	}
 }
 
 func (s *Store) abort(at location, id *string) error {
-	_, err := call(s.lasting(), at, "abort", (*api.Client).AbortMultipartUpload, &api.AbortMultipartUploadInput{Bucket: &at.name, Key: &at.key, UploadId: id})
+	in := &api.AbortMultipartUploadInput{Bucket: &at.name, Key: &at.key, UploadId: id}
+	_, err := call(s.lasting(), at, "abort", (*api.Client).AbortMultipartUpload, in)
 	return ignoreMissing(err)
 }

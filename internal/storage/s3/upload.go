@@ -78,7 +78,9 @@ func (u *upload) Write(p []byte) (int, error) {
 }
 
 func (u *upload) CopyFrom(src storage.Reader, offset, n int64) error {
-	if from, ok := src.(*openObject); ok && n >= minPartBytes && u.filling.size == 0 && from.at.client.Load() == u.at.client.Load() {
+	from, isObject := src.(*openObject)
+	isInSameStore := isObject && from.at.client.Load() == u.at.client.Load()
+	if isInSameStore && n >= minPartBytes && u.filling.size == 0 {
 		return u.copyInStore(from, offset, n)
 	}
 	section := io.NewSectionReader(src, offset, n)
@@ -97,15 +99,19 @@ func (u *upload) fill(n int64, put func(room []byte) error) error {
 		p := u.filling
 		used := p.size % blockBytes
 		if used == 0 {
-			var block []byte
-			if block, u.err = u.account.Alloc(blockBytes); u.err != nil {
+			block, err := u.account.Alloc(blockBytes)
+			if err != nil {
+				u.err = err
 				break
 			}
 			p.blocks = append(p.blocks, block)
 		}
 		step := min(n, blockBytes-used)
 		u.err = put(p.blocks[len(p.blocks)-1][used : used+step])
-		if n, p.size, u.size = n-step, p.size+step, u.size+step; u.err == nil && p.size == u.partBytes() {
+		n -= step
+		p.size += step
+		u.size += step
+		if u.err == nil && p.size == u.partBytes() {
 			u.err = u.send()
 		}
 	}
@@ -131,9 +137,11 @@ func (u *upload) start(p *part, send func(p *part, number int32) error) error {
 	}
 	number := int32(len(u.sent) + len(u.sending) + 1)
 	if number > maxParts {
-		return &fs.PathError{Op: "write", Path: u.at.path, Err: fmt.Errorf("it needs more than the %d parts that S3 allows", maxParts)}
+		cause := fmt.Errorf("it needs more than the %d parts that S3 allows", maxParts)
+		return &fs.PathError{Op: "write", Path: u.at.path, Err: cause}
 	}
-	p.done, u.sending = make(chan struct{}), append(u.sending, p)
+	p.done = make(chan struct{})
+	u.sending = append(u.sending, p)
 	go func() {
 		defer close(p.done)
 		p.err = parallel.Guard(func() error { return send(p, number) })
@@ -158,15 +166,18 @@ func (u *upload) sendPart(p *part, number int32) error {
 
 // await waits until at most limit parts are on their way.
 func (u *upload) await(limit int) (err error) {
-	for ; len(u.sending) > limit; u.sending = u.sending[1:] {
+	for len(u.sending) > limit {
 		p := u.sending[0]
-		if <-p.done; p.err != nil {
+		u.sending = u.sending[1:]
+		<-p.done
+		if p.err != nil {
 			u.cancel()
 		}
 		for _, block := range p.blocks {
 			u.account.Free(block)
 		}
-		u.sent, err = append(u.sent, p.result), cmp.Or(err, p.err)
+		u.sent = append(u.sent, p.result)
+		err = cmp.Or(err, p.err)
 	}
 	return err
 }
@@ -179,13 +190,15 @@ func (u *upload) create() error {
 			return err
 		}
 		attempts++
-		out, err := whole(client.CreateMultipartUpload(u.store.lasting(), &api.CreateMultipartUploadInput{Bucket: &u.at.name, Key: &u.at.key}))
+		in := &api.CreateMultipartUploadInput{Bucket: &u.at.name, Key: &u.at.key}
+		out, err := whole(client.CreateMultipartUpload(u.store.lasting(), in))
 		if err == nil {
 			u.id = out.UploadId
 		}
 		return err
 	})
-	if attempts > 1 && err == nil { // Attempts whose answers were lost may have left uploads. They have no parts, so a failure costs nothing.
+	if attempts > 1 && err == nil {
+		// Attempts whose answers were lost may have left uploads. They have no parts, so a failure costs nothing.
 		_ = u.store.abortListed(u.at, func(key, id string) bool { return key == u.at.key && id != *u.id })
 	}
 	return err
@@ -244,7 +257,8 @@ func (u *upload) Abandon() {
 
 func (u *upload) Abort() error {
 	id := u.id
-	if u.Abandon(); id == nil {
+	u.Abandon()
+	if id == nil {
 		return nil
 	}
 	return u.store.abort(u.at, id)

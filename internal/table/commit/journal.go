@@ -169,7 +169,8 @@ func (j *Journal) isValid() bool {
 // isWithinTable reports whether a relative path leads only through key=value folders.
 func isWithinTable(path string) bool {
 	names := strings.Split(path, "/")
-	folders, name := names[:len(names)-1], names[len(names)-1]
+	folders := names[:len(names)-1]
+	name := names[len(names)-1]
 	if slices.Contains([]string{"", ".", ".."}, name) {
 		return false
 	}

@@ -45,7 +45,9 @@ func (l *Lock) removeOld(file Removed) error {
 }
 
 func (l *Lock) undo() error {
-	err := storage.Each(l.journal.Added, func(file Added) error { return l.medium.withdraw(l.path(file.Path), file.Upload) })
+	err := storage.Each(l.journal.Added, func(file Added) error {
+		return l.medium.withdraw(l.path(file.Path), file.Upload)
+	})
 	if err != nil {
 		return err
 	}

@@ -146,7 +146,8 @@ func locate(store storage.Store, dir string) (target, error) {
 		if name != "." {
 			missing = append(missing, name)
 		}
-		if existing = parent; parent == "" {
+		existing = parent
+		if parent == "" {
 			existing = "."
 		}
 		path, err = store.Resolve(existing)
@@ -156,7 +157,8 @@ func locate(store storage.Store, dir string) (target, error) {
 	}
 	t := target{shown: dir, path: path, exists: len(missing) == 0}
 	for i, name := range slices.Backward(missing) {
-		if t.path = filepath.Join(t.path, name); i > 0 {
+		t.path = filepath.Join(t.path, name)
+		if i > 0 {
 			t.missingParents = append(t.missingParents, t.path)
 		}
 	}

@@ -46,7 +46,8 @@ func beginLocal(ctx context.Context, store storage.Store, dir string, options Op
 }
 
 func (f *localFolder) stage(ctx context.Context, store storage.Store) (err error) {
-	path, parent := f.target.path, filepath.Dir(f.target.path)
+	path := f.target.path
+	parent := filepath.Dir(f.target.path)
 	if err := f.makeParents(store); err != nil {
 		return err
 	}
@@ -139,7 +140,8 @@ func (f *localFolder) commit(ctx context.Context, change Change) (Outcome, error
 
 // commitAsNew renames the staging folder.
 func (f *localFolder) commitAsNew(ctx context.Context, change Change) error {
-	path, parent := f.target.path, filepath.Dir(f.target.path)
+	path := f.target.path
+	parent := filepath.Dir(f.target.path)
 	marker, err := f.completeFolder()
 	if err != nil {
 		return err
@@ -205,7 +207,8 @@ func (f *localFolder) syncName(undo func() error) error {
 }
 
 func (f *localFolder) commitToExisting(ctx context.Context, change Change) (Outcome, error) {
-	path, mode := f.target.path, f.options.Mode
+	path := f.target.path
+	mode := f.options.Mode
 	if err := f.target.check(f.store, f.options); err != nil {
 		return Outcome{}, err
 	}

@@ -93,7 +93,8 @@ func isStaging(name string) bool {
 	return name == innerStaging || commit.IsID(strings.TrimSuffix(name[at+len(stagingInfix):], lockSuffix))
 }
 
-// sweep removes the staging folders that dead writers have left in a folder. What it cannot remove is for a later sweep.
+// sweep removes the staging folders that dead writers have left in a folder.
+// What it cannot remove is for a later sweep.
 func sweep(store storage.Store, dir string) {
 	entries, _ := store.List(dir)
 	for _, entry := range entries {

@@ -26,7 +26,8 @@ func newWriteBehind(store storage.Store) *writeBehind {
 	return &writeBehind{store: store, slots: make(chan struct{}, storage.ConcurrentRequests)}
 }
 
-// start syncs a file, unless the disk is behind already. A failure is the file's, since the system reports it only once.
+// start syncs a file, unless the disk is behind already.
+// A failure is the file's, since the system reports it only once.
 func (w *writeBehind) start(f *file) {
 	select {
 	case w.slots <- struct{}{}:

@@ -30,7 +30,8 @@ const (
 // PageKeys is the most keys in a page of a listing.
 const PageKeys = 50
 
-// Configure points the standard AWS configuration at an endpoint for the length of a test, and at nothing of the machine's.
+// Configure points the standard AWS configuration at an endpoint for the length of a test, and at nothing of
+// the machine's.
 func Configure(t *testing.T, endpoint string) {
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
@@ -172,7 +173,8 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, body []byte) (fa
 	defer s.mu.Unlock()
 	bucket, key, _ := strings.Cut(r.URL.Path[1:], "/")
 	request := Request{operation(r, key), key, r.Header}
-	if s.requests = append(s.requests, request); s.fault != nil {
+	s.requests = append(s.requests, request)
+	if s.fault != nil {
 		fault = s.fault(request)
 	}
 	switch {
@@ -241,7 +243,8 @@ func (s *Server) serveObject(w http.ResponseWriter, r *http.Request, request Req
 }
 
 func (s *Server) list(w io.Writer, query url.Values) {
-	prefix, limit := query.Get("prefix"), PageKeys
+	prefix := query.Get("prefix")
+	limit := PageKeys
 	if n, err := strconv.Atoi(query.Get("max-keys")); err == nil {
 		limit = min(n, limit)
 	}
@@ -263,8 +266,8 @@ func (s *Server) list(w io.Writer, query url.Values) {
 	if len(entries) > limit {
 		next = url.QueryEscape(entries[limit])
 	}
-	say(w, "<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>%t</IsTruncated><NextContinuationToken>%s</NextContinuationToken>",
-		next != "", next)
+	say(w, "<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>%t</IsTruncated>", next != "")
+	say(w, "<NextContinuationToken>%s</NextContinuationToken>", next)
 	for _, key := range entries[:min(limit, len(entries))] {
 		if o, ok := s.objects[key]; ok {
 			say(w, "<Contents><Key>%s</Key><Size>%d</Size><ETag>%s</ETag><LastModified>%s</LastModified></Contents>",
@@ -308,7 +311,8 @@ func (s *Server) serveUpload(w http.ResponseWriter, query url.Values, request Re
 	}
 }
 
-// listUploads has PageKeys keys in a page and, like a directory bucket, marks its end by a key alone. It ignores the prefix.
+// listUploads has PageKeys keys in a page and, like a directory bucket, marks its end by a key alone.
+// It ignores the prefix.
 func (s *Server) listUploads(w io.Writer, query url.Values) {
 	ids := map[string][]string{}
 	for id, u := range s.uploads {
@@ -316,8 +320,10 @@ func (s *Server) listUploads(w io.Writer, query url.Values) {
 			ids[u.key] = append(ids[u.key], id)
 		}
 	}
-	keys, last := slices.Sorted(maps.Keys(ids)), ""
-	say(w, "<ListMultipartUploadsResult><EncodingType>url</EncodingType><IsTruncated>%t</IsTruncated>", len(keys) > PageKeys)
+	keys := slices.Sorted(maps.Keys(ids))
+	last := ""
+	say(w, "<ListMultipartUploadsResult><EncodingType>url</EncodingType><IsTruncated>%t</IsTruncated>",
+		len(keys) > PageKeys)
 	for _, last = range keys[:min(PageKeys, len(keys))] {
 		for _, id := range ids[last] {
 			say(w, "<Upload><Key>%s</Key><UploadId>%s</UploadId></Upload>", url.QueryEscape(last), id)
@@ -338,7 +344,8 @@ func (s *Server) complete(w http.ResponseWriter, id string, body []byte) {
 	var data []byte
 	for i, p := range listed.Part {
 		part := s.uploads[id].parts[i+1]
-		valid = valid && p.PartNumber == i+1 && p.ETag == part.etag && (len(part.data) >= minPartBytes || i == len(listed.Part)-1)
+		isLargeEnough := len(part.data) >= minPartBytes || i == len(listed.Part)-1
+		valid = valid && p.PartNumber == i+1 && p.ETag == part.etag && isLargeEnough
 		data = append(data, part.data...)
 	}
 	if !valid {
