@@ -145,7 +145,8 @@ func decodeHadoopLZ4(dst, src []byte) bool {
 		if len(src) < 4 {
 			return 0, false
 		}
-		n, src = int(binary.BigEndian.Uint32(src)), src[4:]
+		n = int(binary.BigEndian.Uint32(src))
+		src = src[4:]
 		return n, true
 	}
 	for len(src) > 0 {
@@ -162,7 +163,9 @@ func decodeHadoopLZ4(dst, src []byte) bool {
 			if err != nil {
 				return false
 			}
-			src, dst, left = src[size:], dst[n:], left-n
+			src = src[size:]
+			dst = dst[n:]
+			left -= n
 		}
 	}
 	return len(dst) == 0

@@ -50,7 +50,14 @@ type lzReader struct {
 
 func (r *lzReader) start(history int) (err error) {
 	r.free()
-	*r = lzReader{account: r.account, stored: r.stored, size: r.size, syntax: r.syntax, history: history, delivered: r.delivered}
+	*r = lzReader{
+		account:   r.account,
+		stored:    r.stored,
+		size:      r.size,
+		syntax:    r.syntax,
+		history:   history,
+		delivered: r.delivered,
+	}
 	if r.inBlock, err = r.account.Alloc(inputBytes); err != nil {
 		return err
 	}
@@ -64,7 +71,8 @@ func (r *lzReader) start(history int) (err error) {
 func (r *lzReader) free() {
 	r.account.Free(r.inBlock)
 	r.account.Free(r.out)
-	r.inBlock, r.out = nil, nil
+	r.inBlock = nil
+	r.out = nil
 }
 
 func (r *lzReader) Read(p []byte) (int, error) {
@@ -92,7 +100,8 @@ func (r *lzReader) produce() (err error) {
 		return io.EOF
 	}
 	if drop := r.end - r.history; drop > 0 {
-		r.dropped, r.end = r.dropped+drop, copy(r.out, r.out[drop:r.end])
+		r.dropped += drop
+		r.end = copy(r.out, r.out[drop:r.end])
 	}
 	for err == nil && r.end < len(r.out) && !r.isDone() {
 		switch {
@@ -109,7 +118,8 @@ func (r *lzReader) produce() (err error) {
 		default:
 			n := min(r.match, len(r.out)-r.end)
 			repeat(r.out, r.end, r.offset, n)
-			r.end, r.match = r.end+n, r.match-n
+			r.end += n
+			r.match -= n
 		}
 	}
 	return err
@@ -118,11 +128,13 @@ func (r *lzReader) produce() (err error) {
 func (r *lzReader) writeLiteral() error {
 	err := r.need(1)
 	n := copy(r.out[r.end:], r.in[:min(r.literal, len(r.in))])
-	r.in, r.end, r.literal = r.in[n:], r.end+n, r.literal-n
+	r.in = r.in[n:]
+	r.end += n
+	r.literal -= n
 	return err
 }
 
-// repeat writes n bytes at a place in out, each the same as the one offset bytes before it.
+// repeat writes n bytes at an index of out, each the same as the one offset bytes before it.
 func repeat(out []byte, at, offset, n int) {
 	for from, end := at-offset, at+n; at < end; {
 		at += copy(out[at:end], out[from:at])
@@ -140,7 +152,8 @@ func (r *lzReader) need(n int) error {
 func (r *lzReader) fetch(least int) error {
 	kept := copy(r.inBlock, r.in)
 	n, err := r.stored.ReadAt(r.inBlock[kept:inputBytes-slack], r.fetched)
-	r.in, r.fetched = r.inBlock[:kept+n], r.fetched+int64(n)
+	r.in = r.inBlock[:kept+n]
+	r.fetched += int64(n)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return err

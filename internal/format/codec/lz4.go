@@ -22,12 +22,14 @@ type lz4Sequences struct {
 func hasHadoopFrames(stored *io.SectionReader, size int) bool {
 	var lengths [8]byte
 	n, _ := stored.ReadAt(lengths[:], 0) // A failure comes again when the stream is read.
-	frame, block := binary.BigEndian.Uint32(lengths[:]), binary.BigEndian.Uint32(lengths[4:])
+	frame := binary.BigEndian.Uint32(lengths[:])
+	block := binary.BigEndian.Uint32(lengths[4:])
 	return n == len(lengths) && int(frame) <= size && int64(block) <= stored.Size()-int64(n)
 }
 
 func (z *lz4Sequences) start(r *lzReader) error {
-	if *z = (lz4Sequences{framed: z.framed}); !z.framed {
+	*z = lz4Sequences{framed: z.framed}
+	if !z.framed {
 		z.blockEnd = r.stored.Size()
 	}
 	return nil
@@ -40,7 +42,10 @@ func (z *lz4Sequences) parse(r *lzReader) (err error) {
 	case r.consumed() == z.blockEnd:
 		return z.nextBlock(r)
 	case !z.midway:
-		z.token, r.in, z.midway = int(r.in[0]), r.in[1:], true
+		token := r.in[0]
+		r.in = r.in[1:]
+		z.token = int(token)
+		z.midway = true
 		r.literal, err = lz4Length(r, z.token>>4)
 		return err
 	}
@@ -48,7 +53,8 @@ func (z *lz4Sequences) parse(r *lzReader) (err error) {
 	if err != nil {
 		return err
 	}
-	r.offset, z.midway = int(binary.LittleEndian.Uint16(offset)), false
+	r.offset = int(binary.LittleEndian.Uint16(offset))
+	z.midway = false
 	r.match, err = lz4Length(r, z.token&15)
 	r.match += minCopy
 	return err
@@ -64,9 +70,11 @@ func (z *lz4Sequences) nextBlock(r *lzReader) error {
 	case r.produced() > z.frameEnd:
 		return errLength
 	case r.produced() == z.frameEnd:
-		z.frameEnd, z.blockEnd = z.frameEnd+int(length), r.consumed()
+		z.frameEnd += int(length)
+		z.blockEnd = r.consumed()
 	default:
-		z.blockEnd, z.midway = r.consumed()+int64(length), false
+		z.blockEnd = r.consumed() + int64(length)
+		z.midway = false
 	}
 	return nil
 }
@@ -78,7 +86,8 @@ func lz4Length(r *lzReader, length int) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		length, more = length+int(b[0]), b[0] == 255
+		length += int(b[0])
+		more = b[0] == 255
 	}
 	return length, nil
 }

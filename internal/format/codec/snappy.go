@@ -31,7 +31,8 @@ func (snappyElements) start(r *lzReader) error {
 func (snappyElements) parse(r *lzReader) error {
 	var from int
 	from, r.end = expand(r.out, r.in, 0, r.end)
-	if r.in = r.in[from:]; len(r.in) == 0 {
+	r.in = r.in[from:]
+	if len(r.in) == 0 {
 		return nil
 	}
 	e := snappyElementAt(r.in)
@@ -41,7 +42,8 @@ func (snappyElements) parse(r *lzReader) error {
 	case e.isLiteral:
 		r.literal = e.length
 	default:
-		r.match, r.offset = e.length, e.offset
+		r.match = e.length
+		r.offset = e.offset
 	}
 	r.in = r.in[e.header:]
 	return nil
@@ -56,7 +58,8 @@ type snappyElement struct {
 func snappyElementAt(in []byte) snappyElement {
 	var rest [4]byte
 	copy(rest[:], in[1:])
-	tag, after := int(in[0]), int(binary.LittleEndian.Uint32(rest[:]))
+	tag := int(in[0])
+	after := int(binary.LittleEndian.Uint32(rest[:]))
 	length := tag>>2 + 1
 	switch extra := length - maxTagLiteral; {
 	case tag&3 == 1:
@@ -73,17 +76,24 @@ func snappyElementAt(in []byte) snappyElement {
 
 // expandPortably writes the elements at in[from:] to out[to:], and may write past them. It stops at one
 // that is rare or wrong, or near the end of either slice, and returns how far it came in each.
+// It is tuned for elements of up to 16 bytes, which it moves in whole words whatever their length.
 func expandPortably(out, in []byte, from, to int) (newFrom, newTo int) {
 	for from+slack < len(in) && to+slack < len(out) {
-		tag, after := int(in[from]), int(binary.LittleEndian.Uint16(in[from+1:from+3]))
-		length, offset, header := tag>>2+1, after, 3
+		tag := int(in[from])
+		after := int(binary.LittleEndian.Uint16(in[from+1 : from+3]))
+		length := tag>>2 + 1
+		offset := after
+		header := 3
 		if tag&3 == 0 && length <= 16 {
 			*(*[16]byte)(out[to : to+16]) = *(*[16]byte)(in[from+1 : from+17])
-			from, to = from+1+length, to+length
+			from += 1 + length
+			to += length
 			continue
 		}
 		if tag&3 == 1 {
-			length, offset, header = tag>>2&7+minCopy, tag>>5<<8|after&0xFF, 2
+			length = tag>>2&7 + minCopy
+			offset = tag>>5<<8 | after&0xFF
+			header = 2
 		}
 		if tag&3 == 0 || tag&3 == 3 || offset == 0 || offset > to {
 			break
@@ -94,7 +104,8 @@ func expandPortably(out, in []byte, from, to int) (newFrom, newTo int) {
 		} else {
 			repeat(out, to, offset, length)
 		}
-		from, to = from+header, to+length
+		from += header
+		to += length
 	}
 	return from, to
 }

@@ -27,7 +27,7 @@ func decodeSnappyBlock(dst, src []byte) error {
 	}
 }
 
-// expand does the work of expandPortably with no branch on the kind of element, and may stop at other places.
+// expand does the work of expandPortably with no branch on the kind of element, and may stop at other elements.
 func expand(out, in []byte, from, to int) (newFrom, newTo int) {
 	return expandByTable(out, in, from, to, &tagMeanings)
 }
@@ -42,10 +42,13 @@ type tagMeaning struct{ length, offsetMask, offsetBase, leastOffset uint32 }
 var tagMeanings = func() (meanings [256]tagMeaning) {
 	const never = 1 << 16
 	for tag := range meanings {
-		e, m := snappyElementAt([]byte{byte(tag)}), &meanings[tag]
-		m.length, m.offsetBase = uint32(e.length), uint32(e.offset)
+		e := snappyElementAt([]byte{byte(tag)})
+		m := &meanings[tag]
+		m.length = uint32(e.length)
+		m.offsetBase = uint32(e.offset)
 		if !e.isLiteral {
-			m.offsetMask, m.leastOffset = 1<<(8*min(e.header-1, 2))-1, m.length
+			m.offsetMask = 1<<(8*min(e.header-1, 2)) - 1
+			m.leastOffset = m.length
 		}
 		if e.length > 16 || e.header > 3 || e.isLiteral && e.header > 1 {
 			m.leastOffset = never

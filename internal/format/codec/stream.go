@@ -35,7 +35,9 @@ type Stream struct {
 }
 
 // NewStream returns a stream of the size bytes that stored decompresses to. The caller must close it.
-func NewStream(c format.CompressionCodec, account *memory.Account, stored *io.SectionReader, size int) (*Stream, error) {
+func NewStream(
+	c format.CompressionCodec, account *memory.Account, stored *io.SectionReader, size int,
+) (*Stream, error) {
 	s := &Stream{codec: c, account: account, free: func() {}, left: size}
 	var err error
 	switch c {
@@ -63,7 +65,8 @@ func NewStream(c format.CompressionCodec, account *memory.Account, stored *io.Se
 
 // Fill fills dst with the next bytes. With the last of them it checks that the data ends there.
 func (s *Stream) Fill(dst []byte) (err error) {
-	switch s.left -= len(dst); {
+	s.left -= len(dst)
+	switch {
 	case s.left < 0:
 		err = errLength
 	case s.left == 0:
@@ -76,7 +79,8 @@ func (s *Stream) Fill(dst []byte) (err error) {
 
 // Skip passes over the next n bytes.
 func (s *Stream) Skip(n int) (err error) {
-	if s.left -= n; n > 0 {
+	s.left -= n
+	if n > 0 {
 		_, err = io.CopyN(io.Discard, s.reader, int64(n))
 	}
 	return s.failure(err)
@@ -112,23 +116,25 @@ func (s *Stream) failure(err error) error {
 }
 
 func (s *Stream) reserve(n int64) error {
-	err := s.account.Reserve(n)
-	if err == nil {
-		s.reserved += n
+	if err := s.account.Reserve(n); err != nil {
+		return err
 	}
-	return err
+	s.reserved += n
+	return nil
 }
 
 func (s *Stream) openLZ(stored *io.SectionReader, syntax lzSyntax) error {
 	r := &lzReader{account: s.account, stored: stored, size: s.left, syntax: syntax}
-	s.reader, s.free = r, r.free
+	s.reader = r
+	s.free = r.free
 	return r.start(usualHistory)
 }
 
 func (s *Stream) openGzip(stored io.Reader) (err error) {
-	if err = s.reserve(inputBytes + gzipBytes); err == nil {
-		s.reader, err = gzip.NewReader(bufio.NewReaderSize(stored, inputBytes))
+	if err := s.reserve(inputBytes + gzipBytes); err != nil {
+		return err
 	}
+	s.reader, err = gzip.NewReader(bufio.NewReaderSize(stored, inputBytes))
 	return err
 }
 
@@ -150,11 +156,14 @@ func (s *Stream) openZstd(stored io.Reader) error {
 		return err
 	}
 	// The limit is for later frames, whose windows have not been charged.
-	decoder, err := zstd.NewReader(input, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(max(window, usualZstdWindow)))
-	if err == nil {
-		s.reader, s.free = decoder, decoder.Close
+	limit := zstd.WithDecoderMaxMemory(max(window, usualZstdWindow))
+	decoder, err := zstd.NewReader(input, zstd.WithDecoderConcurrency(1), limit)
+	if err != nil {
+		return err
 	}
-	return err
+	s.reader = decoder
+	s.free = decoder.Close
+	return nil
 }
 
 func (s *Stream) openBrotli(stored *io.SectionReader) error {

@@ -37,22 +37,28 @@ type window struct{ phase, keyBytes int }
 
 // Compress is the package's Compress for a page that ends in 8-byte values.
 func (w *WordCompressor) Compress(c format.CompressionCodec, dst, src []byte) ([]byte, error) {
-	if c != format.Snappy || len(src) < minWordPage || len(src) > maxWordPage || cap(dst)-len(dst) < MaxCompressedLen(len(src)) {
+	hasRoom := cap(dst)-len(dst) >= MaxCompressedLen(len(src))
+	if c != format.Snappy || len(src) < minWordPage || len(src) > maxWordPage || !hasRoom {
 		return Compress(c, dst, src)
 	}
 	if w.pagesLeft > 0 {
-		if w.pagesLeft--; w.ratio == 0 {
+		w.pagesLeft--
+		if w.ratio == 0 {
 			return Compress(c, dst, src)
 		}
 		out := appendWords(dst, src, w.window)
-		if math.Abs(float64(len(out)-len(dst))/float64(len(src))/w.ratio-1) <= wordDrift {
+		ratio := float64(len(out)-len(dst)) / float64(len(src))
+		if math.Abs(ratio/w.ratio-1) <= wordDrift {
 			return out, nil
 		}
 		// The data has changed. Wait a little, or data that always does would be on trial for every page.
-		w.ratio, w.pagesLeft = 0, pagesPerTrial/8
+		w.ratio = 0
+		w.pagesLeft = pagesPerTrial / 8
 		return Compress(c, dst, src)
 	}
-	w.window, w.ratio, w.pagesLeft = bestWindow(dst, src[len(src)-wordSampleBytes:]), 0, pagesPerTrial
+	w.window = bestWindow(dst, src[len(src)-wordSampleBytes:])
+	w.ratio = 0
+	w.pagesLeft = pagesPerTrial
 	byWords := float64(len(appendWords(dst, src, w.window)) - len(dst))
 	out, err := Compress(c, dst, src)
 	if byWords <= float64(len(out)-len(dst))*(1+wordExcess) {
@@ -66,7 +72,8 @@ func bestWindow(scratch, sample []byte) (best window) {
 	for phase := range wordBytes {
 		for _, keyBytes := range []int{4, 6} {
 			if size := len(appendWords(scratch, sample, window{phase, keyBytes})); size < least {
-				best, least = window{phase, keyBytes}, size
+				best = window{phase, keyBytes}
+				least = size
 			}
 		}
 	}
@@ -120,11 +127,13 @@ func newWordForm(matched, offsetBits int) wordForm {
 		f.tags |= uint32(wordBytes-matched-1) << 2 << (8 * f.tagBytes)
 		f.tagBytes++
 	}
-	f.copiedBits, f.size = uint8(8*matched), f.tagBytes+uint8(wordBytes-matched)
+	f.copiedBits = uint8(8 * matched)
+	f.size = f.tagBytes + uint8(wordBytes-matched)
 	return f
 }
 
 // encodeWords encodes all words of src but the first, and returns the bytes that it put in dst.
+// It is tuned to have no branch on the data: a table gives the form of each word, and masks spare bounds checks.
 func encodeWords(dst, src []byte, keyBytes int) (n int) {
 	var forms [4][16]wordForm // by the offset's class and the bytes matched
 	for class, offsetBits := range []int{nearBits, farBits, farBits + 1} {

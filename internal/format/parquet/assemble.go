@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	errLevels  = errors.New("its repetition and definition levels do not fit the schema, or those of the columns beside it")
+	errLevels = errors.New(
+		"its repetition and definition levels do not fit the schema, or those of the columns beside it")
 	errNullKey = errors.New("a map has a NULL key")
 )
 
@@ -29,7 +30,8 @@ type assembler struct {
 }
 
 func (a *assembler) reset(source io.ReaderAt, column *Column, group Group) error {
-	a.column, a.err = column, nil
+	a.column = column
+	a.err = nil
 	for i, l := range column.leaves {
 		if i == len(a.leaves) {
 			a.leaves = append(a.leaves, newLeafReader(a.workspace))
@@ -46,7 +48,8 @@ func (a *assembler) free() {
 		l.free()
 	}
 	memory.Free(a.account, a.out)
-	a.leaves, a.out = nil, nil
+	a.leaves = nil
+	a.out = nil
 }
 
 // rows returns the column of n rows from start, which is not before the end of the last ones.
@@ -55,7 +58,10 @@ func (a *assembler) rows(start, n int) vector.Column {
 		memory.Free(a.account, a.out)
 		a.out = nil
 	}
-	a.start, a.end, a.out, a.loaded = start, start+n, a.out[:0], nil
+	a.start = start
+	a.end = start + n
+	a.out = a.out[:0]
+	a.loaded = nil
 	return a
 }
 
@@ -90,9 +96,13 @@ func (a *assembler) assemble() *vector.Vector {
 	if a.err != nil {
 		return nil
 	}
-	values, nulls, text, from := a.batch.Strings(len(ends)), vector.Alloc[bool](a.batch, len(ends)), vector.AsString(a.out), 0
+	values := a.batch.Strings(len(ends))
+	nulls := vector.Alloc[bool](a.batch, len(ends))
+	text := vector.AsString(a.out)
+	from := 0
 	for row, to := range ends {
-		if nulls[row] = text[from] == nested.Null; !nulls[row] {
+		nulls[row] = text[from] == nested.Null
+		if !nulls[row] {
 			values[row] = text[from+1 : to]
 		}
 		from = to
@@ -157,13 +167,16 @@ func (a *assembler) appendPart(s *shape, repetition uint32) bool {
 		return a.appendValue(first)
 	case s.kind == structShape:
 		return a.appendByte(nested.Present) && a.appendParts(s, repetition)
-	case s.kind == witnessShape:
-		for first.at++; a.hasEntry(first) && first.repetitions[first.at] > s.inner.repetition; {
+	case s.kind == probeShape:
+		// The probe leaf has no value to append, so its entries for this part are only passed over.
+		first.at++
+		for a.hasEntry(first) && first.repetitions[first.at] > s.inner.repetition {
 			first.at++
 		}
 		return a.err == nil
-	case definition < s.inner.definition:
-		return a.passEntry(s, levels{definition, repetition}) && a.appendByte(nested.Present) && a.appendByte(nested.End)
+	case definition < s.inner.definition: // The list is empty.
+		return a.passEntry(s, levels{definition, repetition}) &&
+			a.appendByte(nested.Present) && a.appendByte(nested.End)
 	}
 	return a.appendByte(nested.Present) && a.appendElements(s, repetition) && a.appendByte(nested.End)
 }
@@ -185,10 +198,12 @@ func (a *assembler) appendParts(s *shape, repetition uint32) bool {
 }
 
 func (a *assembler) appendElements(s *shape, repetition uint32) bool {
-	for first := a.leaves[s.from]; a.appendParts(s, repetition); repetition = s.inner.repetition {
+	first := a.leaves[s.from]
+	for a.appendParts(s, repetition) {
 		if !a.hasEntry(first) || first.repetitions[first.at] != s.inner.repetition {
 			return a.err == nil
 		}
+		repetition = s.inner.repetition
 	}
 	return false
 }
@@ -210,15 +225,21 @@ const (
 	maxShortBytes = 2 + 2*shortText
 )
 
+// appendValue appends the leaf's next value. It runs for every value of a nested column, so it goes by the
+// layout that the leaf has cached, and appends the commonest layouts without nested.AppendPart's dispatch.
 func (a *assembler) appendValue(l *leafReader) bool {
-	v, i, size := l.values, l.next, maxShortBytes
+	v := l.values
+	i := l.next
+	size := maxShortBytes
 	if l.layout == types.BytesLayout && len(vector.Values[string](v)[i]) > shortText {
 		size = nested.PartSize(v, i)
 	}
 	if !a.reserve(size) {
 		return false
 	}
-	switch l.at, l.next = l.at+1, i+1; l.layout {
+	l.at++
+	l.next = i + 1
+	switch l.layout {
 	case types.Int32Layout:
 		a.out = nested.AppendInt32(append(a.out, nested.Present), vector.Values[int32](v)[i])
 	case types.Int64Layout:

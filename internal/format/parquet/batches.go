@@ -19,7 +19,7 @@ type batches struct {
 	groupRows  int
 	start, end int // of the current batch
 	scanned    int // the rows before it, in all row groups
-	number     int // its place among all the batches of the scanner
+	number     int // its index among all the batches of the scanner
 
 	planned []int // the ends of the batches that were cut ahead
 	taken   int   // how many of those have begun
@@ -29,7 +29,8 @@ type batches struct {
 func (b *batches) reset(rows int) {
 	b.scanned += b.end - b.start
 	b.groupRows = rows
-	b.start, b.end = 0, 0
+	b.start = 0
+	b.end = 0
 	b.planned = b.planned[:0]
 	b.taken = 0
 }

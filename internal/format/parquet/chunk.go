@@ -73,7 +73,8 @@ func (c *Chunk) Stored() (element format.SchemaElement, meta format.ColumnMetaDa
 	isFloat := m.Type == format.Float || m.Type == format.Double
 	if c.column.Statistics(c.group).Bounded && !isTruncated(&m.Statistics) && !isFloat {
 		lo, hi := c.column.storedBounds(m)
-		meta.Statistics.MinValue, meta.Statistics.MaxValue = slices.Clone(lo), slices.Clone(hi)
+		meta.Statistics.MinValue = slices.Clone(lo)
+		meta.Statistics.MaxValue = slices.Clone(hi)
 	}
 	return *c.column.element, meta, true
 }
@@ -104,9 +105,9 @@ func (c *Chunk) readError(err error) error {
 	if storage.IsNotOfFile(err) {
 		return err
 	}
-	place := fmt.Sprintf("column `%s` of row group %d", c.column.name, c.group.number)
+	where := fmt.Sprintf("column `%s` of row group %d", c.column.name, c.group.number)
 	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
-		return storage.ReadError(c.column.file.path, known.Prefixed(place))
+		return storage.ReadError(c.column.file.path, known.Prefixed(where))
 	}
-	return storage.ReadError(c.column.file.path, fmt.Errorf("%s: %w", place, err))
+	return storage.ReadError(c.column.file.path, fmt.Errorf("%s: %w", where, err))
 }

@@ -51,12 +51,13 @@ func (f *File) ColumnAt(field types.Field, at fileformat.Locator) (*Column, erro
 
 func (f *File) reconcile(field types.Field, at fileformat.Locator) (*Column, error) {
 	stored, err := f.locate(f.columns, f.byName, field.Name, at)
+	if err != nil {
+		return nil, err
+	}
 	if isUUID(stored, at) {
 		return f.uuidColumn(stored, field.Name), nil
 	}
-	if err == nil {
-		stored, err = admit(stored, field.Name, field.Type)
-	}
+	stored, err = admit(stored, field.Name, field.Type)
 	switch {
 	case stored == nil || err != nil:
 		return nil, err
@@ -66,7 +67,8 @@ func (f *File) reconcile(field types.Field, at fileformat.Locator) (*Column, err
 	return f.leafColumn(stored, field.Name, field.Type)
 }
 
-// admit checks that a column, which may be nil, is of the target's sort. It returns nil if there are only NULLs to read.
+// admit checks that a column, which may be nil, is of the target's sort.
+// It returns nil if there are only NULLs to read.
 func admit(stored *storedColumn, name string, target types.Type) (*storedColumn, error) {
 	if stored == nil {
 		return nil, nil
@@ -100,7 +102,8 @@ func (f *File) leafColumn(stored *storedColumn, name string, target types.Type) 
 // readableAsTarget holds Spark's widenings. It leaves out the pairs that Spark reads by
 // cutting off or reinterpreting bits, such as INT as TINYINT or as DATE.
 func (c *Column) readableAsTarget() bool {
-	from, to := c.field.Type, c.target
+	from := c.field.Type
+	to := c.target
 	physical := c.element.Type.V
 	switch {
 	case from.Equal(to):
@@ -151,7 +154,8 @@ func (c *Column) planConversion() error {
 
 // planDecoding adds the step from the physical type to the type that the file gives the column.
 func (c *Column) planDecoding() {
-	from, physical := c.field.Type, c.element.Type.V
+	from := c.field.Type
+	physical := c.element.Type.V
 	switch {
 	case physical == format.Int96:
 		c.steps = append(c.steps, fromInt96)
@@ -174,20 +178,23 @@ func (c *Column) planRebase() error {
 	}
 	switch {
 	case c.field.Type.Kind == types.Date:
-		c.steps, c.rebased = append(c.steps, rebaseDays), true
+		c.steps = append(c.steps, rebaseDays)
+		c.rebased = true
 	case c.target.Kind == types.Timestamp: // TIMESTAMP_NTZ is younger than the change of calendar.
 		zone, err := c.file.writerZone()
 		if err != nil {
 			return err
 		}
-		c.steps, c.rebased = append(c.steps, rebaseMicros(zone)), true
+		c.steps = append(c.steps, rebaseMicros(zone))
+		c.rebased = true
 	}
 	return nil
 }
 
 // planWidening adds the steps from the type that the file gives the column to the target.
 func (c *Column) planWidening() {
-	from, to := c.field.Type.Layout(), c.target.Layout()
+	from := c.field.Type.Layout()
+	to := c.target.Layout()
 	switch {
 	case from == types.Float32Layout && to == types.Float64Layout:
 		c.steps = append(c.steps, cast[float32, float64](types.Double))

@@ -57,7 +57,8 @@ func fromInt96(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
 	out := vector.Alloc[int64](a, v.Len)
 	for i, text := range vector.Values[string](v) {
 		b := vector.AsBytes(text)[:int96Bytes]
-		nanos, day := int64(binary.LittleEndian.Uint64(b)), int32(binary.LittleEndian.Uint32(b[8:]))
+		nanos := int64(binary.LittleEndian.Uint64(b))
+		day := int32(binary.LittleEndian.Uint32(b[8:]))
 		out[i] = (int64(day)-julianDayOfEpoch)*datetime.MicrosPerDay + nanos/nanosPerMicro
 	}
 	return vector.Wrap(a, types.Of(types.Long), out, nil), nil
@@ -108,7 +109,8 @@ func fromBigEndian(t types.Type) conversion {
 func wideFromBigEndian(a *vector.Arena, v *vector.Vector, t types.Type) (*vector.Vector, error) {
 	out := vector.Alloc[decimal.Int128](a, v.Len)
 	for i, b := range vector.Values[string](v) {
-		switch b = trimSign(b, 16); {
+		b = trimSign(b, 16)
+		switch {
 		case len(b) <= 8:
 			out[i] = decimal.FromInt64(bigEndian(b))
 		case len(b) <= 16:
@@ -123,7 +125,8 @@ func wideFromBigEndian(a *vector.Arena, v *vector.Vector, t types.Type) (*vector
 func narrowFromBigEndian(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
 	out := vector.Alloc[int64](a, v.Len)
 	for i, b := range vector.Values[string](v) {
-		if b = trimSign(b, 8); len(b) > 8 {
+		b = trimSign(b, 8)
+		if len(b) > 8 {
 			return nil, errDecimalRange
 		}
 		out[i] = bigEndian(b)

@@ -52,7 +52,10 @@ func (c *cursor) buffers() [5]*buffer {
 
 func (c *cursor) reset(source io.ReaderAt, chunk *Chunk) {
 	c.spilled.close()
-	c.chunk, c.pages.source, c.err, c.dictionary = chunk, source, nil, nil
+	c.chunk = chunk
+	c.pages.source = source
+	c.err = nil
+	c.dictionary = nil
 	c.spool = spool{}
 	c.largestRow = 0
 	c.rewind()
@@ -62,7 +65,8 @@ func (c *cursor) reset(source io.ReaderAt, chunk *Chunk) {
 func (c *cursor) rewind() {
 	c.streamed.close()
 	c.pages.reset(c.pages.source, c.chunk.meta())
-	c.row, c.pageEnd = 0, 0
+	c.row = 0
+	c.pageEnd = 0
 }
 
 func (c *cursor) free() {
@@ -125,11 +129,13 @@ func (c *cursor) assemble(a *vector.Arena, start, n int) (*vector.Vector, error)
 			return nil, err
 		}
 		piece, err := c.read(a, min(end, c.pageEnd)-row)
-		if err == nil && c.row < end {
-			piece, err = detach(a, piece)
-		}
 		if err != nil {
 			return nil, err
+		}
+		if c.row < end { // The next page will overwrite the one that the piece views.
+			if piece, err = detach(a, piece); err != nil {
+				return nil, err
+			}
 		}
 		c.pieces = append(c.pieces, piece)
 	}
@@ -139,14 +145,16 @@ func (c *cursor) assemble(a *vector.Arena, start, n int) (*vector.Vector, error)
 	return concat(a, c.pieces, n), nil
 }
 
-// turnTo opens the page that has the row, if it is a later one, leaving unread those between.
-func (c *cursor) turnTo(row int) error {
+// openPageOf opens the page that has the row, if it is a later one, leaving unread those between.
+func (c *cursor) openPageOf(row int) error {
 	for row >= c.pageEnd {
 		p, err := c.pages.next()
 		if err != nil {
 			return err
 		}
-		if c.row, c.pageEnd = c.pageEnd, c.pageEnd+p.values; row < c.pageEnd {
+		c.row = c.pageEnd
+		c.pageEnd += p.values
+		if row < c.pageEnd {
 			if err := c.open(&p); err != nil {
 				return err
 			}
@@ -162,7 +170,7 @@ func (c *cursor) step() int {
 
 // seek moves to the row.
 func (c *cursor) seek(row int) error {
-	if err := c.turnTo(row); err != nil {
+	if err := c.openPageOf(row); err != nil {
 		return err
 	}
 	for step := c.step(); c.row < row; {
@@ -185,9 +193,10 @@ func (c *cursor) pass(n int) (nulls []bool, lengths []int32, err error) {
 		return nil, nil, err
 	}
 	nulls, present, err := c.readLevels(c.scratch, n)
-	if err == nil {
-		lengths, err = text.pass(c.scratch, present)
+	if err != nil {
+		return nil, nil, err
 	}
+	lengths, err = text.pass(c.scratch, present)
 	return nulls, lengths, err
 }
 
@@ -206,20 +215,23 @@ func (c *cursor) open(p *page) error {
 		limit = c.options.HoldBytes
 	}
 	in, err := c.openBody(p, limit, &c.body)
-	if err == nil {
-		err = c.openLevels(p, &in)
-	}
 	if err != nil {
 		return err
 	}
-	c.coded, c.values = p.isCoded() && c.dictionary != nil, nil
+	if err := c.openLevels(p, &in); err != nil {
+		return err
+	}
+	c.coded = p.isCoded() && c.dictionary != nil
+	c.values = nil
 	switch element := c.chunk.column.element; {
 	case in.len() == 0: // A page of NULLs may have nothing more, not even its encoding's header.
-		c.codes, c.values = hybrid{}, newPlain(element, input{})
+		c.codes = hybrid{}
+		c.values = newPlain(element, input{})
 	case !p.isCoded():
 		c.values, err = newDecoder(element, p.encoding, in, p.values, &c.kept)
 	default:
-		if c.codes, err = openCodes(in); !c.coded {
+		c.codes, err = openCodes(in)
+		if !c.coded {
 			c.values = &lookups{codes: c.codes, dictionary: &c.spilled}
 		}
 	}
@@ -248,15 +260,19 @@ func (c *cursor) openOnlyLevels(p *page) error {
 // openLevels takes the page's levels from the front of its bytes.
 func (c *cursor) openLevels(p *page, in *input) (err error) {
 	most := c.chunk.column.levels
-	if c.repetitions, err = splitLevels(p, in, most.repetition, p.V2.V.RepetitionBytes, p.V1.V.RepetitionEncoding); err == nil {
-		c.levels, err = splitLevels(p, in, most.definition, p.V2.V.DefinitionBytes, p.V1.V.DefinitionEncoding)
+	c.repetitions, err = splitLevels(p, in, most.repetition, p.V2.V.RepetitionBytes, p.V1.V.RepetitionEncoding)
+	if err != nil {
+		return err
 	}
+	c.levels, err = splitLevels(p, in, most.definition, p.V2.V.DefinitionBytes, p.V1.V.DefinitionEncoding)
 	return err
 }
 
-// splitLevels takes one kind of level. The header of a version 2 page has their size, and that of version 1 their encoding.
+// splitLevels takes one kind of level.
+// The header of a version 2 page has their size, and that of version 1 their encoding.
 func splitLevels(p *page, in *input, most uint32, size int32, encoding format.Encoding) (h hybrid, err error) {
-	switch h.width = bits.Len32(most); {
+	h.width = bits.Len32(most)
+	switch {
 	case p.Type == format.DataPageV2 && most == 0:
 		in.skip(int(size))
 	case p.Type == format.DataPageV2:
@@ -286,7 +302,8 @@ func (c *cursor) loadDictionary() error {
 	if c.dictionary != nil || c.spilled.values != nil {
 		return nil
 	}
-	column, p := c.chunk.column, &c.pages.dictionary
+	column := c.chunk.column
+	p := &c.pages.dictionary
 	in, err := c.openBody(p, c.options.HoldBytes, &c.dictionaryBody)
 	switch {
 	case err != nil:
@@ -307,14 +324,16 @@ func (c *cursor) loadDictionary() error {
 }
 
 func (c *cursor) decodeDictionary(in input) error {
-	column, p := c.chunk.column, &c.pages.dictionary
+	column := c.chunk.column
+	p := &c.pages.dictionary
 	count := max(p.values, 1) // The codes under NULLs must be in range too.
 	block, err := c.entries.take(count * column.target.Layout().Width())
 	if err != nil {
 		return err
 	}
 	clear(block) // The garbage collector may look at a string that is overwritten.
-	entries, plain := vector.Over(column.target, count, block, nil), newPlain(column.element, in)
+	entries := vector.Over(column.target, count, block, nil)
+	plain := newPlain(column.element, in)
 	var text []byte // room for the text that a conversion makes, which is only that of UUIDs
 	if column.isText() && len(column.steps) > 0 {
 		if text, err = c.convertedText.take(p.values * uuidTextBytes); err != nil {
@@ -361,7 +380,8 @@ func (c *cursor) readLevels(a *vector.Arena, n int) (nulls []bool, present int, 
 	if err := c.levels.flags(nulls, 0); err != nil {
 		return nil, 0, err
 	}
-	if present = n - vector.Count(nulls); present == n {
+	present = n - vector.Count(nulls)
+	if present == n {
 		nulls = nil
 	}
 	return nulls, present, nil
@@ -384,7 +404,8 @@ func (c *cursor) readCodes(a *vector.Arena, present int, nulls []bool) (*vector.
 	if err := c.codes.codes(codes, c.pages.dictionary.values); err != nil {
 		return nil, err
 	}
-	if dense := codes; nulls != nil {
+	if nulls != nil {
+		dense := codes
 		codes = vector.Alloc[uint32](a, len(nulls))
 		spread(codes, dense, nulls)
 	}

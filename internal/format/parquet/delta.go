@@ -47,7 +47,9 @@ func (d *deltas) init(in input, limit int) error {
 		}
 		header[i] = int(x)
 	}
-	blockSize, miniblocks, count := header[0], header[1], header[2]
+	blockSize := header[0]
+	miniblocks := header[1]
+	count := header[2]
 	first, err := in.varint()
 	if err != nil {
 		return err
@@ -57,7 +59,9 @@ func (d *deltas) init(in input, limit int) error {
 	}
 	*d = deltas{in: in, miniblocks: miniblocks, miniSize: blockSize / miniblocks, last: first}
 	if count > 0 {
-		d.ready[0], d.to, d.left = first, 1, count-1
+		d.ready[0] = first
+		d.to = 1
+		d.left = count - 1
 	}
 	return nil
 }
@@ -65,19 +69,26 @@ func (d *deltas) init(in input, limit int) error {
 // initAndPass is init for values that something follows. It moves in to that.
 func (d *deltas) initAndPass(in *input, limit int) error {
 	fork, err := in.fork(in.len())
-	if err == nil {
-		err = d.init(fork, limit)
+	if err != nil {
+		return err
 	}
+	if err := d.init(fork, limit); err != nil {
+		return err
+	}
+	// The size of the values is not stored, so a second decoder walks their miniblocks to find the end.
 	var ahead deltas
-	if err == nil {
-		err = ahead.init(*in, limit)
+	if err := ahead.init(*in, limit); err != nil {
+		return err
 	}
-	for ; err == nil && ahead.left > 0; ahead.left -= ahead.miniLeft {
-		err = ahead.nextMiniblock()
+	for ahead.left > 0 {
+		if err := ahead.nextMiniblock(); err != nil {
+			return err
+		}
 		ahead.in.skip(ahead.miniSize * ahead.width / 8) // Some writers do not pad the last miniblock.
+		ahead.left -= ahead.miniLeft
 	}
 	*in = ahead.in
-	return err
+	return nil
 }
 
 func (d *deltas) nextMiniblock() (err error) {
@@ -85,12 +96,15 @@ func (d *deltas) nextMiniblock() (err error) {
 		if d.least, err = d.in.varint(); err != nil {
 			return err
 		}
-		d.widths, d.mini = slices.Grow(d.widths[:0], d.miniblocks)[:d.miniblocks], 0
+		d.widths = slices.Grow(d.widths[:0], d.miniblocks)[:d.miniblocks]
+		d.mini = 0
 		if err := d.in.read(d.widths); err != nil {
 			return err
 		}
 	}
-	d.width, d.mini, d.miniLeft = int(d.widths[d.mini]), d.mini+1, min(d.miniSize, d.left)
+	d.width = int(d.widths[d.mini])
+	d.mini++
+	d.miniLeft = min(d.miniSize, d.left)
 	if d.width > 64 {
 		return errBadDeltas
 	}
@@ -119,13 +133,18 @@ func (d *deltas) refill() error {
 	} else {
 		bitpack.Unpack(d.ready[:(n+7)&^7], packed, uint(d.width))
 	}
-	last, least := d.last, d.least
+	// Locals keep the running sum in a register.
+	last := d.last
+	least := d.least
 	for i, delta := range d.ready[:n] {
 		last += least + delta
 		d.ready[i] = last
 	}
 	d.last = last
-	d.from, d.to, d.left, d.miniLeft = 0, n, d.left-n, d.miniLeft-n
+	d.from = 0
+	d.to = n
+	d.left -= n
+	d.miniLeft -= n
 	return nil
 }
 
@@ -142,7 +161,8 @@ func readDeltas[T int32 | int64](a *vector.Arena, d *deltas, n int) ([]T, error)
 		for i, x := range ready {
 			rest[i] = T(x)
 		}
-		rest, d.from = rest[len(ready):], d.from+len(ready)
+		rest = rest[len(ready):]
+		d.from += len(ready)
 	}
 	return out, nil
 }
@@ -182,9 +202,10 @@ func (d *deltaLengths) next(a *vector.Arena, n int) (lengths []int32, sum int, e
 	if lengths, err = readDeltas[int32](a, &d.lengths, n); err != nil {
 		return nil, 0, err
 	}
-	var signs int32
+	var signs int32 // negative if any length is, which spares the loop a branch
 	for _, length := range lengths {
-		signs, sum = signs|length, sum+int(length)
+		signs |= length
+		sum += int(length)
 	}
 	if signs < 0 || sum > d.text.len() {
 		return nil, 0, errPageCut
@@ -220,9 +241,10 @@ type deltaPrefixes struct {
 
 func newDeltaPrefixes(in input, limit int, spare *buffer) (_ decoder, err error) {
 	d := &deltaPrefixes{spare: spare}
-	if err = d.prefixes.initAndPass(&in, limit); err == nil {
-		d.suffixes, err = newDeltaLengths(in, limit)
+	if err := d.prefixes.initAndPass(&in, limit); err != nil {
+		return nil, err
 	}
+	d.suffixes, err = newDeltaLengths(in, limit)
 	return d, err
 }
 
@@ -259,7 +281,8 @@ func (d *deltaPrefixes) decode(a *vector.Arena, n int) (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, previous := vector.Values[string](v), d.previous
+	values := vector.Values[string](v)
+	previous := d.previous
 	for i, prefix := range prefixes {
 		if prefix < 0 || int(prefix) > len(previous) {
 			return nil, errBadDeltas

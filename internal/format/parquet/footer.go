@@ -30,7 +30,9 @@ func locateFooter(source io.ReaderAt, size int64) (footer storage.Span, err erro
 	if err := readAt(source, trailer[:], size-int64(trailerBytes)); err != nil {
 		return footer, err
 	}
-	switch length, mark := int64(binary.LittleEndian.Uint32(trailer[:])), string(trailer[4:]); {
+	length := int64(binary.LittleEndian.Uint32(trailer[:]))
+	mark := string(trailer[4:])
+	switch {
 	case mark == encryptedMagic:
 		return footer, sqlerr.Unsupported("encrypted Parquet files")
 	case mark != magic:
@@ -42,7 +44,7 @@ func locateFooter(source io.ReaderAt, size int64) (footer storage.Span, err erro
 	}
 }
 
-// readFooter returns n bytes of the file's footer, from a place in it.
+// readFooter returns n bytes of the file's footer, from an offset in it.
 func (f *File) readFooter(source io.ReaderAt, from, n int64) ([]byte, error) {
 	if n > MaxFooterPartBytes {
 		return nil, fmt.Errorf("a part of its footer is too large, and the limit is %s",

@@ -35,10 +35,12 @@ type span struct {
 // reset starts a row group. The long values of all its columns may be in the same rows, so
 // the errors of their estimates add up, and each column has only its part of the scan's memory for those.
 func (g *gauge) reset(options Options, sources []Source) {
-	g.spans, g.current = g.spans[:0], g.current[:0]
+	g.spans = g.spans[:0]
+	g.current = g.current[:0]
 	g.pageBytes = options.HoldBytes
 	g.spanBytes = maxSpanBytes
-	if columns := gaugedColumns(sources); options.ScanBytes > 0 && columns > 1 {
+	columns := gaugedColumns(sources)
+	if options.ScanBytes > 0 && columns > 1 {
 		const spansInAPart = 4
 		part := int(options.ScanBytes) / columns
 		g.pageBytes = min(g.pageBytes, part)
@@ -79,8 +81,7 @@ func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
 		case err != nil:
 		case element.Type.V == format.FixedLenByteArray:
 			err = g.addSpan(end, plainWidth(element))
-		case p.isCoded() && g.pages.dictionary.size() > g.pageBytes, !p.isCoded() && p.size() > g.pageBytes,
-			p.encoding == format.DeltaByteArray && c.prefixesMayNotFit():
+		case g.mustMeasure(c, &p):
 			err = g.measure(ctx, c, start, min(end, rows))
 		default:
 			err = g.addSpan(end, g.bytesPerRow(&p, c.chunk.meta()))
@@ -91,6 +92,14 @@ func (g *gauge) add(ctx context.Context, c *cursor, rows int) error {
 		start = end
 	}
 	return nil
+}
+
+// mustMeasure reports whether a few rows of the page could hold too much text for its average to be trusted.
+func (g *gauge) mustMeasure(c *cursor, p *page) bool {
+	if p.isCoded() {
+		return g.pages.dictionary.size() > g.pageBytes
+	}
+	return p.size() > g.pageBytes || p.encoding == format.DeltaByteArray && c.prefixesMayNotFit()
 }
 
 // prefixesMayNotFit reports whether the chunk's text could be too much for the scan if it is all in one batch.
@@ -119,10 +128,11 @@ func (g *gauge) addSpan(end, bytesPerRow int) (err error) {
 			return nil
 		}
 	}
-	if g.spans, err = memory.Grow(g.account, g.spans, len(g.spans)+1); err == nil {
-		g.spans[len(g.spans)-1] = span{end: end, bytesPerRow: bytesPerRow}
+	if g.spans, err = memory.Grow(g.account, g.spans, len(g.spans)+1); err != nil {
+		return err
 	}
-	return err
+	g.spans[len(g.spans)-1] = span{end: end, bytesPerRow: bytesPerRow}
+	return nil
 }
 
 // measure adds spans for the rows [start, end) of one page.
@@ -137,18 +147,21 @@ func (g *gauge) measure(ctx context.Context, c *cursor, start, end int) error {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		for i := 0; i < n; i, row = i+1, row+1 {
+		for i := range n {
 			length := 0
 			if nulls == nil || !nulls[i] {
-				length, lengths = int(lengths[0]), lengths[1:]
+				length = int(lengths[0])
+				lengths = lengths[1:]
 			}
 			if text+length > g.spanBytes && row > start {
 				if err := g.addSpan(row, text/(row-start)); err != nil {
 					return err
 				}
-				start, text = row, 0
+				start = row
+				text = 0
 			}
 			text += length
+			row++
 		}
 	}
 	return g.addSpan(end, text/(end-start))
@@ -213,7 +226,8 @@ func (g *gauge) text(start, end int) (bytes int) {
 	for _, i := range g.current {
 		for row := start; row < end; i++ {
 			next := min(end, g.spans[i].end)
-			bytes, row = bytes+(next-row)*g.spans[i].bytesPerRow, next
+			bytes += (next - row) * g.spans[i].bytesPerRow
+			row = next
 		}
 	}
 	return bytes

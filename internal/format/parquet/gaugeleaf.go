@@ -43,7 +43,8 @@ func (g *gauge) addLeaf(ctx context.Context, l *leafReader, rows int) error {
 }
 
 func (g *leafGauge) addPages(ctx context.Context, rows int) error {
-	l, c := g.leaf, g.leaf.cursor
+	l := g.leaf
+	c := g.leaf.cursor
 	for c.pages.rowsLeft > 0 {
 		p, err := c.pages.next()
 		if err != nil {
@@ -53,7 +54,8 @@ func (g *leafGauge) addPages(ctx context.Context, rows int) error {
 			return err
 		}
 		l.index[len(l.index)-1] = pageStart{entries: c.pageEnd, rows: g.begun}
-		c.row, c.pageEnd = c.pageEnd, c.pageEnd+p.values
+		c.row = c.pageEnd
+		c.pageEnd += p.values
 		if err := g.addPage(ctx, &p); err != nil {
 			return err
 		}
@@ -65,7 +67,8 @@ func (g *leafGauge) addPages(ctx context.Context, rows int) error {
 }
 
 func (g *leafGauge) addPage(ctx context.Context, p *page) error {
-	l, c := g.leaf, g.leaf.cursor
+	l := g.leaf
+	c := g.leaf.cursor
 	text, known, err := g.textPerEntry(p)
 	switch {
 	case err != nil:
@@ -76,18 +79,28 @@ func (g *leafGauge) addPage(ctx context.Context, p *page) error {
 		err = c.openOnlyLevels(p)
 	default:
 		err = g.endSpan()
-		g.begun, g.bytes = g.begun+p.values, p.values*(l.fixedBytes()+text)
+		g.begun += p.values
+		g.bytes = p.values * (l.fixedBytes() + text)
 		return cmp.Or(err, g.endSpan())
 	}
-	for err == nil && c.row < c.pageEnd {
-		err = cmp.Or(g.addWindow(l.fixedBytes()+text, !known), ctx.Err())
+	if err != nil {
+		return err
 	}
-	return err
+	for c.row < c.pageEnd {
+		if err := g.addWindow(l.fixedBytes()+text, !known); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // textPerEntry estimates the text of a page's entries. It reports false if they must be measured.
 func (g *leafGauge) textPerEntry(p *page) (bytes int, known bool, err error) {
-	l, c := g.leaf, g.leaf.cursor
+	l := g.leaf
+	c := g.leaf.cursor
 	switch {
 	case !l.isText():
 		return 0, true, nil
@@ -108,7 +121,8 @@ func (g *leafGauge) textPerEntry(p *page) (bytes int, known bool, err error) {
 		}
 		g.longest = max(g.longest, 0)
 	}
-	if bytes = c.pages.dictionary.size() / c.dictionary.Values.Len; g.longest > maxSkew*bytes {
+	bytes = c.pages.dictionary.size() / c.dictionary.Values.Len
+	if g.longest > maxSkew*bytes {
 		return 0, false, nil
 	}
 	return bytes, true, nil
@@ -116,26 +130,30 @@ func (g *leafGauge) textPerEntry(p *page) (bytes int, known bool, err error) {
 
 // addWindow adds some entries of the open page, each of the given bytes and, if it is measured, its text.
 func (g *leafGauge) addWindow(each int, measured bool) error {
-	l, c := g.leaf, g.leaf.cursor
+	l := g.leaf
+	c := g.leaf.cursor
 	n := min(windowEntries, c.pageEnd-c.row)
-	repetitions, definitions := l.room[:n], l.room[windowEntries:][:n]
+	repetitions := l.room[:n]
+	definitions := l.room[windowEntries:][:n]
 	if err := c.repetitions.levels(repetitions, l.repetition); err != nil {
 		return err
 	}
-	if c.row += n; g.begun == 0 && repetitions[0] != 0 {
+	c.row += n
+	if g.begun == 0 && repetitions[0] != 0 {
 		return errLevels
 	}
 	if !measured && g.bytes+n*each <= g.spanBytes {
-		g.begun, g.bytes = g.begun+occurrences(repetitions, 0), g.bytes+n*each
+		g.begun += occurrences(repetitions, 0)
+		g.bytes += n * each
 		return nil
 	}
 	var lengths []int32
 	if measured {
 		err := cmp.Or(c.levels.levels(definitions, l.definition), l.arena.Reset())
-		if err == nil {
-			lengths, err = l.pass(occurrences(definitions, l.definition))
-		}
 		if err != nil {
+			return err
+		}
+		if lengths, err = l.pass(occurrences(definitions, l.definition)); err != nil {
 			return err
 		}
 	}
@@ -145,8 +163,10 @@ func (g *leafGauge) addWindow(each int, measured bool) error {
 				return err
 			}
 		}
-		if g.bytes += each; measured && definitions[i] == l.definition {
-			g.bytes, lengths = g.bytes+int(lengths[0]), lengths[1:]
+		g.bytes += each
+		if measured && definitions[i] == l.definition {
+			g.bytes += int(lengths[0])
+			lengths = lengths[1:]
 		}
 	}
 	return nil
@@ -164,6 +184,7 @@ func (g *leafGauge) endSpan() (err error) {
 	if rows := g.begun - g.start; rows > 0 {
 		err = g.addSpan(g.begun, g.bytes/rows)
 	}
-	g.start, g.bytes = g.begun, 0
+	g.start = g.begun
+	g.bytes = 0
 	return err
 }

@@ -49,7 +49,8 @@ func (r *GroupReader) Read(f *File, number int) (Group, error) {
 }
 
 func (r *GroupReader) decode(f *File, entry groupEntry) (*groupMeta, error) {
-	start, end := int64(entry.start), int64(entry.end)
+	start := int64(entry.start)
+	end := int64(entry.end)
 	if f != r.file || start < r.start || end > r.start+int64(len(r.window)) {
 		if err := r.slide(f, start, end); err != nil {
 			return nil, err
@@ -72,11 +73,13 @@ func (r *GroupReader) slide(f *File, start, end int64) error {
 		return err
 	}
 	defer closeSource(source)
-	window, err := f.readFooter(source, start, min(max(end-start, f.windowBytes), f.footer.Length-start))
-	if err == nil {
-		*r = GroupReader{file: f, start: start, window: window}
+	length := min(max(end-start, f.windowBytes), f.footer.Length-start)
+	window, err := f.readFooter(source, start, length)
+	if err != nil {
+		return err
 	}
-	return err
+	*r = GroupReader{file: f, start: start, window: window}
+	return nil
 }
 
 func checkRows(rows int64) error {
@@ -91,7 +94,8 @@ func (f *File) checkGroup(group *groupMeta) error {
 	if err := checkRows(group.Rows); err != nil || group.Rows == 0 {
 		return err
 	}
-	leaves, dataEnd := f.leaves, f.footer.Offset
+	leaves := f.leaves
+	dataEnd := f.footer.Offset
 	if len(group.Chunks) != len(leaves) {
 		return fmt.Errorf("it has %d columns, and the schema has %d", len(group.Chunks), len(leaves))
 	}

@@ -22,7 +22,7 @@ type hybrid struct {
 	left   int    // values left in this run, or in packed
 	value  uint32 // of a repeated run
 	packed []byte // as much of a bit-packed run as is at hand, or nil
-	next   int    // the place in packed of the next value
+	next   int    // the index in packed of the next value
 }
 
 // maxRunStart is the most bytes that a run's header and its first value or group take.
@@ -40,7 +40,8 @@ func (h *hybrid) fill() error {
 			if n <= 0 || header > math.MaxUint32 {
 				return errPageCut
 			}
-			if data = data[n:]; header&1 == 0 {
+			data = data[n:]
+			if header&1 == 0 {
 				if err := h.startRepeated(int(header>>1), data); err != nil {
 					return err
 				}
@@ -49,15 +50,31 @@ func (h *hybrid) fill() error {
 			h.groups = int(header >> 1)
 		}
 		switch size := h.groups * h.width; {
-		case size == 0:
-			h.left, h.groups, h.value, h.packed, h.in.data = 8*h.groups, 0, 0, nil, data
+		case size == 0: // Values of no bits are all zero.
+			h.left = 8 * h.groups
+			h.groups = 0
+			h.value = 0
+			h.packed = nil
+			h.in.data = data
 		case size <= len(data):
-			h.left, h.groups, h.next, h.packed, h.in.data = 8*h.groups, 0, 0, data[:size], data[size:]
-		case h.in.after > 0:
+			h.left = 8 * h.groups
+			h.groups = 0
+			h.next = 0
+			h.packed = data[:size]
+			h.in.data = data[size:]
+		case h.in.after > 0: // The run goes on past the window, so take the whole groups at hand.
 			groups := len(data) / h.width
-			h.left, h.groups, h.next, h.packed, h.in.data = 8*groups, h.groups-groups, 0, data[:groups*h.width], data[groups*h.width:]
+			h.left = 8 * groups
+			h.groups -= groups
+			h.next = 0
+			h.packed = data[:groups*h.width]
+			h.in.data = data[groups*h.width:]
 		default: // Some writers do not pad the last run.
-			h.left, h.groups, h.next, h.packed, h.in.data = 8*len(data)/h.width, 0, 0, data, nil
+			h.left = 8 * len(data) / h.width
+			h.groups = 0
+			h.next = 0
+			h.packed = data
+			h.in.data = nil
 		}
 	}
 	return nil
@@ -75,7 +92,10 @@ func (h *hybrid) startRepeated(count int, data []byte) error {
 	if value>>h.width != 0 {
 		return errors.New("a run repeats a value that is out of range")
 	}
-	h.left, h.value, h.packed, h.in.data = count, uint32(value), nil, data[size:]
+	h.left = count
+	h.value = uint32(value)
+	h.packed = nil
+	h.in.data = data[size:]
 	return nil
 }
 
@@ -90,7 +110,8 @@ func (h *hybrid) skipOnes(n int) (bool, error) {
 
 // flags decodes values of one bit, setting the flags whose value is want.
 func (h *hybrid) flags(flags []bool, want uint32) error {
-	for out := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags)); len(out) > 0; {
+	out := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(flags))), len(flags))
+	for len(out) > 0 {
 		if err := h.fill(); err != nil {
 			return err
 		}
@@ -100,7 +121,9 @@ func (h *hybrid) flags(flags []bool, want uint32) error {
 		} else {
 			unpackFlags(out[:n], h.packed, h.next, byte(want-1))
 		}
-		out, h.left, h.next = out[n:], h.left-n, h.next+n
+		out = out[n:]
+		h.left -= n
+		h.next += n
 	}
 	return nil
 }
@@ -108,7 +131,8 @@ func (h *hybrid) flags(flags []bool, want uint32) error {
 // ones has a 1 in every byte.
 const ones = 0x0101010101010101
 
-// fillFlags sets the first n bytes of dst to flag. Runs are often short, so it stores whole words and may set some more.
+// fillFlags sets the first n bytes of dst to flag.
+// It is tuned for short runs: it stores whole words and may set some more.
 func fillFlags(dst []byte, n int, flag uint64) {
 	i := 0
 	for ; i < n && i+8 <= len(dst); i += 8 {
@@ -123,7 +147,8 @@ func fillFlags(dst []byte, n int, flag uint64) {
 func unpackFlags(dst, packed []byte, first int, flip byte) {
 	const diagonal = 0x8040201008040201
 	for ; len(dst) > 0 && first%8 != 0; first++ {
-		dst[0], dst = (packed[first/8]^flip)>>(first%8)&1, dst[1:]
+		dst[0] = (packed[first/8] ^ flip) >> (first % 8) & 1
+		dst = dst[1:]
 	}
 	packed = packed[first/8:]
 	whole := len(dst) / 8
@@ -173,7 +198,9 @@ func (h *hybrid) decode(out []uint32) error {
 		} else {
 			h.unpack(rest[:n])
 		}
-		rest, h.left, h.next = rest[n:], h.left-n, h.next+n
+		rest = rest[n:]
+		h.left -= n
+		h.next += n
 	}
 	return nil
 }
@@ -192,7 +219,8 @@ func fillCodes(out []uint32, code uint32) {
 // unpack decodes from the current bit-packed run. Only a whole group of 8 starts on a byte.
 func (h *hybrid) unpack(out []uint32) {
 	for next := h.next; len(out) > 0; {
-		src, n := h.packed[next/8*h.width:], len(out)&^7
+		src := h.packed[next/8*h.width:]
+		n := len(out) &^ 7
 		if next%8 == 0 && n > 0 {
 			bitpack.Unpack(out[:n], src, uint(h.width))
 		} else {
@@ -200,7 +228,8 @@ func (h *hybrid) unpack(out []uint32) {
 			bitpack.Unpack(group[:], src, uint(h.width))
 			n = copy(out, group[next%8:])
 		}
-		out, next = out[n:], next+n
+		out = out[n:]
+		next += n
 	}
 }
 

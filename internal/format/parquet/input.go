@@ -13,7 +13,7 @@ type input struct {
 	data   []byte  // at hand, with padding after it
 	window *window // nil if the page is held
 
-	next, after int // the place in the page, and the number, of the bytes that follow data
+	next, after int // the offset in the page, and the number, of the bytes that follow data
 }
 
 func (in *input) len() int { return len(in.data) + in.after }
@@ -43,11 +43,14 @@ func (in *input) read(dst []byte) error {
 		return errPageCut
 	}
 	n := copy(dst, in.data)
-	if in.data, dst = in.data[n:], dst[n:]; len(dst) == 0 {
+	in.data = in.data[n:]
+	dst = dst[n:]
+	if len(dst) == 0 {
 		return nil
 	}
 	err := in.window.fill(dst, in.next)
-	in.next, in.after = in.next+len(dst), in.after-len(dst)
+	in.next += len(dst)
+	in.after -= len(dst)
 	return err
 }
 
@@ -57,7 +60,8 @@ func (in *input) take(a *vector.Arena, n int) (data []byte, err error) {
 	case n > in.len():
 		return nil, errPageCut
 	case in.isHeld():
-		data, in.data = in.data[:n], in.data[n:]
+		data = in.data[:n]
+		in.data = in.data[n:]
 		return data, nil
 	}
 	if data, err = a.Bytes(n); err != nil {
@@ -74,7 +78,8 @@ func (in *input) borrow(n int) (data []byte, err error) {
 	if n > len(in.data) {
 		return nil, errPageCut
 	}
-	data, in.data = in.data[:n], in.data[n:]
+	data = in.data[:n]
+	in.data = in.data[n:]
 	return data, nil
 }
 
@@ -82,7 +87,9 @@ func (in *input) borrow(n int) (data []byte, err error) {
 func (in *input) skip(n int) {
 	atHand := min(n, len(in.data))
 	beyond := min(n-atHand, in.after)
-	in.data, in.next, in.after = in.data[atHand:], in.next+beyond, in.after-beyond
+	in.data = in.data[atHand:]
+	in.next += beyond
+	in.after -= beyond
 }
 
 // fork returns an input of the next n bytes, or all that are left, which moves on its own.
@@ -149,10 +156,10 @@ func (in *input) varint() (int64, error) {
 func (in *input) appendTo(blob *spill.Blob, n int) error {
 	for n > 0 {
 		data, err := in.borrow(min(n, max(len(in.data), 1)))
-		if err == nil {
-			err = blob.Append(data)
-		}
 		if err != nil {
+			return err
+		}
+		if err := blob.Append(data); err != nil {
 			return err
 		}
 		n -= len(data)

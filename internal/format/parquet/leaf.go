@@ -40,7 +40,9 @@ func newLeafReader(w *workspace) *leafReader {
 }
 
 func (l *leafReader) reset(source io.ReaderAt, of nestedLeaf, group Group) (err error) {
-	l.nestedLeaf, l.layout, l.index = of, of.target.Layout(), l.index[:0]
+	l.nestedLeaf = of
+	l.layout = of.target.Layout()
+	l.index = l.index[:0]
 	l.cursor.reset(source, &Chunk{column: of.Column, group: group, options: l.cursor.options})
 	l.rewind()
 	l.room, err = memory.Grow(l.cursor.account, l.room, 2*windowEntries)
@@ -49,7 +51,11 @@ func (l *leafReader) reset(source io.ReaderAt, of nestedLeaf, group Group) (err 
 
 func (l *leafReader) rewind() {
 	l.cursor.rewind()
-	l.starts, l.ahead, l.begun, l.repetitions, l.at = l.index, nil, 0, nil, 0
+	l.starts = l.index
+	l.ahead = nil
+	l.begun = 0
+	l.repetitions = nil
+	l.at = 0
 	l.replayed = nil
 }
 
@@ -63,7 +69,8 @@ func (l *leafReader) release() {
 // startBatch moves to the first entry of the current batch.
 func (l *leafReader) startBatch() (err error) {
 	c := l.cursor
-	l.repetitions, l.replayed = nil, nil
+	l.repetitions = nil
+	l.replayed = nil
 	if c.isSpooled() {
 		l.replayed, err = c.readSpool()
 		return err
@@ -86,11 +93,13 @@ func (l *leafReader) free() {
 func (l *leafReader) seek(row int) error {
 	var last pageStart
 	for len(l.starts) > 0 && l.starts[0].rows <= row {
-		last, l.starts = l.starts[0], l.starts[1:]
+		last = l.starts[0]
+		l.starts = l.starts[1:]
 	}
 	if last.entries >= l.cursor.pageEnd {
-		l.begun, l.ahead = last.rows, nil
-		if err := l.cursor.turnTo(last.entries); err != nil {
+		l.begun = last.rows
+		l.ahead = nil
+		if err := l.cursor.openPageOf(last.entries); err != nil {
 			return err
 		}
 	}
@@ -131,12 +140,14 @@ func (l *leafReader) decodeWindow(row int) error {
 // slide moves to the next window before a row, and returns how many values the caller must decode or pass.
 func (l *leafReader) slide(row int) (present int, err error) {
 	c := l.cursor
-	l.repetitions, l.at, l.next = nil, 0, 0
+	l.repetitions = nil
+	l.at = 0
+	l.next = 0
 	if len(l.ahead) == 0 {
 		if l.isPast(row) {
 			return 0, nil
 		}
-		if err := c.turnTo(c.row); err != nil {
+		if err := c.openPageOf(c.row); err != nil {
 			return 0, err
 		}
 		l.ahead = l.room[:min(windowEntries, c.step(), c.pageEnd-c.row)]
@@ -152,7 +163,10 @@ func (l *leafReader) slide(row int) (present int, err error) {
 	if err := c.levels.levels(l.definitions, l.definition); err != nil {
 		return 0, err
 	}
-	l.repetitions, l.ahead, l.begun, c.row = l.ahead[:n], l.ahead[n:], l.begun+begun, c.row+n
+	l.repetitions = l.ahead[:n]
+	l.ahead = l.ahead[n:]
+	l.begun += begun
+	c.row += n
 	if l.levelsOnly() {
 		return 0, nil
 	}
@@ -166,7 +180,8 @@ func (l *leafReader) isPast(row int) bool {
 
 // entriesOf returns how many entries begin no more than the given number of rows, and how many they do begin.
 func entriesOf(repetitions []uint32, rows int) (n, begun int) {
-	if begun = occurrences(repetitions, 0); begun <= rows {
+	begun = occurrences(repetitions, 0)
+	if begun <= rows {
 		return len(repetitions), begun
 	}
 	for begun = 0; begun <= rows; n++ {

@@ -16,7 +16,9 @@ import (
 )
 
 // locate returns the one of the file's columns, or of a struct's fields, that a field is. It is nil if there is none.
-func (f *File) locate(columns []storedColumn, index nameIndex, name string, at fileformat.Locator) (found *storedColumn, err error) {
+func (f *File) locate(
+	columns []storedColumn, index nameIndex, name string, at fileformat.Locator,
+) (found *storedColumn, err error) {
 	switch {
 	case at.ID != 0 && f.hasIDs:
 		if i := slices.IndexFunc(columns, func(c storedColumn) bool { return c.id == at.ID }); i >= 0 {
@@ -27,8 +29,11 @@ func (f *File) locate(columns []storedColumn, index nameIndex, name string, at f
 	case at.ID == 0 && at.Names == nil:
 		found, err = index.find(columns, name)
 	default:
-		for i := 0; i < len(at.Names) && found == nil && err == nil; i++ {
-			found, err = index.find(columns, at.Names[i])
+		for _, storedName := range at.Names {
+			found, err = index.find(columns, storedName)
+			if found != nil || err != nil {
+				break
+			}
 		}
 	}
 	if found == nil && at.Refusal != "" {
@@ -49,7 +54,8 @@ func isUUID(stored *storedColumn, at fileformat.Locator) bool {
 }
 
 func (f *File) uuidColumn(stored *storedColumn, name string) *Column {
-	return &Column{storedColumn: stored, file: f, name: name, target: types.Of(types.String), steps: []conversion{fromUUID}}
+	steps := []conversion{fromUUID}
+	return &Column{storedColumn: stored, file: f, name: name, target: types.Of(types.String), steps: steps}
 }
 
 func fromUUID(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {

@@ -19,7 +19,8 @@ type spilledDictionary struct {
 }
 
 func (d *spilledDictionary) load(w *workspace, e *format.SchemaElement, entries int, in *input) (err error) {
-	d.element, d.entries = e, entries
+	d.element = e
+	d.entries = entries
 	if d.values, err = w.options.Spill.NewBlob(w.account); err != nil {
 		return err
 	}
@@ -48,10 +49,10 @@ func (d *spilledDictionary) loadText(w *workspace, in *input) (err error) {
 			return d.bounds.Seal()
 		}
 		length, err := in.length()
-		if err == nil {
-			err = in.appendTo(d.values, length)
-		}
 		if err != nil {
+			return err
+		}
+		if err := in.appendTo(d.values, length); err != nil {
 			return err
 		}
 	}
@@ -65,13 +66,16 @@ func (d *spilledDictionary) close() {
 	*d = spilledDictionary{}
 }
 
-// locate returns the place in values, and the length, of each code's entry.
+// locate returns the offset in values, and the length, of each code's entry.
 func (d *spilledDictionary) locate(a *vector.Arena, codes []uint32) (starts, lengths []int32, err error) {
-	starts, lengths = vector.Alloc[int32](a, len(codes)), vector.Alloc[int32](a, len(codes))
-	width, pair := int32(plainWidth(d.element)), vector.Alloc[byte](a, 8)
+	starts = vector.Alloc[int32](a, len(codes))
+	lengths = vector.Alloc[int32](a, len(codes))
+	width := int32(plainWidth(d.element))
+	pair := vector.Alloc[byte](a, 8)
 	for i, code := range codes {
 		if d.bounds == nil {
-			starts[i], lengths[i] = int32(code)*width, width
+			starts[i] = int32(code) * width
+			lengths[i] = width
 			continue
 		}
 		if err := d.bounds.Fill(pair, 4*int(code)); err != nil {
@@ -111,10 +115,12 @@ func (d *lookups) decode(a *vector.Arena, n int) (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, rest := 0, data; i < n; i, rest = i+1, rest[lengths[i]:] {
-		if err := d.dictionary.values.Fill(rest[:lengths[i]], int(starts[i])); err != nil {
+	rest := data
+	for i, length := range lengths {
+		if err := d.dictionary.values.Fill(rest[:length], int(starts[i])); err != nil {
 			return nil, err
 		}
+		rest = rest[length:]
 	}
 	if d.dictionary.bounds == nil {
 		return newPlain(d.dictionary.element, input{data: data}).decode(a, n)
@@ -133,7 +139,8 @@ func total(lengths []int32) (sum int) {
 func cutText(a *vector.Arena, text []byte, lengths []int32) *vector.Vector {
 	out := a.Strings(len(lengths))
 	for i, length := range lengths {
-		out[i], text = vector.AsString(text[:length]), text[length:]
+		out[i] = vector.AsString(text[:length])
+		text = text[length:]
 	}
 	return vector.Wrap(a, types.Of(types.Binary), out, nil)
 }

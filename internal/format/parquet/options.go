@@ -40,7 +40,8 @@ func HoldBytes(share int64, columns int) int {
 }
 
 func (o Options) withDefaults() Options {
-	o.BatchRows, o.HoldBytes = cmp.Or(o.BatchRows, vector.BatchRows), cmp.Or(o.HoldBytes, math.MaxInt)
+	o.BatchRows = cmp.Or(o.BatchRows, vector.BatchRows)
+	o.HoldBytes = cmp.Or(o.HoldBytes, math.MaxInt)
 	o.PageBytes = min(cmp.Or(o.PageBytes, defaultPageBytes), o.HoldBytes)
 	return o
 }

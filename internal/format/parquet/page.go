@@ -20,7 +20,7 @@ var errPageCut = errors.New("a page ends before its values do")
 // oldDictionary is what version 1 of the format calls the encoding of both a dictionary and its codes.
 const oldDictionary = format.PlainDictionary //nolint:staticcheck // DuckDB and Spark still write it.
 
-// A page is a checked page header, and the place of the body that follows it.
+// A page is a checked page header, and the offset of the body that follows it.
 type page struct {
 	pageHeader
 	offset   int64
@@ -50,6 +50,12 @@ func (p *page) levelBytes() int {
 	return int(p.V2.V.RepetitionBytes) + int(p.V2.V.DefinitionBytes)
 }
 
+// levelsFit reports whether the page, as stored and once decompressed, has room for the levels that it declares.
+func (p *page) levelsFit() bool {
+	return min(p.V2.V.RepetitionBytes, p.V2.V.DefinitionBytes) >= 0 &&
+		p.levelBytes() <= int(min(p.CompressedSize, p.UncompressedSize))
+}
+
 // headerWindow is how much is read at a time to parse a header. Without statistics one is about 25 bytes.
 const headerWindow = 512
 
@@ -71,8 +77,12 @@ func (r *pageReader) reset(source io.ReaderAt, meta *chunkMeta) {
 		r.window = bufio.NewReaderSize(nil, headerWindow)
 		r.input = new(thrift.CompactProtocol).NewReader(r.window)
 	}
-	r.source, r.codec, r.rowsLeft, r.dictionary = source, meta.Codec, int(meta.Values), page{}
-	r.offset, r.end = meta.start(), meta.start()+meta.CompressedSize
+	r.source = source
+	r.codec = meta.Codec
+	r.rowsLeft = int(meta.Values)
+	r.dictionary = page{}
+	r.offset = meta.start()
+	r.end = r.offset + meta.CompressedSize
 }
 
 func (r *pageReader) hasDictionary() bool { return r.dictionary.Type == format.DictionaryPage }
@@ -86,7 +96,7 @@ func (r *pageReader) next() (page, error) {
 		at := r.offset
 		p, err := r.readHeader()
 		if err == nil {
-			err = r.admit(&p)
+			err = r.check(&p)
 		}
 		if err != nil {
 			return page{}, fmt.Errorf("the page header at byte %d: %w", at, err)
@@ -113,24 +123,26 @@ func (r *pageReader) readHeader() (p page, err error) {
 	return p, err
 }
 
-// admit completes p from the part of its header that its type calls for, and checks it against the chunk.
-func (r *pageReader) admit(p *page) error {
+// check completes p from the part of its header that its type calls for, and checks it against the chunk.
+func (r *pageReader) check(p *page) error {
 	switch {
 	case p.Type == format.IndexPage:
 		return nil
 	case p.Type == format.DictionaryPage && p.Dictionary.Valid:
-		return r.admitDictionary(p)
+		return r.checkDictionary(p)
 	case p.Type == format.DataPage && p.V1.Valid:
-		p.values, p.encoding = int(p.V1.V.Values), p.V1.V.Encoding
+		p.values = int(p.V1.V.Values)
+		p.encoding = p.V1.V.Encoding
 	case p.Type == format.DataPageV2 && p.V2.Valid:
-		p.values, p.encoding = int(p.V2.V.Values), p.V2.V.Encoding
+		p.values = int(p.V2.V.Values)
+		p.encoding = p.V2.V.Encoding
 	default:
 		return errors.New("the page is of no known type")
 	}
 	switch {
 	case p.values < 0 || p.values > r.rowsLeft:
 		return fmt.Errorf("the page has %d rows where %d are left", p.values, r.rowsLeft)
-	case min(p.V2.V.RepetitionBytes, p.V2.V.DefinitionBytes) < 0 || p.levelBytes() > int(min(p.CompressedSize, p.UncompressedSize)):
+	case !p.levelsFit():
 		return errors.New("the levels do not fit in the page")
 	case p.isCoded() && !r.hasDictionary():
 		return errors.New("the page needs a dictionary, and there is none")
@@ -138,8 +150,9 @@ func (r *pageReader) admit(p *page) error {
 	return nil
 }
 
-func (r *pageReader) admitDictionary(p *page) error {
-	p.values, p.encoding = int(p.Dictionary.V.Values), p.Dictionary.V.Encoding
+func (r *pageReader) checkDictionary(p *page) error {
+	p.values = int(p.Dictionary.V.Values)
+	p.encoding = p.Dictionary.V.Encoding
 	switch {
 	case r.hasDictionary():
 		return errors.New("the chunk has a second dictionary")
@@ -169,7 +182,8 @@ func (r *pageReader) readBody(p *page, into, spare *buffer) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if levels := copy(body, stored[:p.levelBytes()]); levels < len(body) {
+	levels := copy(body, stored[:p.levelBytes()])
+	if levels < len(body) {
 		err = codec.Decompress(r.codec, body[levels:], stored[levels:])
 	}
 	return body, err

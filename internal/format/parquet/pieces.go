@@ -37,8 +37,8 @@ func (moves[T]) copyAt(dst *vector.Vector, row int, src *vector.Vector) {
 	copy(vector.Values[T](dst)[row:], vector.Values[T](src))
 }
 
-// spread puts the dense values in the rows of out that are not NULL. To spare
-// a branch, a NULL row gets the value that comes next, if there is one.
+// spread puts the dense values in the rows of out that are not NULL. It is tuned for NULLs that
+// come at random: to spare a branch, a NULL row gets the value that comes next, if there is one.
 //
 //go:noinline
 func spread[T any](out, dense []T, nulls []bool) {
@@ -78,7 +78,8 @@ func detach(a *vector.Arena, v *vector.Vector) (*vector.Vector, error) {
 // concat joins pieces of one chunk, n rows in all. The result is coded if they all are.
 func concat(a *vector.Arena, pieces []*vector.Vector, n int) *vector.Vector {
 	var nulls []bool
-	coded, row := true, 0
+	coded := true
+	row := 0
 	for _, piece := range pieces {
 		if piece.Nulls != nil {
 			if nulls == nil {
@@ -86,7 +87,8 @@ func concat(a *vector.Arena, pieces []*vector.Vector, n int) *vector.Vector {
 			}
 			copy(nulls[row:], piece.Nulls)
 		}
-		coded, row = coded && piece.Dict != nil, row+piece.Len
+		coded = coded && piece.Dict != nil
+		row += piece.Len
 	}
 	if coded {
 		codes := vector.Alloc[uint32](a, n)[:0]
@@ -96,7 +98,8 @@ func concat(a *vector.Arena, pieces []*vector.Vector, n int) *vector.Vector {
 		return vector.Coded(a, pieces[0].Dict, codes, nulls)
 	}
 	out := vector.New(a, pieces[0].Type, n)
-	out.Nulls, row = nulls, 0
+	out.Nulls = nulls
+	row = 0
 	for _, piece := range pieces {
 		moverOf(out.Type).copyAt(out, row, vector.Flatten(a, piece))
 		row += piece.Len

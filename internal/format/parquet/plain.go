@@ -27,7 +27,9 @@ type textDecoder interface {
 
 // newDecoder returns the decoder for a page of at most limit values that are not dictionary codes.
 // A decoder that must keep a value between calls keeps it in spare.
-func newDecoder(e *format.SchemaElement, encoding format.Encoding, in input, limit int, spare *buffer) (decoder, error) {
+func newDecoder(
+	e *format.SchemaElement, encoding format.Encoding, in input, limit int, spare *buffer,
+) (decoder, error) {
 	switch physical := e.Type.V; {
 	case encoding == format.Plain:
 		return newPlain(e, in), nil
@@ -61,7 +63,8 @@ func plainWidth(e *format.SchemaElement) int {
 }
 
 func newPlain(e *format.SchemaElement, in input) decoder {
-	switch t := physicalType(e.Type.V); e.Type.V {
+	t := physicalType(e.Type.V)
+	switch e.Type.V {
 	case format.Boolean:
 		return &booleans{hybrid{in: in, width: 1, groups: in.len()}}
 	case format.Int32, format.Float:
@@ -110,7 +113,9 @@ func (d *plainFixed) decode(a *vector.Arena, n int) (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, text, width := a.Strings(n), vector.AsString(data), d.width
+	out := a.Strings(n)
+	text := vector.AsString(data)
+	width := d.width
 	for i := range out {
 		out[i] = text[i*width:][:width]
 	}
@@ -130,7 +135,8 @@ func (d *plainText) decode(a *vector.Arena, n int) (*vector.Vector, error) {
 		if !d.in.isHeld() { // The window will move on, so view the copy.
 			splitText(rest[:count], data)
 		}
-		if rest = rest[count:]; len(rest) == 0 {
+		rest = rest[count:]
+		if len(rest) == 0 {
 			break
 		}
 		if rest[0], err = d.takeOne(a); err != nil {
@@ -173,7 +179,8 @@ func splitText(out []string, data []byte) (count, used int) {
 			return i, used
 		}
 		length := int(binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(base, used))[:]))
-		if used = start + length; used > len(data) {
+		used = start + length
+		if used > len(data) {
 			return i, start - 4
 		}
 		out[i] = unsafe.String((*byte)(unsafe.Add(base, start)), length)
@@ -214,7 +221,8 @@ func (d *byteStreams) decode(a *vector.Arena, n int) (*vector.Vector, error) {
 	}
 	bytes := vector.Alloc[byte](a, n)
 	for stream := range width {
-		if at := stream*d.count + d.next; d.spilled == nil {
+		at := stream*d.count + d.next
+		if d.spilled == nil {
 			bytes = d.data[at:][:n]
 		} else if err := d.spilled.Fill(bytes, at); err != nil {
 			return nil, err

@@ -86,8 +86,9 @@ func (r *recorder) appendVector(a *vector.Arena, v *vector.Vector) error {
 	if err != nil {
 		return err
 	}
-	for row, filled := 0, 0; row < v.Len; row++ {
-		if bounds[2*row+1] > filled {
+	filled := 0
+	for row := range v.Len {
+		if bounds[2*row+1] > filled { // Otherwise it is empty, or shares the text of an earlier row.
 			filled += copy(text[filled:], values[row])
 		}
 	}

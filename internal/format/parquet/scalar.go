@@ -96,17 +96,22 @@ func scalarType(e *format.SchemaElement, annotation format.LogicalTypeValue) (ty
 	return physicalType(physical), false
 }
 
+// integerType is scalarType for an integer. Spark has no unsigned types, so those take the next wider one.
 func integerType(physical format.Type, a *format.IntType) (types.Type, bool) {
 	var signed, unsigned types.Type
 	switch a.BitWidth {
 	case 8:
-		signed, unsigned = types.Of(types.Byte), types.Of(types.Short)
+		signed = types.Of(types.Byte)
+		unsigned = types.Of(types.Short)
 	case 16:
-		signed, unsigned = types.Of(types.Short), types.Of(types.Int)
+		signed = types.Of(types.Short)
+		unsigned = types.Of(types.Int)
 	case 32:
-		signed, unsigned = types.Of(types.Int), types.Of(types.Long)
+		signed = types.Of(types.Int)
+		unsigned = types.Of(types.Long)
 	case 64:
-		signed, unsigned = types.Of(types.Long), types.DecimalOf(longDigits, 0)
+		signed = types.Of(types.Long)
+		unsigned = types.DecimalOf(longDigits, 0)
 	default:
 		return physicalType(physical), false
 	}

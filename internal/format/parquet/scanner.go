@@ -95,7 +95,8 @@ func (s *Scanner) scan(ctx context.Context, group Group, rows int, sources []Sou
 		if !s.batches.isPlanned() { // No spool has a record left.
 			s.spooler.closeFile()
 		}
-		start, n := s.batches.start, s.batches.end-s.batches.start
+		start := s.batches.start
+		n := s.batches.end - s.batches.start
 		for i, source := range sources {
 			switch r := s.readers[i]; {
 			case source.Column == nil:
@@ -119,7 +120,8 @@ func (s *Scanner) scan(ctx context.Context, group Group, rows int, sources []Sou
 func (s *Scanner) prepare(ctx context.Context, group Group, rows int, sources []Source) error {
 	for len(s.readers) < len(sources) {
 		r := &reader{cursor: newCursor(&s.workspace), assembler: assembler{workspace: &s.workspace}}
-		s.readers, s.columns = append(s.readers, r), append(s.columns, nil)
+		s.readers = append(s.readers, r)
+		s.columns = append(s.columns, nil)
 	}
 	s.batches.reset(rows)
 	s.batches.gauge.reset(s.options, sources)
@@ -169,14 +171,16 @@ func (s *Scanner) open(file *File) error {
 	if err != nil {
 		return storage.ReadError(file.path, err)
 	}
-	s.file, s.source = file, source
+	s.file = file
+	s.source = source
 	return nil
 }
 
 func (s *Scanner) closeFile() {
 	if s.file != nil {
 		closeSource(s.source)
-		s.file, s.source = nil, nil
+		s.file = nil
+		s.source = nil
 	}
 }
 

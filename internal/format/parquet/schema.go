@@ -70,13 +70,15 @@ func parseNode(elements []format.SchemaElement, depth int) (node, []format.Schem
 	if depth > MaxSchemaDepth {
 		return node{}, nil, fmt.Errorf("the schema nests deeper than the limit of %d", MaxSchemaDepth)
 	}
-	n, rest := node{SchemaElement: &elements[0]}, elements[1:]
+	n := node{SchemaElement: &elements[0]}
+	rest := elements[1:]
 	for range n.NumChildren.V {
 		child, after, err := parseNode(rest, depth+1)
 		if err != nil {
 			return node{}, nil, err
 		}
-		n.children, rest = append(n.children, child), after
+		n.children = append(n.children, child)
+		rest = after
 	}
 	if depth > 0 && !n.isGroup() {
 		return n, rest, checkLeaf(n.SchemaElement)
@@ -103,7 +105,8 @@ func (f *File) mapSchema() (leaves []*storedColumn, err error) {
 		return nil, errors.New("the schema has more elements than it says")
 	}
 	whole := structOf(root, levels{})
-	f.columns, leaves = whole.parts, whole.leaves(nil)
+	f.columns = whole.parts
+	leaves = whole.leaves(nil)
 	for i, leaf := range leaves {
 		leaf.leaf = i
 	}
@@ -119,7 +122,9 @@ func fieldOf(n node, parent levels) storedColumn {
 	if n.repeated() {
 		c = arrayOf(c, parent, parent.below(n))
 	}
-	c.field.Name, c.field.Nullable, c.id = n.Name, true, n.FieldID
+	c.field.Name = n.Name
+	c.field.Nullable = true
+	c.id = n.FieldID
 	return c
 }
 
@@ -163,7 +168,8 @@ func illegalType(n node, description string) error {
 }
 
 func structOf(n node, at levels) storedColumn {
-	parts, fields := make([]storedColumn, len(n.children)), make([]types.Field, len(n.children))
+	parts := make([]storedColumn, len(n.children))
+	fields := make([]types.Field, len(n.children))
 	for i, child := range n.children {
 		parts[i] = fieldOf(child, at)
 		fields[i] = parts[i].field
@@ -187,7 +193,9 @@ func mapOf(entry node, at levels) storedColumn {
 // node wraps the element; in the legacy forms it is the element.
 func elementOf(list node, inner levels) storedColumn {
 	repeated := list.children[0]
-	if len(repeated.children) != 1 || repeated.children[0].repeated() || repeated.Name == "array" || repeated.Name == list.Name+"_tuple" {
+	wrapsOne := len(repeated.children) == 1 && !repeated.children[0].repeated()
+	hasLegacyName := repeated.Name == "array" || repeated.Name == list.Name+"_tuple"
+	if !wrapsOne || hasLegacyName {
 		return occurrenceOf(repeated, inner)
 	}
 	return fieldOf(repeated.children[0], inner)

@@ -24,21 +24,23 @@ type shape struct {
 type shapeKind uint8
 
 const (
-	absentShape  shapeKind = iota // The file lacks it, so it is NULL.
-	valueShape                    // a leaf
-	structShape                   // its parts once
-	listShape                     // an array or a map: its parts any number of times
-	witnessShape                  // a leaf that is passed over, where all the parts that are wanted are absent
+	absentShape shapeKind = iota // The file lacks it, so it is NULL.
+	valueShape                   // a leaf
+	structShape                  // its parts once
+	listShape                    // an array or a map: its parts any number of times
+	probeShape                   // a leaf that is passed over, where all the parts that are wanted are absent
 )
 
 // A nestedLeaf is a chunk that a nested column is assembled from.
 type nestedLeaf struct {
 	*Column
-	marks int // the most bytes that an entry adds to a row, besides its value
+	markerBytes int // the most bytes that an entry adds to a row, besides its value
 }
 
 // nestedColumn plans the reading of a stored column as a type of the same kind.
-func (f *File) nestedColumn(stored *storedColumn, name string, target types.Type, at fileformat.Locator) (*Column, error) {
+func (f *File) nestedColumn(
+	stored *storedColumn, name string, target types.Type, at fileformat.Locator,
+) (*Column, error) {
 	c := &Column{storedColumn: stored, file: f, name: name, target: target}
 	whole, err := c.planShape(stored, name, target, at)
 	c.shape = &whole
@@ -46,9 +48,12 @@ func (f *File) nestedColumn(stored *storedColumn, name string, target types.Type
 }
 
 // planShape adds the leaves of a part, which may be nil, and returns its shape.
-func (c *Column) planShape(stored *storedColumn, name string, target types.Type, at fileformat.Locator) (shape, error) {
+func (c *Column) planShape(
+	stored *storedColumn, name string, target types.Type, at fileformat.Locator,
+) (shape, error) {
 	if isUUID(stored, at) {
-		c.leaves = append(c.leaves, nestedLeaf{Column: c.file.uuidColumn(stored, name), marks: 2 + uuidTextBytes - uuidBytes})
+		leaf := nestedLeaf{Column: c.file.uuidColumn(stored, name), markerBytes: 2 + uuidTextBytes - uuidBytes}
+		c.leaves = append(c.leaves, leaf)
 		return shape{kind: valueShape, present: stored.definition, from: len(c.leaves) - 1, to: len(c.leaves)}, nil
 	}
 	stored, err := admit(stored, name, target)
@@ -61,20 +66,24 @@ func (c *Column) planShape(stored *storedColumn, name string, target types.Type,
 	} else {
 		var column *Column
 		column, err = c.file.leafColumn(stored, name, target)
-		c.leaves = append(c.leaves, nestedLeaf{Column: column, marks: 2})
+		c.leaves = append(c.leaves, nestedLeaf{Column: column, markerBytes: 2})
 	}
 	s.to = len(c.leaves)
 	return s, err
 }
 
-// planParts matches the fields of a struct by name or id, and the parts of an array or a map by place.
-func (c *Column) planParts(s *shape, stored *storedColumn, name string, target types.Type, at fileformat.Locator) (err error) {
-	s.kind, s.parts = listShape, make([]shape, len(target.Fields))
+// planParts matches the fields of a struct by name or id, and the parts of an array or a map by position.
+func (c *Column) planParts(
+	s *shape, stored *storedColumn, name string, target types.Type, at fileformat.Locator,
+) (err error) {
+	s.kind = listShape
+	s.parts = make([]shape, len(target.Fields))
 	var index nameIndex
 	if target.Kind == types.Struct {
-		s.kind, index = structShape, indexNames(stored.parts)
+		s.kind = structShape
+		index = indexNames(stored.parts)
 	}
-	marks := 2
+	markerBytes := 2
 	for i, field := range target.Fields {
 		var part *storedColumn
 		if s.kind == listShape {
@@ -90,32 +99,35 @@ func (c *Column) planParts(s *shape, stored *storedColumn, name string, target t
 			s.parts[i].ifNull = errNullKey
 		}
 		if s.parts[i].kind == absentShape {
-			marks++
+			markerBytes++
 		}
 	}
 	if len(c.leaves) == s.from {
-		c.addWitness(s, stored, name)
+		c.addProbeLeaf(s, stored, name)
 	}
-	c.leaves[s.from].marks += marks
+	c.leaves[s.from].markerBytes += markerBytes
 	return nil
 }
 
-// addWitness gives a part that has no leaf the one that is likely to be the smallest.
-func (c *Column) addWitness(s *shape, stored *storedColumn, name string) {
+// addProbeLeaf gives a part that has no leaf the one that is likely to be the smallest.
+// Its levels alone tell where the part is NULL.
+func (c *Column) addProbeLeaf(s *shape, stored *storedColumn, name string) {
 	isText := func(leaf *storedColumn) bool { return leaf.element.Type.V == format.ByteArray }
-	witness := slices.MinFunc(stored.leaves(nil), func(a, b *storedColumn) int {
+	probe := slices.MinFunc(stored.leaves(nil), func(a, b *storedColumn) int {
 		return cmp.Or(cmp.Compare(a.repetition, b.repetition), vector.Bit(isText(a))-vector.Bit(isText(b)))
 	})
 	deepest := levels{repetition: max(stored.repetition, stored.inner.repetition)}
-	s.parts = append(s.parts, shape{kind: witnessShape, inner: deepest, from: s.from, to: s.from + 1})
-	c.leaves = append(c.leaves, nestedLeaf{Column: &Column{storedColumn: witness, file: c.file, name: name, target: types.Of(types.Null)}})
+	s.parts = append(s.parts, shape{kind: probeShape, inner: deepest, from: s.from, to: s.from + 1})
+	levelsOnly := &Column{storedColumn: probe, file: c.file, name: name, target: types.Of(types.Null)}
+	c.leaves = append(c.leaves, nestedLeaf{Column: levelsOnly})
 }
 
 func (c *Column) nestedSizes(group Group) (stored, decoded int64) {
 	decoded = group.meta.Rows * int64(types.BytesLayout.Width())
 	for _, l := range c.leaves {
 		meta := l.meta(group)
-		stored, decoded = stored+meta.CompressedSize, decoded+min(meta.Values, maxTextEstimate)*int64(l.fixedBytes())
+		stored += meta.CompressedSize
+		decoded += min(meta.Values, maxTextEstimate) * int64(l.fixedBytes())
 		if l.isText() {
 			decoded += l.textBytes(group)
 		}
@@ -126,7 +138,7 @@ func (c *Column) nestedSizes(group Group) (stored, decoded int64) {
 // fixedBytes returns the most that an entry adds to a row, besides text.
 func (l nestedLeaf) fixedBytes() int {
 	if l.isText() {
-		return l.marks
+		return l.markerBytes
 	}
-	return l.marks + l.target.Layout().Width()
+	return l.markerBytes + l.target.Layout().Width()
 }

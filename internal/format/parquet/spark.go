@@ -21,9 +21,11 @@ const (
 
 // usesOldCalendar reports whether the file's dates and timestamps, or its INT96 values, are Julian before 1582.
 func (f *File) usesOldCalendar(int96 bool) bool {
-	key, firstProleptic := sparkLegacyDatesKey, "3.0.0"
+	key := sparkLegacyDatesKey
+	firstProleptic := "3.0.0"
 	if int96 {
-		key, firstProleptic = sparkLegacyInt96Key, "3.1.0"
+		key = sparkLegacyInt96Key
+		firstProleptic = "3.1.0"
 	}
 	version, bySpark := f.property(sparkVersionKey)
 	_, legacy := f.property(key)

@@ -62,7 +62,8 @@ func (s *spooler) free() {
 
 // holdsTooMuch counts what the cursor now holds, and reports whether it must give that up to the other columns.
 func (c *cursor) holdsTooMuch() bool {
-	s, limit := &c.spooler, c.options.ScanBytes
+	s := &c.spooler
+	limit := c.options.ScanBytes
 	if limit == 0 || s.columns == 1 {
 		return false
 	}
@@ -218,7 +219,8 @@ func (l *leafReader) recordWindows(r *recorder, row int) error {
 
 // replayWindow moves to the next window of the batch's record.
 func (l *leafReader) replayWindow() {
-	l.at, l.next = 0, 0
+	l.at = 0
+	l.next = 0
 	rest := l.replayed
 	l.repetitions = takeArray[uint32](&rest)
 	if len(l.repetitions) == 0 {

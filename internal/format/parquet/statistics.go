@@ -45,7 +45,8 @@ func (c *Column) nullCount(meta *chunkMeta) (nulls int64, known bool) {
 	if !c.optional() {
 		return 0, true
 	}
-	if nulls, known = meta.Statistics.Nulls.Get(); !known || nulls < 0 || nulls > meta.Values {
+	nulls, known = meta.Statistics.Nulls.Get()
+	if !known || nulls < 0 || nulls > meta.Values {
 		return 0, false
 	}
 	return nulls, true
@@ -53,7 +54,8 @@ func (c *Column) nullCount(meta *chunkMeta) (nulls int64, known bool) {
 
 // storedBounds returns the encoded bounds, or nil if the order that they were found in may not be the column's.
 func (c *Column) storedBounds(meta *chunkMeta) (lo, hi []byte) {
-	s, physical := &meta.Statistics, c.element.Type.V
+	s := &meta.Statistics
+	physical := c.element.Type.V
 	inBytes := physical == format.ByteArray || physical == format.FixedLenByteArray
 	signed := !inBytes && !isUnsigned(c.annotation) // The only order that old writers knew.
 	orders := c.file.meta.Orders

@@ -130,7 +130,8 @@ func decodeThrift(input thrift.Reader, skip discarder, size int64, into any) err
 }
 
 func (g *guard) enter(structs int32) error {
-	if g.depth++; g.depth == maxThriftDepth {
+	g.depth++
+	if g.depth == maxThriftDepth {
 		return errors.New("its structures nest too deeply")
 	}
 	g.open[g.depth] = structs
@@ -146,7 +147,8 @@ func (g *guard) ReadField() (thrift.Field, error) {
 	case field.Type == thrift.SET || field.Type == thrift.MAP:
 		err = errors.New("it has a field of a kind that Parquet does not use")
 	case field.Type == thrift.STOP && g.depth > 0:
-		if g.open[g.depth]--; g.open[g.depth] == 0 {
+		g.open[g.depth]--
+		if g.open[g.depth] == 0 {
 			g.depth--
 		}
 	}

@@ -30,10 +30,14 @@ type streamedPage struct {
 // open closes the last page and returns all of p. The checksum is checked first, so that no row of a bad page is used.
 func (s *streamedPage) open(pages *pageReader, p *page) (input, error) {
 	s.close()
-	s.stored, s.codec = io.NewSectionReader(pages.source, p.offset, int64(p.CompressedSize)), pages.codec
-	s.size, s.plain, s.step = int(p.UncompressedSize), p.levelBytes(), min(windowBytes, s.options.PageBytes)
+	s.stored = io.NewSectionReader(pages.source, p.offset, int64(p.CompressedSize))
+	s.codec = pages.codec
+	s.size = int(p.UncompressedSize)
+	s.plain = p.levelBytes()
+	s.step = min(windowBytes, s.options.PageBytes)
 	if !pages.isCompressed(p) {
-		s.size, s.plain = int(p.CompressedSize), int(p.CompressedSize)
+		s.size = int(p.CompressedSize)
+		s.plain = int(p.CompressedSize)
 	}
 	w, err := s.newWindow()
 	if err == nil && p.CRC.Valid {
@@ -89,7 +93,8 @@ func (s *streamedPage) close() {
 		s.account.Free(w.room)
 	}
 	s.spilled.Close()
-	s.windows, s.spilled = nil, nil
+	s.windows = nil
+	s.spilled = nil
 }
 
 // A window is what one input needs to move through a streamed page.
@@ -97,16 +102,17 @@ type window struct {
 	page   *streamedPage
 	room   []byte
 	stream *codec.Stream // nil until compressed bytes are needed
-	at     int           // the place in the page that the stream has reached
+	at     int           // the offset in the page that the stream has reached
 }
 
-// fill fills dst from a place in the page. Calls must move forward.
+// fill fills dst from an offset in the page. Calls must move forward.
 func (w *window) fill(dst []byte, from int) error {
 	if n := min(len(dst), w.page.plain-from); n > 0 {
 		if err := readAt(w.page.stored, dst[:n], int64(from)); err != nil || n == len(dst) {
 			return err
 		}
-		dst, from = dst[n:], from+n
+		dst = dst[n:]
+		from += n
 	}
 	return w.decompress(dst, from)
 }

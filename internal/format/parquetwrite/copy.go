@@ -96,7 +96,8 @@ func (w *Writer) startsLargeChunks(batch *vector.Batch) bool {
 	var rows, bytes int64
 	for i := range w.columns {
 		if b := w.startBacklog(i, batch); b.chunk != nil {
-			rows, bytes = int64(b.chunk.NumRows()), bytes+b.bytes
+			rows = int64(b.chunk.NumRows())
+			bytes += b.bytes
 		}
 	}
 	return isLarge(rows, bytes)

@@ -32,7 +32,8 @@ func appendIntegers[T word](dst, plain []byte) ([]byte, format.Encoding) {
 	var deltas [blockValues]T
 	for done := 1; done < len(values); {
 		end := min(done+blockValues, len(values))
-		out, done = appendBlock(out, &deltas, values[done-1:end]), end
+		out = appendBlock(out, &deltas, values[done-1:end])
+		done = end
 		// A few wide blocks at the start do not decide for the page.
 		if len(out)-len(dst) > bytesOf[T](min(done+blockValues, len(values)))*3/4 {
 			return appendAsIs(dst, plain)
@@ -64,11 +65,14 @@ func appendBlock[T word](dst []byte, deltas *[blockValues]T, values []T) []byte 
 //
 //go:noinline
 func subtractNeighbours[T word](deltas, values []T) T {
-	previous, values := values[0], values[1:len(deltas)+1]
+	previous := values[0]
+	values = values[1 : len(deltas)+1]
 	least := values[0] - previous
 	deltas = deltas[:len(values)]
 	for i, value := range values {
-		deltas[i], least, previous = value-previous, min(least, value-previous), value
+		deltas[i] = value - previous
+		least = min(least, value-previous)
+		previous = value
 	}
 	return least
 }

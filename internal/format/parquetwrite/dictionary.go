@@ -50,12 +50,14 @@ func (d *dictionary[T]) prepareRemap(v *vector.Vector) bool {
 		if d.source != nil && d.sourceRows < fullSample {
 			d.sourceChanges++
 		}
-		d.source, d.sourceRows, d.remap = v.Dict, 0, d.remap[:0]
+		d.source = v.Dict
+		d.sourceRows = 0
+		d.remap = d.remap[:0]
 	}
 	d.sourceRows += v.Len
 	entries := v.Dict.Values.Len
-	if len(d.remap) == 0 && entries <= d.sourceRows*entriesPerRow &&
-		bytesOf[uint32](entries) <= 2*d.space.stepBytes && grow(&d.share, &d.remap, entries) {
+	isWorthMaking := entries <= d.sourceRows*entriesPerRow && bytesOf[uint32](entries) <= 2*d.space.stepBytes
+	if len(d.remap) == 0 && isWorthMaking && grow(&d.share, &d.remap, entries) {
 		d.remap = vector.Fill(d.remap[:entries], unmapped)
 	}
 	return len(d.remap) > 0
@@ -70,7 +72,8 @@ func (d *dictionary[T]) encodeCodes(ids []uint32, v *vector.Vector) (present int
 	fresh := vector.Alloc[uint32](d.space.arena, v.Len-read)[:0]
 	for row := read; row < v.Len; row++ {
 		if code := v.Codes[row]; !v.IsNull(row) && d.remap[code] == unmapped {
-			fresh, d.remap[code] = append(fresh, code), 0
+			fresh = append(fresh, code)
+			d.remap[code] = 0 // Any id will do until it is interned, so that the code is listed once.
 		}
 	}
 	if !d.intern(ids[present:], vector.Values[T](vector.Take(d.space.arena, v.Dict.Values, fresh))) {
@@ -91,7 +94,8 @@ func (d *dictionary[T]) intern(ids []uint32, values []T) bool {
 	hashes := vector.Alloc[uint32](d.space.arena, len(values))
 	d.kind.hash(hashes, values)
 	for i := 0; ; i++ {
-		if i += find(ids[i:], values[i:], hashes[i:], d.entries, d.slots); i == len(values) {
+		i += find(ids[i:], values[i:], hashes[i:], d.entries, d.slots)
+		if i == len(values) {
 			return true
 		}
 		if !d.insert(values[i], hashes[i]) {
@@ -105,8 +109,10 @@ func (d *dictionary[T]) intern(ids []uint32, values []T) bool {
 func firstSlot(hash uint32, slots []uint32) int { return int(uint64(hash) * uint64(len(slots)) >> 32) }
 
 // find sets the ids of values up to the first that is not an entry, and returns how many it found.
+// It is tuned for values that are entries already: insertion is left to the caller, out of the loop.
 func find[T comparable](ids []uint32, values []T, hashes []uint32, entries []T, slots []uint32) int {
-	ids, hashes = ids[:len(values)], hashes[:len(values)]
+	ids = ids[:len(values)]
+	hashes = hashes[:len(values)]
 	for i, value := range values {
 		for slot := firstSlot(hashes[i], slots); ; slot = (slot + 1) & (len(slots) - 1) {
 			id := slots[slot]
@@ -124,7 +130,10 @@ func find[T comparable](ids []uint32, values []T, hashes []uint32, entries []T, 
 
 func (d *dictionary[T]) insert(value T, hash uint32) bool {
 	n := len(d.entries)
-	if d.isCrowded() && !d.rehash(2*len(d.slots)) || !grow(&d.share, &d.entries, n+1) {
+	if d.isCrowded() && !d.rehash(2*len(d.slots)) {
+		return false
+	}
+	if !grow(&d.share, &d.entries, n+1) {
 		return false
 	}
 	size := d.kind.width
@@ -132,11 +141,15 @@ func (d *dictionary[T]) insert(value T, hash uint32) bool {
 	if isText {
 		size = lengthBytes + len(*text)
 	}
-	if d.bytes+size > d.space.dictionaryBytes || isText && !d.keepText(text) {
+	if d.bytes+size > d.space.dictionaryBytes {
 		return false
 	}
-	d.entries, d.bytes = append(d.entries, value), d.bytes+size
-	d.place(hash, n)
+	if isText && !d.keepText(text) {
+		return false
+	}
+	d.entries = append(d.entries, value)
+	d.bytes += size
+	d.addSlot(hash, n)
 	return true
 }
 
@@ -163,7 +176,8 @@ func (d *dictionary[T]) keepText(text *string) bool {
 	return true
 }
 
-func (d *dictionary[T]) place(hash uint32, id int) {
+// addSlot enters an id in the hash table.
+func (d *dictionary[T]) addSlot(hash uint32, id int) {
 	slot := firstSlot(hash, d.slots)
 	for d.slots[slot] != 0 {
 		slot = (slot + 1) & (len(d.slots) - 1)
@@ -177,11 +191,12 @@ func (d *dictionary[T]) rehash(slots int) bool {
 		return false
 	}
 	d.slots = d.slots[:slots]
-	hashes, id := vector.Alloc[uint32](d.space.arena, pieceValues), 0
+	hashes := vector.Alloc[uint32](d.space.arena, pieceValues)
+	id := 0
 	for piece := range slices.Chunk(d.entries, pieceValues) {
 		d.kind.hash(hashes, piece)
 		for _, hash := range hashes[:len(piece)] {
-			d.place(hash, id)
+			d.addSlot(hash, id)
 			id++
 		}
 	}
@@ -204,7 +219,8 @@ func (d *dictionary[T]) lookUp(ids []uint32) iter.Seq[[]T] {
 func (d *dictionary[T]) releaseIndex() {
 	giveUp(&d.share, &d.slots)
 	giveUp(&d.share, &d.remap)
-	d.source, d.sourceChanges = nil, 0
+	d.source = nil
+	d.sourceChanges = 0
 }
 
 func (d *dictionary[T]) release() {

@@ -16,7 +16,8 @@ type rowSink interface {
 	add(v *vector.Vector, from, to int) error
 }
 
-// An encoder makes the chunks of one leaf, one after the other. If its column is nested, its rows are the leaf's entries.
+// An encoder makes the chunks of one leaf, one after the other.
+// If its column is nested, its rows are the leaf's entries.
 type encoder interface {
 	rowSink
 	// drain writes the chunk so far, which ends its use of a dictionary. Nothing else may be written until finish.
@@ -75,7 +76,8 @@ type chunkEncoder[T comparable] struct {
 
 func newChunkEncoder[T comparable](space *workspace, levels pageLevels, k *kind[T]) *chunkEncoder[T] {
 	e := &chunkEncoder[T]{space: space, kind: k, levels: levels, dictionary: dictionary[T]{share: share{space}, kind: k}}
-	if e.pages.space = space; k.width == 8 {
+	e.pages.space = space
+	if k.width == 8 {
 		e.pages.words = new(codec.WordCompressor)
 	}
 	e.reset()
@@ -88,7 +90,10 @@ func (e *chunkEncoder[T]) reset() {
 	e.levels.release(e.space)
 	release(e.space, &e.ids)
 	release(e.space, &e.plain)
-	e.pages.meta, e.bounds, e.nullCount, e.rows = chunkMetaData{}, bounds[T]{}, 0, 0
+	e.pages.meta = chunkMetaData{}
+	e.bounds = bounds[T]{}
+	e.nullCount = 0
+	e.rows = 0
 	e.trial = e.trial.next(e.kind.hash != nil)
 }
 
@@ -129,7 +134,8 @@ func (e *chunkEncoder[T]) pageRows() int { return e.space.pageBytes / bytesOf[ui
 
 func (e *chunkEncoder[T]) addPlain(v *vector.Vector) error {
 	values := presentValues[T](e.space.arena, v)
-	size, limit := e.kind.plainSize(values), e.space.pageBytes
+	size := e.kind.plainSize(values)
+	limit := e.space.pageBytes
 	if size > limit && v.Len > 1 {
 		return e.addInParts(v, (size+limit-1)/limit)
 	}
@@ -160,13 +166,15 @@ func (e *chunkEncoder[T]) addLevels(v *vector.Vector, present int) error {
 	if present == v.Len {
 		nulls = nil
 	}
-	e.rows, e.nullCount = e.rows+v.Len, e.nullCount+int64(v.Len-present)
+	e.rows += v.Len
+	e.nullCount += int64(v.Len - present)
 	return e.levels.add(e.space, v.Len, nulls)
 }
 
 // sealPage encodes and compresses the open page.
 func (e *chunkEncoder[T]) sealPage() error {
-	s, rows := e.space, e.rows
+	s := e.space
+	rows := e.rows
 	if rows == 0 {
 		return nil
 	}
@@ -174,13 +182,17 @@ func (e *chunkEncoder[T]) sealPage() error {
 	if err := reserve(s, &s.page, size); err != nil {
 		return err
 	}
-	body, encoding := e.levels.seal(s.page), format.RLEDictionary
+	body := e.levels.seal(s.page)
+	encoding := format.RLEDictionary
 	if e.trial.open {
-		body, e.trial.used = appendIDs(body, e.ids, e.dictionary.idWidth()), true
+		body = appendIDs(body, e.ids, e.dictionary.idWidth())
+		e.trial.used = true
 	} else {
 		body, encoding = e.kind.appendPage(body, e.plain)
 	}
-	e.rows, e.ids, e.plain = 0, e.ids[:0], e.plain[:0]
+	e.rows = 0
+	e.ids = e.ids[:0]
+	e.plain = e.plain[:0]
 	return e.pages.addData(body, rows, encoding)
 }
 
@@ -198,7 +210,8 @@ func (e *chunkEncoder[T]) drain(out *file) error {
 }
 
 func (e *chunkEncoder[T]) writeDictionary(out *file) error {
-	s, d := e.space, &e.dictionary
+	s := e.space
+	d := &e.dictionary
 	if err := reserve(s, &s.page, d.bytes); err != nil {
 		return err
 	}
@@ -209,17 +222,19 @@ func (e *chunkEncoder[T]) writeDictionary(out *file) error {
 
 func (e *chunkEncoder[T]) finish(out *file) (chunkMetaData, error) {
 	defer e.reset()
-	err := e.closeDictionary()
-	if err == nil {
-		err = e.sealPage()
+	if err := e.closeDictionary(); err != nil {
+		return chunkMetaData{}, err
 	}
-	if err == nil {
-		err = e.drain(out)
+	if err := e.sealPage(); err != nil {
+		return chunkMetaData{}, err
+	}
+	if err := e.drain(out); err != nil {
+		return chunkMetaData{}, err
 	}
 	meta := e.pages.meta
 	meta.Statistics = e.bounds.statistics(e.kind)
 	meta.Statistics.NullCount.Set(e.nullCount)
-	return meta, err
+	return meta, nil
 }
 
 // presentValues returns the values of the rows that are not NULL.

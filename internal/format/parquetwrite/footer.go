@@ -81,11 +81,12 @@ type (
 		DefinitionEncoding format.Encoding `thrift:"3,required"`
 		RepetitionEncoding format.Encoding `thrift:"4,required"`
 	}
+	// A pageHeader's CRC is optional in the format. It is required here because 0 is a checksum too.
 	pageHeader struct {
 		Type              format.PageType                          `thrift:"1,required"`
 		UncompressedBytes int32                                    `thrift:"2,required"`
 		CompressedBytes   int32                                    `thrift:"3,required"`
-		CRC               int32                                    `thrift:"4,required"` // optional in the format, but 0 is a checksum too
+		CRC               int32                                    `thrift:"4,required"`
 		Data              thrift.Null[dataPageHeader]              `thrift:"5,optional"`
 		Dictionary        thrift.Null[format.DictionaryPageHeader] `thrift:"7,optional"`
 	}
@@ -140,10 +141,11 @@ func (f *footer) keep(encoded []byte) (err error) {
 		f.latest = f.latest[:0]
 		return err
 	}
-	if f.latest, err = memory.Grow(f.space.account, f.latest, held+len(encoded)); err == nil {
-		copy(f.latest[held:], encoded)
+	if f.latest, err = memory.Grow(f.space.account, f.latest, held+len(encoded)); err != nil {
+		return err
 	}
-	return err
+	copy(f.latest[held:], encoded)
+	return nil
 }
 
 func (f *footer) release() {

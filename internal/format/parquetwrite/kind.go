@@ -63,7 +63,8 @@ func integerKind[T word]() *kind[T] {
 // narrowDecimalKind stores as INT32 the decimals that are held as int64.
 func narrowDecimalKind() *kind[int64] {
 	k := integerKind[int64]()
-	k.width, k.appendPage = 4, appendIntegers[int32]
+	k.width = 4
+	k.appendPage = appendIntegers[int32]
 	k.putPlain = func(dst []byte, values []int64) {
 		for i, value := range values {
 			binary.LittleEndian.PutUint32(dst[4*i:], uint32(value))
@@ -92,7 +93,8 @@ func wideDecimalKind(width int) *kind[decimal.Int128] {
 
 func floatKind[T word](infinity T) *kind[T] {
 	k := integerKind[T]()
-	k.appendPage, k.extremes = appendAsIs, floatExtremes[T]
+	k.appendPage = appendAsIs
+	k.extremes = floatExtremes[T]
 	k.statistics = func(low, high T) statistics { return floatStatistics(k, low, high, infinity) }
 	return k
 }

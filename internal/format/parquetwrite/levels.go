@@ -44,7 +44,9 @@ func (l *nullLevels) add(s *workspace, n int, nulls []bool) error {
 		return err
 	}
 	l.nulls = l.nulls[:words]
-	flags, out, shift := unsafecast.Slice[byte](nulls), l.nulls[l.rows/64:], uint(l.rows%64)
+	flags := unsafecast.Slice[byte](nulls)
+	out := l.nulls[l.rows/64:]
+	shift := uint(l.rows % 64)
 	for i := 0; 64*i < len(flags); i++ {
 		packed := packFlags(flags[64*i:])
 		out[i] |= packed << shift
@@ -68,7 +70,8 @@ func (l *nullLevels) seal(dst []byte) []byte {
 	words := l.nulls[:min(len(l.nulls), (l.rows+63)/64)]
 	left := l.rows
 	for len(words) > 0 {
-		n, first := 1, words[0]
+		n := 1
+		first := words[0]
 		for n < len(words) && (words[n] == first || isMixed(first) && isMixed(words[n])) {
 			n++
 		}
@@ -78,17 +81,20 @@ func (l *nullLevels) seal(dst []byte) []byte {
 		} else {
 			dst = appendRepeat(dst, rows, uint32(^first&1), 1)
 		}
-		words, left = words[n:], left-rows
+		words = words[n:]
+		left -= rows
 	}
 	if left > 0 {
 		dst = appendRepeat(dst, left, 1, 1)
 	}
 	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
 	clear(l.nulls)
-	l.rows, l.nulls = 0, l.nulls[:0]
+	l.rows = 0
+	l.nulls = l.nulls[:0]
 	return dst
 }
 
+// isMixed reports whether a word has both zeros and ones.
 func isMixed(word uint64) bool { return word+1 > 1 }
 
 func appendLevelGroups(dst []byte, nulls []uint64, rows int) []byte {
@@ -136,7 +142,8 @@ func (r *levelRun) add(s *workspace, n int) error {
 	if err := reserve(s, &r.page, len(r.page)+n); err != nil {
 		return err
 	}
-	r.page, r.coming = append(r.page, r.coming[:n]...), r.coming[n:]
+	r.page = append(r.page, r.coming[:n]...)
+	r.coming = r.coming[n:]
 	return nil
 }
 

@@ -25,8 +25,13 @@ type pages struct {
 
 // addData keeps a data page.
 func (p *pages) addData(body []byte, rows int, encoding format.Encoding) error {
-	data := dataPageHeader{Values: int32(rows), Encoding: encoding, DefinitionEncoding: format.RLE, RepetitionEncoding: format.RLE}
-	header, compressed, err := p.compress(pageHeader{Type: format.DataPage, Data: thrift.New(data)}, encoding, body)
+	data := thrift.New(dataPageHeader{
+		Values:             int32(rows),
+		Encoding:           encoding,
+		DefinitionEncoding: format.RLE,
+		RepetitionEncoding: format.RLE,
+	})
+	header, compressed, err := p.compress(pageHeader{Type: format.DataPage, Data: data}, encoding, body)
 	if err != nil {
 		return err
 	}
@@ -44,8 +49,9 @@ func (p *pages) addData(body []byte, rows int, encoding format.Encoding) error {
 
 // writeDictionary starts the chunk in the file with its dictionary page.
 func (p *pages) writeDictionary(out *file, body []byte, entries int) error {
-	dictionary := format.DictionaryPageHeader{NumValues: int32(entries), Encoding: format.Plain}
-	header, compressed, err := p.compress(pageHeader{Type: format.DictionaryPage, Dictionary: thrift.New(dictionary)}, format.Plain, body)
+	dictionary := thrift.New(format.DictionaryPageHeader{NumValues: int32(entries), Encoding: format.Plain})
+	header, compressed, err := p.compress(
+		pageHeader{Type: format.DictionaryPage, Dictionary: dictionary}, format.Plain, body)
 	if err != nil {
 		return err
 	}
@@ -75,13 +81,16 @@ func (p *pages) release() {
 }
 
 // compress counts a page in the chunk's metadata and returns it as stored. The result is valid until the next page.
-func (p *pages) compress(header pageHeader, encoding format.Encoding, body []byte) (encoded, compressed []byte, err error) {
+func (p *pages) compress(
+	header pageHeader, encoding format.Encoding, body []byte,
+) (encoded, compressed []byte, err error) {
 	s := p.space
 	bound := codec.MaxCompressedLen(len(body))
 	if bound > math.MaxInt32 {
 		return nil, nil, sqlerr.Unsupported("writing a value of %d bytes to Parquet, whose pages end at 2 GiB", len(body))
 	}
-	if compressed = body; s.codec != format.Uncompressed {
+	compressed = body
+	if s.codec != format.Uncompressed {
 		if err := reserve(s, &s.compressed, bound); err != nil {
 			return nil, nil, err
 		}
@@ -93,7 +102,8 @@ func (p *pages) compress(header pageHeader, encoding format.Encoding, body []byt
 			return nil, nil, err
 		}
 	}
-	header.UncompressedBytes, header.CompressedBytes = int32(len(body)), int32(len(compressed))
+	header.UncompressedBytes = int32(len(body))
+	header.CompressedBytes = int32(len(compressed))
 	header.CRC = int32(crc32.ChecksumIEEE(compressed))
 	if encoded, err = marshal(&header); err != nil {
 		return nil, nil, err
@@ -111,7 +121,8 @@ func (meta *chunkMetaData) countPage(kind format.PageType, encoding format.Encod
 			return
 		}
 	}
-	meta.EncodingStats = append(meta.EncodingStats, format.PageEncodingStats{PageType: kind, Encoding: encoding, Count: 1})
+	first := format.PageEncodingStats{PageType: kind, Encoding: encoding, Count: 1}
+	meta.EncodingStats = append(meta.EncodingStats, first)
 	for _, used := range []format.Encoding{format.RLE, encoding} {
 		if !slices.Contains(meta.Encodings, used) {
 			meta.Encodings = append(meta.Encodings, used)

@@ -27,7 +27,8 @@ func remapRows(ids []uint32, v *vector.Vector, row int, remap []uint32) (read, w
 	read, written = remapGroupsWithNulls(ids, codes, nulls, remap)
 	for ; read < len(codes); read++ {
 		if nulls[read] == 0 {
-			if ids[written] = remap[codes[read]]; ids[written] == unmapped {
+			ids[written] = remap[codes[read]]
+			if ids[written] == unmapped {
 				break
 			}
 			written++
@@ -37,15 +38,29 @@ func remapRows(ids []uint32, v *vector.Vector, row int, remap []uint32) (read, w
 }
 
 // remapGroups maps 8 codes at a time, up to the first group with one that is unmapped, and returns how many.
+// It is tuned for codes that are all mapped: unrolled, with one test for a group, and four loads under way at a time.
 func remapGroups(ids, codes, remap []uint32) (n int) {
 	ids = ids[:len(codes)]
 	for ; n <= len(codes)-groupValues; n += groupValues {
-		in, out := (*[groupValues]uint32)(codes[n:n+groupValues]), (*[groupValues]uint32)(ids[n:n+groupValues])
-		a, b, c, d := remap[in[0]], remap[in[1]], remap[in[2]], remap[in[3]]
-		out[0], out[1], out[2], out[3] = a, b, c, d
+		in := (*[groupValues]uint32)(codes[n : n+groupValues])
+		out := (*[groupValues]uint32)(ids[n : n+groupValues])
+		a := remap[in[0]]
+		b := remap[in[1]]
+		c := remap[in[2]]
+		d := remap[in[3]]
+		out[0] = a
+		out[1] = b
+		out[2] = c
+		out[3] = d
 		all := a | b | c | d
-		a, b, c, d = remap[in[4]], remap[in[5]], remap[in[6]], remap[in[7]]
-		out[4], out[5], out[6], out[7] = a, b, c, d
+		a = remap[in[4]]
+		b = remap[in[5]]
+		c = remap[in[6]]
+		d = remap[in[7]]
+		out[4] = a
+		out[5] = b
+		out[6] = c
+		out[7] = d
 		if all|a|b|c|d == unmapped {
 			break
 		}
@@ -57,23 +72,40 @@ func remapGroups(ids, codes, remap []uint32) (n int) {
 func remapGroupsWithNulls(ids, codes []uint32, nulls []byte, remap []uint32) (read, written int) {
 	nulls = nulls[:len(codes)]
 	for ; read <= len(codes)-groupValues; read += groupValues {
-		in, out := (*[groupValues]uint32)(codes[read:read+groupValues]), (*[groupValues]uint32)(ids[written:written+groupValues])
+		in := (*[groupValues]uint32)(codes[read : read+groupValues])
+		out := (*[groupValues]uint32)(ids[written : written+groupValues])
 		flags := binary.LittleEndian.Uint64(nulls[read : read+groupValues])
 		var all uint32
 		kept := groupValues
 		if flags == 0 {
-			a, b, c, d := remap[in[0]], remap[in[1]], remap[in[2]], remap[in[3]]
-			out[0], out[1], out[2], out[3] = a, b, c, d
+			a := remap[in[0]]
+			b := remap[in[1]]
+			c := remap[in[2]]
+			d := remap[in[3]]
+			out[0] = a
+			out[1] = b
+			out[2] = c
+			out[3] = d
 			all = a | b | c | d
-			a, b, c, d = remap[in[4]], remap[in[5]], remap[in[6]], remap[in[7]]
-			out[4], out[5], out[6], out[7] = a, b, c, d
+			a = remap[in[4]]
+			b = remap[in[5]]
+			c = remap[in[6]]
+			d = remap[in[7]]
+			out[4] = a
+			out[5] = b
+			out[6] = c
+			out[7] = d
 			all |= a | b | c | d
 		} else {
+			// To spare a branch for each row, the id of a NULL is stored too, and then overwritten.
 			kept = 0
 			for _, code := range in {
-				id, keep := remap[code], uint32(^flags&1)
+				id := remap[code]
+				keep := uint32(^flags & 1)
 				out[kept&7] = id
-				all, kept, flags = all|id&-keep, kept+int(keep), flags>>8
+				all |= id & -keep
+				kept += int(keep)
+				flags >>= 8
 			}
 		}
 		if all == unmapped {

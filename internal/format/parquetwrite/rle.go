@@ -68,10 +68,12 @@ func nextRepeat(ids []uint32) (start, end int) {
 	for ; start+minRepeatedIDs <= len(ids); start += 2 * groupValues {
 		window := (*[minRepeatedIDs]uint32)(ids[start:])
 		id := window[0]
+		// A few samples rule out nearly every window with one branch.
 		if (id^window[1])|(id^window[7])|(id^window[18])|(id^window[minRepeatedIDs-1]) != 0 {
 			continue
 		}
-		if end = start + repeatLength(ids[start:]); end-start >= minRepeatedIDs {
+		end = start + repeatLength(ids[start:])
+		if end-start >= minRepeatedIDs {
 			return start, end
 		}
 	}
@@ -113,9 +115,12 @@ func appendIDGroups(dst []byte, ids []uint32, width int) []byte {
 // appendNarrow is appendPacked for ids of up to 8 bits, two of which it moves with each instruction.
 // It needs 8 bytes more room.
 func appendNarrow(dst []byte, ids []uint32, width int) []byte {
-	at, room := len(dst), dst[:cap(dst)]
+	at := len(dst)
+	room := dst[:cap(dst)]
 	// Multiplying by a power of two is faster than shifting by a variable.
-	by1, by2, by4 := uint64(1)<<width, uint64(1)<<(2*width), uint64(1)<<(4*width)
+	by1 := uint64(1) << width
+	by2 := uint64(1) << (2 * width)
+	by4 := uint64(1) << (4 * width)
 	merge := 1<<32 + by1 // It puts the odd ids, which are in the high half, between the even ones there.
 	pairs := unsafecast.Slice[byte](ids)
 	for i := 0; i+32 <= len(pairs); i, at = i+32, at+width {

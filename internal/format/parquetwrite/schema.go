@@ -24,7 +24,8 @@ func CheckFields(fields []types.Field) error { return checkFields(fields, 1) }
 // checkFields checks the parts of a type, which lie at the depth in the file's schema.
 func checkFields(fields []types.Field, depth int) error {
 	if len(fields) == 0 {
-		return sqlerr.EmptySchemaNotSupportedForDatasource.New("a Parquet file needs at least one column, and a struct in it one field")
+		return sqlerr.EmptySchemaNotSupportedForDatasource.New(
+			"a Parquet file needs at least one column, and a struct in it one field")
 	}
 	if depth > parquet.MaxSchemaDepth {
 		return sqlerr.Unsupported("writing Parquet whose schema nests deeper than %d", parquet.MaxSchemaDepth)
@@ -32,14 +33,16 @@ func checkFields(fields []types.Field, depth int) error {
 	seen := make(map[string]bool, len(fields))
 	for _, field := range fields {
 		if field.Type.Holds(types.CalendarInterval) {
-			return sqlerr.UnsupportedDataTypeForDatasource.New("Parquet cannot hold the calendar intervals of the column `%s`", field.Name)
+			return sqlerr.UnsupportedDataTypeForDatasource.New(
+				"Parquet cannot hold the calendar intervals of the column `%s`", field.Name)
 		}
 		name := strings.ToLower(field.Name)
 		if seen[name] {
 			return sqlerr.ColumnAlreadyExists.New(
 				"the result has two columns named `%s`, and a file cannot; rename one with AS", field.Name)
 		}
-		if seen[name] = true; !field.Type.IsNested() {
+		seen[name] = true
+		if !field.Type.IsNested() {
 			continue
 		}
 		repeated, parts := storedParts(field.Type)
@@ -50,7 +53,8 @@ func checkFields(fields []types.Field, depth int) error {
 	return nil
 }
 
-// storedParts returns the parts of a nested type as they are stored, and the name of the repeated group around them, if any.
+// storedParts returns the parts of a nested type as they are stored,
+// and the name of the repeated group around them, if any.
 func storedParts(t types.Type) (repeated []string, parts []types.Field) {
 	parts = slices.Clone(t.Fields)
 	for i := range parts {
@@ -58,10 +62,14 @@ func storedParts(t types.Type) (repeated []string, parts []types.Field) {
 	}
 	switch t.Kind {
 	case types.Array:
-		repeated, parts[0].Name = []string{"list"}, "element"
+		repeated = []string{"list"}
+		parts[0].Name = "element"
 	case types.Map:
-		repeated, parts[0].Name, parts[0].Nullable, parts[1].Name = []string{"key_value"}, "key", false, "value"
-	default:
+		repeated = []string{"key_value"}
+		parts[0].Name = "key"
+		parts[0].Nullable = false
+		parts[1].Name = "value"
+	default: // A struct's fields are stored under their own names.
 	}
 	return repeated, parts
 }
@@ -72,14 +80,23 @@ func appendSchema(schema []format.SchemaElement, field types.Field, timestamps T
 		return append(schema, schemaElement(field, timestamps))
 	}
 	repeated, parts := storedParts(field.Type)
-	group := format.SchemaElement{Name: field.Name, RepetitionType: repetitionOf(field), NumChildren: thrift.New(int32(len(parts)))}
+	group := format.SchemaElement{
+		Name:           field.Name,
+		RepetitionType: repetitionOf(field),
+		NumChildren:    thrift.New(int32(len(parts))),
+	}
 	if repeated != nil {
 		outer := group
-		outer.NumChildren.V, outer.LogicalType.Value, outer.ConvertedType = 1, &format.ListType{}, thrift.New(deprecated.List)
+		outer.NumChildren.V = 1
+		outer.LogicalType.Value = &format.ListType{}
+		outer.ConvertedType = thrift.New(deprecated.List)
 		if field.Type.Kind == types.Map {
-			outer.LogicalType.Value, outer.ConvertedType.V = &format.MapType{}, deprecated.Map
+			outer.LogicalType.Value = &format.MapType{}
+			outer.ConvertedType.V = deprecated.Map
 		}
-		schema, group.Name, group.RepetitionType.V = append(schema, outer), repeated[0], format.Repeated
+		schema = append(schema, outer)
+		group.Name = repeated[0]
+		group.RepetitionType.V = format.Repeated
 	}
 	schema = append(schema, group)
 	for _, part := range parts {
@@ -100,7 +117,8 @@ func schemaElement(field types.Field, timestamps TimestampType) format.SchemaEle
 	t := field.Type
 	e := format.SchemaElement{Name: field.Name, Type: thrift.New(physicalType(t)), RepetitionType: repetitionOf(field)}
 	annotate := func(logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
-		e.LogicalType.Value, e.ConvertedType = logical, thrift.New(converted)
+		e.LogicalType.Value = logical
+		e.ConvertedType = thrift.New(converted)
 	}
 	micros := format.TimeUnit{Value: &format.MicroSeconds{}}
 	switch t.Kind {
@@ -125,15 +143,17 @@ func schemaElement(field types.Field, timestamps TimestampType) format.SchemaEle
 			annotate(&format.TimestampType{IsAdjustedToUTC: true, Unit: micros}, deprecated.TimestampMicros)
 		}
 	case types.TimestampNTZ:
-		annotate(&format.TimestampType{Unit: micros}, deprecated.TimestampMicros) // The format requires both, though the older says UTC.
+		// The format requires both annotations, though the older says UTC.
+		annotate(&format.TimestampType{Unit: micros}, deprecated.TimestampMicros)
 	case types.Decimal:
 		annotate(&format.DecimalType{Precision: int32(t.Precision), Scale: int32(t.Scale)}, deprecated.Decimal)
-		e.Precision, e.Scale = thrift.New(int32(t.Precision)), thrift.New(int32(t.Scale))
+		e.Precision = thrift.New(int32(t.Precision))
+		e.Scale = thrift.New(int32(t.Scale))
 		if e.Type.V == format.FixedLenByteArray {
 			bits := float64(t.Precision)*math.Log2(10) + 1
 			e.TypeLength.Set(int32(math.Ceil(bits / 8)))
 		}
-	default:
+	default: // The physical type says it all.
 	}
 	return e
 }
@@ -161,7 +181,8 @@ func storedAlike(theirs, ours format.SchemaElement) bool {
 	case theirs.LogicalType.Value != nil:
 		return reflect.DeepEqual(theirs.LogicalType, ours.LogicalType)
 	case theirs.ConvertedType.Valid:
-		return theirs.ConvertedType == ours.ConvertedType && theirs.Precision.V == ours.Precision.V && theirs.Scale.V == ours.Scale.V
+		return theirs.ConvertedType == ours.ConvertedType &&
+			theirs.Precision.V == ours.Precision.V && theirs.Scale.V == ours.Scale.V
 	default:
 		return ours.LogicalType.Value == nil
 	}

@@ -56,19 +56,27 @@ func newShredder(space *workspace, field types.Field) *shredder {
 
 // plan adds the leaves of a field, given the path and the levels of its parent.
 func (s *shredder) plan(field types.Field, path []string, definition, repetition uint32) shape {
-	path, definition = append(slices.Clone(path), field.Name), definition+uint32(vector.Bit(field.Nullable))
+	path = append(slices.Clone(path), field.Name)
+	if field.Nullable {
+		definition++
+	}
 	part := shape{t: field.Type, optional: field.Nullable, present: definition, from: len(s.leaves)}
 	if field.Type.IsNested() {
 		repeated, parts := storedParts(field.Type)
 		part.repetition = repetition + uint32(len(repeated))
+		innerPath := slices.Concat(path, repeated)
+		innerDefinition := definition + uint32(len(repeated))
 		for _, inner := range parts {
-			part.parts = append(part.parts, s.plan(inner, slices.Concat(path, repeated), definition+uint32(len(repeated)), part.repetition))
+			part.parts = append(part.parts, s.plan(inner, innerPath, innerDefinition, part.repetition))
 		}
 	} else {
-		w, element := &window{t: field.Type}, schemaElement(field, s.space.timestamps)
-		w.levels.repetitions.most, w.levels.definitions.most = repetition, definition
+		element := schemaElement(field, s.space.timestamps)
+		w := &window{t: field.Type}
+		w.levels.repetitions.most = repetition
+		w.levels.definitions.most = definition
 		w.encoder = newEncoder(s.space, field.Type, element, &w.levels)
-		s.leaves, s.windows = append(s.leaves, leaf{path: path, element: element, encoder: w.encoder}), append(s.windows, w)
+		s.leaves = append(s.leaves, leaf{path: path, element: element, encoder: w.encoder})
+		s.windows = append(s.windows, w)
 	}
 	part.to = len(s.leaves)
 	return part
@@ -80,12 +88,15 @@ func (s *shredder) plainBound(v *vector.Vector, from, to int) int {
 }
 
 func (s *shredder) add(v *vector.Vector, from, to int) error {
-	a, size := s.space.windows, min(max(columnEntries/len(s.windows), minWindowEntries), maxWindowEntries)
+	a := s.space.windows
+	size := min(max(columnEntries/len(s.windows), minWindowEntries), maxWindowEntries)
 	if err := a.Reset(); err != nil {
 		return err
 	}
 	for _, w := range s.windows {
-		w.repetitions, w.definitions, w.parts = vector.Alloc[uint32](a, size), vector.Alloc[uint32](a, size), a.Strings(size)
+		w.repetitions = vector.Alloc[uint32](a, size)
+		w.definitions = vector.Alloc[uint32](a, size)
+		w.parts = a.Strings(size)
 	}
 	for row, value := range nested.Values(a, v.Slice(a, from, to)) {
 		if v.IsNull(from + row) {
@@ -150,8 +161,11 @@ func (s *shredder) addGap(part *shape, repetition, definition uint32) {
 }
 
 func (s *shredder) addEntry(w *window, part string, repetition, definition uint32) {
-	w.parts[w.n], w.repetitions[w.n], w.definitions[w.n] = part, repetition, definition
-	if w.n++; w.n == len(w.parts) {
+	w.parts[w.n] = part
+	w.repetitions[w.n] = repetition
+	w.definitions[w.n] = definition
+	w.n++
+	if w.n == len(w.parts) {
 		s.flush(w)
 	}
 }
@@ -172,6 +186,7 @@ func (w *window) encode(a *vector.Arena) error {
 	if err != nil {
 		return err
 	}
-	w.levels.repetitions.coming, w.levels.definitions.coming = w.repetitions, w.definitions
+	w.levels.repetitions.coming = w.repetitions
+	w.levels.definitions.coming = w.definitions
 	return w.encoder.add(v, 0, w.n)
 }

@@ -30,10 +30,13 @@ func (b *bounds[T]) include(k *kind[T], values []T) {
 	}
 	low, high := k.extremes(values)
 	if b.known {
-		b.extremes[2], b.extremes[3] = low, high
+		b.extremes[2] = low
+		b.extremes[3] = high
 		low, high = k.extremes(b.extremes[:])
 	}
-	b.extremes[0], b.extremes[1], b.known = low, high, true
+	b.extremes[0] = low
+	b.extremes[1] = high
+	b.known = true
 }
 
 func (b *bounds[T]) statistics(k *kind[T]) statistics {
@@ -53,15 +56,18 @@ func plainStatistics[T any](k *kind[T], low, high T) statistics {
 }
 
 func integerExtremes[T word | uint8](values []T) (low, high T) {
-	low, high = values[0], values[0]
+	low = values[0]
+	high = values[0]
 	for _, value := range values {
-		low, high = min(low, value), max(high, value)
+		low = min(low, value)
+		high = max(high, value)
 	}
 	return low, high
 }
 
 func wideExtremes(values []decimal.Int128) (low, high decimal.Int128) {
-	low, high = values[0], values[0]
+	low = values[0]
+	high = values[0]
 	for _, value := range values {
 		if value.Less(low) {
 			low = value
@@ -80,13 +86,16 @@ func floatOrder[T word](bits T) T { return bits ^ bits>>(8*bytesOf[T](1)-1)&^sig
 
 func floatExtremes[T word](values []T) (low, high T) {
 	// Without negative values the bits are in order as they are.
-	if low, high = integerExtremes(values); low >= 0 {
+	low, high = integerExtremes(values)
+	if low >= 0 {
 		return low, high
 	}
-	low, high = floatOrder(low), floatOrder(low)
+	low = floatOrder(low)
+	high = low
 	for _, value := range values {
 		ordered := floatOrder(value)
-		low, high = min(low, ordered), max(high, ordered)
+		low = min(low, ordered)
+		high = max(high, ordered)
 	}
 	return floatOrder(low), floatOrder(high)
 }
@@ -110,7 +119,8 @@ func floatStatistics[T word](k *kind[T], low, high, infinity T) statistics {
 
 // stringExtremes keeps one byte more than statistics do, which shows that a value was longer.
 func stringExtremes(values []string) (low, high string) {
-	low, high = values[0], values[0]
+	low = values[0]
+	high = values[0]
 	for _, value := range values {
 		if value < low {
 			low = value
@@ -128,7 +138,8 @@ func stringStatistics(low, high string, isText bool) statistics {
 		Max: []byte(high), MaxExact: thrift.New(len(high) <= maxBoundBytes),
 	}
 	if !stats.MaxExact.V {
-		if stats.Max = above(shorten(high, isText), isText); stats.Max == nil {
+		stats.Max = above(shorten(high, isText), isText)
+		if stats.Max == nil {
 			return statistics{}
 		}
 	}
@@ -152,7 +163,8 @@ func above(prefix string, isText bool) []byte {
 	if isText && utf8.ValidString(prefix) {
 		runes := []rune(prefix)
 		for i := len(runes) - 1; i >= 0; i-- {
-			if runes[i]++; utf8.ValidRune(runes[i]) {
+			runes[i]++
+			if utf8.ValidRune(runes[i]) {
 				return []byte(string(runes[:i+1]))
 			}
 		}
@@ -160,7 +172,8 @@ func above(prefix string, isText bool) []byte {
 	}
 	bytes := []byte(prefix)
 	for i := len(bytes) - 1; i >= 0; i-- {
-		if bytes[i]++; bytes[i] != 0 {
+		bytes[i]++
+		if bytes[i] != 0 {
 			return bytes[:i+1]
 		}
 	}

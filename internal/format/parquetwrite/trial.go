@@ -31,11 +31,14 @@ type trial struct {
 // values repeat only near each other, as after a join. Snappy finds those repeats for much less.
 func (t *trial) isEndless(values, entries int) bool {
 	const leastGrowth, leastSlowing = 0.2, 0.9
-	if t.values += values; t.values < fullSample {
+	t.values += values
+	if t.values < fullSample {
 		return false
 	}
 	before := t.growth
-	t.growth, t.values, t.entries = float64(entries-t.entries)/float64(t.values), 0, entries
+	t.growth = float64(entries-t.entries) / float64(t.values)
+	t.values = 0
+	t.entries = entries
 	return before > 0 && t.growth > max(leastGrowth, leastSlowing*before)
 }
 

@@ -61,7 +61,8 @@ type workspace struct {
 // pagesOpen returns how many buffers of a page's size the fields need. A leaf has two more for its levels.
 func pagesOpen(fields []types.Field) (n int) {
 	for _, field := range fields {
-		if n++; field.Type.IsNested() {
+		n++
+		if field.Type.IsNested() {
 			n += 3*field.Type.Leaves() - 1
 		}
 	}
@@ -216,7 +217,8 @@ type share struct{ space *workspace }
 
 // try calls allocate if dictionaries may have n more bytes, and reports whether they got them.
 func (s *share) try(n int, allocate func() error) (ok bool) {
-	if n = memory.BlockSize(n); s.space.hasRoom(n) && s.space.dictionaryHeld+int64(n) <= s.space.limit/4 {
+	n = memory.BlockSize(n)
+	if s.space.hasRoom(n) && s.space.dictionaryHeld+int64(n) <= s.space.limit/4 {
 		s.track(func() { ok = allocate() == nil })
 	}
 	return ok

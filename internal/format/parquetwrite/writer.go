@@ -1,4 +1,5 @@
-// Package parquetwrite writes batches as a Parquet file that Spark, DuckDB and Arrow read with the same types and values.
+// Package parquetwrite writes batches as a Parquet file that Spark, DuckDB and Arrow read
+// with the same types and values.
 //
 // A file is
 //
@@ -82,7 +83,8 @@ func newColumn(space *workspace, field types.Field) column {
 		s := newShredder(space, field)
 		return column{field: field, leaves: s.leaves, sink: s}
 	}
-	element, levels := schemaElement(field, space.timestamps), pageLevels(noLevels{})
+	element := schemaElement(field, space.timestamps)
+	levels := pageLevels(noLevels{})
 	if field.Nullable {
 		levels = new(nullLevels)
 	}
@@ -166,7 +168,8 @@ func (w *Writer) write(batch *vector.Batch) error {
 func (w *Writer) load(batch *vector.Batch) error {
 	for i := range w.columns {
 		c := &w.columns[i]
-		if c.loaded = nil; c.backlog.chunk != nil {
+		c.loaded = nil
+		if c.backlog.chunk != nil {
 			continue
 		}
 		v, err := batch.Columns[i].Load()
@@ -217,7 +220,9 @@ func (w *Writer) flush() error {
 			if err != nil {
 				return err
 			}
-			meta.Type, meta.Path, meta.Codec = l.element.Type.V, l.path, w.space.codec
+			meta.Type = l.element.Type.V
+			meta.Path = l.path
+			meta.Codec = w.space.codec
 			chunks = append(chunks, columnChunk{MetaData: meta})
 		}
 		c.backlog = backlog{}

@@ -33,8 +33,15 @@ func encode(e format.SchemaElement, kind format.Encoding, values []any) []byte {
 		return must(encoder.EncodeFloat(nil, typed[float32](values)))
 	case format.Double:
 		return must(encoder.EncodeDouble(nil, typed[float64](values)))
+	default:
+		return encodeBytes(e, kind, encoder, values)
 	}
-	text, offsets := []byte{}, []uint32{0}
+}
+
+// encodeBytes encodes values of BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY or INT96.
+func encodeBytes(e format.SchemaElement, kind format.Encoding, encoder encoding.Encoding, values []any) []byte {
+	text := []byte{}
+	offsets := []uint32{0}
 	for _, v := range values {
 		text = rawBytes(text, v)
 		offsets = append(offsets, uint32(len(text)))

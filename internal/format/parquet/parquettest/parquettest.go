@@ -99,7 +99,8 @@ func (f File) Write(tb testing.TB, path string) int64 {
 
 // Bytes returns the contents of the file.
 func (f File) Bytes() []byte {
-	meta := format.FileMetaData{Version: 1, Schema: []format.SchemaElement{{Name: "root", NumChildren: thrift.New[int32](0)}}}
+	root := format.SchemaElement{Name: "root", NumChildren: thrift.New[int32](0)}
+	meta := format.FileMetaData{Version: 1, Schema: []format.SchemaElement{root}}
 	for _, c := range f.Groups[0] {
 		meta.Schema = append(append(meta.Schema, c.groups...), c.Element)
 		meta.Schema[0].NumChildren.V += bit(!c.later)
@@ -112,13 +113,15 @@ func (f File) Bytes() []byte {
 		for _, c := range chunks {
 			group.Columns = append(group.Columns, format.ColumnChunk{MetaData: w.chunk(c)})
 		}
-		meta.RowGroups, meta.NumRows = append(meta.RowGroups, group), meta.NumRows+group.NumRows
+		meta.RowGroups = append(meta.RowGroups, group)
+		meta.NumRows += group.NumRows
 	}
 	if f.Edit != nil {
 		f.Edit(&meta)
 	}
 	footer := must(thrift.Marshal(new(thrift.CompactProtocol), &meta))
-	return append(binary.LittleEndian.AppendUint32(append(w.out, footer...), uint32(len(footer))), "PAR1"...)
+	footerLength := binary.LittleEndian.AppendUint32(nil, uint32(len(footer)))
+	return slices.Concat(w.out, footer, footerLength, []byte("PAR1"))
 }
 
 type writer struct {
@@ -141,12 +144,14 @@ func (w *writer) chunk(c Chunk) format.ColumnMetaData {
 	}
 	var codes map[any]int32
 	if c.Encodings[0] == format.RLEDictionary {
-		w.meta.DictionaryPageOffset, codes = start, w.dictionary(c)
+		w.meta.DictionaryPageOffset = start
+		codes = w.dictionary(c)
 	}
 	w.meta.DataPageOffset = int64(len(w.out))
 	entries, most := c.entryLevels()
 	for i, rows := range slices.Collect(slices.Chunk(c.Values, c.PageRows)) {
-		w.dataPage(c.Element, rows, entries[i*c.PageRows:][:len(rows)], most, c.Encodings[min(i, len(c.Encodings)-1)], codes)
+		encoding := c.Encodings[min(i, len(c.Encodings)-1)]
+		w.dataPage(c.Element, rows, entries[i*c.PageRows:][:len(rows)], most, encoding, codes)
 	}
 	w.meta.TotalCompressedSize = int64(len(w.out)) - start
 	return w.meta
@@ -157,7 +162,8 @@ func (w *writer) dictionary(c Chunk) map[any]int32 {
 	var entries []any
 	for _, v := range c.Values {
 		if _, seen := codes[v]; v != nil && !seen {
-			codes[v], entries = int32(len(entries)), append(entries, v)
+			codes[v] = int32(len(entries))
+			entries = append(entries, v)
 		}
 	}
 	header := format.DictionaryPageHeader{NumValues: int32(len(entries))}
@@ -166,9 +172,12 @@ func (w *writer) dictionary(c Chunk) map[any]int32 {
 	return codes
 }
 
-func (w *writer) dataPage(e format.SchemaElement, rows []any, entries []levels, most levels, encoding format.Encoding, codes map[any]int32) {
+func (w *writer) dataPage(
+	e format.SchemaElement, rows []any, entries []levels, most levels, encoding format.Encoding, codes map[any]int32,
+) {
 	present := slices.DeleteFunc(slices.Clone(rows), func(v any) bool { return v == nil })
-	count, nulls := int32(len(rows)), int32(len(rows)-len(present))
+	count := int32(len(rows))
+	nulls := int32(len(rows) - len(present))
 	w.meta.Statistics.NullCount += int64(nulls)
 	var repetitions, definitions, values []byte
 	if most.repetition > 0 {
@@ -202,7 +211,8 @@ func (w *writer) dataPage(e format.SchemaElement, rows []any, entries []levels, 
 
 func (w *writer) page(header format.PageHeader, levels, values []byte) {
 	body := slices.Concat(levels, must(codec.Compress(w.Codec, nil, values)))
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(levels)+len(values)), int32(len(body))
+	header.UncompressedPageSize = int32(len(levels) + len(values))
+	header.CompressedPageSize = int32(len(body))
 	if w.CRC {
 		header.CRC = int32(crc32.ChecksumIEEE(body))
 	}

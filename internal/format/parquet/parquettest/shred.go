@@ -62,24 +62,30 @@ func (n Node) leaves() (count int) {
 	return max(count, 1)
 }
 
+func (c *Chunk) add(value any, at levels) {
+	c.Values = append(c.Values, value)
+	c.levels = append(c.levels, at)
+}
+
 // shred adds a value to the node's chunks. depth is the number of repeated nodes above it.
 func (n Node) shred(chunks []Chunk, value any, at levels, depth int32) {
 	occurrences := []any{value}
 	switch {
 	case n.Element.RepetitionType.V == format.Repeated:
-		occurrences, depth = value.([]any), depth+1
+		occurrences = value.([]any)
+		depth++
 	case value == nil:
 		occurrences = nil
 	}
 	if len(occurrences) == 0 {
 		for i := range chunks {
-			chunks[i].Values, chunks[i].levels = append(chunks[i].Values, nil), append(chunks[i].levels, at)
+			chunks[i].add(nil, at)
 		}
 	}
 	at.definition += bit(n.Element.RepetitionType.V != format.Required)
 	for _, occurrence := range occurrences {
 		if n.Children == nil {
-			chunks[0].Values, chunks[0].levels = append(chunks[0].Values, occurrence), append(chunks[0].levels, at)
+			chunks[0].add(occurrence, at)
 		}
 		rest := chunks
 		for i, child := range n.Children {
