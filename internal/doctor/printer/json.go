@@ -10,7 +10,7 @@ import (
 	"github.com/dovetail/dovetail/internal/doctor"
 )
 
-// An object is written with its keys in order. docs/doctor.md specifies them.
+// An object is written with its keys in order. docs/doctor-json.md specifies them.
 type object = map[string]any
 
 // JSON writes reports, and a comparison unless that is nil, as one object.

@@ -64,7 +64,7 @@ func TestJSONHasEmptyListsNotNulls(t *testing.T) {
 }
 
 func TestEveryJSONKeyIsDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/doctor.md")
+	manual, err := os.ReadFile("../../../docs/doctor-json.md")
 	var out strings.Builder
 	report := fullReport("text")
 	if err != nil || JSON(&out, []*doctor.Report{report}, doctor.Compare(report, report)) != nil || !json.Valid([]byte(out.String())) {
@@ -72,7 +72,7 @@ func TestEveryJSONKeyIsDocumented(t *testing.T) {
 	}
 	for _, key := range regexp.MustCompile(`"(\w+)":`).FindAllStringSubmatch(out.String(), -1) {
 		if !strings.Contains(string(manual), "`"+key[1]+"`") {
-			t.Errorf("docs/doctor.md lacks `%s`", key[1])
+			t.Errorf("docs/doctor-json.md lacks `%s`", key[1])
 		}
 	}
 }

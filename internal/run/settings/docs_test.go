@@ -16,13 +16,23 @@ const pageFormat = `# Settings
 
 <!-- Generated: go test ./internal/run/settings -update -->
 
-Give a setting with 'SET key=value' or '--conf key=value'. 'SET key' shows one, 'SET' lists those given, and 'RESET key'
-returns one to the value that the session started with. Keys are case-sensitive. Listings hide a value if it or its key
-looks like a secret. Sizes are binary, as in Spark: '64MB' is 64 MiB.
+dovetail takes Spark's settings, and has a few of its own that start with 'dovetail.'. It needs none of them to run.
+It [acts on](#settings-that-dovetail-acts-on) some of Spark's settings, [refuses](#settings-with-one-accepted-value)
+those that would change an answer in a way that it does not implement, and [ignores](#all-other-settings) the rest.
+
+| To | Use |
+|---|---|
+| Give a setting | 'SET key=value', or '--conf key=value' on the command line |
+| Show one | 'SET key' |
+| List those that were given | 'SET' |
+| Restore the value that the session started with | 'RESET key' |
+
+Keys are case-sensitive. Sizes are binary, as in Spark: '64MB' is 64 MiB. A listing hides a value if the value or its
+key looks like a secret.
 
 ## Where settings come from
 
-A session starts with these, and each wins over those before it:
+A session takes its first settings from these sources. A later source overrides an earlier one.
 
 1. '-Duser.timezone' and '-Dspark.*' in 'spark.driver.extraJavaOptions', 'spark.driver.defaultJavaOptions',
    'SPARK_SUBMIT_OPTS' and the JVM's own variables, such as 'JAVA_TOOL_OPTIONS'; and 'SPARK_ANSI_SQL_MODE=false'.
@@ -30,39 +40,42 @@ A session starts with these, and each wins over those before it:
    'SPARK_HOME/conf', or else in the 'conf' folder of the Spark on the 'PATH' or of the installed 'pyspark'.
 3. '--conf'.
 4. Under 'dovetail submit', each '--conf' in 'PYSPARK_SUBMIT_ARGS'.
-5. A job's builder.
+5. The 'SparkSession.builder' of a PySpark job.
 
-Spark's static settings cannot change after that. The Go API reads no file. 'spark-env.sh' is not run, and Hadoop's and
-Hive's XML files are not read.
+Spark's static settings cannot change once the session has started. dovetail does not run 'spark-env.sh' or read
+Hadoop's and Hive's XML files. The Go API reads no configuration file at all.
 
 ## Settings that dovetail acts on
 
-The default depends on 'dovetail.planner'. '<derived>' follows from the memory budget and the cores; '<system>' is the
-time zone of the machine, or 'TZ'. Any other 'dovetail.*' key is an error.
+Some defaults depend on [the planner](join-planning.md#the-two-planners) that 'dovetail.planner' selects. '<derived>'
+means that dovetail computes the value from the memory budget and the cores. '<system>' is the time zone of the
+machine, or 'TZ'. A 'dovetail.*' key that is not in this table is an error.
 
 | Setting | Default under 'auto' | Default under 'spark' | Meaning |
 |---|---|---|---|
 %s
 ## Settings with one accepted value
 
-These change the answers that Spark gives. dovetail implements the default, and refuses any other value. Names omit 'spark.sql.'.
+These settings change the answers that Spark gives. dovetail implements only the default, and refuses any other value.
+The names below omit 'spark.sql.'.
 
 | Value | Settings |
 |---|---|
 %s
-So it is with nearly all of 'spark.sql.legacy.*'. 'extensions' and 'catalog.spark_catalog' may name the classes of Delta
-Lake, Iceberg and a few other projects, which have no effect.
+Nearly all of 'spark.sql.legacy.*' also accept only their default. As an exception, 'extensions' and
+'catalog.spark_catalog' may name the classes of Delta Lake, Iceberg and a few other projects, which have no effect.
 
-These settings of Spark's libraries are refused likewise, with or without 'spark.hadoop.' before them:
+These settings of Spark's libraries are refused in the same way, with or without 'spark.hadoop.' before them:
 %s.
 
-Where 'fs.defaultFS' names a remote file system, a path without a scheme is an error in the statement that has it.
-The paths of '--table', '--output' and '--warehouse' stay local.
+If 'fs.defaultFS' names a remote file system, a statement that has a path without a scheme fails. Such a path in
+'--table', '--output' or '--warehouse' is still taken as local.
 
 ## All other settings
 
-Any other key, such as 'spark.executor.memory', is kept and listed and has no effect.
-[spark.txt](../internal/run/settings/spark.txt) gives the class and the default of every SQL setting of Spark 4.1.2.
+Any other key, such as 'spark.executor.memory', is kept and listed, but has no effect.
+[spark.txt](../internal/run/settings/spark.txt) lists every SQL setting of Spark 4.1.2, with its default and how
+dovetail treats it.
 `
 
 func page() string {

@@ -19,8 +19,12 @@ const referenceHead = `# Functions
 
 <!-- Generated: go test ./internal/sql/bind -update -->
 
-Types, implicit casts and errors are those of Spark 4.1; see the [differences](spark-differences.md). Unless its line says
-otherwise, a scalar function is NULL when an argument is, and an aggregate function skips NULLs.
+This page lists the SQL functions that dovetail has, and then
+[those that it lacks](#sparks-functions-that-dovetail-lacks). Types, implicit casts and errors are those of Spark 4.1,
+apart from a few [differences](spark-differences.md).
+
+Unless its entry says otherwise, a scalar function returns NULL if any argument is NULL, and an aggregate function
+skips NULLs.
 `
 
 func functionReference() string {
