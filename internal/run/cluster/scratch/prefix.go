@@ -58,9 +58,8 @@ func (p prefix) RemoveAll(start string) error {
 	if err != nil {
 		return err
 	}
-	return parallel.For(context.Background(), storage.ConcurrentRequests, len(files), func(_ context.Context, _, i int) error {
-		return p.objects.Remove(files[i].Path)
-	})
+	remove := func(_ context.Context, _, i int) error { return p.objects.Remove(files[i].Path) }
+	return parallel.For(context.Background(), storage.ConcurrentRequests, len(files), remove)
 }
 
 func (p prefix) remove() error {
