@@ -16,7 +16,6 @@ func TestParsePath(t *testing.T) {
 		"FILE:///a":             "/a",
 		"file://localhost/a":    "/a",
 		"S3A://bucket/key":      "S3A://bucket/key",
-		"s3n://bucket/key":      "s3n://bucket/key",
 		"file://host/a":         "error: on another host",
 		"s3:/bucket/key":        "error: an S3 path is s3://BUCKET/KEY",
 		"s3://me:secret@bucket": "error: cannot hold credentials",

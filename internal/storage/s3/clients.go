@@ -40,7 +40,7 @@ type Driver struct{}
 func (Driver) Name() string { return "S3" }
 
 // Schemes implements storage.Driver. Hadoop has had three connectors, whose URLs name the same objects.
-func (Driver) Schemes() []string { return []string{"s3", "s3a", "s3n"} }
+func (Driver) Schemes() []string { return []string{"s3", "s3a"} }
 
 // NewClient implements storage.Driver.
 func (Driver) NewClient() storage.Client { return &Clients{} }

@@ -1,5 +1,4 @@
-// Package s3 is the object store behind s3://, s3a:// and s3n:// paths: Amazon S3, or anything that speaks
-// its protocol.
+// Package s3 is the object store behind s3:// and s3a:// paths: Amazon S3, or anything that speaks its protocol.
 //
 // A [Clients] lasts as long as an engine and holds connections and credentials. A [Store] lasts for one run of
 // a statement, and has its settings and its context. Nothing of the AWS

@@ -206,7 +206,7 @@ func TestAQueryReadsOneStoreAndWritesAnother(t *testing.T) {
 	c := connect(t, engine.Options{Registry: registryWith(newToyStore())})
 	// The two folders differ only in their schemes, and neither is taken for the other.
 	toy := "toy://" + s3test.Bucket + "/t"
-	s3 := "s3n://" + s3test.Bucket + "/t"
+	s3 := "s3://" + s3test.Bucket + "/t"
 	const overwrite = "INSERT OVERWRITE DIRECTORY '%s' USING parquet SELECT id + 1 AS id FROM parquet.`%s`"
 
 	c.gives("INSERT OVERWRITE DIRECTORY '"+toy+"' USING parquet SELECT 1 AS id", "")
