@@ -1,7 +1,7 @@
 package types
 
 // A Kind is a SQL type without its parameters. A new one needs a row in kinds, below. The linter then
-// names each switch that must decide about it.
+// names each switch over kinds that has no default.
 type Kind uint8
 
 // The kinds. Numeric ones stand in Spark's order of precedence.
