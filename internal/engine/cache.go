@@ -6,8 +6,8 @@ import (
 	"crypto/rand"
 	"strings"
 
-	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine/cache"
+	"github.com/dovetail/dovetail/internal/engine/tables"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
@@ -113,14 +113,6 @@ func (s *Session) cacheOf(table TableInfo) *cache.Entry {
 	return s.caches.Named(table.key())
 }
 
-// cacheCalled returns the cache of whatever a name stands for, or nil.
-func (s *Session) cacheCalled(parts []string) *cache.Entry {
-	if table, err := s.FindTable(parts); err == nil {
-		return s.cacheOf(table)
-	}
-	return s.caches.Named(outsideName(parts))
-}
-
 // computeCache is the statement's cache.Compute. The rows come from the tree that was cached: an equal one in the
 // query at hand may have listed its files at another time.
 func (s *statement) computeCache(ctx context.Context, entry *cache.Entry) (*cache.Rows, *cache.Dependencies, error) {
@@ -149,16 +141,14 @@ func (q *Query) withCaches(ctx context.Context, compute cache.Compute) (*Query, 
 	if err != nil {
 		return nil, nil, err
 	}
-	changed := *q
-	// A scan may need column ids, and another run of the query may be taking its own.
-	changed.statement = new(*q.statement)
+	changed := q.copy()
 	root, caches, err := q.statement.session.caches.Substitute(ctx, q.plan, &changed.statement.ids, compute)
 	if err != nil {
 		checkpoints.Release()
 		return nil, nil, err
 	}
 	changed.plan = root
-	return &changed, append(checkpoints, caches...), nil
+	return changed, append(checkpoints, caches...), nil
 }
 
 func (s *Session) refresher() cache.Refresher {
@@ -189,52 +179,9 @@ func (c refreshCatalog) Files(ctx context.Context, name catalog.Name) *dataset.T
 	if version.Kind == catalog.View || version.Folders > 0 || !c.session.Providers().Traits(version.Format).Listed {
 		return nil
 	}
-	files, err := c.session.newStatement(Params{}).filesOf(ctx, version)
+	files, err := tables.AsFiles(c.session.newStatement(Params{}).tables().OpenVersion(ctx, version))
 	if err != nil {
 		return nil
 	}
 	return files
-}
-
-// cache is CACHE TABLE, which computes the rows at once.
-func (s *statement) cache(ctx context.Context, c *syntax.Cache) error {
-	if c.Query != nil {
-		view := &syntax.CreateView{Origin: c.Origin, Name: strings.Join(c.Name, "."), Query: c.Query.Relation}
-		if err := s.defineView(ctx, view); err != nil {
-			return err
-		}
-	} else if _, err := s.bindTable(ctx, c.Origin, c.Name); err != nil {
-		return err
-	}
-	table, err := s.session.FindTable(c.Name)
-	if err == nil {
-		err = s.session.CacheTable(ctx, table, nil)
-	} else { // Binding it has reported any real error.
-		err = s.session.cacheName(ctx, outsideName(c.Name), c.Name, nil)
-	}
-	if err != nil {
-		return sqlerr.Locate(err, c.Span)
-	}
-	entry := s.session.cacheCalled(c.Name)
-	if entry == nil {
-		return nil
-	}
-	return s.session.caches.Fill(ctx, entry, s.computeCache)
-}
-
-func (s *statement) bindTable(ctx context.Context, origin syntax.Origin, name []string) (*Query, error) {
-	return s.bind(ctx, &syntax.Query{Origin: origin, Relation: &syntax.Table{Origin: origin, Name: name}})
-}
-
-// uncache is UNCACHE TABLE.
-func (s *statement) uncache(ctx context.Context, c *syntax.TableCommand) error {
-	if entry := s.session.cacheCalled(c.Name); entry != nil {
-		s.session.caches.Remove(entry)
-		return nil
-	}
-	if _, err := s.session.FindTable(c.Name); err == nil || c.IfExists {
-		return nil
-	}
-	_, err := s.bindTable(ctx, c.Origin, c.Name)
-	return err
 }

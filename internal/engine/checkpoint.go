@@ -31,34 +31,34 @@ func (q *Query) Checkpoint(ctx context.Context) (*syntax.Kept, error) {
 
 // materialize runs the query, and returns its rows with a hold for the caller.
 func (q *Query) materialize(ctx context.Context, name string) (*cache.Rows, error) {
+	q = q.copy()
 	s := q.statement
-	draft := s.session.engine.keptRows().NewDraft(name, q.Fields())
+	draft := s.session.engine.keptRows.NewDraft(name, q.Fields())
 	defer draft.Abort()
-	write := draft.Write(q.plan, &s.ids)
-	stored := *q
-	stored.plan = write.Input
-	written, err := stored.writeFiles(ctx, write, draft.Begin)
+	node := draft.Write(q.plan, &s.ids)
+	q.plan = node.Input
+	written, err := s.writer().Files(ctx, q.forWrite(), node, draft.Begin)
 	if err != nil {
 		return nil, err
 	}
-	return draft.Finish(ctx, s.listFiles, &written)
+	return draft.Finish(ctx, s.tables().ListFiles, &written)
 }
 
 // CanKeep reports whether Keep takes rows of the fields.
 func (s *Session) CanKeep(fields []types.Field) bool {
-	return s.engine.keptRows().CanWriteBatches(fields)
+	return s.engine.keptRows.CanWriteBatches(fields)
 }
 
 // Keep holds the batches that produce emits, until Release or the session's end. They take no memory meanwhile.
 func (s *Session) Keep(
 	ctx context.Context, fields []types.Field, produce func(*vector.Arena, vector.Emit) error,
 ) (*syntax.Kept, error) {
-	draft := s.engine.keptRows().NewDraft("local rows", fields)
+	draft := s.engine.keptRows.NewDraft("local rows", fields)
 	defer draft.Abort()
 	if err := parallel.Guard(func() error { return s.engine.writeBatches(ctx, draft, produce) }); err != nil {
 		return nil, err
 	}
-	rows, err := draft.Finish(ctx, s.newStatement(Params{}).listFiles, nil)
+	rows, err := draft.Finish(ctx, s.newStatement(Params{}).tables().ListFiles, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -19,18 +19,20 @@ import (
 	"github.com/dovetail/dovetail/internal/table"
 )
 
-// A link is an engine's way to a cluster. It connects when the first query is planned.
-type link struct {
-	master, worker string
-	scratch        string
+// A clusterClient is an engine's way to a cluster. It connects when the first query is planned.
+type clusterClient struct {
+	master  string
+	worker  string
+	scratch string // that the driver and the executors share
 
+	// mu guards the fields below. It is held while the client connects, so that it does so once.
 	mu     sync.Mutex
 	runner driver.Runner
-	spark  *sparkconnect.Spark
+	spark  *sparkconnect.Spark // the runner, unless a test has given one
 }
 
-// newLink takes the scratch folder from the options if there is a cluster. The driver then spills to the default one.
-func newLink(o *Options) (*link, error) {
+// newClusterClient returns nil if the options name no cluster.
+func newClusterClient(o Options) (*clusterClient, error) {
 	if o.Master == "" && o.Testing.Runner == nil {
 		if o.Worker != "" {
 			return nil, errors.New("a worker program needs a master")
@@ -38,41 +40,50 @@ func newLink(o *Options) (*link, error) {
 		return nil, nil
 	}
 	if o.Scratch == "" {
-		return nil, errors.New("a master needs a scratch folder that this machine and the executors share, or an s3:// prefix")
+		return nil, errors.New(
+			"a master needs a scratch folder that this machine and the executors share, or an s3:// prefix")
 	}
 	scratch, err := o.Registry.Stores.ParsePath(o.Scratch)
-	if err == nil && !storage.IsURL(scratch) {
-		scratch, err = filepath.Abs(scratch)
+	if err != nil {
+		return nil, err
 	}
-	o.Scratch = ""
-	return &link{master: o.Master, worker: o.Worker, scratch: scratch, runner: o.Testing.Runner}, err
-}
-
-func (l *link) connect(ctx context.Context) (_ driver.Runner, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.runner == nil {
-		if l.spark, err = sparkconnect.Connect(ctx, l.master, l.worker); err != nil {
+	if !storage.IsURL(scratch) {
+		if scratch, err = filepath.Abs(scratch); err != nil {
 			return nil, err
 		}
-		l.runner = l.spark
 	}
-	return l.runner, nil
+	return &clusterClient{master: o.Master, worker: o.Worker, scratch: scratch, runner: o.Testing.Runner}, nil
 }
 
-func (l *link) close() {
-	if l != nil && l.spark != nil {
-		_ = l.spark.Close() // Nothing depends on a farewell.
+func (c *clusterClient) connect(ctx context.Context) (driver.Runner, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.runner == nil {
+		spark, err := sparkconnect.Connect(ctx, c.master, c.worker)
+		if err != nil {
+			return nil, err
+		}
+		c.spark = spark
+		c.runner = spark
+	}
+	return c.runner, nil
+}
+
+func (c *clusterClient) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.spark != nil {
+		_ = c.spark.Close() // Nothing depends on a farewell.
 	}
 }
 
 // cluster returns the engine's cluster, if it has one, and makes the plan's resources those of its tasks.
 func (s *statement) cluster(ctx context.Context, config *physical.Config) (*schedule.Cluster, error) {
 	e := s.session.engine
-	if e.link == nil {
+	if e.cluster == nil {
 		return nil, nil
 	}
-	runner, err := e.link.connect(ctx)
+	runner, err := e.cluster.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +98,8 @@ func (s *statement) cluster(ctx context.Context, config *physical.Config) (*sche
 		Runner:    runner,
 		Settings:  config.Cluster,
 		Slots:     config.Threads,
-		Memory:    e.granted(ctx),
-		Scratch:   e.link.scratch,
+		Memory:    e.admission.Granted(ctx),
+		Scratch:   e.cluster.scratch,
 		Store:     e.store(context.WithoutCancel(ctx), s.settings.All()),
 		Access:    e.options.Registry.Stores.WorkerSettings(s.settings.All()),
 		Dir:       dir,
@@ -126,17 +137,25 @@ func Work(ctx context.Context, line string, o Options) (answer string, err error
 	if err != nil {
 		return "", err
 	}
-	o.Memory, o.Threads = task.Memory, task.Threads
+	o.Memory = task.Memory
+	o.Threads = task.Threads
 	e, err := New(o)
 	if err != nil {
 		return "", err
 	}
 	defer func() { err = errors.Join(err, e.Close()) }()
-	place := schedule.Place{
-		Budget: e.budget, Memory: o.Memory, Threads: o.Threads, Disk: e.disk,
-		Tables:   &table.Query{Store: e.store(ctx, maps.All(task.Access)), Memory: e.options.Memory, OnWorker: true},
-		Progress: &schedule.Progress{},
-	}
-	lasting := e.store(context.WithoutCancel(ctx), maps.All(task.Access))
-	return worker.Run(ctx, task, worker.Options{Functions: e.options.Registry.Functions, Place: place, Store: lasting, Variants: e.options.Registry.variants()})
+	access := maps.All(task.Access)
+	return worker.Run(ctx, task, worker.Options{
+		Functions: e.options.Registry.Functions,
+		Variants:  e.options.Registry.variants(),
+		Store:     e.store(context.WithoutCancel(ctx), access),
+		Place: schedule.Place{
+			Budget:   e.budget,
+			Memory:   o.Memory,
+			Threads:  o.Threads,
+			Disk:     e.disk,
+			Tables:   &table.Query{Store: e.store(ctx, access), Memory: e.options.Memory, OnWorker: true},
+			Progress: &schedule.Progress{},
+		},
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/engine/tables"
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/storage"
@@ -58,7 +59,7 @@ func (s *Session) openWarehouse(asking *settings.Settings) error {
 }
 
 func warehouseURL(c catalog.Writable) string {
-	return locationURL(c.Folder(catalog.DefaultDatabase))
+	return tables.LocationURL(c.Folder(catalog.DefaultDatabase))
 }
 
 // Set changes a setting, as SET does.

@@ -6,19 +6,23 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/run/profile"
 	"github.com/dovetail/dovetail/internal/run/schedule"
 	"github.com/dovetail/dovetail/internal/sql/estimate"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/value/types"
 )
 
+// explain returns the query of EXPLAIN. Its one row is computed at each run, from the tables as they are then.
 func (s *statement) explain(ctx context.Context, c *syntax.Explain) (*Query, error) {
 	explained, err := s.bind(ctx, c.Query)
 	if err != nil {
 		return nil, err
 	}
-	q := s.list(nil, "plan")
+	column := expr.Column{ID: s.ids.Next(), Name: "plan", Type: types.Of(types.String)}
+	q := s.newQuery(&plan.Values{Columns: []expr.Column{column}})
 	q.explanation = func(ctx context.Context) (text string, err error) {
 		err = explained.onPresentTables(ctx, func(q *Query) error {
 			text, err = q.explain(ctx, c)
@@ -31,12 +35,12 @@ func (s *statement) explain(ctx context.Context, c *syntax.Explain) (*Query, err
 
 func (q *Query) explain(ctx context.Context, c *syntax.Explain) (string, error) {
 	if c.Mode == syntax.ExplainAnalyze {
-		if err := q.execute(ctx, analyzed, func(e *schedule.Execution) error { return e.Discard(ctx) }); err != nil {
+		if err := q.execute(ctx, toProfile, func(e *schedule.Execution) error { return e.Discard(ctx) }); err != nil {
 			return "", err
 		}
 		return q.Profile().Text(), nil
 	}
-	p, err := q.prepareRun(ctx, collected)
+	p, err := q.planOnly(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -46,21 +50,36 @@ func (q *Query) explain(ctx context.Context, c *syntax.Explain) (string, error) 
 	case syntax.ExplainFormatted:
 		return physical.Formatted(), nil
 	case syntax.ExplainCost:
-		return fmt.Sprintf("== Optimized Logical Plan ==\n%s\n%s", profile.Tree(logicalTree(p.optimized, p.model)), physical.Text()), nil
+		return logicalSection("Optimized", logicalText(p.optimized, p.model)) + physical.Text(), nil
 	case syntax.ExplainExtended:
-		var schema []string
-		for _, field := range q.Fields() {
-			schema = append(schema, field.Name+": "+field.Type.String())
-		}
 		span := c.Query.Span
-		return fmt.Sprintf("== Parsed Logical Plan ==\n%s\n\n== Analyzed Logical Plan ==\n%s\n%s\n== Optimized Logical Plan ==\n%s\n%s",
-			cmp.Or(span.Text[span.Start:span.End], q.statement.description), strings.Join(schema, ", "), profile.Tree(logicalTree(q.plan, nil)),
-			profile.Tree(logicalTree(p.optimized, nil)), physical.Text()), nil
+		parsed := cmp.Or(span.Text[span.Start:span.End], q.statement.description)
+		return logicalSection("Parsed", parsed+"\n") +
+			logicalSection("Analyzed", schemaText(q.Fields())+"\n"+logicalText(q.plan, nil)) +
+			logicalSection("Optimized", logicalText(p.optimized, nil)) +
+			physical.Text(), nil
+	default:
+		return physical.Text(), nil
 	}
-	return physical.Text(), nil
 }
 
-// logicalTree describes a logical plan, with the model's estimates unless that is nil.
+func logicalSection(phase, body string) string {
+	return fmt.Sprintf("== %s Logical Plan ==\n%s\n", phase, body)
+}
+
+func schemaText(fields []types.Field) string {
+	var columns []string
+	for _, field := range fields {
+		columns = append(columns, field.Name+": "+field.Type.String())
+	}
+	return strings.Join(columns, ", ")
+}
+
+// logicalText draws a logical plan, with the model's estimates unless that is nil.
+func logicalText(root plan.Node, model estimate.Model) string {
+	return profile.Tree(logicalTree(root, model))
+}
+
 func logicalTree(n plan.Node, model estimate.Model) *profile.Node {
 	described := &profile.Node{}
 	described.Name, described.Arguments = n.Describe()

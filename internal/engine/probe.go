@@ -8,6 +8,7 @@ import (
 	"github.com/dovetail/dovetail/internal/base/parallel"
 	"github.com/dovetail/dovetail/internal/base/secret"
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/engine/tables"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/sql/bind"
@@ -41,7 +42,9 @@ func (s *statement) probe() *Probe {
 // fork returns an unobserved session that is as the statement saw its own. It owns nothing, and is not to be closed.
 func (s *statement) fork() *Session {
 	fork := s.session.engine.NewSession()
-	fork.catalog, fork.settings, fork.database = s.session.catalog, s.settings, s.database
+	fork.catalog = s.session.catalog
+	fork.settings = s.settings
+	fork.database = s.database
 	fork.views = s.views.withoutHolds()
 	fork.functions = s.functions
 	fork.caches = s.session.caches
@@ -53,15 +56,19 @@ func (s *statement) fork() *Session {
 // Probe returns a probe of the query, which need not have run.
 func (q *Query) Probe(ctx context.Context) (*Probe, error) {
 	p := q.statement.probe()
-	if p.Written, p.files = q.written, filesOf(q.plan); q.source != nil {
+	p.Written = q.writtenJoins
+	p.files = filesOf(q.plan)
+	if q.source != nil {
 		p.Text = q.source.Span
 	}
 	return p, parallel.Guard(func() error {
-		planned, err := q.prepareRun(ctx, collected)
-		if err == nil {
-			p.Plan, p.statement.ids = planned.optimized, *planned.ids
+		planned, err := q.planOnly(ctx)
+		if err != nil {
+			return err
 		}
-		return err
+		p.Plan = planned.optimized
+		p.statement.ids = *planned.ids
+		return nil
 	})
 }
 
@@ -76,7 +83,8 @@ func (p *Probe) NewID() expr.ColumnID { return p.statement.ids.Next() }
 
 // Table returns a plan that reads a temporary view, with columns of its own.
 func (p *Probe) Table(ctx context.Context, name string) (plan.Node, error) {
-	bound, err := bind.Query(ctx, &syntax.Query{Relation: &syntax.Table{Name: []string{name}}}, p.statement.bindOptions())
+	query := &syntax.Query{Relation: &syntax.Table{Name: []string{name}}}
+	bound, err := bind.Query(ctx, query, p.statement.bindOptions())
 	return bound.Plan, err
 }
 
@@ -118,8 +126,8 @@ func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 	s.env.Now = from.env.Now
 	if session.catalog == from.session.catalog && session.sandbox != nil {
 		// A sandbox keeps the files of old versions.
-		s.readings = maps.Clone(from.readings)
-		s.pinned = true
+		s.loaded = maps.Clone(from.loaded)
+		s.isPinned = true
 	}
 	q, err := s.bindRows(ctx, statements[len(statements)-1])
 	if err == nil && !maps.Equal(filesOf(q.plan), p.files) {
@@ -132,7 +140,7 @@ func (p *Probe) Try(ctx context.Context, script string) (*Query, error) {
 func filesOf(root plan.Node) map[fileIdentity]bool {
 	files := map[fileIdentity]bool{}
 	plan.Walk(root, func(n plan.Node) {
-		scanned := scannedFiles(n)
+		scanned := tables.ScannedFiles(n)
 		if scanned == nil {
 			return
 		}
@@ -158,7 +166,8 @@ func (s *Session) isolate(text sqlerr.Span) error {
 		return err
 	}
 	view, isView := parsed.(*syntax.CreateView)
-	if _, isSet := parsed.(*syntax.Set); isSet || isView && !view.Stored {
+	_, isSet := parsed.(*syntax.Set)
+	if isSet || isView && !view.Stored {
 		return nil
 	}
 	_, analyzes := parsed.(*syntax.Analyze)

@@ -37,6 +37,13 @@ func (s *Session) noteSecret(name, value string) {
 	}
 }
 
+// noteSecrets is noteSecret for each of some options.
+func (s *Session) noteSecrets(options map[string]string) {
+	for key, value := range options {
+		s.noteSecret(key, value)
+	}
+}
+
 // secrets returns the values that the statement's profiles leave out.
 func (s *statement) secrets() []string {
 	s.session.mu.Lock()
@@ -65,8 +72,8 @@ func (q *Query) startRecord(start time.Time, planner *physical.Planner) *record 
 	r := &record{query: q, id: int(session.engine.queries.Add(1)) - 1, start: start}
 	session.mu.Lock()
 	r.observer = session.observer
-	if session.kept != nil {
-		session.kept[r.id] = q
+	if session.keptQueries != nil {
+		session.keptQueries[r.id] = q
 	}
 	session.mu.Unlock()
 	r.secrets = q.statement.secrets()
@@ -135,14 +142,14 @@ func firstWords(sql string) string {
 func (s *Session) KeepQueries() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.kept = map[int]*Query{}
+	s.keptQueries = map[int]*Query{}
 }
 
 // Kept returns the query whose profile has the ID, or nil.
 func (s *Session) Kept(id int) *Query {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.kept[id]
+	return s.keptQueries[id]
 }
 
 // Plan is Prepare for a statement that has a query, and is not to be carried out. The query is planned and gets
@@ -164,7 +171,7 @@ func (s *statement) publishPlan(ctx context.Context, query *syntax.Query) error 
 	if err != nil {
 		return err
 	}
-	planned, err := q.prepareRun(ctx, collected)
+	planned, err := q.planOnly(ctx)
 	if err != nil {
 		return err
 	}

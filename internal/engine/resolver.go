@@ -3,10 +3,9 @@ package engine
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/dovetail/dovetail/internal/engine/frame"
+	"github.com/dovetail/dovetail/internal/engine/tables"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table"
@@ -44,7 +43,7 @@ func (resolver) FirstColumns(pinned any, present []types.Field) []types.Field {
 
 // KeptRows implements bind.Sources.
 func (r resolver) KeptRows(id int64) (table.Table, []types.Field, error) {
-	rows, err := r.session.engine.keptRows().Find(id)
+	rows, err := r.session.engine.keptRows.Find(id)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,10 +52,26 @@ func (r resolver) KeptRows(id int64) (table.Table, []types.Field, error) {
 }
 
 // ViewNames implements bind.Catalog.
-func (s *statement) ViewNames() []string { return slices.Sorted(maps.Keys(s.views)) }
+func (r resolver) ViewNames() []string { return r.views.names() }
+
+// StoredNames implements bind.Catalog.
+func (r resolver) StoredNames(database string) []string { return r.tables().Suggestions(database) }
+
+// StoredMetadata implements bind.Catalog.
+func (r resolver) StoredMetadata(database, table string) map[string]string {
+	stored := r.loaded[catalog.Name{Database: database, Table: table}]
+	if stored == nil {
+		return nil
+	}
+	metadata := map[string]string{}
+	for _, column := range stored.Version.Columns {
+		metadata[column.Name] = bind.CommentMetadata(column.Comment)
+	}
+	return metadata
+}
 
 // Traits implements bind.Catalog.
-func (r resolver) Traits(provider string) table.Traits { return r.traits(provider) }
+func (r resolver) Traits(provider string) table.Traits { return r.session.Providers().Traits(provider) }
 
 // ReadsPaths implements bind.Catalog.
 func (r resolver) ReadsPaths(name string) bool { return r.session.Providers().ReadsPaths(name) }
@@ -86,7 +101,7 @@ func (r resolver) temporaryView(name catalog.Name) *bind.View {
 	}
 	present := r.views[name.Table]
 	if name.Database == bind.GlobalViews {
-		present = r.session.engine.global.find(name.Table)
+		present = r.session.engine.globalViews.find(name.Table)
 	}
 	if present == nil {
 		return nil
@@ -108,7 +123,7 @@ func (r resolver) Stored(ctx context.Context, database, table string) (*bind.Vie
 	if database == bind.GlobalViews {
 		return r.readTemporaryView(name), nil
 	}
-	found, err := r.read(ctx, name) // First, as the comments of a recorded view's columns come from it too.
+	found, err := r.tables().Find(ctx, name) // First, as the comments of a recorded view's columns come from it too.
 	if r.step != nil {
 		if recorded := r.step.StoredView(name); recorded != nil {
 			return r.readStoredView(name, recorded), nil
@@ -121,15 +136,15 @@ func (r resolver) Stored(ctx context.Context, database, table string) (*bind.Vie
 		// No temporary view that is made later may hide the table.
 		r.step.RecordView(catalog.Name{Table: table}, nil)
 	}
-	if found.version.Kind == catalog.View {
-		definition := fmt.Sprint(*found.version.Query, types.StructOf(found.version.Fields()...))
-		stored := &frame.StoredView{View: found.view, Definition: definition}
+	if found.Version.Kind == catalog.View {
+		definition := fmt.Sprint(*found.Version.Query, types.StructOf(found.Version.Fields()...))
+		stored := &frame.StoredView{View: found.View, Definition: definition}
 		if r.step != nil {
 			stored = r.step.RecordStoredView(name, stored)
 		}
 		return r.readStoredView(name, stored), nil
 	}
-	r.dependencies.AddTable(name, found.version.Location)
+	r.dependencies.AddTable(name, found.Version.Location)
 	return r.throughCache(name, r.listedTable(name, found)), nil
 }
 
@@ -145,17 +160,17 @@ func (r resolver) readStoredView(name catalog.Name, stored *frame.StoredView) *b
 }
 
 // listedTable returns a table with the files that the step has for it.
-func (r resolver) listedTable(name catalog.Name, found *reading) *bind.View {
-	if r.step == nil || !r.traits(found.version.Format).Listed {
-		return found.view
+func (r resolver) listedTable(name catalog.Name, found *tables.Stored) *bind.View {
+	if r.step == nil || !r.Traits(found.Version.Format).Listed {
+		return found.View
 	}
 	listing := r.step.TableListing(name)
 	r.dependencies.AddTableListing(listing)
-	files := listing.Files(found.version, found.files, &r.session.steps.Refreshes)
-	if files == found.files {
-		return found.view
+	files := listing.Files(found.Version, found.Files, &r.session.steps.Refreshes)
+	if files == found.Files {
+		return found.View
 	}
-	return bind.TableView(found.view.Name, files)
+	return bind.TableView(found.View.Name, files)
 }
 
 // OpenFiles implements bind.Catalog.
@@ -172,7 +187,7 @@ func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (table.Tab
 		r.dependencies.AddPaths(frame.ReaderPaths(files)...)
 		return r.openPaths(ctx, files)
 	}
-	isListed := r.traits(files.Format).Listed
+	isListed := r.Traits(files.Format).Listed
 	if !isListed && !r.step.HasFiles(files) {
 		r.dependencies.AddPaths(frame.ReaderPaths(files)...)
 		return r.openSnapshot(ctx, files)
@@ -184,7 +199,7 @@ func (r resolver) OpenPaths(ctx context.Context, files *syntax.Files) (table.Tab
 		if columns != nil && isListed {
 			reader.Schema = columns
 		}
-		return asFiles(r.openAsMade(ctx, &reader))
+		return tables.AsFiles(r.openAsMade(ctx, &reader))
 	})
 	if err != nil {
 		return nil, err
@@ -220,7 +235,7 @@ func (r resolver) OpenNamed(ctx context.Context, name []string, asOf map[string]
 	if opened := r.snapshots[key]; opened != nil {
 		return opened, nil
 	}
-	opened, err := r.openNamed(ctx, name, asOf)
+	opened, err := r.tables().OpenNamed(ctx, name, asOf)
 	if opened != nil {
 		r.snapshots[key] = opened
 		r.dependencies.AddPaths(opened.Describe().Location)

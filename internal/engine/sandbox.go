@@ -54,21 +54,21 @@ func (s *Session) TargetOf(ctx context.Context, parsed syntax.Statement) WriteTa
 	defer statement.release()
 	switch c := parsed.(type) {
 	case *syntax.CreateTable:
-		name, err := statement.nameOf(c.Name)
+		name, err := statement.tables().Name(c.Name)
 		if err == nil && c.Options["path"] == "" {
 			return statement.writeTarget(&name)
 		}
 	case *syntax.Insert:
-		r, err := statement.readTable(ctx, c.Name, "INSERT")
-		if err == nil && r.version.Kind == catalog.Managed {
-			return statement.writeTarget(&r.version.Name)
+		stored, err := statement.tables().Table(ctx, c.Name, "INSERT")
+		if err == nil && stored.Version.Kind == catalog.Managed {
+			return statement.writeTarget(&stored.Version.Name)
 		}
 	}
 	return statement.writeTarget(nil)
 }
 
 func (s *statement) writeTarget(managed *catalog.Name) WriteTarget {
-	return WriteTarget{Catalog: s.catalog(), Managed: managed}
+	return WriteTarget{Catalog: s.session.catalog, Managed: managed}
 }
 
 // beginFolder is output.Begin. A sandbox has the write go elsewhere, so only output.Check refuses it what the real
@@ -82,4 +82,12 @@ func (s *statement) beginFolder(ctx context.Context, dir string, options output.
 		}
 	}
 	return output.Begin(ctx, s.store(ctx), dir, options)
+}
+
+// wrapFolder lets a sandbox take the data files of a write.
+func (s *statement) wrapFolder(folder schedule.Folder, managed *catalog.Name) schedule.Folder {
+	if sandbox := s.session.sandbox; sandbox != nil {
+		return sandbox.WriteFolder(folder, s.writeTarget(managed))
+	}
+	return folder
 }

@@ -56,7 +56,8 @@ type expansion struct {
 func (e *expansion) expand(text string, depth int) string {
 	return e.reference.ReplaceAllStringFunc(text, func(whole string) string {
 		parts := e.reference.FindStringSubmatch(whole)
-		prefix, name := parts[1], parts[2]
+		prefix := parts[1]
+		name := parts[2]
 		value, isKnown := e.statement.variable(prefix, name)
 		e.references++
 		e.addedBytes += len(value)

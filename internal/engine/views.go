@@ -131,9 +131,10 @@ func (g *globalViews) close() {
 // AddTable makes the files at a path a view.
 func (s *Session) AddTable(ctx context.Context, name, path string) error {
 	statement := s.newStatement(Params{})
+	reader := statement.tables()
 	files := &syntax.Files{
-		Format:  statement.providerAt(ctx, path),
-		Options: map[string]string{"path": statement.asLocal(path)},
+		Format:  reader.ProviderAt(ctx, path),
+		Options: map[string]string{"path": reader.AsLocal(path)},
 	}
 	table, err := statement.openPaths(ctx, files)
 	if err != nil {
@@ -157,7 +158,7 @@ func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error 
 	}
 	if c.Query == nil {
 		files := &syntax.Files{Format: c.Format, Options: c.Options, Schema: c.Schema}
-		view = s.session.likeDataFrame(view, files, s.traits(c.Format).Listed)
+		view = s.session.likeDataFrame(view, files, s.session.Providers().Traits(c.Format).Listed)
 	}
 	holds, err := s.dependencies.HoldRows()
 	if err != nil {
@@ -165,7 +166,7 @@ func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error 
 	}
 	add := s.session.addView
 	if c.Global {
-		add = s.session.engine.global.add
+		add = s.session.engine.globalViews.add
 	}
 	if err := add(&tempView{View: view, holds: holds}, c.Replace); err != nil {
 		holds.Release()
@@ -217,7 +218,7 @@ func (s *Session) dropView(name string, global bool) *bind.View {
 	defer s.mu.Unlock()
 	drop := s.views.drop
 	if global {
-		drop = s.engine.global.drop
+		drop = s.engine.globalViews.drop
 	}
 	view := drop(name)
 	if view != nil {
@@ -239,5 +240,5 @@ func (s *Session) viewDropped(old, successor *bind.View) {
 func (s *Session) hasView(view *bind.View) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.views.has(view) || s.engine.global.has(view)
+	return s.views.has(view) || s.engine.globalViews.has(view)
 }

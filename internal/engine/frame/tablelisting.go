@@ -1,9 +1,9 @@
 package frame
 
 import (
-	"slices"
 	"sync"
 
+	"github.com/dovetail/dovetail/internal/engine/tables"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/catalog"
 	"github.com/dovetail/dovetail/internal/table/dataset"
@@ -35,7 +35,7 @@ func (l *TableListing) Files(version *catalog.Version, present *dataset.Table, r
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if earlier := l.earlierFiles(version, present); earlier != nil {
-		if SameFiles(earlier, present) {
+		if tables.SameFiles(earlier, present) {
 			return present
 		}
 		return earlier
@@ -112,13 +112,6 @@ func (l *TableListing) countFiles() int {
 		count += len(outcome.files.Files)
 	}
 	return count
-}
-
-// SameFiles reports whether two listings differ at most as they would after a chmod or a new hard link.
-func SameFiles(table, other *dataset.Table) bool {
-	return slices.EqualFunc(table.Files, other.Files, func(a, b dataset.File) bool {
-		return a.Path == b.Path && a.Size == b.Size && storage.SameFile(a.Version, b.Version)
-	})
 }
 
 func hasAllFiles(table, earlier *dataset.Table) bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
 	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/engine/command"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 	"github.com/dovetail/dovetail/internal/sql/bind"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
@@ -25,7 +26,7 @@ func (t *translator) catalog(c *pb.Catalog, common *pb.RelationCommon) (syntax.R
 		return oneValue("value", types.String, types.Value{Str: sessionCatalog}), nil
 	case *pb.Catalog_ListCatalogs:
 		rows := &syntax.Rows{Fields: stringFields("name", "description")}
-		for _, name := range engine.Matching([]string{sessionCatalog}, patternOf(k.ListCatalogs.Pattern)) {
+		for _, name := range command.Matching([]string{sessionCatalog}, patternOf(k.ListCatalogs.Pattern)) {
 			rows.Values = append(rows.Values, stringValues(name, ""))
 		}
 		return rows, nil
@@ -36,7 +37,7 @@ func (t *translator) catalog(c *pb.Catalog, common *pb.RelationCommon) (syntax.R
 		if err != nil {
 			return nil, err
 		}
-		return t.databaseRows(engine.Matching(names, patternOf(k.ListDatabases.Pattern))...)
+		return t.databaseRows(command.Matching(names, patternOf(k.ListDatabases.Pattern))...)
 	case *pb.Catalog_GetDatabase:
 		return t.databaseRows(k.GetDatabase.GetDbName())
 	case *pb.Catalog_DatabaseExists:
@@ -55,7 +56,7 @@ func (t *translator) catalog(c *pb.Catalog, common *pb.RelationCommon) (syntax.R
 		return t.columnRows(k.ListColumns)
 	case *pb.Catalog_ListFunctions:
 		_, err := t.databaseRows(cmp.Or(k.ListFunctions.GetDbName(), session.Database()))
-		return functionRows(engine.Matching(t.functionNames(), patternOf(k.ListFunctions.Pattern))...), err
+		return functionRows(command.Matching(t.functionNames(), patternOf(k.ListFunctions.Pattern))...), err
 	case *pb.Catalog_GetFunction:
 		name, err := t.findFunction(k.GetFunction.GetFunctionName(), k.GetFunction.DbName)
 		return functionRows(name), err

@@ -1,4 +1,4 @@
-package engine
+package command
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/engine/tables"
 	"github.com/dovetail/dovetail/internal/run/settings"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 	"github.com/dovetail/dovetail/internal/table"
@@ -15,47 +16,36 @@ import (
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-func (s *statement) showCreate(ctx context.Context, c *syntax.TableCommand) (*Query, error) {
-	r, err := s.readTable(ctx, c.Name, string(c.Verb))
+// showCreate is SHOW CREATE TABLE.
+func showCreate(ctx context.Context, env *Env, c *syntax.TableCommand) (*result, error) {
+	stored, err := env.Tables.Table(ctx, c.Name, string(c.Verb))
 	if sqlerr.Is(err, sqlerr.ExpectTableNotView) {
 		return nil, sqlerr.Unsupported("SHOW CREATE TABLE of a view; DESCRIBE EXTENDED shows its text")
 	}
 	if err != nil {
 		return nil, err
 	}
-	var rows listing
-	rows.add(createText(r.version, s.traits(r.version.Format), s.settings))
-	return s.list(rows, "createtab_stmt"), nil
+	rows := newResult("createtab_stmt")
+	rows.add(createText(stored.Version, env.traits(stored.Version.Format), env.Settings))
+	return rows, nil
 }
 
 // createText returns the statement that defines a table, laid out as by Spark, with secrets hidden.
 func createText(v *catalog.Version, traits table.Traits, given settings.Settings) string {
 	var out strings.Builder
-	clause := func(format string, items []string, separator string) {
-		if text := strings.Join(items, separator); text != "" {
-			fmt.Fprintf(&out, format, text)
+	clause := func(layout string, items []string, separator string) {
+		if len(items) > 0 {
+			fmt.Fprintf(&out, layout, strings.Join(items, separator))
 		}
 	}
-	var columns, partitions []string
-	for place, column := range v.Columns {
-		text := column.Type.AsNullable().DDL()
-		if column.MaxLength > 0 {
-			text = fmt.Sprintf("VARCHAR(%d)", column.MaxLength)
-		}
-		if column.Comment != "" {
-			text += " COMMENT " + stringText(column.Comment)
-		}
-		if columns = append(columns, types.QuoteIfNeeded(column.Name)+" "+text); place >= len(v.Columns)-v.Folders {
-			partitions = append(partitions, column.Name)
-		}
-	}
-	fmt.Fprintf(&out, "CREATE TABLE spark_catalog.%s.%s", types.QuoteIfNeeded(v.Name.Database), types.QuoteIfNeeded(v.Name.Table))
+	name := nameTexts([]string{sessionCatalog, v.Name.Database, v.Name.Table})
+	clause("CREATE TABLE %s", name, ".")
 	if !traits.OwnSchema {
-		clause(" (\n  %s)", columns, ",\n  ")
+		clause(" (\n  %s)", columnTexts(v.Columns), ",\n  ")
 	}
 	fmt.Fprintf(&out, "\nUSING %s\n", v.Format)
 	clause("OPTIONS (\n  %s)\n", pairTexts(v.Options, given), ",\n  ")
-	clause("PARTITIONED BY (%s)\n", nameTexts(partitions), ", ")
+	clause("PARTITIONED BY (%s)\n", nameTexts(partitionNames(&v.Table)), ", ")
 	if b := v.Buckets; b != nil {
 		clause("CLUSTERED BY (%s)\n", nameTexts(namesAt(&v.Table, b.Columns)), ", ")
 		clause("SORTED BY (%s)\n", nameTexts(namesAt(&v.Table, b.SortedBy)), ", ")
@@ -65,26 +55,44 @@ func createText(v *catalog.Version, traits table.Traits, given settings.Settings
 		fmt.Fprintf(&out, "COMMENT %s\n", stringText(v.Comment))
 	}
 	if v.Location != "" {
-		fmt.Fprintf(&out, "LOCATION %s\n", stringText(locationURL(v.Location)))
+		fmt.Fprintf(&out, "LOCATION %s\n", stringText(tables.LocationURL(v.Location)))
 	}
 	clause("TBLPROPERTIES (\n  %s)\n", pairTexts(v.Properties, given), ",\n  ")
 	return out.String()
 }
 
-func stringText(s string) string {
-	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(s) + "'"
+func columnTexts(columns []catalog.Column) []string {
+	var texts []string
+	for _, column := range columns {
+		dataType := column.Type.AsNullable().DDL()
+		if column.MaxLength > 0 {
+			dataType = fmt.Sprintf("VARCHAR(%d)", column.MaxLength)
+		}
+		text := types.QuoteIfNeeded(column.Name) + " " + dataType
+		if column.Comment != "" {
+			text += " COMMENT " + stringText(column.Comment)
+		}
+		texts = append(texts, text)
+	}
+	return texts
 }
 
-func nameTexts(names []string) (texts []string) {
+func nameTexts(names []string) []string {
+	var texts []string
 	for _, name := range names {
 		texts = append(texts, types.QuoteIfNeeded(name))
 	}
 	return texts
 }
 
-func pairTexts(values map[string]string, given settings.Settings) (texts []string) {
+func pairTexts(values map[string]string, given settings.Settings) []string {
+	var texts []string
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		texts = append(texts, stringText(key)+" = "+stringText(given.Redact(key, values[key])))
 	}
 	return texts
+}
+
+func stringText(s string) string {
+	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(s) + "'"
 }

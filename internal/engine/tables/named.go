@@ -1,4 +1,4 @@
-package engine
+package tables
 
 import (
 	"context"
@@ -10,19 +10,19 @@ import (
 	"github.com/dovetail/dovetail/internal/table/catalog"
 )
 
-// openNamed opens a table whose name starts with its catalog, as bind.Catalog's OpenNamed says.
-func (s *statement) openNamed(ctx context.Context, parts []string, asOf map[string]string) (table.Table, error) {
+// OpenNamed opens a table whose name starts with its catalog, as bind.Catalog's OpenNamed says.
+func (r *Reader) OpenNamed(ctx context.Context, parts []string, asOf map[string]string) (table.Table, error) {
 	if strings.EqualFold(parts[0], "spark_catalog") {
 		if len(asOf) == 0 {
 			return nil, nil
 		}
-		r, err := s.readTable(ctx, parts[1:], "AS OF")
+		stored, err := r.Table(ctx, parts[1:], "AS OF")
 		if err != nil {
 			return nil, err
 		}
-		return s.openAsOf(ctx, r.version, asOf)
+		return r.openAsOf(ctx, stored.Version, asOf)
 	}
-	named, err := s.namedCatalog(ctx, parts[0])
+	named, err := r.namedCatalog(ctx, parts[0])
 	if named == nil {
 		return nil, err
 	}
@@ -39,32 +39,32 @@ func (s *statement) openNamed(ctx context.Context, parts []string, asOf map[stri
 	case version.Kind == catalog.View:
 		return nil, sqlerr.Unsupported("the views of the catalog `%s`", parts[0])
 	case version.Open != nil:
-		return version.Open(ctx, s.tableEnv(ctx), asOf)
+		return version.Open(ctx, r.env(ctx), asOf)
 	case len(asOf) > 0:
-		return s.openAsOf(ctx, version, asOf)
+		return r.openAsOf(ctx, version, asOf)
 	default:
-		return s.openDefinition(ctx, &version.Table, version.Folder())
+		return r.OpenDefinition(ctx, &version.Table, version.Folder())
 	}
 }
 
 // namedCatalog returns the catalog that the settings describe under a name, or nil if they have none.
-func (s *statement) namedCatalog(ctx context.Context, name string) (catalog.Reader, error) {
-	config := catalog.Config{Name: name, Properties: map[string]string{}, CheckPath: s.settings.CheckPath}
-	config.Class, _ = s.settings.Get(catalog.SettingPrefix + name)
-	for _, entry := range s.settings.List() {
+func (o *Opener) namedCatalog(ctx context.Context, name string) (catalog.Reader, error) {
+	config := catalog.Config{Name: name, Properties: map[string]string{}, CheckPath: o.Settings.CheckPath}
+	config.Class, _ = o.Settings.Get(catalog.SettingPrefix + name)
+	for _, entry := range o.Settings.List() {
 		if property, ok := strings.CutPrefix(entry.Key, config.Key("")); ok {
-			config.Properties[property], _ = s.settings.Get(entry.Key) // The list hides secrets.
+			config.Properties[property], _ = o.Settings.Get(entry.Key) // The list hides secrets.
 		}
 	}
 	if config.Class == "" && len(config.Properties) == 0 {
 		return nil, nil
 	}
-	return s.session.engine.options.Registry.Catalogs.Open(ctx, config)
+	return o.Catalogs.Open(ctx, config)
 }
 
 // openAsOf opens a table as the options of an AS OF say that it was. It returns nil if the table has no versions.
-func (s *statement) openAsOf(ctx context.Context, v *catalog.Version, asOf map[string]string) (table.Table, error) {
-	traits := s.traits(v.Format)
+func (o *Opener) openAsOf(ctx context.Context, v *catalog.Version, asOf map[string]string) (table.Table, error) {
+	traits := o.Providers.Traits(v.Format)
 	if !traits.HasVersions() {
 		return nil, nil
 	}
@@ -75,5 +75,5 @@ func (s *statement) openAsOf(ctx context.Context, v *catalog.Version, asOf map[s
 			past.Options[key] = value
 		}
 	}
-	return s.openDefinition(ctx, &past, v.Folder())
+	return o.OpenDefinition(ctx, &past, v.Folder())
 }

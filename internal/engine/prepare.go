@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/parallel"
@@ -10,13 +9,23 @@ import (
 	"github.com/dovetail/dovetail/internal/engine/frame"
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/bind"
-	"github.com/dovetail/dovetail/internal/sql/optimize"
-	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
 )
 
+// Prepare parses and binds a statement. A command is carried out at once; a query runs when its rows are asked for.
+// A command that fails may return a query too, which has its profile and its warnings.
+func (s *Session) Prepare(ctx context.Context, text sqlerr.Span, params Params) (q *Query, err error) {
+	err = s.withParsed(text, params, func(statement *statement, parsed syntax.Statement) error {
+		q, err = statement.prepare(ctx, parsed)
+		return err
+	})
+	return q, err
+}
+
 // PrepareTree is Prepare for a statement that has no text. Its profiles get the description.
-func (s *Session) PrepareTree(ctx context.Context, tree syntax.Statement, description string, params Params) (q *Query, err error) {
+func (s *Session) PrepareTree(
+	ctx context.Context, tree syntax.Statement, description string, params Params,
+) (q *Query, err error) {
 	err = parallel.Guard(func() error {
 		statement := s.newStatement(params)
 		defer statement.release()
@@ -25,6 +34,35 @@ func (s *Session) PrepareTree(ctx context.Context, tree syntax.Statement, descri
 		return err
 	})
 	return q, err
+}
+
+// withParsed begins a statement, which lasts for the call of use.
+func (s *Session) withParsed(text sqlerr.Span, params Params, use func(*statement, syntax.Statement) error) error {
+	return parallel.Guard(func() error {
+		statement := s.newStatement(params)
+		defer statement.release()
+		text, err := statement.substituteAsMade(text)
+		if err != nil {
+			return err
+		}
+		statement.text = text.Text[text.Start:text.End]
+		parsed, err := syntax.ParseSpan(text)
+		if err != nil {
+			return err
+		}
+		return use(statement, parsed)
+	})
+}
+
+func (s *statement) prepare(ctx context.Context, parsed syntax.Statement) (*Query, error) {
+	switch c := parsed.(type) {
+	case *syntax.Query:
+		return s.bind(ctx, c)
+	case *syntax.Explain:
+		return s.explain(ctx, c)
+	default:
+		return s.runCommand(ctx, parsed)
+	}
 }
 
 // Parse returns the tree of a statement, after variables have been put into it: those of a step or,
@@ -48,21 +86,6 @@ func (s *Session) ParseExpr(text string, step *frame.Step) (syntax.Expr, error) 
 	}
 	return syntax.ParseExpr(span.Text[span.Start:span.End])
 }
-
-// Outline returns the query's columns, for the next step of a DataFrame to be checked over. It is nil for a command.
-func (q *Query) Outline() *bind.Outline { return q.outline }
-
-// Metadata returns the JSON that a DataFrame has attached to each column, or "". It is nil for a command.
-func (q *Query) Metadata() []string { return q.metadata }
-
-// Identity returns a digest that is equal for queries which compute the same thing in the same way, under any names.
-func (q *Query) Identity() [sha256.Size]byte { return plan.IdentityOf(q.plan) }
-
-// IsRepeatable reports whether another query over the same files is sure to get the same rows from the query's plan.
-func (q *Query) IsRepeatable() bool { return optimize.IsRepeatable(q.plan) }
-
-// InputFiles returns the paths of the files that the query's tables have.
-func (q *Query) InputFiles() []string { return inputsOf(q.plan, nil) }
 
 // Argument binds the value of a parameter marker.
 func (s *Session) Argument(ctx context.Context, value syntax.Expr) (*expr.Expr, error) {

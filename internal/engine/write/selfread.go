@@ -1,4 +1,4 @@
-package engine
+package write
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/engine/tables"
 	"github.com/dovetail/dovetail/internal/sql/plan"
 	"github.com/dovetail/dovetail/internal/storage"
 	"github.com/dovetail/dovetail/internal/table/dataset"
@@ -14,13 +15,13 @@ import (
 // selfReads are the listings through which a query reads the folder that it overwrites. All its rows are computed
 // before the commit removes a file, so that is safe unless another write has come between.
 type selfReads struct {
-	store  storage.Store
-	dir    string
-	tables []*dataset.Table
+	store    storage.Store
+	dir      string
+	listings []*dataset.Table
 }
 
-// selfReadsOf finds those of a plan, but for one table that is checked in another way. A table of Delta Lake or
-// Iceberg is never among them, since its log would go on naming the files.
+// selfReadsOf finds those of a plan, but for one table that is checked in another way. The snapshot of a lake
+// table is never among them, since its log would go on naming the files.
 func selfReadsOf(store storage.Store, rows plan.Node, dir string, except *dataset.Table) selfReads {
 	reads := selfReads{store: store, dir: dir}
 	target, ok := resolvedPrefix(store, dir)
@@ -32,12 +33,12 @@ func selfReadsOf(store storage.Store, rows plan.Node, dir string, except *datase
 		return ok && (strings.HasPrefix(source, target) || strings.HasPrefix(target, source))
 	}
 	plan.Walk(rows, func(n plan.Node) {
-		files := scannedFiles(n)
-		if files == nil || files == except || files.Snapshot != nil || slices.Contains(reads.tables, files) {
+		files := tables.ScannedFiles(n)
+		if files == nil || files == except || files.Snapshot != nil || slices.Contains(reads.listings, files) {
 			return
 		}
 		if slices.ContainsFunc(files.Roots(), overlaps) {
-			reads.tables = append(reads.tables, files)
+			reads.listings = append(reads.listings, files)
 		}
 	})
 	return reads
@@ -55,10 +56,10 @@ func resolvedPrefix(store storage.Store, path string) (string, bool) {
 // verify fails if the commit would lose a write: one that has changed a folder which it replaces, since that was
 // listed. Other partitions may change, so jobs for different days can run side by side.
 func (r selfReads) verify(ctx context.Context, replaces func(folder string) bool) error {
-	for _, table := range r.tables {
-		changed, err := dataset.NewFiles(r.store).Changes(ctx, table)
+	for _, listing := range r.listings {
+		changed, err := dataset.NewFiles(r.store).Changes(ctx, listing)
 		if sqlerr.Is(err, sqlerr.PathNotFound) {
-			return r.conflict(table.Path)
+			return r.conflict(listing.Path)
 		}
 		if err != nil {
 			return err
