@@ -78,7 +78,7 @@ func (c *clusterClient) close() {
 }
 
 // cluster returns the engine's cluster, if it has one, and makes the plan's resources those of its tasks.
-func (s *statement) cluster(ctx context.Context, config *physical.Config) (*schedule.Cluster, error) {
+func (s *statement) cluster(ctx context.Context, config *physical.Config) (schedule.Cluster, error) {
 	e := s.session.engine
 	if e.cluster == nil {
 		return nil, nil
@@ -94,7 +94,7 @@ func (s *statement) cluster(ctx context.Context, config *physical.Config) (*sche
 	config.OnCluster = true
 	config.Memory = config.Cluster.TaskMemory
 	config.Threads = config.Cluster.Slots.Or(runner.Slots())
-	return &schedule.Cluster{Remote: driver.New(driver.Options{
+	return driver.New(driver.Options{
 		Runner:    runner,
 		Settings:  config.Cluster,
 		Slots:     config.Threads,
@@ -106,7 +106,7 @@ func (s *statement) cluster(ctx context.Context, config *physical.Config) (*sche
 		IsPrivate: s.privateFiles(ctx),
 		Variants:  e.options.Registry.variants(),
 		MaxFanIn:  e.options.Testing.MaxFanIn,
-	})}, nil
+	}), nil
 }
 
 // variants returns a value of each type that the registry can put in a plan, for the codec that carries

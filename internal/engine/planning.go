@@ -22,7 +22,7 @@ type plans struct {
 	model     estimate.Model
 	planner   *physical.Planner
 	tables    *table.Query
-	cluster   *schedule.Cluster // or nil
+	cluster   schedule.Cluster // or nil
 }
 
 // planOnly returns the plans of a query that is not going to run. It reads the caches that have rows, and fills none.

@@ -12,16 +12,7 @@ import (
 // A Cluster runs jobs in other processes. It serves one execution, which calls it from one goroutine at a time.
 //
 // The rows that a cluster makes stay with it. A [Store] of such rows knows their sizes, and nothing else until Fetch.
-type Cluster struct{ Remote }
-
-// A Runner is driver.Runner.
-type Runner interface {
-	Slots() int
-	Run(ctx context.Context, ticket string, from, to int, done func(line string) error) error
-}
-
-// Remote is the methods of a Cluster.
-type Remote interface {
+type Cluster interface {
 	// Divide returns the spans of a job's tasks that are each to run as a [Part], or nil to leave the job here.
 	Divide(job *Job) []Span
 	// Run runs the parts of a job. It stops at the first error, and returns one of Absorb as it is.

@@ -22,7 +22,7 @@ type Place struct {
 	Disk     spill.Disk
 	Tables   *table.Query
 	Progress *Progress
-	Cluster  *Cluster // or nil; the execution closes it
+	Cluster  Cluster // or nil; the execution closes it
 	Conditions
 }
 
