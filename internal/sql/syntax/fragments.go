@@ -40,21 +40,25 @@ func ParseColumnName(text string) ([]string, error) {
 		end := strings.IndexAny(rest+".", ".`")
 		part := rest[:end]
 		if strings.HasPrefix(rest, "`") {
-			if end = closingBacktick(rest) + 1; end == 0 {
+			end = closingBacktick(rest) + 1
+			if end == 0 {
 				break
 			}
 			part = unquoteName(rest[:end])
 		} else if end == 0 && text != "" {
 			break
 		}
-		if parts, rest = append(parts, part), rest[end:]; rest == "" {
+		parts = append(parts, part)
+		rest = rest[end:]
+		if rest == "" {
 			return parts, nil
 		}
 		if rest[0] != '.' {
 			break
 		}
 	}
-	return nil, sqlerr.InvalidAttributeNameSyntax.New("%q is no column's name: a dot needs a name on each side, and backticks go around a whole name", text)
+	return nil, sqlerr.InvalidAttributeNameSyntax.New(
+		"%q is no column's name: a dot needs a name on each side, and backticks go around a whole name", text)
 }
 
 // closingBacktick returns where the quoted name at the start of the text ends, or -1.

@@ -62,7 +62,8 @@ func (l *lexer) skipBlank() bool {
 		case strings.HasPrefix(rest, "--"):
 			length = lineCommentLength(rest)
 		case strings.HasPrefix(rest, "/*") && !strings.HasPrefix(rest, "/*+"):
-			if length = blockCommentLength(rest); length == 0 {
+			length = blockCommentLength(rest)
+			if length == 0 {
 				return false
 			}
 		default:
@@ -105,7 +106,8 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // scanQuoted measures a string or name whose quote is at text[open]. Only a raw string has a prefix.
 func scanQuoted(kind tokenKind, text string, open int) (tokenKind, int) {
-	quote, raw := text[open], open > 0
+	quote := text[open]
+	raw := open > 0
 	for i := open + 1; i < len(text); i++ {
 		switch {
 		case text[i] == '\\' && kind == stringToken && !raw:
@@ -140,7 +142,8 @@ func blockCommentLength(text string) int {
 			i++
 		case text[i:i+2] == "*/":
 			i++
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}
@@ -153,7 +156,8 @@ func numberLength(text string) int {
 	n := skipDigits(text, 0)
 	whole := true
 	if n < len(text) && text[n] == '.' {
-		n, whole = skipDigits(text, n+1), false
+		n = skipDigits(text, n+1)
+		whole = false
 	}
 	if n == 0 || text[:n] == "." {
 		return 0
@@ -164,7 +168,8 @@ func numberLength(text string) int {
 			digits++
 		}
 		if end := skipDigits(text, digits); end > digits {
-			n, whole = end, false
+			n = end
+			whole = false
 		}
 	}
 	end := n + wordLength(text[n:])
@@ -224,7 +229,8 @@ func tokenize(span sqlerr.Span) ([]token, error) {
 			}
 			return append(tokens, t), nil
 		case t.key == "(":
-			if open = append(open, len(tokens)); len(open) > MaxDepth {
+			open = append(open, len(tokens))
+			if len(open) > MaxDepth {
 				return nil, tooDeep(at)
 			}
 		case t.key == ")" && len(open) > 0:

@@ -22,10 +22,13 @@ func parametersOf(function string) (names []string, defaults []types.Value) {
 	return nil, nil
 }
 
-// placeNamed puts named arguments in their places, if the function takes any by name.
+// placeNamed moves named arguments to their parameters' positions, if the function takes any by name.
 func (p *parser) placeNamed(start int, function string, args []Expr) []Expr {
 	names, defaults := parametersOf(function)
-	first := slices.IndexFunc(args, func(arg Expr) bool { _, named := arg.(*NamedArgument); return named })
+	first := slices.IndexFunc(args, func(arg Expr) bool {
+		_, named := arg.(*NamedArgument)
+		return named
+	})
 	if names == nil || first < 0 {
 		return args
 	}
@@ -33,7 +36,8 @@ func (p *parser) placeNamed(start int, function string, args []Expr) []Expr {
 	for _, arg := range args[first:] {
 		named, ok := arg.(*NamedArgument)
 		if !ok {
-			p.fail(sqlerr.UnexpectedPositionalArgument.New("an argument without a name cannot follow one with a name").At(arg.Where()))
+			p.fail(sqlerr.UnexpectedPositionalArgument.New(
+				"an argument without a name cannot follow one with a name").At(arg.Where()))
 		}
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, named.Name) })
 		if i < 0 {

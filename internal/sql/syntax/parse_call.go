@@ -28,7 +28,9 @@ func (p *parser) function(start int, name string) *Call {
 	if !p.accept("RESPECT", "NULLS") && p.accept("IGNORE", "NULLS") {
 		call.IgnoreNulls = true
 	}
-	if next := p.peek(1); !next.endsItem() && next.key != "FROM" && p.accept("OVER") {
+	// OVER can also be an alias.
+	next := p.peek(1)
+	if !next.endsItem() && next.key != "FROM" && p.accept("OVER") {
 		call.Over = p.window()
 	}
 	call.Origin = p.origin(start)
@@ -50,7 +52,8 @@ func (p *parser) arguments(call *Call) {
 		words = []string{"PLACING", "FROM", "FOR"}
 	}
 	for len(call.Args) <= len(words) && p.accept(words[len(call.Args)-1]) {
-		if call.Args = append(call.Args, p.expr()); call.Name == "substr" { // The standard's form has the standard's name.
+		call.Args = append(call.Args, p.expr())
+		if call.Name == "substr" { // The standard's form has the standard's name.
 			call.Name = "substring"
 		}
 	}
@@ -129,7 +132,8 @@ func (p *parser) cast() *Cast {
 // exists returns nil for the function of that name, which takes an array and a lambda.
 func (p *parser) exists() Expr {
 	start := p.pos
-	if p.take(); !p.atSubquery() {
+	p.take()
+	if !p.atSubquery() {
 		p.pos = start
 		return nil
 	}
@@ -197,7 +201,9 @@ func (p *parser) withUnit(function string) Expr {
 		return nil
 	}
 	p.pos += 2
-	if !p.atAny("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "DAYOFYEAR", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND") {
+	isUnit := p.atAny("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "DAYOFYEAR",
+		"HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND")
+	if !isUnit {
 		p.fail(sqlerr.InvalidParameterValueDatetimeUnit.New("the unit must be YEAR, QUARTER, MONTH, WEEK, DAY, " +
 			"DAYOFYEAR, HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND, without quotes").At(p.here()))
 	}

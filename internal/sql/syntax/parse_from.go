@@ -42,13 +42,16 @@ func (p *parser) extended(first int, relation Relation) Relation {
 
 func (p *parser) join(first int, left Relation) *Join {
 	start := p.pos
-	join := &Join{Left: left, Natural: p.accept("NATURAL"), Type: p.joinType()}
+	join := &Join{Left: left}
+	join.Natural = p.accept("NATURAL")
+	join.Type = p.joinType()
 	p.expect("JOIN")
 	join.Origin = p.origin(start)
 	right := p.pos
 	join.Lateral, join.Right = p.lateralPrimary()
 	join.Text.Sides = [2]sqlerr.Span{p.between(first, start), p.since(right)}
-	switch condition := p.pos + 1; {
+	condition := p.pos + 1 // after ON or USING
+	switch {
 	case join.Natural:
 	case p.accept("ON"):
 		join.On = p.expr()
@@ -93,13 +96,17 @@ func (p *parser) simpleColumn() *Column {
 	return &Column{Origin: p.origin(start), Name: []string{name}}
 }
 
-func (p *parser) lateralPrimary() (bool, Relation) { return p.accept("LATERAL"), p.relationPrimary() }
+func (p *parser) lateralPrimary() (isLateral bool, relation Relation) {
+	isLateral = p.accept("LATERAL")
+	return isLateral, p.relationPrimary()
+}
 
 func (p *parser) relationPrimary() Relation {
 	defer p.leave(p.enter())
 	start := p.pos
 	var relation Relation
-	switch next := p.peek(1); {
+	next := p.peek(1)
+	switch {
 	case p.atSubquery():
 		return p.aliased(start, p.sample(p.subquery()))
 	case p.accept("("):
@@ -111,13 +118,16 @@ func (p *parser) relationPrimary() Relation {
 	case p.at("IDENTIFIER", "("):
 		p.unsupported("the IDENTIFIER clause")
 	case p.peek(0).isName() && next.key == "(":
-		function := &TableFunction{Name: strings.ToLower(p.name()), Args: enclosedOrEmpty(p, p.argument)}
+		function := &TableFunction{Name: strings.ToLower(p.name())}
+		function.Args = enclosedOrEmpty(p, p.argument)
 		function.Args = p.placeNamed(start, function.Name, function.Args)
 		function.Origin = p.origin(start)
 		relation = function
 	default:
 		table := p.table()
-		if relation, table.AsOf = table, p.asOf(); p.at("WITH", "(") {
+		table.AsOf = p.asOf()
+		relation = table
+		if p.at("WITH", "(") {
 			p.unsupported("options after a table's name")
 		}
 	}
@@ -169,7 +179,8 @@ func (p *parser) values() Relation {
 	})}
 	values.Origin = p.origin(start)
 	aliased := p.aliased(start, values)
-	values.Columns, aliased.Columns = aliased.Columns, nil
+	values.Columns = aliased.Columns
+	aliased.Columns = nil
 	return aliased
 }
 
@@ -218,7 +229,9 @@ func (p *parser) lateralViews(input Relation) Relation {
 		}
 		view := &LateralView{Input: input, Outer: p.accept("OUTER")}
 		generator := p.pos
-		view.Generator = p.call(generator, strings.ToLower(p.name()), enclosedOrEmpty(p, p.argument)...)
+		name := strings.ToLower(p.name())
+		args := enclosedOrEmpty(p, p.argument)
+		view.Generator = p.call(generator, name, args...)
 		if !p.at("AS") {
 			view.Name = p.name()
 		}

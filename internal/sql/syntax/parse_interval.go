@@ -125,7 +125,9 @@ func (p *parser) sumOfUnits(start int, words []string) *Literal {
 	if len(words) == 0 || len(words)%2 != 0 {
 		invalid("expected amounts with units, such as '1 day 2 hours'")
 	}
-	from, to, total := types.Second, types.Year, new(big.Int)
+	from := types.Second
+	to := types.Year
+	total := new(big.Int)
 	for ; len(words) > 0; words = words[2:] {
 		unit, ok := unitOf(words[1])
 		if !ok {
@@ -135,7 +137,8 @@ func (p *parser) sumOfUnits(start int, words []string) *Literal {
 		if !ok {
 			invalid("`%s` is no number of %s; only seconds may have a fraction", words[0], strings.ToLower(words[1]))
 		}
-		from, to = min(from, unit.field), max(to, unit.field)
+		from = min(from, unit.field)
+		to = max(to, unit.field)
 		total.Add(total, amount)
 	}
 	if from <= types.Month && to > types.Month {

@@ -12,7 +12,8 @@ import (
 func (p *parser) namedExpr() Expr {
 	start := p.pos
 	e := p.expr()
-	t, next := p.peek(0), p.peek(1)
+	t := p.peek(0)
+	next := p.peek(1)
 	isAlias := t.isName() && (!beginsClause(t.key) || next.endsItem() || next.key == "FROM")
 	if !p.accept("AS") && !isAlias {
 		return e
@@ -167,7 +168,8 @@ func binaryOperator(key string) (function string, precedence int) {
 // isInfixOnly reports whether t is an operator that no expression begins with.
 func (t token) isInfixOnly() bool {
 	_, precedence := binaryOperator(t.key)
-	return precedence > 0 && t.key != "+" && t.key != "-" || t.key == "IS" || t.key == "IN" || t.key == "AND" || t.key == "OR"
+	isSign := t.key == "+" || t.key == "-"
+	return precedence > 0 && !isSign || t.key == "IS" || t.key == "IN" || t.key == "AND" || t.key == "OR"
 }
 
 // value parses an expression without predicates or logic.
@@ -197,7 +199,9 @@ func (p *parser) unary() Expr {
 		return p.postfix()
 	}
 	defer p.leave(p.enter())
-	return p.call(start, p.take().key, p.unary())
+	operator := p.take().key
+	operand := p.unary()
+	return p.call(start, operator, operand)
 }
 
 func (p *parser) postfix() Expr {

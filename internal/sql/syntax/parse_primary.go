@@ -12,7 +12,8 @@ func (p *parser) primary() Expr {
 	start := p.pos
 	switch t := p.peek(0); {
 	case t.kind == numberToken || t.key == "-":
-		text := p.acceptAny("-") + p.source(p.take())
+		sign := p.acceptAny("-")
+		text := sign + p.source(p.take())
 		return &Number{Origin: p.origin(start), Text: text}
 	case t.kind == stringToken:
 		return p.stringLiteral()
@@ -34,7 +35,8 @@ func (p *parser) primary() Expr {
 
 // wordExpr parses an expression that begins with a word or a quoted name.
 func (p *parser) wordExpr() Expr {
-	start, next := p.pos, p.peek(1)
+	start := p.pos
+	next := p.peek(1)
 	switch {
 	case next.key == ".":
 	case next.key == "->":
@@ -64,7 +66,8 @@ func (p *parser) wordExpr() Expr {
 }
 
 func (p *parser) keywordLiteral() *Literal {
-	start, word := p.pos, p.take().key
+	start := p.pos
+	word := p.take().key
 	if word == "NULL" {
 		return &Literal{Origin: p.origin(start), Value: types.Value{Null: true}}
 	}
@@ -98,7 +101,8 @@ func (p *parser) star(start int, qualifier []string) *Star {
 	p.expect("*")
 	star := &Star{Qualifier: qualifier}
 	if p.at("EXCEPT", "(") {
-		if p.take(); p.atSubquery() {
+		p.take()
+		if p.atSubquery() {
 			p.pos-- // It is the set operation.
 		} else {
 			star.Except = enclosed(p, p.column)

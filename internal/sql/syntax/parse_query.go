@@ -24,7 +24,9 @@ func (p *parser) query() Relation {
 
 func (p *parser) ctes() *With {
 	p.expect("WITH")
-	with := &With{Recursive: p.peek(1).key != "AS" && p.peek(1).key != "(" && p.accept("RECURSIVE")}
+	// RECURSIVE can also be the name of the first CTE.
+	isName := p.peek(1).key == "AS" || p.peek(1).key == "("
+	with := &With{Recursive: !isName && p.accept("RECURSIVE")}
 	with.CTEs = list(p, p.cte)
 	return with
 }
@@ -63,7 +65,8 @@ func (p *parser) atSubquery() bool {
 		}
 	}
 	// These words can also be names, as in (values, 1).
-	word, next := p.peek(ahead+1).key, p.peek(ahead+2)
+	word := p.peek(ahead + 1).key
+	next := p.peek(ahead + 2)
 	if word == "SELECT" && next.key == "*" {
 		return true
 	}
@@ -137,7 +140,8 @@ func (p *parser) selectFrom(input Relation) Relation {
 	}
 	result := p.windows(selection)
 	for i := len(hints) - 1; i >= 0; i-- {
-		hints[i].Input, result = result, hints[i]
+		hints[i].Input = result
+		result = hints[i]
 		p.link()
 	}
 	return result
@@ -153,7 +157,10 @@ func (p *parser) quantifier() bool {
 }
 
 func (p *parser) selectItem() Expr {
-	if p.at("FROM") && p.tokens[p.pos-1].key == "," && p.peek(1).isName() && p.peek(1).key != "FROM" && p.peek(1).key != "AS" {
+	// FROM can also be a column's name, so it is taken for the clause only where a table seems to follow.
+	next := p.peek(1)
+	tableFollows := next.isName() && next.key != "FROM" && next.key != "AS"
+	if p.at("FROM") && p.tokens[p.pos-1].key == "," && tableFollows {
 		p.fail(sqlerr.TrailingCommaInSelect.New("remove the comma before FROM").At(p.since(p.pos - 1)))
 	}
 	return p.namedExpr()
@@ -202,7 +209,8 @@ func (p *parser) groupBy() *GroupBy {
 		keys = []Expr{sets}
 	case p.at("GROUPING", "SETS"):
 		sets := p.groupingKey().(*GroupingSets)
-		sets.Declared, keys = keys, []Expr{sets}
+		sets.Declared = keys
+		keys = []Expr{sets}
 	}
 	return &GroupBy{Origin: p.origin(start), Keys: keys, Ordinals: true}
 }
@@ -284,7 +292,8 @@ func (p *parser) ordered(query Relation) Relation {
 }
 
 func (p *parser) sortKey() SortKey {
-	key := SortKey{Expr: p.expr(), Descending: p.acceptAny("ASC", "DESC") == "DESC"}
+	key := SortKey{Expr: p.expr()}
+	key.Descending = p.acceptAny("ASC", "DESC") == "DESC"
 	key.NullsFirst = !key.Descending
 	if p.accept("NULLS") {
 		if !p.atAny("FIRST", "LAST") {

@@ -33,7 +33,8 @@ func (p *parser) statement() Statement {
 
 // queryStatement parses a query, and refuses any other statement by its name after the prefix.
 func (p *parser) queryStatement(prefix string) *Query {
-	start, word := p.pos, p.peek(0).key
+	start := p.pos
+	word := p.peek(0).key
 	if slices.Contains(statementVerbs(), word) {
 		p.refuseStatement(prefix, start)
 	}
@@ -62,15 +63,18 @@ func (p *parser) createView() *CreateView {
 	p.expect("CREATE")
 	view := &CreateView{Replace: p.accept("OR", "REPLACE")}
 	view.Global = p.accept("GLOBAL")
-	if view.Stored = p.acceptAny("TEMP", "TEMPORARY") == ""; view.Global && view.Stored || !p.accept("VIEW") {
+	view.Stored = p.acceptAny("TEMP", "TEMPORARY") == ""
+	if view.Global && view.Stored || !p.accept("VIEW") {
 		p.refuseStatement("", start)
 	}
 	if p.at("IF", "NOT", "EXISTS") && (!view.Stored || view.Replace) {
 		p.fail(syntaxError(p.here(), "a temporary view, or one with OR REPLACE, cannot have IF NOT EXISTS"))
 	}
-	if view.IfNotExists = p.accept("IF", "NOT", "EXISTS"); view.Stored {
+	view.IfNotExists = p.accept("IF", "NOT", "EXISTS")
+	if view.Stored {
 		parts := p.tableName()
-		view.Database, view.Name = parts[:len(parts)-1], parts[len(parts)-1]
+		view.Database = parts[:len(parts)-1]
+		view.Name = parts[len(parts)-1]
 	} else {
 		view.Name = p.viewName()
 	}
@@ -112,7 +116,8 @@ func (p *parser) viewOfQuery(view *CreateView) {
 	view.Comment = p.comment()
 	p.expect("AS")
 	start := p.pos
-	if view.Query = p.query(); view.Stored {
+	view.Query = p.query()
+	if view.Stored {
 		text := p.since(start)
 		view.Text = text.Text[text.Start:text.End]
 	}
@@ -131,7 +136,9 @@ func (p *parser) viewOfFiles(view *CreateView) {
 		view.Schema = enclosed(p, func() types.Field { return p.field(false) })
 	}
 	p.expect("USING")
-	if view.Format, view.Options = p.formatName(), map[string]string{}; p.accept("OPTIONS") {
+	view.Format = p.formatName()
+	view.Options = map[string]string{}
+	if p.accept("OPTIONS") {
 		p.options(view.Options)
 	}
 }
@@ -193,7 +200,11 @@ func (p *parser) describe() Statement {
 	case !p.accept("TABLE") && namesObjectKind(word) && p.peek(1).key != ".":
 		p.refuseStatement("", start)
 	}
-	d := &DescribeTable{Extended: p.peek(1).isName() && p.acceptAny("EXTENDED", "FORMATTED") != "", Table: p.table()}
+	d := &DescribeTable{}
+	if p.peek(1).isName() { // Otherwise EXTENDED or FORMATTED is the table's name.
+		d.Extended = p.acceptAny("EXTENDED", "FORMATTED") != ""
+	}
+	d.Table = p.table()
 	if p.at("PARTITION", "(") || p.at("AS", "JSON") {
 		p.unsupported("DESCRIBE of a partition, or AS JSON")
 	}

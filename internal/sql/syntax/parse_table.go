@@ -43,8 +43,10 @@ func (p *parser) tableStatement() Statement {
 }
 
 func (p *parser) tableCommand() Statement {
-	start, c := p.pos, &TableCommand{}
-	for _, verb := range []Verb{DropTable, DropView, Truncate, Refresh, Uncache, ClearCache, ShowPartitions, ShowColumns, ShowCreate} {
+	start := p.pos
+	c := &TableCommand{}
+	verbs := []Verb{DropTable, DropView, Truncate, Refresh, Uncache, ClearCache, ShowPartitions, ShowColumns, ShowCreate}
+	for _, verb := range verbs {
 		if c.Verb == "" && p.accept(strings.Fields(string(verb))...) {
 			c.Verb = verb
 		}
@@ -63,7 +65,8 @@ func (p *parser) tableCommand() Statement {
 	case p.atAny("DESC", "DESCRIBE") && p.atDatabase(1) && p.peek(2).isName():
 		p.take()
 		p.take()
-		if c.Verb = DescribeDatabase; p.peek(1).isName() {
+		c.Verb = DescribeDatabase
+		if p.peek(1).isName() {
 			p.accept("EXTENDED")
 		}
 	default:
@@ -91,11 +94,13 @@ func (p *parser) alteration(c *TableCommand) {
 	case p.accept("RECOVER", "PARTITIONS"):
 		c.Verb = Refresh
 	case p.accept("RENAME", "TO"):
-		c.Verb, c.NewName = Rename, p.tableName()
+		c.Verb = Rename
+		c.NewName = p.tableName()
 	case p.accept("ADD", "COLUMNS") || p.accept("ADD", "COLUMN"):
 		c.Verb = AddColumns
 		isEnclosed := p.accept("(")
-		if c.Columns = list(p, func() ColumnDefinition { return p.columnDefinition(false) }); p.atAny("FIRST", "AFTER") {
+		c.Columns = list(p, func() ColumnDefinition { return p.columnDefinition(false) })
+		if p.atAny("FIRST", "AFTER") {
 			p.unsupported("adding a column with " + p.peek(0).key)
 		}
 		if isEnclosed {
@@ -104,7 +109,8 @@ func (p *parser) alteration(c *TableCommand) {
 	case p.at("ADD", "PARTITION") || p.at("ADD", "IF"):
 		p.take()
 		p.accept("IF", "NOT", "EXISTS")
-		for c.Verb = AddPartition; c.Partitions == nil || p.at("PARTITION"); {
+		c.Verb = AddPartition
+		for c.Partitions == nil || p.at("PARTITION") {
 			c.Partitions = append(c.Partitions, p.wholePartition())
 		}
 		if p.at("LOCATION") {
@@ -112,7 +118,8 @@ func (p *parser) alteration(c *TableCommand) {
 		}
 	case p.at("DROP", "PARTITION") || p.at("DROP", "IF"):
 		p.take()
-		c.Verb, c.IfExists = DropPartition, p.accept("IF", "EXISTS")
+		c.Verb = DropPartition
+		c.IfExists = p.accept("IF", "EXISTS")
 		c.Partitions = list(p, p.wholePartition)
 	case p.peek(0).kind != wordToken:
 		p.expected("a change to the table, such as RENAME TO")
@@ -134,7 +141,8 @@ func (p *parser) wholePartition() []PartitionValue {
 }
 
 func (p *parser) databaseStatement() Statement {
-	start, verb := p.pos, p.take().key
+	start := p.pos
+	verb := p.take().key
 	if p.atDatabase(0) && (verb != "USE" || !p.peek(1).endsItem()) {
 		p.take()
 	}
@@ -143,11 +151,14 @@ func (p *parser) databaseStatement() Statement {
 		name := p.tableName()
 		return &Use{Origin: p.origin(start), Name: name}
 	case "DROP":
-		drop := &DropDatabase{IfExists: p.accept("IF", "EXISTS"), Name: p.tableName(), Cascade: p.acceptAny("RESTRICT", "CASCADE") == "CASCADE"}
+		drop := &DropDatabase{IfExists: p.accept("IF", "EXISTS")}
+		drop.Name = p.tableName()
+		drop.Cascade = p.acceptAny("RESTRICT", "CASCADE") == "CASCADE"
 		drop.Origin = p.origin(start)
 		return drop
 	}
-	create := &CreateDatabase{IfNotExists: p.accept("IF", "NOT", "EXISTS"), Name: p.tableName()}
+	create := &CreateDatabase{IfNotExists: p.accept("IF", "NOT", "EXISTS")}
+	create.Name = p.tableName()
 	p.comment() // A database's is not kept.
 	if p.atAny("LOCATION", "WITH") {
 		p.unsupported("a location or properties of a database")
@@ -159,9 +170,12 @@ func (p *parser) databaseStatement() Statement {
 func (p *parser) createTable() *CreateTable {
 	start := p.pos
 	p.expect("CREATE")
-	t := &CreateTable{Replace: p.accept("OR", "REPLACE"), External: p.accept("EXTERNAL"), Options: map[string]string{}}
+	t := &CreateTable{Options: map[string]string{}}
+	t.Replace = p.accept("OR", "REPLACE")
+	t.External = p.accept("EXTERNAL")
 	p.expect("TABLE")
-	t.IfNotExists, t.Name = !t.Replace && p.accept("IF", "NOT", "EXISTS"), p.tableName()
+	t.IfNotExists = !t.Replace && p.accept("IF", "NOT", "EXISTS")
+	t.Name = p.tableName()
 	if p.accept("LIKE") {
 		t.Like = p.tableName()
 	} else if p.at("(") && !p.atSubquery() {
@@ -169,7 +183,8 @@ func (p *parser) createTable() *CreateTable {
 	}
 	seen := map[string]bool{}
 	for {
-		at, clause := p.here(), p.peek(0).key
+		at := p.here()
+		clause := p.peek(0).key
 		if t.Like != nil && p.atAny("PARTITIONED", "CLUSTERED") || !p.tableClause(t) {
 			break
 		}
@@ -216,7 +231,8 @@ func (p *parser) tableClause(t *CreateTable) bool {
 	case p.accept("PARTITIONED", "BY"):
 		t.PartitionedBy = enclosed(p, func() ColumnDefinition { return p.columnDefinition(true) })
 	case p.accept("CLUSTERED", "BY"):
-		if t.ClusteredBy = enclosed(p, p.name); p.accept("SORTED", "BY") {
+		t.ClusteredBy = enclosed(p, p.name)
+		if p.accept("SORTED", "BY") {
 			t.SortedBy = enclosed(p, p.ascendingName)
 		}
 		p.expect("INTO")
@@ -247,7 +263,8 @@ func (p *parser) formatName() string { return strings.ToLower(strings.Join(p.dot
 
 func (p *parser) ascendingName() string {
 	name := p.name()
-	if p.accept("ASC"); p.at("DESC") {
+	p.accept("ASC")
+	if p.at("DESC") {
 		p.fail(syntaxError(p.here(), "buckets can only be sorted in ascending order"))
 	}
 	return name
@@ -266,7 +283,10 @@ func (p *parser) columnDefinition(isPartition bool) ColumnDefinition {
 	start := p.pos
 	c.Type = new(p.dataType())
 	for i := start; i < p.pos; i++ {
-		if key := p.tokens[i].key; p.tokens[i+1].key == "(" && (key == "CHAR" || key == "CHARACTER" || key == "VARCHAR" && c.Type.Kind != types.String) {
+		key := p.tokens[i].key
+		isChar := key == "CHAR" || key == "CHARACTER"
+		isNestedVarchar := key == "VARCHAR" && c.Type.Kind != types.String
+		if p.tokens[i+1].key == "(" && (isChar || isNestedVarchar) {
 			p.fail(sqlerr.Unsupported("CHAR, or VARCHAR within another type, in a table; use STRING").At(p.since(start)))
 		}
 	}
@@ -285,7 +305,8 @@ func (p *parser) columnDefinition(isPartition bool) ColumnDefinition {
 func (p *parser) insertFollows() bool {
 	for i := p.pos; p.tokens[i].kind != endToken && p.tokens[i].key != "SELECT"; i++ {
 		if p.tokens[i].key == "(" && p.tokens[i].closer > i {
-			if i = p.tokens[i].closer; p.tokens[i].kind == endToken || p.tokens[i+1].key == "INSERT" {
+			i = p.tokens[i].closer
+			if p.tokens[i].kind == endToken || p.tokens[i+1].key == "INSERT" {
 				return p.tokens[i].kind != endToken
 			}
 		}
@@ -302,7 +323,9 @@ func (p *parser) insert() Statement {
 	query := func() *Query {
 		q := p.queryStatement("INSERT of ")
 		if with != nil {
-			with.Origin, with.Body, q.Relation = q.Origin, q.Relation, with
+			with.Origin = q.Origin
+			with.Body = q.Relation
+			q.Relation = with
 		}
 		return q
 	}
@@ -318,13 +341,15 @@ func (p *parser) insert() Statement {
 		p.expect("INTO")
 	}
 	p.accept("TABLE")
-	if insert.Name = p.tableName(); p.accept("PARTITION") {
+	insert.Name = p.tableName()
+	if p.accept("PARTITION") {
 		insert.Partition = enclosed(p, p.partitionValue)
 	}
 	if p.atAny("IF", "REPLACE") {
 		p.unsupported("INSERT with " + p.peek(0).key + " " + p.peek(1).key)
 	}
-	if insert.ByName = p.accept("BY", "NAME"); !insert.ByName && p.at("(") && !p.atSubquery() {
+	insert.ByName = p.accept("BY", "NAME")
+	if !insert.ByName && p.at("(") && !p.atSubquery() {
 		insert.Columns = enclosed(p, p.name)
 	}
 	insert.Query = query()
@@ -375,7 +400,8 @@ func (p *parser) directory() *InsertDirectory {
 		return insert
 	}
 	p.expect("USING")
-	if insert.Format = p.formatName(); p.accept("OPTIONS") {
+	insert.Format = p.formatName()
+	if p.accept("OPTIONS") {
 		p.options(insert.Options)
 	}
 	return insert
@@ -389,7 +415,9 @@ func (p *parser) analyze() *Analyze {
 		a.Partition = enclosed(p, p.partitionValue)
 	}
 	p.expect("COMPUTE", "STATISTICS")
-	if a.NoScan, a.AllColumns = p.accept("NOSCAN"), p.accept("FOR", "ALL", "COLUMNS"); p.accept("FOR", "COLUMNS") {
+	a.NoScan = p.accept("NOSCAN")
+	a.AllColumns = p.accept("FOR", "ALL", "COLUMNS")
+	if p.accept("FOR", "COLUMNS") {
 		a.Columns = list(p, p.name)
 	}
 	a.Origin = p.origin(start)

@@ -72,9 +72,10 @@ func (p *parser) dataType() types.Type {
 	case "VARIANT", "TIME", "GEOMETRY", "GEOGRAPHY":
 		p.fail(sqlerr.Unsupported("the type %s", word).At(p.since(start)))
 	}
-	p.fail(sqlerr.UnsupportedDatatype.New("there is no type %s%s", word, sqlerr.DidYouMean(word, strings.Fields(
-		"BOOLEAN TINYINT SMALLINT INT INTEGER BIGINT FLOAT DOUBLE DECIMAL STRING VARCHAR BINARY DATE TIMESTAMP",
-	))).At(p.since(start)))
+	common := strings.Fields(
+		"BOOLEAN TINYINT SMALLINT INT INTEGER BIGINT FLOAT DOUBLE DECIMAL STRING VARCHAR BINARY DATE TIMESTAMP")
+	suggestion := sqlerr.DidYouMean(word, common)
+	p.fail(sqlerr.UnsupportedDatatype.New("there is no type %s%s", word, suggestion).At(p.since(start)))
 	return types.Type{}
 }
 
@@ -88,9 +89,11 @@ func (p *parser) size() int {
 }
 
 func (p *parser) decimalType(start int) types.Type {
-	precision, scale := 10, 0
+	precision := 10
+	scale := 0
 	if p.accept("(") {
-		if precision = p.size(); p.accept(",") {
+		precision = p.size()
+		if p.accept(",") {
 			scale = p.size()
 		}
 		p.expect(")")
@@ -137,7 +140,8 @@ func (p *parser) nestedType(start int, word string) types.Type {
 // closeAngle takes one ">", which the lexer may have joined with what follows it.
 func (p *parser) closeAngle() {
 	if t := &p.tokens[p.pos]; len(t.key) > 1 && t.key[0] == '>' {
-		t.key, t.start = t.key[1:], t.start+1
+		t.key = t.key[1:]
+		t.start++
 		return
 	}
 	p.expect(">")

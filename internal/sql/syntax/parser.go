@@ -56,7 +56,8 @@ func (p *parser) expected(what string) {
 	}
 	at := p.here()
 	if p.pos > 0 {
-		at.Start, at.End = p.tokens[p.pos-1].end, p.tokens[p.pos-1].end
+		at.Start = p.tokens[p.pos-1].end
+		at.End = at.Start
 	}
 	p.fail(syntaxError(at, "the statement ends too soon: expected %s", what))
 }
@@ -66,8 +67,10 @@ func (p *parser) unsupported(what string) { p.fail(sqlerr.Unsupported("%s", what
 
 // enter opens a level of nesting. Its result is for leave.
 func (p *parser) enter() (outerHeight int) {
-	outerHeight, p.height = p.height, 0
-	if p.depth++; p.depth > MaxDepth {
+	outerHeight = p.height
+	p.height = 0
+	p.depth++
+	if p.depth > MaxDepth {
 		p.fail(tooDeep(p.here()))
 	}
 	return outerHeight
@@ -80,7 +83,8 @@ func (p *parser) leave(outerHeight int) {
 
 // link counts a node that a loop puts on top of what it has built, which recursion would not see.
 func (p *parser) link() {
-	if p.height++; p.depth+p.height > MaxDepth {
+	p.height++
+	if p.depth+p.height > MaxDepth {
 		p.fail(tooDeep(p.here()))
 	}
 }

@@ -14,7 +14,8 @@ func unquoteString(text string) string {
 	if !isQuote(text[0]) {
 		return text[2 : len(text)-1]
 	}
-	quote, body := text[0], text[1:len(text)-1]
+	quote := text[0]
+	body := text[1 : len(text)-1]
 	var value strings.Builder
 	for i := 0; i < len(body); i++ {
 		switch body[i] {

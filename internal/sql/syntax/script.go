@@ -42,7 +42,8 @@ func (l *lexer) finishStatement(first token) (end int, after token) {
 		end = after.end
 		if raw && strings.HasPrefix(after.key, "=") {
 			l.pos += rawValueLength(l.text[l.pos:])
-			end, raw = l.pos, false
+			end = l.pos
+			raw = false
 		}
 	}
 	return end, after

@@ -18,7 +18,8 @@ func parseSetting(span sqlerr.Span) (Statement, bool, error) {
 	if verb.key != "SET" && verb.key != "RESET" {
 		return nil, false, nil
 	}
-	second, third := l.next(), l.next()
+	second := l.next()
+	third := l.next()
 	if verb.key == "SET" && third.isName() && slices.Contains([]string{"TIME", "VAR", "VARIABLE", "CATALOG"}, second.key) {
 		return nil, false, nil
 	}
@@ -51,7 +52,8 @@ func cutKey(text string) (key, rest string) {
 		for n < len(text) && (text[n] == '.' || text[n] == ':' || wordLength(text[n:n+1]) > 0) {
 			n++
 		}
-		key, rest = text[:n], text[n:]
+		key = text[:n]
+		rest = text[n:]
 	}
 	return key, strings.TrimSpace(rest)
 }
@@ -88,7 +90,8 @@ func (p *parser) timeZone() string {
 		p.fail(sqlerr.InvalidIntervalFormatTimezoneIntervalOutOfRange.New(
 			"a time zone's offset must be whole seconds, and at most 18 hours either way").At(p.since(start)))
 	}
-	sign, seconds := "+", int(offset.Abs()/time.Second)
+	sign := "+"
+	seconds := int(offset.Abs() / time.Second)
 	if offset < 0 {
 		sign = "-"
 	}
@@ -101,9 +104,11 @@ func zoneOffset(interval Expr) (time.Duration, bool) {
 		offset := time.Duration(e.Value.Int) * time.Microsecond
 		return offset, e.Type.Kind == types.DayTimeInterval && offset.Microseconds() == e.Value.Int
 	case *TypedLiteral:
-		text, unit := strings.Replace(e.Text, ":", "h", 1), "m"
+		text := strings.Replace(e.Text, ":", "h", 1)
+		unit := "m"
 		if e.Type.To == types.Second {
-			text, unit = strings.Replace(text, ":", "m", 1), "s"
+			text = strings.Replace(text, ":", "m", 1)
+			unit = "s"
 		}
 		offset, err := time.ParseDuration(text + unit)
 		return offset, err == nil && e.Type.From == types.Hour

@@ -52,8 +52,9 @@ func dump(node any) string {
 			}
 		}
 		return v.Type().Name() + "{" + strings.Join(parts, " ") + "}"
+	default:
+		return fmt.Sprint(node)
 	}
-	return fmt.Sprint(node)
 }
 
 func TestExpressions(t *testing.T) {
