@@ -185,13 +185,22 @@ func (s *scope) resolveAggregate(n *syntax.Call) (c aggregate.Call, err error) {
 		if c.Filter, err = filter.bind(n.Filter); err != nil {
 			return c, err
 		}
-		err = requireBoolean(c.Filter, n.Filter, sqlerr.InvalidAggregateFilterNotBoolean)
-	}
-	for i := 0; err == nil && i < len(c.Args); i++ {
-		c.Args[i], err = s.finish(c.Args[i])
+		if err := requireBoolean(c.Filter, n.Filter, sqlerr.InvalidAggregateFilterNotBoolean); err != nil {
+			return c, err
+		}
 	}
 	c.Span = n.Span
-	return c, err
+	return c, s.finishAll(c.Args)
+}
+
+// finishAll finishes each of a call's arguments, in place.
+func (s *scope) finishAll(args []*expr.Expr) (err error) {
+	for i, arg := range args {
+		if args[i], err = s.finish(arg); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // withinAggregate returns the scope of an aggregate call's arguments, which read the input alone.

@@ -64,7 +64,8 @@ func leaf(node plan.Node) *relation {
 func (r *relation) as(name string) *relation {
 	visible := slices.Clone(r.visible)
 	for i := range visible {
-		visible[i].qualifier, visible[i].database = name, ""
+		visible[i].qualifier = name
+		visible[i].database = ""
 		visible[i].ofUnnamedSubquery = false
 	}
 	return &relation{node: r.node, visible: visible}
@@ -91,7 +92,8 @@ const scansBeforeIndex = 16
 
 // candidates returns visible columns, in order, among which are all that have the name.
 func (r *relation) candidates(name string) []column {
-	if r.lookups++; r.lookups <= scansBeforeIndex {
+	r.lookups++
+	if r.lookups <= scansBeforeIndex {
 		return r.visible
 	}
 	if r.index == nil {
@@ -110,7 +112,8 @@ func matches(columns []column, qualifier, name string) []column {
 	for _, c := range columns {
 		if strings.EqualFold(c.Name, name) && (qualifier == "" || strings.EqualFold(c.qualifier, qualifier)) &&
 			!slices.ContainsFunc(found, func(f column) bool { return f.ID == c.ID }) {
-			if found = append(found, c); len(found) == maxListed {
+			found = append(found, c)
+			if len(found) == maxListed {
 				break
 			}
 		}
@@ -127,14 +130,16 @@ func (r *relation) find(ref *syntax.Column) (*column, error) {
 		return within.find(&syntax.Column{Origin: ref.Origin, Name: rest})
 	}
 	var found []column
-	used := 2
+	used := 2 // how many parts of the name are the qualifier and the column
 	if len(ref.Name) > 1 {
-		if found = matches(r.candidates(ref.Name[1]), ref.Name[0], ref.Name[1]); found == nil {
+		found = matches(r.candidates(ref.Name[1]), ref.Name[0], ref.Name[1])
+		if found == nil {
 			found = matches(r.hidden, ref.Name[0], ref.Name[1])
 		}
 	}
 	if found == nil {
-		found, used = matches(r.candidates(ref.Name[0]), "", ref.Name[0]), 1
+		found = matches(r.candidates(ref.Name[0]), "", ref.Name[0])
+		used = 1
 	}
 	switch {
 	case found == nil:
@@ -143,14 +148,16 @@ func (r *relation) find(ref *syntax.Column) (*column, error) {
 		return nil, sqlerr.AmbiguousReference.New("%s could be %s; use an alias to tell them apart",
 			quoted(ref.Name), listed(found, " or ")).With("name", types.Quote(ref.Name...)).At(ref.Span)
 	}
-	found[0].Name, found[0].path = ref.Name[used-1], ref.Name[used:]
+	found[0].Name = ref.Name[used-1]
+	found[0].path = ref.Name[used:]
 	return &found[0], nil
 }
 
 // unresolved returns the error for a name that is none of the columns.
 func unresolved(ref *syntax.Column, columns []column) error {
 	if len(columns) == 0 {
-		return sqlerr.UnresolvedColumnWithoutSuggestion.New("no column %s", quoted(ref.Name)).With("objectName", types.Quote(ref.Name...)).At(ref.Span)
+		return sqlerr.UnresolvedColumnWithoutSuggestion.New("no column %s", quoted(ref.Name)).
+			With("objectName", types.Quote(ref.Name...)).At(ref.Span)
 	}
 	return sqlerr.UnresolvedColumnWithSuggestion.New("no column %s%s",
 		quoted(ref.Name), suggestColumn(ref.Name, columns)).With("objectName", types.Quote(ref.Name...)).At(ref.Span)

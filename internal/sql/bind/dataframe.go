@@ -45,7 +45,8 @@ func (b *binder) extend(input *relation, visible []column, defined []expr.Named)
 	layer := e.layers[0]
 	layer.Columns = append(layer.Columns, defined...)
 	for _, c := range defined {
-		if e.defined[c.ID] = c.Expr; e.output != nil {
+		e.defined[c.ID] = c.Expr
+		if e.output != nil {
 			e.output[c.ID] = true
 		}
 	}
@@ -70,7 +71,8 @@ func (b *binder) overInputOf(e *extension, defined []expr.Named, mayRepeat bool)
 			if !mayRepeat || !isArithmetic(under) {
 				return nil, false
 			}
-			if defined[i].Expr = c.Expr.Substitute(e.defined); b.sizeOf(defined[i].Expr) > maxRepeated {
+			defined[i].Expr = c.Expr.Substitute(e.defined)
+			if b.sizeOf(defined[i].Expr) > maxRepeated {
 				return nil, false
 			}
 		}
@@ -103,13 +105,15 @@ func (b *binder) withColumns(n *syntax.WithColumns, f frame) (*relation, error) 
 	if err != nil {
 		return nil, err
 	}
-	sel, seen := newSelection(input), map[string]bool{}
+	sel := newSelection(input)
+	seen := map[string]bool{}
 	for _, alias := range n.Columns {
 		name := alias.Names[0]
 		if seen[strings.ToLower(name)] {
 			return nil, sqlerr.ColumnAlreadyExists.New("withColumns names `%s` twice", name)
 		}
-		if seen[strings.ToLower(name)] = true; len(alias.Names) > 1 {
+		seen[strings.ToLower(name)] = true
+		if len(alias.Names) > 1 {
 			return nil, sqlerr.MultiAliasWithoutGenerator.New("withColumn takes one name")
 		}
 		if err := b.addItem(sel, alias); err != nil {
@@ -117,7 +121,8 @@ func (b *binder) withColumns(n *syntax.WithColumns, f frame) (*relation, error) 
 		}
 	}
 	// Only adding to the columns leaves their slice fit to share: whatever has it sees the same start.
-	visible, isShared := input.visible, true
+	visible := input.visible
+	isShared := true
 	var defined []expr.Named
 	for _, it := range sel.items {
 		defined = append(defined, it.Named)
@@ -127,9 +132,11 @@ func (b *binder) withColumns(n *syntax.WithColumns, f frame) (*relation, error) 
 				continue
 			}
 			if isShared {
-				visible, isShared = slices.Clone(visible), false
+				visible = slices.Clone(visible)
+				isShared = false
 			}
-			visible[i], replaces = it.column(), true
+			visible[i] = it.column()
+			replaces = true
 		}
 		if !replaces && isShared && input.extensible == nil {
 			visible = slices.Clip(visible)
@@ -141,7 +148,8 @@ func (b *binder) withColumns(n *syntax.WithColumns, f frame) (*relation, error) 
 	if len(visible) > MaxColumns {
 		return nil, tooComplex("selects more than %d columns", MaxColumns)
 	}
-	if sel.timeWindow == nil && !slices.ContainsFunc(sel.items, func(it *item) bool { return it.aggregates || it.windowed || it.generated || it.shared }) {
+	needsSelect := func(it *item) bool { return it.aggregates || it.windowed || it.generated || it.shared }
+	if sel.timeWindow == nil && !slices.ContainsFunc(sel.items, needsSelect) {
 		r, err := b.extend(input, visible, defined)
 		if !isShared {
 			err = cmp.Or(err, b.grow(len(visible)/4))
@@ -169,7 +177,8 @@ func (b *binder) renamed(input *relation, nameOf func(position int, old string) 
 	for i, c := range visible {
 		if name, ok := nameOf(i, c.Name); ok {
 			named := b.define(name, expr.Ref(c.Column))
-			defined, visible[i] = append(defined, named), column{Column: named.Column(), metadata: c.metadata}
+			defined = append(defined, named)
+			visible[i] = column{Column: named.Column(), metadata: c.metadata}
 		}
 	}
 	r, err := b.extend(input, visible, defined)
@@ -184,7 +193,8 @@ func (b *binder) renaming(n *syntax.Renaming, f frame) (*relation, error) {
 	return b.renamed(input, func(_ int, name string) (_ string, changed bool) {
 		for _, pair := range n.Pairs {
 			if strings.EqualFold(name, pair[0]) {
-				name, changed = pair[1], true
+				name = pair[1]
+				changed = true
 			}
 		}
 		return name, changed
@@ -219,7 +229,8 @@ func (b *binder) drop(n *syntax.Drop, f frame) (*relation, error) {
 		}
 	}
 	visible := slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool {
-		return dropped.Has(c.ID) || slices.ContainsFunc(n.Names, func(name string) bool { return strings.EqualFold(name, c.Name) })
+		namesIt := func(name string) bool { return strings.EqualFold(name, c.Name) }
+		return dropped.Has(c.ID) || slices.ContainsFunc(n.Names, namesIt)
 	})
 	r, err := b.extend(input, visible, nil)
 	return r, cmp.Or(err, b.grow(len(visible)/4))
@@ -238,7 +249,8 @@ func (b *binder) deduplicate(n *syntax.Deduplicate, f frame) (*relation, error) 
 		}
 		keys = append(keys, found...)
 	}
-	if keys = unique(keys); n.All || len(keys) == len(unique(input.visible)) {
+	keys = unique(keys)
+	if n.All || len(keys) == len(unique(input.visible)) {
 		return distinct(input)
 	}
 	var partition []*expr.Expr

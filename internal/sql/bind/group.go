@@ -40,8 +40,8 @@ func newGrouping(input *relation) *grouping {
 }
 
 func (g *grouping) addKey(key expr.Named) {
-	if s := g.shapes.of(key.Expr); !g.isKey(key.Expr) {
-		g.keys[s] = key.Column()
+	if !g.isKey(key.Expr) {
+		g.keys[g.shapes.of(key.Expr)] = key.Column()
 		g.node.Keys = append(g.node.Keys, key)
 	}
 }
@@ -54,12 +54,14 @@ func (g *grouping) isKey(e *expr.Expr) bool {
 // addCall returns the result of the call, or of an equal one that came before it.
 func (g *grouping) addCall(call aggregate.Call) *expr.Expr {
 	g.uses++
-	signature := fmt.Sprintf("%s %t %s %#v %v", call.Function, call.Distinct, call.Result.Type, call.Options, g.shapes.ofAll(call.Args))
+	signature := fmt.Sprintf("%s %t %s %#v %v",
+		call.Function, call.Distinct, call.Result.Type, call.Options, g.shapes.ofAll(call.Args))
 	if call.Filter != nil {
 		signature += fmt.Sprint(g.shapes.of(call.Filter))
 	}
 	if _, ok := g.calls[signature]; !ok {
-		g.calls[signature], g.results[call.Result.ID] = call.Result, true
+		g.calls[signature] = call.Result
+		g.results[call.Result.ID] = true
 		g.node.Calls = append(g.node.Calls, call)
 	}
 	return expr.Ref(g.calls[signature])
@@ -89,7 +91,8 @@ func (sel *selection) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 	if e.Op == expr.OpColumn {
 		if it := sel.defined[e.Column]; it != nil {
 			padded := *e
-			padded.Type, padded.Nullable = it.Expr.Type, it.Expr.Nullable
+			padded.Type = it.Expr.Type
+			padded.Nullable = it.Expr.Nullable
 			return &padded, nil
 		}
 		if c := sel.generatedColumn(e.Column); c != nil {
@@ -166,7 +169,8 @@ func ungrouped(stray *expr.Expr, byAll, hasKeys bool) *sqlerr.Error {
 		return sqlerr.UnresolvedAllInGroupBy.New("GROUP BY ALL finds no item to group `%s` by; name the keys", stray.Name)
 	}
 	return sqlerr.MissingGroupBy.New(
-		"the query aggregates all rows, so `%s` has no one value; add GROUP BY, or put it in an aggregate function", stray.Name)
+		"the query aggregates all rows, so `%s` has no one value; add GROUP BY, or put it in an aggregate function",
+		stray.Name)
 }
 
 // meansAll reports whether a key is the word ALL, and no column has that name.
@@ -249,7 +253,8 @@ func (it *item) checkAsKey(condition sqlerr.Condition) error {
 	case it.windowed:
 		return sqlerr.UnsupportedExprForOperator.New("`%s` has a window function, so it cannot be in GROUP BY", it.Name)
 	case it.generated:
-		return sqlerr.UnresolvedColumnWithSuggestion.New("`%s` is made from the groups, so it cannot be in GROUP BY; use LATERAL VIEW", it.Name)
+		return sqlerr.UnresolvedColumnWithSuggestion.New(
+			"`%s` is made from the groups, so it cannot be in GROUP BY; use LATERAL VIEW", it.Name)
 	case it.level > 0:
 		return sqlerr.UnsupportedFeatureLateralColumnAliasInGroupBy.New(
 			"`%s` reads another alias of the select list, so it cannot be in GROUP BY", it.Name)
@@ -265,12 +270,14 @@ func (b *binder) addKey(sel *selection, name string, e *expr.Expr) {
 	}
 }
 
-// having binds HAVING. A name that is part of a key is the input's column; any other is first sought in the select list.
+// having binds HAVING. A name that is part of a key is the input's column; any other is first
+// sought in the select list.
 func (b *binder) having(sel *selection, node syntax.Expr, output *relation) (*expr.Expr, error) {
 	inKey := b.namesInKeys(sel, node, output)
 	s := b.havingScope(sel, output)
 	s.prefer = func(ref *syntax.Column) (*expr.Expr, error) {
-		if c, _ := sel.input.find(ref); inKey[ref] || c != nil && sel.group.isKey(expr.Ref(c.Column)) {
+		input, _ := sel.input.find(ref)
+		if inKey[ref] || input != nil && sel.group.isKey(expr.Ref(input.Column)) {
 			return nil, nil
 		}
 		c, err := output.find(ref)
@@ -294,13 +301,16 @@ func (b *binder) having(sel *selection, node syntax.Expr, output *relation) (*ex
 
 func (b *binder) havingScope(sel *selection, output *relation) *scope {
 	s := b.scope(sel.input, clause{})
-	s.group, s.alsoKnown, s.selection = sel.group, output, sel
+	s.group = sel.group
+	s.alsoKnown = output
+	s.selection = sel
 	return s
 }
 
 // namesInKeys binds HAVING once on trial, with the input's columns first, to see which names are then parts of keys.
 func (b *binder) namesInKeys(sel *selection, node syntax.Expr, output *relation) map[*syntax.Column]bool {
-	if sel.group.sets == nil && !slices.ContainsFunc(sel.group.node.Keys, func(key expr.Named) bool { return len(key.Expr.Args) > 0 }) {
+	isComputed := func(key expr.Named) bool { return len(key.Expr.Args) > 0 }
+	if sel.group.sets == nil && !slices.ContainsFunc(sel.group.node.Keys, isComputed) {
 		return nil
 	}
 	s := b.havingScope(sel, output)
@@ -310,7 +320,10 @@ func (b *binder) namesInKeys(sel *selection, node syntax.Expr, output *relation)
 	covered := map[*expr.Expr]bool{}
 	for _, e := range s.bound {
 		if sel.group.isKey(e) {
-			e.Walk(func(part *expr.Expr) bool { covered[part] = true; return true })
+			e.Walk(func(part *expr.Expr) bool {
+				covered[part] = true
+				return true
+			})
 		}
 	}
 	inKey := map[*syntax.Column]bool{}

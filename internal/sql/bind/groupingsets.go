@@ -46,7 +46,8 @@ type setBinder struct {
 	bindKey func(syntax.Expr) (expr.Named, error)
 }
 
-func (b *setBinder) place(e *expr.Expr) int {
+// keyIndex returns which of the keys e is, or -1.
+func (b *setBinder) keyIndex(e *expr.Expr) int {
 	return slices.IndexFunc(b.keys, func(key expr.Named) bool { return b.shapes.of(key.Expr) == b.shapes.of(e) })
 }
 
@@ -112,17 +113,19 @@ func (b *setBinder) single(element syntax.Expr) ([]keySet, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.place(key.Expr) < 0 {
+	if b.keyIndex(key.Expr) < 0 {
 		b.keys = append(b.keys, key)
 	}
 	if len(b.keys) > maxGroupingKeys {
 		return nil, sqlerr.GroupingSizeLimitExceeded.New("grouping sets can have %d keys at most", maxGroupingKeys)
 	}
-	return []keySet{1 << b.place(key.Expr)}, nil
+	return []keySet{1 << b.keyIndex(key.Expr)}, nil
 }
 
 // groupBySets copies each row for each set, with NULL for the keys that the set leaves out, and groups the copies.
-func (b *binder) groupBySets(sel *selection, elements []syntax.Expr, bindKey func(syntax.Expr) (expr.Named, error)) error {
+func (b *binder) groupBySets(
+	sel *selection, elements []syntax.Expr, bindKey func(syntax.Expr) (expr.Named, error),
+) error {
 	g := sel.group
 	found := &setBinder{shapes: &g.shapes, bindKey: bindKey}
 	sets, err := found.product(elements)
@@ -133,15 +136,18 @@ func (b *binder) groupBySets(sel *selection, elements []syntax.Expr, bindKey fun
 	expand := &plan.Expand{Input: computed, Rows: make([][]*expr.Expr, len(sets))}
 	long := types.Of(types.Long)
 	ids := make([]int64, len(sets))
-	for place, key := range found.keys {
+	for bit, key := range found.keys {
 		value := b.define(key.Name, key.Expr)
 		computed.Columns = append(computed.Columns, value)
 		c := expr.Column{ID: b.IDs.Next(), Name: key.Name, Type: key.Expr.Type, Nullable: true}
-		expand.Columns, g.keys[g.shapes.of(key.Expr)] = append(expand.Columns, c), c
+		expand.Columns = append(expand.Columns, c)
+		g.keys[g.shapes.of(key.Expr)] = c
 		for i, set := range sets {
 			cell := expr.Ref(value.Column())
-			if ids[i] <<= 1; set>>place&1 == 0 {
-				cell, ids[i] = expr.Literal(c.Type, types.Value{Null: true}), ids[i]|1
+			ids[i] <<= 1
+			if set>>bit&1 == 0 {
+				cell = expr.Literal(c.Type, types.Value{Null: true})
+				ids[i] |= 1
 			}
 			expand.Rows[i] = append(expand.Rows[i], cell)
 		}
@@ -151,10 +157,14 @@ func (b *binder) groupBySets(sel *selection, elements []syntax.Expr, bindKey fun
 	expand.Columns = append(expand.Columns, found.id, expr.Column{ID: b.IDs.Next(), Name: "copy", Type: long})
 	copies := map[keySet]int64{}
 	for i, set := range sets {
-		expand.Rows[i] = append(expand.Rows[i], expr.Literal(long, types.Value{Int: ids[i]}), expr.Literal(long, types.Value{Int: copies[set]}))
+		id := expr.Literal(long, types.Value{Int: ids[i]})
+		copyNumber := expr.Literal(long, types.Value{Int: copies[set]})
+		expand.Rows[i] = append(expand.Rows[i], id, copyNumber)
 		copies[set]++
 	}
-	g.node.Input, g.node.Keys, g.sets = expand, expr.KeepAll(expand.Columns), &found.groupingSets
+	g.node.Input = expand
+	g.node.Keys = expr.KeepAll(expand.Columns)
+	g.sets = &found.groupingSets
 	if len(copies) == len(sets) {
 		g.node.Keys = g.node.Keys[:len(g.node.Keys)-1]
 	}
@@ -172,7 +182,8 @@ func (s *scope) groupingCall(n *syntax.Call) (*expr.Expr, error) {
 	}
 	e := &expr.Expr{Op: expr.OpCall, Name: n.Name, Type: types.Of(types.Long), Args: args}
 	if n.Name == groupingFunction {
-		if e.Type = types.Of(types.Byte); len(args) != 1 {
+		e.Type = types.Of(types.Byte)
+		if len(args) != 1 {
 			return nil, sqlerr.WrongNumArgsWithoutSuggestion.New("`grouping` takes 1 argument, not %d", len(args))
 		}
 	}
@@ -200,9 +211,10 @@ func (g *grouping) resolveGrouping(e *expr.Expr) (*expr.Expr, error) {
 		}
 		return expr.Ref(g.sets.id), nil
 	}
-	place := slices.IndexFunc(g.sets.keys, func(key expr.Named) bool { return isKey(e.Args[0], key) })
-	if place < 0 {
+	index := slices.IndexFunc(g.sets.keys, func(key expr.Named) bool { return isKey(e.Args[0], key) })
+	if index < 0 {
 		return nil, sqlerr.GroupingColumnMismatch.New("the argument of grouping is not a key of GROUP BY")
 	}
-	return expr.Call("getbit", expr.Ref(g.sets.id), expr.Literal(types.Of(types.Int), types.Value{Int: int64(len(g.sets.keys) - 1 - place)}))
+	bit := len(g.sets.keys) - 1 - index // The first key has the highest bit of the id.
+	return expr.Call("getbit", expr.Ref(g.sets.id), expr.Literal(types.Of(types.Int), types.Value{Int: int64(bit)}))
 }

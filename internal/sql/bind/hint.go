@@ -46,7 +46,8 @@ func (b *binder) hint(n *syntax.Hint, f frame) (*relation, error) {
 	case slices.Contains(partitionHints(), n.Name):
 		return b.partitionHint(n, input)
 	}
-	known := append(partitionHints(), plan.BroadcastHint, plan.MergeHint, plan.ShuffleHashHint, plan.ShuffleReplicateNLHint)
+	known := append(partitionHints(),
+		plan.BroadcastHint, plan.MergeHint, plan.ShuffleHashHint, plan.ShuffleReplicateNLHint)
 	b.warn("the hint %s is unknown, and is ignored%s", n.Name, sqlerr.DidYouMean(n.Name, known))
 	return input, nil
 }
@@ -124,7 +125,8 @@ func (b *binder) partitionHint(n *syntax.Hint, input *relation) (*relation, erro
 		case e.Op == expr.OpColumn:
 			node.Keys = append(node.Keys, e)
 		default:
-			return nil, invalidHint("the hint %s takes a positive number of partitions, and then columns", n.Name).At(arg.Where())
+			return nil, invalidHint(
+				"the hint %s takes a positive number of partitions, and then columns", n.Name).At(arg.Where())
 		}
 	}
 	switch {

@@ -43,7 +43,8 @@ func (b *binder) join(n *syntax.Join, f frame) (*relation, error) {
 // on finishes a join with a condition, which may be nil.
 func (b *binder) on(join *plan.Join, sides [2]*relation, condition syntax.Expr) (_ *relation, err error) {
 	if condition != nil {
-		if join.Condition, err = b.scope(joined(plan.Inner, sides), otherClause("a join's condition")).bind(condition); err != nil {
+		s := b.scope(joined(plan.Inner, sides), otherClause("a join's condition"))
+		if join.Condition, err = s.bind(condition); err != nil {
 			return nil, err
 		}
 		if err := requireBoolean(join.Condition, condition, sqlerr.JoinConditionIsNotBooleanType); err != nil {
@@ -114,13 +115,15 @@ func (b *binder) using(join *plan.Join, sides [2]*relation, names []*syntax.Colu
 		}
 		equalities = append(equalities, equal)
 		for side, c := range pair {
-			keys[side], isKey[c.ID] = appendPadded(keys[side], join.Type.Pads(plan.Side(side)), c), true
+			keys[side] = appendPadded(keys[side], join.Type.Pads(plan.Side(side)), c)
+			isKey[c.ID] = true
 		}
 	}
 	join.Condition = expr.Conjunction(equalities...)
 	result := joined(join.Type, sides)
 	result.node = join
-	shown, hidden := keys[plan.Left], keys[plan.Right]
+	shown := keys[plan.Left]
+	hidden := keys[plan.Right]
 	switch {
 	case !join.Type.ReturnsPairs():
 		hidden = nil

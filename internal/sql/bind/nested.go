@@ -12,10 +12,12 @@ import (
 
 // members returns e.a.b for a path of names.
 func members(e *expr.Expr, path []string) (_ *expr.Expr, err error) {
-	for i := 0; i < len(path) && err == nil; i++ {
-		e, err = expr.Member(e, path[i])
+	for _, name := range path {
+		if e, err = expr.Member(e, name); err != nil {
+			return nil, err
+		}
 	}
-	return e, err
+	return e, nil
 }
 
 // holder undoes members for a path of up to some length, and returns how long it was.

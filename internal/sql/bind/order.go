@@ -18,7 +18,8 @@ func (b *binder) bindAbove(r *relation, node syntax.Expr, in clause) (*expr.Expr
 		return b.scope(r, in).bind(node)
 	}
 	s := b.scope(sel.input, in)
-	s.group, s.alsoKnown = sel.group, r
+	s.group = sel.group
+	s.alsoKnown = r
 	s.shown = r
 	if sel.group == nil {
 		s.fallback = sel.input.recall
@@ -27,7 +28,8 @@ func (b *binder) bindAbove(r *relation, node syntax.Expr, in clause) (*expr.Expr
 		c, err := r.find(ref)
 		if ambiguous, ok := errors.AsType[*sqlerr.Error](err); ok && sqlerr.Is(err, sqlerr.AmbiguousReference) {
 			// Spark takes a name that is ambiguous in the select list for one that is not there.
-			if c, _ = sel.input.find(ref); c == nil {
+			c, _ = sel.input.find(ref)
+			if c == nil {
 				return nil, sqlerr.UnresolvedColumnWithSuggestion.New("%s", ambiguous.Message)
 			}
 			err = nil
@@ -35,11 +37,13 @@ func (b *binder) bindAbove(r *relation, node syntax.Expr, in clause) (*expr.Expr
 		return refTo(c, err)
 	}
 	e, err := s.bind(node)
-	if err == nil && sel.group != nil {
-		e, err = sel.liftAbove(e)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if sel.group != nil {
+		if e, err = sel.liftAbove(e); err != nil {
+			return nil, err
+		}
 	}
 	sel.carry(e)
 	return e, nil
@@ -50,11 +54,15 @@ func (r *relation) recall(ref *syntax.Column) (*expr.Expr, error) {
 	var passed []*selection
 	for sel := r.source; sel != nil && sel.group == nil; sel = sel.input.source {
 		passed = append(passed, sel)
-		if e, err := refTo(sel.input.find(ref)); e != nil || err != nil {
-			for i := 0; err == nil && i < len(passed); i++ {
-				passed[i].carry(e)
+		e, err := refTo(sel.input.find(ref))
+		if err != nil {
+			return nil, err
+		}
+		if e != nil {
+			for _, projection := range passed {
+				projection.carry(e)
 			}
-			return e, err
+			return e, nil
 		}
 	}
 	return nil, nil

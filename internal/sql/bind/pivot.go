@@ -34,8 +34,11 @@ func (b *binder) pivot(n *syntax.Pivot, f frame) (*relation, error) {
 	}
 	used := p.mentioned.AddReads(plan.Exprs(p.groups.node)...)
 	rest := slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool { return used.Has(c.ID) })
-	p.calls, p.groups = p.groups.node.Calls, newGrouping(input)
-	if p.groups.node.Keys = keepAll(rest); n.GroupBy != nil {
+	// The calls so far are only templates: each value adds its own filtered copies to a new grouping.
+	p.calls = p.groups.node.Calls
+	p.groups = newGrouping(input)
+	p.groups.node.Keys = keepAll(rest)
+	if n.GroupBy != nil {
 		if p.groups.node.Keys, rest, err = b.namedColumns(input, n.GroupBy.Keys, groupByClause); err != nil {
 			return nil, err
 		}
@@ -48,20 +51,24 @@ func (b *binder) pivot(n *syntax.Pivot, f frame) (*relation, error) {
 			return nil, sqlerr.Locate(err, value.Where())
 		}
 		for _, c := range columns {
-			project.Columns, result.visible = append(project.Columns, c), append(result.visible, column{Column: c.Column()})
+			project.Columns = append(project.Columns, c)
+			result.visible = append(result.visible, column{Column: c.Column()})
 		}
 	}
 	return result, nil
 }
 
 // namedColumns binds expressions as the columns of a result, and returns their definitions, each once.
-func (b *binder) namedColumns(input *relation, nodes []syntax.Expr, in clause) (defined []expr.Named, columns []column, err error) {
+func (b *binder) namedColumns(
+	input *relation, nodes []syntax.Expr, in clause,
+) (defined []expr.Named, columns []column, err error) {
 	for _, node := range nodes {
 		var it item
 		if err := b.scope(input, in).bindItem(&it, node); err != nil {
 			return nil, nil, err
 		}
-		if columns = append(columns, it.column()); !slices.ContainsFunc(defined, func(n expr.Named) bool { return n.ID == it.ID }) {
+		columns = append(columns, it.column())
+		if !slices.ContainsFunc(defined, func(n expr.Named) bool { return n.ID == it.ID }) {
 			defined = append(defined, it.Named)
 		}
 	}
@@ -85,7 +92,8 @@ func (p *pivoting) bindAggregates(n *syntax.Pivot) error {
 			return err
 		}
 		if _, err := (&selection{group: p.groups}).lift(it.Expr); err != nil || !it.Expr.ReadsColumns() {
-			return sqlerr.PivotAggregateRequired.New("PIVOT needs an aggregate function around every column here").At(node.Where())
+			return sqlerr.PivotAggregateRequired.New(
+				"PIVOT needs an aggregate function around every column here").At(node.Where())
 		}
 		p.aggregates = append(p.aggregates, it.Named)
 	}
@@ -108,7 +116,8 @@ func (p *pivoting) columnsFor(value syntax.Expr) ([]expr.Named, error) {
 			c.Args = []*expr.Expr{c.Args[0], expr.Literal(types.Of(types.Boolean), types.BoolValue(true))}
 		}
 		original := c.Result.ID
-		c.Result.ID, c.Filter = p.IDs.Next(), expr.Conjunction(append([]*expr.Expr{has}, expr.Conjuncts(c.Filter)...)...)
+		c.Result.ID = p.IDs.Next()
+		c.Filter = expr.Conjunction(append([]*expr.Expr{has}, expr.Conjuncts(c.Filter)...)...)
 		results[original] = p.groups.addCall(c)
 	}
 	var columns []expr.Named
@@ -132,7 +141,8 @@ func (p *pivoting) nullWithoutRows(e, has *expr.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	found.Result.ID, found.Result.Name = p.IDs.Next(), "found"
+	found.Result.ID = p.IDs.Next()
+	found.Result.Name = "found"
 	return expr.Call(expr.Case, p.groups.addCall(found), e)
 }
 
@@ -140,9 +150,11 @@ func (p *pivoting) nullWithoutRows(e, has *expr.Expr) (*expr.Expr, error) {
 func (p *pivoting) bindValue(node syntax.Expr) (name string, has *expr.Expr, err error) {
 	alias, parts := splitAlias(node, len(p.keys))
 	if len(parts) != len(p.keys) {
-		return "", nil, sqlerr.PivotValueDataTypeMismatch.New("PIVOT has %d columns, and this value %d parts", len(p.keys), len(parts))
+		return "", nil, sqlerr.PivotValueDataTypeMismatch.New(
+			"PIVOT has %d columns, and this value %d parts", len(p.keys), len(parts))
 	}
-	texts, conditions := make([]string, len(parts)), make([]*expr.Expr, len(parts))
+	texts := make([]string, len(parts))
+	conditions := make([]*expr.Expr, len(parts))
 	for i, part := range parts {
 		value, err := p.scope(p.input, otherClause("PIVOT's values")).bind(part)
 		if err != nil {
@@ -153,20 +165,23 @@ func (p *pivoting) bindValue(node syntax.Expr) (name string, has *expr.Expr, err
 		}
 		cast, err := p.Dialect.Cast(value, p.keys[i].Type, expr.ExplicitCast)
 		if err != nil {
-			return "", nil, sqlerr.PivotValueDataTypeMismatch.New("a value of type %s cannot be one of a %s column", value.Type.SQL(), p.keys[i].Type.SQL())
+			return "", nil, sqlerr.PivotValueDataTypeMismatch.New(
+				"a value of type %s cannot be one of a %s column", value.Type.SQL(), p.keys[i].Type.SQL())
 		}
 		constant, err := expr.Constant(value, p.Env)
 		if err != nil {
 			return "", nil, err
 		}
-		if texts[i] = "null"; !constant.Null {
+		texts[i] = "null"
+		if !constant.Null {
 			texts[i] = string(expr.AppendText(nil, value.Type, constant, p.Env))
 		}
 		if conditions[i], err = expr.Call(expr.EqualNullSafe, p.keys[i], cast); err != nil {
 			return "", nil, err
 		}
 	}
-	if name = strings.Join(texts, ", "); alias != "" {
+	name = strings.Join(texts, ", ")
+	if alias != "" {
 		name = alias
 	} else if len(texts) > 1 {
 		name = "{" + name + "}"
@@ -177,7 +192,8 @@ func (p *pivoting) bindValue(node syntax.Expr) (name string, has *expr.Expr, err
 // splitAlias takes apart `(a, b) AS name`, where a tuple is expected to have the given width.
 func splitAlias(node syntax.Expr, width int) (alias string, parts []syntax.Expr) {
 	if named, ok := node.(*syntax.Alias); ok {
-		alias, node = named.Names[0], named.Expr
+		alias = named.Names[0]
+		node = named.Expr
 	}
 	if tuple, ok := node.(*syntax.Call); ok && tuple.Name == "struct" && width > 1 {
 		return alias, tuple.Args

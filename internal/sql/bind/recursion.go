@@ -44,7 +44,8 @@ func (b *binder) recursion(c *cte, query syntax.Relation, f frame) (*relation, e
 	l := &loop{id: b.IDs.Next(), columns: named.visible}
 	c.loop = l
 	step, err := b.relation(union.Right, f)
-	switch c.loop = nil; {
+	c.loop = nil
+	switch {
 	case err != nil:
 		return nil, err
 	case l.read == nil:
@@ -56,7 +57,13 @@ func (b *binder) recursion(c *cte, query syntax.Relation, f frame) (*relation, e
 		return nil, err
 	}
 	as := anchor.visibleTypes()
-	recursion := &plan.Recursion{ID: l.id, Anchor: b.exactly(anchor, as), Step: b.exactly(step, as), Columns: b.levelColumns(l), Levels: c.definition.Levels}
+	recursion := &plan.Recursion{
+		ID:      l.id,
+		Anchor:  b.exactly(anchor, as),
+		Step:    b.exactly(step, as),
+		Columns: b.levelColumns(l),
+		Levels:  c.definition.Levels,
+	}
 	return leaf(recursion).as(c.definition.Name), nil
 }
 
@@ -67,13 +74,15 @@ func (l *loop) checkStep(b *binder, anchor, step *relation) error {
 	}
 	for i, c := range anchor.visible {
 		if !common[i].Equal(c.Type) {
-			return sqlerr.CannotMergeIncompatibleDataType.New("column %d of a recursive CTE starts as %s and goes on as %s; cast the first to the second",
+			return sqlerr.CannotMergeIncompatibleDataType.New(
+				"column %d of a recursive CTE starts as %s and goes on as %s; cast the first to the second",
 				i+1, c.Type.SQL(), step.visible[i].Type.SQL())
 		}
 	}
 	if !l.isReadRowByRow(step.node) {
 		return sqlerr.InvalidRecursiveReferencePlace.New(
-			"a recursive CTE cannot read itself under an aggregate, in a subquery, or on the padded or right side of an outer, semi or anti join")
+			"a recursive CTE cannot read itself under an aggregate, in a subquery, " +
+				"or on the padded or right side of an outer, semi or anti join")
 	}
 	return nil
 }
@@ -101,7 +110,8 @@ func (b *binder) levelColumns(l *loop) (columns []expr.Column) {
 func (b *binder) lastLevel(c *cte) (*relation, error) {
 	switch {
 	case c.loop == nil:
-		return nil, sqlerr.InvalidRecursiveCTE.New("`%s` can read itself only in the second half of a UNION ALL", c.definition.Name)
+		return nil, sqlerr.InvalidRecursiveCTE.New(
+			"`%s` can read itself only in the second half of a UNION ALL", c.definition.Name)
 	case c.loop.read != nil:
 		return nil, sqlerr.InvalidRecursiveReferenceNumber.New("`%s` can read itself only once", c.definition.Name)
 	}

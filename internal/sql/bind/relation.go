@@ -172,7 +172,8 @@ func (b *binder) filter(n *syntax.Filter, f frame) (*relation, error) {
 }
 
 func (b *binder) parameterized(n *syntax.Parameterized, f frame) (_ *relation, err error) {
-	named, positional := map[string]*expr.Expr{}, make([]*expr.Expr, len(n.Positional))
+	named := map[string]*expr.Expr{}
+	positional := make([]*expr.Expr, len(n.Positional))
 	for name, node := range n.Named {
 		if named[name], err = b.parameterValue(node); err != nil {
 			return nil, err
@@ -185,7 +186,8 @@ func (b *binder) parameterized(n *syntax.Parameterized, f frame) (_ *relation, e
 	}
 	outer := b.Options
 	defer func() { b.Options = outer }()
-	b.Named, b.Positional = named, positional
+	b.Named = named
+	b.Positional = positional
 	return b.relation(n.Input, f)
 }
 
@@ -210,9 +212,10 @@ func requireBoolean(e *expr.Expr, node syntax.Expr, condition sqlerr.Condition) 
 }
 
 func (b *binder) both(leftNode, rightNode syntax.Relation, f frame) (left, right *relation, err error) {
-	if left, err = b.relation(leftNode, f); err == nil {
-		right, err = b.relation(rightNode, f)
+	if left, err = b.relation(leftNode, f); err != nil {
+		return nil, nil, err
 	}
+	right, err = b.relation(rightNode, f)
 	return left, right, err
 }
 

@@ -47,36 +47,45 @@ func (s *reshaper) relation(r *relation, want []types.Field) (*relation, error) 
 	if err != nil {
 		return nil, err
 	}
-	project, result := &plan.Project{Input: r.node}, &relation{}
+	project := &plan.Project{Input: r.node}
+	result := &relation{}
 	for i, value := range values {
-		named, c := s.define(want[i].Name, value), column{}
-		if at := slices.IndexFunc(r.visible, func(c column) bool { return value.Op == expr.OpColumn && c.ID == value.Column }); at >= 0 {
+		named := s.define(want[i].Name, value)
+		c := column{}
+		isSource := func(c column) bool { return value.Op == expr.OpColumn && c.ID == value.Column }
+		if at := slices.IndexFunc(r.visible, isSource); at >= 0 {
 			c = r.visible[at]
 		}
 		if c.Name == named.Name && !slices.ContainsFunc(project.Columns, func(n expr.Named) bool { return n.ID == c.ID }) {
 			named.ID = c.ID
 		}
 		c.Column = named.Column()
-		project.Columns, result.visible = append(project.Columns, named), append(result.visible, c)
+		project.Columns = append(project.Columns, named)
+		result.visible = append(result.visible, c)
 		err = cmp.Or(err, s.grow(s.sizeOf(value)))
 	}
 	result.node = project
 	return result, err
 }
 
-func (s *reshaper) parts(have []types.Field, part func(int) *expr.Expr, want []types.Field) (values []*expr.Expr, err error) {
+// parts returns a value for each wanted field, from the part that has its name.
+func (s *reshaper) parts(have []types.Field, part func(int) *expr.Expr, want []types.Field) ([]*expr.Expr, error) {
+	var values []*expr.Expr
 	for _, field := range want {
 		value := null(field.Type)
-		if at := fieldIndex(have, field.Name); at < 0 {
+		var err error
+		switch at := fieldIndex(have, field.Name); {
+		case at < 0:
 			err = s.missing(field, have)
-		} else if fieldIndex(have[at+1:], field.Name) >= 0 {
+		case fieldIndex(have[at+1:], field.Name) >= 0:
 			err = sqlerr.AmbiguousColumnOrField.New("more than one column or field is named `%s`", field.Name)
-		} else {
+		default:
 			value, err = s.value(part(at), field)
 		}
-		if values = append(values, value); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		values = append(values, value)
 	}
 	return values, nil
 }
@@ -101,7 +110,8 @@ func (s *reshaper) value(e *expr.Expr, want types.Field) (*expr.Expr, error) {
 		element := expr.Variable(s.lambdas, e.Type.Fields[0])
 		s.lambdas++
 		body, err := s.value(element, t.Fields[0])
-		if s.lambdas--; err != nil {
+		s.lambdas--
+		if err != nil {
 			return nil, err
 		}
 		return s.builder().ANSI().Call("transform", e, expr.Lambda(body, element))
@@ -122,7 +132,8 @@ func (b *binder) alignByName(left, right *relation, allowMissing bool) (_, _ *re
 			if allowMissing {
 				return nil
 			}
-			return sqlerr.LegacyError1201.New("only one side of unionByName has `%s`; pass allowMissingColumns=True to make it NULL", want.Name)
+			return sqlerr.LegacyError1201.New(
+				"only one side of unionByName has `%s`; pass allowMissingColumns=True to make it NULL", want.Name)
 		},
 	}
 	for _, side := range []*relation{left, right} {
@@ -136,7 +147,8 @@ func (b *binder) alignByName(left, right *relation, allowMissing bool) (_, _ *re
 		return nil, nil, err
 	}
 	if len(want) > len(left.visible) && !allowMissing {
-		return nil, nil, sqlerr.NumColumnsMismatch.New("unionByName has %d columns on its left and %d on its right", len(left.visible), len(want))
+		return nil, nil, sqlerr.NumColumnsMismatch.New(
+			"unionByName has %d columns on its left and %d on its right", len(left.visible), len(want))
 	}
 	left, err = s.relation(left, want)
 	return left, right, err
@@ -166,7 +178,8 @@ func (b *binder) toSchema(n *syntax.ToSchema, f frame) (*relation, error) {
 			if want.Nullable {
 				return nil
 			}
-			return sqlerr.UnresolvedColumnWithSuggestion.New("no column or field `%s` in %s, and the schema does not let it be NULL", want.Name, types.StructOf(have...))
+			return sqlerr.UnresolvedColumnWithSuggestion.New(
+				"no column or field `%s` in %s, and the schema does not let it be NULL", want.Name, types.StructOf(have...))
 		},
 		check: func(e *expr.Expr, want types.Field) error {
 			if e.Nullable && !want.Nullable {
@@ -179,7 +192,8 @@ func (b *binder) toSchema(n *syntax.ToSchema, f frame) (*relation, error) {
 				return e, nil
 			}
 			if !isAssignable(e.Type, want.Type) {
-				return nil, sqlerr.InvalidColumnOrFieldDataType.New("`%s` is %s, which does not fit %s; cast it first", want.Name, e.Type.SQL(), want.Type.SQL())
+				return nil, sqlerr.InvalidColumnOrFieldDataType.New(
+					"`%s` is %s, which does not fit %s; cast it first", want.Name, e.Type.SQL(), want.Type.SQL())
 			}
 			return expr.Cast(e, want.Type, expr.ExplicitCast)
 		},
@@ -190,7 +204,8 @@ func (b *binder) toSchema(n *syntax.ToSchema, f frame) (*relation, error) {
 // isAssignable reports whether the SQL standard lets a value of one type be stored as the other.
 func isAssignable(from, to types.Type) bool {
 	if from.IsNested() {
-		return from.Kind == to.Kind && slices.EqualFunc(from.Fields, to.Fields, func(a, b types.Field) bool { return isAssignable(a.Type, b.Type) })
+		fits := func(a, b types.Field) bool { return isAssignable(a.Type, b.Type) }
+		return from.Kind == to.Kind && slices.EqualFunc(from.Fields, to.Fields, fits)
 	}
 	return from.Kind == types.Null || from.Kind == to.Kind || to.Kind == types.String ||
 		from.IsNumeric() && to.IsNumeric() || from.IsDatetime() && to.IsDatetime()

@@ -24,8 +24,10 @@ func (b *binder) withSchema(n *syntax.Call, args []*expr.Expr) (*expr.Expr, erro
 	}
 	t, err := syntax.ParseSchema(schema.Str)
 	if sqlerr.Is(err, sqlerr.ParseSyntaxError, sqlerr.UnsupportedDatatype) {
-		return nil, sqlerr.ParseSyntaxError.New("the schema is neither a type nor columns such as 'a INT, b STRING'").At(args[1].Span)
-	} else if err != nil {
+		return nil, sqlerr.ParseSyntaxError.New(
+			"the schema is neither a type nor columns such as 'a INT, b STRING'").At(args[1].Span)
+	}
+	if err != nil {
 		return nil, sqlerr.Locate(err, args[1].Span)
 	}
 	return call.WithSchema(t)

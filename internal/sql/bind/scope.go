@@ -34,7 +34,7 @@ type scope struct {
 	input            *relation
 	prefer, fallback resolver     // asked before and after the input; either may be nil
 	alsoKnown        *relation    // more columns to suggest, or nil
-	shown            *relation    // what a star and a column's place refer to
+	shown            *relation    // what a star and a column's index refer to
 	group            *grouping    // takes the aggregate calls; nil refuses them
 	windows          *windowing   // takes the window calls; nil refuses them
 	selection        *selection   // takes a call of `window`; nil refuses it
@@ -83,15 +83,14 @@ func (s *scope) bindNamed(node syntax.Expr) (expr.Named, error) {
 // part binds an expression within another.
 func (s *scope) part(node syntax.Expr) (*expr.Expr, error) {
 	defer s.leave()
-	err := s.enter()
-	var e *expr.Expr
-	if err == nil {
-		e, err = s.dispatch(node)
+	if err := s.enter(); err != nil {
+		return nil, sqlerr.Locate(err, node.Where())
 	}
-	if err == nil {
-		err = s.checkRoom(s.sizeOf(e))
-	}
+	e, err := s.dispatch(node)
 	if err != nil {
+		return nil, sqlerr.Locate(err, node.Where())
+	}
+	if err := s.checkRoom(s.sizeOf(e)); err != nil {
 		return nil, sqlerr.Locate(err, node.Where())
 	}
 	e = s.pinZone(e)
@@ -139,7 +138,8 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 	case *syntax.UpdateField:
 		return s.updateField(n)
 	case *syntax.Lambda:
-		return nil, sqlerr.InvalidLambdaFunctionCallNonHigherOrderFunction.New("a lambda can only be the argument of a function such as transform")
+		return nil, sqlerr.InvalidLambdaFunctionCallNonHigherOrderFunction.New(
+			"a lambda can only be the argument of a function such as transform")
 	case *syntax.Subquery:
 		return s.scalarSubquery(n)
 	case *syntax.Exists:
@@ -147,7 +147,8 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 	case *syntax.InQuery:
 		return s.inSubquery(n)
 	case *syntax.NamedArgument:
-		return nil, sqlerr.NamedParametersNotSupported.New("this function takes no arguments by name; leave out `%s =>`", n.Name)
+		return nil, sqlerr.NamedParametersNotSupported.New(
+			"this function takes no arguments by name; leave out `%s =>`", n.Name)
 	case *syntax.Star:
 		return nil, sqlerr.InvalidUsageOfStarOrRegex.New("* can only be an item of a select list or a function's argument")
 	}
@@ -177,8 +178,14 @@ func refTo(c *column, err error) (*expr.Expr, error) {
 
 func (s *scope) inputColumn(ref *syntax.Column) (*expr.Expr, error) { return refTo(s.input.find(ref)) }
 
+// derivesFrom reports whether the tagged relation with the id is under any that the scope can read.
+func (s *scope) derivesFrom(id int64) bool {
+	return s.input.derivesFrom(id) || s.alsoKnown != nil && s.alsoKnown.derivesFrom(id)
+}
+
 func (s *scope) column(ref *syntax.Column) (*expr.Expr, error) {
-	if e, err := firstOf(ref, s.variable, s.prefer, s.inputColumn, s.fallback, s.timeWindowColumn, s.outerColumn); e != nil || err != nil {
+	e, err := firstOf(ref, s.variable, s.prefer, s.inputColumn, s.fallback, s.timeWindowColumn, s.outerColumn)
+	if e != nil || err != nil {
 		return e, err
 	}
 	if needsNoParentheses(ref) {
@@ -187,7 +194,7 @@ func (s *scope) column(ref *syntax.Column) (*expr.Expr, error) {
 	if len(ref.Name) == 1 && strings.EqualFold(ref.Name[0], hiveGroupingID) && s.group != nil {
 		return s.groupingCall(&syntax.Call{Origin: ref.Origin, Name: groupingIDFunction})
 	}
-	if ref.PlanID != nil && !s.input.derivesFrom(*ref.PlanID) && (s.alsoKnown == nil || !s.alsoKnown.derivesFrom(*ref.PlanID)) {
+	if ref.PlanID != nil && !s.derivesFrom(*ref.PlanID) {
 		return nil, foreignColumn(quoted(ref.Name))
 	}
 	known := slices.Concat(s.input.visible, s.input.hidden)
@@ -250,11 +257,15 @@ func (s *scope) caseWhen(n *syntax.Case) (*expr.Expr, error) {
 		}
 	}
 	args, err := s.parts(nodes)
-	for i := 0; err == nil && operand != nil && i < len(n.Branches); i++ {
-		args[2*i], err = s.apply(n.Branches[i].When.Where(), expr.Equal, operand, args[2*i])
-	}
 	if err != nil {
 		return nil, err
+	}
+	if operand != nil { // CASE x WHEN y means CASE WHEN x = y.
+		for i, branch := range n.Branches {
+			if args[2*i], err = s.apply(branch.When.Where(), expr.Equal, operand, args[2*i]); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return s.apply(n.Span, expr.Case, args...)
 }
@@ -276,14 +287,21 @@ func (s *scope) likeMany(n *syntax.LikeMany) (*expr.Expr, error) {
 		return nil, err
 	}
 	tests, err := s.parts(n.Patterns)
-	for i := 0; err == nil && i < len(tests); i++ {
-		if tests[i], err = s.apply(n.Span, n.Function, value, tests[i]); err == nil && n.Negated {
-			tests[i], err = s.apply(n.Span, expr.Not, tests[i])
+	if err != nil {
+		return nil, err
+	}
+	for i, pattern := range tests {
+		if tests[i], err = s.apply(n.Span, n.Function, value, pattern); err != nil {
+			return nil, err
+		}
+		if !n.Negated {
+			continue
+		}
+		if tests[i], err = s.apply(n.Span, expr.Not, tests[i]); err != nil {
+			return nil, err
 		}
 	}
 	switch {
-	case err != nil:
-		return nil, err
 	case len(tests) == 1:
 		return tests[0], nil
 	case n.All:

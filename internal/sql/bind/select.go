@@ -45,7 +45,12 @@ type selection struct {
 
 func newSelection(input *relation) *selection {
 	input = new(*input) // A call of `window` changes its node.
-	return &selection{input: input, group: newGrouping(input), defined: map[expr.ColumnID]*item{}, aliases: map[string][]*item{}}
+	return &selection{
+		input:   input,
+		group:   newGrouping(input),
+		defined: map[expr.ColumnID]*item{},
+		aliases: map[string][]*item{},
+	}
 }
 
 func (b *binder) selectList(n *syntax.Select, f frame) (*relation, error) {
@@ -111,13 +116,17 @@ func (b *binder) addItem(sel *selection, node syntax.Expr) error {
 	}
 	it := &item{span: node.Where()}
 	s := b.scope(sel.input, clause{})
-	s.group, s.windows, s.selection = sel.group, &sel.windows, sel
+	s.group = sel.group
+	s.windows = &sel.windows
+	s.selection = sel
 	s.fallback = func(ref *syntax.Column) (*expr.Expr, error) { return sel.lateral(ref, it) }
-	uses, windowUses := sel.group.uses, sel.windows.uses
+	uses := sel.group.uses
+	windowUses := sel.windows.uses
 	if err := s.bindItem(it, node); err != nil {
 		return err
 	}
-	it.aggregates, it.windowed = sel.group.uses > uses, it.windowed || sel.windows.uses > windowUses
+	it.aggregates = sel.group.uses > uses
+	it.windowed = it.windowed || sel.windows.uses > windowUses
 	sel.items = append(sel.items, it)
 	if it.Expr.Column != it.ID {
 		sel.defined[it.ID] = it
@@ -147,7 +156,8 @@ func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
 	if !ok {
 		it.Named, err = s.bindNamed(node)
 		if c := s.bareColumn(node); c != nil {
-			it.qualifier, it.metadata = c.qualifier, c.metadata
+			it.qualifier = c.qualifier
+			it.metadata = c.metadata
 		}
 		return err
 	}
@@ -158,7 +168,8 @@ func (s *scope) bindItem(it *item, node syntax.Expr) (err error) {
 	if len(alias.Names) > 1 {
 		return sqlerr.MultiAliasWithoutGenerator.New("only a generator can have several names")
 	}
-	it.Named, it.metadata = s.define(alias.Names[0], e), alias.Metadata
+	it.Named = s.define(alias.Names[0], e)
+	it.metadata = alias.Metadata
 	if c := s.bareColumn(alias.Expr); c != nil && it.metadata == "" {
 		it.metadata = c.metadata
 	}
@@ -193,8 +204,10 @@ func (sel *selection) lateral(ref *syntax.Column, reader *item) (*expr.Expr, err
 	case len(found) > 1:
 		return nil, sqlerr.AmbiguousLateralColumnAlias.New("the select list has %d items named `%s`", len(found), ref.Name[0])
 	}
-	found[0].shared, reader.windowed = true, reader.windowed || found[0].windowed
-	if reader.level = max(reader.level, found[0].level+1); reader.level > syntax.MaxDepth {
+	found[0].shared = true
+	reader.windowed = reader.windowed || found[0].windowed
+	reader.level = max(reader.level, found[0].level+1)
+	if reader.level > syntax.MaxDepth {
 		return nil, tooComplex("has a chain of more than %d aliases", syntax.MaxDepth)
 	}
 	c := found[0].Column()
@@ -270,8 +283,9 @@ func (sel *selection) carry(e *expr.Expr) {
 			return true
 		}
 		sel.output[e.Column] = true
+		isColumn := func(n expr.Named) bool { return n.ID == e.Column }
 		for i, layer := range sel.layers {
-			if i == len(sel.layers)-1 || !slices.ContainsFunc(layer.Columns, func(n expr.Named) bool { return n.ID == e.Column }) {
+			if i == len(sel.layers)-1 || !slices.ContainsFunc(layer.Columns, isColumn) {
 				layer.Columns = append(layer.Columns, expr.Named{ID: e.Column, Name: e.Name, Expr: e})
 			}
 		}

@@ -50,7 +50,8 @@ func (b *binder) setOperation(n *syntax.SetOperation, f frame) (*relation, error
 
 func (b *binder) commonTypes(operator syntax.SetOperator, left, right []column) ([]types.Type, error) {
 	if len(left) != len(right) {
-		return nil, sqlerr.NumColumnsMismatch.New("%s has %d columns on its left and %d on its right", operator, len(left), len(right))
+		return nil, sqlerr.NumColumnsMismatch.New(
+			"%s has %d columns on its left and %d on its right", operator, len(left), len(right))
 	}
 	common := make([]types.Type, len(left))
 	for i := range left {
@@ -74,7 +75,8 @@ func (b *binder) union(sides [2]plan.Node) *plan.Union {
 	}
 	for i, other := range sides[plan.Right].Output() {
 		c := &union.Columns[i]
-		c.ID, c.Nullable = b.IDs.Next(), c.Nullable || other.Nullable
+		c.ID = b.IDs.Next()
+		c.Nullable = c.Nullable || other.Nullable
 		c.Type, _ = expr.CommonType(c.Type, other.Type) // They differ only in which parts may be NULL.
 	}
 	return union

@@ -34,7 +34,8 @@ type shapeKey struct {
 
 func (s *shapes) of(e *expr.Expr) shape {
 	if s.known == nil {
-		s.known, s.byKey = map[*expr.Expr]shape{}, map[shapeKey]shape{}
+		s.known = map[*expr.Expr]shape{}
+		s.byKey = map[shapeKey]shape{}
 	}
 	if known, ok := s.known[e]; ok {
 		return known
@@ -56,8 +57,15 @@ func (s *shapes) ofAll(args []*expr.Expr) []shape {
 }
 
 func (s *shapes) key(e *expr.Expr) shapeKey {
-	key := shapeKey{op: e.Op, dialect: e.Dialect, column: e.Column, typ: e.Type.String(), value: e.Value, float: math.Float64bits(e.Value.Float)}
-	key.value.Float = 0
+	key := shapeKey{
+		op:      e.Op,
+		dialect: e.Dialect,
+		column:  e.Column,
+		typ:     e.Type.String(),
+		value:   e.Value,
+		float:   math.Float64bits(e.Value.Float),
+	}
+	key.value.Float = 0 // It is compared by its bits, so that NaN equals itself and -0 is not 0.
 	args := s.ofAll(e.Args)
 	if e.Op == expr.OpCast && e.Mode == expr.TryCast {
 		key.mode = e.Mode

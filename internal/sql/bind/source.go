@@ -83,16 +83,17 @@ func (b *binder) cached(n *syntax.Cached, f frame) (*relation, error) {
 	return marked.over(&plan.Cached{Input: marked.node, Key: n.Key, Columns: slices.Clone(marked.node.Output())}), nil
 }
 
-// at returns a column by its place, which was taken from an earlier binding.
-func (r *relation) at(place int) (column, error) {
-	if place >= len(r.visible) {
-		return column{}, sqlerr.IncompatibleViewSchemaChange.New("a DataFrame has lost columns since it was made; make it again")
+// at returns a column by its index, which was taken from an earlier binding.
+func (r *relation) at(index int) (column, error) {
+	if index >= len(r.visible) {
+		return column{}, sqlerr.IncompatibleViewSchemaChange.New(
+			"a DataFrame has lost columns since it was made; make it again")
 	}
-	return r.visible[place], nil
+	return r.visible[index], nil
 }
 
-func (sel *selection) addColumnAt(place int) error {
-	c, err := sel.input.at(place)
+func (sel *selection) addColumnAt(index int) error {
+	c, err := sel.input.at(index)
 	sel.items = append(sel.items, &item{Named: expr.Keep(c.Column), qualifier: c.qualifier, metadata: c.metadata})
 	return err
 }

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// isSparkFunction reports whether Spark 4.1 has a function of the name. It tells one that dovetail lacks from a misspelling.
+// isSparkFunction reports whether Spark 4.1 has a function of the name.
+// It tells one that dovetail lacks from a misspelling.
 func isSparkFunction(name string) bool { return slices.Contains(strings.Fields(sparkFunctions), name) }
 
 const sparkFunctions = `

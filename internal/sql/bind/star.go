@@ -22,13 +22,20 @@ type starItem struct {
 func (s *scope) expand(star *syntax.Star, listed int) ([]starItem, error) {
 	s.around.block.noteStar(star)
 	items, err := s.shown.starItems(star)
-	if err == nil && star.Pattern != "" {
-		items, err = matching(items, star.Pattern)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && star.Except != nil {
-		items, err = except(items, star.Except)
+	if star.Pattern != "" {
+		if items, err = matching(items, star.Pattern); err != nil {
+			return nil, err
+		}
 	}
-	return items, cmp.Or(err, s.checkRoom(listed+len(items)))
+	if star.Except != nil {
+		if items, err = except(items, star.Except); err != nil {
+			return nil, err
+		}
+	}
+	return items, s.checkRoom(listed + len(items))
 }
 
 func (r *relation) starItems(star *syntax.Star) ([]starItem, error) {
@@ -64,7 +71,8 @@ func (r *relation) structItems(star *syntax.Star) ([]starItem, error) {
 	case e != nil && e.Type.Kind == types.Struct:
 		return fieldItems(e), nil
 	case e != nil:
-		return nil, sqlerr.CannotResolveStarExpand.New("%s is %s, not a struct", quoted(star.Qualifier), e.Type.SQL()).At(star.Span)
+		return nil, sqlerr.CannotResolveStarExpand.New(
+			"%s is %s, not a struct", quoted(star.Qualifier), e.Type.SQL()).At(star.Span)
 	}
 	var qualifiers []string
 	for _, c := range r.visible {
@@ -78,8 +86,10 @@ func (r *relation) structItems(star *syntax.Star) ([]starItem, error) {
 // usually left out with (a|b)?+.+, so that one possessive group is matched on its own, first.
 func matching(items []starItem, pattern string) (kept []starItem, err error) {
 	start := ""
-	if group, rest, ok := strings.Cut(pattern, ")?+"); ok && strings.LastIndex(group, "(") == 0 && !strings.Contains(rest, "|") {
-		start, pattern = group+")?", rest
+	group, after, ok := strings.Cut(pattern, ")?+")
+	if ok && strings.LastIndex(group, "(") == 0 && !strings.Contains(after, "|") {
+		start = group + ")?"
+		pattern = after
 	}
 	first, firstErr := javaregexp.Compile("(?i)^" + start)
 	rest, restErr := javaregexp.Compile("(?i)^(?:" + pattern + `)\z`)
@@ -93,9 +103,11 @@ func matching(items []starItem, pattern string) (kept []starItem, err error) {
 		}
 		_, end := first.Span()
 		rest.Reset(it.Name[end:])
-		if found, err := rest.Find(); err != nil {
+		found, err := rest.Find()
+		if err != nil {
 			return nil, err
-		} else if found {
+		}
+		if found {
 			kept = append(kept, it)
 		}
 	}
@@ -106,14 +118,16 @@ func matching(items []starItem, pattern string) (kept []starItem, err error) {
 func fieldItems(e *expr.Expr) []starItem {
 	items := make([]starItem, len(e.Type.Fields))
 	for i, f := range e.Type.Fields {
-		items[i] = starItem{column{Column: expr.Column{ID: expr.ColumnID(i), Name: f.Name, Type: f.Type}}, expr.FieldAt(e, i)}
+		field := expr.Column{ID: expr.ColumnID(i), Name: f.Name, Type: f.Type}
+		items[i] = starItem{column{Column: field}, expr.FieldAt(e, i)}
 	}
 	return items
 }
 
 // except returns the items without the columns and fields that the names refer to.
 func except(items []starItem, refs []*syntax.Column) ([]starItem, error) {
-	all, paths := &relation{}, map[expr.ColumnID][]*syntax.Column{}
+	all := &relation{}
+	paths := map[expr.ColumnID][]*syntax.Column{}
 	for _, it := range items {
 		all.visible = append(all.visible, it.column)
 	}
@@ -133,14 +147,15 @@ func except(items []starItem, refs []*syntax.Column) ([]starItem, error) {
 	var kept []starItem
 	for _, it := range items {
 		var err error
-		if fields := paths[it.ID]; fields != nil && len(fields[0].Name) == 0 {
-			continue
-		} else if fields != nil {
-			it.value, err = withoutFields(it.value, fields)
+		if fields := paths[it.ID]; fields != nil {
+			if len(fields[0].Name) == 0 { // The whole column is left out.
+				continue
+			}
+			if it.value, err = withoutFields(it.value, fields); err != nil {
+				return nil, err
+			}
 		}
-		if kept = append(kept, it); err != nil {
-			return nil, err
-		}
+		kept = append(kept, it)
 	}
 	return kept, nil
 }
@@ -148,12 +163,15 @@ func except(items []starItem, refs []*syntax.Column) ([]starItem, error) {
 // withoutFields makes a struct anew, so that, as in Spark, a NULL becomes a struct of NULLs.
 func withoutFields(e *expr.Expr, refs []*syntax.Column) (*expr.Expr, error) {
 	if e.Type.Kind != types.Struct {
-		return nil, sqlerr.ExceptNestedColumnInvalidType.New("EXCEPT can drop the fields of a struct, not of %s", e.Type.SQL()).At(refs[0].Span)
+		return nil, sqlerr.ExceptNestedColumnInvalidType.New(
+			"EXCEPT can drop the fields of a struct, not of %s", e.Type.SQL()).At(refs[0].Span)
 	}
 	items, err := except(fieldItems(e), refs)
-	names, values := make([]string, len(items)), make([]*expr.Expr, len(items))
+	names := make([]string, len(items))
+	values := make([]*expr.Expr, len(items))
 	for i, it := range items {
-		names[i], values[i] = it.Name, it.value
+		names[i] = it.Name
+		values[i] = it.value
 	}
 	return expr.Struct(names, values), err
 }

@@ -47,19 +47,41 @@ func StoredView(name string, fields []types.Field, q StoredQuery) (*View, error)
 	if !ok {
 		return nil, sqlerr.InvalidViewText.New("the stored query of the view `%s` is no query: %v", name, err)
 	}
-	return &View{Name: name, Fields: fields, query: query.Relation, sources: q.Sources, database: q.Database, stored: true, text: q.Text, zone: q.Zone, dialect: q.Dialect, nullHasNoSize: q.NullHasNoSize}, nil
+	return &View{
+		Name:          name,
+		Fields:        fields,
+		query:         query.Relation,
+		sources:       q.Sources,
+		database:      q.Database,
+		stored:        true,
+		text:          q.Text,
+		zone:          q.Zone,
+		dialect:       q.Dialect,
+		nullHasNoSize: q.NullHasNoSize,
+	}, nil
 }
 
 // DefineStoredView checks the definition of a view that is to have the name, and returns what to keep of it.
-func DefineStoredView(ctx context.Context, name string, definition *syntax.CreateView, options Options) ([]types.Field, StoredQuery, error) {
-	options.Named, options.Positional, options.storing = nil, nil, true
+func DefineStoredView(
+	ctx context.Context, name string, definition *syntax.CreateView, options Options,
+) ([]types.Field, StoredQuery, error) {
+	options.Named = nil
+	options.Positional = nil
+	options.storing = true
 	named := *definition
 	named.Name = name
 	v, err := newBinder(ctx, options).defineQueryView(&named)
 	if err != nil {
 		return nil, StoredQuery{}, sqlerr.Locate(err, definition.Span)
 	}
-	return v.Fields, StoredQuery{Text: definition.Text, Sources: v.sources, Database: v.database, Zone: v.zone, Dialect: v.dialect, NullHasNoSize: v.nullHasNoSize}, nil
+	return v.Fields, StoredQuery{
+		Text:          definition.Text,
+		Sources:       v.sources,
+		Database:      v.database,
+		Zone:          v.zone,
+		Dialect:       v.dialect,
+		NullHasNoSize: v.nullHasNoSize,
+	}, nil
 }
 
 // stored returns a table or a view of the catalog, or nil if there is none of that name.
@@ -85,7 +107,8 @@ func (b *binder) stored(name []string) (*relation, error) {
 	return r, nil
 }
 
-// withinDatabase returns, for a name that starts with the database and the table of some columns, those and the rest of the name.
+// withinDatabase returns, for a name that starts with the database and the table of some columns,
+// those and the rest of the name.
 func (r *relation) withinDatabase(name []string) (*relation, []string) {
 	if len(name) < 2 {
 		return nil, nil
@@ -99,7 +122,10 @@ func (r *relation) withinDatabase(name []string) (*relation, []string) {
 	if !slices.ContainsFunc(r.visible, func(c column) bool { return !isOther(c) }) {
 		return nil, nil
 	}
-	within := &relation{visible: slices.DeleteFunc(slices.Clone(r.visible), isOther), hidden: slices.DeleteFunc(slices.Clone(r.hidden), isOther)}
+	within := &relation{
+		visible: slices.DeleteFunc(slices.Clone(r.visible), isOther),
+		hidden:  slices.DeleteFunc(slices.Clone(r.hidden), isOther),
+	}
 	for i := range within.visible {
 		within.visible[i].database = ""
 	}

@@ -31,7 +31,9 @@ func (o *enclosure) take(value *expr.Expr, by syntax.Node) *expr.Expr {
 	o.reads = append(o.reads, outerRead{name: value.Name, position: by.Where().Start})
 	at := slices.IndexFunc(o.values, value.Equal)
 	if at < 0 {
-		at, o.values, o.placeholders = len(o.values), append(o.values, value), append(o.placeholders, o.scope.subqueries.Placeholder(value))
+		at = len(o.values)
+		o.values = append(o.values, value)
+		o.placeholders = append(o.placeholders, o.scope.subqueries.Placeholder(value))
 	}
 	return new(*o.placeholders[at])
 }
@@ -88,9 +90,11 @@ func (s *scope) outerAggregate(n *syntax.Call) (*expr.Expr, error) {
 // within binds a query that can read the scope's columns.
 func (s *scope) within(query syntax.Relation, hints []*joinHint) (*relation, *enclosure, error) {
 	if len(s.variables) > 0 {
-		return nil, nil, sqlerr.UnsupportedSubqueryExpressionCategoryHigherOrderFunction.New("a lambda cannot hold a subquery; join its result first")
+		return nil, nil, sqlerr.UnsupportedSubqueryExpressionCategoryHigherOrderFunction.New(
+			"a lambda cannot hold a subquery; join its result first")
 	}
-	o, traces := &enclosure{scope: s}, s.traces
+	o := &enclosure{scope: s}
+	traces := s.traces
 	r, err := s.relation(query, frame{ctes: s.around.ctes, outer: o, hints: hints})
 	s.traces = traces
 	return r, o, err
@@ -137,13 +141,15 @@ func (s *scope) inSubquery(n *syntax.InQuery) (*expr.Expr, error) {
 		return nil, err
 	}
 	if len(values) != len(r.visible) {
-		return nil, sqlerr.DatatypeMismatchInSubqueryLengthMismatch.New("IN has %d values on its left, and its subquery %d columns", len(values), len(r.visible))
+		return nil, sqlerr.DatatypeMismatchInSubqueryLengthMismatch.New(
+			"IN has %d values on its left, and its subquery %d columns", len(values), len(r.visible))
 	}
 	q := o.subquery(unnest.In, r.node)
 	for i, c := range r.visible {
 		common, ok := s.Dialect.CommonType(values[i].Type.NamedAs(c.Type), c.Type)
 		if !ok || common.HoldsMap() {
-			return nil, sqlerr.DatatypeMismatchInSubqueryDataTypeMismatch.New("IN cannot compare %s with `%s`, which is %s", values[i].Type.SQL(), c.Name, c.Type.SQL())
+			return nil, sqlerr.DatatypeMismatchInSubqueryDataTypeMismatch.New(
+				"IN cannot compare %s with `%s`, which is %s", values[i].Type.SQL(), c.Name, c.Type.SQL())
 		}
 		values[i] = s.pinZone(s.Dialect.Coerce(values[i], common))
 		q.Compared = append(q.Compared, s.pinZone(s.Dialect.Coerce(expr.Ref(c.Column), common)))
@@ -193,7 +199,8 @@ func (b *binder) lateralJoin(n *syntax.Join, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	join.Sides, b.traces = [2]plan.Node{left.node, right.node}, append(b.traces, right.traces...)
+	join.Sides = [2]plan.Node{left.node, right.node}
+	b.traces = append(b.traces, right.traces...)
 	result, err := b.on(join, [2]*relation{left, right}, n.On)
 	if err != nil {
 		return nil, err

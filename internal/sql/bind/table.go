@@ -33,7 +33,8 @@ type cteScope struct {
 
 // seenBy returns the scope of a CTE's own query.
 func (s cteScope) seenBy(c *cte) *cteScope {
-	if s.visible = c.position; s.recursive {
+	s.visible = c.position
+	if s.recursive {
 		s.visible++
 	}
 	return &s
@@ -44,11 +45,19 @@ func (b *binder) with(n *syntax.With, f frame) (*relation, error) {
 }
 
 // underCTEs binds the body of a WITH by the given function.
-func (b *binder) underCTEs(n *syntax.With, f frame, bindBody func(syntax.Relation, frame) (*relation, error)) (*relation, error) {
+func (b *binder) underCTEs(
+	n *syntax.With, f frame, bindBody func(syntax.Relation, frame) (*relation, error),
+) (*relation, error) {
 	if err := b.grow(len(n.CTEs)); err != nil {
 		return nil, err
 	}
-	scope := &cteScope{byName: map[string]*cte{}, visible: len(n.CTEs), recursive: n.Recursive, outer: f.ctes, enclosure: f.outer}
+	scope := &cteScope{
+		byName:    map[string]*cte{},
+		visible:   len(n.CTEs),
+		recursive: n.Recursive,
+		outer:     f.ctes,
+		enclosure: f.outer,
+	}
 	for i, definition := range n.CTEs {
 		name := strings.ToLower(definition.Name)
 		if scope.byName[name] != nil {
@@ -57,20 +66,28 @@ func (b *binder) underCTEs(n *syntax.With, f frame, bindBody func(syntax.Relatio
 		scope.byName[name] = &cte{definition: definition, position: i, seed: b.newSeed(definition)}
 	}
 	body, err := bindBody(n.Body, frame{ctes: scope, outer: f.outer})
+	if err != nil {
+		return nil, err
+	}
 	// A CTE that nothing reads must still be valid. Later ones go first, as they may read earlier ones.
-	for i := len(n.CTEs) - 1; i >= 0 && err == nil; i-- {
-		if c := scope.byName[strings.ToLower(n.CTEs[i].Name)]; !c.used {
-			_, err = b.cte(c, scope)
+	for _, definition := range slices.Backward(n.CTEs) {
+		c := scope.byName[strings.ToLower(definition.Name)]
+		if c.used {
+			continue
+		}
+		if _, err := b.cte(c, scope); err != nil {
+			return nil, err
 		}
 	}
-	return body, err
+	return body, nil
 }
 
 func (b *binder) cte(c *cte, scope *cteScope) (*relation, error) {
 	if c.binding {
 		return b.lastLevel(c)
 	}
-	c.used, c.binding = true, true
+	c.used = true
+	c.binding = true
 	defer func() { c.binding = false }()
 	defer b.drawSeedsFrom(c.seed)()
 	f := frame{ctes: scope.seenBy(c), outer: scope.enclosure}
@@ -139,7 +156,8 @@ func (b *binder) local(key string, ctes *cteScope) (*relation, error) {
 	case !ok || b.inStoredView:
 		return nil, nil
 	case b.storing:
-		return nil, sqlerr.InvalidTempObjReference.New("a view that is not temporary cannot read the temporary view `%s`", view.Name)
+		return nil, sqlerr.InvalidTempObjReference.New(
+			"a view that is not temporary cannot read the temporary view `%s`", view.Name)
 	default:
 		return b.view(view)
 	}
@@ -160,7 +178,8 @@ func (b *binder) filesAt(format, path string) (*relation, error) {
 func (b *binder) scan(name string, t table.Table) (*relation, error) {
 	scan := &plan.Scan{Name: name, Table: t}
 	for i, field := range t.Schema() {
-		scan.Columns = append(scan.Columns, expr.Column{ID: b.IDs.Next(), Name: field.Name, Type: field.Type, Nullable: field.Nullable})
+		c := expr.Column{ID: b.IDs.Next(), Name: field.Name, Type: field.Type, Nullable: field.Nullable}
+		scan.Columns = append(scan.Columns, c)
 		scan.Fields = append(scan.Fields, i)
 	}
 	b.filesScanned += table.NumFiles(t)

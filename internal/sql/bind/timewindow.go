@@ -23,11 +23,14 @@ func (s *scope) timeWindow(n *syntax.Call) (*expr.Expr, error) {
 		return nil, sqlerr.Unsupported("`window` outside a select list and GROUP BY")
 	}
 	inner := s.withinAggregate()
-	inner.clause, inner.selection, inner.fallback = otherClause("the arguments of `window`"), nil, nil
+	inner.clause = otherClause("the arguments of `window`")
+	inner.selection = nil
+	inner.fallback = nil
 	windows, err := inner.scalar(n)
-	if err == nil {
-		windows, err = s.finish(windows)
+	if err != nil {
+		return nil, err
 	}
+	windows, err = s.finish(windows)
 	if err != nil {
 		return nil, err
 	}
@@ -36,10 +39,12 @@ func (s *scope) timeWindow(n *syntax.Call) (*expr.Expr, error) {
 		element := windows.Type.Fields[0]
 		column := expr.Column{ID: s.IDs.Next(), Name: datefn.TimeWindow, Type: element.Type, Nullable: element.Nullable}
 		sel.timeWindow = &timeWindow{call, column}
-		sel.input.node = &plan.Generate{Input: sel.input.node, Generator: plan.Generator{Collection: windows, Columns: []expr.Column{column}}}
+		generator := plan.Generator{Collection: windows, Columns: []expr.Column{column}}
+		sel.input.node = &plan.Generate{Input: sel.input.node, Generator: generator}
 		sel.group.node.Input = sel.input.node
 	} else if sel.timeWindow.call != call {
-		return nil, sqlerr.MultiTimeWindowsUnsupported.New("a SELECT can have only one `window`, since two would multiply its rows")
+		return nil, sqlerr.MultiTimeWindowsUnsupported.New(
+			"a SELECT can have only one `window`, since two would multiply its rows")
 	}
 	return expr.Ref(sel.timeWindow.column), nil
 }

@@ -25,7 +25,8 @@ func (b *binder) tagged(n *syntax.Tagged, f frame) (*relation, error) {
 	t := &trace{id: n.ID, columns: r.withoutIndex(), inputs: b.traces}
 	b.traces = append(beside, t)
 	tagged := r.over(r.node)
-	tagged.traces, tagged.extensible = []*trace{t}, r.extensible
+	tagged.traces = []*trace{t}
+	tagged.extensible = r.extensible
 	return tagged, nil
 }
 
@@ -49,13 +50,16 @@ func anyHas(traces []*trace, id int64) bool {
 
 // search returns the columns that pick finds in the relation with the id, if they reach the top of one
 // of the traces. Where they reach several, only a side of the join being bound that is itself that relation wins.
-func search(traces []*trace, id int64, isTop bool, what string, pick func(*relation) ([]column, error)) (found []column, err error) {
+func search(
+	traces []*trace, id int64, isTop bool, what string, pick func(*relation) ([]column, error),
+) (found []column, err error) {
 	direct := isTop && slices.ContainsFunc(traces, func(t *trace) bool { return t.id == id })
 	for _, t := range traces {
-		var columns []column
-		if origin := t.origin(id); direct && t.id != id {
+		if direct && t.id != id {
 			continue
-		} else if origin.id == id {
+		}
+		var columns []column
+		if origin := t.origin(id); origin.id == id {
 			columns, err = pick(origin.columns)
 		} else {
 			columns, err = search(origin.inputs, id, false, what, pick)
@@ -63,10 +67,12 @@ func search(traces []*trace, id int64, isTop bool, what string, pick func(*relat
 		if err != nil {
 			return nil, err
 		}
-		if columns = t.columns.asItHas(columns); columns != nil && found != nil {
+		columns = t.columns.asItHas(columns)
+		if columns != nil && found != nil {
 			return nil, sqlerr.AmbiguousColumnReference.New(
 				`%s is of a DataFrame that is on both sides of a join; give each side an alias, and write col("alias.name")`, what)
-		} else if columns != nil {
+		}
+		if columns != nil {
 			found = columns
 		}
 	}
@@ -76,15 +82,18 @@ func search(traces []*trace, id int64, isTop bool, what string, pick func(*relat
 // asItHas returns the columns with the nullability and qualifiers that r gives them, or nil if r lacks one.
 func (r *relation) asItHas(columns []column) (present []column) {
 	for _, c := range columns {
-		among, isSame := r.visible, func(other column) bool { return other.ID == c.ID }
+		isSame := func(other column) bool { return other.ID == c.ID }
+		among := r.visible
 		at := slices.IndexFunc(among, isSame)
 		if at < 0 {
-			among, at = r.hidden, slices.IndexFunc(r.hidden, isSame)
+			among = r.hidden
+			at = slices.IndexFunc(among, isSame)
 		}
 		if at < 0 {
 			return nil
 		}
-		c.Nullable, c.qualifier = among[at].Nullable, among[at].qualifier
+		c.Nullable = among[at].Nullable
+		c.qualifier = among[at].qualifier
 		present = append(present, c)
 	}
 	return present
@@ -100,7 +109,8 @@ func (r *relation) findTraced(ref *syntax.Column) (*column, error) {
 		}
 		return []column{*c}, nil
 	})
-	if found = r.asItHas(found); found == nil {
+	found = r.asItHas(found)
+	if found == nil {
 		return nil, err
 	}
 	return &found[0], nil
@@ -108,8 +118,10 @@ func (r *relation) findTraced(ref *syntax.Column) (*column, error) {
 
 // tracedColumns returns what df["*"] stands for.
 func (r *relation) tracedColumns(id int64) ([]column, error) {
-	found, err := search(r.traces, id, true, "`*`", func(origin *relation) ([]column, error) { return origin.visible, nil })
-	if found = r.asItHas(found); found == nil && err == nil {
+	allVisible := func(origin *relation) ([]column, error) { return origin.visible, nil }
+	found, err := search(r.traces, id, true, "`*`", allVisible)
+	found = r.asItHas(found)
+	if found == nil && err == nil {
 		err = foreignColumn("`*`")
 	}
 	return found, err

@@ -17,7 +17,8 @@ func (b *binder) unpivot(n *syntax.Unpivot, f frame) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	expand := &plan.Expand{Input: input.node, Columns: []expr.Column{{ID: b.IDs.Next(), Name: n.Name, Type: types.Of(types.String)}}}
+	nameColumn := expr.Column{ID: b.IDs.Next(), Name: n.Name, Type: types.Of(types.String)}
+	expand := &plan.Expand{Input: input.node, Columns: []expr.Column{nameColumn}}
 	var kept []column
 	var computed []expr.Named
 	if n.Kept != nil {
@@ -29,7 +30,8 @@ func (b *binder) unpivot(n *syntax.Unpivot, f frame) (*relation, error) {
 	}
 	for _, c := range input.visible {
 		if n.Groups == nil && !slices.ContainsFunc(kept, func(k column) bool { return k.ID == c.ID }) {
-			expand.Rows = append(expand.Rows, []*expr.Expr{expr.Literal(types.Of(types.String), types.Value{Str: c.Name}), expr.Ref(c.Column)})
+			name := expr.Literal(types.Of(types.String), types.Value{Str: c.Name})
+			expand.Rows = append(expand.Rows, []*expr.Expr{name, expr.Ref(c.Column)})
 		}
 	}
 	for _, group := range n.Groups {
@@ -47,11 +49,14 @@ func (b *binder) unpivot(n *syntax.Unpivot, f frame) (*relation, error) {
 	for i, name := range n.Values {
 		c := expr.Column{ID: b.IDs.Next(), Name: name}
 		if err := b.unifyColumn(&c, expand.Rows, i+1); err != nil {
-			return nil, sqlerr.UnpivotValueDataTypeMismatch.New("the columns that UNPIVOT puts in `%s` have no common type", name)
+			return nil, sqlerr.UnpivotValueDataTypeMismatch.New(
+				"the columns that UNPIVOT puts in `%s` have no common type", name)
 		}
-		expand.Columns, present = append(expand.Columns, c), append(present, expr.NotNull(expr.Ref(c)))
+		expand.Columns = append(expand.Columns, c)
+		present = append(present, expr.NotNull(expr.Ref(c)))
 	}
-	result := &relation{node: expand, visible: slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool { return used.Has(c.ID) })}
+	unused := slices.DeleteFunc(slices.Clone(input.visible), func(c column) bool { return used.Has(c.ID) })
+	result := &relation{node: expand, visible: unused}
 	if n.Kept != nil {
 		result.visible = kept
 	}
@@ -70,13 +75,15 @@ func (b *binder) unpivotRow(input *relation, group syntax.Expr, width int) ([]*e
 	if len(parts) != width {
 		return nil, sqlerr.UnpivotValueSizeMismatch.New("UNPIVOT has %d value columns, and this group %d", width, len(parts))
 	}
-	row, names := make([]*expr.Expr, 1, 1+width), make([]string, width)
+	row := make([]*expr.Expr, 1, 1+width)
+	names := make([]string, width)
 	for i, part := range parts {
 		named, err := b.scope(input, otherClause("UNPIVOT")).bindNamed(part)
 		if err != nil {
 			return nil, err
 		}
-		row, names[i] = append(row, named.Expr), named.Name
+		row = append(row, named.Expr)
+		names[i] = named.Name
 	}
 	row[0] = expr.Literal(types.Of(types.String), types.Value{Str: cmp.Or(alias, strings.Join(names, "_"))})
 	return row, nil

@@ -21,7 +21,8 @@ type draft struct {
 
 func (d *draft) open() error {
 	if d.value.Type.Kind != types.Struct {
-		return sqlerr.DatatypeMismatchUnexpectedInputType.New("withField and dropFields take a STRUCT, not %s", d.value.Type.SQL())
+		return sqlerr.DatatypeMismatchUnexpectedInputType.New(
+			"withField and dropFields take a STRUCT, not %s", d.value.Type.SQL())
 	}
 	for i := 0; !d.isOpen && i < len(d.value.Type.Fields); i++ {
 		d.fields = append(d.fields, &draft{name: d.value.Type.Fields[i].Name, value: expr.FieldAt(d.value, i)})
@@ -45,7 +46,8 @@ func (d *draft) change(path []string, value *expr.Expr) error {
 		d.fields[at].name = path[0]
 		return d.fields[at].change(path[1:], value)
 	case value == nil:
-		if d.fields = slices.DeleteFunc(d.fields, isNamed); len(d.fields) == 0 {
+		d.fields = slices.DeleteFunc(d.fields, isNamed)
+		if len(d.fields) == 0 {
 			return sqlerr.DatatypeMismatchCannotDropAllFields.New("dropFields must leave a field in the struct")
 		}
 	case at < 0:
@@ -64,7 +66,8 @@ func (d *draft) build() (_ *expr.Expr, err error) {
 	if !d.isOpen {
 		return d.value, nil
 	}
-	names, values := make([]string, len(d.fields)), make([]*expr.Expr, len(d.fields))
+	names := make([]string, len(d.fields))
+	values := make([]*expr.Expr, len(d.fields))
 	for i, field := range d.fields {
 		names[i] = field.name
 		if values[i], err = field.build(); err != nil {
@@ -77,7 +80,8 @@ func (d *draft) build() (_ *expr.Expr, err error) {
 // changesOf returns the value that a chain of changes starts from, and the changes in order.
 func changesOf(n *syntax.UpdateField) (start syntax.Expr, changes []*syntax.UpdateField) {
 	for ; n != nil; n, _ = start.(*syntax.UpdateField) {
-		start, changes = n.Value, append(changes, n)
+		start = n.Value
+		changes = append(changes, n)
 	}
 	slices.Reverse(changes)
 	return start, changes
@@ -86,18 +90,20 @@ func changesOf(n *syntax.UpdateField) (start syntax.Expr, changes []*syntax.Upda
 func (s *scope) updateField(n *syntax.UpdateField) (*expr.Expr, error) {
 	start, changes := changesOf(n)
 	value, err := s.part(start)
-	d := &draft{value: value}
-	for i := 0; err == nil && i < len(changes); i++ {
-		var to *expr.Expr
-		if changes[i].To != nil {
-			to, err = s.part(changes[i].To)
-		}
-		if err == nil {
-			err = d.change(changes[i].Path, to)
-		}
-	}
 	if err != nil {
 		return nil, err
+	}
+	d := &draft{value: value}
+	for _, change := range changes {
+		var to *expr.Expr // nil drops the field
+		if change.To != nil {
+			if to, err = s.part(change.To); err != nil {
+				return nil, err
+			}
+		}
+		if err := d.change(change.Path, to); err != nil {
+			return nil, err
+		}
 	}
 	return d.build()
 }

@@ -97,7 +97,8 @@ func (b *binder) tableFunction(n *syntax.TableFunction) (*relation, error) {
 		}
 	}
 	if args[2] == 0 || len(n.Args) == 4 && (args[3] < 1 || args[3] > math.MaxInt32) {
-		return nil, sqlerr.FailedFunctionCall.New("the step of `range` cannot be 0, and its partitions must be a positive INT")
+		return nil, sqlerr.FailedFunctionCall.New(
+			"the step of `range` cannot be 0, and its partitions must be a positive INT")
 	}
 	id := expr.Column{ID: b.IDs.Next(), Name: "id", Type: types.Of(types.Long)}
 	return leaf(&plan.Range{Column: id, Start: args[0], End: args[1], Step: args[2], Slices: int(args[3])}), nil

@@ -96,8 +96,10 @@ func (b *binder) defineTableView(definition *syntax.CreateView) (*View, error) {
 
 func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
 	var frozen map[[2]string]*View
-	if b.defining = strings.ToLower(definition.Name); definition.Frozen {
-		frozen, b.defining = map[[2]string]*View{}, ""
+	b.defining = strings.ToLower(definition.Name)
+	if definition.Frozen {
+		frozen = map[[2]string]*View{}
+		b.defining = ""
 		b.Catalog = frozenViews{Catalog: b.Catalog, views: frozen, recording: true}
 	}
 	r, err := b.relation(definition.Query, frame{})
@@ -105,8 +107,17 @@ func (b *binder) defineQueryView(definition *syntax.CreateView) (*View, error) {
 		return nil, err
 	}
 	view := &View{
-		Name: definition.Name, database: b.Database, query: definition.Query, dialect: b.Dialect, nullHasNoSize: b.NullHasNoSize,
-		zone: b.Env.Zone, named: b.Named, positional: b.Positional, frozen: frozen, parts: b.size, files: b.filesScanned,
+		Name:          definition.Name,
+		database:      b.Database,
+		query:         definition.Query,
+		dialect:       b.Dialect,
+		nullHasNoSize: b.NullHasNoSize,
+		zone:          b.Env.Zone,
+		named:         b.Named,
+		positional:    b.Positional,
+		frozen:        frozen,
+		parts:         b.size,
+		files:         b.filesScanned,
 	}
 	view.comments = definition.ColumnComments
 	for _, c := range r.visible {
@@ -153,16 +164,25 @@ func (b *binder) view(v *View) (*relation, error) {
 	if v.plan != nil {
 		return leaf(v.plan), nil
 	}
-	outer, seeds, traces := b.Options, b.seeds, b.traces
+	outer := b.Options
+	seeds := b.seeds
+	traces := b.traces
 	b.seeds = map[syntax.Node]int64{}
 	b.inView = true
-	b.Dialect, b.Env.Zone, b.Named, b.Positional = v.dialect, v.zone, v.named, v.positional
-	b.NullHasNoSize, b.Database, b.inStoredView = v.nullHasNoSize, v.database, v.stored
+	b.Dialect = v.dialect
+	b.Env.Zone = v.zone
+	b.Named = v.named
+	b.Positional = v.positional
+	b.NullHasNoSize = v.nullHasNoSize
+	b.Database = v.database
+	b.inStoredView = v.stored
 	if v.frozen != nil {
 		b.Catalog = frozenViews{Catalog: b.Catalog, views: v.frozen}
 	}
 	r, err := b.relation(v.query, frame{})
-	b.Options, b.seeds, b.traces = outer, seeds, traces
+	b.Options = outer
+	b.seeds = seeds
+	b.traces = traces
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +212,8 @@ func (b *binder) conform(r *relation, v *View) (*relation, error) {
 		}
 		sources = append(sources, c)
 		if !widensTo(c.Type, field.Type) {
-			return nil, sqlerr.CannotUpCastDatatype.New("the column `%s` of the view `%s` was %s and is now %s; define the view again",
+			return nil, sqlerr.CannotUpCastDatatype.New(
+				"the column `%s` of the view `%s` was %s and is now %s; define the view again",
 				field.Name, v.Name, field.Type.SQL(), c.Type.SQL())
 		}
 		unchanged = unchanged && c.ID == r.visible[i].ID && c.Name == field.Name && c.Type.Equal(field.Type)

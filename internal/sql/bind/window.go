@@ -126,11 +126,11 @@ func (s *scope) windowFunction(n *syntax.Call) (call analytic.Call, err error) {
 		return call, err
 	}
 	call, err = analytic.Resolve(s.Dialect, n.Name, args, s.Env)
-	for i := 0; err == nil && i < len(call.Args); i++ {
-		call.Args[i], err = s.finish(call.Args[i])
+	if err != nil {
+		return call, err
 	}
 	call.IgnoreNulls = n.IgnoreNulls
-	return call, err
+	return call, s.finishAll(call.Args)
 }
 
 func (s *scope) windowKeys(window *syntax.Window) (spec analytic.Spec, err error) {
@@ -152,10 +152,10 @@ func (s *scope) windowKeys(window *syntax.Window) (spec analytic.Spec, err error
 func (s *scope) sortKeys(nodes []syntax.SortKey) (keys []expr.SortKey, err error) {
 	for _, node := range nodes {
 		key, err := s.bind(node.Expr)
-		if err == nil {
-			err = expr.RequireOrder("ORDER BY", key.Type)
-		}
 		if err != nil {
+			return nil, sqlerr.Locate(err, node.Expr.Where())
+		}
+		if err := expr.RequireOrder("ORDER BY", key.Type); err != nil {
 			return nil, sqlerr.Locate(err, node.Expr.Where())
 		}
 		keys = append(keys, expr.SortKey{Expr: key, Descending: node.Descending, NullsFirst: node.NullsFirst})
@@ -198,11 +198,14 @@ func (s *scope) frameBound(n syntax.Bound, side syntax.BoundKind) (analytic.Boun
 		return analytic.Bound{Unbounded: true}, nil
 	}
 	offset, err := s.bind(n.Offset)
-	if err == nil && !offset.IsConstant() {
-		err = sqlerr.DatatypeMismatchSpecifiedWindowFrameWithoutFoldable.New(
+	if err != nil {
+		return analytic.Bound{}, err
+	}
+	if !offset.IsConstant() {
+		return analytic.Bound{}, sqlerr.DatatypeMismatchSpecifiedWindowFrameWithoutFoldable.New(
 			"a frame's offset must be a constant").At(n.Offset.Where())
 	}
-	if err == nil && n.Kind == syntax.Preceding {
+	if n.Kind == syntax.Preceding {
 		offset, err = s.apply(n.Offset.Where(), "negative", offset)
 	}
 	return analytic.Bound{Offset: offset}, err

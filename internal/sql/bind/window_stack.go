@@ -21,13 +21,18 @@ type windowing struct {
 
 // add returns the result of a spec's only call, or of an equal one that came before it.
 func (w *windowing) add(spec analytic.Spec) *expr.Expr {
-	if w.uses++; w.results == nil {
-		w.levelOf, w.results = map[expr.ColumnID]int{}, map[string]expr.Column{}
+	w.uses++
+	if w.results == nil {
+		w.levelOf = map[expr.ColumnID]int{}
+		w.results = map[string]expr.Column{}
 	}
-	call, level := spec.Calls[0], 0
-	signature := fmt.Sprintf("%s %s %t %s %s %#v", w.keysOf(spec), call.Function, call.IgnoreNulls, call.Frame, call.Result.Type, call.Options)
+	call := spec.Calls[0]
+	level := 0
+	signature := fmt.Sprintf("%s %s %t %s %s %#v",
+		w.keysOf(spec), call.Function, call.IgnoreNulls, call.Frame, call.Result.Type, call.Options)
 	spec.MapExprs(func(e *expr.Expr) *expr.Expr {
-		if signature += fmt.Sprint(" ", w.shapes.of(e)); e.IsVolatile() {
+		signature += fmt.Sprint(" ", w.shapes.of(e))
+		if e.IsVolatile() {
 			signature += fmt.Sprint("#", w.uses)
 		}
 		for id := range (expr.ColumnSet{}).AddReads(e) {
@@ -41,7 +46,9 @@ func (w *windowing) add(spec analytic.Spec) *expr.Expr {
 		if level == len(w.levels) {
 			w.levels = append(w.levels, nil)
 		}
-		w.results[signature], w.levelOf[call.Result.ID], w.levels[level] = call.Result, level, append(w.levels[level], spec)
+		w.results[signature] = call.Result
+		w.levelOf[call.Result.ID] = level
+		w.levels[level] = append(w.levels[level], spec)
 	}
 	return expr.Ref(w.results[signature])
 }
@@ -92,9 +99,11 @@ func (b *binder) stackWindows(sel *selection, node plan.Node) (plan.Node, error)
 }
 
 // mergeSpecs returns a spec for each partitioning and ordering, and the keys that must be computed first.
-// As in Spark, a window goes before its neighbour if that is partitioned by its keys and more, since one exchange then serves both.
+// As in Spark, a window goes before its neighbour if that is partitioned by its keys and more,
+// since one exchange then serves both.
 func (b *binder) mergeSpecs(w *windowing, level []analytic.Spec) (specs []analytic.Spec, computed []expr.Named) {
-	columns, places := map[shape]expr.Column{}, map[string]int{}
+	columns := map[shape]expr.Column{}
+	indexes := map[string]int{}
 	asColumn := func(key *expr.Expr) *expr.Expr {
 		if key.Op == expr.OpColumn {
 			return key
@@ -107,11 +116,14 @@ func (b *binder) mergeSpecs(w *windowing, level []analytic.Spec) (specs []analyt
 	}
 	for _, spec := range level {
 		keys := analytic.Spec{Partition: spec.Partition, Order: spec.Order}.MapExprs(asColumn)
-		place, ok := places[w.keysOf(keys)]
+		signature := w.keysOf(keys)
+		index, ok := indexes[signature]
 		if !ok {
-			place, places[w.keysOf(keys)], specs = len(specs), len(specs), append(specs, keys)
+			index = len(specs)
+			indexes[signature] = index
+			specs = append(specs, keys)
 		}
-		specs[place].Calls = append(specs[place].Calls, spec.Calls...)
+		specs[index].Calls = append(specs[index].Calls, spec.Calls...)
 	}
 	for i := range specs {
 		for j := i; j > 0 && isFiner(specs[j-1].Partition, specs[j].Partition); j-- {
@@ -122,5 +134,6 @@ func (b *binder) mergeSpecs(w *windowing, level []analytic.Spec) (specs []analyt
 }
 
 func isFiner(keys, than []*expr.Expr) bool {
-	return len(keys) > len(than) && !slices.ContainsFunc(than, func(key *expr.Expr) bool { return !slices.ContainsFunc(keys, key.Equal) })
+	isMissing := func(key *expr.Expr) bool { return !slices.ContainsFunc(keys, key.Equal) }
+	return len(keys) > len(than) && !slices.ContainsFunc(than, isMissing)
 }

@@ -13,7 +13,8 @@ import (
 // columns stay hidden under it, so their ids cannot meet those of the rows themselves.
 func (c *correlation) domain() (plan.Node, []*expr.Expr) {
 	rows := c.first
-	if columns := expr.SetOf(rows.Output()); slices.ContainsFunc(c.args, func(e *expr.Expr) bool { return !columns.Covers(e) }) {
+	columns := expr.SetOf(rows.Output())
+	if slices.ContainsFunc(c.args, func(e *expr.Expr) bool { return !columns.Covers(e) }) {
 		rows = c.node
 	}
 	plan.Walk(rows, func(n plan.Node) {
@@ -85,12 +86,14 @@ func (c *correlation) refuse(n plan.Node) (plan.Node, []*expr.Expr) {
 // aggregateForEachValue gives an aggregate without keys its one row also for the values that have no rows.
 func (c *correlation) aggregateForEachValue(n *plan.Aggregate, values []*expr.Expr) (plan.Node, []*expr.Expr) {
 	hadKeys := len(n.Keys) > 0
-	if n.Keys = append(n.Keys, keep(values)...); hadKeys {
+	n.Keys = append(n.Keys, keep(values)...)
+	if hadKeys {
 		return n, values
 	}
 	domain, all := c.domain()
 	renamed, results := c.withEmptyResults(n)
-	join := &plan.Join{Type: plan.LeftOuter, Sides: [2]plan.Node{domain, renamed}, Condition: expr.Conjunction(c.same(all, values)...)}
+	condition := expr.Conjunction(c.same(all, values)...)
+	join := &plan.Join{Type: plan.LeftOuter, Sides: [2]plan.Node{domain, renamed}, Condition: condition}
 	return &plan.Project{Input: join, Columns: append(results, keep(all)...)}, all
 }
 
@@ -101,18 +104,22 @@ func (c *correlation) joinForEachValue(n *plan.Join) (plan.Node, []*expr.Expr) {
 	conditions := expr.Conjuncts(n.Condition)
 	if c.readWithin(n.Sides[plan.Right]) || n.Type.KeepsUnmatched(plan.Right) {
 		if n.NullAware {
-			join.NullAware, conditions = false, []*expr.Expr{c.call(expr.Or, n.Condition, c.call(expr.IsNull, n.Condition))}
+			// A null-aware join has only one key, and this one gains more, so its rule is spelt out.
+			join.NullAware = false
+			conditions = []*expr.Expr{c.call(expr.Or, n.Condition, c.call(expr.IsNull, n.Condition))}
 		}
 		join.Sides[plan.Right], right = c.forEachValue(n.Sides[plan.Right])
 		conditions = append(c.same(values, right), conditions...)
 	}
-	if join.Condition = expr.Conjunction(mapped(conditions, c.with(values))...); !n.Type.Pads(plan.Left) {
+	join.Condition = expr.Conjunction(mapped(conditions, c.with(values))...)
+	if !n.Type.Pads(plan.Left) {
 		return &join, values
 	}
 	merged := make([]expr.Named, len(values))
 	for i := range values {
 		either := []*expr.Expr{new(*values[i]), new(*right[i])}
-		either[0].Nullable, either[1].Nullable = true, true
+		either[0].Nullable = true
+		either[1].Nullable = true
 		merged[i] = c.define("outer", c.call(expr.Coalesce, either...))
 	}
 	return &plan.Project{Input: &join, Columns: append(expr.KeepAll(n.Output()), merged...)}, refs(merged)

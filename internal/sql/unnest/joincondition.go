@@ -150,7 +150,8 @@ func onSide(join *plan.Join, side plan.Side, e *expr.Expr) *expr.Expr {
 	keys, _ := join.Keys()
 	equals := map[expr.ColumnID]*expr.Expr{}
 	for _, key := range keys {
-		own, other := key.Sides[side], key.Sides[side.Other()]
+		own := key.Sides[side]
+		other := key.Sides[side.Other()]
 		if own.Op == expr.OpColumn && other.Op == expr.OpColumn {
 			equals[other.Column] = own
 		}

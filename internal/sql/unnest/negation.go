@@ -70,7 +70,8 @@ func (s *Subqueries) negated(e *expr.Expr) *expr.Expr {
 
 // hasTest reports whether e has a subquery, or a column that could be the result of one.
 func (s *Subqueries) hasTest(e *expr.Expr) bool {
-	return s.of(e) != nil || e.Op == expr.OpColumn && e.Type.Kind == types.Boolean || slices.ContainsFunc(e.Args, s.hasTest)
+	isBooleanColumn := e.Op == expr.OpColumn && e.Type.Kind == types.Boolean
+	return s.of(e) != nil || isBooleanColumn || slices.ContainsFunc(e.Args, s.hasTest)
 }
 
 func (s *Subqueries) hasNullableIn(e *expr.Expr) bool {

@@ -22,7 +22,8 @@ func (s *Subqueries) over(n plan.Node) *outerRows {
 }
 
 func (r *outerRows) joinWith(join *plan.Join, right plan.Node, conditions []*expr.Expr) {
-	join.Sides, join.Condition = [2]plan.Node{r.node, right}, expr.Conjunction(conditions...)
+	join.Sides = [2]plan.Node{r.node, right}
+	join.Condition = expr.Conjunction(conditions...)
 	r.node = join
 }
 
@@ -51,7 +52,8 @@ func (r *outerRows) values(e *expr.Expr) *expr.Expr {
 func (r *outerRows) scalar(q *Subquery, args []*expr.Expr) *expr.Expr {
 	c, right := r.correlate(q, args)
 	value := expr.Ref(right.Output()[0])
-	if value.Nullable = true; len(args) == 0 {
+	value.Nullable = true
+	if len(args) == 0 {
 		// As one row that is always there, it can be joined wherever its value is first needed.
 		if !hasOneRow(right) {
 			right = &plan.Join{Type: plan.LeftSingle, Sides: [2]plan.Node{&plan.Values{Rows: [][]*expr.Expr{{}}}, right}}
@@ -100,7 +102,8 @@ func (r *outerRows) test(q *Subquery, call *expr.Expr, kind plan.JoinType, nulls
 	for i, compared := range q.Compared {
 		equal := r.call(operator, r.values(call.Args[len(q.Outer)+i]), compared)
 		_, isKey := (&plan.Join{Sides: [2]plan.Node{r.node, right}}).Columns().Key(equal)
-		switch equal.Span = call.Span; {
+		equal.Span = call.Span
+		switch {
 		case nulls != nullMatchesAll || !equal.Nullable:
 		case isKey && kind == plan.LeftAnti && len(call.Args) == 1:
 			join.NullAware = true
@@ -129,7 +132,7 @@ func anyRowOf(n plan.Node, isSameForAll bool) plan.Node {
 	return n
 }
 
-// A correlation is one subquery's hold on the outer rows.
+// A correlation ties one subquery's placeholders to the outer rows.
 type correlation struct {
 	*outerRows
 	outer []*expr.Expr // the placeholders
@@ -138,15 +141,17 @@ type correlation struct {
 
 // correlate also returns the subquery's plan, with no subqueries left in it.
 func (r *outerRows) correlate(q *Subquery, args []*expr.Expr) (*correlation, plan.Node) {
-	return &correlation{outerRows: r, outer: q.Outer, args: mapped(args[:len(q.Outer)], r.values)}, r.replaceAll(q.Plan)
+	c := &correlation{outerRows: r, outer: q.Outer, args: mapped(args[:len(q.Outer)], r.values)}
+	return c, r.replaceAll(q.Plan)
 }
 
-func (c *correlation) place(e *expr.Expr) int {
+// placeholderIndex returns which of the placeholders e is, or -1.
+func (c *correlation) placeholderIndex(e *expr.Expr) int {
 	return slices.IndexFunc(c.outer, func(outer *expr.Expr) bool { return e.IsCall(outer.Name) })
 }
 
 func (c *correlation) readBy(e *expr.Expr) bool {
-	return c.place(e) >= 0 || slices.ContainsFunc(e.Args, c.readBy)
+	return c.placeholderIndex(e) >= 0 || slices.ContainsFunc(e.Args, c.readBy)
 }
 
 func (c *correlation) readAt(n plan.Node) bool { return slices.ContainsFunc(plan.Exprs(n), c.readBy) }
@@ -159,15 +164,16 @@ func (c *correlation) readWithin(n plan.Node) bool {
 func (c *correlation) with(values []*expr.Expr) func(*expr.Expr) *expr.Expr {
 	return func(e *expr.Expr) *expr.Expr {
 		return e.Rewrite(func(e *expr.Expr) *expr.Expr {
-			if place := c.place(e); place >= 0 {
-				return values[place]
+			if i := c.placeholderIndex(e); i >= 0 {
+				return values[i]
 			}
 			return e
 		})
 	}
 }
 
-// detach returns a plan without placeholders, and the conditions that pick from it the subquery's rows for an outer row.
+// detach returns a plan without placeholders, and the conditions that pick from it the subquery's rows
+// for an outer row.
 func (c *correlation) detach(n plan.Node) (plan.Node, []*expr.Expr) {
 	if pulled, conditions, ok := c.pull(n); ok {
 		return pulled, mapped(conditions, c.with(c.args))

@@ -22,8 +22,11 @@ func (c *correlation) pull(n plan.Node) (pulled plan.Node, conditions []*expr.Ex
 		if !ok || c.readAt(n) {
 			return nil, nil, false
 		}
-		needed, present := expr.ColumnSet{}.AddReads(conditions...), expr.SetOf(n.Output())
-		added := slices.DeleteFunc(slices.Clone(input.Output()), func(c expr.Column) bool { return !needed.Has(c.ID) || present.Has(c.ID) })
+		needed := expr.ColumnSet{}.AddReads(conditions...)
+		present := expr.SetOf(n.Output())
+		added := slices.DeleteFunc(slices.Clone(input.Output()), func(c expr.Column) bool {
+			return !needed.Has(c.ID) || present.Has(c.ID)
+		})
 		return &plan.Project{Input: input, Columns: slices.Concat(n.Columns, expr.KeepAll(added))}, conditions, true
 	case *plan.Aggregate:
 		if len(n.Keys) > 0 {
@@ -65,15 +68,18 @@ func (c *correlation) pullAggregate(n *plan.Aggregate) (plan.Node, []*expr.Expr,
 			continue
 		}
 		inner := slices.IndexFunc(condition.Args, func(e *expr.Expr) bool { return !c.readBy(e) })
-		if !condition.IsCall(expr.Equal) && !condition.IsCall(expr.EqualNullSafe) || inner < 0 || condition.Args[1-inner].ReadsColumns() {
+		isEquality := condition.IsCall(expr.Equal) || condition.IsCall(expr.EqualNullSafe)
+		if !isEquality || inner < 0 || condition.Args[1-inner].ReadsColumns() {
 			return nil, nil, false
 		}
-		key, args := c.define("key", condition.Args[inner]), slices.Clone(condition.Args)
+		key := c.define("key", condition.Args[inner])
+		args := slices.Clone(condition.Args)
 		if key.Expr.Op == expr.OpColumn {
 			key.Name = key.Expr.Name
 		}
 		args[inner] = expr.Ref(key.Column())
-		grouped.Keys, conditions[i] = append(grouped.Keys, key), condition.WithArgs(args)
+		grouped.Keys = append(grouped.Keys, key)
+		conditions[i] = condition.WithArgs(args)
 	}
 	return grouped, conditions, true
 }
@@ -82,15 +88,19 @@ func (c *correlation) pullAggregate(n *plan.Aggregate) (plan.Node, []*expr.Expr,
 func (c *correlation) pullJoin(n *plan.Join) (plan.Node, []*expr.Expr, bool) {
 	join := *n
 	conditions, staying := c.split(n.Condition)
-	if join.Condition = expr.Conjunction(staying...); len(conditions) > 0 && n.Type != plan.Inner && n.Type != plan.Cross {
+	join.Condition = expr.Conjunction(staying...)
+	if len(conditions) > 0 && n.Type != plan.Inner && n.Type != plan.Cross {
 		return nil, nil, false
 	}
 	for i, input := range n.Sides {
 		pulled, moved, ok := c.pull(input)
-		if side := plan.Side(i); !ok || len(moved) > 0 && (n.Type.Pads(side) || side == plan.Right && !n.Type.ReturnsPairs()) {
+		side := plan.Side(i)
+		isBlocked := n.Type.Pads(side) || side == plan.Right && !n.Type.ReturnsPairs()
+		if !ok || len(moved) > 0 && isBlocked {
 			return nil, nil, false
 		}
-		join.Sides[i], conditions = pulled, append(moved, conditions...)
+		join.Sides[i] = pulled
+		conditions = append(moved, conditions...)
 	}
 	return &join, conditions, true
 }

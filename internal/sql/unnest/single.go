@@ -11,19 +11,22 @@ import (
 )
 
 // besideEachRow adds n's columns to the outer rows, if n is projections and filters over exactly one
-// row. Present is whether that row passes the filters, or nil if there are none; where it does not, the columns are NULL.
+// row. Present is whether that row passes the filters, or nil if there are none; where it does not,
+// the columns are NULL.
 func (c *correlation) besideEachRow(n plan.Node) (present *expr.Expr, ok bool) {
 	kept := expr.KeepAll(c.node.Output())
 	var add func(n plan.Node) bool
 	project := func(columns []expr.Named) {
 		if present != nil {
 			flag := c.define("present", present)
-			columns, present = append(slices.Clip(columns), flag), expr.Ref(flag.Column())
+			columns = append(slices.Clip(columns), flag)
+			present = expr.Ref(flag.Column())
 		}
 		c.node = &plan.Project{Input: c.node, Columns: slices.Concat(kept, columns)}
 	}
 	guarded := func(e *expr.Expr) *expr.Expr {
-		if e = c.with(c.args)(e); present != nil {
+		e = c.with(c.args)(e)
+		if present != nil {
 			return c.call(expr.Case, present, e)
 		}
 		return e
@@ -35,17 +38,19 @@ func (c *correlation) besideEachRow(n plan.Node) (present *expr.Expr, ok bool) {
 		case *plan.Aggregate:
 			return len(n.Keys) == 0 && c.joinTotals(n)
 		case *plan.Filter:
-			if ok = add(n.Input); ok {
-				present = guarded(n.Condition)
+			if !add(n.Input) {
+				return false
 			}
+			present = guarded(n.Condition)
 		case *plan.Project:
-			if ok = add(n.Input); ok {
-				project(plan.MapExprs(n, guarded).(*plan.Project).Columns)
+			if !add(n.Input) {
+				return false
 			}
+			project(plan.MapExprs(n, guarded).(*plan.Project).Columns)
 		default:
 			return false
 		}
-		return ok
+		return true
 	}
 	ok = add(&plan.Project{Input: n, Columns: expr.KeepAll(n.Output())})
 	if ok {
@@ -70,12 +75,14 @@ func (c *correlation) joinTotals(n *plan.Aggregate) bool {
 // withEmptyResults is for an aggregate on the padded side of a join. It returns the aggregate with
 // new result columns, and the old ones defined from those: for a row with no group, as the result over no rows.
 func (c *correlation) withEmptyResults(n *plan.Aggregate) (*plan.Aggregate, []expr.Named) {
-	renamed, results := *n, make([]expr.Named, len(n.Calls))
+	renamed := *n
+	results := make([]expr.Named, len(n.Calls))
 	renamed.Calls = slices.Clone(n.Calls)
 	for i, call := range n.Calls {
 		renamed.Calls[i].Result.ID = c.ids.Next()
 		result := expr.Ref(renamed.Calls[i].Result)
-		if result.Nullable = true; !call.Result.Nullable { // It is a count or a collection.
+		result.Nullable = true
+		if !call.Result.Nullable { // It is a count or a collection.
 			var none types.Value
 			if result.Type.IsNested() {
 				none.Str = string([]byte{nested.End})

@@ -73,12 +73,16 @@ func (s *Subqueries) Placeholder(value *expr.Expr) *expr.Expr {
 
 // Add returns the expression that stands for a subquery.
 func (s *Subqueries) Add(q *Subquery, args []*expr.Expr) *expr.Expr {
-	e := &expr.Expr{Op: expr.OpCall, Name: fmt.Sprint("subquery#", s.ids.Next()), Type: types.Of(types.Boolean), Args: args}
+	name := fmt.Sprint("subquery#", s.ids.Next())
+	e := &expr.Expr{Op: expr.OpCall, Name: name, Type: types.Of(types.Boolean), Args: args}
 	switch q.Kind {
 	case Scalar:
-		e.Type, e.Nullable = q.Plan.Output()[0].Type, true
+		e.Type = q.Plan.Output()[0].Type
+		e.Nullable = true
 	case In:
-		e.Nullable = slices.ContainsFunc(slices.Concat(args[len(q.Outer):], q.Compared), func(e *expr.Expr) bool { return e.Nullable })
+		operands := slices.Concat(args[len(q.Outer):], q.Compared)
+		e.Nullable = slices.ContainsFunc(operands, func(e *expr.Expr) bool { return e.Nullable })
+	case Exists: // It is never NULL.
 	}
 	s.byName[e.Name] = q
 	return e
@@ -173,9 +177,11 @@ func (s *Subqueries) Lateral(join *plan.Join, outer, values []*expr.Expr) (plan.
 	rows := s.over(join.Sides[plan.Left])
 	c, right := rows.correlate(&Subquery{Plan: join.Sides[plan.Right], Outer: outer}, values)
 	if join.Type != plan.LeftOuter || join.Condition == nil {
-		if present, ok := c.besideEachRow(right); ok && join.Type == plan.LeftOuter {
+		present, ok := c.besideEachRow(right)
+		if ok && join.Type == plan.LeftOuter {
 			return rows.node, s.err
-		} else if ok {
+		}
+		if ok {
 			return plan.Where(rows.node, slices.Concat(expr.Conjuncts(present), expr.Conjuncts(join.Condition))...), s.err
 		}
 	}
