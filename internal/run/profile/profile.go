@@ -47,7 +47,8 @@ type Node struct {
 	Arguments string
 	Columns   []string
 	Types     []string // of a scan's Columns, in Spark's words; nil or "" where unknown
-	// Pipeline numbers the operators that pass batches to each other within one task. It is 0 for an operator between pipelines.
+	// Pipeline numbers the operators that pass batches to each other within one task.
+	// It is 0 for an operator between pipelines.
 	Pipeline int
 	Reason   string   // why this operator and not another
 	Notes    []string // what the user asked for here and did not get

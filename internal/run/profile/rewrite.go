@@ -9,15 +9,23 @@ func (p *Profile) Rewrite(change func(string) string) {
 		}
 		return changed
 	}
-	p.Description, p.SQL, p.Failure, p.Changes = change(p.Description), change(p.SQL), change(p.Failure), all(p.Changes)
+	p.Description = change(p.Description)
+	p.SQL = change(p.SQL)
+	p.Failure = change(p.Failure)
+	p.Changes = all(p.Changes)
 	for _, root := range []*Node{p.Plan, p.Initial} {
 		if root == nil {
 			continue
 		}
 		root.Walk(func(n *Node) {
-			n.Arguments, n.Reason, n.Table, n.Columns, n.Notes = change(n.Arguments), change(n.Reason), change(n.Table), all(n.Columns), all(n.Notes)
+			n.Arguments = change(n.Arguments)
+			n.Reason = change(n.Reason)
+			n.Table = change(n.Table)
+			n.Columns = all(n.Columns)
+			n.Notes = all(n.Notes)
 			if j := n.Join; j != nil {
-				j.Condition, j.Keys = change(j.Condition), [2][]string{all(j.Keys[0]), all(j.Keys[1])}
+				j.Condition = change(j.Condition)
+				j.Keys = [2][]string{all(j.Keys[0]), all(j.Keys[1])}
 			}
 		})
 	}

@@ -76,7 +76,12 @@ func (p *Profile) root() *Node {
 	if !p.Adaptive {
 		return p.Plan
 	}
-	return &Node{Name: "AdaptiveSparkPlan", Arguments: fmt.Sprint("isFinalPlan=", p.Initial != nil), Columns: p.Plan.Columns, Inputs: []*Node{p.Plan}}
+	return &Node{
+		Name:      "AdaptiveSparkPlan",
+		Arguments: fmt.Sprint("isFinalPlan=", p.Initial != nil),
+		Columns:   p.Plan.Columns,
+		Inputs:    []*Node{p.Plan},
+	}
 }
 
 // showsPipelines is false for a plan that may yet change, as in Spark.
@@ -102,7 +107,8 @@ func (p *Profile) Text() string {
 		fmt.Fprintf(&out, "\n== Changes While Running ==\n- %s\n", strings.Join(p.Changes, "\n- "))
 	}
 	fmt.Fprintf(&out, "\n== Summary ==\nTime: %s\nPeak memory: %s of %s\nSpilled: %s\n",
-		FormatDuration(p.Elapsed), FormatBytes(float64(p.PeakMemory)), FormatBytes(float64(p.Budget)), FormatBytes(float64(p.Spilled())))
+		FormatDuration(p.Elapsed), FormatBytes(float64(p.PeakMemory)), FormatBytes(float64(p.Budget)),
+		FormatBytes(float64(p.Spilled())))
 	return out.String()
 }
 
@@ -172,7 +178,8 @@ func (p *Profile) Formatted() string {
 func FormatBytes(bytes float64) string {
 	units := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
 	for bytes >= 1024 && len(units) > 1 {
-		bytes, units = bytes/1024, units[1:]
+		bytes /= 1024
+		units = units[1:]
 	}
 	if units[0] == "B" {
 		return fmt.Sprintf("%.0f B", bytes)

@@ -194,7 +194,8 @@ func (s Settings) AskedWarehouse() string {
 	return ""
 }
 
-// Literal is Get for a program, which parses the value. For one that the planner derives it returns Spark's default, if there is one.
+// Literal is Get for a program, which parses the value.
+// For one that the planner derives it returns Spark's default, if there is one.
 func (s Settings) Literal(key string) (string, bool) {
 	value, ok := s.Get(key)
 	if row, isOurs := lookup(key); isOurs && value == derived {

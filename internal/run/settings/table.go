@@ -121,7 +121,8 @@ const (
 var table = []setting{
 	{plannerKey, "auto", "auto",
 		field(func(v *Values) *Planner { return &v.Planner }, oneOf(PlannerAuto, PlannerSpark)),
-		"`auto` plans for speed on this machine. `spark` takes Spark's defaults and size estimates, and so picks Spark's plan."},
+		"`auto` plans for speed on this machine. " +
+			"`spark` takes Spark's defaults and size estimates, and so picks Spark's plan."},
 	{"dovetail.join.allowLossyKeyCast", "false", "false",
 		field(func(v *Values) *bool { return &v.AllowLossyKeyCast }, boolean),
 		"Join as Spark does when an implicit cast changes a key's value, instead of stopping with `LOSSY_JOIN_KEY_CAST`."},
@@ -145,16 +146,19 @@ var table = []setting{
 		"A stage that reads no more than this runs on the driver."},
 	{"dovetail.cluster.slots", derived, derived,
 		field(func(v *Values) *Tunable[int] { return &v.Cluster.Slots }, fixed(positiveInt)),
-		"How many tasks the cluster runs at once. Derived, it is Spark's default parallelism, which is too low before dynamic allocation has begun."},
+		"How many tasks the cluster runs at once. Derived, it is Spark's default parallelism, " +
+			"which is too low before dynamic allocation has begun."},
 	{"spark.sql.ansi.enabled", "true", "true",
 		field(func(v *Values) *bool { return &v.ANSI }, boolean),
-		"When false, integers wrap, bad casts and division by zero give NULL, and types meet as in Spark 3. A view keeps the value that it was defined under."},
+		"When false, integers wrap, bad casts and division by zero give NULL, and types meet as in Spark 3. " +
+			"A view keeps the value that it was defined under."},
 	{"spark.sql.legacy.sizeOfNull", "true", "true",
 		field(func(v *Values) *bool { return &v.SizeOfNull }, boolean),
 		"With ANSI mode off, `size(NULL)` is -1 and not NULL."},
 	{ZoneKey, System, System,
 		field(func(v *Values) **time.Location { return &v.Zone }, zone),
-		"The time zone in which timestamps are read and shown: a region such as `Europe/Helsinki`, or an offset such as `+02:00`."},
+		"The time zone in which timestamps are read and shown: " +
+			"a region such as `Europe/Helsinki`, or an offset such as `+02:00`."},
 	{"spark.sql.sources.bucketing.enabled", "true", "true",
 		field(func(v *Values) *bool { return &v.Buckets.Enabled }, boolean),
 		"Spare a bucketed table its exchange when it is joined or grouped by its bucket columns."},
@@ -169,7 +173,8 @@ var table = []setting{
 		"Do not sort a table that is SORTED BY the keys, if no bucket has more than one file."},
 	{"spark.sql.sources.v2.bucketing.enabled", "true", "true",
 		field(func(v *Values) *bool { return &v.Buckets.Lake }, boolean),
-		"Join tables that are partitioned alike by their keys without an exchange: Iceberg's buckets and, under `auto`, partition values."},
+		"Join tables that are partitioned alike by their keys without an exchange: " +
+			"Iceberg's buckets and, under `auto`, partition values."},
 	{"spark.sql.sources.partitionOverwriteMode", "static", "static",
 		field(func(v *Values) *string { return &v.OverwriteMode }, oneOf("static", "dynamic")),
 		"What INSERT OVERWRITE replaces: every partition that its PARTITION clause allows, or only those that get rows."},
@@ -192,7 +197,8 @@ var table = []setting{
 	{optionRedactionKey, Undefined, Undefined, checked(pattern), "Has the same effect as `spark.redaction.regex`."},
 	{"spark.sql.variable.substitute", "true", "true",
 		field(func(v *Values) *bool { return &v.SubstituteVariables }, boolean),
-		"Replace `${name}` in a statement by that setting's value, or by nothing, and `${env:NAME}` by that environment variable."},
+		"Replace `${name}` in a statement by that setting's value, or by nothing, " +
+			"and `${env:NAME}` by that environment variable."},
 	{"spark.sql.autoBroadcastJoinThreshold", derived, "10485760b",
 		field(func(v *Values) *Tunable[int64] { return &v.BroadcastThreshold }, fixed(sizeOrOff)),
 		"The largest estimated size of a join side that is broadcast without a hint. -1 turns that off."},
@@ -204,10 +210,12 @@ var table = []setting{
 		"Sort and merge two large sides instead of hashing one."},
 	{"spark.sql.adaptive.enabled", "true", "true",
 		field(func(v *Values) *bool { return &v.Adaptive.Enabled }, boolean),
-		"Plan again from the sizes measured at each exchange. Steps that keep a query within the memory budget are taken regardless."},
+		"Plan again from the sizes measured at each exchange. " +
+			"Steps that keep a query within the memory budget are taken regardless."},
 	{"spark.sql.adaptive.autoBroadcastJoinThreshold", derived, derived,
 		field(func(v *Values) *Tunable[int64] { return &v.Adaptive.BroadcastThreshold }, fixed(sizeOrOff)),
-		"The largest measured size of a side that turns a shuffled join into a broadcast. It follows `spark.sql.autoBroadcastJoinThreshold`."},
+		"The largest measured size of a side that turns a shuffled join into a broadcast. " +
+			"It follows `spark.sql.autoBroadcastJoinThreshold`."},
 	{"spark.sql.adaptive.coalescePartitions.enabled", "true", "true",
 		field(func(v *Values) *bool { return &v.Adaptive.Coalesce }, boolean),
 		"Merge neighbouring small partitions."},
@@ -240,7 +248,8 @@ var table = []setting{
 		"Run identical exchanges once."},
 	{"spark.sql.sortMergeJoinExec.buffer.in.memory.threshold", "2147483632", "2147483632",
 		field(func(v *Values) *int { return &v.MergeGroupInMemory }, count),
-		"The most rows of one key that a merge join holds ready; a larger group goes to pages that can spill. So does one that the budget cannot hold."},
+		"The most rows of one key that a merge join holds ready; a larger group goes to pages that can spill. " +
+			"So does one that the budget cannot hold."},
 	{"spark.sql.sortMergeJoinExec.buffer.spill.threshold", "2147483647", "2147483647",
 		field(func(v *Values) *int { return &v.MergeGroupSpill }, positiveInt),
 		"The number of rows of one key at which a merge join spills them to disk."},
@@ -248,7 +257,8 @@ var table = []setting{
 		field(func(v *Values) *string { return &v.ParquetCodec }, codec),
 		"The compression of written Parquet: `snappy`, `zstd`, `gzip`, or `uncompressed` (also `none`)."},
 	{"spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS", "TIMESTAMP_MICROS",
-		field(func(v *Values) *string { return &v.ParquetTimestamps }, oneOf("timestamp_micros", "timestamp_millis", "int96")),
+		field(func(v *Values) *string { return &v.ParquetTimestamps },
+			oneOf("timestamp_micros", "timestamp_millis", "int96")),
 		"How written Parquet stores a TIMESTAMP: also `TIMESTAMP_MILLIS`, or `INT96`, which is Spark's default."},
 	{"spark.sql.files.maxRecordsPerFile", "0", "0",
 		field(func(v *Values) *int { return &v.MaxRowsPerFile }, wholeNumber),

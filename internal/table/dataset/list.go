@@ -170,7 +170,9 @@ func (l *lister) add(ctx context.Context, at listedFile) error {
 	case !info.Mode().IsRegular(): // Opening a pipe would wait for ever.
 		return storage.ReadError(at.path, errors.New("it is not a regular file"))
 	}
-	at.size, at.version, at.changed = info.Size(), storage.VersionOf(info), info.ModTime()
+	at.size = info.Size()
+	at.version = storage.VersionOf(info)
+	at.changed = info.ModTime()
 	l.files = append(l.files, at)
 	return nil
 }

@@ -72,7 +72,8 @@ func (f *listedFile) rebase(store storage.Store, base string) error {
 		return sqlerr.InvalidOptions.New("the basePath %s is not a folder above %s", base, f.path)
 	}
 	steps := strings.Split(within, "/")
-	f.root, f.folders = root, steps[:len(steps)-1]
+	f.root = root
+	f.folders = steps[:len(steps)-1]
 	return nil
 }
 

@@ -52,14 +52,15 @@ func holds(p table.Predicate, x any) bool {
 		return holds(p.Args[0], x) || holds(p.Args[1], x)
 	case table.IsNull, table.IsNotNull:
 		return (x == nil) == (p.Op == table.IsNull)
+	default: // a comparison or an In
+		return x != nil && slices.ContainsFunc(p.Values, func(v types.Value) bool {
+			c := types.CompareFloats(x.(float64), v.Float)
+			return map[table.Op]bool{
+				table.Equal: c == 0, table.In: c == 0, table.NotEqual: c != 0,
+				table.Less: c < 0, table.LessEqual: c <= 0, table.Greater: c > 0, table.GreaterEqual: c >= 0,
+			}[p.Op]
+		})
 	}
-	return x != nil && slices.ContainsFunc(p.Values, func(v types.Value) bool {
-		c := types.CompareFloats(x.(float64), v.Float)
-		return map[table.Op]bool{
-			table.Equal: c == 0, table.In: c == 0, table.NotEqual: c != 0,
-			table.Less: c < 0, table.LessEqual: c <= 0, table.Greater: c > 0, table.GreaterEqual: c >= 0,
-		}[p.Op]
-	})
 }
 
 func TestSkippingLosesNoRow(t *testing.T) {

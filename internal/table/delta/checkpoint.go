@@ -132,8 +132,9 @@ func typeOf(t reflect.Type) types.Type {
 			fields = append(fields, types.Field{Name: field.Tag.Get("json"), Type: typeOf(field.Type), Nullable: true})
 		}
 		return types.StructOf(fields...)
+	default: // Every other part is an integer.
+		return types.Of(types.Long)
 	}
-	return types.Of(types.Long)
 }
 
 // assign sets a part of an action to a value of its typeOf.

@@ -70,6 +70,7 @@ func beforeCutting(least, greatest types.Value, t types.Type) (lo, hi types.Valu
 		greatest.Str = strings.TrimRight(greatest.Str, "\x7f"+string(utf8.RuneError)) + "\xff"
 	case types.Timestamp, types.TimestampNTZ: // whole milliseconds
 		greatest.Int = min(greatest.Int, math.MaxInt64-999) + 999
+	default: // Other types are not cut.
 	}
 	if t.Kind == types.Timestamp { // Delta Lake 3 writes a local time, and an offset without its seconds.
 		minute := time.Minute.Microseconds()
