@@ -112,7 +112,7 @@ func Query(ctx context.Context, query *syntax.Query, options Options) (Result, e
 		return Result{}, err
 	}
 	outline := &Outline{visible: r.visible, hidden: r.hidden, traces: r.traces, ids: *b.IDs}
-	root, err := b.subqueries.Replace(b.renewed(r))
+	root, err := b.subqueries.Replace(b.visibleOnly(r))
 	if err != nil {
 		return Result{}, err
 	}

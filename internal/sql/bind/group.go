@@ -67,12 +67,12 @@ func (g *grouping) addCall(call aggregate.Call) *expr.Expr {
 	return expr.Ref(g.calls[signature])
 }
 
-// A stray is a column of the input that is read outside a key.
-type stray struct{ *expr.Expr }
+// An ungroupedColumn is a column of the input that is read outside a key.
+type ungroupedColumn struct{ *expr.Expr }
 
-func (s stray) Error() string { return s.Name + " is not grouped by" }
+func (c ungroupedColumn) Error() string { return c.Name + " is not grouped by" }
 
-// lift returns e over the groups. Its error may be a stray.
+// lift returns e over the groups. Its error may be an ungroupedColumn.
 func (sel *selection) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 	g := sel.group
 	if isGroupingCall(e) {
@@ -101,7 +101,7 @@ func (sel *selection) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 		if g.results[e.Column] || sel.windows.defines(e.Column) {
 			return e, nil
 		}
-		return nil, stray{e}
+		return nil, ungroupedColumn{e}
 	}
 	args := make([]*expr.Expr, len(e.Args))
 	for i, arg := range e.Args {
@@ -115,9 +115,9 @@ func (sel *selection) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 // liftAbove lifts an expression of a clause after the select list, where the input's columns are out of sight.
 func (sel *selection) liftAbove(e *expr.Expr) (*expr.Expr, error) {
 	lifted, err := sel.lift(e)
-	if stray, ok := errors.AsType[stray](err); ok {
+	if c, ok := errors.AsType[ungroupedColumn](err); ok {
 		return nil, sqlerr.UnresolvedColumnWithSuggestion.New(
-			"`%s` is neither in the select list nor in GROUP BY; put it in an aggregate function", stray.Name).At(stray.Span)
+			"`%s` is neither in the select list nor in GROUP BY; put it in an aggregate function", c.Name).At(c.Span)
 	}
 	return lifted, err
 }
@@ -136,8 +136,8 @@ func (b *binder) group(sel *selection, n *syntax.Select, output *relation) (*exp
 	}
 	lift := func(e *expr.Expr) (*expr.Expr, error) {
 		lifted, err := sel.lift(e)
-		if stray, ok := errors.AsType[stray](err); ok {
-			err = ungrouped(stray.Expr, all, len(sel.group.keys) > 0).At(stray.Span)
+		if c, ok := errors.AsType[ungroupedColumn](err); ok {
+			err = ungrouped(c.Expr, all, len(sel.group.keys) > 0).At(c.Span)
 		}
 		return lifted, err
 	}
@@ -160,17 +160,17 @@ func (b *binder) group(sel *selection, n *syntax.Select, output *relation) (*exp
 	return b.having(sel, n.Having, output)
 }
 
-func ungrouped(stray *expr.Expr, byAll, hasKeys bool) *sqlerr.Error {
+func ungrouped(c *expr.Expr, byAll, hasKeys bool) *sqlerr.Error {
 	switch {
 	case hasKeys:
 		return sqlerr.MissingAggregation.New(
-			"`%s` is not in GROUP BY; add it there, or put it in an aggregate function such as any_value", stray.Name)
+			"`%s` is not in GROUP BY; add it there, or put it in an aggregate function such as any_value", c.Name)
 	case byAll:
-		return sqlerr.UnresolvedAllInGroupBy.New("GROUP BY ALL finds no item to group `%s` by; name the keys", stray.Name)
+		return sqlerr.UnresolvedAllInGroupBy.New("GROUP BY ALL finds no item to group `%s` by; name the keys", c.Name)
 	}
 	return sqlerr.MissingGroupBy.New(
 		"the query aggregates all rows, so `%s` has no one value; add GROUP BY, or put it in an aggregate function",
-		stray.Name)
+		c.Name)
 }
 
 // meansAll reports whether a key is the word ALL, and no column has that name.

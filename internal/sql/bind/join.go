@@ -73,10 +73,13 @@ func joined(t plan.JoinType, sides [2]*relation) *relation {
 	return result
 }
 
+// appendPadded appends columns, as nullable ones if an outer join pads their side.
 func appendPadded(to []column, padded bool, columns ...column) []column {
 	to = append(to, columns...)
-	for i := len(to) - len(columns); padded && i < len(to); i++ {
-		to[i].Nullable = true
+	if padded {
+		for i := len(to) - len(columns); i < len(to); i++ {
+			to[i].Nullable = true
+		}
 	}
 	return to
 }

@@ -132,8 +132,10 @@ func (b *binder) addItem(sel *selection, node syntax.Expr) error {
 		sel.defined[it.ID] = it
 	}
 	_, isAlias := node.(*syntax.Alias)
-	if _, isName := node.(*syntax.Column); isAlias || isName && it.Expr.Op != expr.OpColumn { // A field is its own alias.
-		sel.aliases[strings.ToLower(it.Name)] = append(sel.aliases[strings.ToLower(it.Name)], it)
+	_, isName := node.(*syntax.Column)
+	if isAlias || isName && it.Expr.Op != expr.OpColumn { // A field is its own alias.
+		key := strings.ToLower(it.Name)
+		sel.aliases[key] = append(sel.aliases[key], it)
 	}
 	return nil
 }

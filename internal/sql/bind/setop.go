@@ -55,11 +55,12 @@ func (b *binder) commonTypes(operator syntax.SetOperator, left, right []column) 
 	}
 	common := make([]types.Type, len(left))
 	for i := range left {
-		var ok bool
-		if common[i], ok = b.Dialect.CommonType(left[i].Type, right[i].Type.NamedAs(left[i].Type)); !ok {
+		t, ok := b.Dialect.CommonType(left[i].Type, right[i].Type.NamedAs(left[i].Type))
+		if !ok {
 			return nil, sqlerr.IncompatibleColumnType.New("column %d of %s, `%s`, is %s on the left and %s on the right",
 				i+1, operator, left[i].Name, left[i].Type.SQL(), right[i].Type.SQL())
 		}
+		common[i] = t
 	}
 	return common, nil
 }

@@ -109,11 +109,11 @@ func (s *scope) scalarSubquery(n *syntax.Subquery) (*expr.Expr, error) {
 		return nil, sqlerr.InvalidSubqueryExpressionScalarSubqueryReturnMoreThanOneOutputColumn.New(
 			"a subquery that is used as a value must have one column, not %d", len(r.visible))
 	}
-	return s.subqueries.Add(o.subquery(unnest.Scalar, s.renewed(r)), o.values), nil
+	return s.subqueries.Add(o.subquery(unnest.Scalar, s.visibleOnly(r)), o.values), nil
 }
 
-// renewed returns a node with just the visible columns.
-func (b *binder) renewed(r *relation) plan.Node { return b.exactly(r, r.visibleTypes()) }
+// visibleOnly returns a node with just the visible columns.
+func (b *binder) visibleOnly(r *relation) plan.Node { return b.exactly(r, r.visibleTypes()) }
 
 func (s *scope) exists(n *syntax.Exists) (*expr.Expr, error) {
 	r, o, err := s.within(n.Query, nil)

@@ -164,6 +164,7 @@ func (b *binder) view(v *View) (*relation, error) {
 	if v.plan != nil {
 		return leaf(v.plan), nil
 	}
+	// The query is bound under the settings that it was defined with, and the reader's are then put back.
 	outer := b.Options
 	seeds := b.seeds
 	traces := b.traces

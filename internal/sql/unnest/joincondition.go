@@ -58,12 +58,12 @@ func (s *Subqueries) join(n *plan.Join) plan.Node {
 		if !s.occursIn(condition) {
 			continue
 		}
-		if placed, side, filters := s.place(n, condition); filters {
-			conditions[i] = sides[side].values(placed)
+		if pushed, side, filters := s.pushDown(n, condition); filters {
+			conditions[i] = sides[side].values(pushed)
 		} else {
-			conditions[i] = s.inJoinCondition(placed, rowsFor)
+			conditions[i] = s.inJoinCondition(pushed, rowsFor)
 			for side, rows := range sides {
-				if filter := s.impliedFilter(n, plan.Side(side), placed); filter != nil {
+				if filter := s.impliedFilter(n, plan.Side(side), pushed); filter != nil {
 					conditions[i] = expr.Conjunction(conditions[i], rows.values(filter))
 				}
 			}
@@ -83,12 +83,13 @@ func (s *Subqueries) innerJoin(n *plan.Join) plan.Node {
 			continue
 		}
 		// Spark refuses a subquery that reads both sides. It has the meaning that it would have in WHERE.
-		if placed, _, isFilter := s.place(n, condition); isFilter || s.readsBothSides(n, condition) {
+		pushed, _, isFilter := s.pushDown(n, condition)
+		if isFilter || s.readsBothSides(n, condition) {
 			filters = append(filters, condition)
 		} else {
-			others = append(others, placed)
+			others = append(others, pushed)
 			for side := range n.Sides {
-				filters = append(filters, expr.Conjuncts(s.impliedFilter(n, plan.Side(side), placed))...)
+				filters = append(filters, expr.Conjuncts(s.impliedFilter(n, plan.Side(side), pushed))...)
 			}
 		}
 	}
@@ -126,8 +127,8 @@ func (s *Subqueries) readsBothSides(join *plan.Join, e *expr.Expr) bool {
 	return !columns[plan.Left].Covers(e) && !columns[plan.Right].Covers(e)
 }
 
-// place returns a part of a join's condition as Spark's optimizer leaves it, and the side that it filters, if any.
-func (s *Subqueries) place(join *plan.Join, condition *expr.Expr) (_ *expr.Expr, side plan.Side, filters bool) {
+// pushDown returns a part of a join's condition as Spark's optimizer leaves it, and the side that it filters, if any.
+func (s *Subqueries) pushDown(join *plan.Join, condition *expr.Expr) (_ *expr.Expr, side plan.Side, filters bool) {
 	constants := s.constantsOf(join.Sides[plan.Left])
 	maps.Copy(constants, s.constantsOf(join.Sides[plan.Right]))
 	columns := join.Columns()
