@@ -28,7 +28,8 @@ func (o *Operator) framerOf(frame analytic.Frame, order []expr.SortKey) (*framer
 	for side, bound := range []analytic.Bound{frame.Start, frame.End} {
 		if bound.Offset != nil && !frame.Rows {
 			var err error
-			if f.ranges[side], err = o.newRangeBound(frame.Dialect, order[0], bound.Offset); err != nil {
+			f.ranges[side], err = o.newRangeBound(frame.Dialect, order[0], bound.Offset)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -38,7 +39,8 @@ func (o *Operator) framerOf(frame analytic.Frame, order []expr.SortKey) (*framer
 }
 
 func (f *framer) find(a *vector.Arena, rows *slab) (err error) {
-	if f.found.lo, err = f.bound(a, rows, 0, f.frame.Start); err != nil {
+	f.found.lo, err = f.bound(a, rows, 0, f.frame.Start)
+	if err != nil {
 		return err
 	}
 	hi, err := f.bound(a, rows, 1, f.frame.End)
@@ -62,7 +64,8 @@ func (f *framer) bound(a *vector.Arena, rows *slab, side int, b analytic.Bound) 
 	case !f.frame.Rows:
 		return [2][]int64{rows.peers.lo, rows.peers.hi}[side], nil
 	}
-	out, shifted := vector.Alloc[int64](a, rows.len), rows.first+int64(side)
+	out := vector.Alloc[int64](a, rows.len)
+	shifted := rows.first + int64(side)
 	if b.Offset != nil {
 		shifted += b.Offset.Value.Int
 	}
@@ -75,12 +78,14 @@ func (f *framer) bound(a *vector.Arena, rows *slab, side int, b analytic.Bound) 
 func (f *framer) rewind() {
 	for _, b := range f.ranges {
 		if b != nil {
-			b.row, b.keys = 0, nil
+			b.row = 0
+			b.keys = nil
 		}
 	}
 }
 
-// A rangeBound walks the tape up to the key that is an offset away from the current row's. As in Spark, it never steps back.
+// A rangeBound walks the tape up to the key that is an offset away from the current row's.
+// As in Spark, it never steps back.
 type rangeBound struct {
 	order      expr.SortKey
 	key, limit operand
@@ -88,13 +93,15 @@ type rangeBound struct {
 	shift  decimal.Int128
 	reader *reader
 	row    int64
-	keys   []decimal.Int128 // the places of the reader's page, from row on
+	keys   []decimal.Int128 // the sort keys of the reader's page, from row on
 }
 
 func (o *Operator) newRangeBound(d expr.Dialect, order expr.SortKey, offset *expr.Expr) (*rangeBound, error) {
 	b := &rangeBound{order: order, key: operand{column: o.columnOf(order.Expr)}, reader: o.tape.newReader()}
 	if order.Expr.Type.Kind == types.Decimal && !offset.Value.Null {
-		if b.limit, b.shift = b.key, offset.Value.Wide; offset.Type.Layout() == types.Int64Layout {
+		b.limit = b.key
+		b.shift = offset.Value.Wide
+		if offset.Type.Layout() == types.Int64Layout {
 			b.shift = decimal.FromInt64(offset.Value.Int)
 		}
 		return b, nil
@@ -111,52 +118,57 @@ func (o *Operator) newRangeBound(d expr.Dialect, order expr.SortKey, offset *exp
 	return b, nil
 }
 
-// places returns numbers that ascend as the rows do, each moved on by a shift.
-func (b *rangeBound) places(a *vector.Arena, v *vector.Vector, shift decimal.Int128) []decimal.Int128 {
-	places := vector.Alloc[decimal.Int128](a, v.Len)
+// sortKeys returns numbers that ascend as the rows do, each moved on by a shift.
+func (b *rangeBound) sortKeys(a *vector.Arena, v *vector.Vector, shift decimal.Int128) []decimal.Int128 {
+	out := vector.Alloc[decimal.Int128](a, v.Len)
 	if v.Type.Layout() == types.Int128Layout {
-		copy(places, vector.Values[decimal.Int128](vector.Flatten(a, v)))
+		copy(out, vector.Values[decimal.Int128](vector.Flatten(a, v)))
 	} else {
 		for i, word := range keys.Word(a, v, 0) {
-			places[i] = decimal.FromInt64(word)
+			out[i] = decimal.FromInt64(word)
 		}
 	}
 	null := decimal.Int128{Hi: math.MaxInt64}
 	if b.order.NullsFirst {
 		null.Hi = math.MinInt64
 	}
-	for i, place := range places {
+	for i, key := range out {
 		if b.order.Descending {
-			place = place.Neg()
+			key = key.Neg()
 		}
-		shifted, ok := place.AddChecked(shift)
+		shifted, ok := key.AddChecked(shift)
 		if !ok {
 			shifted.Hi = math.MaxInt64 * int64(shift.Sign())
 		}
 		shifted.Hi = min(max(shifted.Hi, math.MinInt64+1), math.MaxInt64-1) // Past every key, but short of the NULLs.
-		if places[i] = shifted; v.IsNull(i) {
-			places[i] = null
+		out[i] = shifted
+		if v.IsNull(i) {
+			out[i] = null
 		}
 	}
-	return places
+	return out
 }
 
 func (b *rangeBound) find(a *vector.Arena, rows *slab, inclusive bool) ([]int64, error) {
 	out := vector.Alloc[int64](a, rows.len)
-	for i, limit := range b.places(a, rows.read(a, b.limit), b.shift) {
+	for i, limit := range b.sortKeys(a, rows.read(a, b.limit), b.shift) {
 		if inclusive {
 			limit = limit.Add(decimal.FromInt64(1))
 		}
-		for lo, hi := rows.partition.lo[i], rows.partition.hi[i]; b.row < hi; b.row, b.keys = b.row+1, b.keys[1:] {
+		lo := rows.partition.lo[i]
+		hi := rows.partition.hi[i]
+		for b.row < hi {
 			if len(b.keys) == 0 {
 				if err := b.reader.seek(b.row); err != nil {
 					return nil, err
 				}
-				b.keys = b.places(b.reader.arena, b.reader.column(b.key.column), decimal.Int128{})
+				b.keys = b.sortKeys(b.reader.arena, b.reader.column(b.key.column), decimal.Int128{})
 			}
 			if b.row >= lo && !b.keys[0].Less(limit) {
 				break
 			}
+			b.row++
+			b.keys = b.keys[1:]
 		}
 		out[i] = b.row
 	}

@@ -2,11 +2,13 @@ package window
 
 import (
 	"cmp"
+
 	"github.com/dovetail/dovetail/internal/expr/aggregate"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// growing aggregates frames that start with their partition into one large state, such as a list, and takes its result at the end of each.
+// growing aggregates frames that start with their partition into one large state, such as a list, and takes its
+// result at the end of each.
 type growing struct {
 	*states
 	frames    *framer
@@ -18,17 +20,23 @@ type growing struct {
 
 func (f *growing) rewind() {
 	f.clearAll()
-	f.lo, f.hi, f.lastBytes, f.result = 0, 0, 0, nil
+	f.lo = 0
+	f.hi = 0
+	f.lastBytes = 0
+	f.result = nil
 }
 
 // most takes as many rows as have results that fit, if every new row makes them longer.
 func (f *growing) most(rows *slab) int {
-	frames, room, cost := rows.framed(f.frames), f.room(), f.rowCost()
+	frames := rows.framed(f.frames)
+	room := f.room()
+	cost := f.rowCost()
 	for i, lo := range frames.lo {
 		if i > 0 && lo == frames.lo[i-1] && frames.hi[i] == frames.hi[i-1] {
 			continue
 		}
-		if room -= (frames.hi[i] - max(lo, f.hi)) * cost; lo == f.lo {
+		room -= (frames.hi[i] - max(lo, f.hi)) * cost
+		if lo == f.lo {
 			room -= f.lastBytes
 		}
 		if room < 0 && i > 0 {
@@ -50,7 +58,8 @@ func (f *growing) compute(a *vector.Arena, rows *slab) (out *vector.Vector, err 
 			out = vector.New(a, f.result.Type, len(at))
 			out.Nulls = vector.Alloc[bool](a, len(at))
 		}
-		if place(out, f.result, at[:1], at[i:i+1]); isText(&out.Type) {
+		copyRows(out, f.result, at[:1], at[i:i+1])
+		if out.Type.IsVariableWidth() {
 			f.lastBytes = f.result.TextBytes()
 			if err := copyText(a, vector.Values[string](out), at[i:i+1]); err != nil {
 				return nil, err
@@ -65,11 +74,13 @@ func (f *growing) compute(a *vector.Arena, rows *slab) (out *vector.Vector, err 
 func (f *growing) advance(frame span) (err error) {
 	if lo := frame.lo[0]; lo != f.lo {
 		f.clearAll()
-		f.lo, f.hi = lo, lo
+		f.lo = lo
+		f.hi = lo
 	} else if f.hi == frame.hi[0] && f.result != nil {
 		return nil
 	}
-	frame.lo[0], f.hi = f.hi, frame.hi[0]
+	frame.lo[0] = f.hi // The state has the rows before that already.
+	f.hi = frame.hi[0]
 	if err := cmp.Or(f.need(aggregate.FirstGroup+1), f.held.Reset()); err != nil {
 		return err
 	}

@@ -36,21 +36,31 @@ func isOffset(c analytic.Call) bool {
 
 func (o *Operator) newOffset(c analytic.Call, order []expr.SortKey) (_ *offset, err error) {
 	f := &offset{column: o.columnOf(c.Args[0]), reader: o.tape.newReader(), anchor: frameStart}
-	fallback, frame, n := expr.Literal(c.Result.Type, types.Value{Null: true}), c.Frame, c.Args[1].Value.Int
+	fallback := expr.Literal(c.Result.Type, types.Value{Null: true})
+	frame := c.Frame
+	n := c.Args[1].Value.Int
 	switch c.Function {
 	case "first":
 		c.IgnoreNulls = n != 0
 	case "last":
-		f.anchor, f.distance, c.IgnoreNulls = frameEnd, -1, n != 0
+		f.anchor = frameEnd
+		f.distance = -1
+		c.IgnoreNulls = n != 0
 	case analytic.NthValue:
 		f.distance = n - 1
 	default:
-		f.anchor, f.distance, fallback, frame = currentRow, frame.Start.Offset.Value.Int, c.Args[2], analytic.WholePartition()
-		if c.IgnoreNulls = c.IgnoreNulls && n != 0; f.distance > 0 {
-			f.anchor, f.distance = nextRow, f.distance-1
+		f.anchor = currentRow
+		f.distance = frame.Start.Offset.Value.Int
+		fallback = c.Args[2]
+		frame = analytic.WholePartition()
+		c.IgnoreNulls = c.IgnoreNulls && n != 0
+		if f.distance > 0 {
+			f.anchor = nextRow
+			f.distance--
 		}
 	}
-	if f.fallback = o.operandOf(fallback); c.IgnoreNulls {
+	f.fallback = o.operandOf(fallback)
+	if c.IgnoreNulls {
 		f.counter = &valueCursor{reader: o.tape.newReader(), column: f.column}
 		f.finder = &valueCursor{reader: o.tape.newReader(), column: f.column}
 	}
@@ -73,18 +83,22 @@ func (f *offset) compute(a *vector.Arena, rows *slab) (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	missing, n := vector.Alloc[uint32](a, rows.len), 0
+	missing := vector.Alloc[uint32](a, rows.len)
+	n := 0
 	for i, row := range targets {
 		if row < frames.lo[i] || row >= frames.hi[i] {
-			targets[i], missing[n], n = noRow, uint32(i), n+1
+			targets[i] = noRow
+			missing[n] = uint32(i)
+			n++
 		}
 	}
 	out := vector.New(a, f.reader.tape.types[f.column], rows.len)
 	out.Nulls = vector.Alloc[bool](a, rows.len)
-	if missing = missing[:n]; f.fallback.constant != nil {
-		place(out, f.fallback.constant.Values, vector.Zeroed[uint32](a, n), missing)
+	missing = missing[:n]
+	if f.fallback.constant != nil {
+		copyRows(out, f.fallback.constant.Values, vector.Zeroed[uint32](a, n), missing)
 	} else {
-		place(out, rows.read(a, f.fallback), missing, missing)
+		copyRows(out, rows.read(a, f.fallback), missing, missing)
 	}
 	err = f.reader.gather(a, out, f.column, targets)
 	out.Nulls = vector.NilIfNone(out.Nulls)
@@ -99,7 +113,7 @@ func (f *offset) targets(a *vector.Arena, rows *slab, frames span) ([]int64, err
 		copy(targets, frames.lo)
 	case frameEnd:
 		copy(targets, frames.hi)
-	default:
+	case currentRow, nextRow:
 		first := rows.first + int64(vector.Bit(f.anchor == nextRow))
 		for i := range targets {
 			targets[i] = first + int64(i)
@@ -128,21 +142,28 @@ type valueCursor struct {
 	nulls  []bool // of the reader's page, from row on
 }
 
-func (c *valueCursor) rewind() { c.row, c.values, c.nulls = 0, 0, nil }
+func (c *valueCursor) rewind() {
+	c.row = 0
+	c.values = 0
+	c.nulls = nil
+}
 
 func (c *valueCursor) turnPage() error {
 	if err := c.reader.seek(c.row); err != nil {
 		return err
 	}
 	v := c.reader.column(c.column)
-	if c.nulls = v.Nulls; c.nulls == nil {
+	c.nulls = v.Nulls
+	if c.nulls == nil {
 		c.nulls = vector.Zeroed[bool](c.reader.arena, v.Len)
 	}
 	return nil
 }
 
 func (c *valueCursor) step() {
-	c.row, c.values, c.nulls = c.row+1, c.values+int64(vector.Bit(!c.nulls[0])), c.nulls[1:]
+	c.row++
+	c.values += int64(vector.Bit(!c.nulls[0]))
+	c.nulls = c.nulls[1:]
 }
 
 // count replaces ascending rows with the number of values before each.

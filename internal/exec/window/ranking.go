@@ -28,31 +28,38 @@ func (r *ranking) compute(a *vector.Arena, rows *slab) (*vector.Vector, error) {
 	if r.call.Result.Type.Kind == types.Double {
 		return vector.Wrap(a, r.call.Result.Type, r.shares(a, rows), nil), nil
 	}
-	out, all := vector.Alloc[int32](a, rows.len), int64(0)
-	switch starts := rows.partition.lo[:len(out)]; r.call.Function {
+	out := vector.Alloc[int32](a, rows.len)
+	all := int64(0) // The OR of all results, so that one test after the loop finds an overflow.
+	starts := rows.partition.lo[:len(out)]
+	switch r.call.Function {
 	case analytic.RowNumber:
 		for i, start := range starts {
 			number := rows.first + int64(i) - start + 1
-			out[i], all = int32(number), all|number
+			out[i] = int32(number)
+			all |= number
 		}
 	case analytic.Rank:
 		for i, start := range starts {
 			rank := rows.peers.lo[i] - start + 1
-			out[i], all = int32(rank), all|rank
+			out[i] = int32(rank)
+			all |= rank
 		}
 	case analytic.DenseRank:
 		rank := r.dense
 		for i, start := range starts {
 			row := rows.first + int64(i)
+			// Without a branch: back to 0 where a partition starts, and up by 1 where a run of peers does.
 			rank = rank*int64(vector.Bit(row != start)) + int64(vector.Bit(row == rows.peers.lo[i]))
-			out[i], all = int32(rank), all|rank
+			out[i] = int32(rank)
+			all |= rank
 		}
 		r.dense = rank
 	default:
 		tiles(out, rows, r.call.Args[0].Value.Int)
 	}
 	if all > math.MaxInt32 {
-		return nil, sqlerr.ArithmeticOverflow.New("`%s` overflows INT; count(*) over the same rows is a BIGINT", r.call.Function).At(r.call.Span)
+		return nil, sqlerr.ArithmeticOverflow.New("`%s` overflows INT; count(*) over the same rows is a BIGINT",
+			r.call.Function).At(r.call.Span)
 	}
 	return vector.Wrap(a, r.call.Result.Type, out, nil), nil
 }
@@ -60,8 +67,11 @@ func (r *ranking) compute(a *vector.Arena, rows *slab) (*vector.Vector, error) {
 // tiles deals each partition into n runs, of which the first are a row longer if they cannot be equal.
 func tiles(out []int32, rows *slab, n int64) {
 	for i := range out {
-		size, row := rows.partition.hi[i]-rows.partition.lo[i], rows.first+int64(i)-rows.partition.lo[i]
-		if short, longer := size/n, size%n; row < longer*(short+1) {
+		size := rows.partition.hi[i] - rows.partition.lo[i]
+		row := rows.first + int64(i) - rows.partition.lo[i]
+		short := size / n  // the rows of a short run
+		longer := size % n // how many runs have one more
+		if row < longer*(short+1) {
 			out[i] = int32(row/(short+1)) + 1
 		} else {
 			out[i] = int32((row-longer)/short) + 1
@@ -70,9 +80,12 @@ func tiles(out []int32, rows *slab, n int64) {
 }
 
 func (r *ranking) shares(a *vector.Arena, rows *slab) []float64 {
-	out, counted, less := vector.Alloc[float64](a, rows.len), rows.peers.hi, int64(0)
+	out := vector.Alloc[float64](a, rows.len)
+	counted := rows.peers.hi
+	less := int64(0)
 	if r.call.Function == analytic.PercentRank {
-		counted, less = rows.peers.lo, 1
+		counted = rows.peers.lo
+		less = 1
 	}
 	for i, start := range rows.partition.lo {
 		out[i] = float64(counted[i]-start) / float64(max(rows.partition.hi[i]-start-less, 1))

@@ -33,10 +33,12 @@ func (r *reader) seek(row int64) (err error) {
 		return nil
 	}
 	r.leave()
-	if r.page, err = r.tape.pin(row); err != nil {
+	r.page, err = r.tape.pin(row)
+	if err != nil {
 		return err
 	}
-	r.first, r.end = r.page.first, r.page.end
+	r.first = r.page.first
+	r.end = r.page.end
 	r.columns = append(r.columns[:0], make([]*vector.Vector, len(r.tape.types))...)
 	return r.arena.Reset()
 }
@@ -45,7 +47,9 @@ func (r *reader) leave() {
 	if r.page != nil {
 		r.tape.unpin(r.page)
 	}
-	r.page, r.first, r.end = nil, 0, 0
+	r.page = nil
+	r.first = 0
+	r.end = 0
 }
 
 // column returns a column of the page, as a flat vector.
@@ -72,9 +76,11 @@ func (r *reader) take(a *vector.Arena, o operand, rows []uint32) *vector.Vector 
 	return vector.Take(a, r.column(o.column), rows)
 }
 
-// gather sets out[i] to the column's value in the row rows[i], except where that is noRow. Rows ascend, and out has NULL flags.
+// gather sets out[i] to the column's value in the row rows[i], except where that is noRow.
+// Rows ascend, and out has NULL flags.
 func (r *reader) gather(a *vector.Arena, out *vector.Vector, column int, rows []int64) error {
-	from, to := vector.Alloc[uint32](a, len(rows)), vector.Alloc[uint32](a, len(rows))
+	from := vector.Alloc[uint32](a, len(rows))
+	to := vector.Alloc[uint32](a, len(rows))
 	for i := 0; i < len(rows); {
 		if rows[i] == noRow {
 			i++
@@ -85,11 +91,13 @@ func (r *reader) gather(a *vector.Arena, out *vector.Vector, column int, rows []
 		}
 		n := 0
 		for ; i < len(rows) && rows[i] < r.end; i++ {
-			from[n], to[n] = uint32(rows[i]-r.first), uint32(i)
+			from[n] = uint32(rows[i] - r.first)
+			to[n] = uint32(i)
 			n += vector.Bit(rows[i] != noRow)
 		}
-		place(out, r.column(column), from[:n], to[:n])
-		if r.page.onDisk.Len > 0 && isText(&out.Type) {
+		copyRows(out, r.column(column), from[:n], to[:n])
+		// A page that was read from disk is freed when the reader leaves it.
+		if r.page.onDisk.Len > 0 && out.Type.IsVariableWidth() {
 			if err := copyText(a, vector.Values[string](out), to[:n]); err != nil {
 				return err
 			}
@@ -100,8 +108,8 @@ func (r *reader) gather(a *vector.Arena, out *vector.Vector, column int, rows []
 
 const noRow = -1
 
-// place copies the rows from of a flat vector to the rows to of another.
-func place(out, v *vector.Vector, from, to []uint32) {
+// copyRows copies the rows from of a flat vector to the rows to of another.
+func copyRows(out, v *vector.Vector, from, to []uint32) {
 	if v.Nulls != nil {
 		move(out.Nulls, v.Nulls, from, to)
 	} else {
@@ -132,7 +140,8 @@ func move[T any](out, values []T, from, to []uint32) {
 
 func copyText(a *vector.Arena, texts []string, rows []uint32) (err error) {
 	for _, row := range rows {
-		if texts[row], err = a.Text(vector.AsBytes(texts[row])); err != nil {
+		texts[row], err = a.Text(vector.AsBytes(texts[row]))
+		if err != nil {
 			return err
 		}
 	}

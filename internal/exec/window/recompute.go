@@ -30,7 +30,8 @@ type recomputing struct {
 
 func (f *recomputing) rewind() {
 	f.clearAll()
-	if f.results = nil; f.wide != nil {
+	f.results = nil
+	if f.wide != nil {
 		f.wide.rewind()
 	}
 }
@@ -43,7 +44,8 @@ func (f *recomputing) repeats(frames span) (n int) {
 	return n
 }
 
-// most ends the slab with a large frame that has been computed, so that it is not computed again, or where large states fill the room.
+// most ends the slab with a large frame that has been computed, so that it is not computed again, or where large
+// states fill the room.
 func (f *recomputing) most(rows *slab) int {
 	frames := rows.framed(f.frames)
 	if n := f.repeats(frames); n > 0 && f.lastHi-f.lastLo > int64(rows.len) {
@@ -52,10 +54,12 @@ func (f *recomputing) most(rows *slab) int {
 	if _, small := f.Accumulator.(aggregate.Combiner); small {
 		return rows.len
 	}
-	room, cost := f.room(), f.rowCost()
+	room := f.room()
+	cost := f.rowCost()
 	for i, lo := range frames.lo {
 		if i == 0 || lo != frames.lo[i-1] || frames.hi[i] != frames.hi[i-1] {
-			if room -= cmp.Or(f.sketchBytes, (frames.hi[i]-lo)*cost); room < 0 && i > 0 {
+			room -= cmp.Or(f.sketchBytes, (frames.hi[i]-lo)*cost)
+			if room < 0 && i > 0 {
 				return i
 			}
 		}
@@ -64,7 +68,8 @@ func (f *recomputing) most(rows *slab) int {
 }
 
 func (f *recomputing) compute(a *vector.Arena, rows *slab) (*vector.Vector, error) {
-	frames, codes := rows.framed(f.frames), vector.Alloc[uint32](a, rows.len)
+	frames := rows.framed(f.frames)
+	codes := vector.Alloc[uint32](a, rows.len)
 	if f.repeats(frames) == rows.len {
 		vector.Fill(codes, uint32(f.results.Values.Len-1))
 	} else if err := f.aggregate(a, distinct(a, frames, codes)); err != nil {
@@ -75,10 +80,12 @@ func (f *recomputing) compute(a *vector.Arena, rows *slab) (*vector.Vector, erro
 
 // spread returns the result of each row, given that of each distinct frame.
 func spread(a *vector.Arena, results *vector.Dictionary, codes []uint32) *vector.Vector {
-	var nulls []bool
-	if values := results.Values; values.Len == len(codes) && codes[0] == 0 {
+	values := results.Values
+	if values.Len == len(codes) && codes[0] == 0 {
 		return values
-	} else if values.Nulls != nil {
+	}
+	var nulls []bool
+	if values.Nulls != nil {
 		nulls = vector.NilIfNone(vector.Gather(vector.Alloc[bool](a, len(codes)), values.Nulls, codes))
 	}
 	return vector.Coded(a, results, codes, nulls)
@@ -86,11 +93,15 @@ func spread(a *vector.Arena, results *vector.Dictionary, codes []uint32) *vector
 
 // distinct returns each frame once, and sets which of them each row has.
 func distinct(a *vector.Arena, frames span, codes []uint32) span {
-	out, last := newSpan(a, len(codes)), 0
-	out.lo[0], out.hi[0] = frames.lo[0], frames.hi[0]
+	out := newSpan(a, len(codes))
+	last := 0
+	out.lo[0] = frames.lo[0]
+	out.hi[0] = frames.hi[0]
 	for i, lo := range frames.lo {
 		last += vector.Bit(lo != out.lo[last] || frames.hi[i] != out.hi[last])
-		out.lo[last], out.hi[last], codes[i] = lo, frames.hi[i], uint32(last)
+		out.lo[last] = lo
+		out.hi[last] = frames.hi[i]
+		codes[i] = uint32(last)
 	}
 	return out.slice(0, last+1)
 }
@@ -106,10 +117,14 @@ func (f *recomputing) aggregate(a *vector.Arena, frames span) (err error) {
 	} else {
 		values, err = f.fromRows(frames)
 	}
-	if last := len(frames.lo) - 1; err == nil {
-		f.results, f.lastLo, f.lastHi = &vector.Dictionary{Values: values}, frames.lo[last], frames.hi[last]
+	if err != nil {
+		return err
 	}
-	return err
+	last := len(frames.lo) - 1
+	f.results = &vector.Dictionary{Values: values}
+	f.lastLo = frames.lo[last]
+	f.lastHi = frames.hi[last]
+	return nil
 }
 
 func (f *recomputing) isWide(frames span) bool {

@@ -18,7 +18,8 @@ const beforeStretch = noRows + 1
 
 func (f *running) rewind() {
 	f.clearAll()
-	f.first, f.end = 0, 0
+	f.first = 0
+	f.end = 0
 }
 
 func (*running) most(rows *slab) int { return rows.len }
@@ -29,15 +30,20 @@ func (f *running) compute(a *vector.Arena, rows *slab) (*vector.Vector, error) {
 		return nil, err
 	}
 	frames := rows.framed(f.frames)
-	into, from, none := sequence(a, results, rows.len), vector.Alloc[uint32](a, rows.len), nothing(a, rows.len)
-	for i := 0; ; {
+	into := sequence(a, results, rows.len)
+	from := vector.Alloc[uint32](a, rows.len)
+	none := nothing(a, rows.len)
+	i := 0
+	for {
 		done := i
 		for ; i < rows.len && (frames.hi[i] <= f.end || frames.hi[i] == frames.lo[i]); i++ {
-			if from[i] = uint32(beforeStretch + frames.hi[i] - f.first); frames.hi[i] == frames.lo[i] {
+			from[i] = uint32(beforeStretch + frames.hi[i] - f.first)
+			if frames.hi[i] == frames.lo[i] {
 				from[i] = noRows
 			}
 		}
-		if f.combine(a, into[done:i], from[done:i], none); i == rows.len {
+		f.combine(a, into[done:i], from[done:i], none)
+		if i == rows.len {
 			return f.Results(a, results, results+rows.len)
 		}
 		if err := f.advance(); err != nil {
@@ -48,13 +54,16 @@ func (f *running) compute(a *vector.Arena, rows *slab) (*vector.Vector, error) {
 
 // advance moves to the next stretch.
 func (f *running) advance() error {
-	a, r := f.scratch, f.reader
+	a := f.scratch
+	r := f.reader
 	if err := r.seek(f.end); err != nil {
 		return err
 	}
 	f.combine(a, sequence(a, beforeStretch, 1), sequence(a, beforeStretch+int(f.end-f.first), 1), nothing(a, 1))
-	f.first, f.end = f.end, min(r.end, f.end+int64(f.slabRows))
-	n, offset := int(f.end-f.first), int(f.first-r.first)
+	f.first = f.end
+	f.end = min(r.end, f.end+int64(f.slabRows))
+	n := int(f.end - f.first)
+	offset := int(f.first - r.first)
 	f.wipe(a, beforeStretch+1, n)
 	for done := 0; done < n; done += pairRows {
 		count := min(n-done, pairRows)
@@ -63,7 +72,8 @@ func (f *running) advance() error {
 			return err
 		}
 	}
-	before, own := sequence(a, beforeStretch, n), sequence(a, beforeStretch+1, n)
+	before := sequence(a, beforeStretch, n)
+	own := sequence(a, beforeStretch+1, n)
 	for i, starts := range vector.Values[bool](r.column(f.partition.column))[offset : offset+n] {
 		if starts {
 			before[i] = noRows

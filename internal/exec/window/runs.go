@@ -19,17 +19,22 @@ func (s *splitter) mark(a *vector.Arena, columns []*vector.Vector, flags []bool)
 	for k, v := range columns {
 		if k == len(s.last) {
 			s.last = append(s.last, types.Value{})
-		} else if x, y := s.last[k], v.Value(0); x.Null != y.Null || !x.Null && types.Compare(v.Type, x, y) != 0 {
+		} else if differ(v.Type, s.last[k], v.Value(0)) {
 			flags[0] = true
 		}
 		s.last[k] = v.Value(v.Len - 1)
-		if isText(&v.Type) {
+		if v.Type.IsVariableWidth() {
 			markChanges(flags, vector.Values[string](vector.Flatten(a, v)), v.Nulls)
 		}
 		for part := range keys.WordCount(v.Type) {
 			markChanges(flags, keys.Word(a, v, part), v.Nulls)
 		}
 	}
+}
+
+// differ compares as grouping does, where NULL equals NULL.
+func differ(t types.Type, x, y types.Value) bool {
+	return x.Null != y.Null || !x.Null && types.Compare(t, x, y) != 0
 }
 
 func markChanges[T int64 | string](flags []bool, values []T, nulls []bool) {
@@ -62,21 +67,25 @@ type runs struct {
 
 // of returns the runs of the next rows, given the number of the first and the flag of each.
 func (r *runs) of(a *vector.Arena, first int64, flags []bool) (span, error) {
-	s, start := newSpan(a, len(flags)), r.start
+	s := newSpan(a, len(flags))
+	start := r.start
 	for i, flag := range flags {
 		if flag {
 			start = first + int64(i)
 		}
 		s.lo[i] = start
 	}
-	if r.start = start; r.ahead == nil {
+	r.start = start
+	if r.ahead == nil {
 		return s, nil
 	}
 	if err := r.findEnd(first + int64(len(flags))); err != nil {
 		return s, err
 	}
-	for i, end := len(flags)-1, r.end; i >= 0; i-- {
-		if s.hi[i] = end; flags[i] {
+	end := r.end
+	for i := len(flags) - 1; i >= 0; i-- {
+		s.hi[i] = end
+		if flags[i] {
 			end = first + int64(i)
 		}
 	}

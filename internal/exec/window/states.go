@@ -17,14 +17,16 @@ func (o *Operator) newAggregate(c analytic.Call, order []expr.SortKey) (function
 	}
 	s := o.newStates(c)
 	f := &recomputing{states: s, frames: frames, held: o.NewArena(), sketchBytes: c.SketchBytes(), narrow: narrowFrame}
-	switch _, combines := s.Accumulator.(aggregate.Combiner); {
+	_, combines := s.Accumulator.(aggregate.Combiner)
+	switch {
 	case c.Frame.Start.Unbounded && c.Frame.End.Unbounded:
 	case c.Frame.Start.Unbounded && combines:
 		return &running{states: s, frames: frames}, nil
 	case c.Frame.Start.Unbounded:
 		return &growing{states: s, frames: frames, held: f.held}, nil
 	case combines:
-		if f.wide = (&pivoting{states: o.newStates(c), leading: o.tape.newReader()}); c.Rounds() {
+		f.wide = &pivoting{states: o.newStates(c), leading: o.tape.newReader()}
+		if c.Rounds() {
 			f.narrow = narrowRoundingFrame
 		}
 	}
@@ -73,8 +75,10 @@ func (s *states) clearAll() {
 
 // addRanges adds the rows of each range, in order, to a group of its own from the first on.
 func (s *states) addRanges(r *reader, ranges span, firstGroup int) error {
-	lo, hi := ranges.lo, ranges.hi
-	for i, row := 0, int64(0); ; row = r.end {
+	lo := ranges.lo
+	hi := ranges.hi
+	i := 0
+	for row := int64(0); ; row = r.end {
 		for i < len(lo) && hi[i] <= max(row, lo[i]) {
 			i++
 		}
@@ -92,11 +96,17 @@ func (s *states) addRanges(r *reader, ranges span, firstGroup int) error {
 
 // addPage adds the parts of the ranges that are on the reader's page.
 func (s *states) addPage(r *reader, ranges span, firstGroup uint32) error {
-	rows, groups, n := s.pairs[0][:], s.pairs[1][:], 0
+	rows := s.pairs[0][:]
+	groups := s.pairs[1][:]
+	n := 0
 	for i := 0; i < len(ranges.lo) && ranges.lo[i] < r.end; i++ {
-		for row, end := max(ranges.lo[i], r.first)-r.first, min(ranges.hi[i], r.end)-r.first; row < end; row++ {
-			rows[n], groups[n] = uint32(row), firstGroup+uint32(i)
-			if n++; n == len(rows) {
+		start := max(ranges.lo[i], r.first) - r.first
+		end := min(ranges.hi[i], r.end) - r.first
+		for row := start; row < end; row++ {
+			rows[n] = uint32(row)
+			groups[n] = firstGroup + uint32(i)
+			n++
+			if n == len(rows) {
 				if err := s.add(r, rows, groups); err != nil {
 					return err
 				}
@@ -128,7 +138,8 @@ func (s *states) combine(a *vector.Arena, into, first, second []uint32) {
 
 // wipe gives n groups from the first on the state of no rows, and returns their numbers.
 func (s *states) wipe(a *vector.Arena, first, n int) []uint32 {
-	groups, none := sequence(a, first, n), nothing(a, n)
+	groups := sequence(a, first, n)
+	none := nothing(a, n)
 	s.combine(a, groups, none, none)
 	return groups
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
-// A tape holds rows in the order that they came, numbered from 0. It is written and then read, by any number of readers.
+// A tape holds rows in the order that they came, numbered from 0.
+// It is written and then read, by any number of readers.
 // Its first pages stay in memory, and those that pass half of the share go to disk.
 type tape struct {
 	account   *memory.Account
@@ -35,7 +36,8 @@ type tape struct {
 //
 //	| NULL flags | values | NULL flags | values | ... | text |
 //
-// Each part is padded to 8 bytes. The values of a string column are the offsets where each string starts, and then where the last ends.
+// Each part is padded to 8 bytes. The values of a string column are the offsets where each string starts, and then
+// where the last ends.
 type page struct {
 	first, end int64
 	data       []byte       // nil while it is only on disk
@@ -52,19 +54,22 @@ const (
 
 func newTape(r exec.Resources) *tape {
 	return &tape{
-		account: r.Account, space: r.Spill, share: r.Share, arena: r.NewArena(), before: []columnCount{{}},
+		account:   r.Account,
+		space:     r.Spill,
+		share:     r.Share,
+		arena:     r.NewArena(),
+		before:    []columnCount{{}},
 		pageBytes: int(min(max(r.Share/pagesPerShare, minPageBytes), vector.BatchBytes)),
 	}
 }
 
 // addColumn returns the number of a new column.
 func (t *tape) addColumn(typ types.Type) int {
-	t.types, t.longest = append(t.types, typ), append(t.longest, 0)
+	t.types = append(t.types, typ)
+	t.longest = append(t.longest, 0)
 	t.before = append(t.before, t.before[len(t.before)-1].plus(&typ))
 	return len(t.types) - 1
 }
-
-func isText(t *types.Type) bool { return t.IsVariableWidth() }
 
 func padded(bytes int) int { return (bytes + 7) &^ 7 }
 
@@ -79,7 +84,7 @@ type columnCount struct {
 func (c columnCount) plus(t *types.Type) columnCount {
 	c.byteArrays++
 	switch width := t.Layout().Width(); {
-	case isText(t):
+	case t.IsVariableWidth():
 		c.texts++
 	case width == 1:
 		c.byteArrays++
@@ -105,14 +110,16 @@ func (t *tape) append(columns []*vector.Vector, from, to int) error {
 	texts := t.measure(columns, from, to)
 	width := t.offsetOf(len(columns), 8) / 8
 	for len(texts) > 0 {
-		n, text := 1, texts[0]
+		n := 1
+		text := texts[0]
 		for ; n < len(texts) && (n+1)*width+text+texts[n] <= t.pageBytes; n++ {
 			text += texts[n]
 		}
 		if err := t.addPage(columns, from, from+n, text); err != nil {
 			return err
 		}
-		from, texts = from+n, texts[n:]
+		from += n
+		texts = texts[n:]
 	}
 	return nil
 }
@@ -121,12 +128,13 @@ func (t *tape) append(columns []*vector.Vector, from, to int) error {
 func (t *tape) measure(columns []*vector.Vector, from, to int) []int {
 	texts := vector.Zeroed[int](t.arena, to-from)
 	for c, v := range columns {
-		if !isText(&v.Type) {
+		if !v.Type.IsVariableWidth() {
 			continue
 		}
 		longest := t.longest[c]
 		for i, text := range vector.Values[string](v)[from:to] {
-			texts[i], longest = texts[i]+len(text), max(longest, len(text))
+			texts[i] += len(text)
+			longest = max(longest, len(text))
 		}
 		t.longest[c] = longest
 	}
@@ -144,7 +152,8 @@ func (t *tape) addPage(columns []*vector.Vector, from, to, textBytes int) error 
 	}
 	t.pages = append(t.pages, page{first: t.len, end: t.len + int64(to-from), data: data})
 	t.len += int64(to - from)
-	if t.resident += int64(cap(data)); t.resident > t.share/2 || t.refused {
+	t.resident += int64(cap(data))
+	if t.resident > t.share/2 || t.refused {
 		return t.moveToDisk(&t.pages[len(t.pages)-1])
 	}
 	return nil
@@ -160,7 +169,8 @@ func (t *tape) alloc(bytes int) ([]byte, error) {
 				return nil, err
 			}
 		}
-		t.refused, err = true, t.account.Reserve(size)
+		t.refused = true
+		err = t.account.Reserve(size)
 	}
 	if err != nil {
 		return nil, err
@@ -177,7 +187,8 @@ func (t *tape) moveToDisk(p *page) (err error) {
 		return nil
 	}
 	if t.file == nil {
-		if t.file, err = t.space.Create(); err != nil {
+		t.file, err = t.space.Create()
+		if err != nil {
 			return err
 		}
 	}
@@ -196,7 +207,7 @@ func writeColumn(data []byte, at, textAt int, v *vector.Vector) int {
 		copy(nulls, v.Nulls)
 	}
 	at += padded(v.Len)
-	if !isText(&v.Type) {
+	if !v.Type.IsVariableWidth() {
 		copy(data[at:], v.Bytes())
 		return textAt
 	}
@@ -215,13 +226,16 @@ func offsetsAt(data []byte, rows int) []uint32 {
 
 // readColumn undoes writeColumn. The vector points into the page.
 func (t *tape) readColumn(a *vector.Arena, p *page, column int) *vector.Vector {
-	n, typ := int(p.end-p.first), &t.types[column]
+	n := int(p.end - p.first)
+	typ := &t.types[column]
 	at := t.offsetOf(column, n)
-	nulls, values := vector.NilIfNone(vector.Flags(p.data[at:at+n])), p.data[at+padded(n):]
-	if !isText(typ) {
+	nulls := vector.NilIfNone(vector.Flags(p.data[at : at+n]))
+	values := p.data[at+padded(n):]
+	if !typ.IsVariableWidth() {
 		return vector.Over(*typ, n, values, nulls)
 	}
-	texts, offsets := a.Strings(n), offsetsAt(values, n)
+	texts := a.Strings(n)
+	offsets := offsetsAt(values, n)
 	for i := range texts {
 		texts[i] = vector.AsString(p.data[offsets[i]:offsets[i+1]])
 	}
@@ -237,7 +251,8 @@ func (t *tape) pin(row int64) (*page, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.data, err = t.file.Read(block, p.onDisk); err != nil {
+		p.data, err = t.file.Read(block, p.onDisk)
+		if err != nil {
 			t.account.Free(block)
 			p.data = nil
 			return nil, err
@@ -248,7 +263,8 @@ func (t *tape) pin(row int64) (*page, error) {
 }
 
 func (t *tape) unpin(p *page) {
-	if p.readers--; p.readers == 0 && p.onDisk.Len > 0 {
+	p.readers--
+	if p.readers == 0 && p.onDisk.Len > 0 {
 		t.account.Free(p.data)
 		p.data = nil
 	}
@@ -266,5 +282,9 @@ func (t *tape) erase() {
 	t.file.Close()
 	clear(t.pages)
 	clear(t.longest)
-	t.pages, t.len, t.resident, t.refused, t.file = t.pages[:0], 0, 0, false, nil
+	t.pages = t.pages[:0]
+	t.len = 0
+	t.resident = 0
+	t.refused = false
+	t.file = nil
 }

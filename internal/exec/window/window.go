@@ -88,15 +88,23 @@ const pairRows = 1024
 // New returns the operator. The input must be in the order of spec.SortKeys.
 func New(r exec.Resources, spec analytic.Spec, input exec.Input) (_ *Operator, err error) {
 	o := &Operator{
-		Resources: r, input: input, tape: newTape(r),
-		inArena: r.NewArena(), pageArena: r.NewArena(), out: r.NewArena(), scratch: r.NewArena(),
+		Resources: r,
+		input:     input,
+		tape:      newTape(r),
+		inArena:   r.NewArena(),
+		pageArena: r.NewArena(),
+		out:       r.NewArena(),
+		scratch:   r.NewArena(),
 	}
 	for _, c := range input.Columns {
 		o.tape.addColumn(c.Type)
 	}
-	o.partition.column, o.peers.column = o.tape.addColumn(types.Of(types.Boolean)), o.tape.addColumn(types.Of(types.Boolean))
+	o.partition.column = o.tape.addColumn(types.Of(types.Boolean))
+	o.peers.column = o.tape.addColumn(types.Of(types.Boolean))
 	if slices.ContainsFunc(spec.Calls, looksAhead) {
-		o.current, o.partition.ahead, o.peers.ahead = o.tape.newReader(), o.tape.newReader(), o.tape.newReader()
+		o.current = o.tape.newReader()
+		o.partition.ahead = o.tape.newReader()
+		o.peers.ahead = o.tape.newReader()
 	}
 	for _, call := range spec.Calls {
 		f, err := o.newFunction(call, spec.Order)
@@ -126,11 +134,14 @@ func (o *Operator) newFunction(c analytic.Call, order []expr.SortKey) (function,
 
 // columnOf returns the column of the tape that holds an expression.
 func (o *Operator) columnOf(e *expr.Expr) int {
-	column := slices.IndexFunc(o.input.Columns, func(c expr.Column) bool { return e.Op == expr.OpColumn && c.ID == e.Column })
+	column := slices.IndexFunc(o.input.Columns, func(c expr.Column) bool {
+		return e.Op == expr.OpColumn && c.ID == e.Column
+	})
 	if i := slices.IndexFunc(o.computed, e.Equal); i >= 0 && !e.IsVolatile() {
 		column = o.peers.column + 1 + i
 	} else if column < 0 {
-		column, o.computed = o.tape.addColumn(e.Type), append(o.computed, e)
+		column = o.tape.addColumn(e.Type)
+		o.computed = append(o.computed, e)
 	}
 	o.operands = append(o.operands, column)
 	return column
@@ -146,7 +157,8 @@ func (o *Operator) operandOf(e *expr.Expr) operand {
 // Run implements exec.Operator.
 func (o *Operator) Run(ctx context.Context, partition int, emit vector.Emit) error {
 	defer o.rewind()
-	o.ctx, o.streamed = ctx, 0
+	o.ctx = ctx
+	o.streamed = 0
 	started := false
 	take := func(b *vector.Batch, values []*vector.Vector) error {
 		flags, computed := o.mark(b.Len, values, started)
@@ -187,7 +199,8 @@ func (o *Operator) stream(b *vector.Batch, flags [2][]bool, emit vector.Emit) er
 
 // record puts the batch on the tape, which it plays at the last point where that holds whole partitions.
 func (o *Operator) record(b *vector.Batch, flags [2][]bool, computed []*vector.Vector, emit vector.Emit) (err error) {
-	if o.vectors, err = b.LoadAll(o.vectors); err != nil {
+	o.vectors, err = b.LoadAll(o.vectors)
+	if err != nil {
 		return err
 	}
 	for _, f := range flags {
@@ -232,12 +245,16 @@ func (o *Operator) play(emit vector.Emit) error {
 
 func (o *Operator) playPage(emit vector.Emit) error {
 	page := o.current
-	rows, err := o.locate(page.first, [2][]bool{vector.Values[bool](page.column(o.partition.column)), vector.Values[bool](page.column(o.peers.column))})
-	for i := 0; err == nil && i < len(o.framers); i++ {
-		err = o.framers[i].find(o.pageArena, rows)
-	}
+	startsPartition := vector.Values[bool](page.column(o.partition.column))
+	startsPeers := vector.Values[bool](page.column(o.peers.column))
+	rows, err := o.locate(page.first, [2][]bool{startsPartition, startsPeers})
 	if err != nil {
 		return err
+	}
+	for _, f := range o.framers {
+		if err := f.find(o.pageArena, rows); err != nil {
+			return err
+		}
 	}
 	columns := o.pageArena.Columns(len(o.input.Columns))
 	for from := 0; from < rows.len; {
@@ -262,9 +279,11 @@ func (o *Operator) locate(first int64, flags [2][]bool) (_ *slab, err error) {
 		return nil, err
 	}
 	rows := &slab{first: first, len: len(flags[0]), page: o.current}
-	if rows.partition, err = o.partition.of(o.pageArena, first, flags[0]); err == nil {
-		rows.peers, err = o.peers.of(o.pageArena, first, flags[1])
+	rows.partition, err = o.partition.of(o.pageArena, first, flags[0])
+	if err != nil {
+		return nil, err
 	}
+	rows.peers, err = o.peers.of(o.pageArena, first, flags[1])
 	return rows, err
 }
 
@@ -307,7 +326,8 @@ func (o *Operator) affordableRows() int {
 
 func (o *Operator) rewind() {
 	o.tape.erase()
-	o.partition.end, o.peers.end = 0, 0
+	o.partition.end = 0
+	o.peers.end = 0
 	for _, f := range o.framers {
 		f.rewind()
 	}
