@@ -31,26 +31,30 @@ type Outcome struct {
 	Spilled     int64
 }
 
-// Compare matches the joins of two reports by their tables and keys, as strategies and the order of sides are what fixes change.
-// To compare two queries, give it reports that have only those.
+// Compare matches the joins of two reports by their tables and keys, as strategies and the order of sides are what
+// fixes change. To compare two queries, give it reports that have only those.
 func Compare(before, after *Report) *Comparison {
-	c, unmatched := &Comparison{Before: before, After: after}, outcomesOf(before)
+	c := &Comparison{Before: before, After: after}
+	unmatched := outcomesOf(before)
 	for _, outcome := range outcomesOf(after) {
 		c.Pairs = append(c.Pairs, Pair{After: outcome})
 	}
 	ids := regexp.MustCompile(`#\d+L?`)
 	keys := func(j *Join) string {
 		sides := j.Node.Join.Keys
-		return eitherWayRound(ids.ReplaceAllString(strings.Join(sides[0], ","), ""), ids.ReplaceAllString(strings.Join(sides[1], ","), ""))
+		left := ids.ReplaceAllString(strings.Join(sides[0], ","), "")
+		right := ids.ReplaceAllString(strings.Join(sides[1], ","), "")
+		return eitherWayRound(left, right)
 	}
 	sides := func(j *Join) string { return eitherWayRound(tableSet(j.Sides[0].Tables), tableSet(j.Sides[1].Tables)) }
 	likenesses := []func(*Join) string{ // the closest first; "" is like nothing
 		func(j *Join) string { return fmt.Sprint(sides(j), keys(j), j.Node.Join.Type) },
 		sides,
-		func(j *Join) string { return tableSet(slices.Concat(j.Sides[0].Tables, j.Sides[1].Tables)) },
+		func(j *Join) string { return tableSet(j.tables()) },
 		keys,
 	}
-	if len(unmatched) == 1 && len(c.Pairs) == 1 && shareATable(unmatched[0].Join, c.Pairs[0].After.Join) { // A fix may have copied the other.
+	// One table in common is enough, as a fix may have copied the other.
+	if len(unmatched) == 1 && len(c.Pairs) == 1 && shareATable(unmatched[0].Join, c.Pairs[0].After.Join) {
 		likenesses = append(likenesses, func(*Join) string { return "the only one" })
 	}
 	matched := map[*Outcome]bool{}
@@ -63,7 +67,8 @@ func Compare(before, after *Report) *Comparison {
 		for i := range c.Pairs {
 			pair := &c.Pairs[i]
 			if key := likeness(pair.After.Join); pair.Before == nil && key != "" && len(waiting[key]) > 0 {
-				pair.Before, waiting[key] = waiting[key][0], waiting[key][1:]
+				pair.Before = waiting[key][0]
+				waiting[key] = waiting[key][1:]
 				matched[pair.Before] = true
 			}
 		}
@@ -75,9 +80,12 @@ func Compare(before, after *Report) *Comparison {
 	return c
 }
 
+// tables returns those of both sides.
+func (j *Join) tables() []string { return slices.Concat(j.Sides[0].Tables, j.Sides[1].Tables) }
+
 func shareATable(a, b *Join) bool {
-	theirs := tableNames(slices.Concat(b.Sides[0].Tables, b.Sides[1].Tables))
-	return slices.ContainsFunc(tableNames(slices.Concat(a.Sides[0].Tables, a.Sides[1].Tables)), func(name string) bool { return slices.Contains(theirs, name) })
+	theirs := tableNames(b.tables())
+	return slices.ContainsFunc(tableNames(a.tables()), func(name string) bool { return slices.Contains(theirs, name) })
 }
 
 func eitherWayRound(a, b string) string {
@@ -120,7 +128,9 @@ func (q *Query) Outcome(j *Join) *Outcome {
 			continue
 		}
 		largest := slices.MaxFunc(stage.Tasks, func(a, b profile.Task) int { return cmp.Compare(a.Rows, b.Rows) })
-		o.Time, o.LargestTask, o.Spilled = max(o.Time, 0)+stage.Elapsed, max(o.LargestTask, largest.Rows), max(o.Spilled, 0)+stage.Sum().Spilled
+		o.Time = max(o.Time, 0) + stage.Elapsed
+		o.LargestTask = max(o.LargestTask, largest.Rows)
+		o.Spilled = max(o.Spilled, 0) + stage.Sum().Spilled
 	}
 	return o
 }

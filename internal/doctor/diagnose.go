@@ -17,6 +17,7 @@ func Diagnose(app *profile.Application) *Report {
 	for _, p := range app.Queries {
 		q := newCase(app, p)
 		for _, j := range q.joins {
+			// The order matters: a rule may ask what the earlier ones found.
 			for _, rule := range []func(*subject) *Finding{
 				oversizedBroadcast, noEquiKey, skew, skewHandled, spill, rowExplosion, missedBroadcast, keyCast, hintIgnored,
 			} {
@@ -24,7 +25,8 @@ func Diagnose(app *profile.Application) *Report {
 			}
 		}
 		q.NotChecked = q.notChecked()
-		report.Queries, all = append(report.Queries, q.Query), append(all, q.joins...)
+		report.Queries = append(report.Queries, q.Query)
+		all = append(all, q.joins...)
 	}
 	repeatedShuffles(all)
 	for _, q := range report.Queries {
@@ -55,8 +57,11 @@ type subject struct {
 
 func newCase(app *profile.Application, p *profile.Profile) *queryCase {
 	q := &queryCase{
-		Query: &Query{Profile: p}, settings: settings{app, p},
-		nodes: map[int]*profile.Node{}, parents: map[*profile.Node]*profile.Node{}, stages: map[int]*profile.Stage{},
+		Query:    &Query{Profile: p},
+		settings: settings{app, p},
+		nodes:    map[int]*profile.Node{},
+		parents:  map[*profile.Node]*profile.Node{},
+		stages:   map[int]*profile.Stage{},
 	}
 	read := map[*profile.Stage]int64{}
 	for _, s := range p.Stages {
@@ -87,14 +92,16 @@ func (q *queryCase) addJoins(n *profile.Node) {
 	for side := range j.Sides {
 		j.Sides[side], j.moved[side] = q.measure(n.Inputs[side])
 	}
-	q.Joins, q.joins = append(q.Joins, j.Join), append(q.joins, j)
+	q.Joins = append(q.Joins, j.Join)
+	q.joins = append(q.joins, j)
 }
 
 func (j *subject) report(f *Finding) {
 	if f == nil {
 		return
 	}
-	if f.Join = j.Join; j.q.Profile.Elapsed > 0 {
+	f.Join = j.Join
+	if j.q.Profile.Elapsed > 0 {
 		f.Cost = min(f.Cost, j.q.Profile.Elapsed)
 	}
 	f.Cost = max(f.Cost, 0).Round(time.Microsecond)
@@ -108,7 +115,9 @@ func (j *subject) has(cause Cause) bool {
 func (q *queryCase) notChecked() (unknown []string) {
 	p := q.Profile
 	if p.Abridged {
-		return []string{"Everything: the plan was dropped to bound memory, as those of short queries are in a very large log."}
+		return []string{
+			"Everything: the plan was dropped to bound memory, as those of short queries are in a very large log.",
+		}
 	}
 	if len(q.joins) == 0 {
 		return nil
@@ -125,7 +134,8 @@ func (q *queryCase) notChecked() (unknown []string) {
 	case idle == len(q.joins):
 		unknown = append(unknown, "Sizes, skew and spill: no task of a join finished in this query.")
 	case idle > 0:
-		unknown = append(unknown, fmt.Sprintf("Sizes, skew and spill of %d of the %d joins: no task of theirs finished in this query.", idle, len(q.joins)))
+		unknown = append(unknown, fmt.Sprintf(
+			"Sizes, skew and spill of %d of the %d joins: no task of theirs finished in this query.", idle, len(q.joins)))
 	case p.State == profile.Failed || p.State == profile.Unfinished:
 		unknown = append(unknown, "The tasks that did not finish: the figures are of those that did.")
 	}
@@ -133,10 +143,12 @@ func (q *queryCase) notChecked() (unknown []string) {
 		return unknown
 	}
 	unknown = append(unknown, KeysNotChecked)
-	if mode := q.text("spark.sql.ui.explainMode"); mode != "extended" && mode != "cost" && p.SQL == "" && len(p.Hints) == 0 {
+	mode := q.text("spark.sql.ui.explainMode")
+	if mode != "extended" && mode != "cost" && p.SQL == "" && len(p.Hints) == 0 {
 		unknown = append(unknown, "Hints: a log shows them only in SQL text, or with spark.sql.ui.explainMode=extended.")
 	}
-	if slices.ContainsFunc(q.joins, func(j *subject) bool { return j.Node.Metrics != nil && j.isShuffled() && j.smallerSideIsUnknown() }) {
+	isUnmeasured := func(j *subject) bool { return j.Node.Metrics != nil && j.isShuffled() && j.smallerSideIsUnknown() }
+	if slices.ContainsFunc(q.joins, isUnmeasured) {
 		unknown = append(unknown, "Whether a side could be broadcast: its size was not measured.")
 	}
 	return unknown

@@ -12,12 +12,13 @@ import (
 
 // Names in a fix are always quoted, since which words are reserved depends on the version and the settings.
 
-// isUnsafe reports whether a character has no place in pasted code. Spark replaces ${name} even within quotes.
+// isUnsafe reports whether a character must stay out of pasted code. Spark replaces ${name} even within quotes.
 func isUnsafe(r rune) bool { return !unicode.IsPrint(r) || r == '{' || r == unicode.ReplacementChar }
 
 // nameParts cuts a table's name at the dots outside backticks, and unquotes the parts.
 func nameParts(name string) []string {
-	parts, quoted := []string{""}, false
+	parts := []string{""}
+	quoted := false
 	for i := 0; i < len(name); i++ {
 		switch {
 		case quoted && strings.HasPrefix(name[i:], "``"):
@@ -37,8 +38,10 @@ func nameParts(name string) []string {
 // plainToken matches what may stand between columns: a bracket, an operator between spaces, a number, a
 // cast's type, or one of a few functions. A date such as 2020-01-01 or a word is none of those.
 var plainToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[()]|, |NOT | (?:AND|OR|[-+*/%=<>]|<=|>=|<=>) | as (?:(?:tiny|small|big)?int|float|double|string|date|timestamp|boolean|decimal\(\d+,\d+\))` +
-		`|(?:cast|isnull|isnotnull|coalesce|abs|lower|upper|length|substring|year|month|floor|FLOOR|ceil|CEIL|date_add|date_sub|datediff)\(` +
+	return regexp.MustCompile(`^(?:[()]|, |NOT | (?:AND|OR|[-+*/%=<>]|<=|>=|<=>) ` +
+		`| as (?:(?:tiny|small|big)?int|float|double|string|date|timestamp|boolean|decimal\(\d+,\d+\))` +
+		`|(?:cast|isnull|isnotnull|coalesce|abs|lower|upper|length|substring|year|month` +
+		`|floor|FLOOR|ceil|CEIL|date_add|date_sub|datediff)\(` +
 		`|(?:0|[1-9]\d*)(?:\.\d+)?(?:\)|, | (?:AND|OR|[-+*/%=<>]|<=|>=|<=>) |$))`)
 })
 

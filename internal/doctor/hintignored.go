@@ -15,10 +15,12 @@ func hintIgnored(j *subject) *Finding {
 		if hint == "" || j.follows(hint, side) || hints[1-side] == hint && j.follows(hint, 1-side) {
 			continue
 		}
+		ranAs := fmt.Sprintf("The join ran as a %s, with %s on the left and %s on the right.",
+			j.plan.Strategy, j.amount(0), j.amount(1))
 		f := &Finding{
 			Cause:    HintIgnored,
 			Summary:  fmt.Sprintf("The %s hint on %s was not followed: %s.", hint, j.title(side), j.whyIgnored(hints, side)),
-			Evidence: []string{fmt.Sprintf("The join ran as a %s, with %s on the left and %s on the right.", j.plan.Strategy, j.amount(0), j.amount(1))},
+			Evidence: []string{ranAs},
 			Fixes:    j.hintFixes(hint, side),
 		}
 		if hint == "BROADCAST" && j.shuffle(1-side) != nil {
@@ -49,8 +51,9 @@ func (j *subject) hints() [2]string {
 		return hints
 	}
 	for _, hint := range j.q.Profile.Hints {
-		if places := j.q.placesOf(hint.Table); len(places) == 1 && places[0].join == j {
-			hints[places[0].side] = cmp.Or(hints[places[0].side], hint.Name)
+		if readers := j.q.sidesReading(hint.Table); len(readers) == 1 && readers[0].join == j {
+			side := readers[0].side
+			hints[side] = cmp.Or(hints[side], hint.Name)
 		}
 	}
 	return hints
@@ -61,16 +64,16 @@ type joinSide struct {
 	side int
 }
 
-// placesOf returns the sides that read the table and no other.
-func (q *queryCase) placesOf(table string) (places []joinSide) {
+// sidesReading returns the sides that read the table and no other.
+func (q *queryCase) sidesReading(table string) (readers []joinSide) {
 	for _, j := range q.joins {
 		for side, s := range j.Sides {
 			if table != "" && len(s.Tables) == 1 && strings.EqualFold(shortName(s.Tables[0]), shortName(table)) {
-				places = append(places, joinSide{j, side})
+				readers = append(readers, joinSide{j, side})
 			}
 		}
 	}
-	return places
+	return readers
 }
 
 // strayHint reports, at the top join, a hint that belongs to no join in particular and that none follows.
@@ -82,7 +85,8 @@ func (j *subject) strayHint() *Finding {
 	f := &Finding{Cause: HintIgnored, Evidence: []string{fmt.Sprintf("The join ran as a %s.", j.plan.Strategy)}}
 	for _, note := range q.Profile.Plan.Notes {
 		if strings.HasPrefix(note, "the hint ") && strings.Contains(note, "is ignored") {
-			f.Summary, f.Fixes = sentence("%s.", strings.TrimSuffix(note, ".")), []*Fix{{Title: "Correct the hint. If the table has an alias, the hint must name that"}}
+			f.Summary = sentence("%s.", strings.TrimSuffix(note, "."))
+			f.Fixes = []*Fix{{Title: "Correct the hint. If the table has an alias, the hint must name that"}}
 			return f
 		}
 	}
@@ -91,8 +95,12 @@ func (j *subject) strayHint() *Finding {
 			return other.follows(hint.Name, 0) || other.follows(hint.Name, 1) || other.has(HintIgnored)
 		})
 		if !isExplained {
-			f.Summary = fmt.Sprintf("The query has a %s hint, and no join follows it: it names no table of its SELECT, or a side that the join type rules out.", hint.Name)
-			f.Fixes = []*Fix{j.sketch().fix("Drop the hint, or give it the alias of a side that the join type allows", variant{})}
+			f.Summary = fmt.Sprintf("The query has a %s hint, and no join follows it: it names no table of its SELECT, "+
+				"or a side that the join type rules out.",
+				hint.Name)
+			f.Fixes = []*Fix{
+				j.sketch().fix("Drop the hint, or give it the alias of a side that the join type allows", variant{}),
+			}
 			return f
 		}
 	}
@@ -105,7 +113,8 @@ func (j *subject) whyIgnored(hints [2]string, side int) string {
 			return why
 		}
 	}
-	hint, keyed := hints[side], len(j.plan.Keys[0]) > 0
+	hint := hints[side]
+	keyed := len(j.plan.Keys[0]) > 0
 	switch {
 	case !keyed && (hint == "MERGE" || hint == "SHUFFLE_HASH"):
 		return "the condition has no equality between the sides"
@@ -126,7 +135,8 @@ func (j *subject) whyIgnored(hints [2]string, side int) string {
 }
 
 func (j *subject) hintFixes(hint string, side int) (fixes []*Fix) {
-	s, other := j.sketch(), 1-side
+	s := j.sketch()
+	other := 1 - side
 	isSmall := func(side int) bool { return j.bytesOf(side) >= 0 && j.bytesOf(side) <= j.q.safeBroadcastBytes() }
 	switch {
 	case hint != "BROADCAST" || !j.isShuffled() || len(s.nullSafe) == 0:
@@ -138,9 +148,14 @@ func (j *subject) hintFixes(hint string, side int) (fixes []*Fix) {
 		// The other side's rows that match no key are dropped anyway.
 		keys, frame, on := s.distinctKeys(side)
 		var v variant
-		v.relations[other] = fmt.Sprintf("(SELECT /*+ BROADCAST(%[1]s) */ * FROM %[2]s %[3]s LEFT SEMI JOIN %[4]s %[1]s ON %[5]s)", aliases[side], s.relations[other], aliases[other], keys, on)
-		v.frames[other] = fmt.Sprintf(`%s.join(F.broadcast(%s.alias(%q)), %s, "left_semi")`, aliases[other], frame, aliases[side], pyExpr(on))
-		fixes = append(fixes, s.fix(fmt.Sprintf("First cut %s down by a semi join to the broadcast keys of the %s", j.title(other), sideNames[side]), v))
+		v.relations[other] = fmt.Sprintf(
+			"(SELECT /*+ BROADCAST(%[1]s) */ * FROM %[2]s %[3]s LEFT SEMI JOIN %[4]s %[1]s ON %[5]s)",
+			aliases[side], s.relations[other], aliases[other], keys, on)
+		v.frames[other] = fmt.Sprintf(`%s.join(F.broadcast(%s.alias(%q)), %s, "left_semi")`,
+			aliases[other], frame, aliases[side], pyExpr(on))
+		title := fmt.Sprintf("First cut %s down by a semi join to the broadcast keys of the %s",
+			j.title(other), sideNames[side])
+		fixes = append(fixes, s.fix(title, v))
 	}
 	return append(fixes, s.fix("Drop the hint", variant{}))
 }

@@ -50,7 +50,8 @@ func (j *subject) branchLoads() (tasks []profile.Task) {
 	if len(tasks) == 0 {
 		return nil
 	}
-	hot, closest := &tasks[len(tasks)-1], profile.Task{Rows: math.MaxInt64}
+	hot := &tasks[len(tasks)-1]
+	closest := profile.Task{Rows: math.MaxInt64}
 	for _, t := range j.stage.Tasks {
 		if t.Rows >= hot.Rows && t.Rows < closest.Rows {
 			closest = t
@@ -62,7 +63,9 @@ func (j *subject) branchLoads() (tasks []profile.Task) {
 }
 
 func (j *subject) stageHas(parts ...string) bool {
-	return slices.ContainsFunc(j.stage.Nodes, func(id int) bool { return j.q.nodes[id] != nil && named(j.q.nodes[id], parts...) })
+	return slices.ContainsFunc(j.stage.Nodes, func(id int) bool {
+		return j.q.nodes[id] != nil && named(j.q.nodes[id], parts...)
+	})
 }
 
 // reads returns the rows that each task took from a side's exchange.
@@ -80,7 +83,8 @@ func (j *subject) reads(side int) []int64 {
 
 // imbalance returns nil if there is nothing to compare.
 func (j *subject) imbalance() *imbalance {
-	s, tasks := j.stage, j.loads()
+	s := j.stage
+	tasks := j.loads()
 	b := &imbalance{tasks: s.Count() + s.Missing, total: s.Sum().Rows, side: -1, typicalIs: "the median task has"}
 	if s.Missing > 0 {
 		if b.tasks < 2 || j.shuffle(0) == nil || j.shuffle(1) == nil || j.stageHas("Union", "Limit") {
@@ -89,8 +93,10 @@ func (j *subject) imbalance() *imbalance {
 		// The rows that no finished task has read are with the others, and one of those has at least their mean.
 		written := j.Sides[0].Rows + j.Sides[1].Rows
 		b.hot = profile.Task{Rows: max((written-b.total)/int64(s.Missing), s.LargestFailure.Rows)}
-		if b.total = max(written, b.total); len(tasks) > 0 && tasks[len(tasks)-1].Rows >= b.hot.Rows {
-			b.hot, tasks = tasks[len(tasks)-1], tasks[:len(tasks)-1]
+		b.total = max(written, b.total)
+		if len(tasks) > 0 && tasks[len(tasks)-1].Rows >= b.hot.Rows {
+			b.hot = tasks[len(tasks)-1]
+			tasks = tasks[:len(tasks)-1]
 		} else {
 			b.inferred = true
 		}
@@ -105,20 +111,29 @@ func (j *subject) imbalance() *imbalance {
 		return nil
 	}
 	b.heavy = heavyTasks(tasks) * s.Count() / len(s.Tasks)
-	if b.hot, tasks = tasks[len(tasks)-1], tasks[:len(tasks)-1]; len(tasks) > 0 {
-		b.typical, b.runnerUp = tasks[len(tasks)/2], tasks[len(tasks)-1].Rows
+	b.hot = tasks[len(tasks)-1]
+	tasks = tasks[:len(tasks)-1]
+	if len(tasks) > 0 {
+		b.typical = tasks[len(tasks)/2]
+		b.runnerUp = tasks[len(tasks)-1].Rows
 	}
-	if measured := j.measuredPartitions(); len(measured) > b.tasks && measured[len(measured)-1].Rows >= max(b.hot.Rows/2, b.typical.Rows+leastHotRows) {
+	measured := j.measuredPartitions()
+	partitions := j.partitionsBeforeMerging()
+	switch {
+	case len(measured) > b.tasks && measured[len(measured)-1].Rows >= max(b.hot.Rows/2, b.typical.Rows+leastHotRows):
 		// One partition outlasts the tasks that the others were merged into.
-		b.heavy, b.typical, b.typicalIs = heavyTasks(measured), measured[(len(measured)-1)/2], "before they were merged, the median partition had"
-	} else if partitions := j.partitionsBeforeMerging(); partitions > b.tasks && b.hot.Bytes > j.largestMergedBytes() && b.hot.Rows > 2*b.typical.Rows {
+		b.heavy = heavyTasks(measured)
+		b.typical = measured[(len(measured)-1)/2]
+		b.typicalIs = "before they were merged, the median partition had"
+	case partitions > b.tasks && b.hot.Bytes > j.largestMergedBytes() && b.hot.Rows > 2*b.typical.Rows:
 		// Merging stops at a target size, so this task is a single partition. The others hide the usual size of one.
 		b.spreadRest(partitions, "before they were merged, the other partitions had on average")
 	}
 	return b
 }
 
-// measuredPartitions returns, by rows, the join's partitions that had any, as they were before merging. A log does not have them.
+// measuredPartitions returns, by rows, the join's partitions that had any, as they were before merging.
+// A log does not have them.
 func (j *subject) measuredPartitions() (partitions []profile.Task) {
 	if !j.q.isDovetail() || j.q.isAuto() || j.plan.SkewSplit {
 		return nil
@@ -140,7 +155,8 @@ func (j *subject) measuredPartitions() (partitions []profile.Task) {
 
 // spreadRest takes as typical an even share of the rows outside the hot task.
 func (b *imbalance) spreadRest(parts int, is string) {
-	b.typical, b.typicalIs = profile.Task{Rows: (b.total - b.hot.Rows) / int64(parts-1)}, is
+	b.typical = profile.Task{Rows: (b.total - b.hot.Rows) / int64(parts-1)}
+	b.typicalIs = is
 }
 
 // heavyTasks counts the tasks with a quarter of the last one's rows or more, if those have nine tenths of all rows.
@@ -148,8 +164,10 @@ func (b *imbalance) spreadRest(parts int, is string) {
 func heavyTasks(tasks []profile.Task) (heavy int) {
 	var theirs, all int64
 	for _, t := range tasks {
-		if all += t.Rows; t.Rows >= tasks[len(tasks)-1].Rows/4 {
-			heavy, theirs = heavy+1, theirs+t.Rows
+		all += t.Rows
+		if t.Rows >= tasks[len(tasks)-1].Rows/4 {
+			heavy++
+			theirs += t.Rows
 		}
 	}
 	if ratio(theirs, all) < 0.9 {
@@ -216,8 +234,10 @@ func (j *subject) findHotSide(b *imbalance) bool {
 			excess[side] = -1
 		}
 	}
-	if side := slices.Index(excess[:], max(excess[0], excess[1])); excess[side] >= b.hot.Rows/3 || b.inferred && excess[side] > 0 {
-		b.side, b.sideRows = side, excess[side]
+	hotter := slices.Index(excess[:], max(excess[0], excess[1]))
+	if excess[hotter] >= b.hot.Rows/3 || b.inferred && excess[hotter] > 0 {
+		b.side = hotter
+		b.sideRows = excess[hotter]
 		return true
 	}
 	var candidates []int
@@ -235,6 +255,7 @@ func (j *subject) findHotSide(b *imbalance) bool {
 // sharesStageWithJoin reports whether a side comes, without an exchange, from a shuffled join.
 func (j *subject) sharesStageWithJoin(side int) bool {
 	return j.moved[side] == nil && slices.ContainsFunc(j.q.joins, func(other *subject) bool {
-		return other != j && other.stage == j.stage && other.isShuffled() && slices.Contains(j.q.below(j.Node.Inputs[side]), other.Node)
+		return other != j && other.stage == j.stage && other.isShuffled() &&
+			slices.Contains(j.q.below(j.Node.Inputs[side]), other.Node)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/doctor/plantext"
+	"github.com/dovetail/dovetail/internal/run/profile"
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
@@ -38,10 +39,12 @@ func digits(kind string) (n int) {
 func (k keyPart) isRounded(other keyPart) bool {
 	exact := map[string]int{"double": 15, "float": 6}[k.castTo]
 	isUnknown := k.kind == "" && other.castTo == k.castTo // Only types that have no common one are both cast.
-	return exact > 0 && (isUnknown || k.kind == "string" && other.kind != "double" && other.kind != "float" || digits(k.kind) > exact)
+	isText := k.kind == "string" && other.kind != "double" && other.kind != "float"
+	return exact > 0 && (isUnknown || isText || digits(k.kind) > exact)
 }
 
-// keyCast finds a cast of a key that does harm. Widening an INT to a BIGINT does none, unless it defeats a table's buckets.
+// keyCast finds a cast of a key that does harm. Widening an INT to a BIGINT does none, unless it defeats a
+// table's buckets.
 func keyCast(j *subject) *Finding {
 	keys := j.plan.Keys
 	if len(keys[0]) != len(keys[1]) || !strings.Contains(strings.Join(slices.Concat(keys[0], keys[1]), ""), "cast(") {
@@ -61,27 +64,41 @@ func keyCast(j *subject) *Finding {
 			case !part.isColumn || part.castTo == "":
 				continue
 			case part.isRounded(other):
-				f.Summary = fmt.Sprintf("The keys are compared as %s, so long numbers that differ in their last digits match.", part.castTo)
+				f.Summary = fmt.Sprintf("The keys are compared as %s, so long numbers that differ in their last digits match.",
+					part.castTo)
 				f.Fixes = j.exactComparison(parts, i)
-			case j.isShuffled() && j.shuffle(side) != nil && j.q.plainScan(j.Node.Inputs[side]) == part.scan && part.scan != nil && strings.Contains(part.scan.Arguments, "Bucketed: "):
-				f.Summary = sentence("%s is bucketed, but its key is cast to %s, so it was shuffled all the same.", j.title(side), part.castTo)
-				f.Cost, f.Fixes = j.shuffleCost(side), j.retyped(part, true)
-				f.Evidence = []string{fmt.Sprintf("%s were shuffled. Values of different types hash to different buckets.", j.amount(side))}
+			case j.isShuffledDespiteBuckets(side, part.scan):
+				f.Summary = sentence("%s is bucketed, but its key is cast to %s, so it was shuffled all the same.",
+					j.title(side), part.castTo)
+				f.Cost = j.shuffleCost(side)
+				f.Fixes = j.retyped(part, true)
+				f.addEvidence("%s were shuffled. Values of different types hash to different buckets.", j.amount(side))
 			case part.kind == "string" && isIntegral(part.castTo):
-				f.Summary = sentence("the key of %s is text that is cast to %s, so '007' matches 7, and text that is no number fails or matches nothing.", j.title(side), part.castTo)
+				f.Summary = sentence("the key of %s is text that is cast to %s, so '007' matches 7, "+
+					"and text that is no number fails or matches nothing.",
+					j.title(side), part.castTo)
 				f.Fixes = j.retyped(part, false)
 			default:
 				continue
 			}
-			f.Evidence = append([]string{fmt.Sprintf("The left key is %s, and the right key is %s.", parts[0].describe(), parts[1].describe())}, f.Evidence...)
+			described := fmt.Sprintf("The left key is %s, and the right key is %s.", parts[0].describe(), parts[1].describe())
+			f.Evidence = append([]string{described}, f.Evidence...)
 			if larger := max(j.Sides[0].Rows, j.Sides[1].Rows); larger > 0 && j.Rows > larger && f.Cost == 0 {
-				f.Evidence = append(f.Evidence, fmt.Sprintf("The join gave %s rows, from %s on its larger side.", count(j.Rows), count(larger)))
+				f.addEvidence("The join gave %s rows, from %s on its larger side.", count(j.Rows), count(larger))
 				f.Cost = share(wall(j.stage), 1-ratio(larger, j.Rows))
 			}
 			return f
 		}
 	}
 	return nil
+}
+
+// isShuffledDespiteBuckets reports whether a side is the given scan of a bucketed table, and yet was shuffled.
+func (j *subject) isShuffledDespiteBuckets(side int, scan *profile.Node) bool {
+	if !j.isShuffled() || j.shuffle(side) == nil || scan == nil {
+		return false
+	}
+	return j.q.plainScan(j.Node.Inputs[side]) == scan && strings.Contains(scan.Arguments, "Bucketed: ")
 }
 
 func (k keyPart) describe() string {
@@ -100,7 +117,8 @@ func (k keyPart) describe() string {
 
 // exactComparison casts both keys to a type that holds every digit.
 func (j *subject) exactComparison(parts [2]keyPart, key int) []*Fix {
-	s, exact := j.sketch(), "decimal(38,0)"
+	s := j.sketch()
+	exact := "decimal(38,0)"
 	if len(s.nullSafe) != len(j.plan.Keys[0]) {
 		return nil
 	}
@@ -113,7 +131,8 @@ func (j *subject) exactComparison(parts [2]keyPart, key int) []*Fix {
 		if !part.isColumn || strings.ContainsFunc(part.name, isUnsafe) {
 			continue
 		}
-		if s.keys[side][key] = aliases[side] + "." + types.Quote(part.name); part.kind != exact {
+		s.keys[side][key] = aliases[side] + "." + types.Quote(part.name)
+		if part.kind != exact {
 			s.keys[side][key] = fmt.Sprintf("cast(%s AS %s)", s.keys[side][key], exact)
 		}
 	}
@@ -127,7 +146,8 @@ func (j *subject) retyped(part keyPart, bucketed bool) []*Fix {
 	if part.scan == nil || !isPlain(" as "+part.castTo) || strings.ContainsFunc(part.name, isUnsafe) {
 		return nil
 	}
-	s, name := j.sketch(), types.Quote(part.name)
+	s := j.sketch()
+	name := types.Quote(part.name)
 	table := strings.Replace(bucketedName(part.scan.Table), "_bucketed`", "_retyped`", 1)
 	relation, _ := tableCode(part.scan)
 	if relation == "" || j.q.plainScan(j.Node.Inputs[part.side]) != part.scan {
@@ -147,7 +167,9 @@ func (j *subject) retyped(part keyPart, bucketed bool) []*Fix {
 		s.notes = []string{"Before Spark 4, list the other columns in place of * EXCEPT."}
 	}
 	cast := fmt.Sprintf("cast(%s AS %s)", name, part.castTo)
-	return []*Fix{s.wrap(fmt.Sprintf("Store %s as %s, and join the new table", part.name, part.castTo),
-		fmt.Sprintf("CREATE TABLE %s USING parquet%s\nAS SELECT %s AS %s, * EXCEPT (%s) FROM %s;", table, clause, cast, name, name, relation),
-		fmt.Sprintf("%s.withColumn(%q, %s).write%s.saveAsTable(%q)", aliases[part.side], part.name, pyExpr(cast), call, table))}
+	sql := fmt.Sprintf("CREATE TABLE %s USING parquet%s\nAS SELECT %s AS %s, * EXCEPT (%s) FROM %s;",
+		table, clause, cast, name, name, relation)
+	python := fmt.Sprintf("%s.withColumn(%q, %s).write%s.saveAsTable(%q)",
+		aliases[part.side], part.name, pyExpr(cast), call, table)
+	return []*Fix{s.wrap(fmt.Sprintf("Store %s as %s, and join the new table", part.name, part.castTo), sql, python)}
 }

@@ -143,6 +143,8 @@ func TestPartitionsAreSizedForTheData(t *testing.T) {
 			n.Metrics.Bytes = 1.3e12
 		case profile.Sorting:
 			n.Metrics.Spilled = 1e12
+		default:
+			// The other operators keep what the log measured.
 		}
 	})
 	if text := wording(findingsOf(app)); !strings.Contains(text, "spark.sql.shuffle.partitions=17334;") {

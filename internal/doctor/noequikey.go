@@ -26,23 +26,29 @@ func noEquiKey(j *subject) *Finding {
 	if j.plan.Condition == "" && j.is("LeftSemi", "LeftAnti", "ExistenceJoin") { // The first pair decides.
 		return nil
 	}
-	left, right := j.Sides[0].Rows, j.Sides[1].Rows
+	left := j.Sides[0].Rows
+	right := j.Sides[1].Rows
+	isStuck := j.stage != nil && j.stage.Missing > 0
+	mayBeLarge := max(left, right) >= manyRows || max(left, right) < 0 && !j.isBroadcast()
 	f := &Finding{Cause: NoEquiKey, Cost: wall(j.stage)}
 	switch pairs := float64(left) * float64(right); {
 	case min(left, right) > fewRows && pairs >= leastPairs:
-		f.Summary = fmt.Sprintf("The condition has no equality between the sides, so up to %s pairs of rows are tested.", count(int64(min(pairs, 9e18))))
-	case min(left, right) < 0 && j.stage != nil && j.stage.Missing > 0 && (max(left, right) >= manyRows || max(left, right) < 0 && !j.isBroadcast()):
-		f.Summary = "The condition has no equality between the sides, so every pair of rows is tested, and no task got through them."
+		f.Summary = fmt.Sprintf("The condition has no equality between the sides, so up to %s pairs of rows are tested.",
+			count(int64(min(pairs, 9e18))))
+	case min(left, right) < 0 && isStuck && mayBeLarge:
+		f.Summary = "The condition has no equality between the sides, so every pair of rows is tested, " +
+			"and no task got through them."
 	default:
 		return nil
 	}
 	f.Evidence = []string{sentence("%s has %s, and %s %s.", j.title(0), j.amount(0), j.title(1), j.amount(1))}
 	if j.Rows >= 0 {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("The join gave %s rows.", count(j.Rows)))
+		f.addEvidence("The join gave %s rows.", count(j.Rows))
 	}
 	s := j.sketch()
 	if j.plan.Condition == "" {
-		f.Summary = strings.Replace(f.Summary, "The condition has no equality between the sides", "The join has no condition", 1)
+		const noEquality = "The condition has no equality between the sides"
+		f.Summary = strings.Replace(f.Summary, noEquality, "The join has no condition", 1)
 	}
 	for _, rewrite := range []func(*sketch) *Fix{j.notExists, j.unionOfKeys, j.binnedRange, j.addedKey} {
 		if fix := rewrite(s); fix != nil {
@@ -51,7 +57,8 @@ func noEquiKey(j *subject) *Finding {
 		}
 	}
 	if j.q.isDovetail() && !j.q.isAuto() && j.plan.Condition != "" {
-		f.Fixes = append(f.Fixes, settingsFix("In dovetail, use the auto planner, which indexes ranges and alternatives", map[string]string{"dovetail.planner": "auto"}))
+		const title = "In dovetail, use the auto planner, which indexes ranges and alternatives"
+		f.Fixes = append(f.Fixes, settingsFix(title, map[string]string{"dovetail.planner": "auto"}))
 	}
 	f.Evidence = append(f.Evidence, j.slowestTask()...)
 	return f
@@ -60,7 +67,8 @@ func noEquiKey(j *subject) *Finding {
 // isEquality reports whether a term could be a join's key.
 func (s *sketch) isEquality(term string) bool {
 	a, b, found := plantext.CutOperator(term, " = ")
-	left, right := sideOf(a, s.columns), sideOf(b, s.columns)
+	left := sideOf(a, s.columns)
+	right := sideOf(b, s.columns)
 	return found && min(left, right) == 0 && max(left, right) == 1
 }
 
@@ -68,7 +76,8 @@ func (s *sketch) isEquality(term string) bool {
 func (j *subject) notExists(s *sketch) *Fix {
 	var terms []string
 	for _, term := range plantext.Operands(j.plan.Condition, " AND ") {
-		if a, b, found := plantext.CutOperator(term, " OR "); found && plantext.ArgumentOf(b, "isnull") == a && s.isEquality(a) {
+		a, b, found := plantext.CutOperator(term, " OR ")
+		if found && plantext.ArgumentOf(b, "isnull") == a && s.isEquality(a) {
 			term = a
 		}
 		sql, ok := toSQL(term, s.columns)
@@ -80,7 +89,8 @@ func (j *subject) notExists(s *sketch) *Fix {
 	if !j.is("LeftAnti") || !strings.Contains(j.plan.Condition, " OR isnull(") {
 		return nil
 	}
-	fix := s.fix("Write NOT EXISTS or an anti join for NOT IN; the rows differ if a key is NULL", variant{on: strings.Join(terms, " AND ")})
+	fix := s.fix("Write NOT EXISTS or an anti join for NOT IN; the rows differ if a key is NULL",
+		variant{on: strings.Join(terms, " AND ")})
 	fix.ChangesRows = true
 	return fix
 }
@@ -89,6 +99,7 @@ func (j *subject) notExists(s *sketch) *Fix {
 func (j *subject) unionOfKeys(s *sketch) *Fix {
 	const mostAlternatives = 8
 	conjuncts := plantext.Operands(j.plan.Condition, " AND ")
+	// Look for a conjunct whose every alternative has an equality.
 	at := slices.IndexFunc(conjuncts, func(conjunct string) bool {
 		return !slices.ContainsFunc(plantext.Operands(conjunct, " OR "), func(alternative string) bool {
 			return !slices.ContainsFunc(plantext.Operands(alternative, " AND "), s.isEquality)
@@ -97,7 +108,10 @@ func (j *subject) unionOfKeys(s *sketch) *Fix {
 	if _, ok := toSQL(j.plan.Condition, s.columns); !ok || at < 0 || !j.isInner() {
 		return nil
 	}
-	sql := func(term string) string { text, _ := toSQL(term, s.columns); return text }
+	sql := func(term string) string {
+		text, _ := toSQL(term, s.columns)
+		return text
+	}
 	var rest []string
 	for _, conjunct := range slices.Delete(slices.Clone(conjuncts), at, at+1) {
 		rest = append(rest, sql(conjunct))
@@ -154,13 +168,16 @@ func (j *subject) binnedRange(s *sketch) *Fix {
 		return fmt.Sprintf("cast(%s AS double)", name)
 	}
 	// The mean length keeps the copies to about three for each interval.
-	side, alias := low.side, aliases[low.side]
+	side := low.side
+	alias := aliases[low.side]
 	width := fmt.Sprintf("coalesce(nullif(avg(abs(%s - %s)), 0), 1)", number(high), number(low))
-	bins := fmt.Sprintf("explode(sequence(floor(%s / bin_width), floor(%s / bin_width))) AS bin", number(low), number(high))
+	bins := fmt.Sprintf("explode(sequence(floor(%s / bin_width), floor(%s / bin_width))) AS bin",
+		number(low), number(high))
 	bin := fmt.Sprintf("floor(%s / bin_width) AS bin", number(point))
 	v := variant{on: s.on("l.bin = r.bin")}
 	for at, extra := range map[int]string{side: bins, 1 - side: bin} {
-		v.relations[at] = fmt.Sprintf("(SELECT %[1]s.*, %[2]s FROM %[3]s %[1]s CROSS JOIN bins)", aliases[at], extra, s.relations[at])
+		v.relations[at] = fmt.Sprintf("(SELECT %[1]s.*, %[2]s FROM %[3]s %[1]s CROSS JOIN bins)",
+			aliases[at], extra, s.relations[at])
 		v.frames[at] = fmt.Sprintf(`%[1]s.crossJoin(bins).selectExpr("%[1]s.*", %[2]q)`, aliases[at], extra)
 	}
 	sql, python := s.write(v)
@@ -171,7 +188,8 @@ func (j *subject) binnedRange(s *sketch) *Fix {
 
 // addedKey suggests an equality: on a column that both sides have, if there is one.
 func (j *subject) addedKey(s *sketch) *Fix {
-	title, equality := "Add an equality between the sides; key stands for the column that relates them", "l.key = r.key"
+	title := "Add an equality between the sides; key stands for the column that relates them"
+	equality := "l.key = r.key"
 	var names [2][]string
 	for side := range names {
 		if scan := j.q.plainScan(j.Node.Inputs[side]); scan != nil {
@@ -183,7 +201,8 @@ func (j *subject) addedKey(s *sketch) *Fix {
 	}
 	if at := slices.IndexFunc(names[0], isShared); at >= 0 {
 		name := types.Quote(names[0][at])
-		title, equality = "Add an equality between the sides, such as on this column that both have", fmt.Sprintf("l.%s = r.%s", name, name)
+		title = "Add an equality between the sides, such as on this column that both have"
+		equality = fmt.Sprintf("l.%s = r.%s", name, name)
 	}
 	fix := s.fix(title, variant{on: s.on(equality)})
 	fix.ChangesRows = true

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -18,19 +17,23 @@ const (
 
 // oversizedBroadcast finds a broadcast that failed the query, or that is large and saves little.
 func oversizedBroadcast(j *subject) *Finding {
-	side, q := j.built(), j.q
+	side := j.built()
+	q := j.q
 	if !j.isBroadcast() || side < 0 {
 		return nil
 	}
 	f := &Finding{Cause: OversizedBroadcast, Evidence: []string{sentence("%s has %s.", j.title(side), j.amount(side))}}
-	bytes, rows, other := j.Sides[side].Bytes, j.Sides[side].Rows, j.Sides[1-side].Rows
+	bytes := j.Sides[side].Bytes
+	rows := j.Sides[side].Rows
+	other := j.Sides[1-side].Rows
 	if rows >= 0 && rows < leastHotRows && !q.isDovetail() {
 		bytes = max(bytes-largestPageBytes, min(bytes, rows*usualRowBytes))
 	}
 	isChosen := q.isAuto() && j.plan.Hints[side] != "BROADCAST" && q.text(broadcastKey) == ""
 	switch {
 	case j == q.failedBroadcast():
-		f.Summary, f.Cost = sentence("the query failed while it broadcast %s.", j.title(side)), q.Profile.Elapsed
+		f.Summary = sentence("the query failed while it broadcast %s.", j.title(side))
+		f.Cost = q.Profile.Elapsed
 		failure, _, _ := strings.Cut(q.Profile.Failure, "\n")
 		f.Evidence = append(f.Evidence, "The failure: "+failure)
 	case isChosen || bytes <= q.safeBroadcastBytes():
@@ -38,7 +41,8 @@ func oversizedBroadcast(j *subject) *Finding {
 	case bytes > hugeBroadcastBytes && !q.isDovetail():
 		f.Summary = sentence("%s is %s, and the driver and every executor must hold all of it.", j.title(side), size(bytes))
 	case len(j.plan.Keys[0]) > 0 && other >= 0 && rows >= other/2 && q.Profile.State == profile.Succeeded:
-		f.Summary = sentence("%s is broadcast though it is %s, and not much smaller than the other side.", j.title(side), size(bytes))
+		f.Summary = sentence("%s is broadcast though it is %s, and not much smaller than the other side.",
+			j.title(side), size(bytes))
 		f.Evidence = append(f.Evidence, sentence("%s has %s.", j.title(1-side), j.amount(1-side)))
 	default:
 		return nil
@@ -47,16 +51,21 @@ func oversizedBroadcast(j *subject) *Finding {
 		f.Cost = exchange.Metrics.Time + wall(q.writer(exchange))/2
 	}
 	if limit := q.bytes(broadcastKey, defaultBroadcastBytes); limit >= 0 {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("The broadcast threshold is %s. A side beyond it is broadcast because of a hint or a low estimate.", size(limit)))
+		f.addEvidence("The broadcast threshold is %s. A side beyond it is broadcast because of a hint or a low estimate.",
+			size(limit))
 	}
-	f.Evidence, f.Fixes = append(f.Evidence, j.slowestTask()...), j.broadcastFixes(side)
+	f.Evidence = append(f.Evidence, j.slowestTask()...)
+	f.Fixes = j.broadcastFixes(side)
 	return f
 }
 
-// failedBroadcast returns the join whose broadcast failed the query, or nil. Of those not built, that is the one with most rows.
-func (q *queryCase) failedBroadcast() (guilty *subject) {
+// failedBroadcast returns the join whose broadcast failed the query, or nil.
+// Of those not built, that is the one with most rows.
+func (q *queryCase) failedBroadcast() (failed *subject) {
 	has := func(sign string) bool { return strings.Contains(q.Profile.Failure, sign) }
-	signs := []string{"Cannot broadcast the table", "Not enough memory to build and broadcast", "Could not execute broadcast in"}
+	signs := []string{
+		"Cannot broadcast the table", "Not enough memory to build and broadcast", "Could not execute broadcast in",
+	}
 	// The driver collects for other reasons too, so these count only while a broadcast's own stage runs.
 	isVague := has("spark.driver.maxResultSize") || has("OutOfMemoryError")
 	if q.Profile.State != profile.Failed || !slices.ContainsFunc(signs, has) && !isVague {
@@ -72,24 +81,30 @@ func (q *queryCase) failedBroadcast() (guilty *subject) {
 		if isBuilt || !slices.ContainsFunc(signs, has) && q.writer(exchange) == nil {
 			continue
 		}
-		if guilty == nil || j.Sides[side].Rows > guilty.Sides[guilty.built()].Rows {
-			guilty = j
+		if failed == nil || j.Sides[side].Rows > failed.Sides[failed.built()].Rows {
+			failed = j
 		}
 	}
-	return guilty
+	return failed
 }
 
 func (j *subject) broadcastFixes(side int) (fixes []*Fix) {
-	q, s := j.q, j.sketch()
+	q := j.q
+	s := j.sketch()
 	if len(j.plan.Keys[0]) == 0 {
 		return []*Fix{j.addedKey(s)}
 	}
-	if j.is("LeftAnti") && (strings.HasSuffix(j.Node.Arguments, "BuildRight, true") || strings.Contains(j.Node.Arguments, "isNullAwareAntiJoin=true")) {
-		fix := s.fix("NOT IN always broadcasts its subquery: write NOT EXISTS or an anti join; the rows differ if a key is NULL", variant{})
+	isNullAware := strings.HasSuffix(j.Node.Arguments, "BuildRight, true") ||
+		strings.Contains(j.Node.Arguments, "isNullAwareAntiJoin=true")
+	if j.is("LeftAnti") && isNullAware {
+		const title = "NOT IN always broadcasts its subquery: " +
+			"write NOT EXISTS or an anti join; the rows differ if a key is NULL"
+		fix := s.fix(title, variant{})
 		fix.ChangesRows = true
 		return []*Fix{fix}
 	}
-	if other, bytes := 1-side, j.bytesOf(1-side); j.canBroadcast(other) && bytes >= 0 && bytes <= q.smallBytes() {
+	other := 1 - side
+	if bytes := j.bytesOf(other); j.canBroadcast(other) && bytes >= 0 && bytes <= q.smallBytes() {
 		fixes = append(fixes, s.hintFix("Move the hint to "+j.title(other), "BROADCAST", other))
 	}
 	fixes = append(fixes, s.hintFix("Remove any BROADCAST hint, and ask for a merge join", "MERGE", side))
@@ -98,7 +113,8 @@ func (j *subject) broadcastFixes(side int) (fixes []*Fix) {
 		if limit > defaultBroadcastBytes {
 			value = "10m"
 		}
-		fixes = append(fixes, settingsFix("If there is no hint, the estimate was too low or the threshold too high", map[string]string{broadcastKey: value}))
+		const title = "If there is no hint, the estimate was too low or the threshold too high"
+		fixes = append(fixes, settingsFix(title, map[string]string{broadcastKey: value}))
 	}
 	return fixes
 }

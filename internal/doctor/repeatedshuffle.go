@@ -18,11 +18,13 @@ type layout struct{ table, columns string }
 
 // repeatedShuffles finds tables that several queries shuffle by the same keys to join them.
 func repeatedShuffles(joins []*subject) {
-	layouts, queries := make([][2]layout, len(joins)), map[layout]map[*queryCase]bool{}
+	layouts := make([][2]layout, len(joins))
+	queries := map[layout]map[*queryCase]bool{}
 	for i, j := range joins {
 		for side := range j.Sides {
 			if l, ok := j.layoutOf(side); ok {
-				if layouts[i][side] = l; queries[l] == nil {
+				layouts[i][side] = l
+				if queries[l] == nil {
 					queries[l] = map[*queryCase]bool{}
 				}
 				queries[l][j.q] = true
@@ -39,9 +41,14 @@ func repeatedShuffles(joins []*subject) {
 
 // layoutOf returns what a side was shuffled into, if that was most of a large table, by its own columns.
 func (j *subject) layoutOf(side int) (layout, bool) {
-	exchange, scan := j.shuffle(side), j.q.plainScan(j.Node.Inputs[side])
-	if !j.isShuffled() || exchange == nil || scan == nil || scan.Table == "" || j.has(MissedBroadcast) || j.has(KeyCast) ||
-		j.Sides[side].Bytes <= max(j.q.smallBytes(), leastShuffleBytes) || j.Sides[side].Rows < measuredRows(scan)/2 {
+	exchange := j.shuffle(side)
+	scan := j.q.plainScan(j.Node.Inputs[side])
+	if !j.isShuffled() || exchange == nil || scan == nil || scan.Table == "" {
+		return layout{}, false
+	}
+	isSmall := j.Sides[side].Bytes <= max(j.q.smallBytes(), leastShuffleBytes)
+	isMostlyFiltered := j.Sides[side].Rows < measuredRows(scan)/2
+	if isSmall || isMostlyFiltered || j.has(MissedBroadcast) || j.has(KeyCast) {
 		return layout{}, false
 	}
 	var columns []string
@@ -56,7 +63,8 @@ func (j *subject) layoutOf(side int) (layout, bool) {
 }
 
 func (j *subject) repeatedShuffle(layouts [2]layout, repeats [2]int) *Finding {
-	f, s := &Finding{Cause: RepeatedShuffle}, j.sketch()
+	f := &Finding{Cause: RepeatedShuffle}
+	s := j.sketch()
 	buckets := bucketsFor(max(j.Sides[0].Bytes, j.Sides[1].Bytes), j.q.app.Cores)
 	var tables, sql, python []string
 	for side, l := range layouts {
@@ -64,17 +72,27 @@ func (j *subject) repeatedShuffle(layouts [2]layout, repeats [2]int) *Finding {
 			continue
 		}
 		columns := strings.Split(l.columns, "\n")
-		tables, f.Cost = append(tables, shortName(l.table)), f.Cost+j.shuffleCost(side)
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%d queries shuffle %s by %s; this one moved %s.", repeats[side], shortName(l.table), strings.Join(columns, ", "), j.amount(side)))
-		name, keys := bucketedName(l.table), pyList(columns, func(name string) string { return types.Quote(name) })
-		sql = append(sql, fmt.Sprintf("CREATE TABLE %[1]s USING parquet\nCLUSTERED BY (%[2]s) SORTED BY (%[2]s) INTO %[3]d BUCKETS\nAS SELECT /*+ REPARTITION(%[3]d, %[2]s) */ * FROM %[4]s;",
+		tables = append(tables, shortName(l.table))
+		f.Cost += j.shuffleCost(side)
+		f.addEvidence("%d queries shuffle %s by %s; this one moved %s.",
+			repeats[side], shortName(l.table), strings.Join(columns, ", "), j.amount(side))
+		name := bucketedName(l.table)
+		keys := pyList(columns, func(c string) string { return types.Quote(c) })
+		sql = append(sql, fmt.Sprintf("CREATE TABLE %[1]s USING parquet\n"+
+			"CLUSTERED BY (%[2]s) SORTED BY (%[2]s) INTO %[3]d BUCKETS\n"+
+			"AS SELECT /*+ REPARTITION(%[3]d, %[2]s) */ * FROM %[4]s;",
 			name, keys, buckets, s.relations[side]))
-		python = append(python, fmt.Sprintf("%[1]s.repartition(%[2]d, %[5]s).write.bucketBy(%[2]d, %[3]s).sortBy(%[3]s).saveAsTable(%[4]q)",
-			aliases[side], buckets, pyList(columns, strconv.Quote), name, pyList(columns, func(c string) string { return strconv.Quote(types.Quote(c)) })))
+		quotedKeys := pyList(columns, func(c string) string { return strconv.Quote(types.Quote(c)) })
+		python = append(python,
+			fmt.Sprintf("%[1]s.repartition(%[2]d, %[5]s).write.bucketBy(%[2]d, %[3]s).sortBy(%[3]s).saveAsTable(%[4]q)",
+				aliases[side], buckets, pyList(columns, strconv.Quote), name, quotedKeys))
 	}
-	f.Summary = fmt.Sprintf("%d queries shuffle %s by the same key, which a bucketed table would spare them.", max(repeats[0], repeats[1]), strings.Join(tables, " and "))
-	s.notes = slices.DeleteFunc(s.notes, func(note string) bool { return strings.HasPrefix(note, "Keep") }) // Every query's rows belong in the table.
-	f.Fixes = []*Fix{s.wrap(fmt.Sprintf("Store once in %d buckets, and join the new tables", buckets), lines(sql...), lines(python...))}
+	f.Summary = fmt.Sprintf("%d queries shuffle %s by the same key, which a bucketed table would spare them.",
+		max(repeats[0], repeats[1]), strings.Join(tables, " and "))
+	// Every query's rows belong in the table.
+	s.notes = slices.DeleteFunc(s.notes, func(note string) bool { return strings.HasPrefix(note, "Keep") })
+	title := fmt.Sprintf("Store once in %d buckets, and join the new tables", buckets)
+	f.Fixes = []*Fix{s.wrap(title, lines(sql...), lines(python...))}
 	return f
 }
 

@@ -1,8 +1,13 @@
 // Package doctor names the causes of slow joins, and their fixes. It reads nothing but profiles, so
 // the same rules serve Spark's runs and dovetail's.
+//
+// A rule is a function from a join to a finding or nil, in a file named for its cause. [Diagnose] lists the rules.
+// Most fixes are SQL and PySpark written around a sketch of the join, in which the sides are called l and r.
+// A count of rows or bytes is -1 where it was not measured.
 package doctor
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/doctor/plantext"
@@ -31,7 +36,8 @@ type Join struct {
 	Data  *Data // nil unless the tables were looked at
 }
 
-// Terms returns the parts of the join's condition: each pair of keys, less the calls that Spark wraps them in, and then the rest.
+// Terms returns the parts of the join's condition: each pair of keys, less the calls that Spark wraps them in, and
+// then the rest.
 func (j *Join) Terms() (terms []string) {
 	described := j.Node.Join
 	for i := range min(len(described.Keys[0]), len(described.Keys[1])) {
@@ -69,7 +75,10 @@ const (
 
 // Causes returns all the causes.
 func Causes() []Cause {
-	return []Cause{MissedBroadcast, NoEquiKey, Skew, SkewHandled, Spill, RowExplosion, RepeatedShuffle, HintIgnored, KeyCast, OversizedBroadcast}
+	return []Cause{
+		MissedBroadcast, NoEquiKey, Skew, SkewHandled, Spill, RowExplosion, RepeatedShuffle, HintIgnored, KeyCast,
+		OversizedBroadcast,
+	}
 }
 
 // A Finding is one cause at one join.
@@ -80,6 +89,10 @@ type Finding struct {
 	Cost     time.Duration // about what a fix could save
 	Evidence []string      // sentences, each with its numbers
 	Fixes    []*Fix        // the best first
+}
+
+func (f *Finding) addEvidence(format string, args ...any) {
+	f.Evidence = append(f.Evidence, fmt.Sprintf(format, args...))
 }
 
 // A Fix is something to paste.

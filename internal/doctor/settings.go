@@ -61,7 +61,8 @@ func (s settings) isBefore(version string) bool {
 	return !s.isDovetail() && s.app.Version != "" && s.app.Version < version // Each part has had one digit.
 }
 
-// smallBytes is the size up to which a side counts as small: the broadcast threshold or, where that is off, the one before.
+// smallBytes is the size up to which a side counts as small: the broadcast threshold or, where that is off,
+// the one before.
 func (s settings) smallBytes() int64 {
 	for _, text := range []string{s.query.Settings[broadcastKey], s.app.Settings[broadcastKey]} {
 		if n, err := memory.ParseSize(text); err == nil && n > 0 {
@@ -82,7 +83,8 @@ func (s settings) safeBroadcastBytes() int64 {
 
 // roundSize writes the least power of two that is at least the size, as a setting's value.
 func roundSize(bytes int64) string {
-	units, n := []string{"k", "m", "g", "t"}, int64(1)
+	units := []string{"k", "m", "g", "t"}
+	n := int64(1)
 	for n < 1<<40 && n<<10 < bytes {
 		n *= 2
 	}

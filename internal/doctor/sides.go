@@ -22,8 +22,9 @@ func (q *queryCase) original(n *profile.Node) *profile.Node {
 
 // inputs returns the operators that give a node its rows, which leaves out subqueries.
 func inputs(n *profile.Node) []*profile.Node {
-	if last := slices.IndexFunc(n.Inputs, func(input *profile.Node) bool { return input.Role == profile.Subquerying }); last >= 0 {
-		return n.Inputs[:last]
+	isSubquery := func(input *profile.Node) bool { return input.Role == profile.Subquerying }
+	if end := slices.IndexFunc(n.Inputs, isSubquery); end >= 0 {
+		return n.Inputs[:end]
 	}
 	return n.Inputs
 }
@@ -36,7 +37,8 @@ func (q *queryCase) below(top *profile.Node) (nodes []*profile.Node) {
 		if seen[n] {
 			return
 		}
-		seen[n], nodes = true, append(nodes, n)
+		seen[n] = true
+		nodes = append(nodes, n)
 		visit(q.original(n))
 		for _, input := range inputs(n) {
 			visit(input)
@@ -56,8 +58,11 @@ func isExchange(n *profile.Node) bool {
 
 // onlyCarries reports whether an operator passes on its input's rows, in the partitions that they came in.
 func onlyCarries(n *profile.Node) bool {
-	return len(inputs(n)) == 1 && (n.Role == profile.Sorting ||
-		named(n, "ShuffleRead", "Columnar", "CoalesceBatches", "ShuffleCoalesce", "Adapter", "RuntimeFilter") && !isExchange(n))
+	if len(inputs(n)) != 1 || isExchange(n) {
+		return false
+	}
+	return n.Role == profile.Sorting ||
+		named(n, "ShuffleRead", "Columnar", "CoalesceBatches", "ShuffleCoalesce", "Adapter", "RuntimeFilter")
 }
 
 func measuredRows(n *profile.Node) int64 {
@@ -82,7 +87,8 @@ func (q *queryCase) measure(input *profile.Node) (Side, *profile.Node) {
 	for onlyCarries(n) {
 		n = n.Inputs[0]
 	}
-	source, moved := q.original(n), n
+	source := q.original(n)
+	moved := n
 	if !isExchange(source) {
 		moved = nil
 	} else if source.Metrics != nil && source.Metrics.Rows >= 0 { // A reader may stop early, or read a partition twice.
@@ -118,11 +124,13 @@ func (s Side) Name() string {
 		if strings.HasPrefix(name, "/") || strings.Contains(name, ":/") {
 			name = path.Base(name)
 		}
-		if name = strings.TrimPrefix(name, "spark_catalog."); !slices.Contains(names, name) {
+		name = strings.TrimPrefix(name, "spark_catalog.")
+		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	if names = append(names, s.Generated...); len(names) > most {
+	names = append(names, s.Generated...)
+	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}
 	return cmp.Or(strings.Join(names, ", "), "unnamed rows")
@@ -134,7 +142,8 @@ func (q *queryCase) rowsOf(n *profile.Node) int64 {
 	if rows := measuredRows(n); rows >= 0 {
 		return rows
 	}
-	keepsRows := onlyCarries(n) || isExchange(n) || named(n, "Project", "Coalesce", "Union", "EvalPython") || strings.HasSuffix(n.Name, "Window")
+	keepsRows := onlyCarries(n) || isExchange(n) || named(n, "Project", "Coalesce", "Union", "EvalPython") ||
+		strings.HasSuffix(n.Name, "Window")
 	if !keepsRows || len(inputs(n)) == 0 {
 		return -1
 	}
@@ -270,7 +279,8 @@ func isPath(table string) bool { return strings.Contains(table, "/") }
 
 // shortName returns the last part of a table's name or path.
 func shortName(table string) string {
-	if table = strings.TrimRight(table, "/"); isPath(table) {
+	table = strings.TrimRight(table, "/")
+	if isPath(table) {
 		return table[strings.LastIndexByte(table, '/')+1:]
 	}
 	parts := nameParts(table)

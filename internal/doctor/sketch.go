@@ -42,13 +42,15 @@ func (j *subject) sketch() *sketch {
 	for i := 0; i < min(len(keys[0]), len(keys[1])); i++ {
 		pair := [2]string{keys[0][i], keys[1][i]}
 		// Spark prints a <=> b as two keys: coalesce(a, 0) and isnull(a).
-		nullSafe := strings.HasPrefix(plantext.Unnormalized(pair[0]), "coalesce(") && i+1 < min(len(keys[0]), len(keys[1])) && strings.HasPrefix(keys[0][i+1], "isnull(")
+		nullSafe := strings.HasPrefix(plantext.Unnormalized(pair[0]), "coalesce(") &&
+			i+1 < min(len(keys[0]), len(keys[1])) && strings.HasPrefix(keys[0][i+1], "isnull(")
 		if nullSafe {
 			i++
 			pair = [2]string{plantext.ArgumentOf(keys[0][i], "isnull"), plantext.ArgumentOf(keys[1][i], "isnull")}
 		}
 		for side, key := range pair {
-			s.keys[side] = append(s.keys[side], s.expression(plantext.Unnormalized(key), fmt.Sprintf("%s_key%d", sideNames[side], len(s.nullSafe)+1)))
+			standIn := fmt.Sprintf("%s_key%d", sideNames[side], len(s.nullSafe)+1)
+			s.keys[side] = append(s.keys[side], s.expression(plantext.Unnormalized(key), standIn))
 		}
 		s.nullSafe = append(s.nullSafe, nullSafe)
 	}
@@ -84,7 +86,8 @@ func (j *subject) columns() map[string]column {
 
 func (c column) readBy(n *profile.Node, i int) column {
 	if n.Role == profile.Scanning {
-		if c.scan = n; i < len(n.Types) {
+		c.scan = n
+		if i < len(n.Types) {
 			c.kind = strings.ToLower(n.Types[i])
 		}
 	}
@@ -93,9 +96,11 @@ func (c column) readBy(n *profile.Node, i int) column {
 
 func (s *sketch) addSide(j *subject, side int) {
 	scan := j.q.plainScan(j.Node.Inputs[side])
-	if s.relations[side], s.frames[side] = tableCode(scan); s.relations[side] == "" {
+	s.relations[side], s.frames[side] = tableCode(scan)
+	if s.relations[side] == "" {
 		name := sideNames[side] + "_side"
-		s.relations[side], s.frames[side] = name, fmt.Sprintf("spark.table(%q)", name)
+		s.relations[side] = name
+		s.frames[side] = fmt.Sprintf("spark.table(%q)", name)
 		s.notes = append(s.notes, fmt.Sprintf("%s stands for the join's %s input.", name, sideNames[side]))
 	} else if j.isFiltered(side) {
 		s.notes = append(s.notes, fmt.Sprintf("Keep the query's own filters on %s.", aliases[side]))
@@ -104,15 +109,19 @@ func (s *sketch) addSide(j *subject, side int) {
 
 // isFiltered reports whether a side has a filter other than the optimizer's tests for NULL.
 func (j *subject) isFiltered(side int) bool {
+	isUserTerm := func(term string) bool { return plantext.ArgumentOf(term, "isnotnull") == "" }
 	return slices.ContainsFunc(j.q.below(j.Node.Inputs[side]), func(n *profile.Node) bool {
 		return strings.HasSuffix(n.Name, "Filter") && n.Name != "RuntimeFilter" &&
-			slices.ContainsFunc(plantext.Operands(n.Arguments, " AND "), func(term string) bool { return plantext.ArgumentOf(term, "isnotnull") == "" })
+			slices.ContainsFunc(plantext.Operands(n.Arguments, " AND "), isUserTerm)
 	})
 }
 
 // tableCode returns how SQL and PySpark name the table of a scan, or nothing if that is not sure.
 func tableCode(scan *profile.Node) (sql, python string) {
-	if scan == nil || scan.Table == "" || strings.HasSuffix(scan.Table, "...") || strings.ContainsFunc(scan.Table, isUnsafe) {
+	if scan == nil || scan.Table == "" {
+		return "", ""
+	}
+	if strings.HasSuffix(scan.Table, "...") || strings.ContainsFunc(scan.Table, isUnsafe) {
 		return "", ""
 	}
 	if !isPath(scan.Table) {
@@ -146,7 +155,8 @@ func (s *sketch) on(more ...string) string {
 	if s.condition != "" {
 		terms = append(terms, s.condition)
 	}
-	if terms = append(terms, more...); len(terms) == 0 {
+	terms = append(terms, more...)
+	if len(terms) == 0 {
 		return "true"
 	}
 	return strings.Join(terms, " AND ")
@@ -192,7 +202,8 @@ type variant struct {
 func (s *sketch) write(v variant) (sql, python string) {
 	for side, alias := range aliases {
 		if v.relations[side] == "" {
-			v.relations[side], v.frames[side] = s.relations[side], alias
+			v.relations[side] = s.relations[side]
+			v.frames[side] = alias
 		} else {
 			v.frames[side] += fmt.Sprintf(".alias(%q)", alias)
 		}
@@ -218,7 +229,8 @@ func (s *sketch) fix(title string, variants ...variant) *Fix {
 	var queries, frames []string
 	for _, v := range variants {
 		sql, python := s.write(v)
-		queries, frames = append(queries, sql), append(frames, python)
+		queries = append(queries, sql)
+		frames = append(frames, python)
 	}
 	python := "joined = " + frames[0]
 	for _, frame := range frames[1:] {
@@ -231,7 +243,8 @@ func (s *sketch) fix(title string, variants ...variant) *Fix {
 func (s *sketch) wrap(title, sql, python string) *Fix {
 	var sqlHead, pythonHead string
 	for _, note := range s.notes {
-		sqlHead, pythonHead = sqlHead+"-- "+note+"\n", pythonHead+"# "+note+"\n"
+		sqlHead += "-- " + note + "\n"
+		pythonHead += "# " + note + "\n"
 	}
 	return &Fix{Title: title, SQL: sqlHead + sql, PySpark: pythonHead + lines(
 		"from pyspark.sql import functions as F",
@@ -247,7 +260,8 @@ func (s *sketch) hintFix(title, hint string, side int) *Fix {
 
 // distinctKeys returns the distinct keys of a side, and the condition of a join to them.
 func (s *sketch) distinctKeys(side int) (relation, frame, on string) {
-	keys, selected := s.keys, []string{}
+	keys := s.keys
+	selected := []string{}
 	keys[side] = nil
 	for i, key := range s.keys[side] {
 		keys[side] = append(keys[side], fmt.Sprintf("%s.key%d", aliases[side], i+1))
@@ -260,7 +274,9 @@ func (s *sketch) distinctKeys(side int) (relation, frame, on string) {
 
 // where returns a variant's side with only the rows that pass a test.
 func (s *sketch) where(side int, test string) (relation, frame string) {
-	return fmt.Sprintf("(SELECT * FROM %s %s WHERE %s)", s.relations[side], aliases[side], test), fmt.Sprintf("%s.where(%q)", aliases[side], test)
+	relation = fmt.Sprintf("(SELECT * FROM %s %s WHERE %s)", s.relations[side], aliases[side], test)
+	frame = fmt.Sprintf("%s.where(%q)", aliases[side], test)
+	return relation, frame
 }
 
 func pyExpr(sql string) string { return fmt.Sprintf("F.expr(%q)", sql) }

@@ -35,7 +35,8 @@ func skew(j *subject) *Finding {
 func (j *subject) isSkewed(b *imbalance) bool {
 	q := j.q
 	threshold := q.bytes(skewThresholdKey, defaultSkewBytes)
-	matters := b.hot.Rows-b.typical.Rows >= leastHotRows || b.hot.Bytes-b.typical.Bytes >= max(min(threshold, q.bytes(advisoryKey, defaultAdvisoryBytes)), leastShuffleBytes)
+	leastHotBytes := max(min(threshold, q.bytes(advisoryKey, defaultAdvisoryBytes)), leastShuffleBytes)
+	matters := b.hot.Rows-b.typical.Rows >= leastHotRows || b.hot.Bytes-b.typical.Bytes >= leastHotBytes
 	switch {
 	case !matters || ratio(b.hot.Rows, b.typical.Rows) <= defaultSkewFactor:
 		return false
@@ -54,17 +55,21 @@ func (j *subject) skewSummary(b *imbalance) string {
 	if b.side >= 0 {
 		where += " on " + j.title(b.side)
 	}
-	return fmt.Sprintf("One task has %.0f%% of the join's rows, %.0f times the usual: %s.", 100*min(ratio(b.hot.Rows, b.total), 1), ratio(b.hot.Rows, b.typical.Rows), where)
+	return fmt.Sprintf("One task has %.0f%% of the join's rows, %.0f times the usual: %s.",
+		100*min(ratio(b.hot.Rows, b.total), 1), ratio(b.hot.Rows, b.typical.Rows), where)
 }
 
 func (j *subject) skewEvidence(b *imbalance) []string {
-	largest := fmt.Sprintf("The largest of %s tasks read %s rows (%s)", count(int64(b.tasks)), count(b.hot.Rows), size(b.hot.Bytes))
+	largest := fmt.Sprintf("The largest of %s tasks read %s rows (%s)",
+		count(int64(b.tasks)), count(b.hot.Rows), size(b.hot.Bytes))
 	if b.inferred {
-		largest = fmt.Sprintf("Of %s tasks, %s did not finish, and one of those has at least %s rows", count(int64(b.tasks)), count(int64(j.stage.Missing)), count(b.hot.Rows))
+		largest = fmt.Sprintf("Of %s tasks, %s did not finish, and one of those has at least %s rows",
+			count(int64(b.tasks)), count(int64(j.stage.Missing)), count(b.hot.Rows))
 	}
 	evidence := []string{fmt.Sprintf("%s; %s %s.", largest, b.typicalIs, count(b.typical.Rows))}
 	if b.sideRows > 0 && !b.inferred {
-		evidence = append(evidence, fmt.Sprintf("The largest partition of %s has %s of its %s rows.", j.title(b.side), count(b.sideRows), count(j.Sides[b.side].Rows)))
+		evidence = append(evidence, fmt.Sprintf("The largest partition of %s has %s of its %s rows.",
+			j.title(b.side), count(b.sideRows), count(j.Sides[b.side].Rows)))
 	}
 	if b.hot.Spilled > 0 {
 		evidence = append(evidence, fmt.Sprintf("That task spilled %s.", size(b.hot.Spilled)))
@@ -77,7 +82,8 @@ func (j *subject) skewEvidence(b *imbalance) []string {
 	return evidence
 }
 
-// keyGroupEvidence explains a lack of memory without spill: a sort spills, but a merge join keeps a key's rows on the heap.
+// keyGroupEvidence explains a lack of memory without spill: a sort spills, but a merge join keeps a key's rows
+// on the heap.
 func (j *subject) keyGroupEvidence() []string {
 	s := j.stage
 	if j.q.isDovetail() || j.plan.Strategy != "SortMergeJoin" || s.Sum().Spilled+s.LargestFailure.Spilled > 0 {
@@ -87,13 +93,18 @@ func (j *subject) keyGroupEvidence() []string {
 	if s.OutOfMemory == 0 && !slices.ContainsFunc(s.Tasks, isStalled) {
 		return nil
 	}
-	return []string{"Memory ran short and nothing spilled. That points to one huge key group, which a merge join holds on the heap."}
+	return []string{
+		"Memory ran short and nothing spilled. That points to one huge key group, which a merge join holds on the heap.",
+	}
 }
 
 // hugeKeyGroup reports skew on the evidence of memory alone, where the task that would show it never finished.
 func (j *subject) hugeKeyGroup() *Finding {
 	s := j.stage
-	if s.OutOfMemory == 0 || s.Missing == 0 || j.keyGroupEvidence() == nil || j.sharesStageWithJoin(0) || j.sharesStageWithJoin(1) {
+	if s.OutOfMemory == 0 || s.Missing == 0 || j.keyGroupEvidence() == nil {
+		return nil
+	}
+	if j.sharesStageWithJoin(0) || j.sharesStageWithJoin(1) {
 		return nil
 	}
 	b := &imbalance{side: 1, tasks: s.Count() + s.Missing} // The side that is buffered.
@@ -101,7 +112,10 @@ func (j *subject) hugeKeyGroup() *Finding {
 		b.side = 0
 	}
 	return &Finding{
-		Cause: Skew, Cost: wall(s), Summary: sentence("a task ran out of memory without spilling, which points to a hot key on %s.", j.title(b.side)),
-		Evidence: append(j.slowestTask(), j.keyGroupEvidence()...), Fixes: j.skewFixes(b, nil),
+		Cause:    Skew,
+		Cost:     wall(s),
+		Summary:  sentence("a task ran out of memory without spilling, which points to a hot key on %s.", j.title(b.side)),
+		Evidence: append(j.slowestTask(), j.keyGroupEvidence()...),
+		Fixes:    j.skewFixes(b, nil),
 	}
 }

@@ -12,11 +12,18 @@ const (
 	mostSalt  = 256
 )
 
+// outerJoinKeeping has, for each side, the join type that keeps the unmatched rows of that side alone.
+var outerJoinKeeping = [2]string{"LeftOuter", "RightOuter"}
+
 const splittingTitle = "Let adaptive execution split the hot partition"
 
-// SplittingFix returns the settings under which a partition of the given size is split, for skew that only the data shows.
+// SplittingFix returns the settings under which a partition of the given size is split, for skew that only
+// the data shows.
 func SplittingFix(bytes int64) *Fix {
-	return settingsFix(splittingTitle, map[string]string{skewThresholdKey: roundSize(bytes / 8), advisoryKey: roundSize(bytes / 16)})
+	return settingsFix(splittingTitle, map[string]string{
+		skewThresholdKey: roundSize(bytes / 8),
+		advisoryKey:      roundSize(bytes / 16),
+	})
 }
 
 // skewFixes never has more partitions: all rows of a key go to one, however many there are.
@@ -24,7 +31,8 @@ func (j *subject) skewFixes(b *imbalance, values map[string]string) (fixes []*Fi
 	if values != nil {
 		fixes = append(fixes, settingsFix(splittingTitle, values))
 	}
-	s, side := j.sketch(), b.side
+	s := j.sketch()
+	side := b.side
 	if len(s.nullSafe) == 0 {
 		return fixes
 	}
@@ -34,8 +42,10 @@ func (j *subject) skewFixes(b *imbalance, values map[string]string) (fixes []*Fi
 			side = 1
 		}
 	}
-	if other, bytes := 1-side, j.bytesOf(1-side); j.canBroadcast(other) && bytes >= 0 && bytes <= j.q.safeBroadcastBytes() {
-		fixes = append(fixes, s.hintFix(fmt.Sprintf("Broadcast %s, %s, so that no rows are grouped by key", j.title(other), size(bytes)), "BROADCAST", other))
+	other := 1 - side
+	if bytes := j.bytesOf(other); j.canBroadcast(other) && bytes >= 0 && bytes <= j.q.safeBroadcastBytes() {
+		title := fmt.Sprintf("Broadcast %s, %s, so that no rows are grouped by key", j.title(other), size(bytes))
+		fixes = append(fixes, s.hintFix(title, "BROADCAST", other))
 	}
 	switch {
 	case j.canSplit(side):
@@ -48,7 +58,8 @@ func (j *subject) skewFixes(b *imbalance, values map[string]string) (fixes []*Fi
 	case j.is("LeftOuter", "RightOuter", "FullOuter"):
 		fixes = append(fixes, s.splitOuter(side))
 	}
-	if keepsSide := j.is("FullOuter", [...]string{"LeftOuter", "RightOuter"}[side]); keepsSide && !slices.Contains(s.nullSafe, true) {
+	keepsSide := j.is("FullOuter", outerJoinKeeping[side])
+	if keepsSide && !slices.Contains(s.nullSafe, true) {
 		fixes = append(fixes, s.nullsApart(side))
 	}
 	return append(fixes, s.topKeys(side))
@@ -78,15 +89,20 @@ func (s *sketch) salted(side int, b *imbalance) *Fix {
 	v := variant{on: s.on("l.salt = r.salt")}
 	for at, alias := range aliases {
 		match := strings.Join(matches[at], " AND ")
-		v.relations[at] = fmt.Sprintf("(SELECT /*+ BROADCAST(hot) */ %[1]s.*, %[2]s\n  FROM %[3]s %[1]s LEFT JOIN hot ON %[4]s)", alias, extras[at], s.relations[at], match)
-		v.frames[at] = fmt.Sprintf(`%[1]s.join(F.broadcast(hot), %[2]s, "left").selectExpr("%[1]s.*", %[3]q)`, alias, pyExpr(match), extras[at])
+		v.relations[at] = fmt.Sprintf(
+			"(SELECT /*+ BROADCAST(hot) */ %[1]s.*, %[2]s\n  FROM %[3]s %[1]s LEFT JOIN hot ON %[4]s)",
+			alias, extras[at], s.relations[at], match)
+		v.frames[at] = fmt.Sprintf(`%[1]s.join(F.broadcast(hot), %[2]s, "left").selectExpr("%[1]s.*", %[3]q)`,
+			alias, pyExpr(match), extras[at])
 	}
 	sql, python := s.write(v)
-	fix := s.wrap(fmt.Sprintf("Salt the hot keys of the %s side over %d values; this adds columns named salt", sideNames[side], salt),
-		fmt.Sprintf("WITH hot AS (\n  SELECT %s, count(*) AS hot_rows FROM %s %s GROUP BY %s HAVING count(*) > %d)\n%s;",
-			strings.Join(named, ", "), s.relations[side], aliases[side], strings.Join(s.keys[side], ", "), least, sql),
-		lines(fmt.Sprintf(`hot = %s.groupBy(%s).agg(F.count("*").alias("hot_rows")).where("hot_rows > %d")`, aliases[side], pyList(named, pyExpr), least),
-			"joined = "+python))
+	title := fmt.Sprintf("Salt the hot keys of the %s side over %d values; this adds columns named salt",
+		sideNames[side], salt)
+	sql = fmt.Sprintf("WITH hot AS (\n  SELECT %s, count(*) AS hot_rows FROM %s %s GROUP BY %s HAVING count(*) > %d)\n%s;",
+		strings.Join(named, ", "), s.relations[side], aliases[side], strings.Join(s.keys[side], ", "), least, sql)
+	hotFrame := fmt.Sprintf(`hot = %s.groupBy(%s).agg(F.count("*").alias("hot_rows")).where("hot_rows > %d")`,
+		aliases[side], pyList(named, pyExpr), least)
+	fix := s.wrap(title, sql, lines(hotFrame, "joined = "+python))
 	fix.Action = Action{Salt: salt, Side: side}
 	return fix
 }
@@ -96,20 +112,26 @@ func (s *sketch) splitOuter(hot int) *Fix {
 	kept := 1 - hot
 	matched := variant{kind: "Inner"}
 	if s.kind == "FullOuter" {
-		matched.kind = [...]string{"LeftOuter", "RightOuter"}[hot]
+		matched.kind = outerJoinKeeping[hot]
 	}
 	keys, keyFrame, on := s.distinctKeys(hot)
-	rest := variant{kind: [...]string{"LeftOuter", "RightOuter"}[kept], on: "false"}
-	rest.relations[kept] = fmt.Sprintf("(SELECT * FROM %s %s LEFT ANTI JOIN %s %s ON %s)", s.relations[kept], aliases[kept], keys, aliases[hot], on)
-	rest.frames[kept] = fmt.Sprintf(`%s.join(%s.alias(%q), %s, "left_anti")`, aliases[kept], keyFrame, aliases[hot], pyExpr(on))
+	rest := variant{kind: outerJoinKeeping[kept], on: "false"}
+	rest.relations[kept] = fmt.Sprintf("(SELECT * FROM %s %s LEFT ANTI JOIN %s %s ON %s)",
+		s.relations[kept], aliases[kept], keys, aliases[hot], on)
+	rest.frames[kept] = fmt.Sprintf(`%s.join(%s.alias(%q), %s, "left_anti")`,
+		aliases[kept], keyFrame, aliases[hot], pyExpr(on))
 	rest.relations[hot], rest.frames[hot] = s.where(hot, "false")
-	return s.fix(fmt.Sprintf("Use a join that can be split, and add the %s side's unmatched rows from an anti join on distinct keys", sideNames[kept]), matched, rest)
+	title := fmt.Sprintf(
+		"Use a join that can be split, and add the %s side's unmatched rows from an anti join on distinct keys",
+		sideNames[kept])
+	return s.fix(title, matched, rest)
 }
 
 // nullsApart keeps the rows with a NULL key, which match nothing, out of the shuffle.
 func (s *sketch) nullsApart(side int) *Fix {
 	hasKey := strings.Join(s.keys[side], " IS NOT NULL AND ") + " IS NOT NULL"
-	keyed, rest := variant{}, variant{kind: [...]string{"LeftOuter", "RightOuter"}[side], on: "false"}
+	keyed := variant{}
+	rest := variant{kind: outerJoinKeeping[side], on: "false"}
 	keyed.relations[side], keyed.frames[side] = s.where(side, hasKey)
 	rest.relations[side], rest.frames[side] = s.where(side, "NOT ("+hasKey+")")
 	rest.relations[1-side], rest.frames[1-side] = s.where(1-side, "false")
@@ -122,7 +144,8 @@ func (s *sketch) nullsApart(side int) *Fix {
 func (s *sketch) topKeys(side int) *Fix {
 	keys := strings.Join(s.keys[side], ", ")
 	fix := s.wrap("Find the hot keys, and filter out any that is only a placeholder",
-		fmt.Sprintf("SELECT %[1]s, count(*) AS key_rows FROM %[2]s %[3]s GROUP BY %[1]s ORDER BY key_rows DESC LIMIT 10;", keys, s.relations[side], aliases[side]),
+		fmt.Sprintf("SELECT %[1]s, count(*) AS key_rows FROM %[2]s %[3]s GROUP BY %[1]s ORDER BY key_rows DESC LIMIT 10;",
+			keys, s.relations[side], aliases[side]),
 		fmt.Sprintf(`%s.groupBy(%s).count().orderBy(F.desc("count")).show(10)`, aliases[side], pyList(s.keys[side], pyExpr)))
 	fix.ChangesRows = true
 	return fix

@@ -12,9 +12,11 @@ import (
 // canSplit reports whether a side's partition may be cut into pieces that each meet all of the other side's.
 func (j *subject) canSplit(side int) bool { return j.canCopy(1-side) && !j.is("ExistenceJoin") }
 
-// whyNotSplit says what kept adaptive execution from splitting the hot partition. The settings would let it, or are nil if none would.
+// whyNotSplit says what kept adaptive execution from splitting the hot partition.
+// The settings would let it, or are nil if none would.
 func (j *subject) whyNotSplit(b *imbalance) (reasons []string, values map[string]string) {
-	q, values := j.q, map[string]string{}
+	q := j.q
+	values = map[string]string{}
 	because := func(format string, args ...any) {
 		reasons = append(reasons, "Adaptive execution did not split it: "+fmt.Sprintf(format, args...)+".")
 	}
@@ -30,7 +32,8 @@ func (j *subject) whyNotSplit(b *imbalance) (reasons []string, values map[string
 		because("%s is false", skewJoinKey)
 		values[skewJoinKey] = "true"
 	}
-	bytes, threshold := j.hotBytes(b), q.bytes(skewThresholdKey, defaultSkewBytes)
+	bytes := j.hotBytes(b)
+	threshold := q.bytes(skewThresholdKey, defaultSkewBytes)
 	if bytes > 0 && bytes <= threshold && (!q.isAuto() || q.text(skewThresholdKey) != "") {
 		because("its %s are under the threshold of %s", size(bytes), size(threshold))
 		values[skewThresholdKey] = roundSize(bytes / 8)
@@ -38,18 +41,21 @@ func (j *subject) whyNotSplit(b *imbalance) (reasons []string, values map[string
 	if bytes > 0 && q.bytes(advisoryKey, defaultAdvisoryBytes) > bytes/4 && (!q.isAuto() || q.text(advisoryKey) != "") {
 		values[advisoryKey] = roundSize(bytes / 16) // The pieces aim at this size.
 	}
-	if factor, err := strconv.ParseFloat(q.text(skewFactorKey), 64); err == nil && factor >= ratio(b.hot.Rows, b.typical.Rows) {
+	factor, err := strconv.ParseFloat(q.text(skewFactorKey), 64)
+	if err == nil && factor >= ratio(b.hot.Rows, b.typical.Rows) {
 		because("it is less than %g times the median, which %s asks for", factor, skewFactorKey)
 		values[skewFactorKey] = strconv.Itoa(defaultSkewFactor)
 	}
 	if j.partitioningIsUsed() && q.text(forceSkewKey) != "true" {
 		because("an operator above needs the rows grouped by key, so a split would take another shuffle")
-		if values[forceSkewKey] = "true"; q.isBefore("3.3") {
+		values[forceSkewKey] = "true"
+		if q.isBefore("3.3") {
 			return reasons, nil
 		}
 	}
 	if len(reasons) == 0 {
-		because("a partition is cut only between the outputs of map tasks, and by compressed size, so the rows may come from one task or be very alike")
+		because("a partition is cut only between the outputs of map tasks, and by compressed size, " +
+			"so the rows may come from one task or be very alike")
 		return reasons, nil
 	}
 	return reasons, values
@@ -69,10 +75,12 @@ func (j *subject) splitObstacle(side int) string {
 	case !j.canSplit(0) && !j.canSplit(1):
 		return fmt.Sprintf("neither side of a %s join can be split", j.plan.Type)
 	case side >= 0 && !j.canSplit(side):
-		return fmt.Sprintf("only the %s side of a %s join can be split, and the hot key is on the %s", sideNames[1-side], j.plan.Type, sideNames[side])
+		return fmt.Sprintf("only the %s side of a %s join can be split, and the hot key is on the %s",
+			sideNames[1-side], j.plan.Type, sideNames[side])
 	}
 	if j.plan.SkewSplit {
-		return "it split other partitions, but cuts only between the outputs of map tasks, and one of those has most of these rows"
+		return "it split other partitions, but cuts only between the outputs of map tasks, " +
+			"and one of those has most of these rows"
 	}
 	return ""
 }
@@ -92,8 +100,10 @@ func (j *subject) partitioningIsUsed() bool {
 		if n.Role == profile.Aggregating { // The first is the partial one, which needs nothing.
 			aggregates++
 		}
-		isFinal := n.Role == profile.Aggregating && (aggregates > 1 || j.q.isDovetail() && !strings.Contains(n.Arguments, "partial_"))
-		if isFinal || strings.HasSuffix(n.Name, "Window") || n.Join != nil && !strings.HasPrefix(n.Join.Strategy, "Broadcast") {
+		isFinal := n.Role == profile.Aggregating &&
+			(aggregates > 1 || j.q.isDovetail() && !strings.Contains(n.Arguments, "partial_"))
+		isPartitionedJoin := n.Join != nil && !strings.HasPrefix(n.Join.Strategy, "Broadcast")
+		if isFinal || isPartitionedJoin || strings.HasSuffix(n.Name, "Window") {
 			return true
 		}
 	}

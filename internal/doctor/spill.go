@@ -19,37 +19,47 @@ const (
 
 // spill finds a join whose partitions do not fit in memory, where no hot key explains that.
 func spill(j *subject) *Finding {
-	s, spilled := j.stage, j.spilled()
+	s := j.stage
+	spilled := j.spilled()
 	if s == nil || j.has(OversizedBroadcast) {
 		return nil
 	}
 	input := max(j.bytesOf(0), 0) + max(j.bytesOf(1), 0)
-	starved := s.OutOfMemory > 0 && j.q.Profile.State != profile.Succeeded && j.isShuffled() && !j.sharesStageWithJoin(0) && !j.sharesStageWithJoin(1)
+	starved := s.OutOfMemory > 0 && j.q.Profile.State != profile.Succeeded && j.isShuffled() &&
+		!j.sharesStageWithJoin(0) && !j.sharesStageWithJoin(1)
 	if !starved && (spilled == 0 || float64(spilled) < leastSpillShare*float64(input)) {
 		return nil
 	}
-	spilling, busy := 0, 0
+	spilling := 0
+	busy := 0
 	for _, t := range s.Tasks {
-		spilling, busy = spilling+int(min(max(t.Spilled, 0), 1)), busy+int(min(max(t.Rows, 0), 1))
+		if t.Spilled > 0 {
+			spilling++
+		}
+		if t.Rows > 0 {
+			busy++
+		}
 	}
 	if (j.has(Skew) || j.plan.SkewSplit && !j.q.isDovetail()) && 2*spilling <= busy {
 		return nil
 	}
 	tasks := max(s.Count()+s.Missing, 1)
 	f := &Finding{
-		Cause: Spill, Cost: share(wall(s), ratio(spilled, input)/2),
-		Summary:  fmt.Sprintf("The join does not fit in memory, and spilled %s to disk.", size(spilled)),
-		Evidence: []string{fmt.Sprintf("Its input is %s in %s tasks, %s each.", size(input), count(int64(tasks)), size(input/int64(tasks)))},
+		Cause:   Spill,
+		Cost:    share(wall(s), ratio(spilled, input)/2),
+		Summary: fmt.Sprintf("The join does not fit in memory, and spilled %s to disk.", size(spilled)),
 	}
+	f.addEvidence("Its input is %s in %s tasks, %s each.", size(input), count(int64(tasks)), size(input/int64(tasks)))
 	if spilling > 0 {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%.0f%% of the tasks spilled.", 100*ratio(int64(spilling), int64(max(busy, spilling)))))
+		f.addEvidence("%.0f%% of the tasks spilled.", 100*ratio(int64(spilling), int64(max(busy, spilling))))
 	}
 	if starved {
-		f.Cost, f.Summary = wall(s), "The join's partitions are too large for the memory of a task."
+		f.Cost = wall(s)
+		f.Summary = "The join's partitions are too large for the memory of a task."
 	}
 	f.Evidence = append(f.Evidence, j.slowestTask()...)
 	if j.q.isDovetail() {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("The memory budget was %s.", size(j.q.Profile.Budget)))
+		f.addEvidence("The memory budget was %s.", size(j.q.Profile.Budget))
 		// A table and its index take up to three times the bytes of narrow rows.
 		budget := roundSize(max(2*j.q.Profile.Budget, j.q.Profile.Budget+spilled, 3*min(j.bytesOf(0), j.bytesOf(1))))
 		f.Fixes = []*Fix{{Title: fmt.Sprintf("Give dovetail more memory: --memory %sB", strings.ToUpper(budget))}}
@@ -93,7 +103,8 @@ func (j *subject) spillFixes(input, spilled int64, tasks int) (fixes []*Fix) {
 	if j.shuffle(0) != nil && j.shuffle(1) != nil && !isRequested(j.shuffle(0)) && !isRequested(j.shuffle(1)) {
 		values := map[string]string{}
 		if n > partitionsOf(j.shuffle(0)) {
-			if values[partitionsKey] = strconv.Itoa(n); q.text(initialPartitionsKey) != "" {
+			values[partitionsKey] = strconv.Itoa(n)
+			if q.text(initialPartitionsKey) != "" {
 				values[initialPartitionsKey] = strconv.Itoa(n)
 			}
 		}
@@ -103,7 +114,8 @@ func (j *subject) spillFixes(input, spilled int64, tasks int) (fixes []*Fix) {
 			values[advisoryKey] = roundSize(stored)
 		}
 		if len(values) > 0 {
-			fixes = append(fixes, settingsFix(fmt.Sprintf("Use %s partitions of about %s", count(int64(n)), size(input/int64(n))), values))
+			title := fmt.Sprintf("Use %s partitions of about %s", count(int64(n)), size(input/int64(n)))
+			fixes = append(fixes, settingsFix(title, values))
 		}
 	} else if s := j.sketch(); len(s.nullSafe) > 0 {
 		var v variant
@@ -113,13 +125,19 @@ func (j *subject) spillFixes(input, spilled int64, tasks int) (fixes []*Fix) {
 			v.relations[side] = fmt.Sprintf("(SELECT /*+ REPARTITION(%d, %s) */ * FROM %s)", n, keys, s.relations[side])
 			v.frames[side] = fmt.Sprintf("%s.repartition(%d, %s)", alias, n, pyList(s.keys[side], pyExpr))
 		}
-		fixes = append(fixes, s.fix(fmt.Sprintf("Repartition both sides into %s partitions, or store the tables in that many buckets", count(int64(n))), v))
+		title := fmt.Sprintf("Repartition both sides into %s partitions, or store the tables in that many buckets",
+			count(int64(n)))
+		fixes = append(fixes, s.fix(title, v))
 	}
-	switch side, small := j.smallerSide(); {
+	side, small := j.smallerSide()
+	fitsInMemory := small >= 0 && float64(small) <= held*float64(input)/8
+	switch {
 	case j.plan.Strategy == "ShuffledHashJoin" && j.stage.OutOfMemory > 0:
-		fixes = append(fixes, j.sketch().hintFix("Merge instead of hashing, since a sort can spill and Spark's hash table cannot", "MERGE", side))
-	case j.plan.Strategy == "SortMergeJoin" && j.canCopy(side) && !q.isBefore("3.0") && small >= 0 && float64(small) <= held*float64(input)/8:
-		fixes = append(fixes, j.sketch().hintFix(fmt.Sprintf("Hash %s, about %s a task, so that nothing is sorted", j.title(side), size(small/int64(tasks))), "SHUFFLE_HASH", side))
+		const title = "Merge instead of hashing, since a sort can spill and Spark's hash table cannot"
+		fixes = append(fixes, j.sketch().hintFix(title, "MERGE", side))
+	case j.plan.Strategy == "SortMergeJoin" && j.canCopy(side) && !q.isBefore("3.0") && fitsInMemory:
+		title := fmt.Sprintf("Hash %s, about %s a task, so that nothing is sorted", j.title(side), size(small/int64(tasks)))
+		fixes = append(fixes, j.sketch().hintFix(title, "SHUFFLE_HASH", side))
 	}
 	memory := roundSize(2 * q.bytes("spark.executor.memory", 1<<30))
 	return append(fixes, &Fix{

@@ -36,7 +36,8 @@ func decompress(in *bufio.Reader) (io.ReadCloser, error) {
 	b := &blocks{in: in}
 	switch {
 	case starts("\x28\xb5\x2f\xfd"):
-		decoder, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes), zstd.WithDecoderLowmem(false))
+		decoder, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes),
+			zstd.WithDecoderLowmem(false))
 		if err != nil {
 			return nil, err
 		}
@@ -90,6 +91,7 @@ func (b *blocks) take(n uint32) ([]byte, error) {
 	return b.packed, err
 }
 
+// room returns a buffer for n decompressed bytes, which is valid until it is called again.
 func (b *blocks) room(n int) []byte {
 	b.plain = slices.Grow(b.plain[:0], n)[:n]
 	return b.plain
@@ -103,7 +105,8 @@ func (b *blocks) nextLZ4() error {
 		return err
 	}
 	header, ok := bytes.CutPrefix(header, []byte(lz4Magic))
-	method, size := header[0]&methodMask, binary.LittleEndian.Uint32(header[5:])
+	method := header[0] & methodMask
+	size := binary.LittleEndian.Uint32(header[5:])
 	if !ok || size > maxBlockBytes {
 		return errBadBlock
 	}
@@ -140,7 +143,8 @@ func (b *blocks) nextSnappy() error {
 	if err != nil || size > maxBlockBytes {
 		return errBadBlock
 	}
-	if b.unread, err = snappy.Decode(b.room(size), packed); err != nil {
+	b.unread, err = snappy.Decode(b.room(size), packed)
+	if err != nil {
 		return errBadBlock
 	}
 	return nil
@@ -152,7 +156,8 @@ func (b *blocks) nextLZF() error {
 	if err != nil {
 		return err
 	}
-	compressed, length := header[2], uint32(binary.BigEndian.Uint16(header[3:]))
+	compressed := header[2]
+	length := uint32(binary.BigEndian.Uint16(header[3:]))
 	if string(header[:2]) != lzfMagic || compressed > 1 {
 		return errBadBlock
 	}
@@ -176,22 +181,27 @@ func expandLZF(dst, src []byte) bool {
 	at := 0
 	for len(src) >= 2 {
 		control := int(src[0])
-		if src = src[1:]; control < 32 {
+		src = src[1:]
+		if control < 32 {
 			n := control + 1
 			if n > len(src) || n > len(dst)-at {
 				return false
 			}
-			at, src = at+copy(dst[at:], src[:n]), src[n:]
+			at += copy(dst[at:], src[:n])
+			src = src[n:]
 			continue
 		}
 		n := control>>5 + 2
 		if control>>5 == 7 {
-			if n, src = n+int(src[0]), src[1:]; len(src) == 0 {
+			n += int(src[0])
+			src = src[1:]
+			if len(src) == 0 {
 				return false
 			}
 		}
 		from := at - (control&31<<8 + int(src[0]) + 1)
-		if src = src[1:]; from < 0 || n > len(dst)-at {
+		src = src[1:]
+		if from < 0 || n > len(dst)-at {
 			return false
 		}
 		for end := at + n; at < end; { // A match may overlap its own output.

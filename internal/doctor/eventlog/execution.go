@@ -31,7 +31,8 @@ type execution struct {
 func newExecution(e *executionStart) *execution {
 	p := &profile.Profile{ID: e.ID, Start: timeOf(e.Time), State: profile.Unfinished}
 	text := shown(e.Description, maxSQLLength)
-	if p.Description = clip(strings.Join(strings.Fields(text), " "), maxDescriptionLength); isSQL(text) && len(e.Description) <= maxSQLLength {
+	p.Description = clip(strings.Join(strings.Fields(text), " "), maxDescriptionLength)
+	if isSQL(text) && len(e.Description) <= maxSQLLength {
 		p.SQL = text
 	}
 	p.Hints = slices.Concat(hintsInSQL(text), hintsInRequest(e.Details))
@@ -70,7 +71,8 @@ func (x *execution) stage(id int) *stage {
 
 func (x *execution) end(e *executionEvent) {
 	p := x.profile
-	p.State, p.Failure = profile.Succeeded, x.jobFailure
+	p.State = profile.Succeeded
+	p.Failure = x.jobFailure
 	if e.Error != nil {
 		p.Failure = shown(*e.Error, maxFailureLength)
 	}
@@ -86,7 +88,8 @@ func (x *execution) end(e *executionEvent) {
 func (x *execution) complete(now int64) {
 	p := x.profile
 	if p.State == profile.Unfinished && !p.Start.IsZero() {
-		p.Elapsed, p.Failure = between(p.Start.UnixMilli(), now), x.jobFailure
+		p.Elapsed = between(p.Start.UnixMilli(), now)
+		p.Failure = x.jobFailure
 	}
 	stages := make([]*stage, 0, len(x.stages))
 	for _, id := range slices.Sorted(maps.Keys(x.stages)) {
@@ -95,7 +98,9 @@ func (x *execution) complete(now int64) {
 	}
 	final := describePlan(x.plan)
 	final.measure(stages, x.driver)
-	p.Plan, p.Adaptive, p.Initial = final.root, final.adaptive, describePlan(x.initial).root
+	p.Plan = final.root
+	p.Adaptive = final.adaptive
+	p.Initial = describePlan(x.initial).root
 	attachHints(p.Plan, x.hinted)
 	p.Changes = changes(p.Initial, p.Plan)
 }
@@ -115,9 +120,11 @@ func clip(text string, limit int) string {
 
 func isSQL(text string) bool {
 	for word := range strings.FieldsSeq(strings.TrimLeft(text, "( \t\r\n")) {
-		// Spark's own descriptions read "select at File.scala:12".
-		return slices.Contains([]string{"select", "with", "insert", "create", "merge", "from", "cache"}, strings.ToLower(word)) &&
-			!strings.HasPrefix(text, word+" at ")
+		if strings.HasPrefix(text, word+" at ") { // Spark's own descriptions read "select at File.scala:12".
+			return false
+		}
+		keywords := []string{"select", "with", "insert", "create", "merge", "from", "cache"}
+		return slices.Contains(keywords, strings.ToLower(word))
 	}
 	return false
 }

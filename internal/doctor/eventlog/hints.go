@@ -42,7 +42,8 @@ var (
 	requestHint = pattern(`\bname: "(\w+)"`)
 )
 
-// A hintedJoin is a join of the optimized logical plan, which a log has if spark.sql.ui.explainMode is extended or cost.
+// A hintedJoin is a join of the optimized logical plan, which a log has if spark.sql.ui.explainMode is
+// extended or cost.
 type hintedJoin struct {
 	attributes string
 	hints      [2]string
@@ -52,7 +53,8 @@ func hintedJoins(planText string) (joins []hintedJoin) {
 	_, optimized, _ := strings.Cut(planText, "== Optimized Logical Plan ==")
 	optimized, _, _ = strings.Cut(optimized, "== Physical Plan ==")
 	for line := range strings.Lines(optimized) {
-		if !strings.HasPrefix(strings.TrimLeft(line, " :+-"), "Join ") || !strings.Contains(line, "Hint=(") || len(joins) == maxHints {
+		isJoin := strings.HasPrefix(strings.TrimLeft(line, " :+-"), "Join ")
+		if !isJoin || !strings.Contains(line, "Hint=(") || len(joins) == maxHints {
 			continue
 		}
 		_, condition, _ := strings.Cut(clip(line, maxArgumentsLength), ", ") // An existence join's type has an attribute too.
@@ -117,8 +119,11 @@ func hintsInSQL(sql string) (hints []profile.Hint) {
 // tablesByAlias maps the word after each table in a FROM clause to that table. Most such words are aliases.
 func tablesByAlias(sql string) map[string]string {
 	tables := map[string]string{}
-	words := slices.DeleteFunc(sqlWord().FindAllString(sql, -1), func(word string) bool { return strings.EqualFold(word, "AS") })
-	for i, inFrom := 0, false; i+2 < len(words); i++ {
+	words := slices.DeleteFunc(sqlWord().FindAllString(sql, -1), func(word string) bool {
+		return strings.EqualFold(word, "AS")
+	})
+	inFrom := false
+	for i := 0; i+2 < len(words); i++ {
 		word := strings.ToUpper(words[i])
 		inFrom = word == "FROM" || word == "JOIN" || inFrom && word != "SELECT"
 		if word == "FROM" || word == "JOIN" || word == "," && inFrom {

@@ -117,7 +117,7 @@ func TestQueriesThatNeverEndAreBounded(t *testing.T) {
 	for id := range 40 {
 		r.startExecution(&executionStart{ID: id})
 		r.charge(r.running[id], 4<<20)
-		r.record([]byte(`{"Event":"Other"}`), place{"log", id})
+		r.record([]byte(`{"Event":"Other"}`), location{"log", id})
 	}
 	if r.runningBytes > maxRunningBytes || r.running[39] == nil || r.running[0] != nil || !strings.Contains(r.finish().Damage, "query 0 was not followed") {
 		t.Errorf("%d bytes in %d queries", r.runningBytes, len(r.running))

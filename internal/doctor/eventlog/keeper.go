@@ -38,11 +38,13 @@ func (k *keeper) keep(p *profile.Profile) {
 		coarsen(p)
 	}
 	k.kept = append(k.kept, weigh(p))
-	if k.bytes += k.kept[len(k.kept)-1].bytes; k.bytes <= k.limit {
+	k.bytes += k.kept[len(k.kept)-1].bytes
+	if k.bytes <= k.limit {
 		return
 	}
 	if !k.coarse {
-		k.coarse, k.bytes = true, 0
+		k.coarse = true
+		k.bytes = 0
 		for i, kept := range k.kept {
 			coarsen(kept.Profile)
 			k.kept[i] = weigh(kept.Profile)
@@ -61,12 +63,20 @@ func (k *keeper) abridge() {
 	})
 	for k.bytes > k.limit-k.limit/8 {
 		p := k.kept[len(k.kept)-1]
-		k.kept, k.bytes = k.kept[:len(k.kept)-1], k.bytes-p.bytes
-		p.Plan, p.Abridged = &profile.Node{ID: p.Plan.ID, Name: strings.Clone(p.Plan.Name)}, true
-		p.Initial, p.Stages, p.SQL, p.Hints, p.Changes, p.Settings = nil, nil, "", nil, nil, nil
+		k.kept = k.kept[:len(k.kept)-1]
+		k.bytes -= p.bytes
+		p.Plan = &profile.Node{ID: p.Plan.ID, Name: strings.Clone(p.Plan.Name)}
+		p.Abridged = true
+		p.Initial = nil
+		p.Stages = nil
+		p.SQL = ""
+		p.Hints = nil
+		p.Changes = nil
+		p.Settings = nil
 	}
 }
 
+// rank orders profiles by how much their plans matter: most of all that of a join which did not succeed.
 func (p keptProfile) rank() int {
 	switch {
 	case !p.hasJoin:
@@ -86,7 +96,8 @@ func weigh(p *profile.Profile) keptProfile {
 			kept.bytes += 8 * len(n.Metrics.PartitionRows)
 		}
 	}
-	if p.Plan.Walk(add); p.Initial != nil {
+	p.Plan.Walk(add)
+	if p.Initial != nil {
 		p.Initial.Walk(add)
 	}
 	for _, s := range p.Stages {

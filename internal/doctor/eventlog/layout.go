@@ -78,11 +78,13 @@ func zipped(at string, files []*zip.File, prefix string) entry {
 	return entry{path: at, name: path.Base(at), list: func() (entries []entry, _ error) {
 		folders := map[string][]*zip.File{}
 		for _, file := range files {
-			switch name, _, nested := strings.Cut(file.Name[len(prefix):], "/"); {
+			name, _, nested := strings.Cut(file.Name[len(prefix):], "/")
+			switch {
 			case nested:
 				folders[name] = append(folders[name], file)
 			case name != "":
-				entries = append(entries, entry{path: at + "/" + name, name: name, size: int64(file.CompressedSize64), open: file.Open})
+				size := int64(file.CompressedSize64)
+				entries = append(entries, entry{path: at + "/" + name, name: name, size: size, open: file.Open})
 			}
 		}
 		for name, files := range folders {
@@ -95,7 +97,8 @@ func zipped(at string, files []*zip.File, prefix string) entry {
 
 // visit reads every log at or under an entry.
 func (r *reader) visit(ctx context.Context, e entry, depth int) error {
-	if r.visited++; r.visited > maxEntries {
+	r.visited++
+	if r.visited > maxEntries {
 		return fmt.Errorf("%s is %w: more than %d files and folders were searched for logs", e.path, ErrLimit, maxEntries)
 	}
 	if e.list == nil {

@@ -37,13 +37,16 @@ func (l *lines) next() ([]byte, error) {
 	if !errors.Is(err, bufio.ErrBufferFull) {
 		return line, err
 	}
-	for l.long = l.long[:0]; len(l.long)+len(line) <= maxLineBytes; line, err = l.plain.ReadSlice('\n') {
+	l.long = l.long[:0]
+	for len(l.long)+len(line) <= maxLineBytes {
 		if need := len(l.long) + len(line); need > cap(l.long) { // Few steps leave little garbage.
 			l.long = append(make([]byte, 0, min(4*need, maxLineBytes)), l.long...)
 		}
-		if l.long = append(l.long, line...); !errors.Is(err, bufio.ErrBufferFull) {
+		l.long = append(l.long, line...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return l.long, err
 		}
+		line, err = l.plain.ReadSlice('\n')
 	}
 	return nil, errLongLine
 }
@@ -56,7 +59,8 @@ type stickyReader struct {
 }
 
 func (s *stickyReader) Read(dst []byte) (n int, _ error) {
-	if s.err = cmp.Or(s.err, s.ctx.Err()); s.err == nil {
+	s.err = cmp.Or(s.err, s.ctx.Err())
+	if s.err == nil {
 		n, s.err = s.from.Read(dst)
 	}
 	return n, s.err
@@ -69,9 +73,11 @@ func (r *reader) readPart(ctx context.Context, part entry, rec *recorder) error 
 		return fmt.Errorf("cannot read %s: %w", part.path, err)
 	}
 	defer func() { _ = file.Close() }()
-	l, from := &r.lines, &stickyReader{ctx: ctx, from: file}
+	l := &r.lines
+	from := &stickyReader{ctx: ctx, from: file}
 	if l.stored == nil {
-		l.stored, l.plain = bufio.NewReaderSize(nil, readBytes), bufio.NewReaderSize(nil, 1<<20)
+		l.stored = bufio.NewReaderSize(nil, readBytes)
+		l.plain = bufio.NewReaderSize(nil, 1<<20)
 	}
 	l.stored.Reset(from)
 	plain, err := decompress(l.stored)
@@ -114,14 +120,18 @@ func (l *lines) feed(part entry, rec *recorder) error {
 		return err
 	}
 	var unpacked int64
-	for number, damaged, before := 1, 0, rec.events; ; number++ {
+	damaged := 0
+	eventsBefore := rec.events
+	for number := 1; ; number++ {
 		line, err := l.next()
-		at := place{part.name, number}
-		if unpacked += int64(len(line)); (unpacked-freeBytes)/maxExpansion > part.size {
+		at := location{part.name, number}
+		unpacked += int64(len(line))
+		if (unpacked-freeBytes)/maxExpansion > part.size {
 			return fmt.Errorf("%s is %w: it unpacks to more than %d times its size", part.path, ErrLimit, maxExpansion)
 		}
 		if errors.Is(err, errLongLine) {
-			return fmt.Errorf("%s is %w: line %d is longer than %d MiB; set spark.sql.maxPlanStringLength to shorten plans", part.path, ErrLimit, number, maxLineBytes>>20)
+			return fmt.Errorf("%s is %w: line %d is longer than %d MiB; set spark.sql.maxPlanStringLength to shorten plans",
+				part.path, ErrLimit, number, maxLineBytes>>20)
 		}
 		if len(line) > maxLineObjects && bytes.Count(line, []byte("{")) > maxLineObjects {
 			return fmt.Errorf("%s is %w: line %d has more than %d JSON objects", part.path, ErrLimit, number, maxLineObjects)
@@ -129,7 +139,7 @@ func (l *lines) feed(part entry, rec *recorder) error {
 		line = bytes.TrimSpace(line)
 		whole := len(line) == 0 || rec.record(line, at)
 		switch {
-		case !whole && rec.events == before && eventName(line) == nil:
+		case !whole && rec.events == eventsBefore && eventName(line) == nil:
 			return fmt.Errorf("%s is %w: its first line is not a JSON object with an Event", part.path, ErrNoLog)
 		case err != nil && !errors.Is(err, io.EOF):
 			rec.noteCut(fmt.Sprintf("the log cannot be unpacked beyond %s: %v", at, err))
@@ -140,7 +150,8 @@ func (l *lines) feed(part entry, rec *recorder) error {
 			}
 			return nil
 		case !whole:
-			if damaged++; damaged == maxDamagedLines {
+			damaged++
+			if damaged == maxDamagedLines {
 				rec.noteCut(fmt.Sprintf("reading stopped at %s, after %d damaged lines", at, damaged))
 				return nil
 			}
@@ -149,10 +160,10 @@ func (l *lines) feed(part entry, rec *recorder) error {
 	}
 }
 
-// A place is a line of a file.
-type place struct {
+// A location is a line of a file.
+type location struct {
 	file string
 	line int
 }
 
-func (p place) String() string { return fmt.Sprintf("line %d of %s", p.line, p.file) }
+func (l location) String() string { return fmt.Sprintf("line %d of %s", l.line, l.file) }

@@ -46,12 +46,13 @@ func meaningOf(name string) meaning {
 		return rowsRead
 	case "data size", "size of files read", "num uncompressed bytes written":
 		return dataBytes
-	case "spill size", "num bytes spilled to disk due to memory pressure", "total spilled bytes", "Total spilled bytes", "bytes spilled to disk":
+	case "spill size", "num bytes spilled to disk due to memory pressure", "total spilled bytes",
+		"Total spilled bytes", "bytes spilled to disk":
 		return spilledBytes
 	case "peak memory", "peak memory usage", "data size of build side", "build side size":
 		return peakBytes
-	case "sort time", "scan time", "aggregate time", "time in aggregation build", "time to build hash map", "shuffle write time",
-		"time to build", "time to broadcast", "exclusive time", "op time":
+	case "sort time", "scan time", "aggregate time", "time in aggregation build", "time to build hash map",
+		"shuffle write time", "time to build", "time to broadcast", "exclusive time", "op time":
 		return ownTime
 	case "duration":
 		return pipelineTime
@@ -63,7 +64,8 @@ func meaningOf(name string) meaning {
 	return ignored
 }
 
-// measure links the stages to the plan's nodes, by the accumulators that their tasks updated, and gives the nodes their metrics.
+// measure links the stages to the plan's nodes, by the accumulators that their tasks updated, and gives the nodes
+// their metrics.
 func (d *describedPlan) measure(stages []*stage, driver map[int64]int64) {
 	updaters := map[int64][]*stage{}
 	for _, s := range stages {
@@ -80,7 +82,7 @@ func (d *describedPlan) measure(stages []*stage, driver map[int64]int64) {
 			}
 		}
 	}
-	d.placeSilentStage(stages)
+	d.linkSilentStage(stages)
 	for _, r := range d.regions {
 		for _, n := range r.nodes {
 			for _, s := range r.stages {
@@ -91,9 +93,9 @@ func (d *describedPlan) measure(stages []*stage, driver map[int64]int64) {
 	}
 }
 
-// placeSilentStage links a stage of which no task succeeded, and which so updated nothing. It can only be
+// linkSilentStage links a stage of which no task succeeded, and which so updated nothing. It can only be
 // in a region that has no stage and whose shuffles have all been written.
-func (d *describedPlan) placeSilentStage(stages []*stage) {
+func (d *describedPlan) linkSilentStage(stages []*stage) {
 	silent := slices.DeleteFunc(slices.Clone(stages), func(s *stage) bool { return s.Count() > 0 || s.Missing == 0 })
 	if len(silent) != 1 {
 		return
@@ -112,18 +114,19 @@ func (d *describedPlan) placeSilentStage(stages []*stage) {
 
 func (n *measuredNode) measure(r *region, updaters map[int64][]*stage, driver map[int64]int64) {
 	m := &profile.Metrics{Rows: -1, Bytes: -1}
-	measured, written := false, int64(-1)
+	measured := false
+	written := int64(-1)
 	for _, metric := range n.metrics {
 		value, known := driver[metric.id]
 		if s := updaters[metric.id]; len(s) > 0 {
-			value, known = n.total(s, metric), true
+			value = n.total(s, metric)
+			known = true
 		}
-		// A task leaves out the metrics that stayed at 0. Those of a broadcast come from the driver when it is built.
-		if !known && (len(r.stages) == 0 || r.stages[0].Count() == 0 || n.Role == profile.Broadcasting || n.Role == profile.Subquerying ||
-			n.Name == profile.Reused || metric.meaning == dataBytes && n.Role != profile.Shuffling) {
+		if !known && !n.absenceMeansZero(r, metric) {
 			continue
 		}
-		switch measured = true; metric.meaning {
+		measured = true
+		switch metric.meaning {
 		case rowsOut:
 			m.Rows = value
 		case rowsWritten:
@@ -140,6 +143,8 @@ func (n *measuredNode) measure(r *region, updaters map[int64][]*stage, driver ma
 			addEvent(m, profile.SkewedPartitions, value)
 		case skewSplits:
 			addEvent(m, profile.SkewPieces, value)
+		case ignored, rowsRead, pipelineTime:
+			// None is a total of the node. The rows read are kept by task, and a pipeline's time only links stages.
 		}
 	}
 	if !measured {
@@ -149,9 +154,24 @@ func (n *measuredNode) measure(r *region, updaters map[int64][]*stage, driver ma
 		m.Rows = max(m.Rows, written)
 	}
 	if n.Name == profile.Reused { // Its work is counted where it is shown in full.
-		m.Time, m.Spilled, m.PeakMemory = 0, 0, 0
+		m.Time = 0
+		m.Spilled = 0
+		m.PeakMemory = 0
 	}
-	m.PartitionRows, n.Metrics = n.reads(), m
+	m.PartitionRows = n.reads()
+	n.Metrics = m
+}
+
+// absenceMeansZero reports whether a metric that nothing updated is 0 rather than unknown. A task leaves out the
+// metrics that stayed at 0, but those of a broadcast come from the driver when it is built.
+func (n *measuredNode) absenceMeansZero(r *region, m metric) bool {
+	if len(r.stages) == 0 || r.stages[0].Count() == 0 {
+		return false
+	}
+	if n.Role == profile.Broadcasting || n.Role == profile.Subquerying || n.Name == profile.Reused {
+		return false
+	}
+	return m.meaning != dataBytes || n.Role == profile.Shuffling
 }
 
 func addEvent(m *profile.Metrics, phrase string, count int64) {

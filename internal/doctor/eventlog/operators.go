@@ -26,6 +26,8 @@ func describeOperator(op *operator) *profile.Node {
 		n.Join = parseJoin(name, n.Arguments)
 	case profile.Scanning:
 		describeScan(n, op)
+	default:
+		// The text of any other operator is kept as it is.
 	}
 	return n
 }
@@ -72,7 +74,9 @@ func strategyOf(name string) string {
 // parseJoin tells the arguments apart by their form, since engines differ in their order.
 func parseJoin(name, arguments string) *profile.Join {
 	j := &profile.Join{Strategy: strategyOf(name), SkewSplit: strings.Contains(name, "skew=true")}
-	joinTypes := []string{"Inner", "Cross", "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti", "ExistenceJoin", "LeftSingle"}
+	joinTypes := []string{
+		"Inner", "Cross", "LeftOuter", "RightOuter", "FullOuter", "LeftSemi", "LeftAnti", "ExistenceJoin", "LeftSingle",
+	}
 	keyed := j.Strategy != "CartesianProduct" && j.Strategy != "BroadcastNestedLoopJoin"
 	var lists [][]string
 	var condition []string
@@ -95,11 +99,14 @@ func parseJoin(name, arguments string) *profile.Join {
 	if n := len(lists); keyed && n >= 2 && len(lists[n-2]) == len(lists[n-1]) {
 		j.Keys = [2][]string{lists[n-2], lists[n-1]}
 	}
-	j.Type, j.Condition = cmp.Or(j.Type, "Inner"), strings.Join(condition, ", ")
+	j.Type = cmp.Or(j.Type, "Inner")
+	j.Condition = strings.Join(condition, ", ")
 	return j
 }
 
-// describeScan reads text such as "parquet db.orders[id#1L,note#2] Batched: true, Location: InMemoryFileIndex[file:/orders]".
+// describeScan reads text such as:
+//
+//	parquet db.orders[id#1L,note#2] Batched: true, Location: InMemoryFileIndex[file:/orders]
 func describeScan(n *profile.Node, op *operator) {
 	text := n.Arguments
 	if strings.HasPrefix(text, "[native_") { // Comet names its reader first.
@@ -109,7 +116,10 @@ func describeScan(n *profile.Node, op *operator) {
 	n.Columns = columnsOf(text)
 	schema := cmp.Or(op.schema, field(n.Arguments, "ReadSchema: "))
 	types := map[string]string{}
-	for _, column := range plantext.List(strings.NewReplacer("<", "[", ">", "]").Replace(strings.TrimSuffix(strings.TrimPrefix(schema, "struct<"), ">"))) {
+	fields := strings.TrimSuffix(strings.TrimPrefix(schema, "struct<"), ">")
+	// List knows only round and square brackets, and must not cut within a nested type.
+	fields = strings.NewReplacer("<", "[", ">", "]").Replace(fields)
+	for _, column := range plantext.List(fields) {
 		if name, kind, ok := strings.Cut(column, ":"); ok && !strings.ContainsAny(kind, "[.") {
 			types[strings.ToLower(name)] = kind
 		}
@@ -121,7 +131,8 @@ func describeScan(n *profile.Node, op *operator) {
 	if op.bucketed != "" && !strings.Contains(n.Arguments, "Bucketed: ") { // Spark cuts the text short.
 		n.Arguments += ", Bucketed: " + shown(op.bucketed, maxNameLength)
 	}
-	n.Table = shown(tableOf(n.Name, strings.Fields(head), cmp.Or(op.location, field(n.Arguments, "Location: "))), maxFailureLength)
+	location := cmp.Or(op.location, field(n.Arguments, "Location: "))
+	n.Table = shown(tableOf(n.Name, strings.Fields(head), location), maxFailureLength)
 }
 
 // tableOf takes the words of a scan's text before its columns: a format, a name, or both.
@@ -130,8 +141,11 @@ func tableOf(operator string, words []string, location string) string {
 		return strings.TrimSuffix(strings.TrimPrefix(strings.Join(words, " "), "JDBCRelation("), ")")
 	}
 	isV2 := strings.HasSuffix(operator, "BatchScan")
-	if len(words) == 2 && !isV2 && words[0] != "ExistingRDD" && !strings.Contains(words[1], "/") || len(words) == 1 && isV2 && location == "" {
-		return words[len(words)-1]
+	if isV2 && len(words) == 1 && location == "" {
+		return words[0]
+	}
+	if !isV2 && len(words) == 2 && words[0] != "ExistingRDD" && !strings.Contains(words[1], "/") {
+		return words[1]
 	}
 	if len(words) == 3 && words[0] == "In-memory" {
 		return words[2]

@@ -35,8 +35,11 @@ func compact(info *planInfo, depth int, bytes *int) *operator {
 		return text
 	}
 	op := &operator{
-		name: own(strings.TrimSpace(info.Name)), text: own(info.Text),
-		location: own(info.Metadata.Location), schema: own(info.Metadata.ReadSchema), bucketed: own(info.Metadata.Bucketed),
+		name:     own(strings.TrimSpace(info.Name)),
+		text:     own(info.Text),
+		location: own(info.Metadata.Location),
+		schema:   own(info.Metadata.ReadSchema),
+		bucketed: own(info.Metadata.Bucketed),
 	}
 	for _, m := range info.Metrics {
 		if meaning := meaningOf(m.Name); meaning != ignored {
@@ -60,7 +63,8 @@ func (op *operator) isWrapper() bool {
 		"InputAdapter", "AdaptiveSparkPlan", "ReusedExchange", "ReusedSubquery",
 		"PhotonResultStage", "PhotonShuffleMapStage", "PhotonShuffleExchangeSource",
 	}
-	return len(op.children) == 1 && (slices.Contains(wrappers, op.name) || strings.HasSuffix(op.name, "QueryStage") || op.isPipeline())
+	return len(op.children) == 1 &&
+		(slices.Contains(wrappers, op.name) || strings.HasSuffix(op.name, "QueryStage") || op.isPipeline())
 }
 
 func (op *operator) isPipeline() bool { return strings.HasPrefix(op.name, "WholeStageCodegen") }
@@ -120,19 +124,22 @@ func (d *describedPlan) describe(op *operator, at position) *profile.Node {
 	}
 	d.nodes++
 	n := describeOperator(op)
-	n.ID, n.Pipeline = d.nodes, at.pipeline
+	n.ID = d.nodes
+	n.Pipeline = at.pipeline
 	measured := &measuredNode{Node: n, metrics: op.metrics, productSide: at.productSide}
 	if n.Role == profile.Shuffling {
 		for _, m := range op.metrics {
 			at.region.readers[m.id]++
 		}
-		if measured.reader = at.region; at.broadcast { // Photon broadcasts by a shuffle to one partition.
+		measured.reader = at.region
+		if at.broadcast { // Photon broadcasts by a shuffle to one partition.
 			n.Role = profile.Broadcasting
 		}
 	}
 	if len(op.metrics) > 0 {
 		if first := d.seen[op.metrics[0].id]; first != nil {
-			*n = profile.Node{ID: n.ID, Name: profile.Reused, Arguments: shown(cmp.Or(at.reuse, first.Name+" "+first.Arguments), maxArgumentsLength), Reuses: first.ID}
+			arguments := shown(cmp.Or(at.reuse, first.Name+" "+first.Arguments), maxArgumentsLength)
+			*n = profile.Node{ID: n.ID, Name: profile.Reused, Arguments: arguments, Reuses: first.ID}
 			if first.Role == profile.Subquerying {
 				n.Role = first.Role
 			}
@@ -145,7 +152,9 @@ func (d *describedPlan) describe(op *operator, at position) *profile.Node {
 		n.Columns = columnsOf(shown(at.reuse, maxArgumentsLength))
 	}
 	if n.Role == profile.Shuffling || n.Role == profile.Broadcasting || n.Role == profile.Subquerying {
-		at, n.Pipeline, measured.productSide = position{region: d.newRegion(at.region)}, 0, 0
+		at = position{region: d.newRegion(at.region)}
+		n.Pipeline = 0
+		measured.productSide = 0
 	}
 	at.region.nodes = append(at.region.nodes, measured)
 	at.region.addWitnesses(op.metrics)

@@ -69,7 +69,8 @@ func (r *reader) readLog(ctx context.Context, source string, parts []entry, amon
 			return err
 		}
 	}
-	if app := rec.finish(); rec.events > 0 || app.Damage != "" && len(parts) == 1 {
+	app := rec.finish()
+	if rec.events > 0 || app.Damage != "" && len(parts) == 1 {
 		r.applications = append(r.applications, app)
 	}
 	return nil

@@ -31,7 +31,7 @@ type recorder struct {
 	coresNow     int
 
 	events  int
-	last    place
+	last    location
 	latest  int64 // the last time seen, in milliseconds
 	ended   bool
 	damage  []string
@@ -42,18 +42,26 @@ type recorder struct {
 
 func newRecorder(source string, keeper *keeper) *recorder {
 	return &recorder{
-		app: &profile.Application{Engine: profile.Spark, Source: source}, keeper: keeper,
-		running: map[int]*execution{}, jobs: map[int]*execution{}, stages: map[int]*execution{}, cores: map[string]int{},
+		app:     &profile.Application{Engine: profile.Spark, Source: source},
+		keeper:  keeper,
+		running: map[int]*execution{},
+		jobs:    map[int]*execution{},
+		stages:  map[int]*execution{},
+		cores:   map[string]int{},
 	}
 }
 
 // record reports whether the line is a whole event.
-func (r *recorder) record(line []byte, at place) bool {
+func (r *recorder) record(line []byte, at location) bool {
 	name := eventName(line)
-	if name == nil || line[len(line)-1] != '}' || !r.dispatch(bytes.TrimPrefix(name, []byte("SparkListener")), line) {
+	if name == nil || line[len(line)-1] != '}' {
 		return false
 	}
-	r.events, r.last = r.events+1, at
+	if !r.dispatch(bytes.TrimPrefix(name, []byte("SparkListener")), line) {
+		return false
+	}
+	r.events++
+	r.last = at
 	if r.runningBytes > maxRunningBytes {
 		r.relieve()
 	}
@@ -76,7 +84,8 @@ func (r *recorder) dispatch(name, line []byte) bool {
 		return handle(withoutPlanText(line), r.updateExecution)
 	case "SQLExecutionEnd":
 		return handle(line, r.endExecution)
-	case "LogStart", "DBCEventLoggingListenerMetadata", "ApplicationStart", "EnvironmentUpdate", "ExecutorAdded", "ExecutorRemoved":
+	case "LogStart", "DBCEventLoggingListenerMetadata", "ApplicationStart", "EnvironmentUpdate",
+		"ExecutorAdded", "ExecutorRemoved":
 		return handle(line, r.describe)
 	case "ApplicationEnd":
 		r.ended = true
@@ -101,13 +110,16 @@ func (r *recorder) describe(e *applicationEvent) {
 	case e.Version != "":
 		r.app.Version = shown(e.Version, maxNameLength)
 	case e.Name != "" || e.ID != "":
-		r.app.ID, r.app.Name, r.app.Start = shown(e.ID, maxNameLength), shown(e.Name, maxNameLength), timeOf(e.Timestamp)
+		r.app.ID = shown(e.ID, maxNameLength)
+		r.app.Name = shown(e.Name, maxNameLength)
+		r.app.Start = timeOf(e.Timestamp)
 	case e.Properties != nil:
 		r.app.Settings = profile.Allowed(e.Properties)
 	case e.Executor != "":
 		r.coresNow += e.Resources.Cores - r.cores[e.Executor]
 		r.app.Cores = max(r.app.Cores, r.coresNow)
-		if delete(r.cores, e.Executor); e.Resources.Cores > 0 && len(e.Executor) < maxNameLength {
+		delete(r.cores, e.Executor)
+		if e.Resources.Cores > 0 && len(e.Executor) < maxNameLength {
 			r.cores[strings.Clone(e.Executor)] = e.Resources.Cores
 		}
 	}
@@ -119,7 +131,8 @@ func (r *recorder) startExecution(e *executionStart) {
 	}
 	x := newExecution(e)
 	x.addSettings(e.Settings, r.app.Settings)
-	r.running[e.ID], r.latest = x, max(r.latest, e.Time)
+	r.running[e.ID] = x
+	r.latest = max(r.latest, e.Time)
 	r.app.Queries = append(r.app.Queries, x.profile)
 	r.charge(x, x.planBytes*2)
 }
@@ -134,7 +147,8 @@ func (r *recorder) updateExecution(e *executionEvent) {
 	if x == nil {
 		return
 	}
-	if before := x.planBytes; e.Plan != nil {
+	if e.Plan != nil {
+		before := x.planBytes
 		x.setPlan(e.Plan)
 		r.charge(x, x.planBytes-before)
 	}
@@ -160,18 +174,25 @@ func (r *recorder) startJob(e *jobEvent) {
 		return
 	}
 	x.addSettings(e.Properties, r.app.Settings) // Before Spark 3.3 only jobs have them.
-	r.jobs[e.ID], x.jobIDs = x, append(x.jobIDs, e.ID)
+	r.jobs[e.ID] = x
+	x.jobIDs = append(x.jobIDs, e.ID)
 	for _, stage := range e.Stages {
 		if owner := r.stages[stage]; owner == nil || owner.stages[stage] == nil {
-			r.stages[stage], x.stageIDs = x, append(x.stageIDs, stage)
+			r.stages[stage] = x
+			x.stageIDs = append(x.stageIDs, stage)
 		}
 	}
 	r.charge(x, (1+len(e.Stages))*mapEntryBytes)
 }
 
 func (r *recorder) endJob(e *jobEvent) {
+	x := r.jobs[e.ID]
+	if x == nil || x.jobFailure != "" {
+		return
+	}
 	// Adaptive execution cancels the jobs that it no longer needs.
-	if x, message := r.jobs[e.ID], e.Result.Exception.Message; x != nil && x.jobFailure == "" && !strings.HasPrefix(message, fmt.Sprintf("Job %d cancelled", e.ID)) {
+	message := e.Result.Exception.Message
+	if !strings.HasPrefix(message, fmt.Sprintf("Job %d cancelled", e.ID)) {
 		x.jobFailure = shown(message, maxFailureLength)
 	}
 }
@@ -189,10 +210,12 @@ func (r *recorder) endTask(line []byte) bool {
 	if len(r.stages) == 0 {
 		return true
 	}
-	e, accumulables := &r.task, r.task.Info.Accumulables
+	e := &r.task
+	accumulables := r.task.Info.Accumulables
 	clear(accumulables)
 	*e = taskEnd{}
-	e.Info.Partition, e.Info.Accumulables = -1, accumulables[:0]
+	e.Info.Partition = -1
+	e.Info.Accumulables = accumulables[:0]
 	if !decode(line, e) {
 		return false
 	}
@@ -248,7 +271,10 @@ func (r *recorder) noteDamage(note string) {
 }
 
 // noteCut says where a file ends early. That is always shown.
-func (r *recorder) noteCut(note string) { r.damage, r.cut = append(r.damage, note), true }
+func (r *recorder) noteCut(note string) {
+	r.damage = append(r.damage, note)
+	r.cut = true
+}
 
 func (r *recorder) finish() *profile.Application {
 	for _, id := range slices.Sorted(maps.Keys(r.running)) {

@@ -37,11 +37,13 @@ type stage struct {
 func (s *stage) update(e *stageEvent) {
 	info := &e.Info
 	if s.expected == 0 {
-		s.expected, s.rereads = info.Tasks, rereads(info.RDDs)
+		s.expected = info.Tasks
+		s.rereads = rereads(info.RDDs)
 		s.bytes += stageBytes
 	}
 	s.start = cmp.Or(s.start, info.Submitted)
-	s.end, s.finished = info.Completed, info.Completed > 0 && info.Failure == ""
+	s.end = info.Completed
+	s.finished = info.Completed > 0 && info.Failure == ""
 	s.thin(fineSample)
 }
 
@@ -63,14 +65,20 @@ func rereads(rdds []rddInfo) (times [2]int64) {
 func (s *stage) addTask(e *taskEnd) {
 	m := &e.Metrics
 	task := profile.Task{
-		Partition: e.Info.Partition, Time: between(e.Info.Launched, e.Info.Finished), GC: time.Duration(m.GC) * time.Millisecond,
-		Rows: m.Shuffle.Rows + m.Input.Rows, Bytes: m.Shuffle.Remote + m.Shuffle.Local + m.Input.Bytes, Spilled: m.Spilled,
+		Partition: e.Info.Partition,
+		Time:      between(e.Info.Launched, e.Info.Finished),
+		GC:        time.Duration(m.GC) * time.Millisecond,
+		Rows:      m.Shuffle.Rows + m.Input.Rows,
+		Bytes:     m.Shuffle.Remote + m.Shuffle.Local + m.Input.Bytes,
+		Spilled:   m.Spilled,
 	}
 	key := task.Partition
 	if key < 0 { // An index counts only the tasks of its own attempt.
-		task.Partition, key = e.Info.Index, e.Info.Index+e.Attempt*s.expected
+		task.Partition = e.Info.Index
+		key = e.Info.Index + e.Attempt*s.expected
 	}
-	switch s.start = cmp.Or(s.start, e.Info.Launched); e.End.Reason {
+	s.start = cmp.Or(s.start, e.Info.Launched)
+	switch e.End.Reason {
 	case "Success":
 		if s.claim(key) {
 			s.continues = e.Info.Partition > 0 && (s.continues || s.Count() == 0)
@@ -90,12 +98,15 @@ func (s *stage) addTask(e *taskEnd) {
 
 // claim reports whether this is the first success for a partition. Retries and speculation give more.
 func (s *stage) claim(partition int) bool {
-	word, bit := partition>>6, uint64(1)<<(partition&63)
+	word := partition >> 6
+	bit := uint64(1) << (partition & 63)
 	if s.done[word]&bit != 0 || s.expected > 0 && s.Count() >= s.expected {
 		return false
 	}
 	if s.done == nil {
-		s.done, s.sums, s.reads = map[int]uint64{}, map[int64]int64{}, map[int64][]int64{}
+		s.done = map[int]uint64{}
+		s.sums = map[int64]int64{}
+		s.reads = map[int64][]int64{}
 	}
 	if s.done[word] == 0 {
 		s.bytes += mapEntryBytes
@@ -106,8 +117,9 @@ func (s *stage) claim(partition int) bool {
 
 func isOutOfMemory(reason string) bool {
 	signs := []string{
-		"OutOfMemory", "UNABLE_TO_ACQUIRE_MEMORY", "memory to build hash", "exceeding memory limits", "exceeding physical memory",
-		"OOMKilled", "exit code 52", "exited with code 52", "exit code 137", "Exit status: 137",
+		"OutOfMemory", "UNABLE_TO_ACQUIRE_MEMORY", "memory to build hash",
+		"exceeding memory limits", "exceeding physical memory", "OOMKilled",
+		"exit code 52", "exited with code 52", "exit code 137", "Exit status: 137",
 	}
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(reason, sign) })
 }
@@ -115,7 +127,8 @@ func isOutOfMemory(reason string) bool {
 func (s *stage) addMetrics(accumulables []accumulable) {
 	before := len(s.sums)
 	for _, a := range accumulables {
-		switch value := int64(a.Update); meaningOf(a.Name) {
+		value := int64(a.Update)
+		switch meaningOf(a.Name) {
 		case ignored:
 		case rowsRead:
 			if reads := s.reads[a.ID]; value > 0 && (len(reads) < runningSample || value > reads[len(reads)-1]) {
@@ -132,7 +145,8 @@ func (s *stage) addMetrics(accumulables []accumulable) {
 }
 
 func (s *stage) keep(task profile.Task) {
-	larger, slower := task.Rows > s.largest.Rows, task.Time > s.slowest.Time
+	larger := task.Rows > s.largest.Rows
+	slower := task.Time > s.slowest.Time
 	if larger {
 		s.largest = task
 	}

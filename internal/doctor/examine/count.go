@@ -53,8 +53,9 @@ type ranking struct {
 
 func (r *ranking) add(g group, rank int64) {
 	g.rank = rank
-	place, _ := slices.BinarySearchFunc(r.groups, rank, func(g group, rank int64) int { return cmp.Compare(rank, g.rank) })
-	if r.groups = slices.Insert(r.groups, place, g); len(r.groups) >= r.size {
+	at, _ := slices.BinarySearchFunc(r.groups, rank, func(g group, rank int64) int { return cmp.Compare(rank, g.rank) })
+	r.groups = slices.Insert(r.groups, at, g)
+	if len(r.groups) >= r.size {
 		r.groups = r.groups[:r.size]
 		r.floor = r.groups[r.size-1].rank
 	}
@@ -81,20 +82,23 @@ func keyNames(keys []plan.Key) (names []string) {
 // overGroups binds a query of the table `groups`, which has a row for each value of the keys: those, its rows on
 // the sides as `l` and `r`, and `matchable`. One aggregation of both sides makes it, so no pair of rows ever meets.
 func (j *examined) overGroups(ctx context.Context, sql string) (*engine.Query, error) {
-	names, sides := keyNames(j.keys), map[string]plan.Node{}
+	names := keyNames(j.keys)
+	sides := map[string]plan.Node{}
 	for side, input := range j.inputs {
 		sides[sideName(side)+"_side"] = j.withKeys(side, input)
 	}
 	var keys, groupBy string
 	matchable := "true"
 	for i, name := range names {
-		if keys, groupBy = keys+name+", ", "GROUP BY "+strings.Join(names, ", "); !j.keys[i].NullSafe {
+		keys += name + ", "
+		groupBy = "GROUP BY " + strings.Join(names, ", ")
+		if !j.keys[i].NullSafe {
 			matchable += " AND " + name + " IS NOT NULL"
 		}
 	}
-	return j.probe.Over(ctx, fmt.Sprintf(`WITH groups AS (SELECT %[1]s count_if(is_left) AS l, count_if(NOT is_left) AS r, %[2]s AS matchable
-		FROM (SELECT %[1]s true AS is_left FROM left_side UNION ALL SELECT %[1]s false FROM right_side) %[3]s) %[4]s`,
-		keys, matchable, groupBy, sql), sides)
+	const groups = `WITH groups AS (SELECT %[1]s count_if(is_left) AS l, count_if(NOT is_left) AS r, %[2]s AS matchable
+		FROM (SELECT %[1]s true AS is_left FROM left_side UNION ALL SELECT %[1]s false FROM right_side) %[3]s) %[4]s`
+	return j.probe.Over(ctx, fmt.Sprintf(groups, keys, matchable, groupBy, sql), sides)
 }
 
 // withKeys returns the keys of a side's rows, under their keyNames, and then any further columns.
@@ -119,7 +123,9 @@ const (
 
 // count fills in the tally.
 func (j *examined) count(ctx context.Context) error {
-	names, isNull, isPlaceholder := keyNames(j.keys), "false", "false"
+	names := keyNames(j.keys)
+	isNull := "false"
+	isPlaceholder := "false"
 	for i, name := range names {
 		isNull += " OR " + name + " IS NULL"
 		isPlaceholder += " OR " + placeholderTest(name, j.keys[i].Sides[plan.Left].Type)
@@ -141,7 +147,8 @@ func (j *examined) count(ctx context.Context) error {
 	var rows [2][]int64
 	var flags [firstKeyColumn - matchableColumn][]bool
 	return q.Run(ctx, func(b *vector.Batch) error {
-		if columns, err = b.LoadAll(columns); err != nil {
+		columns, err = b.LoadAll(columns)
+		if err != nil {
 			return err
 		}
 		for side := range rows {
@@ -165,21 +172,29 @@ func flat[T vector.Element](v *vector.Vector, buffer []T) []T {
 
 func (t *tally) add(rows [2][]int64, matchable, null, placeholder []bool, keys []*vector.Vector) {
 	for row := range matchable {
-		g := group{rows: [2]int64{rows[0][row], rows[1][row]}, matchable: matchable[row], placeholder: placeholder[row] && !null[row]}
+		g := group{
+			rows:        [2]int64{rows[0][row], rows[1][row]},
+			matchable:   matchable[row],
+			placeholder: placeholder[row] && !null[row],
+		}
 		matches := g.matchable && g.rows[0] > 0 && g.rows[1] > 0
 		for side, n := range g.rows {
 			if n == 0 {
 				continue
 			}
 			s := &t.sides[side]
-			s.rows, s.groups = s.rows+n, s.groups+1
+			s.rows += n
+			s.groups++
 			if null[row] {
-				s.nullRows, s.nullGroups = s.nullRows+n, s.nullGroups+1
+				s.nullRows += n
+				s.nullGroups++
 			} else if g.placeholder {
-				s.placeholderRows, s.placeholderGroups = s.placeholderRows+n, s.placeholderGroups+1
+				s.placeholderRows += n
+				s.placeholderGroups++
 			}
 			if matches {
-				s.matched, s.repeats = s.matched+n, s.repeats || n > 1
+				s.matched += n
+				s.repeats = s.repeats || n > 1
 			}
 			if n > s.largest.floor {
 				g.values = valuesAt(keys, row)
@@ -188,7 +203,8 @@ func (t *tally) add(rows [2][]int64, matchable, null, placeholder []bool, keys [
 		}
 		if matches {
 			pairs := times(g.rows[0], g.rows[1])
-			t.pairs, t.fullRows = plus(t.pairs, pairs), plus(t.fullRows, max(pairs, g.rows[0]+g.rows[1]))
+			t.pairs = plus(t.pairs, pairs)
+			t.fullRows = plus(t.fullRows, max(pairs, g.rows[0]+g.rows[1]))
 			if min(g.rows[0], g.rows[1]) > 1 && pairs > t.multipliers.floor {
 				g.values = valuesAt(keys, row)
 				t.multipliers.add(g, pairs)
@@ -209,7 +225,8 @@ func valuesAt(columns []*vector.Vector, row int) []types.Value {
 
 // rows returns how many rows the join gives, or at most if it has a condition besides its keys.
 func (t *tally) rows(join *plan.Join, hasCondition bool) (rows int64, exact bool) {
-	left, right := t.sides[plan.Left], t.sides[plan.Right]
+	left := t.sides[plan.Left]
+	right := t.sides[plan.Right]
 	switch {
 	case join.NullAware && right.rows == 0, join.Type == plan.Existence, join.Type == plan.LeftSingle:
 		return left.rows, true
@@ -224,7 +241,8 @@ func (t *tally) rows(join *plan.Join, hasCondition bool) (rows int64, exact bool
 	case join.Type == plan.LeftAnti:
 		rows = left.rows - left.matched
 	default:
-		if rows = t.pairs; join.Type == plan.FullOuter && hasCondition {
+		rows = t.pairs
+		if join.Type == plan.FullOuter && hasCondition {
 			rows = t.fullRows
 		}
 		for side, s := range t.sides {

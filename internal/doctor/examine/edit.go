@@ -22,9 +22,15 @@ type edit struct {
 	text string
 }
 
-func before(s sqlerr.Span, text string) edit { s.End = s.Start; return edit{s, text} }
+func before(s sqlerr.Span, text string) edit {
+	s.End = s.Start
+	return edit{s, text}
+}
 
-func after(s sqlerr.Span, text string) edit { s.Start = s.End; return edit{s, text} }
+func after(s sqlerr.Span, text string) edit {
+	s.Start = s.End
+	return edit{s, text}
+}
 
 func textOf(s sqlerr.Span) string { return s.Text[s.Start:s.End] }
 
@@ -91,13 +97,14 @@ func (s *source) script(ctx context.Context, edits []edit) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the query cannot be edited so: %w", err)
 	}
-	if !slices.EqualFunc(q.Fields(), s.fields, func(a, b types.Field) bool { return a.Name == b.Name && a.Type.AsNullable().Equal(b.Type.AsNullable()) }) {
+	isSame := func(a, b types.Field) bool { return a.Name == b.Name && a.Type.AsNullable().Equal(b.Type.AsNullable()) }
+	if !slices.EqualFunc(q.Fields(), s.fields, isSame) {
 		return "", errors.New("the edit would change the query's columns")
 	}
 	return script, nil
 }
 
-// A site is the place in the text where a join of the plan is written.
+// A site is where in the text a join of the plan is written.
 type site struct {
 	bind.WrittenJoin
 	swapped bool // the plan's left side is written on the right
@@ -136,7 +143,8 @@ func (j *examined) locate() (site, error) {
 		reads.AddReads(j.plan.Condition)
 	}
 	holds := func(written []bind.WrittenColumn, columns []expr.Column) bool {
-		ids, wanted := expr.SetOf(mapEach(written, func(c bind.WrittenColumn) expr.Column { return c.Column })), 0
+		ids := expr.SetOf(mapEach(written, func(c bind.WrittenColumn) expr.Column { return c.Column }))
+		wanted := 0
 		for _, c := range columns {
 			if _, isRead := reads[c.ID]; isRead || len(reads) == 0 {
 				if _, ok := ids[c.ID]; !ok {
@@ -149,12 +157,14 @@ func (j *examined) locate() (site, error) {
 	}
 	for _, written := range j.probe.Written {
 		for first := range 2 {
-			if holds(written.Columns(first), j.plan.Sides[0].Output()) && holds(written.Columns(1-first), j.plan.Sides[1].Output()) {
+			holdsLeft := holds(written.Columns(first), j.plan.Sides[0].Output())
+			if holdsLeft && holds(written.Columns(1-first), j.plan.Sides[1].Output()) {
 				return site{written, first == 1}, nil
 			}
 		}
 	}
-	return site{}, errors.New("the join is not written as a JOIN of these sides; it comes of a subquery, a set operation or another order of joins")
+	return site{}, errors.New("the join is not written as a JOIN of these sides; it comes of a subquery, " +
+		"a set operation or another order of joins")
 }
 
 // hinted returns the query with a hint on a side of the join, in place of any that named just that side.
@@ -173,7 +183,8 @@ func (j *examined) hinted(ctx context.Context, hint string, side int) (string, e
 	}
 	call := hint + "(" + quoteName(name) + ")"
 	for _, old := range at.Hints() {
-		if arg, ok := old.Args[0].(*syntax.Column); ok && len(old.Args) == 1 && strings.EqualFold(strings.Join(arg.Name, "."), name) {
+		arg, ok := old.Args[0].(*syntax.Column)
+		if ok && len(old.Args) == 1 && strings.EqualFold(strings.Join(arg.Name, "."), name) {
 			return j.source.script(ctx, []edit{{old.Span, call}})
 		}
 	}

@@ -4,7 +4,8 @@
 // All else is arithmetic on those counts, so the work does not grow with the rows that the join would give.
 // The sides are those of our own logical plan, or are built again from a record over tables that the user gives.
 //
-// A fix for one of our runs is the user's own text, edited at the positions of its syntax tree. A proof runs that very text.
+// A fix for one of our runs is the user's own text, edited at the positions of its syntax tree.
+// A proof runs that very text.
 package examine
 
 import (
@@ -69,14 +70,17 @@ func examineRun(ctx context.Context, probe *engine.Probe, query *doctor.Query, v
 	if err != nil && verify && len(query.Findings) > 0 { // Without it, fixes keep their general form.
 		query.NotChecked = append(query.NotChecked, probe.Hide("The fixes: "+err.Error()+"."))
 	}
-	joins, byPlan := map[*doctor.Join]*examined{}, map[*plan.Join]*doctor.Join{}
+	joins := map[*doctor.Join]*examined{}
+	byPlan := map[*plan.Join]*doctor.Join{}
 	for _, report := range inputsFirst(query) {
-		j := &examined{probe: probe, source: source, query: query, report: report, plan: planOf(probe.Plan, report.Node, byPlan)}
+		j := &examined{probe: probe, source: source, query: query, report: report}
+		j.plan = planOf(probe.Plan, report.Node, byPlan)
 		if j.plan == nil {
 			j.skip(errors.New("it is not in the plan as written, like the later steps of a recursion"))
 			continue
 		}
-		joins[report], byPlan[j.plan] = j, report
+		joins[report] = j
+		byPlan[j.plan] = report
 		j.carried = [2][]expr.Column{j.plan.Sides[0].Output(), j.plan.Sides[1].Output()}
 		j.examine(ctx, func(below *plan.Join) *doctor.Join { return byPlan[below] })
 	}
@@ -109,7 +113,9 @@ func Log(ctx context.Context, session *engine.Session, report *doctor.Report, ta
 				j.skip(err)
 				continue
 			}
-			j.plan, j.notes, j.loose = built.node.(*plan.Join), r.notes, r.loose
+			j.plan = built.node.(*plan.Join)
+			j.notes = r.notes
+			j.loose = r.loose
 			for side, input := range j.plan.Sides {
 				j.carried[side] = r.read(input)
 			}
@@ -146,8 +152,14 @@ func planOf(root plan.Node, n *profile.Node, taken map[*plan.Join]*doctor.Join) 
 		}
 		keys, _ := join.Keys()
 		for side, printed := range n.Join.Keys {
-			if len(printed) > 0 && !slices.Equal(printed, mapEach(keys, func(k plan.Key) string { return k.Sides[side].String() })) ||
-				len(printed) == 0 && !slices.Equal(n.Inputs[side].Columns, mapEach(join.Sides[side].Output(), expr.Column.String)) {
+			var ours []string
+			if len(printed) > 0 {
+				ours = mapEach(keys, func(k plan.Key) string { return k.Sides[side].String() })
+			} else {
+				printed = n.Inputs[side].Columns
+				ours = mapEach(join.Sides[side].Output(), expr.Column.String)
+			}
+			if !slices.Equal(printed, ours) {
 				return
 			}
 		}
@@ -158,19 +170,32 @@ func planOf(root plan.Node, n *profile.Node, taken map[*plan.Join]*doctor.Join) 
 
 func (j *examined) skip(why error) {
 	names := mapEach(j.report.Sides[:], doctor.Side.Name)
-	j.query.NotChecked = append(j.query.NotChecked, j.probe.Hide(fmt.Sprintf("The keys of the join of %s with %s: %s.", names[0], names[1], reason(why))))
+	sentence := fmt.Sprintf("The keys of the join of %s with %s: %s.", names[0], names[1], reason(why))
+	j.query.NotChecked = append(j.query.NotChecked, j.probe.Hide(sentence))
 }
 
 // reason words why data was not examined. A file that only the rehearsal has dropped must not sound lost.
 func reason(err error) string {
 	if errors.Is(err, fs.ErrNotExist) {
-		return "a file that the query read is out of view, as when a later statement replaces its path in the doctor's scratch copy"
+		return "a file that the query read is out of view, " +
+			"as when a later statement replaces its path in the doctor's scratch copy"
 	}
 	return err.Error()
 }
 
 // examine counts the join's keys, and adds what they show to the diagnosis.
 func (j *examined) examine(ctx context.Context, reportOf func(*plan.Join) *doctor.Join) {
+	if err := j.prepareInputs(reportOf); err != nil {
+		j.skip(err)
+		return
+	}
+	if err := j.countAndDiagnose(ctx); err != nil {
+		j.skip(err)
+	}
+}
+
+// prepareInputs finds the keys and the plans to count them over. It fails if those plans are not to be run.
+func (j *examined) prepareInputs(reportOf func(*plan.Join) *doctor.Join) error {
 	j.keys, j.condition = j.plan.Keys()
 	var err error
 	for side, input := range j.plan.Sides {
@@ -184,19 +209,20 @@ func (j *examined) examine(ctx context.Context, reportOf func(*plan.Join) *docto
 			err = errors.New("it is part of a recursive step")
 		}
 	}
-	if err == nil {
-		err = j.count(ctx)
+	return err
+}
+
+func (j *examined) countAndDiagnose(ctx context.Context) error {
+	if err := j.count(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		j.report.Data = j.describe()
-		j.report.Data.NearMisses, err = j.nearMisses(ctx)
-	}
-	if err == nil {
-		err = j.diagnose(ctx)
-	}
+	j.report.Data = j.describe()
+	var err error
+	j.report.Data.NearMisses, err = j.nearMisses(ctx)
 	if err != nil {
-		j.skip(err)
+		return err
 	}
+	return j.diagnose(ctx)
 }
 
 // checkAffordable says why a join within a side is not to be run, if it is not.
@@ -259,9 +285,11 @@ func (j *examined) complete(ctx context.Context, fix *doctor.Fix, verify bool) {
 	case err != nil && verify:
 		fix.Proof = &doctor.Proof{Failure: j.probe.Hide(err.Error())}
 	case err == nil && script != "":
-		if fix.SQL = script + ";"; verify {
+		fix.SQL = script + ";"
+		if verify {
 			fix.Proof = j.source.prove(ctx, fix, j.report.Node)
-			fix.Proof.Failure, fix.Proof.Reason = j.probe.Hide(fix.Proof.Failure), j.probe.Hide(fix.Proof.Reason)
+			fix.Proof.Failure = j.probe.Hide(fix.Proof.Failure)
+			fix.Proof.Reason = j.probe.Hide(fix.Proof.Reason)
 		}
 		fix.SQL = j.probe.Hide(fix.SQL)
 	}

@@ -34,7 +34,9 @@ func (j *examined) diagnose(ctx context.Context) error {
 }
 
 func (j *examined) finding(causes ...doctor.Cause) *doctor.Finding {
-	at := slices.IndexFunc(j.query.Findings, func(f *doctor.Finding) bool { return f.Join == j.report && slices.Contains(causes, f.Cause) })
+	at := slices.IndexFunc(j.query.Findings, func(f *doctor.Finding) bool {
+		return f.Join == j.report && slices.Contains(causes, f.Cause)
+	})
 	if at < 0 {
 		return nil
 	}
@@ -51,9 +53,12 @@ func (j *examined) addFinding(cause doctor.Cause, cost time.Duration, summary st
 // skewed returns the side whose hot key sends most rows to one task, and those of its hot keys that reach the join.
 func (j *examined) skewed() (side int, hot []group) {
 	for s := range j.tally.sides {
-		reaching := slices.DeleteFunc(j.tally.sides[s].hot(), func(g group) bool { return !g.matchable && !j.plan.Type.KeepsUnmatched(plan.Side(s)) })
+		reaching := slices.DeleteFunc(j.tally.sides[s].hot(), func(g group) bool {
+			return !g.matchable && !j.plan.Type.KeepsUnmatched(plan.Side(s))
+		})
 		if len(reaching) > 0 && (hot == nil || reaching[0].rank > hot[0].rank) {
-			side, hot = s, reaching
+			side = s
+			hot = reaching
 		}
 	}
 	return side, hot
@@ -64,7 +69,8 @@ func (j *examined) explainSkew(ctx context.Context) (err error) {
 	if hot == nil {
 		return nil
 	}
-	join, f := j.report.Node.Join, j.finding(doctor.Skew, doctor.SkewHandled)
+	join := j.report.Node.Join
+	f := j.finding(doctor.Skew, doctor.SkewHandled)
 	if f == nil {
 		shuffles := join.Strategy == "SortMergeJoin" || join.Strategy == "ShuffledHashJoin"
 		if !shuffles || join.SkewSplit || hot[0].rank < minFindingRows || j.isRecord {
@@ -76,17 +82,20 @@ func (j *examined) explainSkew(ctx context.Context) (err error) {
 	}
 	var evidence []string
 	for _, g := range hot[:min(len(hot), maxEvidenceKeys)] {
-		sentence := fmt.Sprintf("%s has %s in %s, %.1f%% of them, and %s in %s.", j.equation(side, g), countRows(g.rows[side]), j.sideLabel(side),
-			100*float64(g.rows[side])/float64(j.tally.sides[side].rows), countRows(g.rows[1-side]), j.sideLabel(1-side))
+		percent := 100 * float64(g.rows[side]) / float64(j.tally.sides[side].rows)
+		sentence := fmt.Sprintf("%s has %s in %s, %.1f%% of them, and %s in %s.", j.equation(side, g),
+			countRows(g.rows[side]), j.sideLabel(side), percent, countRows(g.rows[1-side]), j.sideLabel(1-side))
 		if j.tally.isPlaceholder(g) {
 			sentence += " It looks like a placeholder for no value."
 		}
 		evidence = append(evidence, sentence)
 	}
-	if f.Evidence = append(evidence, f.Evidence...); f.Cause == doctor.SkewHandled {
+	f.Evidence = append(evidence, f.Evidence...)
+	if f.Cause == doctor.SkewHandled {
 		return nil
 	}
-	if j.salting, err = j.newSalting(ctx, side, hot); err != nil {
+	j.salting, err = j.newSalting(ctx, side, hot)
+	if err != nil {
 		return err
 	}
 	// The guesses that a profile alone allows give way to the keys themselves.
@@ -94,8 +103,9 @@ func (j *examined) explainSkew(ctx context.Context) (err error) {
 		return fix.ChangesRows || fix.ForNullKey && !slices.ContainsFunc(hot, group.hasNull)
 	})
 	j.offerSalting(f)
-	if stand := slices.DeleteFunc(slices.Clone(hot), func(g group) bool { return !g.hasNull() && !j.tally.isPlaceholder(g) }); len(stand) > 0 {
-		j.offerDropping(f, side, stand)
+	isRealValue := func(g group) bool { return !g.hasNull() && !j.tally.isPlaceholder(g) }
+	if standIns := slices.DeleteFunc(slices.Clone(hot), isRealValue); len(standIns) > 0 {
+		j.offerDropping(f, side, standIns)
 	}
 	return nil
 }
@@ -109,13 +119,18 @@ func (j *examined) newSkew(side int, hottest group) *doctor.Finding {
 			cost = times[len(times)-1] - times[len(times)/2]
 		}
 	}
-	f := j.addFinding(doctor.Skew, cost, fmt.Sprintf("One task gets all %s of %s with %s.", countRows(hottest.rank), j.sideLabel(side), j.equation(side, hottest)))
-	const rule = "it splits only a partition that is over both " + skewThresholdKey + " and a multiple of the median, and only if that needs no further shuffle"
+	summary := fmt.Sprintf("One task gets all %s of %s with %s.",
+		countRows(hottest.rank), j.sideLabel(side), j.equation(side, hottest))
+	f := j.addFinding(doctor.Skew, cost, summary)
+	const rule = "it splits only a partition that is over both " + skewThresholdKey +
+		" and a multiple of the median, and only if that needs no further shuffle"
 	switch p := j.query.Profile; {
 	case !p.Adaptive:
 		f.Evidence = []string{"Adaptive execution is off, so nothing splits the key's partition."}
 	case !canSalt(j.plan.Type, side):
-		f.Evidence = []string{fmt.Sprintf("Spark's adaptive execution cannot split the %s side of a %s join.", sideName(side), j.plan.Type)}
+		f.Evidence = []string{
+			fmt.Sprintf("Spark's adaptive execution cannot split the %s side of a %s join.", sideName(side), j.plan.Type),
+		}
 	case p.State == profile.Planned:
 		f.Evidence = []string{"Adaptive execution may spread the key, but " + rule + "."}
 	default:
@@ -147,7 +162,8 @@ func (j *examined) offerSalting(f *doctor.Finding) {
 		Action: doctor.Action{Salt: s.factor, Side: s.side},
 	}
 	if plain, ok := j.plain(s); ok {
-		fix.SQL, fix.PySpark = plain.sql(j), plain.pySpark(j)
+		fix.SQL = plain.sql(j)
+		fix.PySpark = plain.pySpark(j)
 	} else if j.source == nil {
 		return
 	}
@@ -165,15 +181,18 @@ func (j *examined) offerDropping(f *doctor.Finding, side int, groups []group) {
 	}
 	keep := "(" + j.tally.test(keys, groups) + ") IS NOT TRUE"
 	f.Fixes = append(f.Fixes, &doctor.Fix{
-		Title:       fmt.Sprintf("If %s stands for no value, leave its rows out of %s", j.equation(side, groups[0]), j.sideLabel(side)),
-		SQL:         "-- Join this in place of the " + sideName(side) + " side.\nSELECT * FROM " + j.tableOf(side) + " WHERE " + keep,
+		Title: fmt.Sprintf("If %s stands for no value, leave its rows out of %s",
+			j.equation(side, groups[0]), j.sideLabel(side)),
+		SQL: "-- Join this in place of the " + sideName(side) + " side.\nSELECT * FROM " + j.tableOf(side) +
+			" WHERE " + keep,
 		PySpark:     fmt.Sprintf("%[1]s = %[1]s.where(%s)", sideName(side), python(keep)),
 		ChangesRows: true,
 	})
 }
 
 func (j *examined) explainExplosion() {
-	data, f := j.report.Data, j.finding(doctor.RowExplosion)
+	data := j.report.Data
+	f := j.finding(doctor.RowExplosion)
 	if len(data.Multipliers) == 0 {
 		return
 	}
@@ -187,13 +206,15 @@ func (j *examined) explainExplosion() {
 		if len(j.condition) > 0 {
 			amount = "up to " + amount
 		}
-		f = j.addFinding(doctor.RowExplosion, 0, fmt.Sprintf("The join gives %s from sides of %s and %s, because keys repeat on both.",
-			amount, commas(data.Sides[0].Rows), commas(data.Sides[1].Rows)))
+		summary := fmt.Sprintf("The join gives %s from sides of %s and %s, because keys repeat on both.",
+			amount, commas(data.Sides[0].Rows), commas(data.Sides[1].Rows))
+		f = j.addFinding(doctor.RowExplosion, 0, summary)
 		j.offerDeduplicating(f)
 	}
 	for _, key := range data.Multipliers[:min(len(data.Multipliers), maxEvidenceKeys)] {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%s = %s has %s in %s and %s in %s, which make %s pairs.", j.keyLabel(0), key.Value,
-			countRows(key.Rows[0]), j.sideLabel(0), commas(key.Rows[1]), j.sideLabel(1), commas(times(key.Rows[0], key.Rows[1]))))
+		pairs := commas(times(key.Rows[0], key.Rows[1]))
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s = %s has %s in %s and %s in %s, which make %s pairs.",
+			j.keyLabel(0), key.Value, countRows(key.Rows[0]), j.sideLabel(0), commas(key.Rows[1]), j.sideLabel(1), pairs))
 	}
 }
 
@@ -211,7 +232,8 @@ func (j *examined) offerDeduplicating(f *doctor.Finding) {
 		Title: fmt.Sprintf("Keep one row of %s for each key, or add the key column that is missing", j.sideLabel(side)),
 		SQL: "-- Join this in place of the " + sideName(side) + " side. Its ORDER BY chooses the row that stays.\n" +
 			"SELECT * EXCEPT (_row) FROM (SELECT *, " + number + " AS _row FROM " + j.tableOf(side) + ") WHERE _row = 1",
-		PySpark:     fmt.Sprintf(`%[1]s = %[1]s.selectExpr("*", %s).where("_row = 1").drop("_row")`, sideName(side), python(number+" AS _row")),
+		PySpark: fmt.Sprintf(`%[1]s = %[1]s.selectExpr("*", %s).where("_row = 1").drop("_row")`,
+			sideName(side), python(number+" AS _row")),
 		ChangesRows: true,
 	})
 }

@@ -17,7 +17,8 @@ const (
 	skewFactor = 5
 	// minHotRows keeps the accidents of a tiny table from counting.
 	minHotRows = 100
-	// spikeFactor is how far above every other key a value must stand to be taken for a placeholder, whatever it looks like.
+	// spikeFactor is how far above every other key a value must stand to be taken for a placeholder, whatever
+	// it looks like.
 	spikeFactor = 1000
 
 	maxListed     = 10
@@ -28,8 +29,8 @@ const (
 func placeholderTest(key string, t types.Type) string {
 	switch {
 	case t.Kind == types.String:
-		return "lower(trim(" + key + ")) IN ('', '-', '?', '0', '-1', 'null', '(null)', '\\\\n', 'nil', 'none', 'nan', 'na', 'n/a', 'unknown', " +
-			"'undefined', 'missing', 'default', '00000000-0000-0000-0000-000000000000')"
+		return "lower(trim(" + key + ")) IN ('', '-', '?', '0', '-1', 'null', '(null)', '\\\\n', 'nil', 'none', " +
+			"'nan', 'na', 'n/a', 'unknown', 'undefined', 'missing', 'default', '00000000-0000-0000-0000-000000000000')"
 	case t.IsNumeric():
 		return key + " IN (0, -1, -99, -999, -9999, 99999, 999999, 9999999, 99999999, 999999999, 2147483647, -2147483648)"
 	case t.IsDatetime():
@@ -62,11 +63,15 @@ func (g group) hasNull() bool {
 	return slices.ContainsFunc(g.values, func(v types.Value) bool { return v.Null })
 }
 
-// suspectsPlaceholders is false if the side has numbers such as 0 no more often than any other: they are then ordinary ids.
+// suspectsPlaceholders is false if the side has numbers such as 0 no more often than any other: they are then
+// ordinary ids.
 func (t *tally) suspectsPlaceholders(side int) bool {
+	if !slices.ContainsFunc(t.types, types.Type.IsNumeric) {
+		return true
+	}
 	s := t.sides[side]
 	others := float64(s.rows-s.placeholderRows-s.nullRows) / float64(max(s.groups-s.placeholderGroups-s.nullGroups, 1))
-	return !slices.ContainsFunc(t.types, types.Type.IsNumeric) || float64(s.placeholderRows) > skewFactor*max(others, 1)*float64(s.placeholderGroups)
+	return float64(s.placeholderRows) > skewFactor*max(others, 1)*float64(s.placeholderGroups)
 }
 
 func (t *tally) isPlaceholder(g group) bool {
@@ -93,7 +98,8 @@ func (t *tally) literals(g group) []string {
 func show(keyTypes []types.Type, values []types.Value) string {
 	literals := make([]string, len(values))
 	for i, v := range values {
-		if literals[i] = literal(keyTypes[i], v); len(literals[i]) > maxShownBytes {
+		literals[i] = literal(keyTypes[i], v)
+		if len(literals[i]) > maxShownBytes {
 			literals[i] = strings.ToValidUTF8(literals[i][:maxShownBytes], "") + "..."
 		}
 	}
@@ -124,9 +130,11 @@ func (j *examined) describe() *doctor.Data {
 	t := &j.tally
 	data := &doctor.Data{Relationship: t.relationship(), Notes: j.notes}
 	var exact bool
-	switch data.Rows, exact = t.rows(j.plan, len(j.condition) > 0); {
+	data.Rows, exact = t.rows(j.plan, len(j.condition) > 0)
+	switch {
 	case j.loose:
-		data.Bound = "The rows are counted without a filter that could not be read, so the join itself may give another number."
+		data.Bound = "The rows are counted without a filter that could not be read, " +
+			"so the join itself may give another number."
 	case data.Rows == math.MaxInt64:
 		data.Bound = "The join gives at least this many rows."
 	case !exact:
@@ -141,14 +149,16 @@ func (j *examined) describe() *doctor.Data {
 		if spike, ok := s.spike(); ok && (!suspects || !spike.placeholder) {
 			counts.Placeholders += spike.rank
 		}
-		if data.Sides[side] = counts; len(j.keys) == 0 {
+		data.Sides[side] = counts
+		if len(j.keys) == 0 {
 			data.Sides[side].Distinct = 0
 		}
 	}
 	if len(j.keys) == 0 {
 		data.Notes = append(data.Notes, "The join has no equal keys, so every row is counted as matching every other.")
 	} else {
-		data.HotKeys = t.listed(slices.Concat(t.sides[0].hot(), t.sides[1].hot()), func(rows [2]int64) int64 { return max(rows[0], rows[1]) })
+		hot := slices.Concat(t.sides[0].hot(), t.sides[1].hot())
+		data.HotKeys = t.listed(hot, func(rows [2]int64) int64 { return max(rows[0], rows[1]) })
 	}
 	if len(j.keys) > 0 && j.plan.Type.ReturnsPairs() {
 		data.Multipliers = t.listed(t.multipliers.groups, func(rows [2]int64) int64 { return times(rows[0], rows[1]) })

@@ -23,7 +23,8 @@ type nearMiss struct {
 	weight  int64     // the rows behind the example
 }
 
-// nearMisses describes the string keys that match nothing, and would if case, spaces around them and leading zeros were ignored.
+// nearMisses describes the string keys that match nothing, and would if case, spaces around them and leading zeros
+// were ignored.
 func (j *examined) nearMisses(ctx context.Context) ([]string, error) {
 	t := &j.tally
 	unmatched := func(s sideTally) bool { return s.matched+s.nullRows < s.rows }
@@ -50,10 +51,14 @@ func (j *examined) nearMisses(ctx context.Context) ([]string, error) {
 	var columns []*vector.Vector
 	err = q.Run(ctx, func(b *vector.Batch) error {
 		columns, err = b.LoadAll(columns)
-		for row := 0; err == nil && row < b.Len; row++ {
-			misses = t.addNearMiss(t.addNearMiss(misses, 0, columns[:3], row), 1, columns[3:], row)
+		if err != nil {
+			return err
 		}
-		return err
+		for row := range b.Len {
+			misses = t.addNearMiss(misses, 0, columns[:3], row)
+			misses = t.addNearMiss(misses, 1, columns[3:], row)
+		}
+		return nil
 	})
 	slices.SortFunc(misses, func(a, b *nearMiss) int {
 		return strings.Compare(fmt.Sprint(a.side, a.kind), fmt.Sprint(b.side, b.kind))
@@ -66,7 +71,8 @@ func (j *examined) nearMisses(ctx context.Context) ([]string, error) {
 
 func isString(t types.Type) bool { return t.Kind == types.String }
 
-// addNearMiss counts one row of the query: the unmatched rows of a side, one of their keys, and one of the other side's.
+// addNearMiss counts one row of the query: the unmatched rows of a side, one of their keys, and one of the
+// other side's.
 func (t *tally) addNearMiss(misses []*nearMiss, side int, columns []*vector.Vector, row int) []*nearMiss {
 	if columns[0].IsNull(row) {
 		return misses
@@ -77,15 +83,19 @@ func (t *tally) addNearMiss(misses []*nearMiss, side int, columns []*vector.Vect
 			keys[i] = append(keys[i], part)
 		}
 	}
-	rows, kind := columns[0].Value(row).Int, t.difference(keys[0], keys[1])
+	rows := columns[0].Value(row).Int
+	kind := t.difference(keys[0], keys[1])
 	at := slices.IndexFunc(misses, func(m *nearMiss) bool { return m.side == side && m.kind == kind })
 	if at < 0 {
-		at, misses = len(misses), append(misses, &nearMiss{side: side, kind: kind})
+		at = len(misses)
+		misses = append(misses, &nearMiss{side: side, kind: kind})
 	}
 	m := misses[at]
-	if m.rows += rows; rows >= m.weight {
+	m.rows += rows
+	if rows >= m.weight {
 		if example := show(t.types, keys[0]); rows > m.weight || example < m.example[0] {
-			m.weight, m.example = rows, [2]string{example, show(t.types, keys[1])}
+			m.weight = rows
+			m.example = [2]string{example, show(t.types, keys[1])}
 		}
 	}
 	return misses
@@ -96,7 +106,8 @@ func (t *tally) difference(a, b []types.Value) string {
 	var differs [3]bool
 	for i := range a {
 		if isString(t.types[i]) {
-			x, y := takeApart(a[i].Str), takeApart(b[i].Str)
+			x := takeApart(a[i].Str)
+			y := takeApart(b[i].Str)
 			for part := range differs {
 				differs[part] = differs[part] || x[part] != y[part]
 			}
@@ -111,10 +122,10 @@ func (t *tally) difference(a, b []types.Value) string {
 	return strings.Join(kinds, " and ")
 }
 
-// takeApart returns the heart of a key, the spaces around it, and its leading zeros.
+// takeApart returns the core of a key, the spaces around it, and its leading zeros.
 func takeApart(key string) [3]string {
 	trimmed := strings.Trim(key, spaces)
 	before, after, _ := strings.Cut(key, trimmed)
-	heart := strings.TrimLeft(trimmed, "0")
-	return [3]string{heart, before + "|" + after, trimmed[:len(trimmed)-len(heart)]}
+	core := strings.TrimLeft(trimmed, "0")
+	return [3]string{core, before + "|" + after, trimmed[:len(trimmed)-len(core)]}
 }

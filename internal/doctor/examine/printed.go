@@ -104,7 +104,8 @@ func (r reader) infix(text string) (*expr.Expr, error) {
 	operands := []string{text}
 	for _, candidate := range infixOperators() {
 		if parts := plantext.Split(text, " "+candidate+" "); len(parts[0]) < len(operands[0]) {
-			operator, operands = candidate, parts
+			operator = candidate
+			operands = parts
 		}
 	}
 	if operator == "" {
@@ -135,16 +136,21 @@ func (r reader) function(name, inside string) (*expr.Expr, error) {
 	if f := r.functions.Scalar(name); f == nil || f.Volatile {
 		return nil, errUnreadable
 	}
-	args := slices.DeleteFunc(plantext.Split(inside, ", "), func(arg string) bool { return arg == "None" && strings.HasSuffix(name, "trim") })
-	return r.call(name, args, slices.Contains([]string{expr.Coalesce, "contains", "startswith", "endswith", "concat"}, name))
+	args := slices.DeleteFunc(plantext.Split(inside, ", "), func(arg string) bool {
+		return arg == "None" && strings.HasSuffix(name, "trim")
+	})
+	alike := slices.Contains([]string{expr.Coalesce, "contains", "startswith", "endswith", "concat"}, name)
+	return r.call(name, args, alike)
 }
 
 // call reads the arguments of a function. If they are alike, those that are literals have the type of the others.
 func (r reader) call(name string, texts []string, alike bool) (_ *expr.Expr, err error) {
-	args, known := make([]*expr.Expr, len(texts)), types.Type{}
+	args := make([]*expr.Expr, len(texts))
+	known := types.Type{}
 	for i, text := range texts {
 		if _, isColumn := r.column(text); isColumn || r.columns.MatchString(text) {
-			if args[i], err = r.read(text); err != nil {
+			args[i], err = r.read(text)
+			if err != nil {
 				return nil, err
 			}
 			known = args[i].Type
@@ -155,16 +161,17 @@ func (r reader) call(name string, texts []string, alike bool) (_ *expr.Expr, err
 	}
 	for i, text := range texts {
 		number, notNumber := strconv.ParseInt(text, 10, 32)
-		switch t := types.Of(types.String); {
+		switch {
 		case args[i] != nil:
 		case alike:
 			args[i], err = r.literal(text, known)
 		case notNumber == nil && fmt.Sprint(number) == text:
 			args[i] = expr.Literal(types.Of(types.Int), types.Value{Int: number})
-		case strings.HasPrefix(text, "Some(") || text == "true" || text == "false": // Spark prints its own state among the arguments.
+		case strings.HasPrefix(text, "Some(") || text == "true" || text == "false":
+			// Spark prints its own state among the arguments.
 			err = errUnreadable
 		default:
-			args[i] = expr.Literal(t, types.Value{Str: text})
+			args[i] = expr.Literal(types.Of(types.String), types.Value{Str: text})
 		}
 		if err != nil {
 			return nil, err

@@ -77,12 +77,16 @@ func (r *replay) reader(inputs ...replayed) reader {
 }
 
 func (r *replay) operator(ctx context.Context, n *profile.Node) (replayed, error) {
-	if r.operators++; r.operators > maxOperators {
+	r.operators++
+	if r.operators > maxOperators {
 		return replayed{}, fmt.Errorf("its sides have more than %d operators", maxOperators)
 	}
 	own := *n
-	own.Inputs = slices.DeleteFunc(slices.Clone(n.Inputs), func(input *profile.Node) bool { return input.Role == profile.Subquerying })
-	if n = &own; n.Name == profile.Reused && len(n.Inputs) == 0 {
+	own.Inputs = slices.DeleteFunc(slices.Clone(n.Inputs), func(input *profile.Node) bool {
+		return input.Role == profile.Subquerying
+	})
+	n = &own
+	if n.Name == profile.Reused && len(n.Inputs) == 0 {
 		return r.reused(ctx, n)
 	}
 	if n.Role == profile.Scanning && n.Table != "" && len(n.Inputs) == 0 {
@@ -92,10 +96,12 @@ func (r *replay) operator(ctx context.Context, n *profile.Node) (replayed, error
 		return r.join(ctx, n)
 	}
 	is := func(names ...string) bool {
-		return len(n.Inputs) == 1 && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(n.Name, name) })
+		return len(n.Inputs) == 1 &&
+			slices.ContainsFunc(names, func(name string) bool { return strings.Contains(n.Name, name) })
 	}
-	keepsRows := is("Exchange", "Shuffle", "QueryStage", "InputAdapter", "WholeStageCodegen", "Columnar", "Coalesce", "AdaptiveSparkPlan") ||
-		n.Role == profile.Sorting && is("Sort") || is("Window") && !is("Limit")
+	onlyMoves := is("Exchange", "Shuffle", "QueryStage", "InputAdapter", "WholeStageCodegen", "Columnar", "Coalesce",
+		"AdaptiveSparkPlan")
+	keepsRows := onlyMoves || n.Role == profile.Sorting && is("Sort") || is("Window") && !is("Limit")
 	if !keepsRows && !is("Filter", "Project", "Aggregate") {
 		return replayed{}, fmt.Errorf("a side comes through %s, which cannot be repeated from the record", n.Name)
 	}
@@ -143,7 +149,8 @@ func (r *replay) scan(ctx context.Context, n *profile.Node) (replayed, error) {
 	scan := replayed{node, map[string]*expr.Expr{}}
 	for _, match := range listed {
 		if c, ok := columnNamed(node, match[1]); ok {
-			scan.printed[match[0]], r.scanned = expr.Ref(c), append(r.scanned, c.ID)
+			scan.printed[match[0]] = expr.Ref(c)
+			r.scanned = append(r.scanned, c.ID)
 		}
 	}
 	for _, label := range []string{"PartitionFilters: ", "RequiredDataFilters: "} { // No operator repeats these.
@@ -164,7 +171,18 @@ func (r *replay) scan(ctx context.Context, n *profile.Node) (replayed, error) {
 
 // read returns those columns of a plan that the record reads from its tables.
 func (r *replay) read(node plan.Node) []expr.Column {
-	return slices.DeleteFunc(slices.Clone(node.Output()), func(c expr.Column) bool { return !slices.Contains(r.scanned, c.ID) })
+	return slices.DeleteFunc(slices.Clone(node.Output()), func(c expr.Column) bool {
+		return !slices.Contains(r.scanned, c.ID)
+	})
+}
+
+func hasColumns(node plan.Node, names []string) bool {
+	for _, name := range names {
+		if _, ok := columnNamed(node, name); !ok {
+			return false
+		}
+	}
+	return true
 }
 
 func columnNamed(node plan.Node, name string) (expr.Column, bool) {
@@ -175,7 +193,8 @@ func columnNamed(node plan.Node, name string) (expr.Column, bool) {
 	return expr.Column{}, false
 }
 
-// match finds the given table that a scan read: by its name, by the last part of its path, or as the only one with its columns.
+// match finds the given table that a scan read: by its name, by the last part of its path, or as the only one with
+// its columns.
 func (r *replay) match(ctx context.Context, table string, columns []string) (plan.Node, error) {
 	last := path.Base(table)
 	if !strings.Contains(table, "/") {
@@ -192,8 +211,9 @@ func (r *replay) match(ctx context.Context, table string, columns []string) (pla
 			byName = append(byName, node)
 		case path.Base(given.Path) == last:
 			byPath = append(byPath, node)
-		case len(columns) > 0 && !slices.ContainsFunc(columns, func(name string) bool { _, ok := columnNamed(node, name); return !ok }):
-			byColumns, fitting = append(byColumns, node), given.Name
+		case len(columns) > 0 && hasColumns(node, columns):
+			byColumns = append(byColumns, node)
+			fitting = given.Name
 		}
 	}
 	switch {
@@ -250,7 +270,8 @@ func (r *replay) define(columns *[]expr.Named, printed string, e *expr.Expr) *ex
 
 // aggregate keeps the groups, and none of their results.
 func (r *replay) aggregate(input replayed, arguments string) (replayed, error) {
-	aggregate, printed := &plan.Aggregate{Input: input.node}, map[string]*expr.Expr{}
+	aggregate := &plan.Aggregate{Input: input.node}
+	printed := map[string]*expr.Expr{}
 	for _, key := range slices.Concat(listAfter(arguments, "keys="), listAfter(arguments, "key=")) {
 		parts := plantext.Split(key, " AS ")
 		e, err := r.reader(input).read(parts[0])
@@ -261,7 +282,8 @@ func (r *replay) aggregate(input replayed, arguments string) (replayed, error) {
 		printed[name] = r.define(&aggregate.Keys, name, e)
 	}
 	if aggregate.Keys == nil {
-		return replayed{}, fmt.Errorf("a side comes through the aggregate %s, which cannot be repeated from the record", shorten(arguments))
+		return replayed{}, fmt.Errorf("a side comes through the aggregate %s, which cannot be repeated from the record",
+			shorten(arguments))
 	}
 	return replayed{aggregate, printed}, nil
 }
@@ -269,15 +291,18 @@ func (r *replay) aggregate(input replayed, arguments string) (replayed, error) {
 func (r *replay) join(ctx context.Context, n *profile.Node) (_ replayed, err error) {
 	join := &plan.Join{}
 	for !strings.HasPrefix(n.Join.Type, join.Type.String()) {
-		if join.Type++; join.Type > plan.LeftSingle {
+		join.Type++
+		if join.Type > plan.LeftSingle {
 			return replayed{}, fmt.Errorf("the join type %s is unknown", n.Join.Type)
 		}
 	}
-	join.NullAware = join.Type == plan.LeftAnti && n.Join.Strategy == "BroadcastHashJoin" && strings.HasSuffix(n.Arguments, "true")
+	join.NullAware = join.Type == plan.LeftAnti && n.Join.Strategy == "BroadcastHashJoin" &&
+		strings.HasSuffix(n.Arguments, "true")
 	join.Mark = expr.Column{ID: r.probe.NewID(), Name: "exists", Type: types.Of(types.Boolean)}
 	var sides [2]replayed
 	for side := range sides {
-		if sides[side], err = r.operator(ctx, n.Inputs[side]); err != nil {
+		sides[side], err = r.operator(ctx, n.Inputs[side])
+		if err != nil {
 			return replayed{}, err
 		}
 		join.Sides[side] = sides[side].node
@@ -286,7 +311,8 @@ func (r *replay) join(ctx context.Context, n *profile.Node) (_ replayed, err err
 	for i := range min(len(n.Join.Keys[0]), len(n.Join.Keys[1])) {
 		var keys [2]*expr.Expr
 		for side := range keys {
-			if keys[side], err = r.reader(sides[side]).read(n.Join.Keys[side][i]); err != nil {
+			keys[side], err = r.reader(sides[side]).read(n.Join.Keys[side][i])
+			if err != nil {
 				return replayed{}, fmt.Errorf("the key %s cannot be computed from the given tables", shorten(n.Join.Keys[side][i]))
 			}
 		}
@@ -299,12 +325,14 @@ func (r *replay) join(ctx context.Context, n *profile.Node) (_ replayed, err err
 	if n.Join.Condition != "" {
 		condition, err := r.reader(sides[:]...).read(n.Join.Condition)
 		if err != nil || condition.Type.Kind != types.Boolean {
-			r.loose, condition = true, expr.Literal(types.Of(types.Boolean), types.BoolValue(true))
+			r.loose = true
+			condition = expr.Literal(types.Of(types.Boolean), types.BoolValue(true))
 			r.note("The condition %s could not be read, and was left out.", shorten(n.Join.Condition))
 		}
 		conditions = append(conditions, condition)
 	}
-	join.Condition, r.joins[join] = expr.Conjunction(conditions...), n.ID
+	join.Condition = expr.Conjunction(conditions...)
+	r.joins[join] = n.ID
 	printed := maps.Clone(sides[0].printed)
 	if join.Type.ReturnsPairs() {
 		for name, e := range sides[1].printed {

@@ -87,10 +87,10 @@ func (j *examined) spreads(ctx context.Context, s *salting) (spreads bool, err e
 		columns = append(columns, expr.Named{ID: j.probe.NewID(), Name: names[i], Expr: expr.Ref(c)})
 	}
 	keys := keyNames(j.keys)
-	q, err := j.probe.Over(ctx, fmt.Sprintf(`SELECT bool_and(even) FROM (SELECT max(n) <= 2 * sum(n) / %[1]d + 10 AS even FROM (
+	sql := fmt.Sprintf(`SELECT bool_and(even) FROM (SELECT max(n) <= 2 * sum(n) / %[1]d + 10 AS even FROM (
 			SELECT %[2]s, count(*) AS n FROM side WHERE %[3]s GROUP BY %[2]s, pmod(hash(%[4]s), %[1]d)) GROUP BY %[2]s)`,
-		s.factor, strings.Join(keys, ", "), s.tally.test(keys, s.hot), strings.Join(names, ", ")),
-		map[string]plan.Node{"side": j.withKeys(s.side, j.inputs[s.side], columns...)})
+		s.factor, strings.Join(keys, ", "), s.tally.test(keys, s.hot), strings.Join(names, ", "))
+	q, err := j.probe.Over(ctx, sql, map[string]plan.Node{"side": j.withKeys(s.side, j.inputs[s.side], columns...)})
 	if err != nil {
 		return false, err
 	}
@@ -112,7 +112,8 @@ func (t *tally) test(keys []string, groups []group) string {
 			continue
 		}
 		for i, key := range keys {
-			if tests[i] = key + " = " + tests[i]; g.values[i].Null {
+			tests[i] = key + " = " + tests[i]
+			if g.values[i].Null {
 				tests[i] = key + " IS NULL"
 			}
 		}
@@ -142,7 +143,8 @@ func (s *salting) numbers(keys []string) string {
 	return fmt.Sprintf("CASE WHEN %s THEN sequence(0, %d) ELSE array(0) END", s.tally.test(keys, matchable), s.factor-1)
 }
 
-// A plainJoin is a join spelt over the unqualified columns of its sides, for a fix that is not an edit of the user's text.
+// A plainJoin is a join spelt over the unqualified columns of its sides, for a fix that is not an edit of the
+// user's text.
 type plainJoin struct {
 	keys  [2][]string
 	names [2]string // of the salt columns
@@ -162,7 +164,8 @@ func (j *examined) plainKeys(side int) (keys []string) {
 }
 
 func (j *examined) plain(s *salting) (p plainJoin, ok bool) {
-	if p.keys = [2][]string{j.plainKeys(0), j.plainKeys(1)}; p.keys[0] == nil || p.keys[1] == nil {
+	p.keys = [2][]string{j.plainKeys(0), j.plainKeys(1)}
+	if p.keys[0] == nil || p.keys[1] == nil {
 		return p, false
 	}
 	var taken strings.Builder
@@ -170,7 +173,8 @@ func (j *examined) plain(s *salting) (p plainJoin, ok bool) {
 		taken.WriteString(c.Name + " ")
 	}
 	name := unusedName(taken.String())
-	p.names[s.side], p.names[1-s.side] = name, name+"_copy"
+	p.names[s.side] = name
+	p.names[1-s.side] = name + "_copy"
 	p.salts[s.side] = s.number(p.keys[s.side], mapEach(s.hashed, func(c expr.Column) string { return quoteName(c.Name) }))
 	p.salts[1-s.side] = "explode(" + s.numbers(p.keys[1-s.side]) + ")"
 	return p, true
@@ -193,11 +197,17 @@ func (p plainJoin) pySpark(j *examined) string {
 	var out strings.Builder
 	out.WriteString("from pyspark.sql import functions as F\n\n# left and right are the DataFrames that the join reads.\n")
 	for side := range 2 {
-		fmt.Fprintf(&out, "%[1]s = %[1]s.withColumn(%s, F.expr(%s))\n", sideName(side), python(p.names[side]), python(p.salts[side]))
+		fmt.Fprintf(&out, "%[1]s = %[1]s.withColumn(%s, F.expr(%s))\n",
+			sideName(side), python(p.names[side]), python(p.salts[side]))
 	}
 	out.WriteString("# condition is the join's own, as a Column.\n")
 	how := map[plan.JoinType]string{
-		plan.Inner: "inner", plan.Cross: "inner", plan.LeftOuter: "left", plan.RightOuter: "right", plan.LeftSemi: "left_semi", plan.LeftAnti: "left_anti",
+		plan.Inner:      "inner",
+		plan.Cross:      "inner",
+		plan.LeftOuter:  "left",
+		plan.RightOuter: "right",
+		plan.LeftSemi:   "left_semi",
+		plan.LeftAnti:   "left_anti",
 	}[j.plan.Type]
 	fmt.Fprintf(&out, "joined = left.join(right, condition & (left[%[1]s] == right[%[2]s]), %[3]s).drop(%[1]s, %[2]s)",
 		python(p.names[0]), python(p.names[1]), python(how))
@@ -208,9 +218,12 @@ func (p plainJoin) pySpark(j *examined) string {
 func (p plainJoin) sql(j *examined) string {
 	var out strings.Builder
 	for side := range 2 {
-		fmt.Fprintf(&out, "CREATE OR REPLACE TEMPORARY VIEW salted_%s AS\nSELECT *, %s AS %s FROM %s;\n", sideName(side), p.salts[side], p.names[side], j.tableOf(side))
+		fmt.Fprintf(&out, "CREATE OR REPLACE TEMPORARY VIEW salted_%s AS\nSELECT *, %s AS %s FROM %s;\n",
+			sideName(side), p.salts[side], p.names[side], j.tableOf(side))
 	}
-	fmt.Fprintf(&out, "-- Join salted_left to salted_right in place of the two sides, and add to the condition: AND %s = %s", p.names[0], p.names[1])
+	fmt.Fprintf(&out,
+		"-- Join salted_left to salted_right in place of the two sides, and add to the condition: AND %s = %s",
+		p.names[0], p.names[1])
 	return out.String()
 }
 

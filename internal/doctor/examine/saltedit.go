@@ -38,7 +38,8 @@ func (j *examined) salted(ctx context.Context, s *salting) (string, error) {
 		if cannot != nil {
 			return "", errors.Join(err, cannot)
 		}
-		if script, err = j.source.script(ctx, edits); err == nil {
+		script, err = j.source.script(ctx, edits)
+		if err == nil {
 			break
 		}
 	}
@@ -47,7 +48,8 @@ func (j *examined) salted(ctx context.Context, s *salting) (string, error) {
 
 // keysAreWrittenAt reports whether the keys are compared in the join's own FROM or WHERE, and so wherever that is used.
 func (j *examined) keysAreWrittenAt(at site) bool {
-	columns, start := j.plan.Columns(), at.Syntax.Text.Sides[0]
+	columns := j.plan.Columns()
+	start := at.Syntax.Text.Sides[0]
 	return !slices.ContainsFunc(expr.Conjuncts(j.plan.Condition), func(e *expr.Expr) bool {
 		_, isKey := columns.Key(e)
 		return isKey && (e.Span.Text != start.Text || e.Span.Start < start.Start || e.Span.End > at.Block.End)
@@ -57,11 +59,13 @@ func (j *examined) keysAreWrittenAt(at site) bool {
 // name spells a column of a written side, or returns "".
 func (s site) name(written int, id expr.ColumnID) string {
 	for _, c := range s.Columns(written) {
-		if c.ID == id && c.Qualifier != "" {
-			return quoteName(c.Qualifier) + "." + quoteName(c.Name)
-		} else if c.ID == id {
+		if c.ID != id {
+			continue
+		}
+		if c.Qualifier == "" {
 			return quoteName(c.Name)
 		}
+		return quoteName(c.Qualifier) + "." + quoteName(c.Name)
 	}
 	return ""
 }
@@ -79,11 +83,13 @@ func (s site) spellKey(written int, key *expr.Expr) string {
 
 // saltEdits gives each side a salt column, compares the two, and keeps both out of every star.
 func (j *examined) saltEdits(at site, s *salting, subqueries bool) (edits []edit, err error) {
-	join, taken := at.Syntax, textOf(statementAt(at.Syntax.Span))
+	join := at.Syntax
+	taken := textOf(statementAt(join.Span))
 	for _, c := range slices.Concat(at.Columns(0), at.Columns(1)) {
 		taken += " " + c.Name
 	}
-	name, merged := unusedName(taken), join.Natural || join.Using != nil
+	name := unusedName(taken)
+	merged := join.Natural || join.Using != nil
 	var names, wrapped [2]string // by written side: the salt column, and the relation that has it
 	for written, text := range join.Text.Sides {
 		side := at.written(written)
@@ -94,9 +100,11 @@ func (j *examined) saltEdits(at site, s *salting, subqueries bool) (edits []edit
 		}
 		item := s.number(keys, hashed)
 		generator := "explode(array(" + item + "))"
-		if names[written] = name; side != s.side {
+		names[written] = name
+		if side != s.side {
 			generator = "explode(" + s.numbers(keys) + ")"
-			if item = generator; !merged {
+			item = generator
+			if !merged {
 				names[written] += "_copy"
 			}
 		}
@@ -105,9 +113,11 @@ func (j *examined) saltEdits(at site, s *salting, subqueries bool) (edits []edit
 		switch {
 		case single && subqueries:
 			wrapped[written] = relation
-			edits = append(edits, before(text, "(SELECT *, "+item+" AS "+names[written]+"\n  FROM "), after(text, ")"+alias(relation)))
+			opening := "(SELECT *, " + item + " AS " + names[written] + "\n  FROM "
+			edits = append(edits, before(text, opening), after(text, ")"+alias(relation)))
 		case side == s.side && len(hashed) == 0:
-			return nil, errors.New("the hot side is no single relation, and the query reads no column that tells its hot rows apart; make it a subquery")
+			return nil, errors.New("the hot side is no single relation, " +
+				"and the query reads no column that tells its hot rows apart; make it a subquery")
 		case written == 0:
 			edits = append(edits, after(text, lateral+"\n "))
 		default:
@@ -118,7 +128,8 @@ func (j *examined) saltEdits(at site, s *salting, subqueries bool) (edits []edit
 }
 
 func compareSalts(join *syntax.Join, names [2]string) []edit {
-	equal, condition := names[0]+" = "+names[1], join.Text.Condition
+	equal := names[0] + " = " + names[1]
+	condition := join.Text.Condition
 	switch call, _ := join.On.(*syntax.Call); {
 	case join.Natural:
 		return nil
@@ -142,7 +153,8 @@ func hideSalts(at site, names, wrapped [2]string) (edits []edit) {
 		var hidden []string
 		for written, name := range names {
 			returned := written == 0 || at.Syntax.Type != syntax.SemiJoin && at.Syntax.Type != syntax.AntiJoin
-			if returned && (star.Qualifier == nil || len(star.Qualifier) == 1 && strings.EqualFold(star.Qualifier[0], wrapped[written])) {
+			isNamed := len(star.Qualifier) == 1 && strings.EqualFold(star.Qualifier[0], wrapped[written])
+			if returned && (star.Qualifier == nil || isNamed) {
 				hidden = append(hidden, name)
 			}
 		}

@@ -76,7 +76,8 @@ func spell(e *expr.Expr) (string, bool) {
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {
 		var ok bool
-		if args[i], ok = spell(arg); !ok {
+		args[i], ok = spell(arg)
+		if !ok {
 			return "", false
 		}
 	}

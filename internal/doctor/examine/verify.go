@@ -25,7 +25,8 @@ type checksum struct {
 }
 
 func (c *checksum) add(b *vector.Batch) (err error) {
-	if c.columns, err = b.LoadAll(c.columns); err != nil {
+	c.columns, err = b.LoadAll(c.columns)
+	if err != nil {
 		return err
 	}
 	for row := range b.Len {
@@ -44,7 +45,8 @@ func appendValue(row []byte, layout types.Layout, v types.Value) []byte {
 	if v.Null {
 		return append(row, 0)
 	}
-	row, order := append(row, 1), binary.LittleEndian
+	row = append(row, 1)
+	order := binary.LittleEndian
 	switch layout {
 	case types.BytesLayout:
 		return append(order.AppendUint64(row, uint64(len(v.Str))), v.Str...)
@@ -77,23 +79,34 @@ func (s *source) try(ctx context.Context, script string) *trial {
 	if err := q.Run(ctx, sum.add); err != nil {
 		return &trial{err: err}
 	}
-	run := doctor.Run{Elapsed: time.Since(start), Spilled: q.Profile().Spilled(), Rows: sum.rows, Checksum: fmt.Sprintf("%016x", sum.sum)}
+	run := doctor.Run{
+		Elapsed:  time.Since(start),
+		Spilled:  q.Profile().Spilled(),
+		Rows:     sum.rows,
+		Checksum: fmt.Sprintf("%016x", sum.sum),
+	}
 	return &trial{run: run, profile: q.Profile()}
 }
 
 // at returns the run, with what it did at the join of the same tables as one in another run.
 func (t *trial) at(join *profile.Node) doctor.Run {
-	run, tables := t.run, tablesUnder(join)
+	run := t.run
+	tables := tablesUnder(join)
 	t.profile.Plan.Walk(func(n *profile.Node) {
 		if n.Join == nil || !slices.Equal(tablesUnder(n), tables) || run.Strategy != "" && n.ID != join.ID {
 			return
 		}
-		if run.Strategy, run.LargestTask = n.Join.Strategy, 0; n.Join.SkewSplit {
+		run.Strategy = n.Join.Strategy
+		run.LargestTask = 0
+		if n.Join.SkewSplit {
 			run.Strategy += "(skew=true)"
 		}
 		for _, stage := range t.profile.Stages {
-			for i := 0; slices.Contains(stage.Nodes, n.ID) && i < len(stage.Tasks); i++ {
-				run.LargestTask = max(run.LargestTask, stage.Tasks[i].Rows)
+			if !slices.Contains(stage.Nodes, n.ID) {
+				continue
+			}
+			for _, task := range stage.Tasks {
+				run.LargestTask = max(run.LargestTask, task.Rows)
 			}
 		}
 	})
@@ -115,22 +128,27 @@ func (s *source) prove(ctx context.Context, fix *doctor.Fix, join *profile.Node)
 	if s.baseline == nil {
 		s.baseline = s.try(ctx, s.text())
 	}
-	fixed, proof := s.try(ctx, fix.SQL), &doctor.Proof{}
+	fixed := s.try(ctx, fix.SQL)
+	proof := &doctor.Proof{}
 	if fixed.err != nil {
 		return &doctor.Proof{Failure: "the query fails with it: " + fixed.err.Error()}
 	}
-	if proof.After = fixed.at(join); s.baseline.err != nil {
-		proof.Verdict, proof.Reason = doctor.Undecided, "the query finishes only with the fix; without it: "+s.baseline.err.Error()
+	proof.After = fixed.at(join)
+	if s.baseline.err != nil {
+		proof.Verdict = doctor.Undecided
+		proof.Reason = "the query finishes only with the fix; without it: " + s.baseline.err.Error()
 		return proof
 	}
 	proof.Before = s.baseline.at(join)
 	switch unstable := instabilityOf(s.probe.Plan); {
 	case unstable.always != "":
-		proof.Verdict, proof.Reason = doctor.Undecided, "the query is not deterministic: "+unstable.always
+		proof.Verdict = doctor.Undecided
+		proof.Reason = "the query is not deterministic: " + unstable.always
 	case proof.Before.Rows == proof.After.Rows && proof.Before.Checksum == proof.After.Checksum:
 		proof.Verdict = doctor.SameRows
 	case unstable.onTies != "":
-		proof.Verdict, proof.Reason = doctor.Undecided, "the checksums differ, but the query is not deterministic: "+unstable.onTies
+		proof.Verdict = doctor.Undecided
+		proof.Reason = "the checksums differ, but the query is not deterministic: " + unstable.onTies
 	default:
 		proof.Verdict = doctor.DifferentRows
 	}

@@ -66,12 +66,20 @@ func moment(t time.Time) any {
 }
 
 func reportsObject(reports []*doctor.Report) object {
-	applications, queries := []object{}, []object{}
+	applications := []object{}
+	queries := []object{}
 	for i, report := range reports {
 		a := report.Application
 		applications = append(applications, object{
-			"id": a.ID, "name": a.Name, "engine": a.Engine, "version": a.Version, "source": a.Source,
-			"start": moment(a.Start), "seconds": seconds(a.Elapsed), "settings": settings(a.Settings), "damage": a.Damage,
+			"id":       a.ID,
+			"name":     a.Name,
+			"engine":   a.Engine,
+			"version":  a.Version,
+			"source":   a.Source,
+			"start":    moment(a.Start),
+			"seconds":  seconds(a.Elapsed),
+			"settings": settings(a.Settings),
+			"damage":   a.Damage,
 		})
 		for _, q := range report.Queries {
 			queries = append(queries, queryObject(i, q))
@@ -83,12 +91,25 @@ func reportsObject(reports []*doctor.Report) object {
 func queryObject(application int, q *doctor.Query) object {
 	p := q.Profile
 	return object{
-		"application": application, "id": p.ID, "description": p.Description, "sql": p.SQL, "start": moment(p.Start), "seconds": seconds(p.Elapsed),
-		"state": p.State, "failure": p.Failure, "settings": settings(p.Settings), "notChecked": texts(q.NotChecked), "joins": each(q.Joins, joinObject),
+		"application": application,
+		"id":          p.ID,
+		"description": p.Description,
+		"sql":         p.SQL,
+		"start":       moment(p.Start),
+		"seconds":     seconds(p.Elapsed),
+		"state":       p.State,
+		"failure":     p.Failure,
+		"settings":    settings(p.Settings),
+		"notChecked":  texts(q.NotChecked),
+		"joins":       each(q.Joins, joinObject),
 		"findings": each(q.Findings, func(f *doctor.Finding) object {
 			return object{
-				"cause": f.Cause, "join": known(int64(slices.Index(q.Joins, f.Join))), "summary": f.Summary, "costSeconds": seconds(f.Cost),
-				"evidence": texts(f.Evidence), "fixes": each(f.Fixes, fixObject),
+				"cause":       f.Cause,
+				"join":        known(int64(slices.Index(q.Joins, f.Join))),
+				"summary":     f.Summary,
+				"costSeconds": seconds(f.Cost),
+				"evidence":    texts(f.Evidence),
+				"fixes":       each(f.Fixes, fixObject),
 			}
 		}),
 	}
@@ -98,11 +119,23 @@ func joinObject(j *doctor.Join) object {
 	described := j.Node.Join
 	side := func(i int) object {
 		s := j.Sides[i]
-		return object{"tables": texts(s.Tables), "keys": each(described.Keys[i], withoutIDs), "rows": known(s.Rows), "bytes": known(s.Bytes)}
+		return object{
+			"tables": texts(s.Tables),
+			"keys":   each(described.Keys[i], withoutIDs),
+			"rows":   known(s.Rows),
+			"bytes":  known(s.Bytes),
+		}
 	}
 	return object{
-		"strategy": described.Strategy, "type": described.Type, "condition": withoutIDs(described.Condition), "build": described.Build,
-		"skewSplit": described.SkewSplit, "left": side(0), "right": side(1), "rows": known(j.Rows), "data": dataObject(j.Data),
+		"strategy":  described.Strategy,
+		"type":      described.Type,
+		"condition": withoutIDs(described.Condition),
+		"build":     described.Build,
+		"skewSplit": described.SkewSplit,
+		"left":      side(0),
+		"right":     side(1),
+		"rows":      known(j.Rows),
+		"data":      dataObject(j.Data),
 	}
 }
 
@@ -117,13 +150,26 @@ func dataObject(d *doctor.Data) object {
 		return object{"value": k.Value, "leftRows": k.Rows[0], "rightRows": k.Rows[1], "placeholder": k.Placeholder}
 	}
 	return object{
-		"relationship": d.Relationship, "rows": d.Rows, "bound": d.Bound, "left": side(d.Sides[0]), "right": side(d.Sides[1]),
-		"hotKeys": each(d.HotKeys, key), "multipliers": each(d.Multipliers, key), "nearMisses": texts(d.NearMisses), "notes": texts(d.Notes),
+		"relationship": d.Relationship,
+		"rows":         d.Rows,
+		"bound":        d.Bound,
+		"left":         side(d.Sides[0]),
+		"right":        side(d.Sides[1]),
+		"hotKeys":      each(d.HotKeys, key),
+		"multipliers":  each(d.Multipliers, key),
+		"nearMisses":   texts(d.NearMisses),
+		"notes":        texts(d.Notes),
 	}
 }
 
 func fixObject(f *doctor.Fix) object {
-	return object{"title": f.Title, "sql": f.SQL, "pyspark": f.PySpark, "changesRows": f.ChangesRows, "proof": proofObject(f.Proof)}
+	return object{
+		"title":       f.Title,
+		"sql":         f.SQL,
+		"pyspark":     f.PySpark,
+		"changesRows": f.ChangesRows,
+		"proof":       proofObject(f.Proof),
+	}
 }
 
 func proofObject(p *doctor.Proof) object {
@@ -135,11 +181,21 @@ func proofObject(p *doctor.Proof) object {
 			return nil
 		}
 		return object{
-			"seconds": seconds(r.Elapsed), "strategy": r.Strategy, "largestTaskRows": known(r.LargestTask),
-			"spilledBytes": known(r.Spilled), "rows": known(r.Rows), "checksum": r.Checksum,
+			"seconds":         seconds(r.Elapsed),
+			"strategy":        r.Strategy,
+			"largestTaskRows": known(r.LargestTask),
+			"spilledBytes":    known(r.Spilled),
+			"rows":            known(r.Rows),
+			"checksum":        r.Checksum,
 		}
 	}
-	return object{"verdict": p.Verdict, "reason": p.Reason, "failure": p.Failure, "before": run(p.Before), "after": run(p.After)}
+	return object{
+		"verdict": p.Verdict,
+		"reason":  p.Reason,
+		"failure": p.Failure,
+		"before":  run(p.Before),
+		"after":   run(p.After),
+	}
 }
 
 func outcomeObject(o *doctor.Outcome) object {
@@ -147,7 +203,13 @@ func outcomeObject(o *doctor.Outcome) object {
 		return nil
 	}
 	return object{
-		"query": o.Query.Profile.ID, "join": slices.Index(o.Query.Joins, o.Join), "strategy": o.Join.Node.Join.Strategy, "seconds": seconds(o.Time),
-		"largestTaskRows": known(o.LargestTask), "spilledBytes": known(o.Spilled), "rows": known(o.Join.Rows), "causes": causesOf(o),
+		"query":           o.Query.Profile.ID,
+		"join":            slices.Index(o.Query.Joins, o.Join),
+		"strategy":        o.Join.Node.Join.Strategy,
+		"seconds":         seconds(o.Time),
+		"largestTaskRows": known(o.LargestTask),
+		"spilledBytes":    known(o.Spilled),
+		"rows":            known(o.Join.Rows),
+		"causes":          causesOf(o),
 	}
 }

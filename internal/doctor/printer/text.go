@@ -50,7 +50,9 @@ func (p *page) report(report *doctor.Report) {
 		}
 		notChecked = append(notChecked, q.NotChecked...)
 	}
-	slices.SortStableFunc(findings, func(a, b located[*doctor.Finding]) int { return cmp.Compare(b.item.Cost, a.item.Cost) })
+	slices.SortStableFunc(findings, func(a, b located[*doctor.Finding]) int {
+		return cmp.Compare(b.item.Cost, a.item.Cost)
+	})
 	verdict := "nothing found"
 	if len(findings) > 0 {
 		verdict = plural(len(findings), "finding", "findings")
@@ -64,7 +66,8 @@ func (p *page) report(report *doctor.Report) {
 	for i, f := range findings {
 		if i < findingsInFull {
 			p.finding(i+1, f.query, f.item)
-			if earlier := slices.IndexFunc(findings[:i], func(other located[*doctor.Finding]) bool { return sameFixes(other.item, f.item) }); earlier >= 0 {
+			hasSameFixes := func(other located[*doctor.Finding]) bool { return sameFixes(other.item, f.item) }
+			if earlier := slices.IndexFunc(findings[:i], hasSameFixes); earlier >= 0 {
 				p.WriteString("\n")
 				p.line(1, "Fix: as for finding %d", earlier+1)
 			} else {
@@ -103,7 +106,9 @@ func queryTitle(q *profile.Profile) string {
 }
 
 func (p *page) failures(queries []*doctor.Query) {
-	failed := slices.DeleteFunc(slices.Clone(queries), func(q *doctor.Query) bool { return q.Profile.State != profile.Failed })
+	failed := slices.DeleteFunc(slices.Clone(queries), func(q *doctor.Query) bool {
+		return q.Profile.State != profile.Failed
+	})
 	for _, q := range failed[:min(len(failed), failuresListed)] {
 		first, _, _ := strings.Cut(strings.TrimSpace(q.Profile.Failure), "\n")
 		p.line(0, "Query %d failed: %s", q.Profile.ID, clipTo(first, 3*maxTitle))
@@ -146,11 +151,12 @@ func (p *page) fixes(fixes []*doctor.Fix) {
 }
 
 // showsPySpark is false for most alternatives, which in both languages would fill the screen.
-func showsPySpark(place int, fix *doctor.Fix) bool { return place == 0 || fix.SQL == "" }
+func showsPySpark(index int, fix *doctor.Fix) bool { return index == 0 || fix.SQL == "" }
 
-func (p *page) fix(place int, fix *doctor.Fix) {
-	lead, warning := "Fix", ""
-	if place > 0 {
+func (p *page) fix(index int, fix *doctor.Fix) {
+	lead := "Fix"
+	warning := ""
+	if index > 0 {
 		lead = "Or"
 	}
 	if fix.ChangesRows {
@@ -161,7 +167,7 @@ func (p *page) fix(place int, fix *doctor.Fix) {
 	if fix.SQL != "" {
 		p.code(2, fix.SQL)
 	}
-	if fix.PySpark != "" && showsPySpark(place, fix) {
+	if fix.PySpark != "" && showsPySpark(index, fix) {
 		p.code(2, "# PySpark\n"+fix.PySpark)
 	}
 	if fix.Proof != nil {
@@ -175,12 +181,17 @@ func (p *page) proof(proof *doctor.Proof) {
 		return
 	}
 	p.line(1, "Tried: %s", map[doctor.Verdict]string{
-		doctor.SameRows: "the rows are the same", doctor.DifferentRows: "THE ROWS DIFFER", doctor.Undecided: "the rows cannot be compared, as " + proof.Reason,
+		doctor.SameRows:      "the rows are the same",
+		doctor.DifferentRows: "THE ROWS DIFFER",
+		doctor.Undecided:     "the rows cannot be compared, as " + proof.Reason,
 	}[proof.Verdict])
 	row := func(name string, r doctor.Run) []string {
-		return []string{name, duration(r.Elapsed), r.Strategy, count(r.LargestTask), size(r.Spilled), count(r.Rows), r.Checksum}
+		return []string{
+			name, duration(r.Elapsed), r.Strategy, count(r.LargestTask), size(r.Spilled), count(r.Rows), r.Checksum,
+		}
 	}
-	p.table(2, []string{"", "time", "strategy", "largest task", "spill", "rows", "checksum"}, row("before", proof.Before), row("after", proof.After))
+	header := []string{"", "time", "strategy", "largest task", "spill", "rows", "checksum"}
+	p.table(2, header, row("before", proof.Before), row("after", proof.After))
 }
 
 // joins lists those of the longest queries, and all whose data was looked at.
@@ -218,11 +229,13 @@ func (p *page) joins(joins []located[*doctor.Join]) {
 }
 
 func joinTitle(j *doctor.Join) string {
-	described, on := j.Node.Join, ""
+	described := j.Node.Join
+	on := ""
 	if terms := j.Terms(); terms != nil {
 		on = " on " + clip(withoutIDs(strings.Join(terms, " AND ")))
 	}
-	return fmt.Sprintf("%s with %s%s (%s, %s)", sideName(j.Sides[0]), sideName(j.Sides[1]), on, described.Type, described.Strategy)
+	return fmt.Sprintf("%s with %s%s (%s, %s)",
+		sideName(j.Sides[0]), sideName(j.Sides[1]), on, described.Type, described.Strategy)
 }
 
 func sideName(side doctor.Side) string {
@@ -292,7 +305,8 @@ func outcomeRow(name string, o *doctor.Outcome) []string {
 	}
 	q := o.Query.Profile
 	return []string{
-		name, fmt.Sprintf("%d (%s)", q.ID, duration(q.Elapsed)), o.Join.Node.Join.Strategy, duration(o.Time), count(o.LargestTask), size(o.Spilled),
+		name, fmt.Sprintf("%d (%s)", q.ID, duration(q.Elapsed)), o.Join.Node.Join.Strategy, duration(o.Time),
+		count(o.LargestTask), size(o.Spilled),
 		count(o.Join.Rows), cmp.Or(strings.Join(causesOf(o), ", "), "none"),
 	}
 }
@@ -308,7 +322,8 @@ func Runs(w io.Writer, runs []*profile.Application) error {
 	for i, run := range runs {
 		row := []string{fmt.Sprint("@", i+1), "@" + run.ID, duration(run.Elapsed), fmt.Sprint(len(run.Queries)), run.Damage}
 		if len(run.Queries) > 0 {
-			row[4] = slices.MaxFunc(run.Queries, func(a, b *profile.Profile) int { return cmp.Compare(a.Elapsed, b.Elapsed) }).Description
+			byTime := func(a, b *profile.Profile) int { return cmp.Compare(a.Elapsed, b.Elapsed) }
+			row[4] = slices.MaxFunc(run.Queries, byTime).Description
 		}
 		rows = append(rows, row)
 	}

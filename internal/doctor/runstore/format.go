@@ -57,7 +57,8 @@ func Read(path string) (*profile.Application, error) {
 	}
 	defer func() { _ = source.Close() }()
 	if version := versionOf(source); version > FormatVersion {
-		return nil, fmt.Errorf("the run in %s has format %d, and this dovetail reads up to %d; use a newer dovetail", path, version, FormatVersion)
+		return nil, fmt.Errorf("the run in %s has format %d, and this dovetail reads up to %d; use a newer dovetail",
+			path, version, FormatVersion)
 	}
 	var run file[*profile.Profile]
 	err = json.NewDecoder(io.NewSectionReader(source, 0, 2*MaxRunBytes)).Decode(&run)
@@ -67,14 +68,25 @@ func Read(path string) (*profile.Application, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the run in %s is damaged: %w", path, err)
 	}
-	run.Application.Queries, run.Source = run.Queries, path
+	run.Application.Queries = run.Queries
+	run.Source = path
 	return &run.Application, nil
 }
 
 func isBroken(p *profile.Profile) bool {
-	return p == nil || isBrokenTree(p.Plan) || p.Initial != nil && isBrokenTree(p.Initial) || slices.Contains(p.Stages, nil)
+	if p == nil || isBrokenTree(p.Plan) {
+		return true
+	}
+	return p.Initial != nil && isBrokenTree(p.Initial) || slices.Contains(p.Stages, nil)
 }
 
 func isBrokenTree(n *profile.Node) bool {
-	return n == nil || (n.Role == profile.Joining) != (n.Join != nil) || n.Join != nil && len(n.Inputs) != 2 || slices.ContainsFunc(n.Inputs, isBrokenTree)
+	if n == nil {
+		return true
+	}
+	isJoin := n.Join != nil
+	if isJoin != (n.Role == profile.Joining) || isJoin && len(n.Inputs) != 2 {
+		return true
+	}
+	return slices.ContainsFunc(n.Inputs, isBrokenTree)
 }

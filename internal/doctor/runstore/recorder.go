@@ -44,10 +44,15 @@ func (r *Recorder) Observe(p *profile.Profile) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.run.Queries, r.bytes, r.isUnsaved = append(r.run.Queries, encoded), r.bytes+len(encoded), true
-	for r.run.Elapsed = time.Since(r.run.Start); r.bytes > MaxRunBytes; r.dropped++ {
+	r.run.Queries = append(r.run.Queries, encoded)
+	r.bytes += len(encoded)
+	r.isUnsaved = true
+	r.run.Elapsed = time.Since(r.run.Start)
+	for r.bytes > MaxRunBytes {
 		r.bytes -= len(r.run.Queries[0])
-		r.run.Queries[0], r.run.Queries = nil, r.run.Queries[1:]
+		r.run.Queries[0] = nil // The array would keep it alive.
+		r.run.Queries = r.run.Queries[1:]
+		r.dropped++
 	}
 }
 
@@ -59,8 +64,14 @@ func hasJoin(p *profile.Profile) (has bool) {
 func abridged(p *profile.Profile) *profile.Profile {
 	const maxFailureBytes = 4 << 10
 	return &profile.Profile{
-		ID: p.ID, Description: p.Description, Start: p.Start, State: p.State, Failure: p.Failure[:min(len(p.Failure), maxFailureBytes)],
-		Elapsed: p.Elapsed, Abridged: true, Plan: &profile.Node{Name: p.Plan.Name},
+		ID:          p.ID,
+		Description: p.Description,
+		Start:       p.Start,
+		State:       p.State,
+		Failure:     p.Failure[:min(len(p.Failure), maxFailureBytes)],
+		Elapsed:     p.Elapsed,
+		Abridged:    true,
+		Plan:        &profile.Node{Name: p.Plan.Name},
 	}
 }
 
@@ -71,8 +82,10 @@ func (r *Recorder) Save() error {
 	if !r.isUnsaved {
 		return nil
 	}
-	if r.isUnsaved = false; r.dropped > 0 {
-		r.run.Damage = fmt.Sprintf("its first %d queries with a join were dropped, to keep it within %d MiB", r.dropped, MaxRunBytes>>20)
+	r.isUnsaved = false
+	if r.dropped > 0 {
+		r.run.Damage = fmt.Sprintf("its first %d queries with a join were dropped, to keep it within %d MiB",
+			r.dropped, MaxRunBytes>>20)
 	}
 	content, err := json.Marshal(r.run)
 	if err != nil {

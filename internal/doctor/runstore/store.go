@@ -68,7 +68,8 @@ func (s Store) List() (entries []Entry, err error) {
 	}
 	for _, file := range files {
 		id, isRun := strings.CutSuffix(file.Name(), extension)
-		if info, err := file.Info(); isRun && err == nil && info.Mode().IsRegular() { // Another process may have just dropped it.
+		info, err := file.Info() // It fails if another process has just dropped the run.
+		if isRun && err == nil && info.Mode().IsRegular() {
 			entries = append(entries, Entry{id, filepath.Join(s.Dir, file.Name()), info.ModTime(), info.Size()})
 		}
 	}
@@ -76,7 +77,7 @@ func (s Store) List() (entries []Entry, err error) {
 	return entries, err
 }
 
-// Find reads a run, named by its ID or by its place from the latest, which is 1.
+// Find reads a run, named by its ID or by its position from the latest, which is 1.
 func (s Store) Find(name string) (*profile.Application, error) {
 	entries, err := s.List()
 	if err != nil {
@@ -93,7 +94,8 @@ func (s Store) Find(name string) (*profile.Application, error) {
 	return nil, fmt.Errorf("no stored run is @%s; there are %d, which `dovetail doctor --list` shows", name, len(entries))
 }
 
-// save replaces a run's file. It does not sync: a run is not worth the wait, and one that a crash damages is refused when read.
+// save replaces a run's file. It does not sync: a run is not worth the wait, and one that a crash damages is
+// refused when read.
 func (s Store) save(id string, content []byte) error {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
@@ -104,7 +106,8 @@ func (s Store) save(id string, content []byte) error {
 	}
 	_, err = draft.Write(content)
 	now := time.Now() // The system's own stamp can be too coarse to order two runs.
-	if err = cmp.Or(err, draft.Close(), os.Chtimes(draft.Name(), now, now)); err == nil {
+	err = cmp.Or(err, draft.Close(), os.Chtimes(draft.Name(), now, now))
+	if err == nil {
 		err = os.Rename(draft.Name(), filepath.Join(s.Dir, id+extension))
 	}
 	if err != nil {
@@ -119,7 +122,8 @@ func (s Store) trim() {
 	entries, _ := s.List()
 	var bytes int64
 	for i, entry := range entries {
-		if bytes += entry.Bytes; i >= MaxRuns || bytes > MaxBytes {
+		bytes += entry.Bytes
+		if i >= MaxRuns || bytes > MaxBytes {
 			_ = os.Remove(entry.Path)
 		}
 	}

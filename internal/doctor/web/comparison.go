@@ -62,9 +62,12 @@ func (s *site) wholeComparison(c *doctor.Comparison) page {
 	var runs [2]comparedRun
 	for i, report := range []*doctor.Report{c.Before, c.After} {
 		a := find(s.Applications, func(a *application) bool { return a.Application == report.Application })
-		runs[i] = comparedRun{Title: "All its queries", Link: a.Link, Application: a, Status: string(profile.Succeeded), Findings: a.Findings}
+		runs[i] = comparedRun{
+			Title: "All its queries", Link: a.Link, Application: a, Status: string(profile.Succeeded), Findings: a.Findings,
+		}
 		for _, q := range a.Queries {
-			if runs[i].Elapsed += q.Profile.Elapsed; q.Profile.State != profile.Succeeded {
+			runs[i].Elapsed += q.Profile.Elapsed
+			if q.Profile.State != profile.Succeeded {
 				runs[i].Status = q.Status()
 			}
 		}
@@ -90,7 +93,11 @@ func (s *site) comparisonPage(c *doctor.Comparison, runs [2]comparedRun, picker 
 		case pair.Before == nil:
 			v.Lone = append(v.Lone, loneJoin{pair.After, "After"})
 		default:
-			j := comparedJoin{Join: pair.Before.Join, Queries: [2]*query{queries[pair.Before.Query], queries[pair.After.Query]}, Rows: compareOutcomes(pair)}
+			j := comparedJoin{
+				Join:    pair.Before.Join,
+				Queries: [2]*query{queries[pair.Before.Query], queries[pair.After.Query]},
+				Rows:    compareOutcomes(pair),
+			}
 			if finished {
 				j.Change = speedup(pair.Before.Time, pair.After.Time)
 			}

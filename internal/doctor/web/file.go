@@ -24,7 +24,10 @@ func WriteFile(w io.Writer, reports []*doctor.Report, comparison *doctor.Compari
 	}
 	s := newSite(reports, "#", false)
 	queries := slices.Clone(s.Queries)
-	slices.SortStableFunc(queries, func(a, b *query) int { return cmp.Compare(min(len(b.Findings), 1), min(len(a.Findings), 1)) })
+	// Those with findings come first, so that they are the last to lose their pages.
+	slices.SortStableFunc(queries, func(a, b *query) int {
+		return cmp.Compare(min(len(b.Findings), 1), min(len(a.Findings), 1))
+	})
 	for _, q := range queries[min(len(queries), maxFileQueries):] {
 		q.Link = ""
 	}

@@ -45,9 +45,11 @@ func shortCount(n int64) string {
 	if n < 10_000 {
 		return formatCount(n)
 	}
-	value, units := float64(n)/1000, "KMBT"
+	value := float64(n) / 1000
+	units := "KMBT"
 	for value >= 999.95 && len(units) > 1 {
-		value, units = value/1000, units[1:]
+		value /= 1000
+		units = units[1:]
 	}
 	return fmt.Sprintf("%.1f%c", value, units[0])
 }
@@ -114,7 +116,8 @@ func clip(text string, limit int) string {
 		if line != nil {
 			line = append(line, ' ')
 		}
-		if line = append(line, []rune(word)...); len(line) > limit {
+		line = append(line, []rune(word)...)
+		if len(line) > limit {
 			return string(line[:limit-1]) + "…"
 		}
 	}

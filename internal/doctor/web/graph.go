@@ -39,7 +39,8 @@ func measuredGraph(operators []*operator) *graph {
 		slowest = max(slowest, o.Time())
 	}
 	l := layOut(operators[0].Node, grid{boxWidth: boxWidth, gutter: 32, gap: 24, boxHeight: func(n *profile.Node) int {
-		o, height := operator{Node: n}, 34
+		o := operator{Node: n}
+		height := 34
 		for _, present := range []bool{o.Subject() != "", o.Measures() != "", n.Metrics != nil && n.Metrics.Spilled > 0} {
 			if present {
 				height += lineHeight
@@ -60,7 +61,8 @@ func measuredGraph(operators []*operator) *graph {
 			n.TimeBar = int((boxWidth - 2*boxPadding) * o.Time().Seconds() / slowest.Seconds())
 		}
 		if len(o.Causes) > 0 {
-			if n.Label = string(o.Causes[0]); len(o.Causes) > 1 {
+			n.Label = string(o.Causes[0])
+			if len(o.Causes) > 1 {
 				n.Label += " +" + formatCount(int64(len(o.Causes)-1))
 			}
 			n.LabelSize = 7*len(n.Label) + 14
@@ -95,7 +97,8 @@ func comparePlans(initial, final *profile.Node) *planChange {
 		return nil
 	}
 	seed := maphash.MakeSeed()
-	before, after := identify(initial, seed), identify(final, seed)
+	before := identify(initial, seed)
+	after := identify(final, seed)
 	a, removed := drawOutline(initial, before, after)
 	b, added := drawOutline(final, after, before)
 	if !removed && !added {
@@ -137,11 +140,13 @@ func drawOutline(root *profile.Node, own, other []identity) (o outline, changed 
 		unmatched[id]++
 	}
 	l := layOut(root, grid{boxWidth: 232, gutter: 28, gap: 16, boxHeight: func(*profile.Node) int { return 28 }})
-	o.Width, o.Height = l.width, l.height
+	o.Width = l.width
+	o.Height = l.height
 	for i, b := range l.boxes {
 		unmatched[own[i]]--
 		n := outlineNode{b, clip(b.node.Name, 30), unmatched[own[i]] < 0}
-		o.Nodes, changed = append(o.Nodes, n), changed || n.Changed
+		o.Nodes = append(o.Nodes, n)
+		changed = changed || n.Changed
 	}
 	return o, changed
 }

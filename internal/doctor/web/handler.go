@@ -67,7 +67,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// answersTo keeps out a web site that points a name of its own at this address. Any port will do, as a tunnel changes it.
+// answersTo keeps out a web site that points a name of its own at this address.
+// Any port will do, as a tunnel changes it.
 func (h *Handler) answersTo(r *http.Request) bool {
 	name := (&url.URL{Host: r.Host}).Hostname()
 	loopback := strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()
@@ -81,19 +82,23 @@ func (h *Handler) answersTo(r *http.Request) bool {
 // accepts compares digests, so that the time it takes tells nothing of the token, not even its length.
 func (h *Handler) accepts(escaped string) bool {
 	token, err := url.PathUnescape(escaped)
-	got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(h.Token))
+	got := sha256.Sum256([]byte(token))
+	want := sha256.Sum256([]byte(h.Token))
 	return subtle.ConstantTimeCompare(got[:], want[:]) == 1 && err == nil && h.Token != ""
 }
 
 func (h *Handler) servePage(w http.ResponseWriter, r *http.Request, id string) {
 	reports, err := h.Source.Reports(r.Context())
-	s, parameters := newSite(reports, "./", h.Live), r.URL.Query()
+	s := newSite(reports, "./", h.Live)
+	parameters := r.URL.Query()
 	p, found := s.page(id, parameters)
 	status := http.StatusOK
 	if err != nil {
-		p, status = s.problemPage("The reports could not be read", err.Error()), http.StatusInternalServerError
+		p = s.problemPage("The reports could not be read", err.Error())
+		status = http.StatusInternalServerError
 	} else if !found {
-		p, status = s.problemPage("No such page", "The run may have made way for newer ones."), http.StatusNotFound
+		p = s.problemPage("No such page", "The run may have made way for newer ones.")
+		status = http.StatusNotFound
 	}
 	d := document{Title: p.Title, Pages: []page{p}}
 	if p.running && parameters.Has("paused") {

@@ -19,12 +19,12 @@ import (
 //
 // So a plan of n operators has at most 1 + log2(n) columns.
 
-// A box is an operator's place.
+// A box is where an operator is drawn.
 type box struct {
 	X, Y, Width, Height int
 	// Edge is the SVG path from the box to the operator that reads it. It is "" for the top one.
 	Edge string
-	// Side names the box's side of a join, where its place does not.
+	// Side names the box's side of a join, which its position does not show.
 	Side  string
 	SideY int
 
@@ -77,7 +77,8 @@ func (l *layout) measure(n *profile.Node) *box {
 	}
 	if n.Join != nil && len(b.inputs) >= 2 {
 		for i, side := range []string{"left", "right"} {
-			if b.inputs[i].Side = side; n.Join.Build == side {
+			b.inputs[i].Side = side
+			if n.Join.Build == side {
 				b.inputs[i].Side += ", built"
 			}
 		}
@@ -86,7 +87,8 @@ func (l *layout) measure(n *profile.Node) *box {
 }
 
 func (l *layout) place(b *box, column, top int) {
-	b.X, b.Y = margin+column*(l.boxWidth+l.gutter), max(top, l.free[column])
+	b.X = margin + column*(l.boxWidth+l.gutter)
+	b.Y = max(top, l.free[column])
 	if len(b.inputs) > 1 {
 		b.Y = max(b.Y, l.free[column+1]) // An edge crosses the next column beside it.
 	}
@@ -97,7 +99,8 @@ func (l *layout) place(b *box, column, top int) {
 		if i != b.spine {
 			l.place(input, column+1, below)
 			input.SideY = input.Y - 6
-			input.Edge, stacked = l.sideEdge(input, b, stacked), true
+			input.Edge = l.sideEdge(input, b, stacked)
+			stacked = true
 		}
 	}
 	if len(b.inputs) > 0 {
@@ -110,10 +113,12 @@ func (l *layout) place(b *box, column, top int) {
 
 // sideEdge goes up from the input and left to its reader, through the gutter if other inputs are in the way.
 func (l *layout) sideEdge(input, reader *box, stacked bool) string {
-	right, middle := reader.X+reader.Width, reader.Y+reader.Height/2
+	right := reader.X + reader.Width
+	middle := reader.Y + reader.Height/2
 	const arrow = "m6-4l-5 4l5 4"
 	if stacked {
-		return fmt.Sprintf("M%d %dH%dq-6 0-6-6V%dq0-6-6-6H%d%s", input.X, input.Y+input.Height/2, right+l.gutter/2+8, middle+6, right+1, arrow)
+		return fmt.Sprintf("M%d %dH%dq-6 0-6-6V%dq0-6-6-6H%d%s",
+			input.X, input.Y+input.Height/2, right+l.gutter/2+8, middle+6, right+1, arrow)
 	}
 	return fmt.Sprintf("M%d %dV%dq0-10-10-10H%d%s", input.Centre(), input.Y, middle+10, right+1, arrow)
 }

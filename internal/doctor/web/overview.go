@@ -44,9 +44,11 @@ func (s *site) overviewPage(picker *picker, comparison string) page {
 		}
 	}
 	slices.SortStableFunc(o.Findings, func(a, b listedFinding) int { return cmp.Compare(b.Cost, a.Cost) })
-	o.FindingCount, o.Findings = len(o.Findings), first(o.Findings, maxOverviewFindings)
+	o.FindingCount = len(o.Findings)
+	o.Findings = first(o.Findings, maxOverviewFindings)
 	several := len(s.Applications) > 1
-	o.Running, o.Longest = newQueryTable(running, several), newQueryTable(first(s.Queries, maxOverviewQueries), several)
+	o.Running = newQueryTable(running, several)
+	o.Longest = newQueryTable(first(s.Queries, maxOverviewQueries), several)
 	return page{ID: overviewID, Title: "Overview", Home: s.home(), Overview: &o, running: len(running) > 0}
 }
 

@@ -57,14 +57,19 @@ type findingView struct {
 }
 
 func (s *site) queryPage(q *query, picker *picker) page {
-	v, p := &queryView{query: q, Picker: picker}, q.Profile
-	operators, byID := map[*profile.Node]*operator{}, map[int]*operator{}
+	v := &queryView{query: q, Picker: picker}
+	p := q.Profile
+	operators := map[*profile.Node]*operator{}
+	byID := map[int]*operator{}
 	if p.Plan != nil {
 		p.Plan.Walk(func(n *profile.Node) {
 			o := &operator{Node: n, Anchor: fmt.Sprintf("%s-op-%d", q.Page, len(v.Operators))}
-			operators[n], byID[n.ID], v.Operators = o, o, append(v.Operators, o)
+			operators[n] = o
+			byID[n.ID] = o
+			v.Operators = append(v.Operators, o)
 			if o.Time() > 0 {
-				v.Top, v.Time = append(v.Top, o), v.Time+o.Time()
+				v.Top = append(v.Top, o)
+				v.Time += o.Time()
 			}
 		})
 		v.Spilled = p.Spilled()
@@ -97,7 +102,8 @@ func (s *site) queryPage(q *query, picker *picker) page {
 		}
 	}
 	if p.Plan != nil {
-		v.Graph, v.Change = measuredGraph(v.Operators), comparePlans(p.Initial, p.Plan)
+		v.Graph = measuredGraph(v.Operators)
+		v.Change = comparePlans(p.Initial, p.Plan)
 	}
 	v.Stages = listStages(p.Stages, byID)
 	return page{ID: q.Page, Title: q.Title, Home: s.home(), Parent: q.Application, Query: v, running: q.Running}

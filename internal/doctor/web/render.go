@@ -42,7 +42,8 @@ type page struct {
 // policy allows the style sheet, the icon and the comparison's form, and nothing else.
 func policy() string {
 	sum := sha256.Sum256([]byte(styleSheet))
-	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'; img-src data:; form-action 'self'; base-uri 'none'"
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) +
+		"'; img-src data:; form-action 'self'; base-uri 'none'"
 }
 
 // templates are parsed on first use, so that other commands do not pay for them.

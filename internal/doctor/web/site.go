@@ -52,7 +52,8 @@ func newSite(reports []*doctor.Report, linkPrefix string, live bool) *site {
 	s := &site{linkPrefix: linkPrefix}
 	taken := map[string]int{}
 	unique := func(id string) string {
-		if taken[id]++; taken[id] > 1 {
+		taken[id]++
+		if taken[id] > 1 {
 			return fmt.Sprintf("%s_%d", id, taken[id])
 		}
 		return id
@@ -66,14 +67,16 @@ func newSite(reports []*doctor.Report, linkPrefix string, live bool) *site {
 		// An address comes from what the application is, so that it outlasts a change in the list.
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", recorded.ID, recorded.Source, recorded.Start.UnixNano()))
 		a := &application{Application: recorded, Page: unique(fmt.Sprintf("app-%x", sum[:5]))}
-		a.Link, a.Title = linkPrefix+a.Page, clip(cmp.Or(recorded.Name, recorded.ID, "Unnamed application"), maxTitle)
+		a.Link = linkPrefix + a.Page
+		a.Title = clip(cmp.Or(recorded.Name, recorded.ID, "Unnamed application"), maxTitle)
 		if names[recorded.Name] > 1 && recorded.Name != "" { // as the runs of a nightly job have
 			a.Title += " (" + clipStart(path.Base(cmp.Or(recorded.Source, recorded.ID)), 40) + ")"
 		}
 		for _, diagnosed := range report.Queries {
 			p := diagnosed.Profile
 			q := &query{Query: diagnosed, Application: a, Page: unique(fmt.Sprintf("%s-query-%d", a.Page, p.ID))}
-			q.Link, q.Title = linkPrefix+q.Page, clip(cmp.Or(p.Description, p.SQL, fmt.Sprint("Query ", p.ID)), maxTitle)
+			q.Link = linkPrefix + q.Page
+			q.Title = clip(cmp.Or(p.Description, p.SQL, fmt.Sprint("Query ", p.ID)), maxTitle)
 			q.Running = live && p.State == profile.Unfinished
 			a.Queries = append(a.Queries, q)
 			a.Findings += len(q.Findings)

@@ -46,7 +46,8 @@ func listStages(stages []*profile.Stage, byID map[int]*operator) stageList {
 	slices.SortStableFunc(stages, func(a, b *profile.Stage) int { return cmp.Compare(b.Elapsed, a.Elapsed) })
 	list := stageList{Count: len(stages), Omitted: max(len(stages)-maxStages, 0)}
 	for _, stage := range first(stages, maxStages) {
-		if v := viewStage(stage, byID); len(list.Open) < openStages || v.Tone != "" {
+		v := viewStage(stage, byID)
+		if len(list.Open) < openStages || v.Tone != "" {
 			list.Open = append(list.Open, v)
 		} else {
 			list.Folded = append(list.Folded, v)
@@ -58,8 +59,10 @@ func listStages(stages []*profile.Stage, byID map[int]*operator) stageList {
 func viewStage(stage *profile.Stage, operators map[int]*operator) stageView {
 	v := stageView{Stage: stage}
 	for _, id := range stage.Nodes {
-		if o := operators[id]; o != nil && (o.Role == profile.Joining || o.Role == profile.Scanning || o.Role == profile.Aggregating) {
-			if v.Operators = append(v.Operators, o); v.Tone != fault {
+		o := operators[id]
+		if o != nil && (o.Role == profile.Joining || o.Role == profile.Scanning || o.Role == profile.Aggregating) {
+			v.Operators = append(v.Operators, o)
+			if v.Tone != fault {
 				v.Tone = cmp.Or(o.Tone(), v.Tone)
 			}
 		}
@@ -70,18 +73,24 @@ func viewStage(stage *profile.Stage, operators map[int]*operator) stageView {
 		return v
 	}
 
-	title, size, format := "Rows read", func(t profile.Task) int64 { return t.Rows }, formatCount
+	title := "Rows read"
+	size := func(t profile.Task) int64 { return t.Rows }
+	format := formatCount
 	if slices.ContainsFunc(stage.Tasks, func(t profile.Task) bool { return t.Bytes > 0 }) {
-		title, size, format = "Bytes read", func(t profile.Task) int64 { return t.Bytes }, formatBytes
+		title = "Bytes read"
+		size = func(t profile.Task) int64 { return t.Bytes }
+		format = formatBytes
 	}
 	// Both charts have the tasks in one order, so a slow task that is not large stands out.
 	tasks := slices.Clone(stage.Tasks)
 	slices.SortFunc(tasks, func(a, b profile.Task) int {
 		return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(b.Time, a.Time))
 	})
-	sizes, times := make([]int64, len(tasks)), make([]time.Duration, len(tasks))
+	sizes := make([]int64, len(tasks))
+	times := make([]time.Duration, len(tasks))
 	for i, t := range tasks {
-		sizes[i], times[i] = size(t), t.Time
+		sizes[i] = size(t)
+		times[i] = t.Time
 	}
 	v.GC = tasks[slices.Index(times, slices.Max(times))].GC
 	v.Charts = []chart{newChart(title, sizes, format), newChart("Time", times, formatDuration)}
@@ -91,7 +100,8 @@ func viewStage(stage *profile.Stage, operators map[int]*operator) stageView {
 func newChart[T ~int64](title string, values []T, format func(T) string) chart {
 	const pitch, fewestSlots, notableRatio = 10, 16, 2
 	sorted := slices.Sorted(slices.Values(values))
-	median, largest := sorted[(len(sorted)-1)/2], sorted[len(sorted)-1]
+	median := sorted[(len(sorted)-1)/2]
+	largest := sorted[len(sorted)-1]
 	height := func(value T) float64 { return 100 * float64(max(value, 0)) / float64(max(largest, 1)) }
 	bars := min(len(values), maxBars)
 	var path strings.Builder
@@ -100,8 +110,12 @@ func newChart[T ~int64](title string, values []T, format func(T) string) chart {
 		fmt.Fprintf(&path, "M%d 100v-%.1fh%dV100z", i*pitch, max(height(tallest), 1.5), pitch-2)
 	}
 	c := chart{
-		Title: title, Bars: path.String(), Width: pitch * max(bars, fewestSlots),
-		MedianY: float64(int(100 - height(median))), Median: format(median), Largest: format(largest),
+		Title:   title,
+		Bars:    path.String(),
+		Width:   pitch * max(bars, fewestSlots),
+		MedianY: float64(int(100 - height(median))),
+		Median:  format(median),
+		Largest: format(largest),
 	}
 	if median > 0 && largest/median >= notableRatio {
 		c.Ratio = formatCount(int64(largest/median)) + "×"
