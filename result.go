@@ -31,7 +31,8 @@ func (r *Result) Batches(ctx context.Context) iter.Seq2[arrow.RecordBatch, error
 	return func(yield func(arrow.RecordBatch, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		// The engine emits from its workers, and the loop's body belongs on the caller's goroutine.
-		batches, done := make(chan arrow.RecordBatch), make(chan struct{})
+		batches := make(chan arrow.RecordBatch)
+		done := make(chan struct{})
 		var err error
 		go func() {
 			defer close(done)

@@ -16,7 +16,7 @@ import (
 
 // An Error is a failure with one of Spark's error conditions, or one of dovetail's in the same
 // style. Its Condition field is the name, such as "UNRESOLVED_COLUMN.WITH_SUGGESTION", and its
-// Span field the place in the SQL text, if it has one. Find it with [errors.AsType].
+// Span field the position in the SQL text, if it has one. Find it with [errors.AsType].
 type Error = sqlerr.Error
 
 // Options are the resources of a session. The zero value of each is a sound default.
@@ -42,8 +42,12 @@ type Session struct {
 // Open starts a session, which the caller must close.
 func Open(options Options) (*Session, error) {
 	e, err := engine.New(engine.Options{
-		Memory: options.Memory, Threads: options.Threads, Warehouse: options.Warehouse, Scratch: options.Scratch,
-		Master: options.Master, Worker: options.Worker,
+		Memory:    options.Memory,
+		Threads:   options.Threads,
+		Warehouse: options.Warehouse,
+		Scratch:   options.Scratch,
+		Master:    options.Master,
+		Worker:    options.Worker,
 	})
 	if err != nil {
 		return nil, err
@@ -90,7 +94,8 @@ func (s *Session) Names() []string { return s.session.Names() }
 func (s *Session) SQL(ctx context.Context, text string, args ...any) (*Result, error) {
 	statements := Split(text)
 	if len(statements) != 1 {
-		return nil, sqlerr.ParseSyntaxError.New("expected one statement and found %d; use Split and Execute for a script", len(statements))
+		return nil, sqlerr.ParseSyntaxError.New("expected one statement and found %d; use Split and Execute for a script",
+			len(statements))
 	}
 	return s.Execute(ctx, statements[0], args...)
 }

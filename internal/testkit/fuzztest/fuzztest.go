@@ -1,4 +1,5 @@
-// Package fuzztest has what the fuzz targets share. Go's fuzzer itself reports a panic, and an input that takes ten seconds.
+// Package fuzztest has what the fuzz targets share.
+// Go's fuzzer itself reports a panic, and an input that takes ten seconds.
 package fuzztest
 
 import (

@@ -54,7 +54,8 @@ func (p *Page) commands(block *ast.FencedCodeBlock, spark bool) (all []example) 
 		}
 		last := &all[len(all)-1]
 		if !wholeCommand.MatchString(last.text) {
-			last.text, last.start = last.text+line, segment.Stop
+			last.text += line
+			last.start = segment.Stop
 		}
 		last.end = segment.Stop
 	}
@@ -68,9 +69,12 @@ func (p *Page) NeedsSpark() bool {
 
 // Run runs the page's examples, and fails the test for each that does not do what the page shows.
 func (p *Page) Run(t testing.TB, o Options) {
-	dir, home := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	home := t.TempDir()
 	// Plans depend on the number of cores.
-	env := slices.Concat(os.Environ(), []string{"GOMAXPROCS=2", "TZ=UTC", "DOVETAIL_KEEP_RUNS=", "HOME=" + home, "XDG_STATE_HOME=", "XDG_CACHE_HOME="}, o.Env)
+	env := slices.Concat(os.Environ(),
+		[]string{"GOMAXPROCS=2", "TZ=UTC", "DOVETAIL_KEEP_RUNS=", "HOME=" + home, "XDG_STATE_HOME=", "XDG_CACHE_HOME="},
+		o.Env)
 	var updated []byte
 	kept := 0
 	for _, e := range p.examples() {
@@ -84,7 +88,8 @@ func (p *Page) Run(t testing.TB, o Options) {
 			continue
 		}
 		cmd := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", e.text)
-		cmd.Dir, cmd.Env = dir, env
+		cmd.Dir = dir
+		cmd.Env = env
 		got, err := cmd.CombinedOutput()
 		shown := string(p.source[e.start:e.end])
 		switch {
@@ -92,9 +97,11 @@ func (p *Page) Run(t testing.TB, o Options) {
 			t.Errorf("%s: $ %sended with error %v, and printed:\n%s", p.Path, e.text, err, got)
 		case matches(shown, string(got)):
 		case o.Update:
-			updated, kept = slices.Concat(updated, p.source[kept:e.start], []byte(elideAs(shown, string(got)))), e.end
+			updated = slices.Concat(updated, p.source[kept:e.start], []byte(elideAs(shown, string(got))))
+			kept = e.end
 		default:
-			t.Errorf("%s: $ %sprinted:\n%s\nbut the page has:\n%s\nIf the page is stale, run the test with -update.", p.Path, e.text, got, shown)
+			t.Errorf("%s: $ %sprinted:\n%s\nbut the page has:\n%s\nIf the page is stale, run the test with -update.",
+				p.Path, e.text, got, shown)
 		}
 	}
 	if updated != nil {

@@ -25,7 +25,8 @@ func matches(shown, printed string) bool {
 	return regexp.MustCompile(pattern + "$").MatchString(steady(printed))
 }
 
-// elideAs returns what was printed, with the lines that the page cuts short still cut short. Lines that it leaves out come back.
+// elideAs returns what was printed, with the lines that the page cuts short still cut short.
+// Lines that it leaves out come back.
 func elideAs(shown, printed string) (elided string) {
 	cut := slices.DeleteFunc(slices.Collect(strings.Lines(shown)), func(line string) bool {
 		return !strings.Contains(line, "...") || strings.TrimSpace(line) == "..."

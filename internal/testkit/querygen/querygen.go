@@ -30,10 +30,12 @@ func Tables() (tables []Table) {
 	for i, size := range []int{0, 1, 5, 30, 60, 150, 500} {
 		rows := []string{"(-1, -1, -1, -1)"} // It gives the columns their types, even in the empty table.
 		for range size {
-			rows = append(rows, fmt.Sprintf("(%s, %s, %s, %s)", number(aValues), number(bValues), number(cValues), number(aValues)))
+			rows = append(rows,
+				fmt.Sprintf("(%s, %s, %s, %s)", number(aValues), number(bValues), number(cValues), number(aValues)))
 		}
-		tables = append(tables, Table{Name: fmt.Sprint("t", i), rows: size, SQL: fmt.Sprintf(
-			"SELECT a, b, CAST(c AS BIGINT) AS c, CAST(s AS STRING) AS s FROM (VALUES %s) v(a, b, c, s) WHERE a IS NULL OR a >= 0", strings.Join(rows, ", "))})
+		sql := fmt.Sprintf("SELECT a, b, CAST(c AS BIGINT) AS c, CAST(s AS STRING) AS s "+
+			"FROM (VALUES %s) v(a, b, c, s) WHERE a IS NULL OR a >= 0", strings.Join(rows, ", "))
+		tables = append(tables, Table{Name: fmt.Sprint("t", i), SQL: sql, rows: size})
 	}
 	return tables
 }
@@ -52,9 +54,11 @@ func Query(tables []Table, seed uint64) string {
 	}
 	switch g.IntN(3) {
 	case 0:
-		return fmt.Sprintf("SELECT count(*), count(DISTINCT %s), sum(%s) FROM %s%s", g.number(from.aliases), strings.Join(columns, " + "), from.sql, where)
+		return fmt.Sprintf("SELECT count(*), count(DISTINCT %s), sum(%s) FROM %s%s",
+			g.number(from.aliases), strings.Join(columns, " + "), from.sql, where)
 	case 1:
-		return fmt.Sprintf("SELECT %s.s, count(*), max(%s) FROM %s%s GROUP BY 1", pick(g, from.aliases...), columns[0], from.sql, where)
+		return fmt.Sprintf("SELECT %s.s, count(*), max(%s) FROM %s%s GROUP BY 1",
+			pick(g, from.aliases...), columns[0], from.sql, where)
 	}
 	return fmt.Sprintf("SELECT %s FROM %s%s", strings.Join(columns, ", "), from.sql, where)
 }
@@ -84,10 +88,15 @@ func (g *generator) from(relations, depth int) source {
 	s := g.relation(depth)
 	for range relations - 1 {
 		right := g.relation(depth)
-		kind := pick(g, "JOIN", "JOIN", "JOIN", "CROSS JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN")
-		condition, rows := g.equality(s.aliases, right.aliases), max(s.rows, right.rows)*(1+min(s.rows, right.rows)/aValues)
+		kind := pick(g, "JOIN", "JOIN", "JOIN", "CROSS JOIN", "LEFT JOIN", "LEFT JOIN",
+			"RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN")
+		condition := g.equality(s.aliases, right.aliases)
+		rows := max(s.rows, right.rows) * (1 + min(s.rows, right.rows)/aValues)
 		if pairs := max(s.rows, 1) * max(right.rows, 1); pairs <= maxRows && (kind == "CROSS JOIN" || g.oneIn(6)) {
-			condition, rows = pick(g, condition, g.comparison(s.aliases, right.aliases), "("+condition+" OR "+g.equality(s.aliases, right.aliases)+")"), pairs
+			comparison := g.comparison(s.aliases, right.aliases)
+			either := "(" + condition + " OR " + g.equality(s.aliases, right.aliases) + ")"
+			condition = pick(g, condition, comparison, either)
+			rows = pairs
 		} else if rows > maxRows || kind == "CROSS JOIN" {
 			continue
 		}
@@ -96,12 +105,14 @@ func (g *generator) from(relations, depth int) source {
 			condition += " AND " + pick(g, g.predicate(both), g.equality(s.aliases, right.aliases))
 		}
 		if kind == "CROSS JOIN" {
-			s.sql, s.ties = s.sql+" CROSS JOIN "+right.sql, append(s.ties, condition)
+			s.sql += " CROSS JOIN " + right.sql
+			s.ties = append(s.ties, condition)
 		} else {
 			s.sql = fmt.Sprintf("%s %s %s ON %s", s.sql, kind, right.sql, condition)
 		}
 		if kind != "SEMI JOIN" && kind != "ANTI JOIN" {
-			s.aliases, s.rows = both, rows
+			s.aliases = both
+			s.rows = rows
 		}
 	}
 	return s
@@ -113,7 +124,9 @@ func (g *generator) alias() string {
 }
 
 func (g *generator) table() source {
-	t, alias := g.tables[max(g.IntN(len(g.tables)), g.IntN(len(g.tables)))], g.alias()
+	// The larger of two draws favours the larger tables.
+	t := g.tables[max(g.IntN(len(g.tables)), g.IntN(len(g.tables)))]
+	alias := g.alias()
 	return source{sql: t.Name + " " + alias, aliases: []string{alias}, rows: t.rows}
 }
 
@@ -122,11 +135,15 @@ func (g *generator) relation(depth int) source {
 		return g.table()
 	}
 	in := g.from(1+g.IntN(2), depth-1)
-	x, y, rest := pick(g, in.aliases...), pick(g, in.aliases...), in.sql+g.where(in, depth-1)
-	query := fmt.Sprintf("SELECT %s.a, %s AS b, %s.c, %[1]s.s FROM %[4]s", x, pick(g, y+".b", "coalesce("+y+".b, 0)", "1"), y, rest)
+	x := pick(g, in.aliases...)
+	y := pick(g, in.aliases...)
+	rest := in.sql + g.where(in, depth-1)
+	query := fmt.Sprintf("SELECT %s.a, %s AS b, %s.c, %[1]s.s FROM %[4]s",
+		x, pick(g, y+".b", "coalesce("+y+".b, 0)", "1"), y, rest)
 	switch g.IntN(5) {
 	case 0:
-		query = fmt.Sprintf("SELECT %s.a, min(%s.b) AS b, count(*) AS c, max(%[2]s.s) AS s FROM %[3]s GROUP BY %[1]s.a", x, y, rest)
+		query = fmt.Sprintf("SELECT %s.a, min(%s.b) AS b, count(*) AS c, max(%[2]s.s) AS s FROM %[3]s GROUP BY %[1]s.a",
+			x, y, rest)
 	case 1:
 		other := g.table()
 		query += fmt.Sprintf(" %s SELECT * FROM %s", pick(g, "UNION ALL", "UNION", "EXCEPT", "INTERSECT"), other.sql)
@@ -141,9 +158,12 @@ func (g *generator) number(aliases []string) string {
 }
 
 func (g *generator) equality(these, those []string) string {
-	x, y := pick(g, these...), pick(g, those...)
-	columns := pick(g, [2]string{".a", ".a"}, [2]string{".a", ".a"}, [2]string{".c", ".c"}, [2]string{".a", ".c"}, [2]string{".s", ".s"}, [2]string{".a + 1", ".a"})
-	return "(" + x + columns[0] + pick(g, " = ", " = ", " = ", " = ", " = ", " IS NOT DISTINCT FROM ") + y + columns[1] + ")"
+	x := pick(g, these...)
+	y := pick(g, those...)
+	pairs := [][2]string{{".a", ".a"}, {".a", ".a"}, {".c", ".c"}, {".a", ".c"}, {".s", ".s"}, {".a + 1", ".a"}}
+	columns := pick(g, pairs...)
+	operator := pick(g, " = ", " = ", " = ", " = ", " = ", " IS NOT DISTINCT FROM ")
+	return "(" + x + columns[0] + operator + y + columns[1] + ")"
 }
 
 func (g *generator) comparison(these, those []string) string {

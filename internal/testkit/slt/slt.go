@@ -134,10 +134,12 @@ func (r Record) isAnswered() bool {
 func SummarizePlan(text string) []string {
 	var (
 		treeDrawing = regexp.MustCompile(`^[ :|+-]*(\*\(\d+\) |\* ?)?`)
-		operator    = regexp.MustCompile(`^(BroadcastHashJoin|ShuffledHashJoin|SortMergeJoin|BroadcastNestedLoopJoin|CartesianProduct)\b`)
-		joinType    = regexp.MustCompile(`\b(Inner|Cross|LeftOuter|RightOuter|FullOuter|LeftSemi|LeftAnti|LeftSingle|ExistenceJoin)\b`)
-		buildSide   = regexp.MustCompile(`\bBuild(Left|Right)\b`)
-		exchange    = regexp.MustCompile(`^(ReusedExchange .*)?Exchange hashpartitioning\(`)
+		operator    = regexp.MustCompile(
+			`^(BroadcastHashJoin|ShuffledHashJoin|SortMergeJoin|BroadcastNestedLoopJoin|CartesianProduct)\b`)
+		joinType = regexp.MustCompile(
+			`\b(Inner|Cross|LeftOuter|RightOuter|FullOuter|LeftSemi|LeftAnti|LeftSingle|ExistenceJoin)\b`)
+		buildSide = regexp.MustCompile(`\bBuild(Left|Right)\b`)
+		exchange  = regexp.MustCompile(`^(ReusedExchange .*)?Exchange hashpartitioning\(`)
 	)
 	var joins []string
 	exchanges := 0
