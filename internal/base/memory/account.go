@@ -137,8 +137,10 @@ func (a *Account) Peak() int64 {
 // Close frees every block and releases every reservation. The account can be used again.
 func (a *Account) Close() {
 	a.mu.Lock()
-	blocks, used := a.blocks, a.used
-	a.blocks, a.used = nil, 0
+	blocks := a.blocks
+	used := a.used
+	a.blocks = nil
+	a.used = 0
 	a.mostBlocks = 0
 	a.mu.Unlock()
 	onHeap := used

@@ -45,7 +45,7 @@ type pool struct {
 
 type slab struct {
 	data []byte
-	// For each unit that starts a free block: its order plus one, and its place in that order's list.
+	// For each unit that starts a free block: its order plus one, and its index in that order's list.
 	freeOrder [unitsPerSlab]uint8
 	freeIndex [unitsPerSlab]int32
 	// isDiscarded says of each unit that the system has its page back.
@@ -90,6 +90,7 @@ func (p *pool) get(size int) ([]byte, error) {
 	}
 	found := p.free[order][len(p.free[order])-1]
 	p.unlink(found, order)
+	// Halve the block until it is the size wanted, and free each upper half.
 	for ; order > want; order-- {
 		p.link(freeBlock{found.slab, found.unit + 1<<(order-1)}, order-1)
 	}
@@ -111,7 +112,9 @@ func (p *pool) put(block []byte) {
 		return
 	}
 	s := p.slabs[address(block)&^(slabSize-1)]
-	unit, order := int(address(block)&(slabSize-1))>>minBlockShift, orderOf(len(block))
+	unit := int(address(block)&(slabSize-1)) >> minBlockShift
+	order := orderOf(len(block))
+	// Merge the block with its buddy for as long as that is free and whole.
 	for ; order < slabOrder && int(s.freeOrder[unit^1<<order]) == order+1; order++ {
 		p.unlink(freeBlock{s, unit ^ 1<<order}, order)
 		unit &^= 1 << order
@@ -131,8 +134,10 @@ func (p *pool) link(b freeBlock, order int) {
 
 func (p *pool) unlink(b freeBlock, order int) {
 	list := p.free[order]
-	index, last := b.slab.freeIndex[b.unit], list[len(list)-1]
-	list[index], last.slab.freeIndex[last.unit] = last, index
+	index := b.slab.freeIndex[b.unit]
+	last := list[len(list)-1]
+	list[index] = last
+	last.slab.freeIndex[last.unit] = index
 	p.free[order] = list[:len(list)-1]
 	b.slab.freeOrder[b.unit] = 0
 	if order >= p.pageOrder {

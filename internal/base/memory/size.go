@@ -25,7 +25,8 @@ func ParseSize(text string) (int64, error) {
 
 // FormatSize writes a size for people: "572.0 MiB".
 func FormatSize(n int64) string {
-	size, unit := float64(n), 0
+	size := float64(n)
+	unit := 0
 	for ; size >= 1024; unit++ {
 		size /= 1024
 	}

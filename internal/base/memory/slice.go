@@ -10,7 +10,8 @@ func Make[T any](a *Account, n int) ([]T, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cap(block) <= slabSize { // A larger one is newly mapped, and those who fill it can take its page faults side by side.
+	// A block larger than a slab is newly mapped, and those who fill it can take its page faults side by side.
+	if cap(block) <= slabSize {
 		clear(block[:cap(block)])
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(block))), cap(block)/width)[:n], nil

@@ -59,7 +59,8 @@ func For(ctx context.Context, workers, jobs int, do func(ctx context.Context, wo
 func Guard(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = sqlerr.InternalError.New("%v; this is a bug in dovetail, please report it with this trace:\n%s", cause, debug.Stack())
+			err = sqlerr.InternalError.New(
+				"%v; this is a bug in dovetail, please report it with this trace:\n%s", cause, debug.Stack())
 		}
 	}()
 	return work()

@@ -47,8 +47,9 @@ func New(format Format, w io.Writer, schema *arrow.Schema) Printer {
 		return &lines{w: w, appendRow: appendTSV}
 	case JSON:
 		return newJSON(w, schema)
+	default: // Table, and a format that is not set.
+		return newTable(w, schema)
 	}
-	return newTable(w, schema)
 }
 
 func stringColumns(batch arrow.RecordBatch) []*array.String {

@@ -49,13 +49,17 @@ func (t *table) Print(batch arrow.RecordBatch) error {
 	for i, column := range stringColumns(batch) {
 		t.size += int64(len(column.ValueBytes()))
 		for row := range column.Len() {
-			if _, width := display(valueOrNull(column, row)); min(width, maxWidth) > t.widths[i] {
-				t.widths[i], t.stale = min(width, maxWidth), true
+			_, width := display(valueOrNull(column, row))
+			width = min(width, maxWidth)
+			if width > t.widths[i] {
+				t.widths[i] = width
+				t.stale = true
 			}
 		}
 	}
 	t.held = append(t.held, batch)
-	if t.rows += batch.NumRows(); t.rows < heldRows && t.size < heldBytes {
+	t.rows += batch.NumRows()
+	if t.rows < heldRows && t.size < heldBytes {
 		return nil
 	}
 	return t.printHeld()
@@ -77,7 +81,8 @@ func (t *table) printHeld() error {
 		for i, field := range t.fields {
 			header = t.appendCell(header, i, field.Name)
 		}
-		t.out.pending, t.stale = t.appendRule(append(header, "|\n"...)), false
+		t.out.pending = t.appendRule(append(header, "|\n"...))
+		t.stale = false
 	}
 	for _, batch := range t.held {
 		if err := t.out.Print(batch); err != nil {
@@ -104,7 +109,8 @@ func (t *table) appendRow(dst []byte, columns []*array.String, row int) []byte {
 
 func (t *table) appendCell(dst []byte, column int, value string) []byte {
 	shown, width := display(value)
-	before, after := 0, max(0, t.widths[column]-width)
+	before := 0
+	after := max(0, t.widths[column]-width)
 	if t.numeric[column] {
 		before, after = after, before
 	}
@@ -130,7 +136,8 @@ func display(value string) (string, int) {
 	return value, len(value)
 }
 
-// escape spells out what a terminal would act on: control characters, marks that reorder text, and bytes that are not UTF-8.
+// escape spells out what a terminal would act on:
+// control characters, marks that reorder text, and bytes that are not UTF-8.
 func escape(value string) string {
 	var out strings.Builder
 	for len(value) > 0 {

@@ -11,9 +11,13 @@ import (
 // Likely reports whether a setting's key or value suggests a secret. It covers Spark's default redaction patterns.
 func Likely(text string) bool {
 	lower := strings.ToLower(text)
-	words := []string{"secret", "password", "passwd", "token", "credential", "url", "accesskey", "access.key", "access-key",
-		"access_key", "account.key", "apikey", "api.key", "api_key", "private.key", "private_key", "encryption.key", "header"}
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) || MaskURLs(text) != text
+	words := []string{
+		"secret", "password", "passwd", "token", "credential", "url", "accesskey", "access.key", "access-key",
+		"access_key", "account.key", "apikey", "api.key", "api_key", "private.key", "private_key", "encryption.key",
+		"header",
+	}
+	isInText := func(word string) bool { return strings.Contains(lower, word) }
+	return slices.ContainsFunc(words, isInText) || MaskURLs(text) != text
 }
 
 // userInfo finds what comes before a URL's host. People paste keys there unescaped, so a password may hold slashes.
@@ -21,7 +25,7 @@ var userInfo = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("://([^\\s'\"`/]*:[^\\s'\"`]*|[^\\s'\"`/]+)@")
 })
 
-// MaskURLs puts stars for the user names and passwords of URLs. Every byte keeps its place.
+// MaskURLs puts stars for the user names and passwords of URLs. Every byte keeps its offset.
 func MaskURLs(text string) string {
 	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
 		return text
@@ -53,9 +57,11 @@ func Mask(text string) string {
 	}
 }
 
-// labelled finds a value after a word that names a secret: in a connection string, a link, a header or a list of options.
+// labelled finds a value after a word that names a secret:
+// in a connection string, a link, a header or a list of options.
 var labelled = sync.OnceValue(func() *regexp.Regexp {
-	const label = `(?:password|passwd|pwd|secret|token|credentials?|signature|\bsig|(?:access|account|api|private|secret)[._-]?key)`
+	const label = `(?:password|passwd|pwd|secret|token|credentials?|signature|\bsig|` +
+		`(?:access|account|api|private|secret)[._-]?key)`
 	return regexp.MustCompile(`(?i)` + label + `['"]?\s*(?:=>?|:|->|\s)\s*('[^']*'?|"[^"]*"?)|` +
 		label + `(?:=|: ?| -> )([^\s,;&'")\]]+)|\b(?:bearer|authorization: basic) ([\w.~+/=-]{8,})`)
 })
@@ -79,7 +85,11 @@ func MaskProse(text string) string {
 
 // mayHoldSecret spares most of a plan's text, where such words are parts of column names, the regular expressions.
 func mayHoldSecret(lower string) bool {
-	for _, end := range [...]string{"password", "passwd", "pwd", "secret", "token", "credential", "credentials", "signature", "sig", "key", "bearer", "authorization"} {
+	endings := [...]string{
+		"password", "passwd", "pwd", "secret", "token", "credential", "credentials", "signature", "sig", "key",
+		"bearer", "authorization",
+	}
+	for _, end := range endings {
 		for _, rest, found := strings.Cut(lower, end); found && rest != ""; _, rest, found = strings.Cut(rest, end) {
 			if strings.IndexByte("=:-'\" \t\r\n", rest[0]) >= 0 {
 				return true

@@ -53,9 +53,12 @@ func (b *Blob) Append(data []byte) error {
 		b.buffer = b.buffer[:0]
 		b.cached = -1
 	}
-	for b.size += len(data); len(data) > 0; {
+	b.size += len(data)
+	for len(data) > 0 {
 		n := min(len(data), blobBufferBytes-len(b.buffer))
-		if b.buffer, data = append(b.buffer, data[:n]...), data[n:]; len(b.buffer) == blobBufferBytes {
+		b.buffer = append(b.buffer, data[:n]...)
+		data = data[n:]
+		if len(b.buffer) == blobBufferBytes {
 			if err := b.flush(); err != nil {
 				return err
 			}
@@ -93,29 +96,41 @@ func (b *Blob) Fill(dst []byte, offset int) error {
 		return io.ErrUnexpectedEOF
 	}
 	for len(dst) > 0 {
-		block, within, n := offset/blobBlock, offset%blobBlock, len(dst)&^(blobBlock-1)
-		var err error
-		if within == 0 && n > 0 {
-			err = b.readBlocks(dst[:n], block)
-		} else if err = b.cache(block); err == nil {
-			n = copy(dst, b.buffer[within:])
-		}
+		n, err := b.readSome(dst, offset)
 		if err != nil {
 			return err
 		}
-		dst, offset = dst[n:], offset+n
+		dst = dst[n:]
+		offset += n
 	}
 	return nil
 }
 
-func (b *Blob) cache(block int) (err error) {
+// readSome fills the start of dst, and returns how much of it. Whole blocks go straight there, past the cache.
+func (b *Blob) readSome(dst []byte, offset int) (int, error) {
+	block := offset / blobBlock
+	within := offset % blobBlock
+	whole := len(dst) &^ (blobBlock - 1)
+	if within == 0 && whole > 0 {
+		return whole, b.readBlocks(dst[:whole], block)
+	}
 	if block != b.cached {
-		b.buffer, b.cached = b.buffer[:min(blobBlock, b.size-block*blobBlock)], -1
-		if err = b.readBlocks(b.buffer, block); err == nil {
-			b.cached = block
+		if err := b.cache(block); err != nil {
+			return 0, err
 		}
 	}
-	return err
+	return copy(dst, b.buffer[within:]), nil
+}
+
+// cache reads a block into the buffer.
+func (b *Blob) cache(block int) error {
+	b.buffer = b.buffer[:min(blobBlock, b.size-block*blobBlock)]
+	b.cached = -1
+	if err := b.readBlocks(b.buffer, block); err != nil {
+		return err
+	}
+	b.cached = block
+	return nil
 }
 
 func (b *Blob) readBlocks(dst []byte, first int) error {

@@ -25,7 +25,9 @@ func (f *File) ReadFrame(buffer []byte, offset int64) (data []byte, next int64, 
 		return nil, 0, f.space.failure("read", err)
 	}
 	extent := Extent{
-		Offset: offset + frameHeaderBytes, Len: binary.LittleEndian.Uint32(header), Checksum: binary.LittleEndian.Uint32(header[4:]),
+		Offset:   offset + frameHeaderBytes,
+		Len:      binary.LittleEndian.Uint32(header),
+		Checksum: binary.LittleEndian.Uint32(header[4:]),
 	}
 	if extent.Len == 0 || int(extent.Len) > cap(buffer) { // A header of zeros would pass the checksum.
 		return nil, 0, f.space.failure("read", errChanged)

@@ -81,11 +81,14 @@ func (f *segmentedFile) locate(offset int64, write bool) (at int64, ok bool) {
 	start, ok := f.segments[offset/segmentBytes]
 	if !ok && write {
 		if last := len(d.free) - 1; last >= 0 {
-			start, d.free = d.free[last], d.free[:last]
+			start = d.free[last]
+			d.free = d.free[:last]
 		} else {
-			start, d.end = d.end, d.end+segmentBytes
+			start = d.end
+			d.end += segmentBytes
 		}
-		f.segments[offset/segmentBytes], ok = start, true
+		f.segments[offset/segmentBytes] = start
+		ok = true
 	}
 	return start + offset%segmentBytes, ok
 }
@@ -101,13 +104,16 @@ func (f *segmentedFile) WriteAllAt(pieces [][]byte, offset int64) error {
 		}
 		at, _ := f.locate(start, true)
 		err := f.shared.WriteAllAt(gathered, at)
-		gathered, start = gathered[:0], offset
+		gathered = gathered[:0]
+		start = offset
 		return err
 	}
 	for _, piece := range pieces {
 		for len(piece) > 0 {
 			n := min(len(piece), roomInSegment(offset))
-			gathered, piece, offset = append(gathered, piece[:n]), piece[n:], offset+int64(n)
+			gathered = append(gathered, piece[:n])
+			piece = piece[n:]
+			offset += int64(n)
 			if offset%segmentBytes != 0 {
 				break
 			}
@@ -120,16 +126,19 @@ func (f *segmentedFile) WriteAllAt(pieces [][]byte, offset int64) error {
 }
 
 func (f *segmentedFile) ReadAt(p []byte, offset int64) (read int, err error) {
-	for read < len(p) && err == nil {
+	for read < len(p) {
 		at, ok := f.locate(offset, false)
 		if !ok {
 			return read, io.EOF
 		}
-		var n int
-		n, err = f.shared.ReadAt(p[read:min(len(p), read+roomInSegment(offset))], at)
-		read, offset = read+n, offset+int64(n)
+		n, err := f.shared.ReadAt(p[read:min(len(p), read+roomInSegment(offset))], at)
+		read += n
+		if err != nil {
+			return read, err
+		}
+		offset += int64(n)
 	}
-	return read, err
+	return read, nil
 }
 
 func (f *segmentedFile) Close() error {
@@ -143,9 +152,12 @@ func (f *segmentedFile) Close() error {
 		d.free = append(d.free, start)
 	}
 	f.segments = nil
-	if d.sharers--; d.sharers > 0 {
+	d.sharers--
+	if d.sharers > 0 {
 		return nil
 	}
-	d.shared, d.end, d.free = nil, 0, nil
+	d.shared = nil
+	d.end = 0
+	d.free = nil
 	return f.shared.Close()
 }

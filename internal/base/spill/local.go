@@ -23,13 +23,15 @@ func (f localFile) WriteAllAt(pieces [][]byte, offset int64) error {
 		}
 		offset += int64(n)
 		for len(pieces) > 0 && n >= len(pieces[0]) {
-			n, pieces = n-len(pieces[0]), pieces[1:]
+			n -= len(pieces[0])
+			pieces = pieces[1:]
 		}
 		if n > 0 { // The write ended within a piece.
 			if _, err := f.WriteAt(pieces[0][n:], offset); err != nil {
 				return err
 			}
-			offset, pieces = offset+int64(len(pieces[0])-n), pieces[1:]
+			offset += int64(len(pieces[0]) - n)
+			pieces = pieces[1:]
 		}
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 )
 
 func TestEveryConditionIsDeclaredOnceWithAState(t *testing.T) {
-	declaration := regexp.MustCompile(`Condition\{"(\w+(?:\.\w+)?)", "(\w*)", `)
+	declaration := regexp.MustCompile(`Condition\{\s*"(\w+(?:\.\w+)?)", "(\w*)", `)
 	declared := map[string]bool{}
 	for _, file := range []string{"spark_conditions.go", "own_conditions.go"} {
 		source, err := os.ReadFile(file)

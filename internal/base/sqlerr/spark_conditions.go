@@ -2,15 +2,18 @@ package sqlerr
 
 // Spark's conditions, with the states of its error-conditions.json.
 var (
-	AggregateFunctionWithNondeterministicExpression = Condition{"AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION", "42845", AnalysisException}
-	AllPartitionColumnsNotAllowed                   = Condition{"ALL_PARTITION_COLUMNS_NOT_ALLOWED", "KD005", AnalysisException}
-	AmbiguousColumnOrField                          = Condition{"AMBIGUOUS_COLUMN_OR_FIELD", "42702", AnalysisException}
-	AmbiguousColumnReference                        = Condition{"AMBIGUOUS_COLUMN_REFERENCE", "42702", AnalysisException}
-	AmbiguousLateralColumnAlias                     = Condition{"AMBIGUOUS_LATERAL_COLUMN_ALIAS", "42702", AnalysisException}
-	AmbiguousReference                              = Condition{"AMBIGUOUS_REFERENCE", "42704", AnalysisException}
-	AmbiguousReferenceToFields                      = Condition{"AMBIGUOUS_REFERENCE_TO_FIELDS", "42000", AnalysisException}
-	ArithmeticOverflow                              = Condition{"ARITHMETIC_OVERFLOW", "22003", ArithmeticException}
-	AssignmentArityMismatch                         = Condition{"ASSIGNMENT_ARITY_MISMATCH", "42802", AnalysisException}
+	AggregateFunctionWithNondeterministicExpression = Condition{
+		"AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION", "42845", AnalysisException,
+	}
+
+	AllPartitionColumnsNotAllowed = Condition{"ALL_PARTITION_COLUMNS_NOT_ALLOWED", "KD005", AnalysisException}
+	AmbiguousColumnOrField        = Condition{"AMBIGUOUS_COLUMN_OR_FIELD", "42702", AnalysisException}
+	AmbiguousColumnReference      = Condition{"AMBIGUOUS_COLUMN_REFERENCE", "42702", AnalysisException}
+	AmbiguousLateralColumnAlias   = Condition{"AMBIGUOUS_LATERAL_COLUMN_ALIAS", "42702", AnalysisException}
+	AmbiguousReference            = Condition{"AMBIGUOUS_REFERENCE", "42704", AnalysisException}
+	AmbiguousReferenceToFields    = Condition{"AMBIGUOUS_REFERENCE_TO_FIELDS", "42000", AnalysisException}
+	ArithmeticOverflow            = Condition{"ARITHMETIC_OVERFLOW", "22003", ArithmeticException}
+	AssignmentArityMismatch       = Condition{"ASSIGNMENT_ARITY_MISMATCH", "42802", AnalysisException}
 
 	BinaryArithmeticOverflow = Condition{"BINARY_ARITHMETIC_OVERFLOW", "22003", ArithmeticException}
 
@@ -48,52 +51,66 @@ var (
 	ConversionInvalidInput        = Condition{"CONVERSION_INVALID_INPUT", "22018", IllegalArgumentException}
 	CreateViewColumnArityMismatch = Condition{"CREATE_VIEW_COLUMN_ARITY_MISMATCH", "21S01", AnalysisException}
 
-	DatatypeMismatch                                       = Condition{"DATATYPE_MISMATCH", "42K09", AnalysisException}
-	DatatypeMismatchArrayFunctionDiffTypes                 = DatatypeMismatch.subclass("ARRAY_FUNCTION_DIFF_TYPES")
-	DatatypeMismatchBinaryArrayDiffTypes                   = DatatypeMismatch.subclass("BINARY_ARRAY_DIFF_TYPES")
-	DatatypeMismatchBinaryOpDiffTypes                      = DatatypeMismatch.subclass("BINARY_OP_DIFF_TYPES")
-	DatatypeMismatchBinaryOpWrongType                      = DatatypeMismatch.subclass("BINARY_OP_WRONG_TYPE")
-	DatatypeMismatchCannotDropAllFields                    = DatatypeMismatch.subclass("CANNOT_DROP_ALL_FIELDS")
-	DatatypeMismatchCastWithoutSuggestion                  = DatatypeMismatch.subclass("CAST_WITHOUT_SUGGESTION")
-	DatatypeMismatchCreateNamedStructWithoutFoldableString = DatatypeMismatch.subclass("CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING")
-	DatatypeMismatchDataDiffTypes                          = DatatypeMismatch.subclass("DATA_DIFF_TYPES")
-	DatatypeMismatchFilterNotBoolean                       = DatatypeMismatch.subclass("FILTER_NOT_BOOLEAN")
-	DatatypeMismatchHashMapType                            = DatatypeMismatch.subclass("HASH_MAP_TYPE")
-	DatatypeMismatchInputSizeNotOne                        = DatatypeMismatch.subclass("INPUT_SIZE_NOT_ONE")
-	DatatypeMismatchInvalidArgValue                        = DatatypeMismatch.subclass("INVALID_ARG_VALUE")
-	DatatypeMismatchInvalidJSONMapKeyType                  = DatatypeMismatch.subclass("INVALID_JSON_MAP_KEY_TYPE")
-	DatatypeMismatchInvalidJSONSchema                      = DatatypeMismatch.subclass("INVALID_JSON_SCHEMA")
-	DatatypeMismatchInvalidMapKeyType                      = DatatypeMismatch.subclass("INVALID_MAP_KEY_TYPE")
-	DatatypeMismatchInvalidOrderingType                    = DatatypeMismatch.subclass("INVALID_ORDERING_TYPE")
-	DatatypeMismatchInSubqueryDataTypeMismatch             = DatatypeMismatch.subclass("IN_SUBQUERY_DATA_TYPE_MISMATCH")
-	DatatypeMismatchInSubqueryLengthMismatch               = DatatypeMismatch.subclass("IN_SUBQUERY_LENGTH_MISMATCH")
-	DatatypeMismatchMapFunctionDiffTypes                   = DatatypeMismatch.subclass("MAP_FUNCTION_DIFF_TYPES")
-	DatatypeMismatchMapZipWithDiffTypes                    = DatatypeMismatch.subclass("MAP_ZIP_WITH_DIFF_TYPES")
-	DatatypeMismatchNonFoldableInput                       = DatatypeMismatch.subclass("NON_FOLDABLE_INPUT")
-	DatatypeMismatchNullType                               = DatatypeMismatch.subclass("NULL_TYPE")
-	DatatypeMismatchParameterConstraintViolation           = DatatypeMismatch.subclass("PARAMETER_CONSTRAINT_VIOLATION")
-	DatatypeMismatchRangeFrameInvalidType                  = DatatypeMismatch.subclass("RANGE_FRAME_INVALID_TYPE")
-	DatatypeMismatchRangeFrameMultiOrder                   = DatatypeMismatch.subclass("RANGE_FRAME_MULTI_ORDER")
-	DatatypeMismatchRangeFrameWithoutOrder                 = DatatypeMismatch.subclass("RANGE_FRAME_WITHOUT_ORDER")
-	DatatypeMismatchSequenceWrongInputTypes                = DatatypeMismatch.subclass("SEQUENCE_WRONG_INPUT_TYPES")
-	DatatypeMismatchSpecifiedWindowFrameDiffTypes          = DatatypeMismatch.subclass("SPECIFIED_WINDOW_FRAME_DIFF_TYPES")
-	DatatypeMismatchSpecifiedWindowFrameInvalidBound       = DatatypeMismatch.subclass("SPECIFIED_WINDOW_FRAME_INVALID_BOUND")
-	DatatypeMismatchSpecifiedWindowFrameUnacceptedType     = DatatypeMismatch.subclass("SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE")
-	DatatypeMismatchSpecifiedWindowFrameWithoutFoldable    = DatatypeMismatch.subclass("SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE")
-	DatatypeMismatchSpecifiedWindowFrameWrongComparison    = DatatypeMismatch.subclass("SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON")
-	DatatypeMismatchStackColumnDiffTypes                   = DatatypeMismatch.subclass("STACK_COLUMN_DIFF_TYPES")
-	DatatypeMismatchUnexpectedInputType                    = DatatypeMismatch.subclass("UNEXPECTED_INPUT_TYPE")
-	DatatypeMismatchUnexpectedNull                         = DatatypeMismatch.subclass("UNEXPECTED_NULL")
-	DatatypeMismatchUnsupportedInputType                   = DatatypeMismatch.subclass("UNSUPPORTED_INPUT_TYPE")
-	DatatypeMismatchValueOutOfRange                        = DatatypeMismatch.subclass("VALUE_OUT_OF_RANGE")
+	DatatypeMismatch                       = Condition{"DATATYPE_MISMATCH", "42K09", AnalysisException}
+	DatatypeMismatchArrayFunctionDiffTypes = DatatypeMismatch.subclass("ARRAY_FUNCTION_DIFF_TYPES")
+	DatatypeMismatchBinaryArrayDiffTypes   = DatatypeMismatch.subclass("BINARY_ARRAY_DIFF_TYPES")
+	DatatypeMismatchBinaryOpDiffTypes      = DatatypeMismatch.subclass("BINARY_OP_DIFF_TYPES")
+	DatatypeMismatchBinaryOpWrongType      = DatatypeMismatch.subclass("BINARY_OP_WRONG_TYPE")
+	DatatypeMismatchCannotDropAllFields    = DatatypeMismatch.subclass("CANNOT_DROP_ALL_FIELDS")
+	DatatypeMismatchCastWithoutSuggestion  = DatatypeMismatch.subclass("CAST_WITHOUT_SUGGESTION")
+
+	DatatypeMismatchCreateNamedStructWithoutFoldableString = DatatypeMismatch.subclass(
+		"CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING")
+
+	DatatypeMismatchDataDiffTypes                    = DatatypeMismatch.subclass("DATA_DIFF_TYPES")
+	DatatypeMismatchFilterNotBoolean                 = DatatypeMismatch.subclass("FILTER_NOT_BOOLEAN")
+	DatatypeMismatchHashMapType                      = DatatypeMismatch.subclass("HASH_MAP_TYPE")
+	DatatypeMismatchInputSizeNotOne                  = DatatypeMismatch.subclass("INPUT_SIZE_NOT_ONE")
+	DatatypeMismatchInvalidArgValue                  = DatatypeMismatch.subclass("INVALID_ARG_VALUE")
+	DatatypeMismatchInvalidJSONMapKeyType            = DatatypeMismatch.subclass("INVALID_JSON_MAP_KEY_TYPE")
+	DatatypeMismatchInvalidJSONSchema                = DatatypeMismatch.subclass("INVALID_JSON_SCHEMA")
+	DatatypeMismatchInvalidMapKeyType                = DatatypeMismatch.subclass("INVALID_MAP_KEY_TYPE")
+	DatatypeMismatchInvalidOrderingType              = DatatypeMismatch.subclass("INVALID_ORDERING_TYPE")
+	DatatypeMismatchInSubqueryDataTypeMismatch       = DatatypeMismatch.subclass("IN_SUBQUERY_DATA_TYPE_MISMATCH")
+	DatatypeMismatchInSubqueryLengthMismatch         = DatatypeMismatch.subclass("IN_SUBQUERY_LENGTH_MISMATCH")
+	DatatypeMismatchMapFunctionDiffTypes             = DatatypeMismatch.subclass("MAP_FUNCTION_DIFF_TYPES")
+	DatatypeMismatchMapZipWithDiffTypes              = DatatypeMismatch.subclass("MAP_ZIP_WITH_DIFF_TYPES")
+	DatatypeMismatchNonFoldableInput                 = DatatypeMismatch.subclass("NON_FOLDABLE_INPUT")
+	DatatypeMismatchNullType                         = DatatypeMismatch.subclass("NULL_TYPE")
+	DatatypeMismatchParameterConstraintViolation     = DatatypeMismatch.subclass("PARAMETER_CONSTRAINT_VIOLATION")
+	DatatypeMismatchRangeFrameInvalidType            = DatatypeMismatch.subclass("RANGE_FRAME_INVALID_TYPE")
+	DatatypeMismatchRangeFrameMultiOrder             = DatatypeMismatch.subclass("RANGE_FRAME_MULTI_ORDER")
+	DatatypeMismatchRangeFrameWithoutOrder           = DatatypeMismatch.subclass("RANGE_FRAME_WITHOUT_ORDER")
+	DatatypeMismatchSequenceWrongInputTypes          = DatatypeMismatch.subclass("SEQUENCE_WRONG_INPUT_TYPES")
+	DatatypeMismatchSpecifiedWindowFrameDiffTypes    = DatatypeMismatch.subclass("SPECIFIED_WINDOW_FRAME_DIFF_TYPES")
+	DatatypeMismatchSpecifiedWindowFrameInvalidBound = DatatypeMismatch.subclass("SPECIFIED_WINDOW_FRAME_INVALID_BOUND")
+
+	DatatypeMismatchSpecifiedWindowFrameUnacceptedType = DatatypeMismatch.subclass(
+		"SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE")
+
+	DatatypeMismatchSpecifiedWindowFrameWithoutFoldable = DatatypeMismatch.subclass(
+		"SPECIFIED_WINDOW_FRAME_WITHOUT_FOLDABLE")
+
+	DatatypeMismatchSpecifiedWindowFrameWrongComparison = DatatypeMismatch.subclass(
+		"SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON")
+
+	DatatypeMismatchStackColumnDiffTypes = DatatypeMismatch.subclass("STACK_COLUMN_DIFF_TYPES")
+	DatatypeMismatchUnexpectedInputType  = DatatypeMismatch.subclass("UNEXPECTED_INPUT_TYPE")
+	DatatypeMismatchUnexpectedNull       = DatatypeMismatch.subclass("UNEXPECTED_NULL")
+	DatatypeMismatchUnsupportedInputType = DatatypeMismatch.subclass("UNSUPPORTED_INPUT_TYPE")
+	DatatypeMismatchValueOutOfRange      = DatatypeMismatch.subclass("VALUE_OUT_OF_RANGE")
 
 	DatatypeMissingSize = Condition{"DATATYPE_MISSING_SIZE", "42K01", ParseException}
 
 	DatetimeFieldOutOfBounds               = Condition{"DATETIME_FIELD_OUT_OF_BOUNDS", "22023", DateTimeException}
 	DatetimeFieldOutOfBoundsWithSuggestion = DatetimeFieldOutOfBounds.subclass("WITH_SUGGESTION")
 
-	DatetimeOverflow                    = Condition{"DATETIME_OVERFLOW", "22008", ArithmeticException}
-	DecimalPrecisionExceedsMaxPrecision = Condition{"DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "22003", ArithmeticException}
+	DatetimeOverflow = Condition{"DATETIME_OVERFLOW", "22008", ArithmeticException}
+
+	DecimalPrecisionExceedsMaxPrecision = Condition{
+		"DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", "22003", ArithmeticException,
+	}
+
 	DistinctWindowFunctionUnsupported   = Condition{"DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", "0A000", AnalysisException}
 	DivideByZero                        = Condition{"DIVIDE_BY_ZERO", "22012", ArithmeticException}
 	DuplicatedCTENames                  = Condition{"DUPLICATED_CTE_NAMES", "42602", ParseException}
@@ -103,10 +120,13 @@ var (
 	DuplicateKey                        = Condition{"DUPLICATE_KEY", "23505", ParseException}
 	DuplicateRoutineParameterAssignment = Condition{"DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "4274K", AnalysisException}
 
-	EmptySchemaNotSupportedForDatasource = Condition{"EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "0A000", AnalysisException}
-	ExceedLimitLength                    = Condition{"EXCEED_LIMIT_LENGTH", "54006", RuntimeException}
-	ExceptNestedColumnInvalidType        = Condition{"EXCEPT_NESTED_COLUMN_INVALID_TYPE", "428H2", AnalysisException}
-	ExceptOverlappingColumns             = Condition{"EXCEPT_OVERLAPPING_COLUMNS", "42702", AnalysisException}
+	EmptySchemaNotSupportedForDatasource = Condition{
+		"EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "0A000", AnalysisException,
+	}
+
+	ExceedLimitLength             = Condition{"EXCEED_LIMIT_LENGTH", "54006", RuntimeException}
+	ExceptNestedColumnInvalidType = Condition{"EXCEPT_NESTED_COLUMN_INVALID_TYPE", "428H2", AnalysisException}
+	ExceptOverlappingColumns      = Condition{"EXCEPT_OVERLAPPING_COLUMNS", "42702", AnalysisException}
 
 	ExpectTableNotView              = Condition{"EXPECT_TABLE_NOT_VIEW", "42809", AnalysisException}
 	ExpectTableNotViewNoAlternative = ExpectTableNotView.subclass("NO_ALTERNATIVE")
@@ -149,8 +169,10 @@ var (
 	IncompleteTypeDefinitionMap    = IncompleteTypeDefinition.subclass("MAP")
 	IncompleteTypeDefinitionStruct = IncompleteTypeDefinition.subclass("STRUCT")
 
-	InconsistentBehaviorCrossVersion                           = Condition{"INCONSISTENT_BEHAVIOR_CROSS_VERSION", "42K0B", UpgradeException}
-	InconsistentBehaviorCrossVersionDatetimePatternRecognition = InconsistentBehaviorCrossVersion.subclass("DATETIME_PATTERN_RECOGNITION")
+	InconsistentBehaviorCrossVersion = Condition{"INCONSISTENT_BEHAVIOR_CROSS_VERSION", "42K0B", UpgradeException}
+
+	InconsistentBehaviorCrossVersionDatetimePatternRecognition = InconsistentBehaviorCrossVersion.subclass(
+		"DATETIME_PATTERN_RECOGNITION")
 
 	InsertColumnArityMismatch                     = Condition{"INSERT_COLUMN_ARITY_MISMATCH", "21S01", AnalysisException}
 	InsertColumnArityMismatchNotEnoughDataColumns = InsertColumnArityMismatch.subclass("NOT_ENOUGH_DATA_COLUMNS")
@@ -176,10 +198,15 @@ var (
 	InvalidBucketCount           = Condition{"INVALID_BUCKET_COUNT", "22003", AnalysisException}
 	InvalidBucketFile            = Condition{"INVALID_BUCKET_FILE", "58030", SparkException}
 
-	InvalidCloneSessionRequest                             = Condition{"INVALID_CLONE_SESSION_REQUEST", "42K04", SQLException}
-	InvalidCloneSessionRequestTargetSessionIDAlreadyClosed = InvalidCloneSessionRequest.subclass("TARGET_SESSION_ID_ALREADY_CLOSED")
-	InvalidCloneSessionRequestTargetSessionIDAlreadyExists = InvalidCloneSessionRequest.subclass("TARGET_SESSION_ID_ALREADY_EXISTS")
-	InvalidCloneSessionRequestTargetSessionIDFormat        = InvalidCloneSessionRequest.subclass("TARGET_SESSION_ID_FORMAT")
+	InvalidCloneSessionRequest = Condition{"INVALID_CLONE_SESSION_REQUEST", "42K04", SQLException}
+
+	InvalidCloneSessionRequestTargetSessionIDAlreadyClosed = InvalidCloneSessionRequest.subclass(
+		"TARGET_SESSION_ID_ALREADY_CLOSED")
+
+	InvalidCloneSessionRequestTargetSessionIDAlreadyExists = InvalidCloneSessionRequest.subclass(
+		"TARGET_SESSION_ID_ALREADY_EXISTS")
+
+	InvalidCloneSessionRequestTargetSessionIDFormat = InvalidCloneSessionRequest.subclass("TARGET_SESSION_ID_FORMAT")
 
 	InvalidColumnOrFieldDataType = Condition{"INVALID_COLUMN_OR_FIELD_DATA_TYPE", "42000", AnalysisException}
 
@@ -230,18 +257,25 @@ var (
 	InvalidIdentifier  = Condition{"INVALID_IDENTIFIER", "42602", ParseException}
 	InvalidIndexOfZero = Condition{"INVALID_INDEX_OF_ZERO", "22003", RuntimeException}
 
-	InvalidInlineTable                                      = Condition{"INVALID_INLINE_TABLE", "42000", AnalysisException}
-	InvalidInlineTableCannotEvaluateExpressionInInlineTable = InvalidInlineTable.subclass("CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE")
-	InvalidInlineTableIncompatibleTypesInInlineTable        = InvalidInlineTable.subclass("INCOMPATIBLE_TYPES_IN_INLINE_TABLE")
-	InvalidInlineTableNumColumnsMismatch                    = InvalidInlineTable.subclass("NUM_COLUMNS_MISMATCH")
+	InvalidInlineTable = Condition{"INVALID_INLINE_TABLE", "42000", AnalysisException}
 
-	InvalidIntervalFormat                            = Condition{"INVALID_INTERVAL_FORMAT", "22006", IllegalArgumentException}
+	InvalidInlineTableCannotEvaluateExpressionInInlineTable = InvalidInlineTable.subclass(
+		"CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE")
+
+	InvalidInlineTableIncompatibleTypesInInlineTable = InvalidInlineTable.subclass("INCOMPATIBLE_TYPES_IN_INLINE_TABLE")
+	InvalidInlineTableNumColumnsMismatch             = InvalidInlineTable.subclass("NUM_COLUMNS_MISMATCH")
+
+	InvalidIntervalFormat = Condition{"INVALID_INTERVAL_FORMAT", "22006", IllegalArgumentException}
+
 	InvalidIntervalFormatTimezoneIntervalOutOfRange  = InvalidIntervalFormat.subclass("TIMEZONE_INTERVAL_OUT_OF_RANGE")
 	InvalidIntervalFormatUnmatchedFormatString       = InvalidIntervalFormat.subclass("UNMATCHED_FORMAT_STRING")
 	InvalidIntervalFormatUnsupportedFromToExpression = InvalidIntervalFormat.subclass("UNSUPPORTED_FROM_TO_EXPRESSION")
 
-	InvalidIntervalWithMicrosecondsAddition = Condition{"INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION", "22006", IllegalArgumentException}
-	InvalidJSONDataType                     = Condition{"INVALID_JSON_DATA_TYPE", "2203G", AnalysisException}
+	InvalidIntervalWithMicrosecondsAddition = Condition{
+		"INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION", "22006", IllegalArgumentException,
+	}
+
+	InvalidJSONDataType = Condition{"INVALID_JSON_DATA_TYPE", "2203G", AnalysisException}
 
 	InvalidLambdaFunctionCall                       = Condition{"INVALID_LAMBDA_FUNCTION_CALL", "42K0D", AnalysisException}
 	InvalidLambdaFunctionCallDuplicateArgNames      = InvalidLambdaFunctionCall.subclass("DUPLICATE_ARG_NAMES")
@@ -303,14 +337,20 @@ var (
 	InvalidSetSyntax            = Condition{"INVALID_SET_SYNTAX", "42000", ParseException}
 	InvalidSQLArg               = Condition{"INVALID_SQL_ARG", "42K08", AnalysisException}
 
-	InvalidSQLSyntax                              = Condition{"INVALID_SQL_SYNTAX", "42000", ParseException}
-	InvalidSQLSyntaxCreateTableAsSelect           = InvalidSQLSyntax.subclass("CREATE_TABLE_AS_SELECT")
-	InvalidSQLSyntaxFunctionWithUnsupportedSyntax = Condition{"INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "42000", AnalysisException}
-	InvalidSQLSyntaxRepetitiveWindowDefinition    = InvalidSQLSyntax.subclass("REPETITIVE_WINDOW_DEFINITION")
-	InvalidSQLSyntaxUnresolvedWindowReference     = InvalidSQLSyntax.subclass("UNRESOLVED_WINDOW_REFERENCE")
+	InvalidSQLSyntax                    = Condition{"INVALID_SQL_SYNTAX", "42000", ParseException}
+	InvalidSQLSyntaxCreateTableAsSelect = InvalidSQLSyntax.subclass("CREATE_TABLE_AS_SELECT")
 
-	InvalidSubqueryExpression                                            = Condition{"INVALID_SUBQUERY_EXPRESSION", "42823", AnalysisException}
-	InvalidSubqueryExpressionScalarSubqueryReturnMoreThanOneOutputColumn = InvalidSubqueryExpression.subclass("SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN")
+	InvalidSQLSyntaxFunctionWithUnsupportedSyntax = Condition{
+		"INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "42000", AnalysisException,
+	}
+
+	InvalidSQLSyntaxRepetitiveWindowDefinition = InvalidSQLSyntax.subclass("REPETITIVE_WINDOW_DEFINITION")
+	InvalidSQLSyntaxUnresolvedWindowReference  = InvalidSQLSyntax.subclass("UNRESOLVED_WINDOW_REFERENCE")
+
+	InvalidSubqueryExpression = Condition{"INVALID_SUBQUERY_EXPRESSION", "42823", AnalysisException}
+
+	InvalidSubqueryExpressionScalarSubqueryReturnMoreThanOneOutputColumn = InvalidSubqueryExpression.subclass(
+		"SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN")
 
 	InvalidTempObjReference = Condition{"INVALID_TEMP_OBJ_REFERENCE", "42K0F", AnalysisException}
 	InvalidTimezone         = Condition{"INVALID_TIMEZONE", "22009", DateTimeException}
@@ -326,11 +366,15 @@ var (
 	InvalidWhereCondition               = Condition{"INVALID_WHERE_CONDITION", "42903", AnalysisException}
 	InvalidWindowSpecForAggregationFunc = Condition{"INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", "42601", AnalysisException}
 
-	InvalidWithinGroupExpression                          = Condition{"INVALID_WITHIN_GROUP_EXPRESSION", "42K0K", AnalysisException}
-	InvalidWithinGroupExpressionDistinctUnsupported       = InvalidWithinGroupExpression.subclass("DISTINCT_UNSUPPORTED")
-	InvalidWithinGroupExpressionMismatchWithDistinctInput = InvalidWithinGroupExpression.subclass("MISMATCH_WITH_DISTINCT_INPUT")
-	InvalidWithinGroupExpressionWithinGroupMissing        = InvalidWithinGroupExpression.subclass("WITHIN_GROUP_MISSING")
-	InvalidWithinGroupExpressionWrongNumOrderings         = InvalidWithinGroupExpression.subclass("WRONG_NUM_ORDERINGS")
+	InvalidWithinGroupExpression = Condition{"INVALID_WITHIN_GROUP_EXPRESSION", "42K0K", AnalysisException}
+
+	InvalidWithinGroupExpressionDistinctUnsupported = InvalidWithinGroupExpression.subclass("DISTINCT_UNSUPPORTED")
+
+	InvalidWithinGroupExpressionMismatchWithDistinctInput = InvalidWithinGroupExpression.subclass(
+		"MISMATCH_WITH_DISTINCT_INPUT")
+
+	InvalidWithinGroupExpressionWithinGroupMissing = InvalidWithinGroupExpression.subclass("WITHIN_GROUP_MISSING")
+	InvalidWithinGroupExpressionWrongNumOrderings  = InvalidWithinGroupExpression.subclass("WRONG_NUM_ORDERINGS")
 
 	JoinConditionIsNotBooleanType = Condition{"JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE", "42K0E", AnalysisException}
 
@@ -347,15 +391,19 @@ var (
 	MultiAliasWithoutGenerator  = Condition{"MULTI_ALIAS_WITHOUT_GENERATOR", "42K0E", AnalysisException}
 	MultiTimeWindowsUnsupported = Condition{"MULTI_TIME_WINDOWS_UNSUPPORTED", "0A000", AnalysisException}
 
-	NamedParametersNotSupported         = Condition{"NAMED_PARAMETERS_NOT_SUPPORTED", "4274K", AnalysisException}
-	NegativeValuesInFrequencyExpression = Condition{"NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "22003", IllegalArgumentException}
-	NestedAggregateFunction             = Condition{"NESTED_AGGREGATE_FUNCTION", "42607", AnalysisException}
-	NonFoldableArgument                 = Condition{"NON_FOLDABLE_ARGUMENT", "42K08", AnalysisException}
-	NonLiteralPivotValues               = Condition{"NON_LITERAL_PIVOT_VALUES", "42K08", AnalysisException}
-	NotNullConstraintViolation          = Condition{"NOT_NULL_CONSTRAINT_VIOLATION", "42000", AnalysisException}
-	NullableColumnOrField               = Condition{"NULLABLE_COLUMN_OR_FIELD", "42000", AnalysisException}
-	NullMapKey                          = Condition{"NULL_MAP_KEY", "2200E", RuntimeException}
-	NumericOutOfSupportedRange          = Condition{"NUMERIC_OUT_OF_SUPPORTED_RANGE", "22003", ArithmeticException}
+	NamedParametersNotSupported = Condition{"NAMED_PARAMETERS_NOT_SUPPORTED", "4274K", AnalysisException}
+
+	NegativeValuesInFrequencyExpression = Condition{
+		"NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "22003", IllegalArgumentException,
+	}
+
+	NestedAggregateFunction    = Condition{"NESTED_AGGREGATE_FUNCTION", "42607", AnalysisException}
+	NonFoldableArgument        = Condition{"NON_FOLDABLE_ARGUMENT", "42K08", AnalysisException}
+	NonLiteralPivotValues      = Condition{"NON_LITERAL_PIVOT_VALUES", "42K08", AnalysisException}
+	NotNullConstraintViolation = Condition{"NOT_NULL_CONSTRAINT_VIOLATION", "42000", AnalysisException}
+	NullableColumnOrField      = Condition{"NULLABLE_COLUMN_OR_FIELD", "42000", AnalysisException}
+	NullMapKey                 = Condition{"NULL_MAP_KEY", "2200E", RuntimeException}
+	NumericOutOfSupportedRange = Condition{"NUMERIC_OUT_OF_SUPPORTED_RANGE", "22003", ArithmeticException}
 
 	NumericValueOutOfRange               = Condition{"NUMERIC_VALUE_OUT_OF_RANGE", "22003", ArithmeticException}
 	NumericValueOutOfRangeWithSuggestion = NumericValueOutOfRange.subclass("WITH_SUGGESTION")
@@ -383,17 +431,21 @@ var (
 	RequiresSinglePartNamespace = Condition{"REQUIRES_SINGLE_PART_NAMESPACE", "42K05", AnalysisException}
 	RoutineNotFound             = Condition{"ROUTINE_NOT_FOUND", "42883", AnalysisException}
 
-	ScalarSubqueryTooManyRows               = Condition{"SCALAR_SUBQUERY_TOO_MANY_ROWS", "21000", RuntimeException}
-	SchemaAlreadyExists                     = Condition{"SCHEMA_ALREADY_EXISTS", "42P06", AnalysisException}
-	SchemaNotEmpty                          = Condition{"SCHEMA_NOT_EMPTY", "2BP01", AnalysisException}
-	SchemaNotFound                          = Condition{"SCHEMA_NOT_FOUND", "42704", AnalysisException}
-	SecondFunctionArgumentNotInteger        = Condition{"SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", "22023", AnalysisException}
-	SeedExpressionIsUnfoldable              = Condition{"SEED_EXPRESSION_IS_UNFOLDABLE", "42K08", AnalysisException}
-	SortByWithoutBucketing                  = Condition{"SORT_BY_WITHOUT_BUCKETING", "42601", AnalysisException}
-	SQLConfNotFound                         = Condition{"SQL_CONF_NOT_FOUND", "42K0I", NoSuchElementException}
-	StarGroupByPos                          = Condition{"STAR_GROUP_BY_POS", "0A000", AnalysisException}
-	StaticPartitionColumnInInsertColumnList = Condition{"STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST", "42713", AnalysisException}
-	SumOfLimitAndOffsetExceedsMaxInt        = Condition{"SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT", "22003", AnalysisException}
+	ScalarSubqueryTooManyRows        = Condition{"SCALAR_SUBQUERY_TOO_MANY_ROWS", "21000", RuntimeException}
+	SchemaAlreadyExists              = Condition{"SCHEMA_ALREADY_EXISTS", "42P06", AnalysisException}
+	SchemaNotEmpty                   = Condition{"SCHEMA_NOT_EMPTY", "2BP01", AnalysisException}
+	SchemaNotFound                   = Condition{"SCHEMA_NOT_FOUND", "42704", AnalysisException}
+	SecondFunctionArgumentNotInteger = Condition{"SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", "22023", AnalysisException}
+	SeedExpressionIsUnfoldable       = Condition{"SEED_EXPRESSION_IS_UNFOLDABLE", "42K08", AnalysisException}
+	SortByWithoutBucketing           = Condition{"SORT_BY_WITHOUT_BUCKETING", "42601", AnalysisException}
+	SQLConfNotFound                  = Condition{"SQL_CONF_NOT_FOUND", "42K0I", NoSuchElementException}
+	StarGroupByPos                   = Condition{"STAR_GROUP_BY_POS", "0A000", AnalysisException}
+
+	StaticPartitionColumnInInsertColumnList = Condition{
+		"STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST", "42713", AnalysisException,
+	}
+
+	SumOfLimitAndOffsetExceedsMaxInt = Condition{"SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT", "22003", AnalysisException}
 
 	TableOrViewAlreadyExists     = Condition{"TABLE_OR_VIEW_ALREADY_EXISTS", "42P07", AnalysisException}
 	TableOrViewNotFound          = Condition{"TABLE_OR_VIEW_NOT_FOUND", "42P01", AnalysisException}
@@ -432,21 +484,26 @@ var (
 	UnsupportedExprForOperator       = Condition{"UNSUPPORTED_EXPR_FOR_OPERATOR", "42K0E", AnalysisException}
 	UnsupportedExprForWindow         = Condition{"UNSUPPORTED_EXPR_FOR_WINDOW", "42P20", AnalysisException}
 
-	UnsupportedFeature                                                 = Condition{"UNSUPPORTED_FEATURE", "0A000", AnalysisException}
-	UnsupportedFeatureAESMode                                          = UnsupportedFeature.subclass("AES_MODE")
-	UnsupportedFeatureAESModeAad                                       = UnsupportedFeature.subclass("AES_MODE_AAD")
-	UnsupportedFeatureAESModeIv                                        = UnsupportedFeature.subclass("AES_MODE_IV")
-	UnsupportedFeatureCombinationQueryResultClauses                    = UnsupportedFeature.subclass("COMBINATION_QUERY_RESULT_CLAUSES")
-	UnsupportedFeatureDropDatabase                                     = UnsupportedFeature.subclass("DROP_DATABASE")
-	UnsupportedFeatureLateralColumnAliasInAggregateFunc                = UnsupportedFeature.subclass("LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC")
-	UnsupportedFeatureLateralColumnAliasInAggregateWithWindowAndHaving = UnsupportedFeature.subclass("LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING")
-	UnsupportedFeatureLateralColumnAliasInGroupBy                      = UnsupportedFeature.subclass("LATERAL_COLUMN_ALIAS_IN_GROUP_BY")
-	UnsupportedFeatureLateralColumnAliasInWindow                       = UnsupportedFeature.subclass("LATERAL_COLUMN_ALIAS_IN_WINDOW")
-	UnsupportedFeatureLateralJoinUsing                                 = UnsupportedFeature.subclass("LATERAL_JOIN_USING")
-	UnsupportedFeatureReplaceNestedColumn                              = UnsupportedFeature.subclass("REPLACE_NESTED_COLUMN")
-	UnsupportedFeatureSetOperationOnMapType                            = UnsupportedFeature.subclass("SET_OPERATION_ON_MAP_TYPE")
-	UnsupportedFeatureTableOperation                                   = UnsupportedFeature.subclass("TABLE_OPERATION")
-	UnsupportedFeatureTimeTravel                                       = UnsupportedFeature.subclass("TIME_TRAVEL")
+	UnsupportedFeature                              = Condition{"UNSUPPORTED_FEATURE", "0A000", AnalysisException}
+	UnsupportedFeatureAESMode                       = UnsupportedFeature.subclass("AES_MODE")
+	UnsupportedFeatureAESModeAad                    = UnsupportedFeature.subclass("AES_MODE_AAD")
+	UnsupportedFeatureAESModeIv                     = UnsupportedFeature.subclass("AES_MODE_IV")
+	UnsupportedFeatureCombinationQueryResultClauses = UnsupportedFeature.subclass("COMBINATION_QUERY_RESULT_CLAUSES")
+	UnsupportedFeatureDropDatabase                  = UnsupportedFeature.subclass("DROP_DATABASE")
+
+	UnsupportedFeatureLateralColumnAliasInAggregateFunc = UnsupportedFeature.subclass(
+		"LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC")
+
+	UnsupportedFeatureLateralColumnAliasInAggregateWithWindowAndHaving = UnsupportedFeature.subclass(
+		"LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING")
+
+	UnsupportedFeatureLateralColumnAliasInGroupBy = UnsupportedFeature.subclass("LATERAL_COLUMN_ALIAS_IN_GROUP_BY")
+	UnsupportedFeatureLateralColumnAliasInWindow  = UnsupportedFeature.subclass("LATERAL_COLUMN_ALIAS_IN_WINDOW")
+	UnsupportedFeatureLateralJoinUsing            = UnsupportedFeature.subclass("LATERAL_JOIN_USING")
+	UnsupportedFeatureReplaceNestedColumn         = UnsupportedFeature.subclass("REPLACE_NESTED_COLUMN")
+	UnsupportedFeatureSetOperationOnMapType       = UnsupportedFeature.subclass("SET_OPERATION_ON_MAP_TYPE")
+	UnsupportedFeatureTableOperation              = UnsupportedFeature.subclass("TABLE_OPERATION")
+	UnsupportedFeatureTimeTravel                  = UnsupportedFeature.subclass("TIME_TRAVEL")
 
 	UnsupportedGenerator                    = Condition{"UNSUPPORTED_GENERATOR", "42K0E", AnalysisException}
 	UnsupportedGeneratorMultiGenerator      = UnsupportedGenerator.subclass("MULTI_GENERATOR")
@@ -458,8 +515,12 @@ var (
 	UnsupportedOverwrite     = Condition{"UNSUPPORTED_OVERWRITE", "42902", AnalysisException}
 	UnsupportedOverwritePath = UnsupportedOverwrite.subclass("PATH")
 
-	UnsupportedSubqueryExpressionCategory                    = Condition{"UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY", "0A000", AnalysisException}
-	UnsupportedSubqueryExpressionCategoryHigherOrderFunction = UnsupportedSubqueryExpressionCategory.subclass("HIGHER_ORDER_FUNCTION")
+	UnsupportedSubqueryExpressionCategory = Condition{
+		"UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY", "0A000", AnalysisException,
+	}
+
+	UnsupportedSubqueryExpressionCategoryHigherOrderFunction = UnsupportedSubqueryExpressionCategory.subclass(
+		"HIGHER_ORDER_FUNCTION")
 
 	UnsupportedTypedLiteral = Condition{"UNSUPPORTED_TYPED_LITERAL", "0A000", ParseException}
 	UserRaisedException     = Condition{"USER_RAISED_EXCEPTION", "P0001", RuntimeException}

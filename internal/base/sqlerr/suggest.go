@@ -5,14 +5,16 @@ import "strings"
 // Closest returns the candidate that name is most likely a misspelling of, if any is near enough.
 func Closest(name string, candidates []string) (string, bool) {
 	wanted := []rune(strings.ToLower(name))
-	best, bestDistance := "", len(wanted)/3+2
+	best := ""
+	bestDistance := len(wanted)/3 + 2
 	for _, candidate := range candidates {
 		have := []rune(strings.ToLower(candidate))
 		if max(len(have)-len(wanted), len(wanted)-len(have)) >= bestDistance {
 			continue
 		}
 		if d := editDistance(wanted, have); d < bestDistance {
-			best, bestDistance = candidate, d
+			best = candidate
+			bestDistance = d
 		}
 	}
 	return best, best != ""
@@ -26,6 +28,7 @@ func DidYouMean(name string, candidates []string) string {
 	return ""
 }
 
+// editDistance returns the Levenshtein distance. It keeps one row of the table.
 func editDistance(a, b []rune) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
@@ -38,7 +41,9 @@ func editDistance(a, b []rune) int {
 			if a[i] != b[j] {
 				diagonal++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			above := row[j+1]
+			row[j+1] = min(diagonal, row[j]+1, above+1)
+			diagonal = above
 		}
 	}
 	return row[len(b)]

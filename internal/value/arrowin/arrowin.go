@@ -1,6 +1,7 @@
 // Package arrowin turns Arrow IPC streams into the engine's batches. It is the inverse of arrowout.
 //
-// One record batch is held at a time, on the Go heap. A stream that is damaged, or that declares more than it has, is an error.
+// One record batch is held at a time, on the Go heap.
+// A stream that is damaged, or that declares more than it has, is an error.
 package arrowin
 
 import (
@@ -39,7 +40,8 @@ func Fields(stream []byte) ([]types.Field, error) {
 	return fieldsOf(reader.Schema().Fields())
 }
 
-// Read emits the rows of a stream, whose columns must have the types of the fields but for names and the units of intervals.
+// Read emits the rows of a stream, whose columns must have the types of the fields
+// but for names and the units of intervals.
 func Read(stream []byte, fields []types.Field, a *vector.Arena, emit vector.Emit) error {
 	reader, err := open(stream)
 	if err != nil {
@@ -71,11 +73,13 @@ func Fits(from, to types.Type) bool {
 }
 
 func emitRecord(record arrow.RecordBatch, fields []types.Field, a *vector.Arena, emit vector.Emit) error {
-	rows, size := int(record.NumRows()), 1
+	rows := int(record.NumRows())
+	size := 1
 	for _, column := range record.Columns() {
 		size += int(column.Data().SizeInBytes())
 	}
-	step := max(min(vector.BatchRows, vector.BatchBytes/(size/max(rows, 1)+1)), 1)
+	rowBytes := size/max(rows, 1) + 1
+	step := max(min(vector.BatchRows, vector.BatchBytes/rowBytes), 1)
 	for from := 0; from < rows; from += step {
 		b := &vector.Batch{Len: min(step, rows-from)}
 		for i, field := range fields {
@@ -116,7 +120,8 @@ func typeOf(t arrow.DataType) (types.Type, error) {
 	case *arrow.TimestampType:
 		if t.Unit == arrow.Microsecond && t.TimeZone == "" {
 			return types.Of(types.TimestampNTZ), nil
-		} else if t.Unit == arrow.Microsecond {
+		}
+		if t.Unit == arrow.Microsecond {
 			return types.Of(types.Timestamp), nil
 		}
 	case *arrow.DurationType:
@@ -140,13 +145,24 @@ func typeOf(t arrow.DataType) (types.Type, error) {
 		return types.StructOf(fields...), err
 	}
 	kind, ok := map[arrow.Type]types.Kind{
-		arrow.NULL: types.Null, arrow.BOOL: types.Boolean, arrow.INT8: types.Byte, arrow.INT16: types.Short, arrow.INT32: types.Int,
-		arrow.INT64: types.Long, arrow.FLOAT32: types.Float, arrow.FLOAT64: types.Double, arrow.DATE32: types.Date,
-		arrow.STRING: types.String, arrow.LARGE_STRING: types.String, arrow.BINARY: types.Binary, arrow.LARGE_BINARY: types.Binary,
+		arrow.NULL:                    types.Null,
+		arrow.BOOL:                    types.Boolean,
+		arrow.INT8:                    types.Byte,
+		arrow.INT16:                   types.Short,
+		arrow.INT32:                   types.Int,
+		arrow.INT64:                   types.Long,
+		arrow.FLOAT32:                 types.Float,
+		arrow.FLOAT64:                 types.Double,
+		arrow.DATE32:                  types.Date,
+		arrow.STRING:                  types.String,
+		arrow.LARGE_STRING:            types.String,
+		arrow.BINARY:                  types.Binary,
+		arrow.LARGE_BINARY:            types.Binary,
 		arrow.INTERVAL_MONTH_DAY_NANO: types.CalendarInterval,
 	}[t.ID()]
 	if !ok {
-		return types.Type{}, sqlerr.UnsupportedArrowtype.New("the Arrow type %s has no SQL type here; cast the column first", t)
+		return types.Type{}, sqlerr.UnsupportedArrowtype.New(
+			"the Arrow type %s has no SQL type here; cast the column first", t)
 	}
 	return types.Of(kind), nil
 }

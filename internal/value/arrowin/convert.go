@@ -16,7 +16,8 @@ func convert(a *vector.Arena, column arrow.Array, t types.Type, from, to int) (*
 	if from < 0 || from > to || to > column.Len() {
 		return nil, invalid("has offsets outside of a column")
 	}
-	n, data := to-from, column.Data()
+	n := to - from
+	data := column.Data()
 	if column.DataType().ID() == arrow.NULL {
 		return allNull(a, t, n)
 	}
@@ -114,7 +115,8 @@ func lists(a *vector.Arena, c array.ListLike, parts *nested.Parts, from int) (*v
 	}
 	children := []arrow.Array{c.ListValues()}
 	if m, ok := c.(*array.Map); ok {
-		if children = []arrow.Array{m.Keys(), m.Items()}; m.Keys().NullN() > 0 {
+		children = []arrow.Array{m.Keys(), m.Items()}
+		if m.Keys().NullN() > 0 {
 			return nil, invalid("has a map with a NULL key")
 		}
 	}

@@ -37,7 +37,8 @@ func Copy(schema *arrow.Schema, b *vector.Batch, yield func(arrow.RecordBatch) e
 	sizes := rowSizes(vectors, b.Len)
 	rows := vector.Sequence(make([]uint32, b.Len), 0)
 	for len(rows) > 0 {
-		n, size := 1, sizes[rows[0]]
+		n := 1
+		size := sizes[rows[0]]
 		if size > math.MaxInt32 {
 			return sqlerr.Unsupported("returning a row of more than 2 GiB; this one has %d bytes", size)
 		}
@@ -81,7 +82,8 @@ func textSize(v *vector.Vector, row int) int64 {
 		return 0
 	}
 	if v.Dict != nil {
-		v, row = v.Dict.Values, int(v.Codes[row])
+		row = int(v.Codes[row])
+		v = v.Dict.Values
 	}
 	return int64(len(vector.Values[string](v)[row]))
 }
@@ -101,7 +103,8 @@ func copyRows(a *vector.Arena, t arrow.DataType, v *vector.Vector, rows []uint32
 		return copyNested(a, t, vector.Take(a, v, rows), buffers)
 	}
 	if v.Dict != nil {
-		v, rows = v.Dict.Values, gather(v.Codes, rows)
+		rows = gather(v.Codes, rows)
+		v = v.Dict.Values
 	}
 	if v.Type.IsVariableWidth() {
 		offsets, text := copyText(vector.Values[string](v), rows, nulls)
@@ -112,7 +115,9 @@ func copyRows(a *vector.Arena, t arrow.DataType, v *vector.Vector, rows []uint32
 	return array.NewData(t, len(rows), buffers, nil, vector.Count(nulls), 0), nil
 }
 
-func copyNested(a *vector.Arena, t arrow.DataType, v *vector.Vector, buffers []*memory.Buffer) (arrow.ArrayData, error) {
+func copyNested(
+	a *vector.Arena, t arrow.DataType, v *vector.Vector, buffers []*memory.Buffer,
+) (arrow.ArrayData, error) {
 	parts, err := nested.Unpack(a, v)
 	if err != nil {
 		return nil, err
@@ -165,8 +170,9 @@ func copyFixed(v *vector.Vector, rows []uint32) *memory.Buffer {
 func calendarIntervals(packed []decimal.Int128) *memory.Buffer {
 	for i := range packed {
 		c := datetime.UnpackInterval(packed[i])
-		if c.Micros*1000/1000 != c.Micros {
-			c.Days, c.Micros = c.Days+int32(c.Micros/datetime.MicrosPerDay), c.Micros%datetime.MicrosPerDay
+		if c.Micros*1000/1000 != c.Micros { // The product overflows.
+			c.Days += int32(c.Micros / datetime.MicrosPerDay)
+			c.Micros %= datetime.MicrosPerDay
 		}
 		packed[i] = decimal.Int128{Lo: uint64(uint32(c.Months)) | uint64(c.Days)<<32, Hi: c.Micros * 1000}
 	}
@@ -176,7 +182,8 @@ func calendarIntervals(packed []decimal.Int128) *memory.Buffer {
 func copyText(values []string, rows []uint32, nulls []bool) (offsets []int32, text []byte) {
 	offsets = make([]int32, len(rows)+1)
 	for i, row := range rows {
-		if offsets[i+1] = offsets[i]; nulls == nil || !nulls[i] {
+		offsets[i+1] = offsets[i]
+		if nulls == nil || !nulls[i] {
 			offsets[i+1] += int32(len(values[row]))
 		}
 	}
@@ -218,5 +225,6 @@ func bitmap(flags []bool, want bool) *memory.Buffer {
 
 func buffer[T any](values []T) *memory.Buffer {
 	var zero T
-	return memory.NewBufferBytes(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(zero))))
+	start := (*byte)(unsafe.Pointer(unsafe.SliceData(values)))
+	return memory.NewBufferBytes(unsafe.Slice(start, len(values)*int(unsafe.Sizeof(zero))))
 }

@@ -22,32 +22,48 @@ func arrowFields(fields []types.Field) []arrow.Field {
 }
 
 func arrowType(t types.Type) arrow.DataType {
-	switch parts := arrowFields(t.Fields); t.Kind {
+	switch t.Kind {
+	case types.Null:
+		return arrow.Null
+	case types.Boolean:
+		return arrow.FixedWidthTypes.Boolean
+	case types.Byte:
+		return arrow.PrimitiveTypes.Int8
+	case types.Short:
+		return arrow.PrimitiveTypes.Int16
+	case types.Int:
+		return arrow.PrimitiveTypes.Int32
+	case types.Long:
+		return arrow.PrimitiveTypes.Int64
 	case types.Decimal:
 		return &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
+	case types.Float:
+		return arrow.PrimitiveTypes.Float32
+	case types.Double:
+		return arrow.PrimitiveTypes.Float64
+	case types.String:
+		return arrow.BinaryTypes.String
+	case types.Binary:
+		return arrow.BinaryTypes.Binary
+	case types.Date:
+		return arrow.FixedWidthTypes.Date32
+	case types.Timestamp:
+		return &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}
+	case types.TimestampNTZ:
+		return &arrow.TimestampType{Unit: arrow.Microsecond}
+	case types.YearMonthInterval:
+		return arrow.FixedWidthTypes.MonthInterval
+	case types.DayTimeInterval:
+		return arrow.FixedWidthTypes.Duration_us
+	case types.CalendarInterval:
+		return arrow.FixedWidthTypes.MonthDayNanoInterval
 	case types.Array:
-		return arrow.ListOfField(parts[0])
+		return arrow.ListOfField(arrowFields(t.Fields)[0])
 	case types.Map:
+		parts := arrowFields(t.Fields)
 		return arrow.MapOfFields(parts[0], parts[1])
 	case types.Struct:
-		return arrow.StructOf(parts...)
+		return arrow.StructOf(arrowFields(t.Fields)...)
 	}
-	return [...]arrow.DataType{
-		types.Null:              arrow.Null,
-		types.Boolean:           arrow.FixedWidthTypes.Boolean,
-		types.Byte:              arrow.PrimitiveTypes.Int8,
-		types.Short:             arrow.PrimitiveTypes.Int16,
-		types.Int:               arrow.PrimitiveTypes.Int32,
-		types.Long:              arrow.PrimitiveTypes.Int64,
-		types.Float:             arrow.PrimitiveTypes.Float32,
-		types.Double:            arrow.PrimitiveTypes.Float64,
-		types.String:            arrow.BinaryTypes.String,
-		types.Binary:            arrow.BinaryTypes.Binary,
-		types.Date:              arrow.FixedWidthTypes.Date32,
-		types.Timestamp:         &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"},
-		types.TimestampNTZ:      &arrow.TimestampType{Unit: arrow.Microsecond},
-		types.YearMonthInterval: arrow.FixedWidthTypes.MonthInterval,
-		types.DayTimeInterval:   arrow.FixedWidthTypes.Duration_us,
-		types.CalendarInterval:  arrow.FixedWidthTypes.MonthDayNanoInterval,
-	}[t.Kind]
+	panic("arrowout: no Arrow type for " + t.String())
 }

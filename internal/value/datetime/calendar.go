@@ -42,6 +42,7 @@ func Civil(days int32) (year, month, day int) {
 
 // fromMarch returns the date that is some days after 1 March of a year.
 func fromMarch(marchYear int, days uint32) (year, month, day int) {
+	// From March on, every five months have 153 days.
 	months := (5*days + 2) / 153
 	day = int(days-(153*months+2)/5) + 1
 	if months >= 10 {
@@ -52,9 +53,11 @@ func fromMarch(marchYear int, days uint32) (year, month, day int) {
 
 // Days returns the date of a year, a month from 1 to 12, and a day, which may run past the month's end.
 func Days(year, month, day int) int64 {
-	y, months := int64(year), int64(month-3)
+	y := int64(year)
+	months := int64(month - 3)
 	if months < 0 {
-		y, months = y-1, months+12
+		y--
+		months += 12
 	}
 	leapDays := y>>2 - FloorDiv(y, 100) + FloorDiv(y, 400)
 	return marchOfYearZero + y*365 + leapDays + (153*months+2)/5 + int64(day-1)
@@ -116,6 +119,7 @@ func ISOWeek(days int32) (year, week int) {
 func AddMonths(days int32, months int64) (moved int32, ok bool) {
 	year, month, day := Civil(days)
 	months += int64(year)*12 + int64(month-1)
-	year, month = int(FloorDiv(months, 12)), int(FloorMod(months, 12))+1
+	year = int(FloorDiv(months, 12))
+	month = int(FloorMod(months, 12)) + 1
 	return MakeDate(year, month, min(day, DaysInMonth(year, month)))
 }

@@ -60,7 +60,8 @@ func ParseCalendarInterval(text string) (sum CalendarInterval, ok bool) {
 	}
 	for len(words) >= 2 {
 		if words[0] == "-" || words[0] == "+" {
-			words[1], words = words[0]+words[1], words[1:]
+			words[1] = words[0] + words[1] // A sign may stand apart from its amount.
+			words = words[1:]
 		}
 		if len(words) < 2 {
 			return sum, false
@@ -76,10 +77,12 @@ func ParseCalendarInterval(text string) (sum CalendarInterval, ok bool) {
 func (c CalendarInterval) plus(amount, unit string) (CalendarInterval, bool) {
 	const mostDecimals = 9
 	if whole, fraction, found := strings.Cut(amount, "."); found && unit == "second" {
-		if len(fraction) > mostDecimals || strings.Trim(fraction, "0123456789") != "" || strings.Trim(whole, "+-")+fraction == "" {
+		hasDigits := strings.Trim(whole, "+-") != "" || fraction != ""
+		if !hasDigits || len(fraction) > mostDecimals || strings.Trim(fraction, "0123456789") != "" {
 			return c, false
 		}
-		amount, unit = whole+(fraction + "000000")[:6], "microsecond"
+		amount = whole + (fraction + "000000")[:6]
+		unit = "microsecond"
 	}
 	size, known := map[string]CalendarInterval{
 		"year": {Months: 12}, "month": {Months: 1}, "week": {Days: 7}, "day": {Days: 1},

@@ -146,7 +146,8 @@ func (o offsetStyle) append(dst []byte, seconds int) []byte {
 	}
 	sign := byte('+')
 	if seconds < 0 {
-		sign, seconds = '-', -seconds
+		sign = '-'
+		seconds = -seconds
 	}
 	dst = append(append(dst, o.prefix...), sign)
 	parts := []int{seconds / 3600, seconds / 60 % 60, seconds % 60}[:o.most]

@@ -76,7 +76,8 @@ func AppendInterval(dst []byte, v int64, t types.Type) []byte {
 	dst = append(dst, "INTERVAL '"...)
 	rest := uint64(v)
 	if v < 0 {
-		dst, rest = append(dst, '-'), -rest
+		dst = append(dst, '-')
+		rest = -rest
 	}
 	for i, field := range intervalFields[t.From : t.To+1] {
 		if i > 0 {

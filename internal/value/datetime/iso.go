@@ -14,7 +14,7 @@ func ISODate(text string) (days int32, ok bool) {
 }
 
 // ISOTime reads the yyyy-MM-dd[ HH:mm[:ss[.SSSSSS]]] at the start of a text, which may have a T for the space.
-// It is tuned for the columns of files, nearly all of which are in this form: every field is at a fixed place.
+// It is tuned for the columns of files, nearly all of which are in this form: every field is at a fixed offset.
 func ISOTime(text string) (wall int64, rest string, ok bool) {
 	days, ok := ISODate(text)
 	if !ok {

@@ -38,7 +38,8 @@ type reading struct {
 // set records a field, which must agree with what is known.
 func (r *reading) set(f field, value int) {
 	r.require(!r.known[f] || r.values[f] == value)
-	r.values[f], r.known[f] = value, true
+	r.values[f] = value
+	r.known[f] = true
 }
 
 func (r *reading) or(f field, fallback int) int {
@@ -72,9 +73,11 @@ func (p *Pattern) ParseWall(text string) (wall int64, ok bool, err error) {
 func (p *Pattern) parse(r *reading) (wall int64, ok bool, err error) {
 	r.readAll(p.elements)
 	if r.unknownZone != "" {
-		return 0, false, sqlerr.Unsupported("the zone abbreviation %q in a timestamp; use a region or an offset", r.unknownZone)
+		return 0, false, sqlerr.Unsupported(
+			"the zone abbreviation %q in a timestamp; use a region or an offset", r.unknownZone)
 	}
-	days, timeOfDay := r.resolveDate(), r.resolveTime()
+	days := r.resolveDate()
+	timeOfDay := r.resolveTime()
 	wall, ok = At(days, timeOfDay)
 	return wall, ok && r.finished(), nil
 }
@@ -86,7 +89,8 @@ func (r *reading) readAll(elements []element) {
 			r.require(len(e.literal) == 1 && r.take(e.literal[0]) || r.takeFold(e.literal))
 		case '[':
 			before := *r
-			if r.readAll(e.section); r.failed {
+			r.readAll(e.section)
+			if r.failed {
 				before.unknownZone = r.unknownZone
 				*r = before
 			}
@@ -185,9 +189,10 @@ func (r *reading) readYear(e *element) int {
 func (r *reading) readZone(abbreviations bool) {
 	const longestID = 40
 	word := r.rest[:min(len(r.rest), longestID)]
-	if end := strings.IndexFunc(word, func(c rune) bool {
+	endsID := func(c rune) bool {
 		return c > 'z' || !isLetter(byte(c)) && !isDigit(byte(c)) && !strings.ContainsRune("/_+-:", c)
-	}); end >= 0 {
+	}
+	if end := strings.IndexFunc(word, endsID); end >= 0 {
 		word = word[:end]
 	}
 	if abbreviations && isAbbreviation(word) {
@@ -196,7 +201,8 @@ func (r *reading) readZone(abbreviations bool) {
 	}
 	for ; word != ""; word = word[:len(word)-1] {
 		if zone, ok := findZone(word); ok && expandShortID(word) == word {
-			r.zone, r.rest = zone, r.rest[len(word):]
+			r.zone = zone
+			r.rest = r.rest[len(word):]
 			return
 		}
 	}

@@ -110,7 +110,8 @@ func (r *patternReader) quoted() (element, error) {
 			return element{}, r.invalid("a quote is not closed")
 		}
 		literal.WriteString(part)
-		if r.rest = rest; !r.take('\'') {
+		r.rest = rest
+		if !r.take('\'') {
 			return element{literal: literal.String()}, nil
 		}
 		literal.WriteByte('\'')
@@ -126,13 +127,15 @@ func (r *patternReader) checkLetters(letter byte, count int) error {
 		return nil
 	case strings.IndexByte("GyYMLwWDdFEeuaHkKhmsSzZX", letter) >= 0: // Spark 2 read these.
 		return sqlerr.InconsistentBehaviorCrossVersionDatetimePatternRecognition.New(
-			"since Spark 3.0, '%s' cannot be used in the datetime pattern %q", strings.Repeat(string(letter), count), r.pattern.text)
+			"since Spark 3.0, '%s' cannot be used in the datetime pattern %q",
+			strings.Repeat(string(letter), count), r.pattern.text)
 	}
 	return r.invalid("'%s' means nothing here", strings.Repeat(string(letter), count))
 }
 
 func (r *patternReader) invalid(format string, arg ...any) error {
-	return sqlerr.InvalidDatetimePatternWithSuggestion.New("in the datetime pattern %q, "+format, append([]any{r.pattern.text}, arg...)...)
+	args := append([]any{r.pattern.text}, arg...)
+	return sqlerr.InvalidDatetimePatternWithSuggestion.New("in the datetime pattern %q, "+format, args...)
 }
 
 func allowsCount(letter byte, count int) bool {

@@ -5,8 +5,10 @@ import "time"
 // Spark 2 wrote dates in Java's old hybrid calendar, which is Julian before 1582-10-15.
 // Values from these on mean the same in both calendars.
 const (
-	FirstGregorianDay   = -141427                       // 1582-10-15
-	FirstUnrebasedMicro = -2208988800 * MicrosPerSecond // 1900-01-01 UTC, before which the old calendar knows no zone's history
+	// FirstGregorianDay is 1582-10-15.
+	FirstGregorianDay = -141427
+	// FirstUnrebasedMicro is 1900-01-01 UTC, before which the old calendar knows no zone's history.
+	FirstUnrebasedMicro = -2208988800 * MicrosPerSecond
 )
 
 const julianMarchOfYearZero = marchOfYearZero - 2
@@ -22,7 +24,8 @@ func RebaseJulianDays(days int32) int32 {
 	return int32(Days(fromMarch(year, uint32(FloorMod(quarterDays, daysPer4Years)/4))))
 }
 
-// RebaseJulianMicros returns the instant at which the zone's clocks show what they show at micros in the hybrid calendar.
+// RebaseJulianMicros returns the instant at which the zone's clocks show
+// what they show at micros in the hybrid calendar.
 func RebaseJulianMicros(micros int64, zone *time.Location) int64 {
 	if micros >= FirstUnrebasedMicro {
 		return micros

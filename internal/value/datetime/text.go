@@ -70,10 +70,13 @@ func startsWithHour(s scanner) bool {
 // date reads a year and perhaps a month and a day, and reports whether it read all three.
 func (s *scanner) date(yearDigits int) (days int32, whole bool) {
 	sign, _ := s.sign()
-	year, month, day := sign*s.number(4, yearDigits), 1, 1
+	year := sign * s.number(4, yearDigits)
+	month := 1
+	day := 1
 	if s.take('-') {
 		month = s.number(1, 2)
-		if whole = s.take('-'); whole {
+		whole = s.take('-')
+		if whole {
 			day = s.number(1, 2)
 		}
 	}
@@ -95,7 +98,8 @@ func (s *scanner) dateAndClock() (days int32, timeOfDay int64) {
 // clock reads a time of day. Text may follow it only if it has seconds.
 func (s *scanner) clock() int64 {
 	var micros int64
-	for i, field := range [...]struct{ limit, micros int64 }{{24, MicrosPerHour}, {60, MicrosPerMinute}, {60, MicrosPerSecond}} {
+	fields := [...]struct{ limit, micros int64 }{{24, MicrosPerHour}, {60, MicrosPerMinute}, {60, MicrosPerSecond}}
+	for i, field := range fields {
 		if i > 0 && !s.take(':') {
 			s.require(s.rest == "")
 			return micros

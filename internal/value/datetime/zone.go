@@ -114,7 +114,8 @@ func findRegion(name string) (*time.Location, bool) {
 		return zone.(*time.Location), true
 	}
 	// Go takes any path under its zone folder, and "Local".
-	if name == "" || name[0] < 'A' || name[0] > 'Z' || name == "Local" || strings.Contains(name, ".") || strings.Contains(name, "//") {
+	isCapitalized := name != "" && 'A' <= name[0] && name[0] <= 'Z'
+	if !isCapitalized || name == "Local" || strings.Contains(name, ".") || strings.Contains(name, "//") {
 		return nil, false
 	}
 	name = strings.Clone(name) // The zone keeps it, and the caller's may be borrowed.
@@ -153,7 +154,8 @@ func parseOffset(text string) (seconds int, ok bool) {
 	case 1, 2:
 		hour = packed
 		if s.take(':') {
-			if minute, digits = s.digits(2); digits == 0 {
+			minute, digits = s.digits(2)
+			if digits == 0 {
 				return 0, false
 			}
 			if digits == 2 && s.take(':') {
@@ -161,9 +163,12 @@ func parseOffset(text string) (seconds int, ok bool) {
 			}
 		}
 	case 4:
-		hour, minute = packed/100, packed%100
+		hour = packed / 100
+		minute = packed % 100
 	case 6:
-		hour, minute, second = packed/10000, packed/100%100, packed%100
+		hour = packed / 10000
+		minute = packed / 100 % 100
+		second = packed % 100
 	default:
 		return 0, false
 	}

@@ -65,7 +65,7 @@ func (a Int128) Neg() Int128 { return Int128{}.Sub(a) }
 // Abs returns the magnitude of a, wrapping at 128 bits.
 func (a Int128) Abs() Int128 { return a.negatedIf(a.Hi) }
 
-// negatedIf returns -a if sign is negative, and otherwise a.
+// negatedIf returns -a if sign is negative, and otherwise a. It has no branch, since signs may come at random.
 func (a Int128) negatedIf(sign int64) Int128 {
 	mask := sign >> 63
 	return Int128{Lo: a.Lo ^ uint64(mask), Hi: a.Hi ^ mask}.Sub(Int128{Lo: uint64(mask), Hi: mask})
@@ -74,12 +74,14 @@ func (a Int128) negatedIf(sign int64) Int128 {
 // Mul64 returns a*b, which always fits.
 func Mul64(a, b int64) Int128 {
 	hi, lo := bits.Mul64(uint64(a), uint64(b))
+	// The unsigned product takes a negative operand for 2^64 more than it is, which the high word gives back.
 	return Int128{Lo: lo, Hi: int64(hi) - a>>63&b - b>>63&a}
 }
 
 // Mul returns a*b, and whether its magnitude is below 2^127.
 func (a Int128) Mul(b Int128) (Int128, bool) {
-	x, y := a.Abs(), b.Abs()
+	x := a.Abs()
+	y := b.Abs()
 	if y.Hi != 0 {
 		x, y = y, x
 	}
@@ -96,10 +98,12 @@ func (a Int128) QuoRem(b Int128) (quotient, remainder Int128) {
 }
 
 func quoRemUnsigned(x, y Int128) (q, r Int128) {
-	xHi, yHi := uint64(x.Hi), uint64(y.Hi)
+	xHi := uint64(x.Hi)
+	yHi := uint64(y.Hi)
 	if yHi == 0 {
 		if xHi >= y.Lo {
-			q.Hi, xHi = int64(xHi/y.Lo), xHi%y.Lo
+			q.Hi = int64(xHi / y.Lo)
+			xHi %= y.Lo
 		}
 		q.Lo, r.Lo = bits.Div64(xHi, x.Lo, y.Lo)
 		return q, r
@@ -111,7 +115,8 @@ func quoRemUnsigned(x, y Int128) (q, r Int128) {
 	hi, lo := bits.Mul64(y.Lo, q.Lo)
 	r = x.Sub(Int128{Lo: lo, Hi: int64(hi + yHi*q.Lo)})
 	if !r.below(y) {
-		q.Lo, r = q.Lo+1, r.Sub(y)
+		q.Lo++
+		r = r.Sub(y)
 	}
 	return q, r
 }

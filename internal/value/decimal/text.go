@@ -34,7 +34,8 @@ func Scan(text string) (Spelling, bool) {
 	if text != "" && text[0]|0x20 == 'e' {
 		negative, rest := cutSign(text[1:])
 		var digits string
-		if digits, text = cutDigits(rest); digits == "" {
+		digits, text = cutDigits(rest)
+		if digits == "" {
 			return s, false
 		}
 		for i := range len(digits) {
@@ -103,7 +104,10 @@ func (s Spelling) Equal(t Spelling) bool {
 			return false
 		}
 	}
-	return sStart == sEnd || s.Negative == t.Negative && len(s.Whole)+s.Exponent-sStart == len(t.Whole)+t.Exponent-tStart
+	if sStart == sEnd { // Both are zero, whatever their signs and exponents.
+		return true
+	}
+	return s.Negative == t.Negative && len(s.Whole)+s.Exponent-sStart == len(t.Whole)+t.Exponent-tStart
 }
 
 // Unscaled returns the number at a scale, and whether that has at most MaxDigits digits.
@@ -119,7 +123,8 @@ func (s Spelling) Unscaled(scale int) (Int128, bool) {
 	const chunkDigits = 18
 	var v Int128
 	for ; start < end; start += chunkDigits {
-		n, chunk := min(end-start, chunkDigits), uint64(0)
+		n := min(end-start, chunkDigits)
+		chunk := uint64(0)
 		for i := range n {
 			chunk = chunk*10 + s.digit(start+i)
 		}

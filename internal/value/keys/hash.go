@@ -16,6 +16,8 @@ const nullWord = 0x2545F4914F6CDD1D
 // Hash returns a hash of each of the n rows of the columns. It depends on the values and the seed
 // alone, never on how a vector is coded, the process or the CPU. Hashes under different seeds are
 // unrelated, so rows of one partition can be partitioned again.
+//
+// It is part of a stored format, so its results must never change.
 func Hash(a *vector.Arena, columns []*vector.Vector, n int, seed uint64) []uint64 {
 	hashes := vector.Fill(vector.Alloc[uint64](a, n), Mix(seed+nullWord))
 	for _, v := range columns {
@@ -48,7 +50,8 @@ func mixUpper(word uint64) uint64 {
 	return (word ^ word>>32) * 0x9E3779B97F4A7C15
 }
 
-// Partition returns which of count partitions a hash falls in. The partitions of a multiple of count subdivide those of count.
+// Partition returns which of count partitions a hash falls in.
+// The partitions of a multiple of count subdivide those of count.
 func Partition(hash uint64, count int) int {
 	partition, _ := bits.Mul64(hash, uint64(count))
 	return int(partition)
@@ -69,6 +72,9 @@ func Partitions(a *vector.Arena, columns []*vector.Vector, n int, seed uint64, c
 
 func partitionOfUpper(hash uint64, count int) uint32 { return uint32(hash >> 32 * uint64(count) >> 32) }
 
+// partitionWords is tuned for the commonest key, one word with no NULLs: it
+// hashes and partitions in one pass, and leaves out the last step of Mix.
+//
 //go:noinline
 func partitionWords(partitions []uint32, words []int64, start uint64, count int) {
 	words = words[:len(partitions)]
@@ -97,9 +103,11 @@ func combine(hashes []uint64, words []int64, nulls []bool) {
 func combineWide(hashes []uint64, values []decimal.Int128, nulls []bool) {
 	values = values[:len(hashes)]
 	for i, value := range values {
-		first, second := WideWord(value, 0), WideWord(value, 1)
+		first := WideWord(value, 0)
+		second := WideWord(value, 1)
 		if nulls != nil && nulls[i] {
-			first, second = nullWord, nullWord
+			first = nullWord
+			second = nullWord
 		}
 		hashes[i] = Mix(Mix(hashes[i]+uint64(first)) + uint64(second))
 	}

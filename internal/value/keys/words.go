@@ -78,6 +78,8 @@ func WideWord(value decimal.Int128, part int) int64 {
 	return int64(value.Lo) ^ math.MinInt64
 }
 
+// wideWords has a loop for each part, so that neither tests it for each row.
+//
 //go:noinline
 func wideWords(words []int64, values []decimal.Int128, part int) {
 	words = words[:len(values)]

@@ -89,8 +89,10 @@ func AppendPart(dst []byte, v *vector.Vector, row int) []byte {
 	if v.IsNull(row) {
 		return append(dst, Null)
 	}
-	if dst = append(dst, Present); v.Dict != nil {
-		v, row = v.Dict.Values, int(v.Codes[row])
+	dst = append(dst, Present)
+	if v.Dict != nil {
+		row = int(v.Codes[row])
+		v = v.Dict.Values
 	}
 	switch v.Type.Layout() {
 	case types.BoolLayout:
@@ -105,11 +107,12 @@ func AppendPart(dst []byte, v *vector.Vector, row int) []byte {
 		return AppendFloat32(dst, vector.Values[float32](v)[row])
 	case types.Float64Layout:
 		return AppendFloat64(dst, vector.Values[float64](v)[row])
+	default:
+		if v.Type.IsNested() {
+			return append(dst, vector.Values[string](v)[row]...)
+		}
+		return AppendString(dst, vector.Values[string](v)[row])
 	}
-	if v.Type.IsNested() {
-		return append(dst, vector.Values[string](v)[row]...)
-	}
-	return AppendString(dst, vector.Values[string](v)[row])
 }
 
 // PartSize returns how many bytes AppendPart appends.
@@ -117,11 +120,12 @@ func PartSize(v *vector.Vector, row int) int {
 	if v.IsNull(row) {
 		return 1
 	}
-	if layout := v.Type.Layout(); layout != types.BytesLayout {
-		return 1 + layout.Width()
+	if !v.Type.IsVariableWidth() {
+		return 1 + v.Type.Layout().Width()
 	}
 	if v.Dict != nil {
-		v, row = v.Dict.Values, int(v.Codes[row])
+		row = int(v.Codes[row])
+		v = v.Dict.Values
 	}
 	text := vector.Values[string](v)[row]
 	if v.Type.IsNested() {
@@ -137,11 +141,15 @@ func Encode(a *vector.Arena, v *vector.Vector, parts []string) error {
 		size += PartSize(v, row)
 	}
 	room, err := a.Bytes(size)
-	for row := 0; row < len(parts) && err == nil; row++ {
-		part := AppendPart(room[:0], v, row)
-		parts[row], room = vector.AsString(part), room[len(part):]
+	if err != nil {
+		return err
 	}
-	return err
+	for row := range parts {
+		part := AppendPart(room[:0], v, row)
+		parts[row] = vector.AsString(part)
+		room = room[len(part):]
+	}
+	return nil
 }
 
 // CutPart splits a part of the type off the start of data.
@@ -170,7 +178,8 @@ func CutPart(t *types.Type, data string) (part, rest string) {
 
 // Decode returns a flat vector of the type from a part for each row. An empty part is NULL.
 func Decode(a *vector.Arena, t types.Type, parts []string) (*vector.Vector, error) {
-	out, nulls := vector.New(a, t, len(parts)), vector.Alloc[bool](a, len(parts))
+	out := vector.New(a, t, len(parts))
+	nulls := vector.Alloc[bool](a, len(parts))
 	for i, part := range parts {
 		nulls[i] = part == "" || part[0] == Null
 	}
@@ -231,7 +240,8 @@ func readFloat64(value string) float64 {
 
 func unescapeAll(a *vector.Arena, texts []string) error {
 	for i, text := range texts {
-		if texts[i] = strings.TrimSuffix(text, "\x00"); strings.IndexByte(text, escape) < 0 {
+		texts[i] = strings.TrimSuffix(text, "\x00")
+		if strings.IndexByte(text, escape) < 0 {
 			continue
 		}
 		plain, err := a.Bytes(len(text))
@@ -245,7 +255,8 @@ func unescapeAll(a *vector.Arena, texts []string) error {
 
 func appendUnescaped(dst []byte, text string) []byte {
 	for at := 0; text[at] != End; at++ {
-		if dst = append(dst, text[at]); text[at] == escape {
+		dst = append(dst, text[at])
+		if text[at] == escape {
 			at++
 			dst[len(dst)-1] = text[at] - 1
 		}

@@ -72,7 +72,8 @@ func normalizePart(t *types.Type, data []byte) []byte {
 		return normalize(t, data[1:])
 	}
 	part, _ := CutPart(t, vector.AsString(data))
-	if width := len(part) - 1; t.IsFloating() && part[1:] == negativeZero[:width] {
+	width := len(part) - 1
+	if t.IsFloating() && part[1:] == negativeZero[:width] {
 		copy(data[1:], positiveZero[:width])
 	}
 	return data[len(part):]

@@ -38,7 +38,8 @@ const PartOverhead = 32
 // Unpack opens a vector. A NULL, or the blank entry of a dictionary, has no elements and only NULL fields.
 func Unpack(a *vector.Arena, v *vector.Vector) (*Parts, error) {
 	p := &Parts{Type: v.Type, Len: v.Len, Nulls: v.Nulls}
-	values, fields := Values(a, v), v.Type.Fields
+	values := Values(a, v)
+	fields := v.Type.Fields
 	if v.Type.Kind != types.Struct {
 		p.Offsets = vector.Zeroed[int](a, v.Len+1)
 		for row, value := range values {
@@ -119,7 +120,8 @@ func Field(a *vector.Arena, v *vector.Vector, field int) (*vector.Vector, error)
 
 // Pack undoes Unpack. The children may be coded.
 func Pack(a *vector.Arena, p *Parts) (*vector.Vector, error) {
-	isList, size := p.Type.Kind != types.Struct, p.Len
+	isList := p.Type.Kind != types.Struct
+	size := p.Len
 	for row := range p.Len {
 		for at, end := p.Span(row); at < end && (p.Nulls == nil || !p.Nulls[row]); at++ {
 			for _, child := range p.Children {
@@ -145,7 +147,8 @@ func Pack(a *vector.Arena, p *Parts) (*vector.Vector, error) {
 		if isList {
 			value = append(value, End)
 		}
-		values[row], room = vector.AsString(value), room[len(value):]
+		values[row] = vector.AsString(value)
+		room = room[len(value):]
 	}
 	return vector.Wrap(a, p.Type, values, p.Nulls), nil
 }

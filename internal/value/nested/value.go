@@ -23,7 +23,8 @@ func Of(t types.Type, parts ...types.Value) types.Value {
 // All undoes Of. It yields each part of a value with its index in t.Fields.
 func All(t types.Type, value string) iter.Seq2[int, types.Value] {
 	return func(yield func(int, types.Value) bool) {
-		for i, rest := 0, value; rest != "" && rest[0] != End; i = (i + 1) % len(t.Fields) {
+		rest := value
+		for i := 0; rest != "" && rest[0] != End; i = (i + 1) % len(t.Fields) {
 			var part string
 			part, rest = CutPart(&t.Fields[i].Type, rest)
 			if !yield(i, PartValue(t.Fields[i].Type, part)) {
@@ -52,11 +53,12 @@ func PartValue(t types.Type, part string) types.Value {
 		return types.Value{Float: float64(readFloat32(value))}
 	case types.Float64Layout:
 		return types.Value{Float: readFloat64(value)}
+	default:
+		if t.IsNested() {
+			return types.Value{Str: value}
+		}
+		return types.Value{Str: PartText(part)}
 	}
-	if t.IsNested() {
-		return types.Value{Str: value}
-	}
-	return types.Value{Str: PartText(part)}
 }
 
 // PartText returns the STRING or BINARY of a part that is not NULL.

@@ -38,7 +38,8 @@ func (n *Numbers) Add(text string) bool {
 		return false
 	}
 	n.Whole = max(n.Whole, len(strings.TrimLeft(s.Whole, "0"))+s.Exponent)
-	if isInteger := len(s.Whole) == len(strings.TrimPrefix(text, "-")); isInteger {
+	isInteger := len(s.Whole) == len(strings.TrimPrefix(text, "-"))
+	if isInteger {
 		if len(s.Whole) > MaxInt64Precision {
 			_, err := strconv.ParseInt(text, 10, 64)
 			n.Huge = n.Huge || err != nil
@@ -49,6 +50,7 @@ func (n *Numbers) Add(text string) bool {
 	n.Real = true
 	n.Scale = max(n.Scale, len(s.Fraction)-s.Exponent)
 	if !n.Inexact && (s.Exponent != 0 || s.Significant() > exactDigits) {
+		// A DOUBLE keeps the number if its shortest spelling is of the same number.
 		var buffer [32]byte
 		x, _ := strconv.ParseFloat(text, 64)
 		spelled := strconv.AppendFloat(buffer[:0], x, 'e', -1, 64)
@@ -60,10 +62,12 @@ func (n *Numbers) Add(text string) bool {
 
 // Merge notes the numbers of other.
 func (n *Numbers) Merge(other Numbers) {
-	*n = Numbers{
-		Whole: max(n.Whole, other.Whole), Scale: max(n.Scale, other.Scale), Real: n.Real || other.Real,
-		Huge: n.Huge || other.Huge, Inexact: n.Inexact || other.Inexact, NonFinite: n.NonFinite || other.NonFinite,
-	}
+	n.Whole = max(n.Whole, other.Whole)
+	n.Scale = max(n.Scale, other.Scale)
+	n.Real = n.Real || other.Real
+	n.Huge = n.Huge || other.Huge
+	n.Inexact = n.Inexact || other.Inexact
+	n.NonFinite = n.NonFinite || other.NonFinite
 }
 
 // Type returns the first of BIGINT, DOUBLE, DECIMAL and STRING that keeps every number.

@@ -60,6 +60,7 @@ func Extremes(t Type) (least, greatest Value, ok bool) {
 		return Value{Wide: decimal.Int128{Hi: math.MinInt64}}, Value{Wide: decimal.Int128{Hi: math.MaxInt64}}, true
 	case Float32Layout, Float64Layout:
 		return Value{Float: math.Inf(-1)}, Value{Float: math.NaN()}, true
+	default: // No string is above all others.
+		return least, greatest, false
 	}
-	return least, greatest, false
 }

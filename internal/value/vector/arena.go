@@ -10,7 +10,8 @@ import (
 
 // Fixed is the types that hold no pointers and that an arena can allocate.
 type Fixed interface {
-	~bool | ~uint8 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~int | ~uintptr | ~float32 | ~float64 | decimal.Int128
+	~bool | ~uint8 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64 | ~int | ~uintptr |
+		~float32 | ~float64 | decimal.Int128
 }
 
 // An Arena is the memory of the batch that one operator, on one goroutine, is making.
@@ -81,7 +82,9 @@ func (a *Arena) charge(size int64) error {
 
 // Borrow calls work, and then takes back the vectors and slices that it allocated. Its text stays.
 func (a *Arena) Borrow(work func() error) error {
-	words, strings, vectors := a.words, a.strings, a.vectors
+	words := a.words
+	strings := a.strings
+	vectors := a.vectors
 	err := work()
 	a.words.rewind(words)
 	a.vectors.rewind(vectors)
@@ -186,10 +189,13 @@ func (a *Arena) Text(text []byte) (string, error) {
 // resetText keeps the newest block, unless it was for one large value.
 func (a *Arena) resetText() {
 	blocks := a.textBlocks
-	a.text, a.textBlocks, a.textBytes = nil, blocks[:0], 0
+	a.text = nil
+	a.textBlocks = blocks[:0]
+	a.textBytes = 0
 	for i, block := range blocks {
 		if i == len(blocks)-1 && len(block) <= maxKeptTextBlock {
-			a.text, a.textBlocks = block, append(a.textBlocks, block)
+			a.text = block
+			a.textBlocks = append(a.textBlocks, block)
 		} else {
 			a.account.Free(block)
 		}
@@ -211,7 +217,7 @@ type bump[T any] struct {
 
 func (b *bump[T]) take(n int) []T {
 	if b.next+n > len(b.slab) {
-		b.slab, b.next = make([]T, max(len(b.slab)+len(b.slab)/2+n, 8)), 0
+		*b = bump[T]{slab: make([]T, max(len(b.slab)+len(b.slab)/2+n, 8))}
 	}
 	b.next += n
 	return b.slab[b.next-n : b.next : b.next]

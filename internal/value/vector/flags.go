@@ -29,14 +29,16 @@ func Either(a *Arena, x, y []bool) []bool {
 		return x
 	}
 	out := Alloc[bool](a, len(x))
-	dst, ys := flagBytes(out), flagBytes(y)[:len(x)]
+	dst := flagBytes(out)
+	ys := flagBytes(y)[:len(x)]
 	for i, flag := range flagBytes(x) {
 		dst[i] = flag | ys[i]
 	}
 	return out
 }
 
-// Where returns the rows whose flag equals want, in order.
+// Where returns the rows whose flag equals want, in order. It is tuned for flags that come
+// at random: to spare a branch, it stores every row, and moves on only past one that is wanted.
 func Where(a *Arena, flags []bool, want bool) []uint32 {
 	rows := Alloc[uint32](a, len(flags))
 	n := 0

@@ -21,9 +21,11 @@ func (r *Reuse) Observe(v *Vector) (byCode, fresh bool) {
 	if v.Dict != r.dict {
 		*r = Reuse{dict: v.Dict}
 	}
-	if r.rows += v.Len; r.rows < v.Dict.Values.Len {
+	r.rows += v.Len
+	if r.rows < v.Dict.Values.Len {
 		return false, false
 	}
-	fresh, r.prepared = !r.prepared, true
+	fresh = !r.prepared
+	r.prepared = true
 	return true, fresh
 }

@@ -59,7 +59,7 @@ func Gather[T any](out, values []T, rows []uint32) []T {
 	return out
 }
 
-// Fill sets every element of out to value and returns out.
+// Fill sets every element of out to value and returns out. It is tuned for long slices: each copy doubles what is set.
 func Fill[T any](out []T, value T) []T {
 	if len(out) > 0 {
 		out[0] = value

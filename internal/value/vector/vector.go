@@ -70,12 +70,19 @@ func New(a *Arena, t types.Type, n int) *Vector {
 // Coded returns a vector of the dictionary's entries at the codes.
 func Coded(a *Arena, dict *Dictionary, codes []uint32, nulls []bool) *Vector {
 	v := a.Vector()
-	v.Type, v.Len, v.Nulls, v.Codes, v.Dict = dict.Values.Type, len(codes), nulls, codes, dict
+	v.Type = dict.Values.Type
+	v.Len = len(codes)
+	v.Nulls = nulls
+	v.Codes = codes
+	v.Dict = dict
 	return v
 }
 
 func (v *Vector) setFlat(t types.Type, n int, data unsafe.Pointer, nulls []bool) *Vector {
-	v.Type, v.Len, v.data, v.Nulls = t, n, data, nulls
+	v.Type = t
+	v.Len = n
+	v.data = data
+	v.Nulls = nulls
 	return v
 }
 

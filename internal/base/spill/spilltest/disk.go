@@ -39,7 +39,8 @@ func (d *Disk) Create() (spill.RawFile, error) {
 	if err := f.call(); err != nil {
 		return nil, err
 	}
-	d.files, d.open = append(d.files, f), d.open+1
+	d.files = append(d.files, f)
+	d.open++
 	d.peak = max(d.peak, d.open)
 	return f, nil
 }
@@ -73,7 +74,8 @@ func (f *file) call() error {
 	if f.closed {
 		return fs.ErrClosed
 	}
-	if f.disk.calls++; f.disk.calls == f.disk.FailNth {
+	f.disk.calls++
+	if f.disk.calls == f.disk.FailNth {
 		return ErrInjected
 	}
 	return nil
@@ -111,7 +113,8 @@ func (f *file) Close() error {
 	if f.closed {
 		return fs.ErrClosed
 	}
-	f.data, f.closed = nil, true
+	f.data = nil
+	f.closed = true
 	f.disk.open--
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// An assertion tests a place in the text, and matches no characters.
+// An assertion tests a position in the text, and matches no characters.
 type assertion func(text string, at int) (bool, error)
 
 // firstAssertion is the group number of the first assertion. No pattern has room for as many groups.
@@ -20,7 +20,7 @@ func lineEnds(f flags) charSet {
 	return setOf("\n\n\r\r\u0085\u0085\u2028\u2029")
 }
 
-// splitsCRLF reports whether a place is within a line end of two characters.
+// splitsCRLF reports whether a position is within a line end of two characters.
 func splitsCRLF(f flags, text string, at int) bool {
 	return f&unixLines == 0 && at > 0 && strings.HasPrefix(text[at-1:], "\r\n")
 }
@@ -72,7 +72,7 @@ func lookahead(m *machine, want bool) assertion {
 	}
 }
 
-// lookbehind tests for a match, of least to most characters, that ends at the place.
+// lookbehind tests for a match, of least to most characters, that ends at the position.
 func lookbehind(m *machine, least, most int, want bool) assertion {
 	return func(text string, at int) (bool, error) {
 		for start, length := at, 0; length <= most; length++ {

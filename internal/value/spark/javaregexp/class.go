@@ -125,7 +125,8 @@ func (p *parser) classUnion(first bool) charSet {
 			}
 			break
 		}
-		set, first = append(set, p.classItem()...), false
+		set = append(set, p.classItem()...)
+		first = false
 	}
 	return set.normalized()
 }
@@ -134,7 +135,8 @@ func (p *parser) classItem() charSet {
 	if p.take("[") {
 		return p.class()
 	}
-	if before := p.rest; p.take(`\`) {
+	before := p.rest
+	if p.take(`\`) {
 		if set, ok := p.escapedSet(); ok {
 			return set
 		}
@@ -142,9 +144,11 @@ func (p *parser) classItem() charSet {
 	}
 	low := p.classRune()
 	high := low
-	if p.skip(); !strings.HasPrefix(p.rest, "-]") && !strings.HasPrefix(p.rest, "-[") && p.take("-") {
+	p.skip()
+	if !strings.HasPrefix(p.rest, "-]") && !strings.HasPrefix(p.rest, "-[") && p.take("-") {
 		p.skip()
-		if high = p.classRune(); high < low {
+		high = p.classRune()
+		if high < low {
 			p.invalid("a range of characters is backwards")
 		}
 	}
@@ -163,7 +167,8 @@ func (p *parser) escapedSet() (charSet, bool) {
 	if p.rest == "" {
 		return nil, false
 	}
-	letter, after := p.rest[0], p.rest[1:]
+	letter := p.rest[0]
+	after := p.rest[1:]
 	var set charSet
 	switch letter {
 	case 'd', 'D':
@@ -184,7 +189,8 @@ func (p *parser) escapedSet() (charSet, bool) {
 	default:
 		return nil, false
 	}
-	if p.rest = after; letter < 'a' {
+	p.rest = after
+	if letter < 'a' {
 		return set.negated(), true
 	}
 	return set, true
@@ -194,7 +200,8 @@ func (p *parser) property() charSet {
 	name := string(p.nextRune())
 	if name == "{" {
 		var closed bool
-		if name, p.rest, closed = strings.Cut(p.rest, "}"); !closed {
+		name, p.rest, closed = strings.Cut(p.rest, "}")
+		if !closed {
 			p.invalid(`a \p{ is not closed`)
 		}
 	}
@@ -289,7 +296,8 @@ func (p *parser) octal() rune {
 	for ; digits < min(3, len(p.rest)) && p.rest[digits]-'0' < 8 && code < 0o40; digits++ {
 		code = code*8 + rune(p.rest[digits]-'0')
 	}
-	if p.rest = p.rest[digits:]; digits == 0 {
+	p.rest = p.rest[digits:]
+	if digits == 0 {
 		p.invalid(`\0 needs octal digits`)
 	}
 	return code
@@ -309,7 +317,8 @@ func (p *parser) hex(digits int) rune {
 // utf16Escape reads what follows \u, and a second escape if the two are a surrogate pair.
 func (p *parser) utf16Escape() rune {
 	code := p.hex(4)
-	if before := p.rest; utf16.IsSurrogate(code) && p.take(`\u`) {
+	before := p.rest
+	if utf16.IsSurrogate(code) && p.take(`\u`) {
 		if pair := utf16.DecodeRune(code, p.hex(4)); pair != unicode.ReplacementChar || p.err != nil {
 			return pair
 		}

@@ -15,7 +15,7 @@ const (
 	maxTriedWords = 2 << 20
 )
 
-// anywhere is the end of a match that may end at any place.
+// anywhere is the end of a match that may end at any position.
 const anywhere = -1
 
 // A machine runs a program by backtracking.
@@ -29,7 +29,7 @@ type machine struct {
 
 	groups  []int     // the start and end of each, or -1
 	pending []pending // what to do if the present way fails, last first
-	tried   []uint64  // a bit for each choice at each place from origin
+	tried   []uint64  // a bit for each choice at each position from origin
 	origin  int
 }
 
@@ -39,7 +39,7 @@ type step struct {
 	choice int       // its number among the choices
 }
 
-// A pending is a step to take at a place or, if step is negative, the bound ^step of a group to put back.
+// A pending is a step to take at a position or, if step is negative, the bound ^step of a group to put back.
 type pending struct{ step, at int32 }
 
 func newMachine(prog *syntax.Prog, assertions []assertion) *machine {
@@ -50,7 +50,8 @@ func newMachine(prog *syntax.Prog, assertions []assertion) *machine {
 	m.prefix, _ = prog.Prefix()
 	for i, inst := range prog.Inst {
 		s := &m.steps[i]
-		switch s.Inst = inst; inst.Op {
+		s.Inst = inst
+		switch inst.Op {
 		case syntax.InstAlt, syntax.InstAltMatch:
 			s.choice = m.choices
 			m.choices++
@@ -60,7 +61,7 @@ func newMachine(prog *syntax.Prog, assertions []assertion) *machine {
 					s.ascii[c/64] |= 1 << (c % 64)
 				}
 			}
-		default:
+		default: // The other steps need nothing worked out ahead.
 		}
 	}
 	return m
@@ -71,7 +72,8 @@ func (m *machine) search(text string, from int) (bool, error) {
 	for i := range m.groups {
 		m.groups[i] = -1
 	}
-	m.tried, m.origin = m.tried[:0], from
+	m.tried = m.tried[:0]
+	m.origin = from
 	for start := from; start <= len(text) && (start == 0 || !m.anchored); {
 		if m.prefix != "" {
 			skipped := strings.Index(text[start:], m.prefix)
@@ -82,7 +84,8 @@ func (m *machine) search(text string, from int) (bool, error) {
 		}
 		end, err := m.run(text, start, anywhere)
 		if end >= 0 || err != nil {
-			m.groups[0], m.groups[1] = start, end
+			m.groups[0] = start
+			m.groups[1] = end
 			return err == nil, err
 		}
 		_, size := utf8.DecodeRuneInString(text[start:])
@@ -93,7 +96,8 @@ func (m *machine) search(text string, from int) (bool, error) {
 
 // matchBetween reports whether there is a match with that start and that end.
 func (m *machine) matchBetween(text string, start, end int) (bool, error) {
-	m.tried, m.origin = m.tried[:0], start
+	m.tried = m.tried[:0]
+	m.origin = start
 	end, err := m.run(text, start, end)
 	return end >= 0, err
 }
@@ -142,7 +146,8 @@ func (m *machine) follow(text string, index uint32, at int) (int, error) {
 				return -1, err
 			}
 		case syntax.InstEmptyWidth:
-			if op := syntax.EmptyOp(s.Arg); op == syntax.EmptyBeginText && at > 0 || op == syntax.EmptyEndText && at < len(text) {
+			op := syntax.EmptyOp(s.Arg)
+			if op == syntax.EmptyBeginText && at > 0 || op == syntax.EmptyEndText && at < len(text) {
 				return -1, nil
 			}
 		default:
@@ -174,7 +179,8 @@ func (m *machine) firstTry(bit int) bool {
 	for bit/64 >= len(m.tried) {
 		m.tried = append(m.tried, 0)
 	}
-	word, mask := &m.tried[bit/64], uint64(1)<<(bit%64)
+	word := &m.tried[bit/64]
+	mask := uint64(1) << (bit % 64)
 	first := *word&mask == 0
 	*word |= mask
 	return first

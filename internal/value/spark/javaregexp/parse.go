@@ -53,7 +53,8 @@ func (p *parser) unsupported(construct string) {
 
 // charge counts work towards maxSize.
 func (p *parser) charge(size int) {
-	if p.size += size; p.size > maxSize {
+	p.size += size
+	if p.size > maxSize {
 		p.unsupported("more than " + strconv.Itoa(maxSize) + " steps, with repetitions written out,")
 	}
 }
@@ -86,7 +87,8 @@ func (p *parser) skip() {
 			if !ended {
 				return
 			}
-			p.rest, p.quoting = rest, false
+			p.rest = rest
+			p.quoting = false
 		case p.take(`\Q`):
 			p.quoting = true
 		case p.flags&comments == 0:
@@ -103,7 +105,8 @@ func (p *parser) skip() {
 
 // nest counts a level of nesting, and returns the function that leaves it.
 func (p *parser) nest() (leave func()) {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.unsupported("nesting more than " + strconv.Itoa(maxDepth) + " deep")
 	}
 	return func() { p.depth-- }
@@ -131,7 +134,8 @@ func (p *parser) sequence() *syntax.Regexp {
 
 func (p *parser) quantified(atom *syntax.Regexp) *syntax.Regexp {
 	repeat := &syntax.Regexp{Op: syntax.OpRepeat, Max: -1, Sub: []*syntax.Regexp{atom}}
-	switch p.skip(); {
+	p.skip()
+	switch {
 	case p.take("*"):
 	case p.take("+"):
 		repeat.Min = 1
@@ -164,13 +168,15 @@ func (p *parser) counts() (least, most int) {
 		return int(n)
 	}
 	low, high, ranged := strings.Cut(text, ",")
-	switch least = count(low); {
+	least = count(low)
+	switch {
 	case !ranged:
 		return least, least
 	case high == "":
 		return least, -1
 	}
-	if most = count(high); most < least {
+	most = count(high)
+	if most < least {
 		p.invalid("a count's range is backwards")
 	}
 	return least, most
@@ -281,15 +287,17 @@ func (p *parser) groupName() {
 	name, rest, _ := strings.Cut(p.rest, ">")
 	p.rest = rest
 	alphanumeric := posixClass("Alnum")
-	if _, taken := p.names[name]; taken || name == "" || isDigit(name[0]) ||
-		strings.ContainsFunc(name, func(c rune) bool { return !alphanumeric.has(c) }) {
+	_, taken := p.names[name]
+	hasPunctuation := strings.ContainsFunc(name, func(c rune) bool { return !alphanumeric.has(c) })
+	if taken || name == "" || isDigit(name[0]) || hasPunctuation {
 		p.invalid("a group needs a name of its own, of letters and digits")
 	}
 	p.names[name] = p.groups + 1
 }
 
 func (p *parser) inlineFlags() flags {
-	changed, on := p.flags, true
+	changed := p.flags
+	on := true
 	for ; p.rest != ""; p.rest = p.rest[1:] {
 		switch bit := strings.IndexByte(flagLetters, p.rest[0]); {
 		case bit >= 0 && on:
@@ -324,10 +332,11 @@ func (p *parser) lookaround(behind, want bool) *syntax.Regexp {
 	return p.assert(lookbehind(p.compile(body), least, most, want))
 }
 
-// assert returns the node that tests a place. It is an empty group whose number is past those of real groups.
+// assert returns the node that tests a position. It is an empty group whose number is past those of real groups.
 func (p *parser) assert(test assertion) *syntax.Regexp {
 	p.assertions = append(p.assertions, test)
-	return &syntax.Regexp{Op: syntax.OpCapture, Cap: firstAssertion + len(p.assertions) - 1, Sub: []*syntax.Regexp{{Op: syntax.OpEmptyMatch}}}
+	number := firstAssertion + len(p.assertions) - 1
+	return &syntax.Regexp{Op: syntax.OpCapture, Cap: number, Sub: []*syntax.Regexp{{Op: syntax.OpEmptyMatch}}}
 }
 
 // lengths returns the fewest and the most characters that a tree matches. Both stop growing just past maxSize.
@@ -339,13 +348,16 @@ func lengths(tree *syntax.Regexp) (least, most int) {
 	for i, sub := range tree.Sub {
 		subLeast, subMost := lengths(sub)
 		if tree.Op == syntax.OpAlternate && i > 0 {
-			least, most = min(least, subLeast), max(most, subMost)
+			least = min(least, subLeast)
+			most = max(most, subMost)
 		} else {
-			least, most = least+subLeast, most+subMost
+			least += subLeast
+			most += subMost
 		}
 	}
 	if tree.Op == syntax.OpRepeat {
-		if least *= tree.Min; tree.Max < 0 {
+		least *= tree.Min
+		if tree.Max < 0 {
 			most *= unbounded
 		} else {
 			most *= tree.Max

@@ -3,8 +3,8 @@
 // Go's regexp reads many patterns differently ($, ., \s, \b, (?i), nested classes, empty matches),
 // lacks lookaround, and cannot resume a search with the text before it in view. So a pattern is
 // parsed here into a tree of regexp/syntax, which compiles it, and a backtracker runs the program.
-// It never tries a choice twice at one place, so a search takes time in proportion to the pattern
-// times the text, and a lookahead repeats that at each place where it is tried.
+// It never tries a choice twice at one position, so a search takes time in proportion to the pattern
+// times the text, and a lookahead repeats that at each position where it is tried.
 //
 // These are errors that name the construct: back references, atomic groups and possessive
 // quantifiers, capturing groups inside lookaround, a repeated group that can match nothing,
@@ -53,7 +53,8 @@ func Compile(pattern string) (*Regexp, error) {
 
 // compile returns the machine of a tree, or nil after an error.
 func (p *parser) compile(tree *syntax.Regexp) *machine {
-	if p.charge(sizeOf(tree)); p.err != nil {
+	p.charge(sizeOf(tree))
+	if p.err != nil {
 		return nil
 	}
 	prog, err := syntax.Compile(tree.Simplify())
@@ -68,7 +69,10 @@ func (p *parser) compile(tree *syntax.Regexp) *machine {
 func (r *Regexp) Groups() int { return len(r.machine.groups)/2 - 1 }
 
 // Reset starts a search of the text, which is borrowed until the next Reset.
-func (r *Regexp) Reset(text string) { r.text, r.next = text, 0 }
+func (r *Regexp) Reset(text string) {
+	r.text = text
+	r.next = 0
+}
 
 // Find finds the next match. It fails only if the text is too long for the pattern.
 func (r *Regexp) Find() (bool, error) {
@@ -81,7 +85,8 @@ func (r *Regexp) Find() (bool, error) {
 		return false, err
 	}
 	start, end := r.Span()
-	if r.next = end; start == end {
+	r.next = end
+	if start == end {
 		_, size := utf8.DecodeRuneInString(r.text[end:])
 		r.next += max(size, 1)
 	}
@@ -93,7 +98,8 @@ func (r *Regexp) Span() (start, end int) { return r.machine.groups[0], r.machine
 
 // Group returns the text of a group of the latest match, where 0 is all of it. A group that took no part is empty.
 func (r *Regexp) Group(n int) string {
-	start, end := r.machine.groups[2*n], r.machine.groups[2*n+1]
+	start := r.machine.groups[2*n]
+	end := r.machine.groups[2*n+1]
 	if start < 0 {
 		return ""
 	}
@@ -106,15 +112,18 @@ type Piece struct {
 	Group   int
 }
 
-// Replacement appends the pieces of a text in which $1 and ${name} are groups, and a backslash quotes the next character.
+// Replacement appends the pieces of a text in which $1 and ${name} are groups,
+// and a backslash quotes the next character.
 func (r *Regexp) Replacement(pieces []Piece, text string) ([]Piece, error) {
 	for rest := text; rest != ""; {
 		piece, size := r.piece(rest)
 		if size == 0 {
 			return nil, sqlerr.InvalidRegexpReplace.New(
-				`in the replacement %q, %q is neither a group of the pattern nor a quoted character; write \$ for $ and \\ for \`, text, rest)
+				`in the replacement %q, %q is neither a group of the pattern nor a quoted character; `+
+					`write \$ for $ and \\ for \`, text, rest)
 		}
-		pieces, rest = append(pieces, piece), rest[size:]
+		pieces = append(pieces, piece)
+		rest = rest[size:]
 	}
 	return pieces, nil
 }
@@ -138,9 +147,11 @@ func (r *Regexp) piece(text string) (Piece, int) {
 		return Piece{}, 0
 	}
 	// The number has as many digits as still name a group.
-	group, size := 0, 0
+	group := 0
+	size := 0
 	for i := 1; i < len(text) && isDigit(text[i]) && group*10+int(text[i]-'0') <= r.Groups(); i++ {
-		group, size = group*10+int(text[i]-'0'), i+1
+		group = group*10 + int(text[i]-'0')
+		size = i + 1
 	}
 	return Piece{Group: group}, size
 }

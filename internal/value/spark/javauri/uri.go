@@ -36,7 +36,8 @@ func Parse(text string) (u URI, ok bool) {
 		return u, false
 	}
 	if end := strings.IndexAny(text, ":/?"); end >= 0 && text[end] == ':' {
-		u.Scheme, text = Part{text[:end], true}, text[end+1:]
+		u.Scheme = Part{text[:end], true}
+		text = text[end+1:]
 		if end == 0 || !isLetter(u.Scheme.Text[0]) || !onlyAlphanumeric(u.Scheme.Text, "+-.") || text == "" {
 			return u, false
 		}
@@ -54,7 +55,8 @@ func Parse(text string) (u URI, ok bool) {
 		}
 		text = rest[end:]
 	}
-	u.File, u.Path.Present = Part{text, true}, true
+	u.File = Part{text, true}
+	u.Path.Present = true
 	u.Path.Text, u.Query.Text, u.Query.Present = strings.Cut(text, "?")
 	return u, allowed(u.Path.Text, inPath) && allowed(u.Query.Text, inQuery)
 }
@@ -63,14 +65,18 @@ func (u *URI) setAuthority(text string) bool {
 	u.Authority = Part{text, true}
 	user, server, hasUser := strings.Cut(text, "@")
 	if !hasUser {
-		user, server = "", text
+		user = ""
+		server = text
 	}
-	host, port := server, ""
+	host := server
+	port := ""
 	if colon := strings.LastIndexByte(server, ':'); colon > strings.LastIndexByte(server, ']') {
-		host, port = server[:colon], server[colon+1:]
+		host = server[:colon]
+		port = server[colon+1:]
 	}
 	if allowed(user, inUserInfo) && isHost(host) && (port == "" || isNumber(port, 31)) {
-		u.UserInfo, u.Host = Part{user, hasUser}, Part{host, true}
+		u.UserInfo = Part{user, hasUser}
+		u.Host = Part{host, true}
 		return true
 	}
 	return allowed(text, inAuthority)
@@ -82,12 +88,15 @@ func isHost(host string) bool {
 		address, err := netip.ParseAddr(inside)
 		return found && err == nil && address.Is6()
 	}
-	labels, octets, last := 0, 0, ""
+	labels := 0
+	octets := 0
+	last := ""
 	for last = range strings.SplitSeq(strings.TrimSuffix(host, "."), ".") {
 		if last == "" || !onlyAlphanumeric(last, "-") || last[0] == '-' || last[len(last)-1] == '-' {
 			return false
 		}
-		if labels++; !isLetter(last[0]) && isNumber(last, 8) {
+		labels++
+		if !isLetter(last[0]) && isNumber(last, 8) {
 			octets++
 		}
 	}
@@ -112,7 +121,8 @@ func onlyAlphanumeric(text, punctuation string) bool {
 	return true
 }
 
-// allowed reports whether the text is of unreserved characters, the punctuation, escapes, and visible characters beyond ASCII.
+// allowed reports whether the text is of unreserved characters, the punctuation,
+// escapes, and visible characters beyond ASCII.
 func allowed(text, punctuation string) bool {
 	for i, r := range text {
 		var ok bool

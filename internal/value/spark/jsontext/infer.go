@@ -49,12 +49,12 @@ func (s *Shape) isOnly(kinds ...types.Kind) bool {
 	return others == 0
 }
 
-// orNew returns the shape at a place, which it fills if it is empty.
-func orNew(place **Shape) *Shape {
-	if *place == nil {
-		*place = &Shape{}
+// orNew returns the shape in a slot, which it fills if it is empty.
+func orNew(slot **Shape) *Shape {
+	if *slot == nil {
+		*slot = &Shape{}
 	}
-	return *place
+	return *slot
 }
 
 // IsFull reports whether fields have been left out, for being more than MaxFields.

@@ -11,18 +11,23 @@ import (
 func (f *Format) Append(dst []byte, unscaled decimal.Int128, scale int) []byte {
 	var buffer [decimal.MaxDigits + 4]byte
 	whole, fraction, _ := bytes.Cut(unscaled.Abs().Append(buffer[:0], scale), []byte("."))
-	whole, fraction = bytes.TrimLeft(whole, "0"), bytes.TrimRight(fraction, "0")
+	whole = bytes.TrimLeft(whole, "0")
+	fraction = bytes.TrimRight(fraction, "0")
 	if len(whole) > f.whole || len(fraction) > f.scale {
-		whole, fraction = bytes.Repeat([]byte("#"), f.whole), bytes.Repeat([]byte("#"), f.scale)
+		whole = bytes.Repeat([]byte("#"), f.whole)
+		fraction = bytes.Repeat([]byte("#"), f.scale)
 	}
 	negative := unscaled.Sign() < 0
 	if negative && f.after == "PR" {
 		dst = append(dst, '<')
 	}
-	if dst = appendSign(dst, f.before, negative); f.dollar {
+	dst = appendSign(dst, f.before, negative)
+	if f.dollar {
 		dst = append(dst, '$')
 	}
-	return appendSign(f.appendFraction(f.appendWhole(dst, whole), fraction), f.after, negative)
+	dst = f.appendWhole(dst, whole)
+	dst = f.appendFraction(dst, fraction)
+	return appendSign(dst, f.after, negative)
 }
 
 func (f *Format) appendWhole(dst, digits []byte) []byte {

@@ -2,7 +2,8 @@
 //
 //	[MI | S] [$] [0 | 9 | G | ,]... [. | D] [0 | 9]... [PR | MI | S]
 //
-// A run of digits that begins with 0, before the point, is padded with zeros. Any other run is the most digits allowed there.
+// A run of digits that begins with 0, before the point, is padded with zeros.
+// Any other run is the most digits allowed there.
 package numformat
 
 import (

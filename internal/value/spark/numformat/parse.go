@@ -19,7 +19,10 @@ func (f *Format) Parse(text string) (decimal.Int128, bool) {
 	r := reader{rest: text}
 	bracketed := f.after == "PR" && r.accept("<")
 	r.sign(f.before)
-	if f.dollar && !r.accept("$") || len(f.groups) > 0 && !r.whole(f.groups) {
+	if f.dollar && !r.accept("$") {
+		return r.value, false
+	}
+	if len(f.groups) > 0 && !r.whole(f.groups) {
 		return r.value, false
 	}
 	decimals := 0
@@ -57,7 +60,8 @@ func (r *reader) digits() (count int) {
 		case c-'0' <= 9:
 			r.value, _ = r.value.Mul(decimal.FromInt64(10)) // The count rules out a number that is too long.
 			r.value = r.value.Add(decimal.FromInt64(int64(c - '0')))
-			count, r.found = count+1, true
+			count++
+			r.found = true
 		case c != ' ' && (c < '\t' || c > '\r'):
 			return count
 		}

@@ -24,7 +24,8 @@ func (murmur3) longs(hashes []int32, values []int64) {
 
 func (murmur3) strings(hashes []int32, values []string) {
 	for row, v := range values {
-		h, rest := uint32(hashes[row]), vector.AsBytes(v)
+		h := uint32(hashes[row])
+		rest := vector.AsBytes(v)
 		for ; len(rest) >= 4; rest = rest[4:] {
 			h = murmurWord(h, binary.LittleEndian.Uint32(rest))
 		}

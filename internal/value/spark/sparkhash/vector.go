@@ -95,16 +95,20 @@ func mixNested[H int32 | int64](a *vector.Arena, alg algorithm[H], hashes []H, v
 		return err
 	}
 	rows := vector.Sequence(vector.Alloc[uint32](a, v.Len), 0)
-	elements, partial := vector.Alloc[uint32](a, v.Len), vector.Alloc[H](a, v.Len)
+	elements := vector.Alloc[uint32](a, v.Len)
+	partial := vector.Alloc[H](a, v.Len)
 	for index := 0; ; index++ {
 		n := 0
 		for _, row := range rows {
 			if from, to := parts.Span(int(row)); from+index < to {
-				rows[n], elements[n], partial[n] = row, uint32(from+index), hashes[row]
+				rows[n] = row
+				elements[n] = uint32(from + index)
+				partial[n] = hashes[row]
 				n++
 			}
 		}
-		if rows = rows[:n]; n == 0 {
+		rows = rows[:n]
+		if n == 0 {
 			return nil
 		}
 		for _, child := range parts.Children {
@@ -143,7 +147,8 @@ func doubleBits(f float64) int64 {
 
 // twosComplements returns the bytes of Java's BigInteger.toByteArray.
 func twosComplements(a *vector.Arena, values []decimal.Int128) []string {
-	out, room := a.Strings(len(values)), vector.Alloc[uint8](a, 16*len(values))
+	out := a.Strings(len(values))
+	room := vector.Alloc[uint8](a, 16*len(values))
 	for row, value := range values {
 		b := room[16*row:][:16]
 		binary.BigEndian.PutUint64(b, uint64(value.Hi))
@@ -164,10 +169,11 @@ func Buckets(a *vector.Arena, columns []*vector.Vector, count int) ([]uint32, er
 			return nil, err
 		}
 	}
-	buckets, n := vector.Alloc[uint32](a, len(hashes)), int32(count)
+	buckets := vector.Alloc[uint32](a, len(hashes))
+	n := int32(count)
 	for i, hash := range hashes {
 		remainder := hash % n
-		buckets[i] = uint32(remainder + n&(remainder>>31))
+		buckets[i] = uint32(remainder + n&(remainder>>31)) // Spark's pmod, without a branch.
 	}
 	return buckets, nil
 }

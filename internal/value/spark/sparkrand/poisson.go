@@ -18,7 +18,8 @@ type Poisson struct {
 func NewPoisson(mean float64, seed int64, partition int) Poisson {
 	p := Poisson{noneChance: math.Exp(-mean)}
 	own := javaLong(seed, partition)
-	p.words[0], p.words[1] = uint32(own>>32), uint32(own)
+	p.words[0] = uint32(own >> 32)
+	p.words[1] = uint32(own)
 	for i := 2; i < wellWords; i++ {
 		earlier := int64(int32(p.words[i-2]))
 		p.words[i] = uint32(1812433253*(earlier^earlier>>30) + int64(i))
@@ -39,12 +40,19 @@ func javaLong(seed int64, skipped int) (long int64) {
 
 func (p *Poisson) next26() uint64 {
 	const top = 1 << 31
-	last, beforeLast := (p.at+wellWords-1)%wellWords, (p.at+wellWords-2)%wellWords
-	here, a, b, c := p.words[p.at], p.words[(p.at+70)%wellWords], p.words[(p.at+179)%wellWords], p.words[(p.at+449)%wellWords]
-	x, y := here^here<<25^a^a>>27, b>>9^c^c>>1
+	last := (p.at + wellWords - 1) % wellWords
+	beforeLast := (p.at + wellWords - 2) % wellWords
+	here := p.words[p.at]
+	a := p.words[(p.at+70)%wellWords]
+	b := p.words[(p.at+179)%wellWords]
+	c := p.words[(p.at+449)%wellWords]
+	x := here ^ here<<25 ^ a ^ a>>27
+	y := b>>9 ^ c ^ c>>1
 	mixed := x ^ y
 	out := p.words[last]&top ^ p.words[beforeLast]&^top ^ x ^ x<<9 ^ y ^ y<<21 ^ mixed ^ mixed>>21
-	p.words[p.at], p.words[last], p.at = mixed, out, last
+	p.words[p.at] = mixed
+	p.words[last] = out
+	p.at = last
 	p.words[beforeLast] &= top
 	out ^= out << 7 & 0xe46e1700
 	out ^= out << 15 & 0x9b868000
@@ -54,7 +62,8 @@ func (p *Poisson) next26() uint64 {
 // Count multiplies uniform values until their product is below the chance of a count of 0.
 func (p *Poisson) Count() (count int32) {
 	for product := 1.0; ; count++ {
-		if product *= float64(p.next26()<<26|p.next26()) / (1 << 52); product < p.noneChance {
+		product *= float64(p.next26()<<26|p.next26()) / (1 << 52)
+		if product < p.noneChance {
 			return count
 		}
 	}

@@ -15,11 +15,14 @@ func NewTwister(seed int64) (t Twister) {
 	for i := 1; i < twisterWords; i++ {
 		w[i] = 1812433253*(w[i-1]^w[i-1]>>30) + uint32(i)
 	}
-	key, i := [2]uint32{uint32(seed >> 32), uint32(seed)}, 1
+	key := [2]uint32{uint32(seed >> 32), uint32(seed)}
+	i := 1
 	stir := func(factor, addend uint32) {
 		w[i] = w[i] ^ (w[i-1]^w[i-1]>>30)*factor + addend
-		if i++; i == twisterWords {
-			w[0], i = w[twisterWords-1], 1
+		i++
+		if i == twisterWords {
+			w[0] = w[twisterWords-1]
+			i = 1
 		}
 	}
 	for k := range twisterWords {
@@ -33,7 +36,8 @@ func NewTwister(seed int64) (t Twister) {
 }
 
 func (t *Twister) next() uint64 {
-	w, i := &t.words, t.at
+	w := &t.words
+	i := t.at
 	t.at = (i + 1) % twisterWords
 	y := w[i]&(1<<31) | w[t.at]&(1<<31-1)
 	w[i] = w[(i+397)%twisterWords] ^ y>>1 ^ (y&1)*0x9908b0df

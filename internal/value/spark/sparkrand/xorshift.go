@@ -40,11 +40,13 @@ func (x *XORShift) Float64() float64 { return float64(x.next(26)<<27+x.next(27))
 
 // Normal returns a value of the standard normal distribution, by the polar method.
 func (x *XORShift) Normal() float64 {
-	if x.hasSpare = !x.hasSpare; !x.hasSpare {
+	x.hasSpare = !x.hasSpare
+	if !x.hasSpare {
 		return x.spare
 	}
 	for {
-		u, v := 2*x.Float64()-1, 2*x.Float64()-1
+		u := 2*x.Float64() - 1
+		v := 2*x.Float64() - 1
 		if s := float64(u*u) + float64(v*v); s < 1 && s != 0 { // The conversions forbid a fused multiply-add.
 			factor := math.Sqrt(-2 * math.Log(s) / s)
 			x.spare = v * factor

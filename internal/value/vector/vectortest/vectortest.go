@@ -29,8 +29,12 @@ func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(c
 
 // Value returns a value that is not NULL: often an extreme one, and often one close to others.
 func Value(rng *rand.Rand, t types.Type) types.Value {
-	word := pick(rng, int64(rng.Uint64()), int64(rng.Uint64())>>rng.IntN(64), rng.Int64N(5)-2, math.MinInt64+rng.Int64N(2), math.MaxInt64-rng.Int64N(2))
-	float := pick(rng, rng.NormFloat64(), float64(word), math.Float64frombits(uint64(word)), math.Inf(1), math.Inf(-1), math.NaN())
+	word := pick(rng,
+		int64(rng.Uint64()), int64(rng.Uint64())>>rng.IntN(64), rng.Int64N(5)-2,
+		math.MinInt64+rng.Int64N(2), math.MaxInt64-rng.Int64N(2))
+	float := pick(rng,
+		rng.NormFloat64(), float64(word), math.Float64frombits(uint64(word)),
+		math.Inf(1), math.Inf(-1), math.NaN())
 	switch t.Layout() {
 	case types.BoolLayout:
 		return types.Value{Int: word & 1}
@@ -59,9 +63,11 @@ func Values(rng *rand.Rand, t types.Type, n int, nullable bool) []types.Value {
 	for i := range pool {
 		pool[i] = Value(rng, t)
 	}
-	values, nullShare := make([]types.Value, n), pick(rng, 0, 0.01, 0.3, 0.9)
+	values := make([]types.Value, n)
+	nullShare := pick(rng, 0, 0.01, 0.3, 0.9)
 	for i := range values {
-		if values[i] = pick(rng, pool...); nullable && rng.Float64() < nullShare {
+		values[i] = pick(rng, pool...)
+		if nullable && rng.Float64() < nullShare {
 			values[i] = types.Value{Null: true}
 		}
 	}
@@ -70,9 +76,11 @@ func Values(rng *rand.Rand, t types.Type, n int, nullable bool) []types.Value {
 
 // Vector returns the values, flat or coded at random, with arbitrary values under the NULLs.
 func Vector(rng *rand.Rand, t types.Type, values []types.Value) *vector.Vector {
-	entries, nulls := slices.Clone(values), make([]bool, len(values))
+	entries := slices.Clone(values)
+	nulls := make([]bool, len(values))
 	for i, value := range values {
-		if nulls[i] = value.Null; value.Null {
+		nulls[i] = value.Null
+		if value.Null {
 			entries[i] = Value(rng, t)
 		}
 	}
@@ -83,14 +91,17 @@ func Vector(rng *rand.Rand, t types.Type, values []types.Value) *vector.Vector {
 		return flat
 	}
 	var distinct []types.Value
-	codes, known := make([]uint32, len(values)), map[exact]uint32{}
+	codes := make([]uint32, len(values))
+	known := map[exact]uint32{}
 	for i, entry := range entries {
 		if _, ok := known[exactOf(entry)]; !ok {
-			known[exactOf(entry)], distinct = uint32(len(distinct)), append(distinct, entry)
+			known[exactOf(entry)] = uint32(len(distinct))
+			distinct = append(distinct, entry)
 		}
 		codes[i] = known[exactOf(entry)]
 	}
-	return &vector.Vector{Type: t, Len: len(values), Nulls: nulls, Codes: codes, Dict: &vector.Dictionary{Values: vector.FromValues(t, distinct...)}}
+	dict := &vector.Dictionary{Values: vector.FromValues(t, distinct...)}
+	return &vector.Vector{Type: t, Len: len(values), Nulls: nulls, Codes: codes, Dict: dict}
 }
 
 // Batch returns the rows as a batch of such vectors.
@@ -120,14 +131,17 @@ func Rows(rng *rand.Rand, columns []types.Field, n int) []Row {
 // AppendRows appends a copy of each row of the batch.
 func AppendRows(rows []Row, b *vector.Batch) ([]Row, error) {
 	vectors, err := b.LoadAll(nil)
-	for i := 0; i < b.Len && err == nil; i++ {
+	if err != nil {
+		return rows, err
+	}
+	for i := range b.Len {
 		row := make(Row, len(vectors))
 		for column, v := range vectors {
 			row[column] = v.Value(i)
 		}
 		rows = append(rows, row)
 	}
-	return rows, err
+	return rows, nil
 }
 
 // exact is a value that compares with ==, which tells the zeros apart and finds all NaNs equal.
