@@ -81,7 +81,7 @@ const (
 
 // ownsText reports whether a column is of strings whose text the table must copy.
 func (t *buildTable) ownsText(column int) bool {
-	return t.columns[column].typ.Layout() == types.BytesLayout && (t.inPlace == nil || column >= t.inputs)
+	return t.columns[column].typ.IsVariableWidth() && (t.inPlace == nil || column >= t.inputs)
 }
 
 func (t *buildTable) bytes() int64 { return int64(t.rows)*t.rowBytes + t.textBytes }
@@ -93,7 +93,7 @@ func (s *Side) TableBytes(size shuffle.Size) int64 {
 	// What the fields do not account for is text.
 	text := size.Bytes
 	for _, c := range s.Columns {
-		if c.Type.Layout() == types.BytesLayout {
+		if c.Type.IsVariableWidth() {
 			text -= size.Rows * textFieldBytes
 		} else {
 			text -= size.Rows * int64(c.Type.Layout().Width())
@@ -104,7 +104,7 @@ func (s *Side) TableBytes(size shuffle.Size) int64 {
 
 // computesText reports whether the side's table holds computed text, which TableBytes knows nothing of.
 func (s *Side) computesText() bool {
-	isComputedText := func(e *expr.Expr) bool { return e.Op != expr.OpColumn && e.Type.Layout() == types.BytesLayout }
+	isComputedText := func(e *expr.Expr) bool { return e.Op != expr.OpColumn && e.Type.IsVariableWidth() }
 	return slices.ContainsFunc(s.Keys, isComputedText) || slices.ContainsFunc(s.Bounds, isComputedText)
 }
 
@@ -234,7 +234,7 @@ func (t *buildTable) eachChunk(
 func (t *buildTable) reset() {
 	for i := range t.columns {
 		c := &t.columns[i]
-		if c.typ.Layout() == types.BytesLayout {
+		if c.typ.IsVariableWidth() {
 			clear(c.data) // Overwriting a string shows its old pointer to the garbage collector.
 		}
 		c.hasNulls = false

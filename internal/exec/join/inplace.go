@@ -6,7 +6,6 @@ import (
 	"github.com/dovetail/dovetail/internal/base/memory"
 	"github.com/dovetail/dovetail/internal/exec/rows"
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
-	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -54,7 +53,7 @@ func (t *buildTable) leaveIn(store *shuffle.Store, spec *Spec) error {
 	// A hash index reads a string key only a batch at a time, so even that can stay.
 	textIsOnlyHashed := len(spec.Inequalities) == 0 && !spec.NullAware
 	for i := range t.inputs {
-		isText := t.columns[i].typ.Layout() == types.BytesLayout
+		isText := t.columns[i].typ.IsVariableWidth()
 		t.columns[i].inStore = !slices.Contains(t.compared, i) || (isText && textIsOnlyHashed)
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/dovetail/dovetail/internal/exec"
-	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -72,7 +71,7 @@ func (l *loader) prepare(b *vector.Batch, computed []*vector.Vector) (err error)
 
 // addTextLengths adds the lengths of v's strings, if it has any, to lengths, where nil is all zeros.
 func addTextLengths(a *vector.Arena, lengths []int, v *vector.Vector) []int {
-	if v.Type.Layout() != types.BytesLayout {
+	if !v.Type.IsVariableWidth() {
 		return lengths
 	}
 	if lengths == nil {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/value/keys"
-	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -24,7 +23,7 @@ type keyPart struct {
 func (k *orderedKeys) set(a *vector.Arena, columns ...*vector.Vector) {
 	*k = (*k)[:0]
 	for _, v := range columns {
-		if v.Type.Layout() == types.BytesLayout {
+		if v.Type.IsVariableWidth() {
 			*k = append(*k, keyPart{texts: vector.Values[string](vector.Flatten(a, v)), nulls: v.Nulls})
 		}
 		for part := range keys.WordCount(v.Type) {

@@ -45,7 +45,7 @@ func newOutput(r exec.Resources, spec *Spec, t *buildTable, buildSide int) outpu
 	}
 	for i, c := range spec.Sides[1-buildSide].Columns {
 		o.nulls = append(o.nulls, vector.NewConstant(c.Type, types.Value{Null: true}))
-		if c.Type.Layout() == types.BytesLayout {
+		if c.Type.IsVariableWidth() {
 			o.probeText = append(o.probeText, i)
 		}
 	}

@@ -3,7 +3,6 @@ package join
 import (
 	"slices"
 
-	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -83,7 +82,7 @@ func (t *buildTable) addTextLengths(lengths []int, selection []uint32) {
 	}
 	for column := range t.inputs {
 		v := t.vector(column)
-		if v.Type.Layout() != types.BytesLayout {
+		if !v.Type.IsVariableWidth() {
 			continue
 		}
 		texts := vector.Values[string](v)

@@ -126,7 +126,7 @@ func (l *keyList) add(v *vector.Vector) {
 	if l.isTooLarge {
 		return
 	}
-	if v.Type.Layout() == types.BytesLayout {
+	if v.Type.IsVariableWidth() {
 		l.textBytes += v.TextBytes()
 	}
 	if l.textBytes > vector.BatchBytes {

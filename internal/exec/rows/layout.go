@@ -106,7 +106,7 @@ func (f *field) width() int {
 	return f.typ.Layout().Width()
 }
 
-func (f *field) isText() bool { return f.typ.Layout() == types.BytesLayout }
+func (f *field) isText() bool { return f.typ.IsVariableWidth() }
 
 // Width returns the size of a row without its text.
 func (l *Layout) Width() int { return l.width }

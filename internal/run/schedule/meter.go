@@ -10,7 +10,6 @@ import (
 	"github.com/dovetail/dovetail/internal/exec/shuffle"
 	"github.com/dovetail/dovetail/internal/run/physical"
 	"github.com/dovetail/dovetail/internal/run/profile"
-	"github.com/dovetail/dovetail/internal/value/types"
 	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
@@ -126,7 +125,7 @@ func (m *meter) sample(b *vector.Batch) error {
 	}
 	m.sampledRows += int64(b.Len)
 	for i, c := range m.node.Columns {
-		if c.Type.Layout() != types.BytesLayout {
+		if !c.Type.IsVariableWidth() {
 			continue
 		}
 		v, err := b.Columns[i].Load()
@@ -145,7 +144,7 @@ func (m *meter) addTo(metrics *profile.Metrics) {
 	}
 	width := float64(m.sampledText) / float64(max(m.sampledRows, 1))
 	for _, c := range m.node.Columns {
-		if c.Type.Layout() != types.BytesLayout {
+		if !c.Type.IsVariableWidth() {
 			width += float64(c.Type.Layout().Width())
 		}
 	}
