@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/table/sparksource"
 )
 
 // A Comparison is two reports, join by join.
@@ -100,10 +101,7 @@ func tableSet(tables []string) string { return strings.Join(tableNames(tables), 
 // tableNames spells tables without their databases and folders, which differ from one engine or day to another.
 func tableNames(tables []string) (names []string) {
 	for _, table := range tables {
-		name := strings.ToLower(path.Base(table))
-		if extension := path.Ext(name); slices.Contains([]string{".parquet", ".csv", ".json"}, extension) {
-			name = strings.TrimSuffix(name, extension)
-		}
+		name := sparksource.TrimExtension(strings.ToLower(path.Base(table)))
 		names = append(names, name[strings.LastIndexByte(name, '.')+1:])
 	}
 	slices.Sort(names)

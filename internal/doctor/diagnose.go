@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/dovetail/dovetail/internal/run/profile"
@@ -188,13 +187,7 @@ func (j *subject) slowestTask() (evidence []string) {
 }
 
 // count writes a number with commas.
-func count(n int64) string {
-	text := strconv.FormatInt(n, 10)
-	for at := len(text) - 3; at > 0 && text[at-1] != '-'; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
-}
+func count(n int64) string { return profile.FormatCount(n) }
 
 func size(bytes int64) string { return profile.FormatBytes(float64(bytes)) }
 

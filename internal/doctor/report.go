@@ -52,6 +52,7 @@ func (j *Join) Terms() (terms []string) {
 // A Side is one input of a join.
 type Side struct {
 	Tables      []string
+	Source      string   // what reads the last of the Tables by its path, as in USING; "" if unknown
 	Generated   []string // its sources that are no table, such as range(0, 100)
 	Rows, Bytes int64    // -1 if unknown
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/table/sparksource"
 )
 
 var sideNames = [2]string{"left", "right"}
@@ -78,6 +79,7 @@ func (q *queryCase) measure(input *profile.Node) (Side, *profile.Node) {
 	for _, n := range q.below(input) {
 		if n.Table != "" && !slices.Contains(side.Tables, n.Table) {
 			side.Tables = append(side.Tables, n.Table)
+			side.Source, _ = sparksource.OfScan(n.Arguments)
 		}
 		if name := generatedName(n); name != "" && !slices.Contains(side.Generated, name) {
 			side.Generated = append(side.Generated, name)

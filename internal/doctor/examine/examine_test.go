@@ -375,3 +375,18 @@ func TestReplacedInputDoesNotSoundLost(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestFixesReadAPathInItsOwnFormat(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "t")
+	c := newClinic(t, "INSERT OVERWRITE DIRECTORY '"+dir+"' USING json SELECT id % 2 AS k FROM range(4000); "+
+		"SELECT * FROM json.`"+dir+"`")
+	var fixes string
+	for _, f := range c.examine("SELECT count(*) FROM json.`" + dir + "` a JOIN json.`" + dir + "` b USING (k)").Findings {
+		for _, fix := range f.Fixes {
+			fixes += fix.SQL + "\n"
+		}
+	}
+	if !strings.Contains(fixes, "AS _row FROM json.`"+dir) || strings.Contains(fixes, "parquet.") {
+		t.Errorf("the fixes are:\n%s", fixes)
+	}
+}

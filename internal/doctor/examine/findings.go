@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -207,14 +206,14 @@ func (j *examined) explainExplosion() {
 			amount = "up to " + amount
 		}
 		summary := fmt.Sprintf("The join gives %s from sides of %s and %s, because keys repeat on both.",
-			amount, commas(data.Sides[0].Rows), commas(data.Sides[1].Rows))
+			amount, profile.FormatCount(data.Sides[0].Rows), profile.FormatCount(data.Sides[1].Rows))
 		f = j.addFinding(doctor.RowExplosion, 0, summary)
 		j.offerDeduplicating(f)
 	}
 	for _, key := range data.Multipliers[:min(len(data.Multipliers), maxEvidenceKeys)] {
-		pairs := commas(times(key.Rows[0], key.Rows[1]))
+		pairs := profile.FormatCount(times(key.Rows[0], key.Rows[1]))
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%s = %s has %s in %s and %s in %s, which make %s pairs.",
-			j.keyLabel(0), key.Value, countRows(key.Rows[0]), j.sideLabel(0), commas(key.Rows[1]), j.sideLabel(1), pairs))
+			j.keyLabel(0), key.Value, countRows(key.Rows[0]), j.sideLabel(0), profile.FormatCount(key.Rows[1]), j.sideLabel(1), pairs))
 	}
 }
 
@@ -260,13 +259,5 @@ func countRows(n int64) string {
 	if n == 1 {
 		return "1 row"
 	}
-	return commas(n) + " rows"
-}
-
-func commas(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
+	return profile.FormatCount(n) + " rows"
 }

@@ -227,10 +227,17 @@ func (p plainJoin) sql(j *examined) string {
 	return out.String()
 }
 
-// tableOf spells the table that a side reads, or a name for the user to replace if it reads several.
+// tableOf spells the table that a side reads, or a name for the user to replace if that is not sure.
 func (j *examined) tableOf(side int) string {
-	if tables := j.report.Sides[side].Tables; len(tables) == 1 {
-		return quoteTable(tables[0])
+	read := j.report.Sides[side]
+	if len(read.Tables) == 1 {
+		table := read.Tables[0]
+		if !strings.ContainsRune(table, '/') {
+			return quoteTable(table)
+		}
+		if read.Source != "" {
+			return read.Source + "." + quoteName(table)
+		}
 	}
 	return sideName(side) + "_side"
 }

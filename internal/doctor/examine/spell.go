@@ -22,11 +22,8 @@ func quoteName(name string) string {
 	return types.QuoteIfNeeded(name)
 }
 
-// quoteTable spells what a profile calls a table, which is its name or else its path.
+// quoteTable spells a table's name.
 func quoteTable(table string) string {
-	if strings.ContainsRune(table, '/') {
-		return "parquet." + quoteName(table)
-	}
 	return strings.Join(mapEach(strings.Split(table, "."), quoteName), ".")
 }
 

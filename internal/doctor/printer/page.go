@@ -3,7 +3,6 @@ package printer
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -64,11 +63,7 @@ func count(n int64) string {
 	if n < 0 {
 		return unknown
 	}
-	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
+	return profile.FormatCount(n)
 }
 
 func share(part, whole int64) string {

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -33,11 +32,7 @@ func formatCount(n int64) string {
 	if n < 0 {
 		return unknown
 	}
-	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
+	return profile.FormatCount(n)
 }
 
 // shortCount writes 1.2M.

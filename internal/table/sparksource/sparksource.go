@@ -2,6 +2,7 @@
 package sparksource
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -42,9 +43,26 @@ func OfScan(arguments string) (name string, ok bool) {
 	if !slices.Contains([]string{"parquet", "orc", "json", "csv", "avro", "delta"}, name) {
 		return "", false
 	}
-	// A scan of Delta Lake goes by the format of its data files. Only its index of files gives it away.
-	if strings.Contains(arguments, "DeltaFileIndex") || strings.Contains(arguments, "Location: Tahoe") {
-		return "delta", true
+	// A scan of a lake goes by the format of its data files, which read by themselves have deleted rows too.
+	// Only Spark's index of files gives it away or, in our plans, the version after the location.
+	for _, lake := range [...]struct{ sign, name string }{
+		{"DeltaFileIndex", "delta"},
+		{"Location: Tahoe", "delta"},
+		{" (Delta version ", "delta"},
+		{" (Iceberg snapshot ", "iceberg"},
+		{" (Iceberg, no snapshot)", "iceberg"},
+	} {
+		if strings.Contains(arguments, lake.sign) {
+			return lake.name, true
+		}
 	}
 	return name, true
+}
+
+// TrimExtension returns a file's name without the extension of a common format.
+func TrimExtension(name string) string {
+	if extension := path.Ext(name); slices.Contains([]string{".parquet", ".csv", ".json"}, extension) {
+		return strings.TrimSuffix(name, extension)
+	}
+	return name
 }
