@@ -378,15 +378,15 @@ func TestReplacedInputDoesNotSoundLost(t *testing.T) {
 
 func TestFixesReadAPathInItsOwnFormat(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "t")
-	c := newClinic(t, "INSERT OVERWRITE DIRECTORY '"+dir+"' USING json SELECT id % 2 AS k FROM range(4000); "+
-		"SELECT * FROM json.`"+dir+"`")
+	c := newClinic(t, "INSERT OVERWRITE DIRECTORY '"+dir+"' USING json "+
+		"SELECT if(id < 2000, -1, id) AS k FROM range(4000); SELECT * FROM json.`"+dir+"`")
 	var fixes string
 	for _, f := range c.examine("SELECT count(*) FROM json.`" + dir + "` a JOIN json.`" + dir + "` b USING (k)").Findings {
 		for _, fix := range f.Fixes {
 			fixes += fix.SQL + "\n"
 		}
 	}
-	if !strings.Contains(fixes, "AS _row FROM json.`"+dir) || strings.Contains(fixes, "parquet.") {
+	if !strings.Contains(fixes, "side.\nSELECT * FROM json.`"+dir) || strings.Contains(fixes, "parquet.") {
 		t.Errorf("the fixes are:\n%s", fixes)
 	}
 }
