@@ -3,7 +3,7 @@
 // The interfaces build on each other. A [Reader] loads definitions, which is all that a query needs. A [Catalog]
 // also lists, creates, drops and renames them. A [Writable] also changes a table that exists, and keeps the files
 // of managed tables. A session's own catalog, spark_catalog, is a Writable. The others, which the settings
-// spark.sql.catalog.NAME describe, are made by a [Plugin].
+// spark.sql.catalog.NAME describe, are made by a [Plugin] and are only read.
 //
 // A catalog has no rows. A definition names a provider and a location, and whoever loads it opens those.
 //
