@@ -378,15 +378,17 @@ func TestReplacedInputDoesNotSoundLost(t *testing.T) {
 
 func TestFixesReadAPathInItsOwnFormat(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "t")
-	c := newClinic(t, "INSERT OVERWRITE DIRECTORY '"+dir+"' USING json "+
-		"SELECT if(id < 2000, -1, id) AS k FROM range(4000); SELECT * FROM json.`"+dir+"`")
+	files := "json.`" + dir + "`"
+	c := newClinic(t, "SET spark.sql.autoBroadcastJoinThreshold=-1; SET spark.sql.adaptive.enabled=false; "+
+		"SET dovetail.join.runtimeFilters=false; INSERT OVERWRITE DIRECTORY '"+dir+"' USING json "+
+		"SELECT if(id < 150000, -1, id) AS k FROM range(160000); SELECT 1 FROM "+files+" LIMIT 1")
 	var fixes string
-	for _, f := range c.examine("SELECT count(*) FROM json.`" + dir + "` a JOIN json.`" + dir + "` b USING (k)").Findings {
+	for _, f := range c.examine("SELECT count(id) FROM " + files + " LEFT JOIN range(200000) ON k = id").Findings {
 		for _, fix := range f.Fixes {
 			fixes += fix.SQL + "\n"
 		}
 	}
-	if !strings.Contains(fixes, "side.\nSELECT * FROM json.`"+dir) || strings.Contains(fixes, "parquet.") {
+	if !strings.Contains(fixes, "side.\nSELECT * FROM "+files) || strings.Contains(fixes, "parquet.") {
 		t.Errorf("the fixes are:\n%s", fixes)
 	}
 }
