@@ -1,8 +1,22 @@
-// Package cli is the dovetail command, built on the public Go API.
+// Package cli is the dovetail command. Each subcommand has a file of its name.
+//
+// A query given to `dovetail sql` goes this way, on the public Go API:
+//
+//  1. Main (cli.go) parses the command line, and calls sqlFlags.run (sql.go).
+//  2. withSession (session.go) opens a dovetail.Session, and sqlFlags.configure gives it Spark's
+//     defaults, each --conf and each --table.
+//  3. runner.printScript (runner.go) splits the script into statements. On a terminal, runner.shell
+//     (shell.go) reads them from the user instead.
+//  4. runner.execute gives a statement to dovetail.Session.Execute, and package engine plans it.
+//  5. runner.printResult ranges over dovetail.Result.Batches, which runs the query, and a printer of
+//     package render writes the rows. With --output, runner.writeScript writes them to files instead.
+//
+// The commands doctor, ui, serve and submit need more than the public API has, and open the engine
+// themselves. The hidden command worker runs one task of a cluster's stage.
 //
 // Rows go to standard output and everything else to standard error. The exit status is 0, 1 after
-// an error, 2 if the doctor finds what --fail-on names, or 128 plus the signal's number after a signal or a closed pipe. Whichever way a command
-// ends, it first closes its session, which removes temporary files.
+// an error, 2 if the doctor finds what --fail-on names, or 128 plus the signal's number after a signal
+// or a closed pipe. Whichever way a command ends, it first closes its session, which removes temporary files.
 package cli
 
 import (
@@ -32,7 +46,7 @@ func Main(args []string) int {
 	if errors.Is(err, syscall.EPIPE) {
 		return signalled(syscall.SIGPIPE).status()
 	}
-	if causes, ok := errors.AsType[found](err); ok {
+	if causes, ok := errors.AsType[foundCauses](err); ok {
 		note("%v", causes)
 		return foundStatus
 	}
@@ -61,9 +75,10 @@ func note(format string, args ...any) {
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "dovetail",
-		Short:         "Spark SQL joins on one machine: Spark's answer, fast, within a memory budget",
-		Example:       "  dovetail demo\n  dovetail sql --table a=a.parquet --table b=b/ -e 'SELECT * FROM a JOIN b USING (id)'",
+		Use:   "dovetail",
+		Short: "Spark SQL joins on one machine: Spark's answer, fast, within a memory budget",
+		Example: "  dovetail demo\n" +
+			"  dovetail sql --table a=a.parquet --table b=b/ -e 'SELECT * FROM a JOIN b USING (id)'",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -72,16 +87,23 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), sqlCommand(), serveCommand(), submitCommand(), doctorCommand(), uiCommand(), workerCommand(), &cobra.Command{
+	root.AddCommand(
+		demoCommand(), sqlCommand(), serveCommand(), submitCommand(),
+		doctorCommand(), uiCommand(), workerCommand(), versionCommand(),
+	)
+	return root
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Println("dovetail", root.Version)
+			_, err := fmt.Println("dovetail", version())
 			return err
 		},
-	})
-	return root
+	}
 }
 
 func version() string {

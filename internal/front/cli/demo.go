@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	demoSales  = "SELECT id, id * 7 % 1000 AS store_id, CAST(id * id % 9973 / 100 AS DECIMAL(8, 2)) AS amount FROM range(5000000)"
+	demoSales = "SELECT id, id * 7 % 1000 AS store_id, " +
+		"CAST(id * id % 9973 / 100 AS DECIMAL(8, 2)) AS amount FROM range(5000000)"
 	demoStores = "SELECT id AS store_id, concat('Region ', CAST(id % 5 + 1 AS STRING)) AS region FROM range(990)"
 	demoJoin   = `SELECT region, count(*) AS sales, sum(amount) AS revenue
 FROM sales LEFT JOIN stores USING (store_id)
@@ -35,7 +36,7 @@ func demoCommand() *cobra.Command {
 		Short: "Make two tables in a temporary folder, join them, and show the plan, the time and a diagnosis",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withSession(cmd.Context(), append(endSignals(), os.Interrupt), dovetail.Options{}, demo)
+			return withSession(cmd.Context(), stopSignals(), dovetail.Options{}, demo)
 		},
 	}
 }
@@ -56,7 +57,10 @@ func demo(ctx context.Context, session *dovetail.Session) (err error) {
 		func() error { return say("\nThe query:\n\n%s\n\nIts plan:\n", demoJoin) },
 		func() error { return r.printScript(ctx, "EXPLAIN "+demoJoin) },
 		func() error { return say("\nIts result:\n") },
-		func() error { start = time.Now(); return r.printScript(ctx, demoJoin) },
+		func() error {
+			start = time.Now()
+			return r.printScript(ctx, demoJoin)
+		},
 		func() error { return say("Read, joined and summed in %s.", since(start)) },
 		func() error {
 			return say("\nThe same query after a setting that many Spark jobs have:\n\n%s;\n\nIts diagnosis:\n", demoMistake)
@@ -74,7 +78,10 @@ func demo(ctx context.Context, session *dovetail.Session) (err error) {
 // diagnoseDemo runs the join again, the slow way, and prints what the doctor makes of that run.
 func diagnoseDemo(ctx context.Context, session *dovetail.Session) error {
 	run := profile.Application{Name: "dovetail demo", Engine: profile.Dovetail, Cores: runtime.GOMAXPROCS(0)}
-	session.Observe(func(p *dovetail.Profile) { run.Queries, run.Elapsed = []*profile.Profile{p}, p.Elapsed })
+	session.Observe(func(p *dovetail.Profile) {
+		run.Queries = []*profile.Profile{p}
+		run.Elapsed = p.Elapsed
+	})
 	if _, err := session.SQL(ctx, demoMistake); err != nil {
 		return err
 	}
@@ -96,7 +103,8 @@ func say(format string, args ...any) error {
 }
 
 func makeDemoTable(ctx context.Context, session *dovetail.Session, dir, name, query string) error {
-	start, path := time.Now(), filepath.Join(dir, name)
+	start := time.Now()
+	path := filepath.Join(dir, name)
 	result, err := session.SQL(ctx, query)
 	if err != nil {
 		return err

@@ -39,7 +39,8 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [LOG... | -e SQL | -f FILE]",
 		Short: "Name the cause of a slow join, in Spark's event logs or in a run of dovetail, and give a fix",
-		Long: "Diagnose the joins of Spark event logs, of SQL that is run here, or of dovetail's last run that had a join.\n" +
+		Long: "Diagnose the joins of Spark event logs, of SQL that is run here, " +
+			"or of dovetail's last run that had a join.\n" +
 			"A LOG is a file, a folder, a zip or an s3:// path. @2 is the run before the last, and --list shows all.\n" +
 			"The doctor never changes a table or a path: what a statement writes goes to scratch space, or nowhere.",
 		Example: "  dovetail doctor /var/log/spark/app-1234.zstd\n" +
@@ -49,17 +50,20 @@ func doctorCommand() *cobra.Command {
 			if err := f.check(sources, cmd.Flags().Changed); err != nil {
 				return err
 			}
-			return untilSignal(cmd.Context(), append(endSignals(), os.Interrupt), func(ctx context.Context) error { return f.run(ctx, sources) })
+			return untilSignal(cmd.Context(), stopSignals(), func(ctx context.Context) error { return f.run(ctx, sources) })
 		},
 	}
-	formats, flags := slices.Sorted(maps.Keys(reportWriters())), cmd.Flags()
+	formats := slices.Sorted(maps.Keys(reportWriters()))
+	flags := cmd.Flags()
 	flags.StringVar(&f.format, "format", "text", "write the report in this `FORMAT`: "+strings.Join(formats, ", "))
 	flags.StringVar(&f.compare, "compare", "", "set an earlier log or run, `OTHER`, beside this one, join by join")
-	flags.StringSliceVar(&f.failOn, "fail-on", nil, fmt.Sprintf("exit with status %d if a finding has one of these `CAUSES`, separated by commas", foundStatus))
+	flags.StringSliceVar(&f.failOn, "fail-on", nil,
+		fmt.Sprintf("exit with status %d if a finding has one of these `CAUSES`, separated by commas", foundStatus))
 	flags.BoolVar(&f.list, "list", false, "list the stored runs")
 	f.registerData(cmd)
 	f.register(cmd, formats)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(causeNames(), cobra.ShellCompDirectiveNoFileComp)))
+	completeCauses := cobra.FixedCompletions(causeNames(), cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fail-on", completeCauses))
 	return cmd
 }
 
@@ -70,14 +74,14 @@ func causeNames() (names []string) {
 	return names
 }
 
-func (f *doctorFlags) hasScript() bool { return len(f.texts)+len(f.files) > 0 }
-
 func (f *doctorFlags) check(sources []string, given func(flag string) bool) error {
 	for i, cause := range f.failOn {
-		if f.failOn[i] = strings.TrimSpace(cause); !slices.Contains(causeNames(), f.failOn[i]) {
+		f.failOn[i] = strings.TrimSpace(cause)
+		if !slices.Contains(causeNames(), f.failOn[i]) {
 			return fmt.Errorf("--fail-on: %q is not a cause; they are %s", cause, strings.Join(causeNames(), ", "))
 		}
 	}
+	hasReportFlag := slices.ContainsFunc([]string{"format", "compare", "fail-on"}, given)
 	switch {
 	case given("fail-on") && len(f.failOn) == 0:
 		return errors.New("--fail-on needs a cause")
@@ -87,7 +91,7 @@ func (f *doctorFlags) check(sources []string, given func(flag string) bool) erro
 		return errors.New("give logs or SQL, not both; --compare sets a log beside a run")
 	case !f.hasScript() && given("output"):
 		return errors.New("--output goes with -e or -f; to save a report, redirect standard output")
-	case f.list && (f.hasScript() || len(sources) > 0 || slices.ContainsFunc([]string{"format", "compare", "fail-on"}, given)):
+	case f.list && (f.hasScript() || len(sources) > 0 || hasReportFlag):
 		return errors.New("--list goes alone")
 	}
 	return cmp.Or(f.checkData(), f.sqlFlags.check(given, slices.Sorted(maps.Keys(reportWriters()))))
@@ -153,13 +157,11 @@ func requireOne(reports []*doctor.Report, source string) error {
 func (f *doctorFlags) withEngineSession(
 	ctx context.Context, work func(*engine.Session, *rehearsal.Rehearsal) error,
 ) (err error) {
-	o := f.options
-	e, err := engine.New(engine.Options{Memory: o.Memory, Threads: o.Threads, Warehouse: o.Warehouse, Scratch: o.Scratch, Master: o.Master, Worker: o.Worker})
+	e, err := f.newEngine()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, e.Close()) }()
-	tuneCollector(o.Memory)
 	session := e.NewSession()
 	var script *rehearsal.Rehearsal
 	if f.hasScript() {
@@ -186,17 +188,18 @@ func (f *doctorFlags) withEngineSession(
 // foundStatus tells a finding from a failure to look for one.
 const foundStatus = 2
 
-// found is the causes that --fail-on matched.
-type found []string
+// foundCauses is the error that lists the causes that --fail-on matched.
+type foundCauses []string
 
-func (f found) Error() string { return "found " + strings.Join(f, ", ") }
+func (f foundCauses) Error() string { return "found " + strings.Join(f, ", ") }
 
 func (f *doctorFlags) verdict(reports []*doctor.Report) error {
-	var matched found
+	var matched foundCauses
 	for _, report := range reports {
 		for _, q := range report.Queries {
 			for _, finding := range q.Findings {
-				if cause := string(finding.Cause); slices.Contains(f.failOn, cause) && !slices.Contains(matched, cause) {
+				cause := string(finding.Cause)
+				if slices.Contains(f.failOn, cause) && !slices.Contains(matched, cause) {
 					matched = append(matched, cause)
 				}
 			}

@@ -17,13 +17,15 @@ type dataFlags struct{ verify, dryRun bool }
 
 func (f *doctorFlags) registerData(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.verify, "verify", false, "run the query again with each fix that keeps its rows, and compare")
-	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "count the keys of each join, and the rows that it would give, without running it")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false,
+		"count the keys of each join, and the rows that it would give, without running it")
 }
 
 func (f *doctorFlags) checkData() error {
 	switch {
 	case (f.verify || f.dryRun) && !f.hasScript():
-		return errors.New("--verify and --dry-run need SQL, from -e or -f; to count the keys of a log, give its tables with --table")
+		return errors.New("--verify and --dry-run need SQL, from -e or -f; " +
+			"to count the keys of a log, give its tables with --table")
 	case f.verify && f.dryRun:
 		return errors.New("--verify runs the query, and --dry-run does not; give one of them")
 	case f.dryRun && f.output != "":
@@ -34,13 +36,16 @@ func (f *doctorFlags) checkData() error {
 
 // examineRecords counts the keys of recorded joins, if --table gives tables for them.
 func (f *doctorFlags) examineRecords(ctx context.Context, session *engine.Session, reports []*doctor.Report) error {
+	if len(f.tables) == 0 {
+		return nil
+	}
 	var tables []examine.Table
 	for _, table := range f.tables {
 		name, path, _ := strings.Cut(table, "=")
 		tables = append(tables, examine.Table{Name: name, Path: path})
 	}
-	for i := 0; i < len(reports) && tables != nil; i++ {
-		if err := examine.Log(ctx, session, reports[i], tables); err != nil {
+	for _, report := range reports {
+		if err := examine.Log(ctx, session, report, tables); err != nil {
 			return err
 		}
 	}

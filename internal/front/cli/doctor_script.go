@@ -22,26 +22,26 @@ func (f *doctorFlags) diagnoseScript(ctx context.Context, r *rehearsal.Rehearsal
 		return nil, err
 	}
 	statements := syntax.Split(strings.TrimPrefix(script, "\uFEFF"))
-	written := -1
+	outputIndex := -1
 	if f.output != "" {
-		if written, err = lastQuery(dovetail.Split(script)); err != nil {
+		if outputIndex, err = lastQuery(dovetail.Split(script)); err != nil {
 			return nil, err
 		}
 	}
 	run := f.newRun("doctor")
-	kept := newKeeper(run)
-	defer kept.save()
+	recorder := newRecorder(run)
+	defer recorder.save()
 	r.DryRun = f.dryRun
 	r.Session.KeepQueries()
 	for i, statement := range statements {
-		isOutput := i == written
+		isOutput := i == outputIndex
 		rest := ""
 		if i+1 < len(statements) && !isOutput { // The output is written last, so nothing reads it.
 			rest = statement.Text[statements[i+1].Start:]
 		}
 		profiles, err := f.rehearse(ctx, r, statement, rest, isOutput)
 		for _, p := range profiles {
-			kept.observe(p)
+			recorder.observe(p)
 			run.Elapsed += p.Elapsed
 		}
 		hasFailed := slices.ContainsFunc(profiles, func(p *profile.Profile) bool { return p.State == profile.Failed })
@@ -75,7 +75,8 @@ func (f *doctorFlags) rehearse(
 	if err != nil {
 		return profiles, err
 	}
-	defer showProgress(query.Progress)()
+	stopProgress = showProgress(query.Progress)
+	defer stopProgress()
 	if isOutput {
 		_, err = query.Write(ctx, f.output, f.overwrite)
 	} else {

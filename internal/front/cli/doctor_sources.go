@@ -17,8 +17,11 @@ import (
 // logReadingBytes is the memory that the collector aims to stay under while logs are read.
 const logReadingBytes = 208 << 20
 
-// diagnoseSources returns a report for each application in event logs, files of stored runs, and stored runs named @N or @ID.
-func diagnoseSources(ctx context.Context, session *engine.Session, sources ...string) (reports []*doctor.Report, err error) {
+// diagnoseSources returns a report for each application in the sources, which are event logs,
+// files of stored runs, and stored runs named @N or @ID.
+func diagnoseSources(
+	ctx context.Context, session *engine.Session, sources ...string,
+) (reports []*doctor.Report, err error) {
 	var applications []*profile.Application
 	var logs []string
 	for _, source := range sources {
@@ -34,9 +37,10 @@ func diagnoseSources(ctx context.Context, session *engine.Session, sources ...st
 	}
 	if logs != nil {
 		// Very long lines leave much garbage, which would otherwise wait until the heap had doubled.
-		limit := debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), logReadingBytes))
+		previous := debug.SetMemoryLimit(-1) // A negative limit only reads it.
+		debug.SetMemoryLimit(min(previous, logReadingBytes))
 		read, err := eventlog.Read(ctx, session.Store(ctx), logs...)
-		debug.SetMemoryLimit(limit)
+		debug.SetMemoryLimit(previous)
 		if err != nil {
 			return nil, err
 		}

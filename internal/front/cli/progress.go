@@ -22,7 +22,8 @@ func showProgress(progress func() (done, total int64)) (stop func()) {
 	if !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
 		return func() {}
 	}
-	start, stopped := time.Now(), make(chan struct{})
+	start := time.Now()
+	stopped := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		select {

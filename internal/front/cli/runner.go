@@ -25,6 +25,7 @@ type runner struct {
 	format  render.Format
 }
 
+// printScript runs a script's statements in order, and prints their results.
 func (r runner) printScript(ctx context.Context, script string) error {
 	statements := dovetail.Split(script)
 	if len(statements) == 0 {
@@ -47,7 +48,9 @@ func (r runner) printAll(ctx context.Context, statements []dovetail.Statement) e
 		}
 		if isAssignment(statement, result.Schema()) {
 			warn(result)
-		} else if _, err := r.printResult(ctx, statement, result); err != nil {
+			continue
+		}
+		if _, err := r.printResult(ctx, statement, result); err != nil {
 			return err
 		}
 	}
@@ -72,10 +75,11 @@ func (r runner) writeScript(ctx context.Context, script, dir string, options dov
 	if err := r.printAll(ctx, statements[last+1:]); err != nil {
 		return err
 	}
-	return write(ctx, result, dir, options)
+	return writeResult(ctx, result, dir, options)
 }
 
-// lastQuery counts a statement that does not parse as a query, so that running it reports why.
+// lastQuery returns the index of a script's last query. It takes a statement that does not parse
+// for a query, so that running it reports why.
 func lastQuery(statements []dovetail.Statement) (int, error) {
 	for i, statement := range slices.Backward(statements) {
 		tree, err := syntax.Parse(statement.String())
@@ -86,17 +90,18 @@ func lastQuery(statements []dovetail.Statement) (int, error) {
 	return 0, errors.New("--output needs a query to write, and the script has none")
 }
 
-func write(ctx context.Context, result *dovetail.Result, dir string, options dovetail.WriteOptions) error {
+func writeResult(ctx context.Context, result *dovetail.Result, dir string, options dovetail.WriteOptions) error {
 	start := time.Now()
 	stopProgress := showProgress(result.Progress)
 	written, err := result.WriteParquet(ctx, dir, options)
 	stopProgress()
 	warn(result)
-	if err == nil {
-		note("wrote %s to %s (%s, %s) in %s", count(written.Rows, "row"), dir,
-			count(int64(written.Files), "file"), memory.FormatSize(written.Bytes), since(start))
+	if err != nil {
+		return err
 	}
-	return err
+	note("wrote %s to %s (%s, %s) in %s", count(written.Rows, "row"), dir,
+		count(int64(written.Files), "file"), memory.FormatSize(written.Bytes), since(start))
+	return nil
 }
 
 // noRows is what print returns for a command that has no result.
@@ -111,12 +116,14 @@ func (r runner) print(ctx context.Context, statement dovetail.Statement) (rows i
 	return r.printResult(ctx, statement, result)
 }
 
+// execute carries out a command, or plans a query, which runs only when its result is read.
 func (r runner) execute(ctx context.Context, statement dovetail.Statement) (*dovetail.Result, error) {
 	stopProgress := showProgress(r.session.Progress)
 	defer stopProgress()
 	return r.session.Execute(ctx, statement)
 }
 
+// printResult reads a result to its end, and returns how many rows it printed.
 func (r runner) printResult(
 	ctx context.Context, statement dovetail.Statement, result *dovetail.Result,
 ) (rows int64, err error) {

@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dovetail/dovetail/internal/doctor/web"
-	"github.com/dovetail/dovetail/internal/engine"
 	"github.com/dovetail/dovetail/internal/front/connect"
 )
 
@@ -43,10 +42,11 @@ func serveCommand() *cobra.Command {
 			if err := f.checkResources(cmd.Flags().Changed); err != nil {
 				return err
 			}
-			return untilSignal(cmd.Context(), append(endSignals(), os.Interrupt), f.serve)
+			return untilSignal(cmd.Context(), stopSignals(), f.serve)
 		},
 	}
-	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:15002", "listen on `HOST:PORT`; any host but localhost needs TLS")
+	cmd.Flags().StringVar(&f.listen, "listen", "127.0.0.1:15002",
+		"listen on `HOST:PORT`; any host but localhost needs TLS")
 	cmd.Flags().StringVar(&f.cert, "tls-cert", "", "serve TLS with the certificate chain in this PEM `FILE`")
 	cmd.Flags().StringVar(&f.key, "tls-key", "", "the certificate's private key, a PEM `FILE`")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
@@ -63,7 +63,8 @@ func (f *serveFlags) register(cmd *cobra.Command) {
 func (f *serveFlags) serve(ctx context.Context) error {
 	given := os.Getenv(tokenVariable)
 	token := cmp.Or(given, rand.Text())
-	return f.withServer(ctx, token, newHistory(f.newRun("serve"), keeper{}), func(ctx context.Context, at endpoint) error {
+	queries := newHistory(f.newRun("serve"), runRecorder{})
+	return f.withServer(ctx, token, queries, func(ctx context.Context, at endpoint) error {
 		if given != "" {
 			token = "" // It is the user's, and output often goes to a log.
 		}
@@ -80,7 +81,9 @@ func (f *serveFlags) serve(ctx context.Context) error {
 }
 
 // withServer serves Spark Connect and the pages while work runs. If a listener fails, work's context ends.
-func (f *serveFlags) withServer(ctx context.Context, token string, queries *history, work func(context.Context, endpoint) error) (err error) {
+func (f *serveFlags) withServer(
+	ctx context.Context, token string, queries *history, work func(context.Context, endpoint) error,
+) (err error) {
 	options := connect.Options{Token: token, Observer: queries.observer}
 	if f.cert != "" {
 		pair, err := tls.LoadX509KeyPair(f.cert, f.key)
@@ -94,8 +97,7 @@ func (f *serveFlags) withServer(ctx context.Context, token string, queries *hist
 		return err
 	}
 	defer at.close()
-	o := f.options
-	e, err := engine.New(engine.Options{Memory: o.Memory, Threads: o.Threads, Warehouse: o.Warehouse, Scratch: o.Scratch, Master: o.Master, Worker: o.Worker})
+	e, err := f.newEngine()
 	if err != nil {
 		return err
 	}
@@ -104,7 +106,6 @@ func (f *serveFlags) withServer(ctx context.Context, token string, queries *hist
 			err = errors.Join(err, leak)
 		}
 	}()
-	tuneCollector(o.Memory)
 	options.Template = e.NewSession()
 	defaults, err := sparkDefaults(ctx, f.python)
 	if err != nil {
@@ -134,7 +135,8 @@ func (f *serveFlags) withServer(ctx context.Context, token string, queries *hist
 			cancel()
 		}()
 	}
-	if err = work(ctx, at); len(failed) > 0 {
+	err = work(ctx, at)
+	if len(failed) > 0 {
 		return <-failed
 	}
 	return err

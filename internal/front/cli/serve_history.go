@@ -20,8 +20,8 @@ const maxKeptQueries, maxKeptBytes = 500, 8 << 20
 
 // A history is a server's running and latest queries. Each session is an application of its own.
 type history struct {
-	server profile.Application
-	stored keeper
+	server   profile.Application
+	recorder runRecorder
 
 	mu            sync.Mutex
 	sessions      int
@@ -41,26 +41,29 @@ type keptQueries struct {
 }
 
 func (k *keptQueries) add(q keptQuery) {
-	k.queries, k.bytes = append(k.queries, q), k.bytes+q.bytes
+	k.queries = append(k.queries, q)
+	k.bytes += q.bytes
 	for len(k.queries) > maxKeptQueries || k.bytes > maxKeptBytes {
 		k.bytes -= k.queries[0].bytes
-		k.queries[0], k.queries = keptQuery{}, k.queries[1:]
+		k.queries[0] = keptQuery{} // Or the slice's array would keep the profile alive.
+		k.queries = k.queries[1:]
 	}
 }
 
-func newHistory(server profile.Application, stored keeper) *history {
-	return &history{server: server, stored: stored, running: map[int]keptQuery{}}
+func newHistory(server profile.Application, recorder runRecorder) *history {
+	return &history{server: server, recorder: recorder, running: map[int]keptQuery{}}
 }
 
-// observer returns that of a new session.
+// observer returns the observer of a new session's queries.
 func (h *history) observer(session *engine.Session) engine.Observer {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.sessions++
 	app := h.server
-	app.ID, app.Start = fmt.Sprintf("%s-%d", app.ID, h.sessions), time.Now()
+	app.ID = fmt.Sprintf("%s-%d", app.ID, h.sessions)
+	app.Start = time.Now()
 	return func(p *profile.Profile) {
-		h.stored.observe(p)
+		h.recorder.observe(p)
 		q := keptQuery{profile: p, session: &app}
 		kept := &h.others
 		if p.State != profile.Unfinished {
@@ -75,8 +78,10 @@ func (h *history) observer(session *engine.Session) engine.Observer {
 		name, _ := session.Settings().Get("spark.app.name")
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		app.Name, app.Elapsed = cmp.Or(name, app.Name), time.Since(app.Start)
-		if h.running[p.ID] = q; p.State != profile.Unfinished {
+		app.Name = cmp.Or(name, app.Name)
+		app.Elapsed = time.Since(app.Start)
+		h.running[p.ID] = q
+		if p.State != profile.Unfinished {
 			delete(h.running, p.ID)
 			kept.add(q)
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestHistoryIsBoundedAndKeepsRunningQueriesAndJoins(t *testing.T) {
-	h := newHistory(profile.Application{}, keeper{})
+	h := newHistory(profile.Application{}, runRecorder{})
 	observe := h.observer(new(engine.Session))
 	observe(&profile.Profile{ID: 0, State: profile.Unfinished, Plan: &profile.Node{}})
 	observe(&profile.Profile{ID: 1, State: profile.Succeeded, Plan: &profile.Node{Join: &profile.Join{}}})

@@ -28,7 +28,9 @@ func listen(ctx context.Context, address string, config *tls.Config) (at endpoin
 	hosts := []string{host}
 	// PySpark sends a token without TLS only to the name localhost. That has two addresses, and whoever held
 	// the other one would be sent the token.
-	switch at.host, at.hasTLS = "localhost", config != nil; {
+	at.host = "localhost"
+	at.hasTLS = config != nil
+	switch {
 	case host == "127.0.0.1" || host == "localhost":
 		hosts = []string{"127.0.0.1", "::1"}
 	case host == "::1":
@@ -40,13 +42,16 @@ func listen(ctx context.Context, address string, config *tls.Config) (at endpoin
 	}
 	for i, host := range hosts {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
-		if err == nil {
-			at.listeners, at.port = append(at.listeners, listener), listener.Addr().(*net.TCPAddr).Port
-			port = strconv.Itoa(at.port)
-		} else if i == 0 || errors.Is(err, syscall.EADDRINUSE) {
+		if err != nil {
+			if i > 0 && !errors.Is(err, syscall.EADDRINUSE) {
+				continue // The machine may lack the other loopback address.
+			}
 			at.close()
 			return at, fmt.Errorf("%w; --listen names another address", err)
 		}
+		at.listeners = append(at.listeners, listener)
+		at.port = listener.Addr().(*net.TCPAddr).Port
+		port = strconv.Itoa(at.port) // If any free port was asked for, the other address needs the same one.
 	}
 	return at, nil
 }

@@ -22,7 +22,7 @@ import (
 )
 
 // shell reads and runs statements until the user leaves. An error or Ctrl-C ends only what was entered.
-func (r runner) shell(ctx context.Context, kept keeper) error {
+func (r runner) shell(ctx context.Context, recorder runRecorder) error {
 	// A Ctrl-C just before or after a query must not end the shell.
 	late := make(chan os.Signal, 1)
 	signal.Notify(late, os.Interrupt)
@@ -42,8 +42,11 @@ func (r runner) shell(ctx context.Context, kept keeper) error {
 		case err != nil:
 			return err
 		}
-		err = untilSignal(ctx, []os.Signal{os.Interrupt}, func(ctx context.Context) error { return r.printTimed(ctx, entry) })
-		if kept.save(); ctx.Err() != nil || errors.Is(err, syscall.EPIPE) {
+		err = untilSignal(ctx, []os.Signal{os.Interrupt}, func(ctx context.Context) error {
+			return r.printTimed(ctx, entry)
+		})
+		recorder.save()
+		if ctx.Err() != nil || errors.Is(err, syscall.EPIPE) {
 			return errors.Join(ctx.Err(), err)
 		}
 		if err != nil {

@@ -27,6 +27,9 @@ func endSignals() []os.Signal {
 	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
 }
 
+// stopSignals returns the signals that end any command but the shell.
+func stopSignals() []os.Signal { return append(endSignals(), os.Interrupt) }
+
 // untilSignal runs work with a context that the signals cancel.
 // If work fails after a signal, the error is a signalled.
 func untilSignal(ctx context.Context, signals []os.Signal, work func(context.Context) error) error {

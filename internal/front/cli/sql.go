@@ -38,7 +38,8 @@ func sqlCommand() *cobra.Command {
 		Short: "Run SQL from an argument, a file, standard input or a shell",
 		Long: "Run Spark SQL statements, separated by semicolons. With neither -e nor -f they come from\n" +
 			"standard input or, on a terminal, from a shell with history and completion.",
-		Example: "  dovetail sql --table o=orders/ --table p=payments/ -e 'SELECT count(*) FROM o JOIN p USING (order_id)'\n" +
+		Example: "  dovetail sql --table o=orders/ --table p=payments/ " +
+			"-e 'SELECT count(*) FROM o JOIN p USING (order_id)'\n" +
 			"  dovetail sql -f job.sql --memory 512MB --output result/",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
@@ -53,7 +54,8 @@ func sqlCommand() *cobra.Command {
 			return f.run(cmd.Context())
 		},
 	}
-	cmd.Flags().StringVar(&f.format, "format", string(render.Table), "print rows in this `FORMAT`: "+strings.Join(render.Formats(), ", "))
+	cmd.Flags().StringVar(&f.format, "format", string(render.Table),
+		"print rows in this `FORMAT`: "+strings.Join(render.Formats(), ", "))
 	f.register(cmd, render.Formats())
 	return cmd
 }
@@ -77,18 +79,26 @@ func (f *sqlFlags) register(cmd *cobra.Command, formats []string) {
 func (f *sqlFlags) registerResources(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&f.tables, "table", nil, "make a Parquet, CSV or JSON file, folder or glob a view, as `NAME=PATH` (repeatable)")
+	flags.StringArrayVar(&f.tables, "table", nil,
+		"make a Parquet, CSV or JSON file, folder or glob a view, as `NAME=PATH` (repeatable)")
 	flags.StringArrayVar(&f.confs, "conf", nil, "change a setting, as `KEY=VALUE` (repeatable)")
-	flags.StringVar(&f.memory, "memory", "", "the memory budget, a `SIZE` such as 512MB (default: a share of the machine's)")
+	flags.StringVar(&f.memory, "memory", "",
+		"the memory budget, a `SIZE` such as 512MB (default: a share of the machine's)")
 	flags.IntVar(&f.options.Threads, "threads", 0, "use `N` threads (default: one for each core)")
-	flags.StringVar(&f.options.Warehouse, "warehouse", "", "keep saved tables in `DIR` (default: spark.sql.warehouse.dir, or ./dovetail-warehouse)")
-	flags.StringVar(&f.options.Scratch, "scratch", "", "keep temporary files in `DIR`; with --master, a folder that executors share, or an s3:// prefix")
+	flags.StringVar(&f.options.Warehouse, "warehouse", "",
+		"keep saved tables in `DIR` (default: spark.sql.warehouse.dir, or ./dovetail-warehouse)")
+	flags.StringVar(&f.options.Scratch, "scratch", "",
+		"keep temporary files in `DIR`; with --master, a folder that executors share, or an s3:// prefix")
 	flags.StringVar(&f.options.Master, "master", "", "run large stages on the Spark cluster at `URL`, sc://HOST:PORT")
-	flags.StringVar(&f.options.Worker, "worker", "", "the dovetail `PROGRAM` for executors of another architecture (default: this one)")
+	flags.StringVar(&f.options.Worker, "worker", "",
+		"the dovetail `PROGRAM` for executors of another architecture (default: this one)")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("warehouse"), cmd.MarkFlagDirname("scratch")))
 }
 
-func (f *sqlFlags) interactive() bool { return len(f.texts)+len(f.files) == 0 && isTerminal(os.Stdin) }
+// hasScript reports whether -e or -f was given.
+func (f *sqlFlags) hasScript() bool { return len(f.texts)+len(f.files) > 0 }
+
+func (f *sqlFlags) interactive() bool { return !f.hasScript() && isTerminal(os.Stdin) }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
@@ -129,10 +139,11 @@ func (f *sqlFlags) check(given func(flag string) bool, formats []string) error {
 	return nil
 }
 
+// run opens a session, and runs the script or the shell in it.
 func (f *sqlFlags) run(ctx context.Context) error {
-	signals := endSignals()
-	if !f.interactive() {
-		signals = append(signals, os.Interrupt)
+	signals := stopSignals()
+	if f.interactive() {
+		signals = endSignals() // In the shell, Ctrl-C cancels only a statement.
 	}
 	defaults, err := sparkDefaults(ctx, "")
 	if err != nil {
@@ -142,11 +153,12 @@ func (f *sqlFlags) run(ctx context.Context) error {
 		if err := f.configure(ctx, defaults, configurable{session.Set, session.AddTable}); err != nil {
 			return err
 		}
-		r, kept := runner{session, render.Format(f.format)}, newKeeper(f.newRun("sql"))
-		session.Observe(kept.observe)
-		defer kept.save()
+		r := runner{session: session, format: render.Format(f.format)}
+		recorder := newRecorder(f.newRun("sql"))
+		session.Observe(recorder.observe)
+		defer recorder.save()
 		if f.interactive() {
-			return r.shell(ctx, kept)
+			return r.shell(ctx, recorder)
 		}
 		script, err := interruptible(ctx, f.readScript)
 		if err != nil {
@@ -159,78 +171,7 @@ func (f *sqlFlags) run(ctx context.Context) error {
 	})
 }
 
-// withSession runs work in a new session, until it is done or one of the signals arrives.
-func withSession(ctx context.Context, signals []os.Signal, options dovetail.Options, work func(context.Context, *dovetail.Session) error) error {
-	return untilSignal(ctx, signals, func(ctx context.Context) (err error) {
-		session, err := dovetail.Open(options)
-		if err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, session.Close()) }()
-		tuneCollector(options.Memory)
-		return work(ctx, session)
-	})
-}
-
-func tuneCollector(budget int64) {
-	if budget > 0 {
-		memory.PaceCollector(budget)
-	}
-}
-
-// A configurable is a session of the public API, or of the engine, before its first statement.
-type configurable struct {
-	set      func(key, value string) error
-	addTable func(ctx context.Context, name, path string) error
-}
-
-// startSettings returns the defaults that no --conf replaces, and then each --conf.
-func (f *sqlFlags) startSettings(defaults []startSetting) ([]startSetting, error) {
-	all := slices.Clone(defaults)
-	for _, conf := range f.confs {
-		key, value, ok := strings.Cut(conf, "=")
-		if !ok {
-			return nil, fmt.Errorf("--conf takes KEY=VALUE, not %q", conf)
-		}
-		key = strings.TrimSpace(key)
-		all = slices.DeleteFunc(all, func(s startSetting) bool { return s.key == key && s.origin != "" })
-		all = append(all, startSetting{key: key, value: value})
-	}
-	return all, nil
-}
-
-// configure applies the defaults, --conf and then --table, since settings can change how a table is read.
-func (f *sqlFlags) configure(ctx context.Context, defaults []startSetting, session configurable) error {
-	all, err := f.startSettings(defaults)
-	if err != nil {
-		return err
-	}
-	for _, s := range all {
-		err := session.set(s.key, s.value)
-		if err != nil && s.origin != "" {
-			return fmt.Errorf("%s: %w", s.origin, err)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	seen := map[string]bool{}
-	for _, table := range f.tables {
-		name, path, _ := strings.Cut(table, "=")
-		if name == "" || path == "" {
-			return fmt.Errorf("--table takes NAME=PATH, not %q", table)
-		}
-		if seen[strings.ToLower(name)] {
-			return fmt.Errorf("--table names %q twice", name)
-		}
-		seen[strings.ToLower(name)] = true
-		if err := session.addTable(ctx, name, path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
+// readScript returns the SQL of -e, of -f, or else of standard input.
 func (f *sqlFlags) readScript() (string, error) {
 	if len(f.texts) > 0 {
 		return f.texts[0], nil

@@ -62,17 +62,19 @@ func (f *serveFlags) submit(ctx context.Context, args []string) error {
 		return err
 	}
 	f.python = python
-	run, token := f.newRun("submit "+args[0]), rand.Text()
-	stored := newKeeper(run)
-	queries := newHistory(run, stored)
+	run := f.newRun("submit " + args[0])
+	token := rand.Text()
+	recorder := newRecorder(run)
+	queries := newHistory(run, recorder)
 	err = f.withServer(ctx, token, queries, func(ctx context.Context, at endpoint) error {
 		job := exec.CommandContext(ctx, python, append([]string{"--"}, args...)...)
 		job.Env = append(os.Environ(), "SPARK_REMOTE="+at.url(""), tokenVariable+"="+token)
 		return runJob(job)
 	})
-	stored.save()
+	recorder.save()
 	if whole := queries.whole(); len(whole.Queries) > 0 {
-		_ = printer.Text(os.Stderr, []*doctor.Report{doctor.Diagnose(whole)}, nil) // The status is the job's, whatever becomes of this.
+		// The status is the job's, whatever becomes of this.
+		_ = printer.Text(os.Stderr, []*doctor.Report{doctor.Diagnose(whole)}, nil)
 	}
 	return err
 }
@@ -90,7 +92,8 @@ func findPython() (string, error) {
 			return path, nil
 		}
 	}
-	return "", errors.New("neither python3 nor python is on the PATH; set PYSPARK_PYTHON to a Python that has pyspark[connect]")
+	return "", errors.New("neither python3 nor python is on the PATH; " +
+		"set PYSPARK_PYTHON to a Python that has pyspark[connect]")
 }
 
 // runJob runs Python to its end, and passes signals on to it.
@@ -107,10 +110,13 @@ func runJob(job *exec.Cmd) error {
 	if users := os.Getenv("PYTHONPATH"); users != "" {
 		path += string(os.PathListSeparator) + users
 	}
-	job.Env, job.Stdin, job.Stdout, job.Stderr = append(job.Env, "PYTHONPATH="+path), os.Stdin, os.Stdout, os.Stderr
+	job.Env = append(job.Env, "PYTHONPATH="+path)
+	job.Stdin = os.Stdin
+	job.Stdout = os.Stdout
+	job.Stderr = os.Stderr
 
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, append(endSignals(), os.Interrupt, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)...)
+	signal.Notify(signals, append(stopSignals(), syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)...)
 	defer signal.Stop(signals)
 	if err := job.Start(); err != nil {
 		return err
@@ -120,7 +126,9 @@ func runJob(job *exec.Cmd) error {
 	for {
 		select {
 		case s := <-signals:
-			if isKey := s == os.Interrupt || s == syscall.SIGQUIT; !isKey || !isInForeground() { // A terminal tells the job itself.
+			// A terminal sends the signals of its keys to the job itself.
+			isFromKey := s == os.Interrupt || s == syscall.SIGQUIT
+			if !isFromKey || !isInForeground() {
 				_ = job.Process.Signal(s) // It may have just ended.
 			}
 		case err := <-ended:

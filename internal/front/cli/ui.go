@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
-	"os"
 	"strconv"
 	"sync"
 	"time"
@@ -37,7 +36,7 @@ func uiCommand() *cobra.Command {
 			"Only this machine can connect, and only with the link that is printed.",
 		Example: "  dovetail ui\n  dovetail ui /var/log/spark/",
 		RunE: func(cmd *cobra.Command, sources []string) error {
-			return untilSignal(cmd.Context(), append(endSignals(), os.Interrupt), func(ctx context.Context) error { return f.serve(ctx, sources) })
+			return untilSignal(cmd.Context(), stopSignals(), func(ctx context.Context) error { return f.serve(ctx, sources) })
 		},
 	}
 	cmd.Flags().Uint16Var(&f.port, "port", 0, "listen on this `PORT` of 127.0.0.1; by default a free one")
@@ -58,7 +57,8 @@ func (f *uiFlags) serve(ctx context.Context, sources []string) error {
 	}
 	handler := &web.Handler{Source: source, Token: rand.Text()}
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	cancelClose := context.AfterFunc(ctx, func() { _ = server.Close() })
+	defer cancelClose()
 	if _, err := fmt.Printf("http://%s%s\n", listener.Addr(), handler.Path()); err != nil {
 		return err
 	}
@@ -106,7 +106,8 @@ func (s *storedReports) Reports(context.Context) (reports []*doctor.Report, err 
 			}
 			report = doctor.Diagnose(run)
 		}
-		known[entry], reports = report, append(reports, report)
+		known[entry] = report
+		reports = append(reports, report)
 	}
 	s.known = known
 	return reports, err

@@ -25,12 +25,13 @@ func workerCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return untilSignal(cmd.Context(), append(endSignals(), os.Interrupt), work)
+			return untilSignal(cmd.Context(), stopSignals(), runTask)
 		},
 	}
 }
 
-func work(ctx context.Context) error {
+// runTask reads a task from standard input, and prints its answer.
+func runTask(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func(executor int) { // Spark leaves a task's process running when its executor dies.
@@ -48,8 +49,9 @@ func work(ctx context.Context) error {
 		return err
 	}
 	answer, err := engine.Work(ctx, line, engine.Options{Scratch: local})
-	if err == nil {
-		_, err = fmt.Println(answer)
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Println(answer)
 	return err
 }

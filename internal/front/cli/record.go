@@ -13,27 +13,28 @@ import (
 
 const keepRunsVariable = "DOVETAIL_KEEP_RUNS"
 
-// A keeper stores a run for the doctor. The zero keeper stores nothing.
-type keeper struct{ recorder *runstore.Recorder }
+// A runRecorder stores a run for the doctor. The zero value stores nothing.
+type runRecorder struct{ recorder *runstore.Recorder }
 
-func newKeeper(run profile.Application) keeper {
+func newRecorder(run profile.Application) runRecorder {
 	store, err := runstore.Default()
-	if err != nil || slices.Contains([]string{"0", "false", "no", "off"}, strings.ToLower(os.Getenv(keepRunsVariable))) {
-		return keeper{}
+	isOff := slices.Contains([]string{"0", "false", "no", "off"}, strings.ToLower(os.Getenv(keepRunsVariable)))
+	if err != nil || isOff {
+		return runRecorder{}
 	}
-	return keeper{store.Record(run)}
+	return runRecorder{store.Record(run)}
 }
 
-func (k keeper) observe(p *profile.Profile) {
-	if k.recorder != nil {
-		k.recorder.Observe(p)
+func (r runRecorder) observe(p *profile.Profile) {
+	if r.recorder != nil {
+		r.recorder.Observe(p)
 	}
 }
 
 // save says nothing of a failure: a job in a container with no home should not hear of it on every run.
-func (k keeper) save() {
-	if k.recorder != nil {
-		_ = k.recorder.Save()
+func (r runRecorder) save() {
+	if r.recorder != nil {
+		_ = r.recorder.Save()
 	}
 }
 
