@@ -50,7 +50,8 @@ func (a *artifacts) share() *artifacts {
 func (a *artifacts) close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.sessions--; a.sessions == 0 {
+	a.sessions--
+	if a.sessions == 0 {
 		a.file.Close()
 	}
 }
@@ -63,8 +64,10 @@ func (a *artifacts) write(data []byte) (_ spill.Extent, err error) {
 			return spill.Extent{}, err
 		}
 	}
-	if a.chunks++; a.file.Size()+int64(len(data)) > a.limit || a.chunks > maxArtifactChunks {
-		return spill.Extent{}, errTooLarge("a session may upload %s in %d chunks", memory.FormatSize(a.limit), maxArtifactChunks)
+	a.chunks++
+	if a.file.Size()+int64(len(data)) > a.limit || a.chunks > maxArtifactChunks {
+		return spill.Extent{}, errTooLarge("a session may upload %s in %d chunks",
+			memory.FormatSize(a.limit), maxArtifactChunks)
 	}
 	return a.file.Append(data)
 }
@@ -89,16 +92,22 @@ func (a *artifacts) find(hash string) (extents []spill.Extent, ok bool) {
 // load treats an artifact that the disk has damaged as missing.
 func (a *artifacts) load(hash string) ([]byte, bool) {
 	extents, ok := a.find(hash)
+	if !ok {
+		return nil, false
+	}
 	size := 0
 	for _, extent := range extents {
 		size += int(extent.Len)
 	}
 	data := make([]byte, size)
-	for rest := data; ok && len(extents) > 0; rest, extents = rest[extents[0].Len:], extents[1:] {
-		_, err := a.file.Read(rest, extents[0])
-		ok = err == nil
+	rest := data
+	for _, extent := range extents {
+		if _, err := a.file.Read(rest, extent); err != nil {
+			return nil, false
+		}
+		rest = rest[extent.Len:]
 	}
-	return data, ok
+	return data, true
 }
 
 // An upload is one call's artifacts, of which one at a time arrives in chunks.
@@ -132,9 +141,11 @@ func (u *upload) begin(name string, bytes, chunks int64, first *pb.AddArtifactsR
 	case u.chunksLeft > 0:
 		return u.errIncomplete()
 	case !strings.HasPrefix(name, cachePrefix) || len(name) > maxArtifactName:
-		return sqlerr.Unsupported("the artifact %.200q: it runs no Python or Java code, so it takes no jars, archives or files", name)
+		return sqlerr.Unsupported(
+			"the artifact %.200q: it runs no Python or Java code, so it takes no jars, archives or files", name)
 	case bytes > maxArtifactBytes:
-		return errTooLarge("a piece of local data may have %s, and this one has %s", memory.FormatSize(maxArtifactBytes), memory.FormatSize(bytes))
+		return errTooLarge("a piece of local data may have %s, and this one has %s",
+			memory.FormatSize(maxArtifactBytes), memory.FormatSize(bytes))
 	}
 	*u = upload{store: u.store, summaries: u.summaries, name: name, bytesLeft: bytes, chunksLeft: chunks}
 	return u.add(first)
@@ -142,7 +153,8 @@ func (u *upload) begin(name string, bytes, chunks int64, first *pb.AddArtifactsR
 
 func (u *upload) add(chunk *pb.AddArtifactsRequest_ArtifactChunk) error {
 	data := chunk.GetData()
-	u.chunksLeft, u.bytesLeft = u.chunksLeft-1, u.bytesLeft-int64(len(data))
+	u.chunksLeft--
+	u.bytesLeft -= int64(len(data))
 	if u.chunksLeft < 0 || u.bytesLeft < 0 || u.chunksLeft == 0 && u.bytesLeft > 0 {
 		return u.errIncomplete()
 	}
@@ -150,14 +162,20 @@ func (u *upload) add(chunk *pb.AddArtifactsRequest_ArtifactChunk) error {
 	if err != nil {
 		return err
 	}
-	u.extents, u.isDamaged = append(u.extents, extent), u.isDamaged || int64(crc32.ChecksumIEEE(data)) != chunk.GetCrc()
+	u.extents = append(u.extents, extent)
+	if int64(crc32.ChecksumIEEE(data)) != chunk.GetCrc() {
+		u.isDamaged = true
+	}
 	if u.chunksLeft > 0 {
 		return nil
 	}
 	if !u.isDamaged {
 		u.store.put(strings.TrimPrefix(u.name, cachePrefix), u.extents)
 	}
-	u.summaries = append(u.summaries, &pb.AddArtifactsResponse_ArtifactSummary{Name: u.name, IsCrcSuccessful: !u.isDamaged})
+	u.summaries = append(u.summaries, &pb.AddArtifactsResponse_ArtifactSummary{
+		Name:            u.name,
+		IsCrcSuccessful: !u.isDamaged,
+	})
 	return nil
 }
 
@@ -165,7 +183,9 @@ func (u *upload) errIncomplete() error {
 	return invalidRequest("the chunks of the artifact %q are not those that were announced", u.name)
 }
 
-func (v *service) AddArtifacts(stream grpc.ClientStreamingServer[pb.AddArtifactsRequest, pb.AddArtifactsResponse]) error {
+func (v *service) AddArtifacts(
+	stream grpc.ClientStreamingServer[pb.AddArtifactsRequest, pb.AddArtifactsResponse],
+) error {
 	r, err := stream.Recv()
 	if errors.Is(err, io.EOF) {
 		return stream.SendAndClose(&pb.AddArtifactsResponse{})
@@ -175,22 +195,33 @@ func (v *service) AddArtifacts(stream grpc.ClientStreamingServer[pb.AddArtifacts
 	}
 	return v.sessions.call(stream.Context(), r, func(_ context.Context, s *session) error {
 		u := upload{store: s.artifacts}
-		for err == nil {
-			if err = u.take(r); err == nil {
-				r, err = stream.Recv()
+		for {
+			if err := u.take(r); err != nil {
+				return err
 			}
-		}
-		if !errors.Is(err, io.EOF) {
-			return err
+			next, err := stream.Recv()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err != nil {
+				return err
+			}
+			r = next
 		}
 		if u.chunksLeft > 0 {
 			return u.errIncomplete()
 		}
-		return stream.SendAndClose(&pb.AddArtifactsResponse{SessionId: s.key.id, ServerSideSessionId: s.serverID, Artifacts: u.summaries})
+		return stream.SendAndClose(&pb.AddArtifactsResponse{
+			SessionId:           s.key.id,
+			ServerSideSessionId: s.serverID,
+			Artifacts:           u.summaries,
+		})
 	})
 }
 
-func (v *service) ArtifactStatus(ctx context.Context, r *pb.ArtifactStatusesRequest) (*pb.ArtifactStatusesResponse, error) {
+func (v *service) ArtifactStatus(
+	ctx context.Context, r *pb.ArtifactStatusesRequest,
+) (*pb.ArtifactStatusesResponse, error) {
 	return answer(ctx, v.sessions, r, func(_ context.Context, s *session) (*pb.ArtifactStatusesResponse, error) {
 		statuses := map[string]*pb.ArtifactStatusesResponse_ArtifactStatus{}
 		for _, name := range r.GetNames() {

@@ -71,10 +71,12 @@ func expand(plan *pb.Plan) error {
 	switch compressed.GetOpType() {
 	case pb.Plan_CompressedOperation_OP_TYPE_RELATION:
 		root := &pb.Relation{}
-		message, plan.OpType = root, &pb.Plan_Root{Root: root}
+		message = root
+		plan.OpType = &pb.Plan_Root{Root: root}
 	case pb.Plan_CompressedOperation_OP_TYPE_COMMAND:
 		command := &pb.Command{}
-		message, plan.OpType = command, &pb.Plan_Command{Command: command}
+		message = command
+		plan.OpType = &pb.Plan_Command{Command: command}
 	default:
 		return invalidRequest("the compressed plan is neither a relation nor a command")
 	}
@@ -85,7 +87,8 @@ func expand(plan *pb.Plan) error {
 	defer decoder.Close()
 	data, err := decoder.DecodeAll(compressed.GetData(), nil)
 	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
-		return sqlerr.ConnectInvalidPlanPlanSizeLargerThanMax.New("the plan is larger than %d MiB when it is decompressed", maxMessageBytes>>20)
+		return sqlerr.ConnectInvalidPlanPlanSizeLargerThanMax.New(
+			"the plan is larger than %d MiB when it is decompressed", maxMessageBytes>>20)
 	}
 	if err == nil {
 		err = unmarshal(data, message)

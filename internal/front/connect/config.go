@@ -54,9 +54,12 @@ func (s *session) set(op *pb.ConfigRequest_Set) (warnings []string, err error) {
 	}
 	present := maps.Collect(s.engine.Settings().All())
 	for _, pair := range op.GetPairs() {
-		key, value := pair.GetKey(), pair.GetValue()
-		if present[key] = value; len(present) > maxSettings || len(key)+len(value) > maxSettingBytes {
-			return nil, sqlerr.InvalidConfValueRequirement.New("a session may have %d settings of up to %d KiB each", maxSettings, maxSettingBytes>>10)
+		key := pair.GetKey()
+		value := pair.GetValue()
+		present[key] = value
+		if len(present) > maxSettings || len(key)+len(value) > maxSettingBytes {
+			return nil, sqlerr.InvalidConfValueRequirement.New(
+				"a session may have %d settings of up to %d KiB each", maxSettings, maxSettingBytes>>10)
 		}
 		err := apply(key, value)
 		switch {
@@ -72,11 +75,13 @@ func (s *session) set(op *pb.ConfigRequest_Set) (warnings []string, err error) {
 
 func read(given settings.Settings, op *pb.ConfigRequest_Operation) (pairs []*pb.KeyValue, err error) {
 	add := func(key string, value *string) { pairs = append(pairs, &pb.KeyValue{Key: key, Value: value}) }
-	switch set := maps.Collect(given.All()); op := op.GetOpType().(type) {
+	set := maps.Collect(given.All())
+	switch op := op.GetOpType().(type) {
 	case *pb.ConfigRequest_Operation_Get:
 		for _, key := range op.Get.GetKeys() {
 			value := valueOf(given, key)
-			if _, isSparks := settings.FindSpark(key); value == nil && !isSparks {
+			_, isKnown := settings.FindSpark(key)
+			if value == nil && !isKnown {
 				return nil, sqlerr.SQLConfNotFound.New("the setting `%s` has no value; give spark.conf.get a default", key)
 			}
 			add(key, value)

@@ -33,7 +33,10 @@ func describe(err error) *pb.FetchErrorDetailsResponse_Error {
 			Message:            clip(secret.MaskURLs(err.Error()), maxDetailBytes),
 		}
 	}
-	throwable := &pb.FetchErrorDetailsResponse_SparkThrowable{ErrorClass: &known.Condition, MessageParameters: map[string]string{}}
+	throwable := &pb.FetchErrorDetailsResponse_SparkThrowable{
+		ErrorClass:        &known.Condition,
+		MessageParameters: map[string]string{},
+	}
 	for name, value := range known.Parameters {
 		throwable.MessageParameters[name] = clip(value, maxDetailBytes)
 	}
@@ -43,11 +46,14 @@ func describe(err error) *pb.FetchErrorDetailsResponse_Error {
 		message += " SQLSTATE: " + state
 	}
 	if span := known.Span; !span.IsZero() {
-		text, excerpt := secret.Mask(span.Text), strings.ToValidUTF8(span.Excerpt(), "\uFFFD")
+		text := secret.Mask(span.Text)
+		excerpt := strings.ToValidUTF8(span.Excerpt(), "\uFFFD")
 		message += "\n" + excerpt
 		throwable.QueryContexts = []*pb.FetchErrorDetailsResponse_QueryContext{{
-			StartIndex: int32(utf8.RuneCountInString(text[:span.Start])), StopIndex: int32(utf8.RuneCountInString(text[:span.End]) - 1),
-			Fragment: clip(text[span.Start:span.End], maxDetailBytes), Summary: excerpt,
+			StartIndex: int32(utf8.RuneCountInString(text[:span.Start])),
+			StopIndex:  int32(utf8.RuneCountInString(text[:span.End]) - 1),
+			Fragment:   clip(text[span.Start:span.End], maxDetailBytes),
+			Summary:    excerpt,
 		}}
 	}
 	return &pb.FetchErrorDetailsResponse_Error{
@@ -79,9 +85,18 @@ func statusOf(err error, id string) error {
 	}
 	described := describe(err)
 	classes, _ := json.Marshal(described.GetErrorTypeHierarchy())
-	info := &errdetails.ErrorInfo{Reason: described.GetErrorTypeHierarchy()[0], Domain: "org.apache.spark", Metadata: map[string]string{"classes": string(classes)}}
+	info := &errdetails.ErrorInfo{
+		Reason:   described.GetErrorTypeHierarchy()[0],
+		Domain:   "org.apache.spark",
+		Metadata: map[string]string{"classes": string(classes)},
+	}
 	throwable := described.GetSparkThrowable()
-	for key, value := range map[string]string{"errorId": id, "errorClass": throwable.GetErrorClass(), "sqlState": throwable.GetSqlState()} {
+	optional := map[string]string{
+		"errorId":    id,
+		"errorClass": throwable.GetErrorClass(),
+		"sqlState":   throwable.GetSqlState(),
+	}
+	for key, value := range optional {
 		if value != "" {
 			info.Metadata[key] = value
 		}
@@ -93,11 +108,14 @@ func statusOf(err error, id string) error {
 	return detailed.Err()
 }
 
-func (v *service) FetchErrorDetails(ctx context.Context, r *pb.FetchErrorDetailsRequest) (*pb.FetchErrorDetailsResponse, error) {
+func (v *service) FetchErrorDetails(
+	ctx context.Context, r *pb.FetchErrorDetailsRequest,
+) (*pb.FetchErrorDetailsResponse, error) {
 	return answer(ctx, v.sessions, r, func(_ context.Context, s *session) (*pb.FetchErrorDetailsResponse, error) {
 		response := &pb.FetchErrorDetailsResponse{SessionId: s.key.id, ServerSideSessionId: s.serverID}
 		if described, ok := s.errors.Get(r.GetErrorId()); ok {
-			response.RootErrorIdx, response.Errors = new(int32(0)), []*pb.FetchErrorDetailsResponse_Error{described}
+			response.RootErrorIdx = new(int32(0))
+			response.Errors = []*pb.FetchErrorDetailsResponse_Error{described}
 		}
 		return response, nil
 	})

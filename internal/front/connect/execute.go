@@ -13,16 +13,21 @@ import (
 
 type responseStream = grpc.ServerStreamingServer[pb.ExecutePlanResponse]
 
+// A sender passes on one of an operation's responses.
+type sender func(*pb.ExecutePlanResponse) error
+
 func (v *service) AnalyzePlan(ctx context.Context, r *pb.AnalyzePlanRequest) (*pb.AnalyzePlanResponse, error) {
 	return answer(ctx, v.sessions, r, func(ctx context.Context, s *session) (*pb.AnalyzePlanResponse, error) {
 		if err := expandPlans(r); err != nil {
 			return nil, err
 		}
 		response, err := s.frames.Analyze(ctx, r)
-		if err == nil {
-			response.SessionId, response.ServerSideSessionId = s.key.id, s.serverID
+		if err != nil {
+			return nil, err
 		}
-		return response, err
+		response.SessionId = s.key.id
+		response.ServerSideSessionId = s.serverID
+		return response, nil
 	})
 }
 
@@ -34,7 +39,8 @@ func (v *service) ExecutePlan(r *pb.ExecutePlanRequest, stream responseStream) e
 		}
 		var chunking *pb.ResultChunkingOptions
 		for _, option := range r.GetRequestOptions() {
-			if o.reattachable = o.reattachable || option.GetReattachOptions().GetReattachable(); option.GetResultChunkingOptions() != nil {
+			o.reattachable = o.reattachable || option.GetReattachOptions().GetReattachable()
+			if option.GetResultChunkingOptions() != nil {
 				chunking = option.GetResultChunkingOptions()
 			}
 		}
@@ -42,7 +48,8 @@ func (v *service) ExecutePlan(r *pb.ExecutePlanRequest, stream responseStream) e
 			return err
 		}
 		err := s.start(o, func(ctx context.Context) error {
-			return s.execute(ctx, r.GetPlan(), chunking, func(message *pb.ExecutePlanResponse) error { return o.send(ctx, message) })
+			send := func(message *pb.ExecutePlanResponse) error { return o.send(ctx, message) }
+			return s.execute(ctx, r.GetPlan(), chunking, send)
 		})
 		if err != nil {
 			return err
@@ -51,24 +58,30 @@ func (v *service) ExecutePlan(r *pb.ExecutePlanRequest, stream responseStream) e
 	})
 }
 
-func (s *session) execute(ctx context.Context, plan *pb.Plan, chunking *pb.ResultChunkingOptions, send func(*pb.ExecutePlanResponse) error) error {
+// execute runs a plan, and sends its responses and then the metrics that it observed.
+func (s *session) execute(ctx context.Context, plan *pb.Plan, chunking *pb.ResultChunkingOptions, send sender) error {
 	if err := expand(plan); err != nil {
 		return err
 	}
-	observed, err := s.frames.Observe(ctx, plan, func() error { return s.carryOut(ctx, plan, chunking, send) })
+	observed, err := s.frames.Observe(ctx, plan, func() error { return s.runPlan(ctx, plan, chunking, send) })
 	if err != nil || observed == nil {
 		return err
 	}
 	return send(&pb.ExecutePlanResponse{ObservedMetrics: observed})
 }
 
-func (s *session) carryOut(ctx context.Context, plan *pb.Plan, chunking *pb.ResultChunkingOptions, send func(*pb.ExecutePlanResponse) error) error {
+func (s *session) runPlan(ctx context.Context, plan *pb.Plan, chunking *pb.ResultChunkingOptions, send sender) error {
 	if command := plan.GetCommand(); command != nil {
 		messages, err := s.frames.Command(ctx, command)
-		for i := 0; err == nil && i < len(messages); i++ {
-			err = send(messages[i])
+		if err != nil {
+			return err
 		}
-		return err
+		for _, message := range messages {
+			if err := send(message); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	if plan.GetRoot() == nil {
 		return invalidRequest("the plan is neither a relation nor a command")
@@ -81,7 +94,8 @@ func (s *session) carryOut(ctx context.Context, plan *pb.Plan, chunking *pb.Resu
 		return err
 	}
 	zone, _ := s.engine.Settings().Get("spark.sql.session.timeZone")
-	return (&resultWriter{send: send, chunking: chunking}).write(ctx, q, zone)
+	writer := resultWriter{send: send, chunking: chunking}
+	return writer.write(ctx, q, zone)
 }
 
 func (v *service) ReattachExecute(r *pb.ReattachExecuteRequest, stream responseStream) error {

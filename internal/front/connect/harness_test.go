@@ -95,9 +95,13 @@ func sqlPlan(sql string) *pb.Plan {
 // execute starts a reattachable operation. A failure to send shows in the stream.
 func (c client) execute(ctx context.Context, plan *pb.Plan) (id string, stream results) {
 	id = uuid.NewString()
-	stream, err := c.ExecutePlan(ctx, &pb.ExecutePlanRequest{SessionId: c.id, OperationId: &id, Plan: plan, RequestOptions: []*pb.ExecutePlanRequest_RequestOption{{
-		RequestOption: &pb.ExecutePlanRequest_RequestOption_ReattachOptions{ReattachOptions: &pb.ReattachOptions{Reattachable: true}},
-	}}})
+	reattachable := &pb.ExecutePlanRequest_RequestOption_ReattachOptions{
+		ReattachOptions: &pb.ReattachOptions{Reattachable: true},
+	}
+	stream, err := c.ExecutePlan(ctx, &pb.ExecutePlanRequest{
+		SessionId: c.id, OperationId: &id, Plan: plan,
+		RequestOptions: []*pb.ExecutePlanRequest_RequestOption{{RequestOption: reattachable}},
+	})
 	if err != nil {
 		return id, failedStream{err: err}
 	}
@@ -112,7 +116,9 @@ type failedStream struct {
 func (f failedStream) Recv() (*pb.ExecutePlanResponse, error) { return nil, f.err }
 
 func (c client) reattach(id, after string) results {
-	stream, err := c.ReattachExecute(c.ctx, &pb.ReattachExecuteRequest{SessionId: c.id, OperationId: id, LastResponseId: &after})
+	stream, err := c.ReattachExecute(c.ctx, &pb.ReattachExecuteRequest{
+		SessionId: c.id, OperationId: id, LastResponseId: &after,
+	})
 	if err != nil {
 		return failedStream{err: err}
 	}
@@ -120,13 +126,16 @@ func (c client) reattach(id, after string) results {
 }
 
 func (c client) release(id string) error {
-	_, err := c.ReleaseExecute(c.ctx, &pb.ReleaseExecuteRequest{SessionId: c.id, OperationId: id, Release: &pb.ReleaseExecuteRequest_ReleaseAll_{}})
+	_, err := c.ReleaseExecute(c.ctx, &pb.ReleaseExecuteRequest{
+		SessionId: c.id, OperationId: id, Release: &pb.ReleaseExecuteRequest_ReleaseAll_{},
+	})
 	return err
 }
 
 func (c client) interrupt(id string) error {
 	_, err := c.Interrupt(c.ctx, &pb.InterruptRequest{
-		SessionId: c.id, InterruptType: pb.InterruptRequest_INTERRUPT_TYPE_OPERATION_ID, Interrupt: &pb.InterruptRequest_OperationId{OperationId: id},
+		SessionId: c.id, InterruptType: pb.InterruptRequest_INTERRUPT_TYPE_OPERATION_ID,
+		Interrupt: &pb.InterruptRequest_OperationId{OperationId: id},
 	})
 	return err
 }

@@ -34,7 +34,8 @@ type operation struct {
 func (o *operation) run(ctx context.Context, work func(context.Context) error) {
 	err := parallel.Guard(func() error { return work(ctx) })
 	if err == nil && o.reattachable {
-		err = o.send(ctx, &pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_ResultComplete_{ResultComplete: &pb.ExecutePlanResponse_ResultComplete{}}})
+		complete := &pb.ExecutePlanResponse_ResultComplete_{ResultComplete: &pb.ExecutePlanResponse_ResultComplete{}}
+		err = o.send(ctx, &pb.ExecutePlanResponse{ResponseType: complete})
 	}
 	close(o.done)
 	switch {
@@ -48,31 +49,39 @@ func (o *operation) run(ctx context.Context, work func(context.Context) error) {
 }
 
 func (o *operation) send(ctx context.Context, message *pb.ExecutePlanResponse) error {
-	message.SessionId, message.ServerSideSessionId, message.OperationId = o.session.key.id, o.session.serverID, o.id
+	message.SessionId = o.session.key.id
+	message.ServerSideSessionId = o.session.serverID
+	message.OperationId = o.id
 	return o.responses.add(ctx, message)
 }
 
 // stream sends a client the responses after the one with the ID.
-func (o *operation) stream(ctx context.Context, lastID string, send func(*pb.ExecutePlanResponse) error) error {
+func (o *operation) stream(ctx context.Context, lastID string, send sender) error {
 	o.attach()
 	defer o.detach()
 	reader, err := o.responses.attach(lastID)
-	for err == nil {
-		var message *pb.ExecutePlanResponse
-		if message, err = o.responses.next(ctx, reader); err == nil {
-			err = send(message)
+	if err != nil {
+		return err
+	}
+	for {
+		message, err := o.responses.next(ctx, reader)
+		if errors.Is(err, errComplete) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := send(message); err != nil {
+			return err
 		}
 	}
-	if errors.Is(err, errComplete) {
-		return nil
-	}
-	return err
 }
 
 func (o *operation) attach() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.attached++; o.abandon != nil {
+	o.attached++
+	if o.abandon != nil {
 		o.abandon.Stop()
 	}
 }
@@ -83,7 +92,8 @@ func (o *operation) detach() {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.attached--; o.attached == 0 && !o.ended {
+	o.attached--
+	if o.attached == 0 && !o.ended {
 		o.abandon = time.AfterFunc(o.session.limits.Detached, func() { o.end(errAbandoned()) })
 	}
 }
@@ -102,7 +112,8 @@ func (o *operation) interrupt() bool {
 // end stops the plan and frees the responses.
 func (o *operation) end(cause error) {
 	o.mu.Lock()
-	if o.ended = true; o.abandon != nil {
+	o.ended = true
+	if o.abandon != nil {
 		o.abandon.Stop()
 	}
 	o.mu.Unlock()
@@ -113,7 +124,8 @@ func (o *operation) end(cause error) {
 
 // errAbandoned is not OPERATION_NOT_FOUND, on which a client would run the plan, perhaps a write, a second time.
 func errAbandoned() error {
-	return sqlerr.InvalidHandleOperationAbandoned.New("the operation was released, or ended because no client was attached to it")
+	return sqlerr.InvalidHandleOperationAbandoned.New(
+		"the operation was released, or ended because no client was attached to it")
 }
 
 func errNotReattachable() error {

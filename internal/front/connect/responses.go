@@ -55,7 +55,8 @@ func (r *responses) notify() {
 // add queues a response, when there is room.
 func (r *responses) add(ctx context.Context, message *pb.ExecutePlanResponse) error {
 	var stalled <-chan time.Time
-	for hasStalled := false; ; {
+	hasStalled := false
+	for {
 		changed, err := r.tryAdd(message, hasStalled)
 		if changed == nil {
 			return err
@@ -83,14 +84,16 @@ func (r *responses) tryAdd(message *pb.ExecutePlanResponse, hasStalled bool) (ch
 	message.ResponseId = strconv.Itoa(r.dropped + len(r.kept) + 1)
 	added := response{message: message, size: int64(proto.Size(message))}
 	if r.ahead >= aheadBytes {
-		if !hasStalled && r.spool == nil || !r.contended() {
+		maySpool := hasStalled || r.spool != nil
+		if !maySpool || !r.contended() {
 			return r.changed, nil
 		}
 		if added, err = r.toDisk(message); err != nil {
 			return nil, err
 		}
 	}
-	r.kept, r.ahead = append(r.kept, added), r.ahead+added.size
+	r.kept = append(r.kept, added)
+	r.ahead += added.size
 	r.notify()
 	return nil, nil
 }
@@ -102,14 +105,25 @@ func (r *responses) toDisk(message *pb.ExecutePlanResponse) (spooled response, e
 		}
 	}
 	if r.spool.Size() >= r.limits.SpoolBytes {
-		return spooled, sqlerr.ResultNotRead.New("the client is slow to read its result, %s of which went to disk while other queries waited for its memory; "+
-			"write a result of this size to files", memory.FormatSize(r.spool.Size()))
+		return spooled, sqlerr.ResultNotRead.New(
+			"the client is slow to read its result, %s of which went to disk while other queries waited for its memory; "+
+				"write a result of this size to files", memory.FormatSize(r.spool.Size()))
 	}
 	data, err := proto.Marshal(message)
-	if err == nil {
-		spooled.extent, err = r.spool.Append(data)
+	if err != nil {
+		return spooled, err
 	}
+	spooled.extent, err = r.spool.Append(data)
 	return spooled, err
+}
+
+func (r *responses) fromDisk(extent spill.Extent) (*pb.ExecutePlanResponse, error) {
+	data, err := r.spool.Read(make([]byte, extent.Len), extent)
+	if err != nil {
+		return nil, err
+	}
+	message := &pb.ExecutePlanResponse{}
+	return message, unmarshal(data, message)
 }
 
 // finish says that no more will come. The reader gets the error after what is queued.
@@ -127,7 +141,12 @@ func (r *responses) discard(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.spool.Close()
-	r.kept, r.spool, r.ahead, r.behind, r.dropped, r.end = nil, nil, 0, 0, r.sent, err
+	r.kept = nil
+	r.spool = nil
+	r.ahead = 0
+	r.behind = 0
+	r.dropped = r.sent
+	r.end = err
 	r.notify()
 }
 
@@ -149,11 +168,13 @@ func (r *responses) attach(lastID string) (reader int, err error) {
 		return 0, err
 	}
 	if last < r.dropped {
-		return 0, sqlerr.InvalidCursorPositionNotAvailable.New("the responses after %q are no longer kept; run the query again", lastID)
+		return 0, sqlerr.InvalidCursorPositionNotAvailable.New(
+			"the responses after %q are no longer kept; run the query again", lastID)
 	}
 	for ; r.sent > last; r.sent-- {
 		size := r.kept[r.sent-1-r.dropped].size
-		r.ahead, r.behind = r.ahead+size, r.behind-size
+		r.ahead += size
+		r.behind -= size
 	}
 	r.reader++
 	r.notify()
@@ -175,10 +196,12 @@ func (r *responses) next(ctx context.Context, reader int) (*pb.ExecutePlanRespon
 	}
 }
 
+// tryNext returns a channel to wait on if there is no response yet.
 func (r *responses) tryNext(reader int) (message *pb.ExecutePlanResponse, changed <-chan struct{}, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch isDrained := r.sent == r.dropped+len(r.kept); {
+	isDrained := r.sent == r.dropped+len(r.kept)
+	switch {
 	case reader != r.reader:
 		return nil, nil, sqlerr.InvalidCursorDisconnected.New("another call has attached to the operation")
 	case isDrained && r.end != nil:
@@ -187,16 +210,16 @@ func (r *responses) tryNext(reader int) (message *pb.ExecutePlanResponse, change
 		return nil, r.changed, nil
 	}
 	next := r.kept[r.sent-r.dropped]
-	if message = next.message; message == nil {
-		data, err := r.spool.Read(make([]byte, next.extent.Len), next.extent)
-		if message = (&pb.ExecutePlanResponse{}); err == nil {
-			err = unmarshal(data, message)
-		}
+	message = next.message
+	if message == nil {
+		message, err = r.fromDisk(next.extent)
 		if err != nil {
 			return nil, nil, err
 		}
 	}
-	r.sent, r.ahead, r.behind = r.sent+1, r.ahead-next.size, r.behind+next.size
+	r.sent++
+	r.ahead -= next.size
+	r.behind += next.size
 	for r.behind > behindBytes && r.dropped < r.sent-1 {
 		r.dropOldest()
 	}
@@ -217,5 +240,7 @@ func (r *responses) release(id string) error {
 
 func (r *responses) dropOldest() {
 	r.behind -= r.kept[0].size
-	r.kept[0], r.kept, r.dropped = response{}, r.kept[1:], r.dropped+1
+	r.kept[0] = response{} // Or the slice's array would keep the message alive.
+	r.kept = r.kept[1:]
+	r.dropped++
 }

@@ -29,7 +29,7 @@ const minChunkBytes, maxChunkBytes = 1 << 10, maxMessageBytes / 2
 
 // A resultWriter sends rows as Arrow streams of one record batch each.
 type resultWriter struct {
-	send     func(*pb.ExecutePlanResponse) error
+	send     sender
 	chunking *pb.ResultChunkingOptions
 
 	schema                    *arrow.Schema
@@ -42,8 +42,11 @@ type resultWriter struct {
 func (w *resultWriter) write(ctx context.Context, q *engine.Query, zone string) error {
 	w.schema = arrow.NewSchema(sparkFields(arrowout.Schema(q.Fields()).Fields(), zone), nil)
 	err := q.Run(ctx, func(b *vector.Batch) error { return arrowout.Copy(w.schema, b, w.add) })
-	if err != nil || w.sentRows > 0 && w.pendingRows == 0 {
+	if err != nil {
 		return err
+	}
+	if w.sentRows > 0 && w.pendingRows == 0 {
+		return nil
 	}
 	return w.flush()
 }
@@ -66,8 +69,12 @@ func (w *resultWriter) flush() error {
 	if err != nil {
 		return err
 	}
-	rows, offset := w.pendingRows, w.sentRows
-	w.pending, w.pendingRows, w.pendingBytes, w.sentRows = nil, 0, 0, offset+rows
+	rows := w.pendingRows
+	offset := w.sentRows
+	w.pending = nil
+	w.pendingRows = 0
+	w.pendingBytes = 0
+	w.sentRows = offset + rows
 	chunks := [][]byte{data}
 	if w.chunking.GetAllowArrowBatchChunking() {
 		size := int64(maxChunkBytes)
@@ -76,14 +83,17 @@ func (w *resultWriter) flush() error {
 		}
 		chunks = slices.Collect(slices.Chunk(data, int(size)))
 	} else if len(data) > maxMessageBytes-minChunkBytes {
-		return sqlerr.Unsupported("returning a row of more than %d MiB to a client older than PySpark 4.1", maxMessageBytes>>20)
+		return sqlerr.Unsupported("returning a row of more than %d MiB to a client older than PySpark 4.1",
+			maxMessageBytes>>20)
 	}
 	for i, chunk := range chunks {
 		batch := &pb.ExecutePlanResponse_ArrowBatch{RowCount: rows, Data: chunk, StartOffset: &offset}
 		if len(chunks) > 1 {
-			batch.ChunkIndex, batch.NumChunksInBatch = new(int64(i)), new(int64(len(chunks)))
+			batch.ChunkIndex = new(int64(i))
+			batch.NumChunksInBatch = new(int64(len(chunks)))
 		}
-		if err := w.send(&pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_ArrowBatch_{ArrowBatch: batch}}); err != nil {
+		response := &pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_ArrowBatch_{ArrowBatch: batch}}
+		if err := w.send(response); err != nil {
 			return err
 		}
 	}
@@ -122,7 +132,8 @@ func (w *resultWriter) encode() (_ []byte, err error) {
 // and the fields of a struct, unlike columns, have distinct names.
 func sparkFields(fields []arrow.Field, zone string) []arrow.Field {
 	for i := range fields {
-		switch field := &fields[i]; t := field.Type.(type) {
+		field := &fields[i]
+		switch t := field.Type.(type) {
 		case *arrow.NullType:
 			field.Nullable = true
 		case *arrow.TimestampType:
@@ -135,15 +146,16 @@ func sparkFields(fields []arrow.Field, zone string) []arrow.Field {
 		case *arrow.ListType:
 			field.Type = arrow.ListOfField(sparkFields([]arrow.Field{t.ElemField()}, zone)[0])
 		case *arrow.StructType:
-			field.Type = arrow.StructOf(numberTwins(sparkFields(t.Fields(), zone))...)
+			field.Type = arrow.StructOf(numberDuplicates(sparkFields(t.Fields(), zone))...)
 		}
 	}
 	return fields
 }
 
-// numberTwins renames a, b, a to a_0, b, a_1.
-func numberTwins(fields []arrow.Field) []arrow.Field {
-	count, seen := map[string]int{}, map[string]int{}
+// numberDuplicates renames a, b, a to a_0, b, a_1.
+func numberDuplicates(fields []arrow.Field) []arrow.Field {
+	count := map[string]int{}
+	seen := map[string]int{}
 	for _, field := range fields {
 		count[field.Name]++
 	}

@@ -51,8 +51,11 @@ type Limits struct {
 
 func (l Limits) withDefaults() Limits {
 	return Limits{
-		Idle: cmp.Or(l.Idle, time.Hour), Detached: cmp.Or(l.Detached, 30*time.Second), Stall: cmp.Or(l.Stall, 250*time.Millisecond),
-		SpoolBytes: cmp.Or(l.SpoolBytes, 8<<30), ArtifactBytes: cmp.Or(l.ArtifactBytes, 3<<30),
+		Idle:          cmp.Or(l.Idle, time.Hour),
+		Detached:      cmp.Or(l.Detached, 30*time.Second),
+		Stall:         cmp.Or(l.Stall, 250*time.Millisecond),
+		SpoolBytes:    cmp.Or(l.SpoolBytes, 8<<30),
+		ArtifactBytes: cmp.Or(l.ArtifactBytes, 3<<30),
 	}
 }
 
@@ -76,18 +79,25 @@ func New(e *engine.Engine, o Options) (*Server, error) {
 	if o.Token == "" {
 		return nil, errors.New("a Spark Connect server needs a token")
 	}
-	if o.Limits = o.Limits.withDefaults(); o.Template == nil {
+	o.Limits = o.Limits.withDefaults()
+	if o.Template == nil {
 		o.Template = e.NewSession()
 	}
 	options := []grpc.ServerOption{
-		grpc.InTapHandle(requireToken(o.Token)), grpc.UnaryInterceptor(guardUnary), grpc.StreamInterceptor(guardStream),
-		grpc.ForceServerCodecV2(newCodec()), grpc.MaxRecvMsgSize(maxMessageBytes), grpc.MaxHeaderListSize(maxHeaderBytes),
+		grpc.InTapHandle(requireToken(o.Token)),
+		grpc.UnaryInterceptor(guardUnary),
+		grpc.StreamInterceptor(guardStream),
+		grpc.ForceServerCodecV2(newCodec()),
+		grpc.MaxRecvMsgSize(maxMessageBytes),
+		grpc.MaxHeaderListSize(maxHeaderBytes),
 		// To size its windows, gRPC would send a ping after each small request.
-		grpc.StaticStreamWindowSize(windowBytes), grpc.StaticConnWindowSize(windowBytes),
+		grpc.StaticStreamWindowSize(windowBytes),
+		grpc.StaticConnWindowSize(windowBytes),
 		// Pings find a client whose machine is gone.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
-		grpc.ConnectionTimeout(10 * time.Second), grpc.WaitForHandlers(true),
+		grpc.ConnectionTimeout(10 * time.Second),
+		grpc.WaitForHandlers(true),
 	}
 	if o.TLS != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(o.TLS)))
@@ -112,7 +122,8 @@ func (s *Server) Close() {
 		// PySpark asks for details and settings before it raises an error, and retries those calls if the server is gone.
 		time.Sleep(timeToHear)
 	}
-	defer time.AfterFunc(timeToHear, s.grpc.Stop).Stop()
+	forceStop := time.AfterFunc(timeToHear, s.grpc.Stop)
+	defer forceStop.Stop()
 	s.grpc.GracefulStop()
 	s.sessions.ending.Wait()
 }
@@ -122,15 +133,20 @@ func requireToken(token string) tap.ServerInHandle {
 	want := sha256.Sum256([]byte("Bearer " + token)) // Digests hide the length too.
 	return func(ctx context.Context, call *tap.Info) (context.Context, error) {
 		if given := call.Header.Get("authorization"); len(given) == 1 {
-			if got := sha256.Sum256([]byte(given[0])); subtle.ConstantTimeCompare(got[:], want[:]) == 1 {
+			got := sha256.Sum256([]byte(given[0]))
+			if subtle.ConstantTimeCompare(got[:], want[:]) == 1 {
 				return ctx, nil
 			}
 		}
-		return nil, status.Error(codes.Unauthenticated, "the token is missing or wrong; set SPARK_REMOTE to the line that `dovetail serve` printed")
+		return nil, status.Error(codes.Unauthenticated,
+			"the token is missing or wrong; set SPARK_REMOTE to the line that `dovetail serve` printed")
 	}
 }
 
-func guardUnary(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
+// guardUnary turns a handler's error or panic into a status, as guardStream does for a stream.
+func guardUnary(
+	ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler,
+) (response any, err error) {
 	err = parallel.Guard(func() (err error) {
 		response, err = handle(ctx, request)
 		return err

@@ -46,7 +46,8 @@ func TestEveryCallNeedsTheToken(t *testing.T) {
 			ctx := metadata.NewOutgoingContext(t.Context(), metadata.MD{"authorization": headers})
 			err := s.conn.Invoke(ctx, "/"+service.ServiceName+"/"+method, &emptypb.Empty{}, &emptypb.Empty{})
 			code := status.Code(err)
-			if isRefused := code == codes.Unauthenticated; isRefused == slices.Equal(headers, []string{right}) || code == codes.Unimplemented {
+			isRefused := code == codes.Unauthenticated
+			if isRefused == slices.Equal(headers, []string{right}) || code == codes.Unimplemented {
 				t.Errorf("%s with %q: %v", method, headers, err)
 			}
 		}
@@ -234,7 +235,8 @@ func TestCompressedPlans(t *testing.T) {
 	c := start(t, small, Options{}).client()
 	compressed := func(data []byte) *pb.Plan {
 		return &pb.Plan{OpType: &pb.Plan_CompressedOperation_{CompressedOperation: &pb.Plan_CompressedOperation{
-			Data: data, OpType: pb.Plan_CompressedOperation_OP_TYPE_RELATION, CompressionCodec: pb.CompressionCodec_COMPRESSION_CODEC_ZSTD,
+			Data: data, OpType: pb.Plan_CompressedOperation_OP_TYPE_RELATION,
+			CompressionCodec: pb.CompressionCodec_COMPRESSION_CODEC_ZSTD,
 		}}}
 	}
 	data, err := proto.Marshal(sqlPlan("SELECT id FROM range(3)").GetRoot())
@@ -255,7 +257,9 @@ func TestArtifacts(t *testing.T) {
 		stream, err := c.AddArtifacts(c.ctx)
 		must(t, err)
 		for i, text := range chunks {
-			chunk := &pb.AddArtifactsRequest_ArtifactChunk{Data: []byte(text), Crc: int64(crc32.ChecksumIEEE([]byte(text))) + crcError}
+			chunk := &pb.AddArtifactsRequest_ArtifactChunk{
+				Data: []byte(text), Crc: int64(crc32.ChecksumIEEE([]byte(text))) + crcError,
+			}
 			r := &pb.AddArtifactsRequest{SessionId: c.id, Payload: &pb.AddArtifactsRequest_Chunk{Chunk: chunk}}
 			if i == 0 {
 				r.Payload = &pb.AddArtifactsRequest_BeginChunk{BeginChunk: &pb.AddArtifactsRequest_BeginChunkedArtifact{

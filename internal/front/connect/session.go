@@ -45,14 +45,21 @@ type session struct {
 
 func newSession(t *sessions, key sessionKey, parent *session) *session {
 	s := &session{
-		key: key, serverID: uuid.NewString(), table: t, limits: t.options.Limits, operations: map[string]*operation{},
-		errors: newCache[string, *pb.FetchErrorDetailsResponse_Error](keptErrors), ended: newCache[string, struct{}](remembered),
+		key:        key,
+		serverID:   uuid.NewString(),
+		table:      t,
+		limits:     t.options.Limits,
+		errors:     newCache[string, *pb.FetchErrorDetailsResponse_Error](keptErrors),
+		operations: map[string]*operation{},
+		ended:      newCache[string, struct{}](remembered),
 	}
 	s.life, s.cancel = context.WithCancelCause(context.Background())
 	if parent != nil {
-		s.engine, s.artifacts = parent.engine.Clone(), parent.artifacts.share()
+		s.engine = parent.engine.Clone()
+		s.artifacts = parent.artifacts.share()
 	} else {
-		s.engine, s.artifacts = t.options.Template.Clone(), newArtifacts(t.engine.Scratch(), s.limits.ArtifactBytes)
+		s.engine = t.options.Template.Clone()
+		s.artifacts = newArtifacts(t.engine.Scratch(), s.limits.ArtifactBytes)
 	}
 	if t.options.Observer != nil {
 		s.engine.Observe(t.options.Observer(s.engine))
@@ -105,12 +112,21 @@ func (s *session) start(o *operation, work func(context.Context) error) error {
 	case s.operations[o.id] != nil || s.ended.Contains(o.id):
 		return sqlerr.InvalidHandleOperationAlreadyExists.New("the session has had an operation with the ID %s already", o.id)
 	case len(s.operations) >= maxOperations:
-		return sqlerr.TooManyOperations.New("the session has %d results that are not read to their end, which is its limit", maxOperations)
+		return sqlerr.TooManyOperations.New(
+			"the session has %d results that are not read to their end, which is its limit", maxOperations)
 	}
 	e := s.table.engine
-	o.responses = &responses{limits: s.limits, disk: e.Scratch(), contended: func() bool { return e.Waiting() > 0 }, changed: make(chan struct{})}
+	o.responses = &responses{
+		limits:    s.limits,
+		disk:      e.Scratch(),
+		contended: func() bool { return e.Waiting() > 0 },
+		changed:   make(chan struct{}),
+	}
 	ctx, cancel := s.bound(context.Background())
-	o.session, o.cancel, o.done, s.operations[o.id] = s, cancel, make(chan struct{}), o
+	o.session = s
+	o.cancel = cancel
+	o.done = make(chan struct{})
+	s.operations[o.id] = o
 	s.table.hold(s)
 	go func() {
 		defer s.table.leave(s)

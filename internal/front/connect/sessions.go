@@ -24,7 +24,7 @@ const (
 
 type sessionKey struct{ user, id string }
 
-// sessions is the server's table of them.
+// sessions is the server's table of sessions.
 type sessions struct {
 	engine  *engine.Engine
 	options Options
@@ -37,7 +37,12 @@ type sessions struct {
 }
 
 func newSessions(e *engine.Engine, o Options) *sessions {
-	return &sessions{engine: e, options: o, open: map[sessionKey]*session{}, ended: newCache[sessionKey, struct{}](remembered)}
+	return &sessions{
+		engine:  e,
+		options: o,
+		open:    map[sessionKey]*session{},
+		ended:   newCache[sessionKey, struct{}](remembered),
+	}
 }
 
 func newCache[K comparable, V any](size int) *lru.Cache[K, V] {
@@ -76,14 +81,17 @@ func (t *sessions) call(ctx context.Context, r request, work func(context.Contex
 	s.noteClient(r)
 	ctx, cancel := s.bound(ctx)
 	defer cancel(nil)
-	if err = work(ctx, s); err != nil && ctx.Err() != nil {
+	err = work(ctx, s)
+	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return s.failure(err)
 }
 
 // answer is call for work that has a result.
-func answer[T any](ctx context.Context, t *sessions, r request, work func(context.Context, *session) (T, error)) (result T, err error) {
+func answer[T any](
+	ctx context.Context, t *sessions, r request, work func(context.Context, *session) (T, error),
+) (result T, err error) {
 	err = t.call(ctx, r, func(ctx context.Context, s *session) (err error) {
 		result, err = work(ctx, s)
 		return err
@@ -101,10 +109,12 @@ func (t *sessions) enter(r request) (*session, error) {
 	defer t.mu.Unlock()
 	s := t.open[key]
 	if s == nil && t.ended.Contains(key) {
-		return nil, sqlerr.InvalidHandleSessionClosed.New("the session was stopped, or was idle for %s; start a new one", t.options.Limits.Idle)
+		return nil, sqlerr.InvalidHandleSessionClosed.New(
+			"the session was stopped, or was idle for %s; start a new one", t.options.Limits.Idle)
 	}
 	if seen := r.GetClientObservedServerSideSessionId(); seen != "" && (s == nil || s.serverID != seen) {
-		return nil, sqlerr.InvalidHandleSessionChanged.New("the server no longer has the session, perhaps because it was restarted; start a new one")
+		return nil, sqlerr.InvalidHandleSessionChanged.New(
+			"the server no longer has the session, perhaps because it was restarted; start a new one")
 	}
 	if s == nil {
 		if s, err = t.add(key, nil); err != nil {
@@ -121,10 +131,12 @@ func (t *sessions) add(key sessionKey, parent *session) (*session, error) {
 		return nil, errStopping()
 	}
 	if len(t.open) >= maxSessions {
-		return nil, sqlerr.TooManySessions.New("the server has %d sessions, which is its limit; end one with spark.stop()", maxSessions)
+		return nil, sqlerr.TooManySessions.New(
+			"the server has %d sessions, which is its limit; end one with spark.stop()", maxSessions)
 	}
 	s := newSession(t, key, parent)
-	s.lastUsed, s.idle = time.Now(), time.AfterFunc(s.limits.Idle, func() { t.expire(s) })
+	s.lastUsed = time.Now()
+	s.idle = time.AfterFunc(s.limits.Idle, func() { t.expire(s) })
 	t.open[key] = s
 	t.ending.Add(1)
 	return s, nil
@@ -146,8 +158,10 @@ func (t *sessions) hold(s *session) {
 
 func (t *sessions) leave(s *session) {
 	t.mu.Lock()
-	s.users, s.lastUsed = s.users-1, time.Now()
-	isOpen, isLast := t.open[s.key] == s, s.users == 0
+	s.users--
+	s.lastUsed = time.Now()
+	isOpen := t.open[s.key] == s
+	isLast := s.users == 0
 	if isOpen && isLast {
 		s.idle.Reset(s.limits.Idle)
 	}
@@ -207,7 +221,8 @@ func (v *service) ReleaseSession(_ context.Context, r *pb.ReleaseSessionRequest)
 	if err != nil {
 		return nil, err
 	}
-	t, response := v.sessions, &pb.ReleaseSessionResponse{SessionId: key.id}
+	t := v.sessions
+	response := &pb.ReleaseSessionResponse{SessionId: key.id}
 	if s := t.find(key); s != nil {
 		response.ServerSideSessionId = s.serverID
 		t.end(s, errSessionClosed(), always)
@@ -229,18 +244,24 @@ func (v *service) CloneSession(ctx context.Context, r *pb.CloneSessionRequest) (
 		defer t.mu.Unlock()
 		switch {
 		case checkHandle(key.id) != nil:
-			return nil, sqlerr.InvalidCloneSessionRequestTargetSessionIDFormat.New("the new session's ID %.40q is not a UUID", key.id)
+			return nil, sqlerr.InvalidCloneSessionRequestTargetSessionIDFormat.New(
+				"the new session's ID %.40q is not a UUID", key.id)
 		case t.open[key] != nil:
-			return nil, sqlerr.InvalidCloneSessionRequestTargetSessionIDAlreadyExists.New("the session %s exists already", key.id)
+			return nil, sqlerr.InvalidCloneSessionRequestTargetSessionIDAlreadyExists.New(
+				"the session %s exists already", key.id)
 		case t.ended.Contains(key):
-			return nil, sqlerr.InvalidCloneSessionRequestTargetSessionIDAlreadyClosed.New("the session %s has been stopped", key.id)
+			return nil, sqlerr.InvalidCloneSessionRequestTargetSessionIDAlreadyClosed.New(
+				"the session %s has been stopped", key.id)
 		}
 		clone, err := t.add(key, parent)
 		if err != nil {
 			return nil, err
 		}
 		return &pb.CloneSessionResponse{
-			SessionId: parent.key.id, ServerSideSessionId: parent.serverID, NewSessionId: key.id, NewServerSideSessionId: clone.serverID,
+			SessionId:              parent.key.id,
+			ServerSideSessionId:    parent.serverID,
+			NewSessionId:           key.id,
+			NewServerSideSessionId: clone.serverID,
 		}, nil
 	})
 }
