@@ -21,7 +21,8 @@ type judge func(a, b string) error
 
 // sameRows is the judge that ignores the rows' order and nothing else.
 func sameRows(a, b string) error {
-	rowsA, rowsB := slices.Sorted(strings.Lines(a)), slices.Sorted(strings.Lines(b))
+	rowsA := slices.Sorted(strings.Lines(a))
+	rowsB := slices.Sorted(strings.Lines(b))
 	return firstDifference(rowsA, rowsB, func(a, b string) bool { return a == b })
 }
 
@@ -44,7 +45,8 @@ type reference struct {
 }
 
 func newReference(ctx context.Context, db duckDB, j job) reference {
-	j.memory, j.threads = 0, 1 // With one thread, sums of doubles come out alike in every run.
+	j.memory = 0
+	j.threads = 1 // With one thread, sums of doubles come out alike in every run.
 	columns := sync.OnceValues(func() (columnTypes, error) {
 		printed, err := db.run(ctx, j, "SELECT column_type FROM (DESCRIBE "+j.duckSQL+")")
 		return strings.Fields(printed), err
@@ -76,7 +78,8 @@ func (r reference) difference(a, b string) error {
 	if err != nil {
 		return err
 	}
-	rowsA, rowsB := lines(a), lines(b)
+	rowsA := lines(a)
+	rowsB := lines(b)
 	difference := firstDifference(rowsA, rowsB, types.equalRows)
 	if difference == nil || len(rowsA) != len(rowsB) {
 		return difference
@@ -112,13 +115,15 @@ func breakTies(sql string, columns int, direction string) string {
 // opposite ways. A run ends wherever the two have had the same rows.
 func tieGroups(up, down []string) [][]string {
 	var groups [][]string
-	surplus, start := map[string]int{}, 0
+	surplus := map[string]int{}
+	start := 0
 	for i := range min(len(up), len(down)) {
 		surplus[up[i]]++
 		surplus[down[i]]--
 		maps.DeleteFunc(surplus, func(_ string, n int) bool { return n == 0 })
 		if len(surplus) == 0 {
-			groups, start = append(groups, up[start:i+1]), i+1
+			groups = append(groups, up[start:i+1])
+			start = i + 1
 		}
 	}
 	return groups
@@ -132,7 +137,8 @@ func (c columnTypes) follow(rows []string, groups [][]string) bool {
 	var left []string
 	for _, row := range rows {
 		if len(left) == 0 && len(groups) > 0 {
-			left, groups = slices.Clone(groups[0]), groups[1:]
+			left = slices.Clone(groups[0])
+			groups = groups[1:]
 		}
 		i := slices.IndexFunc(left, func(tied string) bool { return c.equalRows(row, tied) })
 		if i < 0 {
@@ -144,7 +150,8 @@ func (c columnTypes) follow(rows []string, groups [][]string) bool {
 }
 
 func (c columnTypes) equalRows(a, b string) bool {
-	valuesA, valuesB := strings.Split(strings.TrimSuffix(a, "\n"), "\t"), strings.Split(strings.TrimSuffix(b, "\n"), "\t")
+	valuesA := strings.Split(strings.TrimSuffix(a, "\n"), "\t")
+	valuesB := strings.Split(strings.TrimSuffix(b, "\n"), "\t")
 	if len(valuesA) != len(c) || len(valuesB) != len(c) {
 		return a == b
 	}

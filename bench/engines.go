@@ -88,7 +88,8 @@ func (d dovetail) command(j job) []string {
 
 // profile runs the query once more, and does not write its result.
 func (d dovetail) profile(ctx context.Context, j job) (*profile, error) {
-	j.sql, j.output = "EXPLAIN ANALYZE\n"+j.sql, ""
+	j.sql = "EXPLAIN ANALYZE\n" + j.sql
+	j.output = ""
 	printed, _, err := execute(ctx, d.command(j))
 	if err != nil {
 		return nil, err
@@ -129,7 +130,8 @@ func (d duckDB) command(j job) []string {
 	}
 	if j.output != "" {
 		// A file for each thread spares DuckDB the work of keeping the rows in order.
-		return append(args, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, COMPRESSION snappy, PER_THREAD_OUTPUT)", j.duckSQL, quote(j.output)))
+		const options = "FORMAT parquet, COMPRESSION snappy, PER_THREAD_OUTPUT"
+		return append(args, fmt.Sprintf("COPY (%s) TO %s (%s)", j.duckSQL, quote(j.output), options))
 	}
 	return append(args, fmt.Sprintf("SELECT COLUMNS(*)::VARCHAR FROM (%s)", j.duckSQL))
 }

@@ -14,15 +14,17 @@ type floor struct{ binary string }
 func (floor) name() string { return "reading alone" }
 
 func (f floor) command(j job) []string {
-	j.sql, j.output = j.reading, ""
+	j.sql = j.reading
+	j.output = ""
 	return dovetail{binary: f.binary}.command(j)
 }
 
 // readingOf returns a script that decodes the columns which the job's query names.
 func readingOf(ctx context.Context, db duckDB, j job) (string, error) {
 	var script strings.Builder
+	tablesOnly := job{data: j.data, tables: j.tables, scratch: j.scratch}
 	for _, table := range j.tables {
-		names, err := db.run(ctx, job{data: j.data, tables: j.tables, scratch: j.scratch}, "SELECT column_name FROM (DESCRIBE "+table+")")
+		names, err := db.run(ctx, tablesOnly, "SELECT column_name FROM (DESCRIBE "+table+")")
 		if err != nil {
 			return "", err
 		}

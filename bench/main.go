@@ -51,16 +51,20 @@ func main() {
 	flag.Float64Var(&o.scale, "scale", 1, "size of the tables, as a multiple of the full size")
 	flag.IntVar(&o.runs, "runs", 5, "timed runs of each engine, after one to warm up; 0 times that one")
 	flag.IntVar(&o.threads, "threads", 0, "threads for each engine (default: all cores)")
-	flag.StringVar(&o.data, "data", "", "`folder` that keeps the tables between runs (default: dovetail-bench in the user's cache folder)")
+	flag.StringVar(&o.data, "data", "",
+		"`folder` that keeps the tables between runs (default: dovetail-bench in the user's cache folder)")
 	flag.BoolVar(&o.generateOnly, "generate", false, "only make the tables")
-	flag.Func("memory", "memory limit of dovetail and DuckDB, a `size` such as 128MB (default: the engine's own)", func(text string) (err error) {
+	const memoryUsage = "memory limit of dovetail and DuckDB, a `size` such as 128MB (default: the engine's own)"
+	flag.Func("memory", memoryUsage, func(text string) (err error) {
 		o.memory, err = units.RAMInBytes(text)
 		return err
 	})
 	flag.IntVar(&o.groupRows, "row-group", 0, "`rows` in each row group of the tables (default: DuckDB's 122,880)")
 	flag.StringVar(&o.sparkPython, "spark", "", "also run Spark, with this `python` that has pyspark")
-	flag.StringVar(&o.clientPython, "pyspark", "", "also run dovetail as a Spark Connect server, with this `python` as its client")
-	flag.StringVar(&o.master, "master", "", "run dovetail and Spark on the cluster at this `sc://HOST:PORT`, which must see the data folder")
+	flag.StringVar(&o.clientPython, "pyspark", "",
+		"also run dovetail as a Spark Connect server, with this `python` as its client")
+	flag.StringVar(&o.master, "master", "",
+		"run dovetail and Spark on the cluster at this `sc://HOST:PORT`, which must see the data folder")
 	flag.StringVar(&o.polarsPython, "polars", "", "also run Polars, with this `python` that has it")
 	flag.BoolVar(&o.floor, "floor", false, "also time dovetail only decoding the columns that the query names")
 	strategyFlag("strategy", "dovetail", &o.strategies)
@@ -83,7 +87,8 @@ func main() {
 }
 
 func strategyFlag(name, engine string, chosen *[]strategy) {
-	usage := fmt.Sprintf("%s's join strategies: all, or a `list` with commas of %v (default auto)", engine, strategyNames())
+	usage := fmt.Sprintf("%s's join strategies: all, or a `list` with commas of %v (default auto)",
+		engine, strategyNames())
 	flag.Func(name, usage, func(list string) (err error) {
 		*chosen, err = chooseStrategies(list)
 		return err
@@ -96,7 +101,10 @@ func (o *options) complete() (err error) {
 		return errors.New("-scale, -runs, -threads, -memory and -row-group must be positive")
 	}
 	for name, python := range map[string]string{"spark": o.sparkPython, "polars": o.polarsPython} {
-		if _, err := exec.LookPath(python); python != "" && err != nil {
+		if python == "" {
+			continue
+		}
+		if _, err := exec.LookPath(python); err != nil {
 			return fmt.Errorf("-%s: %w", name, err)
 		}
 	}
@@ -128,7 +136,8 @@ func (o options) engines(dovetailBinary string, db duckDB) []engine {
 	if o.clientPython != "" {
 		engines = append(engines, served{dovetail{dovetailBinary, o.strategies[0]}, o.clientPython})
 	}
-	if engines = append(engines, db); o.polarsPython != "" {
+	engines = append(engines, db)
+	if o.polarsPython != "" {
 		engines = append(engines, polars{o.polarsPython})
 	}
 	if o.sparkPython != "" {
@@ -162,7 +171,9 @@ func run(ctx context.Context, o options, names []string) error {
 }
 
 // compareAll runs the named benchmarks, and calls done as each ends.
-func compareAll(ctx context.Context, o options, names []string, done func(title string, outcomes []outcome, disagreement error)) (err error) {
+func compareAll(
+	ctx context.Context, o options, names []string, done func(title string, outcomes []outcome, disagreement error),
+) (err error) {
 	chosen, err := chooseBenchmarks(names)
 	if err := errors.Join(err, o.complete()); err != nil {
 		return err
@@ -187,7 +198,13 @@ func compareAll(ctx context.Context, o options, names []string, done func(title 
 		return err
 	}
 	for i, b := range chosen {
-		c := comparison{o.engines(binary, db), jobs[i], o.runs, db.digest, b.judge(ctx, db, jobs[i])}
+		c := comparison{
+			engines: o.engines(binary, db),
+			job:     jobs[i],
+			runs:    o.runs,
+			digest:  db.digest,
+			judge:   b.judge(ctx, db, jobs[i]),
+		}
 		outcomes := c.runCheckedBy(ctx, db)
 		disagreement := c.checkAgreement(outcomes)
 		if ctx.Err() != nil {
@@ -205,7 +222,11 @@ func prepareAll(ctx context.Context, o options, db duckDB, chosen []benchmark) (
 		if err != nil {
 			return nil, err
 		}
-		j.scratch, j.master, j.conf, j.memory, j.threads = filepath.Join(o.work, "scratch"), o.master, o.conf, o.memory, o.threads
+		j.scratch = filepath.Join(o.work, "scratch")
+		j.master = o.master
+		j.conf = o.conf
+		j.memory = o.memory
+		j.threads = o.threads
 		if o.floor {
 			if j.reading, err = readingOf(ctx, db, j); err != nil {
 				return nil, err

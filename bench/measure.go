@@ -37,14 +37,19 @@ type outcome struct {
 func execute(ctx context.Context, args []string) (string, sample, error) {
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	cmd.Env = append(cmd.Environ(), "DOVETAIL_KEEP_RUNS=0") // These would push out the user's own.
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return "", sample{}, fmt.Errorf("%w: %s", err, complaint(stderr.String()))
 	}
 	state := cmd.ProcessState
-	s := sample{time.Since(start), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss}
+	s := sample{
+		wall:    time.Since(start),
+		cpu:     state.UserTime() + state.SystemTime(),
+		peakRSS: state.SysUsage().(*syscall.Rusage).Maxrss,
+	}
 	if runtime.GOOS == "linux" { // It counts in KiB, and macOS in bytes.
 		s.peakRSS <<= 10
 	}
@@ -89,7 +94,8 @@ func (c comparison) run(ctx context.Context) []outcome {
 func (c comparison) runCheckedBy(ctx context.Context, reference engine) []outcome {
 	outcomes := c.run(ctx)
 	if c.job.memory > 0 && outcomes[slices.Index(c.engines, reference)].err != nil {
-		c.engines, c.runs = []engine{unlimited{reference}}, 1
+		c.engines = []engine{unlimited{reference}}
+		c.runs = 1
 		outcomes = append(outcomes, c.run(ctx)...)
 	}
 	return outcomes

@@ -6,6 +6,7 @@ type polars struct{ python string }
 func (polars) name() string { return "Polars" }
 
 func (p polars) command(j job) []string {
-	j.conf, j.master = nil, ""
+	j.conf = nil
+	j.master = ""
 	return append([]string{p.python, "run_polars.py", "--sql=" + j.sql}, j.commonFlags()...)
 }

@@ -10,7 +10,8 @@ import (
 const rowFormat = "%-14s %-21s %9s %9s %13s %10s %11s %11s %11s  %s"
 
 func header() string {
-	return fmt.Sprintf(rowFormat, "workload", "engine", "time s", "CPU s", "peak RSS MiB", "spill MiB", "output MiB", "time ratio", "size ratio", "joins")
+	return fmt.Sprintf(rowFormat,
+		"workload", "engine", "time s", "CPU s", "peak RSS MiB", "spill MiB", "output MiB", "time ratio", "size ratio", "joins")
 }
 
 // report returns a row for each engine. Ratios are multiples of the first engine's figure.
@@ -23,10 +24,14 @@ func report(workload string, outcomes []outcome) string {
 			continue
 		}
 		s := o.summary()
-		output, timeRatio, sizeRatio := "-", "-", "-"
-		spill, joins := "-", "-"
+		output := "-"
+		timeRatio := "-"
+		sizeRatio := "-"
+		spill := "-"
+		joins := "-"
 		if o.profile != nil {
-			spill, joins = mebibytes(o.profile.spilled), strings.Join(o.profile.joins, ", ")
+			spill = mebibytes(o.profile.spilled)
+			joins = strings.Join(o.profile.joins, ", ")
 		}
 		if o.written > 0 {
 			output = mebibytes(o.written)
@@ -61,8 +66,11 @@ func (t *totals) add(outcomes []outcome) {
 		if i == len(t.sums) {
 			t.sums = append(t.sums, outcome{engine: o.engine, samples: make([]sample, 1)})
 		}
-		sum, s := &t.sums[i].samples[0], o.summary()
-		*sum = sample{sum.wall + s.wall, sum.cpu + s.cpu, max(sum.peakRSS, s.peakRSS)}
+		s := o.summary()
+		sum := &t.sums[i].samples[0]
+		sum.wall += s.wall
+		sum.cpu += s.cpu
+		sum.peakRSS = max(sum.peakRSS, s.peakRSS)
 	}
 }
 

@@ -39,7 +39,8 @@ func roundAsSpark(sql string) string {
 	return regexp.MustCompile(`(?i)\bround\(`).ReplaceAllString(sql, "spark_round(")
 }
 
-const sparkRound = "CREATE MACRO spark_round(x) AS round(x), (x, digits) AS round(TRY_CAST(x::VARCHAR AS DECIMAL(38, 18)), digits)::DOUBLE"
+const sparkRound = "CREATE MACRO spark_round(x) AS round(x), " +
+	"(x, digits) AS round(TRY_CAST(x::VARCHAR AS DECIMAL(38, 18)), digits)::DOUBLE"
 
 // A suiteQuery is one query of a suite, counted from 1.
 type suiteQuery struct {
@@ -83,7 +84,8 @@ const queriesFolder = "queries"
 func (q suiteQuery) save(j job) error {
 	var script strings.Builder
 	for _, table := range j.tables {
-		fmt.Fprintf(&script, "CREATE OR REPLACE TEMP VIEW %s AS SELECT * FROM parquet.`%s`;\n", table, filepath.Join(j.data, table))
+		fmt.Fprintf(&script, "CREATE OR REPLACE TEMP VIEW %s AS SELECT * FROM parquet.`%s`;\n",
+			table, filepath.Join(j.data, table))
 	}
 	script.WriteString(j.sql + ";\n")
 	dir := filepath.Join(j.data, queriesFolder)

@@ -61,9 +61,11 @@ func (s tableSet) ensure(ctx context.Context, db duckDB, table string) error {
 
 // write copies a table, which exists after the setup statement, to a file in dir.
 func (s tableSet) write(ctx context.Context, db duckDB, setup, table, dir string) error {
-	file, options := filepath.Join(dir, "data.parquet"), s.copyOptions()
+	file := filepath.Join(dir, "data.parquet")
+	options := s.copyOptions()
 	if isCSV(table) {
-		file, options = filepath.Join(dir, "data.csv"), "FORMAT csv, HEADER"
+		file = filepath.Join(dir, "data.csv")
+		options = "FORMAT csv, HEADER"
 	}
 	if _, err := db.query(ctx, setup, fmt.Sprintf("COPY %s TO %s (%s)", table, quote(file), options)); err != nil {
 		return err

@@ -1,4 +1,5 @@
-// Command differential runs random queries of several joins on dovetail and on DuckDB, and prints those whose rows differ:
+// Command differential runs random queries of several joins on dovetail and on DuckDB,
+// and prints those whose rows differ:
 //
 //	go -C bench run ./differential [-queries 10000] [-seed 0]
 package main
@@ -23,7 +24,8 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	count, first := flag.Uint64("queries", 10_000, "how many to run"), flag.Uint64("seed", 0, "of the first query")
+	count := flag.Uint64("queries", 10_000, "how many to run")
+	first := flag.Uint64("seed", 0, "of the first query")
 	flag.Parse()
 	if err := run(context.Background(), *first, *count); err != nil {
 		log.Fatal("error: ", err)
@@ -68,7 +70,8 @@ func run(ctx context.Context, first, count uint64) (err error) {
 		}
 		if ourErr != nil || theirErr != nil || !slices.Equal(ours, theirs) {
 			differing++
-			fmt.Printf("seed %d: dovetail has %d rows (error: %v), DuckDB %d (error: %v)\n%s\n", seed, len(ours), ourErr, len(theirs), theirErr, query)
+			fmt.Printf("seed %d: dovetail has %d rows (error: %v), DuckDB %d (error: %v)\n%s\n",
+				seed, len(ours), ourErr, len(theirs), theirErr, query)
 		}
 	}
 	if differing > 0 {
@@ -119,7 +122,9 @@ func (e engines) unoptimizedDuckRows(ctx context.Context, query string) ([]strin
 }
 
 func (e engines) duckRows(ctx context.Context, query string) (lines []string, err error) {
-	rows, err := e.duck.QueryContext(ctx, fmt.Sprintf("SELECT concat_ws(chr(9), *COLUMNS(*)) FROM (SELECT coalesce(COLUMNS(*)::VARCHAR, '(null)') FROM (%s))", query))
+	const asLines = "SELECT concat_ws(chr(9), *COLUMNS(*)) " +
+		"FROM (SELECT coalesce(COLUMNS(*)::VARCHAR, '(null)') FROM (%s))"
+	rows, err := e.duck.QueryContext(ctx, fmt.Sprintf(asLines, query))
 	if err != nil {
 		return nil, err
 	}

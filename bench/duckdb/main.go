@@ -55,7 +55,8 @@ func printRows(rows *sql.Rows) error {
 			return err
 		}
 		for i, value := range values {
-			if line[i] = value.String; !value.Valid {
+			line[i] = value.String
+			if !value.Valid {
 				line[i] = "NULL"
 			}
 		}
