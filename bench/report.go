@@ -10,8 +10,8 @@ import (
 const rowFormat = "%-14s %-21s %9s %9s %13s %10s %11s %11s %11s  %s"
 
 func header() string {
-	return fmt.Sprintf(rowFormat,
-		"workload", "engine", "time s", "CPU s", "peak RSS MiB", "spill MiB", "output MiB", "time ratio", "size ratio", "joins")
+	return fmt.Sprintf(rowFormat, "workload", "engine", "time s", "CPU s", "peak RSS MiB", "spill MiB",
+		"output MiB", "time ratio", "size ratio", "joins")
 }
 
 // report returns a row for each engine. Ratios are multiples of the first engine's figure.

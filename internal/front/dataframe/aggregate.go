@@ -22,7 +22,8 @@ func (t *translator) aggregate(a *pb.Aggregate, input syntax.Relation) (syntax.R
 	if err != nil {
 		return nil, err
 	}
-	groupBy, sets := &syntax.GroupBy{Keys: keys}, &syntax.GroupingSets{}
+	groupBy := &syntax.GroupBy{Keys: keys}
+	sets := &syntax.GroupingSets{}
 	switch a.GetGroupType() {
 	case pb.Aggregate_GROUP_TYPE_GROUPBY:
 	case pb.Aggregate_GROUP_TYPE_PIVOT:
@@ -33,7 +34,8 @@ func (t *translator) aggregate(a *pb.Aggregate, input syntax.Relation) (syntax.R
 			sets.Sets = append(sets.Sets, []syntax.Expr{key})
 		}
 	case pb.Aggregate_GROUP_TYPE_GROUPING_SETS:
-		sets.Kind, sets.Declared = "GROUPING SETS", keys
+		sets.Kind = "GROUPING SETS"
+		sets.Declared = keys
 		for _, set := range a.GetGroupingSets() {
 			members, err := t.expressions(set.GetGroupingSet())
 			if err != nil {
@@ -72,10 +74,11 @@ func (t *translator) pivot(p *pb.Aggregate_Pivot, tree *syntax.Pivot) (syntax.Re
 		return tree, nil
 	}
 	distinct := &syntax.Select{Input: tree.Input, Items: tree.Columns, Distinct: true}
-	most := t.session.engine.Settings().Resolve().PivotValues
-	fields, rows, err := t.collectOnce(firstInOrder(distinct, oneMore(most)), "values for pivot")
-	if len(rows) > most {
-		return nil, sqlerr.PivotValuesExceedLimit.New("the column to pivot has more than %d values; pass the ones that are wanted", most)
+	limit := t.session.engine.Settings().Resolve().PivotValues
+	fields, rows, err := t.collectOnce(firstInOrder(distinct, oneMore(limit)), "values for pivot")
+	if len(rows) > limit {
+		return nil, sqlerr.PivotValuesExceedLimit.New(
+			"the column to pivot has more than %d values; pass the ones that are wanted", limit)
 	}
 	for _, row := range rows {
 		tree.Values = append(tree.Values, &syntax.Literal{Type: fields[0].Type, Value: row[0]})
@@ -90,30 +93,35 @@ func firstInOrder(input syntax.Relation, count int32) syntax.Relation {
 }
 
 // collect runs a query whose rows are known to be few.
-func (t *translator) collect(tree syntax.Relation, description string) (fields []types.Field, rows [][]types.Value, err error) {
+func (t *translator) collect(
+	tree syntax.Relation, description string,
+) (fields []types.Field, rows [][]types.Value, err error) {
 	q, err := t.prepare(tree, description)
 	if err != nil {
 		return nil, nil, err
 	}
 	err = q.Run(t.ctx, func(b *vector.Batch) error {
-		columns, err := b.LoadAll(nil)
-		for i := 0; err == nil && i < b.Len; i++ {
-			row := make([]types.Value, len(columns))
-			for j, column := range columns {
-				row[j] = column.Value(i)
-				row[j].Str = strings.Clone(row[j].Str)
-			}
+		return eachRow(b, func(row []types.Value) error {
 			rows = append(rows, row)
-		}
-		return err
+			return nil
+		})
 	})
 	return q.Fields(), rows, err
 }
 
 func (t *translator) unpivot(u *pb.Unpivot, input syntax.Relation) (syntax.Relation, error) {
 	kept, err := t.expressions(u.GetIds())
-	tree := &syntax.Unpivot{Input: input, IncludeNulls: true, Name: u.GetVariableColumnName(), Values: []string{u.GetValueColumnName()}, Kept: &kept}
-	if err == nil && u.Values != nil {
+	if err != nil {
+		return nil, err
+	}
+	tree := &syntax.Unpivot{
+		Input:        input,
+		IncludeNulls: true,
+		Name:         u.GetVariableColumnName(),
+		Values:       []string{u.GetValueColumnName()},
+		Kept:         &kept,
+	}
+	if u.Values != nil {
 		tree.Groups, err = t.expressions(u.GetValues().GetValues())
 	}
 	return tree, err
@@ -135,37 +143,44 @@ func (t *translator) transpose(p *pb.Transpose, input syntax.Relation) (syntax.R
 	if len(index) != 1 {
 		return nil, sqlerr.TransposeInvalidIndexColumn.New("transpose needs one column to take names from")
 	}
-	if q, err = t.prepare(&syntax.Select{Input: input, Items: []syntax.Expr{index[0], &syntax.Star{}}}, "transpose"); err != nil {
+	indexFirst := &syntax.Select{Input: input, Items: []syntax.Expr{index[0], &syntax.Star{}}}
+	if q, err = t.prepare(indexFirst, "transpose"); err != nil {
 		return nil, err
 	}
 	fields := q.Fields()
 	if fields[0].Type.IsNested() {
-		return nil, sqlerr.TransposeInvalidIndexColumn.New("the names cannot come from `%s`, which is %s", fields[0].Name, fields[0].Type.SQL())
+		return nil, sqlerr.TransposeInvalidIndexColumn.New(
+			"the names cannot come from `%s`, which is %s", fields[0].Name, fields[0].Type.SQL())
 	}
 	items := []syntax.Expr{index[0], &syntax.Cast{Value: index[0], Type: types.Of(types.String)}}
-	tree, common := &syntax.Values{Columns: []string{"key"}}, types.Of(types.Null)
+	tree := &syntax.Values{Columns: []string{"key"}}
+	common := types.Of(types.Null)
 	for _, field := range fields[1:] {
 		if strings.EqualFold(field.Name, fields[0].Name) {
 			continue
 		}
 		wider, ok := expr.ANSI.CommonTypeBy(expr.WithoutStrings, common, field.Type)
 		if !ok {
-			return nil, sqlerr.TransposeNoLeastCommonType.New("a column would hold both %s and %s", common.SQL(), field.Type.SQL())
+			return nil, sqlerr.TransposeNoLeastCommonType.New(
+				"a column would hold both %s and %s", common.SQL(), field.Type.SQL())
 		}
-		common, items = wider, append(items, &syntax.Column{Name: []string{field.Name}})
+		common = wider
+		items = append(items, &syntax.Column{Name: []string{field.Name}})
 		tree.Rows = append(tree.Rows, []syntax.Expr{text(field.Name)})
 	}
 	named := &syntax.Filter{Input: input, Condition: &syntax.Call{Name: expr.IsNotNull, Args: index}}
-	most := t.session.engine.Settings().Resolve().TransposeRows
-	fields, rows, err := t.collectOnce(firstInOrder(&syntax.Select{Input: named, Items: items}, oneMore(most)), "transpose")
-	if len(rows) > most {
-		return nil, sqlerr.TransposeExceedRowLimit.New("transpose takes %d rows at most", most)
+	limit := t.session.engine.Settings().Resolve().TransposeRows
+	first := firstInOrder(&syntax.Select{Input: named, Items: items}, oneMore(limit))
+	fields, rows, err := t.collectOnce(first, "transpose")
+	if len(rows) > limit {
+		return nil, sqlerr.TransposeExceedRowLimit.New("transpose takes %d rows at most", limit)
 	}
 	for _, row := range rows {
 		tree.Columns = append(tree.Columns, row[1].Str)
 		for i, value := range row[2:] { // As in Spark, the cells may be NULL by their type.
 			cell := syntax.Branch{When: boolean(true), Then: &syntax.Literal{Type: fields[i+2].Type, Value: value}}
-			tree.Rows[i] = append(tree.Rows[i], &syntax.Case{Branches: []syntax.Branch{{When: boolean(false), Then: null(common)}, cell}})
+			never := syntax.Branch{When: boolean(false), Then: null(common)}
+			tree.Rows[i] = append(tree.Rows[i], &syntax.Case{Branches: []syntax.Branch{never, cell}})
 		}
 	}
 	return tree, err

@@ -32,28 +32,32 @@ func (s *Session) Analyze(ctx context.Context, request *pb.AnalyzePlanRequest) (
 	response := &pb.AnalyzePlanResponse{}
 	switch a := request.GetAnalyze().(type) {
 	case *pb.AnalyzePlanRequest_Schema_:
-		response.Result = &pb.AnalyzePlanResponse_Schema_{Schema: &pb.AnalyzePlanResponse_Schema{Schema: Schema(queries[0])}}
+		result := &pb.AnalyzePlanResponse_Schema{Schema: Schema(queries[0])}
+		response.Result = &pb.AnalyzePlanResponse_Schema_{Schema: result}
 	case *pb.AnalyzePlanRequest_Explain_:
 		result := &pb.AnalyzePlanResponse_Explain{}
 		result.ExplainString, err = s.translator(ctx).explain(a.Explain)
 		response.Result = &pb.AnalyzePlanResponse_Explain_{Explain: result}
 	case *pb.AnalyzePlanRequest_IsLocal_:
 		root := a.IsLocal.GetPlan().GetRoot()
-		isLocal := root.GetLocalRelation() != nil || root.GetCachedLocalRelation() != nil || root.GetChunkedCachedLocalRelation() != nil
+		isLocal := root.GetLocalRelation() != nil || root.GetCachedLocalRelation() != nil ||
+			root.GetChunkedCachedLocalRelation() != nil
 		response.Result = &pb.AnalyzePlanResponse_IsLocal_{IsLocal: &pb.AnalyzePlanResponse_IsLocal{IsLocal: isLocal}}
 	case *pb.AnalyzePlanRequest_IsStreaming_:
 		response.Result = &pb.AnalyzePlanResponse_IsStreaming_{IsStreaming: &pb.AnalyzePlanResponse_IsStreaming{}}
 	case *pb.AnalyzePlanRequest_InputFiles_:
-		response.Result = &pb.AnalyzePlanResponse_InputFiles_{InputFiles: &pb.AnalyzePlanResponse_InputFiles{Files: inputURIs(queries[0])}}
+		result := &pb.AnalyzePlanResponse_InputFiles{Files: inputURIs(queries[0])}
+		response.Result = &pb.AnalyzePlanResponse_InputFiles_{InputFiles: result}
 	case *pb.AnalyzePlanRequest_SameSemantics_:
-		same := queries[0].Identity() == queries[1].Identity()
-		response.Result = &pb.AnalyzePlanResponse_SameSemantics_{SameSemantics: &pb.AnalyzePlanResponse_SameSemantics{Result: same}}
+		result := &pb.AnalyzePlanResponse_SameSemantics{Result: queries[0].Identity() == queries[1].Identity()}
+		response.Result = &pb.AnalyzePlanResponse_SameSemantics_{SameSemantics: result}
 	case *pb.AnalyzePlanRequest_SemanticHash_:
 		identity := queries[0].Identity()
-		hash := int32(binary.LittleEndian.Uint32(identity[:]))
-		response.Result = &pb.AnalyzePlanResponse_SemanticHash_{SemanticHash: &pb.AnalyzePlanResponse_SemanticHash{Result: hash}}
+		result := &pb.AnalyzePlanResponse_SemanticHash{Result: int32(binary.LittleEndian.Uint32(identity[:]))}
+		response.Result = &pb.AnalyzePlanResponse_SemanticHash_{SemanticHash: result}
 	case *pb.AnalyzePlanRequest_SparkVersion_:
-		response.Result = &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: &pb.AnalyzePlanResponse_SparkVersion{Version: SparkVersion}}
+		result := &pb.AnalyzePlanResponse_SparkVersion{Version: SparkVersion}
+		response.Result = &pb.AnalyzePlanResponse_SparkVersion_{SparkVersion: result}
 	case *pb.AnalyzePlanRequest_DdlParse:
 		var t types.Type
 		t, err = syntax.ParseSchema(a.DdlParse.GetDdlString())
@@ -61,7 +65,8 @@ func (s *Session) Analyze(ctx context.Context, request *pb.AnalyzePlanRequest) (
 	case *pb.AnalyzePlanRequest_JsonToDdl:
 		var fields []types.Field
 		fields, err = schemaFields(a.JsonToDdl.GetJsonString())
-		response.Result = &pb.AnalyzePlanResponse_JsonToDdl{JsonToDdl: &pb.AnalyzePlanResponse_JsonToDDL{DdlString: types.ColumnsDDL(fields)}}
+		result := &pb.AnalyzePlanResponse_JsonToDDL{DdlString: types.ColumnsDDL(fields)}
+		response.Result = &pb.AnalyzePlanResponse_JsonToDdl{JsonToDdl: result}
 	default:
 		return s.tableAnalysis(ctx, request)
 	}
@@ -110,16 +115,18 @@ func (t *translator) explain(request *pb.AnalyzePlanRequest_Explain) (explained 
 		pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_COST:      syntax.ExplainCost,
 		pb.AnalyzePlanRequest_Explain_EXPLAIN_MODE_FORMATTED: syntax.ExplainFormatted,
 	}[request.GetExplainMode()]
-	q, err := t.session.engine.PrepareTree(t.ctx, &syntax.Explain{Mode: mode, Query: &syntax.Query{Relation: tree}}, describe(root), engine.Params{})
+	statement := &syntax.Explain{Mode: mode, Query: &syntax.Query{Relation: tree}}
+	q, err := t.session.engine.PrepareTree(t.ctx, statement, describe(root), engine.Params{})
 	if err != nil {
 		return "", err
 	}
 	err = q.Run(t.ctx, func(b *vector.Batch) error {
 		columns, err := b.LoadAll(nil)
-		if err == nil {
-			explained = strings.Clone(columns[0].Value(0).Str)
+		if err != nil {
+			return err
 		}
-		return err
+		explained = strings.Clone(columns[0].Value(0).Str)
+		return nil
 	})
 	return explained, err
 }

@@ -70,13 +70,15 @@ func (t *translator) createView(c *pb.CreateDataFrameViewCommand) error {
 		return sqlerr.LegacyError1321.New("%q is not a name for a view", c.GetName())
 	}
 	if len(name) > 1 {
-		return sqlerr.TempViewNameTooManyNameParts.New("the name of a temporary view has one part, and %s has more", c.GetName())
+		return sqlerr.TempViewNameTooManyNameParts.New(
+			"the name of a temporary view has one part, and %s has more", c.GetName())
 	}
 	tree, err := t.cacheable(c.GetInput()) // It may be cached later.
 	if err != nil {
 		return err
 	}
-	return t.carryOut(&syntax.CreateView{Name: name[0], Replace: c.GetReplace(), Global: c.GetIsGlobal(), Frozen: true, Query: tree}, "createTempView")
+	view := &syntax.CreateView{Name: name[0], Replace: c.GetReplace(), Global: c.GetIsGlobal(), Frozen: true, Query: tree}
+	return t.runStatement(view, "createTempView")
 }
 
 // wholeTable returns the table or view that a bound relation is, if it is one.

@@ -67,7 +67,10 @@ func (t *translator) catalog(c *pb.Catalog, common *pb.RelationCommon) (syntax.R
 		return t.createTable(k.CreateTable, common)
 	case *pb.Catalog_CreateExternalTable:
 		e := k.CreateExternalTable
-		return t.createTable(&pb.CreateTable{TableName: e.GetTableName(), Path: e.Path, Source: e.Source, Schema: e.GetSchema(), Options: e.GetOptions()}, common)
+		create := &pb.CreateTable{
+			TableName: e.GetTableName(), Path: e.Path, Source: e.Source, Schema: e.GetSchema(), Options: e.GetOptions(),
+		}
+		return t.createTable(create, common)
 	case *pb.Catalog_DropTempView:
 		return truth(session.DropView(k.DropTempView.GetViewName(), false)), nil
 	case *pb.Catalog_DropGlobalTempView:
@@ -85,11 +88,12 @@ func (t *translator) changeCatalog(c *pb.Catalog) error {
 	switch k := c.GetCatType().(type) {
 	case *pb.Catalog_SetCurrentCatalog:
 		if name := k.SetCurrentCatalog.GetCatalogName(); !strings.EqualFold(name, sessionCatalog) {
-			return sqlerr.CatalogNotFound.New("only %s can be the current catalog; write %s before the names of its tables", sessionCatalog, name)
+			return sqlerr.CatalogNotFound.New(
+				"only %s can be the current catalog; write %s before the names of its tables", sessionCatalog, name)
 		}
 		return nil
 	case *pb.Catalog_SetCurrentDatabase:
-		return t.carryOut(&syntax.Use{Name: nameParts(&k.SetCurrentDatabase.DbName)}, "setCurrentDatabase")
+		return t.runStatement(&syntax.Use{Name: nameParts(&k.SetCurrentDatabase.DbName)}, "setCurrentDatabase")
 	case *pb.Catalog_CacheTable:
 		table, err := t.findTable(k.CacheTable.GetTableName(), nil)
 		if err != nil {
@@ -99,7 +103,7 @@ func (t *translator) changeCatalog(c *pb.Catalog) error {
 	case *pb.Catalog_UncacheTable:
 		return t.actOnTable(syntax.Uncache, k.UncacheTable.GetTableName())
 	case *pb.Catalog_ClearCache:
-		return t.carryOut(&syntax.TableCommand{Verb: syntax.ClearCache}, "clearCache")
+		return t.runStatement(&syntax.TableCommand{Verb: syntax.ClearCache}, "clearCache")
 	case *pb.Catalog_RefreshTable:
 		return t.actOnTable(syntax.Refresh, k.RefreshTable.GetTableName())
 	case *pb.Catalog_RecoverPartitions:
@@ -111,7 +115,7 @@ func (t *translator) changeCatalog(c *pb.Catalog) error {
 }
 
 func (t *translator) actOnTable(verb syntax.Verb, table string) error {
-	return t.carryOut(&syntax.TableCommand{Verb: verb, Name: nameParts(&table)}, string(verb))
+	return t.runStatement(&syntax.TableCommand{Verb: verb, Name: nameParts(&table)}, string(verb))
 }
 
 // nameParts takes what is not written as a name with dots for one part, as Spark's catalog does.
@@ -191,9 +195,9 @@ func (t *translator) databaseRows(names ...string) (syntax.Relation, error) {
 	return rows, nil
 }
 
-// namespacedRows returns no rows of things that have a catalog and a namespace.
-func namespacedRows(fifth string) *syntax.Rows {
-	fields := withFlags(stringFields("name", "catalog", "namespace", "description", fifth), "isTemporary")
+// namespacedRows returns no rows of things that have a catalog and a namespace. kindColumn names their fifth column.
+func namespacedRows(kindColumn string) *syntax.Rows {
+	fields := withFlags(stringFields("name", "catalog", "namespace", "description", kindColumn), "isTemporary")
 	fields[2].Type = types.ArrayOf(types.Of(types.String), true)
 	return &syntax.Rows{Fields: fields}
 }
@@ -202,11 +206,14 @@ func tableRows(tables ...engine.TableInfo) syntax.Relation {
 	rows := namespacedRows("tableType")
 	for _, table := range tables {
 		isTemporary := table.Kind == engine.Temporary
-		row := append(stringValues(table.Name, sessionCatalog, "", table.Comment, string(table.Kind)), types.BoolValue(isTemporary))
-		if row[1].Null, row[2] = isTemporary, nested.Of(rows.Fields[2].Type); table.Database != "" {
-			row[2] = nested.Of(rows.Fields[2].Type, stringValues(table.Database)...)
+		var namespace []types.Value
+		if table.Database != "" {
+			namespace = stringValues(table.Database)
 		}
-		rows.Values = append(rows.Values, row)
+		row := stringValues(table.Name, sessionCatalog, "", table.Comment, string(table.Kind))
+		row[1].Null = isTemporary // A temporary view is in no catalog.
+		row[2] = nested.Of(rows.Fields[2].Type, namespace...)
+		rows.Values = append(rows.Values, append(row, types.BoolValue(isTemporary)))
 	}
 	return rows
 }
@@ -225,7 +232,11 @@ func (t *translator) columnRows(c *pb.ListColumns) (syntax.Relation, error) {
 		return nil, err
 	}
 	columns, err := t.session.engine.Columns(t.ctx, table)
-	rows := &syntax.Rows{Fields: withFlags(stringFields("name", "description", "dataType"), "nullable", "isPartition", "isBucket", "isCluster")}
+	if err != nil {
+		return nil, err
+	}
+	fields := stringFields("name", "description", "dataType")
+	rows := &syntax.Rows{Fields: withFlags(fields, "nullable", "isPartition", "isBucket", "isCluster")}
 	for _, column := range columns {
 		row := stringValues(column.Name, column.Comment, column.Type.String())
 		if column.MaxLength > 0 {
@@ -236,10 +247,11 @@ func (t *translator) columnRows(c *pb.ListColumns) (syntax.Relation, error) {
 		}
 		rows.Values = append(rows.Values, row)
 	}
-	return rows, err
+	return rows, nil
 }
 
-// createTable makes the table once. The client sends the same plan again for each use of the DataFrame that it returned.
+// createTable makes the table once, though the client sends the same plan again
+// for each use of the DataFrame that it returned.
 func (t *translator) createTable(c *pb.CreateTable, common *pb.RelationCommon) (_ syntax.Relation, err error) {
 	create := &syntax.CreateTable{Format: strings.ToLower(c.GetSource()), Comment: c.GetDescription()}
 	if create.Name, err = syntax.ParseTableName(c.GetTableName()); err != nil {
@@ -264,7 +276,7 @@ func (t *translator) createTable(c *pb.CreateTable, common *pb.RelationCommon) (
 			create.Columns = append(create.Columns, syntax.ColumnDefinition{Name: field.Name, Type: &field.Type})
 		}
 	}
-	if err := t.carryOut(create, "createTable"); err != nil {
+	if err := t.runStatement(create, "createTable"); err != nil {
 		return nil, err
 	}
 	if common != nil && common.PlanId != nil {

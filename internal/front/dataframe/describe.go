@@ -1,11 +1,12 @@
 package dataframe
 
 import (
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 	"path"
 	"slices"
 	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 )
@@ -51,13 +52,14 @@ func inputOf(r *pb.Relation) *pb.Relation {
 
 func stepOf(r *pb.Relation) string {
 	switch k := r.GetRelType().(type) {
-	case *pb.Relation_Project, *pb.Relation_WithColumns, *pb.Relation_WithColumnsRenamed, *pb.Relation_Drop, *pb.Relation_ToDf,
-		*pb.Relation_ToSchema, *pb.Relation_SubqueryAlias, *pb.Relation_Hint, *pb.Relation_WithRelations:
+	case *pb.Relation_Project, *pb.Relation_WithColumns, *pb.Relation_WithColumnsRenamed, *pb.Relation_Drop,
+		*pb.Relation_ToDf, *pb.Relation_ToSchema, *pb.Relation_SubqueryAlias, *pb.Relation_Hint, *pb.Relation_WithRelations:
 		return ""
 	case *pb.Relation_Join:
 		return "join(" + sourceOf(k.Join.GetRight()) + ")"
 	case *pb.Relation_SetOp:
-		return strings.ToLower(strings.TrimPrefix(k.SetOp.GetSetOpType().String(), "SET_OP_TYPE_")) + "(" + sourceOf(k.SetOp.GetRightInput()) + ")"
+		operator := strings.TrimPrefix(k.SetOp.GetSetOpType().String(), "SET_OP_TYPE_")
+		return strings.ToLower(operator) + "(" + sourceOf(k.SetOp.GetRightInput()) + ")"
 	case *pb.Relation_Aggregate:
 		return "agg"
 	case *pb.Relation_Deduplicate:

@@ -57,7 +57,8 @@ func (t *translator) expression(e *pb.Expression) (syntax.Expr, error) {
 	case *pb.Expression_Cast_:
 		return t.cast(k.Cast)
 	case *pb.Expression_UnresolvedExtractValue_:
-		parts, err := t.expressions([]*pb.Expression{k.UnresolvedExtractValue.GetChild(), k.UnresolvedExtractValue.GetExtraction()})
+		extract := k.UnresolvedExtractValue
+		parts, err := t.expressions([]*pb.Expression{extract.GetChild(), extract.GetExtraction()})
 		if err != nil {
 			return nil, err
 		}
@@ -71,9 +72,11 @@ func (t *translator) expression(e *pb.Expression) (syntax.Expr, error) {
 	case *pb.Expression_SubqueryExpression:
 		return t.subquery(k.SubqueryExpression)
 	case *pb.Expression_SortOrder_:
-		return nil, sqlerr.UnsupportedExprForOperator.New("asc and desc can stand only in a sort, a window's order or repartitionByRange")
+		return nil, sqlerr.UnsupportedExprForOperator.New(
+			"asc and desc can stand only in a sort, a window's order or repartitionByRange")
 	case *pb.Expression_CommonInlineUserDefinedFunction:
-		return nil, sqlerr.Unsupported("Python UDFs: the function `%s`; write it with pyspark.sql.functions", k.CommonInlineUserDefinedFunction.GetFunctionName())
+		return nil, sqlerr.Unsupported("Python UDFs: the function `%s`; write it with pyspark.sql.functions",
+			k.CommonInlineUserDefinedFunction.GetFunctionName())
 	case *pb.Expression_DirectShufflePartitionId:
 		return nil, sqlerr.Unsupported("repartitionById")
 	}
@@ -116,13 +119,17 @@ func (t *translator) alias(a *pb.Expression_Alias) (*syntax.Alias, error) {
 		return nil, invalidPlan("an alias has no name")
 	}
 	value, err := t.expression(a.GetExpr())
+	if err != nil {
+		return nil, err
+	}
 	alias := &syntax.Alias{Expr: value, Names: a.GetName(), Metadata: a.GetMetadata()}
-	if inner, ok := value.(*syntax.Alias); ok && err == nil {
-		if alias.Expr = inner.Expr; alias.Metadata == "" {
+	if inner, ok := value.(*syntax.Alias); ok {
+		alias.Expr = inner.Expr
+		if alias.Metadata == "" {
 			alias.Metadata = inner.Metadata
 		}
 	}
-	return alias, err
+	return alias, nil
 }
 
 func (t *translator) cast(c *pb.Expression_Cast) (_ syntax.Expr, err error) {
@@ -143,7 +150,10 @@ func (t *translator) updateField(u *pb.Expression_UpdateFields) (_ syntax.Expr, 
 	if update.Path, err = syntax.ParseColumnName(u.GetFieldName()); err != nil {
 		return nil, err
 	}
-	if update.Value, err = t.expression(u.GetStructExpression()); err == nil && u.GetValueExpression() != nil {
+	if update.Value, err = t.expression(u.GetStructExpression()); err != nil {
+		return nil, err
+	}
+	if u.GetValueExpression() != nil {
 		update.To, err = t.expression(u.GetValueExpression())
 	}
 	return update, err
@@ -173,7 +183,8 @@ func (t *translator) call(name string, arguments []*pb.Expression, distinct bool
 	case call.Name == "nth_value" && len(args) == 3, (call.Name == "lag" || call.Name == "lead") && len(args) == 4:
 		last := len(args) - 1
 		if flag, ok := args[last].(*syntax.Literal); ok && flag.Type.Kind == types.Boolean {
-			call.Args, call.IgnoreNulls = args[:last], flag.Value.Int != 0
+			call.Args = args[:last]
+			call.IgnoreNulls = flag.Value.Int != 0
 		}
 	}
 	return call, nil
@@ -201,25 +212,35 @@ func (t *translator) window(w *pb.Expression_Window) (syntax.Expr, error) {
 	}
 	call, ok := function.(*syntax.Call)
 	if !ok || call.Over != nil {
-		return nil, sqlerr.UnsupportedExprForWindow.New("over must follow a window function or an aggregate function directly")
+		return nil, sqlerr.UnsupportedExprForWindow.New(
+			"over must follow a window function or an aggregate function directly")
 	}
 	call.Over = &syntax.Window{}
 	if call.Over.PartitionBy, err = t.expressions(w.GetPartitionSpec()); err != nil {
 		return nil, err
 	}
-	if call.Over.OrderBy, err = t.sortKeys(w.GetOrderSpec()); err != nil || w.GetFrameSpec() == nil {
-		return call, err
+	if call.Over.OrderBy, err = t.sortKeys(w.GetOrderSpec()); err != nil {
+		return nil, err
 	}
-	frame := &syntax.Frame{Rows: w.GetFrameSpec().GetFrameType() == pb.Expression_Window_WindowFrame_FRAME_TYPE_ROW}
-	if frame.Start, err = t.frameBound(w.GetFrameSpec().GetLower(), syntax.Preceding); err == nil {
-		frame.End, err = t.frameBound(w.GetFrameSpec().GetUpper(), syntax.Following)
+	if spec := w.GetFrameSpec(); spec != nil {
+		call.Over.Frame, err = t.windowFrame(spec)
 	}
-	call.Over.Frame = frame
 	return call, err
 }
 
+func (t *translator) windowFrame(spec *pb.Expression_Window_WindowFrame) (_ *syntax.Frame, err error) {
+	frame := &syntax.Frame{Rows: spec.GetFrameType() == pb.Expression_Window_WindowFrame_FRAME_TYPE_ROW}
+	if frame.Start, err = t.frameBound(spec.GetLower(), syntax.Preceding); err != nil {
+		return nil, err
+	}
+	frame.End, err = t.frameBound(spec.GetUpper(), syntax.Following)
+	return frame, err
+}
+
 // frameBound translates one end of a frame. An offset has a sign, and always counts forwards.
-func (t *translator) frameBound(b *pb.Expression_Window_WindowFrame_FrameBoundary, side syntax.BoundKind) (syntax.Bound, error) {
+func (t *translator) frameBound(
+	b *pb.Expression_Window_WindowFrame_FrameBoundary, side syntax.BoundKind,
+) (syntax.Bound, error) {
 	switch {
 	case b.GetCurrentRow():
 		return syntax.Bound{Kind: syntax.CurrentRow}, nil

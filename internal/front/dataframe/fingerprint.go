@@ -55,7 +55,8 @@ func (t *translator) writeShape(out io.Writer, m protoreflect.Message) {
 // steps mean. So two DataFrames that were built alike have one key, unless their columns are taken from different
 // parts, or their views, settings or seeds differ. The relation must have been bound.
 func (t *translator) cacheKey(r *pb.Relation) string {
-	digest, numbers := sha256.New(), map[int64]int{}
+	digest := sha256.New()
+	numbers := map[int64]int{}
 	var walk func(m protoreflect.Message)
 	walk = func(m protoreflect.Message) {
 		if relation, ok := m.Interface().(*pb.Relation); ok {
@@ -86,7 +87,9 @@ func (t *translator) cacheKey(r *pb.Relation) string {
 }
 
 // eachValue visits all that is set in a message, in a fixed order. The key is that of an entry of a map.
-func eachValue(m protoreflect.Message, visit func(field protoreflect.FieldDescriptor, key string, value protoreflect.Value)) {
+func eachValue(
+	m protoreflect.Message, visit func(field protoreflect.FieldDescriptor, key string, value protoreflect.Value),
+) {
 	var fields []protoreflect.FieldDescriptor
 	m.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
 		fields = append(fields, field)
@@ -94,7 +97,8 @@ func eachValue(m protoreflect.Message, visit func(field protoreflect.FieldDescri
 	})
 	slices.SortFunc(fields, func(a, b protoreflect.FieldDescriptor) int { return int(a.Number() - b.Number()) })
 	for _, field := range fields {
-		switch value := m.Get(field); {
+		value := m.Get(field)
+		switch {
 		case field.IsList():
 			for i := range value.List().Len() {
 				visit(field, "", value.List().Get(i))

@@ -28,7 +28,9 @@ func sqlFrame(query string) *pb.Relation {
 }
 
 func written(format string, args ...any) *pb.Expression {
-	return &pb.Expression{ExprType: &pb.Expression_ExpressionString_{ExpressionString: &pb.Expression_ExpressionString{Expression: fmt.Sprintf(format, args...)}}}
+	return &pb.Expression{ExprType: &pb.Expression_ExpressionString_{
+		ExpressionString: &pb.Expression_ExpressionString{Expression: fmt.Sprintf(format, args...)},
+	}}
 }
 
 func withColumn(input *pb.Relation, name string, value *pb.Expression) *pb.Relation {
@@ -125,7 +127,9 @@ func TestSplitsShareOutTheRows(t *testing.T) {
 func TestWhatCannotRunIsRefusedAtAnalysis(t *testing.T) {
 	s, one := framesSession(t), sqlFrame("SELECT 1")
 	udf := &pb.CommonInlineUserDefinedFunction{FunctionName: "shout"}
-	loop := filtered(one, &pb.Expression{ExprType: &pb.Expression_SubqueryExpression{SubqueryExpression: &pb.SubqueryExpression{}}})
+	loop := filtered(one, &pb.Expression{
+		ExprType: &pb.Expression_SubqueryExpression{SubqueryExpression: &pb.SubqueryExpression{}},
+	})
 	for want, r := range map[string]*pb.Relation{
 		"`shout`":      filtered(one, &pb.Expression{ExprType: &pb.Expression_CommonInlineUserDefinedFunction{CommonInlineUserDefinedFunction: udf}}),
 		"mapInPandas":  {RelType: &pb.Relation_MapPartitions{MapPartitions: &pb.MapPartitions{Input: one, Func: udf}}},
@@ -141,10 +145,16 @@ func TestWhatCannotRunIsRefusedAtAnalysis(t *testing.T) {
 }
 
 func TestTypesSurviveTheProtocol(t *testing.T) {
-	all := []types.Field{{Type: types.DecimalOf(20, 3)}, {Type: types.IntervalOf(types.Hour, types.Minute)}, {Type: types.IntervalOf(types.Month, types.Month)}}
+	all := []types.Field{
+		{Type: types.DecimalOf(20, 3)},
+		{Type: types.IntervalOf(types.Hour, types.Minute)},
+		{Type: types.IntervalOf(types.Month, types.Month)},
+	}
 	for kind := types.Null; kind <= types.CalendarInterval; kind++ {
 		if t := types.Of(kind); kind != types.Decimal && !t.IsInterval() {
-			all = append(all, types.Field{Name: t.String(), Type: types.MapOf(types.Of(types.Int), types.ArrayOf(t, kind%2 == 0), true), Nullable: kind%3 == 0})
+			all = append(all, types.Field{
+				Name: t.String(), Type: types.MapOf(types.Of(types.Int), types.ArrayOf(t, kind%2 == 0), true), Nullable: kind%3 == 0,
+			})
 		}
 	}
 	want := types.StructOf(all...)
@@ -155,7 +165,9 @@ func TestTypesSurviveTheProtocol(t *testing.T) {
 
 func TestDescriptionNamesTablesAndSteps(t *testing.T) {
 	read := func(path string) *pb.Relation {
-		return &pb.Relation{RelType: &pb.Relation_Read{Read: &pb.Read{ReadType: &pb.Read_DataSource_{DataSource: &pb.Read_DataSource{Paths: []string{path}}}}}}
+		return &pb.Relation{RelType: &pb.Relation_Read{Read: &pb.Read{
+			ReadType: &pb.Read_DataSource_{DataSource: &pb.Read_DataSource{Paths: []string{path}}},
+		}}}
 	}
 	left := filtered(withColumn(filtered(read("/data/orders"), nil), "x", nil), nil)
 	join := &pb.Relation{RelType: &pb.Relation_Join{Join: &pb.Join{Left: left, Right: filtered(read("s3://b/customers/"), nil)}}}

@@ -13,22 +13,6 @@ import (
 	"github.com/dovetail/dovetail/internal/value/types"
 )
 
-func scalar(kind types.Kind, value types.Value) *syntax.Literal {
-	return &syntax.Literal{Type: types.Of(kind), Value: value}
-}
-
-func long(n int64) *syntax.Literal { return scalar(types.Long, types.Value{Int: n}) }
-
-func integer(n int32) *syntax.Literal { return scalar(types.Int, types.Value{Int: int64(n)}) }
-
-func text(s string) *syntax.Literal { return scalar(types.String, types.Value{Str: s}) }
-
-func boolean(b bool) *syntax.Literal { return scalar(types.Boolean, types.BoolValue(b)) }
-
-func null(t types.Type) *syntax.Literal {
-	return &syntax.Literal{Type: t, Value: types.Value{Null: true}}
-}
-
 // stringOf returns the text of an expression that is a string literal.
 func stringOf(e syntax.Expr) (string, bool) {
 	literal, ok := e.(*syntax.Literal)
@@ -71,9 +55,11 @@ func literalOf(l *pb.Expression_Literal) (*syntax.Literal, error) {
 	case *pb.Expression_Literal_TimestampNtz:
 		return scalar(types.TimestampNTZ, types.Value{Int: k.TimestampNtz}), nil
 	case *pb.Expression_Literal_YearMonthInterval:
-		return &syntax.Literal{Type: types.IntervalOf(types.Year, types.Month), Value: types.Value{Int: int64(k.YearMonthInterval)}}, nil
+		value := types.Value{Int: int64(k.YearMonthInterval)}
+		return &syntax.Literal{Type: types.IntervalOf(types.Year, types.Month), Value: value}, nil
 	case *pb.Expression_Literal_DayTimeInterval:
-		return &syntax.Literal{Type: types.IntervalOf(types.Day, types.Second), Value: types.Value{Int: k.DayTimeInterval}}, nil
+		value := types.Value{Int: k.DayTimeInterval}
+		return &syntax.Literal{Type: types.IntervalOf(types.Day, types.Second), Value: value}, nil
 	case *pb.Expression_Literal_CalendarInterval_:
 		c := k.CalendarInterval
 		interval := datetime.CalendarInterval{Months: c.GetMonths(), Days: c.GetDays(), Micros: c.GetMicroseconds()}
@@ -114,19 +100,24 @@ func valueAs(l *syntax.Literal, t types.Type) (types.Value, error) {
 func nestedLiteral(l *pb.Expression_Literal) (*syntax.Literal, error) {
 	var declared *pb.DataType
 	var parts []*pb.Expression_Literal
-	switch array, entries := l.GetArray(), l.GetMap(); {
+	array := l.GetArray()
+	entries := l.GetMap()
+	switch {
 	case array != nil:
 		parts = array.GetElements()
-		declared = &pb.DataType{Kind: &pb.DataType_Array_{Array: &pb.DataType_Array{ElementType: array.GetElementType(), ContainsNull: true}}}
+		arrayType := &pb.DataType_Array{ElementType: array.GetElementType(), ContainsNull: true}
+		declared = &pb.DataType{Kind: &pb.DataType_Array_{Array: arrayType}}
 	case entries != nil && len(entries.GetKeys()) != len(entries.GetValues()):
 		return nil, invalidPlan("a map has %d keys and %d values", len(entries.GetKeys()), len(entries.GetValues()))
 	case entries != nil:
 		for i, key := range entries.GetKeys() {
 			parts = append(parts, key, entries.GetValues()[i])
 		}
-		declared = &pb.DataType{Kind: &pb.DataType_Map_{Map: &pb.DataType_Map{KeyType: entries.GetKeyType(), ValueType: entries.GetValueType(), ValueContainsNull: true}}}
+		mapType := &pb.DataType_Map{KeyType: entries.GetKeyType(), ValueType: entries.GetValueType(), ValueContainsNull: true}
+		declared = &pb.DataType{Kind: &pb.DataType_Map_{Map: mapType}}
 	default:
-		parts, declared = l.GetStruct().GetElements(), l.GetStruct().GetStructType()
+		parts = l.GetStruct().GetElements()
+		declared = l.GetStruct().GetStructType()
 	}
 	if l.GetDataType() != nil {
 		declared = l.GetDataType()
@@ -142,14 +133,14 @@ func nestedLiteral(l *pb.Expression_Literal) (*syntax.Literal, error) {
 	for i, part := range parts {
 		field := t.Fields[i%len(t.Fields)]
 		literal, err := literalOf(part)
-		if err == nil {
-			values[i], err = valueAs(literal, field.Type)
-		}
-		if err == nil && values[i].Null && !field.Nullable {
-			err = invalidPlan("a literal has a NULL where its type allows none")
-		}
 		if err != nil {
 			return nil, err
+		}
+		if values[i], err = valueAs(literal, field.Type); err != nil {
+			return nil, err
+		}
+		if values[i].Null && !field.Nullable {
+			return nil, invalidPlan("a literal has a NULL where its type allows none")
 		}
 	}
 	return &syntax.Literal{Type: t, Value: nested.Of(t, values...)}, nil
@@ -177,7 +168,9 @@ func protoLiteral(t types.Type, v types.Value) (*pb.Expression_Literal, error) {
 		l.LiteralType = &pb.Expression_Literal_Double{Double: v.Float}
 	case kind == types.Decimal:
 		l.LiteralType = &pb.Expression_Literal_Decimal_{Decimal: &pb.Expression_Literal_Decimal{
-			Value: string(expr.AppendText(nil, t, v, expr.Env{})), Precision: new(int32(t.Precision)), Scale: new(int32(t.Scale)),
+			Value:     string(expr.AppendText(nil, t, v, expr.Env{})),
+			Precision: new(int32(t.Precision)),
+			Scale:     new(int32(t.Scale)),
 		}}
 	case kind == types.String:
 		l.LiteralType = &pb.Expression_Literal_String_{String_: strings.ToValidUTF8(v.Str, "\uFFFD")}
@@ -210,15 +203,18 @@ func protoNested(t types.Type, v types.Value) (*pb.Expression_Literal, error) {
 	l := &pb.Expression_Literal{DataType: ProtoType(t)}
 	switch t.Kind {
 	case types.Array:
-		l.LiteralType = &pb.Expression_Literal_Array_{Array: &pb.Expression_Literal_Array{Elements: parts, ElementType: ProtoType(t.Fields[0].Type)}}
+		array := &pb.Expression_Literal_Array{Elements: parts, ElementType: ProtoType(t.Fields[0].Type)}
+		l.LiteralType = &pb.Expression_Literal_Array_{Array: array}
 	case types.Map:
 		entries := &pb.Expression_Literal_Map{KeyType: ProtoType(t.Fields[0].Type), ValueType: ProtoType(t.Fields[1].Type)}
 		for pair := range slices.Chunk(parts, 2) {
-			entries.Keys, entries.Values = append(entries.Keys, pair[0]), append(entries.Values, pair[1])
+			entries.Keys = append(entries.Keys, pair[0])
+			entries.Values = append(entries.Values, pair[1])
 		}
 		l.LiteralType = &pb.Expression_Literal_Map_{Map: entries}
 	default:
-		l.LiteralType = &pb.Expression_Literal_Struct_{Struct: &pb.Expression_Literal_Struct{Elements: parts, StructType: l.DataType}}
+		fields := &pb.Expression_Literal_Struct{Elements: parts, StructType: l.DataType}
+		l.LiteralType = &pb.Expression_Literal_Struct_{Struct: fields}
 	}
 	return l, nil
 }

@@ -43,7 +43,8 @@ func (t *translator) localRelation(r *pb.LocalRelation) (syntax.Relation, error)
 	if len(r.GetData()) > 0 {
 		chunks = append(chunks, func() ([]byte, error) { return r.GetData(), nil })
 	}
-	return t.local(fmt.Sprintf("%x %s", sha256.Sum256(r.GetData()), r.GetSchema()), func() (*localRows, error) { return t.receive(chunks, r.GetSchema()) })
+	key := fmt.Sprintf("%x %s", sha256.Sum256(r.GetData()), r.GetSchema())
+	return t.local(key, func() (*localRows, error) { return t.receive(chunks, r.GetSchema()) })
 }
 
 func (t *translator) artifact(hash string) ([]byte, error) {
@@ -85,20 +86,25 @@ func (t *translator) chunkedLocalRelation(r *pb.ChunkedCachedLocalRelation) (syn
 }
 
 // local receives rows, unless the session has kept them under the key.
-func (t *translator) local(key string, receive func() (*localRows, error)) (_ syntax.Relation, err error) {
+func (t *translator) local(key string, receive func() (*localRows, error)) (syntax.Relation, error) {
 	state := &t.session.tables
-	rows, ok := state.local.Load(key)
-	if !ok {
-		var received *localRows
-		if err := parallel.Guard(func() error { received, err = receive(); return err }); err != nil {
-			return nil, err
-		}
-		if received.kept == nil {
-			return received.tree(), nil
-		}
-		if rows, ok = state.local.LoadOrStore(key, received); ok {
-			t.session.engine.Release(received.kept)
-		}
+	if known, ok := state.local.Load(key); ok {
+		return known.(*localRows).tree(), nil
+	}
+	var received *localRows
+	err := parallel.Guard(func() (err error) {
+		received, err = receive()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if received.kept == nil {
+		return received.tree(), nil
+	}
+	rows, isDuplicate := state.local.LoadOrStore(key, received)
+	if isDuplicate { // Another request has received the same rows meanwhile.
+		t.session.engine.Release(received.kept)
 	}
 	return rows.(*localRows).tree(), nil
 }
@@ -108,7 +114,8 @@ func (l *localRows) tree() syntax.Relation {
 	if l.kept != nil {
 		rows = &syntax.Kept{ID: l.kept.ID}
 	}
-	if l.metadata == nil && slices.EqualFunc(l.read, l.declared, func(a, b types.Field) bool { return a.Type.Equal(b.Type) }) {
+	isSameType := func(a, b types.Field) bool { return a.Type.Equal(b.Type) }
+	if l.metadata == nil && slices.EqualFunc(l.read, l.declared, isSameType) {
 		return rows
 	}
 	casts := &syntax.Select{Input: rows}
@@ -136,10 +143,10 @@ func (t *translator) receive(chunks []chunk, schema string) (*localRows, error) 
 	produce := func(a *vector.Arena, emit vector.Emit) error {
 		for _, chunk := range chunks {
 			stream, err := chunk()
-			if err == nil {
-				err = arrowin.Read(stream, l.read, a, emit)
-			}
 			if err != nil {
+				return err
+			}
+			if err := arrowin.Read(stream, l.read, a, emit); err != nil {
 				return err
 			}
 		}
@@ -147,7 +154,8 @@ func (t *translator) receive(chunks []chunk, schema string) (*localRows, error) 
 	}
 	if !t.session.engine.CanKeep(l.read) {
 		if err = l.collect(produce, maxUnkeepableValues); errors.Is(err, errTooMany) {
-			err = sqlerr.Unsupported("a local relation of more than %d values whose columns Parquet cannot hold", maxUnkeepableValues)
+			err = sqlerr.Unsupported(
+				"a local relation of more than %d values whose columns Parquet cannot hold", maxUnkeepableValues)
 		}
 		return l, err
 	}
@@ -167,7 +175,8 @@ func (l *localRows) settleFields(chunks []chunk, schema string) (size int, err e
 		return 0, invalidPlan("a local relation needs data or a schema")
 	}
 	if schema != "" {
-		if l.declared, err = schemaFields(schema); err != nil || chunks == nil {
+		l.declared, err = schemaFields(schema)
+		if err != nil || chunks == nil {
 			l.read = l.declared
 			return 0, err
 		}
@@ -176,7 +185,8 @@ func (l *localRows) settleFields(chunks []chunk, schema string) (size int, err e
 	if err != nil {
 		return 0, err
 	}
-	if l.read, err = arrowin.Fields(first); schema == "" || err != nil {
+	l.read, err = arrowin.Fields(first)
+	if err != nil || schema == "" {
 		l.declared = l.read
 		return len(first), err
 	}
@@ -192,13 +202,15 @@ func (l *localRows) settleFields(chunks []chunk, schema string) (size int, err e
 	return len(first), nil
 }
 
-func (l *localRows) collect(produce func(*vector.Arena, vector.Emit) error, most int) error {
-	budget := memory.NewBudget(math.MaxInt32) // One batch is open at a time, and the request that holds them all is bounded.
+// collect reads the rows into memory, or returns errTooMany if they have more than maxValues.
+func (l *localRows) collect(produce func(*vector.Arena, vector.Emit) error, maxValues int) error {
+	// One batch is open at a time, and the request that holds them all is bounded.
+	budget := memory.NewBudget(math.MaxInt32)
 	defer budget.Trim()
 	account := budget.NewAccount("rows from the client")
 	defer account.Close()
 	return produce(vector.NewArena(account), func(b *vector.Batch) error {
-		if (len(l.values)+b.Len)*max(len(b.Columns), 1) > most {
+		if (len(l.values)+b.Len)*max(len(b.Columns), 1) > maxValues {
 			return errTooMany
 		}
 		return eachRow(b, func(row []types.Value) error {
@@ -211,12 +223,17 @@ func (l *localRows) collect(produce func(*vector.Arena, vector.Emit) error, most
 // eachRow visits a copy of each row of a batch.
 func eachRow(b *vector.Batch, visit func([]types.Value) error) error {
 	vectors, err := b.LoadAll(nil)
-	for i := 0; i < b.Len && err == nil; i++ {
+	if err != nil {
+		return err
+	}
+	for i := range b.Len {
 		row := make([]types.Value, len(vectors))
 		for k, v := range vectors {
 			row[k] = v.Value(i)
 		}
-		err = visit(row)
+		if err := visit(row); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

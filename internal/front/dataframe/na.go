@@ -63,52 +63,53 @@ func (t *translator) chosen(tree syntax.Relation, names []string) ([]syntax.Expr
 	return columns, in.fields, err
 }
 
-// nestedPlace is the place of a field of a struct.
-const nestedPlace = -1
+// nestedIndex stands for a field of a struct, which has no index among the columns.
+const nestedIndex = -1
 
-// placesOf returns where the input has the named columns, or all places if there are no names.
-func (t *translator) placesOf(in typedInput, names []string) (places []int, err error) {
+// indexesOf returns the indexes of the named columns in the input, or of all if there are no names.
+func (t *translator) indexesOf(in typedInput, names []string) (indexes []int, err error) {
 	columns, _, err := t.chosen(in.tree, names)
 	if err != nil {
 		return nil, err
 	}
 	for i, column := range columns {
-		place := i
+		index := i
 		if named, ok := column.(*syntax.Column); ok {
-			if place, err = placeOf(in.fields, named.Name); err != nil {
+			if index, err = indexOf(in.fields, named.Name); err != nil {
 				return nil, err
 			}
 		}
-		places = append(places, place)
+		indexes = append(indexes, index)
 	}
-	return places, nil
+	return indexes, nil
 }
 
-// placeOf finds a column by a name that is known to resolve.
-func placeOf(fields []types.Field, name []string) (int, error) {
+// indexOf finds a column by a name that is known to resolve.
+func indexOf(fields []types.Field, name []string) (int, error) {
 	called := func(name string) func(types.Field) bool {
 		return func(f types.Field) bool { return strings.EqualFold(f.Name, name) }
 	}
 	for _, outer := range name[:len(name)-1] {
 		if i := slices.IndexFunc(fields, called(outer)); i >= 0 && fields[i].Type.IsNested() {
-			return nestedPlace, nil
+			return nestedIndex, nil
 		}
 	}
-	isIt := called(name[len(name)-1])
-	place := slices.IndexFunc(fields, isIt)
-	if slices.ContainsFunc(fields[place+1:], isIt) {
-		return 0, sqlerr.Unsupported("choosing `%s` in a subset, as several columns have its name; rename one first", strings.Join(name, "."))
+	isNamed := called(name[len(name)-1])
+	index := slices.IndexFunc(fields, isNamed)
+	if slices.ContainsFunc(fields[index+1:], isNamed) {
+		return 0, sqlerr.Unsupported("choosing `%s` in a subset, as several columns have its name; rename one first",
+			strings.Join(name, "."))
 	}
-	return place, nil
+	return index, nil
 }
 
 // rewritten returns the input with other values in some of its columns.
 func (in typedInput) rewritten(values map[int]syntax.Expr) syntax.Relation {
 	selection := &syntax.Select{Input: in.tree}
-	for place, field := range in.fields {
-		var item syntax.Expr = &syntax.ColumnAt{Place: place}
-		if values[place] != nil {
-			item = aliasOf(values[place], field.Name)
+	for index, field := range in.fields {
+		var item syntax.Expr = &syntax.ColumnAt{Place: index}
+		if values[index] != nil {
+			item = aliasOf(values[index], field.Name)
 		}
 		selection.Items = append(selection.Items, item)
 	}
@@ -145,20 +146,24 @@ func (t *translator) fillNA(r *pb.NAFill) (syntax.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	places, err := t.placesOf(in, r.GetCols())
+	indexes, err := t.indexesOf(in, r.GetCols())
+	if err != nil {
+		return nil, err
+	}
 	values := map[int]syntax.Expr{}
-	for i, place := range places {
-		if place == nestedPlace || len(given) == 1 && !isOfKind(given[0], in.fields[place].Type) {
+	for i, index := range indexes {
+		if index == nestedIndex || len(given) == 1 && !isOfKind(given[0], in.fields[index].Type) {
 			continue
 		}
 		value, err := t.literalValue(given[min(i, len(given)-1)])
 		if err != nil {
 			return nil, err
 		}
-		to := in.fields[place].Type
-		values[place] = callOf("coalesce", withoutNaN(&syntax.ColumnAt{Place: place}, to), &syntax.Cast{Value: value, Type: to})
+		to := in.fields[index].Type
+		column := withoutNaN(&syntax.ColumnAt{Place: index}, to)
+		values[index] = callOf("coalesce", column, &syntax.Cast{Value: value, Type: to})
 	}
-	return in.rewritten(values), err
+	return in.rewritten(values), nil
 }
 
 func (t *translator) dropNA(r *pb.NADrop) (syntax.Relation, error) {
@@ -194,17 +199,21 @@ func (t *translator) replaceValues(r *pb.NAReplace) (syntax.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	places, err := t.placesOf(in, r.GetCols())
-	if slices.Contains(places, nestedPlace) {
-		return nil, sqlerr.UnsupportedFeatureReplaceNestedColumn.New("replace cannot change a field of a struct; use withField")
+	indexes, err := t.indexesOf(in, r.GetCols())
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(indexes, nestedIndex) {
+		return nil, sqlerr.UnsupportedFeatureReplaceNestedColumn.New(
+			"replace cannot change a field of a struct; use withField")
 	}
 	values := map[int]syntax.Expr{}
-	for _, place := range places {
-		to := in.fields[place].Type
+	for _, index := range indexes {
+		to := in.fields[index].Type
 		if len(r.GetReplacements()) == 0 || !isOfKind(r.GetReplacements()[0].GetOldValue(), to) {
 			continue
 		}
-		choice := &syntax.Case{Operand: &syntax.ColumnAt{Place: place}, Else: &syntax.ColumnAt{Place: place}}
+		choice := &syntax.Case{Operand: &syntax.ColumnAt{Place: index}, Else: &syntax.ColumnAt{Place: index}}
 		for _, replacement := range r.GetReplacements() {
 			old, err := t.literalValue(replacement.GetOldValue())
 			if err != nil {
@@ -216,7 +225,7 @@ func (t *translator) replaceValues(r *pb.NAReplace) (syntax.Relation, error) {
 			}
 			choice.Branches = append(choice.Branches, syntax.Branch{When: old, Then: &syntax.Cast{Value: replaced, Type: to}})
 		}
-		values[place] = choice
+		values[index] = choice
 	}
-	return in.rewritten(values), err
+	return in.rewritten(values), nil
 }

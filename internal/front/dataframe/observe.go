@@ -12,9 +12,9 @@ import (
 )
 
 // Observe computes the metrics of each call of observe in a plan, with a query of their own.
-// It then calls carryOut, which may change what they read, and returns them if that succeeds.
+// It then calls run, which may change what they read, and returns them if that succeeds.
 func (s *Session) Observe(
-	ctx context.Context, plan *pb.Plan, carryOut func() error,
+	ctx context.Context, plan *pb.Plan, run func() error,
 ) (all []*pb.ExecutePlanResponse_ObservedMetrics, err error) {
 	command := plan.GetCommand()
 	root := cmp.Or(plan.GetRoot(), command.GetWriteOperation().GetInput(), command.GetWriteOperationV2().GetInput(),
@@ -25,30 +25,34 @@ func (s *Session) Observe(
 	}
 	calls := map[string]int64{}
 	for pending := []visit{{relation: root}}; len(pending) > 0; pending = pending[1:] {
-		r, within := pending[0].relation, cmp.Or(pending[0].relation.GetWithRelations(), pending[0].within)
+		r := pending[0].relation
+		within := cmp.Or(r.GetWithRelations(), pending[0].within)
 		for _, input := range inputsOf(r) {
 			pending = append(pending, visit{input, within})
 		}
-		call, id := r.GetCollectMetrics(), r.GetCommon().GetPlanId()
+		call := r.GetCollectMetrics()
+		id := r.GetCommon().GetPlanId()
 		if call == nil {
 			continue
 		}
-		if earlier, ok := calls[call.GetName()]; ok && earlier != id {
-			return nil, sqlerr.DuplicatedMetricsName.New("two calls of observe have the name %q", call.GetName())
-		} else if ok {
+		if earlier, ok := calls[call.GetName()]; ok {
+			if earlier != id {
+				return nil, sqlerr.DuplicatedMetricsName.New("two calls of observe have the name %q", call.GetName())
+			}
 			continue
 		}
 		calls[call.GetName()] = id
-		release, err := s.translator(ctx).holdStill(call.GetInput())
+		release, err := s.translator(ctx).makeRepeatable(call.GetInput())
 		if err != nil {
 			return nil, err
 		}
-		defer release()
+		defer release() // Not before the plan itself has run.
 		metrics := &pb.Relation{RelType: &pb.Relation_Aggregate{Aggregate: &pb.Aggregate{
 			Input: call.GetInput(), GroupType: pb.Aggregate_GROUP_TYPE_GROUPBY, AggregateExpressions: call.GetMetrics(),
 		}}}
 		if within != nil {
-			metrics = &pb.Relation{RelType: &pb.Relation_WithRelations{WithRelations: &pb.WithRelations{Root: metrics, References: within.GetReferences()}}}
+			with := &pb.WithRelations{Root: metrics, References: within.GetReferences()}
+			metrics = &pb.Relation{RelType: &pb.Relation_WithRelations{WithRelations: with}}
 		}
 		observed := &pb.ExecutePlanResponse_ObservedMetrics{Name: call.GetName(), PlanId: id}
 		if err := s.translator(ctx).measure(metrics, observed); err != nil {
@@ -56,11 +60,11 @@ func (s *Session) Observe(
 		}
 		all = append(all, observed)
 	}
-	return all, carryOut()
+	return all, run()
 }
 
-// holdStill makes every query get the same rows from a relation until release is called.
-func (t *translator) holdStill(r *pb.Relation) (release func(), err error) {
+// makeRepeatable makes every query get the same rows from a relation until release is called.
+func (t *translator) makeRepeatable(r *pb.Relation) (release func(), err error) {
 	cached, err := t.cacheable(r)
 	if err != nil {
 		return nil, err
@@ -90,7 +94,8 @@ func (t *translator) measure(metrics *pb.Relation, into *pb.ExecutePlanResponse_
 		if err != nil {
 			return err
 		}
-		into.Keys, into.Values = append(into.Keys, field.Name), append(into.Values, value)
+		into.Keys = append(into.Keys, field.Name)
+		into.Values = append(into.Values, value)
 	}
 	return nil
 }

@@ -14,10 +14,13 @@ import (
 
 func (t *translator) sort(s *pb.Sort, input syntax.Relation) (syntax.Relation, error) {
 	keys, err := t.sortKeys(s.GetOrder())
-	if err == nil && len(keys) == 0 {
-		err = invalidPlan("a sort has no keys")
+	if err != nil {
+		return nil, err
 	}
-	return &syntax.Sort{Input: input, Keys: keys, PerPartition: !s.GetIsGlobal(), Ordinals: true}, err
+	if len(keys) == 0 {
+		return nil, invalidPlan("a sort has no keys")
+	}
+	return &syntax.Sort{Input: input, Keys: keys, PerPartition: !s.GetIsGlobal(), Ordinals: true}, nil
 }
 
 func (t *translator) sortKeys(orders []*pb.Expression_SortOrder) (keys []syntax.SortKey, err error) {
@@ -46,12 +49,19 @@ func requirePartitions(count int32) error {
 }
 
 func repartition(r *pb.Repartition, input syntax.Relation) (syntax.Relation, error) {
-	return &syntax.Distribute{Input: input, Count: int(r.GetNumPartitions()), Merge: !r.GetShuffle()}, requirePartitions(r.GetNumPartitions())
+	if err := requirePartitions(r.GetNumPartitions()); err != nil {
+		return nil, err
+	}
+	return &syntax.Distribute{Input: input, Count: int(r.GetNumPartitions()), Merge: !r.GetShuffle()}, nil
 }
 
-func (t *translator) repartitionBy(r *pb.RepartitionByExpression, input syntax.Relation) (_ syntax.Relation, err error) {
-	if err := requirePartitions(r.GetNumPartitions()); r.NumPartitions != nil && err != nil {
-		return nil, err
+func (t *translator) repartitionBy(
+	r *pb.RepartitionByExpression, input syntax.Relation,
+) (_ syntax.Relation, err error) {
+	if r.NumPartitions != nil {
+		if err := requirePartitions(r.GetNumPartitions()); err != nil {
+			return nil, err
+		}
 	}
 	tree := &syntax.Distribute{Input: input, Count: int(r.GetNumPartitions())}
 	var orders []*pb.Expression_SortOrder
@@ -70,7 +80,11 @@ func (t *translator) repartitionBy(r *pb.RepartitionByExpression, input syntax.R
 
 func sample(s *pb.Sample, input syntax.Relation) (syntax.Relation, error) {
 	tree := &syntax.Sample{
-		Input: input, From: s.GetLowerBound(), Fraction: s.GetUpperBound(), Sorted: s.GetDeterministicOrder(), Replaces: s.GetWithReplacement(),
+		Input:    input,
+		From:     s.GetLowerBound(),
+		Fraction: s.GetUpperBound(),
+		Sorted:   s.GetDeterministicOrder(),
+		Replaces: s.GetWithReplacement(),
 	}
 	if s.Seed != nil {
 		tree.Seed = long(s.GetSeed())
@@ -87,7 +101,8 @@ func (t *translator) tail(tail *pb.Tail, input syntax.Relation) (syntax.Relation
 	if !q.IsRepeatable() && tail.GetLimit() >= 0 {
 		return t.lastRows(q, int(tail.GetLimit()))
 	}
-	_, rows, err := t.collect(&syntax.Select{Input: input, Items: []syntax.Expr{&syntax.Call{Name: "count", Args: []syntax.Expr{integer(1)}}}}, "count for tail")
+	counting := &syntax.Select{Input: input, Items: []syntax.Expr{callOf("count", integer(1))}}
+	_, rows, err := t.collect(counting, "count for tail")
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package dataframe
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/dovetail/dovetail/internal/base/sqlerr"
@@ -15,8 +14,10 @@ const MaxDepth = 10_000
 
 // enter opens a level of nesting. The caller must leave it, even after an error.
 func (t *translator) enter() error {
-	if t.depth++; t.depth > MaxDepth {
-		return sqlerr.QueryTooComplex.New("the plan nests more than %d levels deep; checkpoint a DataFrame on the way, or use withColumns", MaxDepth)
+	t.depth++
+	if t.depth > MaxDepth {
+		return sqlerr.QueryTooComplex.New(
+			"the plan nests more than %d levels deep; checkpoint a DataFrame on the way, or use withColumns", MaxDepth)
 	}
 	return t.ctx.Err()
 }
@@ -56,8 +57,9 @@ func (t *translator) untagged(r *pb.Relation) (syntax.Relation, error) {
 	case *pb.Relation_WithRelations:
 		return t.withRelations(k.WithRelations)
 	case *pb.Relation_UnresolvedTableValuedFunction:
-		args, err := t.expressions(k.UnresolvedTableValuedFunction.GetArguments())
-		return &syntax.TableFunction{Name: strings.ToLower(k.UnresolvedTableValuedFunction.GetFunctionName()), Args: args}, err
+		call := k.UnresolvedTableValuedFunction
+		args, err := t.expressions(call.GetArguments())
+		return &syntax.TableFunction{Name: strings.ToLower(call.GetFunctionName()), Args: args}, err
 	case *pb.Relation_Project:
 		return t.project(k.Project)
 	case *pb.Relation_Join:
@@ -95,8 +97,7 @@ func (t *translator) untagged(r *pb.Relation) (syntax.Relation, error) {
 	case *pb.Relation_Sample:
 		return over(t, k.Sample, sample)
 	case *pb.Relation_Deduplicate:
-		input, err := t.relation(k.Deduplicate.GetInput())
-		return &syntax.Deduplicate{Input: input, Names: k.Deduplicate.GetColumnNames(), All: k.Deduplicate.GetAllColumnsAsKeys()}, err
+		return over(t, k.Deduplicate, deduplicate)
 	case *pb.Relation_ToDf:
 		input, err := t.relation(k.ToDf.GetInput())
 		return &syntax.ToNames{Input: input, Names: k.ToDf.GetColumnNames()}, err
@@ -145,7 +146,9 @@ func refusedRelation(r *pb.Relation) string {
 }
 
 // over translates the one input of a relation, and then the relation.
-func over[M interface{ GetInput() *pb.Relation }](t *translator, m M, build func(M, syntax.Relation) (syntax.Relation, error)) (syntax.Relation, error) {
+func over[M interface{ GetInput() *pb.Relation }](
+	t *translator, m M, build func(M, syntax.Relation) (syntax.Relation, error),
+) (syntax.Relation, error) {
 	input, err := t.relation(m.GetInput())
 	if err != nil {
 		return nil, err
@@ -197,6 +200,10 @@ func renaming(r *pb.WithColumnsRenamed, input syntax.Relation) (syntax.Relation,
 	return tree, nil
 }
 
+func deduplicate(d *pb.Deduplicate, input syntax.Relation) (syntax.Relation, error) {
+	return &syntax.Deduplicate{Input: input, Names: d.GetColumnNames(), All: d.GetAllColumnsAsKeys()}, nil
+}
+
 func (t *translator) drop(d *pb.Drop, input syntax.Relation) (syntax.Relation, error) {
 	tree := &syntax.Drop{Input: input, Names: d.GetColumnNames()}
 	columns, err := t.expressions(d.GetColumns())
@@ -210,30 +217,44 @@ func (t *translator) drop(d *pb.Drop, input syntax.Relation) (syntax.Relation, e
 
 func toSchema(s *pb.ToSchema, input syntax.Relation) (syntax.Relation, error) {
 	schema, err := typeOf(s.GetSchema())
-	if err == nil && schema.Kind != types.Struct {
-		err = invalidPlan("a schema must be a struct")
+	if err != nil {
+		return nil, err
 	}
-	return &syntax.ToSchema{Input: input, Fields: schema.Fields}, err
+	if schema.Kind != types.Struct {
+		return nil, invalidPlan("a schema must be a struct")
+	}
+	return &syntax.ToSchema{Input: input, Fields: schema.Fields}, nil
 }
 
 func (t *translator) both(left, right *pb.Relation) (l, r syntax.Relation, err error) {
-	if l, err = t.relation(left); err == nil {
-		r, err = t.relation(right)
+	if l, err = t.relation(left); err != nil {
+		return nil, nil, err
 	}
+	r, err = t.relation(right)
 	return l, r, err
 }
 
-func (t *translator) joinOf(left, right *pb.Relation, kind pb.Join_JoinType, condition *pb.Expression) (join *syntax.Join, err error) {
+func (t *translator) joinOf(
+	left, right *pb.Relation, kind pb.Join_JoinType, condition *pb.Expression,
+) (join *syntax.Join, err error) {
 	joinType, ok := map[pb.Join_JoinType]syntax.JoinType{
-		pb.Join_JOIN_TYPE_UNSPECIFIED: syntax.InnerJoin, pb.Join_JOIN_TYPE_INNER: syntax.InnerJoin, pb.Join_JOIN_TYPE_CROSS: syntax.CrossJoin,
-		pb.Join_JOIN_TYPE_LEFT_OUTER: syntax.LeftJoin, pb.Join_JOIN_TYPE_RIGHT_OUTER: syntax.RightJoin, pb.Join_JOIN_TYPE_FULL_OUTER: syntax.FullJoin,
-		pb.Join_JOIN_TYPE_LEFT_SEMI: syntax.SemiJoin, pb.Join_JOIN_TYPE_LEFT_ANTI: syntax.AntiJoin,
+		pb.Join_JOIN_TYPE_UNSPECIFIED: syntax.InnerJoin,
+		pb.Join_JOIN_TYPE_INNER:       syntax.InnerJoin,
+		pb.Join_JOIN_TYPE_CROSS:       syntax.CrossJoin,
+		pb.Join_JOIN_TYPE_LEFT_OUTER:  syntax.LeftJoin,
+		pb.Join_JOIN_TYPE_RIGHT_OUTER: syntax.RightJoin,
+		pb.Join_JOIN_TYPE_FULL_OUTER:  syntax.FullJoin,
+		pb.Join_JOIN_TYPE_LEFT_SEMI:   syntax.SemiJoin,
+		pb.Join_JOIN_TYPE_LEFT_ANTI:   syntax.AntiJoin,
 	}[kind]
 	if !ok {
 		return nil, sqlerr.Unsupported("the join type %s", kind)
 	}
 	join = &syntax.Join{Type: joinType}
-	if join.Left, join.Right, err = t.both(left, right); err == nil && condition != nil {
+	if join.Left, join.Right, err = t.both(left, right); err != nil {
+		return nil, err
+	}
+	if condition != nil {
 		join.On, err = t.expression(condition)
 	}
 	return join, err
@@ -303,12 +324,18 @@ func (t *translator) setOperation(s *pb.SetOperation) (_ syntax.Relation, err er
 func (t *translator) hint(h *pb.Hint, input syntax.Relation) (syntax.Relation, error) {
 	tree := &syntax.Hint{Input: input, Name: strings.ToUpper(h.GetName())}
 	args, err := t.expressions(h.GetParameters())
+	if err != nil {
+		return nil, err
+	}
 	for _, arg := range args {
 		if text, ok := stringOf(arg); ok { // It names a column or a relation.
-			name, invalid := syntax.ParseColumnName(text)
-			arg, err = &syntax.Column{Name: name}, cmp.Or(err, invalid)
+			name, err := syntax.ParseColumnName(text)
+			if err != nil {
+				return nil, err
+			}
+			arg = &syntax.Column{Name: name}
 		}
 		tree.Args = append(tree.Args, arg)
 	}
-	return tree, err
+	return tree, nil
 }

@@ -22,7 +22,8 @@ func schemaTree(fields []types.Field, levels int) string {
 func writeParts(out *strings.Builder, t types.Type, prefix string, levels int) {
 	for i := 0; i < len(t.Fields) && levels > 0; i++ {
 		part := t.Fields[i]
-		switch name := part.Type.JSONName(); {
+		name := part.Type.JSONName()
+		switch {
 		case t.Kind == types.Struct:
 			fmt.Fprintf(out, "%s-- %s: %s (nullable = %t)\n", prefix, controlEscaper().Replace(part.Name), name, part.Nullable)
 		case t.Kind == types.Array:

@@ -1,7 +1,12 @@
 // Package dataframe carries out the plans of Spark Connect's clients. It turns each into the
 // unresolved tree that SQL is parsed to, with no SQL text in between, and leaves names and types to the binder.
-// Each relation is a step (frame.Step), which keeps the meaning that it had when its plan id was first seen.
 // It knows the protocol's messages and nothing of how they travel.
+//
+// A request enters by [Session.Query], [Session.Command] or [Session.Analyze], and gets a translator of its own.
+// Its methods relation (relation.go) and expression (expression.go) branch on the kind of message.
+// A call whose columns depend on the data, such as pivot or transpose, runs a query while it is translated.
+//
+// Each relation is a step (frame.Step), which keeps the meaning that it had when its plan id was first seen.
 package dataframe
 
 import (

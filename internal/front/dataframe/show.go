@@ -68,7 +68,8 @@ func (t *translator) htmlString(r *pb.HtmlString) (syntax.Relation, error) {
 	for _, row := range s.rows {
 		writeRow("td", row)
 	}
-	if out.WriteString("</table>\n"); s.hasMore {
+	out.WriteString("</table>\n")
+	if s.hasMore {
 		out.WriteString(s.footer() + "\n")
 	}
 	return oneValue("html_string", types.String, types.Value{Str: out.String()}), nil
@@ -84,21 +85,28 @@ func (t *translator) sheet(input *pb.Relation, rows, truncate int) (*sheet, erro
 	if err != nil {
 		return nil, err
 	}
-	s, fields, env, escaper, size := &sheet{}, q.Fields(), q.Env(), controlEscaper(), 0
+	s := &sheet{}
+	fields := q.Fields()
+	env := q.Env()
+	escaper := controlEscaper()
+	size := 0
 	for _, field := range fields {
 		s.header = append(s.header, escaper.Replace(field.Name))
 	}
 	return s, q.Run(t.ctx, func(b *vector.Batch) error {
 		return eachRow(b, func(row []types.Value) error {
-			if s.hasMore = len(s.rows) == rows; s.hasMore {
+			s.hasMore = len(s.rows) == rows
+			if s.hasMore {
 				return nil
 			}
 			cells := make([]string, len(row))
 			for i, value := range row {
-				cells[i] = shorten(escaper.Replace(string(appendPretty(nil, fields[i].Type, value, env))), truncate)
+				cell := string(appendPretty(nil, fields[i].Type, value, env))
+				cells[i] = shorten(escaper.Replace(cell), truncate)
 				size += len(cells[i]) + minColumnWidth
 			}
-			s.rows, size = append(s.rows, cells), size+minColumnWidth
+			s.rows = append(s.rows, cells)
+			size += minColumnWidth
 			return checkShown(size)
 		})
 	})
@@ -123,14 +131,16 @@ func appendPretty(dst []byte, t types.Type, v types.Value, env expr.Env) []byte 
 	case t.Kind == types.Binary:
 		return fmt.Appendf(dst, "[% X]", v.Str)
 	}
-	brackets, separator := "{}", ""
+	brackets := "{}"
+	separator := ""
 	if t.Kind == types.Array {
 		brackets = "[]"
 	}
 	dst = append(dst, brackets[0])
 	for i, part := range nested.All(t, v.Str) {
 		dst = appendPretty(append(dst, separator...), t.Fields[i].Type, part, env)
-		if separator = ", "; t.Kind == types.Map && i == 0 {
+		separator = ", "
+		if t.Kind == types.Map && i == 0 {
 			separator = " -> "
 		}
 	}
@@ -138,33 +148,41 @@ func appendPretty(dst []byte, t types.Type, v types.Value, env expr.Env) []byte 
 }
 
 // shorten cuts a cell to a number of UTF-16 units, as Java counts. Half of a pair becomes a question mark.
-func shorten(cell string, most int) string {
+func shorten(cell string, limit int) string {
 	characters := []rune(cell)
 	units := utf16.Encode(characters)
-	if most <= 0 || len(units) <= most {
+	if limit <= 0 || len(units) <= limit {
 		return string(characters)
 	}
 	ending := ""
-	if most >= 4 {
-		most, ending = most-3, "..."
+	if limit >= 4 {
+		limit -= 3
+		ending = "..."
 	}
-	if last := units[most-1]; last >= 0xD800 && last < 0xDC00 {
-		units[most-1] = '?'
+	if last := units[limit-1]; last >= 0xD800 && last < 0xDC00 { // a high surrogate
+		units[limit-1] = '?'
 	}
-	return string(utf16.Decode(units[:most])) + ending
+	return string(utf16.Decode(units[:limit])) + ending
 }
 
 const minColumnWidth = 3
 
 // fullWidth is the characters that Spark counts twice.
 var fullWidth = &unicode.RangeTable{R16: []unicode.Range16{
-	{Lo: 0x1100, Hi: 0x115F, Stride: 1}, {Lo: 0x2E80, Hi: 0xA4CF, Stride: 1}, {Lo: 0xAC00, Hi: 0xD7A3, Stride: 1}, {Lo: 0xF900, Hi: 0xFAFF, Stride: 1},
-	{Lo: 0xFE10, Hi: 0xFE19, Stride: 1}, {Lo: 0xFE30, Hi: 0xFE6F, Stride: 1}, {Lo: 0xFF00, Hi: 0xFF60, Stride: 1}, {Lo: 0xFFE0, Hi: 0xFFE6, Stride: 1},
+	{Lo: 0x1100, Hi: 0x115F, Stride: 1},
+	{Lo: 0x2E80, Hi: 0xA4CF, Stride: 1},
+	{Lo: 0xAC00, Hi: 0xD7A3, Stride: 1},
+	{Lo: 0xF900, Hi: 0xFAFF, Stride: 1},
+	{Lo: 0xFE10, Hi: 0xFE19, Stride: 1},
+	{Lo: 0xFE30, Hi: 0xFE6F, Stride: 1},
+	{Lo: 0xFF00, Hi: 0xFF60, Stride: 1},
+	{Lo: 0xFFE0, Hi: 0xFFE6, Stride: 1},
 }}
 
 func widthOf(cell string) (width int) {
 	for _, c := range cell {
-		if width += utf16.RuneLen(c); unicode.Is(fullWidth, c) {
+		width += utf16.RuneLen(c)
+		if unicode.Is(fullWidth, c) {
 			width++
 		}
 	}
@@ -181,7 +199,8 @@ func widest(width int, cells ...string) int {
 func padding(cell string, width int) string { return strings.Repeat(" ", width-widthOf(cell)) }
 
 func (s *sheet) writeTable(out *strings.Builder, alignsRight bool) error {
-	widths, dashes := make([]int, len(s.header)), make([]string, len(s.header))
+	widths := make([]int, len(s.header))
+	dashes := make([]string, len(s.header))
 	for i, name := range s.header {
 		widths[i] = widest(minColumnWidth, name)
 		for _, row := range s.rows {
@@ -195,7 +214,8 @@ func (s *sheet) writeTable(out *strings.Builder, alignsRight bool) error {
 	}
 	writeRow := func(cells []string) {
 		for i, cell := range cells {
-			if cells[i] = cell + padding(cell, widths[i]); alignsRight {
+			cells[i] = cell + padding(cell, widths[i])
+			if alignsRight {
 				cells[i] = padding(cell, widths[i]) + cell
 			}
 		}
@@ -212,7 +232,8 @@ func (s *sheet) writeTable(out *strings.Builder, alignsRight bool) error {
 }
 
 func (s *sheet) writeRecords(out *strings.Builder) error {
-	names, values := widest(minColumnWidth, s.header...), minColumnWidth
+	names := widest(minColumnWidth, s.header...)
+	values := minColumnWidth
 	for _, row := range s.rows {
 		values = widest(values, row...)
 	}

@@ -64,16 +64,19 @@ func (t *translator) params(r *pb.SQL) (params engine.Params, err error) {
 		}
 		return t.session.engine.Argument(t.ctx, tree)
 	}
-	params.Named, params.Positional = map[string]*expr.Expr{}, make([]*expr.Expr, len(r.GetPosArguments()))
+	params.Named = map[string]*expr.Expr{}
+	params.Positional = make([]*expr.Expr, len(r.GetPosArguments()))
 	for name, argument := range r.GetNamedArguments() {
 		if params.Named[name], err = bind(argument); err != nil {
 			return params, err
 		}
 	}
-	for i := 0; err == nil && i < len(params.Positional); i++ {
-		params.Positional[i], err = bind(r.GetPosArguments()[i])
+	for i, argument := range r.GetPosArguments() {
+		if params.Positional[i], err = bind(argument); err != nil {
+			return params, err
+		}
 	}
-	return params, err
+	return params, nil
 }
 
 // prepareText prepares a statement that reads no DataFrame. The step may be nil.
@@ -87,7 +90,9 @@ func (t *translator) prepareText(r *pb.SQL, step *frame.Step) (*engine.Query, er
 }
 
 // prepareWithFrames prepares a statement whose query can read the DataFrames.
-func (t *translator) prepareWithFrames(r *pb.SQL, statement syntax.Statement, frames []*pb.Relation) (*engine.Query, error) {
+func (t *translator) prepareWithFrames(
+	r *pb.SQL, statement syntax.Statement, frames []*pb.Relation,
+) (*engine.Query, error) {
 	params, err := t.params(r)
 	if err != nil {
 		return nil, err
@@ -110,7 +115,8 @@ func (t *translator) prepareWithFrames(r *pb.SQL, statement syntax.Statement, fr
 // that the client's DataFrame is to stand for: the query, or the command's rows.
 func (t *translator) sqlCommand(c *pb.SqlCommand) ([]*pb.ExecutePlanResponse, error) {
 	result := c.GetInput()
-	sql, frames := result.GetSql(), result.GetWithRelations().GetReferences()
+	sql := result.GetSql()
+	frames := result.GetWithRelations().GetReferences()
 	if sql == nil {
 		sql = result.GetWithRelations().GetRoot().GetSql()
 	}
@@ -151,8 +157,11 @@ func (t *translator) commandRows(sql *pb.SQL, statement syntax.Statement, frames
 	err = q.Run(t.ctx, func(b *vector.Batch) error {
 		return arrowout.Copy(schema, b, func(batch arrow.RecordBatch) error { return writer.Write(batch) })
 	})
-	if err == nil {
-		err = writer.Close()
+	if err != nil {
+		return nil, err
 	}
-	return &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: &pb.LocalRelation{Data: data.Bytes()}}}, err
+	if err := writer.Close(); err != nil {
+		return nil, err
+	}
+	return &pb.Relation{RelType: &pb.Relation_LocalRelation{LocalRelation: &pb.LocalRelation{Data: data.Bytes()}}}, nil
 }

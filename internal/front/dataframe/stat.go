@@ -46,7 +46,9 @@ func illegalArgument(format string, args ...any) error {
 }
 
 // statInput translates the input of a statistic, and returns the columns that it is about.
-func (t *translator) statInput(input *pb.Relation, names ...string) (syntax.Relation, []syntax.Expr, []types.Field, error) {
+func (t *translator) statInput(
+	input *pb.Relation, names ...string,
+) (syntax.Relation, []syntax.Expr, []types.Field, error) {
 	tree, err := t.relation(input)
 	if err != nil {
 		return nil, nil, nil, err
@@ -61,7 +63,8 @@ func (t *translator) summary(input *pb.Relation, names, statistics []string) (sy
 	if err != nil {
 		return nil, err
 	}
-	result, rows := &syntax.Aliased{Columns: []string{"summary"}}, make([]syntax.Expr, len(statistics))
+	result := &syntax.Aliased{Columns: []string{"summary"}}
+	rows := make([]syntax.Expr, len(statistics))
 	for _, field := range fields {
 		if isSummarized(field.Type) {
 			result.Columns = append(result.Columns, field.Name)
@@ -119,7 +122,8 @@ func statistic(name string) (func(column, number syntax.Expr) syntax.Expr, error
 			return callOf("percentile_approx", number, doubleLiteral(percent/100))
 		}, nil
 	}
-	switch name = strings.ToLower(name); name {
+	name = strings.ToLower(name)
+	switch name {
 	case "count", "min", "max", "approx_count_distinct":
 		return func(column, _ syntax.Expr) syntax.Expr { return callOf(name, column) }, nil
 	case "mean", "stddev":
@@ -145,7 +149,9 @@ func (t *translator) numbers(input *pb.Relation, names ...string) (syntax.Relati
 }
 
 // ofPair is corr or cov, for which Spark takes a NULL as 0.
-func (t *translator) ofPair(input *pb.Relation, first, second, function, name string, ofNothing float64) (syntax.Relation, error) {
+func (t *translator) ofPair(
+	input *pb.Relation, first, second, function, name string, ofNothing float64,
+) (syntax.Relation, error) {
 	tree, columns, err := t.numbers(input, first, second)
 	if err != nil {
 		return nil, err
@@ -153,11 +159,12 @@ func (t *translator) ofPair(input *pb.Relation, first, second, function, name st
 	for i, column := range columns {
 		columns[i] = callOf("coalesce", column, doubleLiteral(0))
 	}
-	return &syntax.Select{Input: tree, Items: []syntax.Expr{aliasOf(callOf("coalesce", callOf(function, columns...), doubleLiteral(ofNothing)), name)}}, nil
+	value := callOf("coalesce", callOf(function, columns...), doubleLiteral(ofNothing))
+	return &syntax.Select{Input: tree, Items: []syntax.Expr{aliasOf(value, name)}}, nil
 }
 
 func (t *translator) approxQuantile(r *pb.StatApproxQuantile) (syntax.Relation, error) {
-	if !(r.GetRelativeError() >= 0) {
+	if !(r.GetRelativeError() >= 0) { // This form refuses NaN too.
 		return nil, illegalArgument("the relative error cannot be negative")
 	}
 	tree, columns, err := t.numbers(r.GetInput(), r.GetCols()...)
@@ -172,7 +179,8 @@ func (t *translator) approxQuantile(r *pb.StatApproxQuantile) (syntax.Relation, 
 	none := &syntax.Cast{Value: callOf("array"), Type: types.ArrayOf(types.Of(types.Double), false)}
 	quantiles := callOf("array")
 	for _, column := range columns[:len(r.GetCols())] {
-		found := callOf("percentile_approx", withoutNaN(column, types.Of(types.Double)), callOf("array", probabilities...), accuracy)
+		values := withoutNaN(column, types.Of(types.Double))
+		found := callOf("percentile_approx", values, callOf("array", probabilities...), accuracy)
 		quantiles.Args = append(quantiles.Args, callOf("coalesce", found, none))
 	}
 	return &syntax.Select{Input: tree, Items: []syntax.Expr{aliasOf(quantiles, "approx_quantile")}}, nil
@@ -190,10 +198,13 @@ func (t *translator) crosstab(r *pb.StatCrosstab) (syntax.Relation, error) {
 		return callOf("coalesce", castTo(e, types.String), text("null"))
 	}
 	labels := &syntax.Select{Input: tree, Items: []syntax.Expr{
-		aliasOf(asNullable(label(columns[0])), "down"), aliasOf(callOf("replace", label(columns[1]), text("`"), text("")), "across"),
+		aliasOf(asNullable(label(columns[0])), "down"),
+		aliasOf(callOf("replace", label(columns[1]), text("`"), text("")), "across"),
 	}}
-	down, across := &syntax.Column{Name: []string{"down"}}, &syntax.Column{Name: []string{"across"}}
-	sorted := &syntax.Sort{Input: &syntax.Select{Input: labels, Distinct: true, Items: []syntax.Expr{across}}, Keys: []syntax.SortKey{{Expr: across}}}
+	down := &syntax.Column{Name: []string{"down"}}
+	across := &syntax.Column{Name: []string{"across"}}
+	distinct := &syntax.Select{Input: labels, Distinct: true, Items: []syntax.Expr{across}}
+	sorted := &syntax.Sort{Input: distinct, Keys: []syntax.SortKey{{Expr: across}}}
 	first := &syntax.Limit{Input: sorted, Count: integer(maxCrosstabColumns + 1)}
 	_, rows, err := t.collectOnce(first, "the columns of crosstab")
 	if err != nil {
@@ -203,7 +214,11 @@ func (t *translator) crosstab(r *pb.StatCrosstab) (syntax.Relation, error) {
 		return nil, illegalArgument("%s has more than %d values, and crosstab makes a column of each",
 			r.GetCol2(), maxCrosstabColumns)
 	}
-	counts := &syntax.Select{Input: labels, GroupBy: &syntax.GroupBy{Keys: []syntax.Expr{down}}, Items: []syntax.Expr{down}}
+	counts := &syntax.Select{
+		Input:   labels,
+		GroupBy: &syntax.GroupBy{Keys: []syntax.Expr{down}},
+		Items:   []syntax.Expr{down},
+	}
 	result := &syntax.Aliased{Input: counts, Columns: []string{r.GetCol1() + "_" + r.GetCol2()}}
 	for _, row := range rows {
 		isInColumn := syntax.Branch{When: text(row[0].Str), Then: integer(1)}
@@ -224,21 +239,29 @@ func (t *translator) frequentItems(r *pb.StatFreqItems) (result syntax.Relation,
 		return nil, illegalArgument("freqItems needs columns, and a support from 0.0001 to 1")
 	}
 	tree, columns, _, err := t.statInput(r.GetInput(), r.GetCols()...)
-	value, rows := &syntax.Column{Name: []string{"value"}}, &syntax.Column{Name: []string{"rows"}}
+	if err != nil {
+		return nil, err
+	}
+	value := &syntax.Column{Name: []string{"value"}}
+	rows := &syntax.Column{Name: []string{"rows"}}
 	for i, column := range columns {
 		counts := &syntax.Select{
-			Input: &syntax.Select{Input: tree, Items: []syntax.Expr{aliasOf(column, "value")}}, GroupBy: &syntax.GroupBy{Keys: []syntax.Expr{value}},
-			Items: []syntax.Expr{value, aliasOf(callOf("count", integer(1)), "rows")},
+			Input:   &syntax.Select{Input: tree, Items: []syntax.Expr{aliasOf(column, "value")}},
+			GroupBy: &syntax.GroupBy{Keys: []syntax.Expr{value}},
+			Items:   []syntax.Expr{value, aliasOf(callOf("count", integer(1)), "rows")},
 		}
-		top := &syntax.Limit{Input: &syntax.Sort{Input: counts, Keys: []syntax.SortKey{{Expr: rows, Descending: true}}}, Count: integer(int32(1 / support))}
-		list := &syntax.Field{Value: callOf("collect_list", callOf("named_struct", text("value"), value)), Name: "value"} // It keeps a NULL.
-		var items syntax.Relation = &syntax.Select{Input: top, Items: []syntax.Expr{aliasOf(list, fmt.Sprint(r.GetCols()[i], "_freqItems"))}}
+		sorted := &syntax.Sort{Input: counts, Keys: []syntax.SortKey{{Expr: rows, Descending: true}}}
+		top := &syntax.Limit{Input: sorted, Count: integer(int32(1 / support))}
+		// collect_list drops a NULL, but not a struct that holds one.
+		list := &syntax.Field{Value: callOf("collect_list", callOf("named_struct", text("value"), value)), Name: "value"}
+		name := fmt.Sprint(r.GetCols()[i], "_freqItems")
+		var items syntax.Relation = &syntax.Select{Input: top, Items: []syntax.Expr{aliasOf(list, name)}}
 		if result != nil {
 			items = &syntax.Join{Type: syntax.CrossJoin, Left: result, Right: items}
 		}
 		result = items
 	}
-	return result, err
+	return result, nil
 }
 
 func (t *translator) sampleBy(r *pb.StatSampleBy) (syntax.Relation, error) {
@@ -260,7 +283,9 @@ func (t *translator) sampleBy(r *pb.StatSampleBy) (syntax.Relation, error) {
 		if err != nil {
 			return nil, err
 		}
-		fraction, choice.Branches = choice, append(choice.Branches, syntax.Branch{When: callOf("<=>", column, stratum), Then: doubleLiteral(f.GetFraction())})
+		branch := syntax.Branch{When: callOf("<=>", column, stratum), Then: doubleLiteral(f.GetFraction())}
+		choice.Branches = append(choice.Branches, branch)
+		fraction = choice
 	}
 	random := callOf("rand")
 	if r.Seed != nil {

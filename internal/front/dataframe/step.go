@@ -40,7 +40,7 @@ func keepStepID(r *pb.Relation) {
 	}
 }
 
-// stepFor returns the record of what a relation meant at first sight, or nil if it has none.
+// stepFor returns the record of what a relation meant when it was first seen, or nil if it has none.
 func (t *translator) stepFor(r *pb.Relation) (*frame.Step, error) {
 	id, ok := stepID(r)
 	if !ok {
@@ -82,7 +82,7 @@ func (t *translator) pinned(r *pb.Relation) (syntax.Relation, error) {
 	return &syntax.Pinned{Input: tree, Step: step, IsSource: isSource}, nil
 }
 
-// collectOnce is collect for rows that decide the columns of the step at hand. They stay those of its first sight.
+// collectOnce is collect for rows that decide the current step's columns. The step keeps the first answer.
 func (t *translator) collectOnce(tree syntax.Relation, description string) ([]types.Field, [][]types.Value, error) {
 	if t.step == nil {
 		return t.collect(tree, description)

@@ -26,7 +26,8 @@ func (t *translator) withRelations(w *pb.WithRelations) (syntax.Relation, error)
 }
 
 func (t *translator) referenced(id int64) (_ syntax.Relation, err error) {
-	switch r := t.references[id]; {
+	r := t.references[id]
+	switch {
 	case r == nil:
 		return nil, invalidPlan("a subquery reads the plan %d, which was not sent", id)
 	case r.isOpen:
@@ -36,7 +37,7 @@ func (t *translator) referenced(id int64) (_ syntax.Relation, err error) {
 		r.tree, err = t.relation(r.relation)
 		r.isOpen = false
 	}
-	return t.references[id].tree, err
+	return r.tree, err
 }
 
 func (t *translator) subquery(s *pb.SubqueryExpression) (syntax.Expr, error) {

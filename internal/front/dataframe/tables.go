@@ -8,7 +8,6 @@ import (
 	"github.com/dovetail/dovetail/internal/engine"
 	pb "github.com/dovetail/dovetail/internal/run/connectpb"
 	"github.com/dovetail/dovetail/internal/sql/syntax"
-	"github.com/dovetail/dovetail/internal/value/types"
 )
 
 // tableState finds the rows that the engine's session holds for the client, and frees when it is closed.
@@ -65,7 +64,8 @@ func (t *translator) tableCommand(c *pb.Command) ([]*pb.ExecutePlanResponse, err
 	case *pb.Command_CheckpointCommand:
 		return t.checkpoint(k.CheckpointCommand)
 	case *pb.Command_RemoveCachedRemoteRelationCommand:
-		if kept, ok := t.session.tables.checkpoints.LoadAndDelete(k.RemoveCachedRemoteRelationCommand.GetRelation().GetRelationId()); ok {
+		id := k.RemoveCachedRemoteRelationCommand.GetRelation().GetRelationId()
+		if kept, ok := t.session.tables.checkpoints.LoadAndDelete(id); ok {
 			t.session.engine.Release(kept.(*syntax.Kept))
 		}
 		return nil, nil
@@ -80,16 +80,19 @@ func (t *translator) tableCommand(c *pb.Command) ([]*pb.ExecutePlanResponse, err
 }
 
 // tableAnalysis answers the requests about caches, and printSchema.
-func (s *Session) tableAnalysis(ctx context.Context, request *pb.AnalyzePlanRequest) (response *pb.AnalyzePlanResponse, err error) {
+func (s *Session) tableAnalysis(
+	ctx context.Context, request *pb.AnalyzePlanRequest,
+) (response *pb.AnalyzePlanResponse, err error) {
 	response = &pb.AnalyzePlanResponse{}
-	switch t := s.translator(ctx); a := request.GetAnalyze().(type) {
+	t := s.translator(ctx)
+	switch a := request.GetAnalyze().(type) {
 	case *pb.AnalyzePlanRequest_TreeString_:
 		q, err := s.Query(ctx, a.TreeString.GetPlan().GetRoot())
 		if err != nil {
 			return nil, err
 		}
-		tree := schemaTree(q.Fields(), int(a.TreeString.GetLevel()))
-		response.Result = &pb.AnalyzePlanResponse_TreeString_{TreeString: &pb.AnalyzePlanResponse_TreeString{TreeString: tree}}
+		tree := &pb.AnalyzePlanResponse_TreeString{TreeString: schemaTree(q.Fields(), int(a.TreeString.GetLevel()))}
+		response.Result = &pb.AnalyzePlanResponse_TreeString_{TreeString: tree}
 	case *pb.AnalyzePlanRequest_Persist_:
 		err = t.persist(a.Persist.GetRelation(), a.Persist.GetStorageLevel())
 		response.Result = &pb.AnalyzePlanResponse_Persist_{Persist: &pb.AnalyzePlanResponse_Persist{}}
@@ -106,29 +109,8 @@ func (s *Session) tableAnalysis(ctx context.Context, request *pb.AnalyzePlanRequ
 	return response, err
 }
 
-// carryOut runs a statement that gives no rows.
-func (t *translator) carryOut(statement syntax.Statement, description string) error {
+// runStatement runs a statement that gives no rows.
+func (t *translator) runStatement(statement syntax.Statement, description string) error {
 	_, err := t.session.engine.PrepareTree(t.ctx, statement, description, engine.Params{})
 	return err
-}
-
-// oneValue returns a relation of one row and one column.
-func oneValue(name string, kind types.Kind, value types.Value) syntax.Relation {
-	return &syntax.Rows{Fields: []types.Field{{Name: name, Type: types.Of(kind)}}, Values: [][]types.Value{{value}}}
-}
-
-func aliasOf(e syntax.Expr, name string) syntax.Expr {
-	return &syntax.Alias{Expr: e, Names: []string{name}}
-}
-
-func callOf(name string, args ...syntax.Expr) *syntax.Call {
-	return &syntax.Call{Name: name, Args: args}
-}
-
-func castTo(e syntax.Expr, kind types.Kind) syntax.Expr {
-	return &syntax.Cast{Value: e, Type: types.Of(kind)}
-}
-
-func doubleLiteral(f float64) syntax.Expr {
-	return &syntax.Literal{Type: types.Of(types.Double), Value: types.Value{Float: f}}
 }

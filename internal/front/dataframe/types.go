@@ -40,7 +40,9 @@ func ProtoType(t types.Type) *pb.DataType {
 	case types.TimestampNTZ:
 		out.Kind = &pb.DataType_TimestampNtz{TimestampNtz: &pb.DataType_TimestampNTZ{}}
 	case types.Decimal:
-		out.Kind = &pb.DataType_Decimal_{Decimal: &pb.DataType_Decimal{Precision: new(int32(t.Precision)), Scale: new(int32(t.Scale))}}
+		out.Kind = &pb.DataType_Decimal_{Decimal: &pb.DataType_Decimal{
+			Precision: new(int32(t.Precision)), Scale: new(int32(t.Scale)),
+		}}
 	case types.YearMonthInterval:
 		out.Kind = &pb.DataType_YearMonthInterval_{YearMonthInterval: &pb.DataType_YearMonthInterval{
 			StartField: new(int32(t.From - types.Year)), EndField: new(int32(t.To - types.Year)),
@@ -50,10 +52,14 @@ func ProtoType(t types.Type) *pb.DataType {
 			StartField: new(int32(t.From - types.Day)), EndField: new(int32(t.To - types.Day)),
 		}}
 	case types.Array:
-		out.Kind = &pb.DataType_Array_{Array: &pb.DataType_Array{ElementType: ProtoType(t.Fields[0].Type), ContainsNull: t.Fields[0].Nullable}}
+		out.Kind = &pb.DataType_Array_{Array: &pb.DataType_Array{
+			ElementType: ProtoType(t.Fields[0].Type), ContainsNull: t.Fields[0].Nullable,
+		}}
 	case types.Map:
 		out.Kind = &pb.DataType_Map_{Map: &pb.DataType_Map{
-			KeyType: ProtoType(t.Fields[0].Type), ValueType: ProtoType(t.Fields[1].Type), ValueContainsNull: t.Fields[1].Nullable,
+			KeyType:           ProtoType(t.Fields[0].Type),
+			ValueType:         ProtoType(t.Fields[1].Type),
+			ValueContainsNull: t.Fields[1].Nullable,
 		}}
 	case types.Struct:
 		fields := make([]*pb.DataType_StructField, len(t.Fields))
@@ -152,7 +158,8 @@ func nestedTypeOf(t *pb.DataType, depth int) (types.Type, error) {
 func decimalType(precision, scale int) (types.Type, error) {
 	switch {
 	case precision > types.MaxPrecision:
-		return types.Type{}, sqlerr.DecimalPrecisionExceedsMaxPrecision.New("a DECIMAL has at most %d digits", types.MaxPrecision)
+		return types.Type{}, sqlerr.DecimalPrecisionExceedsMaxPrecision.New(
+			"a DECIMAL has at most %d digits", types.MaxPrecision)
 	case precision < 1 || scale < 0 || scale > precision:
 		return types.Type{}, sqlerr.UnsupportedDatatype.New("there is no type DECIMAL(%d,%d)", precision, scale)
 	}
@@ -161,7 +168,8 @@ func decimalType(precision, scale int) (types.Type, error) {
 
 // intervalType reads fields that count from the first unit of their kind of interval.
 func intervalType(first, last types.Unit, start, end *int32) (types.Type, error) {
-	from, to := int(first), int(last)
+	from := int(first)
+	to := int(last)
 	if start != nil {
 		from += int(*start)
 		to = from

@@ -62,9 +62,9 @@ func (t *translator) write(w *pb.WriteOperation) (err error) {
 		if to.Table.GetSaveMethod() == pb.WriteOperation_SaveTable_TABLE_SAVE_METHOD_INSERT_INTO {
 			return t.insertInto(save)
 		}
-		return t.carryOut(save, "saveAsTable "+to.Table.GetTableName())
+		return t.runStatement(save, "saveAsTable "+to.Table.GetTableName())
 	}
-	return t.carryOut(save, "save "+save.Options["path"])
+	return t.runStatement(save, "save "+save.Options["path"])
 }
 
 func (t *translator) insertInto(save *syntax.Save) error {
@@ -90,7 +90,7 @@ func (t *translator) insert(insert *syntax.Insert, options map[string]string, de
 		return sqlerr.Unsupported("the option %s when rows are put in a table that exists; it has its own options",
 			slices.Min(slices.Collect(maps.Keys(options))))
 	}
-	return t.carryOut(insert, description+" "+strings.Join(insert.Name, "."))
+	return t.runStatement(insert, description+" "+strings.Join(insert.Name, "."))
 }
 
 func (t *translator) writeTo(w *pb.WriteOperationV2) error {
@@ -123,14 +123,13 @@ func (t *translator) writeTo(w *pb.WriteOperationV2) error {
 func (t *translator) createFrom(w *pb.WriteOperationV2, create *syntax.CreateTable) error {
 	create.Format = strings.ToLower(w.GetProvider())
 	create.Replace = w.GetMode() != pb.WriteOperationV2_MODE_CREATE
-	switch w.GetMode() {
-	case pb.WriteOperationV2_MODE_UNSPECIFIED:
+	if w.GetMode() == pb.WriteOperationV2_MODE_UNSPECIFIED {
 		return invalidPlan("writeTo has no mode")
-	case pb.WriteOperationV2_MODE_REPLACE:
+	}
+	if w.GetMode() == pb.WriteOperationV2_MODE_REPLACE { // Unlike createOrReplace, it needs the table to exist.
 		if _, err := t.session.engine.FindTable(create.Name); err != nil {
 			return err
 		}
-	default:
 	}
 	create.Properties = map[string]string{}
 	for key, value := range w.GetTableProperties() {
@@ -150,5 +149,5 @@ func (t *translator) createFrom(w *pb.WriteOperationV2, create *syntax.CreateTab
 		}
 		create.PartitionedBy = append(create.PartitionedBy, syntax.ColumnDefinition{Name: name[0]})
 	}
-	return t.carryOut(create, "writeTo "+w.GetTableName())
+	return t.runStatement(create, "writeTo "+w.GetTableName())
 }
