@@ -38,24 +38,30 @@ type adaptation struct {
 	off      string // a setting, other than that for all adaptation, under which the plan is not changed so
 }
 
-var skewAbove10KB = []string{noBroadcasts, "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes=10KB", "spark.sql.adaptive.advisoryPartitionSizeInBytes=30KB"}
+var skewAbove10KB = []string{noBroadcasts, "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes=10KB",
+	"spark.sql.adaptive.advisoryPartitionSizeInBytes=30KB"}
 
 var adaptations = []adaptation{
 	{
-		name: "merge small partitions", sql: joinOnK("", allRows, "", coldRows), settings: []string{sparkPlanner, noBroadcasts},
-		to: []string{"AQEShuffleRead coalesced"}, change: "merged 200 partitions", off: "spark.sql.adaptive.coalescePartitions.enabled=false",
+		name: "merge small partitions", sql: joinOnK("", allRows, "", coldRows),
+		settings: []string{sparkPlanner, noBroadcasts},
+		to:       []string{"AQEShuffleRead coalesced"}, change: "merged 200 partitions",
+		off: "spark.sql.adaptive.coalescePartitions.enabled=false",
 	},
 	{
 		name: "merge the partitions of an aggregate", sql: "SELECT k, sum(id) FROM " + allRows + " GROUP BY k",
-		to: []string{"AQEShuffleRead coalesced"}, change: "merged", off: "spark.sql.adaptive.coalescePartitions.enabled=false",
+		to: []string{"AQEShuffleRead coalesced"}, change: "merged",
+		off: "spark.sql.adaptive.coalescePartitions.enabled=false",
 	},
 	{
-		name: "broadcast with a local read", sql: joinOnK("", allRows, "LEFT", fewRows), settings: []string{sparkPlanner, "spark.sql.autoBroadcastJoinThreshold=1KB"},
-		from: []string{"SortMergeJoin", "Sort ["}, to: []string{"BroadcastHashJoin", "AQEShuffleRead local"},
+		name: "broadcast with a local read", sql: joinOnK("", allRows, "LEFT", fewRows),
+		settings: []string{sparkPlanner, "spark.sql.autoBroadcastJoinThreshold=1KB"},
+		from:     []string{"SortMergeJoin", "Sort ["}, to: []string{"BroadcastHashJoin", "AQEShuffleRead local"},
 		change: "switched to a broadcast", off: "spark.sql.adaptive.autoBroadcastJoinThreshold=-1",
 	},
 	{
-		name: "broadcast before the other side is exchanged", sql: joinOnK("", "(SELECT id, id k FROM range(0, 200000, 1, 4))", "", fewRows),
+		name:     "broadcast before the other side is exchanged",
+		sql:      joinOnK("", "(SELECT id, id k FROM range(0, 200000, 1, 4))", "", fewRows),
 		settings: []string{"spark.sql.autoBroadcastJoinThreshold=1KB"},
 		from:     []string{"ShuffledHashJoin", "hashpartitioning(k#2"}, to: []string{"BroadcastHashJoin"},
 		change: "switched to a broadcast", off: "spark.sql.adaptive.autoBroadcastJoinThreshold=-1",
@@ -79,17 +85,22 @@ var adaptations = []adaptation{
 		change: "switched from merging to hashing", off: "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold=63MB",
 	},
 	{
-		name: "split a skewed merge", sql: joinOnK("", hotRows, "LEFT", coldRows), settings: slices.Concat(skewAbove10KB, []string{sparkPlanner}),
-		to: []string{"SortMergeJoin(skew=true)", "AQEShuffleRead coalesced and skewed"}, change: "split 1 skewed of 200", off: "spark.sql.adaptive.skewJoin.enabled=false",
+		name: "split a skewed merge", sql: joinOnK("", hotRows, "LEFT", coldRows),
+		settings: slices.Concat(skewAbove10KB, []string{sparkPlanner}),
+		to:       []string{"SortMergeJoin(skew=true)", "AQEShuffleRead coalesced and skewed"},
+		change:   "split 1 skewed of 200",
+		off:      "spark.sql.adaptive.skewJoin.enabled=false",
 	},
 	{
 		name: "split a skewed full outer join", sql: joinOnK("", hotRows, "FULL", coldRows), settings: skewAbove10KB,
 		to: []string{"ShuffledHashJoin(skew=true)"}, change: "split 1 skewed", off: sparkPlanner,
 	},
 	{
-		name: "split at the cost of an exchange", sql: "SELECT l.k, count(*) FROM " + hotRows + " l JOIN " + coldRows + " r ON l.k = r.k GROUP BY l.k",
+		name:     "split at the cost of an exchange",
+		sql:      "SELECT l.k, count(*) FROM " + hotRows + " l JOIN " + coldRows + " r ON l.k = r.k GROUP BY l.k",
 		settings: slices.Concat(skewAbove10KB, []string{sparkPlanner, "spark.sql.adaptive.forceOptimizeSkewedJoin=true"}),
-		to:       []string{"SortMergeJoin(skew=true)"}, change: "split 1 skewed", off: "spark.sql.adaptive.forceOptimizeSkewedJoin=false",
+		to:       []string{"SortMergeJoin(skew=true)"}, change: "split 1 skewed",
+		off: "spark.sql.adaptive.forceOptimizeSkewedJoin=false",
 	},
 	{
 		name: "drop an inner join", sql: joinOnK("SHUFFLE_HASH(r)", allRows, "", noRows),
@@ -130,7 +141,8 @@ func (a adaptation) checkPlans(t *testing.T, p *profile.Profile) {
 	t.Helper()
 	initial, final := profile.Tree(p.Initial), profile.Tree(p.Plan)
 	for _, text := range slices.Concat(a.from, a.to) {
-		if goes := slices.Contains(a.from, text); strings.Contains(initial, text) != goes || strings.Contains(final, text) == goes {
+		goes := slices.Contains(a.from, text)
+		if strings.Contains(initial, text) != goes || strings.Contains(final, text) == goes {
 			t.Errorf("%q should be in only one of the plans (the first: %t)\n%s\n%s", text, goes, initial, final)
 		}
 	}
@@ -152,16 +164,21 @@ func TestSkewSplitSpreadsTheHotKey(t *testing.T) {
 
 func TestBroadcastThatDoesNotFitIsGivenUp(t *testing.T) {
 	small := engine.Options{Testing: engine.Testing{Plan: physical.Forced{TableMemory: 200 << 10}}}
-	twoTables := "SELECT /*+ BROADCAST(a, b) */ * FROM range(5000) l JOIN " + coldRows + " a ON l.id = a.k JOIN " + coldRows + " b ON l.id = b.id"
+	twoTables := "SELECT /*+ BROADCAST(a, b) */ * FROM range(5000) l JOIN " + coldRows + " a ON l.id = a.k JOIN " +
+		coldRows + " b ON l.id = b.id"
 	for _, a := range []adaptation{
 		{
 			name: "for partitions", sql: joinOnK("BROADCAST(r)", coldRows, "LEFT", allRows),
 			from: []string{"BroadcastHashJoin"}, to: []string{"ShuffledHashJoin"}, change: "not broadcast after all",
 		},
-		{name: "if two fit only one at a time", sql: twoTables, to: []string{"ShuffledHashJoin"}, change: "not broadcast after all"},
 		{
-			name: "for blocks", sql: "SELECT /*+ BROADCAST(r) */ * FROM range(0, 5, 1, 2) l FULL JOIN " + allRows + " r ON l.id + r.k = 4",
-			to: []string{"Coalesce"}, change: "read block by block",
+			name: "if two fit only one at a time", sql: twoTables, to: []string{"ShuffledHashJoin"},
+			change: "not broadcast after all",
+		},
+		{
+			name: "for blocks",
+			sql:  "SELECT /*+ BROADCAST(r) */ * FROM range(0, 5, 1, 2) l FULL JOIN " + allRows + " r ON l.id + r.k = 4",
+			to:   []string{"Coalesce"}, change: "read block by block",
 		},
 	} {
 		t.Run(a.name, func(t *testing.T) {
@@ -179,7 +196,8 @@ func TestBroadcastThatDoesNotFitIsGivenUp(t *testing.T) {
 }
 
 func TestAJoinsNullTestKeepsAnAggregateFromNullKeysButNotFromReuse(t *testing.T) {
-	const query = "WITH g AS (SELECT k, sum(10 div d) s FROM %s GROUP BY k) SELECT k FROM g JOIN range(3) ON k = id WHERE s = (SELECT max(s) FROM g)"
+	const query = "WITH g AS (SELECT k, sum(10 div d) s FROM %s GROUP BY k) SELECT k FROM g JOIN range(3) " +
+		"ON k = id WHERE s = (SELECT max(s) FROM g)"
 	c := connect(t, engine.Options{})
 	whole := c.write("SELECT nullif(id % 3, 9) k, id % 3 + 1 d FROM range(0, 30, 1, 2)")
 	if got := c.run(fmt.Sprintf(query, whole)); len(find(got.profile.Plan, "ReusedExchange")) != 1 || len(got.rows) != 1 {
@@ -191,9 +209,12 @@ func TestAJoinsNullTestKeepsAnAggregateFromNullKeysButNotFromReuse(t *testing.T)
 
 func TestWideRowsAreSparedTheirExchange(t *testing.T) {
 	c := connect(t, engine.Options{Memory: 8 << 30})
-	for columns, want := range map[string]string{"id": "ShuffledHashJoin", "id, id a, id b, id c, id d, id e": "BroadcastHashJoin"} {
+	for columns, want := range map[string]string{"id": "ShuffledHashJoin",
+		"id, id a, id b, id c, id d, id e": "BroadcastHashJoin"} {
 		side := "(SELECT " + strings.ReplaceAll(columns, " id ", " -id ") + " FROM range(%d))"
-		if plan := c.explain("", "SELECT * FROM "+fmt.Sprintf(side, 30_000_000)+" JOIN "+fmt.Sprintf(side, 20_000_000)+" USING (id)"); !strings.Contains(plan, want) {
+		plan := c.explain("",
+			"SELECT * FROM "+fmt.Sprintf(side, 30_000_000)+" JOIN "+fmt.Sprintf(side, 20_000_000)+" USING (id)")
+		if !strings.Contains(plan, want) {
 			t.Errorf("no %s in\n%s", want, plan)
 		}
 	}
@@ -210,18 +231,25 @@ func TestIdenticalExchangesRunOnce(t *testing.T) {
 		{"a self join", joinOnK("MERGE(l)", allRows, "FULL", allRows), 1},
 		{"an aggregate", joinOnK("SHUFFLE_HASH(l)", grouped, "", grouped), 1},
 		{"several stages", joinOnK("SHUFFLE_HASH(l)", regrouped, "", regrouped), 1},
-		{"a broadcast", "SELECT * FROM range(5000) l JOIN " + coldRows + " a ON l.id = a.k LEFT JOIN " + coldRows + " b ON l.id = b.id", 1},
+		{
+			"a broadcast",
+			"SELECT * FROM range(5000) l JOIN " + coldRows + " a ON l.id = a.k LEFT JOIN " + coldRows + " b ON l.id = b.id", 1,
+		},
 		{"with a skew split", joinOnK("SHUFFLE_HASH(l)", hotRows, "SEMI", hotRows) + " AND l.id <> r.id", 1},
 		{"not another expression", joinOnK("MERGE(l)", allRows, "FULL", other("5000", "5001")), 0},
 		{"not another range", joinOnK("MERGE(l)", allRows, "FULL", other("20000", "20001")), 0},
-		{"not another filter", joinOnK("MERGE(l)", other("4))", "4) WHERE id > 5)"), "FULL", other("4))", "4) WHERE id > 6)")), 0},
+		{
+			"not another filter",
+			joinOnK("MERGE(l)", other("4))", "4) WHERE id > 5)"), "FULL", other("4))", "4) WHERE id > 6)")), 0,
+		},
 		{"not another key", "SELECT /*+ MERGE(l) */ * FROM " + allRows + " l FULL JOIN " + allRows + " r ON l.k = r.id", 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			settings := append(slices.Clip(skewAbove10KB), "spark.sql.autoBroadcastJoinThreshold=1MB")
 			with := connect(t, engine.Options{}, settings...).run(c.sql)
 			without := connect(t, engine.Options{}, append(settings, "spark.sql.exchange.reuse=false")...).run(c.sql)
-			if len(find(with.profile.Plan, "ReusedExchange")) != c.reused || find(without.profile.Plan, "ReusedExchange") != nil {
+			if len(find(with.profile.Plan, "ReusedExchange")) != c.reused ||
+				find(without.profile.Plan, "ReusedExchange") != nil {
 				t.Errorf("want %d reused, and then none:\n%s\n%s", c.reused, with.profile.Text(), without.profile.Text())
 			}
 			sameRows(t, sorted(with.rows), sorted(without.rows))

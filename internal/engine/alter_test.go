@@ -31,14 +31,16 @@ func TestAnInsertDoesNotUndoAddedColumns(t *testing.T) {
 	c := connect(t, engine.Options{Warehouse: root})
 	c.run("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS n, 1 AS p")
 	store := hookedStore{hook: sync.OnceFunc(func() { c.run("ALTER TABLE t ADD COLUMN m INT") })}
-	connect(t, engine.Options{Warehouse: root, Store: store}).expectError("INSERT INTO t VALUES (2, 2)", "CONCURRENT_WRITE")
+	connect(t, engine.Options{Warehouse: root, Store: store}).expectError("INSERT INTO t VALUES (2, 2)",
+		"CONCURRENT_WRITE")
 	c.expect("SELECT n, m IS NULL, p FROM t", "1\ttrue\t1")
 }
 
 func TestWhatAlterTableRefuses(t *testing.T) {
 	root := t.TempDir()
 	c := connect(t, engine.Options{Warehouse: root + "/w"})
-	c.script("CREATE TABLE e PARTITIONED BY (p) LOCATION '"+root+"/e' TBLPROPERTIES (password 'hunter2') AS SELECT 1 AS n, 2 AS p",
+	c.script("CREATE TABLE e PARTITIONED BY (p) LOCATION '"+root+
+		"/e' TBLPROPERTIES (password 'hunter2') AS SELECT 1 AS n, 2 AS p",
 		"CREATE TABLE m USING csv PARTITIONED BY (p) AS SELECT * FROM e", "CREATE VIEW v AS SELECT 1 AS n")
 	for sql, condition := range map[string]string{
 		"ALTER TABLE e DROP PARTITION (p = 2)":             "UNSUPPORTED_FEATURE",
@@ -55,15 +57,18 @@ func TestWhatAlterTableRefuses(t *testing.T) {
 		c.expectError(sql, condition)
 	}
 	c.expect("SELECT * FROM e UNION ALL SELECT * FROM m", "1\t2", "1\t2")
-	c.expect("DESCRIBE DATABASE EXTENDED default", "Catalog Name\tspark_catalog", "Location\tfile:"+root+"/w", "Namespace Name\tdefault")
-	if shown := c.run("SHOW CREATE TABLE e").rows[0]; strings.Contains(shown, "hunter2") || !strings.Contains(shown, "file:"+root+"/e") {
+	c.expect("DESCRIBE DATABASE EXTENDED default", "Catalog Name\tspark_catalog", "Location\tfile:"+root+"/w",
+		"Namespace Name\tdefault")
+	shown := c.run("SHOW CREATE TABLE e").rows[0]
+	if strings.Contains(shown, "hunter2") || !strings.Contains(shown, "file:"+root+"/e") {
 		t.Errorf("SHOW CREATE TABLE gave %s", shown)
 	}
 }
 
 func TestShowCreateTableGivesItsOwnStatement(t *testing.T) {
 	const create = "CREATE TABLE spark_catalog.default.a (\n  id INT COMMENT 'it\\'s the key',\n  note VARCHAR(3),\n" +
-		"  tags ARRAY<STRUCT<`a b`: INT>>,\n  day INT,\n  place STRING)\nUSING parquet\nOPTIONS (\n  'compression' = 'zstd')\n" +
+		"  tags ARRAY<STRUCT<`a b`: INT>>,\n  day INT,\n  place STRING)\nUSING parquet\nOPTIONS (\n  'compression' = " +
+		"'zstd')\n" +
 		"PARTITIONED BY (day, place)\nCLUSTERED BY (id)\nSORTED BY (note)\nINTO 2 BUCKETS\n"
 	c := connect(t, engine.Options{Warehouse: t.TempDir()})
 	c.script(create, "ALTER TABLE a RENAME TO b", "CREATE TABLE a LIKE b")

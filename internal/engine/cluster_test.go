@@ -66,7 +66,9 @@ func (s *standIn) Run(ctx context.Context, ticket string, from, to int, done fun
 func onCluster(t *testing.T, o engine.Options, runner *standIn) engine.Options {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	runner.options.Testing.Disk, o.Testing.Disk = &spilltest.Disk{}, &spilltest.Disk{}
-	if o.Testing.Runner, o.Testing.MaxFanIn = runner, 1; o.Scratch == "" {
+	o.Testing.Runner = runner
+	o.Testing.MaxFanIn = 1
+	if o.Scratch == "" {
 		o.Scratch = t.TempDir()
 		t.Cleanup(func() { isEmpty(t, o.Scratch) })
 	}
@@ -80,7 +82,8 @@ func isEmpty(t *testing.T, dir string) {
 	}
 }
 
-const skewedJoin = `SELECT a.k, count(*), sum(b.id), max(a.s) FROM (SELECT id % 50 * (id % 3) k, string(id) s FROM range(0, 9000, 1, 12)) a
+const skewedJoin = `SELECT a.k, count(*), sum(b.id), max(a.s)
+	FROM (SELECT id % 50 * (id % 3) k, string(id) s FROM range(0, 9000, 1, 12)) a
 	FULL JOIN range(20, 200, 1, 5) b ON a.k = b.id GROUP BY a.k ORDER BY 2, 1`
 
 // twiceAtOnce runs two attempts side by side, and counts the second.
@@ -101,7 +104,8 @@ func TestAttemptsThatDoNotCountChangeNothing(t *testing.T) {
 			t.Errorf("through %q: %s", scratch, difference(got, want))
 		}
 		c.run("CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id % 3 p FROM range(0, 1000, 1, 7)")
-		sameRows(t, c.run("SELECT count(*), sum(id), count(DISTINCT f) FROM (SELECT id, input_file_name() f FROM t)").rows, []string{"1000\t499500\t3"})
+		sameRows(t, c.run("SELECT count(*), sum(id), count(DISTINCT f) FROM (SELECT id, input_file_name() f FROM t)").rows,
+			[]string{"1000\t499500\t3"})
 		if described := c.run("DESCRIBE EXTENDED t id").rows; !slices.Contains(described, "max\t999") {
 			t.Errorf("the write counted %q", described)
 		}
@@ -116,10 +120,12 @@ func TestLargeResultIsCopiedWithinTheStore(t *testing.T) {
 	c := connect(t, onCluster(t, engine.Options{Scratch: "s3://bucket/scratch"}, &standIn{}), smallTasks...)
 	_, err := c.tryWrite(t.Context(), "SELECT xxhash64(id) h FROM range(0, 700000, 1, 1)", "s3://bucket/out")
 	noError(t, err)
-	if !slices.ContainsFunc(server.Requests("Part"), func(r s3test.Request) bool { return r.Header.Get("X-Amz-Copy-Source") != "" }) {
+	if !slices.ContainsFunc(server.Requests("Part"),
+		func(r s3test.Request) bool { return r.Header.Get("X-Amz-Copy-Source") != "" }) {
 		t.Error("the file passed through the driver")
 	}
-	sameRows(t, c.run("SELECT count(*), bit_xor(h) FROM parquet.`s3://bucket/out`").rows, c.run("SELECT count(*), bit_xor(xxhash64(id)) FROM range(700000)").rows)
+	sameRows(t, c.run("SELECT count(*), bit_xor(h) FROM parquet.`s3://bucket/out`").rows,
+		c.run("SELECT count(*), bit_xor(xxhash64(id)) FROM range(700000)").rows)
 }
 
 func TestWorkersErrorIsTheLocalOne(t *testing.T) {
@@ -138,14 +144,16 @@ func TestBroadcastThatOverflowsInTheLastTaskRepeatsNoRow(t *testing.T) {
 	var runner *standIn
 	starved := false
 	runner = &standIn{attempt: func(ctx context.Context, work func(context.Context) (string, error)) (string, error) {
-		if runner.options.Testing.Budget = nil; runner.jobs.Load() == 2 && !starved {
+		runner.options.Testing.Budget = nil
+		if runner.jobs.Load() == 2 && !starved {
 			runner.options.Testing.Budget, starved = memory.NewBudget(8<<20), true
 		}
 		return work(ctx)
 	}}
 	c := connect(t, onCluster(t, engine.Options{}, runner), smallTasks...)
 	got, err := c.try(t.Context(), join)
-	if distinct := len(slices.Compact(slices.Sorted(slices.Values(got.rows)))); !memory.IsExceeded(err) || distinct == 0 || distinct != len(got.rows) {
+	distinct := len(slices.Compact(slices.Sorted(slices.Values(got.rows))))
+	if !memory.IsExceeded(err) || distinct == 0 || distinct != len(got.rows) {
 		t.Errorf("got %d rows, %d of them distinct, and the error %v", len(got.rows), distinct, err)
 	}
 
@@ -165,10 +173,12 @@ func TestBroadcastThatOverflowsInTheLastTaskRepeatsNoRow(t *testing.T) {
 func twelveFiles(t *testing.T, runner *standIn) (*client, *s3test.Server) {
 	server := s3test.Start(t)
 	for file := range 12 {
-		_, err := connect(t, engine.Options{}).tryWrite(t.Context(), fmt.Sprintf("SELECT id FROM range(%d00, %d00, 1, 1)", file, file+1), fmt.Sprint("s3://bucket/t/f=", file))
+		_, err := connect(t, engine.Options{}).tryWrite(t.Context(),
+			fmt.Sprintf("SELECT id FROM range(%d00, %d00, 1, 1)", file, file+1), fmt.Sprint("s3://bucket/t/f=", file))
 		noError(t, err)
 	}
-	c := connect(t, onCluster(t, engine.Options{}, runner), append(slices.Clone(smallTasks), "dovetail.cluster.slots=12")...)
+	c := connect(t, onCluster(t, engine.Options{}, runner),
+		append(slices.Clone(smallTasks), "dovetail.cluster.slots=12")...)
 	c.run("CREATE TEMP VIEW t AS SELECT * FROM parquet.`s3://bucket/t`")
 	return c, server
 }
@@ -176,7 +186,8 @@ func twelveFiles(t *testing.T, runner *standIn) (*client, *s3test.Server) {
 func TestRuntimeFilterOpensOnlyTheTasksFiles(t *testing.T) {
 	c, server := twelveFiles(t, &standIn{})
 	before := len(server.Requests("Get"))
-	got := c.run("SELECT /*+ BROADCAST(d) */ sum(t.id) FROM t JOIN (SELECT id * 1000 + 7 id FROM range(2)) d ON t.id = d.id")
+	got := c.run("SELECT /*+ BROADCAST(d) */ sum(t.id) FROM t JOIN (SELECT id * 1000 + 7 id FROM range(2)) d " +
+		"ON t.id = d.id")
 	sameRows(t, got.rows, []string{"1014"})
 	var skipped int64
 	got.profile.Plan.Walk(func(n *profile.Node) {
@@ -197,7 +208,8 @@ func TestWorkersReadTheVersionThatTheDriverListed(t *testing.T) {
 		server.Put(keys[2], server.Get(keys[3]))
 		return work(ctx)
 	}
-	if got, err := c.try(t.Context(), "SELECT sum(id) FROM t"); err == nil || !strings.Contains(err.Error(), storage.ErrChanged.Error()) {
+	got, err := c.try(t.Context(), "SELECT sum(id) FROM t")
+	if err == nil || !strings.Contains(err.Error(), storage.ErrChanged.Error()) {
 		t.Errorf("got %q and the error %v", got.rows, err)
 	}
 }
@@ -228,16 +240,20 @@ func TestScratchIsPrivateAndHoldsNoCredential(t *testing.T) {
 	noError(t, os.Chmod(options.Scratch, 0o750))
 	runner.attempt = func(ctx context.Context, work func(context.Context) (string, error)) (string, error) {
 		line, err := work(ctx)
-		return line, errors.Join(err, filepath.WalkDir(options.Scratch, func(path string, entry fs.DirEntry, err error) error {
-			info, _ := os.Stat(path)
-			if data, _ := os.ReadFile(path); info != nil && info.Mode().Perm()&^0o750 != 0 || bytes.Contains(data, []byte(password)) {
-				t.Errorf("%s has the password, or the mode %v", entry.Name(), info.Mode())
-			}
-			return err
-		}))
+		return line, errors.Join(err,
+			filepath.WalkDir(options.Scratch, func(path string, entry fs.DirEntry, err error) error {
+				info, _ := os.Stat(path)
+				data, _ := os.ReadFile(path)
+				if info != nil && info.Mode().Perm()&^0o750 != 0 || bytes.Contains(data, []byte(password)) {
+					t.Errorf("%s has the password, or the mode %v", entry.Name(), info.Mode())
+				}
+				return err
+			}))
 	}
 	c := connect(t, options, append(slices.Clone(smallTasks), "spark.hadoop.fs.s3a.secret.key="+password)...)
-	if c.run("/* SET fs.s3a.secret.key=" + password + "; SET db_password=" + password + "; */ SELECT sum(10 div (id + 1)) FROM range(100)"); runner.jobs.Load() == 0 {
+	c.run("/* SET fs.s3a.secret.key=" + password + "; SET db_password=" + password +
+		"; */ SELECT sum(10 div (id + 1)) FROM range(100)")
+	if runner.jobs.Load() == 0 {
 		t.Error("no job ran")
 	}
 }
@@ -268,7 +284,8 @@ func TestWorkerStopsWhenItsQueryIsCancelled(t *testing.T) {
 func TestTinyStagesRunOnTheDriver(t *testing.T) {
 	runner := &standIn{}
 	c := connect(t, onCluster(t, engine.Options{}, runner), "dovetail.cluster.driverBytes=100KB")
-	sameRows(t, c.run("SELECT count(*) FROM range(100000) a JOIN (SELECT id * 7 k FROM range(10)) b ON a.id = k").rows, []string{"10"})
+	sameRows(t, c.run("SELECT count(*) FROM range(100000) a JOIN (SELECT id * 7 k FROM range(10)) b ON a.id = k").rows,
+		[]string{"10"})
 	if runner.jobs.Load() != 1 {
 		t.Errorf("%d of three stages ran on the cluster", runner.jobs.Load())
 	}
@@ -302,8 +319,10 @@ func TestDriverStaysSmallForAHugeExchange(t *testing.T) {
 	runner := &echo{}
 	options := onCluster(t, engine.Options{}, &runner.standIn)
 	options.Testing.Runner, options.Testing.MaxFanIn = runner, 0
-	c := connect(t, options, "dovetail.cluster.driverBytes=0", "dovetail.cluster.taskBytes=100KB", fmt.Sprint("spark.sql.shuffle.partitions=", partitions))
-	got := c.run(fmt.Sprintf("SELECT count(*) FROM (SELECT /*+ REPARTITION(%d, id) */ id FROM range(0, %d, 1, %d))", partitions, maps*13_000, maps))
+	c := connect(t, options, "dovetail.cluster.driverBytes=0", "dovetail.cluster.taskBytes=100KB",
+		fmt.Sprint("spark.sql.shuffle.partitions=", partitions))
+	got := c.run(fmt.Sprintf("SELECT count(*) FROM (SELECT /*+ REPARTITION(%d, id) */ id FROM range(0, %d, 1, %d))",
+		partitions, maps*13_000, maps))
 	if len(runner.tasks) < 3 || runner.tasks[0] != maps || runner.tasks[1] > 2*maps {
 		t.Errorf("the jobs had %v tasks, and want the maps, a merge of about as many, and the rest", runner.tasks)
 	}
@@ -318,7 +337,8 @@ func TestStoredLayoutsAndRelativePathsOnTheCluster(t *testing.T) {
 	warehouse := t.TempDir()
 	local := connect(t, engine.Options{Warehouse: warehouse})
 	for _, sql := range []string{
-		"INSERT OVERWRITE DIRECTORY 'text' USING csv OPTIONS (header true) SELECT id % 40 k, concat('a,', id) s FROM range(0, 300, 1, 5)",
+		"INSERT OVERWRITE DIRECTORY 'text' USING csv OPTIONS (header true) SELECT id % 40 k, concat('a,', id) s " +
+			"FROM range(0, 300, 1, 5)",
 		"CREATE TABLE a CLUSTERED BY (k) SORTED BY (k) INTO 8 BUCKETS AS SELECT id % 5 k, id FROM range(200)",
 		"CREATE TABLE b CLUSTERED BY (k) INTO 4 BUCKETS AS SELECT id k FROM range(3, 60)",
 		"CREATE TABLE p PARTITIONED BY (k) AS SELECT id, id % 7 k FROM range(70)",
@@ -328,7 +348,8 @@ func TestStoredLayoutsAndRelativePathsOnTheCluster(t *testing.T) {
 	const text = "CREATE TEMP VIEW text (k INT, s STRING) USING csv OPTIONS (path 'text', header true)"
 	local.run(text)
 	for _, setting := range []string{noBroadcasts, "spark.sql.adaptive.enabled=true"} {
-		c := connect(t, onCluster(t, engine.Options{Warehouse: warehouse}, &standIn{}), append(slices.Clone(smallTasks), setting)...)
+		c := connect(t, onCluster(t, engine.Options{Warehouse: warehouse}, &standIn{}),
+			append(slices.Clone(smallTasks), setting)...)
 		c.run(text)
 		for _, sql := range []string{
 			"SELECT k, s, input_file_name() FROM text",

@@ -24,7 +24,8 @@ func folderOf(root, kind string) string {
 
 // The nth call to the store fails or, as when the process is killed, so do all from there on.
 func TestEveryFailureOfAWriteLeavesAWholeTable(t *testing.T) {
-	failures := map[string]func(storage.FileSystem, int) *storagetest.Store{"one": storagetest.FailNth, "all": storagetest.FailFrom}
+	failures := map[string]func(storage.FileSystem, int) *storagetest.Store{"one": storagetest.FailNth,
+		"all": storagetest.FailFrom}
 	for write, after := range map[string]string{
 		"INSERT OVERWRITE t VALUES (50, 0), (5, 2)":            "55",
 		"INSERT INTO t VALUES (60, 0), (40, 2)":                "145",

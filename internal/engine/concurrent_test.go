@@ -23,7 +23,8 @@ var (
 	workloadWrites = flag.Int("workload-writes", 25, "how many writes each of them makes")
 )
 
-// The table's six partitions form three zones. A write has the same number of rows, in several files, in each of its zones.
+// The table's six partitions form three zones. A write has the same number of rows, in several files,
+// in each of its zones.
 const (
 	zoneOfPartition = "CASE WHEN p < 3 THEN 0 WHEN p = 3 THEN 1 ELSE 2 END"
 	zones           = 3

@@ -70,7 +70,8 @@ func (s *suite) runMode(t *testing.T, m mode, unforced bool) {
 	seen, left := facts{}, len(s.files)
 	for _, file := range slices.Sorted(maps.Keys(s.files)) {
 		t.Run(file, func(t *testing.T) {
-			if left--; m.takes(file, s.files[file]) {
+			left--
+			if m.takes(file, s.files[file]) {
 				s.runFile(t, file, m, unforced, seen)
 			}
 		})

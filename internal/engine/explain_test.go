@@ -135,7 +135,8 @@ Output [1]: [id]
 Output [2]: [id, id]
 Arguments: [id], [id], Inner, BuildRight
 reason: right is 48 B (from the query's text), within the 32.0 MiB broadcast limit`},
-		{name: "analyze", mode: "ANALYZE", sql: "SELECT * FROM range(1000) a JOIN range(10) b ON a.id = b.id", settings: []string{noBroadcasts}, want: `
+		{name: "analyze", mode: "ANALYZE", sql: "SELECT * FROM range(1000) a JOIN range(10) b ON a.id = b.id",
+			settings: []string{noBroadcasts}, want: `
 == Physical Plan ==
 AdaptiveSparkPlan isFinalPlan=true
 +- *(3) ShuffledHashJoin [id], [id], Inner, BuildRight
@@ -178,7 +179,8 @@ func TestOnlyExplainAnalyzeRunsTheQuery(t *testing.T) {
 	c := connect(t, engine.Options{})
 	for _, mode := range []string{"", "EXTENDED", "COST", "FORMATTED", "ANALYZE"} {
 		_, err := c.try(t.Context(), "EXPLAIN "+mode+" SELECT 1 / id FROM range(3)")
-		if divided := err != nil && strings.Contains(err.Error(), "DIVIDE_BY_ZERO"); divided != (mode == "ANALYZE") || !divided && err != nil {
+		divided := err != nil && strings.Contains(err.Error(), "DIVIDE_BY_ZERO")
+		if divided != (mode == "ANALYZE") || !divided && err != nil {
 			t.Errorf("EXPLAIN %s gave the error %v", mode, err)
 		}
 	}
@@ -189,13 +191,28 @@ func TestHintThatIsNotFollowedSaysWhy(t *testing.T) {
 		hint, join, planner string
 		operator, why       string
 	}{
-		{"BROADCAST(a)", "LEFT JOIN range(9) b ON a.id = b.id", "spark", "BroadcastHashJoin", "Spark cannot build that side of a LeftOuter join"},
-		{"BROADCAST(b)", "FULL JOIN range(9) b ON a.id = b.id", "spark", "SortMergeJoin", "Spark cannot build that side of a FullOuter join"},
-		{"SHUFFLE_HASH(a)", "SEMI JOIN range(9) b ON a.id = b.id", "spark", "BroadcastHashJoin", "Spark cannot build that side of a LeftSemi join"},
+		{
+			"BROADCAST(a)", "LEFT JOIN range(9) b ON a.id = b.id", "spark", "BroadcastHashJoin",
+			"Spark cannot build that side of a LeftOuter join",
+		},
+		{
+			"BROADCAST(b)", "FULL JOIN range(9) b ON a.id = b.id", "spark", "SortMergeJoin",
+			"Spark cannot build that side of a FullOuter join",
+		},
+		{
+			"SHUFFLE_HASH(a)", "SEMI JOIN range(9) b ON a.id = b.id", "spark", "BroadcastHashJoin",
+			"Spark cannot build that side of a LeftSemi join",
+		},
 		{"MERGE(a)", "JOIN range(9) b ON a.id <> b.id", "auto", "BroadcastNestedLoopJoin", "no equality"},
 		{"SHUFFLE_HASH(b)", "JOIN range(9) b ON a.id < b.id", "auto", "RangeJoin", "no equality"},
-		{"SHUFFLE_REPLICATE_NL(a)", "LEFT JOIN range(9) b ON a.id = b.id", "auto", "BroadcastHashJoin", "only for inner and cross joins"},
-		{"MERGE(a), BROADCAST(b)", "JOIN range(9) b ON a.id = b.id", "auto", "BroadcastHashJoin", "the BROADCAST hint on the right comes first"},
+		{
+			"SHUFFLE_REPLICATE_NL(a)", "LEFT JOIN range(9) b ON a.id = b.id", "auto", "BroadcastHashJoin",
+			"only for inner and cross joins",
+		},
+		{
+			"MERGE(a), BROADCAST(b)", "JOIN range(9) b ON a.id = b.id", "auto", "BroadcastHashJoin",
+			"the BROADCAST hint on the right comes first",
+		},
 		{"MERGE(a), SHUFFLE_HASH(a)", "JOIN range(9) b ON a.id = b.id", "auto", "SortMergeJoin", "MERGE comes before it"},
 		{"BROADCAST(c)", "JOIN range(9) b ON a.id = b.id", "auto", "BroadcastHashJoin", "no relation"},
 		{"BROADCAST(a)", "", "auto", "", "no side of a join"},
@@ -205,7 +222,8 @@ func TestHintThatIsNotFollowedSaysWhy(t *testing.T) {
 		sql := "SELECT /*+ " + c.hint + " */ * FROM range(5) a " + c.join
 		client := connect(t, engine.Options{}, "dovetail.planner="+c.planner)
 		got, explained := client.run(sql), client.run("EXPLAIN "+sql)
-		if len(got.warnings) != min(len(c.why), 1) || !strings.Contains(strings.Join(got.warnings, ""), c.why) || !slices.Equal(explained.warnings, got.warnings) {
+		if len(got.warnings) != min(len(c.why), 1) || !strings.Contains(strings.Join(got.warnings, ""), c.why) ||
+			!slices.Equal(explained.warnings, got.warnings) {
 			t.Errorf("%s: got the warnings %q, and %q from EXPLAIN; want %q", sql, got.warnings, explained.warnings, c.why)
 		}
 		if c.operator != "" && joinsOf(got.profile.Plan)[0].Name != c.operator {
@@ -219,7 +237,8 @@ func TestHintThatIsNotFollowedSaysWhy(t *testing.T) {
 }
 
 func TestExchangesAndSortsAreAddedOnlyWhereLacking(t *testing.T) {
-	const with = `WITH a AS (SELECT id k, id % 7 v FROM range(0, 90, 1, 3)), b AS (SELECT id * 2 k, id % 5 v FROM range(0, 80, 1, 3)),
+	const with = `WITH a AS (SELECT id k, id % 7 v FROM range(0, 90, 1, 3)),
+		b AS (SELECT id * 2 k, id % 5 v FROM range(0, 80, 1, 3)),
 		c AS (SELECT id * 3 k, id % 3 v FROM range(0, 70, 1, 3)) `
 	for _, c := range []struct {
 		sql              string
@@ -252,7 +271,8 @@ func TestExchangesAndSortsAreAddedOnlyWhereLacking(t *testing.T) {
 			for _, plan := range []*profile.Node{got.profile.Initial, got.profile.Plan} {
 				sorts := len(find(plan, "Sort")) - len(find(plan, "SortMergeJoin"))
 				if len(find(plan, "Exchange")) != c.exchanges || sorts != c.sorts {
-					t.Errorf("%s: want %d exchanges and %d sorts under %s in\n%s", c.sql, c.exchanges, c.sorts, planner, profile.Tree(plan))
+					t.Errorf("%s: want %d exchanges and %d sorts under %s in\n%s", c.sql, c.exchanges, c.sorts, planner,
+						profile.Tree(plan))
 					break
 				}
 			}

@@ -19,12 +19,14 @@ func TestExternalTablesNeedAFolderOfTheirOwn(t *testing.T) {
 	c.expectError("INSERT INTO whole VALUES (1)", "LOCATION_ALREADY_EXISTS")
 	c.run("CREATE TABLE m AS SELECT 1 AS n")
 	c.expectError("CREATE OR REPLACE TABLE m LOCATION 'm'", "LOCATION_ALREADY_EXISTS")
-	c.expectError("CREATE TABLE nested PARTITIONED BY (p) LOCATION 'm/new' AS SELECT 1 AS n, 2 AS p", "LOCATION_ALREADY_EXISTS")
+	c.expectError("CREATE TABLE nested PARTITIONED BY (p) LOCATION 'm/new' AS SELECT 1 AS n, 2 AS p",
+		"LOCATION_ALREADY_EXISTS")
 	c.expectError("INSERT INTO early VALUES (2)", "LOCATION_ALREADY_EXISTS")
 	c.expectError("INSERT OVERWRITE DIRECTORY '"+root+"/w/m/p=1' USING parquet SELECT 2 AS n", "LOCATION_ALREADY_EXISTS")
 	c.expect("SELECT * FROM m", "1")
 
-	c.script("INSERT OVERWRITE DIRECTORY '"+root+"/day1' USING parquet SELECT 1 AS n", "CREATE TABLE days LOCATION '"+root+"/day*'")
+	c.script("INSERT OVERWRITE DIRECTORY '"+root+"/day1' USING parquet SELECT 1 AS n",
+		"CREATE TABLE days LOCATION '"+root+"/day*'")
 	c.expectError("INSERT INTO days VALUES (2)", "UNSUPPORTED_FEATURE")
 	c.expect("SELECT * FROM days", "1")
 	c.script(
@@ -49,7 +51,8 @@ func TestAnExternalTableAgreesWithItsFolders(t *testing.T) {
 		t.Errorf("a private folder became %v, %v", info, err)
 	}
 	c.run("CREATE TABLE flat LOCATION '" + root + "/flat' AS SELECT 1 AS n, 2 AS p")
-	c.expectError("CREATE TABLE v (n INT, p INT) PARTITIONED BY (p) LOCATION '"+root+"/flat'", "CONFLICTING_PARTITION_COLUMN_NAMES")
+	c.expectError("CREATE TABLE v (n INT, p INT) PARTITIONED BY (p) LOCATION '"+root+"/flat'",
+		"CONFLICTING_PARTITION_COLUMN_NAMES")
 }
 
 func TestRowsAreFoundWhereTheyWereWritten(t *testing.T) {
@@ -99,6 +102,7 @@ func TestAReaderOfAnExternalTableSeesAWholeWrite(t *testing.T) {
 	root := t.TempDir()
 	writer := connect(t, engine.Options{Warehouse: root + "/w"})
 	writer.run("CREATE TABLE t PARTITIONED BY (p) LOCATION '" + root + "/t' AS SELECT id, id AS p FROM range(2)")
-	store := interruptedStore{suffix: "p=1", interrupt: sync.OnceFunc(func() { writer.run("INSERT INTO t VALUES (0, 0), (1, 1)") })}
+	store := interruptedStore{suffix: "p=1",
+		interrupt: sync.OnceFunc(func() { writer.run("INSERT INTO t VALUES (0, 0), (1, 1)") })}
 	connect(t, engine.Options{Warehouse: root + "/w", Store: store}).expect("SELECT count(*) FROM t", "4")
 }

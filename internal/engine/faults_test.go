@@ -29,7 +29,8 @@ type workload struct {
 
 var workloads = []workload{
 	{
-		name: "hash and aggregate", sql: "SELECT /*+ SHUFFLE_HASH(b) */ a.s, count(*), max(b.s) FROM $a a FULL JOIN $b b ON a.k = b.k GROUP BY a.s",
+		name:  "hash and aggregate",
+		sql:   "SELECT /*+ SHUFFLE_HASH(b) */ a.s, count(*), max(b.s) FROM $a a FULL JOIN $b b ON a.k = b.k GROUP BY a.s",
 		shows: []string{"Exchange spilled", "ShuffledHashJoin spilled", "HashAggregate spilled", "blocks"},
 	},
 	{
@@ -41,10 +42,17 @@ var workloads = []workload{
 		name: "broadcasts and a limit",
 		sql: `SELECT * FROM (SELECT /*+ BROADCAST(b, c) */ a.id, b.s, c.id c FROM $a a FULL JOIN $b b ON a.id = b.k
 			LEFT JOIN $b c ON a.id BETWEEN c.id AND c.id + 1 LIMIT 1000) ORDER BY id, s, c LIMIT 50`,
-		shows: []string{"BroadcastExchange spilled", "BroadcastHashJoin", "RangeJoin", "GlobalLimit", "TakeOrderedAndProject"},
+		shows: []string{"BroadcastExchange spilled", "BroadcastHashJoin", "RangeJoin", "GlobalLimit",
+			"TakeOrderedAndProject"},
 	},
-	{name: "sort and write", sql: "SELECT * FROM $a ORDER BY s, id", writes: true, shows: []string{"Exchange spilled", "Sort spilled"}},
-	{name: "join and write", sql: "SELECT a.*, b.s t FROM $a a LEFT JOIN $b b ON a.id = b.id", writes: true, shows: []string{"column chunks copied"}},
+	{
+		name: "sort and write", sql: "SELECT * FROM $a ORDER BY s, id", writes: true,
+		shows: []string{"Exchange spilled", "Sort spilled"},
+	},
+	{
+		name: "join and write", sql: "SELECT a.*, b.s t FROM $a a LEFT JOIN $b b ON a.id = b.id", writes: true,
+		shows: []string{"column chunks copied"},
+	},
 }
 
 // A rig is the surroundings of one run, in which one thing can be made to fail.
@@ -57,7 +65,8 @@ type rig struct {
 }
 
 func newRig() *rig {
-	return &rig{disk: &spilltest.Disk{}, store: storagetest.FailNth(storage.Local{}, 0), onCharge: func(int) error { return nil }}
+	return &rig{disk: &spilltest.Disk{}, store: storagetest.FailNth(storage.Local{}, 0),
+		onCharge: func(int) error { return nil }}
 }
 
 // A fault makes the nth of some kind of call go wrong.
@@ -105,7 +114,8 @@ var faults = []fault{
 func TestEveryFaultGivesAnErrorOrTheRightAnswer(t *testing.T) {
 	c := connect(t, engine.Options{})
 	tables := strings.NewReplacer(
-		"$a", c.write("SELECT id, if(id % 3 = 0, 0, nullif(id % 50, 7)) k, repeat(string(id * 37 % 53), 30) s FROM range(0, 90, 1, 2)"),
+		"$a", c.write("SELECT id, if(id % 3 = 0, 0, nullif(id % 50, 7)) k, repeat(string(id * 37 % 53), 30) s "+
+			"FROM range(0, 90, 1, 2)"),
 		"$b", c.write("SELECT id, if(id % 2 = 0, 0, id) k, repeat(string(id), 40) s FROM range(0, 40, 1, 2)"))
 	for _, w := range workloads {
 		w.sql = tables.Replace(w.sql)
@@ -160,8 +170,10 @@ func (w workload) run(t *testing.T, r *rig, budget *memory.Budget, dir string) (
 		}
 		return budget.ReclaimAll()
 	})
-	options := engine.Options{Threads: 2, Store: r.store, Testing: engine.Testing{Disk: r.disk, Budget: budget, Share: tinyShare, BatchRows: 16}}
-	c := newClient(t, options, append(slices.Clip(w.settings), "spark.sql.shuffle.partitions=2", "spark.sql.adaptive.coalescePartitions.enabled=false")...)
+	options := engine.Options{Threads: 2, Store: r.store,
+		Testing: engine.Testing{Disk: r.disk, Budget: budget, Share: tinyShare, BatchRows: 16}}
+	c := newClient(t, options, append(slices.Clip(w.settings), "spark.sql.shuffle.partitions=2",
+		"spark.sql.adaptive.coalescePartitions.enabled=false")...)
 	var ctx context.Context
 	ctx, r.cancel = context.WithCancel(t.Context())
 	defer r.cancel()
@@ -191,7 +203,8 @@ func takeOutput(t *testing.T, reader *client, dir string, writeErr error, warnin
 		noError(t, os.RemoveAll(dir))
 	}
 	left, err := os.ReadDir(filepath.Dir(dir))
-	if noError(t, err); len(left) > 0 {
+	noError(t, err)
+	if len(left) > 0 {
 		t.Fatalf("%v is left after the error %v", left, writeErr)
 	}
 	return rows

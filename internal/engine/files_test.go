@@ -16,7 +16,8 @@ import (
 // numberedText returns a row group of the ids from first, and the text of each.
 func numberedText(first, rows int, encoding format.Encoding, text func(id int) string) []parquettest.Chunk {
 	ids := parquettest.Chunk{Element: parquettest.Leaf("id", format.Int64, nil)}
-	texts := parquettest.Chunk{Element: parquettest.Leaf("s", format.ByteArray, &format.StringType{}), Encodings: []format.Encoding{encoding}}
+	texts := parquettest.Chunk{Element: parquettest.Leaf("s", format.ByteArray, &format.StringType{}),
+		Encodings: []format.Encoding{encoding}}
 	for id := first; id < first+rows; id++ {
 		ids.Values, texts.Values = append(ids.Values, int64(id)), append(texts.Values, text(id))
 	}
@@ -52,7 +53,8 @@ func TestFilteredFilesAreWrittenRight(t *testing.T) {
 		}
 		for _, hint := range []string{"", "/*+ COALESCE(1) */"} {
 			out := filepath.Join(t.TempDir(), "out")
-			written, err := c.tryWrite(t.Context(), fmt.Sprintf("SELECT %s * FROM %s WHERE %s", hint, parquetAt(dir), condition), out)
+			written, err := c.tryWrite(t.Context(), fmt.Sprintf("SELECT %s * FROM %s WHERE %s", hint, parquetAt(dir), condition),
+				out)
 			noError(t, err)
 			for _, n := range find(written.Plan, "") {
 				if n.Metrics != nil && n.Metrics.Events["column chunks copied"] > 0 {
@@ -83,7 +85,8 @@ func TestPagesLargerThanTheBudgetAreJoinedAndWritten(t *testing.T) {
 		fmt.Sprintf("SELECT a.id, b.s FROM %s a JOIN %s b ON a.id = b.id WHERE a.s = b.s", tables...): rows,
 		fmt.Sprintf("SELECT * FROM %s WHERE id %% 1000 <> 100", tables[1]):                            rows - 1, // a backlog
 	} {
-		check := fmt.Sprintf("SELECT count(DISTINCT id) FROM %s WHERE s = repeat(lpad(id, 4, '0'), %d)", c.write(sql), textBytes/4)
+		check := fmt.Sprintf("SELECT count(DISTINCT id) FROM %s WHERE s = repeat(lpad(id, 4, '0'), %d)", c.write(sql),
+			textBytes/4)
 		if got := c.run(check).rows; !slices.Equal(got, []string{fmt.Sprint(want)}) {
 			t.Errorf("%s: %v rows are right, want %d", sql, got, want)
 		}

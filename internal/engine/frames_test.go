@@ -118,7 +118,8 @@ func TestAFrozenViewKeepsTheViewsAndCheckpointsUnderIt(t *testing.T) {
 }
 
 func (f framer) save(mode syntax.SaveMode, dir, sql string, options ...string) error {
-	save := &syntax.Save{Query: &syntax.Query{Relation: f.tree(sql)}, Mode: mode, PartitionedBy: []string{"p"}, Options: map[string]string{"path": dir}}
+	save := &syntax.Save{Query: &syntax.Query{Relation: f.tree(sql)}, Mode: mode, PartitionedBy: []string{"p"},
+		Options: map[string]string{"path": dir}}
 	for pair := range slices.Chunk(options, 2) {
 		save.Options[pair[0]] = pair[1]
 	}
@@ -154,12 +155,14 @@ func TestSaveModesOfAFolder(t *testing.T) {
 		}
 	}
 	noError(t, os.Remove(filepath.Join(dir, "_notes.txt")))
-	if err := f.save(syntax.Overwrite, dir, "SELECT * FROM "+parquetAt(dir)); !strings.HasPrefix(sqlerr.Class(err), "UNSUPPORTED_OVERWRITE") {
+	err := f.save(syntax.Overwrite, dir, "SELECT * FROM "+parquetAt(dir))
+	if !strings.HasPrefix(sqlerr.Class(err), "UNSUPPORTED_OVERWRITE") {
 		t.Errorf("overwriting the input gave %v", err)
 	}
 	f.expect(all, "0:7", "1:0", "1:1", "1:2", "1:3")
 
-	f.define("some", &syntax.Files{Format: "parquet", Paths: []string{dir + "/p=0", dir + "/p=1"}, Options: map[string]string{"basepath": dir}})
+	f.define("some", &syntax.Files{Format: "parquet", Paths: []string{dir + "/p=0", dir + "/p=1"},
+		Options: map[string]string{"basepath": dir}})
 	f.expect("SELECT sum(p), sum(a) FROM some", "4\t13")
 	noError(t, f.save(syntax.Overwrite, dir, "SELECT 5 AS p, 5 AS a"))
 	f.expect(all, "5:5")

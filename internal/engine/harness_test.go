@@ -244,14 +244,17 @@ func sameRows(t *testing.T, got, want []string) {
 	}
 }
 
-var operatorName = regexp.MustCompile(`Broadcast(Hash|Nested|Exchange)|ShuffledHash|SortMerge|Cartesian|RangeJoin|AQEShuffleRead|HashAggregate|\b(Exchange|Sort|Coalesce)\b`)
+var operatorName = regexp.MustCompile(`Broadcast(Hash|Nested|Exchange)|ShuffledHash|SortMerge|Cartesian|RangeJoin|` +
+	`AQEShuffleRead|HashAggregate|\b(Exchange|Sort|Coalesce)\b`)
 
-// checkReasons checks that each join says why it was chosen. Users search plans for operator names, so no sentence may hold one.
+// checkReasons checks that each join says why it was chosen.
+// Users search plans for operator names, so no sentence may hold one.
 func checkReasons(t *testing.T, p *profile.Profile) {
 	t.Helper()
 	sentences := slices.Clone(p.Changes)
 	for _, join := range slices.Concat(joinsOf(p.Initial), joinsOf(p.Plan)) {
-		if sentences = append(append(sentences, join.Reason), join.Notes...); join.Reason == "" {
+		sentences = append(append(sentences, join.Reason), join.Notes...)
+		if join.Reason == "" {
 			t.Errorf("%s gives no reason", join.Name)
 		}
 	}

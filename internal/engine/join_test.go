@@ -40,52 +40,104 @@ func strategies() (all []strategy) {
 		broadcast, hash, spark := "BROADCAST("+side.alias+")", "SHUFFLE_HASH("+side.alias+")", []string{sparkPlanner}
 		for _, s := range []strategy{
 			{name: "broadcast", hint: broadcast, shape: keys, operator: "BroadcastHashJoin"},
-			{name: "Spark's broadcast", hint: broadcast, shape: keys, settings: spark, types: side.sparkBroadcasts, operator: "BroadcastHashJoin"},
+			{
+				name: "Spark's broadcast", hint: broadcast, shape: keys, settings: spark, types: side.sparkBroadcasts,
+				operator: "BroadcastHashJoin",
+			},
 			{name: "hash", hint: hash, shape: keys, operator: "ShuffledHashJoin"},
-			{name: "Spark's hash", hint: hash, shape: keysAnd(oneBound), settings: spark, types: side.sparkHashes, operator: "ShuffledHashJoin"},
-			{name: "hash in a tiny share", hint: hash, shape: keys, testing: tiny, operator: "ShuffledHashJoin", reaches: []string{"partitions split again", "blocks"}},
-			{name: "skewed hash", hint: hash, shape: keys, settings: splitEagerly, operator: "ShuffledHashJoin", reaches: []string{"ShuffledHashJoin(skew=true)"}},
+			{
+				name: "Spark's hash", hint: hash, shape: keysAnd(oneBound), settings: spark, types: side.sparkHashes,
+				operator: "ShuffledHashJoin",
+			},
+			{
+				name: "hash in a tiny share", hint: hash, shape: keys, testing: tiny, operator: "ShuffledHashJoin",
+				reaches: []string{"partitions split again", "blocks"},
+			},
+			{
+				name: "skewed hash", hint: hash, shape: keys, settings: splitEagerly, operator: "ShuffledHashJoin",
+				reaches: []string{"ShuffledHashJoin(skew=true)"},
+			},
 			{
 				name: "skewed hash in a tiny share", hint: hash, shape: keys, settings: splitEagerly, testing: tiny,
 				operator: "ShuffledHashJoin", reaches: []string{"ShuffledHashJoin(skew=true)"},
 			},
 			{name: "loop", hint: broadcast, shape: unequal, operator: "BroadcastNestedLoopJoin"},
 			{name: "Spark's loop", hint: broadcast, shape: twoBounds, settings: spark, operator: "BroadcastNestedLoopJoin"},
-			{name: "blocked loop", hint: broadcast, shape: unequal, testing: unfit, operator: "BroadcastNestedLoopJoin", reaches: []string{"blocks"}},
+			{
+				name: "blocked loop", hint: broadcast, shape: unequal, testing: unfit, operator: "BroadcastNestedLoopJoin",
+				reaches: []string{"blocks"},
+			},
 			{name: "one bound", hint: broadcast, shape: oneBound, operator: "RangeJoin"},
 			{name: "two bounds", hint: broadcast, shape: twoBounds, operator: "RangeJoin"},
-			{name: "blocked bounds", hint: broadcast, shape: twoBounds, testing: unfit, operator: "RangeJoin", reaches: []string{"blocks"}},
-			{name: "or", hint: broadcast, shape: alternatives, operator: "BroadcastHashJoin", reaches: []string{"multiple tables"}},
-			{name: "blocked or", hint: broadcast, shape: alternatives, testing: unfit, operator: "BroadcastHashJoin", reaches: []string{"blocks"}},
+			{
+				name: "blocked bounds", hint: broadcast, shape: twoBounds, testing: unfit, operator: "RangeJoin",
+				reaches: []string{"blocks"},
+			},
+			{
+				name: "or", hint: broadcast, shape: alternatives, operator: "BroadcastHashJoin",
+				reaches: []string{"multiple tables"},
+			},
+			{
+				name: "blocked or", hint: broadcast, shape: alternatives, testing: unfit, operator: "BroadcastHashJoin",
+				reaches: []string{"blocks"},
+			},
 		} {
 			s.name, s.arguments = s.name+" "+side.alias, side.build
 			all = append(all, s)
 		}
 	}
-	smallGroups := []string{"spark.sql.sortMergeJoinExec.buffer.in.memory.threshold=2", "spark.sql.sortMergeJoinExec.buffer.spill.threshold=3"}
+	smallGroups := []string{"spark.sql.sortMergeJoinExec.buffer.in.memory.threshold=2",
+		"spark.sql.sortMergeJoinExec.buffer.spill.threshold=3"}
 	largeGroup, shuffled := "key groups too large to buffer", []string{noBroadcasts}
 	return append(all, []strategy{
 		{name: "merge", hint: "MERGE(l)", shape: keys, operator: "SortMergeJoin"},
-		{name: "Spark's merge", shape: keysAnd(oneBound), settings: []string{sparkPlanner, noBroadcasts}, operator: "SortMergeJoin"},
-		{name: "merge in a tiny share", hint: "MERGE(r)", shape: keys, testing: tiny, operator: "SortMergeJoin", reaches: []string{largeGroup}},
-		{name: "merge of small groups", hint: "MERGE(l)", shape: keys, settings: smallGroups, operator: "SortMergeJoin", reaches: []string{largeGroup, "SortMergeJoin spilled"}},
-		{name: "skewed merge", hint: "MERGE(l)", shape: keys, settings: slices.Concat(splitEagerly, smallGroups), operator: "SortMergeJoin", reaches: []string{"SortMergeJoin(skew=true)"}},
 		{
-			name: "Spark's skewed merge", shape: keys, settings: slices.Concat(splitEagerly, []string{sparkPlanner, noBroadcasts}),
-			types: "INNER CROSS LEFT RIGHT SEMI ANTI", operator: "SortMergeJoin", reaches: []string{"SortMergeJoin(skew=true)"},
+			name: "Spark's merge", shape: keysAnd(oneBound), settings: []string{sparkPlanner, noBroadcasts},
+			operator: "SortMergeJoin",
+		},
+		{
+			name: "merge in a tiny share", hint: "MERGE(r)", shape: keys, testing: tiny, operator: "SortMergeJoin",
+			reaches: []string{largeGroup},
+		},
+		{
+			name: "merge of small groups", hint: "MERGE(l)", shape: keys, settings: smallGroups, operator: "SortMergeJoin",
+			reaches: []string{largeGroup, "SortMergeJoin spilled"},
+		},
+		{
+			name: "skewed merge", hint: "MERGE(l)", shape: keys, settings: slices.Concat(splitEagerly, smallGroups),
+			operator: "SortMergeJoin", reaches: []string{"SortMergeJoin(skew=true)"},
+		},
+		{
+			name: "Spark's skewed merge", shape: keys,
+			settings: slices.Concat(splitEagerly, []string{sparkPlanner, noBroadcasts}),
+			types:    "INNER CROSS LEFT RIGHT SEMI ANTI", operator: "SortMergeJoin",
+			reaches: []string{"SortMergeJoin(skew=true)"},
 		},
 		{name: "broadcast given up l", hint: "BROADCAST(l)", shape: keys, testing: unfit, operator: "ShuffledHashJoin"},
 		{name: "broadcast given up r", hint: "BROADCAST(r)", shape: keys, testing: unfit, operator: "ShuffledHashJoin"},
-		{name: "cartesian", hint: "SHUFFLE_REPLICATE_NL(l)", shape: anyShape, types: "INNER CROSS", operator: "CartesianProduct"},
-		{name: "Spark's cartesian", shape: unequal, settings: []string{sparkPlanner, noBroadcasts}, testing: tiny, types: "INNER CROSS", operator: "CartesianProduct"},
+		{
+			name: "cartesian", hint: "SHUFFLE_REPLICATE_NL(l)", shape: anyShape, types: "INNER CROSS",
+			operator: "CartesianProduct",
+		},
+		{
+			name: "Spark's cartesian", shape: unequal, settings: []string{sparkPlanner, noBroadcasts}, testing: tiny,
+			types: "INNER CROSS", operator: "CartesianProduct",
+		},
 		{name: "keys and one bound", shape: keysAnd(oneBound), operator: "RangeJoin"},
 		{name: "keys and two bounds", shape: keysAnd(twoBounds), operator: "RangeJoin"},
 		{name: "shuffled keys and one bound", shape: keysAnd(oneBound), settings: shuffled, operator: "RangeJoin"},
-		{name: "shuffled keys and two bounds", shape: keysAnd(twoBounds), settings: slices.Concat(splitEagerly, shuffled), testing: tiny, operator: "RangeJoin"},
-		{name: "any, as measured", shape: anyShape, settings: []string{noBroadcasts, "spark.sql.adaptive.autoBroadcastJoinThreshold=500"}},
+		{
+			name: "shuffled keys and two bounds", shape: keysAnd(twoBounds), settings: slices.Concat(splitEagerly, shuffled),
+			testing: tiny, operator: "RangeJoin",
+		},
+		{
+			name: "any, as measured", shape: anyShape,
+			settings: []string{noBroadcasts, "spark.sql.adaptive.autoBroadcastJoinThreshold=500"},
+		},
 		{name: "Spark's any, as measured", shape: anyShape, settings: []string{
 			sparkPlanner, noBroadcasts, "spark.sql.adaptive.autoBroadcastJoinThreshold=500",
-			"spark.sql.adaptive.advisoryPartitionSizeInBytes=1000", "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold=1000",
+			"spark.sql.adaptive.advisoryPartitionSizeInBytes=1000",
+			"spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold=1000",
 		}},
 	}...)
 }
@@ -127,7 +179,8 @@ func (s strategy) check(t *testing.T, typ joinType, random *rand.Rand, budgets [
 	maxRows := map[int]int{2: 40, 3: 14, 4: 8}[tables[0]+tables[1]]
 	left, right := g.chain(tables[0], maxRows), g.chain(tables[1], maxRows)
 	on := g.condition(s.shape, left, right)
-	if typ.conditionOptional && (s.operator == "CartesianProduct" || s.operator == "BroadcastNestedLoopJoin") && g.oneIn(2) {
+	if typ.conditionOptional && (s.operator == "CartesianProduct" || s.operator == "BroadcastNestedLoopJoin") &&
+		g.oneIn(2) {
 		on = predicate{holds: func(_, _ tuple) bool { return true }}
 	}
 	q := g.ask(nestedLoop(left, right, typ, on, s.hint))

@@ -20,17 +20,26 @@ type domain struct {
 var domains = []domain{
 	{[]string{"INT"}, strings.Fields("0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15")},
 	{[]string{"TINYINT", "SMALLINT", "INT", "BIGINT"}, strings.Fields("-128 -1 0 1 2 50 127")},
-	{[]string{"BIGINT"}, strings.Fields("-9223372036854775808 -4294967296 -1 0 1 4294967296 4294967297 9223372036854775807")},
+	{
+		[]string{"BIGINT"},
+		strings.Fields("-9223372036854775808 -4294967296 -1 0 1 4294967296 4294967297 9223372036854775807"),
+	},
 	{[]string{"BIGINT"}, strings.Fields("1000000 2000000 3000000 4000000 5000000 6000000 7000000 8000000 9000000")},
 	{[]string{"DOUBLE"}, strings.Fields("-Infinity -1.5 -0.0|0.0 0.25 1.0E300 Infinity NaN")},
 	{[]string{"FLOAT", "DOUBLE"}, strings.Fields("-2.0 -0.0|0.0 0.5 3.0 NaN")},
 	{[]string{"DECIMAL(5,2)", "DECIMAL(18,2)", "DECIMAL(30,2)"}, strings.Fields("-999.99 -0.01 0.00 0.01 1.00 999.99")},
 	{[]string{"DECIMAL(38,0)"}, strings.Fields("-18446744073709551616 -1 0 1 18446744073709551616 18446744073709551617")},
-	{[]string{"STRING"}, []string{"", " ", "a", "a ", "a long prefix in common 1", "a long prefix in common 2", "ab", "z", "é"}},
+	{
+		[]string{"STRING"},
+		[]string{"", " ", "a", "a ", "a long prefix in common 1", "a long prefix in common 2", "ab", "z", "é"},
+	},
 	{[]string{"BINARY"}, []string{"", "0", "01234567", "012345678", "x"}},
 	{[]string{"BOOLEAN"}, []string{"false", "true"}},
 	{[]string{"DATE"}, strings.Fields("1900-01-01 1969-12-31 1970-01-01 2024-02-29 9999-12-31")},
-	{[]string{"TIMESTAMP_NTZ"}, []string{"1969-12-31 23:59:59.999999", "1970-01-01 00:00:00", "2024-02-29 12:00:00", "2024-02-29 12:00:00.5"}},
+	{
+		[]string{"TIMESTAMP_NTZ"},
+		[]string{"1969-12-31 23:59:59.999999", "1970-01-01 00:00:00", "2024-02-29 12:00:00", "2024-02-29 12:00:00.5"},
+	},
 }
 
 // A cell is a value as it prints, and its place in its domain. The zero cell is NULL.
@@ -109,7 +118,8 @@ func oneOf[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choi
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
-// column returns the type and the cells of a column: few or many of them NULL, and at times mostly one value, or all different.
+// column returns the type and the cells of a column: few or many of them NULL,
+// and at times mostly one value, or all different.
 func (g *generator) column(d domain, rows int) (string, []cell) {
 	nullPercent, hotPercent, order := oneOf(g, 0, 0, 10, 10, 50), oneOf(g, 0, 0, 60), g.Perm(len(d.values))
 	cells, distinct := make([]cell, rows), g.oneIn(3)
@@ -140,7 +150,8 @@ func (g *generator) table(maxRows int) relation {
 		typ, cells := g.column(g.domains[column], count)
 		for i, c := range cells {
 			literal := "NULL"
-			if r.rows[i][name+"_"+column] = c; c.valid {
+			r.rows[i][name+"_"+column] = c
+			if c.valid {
 				literal = "'" + c.text + "'"
 			}
 			literals[i] += fmt.Sprintf(", CAST(%s AS %s)", literal, typ)
@@ -148,7 +159,8 @@ func (g *generator) table(maxRows int) relation {
 	}
 	var partitions []string
 	for chunk := range slices.Chunk(literals, 1+count/oneOf(g, 1, 2, 5)) {
-		partitions = append(partitions, fmt.Sprintf("SELECT * FROM VALUES %s) AS t(%s)", strings.Join(chunk, "), "), strings.Join(r.columns(), ", ")))
+		partitions = append(partitions,
+			fmt.Sprintf("SELECT * FROM VALUES %s) AS t(%s)", strings.Join(chunk, "), "), strings.Join(r.columns(), ", ")))
 	}
 	r.sql = strings.Join(partitions, " UNION ALL ")
 	switch g.IntN(12) {
@@ -311,7 +323,9 @@ func nestedLoop(left, right relation, t joinType, on predicate, hint string) rel
 			if !on.holds(l, r) {
 				continue
 			}
-			if matched, rightMatched[i] = true, true; t.pairs {
+			matched = true
+			rightMatched[i] = true
+			if t.pairs {
 				pair := maps.Clone(l)
 				maps.Copy(pair, r)
 				joined.rows = append(joined.rows, pair)
@@ -336,7 +350,8 @@ func (g *generator) chain(tables, maxRows int) relation {
 	}
 	onLeft := 1 + g.IntN(tables-1)
 	left, right := g.chain(onLeft, maxRows), g.chain(tables-onLeft, maxRows)
-	hint := oneOf(g, "", "", "BROADCAST(l)", "BROADCAST(r)", "SHUFFLE_HASH(l)", "SHUFFLE_HASH(r)", "MERGE(l)", "SHUFFLE_REPLICATE_NL(l)")
+	hint := oneOf(g, "", "", "BROADCAST(l)", "BROADCAST(r)", "SHUFFLE_HASH(l)", "SHUFFLE_HASH(r)", "MERGE(l)",
+		"SHUFFLE_REPLICATE_NL(l)")
 	joined := nestedLoop(left, right, oneOf(g, joinTypes...), g.condition(anyShape, left, right), hint)
 	if g.oneIn(6) {
 		joined.sql, joined.rows = joined.sql+" UNION ALL "+joined.sql, slices.Concat(joined.rows, joined.rows)
@@ -365,7 +380,8 @@ func (g *generator) ask(r relation) question {
 	case 2:
 		limit := 1 + g.IntN(len(r.rows)+2)
 		sql := fmt.Sprint("SELECT *", from, " LIMIT ", limit)
-		return question{sql: oneOf(g, sql, "SELECT * FROM ("+sql+") WHERE "+table+"_id IS NULL OR "+table+"_id >= 0"), want: r.lines(columns), limit: limit}
+		return question{sql: oneOf(g, sql, "SELECT * FROM ("+sql+") WHERE "+table+"_id IS NULL OR "+table+"_id >= 0"),
+			want: r.lines(columns), limit: limit}
 	case 3, 4:
 		return groupedBy(r, table+"_k", oneOf(g, r.tables...)+"_v")
 	case 5:
@@ -384,7 +400,8 @@ func groupedBy(r relation, key, value string) question {
 	for _, row := range r.rows {
 		id := cell{valid: row[key].valid, rank: row[key].rank}
 		g := groups[id]
-		if g.rows++; row[value].valid {
+		g.rows++
+		if row[value].valid {
 			g.sum = number(g.sum.rank + row[value].rank)
 		}
 		groups[id] = g
@@ -404,7 +421,8 @@ func orderedBy(r relation, key string, limit int) question {
 	}
 	places := func(row tuple) (places []int) {
 		for _, column := range order {
-			if places = append(places, -1); row[column].valid {
+			places = append(places, -1)
+			if row[column].valid {
 				places[len(places)-1] = row[column].rank
 			}
 		}

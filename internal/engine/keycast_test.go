@@ -10,7 +10,8 @@ import (
 
 func TestLossyKeyCastIsFoundInEveryKindOfJoin(t *testing.T) {
 	c := connect(t, engine.Options{}, "dovetail.join.allowLossyKeyCast=false")
-	c.run("CREATE TEMP VIEW l AS SELECT * FROM VALUES (9007199254740993L, 1), (9007199254740992L, 2), (NULL, 3) AS t(k, g)")
+	c.run("CREATE TEMP VIEW l AS SELECT * FROM VALUES (9007199254740993L, 1), (9007199254740992L, 2), (NULL, 3) " +
+		"AS t(k, g)")
 	c.run("CREATE TEMP VIEW d AS SELECT * FROM VALUES (9007199254740992D, 1), (NULL, 7) AS t(k, g)")
 	for _, sql := range []string{
 		"SELECT * FROM l JOIN d USING (k)",
@@ -28,7 +29,8 @@ func TestLossyKeyCastIsFoundInEveryKindOfJoin(t *testing.T) {
 		"SELECT * FROM d, LATERAL (SELECT g, count(*) FROM l WHERE d.k = l.k GROUP BY g)",
 		"SELECT * FROM d WHERE EXISTS (SELECT 1 FROM l WHERE d.k = l.k GROUP BY g HAVING count(*) = 1)",
 	} {
-		if _, err := c.try(t.Context(), sql); sqlerr.Class(err) != "LOSSY_JOIN_KEY_CAST" || !strings.Contains(err.Error(), "BIGINT 9007199254740993 of ") {
+		_, err := c.try(t.Context(), sql)
+		if sqlerr.Class(err) != "LOSSY_JOIN_KEY_CAST" || !strings.Contains(err.Error(), "BIGINT 9007199254740993 of ") {
 			t.Errorf("%s gives %v", sql, err)
 		}
 	}
@@ -46,7 +48,8 @@ func TestSetOperationRefusesALossyCastWithinAnArray(t *testing.T) {
 func TestListOfOneIsAKey(t *testing.T) {
 	c := connect(t, engine.Options{})
 	for key, want := range map[string]string{
-		"nullif(id, 1)": "3", "if(id = 1, double('NaN'), id * -0D)": "10", "array(nullif(id % 2, 1))": "8", "named_struct('a', nullif(id, 1))": "4",
+		"nullif(id, 1)": "3", "if(id = 1, double('NaN'), id * -0D)": "10", "array(nullif(id % 2, 1))": "8",
+		"named_struct('a', nullif(id, 1))": "4",
 	} {
 		sql := "WITH v AS (SELECT " + key + " k FROM range(4)) SELECT count(*) FROM v a JOIN v b ON a.k IN (b.k)"
 		sameRows(t, c.run(sql).rows, []string{want})

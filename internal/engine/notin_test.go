@@ -11,8 +11,10 @@ import (
 // Spark's planner tests every pair, so it is the reference.
 func TestNotInOverNullsUsesAnIndex(t *testing.T) {
 	tables := strings.NewReplacer(
-		"$l", "(SELECT id, nullif(id % 23, 3) a, string(nullif(id % 17, 5)) b, nullif(id % 7, 1) / 2 c, array(id % 19) d, id % 11 g FROM range(300)) l",
-		"$r", "(SELECT id, nullif(id % 29, 4) a, string(nullif(id % 13, 6)) b, nullif(id % 5, 2) / 2 c, nullif(array(id), array(9L)) d, id % 9 g FROM range(40)) r")
+		"$l", "(SELECT id, nullif(id % 23, 3) a, string(nullif(id % 17, 5)) b, nullif(id % 7, 1) / 2 c, array(id % 19) d, "+
+			"id % 11 g FROM range(300)) l",
+		"$r", "(SELECT id, nullif(id % 29, 4) a, string(nullif(id % 13, 6)) b, nullif(id % 5, 2) / 2 c, nullif(array(id), "+
+			"array(9L)) d, id % 9 g FROM range(40)) r")
 	reference := connect(t, engine.Options{}, sparkPlanner)
 	for _, c := range []struct{ condition, operator string }{
 		{"(a, b) NOT IN (SELECT a, b FROM $r)", "BroadcastHashJoin"},

@@ -42,13 +42,15 @@ func TestPathsInAnObjectStore(t *testing.T) {
 	for i := range folders {
 		server.Put(fmt.Sprintf("t/a=%d/b=x y%%2F/part.parquet", i), file)
 	}
-	for _, key := range []string{"t/", "t/a=1/", "t/_SUCCESS", "t/_temporary/x", "t2/x", "delta/_delta_log/0.json", "busy/_COMMITTING"} {
+	for _, key := range []string{"t/", "t/a=1/", "t/_SUCCESS", "t/_temporary/x", "t2/x", "delta/_delta_log/0.json",
+		"busy/_COMMITTING"} {
 		server.Put(key, nil)
 	}
 	server.Put("delta/k=1/part.parquet", file)
 	server.Put("busy/k=1/part.parquet", file)
 	for path, want := range map[string]int{
-		"t": folders, "t/": folders, "t/a=1": 1, "t/a=1?/*": 10, "t/*/*/*.parquet": folders, "t/{a=1,a=2*}/*": 12, "t/a=3/b=x y%2F/part.parquet": 1,
+		"t": folders, "t/": folders, "t/a=1": 1, "t/a=1?/*": 10, "t/*/*/*.parquet": folders, "t/{a=1,a=2*}/*": 12,
+		"t/a=3/b=x y%2F/part.parquet": 1,
 	} {
 		before := len(server.Requests("List"))
 		sameRows(t, c.run("SELECT sum(id) FROM "+parquetAt(bucketURL+path)).rows, []string{fmt.Sprint(7 * want)})
@@ -59,8 +61,9 @@ func TestPathsInAnObjectStore(t *testing.T) {
 	sameRows(t, c.run("SELECT *, input_file_name() FROM "+parquetAt("s3a://bucket/t")+" WHERE a = 5").rows,
 		[]string{"7\t5\tx y/\ts3a://bucket/t/a=5/b=x%20y%252F/part.parquet"})
 	for path, want := range map[string]string{
-		"t/a": "PATH_NOT_FOUND", "none/*": "PATH_NOT_FOUND", "delta": "Delta Lake", "delta/k=1": "Delta Lake", "delta/*/*": "Delta Lake",
-		"busy": "CONCURRENT_WRITE", "busy/k=1": "CONCURRENT_WRITE", "busy/*": "CONCURRENT_WRITE",
+		"t/a": "PATH_NOT_FOUND", "none/*": "PATH_NOT_FOUND", "delta": "Delta Lake", "delta/k=1": "Delta Lake",
+		"delta/*/*": "Delta Lake",
+		"busy":      "CONCURRENT_WRITE", "busy/k=1": "CONCURRENT_WRITE", "busy/*": "CONCURRENT_WRITE",
 	} {
 		c.failsWith("SELECT * FROM "+parquetAt(bucketURL+path), want)
 	}
@@ -87,7 +90,10 @@ func TestPlanningSparesTheFootersOfOtherFolders(t *testing.T) {
 func TestAnExternalTableInAnObjectStore(t *testing.T) {
 	server, c := s3test.Start(t), connect(t, engine.Options{Warehouse: t.TempDir()})
 	for _, step := range []struct{ sql, want string }{
-		{"CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p) CLUSTERED BY (id) INTO 2 BUCKETS LOCATION '" + bucketURL + "t'", ""},
+		{
+			"CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p) CLUSTERED BY (id) INTO 2 BUCKETS LOCATION '" + bucketURL +
+				"t'", "",
+		},
 		{"INSERT INTO t VALUES (1, 'a'), (2, 'b/c')", "1a 2b/c"},
 		{"INSERT INTO t SELECT id + 2, p FROM t", "1a 2b/c 3a 4b/c"},
 		{"INSERT OVERWRITE t PARTITION (p = 'b/c') VALUES (5)", "1a 3a 5b/c"},
@@ -117,7 +123,8 @@ func TestADeltaTableInAnObjectStore(t *testing.T) {
 	server.Put("t/live one.parquet", file)
 	server.Put("t/unlisted.parquet", file)
 	const schema = `{"type":"struct","fields":[{"name":"id","type":"integer","nullable":true,"metadata":{}}]}`
-	server.Put("t/_delta_log/00000000000000000000.json", fmt.Appendf(nil, `{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
+	server.Put("t/_delta_log/00000000000000000000.json",
+		fmt.Appendf(nil, `{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
 {"metaData":{"id":"t","format":{"provider":"parquet"},"schemaString":%q,"partitionColumns":[],"configuration":{}}}
 {"add":{"path":"live%%20one.parquet","partitionValues":{},"size":%d,"modificationTime":0,"dataChange":true}}
 `, schema, len(file)))
@@ -128,8 +135,10 @@ func TestTextFilesInAnObjectStore(t *testing.T) {
 	server, c := s3test.Start(t), connect(t, engine.Options{})
 	const rows = 200_000
 	for _, format := range []string{"csv", "json"} {
-		c.run(fmt.Sprintf("INSERT OVERWRITE DIRECTORY '%s' USING %s SELECT /*+ COALESCE(1) */ id, xxhash64(id) h FROM range(%d)", bucketURL+"out", format, rows))
-		c.run(fmt.Sprintf("CREATE OR REPLACE TEMP VIEW t (id BIGINT, h BIGINT) USING %s OPTIONS (path '%s')", format, bucketURL+"out"))
+		c.run(fmt.Sprintf("INSERT OVERWRITE DIRECTORY '%s' USING %s SELECT /*+ COALESCE(1) */ id, xxhash64(id) h "+
+			"FROM range(%d)", bucketURL+"out", format, rows))
+		c.run(fmt.Sprintf("CREATE OR REPLACE TEMP VIEW t (id BIGINT, h BIGINT) USING %s OPTIONS (path '%s')", format,
+			bucketURL+"out"))
 		before := len(server.Requests("Get"))
 		sameRows(t, c.run("SELECT count(*) FROM t WHERE h = xxhash64(id)").rows, []string{fmt.Sprint(rows)})
 		if gets := len(server.Requests("Get")) - before; gets > 12 {
@@ -149,7 +158,8 @@ func TestAViewNoticesAReplacedObject(t *testing.T) {
 
 func TestAJoinInTheLeastBudgetSurvivesAFlakyStore(t *testing.T) {
 	server, c := s3test.Start(t), connect(t, engine.Options{Memory: schedule.MinMemory})
-	const facts = "SELECT /*+ COALESCE(1) */ id, id % 100 AS k, xxhash64(id) AS a, array(id) AS list, CAST(xxhash64(id, 1) AS STRING) AS s FROM range(200000)"
+	const facts = "SELECT /*+ COALESCE(1) */ id, id % 100 AS k, xxhash64(id) AS a, array(id) " +
+		"AS list, CAST(xxhash64(id, 1) AS STRING) AS s FROM range(200000)"
 	join := func(left, right string) string { return "SELECT * FROM " + left + " LEFT JOIN " + right + " USING (k)" }
 	digest := func(from string) []string {
 		return c.run("SELECT count(*), sum(hash(id, k, a, list, s, name)) FROM " + from).rows
@@ -179,7 +189,8 @@ func TestAFailedWriteLeavesNoUpload(t *testing.T) {
 			if r.Op != "Part" {
 				return s3test.None
 			}
-			if parts++; parts < 3 {
+			parts++
+			if parts < 3 {
 				return s3test.None
 			}
 			if fault == s3test.None {
@@ -215,14 +226,16 @@ func TestEachStatementTakesTheSessionsStore(t *testing.T) {
 
 func TestNoSecretIsShown(t *testing.T) {
 	server := s3test.Start(t)
-	c := connect(t, engine.Options{}, "fs.s3a.access.key=hidden-1", "fs.s3a.secret.key=hidden-2", "fs.s3a.session.token=hidden-3",
+	c := connect(t, engine.Options{}, "fs.s3a.access.key=hidden-1", "fs.s3a.secret.key=hidden-2",
+		"fs.s3a.session.token=hidden-3",
 		"fs.s3a.bucket.other.endpoint="+strings.Replace(server.URL, "//", "//me:hidden-4@", 1))
 	oneFile(c, server)
 	shown := slices.Concat(c.run("SET").rows, c.run("EXPLAIN ANALYZE SELECT * FROM "+parquetAt(bucketURL+"one")).rows)
 	server.Fail(func(s3test.Request) s3test.Fault { return s3test.Deny })
 	for path, want := range map[string]string{
-		bucketURL + "one": "AccessDenied", "s3://other/t": "endpoint must be", "s3a://me:hid/hidden@bucket/t": "cannot hold credentials",
-		"s3://hidden@bucket/t": "cannot hold credentials", "file://me:hidden@host/t": "another host",
+		bucketURL + "one": "AccessDenied", "s3://other/t": "endpoint must be",
+		"s3a://me:hid/hidden@bucket/t": "cannot hold credentials",
+		"s3://hidden@bucket/t":         "cannot hold credentials", "file://me:hidden@host/t": "another host",
 	} {
 		shown = append(shown, c.failsWith("/* SET fs.s3a.secret.key=hidden; */ SELECT * FROM "+parquetAt(path), want))
 	}

@@ -13,7 +13,8 @@ import (
 )
 
 func TestTheOptimizerChangesNoAnswer(t *testing.T) {
-	plain := connect(t, engine.Options{}, "dovetail.optimizer.enabled=false", "dovetail.join.runtimeFilters=false", "spark.sql.exchange.reuse=false")
+	plain := connect(t, engine.Options{}, "dovetail.optimizer.enabled=false", "dovetail.join.runtimeFilters=false",
+		"spark.sql.exchange.reuse=false")
 	optimized := []*client{
 		connect(t, engine.Options{}),
 		connect(t, engine.Options{Testing: engine.Testing{BatchRows: 64}}, "spark.sql.autoBroadcastJoinThreshold=-1"),
@@ -21,7 +22,8 @@ func TestTheOptimizerChangesNoAnswer(t *testing.T) {
 	}
 	tables, seen := querygen.Tables(), facts{}
 	for _, table := range tables {
-		files := plain.write(fmt.Sprintf("SELECT * FROM (%s) WHERE a < 20 UNION ALL SELECT * FROM (%[1]s) WHERE a >= 20 OR a IS NULL", table.SQL))
+		files := plain.write(fmt.Sprintf("SELECT * FROM (%s) WHERE a < 20 UNION ALL SELECT * FROM (%[1]s) "+
+			"WHERE a >= 20 OR a IS NULL", table.SQL))
 		for _, c := range append(optimized, plain) {
 			c.run(fmt.Sprintf("CREATE TEMP VIEW %s AS SELECT * FROM %s", table.Name, files))
 		}
@@ -33,7 +35,8 @@ func TestTheOptimizerChangesNoAnswer(t *testing.T) {
 	for seed := range queries {
 		query := querygen.Query(tables, seed)
 		got := optimized[seed%3].run(query)
-		if seen.addPlan(got.profile.Plan); !slices.Equal(sorted(got.rows), sorted(plain.run(query).rows)) {
+		seen.addPlan(got.profile.Plan)
+		if !slices.Equal(sorted(got.rows), sorted(plain.run(query).rows)) {
 			t.Errorf("seed %d gives other rows when optimized:\n%s", seed, query)
 		}
 	}
@@ -53,11 +56,26 @@ func TestRules(t *testing.T) {
 		c.run(fmt.Sprintf("CREATE TEMP VIEW %s AS SELECT * FROM range(%d) t(%[1]s)", name, rows))
 	}
 	for _, tc := range []struct{ name, sql, want string }{
-		{"a filter crosses an equality", "SELECT * FROM range(9) t(a) LEFT JOIN b ON a = b WHERE a < 5", `(?s)Filter \(id < 5\).*Filter \(id < 5\)`},
-		{"but not onto a side that is kept", "SELECT * FROM a LEFT JOIN b ON a = b AND b < 5", `(?s)^Join LeftOuter[^\n]*\nProject[^\n]*\nRange`},
-		{"a common factor becomes a key", "SELECT * FROM a, b WHERE a = b AND a < 2 OR a = b AND b > 7", `^Join Inner, \(\(a = b\) AND`},
-		{"each side gets its part of an OR", "SELECT * FROM a, c WHERE a = 1 AND c = 2 OR a = 3 AND c = 4", `Filter \(\(id = 2\) OR \(id = 4\)\)`},
-		{"the selective join goes first", "SELECT count(*) FROM a, b, c WHERE a = b AND b = c", `(?s)Join Inner[^\n]*\n.*Join Inner, \([ab] = c\)`},
+		{
+			"a filter crosses an equality", "SELECT * FROM range(9) t(a) LEFT JOIN b ON a = b WHERE a < 5",
+			`(?s)Filter \(id < 5\).*Filter \(id < 5\)`,
+		},
+		{
+			"but not onto a side that is kept", "SELECT * FROM a LEFT JOIN b ON a = b AND b < 5",
+			`(?s)^Join LeftOuter[^\n]*\nProject[^\n]*\nRange`,
+		},
+		{
+			"a common factor becomes a key", "SELECT * FROM a, b WHERE a = b AND a < 2 OR a = b AND b > 7",
+			`^Join Inner, \(\(a = b\) AND`,
+		},
+		{
+			"each side gets its part of an OR", "SELECT * FROM a, c WHERE a = 1 AND c = 2 OR a = 3 AND c = 4",
+			`Filter \(\(id = 2\) OR \(id = 4\)\)`,
+		},
+		{
+			"the selective join goes first", "SELECT count(*) FROM a, b, c WHERE a = b AND b = c",
+			`(?s)Join Inner[^\n]*\n.*Join Inner, \([ab] = c\)`,
+		},
 		{"what can fail stays above the join", "SELECT * FROM a JOIN c ON a = c WHERE 1 / a > 0", `^Join Inner, .* / `},
 		{"a filter stays above random values", "SELECT * FROM (SELECT a, rand(1) AS r FROM a) WHERE a < 5", `^Filter`},
 	} {
@@ -77,10 +95,12 @@ func TestRuntimeFiltersSkipRowGroupsAndDropRows(t *testing.T) {
 		{"f.k = d.id", 7, 5000},
 		{"f.s = d.s", 0, 40000},
 	} {
-		r := c.run("SELECT count(*) FROM " + fact + " f JOIN (SELECT id, CAST(id AS STRING) AS s FROM range(0, 3000, 10)) d ON " + tc.on)
+		r := c.run("SELECT count(*) FROM " + fact +
+			" f JOIN (SELECT id, CAST(id AS STRING) AS s FROM range(0, 3000, 10)) d ON " + tc.on)
 		filter := find(r.profile.Plan, "RuntimeFilter")[0].Metrics
 		scanned := find(r.profile.Plan, "FileScan")[0].Metrics.Rows
-		if r.rows[0] != "300" || filter.Events["row groups skipped"] != tc.skipped || scanned != tc.scanned || filter.Rows > 1000 {
+		if r.rows[0] != "300" || filter.Events["row groups skipped"] != tc.skipped || scanned != tc.scanned ||
+			filter.Rows > 1000 {
 			t.Errorf("%s: got %s, with %d rows scanned and the filter's metrics %+v", tc.on, r.rows, scanned, filter)
 		}
 	}

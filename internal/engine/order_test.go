@@ -14,7 +14,9 @@ func TestOrderIsKept(t *testing.T) {
 	const rows = 12000
 	// scrambled is a permutation, so the input is in no order that a sort would restore by chance.
 	scrambled := func(i int) int { return i * 7919 % rows }
-	input := connect(t, engine.Options{}).write(fmt.Sprintf("SELECT id * 7919 %% %d n, string(id %% 100) s FROM range(0, %[1]d, 1, 20)", rows))
+	input := connect(t,
+		engine.Options{}).write(fmt.Sprintf("SELECT id * 7919 %% %d n, string(id %% 100) s FROM range(0, %[1]d, 1, 20)",
+		rows))
 	inOrder := func(keep func(n int) bool) (ns []int) {
 		for i := range rows {
 			if keep(scrambled(i)) {
@@ -46,7 +48,11 @@ func TestOrderIsKept(t *testing.T) {
 		{"SELECT n FROM $t ORDER BY n DESC LIMIT 3000 OFFSET 5", descending[5:3005]},
 		{"SELECT n FROM $t ORDER BY n DESC OFFSET 5", descending[5:]},
 		{"SELECT /*+ MERGE(r) */ n FROM $t JOIN range(12000) r ON n = id GROUP BY n ORDER BY n DESC", descending},
-		{"SELECT n FROM $t ORDER BY n % 3, n", slices.SortedFunc(slices.Values(all), func(x, y int) int { return cmp.Or(x%3-y%3, x-y) })},
+		{
+			"SELECT n FROM $t ORDER BY n % 3, n", slices.SortedFunc(slices.Values(all), func(x, y int) int {
+				return cmp.Or(x%3-y%3, x-y)
+			}),
+		},
 	} {
 		t.Run(c.sql, func(t *testing.T) {
 			t.Parallel()
@@ -54,7 +60,8 @@ func TestOrderIsKept(t *testing.T) {
 			for _, client := range []*client{
 				connect(t, engine.Options{}),
 				connect(t, engine.Options{}, sparkPlanner, "spark.sql.adaptive.advisoryPartitionSizeInBytes=10KB"),
-				connect(t, engine.Options{Threads: 5, Testing: engine.Testing{BatchRows: 100, Share: tinyShare, Budget: spillingBudget(t)}}, noAdaptation),
+				connect(t, engine.Options{Threads: 5,
+					Testing: engine.Testing{BatchRows: 100, Share: tinyShare, Budget: spillingBudget(t)}}, noAdaptation),
 			} {
 				sameRows(t, client.run(sql).rows, want)
 				sameRows(t, client.run("SELECT * FROM "+client.write("SELECT * FROM ("+sql+") AS result(n)")).rows, want)

@@ -18,7 +18,8 @@ const parquetTesting = "../../../../shared/parquet-testing/"
 func TestFilesOfOtherWriters(t *testing.T) {
 	t.Chdir("testdata")
 	files, err := filepath.Glob(parquetTesting + "*.parquet")
-	if noError(t, err); len(files) == 0 {
+	noError(t, err)
+	if len(files) == 0 {
 		t.Skip("shared/parquet-testing is not beside the checkout")
 	}
 	text, err := os.ReadFile("parquet-testing.slt")
@@ -49,7 +50,8 @@ func checkFilesThatSparkRefuses(c *client) (files []string) {
 		return parquetAt(files[len(files)-1])
 	}
 	for name, feature := range map[string]string{
-		"byte_stream_split_extended.gzip": "FLOAT16", "float16_nonzeros_and_nans": "FLOAT16", "float16_zeros_and_nans": "FLOAT16",
+		"byte_stream_split_extended.gzip": "FLOAT16", "float16_nonzeros_and_nans": "FLOAT16",
+		"float16_zeros_and_nans":    "FLOAT16",
 		"floating_orders_nan_count": "FLOAT16", "map_no_value": "(MAP) without a repeated key and value",
 	} {
 		_, err := c.try(c.t.Context(), "SELECT * FROM "+table(name))
@@ -72,8 +74,10 @@ func checkFilesThatSparkRefuses(c *client) (files []string) {
 		}
 	}
 	// An annotation of the future leaves the physical type. The answer is DuckDB's.
-	const want = "3\tbinary\t1b125d03f4fcbfd8d6488f2b67ed56d1\t64fa77aa24021fc2b058ca6f8257ee08\t9138b5078e2f050399e046fe19a9d2d9"
-	sql := "SELECT count(*), max(typeof(b)), min(md5(a)), min(md5(b)), max(md5(b)) FROM " + table("unknown-logical-type") + " t(a, b)"
+	const want = "3\tbinary\t1b125d03f4fcbfd8d6488f2b67ed56d1\t64fa77aa24021fc2b058ca6f8257ee08\t" +
+		"9138b5078e2f050399e046fe19a9d2d9"
+	sql := "SELECT count(*), max(typeof(b)), min(md5(a)), min(md5(b)), max(md5(b)) FROM " + table("unknown-logical-type") +
+		" t(a, b)"
 	if got := c.run(sql).rows[0]; got != want {
 		c.t.Errorf("%s: got %s", sql, got)
 	}

@@ -84,7 +84,8 @@ func TestWritersBothLandOrOneFails(t *testing.T) {
 			})
 		}
 		writers.Wait()
-		c.expect("SELECT count(*), min(n), max(n) FROM t", fmt.Sprintf("20\t%d\t%[1]d", 1+landed[0]+landed[1]+landed[2]+landed[3]))
+		c.expect("SELECT count(*), min(n), max(n) FROM t",
+			fmt.Sprintf("20\t%d\t%[1]d", 1+landed[0]+landed[1]+landed[2]+landed[3]))
 	}
 }
 
@@ -109,7 +110,8 @@ func TestAReaderKeepsItsVersion(t *testing.T) {
 	if rows := count(func() {}); rows != 1 {
 		t.Errorf("the same query, run again, saw %d rows", rows)
 	}
-	if writer.run("INSERT OVERWRITE t VALUES (2)"); len(dataFiles(t, options.Warehouse)) != 1 {
+	writer.run("INSERT OVERWRITE t VALUES (2)")
+	if len(dataFiles(t, options.Warehouse)) != 1 {
 		t.Errorf("old files are left: %q", dataFiles(t, options.Warehouse))
 	}
 }
@@ -129,7 +131,8 @@ func TestTablesKeepToTheirOwnFiles(t *testing.T) {
 	noError(t, os.WriteFile(root+"/t/_notes.txt", nil, 0o644))
 	c.expectError("INSERT OVERWRITE t VALUES (2, 'y')", "UNSUPPORTED_OVERWRITE")
 	c.script("INSERT INTO t VALUES (2, 'y')", "DROP TABLE t")
-	if _, err := os.Stat(root + "/t/_notes.txt"); err != nil || len(dataFiles(t, root+"/t")) != 2 || len(dataFiles(t, root)) != 2 {
+	_, err := os.Stat(root + "/t/_notes.txt")
+	if err != nil || len(dataFiles(t, root+"/t")) != 2 || len(dataFiles(t, root)) != 2 {
 		t.Errorf("the external table's folder has %q (%v)", dataFiles(t, root), err)
 	}
 	c.run("CREATE TABLE m PARTITIONED BY (_p) AS SELECT 1 AS a, 2 AS _p")
@@ -138,13 +141,17 @@ func TestTablesKeepToTheirOwnFiles(t *testing.T) {
 }
 
 func TestStatistics(t *testing.T) {
-	c := connect(t, engine.Options{Warehouse: t.TempDir()}, "spark.sql.autoBroadcastJoinThreshold=64KB", "spark.sql.adaptive.enabled=false")
-	dir := strings.Trim(strings.TrimPrefix(c.write("SELECT id, concat('kind ', IF(id % 2 = 0, 0, id % 50)) AS kind FROM range(50000)"), "parquet."), "`")
+	c := connect(t, engine.Options{Warehouse: t.TempDir()}, "spark.sql.autoBroadcastJoinThreshold=64KB",
+		"spark.sql.adaptive.enabled=false")
+	dir := strings.Trim(strings.TrimPrefix(c.write("SELECT id, concat('kind ', IF(id % 2 = 0, 0, id % 50)) "+
+		"AS kind FROM range(50000)"), "parquet."), "`")
 	c.run("CREATE TABLE t LOCATION '" + dir + "'")
-	const join = "SELECT count(*) FROM t JOIN (SELECT kind, max(id) AS top FROM t GROUP BY kind) USING (kind) WHERE id < top"
+	const join = "SELECT count(*) FROM t JOIN (SELECT kind, max(id) AS top FROM t GROUP BY kind) USING (kind) " +
+		"WHERE id < top"
 	strategy := func(want, note string) {
 		t.Helper()
-		if got := joinsOf(c.run(join).profile.Plan)[0]; !strings.Contains(got.Reason, want) || !strings.Contains(strings.Join(got.Notes, ""), note) {
+		got := joinsOf(c.run(join).profile.Plan)[0]
+		if !strings.Contains(got.Reason, want) || !strings.Contains(strings.Join(got.Notes, ""), note) {
 			t.Errorf("the join is a %s because %s, with the notes %q", got.Name, got.Reason, got.Notes)
 		}
 	}
@@ -156,14 +163,16 @@ func TestStatistics(t *testing.T) {
 
 	c.script("CREATE TABLE own AS SELECT nullif(id % 10, 9) AS n FROM range(100)", "INSERT INTO own VALUES (-5), (3)")
 	facts := c.run("DESCRIBE EXTENDED own n").rows
-	if want := []string{"min\t-5", "max\t8", "num_nulls\t10", "distinct_count\t10"}; !slices.Equal(facts[3:7], want) || !strings.Contains(facts[8], "\t3 (11),") {
+	want := []string{"min\t-5", "max\t8", "num_nulls\t10", "distinct_count\t10"}
+	if !slices.Equal(facts[3:7], want) || !strings.Contains(facts[8], "\t3 (11),") {
 		t.Errorf("the writes counted %q", facts)
 	}
 }
 
 func TestStoredLayoutsSpareExchanges(t *testing.T) {
 	c := connect(t, engine.Options{Warehouse: t.TempDir()}, "spark.sql.autoBroadcastJoinThreshold=-1")
-	const left, right = "SELECT nullif(id % 9, 4) AS k, id AS v FROM range(60)", "SELECT nullif(id % 12, 2) AS k, id AS v FROM range(30)"
+	const left, right = "SELECT nullif(id % 9, 4) AS k, id AS v FROM range(60)",
+		"SELECT nullif(id % 12, 2) AS k, id AS v FROM range(30)"
 	for _, tc := range []struct {
 		left, right, hint string
 		exchanges, sorts  int
@@ -172,21 +181,27 @@ func TestStoredLayoutsSpareExchanges(t *testing.T) {
 		{"CLUSTERED BY (k) INTO 8 BUCKETS", "CLUSTERED BY (k) INTO 4 BUCKETS", "", 0, 0, "Coalesced to 4"},
 		{"CLUSTERED BY (k) INTO 8 BUCKETS", "CLUSTERED BY (k) INTO 3 BUCKETS", "", 1, 0, "do not line up"},
 		{"CLUSTERED BY (v) INTO 8 BUCKETS", "", "", 2, 0, "are not its bucket columns"},
-		{"CLUSTERED BY (k) SORTED BY (k) INTO 4 BUCKETS", "CLUSTERED BY (k) INTO 4 BUCKETS", "/*+ MERGE(r) */", 0, 1, "Bucketed: true"},
+		{
+			"CLUSTERED BY (k) SORTED BY (k) INTO 4 BUCKETS", "CLUSTERED BY (k) INTO 4 BUCKETS", "/*+ MERGE(r) */", 0, 1,
+			"Bucketed: true",
+		},
 		{"PARTITIONED BY (k)", "PARTITIONED BY (k)", "", 0, 0, "GroupedByPartitionValues: 13"},
 	} {
 		c.script("CREATE OR REPLACE TABLE l "+tc.left+" AS "+left, "CREATE OR REPLACE TABLE r "+tc.right+" AS "+right)
 		for _, join := range []string{"FULL JOIN %s r ON l.k = r.k", "ANTI JOIN %s r ON l.k <=> r.k"} {
 			got := c.run("SELECT " + tc.hint + " l.k, l.v FROM l " + fmt.Sprintf(join, "r"))
-			sameRows(t, sorted(got.rows), sorted(c.run("SELECT l.k, l.v FROM ("+left+") l "+fmt.Sprintf(join, "("+right+")")).rows))
-			if plan := got.profile.Plan; len(find(plan, "Exchange")) != tc.exchanges || len(find(plan, "Sort"))-len(find(plan, "SortMerge")) != tc.sorts ||
+			sameRows(t, sorted(got.rows),
+				sorted(c.run("SELECT l.k, l.v FROM ("+left+") l "+fmt.Sprintf(join, "("+right+")")).rows))
+			if plan := got.profile.Plan; len(find(plan, "Exchange")) != tc.exchanges ||
+				len(find(plan, "Sort"))-len(find(plan, "SortMerge")) != tc.sorts ||
 				!strings.Contains(got.profile.Text(), tc.says) {
 				t.Errorf("%s with %s:\n%s", tc.left, tc.right, got.profile.Text())
 			}
 		}
 	}
 	c.run("CREATE OR REPLACE TABLE l CLUSTERED BY (v) INTO 16 BUCKETS AS " + left)
-	if r := c.run("SELECT k FROM l WHERE v IN (7, 8)"); len(r.rows) != 2 || find(r.profile.Plan, "FileScan")[0].Metrics.Rows > 16 {
+	r := c.run("SELECT k FROM l WHERE v IN (7, 8)")
+	if len(r.rows) != 2 || find(r.profile.Plan, "FileScan")[0].Metrics.Rows > 16 {
 		t.Errorf("a filter on the bucket column gave %q:\n%s", r.rows, r.profile.Text())
 	}
 }
@@ -202,7 +217,8 @@ func TestStoredWarehouses(t *testing.T) {
 	if facts := c.run("DESCRIBE EXTENDED shop.sales id").rows; !slices.Contains(facts, "max\t11") {
 		t.Errorf("the statistics are %q", facts)
 	}
-	if plan := c.run("SELECT * FROM shop.sales a JOIN shop.sales b USING (id)").profile.Plan; find(plan, "Exchange") != nil {
+	plan := c.run("SELECT * FROM shop.sales a JOIN shop.sales b USING (id)").profile.Plan
+	if find(plan, "Exchange") != nil {
 		t.Error("the buckets are lost")
 	}
 	c.expectError("INSERT INTO notes (short) VALUES ('abcd')", "EXCEED_LIMIT_LENGTH")

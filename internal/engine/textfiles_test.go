@@ -18,20 +18,23 @@ func saveText(t *testing.T, name, text string) (path string) {
 	return path
 }
 
-// readText returns a file's types and rows on one line, or its error. Without a definition it is read as --table reads it.
+// readText returns a file's types and rows on one line, or its error.
+// Without a definition it is read as --table reads it.
 func readText(t *testing.T, name, text, definition string) string {
 	c, path := connect(t, engine.Options{}, "spark.sql.session.timeZone=UTC"), saveText(t, name, text)
 	var err error
 	if definition == "" {
 		err = c.session.AddTable(t.Context(), "t", path)
 	} else {
-		_, err = c.try(t.Context(), "CREATE TEMP VIEW t "+strings.Replace(definition, "OPTIONS (", "OPTIONS (path '"+path+"', ", 1))
+		_, err = c.try(t.Context(),
+			"CREATE TEMP VIEW t "+strings.Replace(definition, "OPTIONS (", "OPTIONS (path '"+path+"', ", 1))
 	}
 	var r result
 	if err == nil {
 		r, err = c.try(t.Context(), "SELECT * FROM t")
 	}
-	if c.checkIdle(definition); err != nil {
+	c.checkIdle(definition)
+	if err != nil {
 		return strings.ReplaceAll(err.Error(), path, name)
 	}
 	schema := strings.ReplaceAll(strings.Join(c.run("DESCRIBE t").rows, ", "), "\tNULL", "")
@@ -47,14 +50,20 @@ func TestSavedFilesGiveTheCleanFilesRows(t *testing.T) {
 		utf16 += string([]byte{byte(r), 0})
 	}
 	for name, text := range map[string]string{
-		"clean": clean, "crlf": changed("\n", "\r\n"), "cr": changed("\n", "\r"), "no last line end": strings.TrimSpace(clean),
-		"byte-order mark": "\ufeff" + clean, "UTF-16": utf16, "empty rows": changed("\n", "\n\n  \n,,,\n"),
-		"semicolons": changed(", ", ", ", ",", ";"), "tabs": changed(", ", ", ", ",", "\t"), "bars": changed(", ", ", ", ",", "|"),
+		"clean": clean, "crlf": changed("\n", "\r\n"), "cr": changed("\n", "\r"),
+		"no last line end": strings.TrimSpace(clean),
+		"byte-order mark":  "\ufeff" + clean, "UTF-16": utf16, "empty rows": changed("\n", "\n\n  \n,,,\n"),
+		"semicolons": changed(", ", ", ", ",", ";"), "tabs": changed(", ", ", ", ",", "\t"),
+		"bars":   changed(", ", ", ", ",", "|"),
 		"spaces": changed(", ", ", ", ",", " , "), "trailing separator": changed("\n", ",\n"),
-		"title": "Sales\n\n" + clean, "padded titles": "Sales,,,\r\nBy,me,,\r\n" + clean, "sep line": "sep=;\n" + changed(", ", ", ", ",", ";"),
-		"decimal comma": changed(", ", ", ", ",", ";", "1234.5", "1.234,5"), "thousands": changed("1234.5", `"1,234.5"`, "-2,", "\u22122,"),
-		"day first": changed("2024-01-31", "31/01/2024", "2024-02-01", "01/02/2024"), "dots": changed("2024-01-31", "31.1.2024", "2024-02-01", "1.2.2024"),
-		"month first": changed("2024-01-31", "1/31/2024", "2024-02-01", "2/1/2024"), "names": changed("2024-01-31", "31-Jan-2024", "2024-02-01", `"February 1, 2024"`),
+		"title": "Sales\n\n" + clean, "padded titles": "Sales,,,\r\nBy,me,,\r\n" + clean,
+		"sep line":      "sep=;\n" + changed(", ", ", ", ",", ";"),
+		"decimal comma": changed(", ", ", ", ",", ";", "1234.5", "1.234,5"),
+		"thousands":     changed("1234.5", `"1,234.5"`, "-2,", "\u22122,"),
+		"day first":     changed("2024-01-31", "31/01/2024", "2024-02-01", "01/02/2024"),
+		"dots":          changed("2024-01-31", "31.1.2024", "2024-02-01", "1.2.2024"),
+		"month first":   changed("2024-01-31", "1/31/2024", "2024-02-01", "2/1/2024"),
+		"names":         changed("2024-01-31", "31-Jan-2024", "2024-02-01", `"February 1, 2024"`),
 	} {
 		if got := readText(t, "t.csv", text, ""); got != want {
 			t.Errorf("%s: got %s", name, got)
@@ -66,9 +75,19 @@ func TestTextFilesGiveTheirValuesOrNameTheCause(t *testing.T) {
 	const detect = "USING csv OPTIONS (detect true, "
 	late := "k,v\n" + strings.Repeat("1,2\n", 50_000)
 	for _, tc := range []struct{ name, text, definition, want string }{
-		{"t.csv", "a,b,c,d\n007,12345678901234567890,+4930,1234567890123456.78\n1,2,3,4\n", "", "a string, b decimal(20,0), c string, d decimal(18,2): 007 12345678901234567890 +4930 1234567890123456.78; 1 2 3 4.00"},
-		{"t.csv", "a,b,c\n0.30000000000000004,1e400,2024-01-02 03:04:05.1234567\n1e3,1,\n", "", "a double, b string, c string: 0.30000000000000004 1e400 2024-01-02 03:04:05.1234567; 1000.0 1 NULL"},
-		{"t.csv", "a,b\n1/31/2024 1:05 PM,2024-01-02T03:04:05+01:00\n", "", "a timestamp_ntz, b timestamp: 2024-01-31 13:05:00 2024-01-02 02:04:05"},
+		{
+			"t.csv", "a,b,c,d\n007,12345678901234567890,+4930,1234567890123456.78\n1,2,3,4\n", "",
+			"a string, b decimal(20,0), c string, d decimal(18,2): 007 12345678901234567890 +4930 1234567890123456.78; 1 2 3 " +
+				"4.00",
+		},
+		{
+			"t.csv", "a,b,c\n0.30000000000000004,1e400,2024-01-02 03:04:05.1234567\n1e3,1,\n", "",
+			"a double, b string, c string: 0.30000000000000004 1e400 2024-01-02 03:04:05.1234567; 1000.0 1 NULL",
+		},
+		{
+			"t.csv", "a,b\n1/31/2024 1:05 PM,2024-01-02T03:04:05+01:00\n", "",
+			"a timestamp_ntz, b timestamp: 2024-01-31 13:05:00 2024-01-02 02:04:05",
+		},
 		{"t.csv", late + "1,n/a\n", "", "k bigint, v string: 1 2; "},
 		{"t.csv", "k,v\r\n\"1\",\"a\r\n\"\"b\"\"\"\r\n\"\",\x1b[0m\r\n", "", "k bigint, v string: 1 a\n\"b\"; NULL \x1b[0m"},
 		{"t.csv", "k,v\n", "", "k string, v string: "},
@@ -81,7 +100,10 @@ func TestTextFilesGiveTheirValuesOrNameTheCause(t *testing.T) {
 		{"t.csv", "k,v\n1,caf\xe9\n", detect + "encoding 'windows-1252')", "1 café"},
 		{"t.csv", "k,v\n1,\"a\n2,b\n", "", "line 2, column 3: this quote is not closed"},
 		{"t.csv", "k,v\n1,\"a\\\"b\"\n", "", "set the option escape"},
-		{"t.csv", "k,v\n1,01/02/2024\n", "", "line 2, column 3: \"01/02/2024\" in `v` may have the day or the month first; set the option dateFormat"},
+		{
+			"t.csv", "k,v\n1,01/02/2024\n", "",
+			"line 2, column 3: \"01/02/2024\" in `v` may have the day or the month first; set the option dateFormat",
+		},
 		{"t.csv", "k,v\n1,01/02/2024\n", detect + "dateFormat 'M/d/yyyy')", "v date: 1 2024-01-02"},
 		{"t.csv", "k,v\n1,01/02/2024\n", "(k INT, v STRING) " + detect + "header true)", "1 01/02/2024"},
 		{"t.csv", "k,v\n1,31/01/24\n", "", "has a year of two digits"},
@@ -97,18 +119,27 @@ func TestTextFilesGiveTheirValuesOrNameTheCause(t *testing.T) {
 		{"t.csv", "k,v\n1,2\n3,4\nTotal,6\n", "", "line 4, column 1: the last row looks like totals"},
 		{"t.csv", "k,v\n1,2\n3,4\nTotal,6\n", detect + "footer true)", "k bigint, v bigint: 1 2; 3 4"},
 		{"t.csv", "1,é\n2,é,x\n", "(k INT, v STRING) USING csv OPTIONS (sep ',')", "t.csv, line 2, column 5: "},
-		{"t.csv", "k\n1\n", "(k INT) USING csv OPTIONS (sep ',')", "line 1, column 1: \"k\" is not a value of `k`, which is INT; if this line is a header"},
+		{
+			"t.csv", "k\n1\n", "(k INT) USING csv OPTIONS (sep ',')",
+			"line 1, column 1: \"k\" is not a value of `k`, which is INT; if this line is a header",
+		},
 		{"t.csv", "\"a\nb\"\n", "USING csv OPTIONS (sep ',')", "set the option multiLine"},
 		{"t.csv", "a\xff\n", "USING csv OPTIONS (mode 'PERMISSIVE')", "a\ufffd"},
 		{"t.csv", "a\n", "USING csv OPTIONS (heder true)", "the CSV option heder; did you mean `header`?"},
 		{"t.csv", "a\n", "USING csv OPTIONS (locale 'de')", "the option locale with a value other than en-US"},
 		{"t.csv.gz", "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\x4b\xe4", "", "cannot read t.csv.gz: unexpected EOF"},
-		{"t.json", "[\n {\"k\": 1},\n {\"k\": 9007199254740993, \"v\": [0.5]}\n]", "", "k bigint, v array<double>: 1 NULL; 9007199254740993 [0.5]"},
+		{
+			"t.json", "[\n {\"k\": 1},\n {\"k\": 9007199254740993, \"v\": [0.5]}\n]", "",
+			"k bigint, v array<double>: 1 NULL; 9007199254740993 [0.5]",
+		},
 		{"t.jsonl", "{\"k\":9007199254740993}\r\n\r\n{\"k\":0.5}", "", "k decimal(17,1): 9007199254740993.0; 0.5"},
 		{"t.json", "{\n\"k\":1}\n{\n\"k\":\"x\"}", "", "k string: 1; x"},
 		{"t.json", "[{\"k\":1},\n{\"k\":2}", "", "line 2, column 8: the file ends inside an array"},
 		{"t.json", "{\"k\":1}\n{\"k\":tru}\n", "", "line 2, column 6: "},
-		{"t.json", "{\"k\":1}\n{\"k\": \"x\"}\n", "(k INT) USING json OPTIONS (lineSep '\\n')", "line 2, column 7: \"x\" is not a value of `k`"},
+		{
+			"t.json", "{\"k\":1}\n{\"k\": \"x\"}\n", "(k INT) USING json OPTIONS (lineSep '\\n')",
+			"line 2, column 7: \"x\" is not a value of `k`",
+		},
 		{"t.json", "{\"k\":1} {\"k\":2}\n", "USING json OPTIONS (multiLine false)", "text follows the line's value"},
 		{"t.json", "[\n{\"k\":1}\n]\n", "USING json OPTIONS (multiLine false)", "set the option multiLine to true"},
 	} {
@@ -145,7 +176,8 @@ func TestATextFileThatHasChangedIsNotRead(t *testing.T) {
 		c, path := connect(t, engine.Options{}), saveText(t, "t.csv", "k\n1\n2")
 		noError(t, c.session.AddTable(t.Context(), "t", path))
 		noError(t, os.WriteFile(path, []byte(text), 0o600))
-		if _, err := c.try(t.Context(), "SELECT k FROM t"); err == nil || !strings.Contains(err.Error(), "replaced or rewritten") {
+		_, err := c.try(t.Context(), "SELECT k FROM t")
+		if err == nil || !strings.Contains(err.Error(), "replaced or rewritten") {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}

@@ -14,7 +14,8 @@ func TestVolatileValuesSurviveARetriedBatch(t *testing.T) {
 	c := connect(t, engine.Options{})
 	query := func(width string) []string {
 		return c.run(`SELECT n, r, u FROM (
-			SELECT monotonically_increasing_id() n, rand(1) r, uuid(2) u, repeat(string(id), ` + width + `) s FROM range(0, 600, 1, 2))
+			SELECT monotonically_increasing_id() n, rand(1) r, uuid(2) u,
+				repeat(string(id), ` + width + `) s FROM range(0, 600, 1, 2))
 			WHERE length(s) > 0`).rows
 	}
 	sameRows(t, query("20000"), query("1"))
@@ -47,5 +48,6 @@ func TestInputFileName(t *testing.T) {
 		want = append(want, part+"\tfile://"+strings.ReplaceAll(url.PathEscape(files[0]), "%2F", "/")+"\t3")
 	}
 	sameRows(t, sorted(c.run("SELECT p, input_file_name(), count(*) FROM "+parquetAt(dir)+" GROUP BY 1, 2").rows), want)
-	sameRows(t, c.run("SELECT DISTINCT input_file_name() FROM (SELECT /*+ REPARTITION(2) */ * FROM "+parquetAt(dir)+")").rows, []string{"(empty)"})
+	sameRows(t, c.run("SELECT DISTINCT input_file_name() FROM (SELECT /*+ REPARTITION(2) */ * FROM "+parquetAt(dir)+
+		")").rows, []string{"(empty)"})
 }
