@@ -22,6 +22,16 @@ func (f framer) bindStep(id int64, tree syntax.Relation) error {
 	return err
 }
 
+// defineCheckpoint makes a view of a new checkpoint.
+func (f framer) defineCheckpoint(t *testing.T, name string) *syntax.Kept {
+	q, err := f.do(&syntax.Query{Relation: f.tree("SELECT id FROM range(3)")})
+	noError(t, err)
+	kept, err := q.Checkpoint(t.Context())
+	noError(t, err)
+	f.define(name, kept)
+	return kept
+}
+
 func TestLargeUnusedStepsExpireWithAnError(t *testing.T) {
 	f := newFramer(t)
 	f.session.LimitSteps(100 << 10)
@@ -44,11 +54,7 @@ func TestLargeUnusedStepsExpireWithAnError(t *testing.T) {
 
 func TestAStepKeepsTheCheckpointOfADroppedView(t *testing.T) {
 	f := newFramer(t)
-	q, err := f.do(&syntax.Query{Relation: f.tree("SELECT id FROM range(3)")})
-	noError(t, err)
-	kept, err := q.Checkpoint(t.Context())
-	noError(t, err)
-	f.define("v", kept)
+	kept := f.defineCheckpoint(t, "v")
 	noError(t, f.bindStep(1, f.tree("TABLE v")))
 	f.session.Release(kept)
 	f.run("DROP VIEW v")
@@ -264,4 +270,18 @@ func TestDropViewInSQLLeavesTheCacheOfItsDataFrame(t *testing.T) {
 	expectCached(true)
 	f.run("DROP VIEW v")
 	expectCached(false)
+}
+
+func TestAViewThatAProbeDefinesKeepsNoCheckpoint(t *testing.T) {
+	f := newFramer(t)
+	kept := f.defineCheckpoint(t, "v")
+	q, err := f.do(&syntax.Query{Relation: f.tree("TABLE v")})
+	noError(t, err)
+	probe, err := q.Probe(t.Context())
+	noError(t, err)
+	_, err = probe.Try(t.Context(), "CREATE TEMP VIEW w AS TABLE v; TABLE w")
+	noError(t, err)
+	f.session.Release(kept)
+	f.run("DROP VIEW v")
+	f.expectKept(false)
 }

@@ -160,6 +160,10 @@ func (s *statement) defineView(ctx context.Context, c *syntax.CreateView) error 
 		files := &syntax.Files{Format: c.Format, Options: c.Options, Schema: c.Schema}
 		view = s.session.likeDataFrame(view, files, s.session.Providers().Traits(c.Format).Listed)
 	}
+	if s.session.isFork && !c.Global {
+		// A fork is never closed, so nothing would release the view's holds.
+		return s.session.addView(&tempView{View: view}, c.Replace)
+	}
 	holds, err := s.dependencies.HoldRows()
 	if err != nil {
 		return err
