@@ -76,7 +76,8 @@ func TestArguments(t *testing.T) {
 	} {
 		for sql, arg := range map[string]any{"SELECT ?": c.arg, "SELECT :v;": Named("v", c.arg)} {
 			r := must(s.SQL(t.Context(), sql, arg))
-			if gotType, got := r.Schema().Field(0).Type.String(), firstColumn(t.Context(), r); gotType != c.wantType || got != c.want {
+			if gotType, got := r.Schema().Field(0).Type.String(), firstColumn(t.Context(), r); gotType != c.wantType ||
+				got != c.want {
 				t.Errorf("%s with %#v: got %s %q, want %s %q", sql, c.arg, gotType, got, c.wantType, c.want)
 			}
 		}
@@ -141,7 +142,8 @@ func TestCancelling(t *testing.T) {
 func TestWriteAndReadBack(t *testing.T) {
 	s, ctx, dir := openSession(t), t.Context(), filepath.Join(t.TempDir(), "out")
 	r := must(s.SQL(ctx, "SELECT id * 2 AS n FROM range(3)"))
-	if written := must(r.WriteParquet(ctx, dir, WriteOptions{})); written.Rows != 3 || written.Files == 0 || written.Bytes == 0 {
+	if written := must(r.WriteParquet(ctx, dir, WriteOptions{})); written.Rows != 3 || written.Files == 0 ||
+		written.Bytes == 0 {
 		t.Errorf("wrote %+v", written)
 	}
 	if _, err := r.WriteParquet(ctx, dir, WriteOptions{}); err == nil {

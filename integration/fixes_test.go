@@ -77,7 +77,9 @@ func TestFixesForLogsRunOnSpark(t *testing.T) {
 			if !f.ChangesRows && c.from != "" {
 				next.Original = "SELECT * FROM " + regexp.MustCompile(`~(\w+)`).ReplaceAllString(c.from, "parquet.`"+data+"/$1`")
 			}
-			if f.Action.Settings == nil && !slices.ContainsFunc(work.Fixes, func(other fix) bool { return other.SQL == next.SQL }) {
+			if f.Action.Settings == nil && !slices.ContainsFunc(work.Fixes, func(other fix) bool {
+				return other.SQL == next.SQL
+			}) {
 				work.Fixes = append(work.Fixes, next)
 			}
 		}

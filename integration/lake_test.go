@@ -45,7 +45,9 @@ func writeLake(t *testing.T, variable, script string) lake {
 	list, err := os.ReadFile(filepath.Join(dir, "cases.json"))
 	l.must(err)
 	l.must(json.Unmarshal(list, &l.cases))
-	l.session, err = dovetail.Open(dovetail.Options{Memory: 256 << 20, Threads: 2, Scratch: t.TempDir(), Warehouse: t.TempDir()})
+	l.session, err = dovetail.Open(dovetail.Options{
+		Memory: 256 << 20, Threads: 2, Scratch: t.TempDir(), Warehouse: t.TempDir(),
+	})
 	l.must(err)
 	t.Cleanup(func() { l.must(l.session.Close()) })
 	l.must(l.session.Set("spark.sql.session.timeZone", "UTC"))

@@ -77,7 +77,8 @@ func startWeed(t *testing.T) weed {
 		Credentials: credentials.NewStaticCredentialsProvider(s3test.AccessKey, s3test.SecretKey, ""),
 	})
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
-		if _, err := w.client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new(s3test.Bucket)}); err == nil || time.Now().After(deadline) {
+		if _, err := w.client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new(s3test.Bucket)}); err == nil ||
+			time.Now().After(deadline) {
 			w.must(err)
 			return w
 		}
@@ -122,7 +123,9 @@ func (w weed) flakyProxy() (address string, drops *atomic.Int64) {
 
 // session returns a session in 64 MB, with settings given as keys and values.
 func (w weed) session(settings ...string) *dovetail.Session {
-	session, err := dovetail.Open(dovetail.Options{Memory: 64 << 20, Threads: 2, Scratch: w.t.TempDir(), Warehouse: w.t.TempDir()})
+	session, err := dovetail.Open(dovetail.Options{
+		Memory: 64 << 20, Threads: 2, Scratch: w.t.TempDir(), Warehouse: w.t.TempDir(),
+	})
 	w.must(err)
 	w.t.Cleanup(func() { w.must(session.Close()) })
 	for i := 0; i < len(settings); i += 2 {

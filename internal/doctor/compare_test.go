@@ -16,7 +16,9 @@ func reportOfJoins(joins ...string) *doctor.Report {
 	for i, join := range joins {
 		parts := strings.Split(join, ",")
 		node := &profile.Node{ID: i + 1, Join: &profile.Join{Type: "Inner", Keys: [2][]string{strings.Fields(parts[2]), strings.Fields(parts[3])}}}
-		q.Joins = append(q.Joins, &doctor.Join{Node: node, Sides: [2]doctor.Side{{Tables: strings.Fields(parts[0])}, {Tables: strings.Fields(parts[1])}}})
+		q.Joins = append(q.Joins, &doctor.Join{
+			Node: node, Sides: [2]doctor.Side{{Tables: strings.Fields(parts[0])}, {Tables: strings.Fields(parts[1])}},
+		})
 	}
 	return &doctor.Report{Queries: []*doctor.Query{q}}
 }

@@ -143,7 +143,8 @@ func (s source) next(rows int) *vector.Vector {
 	case 0:
 		return coded
 	case 1:
-		return vector.Repeat(s.arena, vector.NewConstant(coded.Type, s.dict.Values.Value(used-1)), rows).WithNulls(s.arena, coded.Nulls)
+		return vector.Repeat(s.arena, vector.NewConstant(coded.Type, s.dict.Values.Value(used-1)),
+			rows).WithNulls(s.arena, coded.Nulls)
 	}
 	return vector.Flatten(s.arena, coded)
 }

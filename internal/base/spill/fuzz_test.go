@@ -32,7 +32,8 @@ func FuzzFrames(f *testing.F) {
 		for offset, buffer := int64(0), make([]byte, 64); err == nil; {
 			var frame []byte
 			start := offset + 8
-			if frame, offset, err = file.ReadFrame(buffer, offset); err == nil && (offset <= start || !bytes.Equal(frame, data[start:offset])) {
+			if frame, offset, err = file.ReadFrame(buffer, offset); err == nil &&
+				(offset <= start || !bytes.Equal(frame, data[start:offset])) {
 				t.Fatalf("the frame from %d to %d is %q", start, offset, frame)
 			}
 		}

@@ -82,8 +82,10 @@ func TestSampleKeepsWhatRulesRead(t *testing.T) {
 	sum := s.Sum()
 	s.SampleTasks(coarseSample)
 	n := len(s.Tasks)
-	if median := s.Tasks[n/2].Rows; n > coarseSample+3 || s.Count() != 10_000 || s.Sum() != sum || s.Tasks[n-1].Rows != 9999 || s.Tasks[n-2].Rows != 9998 ||
-		median < 4400 || median > 5600 || !slices.ContainsFunc(s.Tasks, func(task profile.Task) bool { return task.Partition == 77 }) {
+	if median := s.Tasks[n/2].Rows; n > coarseSample+3 || s.Count() != 10_000 || s.Sum() != sum ||
+		s.Tasks[n-1].Rows != 9999 || s.Tasks[n-2].Rows != 9998 ||
+		median < 4400 || median > 5600 ||
+		!slices.ContainsFunc(s.Tasks, func(task profile.Task) bool { return task.Partition == 77 }) {
 		t.Errorf("the sample is %v", s.Tasks)
 	}
 }

@@ -42,7 +42,8 @@ func folder(t testing.TB, files map[string]string) string {
 	dir := t.TempDir()
 	for name, content := range files {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700),
+			os.WriteFile(path, []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -122,7 +123,8 @@ func TestProfileOfALog(t *testing.T) {
 	if !reflect.DeepEqual(got, want) || q.State != profile.Succeeded || q.Adaptive || q.Initial == nil {
 		t.Errorf("got %q in %+v", got, q)
 	}
-	if s := q.Stages[2]; s.Count() != 16 || s.Failures != 6 || s.Sum().Rows != 1_000_000 || s.Missing != 0 || s.OutOfMemory != 0 {
+	if s := q.Stages[2]; s.Count() != 16 || s.Failures != 6 || s.Sum().Rows != 1_000_000 || s.Missing != 0 ||
+		s.OutOfMemory != 0 {
 		t.Errorf("with its retries, the join's stage is %+v", s)
 	}
 }
@@ -297,7 +299,8 @@ func TestPublicLogs(t *testing.T) {
 	for _, name := range []string{"rapids_join_eventlog.zstd", "nds_q88_photon_db_13_3.zstd", "spark2-eventlog.zstd"} {
 		queries := doctor.Diagnose(apps[name]).Queries
 		q := queries[len(queries)-1]
-		if j := q.Joins[0]; len(q.Findings) > 0 || min(j.Rows, j.Sides[0].Rows, j.Sides[1].Rows) <= 0 || len(j.Node.Join.Keys[0]) != 1 {
+		if j := q.Joins[0]; len(q.Findings) > 0 || min(j.Rows, j.Sides[0].Rows, j.Sides[1].Rows) <= 0 ||
+			len(j.Node.Join.Keys[0]) != 1 {
 			t.Errorf("%s: %d findings, and the join %+v", name, len(q.Findings), j)
 		}
 	}

@@ -92,7 +92,8 @@ func (c *clinic) data(script string) *doctor.Data {
 	return top(q).Data
 }
 
-// verify proves the fixes of a skew finding with the given ones, since the tables are too small to get one by themselves.
+// verify proves the fixes of a skew finding with the given ones, since the tables are too small to get one by
+// themselves.
 func (c *clinic) verify(script string, fixes ...*doctor.Fix) *doctor.Finding {
 	c.Helper()
 	report := c.report(script)
@@ -234,7 +235,8 @@ func TestSaltingSpreadsTheHotKey(t *testing.T) {
 	c := newClinic(t, "SET dovetail.planner=spark; SET spark.sql.autoBroadcastJoinThreshold=-1; SET spark.sql.adaptive.enabled=false")
 	for item, spread := range map[string]string{"sum(v)": "pmod(hash(l.v)", "sum(same)": "rand()", "count(*)": "rand()"} {
 		fix := salted(c.verify("SELECT " + item + " FROM (SELECT id AS v, id * 0 AS same, if(id < 5000, 1, id) AS k FROM range(10000)) l JOIN range(10000) r ON k = id"))
-		if p := fix.Proof; !strings.Contains(fix.SQL, spread) || p.Verdict != doctor.SameRows || p.Before.LargestTask < 5000 || p.After.LargestTask > 1000 {
+		if p := fix.Proof; !strings.Contains(fix.SQL, spread) || p.Verdict != doctor.SameRows ||
+			p.Before.LargestTask < 5000 || p.After.LargestTask > 1000 {
 			t.Errorf("%s\n%+v", fix.SQL, p)
 		}
 	}

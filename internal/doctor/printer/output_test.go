@@ -27,8 +27,11 @@ func fullReport(text string) *doctor.Report {
 		Queries: []*doctor.Query{
 			{Profile: &profile.Profile{ID: 1}, Findings: []*doctor.Finding{{Cause: doctor.Spill, Cost: time.Second}}},
 			{
-				Profile: &profile.Profile{ID: 2, Description: text, State: profile.Failed, Failure: text}, Joins: []*doctor.Join{join}, NotChecked: []string{text},
-				Findings: []*doctor.Finding{{Cause: doctor.Skew, Cost: time.Minute, Join: join, Summary: text, Evidence: []string{text}, Fixes: fixes}},
+				Profile: &profile.Profile{ID: 2, Description: text, State: profile.Failed, Failure: text},
+				Joins:   []*doctor.Join{join}, NotChecked: []string{text},
+				Findings: []*doctor.Finding{
+					{Cause: doctor.Skew, Cost: time.Minute, Join: join, Summary: text, Evidence: []string{text}, Fixes: fixes},
+				},
 			},
 		},
 	}
@@ -67,7 +70,8 @@ func TestEveryJSONKeyIsDocumented(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/doctor-json.md")
 	var out strings.Builder
 	report := fullReport("text")
-	if err != nil || JSON(&out, []*doctor.Report{report}, doctor.Compare(report, report)) != nil || !json.Valid([]byte(out.String())) {
+	if err != nil || JSON(&out, []*doctor.Report{report}, doctor.Compare(report, report)) != nil ||
+		!json.Valid([]byte(out.String())) {
 		t.Fatal(err, out.String())
 	}
 	for _, key := range regexp.MustCompile(`"(\w+)":`).FindAllStringSubmatch(out.String(), -1) {
@@ -85,7 +89,8 @@ func TestTextSaysEachThingOnce(t *testing.T) {
 	finding := &doctor.Finding{Join: join, Fixes: []*doctor.Fix{{SQL: "best"}, {SQL: "second", PySpark: "python"}}}
 	query := &doctor.Query{Profile: &profile.Profile{}, Findings: []*doctor.Finding{finding, finding}}
 	var out strings.Builder
-	if err := Text(&out, []*doctor.Report{{Application: &profile.Application{}, Queries: []*doctor.Query{query}}}, nil); err != nil {
+	if err := Text(&out, []*doctor.Report{{Application: &profile.Application{}, Queries: []*doctor.Query{query}}},
+		nil); err != nil {
 		t.Fatal(err)
 	}
 	for want, times := range map[string]int{"(sales, db.days) with range(0, 9) on x = y": 2, "best": 1, "as for finding 1": 1, "python": 0, "as PySpark too": 1} {

@@ -28,7 +28,8 @@ func TestLayoutIsNarrowAndNothingOverlaps(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
 		operators := 1 + random.IntN(250)
-		l := layOut(randomPlan(random, operators), grid{boxWidth: 100, gutter: 20, gap: 10, boxHeight: func(n *profile.Node) int { return 20 + 15*n.ID }})
+		l := layOut(randomPlan(random, operators),
+			grid{boxWidth: 100, gutter: 20, gap: 10, boxHeight: func(n *profile.Node) int { return 20 + 15*n.ID }})
 		if len(l.boxes) != operators || len(l.free) > bits.Len(uint(operators)) {
 			t.Fatalf("%d operators have %d boxes in %d columns", operators, len(l.boxes), len(l.free))
 		}

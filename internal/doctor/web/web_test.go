@@ -69,7 +69,10 @@ func sparse() *doctor.Report {
 	join := &doctor.Join{Node: &profile.Node{Join: &profile.Join{}}}
 	return &doctor.Report{Application: &profile.Application{}, Queries: []*doctor.Query{
 		{Profile: &profile.Profile{State: profile.Failed, Failure: markup}, Findings: []*doctor.Finding{{}}},
-		{Profile: &profile.Profile{Plan: join.Node, Stages: []*profile.Stage{{}, {Tasks: []profile.Task{{}}}}}, Joins: []*doctor.Join{join}},
+		{
+			Profile: &profile.Profile{Plan: join.Node, Stages: []*profile.Stage{{}, {Tasks: []profile.Task{{}}}}},
+			Joins:   []*doctor.Join{join},
+		},
 	}}
 }
 

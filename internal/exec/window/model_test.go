@@ -226,7 +226,9 @@ func reduce(c analytic.Call, values []types.Value) (out types.Value) {
 	case "listagg":
 		return types.Value{Str: strings.Join(texts, "")}
 	case "mode":
-		return slices.MaxFunc(slices.SortedFunc(maps.Keys(counts), byValue), func(x, y types.Value) int { return counts[x] - counts[y] })
+		return slices.MaxFunc(slices.SortedFunc(maps.Keys(counts), byValue), func(x, y types.Value) int {
+			return counts[x] - counts[y]
+		})
 	case "median":
 		slices.SortFunc(values, byValue)
 		return types.Value{Float: (values[len(values)/2].Float + values[(len(values)-1)/2].Float) / 2}

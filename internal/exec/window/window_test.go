@@ -93,7 +93,8 @@ func (g generator) frame(order []expr.SortKey) analytic.Frame {
 }
 
 func (g generator) call(order []expr.SortKey) (c analytic.Call) {
-	x, y, flag := ref(g.IntN(part)), ref(g.IntN(part)), expr.Literal(types.Of(types.Boolean), types.BoolValue(g.IntN(2) == 0))
+	x, y, flag := ref(g.IntN(part)), ref(g.IntN(part)),
+		expr.Literal(types.Of(types.Boolean), types.BoolValue(g.IntN(2) == 0))
 	offset, fallback := number(oneOf(g, 0, 1, 1, 2, -1, 9, -70)), oneOf(g, x, expr.Literal(x.Type, null))
 	uses := []aggregate.Use{
 		{Name: oneOf(g, "row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "count")},
@@ -124,7 +125,9 @@ func (g generator) spec() (spec analytic.Spec) {
 		spec.Partition = []*expr.Expr{ref(part)}
 	}
 	for range oneOf(g, 0, 1, 1, 1, 2) {
-		spec.Order = append(spec.Order, expr.SortKey{Expr: ref(g.IntN(part)), Descending: g.IntN(2) == 0, NullsFirst: g.IntN(2) == 0})
+		spec.Order = append(spec.Order, expr.SortKey{
+			Expr: ref(g.IntN(part)), Descending: g.IntN(2) == 0, NullsFirst: g.IntN(2) == 0,
+		})
 	}
 	for range oneOf(g, 1, 4, 6) {
 		spec.Calls = append(spec.Calls, g.call(spec.Order))
@@ -183,7 +186,9 @@ func (f fixture) rows(ctx context.Context) (all []row, err error) {
 func expected(spec analytic.Spec, sorted []row) (all []row) {
 	for len(sorted) > 0 {
 		m := model{spec.Order, sorted}
-		if n := slices.IndexFunc(sorted, func(r row) bool { return spec.Partition != nil && r[part] != sorted[0][part] }); n > 0 {
+		if n := slices.IndexFunc(sorted, func(r row) bool {
+			return spec.Partition != nil && r[part] != sorted[0][part]
+		}); n > 0 {
 			m.rows = sorted[:n]
 		}
 		for i, r := range m.rows {
@@ -287,7 +292,8 @@ func TestLargePartitionIsReadAFewTimesWithinTheShare(t *testing.T) {
 	rows := sortedRows(spec, generator{rand.New(rand.NewPCG(1, 3))}.rows(n, 1))
 	unbounded := analytic.Bound{Unbounded: true}
 	for _, frame := range []analytic.Frame{
-		analytic.WholePartition(), analytic.UpToCurrent(true), analytic.UpToCurrent(false), {Rows: true, End: unbounded}, {End: unbounded},
+		analytic.WholePartition(), analytic.UpToCurrent(true), analytic.UpToCurrent(false), {Rows: true, End: unbounded},
+		{End: unbounded},
 		{Rows: true, Start: analytic.Bound{Offset: number(-n / 3)}, End: analytic.Bound{Offset: number(n / 4)}},
 	} {
 		spec.Calls = []analytic.Call{{Call: must(aggregate.Resolve(expr.ANSI, "max", []*expr.Expr{ref(text)})), Frame: frame}}

@@ -199,7 +199,8 @@ func TestWordCompressorKeepsUpWithTheData(t *testing.T) {
 
 func BenchmarkSnappyOfPrices(b *testing.B) {
 	const pageBytes, pages = 128 << 10, 16 // More than a branch predictor can learn.
-	data, room := prices(rand.New(rand.NewPCG(5, 5)), pages*pageBytes/wordBytes), make([]byte, 0, MaxCompressedLen(pageBytes))
+	data, room := prices(rand.New(rand.NewPCG(5, 5)), pages*pageBytes/wordBytes),
+		make([]byte, 0, MaxCompressedLen(pageBytes))
 	for name, compress := range map[string]func(format.CompressionCodec, []byte, []byte) ([]byte, error){
 		"general": Compress, "words": new(WordCompressor).Compress,
 	} {

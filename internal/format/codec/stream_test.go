@@ -72,7 +72,8 @@ func TestDamagedStreamsFailCleanly(t *testing.T) {
 			}
 		}
 		for i := 0; i < len(test.stored); i += 3 {
-			if got, _, err := (compressed{test.codec, test.stored[:i]}).stream(t, budget, len(data), 100); err == nil && !bytes.Equal(got, data) {
+			if got, _, err := (compressed{test.codec, test.stored[:i]}).stream(t, budget, len(data), 100); err == nil &&
+				!bytes.Equal(got, data) {
 				t.Errorf("%s cut at %d: no error", name, i)
 			}
 			damaged, want := compressed{test.codec, slices.Clone(test.stored)}, make([]byte, len(data))
@@ -93,13 +94,16 @@ func TestSnappyKeepsTheHistoryThatItNeeds(t *testing.T) {
 		peak   int64
 	}{{usualHistory, 512 << 10}, {300 << 10, 2 << 20}, {len(literal), 6 << 20}} {
 		want := slices.Concat(literal, literal[len(literal)-test.offset:][:matched])
-		stored := binary.LittleEndian.AppendUint32(append(binary.AppendUvarint(nil, uint64(len(want))), 63<<2), uint32(len(literal)-1))
+		stored := binary.LittleEndian.AppendUint32(append(binary.AppendUvarint(nil, uint64(len(want))), 63<<2),
+			uint32(len(literal)-1))
 		stored = binary.LittleEndian.AppendUint32(append(append(stored, literal...), (matched-1)<<2|3), uint32(test.offset))
 		page := compressed{format.Snappy, stored}
-		if got, peak, err := page.stream(t, newBudget(t, 16<<20), len(want), 5000); err != nil || !bytes.Equal(got, want) || peak > test.peak {
+		if got, peak, err := page.stream(t, newBudget(t, 16<<20), len(want), 5000); err != nil ||
+			!bytes.Equal(got, want) || peak > test.peak {
 			t.Errorf("offset %d: wrong bytes, or a peak of %d, or %v", test.offset, peak, err)
 		}
-		if _, _, err := page.stream(t, newBudget(t, 512<<10), len(want), 5000); memory.IsExceeded(err) != (test.offset > usualHistory) {
+		if _, _, err := page.stream(t, newBudget(t, 512<<10), len(want),
+			5000); memory.IsExceeded(err) != (test.offset > usualHistory) {
 			t.Errorf("offset %d in a small budget: got %v", test.offset, err)
 		}
 	}

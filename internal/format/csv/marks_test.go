@@ -13,7 +13,8 @@ func TestMarksAreFoundAtEveryPlace(t *testing.T) {
 		var block [blockBytes]byte
 		var want uint64
 		for i := range block {
-			if block[i] = wanted[random.IntN(3)] ^ []byte{0, 1, 0x80, 0xff}[random.IntN(4)]; bytes.Contains(wanted, block[i:i+1]) {
+			if block[i] = wanted[random.IntN(3)] ^ []byte{0, 1, 0x80, 0xff}[random.IntN(4)]; bytes.Contains(wanted,
+				block[i:i+1]) {
 				want |= 1 << i
 			}
 		}

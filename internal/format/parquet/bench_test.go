@@ -43,7 +43,9 @@ func BenchmarkScan(b *testing.B) {
 		{"decimal bytes", parquettest.FixedLeaf("c", 6, digits(14, 2)), format.Plain, format.Uncompressed, func(i int) any { return fmt.Sprintf("%06d", i) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			spec := parquettest.Of(parquettest.Chunk{Element: c.element, Values: sequence(rows, c.value), Encodings: []format.Encoding{c.encoding}})
+			spec := parquettest.Of(parquettest.Chunk{
+				Element: c.element, Values: sequence(rows, c.value), Encodings: []format.Encoding{c.encoding},
+			})
 			spec.Codec = c.codec
 			f := mustOpen(b, spec)
 			s, sources := NewScanner(memory.NewBudget(1<<30).NewAccount("the scan"), Options{}), []Source{{Column: firstColumn(b, f)}}

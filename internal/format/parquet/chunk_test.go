@@ -14,10 +14,14 @@ import (
 
 func TestChunkOutlivesItsScan(t *testing.T) {
 	stored := longs(10_000, 3000)
-	stored.Encodings, stored.Statistics = []format.Encoding{format.RLEDictionary}, parquettest.Between(int64(0), int64(9999))
+	stored.Encodings, stored.Statistics = []format.Encoding{format.RLEDictionary},
+		parquettest.Between(int64(0), int64(9999))
 	spec, budget := parquettest.Of(stored), newBudget(t)
 	var chunk *Chunk
-	if err := scanColumn(t, firstColumn(t, mustOpen(t, spec)), budget, Options{BatchRows: 100}, func(r *Rows) error { chunk = r.Chunk; return nil }); err != nil {
+	if err := scanColumn(t, firstColumn(t, mustOpen(t, spec)), budget, Options{BatchRows: 100}, func(r *Rows) error {
+		chunk = r.Chunk
+		return nil
+	}); err != nil {
 		t.Fatal(err)
 	}
 

@@ -25,7 +25,8 @@ func fuzzSeeds(r *rand.Rand) (files []parquettest.File) {
 	for _, s := range samples() {
 		for i, encodings := range s.layouts() {
 			spec := parquettest.Of(parquettest.Chunk{
-				Element: s.element, Values: s.values(r, 24), PageRows: 8, Encodings: encodings, Statistics: parquettest.Between(s.value(r), s.value(r)),
+				Element: s.element, Values: s.values(r, 24), PageRows: 8, Encodings: encodings,
+				Statistics: parquettest.Between(s.value(r), s.value(r)),
 			})
 			spec.V2 = r.IntN(2) == 0
 			if i == 0 {
@@ -50,7 +51,9 @@ func fuzzSeeds(r *rand.Rand) (files []parquettest.File) {
 		{converted(format.Int32, deprecated.Int8), int32(7)},
 		{converted(format.Int64, deprecated.Uint64), int64(-1)},
 	} {
-		spec := parquettest.Of(parquettest.Chunk{Element: c.element, Values: []any{c.value, nil, c.value}, Statistics: parquettest.Between(c.value, c.value)})
+		spec := parquettest.Of(parquettest.Chunk{
+			Element: c.element, Values: []any{c.value, nil, c.value}, Statistics: parquettest.Between(c.value, c.value),
+		})
 		files = append(files, withProperties(spec, sparkVersionKey, "4.1.2", sparkLegacyDatesKey, "", sparkZoneKey, "America/Los_Angeles"))
 	}
 	for range 20 {
@@ -61,7 +64,8 @@ func fuzzSeeds(r *rand.Rand) (files []parquettest.File) {
 	return files
 }
 
-// FuzzFile reads a file with its pages held, streamed and spilled, which must agree. The footer is apart so that its length stays right.
+// FuzzFile reads a file with its pages held, streamed and spilled, which must agree. The footer is apart so that its
+// length stays right.
 func FuzzFile(f *testing.F) {
 	for _, spec := range fuzzSeeds(rand.New(rand.NewPCG(5, 5))) {
 		data := spec.Bytes()

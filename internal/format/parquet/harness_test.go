@@ -66,8 +66,11 @@ func scanColumn(tb testing.TB, c *Column, budget *memory.Budget, options Options
 	return scanBatches(tb, c, budget, options, func(_ int, b *vector.Batch) error { return visit(b.Columns[0].(*Rows)) })
 }
 
-// scanBatches passes each batch of the column, and its first row, to visit. It checks that the scan leaves nothing behind.
-func scanBatches(tb testing.TB, c *Column, budget *memory.Budget, options Options, visit func(int, *vector.Batch) error) (err error) {
+// scanBatches passes each batch of the column, and its first row, to visit. It checks that the scan leaves nothing
+// behind.
+func scanBatches(
+	tb testing.TB, c *Column, budget *memory.Budget, options Options, visit func(int, *vector.Batch) error,
+) (err error) {
 	tb.Helper()
 	end := 0
 	disk := new(spilltest.Disk)

@@ -146,7 +146,10 @@ func repeating(element layout) layout {
 
 // file returns two row groups of n random rows each, in pages of random sizes and encodings, and their values.
 func (l layout) file(r *rand.Rand, n int) (spec parquettest.File, want []types.Value) {
-	spec = parquettest.File{V2: r.IntN(2) == 0, CRC: r.IntN(2) == 0, Codec: []format.CompressionCodec{format.Uncompressed, format.Snappy}[r.IntN(2)]}
+	spec = parquettest.File{
+		V2: r.IntN(2) == 0, CRC: r.IntN(2) == 0,
+		Codec: []format.CompressionCodec{format.Uncompressed, format.Snappy}[r.IntN(2)],
+	}
 	for range 2 {
 		rows, values := make([]any, n), make([]types.Value, n)
 		for i := range rows {
@@ -155,7 +158,9 @@ func (l layout) file(r *rand.Rand, n int) (spec parquettest.File, want []types.V
 		chunks := parquettest.Shred(l.node, rows...)
 		for i := range chunks {
 			c := &chunks[i]
-			layouts := samples()[slices.IndexFunc(samples(), func(s sample) bool { return s.element.Type == c.Element.Type })].layouts()
+			layouts := samples()[slices.IndexFunc(samples(), func(s sample) bool {
+				return s.element.Type == c.Element.Type
+			})].layouts()
 			c.Encodings, c.PageRows = layouts[r.IntN(len(layouts))], []int{0, 3, 50, 1500}[r.IntN(4)]
 		}
 		spec.Groups, want = append(spec.Groups, chunks), append(want, values...)

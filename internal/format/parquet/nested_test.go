@@ -29,7 +29,9 @@ func checkWellFormed(tb testing.TB, v *vector.Vector) {
 }
 
 // checkNestedBatches loads batches at random, and compares them with the rows that are wanted.
-func checkNestedBatches(t *testing.T, r *rand.Rand, c *Column, budget *memory.Budget, options Options, want []types.Value) {
+func checkNestedBatches(
+	t *testing.T, r *rand.Rand, c *Column, budget *memory.Budget, options Options, want []types.Value,
+) {
 	t.Helper()
 	options.BatchRows = []int{1, 7, 100, 0}[r.IntN(4)]
 	oneIn, rows := []int{1, 1, 2, 20}[r.IntN(4)], 0
@@ -147,7 +149,8 @@ func TestLeavesAreConvertedAsFlatColumnsAre(t *testing.T) {
 		t.Fatalf("got %s, want %s", got, want)
 	}
 	element := nested.Of(c.target.Fields[0].Type,
-		types.Value{Int: gregorianDay}, types.Value{Int: 3000}, types.Value{Int: -1}, types.Value{Int: 14}, types.Value{Null: true})
+		types.Value{Int: gregorianDay}, types.Value{Int: 3000}, types.Value{Int: -1}, types.Value{Int: 14},
+		types.Value{Null: true})
 	if got, err := readColumn(t, c, newBudget(t), Options{}); err != nil || got[0] != nested.Of(c.target, element) {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -161,7 +164,8 @@ func TestNestedRefusals(t *testing.T) {
 		scalar("long", format.Int64, nil), scalar("twin", format.Int32, nil), scalar("TWIN", format.Int32, nil),
 		scalar("time", format.Int32, &format.TimeType{Unit: format.TimeUnit{Value: &format.MilliSeconds{}}}),
 		parquettest.Group("map", &format.MapType{}, entry))
-	f := mustOpen(t, parquettest.Of(parquettest.Shred(column, []any{nil, nil, nil, nil, []any{[]any{[]any{nil, int32(1)}}}})...))
+	f := mustOpen(t, parquettest.Of(parquettest.Shred(column,
+		[]any{nil, nil, nil, nil, []any{[]any{[]any{nil, int32(1)}}}})...))
 	for cause, as := range map[string]types.Type{
 		"`c.long` is BIGINT in this file and INT in the table": field("long", integer),
 		"`c.map` is MAP<INT,INT> in this file and ARRAY<INT>":  field("map", types.ArrayOf(integer, true)),
@@ -184,7 +188,8 @@ func TestLeavesMustAgree(t *testing.T) {
 	first := parquettest.Shred(column, []any{one, one}, []any{}, []any{one})[0]
 	for cause, others := range map[string][][]any{
 		"do not fit": {
-			{[]any{one}, []any{}, []any{one, one}}, {[]any{one, one}, []any{one}, []any{one}}, {[]any{one, one}, []any{}, []any{one, one}},
+			{[]any{one}, []any{}, []any{one, one}}, {[]any{one, one}, []any{one}, []any{one}},
+			{[]any{one, one}, []any{}, []any{one, one}},
 		},
 		"make 2 rows, not 3": {{[]any{one, one}, []any{one}}},
 	} {
@@ -250,16 +255,17 @@ func TestNestedBatchesAreBoundedInBytes(t *testing.T) {
 		spec := parquettest.Of(chunks...)
 		spec.Codec = format.Snappy
 		var total int64
-		err := scanBatches(t, firstColumn(t, mustOpen(t, spec)), newBudget(t), Options{HoldBytes: minHoldBytes}, func(_ int, b *vector.Batch) error {
-			v, err := b.Columns[0].Load()
-			if err != nil {
-				return err
-			}
-			if total += v.TextBytes(); v.TextBytes() > vector.BatchBytes*3/2 {
-				t.Errorf("%s: a batch has %d bytes", name, v.TextBytes())
-			}
-			return nil
-		})
+		err := scanBatches(t, firstColumn(t, mustOpen(t, spec)), newBudget(t), Options{HoldBytes: minHoldBytes},
+			func(_ int, b *vector.Batch) error {
+				v, err := b.Columns[0].Load()
+				if err != nil {
+					return err
+				}
+				if total += v.TextBytes(); v.TextBytes() > vector.BatchBytes*3/2 {
+					t.Errorf("%s: a batch has %d bytes", name, v.TextBytes())
+				}
+				return nil
+			})
 		if err != nil || total < largeRows*rowBytes*9/10 {
 			t.Errorf("%s: read %d bytes, %v", name, total, err)
 		}

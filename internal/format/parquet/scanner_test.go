@@ -46,7 +46,9 @@ func TestEveryEncodingReadsBack(t *testing.T) {
 }
 
 // checkSomeBatches loads the batches that are wanted, and compares them with what was stored.
-func checkSomeBatches(t *testing.T, c *Column, budget *memory.Budget, options Options, stored []any, wanted func() bool) {
+func checkSomeBatches(
+	t *testing.T, c *Column, budget *memory.Budget, options Options, stored []any, wanted func() bool,
+) {
 	t.Helper()
 	next := 0
 	err := scanColumn(t, c, budget, options, func(rows *Rows) error {
@@ -93,12 +95,16 @@ func TestOnlyLoadedPagesAreRead(t *testing.T) {
 	c := firstColumn(t, mustOpen(t, parquettest.Of(longs(pages*pageRows, pageRows))))
 	store := c.file.store.(*oneFile)
 	store.read = 0
-	checkSomeBatches(t, c, newBudget(t), Options{BatchRows: 1000}, longs(pages*pageRows, 0).Values, func() bool { return false })
+	checkSomeBatches(t, c, newBudget(t), Options{BatchRows: 1000}, longs(pages*pageRows, 0).Values,
+		func() bool { return false })
 	if store.read != 0 {
 		t.Errorf("read %d bytes with nothing loaded", store.read)
 	}
 	batch := 0
-	checkSomeBatches(t, c, newBudget(t), Options{BatchRows: 1000}, longs(pages*pageRows, 0).Values, func() bool { batch++; return batch == 30 })
+	checkSomeBatches(t, c, newBudget(t), Options{BatchRows: 1000}, longs(pages*pageRows, 0).Values, func() bool {
+		batch++
+		return batch == 30
+	})
 	if limit := 8*pageRows + pages*headerWindow; store.read > limit {
 		t.Errorf("read %d bytes for one page, want at most %d", store.read, limit)
 	}
@@ -136,18 +142,21 @@ func TestMemoryIsPageByPage(t *testing.T) {
 
 func TestBatchesAreBoundedInText(t *testing.T) {
 	long := strings.Repeat("x", 1<<20)
-	for _, encoding := range []format.Encoding{format.Plain, format.RLEDictionary, format.DeltaLengthByteArray, format.DeltaByteArray} {
+	for _, encoding := range []format.Encoding{
+		format.Plain, format.RLEDictionary, format.DeltaLengthByteArray, format.DeltaByteArray,
+	} {
 		chunk := parquettest.Chunk{
 			Element: parquettest.Leaf("s", format.ByteArray, nil), PageRows: 4, Encodings: []format.Encoding{encoding},
 			Values: sequence(12, func(i int) any { return long + fmt.Sprint(i%2) }),
 		}
-		err := scanColumn(t, firstColumn(t, mustOpen(t, parquettest.Of(chunk))), newBudget(t), Options{}, func(rows *Rows) error {
-			if rows.Len > 3 {
-				return fmt.Errorf("a batch has %d rows of 1 MB", rows.Len)
-			}
-			_, err := rows.Load()
-			return err
-		})
+		err := scanColumn(t, firstColumn(t, mustOpen(t, parquettest.Of(chunk))), newBudget(t), Options{},
+			func(rows *Rows) error {
+				if rows.Len > 3 {
+					return fmt.Errorf("a batch has %d rows of 1 MB", rows.Len)
+				}
+				_, err := rows.Load()
+				return err
+			})
 		if err != nil {
 			t.Errorf("%s: %v", encoding, err)
 		}

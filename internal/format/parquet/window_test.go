@@ -23,8 +23,12 @@ func TestPagesLargerThanTheBudget(t *testing.T) {
 	r, budget := rand.New(rand.NewPCG(7, 8)), memory.NewBudget(limit)
 	defer budget.Trim()
 	values := sequence(rows, func(int) any { return []any{nil, int64(r.Uint64())}[min(r.IntN(20), 1)] })
-	for i, encoding := range []format.Encoding{format.Plain, format.RLEDictionary, format.DeltaBinaryPacked, format.ByteStreamSplit} {
-		spec := parquettest.Of(parquettest.Chunk{Element: leaf(format.Int64, nil), Values: values, Encodings: []format.Encoding{encoding}})
+	for i, encoding := range []format.Encoding{
+		format.Plain, format.RLEDictionary, format.DeltaBinaryPacked, format.ByteStreamSplit,
+	} {
+		spec := parquettest.Of(parquettest.Chunk{
+			Element: leaf(format.Int64, nil), Values: values, Encodings: []format.Encoding{encoding},
+		})
 		spec.Codec, spec.V2, spec.CRC = []format.CompressionCodec{format.Gzip, format.Uncompressed}[i/2], i%2 == 0, true
 		c := firstColumn(t, mustOpen(t, spec))
 		checkSomeBatches(t, c, budget, Options{HoldBytes: limit / 8}, values, always)
@@ -43,8 +47,12 @@ func TestLongValuesAmongShortOnesInALargePage(t *testing.T) {
 	}
 	budget := memory.NewBudget(limit)
 	defer budget.Trim()
-	for _, encoding := range []format.Encoding{format.Plain, format.RLEDictionary, format.DeltaLengthByteArray, format.DeltaByteArray} {
-		spec := parquettest.Of(parquettest.Chunk{Element: leaf(format.ByteArray, nil), Values: values, Encodings: []format.Encoding{encoding}})
+	for _, encoding := range []format.Encoding{
+		format.Plain, format.RLEDictionary, format.DeltaLengthByteArray, format.DeltaByteArray,
+	} {
+		spec := parquettest.Of(parquettest.Chunk{
+			Element: leaf(format.ByteArray, nil), Values: values, Encodings: []format.Encoding{encoding},
+		})
 		spec.Codec = format.Zstd
 		if encoding == format.DeltaByteArray { // Its three windows would each have a history.
 			spec.Codec = format.Gzip

@@ -22,7 +22,8 @@ func BenchmarkWrite(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 1))
 	long, double, text := types.Of(types.Long), types.Of(types.Double), types.Of(types.String)
 	names := &vector.Dictionary{Values: vector.Of(text, generate(100, func(int) string { return fmt.Sprintf("%036x", r.Uint64()) }), nil)}
-	cyclic, random := generate(rows, func(i int) uint32 { return uint32(i % 100) }), generate(rows, func(int) uint32 { return r.Uint32N(100) })
+	cyclic, random := generate(rows, func(i int) uint32 { return uint32(i % 100) }),
+		generate(rows, func(int) uint32 { return r.Uint32N(100) })
 	for _, bench := range []struct {
 		name string
 		v    *vector.Vector

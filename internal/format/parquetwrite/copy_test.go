@@ -22,12 +22,15 @@ func TestCopying(t *testing.T) {
 	r := rand.New(rand.NewPCG(8, 8))
 	id, name := types.Of(types.Long), types.Of(types.String)
 	fields := []types.Field{nullable("id", id), nullable("name", name), nullable("computed", id)}
-	names := &vector.Dictionary{Values: vector.Of(name, generate(50, func(i int) string { return valueOf(name, int64(i)).Str }), nil)}
+	names := &vector.Dictionary{
+		Values: vector.Of(name, generate(50, func(i int) string { return valueOf(name, int64(i)).Str }), nil),
+	}
 	random := func() *vector.Vector {
 		return vector.Of(id, generate(large, func(int) int64 { return r.Int64() }), nil)
 	}
 	source := []*vector.Vector{
-		random(), coded(names, generate(large, func(int) uint32 { return r.Uint32N(50) }), generate(large, func(i int) bool { return i%9 == 0 })), random(),
+		random(), coded(names, generate(large, func(int) uint32 { return r.Uint32N(50) }),
+			generate(large, func(i int) bool { return i%9 == 0 })), random(),
 	}
 	arena := vector.NewArena(newAccount(t))
 	inputs := map[int]written{}
@@ -66,7 +69,8 @@ func TestCopying(t *testing.T) {
 			})
 			file.expect(t, generate(len(source), func(i int) *vector.Vector { return vector.Take(arena, source[i], kept) })...)
 			chunks := int64(len(fields) * len(test.groups))
-			if file.stats.ChunksCopied != test.copied || file.stats.ChunksEncoded != chunks-test.copied || !slices.Equal(file.groupRows(), test.groups) {
+			if file.stats.ChunksCopied != test.copied || file.stats.ChunksEncoded != chunks-test.copied ||
+				!slices.Equal(file.groupRows(), test.groups) {
 				t.Errorf("got %+v in row groups %v, want %d copied in %v", file.stats, file.groupRows(), test.copied, test.groups)
 			}
 		})
@@ -149,7 +153,8 @@ func TestCopiedStatistics(t *testing.T) {
 		})
 		file.expect(t, v)
 		got, want := file.firstChunk().Statistics, input.firstChunk().Statistics
-		if file.stats.ChunksCopied != 1 || got.NullCount != want.NullCount || !bytes.Equal(got.Min, want.Min) || !bytes.Equal(got.Max, want.Max) {
+		if file.stats.ChunksCopied != 1 || got.NullCount != want.NullCount || !bytes.Equal(got.Min, want.Min) ||
+			!bytes.Equal(got.Max, want.Max) {
 			t.Errorf("%+v: got %+v, want %+v", file.stats, got, want)
 		}
 	}

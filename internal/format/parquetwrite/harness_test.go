@@ -86,7 +86,8 @@ func writeWithWriter(t *testing.T, fields []types.Field, options Options, feed f
 		t.Errorf("the file has %d bytes, and fileformat.WriteStats says %d", len(data), result.stats.Bytes)
 	}
 	end := len(data) - 8
-	must(t, thrift.Unmarshal(new(thrift.CompactProtocol), data[end-int(binary.LittleEndian.Uint32(data[end:])):end], &result.meta))
+	must(t, thrift.Unmarshal(new(thrift.CompactProtocol), data[end-int(binary.LittleEndian.Uint32(data[end:])):end],
+		&result.meta))
 	return result
 }
 
@@ -127,7 +128,9 @@ func (w written) scan(t *testing.T, emit vector.Emit) error {
 	for _, field := range file.Fields() {
 		column, err := file.Column(field)
 		must(t, err)
-		sources = append(sources, parquet.Source{Column: column, Constant: vector.NewConstant(field.Type, types.Value{Null: true})})
+		sources = append(sources, parquet.Source{
+			Column: column, Constant: vector.NewConstant(field.Type, types.Value{Null: true}),
+		})
 	}
 	scanner := parquet.NewScanner(newAccount(t), parquet.Options{})
 	defer scanner.Close()

@@ -74,10 +74,13 @@ func TestNestedRoundTrip(t *testing.T) {
 	r := rand.New(rand.NewPCG(21, 22))
 	for range 40 {
 		rows := []int{1, 9, 300, 3000}[r.IntN(4)]
-		columns := generate(1+r.IntN(3), func(int) *vector.Vector { return nestedColumn(r, randomType(r, scalarFields(), 1+r.IntN(4)), rows) })
+		columns := generate(1+r.IntN(3), func(int) *vector.Vector {
+			return nestedColumn(r, randomType(r, scalarFields(), 1+r.IntN(4)), rows)
+		})
 		if r.IntN(3) == 0 {
 			codes := generate(rows, func(int) uint32 { return r.Uint32N(uint32(rows)) })
-			columns[0] = coded(&vector.Dictionary{Values: columns[0]}, codes, generate(rows, func(i int) bool { return columns[0].IsNull(int(codes[i])) }))
+			columns[0] = coded(&vector.Dictionary{Values: columns[0]}, codes,
+				generate(rows, func(i int) bool { return columns[0].IsNull(int(codes[i])) }))
 		}
 		columns = slices.Insert(columns, r.IntN(2), randomColumn(r, types.Of(types.Long), rows))
 		fields := generate(len(columns), func(i int) types.Field {
@@ -125,7 +128,8 @@ func TestRowOfManyPages(t *testing.T) {
 
 func TestNestedSchemaIsTheStandardOne(t *testing.T) {
 	point := types.StructOf(types.Field{Name: "x", Type: types.Of(types.Int)})
-	v := vector.FromValues(types.MapOf(types.Of(types.String), types.ArrayOf(point, false), false), types.Value{Null: true})
+	v := vector.FromValues(types.MapOf(types.Of(types.String), types.ArrayOf(point, false), false),
+		types.Value{Null: true})
 	meta := writeColumn(t, v).meta
 	var got []string
 	for _, e := range meta.Schema[1:] {

@@ -26,7 +26,8 @@ import (
 func scalarFields() (fields []types.Field) {
 	all := []types.Type{
 		types.IntervalOf(types.Year, types.Month), types.IntervalOf(types.Hour, types.Second),
-		types.DecimalOf(9, 2), types.DecimalOf(18, 0), types.DecimalOf(19, 19), types.DecimalOf(28, 3), types.DecimalOf(38, 10),
+		types.DecimalOf(9, 2), types.DecimalOf(18, 0), types.DecimalOf(19, 19), types.DecimalOf(28, 3),
+		types.DecimalOf(38, 10),
 	}
 	for kind := types.Null; kind <= types.TimestampNTZ; kind++ {
 		if kind != types.Decimal {
@@ -153,7 +154,8 @@ func TestEncodingFollowsTheData(t *testing.T) {
 	const rows = 200_000
 	r := rand.New(rand.NewPCG(3, 3))
 	column := func(kind types.Kind, n func(i int) int64) *vector.Vector {
-		return vector.FromValues(types.Of(kind), generate(rows, func(i int) types.Value { return valueOf(types.Of(kind), n(i)) })...)
+		return vector.FromValues(types.Of(kind),
+			generate(rows, func(i int) types.Value { return valueOf(types.Of(kind), n(i)) })...)
 	}
 	through := func(entries *vector.Vector, code func(i int) uint32) *vector.Vector {
 		return coded(&vector.Dictionary{Values: entries}, generate(rows, code), nil)
@@ -212,12 +214,14 @@ func TestBufferBytesIsKept(t *testing.T) {
 		"long entries": {coded(long, generate(500, func(int) uint32 { return r.Uint32N(100) }), nil)},
 		"wide":         slices.Repeat([]*vector.Vector{vector.Of(types.Of(types.Int), generate(15_000, func(int) int32 { return r.Int32() }), nil)}, 20),
 		"dictionaries": generate(8, func(int) *vector.Vector {
-			return vector.Of(types.Of(types.Long), generate(160_000, func(i int) int64 { return int64(i/4) * 0x1234567891 }), nil)
+			return vector.Of(types.Of(types.Long), generate(160_000, func(i int) int64 { return int64(i/4) * 0x1234567891 }),
+				nil)
 		}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			fields := generate(len(columns), func(i int) types.Field { return nullable(fmt.Sprint("c", i), columns[i].Type) })
-			file := writeWith(t, fields, Options{Codec: format.Snappy, BufferBytes: minBufferBytes}, inBatches(vector.BatchRows, columns...))
+			file := writeWith(t, fields, Options{Codec: format.Snappy, BufferBytes: minBufferBytes},
+				inBatches(vector.BatchRows, columns...))
 			file.expect(t, columns...)
 			if file.peak > minBufferBytes || len(file.groupRows()) < 2 {
 				t.Errorf("held %d bytes for row groups of %v rows", file.peak, file.groupRows())
@@ -251,7 +255,9 @@ func TestRefusedFields(t *testing.T) {
 }
 
 // writeAll returns the first error of writing a file.
-func writeAll(store storage.Store, path string, fields []types.Field, account *memory.Account, feed func(vector.Emit) error) error {
+func writeAll(
+	store storage.Store, path string, fields []types.Field, account *memory.Account, feed func(vector.Emit) error,
+) error {
 	out, err := store.Create(path)
 	if err != nil {
 		return err

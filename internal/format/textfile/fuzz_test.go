@@ -141,7 +141,9 @@ func (format textFormat) compareBatchSizes(t *testing.T, site *textfile.Site, op
 	return nil
 }
 
-func (format textFormat) scan(ctx context.Context, site *textfile.Site, opened *textfile.Spec, batchRows int) (rows []vectortest.Row, err error) {
+func (format textFormat) scan(
+	ctx context.Context, site *textfile.Site, opened *textfile.Spec, batchRows int,
+) (rows []vectortest.Row, err error) {
 	var fields []int
 	var sources []textfile.Source
 	for i := range min(len(opened.Fields), 20) {

@@ -40,11 +40,14 @@ func texts(values ...string) *vector.Vector {
 }
 
 // writeText writes columns named a, b and so on.
-func writeText(t *testing.T, name string, options map[string]string, columns ...*vector.Vector) (textfile.File, []types.Field) {
+func writeText(
+	t *testing.T, name string, options map[string]string, columns ...*vector.Vector,
+) (textfile.File, []types.Field) {
 	batch := &vector.Batch{Len: columns[0].Len}
 	var fields []types.Field
 	for i, column := range columns {
-		batch.Columns, fields = append(batch.Columns, column), append(fields, types.Field{Name: string(rune('a' + i)), Type: column.Type})
+		batch.Columns, fields = append(batch.Columns, column),
+			append(fields, types.Field{Name: string(rune('a' + i)), Type: column.Type})
 	}
 	output := must(format.NewOutput(dialects[name], options, fields, format.Settings{}))
 	path, budget := filepath.Join(t.TempDir(), "part"+output.Extension), memory.NewBudget(64<<20)
@@ -71,7 +74,8 @@ func TestTextIsWrittenAsSparkWritesIt(t *testing.T) {
 	const micros = 1704164645678912
 	typed := []*vector.Vector{
 		one(types.Of(types.Double), types.Value{Float: 1e10}), one(types.DecimalOf(10, 10), types.Value{Int: 1}), one(types.Of(types.Binary), types.Value{Str: "AB"}),
-		one(types.Of(types.Date), types.Value{Int: 19724}), one(types.Of(types.Timestamp), types.Value{Int: micros}), one(types.Of(types.TimestampNTZ), types.Value{Int: micros}),
+		one(types.Of(types.Date), types.Value{Int: 19724}), one(types.Of(types.Timestamp), types.Value{Int: micros}),
+		one(types.Of(types.TimestampNTZ), types.Value{Int: micros}),
 		one(types.Of(types.Double), types.Value{Float: math.Inf(1)}), one(types.Of(types.Int), types.Value{Null: true}),
 	}
 	for _, tc := range []struct {
@@ -155,7 +159,9 @@ func TestWrittenTextIsReadBackWhereverItIsCut(t *testing.T) {
 	}
 }
 
-func readBack(ctx context.Context, name string, given map[string]string, file textfile.File, fields []types.Field, batchRows int) (rows []string, err error) {
+func readBack(
+	ctx context.Context, name string, given map[string]string, file textfile.File, fields []types.Field, batchRows int,
+) (rows []string, err error) {
 	dialect := dialects[name]
 	site := &textfile.Site{Store: storage.Local{}, Budget: memory.NewBudget(64 << 20), Files: []textfile.File{file}}
 	defer site.Budget.Trim()
@@ -167,17 +173,18 @@ func readBack(ctx context.Context, name string, given map[string]string, file te
 	defer account.Close()
 	scanner := textfile.NewScanner(site.Store, spec, must(dialect.NewDecoder(spec, []int{0, 1, 2})), account, batchRows)
 	for _, r := range spec.Ranges(site.Files[0]) {
-		err := scanner.Scan(ctx, site.Files[0], r, []textfile.Source{{Field: 0}, {Field: 1}, {Field: 2}}, func(b *vector.Batch) error {
-			columns, err := b.LoadAll(nil)
-			for row := 0; row < b.Len && err == nil; row++ {
-				var cells []string
-				for _, column := range columns {
-					cells = append(cells, column.Value(row).Str+strings.Repeat("NULL", vector.Bit(column.IsNull(row))))
+		err := scanner.Scan(ctx, site.Files[0], r, []textfile.Source{{Field: 0}, {Field: 1}, {Field: 2}},
+			func(b *vector.Batch) error {
+				columns, err := b.LoadAll(nil)
+				for row := 0; row < b.Len && err == nil; row++ {
+					var cells []string
+					for _, column := range columns {
+						cells = append(cells, column.Value(row).Str+strings.Repeat("NULL", vector.Bit(column.IsNull(row))))
+					}
+					rows = append(rows, strings.Join(cells, " "))
 				}
-				rows = append(rows, strings.Join(cells, " "))
-			}
-			return err
-		})
+				return err
+			})
 		if err != nil {
 			return nil, err
 		}

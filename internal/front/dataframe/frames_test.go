@@ -153,7 +153,8 @@ func TestTypesSurviveTheProtocol(t *testing.T) {
 	for kind := types.Null; kind <= types.CalendarInterval; kind++ {
 		if t := types.Of(kind); kind != types.Decimal && !t.IsInterval() {
 			all = append(all, types.Field{
-				Name: t.String(), Type: types.MapOf(types.Of(types.Int), types.ArrayOf(t, kind%2 == 0), true), Nullable: kind%3 == 0,
+				Name: t.String(), Type: types.MapOf(types.Of(types.Int), types.ArrayOf(t, kind%2 == 0), true),
+				Nullable: kind%3 == 0,
 			})
 		}
 	}

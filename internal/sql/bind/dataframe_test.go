@@ -103,7 +103,9 @@ func TestDataFrameNodes(t *testing.T) {
 		return &syntax.UpdateField{Value: value, Path: path, To: to}
 	}
 	byName := func(left, right syntax.Relation, allowMissing bool) syntax.Relation {
-		return &syntax.SetOperation{Operator: syntax.Union, All: true, Left: left, Right: right, ByName: true, AllowMissing: allowMissing}
+		return &syntax.SetOperation{
+			Operator: syntax.Union, All: true, Left: left, Right: right, ByName: true, AllowMissing: allowMissing,
+		}
 	}
 	schema := func(text string) []types.Field {
 		parsed, err := syntax.ParseSchema(text)

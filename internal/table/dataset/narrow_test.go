@@ -17,8 +17,10 @@ func TestNarrowedFieldsKeepTheirIDs(t *testing.T) {
 	}
 	both := at(format.Locator{ID: 3}, format.Locator{ID: 4})
 	table := &Table{
-		Fields:   []types.Field{{Name: "plain", Type: whole}, {Name: "defaulted", Type: whole}},
-		Snapshot: &Snapshot{Columns: []Column{{At: both, Default: types.Value{Null: true}}, {At: both, Default: nested.Of(whole)}}},
+		Fields: []types.Field{{Name: "plain", Type: whole}, {Name: "defaulted", Type: whole}},
+		Snapshot: &Snapshot{
+			Columns: []Column{{At: both, Default: types.Value{Null: true}}, {At: both, Default: nested.Of(whole)}},
+		},
 	}
 	got := table.Narrow(0, narrow).(*Table).Narrow(1, narrow).(*Table)
 	if !got.Fields[0].Type.Equal(narrow) || !reflect.DeepEqual(got.column(0).At, at(format.Locator{ID: 4})) {

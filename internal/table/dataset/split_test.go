@@ -74,11 +74,16 @@ func TestSkippingLosesNoRow(t *testing.T) {
 	spec.Write(t, path)
 	files, opened := mustOpen(t, path)
 	test := func() table.Predicate {
-		return table.Predicate{Op: table.Op(r.IntN(int(table.And))), Values: []types.Value{{Float: pool[r.IntN(len(pool)-1)].(float64)}}}
+		return table.Predicate{
+			Op: table.Op(r.IntN(int(table.And))), Values: []types.Value{{Float: pool[r.IntN(len(pool)-1)].(float64)}},
+		}
 	}
 	total := 0
 	for range 300 {
-		p := []table.Predicate{test(), {Op: table.And, Args: []table.Predicate{test(), test()}}, {Op: table.Or, Args: []table.Predicate{test(), test()}}}[r.IntN(3)]
+		p := []table.Predicate{
+			test(), {Op: table.And, Args: []table.Predicate{test(), test()}},
+			{Op: table.Or, Args: []table.Predicate{test(), test()}},
+		}[r.IntN(3)]
 		splits, skipped, err := files.Splits(t.Context(), opened, nil, []table.Predicate{p})
 		if total += skipped; err != nil || len(splits)+skipped != len(spec.Groups) {
 			t.Fatalf("kept %d and skipped %d: %v", len(splits), skipped, err)
@@ -122,7 +127,8 @@ func TestSplitsArePrunedAndMeasured(t *testing.T) {
 		{table.In, []types.Value{{Int: 20}, {Null: true}, {Int: 3}}, "[0 2] 0 20"},
 		{table.IsNull, nil, "[] 0 0"},
 	} {
-		splits, skipped, err := files.Splits(t.Context(), opened, []int{0, 1}, []table.Predicate{inFirstFile, {Op: c.op, Values: c.values}})
+		splits, skipped, err := files.Splits(t.Context(), opened, []int{0, 1},
+			[]table.Predicate{inFirstFile, {Op: c.op, Values: c.values}})
 		var groups []int
 		for _, s := range splits {
 			if groups = append(groups, s.Index); s.Rows != 2 || s.Bytes < 16 || s.RawBytes != 2*(8+4) {
@@ -131,7 +137,8 @@ func TestSplitsArePrunedAndMeasured(t *testing.T) {
 		}
 		bounds := files.Bounds(opened, splits, []int{0})[0]
 		lo, hi, ok := bounds.Min, bounds.Max, bounds.Known
-		if got := fmt.Sprint(groups, lo.Int, hi.Int); err != nil || got != c.want || skipped != 4-len(splits) || ok != (groups != nil) {
+		if got := fmt.Sprint(groups, lo.Int, hi.Int); err != nil || got != c.want || skipped != 4-len(splits) ||
+			ok != (groups != nil) {
 			t.Errorf("op %d: got %s with %d skipped, %v; want %s", c.op, got, skipped, err, c.want)
 		}
 	}

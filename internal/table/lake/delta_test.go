@@ -205,7 +205,8 @@ func framedVector(t *testing.T, rows ...uint64) []byte {
 	bitmap, err := roaring64.BitmapOf(rows...).ToBytes()
 	must(t, err)
 	bitmap = append(binary.LittleEndian.AppendUint32(nil, 1681511377), bitmap...)
-	return binary.BigEndian.AppendUint32(append(binary.BigEndian.AppendUint32(nil, uint32(len(bitmap))), bitmap...), crc32.ChecksumIEEE(bitmap))
+	return binary.BigEndian.AppendUint32(append(binary.BigEndian.AppendUint32(nil, uint32(len(bitmap))), bitmap...),
+		crc32.ChecksumIEEE(bitmap))
 }
 
 func sequence(from, to int) (values []any) {

@@ -150,7 +150,8 @@ func texts(name string, id int32, values ...any) parquettest.Chunk {
 
 // pair returns a column of one struct of two numbers.
 func pair(name string, id int32, first, second parquettest.Chunk) []parquettest.Chunk {
-	group := parquettest.Group(name, nil, parquettest.Node{Element: first.Element}, parquettest.Node{Element: second.Element})
+	group := parquettest.Group(name, nil, parquettest.Node{Element: first.Element},
+		parquettest.Node{Element: second.Element})
 	group.Element.FieldID = id
 	var rows []any
 	for i := range first.Values {

@@ -206,7 +206,9 @@ func TestIcebergPrunes(t *testing.T) {
 		return chunk
 	}
 	day := annotated(format.Int32, &format.DateType{}, int32(19_782)) // 2024-02-29
-	instant := annotated(format.Int64, &format.TimestampType{IsAdjustedToUTC: true, Unit: format.TimeUnit{Value: &format.MicroSeconds{}}}, int64(19_783*86400e6-1))
+	instant := annotated(format.Int64, &format.TimestampType{
+		IsAdjustedToUTC: true, Unit: format.TimeUnit{Value: &format.MicroSeconds{}},
+	}, int64(19_783*86400e6-1))
 	const lastMicro = "k >= TIMESTAMP '2024-02-29 23:59:59.999999' AND k < TIMESTAMP '2024-03-01'"
 	for _, test := range []struct {
 		of            iceberg.Type
@@ -225,7 +227,8 @@ func TestIcebergPrunes(t *testing.T) {
 		// The specification gives the hashes 2017239379, 1210000089 and -500754589.
 		{long, iceberg.BucketTransform{NumBuckets: 1000}, longs("k", 1, 34), int32(379), int32(1), "k = 34"},
 		{text, iceberg.BucketTransform{NumBuckets: 1000}, texts("k", 1, "iceberg"), int32(89), int32(1), "k IN ('iceberg')"},
-		{price, iceberg.BucketTransform{NumBuckets: 1000}, annotated(format.Int32, &format.DecimalType{Precision: 9, Scale: 2}, int32(1420)),
+		{price, iceberg.BucketTransform{NumBuckets: 1000},
+			annotated(format.Int32, &format.DecimalType{Precision: 9, Scale: 2}, int32(1420)),
 			int32((1<<31 - 500754589) % 1000), int32(1), "k = CAST(14.20 AS DECIMAL(9, 2))"},
 		{long, iceberg.BucketTransform{NumBuckets: 4}, longs("k", 1, nil), nil, int32(1), "k IS NULL"},
 	} {

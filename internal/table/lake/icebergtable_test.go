@@ -65,7 +65,9 @@ func (i *icebergTable) newPath(kind string) string {
 	return filepath.Join(i.dir, kind, fmt.Sprint(i.files))
 }
 
-func (i *icebergTable) entry(content iceberg.ManifestEntryContent, path string, format iceberg.FileFormat, partition any, rows, size int64) *iceberg.DataFileBuilder {
+func (i *icebergTable) entry(
+	content iceberg.ManifestEntryContent, path string, format iceberg.FileFormat, partition any, rows, size int64,
+) *iceberg.DataFileBuilder {
 	id := len(i.specs) - 1
 	file, err := iceberg.NewDataFileBuilder(i.specs[id], content, "file://"+path, format, map[int]any{1000 + id: partition}, nil, nil, rows, size)
 	must(i.t, err)
@@ -73,12 +75,15 @@ func (i *icebergTable) entry(content iceberg.ManifestEntryContent, path string, 
 }
 
 // file writes a Parquet file of the latest spec, in row groups.
-func (i *icebergTable) file(content iceberg.ManifestEntryContent, partition any, groups ...[]parquettest.Chunk) *iceberg.DataFileBuilder {
+func (i *icebergTable) file(
+	content iceberg.ManifestEntryContent, partition any, groups ...[]parquettest.Chunk,
+) *iceberg.DataFileBuilder {
 	path, rows := i.newPath("data"), 0
 	for _, group := range groups {
 		rows += len(group[0].Values)
 	}
-	return i.entry(content, path, iceberg.ParquetFile, partition, int64(rows), parquettest.File{Groups: groups}.Write(i.t, path))
+	return i.entry(content, path, iceberg.ParquetFile, partition, int64(rows),
+		parquettest.File{Groups: groups}.Write(i.t, path))
 }
 
 func (i *icebergTable) data(partition any, chunks ...parquettest.Chunk) iceberg.DataFile {
@@ -104,7 +109,8 @@ func (i *icebergTable) writeManifest(id int64, file iceberg.DataFile) iceberg.Ma
 		content = iceberg.ManifestContentDeletes
 	}
 	var out bytes.Buffer
-	w, err := iceberg.NewManifestWriter(i.version, &out, i.specs[file.SpecID()], i.schemas[len(i.schemas)-1], id, iceberg.WithManifestWriterContent(content))
+	w, err := iceberg.NewManifestWriter(i.version, &out, i.specs[file.SpecID()], i.schemas[len(i.schemas)-1], id,
+		iceberg.WithManifestWriterContent(content))
 	must(i.t, err)
 	must(i.t, w.Add(iceberg.NewManifestEntry(iceberg.EntryStatusADDED, &id, nil, nil, file)))
 	must(i.t, w.Close())

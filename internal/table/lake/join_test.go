@@ -19,7 +19,9 @@ func keyedTable(t *testing.T, transform iceberg.Transform, keys ...any) (table *
 	for n, key := range keys {
 		var partition any
 		if key != nil {
-			partition = transform.Apply(iceberg.Optional[iceberg.Literal]{Valid: true, Val: iceberg.Int64Literal(key.(int))}).Val.Any()
+			partition = transform.Apply(iceberg.Optional[iceberg.Literal]{
+				Valid: true, Val: iceberg.Int64Literal(key.(int)),
+			}).Val.Any()
 		}
 		files = append(files, table.data(partition, longs("k", 1, key), texts("v", 2, fmt.Sprint(n))))
 		rows = append(rows, strings.ReplaceAll(fmt.Sprintf("(%v, '%d')", key, n), "<nil>", "NULL"))

@@ -54,7 +54,9 @@ func TestRESTCatalog(t *testing.T) {
 	table.commit(table.data(nil, longs("k", 1, 1)))
 	table.commit(table.data(nil, longs("k", 1, 2)))
 	uri, loads := serveCatalog(t, table)
-	dropping := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	dropping := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		panic(http.ErrAbortHandler)
+	}))
 	defer dropping.Close()
 	withPassword := func(uri string) string { return "uri=" + strings.Replace(uri, "//", "//me:hush@", 1) }
 	const name = "lake.sales.eu.`or/ders`"
@@ -127,7 +129,9 @@ func TestRESTCatalogsDemandsAreMetOrRefused(t *testing.T) {
 		{onServer, object{"config": onClient}, ""},
 	} {
 		test.answer["metadata"] = table.metadata()
-		c := catalogOf(t, test.defaults, func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, toJSON(t, test.answer)) })
+		c := catalogOf(t, test.defaults, func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprint(w, toJSON(t, test.answer))
+		})
 		if test.refusal == "" {
 			c.gives("SELECT k FROM lake.db.t", "1")
 		} else {

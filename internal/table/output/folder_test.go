@@ -153,7 +153,9 @@ func TestRefusals(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			enter(t, test.before...)
 			before := tree(t)
-			for _, err := range []error{Check(t.Context(), storage.Local{}, test.dir, test.options), run(storage.Local{}, test.dir, test.options, nil)} {
+			for _, err := range []error{
+				Check(t.Context(), storage.Local{}, test.dir, test.options), run(storage.Local{}, test.dir, test.options, nil),
+			} {
 				if err == nil || !strings.Contains(err.Error(), test.want) {
 					t.Errorf("got %v, want %q", err, test.want)
 				}

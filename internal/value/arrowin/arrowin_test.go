@@ -44,10 +44,13 @@ func TestEveryTypeComesBackFromArrow(t *testing.T) {
 	var want [][]types.Value
 	batch := &vector.Batch{Len: 3 * 2000} // more than one batch
 	add := func(of types.Type, v types.Value) {
-		fields, want = append(fields, types.Field{Type: of, Nullable: true}), append(want, slices.Repeat([]types.Value{v, null, v}, batch.Len/3))
+		fields, want = append(fields, types.Field{Type: of, Nullable: true}),
+			append(want, slices.Repeat([]types.Value{v, null, v}, batch.Len/3))
 		batch.Columns = append(batch.Columns, vector.FromValues(of, want[len(want)-1]...))
 	}
-	for _, kind := range []types.Kind{types.Byte, types.Short, types.Int, types.Long, types.Date, types.Timestamp, types.TimestampNTZ} {
+	for _, kind := range []types.Kind{
+		types.Byte, types.Short, types.Int, types.Long, types.Date, types.Timestamp, types.TimestampNTZ,
+	} {
 		add(types.Of(kind), number)
 	}
 	add(types.Of(types.Null), null)
@@ -60,7 +63,8 @@ func TestEveryTypeComesBackFromArrow(t *testing.T) {
 	add(types.DecimalOf(30, 2), types.Value{Wide: decimal.Int128{Hi: -2, Lo: 3}})
 	add(types.IntervalOf(types.Year, types.Year), number)
 	add(types.IntervalOf(types.Hour, types.Second), number)
-	add(types.Of(types.CalendarInterval), types.Value{Wide: datetime.CalendarInterval{Months: -1, Days: 2, Micros: 3}.Pack()})
+	add(types.Of(types.CalendarInterval),
+		types.Value{Wide: datetime.CalendarInterval{Months: -1, Days: 2, Micros: 3}.Pack()})
 	add(point, nested.Of(point, nested.Of(pairs, types.Value{Str: "a"}, nested.Of(list, number, null), types.Value{Str: "b"}, null)))
 
 	var stream bytes.Buffer

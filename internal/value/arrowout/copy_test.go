@@ -49,7 +49,8 @@ func TestCopy(t *testing.T) {
 		{vector.Of(types.DecimalOf(5, 2), []int64{-125}, nil), `["-1.25"]`},
 		{vector.Of(types.DecimalOf(38, 0), []decimal.Int128{{Hi: 1}}, nil), `["18446744073709551616"]`},
 		{
-			vector.Of(of(types.CalendarInterval), []decimal.Int128{datetime.CalendarInterval{Months: -1, Days: -2, Micros: 3}.Pack()}, nil),
+			vector.Of(of(types.CalendarInterval),
+				[]decimal.Int128{datetime.CalendarInterval{Months: -1, Days: -2, Micros: 3}.Pack()}, nil),
 			`[{"months":-1,"days":-2,"nanoseconds":3000}]`,
 		},
 		{vector.Of(of(types.Binary), []string{"\xff"}, nil), `["/w=="]`},

@@ -96,7 +96,8 @@ func TestTextAndFloatsAgainstBig(t *testing.T) {
 			t.Fatalf("%s has %d digits, want %d", text, v.Digits(), want)
 		}
 		want, ok := v.Rescale(scale, other)
-		if got, err := Parse(text, other); (err == nil) != (ok && want.FitsPrecision(MaxDigits)) || err == nil && got != want {
+		if got, err := Parse(text, other); (err == nil) != (ok && want.FitsPrecision(MaxDigits)) ||
+			err == nil && got != want {
 			t.Fatalf("Parse(%s, %d) = %v, %v; want %v", text, other, got.Big(), err, want.Big())
 		}
 		want64, _ := exact.Float64()

@@ -28,8 +28,10 @@ func TestWordsAndHashesAgreeWithCompare(t *testing.T) {
 				}
 			}
 			// The other side is coded by chance, and has other values under its NULLs.
-			hashes, others := Hash(a, []*vector.Vector{v}, v.Len, 7), Hash(a, []*vector.Vector{vectortest.Vector(rng, typ, values)}, v.Len, 7)
-			partitions := Partitions(a, []*vector.Vector{vectortest.Vector(rng, typ, present(values))}, len(present(values)), 7, 1000)
+			hashes, others := Hash(a, []*vector.Vector{v}, v.Len, 7),
+				Hash(a, []*vector.Vector{vectortest.Vector(rng, typ, values)}, v.Len, 7)
+			partitions := Partitions(a, []*vector.Vector{vectortest.Vector(rng, typ, present(values))}, len(present(values)),
+				7, 1000)
 			for i, x := range values {
 				if !x.Null {
 					if int(partitions[0]) != Partition(hashes[i]>>32<<32, 1000) {
@@ -70,7 +72,8 @@ func TestTheWordsOfAKeyCannotTradePlaces(t *testing.T) {
 }
 
 func TestOneZeroAndOneNaN(t *testing.T) {
-	if FloatWord(0) != FloatWord(math.Copysign(0, -1)) || FloatWord(math.NaN()) != FloatWord(math.Float64frombits(math.MaxUint64)) {
+	if FloatWord(0) != FloatWord(math.Copysign(0, -1)) ||
+		FloatWord(math.NaN()) != FloatWord(math.Float64frombits(math.MaxUint64)) {
 		t.Error("equal floats have different words")
 	}
 }

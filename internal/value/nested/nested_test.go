@@ -138,7 +138,8 @@ func TestUnpackGivesThePartsAndPackTheValues(t *testing.T) {
 				walked = append(walked, part)
 			}
 			parts := valuesOf(want.parts)
-			vectortest.RequireRows(t, []vectortest.Row{unpacked, walked, {packed.Value(row)}}, []vectortest.Row{parts, parts, {want.Value}})
+			vectortest.RequireRows(t, []vectortest.Row{unpacked, walked, {packed.Value(row)}},
+				[]vectortest.Row{parts, parts, {want.Value}})
 		}
 	})
 }

@@ -64,7 +64,11 @@ func TestCompare(t *testing.T) {
 		{Of(Long), []Value{{Int: math.MinInt64}, {}, {Int: math.MaxInt64}}},
 		{Of(Double), []Value{{Float: math.Inf(-1)}, {Float: -1}, {}, {Float: math.Inf(1)}, {Float: math.NaN()}}},
 		{Of(String), []Value{{}, {Str: "\x00"}, {Str: "Z"}, {Str: "a"}, {Str: "é"}}},
-		{DecimalOf(38, 0), []Value{{Wide: decimal.FromInt64(-1)}, {}, {Wide: decimal.Int128{Lo: 1 << 63}}, {Wide: decimal.Int128{Hi: 1}}}},
+		{
+			DecimalOf(38, 0), []Value{
+				{Wide: decimal.FromInt64(-1)}, {}, {Wide: decimal.Int128{Lo: 1 << 63}}, {Wide: decimal.Int128{Hi: 1}},
+			},
+		},
 	} {
 		for i, a := range tc.ascending {
 			for j, b := range tc.ascending {

@@ -79,7 +79,8 @@ func TestFlags(t *testing.T) {
 	a, _ := newArena(t)
 	x, y := []bool{true, false, false}, []bool{false, false, true}
 	either := vector.Either(a, vector.Either(a, nil, x), vector.Either(a, y, nil))
-	if vector.Count(either) != 2 || !slices.Equal(vector.Where(a, either, true), []uint32{0, 2}) || !slices.Equal(vector.Where(a, either, false), []uint32{1}) {
+	if vector.Count(either) != 2 || !slices.Equal(vector.Where(a, either, true), []uint32{0, 2}) ||
+		!slices.Equal(vector.Where(a, either, false), []uint32{1}) {
 		t.Errorf("either of %v and %v is %v", x, y, either)
 	}
 	if vector.NilIfNone(x[1:]) != nil || vector.NilIfNone(y) == nil {

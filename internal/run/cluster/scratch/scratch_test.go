@@ -23,7 +23,9 @@ func onBothMedia(t *testing.T, test func(t *testing.T, store storage.Store, root
 	s3test.Start(t)
 	var clients s3.Clients
 	t.Cleanup(clients.Close)
-	objects := clients.NewStore(t.Context(), storage.Options{Settings: maps.All(map[string]string{}), Budget: memory.NewBudget(64 << 20), BufferBytes: 8 << 20})
+	objects := clients.NewStore(t.Context(), storage.Options{
+		Settings: maps.All(map[string]string{}), Budget: memory.NewBudget(64 << 20), BufferBytes: 8 << 20,
+	})
 	store := storage.Router{Files: storage.Local{}, Objects: objects}
 	t.Run("folder", func(t *testing.T) { test(t, store, t.TempDir()) })
 	t.Run("store", func(t *testing.T) { test(t, store, "s3://"+s3test.Bucket+"/scratch") })

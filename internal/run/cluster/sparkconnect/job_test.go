@@ -31,7 +31,8 @@ import (
 
 const tasks = 3
 
-// A step is what the server does with one call of a job: it sends some responses, and ends the stream with an error or nil.
+// A step is what the server does with one call of a job: it sends some responses, and ends the stream with an error
+// or nil.
 type step struct {
 	responses int
 	err       error
@@ -61,10 +62,14 @@ func (s *scriptedSpark) AddArtifacts(stream pb.SparkConnectService_AddArtifactsS
 	if s.shipFailures--; s.shipFailures >= 0 || !errors.Is(err, io.EOF) {
 		return status.Error(codes.Unavailable, "gone")
 	}
-	return stream.SendAndClose(&pb.AddArtifactsResponse{Artifacts: []*pb.AddArtifactsResponse_ArtifactSummary{{IsCrcSuccessful: true}}})
+	return stream.SendAndClose(&pb.AddArtifactsResponse{
+		Artifacts: []*pb.AddArtifactsResponse_ArtifactSummary{{IsCrcSuccessful: true}},
+	})
 }
 
-func (s *scriptedSpark) ExecutePlan(request *pb.ExecutePlanRequest, stream pb.SparkConnectService_ExecutePlanServer) error {
+func (s *scriptedSpark) ExecutePlan(
+	request *pb.ExecutePlanRequest, stream pb.SparkConnectService_ExecutePlanServer,
+) error {
 	if options := request.GetRequestOptions(); len(options) == 0 || !options[0].GetReattachOptions().GetReattachable() {
 		return errors.New("the job is not reattachable")
 	}
@@ -72,13 +77,17 @@ func (s *scriptedSpark) ExecutePlan(request *pb.ExecutePlanRequest, stream pb.Sp
 	return s.send(stream, 0)
 }
 
-func (s *scriptedSpark) ReattachExecute(request *pb.ReattachExecuteRequest, stream pb.SparkConnectService_ReattachExecuteServer) error {
+func (s *scriptedSpark) ReattachExecute(
+	request *pb.ReattachExecuteRequest, stream pb.SparkConnectService_ReattachExecuteServer,
+) error {
 	s.note("reattach" + request.GetLastResponseId())
 	last, _ := strconv.Atoi(request.GetLastResponseId())
 	return s.send(stream, last)
 }
 
-func (s *scriptedSpark) ReleaseExecute(_ context.Context, request *pb.ReleaseExecuteRequest) (*pb.ReleaseExecuteResponse, error) {
+func (s *scriptedSpark) ReleaseExecute(
+	_ context.Context, request *pb.ReleaseExecuteRequest,
+) (*pb.ReleaseExecuteResponse, error) {
 	if request.GetReleaseAll() != nil {
 		s.note("release")
 	}
@@ -98,7 +107,9 @@ func (s *scriptedSpark) send(stream pb.SparkConnectService_ExecutePlanServer, la
 			if err != nil {
 				return err
 			}
-			response.ResponseType = &pb.ExecutePlanResponse_ArrowBatch_{ArrowBatch: &pb.ExecutePlanResponse_ArrowBatch{RowCount: 1, Data: data}}
+			response.ResponseType = &pb.ExecutePlanResponse_ArrowBatch_{
+				ArrowBatch: &pb.ExecutePlanResponse_ArrowBatch{RowCount: 1, Data: data},
+			}
 		}
 		if err := stream.Send(response); err != nil {
 			return err

@@ -83,7 +83,8 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		fuzztest.LimitHeap(t, 16<<20+uint64(len(body))<<8)
 		framed := slices.Concat(data[:shapeBytes], body)
-		if _, err := codec.Decode(binary.LittleEndian.AppendUint32(framed, checksum(framed))); err != nil && !errors.Is(err, ErrDamaged) {
+		if _, err := codec.Decode(binary.LittleEndian.AppendUint32(framed, checksum(framed))); err != nil &&
+			!errors.Is(err, ErrDamaged) {
 			t.Error(err)
 		}
 	})

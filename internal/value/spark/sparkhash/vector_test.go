@@ -16,7 +16,8 @@ func TestNestedValues(t *testing.T) {
 	ints, strings := types.Of(types.Int), types.Of(types.String)
 	null, one, two, x := types.Value{Null: true}, types.Value{Int: 1}, types.Value{Int: 2}, types.Value{Str: "x"}
 	list, pair := types.ArrayOf(ints, true), types.StructOf(types.Field{Type: ints}, types.Field{Type: strings})
-	lists := vector.FromValues(list, nested.Of(list, one, two), nested.Of(list, two, one), nested.Of(list, one, null, two), nested.Of(list), null)
+	lists := vector.FromValues(list, nested.Of(list, one, two), nested.Of(list, two, one),
+		nested.Of(list, one, null, two), nested.Of(list), null)
 	structs := vector.FromValues(pair, nested.Of(pair, one, x), nested.Of(pair, null, x), null)
 	account := memory.NewBudget(1 << 20).NewAccount("a test")
 	defer account.Close()
@@ -25,7 +26,10 @@ func TestNestedValues(t *testing.T) {
 		murmur3 []int32
 		xxHash  []int64
 	}{
-		{lists, []int32{-222940379, 601480897, -222940379, 42, 42}, []int64{-8133857028838179022, -1045842817996895599, -8133857028838179022, 42, 42}},
+		{
+			lists, []int32{-222940379, 601480897, -222940379, 42, 42},
+			[]int64{-8133857028838179022, -1045842817996895599, -8133857028838179022, 42, 42},
+		},
 		{structs, []int32{-1305545736, -80340190, 42}, []int64{8510603489595372987, -5636050478767222463, 42}},
 	} {
 		narrow, wide := slices.Repeat([]int32{Seed}, c.v.Len), slices.Repeat([]int64{Seed}, c.v.Len)
