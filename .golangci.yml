@@ -23,7 +23,7 @@ linters:
       # A test's SQL and expected text are easier to search for and to compare when they are whole.
       - linters: [lll]
         path: _test\.go
-        source: '["`]|\b(SELECT|FROM|JOIN|WHERE)\b'
+        source: '["`]|\b(SELECT|FROM|JOIN|WHERE|AS)\b'
 
 formatters:
   enable:

@@ -149,7 +149,7 @@ func Work(ctx context.Context, line string, o Options) (answer string, err error
 		Functions: e.options.Registry.Functions,
 		Variants:  e.options.Registry.variants(),
 		Store:     e.store(context.WithoutCancel(ctx), access),
-		Place: schedule.Place{
+		Host: schedule.Host{
 			Budget:   e.budget,
 			Memory:   o.Memory,
 			Threads:  o.Threads,

@@ -32,6 +32,7 @@ func TestProfileDescribesJoinAndTasks(t *testing.T) {
 			join = n
 		case profile.Scanning:
 			tables = append(tables, n.Table)
+		default:
 		}
 	})
 	j := join.Join

@@ -162,7 +162,7 @@ func (q *Query) newExecution(ctx context.Context, planned *plans, purpose purpos
 	e := q.statement.session.engine
 	testing := e.options.Testing
 	q.state.progress.Reset()
-	return schedule.New(planned.planner, schedule.Place{
+	return schedule.New(planned.planner, schedule.Host{
 		Budget:   e.budget,
 		Memory:   e.admission.Granted(ctx),
 		Threads:  e.options.Threads,

@@ -33,7 +33,7 @@ var (
 	integralParam   = Param{types.Int, types.Byte, types.Short, types.Long}
 )
 
-// NoCast, as the last kind of a param, marks one for which Spark casts nothing but a bare NULL.
+// NoCast is no kind. At the end of a param, it marks one for which Spark casts nothing but a bare NULL.
 const NoCast types.Kind = math.MaxUint8
 
 // Uncast returns the param that takes the same kinds, and casts nothing to them but a bare NULL.

@@ -66,7 +66,7 @@ type Constant struct {
 // Constant returns a column's value, if that is the same in all rows and is not to be read from the file.
 func (f *File) Constant(column *Column) (types.Value, bool) {
 	for i := range f.Constants {
-		if f.Constants[i].Field == column.Place {
+		if f.Constants[i].Field == column.Index {
 			return f.Constants[i].Value, true
 		}
 	}
@@ -77,7 +77,7 @@ func (f *File) Constant(column *Column) (types.Value, bool) {
 // files have, since only those that a query uses are read.
 type Column struct {
 	types.Field
-	Place   int         // in the table
+	Index   int         // in the table
 	At      Locator     // where files have it
 	Default types.Value // in a file that lacks it
 }

@@ -213,7 +213,8 @@ func (j *examined) explainExplosion() {
 	for _, key := range data.Multipliers[:min(len(data.Multipliers), maxEvidenceKeys)] {
 		pairs := profile.FormatCount(times(key.Rows[0], key.Rows[1]))
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%s = %s has %s in %s and %s in %s, which make %s pairs.",
-			j.keyLabel(0), key.Value, countRows(key.Rows[0]), j.sideLabel(0), profile.FormatCount(key.Rows[1]), j.sideLabel(1), pairs))
+			j.keyLabel(0), key.Value, countRows(key.Rows[0]), j.sideLabel(0),
+			profile.FormatCount(key.Rows[1]), j.sideLabel(1), pairs))
 	}
 }
 

@@ -62,7 +62,7 @@ func analyzedColumns(t *catalog.Table, c *syntax.Analyze) ([]int, error) {
 		}
 	}
 	for _, name := range c.Columns {
-		index := t.Place(name)
+		index := t.IndexOf(name)
 		if index < 0 {
 			return nil, sqlerr.ColumnNotFound.New("the table has no column `%s`", name)
 		}

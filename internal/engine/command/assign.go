@@ -67,7 +67,7 @@ func (a assignment) targets() ([]int, error) {
 		return targets, nil
 	}
 	for _, name := range a.names {
-		index := a.table.Place(name)
+		index := a.table.IndexOf(name)
 		_, isFixed := a.fixed[index]
 		switch {
 		case index < 0 && a.byName:

@@ -91,7 +91,7 @@ func discoverColumns(ctx context.Context, env *Env, t *catalog.Table, c *syntax.
 	}
 	fields := opened.Schema()
 	for _, column := range tables.Columns(fields, nil) {
-		if t.Place(column.Name) < 0 {
+		if t.IndexOf(column.Name) < 0 {
 			t.Columns = append(t.Columns, column)
 		}
 	}
@@ -127,7 +127,7 @@ func applyLayout(t *catalog.Table, c *syntax.CreateTable, traits table.Traits) e
 
 // partitionBy makes a column the last partition column, which moves it to the table's end.
 func partitionBy(t *catalog.Table, name string) error {
-	index := t.Place(name)
+	index := t.IndexOf(name)
 	if index < 0 {
 		return undefinedColumn("PARTITIONED BY", name)
 	}
@@ -154,7 +154,7 @@ func clusterBy(t *catalog.Table, c *syntax.CreateTable) error {
 	}
 	var indexes []int
 	for _, name := range slices.Concat(c.ClusteredBy, c.SortedBy) {
-		index := t.Place(name)
+		index := t.IndexOf(name)
 		if index < 0 {
 			return undefinedColumn("CLUSTERED BY or SORTED BY", name)
 		}
@@ -175,7 +175,7 @@ func undefinedColumn(clause, name string) error {
 
 func requireDistinctColumns(t *catalog.Table) error {
 	for i, column := range t.Columns {
-		if t.Place(column.Name) != i {
+		if t.IndexOf(column.Name) != i {
 			return sqlerr.ColumnAlreadyExists.New("the table would have two columns named `%s`; rename one", column.Name)
 		}
 	}

@@ -148,7 +148,7 @@ func pairList(values map[string]string, given settings.Settings) string {
 
 // describeColumn describes a column of a definition. stored is nil unless that is the catalog's.
 func describeColumn(env *Env, t *catalog.Table, stored *tables.Stored, c *syntax.DescribeTable) (*result, error) {
-	index := t.Place(c.Column)
+	index := t.IndexOf(c.Column)
 	if index < 0 {
 		return nil, sqlerr.UnresolvedColumnWithSuggestion.New("the table has no column `%s`", c.Column).At(c.Span)
 	}

@@ -25,7 +25,7 @@ func bindPartition(
 ) (partitionSpec, error) {
 	spec := partitionSpec{values: map[int]types.Value{}, folders: map[int]string{}}
 	for _, v := range given {
-		index := t.Place(v.Column)
+		index := t.IndexOf(v.Column)
 		if _, isRepeated := spec.values[index]; isRepeated || index < firstPartition(t) {
 			return spec, sqlerr.PartitionsNotFound.New(
 				"`%s` is not a partition column of the table, or is given twice", v.Column)

@@ -255,8 +255,9 @@ func withOneZero(a *vector.Arena, v *vector.Vector) *vector.Vector {
 		return vector.Wrap(a, v.Type, plusZero(a, flat[float32](a, v)), v.Nulls)
 	case types.Double:
 		return vector.Wrap(a, v.Type, plusZero(a, flat[float64](a, v)), v.Nulls)
+	default:
+		return vector.Flatten(a, v)
 	}
-	return vector.Flatten(a, v)
 }
 
 func plusZero[T float32 | float64](a *vector.Arena, values []T) []T {

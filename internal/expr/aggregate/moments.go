@@ -248,6 +248,7 @@ func (f statistic) of(m *moments, freedom float64) (value float64, null bool) {
 		return m[sumXY] / xx, xx == 0
 	case intercept:
 		return m[meanY] - float64(m[sumXY]/xx*m[meanX]), xx == 0
+	case correlation, determination: // Both follow from r.
 	}
 	r := m[sumXY] / math.Sqrt(xx*m[sumYY])
 	if f.measure == correlation {

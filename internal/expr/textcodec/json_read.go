@@ -22,7 +22,7 @@ type jsonReader struct {
 	parts []*jsonReader
 	times datetime.FieldParser
 
-	places  map[string]int   // of a struct's fields
+	indexes map[string]int   // of a struct's fields
 	members []jsontext.Value // for each field, of the object at hand
 }
 
@@ -44,7 +44,7 @@ func (r *jsonRecord) newReader(t types.Type) (reader *jsonReader, err error) {
 	reader = &jsonReader{
 		jsonRecord: r,
 		typ:        t,
-		places:     map[string]int{},
+		indexes:    map[string]int{},
 		members:    make([]jsontext.Value, len(t.Fields)),
 	}
 	reader.times, err = r.timeParser(t.Kind)
@@ -57,7 +57,7 @@ func (r *jsonRecord) newReader(t types.Type) (reader *jsonReader, err error) {
 			return nil, err
 		}
 		reader.parts = append(reader.parts, part)
-		reader.places[field.Name] = i
+		reader.indexes[field.Name] = i
 	}
 	return reader, nil
 }
@@ -83,8 +83,8 @@ func FromJSON(t types.Type, options Options) (kernel.Func, error) {
 
 // takeCorruptField returns the index of the field for the text of a malformed record, or -1. No member goes there.
 func (r *jsonReader) takeCorruptField() (int, error) {
-	corrupt, ok := r.places[r.corruptColumn]
-	delete(r.places, r.corruptColumn)
+	corrupt, ok := r.indexes[r.corruptColumn]
+	delete(r.indexes, r.corruptColumn)
 	if !ok {
 		return -1, nil
 	}
@@ -190,8 +190,8 @@ func (r *jsonReader) value(dst []byte, v jsontext.Value) (_ []byte, err error) {
 func (r *jsonReader) structure(dst []byte, object jsontext.Value) ([]byte, error) {
 	clear(r.members)
 	for name, value := range object.Members() {
-		if place, ok := r.places[name.Text()]; ok {
-			r.members[place] = value
+		if index, ok := r.indexes[name.Text()]; ok {
+			r.members[index] = value
 		}
 	}
 	for i, field := range r.parts {

@@ -90,7 +90,7 @@ func checkEnds(site *textfile.Site, f *textfile.Spec, files []fileSurvey) error 
 				"set the option skipRows to the number of lines above the header", f.SkipRows)
 		}
 		if found.last.isTotal && !f.Has("footer") {
-			return ambiguous(site.Place(file, &f.Options, found.last.offset), file,
+			return ambiguous(site.Locate(file, &f.Options, found.last.offset), file,
 				"the last row looks like totals; set the option footer to true to skip it, or to false to keep it")
 		}
 	}
@@ -104,7 +104,7 @@ func settleRepeats(site *textfile.Site, f *textfile.Spec, guesses []guess, files
 		f.RepeatedHeader = ""
 		return nil
 	}
-	place := func() string { return site.Place(site.Files[i], &f.Options, files[i].repeatOffset) }
+	place := func() string { return site.Locate(site.Files[i], &f.Options, files[i].repeatOffset) }
 	isTyped := slices.ContainsFunc(guesses, func(g guess) bool { return g.isTyped() })
 	switch {
 	case isTyped || f.Mode == textfile.DropMalformed:
@@ -137,7 +137,7 @@ func settleColumns(site *textfile.Site, f *textfile.Spec, guesses []guess, decla
 			spelling = textfile.Spelling{}
 		}
 		if file := site.Files[g.example.file]; spelling.Doubt != "" {
-			place := site.Place(file, &f.Options, g.example.offset)
+			place := site.Locate(file, &f.Options, g.example.offset)
 			doubt := ambiguous(place, file, "%.40q in `%s` %s", g.example.text, field.Name, spelling.Doubt)
 			spelling.Doubt = doubt.Message
 		}

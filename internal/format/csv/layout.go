@@ -89,7 +89,7 @@ func (l *layout) beats(other *layout) bool {
 }
 
 func (l *layout) doubt(row sampleRow, format string, args ...any) error {
-	return ambiguous(l.site.Place(l.file, &l.format.Options, row.offset), l.file, format, args...)
+	return ambiguous(l.site.Locate(l.file, &l.format.Options, row.offset), l.file, format, args...)
 }
 
 func ambiguous(place string, file textfile.File, format string, args ...any) *sqlerr.Error {

@@ -35,7 +35,7 @@ type labelDoubt struct {
 
 // explain returns the error for the row. Finding its line reads the file again.
 func (d *labelDoubt) explain(site *textfile.Site, f *textfile.Spec) error {
-	place := site.Place(d.file, &f.Options, d.offset)
+	place := site.Locate(d.file, &f.Options, d.offset)
 	if f.Detect {
 		return ambiguous(place, d.file, "%s", d.reason)
 	}

@@ -24,14 +24,14 @@ type records struct {
 	members []jsontext.Member
 
 	resume, lineBytes int // in a line with an array whose rows fill several batches
-	place             place
+	position          position
 }
 
-// A place is what may come next in a file that is read without regard to lines.
-type place uint8
+// A position is what may come next in a file that is read without regard to lines.
+type position uint8
 
 const (
-	atStart place = iota
+	atStart position = iota
 	atFirstElement
 	atElement
 	afterElement
@@ -41,7 +41,7 @@ const (
 // Begin implements textfile.Cutter.
 func (r *records) Begin(bool) {
 	r.resume = 0
-	r.place = atStart
+	r.position = atStart
 }
 
 // Cut implements textfile.Cutter.
@@ -157,26 +157,26 @@ func (r *records) cutStream(b *textfile.Batch) (used int, err error) {
 	rest := b.Text
 	for b.Len < r.room {
 		rest = strings.TrimLeft(rest, " \t\r\n")
-		inArray := r.place != atStart && r.place != afterValue
+		inArray := r.position != atStart && r.position != afterValue
 		used = len(b.Text) - len(rest)
 		switch {
 		case rest == "" && b.Last && inArray:
 			return 0, b.Malformed(max(used-1, 0), "the file ends inside an array")
 		case rest == "":
 			return used, nil
-		case r.place == afterValue && !r.Detect:
+		case r.position == afterValue && !r.Detect:
 			return 0, b.Malformed(used,
 				"text follows the file's value; if each line has a record, set the option multiLine to false")
 		case rest[0] == '[' && !inArray:
 			rest = rest[1:]
-			r.place = atFirstElement
-		case rest[0] == ']' && (r.place == atFirstElement || r.place == afterElement):
+			r.position = atFirstElement
+		case rest[0] == ']' && (r.position == atFirstElement || r.position == afterElement):
 			rest = rest[1:]
-			r.place = afterValue
-		case rest[0] == ',' && r.place == afterElement:
+			r.position = afterValue
+		case rest[0] == ',' && r.position == afterElement:
 			rest = rest[1:]
-			r.place = atElement
-		case rest[0] != '{' || r.place == afterElement:
+			r.position = atElement
+		case rest[0] != '{' || r.position == afterElement:
 			return 0, b.Malformed(used, "this is not valid JSON, or not an object: %.20q", rest)
 		default:
 			object, after, ok := jsontext.Split(rest, r.NonNumbers, &r.members)
@@ -187,9 +187,9 @@ func (r *records) cutStream(b *textfile.Batch) (used int, err error) {
 			}
 			r.add(b, string(object), object)
 			rest = after
-			r.place = afterValue
+			r.position = afterValue
 			if inArray {
-				r.place = afterElement
+				r.position = afterElement
 			}
 		}
 	}

@@ -236,7 +236,7 @@ func (in *Input) grow(size int) error {
 	}
 	if err != nil && in.end > windowBytes/2 && !in.tentative {
 		return sqlerr.ConditionOf(err).New("%s: this record goes on for over %s, perhaps because a quote is not closed: %w",
-			in.Place(in.file, in.offset), memory.FormatSize(int64(in.end)), err)
+			in.Locate(in.file, in.offset), memory.FormatSize(int64(in.end)), err)
 	} else if err != nil {
 		return err
 	}

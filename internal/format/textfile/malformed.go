@@ -27,14 +27,14 @@ func (b *Batch) Malformed(at int, format string, args ...any) error {
 	if b.input.tentative {
 		return errTentative
 	}
-	return sqlerr.FailedReadFileMalformedRecord.New("%s: %s", b.Place(at), fmt.Sprintf(format, args...))
+	return sqlerr.FailedReadFileMalformedRecord.New("%s: %s", b.Locate(at), fmt.Sprintf(format, args...))
 }
 
 // File returns the file that the batch is from.
 func (b *Batch) File() File { return b.input.file }
 
-// Place is Input.Place for a place in b.Text.
-func (b *Batch) Place(at int) string { return b.input.Place(b.input.file, b.Offset+int64(at)) }
+// Locate is Input.Locate for an offset in b.Text.
+func (b *Batch) Locate(at int) string { return b.input.Locate(b.input.file, b.Offset+int64(at)) }
 
 // CheckEncoding fails unless the first n bytes of b.Text are UTF-8.
 func (b *Batch) CheckEncoding(n int) error {
@@ -51,8 +51,8 @@ func (b *Batch) CheckEncoding(n int) error {
 	}
 }
 
-// Place names the file, and the line and the column in characters of an offset in its text.
-func (in *Input) Place(file File, offset int64) string {
+// Locate names the file, and the line and the column in characters of an offset in its text.
+func (in *Input) Locate(file File, offset int64) string {
 	line, column, err := in.position(file, offset)
 	if err != nil {
 		return fmt.Sprintf("%s, byte %d", file.Path, offset)

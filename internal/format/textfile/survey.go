@@ -36,11 +36,11 @@ func (s *Site) Peek(ctx context.Context, file File, o *Options, cutter Cutter) e
 	return err
 }
 
-// Place is Input.Place.
-func (s *Site) Place(file File, o *Options, offset int64) string {
+// Locate is Input.Locate.
+func (s *Site) Locate(file File, o *Options, offset int64) string {
 	input, done := s.newInput(o)
 	defer done()
-	return input.Place(file, offset)
+	return input.Locate(file, offset)
 }
 
 func (s *Site) newInput(o *Options) (input *Input, done func()) {

@@ -120,7 +120,7 @@ func (l *localRows) tree() syntax.Relation {
 	}
 	casts := &syntax.Select{Input: rows}
 	for i, field := range l.declared {
-		item := &syntax.Alias{Expr: &syntax.ColumnAt{Place: i}, Names: []string{field.Name}}
+		item := &syntax.Alias{Expr: &syntax.ColumnAt{Index: i}, Names: []string{field.Name}}
 		if !field.Type.Equal(l.read[i].Type) {
 			item.Expr = &syntax.Cast{Value: item.Expr, Type: field.Type}
 		}

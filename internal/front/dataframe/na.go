@@ -58,7 +58,7 @@ func (t *translator) chosen(tree syntax.Relation, names []string) ([]syntax.Expr
 	}
 	in, err := t.typedTree(tree)
 	for i := len(columns); i < len(in.fields); i++ {
-		columns = append(columns, &syntax.ColumnAt{Place: i})
+		columns = append(columns, &syntax.ColumnAt{Index: i})
 	}
 	return columns, in.fields, err
 }
@@ -107,7 +107,7 @@ func indexOf(fields []types.Field, name []string) (int, error) {
 func (in typedInput) rewritten(values map[int]syntax.Expr) syntax.Relation {
 	selection := &syntax.Select{Input: in.tree}
 	for index, field := range in.fields {
-		var item syntax.Expr = &syntax.ColumnAt{Place: index}
+		var item syntax.Expr = &syntax.ColumnAt{Index: index}
 		if values[index] != nil {
 			item = aliasOf(values[index], field.Name)
 		}
@@ -160,7 +160,7 @@ func (t *translator) fillNA(r *pb.NAFill) (syntax.Relation, error) {
 			return nil, err
 		}
 		to := in.fields[index].Type
-		column := withoutNaN(&syntax.ColumnAt{Place: index}, to)
+		column := withoutNaN(&syntax.ColumnAt{Index: index}, to)
 		values[index] = callOf("coalesce", column, &syntax.Cast{Value: value, Type: to})
 	}
 	return in.rewritten(values), nil
@@ -213,7 +213,7 @@ func (t *translator) replaceValues(r *pb.NAReplace) (syntax.Relation, error) {
 		if len(r.GetReplacements()) == 0 || !isOfKind(r.GetReplacements()[0].GetOldValue(), to) {
 			continue
 		}
-		choice := &syntax.Case{Operand: &syntax.ColumnAt{Place: index}, Else: &syntax.ColumnAt{Place: index}}
+		choice := &syntax.Case{Operand: &syntax.ColumnAt{Index: index}, Else: &syntax.ColumnAt{Index: index}}
 		for _, replacement := range r.GetReplacements() {
 			old, err := t.literalValue(replacement.GetOldValue())
 			if err != nil {

@@ -103,10 +103,10 @@ func runStage(t *testing.T, root *physical.Node, threads int) error {
 		Sink:       counting{},
 		Conditions: Conditions{BatchRows: vector.BatchRows},
 	}
-	place := Place{
+	host := Host{
 		Budget: budget, Memory: bytes, Threads: threads, Disk: disk, Tables: &table.Query{}, Progress: &Progress{},
 	}
-	part := NewPart(work, Span{To: tasks}, place)
+	part := NewPart(work, Span{To: tasks}, host)
 	_, err := part.Run(t.Context(), nil)
 	part.Close()
 	if _, open, _ := disk.Files(); open > 0 || budget.Used() > 0 {

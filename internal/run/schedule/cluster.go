@@ -59,7 +59,7 @@ type Result struct {
 // runOnCluster has the cluster run each span of a job's tasks.
 func (e *Execution) runOnCluster(ctx context.Context, job *Job, spans []Span, to sink) error {
 	dispatch := Dispatch{
-		Work:  Work{Job: job.fragment(), Config: e.config, Conditions: e.place.Conditions},
+		Work:  Work{Job: job.fragment(), Config: e.config, Conditions: e.host.Conditions},
 		Spans: spans,
 	}
 	if err := to.beginOnCluster(&dispatch); err != nil {
@@ -68,12 +68,12 @@ func (e *Execution) runOnCluster(ctx context.Context, job *Job, spans []Span, to
 	record := e.recordStage(job)
 	start := time.Now()
 	defer func() { record.Elapsed = time.Since(start) }()
-	e.place.Progress.beginTasks(len(spans))
+	e.host.Progress.beginTasks(len(spans))
 
 	dispatch.Absorb = func(ctx context.Context, result *Result) error {
 		e.addReport(record, result.Report)
 		e.metricsOf(job.Owner.ID).Events["tasks on the cluster"]++
-		e.place.Progress.finishTask()
+		e.host.Progress.finishTask()
 		// The rows before an error may be all that a limit wants, and then the sink ends the job first.
 		if result.Err == nil || result.AddRows != nil {
 			if err := to.absorb(ctx, result); err != nil {
@@ -85,7 +85,7 @@ func (e *Execution) runOnCluster(ctx context.Context, job *Job, spans []Span, to
 		}
 		return result.Err
 	}
-	return e.place.Cluster.Run(ctx, dispatch)
+	return e.host.Cluster.Run(ctx, dispatch)
 }
 
 // addReport adds the figures of a part to the profile. Each part has a budget of its own, so memory

@@ -14,8 +14,8 @@ import (
 	"github.com/dovetail/dovetail/internal/table"
 )
 
-// A Place is where a query runs.
-type Place struct {
+// A Host is where a query runs.
+type Host struct {
 	Budget   *memory.Budget
 	Memory   int64 // what operators are sized for
 	Threads  int
@@ -39,7 +39,7 @@ type Conditions struct {
 
 // An Execution is one run of a plan.
 type Execution struct {
-	place   Place
+	host    Host
 	config  physical.Config
 	planner *physical.Planner // nil in a Part, which has one stage
 	stores  map[int]*Store    // by the ID of the exchange that wrote them
@@ -53,18 +53,18 @@ type Execution struct {
 }
 
 // New returns an execution, which can run once.
-func New(planner *physical.Planner, place Place) *Execution {
-	e := newExecution(planner.Config(), place)
+func New(planner *physical.Planner, host Host) *Execution {
+	e := newExecution(planner.Config(), host)
 	e.planner = planner
 	return e
 }
 
-func newExecution(config physical.Config, place Place) *Execution {
-	return &Execution{place: place, config: config, stores: map[int]*Store{}, metrics: map[int]*profile.Metrics{}}
+func newExecution(config physical.Config, host Host) *Execution {
+	return &Execution{host: host, config: config, stores: map[int]*Store{}, metrics: map[int]*profile.Metrics{}}
 }
 
 // isStandalone reports whether the whole query runs in this process, so that no store is ever exported.
-func (e *Execution) isStandalone() bool { return e.planner != nil && e.place.Cluster == nil }
+func (e *Execution) isStandalone() bool { return e.planner != nil && e.host.Cluster == nil }
 
 // Profile returns what happened in the run.
 func (e *Execution) Profile() *profile.Profile {
@@ -90,7 +90,7 @@ func (e *Execution) run(ctx context.Context, finish func(root *physical.Node) er
 		}
 		// Planning again may have dropped readers, and so has the stage that just ran.
 		e.closeUnreadStores(e.planner.Readers())
-		e.place.Progress.beginStage(e.planner.PendingStages())
+		e.host.Progress.beginStage(e.planner.PendingStages())
 
 		var err error
 		if isFinal {
@@ -112,9 +112,9 @@ func (e *Execution) run(ctx context.Context, finish func(root *physical.Node) er
 }
 
 func (e *Execution) close() {
-	if e.place.Cluster != nil {
+	if e.host.Cluster != nil {
 		// It goes first, and drops all that it has at once. Each store would otherwise cost it a request.
-		e.place.Cluster.Close()
+		e.host.Cluster.Close()
 	}
 	for id := range e.stores {
 		e.closeStore(id)
@@ -125,7 +125,7 @@ func (e *Execution) close() {
 func (e *Execution) runJob(ctx context.Context, job *Job, to sink) error {
 	defer e.sampleLastStage()
 	all := Span{To: job.Tasks}
-	cluster := e.place.Cluster
+	cluster := e.host.Cluster
 	if cluster == nil {
 		return e.runHere(ctx, job, all, to)
 	}
@@ -150,14 +150,14 @@ func (e *Execution) metricsOf(id int) *profile.Metrics {
 // newResources returns resources with an account and a spill space of their own. The caller must close them.
 func (e *Execution) newResources(purpose string, share int64) exec.Resources {
 	return exec.Resources{
-		Env:          e.place.Env,
-		Account:      e.place.Budget.NewAccount(purpose),
+		Env:          e.host.Env,
+		Account:      e.host.Budget.NewAccount(purpose),
 		Share:        share,
-		Spill:        spill.NewSpace(e.place.Disk),
+		Spill:        spill.NewSpace(e.host.Disk),
 		Events:       exec.Events{},
-		BatchRows:    e.place.BatchRows,
-		ConstantHash: e.place.ConstantHash,
-		LargeTables:  e.place.LargeTables,
+		BatchRows:    e.host.BatchRows,
+		ConstantHash: e.host.ConstantHash,
+		LargeTables:  e.host.LargeTables,
 	}
 }
 

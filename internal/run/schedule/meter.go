@@ -43,7 +43,7 @@ type meter struct {
 	operator  exec.Operator // nil for a sink, and once closed
 	node      *physical.Node
 	resources exec.Resources
-	place     *Place
+	host      *Host
 	clock     *clock
 
 	time          time.Duration
@@ -119,8 +119,8 @@ func (m *meter) counting(caller *meter, emit vector.Emit) vector.Emit {
 
 // sample takes the measures that cost too much for every batch.
 func (m *meter) sample(b *vector.Batch) error {
-	m.peakInUse = max(m.peakInUse, m.place.Budget.Used())
-	if !m.place.MeasureText {
+	m.peakInUse = max(m.peakInUse, m.host.Budget.Used())
+	if !m.host.MeasureText {
 		return nil
 	}
 	m.sampledRows += int64(b.Len)

@@ -123,7 +123,7 @@ func (o *orderedWriter) catchUp(ctx context.Context) error {
 	}
 	defer o.buffer.Reset()
 	if o.addrs == nil {
-		o.addrs = make([]rows.Addr, 0, o.worker.execution.place.BatchRows)
+		o.addrs = make([]rows.Addr, 0, o.worker.execution.host.BatchRows)
 	}
 	for _, page := range o.buffer.Pages() {
 		for len(page) > 0 {
@@ -173,7 +173,7 @@ func (s *orderedSink) absorb(ctx context.Context, result *Result) error {
 	if err := result.AddRows(store, 0); err != nil {
 		return err
 	}
-	if err := e.place.Cluster.Fetch(ctx, store); err != nil {
+	if err := e.host.Cluster.Fetch(ctx, store); err != nil {
 		return err
 	}
 	return store.NewReader(r).Read(ctx, store.Store, shuffle.Whole(0), s.emit)

@@ -30,9 +30,9 @@ type Report struct {
 }
 
 // NewPart returns the part of the work that is the given tasks. The work's conditions replace those of the place.
-func NewPart(work Work, tasks Span, place Place) *Part {
-	place.Conditions = work.Conditions
-	e := newExecution(work.Config, place)
+func NewPart(work Work, tasks Span, host Host) *Part {
+	host.Conditions = work.Conditions
+	e := newExecution(work.Config, host)
 	work.Job.stores = e.stores
 	return &Part{execution: e, job: &work.Job, tasks: tasks, sink: work.Sink}
 }

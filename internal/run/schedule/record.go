@@ -27,7 +27,7 @@ func (e *Execution) recordedPartitions() int {
 		least              = 256
 		budgetPerPartition = 256 << 10
 	)
-	return int(max(e.place.Memory/budgetPerPartition, least))
+	return int(max(e.host.Memory/budgetPerPartition, least))
 }
 
 // sampleLastStage bounds the record of the job that has just run.

@@ -22,13 +22,13 @@ type scan struct {
 }
 
 func (w *worker) newScan(n *physical.Node, op *physical.Scan, r exec.Resources) *scan {
-	place := &w.execution.place
-	reader := op.Table.NewReader(place.Tables, op.Fields, table.ReadOptions{
+	host := &w.execution.host
+	reader := op.Table.NewReader(host.Tables, op.Fields, table.ReadOptions{
 		Account:       r.Account,
 		BatchRows:     r.BatchRows,
 		Share:         r.Share,
 		BufferBytes:   w.stage.scanBytes,
-		PrefetchBytes: RemoteBufferBytes(place.Budget.Limit(), place.Threads),
+		PrefetchBytes: RemoteBufferBytes(host.Budget.Limit(), host.Threads),
 		Spill:         r.Spill,
 	})
 	return &scan{worker: w, op: op, reader: reader, skipped: w.stage.skipped[n]}
@@ -107,7 +107,7 @@ func (s *stage) skipSplits(
 	}
 	type splitID struct{ part, index int }
 	for parts := range slices.Chunk(s.partsOf(n), filteredParts) {
-		kept, err := splitter.SplitParts(ctx, s.execution.place.Tables, parts, nil, predicates)
+		kept, err := splitter.SplitParts(ctx, s.execution.host.Tables, parts, nil, predicates)
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func RemoteBufferBytes(budget int64, threads int) int64 {
 
 // affordableWorkers returns how many workers can have so much memory each. There is always one.
 func (e *Execution) affordableWorkers(each int64) int {
-	workers := min(int64(e.place.Threads), e.place.Memory/each)
+	workers := min(int64(e.host.Threads), e.host.Memory/each)
 	return int(max(workers, 1))
 }
 
@@ -69,16 +69,16 @@ func (e *Execution) chargeOverhead(account *memory.Account, root *physical.Node,
 	columns := int64(workers) * extraColumns(root)
 	heap := columns*columnHeapBytes + e.sizesBytes
 	// It is an estimate, so it must leave room to run however many columns and partitions there are.
-	heap = min(heap, e.place.Memory/5)
+	heap = min(heap, e.host.Memory/5)
 	if heap > 0 {
 		if err := account.Reserve(heap); err != nil {
 			return err
 		}
 	}
-	if err := e.place.Tables.Charge(account); err != nil {
+	if err := e.host.Tables.Charge(account); err != nil {
 		return err
 	}
-	e.place.Budget.MakeRoom(min(columns*columnGrowthBytes, e.place.Memory/2))
+	e.host.Budget.MakeRoom(min(columns*columnGrowthBytes, e.host.Memory/2))
 	return nil
 }
 

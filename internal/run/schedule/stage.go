@@ -89,9 +89,9 @@ func (s *stage) run(ctx context.Context, workers int) error {
 	if err := s.sink.begin(); err != nil {
 		return err
 	}
-	e.place.Progress.beginTasks(s.job.Tasks)
+	e.host.Progress.beginTasks(s.job.Tasks)
 
-	overhead := e.place.Budget.NewAccount("a stage of many columns")
+	overhead := e.host.Budget.NewAccount("a stage of many columns")
 	defer overhead.Close()
 	if err := e.chargeOverhead(overhead, s.job.Root, workers); err != nil {
 		return err
@@ -102,13 +102,13 @@ func (s *stage) run(ctx context.Context, workers int) error {
 		return err
 	}
 	// The tables' sizes are known only now, and the workers get what they leave.
-	s.divideMemory(e.place.Memory-overhead.Used()-sharedBytes, workers)
+	s.divideMemory(e.host.Memory-overhead.Used()-sharedBytes, workers)
 	return s.runWorkers(ctx, workers)
 }
 
 func (s *stage) divideMemory(bytes int64, workers int) {
 	root := s.job.Root
-	conditions := s.execution.place.Conditions
+	conditions := s.execution.host.Conditions
 	perWorker := bytes / int64(workers)
 	s.share = cmp.Or(conditions.Share, shareOf(root, perWorker))
 	s.scanBytes = cmp.Or(conditions.Share, scanBytesOf(root, perWorker))

@@ -31,8 +31,8 @@ func (s *Store) AddEvent(phrase string) { s.metrics.Events[phrase]++ }
 func (e *Execution) newStore(id, owner int, columns []expr.Column, partitions int) *Store {
 	e.closeStore(id)
 	s := &Store{
-		account: e.place.Budget.NewAccount("an exchange"),
-		space:   spill.NewSpace(e.place.Disk),
+		account: e.host.Budget.NewAccount("an exchange"),
+		space:   spill.NewSpace(e.host.Disk),
 		metrics: e.metricsOf(owner),
 	}
 	s.Store = shuffle.NewStore(columns, partitions, s.account, s.space)
@@ -56,8 +56,8 @@ func (e *Execution) closeStore(id int) {
 		return
 	}
 	s.Close()
-	if e.place.Cluster != nil {
-		e.place.Cluster.Forget(s)
+	if e.host.Cluster != nil {
+		e.host.Cluster.Forget(s)
 	}
 	s.metrics.PeakMemory += s.account.Peak()
 	s.metrics.Spilled += s.space.Written()

@@ -40,7 +40,7 @@ func (w *worker) newMeter(n *physical.Node, purpose string) *meter {
 	return &meter{
 		node:          n,
 		resources:     resources,
-		place:         &e.place,
+		host:          &e.host,
 		clock:         &w.clock,
 		partitionRows: profile.NewPartitionSampler(n.Partitioning.Count, e.recordedPartitions()),
 	}
@@ -88,7 +88,7 @@ func (w *worker) runTask(ctx context.Context, task int, sink localSink) error {
 	}
 	w.freeFinishedReads()
 	w.stage.queue.finish(task)
-	w.execution.place.Progress.finishTask()
+	w.execution.host.Progress.finishTask()
 	return nil
 }
 

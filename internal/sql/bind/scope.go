@@ -111,7 +111,7 @@ func (s *scope) dispatch(node syntax.Expr) (*expr.Expr, error) {
 	case *syntax.Literal:
 		return expr.Literal(n.Type, n.Value), nil
 	case *syntax.ColumnAt:
-		c, err := s.shown.at(n.Place)
+		c, err := s.shown.at(n.Index)
 		return expr.Ref(c.Column), err
 	case *syntax.Number:
 		return expr.NumberLiteral(n.Text)

@@ -109,7 +109,7 @@ func (b *binder) addItem(sel *selection, node syntax.Expr) error {
 		return b.addStar(sel, star)
 	}
 	if at, ok := node.(*syntax.ColumnAt); ok {
-		return sel.addColumnAt(at.Place)
+		return sel.addColumnAt(at.Index)
 	}
 	if isGenerator, err := b.addGenerator(sel, node); isGenerator {
 		return err

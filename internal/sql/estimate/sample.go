@@ -79,22 +79,22 @@ func (s *Sampler) measure(n *plan.Scan, splits []table.Split, condition *expr.Ex
 	defer reader.Close()
 
 	var seen, kept int
-	count := func(piece *vector.Batch, rows []uint32, all bool) error {
-		seen += piece.Len
-		if all {
-			kept += piece.Len
-		} else {
-			kept += len(rows)
-		}
-		return nil
-	}
 	var stop exec.Stop
 	samples := min(len(splits)/splitsPerSample+1, maxSamples)
 	for i := range samples {
 		middle := splits[(2*i+1)*len(splits)/(2*samples)] // of the ith of equal stretches
 		enough := seen + sampleRows
 		err := reader.Read(s.ctx, middle, func(b *vector.Batch) error {
-			if err := filter.Each(b, count); err != nil {
+			err := filter.Each(b, func(piece *vector.Batch, rows []uint32, all bool) error {
+				seen += piece.Len
+				if all {
+					kept += piece.Len
+				} else {
+					kept += len(rows)
+				}
+				return nil
+			})
+			if err != nil {
 				return err
 			}
 			if seen >= enough {

@@ -23,7 +23,8 @@ func TestIdentityTellsWhatAnInterfaceHolds(t *testing.T) {
 		}
 		seen[id] = held
 	}
-	if identityOf(holder{&one{1}}) != identityOf(holder{&one{1}}) {
+	first := identityOf(holder{&one{1}})
+	if second := identityOf(holder{&one{1}}); first != second {
 		t.Error("two copies differ")
 	}
 }

@@ -35,7 +35,7 @@ type Cached struct {
 // ColumnAt is the column at a place among those of a relation's input, whose names may repeat.
 type ColumnAt struct {
 	Origin
-	Place int
+	Index int
 }
 
 // A SaveMode says what a Save does if its target exists.

@@ -83,7 +83,7 @@ func (t *Table) Fields() []types.Field {
 // PartitionFields returns the columns that are in key=value folders.
 func (t *Table) PartitionFields() []types.Field { return t.Fields()[len(t.Columns)-t.Folders:] }
 
-// Place returns the index of the column with a name, or -1.
-func (t *Table) Place(name string) int {
+// IndexOf returns the index of the column with a name, or -1.
+func (t *Table) IndexOf(name string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
 }

@@ -15,7 +15,7 @@ func (f *Files) Bounds(t *Table, splits []table.Split, fields []int) []table.Ran
 		}
 		return ranges
 	}
-	walk := splitWalk{access: f.access, table: t, columns: t.formatColumns(fields), place: -1}
+	walk := splitWalk{access: f.access, table: t, columns: t.formatColumns(fields), part: -1}
 	for _, split := range splits {
 		if err := walk.moveTo(split); err != nil {
 			return make([]table.Range, len(fields)) // Reading the split will report it.
@@ -40,13 +40,13 @@ type splitWalk struct {
 	table   *Table
 	columns []format.Column
 
-	place int // of the file in the table
+	part  int // of the file in the table
 	file  File
 	index format.Index // nil if the format has no statistics
 }
 
 func (w *splitWalk) moveTo(split table.Split) error {
-	if w.place != split.Part {
+	if w.part != split.Part {
 		if err := w.open(split.Part); err != nil {
 			return err
 		}
@@ -57,9 +57,9 @@ func (w *splitWalk) moveTo(split table.Split) error {
 	return w.index.MoveTo(split.Index)
 }
 
-func (w *splitWalk) open(place int) (err error) {
-	w.place = place
-	w.file, err = w.table.File(place)
+func (w *splitWalk) open(part int) (err error) {
+	w.part = part
+	w.file, err = w.table.File(part)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (w *splitWalk) open(place int) (err error) {
 
 func (w *splitWalk) summary(column int) format.Statistics {
 	if w.index == nil {
-		return w.table.unopened(&w.file, w.columns[column].Place)
+		return w.table.unopened(&w.file, w.columns[column].Index)
 	}
 	return w.index.Statistics(column)
 }

@@ -17,7 +17,7 @@ func (t *Table) formatColumns(fields []int) []format.Column {
 
 func (t *Table) formatColumn(field int) format.Column {
 	stored := t.column(field)
-	return format.Column{Field: t.Fields[field], Place: field, At: stored.At, Default: stored.Default}
+	return format.Column{Field: t.Fields[field], Index: field, At: stored.At, Default: stored.Default}
 }
 
 // requiredColumns returns the flat fields that a table which others write declares NOT NULL.

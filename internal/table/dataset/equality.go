@@ -25,7 +25,7 @@ type EqualityDeletes struct {
 type KeyColumn struct {
 	Field types.Field
 	At    format.Locator
-	Place int // among the table's fields; negative if it was dropped, or is only part of a struct
+	Index int // among the table's fields; negative if it was dropped, or is only part of a struct
 }
 
 // markEqual marks the rows of a split whose keys were deleted after they were written. Keys that
@@ -93,11 +93,11 @@ func (d *deleter) loadKeys(
 func (d *deleter) probe(ctx context.Context, split format.Split, key []KeyColumn, keys *keySet, sequence int64) error {
 	columns := make([]format.Column, len(key))
 	for i, c := range key {
-		if c.Place >= 0 {
-			columns[i] = d.table.formatColumn(c.Place)
+		if c.Index >= 0 {
+			columns[i] = d.table.formatColumn(c.Index)
 			continue
 		}
-		columns[i] = format.Column{Field: c.Field, Place: c.Place, At: c.At, Default: types.Value{Null: true}}
+		columns[i] = format.Column{Field: c.Field, Index: c.Index, At: c.At, Default: types.Value{Null: true}}
 		columns[i].Nullable = true // It is no field of the table, so files may lack it.
 	}
 	sources, err := parquetfile.Sources(d.footer, d.file, columns)
@@ -208,8 +208,8 @@ func (s *keySet) makeRoom(keys int) error {
 	}
 	for _, slot := range s.slots {
 		for i := slot >> 32; slot != 0; i++ {
-			if place := &slots[i&uint64(size-1)]; *place == 0 {
-				*place = slot
+			if entry := &slots[i&uint64(size-1)]; *entry == 0 {
+				*entry = slot
 				break
 			}
 		}

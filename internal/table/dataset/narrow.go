@@ -32,8 +32,8 @@ func narrowLocator(at format.Locator, from, to types.Type) format.Locator {
 	}
 	parts := make([]format.Locator, len(to.Fields))
 	for i, field := range to.Fields {
-		place := slices.IndexFunc(from.Fields, func(f types.Field) bool { return f.Name == field.Name })
-		parts[i] = narrowLocator(at.Parts[place], from.Fields[place].Type, field.Type)
+		index := slices.IndexFunc(from.Fields, func(f types.Field) bool { return f.Name == field.Name })
+		parts[i] = narrowLocator(at.Parts[index], from.Fields[index].Type, field.Type)
 	}
 	at.Parts = parts
 	return at

@@ -20,7 +20,7 @@ type Reader struct {
 	reader  format.Reader // nil until a split is read
 	deleter *deleter      // nil until a file has deletes
 
-	place   int // in the table, of the file that was read last
+	index   int // in the table, of the file that was read last
 	file    *format.File
 	deletes *Deletes // of that file, or nil
 }
@@ -36,7 +36,7 @@ func (r *Reader) Read(ctx context.Context, split table.Split, emit vector.Emit) 
 	if r.reader == nil {
 		r.reader = r.table.ReadSpec.NewReader(r.access, r.table.formatColumns(r.fields), r.account, r.limits)
 	}
-	if r.file == nil || r.place != split.Part {
+	if r.file == nil || r.index != split.Part {
 		if err := r.moveTo(split.Part); err != nil {
 			return err
 		}
@@ -55,12 +55,12 @@ func (r *Reader) Read(ctx context.Context, split table.Split, emit vector.Emit) 
 	return r.reader.Read(ctx, r.file, part, emit)
 }
 
-func (r *Reader) moveTo(place int) error {
-	file, err := r.table.File(place)
+func (r *Reader) moveTo(index int) error {
+	file, err := r.table.File(index)
 	if err != nil {
 		return err
 	}
-	r.place = place
+	r.index = index
 	r.file = new(r.table.formatFile(&file))
 	r.deletes = nil
 	if file.Entry != nil {

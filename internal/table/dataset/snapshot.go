@@ -174,13 +174,13 @@ func (f *Files) Outline(t *Table, fields []int) (splits []table.Split, ok bool) 
 // loggedRange returns the range of a field's values in a Snapshot, as its log gives it.
 func (t *Table) loggedRange(field int) (r table.Range) {
 	fieldType := t.Fields[field].Type
-	place := slices.Index(t.PartitionFields, field)
-	if place < 0 {
+	index := slices.Index(t.PartitionFields, field)
+	if index < 0 {
 		r.Include(fieldType, t.Snapshot.Files.Summaries.of(t.Fields, field))
 		return r
 	}
 	for _, partition := range t.Snapshot.Files.Partitions {
-		r.Include(fieldType, format.StatisticsOf(partition.Values[place]))
+		r.Include(fieldType, format.StatisticsOf(partition.Values[index]))
 	}
 	return r
 }

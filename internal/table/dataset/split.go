@@ -79,32 +79,32 @@ func (f *Files) newSplitter(t *Table, fields []int, filter table.Predicate) *spl
 }
 
 // split returns the splits of one file that the filter may match, and how many others it skipped.
-func (s *splitter) split(place int) (splits []table.Split, skipped int, err error) {
+func (s *splitter) split(index int) (splits []table.Split, skipped int, err error) {
 	t := s.table
-	file, err := t.File(place)
+	file, err := t.File(index)
 	if err != nil {
 		return nil, 0, err
 	}
 	tested := s.request.Tested
 	known := make(map[int]format.Statistics, len(tested))
 	for i := range tested {
-		known[tested[i].Place] = t.unopened(&file, tested[i].Place)
+		known[tested[i].Index] = t.unopened(&file, tested[i].Index)
 	}
 	if !s.filter.MayHold(t.Fields, known) {
 		return nil, 1, nil
 	}
-	return s.splitOpened(place, &file)
+	return s.splitOpened(index, &file)
 }
 
 // splitOpened is split for a file that only its contents can rule out. It is apart so that a file which is skipped
 // unopened costs no allocation.
-func (s *splitter) splitOpened(place int, file *File) (splits []table.Split, skipped int, err error) {
+func (s *splitter) splitOpened(index int, file *File) (splits []table.Split, skipped int, err error) {
 	t := s.table
 	request := s.request
 	known := make(map[int]format.Statistics, len(request.Tested))
 	request.MayMatch = func(statistics []format.Statistics) bool {
 		for i := range statistics {
-			known[s.request.Tested[i].Place] = statistics[i]
+			known[s.request.Tested[i].Index] = statistics[i]
 		}
 		return s.filter.MayHold(t.Fields, known)
 	}
@@ -115,7 +115,7 @@ func (s *splitter) splitOpened(place int, file *File) (splits []table.Split, ski
 	splits = make([]table.Split, len(parts))
 	for i, part := range parts {
 		splits[i] = table.Split{
-			Part:     place,
+			Part:     index,
 			Index:    part.Number,
 			From:     part.From,
 			To:       part.To,

@@ -60,8 +60,8 @@ func (l *log) addFile(t *dataset.Table, list *dataset.ListBuilder, add *fileActi
 		}
 	}
 	var key spill.Tuple
-	for _, place := range t.PartitionFields {
-		key.PutText(add.partitionValue(storedName(t, place)))
+	for _, index := range t.PartitionFields {
+		key.PutText(add.partitionValue(storedName(t, index)))
 	}
 	partition, err := list.Partition(string(key), func() (dataset.Partition, error) {
 		return l.partitionOf(t, add, file.Path)
@@ -73,9 +73,9 @@ func (l *log) addFile(t *dataset.Table, list *dataset.ListBuilder, add *fileActi
 }
 
 func (l *log) partitionOf(t *dataset.Table, add *fileAction, path string) (partition dataset.Partition, _ error) {
-	for _, place := range t.PartitionFields {
-		field := &t.Fields[place]
-		text := add.partitionValue(storedName(t, place))
+	for _, index := range t.PartitionFields {
+		field := &t.Fields[index]
+		text := add.partitionValue(storedName(t, index))
 		if text == "" { // An empty string, which NOT NULL lets in, is read as NULL.
 			field.Nullable = true
 			partition.Values = append(partition.Values, types.Value{Null: true})

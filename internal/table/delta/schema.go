@@ -41,11 +41,11 @@ func (l *log) setColumns(t *dataset.Table, s head) error {
 		t.Snapshot.Columns = append(t.Snapshot.Columns, dataset.Column{At: part, Default: types.Value{Null: true}})
 	}
 	for _, name := range s.metadata.PartitionColumns {
-		place := slices.IndexFunc(t.Fields, func(f types.Field) bool { return strings.EqualFold(f.Name, name) })
-		if place < 0 || t.Fields[place].Type.IsNested() {
+		index := slices.IndexFunc(t.Fields, func(f types.Field) bool { return strings.EqualFold(f.Name, name) })
+		if index < 0 || t.Fields[index].Type.IsNested() {
 			return l.damaged("it cannot be partitioned by `%s`", name)
 		}
-		t.PartitionFields = append(t.PartitionFields, place)
+		t.PartitionFields = append(t.PartitionFields, index)
 	}
 	return nil
 }

@@ -118,7 +118,7 @@ func changeOf(file *fileAction, version int64) change {
 	c := change{version: version}
 	c.path[0], c.path[1] = murmur3.StringSum128(path)
 	if v := file.Vector; v != nil {
-		c.vector = murmur3.StringSum64(fmt.Sprintf("%s%s@%d", v.Storage, v.Place, v.Offset))
+		c.vector = murmur3.StringSum64(fmt.Sprintf("%s%s@%d", v.Storage, v.PathOrInline, v.Offset))
 	}
 	return c
 }
@@ -191,7 +191,7 @@ func (f *fileAction) put(record *spill.Tuple) {
 	}
 	if v := f.Vector; v != nil {
 		record.PutText(v.Storage)
-		record.PutText(v.Place)
+		record.PutText(v.PathOrInline)
 		record.PutInt(v.Offset)
 		record.PutInt(v.Size)
 		record.PutInt(v.Rows)
@@ -212,7 +212,7 @@ func readAdd(adds *spill.Buffer, c change) (*fileAction, error) {
 	}
 	if len(record) > 0 {
 		f.Vector = &vectorDescriptor{
-			Storage: record.Text(), Place: record.Text(), Offset: record.Int(), Size: record.Int(), Rows: record.Int(),
+			Storage: record.Text(), PathOrInline: record.Text(), Offset: record.Int(), Size: record.Int(), Rows: record.Int(),
 		}
 	}
 	return f, nil

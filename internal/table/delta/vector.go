@@ -12,11 +12,11 @@ import (
 )
 
 type vectorDescriptor struct {
-	Storage string `json:"storageType"`
-	Place   string `json:"pathOrInlineDv"`
-	Offset  int64  `json:"offset"`
-	Size    int64  `json:"sizeInBytes"`
-	Rows    int64  `json:"cardinality"`
+	Storage      string `json:"storageType"`
+	PathOrInline string `json:"pathOrInlineDv"`
+	Offset       int64  `json:"offset"`
+	Size         int64  `json:"sizeInBytes"`
+	Rows         int64  `json:"cardinality"`
 }
 
 // uuidLetters is the length of a UUID in Z85.
@@ -27,16 +27,16 @@ func (l *log) deletionVector(d *vectorDescriptor, dataFile string) (v *dataset.D
 	v = &dataset.DeletionVector{Offset: max(d.Offset, 1), Size: d.Size, Rows: d.Rows}
 	switch d.Storage {
 	case "p":
-		v.Path, err = l.locate(l.table, d.Place)
+		v.Path, err = l.locate(l.table, d.PathOrInline)
 		return v, err
 	case "u": // a folder's name, if any, and the UUID in the file's name
-		cut := max(len(d.Place)-uuidLetters, 0)
-		if id, err := uuid.FromBytes(decodeZ85(d.Place[cut:])); err == nil {
-			v.Path = storage.Join(l.table, d.Place[:cut], "deletion_vector_"+id.String()+".bin")
+		cut := max(len(d.PathOrInline)-uuidLetters, 0)
+		if id, err := uuid.FromBytes(decodeZ85(d.PathOrInline[cut:])); err == nil {
+			v.Path = storage.Join(l.table, d.PathOrInline[:cut], "deletion_vector_"+id.String()+".bin")
 			return v, nil
 		}
 	case "i":
-		if padded := decodeZ85(d.Place); 0 < d.Size && d.Size <= int64(len(padded)) {
+		if padded := decodeZ85(d.PathOrInline); 0 < d.Size && d.Size <= int64(len(padded)) {
 			v.Path = dataFile
 			v.Inline = padded[:d.Size]
 			return v, nil

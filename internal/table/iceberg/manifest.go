@@ -117,8 +117,8 @@ func (r *reader) summarize(file iceberg.DataFile) (summaries dataset.Summaries) 
 	lower := file.LowerBoundValues()
 	upper := file.UpperBoundValues()
 	nulls := file.NullValueCounts()
-	for place, field := range r.columns.fields {
-		at := r.columns.stored[place].At
+	for index, field := range r.columns.fields {
+		at := r.columns.stored[index].At
 		if field.Type.IsNested() {
 			continue
 		}
@@ -129,7 +129,7 @@ func (r *reader) summarize(file iceberg.DataFile) (summaries dataset.Summaries) 
 		known.Bounded = hasLeast && hasGreatest && !at.UUID
 		known.Min = least
 		known.Max = greatest
-		summaries = summaries.With(place, field.Type, known)
+		summaries = summaries.With(index, field.Type, known)
 	}
 	return summaries
 }

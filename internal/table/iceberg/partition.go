@@ -116,9 +116,9 @@ func (p partition) valueOf(like partitionField) (value any, ok bool) {
 // withRanges adds to a data file's summaries what the transforms of its partition say of its columns.
 func (r *reader) withRanges(summaries dataset.Summaries, p partition) dataset.Summaries {
 	for i, field := range p.spec.Fields {
-		if place, ok := r.columns.places[field.Source]; ok && field.Transform != identity {
-			t := r.columns.fields[place].Type
-			summaries = summaries.With(place, t, field.sourceRange(p.values[i], t))
+		if index, ok := r.columns.indexes[field.Source]; ok && field.Transform != identity {
+			t := r.columns.fields[index].Type
+			summaries = summaries.With(index, t, field.sourceRange(p.values[i], t))
 		}
 	}
 	return summaries
@@ -127,17 +127,17 @@ func (r *reader) withRanges(summaries dataset.Summaries, p partition) dataset.Su
 // constantsOf returns the columns that a data file's partition gives.
 func (r *reader) constantsOf(file listed) (constants []format.Constant, _ error) {
 	for i, field := range file.partition.spec.Fields {
-		place, ok := r.columns.places[field.Source]
+		index, ok := r.columns.indexes[field.Source]
 		if !ok || field.Transform != identity {
 			continue
 		}
-		column := r.columns.fields[place]
-		value, ok := partitionValue(file.partition.values[i], column.Type, r.columns.stored[place].At.UUID)
+		column := r.columns.fields[index]
+		value, ok := partitionValue(file.partition.values[i], column.Type, r.columns.stored[index].At.UUID)
 		if !ok {
 			return nil, fmt.Errorf("the partition of %s has no value of type %s for `%s`",
 				file.name, column.Type.SQL(), column.Name)
 		}
-		constants = append(constants, format.Constant{Field: place, Value: value})
+		constants = append(constants, format.Constant{Field: index, Value: value})
 	}
 	return constants, nil
 }
@@ -200,7 +200,7 @@ func (r *reader) layOut(t *dataset.Table, partitions []partition) {
 	listed := t.Snapshot.Files.Partitions
 	oldest := slices.MinFunc(partitions, func(a, b partition) int { return a.spec.ID - b.spec.ID })
 	for _, field := range oldest.spec.Fields {
-		place, ok := r.columns.places[field.Source]
+		index, ok := r.columns.indexes[field.Source]
 		lacksField := func(p partition) bool {
 			_, ok := p.valueOf(field)
 			return !ok
@@ -210,17 +210,17 @@ func (r *reader) layOut(t *dataset.Table, partitions []partition) {
 		}
 		count := field.argument("bucket")
 		// A UUID is a string here, but is not hashed as one.
-		mayBucket := count > 0 && t.Buckets == nil && !r.columns.stored[place].At.UUID
+		mayBucket := count > 0 && t.Buckets == nil && !r.columns.stored[index].At.UUID
 		if mayBucket && setBuckets(listed, partitions, field, count) {
-			t.Buckets = &table.Buckets{Hash: table.IcebergHash, Count: count, Fields: []int{place}}
-		} else if field.Transform == identity && !slices.Contains(t.PartitionFields, place) {
-			t.PartitionFields = append(t.PartitionFields, place)
+			t.Buckets = &table.Buckets{Hash: table.IcebergHash, Count: count, Fields: []int{index}}
+		} else if field.Transform == identity && !slices.Contains(t.PartitionFields, index) {
+			t.PartitionFields = append(t.PartitionFields, index)
 		}
 	}
 	for i := range listed {
 		p := &listed[i]
-		for _, place := range t.PartitionFields {
-			at := slices.IndexFunc(p.Constants, func(c format.Constant) bool { return c.Field == place })
+		for _, index := range t.PartitionFields {
+			at := slices.IndexFunc(p.Constants, func(c format.Constant) bool { return c.Field == index })
 			p.Values = append(p.Values, p.Constants[at].Value)
 			p.Constants = slices.Delete(p.Constants, at, at+1)
 		}

@@ -15,10 +15,10 @@ import (
 
 // columns is a schema as a table has it.
 type columns struct {
-	fields []types.Field
-	stored []dataset.Column
-	places map[int]int // by field id
-	names  nameMapping
+	fields  []types.Field
+	stored  []dataset.Column
+	indexes map[int]int // by field id
+	names   nameMapping
 }
 
 // A nameMapping has, by field id, the names in files that were written without ids. It is nil if the table has none.
@@ -48,7 +48,7 @@ func (r *reader) columnsOf(schemaID int) (*columns, error) {
 	if at < 0 {
 		return nil, r.damaged("it has no schema %d", schemaID)
 	}
-	c := &columns{places: map[int]int{}}
+	c := &columns{indexes: map[int]int{}}
 	if text, ok := r.Properties["schema.name-mapping.default"]; ok {
 		var mapped []iceberg.MappedField
 		if err := json.Unmarshal([]byte(text), &mapped); err != nil {
@@ -69,7 +69,7 @@ func (r *reader) columnsOf(schemaID int) (*columns, error) {
 		}
 		c.fields = append(c.fields, field)
 		c.stored = append(c.stored, column)
-		c.places[source.ID] = i
+		c.indexes[source.ID] = i
 	}
 	return c, nil
 }
@@ -145,13 +145,13 @@ func scalarType(t iceberg.Type, column string) (types.Type, error) {
 // keyColumn returns the column of a field id by which rows are deleted.
 // It may have been dropped since, or be in a struct.
 func (r *reader) keyColumn(id int) (dataset.KeyColumn, error) {
-	if place, ok := r.columns.places[id]; ok && !r.columns.fields[place].Type.IsNested() { // A query may narrow a struct.
-		return dataset.KeyColumn{Field: r.columns.fields[place], At: r.columns.stored[place].At, Place: place}, nil
+	if index, ok := r.columns.indexes[id]; ok && !r.columns.fields[index].Type.IsNested() { // A query may narrow a struct.
+		return dataset.KeyColumn{Field: r.columns.fields[index], At: r.columns.stored[index].At, Index: index}, nil
 	}
 	for _, s := range slices.Backward(r.schemas()) {
 		if source, ok := narrowedTo(s.Fields, id); ok {
 			field, at, err := r.columns.names.convert(source, "")
-			return dataset.KeyColumn{Field: field, At: at, Place: -1}, err
+			return dataset.KeyColumn{Field: field, At: at, Index: -1}, err
 		}
 	}
 	return dataset.KeyColumn{}, r.damaged("rows are deleted by the field %d, which no schema has", id)

@@ -39,7 +39,7 @@ func inspectObjects(
 	}
 	if slices.ContainsFunc(names, func(name string) bool { return name == "" || name == "." || name == ".." }) {
 		return t, sqlerr.InvalidPath.New(
-"%s has a folder whose name is empty, . or .., which other tools could not read", dir)
+			"%s has a folder whose name is empty, . or .., which other tools could not read", dir)
 	}
 	if err := commit.Await(ctx, store, t.dir); err != nil {
 		return t, writeError(t.dir, err)

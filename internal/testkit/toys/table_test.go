@@ -235,7 +235,11 @@ func TestAToyTableIsKeptInTheCatalog(t *testing.T) {
 func TestAToyTableIsADataFrame(t *testing.T) {
 	c := connectToSquares(t)
 	frames := dataframe.NewSession(c.session)
-	defer frames.Close()
+	t.Cleanup(func() {
+		if err := frames.Close(); err != nil {
+			t.Error(err)
+		}
+	})
 
 	// spark.read.format("squares").option("rows", 3).load().createTempView("frame")
 	source := &pb.Read_DataSource{Format: new("squares"), Options: map[string]string{"rows": "3"}}

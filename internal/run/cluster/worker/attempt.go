@@ -21,19 +21,19 @@ import (
 type attempt struct {
 	assignment *cluster.Assignment
 	task       cluster.Task
-	place      schedule.Place
+	host       schedule.Host
 	folder     scratch.Folder
 	importer   cluster.Importer
 	prefix     string // of the names of its files
 	report     cluster.Report
 }
 
-func newAttempt(assignment *cluster.Assignment, task cluster.Task, folder scratch.Folder, at schedule.Place) *attempt {
+func newAttempt(assignment *cluster.Assignment, task cluster.Task, folder scratch.Folder, at schedule.Host) *attempt {
 	unique := strings.ToLower(rand.Text()[:12])
 	return &attempt{
 		assignment: assignment,
 		task:       task,
-		place:      at,
+		host:       at,
 		folder:     folder,
 		importer:   cluster.Importer{Folder: folder, Memory: at.Memory},
 		prefix:     fmt.Sprintf("%s%d-%s-", assignment.Prefix, task.Number, unique),
@@ -76,7 +76,7 @@ func (a *attempt) run(ctx context.Context) error {
 
 // runStage runs the task's span of a stage, and writes out what that made.
 func (a *attempt) runStage(ctx context.Context, stage *cluster.Stage) error {
-	part := schedule.NewPart(stage.Work, stage.Spans[a.task.Number], a.place)
+	part := schedule.NewPart(stage.Work, stage.Spans[a.task.Number], a.host)
 	defer func() { a.report.Report = part.Close() }()
 	if err := a.loadInputs(ctx, part, stage.Stores); err != nil {
 		return err
@@ -114,9 +114,9 @@ func (a *attempt) loadInputs(ctx context.Context, part *schedule.Part, shared ma
 
 // merge rewrites a piece of a store as one file.
 func (a *attempt) merge(ctx context.Context, from cluster.SharedStore, piece cluster.MergePiece) error {
-	account := a.place.Budget.NewAccount("an exchange")
+	account := a.host.Budget.NewAccount("an exchange")
 	defer account.Close()
-	store := shuffle.NewStore(from.Columns, from.Partitions, account, spill.NewSpace(a.place.Disk))
+	store := shuffle.NewStore(from.Columns, from.Partitions, account, spill.NewSpace(a.host.Disk))
 	defer store.Close()
 	if err := store.Declare(0, from.Summary); err != nil {
 		return err

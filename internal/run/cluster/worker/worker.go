@@ -23,8 +23,8 @@ import (
 
 // Options are what a worker's process lends to a task.
 type Options struct {
-	// Place is where the task runs. Its Conditions come from the assignment.
-	Place schedule.Place
+	// Host is where the task runs. Its Conditions come from the assignment.
+	Host schedule.Host
 	// Store reaches the scratch folder. It must outlast a cancel, so that a cancelled attempt can clean up.
 	Store storage.Store
 	// Variants are the driver's, for [cluster.AssignmentCodec].
@@ -60,7 +60,7 @@ func run(ctx context.Context, task cluster.Task, options Options) (scratch.File,
 			return scratch.File{}, err
 		}
 	}
-	a := newAttempt(assignment, task, folder, options.Place)
+	a := newAttempt(assignment, task, folder, options.Host)
 	report, err := a.runWhileWanted(ctx)
 	if err != nil {
 		_ = folder.RemoveAll(a.prefix) // Or else the driver will.
