@@ -187,6 +187,20 @@ func TestErrorsHaveTheScriptsLines(t *testing.T) {
 	}
 }
 
+// Errors underline a node's span, and assert_true quotes that of its condition.
+func TestKeywordLiteralsSpanTheirWord(t *testing.T) {
+	for _, word := range []string{"NULL", "true", "FALSE"} {
+		parsed, err := ParseExpr("f(" + word + ")")
+		if err != nil {
+			t.Fatal(err)
+		}
+		span := parsed.(*Call).Args[0].Where()
+		if got := span.Text[span.Start:span.End]; got != word {
+			t.Errorf("the span of %s is %q", word, got)
+		}
+	}
+}
+
 func TestNestingLimit(t *testing.T) {
 	// Each is a statement's start, what opens a level, the middle, and what closes a level.
 	for _, shape := range [][4]string{
