@@ -204,3 +204,21 @@ func TestARehearsalDoesNotWaitForARealWriter(t *testing.T) {
 	}
 	noError(t, marker.Close())
 }
+
+func TestADryRunRefreshesTheCachesOfWhatItWrites(t *testing.T) {
+	actual := connect(t, engine.Options{Warehouse: t.TempDir(), Scratch: t.TempDir()})
+	actual.run("CREATE TABLE t AS SELECT 1 AS n")
+	c := actual.rehearse()
+	defer c.session.Close()
+	c.rehearsal.DryRun = true
+	seen := c.observed()
+	c.run("CACHE TABLE cached AS SELECT n FROM t")
+	if slices.ContainsFunc(*seen, func(p *profile.Profile) bool { return p.State == profile.Planned }) {
+		t.Error("defining the cache was reported as a planned query")
+	}
+	c.run("INSERT INTO t VALUES (2)")
+	c.rehearsal.DryRun = false // A query that is only planned has no rows to show.
+	if got := c.outcome("SELECT n FROM cached"); got != "1|2" {
+		t.Errorf("got %s", got)
+	}
+}
