@@ -146,8 +146,11 @@ func checkWord(t *testing.T, s scope, arena *vector.Arena, e *expr.Expr, batch *
 	if failure, ok := errors.AsType[*sqlerr.Error](err); ok && strings.Contains(failure.Message, "memory") {
 		return
 	}
-	if err != nil && !e.CanFail() || err == nil && got[0] == "NULL" && !e.Nullable {
-		t.Errorf("%s gives %v, %v", e, got, err)
+	if err != nil && !e.CanFail() {
+		t.Errorf("%s fails, and its entry has no Fails that says so: %v", e, err)
+	}
+	if err == nil && got[0] == "NULL" && !e.Nullable {
+		t.Errorf("%s gives NULL, and its entry has no AddsNulls", e)
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 )
 
 // This file lifts functions of one row to kernels. The Go types of their parameters and results are
-// those of the layouts. They are not called for NULL rows, and may return kernel.ErrNull. A string result may
+// those of the layouts (types.Layout): int32 for INT, int64 for BIGINT, float64 for DOUBLE, string for STRING.
+// They are not called for NULL rows, and may return kernel.ErrNull. A string result may
 // be a part of an argument. To depend on the call or the Env, write a maker that ends in
 // `return Lift1(fn)(e, env)`.
 

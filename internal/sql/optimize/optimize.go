@@ -7,6 +7,7 @@ package optimize
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/dovetail/dovetail/internal/expr"
@@ -64,6 +65,7 @@ func rules(o Options, columns []expr.Column) []rule {
 	}
 	pushAllFilters := func(root plan.Node) plan.Node { return pushFilters(root, nil) }
 	return []rule{
+		// Settle what is computed once, and what random values see, before anything moves.
 		{"unshare", always, eachNode(unshare)},
 		{"projectVolatileCalls", always, eachNode(with(o.IDs, projectVolatileCalls))},
 		{"fixRowOrder", always, eachNode(with(o.IDs, fixRowOrder))},
@@ -74,6 +76,7 @@ func rules(o Options, columns []expr.Column) []rule {
 		}},
 		{"equateSoleItems", always, eachNode(equateSoleItems)},
 
+		// Move filters down, and choose the order of joins.
 		{"simplify", forSpeed, with(o.Env, simplify)},
 		{"pushFilters", forSpeed, pushAllFilters},
 		{"avoidCrossJoins", forSpeed, avoidCrossJoins},
@@ -82,9 +85,12 @@ func rules(o Options, columns []expr.Column) []rule {
 		{"orderJoinsByCost", forSpeed, when(o.Costs != nil, with(o.Costs, orderJoinsByCost))},
 		{"pushSemiJoin", forSpeed, eachNode(with(o.Costs, pushSemiJoin))},
 
+		// Put what is left in the forms that the physical planner runs.
 		{"rankHolisticCalls", always, eachNode(with(o.IDs, rankHolisticCalls))},
 		{"guardKeyCasts", always, when(!o.AllowLossyKeyCast, eachNode(guardKeyCasts))},
 		{"nameNullAwareKey", always, eachNode(with(o.IDs, nameNullAwareKey))},
+
+		// Drop what nothing reads, and then the projections that all the above have left.
 		{"pruneColumns", always, func(root plan.Node) plan.Node {
 			return &plan.Project{Input: pruneColumns(root, expr.SetOf(columns)), Columns: expr.KeepAll(columns)}
 		}},
@@ -117,9 +123,15 @@ func check(step string, root plan.Node, columns []expr.Column) {
 	if !testing.Testing() {
 		return
 	}
-	result := &plan.Project{Input: root, Columns: expr.KeepAll(columns)}
-	if err := plan.Validate(result); err != nil {
+	if err := plan.Validate(root); err != nil {
 		panic(fmt.Sprintf("optimize: %s left a plan that is not valid: %v", step, err))
+	}
+	returned := root.Output()
+	for _, wanted := range columns {
+		isIt := func(c expr.Column) bool { return c.ID == wanted.ID && c.Type.Equal(wanted.Type) }
+		if !slices.ContainsFunc(returned, isIt) {
+			panic(fmt.Sprintf("optimize: %s lost the result's column %s", step, wanted))
+		}
 	}
 }
 

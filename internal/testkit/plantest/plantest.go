@@ -147,6 +147,6 @@ func renumber(text string) string {
 func noError(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%.1000s", err) // A rule's panic is named first, and its long trace is of no use.
 	}
 }

@@ -40,7 +40,7 @@ func (s *spark) condition(sql string) (string, error) {
 	// A task's error is within the message of its job's.
 	match := regexp.MustCompile(`\[([A-Z]\w+)[A-Z0-9_.]*\] `).FindStringSubmatch(a.Error)
 	if match == nil || match[1] == "INTERNAL_ERROR" {
-		return "", fmt.Errorf("the error has no condition to record: %.500s", a.Error)
+		return "", fmt.Errorf("the error has no condition to record, so test it in Go instead: %.500s", a.Error)
 	}
 	return match[1], nil
 }
