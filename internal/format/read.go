@@ -95,6 +95,7 @@ type Split struct {
 }
 
 // A Request is what a scan wants of a table's files. A format without statistics needs only its Columns.
+// Several files may be split at once with the same one, so a format must not change it.
 type Request struct {
 	Columns []Column // that will be read
 	// MayMatch reports whether rows of which this is known, for each of the Tested columns, may pass the filter.

@@ -87,7 +87,8 @@ func (ReadSpec) OpenIndex(access *format.Access, file *format.File, columns []fo
 	if err != nil {
 		return nil, err
 	}
-	return newIndex(footer, file, columns)
+	opened, err := newIndex(footer, file, columns)
+	return &opened, err
 }
 
 // An index gets what a footer says of one row group after another.
@@ -99,9 +100,9 @@ type index struct {
 	group   parquet.Group
 }
 
-func newIndex(footer *parquet.File, file *format.File, columns []format.Column) (*index, error) {
+func newIndex(footer *parquet.File, file *format.File, columns []format.Column) (index, error) {
 	sources, err := Sources(footer, file, columns)
-	return &index{footer: footer, columns: columns, sources: sources}, err
+	return index{footer: footer, columns: columns, sources: sources}, err
 }
 
 func (x *index) MoveTo(split int) (err error) {

@@ -116,7 +116,7 @@ func (r runner) print(ctx context.Context, statement dovetail.Statement) (rows i
 	return r.printResult(ctx, statement, result)
 }
 
-// execute carries out a command, or plans a query, which runs only when its result is read.
+// execute carries out a command, or binds a query, which runs only when its result is read.
 func (r runner) execute(ctx context.Context, statement dovetail.Statement) (*dovetail.Result, error) {
 	stopProgress := showProgress(r.session.Progress)
 	defer stopProgress()

@@ -67,15 +67,26 @@ type splitter struct {
 	access  *format.Access
 	table   *Table
 	filter  table.Predicate
-	request format.Request // without MayMatch
+	request format.Request // the same for every file
 }
 
 func (f *Files) newSplitter(t *Table, fields []int, filter table.Predicate) *splitter {
-	return &splitter{access: f.access, table: t, filter: filter, request: format.Request{
+	s := &splitter{access: f.access, table: t, filter: filter, request: format.Request{
 		Columns:  t.formatColumns(fields),
 		Tested:   t.formatColumns(filter.Fields()),
 		Required: t.requiredColumns(),
 	}}
+	s.request.MayMatch = s.mayMatch
+	return s
+}
+
+// mayMatch reports whether a split with these statistics of the tested columns may have a row that meets the filter.
+func (s *splitter) mayMatch(statistics []format.Statistics) bool {
+	known := map[int]format.Statistics{} // It stays on the stack while it is small.
+	for i := range statistics {
+		known[s.request.Tested[i].Index] = statistics[i]
+	}
+	return s.filter.MayHold(s.table.Fields, known)
 }
 
 // split returns the splits of one file that the filter may match, and how many others it skipped.
@@ -100,15 +111,7 @@ func (s *splitter) split(index int) (splits []table.Split, skipped int, err erro
 // unopened costs no allocation.
 func (s *splitter) splitOpened(index int, file *File) (splits []table.Split, skipped int, err error) {
 	t := s.table
-	request := s.request
-	known := make(map[int]format.Statistics, len(request.Tested))
-	request.MayMatch = func(statistics []format.Statistics) bool {
-		for i := range statistics {
-			known[s.request.Tested[i].Index] = statistics[i]
-		}
-		return s.filter.MayHold(t.Fields, known)
-	}
-	parts, skipped, err := t.ReadSpec.Split(s.access, new(t.formatFile(file)), &request)
+	parts, skipped, err := t.ReadSpec.Split(s.access, new(t.formatFile(file)), &s.request)
 	if err != nil {
 		return nil, 0, err
 	}
