@@ -74,6 +74,7 @@ func newClient(t *testing.T, options engine.Options, settings ...string) *client
 	if options.Testing.Disk == nil && options.Scratch == "" {
 		options.Testing.Disk = &spilltest.Disk{}
 	}
+	options.Testing.ValidatePlans = true
 	e, err := engine.New(options)
 	noError(t, err)
 	c := &client{t: t, engine: e, session: e.NewSession()}

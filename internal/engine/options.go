@@ -42,6 +42,8 @@ type Testing struct {
 	Share int64
 	// Plan steers the choice of joins.
 	Plan physical.Forced
+	// ValidatePlans has the optimizer check the plan after each of its rules.
+	ValidatePlans bool
 	// Disk replaces the scratch folder.
 	Disk spill.Disk
 	// Budget replaces the engine's own. Plans are still made for Options.Memory.

@@ -53,6 +53,7 @@ func (q *Query) planRun(ctx context.Context, purpose purpose) (*plans, error) {
 		IDs:               p.ids,
 		Off:               !s.values.Optimize,
 		AllowLossyKeyCast: s.values.AllowLossyKeyCast,
+		Validate:          s.session.engine.options.Testing.ValidatePlans,
 	}
 	p.model = estimate.NewSpark(scans)
 	if s.values.Planner == settings.PlannerAuto {

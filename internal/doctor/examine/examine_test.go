@@ -34,7 +34,10 @@ func must(t *testing.T, err error) {
 }
 
 func newClinic(t *testing.T, script string) *clinic {
-	e, err := engine.New(engine.Options{Memory: 256 << 20, Threads: 2, Warehouse: t.TempDir(), Scratch: t.TempDir()})
+	e, err := engine.New(engine.Options{
+		Memory: 256 << 20, Threads: 2, Warehouse: t.TempDir(), Scratch: t.TempDir(),
+		Testing: engine.Testing{ValidatePlans: true},
+	})
 	must(t, err)
 	c := &clinic{T: t}
 	c.rehearsal, err = rehearsal.New(e)

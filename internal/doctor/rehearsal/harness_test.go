@@ -31,6 +31,7 @@ func noError(t *testing.T, err error) {
 func connect(t *testing.T, options engine.Options) *client {
 	options.Memory = 256 << 20
 	options.Threads = 2
+	options.Testing.ValidatePlans = true
 	e, err := engine.New(options)
 	noError(t, err)
 	t.Cleanup(func() { noError(t, e.Close()) })

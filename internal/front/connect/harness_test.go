@@ -37,7 +37,10 @@ func start(t *testing.T, memory int64, o Options) *testServer {
 	t.Helper()
 	s := &testServer{t: t, scratch: t.TempDir()}
 	var err error
-	s.engine, err = engine.New(engine.Options{Memory: memory, Threads: 2, Scratch: s.scratch, Warehouse: t.TempDir()})
+	s.engine, err = engine.New(engine.Options{
+		Memory: memory, Threads: 2, Scratch: s.scratch, Warehouse: t.TempDir(),
+		Testing: engine.Testing{ValidatePlans: true},
+	})
 	must(t, err)
 	o.Token = testToken
 	s.Server, err = New(s.engine, o)

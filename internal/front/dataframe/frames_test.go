@@ -14,7 +14,10 @@ import (
 )
 
 func framesSession(t *testing.T) *Session {
-	e, err := engine.New(engine.Options{Memory: 256 << 20, Threads: 2, Warehouse: t.TempDir(), Scratch: t.TempDir()})
+	e, err := engine.New(engine.Options{
+		Memory: 256 << 20, Threads: 2, Warehouse: t.TempDir(), Scratch: t.TempDir(),
+		Testing: engine.Testing{ValidatePlans: true},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,7 +27,7 @@ func FuzzQuery(f *testing.F) {
 		env, ids := expr.Env{Zone: time.UTC}, &expr.IDs{}
 		result, err := Query(t.Context(), query, Options{Functions: builtins, Catalog: s, Env: env, IDs: ids})
 		if err == nil {
-			optimize.Plan(result.Plan, optimize.Options{Env: env, IDs: ids})
+			optimize.Plan(result.Plan, optimize.Options{Env: env, IDs: ids, Validate: true})
 		}
 		return err
 	}

@@ -8,7 +8,6 @@ package optimize
 import (
 	"fmt"
 	"slices"
-	"testing"
 
 	"github.com/dovetail/dovetail/internal/expr"
 	"github.com/dovetail/dovetail/internal/sql/estimate"
@@ -25,16 +24,18 @@ type Options struct {
 	Off bool
 	// AllowLossyKeyCast leaves out the check that no implicit cast changes a join key.
 	AllowLossyKeyCast bool
+	// Validate checks the plan after each rule, for tests.
+	Validate bool
 }
 
 // Plan returns the optimized plan. Its columns are those of the root, in order.
 func Plan(root plan.Node, o Options) plan.Node {
 	columns := root.Output()
-	check("the binder", root, columns)
+	o.check("the binder", root, columns)
 	for _, r := range rules(o, columns) {
 		if r.needed || !o.Off {
 			root = r.apply(root)
-			check(r.name, root, columns)
+			o.check(r.name, root, columns)
 		}
 	}
 	return root
@@ -117,10 +118,10 @@ func when(condition bool, rewrite func(plan.Node) plan.Node) func(plan.Node) pla
 	return func(n plan.Node) plan.Node { return n }
 }
 
-// check panics, in any test, if a step has left a plan that is not valid or has lost a column of the result.
+// check panics if a step has left a plan that is not valid or has lost a column of the result.
 // The query might still give the right rows, and leave the fault for another to find.
-func check(step string, root plan.Node, columns []expr.Column) {
-	if !testing.Testing() {
+func (o Options) check(step string, root plan.Node, columns []expr.Column) {
+	if !o.Validate {
 		return
 	}
 	if err := plan.Validate(root); err != nil {

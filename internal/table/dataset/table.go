@@ -6,8 +6,8 @@
 // format. Tables and splits are plain data; footers live in the [Files] of a query.
 //
 // Where Spark would pass over data without a word, such as files in a plain subfolder, Open fails.
-// It also refuses the folders of Delta Lake, Iceberg and Hudi, whose files hold deleted rows. The packages
-// under lake make a [Table] of a [Snapshot] of those, and a Reader leaves out the rows that its [Deletes] name.
+// It also refuses the folders of Delta Lake, Iceberg and Hudi, whose files hold deleted rows. Packages delta
+// and iceberg make a [Table] of a [Snapshot] of those, and a Reader leaves out the rows that its [Deletes] name.
 // The files of a Snapshot are Parquet.
 package dataset
 

@@ -35,6 +35,7 @@ func connect(t *testing.T, options engine.Options, settings ...string) *client {
 	options.Memory, options.Threads = cmp.Or(options.Memory, 256<<20), 2
 	options.Testing.Disk, options.Testing.Budget = &spilltest.Disk{}, memory.NewBudget(options.Memory)
 	options.Warehouse = filepath.Join(t.TempDir(), "warehouse")
+	options.Testing.ValidatePlans = true
 	e, err := engine.New(options)
 	must(t, err)
 	t.Cleanup(func() { must(t, e.Close()); options.Testing.Budget.Trim() })

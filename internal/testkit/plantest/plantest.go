@@ -29,10 +29,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/cockroachdb/datadriven"
 
-	"github.com/dovetail/dovetail"
+	"github.com/dovetail/dovetail/internal/base/sqlerr"
+	"github.com/dovetail/dovetail/internal/engine"
+	"github.com/dovetail/dovetail/internal/run/profile"
+	"github.com/dovetail/dovetail/internal/sql/syntax"
+	"github.com/dovetail/dovetail/internal/value/vector"
 )
 
 var update = flag.Bool("update", false, "write the plans in the test's files")
@@ -56,21 +59,25 @@ func RunWith(t *testing.T, path string, sqlOf func(text string) string) {
 }
 
 type session struct {
-	*dovetail.Session
+	*engine.Session
 	warehouse string
-	profile   *dovetail.Profile // of the last query that ran
+	profile   *profile.Profile // of the last query that ran
 }
 
 func newSession(t *testing.T) *session {
 	s := &session{warehouse: t.TempDir()}
-	var err error
-	s.Session, err = dovetail.Open(dovetail.Options{
+	e, err := engine.New(engine.Options{
 		Memory: 256 << 20, Threads: 4, Warehouse: s.warehouse, Scratch: t.TempDir(),
+		Testing: engine.Testing{ValidatePlans: true},
 	})
 	noError(t, err)
-	t.Cleanup(func() { noError(t, s.Close()) })
+	s.Session = e.NewSession()
+	t.Cleanup(func() {
+		s.Close()
+		noError(t, e.Close())
+	})
 	noError(t, s.Set("spark.sql.session.timeZone", "UTC"))
-	s.Observe(func(p *dovetail.Profile) { s.profile = p })
+	s.Observe(func(p *profile.Profile) { s.profile = p })
 	return s
 }
 
@@ -89,8 +96,8 @@ func (s *session) setFor(t *testing.T, settings []datadriven.CmdArg) (reset func
 func (s *session) answer(t *testing.T, command, sql string) string {
 	switch command {
 	case "exec":
-		for _, statement := range dovetail.Split(sql) {
-			s.text(t, statement.String())
+		for _, statement := range syntax.Split(sql) {
+			s.text(t, sql[statement.Start:statement.End])
 		}
 		return ""
 	case "bound":
@@ -115,14 +122,15 @@ func (s *session) answer(t *testing.T, command, sql string) string {
 
 // text runs a statement, and returns the first value of its first row.
 func (s *session) text(t *testing.T, sql string) (first string) {
-	result, err := s.SQL(t.Context(), sql)
+	q, err := s.Prepare(t.Context(), sqlerr.Span{Text: sql, End: len(sql)}, engine.Params{})
 	noError(t, err)
-	for batch, err := range result.Text().Batches(t.Context()) {
-		noError(t, err)
-		if first == "" && batch.NumRows() > 0 && batch.NumCols() > 0 {
-			first = strings.Clone(batch.Column(0).(*array.String).Value(0))
+	noError(t, q.AsText().Run(t.Context(), func(batch *vector.Batch) error {
+		columns, err := batch.LoadAll(nil)
+		if first == "" && batch.Len > 0 && len(columns) > 0 && err == nil {
+			first = columns[0].Value(0).Str
 		}
-	}
+		return err
+	}))
 	return first
 }
 

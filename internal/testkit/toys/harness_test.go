@@ -27,6 +27,7 @@ func connect(t *testing.T, options engine.Options) *client {
 	options.Threads = 2
 	options.Warehouse = filepath.Join(t.TempDir(), "warehouse")
 	options.Scratch = t.TempDir()
+	options.Testing.ValidatePlans = true
 	e, err := engine.New(options)
 	if err != nil {
 		t.Fatal(err)
